@@ -1,0 +1,84 @@
+import { closeSync, fdatasync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
+import { open, rename } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+
+/** One folder of files. A write that has resolved survives a power cut. */
+export interface Disk {
+  /** The bytes from `offset` on, or undefined if the file is missing or shorter than that. */
+  read(name: string, offset?: number): Buffer | undefined;
+  append(name: string, bytes: Buffer): Promise<void>;
+  /** A reader sees the old content or the new, never a part. */
+  replace(name: string, bytes: Buffer): Promise<void>;
+  truncate(name: string, size: number): Promise<void>;
+  close(): void;
+}
+
+export const errorCode = (error: unknown): unknown => Reflect.get(Object(error), 'code');
+
+/** Makes the names in a folder durable; syncing a file covers only its content. */
+export async function syncFolder(path: string): Promise<void> {
+  const folder = await open(path, 'r');
+  await folder.sync().finally(() => folder.close());
+}
+
+export function folderDisk(folder: string): Disk {
+  const appending = new Map<string, number>();
+
+  return {
+    read(name, offset = 0) {
+      let file: number | undefined;
+      try {
+        file = openSync(join(folder, name), 'r');
+        const size = fstatSync(file).size - offset;
+        if (size < 0) return undefined;
+        const bytes = Buffer.allocUnsafe(size);
+        return bytes.subarray(0, readSync(file, bytes, 0, size, offset));
+      } catch (error) {
+        if (errorCode(error) === 'ENOENT') return undefined;
+        throw error;
+      } finally {
+        if (file !== undefined) closeSync(file);
+      }
+    },
+
+    async append(name, bytes) {
+      let file = appending.get(name);
+      if (file === undefined) {
+        file = openSync(join(folder, name), 'a');
+        appending.set(name, file);
+        await syncFolder(folder);
+      }
+      for (let written = 0; written < bytes.length; ) written += writeSync(file, bytes, written);
+      await promisify(fdatasync)(file);
+    },
+
+    async replace(name, bytes) {
+      const path = join(folder, name);
+      const draft = await open(`${path}.new`, 'w');
+      try {
+        await draft.writeFile(bytes);
+        await draft.sync();
+      } finally {
+        await draft.close();
+      }
+      await rename(`${path}.new`, path);
+      await syncFolder(dirname(path));
+    },
+
+    async truncate(name, size) {
+      const file = await open(join(folder, name), 'a');
+      try {
+        await file.truncate(size);
+        await file.sync();
+      } finally {
+        await file.close();
+      }
+    },
+
+    close() {
+      for (const file of appending.values()) closeSync(file);
+      appending.clear();
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import type { StoredRecord } from './record.js';
+
+/** A format is its migrations. The first takes a record's data from version 1 to 2, and so on. */
+export interface Format {
+  migrations: ReadonlyArray<(data: unknown, id: string) => unknown>;
+}
+
+export const versionOf = (format: Format) => format.migrations.length + 1;
+
+export class NewerFormatError extends Error {
+  override readonly name = 'NewerFormatError';
+
+  constructor(
+    readonly found: number,
+    readonly known: number,
+  ) {
+    super(`The stored state has format version ${found}, and this program reads up to version ${known}.`);
+  }
+}
+
+export function requireReadable(format: Format, version: number): void {
+  if (version > versionOf(format)) throw new NewerFormatError(version, versionOf(format));
+}
+
+export function migrate(format: Format, record: StoredRecord): StoredRecord {
+  requireReadable(format, record.v);
+  if (record.v === versionOf(format)) return record;
+  const data = format.migrations.slice(record.v - 1).reduce((old, step) => step(old, record.id), record.data);
+  return { ...record, v: versionOf(format), data };
+}

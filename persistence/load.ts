@@ -1,0 +1,118 @@
+import { checkpointFile, decodeCheckpoint, type Position } from './checkpoint.js';
+import type { Disk } from './disk.js';
+import { type Format, migrate } from './format.js';
+import { decode, linesOf, type StoredRecord } from './record.js';
+
+export const journalFile = 'journal.jsonl';
+
+/** Records that once counted and can no longer be read. With no id, they may have been anyone's. */
+export interface Loss {
+  id?: string;
+  /** A key that has a record newer than this has lost only history. */
+  seq: number;
+}
+
+export interface Loaded {
+  records: Map<string, StoredRecord>;
+  /** The end of the last whole batch. */
+  position: Position;
+  /** What follows it: a write that was cut short, and so never acted on, or one that is still under way. */
+  torn: Buffer;
+  losses: Loss[];
+  /** `misplaced`: it is readable, but the journal no longer has the place that it points at. */
+  checkpoint: 'sound' | 'damaged' | 'misplaced';
+}
+
+/** The latest record of every key. It only reads, so it needs no lock. */
+export function load(disk: Disk, format: Format): Loaded {
+  const checkpoint = decodeCheckpoint(disk.read(checkpointFile) ?? Buffer.alloc(0), format);
+  const known = checkpoint.position;
+  const tail = known && readPast(disk, known);
+  const from = known && tail ? known : { seq: 0, offset: 0 };
+  const journal = scan(tail ?? disk.read(journalFile) ?? Buffer.alloc(0), from);
+
+  const records = new Map<string, StoredRecord>();
+  for (const record of [...checkpoint.records, ...journal.records]) {
+    if (record.seq > (records.get(record.id)?.seq ?? 0)) records.set(record.id, record);
+  }
+  let seq = Math.max(journal.position.seq, known?.seq ?? 0);
+  for (const [id, record] of records) {
+    records.set(id, migrate(format, record));
+    seq = Math.max(seq, record.seq);
+  }
+
+  const losses = journal.losses.filter(
+    (loss) => loss.seq > (known?.seq ?? 0) && loss.seq > (records.get(loss.id ?? '')?.seq ?? 0),
+  );
+  // A journal that ends before the checkpoint was cut by someone else, who may have cut later records too.
+  if (seq > journal.position.seq || (!known && seq === 0)) losses.push({ seq: seq + 1 });
+  const position = { ...journal.position, seq };
+  return {
+    records,
+    position,
+    torn: journal.torn,
+    losses,
+    checkpoint: tail ? 'sound' : known ? 'misplaced' : 'damaged',
+  };
+}
+
+/** The journal past a checkpoint, unless an edit has moved what the checkpoint points at. */
+function readPast(disk: Disk, { offset, seq }: Position): Buffer | undefined {
+  if (offset === 0) return disk.read(journalFile) ?? Buffer.alloc(0);
+  const bytes = disk.read(journalFile, offset - 1);
+  if (bytes?.[0] !== 10) return undefined;
+  const [first] = linesOf(bytes.subarray(1));
+  const next = first && decode(first.line);
+  return !next || next.seq === seq + 1 ? bytes.subarray(1) : undefined;
+}
+
+/** Every record that counts, oldest first, from `offset` on. `position` is where to go on reading. */
+export function readHistory(disk: Disk, format: Format, from: Position = { seq: 0, offset: 0 }) {
+  const { records, position } = scan(disk.read(journalFile, from.offset) ?? Buffer.alloc(0), from);
+  return { records: records.map((record) => migrate(format, record)), position };
+}
+
+interface Batch {
+  records: StoredRecord[];
+  losses: Loss[];
+  /** Pages of a write that was never synced can reach the disk out of order, and leave zeros between them. */
+  holed: boolean;
+}
+
+function scan(bytes: Buffer, from: Position) {
+  const records: StoredRecord[] = [];
+  const losses: Loss[] = [];
+  let position = from;
+  let seq = from.seq;
+  let open: Batch = { records: [], losses: [], holed: false };
+
+  const commit = (end: number) => {
+    for (const record of open.records) records.push(record);
+    for (const loss of open.losses) losses.push(loss);
+    const last = records.at(-1);
+    position = { seq, id: last?.seq === seq ? last.id : undefined, offset: from.offset + end };
+    open = { records: [], losses: [], holed: false };
+  };
+
+  for (const { line, end } of linesOf(bytes)) {
+    const record = decode(line);
+    const isLast = end === bytes.length;
+    if (!record) {
+      open.holed ||= line.includes(0);
+      if (!isLast || open.holed) continue;
+      // A whole last line that fails its checksum was not cut short. It was changed, and may have been acted on.
+      open.losses.push({ seq: ++seq });
+      commit(end);
+    } else if (record.seq > seq) {
+      const missing = record.seq - seq - 1;
+      if (missing > 0) open.losses.push({ id: missing === 1 ? record.after : undefined, seq: record.seq - 1 });
+      seq = record.seq - 1;
+      // A batch is written only after the one before it was synced, so that one counts, whole or not.
+      if (record.batch[0] > position.seq + 1) commit(end - line.length - 1);
+      seq = record.seq;
+      open.records.push(record);
+      if (record.seq === record.batch[1] && !(isLast && open.holed)) commit(end);
+    }
+  }
+  return { records, losses, position, torn: bytes.subarray(position.offset - from.offset) };
+}

@@ -1,0 +1,107 @@
+import { randomBytes, randomInt } from 'node:crypto';
+import { mkdir, readdir, rename, rm, symlink } from 'node:fs/promises';
+import { connect, createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode } from './disk.js';
+
+// One fixed socket with "connect, unlink if refused, listen" lets several contenders win after a crash. Here each
+// contender announces a socket under a name that is never used again, and owns the lock if no other one answers.
+// The kernel closes a killed owner's socket, so there is never a lock to remove by hand.
+
+/** A `brief` holder will let go soon, and is waited for. */
+export type Tenure = 'long' | 'brief';
+
+export interface Lock {
+  /** Hands each connection to the owner's socket to `serve`. Until then they are dropped. */
+  onConnection(serve: (socket: Socket) => void): void;
+  release(): Promise<void>;
+}
+
+export interface Holder {
+  name: string;
+  tenure: Tenure;
+}
+
+/** Node silently cuts a socket path past about 100 bytes, so sockets are reached through a short link. */
+async function throughShortPath<Result>(folder: string, use: (short: string) => Promise<Result>): Promise<Result> {
+  if (Buffer.byteLength(folder) < 70) return use(folder);
+  const link = `/tmp/lock-${randomBytes(8).toString('hex')}`;
+  await symlink(folder, link);
+  return use(link).finally(() => rm(link));
+}
+
+export function connectTo(folder: string, name: string): Promise<Socket> {
+  const reach = (short: string) =>
+    new Promise<Socket>((resolve, reject) => {
+      const socket = connect(join(short, name), () => resolve(socket)).on('error', reject);
+    });
+  return throughShortPath(folder, reach);
+}
+
+const isDead = (error: unknown) => ['ECONNREFUSED', 'ENOENT'].includes(String(errorCode(error)));
+
+async function survey(folder: string) {
+  const names = await readdir(folder).catch((error) => (isDead(error) ? [] : Promise.reject(error)));
+  const alive: Holder[] = [];
+  const dead: string[] = [];
+  for (const name of names.filter((each) => each.endsWith('.sock'))) {
+    const answers = await connectTo(folder, name).then(
+      (socket) => Boolean(socket.destroy()),
+      (error) => !isDead(error),
+    );
+    if (answers) alive.push({ name, tenure: name.endsWith('.brief.sock') ? 'brief' : 'long' });
+    else dead.push(name);
+  }
+  return { alive, dead };
+}
+
+/** Who holds the lock, or contends for it. It changes nothing in the folder. */
+export const holdersOf = async (folder: string): Promise<Holder[]> => (await survey(folder)).alive;
+
+async function announce(folder: string, tenure: Tenure): Promise<Lock & { name: string }> {
+  const stem = randomBytes(6).toString('hex');
+  const name = `${stem}.${tenure}.sock`;
+  let serve = (socket: Socket): void => void socket.destroy();
+  const server = createServer((socket) => serve(socket.on('error', () => {})));
+  await throughShortPath(
+    folder,
+    (short) => new Promise<void>((resolve, reject) => server.once('error', reject).listen(join(short, stem), resolve)),
+  );
+  // Renamed only once it listens, so that a visible socket that refuses is surely dead.
+  await rename(join(folder, stem), join(folder, name));
+  return {
+    name,
+    onConnection(handler) {
+      serve = handler;
+    },
+    async release() {
+      await rm(join(folder, name), { force: true });
+      server.close();
+    },
+  };
+}
+
+/** The lock, or undefined if another process has it. A brief holder is waited for, up to `patience` ms. */
+export async function takeLock(folder: string, tenure: Tenure, patience = 120_000): Promise<Lock | undefined> {
+  await mkdir(folder, { recursive: true });
+  const deadline = Date.now() + patience;
+  let mine: Awaited<ReturnType<typeof announce>> | undefined;
+  for (let refusals = 0; refusals < 8 && Date.now() < deadline; ) {
+    mine ??= await announce(folder, tenure);
+    const own = mine.name;
+    const { alive, dead } = await survey(folder);
+    await Promise.all(dead.map((name) => rm(join(folder, name), { force: true })));
+    const rivals = alive.filter(({ name }) => name !== own);
+    if (rivals.length === 0) return mine;
+    if (rivals.some((rival) => rival.tenure === 'long')) refusals++;
+    // The lowest name stays announced while the others step back, so that contenders cannot all give up.
+    if (rivals.some(({ name }) => name < own)) {
+      await mine.release();
+      mine = undefined;
+    }
+    await sleep(randomInt(10, 50));
+  }
+  await mine?.release();
+  return undefined;
+}

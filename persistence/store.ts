@@ -1,0 +1,73 @@
+import { Low } from 'lowdb';
+import type { Disk } from './disk.js';
+import type { Format } from './format.js';
+import { JournalAdapter, type Records } from './journal.js';
+import type { Loss } from './load.js';
+import type { StoredRecord } from './record.js';
+
+/** Keys with JSON values. What is put in one turn of the event loop becomes durable together, or not at all. */
+export interface Store {
+  /** The latest durable record of each key. */
+  readonly records: ReadonlyMap<string, StoredRecord>;
+  /** What was found to be unreadable on opening. */
+  readonly losses: readonly Loss[];
+  put(id: string, data: unknown, cause?: unknown): void;
+  /** Resolves once all that was put is durable. After a failed write it always rejects. */
+  flushed(): Promise<void>;
+  /** Whether anything that was put is not durable yet. */
+  isDirty(): boolean;
+  /** Hears of each batch once it is durable. */
+  subscribe(listener: (batch: StoredRecord[]) => void): void;
+  close(): Promise<void>;
+}
+
+export interface StoreClock {
+  now(): number;
+  /** Resolves in the next turn of the event loop. */
+  tick(): Promise<void>;
+}
+
+export async function openStore(disk: Disk, format: Format, clock: StoreClock): Promise<Store> {
+  const adapter = new JournalAdapter(disk, format);
+  const db = new Low<Records>(adapter, new Map());
+  await db.read();
+
+  const listeners: Array<(batch: StoredRecord[]) => void> = [];
+  let latest = Promise.resolve();
+  let gathering = false;
+  let writes = 0;
+
+  // A failed write leaves the journal's end unknown, so its rejection passes down the chain and nothing follows it.
+  async function writeAfter(previous: Promise<void>) {
+    await previous;
+    await clock.tick();
+    gathering = false;
+    await db.write();
+    writes--;
+    for (const listener of listeners) listener(adapter.written);
+  }
+
+  return {
+    records: db.data,
+    losses: adapter.losses,
+    put(id, data, cause) {
+      adapter.stage({ id, data, cause, at: clock.now() });
+      if (gathering) return;
+      gathering = true;
+      writes++;
+      latest = writeAfter(latest);
+      latest.catch(() => {});
+    },
+    flushed: () => latest,
+    isDirty: () => writes > 0,
+    subscribe: (listener) => void listeners.push(listener),
+    async close() {
+      try {
+        await latest;
+        await adapter.checkpoint(db.data);
+      } finally {
+        disk.close();
+      }
+    },
+  };
+}

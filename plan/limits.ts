@@ -1,0 +1,12 @@
+const MB = 1024 * 1024;
+
+export const limits = {
+  planBytes: 16 * MB,
+  promptBytes: 4 * MB,
+  resultBytes: 4 * MB,
+  tasks: 100_000,
+  nesting: 64,
+  aliases: 10_000,
+  /** What aliases may expand to. A few nested aliases can stand for billions of values. */
+  expandedValues: 5_000_000,
+};

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import type { PlanDocument } from './document.js';
+import { limits } from './limits.js';
+import type { Plan, Task } from './plan.js';
+import { type Fault, referenceFaults } from './references.js';
+import { badPlan, messageOf } from './refusal.js';
+import { planSchema, type WrittenPlan, type WrittenTask } from './schema.js';
+import { listOf, text } from './values.js';
+
+export interface ParseOptions {
+  defaultName: string;
+  /** Gives the text of a `promptFile`, or throws the reason why not. */
+  readPrompt(path: string): string;
+}
+
+const defaults = { attempts: 3, infraRetries: 8, timeout: 3600, idle: 600 };
+
+/** A name is a folder and a part of a ref, so it must suit both. */
+const runName = /^(?!.*(\.\.|\.$|\.lock$))[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,59}$/u;
+
+/** Checks a plan and fills in its defaults. It reports every fault at once. */
+export function parsePlan({ data, file, lineOf }: PlanDocument, options: ParseOptions): Plan {
+  const refuse = (faults: Fault[]) =>
+    badPlan(faults.map(({ path, message }) => ({ file, line: lineOf(path), message })));
+  if (data === undefined) throw refuse([{ path: [], message: 'the plan is empty; it needs a list of "tasks"' }]);
+  const count = z.object({ tasks: z.array(z.unknown()) }).safeParse(data).data?.tasks.length ?? 0;
+  if (count > limits.tasks) {
+    throw refuse([{ path: ['tasks'], message: `${count} tasks are more than the limit of ${limits.tasks}` }]);
+  }
+
+  const { data: written, error } = planSchema.safeParse(data);
+  const { prompts, faults } = readPrompts(data, options);
+  const all = [...(error?.issues.flatMap(explain) ?? []), ...referenceFaults(data), ...faults];
+  const name = written?.name ?? options.defaultName;
+  if (!runName.test(name)) {
+    const message = `"${name}" cannot name a run; set "name" to at most 60 letters, digits, ".", "_" and "-"`;
+    all.push({ path: ['name'], message });
+  }
+  if (!written || all.length > 0) throw refuse(all);
+
+  return {
+    ...written,
+    name,
+    infraRetries: written.infraRetries ?? defaults.infraRetries,
+    timeout: written.timeout ?? defaults.timeout,
+    tasks: written.tasks.map((task, index) => fillTask(task, prompts.get(index), written)),
+  };
+}
+
+function explain(issue: z.core.$ZodIssue): Fault[] {
+  if (issue.code === 'unrecognized_keys') {
+    return issue.message
+      .split('\0')
+      .map((message, index) => ({ path: [...issue.path, issue.keys[index] ?? ''], message }));
+  }
+  const message = issue.code === 'invalid_key' ? issue.issues[0]?.message : issue.message;
+  return [{ path: issue.path, message: `${z.core.toDotPath(issue.path) || 'the plan'} ${message}` }];
+}
+
+const promptSources = z.object({
+  tasks: listOf(z.object({ prompt: text.optional(), promptFile: text.optional() }).catch({})),
+});
+
+function readPrompts(data: unknown, { readPrompt }: ParseOptions) {
+  const prompts = new Map<number, string>();
+  const faults: Fault[] = [];
+  for (const [index, task] of (promptSources.safeParse(data).data?.tasks ?? []).entries()) {
+    const path = ['tasks', index, task.promptFile ? 'promptFile' : 'prompt'];
+    try {
+      const prompt = task.promptFile ? readPrompt(task.promptFile).replaceAll('\r\n', '\n') : task.prompt;
+      if (prompt === undefined) continue;
+      if (prompt.trim() === '') faults.push({ path, message: `${task.promptFile} is empty` });
+      else if (new TextEncoder().encode(prompt).length <= limits.promptBytes) prompts.set(index, prompt);
+      else faults.push({ path, message: 'the prompt is longer than the limit of 4 MB' });
+    } catch (error) {
+      faults.push({ path, message: messageOf(error) });
+    }
+  }
+  return { prompts, faults };
+}
+
+function fillTask({ promptFile: _read, ...task }: WrittenTask, prompt: string | undefined, plan: WrittenPlan): Task {
+  const byAgent = task.run === undefined;
+  const firstLine = (task.title ?? prompt?.trimStart().replace(/^#+ /, ''))?.trim().split('\n', 1)[0];
+  return {
+    ...task,
+    title: firstLine?.trim().slice(0, 1000) || task.id,
+    ...(byAgent && { prompt: prompt ?? task.title, agent: task.agent ?? plan.agent }),
+    needs: [...new Set(task.needs)],
+    forbidPatterns: task.forbidPatterns ?? plan.forbidPatterns ?? [],
+    maxNewDependencies: task.maxNewDependencies ?? plan.maxNewDependencies,
+    attempts: task.attempts ?? plan.attempts ?? (byAgent ? defaults.attempts : 1),
+    infraRetries: task.infraRetries ?? plan.infraRetries ?? defaults.infraRetries,
+    timeout: task.timeout ?? plan.timeout ?? defaults.timeout,
+    idle: task.idle ?? plan.idle ?? defaults.idle,
+  };
+}

@@ -1,0 +1,25 @@
+import type { Check, WrittenPlan, WrittenTask } from './schema.js';
+
+export type { Check };
+
+type Filled<Written, Keys extends keyof Written> = Written & { [Key in Keys]-?: NonNullable<Written[Key]> };
+
+/** A task with the plan's defaults filled in and its `promptFile` read. Durations are in seconds. */
+export type Task = Filled<
+  Omit<WrittenTask, 'promptFile'>,
+  'title' | 'attempts' | 'infraRetries' | 'timeout' | 'idle' | 'forbidPatterns'
+>;
+
+export type Plan = Filled<Omit<WrittenPlan, 'tasks'>, 'name' | 'infraRetries' | 'timeout'> & { tasks: Task[] };
+
+export const branchOf = (plan: Pick<Plan, 'name' | 'branch'>) => plan.branch ?? `ashore/${plan.name}`;
+
+/** The plan in the shape of a plan file: a check with no expectations of its own is just its command. */
+export function asWritten(plan: Plan) {
+  const brief = (check: Check) => {
+    const said = Object.entries(check).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
+    return said.length === 1 ? check.run : Object.fromEntries(said);
+  };
+  const tasks = plan.tasks.map((task) => ({ ...task, verify: task.verify.map(brief) }));
+  return { ...plan, verify: plan.verify.map(brief), tasks };
+}

@@ -1,0 +1,110 @@
+import { z } from 'zod';
+import { findCycles } from './graph.js';
+import { nearest } from './nearest.js';
+import { listOf, text } from './values.js';
+
+/** A fault at a place in the plan's data. */
+export interface Fault {
+  path: PropertyKey[];
+  message: string;
+}
+
+// Whatever can be read of a plan, so that broken references are reported along with its other faults.
+const texts = listOf(text).catch([]);
+const maybe = text.optional().catch(undefined);
+const keys = z.record(z.string(), z.unknown()).transform(Object.keys).catch([]);
+const checks = listOf(z.object({ covers: texts }).catch({ covers: [] })).catch([]);
+const outlineTask = z.object({
+  id: maybe,
+  title: z.unknown().optional(),
+  prompt: z.unknown().optional(),
+  promptFile: z.unknown().optional(),
+  run: z.unknown().optional(),
+  agent: maybe,
+  needs: texts,
+  supersedes: texts,
+  requirements: keys,
+  verify: checks,
+});
+const outline = z.object({
+  agent: maybe,
+  agents: keys,
+  verify: checks,
+  tasks: listOf(outlineTask.optional().catch(undefined)).catch([]),
+});
+type Outline = z.output<typeof outline>;
+type OutlineTask = z.output<typeof outlineTask>;
+
+const plannedAgents = /^(claude|codex|gemini|opencode|pi)(:|$)|^manual$/;
+
+function* agentFaults(agent: string | undefined, plan: Outline, path: PropertyKey[]): Iterable<Fault> {
+  if (agent === undefined || plan.agents.includes(agent)) return;
+  const message = plannedAgents.test(agent)
+    ? `the agent "${agent}" is not supported by this version of ashore; give its command under "agents"`
+    : `unknown agent "${agent}"; ${plan.agents.length > 0 ? `did you mean "${nearest(agent, plan.agents)}"?` : 'define it under "agents"'}`;
+  yield { path, message };
+}
+
+function* workFaults(task: OutlineTask, at: PropertyKey[]): Iterable<Fault> {
+  const given = (['run', 'prompt', 'promptFile'] as const).filter((key) => task[key] !== undefined);
+  if (given.length > 1) yield { path: at, message: `task "${task.id}" has ${given.join(' and ')}; keep one` };
+  if (given.length === 0 && task.title === undefined) {
+    yield { path: at, message: `task "${task.id}" has nothing to do; give it a prompt, a promptFile or a run` };
+  }
+  if (task.run !== undefined && task.agent !== undefined) {
+    yield { path: [...at, 'agent'], message: `task "${task.id}" has run and agent; keep one` };
+  }
+}
+
+function* coverageFaults(task: OutlineTask, plan: Outline, at: PropertyKey[]): Iterable<Fault> {
+  const covered = new Set([...plan.verify, ...task.verify].flatMap((check) => check.covers));
+  for (const id of task.requirements.filter((each) => !covered.has(each))) {
+    const message = `no check covers the requirement "${id}" of task "${task.id}"; add "covers: ${id}" to one`;
+    yield { path: [...at, 'requirements', id], message };
+  }
+  for (const [index, check] of task.verify.entries()) {
+    for (const id of check.covers.filter((each) => !task.requirements.includes(each))) {
+      yield { path: [...at, 'verify', index, 'covers'], message: `task "${task.id}" has no requirement "${id}"` };
+    }
+  }
+}
+
+/** Faults in how the parts of a plan refer to each other. */
+export function* referenceFaults(data: unknown): Iterable<Fault> {
+  const plan = outline.safeParse(data).data;
+  if (!plan) return;
+  yield* agentFaults(plan.agent, plan, ['agent']);
+
+  const tasks = new Map<string, OutlineTask & { id: string; at: PropertyKey[] }>();
+  for (const [index, task] of plan.tasks.entries()) {
+    if (task?.id === undefined) continue;
+    const at = ['tasks', index];
+    if (tasks.has(task.id))
+      yield { path: [...at, 'id'], message: `duplicate id "${task.id}"; each task needs its own` };
+    else tasks.set(task.id, { ...task, id: task.id, at });
+  }
+
+  const ids = [...tasks.keys()];
+  // A suggestion reads every id, so a huge plan with a fault in each task would take hours.
+  let suggestions = 50;
+  for (const task of tasks.values()) {
+    yield* workFaults(task, task.at);
+    yield* agentFaults(task.agent, plan, [...task.at, 'agent']);
+    yield* coverageFaults(task, plan, task.at);
+    for (const key of ['needs', 'supersedes'] as const) {
+      for (const [index, id] of task[key].entries()) {
+        if (tasks.has(id)) continue;
+        const several = /[, ]/.test(id) && `; write several as [${id.split(/[, ]+/).join(', ')}]`;
+        const hint = several || (suggestions-- > 0 ? `; did you mean "${nearest(id, ids)}"?` : '');
+        yield { path: [...task.at, key, index], message: `task "${task.id}" ${key} unknown task "${id}"${hint}` };
+      }
+    }
+  }
+
+  for (const key of ['needs', 'supersedes'] as const) {
+    for (const cycle of findCycles([...tasks.values()].map((task) => ({ id: task.id, needs: task[key] })))) {
+      const at = tasks.get(cycle[0] ?? '')?.at ?? [];
+      yield { path: [...at, key], message: `cycle in ${key}: ${cycle.join(' → ')}; remove one of these links` };
+    }
+  }
+}

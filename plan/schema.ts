@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { anyText, duration, flag, listOf, mapping, name, path, pattern, text, whole } from './values.js';
+
+const check = z.preprocess(
+  (value) => (typeof value === 'object' ? value : { run: value }),
+  mapping(
+    {
+      run: text,
+      exit: whole(0, 255).default(0),
+      contains: listOf(text).default([]),
+      notContains: listOf(text).default([]),
+      covers: listOf(text).default([]),
+      retries: whole(0, 100).default(0),
+      timeout: duration.optional(),
+      lock: listOf(text).default([]),
+      at: z.literal('end', 'must be "end"').optional(),
+    },
+    ['on'],
+  ),
+);
+
+const agent = mapping({ command: text }, ['use', 'model', 'effort', 'args', 'wrap', 'fallback']);
+
+/** Task keys that may also stand at the top of the plan, as the default. */
+const inherited = {
+  agent: text.optional(),
+  forbidPatterns: listOf(pattern).optional(),
+  maxNewDependencies: whole(0).optional(),
+  attempts: whole(1).optional(),
+  infraRetries: whole(0).optional(),
+  timeout: duration.optional(),
+  idle: duration.optional(),
+};
+const plannedInherited = ['questions', 'escalate', 'review', 'approve'];
+
+const task = mapping(
+  {
+    id: name,
+    title: text.optional(),
+    prompt: text.optional(),
+    promptFile: text.optional(),
+    run: text.optional(),
+    needs: listOf(text).default([]),
+    files: listOf(path).optional(),
+    verify: listOf(check).default([]),
+    supersedes: listOf(text).default([]),
+    requires: listOf(path).default([]),
+    forbids: listOf(path).default([]),
+    requirements: z.record(z.string(), anyText, 'must be a mapping of ids to text').default({}),
+    lock: listOf(text).default([]),
+    allowEmpty: flag.default(false),
+    allowTestChanges: flag.default(false),
+    ...inherited,
+  },
+  ['wave', 'repo', 'on', ...plannedInherited],
+);
+
+export const planSchema = mapping(
+  {
+    name: text.optional(),
+    base: text.optional(),
+    branch: text.optional(),
+    jobs: whole(1, 1000).default(4),
+    checkJobs: whole(1, 1000).optional(),
+    setup: listOf(text).default([]),
+    copy: listOf(path).optional(),
+    link: listOf(path).default([]),
+    generated: z.record(path, text, 'must be a mapping of paths to commands').default({}),
+    verify: listOf(check).default([]),
+    baseMayFail: flag.default(false),
+    protect: listOf(path).optional(),
+    agents: z.record(z.string(), agent, 'must be a mapping of names to agents').default({}),
+    tasks: listOf(task),
+    ...inherited,
+  },
+  ['context', 'budget', 'waveReview', 'notify', 'deliver', 'repos', ...plannedInherited],
+);
+
+export type WrittenPlan = z.output<typeof planSchema>;
+export type WrittenTask = z.output<typeof task>;
+export type Check = z.output<typeof check>;

@@ -1,0 +1,20 @@
+import type { Plan } from './plan.js';
+
+/** Tasks that cannot run until the plan names an agent for them. */
+export const tasksWithoutAgent = (plan: Plan) =>
+  plan.tasks.filter((task) => task.run === undefined && task.agent === undefined).map(({ id }) => id);
+
+/** At most ten ids, as a phrase. */
+export function listed(ids: readonly string[]): string {
+  return ids.slice(0, 10).join(', ') + (ids.length > 10 ? ` and ${ids.length - 10} more` : '');
+}
+
+/** What is allowed in a plan but seldom meant. */
+export function warningsOf(plan: Plan): string[] {
+  const unchecked = plan.verify.length > 0 ? [] : plan.tasks.filter((task) => task.verify.length === 0);
+  const agentless = tasksWithoutAgent(plan);
+  return [
+    ...(agentless.length > 0 ? [`No agent is named for ${listed(agentless)}. Set "agent" before you run it.`] : []),
+    ...(unchecked.length > 0 ? [`Nothing checks ${listed(unchecked.map(({ id }) => id))}. Add a "verify".`] : []),
+  ];
+}
