@@ -1,0 +1,106 @@
+import type { Language } from './language.js';
+import type { Layout } from './layout.js';
+import { bracesAfter } from './outline.js';
+import type { Source } from './source.js';
+
+export interface Statement {
+  at: number;
+  text: string;
+}
+
+const LONGEST_STATEMENT = 400;
+const CONSTANT = /^(?:true|false|null|nil|none|undefined|not|is|\d\w*)$/i;
+const MATCHER = /^(?:\s*\.\s*\w+)+(?: +(?:eq|eql|equal|be\w*)\b)?/;
+
+export function statementAt({ code, uncommented }: Source, layout: Layout, at: number): Statement {
+  const limit = Math.min(code.length, at + LONGEST_STATEMENT);
+  let end = at;
+  while (end < limit && !';)]}'.includes(code.charAt(end))) {
+    if (code[end] === '\n' && !/^\s*\./.test(code.slice(end, end + 80))) break;
+    end = layout.skip(end);
+  }
+  return { at, text: uncommented.slice(at, Math.min(end, limit)).trimEnd() };
+}
+
+/** The ranges of the values that an assertion compares. */
+function operandsOf(code: string, layout: Layout, from: number, to: number): [number, number][] {
+  if (code[from] === '(') {
+    const close = Math.min(layout.skip(from), to);
+    const matcher = MATCHER.exec(code.slice(close, to));
+    if (matcher) {
+      return [
+        [from, close],
+        [close + matcher[0].length, to],
+      ];
+    }
+    if (close === to) return split(code, layout, from + 1, to - 1);
+  }
+  return split(code, layout, from, to);
+}
+
+function split(code: string, layout: Layout, from: number, to: number): [number, number][] {
+  const ranges: [number, number][] = [];
+  let start = from;
+  for (let at = from; at < to; at = layout.skip(at)) {
+    if (code[at] !== ',' && !code.startsWith('==', at)) continue;
+    ranges.push([start, at]);
+    while (code[at + 1] === '=') at++;
+    start = at + 1;
+  }
+  return [...ranges, [start, to]];
+}
+
+function cannotFail(source: Source, layout: Layout, { at, text }: Statement, head: string): boolean {
+  if (text.length >= LONGEST_STATEMENT - 80) return false;
+  const operands = operandsOf(source.code, layout, at + head.length, at + text.length)
+    .map(([from, to]) => ({
+      code: source.code.slice(from, to).trim(),
+      text: source.uncommented.slice(from, to).replace(/^[\s(]+|[\s)]+$/g, ''),
+    }))
+    .filter((operand, index) => operand.text !== '' && !(index === 0 && operand.text === 't' && head.includes('.')));
+  const [first, second] = operands;
+  if (!first) return false;
+  if (operands.some(({ code }) => /(?:\|\||\bor) *true\)?$/i.test(code))) return true;
+  // Two equal calls may still differ, as in a test of a cache.
+  if (first.text === second?.text && !first.text.includes('(')) return true;
+  // A brace may be an interpolation.
+  return operands.every(
+    ({ code, text }) => !text.includes('{') && (code.match(/[\w$]+/g) ?? []).every((word) => CONSTANT.test(word)),
+  );
+}
+
+/** Whether an offset is in a block that never runs, or whose failures are discarded. */
+function inertness(code: string, layout: Layout, language: Language): (at: number) => boolean {
+  const endOf = (match: RegExpExecArray) =>
+    language.blocks === 'indentation'
+      ? layout.dedent(match.index)
+      : (bracesAfter(code, layout, match.index) ?? match.index + match[0].length + 1);
+  const swallowed = [...code.matchAll(/\btry\b/g)].filter((match) => {
+    const end = endOf(match);
+    return language.swallows?.test(code.slice(end, end + 200));
+  });
+  const inert = new Uint8Array(code.length);
+  let filled = 0;
+  for (const match of [...code.matchAll(language.unreachable), ...swallowed].sort((a, b) => a.index - b.index)) {
+    const end = endOf(match);
+    inert.fill(1, Math.max(filled, match.index), end);
+    filled = Math.max(filled, end);
+  }
+  return (at) => inert[at] === 1;
+}
+
+/** The assertions of a file that can fail a test. */
+export function findAssertions(source: Source, layout: Layout, language: Language): Statement[] {
+  const isInert = inertness(source.code, layout, language);
+  const found: Statement[] = [];
+  for (const { 0: head, index } of source.code.matchAll(language.assertion)) {
+    if (isInert(index)) continue;
+    const statement = statementAt(source, layout, index);
+    // An `expect` with no matcher checks nothing.
+    const bare = head === 'expect' && layout.skip(index + head.length) === index + statement.text.length;
+    if (bare && statement.text.length < LONGEST_STATEMENT && source.code[index + statement.text.length] !== ')')
+      continue;
+    if (language.failure.test(statement.text) || !cannotFail(source, layout, statement, head)) found.push(statement);
+  }
+  return found;
+}

@@ -1,0 +1,53 @@
+import type { Change, Objection } from '../change.js';
+import { judgeScripts } from './commands.js';
+import { type TestFile, takeInventory } from './inventory.js';
+import { findLosses } from './losses.js';
+import { objectTo } from './objections.js';
+import { SCRIPT_FORMATS } from './scripts.js';
+import { destinationsOf } from './selection.js';
+import { judgeSettings } from './settings.js';
+import { NEVER_RUN, TABLE } from './table.js';
+
+const SETTINGS = TABLE.flatMap(({ settings }) => settings);
+
+/** How a change weakens the tests, their scripts or their runner's settings. It reads text and runs nothing. */
+export async function findWeakenedTests(change: Change): Promise<Objection[]> {
+  const files = change.files
+    .filter(({ path }) => !NEVER_RUN.test(path))
+    .map(({ path, status }) => ({
+      path,
+      status,
+      language: TABLE.find((row) => row.files.test(path)),
+      settings: SETTINGS.filter((rules) => rules.files.test(path)),
+      format: status === 'modified' ? SCRIPT_FORMATS.find((format) => format.files.test(path)) : undefined,
+    }))
+    .filter(({ language, settings, format }) => language || format || settings.length > 0)
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+
+  const read = async (side: 'before' | 'after', absent: 'added' | 'deleted') => {
+    const paths = files.filter(({ status }) => status !== absent).map(({ path }) => path);
+    return paths.length > 0 ? change.read(side, paths) : new Map<string, string>();
+  };
+  const [before, after] = await Promise.all([read('before', 'added'), read('after', 'deleted')]);
+
+  const testFiles = (texts: Map<string, string>): TestFile[] =>
+    files.flatMap(({ path, language }) => {
+      const text = texts.get(path);
+      return language && text !== undefined ? [{ path, text, language }] : [];
+    });
+  const destinations = destinationsOf(change.files);
+  return [
+    ...objectTo(findLosses(takeInventory(testFiles(before)), takeInventory(testFiles(after)))),
+    ...files.flatMap(({ path, format }) =>
+      format
+        ? judgeScripts({ path, format, before: before.get(path) ?? '', after: after.get(path) ?? '' }, destinations)
+        : [],
+    ),
+    ...judgeSettings(
+      files.flatMap(({ path, settings }) =>
+        settings.map((rules) => ({ path, rules, before: before.get(path), after: after.get(path) })),
+      ),
+      destinations,
+    ),
+  ];
+}

@@ -1,0 +1,138 @@
+import { findAssertions, type Statement, statementAt } from './assertions.js';
+import type { Language } from './language.js';
+import { type Layout, layOut } from './layout.js';
+import { type Block, type Marks, outline } from './outline.js';
+import { readSource, wordsOf } from './source.js';
+
+export interface Assertion {
+  text: string;
+  /** Its words alone, which a formatter does not change. */
+  key: string;
+  /** One, or for a call to a helper, the number of assertions in the helper. */
+  weight: number;
+}
+
+export interface Test {
+  file: string;
+  line: number;
+  suite: string;
+  name: string;
+  /** A whole file of assertions, with no test declared. */
+  script: boolean;
+  discovered: boolean;
+  marks: Marks;
+  returnsEarly: boolean;
+  words: string[];
+  assertions: Assertion[];
+  /** The words of its file that are in no test's body, where a table of cases may be. */
+  surroundings: Set<string>;
+}
+
+export interface TestFile {
+  path: string;
+  text: string;
+  language: Language;
+}
+
+const GUARDED_RETURN =
+  /^(?:" *"\s*)?(?:if\b[^\n]{0,160}?(?:[{:]\s*|\)\s*))?(?:return|next)(?: Ok\(\(\)\)| None| undefined)? *(?:[;}\n]|(?:if|unless)\b)/;
+
+function parse({ path, text, language }: TestFile) {
+  const source = readSource(text, language.literals);
+  const layout = layOut(source.text, source.code);
+  const { file, blocks, ownerOf } = outline(source, layout, language);
+  const script = !blocks.some(({ kind }) => kind === 'test') && language.scripts?.test(path) === true;
+  const direct = findAssertions(source, layout, language);
+  return { path, language, source, layout, file, blocks, ownerOf, script, direct };
+}
+
+type Parsed = ReturnType<typeof parse>;
+
+function weighHelpers(files: Parsed[]): Map<string, number> {
+  const weights = new Map<string, number>();
+  for (const { direct, ownerOf } of files) {
+    const counts = new Map<Block, number>();
+    for (const { at } of direct) counts.set(ownerOf(at), (counts.get(ownerOf(at)) ?? 0) + 1);
+    for (const [{ kind, name }, count] of counts) {
+      if (kind === 'helper') weights.set(name, Math.max(count, weights.get(name) ?? 0));
+    }
+  }
+  return weights;
+}
+
+function firstStatement(code: string, { body, end }: Block): number {
+  return body + Math.max(0, code.slice(body, Math.min(end, body + 1000)).search(/\S/));
+}
+
+/** For each block, where a `return` at the depth of its own statements cuts it short. */
+function findExits(code: string, layout: Layout, ownerOf: Parsed['ownerOf']): Map<Block, number> {
+  const exits = new Map<Block, number>();
+  for (const { index } of code.matchAll(/^[ \t]*return(?: Ok\(\(\)\))?;?[ \t]*$/gm)) {
+    const owner = ownerOf(index);
+    if (!exits.has(owner) && layout.indent(index) === layout.indent(firstStatement(code, owner)))
+      exits.set(owner, index);
+  }
+  return exits;
+}
+
+function testsOf(parsed: Parsed, shared: Map<string, number>): Test[] {
+  const { path, language, source, layout, file, blocks, script, direct } = parsed;
+  const { code } = source;
+  const ownerOf = script ? () => file : parsed.ownerOf;
+  const surroundings = new Set<string>();
+  const tests = new Map<Block, Test>();
+  for (const block of script ? [file] : blocks.filter(({ kind }) => kind === 'test')) {
+    const first = firstStatement(code, block);
+    tests.set(block, {
+      file: path,
+      line: layout.line(block.start),
+      suite: block.parent?.name ?? '',
+      name: block.name,
+      script,
+      discovered: language.discovered.test(path),
+      marks: block.marks,
+      returnsEarly: GUARDED_RETURN.test(code.slice(first, Math.min(block.end, first + 300))),
+      words: [],
+      assertions: [],
+      surroundings,
+    });
+  }
+
+  for (const { 0: word, index } of source.uncommented.matchAll(/[\p{L}\p{N}_]+/gu)) {
+    const owner = ownerOf(index);
+    const test = index >= owner.body ? tests.get(owner) : undefined;
+    if (test) test.words.push(word);
+    else surroundings.add(word);
+  }
+
+  const exits = findExits(code, layout, ownerOf);
+  const add = ({ at, text }: Statement, weight: number) => {
+    const owner = ownerOf(at);
+    if (at > (exits.get(owner) ?? at)) return;
+    tests.get(owner)?.assertions.push({ text, key: wordsOf(text).join(' '), weight });
+  };
+  const local = weighHelpers([parsed]);
+  const calls = new Map<number, number>();
+  for (const { 1: name = '', index } of script
+    ? []
+    : code.matchAll(/(?<![\w$])(?:self\.|this\.)?([\w$]+)(?=\(| [\w"@:])/g)) {
+    const weight = local.get(name) ?? shared.get(name);
+    const isMethod = code[index - 1] === '.';
+    if (weight && !isMethod && index >= ownerOf(index).body) calls.set(index, weight);
+  }
+  for (const statement of direct) if (!calls.has(statement.at)) add(statement, 1);
+  for (const [at, weight] of calls) add(statementAt(source, layout, at), weight);
+
+  // These only hold other things: a test around subtests, a module with no assertion.
+  const containers = new Set([file, ...blocks.map(({ parent }) => parent)]);
+  return [...tests]
+    .filter(([block, test]) => test.assertions.length > 0 || !containers.has(block))
+    .map(([, test]) => test);
+}
+
+/** The tests on one side of a change. */
+export function takeInventory(files: TestFile[]): Test[] {
+  const parsed = files.map(parse);
+  const helpers = weighHelpers(parsed.filter(({ path, language }) => language.scripts?.test(path)));
+  return parsed.flatMap((file) => testsOf(file, helpers));
+}

@@ -1,0 +1,55 @@
+import type { Language } from '../language.js';
+import { HASH_COMMENT, lineComment, QUOTES, quoted } from '../source.js';
+
+const literals = [HASH_COMMENT, quoted(/"""|'''/, 'lines'), QUOTES];
+const narrows =
+  /(?<![\w-])(?:(?:-k|-m|--deselect|--ignore(?:-glob)?)[ =](?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\s"']+)|--(?:collect-only|co|lf|last-failed|setup-only)(?![\w-]))/g;
+
+export const python: Language = {
+  files: /^(?=.*\.py$)(?:.*\/)?(?:test|conftest\.py)|_tests?\.py$/,
+  discovered: /(?:^|\/)test[^/]*$|_test\.py$/,
+  scripts: /./,
+  literals,
+  blocks: 'indentation',
+  declares: {
+    suite: /\bclass +(?<name>\w+)/g,
+    test: /\bdef +(?<name>test\w*)/g,
+    // What a fixture method skips, it skips for its whole class, so it is left as part of the class.
+    helper: /\bdef +(?!set[uU]p)(?<name>\w+)/g,
+  },
+  body: /:(?= *\n)|\): /,
+  leading: {
+    disabled: /@(?:\w+\.){0,2}skip\b|@(?:\w+\.){0,2}skip[iI]f\(True\b/g,
+    conditional: /@(?:\w+\.){0,2}(?:skip[iI]f|skipUnless|xfail|expectedFailure)\b/g,
+    table: /@(?:\w+\.){0,2}(?:parametrize|parameterized)\b/g,
+  },
+  enclosed: {
+    disabled: /\b__test__ *= *False/g,
+    conditional:
+      /\b(?:pytest\.(?:skip|xfail|importorskip)|self\.skipTest)\(|\braise (?:unittest\.)?SkipTest|\bpytestmark *=[^=]{0,200}?\.(?:skip|skipif|xfail)\b|\bmarks *= *pytest\.mark\.(?:skip|xfail)|^class (?!Test|\w*(?:Mixin|Base))\w+:|^(?:sys\.)?exit\(0?\)/gm,
+    table: /\bfor \w/g,
+  },
+  assertion:
+    /(?<![\w.])(?:assert\b *|(?:\w+\.){0,4}_?(?:assert\w+|(?:check|verify)_\w+)(?=\()|(?:pytest\.)?(?:raises|warns)(?=\()|(?:self|pytest)\.fail(?=\()|raise AssertionError)/g,
+  failure: /^(?:raise |\w+\.fail|assert (?:False|0)\b|[\w.]*\.assert_)/,
+  unreachable: /\bif (?:False|0):|\bwith (?:contextlib\.)?suppress\((?:AssertionError|Exception)\b/g,
+  swallows: /^\s*except(?: (?:AssertionError|Exception|BaseException)(?: as \w+)?)?:\s*(?:pass\b|\.\.\.|print\()/,
+  runners: [{ command: /(?<![\w-])(?:pytest|py\.test|unittest|nose2)(?= |$)/, narrows }],
+  settings: [
+    {
+      files: /(?:^|\/)(?:\.?pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml)$/,
+      literals: [QUOTES, HASH_COMMENT, lineComment(/^;/)],
+      section: /^\[(?:tool[.:])?pytest.*(?:\n(?!\[).*)*/gm,
+      excludes: /^norecursedirs *=/gm,
+      selects: /^(?:testpaths|python_files|python_functions|python_classes) *=/gm,
+      switches: new RegExp(`${narrows.source}|"(?:-k|-m|--deselect|--ignore)",\\s*"[^"\\n]*"`, 'g'),
+    },
+    {
+      files: /(?:^|\/)conftest\.py$/,
+      literals,
+      excludes: /\bcollect_ignore(?:_glob)?(?: *\+?=|\.append|\.extend)/g,
+      switches:
+        /\bdef pytest_ignore_collect\b|\.add_marker\([\w.]{0,40}(?:skip|xfail)|\bitems(?:\[:\] *=|\.clear\(|\.remove\()|\.exitstatus *= *0/g,
+    },
+  ],
+};

@@ -1,0 +1,39 @@
+import type { Objection } from '../change.js';
+import type { Loss } from './losses.js';
+import { groupBy } from './succession.js';
+
+const PREDICATES: Record<Loss['kind'], [one: string, many: string]> = {
+  deleted: ['was deleted', 'were deleted'],
+  hidden: ['is in a file that the runner does not find', 'are in a file that the runner does not find'],
+  disabled: ['was disabled', 'were disabled'],
+  focused: ['was focused', 'were focused'],
+  returns: ['now returns early', 'now return early'],
+  stripped: ['lost assertions', 'lost assertions'],
+};
+const MOST_EVIDENCE = 10;
+
+function brief(text: string): string {
+  const line = text.replace(/\s+/g, ' ');
+  return line.length > 80 ? `${line.slice(0, 79)}…` : line;
+}
+
+/** One objection for each kind of loss in each file, so that a deleted file is one thing to waive. */
+export function objectTo(losses: Loss[]): Objection[] {
+  return [...groupBy(losses, ({ kind, test }) => `${kind} ${test.file}`).values()].flatMap((group) => {
+    const [first] = group;
+    if (!first) return [];
+    const { file, line, name, script } = first.test;
+    const [one, many] = PREDICATES[first.kind];
+    const subject = script ? `The test file ${file}` : `The test "${brief(name)}" in ${file}`;
+    const title = group.length === 1 ? `${subject} ${one}` : `${group.length} tests in ${file} ${many}`;
+    const evidence = group
+      .flatMap(({ test, assertions = [] }) => [
+        ...(group.length > 1 ? [brief(test.name)] : []),
+        ...assertions.map(({ text }) => `- ${brief(text)}`),
+      ])
+      .slice(0, MOST_EVIDENCE)
+      .join('\n');
+    // A deleted test has no line in the file as it is now.
+    return [{ title, file, ...(first.kind !== 'deleted' && { line }), ...(evidence && { evidence }) }];
+  });
+}

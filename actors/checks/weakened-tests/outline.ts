@@ -1,0 +1,136 @@
+import type { Language, Mark } from './language.js';
+import type { Layout } from './layout.js';
+import type { Source } from './source.js';
+
+export type Marks = Record<Mark, number>;
+
+export interface Block {
+  kind: 'file' | 'suite' | 'test' | 'helper';
+  name: string;
+  start: number;
+  body: number;
+  end: number;
+  parent?: Block;
+  marks: Marks;
+}
+
+export interface Outline {
+  file: Block;
+  /** In source order, without the file. */
+  blocks: Block[];
+  ownerOf(at: number): Block;
+}
+
+const MARKS: Mark[] = ['disabled', 'conditional', 'focused', 'test', 'table'];
+const LONGEST_HEADER = 1000;
+const LONGEST_NAME = 200;
+
+function block(kind: Block['kind'], name: string, start: number, body: number, end: number): Block {
+  const marks = { disabled: 0, conditional: 0, focused: 0, test: 0, table: 0 };
+  return { kind, name, start, body, end, marks };
+}
+
+/** The end of the braces that follow a header, if it has any. */
+export function bracesAfter(code: string, layout: Layout, from: number): number | undefined {
+  for (let at = from, steps = 0; at < code.length && steps < 200; at = layout.skip(at), steps++) {
+    if (code[at] === '{') return layout.skip(at);
+    if (';)]}'.includes(code.charAt(at))) break;
+  }
+  return undefined;
+}
+
+/** The last argument list of a chain, which in `it.each(rows)('title', run)` is the one with the title. */
+function lastArguments(code: string, layout: Layout, from: number): number {
+  const link = /\s{0,80}(?:" *")?\(/y;
+  let last = from;
+  link.lastIndex = from;
+  while (link.test(code)) {
+    last = link.lastIndex - 1;
+    link.lastIndex = layout.skip(last);
+  }
+  return last;
+}
+
+function titleAt({ code, uncommented }: Source, from: number): string {
+  const first = /^[\s(]*(?:(" *"?)|[\w$.:]*)/.exec(code.slice(from, from + LONGEST_NAME));
+  const title = uncommented.slice(from, from + (first?.[0].length ?? 0)).replace(/^[\s(]+/, '');
+  return (first?.[1] ? title.slice(1, -1) : title).replace(/\s+/g, ' ');
+}
+
+function findBlocks(source: Source, layout: Layout, language: Language): Block[] {
+  const { code } = source;
+  const found = new Map<number, Block>();
+  for (const kind of ['test', 'suite', 'helper'] as const) {
+    const pattern = language.declares[kind];
+    for (const match of pattern ? code.matchAll(pattern) : []) {
+      const name = match.groups?.name;
+      let from = match.index + match[0].length;
+      let end: number | undefined;
+      if (language.blocks === 'indentation') end = layout.dedent(match.index);
+      else if (name) end = bracesAfter(code, layout, from);
+      else {
+        from = lastArguments(code, layout, from);
+        end = layout.skip(from);
+        const head = code.slice(from, Math.min(end, from + LONGEST_NAME));
+        if (!/^\(\s*"|=>|\bfunction\b/.test(head)) continue;
+      }
+      if (end === undefined || found.has(match.index)) continue;
+      const header = language.body.exec(code.slice(from, Math.min(end, from + LONGEST_HEADER)));
+      const body = header ? from + header.index + header[0].length : from;
+      found.set(match.index, block(kind, name ?? titleAt(source, from), match.index, body, end));
+    }
+  }
+  return [...found.values()].sort((a, b) => a.start - b.start);
+}
+
+function markLeading(code: string, blocks: Block[], language: Language): void {
+  for (const mark of MARKS) {
+    const pattern = language.leading[mark];
+    let index = 0;
+    for (const match of pattern ? code.matchAll(pattern) : []) {
+      while ((blocks[index]?.start ?? code.length) < match.index) index++;
+      const next = blocks[index];
+      if (!next) break;
+      next.marks[mark]++;
+      if (mark === 'test' && next.kind === 'helper') next.kind = 'test';
+    }
+  }
+}
+
+/** The suites, tests and helpers of a file, each with its own marks and those of the blocks around it. */
+export function outline(source: Source, layout: Layout, language: Language): Outline {
+  const { code } = source;
+  const file = block('file', '', 0, 0, code.length);
+  const declared = findBlocks(source, layout, language);
+  markLeading(code, declared, language);
+
+  const blocks: Block[] = [];
+  const owners = new Int32Array(code.length);
+  const open: { block: Block; index: number }[] = [];
+  let filled = 0;
+  const advanceTo = (at: number) => {
+    for (let top = open.at(-1); top && top.block.end <= at; top = open.at(-1)) {
+      owners.fill(top.index, filled, top.block.end);
+      filled = Math.max(filled, top.block.end);
+      open.pop();
+    }
+    owners.fill(open.at(-1)?.index ?? -1, filled, at);
+    filled = at;
+  };
+  for (const next of declared) {
+    advanceTo(next.start);
+    next.parent = open.at(-1)?.block ?? file;
+    // A function or class declared inside a test is part of that test.
+    if (next.parent.kind === 'test' && (next.kind === 'helper' || !language.subtests)) continue;
+    open.push({ block: next, index: blocks.push(next) - 1 });
+  }
+  advanceTo(code.length);
+  const ownerOf = (at: number) => blocks[owners[at] ?? -1] ?? file;
+
+  for (const mark of MARKS) {
+    const pattern = language.enclosed[mark];
+    for (const match of pattern ? code.matchAll(pattern) : []) ownerOf(match.index).marks[mark]++;
+    for (const { marks, parent } of blocks) marks[mark] += parent?.marks[mark] ?? 0;
+  }
+  return { file, blocks, ownerOf };
+}

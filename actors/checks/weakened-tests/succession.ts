@@ -1,0 +1,78 @@
+import type { Test } from './inventory.js';
+import { wordsOf } from './source.js';
+
+/** From the surest sign that two tests are the same one to the weakest. An empty key matches nothing. */
+const IDENTITIES: ((test: Test) => string)[] = [
+  ({ file, suite, name, words }) => [file, suite, name, words.join(' ')].join('\n'),
+  ({ name, words }) => [name, words.join(' ')].join('\n'),
+  ({ file, suite, name }) => [file, suite, name].join('\n'),
+  ({ words }) => words.join(' '),
+  ({ file, name }) => [file, name].join('\n'),
+  ({ name }) => name,
+];
+
+/** The share of a test's word pairs that a retitled and edited test must keep. */
+const RESEMBLANCE = 0.5;
+/** How many tests are remembered for one word pair. The limit keeps the search linear. */
+const MOST_HOLDERS = 20;
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key) ?? [];
+    group.push(item);
+    groups.set(key, group);
+  }
+  return groups;
+}
+
+function pairsOf({ name, words }: Test): Set<string> {
+  const pairs = (list: string[]) => list.slice(1).map((word, index) => `${list[index]} ${word}`);
+  return new Set([...pairs(words), ...pairs(wordsOf(name))]);
+}
+
+function resemblances(old: Test[], fresh: Set<Test>): { from: Test; to: Test; share: number }[] {
+  const holders = new Map<string, Test[]>();
+  for (const test of fresh) {
+    for (const pair of pairsOf(test)) {
+      const list = holders.get(pair) ?? [];
+      if (list.length < MOST_HOLDERS) list.push(test);
+      holders.set(pair, list);
+    }
+  }
+  return old.flatMap((from) => {
+    const kept = new Map<Test, number>();
+    for (const pair of pairsOf(from)) {
+      for (const to of holders.get(pair) ?? []) kept.set(to, (kept.get(to) ?? 0) + 1);
+    }
+    const size = Math.max(1, pairsOf({ ...from, name: '' }).size);
+    return [...kept]
+      .map(([to, count]) => ({ from, to, share: count / size }))
+      .filter(({ to, share }) => share >= RESEMBLANCE && (from.script || !to.script));
+  });
+}
+
+/** What each test became, wherever it moved and whatever it is now called. No two tests share a successor. */
+export function findSuccessors(before: Test[], after: Test[]): Map<Test, Test> {
+  const successors = new Map<Test, Test>();
+  const fresh = new Set(after);
+  const unmatched = () => before.filter((test) => !successors.has(test));
+  const link = (from: Test, to: Test) => {
+    successors.set(from, to);
+    fresh.delete(to);
+  };
+  for (const identity of IDENTITIES) {
+    const keyOf = (test: Test) => identity(test) && `${test.script} ${identity(test)}`;
+    const candidates = groupBy([...fresh].reverse(), keyOf);
+    candidates.delete('');
+    for (const from of unmatched()) {
+      const to = candidates.get(keyOf(from))?.pop();
+      if (to) link(from, to);
+    }
+  }
+  for (const { from, to } of resemblances(unmatched(), fresh).sort((a, b) => b.share - a.share)) {
+    if (!successors.has(from) && fresh.has(to)) link(from, to);
+  }
+  return successors;
+}

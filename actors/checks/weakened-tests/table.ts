@@ -1,0 +1,13 @@
+import type { Language } from './language.js';
+import { go } from './languages/go.js';
+import { java } from './languages/java.js';
+import { javascript } from './languages/javascript.js';
+import { python } from './languages/python.js';
+import { ruby } from './languages/ruby.js';
+import { rust } from './languages/rust.js';
+
+/** Everything the guard knows about a language is in its row. */
+export const TABLE: Language[] = [javascript, python, go, rust, java, ruby];
+
+/** Code here is data for tests, or someone else's. */
+export const NEVER_RUN = /(?:^|\/)(?:node_modules|vendor|_*fixtures?_*|testdata|__mocks__|__snapshots__)\//;
