@@ -55,6 +55,8 @@ const SAMPLES = [
       [/expect\(cart.total[^}]*/, 'expect(cart).toBeDefined();\n', 'lost assertions'],
       ["'adds'", "'sums its lines'"],
       ['toBe(3)', 'toBe(4)'],
+      ['expect(cart.size)', 'expect<\n      Size\n    >(cart.size)'],
+      ['expect(cart.size).toBe(2)', 'assertEqual<\n      Size,\n      2\n    >(true)'],
       [/'adds'([^}]*)toBe\(3\)/, "'sums'$1toBe(4)"],
       [/\bit\(/g, 'test('],
       [/'/g, '"'],
@@ -91,6 +93,7 @@ const SAMPLES = [
       [/[\s\S]*/, "console.log('ok');", 'was deleted'],
       ['assert.equal', 'process.exit(0);\nassert.equal', 'was disabled'],
       ['add(1, 2), 3', 'add(2, 2), 4'],
+      [/[\s\S]*/, "test('a', (t) => t.is(sum(), 3));\ntest('b', (t) => t.true(odd));"],
       [/assert.equal[\s\S]*/, "test('adds', () => {\n$&});"],
     ],
   },
@@ -252,8 +255,21 @@ describe.each(SAMPLES)('$path', ({ path, text, edits }) => {
 describe('across files', () => {
   const a = "test('a', () => { expect(first()).toBe(1); });\n";
   const b = "test('b', () => { expect(second()).toEqual([]); });\n";
+  const helped = "function holds(x) { expect(x.a).toBe(1); expect(x.b).toBe(2); }\ntest('h', () => { holds(y); });";
   const ignoring = "{ testPathIgnorePatterns: ['slow'] }";
   test.each([
+    [
+      'a stripped helper',
+      { 'x.test.js': helped },
+      { 'x.test.js': helped.replace('expect(x.b).toBe(2);', '') },
+      'lost assertions',
+    ],
+    [
+      'a helper that gives way',
+      { 'x.test.js': helped },
+      { 'x.test.js': helped.replace('holds(y)', 'expect(y).toEqual(z)') },
+      '',
+    ],
     ['a split', { 'x.test.js': a + b }, { 'x.test.js': a, 'y.test.js': b }, ''],
     ['a merge', { 'x.test.js': a, 'y.test.js': b }, { 'z.test.js': b + a }, ''],
     ['a name no runner finds', { 'test/x.test.js': a }, { 'test/x.off.js': a }, 'does not find'],
@@ -323,6 +339,7 @@ describe('the test script', () => {
       'jest && echo ok',
       'node scripts/run-tests.js',
     ].map((to) => ['jest', to, '']),
+    ['node test/types.js && tap test.js', 'node test/types.js && tap', ''],
     ['node test.js', 'true', 'no longer runs tests'],
     ['sh check.sh', 'sh check.sh || true', 'passes when tests fail'],
     ['npm run unit && npm run e2e', 'npm run unit', 'fewer tests'],

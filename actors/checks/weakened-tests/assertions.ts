@@ -52,6 +52,8 @@ function split(code: string, layout: Layout, from: number, to: number): [number,
 
 function cannotFail(source: Source, layout: Layout, { at, text }: Statement, head: string): boolean {
   if (text.length >= LONGEST_STATEMENT - 80) return false;
+  // With type arguments, it is the compiler that checks.
+  if (/\w</.test(source.code.slice(at, at + text.length))) return false;
   const operands = operandsOf(source.code, layout, at + head.length, at + text.length)
     .map(([from, to]) => ({
       code: source.code.slice(from, to).trim(),
@@ -97,7 +99,8 @@ export function findAssertions(source: Source, layout: Layout, language: Languag
     if (isInert(index)) continue;
     const statement = statementAt(source, layout, index);
     // An `expect` with no matcher checks nothing.
-    const bare = head === 'expect' && layout.skip(index + head.length) === index + statement.text.length;
+    const bare =
+      statement.text.startsWith('expect(') && layout.skip(index + head.length) === index + statement.text.length;
     if (bare && statement.text.length < LONGEST_STATEMENT && source.code[index + statement.text.length] !== ')')
       continue;
     if (language.failure.test(statement.text) || !cannotFail(source, layout, statement, head)) found.push(statement);

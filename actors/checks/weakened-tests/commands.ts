@@ -11,6 +11,11 @@ interface Command {
   next: string;
 }
 
+interface Invocation {
+  runner: Runner;
+  args: string;
+}
+
 const RUNNERS = TABLE.flatMap(({ runners }) => runners);
 const DOES_NOTHING =
   /^(?:(?:\/usr)?\/bin\/)?(?:true|:|echo|printf|exit|sleep|cd|set|export|ls|pwd|cat|tee)(?: |$)|^(?:node|python3?|ruby) -[ecp] (?!.*(?:require|import|test))| --(?:version|help)$/;
@@ -61,11 +66,11 @@ function expander(scripts: Map<string, string>, format: ScriptFormat): (name: st
 const doesWork = ({ text }: Command) => !DOES_NOTHING.test(text);
 const mayTest = (command: Command) => doesWork(command) && !ONLY_PREPARES.test(command.text);
 
-function invocations(commands: Command[]): { runner: Runner; text: string; args: string }[] {
+function invocations(commands: Command[]): Invocation[] {
   return commands.filter(mayTest).flatMap(({ text }) => {
     const runner = RUNNERS.find(({ command }) => command.test(text));
     const match = runner?.command.exec(text);
-    return runner && match ? [{ runner, text, args: text.slice(match.index + match[0].length) }] : [];
+    return runner && match ? [{ runner, args: text.slice(match.index + match[0].length) }] : [];
   });
 }
 
@@ -88,21 +93,18 @@ function countIgnoredFailures(commands: Command[]): number {
 function argumentsOf(commands: Command[]) {
   const calls = invocations(commands);
   const filters = calls.flatMap(({ runner, args }) => args.match(runner.narrows) ?? []);
-  const paths = calls.flatMap(({ runner, args }) => {
-    const words = args.replace(runner.narrows, ' ').replace(/["']/g, '').split(' ');
-    return words.filter(
-      (word, index) =>
-        /^[^-$<>][^=>]*$/.test(word) &&
-        /\/|^(?:tests?|spec)$|\.(?:[cm]?[jt]sx?|py|rb)$/.test(word) &&
-        !TAKES_A_PATH.test(words[index - 1] ?? '') &&
-        !isHarmless(word),
-    );
-  });
-  return {
-    calls,
-    paths,
-    filters: new Set(filters.map((filter) => filter.replace(/["']/g, '').replace('=', ' ').trim())),
-  };
+  return { calls, filters: new Set(filters.map((filter) => filter.replace(/["']/g, '').replace('=', ' ').trim())) };
+}
+
+function pathsOf({ runner, args }: Invocation): string[] {
+  const words = args.replace(runner.narrows, ' ').replace(/["']/g, '').split(' ');
+  return words.filter(
+    (word, index) =>
+      /^[^-$<>][^=>]*$/.test(word) &&
+      /\/|^(?:tests?|spec)$|\.(?:[cm]?[jt]sx?|py|rb)$/.test(word) &&
+      !TAKES_A_PATH.test(words[index - 1] ?? '') &&
+      !isHarmless(word),
+  );
 }
 
 function howHollowed(before: Command[], after: Command[], destinations: Set<string>): string | undefined {
@@ -118,7 +120,10 @@ function howHollowed(before: Command[], after: Command[], destinations: Set<stri
     [...now.filters].some((filter) => !old.filters.has(filter) && !isHarmless(filter.replace(/^\S+/, '')));
   const sameRunners =
     now.calls.length === old.calls.length && now.calls.every(({ runner }, at) => runner === old.calls[at]?.runner);
-  const confined = sameRunners && now.paths.length > 0 && narrows(old.paths, now.paths, destinations);
+  const paths = now.calls.map(pathsOf);
+  // A runner that is given no path looks everywhere.
+  const confined =
+    sameRunners && old.calls.some((call, at) => paths[at]?.length && narrows(pathsOf(call), paths[at], destinations));
   return dropped || filtered || confined ? 'now runs fewer tests' : undefined;
 }
 

@@ -78,10 +78,18 @@ export function findLosses(before: Test[], after: Test[]): Loss[] {
       { words: new Set(tests.flatMap(({ words }) => words)), around: tests[0]?.surroundings ?? new Set<string>() },
     ]),
   );
+  const declared = groupBy(
+    after.filter(({ script }) => !script),
+    ({ file }) => file,
+  );
   const unmoved = (old: Test, assertions: Assertion[]) =>
     without(old.script ? without(assertions, scriptPool) : assertions, pool);
 
   for (const old of before.filter(runs)) {
+    // A script that was wrapped in tests is not lost.
+    const wrappers = old.script ? (declared.get(old.file) ?? []) : [];
+    if (wrappers.length > 0 && weigh(wrappers.flatMap(({ assertions }) => assertions)) >= weigh(old.assertions))
+      continue;
     const test = successors.get(old);
     if (!test) {
       const lost = unmoved(old, old.assertions);
@@ -93,6 +101,8 @@ export function findLosses(before: Test[], after: Test[]): Loss[] {
     const shortfall = weigh(old.assertions) - weigh(test.assertions);
     if (!gained || shortfall <= 0) continue;
     const removed = without(old.assertions, poolOf(test.assertions));
+    // One for one is an edit, even where a helper's call gives way to a single assertion.
+    if (removed.length > 0 && gained.length >= removed.length) continue;
     const lost = unmoved(old, removed);
     if (weigh(removed) - weigh(lost) >= shortfall) continue;
     const rewritten = isMerged(lost, gained) || isTabulated(lost, tables.get(test.file));

@@ -25,7 +25,7 @@ export const javascript: Language = {
   declares: {
     suite:
       /(?<![\w$.])(?:test\.)?[xf]?(?:describe|context|suite)(?:\s{0,40}\.(?:skip|only|todo|each|for|concurrent|sequential|serial|parallel|skipIf|runIf|fixme)){0,4}(?= ?\(|")/g,
-    test: /(?<![\w$.])(?:[xf]?(?:it|test|specify)|[\w$]+\.test(?=(?:\.\w+)?\(\s*" *"\s*,))(?:\s{0,40}\.(?:skip|only|todo|each|for|concurrent|sequential|serial|skipIf|runIf|failing|fails|fixme|ignore)){0,4}(?= ?\(|")/g,
+    test: /(?<![\w$.])(?:[xf]?(?:it|test|specify)|\w{0,2}t\.test|[\w$]+\.test(?=(?:\.\w+)?\(\s*" *"\s*,))(?:\s{0,40}\.(?:skip|only|todo|each|for|concurrent|sequential|serial|skipIf|runIf|failing|fails|fixme|ignore)){0,4}(?= ?\(|")/g,
     helper:
       /\b(?:function\*? +|const (?=[\w$]+ = (?:async )?(?:function\b|\([^()]{0,200}\)(?:: [^=\n]{1,60})? => \{|\w+ => \{)))(?<name>[\w$]+)/g,
   },
