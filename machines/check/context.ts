@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { backoff } from '../fault.js';
+import { failure, halt, holds, work } from '../values.js';
+import { ahead, verdict } from '../verdict.js';
+
+export const checkRequest = z.discriminatedUnion('of', [
+  /** The plan's checks, the task's own, and those that it could break. */
+  z.object({ of: z.literal('task'), work, ahead: z.array(ahead) }),
+  z.object({ of: z.literal('base'), work }),
+  /** Every check that is not retired, on the branch's tip. */
+  z.object({ of: z.literal('end') }),
+  /** The plan's first `count` checks on the branch's tip, past the ledger. */
+  z.object({ of: z.literal('tip'), count: z.number() }),
+]);
+export type CheckRequest = z.infer<typeof checkRequest>;
+
+export const chosenChecks = z.object({
+  work,
+  /** The id of the stored list. The list itself can be as long as the plan. */
+  list: z.string(),
+  size: z.number(),
+  /** The tree, the set-up and the list, as the ledger knows them. */
+  ledgerKey: z.string(),
+  /** The check machine that already passed this, if the ledger has one. */
+  passedBy: z.string().nullable(),
+  /** The tip passed the plan's checks once, so their failure there now means that something else broke. */
+  tipWasGood: z.boolean(),
+});
+export type ChosenChecks = z.infer<typeof chosenChecks>;
+
+/** One run of one check. */
+export const evidence = z.object({
+  command: z.string(),
+  origin: z.enum(['plan', 'task', 'regression']),
+  /** The task that the check belongs to. */
+  owner: z.string().nullable(),
+  covers: z.array(z.string()),
+  retries: z.number(),
+  tree: z.string(),
+  exit: z.number().nullable(),
+  at: z.number(),
+  ms: z.number(),
+  log: z.string(),
+  failure: failure.nullable(),
+});
+export type Evidence = z.infer<typeof evidence>;
+
+export const checkContext = z.object({
+  name: z.string(),
+  step: z.number(),
+  request: checkRequest,
+  infraRetries: z.number(),
+  chosen: chosenChecks.nullable(),
+  holds,
+  index: z.number(),
+  /** Failures so far of the check at `index`. */
+  failures: z.number(),
+  /** Of the latest run only. The journal has the earlier ones. */
+  evidence: evidence.nullable(),
+  flaky: z.array(z.string()),
+  backoff: backoff.nullable(),
+  halt: halt.nullable(),
+  verdict: verdict.nullable(),
+});
+export type CheckContext = z.infer<typeof checkContext>;

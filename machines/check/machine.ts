@@ -1,0 +1,141 @@
+import { present, type Wants } from '../effects.js';
+import { idOf, keyOf } from '../keys.js';
+import { endedAs, error, output } from '../params.js';
+import type { CheckContext } from './context.js';
+import { checkSetup, newCheck } from './setup.js';
+
+const wants = ({ name, holds }: CheckContext, locks: Wants['locks']): Wants => ({
+  holder: idOf('check', name),
+  has: holds,
+  workspace: 'check',
+  seat: false,
+  locks,
+});
+
+const place = (context: CheckContext) => ({
+  key: keyOf(context),
+  workspace: present(context.holds.workspace),
+  work: present(context.chosen).work,
+});
+
+const onError = { target: '#check.waiting', actions: { type: 'noteError', params: error } } as const;
+const notePreparation = { type: 'notePreparation', params: output } as const;
+const noteResult = { type: 'noteResult', params: output } as const;
+
+/** One list of checks on one commit, in a workspace in which no executor has run. */
+export const checkMachine = checkSetup.createMachine({
+  id: 'check',
+  context: ({ input }) => newCheck(input),
+  output: ({ context }) => present(context.verdict),
+  initial: 'choosing',
+  on: { halt: { target: '.stopping', actions: 'noteHalt' } },
+  states: {
+    // After any setback the list starts over from here, because a later check may need what an earlier one built.
+    choosing: {
+      entry: ['nextStep', 'startOver'],
+      invoke: {
+        id: 'chooseChecks',
+        src: 'chooseChecks',
+        input: ({ context }) => ({ key: keyOf(context), request: context.request }),
+        onDone: [
+          {
+            guard: { type: 'nothingToRun', params: output },
+            target: 'passed',
+            actions: { type: 'noteChoice', params: output },
+          },
+          { target: 'queued', actions: { type: 'noteChoice', params: output } },
+        ],
+        onError,
+      },
+    },
+    queued: {
+      invoke: { id: 'acquire', src: 'acquire', input: ({ context }) => wants(context, []) },
+      on: { granted: { target: 'preparing', actions: 'hold' } },
+    },
+    preparing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'prepare',
+        src: 'prepare',
+        input: ({ context }) => ({ ...place(context), resume: false }),
+        onDone: [
+          { guard: endedAs('interrupted'), target: 'choosing' },
+          { guard: endedAs('fault'), target: 'waiting', actions: notePreparation },
+          { target: 'judging', actions: notePreparation },
+        ],
+        onError,
+      },
+    },
+    judging: {
+      always: [
+        { guard: 'mayNotBeTheTask', target: 'probing' },
+        { guard: 'hasFailed', target: 'failed' },
+        { guard: 'allPassed', target: 'passed' },
+        { target: 'locking' },
+      ],
+    },
+    locking: {
+      invoke: {
+        id: 'acquire',
+        src: 'acquire',
+        input: ({ context }) => wants(context, { list: present(context.chosen).list, index: context.index }),
+      },
+      on: { granted: { target: 'running', actions: 'hold' } },
+    },
+    running: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'runCheck',
+        src: 'runCheck',
+        input: ({ context }) => ({ ...place(context), list: present(context.chosen).list, index: context.index }),
+        onDone: [
+          { guard: endedAs('interrupted'), target: 'choosing' },
+          { guard: endedAs('fault'), target: 'waiting', actions: noteResult },
+          { target: 'judging', actions: noteResult },
+        ],
+        onError,
+      },
+    },
+    // No agent is paid to repair what fails without its change too.
+    probing: {
+      entry: ['nextStep', 'release'],
+      invoke: {
+        id: 'check',
+        src: 'check',
+        input: ({ context }) => ({
+          key: keyOf(context),
+          request: { of: 'tip', count: context.evidence ? context.index + 1 : 0 },
+          infraRetries: 0,
+        }),
+        onDone: [
+          { guard: endedAs('passed'), target: 'failed' },
+          { target: 'waiting', actions: 'blameSurroundings' },
+        ],
+        onError,
+      },
+    },
+    waiting: {
+      entry: 'release',
+      always: { guard: 'outOfRetries', target: 'gaveOut' },
+      invoke: {
+        id: 'sleep',
+        src: 'sleep',
+        input: ({ context }) => ({ key: keyOf(context), until: present(context.backoff).until }),
+        onDone: 'choosing',
+      },
+    },
+    stopping: {
+      on: { halt: undefined },
+      invoke: {
+        id: 'stop',
+        src: 'stop',
+        input: ({ context }) => ({ key: keyOf(context), halt: present(context.halt) }),
+        onDone: 'stopped',
+      },
+    },
+    passed: { type: 'final', entry: ['release', 'pass'] },
+    failed: { type: 'final', entry: 'release' },
+    gaveOut: { type: 'final', entry: ['release', 'giveOut'] },
+    stopped: { type: 'final', entry: ['release', 'standDown'] },
+  },
+});

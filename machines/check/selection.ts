@@ -1,0 +1,98 @@
+import type { Check, Plan, Task } from '../../plan/plan.js';
+import type { Evidence } from './context.js';
+
+/** A check as it is run: whose it is, and with the locks and the time limit of its task. */
+export type ListedCheck = Check & Pick<Evidence, 'origin' | 'owner'> & { timeout: number };
+
+export interface CheckList {
+  checks: ListedCheck[];
+  /** Tasks whose checks would have been in the list, and the tasks whose checks stand in for them. */
+  retired: Array<{ task: string; by: string[] }>;
+}
+
+/** What decides whether a check passes. */
+export const expectationsOf = ({ run, exit, contains, notContains, retries, timeout }: Check) => [
+  run,
+  exit,
+  contains,
+  notContains,
+  retries,
+  timeout,
+];
+
+const isForCandidates = (check: Check) => check.at !== 'end';
+
+export function planChecks(plan: Plan, when: 'candidate' | 'end', lock: string[] = []): ListedCheck[] {
+  return plan.verify
+    .filter((check) => when === 'end' || isForCandidates(check))
+    .map((check) => ({
+      ...check,
+      origin: 'plan',
+      owner: null,
+      timeout: check.timeout ?? plan.timeout,
+      lock: [...check.lock, ...lock],
+    }));
+}
+
+/** Who supersedes whom, at any remove. */
+export class Succession {
+  readonly #superseders = new Map<string, Task[]>();
+
+  constructor(tasks: readonly Task[]) {
+    for (const task of tasks) {
+      for (const id of task.supersedes) this.#superseders.set(id, [...(this.#superseders.get(id) ?? []), task]);
+    }
+  }
+
+  #above(id: string): Task[] {
+    const found = new Set(this.#superseders.get(id));
+    for (const task of found) for (const next of this.#superseders.get(task.id) ?? []) found.add(next);
+    return [...found];
+  }
+
+  /** The tasks whose checks now stand for this task's: none, unless a present task has retired them. */
+  heirsOf(id: string, isPresent: (id: string) => boolean): Task[] {
+    const isRetired = (task: Task) => this.#above(task.id).some((each) => isPresent(each.id));
+    return this.#above(id).filter((task) => isPresent(task.id) && !isRetired(task));
+  }
+}
+
+export interface Selection {
+  plan: Plan;
+  succession: Succession;
+  /** The task whose candidate is checked. There is none for the final tip. */
+  task?: Task;
+  /** Other tasks whose checks are called for. */
+  others: Task[];
+  /** Whether a task's change is in the commit that is checked. */
+  isPresent(id: string): boolean;
+}
+
+export function selectChecks({ plan, succession, task, others, isPresent }: Selection): CheckList {
+  const retired: CheckList['retired'] = [];
+  const owners = new Set<Task>();
+  for (const each of task ? [task, ...others] : others) {
+    const heirs = succession.heirsOf(each.id, isPresent);
+    if (heirs.length > 0 && each.verify.length > 0) retired.push({ task: each.id, by: heirs.map(({ id }) => id) });
+    for (const owner of heirs.length > 0 ? heirs : [each]) owners.add(owner);
+  }
+
+  const checksOf = (owner: Task): ListedCheck[] =>
+    owner.verify
+      .filter((check) => !task || isForCandidates(check))
+      .map((check) => ({
+        ...check,
+        origin: owner === task ? 'task' : 'regression',
+        owner: owner.id,
+        timeout: check.timeout ?? owner.timeout,
+        lock: [...check.lock, ...owner.lock, ...(task?.lock ?? [])],
+      }));
+
+  // Only a whole list is left out as a repeat. A single check may mean something else after another one has run.
+  const lists = new Map<string, ListedCheck[]>();
+  for (const list of [planChecks(plan, task ? 'candidate' : 'end', task?.lock), ...[...owners].map(checksOf)]) {
+    const key = JSON.stringify(list.map(expectationsOf));
+    if (!lists.has(key)) lists.set(key, list);
+  }
+  return { checks: [...lists.values()].flat(), retired };
+}

@@ -1,0 +1,115 @@
+import { assertEvent, assign, setup } from 'xstate';
+import { acquire, type CheckResult, effect, type Granted, type OutputOf, present } from '../effects.js';
+import { backOff, type Fault, faultOf } from '../fault.js';
+import { findingOf } from '../finding.js';
+import { type Halt, nothingHeld } from '../values.js';
+import type { Verdict } from '../verdict.js';
+import type { CheckContext, CheckRequest, ChosenChecks } from './context.js';
+
+export interface CheckInput {
+  name: string;
+  request: CheckRequest;
+  infraRetries: number;
+}
+
+export type CheckEvent = Granted | { type: 'halt'; halt: Halt };
+
+export const newCheck = ({ name, request, infraRetries }: CheckInput): CheckContext => ({
+  name,
+  step: 0,
+  request,
+  infraRetries,
+  chosen: null,
+  holds: nothingHeld,
+  index: 0,
+  failures: 0,
+  evidence: null,
+  flaky: [],
+  backoff: null,
+  halt: null,
+  verdict: null,
+});
+
+const faulted = (context: CheckContext, fault: Fault) => ({ backoff: backOff(context.backoff, fault) });
+
+function afterPreparing(context: CheckContext, result: OutputOf<'prepare'>): Partial<CheckContext> {
+  if (result.kind === 'fault') return faulted(context, result.fault);
+  if (result.kind !== 'failed') return {};
+  return {
+    verdict: { kind: 'failed', findings: [findingOf('check', present(context.chosen).work.commit, result.failure)] },
+  };
+}
+
+function afterRunning(context: CheckContext, result: CheckResult): Partial<CheckContext> {
+  if (result.kind === 'fault') return faulted(context, result.fault);
+  if (result.kind === 'interrupted') return {};
+  const { evidence } = result;
+  const holds = { ...context.holds, locks: [] };
+  if (!evidence.failure) {
+    const flaky = context.failures > 0 ? [...context.flaky, evidence.command].slice(-20) : context.flaky;
+    return { holds, evidence, flaky, index: context.index + 1, failures: 0 };
+  }
+  if (context.failures < evidence.retries) return { holds, evidence, failures: context.failures + 1 };
+  const source = evidence.origin === 'regression' ? 'regression' : 'check';
+  const findings = [findingOf(source, present(context.chosen).work.commit, evidence.failure)];
+  return { holds, evidence, verdict: { kind: 'failed', findings } };
+}
+
+export const checkSetup = setup({
+  types: {} as { context: CheckContext; input: CheckInput; events: CheckEvent; output: Verdict },
+  actors: {
+    acquire,
+    chooseChecks: effect('chooseChecks'),
+    prepare: effect('prepare'),
+    runCheck: effect('runCheck'),
+    check: effect('check'),
+    sleep: effect('sleep'),
+    stop: effect('stop'),
+  },
+  guards: {
+    ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
+    nothingToRun: (_, chosen: ChosenChecks) => chosen.size === 0 || chosen.passedBy !== null,
+    allPassed: ({ context }) => context.index >= present(context.chosen).size,
+    hasFailed: ({ context }) => context.verdict?.kind === 'failed',
+    /** `setup` or one of the plan's own checks failed, so the cause may lie outside the task's change. */
+    mayNotBeTheTask: ({ context: { verdict, request, chosen, evidence } }) =>
+      verdict?.kind === 'failed' &&
+      request.of === 'task' &&
+      present(chosen).tipWasGood &&
+      (evidence?.origin ?? 'plan') === 'plan',
+    outOfRetries: ({ context }) => present(context.backoff).count > context.infraRetries,
+  },
+  actions: {
+    nextStep: assign({ step: ({ context }) => context.step + 1 }),
+    startOver: assign({ holds: nothingHeld, index: 0, failures: 0, evidence: null, flaky: [], verdict: null }),
+    release: assign({ holds: nothingHeld }),
+    hold: assign(({ event }) => {
+      assertEvent(event, 'granted');
+      return { holds: event.holds };
+    }),
+    noteHalt: assign(({ event }) => {
+      assertEvent(event, 'halt');
+      return { halt: event.halt };
+    }),
+    noteChoice: assign((_, chosen: ChosenChecks) => ({ chosen })),
+    notePreparation: assign(({ context }, result: OutputOf<'prepare'>) => afterPreparing(context, result)),
+    noteResult: assign(({ context }, result: CheckResult) => afterRunning(context, result)),
+    noteError: assign(({ context }, error: unknown) => faulted(context, faultOf(error))),
+    blameSurroundings: assign(({ context }) => {
+      const [finding] = context.verdict?.kind === 'failed' ? context.verdict.findings : [];
+      const at = context.evidence ? context.evidence.at + context.evidence.ms : (context.backoff?.until ?? 0);
+      return {
+        verdict: null,
+        ...faulted(context, { message: `${finding?.title}, and so it does on the branch's tip`, at }),
+      };
+    }),
+    pass: assign(({ context: { chosen, name, flaky } }) => {
+      const { passedBy, size } = present(chosen);
+      return { verdict: { kind: 'passed' as const, by: passedBy ?? (size > 0 ? name : null), flaky } };
+    }),
+    giveOut: assign(({ context }) => ({
+      verdict: { kind: 'gaveOut' as const, message: present(context.backoff).message },
+    })),
+    standDown: assign({ verdict: { kind: 'stopped' } }),
+  },
+});

@@ -1,0 +1,116 @@
+import { type AnyEventObject, fromCallback, fromPromise } from 'xstate';
+import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
+import type { Assignment, Execution } from './execution.js';
+import type { Fault } from './fault.js';
+import type { Finding } from './finding.js';
+import type { LandingOutcome, LandingRequest } from './landing/context.js';
+import type { Failure, Halt, Holds, Work } from './values.js';
+import type { Verdict } from './verdict.js';
+
+/** Names the effect, so that a repeat after a crash can find what the first call did. */
+export interface Keyed {
+  key: string;
+}
+
+/** How a step made of jobs can end, besides with what it was for. */
+export type Setback = { kind: 'failed'; failure: Failure } | { kind: 'fault'; fault: Fault } | { kind: 'interrupted' };
+
+export interface Rebased {
+  /** With conflicts, their markers are in this commit. */
+  work: Work;
+  conflicts: Finding[];
+  /** `generated` files that conflicted. They hold the other side's version until they are made anew. */
+  stale: string[];
+}
+
+export interface Captured {
+  kind: 'captured';
+  work: Work;
+  /** Repositories inside the worktree whose changes no commit of ours can hold. */
+  nested: string[];
+}
+
+export type Advanced =
+  { kind: 'landed' } | { kind: 'moved' } | { kind: 'checkedOut'; path: string } | { kind: 'fault'; fault: Fault };
+
+/** Effects on git and on processes. Each begins only once its snapshot is on disk, and is safe to repeat. */
+export interface WorldEffects {
+  /** The commit that the integration branch starts from, or started from. */
+  resolveBase(input: Keyed): Work;
+  createBranch(input: Keyed & { commit: string }): undefined;
+  readTip(input: Keyed): Work;
+  /** A task's change, if it has one, on top of `onto` or else of the branch's tip. */
+  rebase(input: Keyed & { work: Work | null; onto: string | null }): Rebased;
+  /** Brings a workspace to a commit and runs `setup`. `resume` keeps what this task left there, ignored files too. */
+  prepare(input: Keyed & { workspace: string; work: Work; resume: boolean }): { kind: 'ready' } | Setback;
+  execute(input: Keyed & Assignment): Execution;
+  /** Commits what the workspace holds, under a ref. */
+  capture(input: Keyed & { workspace: string; start: Work }): Captured | { kind: 'vanished'; fault: Fault };
+  regenerate(input: Keyed & { workspace: string; work: Work; paths: string[] }): { kind: 'made'; work: Work } | Setback;
+  /** The gates that read a commit and run nothing. */
+  inspect(input: Keyed & { work: Work; nested: string[]; waived: string[] }): Finding[];
+  /** Moves the branch to the candidate if it is still at the candidate's base. */
+  advance(input: Keyed & { candidate: Work }): Advanced;
+}
+
+export type CheckResult = { kind: 'ran'; evidence: Evidence } | Exclude<Setback, { kind: 'failed' }>;
+
+export interface Tally {
+  blocked: number;
+  /** Neither landed, skipped nor blocked. */
+  unfinished: number;
+}
+
+/** Effects that the engine serves, from the other machines and from what it has stored. */
+export interface EngineEffects {
+  /** Admits tasks as they become ready, until nothing more can run. */
+  schedule(input: Keyed): Tally;
+  chooseChecks(input: Keyed & { request: CheckRequest }): ChosenChecks;
+  runCheck(input: Keyed & { workspace: string; work: Work; list: string; index: number }): CheckResult;
+  check(input: Keyed & { request: CheckRequest; infraRetries: number }): Verdict;
+  land(input: Keyed & LandingRequest): LandingOutcome;
+  remediate(input: Keyed & { assignment: Assignment }): Execution;
+  /** Whether the task still has this commit and these findings open, and wants this remediation. */
+  claimAttempt(input: { remediation: string; assignment: Assignment }): boolean;
+  /** Ends whatever was started under the key, and waits for it. A landing may win the race. */
+  stop(input: Keyed & { halt: Halt }): LandingOutcome | null;
+  stopExecutor(input: Keyed & { halt: Halt; assignment: Assignment }): Execution;
+  /** Waits until no worktree has the integration branch checked out. */
+  awaitBranchFree(input: Keyed): undefined;
+  sleep(input: Keyed & { until: number }): undefined;
+}
+
+export type Effects = WorldEffects & EngineEffects;
+export type InputOf<Name extends keyof Effects> = Parameters<Effects[Name]>[0];
+export type OutputOf<Name extends keyof Effects> = ReturnType<Effects[Name]>;
+
+/** The place of an effect in a machine. `machine.provide({ actors })` fills it. */
+export const effect = <Name extends keyof Effects>(name: Name) =>
+  fromPromise<OutputOf<Name>, InputOf<Name>>(() => Promise.reject(new Error(`No actor was provided for "${name}".`)));
+
+/** Everything here is granted at once, or none of it is. */
+export interface Wants {
+  /** The machine's id. */
+  holder: string;
+  has: Holds;
+  workspace: 'work' | 'check';
+  seat: boolean;
+  locks: string[] | { list: string; index: number };
+}
+
+export interface Granted {
+  type: 'granted';
+  holds: Holds;
+}
+
+/** Sends back `granted`. Unless it is replaced, it grants at once: a machine alone has nobody to wait for. */
+export const acquire = fromCallback<AnyEventObject, Wants>(({ input, sendBack }) => {
+  const locks = Array.isArray(input.locks) ? input.locks : [];
+  sendBack({ type: 'granted', holds: { workspace: input.workspace, seat: input.seat, locks } } satisfies Granted);
+});
+
+/** Asserts what the chart guarantees: the state that set this value lies on every path to here. */
+export function present<Value>(value: Value | null | undefined): Value {
+  if (value === null || value === undefined) throw new Error('A state was entered without a value that it needs.');
+  return value;
+}

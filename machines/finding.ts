@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import type { Reason } from './values.js';
+
+/** Each source of findings: the reason that it blocks a task for, and whether a person may overrule it. */
+export const sources = {
+  executor: { reason: 'executor-failed', waivable: false },
+  timeout: { reason: 'timeout', waivable: false },
+  stalled: { reason: 'stalled', waivable: false },
+  empty: { reason: 'no-changes', waivable: false },
+  scope: { reason: 'out-of-scope', waivable: true },
+  nested: { reason: 'out-of-scope', waivable: true },
+  tests: { reason: 'tests-weakened', waivable: true },
+  rule: { reason: 'verify-failed', waivable: true },
+  markers: { reason: 'conflict', waivable: true },
+  conflict: { reason: 'conflict', waivable: false },
+  check: { reason: 'verify-failed', waivable: false },
+  regression: { reason: 'regression', waivable: false },
+} as const satisfies Record<string, { reason: Reason['kind']; waivable: boolean }>;
+
+export type Source = keyof typeof sources;
+
+export const finding = z.object({
+  id: z.string(),
+  source: z.custom<Source>((value) => typeof value === 'string' && Object.hasOwn(sources, value)),
+  severity: z.enum(['P0', 'P1', 'P2', 'P3']),
+  title: z.string(),
+  evidence: z.string(),
+  /** The commit that it judged. */
+  commit: z.string(),
+  file: z.string().optional(),
+  line: z.number().optional(),
+  log: z.string().optional(),
+  /** For a conflict, the tasks on the other side. */
+  against: z.array(z.string()).optional(),
+});
+export type Finding = z.infer<typeof finding>;
+
+/** FNV-1a. It tells a task's findings apart, and needs no crypto module. */
+function shortHash(text: string): string {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return (hash >>> 0).toString(16).padStart(8, '0');
+}
+
+type Particulars = Pick<Finding, 'title'> & Partial<Pick<Finding, 'evidence' | 'file' | 'line' | 'log'>>;
+
+/** The id comes from what is wrong and where, so the same fault in a later commit has the same id. */
+export function findingOf(
+  source: Source,
+  commit: string,
+  { title, evidence = '', file, line, log }: Particulars,
+): Finding {
+  const id = `${source}-${shortHash(`${file ?? ''}\0${title}`)}`;
+  return {
+    id,
+    source,
+    severity: 'P1',
+    title: title.slice(0, 500),
+    evidence: evidence.slice(-4000),
+    commit,
+    file,
+    line,
+    log,
+  };
+}
+
+export const isConflict = ({ source }: Finding) => source === 'conflict' || source === 'markers';
+
+/** About a run of the executor, and so answered by the next run, whatever it changes. */
+export const isAboutExecutor = ({ source }: Finding) => ['executor', 'timeout', 'stalled', 'empty'].includes(source);
+
+/** The same for two rounds that found the same things. Numbers are left out: times and ports differ on every run. */
+export function fingerprintOf(findings: Finding[]): string {
+  const gist = ({ id, evidence }: Finding) => id + evidence.replace(/\b[0-9a-f]{7,}\b|\d+/g, '');
+  return shortHash(findings.map(gist).sort().join('\0'));
+}

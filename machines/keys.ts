@@ -1,0 +1,35 @@
+// A machine's name and its step counter make the key of the effect that it calls for: task `cart` at step 5 calls
+// for `cart/5`. A machine started by that effect is named after it (`landing/cart/5`), and its own keys go on from
+// there (`cart/5.2`). The counter never goes back, so a key is never used for two effects.
+
+export const machineKinds = ['run', 'task', 'remediation', 'landing', 'check'] as const;
+export type MachineKind = (typeof machineKinds)[number];
+
+/** Stands where a task's id would, for the run's own work. No task can have it as its id. */
+export const runName = '@run';
+
+export const keyOf = ({ name, step }: { name: string; step: number }) =>
+  `${name}${name.includes('/') ? '.' : '/'}${step}`;
+
+/** The task that a key or a machine's name belongs to. */
+export const ownerOf = (key: string) => key.split('/', 1)[0] ?? '';
+
+/** The part of a key after its owner. */
+export const stepsOf = (key: string) => key.slice(key.indexOf('/') + 1);
+
+export const idOf = (kind: MachineKind, name: string) => `${kind}/${name}`;
+
+/** The machine that a stored record is a snapshot of, if it is one. */
+export function machineOf(id: string): { kind: MachineKind; name: string } | undefined {
+  const kind = machineKinds.find((each) => each === ownerOf(id));
+  return kind && { kind, name: stepsOf(id) };
+}
+
+export type StateValue = string | { [key: string]: StateValue | undefined };
+
+/** A state as one dotted word, such as `accepting.verifying`. */
+export function pathOf(value: StateValue): string {
+  if (typeof value === 'string') return value;
+  const [[parent, child] = ['', undefined]] = Object.entries(value);
+  return child === undefined ? parent : `${parent}.${pathOf(child)}`;
+}

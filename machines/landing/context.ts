@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { fault } from '../fault.js';
+import { halt, work } from '../values.js';
+import { ahead, failed, gaveOut, passed, stopped } from '../verdict.js';
+
+export const landingRequest = z.object({
+  work,
+  /** The task's own worktree, idle by now, in which `generated` files are made anew. */
+  workspace: z.string(),
+  infraRetries: z.number(),
+});
+export type LandingRequest = z.infer<typeof landingRequest>;
+
+export const landingOutcome = z.discriminatedUnion('kind', [
+  passed.extend({ kind: z.literal('landed'), commit: z.string() }),
+  failed,
+  failed.extend({ kind: z.literal('conflicted') }),
+  z.object({ kind: z.literal('fault'), fault }),
+  gaveOut,
+  stopped,
+]);
+export type LandingOutcome = z.infer<typeof landingOutcome>;
+
+/** What a candidate is built on: the landing just ahead and its candidate, or neither, which means the tip. */
+export const place = z.object({ behind: z.string().nullable(), onto: z.string().nullable(), ahead: z.array(ahead) });
+export type Place = z.infer<typeof place>;
+
+export const landingContext = landingRequest.extend({
+  name: z.string(),
+  step: z.number(),
+  /** Its order in the queue. */
+  ticket: z.number(),
+  place: place.nullable(),
+  merged: z.object({ work, stale: z.array(z.string()) }).nullable(),
+  /** Set once it is whole, so that others may build on it. */
+  candidate: work.nullable(),
+  /** What it will come to, if nothing ahead of it changes. */
+  outcome: landingOutcome.nullable(),
+  checkedOutAt: z.string().nullable(),
+  halt: halt.nullable(),
+});
+export type LandingContext = z.infer<typeof landingContext>;

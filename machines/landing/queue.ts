@@ -1,0 +1,43 @@
+import { ownerOf } from '../keys.js';
+import type { Ahead } from '../verdict.js';
+import type { LandingContext } from './context.js';
+import type { LandingEvent } from './setup.js';
+
+export interface Entry {
+  path: string;
+  context: LandingContext;
+}
+
+/** As far as is known it will land, so those behind it build on it. */
+const isHopeful = ({ context }: Entry) => context.outcome === null || context.outcome.kind === 'landed';
+
+const canBeOutdated = ({ path }: Entry) => !['queued', 'stopping', 'advancing'].includes(path);
+
+/**
+ * The next thing that a landing must be told, given the unfinished landings in queue order. The queue is derived
+ * from their snapshots and stores nothing. It only saves time: what keeps the branch safe is that `advance` moves
+ * it from the candidate's own base or not at all.
+ */
+export function nextInQueue(
+  queue: readonly Entry[],
+  landedAs: (landing: string) => string | undefined,
+): { name: string; event: LandingEvent } | undefined {
+  const ahead: Ahead[] = [];
+  let leader: LandingContext | undefined;
+  for (const entry of queue) {
+    const { name, place, candidate } = entry.context;
+    if (entry.path === 'queued' && (!leader || leader.candidate)) {
+      const onto = leader?.candidate?.commit ?? null;
+      return { name, event: { type: 'placed', place: { behind: leader?.name ?? null, onto, ahead } } };
+    }
+    if (place && canBeOutdated(entry)) {
+      const standsOn = leader ? leader.candidate?.commit : place.behind && landedAs(place.behind);
+      if (standsOn !== place.onto) return { name, event: { type: 'outdated' } };
+    }
+    if (entry.path === 'inLine' && entry === queue[0]) return { name, event: { type: 'turn' } };
+    if (!isHopeful(entry)) continue;
+    leader = entry.context;
+    if (candidate) ahead.push({ task: ownerOf(name), commit: candidate.commit });
+  }
+  return undefined;
+}

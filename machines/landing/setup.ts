@@ -1,0 +1,94 @@
+import { assertEvent, assign, setup } from 'xstate';
+import { type Advanced, effect, type OutputOf, present, type Rebased } from '../effects.js';
+import { faultOf } from '../fault.js';
+import { findingOf } from '../finding.js';
+import type { Halt, Work } from '../values.js';
+import type { Verdict } from '../verdict.js';
+import type { LandingContext, LandingOutcome, LandingRequest, Place } from './context.js';
+
+export type LandingInput = LandingRequest & { name: string; ticket: number };
+
+/** The first three come from the merge queue. */
+export type LandingEvent =
+  { type: 'placed'; place: Place } | { type: 'outdated' } | { type: 'turn' } | { type: 'halt'; halt: Halt };
+
+const unbuilt = { place: null, merged: null, candidate: null, outcome: null, halt: null };
+
+export const newLanding = ({ name, ticket, work, workspace, infraRetries }: LandingInput): LandingContext => ({
+  ...{ name, step: 0, ticket, work, workspace, infraRetries, checkedOutAt: null },
+  ...unbuilt,
+});
+
+function afterMerging({ work, conflicts, stale }: Rebased): Partial<LandingContext> {
+  const merged = { work, stale };
+  if (conflicts.length > 0) return { merged, outcome: { kind: 'conflicted', findings: conflicts } };
+  return { merged, candidate: stale.length === 0 ? work : null };
+}
+
+function afterRegenerating(context: LandingContext, result: OutputOf<'regenerate'>): Partial<LandingContext> {
+  switch (result.kind) {
+    case 'made':
+      return { candidate: result.work };
+    case 'failed':
+      return {
+        outcome: { kind: 'conflicted', findings: [findingOf('conflict', context.work.commit, result.failure)] },
+      };
+    case 'fault':
+      return { outcome: result };
+    case 'interrupted':
+      return { outcome: { kind: 'stopped' } };
+  }
+}
+
+const outcomeOf = (verdict: Verdict, candidate: Work): LandingOutcome =>
+  verdict.kind === 'passed' ? { ...verdict, kind: 'landed', commit: candidate.commit } : verdict;
+
+export const landingSetup = setup({
+  types: {} as { context: LandingContext; input: LandingInput; events: LandingEvent; output: LandingOutcome },
+  actors: {
+    rebase: effect('rebase'),
+    regenerate: effect('regenerate'),
+    check: effect('check'),
+    readTip: effect('readTip'),
+    advance: effect('advance'),
+    awaitBranchFree: effect('awaitBranchFree'),
+    stop: effect('stop'),
+  },
+  guards: {
+    ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
+    hasCandidate: ({ context }) => context.candidate !== null,
+    hasPassed: ({ context }) => context.outcome?.kind === 'landed',
+    hasFailed: ({ context }) => context.outcome?.kind === 'failed',
+    hasConflicted: ({ context }) => context.outcome?.kind === 'conflicted',
+    wasSetBack: ({ context }) => ['fault', 'gaveOut', 'stopped'].includes(context.outcome?.kind ?? ''),
+    tipHasMoved: ({ context }, tip: Work) => tip.commit !== present(context.merged).work.base,
+    wasOnlyOutdated: ({ context }) => context.halt?.kind === 'outdated',
+  },
+  actions: {
+    nextStep: assign({ step: ({ context }) => context.step + 1 }),
+    startOver: assign(unbuilt),
+    takePlace: assign(({ event }) => {
+      assertEvent(event, 'placed');
+      return { place: event.place };
+    }),
+    noteHalt: assign(({ event }) => {
+      assertEvent(event, 'halt');
+      return { halt: event.halt, candidate: null, outcome: { kind: 'stopped' as const } };
+    }),
+    withdraw: assign({
+      halt: { kind: 'outdated', by: 'the merge queue', why: 'a candidate ahead of this one changed' },
+      candidate: null,
+      outcome: null,
+    }),
+    noteMerge: assign((_, rebased: Rebased) => afterMerging(rebased)),
+    noteRegeneration: assign(({ context }, result: OutputOf<'regenerate'>) => afterRegenerating(context, result)),
+    noteVerdict: assign(({ context }, verdict: Verdict) => ({
+      outcome: outcomeOf(verdict, present(context.candidate)),
+    })),
+    noteAdvance: assign((_, result: Advanced) => {
+      if (result.kind === 'fault') return { outcome: result };
+      return { checkedOutAt: result.kind === 'checkedOut' ? result.path : null };
+    }),
+    noteError: assign((_, error: unknown) => ({ outcome: { kind: 'fault' as const, fault: faultOf(error) } })),
+  },
+});

@@ -1,0 +1,54 @@
+import type { Wants } from '../effects.js';
+import type { Holds } from '../values.js';
+
+export interface Capacity {
+  jobs: number;
+  checkJobs: number;
+}
+
+/** Seats for executors, workspaces and locks. What is taken is only ever learnt from snapshots. */
+export class Pool {
+  readonly #holders = new Map<string, { holds: Holds; isIdle: boolean }>();
+
+  constructor(public capacity: Capacity) {}
+
+  /** An idle holder waits for a person. It keeps its worktree, but leaves room for another task. */
+  update(holder: string, holds: Holds, isIdle = false): void {
+    if (holds.workspace === null && !holds.seat && holds.locks.length === 0) this.#holders.delete(holder);
+    else this.#holders.set(holder, { holds, isIdle });
+  }
+
+  #count(test: (holds: Holds) => boolean): number {
+    return [...this.#holders.values()].filter(({ holds, isIdle }) => !isIdle && test(holds)).length;
+  }
+
+  #hasWorkspace(kind: Wants['workspace']): boolean {
+    const { jobs, checkJobs } = this.capacity;
+    // Executors may run ahead of the checks, but not without end: each unlanded task takes a worktree and is one
+    // more chance of a conflict. One less than the sum, so that `jobs: 1` runs one task after another.
+    const most = kind === 'check' ? checkJobs : jobs + checkJobs - 1;
+    return this.#count(({ workspace }) => workspace?.startsWith(kind) === true) < most;
+  }
+
+  #hasSeat(): boolean {
+    return this.#count(({ seat }) => seat) < this.capacity.jobs;
+  }
+
+  hasRoomForTask(): boolean {
+    return this.#hasSeat() && this.#hasWorkspace('work');
+  }
+
+  /** What the asker would hold, if all that it wants is free. */
+  offer(wants: Omit<Wants, 'locks'> & { locks: string[] }): Holds | undefined {
+    const { has, seat, locks } = wants;
+    if (seat && !this.#hasSeat()) return undefined;
+    if (has.workspace === null && !this.#hasWorkspace(wants.workspace)) return undefined;
+    const others = [...this.#holders].filter(([id]) => id !== wants.holder).map(([, { holds }]) => holds);
+    if (others.some((other) => other.locks.some((lock) => locks.includes(lock)))) return undefined;
+
+    const taken = new Set(others.map(({ workspace }) => workspace));
+    let number = 1;
+    while (taken.has(`${wants.workspace}-${number}`)) number++;
+    return { workspace: has.workspace ?? `${wants.workspace}-${number}`, seat, locks: [...new Set(locks)] };
+  }
+}

@@ -1,0 +1,122 @@
+import { present } from '../effects.js';
+import { keyOf } from '../keys.js';
+import { endedAs, output } from '../params.js';
+import type { TaskContext } from './context.js';
+import { taskSetup } from './setup.js';
+import { backingOffTo, onErrorGoTo, stopInput } from './transitions.js';
+
+const subject = (context: TaskContext) => ({ key: keyOf(context), work: present(context.work) });
+const workspaceOf = (context: TaskContext) => present(context.holds.workspace);
+
+const onError = onErrorGoTo('waiting');
+const noteRegeneration = { type: 'noteRegeneration', params: output } as const;
+const noteVerdict = { type: 'noteVerdict', params: output } as const;
+const noteLanding = { type: 'noteLanding', params: output } as const;
+const gaveOut = {
+  guard: endedAs('gaveOut'),
+  target: '#task.blocked',
+  actions: { type: 'blameChecksFaults', params: output },
+} as const;
+
+/** The gates, cheapest first. */
+export const accepting = taskSetup.createStateConfig({
+  entry: 'beginJudging',
+  initial: 'starting',
+  on: { halt: { target: '.stopping', actions: 'noteHalt' } },
+  states: {
+    starting: {
+      always: [
+        { guard: 'hasStaleFiles', target: 'regenerating' },
+        { guard: 'isRechecking', target: 'refreshing' },
+        { target: 'inspecting' },
+      ],
+    },
+    regenerating: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'regenerate',
+        src: 'regenerate',
+        input: ({ context }) => ({ ...subject(context), workspace: workspaceOf(context), paths: context.stale }),
+        onDone: [
+          { guard: endedAs('made'), target: 'inspecting', actions: noteRegeneration },
+          { guard: endedAs('failed'), target: '#task.judged', actions: noteRegeneration },
+          { guard: endedAs('fault'), target: 'waiting', actions: noteRegeneration },
+          { target: '#task.allocating' },
+        ],
+        onError,
+      },
+    },
+    // What a person repaired before asking for a recheck may be on the branch.
+    refreshing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'rebase',
+        src: 'rebase',
+        input: ({ context }) => ({ ...subject(context), onto: null }),
+        onDone: { target: 'inspecting', actions: { type: 'noteCleanRebase', params: output } },
+        onError,
+      },
+    },
+    inspecting: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'inspect',
+        src: 'inspect',
+        input: ({ context }) => ({ ...subject(context), nested: context.nested, waived: context.waived }),
+        onDone: [
+          {
+            guard: { type: 'foundFault', params: output },
+            target: '#task.judged',
+            actions: { type: 'noteFindings', params: output },
+          },
+          { guard: 'isEmpty', target: '#task.blocked', actions: 'blameEmptiness' },
+          { target: 'verifying' },
+        ],
+        onError,
+      },
+    },
+    verifying: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'check',
+        src: 'check',
+        input: ({ context }) => ({
+          key: keyOf(context),
+          request: { of: 'task', work: present(context.work), ahead: [] },
+          infraRetries: present(context.policy).infraRetries,
+        }),
+        onDone: [
+          { guard: endedAs('passed'), target: 'landing', actions: noteVerdict },
+          { guard: endedAs('failed'), target: '#task.judged', actions: noteVerdict },
+          gaveOut,
+          { target: '#task.allocating' },
+        ],
+        onError,
+      },
+    },
+    landing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'land',
+        src: 'land',
+        input: ({ context }) => ({
+          ...subject(context),
+          workspace: workspaceOf(context),
+          infraRetries: present(context.policy).infraRetries,
+        }),
+        onDone: [
+          { guard: endedAs('landed'), target: '#task.landed', actions: noteLanding },
+          { guard: endedAs('fault'), target: 'waiting', actions: noteLanding },
+          { guard: endedAs('stopped'), target: '#task.allocating' },
+          gaveOut,
+          { target: '#task.judged', actions: noteLanding },
+        ],
+      },
+    },
+    waiting: backingOffTo('starting'),
+    stopping: {
+      on: { halt: undefined },
+      invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: { target: '#task.halted', actions: noteLanding } },
+    },
+  },
+});

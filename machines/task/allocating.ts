@@ -1,0 +1,75 @@
+import { present } from '../effects.js';
+import { idOf, keyOf } from '../keys.js';
+import { endedAs, output } from '../params.js';
+import { isAgent } from './progress.js';
+import { taskSetup } from './setup.js';
+import { backingOffTo, onErrorGoTo, stopInput } from './transitions.js';
+
+const notePreparation = { type: 'notePreparation', params: output } as const;
+
+/** Before every run of the executor: a seat, its locks, and a worktree at the commit that it starts from. */
+export const allocating = taskSetup.createStateConfig({
+  entry: 'settleRemediation',
+  initial: 'queued',
+  on: { halt: { target: '.stopping', actions: 'noteHalt' } },
+  states: {
+    queued: {
+      entry: 'leaveSeat',
+      invoke: {
+        id: 'acquire',
+        src: 'acquire',
+        input: ({ context: { name, holds, resume, policy } }) => ({
+          holder: idOf('task', name),
+          has: holds,
+          workspace: 'work',
+          seat: resume === 'executing',
+          locks: resume === 'executing' ? present(policy).locks : [],
+        }),
+      },
+      on: {
+        granted: [
+          { guard: { type: 'resumesAt', params: 'committing' }, target: '#task.executing.committing', actions: 'hold' },
+          { guard: { type: 'resumesAt', params: 'accepting' }, target: '#task.accepting', actions: 'hold' },
+          { guard: 'isContinuing', target: 'preparing', actions: ['hold', 'continueFromWork'] },
+          { target: 'basing', actions: 'hold' },
+        ],
+      },
+    },
+    // An agent builds on its last attempt, moved to the real tip. A command starts afresh from the tip.
+    basing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'rebase',
+        src: 'rebase',
+        input: ({ context }) => ({ key: keyOf(context), work: isAgent(context) ? context.work : null, onto: null }),
+        onDone: { target: 'preparing', actions: { type: 'noteStart', params: output } },
+        onError: onErrorGoTo('waiting'),
+      },
+    },
+    preparing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'prepare',
+        src: 'prepare',
+        input: ({ context }) => ({
+          key: keyOf(context),
+          workspace: present(context.holds.workspace),
+          work: present(context.start),
+          resume: isAgent(context),
+        }),
+        onDone: [
+          { guard: endedAs('ready'), target: '#task.executing' },
+          { guard: endedAs('failed'), target: '#task.blocked', actions: notePreparation },
+          { guard: endedAs('fault'), target: 'waiting', actions: notePreparation },
+          { target: 'queued' },
+        ],
+        onError: onErrorGoTo('waiting'),
+      },
+    },
+    waiting: backingOffTo('queued'),
+    stopping: {
+      on: { halt: undefined },
+      invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: '#task.halted' },
+    },
+  },
+});

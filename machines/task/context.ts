@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { execution, note, tried } from '../execution.js';
+import { backoff } from '../fault.js';
+import { finding } from '../finding.js';
+import { halt, holds, reason, usage, work } from '../values.js';
+
+/** What the machine needs to know of the task's entry in the plan. */
+export const policy = z.object({
+  kind: z.enum(['agent', 'run']),
+  attempts: z.number(),
+  infraRetries: z.number(),
+  allowEmpty: z.boolean(),
+  locks: z.array(z.string()),
+  /** A digest of its `prompt` or `run`. */
+  job: z.string(),
+  /** A digest of all that says what it must do. */
+  inputs: z.string(),
+});
+export type Policy = z.infer<typeof policy>;
+
+export const taskContext = z.object({
+  name: z.string(),
+  step: z.number(),
+  policy: policy.nullable(),
+  holds,
+  /** Where it goes on once it has a worktree. */
+  resume: z.enum(['executing', 'committing', 'accepting']),
+
+  /** Attempts spent, ever. */
+  attempts: z.number(),
+  /** The count at the last `retry`, which granted `policy.attempts` more. */
+  grantedAt: z.number(),
+  /** It was told to go on from its commit, so findings block it and start no executor. */
+  rechecking: z.boolean(),
+  /** The next run of the executor only settles a conflict, and costs no attempt. */
+  isFree: z.boolean(),
+  freeRuns: z.number(),
+  /** A fingerprint of each recent round of findings. */
+  rounds: z.array(z.string()),
+  backoff: backoff.nullable(),
+
+  /** What the executor starts from. */
+  start: work.nullable(),
+  /** Its last run was cut short, so the next goes on from that very commit. */
+  continuing: z.boolean(),
+  execution: execution.nullable(),
+  /** The remediation that awaits the gates' verdict. */
+  remediation: z.string().nullable(),
+  /** The latest work. It is under a ref. */
+  work: work.nullable(),
+  /** The work has changed since the gates last found fault with it. */
+  isUnjudged: z.boolean(),
+  nested: z.array(z.string()),
+  /** `generated` files that must be made anew before the gates. */
+  stale: z.array(z.string()),
+
+  findings: z.array(finding),
+  waived: z.array(z.string()),
+  notes: z.array(note),
+  tried: z.array(tried),
+  assumptions: z.array(z.string()),
+  flaky: z.array(z.string()),
+  usage,
+
+  halt: halt.nullable(),
+  reason: reason.nullable(),
+  /** Its commit on the integration branch. */
+  commit: z.string().nullable(),
+  /** The check machine whose pass it landed on. */
+  checkedBy: z.string().nullable(),
+});
+export type TaskContext = z.infer<typeof taskContext>;

@@ -1,0 +1,26 @@
+import type { Granted } from '../effects.js';
+import type { Judged } from '../remediation/machine.js';
+import type { Halt, Work } from '../values.js';
+import type { Policy } from './context.js';
+
+/** What git and the job folders still show of a task whose record is damaged. */
+export interface Traces {
+  /** The highest step that left a ref or a job. */
+  step: number;
+  work: Work | null;
+  /** The executor behind `work` ended well, so it need not run again. */
+  isComplete: boolean;
+  /** Its commit on the integration branch. */
+  landed: string | null;
+}
+
+export type TaskEvent =
+  | { type: 'admit'; policy: Policy }
+  | Granted
+  | { type: 'halt'; halt: Halt }
+  | { type: 'retry'; by: string; note?: string; recheck?: boolean }
+  | { type: 'waive'; by: string; finding: string }
+  | { type: 'answer'; by: string; text: string };
+
+/** For the remediation that is named. */
+export type TaskEmitted = Judged & { remediation: string };

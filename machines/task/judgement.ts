@@ -1,0 +1,58 @@
+import { present } from '../effects.js';
+import { isAboutExecutor, sources } from '../finding.js';
+import type { Halt, Reason } from '../values.js';
+import type { TaskContext } from './context.js';
+import { isAgent } from './progress.js';
+
+// When a task may go round again, and what it says when it may not.
+
+const mostFreeRuns = 3;
+const mostRepeats = 3;
+
+export const isEmpty = ({ work, nested, policy }: TaskContext) =>
+  present(work).tree === present(work).baseTree && nested.length === 0 && !present(policy).allowEmpty;
+
+/** The gates found fault, and the attempt that was to answer them left the work as it was. */
+export const changedNothing = (context: TaskContext) =>
+  !context.isUnjudged && context.findings.some((finding) => !isAboutExecutor(finding));
+
+const goesInCircles = ({ rounds }: TaskContext) =>
+  rounds.filter((each) => each === rounds.at(-1)).length >= mostRepeats;
+
+export function mayRepair(context: TaskContext): boolean {
+  // A command runs again as often as it takes. That ends, because each conflict means that another task landed.
+  if (context.isFree) return !isAgent(context) || context.freeRuns < mostFreeRuns;
+  const hasAttempts = context.attempts - context.grantedAt < present(context.policy).attempts;
+  return hasAttempts && !context.rechecking && !goesInCircles(context);
+}
+
+const retry = ({ name }: TaskContext) => `ashore retry ${name}`;
+
+export function reasonFromFindings(context: TaskContext, ending?: string): Reason {
+  const [first, ...rest] = context.findings;
+  const { source, title, evidence } = present(first);
+  const more = rest.length > 0 ? ` (and ${rest.length} more)` : '';
+  const early =
+    ending ?? (goesInCircles(context) && !context.isFree ? 'The same findings came back a third time' : undefined);
+  const advice = early && isAgent(context) ? `. ${early}; consider splitting the task` : '';
+  const spent = context.isFree && !ending ? `. It was given ${mostFreeRuns} tries to settle its conflicts` : '';
+  return { kind: sources[source].reason, message: title + more + advice + spent, evidence, remedy: retry(context) };
+}
+
+export function reasonFromExecutor(context: TaskContext): Reason {
+  const { outcome } = present(context.execution);
+  const message = `the executor gave up: ${outcome.kind === 'gaveUp' ? outcome.why : ''}`;
+  return { kind: 'gave-up', message, remedy: `${retry(context)} --note "<what it needs to know>"` };
+}
+
+export const reasonFromFaults = (context: TaskContext, message = present(context.backoff).message): Reason => ({
+  kind: 'infrastructure',
+  message: `a fault that did not pass: ${message}`,
+  remedy: retry(context),
+});
+
+export function reasonFromHalt(context: TaskContext, { kind, by, why }: Halt): Reason {
+  if (kind === 'inputs-changed') return { kind, message: why, remedy: retry(context) };
+  if (kind === 'damaged') return { kind, message: why, remedy: 'ashore reconcile' };
+  return { kind: 'cancelled', message: `cancelled by ${by}${why ? `: ${why}` : ''}`, remedy: retry(context) };
+}

@@ -1,0 +1,52 @@
+import { accepting } from './accepting.js';
+import { allocating } from './allocating.js';
+import { executing } from './executing.js';
+import { newTask } from './progress.js';
+import { taskSetup } from './setup.js';
+
+/** One task, from the plan to the integration branch. */
+export const taskMachine = taskSetup.createMachine({
+  id: 'task',
+  context: ({ input }) => newTask(input.name),
+  initial: 'pending',
+  states: {
+    pending: {
+      on: {
+        admit: { target: 'allocating', actions: 'admit' },
+        halt: { target: 'halted', actions: 'noteHalt' },
+      },
+    },
+    allocating,
+    executing,
+    accepting,
+    judged: {
+      always: [
+        { guard: 'mayRepair', target: 'allocating' },
+        { target: 'blocked', actions: 'blameFindings' },
+      ],
+    },
+    halted: {
+      always: [
+        { guard: 'hasLanded', target: 'landed' },
+        { guard: 'isSkipped', target: 'skipped' },
+        { target: 'blocked', actions: 'blameHalt' },
+      ],
+    },
+    blocked: {
+      entry: ['settleRemediation', 'releaseIfCommitted'],
+      // Waiving the last open finding lifts the reason.
+      always: { guard: 'isReleased', target: 'pending' },
+      on: {
+        retry: [
+          // Only a damaged record can leave a task blocked whose commit is on the branch.
+          { guard: 'hasLanded', target: 'landed' },
+          { guard: 'mayRetry', target: 'pending', actions: 'retry' },
+        ],
+        waive: { guard: 'mayWaive', actions: 'waive' },
+        halt: { guard: 'asksToSkip', target: 'halted', actions: 'noteHalt' },
+      },
+    },
+    landed: { type: 'final', entry: ['settleRemediation', 'release', 'closeBooks'] },
+    skipped: { type: 'final', entry: ['settleRemediation', 'release', 'closeBooks'] },
+  },
+});

@@ -1,0 +1,171 @@
+import { type Captured, present, type Rebased } from '../effects.js';
+import { type Assignment, type Execution, ranItsCourse } from '../execution.js';
+import { backOff, type Fault } from '../fault.js';
+import { type Finding, findingOf, fingerprintOf, isAboutExecutor, isConflict } from '../finding.js';
+import type { LandingOutcome } from '../landing/context.js';
+import { addUsage, noUsage } from '../usage.js';
+import { nothingHeld } from '../values.js';
+import type { TaskContext } from './context.js';
+
+// How each result changes a task's context. Where the task goes next is the chart's business.
+
+type Update = Partial<TaskContext>;
+
+export const newTask = (name: string): TaskContext => ({
+  name,
+  step: 0,
+  policy: null,
+  holds: nothingHeld,
+  resume: 'executing',
+  attempts: 0,
+  grantedAt: 0,
+  rechecking: false,
+  isFree: false,
+  freeRuns: 0,
+  rounds: [],
+  backoff: null,
+  start: null,
+  continuing: false,
+  execution: null,
+  remediation: null,
+  work: null,
+  isUnjudged: false,
+  nested: [],
+  stale: [],
+  findings: [],
+  waived: [],
+  notes: [],
+  tried: [],
+  assumptions: [],
+  flaky: [],
+  usage: noUsage,
+  halt: null,
+  reason: null,
+  commit: null,
+  checkedBy: null,
+});
+
+export const isAgent = (context: TaskContext) => present(context.policy).kind === 'agent';
+
+export const isRepair = (context: TaskContext) => isAgent(context) && context.findings.length > 0;
+
+export const assignmentOf = (context: TaskContext): Assignment => ({
+  task: context.name,
+  role: isRepair(context) ? 'remediate' : 'implement',
+  attempt: Math.max(1, context.attempts + Number(!context.isFree)),
+  workspace: present(context.holds.workspace),
+  start: present(context.start),
+  continuing: context.continuing,
+  findings: context.findings,
+  notes: context.notes,
+  tried: context.tried,
+});
+
+const union = <Item>(a: Item[], b: Item[]) => [...new Set([...a, ...b])];
+
+export function afterBasing(context: TaskContext, { work, conflicts, stale }: Rebased): Update {
+  if (!isAgent(context)) return { start: work, stale: [] };
+  const kept = context.findings.filter(({ id }) => !conflicts.some((each) => each.id === id));
+  return {
+    start: work,
+    work: context.work && work,
+    findings: [...kept, ...conflicts],
+    stale: union(context.stale, stale),
+  };
+}
+
+export function afterExecuting(context: TaskContext, execution: Execution): Update {
+  const isSpent = ranItsCourse(execution);
+  return {
+    execution,
+    resume: 'committing',
+    holds: { ...context.holds, seat: false, locks: [] },
+    usage: addUsage(context.usage, execution.usage),
+    assumptions: union(isAgent(context) ? context.assumptions : [], execution.assumptions).slice(-50),
+    attempts: context.attempts + Number(isSpent && !context.isFree),
+    freeRuns: context.freeRuns + Number(isSpent && context.isFree),
+  };
+}
+
+export function afterCommitting(context: TaskContext, { work, nested }: Captured): Update {
+  const execution = present(context.execution);
+  const changed = work.tree !== present(context.start).tree || nested.join() !== context.nested.join();
+  const isUnjudged = context.isUnjudged || changed || !isAgent(context);
+  const isComplete = execution.outcome.kind === 'finished' && isUnjudged;
+  return {
+    work,
+    nested,
+    isUnjudged,
+    resume: isComplete ? 'accepting' : 'executing',
+    continuing: isAgent(context) && !ranItsCourse(execution),
+    backoff: ranItsCourse(execution) ? null : context.backoff,
+  };
+}
+
+export const afterFault = (context: TaskContext, fault: Fault): Update => ({
+  backoff: backOff(context.backoff, fault),
+});
+
+/** The worktree was deleted before its content was committed. That is not the executor's doing, so it goes again free. */
+export function afterLosingWork(context: TaskContext, fault: Fault): Update {
+  const wasSpent = ranItsCourse(present(context.execution));
+  return {
+    ...afterFault(context, fault),
+    resume: 'executing',
+    attempts: context.attempts - Number(wasSpent && !context.isFree),
+    freeRuns: context.freeRuns - Number(wasSpent && context.isFree),
+  };
+}
+
+/** A round of findings, after which the task is repaired or blocked. */
+export function afterFindings(context: TaskContext, findings: Finding[]): Update {
+  const counted = findings.filter((finding) => !isConflict(finding));
+  const summary = context.execution?.summary ?? '';
+  const found = findings.slice(0, 5).map(({ title }) => title);
+  // A command that writes markers would write them again, so for it only a conflict with another task is free.
+  const isFree = findings.every((finding) => (isAgent(context) ? isConflict(finding) : finding.source === 'conflict'));
+  return {
+    findings,
+    isFree,
+    resume: 'executing',
+    backoff: null,
+    rounds: counted.length > 0 ? [...context.rounds, fingerprintOf(counted)].slice(-20) : context.rounds,
+    tried: [
+      ...context.tried,
+      { attempt: context.attempts, commit: present(context.work).commit, summary, found },
+    ].slice(-5),
+  };
+}
+
+export const afterGates = (context: TaskContext, findings: Finding[]): Update => ({
+  ...afterFindings(context, findings),
+  isUnjudged: false,
+});
+
+/** What the gates found earlier stays open: a run that failed has answered none of it. */
+export function afterFailedExecution(context: TaskContext): Update {
+  const { outcome } = present(context.execution);
+  if (outcome.kind !== 'failed') return {};
+  const open = isAgent(context) ? context.findings.filter((finding) => !isAboutExecutor(finding)) : [];
+  return afterFindings(context, [findingOf(outcome.source, present(context.work).commit, outcome.failure), ...open]);
+}
+
+export const emptyFinding = (context: TaskContext) =>
+  findingOf('empty', present(context.work).commit, {
+    title: 'the executor reported success and changed nothing',
+    evidence: context.execution?.summary,
+  });
+
+export function afterLanding(context: TaskContext, outcome: LandingOutcome | null): Update {
+  switch (outcome?.kind) {
+    case 'landed':
+      return { commit: outcome.commit, checkedBy: outcome.by, flaky: union(context.flaky, outcome.flaky) };
+    case 'failed':
+    case 'conflicted':
+      return afterGates(context, outcome.findings);
+    case 'fault':
+      return afterFault(context, outcome.fault);
+    default:
+      return {};
+  }
+}

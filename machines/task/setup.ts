@@ -1,0 +1,151 @@
+import { assertEvent, assign, enqueueActions, setup } from 'xstate';
+import { acquire, effect, type OutputOf, present, type Rebased } from '../effects.js';
+import { type Execution, executionOf } from '../execution.js';
+import { faultOf } from '../fault.js';
+import { type Finding, findingOf } from '../finding.js';
+import { keyOf } from '../keys.js';
+import type { LandingOutcome } from '../landing/context.js';
+import { nothingHeld } from '../values.js';
+import type { Verdict } from '../verdict.js';
+import type { TaskContext } from './context.js';
+import * as decisions from './decisions.js';
+import type { TaskEmitted, TaskEvent } from './events.js';
+import * as judgement from './judgement.js';
+import * as progress from './progress.js';
+
+export const taskSetup = setup({
+  types: {} as { context: TaskContext; input: { name: string }; events: TaskEvent; emitted: TaskEmitted },
+  actors: {
+    acquire,
+    rebase: effect('rebase'),
+    prepare: effect('prepare'),
+    execute: effect('execute'),
+    remediate: effect('remediate'),
+    capture: effect('capture'),
+    regenerate: effect('regenerate'),
+    inspect: effect('inspect'),
+    check: effect('check'),
+    land: effect('land'),
+    sleep: effect('sleep'),
+    stop: effect('stop'),
+    stopExecutor: effect('stopExecutor'),
+  },
+  guards: {
+    ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
+    executorEnded: ({ context }, as: Execution['outcome']['kind']) => context.execution?.outcome.kind === as,
+    resumesAt: ({ context }, at: TaskContext['resume']) => context.resume === at,
+    isContinuing: ({ context }) => context.continuing && context.work !== null && progress.isAgent(context),
+    isRepair: ({ context }) => progress.isRepair(context),
+    isRechecking: ({ context }) => context.rechecking,
+    hasStaleFiles: ({ context }) => context.stale.length > 0,
+    isEmpty: ({ context }) => judgement.isEmpty(context),
+    changedNothing: ({ context }) => judgement.changedNothing(context),
+    foundFault: (_, findings: Finding[]) => findings.length > 0,
+    mayRepair: ({ context }) => judgement.mayRepair(context),
+    outOfRetries: ({ context }) => present(context.backoff).count > present(context.policy).infraRetries,
+    isHalted: ({ context }) => context.halt !== null,
+    isSkipped: ({ context }) => context.halt?.kind === 'skip',
+    asksToSkip: ({ event }) => event.type === 'halt' && event.halt.kind === 'skip',
+    hasLanded: ({ context }) => context.commit !== null,
+    mayRetry: ({ context, event }) => event.type === 'retry' && decisions.mayRetry(context, event),
+    mayWaive: ({ context, event }) => event.type === 'waive' && decisions.mayWaive(context, event.finding),
+    isReleased: ({ context }) => context.reason === null,
+  },
+  actions: {
+    nextStep: assign({ step: ({ context }) => context.step + 1 }),
+    leaveSeat: assign({ holds: ({ context }) => ({ ...context.holds, seat: false, locks: [] }) }),
+    release: assign({ holds: nothingHeld }),
+    /** A worktree that holds uncommitted work stays with its task. */
+    releaseIfCommitted: assign({
+      holds: ({ context }) => (context.resume === 'committing' ? context.holds : nothingHeld),
+    }),
+
+    admit: assign(({ context, event }) => {
+      assertEvent(event, 'admit');
+      return decisions.afterAdmission(context, event.policy);
+    }),
+    hold: assign(({ event }) => {
+      assertEvent(event, 'granted');
+      return { holds: event.holds };
+    }),
+    noteHalt: assign(({ event }) => {
+      assertEvent(event, 'halt');
+      return { halt: event.halt };
+    }),
+    retry: assign(({ context, event }) => {
+      assertEvent(event, 'retry');
+      return decisions.afterRetry(context, event);
+    }),
+    waive: assign(({ context, event }) => {
+      assertEvent(event, 'waive');
+      return decisions.afterWaiver(context, event.finding);
+    }),
+    noteAnswer: assign(({ context, event }) => {
+      assertEvent(event, 'answer');
+      return decisions.afterAnswer(context, event.text);
+    }),
+
+    continueFromWork: assign({ start: ({ context }) => context.work }),
+    noteStart: assign(({ context }, rebased: Rebased) => progress.afterBasing(context, rebased)),
+    noteCleanRebase: assign((_, { work, conflicts, stale }: Rebased) =>
+      conflicts.length + stale.length > 0 ? {} : { work },
+    ),
+    notePreparation: assign(({ context }, result: OutputOf<'prepare'>) => {
+      if (result.kind === 'fault') return progress.afterFault(context, result.fault);
+      if (result.kind !== 'failed') return {};
+      const { title: message, evidence } = result.failure;
+      return { reason: { kind: 'setup-failed' as const, message, evidence, remedy: `ashore retry ${context.name}` } };
+    }),
+    openRemediation: assign({ remediation: ({ context }) => keyOf(context) }),
+    settleRemediation: enqueueActions(({ context: { remediation, findings, resume, commit }, enqueue }) => {
+      if (remediation === null) return;
+      const isJudged = commit !== null || resume === 'executing';
+      enqueue.emit({ type: 'judged', remediation, open: isJudged ? findings : null });
+      enqueue.assign({ remediation: null });
+    }),
+    noteExecution: assign(({ context }, execution: Execution) => progress.afterExecuting(context, execution)),
+    noteExecutorError: assign(({ context }, error: unknown) =>
+      progress.afterExecuting(context, executionOf({ kind: 'fault', fault: faultOf(error) })),
+    ),
+    noteWork: assign(({ context }, result: OutputOf<'capture'>) =>
+      result.kind === 'captured'
+        ? progress.afterCommitting(context, result)
+        : progress.afterLosingWork(context, result.fault),
+    ),
+    noteExecutorFailure: assign(({ context }) => progress.afterFailedExecution(context)),
+    noteExecutorFault: assign(({ context }) => {
+      const { outcome } = present(context.execution);
+      return outcome.kind === 'fault' ? progress.afterFault(context, outcome.fault) : {};
+    }),
+    beginJudging: assign({ findings: [], resume: 'accepting', isFree: false }),
+    noteRegeneration: assign(({ context }, result: OutputOf<'regenerate'>) => {
+      if (result.kind === 'made') return { work: result.work, stale: [] };
+      if (result.kind === 'fault') return progress.afterFault(context, result.fault);
+      if (result.kind === 'interrupted') return {};
+      return progress.afterGates(context, [findingOf('check', present(context.work).commit, result.failure)]);
+    }),
+    noteFindings: assign(({ context }, findings: Finding[]) => progress.afterGates(context, findings)),
+    noteVerdict: assign(({ context }, verdict: Verdict) => {
+      if (verdict.kind === 'failed') return progress.afterGates(context, verdict.findings);
+      return verdict.kind === 'passed' ? { flaky: verdict.flaky } : {};
+    }),
+    noteLanding: assign(({ context }, outcome: LandingOutcome | null) => progress.afterLanding(context, outcome)),
+    noteError: assign(({ context }, error: unknown) => progress.afterFault(context, faultOf(error))),
+
+    blameEmptiness: assign(({ context }) => {
+      const found = { ...context, ...progress.afterFindings(context, [progress.emptyFinding(context)]) };
+      return { ...found, reason: judgement.reasonFromFindings(found) };
+    }),
+    blameStandstill: assign({
+      reason: ({ context }) => judgement.reasonFromFindings(context, 'The last attempt changed nothing'),
+    }),
+    blameFindings: assign({ reason: ({ context }) => judgement.reasonFromFindings(context) }),
+    blameExecutor: assign({ reason: ({ context }) => judgement.reasonFromExecutor(context) }),
+    blameFaults: assign({ reason: ({ context }) => judgement.reasonFromFaults(context) }),
+    blameChecksFaults: assign(({ context }, result: Verdict | LandingOutcome) => ({
+      reason: judgement.reasonFromFaults(context, result.kind === 'gaveOut' ? result.message : ''),
+    })),
+    blameHalt: assign({ reason: ({ context }) => judgement.reasonFromHalt(context, present(context.halt)) }),
+    closeBooks: assign({ reason: null, start: null, execution: null, tried: [], rounds: [], backoff: null }),
+  },
+});

@@ -1,0 +1,56 @@
+import { z } from 'zod';
+
+/** A commit and the one that it is measured from. Before there is any work, the two are the same. */
+export const work = z.object({ commit: z.string(), tree: z.string(), base: z.string(), baseTree: z.string() });
+export type Work = z.infer<typeof work>;
+
+/** What a machine has the sole use of. A thing is held by being named in a snapshot, and in no other way. */
+export const holds = z.object({ workspace: z.string().nullable(), seat: z.boolean(), locks: z.array(z.string()) });
+export type Holds = z.infer<typeof holds>;
+export const nothingHeld: Holds = { workspace: null, seat: false, locks: [] };
+
+/** Who asked for work to stop, and why. */
+export const halt = z.object({
+  kind: z.enum(['cancel', 'skip', 'stop', 'outdated', 'inputs-changed', 'damaged']),
+  by: z.string(),
+  why: z.string(),
+});
+export type Halt = z.infer<typeof halt>;
+
+export const usage = z.object({ usd: z.number(), tokens: z.number(), unpriced: z.number() });
+export type Usage = z.infer<typeof usage>;
+
+export const reasonKinds = [
+  'executor-failed',
+  'gave-up',
+  'no-changes',
+  'out-of-scope',
+  'tests-weakened',
+  'verify-failed',
+  'regression',
+  'conflict',
+  'review-failed',
+  'no-verdict',
+  'timeout',
+  'stalled',
+  'setup-failed',
+  'infrastructure',
+  'inputs-changed',
+  'damaged',
+  'cancelled',
+  'rejected',
+  'reverted',
+] as const;
+
+/** Why something is blocked, and what to type next. */
+export const reason = z.object({
+  kind: z.enum(reasonKinds),
+  message: z.string(),
+  remedy: z.string(),
+  evidence: z.string().optional(),
+});
+export type Reason = z.infer<typeof reason>;
+
+/** What went wrong with a job: a sentence, the useful end of its output, and where the rest is. */
+export const failure = z.object({ title: z.string(), evidence: z.string(), log: z.string().optional() });
+export type Failure = z.infer<typeof failure>;
