@@ -1,0 +1,36 @@
+import type { InputOf } from '../../machines/effects.js';
+import { type Finding, findingOf, type Source } from '../../machines/finding.js';
+import { ownerOf } from '../../machines/keys.js';
+import type { Site } from '../site.js';
+import type { Objection } from './change.js';
+import { readChange } from './read-change.js';
+import { findExcessDependencies, findWrongFiles, findWrongLines } from './rules.js';
+import { findOutOfScope } from './scope.js';
+import { findWeakenedTests } from './weakened-tests/guard.js';
+
+/** Findings go into snapshots and prompts. Those past this number show up once the first are answered. */
+const mostFindings = 25;
+
+/** The gates that only read a commit. Their rules come from the plan, never from the commit. */
+export async function inspect(site: Site, { key, work, nested, waived }: InputOf<'inspect'>): Promise<Finding[]> {
+  const { git } = site;
+  const task = site.task(ownerOf(key));
+  const [change, lines] = await Promise.all([readChange(git, work), findWrongLines(git, task, work)]);
+  const objections: Array<[Source, Objection[]]> = [
+    ['markers', lines.markers],
+    [
+      'nested',
+      nested.map((file) => ({ title: `${file} is a repository of its own, so the work in it cannot land`, file })),
+    ],
+    ['scope', findOutOfScope(site, task, change.files)],
+    ['tests', task.allowTestChanges ? [] : await findWeakenedTests(change)],
+    [
+      'rule',
+      [...(await findWrongFiles(git, task, work)), ...lines.forbidden, ...(await findExcessDependencies(task, change))],
+    ],
+  ];
+  return objections
+    .flatMap(([source, found]) => found.map((objection) => findingOf(source, work.commit, objection)))
+    .filter(({ id }) => !waived.includes(id))
+    .slice(0, mostFindings);
+}

@@ -1,0 +1,65 @@
+import type { Work } from '../../machines/values.js';
+import type { Git } from '../git/git.js';
+import type { Change, ChangedFile } from './change.js';
+
+/** Larger than any test or manifest that a person wrote. */
+const largestText = 8 * 1024 * 1024;
+
+export async function readChange(git: Git, { base, commit }: Pick<Work, 'base' | 'commit'>): Promise<Change> {
+  const fields = await git.fields(['diff-tree', '-r', '-z', '--no-renames', '--raw', base, commit]);
+  const files: ChangedFile[] = [];
+  const blobs = { before: new Map<string, string>(), after: new Map<string, string>() };
+  for (let index = 0; index < fields.length; index += 2) {
+    const [oldMode, newMode, before = '', after = '', letter] = (fields[index] ?? '').slice(1).split(' ');
+    const path = fields[index + 1] ?? '';
+    files.push({ path, status: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified' });
+    if (oldMode?.startsWith('10')) blobs.before.set(path, before);
+    if (newMode?.startsWith('10')) blobs.after.set(path, after);
+  }
+
+  async function read(side: 'before' | 'after', paths: string[]) {
+    const wanted = paths.filter((path) => blobs[side].has(path));
+    const texts = new Map<string, string>();
+    if (wanted.length === 0) return texts;
+    const { stdout } = await git.bytes(['cat-file', '--batch'], {
+      input: wanted.map((path) => `${blobs[side].get(path)}\n`).join(''),
+    });
+    let offset = 0;
+    for (const path of wanted) {
+      const start = stdout.indexOf(10, offset) + 1;
+      const size = Number(stdout.toString('latin1', offset, start).split(' ')[2]);
+      texts.set(path, stdout.toString('utf8', start, start + Math.min(size, largestText)));
+      offset = start + size + 1;
+    }
+    return texts;
+  }
+  return { files, read };
+}
+
+export interface AddedLine {
+  file: string;
+  line: number;
+  text: string;
+}
+
+/** The lines that a commit adds to text files. A file that only moved adds none. */
+export async function* addedLines(git: Git, { base, commit }: Work): AsyncIterable<AddedLine> {
+  const { commonDir } = git.repository;
+  // Run away from any checkout, so that no .gitattributes can declare a file binary and so hide its lines.
+  const lines = git.lines(['diff-tree', '-r', '-p', '-M', '-U0', '--no-prefix', base, commit], {
+    cwd: commonDir,
+    env: { GIT_DIR: commonDir },
+  });
+  let file = '';
+  let line: number | undefined;
+  for await (const text of lines) {
+    if (text.startsWith('diff --git ')) line = undefined;
+    else if (text.startsWith('@@ ')) line = Number(/\+(\d+)/.exec(text)?.[1]);
+    else if (line === undefined && text.startsWith('+++ '))
+      file = text
+        .slice(4)
+        .replace(/\t$/, '')
+        .replace(/^"(.*)"$/, (_, inner) => inner.replace(/\\(["\\])/g, '$1'));
+    else if (line !== undefined && text.startsWith('+')) yield { file, line: line++, text: text.slice(1) };
+  }
+}

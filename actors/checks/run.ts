@@ -1,0 +1,60 @@
+import type { ListedCheck } from '../../machines/check/selection.js';
+import type { CheckResult, Keyed } from '../../machines/effects.js';
+import type { Work } from '../../machines/values.js';
+import { type Job, type JobEnd, jobFiles } from '../jobs/folder.js';
+import { describeEnd, failureOf, quoted, setbackOf } from '../jobs/report.js';
+import type { Site } from '../site.js';
+import { checkOut } from '../workspaces/checkout.js';
+import { locate } from '../workspaces/record.js';
+import { environmentIn } from '../workspaces/slots.js';
+
+export type CheckOrder = Keyed & {
+  workspace: string;
+  work: Work;
+  check: ListedCheck;
+  /** No check has run in the workspace since it was prepared. */
+  isFirst: boolean;
+};
+
+function shortfallOf(check: ListedCheck, job: Job, end: JobEnd): string | undefined {
+  if (end.how !== 'exited' || (check.exit === 0 && end.exit !== 0)) return describeEnd(job, end);
+  if (end.exit !== check.exit) return `failed (exit ${end.exit ?? end.detail}, expected ${check.exit})`;
+  const absent = check.contains.find((_, index) => !end.seen[index]);
+  if (absent !== undefined) return `did not print ${JSON.stringify(absent)}`;
+  const present = check.notContains.find((_, index) => end.seen[check.contains.length + index]);
+  return present === undefined ? undefined : `printed ${JSON.stringify(present)}`;
+}
+
+export async function runCheck(site: Site, { key, workspace, work, check, isFirst }: CheckOrder): Promise<CheckResult> {
+  const { worktree } = locate(site, workspace);
+  // The check before may have rewritten files, as a formatter does. Each judges the commit itself.
+  if (!isFirst && !site.jobs.hasStarted(key)) await checkOut(site, worktree, work.commit);
+
+  const env = environmentIn(site, worktree, work.base);
+  const job = {
+    key,
+    command: check.run,
+    cwd: worktree.path,
+    env,
+    timeout: check.timeout,
+    watch: [...check.contains, ...check.notContains],
+  };
+  const end = await site.jobs.run(job);
+  const name = quoted(check.run) + (check.origin === 'regression' ? `, a check of ${check.owner},` : '');
+  const setback = setbackOf(name, end, check.exit);
+  if (setback) return setback;
+
+  const shortfall = shortfallOf(check, job, end);
+  if (shortfall && locate(site, workspace).condition === 'missing')
+    throw new Error(`the worktree of ${name} was deleted`);
+  const folder = site.jobs.folderOf(key);
+  const { origin, owner, covers, retries } = check;
+  return {
+    kind: 'ran',
+    evidence: {
+      ...{ command: check.run.slice(0, 1000), origin, owner, covers, retries, tree: work.tree },
+      ...{ exit: end.exit, at: end.at, ms: end.ms, log: jobFiles(folder).log },
+      failure: shortfall ? failureOf(job, folder, end, `${name} ${shortfall}`) : null,
+    },
+  };
+}

@@ -1,0 +1,31 @@
+import type { Task } from '../../plan/plan.js';
+import { matcher } from '../globs.js';
+import type { Site } from '../site.js';
+import type { ChangedFile, Objection } from './change.js';
+
+/** `files` and `protect`. */
+export function findOutOfScope({ plan, planFile }: Site, task: Task, changed: ChangedFile[]): Objection[] {
+  const isGenerated = matcher(Object.keys(plan.generated));
+  const isInScope = task.files ? matcher(task.files) : () => true;
+  // The plan protects itself unless `protect` is given as an empty list.
+  const guarded = plan.protect?.length === 0 || !planFile ? (plan.protect ?? []) : [...(plan.protect ?? []), planFile];
+  // To name a protected path, an entry of `files` must lie inside the protected part. `**` names nothing.
+  const guards = guarded.map((pattern) => {
+    const covers = matcher([pattern]);
+    return { covers, isNamed: matcher((task.files ?? []).filter(covers)) };
+  });
+
+  return changed.flatMap(({ path, status }) => {
+    if (isGenerated(path)) return [];
+    const covering = guards.filter(({ covers }) => covers(path));
+    if (covering.length > 0 && !covering.some(({ isNamed }) => isNamed(path))) {
+      return { title: `${path} is protected, and was ${status}`, file: path };
+    }
+    if (isInScope(path)) return [];
+    return {
+      title: `${path} is outside the task's files, and was ${status}`,
+      file: path,
+      evidence: `files: ${task.files?.join(', ')}`,
+    };
+  });
+}

@@ -1,0 +1,11 @@
+/** Set by whatever started us, such as a hook. They would point every git command at the user's own checkout. */
+const repositoryLocal =
+  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|IMPLICIT_WORK_TREE|GRAFT_FILE|SHALLOW_FILE|\w+_PATHSPECS)$/;
+
+/** Our own environment, less what would mislead a child that works somewhere else. */
+export function childEnvironment(): Record<string, string> {
+  const entries = Object.entries(process.env).flatMap(([name, value]) =>
+    value === undefined || repositoryLocal.test(name) || name === 'PWD' || name === 'OLDPWD' ? [] : [[name, value]],
+  );
+  return { ...Object.fromEntries(entries), GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0' };
+}

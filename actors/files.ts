@@ -1,0 +1,48 @@
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { open, rename } from 'node:fs/promises';
+import { dirname } from 'node:path';
+
+export const codeOf = (error: unknown): unknown => Reflect.get(Object(error), 'code');
+
+/** The result of a read, or undefined if what it reads is not there. */
+export function ifThere<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'ESRCH'].includes(String(codeOf(error)))) return undefined;
+    throw error;
+  }
+}
+
+export const namesIn = (folder: string) => ifThere(() => readdirSync(folder)) ?? [];
+
+/** A file of our own. One that a power cut left empty or torn counts as never written. */
+export function readOwnJson<Value>(path: string): Value | undefined {
+  const text = ifThere(() => readFileSync(path, 'utf8'));
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Survives a kill, not a power cut. */
+export function replaceFile(path: string, text: string): void {
+  writeFileSync(`${path}.new`, text);
+  renameSync(`${path}.new`, path);
+}
+
+export const replaceJson = (path: string, value: unknown) => replaceFile(path, JSON.stringify(value));
+
+export async function sync(path: string): Promise<void> {
+  const file = await open(path, 'r');
+  await file.sync().finally(() => file.close());
+}
+
+export async function replaceJsonDurably(path: string, value: unknown): Promise<void> {
+  const draft = `${path}.${process.pid}`;
+  writeFileSync(draft, JSON.stringify(value));
+  await sync(draft);
+  await rename(draft, path);
+  await sync(dirname(path));
+}

@@ -1,0 +1,96 @@
+import type { Advanced } from '../../machines/effects.js';
+import type { Work } from '../../machines/values.js';
+import { branchOf } from '../../plan/plan.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import type { Site } from '../site.js';
+import { findCheckout } from './checkouts.js';
+import { isAncestor, refsOf, resolveAll, startAt, updateRefs } from './commits.js';
+
+export const branchRef = ({ plan }: Site) => `refs/heads/${branchOf(plan)}`;
+
+/** Made together with the branch. It says where the run started, and that the branch is the run's. */
+export const baseRef = ({ plan }: Site) => `${refsOf(plan.name)}/base`;
+
+/** Where the run starts: where it started before, else on the branch that the plan names, else on the base. */
+export async function resolveBase(site: Site): Promise<Work> {
+  const { git, plan } = site;
+  const started = await startAt(git, baseRef(site));
+  if (started) return started;
+
+  const existing = await startAt(git, branchRef(site));
+  if (existing && plan.branch !== undefined) return existing;
+  if (existing) {
+    const remedy = `To add to it, put "branch: ${branchOf(plan)}" in the plan. Otherwise give the plan another "name".`;
+    throw new Refusal('environment', `The branch ${branchOf(plan)} exists, and this run did not make it.`, remedy);
+  }
+
+  const base = await startAt(git, plan.base ?? 'HEAD');
+  if (base) return base;
+  throw plan.base === undefined
+    ? new Refusal(
+        'environment',
+        'The current branch has no commits yet.',
+        'Make a first commit: git commit --allow-empty -m Start',
+      )
+    : new Refusal(
+        'environment',
+        `The base "${plan.base}" is not in this repository.`,
+        'Fetch it, or correct "base" in the plan.',
+      );
+}
+
+export async function createBranch(site: Site, commit: string): Promise<undefined> {
+  const [branch, base] = await resolveAll(site.git, [branchRef(site), baseRef(site)]);
+  await updateRefs(site.git, [
+    ...(branch ? [] : [`create ${branchRef(site)} ${commit}`]),
+    ...(base ? [] : [`create ${baseRef(site)} ${commit}`]),
+  ]);
+}
+
+export async function tipOf(site: Site): Promise<Work | undefined> {
+  const text = await site.git.text(['for-each-ref', '--format=%(objectname) %(tree) %(refname)', branchRef(site)]);
+  const [commit = '', tree = '', ref] = text.split(' ');
+  return ref === branchRef(site) ? { commit, tree, base: commit, baseTree: tree } : undefined;
+}
+
+/** Whether the commit is on the branch. One that git has pruned is not. */
+export async function isOnBranch(site: Site, commit: string, tip: string): Promise<boolean> {
+  if (commit === tip) return true;
+  const [exists] = await resolveAll(site.git, [commit]);
+  return exists !== undefined && isAncestor(site.git, commit, tip);
+}
+
+/** The tip. People may add commits to the branch, but if what has landed is gone from it, the run must stop. */
+export async function readTip(site: Site): Promise<Work> {
+  // Taken first: a landing between the two reads would otherwise put the anchor past the tip.
+  const anchor = site.anchor();
+  const tip = await tipOf(site);
+  if (tip && (anchor === undefined || (await isOnBranch(site, anchor, tip.commit)))) return tip;
+  const what = tip ? `was rewritten: ${anchor?.slice(0, 10)} is no longer on it` : 'was deleted';
+  throw new Refusal(
+    'state',
+    `The branch ${branchOf(site.plan)} ${what}.`,
+    'Nothing is lost. See the choices: ashore reconcile',
+  );
+}
+
+export async function advance(site: Site, { commit, base }: Work): Promise<Advanced> {
+  const settled = async (): Promise<Advanced | undefined> => {
+    const tip = await readTip(site);
+    if (tip.commit === base) return undefined;
+    return { kind: (await isOnBranch(site, commit, tip.commit)) ? 'landed' : 'moved' };
+  };
+
+  // Ask the branch first: a crash may have come between update-ref and our record of it.
+  const before = await settled();
+  if (before) return before;
+  try {
+    const path = await findCheckout(site.git, branchRef(site));
+    if (path) return { kind: 'checkedOut', path };
+    await site.git.text(['update-ref', '-m', 'ashore: land', branchRef(site), commit, base]);
+    return { kind: 'landed' };
+  } catch (error) {
+    // A git that was killed may have moved the ref first.
+    return (await settled()) ?? { kind: 'fault', fault: { message: messageOf(error), at: Date.now() } };
+  }
+}

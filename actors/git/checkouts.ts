@@ -1,0 +1,37 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import pLimit from 'p-limit';
+import { ifThere, namesIn } from '../files.js';
+import type { Git } from './git.js';
+
+/** `git worktree` fails now and then while another one is writing its record, so ours take turns. */
+export const oneWorktreeCommand = pLimit(1);
+
+/** Git's records of linked worktrees: each one's own git folder, and the folder that it is for. */
+export function worktreeRecords(git: Git): Array<{ gitDir: string; path: string | undefined }> {
+  const parent = join(git.repository.commonDir, 'worktrees');
+  return namesIn(parent).map((name) => {
+    const gitDir = join(parent, name);
+    const pointer = ifThere(() => readFileSync(join(gitDir, 'gitdir'), 'utf8').trim());
+    return { gitDir, path: pointer ? dirname(resolve(gitDir, pointer)) : undefined };
+  });
+}
+
+/** The checkout that has this branch, if any. Moving the branch under it would show as staged deletions there. */
+export async function findCheckout(git: Git, ref: string): Promise<string | undefined> {
+  const fields = await oneWorktreeCommand(() => git.fields(['worktree', 'list', '--porcelain', '-z']));
+  const index = fields.indexOf(`branch ${ref}`);
+  if (index >= 0)
+    return fields
+      .slice(0, index)
+      .findLast((field) => field.startsWith('worktree '))
+      ?.slice(9);
+
+  // A branch that is being rebased is listed as detached, but the rebase will write it when it ends.
+  const main = { gitDir: git.repository.commonDir, path: fields[0]?.slice(9) };
+  const isRebasing = (gitDir: string) =>
+    ['rebase-merge', 'rebase-apply'].some(
+      (kind) => ifThere(() => readFileSync(join(gitDir, kind, 'head-name'), 'utf8').trim()) === ref,
+    );
+  return [main, ...worktreeRecords(git)].find(({ gitDir }) => isRebasing(gitDir))?.path;
+}

@@ -1,0 +1,85 @@
+import { ownerOf } from '../../machines/keys.js';
+import type { Work } from '../../machines/values.js';
+import { pathOfKey } from '../names.js';
+import type { Site } from '../site.js';
+import type { Git, GitOptions } from './git.js';
+
+export const refsOf = (run: string) => `refs/ashore/${run}`;
+export const workRef = (site: Site, key: string) => `${refsOf(site.plan.name)}/${pathOfKey(key)}`;
+
+/** The hash of each revision, or undefined where there is none. One git call serves them all. */
+export async function resolveAll(git: Git, revisions: string[]): Promise<Array<string | undefined>> {
+  if (revisions.length === 0) return [];
+  const text = await git.text(['cat-file', '--batch-check=%(objectname)'], { input: `${revisions.join('\n')}\n` });
+  return text.split('\n').map((line) => (/^[0-9a-f]+$/.test(line) ? line : undefined));
+}
+
+/** A commit with no work on it yet. */
+export async function startAt(git: Git, revision: string): Promise<Work | undefined> {
+  const [commit] = await resolveAll(git, [`${revision}^{commit}`]);
+  const [tree] = commit ? await resolveAll(git, [`${commit}^{tree}`]) : [];
+  return commit && tree ? { commit, tree, base: commit, baseTree: tree } : undefined;
+}
+
+/** A task's commit, measured from its parent. */
+export async function workAt(git: Git, revision: string): Promise<Work | undefined> {
+  const [commit, tree, base, baseTree] = await resolveAll(
+    git,
+    ['', '^{tree}', '^', '^^{tree}'].map((suffix) => revision + suffix),
+  );
+  return commit && tree && base && baseTree ? { commit, tree, base, baseTree } : undefined;
+}
+
+/** The one commit of a task. It runs no hooks. */
+export async function commitTree(
+  site: Site,
+  key: string,
+  tree: string,
+  on: Pick<Work, 'base' | 'baseTree'>,
+): Promise<Work> {
+  const id = ownerOf(key);
+  const subject =
+    site
+      .task(id)
+      .title.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ')
+      .trim() || id;
+  const input = `${subject}\n\nAshore-Task: ${id}\nAshore-Run: ${site.plan.name}\n`;
+  const signing = (await site.signsCommits()) ? ['-S'] : [];
+  const commit = await site.git.text(
+    ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', ...signing, '-p', on.base, tree],
+    { input },
+  );
+  return { commit, tree, base: on.base, baseTree: on.baseTree };
+}
+
+/** Changes several refs at once, or none. Each line is an instruction to `git update-ref --stdin`. */
+export async function updateRefs(git: Git, lines: string[], options?: GitOptions): Promise<void> {
+  if (lines.length === 0) return;
+  // Without "start" and "commit", git would act on whatever part of its input a killed engine had written.
+  await git.text(['update-ref', '--no-deref', '--stdin'], {
+    ...options,
+    input: `start\n${lines.join('\n')}\ncommit\n`,
+  });
+}
+
+export const isAncestor = (git: Git, commit: string, of: string) =>
+  git.isTrue(['merge-base', '--is-ancestor', commit, of]);
+
+/** The paths that each commit changed. */
+export async function changedPaths(git: Git, commits: string[]): Promise<Map<string, string[]>> {
+  const changed = new Map<string, string[]>();
+  if (commits.length === 0) return changed;
+  const fields = await git.fields(['diff-tree', '--stdin', '-r', '-z', '--no-renames', '--raw', '--always'], {
+    input: `${commits.join('\n')}\n`,
+  });
+  let paths: string[] = [];
+  for (let index = 0; index < fields.length; index++) {
+    const field = fields[index] ?? '';
+    if (field.startsWith(':')) paths.push(fields[++index] ?? '');
+    else {
+      paths = [];
+      changed.set(field, paths);
+    }
+  }
+  return changed;
+}

@@ -1,0 +1,52 @@
+import { branchOf } from '../../plan/plan.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import type { Site } from '../site.js';
+import { baseRef, branchRef, resolveBase } from './branch.js';
+import { listRefs } from './reader.js';
+
+const refuse = (message: string, remedy: string) => new Refusal('environment', message, remedy);
+
+/** Refuses, before any work, what would otherwise fail after an agent has been paid. */
+export async function preflight(site: Site, isNew: boolean): Promise<void> {
+  const { git, reader } = site;
+  const [{ major, minor }, hasIdentity] = await Promise.all([
+    reader.version(),
+    Promise.all(['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].map((name) => git.isTrue(['var', name], { allow: [128] }))),
+  ]);
+  if (major === 2 ? minor < 38 : major < 2)
+    throw refuse(`git ${major}.${minor} is too old.`, 'Install git 2.38 or later.');
+  if (hasIdentity.includes(false)) {
+    throw refuse(
+      'git has no user.name and user.email to make commits with.',
+      'Set them: git config --global user.name "<name>" && git config --global user.email "<address>"',
+    );
+  }
+  if (isNew) await requireBranchName(site);
+  if (await site.signsCommits()) await requireSigning(site);
+}
+
+async function requireBranchName(site: Site): Promise<void> {
+  const branch = branchOf(site.plan);
+  if (branch.startsWith('-') || branch === 'HEAD' || !(await site.git.isTrue(['check-ref-format', branchRef(site)]))) {
+    throw refuse(`"${branch}" cannot be the name of a branch.`, 'Correct "branch" in the plan.');
+  }
+  const wanted = [branchRef(site), baseRef(site)];
+  const refs = await listRefs(site.reader, `refs/heads/${branch.split('/')[0]}`);
+  const clash = refs.find(({ ref }) => wanted.some((each) => ref.startsWith(`${each}/`) || each.startsWith(`${ref}/`)));
+  if (clash) {
+    throw refuse(
+      `git cannot have a branch ${branch} beside ${clash.ref.slice(11)}.`,
+      'Set another "branch" in the plan.',
+    );
+  }
+  await resolveBase(site);
+}
+
+async function requireSigning({ git }: Site): Promise<void> {
+  try {
+    await git.text(['commit-tree', '-S', '-m', 'Trial', await git.text(['mktree'], { input: '' })]);
+  } catch (error) {
+    const remedy = 'Make "git commit -S" work without a prompt, or turn commit.gpgSign off for this repository.';
+    throw refuse(`commit.gpgSign is set, but a commit cannot be signed: ${messageOf(error)}`, remedy);
+  }
+}

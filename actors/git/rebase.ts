@@ -1,0 +1,99 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { InputOf, Rebased } from '../../machines/effects.js';
+import { type Finding, findingOf } from '../../machines/finding.js';
+import { ownerOf, stepsOf } from '../../machines/keys.js';
+import type { Work } from '../../machines/values.js';
+import { listed } from '../../plan/warnings.js';
+import { matcher } from '../globs.js';
+import type { Site } from '../site.js';
+import { readTip } from './branch.js';
+import { commitTree, startAt, updateRefs, workRef } from './commits.js';
+import { taskCommits } from './reader.js';
+
+/** Puts a task's change on another commit, without a worktree. */
+export async function rebase(site: Site, { key, work, onto }: InputOf<'rebase'>): Promise<Rebased> {
+  const target = onto === null ? await readTip(site) : await startAt(site.git, onto);
+  if (!target) throw new Error(`the candidate ${onto} is gone from the repository`);
+  if (!work || work.base === target.commit) return { work: work ?? target, conflicts: [], stale: [] };
+
+  const merged = await merge(site, work, target);
+  const isGenerated = matcher(Object.keys(site.plan.generated));
+  const stale = merged.conflicted.filter(isGenerated);
+  const tree = stale.length > 0 ? await takeFrom(site, merged.tree, target.commit, stale) : merged.tree;
+  const moved = await commitTree(site, key, tree, target);
+  // A task's own step makes its work. A landing's makes a candidate, which can be made again.
+  if (!stepsOf(key).includes('.')) await updateRefs(site.git, [`update ${workRef(site, key)} ${moved.commit}`]);
+
+  const paths = merged.conflicted.filter((path) => !isGenerated(path));
+  return { work: moved, stale, conflicts: await describeConflicts(site, key, work, target, paths, merged.messages) };
+}
+
+async function merge({ git }: Site, work: Work, target: Work) {
+  // merge-tree finds the merge base by itself, and would find too old a one if the task's base has been rewritten
+  // out of the branch. A stand-in with the target's content and the task's base as its parent leaves it no choice.
+  const ours = await git.text([
+    '-c',
+    'core.fsync=none',
+    'commit-tree',
+    '-p',
+    work.base,
+    '-m',
+    'The integration branch',
+    target.tree,
+  ]);
+  const { stdout, exit } = await git.bytes(['merge-tree', '--write-tree', '--name-only', '-z', ours, work.commit], {
+    allow: [1],
+  });
+  const [files = '', ...notes] = stdout.toString().split('\0\0');
+  const [tree = '', ...conflicted] = files.split('\0').filter(Boolean);
+  const messages = notes
+    .join('\0')
+    .split('\0')
+    .filter((note) => /^CONFLICT .*: /.test(note))
+    .map((note) => note.trim().replaceAll(ours, 'the branch').replaceAll(work.commit, 'this task'));
+  if (!/^[0-9a-f]+$/.test(tree)) throw new Error(`git could not merge ${work.commit}`);
+  // Some conflicts, such as a folder that was split, are in no one file.
+  return { tree, conflicted: exit === 1 && conflicted.length === 0 ? ['.'] : conflicted, messages };
+}
+
+/** The tree with these paths as the commit has them. */
+async function takeFrom({ git }: Site, tree: string, commit: string, paths: string[]): Promise<string> {
+  const scratch = mkdtempSync(join(tmpdir(), 'ashore-'));
+  const env = { GIT_INDEX_FILE: join(scratch, 'index'), GIT_LITERAL_PATHSPECS: '1' };
+  try {
+    const entries = await git.fields(['ls-tree', '-r', '-z', commit, '--', ...paths], { env });
+    const removals = paths.map((path) => `0 ${'0'.repeat(commit.length)}\t${path}`);
+    await git.text(['read-tree', tree], { env });
+    await git.text(['update-index', '-z', '--index-info'], { env, input: `${[...removals, ...entries].join('\0')}\0` });
+    return await git.text(['write-tree'], { env });
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
+}
+
+async function describeConflicts(
+  site: Site,
+  key: string,
+  work: Work,
+  target: Work,
+  paths: string[],
+  messages: string[],
+): Promise<Finding[]> {
+  if (paths.length === 0) return [];
+  const shown = paths.slice(0, 20);
+  const commits = await taskCommits(site.reader, site.plan.name, `${work.base}..${target.commit}`, shown);
+  const against = commits
+    .map(({ task }) => task)
+    .filter((task) => task !== ownerOf(key))
+    .slice(0, 10);
+  const other = against.length > 0 ? listed(against) : 'a commit on the branch';
+  return shown.map((file) => {
+    const evidence = messages.filter((message) => file === '.' || message.includes(file)).join('\n');
+    return {
+      ...findingOf('conflict', work.commit, { title: `${file} conflicts with ${other}`, file, evidence }),
+      against,
+    };
+  });
+}

@@ -1,0 +1,33 @@
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ifThere } from '../files.js';
+import { allProcesses, endProcesses } from '../jobs/processes.js';
+import type { Site } from '../site.js';
+import { branchRef } from './branch.js';
+import { worktreeRecords } from './checkouts.js';
+import { refsOf } from './commits.js';
+
+/** Clears away what the git commands of a killed engine left: first the commands themselves, then their locks. */
+export async function takeOver(site: Site): Promise<void> {
+  const { git, plan } = site;
+  // Only git itself is ended. An agent for gpg or ssh that it started carries the mark too, and is the user's.
+  await endProcesses(() => allProcesses().filter((each) => /^git($|-)/.test(each.program) && each.carries(git.mark)));
+
+  const refs = join(git.repository.commonDir, refsOf(plan.name));
+  for (const name of ifThere(() => readdirSync(refs, { recursive: true, encoding: 'utf8' })) ?? []) {
+    if (name.endsWith('.lock')) rmSync(join(refs, name), { force: true });
+  }
+
+  // A half-written record makes `git worktree` fail for everyone, the user included.
+  for (const { gitDir, path } of worktreeRecords(git)) {
+    const isOurs = path ? path.startsWith(`${site.worktrees}/`) : /^(work|check)-\d+$/.test(basename(gitDir));
+    if (isOurs && existsSync(join(gitDir, 'locked')) && !existsSync(join(gitDir, 'index')))
+      rmSync(gitDir, { recursive: true });
+  }
+
+  // The branch's lock could be a person's, but their git holds it for a moment only.
+  const lock = join(git.repository.commonDir, `${branchRef(site)}.lock`);
+  for (let waited = 0; waited < 1000 && existsSync(lock); waited += 50) await sleep(50);
+  rmSync(lock, { force: true });
+}

@@ -1,0 +1,23 @@
+import picomatch from 'picomatch';
+
+/** A pattern covers what it matches as a glob, the path that it spells (`[id].tsx`), and all that is below either. */
+export function matcher(patterns: readonly string[]): (path: string) => boolean {
+  const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
+  const unwanted = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
+  const covers = (list: string[]) => {
+    const isMatch = picomatch(
+      list.flatMap((pattern) => [pattern, `${pattern}/**/*`]),
+      { dot: true },
+    );
+    return (path: string) =>
+      isMatch(path) || list.some((each) => each === '.' || path === each || path.startsWith(`${each}/`));
+  };
+  const [isWanted, isUnwanted] = [
+    covers(wanted.length === 0 && unwanted.length > 0 ? ['.'] : wanted),
+    covers(unwanted),
+  ];
+  return (path) => isWanted(path) && !isUnwanted(path);
+}
+
+/** A path as a line of an ignore file that matches that path alone. */
+export const asIgnorePattern = (path: string) => `/${path.replace(/[\\*?[\]!# ]/g, '\\$&')}`;

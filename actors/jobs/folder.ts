@@ -1,0 +1,76 @@
+import { readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Halt } from '../../machines/values.js';
+import { ifThere, readOwnJson } from '../files.js';
+import type { Identity } from './processes.js';
+
+/** A long process. Its folder is its whole record, and outlives both it and the engine. */
+export interface Job {
+  key: string;
+  command: string;
+  cwd: string;
+  /** It is handed over in memory and never written down, because it holds the user's secrets. */
+  env: Record<string, string>;
+  /** A file to give it as standard input. */
+  stdin?: string;
+  /** Limits in seconds: in all, and with no output. */
+  timeout: number;
+  idle?: number;
+  /** Texts to look out for in all of its output, including the middle that a long log drops. */
+  watch?: string[];
+}
+
+export interface JobEnd {
+  /**
+   * `killed`: by a signal that was not ours. `lost`: it went down together with the engine or the machine.
+   * `fault`: it could not be started, or its output could not be kept.
+   */
+  how: 'exited' | 'timeout' | 'idle' | 'stopped' | 'killed' | 'lost' | 'fault';
+  exit: number | null;
+  /** The signal, or the cause of the fault. */
+  detail?: string;
+  halt?: Halt;
+  at: number;
+  ms: number;
+  /** For each watched text, whether it appeared. */
+  seen: boolean[];
+  /** The end of its standard error. */
+  errors: string;
+}
+
+/** Who took the job on. A symbolic link holds it, because making one is atomic and fails if it exists. */
+export interface Claim extends Identity {
+  /** The value of `ASHORE_JOB` in all of the job's processes. */
+  mark: string;
+}
+
+export const jobFiles = (folder: string) => ({
+  claim: join(folder, 'claim'),
+  about: join(folder, 'job.json'),
+  log: join(folder, 'output.log'),
+  end: join(folder, 'end.json'),
+  prompt: join(folder, 'prompt.md'),
+  packet: join(folder, 'packet.json'),
+  result: join(folder, 'result.json'),
+  /** Beside the folder, so that it also stops a job that has no folder yet, and every part of the same effect. */
+  stop: `${folder.replace(/\+[^/]*$/, '')}.stop`,
+});
+
+export interface JobAbout {
+  command: string;
+  leader?: Identity;
+}
+
+export const readEnd = (folder: string) => readOwnJson<JobEnd>(jobFiles(folder).end);
+export const readAbout = (folder: string) => readOwnJson<JobAbout>(jobFiles(folder).about);
+export const readStop = (folder: string) => readOwnJson<Halt>(jobFiles(folder).stop);
+
+export function readClaim(folder: string): Claim | undefined {
+  const text = ifThere(() => readlinkSync(jobFiles(folder).claim));
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+export const endWithout = (how: JobEnd['how'], more: Partial<JobEnd> = {}): JobEnd => ({
+  ...{ how, exit: null, at: Date.now(), ms: 0, seen: [], errors: '' },
+  ...more,
+});

@@ -1,0 +1,43 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { namesIn } from '../files.js';
+import { byStep, slugOf } from '../names.js';
+import { type JobEnd, jobFiles, readAbout, readEnd } from './folder.js';
+
+export interface JobLog {
+  /** The steps of its key, such as `7.3`. */
+  job: string;
+  kind: 'executor' | 'setup' | 'generate' | 'check';
+  command: string;
+  startedAt: number;
+  log: string;
+  /** Absent while it runs. */
+  end?: JobEnd;
+}
+
+function kindOf(job: string, folder: string): JobLog['kind'] {
+  if (job.includes('+setup')) return 'setup';
+  if (job.includes('+')) return 'generate';
+  return existsSync(jobFiles(folder).packet) ? 'executor' : 'check';
+}
+
+/** A task's jobs that have started, oldest first. */
+export function jobsOf(root: string, task: string): JobLog[] {
+  const parent = join(root, slugOf(task));
+  return namesIn(parent)
+    .sort(byStep)
+    .flatMap((job) => {
+      const folder = join(parent, job);
+      const about = readAbout(folder);
+      if (!about) return [];
+      const { log, about: file } = jobFiles(folder);
+      return {
+        job,
+        kind: kindOf(job, folder),
+        command: about.command,
+        startedAt: lstatSync(file).mtimeMs,
+        log,
+        end: readEnd(folder),
+      };
+    });
+}

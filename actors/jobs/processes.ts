@@ -1,0 +1,124 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** A process id is used again, so a process is known by its id, its start time and the boot together. */
+export interface Identity {
+  pid: number;
+  start: string;
+  boot: string;
+}
+
+export interface Running {
+  pid: number;
+  group: number;
+  start: string;
+  program: string;
+  /** Whether its environment has this `NAME=value`. */
+  carries(mark: string): boolean;
+}
+
+function quietly(read: () => string): string {
+  try {
+    return read();
+  } catch {
+    // The process has ended, or is another user's. Either way it is not ours to signal.
+    return '';
+  }
+}
+
+function fromProc(pid: number): Running[] {
+  const stat = quietly(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  const close = stat.lastIndexOf(')');
+  const fields = stat.slice(close + 2).split(' ');
+  // A zombie still answers signals, but will never do anything again.
+  if (stat === '' || fields[0] === 'Z' || fields[0] === 'X') return [];
+  const carries = (mark: string) =>
+    `\0${quietly(() => readFileSync(`/proc/${pid}/environ`, 'utf8'))}`.includes(`\0${mark}\0`);
+  return [
+    {
+      pid,
+      group: Number(fields[2]),
+      start: fields[19] ?? '',
+      program: stat.slice(stat.indexOf('(') + 1, close),
+      carries,
+    },
+  ];
+}
+
+function fromPs(selection: string[]): Running[] {
+  const options = { encoding: 'utf8', env: { LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 1 << 28 } as const;
+  const table = quietly(() =>
+    execFileSync('/bin/ps', [...selection, '-Eww', '-o', 'pid=,pgid=,state=,lstart=,command='], options),
+  );
+  return [...table.matchAll(/^ *(\d+) +(\d+) +[^Z\s]\S* +(.{24}) +(\S+)(.*)$/gm)].map(
+    ([, pid, group, start = '', path = '', rest]) => ({
+      pid: Number(pid),
+      group: Number(group),
+      start,
+      program: path.slice(path.lastIndexOf('/') + 1),
+      carries: (mark) => `${rest} `.includes(` ${mark} `),
+    }),
+  );
+}
+
+const isLinux = process.platform === 'linux';
+
+export const allProcesses = (): Running[] =>
+  isLinux
+    ? readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? fromProc(Number(name)) : []))
+    : fromPs(['-ax']);
+
+let boot: string | undefined;
+
+export function currentBoot(): string {
+  boot ??= isLinux
+    ? readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim()
+    : execFileSync('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid'], { encoding: 'utf8' }).trim();
+  return boot;
+}
+
+export function identify(pid: number): Identity | undefined {
+  const [running] = isLinux ? fromProc(pid) : fromPs(['-p', String(pid)]);
+  return running && { pid, start: running.start, boot: currentBoot() };
+}
+
+export const isAlive = ({ pid, start, boot }: Identity) => boot === currentBoot() && identify(pid)?.start === start;
+
+/** Asks the processes to end, kills those that have not after `grace` ms, and waits until `find` finds none. */
+export async function endProcesses(find: () => Running[], grace = 3000): Promise<void> {
+  const asked = new Set<number>();
+  const beyondReach = new Set<number>();
+  const deadline = performance.now() + grace;
+  for (let pause = 2; ; pause = Math.min(pause * 2, 50)) {
+    const left = find().filter(({ pid }) => pid !== process.pid && !beyondReach.has(pid));
+    if (left.length === 0) return;
+    const isLate = performance.now() > deadline;
+    for (const { pid } of left.filter((each) => isLate || !asked.has(each.pid))) {
+      asked.add(pid);
+      try {
+        process.kill(pid, isLate ? 'SIGKILL' : 'SIGTERM');
+      } catch {
+        beyondReach.add(pid);
+      }
+    }
+    await sleep(pause);
+  }
+}
+
+/**
+ * The processes of one job: all that carry its mark, and the members of its group. The group's number may be a
+ * stranger's by now, so it counts only once its leader, or a marked member, has shown it to be the job's.
+ */
+export function jobProcesses(mark: string, leader?: Identity, isCertain = false): () => Running[] {
+  let trusted = isCertain;
+  return () => {
+    const all = allProcesses();
+    const marked = all.filter((each) => each.carries(`ASHORE_JOB=${mark}`));
+    const members = leader?.boot === currentBoot() ? all.filter(({ group }) => group === leader.pid) : [];
+    trusted ||= members.some(
+      (each) => marked.includes(each) || (each.pid === leader?.pid && each.start === leader.start),
+    );
+    return [...new Set([...marked, ...(trusted ? members : [])])];
+  };
+}

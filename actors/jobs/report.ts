@@ -1,0 +1,85 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+import prettyMs from 'pretty-ms';
+import type { Setback } from '../../machines/effects.js';
+import type { Failure } from '../../machines/values.js';
+import { ifThere } from '../files.js';
+import { type Job, type JobEnd, jobFiles } from './folder.js';
+
+/** The exit code by which a program says "not my fault, try again later" (EX_TEMPFAIL). */
+const tryAgain = 75;
+
+export function tailOf(path: string, bytes: number): string {
+  const file = ifThere(() => openSync(path, 'r'));
+  if (file === undefined) return '';
+  try {
+    const { size } = fstatSync(file);
+    const buffer = Buffer.alloc(Math.min(size, bytes));
+    readSync(file, buffer, 0, buffer.length, size - buffer.length);
+    return stripVTControlCharacters(buffer.toString()).replaceAll('\r\n', '\n').trim();
+  } finally {
+    closeSync(file);
+  }
+}
+
+const telling = /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;
+
+/** The end of the output, and before it the earlier lines that look like the cause. */
+function usefulPart(output: string, errors: string): string {
+  const end = output.slice(-2000);
+  const earlier = output.slice(0, -2000).split('\n');
+  const causes = earlier.filter((line, index) => telling.test(line) || telling.test(earlier[index - 1] ?? ''));
+  const lastErrors = stripVTControlCharacters(errors).trim().slice(-600);
+  const parts = [
+    causes
+      .map((line) => line.slice(0, 200))
+      .join('\n')
+      .slice(0, 1200),
+    end.includes(lastErrors.slice(-60)) ? '' : lastErrors,
+    end,
+  ];
+  return parts.filter(Boolean).join('\n…\n');
+}
+
+export function quoted(command: string): string {
+  const [first = '', ...rest] = command.trim().split('\n');
+  return `\`${first.slice(0, 120)}${rest.length > 0 || first.length > 120 ? ' …' : ''}\``;
+}
+
+/** What a job that ran its course did wrong, as the end of a sentence. */
+export function describeEnd(job: Job, end: JobEnd): string {
+  const span = (seconds = 0) => prettyMs(seconds * 1000);
+  if (end.how === 'timeout') return `was ended at its time limit of ${span(job.timeout)}`;
+  if (end.how === 'idle') return `was ended after ${span(job.idle)} with no output`;
+  return `failed (${end.exit === null ? end.detail : `exit ${end.exit}`})`;
+}
+
+export function failureOf(job: Job, folder: string, end: JobEnd, title: string): Failure {
+  const { log } = jobFiles(folder);
+  // Paths are made relative, because whoever repairs this works in another folder.
+  const output = tailOf(log, 256 * 1024).replaceAll(`${job.cwd}/`, '');
+  return { title, evidence: usefulPart(output, end.errors), log };
+}
+
+/** The ends that say nothing about the work. */
+export function setbackOf(
+  what: string,
+  end: JobEnd,
+  expectedExit = 0,
+): Exclude<Setback, { kind: 'failed' }> | undefined {
+  const fault = (cause: string) =>
+    ({ kind: 'fault', fault: { message: `${what} ${cause}`, at: end.at + end.ms } }) as const;
+  switch (end.how) {
+    case 'stopped':
+    case 'lost':
+      return { kind: 'interrupted' };
+    case 'killed':
+      return fault(`was killed from outside (${end.detail})`);
+    case 'fault':
+      return fault(`could not run: ${end.detail}`);
+    default:
+      return end.exit === tryAgain && expectedExit !== tryAgain && end.how === 'exited'
+        ? fault(`asked to be tried again later (exit ${tryAgain})`)
+        : undefined;
+  }
+}

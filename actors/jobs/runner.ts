@@ -1,0 +1,111 @@
+import { mkdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Halt } from '../../machines/values.js';
+import { namesIn, replaceJson, replaceJsonDurably } from '../files.js';
+import { pathOfKey, slugOf } from '../names.js';
+import { endWithout, type Job, type JobEnd, jobFiles, readAbout, readClaim, readEnd, readStop } from './folder.js';
+import { SupervisorLink } from './link.js';
+import { endProcesses, isAlive, jobProcesses } from './processes.js';
+
+export interface JobRunner {
+  folderOf(key: string): string;
+  hasStarted(key: string): boolean;
+  /** Starts the job, or attaches to it if it was ever started, and waits for its end. */
+  run(job: Job): Promise<JobEnd>;
+  /** Ends the job with this key, and its parts, or keeps them from ever starting. It waits until they are gone. */
+  stop(key: string, halt: Halt): Promise<void>;
+  stopTask(task: string, halt: Halt): Promise<void>;
+  /** From now on, every job that is run or attached to is stopped. */
+  stopAll(halt: Halt): void;
+  /** Lets go of running jobs without ending them. */
+  close(): void;
+}
+
+export class LocalRunner implements JobRunner {
+  #link: SupervisorLink | undefined;
+  #halt: Halt | undefined;
+  readonly #attached = new Set<string>();
+  readonly #closed = new AbortController();
+
+  constructor(private readonly root: string) {}
+
+  folderOf(key: string): string {
+    return join(this.root, pathOfKey(key));
+  }
+
+  hasStarted(key: string): boolean {
+    return readClaim(this.folderOf(key)) !== undefined;
+  }
+
+  async run(job: Job): Promise<JobEnd> {
+    const folder = this.folderOf(job.key);
+    this.#attached.add(folder);
+    try {
+      if (this.#halt) this.#askToStop(folder, this.#halt);
+      if (readClaim(folder)) return await this.#awaitEnd(folder, endWithout('lost'));
+      const halt = readStop(folder);
+      if (halt) return endWithout('stopped', { halt });
+
+      this.#closed.signal.throwIfAborted();
+      if (!this.#link?.isOpen) this.#link = new SupervisorLink();
+      const { error } = await this.#link.order({ job, folder });
+      const fault = endWithout('fault', { detail: error });
+      return readClaim(folder) ? await this.#awaitEnd(folder, error ? fault : endWithout('lost')) : fault;
+    } finally {
+      this.#attached.delete(folder);
+    }
+  }
+
+  /** If its supervisor is gone, this ends what is left of the job and records `otherwise`. */
+  async #awaitEnd(folder: string, otherwise: JobEnd): Promise<JobEnd> {
+    for (;;) {
+      const claim = readClaim(folder);
+      // Asked in this order, because a supervisor records the end and then exits.
+      const isSupervised = claim !== undefined && isAlive(claim);
+      const end = readEnd(folder);
+      if (end) return end;
+      if (!isSupervised) {
+        if (claim) await endProcesses(jobProcesses(claim.mark, readAbout(folder)?.leader));
+        await replaceJsonDurably(jobFiles(folder).end, otherwise);
+        return otherwise;
+      }
+      await sleep(100, undefined, { signal: this.#closed.signal });
+    }
+  }
+
+  #askToStop(folder: string, halt: Halt): void {
+    if (readStop(folder) || readEnd(folder)) return;
+    mkdirSync(dirname(folder), { recursive: true });
+    replaceJson(jobFiles(folder).stop, halt);
+  }
+
+  async #stopEach(parent: string, halt: Halt, isMeant: (name: string) => boolean): Promise<void> {
+    const folders = namesIn(parent)
+      .filter(isMeant)
+      .map((name) => join(parent, name))
+      .filter((folder) => readClaim(folder) && !readEnd(folder));
+    for (const folder of folders) this.#askToStop(folder, halt);
+    await Promise.all(folders.map((folder) => this.#awaitEnd(folder, endWithout('stopped', { halt }))));
+  }
+
+  stop(key: string, halt: Halt): Promise<void> {
+    const folder = this.folderOf(key);
+    this.#askToStop(folder, halt);
+    return this.#stopEach(dirname(folder), halt, (name) => name.split('+')[0] === basename(folder));
+  }
+
+  stopTask(task: string, halt: Halt): Promise<void> {
+    return this.#stopEach(join(this.root, slugOf(task)), halt, () => true);
+  }
+
+  stopAll(halt: Halt): void {
+    this.#halt = halt;
+    for (const folder of this.#attached) this.#askToStop(folder, halt);
+  }
+
+  close(): void {
+    this.#closed.abort();
+    this.#link?.close();
+  }
+}

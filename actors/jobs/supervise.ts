@@ -1,0 +1,153 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, mkdirSync, openSync, symlinkSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../plan/refusal.js';
+import { codeOf, replaceJson, replaceJsonDurably, sync } from '../files.js';
+import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from './folder.js';
+import { CappedLog, watchFor } from './output.js';
+import { takePipe } from './pipes.js';
+import { currentBoot, endProcesses, type Identity, identify, jobProcesses } from './processes.js';
+
+export interface Surroundings {
+  self: Identity;
+  engineIsGone(): boolean;
+  /** The supervisor itself was told to end, as in a shutdown. */
+  isEnding(): boolean;
+}
+
+/** Runs the job and records its end, unless another supervisor has claimed it. */
+export async function supervise(job: Job, folder: string, surroundings: Surroundings): Promise<void> {
+  const claim: Claim = { ...surroundings.self, mark: randomUUID() };
+  mkdirSync(folder, { recursive: true });
+  try {
+    symlinkSync(JSON.stringify(claim), jobFiles(folder).claim);
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return;
+    throw error;
+  }
+
+  const end = await runClaimed(job, folder, claim.mark, surroundings).catch((error) =>
+    endWithout('fault', { detail: messageOf(error) }),
+  );
+  // On a full disk the result exists only here, so this process stays until there is room for it.
+  for (;;) {
+    try {
+      return await replaceJsonDurably(jobFiles(folder).end, end);
+    } catch (error) {
+      if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
+      await sleep(1000);
+    }
+  }
+}
+
+const outsideSignals = new Map([
+  ['SIGHUP', 129],
+  ['SIGINT', 130],
+  ['SIGKILL', 137],
+  ['SIGTERM', 143],
+]);
+
+async function runClaimed(job: Job, folder: string, mark: string, surroundings: Surroundings): Promise<JobEnd> {
+  const files = jobFiles(folder);
+  await Promise.all([folder, dirname(folder), dirname(dirname(folder))].map(sync));
+  // A stopper writes its note and then looks for a claim. We claim and then look for a note. One sees the other.
+  const early = readStop(folder);
+  if (early) return endWithout('stopped', { halt: early });
+
+  const end = endWithout('exited', { seen: (job.watch ?? []).map(() => false) });
+  const began = performance.now();
+  const output = recordOutput(job, folder, end);
+  const stdin = job.stdin === undefined ? 'ignore' : openSync(job.stdin, 'r');
+  let ticker: NodeJS.Timeout | undefined;
+  let find = () => jobProcesses(mark)();
+  try {
+    const env = { ...job.env, PWD: job.cwd, ASHORE_JOB: mark };
+    const child = spawn('/bin/sh', ['-c', job.command], {
+      cwd: job.cwd,
+      env,
+      detached: true,
+      stdio: [stdin, ...output.ends],
+    });
+    const exited = once(child, 'exit');
+    exited.catch(() => {});
+    if (child.pid !== undefined) {
+      const leader = identify(child.pid) ?? { pid: child.pid, start: '', boot: currentBoot() };
+      find = jobProcesses(mark, leader, true);
+      replaceJson(files.about, { command: job.command, leader } satisfies JobAbout);
+    }
+
+    // The clock is monotonic, so a laptop's sleep does not use up a limit.
+    ticker = setInterval(() => {
+      const now = performance.now();
+      end.halt = readStop(folder);
+      if (end.halt) end.how = 'stopped';
+      else if (surroundings.isEnding()) end.how = 'lost';
+      else if (now - began > job.timeout * 1000) end.how = 'timeout';
+      else if (job.idle !== undefined && now - output.lastAt() > job.idle * 1000) end.how = 'idle';
+      else return;
+      clearInterval(ticker);
+      void endProcesses(find);
+    }, 100);
+
+    const [exit, signal] = await exited;
+    Object.assign(end, { exit, detail: signal ?? undefined, ms: Math.round(performance.now() - began) });
+  } finally {
+    clearInterval(ticker);
+    if (stdin !== 'ignore') closeSync(stdin);
+    await endProcesses(find);
+    await output.close();
+  }
+
+  if (end.how !== 'exited' || end.exit === 0) return end;
+  // A shell reports its killed child as 128 plus the signal. With the engine gone too, one blow struck them both.
+  const wasKilled = outsideSignals.has(end.detail ?? '');
+  const looksKilled = wasKilled || [...outsideSignals.values()].includes(end.exit ?? 0);
+  if (looksKilled && (surroundings.engineIsGone() || surroundings.isEnding())) return { ...end, how: 'lost' };
+  if (wasKilled) return { ...end, how: 'killed' };
+  return output.fault() === undefined ? end : { ...end, how: 'fault', detail: output.fault() };
+}
+
+/** Sends both of a job's streams to its log, and keeps `end.seen` and `end.errors` up to date. */
+function recordOutput(job: Job, folder: string, end: JobEnd) {
+  const log = new CappedLog(jobFiles(folder).log);
+  const pipes = [takePipe(folder), takePipe(folder)];
+  let lastAt = performance.now();
+  let errors = Buffer.alloc(0);
+  let fault: string | undefined;
+  const guarded = (write: () => void) => {
+    try {
+      write();
+    } catch (error) {
+      fault = `its output could not be kept: ${messageOf(error)}`;
+    }
+  };
+
+  const streams = pipes.map(({ read }, index) => {
+    const watch = watchFor(job.watch ?? [], end.seen);
+    return new Socket({ fd: read, readable: true, writable: false }).on('data', (chunk) => {
+      lastAt = performance.now();
+      watch(chunk);
+      if (index === 1) errors = Buffer.concat([errors, chunk.subarray(-1000)]).subarray(-1000);
+      guarded(() => log.write(chunk));
+    });
+  });
+  const drained = Promise.allSettled(streams.map((stream) => once(stream, 'close')));
+
+  return {
+    ends: pipes.map(({ write }) => write),
+    lastAt: () => lastAt,
+    fault: () => fault,
+    async close() {
+      for (const { write } of pipes) closeSync(write);
+      // A process that shed its mark and left the group could hold a pipe open for ever.
+      await Promise.race([drained, sleep(2000, undefined, { ref: false })]);
+      for (const stream of streams) stream.destroy();
+      guarded(() => log.close());
+      end.errors = errors.toString();
+    },
+  };
+}

@@ -1,0 +1,84 @@
+import { join } from 'node:path';
+import { ownerOf } from '../machines/keys.js';
+import type { Traces } from '../machines/task/events.js';
+import type { Work } from '../machines/values.js';
+import { readResult } from './agents/result.js';
+import { namesIn } from './files.js';
+import { baseRef, tipOf } from './git/branch.js';
+import { refsOf, resolveAll, updateRefs, workAt, workRef } from './git/commits.js';
+import { listRefs, taskCommits } from './git/reader.js';
+import { jobFiles } from './jobs/folder.js';
+import { jobsOf } from './jobs/logs.js';
+import { byStep, partOf, slugOf } from './names.js';
+import type { Site } from './site.js';
+import { salvage } from './workspaces/capture.js';
+import { allWorktrees, conditionOf } from './workspaces/record.js';
+
+/** Each task's commit on the integration branch, by its trailers. */
+export async function landedTasks(site: Site): Promise<Map<string, string>> {
+  const [tip, [base]] = await Promise.all([tipOf(site), resolveAll(site.git, [baseRef(site)])]);
+  const commits = tip && base ? await taskCommits(site.reader, site.plan.name, `${base}..${tip.commit}`) : [];
+  return new Map(commits.map(({ task, commit }) => [task, commit]));
+}
+
+/** What git and the job folders show of these tasks, whose jobs have all ended. Tasks that left nothing are absent. */
+export async function findTraces(site: Site, jobsRoot: string, tasks: string[]): Promise<Map<string, Traces>> {
+  for (const worktree of allWorktrees(site)) {
+    const isTheirs = tasks.includes(ownerOf(worktree.unsaved?.key ?? ''));
+    if (isTheirs && conditionOf(site, worktree) === 'sound') await salvage(site, worktree);
+  }
+  const prefix = `${refsOf(site.plan.name)}/`;
+  const saved = new Map<string, string[]>();
+  for (const { ref } of await listRefs(site.reader, prefix)) {
+    const [slug = '', steps] = ref.slice(prefix.length).split('/');
+    if (steps) saved.set(slug, [...(saved.get(slug) ?? []), steps]);
+  }
+  const landed = await landedTasks(site);
+
+  const traces = new Map<string, Traces>();
+  for (const task of tasks) {
+    const slug = slugOf(task);
+    const refs = (saved.get(slug) ?? []).sort(byStep);
+    const steps = [...refs, ...namesIn(join(jobsRoot, slug))].map((name) => Number.parseInt(name, 10) || 0);
+    if (steps.length === 0 && !landed.has(task)) continue;
+
+    // A landing's candidate stands on other tasks' candidates, so it is not this task's work.
+    const latest = refs.findLast((name) => !name.includes('.') || name.endsWith('+saved'));
+    const work = latest === undefined ? undefined : await workAt(site.git, `${prefix}${slug}/${latest}`);
+    const executor = jobsOf(jobsRoot, task).findLast(({ kind }) => kind === 'executor');
+    const result = executor && readResult(jobFiles(join(jobsRoot, slug, executor.job)).result);
+    const endedWell =
+      executor?.end?.how === 'exited' && executor.end.exit === 0 && !result?.blocked && !result?.question;
+    const isComplete = Boolean(work && endedWell && byStep(latest ?? '', executor.job) > 0);
+    traces.set(task, { step: Math.max(0, ...steps), work: work ?? null, isComplete, landed: landed.get(task) ?? null });
+  }
+  return traces;
+}
+
+export interface HeldWork {
+  /** The task's latest key. */
+  key: string;
+  work: Work;
+}
+
+/** For each task, whether its work is under a ref, is in the repository without one, or is gone. */
+export async function locateWork(site: Site, held: HeldWork[]): Promise<Array<'safe' | 'loose' | 'gone'>> {
+  if (held.length === 0) return [];
+  const kept = new Set((await listRefs(site.reader, refsOf(site.plan.name))).map(({ commit }) => commit));
+  const found = await resolveAll(
+    site.git,
+    held.map(({ work }) => work.commit),
+  );
+  return held.map(({ work }, index) => (kept.has(work.commit) ? 'safe' : found[index] ? 'loose' : 'gone'));
+}
+
+/** Puts work whose ref was deleted under a ref again, and names the tasks whose work is gone for good. */
+export async function secureWork(site: Site, held: HeldWork[]): Promise<string[]> {
+  const places = await locateWork(site, held);
+  const loose = held.filter((_, index) => places[index] === 'loose');
+  await updateRefs(
+    site.git,
+    loose.map(({ key, work }) => `update ${workRef(site, partOf(key, 'kept'))} ${work.commit}`),
+  );
+  return held.filter((_, index) => places[index] === 'gone').map(({ key }) => ownerOf(key));
+}

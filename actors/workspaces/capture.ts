@@ -1,0 +1,106 @@
+import { existsSync, lstatSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
+import type { Work } from '../../machines/values.js';
+import { ifThere } from '../files.js';
+import { commitTree, updateRefs, workAt, workRef } from '../git/commits.js';
+import { GitFailure, type GitOptions } from '../git/git.js';
+import { matcher } from '../globs.js';
+import { partOf } from '../names.js';
+import type { Site } from '../site.js';
+import { clearLeftovers, ownIndex } from './checkout.js';
+import { notTheTasks } from './installed.js';
+import { saveWorktree, type Worktree } from './record.js';
+import { existing, inside, requireGitDir } from './register.js';
+import { submodulesOf, submodulesWithWork } from './submodules.js';
+
+const fromInput = ['--pathspec-from-file=-', '--pathspec-file-nul'];
+
+/** Stages everything but the paths given. It is false if git met a repository that it does not know. */
+async function addAll(site: Site, options: GitOptions, except: string[]): Promise<boolean> {
+  const input = ['.', ...except.map((path) => `:(exclude,literal)${path}`)].join('\0');
+  const args = ['-c', 'core.safecrlf=false', 'add', '--all', ...fromInput];
+  const { exit, stderr } = await site.git.bytes(args, { ...options, input, allow: [1, 128] });
+  if (/embedded git repository|does not have a commit checked out/.test(stderr)) return false;
+  // git adds the rest, and still exits 1, when a path that it was told to leave out is an ignored one.
+  if (exit === 0 || (exit === 1 && stderr.includes('are ignored by one of'))) return true;
+  throw new GitFailure(`git add failed: ${stderr.trim().slice(-1000)}`);
+}
+
+/** Ignored files that the executor added on purpose, with `git add --force`. */
+async function forcedFiles(site: Site, worktree: Worktree, except: string[]): Promise<string[]> {
+  const args = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
+  const paths = await site.git.fields(args, { ...inside(site, worktree), allow: [128] });
+  const isLeftOut = matcher(except.map((path) => path.replace(/\/$/, '')));
+  return paths.filter((path) => !isLeftOut(path) && existsSync(join(worktree.path, path)));
+}
+
+/** The worktree's content as a tree, whatever the executor did to its index, its branch or its HEAD. */
+async function readContent(site: Site, worktree: Worktree, start: Work) {
+  const { git } = site;
+  const own = ownIndex(site, worktree);
+  const options = inside(site, worktree, { GIT_INDEX_FILE: own });
+  const except = notTheTasks(worktree);
+  const inode = (path: string) => ifThere(() => lstatSync(path))?.ino;
+  const usedGit = inode(own) !== inode(join(requireGitDir(site, worktree.path), 'index'));
+  clearLeftovers(site, worktree);
+
+  let nested: string[] = [];
+  if (!existsSync(own) || !(await addAll(site, options, except).catch(() => false))) {
+    rmSync(own, { force: true });
+    await git.text(['read-tree', start.tree], options);
+    const untracked = await git.fields(['ls-files', '-z', '--others', '--exclude-standard'], options);
+    const declared = new Set((await submodulesOf(git, worktree.path)).map(({ path }) => `${path}/`));
+    const strays = untracked.filter(
+      (path) => path.endsWith('/') && !declared.has(path) && !except.some((each) => path.startsWith(each)),
+    );
+    nested = strays.map((path) => path.slice(0, -1));
+    await addAll(site, options, [...except, ...nested]);
+  }
+
+  const forced = usedGit ? await forcedFiles(site, worktree, except) : [];
+  if (forced.length > 0) {
+    await git.text(['add', '--force', ...fromInput], {
+      ...options,
+      input: forced.map((path) => `:(literal)${path}`).join('\0'),
+    });
+  }
+  nested.push(...(await submodulesWithWork(git, worktree.path, start.commit)));
+  return { tree: await git.text(['write-tree'], options), nested };
+}
+
+/** Also detaches HEAD: an executor may have left it on a branch, even on the integration branch. */
+export async function saveAs(site: Site, worktree: Worktree, key: string, tree: string, on: Work): Promise<Work> {
+  const work = await commitTree(site, key, tree, on);
+  await updateRefs(
+    site.git,
+    [`update ${workRef(site, key)} ${work.commit}`, `update HEAD ${work.commit}`],
+    inside(site, worktree),
+  );
+  return work;
+}
+
+async function commitContent(site: Site, worktree: Worktree, key: string, start: Work): Promise<Work> {
+  const { tree, nested } = await readContent(site, worktree, start);
+  worktree.nested = nested;
+  if (nested.length > 0) saveWorktree(worktree);
+  return saveAs(site, worktree, key, tree, start);
+}
+
+export async function capture(site: Site, { key, workspace, start }: InputOf<'capture'>): Promise<OutputOf<'capture'>> {
+  const worktree = await existing(site, workspace, start.commit);
+  const saved = await workAt(site.git, workRef(site, key));
+  const work = saved ?? (worktree && (await commitContent(site, worktree, key, start)));
+  if (!work)
+    return { kind: 'vanished', fault: { message: 'its worktree was deleted while it held work', at: Date.now() } };
+  if (worktree) saveWorktree({ ...worktree, unsaved: undefined });
+  return { kind: 'captured', work, nested: worktree?.nested ?? [] };
+}
+
+/** Puts under a ref what an executor left and no task committed. Nothing resets or removes a worktree without this. */
+export async function salvage(site: Site, worktree: Worktree): Promise<void> {
+  if (!worktree.unsaved) return;
+  await commitContent(site, worktree, partOf(worktree.unsaved.key, 'saved'), worktree.unsaved.start);
+  worktree.unsaved = undefined;
+  saveWorktree(worktree);
+}

@@ -1,0 +1,110 @@
+import { lstatSync, readdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { ifThere } from '../files.js';
+import { matcher } from '../globs.js';
+import { currentBoot } from '../jobs/processes.js';
+import { digest } from '../names.js';
+import type { Site } from '../site.js';
+import type { Installed, Worktree } from './record.js';
+import { inside, requireGitDir } from './register.js';
+
+/** Lockfiles, manifests and tool versions: the files that an install is made from. */
+const installInput =
+  /(^|\/)([^/]*[.-]lock(b|file|\.\w+)?|npm-shrinkwrap\.json|package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|\.nvmrc|\.tool-versions|\.python-version|(requirements|constraints)[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|go\.(mod|sum)|Cargo\.toml|Gemfile|[^/]*\.gemspec|pom\.xml|[^/]*\.gradle(\.kts)?|composer\.json|mix\.exs)$/;
+
+/** Changes when `setup` must run again: with its commands, with a file that it names or installs from, or with a reboot. */
+export async function fingerprintOf(site: Site, worktree: Worktree): Promise<string> {
+  const { setup, generated } = site.plan;
+  const words = new Set(
+    setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^\.\//, '')),
+  );
+  const isGenerated = matcher(Object.keys(generated));
+  const entries = await site.git.fields(['ls-files', '-z', '--stage'], inside(site, worktree));
+  const inputs = entries.filter((entry) => {
+    const path = entry.slice(entry.indexOf('\t') + 1);
+    return installInput.test(path) || words.has(path) || isGenerated(path);
+  });
+  // Nothing syncs an install, so after a power cut it may be half there.
+  return digest([setup, inputs, currentBoot()]);
+}
+
+/** Visits every file and folder at or below the paths, without following links. `visit` says whether to go into one. */
+async function walk(root: string, paths: string[], visit: (path: string, stats: Stats) => boolean) {
+  const pending = paths.map((path) => join(root, path.replace(/\/$/, '')));
+  let count = 0;
+  for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
+    const here = path;
+    const stats = ifThere(() => lstatSync(here));
+    if (!stats || !visit(path, stats)) continue;
+    if (stats.isDirectory()) for (const name of readdirSync(path)) pending.push(`${path}/${name}`);
+    if (++count % 2000 === 0) await breathe();
+  }
+  return count;
+}
+
+/** The file system's own idea of the time, which lags the system clock, moved on past all that was written so far. */
+async function fileTime(path: string): Promise<number> {
+  const touch = () => {
+    writeFileSync(path, '.');
+    return lstatSync(path).mtimeMs;
+  };
+  const first = touch();
+  while (touch() === first) await breathe();
+  return first;
+}
+
+/** Notes what `setup` has just made. */
+export async function survey(site: Site, worktree: Worktree, fingerprint: string): Promise<Installed> {
+  const status = async (untracked: string) => {
+    const args = [
+      'status',
+      '--porcelain',
+      '-z',
+      '--no-renames',
+      '--ignored=matching',
+      `--untracked-files=${untracked}`,
+    ];
+    const entries = await site.git.fields(args, inside(site, worktree));
+    return entries.filter((entry) => /^(\?\?|!!) /.test(entry) && !worktree.supplied.includes(entry.slice(3)));
+  };
+  let entries = await status('all');
+  // An install that git does not ignore is better known by its folders than by its thousands of files.
+  if (entries.filter((entry) => entry.startsWith('??')).length > 200) entries = await status('normal');
+
+  const made = entries.map((entry) => entry.slice(3));
+  const unignored = entries
+    .filter((entry) => entry.startsWith('??') && !entry.endsWith('/'))
+    .map((entry) => entry.slice(3));
+  const count = await walk(worktree.path, made, () => true);
+  const at = await fileTime(join(requireGitDir(site, worktree.path), 'ashore-setup'));
+  return { fingerprint, at, made, unignored, count };
+}
+
+/** Removes what jobs have added to the install, such as caches. It is false if they changed or removed any of it. */
+export async function restoreInstall({ path: root }: Worktree, { made, at, count }: Installed): Promise<boolean> {
+  let isIntact = true;
+  const left = await walk(root, made, (path, stats) => {
+    if (stats.birthtimeMs > at) rmSync(path, { recursive: true, force: true });
+    else if (!stats.isDirectory() && stats.mtimeMs > at) isIntact = false;
+    return stats.birthtimeMs <= at;
+  });
+  return isIntact && left === count;
+}
+
+/** Paths that stay out of every commit. A plain file that `setup` made and the task then changed is the task's. */
+export function notTheTasks({ path: root, supplied, installed }: Worktree): string[] {
+  if (!installed) return supplied;
+  const isAdopted = (path: string) =>
+    installed.unignored.includes(path) && (ifThere(() => lstatSync(join(root, path)))?.mtimeMs ?? 0) > installed.at;
+  return [...supplied, ...installed.made.filter((path) => !isAdopted(path))];
+}
+
+export async function sizeOf(path: string): Promise<number> {
+  let bytes = 0;
+  await walk(path, ['.'], (_, stats) => {
+    bytes += stats.blocks * 512;
+    return true;
+  });
+  return bytes;
+}

@@ -1,0 +1,113 @@
+import type { InputOf, OutputOf, Setback } from '../../machines/effects.js';
+import { ownerOf } from '../../machines/keys.js';
+import type { Work } from '../../machines/values.js';
+import { describeEnd, failureOf, quoted, setbackOf } from '../jobs/report.js';
+import { partOf } from '../names.js';
+import type { Site } from '../site.js';
+import { salvage } from './capture.js';
+import { checkOut, removeUntracked } from './checkout.js';
+import { fingerprintOf, restoreInstall, survey } from './installed.js';
+import { locate, saveWorktree, type Worktree } from './record.js';
+import { createWorktree, discard, emptyTrash, existing } from './register.js';
+import { claimSlot, environmentIn } from './slots.js';
+import { supply } from './supply.js';
+
+type Request = InputOf<'prepare'>;
+
+export async function prepare(site: Site, request: Request): Promise<OutputOf<'prepare'>> {
+  const found = await existing(site, request.workspace, request.work.commit);
+  // On a repeat, `setup` may be running in there still.
+  const worktree = found?.resetBy === request.key ? found : await reuseOrReplace(site, found, request);
+  if (site.plan.setup.length === 0 || worktree.installed) return { kind: 'ready' };
+
+  const setback = await runCommands(
+    site,
+    worktree,
+    request.work,
+    partOf(request.key, 'setup'),
+    site.plan.setup,
+    'setup',
+  );
+  if (setback) return setback;
+  await checkOut(site, worktree, request.work.commit);
+  worktree.installed = await survey(site, worktree, await fingerprintOf(site, worktree));
+  saveWorktree(worktree);
+  return { kind: 'ready' };
+}
+
+/** Runs commands in order, each as a job, up to the first that does not succeed. */
+export async function runCommands(
+  site: Site,
+  worktree: Worktree,
+  work: Work,
+  key: string,
+  commands: string[],
+  what: string,
+): Promise<Setback | undefined> {
+  for (const [index, command] of commands.entries()) {
+    const env = environmentIn(site, worktree, work.base);
+    const job = { key: `${key}${index + 1}`, command, cwd: worktree.path, env, timeout: site.plan.timeout };
+    const end = await site.jobs.run(job);
+    const name = `${what} ${quoted(command)}`;
+    const setback = setbackOf(name, end);
+    if (setback) return setback;
+    if (end.how !== 'exited' || end.exit !== 0) {
+      return {
+        kind: 'failed',
+        failure: failureOf(job, site.jobs.folderOf(job.key), end, `${name} ${describeEnd(job, end)}`),
+      };
+    }
+  }
+  return undefined;
+}
+
+async function reuseOrReplace(site: Site, found: Worktree | undefined, request: Request): Promise<Worktree> {
+  if (found) {
+    await salvage(site, found);
+    const isResumed = request.resume && ownerOf(found.resetBy ?? '') === ownerOf(request.key);
+    if (found.nested.length > 0 && !isResumed) retire(site, found);
+    else {
+      try {
+        return await reset(site, found, request, isResumed);
+      } catch (error) {
+        if (found.nested.length > 0) throw error;
+        // What the last job left is not this task's trouble. If a new worktree fails too, that error is reported.
+        discard(site, found);
+        await emptyTrash(site);
+      }
+    }
+  }
+  const { path } = locate(site, request.workspace).worktree;
+  return reset(site, await createWorktree(site, path, request.work.commit), request, false);
+}
+
+export function retire(site: Site, worktree: Worktree): void {
+  saveWorktree({ ...worktree, isRetired: true });
+  const inner = worktree.nested.join(', ');
+  site.warn(
+    worktree.path,
+    `${worktree.path} is kept: the work in ${inner} is in no commit. Delete the folder when you are done with it.`,
+  );
+}
+
+async function reset(site: Site, worktree: Worktree, { key, work }: Request, isResumed: boolean): Promise<Worktree> {
+  const isNew = worktree.resetBy === undefined && worktree.birth !== '' && worktree.slot === undefined;
+  await checkOut(site, worktree, work.commit);
+
+  const had = worktree.installed;
+  const fits = had?.fingerprint === (site.plan.setup.length > 0 ? await fingerprintOf(site, worktree) : undefined);
+  if (!fits || (had && !isResumed && !(await restoreInstall(worktree, had)))) worktree.installed = undefined;
+
+  // A task that goes on keeps its ignored files, unless `setup` runs again and they would be taken for its own.
+  const keepsFiles = isResumed && (fits || worktree.nested.length > 0);
+  if (!keepsFiles && !isNew) {
+    saveWorktree(worktree);
+    await removeUntracked(site, worktree, worktree.installed?.made ?? []);
+  }
+  worktree.slot = claimSlot(site, worktree);
+  saveWorktree(worktree);
+  worktree.supplied = [...(keepsFiles ? worktree.supplied : []), ...(await supply(site, worktree))];
+  worktree.resetBy = key;
+  saveWorktree(worktree);
+  return worktree;
+}

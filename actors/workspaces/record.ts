@@ -1,0 +1,101 @@
+import { lstatSync, readFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import type { Work } from '../../machines/values.js';
+import { ifThere, namesIn, readOwnJson, replaceJson } from '../files.js';
+import type { Site } from '../site.js';
+
+/** What `setup` left in a worktree. */
+export interface Installed {
+  fingerprint: string;
+  at: number;
+  /** Untracked paths. A folder ends in a slash. */
+  made: string[];
+  /** Of those, the files that git does not ignore. */
+  unignored: string[];
+  /** How many files and folders there are in all of them. */
+  count: number;
+}
+
+/** What we know of a pooled worktree. It is kept beside the folder, out of the executor's way. */
+export interface Worktree {
+  path: string;
+  /** Tells our folder from another that someone has made at the same path. */
+  birth: string;
+  slot?: number;
+  /** The key of the last `prepare` that reset it, and that key's task. */
+  resetBy?: string;
+  /** Paths that `copy` and `link` put there. */
+  supplied: string[];
+  installed?: Installed;
+  /** An executor has run there, and what it left is not under a ref yet. */
+  unsaved?: { key: string; start: Work };
+  /** Repositories inside it that hold work. Such a worktree is never cleaned for another task, nor removed. */
+  nested: string[];
+  /** It has left the pool for that reason. */
+  isRetired?: boolean;
+}
+
+export const saveWorktree = (worktree: Worktree) => replaceJson(`${worktree.path}.json`, worktree);
+
+export function birthOf(path: string): string | undefined {
+  const stats = ifThere(() => lstatSync(path));
+  return stats?.isDirectory() ? `${stats.ino}@${stats.birthtimeMs}` : undefined;
+}
+
+/** Where the folder's `.git` file points, if that is among this repository's worktrees. */
+export function gitDirOf(site: Site, path: string): string | undefined {
+  const file = join(path, '.git');
+  if (!ifThere(() => lstatSync(file))?.isFile()) return undefined;
+  const gitDir = resolve(path, readFileSync(file, 'utf8').replace(/^gitdir: |\s+$/g, ''));
+  return gitDir.startsWith(join(site.git.repository.commonDir, 'worktrees/')) ? gitDir : undefined;
+}
+
+/** `missing`: nothing is there. `foreign`: a folder that we did not make. `unlinked`: ours, but git has lost it. */
+export type Condition = 'sound' | 'unlinked' | 'missing' | 'foreign';
+
+export function conditionOf(site: Site, { path, birth }: Worktree): Condition {
+  const stats = ifThere(() => lstatSync(path));
+  if (!stats) return 'missing';
+  if (!stats.isDirectory()) return 'foreign';
+  const gitDir = gitDirOf(site, path);
+  const pointsBack = gitDir && ifThere(() => readFileSync(join(gitDir, 'gitdir'), 'utf8').trim());
+  if (gitDir && pointsBack && resolve(gitDir, pointsBack) === join(path, '.git')) return 'sound';
+  if (gitDir || birthOf(path) === birth) return 'unlinked';
+  return namesIn(path).length === 0 ? 'missing' : 'foreign';
+}
+
+export const readWorktree = (path: string): Worktree => ({
+  ...{ birth: '', supplied: [], nested: [] },
+  ...readOwnJson<Worktree>(`${path}.json`),
+  path,
+});
+
+/** Every worktree of the run that has a record or a folder. */
+export function allWorktrees(site: Site): Worktree[] {
+  const names = namesIn(site.worktrees).flatMap(
+    (name) => /^((?:work|check)-\d+(?:_\d+)?)(?:\.json)?$/.exec(name)?.[1] ?? [],
+  );
+  return [...new Set(names)].sort().map((name) => readWorktree(join(site.worktrees, name)));
+}
+
+/** The pool's name for a worktree. Its folder has a suffix if the plain name was taken. */
+export const workspaceOf = ({ path }: Worktree) => basename(path).replace(/_\d+$/, '');
+
+/** The worktree that serves a workspace: the one that is there, or else the first free place for one. */
+export function locate(site: Site, workspace: string): { worktree: Worktree; condition: Condition; foreign: string[] } {
+  const names = new Set(namesIn(site.worktrees));
+  const foreign: string[] = [];
+  let free: Worktree | undefined;
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? workspace : `${workspace}_${number}`;
+    const worktree = readWorktree(join(site.worktrees, name));
+    const condition = conditionOf(site, worktree);
+    if (condition === 'foreign') foreign.push(worktree.path);
+    else if (condition === 'missing') free ??= worktree;
+    else if (!worktree.isRetired) return { worktree, condition, foreign };
+    const hasMore = [...names].some(
+      (each) => each.startsWith(`${workspace}_`) && Number.parseInt(each.slice(workspace.length + 1), 10) > number,
+    );
+    if (free && !hasMore) return { worktree: free, condition: 'missing', foreign };
+  }
+}

@@ -1,0 +1,108 @@
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../plan/refusal.js';
+import { namesIn } from '../files.js';
+import { oneWorktreeCommand, worktreeRecords } from '../git/checkouts.js';
+import { type GitOptions, withoutHooks } from '../git/git.js';
+import type { Site } from '../site.js';
+import { birthOf, gitDirOf, locate, saveWorktree, type Worktree } from './record.js';
+import { releaseSlot } from './slots.js';
+
+/** Names both folders outright, so that no damage to the worktree can send git to another repository. */
+export function inside(site: Site, { path }: Worktree, env: Record<string, string> = {}): GitOptions {
+  return { cwd: path, env: { GIT_DIR: requireGitDir(site, path), GIT_WORK_TREE: path, ...env } };
+}
+
+export function requireGitDir(site: Site, path: string): string {
+  const gitDir = gitDirOf(site, path);
+  if (!gitDir) throw new Error(`the worktree ${path} is gone`);
+  return gitDir;
+}
+
+/** `git worktree prune` would also drop the user's own records, such as those of a disk that is unplugged. */
+function dropRecords(site: Site, path: string): void {
+  for (const record of worktreeRecords(site.git))
+    if (record.path === path) rmSync(record.gitDir, { recursive: true, force: true });
+}
+
+async function add(site: Site, path: string, commit: string): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      await oneWorktreeCommand(() => {
+        dropRecords(site, path);
+        return site.git.text([
+          ...withoutHooks,
+          'worktree',
+          'add',
+          '--quiet',
+          '--detach',
+          '--no-checkout',
+          path,
+          commit,
+        ]);
+      });
+      return;
+    } catch (error) {
+      // Another run, or the user, may be adding one at this moment.
+      if (tries === 4) throw error;
+      await sleep(50 * tries);
+    }
+  }
+}
+
+/** Registers a new, empty worktree. It is filled outside the turn-taking, because that is the slow part. */
+export async function createWorktree(site: Site, path: string, commit: string): Promise<Worktree> {
+  mkdirSync(path, { recursive: true });
+  const worktree = { path, birth: birthOf(path) ?? '', supplied: [], nested: [] };
+  saveWorktree(worktree);
+  await add(site, path, commit);
+  return worktree;
+}
+
+/** Gives git a record of the folder again, and leaves its content as it is. */
+export async function relink(site: Site, { path }: Worktree, commit: string): Promise<void> {
+  const standIn = `${path}.link`;
+  await rm(standIn, { recursive: true, force: true });
+  dropRecords(site, path);
+  await add(site, standIn, commit);
+  const gitDir = requireGitDir(site, standIn);
+  await rm(join(path, '.git'), { recursive: true, force: true });
+  renameSync(join(standIn, '.git'), join(path, '.git'));
+  writeFileSync(join(gitDir, 'gitdir'), `${join(path, '.git')}\n`);
+  await rm(standIn, { recursive: true });
+}
+
+/** The workspace's worktree, known to git, or undefined if its folder is gone. */
+export async function existing(site: Site, workspace: string, commit: string): Promise<Worktree | undefined> {
+  const { worktree, condition, foreign } = locate(site, workspace);
+  for (const path of foreign) site.warn(path, `${path} is not a folder that ashore made. It was left alone.`);
+  if (condition === 'missing') return undefined;
+  if (condition === 'unlinked') await relink(site, worktree, commit);
+  return worktree;
+}
+
+/** Takes a worktree out of git and out of the pool at once. Its files are deleted by `emptyTrash`. */
+export function discard(site: Site, worktree: Worktree, isOurs = true): void {
+  const { path } = worktree;
+  if (isOurs && existsSync(path)) renameSync(path, join(site.worktrees, `trash-${basename(path)}-${Date.now()}`));
+  dropRecords(site, path);
+  releaseSlot(site, worktree);
+  rmSync(`${path}.json`, { force: true });
+}
+
+export const trashOf = (site: Site) =>
+  namesIn(site.worktrees)
+    .filter((name) => name.startsWith('trash-'))
+    .map((name) => join(site.worktrees, name));
+
+/** What cannot be deleted now is a warning, and is tried again at the next clean-up. A link is never followed. */
+export async function emptyTrash(site: Site): Promise<void> {
+  const failures: string[] = [];
+  for (const path of trashOf(site)) {
+    await rm(path, { recursive: true, force: true }).catch((error) => failures.push(messageOf(error)));
+  }
+  const warning = `A worktree could not be removed (${failures[0]}). Try again: ashore clean`;
+  site.warn('trash', failures.length > 0 ? warning : null);
+}

@@ -1,0 +1,63 @@
+import { rmdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf } from '../../plan/refusal.js';
+import { namesIn } from '../files.js';
+import { worktreeRecords } from '../git/checkouts.js';
+import type { Site } from '../site.js';
+import { salvage } from './capture.js';
+import { retire } from './prepare.js';
+import { allWorktrees, conditionOf, readWorktree, type Worktree, workspaceOf } from './record.js';
+import { discard, emptyTrash, relink } from './register.js';
+
+export interface Verdict {
+  worktree: Worktree;
+  /** Why it stays, if it does. */
+  keptBecause?: string;
+}
+
+/** What removing the run's worktrees would come to. `held` are the workspaces that machines are using. */
+export function judgeWorktrees(site: Site, held: ReadonlySet<string>): Verdict[] {
+  const known = allWorktrees(site);
+  const recordOnly = worktreeRecords(site.git).flatMap(({ path }) =>
+    path && dirname(path) === site.worktrees && !known.some((each) => each.path === path) ? readWorktree(path) : [],
+  );
+  return [...known, ...recordOnly].map((worktree) => {
+    const condition = conditionOf(site, worktree);
+    if (condition === 'foreign') return { worktree, keptBecause: 'ashore did not make it' };
+    if (condition === 'missing') return { worktree };
+    if (worktree.nested.length > 0)
+      return { worktree, keptBecause: `the work in ${worktree.nested.join(', ')} is in no commit` };
+    return held.has(workspaceOf(worktree)) ? { worktree, keptBecause: 'a task is using it' } : { worktree };
+  });
+}
+
+/** Removes the worktrees that nothing holds. It never fails: what it cannot do is a warning, and is tried again. */
+export async function removeWorktrees(site: Site, held: ReadonlySet<string>): Promise<void> {
+  for (const { worktree, keptBecause } of judgeWorktrees(site, held)) {
+    const { path, unsaved } = worktree;
+    const condition = conditionOf(site, worktree);
+    try {
+      if (condition === 'foreign') {
+        discard(site, worktree, false);
+        site.warn(path, `${path} is not a folder that ashore made. It was left alone.`);
+        continue;
+      }
+      if (held.has(workspaceOf(worktree)) && keptBecause) continue;
+      if (unsaved && condition === 'unlinked') await relink(site, worktree, unsaved.start.commit);
+      if (condition !== 'missing') await salvage(site, worktree);
+      if (condition !== 'missing' && worktree.nested.length > 0) retire(site, worktree);
+      else {
+        discard(site, worktree);
+        site.warn(path, null);
+      }
+    } catch (error) {
+      site.warn(path, `${path} could not be removed (${messageOf(error)}). Try again: ashore clean`);
+    }
+  }
+  await emptyTrash(site);
+  try {
+    if (namesIn(site.worktrees).length === 0) rmdirSync(site.worktrees);
+  } catch {
+    // It is gone already, or an empty folder stays. Neither is worth a warning.
+  }
+}
