@@ -66,7 +66,10 @@ export interface EngineEffects {
   /** Admits tasks as they become ready, until nothing more can run. */
   schedule(input: Keyed): Tally;
   chooseChecks(input: Keyed & { request: CheckRequest }): ChosenChecks;
-  runCheck(input: Keyed & { workspace: string; work: Work; list: string; index: number }): CheckResult;
+  /** `isFirst`: no check has run in the workspace since it was prepared. */
+  runCheck(
+    input: Keyed & { workspace: string; work: Work; list: string; index: number; isFirst: boolean },
+  ): CheckResult;
   check(input: Keyed & { request: CheckRequest; infraRetries: number }): Verdict;
   land(input: Keyed & LandingRequest): LandingOutcome;
   remediate(input: Keyed & { assignment: Assignment }): Execution;

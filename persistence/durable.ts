@@ -1,4 +1,11 @@
-import { type Actor, type AnyEventObject, type AnyStateMachine, createActor, type InspectionEvent } from 'xstate';
+import {
+  type Actor,
+  type AnyEventObject,
+  type AnyMachineSnapshot,
+  type AnyStateMachine,
+  createActor,
+  type InspectionEvent,
+} from 'xstate';
 import type { Store } from './store.js';
 
 /**
@@ -22,7 +29,7 @@ export interface KeepOptions {
   /** What to record of the event behind a snapshot. */
   describe?(event: AnyEventObject): unknown;
   /** Called with each snapshot, once it is on its way to the disk. */
-  onSnapshot?(snapshot: unknown): void;
+  onSnapshot?(current: AnyMachineSnapshot, persisted: object): void;
   /** An error that the machine does not handle. Its stored snapshot stays as it was. */
   onError(error: unknown): void;
   inspect?(event: InspectionEvent): void;
@@ -49,7 +56,7 @@ export function keep(store: Store, machine: AnyStateMachine, options: KeepOption
       saved = current;
       const persisted = actor.getPersistedSnapshot();
       store.put(id, persisted, describe(cause));
-      options.onSnapshot?.(persisted);
+      options.onSnapshot?.(current, persisted);
     },
     error: options.onError,
   });

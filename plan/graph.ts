@@ -67,3 +67,11 @@ export function stagesOf(nodes: readonly GraphNode[]): string[][] {
   }
   return stages;
 }
+
+/** A task and all that it needs, at any remove. */
+export function withNeeds(nodes: readonly GraphNode[], id: string): Set<string> {
+  const needsOf = new Map(nodes.map((node) => [node.id, node.needs]));
+  const found = new Set([id]);
+  for (const each of found) for (const need of needsOf.get(each) ?? []) found.add(need);
+  return found;
+}

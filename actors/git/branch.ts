@@ -8,8 +8,11 @@ import { isAncestor, refsOf, resolveAll, startAt, updateRefs } from './commits.j
 
 export const branchRef = ({ plan }: Site) => `refs/heads/${branchOf(plan)}`;
 
-/** Made together with the branch. It says where the run started, and that the branch is the run's. */
+/** Says where the run started. */
 export const baseRef = ({ plan }: Site) => `${refsOf(plan.name)}/base`;
+
+/** Exists if the run made the branch, and so may archive it. */
+export const madeRef = ({ plan }: Site) => `${refsOf(plan.name)}/made`;
 
 /** Where the run starts: where it started before, else on the branch that the plan names, else on the base. */
 export async function resolveBase(site: Site): Promise<Work> {
@@ -41,9 +44,10 @@ export async function resolveBase(site: Site): Promise<Work> {
 
 export async function createBranch(site: Site, commit: string): Promise<undefined> {
   const [branch, base] = await resolveAll(site.git, [branchRef(site), baseRef(site)]);
+  // A killed git may leave half of a transaction, so our own refs go first: a branch without them would look foreign.
   await updateRefs(site.git, [
-    ...(branch ? [] : [`create ${branchRef(site)} ${commit}`]),
     ...(base ? [] : [`create ${baseRef(site)} ${commit}`]),
+    ...(branch ? [] : [`update ${madeRef(site)} ${commit}`, `create ${branchRef(site)} ${commit}`]),
   ]);
 }
 

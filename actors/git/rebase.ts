@@ -30,7 +30,7 @@ export async function rebase(site: Site, { key, work, onto }: InputOf<'rebase'>)
   return { work: moved, stale, conflicts: await describeConflicts(site, key, work, target, paths, merged.messages) };
 }
 
-async function merge({ git }: Site, work: Work, target: Work) {
+export async function merge({ git }: Site, work: Work, target: Work) {
   // merge-tree finds the merge base by itself, and would find too old a one if the task's base has been rewritten
   // out of the branch. A stand-in with the target's content and the task's base as its parent leaves it no choice.
   const ours = await git.text([

@@ -45,6 +45,7 @@ export class SupervisorLink {
   /** Lets go of the supervisor. Its jobs go on. */
   close(): void {
     this.isOpen = false;
+    for (const [key, resolve] of this.#waiting) resolve({ key });
     this.#process.stdin.end();
     this.#process.stdout.destroy();
     this.#process.unref();

@@ -50,6 +50,7 @@ export class LocalRunner implements JobRunner {
       this.#closed.signal.throwIfAborted();
       if (!this.#link?.isOpen) this.#link = new SupervisorLink();
       const { error } = await this.#link.order({ job, folder });
+      this.#closed.signal.throwIfAborted();
       const fault = endWithout('fault', { detail: error });
       return readClaim(folder) ? await this.#awaitEnd(folder, error ? fault : endWithout('lost')) : fault;
     } finally {

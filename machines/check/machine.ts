@@ -87,7 +87,12 @@ export const checkMachine = checkSetup.createMachine({
       invoke: {
         id: 'runCheck',
         src: 'runCheck',
-        input: ({ context }) => ({ ...place(context), list: present(context.chosen).list, index: context.index }),
+        input: ({ context }) => ({
+          ...place(context),
+          list: present(context.chosen).list,
+          index: context.index,
+          isFirst: context.evidence === null,
+        }),
         onDone: [
           { guard: endedAs('interrupted'), target: 'choosing' },
           { guard: endedAs('fault'), target: 'waiting', actions: noteResult },

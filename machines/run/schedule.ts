@@ -24,6 +24,7 @@ export class Schedule {
   readonly #dependents: Map<string, string[]>;
   readonly #ready = new Heap<Entry>((a, b) => b.remaining - a.remaining || a.order - b.order);
   readonly #counts: Record<Standing, number>;
+  #only: ReadonlySet<string> | undefined;
 
   constructor(tasks: readonly GraphNode[]) {
     const remaining = remainingPaths(tasks);
@@ -44,7 +45,12 @@ export class Schedule {
 
   isReady(id: string): boolean {
     const entry = this.#entries.get(id);
-    return entry?.standing === 'pending' && entry.unmet === 0;
+    return entry?.standing === 'pending' && entry.unmet === 0 && (this.#only?.has(id) ?? true);
+  }
+
+  /** No other task starts. */
+  confineTo(ids: ReadonlySet<string>): void {
+    this.#only = ids;
   }
 
   update(id: string, path: string): void {
@@ -68,10 +74,6 @@ export class Schedule {
   next(): string | undefined {
     for (let top = this.#ready.peek(); top && !this.isReady(top.id); top = this.#ready.peek()) this.#ready.pop();
     return this.#ready.peek()?.id;
-  }
-
-  dependentsOf(id: string): string[] {
-    return this.#dependents.get(id) ?? [];
   }
 
   tally(): Tally {

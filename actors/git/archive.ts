@@ -1,0 +1,34 @@
+import { branchOf } from '../../plan/plan.js';
+import { Refusal } from '../../plan/refusal.js';
+import type { Site } from '../site.js';
+import { branchRef, madeRef, tipOf } from './branch.js';
+import { findCheckout } from './checkouts.js';
+import { refsOf, updateRefs } from './commits.js';
+import { listRefs } from './reader.js';
+
+/** Moves the run's refs aside under a new name, and its branch too if the run made it. Nothing is deleted. */
+export async function archiveRefs(site: Site, archivedName: string): Promise<void> {
+  const prefix = refsOf(site.plan.name);
+  const refs = await listRefs(site.reader, `${prefix}/`);
+  const tip = refs.some(({ ref }) => ref === madeRef(site)) ? await tipOf(site) : undefined;
+  const path = tip && (await findCheckout(site.git, branchRef(site)));
+  if (path) {
+    throw new Refusal(
+      'environment',
+      `${branchOf(site.plan)} is checked out in ${path}, so it cannot be archived.`,
+      `In ${path}: git switch --detach`,
+    );
+  }
+  const moves = [
+    ...(tip ? [{ from: branchRef(site), to: `refs/heads/ashore-archive/${archivedName}`, commit: tip.commit }] : []),
+    ...refs.map(({ ref, commit }) => ({
+      from: ref,
+      to: refsOf(`@archive/${archivedName}`) + ref.slice(prefix.length),
+      commit,
+    })),
+  ];
+  await updateRefs(
+    site.git,
+    moves.flatMap(({ from, to, commit }) => [`update ${to} ${commit}`, `delete ${from} ${commit}`]),
+  );
+}

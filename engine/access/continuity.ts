@@ -1,0 +1,62 @@
+import type { Reason } from '../../machines/values.js';
+import { branchOf, type Plan } from '../../plan/plan.js';
+import { listed } from '../../plan/warnings.js';
+import { jobDigest } from '../policy.js';
+import type { View } from '../read/model.js';
+import { type Place, storedOrigin, storedPlan } from './place.js';
+
+const fresh = 'To archive that run and start anew: ashore run --fresh';
+
+/** Why this plan cannot go on with the run that is stored under its name, if it cannot. */
+export function mismatchOf(
+  place: Place,
+  plan: Plan,
+  before: Plan | undefined,
+  { tasks, run }: View,
+): Reason | undefined {
+  const because = (message: string, remedy = fresh): Reason => ({ kind: 'inputs-changed', message, remedy });
+  if (tasks.size === 0 && (!run || run.path === 'starting.refused')) return undefined;
+
+  const source = storedOrigin(place.folder)?.source;
+  if (source !== undefined && source !== place.origin.source) {
+    return because(
+      `the run "${plan.name}" belongs to another plan (${source ?? 'one given as an object'})`,
+      `Give this plan its own "name". ${fresh}`,
+    );
+  }
+  const landed = plan.tasks.filter((task) => tasks.get(task.id)?.path === 'landed');
+  const changed = landed.filter(
+    (task) => (tasks.get(task.id)?.context.policy?.job ?? jobDigest(task)) !== jobDigest(task),
+  );
+  if (changed.length > 0) {
+    return because(
+      `the run "${plan.name}" has landed ${listed(changed.map(({ id }) => id))} with another prompt or command`,
+    );
+  }
+  if (before && (branchOf(before) !== branchOf(plan) || before.base !== plan.base)) {
+    return because(`the run "${plan.name}" was started with another "base" or "branch"`, `Put them back. ${fresh}`);
+  }
+  const ids = new Set(plan.tasks.map(({ id }) => id));
+  const dropped = [...tasks.values()]
+    .filter(({ name, path }) => !ids.has(name) && path.includes('.'))
+    .map(({ name }) => name);
+  if (dropped.length === 0) return undefined;
+  return because(
+    `the plan no longer has ${listed(dropped)}, which is under way`,
+    `Give it up first: ashore skip ${dropped[0]}. ${fresh}`,
+  );
+}
+
+/** The plan to watch or to steer the run by: the one asked for if it can go on with the run, else the stored one. */
+export async function usablePlan(
+  place: Place,
+  view: View,
+  isLive: boolean,
+): Promise<{ plan: Plan; mismatch?: Reason; isNew: boolean }> {
+  const stored = storedPlan(place.folder);
+  if (stored && (place.isUnchanged || isLive)) return { plan: stored, isNew: false };
+  const asked = await place.plan().catch((error) => (stored ? undefined : Promise.reject(error)));
+  const mismatch = asked && mismatchOf(place, asked, stored, view);
+  if (stored && (!asked || mismatch)) return { plan: stored, mismatch, isNew: false };
+  return { plan: asked ?? (await place.plan()), mismatch, isNew: !mismatch };
+}

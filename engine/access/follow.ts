@@ -1,0 +1,66 @@
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readClaim, readEnd } from '../../actors/jobs/folder.js';
+import { type JobLog, jobsOf } from '../../actors/jobs/logs.js';
+import { isAlive } from '../../actors/jobs/processes.js';
+import { eventOf, type RunEvent } from '../read/events.js';
+import type { Place } from './place.js';
+import { historyOf, isLive, readStored } from './reader.js';
+
+const pollEvery = 200;
+
+/** Every event so far. With `follow`, it goes on for as long as an engine runs. */
+export async function* eventsOf(place: Place, follow: boolean): AsyncIterable<RunEvent> {
+  let position: ReturnType<typeof historyOf>['position'] | undefined;
+  for (;;) {
+    const goesOn = follow && (await isLive(place));
+    const history = historyOf(place, position);
+    position = history.position;
+    for (const record of history.records) yield* [eventOf(record) ?? []].flat();
+    if (!goesOn) return;
+    await sleep(pollEvery);
+  }
+}
+
+/** A piece of one job's output. A job's first piece may be empty. */
+export interface LogChunk {
+  job: JobLog;
+  text: string;
+}
+
+/** The output of a task's jobs, a job at a time and in flat memory. With `follow`, until the task comes to rest. */
+export async function* logsOf(place: Place, task: string, follow: boolean): AsyncIterable<LogChunk> {
+  const root = join(place.folder, 'jobs');
+  const told = new Set<string>();
+  for (;;) {
+    const path =
+      follow && (await isLive(place)) ? (readStored(place).view.tasks.get(task)?.path ?? 'pending') : 'landed';
+    const job = jobsOf(root, task).find((each) => !told.has(each.job));
+    if (job) {
+      told.add(job.job);
+      yield* outputOf(job, follow);
+    } else if (['landed', 'skipped', 'blocked'].includes(path)) return;
+    else await sleep(pollEvery);
+  }
+}
+
+async function* outputOf(job: JobLog, follow: boolean): AsyncIterable<LogChunk> {
+  yield { job, text: '' };
+  const folder = join(job.log, '..');
+  const claim = readClaim(folder);
+  const decoder = new TextDecoder();
+  const buffer = Buffer.alloc(1 << 16);
+  const file = await open(job.log, 'r');
+  try {
+    for (;;) {
+      const goesOn = follow && claim !== undefined && isAlive(claim) && !readEnd(folder);
+      const { bytesRead } = await file.read(buffer);
+      if (bytesRead > 0) yield { job, text: decoder.decode(buffer.subarray(0, bytesRead), { stream: true }) };
+      else if (goesOn) await sleep(pollEvery);
+      else return;
+    }
+  } finally {
+    await file.close();
+  }
+}

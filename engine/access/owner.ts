@@ -1,0 +1,145 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import type { JobRunner } from '../../actors/jobs/runner.js';
+import type { Site } from '../../actors/site.js';
+import { realWorld } from '../../actors/world.js';
+import { present } from '../../machines/effects.js';
+import { type Disk, errorCode, folderDisk } from '../../persistence/disk.js';
+import { ensureFolder } from '../../persistence/folder.js';
+import { versionOf } from '../../persistence/format.js';
+import { type Lock, type Tenure, takeLock } from '../../persistence/lock.js';
+import { encode, type StoredRecord } from '../../persistence/record.js';
+import { openStore } from '../../persistence/store.js';
+import type { Plan } from '../../plan/plan.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import { command, type Receipt } from '../commands.js';
+import { systemClock } from '../core/clock.js';
+import { decide } from '../core/decide.js';
+import { Engine, type EngineOptions } from '../core/engine.js';
+import { haltChangedTasks, loadSnapshots, recover } from '../core/recovery.js';
+import { format } from '../format.js';
+import { createReadModel, type ReadModel } from '../read/model.js';
+import { answer } from './channel.js';
+import { originFile, type Place, planFile, storedOrigin, storedPlan } from './place.js';
+import { siteOf } from './site.js';
+
+export interface OwnerOptions extends Pick<EngineOptions, 'jobs' | 'actors' | 'inspect'> {
+  runner?: JobRunner;
+  onBatch?(batch: StoredRecord[], owner: Owner): void;
+}
+
+/** The one process that may write to a run. */
+export interface Owner {
+  engine: Engine;
+  site: Site;
+  model: ReadModel;
+}
+
+export async function withLock<Result>(
+  place: Place,
+  tenure: Tenure,
+  use: (lock: Lock) => Promise<Result>,
+): Promise<Result> {
+  try {
+    const lock = await takeLock(place.locks, tenure);
+    if (!lock)
+      throw new Refusal(
+        'busy',
+        `Another process is running "${place.name}".`,
+        'Watch it: ashore status    Stop it: ashore stop',
+      );
+    return await use(lock).finally(() => lock.release());
+  } catch (error) {
+    if (!['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS', 'EACCES', 'EIO'].includes(String(errorCode(error)))) throw error;
+    const remedy = 'Nothing is lost. Make room on the disk, or make it writable, then: ashore run';
+    throw new Refusal(
+      'environment',
+      `The run's state cannot be written to ${place.folder}: ${messageOf(error)}`,
+      remedy,
+    );
+  }
+}
+
+/** Makes the run's folder if it is new, and keeps this plan as the version that the run works from. */
+export async function adoptPlan(place: Place, plan: Plan): Promise<void> {
+  const write = async (disk: Disk) => {
+    await disk.replace(
+      planFile,
+      Buffer.from(encode({ id: 'plan', seq: 0, v: versionOf(format), at: 0, batch: [0, 0], data: plan })),
+    );
+    await disk.replace(originFile, Buffer.from(JSON.stringify(place.origin)));
+  };
+  if (!existsSync(place.folder)) return ensureFolder(place.folder, format, write);
+  const isSame =
+    JSON.stringify([storedPlan(place.folder), storedOrigin(place.folder)]) === JSON.stringify([plan, place.origin]);
+  if (!isSame) await write(folderDisk(place.folder));
+}
+
+/** Opens the run's store and machines for as long as `use` takes. The caller holds the lock. */
+export async function own<Result>(
+  place: Place,
+  plan: Plan,
+  options: OwnerOptions,
+  use: (owner: Owner) => Promise<Result>,
+): Promise<Result> {
+  const store = await openStore(folderDisk(place.folder), format, systemClock);
+  let site: Site | undefined;
+  const engine = new Engine({
+    ...{ plan, store, clock: systemClock, jobs: options.jobs, actors: options.actors, inspect: options.inspect },
+    world(papers) {
+      site = siteOf(
+        place,
+        plan,
+        { anchor: () => papers.anchor, warn: (about, message) => papers.warn(about, message) },
+        options.runner,
+      );
+      return realWorld(site, place.folder);
+    },
+  });
+  const owner = { engine, site: present(site), model: createReadModel() };
+  owner.model.trigger.stored({ records: store.records.values() });
+  store.subscribe((records) => {
+    owner.model.trigger.stored({ records });
+    options.onBatch?.(records, owner);
+  });
+
+  let result: Result;
+  try {
+    await recover(engine, loadSnapshots(engine));
+    haltChangedTasks(engine);
+    result = await use(owner);
+  } catch (error) {
+    await engine.close().catch(() => {});
+    throw error;
+  }
+  await engine.close();
+  return result;
+}
+
+export async function decideChecked(engine: Engine, given: unknown, live: boolean): Promise<Receipt> {
+  const { data, error } = command.safeParse(given);
+  if (!data)
+    throw new Refusal('usage', `That command cannot be carried out: ${z.prettifyError(error)}`, 'See: ashore --help');
+  return { ...(await decide(engine, data)), live };
+}
+
+/** Takes commands over the lock's socket while `use` runs, and answers the last of them before it returns. */
+export async function serving<Result>(lock: Lock, engine: Engine, use: () => Promise<Result>): Promise<Result> {
+  const open = new Set<Promise<unknown>>();
+  let isServing = true;
+  lock.onConnection((socket) =>
+    answer(socket, async (given) => {
+      if (!isServing || engine.gate.signal.aborted)
+        throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
+      const deciding = decideChecked(engine, given, true);
+      open.add(deciding);
+      return deciding.finally(() => open.delete(deciding));
+    }),
+  );
+  try {
+    return await use();
+  } finally {
+    isServing = false;
+    await Promise.allSettled(open);
+  }
+}

@@ -1,0 +1,107 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { namesIn, readOwnJson } from '../../actors/files.js';
+import { findRepository, type Repository } from '../../actors/git/repository.js';
+import { digest } from '../../actors/names.js';
+import { folderDisk } from '../../persistence/disk.js';
+import { decode } from '../../persistence/record.js';
+import { limits } from '../../plan/limits.js';
+import type { Plan } from '../../plan/plan.js';
+import { parseSource, readText } from './plan-file.js';
+
+/** What a run remembers of where it came from. */
+export interface Origin {
+  /** The plan file: from the repository's root if it is inside. It is null for a plan that was an object. */
+  source: string | null;
+  /** A digest of that file's text, by which a reader knows the run without parsing the plan. */
+  text: string | null;
+  /** Fixed when the run starts, so that a changed XDG_STATE_HOME does not strand its worktrees. */
+  stateHome: string;
+}
+
+export const originFile = 'origin.json';
+export const planFile = 'plan.json';
+
+/** Where a run is, or would be. */
+export interface Place {
+  repository: Repository;
+  name: string;
+  folder: string;
+  /** Outside the run's folder, which can be archived. */
+  locks: string;
+  /** The origin of the plan that was asked for. The run's own may differ. */
+  origin: Origin;
+  /** Whether that plan is the one that the run last worked from, as far as its file shows. */
+  isUnchanged: boolean;
+  /** Reads the plan that was asked for. */
+  plan(): Promise<Plan>;
+}
+
+/** The path with every link resolved, as git reports paths, although its end may not exist yet. */
+const realPath = (path: string): string =>
+  existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+
+function stateHome(): string {
+  const given = process.env.XDG_STATE_HOME;
+  return realPath(given && isAbsolute(given) ? given : join(homedir(), '.local/state'));
+}
+
+export const storedOrigin = (folder: string) => readOwnJson<Origin>(join(folder, originFile));
+
+/** The version of the plan that the run works from. Its checksum stands in for parsing it again. */
+export function storedPlan(folder: string): Plan | undefined {
+  const bytes = folderDisk(folder).read(planFile);
+  return bytes && (decode(bytes)?.data as Plan | undefined);
+}
+
+/** The plan file that is meant: the one named, else `ashore.yaml` here, else the one at the repository's root. */
+export function planPath(folder: string, named: string | undefined, root: string | undefined): string {
+  if (named !== undefined) return resolve(folder, named);
+  const places = [folder, root ?? folder].flatMap((each) =>
+    ['yaml', 'yml', 'json'].map((ending) => resolve(each, `ashore.${ending}`)),
+  );
+  return places.find((path) => existsSync(path)) ?? resolve(folder, 'ashore.yaml');
+}
+
+export async function findPlace(repo: string, given: string | object | undefined): Promise<Place> {
+  const cwd = resolve(repo);
+  const repository = await findRepository(cwd);
+  const runs = join(repository.commonDir, 'ashore');
+  const placeOf = (
+    name: string,
+    origin: Omit<Origin, 'stateHome'>,
+    plan: () => Promise<Plan>,
+    isUnchanged = false,
+  ): Place => ({
+    ...{ repository, name, folder: join(runs, name), locks: join(runs, '.locks', name), plan, isUnchanged },
+    origin: { ...origin, stateHome: storedOrigin(join(runs, name))?.stateHome ?? stateHome() },
+  });
+
+  if (typeof given === 'object') {
+    const plan = await parseSource({ folder: cwd, data: given });
+    return placeOf(plan.name, { source: null, text: null }, async () => plan);
+  }
+
+  const asked = planPath(cwd, given, repository.root);
+  const path = join(realPath(dirname(asked)), basename(asked));
+  const inside = relative(repository.root, path);
+  const source = inside.startsWith('../') ? path : inside;
+  const shownAs = given ?? relative(cwd, asked);
+  const known = namesIn(runs).filter(
+    (name) => !name.startsWith('.') && storedOrigin(join(runs, name))?.source === source,
+  );
+  try {
+    const text = readText(path, shownAs, limits.planBytes);
+    const origin = { source, text: digest(text) };
+    const read = () => parseSource({ path, shownAs, text });
+    const same = known.find((name) => storedOrigin(join(runs, name))?.text === origin.text);
+    if (same !== undefined) return placeOf(same, origin, read, true);
+    const plan = await read();
+    return placeOf(plan.name, origin, async () => plan);
+  } catch (error) {
+    // A plan that is broken, or gone, must not keep anyone from watching or stopping its run.
+    if (known[0] === undefined || known.length > 1) throw error;
+    return placeOf(known[0], { source, text: null }, () => Promise.reject(error));
+  }
+}

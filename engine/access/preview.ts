@@ -1,0 +1,74 @@
+import { readTip } from '../../actors/git/branch.js';
+import type { Site } from '../../actors/site.js';
+import { locateWork } from '../../actors/traces.js';
+import { locate } from '../../actors/workspaces/record.js';
+import { keyOf } from '../../machines/keys.js';
+import { Schedule } from '../../machines/run/schedule.js';
+import { papers } from '../format.js';
+import { createReadModel } from '../read/model.js';
+import type { Seen } from '../read/records.js';
+import { type Status, statusOf } from '../read/status.js';
+import { requireContinuity, runnablePlan } from './drive.js';
+import type { Place } from './place.js';
+import { isLive, readStored } from './reader.js';
+import { onlookerSite } from './site.js';
+
+export interface Intention {
+  task: string;
+  action: 'start' | 'resume';
+  /** `reuse` its folder; `restore` it from the task's ref; `replace` git's stale record of it; or `create` one. */
+  worktree: 'reuse' | 'restore' | 'replace' | 'create';
+  path?: string;
+  note?: string;
+}
+
+export type Preview = Status & { dryRun: true; actions: Intention[] };
+
+function intentionFor(
+  site: Site,
+  seen: Seen<'task'> | undefined,
+  work: 'safe' | 'loose' | 'gone' | undefined,
+): Omit<Intention, 'task' | 'action'> {
+  const workspace = seen?.context.holds.workspace;
+  const { worktree, condition = 'missing', foreign = [] } = workspace ? locate(site, workspace) : {};
+  const notes = [
+    work === 'loose' && 'its ref was deleted, and is made again',
+    work === 'gone' && 'its commit is gone, so its work is done anew',
+    ...foreign.map((path) => `${path} is not ashore's, and is left alone`),
+  ];
+  const absent = work === 'safe' || work === 'loose' ? 'restore' : 'create';
+  const action = condition === 'sound' ? 'reuse' : condition === 'unlinked' ? 'replace' : absent;
+  return { worktree: action, path: worktree?.path, note: notes.filter(Boolean).join('; ') || undefined };
+}
+
+/** What `run` would do, in the order that it would do it if every task landed. It changes nothing. */
+export async function preview(place: Place, fresh = false): Promise<Preview> {
+  const plan = await runnablePlan(place);
+  const stored = readStored(place);
+  const { view, losses, records } = fresh
+    ? { view: createReadModel().getSnapshot().context, losses: [], records: undefined }
+    : stored;
+  requireContinuity(place, plan, view);
+  const anchor = records?.get(papers.anchor)?.data;
+  const site = onlookerSite(place, plan, typeof anchor === 'string' ? anchor : undefined);
+  if (anchor) await readTip(site);
+
+  const status = statusOf(view, plan, { isLive: await isLive(place), losses });
+  const held = [...view.tasks.values()].flatMap(({ context, isDone }) =>
+    context.work && !isDone ? { key: keyOf(context), work: context.work, task: context.name } : [],
+  );
+  const places = await locateWork(site, held);
+  const workOf = new Map(held.map(({ task }, index) => [task, places[index]]));
+
+  const schedule = new Schedule(plan.tasks);
+  const actions: Intention[] = [];
+  const intend = (task: string, action: Intention['action']) => {
+    actions.push({ task, action, ...intentionFor(site, view.tasks.get(task), workOf.get(task)) });
+    schedule.update(task, 'landed');
+  };
+  for (const { id, path } of status.tasks) schedule.update(id, path);
+  for (const { id, path, waiting } of status.tasks)
+    if (path.includes('.') && waiting?.kind !== 'question') intend(id, 'resume');
+  for (let id = schedule.next(); id !== undefined; id = schedule.next()) intend(id, 'start');
+  return { ...status, dryRun: true, actions };
+}

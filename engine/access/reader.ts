@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { folderDisk } from '../../persistence/disk.js';
+import { NewerFormatError } from '../../persistence/format.js';
+import { load, readHistory } from '../../persistence/load.js';
+import { holdersOf } from '../../persistence/lock.js';
+import { Refusal } from '../../plan/refusal.js';
+import { format } from '../format.js';
+import { createReadModel } from '../read/model.js';
+import { statusOf } from '../read/status.js';
+import { usablePlan } from './continuity.js';
+import type { Place } from './place.js';
+
+/** State from a newer release is refused before anything is written. */
+export function unlessNewer<Result>(place: Place, read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof NewerFormatError)) throw error;
+    const message = `The run "${place.name}" was stored by a newer ashore (format version ${error.found}; this one reads up to ${error.known}).`;
+    throw new Refusal('state', message, 'It was not touched. Upgrade ashore to go on with it.');
+  }
+}
+
+export const isLive = async (place: Place) => (await holdersOf(place.locks)).some(({ tenure }) => tenure === 'long');
+
+/** The stored state, read with no lock and with nothing written. */
+export function readStored(place: Place) {
+  const model = createReadModel();
+  const loaded = existsSync(place.folder)
+    ? unlessNewer(place, () => load(folderDisk(place.folder), format))
+    : undefined;
+  model.trigger.stored({ records: loaded?.records.values() ?? [] });
+  return { view: model.getSnapshot().context, losses: loaded?.losses ?? [], records: loaded?.records };
+}
+
+export async function readRun(place: Place) {
+  // Asked first: an engine that ends between the two would otherwise make its own last state look interrupted.
+  const live = await isLive(place);
+  const { view, losses } = readStored(place);
+  const { plan, mismatch } = await usablePlan(place, view, live);
+  return { view, plan, status: statusOf(view, plan, { isLive: live, losses, mismatch }) };
+}
+
+export const historyOf = (place: Place, from?: Parameters<typeof readHistory>[2]) =>
+  unlessNewer(place, () => readHistory(folderDisk(place.folder), format, from));

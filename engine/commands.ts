@@ -1,0 +1,39 @@
+import { z } from 'zod';
+
+/** It goes into a snapshot, so it is kept short. */
+const words = z
+  .string()
+  .trim()
+  .min(1, 'must not be empty')
+  .max(20_000, 'is longer than the limit of 20,000 characters');
+const by = z.string().max(200);
+const task = z.string();
+
+/** Whatever a person does to a run. The command line and the library send the same ones. */
+export const command = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('retry'),
+    by,
+    task: task.optional(),
+    note: words.optional(),
+    recheck: z.boolean().optional(),
+  }),
+  z.object({ type: z.literal('cancel'), by, task, why: words.optional() }),
+  z.object({ type: z.literal('skip'), by, task, why: words.optional() }),
+  z.object({ type: z.literal('waive'), by, task, finding: z.string() }),
+  z.object({ type: z.literal('answer'), by, task, text: words }),
+  z.object({ type: z.literal('stop'), by, why: words.optional() }),
+]);
+
+export type Command = z.infer<typeof command>;
+
+/** Given only once the command's effect is on disk. */
+export interface Receipt {
+  command: Command['type'];
+  /** The tasks that it changed, as they were just afterwards. */
+  tasks: Array<{ id: string; path: string }>;
+  /** Tasks that were waiting for a skipped one, and no longer do. */
+  released: string[];
+  /** Whether an engine was running, and so goes on by itself. */
+  live: boolean;
+}

@@ -1,0 +1,137 @@
+import { digest } from '../../actors/names.js';
+import type { World } from '../../actors/world.js';
+import type { CheckRequest, ChosenChecks } from '../../machines/check/context.js';
+import {
+  type CheckList,
+  expectationsOf,
+  planChecks,
+  Succession,
+  selectChecks,
+} from '../../machines/check/selection.js';
+import { present } from '../../machines/effects.js';
+import { ownerOf, runName } from '../../machines/keys.js';
+import type { Work } from '../../machines/values.js';
+import type { Plan, Task } from '../../plan/plan.js';
+import type { Fleet } from './fleet.js';
+import type { Papers } from './papers.js';
+
+/** Chooses the checks for a commit, and keeps the ledger of what has passed. Both are derived from snapshots. */
+export class Checklists {
+  readonly #tasks: Map<string, Task>;
+  readonly #succession: Succession;
+  readonly #hasSuccession: boolean;
+  /** Ledger key, then base, then the check machine that passed. */
+  readonly #ledger = new Map<string, Map<string, string>>();
+  readonly #landed = new Map<string, string>();
+  /** Landed tasks that have checks, by each path that they changed. */
+  readonly #changedBy = new Map<string, Set<Task>>();
+  readonly #unindexed = new Set<Task>();
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly fleet: Fleet,
+    private readonly world: World,
+    private readonly papers: Papers,
+  ) {
+    this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
+    this.#succession = new Succession(plan.tasks);
+    this.#hasSuccession = plan.tasks.some((task) => task.supersedes.length > 0);
+    fleet.check.subscribe((name, state) => {
+      const { chosen, verdict } = state?.context ?? {};
+      if (!chosen || verdict?.kind !== 'passed' || verdict.by !== name) return;
+      this.#ledger.set(chosen.ledgerKey, (this.#ledger.get(chosen.ledgerKey) ?? new Map()).set(chosen.work.base, name));
+    });
+    fleet.task.subscribe((name, state) => {
+      const task = this.#tasks.get(name);
+      if (state?.path !== 'landed') return void this.#landed.delete(name);
+      this.#landed.set(name, present(state.context.commit));
+      if (task && task.verify.length > 0) this.#unindexed.add(task);
+    });
+  }
+
+  async choose(key: string, request: CheckRequest): Promise<ChosenChecks> {
+    const { setup, copy, link, baseMayFail } = this.plan;
+    const work = 'work' in request ? request.work : await this.#tipFor(key, request);
+    const list = await this.#listFor(key, request);
+    const ledgerKey = digest([work.tree, setup, copy, link, list.checks.map(expectationsOf)]);
+    const passes = this.#ledger.get(ledgerKey);
+    // The final tip is no one change, so a pass of its tree counts whatever that was measured from.
+    const passedBy = request.of === 'end' ? passes?.values().next().value : passes?.get(work.base);
+    return {
+      ...{ work, ledgerKey, list: this.papers.putList(list), size: list.checks.length },
+      passedBy: request.of === 'tip' ? null : (passedBy ?? null),
+      tipWasGood: !baseMayFail || this.#landed.size > 0,
+    };
+  }
+
+  async #tipFor(key: string, request: CheckRequest): Promise<Work> {
+    const tip = await this.world.readTip({ key });
+    const base = request.of === 'end' && this.fleet.run.states.get(runName)?.context.base;
+    return base ? { ...tip, base: base.commit, baseTree: base.tree } : tip;
+  }
+
+  async #listFor(key: string, request: CheckRequest): Promise<CheckList> {
+    const { plan } = this;
+    switch (request.of) {
+      case 'base':
+        return { checks: planChecks(plan, 'candidate'), retired: [] };
+      case 'tip': {
+        // With no check to try, what failed was `setup`, and any check at all makes that run.
+        const checks = planChecks(plan, 'candidate', this.#tasks.get(ownerOf(key))?.lock).slice(0, request.count);
+        return { checks: checks.length > 0 ? checks : [{ ...nothing, timeout: plan.timeout }], retired: [] };
+      }
+      case 'end': {
+        const isPresent = (id: string) => this.#landed.has(id);
+        return selectChecks({
+          plan,
+          succession: this.#succession,
+          others: plan.tasks.filter(({ id }) => isPresent(id)),
+          isPresent,
+        });
+      }
+      case 'task':
+        return this.#listForTask(present(this.#tasks.get(ownerOf(key))), request);
+    }
+  }
+
+  async #listForTask(task: Task, { work, ahead }: Extract<CheckRequest, { of: 'task' }>): Promise<CheckList> {
+    const landed = new Set<Task>();
+    const queued: Task[] = [];
+    const checked = ahead.filter((each) => this.#tasks.get(each.task)?.verify.length);
+    if (checked.length + this.#unindexed.size + this.#changedBy.size > 0) {
+      const changed = await this.#changedPaths([work.commit, ...checked.map(({ commit }) => commit)]);
+      const mine = new Set(changed.get(work.commit));
+      for (const path of mine) for (const other of this.#changedBy.get(path) ?? []) landed.add(other);
+      for (const { task: id, commit } of checked) {
+        if (changed.get(commit)?.some((path) => mine.has(path))) queued.push(present(this.#tasks.get(id)));
+      }
+    }
+
+    // A task that landed after this commit's base was made is not in it, and its checks could not pass here.
+    const before = new Map(landed.size > 0 || this.#hasSuccession ? this.#landed : []);
+    const later = before.size > 0 ? await this.world.commitsNotIn(work.base) : new Set();
+    const isPresent = (id: string) =>
+      id === task.id || ahead.some((each) => each.task === id) || (before.has(id) && !later.has(before.get(id)));
+    const others = [...new Set([...landed, ...queued])].filter(({ id }) => id !== task.id && isPresent(id));
+    return selectChecks({ plan: this.plan, succession: this.#succession, task, others, isPresent });
+  }
+
+  /** It indexes the tasks that have landed since the last call, in the same git command. */
+  async #changedPaths(commits: string[]): Promise<Map<string, string[]>> {
+    const fresh = [...this.#unindexed].map((task) => ({ task, commit: this.#landed.get(task.id) ?? '' }));
+    const changed = await this.world.changedPaths(
+      [...new Set([...commits, ...fresh.map(({ commit }) => commit)])].filter(Boolean),
+    );
+    for (const { task, commit } of fresh) {
+      this.#unindexed.delete(task);
+      for (const path of changed.get(commit) ?? [])
+        this.#changedBy.set(path, (this.#changedBy.get(path) ?? new Set<Task>()).add(task));
+    }
+    return changed;
+  }
+}
+
+const nothing = {
+  ...{ run: 'true', exit: 0, contains: [], notContains: [], covers: [], retries: 0, lock: [] },
+  ...({ origin: 'plan', owner: null } as const),
+};

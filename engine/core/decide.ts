@@ -1,0 +1,103 @@
+import { sources } from '../../machines/finding.js';
+import { runName } from '../../machines/keys.js';
+import { standingOf } from '../../machines/run/schedule.js';
+import type { TaskEvent } from '../../machines/task/events.js';
+import type { Halt } from '../../machines/values.js';
+import { Refusal } from '../../plan/refusal.js';
+import type { Command, Receipt } from '../commands.js';
+import { requireTask } from '../unknown-task.js';
+import type { Engine } from './engine.js';
+
+type Of<Type extends Command['type']> = Extract<Command, { type: Type }>;
+
+const refuse = (message: string, remedy: string) => new Refusal('usage', message, remedy);
+const pathOf = ({ fleet }: Engine, id: string) => fleet.task.states.get(id)?.path ?? 'pending';
+const wrongState = (engine: Engine, id: string, rule: string) =>
+  refuse(`${id} is ${pathOf(engine, id)}, and ${rule}.`, `See where it stands: ashore why ${id}`);
+
+/** Turns a command into an event for a machine, and answers once that is on disk. */
+export async function decide(engine: Engine, command: Command): Promise<Omit<Receipt, 'live'>> {
+  if ('task' in command && command.task !== undefined) requireTask(engine.plan, command.task);
+  const ids = await engine.unlessEnded(
+    command.type === 'stop' ? stop(engine, command) : engine.activity.during(() => apply(engine, command)),
+  );
+  if (!ids) throw new Refusal('busy', 'The engine ended before the command took effect.', 'Give it again.');
+  const tasks = ids.map((id) => ({ id, path: pathOf(engine, id) }));
+  const isFinished = (id: string) => standingOf(pathOf(engine, id)) === 'finished';
+  const isReleased = ({ id, needs }: { id: string; needs: string[] }) =>
+    ids.some((each) => needs.includes(each)) && needs.every(isFinished) && !isFinished(id);
+  const released = command.type === 'skip' ? engine.plan.tasks.filter(isReleased).map(({ id }) => id) : [];
+  await engine.store.flushed();
+  return { command: command.type, tasks, released };
+}
+
+async function apply(engine: Engine, command: Exclude<Command, Of<'stop'>>): Promise<string[]> {
+  switch (command.type) {
+    case 'retry':
+      return retry(engine, command);
+    case 'cancel':
+    case 'skip':
+      return halt(engine, command);
+    case 'waive':
+      return waive(engine, command);
+    case 'answer': {
+      const { task, by, text } = command;
+      if (engine.fleet.task.send(task, { type: 'answer', by, text })) return [task];
+      throw wrongState(engine, task, 'has asked no question');
+    }
+  }
+}
+
+async function stop(engine: Engine, { by, why = '' }: Of<'stop'>): Promise<string[]> {
+  const started = engine.fleet.task.unfinished().filter((id) => standingOf(pathOf(engine, id)) === 'started');
+  engine.stop({ kind: 'stop', by, why });
+  // With no engine running, jobs of the last one may be. Waking their machines ends them and commits their work.
+  engine.wake((owner) => owner !== runName || engine.fleet.check.unfinished().length > 0);
+  await engine.activity.rest();
+  return started;
+}
+
+function retry(engine: Engine, { task, by, note, recheck }: Of<'retry'>): string[] {
+  const event: TaskEvent = { type: 'retry', by, note, recheck };
+  if (task === undefined) {
+    const blocked = engine.plan.tasks.map(({ id }) => id).filter((id) => pathOf(engine, id) === 'blocked');
+    return blocked.filter((id) => engine.fleet.task.send(id, event));
+  }
+  if (engine.fleet.task.send(task, event)) return [task];
+  if (pathOf(engine, task) !== 'blocked') throw wrongState(engine, task, 'only a blocked task can be retried');
+  throw refuse(`${task} has no commit to check again.`, `Run its executor: ashore retry ${task}`);
+}
+
+async function halt(engine: Engine, { type, task, by, why = '' }: Of<'cancel' | 'skip'>): Promise<string[]> {
+  const family = engine.fleet.task;
+  const event: TaskEvent = { type: 'halt', halt: { kind: type, by, why } satisfies Halt };
+  const hasStopped = ({ path }: { path: string }) =>
+    standingOf(path) !== 'started' || !family.states.get(task)?.context.halt;
+  // One that is stopping already is let finish, and the command then applies to what it has become.
+  if (family.states.get(task)?.context.halt && standingOf(pathOf(engine, task)) === 'started') {
+    engine.wake((owner) => owner === task);
+    await family.until(task, hasStopped);
+  }
+  if (!family.send(task, event, { name: task })) {
+    throw wrongState(engine, task, `so it cannot be ${type === 'skip' ? 'skipped' : 'cancelled'}`);
+  }
+  const { path } = await family.until(task, hasStopped);
+  if (path !== 'landed') return [task];
+  await engine.store.flushed();
+  throw refuse(`${task} landed before it could be stopped.`, `See what landed: ashore diff ${task}`);
+}
+
+function waive(engine: Engine, { task, by, finding }: Of<'waive'>): string[] {
+  if (engine.fleet.task.send(task, { type: 'waive', by, finding })) return [task];
+  if (pathOf(engine, task) !== 'blocked')
+    throw wrongState(engine, task, "only a blocked task's findings can be waived");
+  const open = engine.fleet.task.states.get(task)?.context.findings ?? [];
+  if (open.some(({ id }) => id === finding)) {
+    const remedy = `Repair it: ashore retry ${task}. Or correct the plan, then: ashore retry ${task} --recheck`;
+    throw refuse(`${finding} cannot be waived: what lands must have merged and passed its checks.`, remedy);
+  }
+  const waivable = open.filter(({ source }) => sources[source].waivable).map(({ id }) => id);
+  const remedy =
+    waivable.length > 0 ? `These can be waived: ${waivable.join(', ')}` : `See its findings: ashore why ${task}`;
+  throw refuse(`${task} has no open finding "${finding}".`, remedy);
+}

@@ -1,0 +1,120 @@
+import { type Granted, present, type Wants } from '../../machines/effects.js';
+import { idOf } from '../../machines/keys.js';
+import { nextInQueue } from '../../machines/landing/queue.js';
+import { Pool } from '../../machines/run/pool.js';
+import { Schedule } from '../../machines/run/schedule.js';
+import { nothingHeld } from '../../machines/values.js';
+import type { Plan, Task } from '../../plan/plan.js';
+import { policyOf } from '../policy.js';
+import type { Fleet } from './fleet.js';
+import type { Papers } from './papers.js';
+
+interface Waiter {
+  wants: Wants;
+  grant(event: Granted): void;
+}
+
+/**
+ * Carries events between machines. After every change it looks at their snapshots and sends what follows from them:
+ * a grant, a place in the merge queue, an admission. It remembers nothing that a restart could lose.
+ */
+export class Dispatcher {
+  readonly schedule: Schedule;
+  /** What it may send. While it is `closed`, machines come to rest at their next wait. */
+  mode: 'frozen' | 'closed' | 'serving' | 'admitting' = 'closed';
+  readonly #pool: Pool;
+  readonly #tasks: Map<string, Task>;
+  readonly #waiters = new Set<Waiter>();
+  #lastTicket = 0;
+  #isDue = false;
+
+  constructor(
+    plan: Plan,
+    jobs: number | undefined,
+    private readonly fleet: Fleet,
+    private readonly papers: Papers,
+    private readonly onError: (error: unknown) => void,
+  ) {
+    this.schedule = new Schedule(plan.tasks);
+    this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
+    this.#pool = new Pool({ jobs: jobs ?? plan.jobs, checkJobs: plan.checkJobs ?? jobs ?? plan.jobs });
+
+    fleet.task.subscribe((name, state) => {
+      const path = state?.path ?? 'pending';
+      const isIdle = ['pending', 'blocked', 'executing.waiting.question'].includes(path);
+      this.schedule.update(name, path);
+      this.#pool.update(idOf('task', name), state?.context.holds ?? nothingHeld, isIdle);
+      this.wake();
+    });
+    fleet.check.subscribe((name, state) => {
+      this.#pool.update(idOf('check', name), state?.context.holds ?? nothingHeld);
+      this.wake();
+    });
+    fleet.landing.subscribe((_, state) => {
+      this.#lastTicket = Math.max(this.#lastTicket, state?.context.ticket ?? 0);
+      this.wake();
+    });
+  }
+
+  nextTicket(): number {
+    return this.#lastTicket + 1;
+  }
+
+  /** Gives the function that withdraws the request. */
+  request(waiter: Waiter): () => void {
+    this.#waiters.add(waiter);
+    this.wake();
+    return () => this.#waiters.delete(waiter);
+  }
+
+  admit(id: string): boolean {
+    return this.fleet.task.send(id, { type: 'admit', policy: policyOf(present(this.#tasks.get(id))) }, { name: id });
+  }
+
+  /** It acts once the machine that changed has finished its transition, so that each event takes effect at once. */
+  wake(): void {
+    if (this.#isDue) return;
+    this.#isDue = true;
+    queueMicrotask(() => {
+      try {
+        while (this.mode !== 'frozen' && (this.#moveQueue() || this.#grant() || this.#admitNext()));
+      } catch (error) {
+        this.onError(error);
+      }
+      this.#isDue = false;
+    });
+  }
+
+  #moveQueue(): boolean {
+    const { landing } = this.fleet;
+    const queue = landing
+      .unfinished()
+      .filter((name) => landing.isAwake(name))
+      .map((name) => present(landing.states.get(name)))
+      .sort((a, b) => a.context.ticket - b.context.ticket);
+    const next = nextInQueue(queue, (name) => {
+      const state = landing.states.get(name);
+      return state?.path === 'landed' ? state.context.candidate?.commit : undefined;
+    });
+    return next !== undefined && landing.send(next.name, next.event);
+  }
+
+  #grant(): boolean {
+    if (this.mode === 'closed') return false;
+    for (const waiter of this.#waiters) {
+      const { locks } = waiter.wants;
+      const names = Array.isArray(locks) ? locks : (this.papers.list(locks.list)?.checks[locks.index]?.lock ?? []);
+      const holds = this.#pool.offer({ ...waiter.wants, locks: names });
+      if (!holds) continue;
+      this.#waiters.delete(waiter);
+      waiter.grant({ type: 'granted', holds });
+      return true;
+    }
+    return false;
+  }
+
+  #admitNext(): boolean {
+    const id = this.mode === 'admitting' && this.#pool.hasRoomForTask() ? this.schedule.next() : undefined;
+    return id !== undefined && this.admit(id);
+  }
+}

@@ -1,0 +1,128 @@
+import { type AnyActorLogic, type AnyEventObject, fromCallback, fromPromise } from 'xstate';
+import { type Effects, type InputOf, type OutputOf, present, type Wants } from '../../machines/effects.js';
+import { executionOf } from '../../machines/execution.js';
+import type { Engine } from './engine.js';
+import type { State } from './family.js';
+
+type Implementations = {
+  [Name in keyof Effects]: (input: InputOf<Name>, signal: AbortSignal) => Promise<OutputOf<Name>>;
+};
+
+const isDone = (state: State<unknown>) => state.isDone;
+const hasRun = (state: State<unknown>) => state.isDone || state.path === 'settling';
+
+/** Lets the caller's own snapshot go to the store first, so that no child's record comes before its parent's. */
+async function afterParent(signal: AbortSignal): Promise<void> {
+  await null;
+  signal.throwIfAborted();
+}
+
+function implement(engine: Engine): Implementations {
+  const { fleet, gate, world, papers, dispatcher, checklists, clock } = engine;
+  const outside =
+    <Input extends { key: string }, Output>(perform: (input: Input) => Promise<Output>) =>
+    (input: Input, signal: AbortSignal) =>
+      gate.pass(input, signal, () => perform(input));
+
+  /** Ends the key's jobs, and waits for the effect that was running them, whose result nobody wants any more. */
+  async function stopJobs({ key, halt }: InputOf<'stop'>, signal: AbortSignal): Promise<void> {
+    const running = gate.running(key);
+    await gate.pass({ key: `${key} stop` }, signal, () => Promise.all([world.stopJobs(key, halt), running]));
+  }
+
+  return {
+    resolveBase: outside(world.resolveBase),
+    readTip: outside(world.readTip),
+    rebase: outside(world.rebase),
+    prepare: outside(world.prepare),
+    execute: outside(world.execute),
+    capture: outside(world.capture),
+    regenerate: outside(world.regenerate),
+    inspect: outside(world.inspect),
+    chooseChecks: outside(({ key, request }) => checklists.choose(key, request)),
+
+    createBranch: outside(async (input) => {
+      await world.createBranch(input);
+      if (papers.anchor === undefined) papers.anchor = input.commit;
+      return undefined;
+    }),
+    advance: outside(async (input) => {
+      const result = await world.advance(input);
+      if (result.kind === 'landed') papers.anchor = input.candidate.commit;
+      return result;
+    }),
+    runCheck: outside(async ({ list, index, ...rest }) => {
+      const check = papers.list(list)?.checks[index];
+      if (!check) throw new Error('the stored list of checks is damaged');
+      return world.runCheck({ ...rest, check });
+    }),
+
+    schedule: () => engine.admitUntilRest(),
+    sleep: ({ until }, signal) => gate.sleep(until, signal),
+    async awaitBranchFree(input, signal) {
+      // Between looks it does not count as activity, so a run with nothing else to do can end and say what it waits for.
+      while (await gate.pass(input, signal, world.findCheckout)) {
+        await gate.pause(clock.now() + 1000, signal, engine.lull.signal);
+        if (gate.isHurried) await new Promise(() => {});
+      }
+      return undefined;
+    },
+
+    async check({ key, ...input }, signal) {
+      await afterParent(signal);
+      fleet.check.wake(key, { name: key, ...input });
+      return present((await fleet.check.until(key, isDone)).context.verdict);
+    },
+    async land({ key, ...input }, signal) {
+      await afterParent(signal);
+      fleet.landing.wake(key, { name: key, ticket: dispatcher.nextTicket(), ...input });
+      dispatcher.wake();
+      return present((await fleet.landing.until(key, isDone)).context.outcome);
+    },
+    async remediate({ key, assignment }, signal) {
+      await afterParent(signal);
+      fleet.remediation.wake(key, { name: key, assignment });
+      return present((await fleet.remediation.until(key, hasRun)).context.execution);
+    },
+    async claimAttempt({ remediation, assignment }) {
+      const task = fleet.task.states.get(assignment.task)?.context;
+      const idsOf = (findings: Array<{ id: string }> = []) => findings.map(({ id }) => id).join();
+      const isSame =
+        task?.start?.commit === assignment.start.commit && idsOf(task.findings) === idsOf(assignment.findings);
+      return isSame && task?.remediation === remediation;
+    },
+
+    async stop(input, signal) {
+      await afterParent(signal);
+      const { key, halt } = input;
+      if (fleet.landing.states.has(key))
+        return (await fleet.landing.insist(key, { type: 'halt', halt }, isDone))?.context.outcome ?? null;
+      if (fleet.check.states.has(key)) await fleet.check.insist(key, { type: 'halt', halt }, isDone);
+      else await stopJobs(input, signal);
+      return null;
+    },
+    async stopExecutor({ assignment, ...input }, signal) {
+      await afterParent(signal);
+      const remediation = await fleet.remediation.insist(input.key, { type: 'halt', halt: input.halt }, hasRun);
+      if (remediation) return present(remediation.context.execution);
+      await stopJobs(input, signal);
+      // The job has ended or can no longer start, so this only collects its result, and with it what it spent.
+      const collected = gate.pass(input, signal, () => world.execute({ key: input.key, ...assignment }));
+      return collected.catch(() => executionOf({ kind: 'interrupted' }));
+    },
+  };
+}
+
+/** The actors that the engine gives to every machine. */
+export function actorsOf(engine: Engine): Record<string, AnyActorLogic> {
+  const promised = Object.entries(implement(engine)).map(
+    ([name, perform]: [string, (input: never, signal: AbortSignal) => Promise<unknown>]) => [
+      name,
+      fromPromise<unknown, never>(({ input, signal }) => perform(input, signal)),
+    ],
+  );
+  const acquire = fromCallback<AnyEventObject, Wants>(({ input, sendBack }) =>
+    engine.dispatcher.request({ wants: input, grant: sendBack }),
+  );
+  return { ...Object.fromEntries(promised), acquire };
+}

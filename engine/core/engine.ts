@@ -1,0 +1,210 @@
+import type { AnyActorLogic, AnyEventObject, InspectionEvent } from 'xstate';
+import type { World } from '../../actors/world.js';
+import type { Tally } from '../../machines/effects.js';
+import { ownerOf, runName } from '../../machines/keys.js';
+import { standingOf } from '../../machines/run/schedule.js';
+import type { Halt } from '../../machines/values.js';
+import type { Store } from '../../persistence/store.js';
+import { withNeeds } from '../../plan/graph.js';
+import type { Plan } from '../../plan/plan.js';
+import { Activity } from './activity.js';
+import { Checklists } from './checklists.js';
+import type { Clock } from './clock.js';
+import { Dispatcher } from './dispatcher.js';
+import { actorsOf } from './effects.js';
+import { createFleet, type Fleet } from './fleet.js';
+import { Gate } from './gate.js';
+import { Papers } from './papers.js';
+
+export interface EngineOptions {
+  plan: Plan;
+  store: Store;
+  clock: Clock;
+  world(papers: Papers): World;
+  /** In place of the plan's `jobs`. */
+  jobs?: number;
+  /** Actors to use in place of the engine's own, by name. */
+  actors?: Record<string, AnyActorLogic>;
+  inspect?(event: InspectionEvent): void;
+}
+
+/** The machines of one run, with their actors and their store. It starts nothing until it is told to. */
+export class Engine {
+  readonly plan: Plan;
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly world: World;
+  readonly papers: Papers;
+  readonly activity: Activity;
+  readonly gate: Gate;
+  readonly fleet: Fleet;
+  readonly dispatcher: Dispatcher;
+  readonly checklists: Checklists;
+  /** Aborts when nothing else is happening, so that whatever polls takes a last look. */
+  lull = new AbortController();
+  /** Where the run machine's counter starts. It is past 0 if an earlier record of that machine was lost. */
+  firstStep = 0;
+  /** Why it was told to stop. */
+  halt: Halt | undefined;
+  #conclude: ((tally: Tally) => void) | undefined;
+  #mayAdmit = false;
+
+  constructor(options: EngineOptions) {
+    ({ plan: this.plan, store: this.store, clock: this.clock } = options);
+    const onError = (error: unknown) => this.gate.fail(error);
+    let actors: Record<string, AnyActorLogic> | undefined;
+    this.papers = new Papers(this.store);
+    this.world = options.world(this.papers);
+    this.activity = new Activity(this.store, this.clock);
+    this.gate = new Gate(this.store, this.clock, this.activity);
+    this.fleet = createFleet({
+      store: this.store,
+      provide: (machine) => {
+        actors ??= { ...actorsOf(this), ...options.actors };
+        return machine.provide({ actors });
+      },
+      onEmitted: ({ remediation, open }: AnyEventObject) =>
+        this.fleet.remediation.send(remediation, { type: 'judged', open }),
+      onError,
+      inspect: options.inspect,
+    });
+    this.dispatcher = new Dispatcher(this.plan, options.jobs, this.fleet, this.papers, onError);
+    this.checklists = new Checklists(this.plan, this.fleet, this.world, this.papers);
+    this.gate.signal.addEventListener('abort', () => {
+      this.dispatcher.mode = 'frozen';
+    });
+  }
+
+  get runPath(): string | undefined {
+    return this.fleet.run.states.get(runName)?.path;
+  }
+
+  #serve(mode: 'serving' | 'admitting'): void {
+    if (this.halt || this.gate.signal.aborted) return;
+    this.dispatcher.mode = mode;
+    this.dispatcher.wake();
+  }
+
+  /** The run machine's `schedule` effect. */
+  admitUntilRest(): Promise<Tally> {
+    if (this.#mayAdmit) this.#serve('admitting');
+    return new Promise((resolve) => {
+      this.#conclude = resolve;
+    });
+  }
+
+  /** Wakes the unfinished machines of these owners all at once, so that the merge queue is whole before it moves. */
+  wake(isMeant: (owner: string) => boolean): void {
+    for (const family of Object.values(this.fleet)) {
+      for (const name of family.unfinished()) {
+        const path = family.states.get(name)?.path ?? '';
+        if (isMeant(ownerOf(name)) && path !== 'pending' && path !== 'blocked') family.wake(name);
+      }
+    }
+    this.dispatcher.wake();
+  }
+
+  #resumeRun(): boolean {
+    const policy = { baseMayFail: this.plan.baseMayFail, infraRetries: this.plan.infraRetries };
+    this.fleet.run.wake(runName, { policy, step: this.firstStep });
+    return this.fleet.run.send(runName, { type: 'resume', policy });
+  }
+
+  /** Waits for the promise, unless the engine ends first. It throws what ended it. */
+  async unlessEnded<Result>(promise: Promise<Result>): Promise<Result | undefined> {
+    const { signal } = this.gate;
+    const done = new AbortController();
+    const ended = new Promise<undefined>((resolve) => {
+      if (signal.aborted) resolve(undefined);
+      signal.addEventListener('abort', () => resolve(undefined), { signal: done.signal });
+    });
+    const result = await Promise.race([promise, ended]).finally(() => done.abort());
+    if (this.gate.failure) throw this.gate.failure.error;
+    return result;
+  }
+
+  /** Waits until no machine will move again by itself. It is false if the engine was stopped meanwhile. */
+  async rest(): Promise<boolean> {
+    await this.unlessEnded(this.activity.rest());
+    const lull = this.lull;
+    this.lull = new AbortController();
+    lull.abort();
+    await this.unlessEnded(this.activity.rest());
+    return !this.halt && !this.gate.signal.aborted;
+  }
+
+  /** Runs until nothing more can run, or nothing more that `until` needs. */
+  async drain(until?: string): Promise<void> {
+    const wanted = until === undefined ? undefined : withNeeds(this.plan.tasks, until);
+    if (wanted) this.dispatcher.schedule.confineTo(wanted);
+    this.#mayAdmit = true;
+    this.#serve('serving');
+    this.wake(() => true);
+    this.#resumeRun();
+    while (await this.rest()) {
+      const conclude = this.#conclude;
+      this.#conclude = undefined;
+      if (conclude) {
+        this.#serve('serving');
+        conclude(this.dispatcher.schedule.tally());
+      } else if (!this.#isOutOfDate() || !this.#resumeRun()) break;
+    }
+    if (this.runPath === 'done') await this.world.removeWorktrees(new Set());
+  }
+
+  /** A command came in, or the plan grew, after the run machine last counted. */
+  #isOutOfDate(): boolean {
+    const { schedule } = this.dispatcher;
+    const { blocked, unfinished } = schedule.tally();
+    if (this.runPath === 'starting.refused') return false;
+    if (schedule.next() !== undefined) return true;
+    if (this.runPath === 'done') return blocked + unfinished > 0;
+    return blocked + unfinished === 0 && this.fleet.run.states.get(runName)?.context.reason === null;
+  }
+
+  /** Advances one task until its path changes. It gives the task's id, or undefined if nothing could move. */
+  async step(wanted?: string): Promise<string | undefined> {
+    const { fleet, dispatcher } = this;
+    this.#serve('serving');
+    this.wake((owner) => owner === runName);
+    this.#resumeRun();
+    if (!(await this.rest()) || this.runPath !== 'running') return undefined;
+
+    let moved: string | undefined;
+    const before = new Map([...fleet.task.states].map(([id, { path }]) => [id, path]));
+    fleet.task.subscribe((id, state) => {
+      if (!state || state.path === (before.get(id) ?? 'pending') || !before.has(id) || moved) return;
+      moved = id;
+      this.gate.shut();
+    });
+    const started = this.plan.tasks
+      .map(({ id }) => id)
+      .filter((id) => standingOf(before.get(id) ?? 'pending') === 'started');
+    for (const id of wanted ? [wanted] : [...started, dispatcher.schedule.next()]) {
+      if (id === undefined) continue;
+      before.set(id, before.get(id) ?? 'pending');
+      if (dispatcher.schedule.isReady(id)) dispatcher.admit(id);
+      else this.wake((owner) => owner === id);
+      if (!(await this.rest())) return moved;
+    }
+    if (!wanted) await this.drain();
+    return moved;
+  }
+
+  /** Ends the running jobs, keeps their work, and lets every machine come to rest. No attempt is spent. */
+  stop(halt: Halt): void {
+    this.halt ??= halt;
+    if (this.dispatcher.mode !== 'frozen') this.dispatcher.mode = 'closed';
+    this.gate.hurry();
+    this.world.stopAll(this.halt);
+  }
+
+  /** Lets go. Jobs that still run go on, and the next engine adopts them. */
+  async close(): Promise<void> {
+    this.gate.shut();
+    this.world.close();
+    await this.gate.settled();
+    await this.clock.tick();
+    await this.store.close();
+  }
+}

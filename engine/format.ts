@@ -1,0 +1,16 @@
+import type { Format } from '../persistence/format.js';
+
+/**
+ * The format of a run's stored state. A change to a machine's states or context that an old snapshot could not
+ * follow needs a migration here, which raises the version, and a fixture of the version before it.
+ */
+export const format: Format = { migrations: [] };
+
+/** Stored beside the snapshots. */
+export const papers = {
+  /** The latest commit that the run put on its branch. */
+  anchor: 'anchor',
+  /** A list of checks, by its digest. */
+  list: 'list/',
+  warning: 'warning/',
+};

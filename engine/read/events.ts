@@ -1,0 +1,49 @@
+import { idOf, type MachineKind, ownerOf, runName } from '../../machines/keys.js';
+import type { Reason } from '../../machines/values.js';
+import type { StoredRecord } from '../../persistence/record.js';
+import { type Cause, type Seen, seenOf } from './records.js';
+
+/** One transition of one machine. */
+export interface RunEvent {
+  seq: number;
+  at: string;
+  /** Such as `task/cart` or `landing/cart/7`. */
+  machine: string;
+  kind: MachineKind;
+  task: string | null;
+  /** What happened: a command, or the end of an effect such as `execute.done`. */
+  event: string;
+  /** The state that it led to. */
+  path: string;
+  /** Who asked for it, and why. */
+  by?: string;
+  why?: string;
+  attempts?: number;
+  commit?: string;
+  reason?: Reason;
+  /** The first of the findings that are open. */
+  finding?: string;
+}
+
+const nameOf = ({ type, halt }: Cause) =>
+  halt?.kind ?? type.replace(/^xstate\.(done|error)\.actor\.(.*)$/, '$2.$1').replace('xstate.init', 'start');
+
+function detailsOf(seen: Seen): Partial<RunEvent> {
+  if (seen.kind === 'run') return { reason: seen.context.reason ?? undefined };
+  if (seen.kind !== 'task') return {};
+  const { attempts, commit, reason, findings } = seen.context;
+  return { attempts, commit: commit ?? undefined, reason: reason ?? undefined, finding: findings[0]?.title };
+}
+
+export function eventOf(record: StoredRecord): RunEvent | undefined {
+  const seen = seenOf(record);
+  if (!seen) return undefined;
+  const { seq, kind, name, path, cause } = seen;
+  return {
+    ...{ seq, at: new Date(seen.at).toISOString(), machine: idOf(kind, name), kind },
+    ...{ task: ownerOf(name) === runName ? null : ownerOf(name), event: nameOf(cause), path },
+    by: cause.by ?? cause.halt?.by,
+    why: cause.halt?.why || undefined,
+    ...detailsOf(seen),
+  };
+}

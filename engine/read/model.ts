@@ -1,0 +1,56 @@
+import { createStore } from '@xstate/store';
+import { machineOf } from '../../machines/keys.js';
+import type { StoredRecord } from '../../persistence/record.js';
+import { papers } from '../format.js';
+import { type Seen, seenOf } from './records.js';
+
+export interface View {
+  /** The `seq` of the latest record. */
+  seq: number;
+  run: Seen<'run'> | undefined;
+  tasks: Map<string, Seen<'task'>>;
+  /** Landings and checks that have not finished, by name. */
+  landings: Map<string, Seen<'landing'>>;
+  checks: Map<string, Seen<'check'>>;
+  warnings: Map<string, string>;
+}
+
+// The maps are changed in place and only the wrapper is new. Copying them for each batch would make a run's cost
+// grow with the square of its plan.
+function apply(view: View, records: Iterable<StoredRecord>): View {
+  const next = { ...view };
+  for (const record of records) {
+    next.seq = Math.max(next.seq, record.seq);
+    if (record.id.startsWith(papers.warning)) {
+      if (typeof record.data === 'string') next.warnings.set(record.id, record.data);
+      else next.warnings.delete(record.id);
+    }
+    const { kind, name = '' } = machineOf(record.id) ?? {};
+    const seen = seenOf(record);
+    if (kind === 'run') next.run = seen?.kind === 'run' ? seen : undefined;
+    if (kind === 'landing') next.landings.delete(name);
+    if (kind === 'check') next.checks.delete(name);
+    if (seen?.kind === 'task') next.tasks.set(name, seen);
+    if (seen?.kind === 'landing' && !seen.isDone) next.landings.set(name, seen);
+    if (seen?.kind === 'check' && !seen.isDone) next.checks.set(name, seen);
+  }
+  return next;
+}
+
+/** What everything that shows a run reads from. It is rebuilt from the records, and is never the source of truth. */
+export function createReadModel() {
+  const context: View = {
+    seq: 0,
+    run: undefined,
+    tasks: new Map(),
+    landings: new Map(),
+    checks: new Map(),
+    warnings: new Map(),
+  };
+  return createStore({
+    context,
+    on: { stored: (view, { records }: { records: Iterable<StoredRecord> }) => apply(view, records) },
+  });
+}
+
+export type ReadModel = ReturnType<typeof createReadModel>;

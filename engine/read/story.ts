@@ -1,0 +1,104 @@
+import type { Evidence } from '../../machines/check/context.js';
+import type { CheckList } from '../../machines/check/selection.js';
+import type { Execution } from '../../machines/execution.js';
+import type { Finding } from '../../machines/finding.js';
+import { ownerOf } from '../../machines/keys.js';
+import type { Settlement } from '../../machines/remediation/context.js';
+import type { StoredRecord } from '../../persistence/record.js';
+import { papers } from '../format.js';
+import { type Seen, seenOf } from './records.js';
+import type { TaskStatus } from './status.js';
+
+type Happening =
+  | { type: 'attempt'; attempt: number; role: 'implement' | 'remediate'; isFree: boolean; isContinued: boolean }
+  | { type: 'executed'; execution: Execution }
+  | { type: 'committed'; commit: string }
+  /** `on`: the task's own commit, its candidate in the merge queue, or the branch's tip without its change. */
+  | { type: 'check'; on: 'commit' | 'candidate' | 'tip'; commit: string; evidence: Evidence }
+  | { type: 'ledger'; commit: string; passedBy: string }
+  | { type: 'retired'; task: string; by: string[] }
+  | { type: 'findings'; findings: Finding[] }
+  | { type: 'settled'; settlement: Settlement }
+  | { type: 'decision'; decision: string; by: string; detail: string }
+  | { type: 'blocked'; message: string }
+  | { type: 'landed'; commit: string };
+
+export type StoryEntry = Happening & { at: string };
+
+/** A task as it stands, and all that led there. */
+export type Story = TaskStatus & { story: StoryEntry[] };
+
+function* ofTask({ path, context, cause }: Seen<'task'>, before: Seen<'task'> | undefined): Iterable<Happening> {
+  const by = cause.by ?? cause.halt?.by;
+  if (by) {
+    const decision = cause.halt?.kind ?? (cause.recheck ? 'recheck' : cause.type);
+    yield {
+      type: 'decision',
+      decision,
+      by,
+      detail: cause.halt?.why ?? cause.note ?? cause.text ?? cause.finding ?? '',
+    };
+  }
+  const wasRunning = /^executing\.(implementing|remediating|stopping)$/.test(before?.path ?? '');
+  if (/^executing\.(implementing|remediating)$/.test(path) && !wasRunning) {
+    const { attempts, isFree, continuing: isContinued } = context;
+    const role = path.endsWith('remediating') ? 'remediate' : 'implement';
+    yield { type: 'attempt', attempt: Math.max(1, attempts + Number(!isFree)), role, isFree, isContinued };
+  }
+  if (wasRunning && path === 'executing.committing' && context.execution)
+    yield { type: 'executed', execution: context.execution };
+  if (context.work && context.work.commit !== before?.context.work?.commit && before?.path !== 'allocating.basing') {
+    yield { type: 'committed', commit: context.work.commit };
+  }
+  const known = new Set(before?.context.findings.map(({ id, commit }) => id + commit));
+  const findings = context.findings.filter(({ id, commit }) => !known.has(id + commit));
+  if (findings.length > 0) yield { type: 'findings', findings };
+  if (path === 'blocked' && before?.path !== 'blocked')
+    yield { type: 'blocked', message: context.reason?.message ?? '' };
+  if (path === 'landed' && context.commit) yield { type: 'landed', commit: context.commit };
+}
+
+function* ofCheck({ name, context, cause }: Seen<'check'>, lists: Map<string, CheckList>): Iterable<Happening> {
+  const { chosen, evidence, request } = context;
+  if (!chosen) return;
+  const { commit } = chosen.work;
+  if (cause.type === 'xstate.done.actor.chooseChecks') {
+    for (const retirement of lists.get(chosen.list)?.retired ?? []) yield { type: 'retired', ...retirement };
+    if (chosen.passedBy) yield { type: 'ledger', commit, passedBy: chosen.passedBy };
+  }
+  if (cause.type === 'xstate.done.actor.runCheck' && evidence) {
+    yield {
+      type: 'check',
+      on: request.of === 'tip' ? 'tip' : /\/.*\./.test(name) ? 'candidate' : 'commit',
+      commit,
+      evidence,
+    };
+  }
+}
+
+export function storyOf(task: TaskStatus, history: StoredRecord[]): Story {
+  const lists = new Map<string, CheckList>();
+  const story: StoryEntry[] = [];
+  const told = new Set<string>();
+  let before: Seen<'task'> | undefined;
+  for (const record of history) {
+    if (record.id.startsWith(papers.list)) lists.set(record.id.slice(papers.list.length), record.data as CheckList);
+    const seen = seenOf(record);
+    if (!seen || ownerOf(seen.name) !== task.id) continue;
+    const settlement = seen.kind === 'remediation' && seen.context.settlement;
+    const happenings: Happening[] = [
+      ...(seen.kind === 'task' ? ofTask(seen, before) : []),
+      ...(seen.kind === 'check' ? ofCheck(seen, lists) : []),
+      ...(settlement ? [{ type: 'settled', settlement } as const] : []),
+    ];
+    for (const happening of happenings) {
+      // A check that was interrupted leaves the evidence of the one before it in place.
+      const once =
+        happening.type === 'check' ? happening.evidence.log : happening.type === 'retired' ? happening.task : undefined;
+      if (once === undefined || !told.has(once)) story.push({ ...happening, at: new Date(seen.at).toISOString() });
+      if (once !== undefined) told.add(once);
+    }
+    if (seen.kind === 'task') before = seen;
+  }
+  return { ...task, story };
+}

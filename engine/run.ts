@@ -1,0 +1,211 @@
+import type { AnyActorLogic, InspectionEvent } from 'xstate';
+import type { JobRunner } from '../actors/jobs/runner.js';
+import type { Halt } from '../machines/values.js';
+import type { Plan } from '../plan/plan.js';
+import type { Cleaning, CleanOptions } from './access/clean.js';
+import type { LogChunk } from './access/follow.js';
+import { findPlace, type Place } from './access/place.js';
+import type { Preview } from './access/preview.js';
+import { historyOf, readRun } from './access/reader.js';
+import type { ReconcileOptions, Reconciliation } from './access/reconcile.js';
+import type { Command, Receipt } from './commands.js';
+import type { Engine } from './core/engine.js';
+import { eventOf, type RunEvent } from './read/events.js';
+import { type Status, statusOf } from './read/status.js';
+import { type Story, storyOf } from './read/story.js';
+import { requireTask } from './unknown-task.js';
+
+export interface RunOptions {
+  /** Any folder of the repository. */
+  repo?: string;
+  /** A plan, or the path of one from `repo`. */
+  plan?: string | object;
+  /** Aborting it stops the executors, keeps their work, and ends `drain`. */
+  signal?: AbortSignal;
+  /** Actors to use in place of the engine's own, by the names in `Effects`. */
+  actors?: Record<string, AnyActorLogic>;
+  runner?: JobRunner;
+  inspect?(event: InspectionEvent): void;
+}
+
+export interface DrainOptions {
+  /** In place of the plan's `jobs`, for this call. */
+  jobs?: number;
+  /** Run only this task and what it needs. */
+  until?: string;
+  /** Archive the stored run first. */
+  fresh?: boolean;
+}
+
+export interface Diff {
+  task: string;
+  base: string | null;
+  commit: string | null;
+  diff: string;
+}
+
+type Decision = Command extends infer Each
+  ? Each extends Command
+    ? Omit<Each, 'by'> & { by?: string }
+    : never
+  : never;
+
+/**
+ * A run, as its owner and everyone else see it. It holds the lock only while `drain` or `step` runs, and loads the
+ * engine only for a call that needs it, so that looking stays quick.
+ */
+export class Run {
+  /** Who stopped the last `drain` or `step`, if anyone did. */
+  stoppedBy: Halt | undefined;
+  readonly #statusListeners = new Set<(status: Status) => void>();
+  readonly #eventListeners = new Set<(event: RunEvent) => void>();
+  readonly #closing = new AbortController();
+  #driving: Promise<unknown> | undefined;
+  #live: (() => Status) | undefined;
+
+  constructor(
+    private readonly place: Place,
+    private readonly options: RunOptions,
+  ) {}
+
+  get name(): string {
+    return this.place.name;
+  }
+
+  /** The folder that holds its state. */
+  get folder(): string {
+    return this.place.folder;
+  }
+
+  /** The plan as it was given, checked and with its defaults. */
+  plan(): Promise<Plan> {
+    return this.place.plan();
+  }
+
+  /** Hears the status after each durable change that this object's `drain` or `step` makes. */
+  subscribe(listener: (status: Status) => void): { unsubscribe(): void } {
+    this.#statusListeners.add(listener);
+    return { unsubscribe: () => this.#statusListeners.delete(listener) };
+  }
+
+  /** Hears each transition, likewise. */
+  onEvent(listener: (event: RunEvent) => void): { unsubscribe(): void } {
+    this.#eventListeners.add(listener);
+    return { unsubscribe: () => this.#eventListeners.delete(listener) };
+  }
+
+  async status(): Promise<Status> {
+    return this.#live?.() ?? (await readRun(this.place)).status;
+  }
+
+  /** Creates or resumes the run, and goes on until nothing more can run. */
+  drain({ jobs, until, fresh }: DrainOptions = {}): Promise<Status> {
+    return this.#drive({ jobs, fresh, task: until }, (engine) => engine.drain(until));
+  }
+
+  /** Advances one task until its path changes. */
+  step(task?: string): Promise<Status> {
+    return this.#drive({ task }, (engine) => engine.step(task));
+  }
+
+  async #drive(
+    { task, ...options }: Omit<DrainOptions, 'until'> & { task?: string },
+    go: (engine: Engine) => Promise<unknown>,
+  ): Promise<Status> {
+    const { actors, runner, inspect, signal } = this.options;
+    const driving = (async () => {
+      if (task !== undefined) requireTask(await this.plan(), task);
+      const { drive } = await import('./access/drive.js');
+      const signals = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
+      return drive(
+        this.place,
+        {
+          ...options,
+          actors,
+          runner,
+          inspect,
+          signal: signals,
+          onBatch: (batch, { engine, model }) => {
+            this.#live = () => statusOf(model.getSnapshot().context, engine.plan, { isLive: true });
+            if (this.#eventListeners.size > 0)
+              this.#tell(
+                this.#eventListeners,
+                batch.flatMap((record) => eventOf(record) ?? []),
+              );
+            if (this.#statusListeners.size > 0) this.#tell(this.#statusListeners, [this.#live()]);
+          },
+        },
+        go,
+      );
+    })();
+    this.#driving = Promise.allSettled([this.#driving, driving]);
+    const { status, halt } = await driving.finally(() => {
+      this.#live = undefined;
+    });
+    this.stoppedBy = halt;
+    this.#tell(this.#statusListeners, [status]);
+    return status;
+  }
+
+  /** A listener's error is the embedder's own. It is thrown apart from the engine, which must finish its write. */
+  #tell<Value>(listeners: Set<(value: Value) => void>, values: Value[]): void {
+    for (const value of values) for (const listener of listeners) queueMicrotask(() => listener(value));
+  }
+
+  /** What `drain` would do. It changes nothing. */
+  async preview({ fresh }: Pick<DrainOptions, 'fresh'> = {}): Promise<Preview> {
+    return (await import('./access/preview.js')).preview(this.place, fresh);
+  }
+
+  /** Gives a command to the live engine, in whichever process that is, or with none applies it here. */
+  async send(decision: Decision): Promise<Receipt> {
+    const { deliver, whoAmI } = await import('./access/drive.js');
+    return deliver(this.place, { ...decision, by: decision.by ?? whoAmI() });
+  }
+
+  async why(task: string): Promise<Story> {
+    const { status } = await readRun(this.place);
+    return storyOf(requireTask(status, task), historyOf(this.place).records);
+  }
+
+  /** A task's change as it landed, or else its latest work. */
+  async diff(task: string): Promise<Diff> {
+    const { plan, view } = await readRun(this.place);
+    requireTask(plan, task);
+    const context = view.tasks.get(task)?.context;
+    const commit = context?.commit ?? context?.work?.commit;
+    if (!commit) return { task, base: null, commit: null, diff: '' };
+    const { diffOf, gitReader } = await import('../actors/git/reader.js');
+    const reader = gitReader(this.place.repository);
+    const base = await reader.revparse([`${commit}^`]);
+    return { task, base, commit, diff: await diffOf(reader, base, commit) };
+  }
+
+  async *events({ follow = false } = {}): AsyncIterable<RunEvent> {
+    yield* (await import('./access/follow.js')).eventsOf(this.place, follow);
+  }
+
+  async *logs(task: string, { follow = false } = {}): AsyncIterable<LogChunk> {
+    requireTask((await readRun(this.place)).plan, task);
+    yield* (await import('./access/follow.js')).logsOf(this.place, task, follow);
+  }
+
+  async clean(options: CleanOptions = {}): Promise<Cleaning> {
+    return (await import('./access/clean.js')).clean(this.place, options);
+  }
+
+  async reconcile(options: ReconcileOptions = {}): Promise<Reconciliation> {
+    return (await import('./access/reconcile.js')).reconcile(this.place, options);
+  }
+
+  /** Stops a `drain` that is under way, as the signal would, and waits for it. */
+  async close(): Promise<void> {
+    this.#closing.abort('closed');
+    await this.#driving;
+  }
+}
+
+/** Finds the run that a plan names. It creates nothing and starts nothing. */
+export async function openRun(options: RunOptions = {}): Promise<Run> {
+  return new Run(await findPlace(options.repo ?? '.', options.plan), options);
+}
