@@ -71,6 +71,8 @@ export async function drive(
     const owner = await own(place, plan, options, async (owner) => {
       const { engine, model, site } = owner;
       if (hasBranch(model.getSnapshot().context)) await readTip(site);
+      // An engine that only adopts jobs may write nothing for an hour, and its watchers want a first picture.
+      options.onBatch?.([], owner);
       const { signal } = options;
       const stop = () =>
         engine.stop({

@@ -25,6 +25,7 @@ import { siteOf } from './site.js';
 
 export interface OwnerOptions extends Pick<EngineOptions, 'jobs' | 'actors' | 'inspect'> {
   runner?: JobRunner;
+  /** Hears of each durable batch. */
   onBatch?(batch: StoredRecord[], owner: Owner): void;
 }
 

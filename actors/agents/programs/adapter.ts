@@ -1,0 +1,86 @@
+/** One headless run of an agent program. Its prompt goes to standard input. */
+export interface Call {
+  /** `edit`: it may change files and run commands. `read`: it may do neither. */
+  access: 'edit' | 'read';
+  model?: string;
+  effort?: string;
+  /** The user's own further arguments. */
+  args: string[];
+  cwd: string;
+  /** A folder of this job's own, outside the worktree. */
+  folder: string;
+  /** A conversation that an earlier job reported, to go on with. */
+  resume?: string;
+  /** The JSON Schema of the answer, for a program that can hold its model to one. */
+  schema?: object;
+}
+
+export interface Launch {
+  /** The program and its arguments. */
+  argv: string[];
+  env?: Record<string, string>;
+  /** Files to write before it starts, by their absolute paths inside the job's folder. */
+  files?: Record<string, string>;
+  /** The conversation's id, if it is chosen here and not by the program. */
+  conversation?: string;
+}
+
+/** Why a run came to nothing. It is told from the program's own events and exit code, never from what a model said. */
+export type Trouble =
+  /** A usage or rate limit. `resetAt`, in ms since the epoch, if the program says. */
+  | { kind: 'limit'; message: string; resetAt?: number }
+  /** The service or the network failed. */
+  | { kind: 'fault'; message: string }
+  | { kind: 'login'; message: string }
+  /** The program does not know the conversation that it was told to resume. */
+  | { kind: 'forgotten'; message: string }
+  /** Anything else, such as a cap on turns. It is the only kind that costs an attempt. */
+  | { kind: 'failed'; message: string };
+
+/** What a program's events come to so far. */
+export interface Transcript {
+  conversation?: string;
+  /** What it is doing now, in a few words: "editing src/cart.ts", "running npm test". */
+  activity?: string;
+  /** A tool call is open, so silence is no sign of a stall. */
+  isInTool: boolean;
+  /** Absent if it has reported no price. */
+  usd?: number;
+  tokens: number;
+  /** Which of the two figures cover the whole conversation, earlier jobs included, and not just this run. */
+  cumulative: { usd: boolean; tokens: boolean };
+  /** Its last message. */
+  message?: string;
+  /** Its answer to the schema, where the program delivers that apart from the message. */
+  structured?: unknown;
+  /** The program's own success event has come. */
+  hasSucceeded: boolean;
+  trouble?: Trouble;
+  /** The trouble is certain, and the program would only go on retrying or sleeping. It is ended at once. */
+  isHopeless?: boolean;
+}
+
+export const emptyTranscript = (): Transcript => ({
+  isInTool: false,
+  tokens: 0,
+  cumulative: { usd: false, tokens: false },
+  hasSucceeded: false,
+});
+
+/** Follows one run of a program, and keeps the transcript that it was made with up to date. */
+export interface Reader {
+  /** Takes one parsed line of standard output, and gives the lines, in words, that a person's log should show. */
+  read(event: unknown): string[];
+  /** The program has exited by itself. `errors` is the end of its standard error. */
+  end(exit: number | null, errors: string): void;
+}
+
+export interface Adapter {
+  launch(call: Call): Launch;
+  reader(transcript: Transcript, now: () => number): Reader;
+  /** Whether a conversation can go on in another folder than the one that it began in. */
+  resumesElsewhere: boolean;
+  /** What to type to log in, and to install it. */
+  login: string;
+  install: string;
+}

@@ -1,0 +1,88 @@
+import type { Preview } from '../../engine/access/preview.js';
+import type { Status } from '../../engine/read/status.js';
+import type { Run } from '../../engine/run.js';
+import type { Context } from '../context.js';
+import { exitCodeOf, exitCodes } from '../exit.js';
+import { oneLine } from '../text.js';
+import { showProgress } from '../views/progress.js';
+import { detailOf, isTroubled, markOf, statusView, troubleOf } from '../views/status.js';
+import { detach, reportToStarter } from './detach.js';
+
+export interface RunFlags {
+  jobs?: number;
+  until?: string;
+  fresh?: boolean;
+  detach?: boolean;
+  dryRun?: boolean;
+}
+
+/** The first signal stops the executors and keeps their work. A second leaves at once, which is as safe as a crash. */
+function stopOnSignals(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) {
+    process.on(name, () => {
+      if (controller.signal.aborted) process.exit(exitCodes.stopped);
+      controller.abort(name);
+    });
+  }
+  return controller.signal;
+}
+
+const worktreeWords = {
+  reuse: 'in its worktree',
+  restore: 'in a worktree restored from its ref',
+  replace: "in its worktree, with git's stale record of it replaced",
+  create: 'in a clean worktree',
+};
+
+function previewView({ name, branch, actions, tasks }: Preview): string {
+  const width = actions.reduce((most, { task }) => Math.max(most, task.length), 0);
+  return [
+    actions.length > 0
+      ? `A run of ${name} would land on ${oneLine(branch)}, in this order:`
+      : `${name} has no task that could run.`,
+    ...actions.map(
+      ({ task, action, worktree, note }) =>
+        `  ${action.padEnd(6)} ${task.padEnd(width)}  ${worktreeWords[worktree]}${note ? `; ${note}` : ''}`,
+    ),
+    ...tasks.filter(isTroubled).map((task) => troubleOf(task)),
+    'Nothing was changed.',
+  ].join('\n');
+}
+
+const isFinished = ({ tasks }: Status, task?: string) =>
+  tasks.some(({ id, state }) => id === task && (state === 'landed' || state === 'skipped'));
+
+const codeAfter = (run: Run, status: Status, isContent: boolean) =>
+  run.stoppedBy && status.state !== 'done' ? exitCodes.stopped : isContent ? exitCodes.done : exitCodeOf(status);
+
+export async function run(context: Context, flags: RunFlags): Promise<void> {
+  if (flags.dryRun) {
+    const preview = await (await context.open()).preview(flags);
+    return context.answer(preview, () => previewView(preview));
+  }
+  if (flags.detach) return detach(context, await context.open());
+
+  const opened = await context.open({ signal: stopOnSignals() });
+  reportToStarter(opened);
+  const hide = showProgress(opened, context.words);
+  const status = await opened.drain(flags).finally(hide);
+  const stopped =
+    opened.stoppedBy &&
+    `Stopped by ${oneLine(opened.stoppedBy.by)}. The executors' work is kept, and no attempt was spent.\n`;
+  context.answer(status, () => `${stopped ?? ''}${statusView(status)}`);
+  process.exitCode = codeAfter(opened, status, isFinished(status, flags.until));
+}
+
+export async function step(context: Context, task: string | undefined): Promise<void> {
+  const opened = await context.open({ signal: stopOnSignals() });
+  const before = new Map((await opened.status()).tasks.map(({ id, path }) => [id, path]));
+  const status = await opened.step(task);
+  const moved = status.tasks.filter(({ id, path }) => path !== (before.get(id) ?? 'pending'));
+  const describe = (each: Status['tasks'][number]) =>
+    isTroubled(each) ? troubleOf(each) : `${markOf(each)} ${each.id}  ${before.get(each.id)} → ${detailOf(each)}`;
+  context.answer(status, () =>
+    moved.length > 0 ? moved.map(describe).join('\n') : `No task moved.\n${statusView(status)}`,
+  );
+  process.exitCode = codeAfter(opened, status, moved.length > 0 || isFinished(status, task));
+}

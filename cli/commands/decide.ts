@@ -1,0 +1,32 @@
+import type { Receipt } from '../../engine/commands.js';
+import type { Run } from '../../engine/run.js';
+import { listed } from '../../plan/warnings.js';
+import type { Context } from '../context.js';
+
+function receiptView({ command, tasks, released, live }: Receipt): string {
+  const ids = listed(tasks.map(({ id }) => id));
+  const [first] = tasks;
+  const onward = live ? 'The running engine goes on with it.' : 'Go on: ashore run';
+  switch (command) {
+    case 'stop':
+      if (!live && !first) return 'Nothing was running.';
+      return `Stopped.${first ? ` The work of ${ids} is kept, and no attempt was spent.` : ''} Go on: ashore run`;
+    case 'cancel':
+      return `${ids} is cancelled, and any work is kept. Start it again: ashore retry ${ids}`;
+    case 'skip':
+      return `${ids} is skipped${released.length > 0 ? `, which releases ${listed(released)}` : ''}. ${onward}`;
+    case 'waive':
+      return first?.path === 'blocked'
+        ? `Waived, but ${ids} has more findings. See them: ashore why ${ids}`
+        : `Waived. ${ids} goes on from its commit. ${onward}`;
+    case 'answer':
+      return `${ids} has its answer. ${onward}`;
+    case 'retry':
+      return first ? `${ids} will be tried again. ${onward}` : 'No task is blocked.';
+  }
+}
+
+export async function decide(context: Context, decision: Parameters<Run['send']>[0]): Promise<void> {
+  const receipt = await (await context.open()).send(decision);
+  context.answer(receipt, () => receiptView(receipt));
+}

@@ -1,0 +1,127 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { stringify } from 'yaml';
+import { openRun, type Run } from '../../engine/run.js';
+import type { Context } from '../context.js';
+import { colors, counted } from '../text.js';
+import { notes, planFor, slowTask, startingFiles } from './project.js';
+
+const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+
+interface Start {
+  task: string;
+  attempt: number;
+  pid: number;
+}
+
+/** A scratch folder with the project in it. Neither the user's git settings nor their state folder are used. */
+async function createStage() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'ashore-demo-')));
+  const project = join(folder, 'shop');
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(GIT_|NODE_TEST_)/.test(name));
+  const PATH = `${join(process.execPath, '..')}:${process.env.PATH}`;
+  const env = {
+    ...Object.fromEntries(inherited),
+    PATH,
+    GIT_CONFIG_GLOBAL: '/dev/null',
+    XDG_STATE_HOME: join(folder, 'state'),
+  };
+  const inProject = execa({ cwd: project, env, extendEnv: false });
+
+  mkdirSync(project);
+  const plan = stringify(planFor('node', `node ${quoted(here('./executor.js'))} ${quoted(folder)}`));
+  for (const [path, text] of Object.entries({ ...startingFiles, 'ashore.yaml': plan }))
+    writeFileSync(join(project, path), text);
+  await inProject`git init --quiet --initial-branch=main`;
+  await inProject`git config user.name ${'ashore demo'}`;
+  await inProject`git config user.email demo@example.invalid`;
+  await inProject`git add --all`;
+  await inProject`git commit --quiet -m ${'Start the shop'}`;
+
+  const starts = (): Start[] => {
+    const path = join(folder, notes.starts);
+    return existsSync(path)
+      ? readFileSync(path, 'utf8')
+          .split('\n')
+          .slice(0, -1)
+          .map((line) => JSON.parse(line))
+      : [];
+  };
+  return { folder, project, inProject, starts };
+}
+
+type Stage = Awaited<ReturnType<typeof createStage>>;
+
+/** Starts a real engine, and comes back once `isReached` holds or that engine has ended. */
+async function startEngine({ inProject }: Stage, context: Context, isReached: () => Promise<boolean> | boolean) {
+  const engine = inProject({ reject: false, all: true })`${process.execPath} ${here('../main.js')} run`;
+  let isOver = false;
+  const ended = (async () => {
+    for await (const line of engine.iterable({ from: 'all' })) context.say(colors.dim(`  ${line}`));
+    isOver = true;
+    return await engine;
+  })();
+  while (!isOver && !(await isReached())) await sleep(50);
+  return { pid: engine.pid, kill: () => engine.kill('SIGKILL'), ended };
+}
+
+async function gatherEvidence(stage: Stage, run: Run) {
+  const status = await run.status();
+  const format = '--format=%(trailers:key=Ashore-Task,valueonly)';
+  const landed = (await stage.inProject`git log ${format} main..${status.branch}`).stdout.split('\n');
+  const tasks = status.tasks.map(({ id, attempts }) => ({
+    ...{ id, attempts, starts: stage.starts().filter(({ task }) => task === id).length },
+    commits: landed.filter((task) => task === id).length,
+  }));
+  return {
+    status,
+    tasks,
+    isOnce:
+      status.state === 'done' && tasks.every(({ attempts, starts, commits }) => starts === attempts && commits === 1),
+  };
+}
+
+export async function demo(context: Context): Promise<void> {
+  const heading = (text: string) => context.say(`\n${colors.bold(text)}`);
+  const stage = await createStage();
+  const run = await openRun({ repo: stage.project });
+  context.say(`A small project with a plan of three tasks is in ${stage.project}`);
+  context.say('The executor is scripted: no model, no account, no network. Git, the checks and the crash are real.');
+
+  heading('1. ashore run');
+  const slowStart = () => stage.starts().find(({ task }) => task === slowTask);
+  const first = await startEngine(stage, context, () => slowStart() !== undefined);
+  first.kill();
+  const { signal } = await first.ended;
+  heading(`2. kill -9 ${first.pid}`);
+  context.say(`  The engine died of ${signal} while process ${slowStart()?.pid} was working on ${slowTask}.`);
+  context.say(`  The run is now ${(await run.status()).state}.`);
+
+  heading('3. ashore run, again');
+  const second = await startEngine(stage, context, async () => (await run.status()).state === 'running');
+  writeFileSync(join(stage.folder, notes.release), '');
+  await second.ended;
+
+  heading("4. The evidence: the executor's own record of its starts, and the commits on the branch");
+  const { status, tasks, isOnce } = await gatherEvidence(stage, run);
+  for (const { id, attempts, starts, commits } of tasks) {
+    context.say(
+      `  ${id.padEnd(9)} ${counted(attempts, 'attempt').padEnd(11)} ${counted(starts, 'start').padEnd(9)} ${counted(commits, 'commit')}`,
+    );
+  }
+  context.say(
+    isOnce
+      ? `${colors.green('✓')} Nothing ran twice, and every task landed once.`
+      : `${colors.red('✗')} That is not one start an attempt and one commit a task.`,
+  );
+  context.say(
+    `\nThe first try at the discount failed its test, and was repaired. See how:\n  ashore -C ${stage.project} why discount`,
+  );
+  context.answer({ ...status, project: stage.project, killedBy: signal, evidence: tasks }, () => '');
+  if (!isOnce) process.exitCode = 1;
+}

@@ -1,0 +1,68 @@
+/** The demo's project, its plan, and what its scripted executor writes. */
+
+const test = (name: string, imports: string, body: string) =>
+  `import assert from 'node:assert/strict';\nimport { test } from 'node:test';\n${imports}\n\ntest('${name}', () => {\n  ${body}\n});\n`;
+
+export const startingFiles = {
+  'package.json': `${JSON.stringify({ name: 'shop', version: '1.0.0', type: 'module', scripts: { test: 'node --test' } }, null, 2)}\n`,
+  'money.js': 'export const format = (cents) => (cents / 100).toFixed(2);\n',
+  'money.test.js': test(
+    'formats cents',
+    "import { format } from './money.js';",
+    "assert.equal(format(1250), '12.50');",
+  ),
+};
+
+export const planFor = (node: string, executor: string) => ({
+  name: 'shop',
+  agent: 'scripted',
+  agents: { scripted: { command: executor } },
+  verify: `${node} --test`,
+  tasks: [
+    { id: 'cart', prompt: 'Add a cart that sums its lines' },
+    { id: 'discount', prompt: 'Add a percentage discount, rounded to whole cents' },
+    { id: 'receipt', needs: ['cart', 'discount'], prompt: 'Print a receipt for a cart with a discount' },
+  ],
+});
+
+const discount = (formula: string) => ({
+  'discount.js': `export const discounted = (cents, percent) => ${formula};\n`,
+  'discount.test.js': test(
+    'rounds to whole cents',
+    "import { discounted } from './discount.js';",
+    'assert.equal(discounted(999, 10), 899);',
+  ),
+});
+
+/** For each task, the files of each attempt. The first try at the discount has a bug, which its own test finds. */
+export const script: Record<string, Array<Record<string, string>>> = {
+  cart: [
+    {
+      'cart.js': 'export const total = (lines) => lines.reduce((sum, { cents, count }) => sum + cents * count, 0);\n',
+      'cart.test.js': test(
+        'sums its lines',
+        "import { total } from './cart.js';",
+        'assert.equal(total([{ cents: 250, count: 2 }]), 500);',
+      ),
+    },
+  ],
+  discount: [discount('(cents * (100 - percent)) / 100'), discount('Math.round((cents * (100 - percent)) / 100)')],
+  receipt: [
+    {
+      'receipt.js':
+        "import { total } from './cart.js';\nimport { discounted } from './discount.js';\nimport { format } from './money.js';\n\n" +
+        "export const receipt = (lines, percent) => 'Total: ' + format(discounted(total(lines), percent));\n",
+      'receipt.test.js': test(
+        'shows the total',
+        "import { receipt } from './receipt.js';",
+        "assert.equal(receipt([{ cents: 999, count: 1 }], 10), 'Total: 8.99');",
+      ),
+    },
+  ],
+};
+
+/** The executor of this task stays at work until the demo has killed the engine and started another. */
+export const slowTask = 'receipt';
+
+/** Files in the demo's folder, outside the project. */
+export const notes = { starts: 'executor-starts.log', release: 'engine-restarted' };

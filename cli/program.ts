@@ -1,0 +1,137 @@
+import { readFileSync } from 'node:fs';
+import { Command, InvalidArgumentError } from 'commander';
+import { Refusal } from '../plan/refusal.js';
+import { Context } from './context.js';
+
+// Each command's code is loaded only when it runs, which keeps `status` and `--help` quick.
+const advance = () => import('./commands/advance.js');
+const look = () => import('./commands/look.js');
+const care = () => import('./commands/care.js');
+const decide = async (command: Command, decision: Parameters<typeof import('./commands/decide.js').decide>[1]) =>
+  (await import('./commands/decide.js')).decide(new Context(command), decision);
+
+function count(text: string): number {
+  if (!/^[1-9]\d{0,2}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 999.');
+  return Number(text);
+}
+
+const exitCodes = `
+Exit codes of run:
+  0    every task landed or was skipped
+  1    nothing more can run, and something is blocked
+  2    bad usage, plan or environment
+  3    nothing is blocked, and a person must act
+  4    another process owns this run
+  130  stopped`;
+
+const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  ashore ${line}`).join('\n')}`;
+
+export function createProgram(): Command {
+  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  const program = new Command('ashore')
+    .description('Runs a plan of coding tasks in git worktrees, checks each result, and lands what passes.')
+    .version(version)
+    .option('-C <dir>', 'work in this folder')
+    .option('-f, --file <plan>', 'the plan (default: ashore.yaml)')
+    .option('--json', 'print one JSON document, and all else on standard error')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('See: ashore --help')
+    .exitOverride()
+    .addHelpText(
+      'after',
+      examples('demo', 'run', 'run -f upgrades.yaml -j 8 --detach', 'why checkout').concat('\n', exitCodes),
+    );
+  const command = (usage: string, description: string, ...lines: string[]) =>
+    program
+      .command(usage)
+      .description(description)
+      .addHelpText('after', examples(...lines));
+
+  program.commandsGroup('Start:');
+  command('demo', 'run a scripted plan on a small project, with a real crash half-way', 'demo').action(
+    async (_, self) => (await import('./demo/demo.js')).demo(new Context(self)),
+  );
+  command('plan', 'check the plan, and show its order', 'plan', 'plan -f upgrades.yaml --json').action(
+    async (_, self) => (await import('./commands/plan.js')).plan(new Context(self)),
+  );
+
+  program.commandsGroup('Advance:');
+  command('run', 'start the run, or resume it', 'run', 'run -j 8 --detach', 'run --until checkout', 'run --dry-run')
+    .option('-j, --jobs <n>', 'executors at once, for this call', count)
+    .option('--until <task>', 'start only this task and those that it needs')
+    .option('--detach', 'go on in the background')
+    .option('--dry-run', 'show what would happen, and change nothing')
+    .option('--fresh', 'archive the stored run and its branch, and start anew')
+    .addHelpText('after', exitCodes)
+    .action(async (flags, self) => (await advance()).run(new Context(self), flags));
+  command('step [task]', 'advance one task by one state', 'step', 'step cart').action(async (task, _, self) =>
+    (await advance()).step(new Context(self), task),
+  );
+  command('stop', 'stop the engine and its jobs, and keep their work', 'stop')
+    .option('--note <text>', 'why, for the record')
+    .action(({ note }, self) => decide(self, { type: 'stop', why: note }));
+
+  program.commandsGroup('Look:');
+  command('status', 'show where every task stands', 'status', 'status --json').action(async (_, self) =>
+    (await look()).status(new Context(self)),
+  );
+  command('why <task>', "tell a task's whole story, and what to type next", 'why checkout').action(
+    async (task, _, self) => (await look()).why(new Context(self), task),
+  );
+  command('logs <task>', "print the output of a task's jobs", 'logs checkout', 'logs checkout --follow')
+    .option('--follow', 'go on until the task comes to rest')
+    .action(async (task, flags, self) => (await look()).logs(new Context(self), task, flags));
+  command('diff <task>', "print a task's change, landed or not", 'diff checkout').action(async (task, _, self) =>
+    (await look()).diff(new Context(self), task),
+  );
+  command('events', 'print every transition of every machine', 'events', 'events --json --follow')
+    .option('--follow', 'go on while an engine runs')
+    .action(async (flags, self) => (await look()).events(new Context(self), flags));
+
+  program.commandsGroup('Decide:');
+  command(
+    'retry [task]',
+    'give a blocked task its attempts again',
+    'retry checkout --note "Use the Price type."',
+    'retry checkout --recheck',
+    'retry --all',
+  )
+    .option('--all', 'every blocked task')
+    .option('--note <text>', 'tell its agent something')
+    .option('--recheck', 'check its commit again, with no executor')
+    .action((task, { all, note, recheck }, self) => {
+      if (Boolean(all) === Boolean(task))
+        throw new Refusal('usage', 'Name one task, or give --all.', 'For example: ashore retry --all');
+      return decide(self, { type: 'retry', task, note, recheck });
+    });
+  command('answer <task> <text...>', "answer an executor's question", 'answer checkout "Prices include tax."').action(
+    (task, text, _, self) => decide(self, { type: 'answer', task, text: text.join(' ') }),
+  );
+  command(
+    'waive <task> <finding>',
+    'overrule a finding, and go on from the same commit',
+    'waive checkout tests-1a2b3c4d',
+  ).action((task, finding, _, self) => decide(self, { type: 'waive', task, finding }));
+  command('skip <task>', 'give a task up, and release those that need it', 'skip checkout')
+    .option('--note <text>', 'why, for the record')
+    .action((task, { note }, self) => decide(self, { type: 'skip', task, why: note }));
+  command('cancel <task>', 'stop a task and block it, keeping its work', 'cancel checkout --note "Wrong approach."')
+    .option('--note <text>', 'why, for the record')
+    .action((task, { note }, self) => decide(self, { type: 'cancel', task, why: note }));
+  command(
+    'reconcile',
+    'compare the record with git, and settle what differs',
+    'reconcile',
+    'reconcile --use-ref ashore/work',
+  )
+    .option('--use-ref <ref>', "go on from this commit as the branch's tip")
+    .option('--base <ref>', 'measure the run from this commit')
+    .action(async (flags, self) => (await care()).reconcile(new Context(self), flags));
+
+  program.commandsGroup('End:');
+  command('clean', 'remove idle worktrees; all work stays under refs', 'clean --dry-run', 'clean --logs')
+    .option('--dry-run', 'show what would go and the space that it frees')
+    .option('--logs', 'also remove the logs of tasks that have landed or were skipped')
+    .action(async (flags, self) => (await care()).clean(new Context(self), flags));
+  return program;
+}

@@ -1,0 +1,22 @@
+import type { RunEvent } from '../../engine/read/events.js';
+import { oneLine, short } from '../text.js';
+
+/** An event on one line. `name` is what it is shown under. */
+export function eventLine(event: RunEvent, name: string): string {
+  const { at, path, by, why, commit, reason, finding, attempts = 0 } = event;
+  const details = [
+    by && `(${event.event} by ${by}${why ? `: ${why}` : ''})`,
+    path === 'landed' && commit && short(commit),
+    path === 'executing.remediating' && `after attempt ${attempts}: ${finding}`,
+    reason && `${reason.kind}: ${reason.message}`,
+  ];
+  return oneLine([new Date(at).toTimeString().slice(0, 8), name, path, ...details].filter(Boolean).join('  '));
+}
+
+/** What someone who reads a run's log cares about. `ashore events` has the rest. */
+export function isNews({ kind, path, by, event }: RunEvent): boolean {
+  if (event === 'start') return false;
+  if (kind === 'run') return path === 'starting.checking' || path === 'checking';
+  if (kind !== 'task') return path === 'waiting' || path === 'checkedOut';
+  return by !== undefined || !/queued|basing|committing|inspecting|refreshing/.test(path);
+}

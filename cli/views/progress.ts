@@ -1,0 +1,63 @@
+import truncate from 'cli-truncate';
+import { createLogUpdate } from 'log-update';
+import prettyMs from 'pretty-ms';
+import type { Status } from '../../engine/read/status.js';
+import type { Run } from '../../engine/run.js';
+import { colors, isInteractive } from '../text.js';
+import { eventLine, isNews } from './events.js';
+import { detailOf, markOf, spendOf } from './status.js';
+
+function frameOf({ tasks, path, usage }: Status, columns: number, rows: number): string {
+  const finished = tasks.filter(({ state }) => state === 'landed' || state === 'skipped').length;
+  const size = Math.max(5, Math.min(30, columns - 30));
+  const filled = Math.round((size * finished) / Math.max(1, tasks.length));
+  const doing =
+    path === 'starting.checking' ? 'checking the base' : path === 'checking' ? 'checking the final tip' : '';
+  const bar = [
+    colors.green('█'.repeat(filled)) + colors.dim('░'.repeat(size - filled)),
+    `${finished}/${tasks.length}`,
+    spendOf(usage),
+    doing,
+  ];
+
+  const busy = [
+    ...tasks.filter((task) => task.path.includes('.')),
+    ...tasks.filter(({ state }) => state === 'blocked'),
+  ];
+  const shown = busy.slice(0, Math.max(1, rows - 4));
+  const width = Math.min(24, Math.max(0, ...shown.map(({ id }) => id.length)));
+  const lines = shown.map((task) => {
+    const spent = Math.max(0, Date.now() - Date.parse(task.since ?? ''));
+    const time = task.state === 'blocked' ? '' : prettyMs(spent, { colonNotation: true, secondsDecimalDigits: 0 });
+    return `${markOf(task)} ${truncate(task.id, width).padEnd(width)} ${colors.dim(time.padStart(5))}  ${detailOf(task)}`;
+  });
+  const more = busy.length > shown.length ? [colors.dim(`  and ${busy.length - shown.length} more`)] : [];
+  return [bar.filter(Boolean).join('  '), ...lines, ...more].map((line) => truncate(line, columns - 1)).join('\n');
+}
+
+/** Shows a run as it goes: a table at a terminal, and one line an event anywhere else. It gives the way to stop. */
+export function showProgress(run: Run, stream: NodeJS.WriteStream): () => void {
+  if (!isInteractive(stream)) {
+    return run.onEvent((event) => isNews(event) && stream.write(`${eventLine(event, event.task ?? run.name)}\n`))
+      .unsubscribe;
+  }
+
+  // The cursor is left alone, because a killed engine could not bring it back.
+  const paint = createLogUpdate(stream, { showCursor: true });
+  let hasBegun = false;
+  let isOver = false;
+  const statuses = run.subscribe(() => {
+    hasBegun = true;
+    statuses.unsubscribe();
+  });
+  const timer = setInterval(async () => {
+    const status = hasBegun ? await run.status() : undefined;
+    if (status && !isOver) paint(frameOf(status, stream.columns || 80, stream.rows || 24));
+  }, 200);
+  return () => {
+    isOver = true;
+    clearInterval(timer);
+    statuses.unsubscribe();
+    paint.clear();
+  };
+}

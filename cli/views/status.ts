@@ -1,0 +1,97 @@
+import { needsPerson, type Status, type TaskState, type TaskStatus } from '../../engine/read/status.js';
+import type { Usage } from '../../machines/values.js';
+import { colors, counted, indented, lastLines, oneLine, short } from '../text.js';
+
+const marks: Record<TaskState, string> = {
+  pending: colors.dim('·'),
+  allocating: colors.cyan('●'),
+  executing: colors.cyan('●'),
+  accepting: colors.cyan('●'),
+  landed: colors.green('✓'),
+  blocked: colors.red('✗'),
+  skipped: colors.dim('–'),
+};
+
+export const markOf = (task: TaskStatus) => (needsPerson(task) ? colors.yellow('?') : marks[task.state]);
+
+export function spendOf({ usd, tokens, unpriced }: Usage): string {
+  const parts = [
+    usd > 0 && `$${usd.toFixed(2)}`,
+    tokens > 0 && `${tokens.toLocaleString('en')} tokens`,
+    unpriced > 0 && `${counted(unpriced, 'job')} unpriced`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+export function headline({ name, state, branch, tasks, usage }: Status): string {
+  const count = (wanted: TaskState) => tasks.filter((task) => task.state === wanted).length;
+  const others = (['blocked', 'skipped'] as const).flatMap((each) => (count(each) > 0 ? `${count(each)} ${each}` : []));
+  const tally = [`${count('landed')} of ${tasks.length} landed on ${oneLine(branch)}`, ...others].join(', ');
+  return [`${colors.bold(name)} is ${state}: ${tally}`, spendOf(usage)].filter(Boolean).join('; ');
+}
+
+export function detailOf({ state, path, attempts, commit, title, waiting, flaky }: TaskStatus): string {
+  if (state === 'landed') {
+    const notes = [attempts > 1 && `attempt ${attempts}`, flaky.length > 0 && `flaky: ${flaky.join(', ')}`].filter(
+      Boolean,
+    );
+    return `landed ${short(commit ?? '')}  ${oneLine(title)}${notes.length > 0 ? colors.dim(` (${oneLine(notes.join('; '))})`) : ''}`;
+  }
+  return [path, attempts > 1 && `attempt ${attempts}`, waiting && oneLine(waiting.message)].filter(Boolean).join('  ');
+}
+
+/** What happened, what is safe, and what to type. */
+export function troubleOf(task: TaskStatus, width = 0): string {
+  const { id, attempts, reason, waiting, work } = task;
+  const lead = `${markOf(task)} ${id.padEnd(width)}  `;
+  if (!reason) return `${lead}waits: ${oneLine(waiting?.message ?? '')}\n  Next: ${oneLine(waiting?.remedy ?? '')}`;
+  const after = attempts > 0 ? ` after ${counted(attempts, 'attempt')}` : '';
+  const kept = work && reason.kind !== 'no-changes' ? `Its work is kept. See it: ashore diff ${id}    ` : '';
+  return [
+    `${lead}blocked${after}: ${oneLine(reason.message)}`,
+    reason.evidence && colors.dim(indented(lastLines(reason.evidence, 6), 4)),
+    `  ${kept}The whole story: ashore why ${id}    Next: ${oneLine(reason.remedy)}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export const isTroubled = (task: TaskStatus) => task.state === 'blocked' || needsPerson(task);
+
+function footer({ state, branch, reason, warnings }: Status): string[] {
+  const next = {
+    new: 'Start it: ashore run',
+    interrupted: 'Go on: ashore run',
+    done: `Take the work: git merge ${oneLine(branch)}`,
+  };
+  return [
+    ...warnings.map((warning) => `${colors.yellow('!')} ${oneLine(warning)}`),
+    ...(reason
+      ? [
+          `${colors.red('✗')} ${oneLine(reason.message)}`,
+          colors.dim(indented(lastLines(reason.evidence ?? '', 10), 4)),
+          `  Next: ${oneLine(reason.remedy)}`,
+        ]
+      : []),
+    ...(!reason && (state === 'new' || state === 'interrupted' || state === 'done') ? [next[state]] : []),
+  ].filter((line) => oneLine(line) !== '');
+}
+
+/** Past this many, tasks that need nothing from the reader are only counted. */
+const mostRows = 60;
+
+export function statusView(status: Status): string {
+  const calm = status.tasks.filter((task) => !isTroubled(task));
+  const shown = calm.length <= mostRows ? calm : calm.filter(({ path }) => path.includes('.'));
+  const troubled = status.tasks.filter(isTroubled);
+  const width = [...shown, ...troubled].reduce((most, { id }) => Math.max(most, Math.min(id.length, 30)), 0);
+  return [
+    headline(status),
+    ...shown.map((task) => `${markOf(task)} ${task.id.padEnd(width)}  ${detailOf(task)}`),
+    ...(shown.length < calm.length
+      ? [colors.dim(`  and ${calm.length - shown.length} more. List all: ashore status --json`)]
+      : []),
+    ...troubled.map((task) => troubleOf(task, width)),
+    ...footer(status),
+  ].join('\n');
+}

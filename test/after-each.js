@@ -1,0 +1,4 @@
+import { afterEach } from '@jest/globals';
+import { removeRepos } from './driver.js';
+
+afterEach(removeRepos);
