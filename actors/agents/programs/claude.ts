@@ -1,0 +1,177 @@
+import { z } from 'zod';
+import { ToolCalls } from './activity.js';
+import type { Adapter, Trouble } from './adapter.js';
+import { flag } from './flags.js';
+import { conclude, patientRetries, refusal } from './trouble.js';
+
+const count = z.number().catch(0);
+const tokens = z
+  .object({
+    input_tokens: count,
+    output_tokens: count,
+    cache_creation_input_tokens: count,
+    cache_read_input_tokens: count,
+  })
+  .transform((usage) => Object.values(usage).reduce((sum, each) => sum + each))
+  .catch(0);
+
+const blocks = z
+  .array(
+    z
+      .discriminatedUnion('type', [
+        z.object({ type: z.literal('text'), text: z.string() }),
+        z.object({ type: z.literal('tool_use'), id: z.string(), name: z.string(), input: z.unknown() }),
+        z.object({ type: z.literal('tool_result'), tool_use_id: z.string() }),
+      ])
+      .nullable()
+      .catch(null),
+  )
+  .catch([]);
+
+const events = z.discriminatedUnion('type', [
+  z.discriminatedUnion('subtype', [
+    z.object({
+      type: z.literal('system'),
+      subtype: z.literal('init'),
+      session_id: z.string(),
+      cwd: z.string().optional(),
+    }),
+    z.object({
+      type: z.literal('system'),
+      subtype: z.literal('api_retry'),
+      attempt: count,
+      retry_delay_ms: count,
+      error_status: z.number().nullish(),
+      error: z.string().catch('unknown'),
+    }),
+  ]),
+  z.object({
+    type: z.literal('assistant'),
+    message: z.object({ id: z.string(), content: blocks, usage: tokens }),
+    parent_tool_use_id: z.string().nullish(),
+    error: z.string().nullish(),
+  }),
+  z.object({ type: z.literal('user'), message: z.object({ content: blocks }) }),
+  z.object({
+    type: z.literal('rate_limit_event'),
+    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
+  }),
+  z.object({
+    type: z.literal('result'),
+    subtype: z.string(),
+    is_error: z.boolean(),
+    result: z.string().nullish(),
+    errors: z.array(z.string()).catch([]),
+    structured_output: z.unknown().optional(),
+    api_error_status: z.number().nullish(),
+    total_cost_usd: z.number().nullish(),
+    usage: tokens,
+  }),
+]);
+
+const kinds = new Map<string | undefined, Trouble['kind']>([
+  ['authentication_failed', 'login'],
+  ['billing_error', 'limit'],
+  ['rate_limit', 'limit'],
+  ['server_error', 'fault'],
+]);
+
+const permissions = {
+  edit: ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
+  // The commit under review can bring hooks and MCP servers, which would run unasked.
+  read: ['--permission-mode', 'dontAsk', '--tools', 'Read,Grep,Glob', '--setting-sources=user', '--strict-mcp-config'],
+};
+
+export const claude: Adapter = {
+  resumesElsewhere: true,
+  login: 'claude auth login',
+  install: 'npm install -g @anthropic-ai/claude-code',
+
+  launch: ({ access, model, effort, args, resume, schema }) => ({
+    argv: [
+      ...['claude', '-p', '--output-format', 'stream-json', '--verbose', ...permissions[access]],
+      ...flag('--model', model),
+      ...flag('--effort', effort),
+      ...flag('--resume', resume),
+      ...flag('--json-schema', schema && JSON.stringify({ ...schema, $schema: undefined })),
+      ...args,
+    ],
+  }),
+
+  reader(transcript, now) {
+    const calls = new ToolCalls(transcript);
+    // A message comes as one event for each of its blocks, and each repeats the usage.
+    const counted = new Map<string, number>();
+    let resetAt: number | undefined;
+    let cause: string | undefined;
+    transcript.cumulative = { usd: true, tokens: false };
+
+    function troubleOf(status: number | null | undefined, text: string): Trouble {
+      const kind = kinds.get(cause);
+      const trouble = refusal(kind === 'limit' ? 429 : status, text, resetAt);
+      return kind && trouble.kind === 'failed' ? { kind, message: trouble.message } : trouble;
+    }
+
+    return {
+      read(line) {
+        const event = events.safeParse(line).data;
+        switch (event?.type) {
+          case 'system': {
+            if (event.subtype === 'init') {
+              transcript.conversation = event.session_id;
+              calls.cwd = event.cwd;
+              return [];
+            }
+            const { attempt, error, error_status: status, retry_delay_ms: delay } = event;
+            const message = status ? `the service answered ${status} (${error})` : 'the service cannot be reached';
+            transcript.trouble = refusal(status ?? 503, message, resetAt ?? now() + delay);
+            const { kind } = transcript.trouble;
+            // The first retry of a refused login may follow the renewal of a token.
+            transcript.isHopeless = kind === 'login' ? attempt > 1 : kind === 'limit' && attempt > patientRetries;
+            return [message];
+          }
+          case 'assistant': {
+            cause = event.error ?? undefined;
+            if (cause) return [];
+            const { id, content, usage } = event.message;
+            transcript.trouble = undefined;
+            transcript.tokens += usage - (counted.get(id) ?? 0);
+            counted.set(id, usage);
+            return content.flatMap((block) => {
+              if (block?.type === 'tool_use') return calls.begin(block.id, block.name, block.input);
+              if (block?.type !== 'text' || event.parent_tool_use_id) return [];
+              transcript.message = block.text;
+              return block.text;
+            });
+          }
+          case 'user':
+            for (const block of event.message.content)
+              if (block?.type === 'tool_result') calls.finish(block.tool_use_id);
+            return [];
+          case 'rate_limit_event': {
+            const { status, resetsAt } = event.rate_limit_info;
+            resetAt = status === 'rejected' && resetsAt ? resetsAt * 1000 : undefined;
+            return [];
+          }
+          case 'result': {
+            transcript.usd = event.total_cost_usd ?? transcript.usd;
+            transcript.tokens = Math.max(transcript.tokens, event.usage);
+            transcript.hasSucceeded = event.subtype === 'success' && !event.is_error;
+            if (transcript.hasSucceeded) {
+              transcript.trouble = undefined;
+              transcript.message = event.result || transcript.message;
+              transcript.structured = event.structured_output;
+              return [];
+            }
+            const text = event.errors.join('\n') || event.result || event.subtype;
+            transcript.trouble = troubleOf(event.api_error_status, text);
+            return [transcript.trouble.message];
+          }
+          case undefined:
+            return [];
+        }
+      },
+      end: (exit, errors) => conclude(transcript, exit, errors, { forgotten: /^No conversation found/ }),
+    };
+  },
+};

@@ -1,0 +1,113 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { ToolCalls } from './activity.js';
+import type { Adapter, Trouble } from './adapter.js';
+import { flag } from './flags.js';
+import { strictAnswer, strictSchema } from './strict-schema.js';
+import { conclude, refusal } from './trouble.js';
+
+const item = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('agent_message'), text: z.string() }),
+  z.object({ type: z.literal('command_execution'), id: z.string(), command: z.string() }),
+  z.object({ type: z.literal('file_change'), id: z.string(), changes: z.array(z.object({ path: z.string() })) }),
+  z.object({ type: z.literal('mcp_tool_call'), id: z.string(), tool: z.string() }),
+]);
+
+const events = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('thread.started'), thread_id: z.string() }),
+  z.object({ type: z.literal(['item.started', 'item.completed']), item }),
+  z.object({ type: z.literal('error'), message: z.string() }),
+  z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
+  z.object({
+    type: z.literal('turn.completed'),
+    usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }).optional().catch(undefined),
+  }),
+]);
+
+/** It words the time for the local zone and to the minute: "9:28 AM" today, else "Dec 26th, 2026 9:28 AM". */
+function resetIn(message: string, now: number): number | undefined {
+  const [, day, time] = /try again at (\w+ \d+\w\w, \d{4} )?(\d+:\d\d [AP]M)/i.exec(message) ?? [];
+  const date = day?.replace(/\w\w,/, ',') ?? new Date(now).toDateString();
+  return time ? Date.parse(`${date} ${time}`) + 60_000 || undefined : undefined;
+}
+
+/** Its errors have no fields, only its own fixed phrases. */
+function troubleOf(message: string, now: number): Trouble {
+  const status = /(?:unexpected status|last status:) (\d{3})\b/.exec(message)?.[1];
+  if (status) return refusal(Number(status), message);
+  if (/usage limit|rate limit|quota exceeded|out of credits/i.test(message))
+    return refusal(429, message, resetIn(message, now));
+  if (/(log|sign) in again/i.test(message)) return refusal(401, message);
+  const isFault = /high demand|at capacity|stream disconnected|error sending request/i.test(message);
+  return refusal(isFault ? 503 : undefined, message);
+}
+
+function toolOf(call: Exclude<z.infer<typeof item>, { type: 'agent_message' }>): [string, unknown] {
+  if (call.type === 'mcp_tool_call') return [call.tool, {}];
+  if (call.type === 'file_change') return ['edit', call.changes[0]];
+  return ['bash', { command: call.command.replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, '$2') }];
+}
+
+export const codex: Adapter = {
+  resumesElsewhere: true,
+  login: 'codex login',
+  install: 'npm install -g @openai/codex',
+
+  launch({ access, model, effort, args, folder, resume, schema }) {
+    const schemaFile = join(folder, 'schema.json');
+    return {
+      argv: [
+        ...['codex', 'exec', '--json', '-s', access === 'edit' ? 'workspace-write' : 'read-only'],
+        ...['-c', 'approval_policy=never'],
+        ...flag('-m', model),
+        ...flag('-c', effort && `model_reasoning_effort=${effort}`),
+        ...flag('--output-schema', schema && schemaFile),
+        ...args,
+        ...flag('resume', resume),
+        '-',
+      ],
+      ...(schema && { files: { [schemaFile]: JSON.stringify(strictSchema(schema)) } }),
+    };
+  },
+
+  reader(transcript, now) {
+    const calls = new ToolCalls(transcript);
+    transcript.cumulative = { usd: false, tokens: true };
+    return {
+      read(line) {
+        const event = events.safeParse(line).data;
+        switch (event?.type) {
+          case 'thread.started':
+            transcript.conversation = event.thread_id;
+            return [];
+          case 'item.started':
+            transcript.trouble = undefined;
+            return event.item.type === 'agent_message' ? [] : [calls.begin(event.item.id, ...toolOf(event.item))];
+          case 'item.completed':
+            transcript.trouble = undefined;
+            if (event.item.type !== 'agent_message') {
+              calls.finish(event.item.id);
+              return [];
+            }
+            transcript.message = event.item.text;
+            transcript.structured = strictAnswer(event.item.text);
+            return [event.item.text];
+          case 'error':
+            transcript.trouble = troubleOf(event.message, now());
+            return [event.message];
+          case 'turn.failed':
+            transcript.trouble = troubleOf(event.error.message, now());
+            return [];
+          case 'turn.completed':
+            transcript.trouble = undefined;
+            transcript.hasSucceeded = true;
+            if (event.usage) transcript.tokens = event.usage.input_tokens + event.usage.output_tokens;
+            return [];
+          case undefined:
+            return [];
+        }
+      },
+      end: (exit, errors) => conclude(transcript, exit, errors, { forgotten: /no rollout found|thread not found/i }),
+    };
+  },
+};

@@ -1,0 +1,105 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { ToolCalls } from './activity.js';
+import type { Adapter, Trouble } from './adapter.js';
+import { flag } from './flags.js';
+import { conclude, refusal } from './trouble.js';
+
+const events = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('init'), session_id: z.string() }),
+  z.object({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }),
+  z.object({ type: z.literal('tool_use'), tool_id: z.string(), tool_name: z.string(), parameters: z.unknown() }),
+  z.object({ type: z.literal('tool_result'), tool_id: z.string() }),
+  z.object({
+    type: z.literal('result'),
+    status: z.string(),
+    error: z.object({ message: z.string() }).optional().catch(undefined),
+    stats: z.object({ total_tokens: z.number() }).optional().catch(undefined),
+  }),
+]);
+
+// Plan mode is denied too: a headless run may leave it for a mode that allows everything.
+const readOnly = `[[rule]]
+toolName = ["write_file", "replace", "run_shell_command", "enter_plan_mode", "exit_plan_mode"]
+decision = "deny"
+priority = 999
+`;
+
+function settingsFor(effort: string): string {
+  const generateContentConfig = { thinkingConfig: { thinkingLevel: effort.toUpperCase() } };
+  const override = { match: { overrideScope: 'core' }, modelConfig: { generateContentConfig } };
+  return JSON.stringify({ modelConfigs: { customOverrides: [override] } });
+}
+
+/** After an error from the service, its exit code is the HTTP status modulo 256. */
+function troubleOf(exit: number | null, message: string, now: number): Trouble {
+  const status = [400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504, 529].find((each) => each % 256 === exit);
+  // Google answers a wrong key with 400.
+  if (status === 400 && /API_KEY_INVALID|API key (not valid|expired)/.test(message)) return refusal(401, message);
+  const seconds = /Suggested retry after ([\d.]+)s/.exec(message)?.[1];
+  return refusal(status, message, seconds ? now + Math.ceil(Number(seconds) * 1000) : undefined);
+}
+
+export const gemini: Adapter = {
+  resumesElsewhere: false,
+  login: 'gemini',
+  install: 'npm install -g @google/gemini-cli',
+
+  launch({ access, model, effort, args, folder, resume }) {
+    const [policy, settings] = [join(folder, 'policy.toml'), join(folder, 'settings.json')];
+    return {
+      argv: [
+        ...['gemini', '-o', 'stream-json', '--skip-trust', '--approval-mode'],
+        ...(access === 'edit' ? ['yolo'] : ['default', '--policy', policy]),
+        ...flag('-m', model),
+        ...flag('--resume', resume),
+        ...args,
+      ],
+      ...(effort && { env: { GEMINI_CLI_SYSTEM_DEFAULTS_PATH: settings } }),
+      files: { ...(access === 'read' && { [policy]: readOnly }), ...(effort && { [settings]: settingsFor(effort) }) },
+    };
+  },
+
+  reader(transcript, now) {
+    const calls = new ToolCalls(transcript);
+    let error: string | undefined;
+    // A message comes in pieces, and is logged once it is whole.
+    let pieces = '';
+    const flush = () => {
+      const whole = pieces.trim();
+      pieces = '';
+      return whole ? [whole] : [];
+    };
+    return {
+      read(line) {
+        const event = events.safeParse(line).data;
+        switch (event?.type) {
+          case 'init':
+            transcript.conversation = event.session_id;
+            return [];
+          case 'message':
+            pieces += event.content;
+            transcript.message = pieces;
+            return [];
+          case 'tool_use':
+            return [...flush(), calls.begin(event.tool_id, event.tool_name, event.parameters)];
+          case 'tool_result':
+            calls.finish(event.tool_id);
+            return [];
+          case 'result':
+            transcript.tokens = event.stats?.total_tokens ?? transcript.tokens;
+            transcript.hasSucceeded = event.status === 'success';
+            error = event.error?.message;
+            return [...flush(), ...(error ? [error] : [])];
+          case undefined:
+            return [];
+        }
+      },
+      end(exit, errors) {
+        if (error) transcript.trouble = troubleOf(exit, error, now());
+        if (exit === 41) transcript.trouble = refusal(401, error ?? errors);
+        conclude(transcript, exit, errors, { forgotten: /^Error resuming session/ });
+      },
+    };
+  },
+};

@@ -1,0 +1,14 @@
+import type { Adapter } from './adapter.js';
+import { claude } from './claude.js';
+import { codex } from './codex.js';
+import { gemini } from './gemini.js';
+import { opencode } from './opencode.js';
+import { pi } from './pi.js';
+
+export const adapters: Record<'claude' | 'codex' | 'gemini' | 'opencode' | 'pi', Adapter> = {
+  claude,
+  codex,
+  gemini,
+  opencode,
+  pi,
+};

@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import { ToolCalls } from './activity.js';
+import type { Adapter, Trouble } from './adapter.js';
+import { flag } from './flags.js';
+import { conclude, refusal } from './trouble.js';
+
+const text = z
+  .array(z.object({ type: z.string(), text: z.string().catch('') }))
+  .transform((blocks) => blocks.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n'))
+  .catch('');
+
+const events = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('session'), id: z.string(), cwd: z.string().optional() }),
+  z.object({
+    type: z.literal('tool_execution_start'),
+    toolCallId: z.string(),
+    toolName: z.string(),
+    args: z.unknown(),
+  }),
+  z.object({ type: z.literal('tool_execution_end'), toolCallId: z.string() }),
+  z.object({
+    type: z.literal('message_end'),
+    message: z.object({
+      role: z.literal('assistant'),
+      content: text,
+      stopReason: z.string(),
+      errorMessage: z.string().optional(),
+      usage: z
+        .object({ totalTokens: z.number(), cost: z.object({ total: z.number() }) })
+        .catch({ totalTokens: 0, cost: { total: 0 } }),
+    }),
+  }),
+]);
+
+/** Most providers' errors start with the HTTP status. */
+function troubleOf(message: string, now: number): Trouble {
+  const status = /^(\d{3})\b/.exec(message)?.[1] ?? /"code":\s*(\d{3})\b/.exec(message)?.[1];
+  if (status) return refusal(Number(status), message);
+  if (/^(No API key|Authentication failed)/.test(message)) return refusal(401, message);
+  const minutes = /Try again in ~(\d+) min/.exec(message)?.[1];
+  const resetAt = minutes ? now + Number(minutes) * 60_000 : undefined;
+  return refusal(/usage limit|rate.?limit/i.test(message) ? 429 : undefined, message, resetAt);
+}
+
+export const pi: Adapter = {
+  resumesElsewhere: false,
+  login: 'pi /login',
+  install: 'npm install -g @mariozechner/pi-coding-agent',
+
+  launch: ({ access, model, effort, args, resume }) => ({
+    argv: [
+      ...['pi', '-p', '--mode', 'json'],
+      ...flag('--tools', access === 'read' ? 'read,grep,find,ls' : undefined),
+      ...flag('--model', model),
+      ...flag('--thinking', effort),
+      ...flag('--session', resume),
+      ...args,
+    ],
+  }),
+
+  reader(transcript, now) {
+    const calls = new ToolCalls(transcript);
+    return {
+      read(line) {
+        const event = events.safeParse(line).data;
+        switch (event?.type) {
+          case 'session':
+            transcript.conversation = event.id;
+            calls.cwd = event.cwd;
+            return [];
+          case 'tool_execution_start':
+            return [calls.begin(event.toolCallId, event.toolName, event.args)];
+          case 'tool_execution_end':
+            calls.finish(event.toolCallId);
+            return [];
+          case 'message_end': {
+            const { content, stopReason, errorMessage, usage } = event.message;
+            transcript.tokens += usage.totalTokens;
+            // A model that it has no price for is reported as free.
+            if (usage.cost.total > 0) transcript.usd = (transcript.usd ?? 0) + usage.cost.total;
+            transcript.message = content || transcript.message;
+            // It exits with 0 whatever the service answered.
+            transcript.hasSucceeded = stopReason === 'stop';
+            transcript.trouble = stopReason === 'error' ? troubleOf(errorMessage ?? 'it failed', now()) : undefined;
+            return [content, transcript.trouble?.message ?? ''].filter(Boolean);
+          }
+          case undefined:
+            return [];
+        }
+      },
+      end: (exit, errors) =>
+        conclude(transcript, exit, errors, {
+          forgotten: /^(No session found|Session found in different project)/,
+          login: /^No (API key found|models available)/,
+        }),
+    };
+  },
+};

@@ -1,0 +1,50 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { Transcript, Trouble } from './adapter.js';
+
+/** A program is left to retry a rate limit this often. After that the engine waits, where the wait is seen and kept. */
+export const patientRetries = 3;
+
+const unreachable =
+  /ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|fetch failed|connection (error|refused|reset|closed|failed)|(unable to|cannot) connect|socket|timed out|network|overloaded/i;
+
+/** What a model service's refusal means. With no HTTP status, `message` must be the program's own error text. */
+export function refusal(status: number | null | undefined, text: string, resetAt?: number): Trouble {
+  const message = text.trim().slice(0, 1000);
+  if (status === 401 || status === 403) return { kind: 'login', message };
+  if (status === 402 || status === 429) return { kind: 'limit', message, ...(resetAt !== undefined && { resetAt }) };
+  const isFault = status ? status === 408 || status >= 500 : unreachable.test(message);
+  return { kind: isFault ? 'fault' : 'failed', message };
+}
+
+/** What a program writes to standard error when it refuses to begin. */
+export interface Complaints {
+  forgotten: RegExp;
+  login?: RegExp;
+}
+
+/**
+ * Settles a run whose program has exited. Standard error can hold what tools printed, so it decides the kind of
+ * trouble only while the model has not yet answered.
+ */
+export function conclude(
+  transcript: Transcript,
+  exit: number | null,
+  errors: string,
+  { forgotten, login }: Complaints,
+): void {
+  transcript.isInTool = false;
+  transcript.hasSucceeded &&= exit === 0;
+  if (transcript.hasSucceeded) return;
+
+  const lines = stripVTControlCharacters(errors).trim().split('\n');
+  const hasAnswered = transcript.activity !== undefined || transcript.message !== undefined;
+  const complaint = (pattern: RegExp | undefined) =>
+    hasAnswered ? undefined : lines.find((line) => pattern?.test(line))?.slice(0, 1000);
+  const [lost, locked] = [complaint(forgotten), complaint(login)];
+  if (lost) transcript.trouble = { kind: 'forgotten', message: lost };
+  if (locked) transcript.trouble = { kind: 'login', message: locked };
+
+  const how = exit === null ? 'was killed' : exit === 0 ? 'stopped without finishing' : `exited with ${exit}`;
+  const said = lines.slice(-5).join('\n').slice(-1000);
+  transcript.trouble ??= { kind: 'failed', message: said ? `${how}: ${said}` : how };
+}

@@ -1,0 +1,16 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+
+export const pinned = {
+  claude: '@anthropic-ai/claude-code@2.1.358',
+  codex: '@openai/codex@0.177.3',
+  gemini: '@google/gemini-cli@0.72.0',
+  opencode: 'opencode-ai@1.19.5',
+  pi: '@mariozechner/pi-coding-agent@0.73.1',
+};
+
+const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'ashore-test-agents');
+
+export const folderOf = (program) => join(cache, `${program}-${pinned[program].split('@').at(-1)}`);
+
+export const commandOf = (program) => join(folderOf(program), 'node_modules/.bin', program);
