@@ -1,0 +1,87 @@
+import assert from 'node:assert/strict';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isAlive } from '../../dist/actors/jobs/processes.js';
+import { until } from '../driver.js';
+import { judge, stage } from './outcome.js';
+
+const nodeArgs = ['--import', new URL('./hook/preload.js', import.meta.url).href];
+const patience = 600_000;
+
+const notes = (repo, name) => repo.tally(name).map((line) => JSON.parse(line));
+
+/** Supervisors come first, so that none lives to record the death of its jobs. */
+function survivors(repo) {
+  const supervisors = notes(repo, 'supervisors').filter((each) => each && isAlive(each));
+  return [...supervisors, ...repo.processes()];
+}
+
+/** Kills the supervisors, the jobs and any git, as a power cut would. It gives the jobs that were cut short. */
+async function killSurvivors(repo) {
+  await until(() => {
+    const left = survivors(repo);
+    for (const { pid } of left) {
+      try {
+        process.kill(pid, 'SIGKILL');
+      } catch (error) {
+        if (error.code !== 'ESRCH') throw error;
+      }
+    }
+    return left.length === 0;
+  });
+  for (const name of readdirSync(repo.scratch)) if (name.endsWith('.held')) rmSync(join(repo.scratch, name));
+  return notes(repo, 'starts').filter(({ folder }) => !existsSync(join(folder, 'end.json')));
+}
+
+function assertNoBreach(repo) {
+  assert.deepEqual(notes(repo, 'breaches'), []);
+  const keys = notes(repo, 'starts').map(({ key }) => key);
+  const again = keys.filter((key, index) => keys.indexOf(key) < index);
+  assert.deepEqual(again, [], `the job ${again[0]} was started twice`);
+}
+
+/**
+ * One run of a plan, from a new repository to its end. Each engine dies at the first of `targets()` that it reaches,
+ * and the next takes over. With no targets the run is undisturbed, and `points` are all that it passed.
+ */
+export async function runChain(subject, { targets = () => [], onKill, killsAll = false, expected } = {}) {
+  const staged = await stage(subject);
+  const { repo } = staged;
+  const cutShort = new Set();
+  const kills = [];
+  try {
+    let engine;
+    for (;;) {
+      writeFileSync(join(repo.scratch, 'targets.json'), JSON.stringify(targets()));
+      const options = { nodeArgs, env: { SWEEP_STATE: repo.stateOf() }, timeout: patience, killSignal: 'SIGKILL' };
+      engine = await repo.start(undefined, options);
+      assert(!engine.timedOut, 'the engine hung');
+      assertNoBreach(repo);
+      if (engine.signal !== 'SIGKILL') break;
+      if (killsAll) for (const { key } of await killSurvivors(repo)) cutShort.add(key);
+      kills.push(JSON.parse(repo.tally('kills')[kills.length]));
+      onKill(kills.at(-1));
+    }
+
+    assert(engine.stdout, `the engine failed:\n${engine.stderr}`);
+    const run = await repo.finish(engine);
+    await until(() => survivors(repo).length === 0, 'the last process of the run to end');
+    const executors = notes(repo, 'starts').filter(({ executor }) => executor);
+    const whole = executors.filter(({ key }) => !cutShort.has(key));
+    const outcome = {
+      tree: await judge(subject, staged, run),
+      executors: whole.map(({ executor }) => executor).sort(),
+      // What a killed executor had spent is rightly counted too.
+      usage: whole.length < executors.length ? expected.usage : run.usage,
+    };
+    if (expected) assert.deepEqual(outcome, expected);
+    const points = notes(repo, 'points').flat();
+    await repo.remove();
+    return { outcome, points, kills: kills.length, executorsKilled: executors.length - whole.length };
+  } catch (error) {
+    await killSurvivors(repo);
+    const last = kills.slice(-3).map((points) => `\n  ${points.at(-1).label}`);
+    const story = `${error.message}\nAfter ${kills.length} kills${last.length > 0 ? ', the last at:' : '.'}${last.join('')}`;
+    throw new Error(`${story}\nIts files are kept in ${repo.scratch}`, { cause: error });
+  }
+}

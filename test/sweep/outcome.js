@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict';
+import { existsSync, mkdtempSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { repoWith } from '../driver.js';
+
+const branch = 'ashore/work';
+
+/** All that a person would notice of their checkout: HEAD, the stash, the bytes of the index and of every file. */
+const checkoutOf = (repo) =>
+  repo.sh(`git symbolic-ref HEAD; git rev-parse HEAD; git stash list --format=%H
+    cksum .git/index .git/config; find . -name .git -prune -o -type f -exec cksum {} + | sort`);
+
+/** A repository with the plan, and with a person's stashed, staged, changed and untracked work in its checkout. */
+export async function stage({ files, plan }) {
+  const repo = await repoWith({ ...files, notes: 'committed\n' });
+  repo.plan(plan);
+  await repo.sh(`echo stashed > notes; git stash --quiet; echo staged > notes; git add notes
+    echo changed > notes; echo untracked > draft`);
+  return { repo, checkout: await checkoutOf(repo) };
+}
+
+/**
+ * Runs the checks again in a clone, with no help from ashore. Each commit must pass the plan's, its own task's and
+ * those of every task before it. It gives the ones that fail.
+ */
+export async function failingChecks(repo, plan) {
+  const cwd = mkdtempSync(join(repo.scratch, 'clone-'));
+  await repo.git('clone', '--quiet', '--branch', branch, '.', cwd);
+  const commits = (await repo.git('rev-list', '--reverse', `main..${branch}`)).split('\n');
+  const tasks = await repo.landedOn(branch);
+  const checks = [plan.setup ?? [], plan.verify ?? []].flat();
+  const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+  const script = commits.flatMap((commit, index) => {
+    checks.push(...[plan.tasks.find(({ id }) => id === tasks[index]).verify ?? []].flat());
+    return [
+      `git checkout --quiet --force --detach ${commit}; git clean -ffdxq`,
+      ...checks.map((check) => `sh -c ${quote(check)} >&2 || echo ${quote(`${tasks[index]}: ${check}`)}`),
+    ];
+  });
+  const { stdout } = await repo.exec('sh', ['-ec', script.join('\n')], { cwd });
+  return stdout.split('\n').filter(Boolean);
+}
+
+const namesUnder = (folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true }) : []);
+
+/** Asserts what must hold after any run of the plan, however it was disturbed. It gives the branch's tree. */
+export async function judge({ plan, attempts, answered }, { repo, checkout }, run) {
+  const ids = plan.tasks.map(({ id }) => id);
+  assert.deepEqual(
+    run.tasks?.map((task) => `${task.id} ${task.state} after ${task.attempts}`),
+    ids.map((id) => `${id} landed after ${attempts[id] ?? 1}`),
+    `the tasks did not end as the plan expects:\n${run.stderr}`,
+  );
+  assert.deepEqual([run.exitCode, run.state, run.warnings ?? []], [0, 'done', []]);
+  assert.deepEqual([...new Set(repo.tally('answered'))].sort(), answered);
+  assert.deepEqual((await repo.landedOn(branch)).sort(), ids.toSorted(), 'a task did not land exactly once');
+  assert.deepEqual(await failingChecks(repo, plan), []);
+
+  const locks = namesUnder(join(repo.dir, '.git')).filter((name) => /\.(lock|sock)$|^worktrees\//.test(name));
+  const held = namesUnder(repo.env.XDG_STATE_HOME).filter((name) => /\/(work|check|trash)-|slots\//.test(name));
+  assert.deepEqual([...locks, ...held], []);
+  assert.equal(await checkoutOf(repo), checkout);
+  await repo.git('fsck', '--no-dangling');
+  return repo.git('rev-parse', `${branch}^{tree}`);
+}
