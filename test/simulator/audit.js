@@ -1,0 +1,90 @@
+import { machineOf, pathOf } from '../../dist/machines/keys.js';
+
+/** Reads the journal as the disk syncs it, without the store's help, and holds each batch to the rules. */
+export class Audit {
+  /** The latest durable record of each id. */
+  #records = new Map();
+  /** `<command's sender> <task>`, for each command that is in a durable record. */
+  #heard = new Set();
+
+  constructor(sim) {
+    this.sim = sim;
+  }
+
+  /** The durable snapshots, of every kind or of one. */
+  machines(kind = '') {
+    return [...this.#records.values()].filter(({ id, path }) => path && id.startsWith(kind));
+  }
+
+  machine(id) {
+    const record = this.#records.get(id);
+    return record?.path ? record : undefined;
+  }
+
+  #take({ id, seq, data }) {
+    const path = data && machineOf(id) ? pathOf(data.value) : undefined;
+    this.#records.set(id, { ...data, id, seq, path });
+    return this.machine(id);
+  }
+
+  synced(bytes) {
+    const { sim } = this;
+    for (const line of bytes.toString().split('\n').slice(0, -1)) {
+      const { id, cause, ...record } = JSON.parse(line);
+      const before = this.machine(id);
+      const after = this.#take({ id, ...record });
+      if (!after) continue;
+      sim.log(`  ${id} is ${after.path} (${cause?.type})`);
+      sim.reached.add(`${machineOf(id).kind} ${after.path}`);
+      const sender = cause?.by ?? cause?.halt?.by;
+      if (sender) this.#heard.add(`${sender} ${id}`);
+      if (!before || (sim.wasDamaged && cause?.type === 'recovery')) continue;
+      sim.require(before.status !== 'done', `${id} changed after it had ended`);
+      sim.require(after.context.step >= before.context.step, `the counter of ${id} went back`);
+    }
+    this.#requireExclusiveHolds();
+  }
+
+  #requireExclusiveHolds() {
+    const things = [];
+    let seats = 0;
+    for (const { context } of this.#records.values()) {
+      if (!context?.holds) continue;
+      if (context.holds.workspace) things.push(context.holds.workspace);
+      things.push(...context.holds.locks);
+      seats += context.holds.seat;
+    }
+    if (this.#isStale) return;
+    this.sim.require(new Set(things).size === things.length, `one of these is held twice: ${things}`);
+    this.sim.require(seats <= this.sim.plan.jobs, `${seats} seats are held`);
+  }
+
+  /** After damage, what is read may be older than what was written, until recovery has dealt with it. */
+  #isStale = false;
+
+  opened(store) {
+    if (this.sim.wasDamaged) {
+      this.#records.clear();
+      for (const record of store.records.values()) this.#take(record);
+      this.#isStale = true;
+      return;
+    }
+    const [loaded, durable] = [store.records, this.#records].map((records) =>
+      [...records.values()].map(({ id, seq }) => `${id}@${seq}`).sort(),
+    );
+    this.sim.require(loaded.join() === durable.join(), `the store loaded ${loaded}, and the disk had ${durable}`);
+    this.sim.require(store.losses.length === 0, 'the store reported damage where there was none');
+  }
+
+  effectBegins(name, key) {
+    this.#isStale = false;
+    for (const { children = {} } of this.#records.values()) {
+      for (const child in children) if (children[child].snapshot.input?.key === key) return;
+    }
+    this.sim.fail(`${name} ${key} began before a durable snapshot called for it`);
+  }
+
+  requireHeard(by, task) {
+    this.sim.require(this.#heard.has(`${by} task/${task}`), `${by} was acknowledged for ${task}, and is not on disk`);
+  }
+}

@@ -1,0 +1,33 @@
+import { createHash } from 'node:crypto';
+import { parentPort, workerData } from 'node:worker_threads';
+import { Simulation } from './simulation.js';
+
+let current;
+// Either would end a real engine's process.
+for (const event of ['unhandledRejection', 'uncaughtException']) {
+  process.on(event, (error) => {
+    if (!current) throw error;
+    current.fail(`${event}: ${error?.stack ?? error?.message}`);
+  });
+}
+
+export async function simulate(seed) {
+  current = new Simulation(seed);
+  return current.run().finally(() => {
+    current = undefined;
+  });
+}
+
+/** What the report needs of one seed. */
+export async function outcomeOf(seed) {
+  const { failure, injected, reached, trace } = await simulate(seed);
+  const digest = createHash('sha1').update(trace.join('\n')).digest().readUInt32BE();
+  return { seed, failure, injected, reached: [...reached], digest };
+}
+
+if (workerData) {
+  const { first, end, stride } = workerData;
+  // Every abort makes an error, and its stack costs more than the rest of the transition. A replay has the stacks.
+  Error.stackTraceLimit = 0;
+  for (let seed = first; seed < end; seed += stride) parentPort.postMessage(await outcomeOf(seed));
+}

@@ -1,0 +1,188 @@
+import { ranItsCourse } from '../../dist/machines/execution.js';
+import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
+
+const isFinished = (path) => path === 'landed' || path === 'skipped';
+
+/** What ashore promises, judged by what happens in the fake world and not by what the engine says of it. */
+export class Guarantees {
+  #passes = new Set();
+  #usedByExecutors = new Set();
+  /** By task: the traces that its agent has left. */
+  #traces = new Map();
+  /** By task: the notes and answers that were acknowledged. */
+  #told = new Map();
+  #skipped = new Set();
+
+  constructor(sim) {
+    this.sim = sim;
+    this.require = (holds, otherwise) => sim.require(holds, otherwise);
+  }
+
+  #stateOf(task) {
+    return this.sim.audit.machine(`task/${task}`) ?? { path: 'pending' };
+  }
+
+  #executorsOf(task) {
+    return [...this.sim.jobs.all.values()].filter(({ key, kind }) => kind === 'executor' && ownerOf(key) === task);
+  }
+
+  worktreeIsIdle(workspace) {
+    const job = this.sim.jobs.running().find((each) => each.workspace === workspace);
+    this.require(!job, `${workspace} was used while ${job?.key} ran in it`);
+  }
+
+  worktreeIsCleared(workspace, worktree) {
+    this.worktreeIsIdle(workspace);
+    const task = worktree?.unsaved && ownerOf(worktree.unsaved.key);
+    this.require(
+      !task || this.#stateOf(task).path === 'skipped',
+      `${workspace} was cleared with work of ${task} in it`,
+    );
+  }
+
+  jobStarts({ key, kind, workspace, tree, locks = [], notes }) {
+    const { jobs, git, plan, worktrees } = this.sim;
+    const { files } = worktrees.get(workspace);
+    this.worktreeIsIdle(workspace);
+    this.require(!tree || git.treeOf(files) === tree, `${key} started on other files than those of its commit`);
+    const rival = jobs.running().find((job) => job.locks?.some((lock) => locks.includes(lock)));
+    this.require(!rival, `${key} and ${rival?.key} ran at once under one lock`);
+    if (kind !== 'executor') {
+      this.require(!tree || !this.#usedByExecutors.has(workspace), `${key} ran where an executor had`);
+      return;
+    }
+
+    const task = ownerOf(key);
+    this.#usedByExecutors.add(workspace);
+    this.require(jobs.running().filter((job) => job.kind === kind).length < plan.jobs, `${key} had no seat`);
+    this.require(
+      this.#executorsOf(task).every(({ end }) => end),
+      `${task} had two executors at once`,
+    );
+    this.require(git.landingsOf(task).length === 0, `${key} started after its task had landed`);
+    this.#requireAllWork(task, files, key);
+    if (this.sim.wasDamaged) return;
+    this.require(!this.#skipped.has(task), `${key} started after its task was skipped`);
+    for (const need of plan.tasks.find(({ id }) => id === task).needs) {
+      const isMet = this.#stateOf(need).path === 'skipped' || git.landingsOf(need).length > 0;
+      this.require(isMet, `${key} started before ${need} had landed`);
+    }
+    for (const text of this.#told.get(task) ?? []) {
+      this.require(
+        notes.some((note) => note.text === text),
+        `${key} was not told "${text}"`,
+      );
+    }
+  }
+
+  agentLeft(task, trace) {
+    this.#traces.set(task, [...(this.#traces.get(task) ?? []), trace]);
+  }
+
+  #requireAllWork(task, files, where) {
+    for (const trace of this.#traces.get(task) ?? []) this.require(trace in files, `${where} lacks the work ${trace}`);
+  }
+
+  jobIsAdopted(job, order) {
+    const isSame = ['kind', 'workspace', 'tree'].every((field) => job[field] === order[field]);
+    this.require(isSame, `the key ${job.key} was used for two jobs`);
+  }
+
+  checkPassed(command, tree) {
+    this.#passes.add(`${command} ${tree}`);
+  }
+
+  #tasksIn(commit) {
+    const { git, plan } = this.sim;
+    const ids = git.history(commit).map((each) => git.read(each).task);
+    return plan.tasks.filter(({ id }) => ids.includes(id));
+  }
+
+  /** The checks of the plan and of these tasks that have not passed on the commit, retired ones aside. */
+  #unproven(commit, tasks, isDue) {
+    const { git, plan } = this.sim;
+    const present = this.#tasksIn(commit);
+    const isRetired = ({ id }) =>
+      plan.tasks.some((heir) => heir.supersedes.includes(id) && (present.includes(heir) || isRetired(heir)));
+    return [plan, ...tasks.filter((task) => !isRetired(task))]
+      .flatMap(({ verify }) => verify.filter(isDue).map(({ run }) => run))
+      .filter((command) => !this.#passes.has(`${command} ${git.read(commit).tree}`));
+  }
+
+  lands(commit) {
+    const { git, wasDamaged } = this.sim;
+    const { task, parent } = git.read(commit);
+    this.require(parent === git.tip, `${commit} does not follow the tip`);
+    this.require(git.landingsOf(task).length === 0, `${task} landed twice`);
+    this.require(wasDamaged || !this.#skipped.has(task), `${task} landed after it was skipped`);
+    this.#requireAllWork(task, git.filesAt(commit), commit);
+
+    const changed = git.changedBy(commit);
+    const overlaps = ({ id }) => git.changedBy(git.landingsOf(id)[0]).some((path) => changed.includes(path));
+    const owners = this.#tasksIn(commit).filter((each) => each.id === task || overlaps(each));
+    const unproven = this.#unproven(commit, owners, ({ at }) => at !== 'end');
+    this.require(unproven.length === 0, `${task} landed as ${commit}, on which "${unproven}" never passed`);
+  }
+
+  acknowledged({ type, by, text, note }, { tasks }) {
+    if (type === 'stop') {
+      const [job] = this.sim.jobs.running();
+      this.require(!job, `${job?.key} ran on after a stop was acknowledged`);
+      return;
+    }
+    for (const { id } of tasks) {
+      this.sim.audit.requireHeard(by, id);
+      if (type === 'skip') this.#skipped.add(id);
+      if (text ?? note) this.#told.set(id, [...(this.#told.get(id) ?? []), text ?? note]);
+    }
+  }
+
+  /** An engine has ended by itself, because nothing more could run. */
+  cameToRest() {
+    const { audit, git, jobs, plan } = this.sim;
+    const run = audit.machine(`run/${runName}`);
+    if (run.path === 'starting.refused' || git.isCheckedOut) return;
+    this.require(jobs.running().length === 0, `${jobs.running()[0]?.key} was left running`);
+    for (const task of plan.tasks) this.#requireAtRest(task);
+    for (const { id, status, path } of audit.machines()) {
+      const { name } = machineOf(id);
+      const owner = ownerOf(name);
+      const mayWait = name === owner || this.#stateOf(owner).path.startsWith('executing.waiting');
+      this.require(status === 'done' || mayWait, `${id} was left ${path}`);
+    }
+
+    const areFinished = plan.tasks.every(({ id }) => isFinished(this.#stateOf(id).path));
+    if (run.path !== 'done') {
+      this.require(!areFinished || run.context.reason?.remedy, `the run is ${run.path}, and does not say why`);
+      return;
+    }
+    this.require(areFinished, 'the run is done, and a task is not');
+    // A person may have committed since the last check.
+    const history = git.history();
+    const tips = history.slice(0, history.findIndex((commit) => git.read(commit).task !== 'a person') + 1);
+    const tasks = this.#tasksIn(git.tip).filter(({ id }) => this.#stateOf(id).path === 'landed');
+    const isProven = tips.some((tip) => this.#unproven(tip, tasks, () => true).length === 0);
+    this.require(isProven, 'the run is done, and not all checks have passed on its tip');
+  }
+
+  #requireAtRest({ id, needs }) {
+    const { git, harmed, wasDamaged } = this.sim;
+    const { path, context } = this.#stateOf(id);
+    const [commit] = git.landingsOf(id);
+    const isHeld = path === 'pending' && needs.some((need) => !isFinished(this.#stateOf(need).path));
+    const waitsForPerson = path === 'blocked' ? context.reason?.remedy : path.startsWith('executing.waiting');
+    this.require(isFinished(path) || isHeld || waitsForPerson, `${id} was left ${path}`);
+    if (context?.reason?.kind === 'damaged') {
+      this.require(harmed.has(id) || harmed.has('anyone'), `${id} is held for damage to a record of another`);
+    } else this.require((path === 'landed' ? context.commit : undefined) === commit, `${id} is ${path}, against git`);
+    if (wasDamaged) return;
+
+    const executors = this.#executorsOf(id);
+    const turns = executors.filter(({ end }) => ranItsCourse({ outcome: end })).length;
+    const { usage, attempts = 0 } = context ?? {};
+    this.require((usage?.tokens ?? 0) === executors.length, `${id} counted ${usage?.tokens} of its executors' results`);
+    this.require(attempts <= turns, `${id} was charged ${attempts} attempts for ${turns} turns`);
+    if (!this.sim.isFlawless || this.sim.hasMeddled) return;
+    this.require(path === 'landed' && turns === 1, `${id} is ${path} after ${turns} turns, though nothing failed`);
+  }
+}

@@ -1,0 +1,71 @@
+import { decideChecked } from '../../dist/engine/access/owner.js';
+import { Refusal } from '../../dist/plan/refusal.js';
+
+/** Someone who looks at the run now and then, and does not always choose well. */
+export class Person {
+  #given = 0;
+
+  constructor(sim) {
+    this.sim = sim;
+  }
+
+  #signed(command) {
+    return { ...command, by: `command ${++this.#given}` };
+  }
+
+  anyCommand() {
+    const { random, plan, audit } = this.sim;
+    const task = random.pick(plan.tasks).id;
+    const { path = 'pending', context } = audit.machine(`task/${task}`) ?? {};
+    const finding = random.pick(context?.findings ?? [])?.id;
+    const retries = path === 'blocked' ? 8 : 0.3;
+    const words = `words ${this.#given}`;
+    const kind = random.weighted({
+      ...{ cancel: 4, skip: 1, stop: 2, retry: retries, note: retries / 2, recheck: retries },
+      ...{ waive: finding ? retries * 2 : 0, answer: path.endsWith('question') ? 20 : 0.3 },
+    });
+    const command = {
+      stop: { type: 'stop' },
+      note: { type: 'retry', task, note: words },
+      recheck: { type: 'retry', task, recheck: true },
+      waive: { type: 'waive', task, finding },
+      answer: { type: 'answer', task, text: words },
+    }[kind];
+    return this.#signed(command ?? { type: kind, task });
+  }
+
+  /** What lets every held task go on. */
+  remedies() {
+    const asking = this.sim.audit.machines('task/').filter(({ path }) => path.endsWith('question'));
+    const answers = asking.map(({ context }) => ({ type: 'answer', task: context.name, text: 'this one' }));
+    return [{ type: 'retry' }, ...answers].map((command) => this.#signed(command));
+  }
+
+  /** A refusal is an answer like any other. */
+  async give(engine, command, isLive) {
+    const { sim } = this;
+    const name = command.recheck ? 'recheck' : command.type;
+    if (command.type === 'cancel' || command.type === 'skip') sim.hasMeddled = true;
+    sim.log(`${command.by}: ${name} ${command.task ?? ''}`);
+    try {
+      sim.guarantees.acknowledged(command, await decideChecked(engine, command, isLive));
+      sim.note(`${name} ${isLive ? 'to a live engine' : 'with no engine'}`, command.by);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      sim.note('command refused', error.message);
+    }
+  }
+
+  commit() {
+    const { git, random, timeline } = this.sim;
+    if (!git.tip) return;
+    const path = this.sim.isFlawless ? 'readme' : random.pick(['readme', 'shared']);
+    git.tip = git.commit({ ...git.filesAt(git.tip), [path]: `at ${timeline.now}` }, git.tip, 'a person').commit;
+    this.sim.note("person's commit on the branch");
+  }
+
+  checkOut() {
+    this.sim.git.isCheckedOut = true;
+    this.sim.note('branch checked out');
+  }
+}

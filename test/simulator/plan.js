@@ -1,0 +1,30 @@
+import { parsePlan } from '../../dist/plan/parse.js';
+
+export const generatedFile = 'lockfile';
+
+/** Mostly small, so that many seeds are cheap, and now and then large enough for a long merge queue. */
+export function randomPlan({ between, chance, pick, some, weighted }) {
+  const ids = [...'abcdefg'].slice(0, Number(weighted({ 1: 30, 2: 42, 3: 20, 4: 6, 7: 2 })));
+  const locks = () => some(['db', 'port'], 0.12);
+  const check = (run) => ({ run, retries: Number(chance(0.2)), lock: locks(), ...(chance(0.1) && { at: 'end' }) });
+  const tasks = ids.map((id, index) => ({
+    id,
+    ...(chance(0.65)
+      ? { prompt: `Do ${id}`, attempts: between(1, 3) }
+      : { run: `make ${id}`, attempts: between(1, 2) }),
+    needs: some(ids.slice(0, index), 0.2),
+    supersedes: some(ids.slice(0, index), 0.12),
+    verify: some([`test ${id}`], 0.4).map(check),
+    lock: locks(),
+    allowEmpty: chance(0.1),
+  }));
+  const data = {
+    ...{ tasks, agent: 'coder', agents: { coder: { command: 'code' } } },
+    ...{ jobs: pick([1, 2, 2, 4]), infraRetries: pick([0, 1, 3]), baseMayFail: chance(0.4) },
+    ...(chance(0.3) && { checkJobs: between(1, 2) }),
+    ...(chance(0.25) && { setup: ['install'] }),
+    ...(chance(0.3) && { generated: { [generatedFile]: 'lock' } }),
+    verify: ['test', 'lint'].slice(0, pick([0, 1, 1, 1, 2])).map(check),
+  };
+  return parsePlan({ data, lineOf: () => undefined }, { defaultName: 'simulated' });
+}

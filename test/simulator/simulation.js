@@ -1,0 +1,237 @@
+import { setImmediate } from 'node:timers/promises';
+import { Engine } from '../../dist/engine/core/engine.js';
+import { haltChangedTasks, loadSnapshots, recover } from '../../dist/engine/core/recovery.js';
+import { format } from '../../dist/engine/format.js';
+import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
+import { createJournal } from '../../dist/persistence/journal.js';
+import { openStore } from '../../dist/persistence/store.js';
+import { Audit } from './audit.js';
+import { FakeDisk } from './disk.js';
+import { FakeGit } from './git.js';
+import { Guarantees } from './guarantees.js';
+import { intercept, isInjected } from './intercept.js';
+import { FakeJobs } from './jobs.js';
+import { Person } from './person.js';
+import { randomPlan } from './plan.js';
+import { randomOf } from './random.js';
+import { Life, Timeline } from './timeline.js';
+import { fakeWorld } from './world.js';
+
+const mostEvents = 50_000;
+const mostCalmRounds = 10;
+
+/** One run of one random plan. It is stormy at first and then calm, and in the calm it must get done. */
+export class Simulation {
+  /** The first guarantee that was broken. */
+  failure;
+  trace = [];
+  injected = [];
+  reached = new Set();
+  answered = new Set();
+  worktrees = new Map();
+  /** The owners of the records that were damaged. */
+  harmed = new Set();
+  wasDamaged = false;
+  hasMeddled = false;
+  isCalm = false;
+  #life;
+  /** Takes a command, while an engine does. */
+  #serve;
+
+  constructor(seed) {
+    const random = randomOf(seed);
+    this.random = random;
+    this.plan = randomPlan(random);
+    this.timeline = new Timeline();
+    this.git = new FakeGit(this.timeline);
+    this.disk = new FakeDisk(this);
+    this.jobs = new FakeJobs(this);
+    this.audit = new Audit(this);
+    this.guarantees = new Guarantees(this);
+    this.person = new Person(this);
+
+    // Each seed leaves some kinds of trouble out, or the common ones would keep the rare ones from ever meeting.
+    const sometimes = (weight, odds = 0.5) => (random.chance(odds) ? weight : 0);
+    this.isFlawless = random.chance(0.2);
+    const flawed = (odds) => (this.isFlawless ? 0 : random.pick(odds));
+    this.odds = {
+      ...{ wrong: flawed([0.05, 0.15, 0.3]), overlap: flawed([0, 0.5, 0.9]), throwing: flawed([0, 0, 0.02]) },
+      ...{ lateness: sometimes(0.05), damage: sometimes(0.5, 0.25), mishap: random.pick([0.005, 0.015, 0.04]) },
+    };
+    this.mishaps = {
+      ...{ crash: sometimes(4, 0.7) + 0.1, powerCut: sometimes(3), fullDisk: sometimes(1) },
+      ...{ command: sometimes(6), commit: sometimes(1), checkOut: sometimes(1, 0.2) },
+    };
+    this.mishapsLeft = random.between(1, 10);
+  }
+
+  log(line) {
+    this.trace.push(`${this.timeline.now} ${line}`);
+  }
+
+  note(injection, detail = '') {
+    this.injected.push(injection);
+    this.log(`! ${injection} ${detail}`);
+  }
+
+  fail(message) {
+    if (this.failure === undefined) this.log(`FAILED: ${message}`);
+    this.failure ??= message;
+  }
+
+  require(holds, otherwise) {
+    if (!holds) this.fail(otherwise);
+  }
+
+  goesWrong(times = 1) {
+    return !this.isCalm && this.random.chance(this.odds.wrong * times);
+  }
+
+  async run() {
+    let isOver = false;
+    this.#story()
+      .catch((error) => this.fail(`threw ${error.stack ?? error.message}`))
+      .then(() => {
+        isOver = true;
+      });
+    for (let events = 0; ; events++) {
+      await setImmediate();
+      if (isOver || this.failure !== undefined) return this;
+      if (events > mostEvents) this.fail('the run does not end');
+      else if (this.#isMishapDue()) this.#mishap();
+      else if (!this.timeline.advance()) this.fail('the engine hangs');
+    }
+  }
+
+  #isMishapDue() {
+    return !this.isCalm && this.mishapsLeft > 0 && this.#life?.isOver === false && this.random.chance(this.odds.mishap);
+  }
+
+  #mishap() {
+    this.mishapsLeft--;
+    const kind = this.random.weighted(this.mishaps);
+    if (kind === 'crash' || kind === 'powerCut') {
+      this.note(kind === 'crash' ? 'crash' : 'power cut');
+      this.#life.end('killed');
+    }
+    if (kind === 'powerCut') {
+      this.disk.cutPower();
+      this.jobs.loseAll();
+    } else if (kind === 'fullDisk') {
+      this.note('full disk');
+      this.disk.isFull = true;
+    } else if (kind === 'command') {
+      const command = this.person.anyCommand();
+      const serve = this.#serve;
+      serve?.(command);
+      if (this.random.chance(0.2)) serve?.(this.random.chance(0.5) ? command : this.person.anyCommand());
+    } else if (kind !== 'crash') this.person[kind]();
+  }
+
+  async #story() {
+    const { random, person } = this;
+    await createJournal(this.disk.openBy(new Life(this.timeline)), format);
+    const isDone = () => this.audit.machine(`run/${runName}`)?.path === 'done';
+
+    for (let rests = 0, lives = 0; rests < 2 && lives < 12 && !(rests > 0 && isDone()); lives++) {
+      const way = random.weighted({ drain: 12, until: 1, step: 1 });
+      const task = random.pick(this.plan.tasks).id;
+      if (way === 'drain') rests += Number(await this.#drain());
+      else await this.#drive((engine) => (way === 'step' ? engine.step() : engine.drain(task)));
+      await this.#meanwhile();
+      while (this.mishaps.command > 0 && random.chance(0.4)) await this.#ownBriefly([person.anyCommand()]);
+    }
+
+    this.isCalm = true;
+    this.disk.isFull = false;
+    this.git.isCheckedOut = false;
+    this.log('calm');
+    for (let round = 0; !(this.isAtRest && isDone()); round++) {
+      if (round === mostCalmRounds) return this.fail('the run does not get done, though all goes well');
+      if (this.isAtRest) await this.#ownBriefly(person.remedies());
+      this.require(await this.#drain(), 'the engine did not come to rest, though all goes well');
+    }
+  }
+
+  async #meanwhile() {
+    const { random } = this;
+    await this.timeline.wait(random.pick([0, 30, 5000]));
+    if (random.chance(0.8)) this.disk.isFull = false;
+    if (random.chance(0.7)) this.git.isCheckedOut = false;
+    if (this.mishapsLeft === 0 || !random.chance(this.odds.damage)) return;
+    this.mishapsLeft--;
+    this.wasDamaged = true;
+    this.isAtRest = false;
+    for (const id of this.disk.damage()) this.harmed.add(id === 'anyone' ? id : ownerOf(machineOf(id)?.name ?? ''));
+  }
+
+  /** It is true if the engine ended because nothing more could run. */
+  async #drain() {
+    const { rested } = await this.#drive((engine) => engine.drain());
+    if (rested) this.guarantees.cameToRest();
+    this.isAtRest = Boolean(rested);
+    return this.isAtRest;
+  }
+
+  /** As `drive` and `serving` do it. */
+  #drive(go) {
+    return this.#own(async (engine) => {
+      const open = [];
+      let isLate = false;
+      this.#serve = (command) => {
+        if (engine.gate.signal.aborted) return;
+        const giving = this.person.give(engine, command, true);
+        open.push(giving.catch((error) => this.require(isInjected(error), `a command threw ${error.stack}`)));
+      };
+      try {
+        await go(engine);
+        isLate = engine.store.isDirty();
+      } finally {
+        this.#serve = undefined;
+        await Promise.all(open);
+      }
+      return { rested: !engine.halt && !isLate };
+    });
+  }
+
+  #ownBriefly(commands) {
+    return this.#own(async (engine) => {
+      engine.stop({ kind: 'stop', by: 'a person', why: 'no engine is running' });
+      for (const command of commands) await this.person.give(engine, command, false);
+      await engine.rest();
+      return {};
+    });
+  }
+
+  /** As `own` does it, in a process that may be killed at any point. */
+  async #own(use) {
+    const life = new Life(this.timeline);
+    this.#life = life;
+    this.isAtRest = false;
+    this.log('a process takes the run');
+    const live = async () => {
+      const store = await openStore(this.disk.openBy(life), format, life);
+      this.audit.opened(store);
+      const world = () => intercept(this, life, fakeWorld(this, life));
+      const engine = new Engine({ plan: this.plan, store, clock: life, world });
+      let result;
+      try {
+        await recover(engine, loadSnapshots(engine));
+        haltChangedTasks(engine);
+        result = await use(engine);
+      } catch (error) {
+        await engine.close().catch(() => {});
+        throw error;
+      }
+      await engine.close();
+      return result;
+    };
+    live().then(life.end, (error) => {
+      this.require(isInjected(error), `the engine threw ${error.stack ?? error.message}`);
+      life.end('failed');
+    });
+    const how = await life.ended;
+    this.#serve = undefined;
+    return how;
+  }
+}
