@@ -27,14 +27,17 @@ export function encodeCheckpoint(records: StoredRecord[], position: Position, fo
 }
 
 export function decodeCheckpoint(bytes: Buffer, format: Format): Checkpoint {
-  requireReadable(format, Number(/^\{\s*"version":\s*(\d+)/.exec(bytes.toString('latin1', 0, 40))?.[1] ?? 0));
   const records: StoredRecord[] = [];
   for (const { line } of linesOf(bytes)) {
     const record = decode(line.at(-1) === 44 ? line.subarray(0, -1) : line);
+    if (record) requireReadable(format, record.v);
     if (record?.id === closing && Array.isArray(record.data)) {
       const [count, offset] = record.data;
       if (count === records.length) return { records, position: { seq: record.seq, id: record.after, offset } };
     } else if (record) records.push(record);
   }
+  // The heading has no checksum, so it is believed only if no record can be read.
+  const heading = /^\{\s*"version":\s*(\d+)/.exec(bytes.toString('latin1', 0, 40));
+  if (heading && records.length === 0) requireReadable(format, Number(heading[1]));
   return { records };
 }

@@ -2,7 +2,7 @@ import type { Adapter } from 'lowdb';
 import { checkpointFile, encodeCheckpoint, type Position } from './checkpoint.js';
 import type { Disk } from './disk.js';
 import { type Format, versionOf } from './format.js';
-import { journalFile, type Loss, load } from './load.js';
+import { journalFile, type Loss, lineBreak, load } from './load.js';
 import { encode, type StoredRecord } from './record.js';
 
 export type Records = Map<string, StoredRecord>;
@@ -44,10 +44,11 @@ export class JournalAdapter implements Adapter<Records> {
   }
 
   async read(): Promise<Records> {
-    const { records, position, torn, losses, checkpoint } = load(this.disk, this.format);
+    const { records, position, torn, lacksBreak, losses, checkpoint } = load(this.disk, this.format);
     const damaged = checkpoint === 'damaged' && this.disk.read(checkpointFile);
     if (damaged && damaged.length > 0) await this.disk.replace(`damaged-${position.seq}-${checkpointFile}`, damaged);
     if (torn.length > 0) await this.disk.replace(`torn-${position.seq}-${journalFile}`, torn);
+    if (lacksBreak) await this.disk.append(journalFile, lineBreak);
     // This also syncs a batch that the last owner wrote and was killed before syncing. We are about to act on it.
     await this.disk.truncate(journalFile, position.offset);
     this.losses = losses;

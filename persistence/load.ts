@@ -4,6 +4,7 @@ import { type Format, migrate } from './format.js';
 import { decode, linesOf, type StoredRecord } from './record.js';
 
 export const journalFile = 'journal.jsonl';
+export const lineBreak = Buffer.from('\n');
 
 /** Records that once counted and can no longer be read. With no id, they may have been anyone's. */
 export interface Loss {
@@ -18,6 +19,8 @@ export interface Loaded {
   position: Position;
   /** What follows it: a write that was cut short, and so never acted on, or one that is still under way. */
   torn: Buffer;
+  /** The journal's last line break was changed. `position` counts a new one, which the owner must add. */
+  lacksBreak: boolean;
   losses: Loss[];
   /** `misplaced`: it is readable, but the journal no longer has the place that it points at. */
   checkpoint: 'sound' | 'damaged' | 'misplaced';
@@ -29,7 +32,9 @@ export function load(disk: Disk, format: Format): Loaded {
   const known = checkpoint.position;
   const tail = known && readPast(disk, known);
   const from = known && tail ? known : { seq: 0, offset: 0 };
-  const journal = scan(tail ?? disk.read(journalFile) ?? Buffer.alloc(0), from);
+  const bytes = tail ?? disk.read(journalFile) ?? Buffer.alloc(0);
+  const lacksBreak = hasChangedBreak(bytes);
+  const journal = scan(lacksBreak ? Buffer.concat([bytes, lineBreak]) : bytes, from);
 
   const records = new Map<string, StoredRecord>();
   for (const record of [...checkpoint.records, ...journal.records]) {
@@ -51,10 +56,18 @@ export function load(disk: Disk, format: Format): Loaded {
     records,
     position,
     torn: journal.torn,
+    lacksBreak,
     losses,
     checkpoint: tail ? 'sound' : known ? 'misplaced' : 'damaged',
   };
 }
+
+/** No write that was cut short leaves a whole record with another byte where its line break belongs. */
+const hasChangedBreak = (bytes: Buffer) =>
+  bytes.at(-1) !== 0 && decode(bytes.subarray(bytes.lastIndexOf(lineBreak) + 1, -1)) !== undefined;
+
+/** A hole is a run of zeros, or the end of one. A lone zero inside a line is a changed byte. */
+const hasHole = (line: Buffer) => line[0] === 0 || line.includes('\0\0');
 
 /** The journal past a checkpoint, unless an edit has moved what the checkpoint points at. */
 function readPast(disk: Disk, { offset, seq }: Position): Buffer | undefined {
@@ -98,7 +111,7 @@ function scan(bytes: Buffer, from: Position) {
     const record = decode(line);
     const isLast = end === bytes.length;
     if (!record) {
-      open.holed ||= line.includes(0);
+      open.holed ||= hasHole(line);
       if (!isLast || open.holed) continue;
       // A whole last line that fails its checksum was not cut short. It was changed, and may have been acted on.
       open.losses.push({ seq: ++seq });
