@@ -18,11 +18,12 @@ export async function simulate(seed) {
   });
 }
 
+export const digestOf = (trace) => createHash('sha1').update(trace.join('\n')).digest().readUInt32BE();
+
 /** What the report needs of one seed. */
 export async function outcomeOf(seed) {
   const { failure, injected, reached, trace } = await simulate(seed);
-  const digest = createHash('sha1').update(trace.join('\n')).digest().readUInt32BE();
-  return { seed, failure, injected, reached: [...reached], digest };
+  return { seed, failure, injected, reached: [...reached], digest: digestOf(trace) };
 }
 
 if (workerData) {

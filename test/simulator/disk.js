@@ -72,10 +72,11 @@ export class FakeDisk {
       const size = file.unsynced.length;
       if (size === 0) continue;
       const fate = random.pick(['lost', 'torn', 'holed', 'kept']);
-      const from = random.between(0, size - 1);
+      const from = random.between(0, Math.max(0, size - 2));
       if (fate === 'lost') file.unsynced = empty;
       if (fate === 'torn') file.unsynced = file.unsynced.subarray(0, from);
-      if (fate === 'holed') file.unsynced = Buffer.from(file.unsynced).fill(0, from, random.between(from + 1, size));
+      if (fate === 'holed')
+        file.unsynced = Buffer.from(file.unsynced).fill(0, from, Math.min(size, from + random.between(2, 4096)));
       this.sim.note(`unsynced write ${fate}`);
     }
   }

@@ -38,9 +38,9 @@ function printCounts(injected, reached) {
 }
 
 async function replay(seed) {
-  const { simulate } = await import('./batch.js');
+  const { digestOf, simulate } = await import('./batch.js');
   const { plan, trace, failure } = await simulate(seed);
-  console.log([JSON.stringify(plan), ...trace].join('\n'));
+  console.log([JSON.stringify(plan), ...trace, `Digest of the trace: ${digestOf(trace).toString(16)}`].join('\n'));
   return failure === undefined ? { passed: 1, failed: 0 } : { passed: 0, failed: 1 };
 }
 
@@ -59,10 +59,14 @@ async function explore({ seeds = 2000, from = 1, workers = availableParallelism(
     if (outcome.failure !== undefined) console.log(`seed ${outcome.seed}: ${outcome.failure}`);
   };
 
+  const resourceLimits = { maxYoungGenerationSizeMb: 192 };
   const stride = Math.min(workers, seeds);
   const work = (_, index) => {
     const workerData = { first: from + index, end: from + seeds, stride };
-    return once(new Worker(new URL('batch.js', import.meta.url), { workerData }).on('message', take), 'exit');
+    return once(
+      new Worker(new URL('batch.js', import.meta.url), { workerData, resourceLimits }).on('message', take),
+      'exit',
+    );
   };
   await Promise.all(Array.from({ length: stride }, work));
 

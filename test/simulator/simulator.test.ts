@@ -1,0 +1,29 @@
+import { fileURLToPath } from 'node:url';
+import { expect, test } from '@jest/globals';
+import { execaNode } from 'execa';
+
+const main = fileURLToPath(new URL('main.js', import.meta.url));
+
+async function simulate(args) {
+  const { stdout } = await execaNode(main, args.split(' '), { reject: false, nodeOptions: [] });
+  return stdout.split('\n');
+}
+
+test('every guarantee holds through crashes, power cuts, damage and commands', async () => {
+  const lines = await simulate('--seeds 80 --workers 1');
+  expect(lines.filter((line) => line.startsWith('seed '))).toEqual([]);
+  expect(lines.at(-1)).toBe('80 passed, 0 failed');
+  for (const trouble of ['crash', 'power cut', 'full disk', 'damaged record', 'cancel to a live engine']) {
+    expect(lines).toContainEqual(expect.stringMatching(new RegExp(`^ +\\d+ {2}${trouble}$`)));
+  }
+});
+
+test('a seed replays identically, alone or after other seeds', async () => {
+  const digestOf = async (args) => {
+    const line = (await simulate(args)).find((each) => each.startsWith('Digest'));
+    return Number.parseInt(line.split(' ').at(-1), 16);
+  };
+  const [together, first, second] = await Promise.all(['--seeds 2 --workers 1', '--seed 1', '--seed 2'].map(digestOf));
+  expect(first).not.toBe(second);
+  expect(together).toBe((first + second) % 2 ** 32);
+});
