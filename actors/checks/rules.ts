@@ -44,10 +44,11 @@ export async function findWrongLines(
     for (const pattern of patterns.filter((each) => each.test(text))) {
       note(forbidden, `a line added to ${file} matches the forbidden pattern ${pattern.source}`, added);
     }
-    if (text.startsWith('<<<<<<< ')) opened = added;
-    const closes = text.startsWith('>>>>>>> ') && opened?.file === file;
-    // The markers of our own merges name commits, so even half a pair of them is known for what it is.
-    if (closes || /^([<>|])\1{6} [0-9a-f]{40}/.test(text)) note(markers, `${file} still has conflict markers`, added);
+    if (/^<{7,} /.test(text)) opened = added;
+    const closes = /^>{7,} /.test(text) && opened?.file === file;
+    // The markers of our own merges name commits, so even half a pair of them is known for what it is, at any
+    // `conflict-marker-size`.
+    if (closes || /^([<>|])\1{2,} [0-9a-f]{40}/.test(text)) note(markers, `${file} still has conflict markers`, added);
   }
   return { forbidden: [...forbidden.values()], markers: [...markers.values()] };
 }

@@ -112,7 +112,10 @@ export class Checklists {
     const later = before.size > 0 ? await this.world.commitsNotIn(work.base) : new Set();
     const isPresent = (id: string) =>
       id === task.id || ahead.some((each) => each.task === id) || (before.has(id) && !later.has(before.get(id)));
-    const others = [...new Set([...landed, ...queued])].filter(({ id }) => id !== task.id && isPresent(id));
+    // In one fixed order, because the order in which they were found differs after a restart, and the ledger would miss.
+    const others = [...new Set([...landed, ...queued])]
+      .filter(({ id }) => id !== task.id && isPresent(id))
+      .sort((a, b) => (a.id < b.id ? -1 : 1));
     return selectChecks({ plan: this.plan, succession: this.#succession, task, others, isPresent });
   }
 

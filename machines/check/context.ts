@@ -59,6 +59,8 @@ export const checkContext = z.object({
   evidence: evidence.nullable(),
   flaky: z.array(z.string()),
   backoff: backoff.nullable(),
+  /** The tip failed too when it was last tried. */
+  tipWasDown: z.boolean().default(false),
   halt: halt.nullable(),
   verdict: verdict.nullable(),
 });

@@ -113,6 +113,8 @@ export const checkMachine = checkSetup.createMachine({
           infraRetries: 0,
         }),
         onDone: [
+          // The outage may have ended between the task's check and this one.
+          { guard: { type: 'tipHasRecovered', params: output }, target: 'choosing', actions: 'noteRecovery' },
           { guard: endedAs('passed'), target: 'failed' },
           { target: 'waiting', actions: 'blameSurroundings' },
         ],

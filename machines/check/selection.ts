@@ -6,7 +6,7 @@ export type ListedCheck = Check & Pick<Evidence, 'origin' | 'owner'> & { timeout
 
 export interface CheckList {
   checks: ListedCheck[];
-  /** Tasks whose checks would have been in the list, and the tasks whose checks stand in for them. */
+  /** Tasks whose checks would have been in the list or are retired by this task, and the tasks whose checks stand in for them. */
   retired: Array<{ task: string; by: string[] }>;
 }
 
@@ -37,8 +37,10 @@ export function planChecks(plan: Plan, when: 'candidate' | 'end', lock: string[]
 /** Who supersedes whom, at any remove. */
 export class Succession {
   readonly #superseders = new Map<string, Task[]>();
+  readonly #tasks: Map<string, Task>;
 
   constructor(tasks: readonly Task[]) {
+    this.#tasks = new Map(tasks.map((task) => [task.id, task]));
     for (const task of tasks) {
       for (const id of task.supersedes) this.#superseders.set(id, [...(this.#superseders.get(id) ?? []), task]);
     }
@@ -48,6 +50,11 @@ export class Succession {
     const found = new Set(this.#superseders.get(id));
     for (const task of found) for (const next of this.#superseders.get(task.id) ?? []) found.add(next);
     return [...found];
+  }
+
+  /** The tasks that this one supersedes directly. */
+  below(task: Task): Task[] {
+    return task.supersedes.flatMap((id) => this.#tasks.get(id) ?? []);
   }
 
   /** The tasks whose checks now stand for this task's: none, unless a present task has retired them. */
@@ -68,14 +75,26 @@ export interface Selection {
   isPresent(id: string): boolean;
 }
 
+/** A check that is run in place of its twin takes the twin's locks, and covers its requirements. */
+const standingFor = (check: ListedCheck, twin: ListedCheck | undefined): ListedCheck => ({
+  ...check,
+  lock: [...new Set([...check.lock, ...(twin?.lock ?? [])])],
+  covers: [...new Set([...check.covers, ...(twin?.covers ?? [])])],
+});
+
 export function selectChecks({ plan, succession, task, others, isPresent }: Selection): CheckList {
-  const retired: CheckList['retired'] = [];
-  const owners = new Set<Task>();
-  for (const each of task ? [task, ...others] : others) {
-    const heirs = succession.heirsOf(each.id, isPresent);
-    if (heirs.length > 0 && each.verify.length > 0) retired.push({ task: each.id, by: heirs.map(({ id }) => id) });
-    for (const owner of heirs.length > 0 ? heirs : [each]) owners.add(owner);
-  }
+  const calledFor = task ? [task, ...others] : others;
+  const owners = new Set(
+    calledFor.flatMap((each) => {
+      const heirs = succession.heirsOf(each.id, isPresent);
+      return heirs.length > 0 ? heirs : [each];
+    }),
+  );
+  // What the task itself retires goes on record even if they share no file.
+  const retired = [...new Set([...calledFor, ...(task ? succession.below(task) : [])])]
+    .filter(({ id, verify }) => verify.length > 0 && isPresent(id))
+    .map(({ id }) => ({ task: id, by: succession.heirsOf(id, isPresent).map((heir) => heir.id) }))
+    .filter(({ by }) => by.length > 0);
 
   const checksOf = (owner: Task): ListedCheck[] =>
     owner.verify
@@ -92,7 +111,7 @@ export function selectChecks({ plan, succession, task, others, isPresent }: Sele
   const lists = new Map<string, ListedCheck[]>();
   for (const list of [planChecks(plan, task ? 'candidate' : 'end', task?.lock), ...[...owners].map(checksOf)]) {
     const key = JSON.stringify(list.map(expectationsOf));
-    if (!lists.has(key)) lists.set(key, list);
+    lists.set(key, lists.get(key)?.map((check, index) => standingFor(check, list[index])) ?? list);
   }
   return { checks: [...lists.values()].flat(), retired };
 }

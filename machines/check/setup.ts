@@ -26,6 +26,7 @@ export const newCheck = ({ name, request, infraRetries }: CheckInput): CheckCont
   evidence: null,
   flaky: [],
   backoff: null,
+  tipWasDown: false,
   halt: null,
   verdict: null,
 });
@@ -77,6 +78,7 @@ export const checkSetup = setup({
       request.of === 'task' &&
       present(chosen).tipWasGood &&
       (evidence?.origin ?? 'plan') === 'plan',
+    tipHasRecovered: ({ context }, verdict: Verdict) => verdict.kind === 'passed' && context.tipWasDown,
     outOfRetries: ({ context }) => present(context.backoff).count > context.infraRetries,
   },
   actions: {
@@ -100,9 +102,11 @@ export const checkSetup = setup({
       const at = context.evidence ? context.evidence.at + context.evidence.ms : (context.backoff?.until ?? 0);
       return {
         verdict: null,
+        tipWasDown: true,
         ...faulted(context, { message: `${finding?.title}, and so it does on the branch's tip`, at }),
       };
     }),
+    noteRecovery: assign({ tipWasDown: false }),
     pass: assign(({ context: { chosen, name, flaky } }) => {
       const { passedBy, size } = present(chosen);
       return { verdict: { kind: 'passed' as const, by: passedBy ?? (size > 0 ? name : null), flaky } };
