@@ -1,0 +1,152 @@
+import { executionOf } from '../../machines/execution.js';
+import { findingOf } from '../../machines/finding.js';
+
+// What the world may answer a machine. The walks try every sample in every state that can receive it.
+
+export const tip = { commit: 'tip', tree: 'tip tree', base: 'tip', baseTree: 'tip tree' };
+const changed = (work) => {
+  const name = work.commit === 'one' ? 'two' : 'one';
+  return { ...work, commit: name, tree: `${name} tree` };
+};
+export const work = changed(tip);
+
+const fault = { message: 'the disk is full', at: 0 };
+const failure = { title: 'it failed', evidence: 'expected 2' };
+export const found = (source) => [findingOf(source, work.commit, failure)];
+const halt = (kind) => ({ type: 'halt', halt: { kind, by: 'someone', why: '' } });
+
+const setbacks = { fault: { kind: 'fault', fault }, interrupted: { kind: 'interrupted' } };
+const unfinished = { gaveOut: { kind: 'gaveOut', message: fault.message }, stopped: { kind: 'stopped' } };
+const landed = { kind: 'landed', commit: 'candidate', by: 'a/9.2', flaky: [] };
+
+const executions = {
+  finished: executionOf({ kind: 'finished' }),
+  failed: executionOf({ kind: 'failed', source: 'executor', failure }),
+  gaveUp: executionOf({ kind: 'gaveUp', why: 'it cannot be done' }),
+  asked: executionOf({ kind: 'asked', question: 'Which?' }),
+  fault: executionOf(setbacks.fault),
+  interrupted: executionOf(setbacks.interrupted),
+};
+
+const chosen = (more) => ({
+  ...{ work, list: 'list', size: 2, ledgerKey: 'ledger', passedBy: null, tipWasGood: true },
+  ...more,
+});
+const ran = (more) => ({
+  kind: 'ran',
+  evidence: {
+    ...{ command: 'npm test', origin: 'plan', owner: null, covers: [], retries: 0, tree: work.tree },
+    ...{ exit: more.failure ? 1 : 0, at: 0, ms: 1, log: 'log', failure: null, ...more },
+  },
+});
+const rebased = (more) => (input) => ({ work: input.work ?? tip, conflicts: [], stale: [], ...(input.work && more) });
+
+/** For each effect, its results by name: a value, or a function of the effect's input. Any effect may also throw. */
+export const results = {
+  resolveBase: { resolved: tip },
+  createBranch: { created: undefined },
+  readTip: { same: tip, moved: { ...tip, commit: 'newer tip' } },
+  rebase: {
+    clean: rebased({}),
+    conflicted: rebased({ conflicts: found('conflict') }),
+    stale: rebased({ stale: ['deps.lock'] }),
+  },
+  prepare: { ready: { kind: 'ready' }, failed: { kind: 'failed', failure }, ...setbacks },
+  execute: executions,
+  capture: {
+    changed: ({ start }) => ({ kind: 'captured', work: changed(start), nested: [] }),
+    unchanged: ({ start }) => ({ kind: 'captured', work: start, nested: [] }),
+    vanished: { kind: 'vanished', fault },
+  },
+  regenerate: {
+    made: (input) => ({ kind: 'made', work: changed(input.work) }),
+    failed: { kind: 'failed', failure },
+    ...setbacks,
+  },
+  inspect: { clean: [], outOfScope: found('scope'), markers: found('markers') },
+  advance: {
+    landed: { kind: 'landed' },
+    moved: { kind: 'moved' },
+    checkedOut: { kind: 'checkedOut', path: '/checkout' },
+    fault: setbacks.fault,
+  },
+
+  schedule: {
+    finished: { blocked: 0, unfinished: 0 },
+    blocked: { blocked: 1, unfinished: 1 },
+    waiting: { blocked: 0, unfinished: 1 },
+  },
+  chooseChecks: {
+    some: chosen({}),
+    onBadTip: chosen({ tipWasGood: false }),
+    none: chosen({ size: 0 }),
+    inLedger: chosen({ passedBy: 'b/4' }),
+  },
+  runCheck: {
+    passed: ran({}),
+    failed: ran({ failure }),
+    failedWithRetry: ran({ failure, origin: 'task', owner: 'a', retries: 1 }),
+    regressed: ran({ failure, origin: 'regression', owner: 'b' }),
+    ...setbacks,
+  },
+  check: {
+    passed: { kind: 'passed', by: 'a/5', flaky: [] },
+    failed: { kind: 'failed', findings: found('check') },
+    ...unfinished,
+  },
+  land: {
+    landed,
+    failed: { kind: 'failed', findings: found('check') },
+    conflicted: { kind: 'conflicted', findings: found('conflict') },
+    fault: setbacks.fault,
+    ...unfinished,
+  },
+  remediate: executions,
+  claimAttempt: { claimed: true, stale: false },
+  stop: { stopped: null, landed: (_, { before }) => (before === 'land' ? landed : null) },
+  stopExecutor: { interrupted: executions.interrupted, finished: executions.finished },
+  awaitBranchFree: { free: undefined },
+  sleep: { over: undefined },
+};
+
+const policy = (kind) => ({
+  kind,
+  attempts: 2,
+  infraRetries: 1,
+  allowEmpty: false,
+  locks: ['db'],
+  job: '',
+  inputs: '',
+});
+export const runPolicy = (baseMayFail) => ({ baseMayFail, infraRetries: 1 });
+
+/** For each event, its samples by name: a value, or a function of the machine's context and its effect's input. */
+export const events = {
+  admit: {
+    agent: (context) => ({ type: 'admit', policy: context.policy ?? policy('agent') }),
+    command: (context) => ({ type: 'admit', policy: context.policy ?? policy('run') }),
+  },
+  granted: {
+    all: (_, { workspace, seat, locks }) => ({
+      type: 'granted',
+      holds: { workspace, seat, locks: Array.isArray(locks) ? locks : ['db'] },
+    }),
+  },
+  halt: { cancel: halt('cancel'), skip: halt('skip') },
+  retry: { again: { type: 'retry', by: 'someone' }, recheck: { type: 'retry', by: 'someone', recheck: true } },
+  waive: { first: ({ findings }) => ({ type: 'waive', by: 'someone', finding: findings[0]?.id }) },
+  answer: { given: { type: 'answer', by: 'someone', text: 'That one.' } },
+  resume: {
+    strict: { type: 'resume', policy: runPolicy(false) },
+    lenient: { type: 'resume', policy: runPolicy(true) },
+  },
+  placed: { onTip: { type: 'placed', place: { behind: null, onto: null, ahead: [] } } },
+  outdated: { ahead: { type: 'outdated' } },
+  turn: { first: { type: 'turn' } },
+  judged: {
+    clean: { type: 'judged', open: [] },
+    same: { type: 'judged', open: found('check') },
+    conflicted: { type: 'judged', open: found('conflict') },
+    never: { type: 'judged', open: null },
+  },
+};

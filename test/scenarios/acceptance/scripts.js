@@ -1,0 +1,57 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { agent, tallies, until } from '../../driver.js';
+
+/**
+ * A plan's lines for an agent that follows a script: for each task, a command a turn, of which the last repeats.
+ * `repo.tally(task)` gives the role and the attempt of each turn.
+ */
+export function scripted(script) {
+  const cases = Object.entries(script).flatMap(([task, turns]) =>
+    turns.map((command, index) => `${task}/${index === turns.length - 1 ? '*' : index + 1}) ${command}\n;;`),
+  );
+  return agent(
+    [
+      tallies('$ASHORE_TASK', '$ASHORE_ROLE $ASHORE_ATTEMPT'),
+      'turn=$(grep -c "" "$SCRATCH/$ASHORE_TASK.tally")',
+      'cat > "$SCRATCH/$ASHORE_TASK.$turn.brief"',
+      'cp "$ASHORE_PACKET" "$SCRATCH/$ASHORE_TASK.$turn.packet"',
+      `case "$ASHORE_TASK/$turn" in\n${cases.join('\n')}\nesac`,
+    ].join('\n'),
+  );
+}
+
+/** A task for the scripted agent. */
+export const asks = (id, more = {}) => ({ id, prompt: `Do the work of ${id}.`, ...more });
+
+const kept = (repo, name) => readFileSync(join(repo.scratch, name), 'utf8');
+export const briefOf = (repo, task, turn) => kept(repo, `${task}.${turn}.brief`);
+export const packetOf = (repo, task, turn) => JSON.parse(kept(repo, `${task}.${turn}.packet`));
+
+const waitsUntil = (condition) => `until ${condition} || [ ! -d "$SCRATCH" ]; do sleep 0.1; done`;
+
+/** A command that waits until this many have come to it, so that all of them began from the same commit. */
+export const meets = (count, name = 'meeting') =>
+  `${tallies(name, 'here')}; ${waitsUntil(`[ $(grep -c "" "$SCRATCH/${name}.tally") -ge ${count} ]`)}`;
+
+/** A command that waits until a task is on the branch. */
+export const awaitsLanding = (task) =>
+  waitsUntil(`[ -n "$(git log -1 --format=%h --grep='^Ashore-Task: ${task}$' ashore/work)" ]`);
+
+/** Each task's reason for being blocked, or else its state. */
+export const outcomesOf = (run) =>
+  Object.fromEntries((run.tasks ?? [{ id: run.stderr }]).map(({ id, state, reason }) => [id, reason?.kind ?? state]));
+
+export const titlesOf = (task) => task.findings.map(({ title }) => title);
+
+/** The entries of one type in a task's story. */
+export async function told(repo, task, type) {
+  return (await repo.ashore('why', task, '--json')).json.story.filter((entry) => entry.type === type);
+}
+
+/** Waits until one of a task's machines of this kind has been in this state. */
+export const cameTo = (repo, kind, task, path) =>
+  until(async () => {
+    const events = (await repo.ashore('events', '--json')).stdout.split('\n').filter(Boolean).map(JSON.parse);
+    return events.some((event) => event.kind === kind && event.task === task && event.path === path);
+  }, `the ${kind} of ${task} to be ${path}`);
