@@ -3,6 +3,7 @@ import type { CheckResult, InputOf, OutputOf, WorldEffects } from '../machines/e
 import type { Traces } from '../machines/task/events.js';
 import type { Halt } from '../machines/values.js';
 import { execute } from './agents/execute.js';
+import { type Spending, spendingOf } from './agents/spending.js';
 import { inspect } from './checks/inspect.js';
 import { type CheckOrder, runCheck } from './checks/run.js';
 import { advance, baseRef, branchRef, createBranch, readTip, resolveBase } from './git/branch.js';
@@ -22,6 +23,7 @@ type Performed = { [Name in keyof WorldEffects]: (input: InputOf<Name>) => Promi
 /** All that the engine can do to git and to processes, or learn from them. */
 export interface World extends Performed {
   runCheck(order: CheckOrder): Promise<CheckResult>;
+  spendingOf(key: string): Spending;
   stopJobs(key: string, halt: Halt): Promise<void>;
   stopTask(task: string, halt: Halt): Promise<void>;
   /** From now on no job starts, and those that run are ended. */
@@ -55,6 +57,7 @@ export function realWorld(site: Site, runFolder: string): World {
     inspect: (input) => inspect(site, input),
     advance: ({ candidate }) => advance(site, candidate),
     runCheck: (order) => runCheck(site, order),
+    spendingOf: (key) => spendingOf(site, key),
     stopJobs: (key, halt) => jobs.stop(key, halt),
     stopTask: (task, halt) => jobs.stopTask(task, halt),
     stopAll: (halt) => jobs.stopAll(halt),

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { Refusal } from '../plan/refusal.js';
+import { assignments, clockTime, count, dollars } from './arguments.js';
 import { Context } from './context.js';
 
 // Each command's code is loaded only when it runs, which keeps `status` and `--help` quick.
@@ -9,11 +10,6 @@ const look = () => import('./commands/look.js');
 const care = () => import('./commands/care.js');
 const decide = async (command: Command, decision: Parameters<typeof import('./commands/decide.js').decide>[1]) =>
   (await import('./commands/decide.js')).decide(new Context(command), decision);
-
-function count(text: string): number {
-  if (!/^[1-9]\d{0,2}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 999.');
-  return Number(text);
-}
 
 const exitCodes = `
 Exit codes of run:
@@ -56,9 +52,19 @@ export function createProgram(): Command {
   );
 
   program.commandsGroup('Advance:');
-  command('run', 'start the run, or resume it', 'run', 'run -j 8 --detach', 'run --until checkout', 'run --dry-run')
+  command(
+    'run',
+    'start the run, or resume it',
+    'run',
+    'run -j 8 --detach',
+    'run --budget 20 --stop-at 07:00',
+    'run --until checkout',
+    'run --dry-run',
+  )
     .option('-j, --jobs <n>', 'executors at once, for this call', count)
     .option('--until <task>', 'start only this task and those that it needs')
+    .option('--budget <usd>', 'start no agent once the run has spent this much, for this call', dollars)
+    .option('--stop-at <time>', 'start no agent after this time, such as 07:00', clockTime)
     .option('--detach', 'go on in the background')
     .option('--dry-run', 'show what would happen, and change nothing')
     .option('--fresh', 'archive the stored run and its branch, and start anew')
@@ -98,15 +104,28 @@ export function createProgram(): Command {
   )
     .option('--all', 'every blocked task')
     .option('--note <text>', 'tell its agent something')
+    .option('--agent <agent>', 'give it to another agent')
     .option('--recheck', 'check its commit again, with no executor')
-    .action((task, { all, note, recheck }, self) => {
+    .action((task, { all, note, recheck, agent }, self) => {
       if (Boolean(all) === Boolean(task))
         throw new Refusal('usage', 'Name one task, or give --all.', 'For example: ashore retry --all');
-      return decide(self, { type: 'retry', task, note, recheck });
+      return decide(self, { type: 'retry', task, note, recheck, agent });
     });
   command('answer <task> <text...>', "answer an executor's question", 'answer checkout "Prices include tax."').action(
     (task, text, _, self) => decide(self, { type: 'answer', task, text: text.join(' ') }),
   );
+  command(
+    'steer <task> <text...>',
+    "tell a task's agent something, even while it runs",
+    'steer checkout "Keep the old API."',
+  ).action((task, text, _, self) => decide(self, { type: 'steer', task, text: text.join(' ') }));
+  command(
+    'set <settings...>',
+    'change a setting of the run, or of one task: [task] <key>=<value>',
+    'set jobs=8 budget=50',
+    'set checkout agent=claude:opus',
+    'set checkout agent=',
+  ).action((words, _, self) => decide(self, { type: 'set', ...assignments(words) }));
   command(
     'waive <task> <finding>',
     'overrule a finding, and go on from the same commit',

@@ -17,11 +17,14 @@ export const command = z.discriminatedUnion('type', [
     task: task.optional(),
     note: words.optional(),
     recheck: z.boolean().optional(),
+    agent: z.string().optional(),
   }),
   z.object({ type: z.literal('cancel'), by, task, why: words.optional() }),
   z.object({ type: z.literal('skip'), by, task, why: words.optional() }),
   z.object({ type: z.literal('waive'), by, task, finding: z.string() }),
   z.object({ type: z.literal('answer'), by, task, text: words }),
+  z.object({ type: z.literal('steer'), by, task, text: words }),
+  z.object({ type: z.literal('set'), by, task: task.optional(), values: z.record(z.string(), z.coerce.string()) }),
   z.object({ type: z.literal('stop'), by, why: words.optional() }),
 ]);
 

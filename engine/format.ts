@@ -13,4 +13,10 @@ export const papers = {
   /** A list of checks, by its digest. */
   list: 'list/',
   warning: 'warning/',
+  /** What a job spent, by its key. */
+  spend: 'spend/',
+  /** A usage limit, by agent. */
+  limit: 'limit/',
+  /** From `set`, by task, or with no name for the run. */
+  settings: 'settings/',
 };

@@ -2,7 +2,9 @@ import type { AnyActorLogic, InspectionEvent } from 'xstate';
 import type { JobRunner } from '../actors/jobs/runner.js';
 import type { Halt } from '../machines/values.js';
 import type { Plan } from '../plan/plan.js';
+import { activityIn } from './access/activity.js';
 import type { Cleaning, CleanOptions } from './access/clean.js';
+import type { DriveOptions } from './access/drive.js';
 import type { LogChunk } from './access/follow.js';
 import { findPlace, type Place } from './access/place.js';
 import type { Preview } from './access/preview.js';
@@ -31,6 +33,10 @@ export interface RunOptions {
 export interface DrainOptions {
   /** In place of the plan's `jobs`, for this call. */
   jobs?: number;
+  /** In place of the budget's dollars, for this call. */
+  budget?: number;
+  /** No agent starts after this time. */
+  stopAt?: Date;
   /** Run only this task and what it needs. */
   until?: string;
   /** Archive the stored run first. */
@@ -95,12 +101,16 @@ export class Run {
   }
 
   async status(): Promise<Status> {
-    return this.#live?.() ?? (await readRun(this.place)).status;
+    if (this.#live) return this.#live();
+    const { view, plan, circumstances } = await readRun(this.place);
+    return statusOf(view, plan, { ...circumstances, activityOf: activityIn(this.place) });
   }
 
   /** Creates or resumes the run, and goes on until nothing more can run. */
-  drain({ jobs, until, fresh }: DrainOptions = {}): Promise<Status> {
-    return this.#drive({ jobs, fresh, task: until }, (engine) => engine.drain(until));
+  drain({ jobs, budget, stopAt, until, fresh }: DrainOptions = {}): Promise<Status> {
+    return this.#drive({ jobs, budget, stopAt: stopAt?.getTime(), fresh, task: until }, (engine) =>
+      engine.drain(until),
+    );
   }
 
   /** Advances one task until its path changes. */
@@ -109,7 +119,7 @@ export class Run {
   }
 
   async #drive(
-    { task, ...options }: Omit<DrainOptions, 'until'> & { task?: string },
+    { task, ...options }: DriveOptions & { task?: string },
     go: (engine: Engine) => Promise<unknown>,
   ): Promise<Status> {
     const { actors, runner, inspect, signal } = this.options;
@@ -126,7 +136,8 @@ export class Run {
           inspect,
           signal: signals,
           onBatch: (batch, { engine, model }) => {
-            this.#live = () => statusOf(model.getSnapshot().context, engine.plan, { isLive: true });
+            this.#live = () =>
+              statusOf(model.getSnapshot().context, engine.plan, { isLive: true, activityOf: activityIn(this.place) });
             if (this.#eventListeners.size > 0)
               this.#tell(
                 this.#eventListeners,
@@ -164,8 +175,7 @@ export class Run {
   }
 
   async why(task: string): Promise<Story> {
-    const { status } = await readRun(this.place);
-    return storyOf(requireTask(status, task), historyOf(this.place).records);
+    return storyOf(requireTask(await this.status(), task), historyOf(this.place).records);
   }
 
   /** A task's change as it landed, or else its latest work. */

@@ -1,5 +1,6 @@
 import { type AnyEventObject, fromCallback, fromPromise } from 'xstate';
 import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
+import type { Choice, Clearance } from './clearance.js';
 import type { Assignment, Execution } from './execution.js';
 import type { Fault } from './fault.js';
 import type { Finding } from './finding.js';
@@ -78,6 +79,9 @@ export interface EngineEffects {
   /** Ends whatever was started under the key, and waits for it. A landing may win the race. */
   stop(input: Keyed & { halt: Halt }): LandingOutcome | null;
   stopExecutor(input: Keyed & { halt: Halt; assignment: Assignment }): Execution;
+  /** Whether the agent may start now, or its fallback in its place. */
+  clear(input: Choice): Clearance;
+  awaitClearance(input: Choice): undefined;
   /** Waits until no worktree has the integration branch checked out. */
   awaitBranchFree(input: Keyed): undefined;
   sleep(input: Keyed & { until: number }): undefined;

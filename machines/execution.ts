@@ -1,11 +1,15 @@
 import { z } from 'zod';
+import { conversation } from './clearance.js';
 import { fault } from './fault.js';
 import { finding } from './finding.js';
-import { noUsage } from './usage.js';
-import { failure, usage, work } from './values.js';
+import { failure, work } from './values.js';
 
 /** Something that a person told the task's executor. */
-export const note = z.object({ kind: z.enum(['note', 'answer']), text: z.string(), question: z.string().optional() });
+export const note = z.object({
+  kind: z.enum(['note', 'answer', 'steer']),
+  text: z.string(),
+  question: z.string().optional(),
+});
 export type Note = z.infer<typeof note>;
 
 /** What an earlier attempt did, and what was wrong with it. */
@@ -21,6 +25,9 @@ export const assignment = z.object({
   task: z.string(),
   role: z.enum(['implement', 'remediate']),
   attempt: z.number(),
+  /** It is null for a `run` task. */
+  agent: z.string().nullable(),
+  conversation: conversation.nullable(),
   workspace: z.string(),
   /** What the worktree holds when the executor starts. */
   start: work,
@@ -32,17 +39,37 @@ export const assignment = z.object({
 });
 export type Assignment = z.infer<typeof assignment>;
 
+/** What a job says that it spent. */
+export const spend = z.object({
+  model: z.string(),
+  usd: z.number().nullable(),
+  tokens: z.number(),
+  isEstimate: z.boolean(),
+  /** Which of the figures cover the whole conversation, and not just this job. */
+  soFar: z.object({ conversation: z.string(), usd: z.boolean(), tokens: z.boolean() }).optional(),
+});
+export type Spend = z.infer<typeof spend>;
+
+/** The ways in which an agent's job can end that say nothing of the work, in any role. */
+export const agentSetback = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('fault'), fault }),
+  z.object({ kind: z.literal('limited'), message: z.string(), resetAt: z.number().optional() }),
+  z.object({ kind: z.literal('loggedOut'), message: z.string(), remedy: z.string() }),
+  /** Stopped on request, or lost along with the engine. */
+  z.object({ kind: z.literal('interrupted') }),
+]);
+export type AgentSetback = z.infer<typeof agentSetback>;
+
 export const execution = z.object({
   outcome: z.discriminatedUnion('kind', [
     z.object({ kind: z.literal('finished') }),
     z.object({ kind: z.literal('failed'), source: z.enum(['executor', 'timeout', 'stalled']), failure }),
     z.object({ kind: z.literal('gaveUp'), why: z.string() }),
     z.object({ kind: z.literal('asked'), question: z.string() }),
-    z.object({ kind: z.literal('fault'), fault }),
-    /** Stopped on request, or lost along with the engine. */
-    z.object({ kind: z.literal('interrupted') }),
+    ...agentSetback.options,
   ]),
-  usage,
+  spend: spend.nullable(),
+  conversation: conversation.nullable(),
   assumptions: z.array(z.string()),
   /** The executor's last words. */
   summary: z.string(),
@@ -52,7 +79,8 @@ export type Execution = z.infer<typeof execution>;
 /** An execution that spent nothing and said nothing. */
 export const executionOf = (outcome: Execution['outcome']): Execution => ({
   outcome,
-  usage: noUsage,
+  spend: null,
+  conversation: null,
   assumptions: [],
   summary: '',
 });

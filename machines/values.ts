@@ -11,14 +11,20 @@ export const nothingHeld: Holds = { workspace: null, seat: false, locks: [] };
 
 /** Who asked for work to stop, and why. */
 export const halt = z.object({
-  kind: z.enum(['cancel', 'skip', 'stop', 'outdated', 'inputs-changed', 'damaged']),
+  kind: z.enum(['cancel', 'skip', 'stop', 'steer', 'outdated', 'inputs-changed', 'damaged']),
   by: z.string(),
   why: z.string(),
 });
 export type Halt = z.infer<typeof halt>;
 
-export const usage = z.object({ usd: z.number(), tokens: z.number(), unpriced: z.number() });
-export type Usage = z.infer<typeof usage>;
+export interface Usage {
+  usd: number;
+  tokens: number;
+  /** Agent jobs that reported no price. */
+  unpriced: number;
+  /** How much of `usd` is what a subscription's use would have cost, and was not billed. */
+  estimated?: number;
+}
 
 export const reasonKinds = [
   'executor-failed',

@@ -86,6 +86,8 @@ function fillTask({ promptFile: _read, ...task }: WrittenTask, prompt: string | 
     ...task,
     title: firstLine?.trim().slice(0, 1000) || task.id,
     ...(byAgent && { prompt: prompt ?? task.title, agent: task.agent ?? plan.agent }),
+    questions: task.questions ?? plan.questions,
+    escalate: byAgent ? (task.escalate ?? plan.escalate) : undefined,
     needs: [...new Set(task.needs)],
     forbidPatterns: task.forbidPatterns ?? plan.forbidPatterns ?? [],
     maxNewDependencies: task.maxNewDependencies ?? plan.maxNewDependencies,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseProgram, programs } from './agents.js';
 import { findCycles } from './graph.js';
 import { nearest } from './nearest.js';
 import { listOf, text } from './values.js';
@@ -14,6 +15,7 @@ const texts = listOf(text).catch([]);
 const maybe = text.optional().catch(undefined);
 const keys = z.record(z.string(), z.unknown()).transform(Object.keys).catch([]);
 const checks = listOf(z.object({ covers: texts }).catch({ covers: [] })).catch([]);
+const escalate = z.object({ to: texts }).catch({ to: [] });
 const outlineTask = z.object({
   id: maybe,
   title: z.unknown().optional(),
@@ -21,6 +23,7 @@ const outlineTask = z.object({
   promptFile: z.unknown().optional(),
   run: z.unknown().optional(),
   agent: maybe,
+  escalate,
   needs: texts,
   supersedes: texts,
   requirements: keys,
@@ -28,21 +31,43 @@ const outlineTask = z.object({
 });
 const outline = z.object({
   agent: maybe,
-  agents: keys,
+  agents: z.record(z.string(), z.record(z.string(), z.unknown()).catch({})).catch({}),
+  escalate,
   verify: checks,
   tasks: listOf(outlineTask.optional().catch(undefined)).catch([]),
 });
 type Outline = z.output<typeof outline>;
 type OutlineTask = z.output<typeof outlineTask>;
 
-const plannedAgents = /^(claude|codex|gemini|opencode|pi)(:|$)|^manual$/;
-
 function* agentFaults(agent: string | undefined, plan: Outline, path: PropertyKey[]): Iterable<Fault> {
-  if (agent === undefined || plan.agents.includes(agent)) return;
-  const message = plannedAgents.test(agent)
-    ? `the agent "${agent}" is not supported by this version of ashore; give its command under "agents"`
-    : `unknown agent "${agent}"; ${plan.agents.length > 0 ? `did you mean "${nearest(agent, plan.agents)}"?` : 'define it under "agents"'}`;
+  if (agent === undefined || Object.hasOwn(plan.agents, agent) || parseProgram(agent)) return;
+  const message =
+    agent === 'manual'
+      ? 'the agent "manual" is not supported by this version of ashore'
+      : `unknown agent "${agent}"; did you mean "${nearest(agent, [...Object.keys(plan.agents), ...programs])}"?`;
   yield { path, message };
+}
+
+/** The agents that a task, or the top of the plan, names. */
+function* choiceFaults(names: Outline | OutlineTask, plan: Outline, at: PropertyKey[]): Iterable<Fault> {
+  yield* agentFaults(names.agent, plan, [...at, 'agent']);
+  for (const agent of names.escalate.to) yield* agentFaults(agent, plan, [...at, 'escalate', 'to']);
+}
+
+function* definitionFaults(plan: Outline): Iterable<Fault> {
+  for (const [name, entry] of Object.entries(plan.agents)) {
+    const at = ['agents', name];
+    const forPrograms = ['use', 'model', 'effort', 'args'].filter((key) => entry[key] !== undefined);
+    if (entry.command !== undefined && forPrograms.length > 0) {
+      yield { path: at, message: `the agent "${name}" has a command, so it cannot have ${forPrograms.join(' or ')}` };
+    } else if (entry.command === undefined && !parseProgram(maybe.parse(entry.use) ?? name)) {
+      yield {
+        path: [...at, 'use'],
+        message: `the agent "${name}" needs a "command", or "use" with one of ${programs.join(', ')}`,
+      };
+    }
+    yield* agentFaults(maybe.parse(entry.fallback), plan, [...at, 'fallback']);
+  }
 }
 
 function* workFaults(task: OutlineTask, at: PropertyKey[]): Iterable<Fault> {
@@ -73,7 +98,8 @@ function* coverageFaults(task: OutlineTask, plan: Outline, at: PropertyKey[]): I
 export function* referenceFaults(data: unknown): Iterable<Fault> {
   const plan = outline.safeParse(data).data;
   if (!plan) return;
-  yield* agentFaults(plan.agent, plan, ['agent']);
+  yield* definitionFaults(plan);
+  yield* choiceFaults(plan, plan, []);
 
   const tasks = new Map<string, OutlineTask & { id: string; at: PropertyKey[] }>();
   for (const [index, task] of plan.tasks.entries()) {
@@ -89,7 +115,7 @@ export function* referenceFaults(data: unknown): Iterable<Fault> {
   let suggestions = 50;
   for (const task of tasks.values()) {
     yield* workFaults(task, task.at);
-    yield* agentFaults(task.agent, plan, [...task.at, 'agent']);
+    yield* choiceFaults(task, plan, task.at);
     yield* coverageFaults(task, plan, task.at);
     for (const key of ['needs', 'supersedes'] as const) {
       for (const [index, id] of task[key].entries()) {

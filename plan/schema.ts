@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { anyText, duration, flag, listOf, mapping, name, path, pattern, text, whole } from './values.js';
+import { amount, anyText, duration, flag, listOf, mapping, name, path, pattern, text, whole } from './values.js';
 
 const check = z.preprocess(
   (value) => (typeof value === 'object' ? value : { run: value }),
@@ -19,7 +19,20 @@ const check = z.preprocess(
   ),
 );
 
-const agent = mapping({ command: text }, ['use', 'model', 'effort', 'args', 'wrap', 'fallback']);
+const agent = mapping({
+  use: text.optional(),
+  model: text.optional(),
+  effort: text.optional(),
+  args: listOf(anyText).optional(),
+  command: text.optional(),
+  wrap: text.optional(),
+  fallback: text.optional(),
+});
+
+const budget = z.preprocess(
+  (value) => (typeof value === 'object' ? value : { usd: value }),
+  mapping({ usd: amount.optional(), tokens: whole(0, 1e15).optional() }),
+);
 
 /** Task keys that may also stand at the top of the plan, as the default. */
 const inherited = {
@@ -30,8 +43,10 @@ const inherited = {
   infraRetries: whole(0).optional(),
   timeout: duration.optional(),
   idle: duration.optional(),
+  questions: z.enum(['wait', 'assume'], 'must be "wait" or "assume"').optional(),
+  escalate: mapping({ after: whole(1).default(2), to: listOf(text) }).optional(),
 };
-const plannedInherited = ['questions', 'escalate', 'review', 'approve'];
+const plannedInherited = ['review', 'approve'];
 
 const task = mapping(
   {
@@ -62,6 +77,9 @@ export const planSchema = mapping(
     branch: text.optional(),
     jobs: whole(1, 1000).default(4),
     checkJobs: whole(1, 1000).optional(),
+    context: text.optional(),
+    budget: budget.optional(),
+    notify: text.optional(),
     setup: listOf(text).default([]),
     copy: listOf(path).optional(),
     link: listOf(path).default([]),
@@ -73,7 +91,7 @@ export const planSchema = mapping(
     tasks: listOf(task),
     ...inherited,
   },
-  ['context', 'budget', 'waveReview', 'notify', 'deliver', 'repos', ...plannedInherited],
+  ['waveReview', 'deliver', 'repos', ...plannedInherited],
 );
 
 export type WrittenPlan = z.output<typeof planSchema>;

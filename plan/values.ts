@@ -77,3 +77,9 @@ export function mapping<Shape extends z.ZodRawShape>(shape: Shape, planned: stri
       issue.code === 'unrecognized_keys' ? issue.keys.map(explain).join('\0') : 'must be a mapping of keys to values',
   });
 }
+
+/** In dollars. */
+export const amount = z.preprocess(
+  (value) => (typeof value === 'string' && /^\$?\d*\.?\d+$/.test(value) ? Number(value.replace('$', '')) : value),
+  z.number('must be an amount in dollars, such as 20 or 7.50').nonnegative('must not be negative'),
+);

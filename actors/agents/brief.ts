@@ -1,5 +1,6 @@
 import type { Assignment, Note } from '../../machines/execution.js';
 import { type Finding, isConflict } from '../../machines/finding.js';
+import type { Task } from '../../plan/plan.js';
 import type { Site } from '../site.js';
 
 /** Fenced with more backticks than it holds, so that output cannot pass for a part of the brief. */
@@ -33,9 +34,80 @@ function conflictAdvice(site: Site, findings: Finding[]): string[] {
 const describeNote = ({ kind, text, question }: Note) =>
   kind === 'answer' ? `You asked: ${question}\n\nThe answer: ${text}` : text;
 
-/** What an agent reads: the task's prompt, and after it all that has happened since. */
-export function briefOf(site: Site, { task, findings, notes, tried, continuing }: Assignment): string {
-  const { prompt = '' } = site.task(task);
+export const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n');
+
+/** How an agent hands in JSON: a plain command in a file, and an agent program in its last message. */
+export const howToAnswer = (byFile: boolean) =>
+  byFile
+    ? 'write one JSON object to the file that $ASHORE_RESULT names'
+    : 'end your last message with a fenced code block, tagged ashore-result, that holds one JSON object';
+
+export const contextOf = ({ plan }: Site) => (plan.context ? ['## About this project', plan.context.trim()] : []);
+
+export function requirementsOf({ requirements }: Task): string[] {
+  const entries = Object.entries(requirements).map(([id, text]) => `${id}: ${text}`);
+  return entries.length > 0 ? ['## Requirements', bullets(entries)] : [];
+}
+
+function rulesOf({ plan, planFile }: Site, task: Task): string[] {
+  const list = (label: string, items: string[] = []) => (items.length > 0 ? [`${label}: ${items.join(', ')}`] : []);
+  const checks = [...plan.verify, ...task.verify].map(({ run, exit, contains, notContains }) => {
+    const expected = [
+      ...(exit === 0 ? [] : [`must exit with ${exit}`]),
+      ...list('must print', contains),
+      ...list('must not print', notContains),
+    ];
+    return expected.length > 0 ? `${run}    # ${expected.join('; ')}` : run;
+  });
+  return [
+    '## How this work is accepted',
+    bullets([
+      'Edit the files in this folder. You need not commit: what they hold when you end is what counts.',
+      ...list('Change only these files', task.files),
+      ...list('Leave alone', plan.protect ?? (planFile ? [planFile] : [])),
+      ...list('These must exist afterwards', task.requires),
+      ...list('These must not', task.forbids),
+      ...list('No added line may match', task.forbidPatterns),
+      ...(task.maxNewDependencies === undefined ? [] : [`Add at most ${task.maxNewDependencies} new dependencies.`]),
+      ...(task.allowTestChanges ? [] : ['Do not remove, disable or weaken a test.']),
+    ]),
+    ...(checks.length > 0
+      ? ['These checks will be run on your work. Run them yourself first:', fenced(checks.join('\n'))]
+      : []),
+  ];
+}
+
+const protocolOf = ({ questions }: Task, byFile: boolean) => [
+  '## If you have something to report',
+  `Nobody is watching. To report any of these, ${howToAnswer(byFile)}:`,
+  bullets([
+    questions === 'assume'
+      ? 'Do not ask anything: where the task leaves something open, decide it yourself and record that.'
+      : '{"question": "..."} if you cannot go on without an answer. You will be given it, and go on from there.',
+    '{"assumptions": ["..."]} for what you decided yourself that a person might want otherwise.',
+    '{"blocked": "why"} if the task cannot be done.',
+  ]),
+];
+
+/** What an agent reads: the task's prompt, the rules, and all that has happened since the last attempt began. */
+export function briefOf(
+  site: Site,
+  assignment: Assignment,
+  { isResumed, byFile }: { isResumed: boolean; byFile: boolean },
+): string {
+  const { findings, notes, tried, continuing } = assignment;
+  const task = site.task(assignment.task);
+  // A program that is stopped may forget the prompt that it was working on, so after that it gets it again.
+  const opening =
+    isResumed && !continuing
+      ? ['Go on with the same task, under the same rules. The folder may have moved: work in the current one.']
+      : [
+          task.prompt?.trimEnd() ?? '',
+          ...contextOf(site),
+          ...requirementsOf(task),
+          ...rulesOf(site, task),
+          ...protocolOf(task, byFile),
+        ];
   const history = tried.map(({ attempt, commit, summary, found }) => {
     const said = summary && `\n\nIts last words:\n\n${fenced(summary)}`;
     return `Attempt ${attempt} (commit ${commit.slice(0, 10)}) was turned down: ${found.join('; ')}.${said}`;
@@ -58,5 +130,5 @@ export function briefOf(site: Site, { task, findings, notes, tried, continuing }
       : []),
     ...(notes.length > 0 ? ['## From the person who runs this plan', ...notes.map(describeNote)] : []),
   ];
-  return sections.length === 0 ? prompt : `${[prompt.trimEnd(), ...sections].join('\n\n')}\n`;
+  return `${[...opening, ...sections].join('\n\n')}\n`;
 }

@@ -1,21 +1,26 @@
 import { mkdirSync } from 'node:fs';
 import type { InputOf } from '../../machines/effects.js';
 import type { Assignment, Execution } from '../../machines/execution.js';
+import { findAgent } from '../../plan/agents.js';
 import type { Task } from '../../plan/plan.js';
-import { replaceFile, replaceJson } from '../files.js';
-import { type Job, type JobEnd, jobFiles } from '../jobs/folder.js';
+import { replaceJson } from '../files.js';
+import { type Job, jobFiles } from '../jobs/folder.js';
 import { describeEnd, failureOf, quoted, setbackOf, tailOf } from '../jobs/report.js';
 import type { Site } from '../site.js';
 import { locate, saveWorktree } from '../workspaces/record.js';
 import { environmentIn } from '../workspaces/slots.js';
 import { briefOf } from './brief.js';
-import { type Result, readResult } from './result.js';
+import { readAnswer, resultOf, usageIn } from './result.js';
+import { type AgentRun, runAgent } from './run-agent.js';
+
+export const describeTask = ({ id, title, prompt, run, files, requires, forbids, requirements }: Task) => ({
+  ...{ id, title, prompt, run, files, requires, forbids, requirements },
+});
 
 function packetOf({ plan }: Site, task: Task, { role, attempt, start, findings, notes }: Assignment) {
-  const { id, title, prompt, run, files, requires, forbids, requirements } = task;
   return {
-    task: { id, title, prompt, run, files, requires, forbids, requirements },
-    ...{ role, attempt, base: start.base, candidate: start.commit === start.base ? null : start.commit },
+    ...{ task: describeTask(task), context: plan.context, role, attempt },
+    ...{ base: start.base, candidate: start.commit === start.base ? null : start.commit },
     checks: [...plan.verify, ...task.verify],
     findings,
     answers: notes.filter(({ kind }) => kind === 'answer').map(({ question, text }) => ({ question, answer: text })),
@@ -26,79 +31,79 @@ function packetOf({ plan }: Site, task: Task, { role, attempt, start, findings, 
 /** Runs a task's executor, or adopts the one that is running, and reports how it ended. */
 export async function execute(site: Site, { key, ...assignment }: InputOf<'execute'>): Promise<Execution> {
   const task = site.task(assignment.task);
-  const isAgent = task.run === undefined;
-  const folder = site.jobs.folderOf(key);
-  const files = jobFiles(folder);
   const { worktree, condition } = locate(site, assignment.workspace);
+  if (!site.jobs.hasStarted(key) && condition !== 'missing')
+    saveWorktree({ ...worktree, unsaved: { key, start: assignment.start } });
 
-  if (!site.jobs.hasStarted(key)) {
-    if (condition !== 'missing') saveWorktree({ ...worktree, unsaved: { key, start: assignment.start } });
-    mkdirSync(folder, { recursive: true });
-    // Replaced and not overwritten: a killed engine's supervisor may be starting this very job.
-    replaceFile(files.prompt, briefOf(site, assignment));
-    replaceJson(files.packet, packetOf(site, task, assignment));
-  }
-
-  const job: Job = {
-    key,
-    command: task.run ?? site.plan.agents[task.agent ?? '']?.command ?? 'exit 127',
-    cwd: worktree.path,
-    env: {
-      ...environmentIn(site, worktree, assignment.start.base),
-      ASHORE_TASK: task.id,
-      ASHORE_ATTEMPT: String(assignment.attempt),
-      ASHORE_ROLE: assignment.role,
-      ASHORE_PACKET: files.packet,
-      ASHORE_RESULT: files.result,
-    },
-    timeout: task.timeout,
-    ...(isAgent && { stdin: files.prompt, idle: task.idle }),
+  const env = {
+    ...environmentIn(site, worktree, assignment.start.base),
+    ...{ ASHORE_TASK: task.id, ASHORE_ATTEMPT: String(assignment.attempt), ASHORE_ROLE: assignment.role },
   };
+  const place = { key, cwd: worktree.path, env, timeout: task.timeout };
+  const packet = packetOf(site, task, assignment);
+  if (assignment.agent === null)
+    return executionFrom(await runCommand(site, { ...place, command: task.run ?? 'false' }, packet));
+
+  const agent = findAgent(site.plan, assignment.agent);
+  if (!agent) throw new Error(`the plan no longer has the agent "${assignment.agent}"`);
+  const ran = await runAgent(site, {
+    ...{
+      ...place,
+      agent,
+      name: 'the executor',
+      access: 'edit',
+      idle: task.idle,
+      conversation: assignment.conversation,
+    },
+    compose: async (how) => ({ prompt: briefOf(site, assignment, how), packet }),
+  });
+  return executionFrom(ran);
+}
+
+/** The executor of a `run` task. It has the result channel too, but no prompt, no price and no limit on silence. */
+async function runCommand(site: Site, given: Job, packet: object): Promise<AgentRun> {
+  const folder = site.jobs.folderOf(given.key);
+  const files = jobFiles(folder);
+  if (!site.jobs.hasStarted(given.key)) {
+    mkdirSync(folder, { recursive: true });
+    replaceJson(files.packet, packet);
+  }
+  const job = { ...given, env: { ...given.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result } };
   const end = await site.jobs.run(job);
-  const result = readResult(files.result);
-  const outcome = outcomeOf(job, folder, end, result, isAgent);
-  const { usd, tokens } = result.usage ?? {};
-  const isUnpriced = isAgent && typeof usd !== 'number' && site.jobs.hasStarted(key) && outcome.kind !== 'fault';
+  const answer = readAnswer(files.result) ?? {};
+  const { usd, tokens, retryAfter } = usageIn(answer);
+  const name = quoted(job.command);
+  const setback = setbackOf(name, end);
+  if (setback?.kind === 'fault' && retryAfter !== undefined) setback.fault.retryAfter = retryAfter * 1000;
+
+  const source = end.how === 'timeout' ? 'timeout' : 'executor';
+  const isFine = end.how === 'exited' && end.exit === 0;
   return {
-    outcome,
-    usage: { usd: usd ?? 0, tokens: tokens ?? 0, unpriced: Number(isUnpriced) },
-    assumptions: result.assumptions?.slice(0, 50) ?? [],
-    summary: tailOf(files.log, 600),
+    ending:
+      setback ??
+      (isFine
+        ? { kind: 'finished' }
+        : { kind: 'failed', source, failure: failureOf(job, folder, end, `${name} ${describeEnd(job, end)}`) }),
+    spend:
+      usd === undefined && tokens === undefined
+        ? null
+        : { model: 'run', usd: usd ?? null, tokens: tokens ?? 0, isEstimate: false },
+    ...{ answer, conversation: null, summary: tailOf(files.log, 600) },
   };
 }
 
-function outcomeOf(
-  job: Job,
-  folder: string,
-  end: JobEnd,
-  result: Result & { unreadable?: string },
-  isAgent: boolean,
-): Execution['outcome'] {
-  const name = isAgent ? 'the executor' : quoted(job.command);
-  const setback = setbackOf(name, end);
-  if (setback?.kind === 'fault' && typeof result.retryAfter === 'number')
-    setback.fault.retryAfter = result.retryAfter * 1000;
-  if (setback) return setback;
-  // The shell's words for a program that is missing, or may not be run. No attempt could change that.
-  if (
-    isAgent &&
-    (end.exit === 126 || end.exit === 127) &&
-    tailOf(jobFiles(folder).log, 2000).split('\n').length === 1 &&
-    /^\S*sh: /.test(end.errors)
-  ) {
-    return {
-      kind: 'fault',
-      fault: { message: `the executor could not start: ${end.errors.trim()}`, at: end.at + end.ms },
+function executionFrom({ ending, answer, spend, conversation, summary }: AgentRun): Execution {
+  const { blocked, question, assumptions, unreadable } = resultOf(answer);
+  const ofItsOwnAccord = ending.kind === 'finished' || (ending.kind === 'failed' && ending.source === 'executor');
+  let outcome: Execution['outcome'] = ending;
+  if (ofItsOwnAccord && blocked) outcome = { kind: 'gaveUp', why: blocked };
+  else if (ofItsOwnAccord && question) outcome = { kind: 'asked', question };
+  else if (ending.kind === 'finished' && unreadable) {
+    outcome = {
+      kind: 'failed',
+      source: 'executor',
+      failure: { title: `the executor's result cannot be read: ${unreadable}`, evidence: summary },
     };
   }
-
-  const failed = (source: 'executor' | 'timeout' | 'stalled', what: string) =>
-    ({ kind: 'failed', source, failure: failureOf(job, folder, end, `${name} ${what}`) }) as const;
-  if (end.how === 'timeout') return failed('timeout', describeEnd(job, end));
-  if (end.how === 'idle') return failed('stalled', describeEnd(job, end));
-  if (result.blocked) return { kind: 'gaveUp', why: result.blocked };
-  if (result.question) return { kind: 'asked', question: result.question };
-  if (end.exit !== 0) return failed('executor', describeEnd(job, end));
-  if (result.unreadable) return failed('executor', `wrote a result that cannot be read: ${result.unreadable}`);
-  return { kind: 'finished' };
+  return { outcome, spend, conversation, summary, assumptions: assumptions?.slice(0, 50) ?? [] };
 }

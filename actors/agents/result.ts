@@ -3,35 +3,75 @@ import { z } from 'zod';
 import { limits } from '../../plan/limits.js';
 import { messageOf } from '../../plan/refusal.js';
 import { ifThere } from '../files.js';
+import type { Transcript } from './programs/adapter.js';
 
-const words = z.string().transform((text) => text.trim().slice(0, 4000));
-const amount = z.number().nonnegative().nullish();
+/** What came through the result channel, not checked yet. It is empty if nothing did. */
+export interface Answer {
+  data?: unknown;
+  unreadable?: string;
+}
 
-const result = z.object({
-  usage: z.object({ usd: amount, tokens: amount }).nullish(),
-  assumptions: z.array(words.transform((text) => text.slice(0, 500))).nullish(),
-  blocked: words.nullish(),
-  question: words.nullish(),
-  retryAfter: amount,
-});
-
-export type Result = z.infer<typeof result>;
-
-/** What an executor wrote to `ASHORE_RESULT`. One that is there but cannot be read may have said "blocked". */
-export function readResult(path: string): Result & { unreadable?: string } {
-  const stats = ifThere(() => statSync(path));
-  if (!stats) return {};
-  if (!stats.isFile() || stats.size > limits.resultBytes)
-    return { unreadable: 'it must be a file within the limit of 4 MB' };
+function parsed(text: string): Answer {
   try {
-    const text = new TextDecoder().decode(readFileSync(path));
-    const data: unknown = text.trim() === '' ? {} : JSON.parse(text);
-    const parsed = result.safeParse(data);
-    // What it spent counts even if the rest is wrong.
-    return (
-      parsed.data ?? { ...result.pick({ usage: true }).safeParse(data).data, unreadable: z.prettifyError(parsed.error) }
-    );
+    return { data: JSON.parse(text) };
   } catch (error) {
     return { unreadable: messageOf(error) };
   }
 }
+
+/** What was written to `ASHORE_RESULT`. */
+export function readAnswer(path: string): Answer | undefined {
+  const stats = ifThere(() => statSync(path));
+  if (!stats) return undefined;
+  if (!stats.isFile() || stats.size > limits.resultBytes)
+    return { unreadable: 'it must be a file within the limit of 4 MB' };
+  const text = new TextDecoder().decode(readFileSync(path));
+  return text.trim() === '' ? undefined : parsed(text);
+}
+
+/**
+ * An agent program may not be allowed to write outside its worktree, so it answers in its last message: with that
+ * whole message, or with a tagged block that ends it. JSON anywhere else is only something that it quoted.
+ */
+export function answerIn(transcript: Transcript | undefined): Answer {
+  if (transcript?.structured !== undefined) return { data: transcript.structured };
+  const message = transcript?.message?.trim() ?? '';
+  const opening = [...message.matchAll(/^`{3,}ashore-result[ \t]*\r?\n/gm)].at(-1);
+  const block = opening && message.slice(opening.index + opening[0].length);
+  if (block !== undefined) {
+    const closing = /^`{3,}[ \t]*\r?$/m.exec(block);
+    return closing && closing.index + closing[0].length === block.length ? parsed(block.slice(0, closing.index)) : {};
+  }
+  const whole = /^(?:```json\s*)?(\{.*\})\s*(?:```)?$/s.exec(message)?.[1];
+  return { data: whole === undefined ? undefined : parsed(whole).data };
+}
+
+const amount = z.number().nonnegative().optional().catch(undefined);
+const figures = z
+  .object({ usage: z.object({ usd: amount, tokens: amount }).catch({}), retryAfter: amount })
+  .catch({ usage: {} });
+
+/** What it spent counts even if the rest of its answer is wrong. */
+export function usageIn(answer: Answer | undefined): { usd?: number; tokens?: number; retryAfter?: number } {
+  const { usage, retryAfter } = figures.parse(answer?.data);
+  return { ...usage, retryAfter };
+}
+
+export const words = (most: number) => z.string().transform((text) => text.trim().slice(0, most));
+
+const result = z.object({
+  assumptions: z.array(words(500)).nullish(),
+  blocked: words(4000).nullish(),
+  question: words(4000).nullish(),
+});
+
+export type Result = z.infer<typeof result> & { unreadable?: string };
+
+/** An executor's answer. One that cannot be read may have said "blocked", so it is not passed over. */
+export function resultOf(answer: Answer | undefined): Result {
+  if (answer?.data === undefined) return { unreadable: answer?.unreadable };
+  const { data, error } = result.safeParse(answer.data);
+  return data ?? { unreadable: z.prettifyError(error) };
+}
+
+export const readResult = (path: string) => resultOf(readAnswer(path));

@@ -1,6 +1,8 @@
 import { readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Halt } from '../../machines/values.js';
+import type { Program } from '../../plan/agents.js';
+import type { Transcript } from '../agents/programs/adapter.js';
 import { ifThere, readOwnJson } from '../files.js';
 import type { Identity } from './processes.js';
 
@@ -18,14 +20,17 @@ export interface Job {
   idle?: number;
   /** Texts to look out for in all of its output, including the middle that a long log drops. */
   watch?: string[];
+  /** Its standard output is this program's events. */
+  agent?: { program: Program; conversation?: string };
 }
 
 export interface JobEnd {
   /**
    * `killed`: by a signal that was not ours. `lost`: it went down together with the engine or the machine.
+   * `hopeless`: an agent program said that it cannot succeed, and was spared its retries.
    * `fault`: it could not be started, or its output could not be kept.
    */
-  how: 'exited' | 'timeout' | 'idle' | 'stopped' | 'killed' | 'lost' | 'fault';
+  how: 'exited' | 'timeout' | 'idle' | 'stopped' | 'killed' | 'lost' | 'hopeless' | 'fault';
   exit: number | null;
   /** The signal, or the cause of the fault. */
   detail?: string;
@@ -36,6 +41,7 @@ export interface JobEnd {
   seen: boolean[];
   /** The end of its standard error. */
   errors: string;
+  transcript?: Transcript;
 }
 
 /** Who took the job on. A symbolic link holds it, because making one is atomic and fails if it exists. */
@@ -51,6 +57,8 @@ export const jobFiles = (folder: string) => ({
   end: join(folder, 'end.json'),
   prompt: join(folder, 'prompt.md'),
   packet: join(folder, 'packet.json'),
+  events: join(folder, 'events.jsonl'),
+  transcript: join(folder, 'transcript.json'),
   result: join(folder, 'result.json'),
   /** Beside the folder, so that it also stops a job that has no folder yet, and every part of the same effect. */
   stop: `${folder.replace(/\+[^/]*$/, '')}.stop`,

@@ -2,15 +2,13 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, symlinkSync } from 'node:fs';
-import { Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../plan/refusal.js';
 import { codeOf, replaceJson, replaceJsonDurably, sync } from '../files.js';
 import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from './folder.js';
-import { CappedLog, watchFor } from './output.js';
-import { takePipe } from './pipes.js';
 import { currentBoot, endProcesses, type Identity, identify, jobProcesses } from './processes.js';
+import { recordOutput } from './record-output.js';
 
 export interface Surroundings {
   self: Identity;
@@ -60,7 +58,7 @@ async function runClaimed(job: Job, folder: string, mark: string, surroundings: 
 
   const end = endWithout('exited', { seen: (job.watch ?? []).map(() => false) });
   const began = performance.now();
-  const output = recordOutput(job, folder, end);
+  const output = await recordOutput(job, folder, end);
   const stdin = job.stdin === undefined ? 'ignore' : openSync(job.stdin, 'r');
   let ticker: NodeJS.Timeout | undefined;
   let find = () => jobProcesses(mark)();
@@ -83,11 +81,13 @@ async function runClaimed(job: Job, folder: string, mark: string, surroundings: 
     // The clock is monotonic, so a laptop's sleep does not use up a limit.
     ticker = setInterval(() => {
       const now = performance.now();
+      output.publish();
       end.halt = readStop(folder);
       if (end.halt) end.how = 'stopped';
       else if (surroundings.isEnding()) end.how = 'lost';
       else if (now - began > job.timeout * 1000) end.how = 'timeout';
-      else if (job.idle !== undefined && now - output.lastAt() > job.idle * 1000) end.how = 'idle';
+      else if (job.idle !== undefined && output.silence() > job.idle * 1000) end.how = 'idle';
+      else if (output.isHopeless()) end.how = 'hopeless';
       else return;
       clearInterval(ticker);
       void endProcesses(find);
@@ -109,45 +109,4 @@ async function runClaimed(job: Job, folder: string, mark: string, surroundings: 
   if (looksKilled && (surroundings.engineIsGone() || surroundings.isEnding())) return { ...end, how: 'lost' };
   if (wasKilled) return { ...end, how: 'killed' };
   return output.fault() === undefined ? end : { ...end, how: 'fault', detail: output.fault() };
-}
-
-/** Sends both of a job's streams to its log, and keeps `end.seen` and `end.errors` up to date. */
-function recordOutput(job: Job, folder: string, end: JobEnd) {
-  const log = new CappedLog(jobFiles(folder).log);
-  const pipes = [takePipe(folder), takePipe(folder)];
-  let lastAt = performance.now();
-  let errors = Buffer.alloc(0);
-  let fault: string | undefined;
-  const guarded = (write: () => void) => {
-    try {
-      write();
-    } catch (error) {
-      fault = `its output could not be kept: ${messageOf(error)}`;
-    }
-  };
-
-  const streams = pipes.map(({ read }, index) => {
-    const watch = watchFor(job.watch ?? [], end.seen);
-    return new Socket({ fd: read, readable: true, writable: false }).on('data', (chunk) => {
-      lastAt = performance.now();
-      watch(chunk);
-      if (index === 1) errors = Buffer.concat([errors, chunk.subarray(-1000)]).subarray(-1000);
-      guarded(() => log.write(chunk));
-    });
-  });
-  const drained = Promise.allSettled(streams.map((stream) => once(stream, 'close')));
-
-  return {
-    ends: pipes.map(({ write }) => write),
-    lastAt: () => lastAt,
-    fault: () => fault,
-    async close() {
-      for (const { write } of pipes) closeSync(write);
-      // A process that shed its mark and left the group could hold a pipe open for ever.
-      await Promise.race([drained, sleep(2000, undefined, { ref: false })]);
-      for (const stream of streams) stream.destroy();
-      guarded(() => log.close());
-      end.errors = errors.toString();
-    },
-  };
 }

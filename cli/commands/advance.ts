@@ -11,6 +11,8 @@ import { detach, reportToStarter } from './detach.js';
 export interface RunFlags {
   jobs?: number;
   until?: string;
+  budget?: number;
+  stopAt?: Date;
   fresh?: boolean;
   detach?: boolean;
   dryRun?: boolean;

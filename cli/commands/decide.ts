@@ -19,6 +19,10 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
       return first?.path === 'blocked'
         ? `Waived, but ${ids} has more findings. See them: ashore why ${ids}`
         : `Waived. ${ids} goes on from its commit. ${onward}`;
+    case 'steer':
+      return `${ids} will read that in its next prompt, and a running agent was stopped for it. ${onward}`;
+    case 'set':
+      return `Set${first ? ` for ${ids}` : ''}, for the rest of this run. ${onward}`;
     case 'answer':
       return `${ids} has its answer. ${onward}`;
     case 'retry':

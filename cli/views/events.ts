@@ -18,5 +18,5 @@ export function isNews({ kind, path, by, event }: RunEvent): boolean {
   if (event === 'start') return false;
   if (kind === 'run') return path === 'starting.checking' || path === 'checking';
   if (kind !== 'task') return path === 'waiting' || path === 'checkedOut';
-  return by !== undefined || !/queued|basing|committing|inspecting|refreshing/.test(path);
+  return by !== undefined || !/queued|basing|clearing|committing|inspecting|refreshing/.test(path);
 }

@@ -1,5 +1,6 @@
 import { needsPerson, type Status, type TaskState, type TaskStatus } from '../../engine/read/status.js';
 import type { Usage } from '../../machines/values.js';
+import { listed } from '../../plan/warnings.js';
 import { colors, counted, indented, lastLines, oneLine, short } from '../text.js';
 
 const marks: Record<TaskState, string> = {
@@ -14,9 +15,10 @@ const marks: Record<TaskState, string> = {
 
 export const markOf = (task: TaskStatus) => (needsPerson(task) ? colors.yellow('?') : marks[task.state]);
 
-export function spendOf({ usd, tokens, unpriced }: Usage): string {
+export function spendOf({ usd, tokens, unpriced, estimated }: Usage): string {
   const parts = [
-    usd > 0 && `$${usd.toFixed(2)}`,
+    usd > 0 &&
+      `$${usd.toFixed(2)}${estimated ? ` (${estimated < usd ? 'partly ' : ''}an estimate: subscription use)` : ''}`,
     tokens > 0 && `${tokens.toLocaleString('en')} tokens`,
     unpriced > 0 && `${counted(unpriced, 'job')} unpriced`,
   ];
@@ -30,14 +32,22 @@ export function headline({ name, state, branch, tasks, usage }: Status): string 
   return [`${colors.bold(name)} is ${state}: ${tally}`, spendOf(usage)].filter(Boolean).join('; ');
 }
 
-export function detailOf({ state, path, attempts, commit, title, waiting, flaky }: TaskStatus): string {
+export function detailOf(task: TaskStatus): string {
+  const { state, path, attempts, commit, title, waiting, flaky, activity, nextAgent, nextAgentBy } = task;
   if (state === 'landed') {
     const notes = [attempts > 1 && `attempt ${attempts}`, flaky.length > 0 && `flaky: ${flaky.join(', ')}`].filter(
       Boolean,
     );
     return `landed ${short(commit ?? '')}  ${oneLine(title)}${notes.length > 0 ? colors.dim(` (${oneLine(notes.join('; '))})`) : ''}`;
   }
-  return [path, attempts > 1 && `attempt ${attempts}`, waiting && oneLine(waiting.message)].filter(Boolean).join('  ');
+  const agent = /^executing\.(implementing|remediating)$/.test(path) && task.agent;
+  const next =
+    nextAgent &&
+    nextAgentBy !== 'the plan' &&
+    nextAgent !== agent &&
+    `next: ${nextAgent}, by ${nextAgentBy?.replace(', by', ' with')}`;
+  const parts = [path, attempts > 1 && `attempt ${attempts}`, agent, next, waiting?.message ?? activity];
+  return parts.flatMap((part) => (part ? oneLine(part) : [])).join('  ');
 }
 
 /** What happened, what is safe, and what to type. */
@@ -77,6 +87,18 @@ function footer({ state, branch, reason, warnings }: Status): string[] {
   ].filter((line) => oneLine(line) !== '');
 }
 
+/** Tasks that wait for the very same thing, such as a higher budget, are told as one. */
+function grouped(tasks: TaskStatus[]): TaskStatus[] {
+  const groups = new Map<string, TaskStatus[]>();
+  for (const task of tasks) {
+    const key = task.waiting ? task.waiting.message + task.waiting.remedy : task.id;
+    groups.set(key, [...(groups.get(key) ?? []), task]);
+  }
+  return [...groups.values()].flatMap((group) =>
+    group[0] ? { ...group[0], id: listed(group.map(({ id }) => id)) } : [],
+  );
+}
+
 /** Past this many, tasks that need nothing from the reader are only counted. */
 const mostRows = 60;
 
@@ -91,7 +113,7 @@ export function statusView(status: Status): string {
     ...(shown.length < calm.length
       ? [colors.dim(`  and ${calm.length - shown.length} more. List all: ashore status --json`)]
       : []),
-    ...troubled.map((task) => troubleOf(task, width)),
+    ...grouped(troubled).map((task) => troubleOf(task, width)),
     ...footer(status),
   ].join('\n');
 }

@@ -17,6 +17,9 @@ function endingOf({ outcome }: Execution): string {
       return `the executor asked: ${outcome.question}`;
     case 'fault':
       return `${outcome.fault.message}; no attempt spent`;
+    case 'limited':
+    case 'loggedOut':
+      return `${outcome.message}; no attempt spent`;
     case 'interrupted':
       return 'the executor was interrupted; no attempt spent';
   }
@@ -43,14 +46,13 @@ function linesOf(entry: StoryEntry): string[] {
           : '';
       return [
         '',
-        `${colors.bold(`Attempt ${entry.attempt}`)}${kind}${entry.isContinued ? ', continued' : ''}  ${time}`,
+        `${colors.bold(`Attempt ${entry.attempt}`)}${kind}${entry.isContinued ? ', continued' : ''}${entry.agent ? oneLine(`, by ${entry.agent} (chosen by ${entry.by})`) : ''}  ${time}`,
       ];
     }
     case 'executed': {
-      const { usage, assumptions } = entry.execution;
-      const spend = usage.usd + usage.tokens > 0 ? ` (${spendOf(usage)})` : '';
+      const { assumptions } = entry.execution;
       return [
-        `  ${oneLine(endingOf(entry.execution))}${spend}`,
+        `  ${oneLine(endingOf(entry.execution))}`,
         ...assumptions.map((each) => `  it assumed: ${oneLine(each)}`),
       ];
     }
@@ -91,6 +93,7 @@ export function storyView(task: Story): string {
     ...task.story.flatMap(linesOf),
     ...(task.reason?.evidence && task.findings.length === 0 ? [colors.dim(indented(task.reason.evidence, 6))] : []),
     '',
+    ...(spendOf(task.usage) ? [`Spent: ${spendOf(task.usage)}`] : []),
     standing,
     ...(task.waiting && !isTroubled(task) ? [`  Next: ${task.waiting.remedy}`] : []),
     ...waivable.map(({ id }) => `  If that finding is fine by you: ashore waive ${task.id} ${id}`),

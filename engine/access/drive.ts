@@ -1,23 +1,27 @@
 import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { requireInstalled } from '../../actors/agents/installed.js';
 import { readTip } from '../../actors/git/branch.js';
 import { preflight } from '../../actors/git/preflight.js';
 import type { Halt, Reason } from '../../machines/values.js';
+import { agentsOf, withFallbacks } from '../../plan/agents.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
 import type { Command, Receipt } from '../commands.js';
 import type { Engine } from '../core/engine.js';
+import { eventOf } from '../read/events.js';
 import type { View } from '../read/model.js';
 import { type Status, statusOf } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
 import { archive } from './archive.js';
 import { sendToEngine } from './channel.js';
 import { mismatchOf, usablePlan } from './continuity.js';
+import { Notifier } from './notify.js';
 import { adoptPlan, decideChecked, type Owner, type OwnerOptions, own, serving, withLock } from './owner.js';
 import { type Place, storedPlan } from './place.js';
-import { readStored } from './reader.js';
+import { readRun, readStored } from './reader.js';
 import { onlookerSite } from './site.js';
 
 export const refusalOf = ({ message, remedy, evidence }: Reason, kind: Refusal['kind'] = 'plan') =>
@@ -36,6 +40,7 @@ export async function runnablePlan(place: Place): Promise<Plan> {
       'Set "agent" at the top of the plan, or on each task.',
     );
   }
+  requireInstalled(agentsOf(plan, plan.tasks));
   await preflight(onlookerSite(place, plan), !existsSync(place.folder));
   return plan;
 }
@@ -68,28 +73,45 @@ export async function drive(
     requireContinuity(place, plan, readStored(place).view);
     await adoptPlan(place, plan);
 
-    const owner = await own(place, plan, options, async (owner) => {
-      const { engine, model, site } = owner;
-      if (hasBranch(model.getSnapshot().context)) await readTip(site);
+    const notifier = plan.notify === undefined ? undefined : new Notifier(plan.notify, place.repository.root);
+    const onBatch: OwnerOptions['onBatch'] = (batch, owner) => {
+      options.onBatch?.(batch, owner);
+      notifier?.consider(
+        batch.flatMap((record) => eventOf(record) ?? []),
+        () => statusNow(owner, true),
+      );
+    };
+    const owner = await own(place, plan, { ...options, onBatch }, async (owner) => {
+      if (hasBranch(owner.model.getSnapshot().context)) await readTip(owner.site);
       // An engine that only adopts jobs may write nothing for an hour, and its watchers want a first picture.
-      options.onBatch?.([], owner);
-      const { signal } = options;
-      const stop = () =>
-        engine.stop({
-          kind: 'stop',
-          by: whoAmI(),
-          why: typeof signal?.reason === 'string' ? signal.reason : 'aborted',
-        });
-      if (signal?.aborted) stop();
-      signal?.addEventListener('abort', stop);
-      await serving(lock, engine, () => go(engine)).finally(() => signal?.removeEventListener('abort', stop));
+      onBatch([], owner);
+      await stoppable(owner.engine, options.signal, () => serving(lock, owner.engine, () => go(owner.engine)));
       return owner;
+    }).catch(async (error) => {
+      if (error instanceof Refusal)
+        await notifier?.end(statusOf(readStored(place).view, plan, { isLive: false }), error);
+      throw error;
     });
 
-    const status = statusOf(owner.model.getSnapshot().context, plan, { isLive: false });
-    if (status.path === 'starting.refused' && status.reason) throw refusalOf(status.reason, 'environment');
+    const status = statusNow(owner, false);
+    const isRefused = status.path === 'starting.refused' && status.reason;
+    const refusal = isRefused ? refusalOf(isRefused, 'environment') : owner.engine.clearing.badLogin;
+    if (!owner.engine.halt && (status.state !== 'interrupted' || refusal)) await notifier?.end(status, refusal);
+    if (refusal) throw refusal;
+    if (notifier?.failure) status.warnings.push(notifier.failure);
     return { status, halt: owner.engine.halt };
   });
+}
+
+const statusNow = ({ model, engine }: Owner, isLive: boolean) =>
+  statusOf(model.getSnapshot().context, engine.plan, { isLive });
+
+async function stoppable(engine: Engine, signal: AbortSignal | undefined, use: () => Promise<unknown>): Promise<void> {
+  const stop = () =>
+    engine.stop({ kind: 'stop', by: whoAmI(), why: typeof signal?.reason === 'string' ? signal.reason : 'aborted' });
+  if (signal?.aborted) stop();
+  signal?.addEventListener('abort', stop);
+  await use().finally(() => signal?.removeEventListener('abort', stop));
 }
 
 export function whoAmI(): string {
@@ -121,6 +143,8 @@ export async function deliver(place: Place, command: Command): Promise<Receipt> 
     if ('task' in command && command.task !== undefined) requireTask(await place.plan(), command.task);
     if (command.type === 'stop') return { command: 'stop', tasks: [], released: [], live: false };
   }
+  const named = command.type === 'retry' ? command.agent : command.type === 'set' ? command.values.agent : undefined;
+  if (named) requireInstalled(withFallbacks((await readRun(place)).plan, String(named)));
   for (const deadline = Date.now() + 60_000; ; await sleep(50)) {
     const receipt = await sendToEngine(place.locks, command);
     if (receipt) return receipt;

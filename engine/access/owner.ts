@@ -23,7 +23,7 @@ import { answer } from './channel.js';
 import { originFile, type Place, planFile, storedOrigin, storedPlan } from './place.js';
 import { siteOf } from './site.js';
 
-export interface OwnerOptions extends Pick<EngineOptions, 'jobs' | 'actors' | 'inspect'> {
+export interface OwnerOptions extends Pick<EngineOptions, 'jobs' | 'budget' | 'stopAt' | 'actors' | 'inspect'> {
   runner?: JobRunner;
   /** Hears of each durable batch. */
   onBatch?(batch: StoredRecord[], owner: Owner): void;
@@ -86,7 +86,7 @@ export async function own<Result>(
   const store = await openStore(folderDisk(place.folder), format, systemClock);
   let site: Site | undefined;
   const engine = new Engine({
-    ...{ plan, store, clock: systemClock, jobs: options.jobs, actors: options.actors, inspect: options.inspect },
+    ...{ ...options, plan, store, clock: systemClock },
     world(papers) {
       site = siteOf(
         place,

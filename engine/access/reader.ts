@@ -6,7 +6,6 @@ import { holdersOf } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
 import { format } from '../format.js';
 import { createReadModel } from '../read/model.js';
-import { statusOf } from '../read/status.js';
 import { usablePlan } from './continuity.js';
 import type { Place } from './place.js';
 
@@ -38,7 +37,8 @@ export async function readRun(place: Place) {
   const live = await isLive(place);
   const { view, losses } = readStored(place);
   const { plan, mismatch } = await usablePlan(place, view, live);
-  return { view, plan, status: statusOf(view, plan, { isLive: live, losses, mismatch }) };
+  const circumstances = { isLive: live, losses, mismatch };
+  return { view, plan, circumstances };
 }
 
 export const historyOf = (place: Place, from?: Parameters<typeof readHistory>[2]) =>

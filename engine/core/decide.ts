@@ -7,6 +7,7 @@ import { Refusal } from '../../plan/refusal.js';
 import type { Command, Receipt } from '../commands.js';
 import { requireTask } from '../unknown-task.js';
 import type { Engine } from './engine.js';
+import { requireAgent, set } from './set.js';
 
 type Of<Type extends Command['type']> = Extract<Command, { type: Type }>;
 
@@ -40,6 +41,10 @@ async function apply(engine: Engine, command: Exclude<Command, Of<'stop'>>): Pro
       return halt(engine, command);
     case 'waive':
       return waive(engine, command);
+    case 'set':
+      return set(engine, command);
+    case 'steer':
+      return steer(engine, command);
     case 'answer': {
       const { task, by, text } = command;
       if (engine.fleet.task.send(task, { type: 'answer', by, text })) return [task];
@@ -57,8 +62,9 @@ async function stop(engine: Engine, { by, why = '' }: Of<'stop'>): Promise<strin
   return started;
 }
 
-function retry(engine: Engine, { task, by, note, recheck }: Of<'retry'>): string[] {
-  const event: TaskEvent = { type: 'retry', by, note, recheck };
+function retry(engine: Engine, { task, by, note, recheck, agent }: Of<'retry'>): string[] {
+  if (agent !== undefined) requireAgent(engine.plan, task, agent);
+  const event: TaskEvent = { type: 'retry', by, note, recheck, agent };
   if (task === undefined) {
     const blocked = engine.plan.tasks.map(({ id }) => id).filter((id) => pathOf(engine, id) === 'blocked');
     return blocked.filter((id) => engine.fleet.task.send(id, event));
@@ -85,6 +91,21 @@ async function halt(engine: Engine, { type, task, by, why = '' }: Of<'cancel' | 
   if (path !== 'landed') return [task];
   await engine.store.flushed();
   throw refuse(`${task} landed before it could be stopped.`, `See what landed: ashore diff ${task}`);
+}
+
+async function steer(engine: Engine, { task, by, text }: Of<'steer'>): Promise<string[]> {
+  const family = engine.fleet.task;
+  if (requireTask(engine.plan, task).run !== undefined)
+    throw refuse(`${task} runs a command, and has no agent to steer.`, 'Change its "run" in the plan.');
+  if (family.send(task, { type: 'steer', by, text }, { name: task })) {
+    await family.until(task, ({ path }) => path !== 'executing.stopping');
+    return [task];
+  }
+  const isOver = standingOf(pathOf(engine, task)) === 'finished';
+  const remedy = isOver
+    ? 'Add a task to the plan.'
+    : `To have it done over: ashore cancel ${task}, then: ashore retry ${task} --note "<text>"`;
+  throw refuse(`${task} is ${pathOf(engine, task)}, so its agent has finished.`, remedy);
 }
 
 function waive(engine: Engine, { task, by, finding }: Of<'waive'>): string[] {

@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type Granted, present, type Wants } from '../../machines/effects.js';
 import { idOf } from '../../machines/keys.js';
 import { nextInQueue } from '../../machines/landing/queue.js';
-import { Pool } from '../../machines/run/pool.js';
+import { type Capacity, Pool } from '../../machines/run/pool.js';
 import { Schedule } from '../../machines/run/schedule.js';
 import { nothingHeld } from '../../machines/values.js';
 import type { Plan, Task } from '../../plan/plan.js';
@@ -29,15 +30,16 @@ export class Dispatcher {
   #isDue = false;
 
   constructor(
-    plan: Plan,
-    jobs: number | undefined,
+    private readonly plan: Plan,
+    /** From `run -j`, for this engine's life. */
+    public jobs: number | undefined,
     private readonly fleet: Fleet,
     private readonly papers: Papers,
     private readonly onError: (error: unknown) => void,
   ) {
     this.schedule = new Schedule(plan.tasks);
     this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
-    this.#pool = new Pool({ jobs: jobs ?? plan.jobs, checkJobs: plan.checkJobs ?? jobs ?? plan.jobs });
+    this.#pool = new Pool(this.#capacity());
 
     fleet.task.subscribe((name, state) => {
       const path = state?.path ?? 'pending';
@@ -56,6 +58,24 @@ export class Dispatcher {
     });
   }
 
+  #capacity(): Capacity {
+    const jobs = this.jobs ?? this.papers.settings().jobs ?? this.plan.jobs;
+    return { jobs, checkJobs: this.plan.checkJobs ?? jobs };
+  }
+
+  /** Passes on changed settings. A task that is not awake hears of them when it is. */
+  revise(): void {
+    this.#pool.capacity = this.#capacity();
+    const { task: family } = this.fleet;
+    for (const id of family.unfinished().filter((each) => family.isAwake(each))) {
+      const [task, held] = [this.#tasks.get(id), family.states.get(id)?.context.policy];
+      const policy = task && policyOf(task, this.papers.settings);
+      if (policy && policy.inputs === held?.inputs && !isDeepStrictEqual(policy, held))
+        family.send(id, { type: 'revise', policy });
+    }
+    this.wake();
+  }
+
   nextTicket(): number {
     return this.#lastTicket + 1;
   }
@@ -68,7 +88,11 @@ export class Dispatcher {
   }
 
   admit(id: string): boolean {
-    return this.fleet.task.send(id, { type: 'admit', policy: policyOf(present(this.#tasks.get(id))) }, { name: id });
+    return this.fleet.task.send(
+      id,
+      { type: 'admit', policy: policyOf(present(this.#tasks.get(id)), this.papers.settings) },
+      { name: id },
+    );
   }
 
   /** It acts once the machine that changed has finished its transition, so that each event takes effect at once. */

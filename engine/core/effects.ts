@@ -18,11 +18,13 @@ async function afterParent(signal: AbortSignal): Promise<void> {
 }
 
 function implement(engine: Engine): Implementations {
-  const { fleet, gate, world, papers, dispatcher, checklists, clock } = engine;
+  const { fleet, gate, world, papers, dispatcher, checklists, clearing, clock } = engine;
   const outside =
     <Input extends { key: string }, Output>(perform: (input: Input) => Promise<Output>) =>
     (input: Input, signal: AbortSignal) =>
       gate.pass(input, signal, () => perform(input));
+
+  const execute = (input: InputOf<'execute'>) => clearing.attend(input, world.execute(input));
 
   /** Ends the key's jobs, and waits for the effect that was running them, whose result nobody wants any more. */
   async function stopJobs({ key, halt }: InputOf<'stop'>, signal: AbortSignal): Promise<void> {
@@ -35,7 +37,7 @@ function implement(engine: Engine): Implementations {
     readTip: outside(world.readTip),
     rebase: outside(world.rebase),
     prepare: outside(world.prepare),
-    execute: outside(world.execute),
+    execute: outside(execute),
     capture: outside(world.capture),
     regenerate: outside(world.regenerate),
     inspect: outside(world.inspect),
@@ -58,6 +60,8 @@ function implement(engine: Engine): Implementations {
     }),
 
     schedule: () => engine.admitUntilRest(),
+    clear: async (choice) => clearing.clear(choice),
+    awaitClearance: (choice, signal) => clearing.await(choice, signal),
     sleep: ({ until }, signal) => gate.sleep(until, signal),
     async awaitBranchFree(input, signal) {
       // Between looks it does not count as activity, so a run with nothing else to do can end and say what it waits for.
@@ -107,8 +111,11 @@ function implement(engine: Engine): Implementations {
       if (remediation) return present(remediation.context.execution);
       await stopJobs(input, signal);
       // The job has ended or can no longer start, so this only collects its result, and with it what it spent.
-      const collected = gate.pass(input, signal, () => world.execute({ key: input.key, ...assignment }));
-      return collected.catch(() => executionOf({ kind: 'interrupted' }));
+      const collected = gate.pass(input, signal, () => execute({ key: input.key, ...assignment }));
+      return collected.catch(() => ({
+        ...executionOf({ kind: 'interrupted' }),
+        conversation: assignment.conversation,
+      }));
     },
   };
 }

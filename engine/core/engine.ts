@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { AnyActorLogic, AnyEventObject, InspectionEvent } from 'xstate';
 import type { World } from '../../actors/world.js';
 import type { Tally } from '../../machines/effects.js';
@@ -9,11 +10,13 @@ import { withNeeds } from '../../plan/graph.js';
 import type { Plan } from '../../plan/plan.js';
 import { Activity } from './activity.js';
 import { Checklists } from './checklists.js';
+import { Clearing } from './clearing.js';
 import type { Clock } from './clock.js';
 import { Dispatcher } from './dispatcher.js';
 import { actorsOf } from './effects.js';
 import { createFleet, type Fleet } from './fleet.js';
 import { Gate } from './gate.js';
+import { Meter } from './meter.js';
 import { Papers } from './papers.js';
 
 export interface EngineOptions {
@@ -23,6 +26,10 @@ export interface EngineOptions {
   world(papers: Papers): World;
   /** In place of the plan's `jobs`. */
   jobs?: number;
+  /** In place of the budget's dollars. */
+  budget?: number;
+  /** No agent starts after this time. */
+  stopAt?: number;
   /** Actors to use in place of the engine's own, by name. */
   actors?: Record<string, AnyActorLogic>;
   inspect?(event: InspectionEvent): void;
@@ -40,6 +47,10 @@ export class Engine {
   readonly fleet: Fleet;
   readonly dispatcher: Dispatcher;
   readonly checklists: Checklists;
+  readonly meter: Meter;
+  readonly clearing: Clearing;
+  /** Aborts when a setting changes, so that whatever waits for one looks again. */
+  changed = new AbortController();
   /** Aborts when nothing else is happening, so that whatever polls takes a last look. */
   lull = new AbortController();
   /** Where the run machine's counter starts. It is past 0 if an earlier record of that machine was lost. */
@@ -70,6 +81,10 @@ export class Engine {
     });
     this.dispatcher = new Dispatcher(this.plan, options.jobs, this.fleet, this.papers, onError);
     this.checklists = new Checklists(this.plan, this.fleet, this.world, this.papers);
+    this.meter = new Meter(this);
+    this.meter.usd = options.budget;
+    this.clearing = new Clearing(this);
+    this.clearing.stopAt = options.stopAt;
     this.gate.signal.addEventListener('abort', () => {
       this.dispatcher.mode = 'frozen';
     });
@@ -83,6 +98,19 @@ export class Engine {
     if (this.halt || this.gate.signal.aborted) return;
     this.dispatcher.mode = mode;
     this.dispatcher.wake();
+  }
+
+  reconsider(): void {
+    const { changed } = this;
+    this.changed = new AbortController();
+    changed.abort();
+    this.dispatcher.revise();
+  }
+
+  /** Resolves when a setting changes, or when the signal aborts. */
+  async untilChanged(signal: AbortSignal): Promise<void> {
+    const either = AbortSignal.any([signal, this.changed.signal]);
+    if (!either.aborted) await once(either, 'abort');
   }
 
   /** The run machine's `schedule` effect. */
@@ -101,7 +129,7 @@ export class Engine {
         if (isMeant(ownerOf(name)) && path !== 'pending' && path !== 'blocked') family.wake(name);
       }
     }
-    this.dispatcher.wake();
+    this.dispatcher.revise();
   }
 
   #resumeRun(): boolean {

@@ -19,6 +19,7 @@ export interface RunEvent {
   by?: string;
   why?: string;
   attempts?: number;
+  agent?: string;
   commit?: string;
   reason?: Reason;
   /** The first of the findings that are open. */
@@ -32,7 +33,13 @@ function detailsOf(seen: Seen): Partial<RunEvent> {
   if (seen.kind === 'run') return { reason: seen.context.reason ?? undefined };
   if (seen.kind !== 'task') return {};
   const { attempts, commit, reason, findings } = seen.context;
-  return { attempts, commit: commit ?? undefined, reason: reason ?? undefined, finding: findings[0]?.title };
+  return {
+    attempts,
+    agent: seen.context.agent?.agent,
+    commit: commit ?? undefined,
+    reason: reason ?? undefined,
+    finding: findings[0]?.title,
+  };
 }
 
 export function eventOf(record: StoredRecord): RunEvent | undefined {

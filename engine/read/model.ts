@@ -2,6 +2,8 @@ import { createStore } from '@xstate/store';
 import { machineOf } from '../../machines/keys.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { papers } from '../format.js';
+import type { Settings } from '../settings.js';
+import type { Charge } from '../spend.js';
 import { type Seen, seenOf } from './records.js';
 
 export interface View {
@@ -13,6 +15,10 @@ export interface View {
   landings: Map<string, Seen<'landing'>>;
   checks: Map<string, Seen<'check'>>;
   warnings: Map<string, string>;
+  /** By the key of the job. */
+  charges: Map<string, Charge>;
+  /** By task, and under the empty name for the run. */
+  settings: Map<string, Settings>;
 }
 
 // The maps are changed in place and only the wrapper is new. Copying them for each batch would make a run's cost
@@ -25,6 +31,9 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
       if (typeof record.data === 'string') next.warnings.set(record.id, record.data);
       else next.warnings.delete(record.id);
     }
+    if (record.id.startsWith(papers.spend)) next.charges.set(record.id, record.data as Charge);
+    if (record.id.startsWith(papers.settings))
+      next.settings.set(record.id.slice(papers.settings.length), record.data as Settings);
     const { kind, name = '' } = machineOf(record.id) ?? {};
     const seen = seenOf(record);
     if (kind === 'run') next.run = seen?.kind === 'run' ? seen : undefined;
@@ -46,6 +55,8 @@ export function createReadModel() {
     landings: new Map(),
     checks: new Map(),
     warnings: new Map(),
+    charges: new Map(),
+    settings: new Map(),
   };
   return createStore({
     context,

@@ -1,13 +1,16 @@
+import type { Choice } from '../../machines/clearance.js';
 import type { Backoff } from '../../machines/fault.js';
 import type { Finding } from '../../machines/finding.js';
-import { ownerOf } from '../../machines/keys.js';
-import { addUsage, noUsage } from '../../machines/usage.js';
+import { keyOf, ownerOf } from '../../machines/keys.js';
+import { nextAgent } from '../../machines/task/agent.js';
 import type { Reason, Usage } from '../../machines/values.js';
 import type { Loss } from '../../persistence/load.js';
 import { dependencyOrder } from '../../plan/graph.js';
 import { branchOf, type Plan, type Task } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import { damageMessage, harmTo } from '../harm.js';
+import { budgetOf, termsOf } from '../settings.js';
+import { addUsage, breakdownOf, noUsage, type Spent } from '../spend.js';
 import type { View } from './model.js';
 
 const taskStates = ['pending', 'allocating', 'executing', 'accepting', 'landed', 'blocked', 'skipped'] as const;
@@ -38,6 +41,14 @@ export interface TaskStatus {
   flaky: string[];
   assumptions: string[];
   usage: Usage;
+  /** The agent of its latest run, and who decided on it. */
+  agent?: string;
+  agentBy?: string;
+  /** The agent that would make its next attempt. */
+  nextAgent?: string;
+  nextAgentBy?: string;
+  /** What its running job is doing, in words. */
+  activity?: string;
   /** When it last changed. */
   since?: string;
   reason?: Reason;
@@ -51,6 +62,9 @@ export interface Status {
   /** The state of the run machine. */
   path: string | null;
   usage: Usage;
+  /** The same sum by task, role and model. */
+  spend: Spent[];
+  budget?: { usd?: number; tokens?: number };
   tasks: TaskStatus[];
   /** Why the run itself cannot go on. */
   reason?: Reason;
@@ -63,6 +77,8 @@ export interface Circumstances {
   losses?: readonly Loss[];
   /** Why the plan file cannot go on with this run. */
   mismatch?: Reason;
+  /** What the job with this key is doing. */
+  activityOf?(key: string): string | undefined;
 }
 
 const retrying = ({ message, until }: Backoff): Waiting => ({
@@ -87,12 +103,31 @@ function innerWaits({ landings, checks }: View, branch: string): Map<string, Wai
   return waits;
 }
 
+function agentsOf(task: Task, view: View, isUnderWay: boolean): Partial<TaskStatus> {
+  const seen = view.tasks.get(task.id);
+  const context = seen?.context;
+  // The pin of the attempt under way is as good as spent.
+  const standing =
+    context && isUnderWay
+      ? { ...context, attempts: context.attempts + 1, spentPin: context.usedPin ?? context.spentPin }
+      : context;
+  const next: Choice | undefined = seen?.isDone
+    ? undefined
+    : nextAgent(
+        standing,
+        termsOf(task, (name = '') => view.settings.get(name) ?? {}),
+      );
+  return { agent: context?.agent?.agent, agentBy: context?.agent?.by, nextAgent: next?.agent, nextAgentBy: next?.by };
+}
+
 function taskStatusOf(
-  { id, title }: Task,
+  task: Task,
   view: View,
-  losses: readonly Loss[],
+  { losses = [], activityOf }: Circumstances,
   inner: Waiting | undefined,
 ): TaskStatus {
+  const { id, title } = task;
+
   const seen = view.tasks.get(id);
   const context = seen?.context;
   const isDamaged = losses.length > 0 && harmTo(id, seen, losses) === 'surely';
@@ -107,15 +142,20 @@ function taskStatusOf(
     findings: context?.findings ?? [],
     flaky: context?.flaky ?? [],
     assumptions: context?.assumptions ?? [],
-    usage: context?.usage ?? noUsage,
+    usage: noUsage,
+    ...agentsOf(task, view, isUnderWay),
     since: seen && new Date(seen.at).toISOString(),
   };
+  if (context && path === 'executing.implementing') status.activity = activityOf?.(keyOf(context));
+  if (context && path === 'executing.remediating')
+    status.activity = activityOf?.(keyOf({ name: keyOf(context), step: 1 }));
   const outcome = context?.execution?.outcome;
   if (isDamaged) status.reason = { kind: 'damaged', message: damageMessage(id), remedy: 'ashore reconcile' };
   else if (context?.reason) status.reason = context.reason;
   else if (path.endsWith('question') && outcome?.kind === 'asked') {
     status.waiting = { kind: 'question', message: outcome.question, remedy: `ashore answer ${id} "<your answer>"` };
-  } else if (path.includes('.waiting') && context?.backoff) status.waiting = retrying(context.backoff);
+  } else if (/waiting\.(limit|budget|login)$/.test(path) && context?.holdUp) status.waiting = context.holdUp;
+  else if (path.includes('.waiting') && context?.backoff) status.waiting = retrying(context.backoff);
   else if (inner) status.waiting = inner;
   return status;
 }
@@ -149,20 +189,30 @@ function runStateOf(view: View, tasks: TaskStatus[], reason: Reason | undefined,
     return run?.path === 'done' && tasks.every(({ id }) => (view.tasks.get(id)?.seq ?? 0) < run.seq)
       ? 'done'
       : 'interrupted';
-  // With the branch checked out, the waiting tasks take up every worktree, and hold back tasks that are ready.
+  // If the engine came to rest after the last change, it knew best that nothing more could run.
   const isHeldUp =
-    tasks.some(({ waiting }) => waiting?.kind === 'checkout') && (run?.path === 'waiting' || run?.path === 'blocked');
+    (run?.path === 'waiting' || run?.path === 'blocked') &&
+    tasks.some(({ waiting }) => waiting && waiting.kind !== 'dependency') &&
+    [...view.tasks.values()].every(({ seq }) => seq < run.seq);
   const canRun = (task: TaskStatus) =>
     !isFinished(task) && task.state !== 'blocked' && (!task.waiting || task.waiting.kind === 'limit');
   if (!isHeldUp && tasks.some(canRun)) return 'interrupted';
   return tasks.some(({ state }) => state === 'blocked') ? 'blocked' : 'waiting';
 }
 
-export function statusOf(view: View, plan: Plan, { isLive, losses = [], mismatch }: Circumstances): Status {
+export function statusOf(view: View, plan: Plan, circumstances: Circumstances): Status {
+  const { isLive, losses = [], mismatch } = circumstances;
   const branch = branchOf(plan);
   const inner = innerWaits(view, branch);
-  const tasks = plan.tasks.map((task) => taskStatusOf(task, view, losses, inner.get(task.id)));
-  explainPending(plan, new Map(tasks.map((task) => [task.id, task])));
+  const tasks = plan.tasks.map((task) => taskStatusOf(task, view, circumstances, inner.get(task.id)));
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  explainPending(plan, byId);
+  const spend = breakdownOf(view.charges.values());
+  for (const row of spend) {
+    const task = byId.get(row.task);
+    if (task) task.usage = addUsage(task.usage, row);
+  }
+  const budget = budgetOf(plan, view.settings.get('') ?? {});
 
   const isUnreadable = losses.length > 0 && !view.run && view.tasks.size === 0;
   const damage = {
@@ -175,7 +225,9 @@ export function statusOf(view: View, plan: Plan, { isLive, losses = [], mismatch
   const isDamaged = losses.some(({ id }) => id === undefined) && !isUnreadable;
   return {
     ...{ name: plan.name, branch, state: runStateOf(view, tasks, reason, isLive), path: view.run?.path ?? null },
-    usage: [...view.tasks.values()].reduce((sum, { context }) => addUsage(sum, context.usage), noUsage),
+    usage: spend.reduce<Usage>(addUsage, noUsage),
+    spend,
+    budget: budget.usd === undefined && budget.tokens === undefined ? undefined : budget,
     tasks,
     reason,
     warnings: [...view.warnings.values(), ...(isDamaged ? [`Some of ${damage.message}. See: ${damage.remedy}`] : [])],

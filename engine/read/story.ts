@@ -10,7 +10,15 @@ import { type Seen, seenOf } from './records.js';
 import type { TaskStatus } from './status.js';
 
 type Happening =
-  | { type: 'attempt'; attempt: number; role: 'implement' | 'remediate'; isFree: boolean; isContinued: boolean }
+  | {
+      type: 'attempt';
+      attempt: number;
+      role: 'implement' | 'remediate';
+      isFree: boolean;
+      isContinued: boolean;
+      agent?: string;
+      by?: string;
+    }
   | { type: 'executed'; execution: Execution }
   | { type: 'committed'; commit: string }
   /** `on`: the task's own commit, its candidate in the merge queue, or the branch's tip without its change. */
@@ -43,7 +51,14 @@ function* ofTask({ path, context, cause }: Seen<'task'>, before: Seen<'task'> | 
   if (/^executing\.(implementing|remediating)$/.test(path) && !wasRunning) {
     const { attempts, isFree, continuing: isContinued } = context;
     const role = path.endsWith('remediating') ? 'remediate' : 'implement';
-    yield { type: 'attempt', attempt: Math.max(1, attempts + Number(!isFree)), role, isFree, isContinued };
+    yield {
+      type: 'attempt',
+      attempt: Math.max(1, attempts + Number(!isFree)),
+      role,
+      isFree,
+      isContinued,
+      ...context.agent,
+    };
   }
   if (wasRunning && path === 'executing.committing' && context.execution)
     yield { type: 'executed', execution: context.execution };

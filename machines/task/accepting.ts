@@ -69,7 +69,7 @@ export const accepting = taskSetup.createStateConfig({
             target: '#task.judged',
             actions: { type: 'noteFindings', params: output },
           },
-          { guard: 'isEmpty', target: '#task.blocked', actions: 'blameEmptiness' },
+          { guard: 'isEmpty', target: '#task.stuck', actions: 'noteEmptiness' },
           { target: 'verifying' },
         ],
         onError,

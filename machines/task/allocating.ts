@@ -3,7 +3,7 @@ import { idOf, keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import { isAgent } from './progress.js';
 import { taskSetup } from './setup.js';
-import { backingOffTo, onErrorGoTo, stopInput } from './transitions.js';
+import { backingOffTo, onErrorGoTo, steer, stopInput } from './transitions.js';
 
 const notePreparation = { type: 'notePreparation', params: output } as const;
 
@@ -11,7 +11,7 @@ const notePreparation = { type: 'notePreparation', params: output } as const;
 export const allocating = taskSetup.createStateConfig({
   entry: 'settleRemediation',
   initial: 'queued',
-  on: { halt: { target: '.stopping', actions: 'noteHalt' } },
+  on: { halt: { target: '.stopping', actions: 'noteHalt' }, steer },
   states: {
     queued: {
       entry: 'leaveSeat',

@@ -1,14 +1,20 @@
 import { z } from 'zod';
+import { choice, conversation, holdUp } from '../clearance.js';
 import { execution, note, tried } from '../execution.js';
 import { backoff } from '../fault.js';
 import { finding } from '../finding.js';
-import { halt, holds, reason, usage, work } from '../values.js';
+import { halt, holds, reason, work } from '../values.js';
 
 /** What the machine needs to know of the task's entry in the plan. */
 export const policy = z.object({
   kind: z.enum(['agent', 'run']),
   attempts: z.number(),
   infraRetries: z.number(),
+  agent: z.string().nullable(),
+  escalate: z.object({ after: z.number(), to: z.array(z.string()) }).nullable(),
+  pin: choice.extend({ id: z.string() }).nullable(),
+  /** Its agent is not to wait for answers. */
+  assumes: z.boolean(),
   allowEmpty: z.boolean(),
   locks: z.array(z.string()),
   /** A digest of its `prompt` or `run`. */
@@ -39,6 +45,21 @@ export const taskContext = z.object({
   rounds: z.array(z.string()),
   backoff: backoff.nullable(),
 
+  /** The agent of the latest run. */
+  agent: choice.nullable(),
+  /** The pin that chose it, which is spent if that run turns out to be an attempt. */
+  usedPin: z.string().nullable(),
+  spentPin: z.string().nullable(),
+  /** The plan's agent when the task began. It keeps that one. */
+  began: z.string().nullable(),
+  /** From `retry --agent`. */
+  asked: choice.nullable(),
+  /** How far up the `escalate` ladder it is, and the attempts spent there. */
+  rung: z.number(),
+  rungAttempts: z.number(),
+  conversation: conversation.nullable(),
+  holdUp: holdUp.nullable(),
+
   /** What the executor starts from. */
   start: work.nullable(),
   /** Its last run was cut short, so the next goes on from that very commit. */
@@ -60,7 +81,6 @@ export const taskContext = z.object({
   tried: z.array(tried),
   assumptions: z.array(z.string()),
   flaky: z.array(z.string()),
-  usage,
 
   halt: halt.nullable(),
   reason: reason.nullable(),

@@ -19,12 +19,15 @@ export function afterAdmission(context: TaskContext, policy: Policy): Update {
 
 export const mayRetry = (context: TaskContext, { recheck }: Retry) => !recheck || context.work !== null;
 
-export function afterRetry(context: TaskContext, { note, recheck = false }: Omit<Retry, 'type' | 'by'>): Update {
-  const asked = recheck ? 'accepting' : note === undefined ? context.resume : 'executing';
+export function afterRetry(context: TaskContext, { by, note, agent, recheck = false }: Omit<Retry, 'type'>): Update {
+  const asked = recheck ? 'accepting' : note === undefined && agent === undefined ? context.resume : 'executing';
   return {
     // What an executor left uncommitted comes first, whatever was asked for.
     resume: context.resume === 'committing' ? 'committing' : asked,
     rechecking: recheck,
+    asked: agent === undefined ? null : { agent, by: `${by}, by retry` },
+    began: null,
+    holdUp: null,
     grantedAt: context.attempts,
     notes: note === undefined ? context.notes : [...context.notes, { kind: 'note', text: note }],
     isFree: context.isFree && context.freeRuns === 0,
@@ -39,10 +42,10 @@ export function afterRetry(context: TaskContext, { note, recheck = false }: Omit
 export const mayWaive = (context: TaskContext, id: string) =>
   context.findings.some((finding) => finding.id === id && sources[finding.source].waivable);
 
-export function afterWaiver(context: TaskContext, id: string): Update {
+export function afterWaiver(context: TaskContext, id: string, by: string): Update {
   const findings = context.findings.filter((finding) => finding.id !== id);
   const waived = { findings, waived: [...context.waived, id] };
-  if (findings.length === 0) return { ...waived, ...afterRetry(context, { recheck: true }) };
+  if (findings.length === 0) return { ...waived, ...afterRetry(context, { by, recheck: true }) };
   return { ...waived, reason: reasonFromFindings({ ...context, findings }) };
 }
 
@@ -52,13 +55,27 @@ export function afterAnswer(context: TaskContext, text: string): Update {
   return { notes: [...context.notes, { kind: 'answer', question, text }] };
 }
 
+const decideYourself = 'Nobody will answer. Decide for yourself, and record what you decided under "assumptions".';
+
+/** An agent that goes on asking after this many such answers does get to wait for a person. */
+export const mayAssume = ({ policy, notes }: TaskContext) =>
+  policy?.assumes === true && notes.filter(({ text }) => text === decideYourself).length < 3;
+
+export function afterAssuming(context: TaskContext): Update {
+  const { notes = [] } = afterAnswer(context, decideYourself);
+  return {
+    notes,
+    assumptions: [...context.assumptions, `It answered its own question: ${notes.at(-1)?.question?.slice(0, 400)}`],
+  };
+}
+
 /** The context of a task whose latest record is lost: its last readable one, corrected by what can still be seen. */
 export function damagedTask(name: string, last: TaskContext | undefined, traces: Traces, halt: Halt): TaskContext {
   const fresh = newTask(name);
-  const { policy, attempts, usage, notes, waived, assumptions } = last ?? fresh;
+  const { policy, attempts, notes, waived, assumptions } = last ?? fresh;
   return {
     ...fresh,
-    ...{ policy, usage, notes, waived, assumptions, halt },
+    ...{ policy, notes, waived, assumptions, halt },
     attempts: Math.max(attempts, Number(traces.isComplete)),
     // Far past any step that the lost records can have reached without leaving a trace, so no key is used twice.
     step: Math.max(traces.step, last?.step ?? 0) + 100,

@@ -18,7 +18,9 @@ export type TaskEvent =
   | { type: 'admit'; policy: Policy }
   | Granted
   | { type: 'halt'; halt: Halt }
-  | { type: 'retry'; by: string; note?: string; recheck?: boolean }
+  | { type: 'retry'; by: string; note?: string; recheck?: boolean; agent?: string }
+  | { type: 'steer'; by: string; text: string }
+  | { type: 'revise'; policy: Policy }
   | { type: 'waive'; by: string; finding: string }
   | { type: 'answer'; by: string; text: string };
 

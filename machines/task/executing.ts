@@ -1,23 +1,59 @@
 import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
-import { assignmentOf } from './progress.js';
+import type { TaskContext } from './context.js';
+import { assignmentOf, choiceOf } from './progress.js';
 import { taskSetup } from './setup.js';
-import { backingOffTo, onErrorGoTo, stopInput } from './transitions.js';
+import { backingOffTo, onErrorGoTo, steer, stopInput } from './transitions.js';
 
 // However the executor ends, what it left is committed before anything else happens.
 const onDone = { target: 'committing', actions: { type: 'noteExecution', params: output } } as const;
 const onError = { target: 'committing', actions: { type: 'noteExecutorError', params: error } } as const;
 const noteWork = { type: 'noteWork', params: output } as const;
-const halt = { target: 'stopping', actions: 'noteHalt' } as const;
+const noteClearance = { type: 'noteClearance', params: output } as const;
+const whileItRuns = {
+  halt: { target: 'stopping', actions: 'noteHalt' },
+  // No program takes a message in mid-run, so it is stopped and its conversation is continued.
+  steer: { guard: 'isAgent', target: 'stopping', actions: ['noteSteer', 'interruptToSteer'] },
+} as const;
+
+/** The wait may last for hours, so the worktree goes back to the pool. The work is under a ref. */
+const heldUp = {
+  entry: 'release',
+  on: { revise: { target: '#task.allocating', actions: 'revise' } },
+  invoke: {
+    id: 'awaitClearance',
+    src: 'awaitClearance',
+    input: ({ context }: { context: TaskContext }) => choiceOf(context),
+    onDone: '#task.allocating',
+  },
+} as const;
 
 export const executing = taskSetup.createStateConfig({
   initial: 'starting',
   states: {
-    starting: { always: [{ guard: 'isRepair', target: 'remediating' }, { target: 'implementing' }] },
+    starting: { always: [{ guard: 'isAgent', target: 'clearing' }, { target: 'implementing' }] },
+    clearing: {
+      on: { halt: { target: '#task.halted', actions: 'noteHalt' }, steer },
+      invoke: {
+        id: 'clear',
+        src: 'clear',
+        input: ({ context }) => choiceOf(context),
+        onDone: { target: 'cleared', actions: noteClearance },
+      },
+    },
+    cleared: {
+      always: [
+        { guard: { type: 'isHeldUpBy', params: 'limit' }, target: 'waiting.limit' },
+        { guard: { type: 'isHeldUpBy', params: 'budget' }, target: 'waiting.budget' },
+        { guard: { type: 'isHeldUpBy', params: 'manual' }, target: 'waiting.login' },
+        { guard: 'isRepair', target: 'remediating' },
+        { target: 'implementing' },
+      ],
+    },
     implementing: {
       entry: 'nextStep',
-      on: { halt },
+      on: whileItRuns,
       invoke: {
         id: 'execute',
         src: 'execute',
@@ -28,7 +64,7 @@ export const executing = taskSetup.createStateConfig({
     },
     remediating: {
       entry: ['nextStep', 'openRemediation'],
-      on: { halt },
+      on: whileItRuns,
       invoke: {
         id: 'remediate',
         src: 'remediate',
@@ -38,6 +74,7 @@ export const executing = taskSetup.createStateConfig({
       },
     },
     stopping: {
+      on: { halt: { actions: 'noteHalt' } },
       invoke: {
         id: 'stopExecutor',
         src: 'stopExecutor',
@@ -67,22 +104,28 @@ export const executing = taskSetup.createStateConfig({
     committed: {
       always: [
         { guard: 'isHalted', target: '#task.halted' },
-        { guard: { type: 'executorEnded', params: 'interrupted' }, target: '#task.allocating' },
+        { guard: 'executorWasTurnedAway', target: '#task.allocating' },
         { guard: { type: 'executorEnded', params: 'fault' }, target: 'waiting.fault', actions: 'noteExecutorFault' },
-        { guard: { type: 'executorEnded', params: 'asked' }, target: 'waiting.question' },
+        { guard: { type: 'executorEnded', params: 'asked' }, target: 'asked' },
         { guard: { type: 'executorEnded', params: 'gaveUp' }, target: '#task.blocked', actions: 'blameExecutor' },
         { guard: { type: 'executorEnded', params: 'failed' }, target: '#task.judged', actions: 'noteExecutorFailure' },
-        { guard: 'changedNothing', target: '#task.blocked', actions: 'blameStandstill' },
-        { guard: 'isEmpty', target: '#task.blocked', actions: 'blameEmptiness' },
+        { guard: 'changedNothing', target: '#task.stuck' },
+        { guard: 'isEmpty', target: '#task.stuck', actions: 'noteEmptiness' },
         { target: '#task.accepting' },
       ],
     },
+    asked: {
+      always: [{ guard: 'mayAssume', target: '#task.allocating', actions: 'assume' }, { target: 'waiting.question' }],
+    },
     waiting: {
       initial: 'fault',
-      on: { halt: { target: '#task.halted', actions: 'noteHalt' } },
+      on: { halt: { target: '#task.halted', actions: 'noteHalt' }, steer },
       states: {
         fault: backingOffTo('#task.allocating'),
         commit: backingOffTo('#task.executing.committing'),
+        limit: heldUp,
+        budget: heldUp,
+        login: heldUp,
         question: { on: { answer: { target: '#task.allocating', actions: 'noteAnswer' } } },
       },
     },

@@ -1,6 +1,7 @@
 import { present } from '../effects.js';
 import { isAboutExecutor, sources } from '../finding.js';
 import type { Halt, Reason } from '../values.js';
+import { hasRungLeft } from './agent.js';
 import type { TaskContext } from './context.js';
 import { isAgent } from './progress.js';
 
@@ -16,14 +17,19 @@ export const isEmpty = ({ work, nested, policy }: TaskContext) =>
 export const changedNothing = (context: TaskContext) =>
   !context.isUnjudged && context.findings.some((finding) => !isAboutExecutor(finding));
 
-const goesInCircles = ({ rounds }: TaskContext) =>
+export const goesInCircles = ({ rounds }: TaskContext) =>
   rounds.filter((each) => each === rounds.at(-1)).length >= mostRepeats;
+
+const hasAttempts = (context: TaskContext) =>
+  context.attempts - context.grantedAt < present(context.policy).attempts && !context.rechecking;
+
+/** A loop that would end early goes to a stronger agent first. */
+export const mayClimb = (context: TaskContext) => hasRungLeft(context) && hasAttempts(context);
 
 export function mayRepair(context: TaskContext): boolean {
   // A command runs again as often as it takes. That ends, because each conflict means that another task landed.
   if (context.isFree) return !isAgent(context) || context.freeRuns < mostFreeRuns;
-  const hasAttempts = context.attempts - context.grantedAt < present(context.policy).attempts;
-  return hasAttempts && !context.rechecking && !goesInCircles(context);
+  return hasAttempts(context) && !goesInCircles(context);
 }
 
 const retry = ({ name }: TaskContext) => `ashore retry ${name}`;

@@ -1,19 +1,23 @@
+import { and, or } from 'xstate';
 import { accepting } from './accepting.js';
 import { allocating } from './allocating.js';
 import { executing } from './executing.js';
 import { newTask } from './progress.js';
 import { taskSetup } from './setup.js';
+import { steer } from './transitions.js';
 
 /** One task, from the plan to the integration branch. */
 export const taskMachine = taskSetup.createMachine({
   id: 'task',
   context: ({ input }) => newTask(input.name),
   initial: 'pending',
+  on: { revise: { actions: 'revise' } },
   states: {
     pending: {
       on: {
         admit: { target: 'allocating', actions: 'admit' },
         halt: { target: 'halted', actions: 'noteHalt' },
+        steer,
       },
     },
     allocating,
@@ -21,8 +25,16 @@ export const taskMachine = taskSetup.createMachine({
     accepting,
     judged: {
       always: [
+        { guard: and(['mayClimb', or(['isDueToClimb', 'goesInCircles'])]), target: 'allocating', actions: 'climb' },
         { guard: 'mayRepair', target: 'allocating' },
         { target: 'blocked', actions: 'blameFindings' },
+      ],
+    },
+    // An attempt changed nothing. The same agent would only do so again.
+    stuck: {
+      always: [
+        { guard: 'mayClimb', target: 'allocating', actions: 'climb' },
+        { target: 'blocked', actions: 'blameStandstill' },
       ],
     },
     halted: {
@@ -42,6 +54,7 @@ export const taskMachine = taskSetup.createMachine({
           { guard: 'hasLanded', target: 'landed' },
           { guard: 'mayRetry', target: 'pending', actions: 'retry' },
         ],
+        steer,
         waive: { guard: 'mayWaive', actions: 'waive' },
         halt: { guard: 'asksToSkip', target: 'halted', actions: 'noteHalt' },
       },

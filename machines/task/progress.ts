@@ -1,10 +1,11 @@
+import type { Clearance } from '../clearance.js';
 import { type Captured, present, type Rebased } from '../effects.js';
 import { type Assignment, type Execution, ranItsCourse } from '../execution.js';
 import { backOff, type Fault } from '../fault.js';
 import { type Finding, findingOf, fingerprintOf, isAboutExecutor, isConflict } from '../finding.js';
 import type { LandingOutcome } from '../landing/context.js';
-import { addUsage, noUsage } from '../usage.js';
 import { nothingHeld } from '../values.js';
+import { nextAgent } from './agent.js';
 import type { TaskContext } from './context.js';
 
 // How each result changes a task's context. Where the task goes next is the chart's business.
@@ -24,6 +25,15 @@ export const newTask = (name: string): TaskContext => ({
   freeRuns: 0,
   rounds: [],
   backoff: null,
+  agent: null,
+  usedPin: null,
+  spentPin: null,
+  began: null,
+  asked: null,
+  rung: 0,
+  rungAttempts: 0,
+  conversation: null,
+  holdUp: null,
   start: null,
   continuing: false,
   execution: null,
@@ -38,7 +48,6 @@ export const newTask = (name: string): TaskContext => ({
   tried: [],
   assumptions: [],
   flaky: [],
-  usage: noUsage,
   halt: null,
   reason: null,
   commit: null,
@@ -53,6 +62,8 @@ export const assignmentOf = (context: TaskContext): Assignment => ({
   task: context.name,
   role: isRepair(context) ? 'remediate' : 'implement',
   attempt: Math.max(1, context.attempts + Number(!context.isFree)),
+  agent: isAgent(context) ? present(context.agent).agent : null,
+  conversation: context.conversation,
   workspace: present(context.holds.workspace),
   start: present(context.start),
   continuing: context.continuing,
@@ -74,13 +85,28 @@ export function afterBasing(context: TaskContext, { work, conflicts, stale }: Re
   };
 }
 
-export function afterExecuting(context: TaskContext, execution: Execution): Update {
+export const choiceOf = (context: TaskContext) => present(nextAgent(context, present(context.policy)));
+
+export function afterClearing(context: TaskContext, clearance: Clearance): Update {
+  if (clearance.kind === 'wait') return { holdUp: clearance.holdUp };
+  const { pin, agent } = present(context.policy);
+  const usedPin = pin && choiceOf(context).by === pin.by ? pin.id : null;
+  return { agent: clearance.choice, usedPin, began: context.began ?? agent, holdUp: null };
+}
+
+export function afterExecuting(context: TaskContext, ended: Execution): Update {
+  // An agent that finished just as it was steered has still to hear what was said.
+  const isOvertaken = context.halt?.kind === 'steer' && ranItsCourse(ended);
+  const execution: Execution = isOvertaken ? { ...ended, outcome: { kind: 'interrupted' } } : ended;
   const isSpent = ranItsCourse(execution);
   return {
     execution,
     resume: 'committing',
     holds: { ...context.holds, seat: false, locks: [] },
-    usage: addUsage(context.usage, execution.usage),
+    halt: context.halt?.kind === 'steer' ? null : context.halt,
+    conversation: execution.conversation,
+    spentPin: isSpent && !context.isFree ? (context.usedPin ?? context.spentPin) : context.spentPin,
+    rungAttempts: context.rungAttempts + Number(isSpent && !context.isFree),
     assumptions: union(isAgent(context) ? context.assumptions : [], execution.assumptions).slice(-50),
     attempts: context.attempts + Number(isSpent && !context.isFree),
     freeRuns: context.freeRuns + Number(isSpent && context.isFree),

@@ -1,4 +1,5 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
+import type { Clearance, HoldUp } from '../clearance.js';
 import { acquire, effect, type OutputOf, present, type Rebased } from '../effects.js';
 import { type Execution, executionOf } from '../execution.js';
 import { faultOf } from '../fault.js';
@@ -7,6 +8,7 @@ import { keyOf } from '../keys.js';
 import type { LandingOutcome } from '../landing/context.js';
 import { nothingHeld } from '../values.js';
 import type { Verdict } from '../verdict.js';
+import { climb, isDueToClimb } from './agent.js';
 import type { TaskContext } from './context.js';
 import * as decisions from './decisions.js';
 import type { TaskEmitted, TaskEvent } from './events.js';
@@ -26,6 +28,8 @@ export const taskSetup = setup({
     inspect: effect('inspect'),
     check: effect('check'),
     land: effect('land'),
+    clear: effect('clear'),
+    awaitClearance: effect('awaitClearance'),
     sleep: effect('sleep'),
     stop: effect('stop'),
     stopExecutor: effect('stopExecutor'),
@@ -35,6 +39,14 @@ export const taskSetup = setup({
     executorEnded: ({ context }, as: Execution['outcome']['kind']) => context.execution?.outcome.kind === as,
     resumesAt: ({ context }, at: TaskContext['resume']) => context.resume === at,
     isContinuing: ({ context }) => context.continuing && context.work !== null && progress.isAgent(context),
+    isAgent: ({ context }) => context.policy?.kind !== 'run',
+    executorWasTurnedAway: ({ context }) =>
+      ['interrupted', 'limited', 'loggedOut'].includes(context.execution?.outcome.kind ?? ''),
+    mayAssume: ({ context }) => decisions.mayAssume(context),
+    mayClimb: ({ context }) => judgement.mayClimb(context),
+    goesInCircles: ({ context }) => !context.isFree && judgement.goesInCircles(context),
+    isDueToClimb: ({ context }) => !context.isFree && isDueToClimb(context),
+    isHeldUpBy: ({ context }, kind: HoldUp['kind']) => context.holdUp?.kind === kind,
     isRepair: ({ context }) => progress.isRepair(context),
     isRechecking: ({ context }) => context.rechecking,
     hasStaleFiles: ({ context }) => context.stale.length > 0,
@@ -78,13 +90,29 @@ export const taskSetup = setup({
     }),
     waive: assign(({ context, event }) => {
       assertEvent(event, 'waive');
-      return decisions.afterWaiver(context, event.finding);
+      return decisions.afterWaiver(context, event.finding, event.by);
     }),
     noteAnswer: assign(({ context, event }) => {
       assertEvent(event, 'answer');
       return decisions.afterAnswer(context, event.text);
     }),
 
+    noteSteer: assign(({ context, event }) => {
+      assertEvent(event, 'steer');
+      return { notes: [...context.notes, { kind: 'steer' as const, text: event.text }] };
+    }),
+    interruptToSteer: assign(({ event }) => {
+      assertEvent(event, 'steer');
+      return { halt: { kind: 'steer' as const, by: event.by, why: 'to pass on new instructions' } };
+    }),
+    revise: assign(({ event }) => {
+      assertEvent(event, 'revise');
+      return { policy: event.policy };
+    }),
+    assume: assign(({ context }) => decisions.afterAssuming(context)),
+    climb: assign(({ context }) => ({ ...climb(context), isFree: false })),
+
+    noteClearance: assign(({ context }, clearance: Clearance) => progress.afterClearing(context, clearance)),
     continueFromWork: assign({ start: ({ context }) => context.work }),
     noteStart: assign(({ context }, rebased: Rebased) => progress.afterBasing(context, rebased)),
     noteCleanRebase: assign((_, { work, conflicts, stale }: Rebased) =>
@@ -132,12 +160,13 @@ export const taskSetup = setup({
     noteLanding: assign(({ context }, outcome: LandingOutcome | null) => progress.afterLanding(context, outcome)),
     noteError: assign(({ context }, error: unknown) => progress.afterFault(context, faultOf(error))),
 
-    blameEmptiness: assign(({ context }) => {
-      const found = { ...context, ...progress.afterFindings(context, [progress.emptyFinding(context)]) };
-      return { ...found, reason: judgement.reasonFromFindings(found) };
-    }),
+    noteEmptiness: assign(({ context }) => progress.afterFindings(context, [progress.emptyFinding(context)])),
     blameStandstill: assign({
-      reason: ({ context }) => judgement.reasonFromFindings(context, 'The last attempt changed nothing'),
+      reason: ({ context }) =>
+        judgement.reasonFromFindings(
+          context,
+          context.findings[0]?.source === 'empty' ? undefined : 'The last attempt changed nothing',
+        ),
     }),
     blameFindings: assign({ reason: ({ context }) => judgement.reasonFromFindings(context) }),
     blameExecutor: assign({ reason: ({ context }) => judgement.reasonFromExecutor(context) }),

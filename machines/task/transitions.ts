@@ -29,3 +29,6 @@ export const stopInput = ({ context }: { context: TaskContext }) => ({
   key: keyOf(context),
   halt: present(context.halt),
 });
+
+/** While no agent runs, a steer is kept for the next prompt. */
+export const steer = { guard: 'isAgent', actions: 'noteSteer' } as const;

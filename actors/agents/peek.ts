@@ -1,0 +1,17 @@
+import { readOwnJson } from '../files.js';
+import { jobFiles } from '../jobs/folder.js';
+import { tailOf } from '../jobs/report.js';
+import type { Transcript } from './programs/adapter.js';
+
+export const peekTranscript = (folder: string) => readOwnJson<Transcript>(jobFiles(folder).transcript);
+
+/** What a running job is doing: in an agent program's own account, or else its last line of output. */
+export function activityIn(folder: string): string | undefined {
+  const transcript = peekTranscript(folder);
+  const words = transcript
+    ? transcript.activity
+    : tailOf(jobFiles(folder).log, 1000)
+        .split(/[\r\n]/)
+        .at(-1);
+  return words?.slice(0, 200) || undefined;
+}

@@ -1,0 +1,164 @@
+import { mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Conversation } from '../../machines/clearance.js';
+import type { AgentSetback, Spend } from '../../machines/execution.js';
+import type { Failure } from '../../machines/values.js';
+import { type Agent, modelOf } from '../../plan/agents.js';
+import { readOwnJson, replaceFile, replaceJson } from '../files.js';
+import { type Job, type JobEnd, jobFiles } from '../jobs/folder.js';
+import { describeEnd, failureOf, setbackOf, tailOf } from '../jobs/report.js';
+import { digest } from '../names.js';
+import type { Site } from '../site.js';
+import type { Transcript } from './programs/adapter.js';
+import { adapters } from './programs/index.js';
+import { type Answer, answerIn, readAnswer, usageIn } from './result.js';
+
+export interface AgentOrder extends Pick<Job, 'key' | 'cwd' | 'env' | 'timeout' | 'idle'> {
+  agent: Agent;
+  /** What to call it in a message: "the executor". */
+  name: string;
+  access: 'edit' | 'read';
+  schema?: object;
+  /** It is continued if this agent can. */
+  conversation: Conversation | null;
+  /** Makes the prompt and the packet. It is not called for a job that has started. */
+  compose(how: { isResumed: boolean; byFile: boolean }): Promise<{ prompt: string; packet: object }>;
+}
+
+export interface AgentRun {
+  ending:
+    | AgentSetback
+    | { kind: 'finished' }
+    | { kind: 'failed'; source: 'executor' | 'timeout' | 'stalled'; failure: Failure };
+  answer: Answer;
+  spend: Spend | null;
+  conversation: Conversation | null;
+  /** Its last words. */
+  summary: string;
+}
+
+const shellWord = (word: string) => (/^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+const setupOf = (agent: Agent) => ('command' in agent ? '' : digest([agent.program, agent.model, agent.effort]));
+
+function resumable({ agent, conversation, cwd }: AgentOrder): string | undefined {
+  if ('command' in agent || conversation?.setup !== setupOf(agent)) return undefined;
+  return adapters[agent.program].resumesElsewhere || conversation.cwd === cwd ? conversation.id : undefined;
+}
+
+function launchOf(
+  order: AgentOrder,
+  folder: string,
+): Pick<Job, 'command' | 'env' | 'agent'> & { files?: Record<string, string> } {
+  const { agent, access, cwd, schema } = order;
+  const wrapped = (argv: string[]) => [agent.wrap?.trim() ?? 'exec', ...argv.map(shellWord)].join(' ');
+  if ('command' in agent)
+    return { command: agent.wrap ? wrapped(['sh', '-c', agent.command]) : agent.command, env: {} };
+  const { program, model, effort, args } = agent;
+  const {
+    argv,
+    env = {},
+    files,
+    conversation,
+  } = adapters[program].launch({ access, model, effort, args, cwd, folder, schema, resume: resumable(order) });
+  return { command: wrapped(argv), env, files, agent: { program, conversation: conversation ?? resumable(order) } };
+}
+
+/** Runs an agent in any role, or adopts the one that is running. */
+export async function runAgent(site: Site, order: AgentOrder): Promise<AgentRun> {
+  const { key, cwd, timeout, idle, agent } = order;
+  const folder = site.jobs.folderOf(key);
+  const files = jobFiles(folder);
+  const launch = launchOf(order, folder);
+  if (!site.jobs.hasStarted(key)) {
+    const { prompt, packet } = await order.compose({
+      isResumed: resumable(order) !== undefined,
+      byFile: 'command' in agent,
+    });
+    // Replaced and not overwritten: a killed engine's supervisor may be starting this very job.
+    for (const [path, text] of Object.entries({ ...launch.files, [files.prompt]: prompt })) {
+      mkdirSync(dirname(path), { recursive: true });
+      replaceFile(path, text);
+    }
+    replaceJson(files.packet, packet);
+  }
+
+  const env = { ...order.env, ...launch.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result };
+  const job: Job = { key, cwd, env, timeout, idle, command: launch.command, agent: launch.agent, stdin: files.prompt };
+  const end = await site.jobs.run(job);
+  const transcript = end.transcript ?? readOwnJson<Transcript>(files.transcript);
+  const answer = readAnswer(files.result) ?? answerIn(transcript);
+  const ending = endingOf(order, job, folder, { ...end, transcript }, answer);
+  const isForgotten = transcript?.trouble?.kind === 'forgotten';
+  const spoken =
+    transcript?.conversation === undefined
+      ? order.conversation
+      : { id: transcript.conversation, setup: setupOf(agent), cwd };
+  return {
+    ...{ ending, answer, conversation: isForgotten ? null : spoken },
+    spend: site.jobs.hasStarted(key) ? spendOf(order, transcript, answer, ending) : null,
+    summary: transcript ? (transcript.message?.trim().slice(-600) ?? '') : tailOf(files.log, 600),
+  };
+}
+
+function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answer: Answer): AgentRun['ending'] {
+  const { name, agent } = order;
+  const at = end.at + end.ms;
+  const failed = (source: 'executor' | 'timeout' | 'stalled', what: string) =>
+    ({ kind: 'failed', source, failure: failureOf(job, folder, end, `${name} ${what}`) }) as const;
+
+  const { trouble, hasSucceeded = true } = end.transcript ?? {};
+  const message = `${agent.name}: ${trouble?.message.slice(0, 500)}`;
+  if (end.how === 'stopped' || end.how === 'lost') return { kind: 'interrupted' };
+  if (trouble?.kind === 'limit') return { kind: 'limited', message, resetAt: trouble.resetAt };
+  if (trouble?.kind === 'fault') return { kind: 'fault', fault: { message, at } };
+  if (trouble?.kind === 'login' && 'program' in agent)
+    return { kind: 'loggedOut', message, remedy: adapters[agent.program].login };
+  if (trouble?.kind === 'forgotten' && resumable(order)) return { kind: 'interrupted' };
+
+  const setback = setbackOf(name, end);
+  if (setback?.kind === 'fault') {
+    const { retryAfter } = usageIn(answer);
+    const fault = { ...setback.fault, retryAfter: retryAfter === undefined ? undefined : retryAfter * 1000 };
+    // "Try again later" is all that a plain command can say of a limit, so with a fallback it is taken for one.
+    if (end.exit !== 75 || !agent.fallback) return { kind: 'fault', fault };
+    return {
+      kind: 'limited',
+      message: `${agent.name}: ${fault.message}`,
+      resetAt: fault.retryAfter && at + fault.retryAfter,
+    };
+  }
+  // The shell's own words for a program that is missing or may not be run, with nothing said before them.
+  if ((end.exit === 126 || end.exit === 127) && /^\S*sh: .*$/.test(tailOf(jobFiles(folder).log, 2000))) {
+    return { kind: 'fault', fault: { message: `${name} could not start: ${end.errors.trim()}`, at } };
+  }
+
+  if (end.how === 'timeout') return failed('timeout', describeEnd(job, end));
+  if (end.how === 'idle') return failed('stalled', describeEnd(job, end));
+  if (trouble) return failed('executor', `failed: ${trouble.message.slice(0, 300)}`);
+  if (end.exit !== 0) return failed('executor', describeEnd(job, end));
+  return hasSucceeded ? { kind: 'finished' } : failed('executor', 'ended without reporting success');
+}
+
+function spendOf(
+  { agent, env }: AgentOrder,
+  transcript: Transcript | undefined,
+  answer: Answer,
+  { kind }: AgentRun['ending'],
+): Spend | null {
+  const model = modelOf(agent);
+  const reported = transcript && (transcript.usd !== undefined || transcript.tokens > 0) ? transcript : undefined;
+  const { usd, tokens = 0 } = reported ?? usageIn(answer);
+  // A job that was turned away at the door used nothing, and so is not one with an unknown price.
+  if (!usd && tokens === 0 && (kind === 'limited' || kind === 'loggedOut' || kind === 'fault')) return null;
+  const hasKey = [
+    'ANTHROPIC_API_KEY',
+    'ANTHROPIC_AUTH_TOKEN',
+    'CLAUDE_CODE_USE_BEDROCK',
+    'CLAUDE_CODE_USE_VERTEX',
+  ].some((name) => env[name]);
+  const isEstimate = 'program' in agent && agent.program === 'claude' && !hasKey;
+  const soFar =
+    reported?.conversation === undefined ? undefined : { conversation: reported.conversation, ...reported.cumulative };
+  return { model, usd: usd ?? null, tokens, isEstimate, soFar };
+}

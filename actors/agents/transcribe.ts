@@ -1,0 +1,76 @@
+import type { Program } from '../../plan/agents.js';
+import { replaceJson } from '../files.js';
+import { jobFiles } from '../jobs/folder.js';
+import { CappedLog } from '../jobs/output.js';
+import { emptyTranscript, type Transcript } from './programs/adapter.js';
+import { adapters } from './programs/index.js';
+
+/** An event longer than this carries a file or a tool's output, and nothing that we need. */
+const longestEvent = 16 * 1024 * 1024;
+
+export interface Transcriber {
+  transcript: Transcript;
+  /** Takes a chunk of the program's standard output, and gives what a person's log should show of it. */
+  take(chunk: Buffer): string;
+  /** Writes the transcript for `status` and the budget to read, if it has changed. */
+  publish(): void;
+  /** `exited` is absent if the program was ended by us or by a signal. */
+  close(exited?: { exit: number | null; errors: string }): void;
+}
+
+/** Follows an agent program's events. It runs in the supervisor, so it goes on while no engine is alive. */
+export function transcribe(
+  folder: string,
+  { program, conversation }: { program: Program; conversation?: string },
+): Transcriber {
+  const files = jobFiles(folder);
+  const transcript: Transcript = { ...emptyTranscript(), conversation };
+  const reader = adapters[program].reader(transcript, Date.now);
+  const raw = new CappedLog(files.events);
+  let pieces: Buffer[] = [];
+  let size = 0;
+  let isStale = true;
+
+  function wordsOf(line: string): string[] {
+    isStale = true;
+    try {
+      return reader.read(JSON.parse(line));
+    } catch {
+      return line.trim() === '' ? [] : [line.slice(0, 2000)];
+    }
+  }
+
+  function take(chunk: Buffer): string {
+    const words: string[] = [];
+    for (let rest = chunk; rest.length > 0; ) {
+      const end = rest.indexOf(10);
+      const piece = end < 0 ? rest : rest.subarray(0, end);
+      size += piece.length;
+      if (size <= longestEvent) pieces.push(piece);
+      if (end < 0) break;
+      if (size <= longestEvent) words.push(...wordsOf(Buffer.concat(pieces).toString()));
+      [pieces, size, rest] = [[], 0, rest.subarray(end + 1)];
+    }
+    return words.map((line) => `${line}\n`).join('');
+  }
+
+  function publish(): void {
+    if (isStale) replaceJson(files.transcript, transcript);
+    isStale = false;
+  }
+
+  return {
+    transcript,
+    publish,
+    take(chunk) {
+      const words = take(chunk);
+      raw.write(chunk);
+      return words;
+    },
+    close(exited) {
+      take(Buffer.from('\n'));
+      if (exited) reader.end(exited.exit, exited.errors);
+      raw.close();
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import { InvalidArgumentError } from 'commander';
+import { Refusal } from '../plan/refusal.js';
+
+export function count(text: string): number {
+  if (!/^[1-9]\d{0,2}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 999.');
+  return Number(text);
+}
+
+export function dollars(text: string): number {
+  if (!/^\$?\d*\.?\d+$/.test(text)) throw new InvalidArgumentError('Give an amount in dollars, such as 20 or 7.50.');
+  return Number(text.replace('$', ''));
+}
+
+/** The next time that the local clock shows `07:00`, or else a full date and time. */
+export function clockTime(text: string): Date {
+  const [, hours, minutes, seconds = 0] = /^([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?$/.exec(text) ?? [];
+  const time = hours === undefined ? new Date(/^\d{4}-\d\d-\d\d[T ]\d/.test(text) ? text : Number.NaN) : new Date();
+  if (Number.isNaN(time.getTime())) throw new InvalidArgumentError('Give a time such as 07:00 or 2027-01-31T07:00.');
+  if (hours === undefined) return time;
+  time.setHours(Number(hours), Number(minutes), Number(seconds), 0);
+  if (time.getTime() <= Date.now()) time.setDate(time.getDate() + 1);
+  return time;
+}
+
+/** The words of `set`: perhaps a task, and then `key=value` pairs. */
+export function assignments(words: string[]): { task?: string; values: Record<string, string> } {
+  const task = words[0]?.includes('=') ? undefined : words[0];
+  const pairs = words.slice(task === undefined ? 0 : 1);
+  if (pairs.length === 0 || pairs.some((pair) => !pair.includes('='))) {
+    throw new Refusal('usage', 'Write each setting as <key>=<value>.', 'For example: ashore set jobs=8');
+  }
+  return {
+    task,
+    values: Object.fromEntries(
+      pairs.map((pair) => [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)]),
+    ),
+  };
+}

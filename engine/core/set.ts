@@ -1,0 +1,78 @@
+import { findAgent, programs } from '../../plan/agents.js';
+import { nearest } from '../../plan/nearest.js';
+import type { Plan } from '../../plan/plan.js';
+import { Refusal } from '../../plan/refusal.js';
+import { amount, whole } from '../../plan/values.js';
+import type { Command } from '../commands.js';
+import { papers } from '../format.js';
+import type { Settings } from '../settings.js';
+import { requireTask } from '../unknown-task.js';
+import type { Engine } from './engine.js';
+
+const refuse = (message: string, remedy: string) => new Refusal('usage', message, remedy);
+
+export function requireAgent(plan: Plan, task: string | undefined, name: string): void {
+  if (task !== undefined && requireTask(plan, task).run !== undefined) {
+    throw refuse(`${task} runs a command, and has no agent.`, 'Change its "run" in the plan.');
+  }
+  if (findAgent(plan, name)) return;
+  const known = [...Object.keys(plan.agents), ...programs];
+  throw refuse(
+    `There is no agent "${name}".`,
+    `Did you mean "${nearest(name, known)}"? There are: ${known.join(', ')}`,
+  );
+}
+
+const numbers = {
+  jobs: whole(1, 1000),
+  attempts: whole(1),
+  infraRetries: whole(0),
+  'budget.usd': amount,
+  'budget.tokens': whole(0, 1e15),
+};
+const keys = {
+  run: ['jobs', 'budget', 'budget.usd', 'budget.tokens', 'attempts', 'infraRetries'],
+  task: ['agent', 'attempts', 'infraRetries'],
+};
+
+function numberOf(key: keyof typeof numbers, value: string): number | undefined {
+  if (value === '') return undefined;
+  const { data, error } = numbers[key].safeParse(value);
+  if (error)
+    throw refuse(`${key} ${error.issues[0]?.message}.`, `To go back to the plan's value, leave it empty: ${key}=`);
+  return data;
+}
+
+/** Changes settings for the rest of the run. An empty value withdraws one. */
+export function set(engine: Engine, command: Extract<Command, { type: 'set' }>): string[] {
+  const { task, values, by } = command;
+  const allowed = task === undefined ? keys.run : keys.task;
+  const settings: Settings = { ...engine.papers.settings(task) };
+  const path = engine.fleet.task.states.get(task ?? '')?.path;
+  if (path === 'landed' || path === 'skipped')
+    throw refuse(`${task} is ${path}, so a setting would change nothing.`, `See it: ashore why ${task}`);
+
+  for (const [key, value] of Object.entries(values)) {
+    if (!allowed.includes(key)) {
+      const hint =
+        key === 'agent' ? 'Name the task: ashore set <task> agent=<agent>' : `These can: ${allowed.join(', ')}`;
+      throw refuse(`"${key}" cannot be set for ${task ?? 'the run'}.`, hint);
+    }
+    if (key === 'jobs' || key === 'attempts' || key === 'infraRetries') settings[key] = numberOf(key, value);
+    else if (key === 'budget.tokens') settings.budget = { ...settings.budget, tokens: numberOf(key, value) };
+    else if (key !== 'agent') settings.budget = { ...settings.budget, usd: numberOf('budget.usd', value) };
+    else if (value === '' || (value === 'none' && !findAgent(engine.plan, value))) settings.pin = undefined;
+    else {
+      requireAgent(engine.plan, task, value);
+      const step = engine.fleet.task.states.get(task ?? '')?.context.step ?? 0;
+      settings.pin = { agent: value, by: `${by}, by set`, id: `${engine.clock.now()}.${step}` };
+    }
+  }
+
+  engine.papers.put(papers.settings + (task ?? ''), settings, command);
+  // What a person says now beats the flags that this engine was started with.
+  if ('jobs' in values) engine.dispatcher.jobs = undefined;
+  if ('budget' in values || 'budget.usd' in values) engine.meter.usd = undefined;
+  engine.reconsider();
+  return task === undefined ? [] : [task];
+}

@@ -1,0 +1,30 @@
+import type { Plan, Task } from '../plan/plan.js';
+
+/** What `set` has changed for the rest of the run. Each beats the plan, and a task's own beats the run's. */
+export interface Settings {
+  jobs?: number;
+  budget?: { usd?: number; tokens?: number };
+  attempts?: number;
+  infraRetries?: number;
+  /** The agent for one attempt. `id` tells a pin that was used from a new one. */
+  pin?: { agent: string; by: string; id: string };
+}
+
+export type SettingsOf = (task?: string) => Settings;
+
+export const budgetOf = (plan: Plan, { budget }: Settings, usd?: number) => ({
+  usd: usd ?? budget?.usd ?? plan.budget?.usd,
+  tokens: budget?.tokens ?? plan.budget?.tokens,
+});
+
+/** The parts of a task's policy that can change while it runs. */
+export function termsOf(task: Task, settingsOf: SettingsOf) {
+  const [own, run] = [settingsOf(task.id), settingsOf()];
+  return {
+    attempts: own.attempts ?? run.attempts ?? task.attempts,
+    infraRetries: own.infraRetries ?? run.infraRetries ?? task.infraRetries,
+    agent: task.agent ?? null,
+    escalate: task.escalate ?? null,
+    pin: own.pin ?? null,
+  };
+}

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+
+/** Why an agent may not start now. `until` is absent if only a person can end the wait. */
+export const holdUp = z.object({
+  kind: z.enum(['limit', 'budget', 'manual']),
+  message: z.string(),
+  remedy: z.string(),
+  until: z.number().optional(),
+});
+export type HoldUp = z.infer<typeof holdUp>;
+
+/** An agent, and who decided on it. */
+export const choice = z.object({ agent: z.string(), by: z.string() });
+export type Choice = z.infer<typeof choice>;
+
+export type Clearance = { kind: 'go'; choice: Choice } | { kind: 'wait'; holdUp: HoldUp };
+
+/** An agent's conversation. `setup` is a digest of its program, model and effort, which must stay the same. */
+export const conversation = z.object({ id: z.string(), setup: z.string(), cwd: z.string() });
+export type Conversation = z.infer<typeof conversation>;

@@ -1,0 +1,28 @@
+import type { Choice } from '../clearance.js';
+import type { Policy, TaskContext } from './context.js';
+
+type Standing = Pick<TaskContext, 'asked' | 'spentPin' | 'rung' | 'began' | 'attempts' | 'grantedAt'>;
+type Terms = Pick<Policy, 'agent' | 'escalate' | 'pin'>;
+
+const unspentPin = (task: Standing | undefined, { pin }: Terms) => (pin && pin.id !== task?.spentPin ? pin : undefined);
+
+/** Who makes the task's next attempt, unless a usage limit sends it to a fallback. */
+export function nextAgent(task: Standing | undefined, terms: Terms): Choice | undefined {
+  if (terms.agent === null) return undefined;
+  const pin = unspentPin(task, terms);
+  // `retry --agent` comes first. Once it has had an attempt a pin may cut in, or `set` would do nothing until the
+  // task was blocked again.
+  if (task?.asked && (task.attempts === task.grantedAt || !pin)) return task.asked;
+  if (pin) return { agent: pin.agent, by: pin.by };
+  const higher = terms.escalate?.to[(task?.rung ?? 0) - 1];
+  return higher ? { agent: higher, by: 'the ladder' } : { agent: task?.began ?? terms.agent, by: 'the plan' };
+}
+
+export const hasRungLeft = ({ asked, rung, policy }: TaskContext) =>
+  !asked && rung < (policy?.escalate?.to.length ?? 0);
+
+/** The next agent starts with a clean slate: what went round in circles was the last one. */
+export const climb = ({ rung }: TaskContext): Partial<TaskContext> => ({ rung: rung + 1, rungAttempts: 0, rounds: [] });
+
+export const isDueToClimb = (context: TaskContext) =>
+  hasRungLeft(context) && context.rungAttempts >= (context.policy?.escalate?.after ?? 0);

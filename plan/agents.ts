@@ -1,0 +1,48 @@
+import type { Plan, Task } from './plan.js';
+
+export const programs = ['claude', 'codex', 'gemini', 'opencode', 'pi'] as const;
+export type Program = (typeof programs)[number];
+
+export type Agent = { name: string; wrap?: string; fallback?: string } & (
+  | { command: string }
+  | { program: Program; model?: string; effort?: string; args: string[] }
+);
+
+/** `claude` or `claude:opus`. A model's own name may hold a colon. */
+export function parseProgram(text: string): { program: Program; model?: string } | undefined {
+  const [first, ...rest] = text.split(':');
+  const program = programs.find((each) => each === first);
+  const model = rest.join(':');
+  if (!program || (rest.length > 0 && !/^[^\s-]\S*$/.test(model))) return undefined;
+  return { program, model: model || undefined };
+}
+
+export function findAgent({ agents }: Pick<Plan, 'agents'>, name: string): Agent | undefined {
+  const entry = Object.hasOwn(agents, name) ? agents[name] : undefined;
+  const common = { name, wrap: entry?.wrap, fallback: entry?.fallback };
+  if (entry?.command !== undefined) return { ...common, command: entry.command };
+  const used = parseProgram(entry?.use ?? name);
+  return (
+    used && { ...common, ...used, model: entry?.model ?? used.model, effort: entry?.effort, args: entry?.args ?? [] }
+  );
+}
+
+/** The agent, its fallback, that one's fallback, and so on. */
+export function withFallbacks(plan: Pick<Plan, 'agents'>, name: string): Agent[] {
+  const chain: Agent[] = [];
+  for (let agent = findAgent(plan, name); agent; agent = findAgent(plan, agent.fallback ?? '')) {
+    if (chain.some((each) => each.name === agent?.name)) break;
+    chain.push(agent);
+  }
+  return chain;
+}
+
+/** What spend is counted under. */
+export const modelOf = (agent: Agent) =>
+  'command' in agent ? agent.name : [agent.program, agent.model].filter(Boolean).join(':');
+
+/** Every agent that these tasks could start. */
+export function agentsOf(plan: Plan, tasks: readonly Task[]): Agent[] {
+  const names = tasks.flatMap((task) => (task.agent ? [task.agent, ...(task.escalate?.to ?? [])] : []));
+  return [...new Set(names)].flatMap((name) => withFallbacks(plan, name));
+}
