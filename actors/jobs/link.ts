@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { jsonLine } from './line.js';
 import type { Order, Reply } from './supervisor.js';
 
 const program = fileURLToPath(new URL('./supervisor.js', import.meta.url));
@@ -38,7 +39,7 @@ export class SupervisorLink {
   order(order: Order): Promise<Reply> {
     return new Promise((resolve) => {
       this.#waiting.set(order.job.key, resolve);
-      this.#process.stdin.write(`${JSON.stringify(order)}\t\n`);
+      this.#process.stdin.write(`${jsonLine(order)}\t\n`);
     });
   }
 

@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import { messageOf } from '../../plan/refusal.js';
 import type { Job } from './folder.js';
+import { jsonLine } from './line.js';
 import { identify } from './processes.js';
 import { supervise } from './supervise.js';
 
@@ -25,7 +26,7 @@ if (!self) throw new Error('The process table cannot be read.');
 let engineIsGone = false;
 let isEnding = false;
 const surroundings = { self, engineIsGone: () => engineIsGone, isEnding: () => isEnding };
-const reply = (message: Reply) => process.stdout.write(`${JSON.stringify(message)}\n`);
+const reply = (message: Reply) => process.stdout.write(`${jsonLine(message)}\n`);
 
 process.stdout.on('error', () => {});
 for (const signal of ['SIGTERM', 'SIGHUP', 'SIGINT']) {

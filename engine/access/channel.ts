@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
+import { jsonLine } from '../../actors/jobs/line.js';
 import { connectTo, holdersOf } from '../../persistence/lock.js';
 import { messageOf, Refusal, type RefusalKind } from '../../plan/refusal.js';
 import type { Command, Receipt } from '../commands.js';
@@ -33,7 +34,7 @@ export async function answer(socket: Socket, decide: (command: unknown) => Promi
             : { kind: 'state', message: messageOf(error), remedy: 'ashore status' },
       }),
     );
-  socket.ref().end(`${JSON.stringify(reply)}\n`, () => socket.destroy());
+  socket.ref().end(`${jsonLine(reply)}\n`, () => socket.destroy());
 }
 
 /** The live engine's receipt, or undefined if no engine took the command. */
@@ -41,7 +42,7 @@ export async function sendToEngine(locks: string, command: Command): Promise<Rec
   for (const { name } of (await holdersOf(locks)).filter(({ tenure }) => tenure === 'long')) {
     const socket = await connectTo(locks, name).catch(() => undefined);
     if (!socket) continue;
-    socket.write(`${JSON.stringify(command)}\n`);
+    socket.write(`${jsonLine(command)}\n`);
     const line = await firstLine(socket).finally(() => socket.destroy());
     if (line === undefined) continue;
     const reply: Reply = JSON.parse(line);
