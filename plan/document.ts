@@ -1,4 +1,16 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, type YAMLError } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  parseDocument,
+  type YAMLError,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
 import { limits } from './limits.js';
 import { badPlan } from './refusal.js';
 
@@ -16,10 +28,21 @@ const hints: Partial<Record<YAMLError['code'], string>> = {
   RESOURCE_EXHAUSTION: `the limit on nesting is ${limits.nesting}`,
 };
 
+/** Valid YAML that quietly means something other than what its writer sees. */
+function trapIn(source: string, key: string, value: unknown): string | undefined {
+  if (['prompt', 'title'].includes(key) && isScalar(value) && value.type === 'PLAIN' && value.range) {
+    const cut = /^[ \t]*(#\w+)/.exec(source.slice(value.range[1], value.range[2]))?.[1];
+    if (cut) return `YAML reads "${cut}" and the rest of the line as a comment`;
+  }
+  const [first] = ['verify', 'setup'].includes(key) && isSeq(value) && value.flow ? value.items : [];
+  return isScalar(first) && /^-\w /.test(first.source ?? '') ? `YAML reads "[ ${first.source} ]" as a list` : undefined;
+}
+
 /** Reads YAML or JSON. Every scalar stays the text that was typed, and a key with no value counts as absent. */
 export function parsePlanText(source: string, file: string): PlanDocument {
   const lineCounter = new LineCounter();
-  const document = parseDocument(source, { lineCounter, prettyErrors: false });
+  // The library's own check takes quadratic time, and takes the keys 1.1 and 1.10 for the same.
+  const document = parseDocument(source, { lineCounter, prettyErrors: false, uniqueKeys: false });
   const lineAt = (offset = 0) => lineCounter.linePos(offset).line;
   if (document.errors.length > 0) {
     const problems = document.errors.slice(0, 20).map(({ code, message, pos }) => ({
@@ -62,11 +85,37 @@ export function parsePlanText(source: string, file: string): PlanDocument {
       return node.value === null ? undefined : node.source;
     }
     if (isSeq(node)) return node.items.map((item) => convert(item, depth + 1)).filter((item) => item !== undefined);
-    if (!isMap(node)) return undefined;
-    const pairs = node.items.map(({ key, value }) => [String(convert(key, depth)), convert(value, depth + 1)] as const);
-    const merged = pairs.flatMap(([key, value]) => (key === '<<' ? [value ?? []].flat().reverse() : []));
-    const own = pairs.filter(([key]) => key !== '<<');
-    return Object.fromEntries([...merged.flatMap((each) => Object.entries(each)), ...own]);
+    return isMap(node) ? mappingOf(node, depth) : undefined;
+  }
+
+  function mappingOf(node: YAMLMap, depth: number): object {
+    const merged: Array<[string, unknown]> = [];
+    const own = new Map<string, unknown>();
+    for (const pair of node.items) {
+      const place = isNode(pair.key) ? pair.key : node;
+      const key = convert(pair.key, depth + 1);
+      if (typeof key !== 'string') throw refuse(place, 'a key must be a word; put text with brackets in quotes');
+      if (own.has(key)) throw refuse(place, `"${key}" is given twice; keep one`);
+      const trap = trapIn(source, key, pair.value);
+      if (trap) throw refuse(place, `${trap}; put the text in quotes`);
+      const value = convert(pair.value, depth + 1);
+      if (key !== '<<') own.set(key, value);
+      else {
+        for (const each of [value ?? []].flat().reverse()) {
+          if (typeof each !== 'object') throw refuse(place, '"<<" needs the alias of a mapping, such as *defaults');
+          for (const entry of Object.entries(each)) merged.push(entry);
+        }
+      }
+    }
+    return Object.fromEntries([...merged, ...own]);
+  }
+
+  const itemsBySeq = new Map<YAMLSeq, unknown[]>();
+  /** Empty items are not in the data, so they must not count here. */
+  function itemsOf(node: YAMLSeq): unknown[] {
+    const items = itemsBySeq.get(node) ?? node.items.filter((item) => !isScalar(item) || item.value !== null);
+    itemsBySeq.set(node, items);
+    return items;
   }
 
   function lineOf(path: readonly PropertyKey[]) {
@@ -78,7 +127,7 @@ export function parsePlanText(source: string, file: string): PlanDocument {
         if (!pair) break;
         [place, node] = [pair.key, pair.value];
       } else if (isSeq(node) && typeof step === 'number') {
-        node = place = node.items[step] ?? place;
+        node = place = itemsOf(node)[step] ?? place;
       }
     }
     return lineAt(isNode(place) ? place.range?.[0] : 0);

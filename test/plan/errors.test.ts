@@ -1,0 +1,132 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { stringify } from 'yaml';
+import { errorsIn } from './reading.js';
+
+const matching = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
+
+test('every error is given at once, in the order of the file, with its line', () => {
+  const text = [
+    'verfy: npm test',
+    'jobs: many',
+    'deliver: pr',
+    'tasks:',
+    '  - id: cart',
+    '    run: x',
+    '    needs: [checkout]',
+    '  - id: checkout',
+    '    run: x',
+    '    needs:',
+    '      - cart',
+    '      - crat',
+    '  - id: cart',
+    '    run: x',
+    '    timeout: soon',
+    '  - id: a/b',
+    '    promptFile: gone.md',
+    '    agent: nobody',
+    '  - run: x',
+  ].join('\n');
+  expect(errorsIn(text)).toEqual(
+    matching(
+      /^plan.yaml:1: unknown key "verfy"; did you mean "verify"/,
+      /^plan.yaml:2: jobs must be a whole number/,
+      /^plan.yaml:3: "deliver" is not supported/,
+      /^plan.yaml:7: cycle in needs: cart → checkout → cart/,
+      /^plan.yaml:12: .*unknown task "crat"; did you mean "cart"/,
+      /^plan.yaml:13: duplicate id "cart"/,
+      /^plan.yaml:15: .*must be a duration/,
+      /^plan.yaml:16: .*only letters, digits/,
+      /^plan.yaml:17: gone.md does not exist/,
+      /^plan.yaml:18: unknown agent "nobody"/,
+      /^plan.yaml:19: .*id is missing/,
+    ),
+  );
+});
+
+test.each([
+  ['nothing in it', '# later\n', /:1: the plan is empty/],
+  ['a list at the top', '- id: a', /:1: the plan must be a mapping/],
+  ['a colon in a command', 'tasks:\n- id: a\n  run: echo a: b', /:3: .*in quotes/],
+  ['a command that starts with "!"', 'tasks:\n- id: a\n  run: ! grep TODO', /:3: .*in quotes/],
+  ['a glob that starts with "*"', 'tasks:\n- id: a\n  run: x\n  files: *.ts', /:4: .*in quotes/],
+  ['a test in brackets', 'tasks:\n- id: a\n  run: x\n  verify: [ -f a ]', /:4: .*in quotes/],
+  ['a prompt cut short by "#"', 'tasks:\n- id: a\n  prompt: Fix bug #12 first', /:3: .*"#12".*in quotes/],
+  ['a placeholder in braces', 'tasks:\n- id: a\n  prompt: {{ goal }}', /:3: .*in quotes/],
+  ['a tab', 'tasks:\n\t- id: a', /:2: .*indent with spaces/],
+  ['a key given twice', 'tasks:\n- id: a\n  run: x\n  run: y', /:4: .*"run".*twice/],
+  ['two documents', 'tasks: []\n---\ntasks: []', /:2: .*one document/],
+  ['a merge of text', 'tasks:\n- id: a\n  run: x\n  <<: defaults', /:4: .*mapping/],
+  ['needs in one word', 'tasks:\n- {id: a, run: x}\n- id: b\n  run: x\n  needs: a, c', /:5: .*\[a, c\]/],
+  ['a task that needs itself', 'tasks:\n- {id: a, run: x, needs: a}', /:2: cycle in needs: a → a/],
+  ['a fault after an empty item', 'tasks:\n-\n- {id: a, run: x}\n- {id: b}', /:4: .*nothing to do/],
+  ['a prompt and a command', 'tasks:\n- {id: a, run: x, prompt: y}', /:2: .*keep one/],
+  ['a path outside', 'tasks:\n- {id: a, run: x, files: ../b}', /:2: .*inside the repository/],
+  ['a name that is no ref', 'tasks: []\nname: a..b', /:2: .*cannot name a run/],
+  ['a key of other tools', 'tasks:\n- {id: a, run: x, depends_on: []}', /:2: .*did you mean "needs"/],
+  ['a key that every object has', 'tasks: []\n__proto__: {jobs: 1}', /:2: unknown key "__proto__"/],
+])('a plan with %s is refused with the cause', (_, text, error) => {
+  expect(errorsIn(text)[0]).toMatch(error);
+});
+
+function expectPlanOrErrors(text) {
+  const lines = text.split('\n').length;
+  for (const error of errorsIn(text)) {
+    expect(Number(/^plan\.yaml:([1-9]\d*): \S/.exec(error)?.[1])).toBeLessThanOrEqual(lines);
+    expect(error).not.toMatch(/undefined|\[object|Invalid input/);
+  }
+}
+
+const sample = `agent: mine
+agents: {mine: {command: ./agent}}
+verify:
+  - &check {run: npm test, contains: [ok], timeout: 5m}
+tasks:
+  - id: a
+    prompt: |
+      Do it.
+    verify: *check
+  - {id: b, run: "true", needs: [a], files: src/**}
+`;
+
+test('a plan with slips of the hand is read or refused by line, and never throws', () => {
+  const typed = fc.constantFrom(
+    ...':-[]{},&*!|>\'"#?%@\\\t\n\0 é',
+    '',
+    '<<: ',
+    '---\n',
+    '*check',
+    '!!set ',
+    '!!binary ',
+  );
+  const slip = fc.tuple(fc.nat(sample.length), fc.nat(6), typed);
+  const slipped = (text, [at, cut, put]) => text.slice(0, at) + put + text.slice(at + cut);
+  fc.assert(
+    fc.property(fc.array(slip, { minLength: 1, maxLength: 3 }), (slips) =>
+      expectPlanOrErrors(slips.reduce(slipped, sample)),
+    ),
+    { seed: 1, numRuns: Number(process.env.RUNS ?? 300) },
+  );
+});
+
+test('any value under any key is read or refused by line, and never throws', () => {
+  const key = fc.constantFrom(
+    ...'id run prompt promptFile needs verify agent agents command timeout requirements covers files'.split(' '),
+    ...'generated forbidPatterns attempts allowEmpty name at exit review budget << constructor __proto__'.split(' '),
+  );
+  const { mapping } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 2 },
+      fc.constantFrom('a', '', ' ', '(', '1e999', '9 eons', -1, 2, 0.5, true, null),
+      fc.array(tie('value'), { maxLength: 2 }),
+      tie('mapping'),
+    ),
+    mapping: fc.dictionary(key, tie('value'), { maxKeys: 3, noNullPrototype: true }),
+  }));
+  fc.assert(
+    fc.property(mapping, mapping, (top, task) =>
+      expectPlanOrErrors(stringify({ ...top, tasks: { id: 'a', ...task } })),
+    ),
+    { seed: 1, numRuns: Number(process.env.RUNS ?? 300) },
+  );
+});
