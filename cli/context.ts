@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { openRun, type Run, type RunOptions } from '../engine/run.js';
+import { plainJson } from './text.js';
 
 /** What every command has: where it works, and how it answers. */
 export class Context {
@@ -36,7 +37,7 @@ export class Context {
 
   /** The command's result: the document with `--json`, else the words. */
   answer(document: unknown, words: () => string): void {
-    if (this.json) process.stdout.write(`${JSON.stringify(document)}\n`);
+    if (this.json) process.stdout.write(`${plainJson(document)}\n`);
     else this.say(words());
   }
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { messageOf, Refusal } from '../plan/refusal.js';
+import { tellStarter } from './commands/detach.js';
 import { Context } from './context.js';
 import { exitCodes } from './exit.js';
 import { createProgram } from './program.js';
@@ -22,6 +23,7 @@ function refuse(error: unknown): number {
   // Commander has printed its own complaint.
   if (!(error instanceof CommanderError))
     process.stderr.write(`${plain(message)}\n${context.runnable(plain(remedy))}\n`);
+  tellStarter({ kind, message, remedy, problems });
   if (process.env.ASHORE_DEBUG) console.error(error);
   if (context.json) context.answer({ error: { kind, message, remedy, problems } }, () => '');
   return kind === 'busy' ? exitCodes.busy : exitCodes.refused;

@@ -7,6 +7,13 @@ export const plain = (text: string) =>
     .replace(/\r\n?/g, '\n')
     .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
 
+/** JSON that is as safe. `JSON.stringify` leaves some characters that a terminal obeys, or that end a line. */
+export const plainJson = (value: unknown) =>
+  JSON.stringify(value).replace(
+    /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
 export const oneLine = (text: string) =>
   plain(text)
     .replace(/\s*[\n\t]\s*/g, ' ')

@@ -1,6 +1,6 @@
 import type { LogChunk } from '../../engine/access/follow.js';
 import { type Context, write } from '../context.js';
-import { colors, isInteractive, oneLine, plain } from '../text.js';
+import { colors, isInteractive, oneLine, plain, plainJson } from '../text.js';
 import { eventLine } from '../views/events.js';
 import { statusView } from '../views/status.js';
 
@@ -30,7 +30,7 @@ export async function diff(context: Context, task: string): Promise<void> {
 
 export async function events(context: Context, { follow }: { follow?: boolean }): Promise<void> {
   for await (const event of (await context.open()).events({ follow })) {
-    await write(`${context.json ? JSON.stringify(event) : eventLine(event, event.machine)}\n`);
+    await write(`${context.json ? plainJson(event) : eventLine(event, event.machine)}\n`);
   }
 }
 
@@ -45,14 +45,14 @@ export async function logs(context: Context, task: string, { follow }: { follow?
   let current: string | undefined;
   let atLineStart = true;
   // The JSON is written as it is read too, because a log can be far larger than a string may be.
-  const opening = `{"task":${JSON.stringify(task)},"jobs":[`;
+  const opening = `{"task":${plainJson(task)},"jobs":[`;
   for await (const chunk of chunks) {
     if (chunk.job.job !== current) {
-      const asJson = `${current === undefined ? opening : '"},'}${JSON.stringify(chunk.job).slice(0, -1)},"output":"`;
+      const asJson = `${current === undefined ? opening : '"},'}${plainJson(chunk.job).slice(0, -1)},"output":"`;
       await write(context.json ? asJson : `${atLineStart ? '' : '\n'}${headingOf(chunk)}\n`);
       [current, atLineStart] = [chunk.job.job, true];
     }
-    await write(context.json ? JSON.stringify(chunk.text).slice(1, -1) : plain(chunk.text));
+    await write(context.json ? plainJson(chunk.text).slice(1, -1) : plain(chunk.text));
     if (chunk.text) atLineStart = chunk.text.endsWith('\n');
   }
   if (context.json) await write(current === undefined ? `${opening}]}\n` : '"}]}\n');

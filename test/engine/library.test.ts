@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { repoWith, touches, waitsAt } from '../driver.js';
+
+const library = new URL('../../dist/index.js', import.meta.url);
+
+/** Runs a program that embeds the library. It has a process of its own, and must end by itself. */
+function embed(repo, program, input) {
+  const source = `console.log(JSON.stringify(await (${program})(await import('${library}'), ${JSON.stringify(input)})))`;
+  return repo
+    .exec(process.execPath, ['--input-type=module', '-e', source], { cwd: repo.scratch })
+    .then(({ stdout }) => JSON.parse(stdout));
+}
+
+test('a plan given as an object is drained, heard, decided on and looked at', async () => {
+  const repo = await repoWith();
+  const plan = { tasks: [touches('a'), { id: 'bad', run: false }, touches('b', { needs: 'bad' })] };
+  const seen = await embed(
+    repo,
+    async ({ openRun }, options) => {
+      const run = await openRun(options);
+      const [states, paths] = [[], []];
+      run.subscribe(({ state }) => states.push(state));
+      const events = run.onEvent(({ machine, path }) => path === 'landed' && paths.push(machine));
+      const before = await run.status();
+      const blocked = await run.drain();
+      events.unsubscribe();
+      const receipt = await run.send({ type: 'skip', task: 'bad', by: 'a script' });
+      const done = await run.drain();
+      const { story } = await run.why('bad');
+      await run.close();
+      return { before, blocked, receipt, done, story, states, paths };
+    },
+    { repo: repo.dir, plan },
+  );
+  expect([seen.before.state, seen.blocked.state, seen.done.state]).toEqual(['new', 'blocked', 'done']);
+  expect([...new Set(seen.states)]).toEqual(['running', 'blocked', 'done']);
+  expect(seen.paths.filter((machine) => machine.startsWith('task/'))).toEqual(['task/a']);
+  expect(seen.receipt.released).toEqual(['b']);
+  expect(seen.story.at(-1)).toMatchObject({ type: 'decision', decision: 'skip', by: 'a script' });
+  expect(await repo.landedOn()).toEqual(['a', 'b']);
+});
+
+test('a run has one owner, close and a signal stop it at no cost, and the command line sees the same', async () => {
+  const repo = await repoWith();
+  repo.plan({ tasks: [{ id: 'a', run: `${waitsAt('a')}; echo > a` }] });
+  const seen = await embed(
+    repo,
+    async ({ openRun, Refusal }, options) => {
+      const executing = (run) =>
+        new Promise((resolve) => run.onEvent(({ path }) => path === 'executing.implementing' && resolve()));
+      const first = await openRun(options);
+      const draining = first.drain();
+      await executing(first);
+      const refused = await (await openRun(options)).drain().catch((error) => error instanceof Refusal && error.kind);
+      await first.close();
+
+      const controller = new AbortController();
+      const second = await openRun({ ...options, signal: controller.signal });
+      executing(second).then(() => controller.abort('the deadline'));
+      return { refused, closed: await draining, aborted: await second.drain(), why: second.stoppedBy.why };
+    },
+    { repo: repo.dir, plan: join(repo.dir, 'ashore.yaml') },
+  );
+  expect(seen).toMatchObject({ refused: 'busy', why: 'the deadline', closed: { state: 'interrupted' } });
+  expect(seen.aborted).toMatchObject({ state: 'interrupted', tasks: [{ attempts: 0 }] });
+  expect((await repo.ashore('status', '--json')).json).toEqual(seen.aborted);
+});
+
+test('a bad plan is refused with all its problems', async () => {
+  const repo = await repoWith();
+  const { openRun } = await import(library.pathname);
+  await expect(openRun({ repo: repo.dir, plan: { jbos: 2, tasks: [{ id: 'a' }] } })).rejects.toMatchObject({
+    kind: 'plan',
+    problems: [{ message: expect.stringContaining('"jobs"') }, { message: expect.stringContaining('nothing to do') }],
+  });
+});
