@@ -37,7 +37,7 @@ function troubleOf(message: string, now: number): Trouble {
   if (status) return refusal(Number(status), message);
   if (/usage limit|rate limit|quota exceeded|out of credits/i.test(message))
     return refusal(429, message, resetIn(message, now));
-  if (/(log|sign) in again/i.test(message)) return refusal(401, message);
+  if (/(log|sign) in again|^Missing environment variable/i.test(message)) return refusal(401, message);
   const isFault = /high demand|at capacity|stream disconnected|error sending request/i.test(message);
   return refusal(isFault ? 503 : undefined, message);
 }
@@ -92,9 +92,14 @@ export const codex: Adapter = {
             transcript.message = event.item.text;
             transcript.structured = strictAnswer(event.item.text);
             return [event.item.text];
-          case 'error':
+          case 'error': {
+            const wasLockedOut = transcript.trouble?.kind === 'login';
             transcript.trouble = troubleOf(event.message, now());
+            // After a 429 it sleeps for as long as the service asked, and does not say how long that is.
+            transcript.isHopeless =
+              transcript.trouble.kind === 'login' ? wasLockedOut : event.message.includes('last status: 429');
             return [event.message];
+          }
           case 'turn.failed':
             transcript.trouble = troubleOf(event.error.message, now());
             return [];

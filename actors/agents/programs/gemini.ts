@@ -25,12 +25,6 @@ decision = "deny"
 priority = 999
 `;
 
-function settingsFor(effort: string): string {
-  const generateContentConfig = { thinkingConfig: { thinkingLevel: effort.toUpperCase() } };
-  const override = { match: { overrideScope: 'core' }, modelConfig: { generateContentConfig } };
-  return JSON.stringify({ modelConfigs: { customOverrides: [override] } });
-}
-
 /** After an error from the service, its exit code is the HTTP status modulo 256. */
 function troubleOf(exit: number | null, message: string, now: number): Trouble {
   const status = [400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504, 529].find((each) => each % 256 === exit);
@@ -45,8 +39,9 @@ export const gemini: Adapter = {
   login: 'gemini',
   install: 'npm install -g @google/gemini-cli',
 
-  launch({ access, model, effort, args, folder, resume }) {
-    const [policy, settings] = [join(folder, 'policy.toml'), join(folder, 'settings.json')];
+  // It takes an effort only from its settings files, and those are the user's.
+  launch({ access, model, args, folder, resume }) {
+    const policy = join(folder, 'policy.toml');
     return {
       argv: [
         ...['gemini', '-o', 'stream-json', '--skip-trust', '--approval-mode'],
@@ -55,8 +50,7 @@ export const gemini: Adapter = {
         ...flag('--resume', resume),
         ...args,
       ],
-      ...(effort && { env: { GEMINI_CLI_SYSTEM_DEFAULTS_PATH: settings } }),
-      files: { ...(access === 'read' && { [policy]: readOnly }), ...(effort && { [settings]: settingsFor(effort) }) },
+      ...(access === 'read' && { files: { [policy]: readOnly } }),
     };
   },
 

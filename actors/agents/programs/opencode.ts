@@ -1,8 +1,10 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import type { Adapter, Trouble } from './adapter.js';
 import { flag } from './flags.js';
-import { conclude, refusal } from './trouble.js';
+import { conclude, patientSeconds, refusal } from './trouble.js';
 
 const count = z.number().catch(0);
 const tokens = z
@@ -32,8 +34,20 @@ const events = z
     }),
     z.object({ type: z.literal('step_finish'), part: z.object({ reason: z.string(), cost: count, tokens }) }),
     z.object({ type: z.literal('error'), error }),
+    z.object({ type: z.literal('ashore.tool'), callID: z.string(), tool: z.string(), args: z.unknown() }),
+    z.object({ type: z.literal('ashore.retry'), message: z.string(), next: z.number() }),
   ])
   .and(z.object({ sessionID: z.string().optional() }));
+
+// Its own output tells of a tool call only when it is over, and nothing of sleeping out a limit.
+const plugin = `const tell = (type, facts) => process.stdout.write(JSON.stringify({ ...facts, type }) + '\\n');
+export const ashore = async () => ({
+  'tool.execute.before': async ({ callID, tool }, { args }) => void tell('ashore.tool', { callID, tool, args }),
+  event: async ({ event: { type, properties } }) => {
+    if (type === 'session.status' && properties.status.type === 'retry') tell('ashore.retry', properties.status);
+  },
+});
+`;
 
 // What it would ask about by default is settled here, because a headless run ends at its first question.
 const permissions = {
@@ -52,34 +66,57 @@ export const opencode: Adapter = {
   login: 'opencode auth login',
   install: 'npm install -g opencode-ai',
 
-  launch: ({ access, model, effort, args, cwd, resume }) => ({
-    argv: [
-      // Without --dir it believes an inherited PWD, and without a title it pays a model to think of one.
-      ...['opencode', 'run', '--format', 'json', '--dir', cwd, ...(resume ? ['-s', resume] : ['--title', 'ashore'])],
-      ...flag('-m', model),
-      ...flag('--variant', effort),
-      ...args,
-    ],
-    env: { OPENCODE_PERMISSION: JSON.stringify(permissions[access]) },
-  }),
+  launch({ access, model, effort, args, cwd, folder, resume }) {
+    const pluginFile = join(folder, 'plugin.mjs');
+    return {
+      argv: [
+        // Without --dir it believes an inherited PWD, and without a title it pays a model to think of one.
+        ...['opencode', 'run', '--format', 'json', '--dir', cwd, ...(resume ? ['-s', resume] : ['--title', 'ashore'])],
+        ...flag('-m', model),
+        ...flag('--variant', effort),
+        ...args,
+      ],
+      env: {
+        OPENCODE_PERMISSION: JSON.stringify(permissions[access]),
+        // The user's own settings matter more than the plugin.
+        ...(!process.env.OPENCODE_CONFIG_CONTENT && {
+          OPENCODE_CONFIG_CONTENT: JSON.stringify({ plugin: [pathToFileURL(pluginFile)] }),
+        }),
+      },
+      files: { [pluginFile]: plugin },
+    };
+  },
 
   reader(transcript, now) {
     const calls = new ToolCalls(transcript);
+    const announced = new Set<string>();
     return {
       read(line) {
         const event = events.safeParse(line).data;
         transcript.conversation ??= event?.sessionID;
         switch (event?.type) {
           case 'step_start':
-            // It reports a tool call only when it is over, so any open step may be inside one.
+            // The plugin may be off, so any open step may be inside a tool call.
             transcript.isInTool = true;
             transcript.hasSucceeded = false;
             return [];
           case 'text':
             transcript.message = event.part.text;
             return [event.part.text];
-          case 'tool_use':
-            return [calls.begin(event.part.callID, event.part.tool, event.part.state.input)];
+          case 'ashore.tool':
+            announced.add(event.callID);
+            return [calls.begin(event.callID, event.tool, event.args)];
+          case 'tool_use': {
+            const { callID, tool, state } = event.part;
+            return announced.delete(callID) ? [] : [calls.begin(callID, tool, state.input)];
+          }
+          case 'ashore.retry':
+            // Its own back-off never gets this long, so the service asked for the wait.
+            if (event.next - now() > patientSeconds * 1000) {
+              transcript.trouble = refusal(429, event.message, event.next);
+              transcript.isHopeless = true;
+            }
+            return [`retrying: ${event.message}`];
           case 'step_finish':
             transcript.isInTool = false;
             transcript.trouble = undefined;

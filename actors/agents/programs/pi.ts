@@ -1,8 +1,9 @@
+import { join } from 'node:path';
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import type { Adapter, Trouble } from './adapter.js';
 import { flag } from './flags.js';
-import { conclude, refusal } from './trouble.js';
+import { conclude, patientSeconds, refusal } from './trouble.js';
 
 const text = z
   .array(z.object({ type: z.string(), text: z.string().catch('') }))
@@ -32,6 +33,19 @@ const events = z.discriminatedUnion('type', [
   }),
 ]);
 
+// Its API clients sleep out a limit of any length in silence, unless the response tells them not to retry.
+const extension = `export default function () {
+  const { fetch } = globalThis;
+  globalThis.fetch = async (...request) => {
+    const response = await fetch(...request);
+    if (response.status !== 429 || !(response.headers.get('retry-after') > ${patientSeconds})) return response;
+    const headers = new Headers(response.headers);
+    headers.set('x-should-retry', 'false');
+    return new Response(response.body, { status: 429, statusText: response.statusText, headers });
+  };
+}
+`;
+
 /** Most providers' errors start with the HTTP status. */
 function troubleOf(message: string, now: number): Trouble {
   const status = /^(\d{3})\b/.exec(message)?.[1] ?? /"code":\s*(\d{3})\b/.exec(message)?.[1];
@@ -44,18 +58,19 @@ function troubleOf(message: string, now: number): Trouble {
 
 export const pi: Adapter = {
   resumesElsewhere: false,
-  login: 'pi /login',
+  login: 'pi  # then type /login',
   install: 'npm install -g @mariozechner/pi-coding-agent',
 
-  launch: ({ access, model, effort, args, resume }) => ({
+  launch: ({ access, model, effort, args, folder, resume }) => ({
     argv: [
-      ...['pi', '-p', '--mode', 'json'],
+      ...['pi', '-p', '--mode', 'json', '--extension', join(folder, 'limits.js')],
       ...flag('--tools', access === 'read' ? 'read,grep,find,ls' : undefined),
       ...flag('--model', model),
       ...flag('--thinking', effort),
       ...flag('--session', resume),
       ...args,
     ],
+    files: { [join(folder, 'limits.js')]: extension },
   }),
 
   reader(transcript, now) {
@@ -82,6 +97,8 @@ export const pi: Adapter = {
             // It exits with 0 whatever the service answered.
             transcript.hasSucceeded = stopReason === 'stop';
             transcript.trouble = stopReason === 'error' ? troubleOf(errorMessage ?? 'it failed', now()) : undefined;
+            // Its client has retried already.
+            transcript.isHopeless = transcript.trouble?.kind === 'limit';
             return [content, transcript.trouble?.message ?? ''].filter(Boolean);
           }
           case undefined:

@@ -1,8 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Transcript, Trouble } from './adapter.js';
 
-/** A program is left to retry a rate limit this often. After that the engine waits, where the wait is seen and kept. */
+// A program is left to retry a rate limit this often, and to sleep this long. Past that the engine does the waiting,
+// where it is seen and kept.
 export const patientRetries = 3;
+export const patientSeconds = 60;
 
 const unreachable =
   /ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|fetch failed|connection (error|refused|reset|closed|failed)|(unable to|cannot) connect|socket|timed out|network|overloaded/i;

@@ -1,0 +1,118 @@
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { commandOf } from './pinned.js';
+
+const key = 'fake-key';
+const price = { input: 3, output: 15 };
+
+/** What points each program at a model service: its variables, and its files in the home folder. */
+const settings = {
+  claude: (url) => ({
+    env: {
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: key,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      DISABLE_TELEMETRY: '1',
+      DISABLE_ERROR_REPORTING: '1',
+      DISABLE_AUTOUPDATER: '1',
+    },
+  }),
+
+  codex: (url) => ({
+    env: { SCRIPTED_KEY: key },
+    files: {
+      '.codex/config.toml': `model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+[model_providers.scripted]
+name = "scripted"
+base_url = "${url}/v1"
+env_key = "SCRIPTED_KEY"
+wire_api = "responses"
+`,
+    },
+  }),
+
+  gemini: (url) => ({
+    env: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: key },
+    files: {
+      '.gemini/settings.json': {
+        security: { auth: { selectedType: 'gemini-api-key' } },
+        privacy: { usageStatisticsEnabled: false },
+        telemetry: { enabled: false },
+        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+      },
+    },
+  }),
+
+  opencode: (url) => ({
+    env: {
+      OPENCODE_DISABLE_AUTOUPDATE: '1',
+      OPENCODE_DISABLE_MODELS_FETCH: '1',
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+    },
+    files: {
+      '.config/opencode/opencode.json': {
+        share: 'disabled',
+        provider: {
+          scripted: {
+            npm: '@ai-sdk/openai-compatible',
+            options: { baseURL: `${url}/v1`, apiKey: key },
+            models: { model: { cost: price, variants: { low: { reasoningEffort: 'low' } } } },
+          },
+        },
+      },
+    },
+  }),
+
+  pi: (url) => ({
+    env: { PI_OFFLINE: '1', PI_TELEMETRY: '0', PI_SKIP_VERSION_CHECK: '1' },
+    files: {
+      '.pi/agent/models.json': {
+        providers: {
+          scripted: {
+            baseUrl: `${url}/v1`,
+            api: 'openai-completions',
+            apiKey: key,
+            models: [{ id: 'model', reasoning: true, cost: { ...price, cacheRead: 0, cacheWrite: 0 } }],
+          },
+        },
+      },
+    },
+  }),
+};
+
+export const models = {
+  claude: 'claude-sonnet-5-6',
+  codex: 'gpt-scripted',
+  gemini: 'gemini-3.8-flash',
+  opencode: 'scripted/model',
+  pi: 'scripted/model',
+};
+
+/** Puts the pinned programs first on a test repository's path, and points them at `url` from its scratch home. */
+export function furnish({ env, scratch }, url) {
+  const [bin, temporary] = [join(scratch, 'bin'), join(scratch, 'tmp')];
+  mkdirSync(bin);
+  mkdirSync(temporary);
+  Object.assign(env, {
+    PATH: `${bin}${delimiter}${env.PATH}`,
+    TMPDIR: temporary,
+    // Whatever else a program calls for ends at the scripted service too, which forwards nothing.
+    ...{ HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: '127.0.0.1', npm_config_registry: url },
+  });
+
+  for (const [program, settingsFor] of Object.entries(settings)) {
+    // A dangling link would let the path fall through to the developer's own copy.
+    if (!existsSync(commandOf(program))) throw new Error(`No pinned ${program}. Run: node test/agents/install.js`);
+    symlinkSync(commandOf(program), join(bin, program));
+    const { env: variables, files = {} } = settingsFor(url);
+    Object.assign(env, variables);
+    for (const [path, content] of Object.entries(files)) {
+      mkdirSync(dirname(join(scratch, path)), { recursive: true });
+      writeFileSync(join(scratch, path), typeof content === 'string' ? content : JSON.stringify(content));
+    }
+  }
+}

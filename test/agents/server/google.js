@@ -1,0 +1,31 @@
+function partFor(reply) {
+  if (reply.run) return { functionCall: { name: 'run_shell_command', args: { command: reply.run } } };
+  if (reply.write)
+    return { functionCall: { name: 'write_file', args: { file_path: reply.write, content: reply.content } } };
+  return { text: reply.say };
+}
+
+export const google = {
+  serves: (path) => path.endsWith(':streamGenerateContent'),
+
+  read: ({ contents }, path) => ({
+    model: /models\/(.*):/.exec(path)[1],
+    hasSchema: false,
+    history: contents.flatMap(({ role, parts }) =>
+      parts.map(({ text = '', functionResponse }) =>
+        functionResponse
+          ? { role: 'tool', text: JSON.stringify(functionResponse.response) }
+          : { role: role === 'model' ? 'assistant' : role, text },
+      ),
+    ),
+  }),
+
+  refusal: (code, message) => ({ error: { code, message } }),
+
+  events: (reply) => [
+    {
+      candidates: [{ content: { role: 'model', parts: [partFor(reply)] }, finishReason: 'STOP' }],
+      usageMetadata: { promptTokenCount: 100, candidatesTokenCount: 20, totalTokenCount: 120 },
+    },
+  ],
+};
