@@ -19,5 +19,14 @@ export function matcher(patterns: readonly string[]): (path: string) => boolean 
   return (path) => isWanted(path) && !isUnwanted(path);
 }
 
+/** Whether a path is one of these, or below one. Nothing in them is a glob, and a folder may end in a slash. */
+export function isWithin(paths: readonly string[]): (path: string) => boolean {
+  const known = new Set(paths.map((path) => path.replace(/\/$/, '')));
+  return (path) => [...foldersOf(path), path].some((each) => known.has(each));
+}
+
+/** The folders that lead to a path, from the top. */
+export const foldersOf = (path: string) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+
 /** A path as a line of an ignore file that matches that path alone. */
 export const asIgnorePattern = (path: string) => `/${path.replace(/[\\*?[\]!# ]/g, '\\$&')}`;

@@ -40,9 +40,36 @@ export async function adoptCommit(site: Site, commit: string): Promise<void> {
 
 export const setBase = (site: Site, commit: string) => updateRefs(site.git, [`update ${baseRef(site)} ${commit}`]);
 
-/** Whether a landed commit's change is provably not in the tip: it would apply cleanly there, and change something. */
-export async function isAbsentFrom(site: Site, commit: string, tip: Work): Promise<boolean> {
-  const work = await workAt(site.git, commit);
-  const merged = work && (await merge(site, work, tip));
-  return merged !== undefined && merged.conflicted.length === 0 && merged.tree !== tip.tree;
+export interface Landed {
+  task: string;
+  commit: string;
+  /** Stands in for the commit, if git has pruned that. */
+  work: Work | null;
+}
+
+/**
+ * Whether the change of each of these commits, which are not in the tip's history, is in its content. One is absent
+ * if it applies cleanly and changes something. It is then kept applied, since later ones may have built on it.
+ */
+export async function findChanges(site: Site, landed: Landed[], tip: Work) {
+  const input = [...landed.map(({ commit }) => commit), `^${tip.commit}`, ''].join('\n');
+  const listing = await site.git.text(['rev-list', '--ignore-missing', '--topo-order', '--reverse', '--stdin'], {
+    input,
+  });
+  const rank = new Map(listing.split('\n').map((commit, index) => [commit, index]));
+  const inOrder = landed.toSorted((a, b) => (rank.get(a.commit) ?? 0) - (rank.get(b.commit) ?? 0));
+
+  const found = new Map<string, 'present' | 'absent' | 'unclear'>();
+  let { tree } = tip;
+  for (const { task, commit, work: spare } of inOrder) {
+    const work = (await workAt(site.git, commit)) ?? (spare && (await workAt(site.git, spare.commit)));
+    const merged = work && (await merge(site, work, { ...tip, tree }));
+    if (merged?.conflicted.length === 0) {
+      found.set(task, merged.tree === tree ? 'present' : 'absent');
+      tree = merged.tree;
+    } else found.set(task, 'unclear');
+  }
+  // Changes that undo one another leave no trace in a squashed commit.
+  if (tree === tip.tree) for (const [task, state] of found) if (state === 'absent') found.set(task, 'present');
+  return found;
 }

@@ -1,16 +1,16 @@
+import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Site } from '../site.js';
 import { branchRef, madeRef, tipOf } from './branch.js';
 import { findCheckout } from './checkouts.js';
-import { refsOf, updateRefs } from './commits.js';
+import { refsOf, resolveAll, updateRefs } from './commits.js';
 import { listRefs } from './reader.js';
 
-/** Moves the run's refs aside under a new name, and its branch too if the run made it. Nothing is deleted. */
-export async function archiveRefs(site: Site, archivedName: string): Promise<void> {
-  const prefix = refsOf(site.plan.name);
-  const refs = await listRefs(site.reader, `${prefix}/`);
-  const tip = refs.some(({ ref }) => ref === madeRef(site)) ? await tipOf(site) : undefined;
+/** The tip that archiving would move aside: that of a branch which the run made. It must not be checked out. */
+export async function tipToArchive(site: Site): Promise<Work | undefined> {
+  const [made] = await resolveAll(site.git, [madeRef(site)]);
+  const tip = made ? await tipOf(site) : undefined;
   const path = tip && (await findCheckout(site.git, branchRef(site)));
   if (path) {
     throw new Refusal(
@@ -19,6 +19,13 @@ export async function archiveRefs(site: Site, archivedName: string): Promise<voi
       `In ${path}: git switch --detach`,
     );
   }
+  return tip;
+}
+
+/** Moves the run's refs aside under a new name, and its branch too if the run made it. Nothing is deleted. */
+export async function archiveRefs(site: Site, archivedName: string): Promise<void> {
+  const prefix = refsOf(site.plan.name);
+  const [refs, tip] = await Promise.all([listRefs(site.reader, `${prefix}/`), tipToArchive(site)]);
   const moves = [
     ...(tip ? [{ from: branchRef(site), to: `refs/heads/ashore-archive/${archivedName}`, commit: tip.commit }] : []),
     ...refs.map(({ ref, commit }) => ({

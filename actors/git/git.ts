@@ -30,6 +30,9 @@ const settings = [
 
 export const withoutHooks = ['-c', 'core.hooksPath=/dev/null'];
 
+/** The user's hooks are for the user's checkout, and not for our housekeeping in other folders. */
+const settingsFor = ({ cwd }: GitOptions) => (cwd === undefined ? settings : [...settings, ...withoutHooks]);
+
 /** Plumbing. It goes through execa, because simple-git waits 50 ms on every call that prints nothing. */
 export class Git {
   /** In the environment of every child, so that the next owner can find those of a killed engine. */
@@ -52,7 +55,7 @@ export class Git {
 
   async bytes(args: string[], options: GitOptions = {}) {
     const input = options.input === undefined ? ({ stdin: 'ignore' } as const) : { input: options.input };
-    const result = await execa('git', [...settings, ...args], {
+    const result = await execa('git', [...settingsFor(options), ...args], {
       ...this.#options(options),
       ...input,
       encoding: 'buffer',
@@ -80,7 +83,7 @@ export class Git {
 
   /** For output that may be too long to hold. */
   async *lines(args: string[], options: GitOptions = {}): AsyncIterable<string> {
-    const child = execa('git', [...settings, ...args], {
+    const child = execa('git', [...settingsFor(options), ...args], {
       ...this.#options(options),
       stdin: 'ignore',
       buffer: { stdout: false },

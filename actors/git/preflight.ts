@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { branchOf } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { Site } from '../site.js';
@@ -21,7 +24,7 @@ export async function preflight(site: Site, isNew: boolean): Promise<void> {
       'Set them: git config --global user.name "<name>" && git config --global user.email "<address>"',
     );
   }
-  if (isNew) await requireBranchName(site);
+  if (isNew) await Promise.all([requireBranchName(site), requireLfs(site)]);
   if (await site.signsCommits()) await requireSigning(site);
 }
 
@@ -42,11 +45,24 @@ async function requireBranchName(site: Site): Promise<void> {
   await resolveBase(site);
 }
 
+/** Without its filter, executors would see pointers, and whole files would be committed in their place. */
+async function requireLfs({ git }: Site): Promise<void> {
+  const [file] = await git.fields(['ls-files', '-z', '--', ':(attr:filter=lfs)']);
+  if (file === undefined) return;
+  const hasFilter = await git.isTrue(['config', '--get-regexp', '^filter\\.lfs\\.(process|clean)$']);
+  if (hasFilter && (await git.isTrue(['lfs', 'version']))) return;
+  throw refuse(`${file} is stored with Git LFS, which is not set up here.`, 'Install git-lfs, then: git lfs install');
+}
+
 async function requireSigning({ git }: Site): Promise<void> {
+  // The trial commit goes elsewhere, so that a preview leaves the repository as it was.
+  const env = { GIT_OBJECT_DIRECTORY: mkdtempSync(join(tmpdir(), 'ashore-')) };
   try {
-    await git.text(['commit-tree', '-S', '-m', 'Trial', await git.text(['mktree'], { input: '' })]);
+    await git.text(['commit-tree', '-S', '-m', 'Trial', await git.text(['mktree'], { input: '', env })], { env });
   } catch (error) {
     const remedy = 'Make "git commit -S" work without a prompt, or turn commit.gpgSign off for this repository.';
     throw refuse(`commit.gpgSign is set, but a commit cannot be signed: ${messageOf(error)}`, remedy);
+  } finally {
+    rmSync(env.GIT_OBJECT_DIRECTORY, { recursive: true });
   }
 }

@@ -10,6 +10,7 @@ import { matcher } from '../globs.js';
 import type { Site } from '../site.js';
 import { readTip } from './branch.js';
 import { commitTree, startAt, updateRefs, workRef } from './commits.js';
+import { withoutHooks } from './git.js';
 import { taskCommits } from './reader.js';
 
 /** Puts a task's change on another commit, without a worktree. */
@@ -65,9 +66,12 @@ async function takeFrom({ git }: Site, tree: string, commit: string, paths: stri
   try {
     const entries = await git.fields(['ls-tree', '-r', '-z', commit, '--', ...paths], { env });
     const removals = paths.map((path) => `0 ${'0'.repeat(commit.length)}\t${path}`);
-    await git.text(['read-tree', tree], { env });
-    await git.text(['update-index', '-z', '--index-info'], { env, input: `${[...removals, ...entries].join('\0')}\0` });
-    return await git.text(['write-tree'], { env });
+    await git.text([...withoutHooks, 'read-tree', tree], { env });
+    await git.text([...withoutHooks, 'update-index', '-z', '--index-info'], {
+      env,
+      input: `${[...removals, ...entries].join('\0')}\0`,
+    });
+    return await git.text([...withoutHooks, 'write-tree'], { env });
   } finally {
     rmSync(scratch, { recursive: true });
   }

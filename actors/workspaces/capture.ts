@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import type { InputOf, OutputOf } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
 import { ifThere } from '../files.js';
-import { commitTree, updateRefs, workAt, workRef } from '../git/commits.js';
+import { commitTree, resolveAll, startAt, updateRefs, workAt, workRef } from '../git/commits.js';
 import { GitFailure, type GitOptions } from '../git/git.js';
-import { matcher } from '../globs.js';
+import { undoStrayMoves } from '../git/stray.js';
+import { foldersOf, isWithin } from '../globs.js';
 import { partOf } from '../names.js';
 import type { Site } from '../site.js';
 import { clearLeftovers, ownIndex } from './checkout.js';
@@ -16,12 +17,19 @@ import { submodulesOf, submodulesWithWork } from './submodules.js';
 
 const fromInput = ['--pathspec-from-file=-', '--pathspec-file-nul'];
 
+/** Git refuses a path that leads through a link or into a submodule, even as one to leave out. It adds neither. */
+function isReachable(root: string, path: string): boolean {
+  return foldersOf(path.replace(/\/$/, '')).every(
+    (folder) => ifThere(() => lstatSync(join(root, folder)))?.isDirectory() && !existsSync(join(root, folder, '.git')),
+  );
+}
+
 /** Stages everything but the paths given. It is false if git met a repository that it does not know. */
 async function addAll(site: Site, options: GitOptions, except: string[]): Promise<boolean> {
   const input = ['.', ...except.map((path) => `:(exclude,literal)${path}`)].join('\0');
   const args = ['-c', 'core.safecrlf=false', 'add', '--all', ...fromInput];
   const { exit, stderr } = await site.git.bytes(args, { ...options, input, allow: [1, 128] });
-  if (/embedded git repository|does not have a commit checked out/.test(stderr)) return false;
+  if (exit !== 128 && stderr.includes('embedded git repository')) return false;
   // git adds the rest, and still exits 1, when a path that it was told to leave out is an ignored one.
   if (exit === 0 || (exit === 1 && stderr.includes('are ignored by one of'))) return true;
   throw new GitFailure(`git add failed: ${stderr.trim().slice(-1000)}`);
@@ -31,7 +39,7 @@ async function addAll(site: Site, options: GitOptions, except: string[]): Promis
 async function forcedFiles(site: Site, worktree: Worktree, except: string[]): Promise<string[]> {
   const args = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
   const paths = await site.git.fields(args, { ...inside(site, worktree), allow: [128] });
-  const isLeftOut = matcher(except.map((path) => path.replace(/\/$/, '')));
+  const isLeftOut = isWithin(except);
   return paths.filter((path) => !isLeftOut(path) && existsSync(join(worktree.path, path)));
 }
 
@@ -40,10 +48,15 @@ async function readContent(site: Site, worktree: Worktree, start: Work) {
   const { git } = site;
   const own = ownIndex(site, worktree);
   const options = inside(site, worktree, { GIT_INDEX_FILE: own });
-  const except = notTheTasks(worktree);
   const inode = (path: string) => ifThere(() => lstatSync(path))?.ino;
   const usedGit = inode(own) !== inode(join(requireGitDir(site, worktree.path), 'index'));
   clearLeftovers(site, worktree);
+  if (usedGit) await undoStrayMoves(site, inside(site, worktree));
+
+  const provided = notTheTasks(worktree);
+  // Such a submodule stays at its recorded commit: no other worktree could check out one that exists only here.
+  const changed = await submodulesWithWork(git, worktree.path, start.commit, provided);
+  const except = [...provided, ...changed].filter((path) => isReachable(worktree.path, path));
 
   let nested: string[] = [];
   if (!existsSync(own) || !(await addAll(site, options, except).catch(() => false))) {
@@ -51,9 +64,8 @@ async function readContent(site: Site, worktree: Worktree, start: Work) {
     await git.text(['read-tree', start.tree], options);
     const untracked = await git.fields(['ls-files', '-z', '--others', '--exclude-standard'], options);
     const declared = new Set((await submodulesOf(git, worktree.path)).map(({ path }) => `${path}/`));
-    const strays = untracked.filter(
-      (path) => path.endsWith('/') && !declared.has(path) && !except.some((each) => path.startsWith(each)),
-    );
+    const isLeftOut = isWithin(except);
+    const strays = untracked.filter((path) => path.endsWith('/') && !declared.has(path) && !isLeftOut(path));
     nested = strays.map((path) => path.slice(0, -1));
     await addAll(site, options, [...except, ...nested]);
   }
@@ -65,8 +77,7 @@ async function readContent(site: Site, worktree: Worktree, start: Work) {
       input: forced.map((path) => `:(literal)${path}`).join('\0'),
     });
   }
-  nested.push(...(await submodulesWithWork(git, worktree.path, start.commit)));
-  return { tree: await git.text(['write-tree'], options), nested };
+  return { tree: await git.text(['write-tree'], options), nested: [...nested, ...changed] };
 }
 
 /** Also detaches HEAD: an executor may have left it on a branch, even on the integration branch. */
@@ -100,7 +111,11 @@ export async function capture(site: Site, { key, workspace, start }: InputOf<'ca
 /** Puts under a ref what an executor left and no task committed. Nothing resets or removes a worktree without this. */
 export async function salvage(site: Site, worktree: Worktree): Promise<void> {
   if (!worktree.unsaved) return;
-  await commitContent(site, worktree, partOf(worktree.unsaved.key, 'saved'), worktree.unsaved.start);
+  const { key, start } = worktree.unsaved;
+  // The commit that it started from may be gone, if the repository was pruned, or deleted and cloned again.
+  const [isThere] = await resolveAll(site.git, [`${start.commit}^{commit}`]);
+  const on = isThere ? start : await startAt(site.git, 'HEAD');
+  await commitContent(site, worktree, partOf(key, 'saved'), on ?? start);
   worktree.unsaved = undefined;
   saveWorktree(worktree);
 }

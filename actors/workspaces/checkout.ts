@@ -1,18 +1,17 @@
 import { existsSync, linkSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ifThere, namesIn } from '../files.js';
-import { withoutHooks } from '../git/git.js';
 import { asIgnorePattern } from '../globs.js';
 import type { Site } from '../site.js';
-import type { Worktree } from './record.js';
+import { ownIndexName, type Worktree } from './record.js';
 import { inside, requireGitDir } from './register.js';
-import { updateSubmodules } from './submodules.js';
+import { checkedOutSubmodules, updateSubmodules } from './submodules.js';
 
 /**
  * The index as we last wrote it. A job may do what it likes to the real one, such as mark a file as unchanged, and
  * neither the commit nor the next checkout is misled. Git replaces an index by renaming, so a hard link keeps it.
  */
-export const ownIndex = (site: Site, { path }: Worktree) => join(requireGitDir(site, path), 'ashore-index');
+export const ownIndex = (site: Site, { path }: Worktree) => join(requireGitDir(site, path), ownIndexName);
 
 /** What a job, or a git that was killed, can leave in a worktree's git folder. */
 const leftovers = /\.lock$|^(rebase-merge|rebase-apply|sequencer|(MERGE|BISECT)_.*|(CHERRY_PICK|REVERT|REBASE)_HEAD)$/;
@@ -31,16 +30,17 @@ export async function checkOut(site: Site, worktree: Worktree, commit: string): 
   ifThere(() => renameSync(own, index));
   // Renaming a file onto another name for itself does nothing, and leaves both.
   rmSync(own, { force: true });
-  await site.git.text([...withoutHooks, 'checkout', '--quiet', '--force', '--detach', commit], inside(site, worktree));
+  await site.git.text(['checkout', '--quiet', '--force', '--detach', commit], inside(site, worktree));
   if (existsSync(index)) linkSync(index, own);
   if (worktree.nested.length === 0) await updateSubmodules(site.git, worktree.path, site.git.repository.commonDir);
 }
 
 /** Removes all that is untracked, ignored or not, except the paths given. */
 export async function removeUntracked(site: Site, worktree: Worktree, except: string[]): Promise<void> {
-  const spared = except.flatMap((path) => ['-e', asIgnorePattern(path)]);
-  await site.git.text(['clean', '-ffdxq', ...spared], inside(site, worktree));
-  if (existsSync(join(worktree.path, '.gitmodules')) && except.length === 0) {
-    await site.git.text(['submodule', '--quiet', 'foreach', '--recursive', 'git clean -ffdxq'], { cwd: worktree.path });
+  const clean = (paths: string[]) => ['clean', '-ffdxq', ...paths.flatMap((path) => ['-e', asIgnorePattern(path)])];
+  await site.git.text(clean(except), inside(site, worktree));
+  for (const folder of await checkedOutSubmodules(site.git, worktree.path)) {
+    const spared = except.flatMap((path) => (path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : []));
+    await site.git.text(clean(spared), { cwd: join(worktree.path, folder) });
   }
 }

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { ifThere } from '../files.js';
@@ -6,14 +6,17 @@ import { matcher } from '../globs.js';
 import { currentBoot } from '../jobs/processes.js';
 import { digest } from '../names.js';
 import type { Site } from '../site.js';
+import { walk } from './folders.js';
 import type { Installed, Worktree } from './record.js';
 import { inside, requireGitDir } from './register.js';
+import { checkedOutSubmodules } from './submodules.js';
+import { stampOfSupplies } from './supply.js';
 
 /** Lockfiles, manifests and tool versions: the files that an install is made from. */
 const installInput =
   /(^|\/)([^/]*[.-]lock(b|file|\.\w+)?|npm-shrinkwrap\.json|package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|\.nvmrc|\.tool-versions|\.python-version|(requirements|constraints)[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|go\.(mod|sum)|Cargo\.toml|Gemfile|[^/]*\.gemspec|pom\.xml|[^/]*\.gradle(\.kts)?|composer\.json|mix\.exs)$/;
 
-/** Changes when `setup` must run again: with its commands, with a file that it names or installs from, or with a reboot. */
+/** Changes when `setup` must run again: with its commands, with a file that it may read, or with a reboot. */
 export async function fingerprintOf(site: Site, worktree: Worktree): Promise<string> {
   const { setup, generated } = site.plan;
   const words = new Set(
@@ -26,21 +29,7 @@ export async function fingerprintOf(site: Site, worktree: Worktree): Promise<str
     return installInput.test(path) || words.has(path) || isGenerated(path);
   });
   // Nothing syncs an install, so after a power cut it may be half there.
-  return digest([setup, inputs, currentBoot()]);
-}
-
-/** Visits every file and folder at or below the paths, without following links. `visit` says whether to go into one. */
-async function walk(root: string, paths: string[], visit: (path: string, stats: Stats) => boolean) {
-  const pending = paths.map((path) => join(root, path.replace(/\/$/, '')));
-  let count = 0;
-  for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
-    const here = path;
-    const stats = ifThere(() => lstatSync(here));
-    if (!stats || !visit(path, stats)) continue;
-    if (stats.isDirectory()) for (const name of readdirSync(path)) pending.push(`${path}/${name}`);
-    if (++count % 2000 === 0) await breathe();
-  }
-  return count;
+  return digest([setup, inputs, await stampOfSupplies(site), currentBoot()]);
 }
 
 /** The file system's own idea of the time, which lags the system clock, moved on past all that was written so far. */
@@ -54,19 +43,17 @@ async function fileTime(path: string): Promise<number> {
   return first;
 }
 
-/** Notes what `setup` has just made. */
+/** Notes what `setup` has just made. The copies count as part of it, since it may have written to them. */
 export async function survey(site: Site, worktree: Worktree, fingerprint: string): Promise<Installed> {
+  const submodules = await checkedOutSubmodules(site.git, worktree.path);
   const status = async (untracked: string) => {
-    const args = [
-      'status',
-      '--porcelain',
-      '-z',
-      '--no-renames',
-      '--ignored=matching',
-      `--untracked-files=${untracked}`,
-    ];
-    const entries = await site.git.fields(args, inside(site, worktree));
-    return entries.filter((entry) => /^(\?\?|!!) /.test(entry) && !worktree.supplied.includes(entry.slice(3)));
+    const args = ['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--ignore-submodules=all'];
+    const lists = ['', ...submodules].map(async (folder) => {
+      const options = folder ? { cwd: join(worktree.path, folder) } : inside(site, worktree);
+      const entries = await site.git.fields([...args, `--untracked-files=${untracked}`], options);
+      return entries.map((entry) => entry.slice(0, 3) + join(folder, entry.slice(3)));
+    });
+    return (await Promise.all(lists)).flat().filter((entry) => /^(\?\?|!!) /.test(entry));
   };
   let entries = await status('all');
   // An install that git does not ignore is better known by its folders than by its thousands of files.
@@ -75,7 +62,8 @@ export async function survey(site: Site, worktree: Worktree, fingerprint: string
   const made = entries.map((entry) => entry.slice(3));
   const unignored = entries
     .filter((entry) => entry.startsWith('??') && !entry.endsWith('/'))
-    .map((entry) => entry.slice(3));
+    .map((entry) => entry.slice(3))
+    .filter((path) => !worktree.supplied.includes(path));
   const count = await walk(worktree.path, made, () => true);
   const at = await fileTime(join(requireGitDir(site, worktree.path), 'ashore-setup'));
   return { fingerprint, at, made, unignored, count };
@@ -98,13 +86,4 @@ export function notTheTasks({ path: root, supplied, installed }: Worktree): stri
   const isAdopted = (path: string) =>
     installed.unignored.includes(path) && (ifThere(() => lstatSync(join(root, path)))?.mtimeMs ?? 0) > installed.at;
   return [...supplied, ...installed.made.filter((path) => !isAdopted(path))];
-}
-
-export async function sizeOf(path: string): Promise<number> {
-  let bytes = 0;
-  await walk(path, ['.'], (_, stats) => {
-    bytes += stats.blocks * 512;
-    return true;
-  });
-  return bytes;
 }

@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Work } from '../../machines/values.js';
 import { ifThere, namesIn, readOwnJson, replaceJson } from '../files.js';
@@ -35,6 +35,8 @@ export interface Worktree {
   isRetired?: boolean;
 }
 
+export const ownIndexName = 'ashore-index';
+
 export const saveWorktree = (worktree: Worktree) => replaceJson(`${worktree.path}.json`, worktree);
 
 export function birthOf(path: string): string | undefined {
@@ -59,8 +61,11 @@ export function conditionOf(site: Site, { path, birth }: Worktree): Condition {
   if (!stats.isDirectory()) return 'foreign';
   const gitDir = gitDirOf(site, path);
   const pointsBack = gitDir && ifThere(() => readFileSync(join(gitDir, 'gitdir'), 'utf8').trim());
-  if (gitDir && pointsBack && resolve(gitDir, pointsBack) === join(path, '.git')) return 'sound';
-  if (gitDir || birthOf(path) === birth) return 'unlinked';
+  const isOurs = birthOf(path) === birth;
+  // A folder that was restored from a backup has another birth, but a person's own worktree never has our index.
+  if (gitDir && pointsBack && resolve(gitDir, pointsBack) === join(path, '.git'))
+    return isOurs || existsSync(join(gitDir, ownIndexName)) ? 'sound' : 'foreign';
+  if (gitDir || isOurs) return 'unlinked';
   return namesIn(path).length === 0 ? 'missing' : 'foreign';
 }
 

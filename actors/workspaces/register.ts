@@ -3,11 +3,13 @@ import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../plan/refusal.js';
-import { namesIn } from '../files.js';
+import { codeOf, namesIn } from '../files.js';
 import { oneWorktreeCommand, worktreeRecords } from '../git/checkouts.js';
 import { type GitOptions, withoutHooks } from '../git/git.js';
+import { partOf } from '../names.js';
 import type { Site } from '../site.js';
-import { birthOf, gitDirOf, locate, saveWorktree, type Worktree } from './record.js';
+import { removeFolder } from './folders.js';
+import { birthOf, gitDirOf, locate, readWorktree, saveWorktree, type Worktree } from './record.js';
 import { releaseSlot } from './slots.js';
 
 /** Names both folders outright, so that no damage to the worktree can send git to another repository. */
@@ -62,7 +64,11 @@ export async function createWorktree(site: Site, path: string, commit: string): 
 }
 
 /** Gives git a record of the folder again, and leaves its content as it is. */
-export async function relink(site: Site, { path }: Worktree, commit: string): Promise<void> {
+export async function relink(site: Site, worktree: Worktree, commit: string): Promise<void> {
+  const { path } = worktree;
+  // Whatever it was prepared for, it has no index now, and it may date from an earlier repository at this path.
+  Object.assign(worktree, { birth: birthOf(path), resetBy: worktree.resetBy && partOf(worktree.resetBy, 'relinked') });
+  saveWorktree(worktree);
   const standIn = `${path}.link`;
   await rm(standIn, { recursive: true, force: true });
   dropRecords(site, path);
@@ -74,19 +80,27 @@ export async function relink(site: Site, { path }: Worktree, commit: string): Pr
   await rm(standIn, { recursive: true });
 }
 
+/** The blank record has the next clean-up look at that path again, and withdraw the warning once the folder has gone. */
+export function leaveAlone(site: Site, path: string): void {
+  releaseSlot(site, readWorktree(path));
+  if (!gitDirOf(site, path)) dropRecords(site, path);
+  saveWorktree({ path, birth: '', supplied: [], nested: [] });
+  site.warn(path, `${path} is not a folder that ashore made. It was left alone.`);
+}
+
 /** The workspace's worktree, known to git, or undefined if its folder is gone. */
 export async function existing(site: Site, workspace: string, commit: string): Promise<Worktree | undefined> {
   const { worktree, condition, foreign } = locate(site, workspace);
-  for (const path of foreign) site.warn(path, `${path} is not a folder that ashore made. It was left alone.`);
+  for (const path of foreign) leaveAlone(site, path);
   if (condition === 'missing') return undefined;
   if (condition === 'unlinked') await relink(site, worktree, commit);
   return worktree;
 }
 
 /** Takes a worktree out of git and out of the pool at once. Its files are deleted by `emptyTrash`. */
-export function discard(site: Site, worktree: Worktree, isOurs = true): void {
+export function discard(site: Site, worktree: Worktree): void {
   const { path } = worktree;
-  if (isOurs && existsSync(path)) renameSync(path, join(site.worktrees, `trash-${basename(path)}-${Date.now()}`));
+  if (existsSync(path)) renameSync(path, join(site.worktrees, `trash-${basename(path)}-${Date.now()}`));
   dropRecords(site, path);
   releaseSlot(site, worktree);
   rmSync(`${path}.json`, { force: true });
@@ -97,12 +111,13 @@ export const trashOf = (site: Site) =>
     .filter((name) => name.startsWith('trash-'))
     .map((name) => join(site.worktrees, name));
 
-/** What cannot be deleted now is a warning, and is tried again at the next clean-up. A link is never followed. */
+/** What cannot be deleted now is a warning, and is tried again at the next clean-up. */
 export async function emptyTrash(site: Site): Promise<void> {
   const failures: string[] = [];
   for (const path of trashOf(site)) {
-    await rm(path, { recursive: true, force: true }).catch((error) => failures.push(messageOf(error)));
+    await removeFolder(path).catch((error) => failures.push(`${path} (${codeOf(error) ?? messageOf(error)})`));
   }
-  const warning = `A worktree could not be removed (${failures[0]}). Try again: ashore clean`;
+  const more = failures.length > 1 ? ` and ${failures.length - 1} more` : '';
+  const warning = `The old worktree ${failures[0]}${more} could not be removed. No work is in there. Delete it by hand, or try again: ashore clean`;
   site.warn('trash', failures.length > 0 ? warning : null);
 }

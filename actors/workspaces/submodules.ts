@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Git, withoutHooks } from '../git/git.js';
+import type { Git } from '../git/git.js';
+import { isWithin } from '../globs.js';
 
 export async function submodulesOf(git: Git, folder: string): Promise<Array<{ name: string; path: string }>> {
   if (!existsSync(join(folder, '.gitmodules'))) return [];
@@ -16,6 +17,16 @@ export async function submodulesOf(git: Git, folder: string): Promise<Array<{ na
     .filter(({ name, path }) => tracked.includes(path) && !name.includes('..'));
 }
 
+/** The paths of the submodules that are checked out, and of theirs. */
+export async function checkedOutSubmodules(git: Git, folder: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const { path } of await submodulesOf(git, folder)) {
+    if (!existsSync(join(folder, path, '.git'))) continue;
+    found.push(path, ...(await checkedOutSubmodules(git, join(folder, path))).map((inner) => join(path, inner)));
+  }
+  return found;
+}
+
 /**
  * Checks out each submodule at its recorded commit. A worktree has its own clone of each, which is made from the
  * user's clone where there is one: that needs no network and no login.
@@ -26,8 +37,8 @@ export async function updateSubmodules(git: Git, folder: string, usersGitDir: st
     const update = (settings: string[], flags: string[]) =>
       git.text(
         [
-          ...withoutHooks,
-          ...settings.flatMap((each) => ['-c', each]),
+          // In place of --init, which would write to the settings that all worktrees share.
+          ...[`submodule.${name}.active=true`, ...settings].flatMap((each) => ['-c', each]),
           'submodule',
           '--quiet',
           'update',
@@ -41,11 +52,7 @@ export async function updateSubmodules(git: Git, folder: string, usersGitDir: st
       );
 
     if (existsSync(usersClone)) {
-      const local = [
-        `submodule.${name}.url=${usersClone}`,
-        `submodule.${name}.active=true`,
-        'protocol.file.allow=always',
-      ];
+      const local = [`submodule.${name}.url=${usersClone}`, 'protocol.file.allow=always'];
       await update(local, []).catch(async () => {
         // The commit is newer than the user's clone, so it has to come from upstream.
         const url = await git.text(['--git-dir', usersClone, 'config', 'remote.origin.url']);
@@ -54,27 +61,40 @@ export async function updateSubmodules(git: Git, folder: string, usersGitDir: st
         });
         await update(local, ['--no-fetch']);
       });
-    } else await update([], ['--init']);
+    } else await update([], []);
     await updateSubmodules(git, join(folder, path), usersClone);
   }
 }
 
 /** Submodules with edits, or with commits that exist nowhere else. A move to a published commit is neither. */
-export async function submodulesWithWork(git: Git, folder: string, start: string): Promise<string[]> {
+export async function submodulesWithWork(git: Git, folder: string, start: string, except: string[]): Promise<string[]> {
   const found: string[] = [];
-  for (const { path } of await submodulesOf(git, folder)) {
+  const isLeftOut = isWithin(except);
+  const all = await checkedOutSubmodules(git, folder);
+  for (const path of all) {
     const cwd = join(folder, path);
-    if (!existsSync(join(cwd, '.git'))) continue;
-    const recorded = await git.text(['rev-parse', '--verify', '--quiet', `${start}:${path}`], {
-      cwd: folder,
-      allow: [1],
-    });
-    const edits = await git.text(['status', '--porcelain'], { cwd });
-    const own = await git.text(
-      ['rev-list', '-1', 'HEAD', '--not', '--remotes', '--tags', ...(recorded ? [recorded] : [])],
-      { cwd },
-    );
-    if (edits || own) found.push(path);
+    const status = [
+      'status',
+      '--porcelain',
+      '-z',
+      '--no-renames',
+      '--untracked-files=all',
+      '--ignore-submodules=dirty',
+    ];
+    const edits = (await git.fields(status, { cwd })).filter((entry) => !isLeftOut(join(path, entry.slice(3))));
+    // An inner submodule that has moved shows as an edit of the one around it.
+    const isInner = all.some((outer) => path.startsWith(`${outer}/`));
+    if (edits.length > 0 || (!isInner && (await hasOwnCommits(git, folder, path, start)))) found.push(path);
   }
   return found;
+}
+
+async function hasOwnCommits(git: Git, folder: string, path: string, start: string): Promise<boolean> {
+  const recorded = await git.text(['rev-parse', '--verify', '--quiet', `${start}:${path}`], {
+    cwd: folder,
+    allow: [1],
+  });
+  const published = ['--remotes', '--tags', ...(recorded ? [recorded] : [])];
+  const args = ['rev-list', '-1', '--ignore-missing', 'HEAD', '--not', ...published];
+  return (await git.text(args, { cwd: join(folder, path) })) !== '';
 }

@@ -7,7 +7,7 @@ import type { Site } from '../site.js';
 import { salvage } from './capture.js';
 import { retire } from './prepare.js';
 import { allWorktrees, conditionOf, readWorktree, type Worktree, workspaceOf } from './record.js';
-import { discard, emptyTrash, relink } from './register.js';
+import { discard, emptyTrash, leaveAlone, relink } from './register.js';
 
 export interface Verdict {
   worktree: Worktree;
@@ -38,12 +38,11 @@ export async function removeWorktrees(site: Site, held: ReadonlySet<string>): Pr
     const condition = conditionOf(site, worktree);
     try {
       if (condition === 'foreign') {
-        discard(site, worktree, false);
-        site.warn(path, `${path} is not a folder that ashore made. It was left alone.`);
+        leaveAlone(site, path);
         continue;
       }
       if (held.has(workspaceOf(worktree)) && keptBecause) continue;
-      if (unsaved && condition === 'unlinked') await relink(site, worktree, unsaved.start.commit);
+      if (unsaved && condition === 'unlinked') await relink(site, worktree, 'HEAD');
       if (condition !== 'missing') await salvage(site, worktree);
       if (condition !== 'missing' && worktree.nested.length > 0) retire(site, worktree);
       else {

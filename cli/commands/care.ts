@@ -11,13 +11,14 @@ function cleaningView({ dryRun, removed, kept, bytes, warnings }: Cleaning): str
   const total = dryRun
     ? `That would free ${prettyBytes(bytes)}. Nothing was changed.`
     : `That freed ${prettyBytes(bytes)}. All work is still under refs/ashore/.`;
+  const nothing = dryRun ? 'Nothing would be removed.' : 'Nothing was removed.';
   return [
     ...removed.map(
       (each) => `${dryRun ? 'would remove' : 'removed'} ${each.kind} ${each.path} (${prettyBytes(each.bytes)})`,
     ),
     ...kept.map(({ path, why }) => `kept ${path}: ${oneLine(why)}`),
     ...warned(warnings),
-    removed.length > 0 ? total : 'There is nothing to remove.',
+    removed.length > 0 ? total : kept.length + warnings.length > 0 ? nothing : 'There is nothing to remove.',
   ].join('\n');
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { archiveRefs } from '../../actors/git/archive.js';
+import { archiveRefs, tipToArchive } from '../../actors/git/archive.js';
 import { ownerOf } from '../../machines/keys.js';
 import { syncFolder } from '../../persistence/disk.js';
 import type { Plan } from '../../plan/plan.js';
@@ -19,6 +19,8 @@ export async function archive(place: Place, next: Plan): Promise<void> {
   // Read first, so that state from a newer release is refused untouched.
   readStored(place);
   const plan = storedPlan(place.folder) ?? next;
+  // Any refusal comes before a job is stopped or a worktree removed.
+  await tipToArchive(onlookerSite(place, plan));
   await own(place, plan, {}, async ({ engine, site }) => {
     const halt = { kind: 'stop', by: 'ashore run --fresh', why: 'the run is being archived' } as const;
     // Its machines stay asleep, so nothing more lands. Removing a worktree first puts its work under a ref.

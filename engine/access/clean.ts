@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { slugOf } from '../../actors/names.js';
 import type { Site } from '../../actors/site.js';
-import { sizeOf } from '../../actors/workspaces/installed.js';
+import { sizeOf } from '../../actors/workspaces/folders.js';
 import { trashOf } from '../../actors/workspaces/register.js';
 import { judgeWorktrees } from '../../actors/workspaces/tidy.js';
 import type { View } from '../read/model.js';
@@ -71,7 +71,10 @@ export async function clean(place: Place, options: CleanOptions): Promise<Cleani
       view: model.getSnapshot().context,
       ...(await survey(place, site, model.getSnapshot().context, {})),
     };
-    const removed = planned.removed.filter(({ path }) => !existsSync(path));
+    // A worktree that could only be moved aside has freed nothing.
+    const stuck = trashOf(site).map((path) => basename(path));
+    const isStuck = (path: string) => stuck.some((name) => name.startsWith(`trash-${basename(path)}-`));
+    const removed = planned.removed.filter(({ path }) => !existsSync(path) && !isStuck(path));
     return { dryRun: false, removed, kept, bytes: total(removed), warnings: [...view.warnings.values()] };
   });
 }

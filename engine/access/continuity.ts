@@ -33,6 +33,15 @@ export function mismatchOf(
       `the run "${plan.name}" has landed ${listed(changed.map(({ id }) => id))} with another prompt or command`,
     );
   }
+  const jobs = new Map(run?.path === 'done' ? before?.tasks.map((task) => [task.id, jobDigest(task)]) : []);
+  const renewed = plan.tasks.filter(
+    (task) => tasks.get(task.id)?.path === 'skipped' && (jobs.get(task.id) ?? jobDigest(task)) !== jobDigest(task),
+  );
+  if (renewed.length > 0) {
+    return because(
+      `the run "${plan.name}" has ended, and skipped ${listed(renewed.map(({ id }) => id))} with another prompt or command`,
+    );
+  }
   if (before && (branchOf(before) !== branchOf(plan) || before.base !== plan.base)) {
     return because(`the run "${plan.name}" was started with another "base" or "branch"`, `Put them back. ${fresh}`);
   }

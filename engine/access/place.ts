@@ -96,7 +96,8 @@ export async function findPlace(repo: string, given: string | object | undefined
     const origin = { source, text: digest(text) };
     const read = () => parseSource({ path, shownAs, text });
     const same = known.find((name) => storedOrigin(join(runs, name))?.text === origin.text);
-    if (same !== undefined) return placeOf(same, origin, read, true);
+    // A prompt in a file of its own can change while the plan's text does not.
+    if (same !== undefined) return placeOf(same, origin, read, !text.includes('promptFile'));
     const plan = await read();
     return placeOf(plan.name, origin, async () => plan);
   } catch (error) {

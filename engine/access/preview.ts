@@ -1,3 +1,4 @@
+import { tipToArchive } from '../../actors/git/archive.js';
 import { readTip } from '../../actors/git/branch.js';
 import type { Site } from '../../actors/site.js';
 import { locateWork } from '../../actors/traces.js';
@@ -9,7 +10,7 @@ import { createReadModel } from '../read/model.js';
 import type { Seen } from '../read/records.js';
 import { type Status, statusOf } from '../read/status.js';
 import { requireContinuity, runnablePlan } from './drive.js';
-import type { Place } from './place.js';
+import { type Place, storedPlan } from './place.js';
 import { isLive, readStored } from './reader.js';
 import { onlookerSite } from './site.js';
 
@@ -52,6 +53,7 @@ export async function preview(place: Place, fresh = false): Promise<Preview> {
   const anchor = records?.get(papers.anchor)?.data;
   const site = onlookerSite(place, plan, typeof anchor === 'string' ? anchor : undefined);
   if (anchor) await readTip(site);
+  if (fresh) await tipToArchive(onlookerSite(place, storedPlan(place.folder) ?? plan));
 
   const status = statusOf(view, plan, { isLive: await isLive(place), losses });
   const held = [...view.tasks.values()].flatMap(({ context, isDone }) =>

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
-import { adoptCommit, isAbsentFrom, requireCommit, setBase } from '../../actors/git/adopt.js';
+import { adoptCommit, findChanges, type Landed, requireCommit, setBase } from '../../actors/git/adopt.js';
 import { baseRef, isOnBranch, tipOf } from '../../actors/git/branch.js';
 import { startAt } from '../../actors/git/commits.js';
 import { landedTasks } from '../../actors/traces.js';
 import { runName } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
+import { Refusal } from '../../plan/refusal.js';
 import { ownBriefly, whoAmI } from './drive.js';
 import type { Owner } from './owner.js';
 import type { Place } from './place.js';
@@ -28,6 +29,7 @@ export interface Reconciliation {
 }
 
 const cause = { type: 'reconcile' };
+const offTheBranch = 'its change is no longer on the branch';
 const short = (commit: string) => commit.slice(0, 10);
 
 /** Compares the run's record with git and the job folders. It starts no executor. */
@@ -35,14 +37,21 @@ export async function reconcile(place: Place, options: ReconcileOptions): Promis
   const result: Reconciliation = { settled: [], open: null, warnings: [] };
   if (!existsSync(place.folder)) {
     const site = onlookerSite(place, (await readRun(place)).plan);
-    if (!(await startAt(site.git, baseRef(site)))) return result;
+    if (!(await startAt(site.git, baseRef(site)))) {
+      if (options.base === undefined && options.useRef === undefined) return result;
+      const remedy = 'To choose where it starts, set "base" in the plan. Then: ashore run';
+      throw new Refusal('usage', `The run "${place.name}" has not started, so there is nothing to reconcile.`, remedy);
+    }
   }
   return ownBriefly(place, async (owner) => {
     const [base, tip] = await Promise.all(
       [options.base, options.useRef].map((ref) => (ref === undefined ? undefined : requireCommit(owner.site, ref))),
     );
+    // First, because it may refuse.
+    if (tip) await adoptCommit(owner.site, tip.commit);
     if (base) await rebaseRun(owner, base, result);
     if (tip) await adopt(owner, tip, result);
+    if (base || tip) result.warnings.push(...(await doubtsAboutBase(owner)));
     result.open = await openQuestion(owner);
     if (!result.open) settleDamage(owner, result);
     return result;
@@ -77,42 +86,51 @@ async function rebaseRun({ engine, site }: Owner, base: Work, { settled }: Recon
   settled.push({ task: null, message: `the run's base is now ${short(base.commit)}` });
 }
 
-async function adopt({ engine, site }: Owner, tip: Work, { settled, warnings }: Reconciliation): Promise<void> {
-  await adoptCommit(site, tip.commit);
-  const base = await startAt(site.git, baseRef(site));
-  if (base && !(await isOnBranch(site, base.commit, tip.commit))) {
-    warnings.push(
-      `${short(tip.commit)} lacks the run's base ${short(base.commit)}. If the base was rewritten too, name the new one: ashore reconcile --base <ref>`,
-    );
-  }
+async function doubtsAboutBase({ site }: Owner): Promise<string[]> {
+  const [base, tip] = await Promise.all([startAt(site.git, baseRef(site)), tipOf(site)]);
+  if (!base || !tip || (await isOnBranch(site, base.commit, tip.commit))) return [];
+  return [
+    `${branchOf(site.plan)} lacks the run's base ${short(base.commit)}. Name a commit in its history to measure the run from: ashore reconcile --base <ref>`,
+  ];
+}
 
+async function adopt({ engine, site }: Owner, tip: Work, { settled }: Reconciliation): Promise<void> {
+  const tasks = engine.fleet.task;
   const byTrailer = await landedTasks(site);
   const changes: Array<() => void> = [];
-  for (const [task, { path, context }] of engine.fleet.task.states) {
-    if (path !== 'landed' || !context.commit || (await isOnBranch(site, context.commit, tip.commit))) continue;
+  const missing: Landed[] = [];
+  for (const [task, { path, context }] of tasks.states) {
+    const had = path === 'landed' ? context.commit : null;
+    const wasTakenOff = path === 'blocked' && context.reason?.message === offTheBranch;
+    if (had ? await isOnBranch(site, had, tip.commit) : !wasTakenOff) continue;
     const commit = byTrailer.get(task);
     if (commit) {
-      changes.push(() =>
-        engine.fleet.task.overwrite(task, { value: 'landed', context: { ...context, commit }, isDone: true }, cause),
-      );
+      const landed = { ...context, commit, reason: null };
+      changes.push(() => tasks.overwrite(task, { value: 'landed', context: landed, isDone: true }, cause));
       settled.push({ task, message: `its commit is now ${short(commit)}` });
-    } else if (await isAbsentFrom(site, context.commit, tip)) {
-      const reason = {
-        kind: 'reverted',
-        message: 'its change is no longer on the branch',
-        remedy: `ashore retry ${task}`,
-      } as const;
-      const reopened = {
-        ...context,
-        commit: null,
-        checkedBy: null,
-        isUnjudged: true,
-        resume: 'accepting',
-        reason,
-      } as const;
-      changes.push(() => engine.fleet.task.overwrite(task, { value: 'blocked', context: reopened }, cause));
-      settled.push({ task, message: `${reason.message}, so it is blocked. Land it again: ${reason.remedy}` });
-    } else settled.push({ task, message: 'it has no commit of its own there, and is taken to be in a squashed one' });
+    } else if (had) missing.push({ task, commit: had, work: context.work });
+  }
+
+  for (const [task, found] of await findChanges(site, missing, tip)) {
+    const remedy = `ashore retry ${task}`;
+    const messages = {
+      present: 'its change is on the branch, in another commit',
+      unclear: `the lines that it changed have changed since, so it is taken to be in a squashed commit. Compare: ashore diff ${task}`,
+      absent: `${offTheBranch}, so it is blocked. Its work is kept. Land it again: ${remedy}`,
+    };
+    settled.push({ task, message: messages[found] });
+    const context = tasks.states.get(task)?.context;
+    if (found !== 'absent' || !context) continue;
+    const reason = { kind: 'reverted', message: offTheBranch, remedy } as const;
+    const reopened = {
+      ...context,
+      commit: null,
+      checkedBy: null,
+      isUnjudged: true,
+      resume: 'accepting',
+      reason,
+    } as const;
+    changes.push(() => tasks.overwrite(task, { value: 'blocked', context: reopened }, cause));
   }
 
   // All in one batch, so that a crash leaves the question open and not half answered.

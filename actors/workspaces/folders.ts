@@ -1,0 +1,52 @@
+import { chmodSync, lstatSync, readdirSync, type Stats } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { codeOf, ifThere } from '../files.js';
+
+/** Visits every file and folder at or below the paths, without following links. `visit` says whether to go into one. */
+export async function walk(root: string, paths: string[], visit: (path: string, stats: Stats) => boolean) {
+  const pending = paths.map((path) => join(root, path.replace(/\/$/, '')));
+  let count = 0;
+  for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
+    const here = path;
+    const stats = ifReadable(() => lstatSync(here));
+    if (!stats || !visit(path, stats)) continue;
+    const names = stats.isDirectory() ? ifReadable(() => readdirSync(here)) : [];
+    for (const name of names ?? []) pending.push(`${path}/${name}`);
+    if (++count % 2000 === 0) await breathe();
+  }
+  return count;
+}
+
+/** A job can leave what we may not read, as a container that runs as root does. */
+function ifReadable<Result>(read: () => Result): Result | undefined {
+  try {
+    return ifThere(read);
+  } catch (error) {
+    if (['EACCES', 'ENAMETOOLONG'].includes(String(codeOf(error)))) return undefined;
+    throw error;
+  }
+}
+
+export async function sizeOf(path: string): Promise<number> {
+  let bytes = 0;
+  await walk(path, ['.'], (_, stats) => {
+    bytes += stats.blocks * 512;
+    return true;
+  });
+  return bytes;
+}
+
+/** Deletes a folder, and the read-only ones in it, such as Go's module cache. A link is never followed. */
+export async function removeFolder(folder: string): Promise<void> {
+  const remove = () => rm(folder, { recursive: true, force: true });
+  await remove().catch(async () => {
+    await walk(folder, ['.'], (path, stats) => {
+      // Files keep their modes: they may be hard links into a package manager's store.
+      if (stats.isDirectory() && stats.uid === process.getuid?.()) ifThere(() => chmodSync(path, 0o700));
+      return true;
+    });
+    await remove();
+  });
+}

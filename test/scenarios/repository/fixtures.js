@@ -1,0 +1,52 @@
+import { createHash } from 'node:crypto';
+import { lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { tallies, waitsAt } from '../../driver.js';
+
+/** Every file below a folder, with its content's digest and its time, so that any write shows. */
+export function filesBelow(folder) {
+  const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).map((entry) => {
+    const path = join(entry.parentPath, entry.name);
+    const content = entry.isFile() && createHash('sha1').update(readFileSync(path)).digest('hex');
+    return [relative(folder, path), content ? `${content} ${lstatSync(path).mtimeMs}` : ''];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The worktrees that git knows, besides the user's checkout. */
+export async function worktreesOf(repo) {
+  const listing = await repo.git('worktree', 'list', '--porcelain');
+  return [...listing.matchAll(/^worktree (.*)$/gm)].map(([, path]) => path).slice(1);
+}
+
+/** Whether some ref under refs/ashore/ has this file. */
+export async function isKept(repo, file) {
+  return (await repo.git('log', '--glob=refs/ashore/*', '--format=%H', '--', file)) !== '';
+}
+
+/** A command that notes its worktree, which `repo.tally('where')` gives, and waits. */
+export const pausesAt = (name) => `${tallies('where', '$PWD')}; ${waitsAt(name)}`;
+
+/** Starts a run, and stops it with Ctrl-C once this many commands wait at the gate. */
+export async function stopAt(repo, gate, times = 1) {
+  const engine = repo.start();
+  await repo.reached(gate, times);
+  engine.kill('SIGINT');
+  return repo.finish(engine);
+}
+
+/** Starts a run, and kills the engine and its jobs as a power cut would, once this many commands wait at the gate. */
+export async function cutPowerAt(repo, gate, times = 1) {
+  const engine = repo.start();
+  await repo.reached(gate, times);
+  await repo.kill(engine);
+  for (const signal of ['SIGSTOP', 'SIGKILL']) {
+    for (const { pid } of repo.processes()) {
+      try {
+        process.kill(pid, signal);
+      } catch {
+        // It has ended by itself.
+      }
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { agent, repoWith, tallies, touches } from '../../driver.js';
+
+const chain = (scripts) =>
+  Object.entries(scripts).map(([id, script], index, all) => ({
+    ...{ id, run: `set -e; ${script}; touch ${id}` },
+    needs: index > 0 ? [all[index - 1][0]] : [],
+  }));
+
+test('what copy, link and setup provide is there for executors and checks, and in no commit', async () => {
+  const repo = await repoWith({ '.gitignore': '.env*\nnode_modules/\ncache/\ntools/\n' });
+  repo.write({ '.env': 'KEY=1', '.env.prod': '', 'conf/local [1].json': '', 'cache/shared': '', 'tools/lib/cli': '' });
+  await repo.sh('ln -s lib/cli tools/bin; echo far > "$SCRATCH/far"; ln -s ../far .env.far');
+  const provided = `test -f .env -a -f "conf/local [1].json" -a -f cache/shared -a -f node_modules/dep -a -f stamp &&
+    test ! -e .env.prod -a -L tools/bin -a -f tools/bin -a ! -L .env.far && grep -q far .env.far`;
+  const run = await repo.run({
+    ...{ copy: ['.env*', '!.env.prod', 'conf/*.json', 'tools', 'absent'], link: 'cache', verify: provided },
+    setup: 'test -f .env && mkdir node_modules && touch node_modules/dep stamp',
+    tasks: [
+      { id: 'adds', run: `${provided} && echo KEY=2 > .env && touch cache/new conf/real.json && git add -Af` },
+      { id: 'unignores', run: ': > .gitignore' },
+    ],
+  });
+
+  expect(run.states()).toEqual(['landed', 'landed']);
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'conf/real.json']);
+  expect(readFileSync(join(repo.dir, '.env'), 'utf8')).toBe('KEY=1');
+  expect(await repo.sh('ls cache')).toBe('new\nshared');
+  expect(run.warnings).toEqual([expect.stringContaining('"copy" names absent')]);
+});
+
+test('.worktreeinclude names the ignored files to copy, anew for each task', async () => {
+  const repo = await repoWith({ '.gitignore': '*.local\n', '.worktreeinclude': '# Settings\napp.*\n' });
+  repo.write({ 'deep/app.local': 'mine', 'other.local': '', 'app.draft': '' });
+  const sees = 'grep -q mine deep/app.local; test ! -e other.local -a ! -e app.draft -a ! -e litter.local';
+  const run = await repo.run({ tasks: chain({ a: `${sees}; echo > deep/app.local; touch litter.local`, b: sees }) });
+  expect(run.states()).toEqual(['landed', 'landed']);
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', '.worktreeinclude', 'a', 'b']);
+});
+
+test('a reused worktree shows nothing of the last task, and setup runs again only when it must', async () => {
+  const repo = await repoWith({ '.gitignore': 'node_modules\nbuild\n.env\n', 'package-lock.json': '1' });
+  repo.write({ '.env': 'KEY=1\n' });
+  const notes = tallies('log');
+  const run = await repo.run({
+    copy: '.env',
+    setup: `${tallies('log', 'setup')}; mkdir node_modules; cp package-lock.json node_modules/dep; echo PORT >> .env`,
+    tasks: chain({
+      litters: `${notes}; mkdir build node_modules/.cache; touch build/out node_modules/.cache/entry`,
+      bumps: `${notes}; test ! -e build -a ! -e node_modules/.cache; grep -q PORT .env; echo 2 > package-lock.json`,
+      patches: `${notes}; grep -q 2 node_modules/dep; echo patched > node_modules/dep`,
+      rekeys: `${notes}; grep -q 2 node_modules/dep; echo KEY=22 > "$SCRATCH/repo/.env"`,
+      last: `${notes}; test "$(cat .env | xargs)" = "KEY=22 PORT"`,
+    }),
+  });
+  expect(run.states()).toEqual(Array(5).fill('landed'));
+  expect(repo.tally('log').join(' ')).toBe('setup litters bumps setup patches setup rekeys setup last');
+});
+
+test("a failed setup is not the agent's failure", async () => {
+  const repo = await repoWith();
+  const run = await repo.run({
+    ...agent(`${tallies('paid')}; touch a`),
+    setup: 'test -e "$SCRATCH/registry" || { echo registry is down; exit 1; }',
+    tasks: [{ id: 'a', prompt: 'Add a.' }],
+  });
+  expect(run.task('a')).toMatchObject({
+    ...{ state: 'blocked', attempts: 0 },
+    reason: { kind: 'setup-failed', evidence: expect.stringContaining('registry is down'), remedy: 'ashore retry a' },
+  });
+  expect(repo.tally('paid')).toEqual([]);
+
+  await repo.sh('touch "$SCRATCH/registry"');
+  await repo.ashore('retry', 'a');
+  expect((await repo.run()).task('a')).toMatchObject({ state: 'landed', attempts: 1 });
+});
+
+test('a task may replace a folder that setup wrote in with a link', async () => {
+  const repo = await repoWith({ '.gitignore': '*.o\n', 'lib/code': '' });
+  const run = await repo.run({
+    ...{ setup: 'touch lib/code.o', infraRetries: 0 },
+    tasks: [{ id: 'moves', run: 'mv lib src; ln -s src lib' }, touches('after', { needs: 'moves' })],
+  });
+  expect(run.states()).toEqual(['landed', 'landed']);
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'after', 'lib', 'src/code']);
+});
