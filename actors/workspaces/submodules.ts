@@ -61,9 +61,20 @@ export async function updateSubmodules(git: Git, folder: string, usersGitDir: st
         });
         await update(local, ['--no-fetch']);
       });
-    } else await update([], []);
+    } else await update(await relativeUrlOf(git, folder, name, usersGitDir), []);
     await updateSubmodules(git, join(folder, path), usersClone);
   }
+}
+
+/** A relative URL is meant from the user's origin, or else the user's checkout. Git would take it from our folder. */
+async function relativeUrlOf(git: Git, folder: string, name: string, usersGitDir: string): Promise<string[]> {
+  const read = (file: string, key: string) => git.text(['config', '-f', file, key], { cwd: folder, allow: [1] });
+  const [key, settings] = [`submodule.${name}.url`, join(usersGitDir, 'config')];
+  const url = await read('.gitmodules', key);
+  if (!/^\.\.?\//.test(url) || !existsSync(settings) || (await read(settings, key))) return [];
+  const origin = (await read(settings, 'remote.origin.url')) || git.repository.root;
+  const [, host = '', path = ''] = /^(\w+:\/\/[^/]*|[^/]+:)?(.*)$/.exec(origin) ?? [];
+  return [`${key}=${host}${join(path, url)}`];
 }
 
 /** Submodules with edits, or with commits that exist nowhere else. A move to a published commit is neither. */

@@ -135,9 +135,11 @@ async function adopt({ engine, site }: Owner, tip: Work, { settled }: Reconcilia
 
   // All in one batch, so that a crash leaves the question open and not half answered.
   for (const change of changes) change();
+  const isAsLeft = changes.length === 0 && engine.papers.anchor === tip.commit;
   engine.papers.anchor = tip.commit;
   const run = engine.fleet.run.states.get(runName);
-  if (run?.path === 'done') engine.fleet.run.overwrite(runName, { value: 'waiting', context: run.context }, cause);
+  if (run?.path === 'done' && !isAsLeft)
+    engine.fleet.run.overwrite(runName, { value: 'waiting', context: run.context }, cause);
   settled.push({ task: null, message: `${branchOf(site.plan)} goes on from ${short(tip.commit)}` });
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { endProcesses } from '../../../dist/actors/jobs/processes.js';
 import { tallies, waitsAt } from '../../driver.js';
 
 /** Every file below a folder, with its content's digest and its time, so that any write shows. */
@@ -35,18 +36,12 @@ export async function stopAt(repo, gate, times = 1) {
   return repo.finish(engine);
 }
 
-/** Starts a run, and kills the engine and its jobs as a power cut would, once this many commands wait at the gate. */
-export async function cutPowerAt(repo, gate, times = 1) {
+/** Starts a run, and kills the engine and its jobs as a power cut would, once a command waits at the gate. */
+export async function cutPowerAt(repo, gate) {
   const engine = repo.start();
-  await repo.reached(gate, times);
+  const shell = await repo.reached(gate);
+  const supervisor = Number(await repo.sh(`ps -o ppid= -p ${shell}`));
   await repo.kill(engine);
-  for (const signal of ['SIGSTOP', 'SIGKILL']) {
-    for (const { pid } of repo.processes()) {
-      try {
-        process.kill(pid, signal);
-      } catch {
-        // It has ended by itself.
-      }
-    }
-  }
+  process.kill(supervisor, 'SIGKILL');
+  await endProcesses(() => repo.processes(), 0);
 }
