@@ -22,20 +22,22 @@ export class Audit {
   }
 
   #take({ id, seq, data }) {
-    const path = data && machineOf(id) ? pathOf(data.value) : undefined;
-    this.#records.set(id, { ...data, id, seq, path });
+    const machine = data && machineOf(id);
+    const { status, value, context, children } = machine ? data : {};
+    this.#records.set(id, { id, seq, machine, status, context, children, path: value && pathOf(value) });
     return this.machine(id);
   }
 
   synced(bytes) {
     const { sim } = this;
     for (const line of bytes.toString().split('\n').slice(0, -1)) {
-      const { id, cause, ...record } = JSON.parse(line);
+      const record = JSON.parse(line);
+      const { id, cause } = record;
       const before = this.machine(id);
-      const after = this.#take({ id, ...record });
+      const after = this.#take(record);
       if (!after) continue;
       sim.log(`  ${id} is ${after.path} (${cause?.type})`);
-      sim.reached.add(`${machineOf(id).kind} ${after.path}`);
+      sim.reaches(after.machine, after.path);
       const sender = cause?.by ?? cause?.halt?.by;
       if (sender) this.#heard.add(`${sender} ${id}`);
       if (!before || (sim.wasDamaged && cause?.type === 'recovery')) continue;
@@ -78,7 +80,7 @@ export class Audit {
 
   effectBegins(name, key) {
     this.#isStale = false;
-    for (const { children = {} } of this.#records.values()) {
+    for (const { children } of this.#records.values()) {
       for (const child in children) if (children[child].snapshot.input?.key === key) return;
     }
     this.sim.fail(`${name} ${key} began before a durable snapshot called for it`);

@@ -13,9 +13,9 @@ export class Person {
     return { ...command, by: `command ${++this.#given}` };
   }
 
-  anyCommand() {
+  anyCommand(wanted) {
     const { random, plan, audit } = this.sim;
-    const task = random.pick(plan.tasks).id;
+    const task = (plan.tasks.find(({ id }) => id === wanted) ?? random.pick(plan.tasks)).id;
     const { path = 'pending', context } = audit.machine(`task/${task}`) ?? {};
     const finding = random.pick(context?.findings ?? [])?.id;
     const retries = path === 'blocked' ? 8 : 0.3;
@@ -62,6 +62,13 @@ export class Person {
     const path = this.sim.isFlawless ? 'readme' : random.pick(['readme', 'shared']);
     git.tip = git.commit({ ...git.filesAt(git.tip), [path]: `at ${timeline.now}` }, git.tip, 'a person').commit;
     this.sim.note("person's commit on the branch");
+  }
+
+  editPlan() {
+    const task = this.sim.random.pick(this.sim.plan.tasks);
+    task[task.run === undefined ? 'prompt' : 'run'] += ' better';
+    this.sim.isAtRest = false;
+    this.sim.note('plan edited', task.id);
   }
 
   checkOut() {

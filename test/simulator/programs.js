@@ -16,9 +16,9 @@ function edit(sim, files, task, key) {
   files[task.id] = key;
   if (random.chance(sim.odds.overlap)) files.shared = key;
   if (generatedFile in plan.generated && random.chance(0.7)) files[generatedFile] = key;
-  if (!sim.goesWrong(2)) return;
+  if (!sim.goesWrong(3)) return;
   const checks = [plan, ...plan.tasks].flatMap(({ verify }) => verify);
-  const flaw = random.weighted({ breaks: checks.length && 3, clashes: 2, strays: 1 });
+  const flaw = random.weighted({ ...sim.flaws, ...(checks.length === 0 && { breaks: 0 }) });
   if (flaw === 'strays') files[`stray-${task.id}`] = key;
   else files[task.id] = flaw === 'breaks' ? `breaks ${random.pick(checks).run}` : 'clashes';
 }

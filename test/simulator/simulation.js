@@ -35,6 +35,7 @@ export class Simulation {
   hasMeddled = false;
   isCalm = false;
   #life;
+  #ambush;
   /** Takes a command, while an engine does. */
   #serve;
 
@@ -57,7 +58,10 @@ export class Simulation {
     this.odds = {
       ...{ wrong: flawed([0.05, 0.15, 0.3]), overlap: flawed([0, 0.5, 0.9]), throwing: flawed([0, 0, 0.02]) },
       ...{ lateness: sometimes(0.05), damage: sometimes(0.5, 0.25), mishap: random.pick([0.005, 0.015, 0.04]) },
+      editing: flawed([0, 0, 0.2]),
+      ambush: sometimes(0.1, 0.7),
     };
+    this.flaws = { breaks: sometimes(3), clashes: sometimes(6), strays: 1 };
     this.mishaps = {
       ...{ crash: sometimes(4, 0.7) + 0.1, powerCut: sometimes(3), fullDisk: sometimes(1) },
       ...{ command: sometimes(6), commit: sometimes(1), checkOut: sometimes(1, 0.2) },
@@ -83,6 +87,15 @@ export class Simulation {
     if (!holds) this.fail(otherwise);
   }
 
+  /** Mishaps are drawn to a state's first visit, so that a brief or rare state gets as many as a common one. */
+  reaches({ kind, name }, path) {
+    const state = `${kind} ${path}`;
+    if (!this.reached.has(state) && this.random.chance(this.odds.ambush * (this.reached.size / 20) ** 2)) {
+      this.#ambush = { task: ownerOf(name), events: this.random.between(0, 4) };
+    }
+    this.reached.add(state);
+  }
+
   goesWrong(times = 1) {
     return !this.isCalm && this.random.chance(this.odds.wrong * times);
   }
@@ -104,10 +117,14 @@ export class Simulation {
   }
 
   #isMishapDue() {
-    return !this.isCalm && this.mishapsLeft > 0 && this.#life?.isOver === false && this.random.chance(this.odds.mishap);
+    if (this.isCalm || this.mishapsLeft === 0 || this.#life?.isOver !== false) return false;
+    if (this.#ambush) return this.#ambush.events-- === 0;
+    return this.random.chance(this.odds.mishap);
   }
 
   #mishap() {
+    const victim = this.#ambush?.task;
+    this.#ambush = undefined;
     this.mishapsLeft--;
     const kind = this.random.weighted(this.mishaps);
     if (kind === 'crash' || kind === 'powerCut') {
@@ -121,10 +138,10 @@ export class Simulation {
       this.note('full disk');
       this.disk.isFull = true;
     } else if (kind === 'command') {
-      const command = this.person.anyCommand();
+      const command = this.person.anyCommand(victim);
       const serve = this.#serve;
       serve?.(command);
-      if (this.random.chance(0.2)) serve?.(this.random.chance(0.5) ? command : this.person.anyCommand());
+      if (this.random.chance(0.2)) serve?.(this.random.chance(0.5) ? command : this.person.anyCommand(command.task));
     } else if (kind !== 'crash') this.person[kind]();
   }
 
@@ -133,13 +150,15 @@ export class Simulation {
     await createJournal(this.disk.openBy(new Life(this.timeline)), format);
     const isDone = () => this.audit.machine(`run/${runName}`)?.path === 'done';
 
-    for (let rests = 0, lives = 0; rests < 2 && lives < 12 && !(rests > 0 && isDone()); lives++) {
+    for (let lives = 0; lives < 12 && !this.isAtRest; lives++) {
       const way = random.weighted({ drain: 12, until: 1, step: 1 });
       const task = random.pick(this.plan.tasks).id;
-      if (way === 'drain') rests += Number(await this.#drain());
+      if (way === 'drain') await this.#drain();
       else await this.#drive((engine) => (way === 'step' ? engine.step() : engine.drain(task)));
       await this.#meanwhile();
-      while (this.mishaps.command > 0 && random.chance(0.4)) await this.#ownBriefly([person.anyCommand()]);
+      while (this.mishaps.command > 0 && random.chance(isDone() ? 0.05 : 0.45)) {
+        await this.#ownBriefly([person.anyCommand()]);
+      }
     }
 
     this.isCalm = true;
@@ -158,6 +177,7 @@ export class Simulation {
     await this.timeline.wait(random.pick([0, 30, 5000]));
     if (random.chance(0.8)) this.disk.isFull = false;
     if (random.chance(0.7)) this.git.isCheckedOut = false;
+    if (random.chance(this.odds.editing)) this.person.editPlan();
     if (this.mishapsLeft === 0 || !random.chance(this.odds.damage)) return;
     this.mishapsLeft--;
     this.wasDamaged = true;
@@ -177,7 +197,6 @@ export class Simulation {
   #drive(go) {
     return this.#own(async (engine) => {
       const open = [];
-      let isLate = false;
       this.#serve = (command) => {
         if (engine.gate.signal.aborted) return;
         const giving = this.person.give(engine, command, true);
@@ -185,12 +204,11 @@ export class Simulation {
       };
       try {
         await go(engine);
-        isLate = engine.store.isDirty();
       } finally {
         this.#serve = undefined;
         await Promise.all(open);
       }
-      return { rested: !engine.halt && !isLate };
+      return { rested: !engine.halt };
     });
   }
 
