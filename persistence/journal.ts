@@ -33,6 +33,7 @@ export class JournalAdapter implements Adapter<Records> {
   #staged: Change[] = [];
   #position: Position = { seq: 0, offset: 0 };
   #checkpoint = { seq: -1, dueAt: 0 };
+  #hasOpenLosses = false;
 
   constructor(
     private readonly disk: Disk,
@@ -41,6 +42,10 @@ export class JournalAdapter implements Adapter<Records> {
 
   stage(change: Change): void {
     this.#staged.push(change);
+  }
+
+  acceptLosses(): void {
+    this.#hasOpenLosses = false;
   }
 
   async read(): Promise<Records> {
@@ -52,8 +57,9 @@ export class JournalAdapter implements Adapter<Records> {
     // This also syncs a batch that the last owner wrote and was killed before syncing. We are about to act on it.
     await this.disk.truncate(journalFile, position.offset);
     this.losses = losses;
+    this.#hasOpenLosses = losses.length > 0;
     this.#position = position;
-    if (checkpoint === 'sound' && position.seq > 0)
+    if (checkpoint === 'sound' && position.seq > 0 && losses.length === 0)
       this.#checkpoint = { seq: -1, dueAt: position.offset + leastGrowth };
     return records;
   }
@@ -78,7 +84,8 @@ export class JournalAdapter implements Adapter<Records> {
   }
 
   async checkpoint(records: Records): Promise<void> {
-    if (this.#checkpoint.seq === this.#position.seq) return;
+    // A checkpoint hides the losses before it, and the next owner must find those that this one has not dealt with.
+    if (this.#hasOpenLosses || this.#checkpoint.seq === this.#position.seq) return;
     const bytes = encodeCheckpoint([...records.values()], this.#position, this.format);
     await this.disk.replace(checkpointFile, bytes);
     this.#checkpoint = { seq: this.#position.seq, dueAt: this.#position.offset + Math.max(leastGrowth, bytes.length) };

@@ -50,7 +50,8 @@ export function load(disk: Disk, format: Format): Loaded {
     (loss) => loss.seq > (known?.seq ?? 0) && loss.seq > (records.get(loss.id ?? '')?.seq ?? 0),
   );
   // A journal that ends before the checkpoint was cut by someone else, who may have cut later records too.
-  if (seq > journal.position.seq || (!known && seq === 0)) losses.push({ seq: seq + 1 });
+  // The loss takes up a number, so that it still shows as a gap once more has been written.
+  if (seq > journal.position.seq || (!known && seq === 0)) losses.push({ seq: ++seq });
   const position = { ...journal.position, seq };
   return {
     records,
@@ -69,14 +70,20 @@ const hasChangedBreak = (bytes: Buffer) =>
 /** A hole is a run of zeros, or the end of one. A lone zero inside a line is a changed byte. */
 const hasHole = (line: Buffer) => line[0] === 0 || line.includes('\0\0');
 
+/** Enough to hold the record just before a checkpoint's place, unless that is a very large one. */
+const lookBack = 64 * 1024;
+
 /** The journal past a checkpoint, unless an edit has moved what the checkpoint points at. */
 function readPast(disk: Disk, { offset, seq }: Position): Buffer | undefined {
   if (offset === 0) return disk.read(journalFile) ?? Buffer.alloc(0);
-  const bytes = disk.read(journalFile, offset - 1);
-  if (bytes?.[0] !== 10) return undefined;
-  const [first] = linesOf(bytes.subarray(1));
+  const back = Math.min(offset, lookBack);
+  const bytes = disk.read(journalFile, offset - back);
+  if (bytes?.[back - 1] !== 10) return undefined;
+  const before = bytes.subarray(0, back - 1);
+  const last = decode(before.subarray(before.lastIndexOf(lineBreak) + 1));
+  const [first] = linesOf(bytes.subarray(back));
   const next = first && decode(first.line);
-  return !next || next.seq === seq + 1 ? bytes.subarray(1) : undefined;
+  return (!last || last.seq <= seq) && (!next || next.seq === seq + 1) ? bytes.subarray(back) : undefined;
 }
 
 /** Every record that counts, oldest first, from `offset` on. `position` is where to go on reading. */

@@ -11,6 +11,8 @@ export interface Store {
   readonly records: ReadonlyMap<string, StoredRecord>;
   /** What was found to be unreadable on opening. */
   readonly losses: readonly Loss[];
+  /** Says that what was put so far makes up for the losses. Until then, every opening reports them again. */
+  acceptLosses(): Promise<void>;
   put(id: string, data: unknown, cause?: unknown): void;
   /** Resolves once all that was put is durable. After a failed write it always rejects. */
   flushed(): Promise<void>;
@@ -50,6 +52,7 @@ export async function openStore(disk: Disk, format: Format, clock: StoreClock): 
   return {
     records: db.data,
     losses: adapter.losses,
+    acceptLosses: () => latest.then(() => adapter.acceptLosses()),
     put(id, data, cause) {
       adapter.stage({ id, data, cause, at: clock.now() });
       if (gathering) return;

@@ -26,6 +26,7 @@ export async function recover(engine: Engine, found: Loss[]): Promise<void> {
   await world.takeOver();
   const hasLostAll = !fleet.run.states.has(runName) && (await world.hasStarted());
   await containDamage(engine, hasLostAll ? [...found, { seq: Number.POSITIVE_INFINITY }] : found);
+  await engine.store.acceptLosses();
   await replaceLostWork(engine);
   forgetOrphans(engine);
 }

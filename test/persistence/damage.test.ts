@@ -113,9 +113,26 @@ test('a deleted journal leaves the checkpoint, and a loss that may be of any key
   const store = await open(disk);
   expect([valuesOf(store), store.losses]).toEqual([latest, [{ seq: 8 }]]);
   await write(store, { a: 10 });
+  await store.acceptLosses();
   await store.close();
   const next = await open(disk);
   expect([valuesOf(next), next.losses]).toEqual([{ ...latest, a: 10 }, []]);
+});
+
+test.each([
+  ['a damaged record', (files) => ({ ...files, [journal]: flipped(files[journal], files[journal].indexOf(':4}')) })],
+  ['a deleted journal', (files) => ({ [checkpoint]: files[checkpoint] })],
+])('%s is reported to each owner until one has dealt with it', async (_, spoil) => {
+  const disk = memoryDisk(spoil((await filesAfter('kill')).files));
+  const counts = [];
+  for (const accepts of [false, false, true, false]) {
+    const store = await open(disk);
+    counts.push(store.losses.length);
+    await write(store, { e: 9 });
+    if (accepts) await store.acceptLosses();
+    await store.close();
+  }
+  expect(counts).toEqual([1, 1, 1, 0]);
 });
 
 test('two emptied files are never read as an empty store', () => {

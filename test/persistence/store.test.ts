@@ -58,7 +58,7 @@ test('after a failed write nothing more is written, and the next owner goes on f
 });
 
 test('the checkpoint is plain JSON, and spares a reader the journal before it', async () => {
-  const { disk, store, ends } = await storeWith([{ a: 1 }, { b: 'é\n"' }, { a: 3 }]);
+  const { disk, store, ends } = await storeWith([{ a: 'x'.repeat(200_000) }, { b: 'é\n"' }, { a: 3 }]);
   await store.close();
   const { records } = JSON.parse(disk.files['snapshots.json'].toString());
   expect(records.slice(0, 2).map(({ data }) => data)).toEqual([3, 'é\n"']);
@@ -69,7 +69,7 @@ test('the checkpoint is plain JSON, and spares a reader the journal before it', 
     return disk.read(name, offset);
   };
   expect(valuesOf(load({ read }, firstFormat))).toEqual({ a: 3, b: 'é\n"' });
-  expect(offsets).toEqual([ends[2] - 1]);
+  expect(Math.min(...offsets)).toBeGreaterThan(ends[2] / 2);
 });
 
 test('a store that is never closed still checkpoints as its journal grows', async () => {
