@@ -16,6 +16,10 @@ export class Audit {
     return [...this.#records.values()].filter(({ id, path }) => path && id.startsWith(kind));
   }
 
+  has(id) {
+    return this.#records.has(id);
+  }
+
   machine(id) {
     const record = this.#records.get(id);
     return record?.path ? record : undefined;
@@ -35,11 +39,11 @@ export class Audit {
       const { id, cause } = record;
       const before = this.machine(id);
       const after = this.#take(record);
+      const sender = cause?.by ?? cause?.halt?.by;
+      if (sender) this.#heard.add(`${sender} ${id.slice(id.indexOf('/') + 1)}`);
       if (!after) continue;
       sim.log(`  ${id} is ${after.path} (${cause?.type})`);
       sim.reaches(after.machine, after.path);
-      const sender = cause?.by ?? cause?.halt?.by;
-      if (sender) this.#heard.add(`${sender} ${id}`);
       if (!before || (sim.wasDamaged && cause?.type === 'recovery')) continue;
       sim.require(before.status !== 'done', `${id} changed after it had ended`);
       sim.require(after.context.step >= before.context.step, `the counter of ${id} went back`);
@@ -87,6 +91,6 @@ export class Audit {
   }
 
   requireHeard(by, task) {
-    this.sim.require(this.#heard.has(`${by} task/${task}`), `${by} was acknowledged for ${task}, and is not on disk`);
+    this.sim.require(this.#heard.has(`${by} ${task}`), `${by} was acknowledged for ${task}, and is not on disk`);
   }
 }

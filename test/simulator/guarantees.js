@@ -1,3 +1,4 @@
+import { papers } from '../../dist/engine/format.js';
 import { ranItsCourse } from '../../dist/machines/execution.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
 
@@ -166,11 +167,11 @@ export class Guarantees {
   }
 
   #requireAtRest({ id, needs }) {
-    const { git, harmed, wasDamaged } = this.sim;
+    const { audit, git, harmed, wasDamaged } = this.sim;
     const { path, context } = this.#stateOf(id);
     const [commit] = git.landingsOf(id);
     const isHeld = path === 'pending' && needs.some((need) => !isFinished(this.#stateOf(need).path));
-    const waitsForPerson = path === 'blocked' ? context.reason?.remedy : path.startsWith('executing.waiting');
+    const waitsForPerson = path === 'blocked' ? context.reason?.remedy : /\.(question|budget|login)$/.test(path);
     this.require(isFinished(path) || isHeld || waitsForPerson, `${id} was left ${path}`);
     if (context?.reason?.kind === 'damaged') {
       this.require(harmed.has(id) || harmed.has('anyone'), `${id} is held for damage to a record of another`);
@@ -179,10 +180,10 @@ export class Guarantees {
 
     const executors = this.#executorsOf(id);
     const turns = executors.filter(({ end }) => ranItsCourse({ outcome: end })).length;
-    const { usage, attempts = 0 } = context ?? {};
-    this.require((usage?.tokens ?? 0) === executors.length, `${id} counted ${usage?.tokens} of its executors' results`);
+    const attempts = context?.attempts ?? 0;
+    for (const { key } of executors) this.require(audit.has(papers.spend + key), `the result of ${key} was lost`);
     this.require(attempts <= turns, `${id} was charged ${attempts} attempts for ${turns} turns`);
-    if (!this.sim.isFlawless || this.sim.hasMeddled) return;
+    if (!this.sim.isFlawless || this.sim.hasMeddled || this.sim.plan.budget) return;
     this.require(path === 'landed' && turns === 1, `${id} is ${path} after ${turns} turns, though nothing failed`);
   }
 }

@@ -6,6 +6,8 @@ import { createFleet } from '../../dist/engine/core/fleet.js';
 
 const usage = 'Usage: node test/simulator/main.js [--seeds N] [--from S] [--workers W], or --seed S to replay one';
 
+const mostShown = 40;
+
 function readOptions() {
   const options = Object.fromEntries(['seeds', 'from', 'seed', 'workers'].map((name) => [name, { type: 'string' }]));
   try {
@@ -56,7 +58,8 @@ async function explore({ seeds = 2000, from = 1, workers = availableParallelism(
     count(reached, outcome.reached);
     digest = (digest + outcome.digest) % 2 ** 32;
     tally[outcome.failure === undefined ? 'passed' : 'failed']++;
-    if (outcome.failure !== undefined) console.log(`seed ${outcome.seed}: ${outcome.failure}`);
+    if (outcome.failure !== undefined && tally.failed <= mostShown)
+      console.log(`seed ${outcome.seed}: ${outcome.failure}`);
   };
 
   const resourceLimits = { maxYoungGenerationSizeMb: 192 };

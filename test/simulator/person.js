@@ -21,11 +21,13 @@ export class Person {
     const retries = path === 'blocked' ? 8 : 0.3;
     const words = `words ${this.#given}`;
     const kind = random.weighted({
-      ...{ cancel: 4, skip: 1, stop: 2, retry: retries, note: retries / 2, recheck: retries },
+      ...{ cancel: 4, skip: 1, stop: 2, steer: 2, set: 1, retry: retries, note: retries / 2, recheck: retries },
       ...{ waive: finding ? retries * 2 : 0, answer: path.endsWith('question') ? 20 : 0.3 },
     });
     const command = {
       stop: { type: 'stop' },
+      steer: { type: 'steer', task, text: words },
+      set: { type: 'set', task, values: { attempts: random.between(1, 3) } },
       note: { type: 'retry', task, note: words },
       recheck: { type: 'retry', task, recheck: true },
       waive: { type: 'waive', task, finding },
@@ -38,14 +40,15 @@ export class Person {
   remedies() {
     const asking = this.sim.audit.machines('task/').filter(({ path }) => path.endsWith('question'));
     const answers = asking.map(({ context }) => ({ type: 'answer', task: context.name, text: 'this one' }));
-    return [{ type: 'retry' }, ...answers].map((command) => this.#signed(command));
+    const budget = this.sim.plan.budget ? [{ type: 'set', values: { budget: 1000 } }] : [];
+    return [{ type: 'retry' }, ...answers, ...budget].map((command) => this.#signed(command));
   }
 
   /** A refusal is an answer like any other. */
   async give(engine, command, isLive) {
     const { sim } = this;
     const name = command.recheck ? 'recheck' : command.type;
-    if (command.type === 'cancel' || command.type === 'skip') sim.hasMeddled = true;
+    if (['cancel', 'skip', 'steer'].includes(command.type)) sim.hasMeddled = true;
     sim.log(`${command.by}: ${name} ${command.task ?? ''}`);
     try {
       sim.guarantees.acknowledged(command, await decideChecked(engine, command, isLive));

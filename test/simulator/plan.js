@@ -22,6 +22,8 @@ export function randomPlan({ between, chance, pick, some, weighted }) {
     ...{ tasks, agent: 'coder', agents: { coder: { command: 'code' } } },
     ...{ jobs: pick([1, 2, 2, 4]), infraRetries: pick([0, 1, 3]), baseMayFail: chance(0.4) },
     ...(chance(0.3) && { checkJobs: between(1, 2) }),
+    ...(chance(0.1) && { budget: between(1, 3) }),
+    ...(chance(0.1) && { questions: 'assume' }),
     ...(chance(0.25) && { setup: ['install'] }),
     ...(chance(0.3) && { generated: { [generatedFile]: 'lock' } }),
     verify: ['test', 'lint'].slice(0, pick([0, 1, 1, 1, 2])).map(check),

@@ -25,6 +25,7 @@ function edit(sim, files, task, key) {
 
 /** An agent leaves a trace as soon as it starts, so that the loss of any of its work shows. */
 export function executor(sim, worktree, task, key) {
+  const mishaps = ['failed', 'gaveUp', 'asked', 'fault', ...(task.run === undefined ? ['limited', 'loggedOut'] : [])];
   const isIdle = sim.goesWrong(0.3);
   return {
     begin() {
@@ -33,7 +34,7 @@ export function executor(sim, worktree, task, key) {
       sim.guarantees.agentLeft(task.id, `trace-${key}`);
     },
     conclude() {
-      const ending = sim.goesWrong() ? sim.random.pick(['failed', 'gaveUp', 'asked', 'fault']) : 'finished';
+      const ending = sim.goesWrong() ? sim.random.pick(mishaps) : 'finished';
       if (!isIdle && ending !== 'fault') edit(sim, worktree.files, task, key);
       const source = sim.random.pick(['executor', 'timeout', 'stalled']);
       return {
@@ -42,6 +43,8 @@ export function executor(sim, worktree, task, key) {
         gaveUp: { kind: 'gaveUp', why: 'it is too hard' },
         asked: { kind: 'asked', question: 'Which one?' },
         fault: faultAt(sim),
+        limited: { kind: 'limited', message: 'a usage limit', resetAt: sim.timeline.now + sim.random.pick([0, 9000]) },
+        loggedOut: { kind: 'loggedOut', message: 'not logged in', remedy: 'log in' },
       }[ending];
     },
   };

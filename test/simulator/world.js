@@ -1,3 +1,4 @@
+import { executionOf } from '../../dist/machines/execution.js';
 import { findingOf } from '../../dist/machines/finding.js';
 import { ownerOf, stepsOf } from '../../dist/machines/keys.js';
 import { markers } from './git.js';
@@ -66,8 +67,8 @@ export function fakeWorld(sim, life) {
       if (!sim.jobs.all.has(key)) worktree.unsaved = { key, base: start.base };
       const order = { key, kind: 'executor', workspace, tree: start.tree, locks: task.lock, notes };
       const outcome = await jobs.run({ ...order, ...programs.executor(sim, worktree, task, key) });
-      const usage = { usd: 0, tokens: Number(sim.jobs.all.has(key)), unpriced: 0 };
-      return { outcome, usage, assumptions: [], summary: '' };
+      const spend = sim.jobs.all.has(key) ? { model: 'any', usd: 1, tokens: 1, isEstimate: false } : null;
+      return { ...executionOf(outcome), spend };
     },
 
     async capture({ key, workspace, start }) {
@@ -153,6 +154,7 @@ export function fakeWorld(sim, life) {
     secureWork: async () => [],
     stopJobs: async (key) => void (await jobs.stop(key)),
     stopTask: async (task) => void (await jobs.stopTask(task)),
+    spendingOf: () => ({ usd: 1, tokens: 1, isEnding: false }),
     stopAll: () => jobs.stopAll(),
     close: () => jobs.close(),
   };
