@@ -5,7 +5,9 @@ import { isAlive } from '../../dist/actors/jobs/processes.js';
 import { until } from '../driver.js';
 import { judge, stage } from './outcome.js';
 
-const nodeArgs = ['--import', new URL('./hook/preload.js', import.meta.url).href];
+// Most engines here live for under a second, too short to repay optimising or collecting garbage.
+const shortLived = ['--no-opt', '--min-semi-space-size=32', '--max-semi-space-size=32'];
+const nodeArgs = [...shortLived, '--import', new URL('./hook/preload.js', import.meta.url).href];
 const patience = 600_000;
 
 const notes = (repo, name) => repo.tally(name).map((line) => JSON.parse(line));
@@ -53,7 +55,8 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
     let engine;
     for (;;) {
       writeFileSync(join(repo.scratch, 'targets.json'), JSON.stringify(targets()));
-      const options = { nodeArgs, env: { SWEEP_STATE: repo.stateOf() }, timeout: patience, killSignal: 'SIGKILL' };
+      const env = { SWEEP_STATE: repo.stateOf(), SWEEP_KILLS_ALL: killsAll ? '1' : '' };
+      const options = { nodeArgs, env, timeout: patience, killSignal: 'SIGKILL' };
       engine = await repo.start(undefined, options);
       assert(!engine.timedOut, 'the engine hung');
       assertNoBreach(repo);
@@ -63,7 +66,7 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
       onKill(kills.at(-1));
     }
 
-    assert(engine.stdout, `the engine failed:\n${engine.stderr}`);
+    assert(engine.exitCode === 0, `the run ended with ${engine.exitCode ?? engine.signal}:\n${engine.stderr}`);
     const run = await repo.finish(engine);
     await until(() => survivors(repo).length === 0, 'the last process of the run to end');
     const executors = notes(repo, 'starts').filter(({ executor }) => executor);

@@ -6,16 +6,20 @@ import pLimit from 'p-limit';
 import { runChain } from './chain.js';
 import { sweep } from './sweep.js';
 
-// node test/sweep/main.js [plan…] [--all] [--kill engine|everything] [--jobs N] [--bail] [--verbose]
+// node test/sweep/main.js [plan…] [--all] [--amid] [--at <regexp>] [--kill engine|everything] [--jobs N] [--bail] [--verbose]
 //
 // Each module in plans/ gives `files`, `plan`, the `attempts` of each task that needs more than one, and the findings
 // that its agent must have `answered`. Its outcome may not depend on timing. With `everyPoint`, or under --all, it is
 // killed at every point; otherwise once at each kind, which is a point less its task, round and occurrence.
+// --amid kills in the middle of each git command instead, where the instant is left to chance.
+// --at keeps to the points whose labels match, to look into a failure.
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     all: { type: 'boolean' },
+    amid: { type: 'boolean' },
+    at: { type: 'string', default: '' },
     kill: { type: 'string' },
     jobs: { type: 'string', default: String(availableParallelism()) },
     bail: { type: 'boolean' },
@@ -53,7 +57,10 @@ async function sweepPlan(name) {
   const unit = flags.all || subject.everyPoint ? 'points' : 'kinds';
   const undisturbed = await step(
     `${name}, undisturbed`,
-    () => runChain(subject),
+    async () => {
+      const { outcome, points } = await runChain(subject);
+      return { outcome, points: points.filter(({ label }) => label.includes(': amid ') === Boolean(flags.amid)) };
+    },
     ({ points }) => {
       const count = (field) => new Set(points.map((point) => point[field])).size;
       return `${count('label')} points of ${count('kind')} kinds`;
@@ -66,7 +73,7 @@ async function sweepPlan(name) {
     const onChain = (news) => flags.verbose && console.log(`  ${title}, ${news}`);
     return step(
       title,
-      () => sweep(subject, undisturbed, { unit, killsAll: victim === 'everything', onChain }),
+      () => sweep(subject, undisturbed, { unit, at: new RegExp(flags.at), killsAll: victim === 'everything', onChain }),
       ({ found, hit, byChance, kills, chains, executorsKilled }) =>
         [
           `${hit} of ${found} ${unit} hit by ${kills} kills in ${chains} chains`,

@@ -19,10 +19,11 @@ function oneOfEachKind(points) {
  * over the next point, so chain follows chain until none is left. A chain with no kill is an undisturbed run itself:
  * what it does not reach is not in every run.
  */
-export async function sweep(subject, undisturbed, { unit, killsAll, onChain }) {
+export async function sweep(subject, undisturbed, { unit, at, killsAll, onChain }) {
   const nameOf = (point) => (unit === 'points' ? point.label : point.kind);
-  const left = new Set(undisturbed.points.map(nameOf));
-  const picked = unit === 'kinds' ? oneOfEachKind(undisturbed.points) : new Map();
+  const found = undisturbed.points.filter(({ label }) => at.test(label));
+  const left = new Set(found.map(nameOf));
+  const picked = unit === 'kinds' ? oneOfEachKind(found) : new Map();
   const tally = { found: left.size, chains: 0, kills: 0, executorsKilled: 0 };
 
   while (left.size > 0) {
@@ -47,6 +48,8 @@ export async function sweep(subject, undisturbed, { unit, killsAll, onChain }) {
     byChance.length <= tally.found * mostByChance[unit],
     `too many ${unit} did not recur:\n${byChance.join('\n')}`,
   );
-  assert(tally.kills > 0 && killsAll === tally.executorsKilled > 0, 'the sweep did not kill what it set out to');
+  assert(tally.kills > 0, 'no engine was killed');
+  if (killsAll && found.some(({ label }) => /executing.*: during order/.test(label)))
+    assert(tally.executorsKilled > 0, 'no executor was killed');
   return { ...tally, hit: tally.found - left.size, byChance };
 }

@@ -80,8 +80,8 @@ function commandOf(file, args = []) {
 }
 
 /**
- * `observer.file` and `observer.process` are called before an effect, and give what to call after it.
- * `observer.spawned` sees each child that is an effect, and `observer.syncing` each sync of an open file.
+ * The observer is called before each effect. `file` and `syncing` give what to call after it, and `process` what to
+ * call once the child has `started` and once it has `ended`.
  */
 export async function watchEffects(observer) {
   const handle = await fs.promises.open(process.execPath);
@@ -95,15 +95,15 @@ export async function watchEffects(observer) {
   wrap(childProcess.ChildProcess.prototype, 'spawn', (original, child, [options]) => {
     const command = commandOf(options.file, options.args.slice(1));
     if (!command) return original.call(child, options);
-    child.once('exit', observer.process(command));
-    const result = original.call(child, options);
-    observer.spawned(command, child);
+    const { started, ended } = observer.process(command);
+    const result = original.call(child.once('exit', ended), options);
+    if (child.pid) started(child);
     return result;
   });
   for (const name of ['spawnSync', 'execFileSync', 'execSync']) {
     wrap(childProcess, name, (original, self, args) => {
       const command = commandOf(args[0], Array.isArray(args[1]) ? args[1] : []);
-      return unseen(() => follow(original, self, args, command ? observer.process(command) : () => {}));
+      return unseen(() => follow(original, self, args, command ? observer.process(command).ended : () => {}));
     });
   }
   syncBuiltinESMExports();

@@ -10,7 +10,7 @@ import { dieWhenHeld, isTarget, note, pass, reach } from './trigger.js';
 
 // Loaded into an engine with `node --import`. It names the points around each effect, and dies at the first target.
 
-const { SCRATCH, SWEEP_STATE } = process.env;
+const { SCRATCH, SWEEP_STATE, SWEEP_KILLS_ALL } = process.env;
 const journal = join(SWEEP_STATE, journalFile);
 const supervisor = 'supervisor.js';
 
@@ -69,7 +69,20 @@ function instrument({ job, folder }, hold) {
   return { folder, job: { ...job, command: `${start}\n${hold ? `(\n${job.command}\n)\n${wait}` : job.command}` } };
 }
 
-function watchOrders({ stdin }) {
+/** Dies while a short process runs, at an instant that chance picks. Nobody else would be quick enough to kill it too. */
+function interrupt(child, point) {
+  if (!isTarget(point)) return reach([point]);
+  const killAt = performance.now() + Math.random() * 8;
+  // By then the child has been given its input.
+  setImmediate(() => {
+    while (performance.now() < killAt);
+    if (SWEEP_KILLS_ALL) child.kill('SIGKILL');
+    reach([point]);
+  });
+}
+
+function watchOrders({ pid, stdin }) {
+  note('supervisors', identify(pid));
   const write = stdin.write.bind(stdin);
   stdin.write = (line) => {
     const at = begin('order');
@@ -99,11 +112,7 @@ await watchEffects({
   syncing: (path) => (path === journal ? positions.syncing() : () => {}),
   process(command) {
     const at = begin(command, command === supervisor ? outsideMachines() : undefined);
-    return () => command === supervisor || pass([at('after')]);
-  },
-  spawned(command, child) {
-    if (command !== supervisor) return;
-    note('supervisors', identify(child.pid));
-    watchOrders(child);
+    const started = (child) => (command === supervisor ? watchOrders(child) : interrupt(child, at('amid')));
+    return { started, ended: () => command === supervisor || pass([at('after')]) };
   },
 });
