@@ -32,7 +32,9 @@ function variantsOf({ anyOf, oneOf, enum: values, ...schema }) {
 /** Why some value that `old` took would be refused by `now`. */
 function refusals(old, now, at) {
   return variantsOf(old).flatMap((variant) => {
-    const tries = variantsOf(now).map((each) => variantRefusals(variant, each, at));
+    const all = variantsOf(now);
+    const alike = all.filter(({ type }) => type === undefined || type === variant.type);
+    const tries = (alike.length > 0 ? alike : all).map((each) => variantRefusals(variant, each, at));
     return tries.reduce((closest, each) => (each.length < closest.length ? each : closest));
   });
 }
