@@ -20,17 +20,23 @@ export async function prepare(site: Site, request: Request): Promise<OutputOf<'p
   const worktree = found?.resetBy === request.key ? found : await reuseOrReplace(site, found, request);
   if (site.plan.setup.length === 0 || worktree.installed) return { kind: 'ready' };
 
-  const setback = await runCommands(
-    site,
-    worktree,
-    request.work,
-    partOf(request.key, 'setup'),
-    site.plan.setup,
-    'setup',
-  );
+  const { key, work, resume } = request;
+  const install = (part: string) => runCommands(site, worktree, work, part, site.plan.setup, 'setup');
+  let source = work.commit;
+  let setback = await install(partOf(key, 'setup'));
+  // A broken or conflicted manifest is the very thing that the agent is there to repair. It gets the base's install.
+  if (setback?.kind === 'failed' && resume && work.commit !== work.base) {
+    const part = partOf(key, 'setupbase');
+    source = work.base;
+    if (!site.jobs.hasStarted(`${part}1`)) await checkOut(site, worktree, source);
+    setback = await install(part);
+  }
   if (setback) return setback;
-  await checkOut(site, worktree, request.work.commit);
-  worktree.installed = await survey(site, worktree, await fingerprintOf(site, worktree));
+
+  await checkOut(site, worktree, source);
+  const installed = await survey(site, worktree, await fingerprintOf(site, worktree));
+  if (source !== work.commit) await checkOut(site, worktree, work.commit);
+  worktree.installed = installed;
   saveWorktree(worktree);
   return { kind: 'ready' };
 }

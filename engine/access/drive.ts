@@ -124,12 +124,16 @@ export function whoAmI(): string {
 }
 
 /** Owns a run that has no live engine, for as long as `use` takes. It starts no job. */
-export function ownBriefly<Result>(place: Place, use: (owner: Owner) => Promise<Result>): Promise<Result> {
+export function ownBriefly<Result>(
+  place: Place,
+  use: (owner: Owner) => Promise<Result>,
+  { by = whoAmI(), why = 'no engine is running' }: { by?: string; why?: string } = {},
+): Promise<Result> {
   return withLock(place, 'brief', async () => {
     const { plan, isNew } = await usablePlan(place, readStored(place).view, false);
     if (isNew) await adoptPlan(place, plan);
     return own(place, plan, {}, async (owner) => {
-      owner.engine.stop({ kind: 'stop', by: whoAmI(), why: 'no engine is running' });
+      owner.engine.stop({ kind: 'stop', by, why });
       const result = await use(owner);
       await owner.engine.rest();
       return result;
@@ -149,7 +153,8 @@ export async function deliver(place: Place, command: Command): Promise<Receipt> 
     const receipt = await sendToEngine(place.locks, command);
     if (receipt) return receipt;
     try {
-      return await ownBriefly(place, ({ engine }) => decideChecked(engine, command, false));
+      const asker = command.type === 'stop' ? command : undefined;
+      return await ownBriefly(place, ({ engine }) => decideChecked(engine, command, false), asker);
     } catch (error) {
       // An engine that is starting or ending holds the lock, and takes no commands.
       if (!(error instanceof Refusal && error.kind === 'busy') || Date.now() > deadline) throw error;

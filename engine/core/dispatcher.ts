@@ -87,6 +87,11 @@ export class Dispatcher {
     return () => this.#waiters.delete(waiter);
   }
 
+  /** The task that is next, if there is room for it. */
+  admissible(): string | undefined {
+    return this.#pool.hasRoomForTask() ? this.schedule.next() : undefined;
+  }
+
   admit(id: string): boolean {
     return this.fleet.task.send(
       id,
@@ -138,7 +143,7 @@ export class Dispatcher {
   }
 
   #admitNext(): boolean {
-    const id = this.mode === 'admitting' && this.#pool.hasRoomForTask() ? this.schedule.next() : undefined;
+    const id = this.mode === 'admitting' ? this.admissible() : undefined;
     return id !== undefined && this.admit(id);
   }
 }

@@ -185,7 +185,7 @@ export class Engine {
     const { schedule } = this.dispatcher;
     const { blocked, unfinished } = schedule.tally();
     if (this.runPath === 'starting.refused') return false;
-    if (schedule.next() !== undefined) return true;
+    if (this.dispatcher.admissible() !== undefined) return true;
     if (this.runPath === 'done') return blocked + unfinished > 0;
     return blocked + unfinished === 0 && this.fleet.run.states.get(runName)?.context.reason === null;
   }

@@ -17,7 +17,10 @@ export function afterAdmission(context: TaskContext, policy: Policy): Update {
   return { policy, resume: 'executing', isUnjudged: true };
 }
 
-export const mayRetry = (context: TaskContext, { recheck }: Retry) => !recheck || context.work !== null;
+/** All that its executor did is in a commit, so it can go on from there with no executor. */
+const isCommitted = ({ work, resume }: TaskContext) => work !== null && resume !== 'committing';
+
+export const mayRetry = (context: TaskContext, { recheck }: Retry) => !recheck || isCommitted(context);
 
 export function afterRetry(context: TaskContext, { by, note, agent, recheck = false }: Omit<Retry, 'type'>): Update {
   const asked = recheck ? 'accepting' : note === undefined && agent === undefined ? context.resume : 'executing';
@@ -40,7 +43,7 @@ export function afterRetry(context: TaskContext, { by, note, agent, recheck = fa
 }
 
 export const mayWaive = (context: TaskContext, id: string) =>
-  context.findings.some((finding) => finding.id === id && sources[finding.source].waivable);
+  isCommitted(context) && context.findings.some((finding) => finding.id === id && sources[finding.source].waivable);
 
 export function afterWaiver(context: TaskContext, id: string, by: string): Update {
   const findings = context.findings.filter((finding) => finding.id !== id);

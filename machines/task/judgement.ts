@@ -27,6 +27,7 @@ const hasAttempts = (context: TaskContext) =>
 export const mayClimb = (context: TaskContext) => hasRungLeft(context) && hasAttempts(context);
 
 export function mayRepair(context: TaskContext): boolean {
+  if (context.rechecking) return false;
   // A command runs again as often as it takes. That ends, because each conflict means that another task landed.
   if (context.isFree) return !isAgent(context) || context.freeRuns < mostFreeRuns;
   return hasAttempts(context) && !goesInCircles(context);
@@ -41,7 +42,8 @@ export function reasonFromFindings(context: TaskContext, ending?: string): Reaso
   const early =
     ending ?? (goesInCircles(context) && !context.isFree ? 'The same findings came back a third time' : undefined);
   const advice = early && isAgent(context) ? `. ${early}; consider splitting the task` : '';
-  const spent = context.isFree && !ending ? `. It was given ${mostFreeRuns} tries to settle its conflicts` : '';
+  const isSpent = context.isFree && !ending && !context.rechecking;
+  const spent = isSpent ? `. It was given ${mostFreeRuns} tries to settle its conflicts` : '';
   return { kind: sources[source].reason, message: title + more + advice + spent, evidence, remedy: retry(context) };
 }
 
