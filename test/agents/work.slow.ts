@@ -1,0 +1,89 @@
+import { describe, expect, test } from '@jest/globals';
+import { until } from '../driver.js';
+import { models } from './homes.js';
+import { tokensPerReply } from './server/model.js';
+import { agentOf, gate, handsIn, inTurn, patience, programs, stage } from './stage.js';
+
+const priced = ['claude', 'opencode', 'pi'];
+
+describe.each(programs)('%s', (program) => {
+  test('edits a file, runs a command, and lands', async () => {
+    const script = inTurn({ write: 'greeting', content: 'hello' }, { run: 'sh shout.sh' });
+    const { repo, requests } = await stage(script, { 'shout.sh': 'tr a-z A-Z < greeting | tee loud\n' });
+    const run = await repo.run({
+      agents: { mine: { use: program, model: models[program], effort: 'low' } },
+      tasks: [{ id: 'greet', agent: 'mine', prompt: 'Write a greeting.', verify: 'grep HELLO loud' }],
+    });
+
+    expect(run.task('greet')).toMatchObject({ state: 'landed', attempts: 1 });
+    expect(await repo.filesOn(run.branch)).toEqual(['greeting', 'loud', 'shout.sh']);
+    expect(requests).toHaveLength(3);
+    expect(requests[0].prompt).toContain('Write a greeting.');
+    expect(models[program]).toContain(requests[0].model);
+    expect(/effort":"low"/.test(JSON.stringify(requests[0].body))).toBe(program !== 'gemini');
+    expect(requests[2].results[1]).toContain('HELLO');
+    expect(run.usage).toMatchObject({ tokens: 3 * tokensPerReply, unpriced: priced.includes(program) ? 0 : 1 });
+    expect(run.usage.usd > 0).toBe(priced.includes(program));
+
+    const { stdout } = await repo.ashore('logs', 'greet');
+    expect(stdout).toContain('running sh shout.sh');
+    expect(stdout).not.toContain('"type"');
+  });
+
+  test('repairs a failed check in the same conversation, and is charged for each reply once', async () => {
+    const { repo, requests } = await stage((request) =>
+      request.prompt.includes('41 is wrong')
+        ? inTurn({ run: 'echo 42 > answer' })(request)
+        : inTurn({ run: 'echo 41 > answer' }, { say: 'My first try.' })(request),
+    );
+    const verify = 'grep -q 42 answer || { echo "$(cat answer) is wrong"; exit 1; }';
+    const run = await repo.run({ agent: agentOf(program), tasks: [{ id: 'sum', prompt: 'Work it out.', verify }] });
+
+    expect(run.task('sum')).toMatchObject({ state: 'landed', attempts: 2 });
+    expect(await repo.git('show', `${run.branch}:answer`)).toBe('42');
+    expect(requests.map(({ earlier }) => earlier)).toEqual([[], [], ['My first try.'], ['My first try.']]);
+    expect(run.usage.tokens).toBe(4 * tokensPerReply);
+    expect(run.usage.usd).toBeCloseTo(4 * ({ claude: 0.0004, opencode: 0.0006, pi: 0.0006 }[program] ?? 0), 6);
+  });
+
+  test('asks a question, and goes on with the answer in the same conversation', async () => {
+    const { repo, requests } = await stage((request) =>
+      request.prompt.includes('Make it teal')
+        ? inTurn({ run: 'echo teal > colour' })(request)
+        : handsIn({ question: 'Which colour?' }, request),
+    );
+    const asked = await repo.run({ agent: agentOf(program), tasks: [{ id: 'paint', prompt: 'Paint it.' }] });
+    expect(asked.exitCode).toBe(3);
+    expect(asked.task('paint').waiting).toMatchObject({ kind: 'question', message: 'Which colour?' });
+
+    await repo.ashore('answer', 'paint', 'Make it teal');
+    expect((await repo.run()).task('paint')).toMatchObject({ state: 'landed', attempts: 1 });
+    expect(requests.at(-1).earlier).toEqual([expect.stringContaining('Which colour?')]);
+  });
+
+  test('outlives a killed engine, and the next engine adopts it', async () => {
+    const [first, second] = [gate(), gate()];
+    const { repo, requests } = await stage(async (request) => {
+      await [first, second][request.results.length].passed;
+      return inTurn({ run: 'echo once >> made' })(request);
+    });
+    repo.plan({ agent: agentOf(program), tasks: [{ id: 'make', prompt: 'Make it.' }] });
+    const engine = repo.start();
+    await until(() => requests.length === 1, 'the first request', patience);
+    await repo.kill(engine);
+
+    first.open();
+    await until(() => requests.length === 2, 'the agent to go on with no engine', patience);
+    const successor = repo.start();
+    await until(async () => {
+      const status = await repo.status();
+      return status.state === 'running' && status.task('make').activity === 'running echo once >> made';
+    });
+    second.open();
+
+    const run = await repo.finish(successor);
+    expect(run.task('make')).toMatchObject({ state: 'landed', attempts: 1 });
+    expect(await repo.git('show', `${run.branch}:made`)).toBe('once');
+    expect([requests.length, run.usage.tokens]).toEqual([2, 2 * tokensPerReply]);
+  });
+});
