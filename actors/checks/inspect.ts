@@ -1,6 +1,9 @@
 import type { InputOf } from '../../machines/effects.js';
 import { type Finding, findingOf, type Source } from '../../machines/finding.js';
 import { ownerOf } from '../../machines/keys.js';
+import type { Work } from '../../machines/values.js';
+import { resolveAll } from '../git/commits.js';
+import { taskCommits } from '../git/reader.js';
 import type { Site } from '../site.js';
 import type { Objection } from './change.js';
 import { readChange } from './read-change.js';
@@ -29,8 +32,17 @@ export async function inspect(site: Site, { key, work, nested, waived }: InputOf
       [...(await findWrongFiles(git, task, work)), ...lines.forbidden, ...(await findExcessDependencies(task, change))],
     ],
   ];
-  return objections
+  const findings = objections
     .flatMap(([source, found]) => found.map((objection) => findingOf(source, work.commit, objection)))
     .filter(({ id }) => !waived.includes(id))
     .slice(0, mostFindings);
+  return Promise.all(findings.map((each) => (each.source === 'markers' ? withOtherSide(site, work, each) : each)));
+}
+
+/** Our own markers name a commit from before the merge. The tasks that changed the file since are the other side. */
+async function withOtherSide({ git, reader, plan }: Site, work: Work, finding: Finding): Promise<Finding> {
+  const [since] = await resolveAll(git, finding.evidence.match(/\b[0-9a-f]{40,}/)?.map((id) => `${id}^{commit}`) ?? []);
+  if (!since || !finding.file) return finding;
+  const commits = await taskCommits(reader, plan.name, `${since}..${work.base}`, [finding.file]);
+  return { ...finding, against: commits.slice(0, 10).map(({ task }) => task) };
 }

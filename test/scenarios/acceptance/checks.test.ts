@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { repoWith, tallies, touches, waitsAt } from '../../driver.js';
-import { asks, cameTo, meets, outcomesOf, scripted, titlesOf, told } from './scripts.js';
+import { asks, follow, meets, outcomesOf, scripted, titlesOf, told } from './scripts.js';
 
 test('a check passes only if its exit code, its output and its time are as expected', async () => {
   const repo = await repoWith();
@@ -88,15 +88,6 @@ test('checks see the commit and what was set up, and nothing that an executor or
   expect(await repo.git('show', 'ashore/work:text')).toBe('as  written');
 });
 
-test("checks come from the plan, even when the task may change the plan's file", async () => {
-  const repo = await repoWith();
-  const run = await repo.run({
-    verify: 'test ! -e bug',
-    tasks: [{ id: 'a', files: ['ashore.yaml', 'bug'], run: 'touch bug; echo "verify: []" > ashore.yaml' }],
-  });
-  expect(titlesOf(run.task('a'))).toEqual(['`test ! -e bug` failed (exit 1)']);
-});
-
 test('checks that fail on the base are reported once, before any agent runs, unless the base may fail', async () => {
   const repo = await repoWith();
   const plan = {
@@ -164,7 +155,7 @@ test('a lock keeps a check and an executor waiting for its holder, and holds up 
   const engine = repo.start();
   await repo.reached('holder');
   repo.open('free');
-  await cameTo(repo, 'check', 'checks', 'locking');
+  await follow(repo).cameTo('check', 'checks', 'locking');
   const { tasks } = await repo.status();
   expect(tasks.map(({ path }) => path)).toEqual([
     'accepting.verifying',
@@ -184,7 +175,8 @@ test('no more lists of checks run at once than checkJobs allows', async () => {
   repo.plan({ jobs: 3, checkJobs: 2, tasks: ids.map((id) => touches(id, { verify })) });
   const engine = repo.start();
   await repo.reached('check', 2);
-  for (const id of ids) await cameTo(repo, 'check', id, 'queued');
+  const { cameTo } = follow(repo);
+  for (const id of ids) await cameTo('check', id, 'queued');
   const events = (await repo.ashore('events', '--json')).stdout.split('\n').map((line) => JSON.parse(line));
   expect(events.filter(({ kind, path }) => kind === 'check' && path === 'preparing')).toHaveLength(2);
   expect(repo.tally('started')).toHaveLength(2);

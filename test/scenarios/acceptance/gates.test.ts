@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { repoWith, tallies, touches } from '../../driver.js';
 import { asks, outcomesOf, scripted, titlesOf } from './scripts.js';
 
-test('a change stays within its files and off protected paths, and both ends of a rename count', async () => {
+test('a change stays within its files and off protected paths, and cannot rewrite its own checks', async () => {
   const repo = await repoWith({ 'src/a': 'a\n', 'src/b': 'b\n', 'lib/c': 'c\n', 'ci/run': 'x\n', 'ci/other': 'y\n' });
   const within = (id, run, files) => ({ id, run, files });
   repo.plan({
@@ -17,6 +17,7 @@ test('a change stays within its files and off protected paths, and both ends of 
       within('protected', 'echo 1 >> ci/run', '**'),
       within('named', 'echo 1 >> ci/other', 'ci/other'),
       within('plan', 'echo "# mine" >> ashore.yaml'),
+      { ...within('replans', 'echo "tasks: []" > ashore.yaml', 'ashore.yaml'), verify: 'false' },
     ],
   });
   await repo.sh('git add ashore.yaml && git commit -qm Plan');
@@ -32,8 +33,9 @@ test('a change stays within its files and off protected paths, and both ends of 
     protected: ['ci/run is protected, and was modified'],
     named: [],
     plan: ['ashore.yaml is protected, and was modified'],
+    replans: ['`false` failed (exit 1)'],
   });
-  for (const task of run.tasks.filter(({ state }) => state === 'blocked')) {
+  for (const task of run.tasks.filter(({ id, state }) => state === 'blocked' && id !== 'replans')) {
     expect([task.reason.kind, task.findings[0].commit]).toEqual(['out-of-scope', task.work]);
   }
   expect((await repo.landedOn()).sort()).toEqual(['inside', 'named']);

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { repoWith, tallies, until, waitsAt } from '../../driver.js';
-import { asks, awaitsLanding, briefOf, cameTo, meets, outcomesOf, packetOf, scripted, titlesOf } from './scripts.js';
+import { repoWith, tallies, waitsAt } from '../../driver.js';
+import { asks, awaitsLanding, briefOf, follow, meets, outcomesOf, packetOf, scripted, titlesOf } from './scripts.js';
 
 /** A check that waits at a gate named after the one-letter files that it sees, and fails on the names that match. */
 const gated = (failsOn) =>
@@ -11,8 +11,10 @@ async function afterZ(repo, plan) {
   repo.plan({ jobs: 5, ...plan });
   for (const name of ['on-', 'on-z']) repo.open(name);
   const engine = repo.start();
-  await until(async () => (await repo.landedOn().catch(() => [])).includes('z'));
-  return { engine };
+  await repo.reached('on-z');
+  const { cameTo } = follow(repo);
+  await cameTo('task', 'z', 'landed');
+  return { engine, cameTo };
 }
 
 /** Lets a task pass its own check, and waits until its candidate is being checked. */
@@ -25,7 +27,7 @@ const together = (ids, more = {}) => ids.map((id) => ({ id, run: `${meets(ids.le
 
 test('candidates are checked at once, each on those ahead, and those behind a failure are rebuilt without it', async () => {
   const repo = await repoWith();
-  const { engine } = await afterZ(repo, { verify: gated('on-ab*'), tasks: together(['z', 'a', 'b', 'c']) });
+  const { engine, cameTo } = await afterZ(repo, { verify: gated('on-ab*'), tasks: together(['z', 'a', 'b', 'c']) });
   await enqueue(repo, 'a', 'az');
   await enqueue(repo, 'b', 'abz');
   await enqueue(repo, 'c', 'abcz');
@@ -34,7 +36,7 @@ test('candidates are checked at once, each on those ahead, and those behind a fa
   await repo.reached('on-acz');
   expect((await repo.status()).states()).toEqual(['landed', 'accepting', 'accepting', 'accepting']);
   repo.open('on-acz');
-  await cameTo(repo, 'landing', 'c', 'inLine');
+  await cameTo('landing', 'c', 'inLine');
   expect(await repo.landedOn()).toEqual(['z']);
 
   repo.open('on-az');
@@ -48,13 +50,13 @@ test('a failure or a conflict does not count when it is the doing of a candidate
   const repo = await repoWith();
   const sharing = (id) => ({ run: `${tallies('ran')}; ${meets(4)}; touch ${id}; echo ${id} > shared` });
   const tasks = together(['z', 'a', 'b', 'c'], { a: sharing('a'), c: sharing('c') });
-  const { engine } = await afterZ(repo, { verify: gated('on-a?*'), tasks });
+  const { engine, cameTo } = await afterZ(repo, { verify: gated('on-a?*'), tasks });
   await enqueue(repo, 'a', 'az');
   await enqueue(repo, 'b', 'abz');
   for (const name of ['on-abz', 'on-bz', 'on-bcz', 'on-cz']) repo.open(name);
-  await cameTo(repo, 'landing', 'b', 'inLine');
+  await cameTo('landing', 'b', 'inLine');
   repo.open('on-c');
-  await cameTo(repo, 'landing', 'c', 'inLine');
+  await cameTo('landing', 'c', 'inLine');
 
   repo.open('on-az');
   const run = await repo.finish(engine);
@@ -65,7 +67,7 @@ test('a failure or a conflict does not count when it is the doing of a candidate
 
 test('the checks of a task that is only ahead in the queue guard its files, and the repair starts from the real tip', async () => {
   const repo = await repoWith({ shared: '1\n2\n3\n4\n5\n' });
-  const { engine } = await afterZ(repo, {
+  const { engine, cameTo } = await afterZ(repo, {
     ...scripted({
       b: [`${meets(3)}; touch b; echo bad >> shared`, `ls > "$SCRATCH/saw.tally"; git checkout -q HEAD^ -- shared`],
     }),
@@ -79,7 +81,7 @@ test('the checks of a task that is only ahead in the queue guard its files, and 
   await enqueue(repo, 'a', 'az');
   await enqueue(repo, 'b', 'abz');
   repo.open('on-abz');
-  await cameTo(repo, 'landing', 'b', 'inLine');
+  await cameTo('landing', 'b', 'inLine');
   expect(repo.tally('b')).toEqual(['implement 1']);
 
   repo.open('on-az');

@@ -7,7 +7,7 @@ const noted = (name, condition = 'true') =>
   `${tallies('checks', `${name} on $(git log -1 --format=%s)`)}; ${condition}`;
 const writes = (id, file, more = {}) => ({ id, run: `echo ${id} > ${file}`, ...more });
 
-test("a landed task's checks run for a task that changes one of its files, and for no other", async () => {
+test("a landed task's checks run for a task that changes one of its files, until an heir has landed", async () => {
   const repo = await repoWith();
   const first = writes('first', 'shared', { verify: noted('first', 'grep -q first shared') });
   await repo.run({ jobs: 1, tasks: [first, touches('apart')] });
@@ -16,6 +16,7 @@ test("a landed task's checks run for a task that changes one of its files, and f
     tasks: [
       first,
       touches('apart'),
+      writes('heir', 'shared', { supersedes: 'first', verify: 'false' }),
       writes('breaks', 'shared'),
       { id: 'renames', run: 'mv shared moved' },
       { id: 'extends', run: 'echo more >> shared' },
@@ -49,19 +50,6 @@ test('superseded checks are retired at any remove, and their replacement runs wh
   );
 });
 
-test('a task that never lands retires nothing', async () => {
-  const repo = await repoWith();
-  const run = await repo.run({
-    jobs: 1,
-    tasks: [
-      writes('v1', 'api', { verify: 'grep -q v1 api' }),
-      writes('v2', 'api', { needs: 'v1', supersedes: 'v1', verify: 'false' }),
-      writes('other', 'api', { needs: 'v1' }),
-    ],
-  });
-  expect(outcomesOf(run)).toEqual({ v1: 'landed', v2: 'verify-failed', other: 'regression' });
-});
-
 test('a run is done only when every check passes on the final tip, and is otherwise blocked and names it', async () => {
   const repo = await repoWith();
   const tasks = [touches('a', { verify: 'test ! -e b' }), touches('b', { needs: 'a' })];
@@ -76,17 +64,22 @@ test('a run is done only when every check passes on the final tip, and is otherw
   expect([distant.exitCode, distant.reason.kind]).toEqual([1, 'regression']);
   expect(distant.reason.message).toContain('`test ! -e b`, a check of a, failed');
 
-  tasks.push(touches('c', { supersedes: 'a', verify: { run: noted('own'), at: 'end' } }));
-  expect(await repo.run({ verify, tasks })).toMatchObject({ exitCode: 0, state: 'done' });
-  expect(repo.tally('checks')).toEqual(['slow on b', 'slow on docs', 'slow on c', 'own on c']);
+  tasks.push(
+    touches('c', { supersedes: 'a', verify: { run: noted('own', '! mkdir "$SCRATCH/once"'), at: 'end', retries: 1 } }),
+  );
+  const warnings = [expect.stringContaining('is flaky')];
+  expect(await repo.run({ verify, tasks })).toMatchObject({ exitCode: 0, state: 'done', warnings });
+  expect(repo.tally('checks')).toEqual(['slow on b', 'slow on docs', 'slow on c', 'own on c', 'own on c']);
 });
 
-test('a tree that has passed is not checked again, until the list, an expectation or the set-up changes', async () => {
+test('a tree that has passed is not checked again, until its base, the list or the set-up changes', async () => {
   const repo = await repoWith();
-  const check = { run: `${tallies('checks', '$(ls)')}; echo fine` };
-  const plan = { verify: check, tasks: [touches('a')] };
-  await repo.run(plan);
-  expect(repo.tally('checks')).toEqual(['', 'a']);
+  const check = { run: `${tallies('checks', '$(ls) $ASHORE_BASE')}; echo fine` };
+  const plan = { verify: check, tasks: [touches('a'), { id: 'undoes', needs: 'a', run: 'rm a' }] };
+  const run = await repo.run(plan);
+  // The last tree is the first again, but is measured from another base.
+  const start = await repo.git('rev-parse', 'main');
+  expect(repo.tally('checks')).toEqual([` ${start}`, `a ${start}`, ` ${run.task('a').commit}`]);
   expect(await told(repo, 'a', 'ledger')).toHaveLength(1);
 
   const runsWith = async (changes) => {
@@ -96,18 +89,7 @@ test('a tree that has passed is not checked again, until the list, an expectatio
   };
   expect(await runsWith({})).toEqual({ exitCode: 0, checks: 0 });
   expect(await runsWith({ setup: 'true' })).toEqual({ exitCode: 0, checks: 1 });
-  expect(await runsWith({ verify: ['true', check] })).toEqual({ exitCode: 0, checks: 1 });
   const failing = { verify: { ...check, notContains: 'fine' } };
   expect(await runsWith(failing)).toEqual({ exitCode: 1, checks: 1 });
   expect(await runsWith(failing)).toEqual({ exitCode: 1, checks: 1 });
-});
-
-test('a pass counts only for the base that the change was measured from', async () => {
-  const repo = await repoWith();
-  const run = await repo.run({
-    verify: tallies('bases', '$ASHORE_BASE'),
-    tasks: [touches('adds'), { id: 'undoes', needs: 'adds', run: 'rm adds' }],
-  });
-  const start = await repo.git('rev-parse', 'main');
-  expect(repo.tally('bases')).toEqual([start, start, run.task('adds').commit]);
 });

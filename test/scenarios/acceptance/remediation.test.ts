@@ -138,6 +138,7 @@ test('markers that are left in never land, and a conflict gets three tries at mo
   const blocked = { fiddles: 'conflict', ignores: 'conflict', halves: 'conflict', widens: 'conflict' };
   expect(outcomesOf(run)).toEqual({ first: 'landed', ...blocked });
   expect(repo.tally('fiddles')).toEqual(['implement 1', 'remediate 1', 'remediate 1', 'remediate 1']);
+  expect(briefOf(repo, 'fiddles', 4)).toMatch(/f still has conflict markers[\s\S]*The task "first"/);
 
   await repo.ashore('retry', '--all', '--recheck');
   expect(outcomesOf(await repo.run())).toEqual({ first: 'landed', ...blocked });

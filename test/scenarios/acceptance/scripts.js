@@ -49,9 +49,19 @@ export async function told(repo, task, type) {
   return (await repo.ashore('why', task, '--json')).json.story.filter((entry) => entry.type === type);
 }
 
-/** Waits until one of a task's machines of this kind has been in this state. */
-export const cameTo = (repo, kind, task, path) =>
-  until(async () => {
-    const events = (await repo.ashore('events', '--json')).stdout.split('\n').filter(Boolean).map(JSON.parse);
-    return events.some((event) => event.kind === kind && event.task === task && event.path === path);
-  }, `the ${kind} of ${task} to be ${path}`);
+/** Follows a running engine's events. `cameTo` waits until one of a task's machines of a kind has been in a state. */
+export function follow(repo) {
+  let text = '';
+  repo.start(['events', '--json', '--follow']).stdout.on('data', (chunk) => {
+    text += chunk;
+  });
+  const events = (kind, path) =>
+    text
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line))
+      .filter((event) => event.kind === kind && event.path === path);
+  const cameTo = (kind, task, path) =>
+    until(() => events(kind, path).some((event) => event.task === task), `the ${kind} of ${task} to be ${path}`);
+  return { cameTo };
+}
