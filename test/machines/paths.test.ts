@@ -58,7 +58,7 @@ describe.each(names)('%s', (name) => {
   });
 
   test('an effect under way is left only by its own end, or by a stop that names its key', () => {
-    const harmless = ['acquire', 'claimAttempt', 'sleep'];
+    const harmless = ['acquire', 'awaitClearance', 'claimAttempt', 'clear', 'sleep'];
     const abandons = ({ before, after, event, calls }) =>
       callsOf(before)
         .filter(({ name, actor }) => !harmless.includes(name) && event.actorId !== actor.id)

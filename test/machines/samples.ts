@@ -24,6 +24,8 @@ const executions = {
   failed: executionOf({ kind: 'failed', source: 'executor', failure }),
   gaveUp: executionOf({ kind: 'gaveUp', why: 'it cannot be done' }),
   asked: executionOf({ kind: 'asked', question: 'Which?' }),
+  limited: executionOf({ kind: 'limited', message: 'the limit is reached' }),
+  loggedOut: executionOf({ kind: 'loggedOut', message: 'the login has expired', remedy: 'log in' }),
   fault: executionOf(setbacks.fault),
   interrupted: executionOf(setbacks.interrupted),
 };
@@ -101,6 +103,16 @@ export const results = {
     fault: setbacks.fault,
     ...unfinished,
   },
+  clear: {
+    go: (choice) => ({ kind: 'go', choice }),
+    ...Object.fromEntries(
+      ['limit', 'budget', 'manual'].map((kind) => [
+        kind,
+        { kind: 'wait', holdUp: { kind, message: 'no', remedy: 'wait' } },
+      ]),
+    ),
+  },
+  awaitClearance: { cleared: undefined },
   remediate: executions,
   claimAttempt: { claimed: true, stale: false },
   stop: { stopped: null, landed: (_, { before }) => (before === 'land' ? landed : null) },
@@ -111,6 +123,8 @@ export const results = {
 
 const policy = (kind) => ({
   kind,
+  ...{ agent: kind === 'agent' ? 'first' : null, pin: null, assumes: false },
+  escalate: kind === 'agent' ? { after: 1, to: ['second'] } : null,
   attempts: 2,
   infraRetries: 1,
   allowEmpty: false,
@@ -135,6 +149,8 @@ export const events = {
   halt: { cancel: halt('cancel'), skip: halt('skip') },
   retry: { again: { type: 'retry', by: 'someone' }, recheck: { type: 'retry', by: 'someone', recheck: true } },
   waive: { first: ({ findings }) => ({ type: 'waive', by: 'someone', finding: findings[0]?.id }) },
+  steer: { given: { type: 'steer', by: 'someone', text: 'Go left.' } },
+  revise: { same: ({ policy: now }) => ({ type: 'revise', policy: now ?? policy('agent') }) },
   answer: { given: { type: 'answer', by: 'someone', text: 'That one.' } },
   resume: {
     strict: { type: 'resume', policy: runPolicy(false) },

@@ -7,7 +7,7 @@ import { found, runPolicy, work } from './samples.js';
 
 const assignment = {
   ...{ task: 'a', role: 'remediate', attempt: 2, workspace: 'work-1', start: work, continuing: false },
-  ...{ findings: found('check'), notes: [], tried: [] },
+  ...{ findings: found('check'), notes: [], tried: [], agent: 'first', conversation: null },
 };
 
 /**
@@ -36,7 +36,7 @@ export const subjects = {
       path === 'executing.committing' && context.execution.outcome.kind,
       path === 'blocked' && context.findings[0]?.source,
     ],
-    fatal: ['land', 'sleep', 'stop', 'stopExecutor'],
+    fatal: ['awaitClearance', 'clear', 'land', 'sleep', 'stop', 'stopExecutor'],
   },
   checkMachine: {
     input: { name: 'a/5', request: { of: 'task', work, ahead: [] }, infraRetries: 1 },

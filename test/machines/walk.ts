@@ -19,7 +19,7 @@ function eventsFor(snapshot, before) {
   const endings = calls
     .filter(({ name }) => name !== 'acquire')
     .flatMap(({ actor: { id }, name, input }) => [
-      ...Object.entries(results[name]).map(([label, sample]) => ({
+      ...Object.entries(results[name] ?? {}).map(([label, sample]) => ({
         ...{ type: `xstate.done.actor.${id}`, actorId: id, label: `${name}.${label}` },
         output: sampled(sample, input, { before }),
       })),
