@@ -22,32 +22,46 @@ export function loadSnapshots({ store, fleet }: Engine): Loss[] {
 
 /** Makes the loaded state safe to go on from. It runs before any machine starts. */
 export async function recover(engine: Engine, found: Loss[]): Promise<void> {
-  const { world, fleet } = engine;
-  await world.takeOver();
-  const hasLostAll = !fleet.run.states.has(runName) && (await world.hasStarted());
-  await containDamage(engine, hasLostAll ? [...found, { seq: Number.POSITIVE_INFINITY }] : found);
+  await engine.world.takeOver();
+  await containDamage(engine, [...found, ...(await unreportedLosses(engine))]);
   await engine.store.acceptLosses();
   await replaceLostWork(engine);
   forgetOrphans(engine);
 }
 
+/** What must be missing if there is no run machine. */
+async function unreportedLosses({ store, fleet, world }: Engine): Promise<Loss[]> {
+  if (fleet.run.states.has(runName)) return [];
+  const id = idOf('run', runName);
+  const seq = Number.POSITIVE_INFINITY;
+  // An earlier recovery forgot it, and no engine has started it since. That says nothing against the tasks.
+  if (store.records.has(id)) return [{ id, seq }];
+  return (await world.hasStarted()) ? [{ seq }] : [];
+}
+
+/** The oldest record of this machine and of those that it waits for. A command can rewrite it while they run. */
+function oldestInUse(engine: Engine, name: string): number {
+  for (const { kind, states } of Object.values(engine.fleet)) {
+    const state = states.get(name);
+    if (!state) continue;
+    const own = engine.store.records.get(idOf(kind, name))?.seq ?? 0;
+    return state.isDone ? Number.POSITIVE_INFINITY : Math.min(own, oldestInUse(engine, keyOf(state.context)));
+  }
+  return Number.POSITIVE_INFINITY;
+}
+
 async function containDamage(engine: Engine, losses: Loss[]): Promise<void> {
-  const { store, fleet, plan, papers } = engine;
+  const { fleet, plan, papers } = engine;
   if (losses.length === 0) return;
   const harm = (owner: string) => {
-    const kind = owner === runName ? 'run' : 'task';
-    const path = fleet[kind].states.get(owner)?.path;
-    return harmTo(
-      owner,
-      path === undefined ? undefined : { path, seq: store.records.get(idOf(kind, owner))?.seq ?? 0 },
-      losses,
-    );
+    const path = fleet[owner === runName ? 'run' : 'task'].states.get(owner)?.path;
+    return harmTo(owner, path === undefined ? undefined : { path, seq: oldestInUse(engine, owner) }, losses);
   };
   const suspects = [runName, ...plan.tasks.map(({ id }) => id)].filter(harm);
   const held = await holdAsDamaged(engine, suspects, damageMessage, (owner, step) => {
     return harm(owner) === 'surely' || owner === runName || step > (fleet.task.states.get(owner)?.context.step ?? 0);
   });
-  if (held.length > 0 || losses.some(({ id }) => id === undefined)) {
+  if (held.length > 0 || losses.some(({ id = '' }) => !machineOf(id))) {
     papers.warn(
       'damage',
       "Some of the run's stored records are damaged. The damaged bytes are kept. See: ashore reconcile",

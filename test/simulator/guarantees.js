@@ -181,7 +181,9 @@ export class Guarantees {
     const executors = this.#executorsOf(id);
     const turns = executors.filter(({ end }) => ranItsCourse({ outcome: end })).length;
     const attempts = context?.attempts ?? 0;
-    for (const { key } of executors) this.require(audit.has(papers.spend + key), `the result of ${key} was lost`);
+    for (const { key } of executors) {
+      this.require(audit.has(papers.spend + key) || this.sim.threw.has(key), `the result of ${key} was lost`);
+    }
     this.require(attempts <= turns, `${id} was charged ${attempts} attempts for ${turns} turns`);
     if (!this.sim.isFlawless || this.sim.hasMeddled || this.sim.plan.budget) return;
     this.require(path === 'landed' && turns === 1, `${id} is ${path} after ${turns} turns, though nothing failed`);

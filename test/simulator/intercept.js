@@ -12,8 +12,9 @@ export function intercept(sim, life, fake) {
   const { random } = sim;
 
   function mayThrow(name, key, when) {
-    // A real effect that has a job reports that job's trouble as its result.
-    if (sim.isCalm || !random.chance(sim.odds.throwing) || sim.jobs.under(key).length > 0) return;
+    const isAdopting = sim.odds.throwing > 0 && sim.jobs.under(key).some(({ end }) => !end);
+    if (sim.isCalm || !random.chance(isAdopting ? 0.3 : sim.odds.throwing)) return;
+    sim.threw.add(key);
     sim.note(`effect threw ${when} acting`, name);
     throw new Error(`injected: ${name} failed`);
   }

@@ -28,6 +28,7 @@ export class FakeJobs {
     });
     this.all.set(job.key, job);
     order.begin?.();
+    sim.mayAmbush(job.key, 3);
     sim.timeline.after(sim.random.between(5, sim.random.pick([50, 500, 3000])), () => job.finish(order.conclude));
   }
 

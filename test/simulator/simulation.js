@@ -28,6 +28,8 @@ export class Simulation {
   injected = [];
   reached = new Set();
   answered = new Set();
+  /** The keys of the effects that threw. */
+  threw = new Set();
   worktrees = new Map();
   /** The owners of the records that were damaged. */
   harmed = new Set();
@@ -56,8 +58,8 @@ export class Simulation {
     this.isFlawless = random.chance(0.2);
     const flawed = (odds) => (this.isFlawless ? 0 : random.pick(odds));
     this.odds = {
-      ...{ wrong: flawed([0.05, 0.15, 0.3]), overlap: flawed([0, 0.5, 0.9]), throwing: flawed([0, 0, 0.02]) },
-      ...{ lateness: sometimes(0.05), damage: sometimes(0.5, 0.25), mishap: random.pick([0.005, 0.015, 0.04]) },
+      ...{ wrong: flawed([0.05, 0.15, 0.3]), overlap: flawed([0, 0.5, 0.9]), throwing: flawed([0, 0, 0.02, 0.06]) },
+      ...{ lateness: sometimes(0.05), damage: sometimes(0.5, 0.3), mishap: random.pick([0.005, 0.015, 0.04]) },
       editing: flawed([0, 0, 0.2]),
       ambush: sometimes(0.1, 0.7),
     };
@@ -90,10 +92,13 @@ export class Simulation {
   /** Mishaps are drawn to a state's first visit, so that a brief or rare state gets as many as a common one. */
   reaches({ kind, name }, path) {
     const state = `${kind} ${path}`;
-    if (!this.reached.has(state) && this.random.chance(this.odds.ambush * (this.reached.size / 20) ** 2)) {
-      this.#ambush = { task: ownerOf(name), events: this.random.between(0, 4) };
-    }
+    if (!this.reached.has(state)) this.mayAmbush(name, (this.reached.size / 20) ** 2);
     this.reached.add(state);
+  }
+
+  mayAmbush(key, times) {
+    if (!this.random.chance(this.odds.ambush * times)) return;
+    this.#ambush = { task: ownerOf(key), events: this.random.between(0, 4) };
   }
 
   goesWrong(times = 1) {
