@@ -7,7 +7,7 @@ export type { ReconcileOptions, Reconciliation } from './engine/access/reconcile
 export type { Command, Receipt } from './engine/commands.js';
 export { readPlan } from './engine/plan.js';
 export type { RunEvent } from './engine/read/events.js';
-export type { RunState, Status, TaskState, TaskStatus, Waiting } from './engine/read/status.js';
+export type { RunState, Status, TaskState, TaskStatus, Waiting, WaveStatus } from './engine/read/status.js';
 export type { Story, StoryEntry } from './engine/read/story.js';
 export { type Diff, type DrainOptions, openRun, type Run, type RunOptions } from './engine/run.js';
 export * from './machines/index.js';

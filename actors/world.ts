@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { CheckResult, InputOf, OutputOf, WorldEffects } from '../machines/effects.js';
 import type { Traces } from '../machines/task/events.js';
-import type { Halt } from '../machines/values.js';
+import type { Halt, Work } from '../machines/values.js';
 import { execute } from './agents/execute.js';
 import { type Spending, spendingOf } from './agents/spending.js';
 import { inspect } from './checks/inspect.js';
@@ -11,6 +11,8 @@ import { findCheckout } from './git/checkouts.js';
 import { changedPaths, resolveAll } from './git/commits.js';
 import { rebase } from './git/rebase.js';
 import { takeOver } from './git/takeover.js';
+import { assess, spanOf } from './reviews/assess.js';
+import { consult } from './reviews/consult.js';
 import type { Site } from './site.js';
 import { findTraces, type HeldWork, secureWork } from './traces.js';
 import { capture } from './workspaces/capture.js';
@@ -23,6 +25,8 @@ type Performed = { [Name in keyof WorldEffects]: (input: InputOf<Name>) => Promi
 /** All that the engine can do to git and to processes, or learn from them. */
 export interface World extends Performed {
   runCheck(order: CheckOrder): Promise<CheckResult>;
+  /** From the first of these landed commits to the tip, as one change. */
+  spanOf(commits: string[]): Promise<Work | undefined>;
   spendingOf(key: string): Spending;
   stopJobs(key: string, halt: Halt): Promise<void>;
   stopTask(task: string, halt: Halt): Promise<void>;
@@ -57,6 +61,9 @@ export function realWorld(site: Site, runFolder: string): World {
     inspect: (input) => inspect(site, input),
     advance: ({ candidate }) => advance(site, candidate),
     runCheck: (order) => runCheck(site, order),
+    assess: ({ work }) => assess(site, work),
+    consult: (input) => consult(site, input),
+    spanOf: (commits) => spanOf(site, commits),
     spendingOf: (key) => spendingOf(site, key),
     stopJobs: (key, halt) => jobs.stop(key, halt),
     stopTask: (task, halt) => jobs.stopTask(task, halt),

@@ -97,7 +97,7 @@ export function createProgram(): Command {
   program.commandsGroup('Decide:');
   command(
     'retry [task]',
-    'give a blocked task its attempts again',
+    'give a blocked task its attempts again, or a blocked wave its cycles',
     'retry checkout --note "Use the Price type."',
     'retry checkout --recheck',
     'retry --all',
@@ -114,6 +114,13 @@ export function createProgram(): Command {
   command('answer <task> <text...>', "answer an executor's question", 'answer checkout "Prices include tax."').action(
     (task, text, _, self) => decide(self, { type: 'answer', task, text: text.join(' ') }),
   );
+  command('approve <task>', 'let a task land, or a blocked wave pass', 'approve checkout', 'approve wave-1')
+    .option('--commit <hash>', 'only if this is the commit that waits')
+    .action((task, { commit }, self) => decide(self, { type: 'approve', task, commit }));
+  command('reject <task>', 'turn down a task that waits for approval', 'reject checkout --note "Keep the old API."')
+    .option('--note <text>', 'send it back to its agent with this finding')
+    .option('--commit <hash>', 'only if this is the commit that waits')
+    .action((task, { note, commit }, self) => decide(self, { type: 'reject', task, note, commit }));
   command(
     'steer <task> <text...>',
     "tell a task's agent something, even while it runs",

@@ -23,6 +23,9 @@ export const command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('skip'), by, task, why: words.optional() }),
   z.object({ type: z.literal('waive'), by, task, finding: z.string() }),
   z.object({ type: z.literal('answer'), by, task, text: words }),
+  /** With `commit`, it is refused unless that is the commit that waits. */
+  z.object({ type: z.literal('approve'), by, task, commit: z.string().min(4).optional() }),
+  z.object({ type: z.literal('reject'), by, task, commit: z.string().min(4).optional(), note: words.optional() }),
   z.object({ type: z.literal('steer'), by, task, text: words }),
   z.object({ type: z.literal('set'), by, task: task.optional(), values: z.record(z.string(), z.coerce.string()) }),
   z.object({ type: z.literal('stop'), by, why: words.optional() }),

@@ -2,20 +2,21 @@ import type { AnyActorLogic, InspectionEvent } from 'xstate';
 import type { JobRunner } from '../actors/jobs/runner.js';
 import type { Halt } from '../machines/values.js';
 import type { Plan } from '../plan/plan.js';
+import { shownAs } from '../plan/waves.js';
 import { activityIn } from './access/activity.js';
 import type { Cleaning, CleanOptions } from './access/clean.js';
 import type { DriveOptions } from './access/drive.js';
 import type { LogChunk } from './access/follow.js';
 import { findPlace, type Place } from './access/place.js';
 import type { Preview } from './access/preview.js';
-import { historyOf, readRun } from './access/reader.js';
+import { historyOf, readRun, readStored } from './access/reader.js';
 import type { ReconcileOptions, Reconciliation } from './access/reconcile.js';
 import type { Command, Receipt } from './commands.js';
 import type { Engine } from './core/engine.js';
 import { eventOf, type RunEvent } from './read/events.js';
-import { type Status, statusOf } from './read/status.js';
+import { grownPlan, type Status, statusOf } from './read/status.js';
 import { type Story, storyOf } from './read/story.js';
-import { requireTask } from './unknown-task.js';
+import { requireOwner, requireTask } from './unknown-task.js';
 
 export interface RunOptions {
   /** Any folder of the repository. */
@@ -124,7 +125,7 @@ export class Run {
   ): Promise<Status> {
     const { actors, runner, inspect, signal } = this.options;
     const driving = (async () => {
-      if (task !== undefined) requireTask(await this.plan(), task);
+      if (task !== undefined) requireTask(grownPlan(await this.plan(), readStored(this.place).view), task);
       const { drive } = await import('./access/drive.js');
       const signals = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
       return drive(
@@ -174,14 +175,26 @@ export class Run {
     return deliver(this.place, { ...decision, by: decision.by ?? whoAmI() });
   }
 
+  async #ownerNamed(text: string): Promise<string> {
+    const { plan, view } = await readRun(this.place);
+    return requireOwner(grownPlan(plan, view), text);
+  }
+
+  /** Of a task, or of a wave such as `wave-1`. */
   async why(task: string): Promise<Story> {
-    return storyOf(requireTask(await this.status(), task), historyOf(this.place).records);
+    const owner = await this.#ownerNamed(task);
+    const { tasks, waves } = await this.status();
+    return storyOf(
+      owner,
+      requireTask({ tasks: owner === task ? tasks : waves }, shownAs(owner)),
+      historyOf(this.place).records,
+    );
   }
 
   /** A task's change as it landed, or else its latest work. */
   async diff(task: string): Promise<Diff> {
     const { plan, view } = await readRun(this.place);
-    requireTask(plan, task);
+    requireTask(grownPlan(plan, view), task);
     const context = view.tasks.get(task)?.context;
     const commit = context?.commit ?? context?.work?.commit;
     if (!commit) return { task, base: null, commit: null, diff: '' };
@@ -196,8 +209,8 @@ export class Run {
   }
 
   async *logs(task: string, { follow = false } = {}): AsyncIterable<LogChunk> {
-    requireTask((await readRun(this.place)).plan, task);
-    yield* (await import('./access/follow.js')).logsOf(this.place, task, follow);
+    const owner = await this.#ownerNamed(task);
+    yield* (await import('./access/follow.js')).logsOf(this.place, owner, follow);
   }
 
   async clean(options: CleanOptions = {}): Promise<Cleaning> {

@@ -1,5 +1,7 @@
 import { nearest } from '../plan/nearest.js';
+import type { Plan } from '../plan/plan.js';
 import { Refusal } from '../plan/refusal.js';
+import { barrierNamed } from '../plan/waves.js';
 
 export function requireTask<Task extends { id: string }>({ tasks }: { tasks: Task[] }, id: string): Task {
   const found = tasks.find((task) => task.id === id);
@@ -8,3 +10,6 @@ export function requireTask<Task extends { id: string }>({ tasks }: { tasks: Tas
   const hint = ids.length > 0 ? `Did you mean "${nearest(id, ids)}"? ` : '';
   throw new Refusal('usage', `The plan has no task "${id}".`, `${hint}List them: ashore status`);
 }
+
+/** The name of the machine that a person means: a task's, or a wave's. */
+export const requireOwner = (plan: Plan, text: string) => barrierNamed(plan.tasks, text) ?? requireTask(plan, text).id;

@@ -5,8 +5,11 @@ import type { Assignment, Execution } from './execution.js';
 import type { Fault } from './fault.js';
 import type { Finding } from './finding.js';
 import type { LandingOutcome, LandingRequest } from './landing/context.js';
+import type { Commission, Consultation } from './reading/context.js';
+import type { Assessment, Opinion, ReviewOutcome, ReviewRequest } from './review/context.js';
 import type { Failure, Halt, Holds, Work } from './values.js';
 import type { Verdict } from './verdict.js';
+import type { WaveContext } from './wave/context.js';
 
 /** Names the effect, so that a repeat after a crash can find what the first call did. */
 export interface Keyed {
@@ -50,6 +53,9 @@ export interface WorldEffects {
   regenerate(input: Keyed & { workspace: string; work: Work; paths: string[] }): { kind: 'made'; work: Work } | Setback;
   /** The gates that read a commit and run nothing. */
   inspect(input: Keyed & { work: Work; nested: string[]; waived: string[] }): Finding[];
+  assess(input: Keyed & { work: Work }): Assessment;
+  /** `lastSilence` is what was wrong with this reader's last answer. */
+  consult(input: Keyed & Commission & { workspace: string; lastSilence: string | null }): Consultation;
   /** Moves the branch to the candidate if it is still at the candidate's base. */
   advance(input: Keyed & { candidate: Work }): Advanced;
 }
@@ -73,6 +79,13 @@ export interface EngineEffects {
   ): CheckResult;
   check(input: Keyed & { request: CheckRequest; infraRetries: number }): Verdict;
   land(input: Keyed & LandingRequest): LandingOutcome;
+  review(input: Keyed & ReviewRequest): ReviewOutcome;
+  /** Runs these readers side by side. */
+  read(input: Keyed & { commissions: Commission[]; infraRetries: number }): Opinion[];
+  /** The combined change of the key's wave, or null if none of its tasks has landed. */
+  gather(input: Keyed): WaveContext['change'];
+  /** For each file, the tasks of the key's wave that changed it. */
+  attribute(input: Keyed & { files: string[] }): Record<string, string[]>;
   remediate(input: Keyed & { assignment: Assignment }): Execution;
   /** Whether the task still has this commit and these findings open, and wants this remediation. */
   claimAttempt(input: { remediation: string; assignment: Assignment }): boolean;
@@ -101,6 +114,8 @@ export interface Wants {
   holder: string;
   has: Holds;
   workspace: 'work' | 'check';
+  /** The workspace is beyond `checkJobs`: a review takes minutes, and must not keep checks from running. */
+  isExtra?: boolean;
   seat: boolean;
   locks: string[] | { list: string; index: number };
 }

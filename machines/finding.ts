@@ -14,15 +14,20 @@ export const sources = {
   markers: { reason: 'conflict', waivable: true },
   conflict: { reason: 'conflict', waivable: false },
   check: { reason: 'verify-failed', waivable: false },
+  review: { reason: 'review-failed', waivable: true },
+  rejection: { reason: 'rejected', waivable: true },
   regression: { reason: 'regression', waivable: false },
 } as const satisfies Record<string, { reason: Reason['kind']; waivable: boolean }>;
 
 export type Source = keyof typeof sources;
 
+/** Null is unlabelled. */
+export const severity = z.enum(['P0', 'P1', 'P2', 'P3']).nullable();
+
 export const finding = z.object({
   id: z.string(),
   source: z.custom<Source>((value) => typeof value === 'string' && Object.hasOwn(sources, value)),
-  severity: z.enum(['P0', 'P1', 'P2', 'P3']),
+  severity,
   title: z.string(),
   evidence: z.string(),
   /** The commit that it judged. */
@@ -71,6 +76,8 @@ export const isAboutExecutor = ({ source }: Finding) => ['executor', 'timeout', 
 
 /** The same for two rounds that found the same things. Numbers are left out: times and ports differ on every run. */
 export function fingerprintOf(findings: Finding[]): string {
-  const gist = ({ id, evidence }: Finding) => id + evidence.replace(/\b[0-9a-f]{7,}\b|\d+/g, '');
+  // A reviewer words the same finding anew each time.
+  const gist = ({ id, source, evidence }: Finding) =>
+    id + (source === 'review' ? '' : evidence.replace(/\b[0-9a-f]{7,}\b|\d+/g, ''));
   return shortHash(findings.map(gist).sort().join('\0'));
 }

@@ -43,6 +43,12 @@ export const modelOf = (agent: Agent) =>
 
 /** Every agent that these tasks could start. */
 export function agentsOf(plan: Plan, tasks: readonly Task[]): Agent[] {
-  const names = tasks.flatMap((task) => (task.agent ? [task.agent, ...(task.escalate?.to ?? [])] : []));
+  const readers = (review: Task['review']) =>
+    review?.by?.length ? [...review.by, review.skeptic ?? [], review.critic ?? []].flat() : [];
+  const executors = (task: Task) => (task.agent ? [task.agent, ...(task.escalate?.to ?? [])] : []);
+  const names = [
+    ...tasks.flatMap((task) => [...executors(task), ...readers(task.review)]),
+    ...readers(plan.waveReview),
+  ];
   return [...new Set(names)].flatMap((name) => withFallbacks(plan, name));
 }

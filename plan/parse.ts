@@ -4,6 +4,7 @@ import { limits } from './limits.js';
 import type { Plan, Task } from './plan.js';
 import { type Fault, referenceFaults } from './references.js';
 import { badPlan, messageOf } from './refusal.js';
+import { fillReview } from './review.js';
 import { planSchema, type WrittenPlan, type WrittenTask } from './schema.js';
 import { listOf, text } from './values.js';
 
@@ -38,12 +39,18 @@ export function parsePlan({ data, file, lineOf }: PlanDocument, options: ParseOp
   }
   if (!written || all.length > 0) throw refuse(all);
 
+  const waveReview = written.waveReview && {
+    ...written.waveReview,
+    by: written.waveReview.by ?? (written.agent ? [written.agent] : []),
+  };
+  const isOneWave = Boolean(waveReview?.by.length) && written.tasks.every(({ wave }) => wave === undefined);
   return {
     ...written,
     name,
+    waveReview,
     infraRetries: written.infraRetries ?? defaults.infraRetries,
     timeout: written.timeout ?? defaults.timeout,
-    tasks: written.tasks.map((task, index) => fillTask(task, prompts.get(index), written)),
+    tasks: written.tasks.map((task, index) => fillTask(task, prompts.get(index), written, isOneWave)),
   };
 }
 
@@ -79,7 +86,12 @@ function readPrompts(data: unknown, { readPrompt }: ParseOptions) {
   return { prompts, faults };
 }
 
-function fillTask({ promptFile: _read, ...task }: WrittenTask, prompt: string | undefined, plan: WrittenPlan): Task {
+function fillTask(
+  { promptFile: _read, ...task }: WrittenTask,
+  prompt: string | undefined,
+  plan: WrittenPlan,
+  isOneWave: boolean,
+): Task {
   const byAgent = task.run === undefined;
   const firstLine = (task.title ?? prompt?.trimStart().replace(/^#+ /, ''))?.trim().split('\n', 1)[0];
   return {
@@ -87,6 +99,10 @@ function fillTask({ promptFile: _read, ...task }: WrittenTask, prompt: string | 
     title: firstLine?.trim().slice(0, 1000) || task.id,
     ...(byAgent && { prompt: prompt ?? task.title, agent: task.agent ?? plan.agent }),
     questions: task.questions ?? plan.questions,
+    review: fillReview(task.review, plan.review, task.agent ?? plan.agent),
+    approve: task.approve ?? plan.approve,
+    // A wave review with no waves is a review of the whole plan.
+    wave: task.wave ?? (isOneWave ? 1 : undefined),
     escalate: byAgent ? (task.escalate ?? plan.escalate) : undefined,
     needs: [...new Set(task.needs)],
     forbidPatterns: task.forbidPatterns ?? plan.forbidPatterns ?? [],

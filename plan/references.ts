@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { parseProgram, programs } from './agents.js';
 import { findCycles } from './graph.js';
 import { nearest } from './nearest.js';
-import { listOf, text } from './values.js';
+import { asReviewMapping, fillReview } from './review.js';
+import { listOf, text, whole } from './values.js';
+import { shownAs, withBarriers } from './waves.js';
 
 /** A fault at a place in the plan's data. */
 export interface Fault {
@@ -16,6 +18,10 @@ const maybe = text.optional().catch(undefined);
 const keys = z.record(z.string(), z.unknown()).transform(Object.keys).catch([]);
 const checks = listOf(z.object({ covers: texts }).catch({ covers: [] })).catch([]);
 const escalate = z.object({ to: texts }).catch({ to: [] });
+const review = z
+  .preprocess(asReviewMapping, z.object({ by: listOf(text).optional().catch([]), skeptic: maybe, critic: maybe }))
+  .optional()
+  .catch(undefined);
 const outlineTask = z.object({
   id: maybe,
   title: z.unknown().optional(),
@@ -24,6 +30,8 @@ const outlineTask = z.object({
   run: z.unknown().optional(),
   agent: maybe,
   escalate,
+  review,
+  wave: whole(0).optional().catch(undefined),
   needs: texts,
   supersedes: texts,
   requirements: keys,
@@ -33,6 +41,8 @@ const outline = z.object({
   agent: maybe,
   agents: z.record(z.string(), z.record(z.string(), z.unknown()).catch({})).catch({}),
   escalate,
+  review,
+  waveReview: review,
   verify: checks,
   tasks: listOf(outlineTask.optional().catch(undefined)).catch([]),
 });
@@ -52,7 +62,17 @@ function* agentFaults(agent: string | undefined, plan: Outline, path: PropertyKe
 function* choiceFaults(names: Outline | OutlineTask, plan: Outline, at: PropertyKey[]): Iterable<Fault> {
   yield* agentFaults(names.agent, plan, [...at, 'agent']);
   for (const agent of names.escalate.to) yield* agentFaults(agent, plan, [...at, 'escalate', 'to']);
+  yield* readerFaults(names.review, plan, [...at, 'review']);
 }
+
+function* readerFaults(given: Outline['review'], plan: Outline, at: PropertyKey[]): Iterable<Fault> {
+  for (const agent of given?.by ?? []) yield* agentFaults(agent, plan, [...at, 'by']);
+  for (const key of ['skeptic', 'critic'] as const) yield* agentFaults(given?.[key], plan, [...at, key]);
+}
+
+const reviewersOf = (task: OutlineTask, plan: Outline) =>
+  fillReview(task.review, plan.review, task.agent ?? plan.agent)?.by ?? [];
+const nobodyReviews = 'the review names no reviewer, and there is no agent to fall back on; add "by"';
 
 function* definitionFaults(plan: Outline): Iterable<Fault> {
   for (const [name, entry] of Object.entries(plan.agents)) {
@@ -82,9 +102,13 @@ function* workFaults(task: OutlineTask, at: PropertyKey[]): Iterable<Fault> {
 }
 
 function* coverageFaults(task: OutlineTask, plan: Outline, at: PropertyKey[]): Iterable<Fault> {
+  const isWanted = (task.review ?? plan.review) !== undefined && (task.review ?? plan.review)?.by?.length !== 0;
+  const isReviewed = reviewersOf(task, plan).length > 0;
+  if (isWanted && !isReviewed) yield { path: [...at, 'review'], message: `task "${task.id}": ${nobodyReviews}` };
+
   const covered = new Set([...plan.verify, ...task.verify].flatMap((check) => check.covers));
-  for (const id of task.requirements.filter((each) => !covered.has(each))) {
-    const message = `no check covers the requirement "${id}" of task "${task.id}"; add "covers: ${id}" to one`;
+  for (const id of task.requirements.filter((each) => !covered.has(each) && !isReviewed)) {
+    const message = `no check covers the requirement "${id}" of task "${task.id}"; add "covers: ${id}" to one, or a review`;
     yield { path: [...at, 'requirements', id], message };
   }
   for (const [index, check] of task.verify.entries()) {
@@ -100,6 +124,8 @@ export function* referenceFaults(data: unknown): Iterable<Fault> {
   if (!plan) return;
   yield* definitionFaults(plan);
   yield* choiceFaults(plan, plan, []);
+  yield* readerFaults(plan.waveReview, plan, ['waveReview']);
+  if (plan.waveReview && !plan.waveReview.by && !plan.agent) yield { path: ['waveReview'], message: nobodyReviews };
 
   const tasks = new Map<string, OutlineTask & { id: string; at: PropertyKey[] }>();
   for (const [index, task] of plan.tasks.entries()) {
@@ -128,9 +154,13 @@ export function* referenceFaults(data: unknown): Iterable<Fault> {
   }
 
   for (const key of ['needs', 'supersedes'] as const) {
-    for (const cycle of findCycles([...tasks.values()].map((task) => ({ id: task.id, needs: task[key] })))) {
-      const at = tasks.get(cycle[0] ?? '')?.at ?? [];
-      yield { path: [...at, key], message: `cycle in ${key}: ${cycle.join(' → ')}; remove one of these links` };
+    const nodes = [...tasks.values()].map((task) => ({ id: task.id, needs: task[key], wave: task.wave }));
+    for (const cycle of findCycles(key === 'needs' ? withBarriers(nodes) : nodes)) {
+      const at = cycle.flatMap((id) => tasks.get(id) ?? [])[0]?.at ?? [];
+      yield {
+        path: [...at, key],
+        message: `cycle in ${key}: ${cycle.map(shownAs).join(' → ')}; remove one of these links`,
+      };
     }
   }
 }

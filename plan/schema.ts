@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { review, waveReview } from './review.js';
 import { amount, anyText, duration, flag, listOf, mapping, name, path, pattern, text, whole } from './values.js';
 
 const check = z.preprocess(
@@ -45,8 +46,9 @@ const inherited = {
   idle: duration.optional(),
   questions: z.enum(['wait', 'assume'], 'must be "wait" or "assume"').optional(),
   escalate: mapping({ after: whole(1).default(2), to: listOf(text) }).optional(),
+  review: review.optional(),
+  approve: flag.optional(),
 };
-const plannedInherited = ['review', 'approve'];
 
 const task = mapping(
   {
@@ -56,6 +58,7 @@ const task = mapping(
     promptFile: text.optional(),
     run: text.optional(),
     needs: listOf(text).default([]),
+    wave: whole(0).optional(),
     files: listOf(path).optional(),
     verify: listOf(check).default([]),
     supersedes: listOf(text).default([]),
@@ -67,7 +70,7 @@ const task = mapping(
     allowTestChanges: flag.default(false),
     ...inherited,
   },
-  ['wave', 'repo', 'on', ...plannedInherited],
+  ['repo', 'on'],
 );
 
 export const planSchema = mapping(
@@ -79,6 +82,7 @@ export const planSchema = mapping(
     checkJobs: whole(1, 1000).optional(),
     context: text.optional(),
     budget: budget.optional(),
+    waveReview: waveReview.optional(),
     notify: text.optional(),
     setup: listOf(text).default([]),
     copy: listOf(path).optional(),
@@ -91,7 +95,7 @@ export const planSchema = mapping(
     tasks: listOf(task),
     ...inherited,
   },
-  ['waveReview', 'deliver', 'repos', ...plannedInherited],
+  ['deliver', 'repos'],
 );
 
 export type WrittenPlan = z.output<typeof planSchema>;

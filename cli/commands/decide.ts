@@ -23,6 +23,12 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
       return `${ids} will read that in its next prompt, and a running agent was stopped for it. ${onward}`;
     case 'set':
       return `Set${first ? ` for ${ids}` : ''}, for the rest of this run. ${onward}`;
+    case 'approve':
+      return `${ids} is approved. ${onward}`;
+    case 'reject':
+      return first?.path === 'blocked'
+        ? `${ids} is rejected, and blocked. See what to type: ashore why ${ids}`
+        : `${ids} goes back to its agent with your note. ${onward}`;
     case 'answer':
       return `${ids} has its answer. ${onward}`;
     case 'retry':

@@ -17,6 +17,7 @@ export function eventLine(event: RunEvent, name: string): string {
 export function isNews({ kind, path, by, event }: RunEvent): boolean {
   if (event === 'start') return false;
   if (kind === 'run') return path === 'starting.checking' || path === 'checking';
+  if (kind === 'wave') return path !== 'gathering' && path !== 'attributing';
   if (kind !== 'task') return path === 'waiting' || path === 'checkedOut';
-  return by !== undefined || !/queued|basing|clearing|committing|inspecting|refreshing/.test(path);
+  return by !== undefined || !/queued|basing|clearing|committing|inspecting|assessing|refreshing/.test(path);
 }

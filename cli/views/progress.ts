@@ -7,7 +7,7 @@ import { colors, isInteractive } from '../text.js';
 import { eventLine, isNews } from './events.js';
 import { detailOf, markOf, spendOf } from './status.js';
 
-function frameOf({ tasks, path, usage }: Status, columns: number, rows: number): string {
+function frameOf({ tasks, waves, path, usage }: Status, columns: number, rows: number): string {
   const finished = tasks.filter(({ state }) => state === 'landed' || state === 'skipped').length;
   const size = Math.max(5, Math.min(30, columns - 30));
   const filled = Math.round((size * finished) / Math.max(1, tasks.length));
@@ -21,6 +21,7 @@ function frameOf({ tasks, path, usage }: Status, columns: number, rows: number):
   ];
 
   const busy = [
+    ...waves.filter(({ state }) => state === 'accepting'),
     ...tasks.filter((task) => task.path.includes('.')),
     ...tasks.filter(({ state }) => state === 'blocked'),
   ];

@@ -34,6 +34,7 @@ export function headline({ name, state, branch, tasks, usage }: Status): string 
 
 export function detailOf(task: TaskStatus): string {
   const { state, path, attempts, commit, title, waiting, flaky, activity, nextAgent, nextAgentBy } = task;
+  if (path === 'passed') return 'passed its review';
   if (state === 'landed') {
     const notes = [attempts > 1 && `attempt ${attempts}`, flaky.length > 0 && `flaky: ${flaky.join(', ')}`].filter(
       Boolean,
@@ -99,13 +100,32 @@ function grouped(tasks: TaskStatus[]): TaskStatus[] {
   );
 }
 
+function knownIssueLines(tasks: TaskStatus[]): string[] {
+  const lines = tasks
+    .filter(({ state }) => state === 'landed')
+    .flatMap(({ id, knownIssues, unverified }) => [
+      ...knownIssues.map(
+        ({ severity, title, file }) => `${id}  ${severity ?? 'unlabelled'}: ${title}${file ? ` (${file})` : ''}`,
+      ),
+      ...unverified.map((title) => `${id}  unverified: ${title}`),
+    ]);
+  const more = lines.length > mostRows ? [`  and ${lines.length - mostRows} more. List all: ashore status --json`] : [];
+  return lines.length > 0
+    ? ['Known issues:', ...lines.slice(0, mostRows).map((line) => `  ${oneLine(line)}`), ...more]
+    : [];
+}
+
 /** Past this many, tasks that need nothing from the reader are only counted. */
 const mostRows = 60;
 
 export function statusView(status: Status): string {
-  const calm = status.tasks.filter((task) => !isTroubled(task));
+  const reviewed = status.waves.filter(
+    ({ state, cycles }) => state === 'accepting' || (cycles > 0 && state !== 'blocked'),
+  );
+  const rows = [...status.tasks, ...reviewed];
+  const calm = rows.filter((task) => !isTroubled(task));
   const shown = calm.length <= mostRows ? calm : calm.filter(({ path }) => path.includes('.'));
-  const troubled = status.tasks.filter(isTroubled);
+  const troubled = rows.filter(isTroubled);
   const width = [...shown, ...troubled].reduce((most, { id }) => Math.max(most, Math.min(id.length, 30)), 0);
   return [
     headline(status),
@@ -114,6 +134,7 @@ export function statusView(status: Status): string {
       ? [colors.dim(`  and ${calm.length - shown.length} more. List all: ashore status --json`)]
       : []),
     ...grouped(troubled).map((task) => troubleOf(task, width)),
+    ...knownIssueLines([...status.tasks, ...status.waves]),
     ...footer(status),
   ].join('\n');
 }

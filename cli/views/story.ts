@@ -3,6 +3,7 @@ import type { Story, StoryEntry } from '../../engine/read/story.js';
 import type { Execution } from '../../machines/execution.js';
 import { type Finding, sources } from '../../machines/finding.js';
 import { colors, indented, lastLines, oneLine, short } from '../text.js';
+import { cycleLines } from './review.js';
 import { detailOf, isTroubled, markOf, spendOf, troubleOf } from './status.js';
 
 function endingOf({ outcome }: Execution): string {
@@ -71,6 +72,10 @@ function linesOf(entry: StoryEntry): string[] {
       return [`  the checks of ${entry.task} are retired, in favour of those of ${entry.by.join(', ')}`];
     case 'findings':
       return entry.findings.flatMap(findingLines);
+    case 'review':
+      return cycleLines(entry);
+    case 'fixes':
+      return [`  its findings went to ${entry.tasks.join(', ')}`];
     case 'settled':
       return [`  the remediation is settled: ${entry.settlement.replace('-', ' ')}`];
     case 'decision':

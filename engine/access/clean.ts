@@ -27,8 +27,12 @@ export interface Cleaning {
   warnings: string[];
 }
 
-export function heldIn({ tasks, checks }: View): Set<string> {
-  return new Set([...tasks.values(), ...checks.values()].flatMap(({ context }) => context.holds.workspace ?? []));
+export function heldIn({ tasks, checks, readings }: View): Set<string> {
+  return new Set(
+    [...tasks.values(), ...checks.values(), ...readings.values()].flatMap(
+      ({ context }) => context.holds.workspace ?? [],
+    ),
+  );
 }
 
 async function survey(place: Place, site: Site, view: View, { logs }: CleanOptions) {

@@ -3,17 +3,14 @@ import { branchOf, type Plan } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import { jobDigest } from '../policy.js';
 import type { View } from '../read/model.js';
+import { grownPlan } from '../read/status.js';
 import { type Place, storedOrigin, storedPlan } from './place.js';
 
 const fresh = 'To archive that run and start anew: ashore run --fresh';
 
 /** Why this plan cannot go on with the run that is stored under its name, if it cannot. */
-export function mismatchOf(
-  place: Place,
-  plan: Plan,
-  before: Plan | undefined,
-  { tasks, run }: View,
-): Reason | undefined {
+export function mismatchOf(place: Place, plan: Plan, before: Plan | undefined, view: View): Reason | undefined {
+  const { tasks, run } = view;
   const because = (message: string, remedy = fresh): Reason => ({ kind: 'inputs-changed', message, remedy });
   if (tasks.size === 0 && (!run || run.path === 'starting.refused')) return undefined;
 
@@ -45,7 +42,7 @@ export function mismatchOf(
   if (before && (branchOf(before) !== branchOf(plan) || before.base !== plan.base)) {
     return because(`the run "${plan.name}" was started with another "base" or "branch"`, `Put them back. ${fresh}`);
   }
-  const ids = new Set(plan.tasks.map(({ id }) => id));
+  const ids = new Set(grownPlan(plan, view).tasks.map(({ id }) => id));
   const dropped = [...tasks.values()]
     .filter(({ name, path }) => !ids.has(name) && path.includes('.'))
     .map(({ name }) => name);

@@ -14,7 +14,7 @@ import type { Engine } from '../core/engine.js';
 import { eventOf } from '../read/events.js';
 import type { View } from '../read/model.js';
 import { type Status, statusOf } from '../read/status.js';
-import { requireTask } from '../unknown-task.js';
+import { requireOwner } from '../unknown-task.js';
 import { archive } from './archive.js';
 import { sendToEngine } from './channel.js';
 import { mismatchOf, usablePlan } from './continuity.js';
@@ -81,17 +81,20 @@ export async function drive(
         () => statusNow(owner, true),
       );
     };
-    const owner = await own(place, plan, { ...options, onBatch }, async (owner) => {
-      if (hasBranch(owner.model.getSnapshot().context)) await readTip(owner.site);
-      // An engine that only adopts jobs may write nothing for an hour, and its watchers want a first picture.
-      onBatch([], owner);
-      await stoppable(owner.engine, options.signal, () => serving(lock, owner.engine, () => go(owner.engine)));
-      return owner;
-    }).catch(async (error) => {
-      if (error instanceof Refusal)
-        await notifier?.end(statusOf(readStored(place).view, plan, { isLive: false }), error);
-      throw error;
-    });
+    const open = () =>
+      own(place, plan, { ...options, onBatch }, async (owner) => {
+        if (hasBranch(owner.model.getSnapshot().context)) await readTip(owner.site);
+        // An engine that only adopts jobs may write nothing for an hour, and its watchers want a first picture.
+        onBatch([], owner);
+        await stoppable(owner.engine, options.signal, () => serving(lock, owner.engine, () => go(owner.engine)));
+        return owner;
+      }).catch(async (error) => {
+        if (error instanceof Refusal)
+          await notifier?.end(statusOf(readStored(place).view, plan, { isLive: false }), error);
+        throw error;
+      });
+    let owner = await open();
+    while (owner.engine.isOutgrown && !owner.engine.halt) owner = await open();
 
     const status = statusNow(owner, false);
     const isRefused = status.path === 'starting.refused' && status.reason;
@@ -144,7 +147,7 @@ export function ownBriefly<Result>(
 /** Gives a command to the live engine, or with none applies it here. */
 export async function deliver(place: Place, command: Command): Promise<Receipt> {
   if (!existsSync(place.folder) && !existsSync(place.locks)) {
-    if ('task' in command && command.task !== undefined) requireTask(await place.plan(), command.task);
+    if ('task' in command && command.task !== undefined) requireOwner(await place.plan(), command.task);
     if (command.type === 'stop') return { command: 'stop', tasks: [], released: [], live: false };
   }
   const named = command.type === 'retry' ? command.agent : command.type === 'set' ? command.values.agent : undefined;

@@ -44,11 +44,11 @@ export class Notifier {
   /** Tells of each task that these events have brought to need a person. */
   consider(events: RunEvent[], status: () => Status): void {
     const ids = new Set(
-      events.filter(({ path }) => /blocked|waiting|approving|checkedOut/.test(path)).map(({ task }) => task),
+      events.filter(({ path }) => /blocked|waiting|approving|checkedOut|heldUp/.test(path)).map(({ task }) => task),
     );
     if (ids.size === 0) return;
-    const { name, tasks } = status();
-    for (const task of tasks.filter(({ id }) => ids.has(id))) {
+    const { name, tasks, waves } = status();
+    for (const task of [...tasks, ...waves].filter(({ id }) => ids.has(id))) {
       const need = task.reason ?? (needsPerson(task) ? task.waiting : undefined);
       if (!need || need.kind === 'cancelled') continue;
       const once = shared.includes(need.kind)

@@ -87,10 +87,10 @@ export async function own<Result>(
   let site: Site | undefined;
   const engine = new Engine({
     ...{ ...options, plan, store, clock: systemClock },
-    world(papers) {
+    world(papers, grown) {
       site = siteOf(
         place,
-        plan,
+        grown,
         { anchor: () => papers.anchor, warn: (about, message) => papers.warn(about, message) },
         options.runner,
       );

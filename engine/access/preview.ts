@@ -5,10 +5,11 @@ import { locateWork } from '../../actors/traces.js';
 import { locate } from '../../actors/workspaces/record.js';
 import { keyOf } from '../../machines/keys.js';
 import { Schedule } from '../../machines/run/schedule.js';
+import { waveOf } from '../../plan/waves.js';
 import { papers } from '../format.js';
 import { createReadModel } from '../read/model.js';
 import type { Seen } from '../read/records.js';
-import { type Status, statusOf } from '../read/status.js';
+import { grownPlan, type Status, statusOf } from '../read/status.js';
 import { requireContinuity, runnablePlan } from './drive.js';
 import { type Place, storedPlan } from './place.js';
 import { isLive, readStored } from './reader.js';
@@ -62,13 +63,15 @@ export async function preview(place: Place, fresh = false): Promise<Preview> {
   const places = await locateWork(site, held);
   const workOf = new Map(held.map(({ task }, index) => [task, places[index]]));
 
-  const schedule = new Schedule(plan.tasks);
+  const schedule = new Schedule(grownPlan(plan, view).tasks);
   const actions: Intention[] = [];
   const intend = (task: string, action: Intention['action']) => {
-    actions.push({ task, action, ...intentionFor(site, view.tasks.get(task), workOf.get(task)) });
+    if (waveOf(task) === undefined)
+      actions.push({ task, action, ...intentionFor(site, view.tasks.get(task), workOf.get(task)) });
     schedule.update(task, 'landed');
   };
   for (const { id, path } of status.tasks) schedule.update(id, path);
+  for (const { name, path } of view.waves.values()) schedule.update(name, path);
   for (const { id, path, waiting } of status.tasks)
     if (path.includes('.') && waiting?.kind !== 'question') intend(id, 'resume');
   for (let id = schedule.next(); id !== undefined; id = schedule.next()) intend(id, 'start');

@@ -4,26 +4,28 @@ import { standingOf } from '../../machines/run/schedule.js';
 import type { TaskEvent } from '../../machines/task/events.js';
 import type { Halt } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
+import { barrierNamed, shownAs } from '../../plan/waves.js';
 import type { Command, Receipt } from '../commands.js';
-import { requireTask } from '../unknown-task.js';
+import { requireOwner, requireTask } from '../unknown-task.js';
 import type { Engine } from './engine.js';
 import { requireAgent, set } from './set.js';
 
 type Of<Type extends Command['type']> = Extract<Command, { type: Type }>;
 
 const refuse = (message: string, remedy: string) => new Refusal('usage', message, remedy);
-const pathOf = ({ fleet }: Engine, id: string) => fleet.task.states.get(id)?.path ?? 'pending';
+const pathOf = ({ fleet }: Engine, id: string) =>
+  (fleet.task.states.get(id) ?? fleet.wave.states.get(id))?.path ?? 'pending';
 const wrongState = (engine: Engine, id: string, rule: string) =>
   refuse(`${id} is ${pathOf(engine, id)}, and ${rule}.`, `See where it stands: ashore why ${id}`);
 
 /** Turns a command into an event for a machine, and answers once that is on disk. */
 export async function decide(engine: Engine, command: Command): Promise<Omit<Receipt, 'live'>> {
-  if ('task' in command && command.task !== undefined) requireTask(engine.plan, command.task);
+  if ('task' in command && command.task !== undefined) requireOwner(engine.plan, command.task);
   const ids = await engine.unlessEnded(
     command.type === 'stop' ? stop(engine, command) : engine.activity.during(() => apply(engine, command)),
   );
   if (!ids) throw new Refusal('busy', 'The engine ended before the command took effect.', 'Give it again.');
-  const tasks = ids.map((id) => ({ id, path: pathOf(engine, id) }));
+  const tasks = ids.map((id) => ({ id: shownAs(id), path: pathOf(engine, id) }));
   const isFinished = (id: string) => standingOf(pathOf(engine, id)) === 'finished';
   const isReleased = ({ id, needs }: { id: string; needs: string[] }) =>
     ids.some((each) => needs.includes(each)) && needs.every(isFinished) && !isFinished(id);
@@ -33,7 +35,12 @@ export async function decide(engine: Engine, command: Command): Promise<Omit<Rec
 }
 
 async function apply(engine: Engine, command: Exclude<Command, Of<'stop'>>): Promise<string[]> {
+  const barrier = barrierNamed(engine.plan.tasks, command.task ?? '');
+  if (barrier) return decideWave(engine, barrier, command);
   switch (command.type) {
+    case 'approve':
+    case 'reject':
+      return judge(engine, command);
     case 'retry':
       return retry(engine, command);
     case 'cancel':
@@ -67,7 +74,8 @@ function retry(engine: Engine, { task, by, note, recheck, agent }: Of<'retry'>):
   const event: TaskEvent = { type: 'retry', by, note, recheck, agent };
   if (task === undefined) {
     const blocked = engine.plan.tasks.map(({ id }) => id).filter((id) => pathOf(engine, id) === 'blocked');
-    return blocked.filter((id) => engine.fleet.task.send(id, event));
+    const waves = engine.fleet.wave.unfinished().filter((name) => engine.fleet.wave.send(name, { type: 'retry', by }));
+    return [...blocked.filter((id) => engine.fleet.task.send(id, event)), ...waves];
   }
   if (engine.fleet.task.send(task, event)) return [task];
   if (pathOf(engine, task) !== 'blocked') throw wrongState(engine, task, 'only a blocked task can be retried');
@@ -106,6 +114,30 @@ async function steer(engine: Engine, { task, by, text }: Of<'steer'>): Promise<s
     ? 'Add a task to the plan.'
     : `To have it done over: ashore cancel ${task}, then: ashore retry ${task} --note "<text>"`;
   throw refuse(`${task} is ${pathOf(engine, task)}, so its agent has finished.`, remedy);
+}
+
+function judge(engine: Engine, { task, commit, ...event }: Of<'approve' | 'reject'>): string[] {
+  if (pathOf(engine, task) !== 'accepting.approving') throw wrongState(engine, task, 'is not waiting for approval');
+  const waiting = engine.fleet.task.states.get(task)?.context.work?.commit ?? '';
+  if (commit !== undefined && !waiting.startsWith(commit)) {
+    throw refuse(
+      `What waits for ${task} is commit ${waiting.slice(0, 10)}, not ${commit}.`,
+      `See it: ashore diff ${task}`,
+    );
+  }
+  engine.fleet.task.send(task, event);
+  return [task];
+}
+
+function decideWave(engine: Engine, name: string, { type, by }: Command): string[] {
+  const wave = shownAs(name);
+  if (type !== 'retry' && type !== 'approve')
+    throw refuse(`${wave} is a wave, which can only be retried or approved.`, 'Name a task.');
+  if (engine.fleet.wave.send(name, { type, by })) return [name];
+  throw refuse(
+    `${wave} is ${pathOf(engine, name)}, and only a blocked wave can be retried or approved.`,
+    `See where it stands: ashore why ${wave}`,
+  );
 }
 
 function waive(engine: Engine, { task, by, finding }: Of<'waive'>): string[] {

@@ -6,7 +6,8 @@ import { type Capacity, Pool } from '../../machines/run/pool.js';
 import { Schedule } from '../../machines/run/schedule.js';
 import { nothingHeld } from '../../machines/values.js';
 import type { Plan, Task } from '../../plan/plan.js';
-import { policyOf } from '../policy.js';
+import { waveOf } from '../../plan/waves.js';
+import { policyOf, wavePolicyOf } from '../policy.js';
 import type { Fleet } from './fleet.js';
 import type { Papers } from './papers.js';
 
@@ -43,13 +44,21 @@ export class Dispatcher {
 
     fleet.task.subscribe((name, state) => {
       const path = state?.path ?? 'pending';
-      const isIdle = ['pending', 'blocked', 'executing.waiting.question'].includes(path);
+      const isIdle = ['pending', 'blocked', 'executing.waiting.question', 'accepting.approving'].includes(path);
       this.schedule.update(name, path);
       this.#pool.update(idOf('task', name), state?.context.holds ?? nothingHeld, isIdle);
       this.wake();
     });
     fleet.check.subscribe((name, state) => {
       this.#pool.update(idOf('check', name), state?.context.holds ?? nothingHeld);
+      this.wake();
+    });
+    fleet.reading.subscribe((name, state) => {
+      this.#pool.update(idOf('reading', name), state?.context.holds ?? nothingHeld, true);
+      this.wake();
+    });
+    fleet.wave.subscribe((name, state) => {
+      this.schedule.update(name, state?.path ?? 'pending');
       this.wake();
     });
     fleet.landing.subscribe((_, state) => {
@@ -93,6 +102,13 @@ export class Dispatcher {
   }
 
   admit(id: string): boolean {
+    if (waveOf(id) !== undefined) {
+      return this.fleet.wave.send(
+        id,
+        { type: 'admit', policy: wavePolicyOf(this.plan, this.papers.settings) },
+        { name: id },
+      );
+    }
     return this.fleet.task.send(
       id,
       { type: 'admit', policy: policyOf(present(this.#tasks.get(id)), this.papers.settings) },
@@ -106,12 +122,16 @@ export class Dispatcher {
     this.#isDue = true;
     queueMicrotask(() => {
       try {
-        while (this.mode !== 'frozen' && (this.#moveQueue() || this.#grant() || this.#admitNext()));
+        while (this.#isOpen() && (this.#moveQueue() || this.#grant() || this.#admitNext()));
       } catch (error) {
         this.onError(error);
       }
       this.#isDue = false;
     });
+  }
+
+  #isOpen(): boolean {
+    return this.mode === 'serving' || this.mode === 'admitting';
   }
 
   #moveQueue(): boolean {
@@ -129,7 +149,6 @@ export class Dispatcher {
   }
 
   #grant(): boolean {
-    if (this.mode === 'closed') return false;
     for (const waiter of this.#waiters) {
       const { locks } = waiter.wants;
       const names = Array.isArray(locks) ? locks : (this.papers.list(locks.list)?.checks[locks.index]?.lock ?? []);

@@ -3,6 +3,7 @@ import { type Effects, type InputOf, type OutputOf, present, type Wants } from '
 import { executionOf } from '../../machines/execution.js';
 import type { Engine } from './engine.js';
 import type { State } from './family.js';
+import { attribute, gather, read, readingsOf } from './review-effects.js';
 
 type Implementations = {
   [Name in keyof Effects]: (input: InputOf<Name>, signal: AbortSignal) => Promise<OutputOf<Name>>;
@@ -41,6 +42,10 @@ function implement(engine: Engine): Implementations {
     capture: outside(world.capture),
     regenerate: outside(world.regenerate),
     inspect: outside(world.inspect),
+    assess: outside(world.assess),
+    consult: outside((input) => clearing.attend(input, world.consult(input))),
+    gather: outside((input) => gather(engine, input)),
+    attribute: outside((input) => attribute(engine, input)),
     chooseChecks: outside(({ key, request }) => checklists.choose(key, request)),
 
     createBranch: outside(async (input) => {
@@ -83,6 +88,15 @@ function implement(engine: Engine): Implementations {
       dispatcher.wake();
       return present((await fleet.landing.until(key, isDone)).context.outcome);
     },
+    async review({ key, ...input }, signal) {
+      await afterParent(signal);
+      fleet.review.wake(key, { name: key, ...input });
+      return present((await fleet.review.until(key, isDone)).context.outcome);
+    },
+    async read(input, signal) {
+      await afterParent(signal);
+      return read(engine, input);
+    },
     async remediate({ key, assignment }, signal) {
       await afterParent(signal);
       fleet.remediation.wake(key, { name: key, assignment });
@@ -101,7 +115,11 @@ function implement(engine: Engine): Implementations {
       const { key, halt } = input;
       if (fleet.landing.states.has(key))
         return (await fleet.landing.insist(key, { type: 'halt', halt }, isDone))?.context.outcome ?? null;
+      const readings = readingsOf(engine, key);
       if (fleet.check.states.has(key)) await fleet.check.insist(key, { type: 'halt', halt }, isDone);
+      else if (fleet.review.states.has(key)) await fleet.review.insist(key, { type: 'halt', halt }, isDone);
+      else if (readings.length > 0)
+        await Promise.all(readings.map((name) => fleet.reading.insist(name, { type: 'halt', halt }, isDone)));
       else await stopJobs(input, signal);
       return null;
     },

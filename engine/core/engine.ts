@@ -1,13 +1,17 @@
 import { once } from 'node:events';
 import type { AnyActorLogic, AnyEventObject, InspectionEvent } from 'xstate';
+import { z } from 'zod';
 import type { World } from '../../actors/world.js';
 import type { Tally } from '../../machines/effects.js';
 import { ownerOf, runName } from '../../machines/keys.js';
 import { standingOf } from '../../machines/run/schedule.js';
 import type { Halt } from '../../machines/values.js';
+import { waveContext } from '../../machines/wave/context.js';
+import { withFixes } from '../../machines/wave/fixes.js';
 import type { Store } from '../../persistence/store.js';
 import { withNeeds } from '../../plan/graph.js';
 import type { Plan } from '../../plan/plan.js';
+import { withBarriers } from '../../plan/waves.js';
 import { Activity } from './activity.js';
 import { Checklists } from './checklists.js';
 import { Clearing } from './clearing.js';
@@ -23,7 +27,8 @@ export interface EngineOptions {
   plan: Plan;
   store: Store;
   clock: Clock;
-  world(papers: Papers): World;
+  /** `plan` has the run's fix tasks too. */
+  world(papers: Papers, plan: Plan): World;
   /** In place of the plan's `jobs`. */
   jobs?: number;
   /** In place of the budget's dollars. */
@@ -34,6 +39,11 @@ export interface EngineOptions {
   actors?: Record<string, AnyActorLogic>;
   inspect?(event: InspectionEvent): void;
 }
+
+const storedWaves = ({ records }: Store) =>
+  [...records.values()].flatMap(({ id, data }) =>
+    id.startsWith('wave/') ? (z.object({ context: waveContext }).safeParse(data).data?.context ?? []) : [],
+  );
 
 /** The machines of one run, with their actors and their store. It starts nothing until it is told to. */
 export class Engine {
@@ -55,17 +65,23 @@ export class Engine {
   lull = new AbortController();
   /** Where the run machine's counter starts. It is past 0 if an earlier record of that machine was lost. */
   firstStep = 0;
+  /**
+   * The plan has gained tasks, and so this engine has ended. Its owner opens another, which adopts the running jobs
+   * as it would after a crash. That way nothing in an engine has to cope with a plan that changes under it.
+   */
+  isOutgrown = false;
   /** Why it was told to stop. */
   halt: Halt | undefined;
   #conclude: ((tally: Tally) => void) | undefined;
   #mayAdmit = false;
 
   constructor(options: EngineOptions) {
-    ({ plan: this.plan, store: this.store, clock: this.clock } = options);
+    ({ store: this.store, clock: this.clock } = options);
+    this.plan = withFixes(options.plan, storedWaves(this.store));
     const onError = (error: unknown) => this.gate.fail(error);
     let actors: Record<string, AnyActorLogic> | undefined;
     this.papers = new Papers(this.store);
-    this.world = options.world(this.papers);
+    this.world = options.world(this.papers, this.plan);
     this.activity = new Activity(this.store, this.clock);
     this.gate = new Gate(this.store, this.clock, this.activity);
     this.fleet = createFleet({
@@ -85,6 +101,11 @@ export class Engine {
     this.meter.usd = options.budget;
     this.clearing = new Clearing(this);
     this.clearing.stopAt = options.stopAt;
+    this.fleet.wave.subscribe((_, state) => {
+      if (state?.path !== 'fixing' || withFixes(this.plan, [state.context]) === this.plan) return;
+      this.isOutgrown = true;
+      this.gate.shut();
+    });
     this.gate.signal.addEventListener('abort', () => {
       this.dispatcher.mode = 'frozen';
     });
@@ -126,7 +147,7 @@ export class Engine {
     for (const family of Object.values(this.fleet)) {
       for (const name of family.unfinished()) {
         const path = family.states.get(name)?.path ?? '';
-        if (isMeant(ownerOf(name)) && path !== 'pending' && path !== 'blocked') family.wake(name);
+        if (isMeant(ownerOf(name)) && !['pending', 'fixing', 'blocked'].includes(path)) family.wake(name);
       }
     }
     this.dispatcher.revise();
@@ -163,7 +184,7 @@ export class Engine {
 
   /** Runs until nothing more can run, or nothing more that `until` needs. */
   async drain(until?: string): Promise<void> {
-    const wanted = until === undefined ? undefined : withNeeds(this.plan.tasks, until);
+    const wanted = until === undefined ? undefined : withNeeds(withBarriers(this.plan.tasks), until);
     if (wanted) this.dispatcher.schedule.confineTo(wanted);
     this.#mayAdmit = true;
     this.#serve('serving');
@@ -201,7 +222,7 @@ export class Engine {
     let moved: string | undefined;
     const before = new Map([...fleet.task.states].map(([id, { path }]) => [id, path]));
     fleet.task.subscribe((id, state) => {
-      if (!state || state.path === (before.get(id) ?? 'pending') || !before.has(id) || moved) return;
+      if (!state || state.path === (before.get(id) ?? 'pending') || moved) return;
       moved = id;
       this.gate.shut();
     });
@@ -210,7 +231,6 @@ export class Engine {
       .filter((id) => standingOf(before.get(id) ?? 'pending') === 'started');
     for (const id of wanted ? [wanted] : [...started, dispatcher.schedule.next()]) {
       if (id === undefined) continue;
-      before.set(id, before.get(id) ?? 'pending');
       if (dispatcher.schedule.isReady(id)) dispatcher.admit(id);
       else this.wake((owner) => owner === id);
       if (!(await this.rest())) return moved;

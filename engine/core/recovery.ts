@@ -131,7 +131,7 @@ function forgetOrphans({ fleet }: Engine): void {
     for (const name of family.unfinished().sort((a, b) => a.length - b.length)) {
       const context = family.states.get(name)?.context;
       if (!context) continue;
-      if (name !== ownerOf(name) && !awaited.has(name)) family.overwrite(name, null, cause);
+      if (name !== ownerOf(name) && !awaited.has(name.replace(/-\d+$/, ''))) family.overwrite(name, null, cause);
       else awaited.add(keyOf(context)).add(('remediation' in context && context.remediation) || '');
     }
   }

@@ -1,6 +1,7 @@
 import { idOf, type MachineKind, ownerOf, runName } from '../../machines/keys.js';
 import type { Reason } from '../../machines/values.js';
 import type { StoredRecord } from '../../persistence/record.js';
+import { shownAs } from '../../plan/waves.js';
 import { type Cause, type Seen, seenOf } from './records.js';
 
 /** One transition of one machine. */
@@ -30,7 +31,7 @@ const nameOf = ({ type, halt }: Cause) =>
   halt?.kind ?? type.replace(/^xstate\.(done|error)\.actor\.(.*)$/, '$2.$1').replace('xstate.init', 'start');
 
 function detailsOf(seen: Seen): Partial<RunEvent> {
-  if (seen.kind === 'run') return { reason: seen.context.reason ?? undefined };
+  if (seen.kind === 'run' || seen.kind === 'wave') return { reason: seen.context.reason ?? undefined };
   if (seen.kind !== 'task') return {};
   const { attempts, commit, reason, findings } = seen.context;
   return {
@@ -48,7 +49,7 @@ export function eventOf(record: StoredRecord): RunEvent | undefined {
   const { seq, kind, name, path, cause } = seen;
   return {
     ...{ seq, at: new Date(seen.at).toISOString(), machine: idOf(kind, name), kind },
-    ...{ task: ownerOf(name) === runName ? null : ownerOf(name), event: nameOf(cause), path },
+    ...{ task: ownerOf(name) === runName ? null : shownAs(ownerOf(name)), event: nameOf(cause), path },
     by: cause.by ?? cause.halt?.by,
     why: cause.halt?.why || undefined,
     ...detailsOf(seen),

@@ -11,9 +11,11 @@ export interface View {
   seq: number;
   run: Seen<'run'> | undefined;
   tasks: Map<string, Seen<'task'>>;
-  /** Landings and checks that have not finished, by name. */
+  waves: Map<string, Seen<'wave'>>;
+  /** Machines that have not finished, by name. */
   landings: Map<string, Seen<'landing'>>;
   checks: Map<string, Seen<'check'>>;
+  readings: Map<string, Seen<'reading'>>;
   warnings: Map<string, string>;
   /** By the key of the job. */
   charges: Map<string, Charge>;
@@ -39,6 +41,9 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
     if (kind === 'run') next.run = seen?.kind === 'run' ? seen : undefined;
     if (kind === 'landing') next.landings.delete(name);
     if (kind === 'check') next.checks.delete(name);
+    if (kind === 'reading') next.readings.delete(name);
+    if (seen?.kind === 'reading' && !seen.isDone) next.readings.set(name, seen);
+    if (seen?.kind === 'wave') next.waves.set(name, seen);
     if (seen?.kind === 'task') next.tasks.set(name, seen);
     if (seen?.kind === 'landing' && !seen.isDone) next.landings.set(name, seen);
     if (seen?.kind === 'check' && !seen.isDone) next.checks.set(name, seen);
@@ -54,6 +59,8 @@ export function createReadModel() {
     tasks: new Map(),
     landings: new Map(),
     checks: new Map(),
+    readings: new Map(),
+    waves: new Map(),
     warnings: new Map(),
     charges: new Map(),
     settings: new Map(),

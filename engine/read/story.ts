@@ -7,6 +7,7 @@ import type { Settlement } from '../../machines/remediation/context.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { papers } from '../format.js';
 import { type Seen, seenOf } from './records.js';
+import { type Cycle, cycleOf } from './reviews.js';
 import type { TaskStatus } from './status.js';
 
 type Happening =
@@ -26,6 +27,8 @@ type Happening =
   | { type: 'ledger'; commit: string; passedBy: string }
   | { type: 'retired'; task: string; by: string[] }
   | { type: 'findings'; findings: Finding[] }
+  | ({ type: 'review' } & Cycle)
+  | { type: 'fixes'; tasks: string[] }
   | { type: 'settled'; settlement: Settlement }
   | { type: 'decision'; decision: string; by: string; detail: string }
   | { type: 'blocked'; message: string }
@@ -91,7 +94,17 @@ function* ofCheck({ name, context, cause }: Seen<'check'>, lists: Map<string, Ch
   }
 }
 
-export function storyOf(task: TaskStatus, history: StoredRecord[]): Story {
+function* ofWave({ path, context, cause }: Seen<'wave'>): Iterable<Happening> {
+  if (cause.by) yield { type: 'decision', decision: cause.type, by: cause.by, detail: '' };
+  const fixes = context.fixes.filter(({ findings }) =>
+    findings.some(({ commit }) => commit === context.review?.commit),
+  );
+  if (path === 'fixing') yield { type: 'fixes', tasks: fixes.map(({ id }) => id) };
+  if (path === 'blocked') yield { type: 'blocked', message: context.reason?.message ?? '' };
+}
+
+/** `owner` is the name of the task's machine, or of the wave's. */
+export function storyOf(owner: string, task: TaskStatus, history: StoredRecord[]): Story {
   const lists = new Map<string, CheckList>();
   const story: StoryEntry[] = [];
   const told = new Set<string>();
@@ -99,11 +112,14 @@ export function storyOf(task: TaskStatus, history: StoredRecord[]): Story {
   for (const record of history) {
     if (record.id.startsWith(papers.list)) lists.set(record.id.slice(papers.list.length), record.data as CheckList);
     const seen = seenOf(record);
-    if (!seen || ownerOf(seen.name) !== task.id) continue;
+    if (!seen || ownerOf(seen.name) !== owner) continue;
+    const cycle = seen.kind === 'review' && cycleOf(seen.context);
     const settlement = seen.kind === 'remediation' && seen.context.settlement;
     const happenings: Happening[] = [
       ...(seen.kind === 'task' ? ofTask(seen, before) : []),
       ...(seen.kind === 'check' ? ofCheck(seen, lists) : []),
+      ...(seen.kind === 'wave' ? ofWave(seen) : []),
+      ...(cycle ? [{ type: 'review', ...cycle } as const] : []),
       ...(settlement ? [{ type: 'settled', settlement } as const] : []),
     ];
     for (const happening of happenings) {

@@ -12,7 +12,7 @@ export class Pool {
 
   constructor(public capacity: Capacity) {}
 
-  /** An idle holder waits for a person. It keeps its worktree, but leaves room for another task. */
+  /** An idle holder, such as a task that waits for a person, keeps its workspace but leaves room for another. */
   update(holder: string, holds: Holds, isIdle = false): void {
     if (holds.workspace === null && !holds.seat && holds.locks.length === 0) this.#holders.delete(holder);
     else this.#holders.set(holder, { holds, isIdle });
@@ -42,7 +42,7 @@ export class Pool {
   offer(wants: Omit<Wants, 'locks'> & { locks: string[] }): Holds | undefined {
     const { has, seat, locks } = wants;
     if (seat && !this.#hasSeat()) return undefined;
-    if (has.workspace === null && !this.#hasWorkspace(wants.workspace)) return undefined;
+    if (has.workspace === null && !wants.isExtra && !this.#hasWorkspace(wants.workspace)) return undefined;
     const others = [...this.#holders].filter(([id]) => id !== wants.holder).map(([, { holds }]) => holds);
     if (others.some((other) => other.locks.some((lock) => locks.includes(lock)))) return undefined;
 

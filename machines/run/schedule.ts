@@ -1,11 +1,13 @@
 import { Heap } from 'heap-js';
-import { dependentsOf, type GraphNode, remainingPaths } from '../../plan/graph.js';
+import { dependentsOf, remainingPaths } from '../../plan/graph.js';
+import { type Waved, withBarriers } from '../../plan/waves.js';
 import type { Tally } from '../effects.js';
 
 type Standing = 'pending' | 'started' | 'blocked' | 'finished';
 
 export function standingOf(path: string): Standing {
-  if (path === 'landed' || path === 'skipped') return 'finished';
+  if (path === 'landed' || path === 'skipped' || path === 'passed') return 'finished';
+  if (path === 'fixing') return 'pending';
   return path === 'pending' || path === 'blocked' ? path : 'started';
 }
 
@@ -26,7 +28,9 @@ export class Schedule {
   readonly #counts: Record<Standing, number>;
   #only: ReadonlySet<string> | undefined;
 
-  constructor(tasks: readonly GraphNode[]) {
+  /** Each wave's barrier is scheduled along with the tasks. */
+  constructor(planned: readonly Waved[]) {
+    const tasks = withBarriers(planned);
     const remaining = remainingPaths(tasks);
     this.#dependents = dependentsOf(tasks);
     this.#counts = { pending: tasks.length, started: 0, blocked: 0, finished: 0 };

@@ -11,6 +11,7 @@ const workspaceOf = (context: TaskContext) => present(context.holds.workspace);
 const onError = onErrorGoTo('waiting');
 const noteRegeneration = { type: 'noteRegeneration', params: output } as const;
 const noteVerdict = { type: 'noteVerdict', params: output } as const;
+const noteReview = { type: 'noteReview', params: output } as const;
 const noteLanding = { type: 'noteLanding', params: output } as const;
 const gaveOut = {
   guard: endedAs('gaveOut'),
@@ -86,12 +87,60 @@ export const accepting = taskSetup.createStateConfig({
           infraRetries: present(context.policy).infraRetries,
         }),
         onDone: [
-          { guard: endedAs('passed'), target: 'landing', actions: noteVerdict },
+          { guard: endedAs('passed'), target: 'verified', actions: noteVerdict },
           { guard: endedAs('failed'), target: '#task.judged', actions: noteVerdict },
           gaveOut,
           { target: '#task.allocating' },
         ],
         onError,
+      },
+    },
+    verified: { always: [{ guard: 'isForReaders', target: 'assessing' }, { target: 'landing' }] },
+    assessing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'assess',
+        src: 'assess',
+        input: ({ context }) => subject(context),
+        onDone: { target: 'assessed', actions: { type: 'noteAssessment', params: output } },
+        onError,
+      },
+    },
+    assessed: { always: [{ guard: 'needsReview', target: 'reviewing' }, { target: 'reviewed' }] },
+    reviewing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'review',
+        src: 'review',
+        input: ({ context }) => {
+          const { policy, assessment, review: memory, assumptions, checkedBy, waived } = context;
+          const { review, infraRetries } = present(policy);
+          return {
+            ...subject(context),
+            assessment: present(assessment),
+            policy: present(review),
+            memory,
+            assumptions,
+            checkedBy,
+            waived,
+            infraRetries,
+          };
+        },
+        onDone: [
+          { guard: endedAs('passed'), target: 'reviewed', actions: noteReview },
+          { guard: endedAs('failed'), target: '#task.judged', actions: noteReview },
+          { target: '#task.blocked', actions: [noteReview, { type: 'blameAbsence', params: output }] },
+        ],
+      },
+    },
+    reviewed: { always: [{ guard: 'needsApproval', target: 'approving' }, { target: 'landing' }] },
+    approving: {
+      on: {
+        approve: { target: 'landing', actions: 'noteApproval' },
+        reject: [
+          { guard: 'saysWhy', target: '#task.judged', actions: 'noteRejection' },
+          { target: '#task.blocked', actions: 'blameRejection' },
+        ],
       },
     },
     landing: {

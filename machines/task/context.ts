@@ -3,6 +3,7 @@ import { choice, conversation, holdUp } from '../clearance.js';
 import { execution, note, tried } from '../execution.js';
 import { backoff } from '../fault.js';
 import { finding } from '../finding.js';
+import { assessment, reviewMemory, reviewPolicy } from '../review/context.js';
 import { halt, holds, reason, work } from '../values.js';
 
 /** What the machine needs to know of the task's entry in the plan. */
@@ -15,6 +16,8 @@ export const policy = z.object({
   pin: choice.extend({ id: z.string() }).nullable(),
   /** Its agent is not to wait for answers. */
   assumes: z.boolean(),
+  review: reviewPolicy.nullable(),
+  approve: z.boolean(),
   allowEmpty: z.boolean(),
   locks: z.array(z.string()),
   /** A digest of its `prompt` or `run`. */
@@ -75,6 +78,12 @@ export const taskContext = z.object({
   /** `generated` files that must be made anew before the gates. */
   stale: z.array(z.string()),
 
+  /** Of the work that is before a reviewer or a person. */
+  assessment: assessment.nullable(),
+  review: reviewMemory.nullable(),
+  /** The patch that a person approved. */
+  approved: z.string().nullable(),
+
   findings: z.array(finding),
   waived: z.array(z.string()),
   notes: z.array(note),
@@ -86,7 +95,7 @@ export const taskContext = z.object({
   reason: reason.nullable(),
   /** Its commit on the integration branch. */
   commit: z.string().nullable(),
-  /** The check machine whose pass it landed on. */
+  /** The check machine that last passed its work. */
   checkedBy: z.string().nullable(),
 });
 export type TaskContext = z.infer<typeof taskContext>;

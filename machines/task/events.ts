@@ -20,6 +20,8 @@ export type TaskEvent =
   | { type: 'halt'; halt: Halt }
   | { type: 'retry'; by: string; note?: string; recheck?: boolean; agent?: string }
   | { type: 'steer'; by: string; text: string }
+  | { type: 'approve'; by: string }
+  | { type: 'reject'; by: string; note?: string }
   | { type: 'revise'; policy: Policy }
   | { type: 'waive'; by: string; finding: string }
   | { type: 'answer'; by: string; text: string };

@@ -1,5 +1,6 @@
 import { present } from '../effects.js';
 import { isAboutExecutor, sources } from '../finding.js';
+import { blockingIn } from '../review/memory.js';
 import type { Halt, Reason } from '../values.js';
 import { hasRungLeft } from './agent.js';
 import type { TaskContext } from './context.js';
@@ -64,3 +65,10 @@ export function reasonFromHalt(context: TaskContext, { kind, by, why }: Halt): R
   if (kind === 'damaged') return { kind, message: why, remedy: 'ashore reconcile' };
   return { kind: 'cancelled', message: `cancelled by ${by}${why ? `: ${why}` : ''}`, remedy: retry(context) };
 }
+
+/** A review and an approval hold for as long as the patch is the same, on whichever base. */
+export const needsReview = ({ policy, review, assessment, waived }: TaskContext) =>
+  Boolean(policy?.review) && (review?.patch !== assessment?.patch || blockingIn(review, waived).length > 0);
+
+export const needsApproval = ({ policy, approved, assessment }: TaskContext) =>
+  policy?.approve === true && approved !== assessment?.patch;

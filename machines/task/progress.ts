@@ -4,6 +4,8 @@ import { type Assignment, type Execution, ranItsCourse } from '../execution.js';
 import { backOff, type Fault } from '../fault.js';
 import { type Finding, findingOf, fingerprintOf, isAboutExecutor, isConflict } from '../finding.js';
 import type { LandingOutcome } from '../landing/context.js';
+import type { ReviewOutcome } from '../review/context.js';
+import { blockingIn } from '../review/memory.js';
 import { nothingHeld } from '../values.js';
 import { nextAgent } from './agent.js';
 import type { TaskContext } from './context.js';
@@ -42,6 +44,9 @@ export const newTask = (name: string): TaskContext => ({
   isUnjudged: false,
   nested: [],
   stale: [],
+  assessment: null,
+  review: null,
+  approved: null,
   findings: [],
   waived: [],
   notes: [],
@@ -181,6 +186,10 @@ export const emptyFinding = (context: TaskContext) =>
     title: 'the executor reported success and changed nothing',
     evidence: context.execution?.summary,
   });
+
+export function afterReview(context: TaskContext, { kind, memory }: ReviewOutcome): Update {
+  return { review: memory, ...(kind === 'failed' && afterGates(context, blockingIn(memory))) };
+}
 
 export function afterLanding(context: TaskContext, outcome: LandingOutcome | null): Update {
   switch (outcome?.kind) {

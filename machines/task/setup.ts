@@ -6,6 +6,8 @@ import { faultOf } from '../fault.js';
 import { type Finding, findingOf } from '../finding.js';
 import { keyOf } from '../keys.js';
 import type { LandingOutcome } from '../landing/context.js';
+import type { Assessment, ReviewOutcome } from '../review/context.js';
+import { reasonFromAbsence } from '../review/memory.js';
 import { nothingHeld } from '../values.js';
 import type { Verdict } from '../verdict.js';
 import { climb, isDueToClimb } from './agent.js';
@@ -27,6 +29,8 @@ export const taskSetup = setup({
     regenerate: effect('regenerate'),
     inspect: effect('inspect'),
     check: effect('check'),
+    assess: effect('assess'),
+    review: effect('review'),
     land: effect('land'),
     clear: effect('clear'),
     awaitClearance: effect('awaitClearance'),
@@ -52,6 +56,10 @@ export const taskSetup = setup({
     hasStaleFiles: ({ context }) => context.stale.length > 0,
     isEmpty: ({ context }) => judgement.isEmpty(context),
     changedNothing: ({ context }) => judgement.changedNothing(context),
+    isForReaders: ({ context: { policy } }) => Boolean(policy?.review || policy?.approve),
+    needsReview: ({ context }) => judgement.needsReview(context),
+    needsApproval: ({ context }) => judgement.needsApproval(context),
+    saysWhy: ({ event }) => event.type === 'reject' && event.note !== undefined,
     foundFault: (_, findings: Finding[]) => findings.length > 0,
     mayRepair: ({ context }) => judgement.mayRepair(context),
     outOfRetries: ({ context }) => present(context.backoff).count > present(context.policy).infraRetries,
@@ -155,7 +163,17 @@ export const taskSetup = setup({
     noteFindings: assign(({ context }, findings: Finding[]) => progress.afterGates(context, findings)),
     noteVerdict: assign(({ context }, verdict: Verdict) => {
       if (verdict.kind === 'failed') return progress.afterGates(context, verdict.findings);
-      return verdict.kind === 'passed' ? { flaky: verdict.flaky } : {};
+      return verdict.kind === 'passed' ? { flaky: verdict.flaky, checkedBy: verdict.by } : {};
+    }),
+    noteAssessment: assign((_, assessment: Assessment) => ({ assessment })),
+    noteReview: assign(({ context }, outcome: ReviewOutcome) => progress.afterReview(context, outcome)),
+    noteApproval: assign({ approved: ({ context }) => present(context.assessment).patch }),
+    noteRejection: assign(({ context, event }) => {
+      assertEvent(event, 'reject');
+      const title = `rejected by ${event.by}: ${event.note?.split('\n')[0]?.slice(0, 200)}`;
+      return progress.afterGates(context, [
+        findingOf('rejection', present(context.work).commit, { title, evidence: event.note }),
+      ]);
     }),
     noteLanding: assign(({ context }, outcome: LandingOutcome | null) => progress.afterLanding(context, outcome)),
     noteError: assign(({ context }, error: unknown) => progress.afterFault(context, faultOf(error))),
@@ -174,6 +192,19 @@ export const taskSetup = setup({
     blameChecksFaults: assign(({ context }, result: Verdict | LandingOutcome) => ({
       reason: judgement.reasonFromFaults(context, result.kind === 'gaveOut' ? result.message : ''),
     })),
+    blameAbsence: assign(({ context }, outcome: ReviewOutcome) => ({
+      reason: reasonFromAbsence(outcome, context.name),
+    })),
+    blameRejection: assign(({ context, event }) => {
+      assertEvent(event, 'reject');
+      return {
+        reason: {
+          kind: 'rejected' as const,
+          message: `rejected by ${event.by}`,
+          remedy: `ashore retry ${context.name} --note "<what to change>"`,
+        },
+      };
+    }),
     blameHalt: assign({ reason: ({ context }) => judgement.reasonFromHalt(context, present(context.halt)) }),
     closeBooks: assign({ reason: null, start: null, execution: null, tried: [], rounds: [], backoff: null }),
   },

@@ -1,0 +1,80 @@
+import { isAbsolute, relative } from 'node:path';
+import type { InputOf } from '../../machines/effects.js';
+import { ownerOf } from '../../machines/keys.js';
+import type { Consultation } from '../../machines/reading/context.js';
+import type { Remark } from '../../machines/review/context.js';
+import type { Work } from '../../machines/values.js';
+import { findAgent } from '../../plan/agents.js';
+import { shownAs, waveOf } from '../../plan/waves.js';
+import { describeTask } from '../agents/execute.js';
+import { runAgent } from '../agents/run-agent.js';
+import { resolveAll } from '../git/commits.js';
+import type { Site } from '../site.js';
+import { locate } from '../workspaces/record.js';
+import { environmentIn } from '../workspaces/slots.js';
+import { readersBrief } from './brief.js';
+import { type Dossier, dossierOf } from './dossier.js';
+import { answerFrom, schemaFor } from './verdict.js';
+
+const names = { review: 'the reviewer', skeptic: 'the skeptic', critic: 'the critic' };
+const defaultIdle = 600;
+
+function packetOf({ plan }: Site, order: InputOf<'consult'>, { tasks, diff, diffSince, checks }: Dossier) {
+  const { key, role, lens, cycle, threshold, work, findings, assumptions, earlierCommit } = order;
+  const wave = waveOf(ownerOf(key));
+  return {
+    task: wave === undefined && tasks[0] ? describeTask(tasks[0]) : { id: shownAs(ownerOf(key)) },
+    ...(wave !== undefined && { wave, tasks: tasks.map(describeTask) }),
+    ...{ context: plan.context, role, lens, cycle, threshold, base: work.base, candidate: work.commit },
+    ...{ checks, findings, assumptions, answers: [], diff: diff.file, earlierCommit, diffSince: diffSince?.file },
+  };
+}
+
+/** Gives each remark its path from the repository's root, and says whether that file is real. */
+async function place(site: Site, remarks: Remark[], { base, commit }: Work, cwd: string): Promise<Remark[]> {
+  const located = remarks.map((remark) =>
+    remark.file && isAbsolute(remark.file) ? { ...remark, file: relative(cwd, remark.file) } : remark,
+  );
+  const revisions = located.flatMap(({ file }) =>
+    [commit, base].map((side) => (file && !/^\.\.|[\r\n\0]/.test(file) ? `${side}:${file}` : '-')),
+  );
+  const found = await resolveAll(site.git, revisions);
+  return located.map((remark, index) => ({ ...remark, isPlaced: Boolean(found[2 * index] ?? found[2 * index + 1]) }));
+}
+
+/** Runs a reviewer, a skeptic or a critic, or adopts the one that is running. Only its result channel is heard. */
+export async function consult(site: Site, order: InputOf<'consult'>): Promise<Consultation> {
+  const { key, role, work, lens } = order;
+  const agent = findAgent(site.plan, order.agent);
+  if (!agent) throw new Error(`the plan no longer has the agent "${order.agent}"`);
+  const { worktree } = locate(site, order.workspace);
+  const owner = ownerOf(key);
+  const { timeout, idle = defaultIdle } = waveOf(owner) === undefined ? site.task(owner) : site.plan;
+  const told = {
+    ASHORE_TASK: shownAs(owner),
+    ASHORE_ATTEMPT: String(order.cycle),
+    ASHORE_ROLE: role,
+    ASHORE_LENS: lens ?? '',
+  };
+
+  const {
+    ending,
+    answer: given,
+    spend,
+    conversation,
+  } = await runAgent(site, {
+    ...{ key, agent, name: names[role], access: 'read', schema: schemaFor(role), conversation: order.conversation },
+    ...{ cwd: worktree.path, env: { ...environmentIn(site, worktree, work.base), ...told }, timeout, idle },
+    async compose({ byFile }) {
+      const dossier = await dossierOf(site, order);
+      return { prompt: readersBrief(site, order, dossier, byFile), packet: packetOf(site, order, dossier) };
+    },
+  });
+  if (ending.kind !== 'finished' && ending.kind !== 'failed') return { outcome: ending, spend, conversation };
+
+  // What a reviewer wrote before it crashed is not its verdict.
+  const answer = ending.kind === 'failed' ? ending.failure.title : answerFrom(role, given);
+  if (typeof answer === 'string') return { outcome: { kind: 'silent', message: answer }, spend, conversation };
+  const findings = await place(site, answer.findings, work, worktree.path);
+  return { outcome: { kind: 'answered', answer: { ...answer, findings } }, spend, conversation };
+}

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import type { Commission } from '../../machines/reading/context.js';
+import type { Answer } from '../../machines/review/context.js';
+import { type Answer as Given, words } from '../agents/result.js';
+
+// What a reader is asked for is strict, for programs that can hold their model to it. What is taken is looser, but
+// never looser towards approval: a finding that is hard to read is an unlabelled one, and those block.
+
+const askedFinding = z.object({
+  id: z.string().optional().describe('Only for an earlier finding that is still open'),
+  severity: z.enum(['P0', 'P1', 'P2', 'P3']),
+  title: z.string(),
+  detail: z.string(),
+  file: z.string().optional(),
+  line: z.number().optional(),
+});
+
+const asked = {
+  review: z.object({
+    verdict: z.enum(['pass', 'fail']),
+    findings: z.array(askedFinding),
+    earlier: z.array(z.object({ id: z.string(), status: z.enum(['fixed', 'open', 'withdrawn']) })).optional(),
+  }),
+  critic: z.object({ verdict: z.enum(['pass', 'fail']).optional(), findings: z.array(askedFinding) }),
+  skeptic: z.object({ refutations: z.array(z.object({ id: z.string(), evidence: z.string() })) }),
+};
+
+export function schemaFor(role: Commission['role']): object {
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(asked[role]);
+  return schema;
+}
+
+const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
+const lowered = z.string().trim().toLowerCase();
+
+const remark = z
+  .preprocess(
+    (value) =>
+      typeof value === 'object' && value !== null && !Array.isArray(value) ? value : { title: String(value) },
+    z.object({
+      id: maybe(z.string()),
+      severity: z.string().trim().toUpperCase().pipe(askedFinding.shape.severity).nullable().catch(null),
+      title: words(300).catch(''),
+      detail: words(2000).catch(''),
+      file: maybe(words(500).transform((path) => path.replace(/^\.\//, '') || undefined)),
+      line: maybe(z.coerce.number().int().positive()),
+    }),
+  )
+  .transform((found) => ({
+    ...found,
+    title: found.title || found.detail.slice(0, 100) || 'a finding with no title',
+    isPlaced: false,
+  }));
+
+const listOf = <Item extends z.ZodType>(item: Item) =>
+  z
+    .array(maybe(item))
+    .transform((items) => items.flatMap((each) => (each === undefined ? [] : [each])))
+    .catch([]);
+
+const taken = z.object({
+  verdict: lowered.pipe(z.enum(['pass', 'fail'])).nullish(),
+  findings: z.array(remark).nullish(),
+  earlier: listOf(z.object({ id: z.string(), status: lowered.pipe(z.enum(['fixed', 'open', 'withdrawn'])) })),
+  refutations: listOf(z.object({ id: z.string(), evidence: words(2000) })),
+});
+
+/** Past this many the mildest are dropped, since they all go into snapshots. */
+const mostFindings = 50;
+
+/** The reader's answer, or in words what is wrong with it. */
+export function answerFrom(role: Commission['role'], { data, unreadable }: Given): Answer | string {
+  if (data === undefined) return unreadable ? `its result cannot be read: ${unreadable}` : 'it gave no result';
+  const { data: given, error } = taken.safeParse(data);
+  if (!given) return `its result cannot be read: ${z.prettifyError(error).slice(0, 300)}`;
+  if (role === 'review' && !given.verdict) return 'its result has no "verdict"';
+  if (role === 'critic' && !given.verdict && !given.findings) return 'its result has no "findings"';
+  const findings = (given.findings ?? [])
+    .toSorted((a, b) => (a.severity ?? 'P0').localeCompare(b.severity ?? 'P0'))
+    .slice(0, mostFindings);
+  return {
+    verdict: given.verdict ?? 'fail',
+    findings,
+    earlier: given.earlier.slice(0, 500),
+    refutations: given.refutations.slice(0, 500),
+  };
+}

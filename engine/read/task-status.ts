@@ -1,0 +1,145 @@
+import type { Backoff } from '../../machines/fault.js';
+import { keyOf, ownerOf } from '../../machines/keys.js';
+import { blockingIn, knownIssuesIn } from '../../machines/review/memory.js';
+import { nextAgent } from '../../machines/task/agent.js';
+import type { Task } from '../../plan/plan.js';
+import { barrierOf, shownAs } from '../../plan/waves.js';
+import { damageMessage, harmTo } from '../harm.js';
+import { termsOf } from '../settings.js';
+import { noUsage } from '../spend.js';
+import type { View } from './model.js';
+import type { Seen } from './records.js';
+import { type Circumstances, type TaskStatus, taskStates, type Waiting, type WaveStatus } from './types.js';
+
+/** What the machines that a task or a wave has started are doing, or waiting for. */
+export type Inner = Pick<TaskStatus, 'waiting' | 'activity'>;
+
+const retrying = ({ message, until }: Backoff): Waiting => ({
+  kind: 'limit',
+  message: `${message}; it goes again at ${new Date(until).toISOString()}`,
+  remedy: 'ashore run',
+});
+
+export function innerOf(
+  { landings, checks, readings }: View,
+  branch: string,
+  { activityOf }: Circumstances,
+): Map<string, Inner> {
+  const inner = new Map<string, Inner>();
+  for (const { name, path, context } of [...checks.values(), ...readings.values()]) {
+    if (path === 'waiting' && context.backoff) inner.set(ownerOf(name), { waiting: retrying(context.backoff) });
+    if (path === 'heldUp' && 'holdUp' in context && context.holdUp)
+      inner.set(ownerOf(name), { waiting: context.holdUp });
+  }
+  for (const { name, path, context } of [...checks.values(), ...readings.values()]) {
+    if (!path.startsWith('running')) continue;
+    const who =
+      'commission' in context ? context.commission.seat : `check ${context.index + 1} of ${context.chosen?.size}`;
+    inner.set(ownerOf(name), { activity: [who, activityOf?.(keyOf(context))].filter(Boolean).join(': ') });
+  }
+
+  const at = [...landings.values()].find(({ path }) => path === 'checkedOut')?.context.checkedOutAt;
+  if (!at) return inner;
+  const message = `${branch} is checked out in ${at}, and moving it would disturb that checkout`;
+  const waiting: Waiting = { kind: 'checkout', message, remedy: `In ${at}: git switch --detach. Then: ashore run` };
+  for (const { name, path } of landings.values())
+    if (path === 'checkedOut' || path === 'inLine') inner.set(ownerOf(name), { waiting });
+  return inner;
+}
+
+function waitOf({ name, path, context }: Seen<'task'>): Waiting | undefined {
+  const { execution, holdUp, backoff, work } = context;
+  if (path === 'accepting.approving') {
+    const remedy = `See it: ashore diff ${name}    Then: ashore approve ${name}    Or: ashore reject ${name} --note "<why>"`;
+    return {
+      kind: 'approval',
+      message: `commit ${work?.commit.slice(0, 10)} has passed its gates, and needs your approval`,
+      remedy,
+    };
+  }
+  if (path === 'executing.waiting.question' && execution?.outcome.kind === 'asked') {
+    return { kind: 'question', message: execution.outcome.question, remedy: `ashore answer ${name} "<your answer>"` };
+  }
+  if (/waiting\.(limit|budget|login)$/.test(path)) return holdUp ?? undefined;
+  return path.includes('.waiting') && backoff ? retrying(backoff) : undefined;
+}
+
+/** The key of the executor's job, while there is one. */
+export function executorKey({ path, context }: Seen<'task'>): string | undefined {
+  if (path === 'executing.remediating') return keyOf({ name: keyOf(context), step: 1 });
+  return path === 'executing.implementing' ? keyOf(context) : undefined;
+}
+
+function agentsOf(task: Task, view: View, isUnderWay: boolean): Partial<TaskStatus> {
+  const seen = view.tasks.get(task.id);
+  const context = seen?.context;
+  // The pin of the attempt under way is as good as spent.
+  const standing =
+    context && isUnderWay
+      ? { ...context, attempts: context.attempts + 1, spentPin: context.usedPin ?? context.spentPin }
+      : context;
+  const terms = termsOf(task, (name = '') => view.settings.get(name) ?? {});
+  const next = seen?.isDone ? undefined : nextAgent(standing, terms);
+  return { agent: context?.agent?.agent, agentBy: context?.agent?.by, nextAgent: next?.agent, nextAgentBy: next?.by };
+}
+
+const untouched = (id: string, title: string): TaskStatus => ({
+  ...{ id, title, state: 'pending', path: 'pending', attempts: 0, commit: null, work: null },
+  ...{ knownIssues: [], unverified: [], findings: [], flaky: [], assumptions: [], usage: noUsage },
+});
+
+export function taskStatusOf(
+  task: Task,
+  view: View,
+  { losses = [], activityOf }: Circumstances,
+  inner: Inner | undefined,
+): TaskStatus {
+  const seen = view.tasks.get(task.id);
+  const job = seen && executorKey(seen);
+  const isUnderWay = job !== undefined && !seen?.context.isFree;
+  const status = { ...untouched(task.id, task.title), ...agentsOf(task, view, isUnderWay) };
+  if (losses.length > 0 && harmTo(task.id, seen, losses) === 'surely') {
+    const reason = { kind: 'damaged', message: damageMessage(task.id), remedy: 'ashore reconcile' } as const;
+    return { ...status, state: 'blocked', path: 'blocked', attempts: seen?.context.attempts ?? 0, reason };
+  }
+  if (!seen) return status;
+
+  const { path, context } = seen;
+  const { findings, flaky, assumptions, review, waived } = context;
+  return {
+    ...{ ...status, path, findings, flaky, assumptions },
+    state: taskStates.find((state) => path.startsWith(state)) ?? 'pending',
+    attempts: context.attempts + Number(isUnderWay),
+    commit: path === 'landed' ? context.commit : null,
+    work: context.work?.commit ?? null,
+    knownIssues: knownIssuesIn(review, waived),
+    unverified: review?.unverified ?? [],
+    since: new Date(seen.at).toISOString(),
+    activity: job === undefined ? inner?.activity : activityOf?.(job),
+    reason: context.reason ?? undefined,
+    waiting: waitOf(seen) ?? inner?.waiting,
+  };
+}
+
+const waveStates: Record<string, TaskStatus['state']> = {
+  pending: 'pending',
+  fixing: 'pending',
+  blocked: 'blocked',
+  passed: 'landed',
+};
+
+export function waveStatusOf(wave: number, view: View, inner: Inner | undefined): WaveStatus {
+  const status = { ...untouched(shownAs(barrierOf(wave)), `The review of wave ${wave}`), wave, cycles: 0 };
+  const seen = view.waves.get(barrierOf(wave));
+  if (!seen) return status;
+  const { review, waived, reason } = seen.context;
+  return {
+    ...{ ...status, ...inner, path: seen.path, state: waveStates[seen.path] ?? 'accepting' },
+    cycles: review?.cycles ?? 0,
+    findings: blockingIn(review, waived),
+    knownIssues: knownIssuesIn(review, waived),
+    unverified: review?.unverified ?? [],
+    since: new Date(seen.at).toISOString(),
+    reason: reason ?? undefined,
+  };
+}

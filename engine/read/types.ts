@@ -1,0 +1,79 @@
+import type { Finding } from '../../machines/finding.js';
+import type { Reason, Usage } from '../../machines/values.js';
+import type { Loss } from '../../persistence/load.js';
+import type { Spent } from '../spend.js';
+
+export const taskStates = ['pending', 'allocating', 'executing', 'accepting', 'landed', 'blocked', 'skipped'] as const;
+export type TaskState = (typeof taskStates)[number];
+export type RunState = 'new' | 'running' | 'interrupted' | 'waiting' | 'blocked' | 'done';
+
+export interface Waiting {
+  kind: 'dependency' | 'question' | 'approval' | 'budget' | 'limit' | 'checkout' | 'delivery' | 'manual';
+  message: string;
+  remedy: string;
+}
+
+export interface TaskStatus {
+  id: string;
+  title: string;
+  state: TaskState;
+  /** The full state, such as `accepting.verifying`. */
+  path: string;
+  /** Attempts spent, and the one under way. */
+  attempts: number;
+  /** Its commit on the integration branch. */
+  commit: string | null;
+  /** Its latest work, landed or not. */
+  work: string | null;
+  /** Review findings that did not block it. */
+  knownIssues: Finding[];
+  /** Gaps that a critic proposed and that nothing could confirm. */
+  unverified: string[];
+  findings: Finding[];
+  /** Checks that passed only on a retry. */
+  flaky: string[];
+  assumptions: string[];
+  usage: Usage;
+  /** The agent of its latest run, and who decided on it. */
+  agent?: string;
+  agentBy?: string;
+  /** The agent that would make its next attempt. */
+  nextAgent?: string;
+  nextAgentBy?: string;
+  /** What its running job is doing, in words. */
+  activity?: string;
+  /** When it last changed. */
+  since?: string;
+  reason?: Reason;
+  waiting?: Waiting;
+}
+
+/** A wave's barrier, in the shape of a task whose work is the review. It is `landed` once it has passed. */
+export type WaveStatus = TaskStatus & { wave: number; cycles: number };
+
+export interface Status {
+  name: string;
+  branch: string;
+  state: RunState;
+  /** The state of the run machine. */
+  path: string | null;
+  usage: Usage;
+  /** The same sum by task, role and model. */
+  spend: Spent[];
+  budget?: { usd?: number; tokens?: number };
+  tasks: TaskStatus[];
+  waves: WaveStatus[];
+  /** Why the run itself cannot go on. */
+  reason?: Reason;
+  warnings: string[];
+}
+
+export interface Circumstances {
+  isLive: boolean;
+  /** Damage that no owner has dealt with yet. */
+  losses?: readonly Loss[];
+  /** Why the plan file cannot go on with this run. */
+  mismatch?: Reason;
+  /** What the job with this key is doing. */
+  activityOf?(key: string): string | undefined;
+}

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { type Conversation, choice, conversation, holdUp } from '../clearance.js';
+import type { AgentSetback, Spend } from '../execution.js';
+import { backoff } from '../fault.js';
+import { type Answer, opinion, reviewFinding, reviewPolicy } from '../review/context.js';
+import { halt, holds, work } from '../values.js';
+
+/** What one reviewer, skeptic or critic is asked to do. */
+export const commission = z.object({
+  role: z.enum(['review', 'skeptic', 'critic']),
+  seat: z.string(),
+  agent: z.string(),
+  lens: z.string().nullable(),
+  work,
+  cycle: z.number(),
+  threshold: reviewPolicy.shape.threshold,
+  assumptions: z.array(z.string()),
+  checkedBy: z.string().nullable(),
+  /** For a reviewer, those open from earlier cycles; for the critic, the panel's; for the skeptic, the blocking ones. */
+  findings: z.array(reviewFinding),
+  earlierCommit: z.string().nullable(),
+  conversation: conversation.nullable(),
+});
+export type Commission = z.infer<typeof commission>;
+
+export interface Consultation {
+  outcome: AgentSetback | { kind: 'answered'; answer: Answer } | { kind: 'silent'; message: string };
+  spend: Spend | null;
+  conversation: Conversation | null;
+}
+
+export const readingContext = z.object({
+  name: z.string(),
+  step: z.number(),
+  commission,
+  infraRetries: z.number(),
+  holds,
+  agent: choice.nullable(),
+  holdUp: holdUp.nullable(),
+  backoff: backoff.nullable(),
+  /** What was wrong with each answer so far. */
+  silences: z.array(z.string()),
+  halt: halt.nullable(),
+  opinion: opinion.nullable(),
+});
+export type ReadingContext = z.infer<typeof readingContext>;

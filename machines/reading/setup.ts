@@ -1,0 +1,94 @@
+import { assertEvent, assign, setup } from 'xstate';
+import type { Clearance } from '../clearance.js';
+import { acquire, effect, type Granted, type OutputOf, present } from '../effects.js';
+import { backOff, faultOf } from '../fault.js';
+import type { Opinion } from '../review/context.js';
+import { type Halt, nothingHeld } from '../values.js';
+import type { Commission, Consultation, ReadingContext } from './context.js';
+
+export interface ReadingInput {
+  name: string;
+  commission: Commission;
+  infraRetries: number;
+}
+
+export const newReading = ({ name, commission, infraRetries }: ReadingInput): ReadingContext => ({
+  ...{ name, step: 0, commission, infraRetries, holds: nothingHeld },
+  ...{ agent: null, holdUp: null, backoff: null, silences: [], halt: null, opinion: null },
+});
+
+/** The silence of a skeptic or a critic means something, so only a reviewer is asked again. */
+const tries = { review: 3, skeptic: 1, critic: 1 };
+
+const opinionOf = ({ commission, agent }: ReadingContext, said: Pick<Opinion, 'answer' | 'absence'>): Opinion => ({
+  ...{ seat: commission.seat, agent: agent?.agent ?? commission.agent, conversation: commission.conversation },
+  ...said,
+});
+
+function afterConsulting(before: ReadingContext, { outcome, conversation }: Consultation): Partial<ReadingContext> {
+  const commission = { ...before.commission, conversation };
+  switch (outcome.kind) {
+    case 'answered':
+      return { commission, opinion: opinionOf({ ...before, commission }, { answer: outcome.answer, absence: null }) };
+    case 'silent':
+      return { commission, silences: [...before.silences, outcome.message], backoff: null };
+    case 'fault':
+      return { commission, backoff: backOff(before.backoff, outcome.fault) };
+    default:
+      return { commission };
+  }
+}
+
+export const readingSetup = setup({
+  types: {} as {
+    context: ReadingContext;
+    input: ReadingInput;
+    events: Granted | { type: 'halt'; halt: Halt };
+    output: Opinion;
+  },
+  actors: {
+    acquire,
+    prepare: effect('prepare'),
+    clear: effect('clear'),
+    awaitClearance: effect('awaitClearance'),
+    consult: effect('consult'),
+    sleep: effect('sleep'),
+    stop: effect('stop'),
+  },
+  guards: {
+    ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
+    readerEnded: (_, { consultation, as }: { consultation: Consultation; as: Consultation['outcome']['kind'] }) =>
+      consultation.outcome.kind === as,
+    isHalted: ({ context }) => context.halt !== null,
+    outOfTries: ({ context }) => context.silences.length >= tries[context.commission.role],
+    outOfRetries: ({ context }) => present(context.backoff).count > context.infraRetries,
+  },
+  actions: {
+    nextStep: assign({ step: ({ context }) => context.step + 1 }),
+    release: assign({ holds: nothingHeld }),
+    hold: assign(({ event }) => {
+      assertEvent(event, 'granted');
+      return { holds: event.holds };
+    }),
+    noteHalt: assign(({ event }) => {
+      assertEvent(event, 'halt');
+      return { halt: event.halt };
+    }),
+    // This commit passed its checks after the same `setup`, so a failure now is the surroundings'.
+    noteSetback: assign(({ context }, result: OutputOf<'prepare'>) => {
+      const fault =
+        result.kind === 'fault' ? result.fault : faultOf(result.kind === 'failed' ? result.failure.title : '');
+      return { backoff: backOff(context.backoff, fault) };
+    }),
+    noteClearance: assign((_, clearance: Clearance) =>
+      clearance.kind === 'go' ? { agent: clearance.choice, holdUp: null } : { holdUp: clearance.holdUp },
+    ),
+    noteConsultation: assign(({ context }, consultation: Consultation) => afterConsulting(context, consultation)),
+    noteError: assign(({ context }, error: unknown) => ({ backoff: backOff(context.backoff, faultOf(error)) })),
+    noteAbsence: assign(({ context }, kind: NonNullable<Opinion['absence']>['kind']) => {
+      const message =
+        { silent: context.silences.at(-1), gaveOut: context.backoff?.message, stopped: context.halt?.why }[kind] ?? '';
+      return { opinion: opinionOf(context, { answer: null, absence: { kind, message } }) };
+    }),
+  },
+});

@@ -1,0 +1,153 @@
+import { assertEvent, assign, setup } from 'xstate';
+import { shownAs } from '../../plan/waves.js';
+import { effect, present } from '../effects.js';
+import { faultOf } from '../fault.js';
+import { keyOf } from '../keys.js';
+import { endedAs, error, output } from '../params.js';
+import type { ReviewOutcome } from '../review/context.js';
+import { blockingIn, reasonFromAbsence } from '../review/memory.js';
+import type { Reason } from '../values.js';
+import type { WaveContext, WavePolicy } from './context.js';
+import { planFixes } from './fixes.js';
+
+type WaveEvent =
+  { type: 'admit'; policy: WavePolicy } | { type: 'retry'; by: string } | { type: 'approve'; by: string };
+
+function reasonFromFindings({ name, review }: WaveContext): Reason {
+  const open = blockingIn(review);
+  const wave = shownAs(name);
+  return {
+    kind: 'review-failed',
+    message: `${wave} still has ${open.length === 1 ? 'a blocking finding' : `${open.length} blocking findings`} after review cycle ${review?.cycles}`,
+    evidence: open.map(({ id, title }) => `${id}  ${title}`).join('\n'),
+    remedy: `Go on fixing: ashore retry ${wave}    Or let it pass: ashore approve ${wave}`,
+  };
+}
+
+const admit = { target: 'admitted', actions: 'admit' } as const;
+const noteReview = { type: 'noteReview', params: output } as const;
+const onError = { target: '#wave.blocked', actions: { type: 'blameError', params: error } } as const;
+
+/** A wave's barrier. It is admitted when the wave's tasks have landed, and holds the next wave until it has passed. */
+export const waveMachine = setup({
+  types: {} as { context: WaveContext; input: { name: string }; events: WaveEvent },
+  actors: { gather: effect('gather'), review: effect('review'), attribute: effect('attribute') },
+  guards: {
+    ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
+    hasReview: ({ context }) => present(context.policy).review !== null,
+    hasChange: ({ context }) => context.change !== null,
+    /** It was retried, and what the last cycle found is known to be there still. */
+    hasUnansweredFindings: ({ context: { review, change, grantedAt } }) =>
+      blockingIn(review).length > 0 &&
+      review?.cycles === grantedAt &&
+      review.patch === change?.assessment.patch &&
+      review.commit === change.work.commit,
+    hasCyclesLeft: ({ context }) => present(context.review).cycles - context.grantedAt < present(context.policy).cycles,
+  },
+  actions: {
+    nextStep: assign({ step: ({ context }) => context.step + 1 }),
+    admit: assign(({ event }) => {
+      assertEvent(event, 'admit');
+      return { policy: event.policy };
+    }),
+    noteChange: assign((_, change: WaveContext['change']) => ({ change })),
+    noteReview: assign((_, { memory }: ReviewOutcome) => ({ review: memory })),
+    addFixes: assign(({ context }, changedBy: Record<string, string[]>) => ({
+      fixes: [...context.fixes, ...planFixes(context, changedBy)],
+      change: null,
+    })),
+    blameFindings: assign({ reason: ({ context }) => reasonFromFindings(context) }),
+    blameAbsence: assign(({ context }, outcome: ReviewOutcome) => ({
+      reason: reasonFromAbsence(outcome, shownAs(context.name)),
+    })),
+    blameError: assign(({ context }, cause: unknown) => ({
+      reason: {
+        kind: 'infrastructure' as const,
+        message: faultOf(cause).message,
+        remedy: `ashore retry ${shownAs(context.name)}`,
+      },
+    })),
+    retry: assign(({ context: { reason, review, grantedAt } }) => ({
+      reason: null,
+      grantedAt: reason?.kind === 'review-failed' ? (review?.cycles ?? 0) : grantedAt,
+    })),
+    overrule: assign(({ context }) => ({ reason: null, waived: blockingIn(context.review).map(({ id }) => id) })),
+  },
+}).createMachine({
+  id: 'wave',
+  context: ({ input }) => ({
+    name: input.name,
+    step: 0,
+    policy: null,
+    change: null,
+    review: null,
+    grantedAt: 0,
+    fixes: [],
+    waived: [],
+    reason: null,
+  }),
+  initial: 'pending',
+  states: {
+    pending: { on: { admit } },
+    admitted: { always: [{ guard: 'hasReview', target: 'gathering' }, { target: 'passed' }] },
+    gathering: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'gather',
+        src: 'gather',
+        input: ({ context }) => ({ key: keyOf(context) }),
+        onDone: { target: 'gathered', actions: { type: 'noteChange', params: output } },
+        onError,
+      },
+    },
+    gathered: {
+      always: [
+        { guard: 'hasUnansweredFindings', target: 'attributing' },
+        { guard: 'hasChange', target: 'reviewing' },
+        { target: 'passed' },
+      ],
+    },
+    reviewing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'review',
+        src: 'review',
+        input: ({ context }) => ({
+          ...{ key: keyOf(context), ...present(context.change), memory: context.review, waived: [] },
+          policy: present(context.policy?.review),
+          infraRetries: present(context.policy).infraRetries,
+        }),
+        onDone: [
+          { guard: endedAs('passed'), target: 'passed', actions: noteReview },
+          { guard: endedAs('failed'), target: 'failed', actions: noteReview },
+          { target: 'blocked', actions: [noteReview, { type: 'blameAbsence', params: output }] },
+        ],
+      },
+    },
+    failed: {
+      always: [
+        { guard: 'hasCyclesLeft', target: 'attributing' },
+        { target: 'blocked', actions: 'blameFindings' },
+      ],
+    },
+    attributing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'attribute',
+        src: 'attribute',
+        input: ({ context }) => ({
+          key: keyOf(context),
+          files: blockingIn(context.review).flatMap(({ file }) => file ?? []),
+        }),
+        onDone: { target: 'fixing', actions: { type: 'addFixes', params: output } },
+        onError,
+      },
+    },
+    // Its fixes are tasks of the wave like any other, so it is admitted again once they have landed.
+    fixing: { on: { admit } },
+    blocked: {
+      on: { retry: { target: 'pending', actions: 'retry' }, approve: { target: 'passed', actions: 'overrule' } },
+    },
+    passed: { type: 'final' },
+  },
+});

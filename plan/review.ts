@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { flag, listOf, mapping, text, whole } from './values.js';
+
+const keys = {
+  by: listOf(text).optional(),
+  threshold: z
+    .preprocess(
+      (value) => (typeof value === 'string' ? value.replace(/^p/, 'P') : value),
+      z.enum(['P0', 'P1', 'P2', 'P3', 'none'], 'must be P0, P1, P2, P3 or none'),
+    )
+    .optional(),
+  skeptic: text.optional(),
+  critic: text.optional(),
+  lenses: listOf(text).optional(),
+  continue: flag.optional(),
+};
+
+/** `none` is a review by nobody, and a name or a list of names is short for `by`. */
+export const asReviewMapping = (value: unknown) => {
+  if (value === 'none' || value === 'false' || value === false) return { by: [] };
+  return typeof value === 'string' || Array.isArray(value) ? { by: value } : value;
+};
+
+export const review = z.preprocess(asReviewMapping, mapping(keys));
+export const waveReview = z.preprocess(asReviewMapping, mapping({ ...keys, cycles: whole(1, 100).optional() }));
+
+export type WrittenReview = z.output<typeof review>;
+
+/** A task's own keys beat the plan's, one by one. With no `by` anywhere, the agent reviews. */
+export function fillReview(
+  own: WrittenReview | undefined,
+  inherited: WrittenReview | undefined,
+  agent: string | undefined,
+): WrittenReview | undefined {
+  if (!own && !inherited) return undefined;
+  const given = Object.fromEntries(Object.entries(own ?? {}).filter(([, value]) => value !== undefined));
+  const by =
+    own?.by ?? (inherited?.by?.length || !own ? inherited?.by : undefined) ?? (agent === undefined ? [] : [agent]);
+  return { ...inherited, ...given, by };
+}
