@@ -43,8 +43,9 @@ export class Checklists {
     });
     fleet.task.subscribe((name, state) => {
       const task = this.#tasks.get(name);
-      if (state?.path !== 'landed') return void this.#landed.delete(name);
-      this.#landed.set(name, present(state.context.commit));
+      // Not by its state: a task that is held as damaged may be on the branch, and its checks still guard it.
+      if (!state?.context.commit) return void this.#landed.delete(name);
+      this.#landed.set(name, state.context.commit);
       if (task && task.verify.length > 0) this.#unindexed.add(task);
     });
   }

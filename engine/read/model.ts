@@ -1,5 +1,5 @@
 import { createStore } from '@xstate/store';
-import { machineOf } from '../../machines/keys.js';
+import { machineOf, ownerOf, runName } from '../../machines/keys.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { papers } from '../format.js';
 import type { Settings } from '../settings.js';
@@ -47,6 +47,9 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
     if (seen?.kind === 'task') next.tasks.set(name, seen);
     if (seen?.kind === 'landing' && !seen.isDone) next.landings.set(name, seen);
     if (seen?.kind === 'check' && !seen.isDone) next.checks.set(name, seen);
+    // A task reports its own flaky checks. Those of the base and the final tip have no task.
+    for (const command of seen?.kind === 'check' && ownerOf(name) === runName ? seen.context.flaky : [])
+      next.warnings.set(`flaky ${command}`, `\`${command}\` is flaky: it passed only on a retry.`);
   }
   return next;
 }
