@@ -15,7 +15,6 @@ const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
 interface Start {
   task: string;
-  attempt: number;
   pid: number;
 }
 
@@ -91,7 +90,9 @@ export async function demo(context: Context): Promise<void> {
   const stage = await createStage();
   const run = await openRun({ repo: stage.project });
   context.say(`A small project with a plan of three tasks is in ${stage.project}`);
-  context.say('The executor is scripted: no model, no account, no network. Git, the checks and the crash are real.');
+  context.say(
+    'The executor is scripted, and so is the reviewer: no model, no account, no network. Git, the checks and the crash are real.',
+  );
 
   heading('1. ashore run');
   const slowStart = () => stage.starts().find(({ task }) => task === slowTask);
@@ -120,7 +121,7 @@ export async function demo(context: Context): Promise<void> {
       : `${colors.red('✗')} That is not one start an attempt and one commit a task.`,
   );
   context.say(
-    `\nThe first try at the discount failed its test, and was repaired. See how:\n  ashore -C ${stage.project} why discount`,
+    `\nThe discount failed a test and then a review, and was repaired each time. See how:\n  ashore -C ${stage.project} why discount`,
   );
   context.answer({ ...status, project: stage.project, killedBy: signal, evidence: tasks }, () => '');
   if (!isOnce) process.exitCode = 1;

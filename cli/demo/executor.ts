@@ -1,19 +1,28 @@
-import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { notes, script, slowTask } from './project.js';
+import { notes, objection, script, slowTask } from './project.js';
 
 // Stands where a coding agent would. It keeps its own record of each start, as evidence that is not ashore's.
 
 const [folder = ''] = process.argv.slice(2);
-const { ASHORE_TASK: task = '', ASHORE_ATTEMPT: attempt = '', ASHORE_RESULT: result = '' } = process.env;
-appendFileSync(join(folder, notes.starts), `${JSON.stringify({ task, attempt: Number(attempt), pid: process.pid })}\n`);
+const { ASHORE_TASK: task = '', ASHORE_ATTEMPT: attempt, ASHORE_ROLE: role, ASHORE_RESULT: result = '' } = process.env;
 
-const giveUpAt = Date.now() + 60_000;
-while (task === slowTask && !existsSync(join(folder, notes.release)) && Date.now() < giveUpAt) await sleep(50);
-
-for (const [path, text] of Object.entries(script[task]?.[Number(attempt) - 1] ?? {})) {
-  writeFileSync(path, text);
-  console.log(`wrote ${path}`);
+function review() {
+  const isAtFault = task === 'discount' && !readFileSync(objection.file, 'utf8').includes('RangeError');
+  return isAtFault ? { verdict: 'fail', findings: [objection] } : { verdict: 'pass', findings: [] };
 }
-writeFileSync(result, JSON.stringify({ usage: { usd: 0, tokens: 0 } }));
+
+async function edit() {
+  appendFileSync(join(folder, notes.starts), `${JSON.stringify({ task, pid: process.pid })}\n`);
+  const giveUpAt = Date.now() + 300_000;
+  while (task === slowTask && !existsSync(join(folder, notes.release)) && Date.now() < giveUpAt) await sleep(50);
+  for (const [path, text] of Object.entries(script[task]?.[Number(attempt) - 1] ?? {})) {
+    writeFileSync(path, text);
+    console.log(`wrote ${path}`);
+  }
+  return {};
+}
+
+const answer = role === 'review' ? review() : await edit();
+writeFileSync(result, JSON.stringify({ ...answer, usage: { usd: 0, tokens: 0 } }));

@@ -17,6 +17,7 @@ export const planFor = (node: string, executor: string) => ({
   name: 'shop',
   agent: 'scripted',
   agents: { scripted: { command: executor } },
+  review: { by: 'scripted' },
   verify: `${node} --test`,
   tasks: [
     { id: 'cart', prompt: 'Add a cart that sums its lines' },
@@ -34,7 +35,19 @@ const discount = (formula: string) => ({
   ),
 });
 
-/** For each task, the files of each attempt. The first try at the discount has a bug, which its own test finds. */
+const guarded =
+  "{\n  if (percent < 0 || percent > 100) throw new RangeError('percent must be from 0 to 100');\n  return Math.round((cents * (100 - percent)) / 100);\n}";
+
+/** The scripted reviewer raises this while the file lacks a check of the range. */
+export const objection = {
+  severity: 'P1',
+  title: 'A discount over 100% gives a negative price',
+  detail: 'discounted(100, 150) is -50. Refuse a percentage outside 0 to 100.',
+  file: 'discount.js',
+  line: 1,
+};
+
+/** For each task, the files of each attempt. The discount first fails its own test, and then its review. */
 export const script: Record<string, Array<Record<string, string>>> = {
   cart: [
     {
@@ -46,7 +59,11 @@ export const script: Record<string, Array<Record<string, string>>> = {
       ),
     },
   ],
-  discount: [discount('(cents * (100 - percent)) / 100'), discount('Math.round((cents * (100 - percent)) / 100)')],
+  discount: [
+    discount('(cents * (100 - percent)) / 100'),
+    discount('Math.round((cents * (100 - percent)) / 100)'),
+    discount(guarded),
+  ],
   receipt: [
     {
       'receipt.js':
