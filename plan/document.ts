@@ -9,7 +9,6 @@ import {
   parseDocument,
   type YAMLError,
   type YAMLMap,
-  type YAMLSeq,
 } from 'yaml';
 import { limits } from './limits.js';
 import { badPlan } from './refusal.js';
@@ -28,6 +27,33 @@ const hints: Partial<Record<YAMLError['code'], string>> = {
   RESOURCE_EXHAUSTION: `the limit on nesting is ${limits.nesting}`,
 };
 
+/** What comes along when a plan is copied from a page or a chat. */
+function pastingHint(text: string): string | undefined {
+  if (text.startsWith('`')) return 'remove any ``` lines, and put text that starts with ` in quotes';
+  return text.includes('\u00a0') ? 'this line has a no-break space, so type a plain one in its place' : undefined;
+}
+
+type Children = Map<unknown, { place: unknown; node: unknown }>;
+
+/** Kept, because a plan may have a fault under each of a great many keys. */
+const knownChildren = new WeakMap<Node, Children>();
+
+function childrenOf(node: unknown): Children {
+  if (!isMap(node) && !isSeq(node)) return new Map();
+  const known = knownChildren.get(node);
+  if (known) return known;
+  const children: Children = new Map();
+  if (isMap(node)) {
+    for (const { key, value } of node.items) if (isScalar(key)) children.set(key.source, { place: key, node: value });
+  } else {
+    // Empty items are not in the data, so they must not count here.
+    const items = node.items.filter((item) => !isScalar(item) || item.value !== null);
+    for (const [index, item] of items.entries()) children.set(index, { place: item, node: item });
+  }
+  knownChildren.set(node, children);
+  return children;
+}
+
 /** Valid YAML that quietly means something other than what its writer sees. */
 function trapIn(source: string, key: string, value: unknown): string | undefined {
   if (['prompt', 'title'].includes(key) && isScalar(value) && value.type === 'PLAIN' && value.range) {
@@ -39,7 +65,8 @@ function trapIn(source: string, key: string, value: unknown): string | undefined
 }
 
 /** Reads YAML or JSON. Every scalar stays the text that was typed, and a key with no value counts as absent. */
-export function parsePlanText(source: string, file: string): PlanDocument {
+export function parsePlanText(text: string, file: string): PlanDocument {
+  const source = text.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   // The library's own check takes quadratic time, and takes the keys 1.1 and 1.10 for the same.
   const document = parseDocument(source, { lineCounter, prettyErrors: false, uniqueKeys: false });
@@ -48,7 +75,9 @@ export function parsePlanText(source: string, file: string): PlanDocument {
     const problems = document.errors.slice(0, 20).map(({ code, message, pos }) => ({
       file,
       line: lineAt(pos[0]),
-      message: [message.split(/\n|; please/)[0], hints[code]].filter(Boolean).join('; '),
+      message: [message.split(/\n|; please/)[0], pastingHint(source.slice(pos[0], pos[1])) ?? hints[code]]
+        .filter(Boolean)
+        .join('; '),
     }));
     throw badPlan(problems);
   }
@@ -95,6 +124,7 @@ export function parsePlanText(source: string, file: string): PlanDocument {
       const place = isNode(pair.key) ? pair.key : node;
       const key = convert(pair.key, depth + 1);
       if (typeof key !== 'string') throw refuse(place, 'a key must be a word; put text with brackets in quotes');
+      if (key.includes('\0')) throw refuse(place, 'a key must not hold a NUL character');
       if (own.has(key)) throw refuse(place, `"${key}" is given twice; keep one`);
       const trap = trapIn(source, key, pair.value);
       if (trap) throw refuse(place, `${trap}; put the text in quotes`);
@@ -110,25 +140,14 @@ export function parsePlanText(source: string, file: string): PlanDocument {
     return Object.fromEntries([...merged, ...own]);
   }
 
-  const itemsBySeq = new Map<YAMLSeq, unknown[]>();
-  /** Empty items are not in the data, so they must not count here. */
-  function itemsOf(node: YAMLSeq): unknown[] {
-    const items = itemsBySeq.get(node) ?? node.items.filter((item) => !isScalar(item) || item.value !== null);
-    itemsBySeq.set(node, items);
-    return items;
-  }
-
   function lineOf(path: readonly PropertyKey[]) {
     let node: unknown = document.contents;
     let place = node;
     for (const step of path) {
-      if (isMap(node) && typeof step === 'string') {
-        const pair = node.items.find(({ key }) => isScalar(key) && key.source === step);
-        if (!pair) break;
-        [place, node] = [pair.key, pair.value];
-      } else if (isSeq(node) && typeof step === 'number') {
-        node = place = itemsOf(node)[step] ?? place;
-      }
+      const child = childrenOf(node).get(step);
+      // The index of a list of one has no node of its own.
+      if (child) ({ place, node } = child);
+      else if (typeof step === 'string') break;
     }
     return lineAt(isNode(place) ? place.range?.[0] : 0);
   }

@@ -54,10 +54,10 @@ test("a title is the prompt's first line, else the id", () => {
   expect(tasks[1].prompt).toBe('# Heading\nBody\n');
 });
 
-test('anchors, merges, empty keys and Windows line ends mean what they seem to', () => {
+test('anchors, merges, empty keys and other line ends mean what they seem to', () => {
   const text = 'tasks:\n- &a\n  id: a\n  run: |\n    x\n    y\n  needs:\n- <<: *a\n  id: b\n';
   expect(read(text).tasks).toMatchObject(['a', 'b'].map((id) => ({ id, run: 'x\ny\n', needs: [] })));
-  expect(read(text.replaceAll('\n', '\r\n'))).toEqual(read(text));
+  for (const end of ['\r\n', '\r']) expect(read(text.replaceAll('\n', end))).toEqual(read(text));
 });
 
 test('a plan printed as JSON reads back the same', () => {
