@@ -6,6 +6,7 @@ import type { Loss } from '../../persistence/load.js';
 import { damageMessage, harmTo } from '../harm.js';
 import { policyOf } from '../policy.js';
 import type { Engine } from './engine.js';
+import { readingsOf } from './review-effects.js';
 
 const cause = { type: 'recovery' };
 const noTraces = { step: 0, work: null, isComplete: false, landed: null };
@@ -45,7 +46,9 @@ function oldestInUse(engine: Engine, name: string): number {
     const state = states.get(name);
     if (!state) continue;
     const own = engine.store.records.get(idOf(kind, name))?.seq ?? 0;
-    return state.isDone ? Number.POSITIVE_INFINITY : Math.min(own, oldestInUse(engine, keyOf(state.context)));
+    if (state.isDone) break;
+    const key = keyOf(state.context);
+    return Math.min(own, ...[key, ...readingsOf(engine, key)].map((child) => oldestInUse(engine, child)));
   }
   return Number.POSITIVE_INFINITY;
 }

@@ -64,6 +64,13 @@ export class FakeGit {
     return Object.keys({ ...before, ...after }).filter((path) => before[path] !== after[path]);
   }
 
+  /** The same for the same change on any base. */
+  patchOf({ commit }, generated) {
+    const files = this.filesAt(commit);
+    const paths = this.changedBy(commit).filter((path) => !(path in generated));
+    return this.treeOf(Object.fromEntries(paths.map((path) => [path, files[path]])));
+  }
+
   /** The commit's change on top of `onto`, with markers where both changed a file. */
   merge(commit, onto) {
     const [before, mine, files] = [this.read(commit).parent, commit, onto].map((each) => this.filesAt(each));

@@ -134,7 +134,7 @@ export class Guarantees {
     for (const { id } of tasks) {
       this.sim.audit.requireHeard(by, id);
       if (type === 'skip') this.#skipped.add(id);
-      if (text ?? note) this.#told.set(id, [...(this.#told.get(id) ?? []), text ?? note]);
+      if (type !== 'reject' && (text ?? note)) this.#told.set(id, [...(this.#told.get(id) ?? []), text ?? note]);
     }
   }
 
@@ -148,7 +148,7 @@ export class Guarantees {
     for (const { id, status, path } of audit.machines()) {
       const { name } = machineOf(id);
       const owner = ownerOf(name);
-      const mayWait = name === owner || this.#stateOf(owner).path.startsWith('executing.waiting');
+      const mayWait = name === owner || /waiting|approving|reviewing/.test(this.#stateOf(owner).path);
       this.require(status === 'done' || mayWait, `${id} was left ${path}`);
     }
 
@@ -166,12 +166,22 @@ export class Guarantees {
     this.require(isProven, 'the run is done, and not all checks have passed on its tip');
   }
 
+  /** A machine that it started waits for a person, or for a budget. */
+  #isHeldUp(task) {
+    return this.sim.audit
+      .machines()
+      .some(({ machine, context }) => machine.name.startsWith(`${task}/`) && context.holdUp);
+  }
+
   #requireAtRest({ id, needs }) {
     const { audit, git, harmed, wasDamaged } = this.sim;
     const { path, context } = this.#stateOf(id);
     const [commit] = git.landingsOf(id);
     const isHeld = path === 'pending' && needs.some((need) => !isFinished(this.#stateOf(need).path));
-    const waitsForPerson = path === 'blocked' ? context.reason?.remedy : /\.(question|budget|login)$/.test(path);
+    const waitsForPerson =
+      path === 'blocked'
+        ? context.reason?.remedy
+        : this.#isHeldUp(id) || /\.(question|budget|login|approving)$/.test(path);
     this.require(isFinished(path) || isHeld || waitsForPerson, `${id} was left ${path}`);
     if (context?.reason?.kind === 'damaged') {
       this.require(harmed.has(id) || harmed.has('anyone'), `${id} is held for damage to a record of another`);
@@ -186,6 +196,6 @@ export class Guarantees {
     }
     this.require(attempts <= turns, `${id} was charged ${attempts} attempts for ${turns} turns`);
     if (!this.sim.isFlawless || this.sim.hasMeddled || this.sim.plan.budget) return;
-    this.require(path === 'landed' && turns === 1, `${id} is ${path} after ${turns} turns, though nothing failed`);
+    this.require(path !== 'blocked' && turns <= 1, `${id} is ${path} after ${turns} turns, though nothing failed`);
   }
 }

@@ -19,13 +19,16 @@ export class Person {
     const { path = 'pending', context } = audit.machine(`task/${task}`) ?? {};
     const finding = random.pick(context?.findings ?? [])?.id;
     const retries = path === 'blocked' ? 8 : 0.3;
+    const verdicts = path.endsWith('approving') ? 10 : 0.1;
     const words = `words ${this.#given}`;
     const kind = random.weighted({
       ...{ cancel: 4, skip: 1, stop: 2, steer: 2, set: 1, retry: retries, note: retries / 2, recheck: retries },
+      ...{ approve: verdicts, reject: verdicts },
       ...{ waive: finding ? retries * 2 : 0, answer: path.endsWith('question') ? 20 : 0.3 },
     });
     const command = {
       stop: { type: 'stop' },
+      reject: { type: 'reject', task, note: random.pick([undefined, words]) },
       steer: { type: 'steer', task, text: words },
       set: { type: 'set', task, values: { attempts: random.between(1, 3) } },
       note: { type: 'retry', task, note: words },
@@ -40,15 +43,17 @@ export class Person {
   remedies() {
     const asking = this.sim.audit.machines('task/').filter(({ path }) => path.endsWith('question'));
     const answers = asking.map(({ context }) => ({ type: 'answer', task: context.name, text: 'this one' }));
+    const waiting = this.sim.audit.machines('task/').filter(({ path }) => path.endsWith('approving'));
+    const approvals = waiting.map(({ context }) => ({ type: 'approve', task: context.name }));
     const budget = this.sim.plan.budget ? [{ type: 'set', values: { budget: 1000 } }] : [];
-    return [{ type: 'retry' }, ...answers, ...budget].map((command) => this.#signed(command));
+    return [{ type: 'retry' }, ...answers, ...approvals, ...budget].map((command) => this.#signed(command));
   }
 
   /** A refusal is an answer like any other. */
   async give(engine, command, isLive) {
     const { sim } = this;
     const name = command.recheck ? 'recheck' : command.type;
-    if (['cancel', 'skip', 'steer'].includes(command.type)) sim.hasMeddled = true;
+    if (['cancel', 'skip', 'steer', 'reject'].includes(command.type)) sim.hasMeddled = true;
     sim.log(`${command.by}: ${name} ${command.task ?? ''}`);
     try {
       sim.guarantees.acknowledged(command, await decideChecked(engine, command, isLive));

@@ -7,6 +7,11 @@ export function randomPlan({ between, chance, pick, some, weighted }) {
   const ids = [...'abcdefg'].slice(0, Number(weighted({ 1: 30, 2: 42, 3: 20, 4: 6, 7: 2 })));
   const locks = () => some(['db', 'port'], 0.12);
   const check = (run) => ({ run, retries: Number(chance(0.2)), lock: locks(), ...(chance(0.1) && { at: 'end' }) });
+  const review = () => ({
+    by: pick([['coder'], ['coder', 'other']]),
+    ...(chance(0.4) && { skeptic: 'other' }),
+    ...(chance(0.3) && { critic: 'other' }),
+  });
   const tasks = ids.map((id, index) => ({
     id,
     ...(chance(0.65)
@@ -16,10 +21,12 @@ export function randomPlan({ between, chance, pick, some, weighted }) {
     supersedes: some(ids.slice(0, index), 0.12),
     verify: some([`test ${id}`], 0.4).map(check),
     lock: locks(),
+    ...(chance(0.15) && { review: review() }),
+    approve: chance(0.08),
     allowEmpty: chance(0.1),
   }));
   const data = {
-    ...{ tasks, agent: 'coder', agents: { coder: { command: 'code' } } },
+    ...{ tasks, agent: 'coder', agents: { coder: { command: 'code' }, other: { command: 'other' } } },
     ...{ jobs: pick([1, 2, 2, 4]), infraRetries: pick([0, 1, 3]), baseMayFail: chance(0.4) },
     ...(chance(0.3) && { checkJobs: between(1, 2) }),
     ...(chance(0.1) && { budget: between(1, 3) }),

@@ -64,6 +64,19 @@ export function check(sim, worktree, command) {
   };
 }
 
+/** A reviewer, a skeptic or a critic. `open` are the findings that it was shown. */
+export const reader = (sim, role, open) => ({
+  conclude() {
+    if (sim.goesWrong()) return sim.random.pick([faultAt(sim), { kind: 'silent', message: 'it gave no verdict' }]);
+    const remark = { severity: 'P1', title: `a remark of the ${role}`, detail: '', file: 'readme', isPlaced: true };
+    const findings = sim.goesWrong(2) ? [remark] : [];
+    const earlier = open.map(({ id }) => ({ id, status: sim.goesWrong() ? 'open' : 'fixed' }));
+    const refutations = sim.random.some(open, 0.3).map(({ id }) => ({ id, evidence: 'it is not so' }));
+    const verdict = findings.length > 0 ? 'fail' : 'pass';
+    return { kind: 'answered', answer: { verdict, findings, earlier, refutations } };
+  },
+});
+
 /** `setup`, or a generator. */
 export const chore = (sim, name) => ({
   conclude() {

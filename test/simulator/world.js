@@ -9,6 +9,7 @@ export function fakeWorld(sim, life) {
   const { git, worktrees, plan, guarantees } = sim;
   const jobs = sim.jobs.runnerFor(life);
   const taskOf = (key) => plan.tasks.find(({ id }) => id === ownerOf(key));
+  const spendOf = (key) => (sim.jobs.all.has(key) ? { model: 'any', usd: 1, tokens: 1, isEstimate: false } : null);
 
   function save(key, files, parent) {
     git.refs.set(key, git.commit(files, parent, ownerOf(key)));
@@ -67,8 +68,7 @@ export function fakeWorld(sim, life) {
       if (!sim.jobs.all.has(key)) worktree.unsaved = { key, base: start.base };
       const order = { key, kind: 'executor', workspace, tree: start.tree, locks: task.lock, notes };
       const outcome = await jobs.run({ ...order, ...programs.executor(sim, worktree, task, key) });
-      const spend = sim.jobs.all.has(key) ? { model: 'any', usd: 1, tokens: 1, isEstimate: false } : null;
-      return { ...executionOf(outcome), spend };
+      return { ...executionOf(outcome), spend: spendOf(key) };
     },
 
     async capture({ key, workspace, start }) {
@@ -108,6 +108,19 @@ export function fakeWorld(sim, life) {
       const failure = end.passes ? null : programs.failureOf(`${command} failed`);
       const ran = { exit: Number(!end.passes), at: life.now(), ms: 0, log: key, failure };
       return { kind: 'ran', evidence: { command, origin, owner, covers, retries, tree, ...ran } };
+    },
+
+    assess: async ({ work }) => ({ patch: git.patchOf(work, plan.generated), files: 1, lines: 1, sensitive: [] }),
+
+    async consult({ key, workspace, work, role, findings }) {
+      const program = programs.reader(sim, role, findings);
+      const outcome = await jobs.run({ key, kind: role, workspace, tree: work.tree, ...program });
+      return { outcome, spend: spendOf(key), conversation: null };
+    },
+
+    async spanOf(commits) {
+      const { parent } = git.read(git.history().findLast((commit) => commits.includes(commit)));
+      return { ...git.startAt(git.tip), base: parent, baseTree: git.read(parent).tree };
     },
 
     async advance({ candidate: { commit, base } }) {
