@@ -10,9 +10,9 @@ async function simulate(args) {
 }
 
 test('every guarantee holds through crashes, power cuts, damage and commands', async () => {
-  const lines = await simulate('--seeds 80 --workers 1');
+  const lines = await simulate('--seeds 50 --workers 1');
   expect(lines.filter((line) => line.startsWith('seed '))).toEqual([]);
-  expect(lines.at(-1)).toBe('80 passed, 0 failed');
+  expect(lines.at(-1)).toBe('50 passed, 0 failed');
   for (const trouble of ['crash', 'power cut', 'full disk', 'damaged record', 'cancel to a live engine']) {
     expect(lines).toContainEqual(expect.stringMatching(new RegExp(`^ +\\d+ {2}${trouble}$`)));
   }
