@@ -12,11 +12,13 @@ export async function undoStrayMoves(site: Site, worktree: GitOptions): Promise<
     const text = await site.git.text(['log', '-g', '-1000', ...format, ref, '--'], { ...worktree, allow: [128] });
     return [...text.matchAll(/^(\w+) \S+@\{(\d+)\} ?(.*)$/gm)].map(([, commit = '', at, why]) => ({
       commit,
+      why,
       id: `${commit} ${at} ${why}`,
     }));
   };
   const [moves, made] = await Promise.all([movesOf(branchRef(site)), movesOf('HEAD')]);
-  const strays = new Set(made.map(({ id }) => id));
+  // Both logs begin with a move that has no message, perhaps to the same commit in the same second.
+  const strays = new Set(made.flatMap(({ id, why }) => (why ? id : [])));
   const [now, before] = [moves[0], moves.find(({ id }) => !strays.has(id))];
   if (!now || !before || now.commit === before.commit) return;
   await site.git.text([
