@@ -74,7 +74,7 @@ async function reuseOrReplace(site: Site, found: Worktree | undefined, request: 
     if (found.nested.length > 0 && !isResumed) retire(site, found);
     else {
       try {
-        return await reset(site, found, request, isResumed);
+        return await reset(site, found, request, isResumed ? 'resumed' : 'reused');
       } catch (error) {
         if (found.nested.length > 0) throw error;
         // What the last job left is not this task's trouble. If a new worktree fails too, that error is reported.
@@ -84,7 +84,7 @@ async function reuseOrReplace(site: Site, found: Worktree | undefined, request: 
     }
   }
   const { path } = locate(site, request.workspace).worktree;
-  return reset(site, await createWorktree(site, path, request.work.commit), request, false);
+  return reset(site, await createWorktree(site, path, request.work.commit), request, 'new');
 }
 
 export function retire(site: Site, worktree: Worktree): void {
@@ -96,8 +96,13 @@ export function retire(site: Site, worktree: Worktree): void {
   );
 }
 
-async function reset(site: Site, worktree: Worktree, { key, work }: Request, isResumed: boolean): Promise<Worktree> {
-  const isNew = worktree.resetBy === undefined && worktree.birth !== '' && worktree.slot === undefined;
+async function reset(
+  site: Site,
+  worktree: Worktree,
+  { key, work }: Request,
+  use: 'new' | 'reused' | 'resumed',
+): Promise<Worktree> {
+  const isResumed = use === 'resumed';
   await checkOut(site, worktree, work.commit);
 
   const had = worktree.installed;
@@ -106,7 +111,7 @@ async function reset(site: Site, worktree: Worktree, { key, work }: Request, isR
 
   // A task that goes on keeps its ignored files, unless `setup` runs again and they would be taken for its own.
   const keepsFiles = isResumed && (fits || worktree.nested.length > 0);
-  if (!keepsFiles && !isNew) {
+  if (!keepsFiles && use !== 'new') {
     saveWorktree(worktree);
     await removeUntracked(site, worktree, worktree.installed?.made ?? []);
   }

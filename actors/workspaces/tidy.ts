@@ -26,7 +26,10 @@ export function judgeWorktrees(site: Site, held: ReadonlySet<string>): Verdict[]
     if (condition === 'foreign') return { worktree, keptBecause: 'ashore did not make it' };
     if (condition === 'missing') return { worktree };
     if (worktree.nested.length > 0)
-      return { worktree, keptBecause: `the work in ${worktree.nested.join(', ')} is in no commit` };
+      return {
+        worktree,
+        keptBecause: `the work in ${worktree.nested.join(', ')} is in no commit, so delete it yourself when you are done with it`,
+      };
     return held.has(workspaceOf(worktree)) ? { worktree, keptBecause: 'a task is using it' } : { worktree };
   });
 }

@@ -16,8 +16,8 @@ function cleaningView({ dryRun, removed, kept, bytes, warnings }: Cleaning): str
     ...removed.map(
       (each) => `${dryRun ? 'would remove' : 'removed'} ${each.kind} ${each.path} (${prettyBytes(each.bytes)})`,
     ),
-    ...kept.map(({ path, why }) => `kept ${path}: ${oneLine(why)}`),
-    ...warned(warnings),
+    ...kept.map(({ path, why }) => `kept ${oneLine(path)}: ${oneLine(why)}`),
+    ...warned(warnings.filter((warning) => !kept.some(({ path }) => warning.startsWith(`${path} `)))),
     removed.length > 0 ? total : kept.length + warnings.length > 0 ? nothing : 'There is nothing to remove.',
   ].join('\n');
 }

@@ -24,7 +24,12 @@ export interface Intention {
   note?: string;
 }
 
-export type Preview = Status & { dryRun: true; actions: Intention[] };
+export type Preview = Status & {
+  dryRun: true;
+  /** Whether a stored run would be archived first. */
+  archives: boolean;
+  actions: Intention[];
+};
 
 function intentionFor(
   site: Site,
@@ -75,5 +80,5 @@ export async function preview(place: Place, fresh = false): Promise<Preview> {
   for (const { id, path, waiting } of status.tasks)
     if (path.includes('.') && waiting?.kind !== 'question') intend(id, 'resume');
   for (let id = schedule.next(); id !== undefined; id = schedule.next()) intend(id, 'start');
-  return { ...status, dryRun: true, actions };
+  return { ...status, dryRun: true, archives: fresh && stored.records !== undefined, actions };
 }

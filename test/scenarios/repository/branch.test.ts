@@ -108,7 +108,10 @@ test("next week's plan is not taken for last week's run, which run --fresh archi
   expect(await repo.status()).toMatchObject({ state: 'blocked', reason: { kind: 'inputs-changed' } });
 
   const before = filesBelow(repo.scratch);
-  expect((await repo.run(null, '--fresh', '--dry-run')).actions).toMatchObject([{ task: 'a', action: 'start' }]);
+  expect(await repo.run(null, '--fresh', '--dry-run')).toMatchObject({
+    archives: true,
+    actions: [{ action: 'start' }],
+  });
   expect(filesBelow(repo.scratch)).toEqual(before);
 
   const second = await repo.run(null, '--fresh');
