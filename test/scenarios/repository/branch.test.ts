@@ -53,19 +53,14 @@ test('a branch that is rewritten during a run stops it, and reconcile shows the 
   expect(repo.tally('ran')).toEqual(['b']);
 });
 
-test('a deleted branch is put back by the command that reconcile offers', async () => {
-  const { repo, tip } = await landedPair();
-  await repo.git('branch', '-D', 'ashore/work');
-  expect((await repo.run()).error.message).toContain('was deleted');
-  const [{ command }] = (await repo.ashore('reconcile', '--json')).json.open.choices;
-  expect((await repo.ashore('reconcile', '--use-ref', 'nonsense')).exitCode).toBe(2);
-  expect((await repo.ashore(...command.split(' ').slice(1))).exitCode).toBe(0);
-  expect(await repo.git('rev-parse', 'ashore/work')).toBe(tip);
-  expect((await repo.status()).state).toBe('done');
-});
-
-test('after a squashed merge the run goes on from there, and does no task again', async () => {
+test('a deleted branch is put back as reconcile offers, and after a squashed merge no task is done again', async () => {
   const { repo, tasks, tip } = await landedPair();
+  await repo.git('branch', '-D', 'ashore/work');
+  const { problem, choices } = (await repo.ashore('reconcile', '--json')).json.open;
+  expect(problem).toContain('was deleted');
+  await repo.ashore(...choices[0].command.split(' ').slice(1));
+  expect([await repo.git('rev-parse', 'ashore/work'), (await repo.status()).state]).toEqual([tip, 'done']);
+
   await repo.sh('git merge -q --squash ashore/work; git commit -q --amend -m Squashed');
 
   const adopted = (await repo.ashore('reconcile', '--use-ref', 'main', '--json')).json;

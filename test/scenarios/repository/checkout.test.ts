@@ -4,11 +4,14 @@ import { expect, test } from '@jest/globals';
 import { repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 import { filesBelow, worktreesOf } from './fixtures.js';
 
-test('staged, unstaged and untracked changes, the stash, HEAD and the settings are as before a run', async () => {
+test('staged, unstaged and untracked changes, the stash, HEAD and the settings are as before, and no hook ran', async () => {
   const repo = await repoWith({ staged: '1\n', unstaged: '1\n', stashed: '1\n' });
   repo.plan({ verify: 'test ! -e untracked', tasks: [{ id: 'edit', run: 'echo task >> unstaged' }, touches('b')] });
   await repo.sh(`git switch -qc topic; echo 2 > stashed; git stash -q
     echo 2 > staged; git add staged; echo 2 > unstaged; echo 2 > untracked`);
+  const hooks = ['pre-commit', 'commit-msg', 'post-commit', 'post-checkout', 'post-merge', 'post-index-change'];
+  repo.write(Object.fromEntries(hooks.map((hook) => [`.git/hooks/${hook}`, `#!/bin/sh\n${tallies('hook', hook)}\n`])));
+  await repo.sh('chmod +x .git/hooks/*');
   const theirs = () =>
     Object.entries(filesBelow(repo.dir)).filter(([path]) => !/^\.git\/(objects|worktrees)|^\.git\/.*ashore/.test(path));
   const before = theirs();
@@ -17,6 +20,9 @@ test('staged, unstaged and untracked changes, the stash, HEAD and the settings a
   expect(theirs()).toEqual(before);
   expect(await repo.git('show', 'ashore/work:unstaged')).toBe('1\ntask');
   expect(await worktreesOf(repo)).toEqual([]);
+  expect(repo.tally('hook')).toEqual([]);
+  await repo.commit({ mine: '' });
+  expect(repo.tally('hook')).toContain('pre-commit');
 });
 
 test('a landing waits while the integration branch is checked out, and says where', async () => {

@@ -92,14 +92,3 @@ testIfThere('ssh-keygen', '-?')(
     expect(await repo.git('log', '--no-show-signature', '--format=%G?', `main..${run.branch}`)).toBe('G\nG\nG');
   },
 );
-
-test("ashore's checkouts and commits run no hooks", async () => {
-  const repo = await repoWith({ file: '' });
-  const hooks = ['pre-commit', 'commit-msg', 'post-commit', 'post-checkout', 'post-merge', 'post-index-change'];
-  repo.write(Object.fromEntries(hooks.map((hook) => [`.git/hooks/${hook}`, `#!/bin/sh\n${tallies('hook', hook)}\n`])));
-  await repo.sh('chmod +x .git/hooks/*');
-  expect((await repo.run({ verify: 'true', tasks: [touches('a'), touches('b')] })).exitCode).toBe(0);
-  expect(repo.tally('hook')).toEqual([]);
-  await repo.commit({ mine: '' });
-  expect(repo.tally('hook')).toContain('pre-commit');
-});
