@@ -136,7 +136,7 @@ describe('a landing', () => {
 
   test('takes no halt, nor anything else, while it advances', () => {
     const taken = edges().filter(({ source }) => source.path === 'advancing');
-    expect(distinct(taken.map(({ event }) => event.actorId))).toEqual(['advance']);
+    expect(distinct(taken.map(({ label }) => label.split('.')[0]))).toEqual(['advance']);
   });
 
   test('never advances after a halt', () => {
