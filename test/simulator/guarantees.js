@@ -170,14 +170,16 @@ export class Guarantees {
   #isHeldUp(task) {
     return this.sim.audit
       .machines()
-      .some(({ machine, context }) => machine.name.startsWith(`${task}/`) && context.holdUp);
+      .some(({ machine, path }) => machine.name.startsWith(`${task}/`) && path === 'heldUp');
   }
 
   #requireAtRest({ id, needs }) {
     const { audit, git, harmed, wasDamaged } = this.sim;
     const { path, context } = this.#stateOf(id);
     const [commit] = git.landingsOf(id);
-    const isHeld = path === 'pending' && needs.some((need) => !isFinished(this.#stateOf(need).path));
+    // A task whose reviewer is held up keeps its worktree, and so may fill the pool.
+    const mayLackRoom = this.sim.plan.tasks.some((task) => this.#isHeldUp(task.id));
+    const isHeld = path === 'pending' && (mayLackRoom || needs.some((need) => !isFinished(this.#stateOf(need).path)));
     const waitsForPerson =
       path === 'blocked'
         ? context.reason?.remedy
