@@ -7,7 +7,7 @@ export interface Call {
   /** The user's own further arguments. */
   args: string[];
   cwd: string;
-  /** A folder of this job's own, outside the worktree. */
+  /** A folder of this job's own, outside the worktree. A reviewer must be able to read it: the whole diff is there. */
   folder: string;
   /** A conversation that an earlier job reported, to go on with. */
   resume?: string;

@@ -87,9 +87,10 @@ export const claude: Adapter = {
   login: 'claude auth login',
   install: 'npm install -g @anthropic-ai/claude-code',
 
-  launch: ({ access, model, effort, args, resume, schema }) => ({
+  launch: ({ access, model, effort, args, folder, resume, schema }) => ({
     argv: [
       ...['claude', '-p', '--output-format', 'stream-json', '--verbose', ...permissions[access]],
+      ...flag('--add-dir', access === 'read' ? folder : undefined),
       ...flag('--model', model),
       ...flag('--effort', effort),
       ...flag('--resume', resume),

@@ -45,7 +45,7 @@ export const gemini: Adapter = {
     return {
       argv: [
         ...['gemini', '-o', 'stream-json', '--skip-trust', '--approval-mode'],
-        ...(access === 'edit' ? ['yolo'] : ['default', '--policy', policy]),
+        ...(access === 'edit' ? ['yolo'] : ['default', '--policy', policy, '--include-directories', folder]),
         ...flag('-m', model),
         ...flag('--resume', resume),
         ...args,

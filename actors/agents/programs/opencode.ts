@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
-import type { Adapter, Trouble } from './adapter.js';
+import type { Adapter, Call, Trouble } from './adapter.js';
 import { flag } from './flags.js';
 import { conclude, patientSeconds, refusal } from './trouble.js';
 
@@ -50,10 +50,11 @@ export const ashore = async () => ({
 `;
 
 // What it would ask about by default is settled here, because a headless run ends at its first question.
-const permissions = {
-  edit: { external_directory: 'allow', doom_loop: 'deny' },
-  read: { edit: 'deny', bash: 'deny', task: 'deny', external_directory: 'deny', doom_loop: 'deny' },
-};
+function permissionsFor({ access, folder }: Call) {
+  if (access === 'edit') return { external_directory: 'allow', doom_loop: 'deny' };
+  const outside = { '*': 'deny', [join(folder, '*')]: 'allow' };
+  return { edit: 'deny', bash: 'deny', task: 'deny', external_directory: outside, doom_loop: 'deny' };
+}
 
 function troubleOf({ name, data }: z.infer<typeof error>, now: number): Trouble {
   const wait = Number(data.responseHeaders?.['retry-after']) * 1000;
@@ -66,7 +67,8 @@ export const opencode: Adapter = {
   login: 'opencode auth login',
   install: 'npm install -g opencode-ai',
 
-  launch({ access, model, effort, args, cwd, folder, resume }) {
+  launch(call) {
+    const { model, effort, args, cwd, folder, resume } = call;
     const pluginFile = join(folder, 'plugin.mjs');
     return {
       argv: [
@@ -77,7 +79,7 @@ export const opencode: Adapter = {
         ...args,
       ],
       env: {
-        OPENCODE_PERMISSION: JSON.stringify(permissions[access]),
+        OPENCODE_PERMISSION: JSON.stringify(permissionsFor(call)),
         // The user's own settings matter more than the plugin.
         ...(!process.env.OPENCODE_CONFIG_CONTENT && {
           OPENCODE_CONFIG_CONTENT: JSON.stringify({ plugin: [pathToFileURL(pluginFile)] }),

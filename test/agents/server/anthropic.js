@@ -2,6 +2,7 @@ const blocksOf = ({ content }) => (typeof content === 'string' ? [{ type: 'text'
 
 function blockFor(reply) {
   if (reply.run) return { name: 'Bash', input: { command: reply.run } };
+  if (reply.read) return { name: 'Read', input: { file_path: reply.read, limit: 5 } };
   if (reply.write) return { name: 'Write', input: { file_path: reply.write, content: reply.content } };
   return reply.answer && { name: 'StructuredOutput', input: reply.answer };
 }

@@ -4,6 +4,7 @@ function callFor(reply, { tools = [] }) {
   if (reply.run) return { name: 'bash', arguments: JSON.stringify({ command: reply.run, description: 'A command' }) };
   // Two programs speak this protocol, and they name a file's path differently.
   const path = JSON.stringify(tools).includes('"filePath"') ? 'filePath' : 'path';
+  if (reply.read) return { name: 'read', arguments: JSON.stringify({ [path]: reply.read, limit: 5 }) };
   return reply.write && { name: 'write', arguments: JSON.stringify({ [path]: reply.write, content: reply.content }) };
 }
 

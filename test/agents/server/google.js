@@ -1,5 +1,6 @@
 function partFor(reply) {
   if (reply.run) return { functionCall: { name: 'run_shell_command', args: { command: reply.run } } };
+  if (reply.read) return { functionCall: { name: 'read_file', args: { file_path: reply.read, end_line: 5 } } };
   if (reply.write)
     return { functionCall: { name: 'write_file', args: { file_path: reply.write, content: reply.content } } };
   return { text: reply.say };

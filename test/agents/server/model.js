@@ -31,7 +31,7 @@ const frame = (event) =>
   `${event.type ? `event: ${event.type}\n` : ''}data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`;
 
 /**
- * A model service on loopback. `script` is given each request, and gives one of `{ say }`, `{ run }`,
+ * A model service on loopback. `script` is given each request, and gives one of `{ say }`, `{ run }`, `{ read }`,
  * `{ write, content }`, `{ answer }` (to a schema) and `{ status, message, headers, error }`.
  */
 export async function startModel(script) {

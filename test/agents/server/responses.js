@@ -1,5 +1,10 @@
+function commandFor({ run, read, write, content }) {
+  if (read) return `head -5 '${read}'`;
+  return write ? `printf %s '${content}' > '${write}'` : run;
+}
+
 function itemFor(reply, id) {
-  const cmd = reply.run ?? (reply.write && `printf %s '${reply.content}' > '${reply.write}'`);
+  const cmd = commandFor(reply);
   if (cmd)
     return { type: 'function_call', call_id: `call_${id}`, name: 'exec_command', arguments: JSON.stringify({ cmd }) };
   const text = reply.say ?? JSON.stringify(reply.answer);
