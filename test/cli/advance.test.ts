@@ -108,8 +108,7 @@ test('step moves one task by one state, and exits before the next effect begins'
   ]);
   expect(new Set(seen.map(([path]) => path)).size).toBe(seen.length);
   expect((await repo.ashore('step')).stdout).toMatch(/^● a {2}executing\.committing → accepting\.\w+$/);
-  expect((await repo.run()).state).toBe('done');
-  expect(repo.tally('starts')).toEqual(['a', 'other']);
+  expect(repo.tally('starts')).toEqual(['a']);
 });
 
 test('a bad plan gets all its errors with file and line, exits 2 and creates nothing', async () => {

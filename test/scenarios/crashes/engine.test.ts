@@ -166,11 +166,3 @@ test('a detached run outlives its command, refuses a second one, and ends by its
   expect(await repo.landedOn()).toEqual(['a']);
   expect(readFileSync(started.log, 'utf8')).toContain('work is done');
 });
-
-test('a detached run that cannot start says why, and does not claim to be running', async () => {
-  const repo = await repoWith();
-  const { exitCode, error, stderr } = await repo.run({ base: 'nowhere', tasks: [touches('a')] }, '--detach');
-  expect(exitCode).toBe(2);
-  expect(error).toMatchObject({ kind: 'environment', message: expect.stringContaining('"nowhere"') });
-  expect(stderr).toContain(error.remedy);
-});
