@@ -67,7 +67,8 @@ export function check(sim, worktree, command) {
 /** A reviewer, a skeptic or a critic. `open` are the findings that it was shown. */
 export const reader = (sim, role, open) => ({
   conclude() {
-    if (sim.goesWrong()) return sim.random.pick([faultAt(sim), { kind: 'silent', message: 'it gave no verdict' }]);
+    if (sim.goesWrong(0.5)) return faultAt(sim);
+    if (sim.goesWrong(1.5)) return { kind: 'silent', message: 'it gave no verdict' };
     const remark = { severity: 'P1', title: `a remark of the ${role}`, detail: '', file: 'readme', isPlaced: true };
     const findings = sim.goesWrong(2) ? [remark] : [];
     const earlier = open.map(({ id }) => ({ id, status: sim.goesWrong() ? 'open' : 'fixed' }));
