@@ -6,6 +6,8 @@ import { agentOf, gate, handsIn, inTurn, patience, programs, stage } from './sta
 
 const priced = ['claude', 'opencode', 'pi'];
 
+const lingering = (repo) => repo.processes().filter((each) => each.carries(`LINGERS=${repo.scratch}`));
+
 describe.each(programs)('%s', (program) => {
   test('edits a file, runs a command, and lands', async () => {
     const script = inTurn({ write: 'greeting', content: 'hello' }, { run: 'sh shout.sh' });
@@ -59,6 +61,26 @@ describe.each(programs)('%s', (program) => {
     await repo.ashore('answer', 'paint', 'Make it teal');
     expect((await repo.run()).task('paint')).toMatchObject({ state: 'landed', attempts: 1 });
     expect(requests.at(-1).earlier).toEqual([expect.stringContaining('Which colour?')]);
+  });
+
+  test('is steered in the middle of a command, which ends with it', async () => {
+    const { repo, requests } = await stage(
+      (request) =>
+        request.prompt.includes('Turn left')
+          ? inTurn({ run: 'echo left >> route' })(request)
+          : inTurn({ run: 'echo ahead > route; sh linger.sh' })(request),
+      { 'linger.sh': 'LINGERS=$SCRATCH exec sleep 600\n' },
+    );
+    repo.plan({ agent: agentOf(program), tasks: [{ id: 'drive', prompt: 'Drive on.' }] });
+    const engine = repo.start();
+    await until(() => lingering(repo).length > 0, 'the command to start', patience);
+    await repo.ashore('steer', 'drive', 'Turn left');
+
+    const run = await repo.finish(engine);
+    expect(run.task('drive')).toMatchObject({ state: 'landed', attempts: 1 });
+    expect(await repo.git('show', `${run.branch}:route`)).toBe('ahead\nleft');
+    expect(JSON.stringify(requests.at(-1).body)).toContain('echo ahead');
+    expect(lingering(repo)).toEqual([]);
   });
 
   test('outlives a killed engine, and the next engine adopts it', async () => {

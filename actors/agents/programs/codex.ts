@@ -53,12 +53,13 @@ export const codex: Adapter = {
   login: 'codex login',
   install: 'npm install -g @openai/codex',
 
-  launch({ access, model, effort, args, folder, resume, schema }) {
+  launch({ access, model, effort, args, cwd, folder, resume, schema }) {
     const schemaFile = join(folder, 'schema.json');
     return {
       argv: [
         ...['codex', 'exec', '--json', '-s', access === 'edit' ? 'workspace-write' : 'read-only'],
-        ...['-c', 'approval_policy=never'],
+        // Without -C, a resumed thread goes on in the folder where it began.
+        ...['-c', 'approval_policy=never', '-C', cwd],
         ...flag('-m', model),
         ...flag('-c', effort && `model_reasoning_effort=${effort}`),
         ...flag('--output-schema', schema && schemaFile),

@@ -1,0 +1,34 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { emptyTranscript } from '../../actors/agents/programs/adapter.js';
+import { adapters } from '../../actors/agents/programs/index.js';
+import { models } from './homes.js';
+import { inTurn, programs, stage } from './stage.js';
+
+// A plan cannot choose its worktrees, so this goes straight to the adapter.
+test.each(programs.filter((program) => adapters[program].resumesElsewhere))(
+  '%s, resumed in another worktree, works there and not where it began',
+  async (program) => {
+    const { repo, requests } = await stage((request) =>
+      request.prompt.includes('Go on') ? inTurn({ run: 'touch made' })(request) : { say: 'Begun.' },
+    );
+    const other = join(repo.scratch, 'other');
+    await repo.git('worktree', 'add', '--detach', other);
+
+    const { launch, reader } = adapters[program];
+    async function ask(input, cwd, resume?) {
+      const call = { access: 'edit', model: models[program], args: [], cwd, folder: repo.scratch, resume };
+      const [file, ...args] = launch(call).argv;
+      const { stdout } = await repo.exec(file, args, { cwd, input, stdin: 'pipe', lines: true });
+      const transcript = emptyTranscript();
+      const { read } = reader(transcript, Date.now);
+      for (const line of stdout) read(JSON.parse(line));
+      return transcript.conversation;
+    }
+
+    await ask('Go on.', other, await ask('Begin.', repo.dir));
+    expect(requests.at(-1).earlier).toEqual(['Begun.']);
+    expect([repo.dir, other].map((folder) => existsSync(join(folder, 'made')))).toEqual([false, true]);
+  },
+);
