@@ -1,0 +1,142 @@
+import { listed } from '../warnings.js';
+import { type Box, type Boxes, openText } from './boxes.js';
+import { type Item, paragraphs, type Reading, type TaskList } from './format.js';
+import { linesOf, sectionsOf } from './markdown.js';
+import { folderOf, holds, nameOf, type Source } from './source.js';
+
+// The two ways in which check boxes become items: one for each outermost box, or one for each section.
+
+const slugOf = (text: string) =>
+  text
+    .toLowerCase()
+    .match(/[\p{L}\p{M}\p{N}]+/gu)
+    ?.slice(0, 5)
+    .join('-') ?? 'task';
+
+/** Ids in parentheses are remarks, which can name a task that runs alongside. */
+const statedNeeds = (text: string) =>
+  [...text.matchAll(/(?:\*\*Depends on:?\*\*:?|_Depends:)(.*)/gi)].flatMap(
+    ([, ids = '']) => ids.replace(/\([^()]*\)/g, '').match(/(?<![\w.])(?:T-?)?\d+(?:\.\d+)*[a-z]?/g) ?? [],
+  );
+
+const labelsOf = (boxes: Box[]) => boxes.flatMap(({ label }) => label ?? []);
+
+/** Work that may be no more than running something and looking at the result. */
+const asksNoChange = (title: string) =>
+  /^[\W\d]*((final )?(checkpoint|verif|validat)|confirm|ensure all|run |exit gate|pre-?flight)/i.test(title);
+
+export function outermost(box: Box, isWanted: (box: Box) => boolean = () => true): Box {
+  let found = box;
+  for (let outer = box.parent; outer; outer = outer.parent) if (isWanted(outer)) found = outer;
+  return found;
+}
+
+/** Each open box that `headOf` gives is an item, with all the boxes for which it gives that one. */
+export function itemsByBox(document: Boxes, headOf = (box: Box) => outermost(box, ({ isDone }) => !isDone)): Item[] {
+  const { boxes, owners, lines } = document;
+  const groups = new Map<Box, { members: Box[]; own: number[]; heading?: string }>();
+  const headings = new Map(document.headings.map((heading) => [heading.line, heading]));
+  let heading: string | undefined;
+  for (const [line, box] of owners.entries()) {
+    const here = headings.get(line);
+    if (here && !box) heading = here.depth > 1 ? here.text : undefined;
+    if (!box) continue;
+    const group = groups.get(headOf(box)) ?? { members: [], own: [], heading };
+    groups.set(headOf(box), group);
+    group.own.push(line);
+    if (box.line === line) group.members.push(box);
+  }
+
+  return boxes.flatMap((box) => {
+    const { members = [], own = [], heading } = groups.get(box) ?? {};
+    if (members.length === 0) return [];
+    const details = openText(
+      document,
+      own.filter((line) => line !== box.line),
+    );
+    const title = box.title.replace(/^(\(P\)|\[P\])\s+/, '') || details.split('\n', 1)[0] || box.text;
+    const within = box.parent?.title ?? (/^(tasks|to ?-?do)$/i.test(heading ?? '') ? undefined : heading);
+    const parts = members.filter((each) => each !== box);
+    const isSpent = parts.length > 0 && parts.every(({ isDone }) => isDone);
+    const isBare = own.every((line) => line === box.line || lines[line]?.trim() === '');
+    return {
+      id: box.label ?? slugOf(title),
+      title,
+      state: box.isDone ? 'done' : 'open',
+      needs: statedNeeds(details),
+      parts: labelsOf(parts),
+      allowEmpty: isSpent || box.isOptional || asksNoChange(title) || undefined,
+      prompt: paragraphs(
+        // A wrapped first line must stay in one piece.
+        isBare || /^(\W|\d+[.)])/.test(details) ? paragraphs(title, details) : `${title}\n${details}`,
+        isSpent && 'Its listed steps are finished. Do only what is still missing.',
+        box.isOptional && 'This work is optional.',
+        within && `This is part of: ${within}`,
+      ),
+    };
+  });
+}
+
+/** One item for each section that has boxes. `pattern` knows a section's heading, and captures its number. */
+export function itemsBySection(document: Boxes, pattern: RegExp, idOf: (number: string) => string): Item[] {
+  const depth = document.headings.reduce(
+    (least, each) => (pattern.test(each.text) ? Math.min(least, each.depth) : least),
+    7,
+  );
+  if (depth === 7) return itemsByBox(document);
+  const sections = sectionsOf(document, depth);
+  const top = { line: 0, end: sections[0]?.line ?? 0, heading: { text: 'First steps', end: 0 } };
+  return [top, ...sections].flatMap(({ heading, line, end }) => {
+    const boxes = linesOf({ line, end }).flatMap((at) => {
+      const box = document.owners[at];
+      return box?.line === at ? box : [];
+    });
+    if (boxes.length === 0) return [];
+    const open = boxes.filter(({ isDone }) => !isDone);
+    const text = openText(document, linesOf({ line: heading.end, end }));
+    const number = pattern.exec(heading.text)?.[1];
+    return {
+      id: number === undefined ? slugOf(heading.text) : idOf(number),
+      title: heading.text,
+      state: open.length > 0 ? 'open' : 'done',
+      needs: statedNeeds(text),
+      parts: labelsOf(boxes),
+      allowEmpty:
+        asksNoChange(heading.text) || open.every(({ label, title }) => !label || asksNoChange(title)) || undefined,
+      prompt: paragraphs(heading.text, text, open.length < boxes.length && 'Finished items are not listed.'),
+    };
+  });
+}
+
+/** A list of boxes as a whole. `documents` are the names of what its tool keeps beside it. */
+export function boxList(
+  source: Source,
+  document: Boxes,
+  items: Item[],
+  documents: string[],
+  reading: Reading,
+): TaskList {
+  const { files, path } = source;
+  const putOff = document.boxes.filter(({ isDone, text }) => !isDone && /\b(SKIPPED|DEFERRED)\b/.test(text));
+  if (putOff.length > 0) {
+    const names = putOff.map(({ label, line }) => label ?? `line ${line + 1}`);
+    reading.notice(`Kept, although marked as skipped or deferred: ${listed(names)}.`);
+  }
+  const beside = documents.map((name) => `${folderOf(path)}/${name}`).filter((each) => holds(files, each));
+  const headings = new Set(document.headings.flatMap(linesOf));
+  const hasProse = document.lines.some(
+    (text, line) => !document.owners[line] && !headings.has(line) && /\p{L}/u.test(text),
+  );
+  const background = [...beside, ...(hasProse ? [path] : [])].map((each) => files.shown(each));
+  const isOfFeature = documents.length > 0 && nameOf(path) === 'tasks.md' && folderOf(path) !== files.root;
+  return {
+    items,
+    isSequence: true,
+    finishedElsewhere: labelsOf(document.boxes.filter(({ isDone }) => isDone)),
+    name: isOfFeature ? nameOf(folderOf(path)) : undefined,
+    context:
+      background.length > 0
+        ? `For background, read ${background.join(', ')}. Do only your own task, and tick no box in the task list.`
+        : undefined,
+  };
+}

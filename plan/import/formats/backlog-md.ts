@@ -1,0 +1,75 @@
+import { parseDocument } from 'yaml';
+import { listed } from '../../warnings.js';
+import { type Format, type Item, paragraphs, type Reading, stateOf } from '../format.js';
+import { type Fields, fieldsByLine, frontmatterOf, hasKeys, hasTaskFile, taskFilesOf } from '../frontmatter.js';
+import { parseMarkdown, textWithout } from '../markdown.js';
+import { byNumber, folderOf, markdownIn, nameOf, type Source, textAt, unreadable } from '../source.js';
+
+/** YAML where it is valid, because the tool folds long titles. It also takes `@name`, which YAML does not. */
+function fieldsOf(head: string): Fields {
+  const { fields } = fieldsByLine(head);
+  const document = parseDocument(head.replace(/(?<=[:[,-] {0,3})@/g, ''), { schema: 'failsafe', logLevel: 'silent' });
+  const title: unknown = document.errors.length === 0 ? document.get('title') : undefined;
+  const isFolded = /^title:\s*(["'>|]|.*\n\s+\S)/m.test(head);
+  return typeof title === 'string' && isFolded ? fields.set('title', [title]) : fields;
+}
+
+/** A project may name its own statuses. If none is a word that we know for done, it is the last. */
+function ownDoneStatus({ files }: Source, home: string, { notice }: Reading): string | undefined {
+  const statuses = fieldsByLine(textAt(files, `${home}/config.yml`) ?? '').fields.get('statuses') ?? [];
+  if (statuses.length < 2 || statuses.some((status) => stateOf(status) === 'done')) return undefined;
+  notice(`The status "${statuses.at(-1)}" is taken to mean done, as it is the last in config.yml.`);
+  return statuses.at(-1);
+}
+
+export const backlogMd: Format = {
+  name: 'backlog-md',
+  recognises: (source) => hasTaskFile(source, (text) => hasKeys(text, 'id', 'title', 'status')),
+  read(source, reading) {
+    const { files, path } = source;
+    const home = /^(.*)\/tasks(?:\/|$)/.exec(path)?.[1] ?? folderOf(path);
+    const doneStatus = ownDoneStatus(source, home, reading);
+    const entries = taskFilesOf(source).flatMap((file) => {
+      const head = frontmatterOf(file.text)?.head;
+      if (head !== undefined) return { file, fields: fieldsOf(head) };
+      if (!/^readme/i.test(nameOf(file.path)))
+        reading.notice(`${files.shown(file.path)} has no frontmatter, and is not a task.`);
+      return [];
+    });
+    if (entries.length === 0) throw unreadable(source, 'it holds no task file with frontmatter');
+
+    const numberOf = (id = '') => id.replace(/^\D+/, '');
+    const children = new Map<string, string[]>();
+    for (const { fields } of entries) {
+      const [id = '', parent] = [fields.get('id')?.[0], fields.get('parent_task_id')?.[0]];
+      const key = numberOf(parent) || (/^(.+)\.\d+$/.exec(numberOf(id))?.[1] ?? '');
+      if (key) children.set(key, [...(children.get(key) ?? []), id]);
+    }
+
+    const items = entries.map(({ file, fields }): Item => {
+      const [namedId = '', ...namedTitle] = nameOf(file.path).replace(/\.md$/i, '').split(' - ');
+      const id = fields.get('id')?.[0] ?? namedId;
+      const title = fields.get('title')?.[0] ?? namedTitle.join(' - ');
+      const status = fields.get('status')?.[0];
+      const state = status !== undefined && status === doneStatus ? 'done' : stateOf(status);
+      if (state !== 'open') return { id, title, state, needs: [] };
+      const subtasks = children.get(numberOf(id));
+      if (subtasks)
+        reading.notice(`${id} has subtasks, which it does not wait for. Remove it if it only sums them up.`);
+      return {
+        ...{ id, title, state, needs: (fields.get('dependencies') ?? []).flatMap((each) => each.split(/,\s*/)) },
+        allowEmpty: subtasks && true,
+        prompt: paragraphs(
+          title,
+          textWithout(parseMarkdown(file), /^(final summary|comments)$/i),
+          subtasks && `Its subtasks (${listed(subtasks)}) are done apart from it. Do only what none of them covers.`,
+        ),
+      };
+    });
+    const past = ['completed', 'archive'].flatMap((name) => markdownIn(files, `${home}/${name}`, 2));
+    return {
+      items: items.toSorted((a, b) => byNumber(numberOf(a.id), numberOf(b.id))),
+      finishedElsewhere: past.flatMap((each) => /^[\p{L}_-]*\d+(\.\d+)*/u.exec(nameOf(each))?.[0] ?? []),
+    };
+  },
+};

@@ -1,0 +1,77 @@
+import { type Format, type Item, paragraphs, type Reading, stateOf } from '../format.js';
+import { fieldsByLine, frontmatterOf, hasKeys, hasTaskFile, taskFilesOf } from '../frontmatter.js';
+import { type Markdown, parseMarkdown, sectionsOf, textWithout } from '../markdown.js';
+import { fromBash } from '../shell.js';
+import { folderOf, nameOf, type Source, sourceAt, textAt, unreadable } from '../source.js';
+
+const isTask = (text: string | undefined) => hasKeys(text, 'id', 'wave');
+
+/** PLAN.md only describes the waves, and stands for the folder of tasks beside its own. */
+const tasksOf = (source: Source) =>
+  source.path.endsWith('/plan/PLAN.md') ? sourceAt(source.files, `${folderOf(folderOf(source.path))}/tasks`) : source;
+
+function checkOf(markdown: Markdown, id: string, { notice }: Reading): string[] {
+  const section = sectionsOf(markdown, 2).find(({ heading }) => /^verify$/i.test(heading.text));
+  const fences = markdown.verbatim.filter(
+    ({ kind, line }) => kind === 'code' && section && line > section.line && line < section.end,
+  );
+  const fence =
+    fences.find(({ language }) => language === 'bash') ?? fences.find(({ language }) => /^(|sh|shell)$/.test(language));
+  const script = fence?.text.trim();
+  if (!script) {
+    notice(`${id} has no script under "Verify", so it has no check of its own.`);
+    return [];
+  }
+  if (/\|\|\s*(true|:)$/.test(script)) notice(`The check of ${id} ends in "|| true", so it cannot fail.`);
+  else if (/^[^#\n].*[^\\&|\s]\n\s*[^#\s]/m.test(script) && !/\bset -\w*e|<</.test(script)) {
+    notice(`The check of ${id} has several lines and no "set -e", so the last alone may decide it.`);
+  }
+  return [fromBash(script)];
+}
+
+function itemOf(file: Source, head: string, reading: Reading): Item {
+  const { fields, repeated } = fieldsByLine(head);
+  if (repeated) throw unreadable(file, `"${repeated}" is given twice; keep one`);
+  const [id = nameOf(file.path).replace(/-.*|\.md$/, ''), title = '', status, written, repo] = [
+    'id',
+    'title',
+    'status',
+    'wave',
+    'repo',
+  ].map((key) => fields.get(key)?.[0]);
+  const state = stateOf(status);
+  if (state !== 'open') return { id, title, state, needs: [] };
+  // A repair is appended as a late wave, but the waves after the one that it repairs wait for it.
+  const wave = /-fix-wave-(\d+)-cycle-/.exec(nameOf(file.path))?.[1] ?? written;
+  if (wave !== undefined && !/^\d{1,6}$/.test(wave)) throw unreadable(file, `the wave "${wave}" is not a whole number`);
+  if (repo)
+    reading.notice(`${id} belongs to the repository "${repo}", but would run in this one. Move it to a plan there.`);
+  const markdown = parseMarkdown(file);
+  const text = textWithout(markdown, /^(log|verify)$/i);
+  return {
+    ...{ id, title, state, needs: fields.get('deps') ?? [], files: fields.get('files') },
+    wave: wave === undefined ? undefined : Number(wave),
+    verify: checkOf(markdown, id, reading),
+    prompt: paragraphs(title, text.startsWith(`# ${id}`) ? text.replace(/.*/, '') : text),
+  };
+}
+
+export const gsdPath: Format = {
+  name: 'gsd-path',
+  recognises: (source) => hasTaskFile(tasksOf(source), isTask),
+  read(named, reading) {
+    const source = tasksOf(named);
+    const items = taskFilesOf(source).flatMap((file) => {
+      const head = frontmatterOf(file.text)?.head;
+      if (head !== undefined) return itemOf(file, head, reading);
+      reading.notice(`${file.files.shown(file.path)} has no frontmatter, and is not a task.`);
+      return [];
+    });
+    if (items.length === 0) throw unreadable(source, 'it holds no task file with frontmatter');
+    const plan = textAt(source.files, `${folderOf(source.path)}/plan/PLAN.md`) ?? '';
+    const [, quoted, bare] = /^[-* ]*Project verify:[* ]*(?:`(.+)`|([^`<\s].*))/m.exec(plan) ?? [];
+    const check = (quoted ?? bare)?.trim();
+    // It judges the finished milestone, and need not pass before that.
+    return { items, verify: check ? [{ run: fromBash(check), at: 'end' }] : [], baseMayFail: true };
+  },
+};

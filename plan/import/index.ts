@@ -1,0 +1,61 @@
+import { limits } from '../limits.js';
+import { nearest } from '../nearest.js';
+import { Refusal } from '../refusal.js';
+import { assemble } from './assemble.js';
+import type { Format, ImportedPlan } from './format.js';
+import { backlogMd } from './formats/backlog-md.js';
+import { checklist } from './formats/checklist.js';
+import { devlyn } from './formats/devlyn.js';
+import { forge } from './formats/forge.js';
+import { gsdPath } from './formats/gsd-path.js';
+import { kiro } from './formats/kiro.js';
+import { openSpec } from './formats/openspec.js';
+import { ralph } from './formats/ralph.js';
+import { specKit } from './formats/spec-kit.js';
+import { taskMaster } from './formats/task-master.js';
+import { type Source, unreadable } from './source.js';
+
+/** The first that recognises a source reads it, so the most particular come first. */
+export const formats = [ralph, taskMaster, devlyn, gsdPath, backlogMd, forge, specKit, openSpec, kiro, checklist];
+
+export const formatNames = formats.map(({ name }) => name).toSorted();
+
+export const formatOf = (source: Source) => formats.find((format) => format.recognises(source));
+
+export function formatNamed(name: string): Format {
+  const bare = (text: string) => text.toLowerCase().replace(/[^a-z]/g, '');
+  const others: Record<string, Format> = { markdown: checklist, md: checklist, backlog: backlogMd, devlyncli: devlyn };
+  const format =
+    formats.find((each) => bare(each.name) === bare(name)) ?? new Map(Object.entries(others)).get(bare(name));
+  if (format) return format;
+  const message = `There is no format "${name}"; did you mean "${nearest(name, formatNames)}"?`;
+  throw new Refusal('usage', message, `The formats are ${formatNames.join(', ')}.`);
+}
+
+export interface Conversion {
+  plan: ImportedPlan;
+  /** A name for its run, if the file's own would not do. */
+  name: string | undefined;
+  /** How many items were left out as finished. */
+  finished: number;
+  /** What could not be carried over as it stood. */
+  notices: string[];
+}
+
+export function convert(source: Source, format: Format, tag?: string): Conversion {
+  const notices = new Set<string>();
+  const reading = { tag, notice: (text: string) => void notices.add(text) };
+  const list = format.read(source, reading);
+  const { items, name, context, verify, baseMayFail } = list;
+  if (items.length > limits.tasks) {
+    throw unreadable(source, `${items.length} tasks are more than the limit of ${limits.tasks}`);
+  }
+  const tasks = assemble(list, reading);
+  if (tasks.length === 0) notices.add('No item is left to do.');
+  return {
+    plan: { ...(context && { context }), ...(verify?.length && { verify, baseMayFail }), tasks },
+    name,
+    finished: items.filter(({ state }) => state === 'done').length,
+    notices: [...notices],
+  };
+}

@@ -1,0 +1,112 @@
+import type { Nodes } from 'mdast';
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { limits } from '../limits.js';
+import { frontmatterOf } from './frontmatter.js';
+import { type Source, unreadable } from './source.js';
+
+/** Lines are counted from 0, and an end is the line after the last. */
+export interface Span {
+  line: number;
+  end: number;
+}
+
+export interface Heading extends Span {
+  depth: number;
+  text: string;
+}
+
+export interface Verbatim extends Span {
+  kind: 'code' | 'comment';
+  language: string;
+  text: string;
+  isClosed: boolean;
+}
+
+/** The blocks of a Markdown file. Text is taken from `lines`, so that it stays as its author wrote it. */
+export interface Markdown {
+  lines: string[];
+  headings: Heading[];
+  verbatim: Verbatim[];
+  /** Where the list item that starts on a line ends. */
+  itemEnds: Map<number, number>;
+}
+
+// Only blocks matter here, and some inline constructs take quadratic time. People indent lists by any amount, so
+// indentation alone must not make code.
+const unwanted = [
+  ...['attention', 'autolink', 'characterEscape', 'characterReference', 'codeText', 'hardBreakEscape', 'htmlText'],
+  ...['labelStartImage', 'labelStartLink', 'labelEnd', 'definition', 'codeIndented'],
+];
+const options = { extensions: [{ disable: { null: unwanted } }] };
+
+/** The parser's time and memory grow faster than its input does. */
+export const markdownLimits = { characters: 1024 * 1024, lines: 20_000 };
+
+function requireModest(source: Source, lines: string[]): void {
+  if ((source.text?.length ?? 0) > markdownLimits.characters || lines.length > markdownLimits.lines) {
+    throw unreadable(source, `longer than the limit on Markdown of 1 MB and ${markdownLimits.lines} lines; split it`);
+  }
+  const tooDeep = new RegExp(`^(?:[ \\t]*(?:>|(?:[-*+]|\\d+[.)])[ \\t])){${limits.nesting + 1}}`);
+  const indents: number[] = [];
+  for (const [index, line] of lines.entries()) {
+    const indent = /^\s*(?=[-*+]\s|\d+[.)]\s)/.exec(line)?.[0].length;
+    if (indent !== undefined) {
+      while ((indents.at(-1) ?? -1) >= indent) indents.pop();
+      indents.push(indent);
+    }
+    if (indents.length > limits.nesting || tooDeep.test(line)) {
+      throw unreadable(source, `nested deeper than the limit of ${limits.nesting}`, index + 1);
+    }
+  }
+}
+
+export function parseMarkdown(source: Source): Markdown {
+  const { body = source.text ?? '' } = frontmatterOf(source.text) ?? {};
+  const lines = body.split('\n');
+  requireModest(source, lines);
+  const markdown: Markdown = { lines, headings: [], verbatim: [], itemEnds: new Map() };
+
+  function visit(node: Nodes): void {
+    const { start, end } = node.position ?? {};
+    if (!start || !end) return;
+    const span = { line: start.line - 1, end: end.line };
+    const written = () => body.slice(start.offset, end.offset);
+    if (node.type === 'heading') {
+      const text = node.children.map((child) => ('value' in child ? child.value : ' ')).join('');
+      markdown.headings.push({ ...span, depth: node.depth, text: text.replace(/\s+/g, ' ').trim() });
+    } else if (node.type === 'code') {
+      const isClosed = span.end - span.line > 1 && /^[\s>]*(```|~~~)/.test(lines[span.end - 1] ?? '');
+      markdown.verbatim.push({ ...span, kind: 'code', language: node.lang ?? '', text: node.value, isClosed });
+    } else if (node.type === 'html' && written().trimStart().startsWith('<!--')) {
+      const isClosed = node.value.includes('-->');
+      markdown.verbatim.push({ ...span, kind: 'comment', language: '', text: node.value, isClosed });
+    } else if (node.type === 'listItem') markdown.itemEnds.set(span.line, span.end);
+    if ('children' in node) for (const child of node.children) visit(child);
+  }
+  visit(fromMarkdown(body, options));
+  return markdown;
+}
+
+export const linesOf = ({ line, end }: Span) => Array.from({ length: end - line }, (_, index) => line + index);
+
+/** Each heading down to this depth, with all that follows it up to the next. */
+export function sectionsOf({ headings, lines }: Markdown, depth: number): Array<Span & { heading: Heading }> {
+  const cuts = headings.filter((heading) => heading.depth <= depth);
+  return cuts.map((heading, index) => ({ heading, line: heading.line, end: cuts[index + 1]?.line ?? lines.length }));
+}
+
+/** Lines as text, with no run of blank ones. */
+export const joined = (lines: string[]) =>
+  lines
+    .map((line) => line.trimEnd())
+    .join('\n')
+    .replace(/\n{3,}/g, '\n\n')
+    .trim();
+
+/** A document without its comments, and without the sections whose headings match. */
+export function textWithout(markdown: Markdown, unwantedHeading: RegExp): string {
+  const sections = sectionsOf(markdown, 2).filter(({ heading }) => unwantedHeading.test(heading.text));
+  const comments = markdown.verbatim.filter(({ kind, text }) => kind === 'comment' && text.trimEnd().endsWith('-->'));
+  const hidden = new Set([...sections, ...comments].flatMap(linesOf));
+  return joined(markdown.lines.filter((_, line) => !hidden.has(line)));
+}

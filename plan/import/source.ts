@@ -1,0 +1,61 @@
+import { Refusal } from '../refusal.js';
+
+/** All that a reader may know of the disk. Paths are absolute. */
+export interface Files {
+  /** A file's text, or undefined if there is no such file. */
+  read(path: string): string | undefined;
+  /** The names in a folder. A folder's name ends in a slash. */
+  list(folder: string): string[];
+  /** A path as people and agents should see it: from the repository's root, if it is inside. */
+  shown(path: string): string;
+  /** The repository's root. */
+  root: string;
+}
+
+/** A file or a folder that may be a task list. A folder has no text. */
+export interface Source {
+  path: string;
+  text: string | undefined;
+  files: Files;
+}
+
+export const folderOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf('/')));
+export const nameOf = (path: string) => path.slice(path.lastIndexOf('/') + 1);
+
+/** Readers see one kind of line end, and one spelling of each accent. */
+export function sourceAt(files: Files, path: string): Source {
+  const text = files
+    .read(path)
+    ?.replace(/\r\n?/g, '\n')
+    .replace(/[^\P{Cc}\n\t]|\ufeff/gu, '')
+    .normalize();
+  return { path, text, files };
+}
+
+export const textAt = (files: Files, path: string) => sourceAt(files, path).text;
+
+export const holds = (files: Files, path: string) =>
+  files.list(folderOf(path)).some((name) => name.replace(/\/$/, '') === nameOf(path));
+
+export const byNumber = new Intl.Collator('en', { numeric: true }).compare;
+
+/** The Markdown files in a folder, and in those below it to some depth. */
+export function markdownIn(files: Files, folder: string, depth = 0): string[] {
+  return files
+    .list(folder)
+    .toSorted(byNumber)
+    .flatMap((name) => {
+      if (!name.endsWith('/')) return /^[^.].*\.md$/i.test(name) ? `${folder}/${name}` : [];
+      return depth > 0 ? markdownIn(files, `${folder}/${name.slice(0, -1)}`, depth - 1) : [];
+    });
+}
+
+export function unreadable({ files, path }: Source, message: string, line?: number): Refusal {
+  const file = files.shown(path);
+  return new Refusal(
+    'plan',
+    `${file}${line ? `:${line}` : ''}: ${message}`,
+    'Nothing was changed. Correct the task list, then try again.',
+    [{ file, line, message }],
+  );
+}
