@@ -23,7 +23,11 @@ export async function inspect(site: Site, { key, work, nested, waived }: InputOf
     ['markers', lines.markers],
     [
       'nested',
-      nested.map((file) => ({ title: `${file} is a repository of its own, so the work in it cannot land`, file })),
+      nested.map((file) => ({
+        title: `${file} is a repository of its own, so the work in it cannot land`,
+        evidence: `Undo the changes in a submodule. To land the files of a new repository, delete ${file}/.git.`,
+        file,
+      })),
     ],
     ['scope', findOutOfScope(site, task, change.files)],
     ['tests', task.allowTestChanges ? [] : await findWeakenedTests(change)],

@@ -11,24 +11,30 @@ const refuse = (message: string, remedy: string) => new Refusal('environment', m
 
 /** Refuses, before any work, what would otherwise fail after an agent has been paid. */
 export async function preflight(site: Site, isNew: boolean): Promise<void> {
-  const { git, reader } = site;
-  const [{ major, minor }, hasIdentity] = await Promise.all([
-    reader.version(),
-    Promise.all(['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'].map((name) => git.isTrue(['var', name], { allow: [128] }))),
-  ]);
-  if (major === 2 ? minor < 38 : major < 2)
-    throw refuse(`git ${major}.${minor} is too old.`, 'Install git 2.38 or later.');
-  if (hasIdentity.includes(false)) {
-    throw refuse(
-      'git has no user.name and user.email to make commits with.',
-      'Set them: git config --global user.name "<name>" && git config --global user.email "<address>"',
-    );
-  }
+  await requireGit(site);
+  await requireIdentity(site);
   if (isNew) await Promise.all([requireBranchName(site), requireLfs(site)]);
   if (await site.signsCommits()) await requireSigning(site);
 }
 
-async function requireBranchName(site: Site): Promise<void> {
+/** Gives git's version. */
+export async function requireGit({ reader }: Site): Promise<string> {
+  const { major, minor, patch } = await reader.version();
+  if (major === 2 ? minor < 38 : major < 2)
+    throw refuse(`git ${major}.${minor} is too old.`, 'Install git 2.38 or later.');
+  return `${major}.${minor}.${patch}`;
+}
+
+export async function requireIdentity({ git }: Site): Promise<void> {
+  const names = ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'];
+  if ((await Promise.all(names.map((name) => git.isTrue(['var', name], { allow: [128] })))).every(Boolean)) return;
+  throw refuse(
+    'git has no user.name and user.email to make commits with.',
+    'Set them: git config --global user.name "<name>" && git config --global user.email "<address>"',
+  );
+}
+
+export async function requireBranchName(site: Site): Promise<void> {
   const branch = branchOf(site.plan);
   if (branch.startsWith('-') || branch === 'HEAD' || !(await site.git.isTrue(['check-ref-format', branchRef(site)]))) {
     throw refuse(`"${branch}" cannot be the name of a branch.`, 'Correct "branch" in the plan.');
@@ -46,7 +52,7 @@ async function requireBranchName(site: Site): Promise<void> {
 }
 
 /** Without its filter, executors would see pointers, and whole files would be committed in their place. */
-async function requireLfs({ git }: Site): Promise<void> {
+export async function requireLfs({ git }: Site): Promise<void> {
   const [file] = await git.fields(['ls-files', '-z', '--', ':(attr:filter=lfs)']);
   if (file === undefined) return;
   const hasFilter = await git.isTrue(['config', '--get-regexp', '^filter\\.lfs\\.(process|clean)$']);
@@ -54,7 +60,7 @@ async function requireLfs({ git }: Site): Promise<void> {
   throw refuse(`${file} is stored with Git LFS, which is not set up here.`, 'Install git-lfs, then: git lfs install');
 }
 
-async function requireSigning({ git }: Site): Promise<void> {
+export async function requireSigning({ git }: Site): Promise<void> {
   // The trial commit goes elsewhere, so that a preview leaves the repository as it was.
   const env = { GIT_OBJECT_DIRECTORY: mkdtempSync(join(tmpdir(), 'ashore-')) };
   try {

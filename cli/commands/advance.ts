@@ -37,9 +37,10 @@ const worktreeWords = {
   create: 'in a clean worktree',
 };
 
-function previewView({ name, branch, actions, tasks }: Preview): string {
+function previewView({ name, branch, actions, tasks, archives }: Preview): string {
   const width = actions.reduce((most, { task }) => Math.max(most, task.length), 0);
   return [
+    ...(archives ? ['The stored run would be archived first, with its branch under ashore-archive/.'] : []),
     actions.length > 0
       ? `A run of ${name} would land on ${oneLine(branch)}, in this order:`
       : `${name} has no task that could run.`,

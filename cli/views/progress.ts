@@ -26,7 +26,7 @@ function frameOf({ tasks, waves, path, usage }: Status, columns: number, rows: n
     ...tasks.filter(({ state }) => state === 'blocked'),
   ];
   const shown = busy.slice(0, Math.max(1, rows - 4));
-  const width = Math.min(24, Math.max(0, ...shown.map(({ id }) => id.length)));
+  const width = Math.min(24, Math.ceil(columns / 4), Math.max(0, ...shown.map(({ id }) => id.length)));
   const lines = shown.map((task) => {
     const spent = Math.max(0, Date.now() - Date.parse(task.since ?? ''));
     const time = task.state === 'blocked' ? '' : prettyMs(spent, { colonNotation: true, secondsDecimalDigits: 0 });

@@ -60,8 +60,12 @@ export class Clearing {
   /** A wait with an end keeps the engine going. One that needs a person lets the run come to rest. */
   async await(choice: Choice, signal: AbortSignal): Promise<undefined> {
     const { engine } = this;
+    let awaited: string | undefined;
     for (let clearance = this.clear(choice); clearance.kind === 'wait'; clearance = this.clear(choice)) {
-      const { until } = clearance.holdUp;
+      const { kind, until } = clearance.holdUp;
+      // Held up by something else now, the machine must ask again, or it would go on showing the old reason.
+      if (kind !== (awaited ?? kind)) break;
+      awaited = kind;
       if (until === undefined) await engine.untilChanged(signal);
       else await engine.activity.during(() => engine.gate.pause(until, signal, engine.changed.signal));
       if (signal.aborted || engine.gate.isHurried) return new Promise(() => {});

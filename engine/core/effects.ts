@@ -1,6 +1,7 @@
 import { type AnyActorLogic, type AnyEventObject, fromCallback, fromPromise } from 'xstate';
 import { type Effects, type InputOf, type OutputOf, present, type Wants } from '../../machines/effects.js';
 import { executionOf } from '../../machines/execution.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { Engine } from './engine.js';
 import type { State } from './family.js';
 import { attribute, gather, read, readingsOf } from './review-effects.js';
@@ -23,7 +24,16 @@ function implement(engine: Engine): Implementations {
   const outside =
     <Input extends { key: string }, Output>(perform: (input: Input) => Promise<Output>) =>
     (input: Input, signal: AbortSignal) =>
-      gate.pass(input, signal, () => perform(input));
+      gate.pass(input, signal, () => perform(input).catch((error) => abandon(input.key, error)));
+
+  /** An effect may throw while its job runs, and its machine would then go on to use that job's worktree. */
+  async function abandon(key: string, error: unknown): Promise<never> {
+    if (!gate.signal.aborted && !(error instanceof Refusal)) {
+      const halt = { kind: 'stop', by: 'the engine', why: messageOf(error) } as const;
+      await world.stopJobs(key, halt).catch((failure) => gate.fail(failure));
+    }
+    throw error;
+  }
 
   const execute = (input: InputOf<'execute'>) => clearing.attend(input, world.execute(input));
 
