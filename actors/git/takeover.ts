@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ifThere } from '../files.js';
+import { ifThere, namesIn } from '../files.js';
 import { allProcesses, endProcesses } from '../jobs/processes.js';
 import type { Site } from '../site.js';
 import { branchRef } from './branch.js';
@@ -24,6 +24,12 @@ export async function takeOver(site: Site): Promise<void> {
     const isOurs = path ? path.startsWith(`${site.worktrees}/`) : /^(work|check)-\d+$/.test(basename(gitDir));
     if (isOurs && existsSync(join(gitDir, 'locked')) && !existsSync(join(gitDir, 'index')))
       rmSync(gitDir, { recursive: true });
+  }
+
+  // A worktree that was given a new record looks sound before its stand-in is gone, so nothing else comes back to that.
+  for (const name of namesIn(site.worktrees)) {
+    const path = join(site.worktrees, name);
+    if (name.endsWith('.link') && ifThere(() => readdirSync(path))?.length === 0) rmSync(path, { recursive: true });
   }
 
   // The branch's lock could be a person's, but their git holds it for a moment only.
