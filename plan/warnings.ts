@@ -14,6 +14,7 @@ export function warningsOf(plan: Plan): string[] {
   const unchecked = plan.verify.length > 0 ? [] : plan.tasks.filter((task) => task.verify.length === 0);
   const agentless = tasksWithoutAgent(plan);
   return [
+    ...(plan.tasks.length === 0 ? ['The plan has no tasks. Write some, or: ashore draft "<goal>"'] : []),
     ...(agentless.length > 0 ? [`No agent is named for ${listed(agentless)}. Set "agent" before you run it.`] : []),
     ...(unchecked.length > 0 ? [`Nothing checks ${listed(unchecked.map(({ id }) => id))}. Add a "verify".`] : []),
   ];

@@ -1,36 +1,45 @@
+import { type Survey, surveyPlan } from '../../engine/onboarding/survey.js';
 import { readPlan } from '../../engine/plan.js';
-import { stagesOf } from '../../plan/graph.js';
 import { asWritten, branchOf, type Plan } from '../../plan/plan.js';
-import { listed, warningsOf } from '../../plan/warnings.js';
-import { withBarriers } from '../../plan/waves.js';
+import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
 import { colors, counted, oneLine } from '../text.js';
 
-function planView(plan: Plan): string {
+function chainView(ids: string[]): string {
+  const shown = ids.length > 20 ? [...ids.slice(0, 10), `… ${ids.length - 15} more …`, ...ids.slice(-5)] : ids;
+  return `Critical path, ${counted(ids.length, 'task')} long: ${shown.join(' → ')}`;
+}
+
+function planView(plan: Plan, { stages, criticalPath }: Survey): string {
   const tasks = new Map(plan.tasks.map((task) => [task.id, task]));
   const width = plan.tasks.reduce((most, { id }) => Math.max(most, Math.min(id.length, 30)), 0);
-  const rows = stagesOf(withBarriers(plan.tasks))
-    .map((stage) => stage.filter((id) => tasks.has(id)))
-    .filter((stage) => stage.length > 0)
-    .flatMap((stage, index) =>
-      stage.flatMap((id, position) => {
-        const task = tasks.get(id);
-        if (!task) return [];
-        const what = task.title === id ? (task.run ?? '') : task.title;
-        const facts = [
-          task.run === undefined && (task.agent ?? 'no agent'),
-          task.needs.length > 0 && `needs ${listed(task.needs)}`,
-        ].filter(Boolean);
-        const stageNumber = String(position === 0 ? index + 1 : '').padStart(3);
-        return `${stageNumber}  ${id.padEnd(width)}  ${oneLine(what).slice(0, 80)}${facts.length > 0 ? colors.dim(`  (${oneLine(facts.join('; '))})`) : ''}`;
-      }),
-    );
-  const heading = `${colors.bold(plan.name)}: ${counted(plan.tasks.length, 'task')} to land on ${oneLine(branchOf(plan))}, ${plan.jobs} at a time. Tasks of one stage can run at once.`;
-  return [heading, ...rows].join('\n');
+  const rows = stages.flatMap((stage, index) =>
+    stage.flatMap(({ id, holdsUp, isExact }, position) => {
+      const task = tasks.get(id);
+      if (!task) return [];
+      const what = task.title === id ? (task.run ?? '') : task.title;
+      const facts = [
+        task.run === undefined && (task.agent ?? 'no agent'),
+        task.wave !== undefined && `wave ${task.wave}`,
+        task.needs.length > 0 && `needs ${listed(task.needs)}`,
+        holdsUp > 0 && `holds up ${isExact ? '' : 'at least '}${holdsUp}`,
+      ].filter(Boolean);
+      const stageNumber = String(position === 0 ? index + 1 : '').padStart(3);
+      const aside = facts.length > 0 ? colors.dim(`  (${oneLine(facts.join('; '))})`) : '';
+      return `${stageNumber}  ${id.padEnd(width)}  ${oneLine(what).slice(0, 80)}${aside}`;
+    }),
+  );
+  const widest = stages.reduce((most, stage) => Math.max(most, stage.length), 0);
+  const heading = `${colors.bold(plan.name)}: ${counted(plan.tasks.length, 'task')} to land on ${oneLine(branchOf(plan))}, ${plan.jobs} at a time.`;
+  if (rows.length === 0) return heading;
+  const together =
+    widest > 1 ? `Tasks of one stage can run at once, and the widest has ${widest}.` : 'Each waits for the one before.';
+  return [`${heading} ${together}`, ...rows, ...(criticalPath.length > 1 ? [chainView(criticalPath)] : [])].join('\n');
 }
 
 export async function plan(context: Context): Promise<void> {
   const read = await readPlan(context);
-  context.answer(asWritten(read), () => planView(read));
-  for (const warning of warningsOf(read)) process.stderr.write(`! ${warning}\n`);
+  const survey = await surveyPlan(read, context);
+  context.answer(context.json && asWritten(read), () => planView(read, survey));
+  for (const warning of survey.warnings) process.stderr.write(`! ${context.runnable(oneLine(warning))}\n`);
 }

@@ -1,0 +1,37 @@
+import { messageOf, Refusal } from '../../plan/refusal.js';
+
+export type Topic =
+  | 'plan'
+  | 'git'
+  | 'identity'
+  | 'signing'
+  | 'branch'
+  | 'hooks'
+  | 'worktree'
+  | 'files'
+  | 'setup'
+  | 'check'
+  | 'disk'
+  | 'agent'
+  | 'billing';
+
+/** One thing that `doctor` tried. A `failure` would stop a run, and a `warning` would not. */
+export type Observation = { topic: Topic; message: string } & (
+  | { level: 'ok' }
+  | { level: 'warning' | 'failure'; remedy: string; evidence?: string }
+);
+
+export const fine = (topic: Topic, message: string): Observation => ({ topic, level: 'ok', message });
+
+export const warning = (topic: Topic, message: string, remedy: string, evidence?: string): Observation => ({
+  ...{ topic, level: 'warning' },
+  ...{ message, remedy, evidence },
+});
+
+export const failure = (topic: Topic, message: string, remedy: string, evidence?: string): Observation => ({
+  ...{ topic, level: 'failure' },
+  ...{ message, remedy, evidence },
+});
+
+export const failureFrom = (topic: Topic, error: unknown, remedy = 'Remove the cause, then: ashore doctor') =>
+  failure(topic, messageOf(error), error instanceof Refusal ? error.remedy : remedy);

@@ -1,0 +1,37 @@
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, extname } from 'node:path';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import { codeOf, ifThere, replaceFile } from '../files.js';
+
+/** Refuses, before any work, a path that a new plan may not or cannot be written to. */
+export function requireWritable(path: string, shownAs: string, force: boolean, remedy: string): void {
+  if (!force && ifThere(() => lstatSync(path)))
+    throw new Refusal('usage', `${shownAs} exists, and was left as it is.`, remedy);
+  let folder = dirname(path);
+  while (!existsSync(folder)) folder = dirname(folder);
+  try {
+    if (ifThere(() => statSync(path))?.isDirectory()) throw new Error('it is a folder');
+    accessSync(`${folder}/`, constants.W_OK);
+  } catch (error) {
+    throw new Refusal('usage', `${shownAs} cannot be written (${messageOf(error)}).`, 'Name another file.');
+  }
+}
+
+/** Writes a plan, and gives its path. Without `force`, a file that is there stays, and the plan takes a number. */
+export function writePlan(path: string, text: string, force = false): string {
+  mkdirSync(dirname(path), { recursive: true });
+  if (force) {
+    replaceFile(path, text);
+    return path;
+  }
+  const ending = extname(path);
+  for (let number = 1; ; number++) {
+    const free = number === 1 ? path : `${path.slice(0, path.length - ending.length)}-${number}${ending}`;
+    try {
+      writeFileSync(free, text, { flag: 'wx' });
+      return free;
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST') throw error;
+    }
+  }
+}

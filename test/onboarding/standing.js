@@ -1,0 +1,34 @@
+import { chmodSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+
+const tools = ['sh', 'git', 'cat', 'sleep', 'cp', 'ls', 'grep', 'touch', 'env', 'ssh-keygen'];
+
+/** Makes the PATH a scratch folder with these scripts and a few tools, so that no real agent can be found. */
+export function onlyOnPath(repo, scripts = {}) {
+  const bin = join(repo.scratch, 'only');
+  mkdirSync(bin);
+  for (const tool of tools) {
+    const real = process.env.PATH.split(delimiter)
+      .map((folder) => join(folder, tool))
+      .find(existsSync);
+    if (real) symlinkSync(real, join(bin, tool));
+  }
+  for (const [name, script] of Object.entries(scripts)) {
+    writeFileSync(join(bin, name), `#!/bin/sh\n${script}\n`);
+    chmodSync(join(bin, name), 0o755);
+  }
+  repo.env.PATH = bin;
+}
+
+/** All that a throwaway worktree could leave behind. */
+export async function leftoversIn(repo) {
+  const home = join(repo.scratch, 'state/ashore');
+  return {
+    refs: await repo.git('for-each-ref', '--format=%(refname)'),
+    worktrees: (await repo.git('worktree', 'list')).split('\n').length,
+    hasRun: existsSync(join(repo.dir, '.git/ashore')),
+    state: readdirSync(home).flatMap((name) => readdirSync(join(home, name))),
+  };
+}
+
+export const nothingLeft = { refs: 'refs/heads/main', worktrees: 1, hasRun: false, state: [] };
