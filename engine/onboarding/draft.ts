@@ -43,8 +43,7 @@ export type Draft = {
   agent: string;
   calls: number;
   usage: Usage;
-} & /** `replaces`: the plan that the file is meant to be moved over. */
-(
+} /** `replaces`: the plan that the file is meant to be moved over. */ & (
   | { ok: true; file: string; tasks: string[]; replaces?: string }
   /** `file` holds the last proposal, which was paid for although it has errors. */
   | { ok: false; file?: string; message: string; remedy: string }
