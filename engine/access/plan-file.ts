@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { ifThere } from '../../actors/files.js';
+import type { PlanDocument } from '../../plan/document.js';
 import { limits } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
@@ -21,22 +22,88 @@ export function readText(path: string, shownAs: string, limit: number): string {
 }
 
 /** A plan as a file's text, or as an object. `path` is where a `promptFile` is looked for. */
-export type PlanSource = { path: string; shownAs: string; text: string } | { folder: string; data: object };
+export type PlanSource =
+  { path: string; shownAs: string; text: string } | { folder: string; data: object; name?: string };
+
+export interface PlanOptions {
+  /** In place of the plan's default agent. */
+  agent?: string;
+  /** Hears what could not be carried over, when the plan is another tool's task list. */
+  notice?(text: string): void;
+}
+
+function stemOf(path: string): string {
+  const stem = basename(path, extname(path));
+  return stem === 'ashore' ? 'work' : asName(stem);
+}
+
+const asName = (text: string) => text.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-').replace(/^[.-]+|-+$/g, '');
+
+function withAgent(document: PlanDocument, agent: string | undefined): PlanDocument {
+  const { data } = document;
+  if (agent === undefined || typeof data !== 'object' || Array.isArray(data)) return document;
+  return {
+    ...document,
+    data: { ...data, agent },
+    lineOf: (path) => (path[0] === 'agent' ? undefined : document.lineOf(path)),
+  };
+}
 
 /** zod and yaml take longer to load than `status` takes to run, so they are loaded only here. */
-export async function parseSource(source: PlanSource): Promise<Plan> {
+export async function parseSource(source: PlanSource, { agent }: PlanOptions = {}): Promise<Plan> {
   const { parsePlan } = await import('../../plan/parse.js');
   const folder = 'path' in source ? dirname(source.path) : source.folder;
   const readPrompt = (file: string) => readText(resolve(folder, file), file, limits.promptBytes);
-  if ('data' in source)
-    return parsePlan({ data: source.data, lineOf: () => undefined }, { defaultName: 'work', readPrompt });
+  if ('data' in source) {
+    const document = { data: source.data, lineOf: () => undefined };
+    return parsePlan(withAgent(document, agent), { defaultName: source.name ?? 'work', readPrompt });
+  }
 
   const { parsePlanText } = await import('../../plan/document.js');
-  const stem = basename(source.path, extname(source.path))
-    .replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-')
-    .replace(/^[.-]+|-+$/g, '');
-  return parsePlan(parsePlanText(source.text, source.shownAs), {
-    defaultName: stem === 'ashore' ? 'work' : stem,
-    readPrompt,
-  });
+  const document = parsePlanText(source.text, source.shownAs);
+  return parsePlan(withAgent(document, agent), { defaultName: stemOf(source.path), readPrompt });
+}
+
+/** Whether a file is some other tool's, told without loading the readers. */
+function isTaskList(path: string, text: string): boolean {
+  const hasKey = (...keys: string[]) => new RegExp(`(?<!\\\\)"(${keys.join('|')})"\\s*:`).test(text);
+  if (/\.(md|markdown|tsv)$/i.test(path)) return true;
+  if (/\.ya?ml$/i.test(path) || basename(path) === 'ashore.json') return false;
+  if (!/^\s*\{/.test(text)) return /^[ \t]*\S+ \[[ xX]\] /m.test(text) && !/^tasks:/m.test(text);
+  const hasTheirs = hasKey('dependencies', 'subtasks', 'testStrategy', 'details', 'status');
+  return hasKey('userStories') || (hasTheirs && (hasKey('dependencies') || !hasKey('prompt', 'promptFile', 'run')));
+}
+
+export interface PlanFile {
+  /** For a folder that holds a task list, the list's own path. */
+  path: string;
+  /** Changes whenever the plan does, but for a `promptFile`. */
+  text: string;
+  parse(): Promise<Plan>;
+}
+
+/** Opens a plan, or a task list that stands for one. */
+export async function openPlanFile(
+  path: string,
+  shownAs: string,
+  root: string,
+  options: PlanOptions,
+): Promise<PlanFile> {
+  const isFolder = ifThere(() => statSync(path))?.isDirectory();
+  const text = isFolder ? '' : readText(path, shownAs, limits.planBytes);
+  if (!isFolder && !isTaskList(path, text))
+    return { path, text, parse: () => parseSource({ path, shownAs, text }, options) };
+
+  const list = (await import('../import.js')).readTaskList(root, path);
+  for (const notice of list.notices) options.notice?.(notice);
+  // A task list has no key with which to correct its name.
+  const name =
+    asName(list.name ?? stemOf(list.path))
+      .slice(0, 60)
+      .replace(/\.(?=\.|$|lock$)/g, '-') || 'tasks';
+  return {
+    path: list.path,
+    text: JSON.stringify([name, list.plan]),
+    parse: () => parseSource({ folder: root, data: list.plan, name }, options),
+  };
 }

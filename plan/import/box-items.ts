@@ -31,8 +31,14 @@ export function outermost(box: Box, isWanted: (box: Box) => boolean = () => true
   return found;
 }
 
-/** Each open box that `headOf` gives is an item, with all the boxes for which it gives that one. */
-export function itemsByBox(document: Boxes, headOf = (box: Box) => outermost(box, ({ isDone }) => !isDone)): Item[] {
+/** An open box under a finished one stands by itself. */
+function usualHead(box: Box): Box {
+  const head = outermost(box, ({ isDone }) => !isDone);
+  return head.isDone ? outermost(box) : head;
+}
+
+/** Each box that `headOf` gives is an item, with all the boxes for which it gives that one. */
+export function itemsByBox(document: Boxes, headOf = usualHead): Item[] {
   const { boxes, owners, lines } = document;
   const groups = new Map<Box, { members: Box[]; own: number[]; heading?: string }>();
   const headings = new Map(document.headings.map((heading) => [heading.line, heading]));

@@ -1,6 +1,6 @@
 import { listed } from '../warnings.js';
 import type { Reading } from './format.js';
-import { joined, linesOf, type Markdown, parseMarkdown, type Span } from './markdown.js';
+import { joined, linesOf, type Markdown, markdownLimits, parseMarkdown, type Span } from './markdown.js';
 import { type Source, unreadable } from './source.js';
 
 /** A check box. Its span is what it says itself, and what is nested in it. */
@@ -25,7 +25,7 @@ export interface Boxes extends Markdown {
 }
 
 const boxPattern =
-  /^([\s>]*)(#{1,6}\s+)?(?:(?:[-*+•–]|\d+(?:\.\d+)*[.)]?)\s*){0,2}\[(\s{0,3}|\s?[xX✓✔✅]\ufe0f?\s?|[-~/>!?*])\](?![(:[])(\\?\*(?=\s))?(.*)$/su;
+  /^([\s>]*)(#{1,6}\s+)?(?:(?:[-*+•–]|\d{1,9}(?:\.\d{1,9}){0,5}[.)]?)\s*){0,2}\[(\s{0,3}|\s?[xX✓✔✅]\ufe0f?\s?|[-~/>!?*])\](?![(:[])(\\?\*(?=\s))?(.*)$/su;
 const labelPattern = /^(?:\*\*)?(T-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)+[a-z]?|\d+(?=[.)]))[.):]?(?:\*\*)?:?(?:\s+|$)/;
 
 /** Columns, with a tab as wide as Markdown takes it. */
@@ -48,7 +48,8 @@ function boxOn(written: string, line: number): Box | undefined {
 }
 
 /** The lines that look like boxes, by which a format is known without parsing it. */
-export const glanceAtBoxes = (text = '') => text.split('\n').flatMap((line, index) => boxOn(line, index) ?? []);
+export const glanceAtBoxes = (text = '') =>
+  text.split('\n', markdownLimits.lines).flatMap((line, index) => boxOn(line, index) ?? []);
 
 /**
  * The parser says what is code and where an item ends. Boxes are then sought on every other line, because people

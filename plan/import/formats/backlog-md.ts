@@ -24,14 +24,17 @@ function ownDoneStatus({ files }: Source, home: string, { notice }: Reading): st
 
 export const backlogMd: Format = {
   name: 'backlog-md',
-  recognises: (source) => hasTaskFile(source, (text) => hasKeys(text, 'id', 'title', 'status')),
+  recognises: (source) =>
+    hasTaskFile(source, (text) =>
+      hasKeys(text, 'id', 'title', /backlog\//.test(source.path) ? 'status' : 'dependencies'),
+    ),
   read(source, reading) {
     const { files, path } = source;
     const home = /^(.*)\/tasks(?:\/|$)/.exec(path)?.[1] ?? folderOf(path);
     const doneStatus = ownDoneStatus(source, home, reading);
     const entries = taskFilesOf(source).flatMap((file) => {
       const head = frontmatterOf(file.text)?.head;
-      if (head !== undefined) return { file, fields: fieldsOf(head) };
+      if (head !== undefined || /\d - /.test(nameOf(file.path))) return { file, fields: fieldsOf(head ?? '') };
       if (!/^readme/i.test(nameOf(file.path)))
         reading.notice(`${files.shown(file.path)} has no frontmatter, and is not a task.`);
       return [];

@@ -78,7 +78,7 @@ function checksOf(file: Source, id: string, { notice }: Reading): Partial<Item> 
 
 export const devlyn: Format = {
   name: 'devlyn',
-  recognises: (source) => /^\s*(```|~~~)[^`]*"loop_id"\s*:/m.test(metaOf(source).text?.slice(0, 20_000) ?? ''),
+  recognises: (source) => /^[ \t]*(```|~~~)[^`]*"loop_id"\s*:/m.test(metaOf(source).text?.slice(0, 20_000) ?? ''),
   read(named, reading) {
     const source = metaOf(named);
     const [{ files }, home, markdown] = [source, folderOf(source.path), parseMarkdown(source)];

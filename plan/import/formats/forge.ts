@@ -55,6 +55,7 @@ export const forge: Format = {
       if (/^MERGED\b/.test(own('status')?.trim() ?? '')) return [{ id, title, state: 'done', needs: [] }];
       const script = `${home}/tasks/${id}/run`;
       const run = dwarf === 'script' && holds(files, script) ? quoted(files.shown(script)) : undefined;
+      if (run) notice(`${id} runs ${run} in its worktree, so that script must be committed.`);
       const prompt = own('prompt.md');
       if (!run && !prompt?.trim()) promptless.push(id);
       const asked = paragraphs(title, own('approach.md'), prompt);
@@ -65,7 +66,9 @@ export const forge: Format = {
     notice('The dwarf and qa columns are not carried over. Choose with "agent" and "review".');
     if (items.some((item) => item.files?.length))
       notice('forge only warns of a change outside "files". Here it fails.');
-    const check = (textAt(files, `${home}/verify_cmd`) ?? textAt(files, `${home}/verify`))?.trim();
+    const check = (textAt(files, `${home}/verify_cmd`) ?? textAt(files, `${files.root}/.forge/verify`))?.trim();
+    if (holds(files, `${home}/verify.d`) || holds(files, `${files.root}/.forge/verify.d`))
+      notice('The lanes in verify.d are not carried over. Add their commands to "verify".');
     return { items: withLocks(items), verify: check ? [fromBash(check)] : [] };
   },
 };

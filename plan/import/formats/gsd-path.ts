@@ -64,6 +64,8 @@ export const gsdPath: Format = {
     const items = taskFilesOf(source).flatMap((file) => {
       const head = frontmatterOf(file.text)?.head;
       if (head !== undefined) return itemOf(file, head, reading);
+      if (/^T\d/.test(nameOf(file.path)))
+        throw unreadable(file, 'a task must start with frontmatter between two "---" lines', 1);
       reading.notice(`${file.files.shown(file.path)} has no frontmatter, and is not a task.`);
       return [];
     });
