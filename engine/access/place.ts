@@ -6,9 +6,8 @@ import { findRepository, type Repository } from '../../actors/git/repository.js'
 import { digest } from '../../actors/names.js';
 import { folderDisk } from '../../persistence/disk.js';
 import { decode } from '../../persistence/record.js';
-import { limits } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
-import { parseSource, readText } from './plan-file.js';
+import { openPlanFile, type PlanOptions, parseSource } from './plan-file.js';
 
 /** What a run remembers of where it came from. */
 export interface Origin {
@@ -64,7 +63,11 @@ export function planPath(folder: string, named: string | undefined, root: string
   return places.find((path) => existsSync(path)) ?? resolve(folder, 'ashore.yaml');
 }
 
-export async function findPlace(repo: string, given: string | object | undefined): Promise<Place> {
+export async function findPlace(
+  repo: string,
+  given: string | object | undefined,
+  options: PlanOptions = {},
+): Promise<Place> {
   const cwd = resolve(repo);
   const repository = await findRepository(cwd);
   const runs = join(repository.commonDir, 'ashore');
@@ -79,30 +82,32 @@ export async function findPlace(repo: string, given: string | object | undefined
   });
 
   if (typeof given === 'object') {
-    const plan = await parseSource({ folder: cwd, data: given });
+    const plan = await parseSource({ folder: cwd, data: given }, options);
     return placeOf(plan.name, { source: null, text: null }, async () => plan);
   }
 
   const asked = planPath(cwd, given, repository.root);
   const path = join(realPath(dirname(asked)), basename(asked));
-  const inside = relative(repository.root, path);
-  const source = inside.startsWith('../') ? path : inside;
-  const shownAs = given ?? relative(cwd, asked);
-  const known = namesIn(runs).filter(
-    (name) => !name.startsWith('.') && storedOrigin(join(runs, name))?.source === source,
-  );
+  const sourceOf = (path: string) => {
+    const inside = relative(repository.root, path);
+    return inside.startsWith('../') ? path : inside;
+  };
+  const stored = namesIn(runs).flatMap((name) => {
+    const origin = name.startsWith('.') ? undefined : storedOrigin(join(runs, name));
+    return origin ? { name, ...origin } : [];
+  });
   try {
-    const text = readText(path, shownAs, limits.planBytes);
-    const origin = { source, text: digest(text) };
-    const read = () => parseSource({ path, shownAs, text });
-    const same = known.find((name) => storedOrigin(join(runs, name))?.text === origin.text);
+    const file = await openPlanFile(path, given ?? relative(cwd, asked), repository.root, options);
+    const origin = { source: sourceOf(file.path), text: digest(file.text) };
+    const same = stored.find(({ source, text }) => source === origin.source && text === origin.text);
     // A prompt in a file of its own can change while the plan's text does not.
-    if (same !== undefined) return placeOf(same, origin, read, !text.includes('promptFile'));
-    const plan = await read();
+    if (same) return placeOf(same.name, origin, file.parse, !file.text.includes('promptFile'));
+    const plan = await file.parse();
     return placeOf(plan.name, origin, async () => plan);
   } catch (error) {
     // A plan that is broken, or gone, must not keep anyone from watching or stopping its run.
-    if (known[0] === undefined || known.length > 1) throw error;
-    return placeOf(known[0], { source, text: null }, () => Promise.reject(error));
+    const [known, ...more] = stored.filter(({ source }) => `${source}/`.startsWith(`${sourceOf(path)}/`));
+    if (!known || more.length > 0) throw error;
+    return placeOf(known.name, { source: known.source, text: null }, () => Promise.reject(error));
   }
 }

@@ -1,6 +1,7 @@
+import { limits } from '../limits.js';
 import { listed } from '../warnings.js';
 import type { Reading } from './format.js';
-import { joined, linesOf, type Markdown, markdownLimits, parseMarkdown, type Span } from './markdown.js';
+import { joined, linesOf, type Markdown, parseMarkdown, type Span } from './markdown.js';
 import { type Source, unreadable } from './source.js';
 
 /** A check box. Its span is what it says itself, and what is nested in it. */
@@ -48,14 +49,15 @@ function boxOn(written: string, line: number): Box | undefined {
 }
 
 /** The lines that look like boxes, by which a format is known without parsing it. */
-export const glanceAtBoxes = (text = '') =>
-  text.split('\n', markdownLimits.lines).flatMap((line, index) => boxOn(line, index) ?? []);
+export const glanceAtBoxes = (text = '') => text.split('\n', 20_000).flatMap((line, index) => boxOn(line, index) ?? []);
 
 /**
  * The parser says what is code and where an item ends. Boxes are then sought on every other line, because people
  * write many that Markdown does not take for list items, and none may be lost.
  */
 export function parseBoxes(source: Source, { notice }: Reading): Boxes {
+  const count = source.text?.match(/^[-*+] \[ \] /gm)?.length ?? 0;
+  if (count > limits.tasks) throw unreadable(source, `${count} items are more than the limit of ${limits.tasks}`);
   const markdown = parseMarkdown(source);
   const { lines, itemEnds } = markdown;
   const code = new Set(markdown.verbatim.flatMap(linesOf));

@@ -1,5 +1,6 @@
 import type { Nodes } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
+import { toString as plainText } from 'mdast-util-to-string';
 import { limits } from '../limits.js';
 import { frontmatterOf } from './frontmatter.js';
 import { type Source, unreadable } from './source.js';
@@ -39,12 +40,12 @@ const unwanted = [
 ];
 const options = { extensions: [{ disable: { null: unwanted } }] };
 
-/** The parser's time and memory grow faster than its input does. */
-export const markdownLimits = { characters: 1024 * 1024, lines: 20_000 };
+/** The parser's time grows faster than its input, so it is given a long document in pieces. */
+const markdownLimits = { lines: 400_000, usualPiece: 200, longestPiece: 10_000 };
 
 function requireModest(source: Source, lines: string[]): void {
-  if ((source.text?.length ?? 0) > markdownLimits.characters || lines.length > markdownLimits.lines) {
-    throw unreadable(source, `longer than the limit on Markdown of 1 MB and ${markdownLimits.lines} lines; split it`);
+  if (lines.length > markdownLimits.lines) {
+    throw unreadable(source, `longer than the limit of ${markdownLimits.lines} lines; split it`);
   }
   const tooDeep = new RegExp(`^(?:[ \\t]*(?:>|(?:[-*+]|\\d+[.)])[ \\t])){${limits.nesting + 1}}`);
   const indents: number[] = [];
@@ -60,31 +61,63 @@ function requireModest(source: Source, lines: string[]): void {
   }
 }
 
-export function parseMarkdown(source: Source): Markdown {
-  const { body = source.text ?? '' } = frontmatterOf(source.text) ?? {};
-  const lines = body.split('\n');
-  requireModest(source, lines);
-  const markdown: Markdown = { lines, headings: [], verbatim: [], itemEnds: new Map() };
+type Blocks = Pick<Markdown, 'headings' | 'verbatim'> & { items: Span[] };
 
+function blocksOf(lines: string[], piece: Span): Blocks {
+  const blocks: Blocks = { headings: [], verbatim: [], items: [] };
   function visit(node: Nodes): void {
     const { start, end } = node.position ?? {};
     if (!start || !end) return;
-    const span = { line: start.line - 1, end: end.line };
-    const written = () => body.slice(start.offset, end.offset);
+    const span = { line: piece.line + start.line - 1, end: piece.line + end.line };
     if (node.type === 'heading') {
-      const text = node.children.map((child) => ('value' in child ? child.value : ' ')).join('');
-      markdown.headings.push({ ...span, depth: node.depth, text: text.replace(/\s+/g, ' ').trim() });
+      blocks.headings.push({ ...span, depth: node.depth, text: plainText(node).replace(/\s+/g, ' ').trim() });
     } else if (node.type === 'code') {
-      const isClosed = span.end - span.line > 1 && /^[\s>]*(```|~~~)/.test(lines[span.end - 1] ?? '');
-      markdown.verbatim.push({ ...span, kind: 'code', language: node.lang ?? '', text: node.value, isClosed });
-    } else if (node.type === 'html' && written().trimStart().startsWith('<!--')) {
+      const [opening, closing] = [span.line, span.end - 1].map(
+        (line) => /`{3,}|~{3,}/.exec(lines[line] ?? '')?.[0] ?? '',
+      );
+      const isClosed =
+        span.end - span.line > 1 &&
+        /^[\s>]*[`~]+\s*$/.test(lines[span.end - 1] ?? '') &&
+        Boolean(closing?.startsWith(opening ?? ''));
+      blocks.verbatim.push({ ...span, kind: 'code', language: node.lang ?? '', text: node.value, isClosed });
+    } else if (node.type === 'html' && node.value.trimStart().startsWith('<!--')) {
       const isClosed = node.value.includes('-->');
-      markdown.verbatim.push({ ...span, kind: 'comment', language: '', text: node.value, isClosed });
-    } else if (node.type === 'listItem') markdown.itemEnds.set(span.line, span.end);
+      blocks.verbatim.push({ ...span, kind: 'comment', language: '', text: node.value, isClosed });
+    } else if (node.type === 'listItem') blocks.items.push(span);
     if ('children' in node) for (const child of node.children) visit(child);
   }
-  visit(fromMarkdown(body, options));
-  return markdown;
+  visit(fromMarkdown(lines.slice(piece.line, piece.end).join('\n'), options));
+  return blocks;
+}
+
+/** At the margin, a heading or a bullet ends every block above it but for code and comments. */
+const startsAfresh = (line = '- ') => /^(#{1,6}|[-*+]|\d{1,9}[.)])\s|^\[.\]\s/.test(line);
+
+export function parseMarkdown(source: Source): Markdown {
+  const { body = source.text ?? '' } = frontmatterOf(source.text) ?? {};
+  const lines = body.split('\n', markdownLimits.lines + 1);
+  requireModest(source, lines);
+  const pieces: Blocks[] = [];
+  for (let line = 0, length = markdownLimits.usualPiece; line < lines.length; ) {
+    let end = Math.min(line + length, lines.length);
+    while (!startsAfresh(lines[end])) end++;
+    if (end - line > markdownLimits.longestPiece) {
+      throw unreadable(source, `a block is longer than the limit of ${markdownLimits.longestPiece} lines`, line + 1);
+    }
+    const piece = blocksOf(lines, { line, end });
+    const last = piece.verbatim.at(-1);
+    if (last && !last.isClosed && last.end >= end - 1 && end < lines.length) length *= 2;
+    else {
+      pieces.push(piece);
+      [line, length] = [end, markdownLimits.usualPiece];
+    }
+  }
+  return {
+    lines,
+    headings: pieces.flatMap(({ headings }) => headings),
+    verbatim: pieces.flatMap(({ verbatim }) => verbatim),
+    itemEnds: new Map(pieces.flatMap(({ items }) => items.map(({ line, end }) => [line, end]))),
+  };
 }
 
 export const linesOf = ({ line, end }: Span) => Array.from({ length: end - line }, (_, index) => line + index);
