@@ -1,12 +1,14 @@
 export type { Job, JobEnd } from './actors/jobs/folder.js';
 export type { JobRunner } from './actors/jobs/runner.js';
 export type { Cleaning, CleanOptions } from './engine/access/clean.js';
-export type { LogChunk } from './engine/access/follow.js';
+export type { LogChunk, LogTail } from './engine/access/follow.js';
 export type { Preview } from './engine/access/preview.js';
 export type { ReconcileOptions, Reconciliation } from './engine/access/reconcile.js';
+export type { Sighting } from './engine/access/watch.js';
 export type { Command, Receipt } from './engine/commands.js';
 export { readPlan } from './engine/plan.js';
 export type { RunEvent } from './engine/read/events.js';
+export type { Report } from './engine/read/report-schema.js';
 export type { RunState, Status, TaskState, TaskStatus, Waiting, WaveStatus } from './engine/read/status.js';
 export type { Story, StoryEntry } from './engine/read/story.js';
 export { type Diff, type DrainOptions, openRun, type Run, type RunOptions } from './engine/run.js';

@@ -36,3 +36,8 @@ export function assignments(words: string[]): { task?: string; values: Record<st
     ),
   };
 }
+
+export function port(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Give a port from 0 to 65535.');
+  return Number(text);
+}

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { Command } from 'commander';
+import { Argument, Command, Option } from 'commander';
+import { machineKinds } from '../machines/keys.js';
 import { Refusal } from '../plan/refusal.js';
-import { assignments, clockTime, count, dollars } from './arguments.js';
+import { assignments, clockTime, count, dollars, port } from './arguments.js';
 import { Context } from './context.js';
 
 // Each command's code is loaded only when it runs, which keeps `status` and `--help` quick.
@@ -21,6 +22,9 @@ Exit codes of run:
   130  stopped`;
 
 const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  ashore ${line}`).join('\n')}`;
+
+const withPage = (command: Command) =>
+  command.option('--no-open', "only print the inspector's address").option('--port <n>', "the inspector's port", port);
 
 export function createProgram(): Command {
   const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
@@ -44,22 +48,26 @@ export function createProgram(): Command {
       .addHelpText('after', examples(...lines));
 
   program.commandsGroup('Start:');
-  command('demo', 'run a scripted plan on a small project, with a real crash half-way', 'demo').action(
-    async (_, self) => (await import('./demo/demo.js')).demo(new Context(self)),
-  );
+  withPage(
+    command('demo', 'run a scripted plan on a small project, with a real crash half-way', 'demo', 'demo --inspect'),
+  )
+    .option('--inspect', 'watch it as live state charts, in a browser')
+    .action(async (flags, self) => (await import('./demo/demo.js')).demo(new Context(self), flags));
   command('plan', 'check the plan, and show its order', 'plan', 'plan -f upgrades.yaml --json').action(
     async (_, self) => (await import('./commands/plan.js')).plan(new Context(self)),
   );
 
   program.commandsGroup('Advance:');
-  command(
-    'run',
-    'start the run, or resume it',
-    'run',
-    'run -j 8 --detach',
-    'run --budget 20 --stop-at 07:00',
-    'run --until checkout',
-    'run --dry-run',
+  withPage(
+    command(
+      'run',
+      'start the run, or resume it',
+      'run',
+      'run -j 8 --detach',
+      'run --budget 20 --stop-at 07:00',
+      'run --until checkout',
+      'run --dry-run',
+    ),
   )
     .option('-j, --jobs <n>', 'executors at once, for this call', count)
     .option('--until <task>', 'start only this task and those that it needs')
@@ -68,6 +76,7 @@ export function createProgram(): Command {
     .option('--detach', 'go on in the background')
     .option('--dry-run', 'show what would happen, and change nothing')
     .option('--fresh', 'archive the stored run and its branch, and start anew')
+    .option('--inspect', 'serve the inspector while it runs')
     .addHelpText('after', exitCodes)
     .action(async (flags, self) => (await advance()).run(new Context(self), flags));
   command('step [task]', 'advance one task by one state', 'step', 'step cart').action(async (task, _, self) =>
@@ -93,6 +102,37 @@ export function createProgram(): Command {
   command('events', 'print every transition of every machine', 'events', 'events --json --follow')
     .option('--follow', 'go on while an engine runs')
     .action(async (flags, self) => (await look()).events(new Context(self), flags));
+
+  withPage(
+    command(
+      'inspect',
+      'watch the run as live state charts, in a browser',
+      'inspect',
+      'inspect --no-open --port 4000',
+      'inspect --stately',
+    ),
+  )
+    .option('--stately', "show it in Stately's inspector, which is loaded from stately.ai")
+    .action(async (flags, self) => (await import('./commands/inspect.js')).inspect(new Context(self), flags));
+  command(
+    'chart',
+    'print the state chart of a machine',
+    'chart task --format svg > task.svg',
+    'chart review --format json',
+  )
+    .addArgument(new Argument('<machine>').choices(machineKinds))
+    .addOption(new Option('--format <format>', 'default: mermaid').choices(['svg', 'mermaid', 'json']))
+    .action(async (kind, flags, self) => (await import('./commands/chart.js')).chart(new Context(self), kind, flags));
+  command(
+    'report',
+    'write up the run: the verdict, the evidence, the cost',
+    'report',
+    'report --out report.html --lang ko',
+  )
+    .addOption(new Option('--format <format>', "default: by --out's ending, else md").choices(['md', 'html', 'json']))
+    .option('--out <file>', 'write it to this file')
+    .addOption(new Option('--lang <language>').choices(['en', 'ko']).default('en'))
+    .action(async (flags, self) => (await import('./commands/report.js')).report(new Context(self), flags));
 
   program.commandsGroup('Decide:');
   command(

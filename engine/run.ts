@@ -6,14 +6,17 @@ import { shownAs } from '../plan/waves.js';
 import { activityIn } from './access/activity.js';
 import type { Cleaning, CleanOptions } from './access/clean.js';
 import type { DriveOptions } from './access/drive.js';
-import type { LogChunk } from './access/follow.js';
+import type { LogChunk, LogTail } from './access/follow.js';
+import { historyOfOwner } from './access/history.js';
 import { findPlace, type Place } from './access/place.js';
 import type { Preview } from './access/preview.js';
 import { historyOf, readRun, readStored } from './access/reader.js';
 import type { ReconcileOptions, Reconciliation } from './access/reconcile.js';
+import type { Sighting } from './access/watch.js';
 import type { Command, Receipt } from './commands.js';
 import type { Engine } from './core/engine.js';
 import { eventOf, type RunEvent } from './read/events.js';
+import type { Report } from './read/report-schema.js';
 import { grownPlan, type Status, statusOf } from './read/status.js';
 import { type Story, storyOf } from './read/story.js';
 import { requireOwner, requireTask } from './unknown-task.js';
@@ -101,10 +104,13 @@ export class Run {
     return { unsubscribe: () => this.#eventListeners.delete(listener) };
   }
 
-  async status(): Promise<Status> {
-    if (this.#live) return this.#live();
+  async #read() {
     const { view, plan, circumstances } = await readRun(this.place);
-    return statusOf(view, plan, { ...circumstances, activityOf: activityIn(this.place) });
+    return { view, plan, status: statusOf(view, plan, { ...circumstances, activityOf: activityIn(this.place) }) };
+  }
+
+  async status(): Promise<Status> {
+    return this.#live?.() ?? (await this.#read()).status;
   }
 
   /** Creates or resumes the run, and goes on until nothing more can run. */
@@ -182,13 +188,26 @@ export class Run {
 
   /** Of a task, or of a wave such as `wave-1`. */
   async why(task: string): Promise<Story> {
-    const owner = await this.#ownerNamed(task);
-    const { tasks, waves } = await this.status();
-    return storyOf(
-      owner,
-      requireTask({ tasks: owner === task ? tasks : waves }, shownAs(owner)),
-      historyOf(this.place).records,
-    );
+    const { view, plan, status } = await this.#read();
+    const owner = requireOwner(grownPlan(plan, view), task);
+    const found = requireTask({ tasks: owner === task ? status.tasks : status.waves }, shownAs(owner));
+    return storyOf(owner, found, historyOfOwner(this.place, owner, view.seq));
+  }
+
+  async report(): Promise<Report> {
+    const { view, status } = await this.#read();
+    const history = historyOf(this.place).records.filter(({ seq }) => seq <= view.seq);
+    return (await import('./read/report.js')).reportOf(status, view, history);
+  }
+
+  /** Follows the run from any process, across the ends and starts of its engines, until the signal aborts. */
+  async *watch(signal: AbortSignal): AsyncIterable<Sighting> {
+    yield* (await import('./access/watch.js')).watch(this.place, signal);
+  }
+
+  /** The last `bytes` of the output of a task's latest jobs. */
+  async tails(task: string, bytes: number): Promise<LogTail[]> {
+    return (await import('./access/follow.js')).tailsOf(this.place, await this.#ownerNamed(task), bytes);
   }
 
   /** A task's change as it landed, or else its latest work. */

@@ -1,6 +1,24 @@
 import { z } from 'zod';
 import type { Reason } from './values.js';
 
+const source = z.enum([
+  'executor',
+  'timeout',
+  'stalled',
+  'empty',
+  'scope',
+  'nested',
+  'tests',
+  'rule',
+  'markers',
+  'conflict',
+  'check',
+  'review',
+  'rejection',
+  'regression',
+]);
+export type Source = z.infer<typeof source>;
+
 /** Each source of findings: the reason that it blocks a task for, and whether a person may overrule it. */
 export const sources = {
   executor: { reason: 'executor-failed', waivable: false },
@@ -17,16 +35,14 @@ export const sources = {
   review: { reason: 'review-failed', waivable: true },
   rejection: { reason: 'rejected', waivable: true },
   regression: { reason: 'regression', waivable: false },
-} as const satisfies Record<string, { reason: Reason['kind']; waivable: boolean }>;
-
-export type Source = keyof typeof sources;
+} as const satisfies Record<Source, { reason: Reason['kind']; waivable: boolean }>;
 
 /** Null is unlabelled. */
 export const severity = z.enum(['P0', 'P1', 'P2', 'P3']).nullable();
 
 export const finding = z.object({
   id: z.string(),
-  source: z.custom<Source>((value) => typeof value === 'string' && Object.hasOwn(sources, value)),
+  source,
   severity,
   title: z.string(),
   evidence: z.string(),

@@ -7,8 +7,10 @@ import { oneLine } from '../text.js';
 import { showProgress } from '../views/progress.js';
 import { detailOf, isTroubled, markOf, statusView, troubleOf } from '../views/status.js';
 import { detach, reportToStarter } from './detach.js';
+import type { InspectFlags } from './inspect.js';
 
-export interface RunFlags {
+export interface RunFlags extends InspectFlags {
+  inspect?: boolean;
   jobs?: number;
   until?: string;
   budget?: number;
@@ -68,8 +70,11 @@ export async function run(context: Context, flags: RunFlags): Promise<void> {
 
   const opened = await context.open({ signal: stopOnSignals() });
   reportToStarter(opened);
+  const inspector = flags.inspect
+    ? await (await import('./inspect.js')).inspectAlong(context, opened, flags)
+    : undefined;
   const hide = showProgress(opened, context.words);
-  const status = await opened.drain(flags).finally(hide);
+  const status = await opened.drain(flags).finally(hide).finally(inspector?.close);
   const stopped =
     opened.stoppedBy &&
     `Stopped by ${oneLine(opened.stoppedBy.by)}. The executors' work is kept, and no attempt was spent.\n`;

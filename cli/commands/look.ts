@@ -2,6 +2,7 @@ import type { LogChunk } from '../../engine/access/follow.js';
 import { type Context, write } from '../context.js';
 import { colors, isInteractive, oneLine, plain, plainJson } from '../text.js';
 import { eventLine } from '../views/events.js';
+import { endingOf } from '../views/jobs.js';
 import { statusView } from '../views/status.js';
 
 export async function status(context: Context): Promise<void> {
@@ -34,11 +35,8 @@ export async function events(context: Context, { follow }: { follow?: boolean })
   }
 }
 
-function headingOf({ job: { job, kind, command, end } }: LogChunk): string {
-  const halt = end?.halt && `stopped by ${end.halt.by}${end.halt.why && `: ${end.halt.why}`}`;
-  const ending = !end ? 'running' : (halt ?? (end.how === 'exited' ? `exit ${end.exit ?? end.detail}` : end.how));
-  return colors.bold(`── ${kind} ${job}: ${oneLine(command).slice(0, 200)} (${oneLine(ending)})`);
-}
+const headingOf = ({ job }: LogChunk) =>
+  colors.bold(`── ${job.kind} ${job.job}: ${oneLine(job.command).slice(0, 200)} (${oneLine(endingOf(job))})`);
 
 export async function logs(context: Context, task: string, { follow }: { follow?: boolean }): Promise<void> {
   const chunks = (await context.open()).logs(task, { follow });

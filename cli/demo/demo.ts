@@ -6,20 +6,22 @@ import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
 import { openRun, type Run } from '../../engine/run.js';
+import { type InspectFlags, inspectAlong, serveUntilStopped } from '../commands/inspect.js';
 import type { Context } from '../context.js';
 import { colors, counted } from '../text.js';
-import { notes, planFor, slowTask, startingFiles } from './project.js';
+import { notes, planFor, slow, startingFiles } from './project.js';
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
 interface Start {
   task: string;
+  attempt: number;
   pid: number;
 }
 
 /** A scratch folder with the project in it. Neither the user's git settings nor their state folder are used. */
-async function createStage() {
+async function createStage(pause: number) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'ashore-demo-')));
   const project = join(folder, 'shop');
   const inherited = Object.entries(process.env).filter(([name]) => !/^(GIT_|NODE_TEST_)/.test(name));
@@ -33,7 +35,7 @@ async function createStage() {
   const inProject = execa({ cwd: project, env, extendEnv: false });
 
   mkdirSync(project);
-  const plan = stringify(planFor('node', `node ${quoted(here('./executor.js'))} ${quoted(folder)}`));
+  const plan = stringify(planFor(`node ${quoted(here('./executor.js'))} ${quoted(folder)}`, pause));
   for (const [path, text] of Object.entries({ ...startingFiles, 'ashore.yaml': plan }))
     writeFileSync(join(project, path), text);
   await inProject`git init --quiet --initial-branch=main`;
@@ -85,24 +87,32 @@ async function gatherEvidence(stage: Stage, run: Run) {
   };
 }
 
-export async function demo(context: Context): Promise<void> {
+export async function demo(context: Context, flags: InspectFlags & { inspect?: boolean }): Promise<void> {
   const heading = (text: string) => context.say(`\n${colors.bold(text)}`);
-  const stage = await createStage();
+  const stage = await createStage(flags.inspect ? 1.5 : 0);
   const run = await openRun({ repo: stage.project });
   context.say(`A small project with a plan of three tasks is in ${stage.project}`);
   context.say(
     'The executor is scripted, and so is the reviewer: no model, no account, no network. Git, the checks and the crash are real.',
   );
 
+  const view = `#task=${slow.task}`;
+  const inspector = flags.inspect ? await inspectAlong(context, run, flags, view) : undefined;
+  if (inspector) {
+    context.answer({ url: inspector.url + view }, () => 'The run starts when that page is open, or in 20 seconds.');
+    await Promise.race([inspector.visited, sleep(20_000, undefined, { ref: false })]);
+  }
+
   heading('1. ashore run');
-  const slowStart = () => stage.starts().find(({ task }) => task === slowTask);
+  const slowStart = () => stage.starts().find(({ task, attempt }) => task === slow.task && attempt === slow.attempt);
   const first = await startEngine(stage, context, () => slowStart() !== undefined);
   first.kill();
   const { signal } = await first.ended;
   heading(`2. kill -9 ${first.pid}`);
-  context.say(`  The engine died of ${signal} while process ${slowStart()?.pid} was working on ${slowTask}.`);
+  context.say(`  The engine died of ${signal} while process ${slowStart()?.pid} was repairing ${slow.task}.`);
   context.say(`  The run is now ${(await run.status()).state}.`);
 
+  if (inspector) await sleep(3000);
   heading('3. ashore run, again');
   const second = await startEngine(stage, context, async () => (await run.status()).state === 'running');
   writeFileSync(join(stage.folder, notes.release), '');
@@ -123,6 +133,9 @@ export async function demo(context: Context): Promise<void> {
   context.say(
     `\nThe discount failed a test and then a review, and was repaired each time. See how:\n  ashore -C ${stage.project} why discount`,
   );
-  context.answer({ ...status, project: stage.project, killedBy: signal, evidence: tasks }, () => '');
   if (!isOnce) process.exitCode = 1;
+  if (!inspector)
+    return context.answer({ ...status, project: stage.project, killedBy: signal, evidence: tasks }, () => '');
+  context.say('The inspector stays up. Ctrl-C ends it.');
+  await serveUntilStopped(inspector);
 }

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { notes, objection, script, slowTask } from './project.js';
+import { notes, objection, script, slow } from './project.js';
 
 // Stands where a coding agent would. It keeps its own record of each start, as evidence that is not ashore's.
 
@@ -14,9 +14,13 @@ function review() {
 }
 
 async function edit() {
-  appendFileSync(join(folder, notes.starts), `${JSON.stringify({ task, pid: process.pid })}\n`);
+  appendFileSync(
+    join(folder, notes.starts),
+    `${JSON.stringify({ task, attempt: Number(attempt), pid: process.pid })}\n`,
+  );
   const giveUpAt = Date.now() + 300_000;
-  while (task === slowTask && !existsSync(join(folder, notes.release)) && Date.now() < giveUpAt) await sleep(50);
+  const isSlow = task === slow.task && Number(attempt) === slow.attempt;
+  while (isSlow && !existsSync(join(folder, notes.release)) && Date.now() < giveUpAt) await sleep(50);
   for (const [path, text] of Object.entries(script[task]?.[Number(attempt) - 1] ?? {})) {
     writeFileSync(path, text);
     console.log(`wrote ${path}`);

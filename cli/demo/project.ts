@@ -13,12 +13,13 @@ export const startingFiles = {
   ),
 };
 
-export const planFor = (node: string, executor: string) => ({
+/** `pause` is seconds for which each step lingers, so that an eye can follow it. */
+export const planFor = (executor: string, pause: number) => ({
   name: 'shop',
   agent: 'scripted',
-  agents: { scripted: { command: executor } },
+  agents: { scripted: { command: pause > 0 ? `sleep ${pause} && ${executor}` : executor } },
   review: { by: 'scripted' },
-  verify: `${node} --test`,
+  verify: pause > 0 ? `sleep ${pause} && node --test` : 'node --test',
   tasks: [
     { id: 'cart', prompt: 'Add a cart that sums its lines' },
     { id: 'discount', prompt: 'Add a percentage discount, rounded to whole cents' },
@@ -78,8 +79,8 @@ export const script: Record<string, Array<Record<string, string>>> = {
   ],
 };
 
-/** The executor of this task stays at work until the demo has killed the engine and started another. */
-export const slowTask = 'receipt';
+/** This attempt stays at work until the demo has killed the engine and started another. */
+export const slow = { task: 'discount', attempt: 2 };
 
 /** Files in the demo's folder, outside the project. */
 export const notes = { starts: 'executor-starts.log', release: 'engine-restarted' };

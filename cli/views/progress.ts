@@ -29,8 +29,9 @@ function frameOf({ tasks, waves, path, usage }: Status, columns: number, rows: n
   const width = Math.min(24, Math.ceil(columns / 4), Math.max(0, ...shown.map(({ id }) => id.length)));
   const lines = shown.map((task) => {
     const spent = Math.max(0, Date.now() - Date.parse(task.since ?? ''));
+    const price = task.usage.usd > 0 && colors.dim(`$${task.usage.usd.toFixed(2)}`);
     const time = task.state === 'blocked' ? '' : prettyMs(spent, { colonNotation: true, secondsDecimalDigits: 0 });
-    return `${markOf(task)} ${truncate(task.id, width).padEnd(width)} ${colors.dim(time.padStart(5))}  ${detailOf(task)}`;
+    return `${markOf(task)} ${truncate(task.id, width).padEnd(width)} ${colors.dim(time.padStart(5))}  ${[price, detailOf(task)].filter(Boolean).join('  ')}`;
   });
   const more = busy.length > shown.length ? [colors.dim(`  and ${busy.length - shown.length} more`)] : [];
   return [bar.filter(Boolean).join('  '), ...lines, ...more].map((line) => truncate(line, columns - 1)).join('\n');

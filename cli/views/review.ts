@@ -1,45 +1,10 @@
 import type { Cycle } from '../../engine/read/reviews.js';
 import { colors, oneLine, short } from '../text.js';
+import { gapsLines, outcomes, voicesOf } from './phrases.js';
 
-const outcomes = {
-  passed: 'passed',
-  failed: 'failed',
-  noVerdict: 'came to no verdict',
-  gaveOut: 'could not be held',
-  stopped: 'was stopped',
-};
-
-function gapsLine(gaps: Cycle['gaps']): string[] {
-  if (gaps === null) return [];
-  if (gaps === 'silent') return ['the critic gave no answer, so nobody looked for what the panel missed'];
-  const counts = (['merged', 'duplicate', 'rejected', 'unverified'] as const).map(
-    (kind) => `${gaps.filter(({ is }) => is === kind).length} ${kind}`,
-  );
-  return [
-    `the critic proposed ${gaps.length}: ${counts.join(', ')}`,
-    ...gaps.filter(({ is }) => is === 'unverified').map(({ title }) => `  unverified: ${title}`),
-  ];
-}
-
-function findingLine({
-  id,
-  severity,
-  title,
-  file,
-  line,
-  by,
-  notBy,
-  isBlocking,
-  refutation,
-}: Cycle['findings'][number]): string {
-  const standing = refutation ? `refuted: ${refutation}` : isBlocking ? 'blocks' : 'a known issue';
-  const voices =
-    notBy.length > 0
-      ? `raised by ${by.join(', ')}, not by ${notBy.join(', ')}`
-      : by.length > 1
-        ? `agreed by ${by.join(', ')}`
-        : `raised by ${by[0]}`;
-  return `${id} ${severity ?? 'unlabelled'}: ${title}${file ? ` (${file}${line ? `:${line}` : ''})` : ''}; ${voices}; ${standing}`;
+function findingLine(finding: Cycle['findings'][number]): string {
+  const { id, severity, title, file, line } = finding;
+  return `${id} ${severity ?? 'unlabelled'}: ${title}${file ? ` (${file}${line ? `:${line}` : ''})` : ''}; ${voicesOf(finding)}`;
 }
 
 export function cycleLines({
@@ -60,7 +25,7 @@ export function cycleLines({
     ...(lenses.why ? [`lenses: ${lenses.chosen.join(', ') || 'none'}, because ${lenses.why}`] : []),
     ...earlier.map(({ id, title, status }) => `${id} is ${status === 'open' ? 'still open' : status}: ${title}`),
     ...findings.map(findingLine),
-    ...gapsLine(gaps),
+    ...gapsLines(gaps),
   ];
   return [
     `  review cycle ${cycle} of ${short(commit)} ${outcomes[outcome]} ${colors.dim(`(threshold ${threshold})`)}`,

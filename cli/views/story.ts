@@ -1,30 +1,10 @@
 import prettyMs from 'pretty-ms';
 import type { Story, StoryEntry } from '../../engine/read/story.js';
-import type { Execution } from '../../machines/execution.js';
 import { type Finding, sources } from '../../machines/finding.js';
 import { colors, indented, lastLines, oneLine, short } from '../text.js';
+import { endingOf, places } from './phrases.js';
 import { cycleLines } from './review.js';
 import { detailOf, isTroubled, markOf, spendOf, troubleOf } from './status.js';
-
-function endingOf({ outcome }: Execution): string {
-  switch (outcome.kind) {
-    case 'finished':
-      return 'the executor finished';
-    case 'failed':
-      return outcome.failure.title;
-    case 'gaveUp':
-      return `the executor gave up: ${outcome.why}`;
-    case 'asked':
-      return `the executor asked: ${outcome.question}`;
-    case 'fault':
-      return `${outcome.fault.message}; no attempt spent`;
-    case 'limited':
-    case 'loggedOut':
-      return `${outcome.message}; no attempt spent`;
-    case 'interrupted':
-      return 'the executor was interrupted; no attempt spent';
-  }
-}
 
 function findingLines({ id, title, file, line, evidence, log }: Finding): string[] {
   return [
@@ -33,8 +13,6 @@ function findingLines({ id, title, file, line, evidence, log }: Finding): string
     ...(log ? [colors.dim(`      log: ${log}`)] : []),
   ];
 }
-
-const places = { commit: '', candidate: ' in the merge queue', tip: " on the branch's tip, without this task" };
 
 function linesOf(entry: StoryEntry): string[] {
   const time = colors.dim(new Date(entry.at).toLocaleString('sv'));

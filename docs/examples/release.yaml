@@ -32,7 +32,8 @@ tasks:
 
   - id: licence-headers
     title: Put the licence identifier on the machines
-    run: git ls-files -z machines | xargs -0 perl -0pi -e 's{\A}{// SPDX-License-Identifier: MIT\n}'
+    run: |
+      git ls-files -z machines | xargs -0 perl -0pi -e 's{\A}{// SPDX-License-Identifier: MIT\n}'
     files: machines
 
   - id: dependency-list

@@ -1,9 +1,11 @@
+import { statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readClaim, readEnd } from '../../actors/jobs/folder.js';
 import { type JobLog, jobsOf } from '../../actors/jobs/logs.js';
 import { isAlive } from '../../actors/jobs/processes.js';
+import { tailOf } from '../../actors/jobs/report.js';
 import { eventOf, type RunEvent } from '../read/events.js';
 import type { Place } from './place.js';
 import { historyOf, isLive, readStored } from './reader.js';
@@ -63,4 +65,14 @@ async function* outputOf(job: JobLog, follow: boolean): AsyncIterable<LogChunk> 
   } finally {
     await file.close();
   }
+}
+
+export type LogTail = LogChunk & { isCut: boolean };
+
+/** The end of each of a task's last twenty jobs. */
+export function tailsOf(place: Place, task: string, bytes: number): LogTail[] {
+  const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  return jobsOf(join(place.folder, 'jobs'), task)
+    .slice(-20)
+    .map((job) => ({ job, text: tailOf(job.log, bytes), isCut: sizeOf(job.log) > bytes }));
 }

@@ -84,7 +84,7 @@ function agentsOf(task: Task, view: View, isUnderWay: boolean): Partial<TaskStat
 }
 
 const untouched = (id: string, title: string): TaskStatus => ({
-  ...{ id, title, state: 'pending', path: 'pending', attempts: 0, commit: null, work: null },
+  ...{ id, title, needs: [], state: 'pending', path: 'pending', attempts: 0, commit: null, work: null },
   ...{ knownIssues: [], unverified: [], findings: [], flaky: [], assumptions: [], usage: noUsage },
 });
 
@@ -97,7 +97,12 @@ export function taskStatusOf(
   const seen = view.tasks.get(task.id);
   const job = seen && executorKey(seen);
   const isUnderWay = job !== undefined && !seen?.context.isFree;
-  const status = { ...untouched(task.id, task.title), ...agentsOf(task, view, isUnderWay) };
+  const status = {
+    ...untouched(task.id, task.title),
+    needs: task.needs,
+    wave: task.wave,
+    ...agentsOf(task, view, isUnderWay),
+  };
   if (losses.length > 0 && harmTo(task.id, seen, losses) === 'surely') {
     const reason = { kind: 'damaged', message: damageMessage(task.id), remedy: 'ashore reconcile' } as const;
     return { ...status, state: 'blocked', path: 'blocked', attempts: seen?.context.attempts ?? 0, reason };

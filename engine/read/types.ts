@@ -16,6 +16,8 @@ export interface Waiting {
 export interface TaskStatus {
   id: string;
   title: string;
+  needs: string[];
+  wave?: number;
   state: TaskState;
   /** The full state, such as `accepting.verifying`. */
   path: string;

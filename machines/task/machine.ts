@@ -1,4 +1,3 @@
-import { and, or } from 'xstate';
 import { accepting } from './accepting.js';
 import { allocating } from './allocating.js';
 import { executing } from './executing.js';
@@ -25,7 +24,7 @@ export const taskMachine = taskSetup.createMachine({
     accepting,
     judged: {
       always: [
-        { guard: and(['mayClimb', or(['isDueToClimb', 'goesInCircles'])]), target: 'allocating', actions: 'climb' },
+        { guard: 'shouldClimb', target: 'allocating', actions: 'climb' },
         { guard: 'mayRepair', target: 'allocating' },
         { target: 'blocked', actions: 'blameFindings' },
       ],

@@ -48,8 +48,8 @@ export const taskSetup = setup({
       ['interrupted', 'limited', 'loggedOut'].includes(context.execution?.outcome.kind ?? ''),
     mayAssume: ({ context }) => decisions.mayAssume(context),
     mayClimb: ({ context }) => judgement.mayClimb(context),
-    goesInCircles: ({ context }) => !context.isFree && judgement.goesInCircles(context),
-    isDueToClimb: ({ context }) => !context.isFree && isDueToClimb(context),
+    shouldClimb: ({ context }) =>
+      !context.isFree && judgement.mayClimb(context) && (isDueToClimb(context) || judgement.goesInCircles(context)),
     isHeldUpBy: ({ context }, kind: HoldUp['kind']) => context.holdUp?.kind === kind,
     isRepair: ({ context }) => progress.isRepair(context),
     isRechecking: ({ context }) => context.rechecking,

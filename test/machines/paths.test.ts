@@ -89,7 +89,7 @@ describe.each(names)('%s', (name) => {
             ? fromCallback(({ input }) => void called.push([effect, input]))
             : fromPromise(({ input, self }) => {
                 called.push([effect, input]);
-                if (self.id !== event.actorId || called.length > 1) return new Promise(() => {});
+                if (self.id !== event.actorId || called.length > callsOf(before).length) return new Promise(() => {});
                 return event.error ? Promise.reject(event.error) : Promise.resolve(event.output);
               });
         const actors = Object.fromEntries(
@@ -107,7 +107,7 @@ describe.each(names)('%s', (name) => {
   });
 });
 
-test.each(['taskMachine', 'checkMachine'])('%s holds nothing once it has ended', (name) => {
+test.each(['taskMachine', 'checkMachine', 'readingMachine'])('%s holds nothing once it has ended', (name) => {
   const ends = walk(name).edges.filter(({ after }) => after.status === 'done');
   expect(distinct(ends.map(({ after }) => JSON.stringify(after.context.holds)))).toEqual([JSON.stringify(nothingHeld)]);
 });

@@ -43,6 +43,48 @@ const ran = (more) => ({
 });
 const rebased = (more) => (input) => ({ work: input.work ?? tip, conflicts: [], stale: [], ...(input.work && more) });
 
+export const assessment = { patch: 'patch', files: 1, lines: 1, sensitive: [] };
+export const reviewPolicy = {
+  by: ['judge'],
+  threshold: 'P2',
+  skeptic: 'skeptic',
+  critic: 'critic',
+  lenses: [],
+  continue: false,
+};
+const remark = { severity: 'P1', title: 'It leaks', detail: 'On every call', file: 'a', isPlaced: true };
+const answerWith = (findings, refutations = []) => ({
+  verdict: findings.length > 0 ? 'fail' : 'pass',
+  findings,
+  earlier: [],
+  refutations,
+});
+const opinions =
+  (said) =>
+  ({ commissions }) =>
+    commissions.map((each) => ({
+      seat: each.seat,
+      agent: each.agent,
+      conversation: null,
+      answer: null,
+      absence: null,
+      ...said(each),
+    }));
+const consulted = (outcome) => ({ outcome, spend: null, conversation: null });
+const reviewed = (kind) => (input) => {
+  const open =
+    kind === 'failed' ? found('review').map((finding) => ({ ...finding, by: ['judge'], isBlocking: true })) : [];
+  const blank = { cycles: 0, commit: null, patch: null, open: [], conversations: {}, unused: null, unverified: [] };
+  const judged = {
+    ...blank,
+    open,
+    cycles: (input.memory?.cycles ?? 0) + 1,
+    commit: input.work.commit,
+    patch: input.assessment.patch,
+  };
+  return { kind, message: '', memory: kind === 'passed' || kind === 'failed' ? judged : (input.memory ?? blank) };
+};
+
 /** For each effect, its results by name: a value, or a function of the effect's input. Any effect may also throw. */
 export const results = {
   resolveBase: { resolved: tip },
@@ -112,6 +154,30 @@ export const results = {
       ]),
     ),
   },
+  assess: { assessed: (input) => ({ ...assessment, patch: input.work.tree }) },
+  review: Object.fromEntries(['passed', 'failed', 'noVerdict', 'gaveOut'].map((kind) => [kind, reviewed(kind)])),
+  read: {
+    content: opinions(() => ({ answer: answerWith([]) })),
+    objects: opinions(() => ({ answer: answerWith([remark]) })),
+    refutes: opinions(({ findings }) => ({
+      answer: answerWith(
+        [],
+        findings.map(({ id }) => ({ id, evidence: 'It is closed' })),
+      ),
+    })),
+    ...Object.fromEntries(
+      ['silent', 'gaveOut', 'stopped'].map((kind) => [kind, opinions(() => ({ absence: { kind, message: '' } }))]),
+    ),
+  },
+  consult: {
+    answered: consulted({ kind: 'answered', answer: answerWith([remark]) }),
+    silent: consulted({ kind: 'silent', message: 'it gave no result' }),
+    limited: consulted(executions.limited.outcome),
+    fault: consulted(setbacks.fault),
+    interrupted: consulted(setbacks.interrupted),
+  },
+  gather: { some: { work, assessment, assumptions: [], checkedBy: null }, none: null },
+  attribute: { attributed: { a: ['a'] } },
   awaitClearance: { cleared: undefined },
   remediate: executions,
   claimAttempt: { claimed: true, stale: false },
@@ -125,6 +191,8 @@ const policy = (kind) => ({
   kind,
   ...{ agent: kind === 'agent' ? 'first' : null, pin: null, assumes: false },
   escalate: kind === 'agent' ? { after: 1, to: ['second'] } : null,
+  review: kind === 'agent' ? reviewPolicy : null,
+  approve: kind === 'agent',
   attempts: 2,
   infraRetries: 1,
   allowEmpty: false,
@@ -132,14 +200,23 @@ const policy = (kind) => ({
   job: '',
   inputs: '',
 });
+const admission = (kind) => (context) => {
+  const { review } = policy(kind);
+  return {
+    type: 'admit',
+    policy: context.policy ?? ('fixes' in context ? { review, cycles: 2, infraRetries: 1 } : policy(kind)),
+  };
+};
 export const runPolicy = (baseMayFail) => ({ baseMayFail, infraRetries: 1 });
 
 /** For each event, its samples by name: a value, or a function of the machine's context and its effect's input. */
 export const events = {
   admit: {
-    agent: (context) => ({ type: 'admit', policy: context.policy ?? policy('agent') }),
-    command: (context) => ({ type: 'admit', policy: context.policy ?? policy('run') }),
+    agent: admission('agent'),
+    command: admission('run'),
   },
+  approve: { given: { type: 'approve', by: 'someone' } },
+  reject: { curt: { type: 'reject', by: 'someone' }, explained: { type: 'reject', by: 'someone', note: 'Too slow.' } },
   granted: {
     all: (_, { workspace, seat, locks }) => ({
       type: 'granted',

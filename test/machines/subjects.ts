@@ -1,13 +1,21 @@
 import { checkContext } from '../../machines/check/context.js';
 import { landingContext } from '../../machines/landing/context.js';
+import { readingContext } from '../../machines/reading/context.js';
 import { remediationContext } from '../../machines/remediation/context.js';
+import { reviewContext } from '../../machines/review/context.js';
 import { runContext } from '../../machines/run/context.js';
 import { taskContext } from '../../machines/task/context.js';
-import { found, runPolicy, work } from './samples.js';
+import { waveContext } from '../../machines/wave/context.js';
+import { assessment, found, reviewPolicy, runPolicy, work } from './samples.js';
 
 const assignment = {
   ...{ task: 'a', role: 'remediate', attempt: 2, workspace: 'work-1', start: work, continuing: false },
   ...{ findings: found('check'), notes: [], tried: [], agent: 'first', conversation: null },
+};
+
+const commission = {
+  ...{ role: 'review', seat: 'judge', agent: 'judge', lens: null, work, cycle: 1, threshold: 'P2' },
+  ...{ assumptions: [], checkedBy: null, findings: [], earlierCommit: null, conversation: null },
 };
 
 /**
@@ -36,7 +44,40 @@ export const subjects = {
       path === 'executing.committing' && context.execution.outcome.kind,
       path === 'blocked' && context.findings[0]?.source,
     ],
-    fatal: ['awaitClearance', 'clear', 'land', 'sleep', 'stop', 'stopExecutor'],
+    fatal: ['awaitClearance', 'clear', 'land', 'review', 'sleep', 'stop', 'stopExecutor'],
+  },
+  reviewMachine: {
+    input: {
+      name: 'a/8',
+      work,
+      assessment,
+      policy: reviewPolicy,
+      memory: null,
+      assumptions: [],
+      checkedBy: null,
+      waived: [],
+      infraRetries: 1,
+    },
+    schema: reviewContext,
+    gist: (context) => context,
+    fatal: ['read', 'stop'],
+  },
+  readingMachine: {
+    input: { name: 'a/8.1-1', commission, infraRetries: 1 },
+    schema: readingContext,
+    gist: ({ silences, backoff, halt }) => [silences.length, backoff?.count, halt !== null],
+    fatal: ['awaitClearance', 'clear', 'sleep', 'stop'],
+  },
+  waveMachine: {
+    input: { name: '@wave-1' },
+    schema: waveContext,
+    gist: ({ policy, review, grantedAt, reason }) => [
+      policy,
+      (review?.cycles ?? 0) - grantedAt,
+      review?.open.length,
+      reason?.kind,
+    ],
+    fatal: ['review'],
   },
   checkMachine: {
     input: { name: 'a/5', request: { of: 'task', work, ahead: [] }, infraRetries: 1 },

@@ -13,6 +13,8 @@ export class Guarantees {
   /** By task: the notes and answers that were acknowledged. */
   #told = new Map();
   #skipped = new Set();
+  /** `<task> <patch>`, for each patch that a reviewer has answered on. */
+  #reviewed = new Set();
 
   constructor(sim) {
     this.sim = sim;
@@ -20,7 +22,11 @@ export class Guarantees {
   }
 
   #stateOf(task) {
-    return this.sim.audit.machine(`task/${task}`) ?? { path: 'pending' };
+    return this.sim.audit.machine(`task/${task}`) ?? this.sim.audit.machine(`wave/${task}`) ?? { path: 'pending' };
+  }
+
+  #isBehindBarrier(wave) {
+    return wave === 2 && this.#stateOf('@wave-1').path !== 'passed';
   }
 
   #executorsOf(task) {
@@ -64,7 +70,9 @@ export class Guarantees {
     this.#requireAllWork(task, files, key);
     if (this.sim.wasDamaged) return;
     this.require(!this.#skipped.has(task), `${key} started after its task was skipped`);
-    for (const need of plan.tasks.find(({ id }) => id === task).needs) {
+    const { needs, wave } = plan.tasks.find(({ id }) => id === task);
+    this.require(!this.#isBehindBarrier(wave), `${key} started before the wave ahead had passed`);
+    for (const need of needs) {
       const isMet = this.#stateOf(need).path === 'skipped' || git.landingsOf(need).length > 0;
       this.require(isMet, `${key} started before ${need} had landed`);
     }
@@ -87,6 +95,10 @@ export class Guarantees {
   jobIsAdopted(job, order) {
     const isSame = ['kind', 'workspace', 'tree'].every((field) => job[field] === order[field]);
     this.require(isSame, `the key ${job.key} was used for two jobs`);
+  }
+
+  wasReviewed(task, work) {
+    this.#reviewed.add(`${task} ${this.sim.git.patchOf(work, this.sim.plan.generated)}`);
   }
 
   checkPassed(command, tree) {
@@ -118,6 +130,17 @@ export class Guarantees {
     this.require(wasDamaged || !this.#skipped.has(task), `${task} landed after it was skipped`);
     this.#requireAllWork(task, git.filesAt(commit), commit);
 
+    const { plan } = this.sim;
+    const { review, approve } = plan.tasks.find(({ id }) => id === task);
+    const patch = git.patchOf({ commit }, plan.generated);
+    // Another task may have made the very same change to a file, which then drops out of this one's patch.
+    const own = git.patchOf(this.#stateOf(task).context.work, plan.generated);
+    this.require(
+      !review || [patch, own].some((each) => this.#reviewed.has(`${task} ${each}`)),
+      `${task} landed unreviewed`,
+    );
+    this.require(!approve || this.#stateOf(task).context.approved === own, `${task} landed unapproved`);
+
     const changed = git.changedBy(commit);
     const overlaps = ({ id }) => git.changedBy(git.landingsOf(id)[0]).some((path) => changed.includes(path));
     const owners = this.#tasksIn(commit).filter((each) => each.id === task || overlaps(each));
@@ -132,7 +155,7 @@ export class Guarantees {
       return;
     }
     for (const { id } of tasks) {
-      this.sim.audit.requireHeard(by, id);
+      this.sim.audit.requireHeard(by, id.replace(/^wave-/, '@wave-'));
       if (type === 'skip') this.#skipped.add(id);
       if (type !== 'reject' && (text ?? note)) this.#told.set(id, [...(this.#told.get(id) ?? []), text ?? note]);
     }
@@ -152,7 +175,8 @@ export class Guarantees {
       this.require(status === 'done' || mayWait, `${id} was left ${path}`);
     }
 
-    const areFinished = plan.tasks.every(({ id }) => isFinished(this.#stateOf(id).path));
+    const hasPassed = (wave) => wave === undefined || this.#stateOf(`@wave-${wave}`).path === 'passed';
+    const areFinished = plan.tasks.every(({ id, wave }) => isFinished(this.#stateOf(id).path) && hasPassed(wave));
     if (run.path !== 'done') {
       this.require(!areFinished || run.context.reason?.remedy, `the run is ${run.path}, and does not say why`);
       return;
@@ -173,13 +197,15 @@ export class Guarantees {
       .some(({ machine, path }) => machine.name.startsWith(`${task}/`) && path === 'heldUp');
   }
 
-  #requireAtRest({ id, needs }) {
+  #requireAtRest({ id, needs, wave }) {
     const { audit, git, harmed, wasDamaged } = this.sim;
     const { path, context } = this.#stateOf(id);
     const [commit] = git.landingsOf(id);
     // A task whose reviewer is held up keeps its worktree, and so may fill the pool.
     const mayLackRoom = this.sim.plan.tasks.some((task) => this.#isHeldUp(task.id));
-    const isHeld = path === 'pending' && (mayLackRoom || needs.some((need) => !isFinished(this.#stateOf(need).path)));
+    const isHeld =
+      path === 'pending' &&
+      (mayLackRoom || this.#isBehindBarrier(wave) || needs.some((need) => !isFinished(this.#stateOf(need).path)));
     const waitsForPerson =
       path === 'blocked'
         ? context.reason?.remedy

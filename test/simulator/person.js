@@ -73,7 +73,7 @@ export class Person {
   }
 
   editPlan() {
-    const task = this.sim.random.pick(this.sim.plan.tasks);
+    const task = this.sim.random.pick(this.sim.written.tasks);
     task[task.run === undefined ? 'prompt' : 'run'] += ' better';
     this.sim.isAtRest = false;
     this.sim.note('plan edited', task.id);

@@ -12,6 +12,7 @@ export function randomPlan({ between, chance, pick, some, weighted }) {
     ...(chance(0.4) && { skeptic: 'other' }),
     ...(chance(0.3) && { critic: 'other' }),
   });
+  const hasWaves = chance(0.08);
   const tasks = ids.map((id, index) => ({
     id,
     ...(chance(0.65)
@@ -23,14 +24,21 @@ export function randomPlan({ between, chance, pick, some, weighted }) {
     lock: locks(),
     ...(chance(0.15) && { review: review() }),
     approve: chance(0.08),
+    ...(hasWaves && { wave: 1 + Number(index >= ids.length / 2) }),
     allowEmpty: chance(0.1),
   }));
   const data = {
-    ...{ tasks, agent: 'coder', agents: { coder: { command: 'code' }, other: { command: 'other' } } },
+    ...{
+      tasks,
+      agent: 'coder',
+      agents: { coder: { command: 'code', ...(chance(0.2) && { fallback: 'other' }) }, other: { command: 'other' } },
+    },
     ...{ jobs: pick([1, 2, 2, 4]), infraRetries: pick([0, 1, 3]), baseMayFail: chance(0.4) },
     ...(chance(0.3) && { checkJobs: between(1, 2) }),
     ...(chance(0.1) && { budget: between(1, 3) }),
     ...(chance(0.1) && { questions: 'assume' }),
+    ...(chance(0.15) && { escalate: { after: between(1, 2), to: 'other' } }),
+    ...(hasWaves && chance(0.8) && { waveReview: { ...review(), cycles: between(1, 2) } }),
     ...(chance(0.25) && { setup: ['install'] }),
     ...(chance(0.3) && { generated: { [generatedFile]: 'lock' } }),
     verify: ['test', 'lint'].slice(0, pick([0, 1, 1, 1, 2])).map(check),

@@ -44,7 +44,9 @@ export class Simulation {
   constructor(seed) {
     const random = randomOf(seed);
     this.random = random;
-    this.plan = randomPlan(random);
+    this.written = randomPlan(random);
+    /** With the fix tasks that wave reviews have added. */
+    this.plan = this.written;
     this.timeline = new Timeline();
     this.git = new FakeGit(this.timeline);
     this.disk = new FakeDisk(this);
@@ -192,7 +194,8 @@ export class Simulation {
 
   /** It is true if the engine ended because nothing more could run. */
   async #drain() {
-    const { rested } = await this.#drive((engine) => engine.drain());
+    const { rested, isOutgrown } = await this.#drive((engine) => engine.drain());
+    if (isOutgrown) return this.#drain();
     if (rested) this.guarantees.cameToRest();
     this.isAtRest = Boolean(rested);
     return this.isAtRest;
@@ -213,7 +216,7 @@ export class Simulation {
         this.#serve = undefined;
         await Promise.all(open);
       }
-      return { rested: !engine.halt };
+      return { rested: !engine.halt && !engine.isOutgrown, isOutgrown: engine.isOutgrown };
     });
   }
 
@@ -235,8 +238,11 @@ export class Simulation {
     const live = async () => {
       const store = await openStore(this.disk.openBy(life), format, life);
       this.audit.opened(store);
-      const world = () => intercept(this, life, fakeWorld(this, life));
-      const engine = new Engine({ plan: this.plan, store, clock: life, world });
+      const world = (_, plan) => {
+        this.plan = plan;
+        return intercept(this, life, fakeWorld(this, life));
+      };
+      const engine = new Engine({ plan: this.written, store, clock: life, world });
       let result;
       try {
         await recover(engine, loadSnapshots(engine));

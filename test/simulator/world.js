@@ -115,6 +115,7 @@ export function fakeWorld(sim, life) {
     async consult({ key, workspace, work, role, findings }) {
       const program = programs.reader(sim, role, findings);
       const outcome = await jobs.run({ key, kind: role, workspace, tree: work.tree, ...program });
+      if (outcome.kind === 'answered' && role === 'review') guarantees.wasReviewed(ownerOf(key), work);
       return { outcome, spend: spendOf(key), conversation: null };
     },
 

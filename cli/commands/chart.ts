@@ -1,0 +1,16 @@
+import { machines } from '../../machines/catalogue.js';
+import type { MachineKind } from '../../machines/keys.js';
+import { asset } from '../assets.js';
+import { definitionOf } from '../charts/chart.js';
+import { mermaidOf } from '../charts/mermaid.js';
+import { type Context, write } from '../context.js';
+
+export async function chart(context: Context, kind: MachineKind, { format }: { format?: 'svg' | 'mermaid' | 'json' }) {
+  const chosen = format ?? (context.json ? 'json' : 'mermaid');
+  if (chosen === 'json') return write(`${JSON.stringify(definitionOf(machines[kind]), null, 2)}\n`);
+  const text =
+    chosen === 'mermaid'
+      ? mermaidOf(machines[kind])
+      : asset(`${kind}.svg`).replace('>', () => `><style>${asset('chart.css')}</style>`);
+  return write(context.json ? `${JSON.stringify({ machine: kind, format: chosen, text })}\n` : text);
+}

@@ -1,0 +1,136 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { dirname, join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import type { Run } from '../../engine/run.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import { asset } from '../assets.js';
+import { Feed } from './feed.js';
+import { type Routes, routesOf, shell, stream } from './routes.js';
+
+export interface Inspector {
+  url: string;
+  /** Resolves when a page first connects. */
+  visited: Promise<void>;
+  /** Resolves after `close`, and rejects if the run can no longer be read. */
+  ended: Promise<void>;
+  close(): Promise<void>;
+}
+
+const hash = (text: string) => createHash('sha256').update(text).digest();
+
+/** It is kept, and the port is the same each time, so that a bookmark or an open page outlives the server. */
+function tokenOf(run: Run): string {
+  const path = join(dirname(run.folder), '.tokens', run.name);
+  const known = existsSync(path) ? readFileSync(path, 'utf8') : '';
+  if (/^[0-9a-f]{48}$/.test(known)) return known;
+  const token = randomBytes(24).toString('hex');
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, token, { mode: 0o600 });
+  return token;
+}
+
+async function listen(server: Server, run: Run, asked: number | undefined): Promise<number> {
+  const on = (port: number) => once(server.listen(port, '127.0.0.1'), 'listening');
+  await on(asked ?? 14_000 + (hash(run.folder).readUInt16BE() % 4000)).catch((error) => {
+    if (asked === undefined) return on(0);
+    throw new Refusal(
+      'environment',
+      `The inspector cannot listen on port ${asked}: ${messageOf(error)}`,
+      'Give another --port, or none.',
+    );
+  });
+  const address = server.address();
+  return typeof address === 'object' && address ? address.port : 0;
+}
+
+/** Another site's page can send requests here, and can even point its own name at this address. */
+function isTrusted({ headers }: IncomingMessage, query: URLSearchParams, token: string, port: number): boolean {
+  const isOurHost = headers.host === `127.0.0.1:${port}` || headers.host === `localhost:${port}`;
+  const isOurPage = headers.origin === undefined || headers.origin === `http://${headers.host}`;
+  return isOurHost && isOurPage && timingSafeEqual(hash(query.get('token') ?? ''), hash(token));
+}
+
+async function statelyRoutes(feed: Feed, token: string): Promise<{ routes: Routes; frames: string }> {
+  const { statelyTranslator, viewer } = await import('./stately.js');
+  const routes: Routes = {
+    'GET /stately': () => shell('bridge.js', token),
+    'GET /bridge.js': () => ({ type: 'text/javascript', body: asset('bridge.js') }),
+    'GET /api/viewer': () => ({ type: 'application/json', body: JSON.stringify(viewer) }),
+    'GET /api/stately': (exchange) =>
+      stream(exchange, (send) => {
+        const translate = statelyTranslator();
+        let told = 0;
+        return feed.subscribe((_, events) => {
+          const fresh = events.filter(({ seq }) => seq > told);
+          told = fresh.at(-1)?.seq ?? told;
+          if (fresh.length > 0) send(fresh.flatMap(translate));
+        });
+      }),
+  };
+  return { routes, frames: new URL(viewer).origin };
+}
+
+export async function startInspector(
+  run: Run,
+  { port: asked, stately }: { port?: number; stately?: boolean } = {},
+): Promise<Inspector> {
+  await run.status();
+  const token = tokenOf(run);
+  const feed = new Feed();
+  let onVisit = () => {};
+  const visited = new Promise<void>((resolve) => {
+    onVisit = resolve;
+  });
+  const bridge = stately ? await statelyRoutes(feed, token) : { routes: {}, frames: "'none'" };
+  const routes = new Map(Object.entries({ ...routesOf(run, feed, token, onVisit), ...bridge.routes }));
+  const policy = `default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; frame-src ${bridge.frames}; frame-ancestors 'none'; base-uri 'none'; form-action 'none'`;
+  const headers = new Map([
+    ['content-security-policy', policy],
+    ['referrer-policy', 'no-referrer'],
+    ['x-content-type-options', 'nosniff'],
+    ['cache-control', 'no-store'],
+  ]);
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const end = (status: number, type: string, body: string) =>
+      response.writeHead(status, { 'content-type': `${type}; charset=utf-8` }).end(body);
+    for (const [name, value] of headers) response.setHeader(name, value);
+    const [path, search] = (request.url ?? '').split('?');
+    const query = new URLSearchParams(search);
+    if (!isTrusted(request, query, token, port))
+      return void end(403, 'text/plain', 'Open the address that "ashore inspect" printed.\n');
+    const route = routes.get(`${request.method} ${path}`);
+    if (!route) return void end(404, 'text/plain', 'There is no such page.\n');
+    try {
+      const reply = await route({ request, response, query });
+      if (reply) end(200, reply.type, reply.body);
+    } catch (error) {
+      const remedy = error instanceof Refusal ? error.remedy : '';
+      end(
+        error instanceof Refusal || error instanceof SyntaxError ? 400 : 500,
+        'application/json',
+        JSON.stringify({ error: { message: messageOf(error), remedy } }),
+      );
+    }
+  }
+
+  const server = createServer(serve);
+  const port = await listen(server, run, asked);
+  const closing = new AbortController();
+  const ended = feed.follow(run, closing.signal).finally(async () => {
+    await setImmediate();
+    server.close();
+    server.closeAllConnections();
+  });
+  ended.catch(() => {});
+  return {
+    ...{ url: `http://127.0.0.1:${port}/${stately ? 'stately' : ''}?token=${token}`, visited, ended },
+    close() {
+      closing.abort();
+      return ended.catch(() => {});
+    },
+  };
+}

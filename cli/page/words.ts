@@ -1,0 +1,30 @@
+import prettyMs from 'pretty-ms';
+import type { TaskStatus } from '../../engine/read/types.js';
+import type { Usage } from '../../machines/values.js';
+
+export const needsPerson = ({ state, waiting }: TaskStatus) =>
+  state === 'blocked' || (waiting !== undefined && waiting.kind !== 'dependency' && waiting.kind !== 'limit');
+
+/** The colour that a task is shown in. */
+export const toneOf = (task: TaskStatus) => (task.state !== 'blocked' && needsPerson(task) ? 'waiting' : task.state);
+
+/** Colour is never the only sign of a state. */
+export const marks = {
+  pending: '○',
+  allocating: '◔',
+  executing: '●',
+  accepting: '◑',
+  landed: '✓',
+  blocked: '✕',
+  skipped: '–',
+  waiting: '?',
+};
+
+export const span = (ms: number) => prettyMs(ms, { secondsDecimalDigits: ms < 10_000 ? 1 : 0, unitCount: 2 });
+
+export const clock = (at: string | number) => new Date(at).toLocaleTimeString('en-GB');
+
+export function price({ usd, unpriced, estimated }: Usage): string {
+  const known = usd > 0 || unpriced === 0 ? `${estimated ? 'about ' : ''}$${usd.toFixed(2)}` : '';
+  return [known, unpriced > 0 && `${unpriced} unpriced`].filter(Boolean).join(' + ');
+}

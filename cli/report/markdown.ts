@@ -1,0 +1,34 @@
+import { oneLine, plain } from '../text.js';
+import type { Block } from './document.js';
+
+/** Text that Markdown shows as it is: no markup, no link, no HTML and no end of a table's cell. */
+const escaped = (text: string) =>
+  oneLine(text)
+    .replace(/[\\`*_[\]|~]|^[#+=-]/g, '\\$&')
+    .replace(/[&<>]/g, (mark) => ({ '&': '&amp;', '<': '&lt;', '>': '&gt;' })[mark] ?? mark);
+
+const row = (cells: Array<string | string[]>) =>
+  `| ${cells.map((cell) => [cell].flat().map(escaped).join('<br>')).join(' | ')} |`;
+
+const marks = { title: '# ', heading: '## ', subheading: '### ', paragraph: '' };
+
+function render(block: Block): string {
+  switch (block.type) {
+    case 'table':
+      return [row(block.head), `|${' --- |'.repeat(block.head.length)}`, ...block.rows.map(row)].join('\n');
+    case 'list':
+      return block.items.map((item) => `- ${escaped(item)}`).join('\n');
+    case 'code': {
+      const fence = '`'.repeat(
+        (block.text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2) + 1,
+      );
+      return `${fence}\n${plain(block.text)}\n${fence}`;
+    }
+    case 'verdict':
+      return `**${escaped(block.text)}**`;
+    default:
+      return marks[block.type] + escaped(block.text);
+  }
+}
+
+export const markdownOf = (blocks: Block[]) => `${blocks.map(render).join('\n\n')}\n`;

@@ -1,0 +1,8 @@
+import type { LogChunk } from '../../engine/access/follow.js';
+
+/** How a job ended, in a few words. */
+export function endingOf({ end }: LogChunk['job']): string {
+  if (!end) return 'running';
+  if (end.halt) return `stopped by ${end.halt.by}${end.halt.why && `: ${end.halt.why}`}`;
+  return end.how === 'exited' ? `exit ${end.exit ?? end.detail}` : end.how;
+}

@@ -1,0 +1,21 @@
+import { folderDisk } from '../../persistence/disk.js';
+import { migrate } from '../../persistence/format.js';
+import { journalFile } from '../../persistence/load.js';
+import { decode, linesOf, type StoredRecord } from '../../persistence/record.js';
+import { format, papers } from '../format.js';
+import type { Place } from './place.js';
+
+/**
+ * The records of one task or wave and of the machines that it started, with the lists of checks, up to `lastSeq`.
+ * Only their lines are parsed, which in a large run is a thousandth of the journal.
+ */
+export function historyOfOwner(place: Place, owner: string, lastSeq: number): StoredRecord[] {
+  const records: StoredRecord[] = [];
+  const marks = [`/${owner}"`, `/${owner}/`, `"${papers.list}`].map((mark) => Buffer.from(mark));
+  for (const { line } of linesOf(folderDisk(place.folder).read(journalFile) ?? Buffer.alloc(0))) {
+    const head = line.subarray(0, line.indexOf(',"seq":') + 1);
+    const record = marks.some((mark) => head.includes(mark)) ? decode(line) : undefined;
+    if (record && record.seq <= lastSeq) records.push(migrate(format, record));
+  }
+  return records;
+}

@@ -1,0 +1,86 @@
+import { z } from 'zod';
+import { finding } from '../../machines/finding.js';
+import { reason } from '../../machines/values.js';
+
+const task = z.string().describe('The id of a task, or the name of a wave such as wave-1');
+const usage = z.object({
+  usd: z.number(),
+  tokens: z.number(),
+  unpriced: z.number().describe('Agent jobs that reported no price'),
+  estimated: z.number().optional().describe("The part of usd that is a subscription's use"),
+});
+const evidence = z.object({
+  command: z.string(),
+  tree: z.string(),
+  exit: z.number().nullable(),
+  ms: z.number(),
+  log: z.string(),
+});
+
+export const reportSchema = z
+  .object({
+    name: z.string(),
+    branch: z.string(),
+    state: z
+      .enum(['new', 'running', 'interrupted', 'waiting', 'blocked', 'done'])
+      .describe('The verdict on the whole plan'),
+    reason: reason.optional().describe('Why the run itself cannot go on'),
+    counts: z.object({
+      tasks: z.number(),
+      landed: z.number(),
+      blocked: z.number(),
+      waiting: z.number(),
+      skipped: z.number(),
+      unfinished: z.number(),
+    }),
+    finalChecks: z.array(evidence).describe('What passed on the final tip, if the run is done'),
+    landed: z.array(
+      z.object({ task, title: z.string(), commit: z.string(), attempts: z.number(), evidence: z.array(evidence) }),
+    ),
+    blocked: z.array(z.object({ task, title: z.string(), attempts: z.number(), reason, findings: z.array(finding) })),
+    waiting: z.array(z.object({ task, title: z.string(), kind: z.string(), message: z.string(), remedy: z.string() })),
+    skipped: z.array(z.object({ task, title: z.string() })),
+    assumptions: z.array(z.object({ task, text: z.string() })),
+    knownIssues: z.array(finding.extend({ task })),
+    notChecked: z.array(
+      z.object({
+        task,
+        kind: z.enum(['no-check', 'unverified', 'not-cross-checked', 'no-critic', 'waived', 'retired']),
+        detail: z.string(),
+      }),
+    ),
+    flaky: z.array(z.object({ task, command: z.string() })),
+    reviews: z.array(
+      z.object({
+        task,
+        cycle: z.number(),
+        commit: z.string(),
+        outcome: z.enum(['passed', 'failed', 'noVerdict', 'gaveOut', 'stopped']),
+        isCrossChecked: z.boolean(),
+        panel: z.array(z.object({ seat: z.string(), verdict: z.enum(['pass', 'fail']).nullable() })),
+        findings: z.array(
+          z.object({
+            id: z.string(),
+            severity: finding.shape.severity,
+            title: z.string(),
+            by: z.array(z.string()).describe('Who raised it'),
+            notBy: z.array(z.string()).describe('Who answered and did not'),
+            refutation: z.string().optional(),
+          }),
+        ),
+      }),
+    ),
+    escalations: z.array(z.object({ task, attempt: z.number(), agent: z.string(), by: z.string() })),
+    time: z.object({
+      startedAt: z.string().nullable(),
+      endedAt: z.string().nullable(),
+      ms: z.number().describe('From the first record to the last, pauses included'),
+      tasks: z.array(z.object({ task, ms: z.number() })),
+    }),
+    usage,
+    spend: z.array(usage.extend({ task, role: z.string(), model: z.string() })),
+    warnings: z.array(z.string()),
+  })
+  .meta({ title: 'The report of an ashore run' });
+
+export type Report = z.infer<typeof reportSchema>;

@@ -1,0 +1,145 @@
+import { machineOf, ownerOf } from '../../machines/keys.js';
+import type { StoredRecord } from '../../persistence/record.js';
+import { barrierOf } from '../../plan/waves.js';
+import { papers } from '../format.js';
+import type { View } from './model.js';
+import { seenOf } from './records.js';
+import type { Report } from './report-schema.js';
+import { needsPerson, type Status } from './status.js';
+import { type Story, storyOf } from './story.js';
+
+type Evidence = Report['finalChecks'];
+
+/** What each check machine saw pass, and which one passed the final tip. */
+function passesIn(history: StoredRecord[]) {
+  const passes = new Map<string, Evidence>();
+  let final: string | null = null;
+  for (const seen of history.map(seenOf)) {
+    if (seen?.kind !== 'check') continue;
+    const { evidence, request, verdict } = seen.context;
+    if (seen.path === 'choosing') passes.set(seen.name, []);
+    if (request.of === 'end' && verdict?.kind === 'passed') final = verdict.by;
+    if (!evidence || evidence.failure || passes.get(seen.name)?.at(-1)?.log === evidence.log) continue;
+    const { command, tree, exit, ms, log } = evidence;
+    passes.get(seen.name)?.push({ command, tree, exit, ms, log });
+  }
+  return { passes, final };
+}
+
+function storiesOf({ tasks, waves }: Status, history: StoredRecord[]): Story[] {
+  const lists = new Map(history.filter(({ id }) => id.startsWith(papers.list)).map((record) => [record.id, record]));
+  const byOwner = new Map<string, StoredRecord[]>();
+  for (const record of history) {
+    const owner = ownerOf(machineOf(record.id)?.name ?? '');
+    const seen = seenOf(record);
+    const list = seen?.kind === 'check' && lists.get(papers.list + seen.context.chosen?.list);
+    byOwner
+      .set(owner, byOwner.get(owner) ?? [])
+      .get(owner)
+      ?.push(...(list ? [list] : []), record);
+  }
+  const owners = [
+    ...tasks.map((task) => [task.id, task] as const),
+    ...waves.map((wave) => [barrierOf(wave.wave), wave] as const),
+  ];
+  return owners.map(([owner, task]) => storyOf(owner, task, byOwner.get(owner) ?? []));
+}
+
+function* gapsOf(
+  { id: task, state, commit, unverified, story }: Story,
+  evidence: Evidence,
+): Iterable<Report['notChecked'][number]> {
+  for (const detail of unverified) yield { task, kind: 'unverified', detail };
+  if (state !== 'landed') return;
+  if (commit && evidence.length === 0) yield { task, kind: 'no-check', detail: '' };
+  const review = story.findLast((entry) => entry.type === 'review');
+  if (review && !review.isCrossChecked) yield { task, kind: 'not-cross-checked', detail: review.panel[0]?.agent ?? '' };
+  if (review?.gaps === 'silent') yield { task, kind: 'no-critic', detail: '' };
+  const findings = story.flatMap((entry) => (entry.type === 'findings' ? entry.findings : []));
+  for (const entry of story) {
+    if (entry.type === 'retired') yield { task, kind: 'retired', detail: entry.task };
+    if (entry.type !== 'decision' || entry.decision !== 'waive') continue;
+    yield { task, kind: 'waived', detail: findings.find(({ id }) => id === entry.detail)?.title ?? entry.detail };
+  }
+}
+
+/** Each attempt whose agent was not the plan's own choice, or not the one before. */
+function escalationsOf({ id: task, story }: Story): Report['escalations'] {
+  const attempts = story.flatMap((entry) => (entry.type === 'attempt' ? entry : []));
+  return attempts.flatMap(({ attempt, agent, by }, index) => {
+    const before = attempts[index - 1];
+    const isChange = before ? before.agent !== agent : by !== 'the plan';
+    return isChange && agent && by ? { task, attempt, agent, by } : [];
+  });
+}
+
+function timeOf(history: StoredRecord[], stories: Story[]): Report['time'] {
+  const [first, last] = [history[0]?.at, history.at(-1)?.at];
+  const stamp = (at: number | undefined) => (at === undefined ? null : new Date(at).toISOString());
+  const spanOf = ({ story }: Story) => Date.parse(story.at(-1)?.at ?? '') - Date.parse(story[0]?.at ?? '');
+  const tasks = stories.filter(({ story }) => story.length > 1).map((each) => ({ task: each.id, ms: spanOf(each) }));
+  return { startedAt: stamp(first), endedAt: stamp(last), ms: (last ?? 0) - (first ?? 0), tasks };
+}
+
+export function reportOf(status: Status, view: View, history: StoredRecord[]): Report {
+  const { name, branch, state, reason, usage, spend, warnings, tasks } = status;
+  const stories = storiesOf(status, history);
+  const { passes, final } = passesIn(history);
+  const evidenceOf = (task: string) => passes.get(view.tasks.get(task)?.context.checkedBy ?? '') ?? [];
+  const count = (wanted: string) => tasks.filter((task) => task.state === wanted).length;
+  const counts = {
+    landed: count('landed'),
+    blocked: count('blocked'),
+    waiting: tasks.filter(needsPerson).length,
+    skipped: count('skipped'),
+  };
+
+  return {
+    ...{ name, branch, state, reason },
+    counts: {
+      tasks: tasks.length,
+      ...counts,
+      unfinished: Object.values(counts).reduce((left, each) => left - each, tasks.length),
+    },
+    finalChecks: (state === 'done' && passes.get(final ?? '')) || [],
+    landed: tasks.flatMap(({ id: task, title, commit, attempts }) =>
+      commit ? { task, title, commit, attempts, evidence: evidenceOf(task) } : [],
+    ),
+    blocked: stories.flatMap(({ id: task, title, attempts, reason, findings }) =>
+      reason ? { task, title, attempts, reason, findings } : [],
+    ),
+    waiting: tasks.flatMap(({ id: task, title, waiting }) =>
+      waiting ? { task, title, kind: waiting.kind, message: waiting.message, remedy: waiting.remedy } : [],
+    ),
+    skipped: tasks.flatMap(({ id: task, title, state }) => (state === 'skipped' ? { task, title } : [])),
+    assumptions: tasks.flatMap(({ id: task, assumptions }) => assumptions.map((text) => ({ task, text }))),
+    knownIssues: stories.flatMap(({ id: task, knownIssues }) => knownIssues.map((issue) => ({ task, ...issue }))),
+    notChecked: stories.flatMap((story) => [...gapsOf(story, evidenceOf(story.id))]),
+    flaky: tasks.flatMap(({ id: task, flaky }) => flaky.map((command) => ({ task, command }))),
+    reviews: stories.flatMap(({ id: task, story }) =>
+      story.flatMap((entry) => {
+        if (entry.type !== 'review') return [];
+        const { cycle, commit, outcome, isCrossChecked } = entry;
+        const findings = entry.findings.map(({ id, severity, title, by, notBy, refutation }) => ({
+          id,
+          severity,
+          title,
+          by,
+          notBy,
+          refutation,
+        }));
+        return {
+          task,
+          cycle,
+          commit,
+          outcome,
+          isCrossChecked,
+          findings,
+          panel: entry.panel.map(({ seat, verdict }) => ({ seat, verdict })),
+        };
+      }),
+    ),
+    escalations: stories.flatMap(escalationsOf),
+    ...{ time: timeOf(history, stories), usage, spend, warnings },
+  };
+}
