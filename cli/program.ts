@@ -53,6 +53,25 @@ export function createProgram(): Command {
   )
     .option('--inspect', 'watch it as live state charts, in a browser')
     .action(async (flags, self) => (await import('./demo/demo.js')).demo(new Context(self), flags));
+  command('init [list]', "write a first plan from the project's own commands and task list", 'init', 'init TODO.md')
+    .option('--agent <agent>', 'in place of the first one that is installed')
+    .option('--force', 'replace a plan that is there')
+    .action(async (list, flags, self) => (await import('./commands/init.js')).init(new Context(self), list, flags));
+  command('doctor', 'try git, setup, the checks and the agents in a throwaway worktree, at no cost', 'doctor').action(
+    async (_, self) => (await import('./commands/doctor.js')).doctor(new Context(self)),
+  );
+  command(
+    'draft [goal...]',
+    'have a read-only agent propose a plan for a goal, given in words or as a file',
+    'draft "Add a cart and a checkout"',
+    'draft docs/spec.md --agent codex --out shop.yaml',
+    'draft --split checkout',
+  )
+    .option('--split <task>', 'propose smaller tasks in place of this one')
+    .option('--agent <agent>', "in place of the plan's")
+    .option('--out <file>', 'the file to write (default: draft.yaml, or ashore.yaml if there is no plan)')
+    .option('--force', 'let --out replace a file')
+    .action(async (goal, flags, self) => (await import('./commands/draft.js')).draft(new Context(self), goal, flags));
   command('plan', 'check the plan, and show its order', 'plan', 'plan -f upgrades.yaml --json').action(
     async (_, self) => (await import('./commands/plan.js')).plan(new Context(self)),
   );

@@ -5,7 +5,8 @@ import ELK from 'elkjs';
 const options = {
   'elk.algorithm': 'layered',
   'elk.direction': 'DOWN',
-  'elk.hierarchyHandling': 'INCLUDE_CHILDREN',
+  'elk.aspectRatio': '1',
+  'elk.spacing.componentComponent': '10',
   // On every group, not only the root: otherwise the retry edges turn the chart upside down.
   'elk.layered.cycleBreaking.strategy': 'DEPTH_FIRST',
   'elk.layered.nodePlacement.strategy': 'NETWORK_SIMPLEX',
@@ -22,7 +23,6 @@ const options = {
 
 const anywhere = { path: '', name: 'any state', kind: 'choice', states: [] };
 const idOf = (path) => `:${path}`;
-const holds = (group, path) => path.startsWith(`${group}.`);
 
 function nodeOf(state) {
   const { name, kind, effect = '', states } = state;
@@ -74,9 +74,9 @@ function pathThrough(points) {
 }
 
 function drawEdge({ edge, sections = [], labels = [] }) {
-  const { from, to, label, isDetour } = edge;
+  const { from, to, title, isDetour } = edge;
   return [
-    `<g class="edge${isDetour ? ' detour' : ''}" data-from="${from}" data-to="${to}"><title>${from || 'any state'} → ${to}${label && ` (${label})`}</title>`,
+    `<g class="edge${isDetour ? ' detour' : ''}" data-from="${from}" data-to="${to}"><title>${title}</title>`,
     ...sections.map(
       ({ startPoint, bendPoints = [], endPoint }) =>
         `<path marker-end="url(#arrow)" d="${pathThrough([startPoint, ...bendPoints, endPoint])}"/>`,
@@ -87,30 +87,47 @@ function drawEdge({ edge, sections = [], labels = [] }) {
 }
 
 /**
- * Detours that leave a group for the same place are drawn as one line from the group. Drawn each on its own, they
- * would triple the task chart's width.
+ * A transition into or out of a group is drawn at the group's edge, as one line with all that go the same way. Drawn
+ * from state to state, they make the task chart four times the size. A line's title lists what it stands for.
  */
 function bundled(edges) {
-  const lines = new Map();
+  const bundles = new Map();
   for (const edge of edges) {
-    const group = edge.from.split('.')[0];
-    const from = edge.isDetour && !holds(group, edge.to) && edge.to !== group ? group : edge.from;
-    const known = lines.get(`${from} ${edge.to}`);
-    const label = [...new Set([known?.label, edge.label].flatMap((each) => each?.split(', ') ?? []))]
-      .filter(Boolean)
-      .join(', ');
-    lines.set(`${from} ${edge.to}`, { ...edge, from, label, isDetour: edge.isDetour && (known?.isDetour ?? true) });
+    const [source, target] = [edge.from.split('.'), edge.to.split('.')];
+    const depth = source.findIndex((key, index) => key !== target[index]);
+    // From a group to a state inside it, or back.
+    if (depth < 0 || depth >= target.length) continue;
+    const ends = [source, target].map((keys) => keys.slice(0, depth + 1).join('.')).join(' ');
+    bundles.set(ends, [...(bundles.get(ends) ?? []), edge]);
   }
-  return [...lines.values()];
+  return [...bundles].map(([ends, members]) => {
+    const [from, to] = ends.split(' ');
+    const main = members.filter(({ isDetour }) => !isDetour);
+    const captions = new Set((main.length > 0 ? main : members).map(({ label }) => label.split(', ')[0]));
+    const title = members
+      .map((edge) => `${edge.from || 'any state'} → ${edge.to}${edge.label && ` (${edge.label})`}`)
+      .join('\n');
+    return {
+      from,
+      to,
+      title,
+      isDetour: main.length === 0,
+      caption: captions.size === 1 && !captions.has('done') ? [...captions][0] : '',
+    };
+  });
 }
 
 export async function drawChart(kind, { states, edges }) {
   const graph = await new ELK().layout({
     id: 'root',
-    layoutOptions: options,
+    // Groups stand side by side, and read downwards inside.
+    layoutOptions: {
+      ...options,
+      'elk.direction': states.filter(({ kind }) => kind === 'group').length > 1 ? 'RIGHT' : 'DOWN',
+    },
     children: [...states, ...(edges.some(({ from }) => from === '') ? [anywhere] : [])].map(nodeOf),
     edges: bundled(edges).map((edge, index) => {
-      const text = edge.isDetour && edge.from !== '' ? '' : edge.label.split(', ').slice(0, 2).join(', ');
+      const text = edge.isDetour && edge.from !== '' ? '' : edge.caption;
       const labels = text ? [{ text, width: text.length * 5.3, height: 11 }] : [];
       return { id: `edge-${index}`, edge, sources: [idOf(edge.from)], targets: [idOf(edge.to)], labels };
     }),

@@ -31,7 +31,13 @@ function argumentOf(params: unknown): string | undefined {
 const spaced = (name: string) => name.replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase();
 
 function labelOf({ eventType, guard }: AnyTransitionDefinition): string {
-  const event = eventType.startsWith('xstate.done') ? '' : eventType.startsWith('xstate.error') ? 'error' : eventType;
+  const event = eventType.startsWith('xstate.done')
+    ? guard
+      ? ''
+      : 'done'
+    : eventType.startsWith('xstate.error')
+      ? 'error'
+      : eventType;
   const condition =
     typeof guard === 'object' ? (argumentOf(guard.params) ?? guard.type) : typeof guard === 'string' ? guard : '';
   return [event, spaced(condition)].filter(Boolean).join(': ');

@@ -1,6 +1,7 @@
 import { useEffect, useMemo } from 'preact/hooks';
 import { layOut, node, type Placed } from './graph-layout.js';
 import { type Live, linkToTask, useViewport } from './hooks.js';
+import { inPixels } from './pixels.js';
 import { marks, toneOf } from './words.js';
 
 /** More lines than this say nothing. Those of the selected task come first. */
@@ -33,7 +34,7 @@ export function Graph({ live, selected }: { live: Live; selected: string }) {
     .slice(0, mostEdges);
   return (
     <div class="scroll dotted" ref={ref}>
-      <div class="graph" style={{ height }}>
+      <div class="graph" style={inPixels({ height })}>
         <svg width={width} height={height} aria-hidden="true">
           {edges.toReversed().map(({ from, to, isOwn }) => (
             <path key={`${from.id} ${to.id}`} class={isOwn ? 'own' : ''} d={curve(from, to)} />
@@ -52,7 +53,7 @@ export function Graph({ live, selected }: { live: Live; selected: string }) {
               title={task.title}
               aria-current={id === selected ? 'true' : undefined}
               data-task={id}
-              style={{ left: x, top: y, width: node.width, height: node.height }}
+              style={inPixels({ left: x, top: y, ...node })}
             >
               <b>
                 <span class="mark">{marks[toneOf(task)]}</span> {id}

@@ -1,5 +1,6 @@
 import { useMemo } from 'preact/hooks';
 import { type Live, linkToTask, useNow, useViewport } from './hooks.js';
+import { inPixels } from './pixels.js';
 import { criticalPath, rowsOf } from './spans.js';
 import { clock, span } from './words.js';
 
@@ -42,7 +43,7 @@ export function Timeline({ live, selected }: { live: Live; selected: string }) {
       )}
       <div class="scroll" ref={ref}>
         {rows.length === 0 && <p class="empty">No task has started yet.</p>}
-        <div class="timeline" style={{ height: rows.length * rowHeight }}>
+        <div class="timeline" style={inPixels({ height: rows.length * rowHeight })}>
           {rows.map(
             ({ id, spans, from, to }, index) =>
               isNear(index * rowHeight) && (
@@ -51,7 +52,7 @@ export function Timeline({ live, selected }: { live: Live; selected: string }) {
                   class={critical.has(id) ? 'critical' : ''}
                   href={linkToTask(id)}
                   aria-current={id === selected ? 'true' : undefined}
-                  style={{ top: index * rowHeight }}
+                  style={inPixels({ top: index * rowHeight })}
                 >
                   <span class="who">
                     {critical.has(id) && '◆ '}

@@ -1,12 +1,9 @@
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, expect, test } from '@jest/globals';
 import { agent, reports, repoWith, touches, waitsAt } from '../driver.js';
 import { serve } from '../inspector.js';
 import { launchBrowser, litState, openPage, untilLit } from './browser.js';
 
-let browser;
-beforeAll(async () => {
-  browser = await launchBrowser();
-});
+const browser = await launchBrowser();
 afterAll(() => browser.close());
 
 test("the demo shows a task's chart going through a failed check, a repair and a review, across the kill", async () => {

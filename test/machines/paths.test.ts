@@ -63,6 +63,8 @@ describe.each(names)('%s', (name) => {
       callsOf(before)
         .filter(({ name, actor }) => !harmless.includes(name) && event.actorId !== actor.id)
         .filter(({ actor }) => after.children[actor.id] !== actor)
+        // A stop has nothing left to do once the effect that it was stopping has ended.
+        .filter(({ name, input }) => name !== 'stop' || before.children[event.actorId]?.options.input.key !== input.key)
         .some(({ input }) => !calls.some((call) => call.name.startsWith('stop') && call.input.key === input.key));
     expect(routesTo(walk(name).edges.filter(abandons))).toEqual([]);
   });

@@ -2,9 +2,14 @@ import { parsePlan } from '../../dist/plan/parse.js';
 
 export const generatedFile = 'lockfile';
 
-/** Mostly small, so that many seeds are cheap, and now and then large enough for a long merge queue. */
-export function randomPlan({ between, chance, pick, some, weighted }) {
-  const ids = [...'abcdefg'].slice(0, Number(weighted({ 1: 30, 2: 42, 3: 20, 4: 6, 7: 2 })));
+/** Most seeds are small, so that many are cheap and a failing one is short. Some are large enough for a long merge queue. */
+export const sizes = {
+  small: { share: 90, tasks: { 1: 65, 2: 35 }, mishaps: 3, lives: 2 },
+  large: { share: 10, tasks: { 2: 45, 3: 35, 4: 15, 7: 5 }, mishaps: 10, lives: 12 },
+};
+
+export function randomPlan({ between, chance, pick, some, weighted }, size) {
+  const ids = [...'abcdefg'].slice(0, Number(weighted(size.tasks)));
   const locks = () => some(['db', 'port'], 0.12);
   const check = (run) => ({ run, retries: Number(chance(0.2)), lock: locks(), ...(chance(0.1) && { at: 'end' }) });
   const review = () => ({

@@ -12,7 +12,7 @@ import { Guarantees } from './guarantees.js';
 import { intercept, isInjected } from './intercept.js';
 import { FakeJobs } from './jobs.js';
 import { Person } from './person.js';
-import { randomPlan } from './plan.js';
+import { randomPlan, sizes } from './plan.js';
 import { randomOf } from './random.js';
 import { Life, Timeline } from './timeline.js';
 import { fakeWorld } from './world.js';
@@ -44,7 +44,8 @@ export class Simulation {
   constructor(seed) {
     const random = randomOf(seed);
     this.random = random;
-    this.written = randomPlan(random);
+    this.size = sizes[random.weighted({ small: sizes.small.share, large: sizes.large.share })];
+    this.written = randomPlan(random, this.size);
     /** With the fix tasks that wave reviews have added. */
     this.plan = this.written;
     this.timeline = new Timeline();
@@ -70,7 +71,7 @@ export class Simulation {
       ...{ crash: sometimes(4, 0.7) + 0.1, powerCut: sometimes(3), fullDisk: sometimes(1) },
       ...{ command: sometimes(6), commit: sometimes(1), checkOut: sometimes(1, 0.2) },
     };
-    this.mishapsLeft = random.between(1, 10);
+    this.mishapsLeft = random.between(1, this.size.mishaps);
   }
 
   log(line) {
@@ -157,7 +158,7 @@ export class Simulation {
     await createJournal(this.disk.openBy(new Life(this.timeline)), format);
     const isDone = () => this.audit.machine(`run/${runName}`)?.path === 'done';
 
-    for (let lives = 0; lives < 12 && !this.isAtRest; lives++) {
+    for (let lives = 0; lives < this.size.lives && !this.isAtRest; lives++) {
       const way = random.weighted({ drain: 12, until: 1, step: 1 });
       const task = random.pick(this.plan.tasks).id;
       if (way === 'drain') await this.#drain();
