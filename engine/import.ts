@@ -1,5 +1,5 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, relative, resolve } from 'node:path';
 import { ifThere } from '../actors/files.js';
 import { findRepository } from '../actors/git/repository.js';
 import { type Conversion, convert, formatNamed, formatNames, formatOf } from '../plan/import/index.js';
@@ -20,6 +20,10 @@ export interface ImportOptions {
   from?: string;
   /** Which of a Task Master file's lists to take. */
   tag?: string;
+  /** A file to write the plan to, as JSON if its name says so. */
+  out?: string;
+  /** Replace that file if it exists. */
+  force?: boolean;
 }
 
 export interface Imported extends Conversion {
@@ -91,8 +95,8 @@ export function readTaskList(root: string, path: string, { from, tag }: Pick<Imp
   return { ...convert(source, format, tag), format: format.name, path: source.path };
 }
 
-/** Turns another tool's task list into a plan. It changes nothing. */
-export async function importPlan({ repo = '.', path, ...choices }: ImportOptions): Promise<Imported> {
+/** Turns another tool's task list into a plan. It changes nothing but `out`. */
+export async function importPlan({ repo = '.', path, out, force, ...choices }: ImportOptions): Promise<Imported> {
   const cwd = ifThere(() => realpathSync(repo)) ?? resolve(repo);
   const { root } = await findRepository(cwd).catch(() => ({ root: cwd }));
   const list = readTaskList(root, resolve(cwd, path), choices);
@@ -101,6 +105,18 @@ export async function importPlan({ repo = '.', path, ...choices }: ImportOptions
   const text = planText(list.plan, `${shown} (${list.format})`, list.notices);
   if (Buffer.byteLength(text) > limits.planBytes) {
     throw new Refusal('plan', `The plan for ${shown} would be larger than the limit of 16 MB.`, 'Split the list.');
+  }
+  if (out !== undefined) {
+    const target = resolve(cwd, out);
+    if (ifThere(() => realpathSync(target)) === realpathSync(list.path)) {
+      throw new Refusal('usage', `${out} is the task list itself.`, 'Give --out another path, such as ashore.yaml.');
+    }
+    if (existsSync(target) && !force) {
+      throw new Refusal('usage', `${out} exists already.`, 'Give --out another path, or replace it with --force.');
+    }
+    mkdirSync(dirname(target), { recursive: true });
+    const written = out.endsWith('.json') ? `${JSON.stringify(list.plan, null, 2)}\n` : text;
+    writeFileSync(target, written, { flag: force ? 'w' : 'wx' });
   }
   return { ...list, path: shown, text };
 }

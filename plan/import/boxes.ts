@@ -111,7 +111,7 @@ export function openText({ lines, owners, code }: Boxes, wanted: number[]): stri
     const margin = margins.get(box) ?? indent;
     margins.set(box, margin);
     const space = ' '.repeat(2 * ((depths.get(box) ?? -1) + 1) + Math.max(0, indent - margin));
-    return space + (code.has(line) ? text : text.replace(/^[*+](?=\s)/, '-'));
+    return space + (code.has(line) ? text : text.replace(/^[-*+]\s+/, '- '));
   });
   return joined(shown);
 }
