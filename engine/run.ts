@@ -15,6 +15,7 @@ import type { ReconcileOptions, Reconciliation } from './access/reconcile.js';
 import type { Sighting } from './access/watch.js';
 import type { Command, Receipt } from './commands.js';
 import type { Engine } from './core/engine.js';
+import { papers } from './format.js';
 import { eventOf, type RunEvent } from './read/events.js';
 import type { Report } from './read/report-schema.js';
 import { grownPlan, type Status, statusOf } from './read/status.js';
@@ -60,6 +61,8 @@ type Decision = Command extends infer Each
     : never
   : never;
 
+const placeFor = (options: RunOptions) => findPlace(options.repo ?? '.', options.plan);
+
 /**
  * A run, as its owner and everyone else see it. It holds the lock only while `drain` or `step` runs, and loads the
  * engine only for a call that needs it, so that looking stays quick.
@@ -69,6 +72,7 @@ export class Run {
   stoppedBy: Halt | undefined;
   readonly #statusListeners = new Set<(status: Status) => void>();
   readonly #eventListeners = new Set<(event: RunEvent) => void>();
+  readonly #warningListeners = new Set<(warning: string) => void>();
   readonly #closing = new AbortController();
   #driving: Promise<unknown> | undefined;
   #live: (() => Status) | undefined;
@@ -104,6 +108,12 @@ export class Run {
     return { unsubscribe: () => this.#eventListeners.delete(listener) };
   }
 
+  /** Hears each new warning, likewise. */
+  onWarning(listener: (warning: string) => void): { unsubscribe(): void } {
+    this.#warningListeners.add(listener);
+    return { unsubscribe: () => this.#warningListeners.delete(listener) };
+  }
+
   async #read() {
     const { view, plan, circumstances } = await readRun(this.place);
     return { view, plan, status: statusOf(view, plan, { ...circumstances, activityOf: activityIn(this.place) }) };
@@ -136,6 +146,7 @@ export class Run {
       const signals = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
       return drive(
         this.place,
+        () => placeFor(this.options),
         {
           ...options,
           actors,
@@ -150,6 +161,10 @@ export class Run {
                 this.#eventListeners,
                 batch.flatMap((record) => eventOf(record) ?? []),
               );
+            this.#tell(
+              this.#warningListeners,
+              batch.flatMap(({ id, data }) => (id.startsWith(papers.warning) && typeof data === 'string' ? data : [])),
+            );
             if (this.#statusListeners.size > 0) this.#tell(this.#statusListeners, [this.#live()]);
           },
         },
@@ -177,7 +192,7 @@ export class Run {
 
   /** Gives a command to the live engine, in whichever process that is, or with none applies it here. */
   async send(decision: Decision): Promise<Receipt> {
-    const { deliver, whoAmI } = await import('./access/drive.js');
+    const { deliver, whoAmI } = await import('./access/deliver.js');
     return deliver(this.place, { ...decision, by: decision.by ?? whoAmI() });
   }
 
@@ -249,5 +264,5 @@ export class Run {
 
 /** Finds the run that a plan names. It creates nothing and starts nothing. */
 export async function openRun(options: RunOptions = {}): Promise<Run> {
-  return new Run(await findPlace(options.repo ?? '.', options.plan), options);
+  return new Run(await placeFor(options), options);
 }

@@ -3,11 +3,11 @@ import { createLogUpdate } from 'log-update';
 import prettyMs from 'pretty-ms';
 import type { Status } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
-import { colors, isInteractive } from '../text.js';
+import { colors, isInteractive, oneLine } from '../text.js';
 import { eventLine, isNews } from './events.js';
 import { detailOf, markOf, spendOf } from './status.js';
 
-function frameOf({ tasks, waves, path, usage }: Status, columns: number, rows: number): string {
+function frameOf({ tasks, waves, path, usage, warnings }: Status, columns: number, rows: number): string {
   const finished = tasks.filter(({ state }) => state === 'landed' || state === 'skipped').length;
   const size = Math.max(5, Math.min(30, columns - 30));
   const filled = Math.round((size * finished) / Math.max(1, tasks.length));
@@ -34,14 +34,24 @@ function frameOf({ tasks, waves, path, usage }: Status, columns: number, rows: n
     return `${markOf(task)} ${truncate(task.id, width).padEnd(width)} ${colors.dim(time.padStart(5))}  ${[price, detailOf(task)].filter(Boolean).join('  ')}`;
   });
   const more = busy.length > shown.length ? [colors.dim(`  and ${busy.length - shown.length} more`)] : [];
-  return [bar.filter(Boolean).join('  '), ...lines, ...more].map((line) => truncate(line, columns - 1)).join('\n');
+  return [
+    bar.filter(Boolean).join('  '),
+    ...lines,
+    ...more,
+    ...warnings.slice(-1).map((warning) => colors.yellow(`! ${oneLine(warning)}`)),
+  ]
+    .map((line) => truncate(line, columns - 1))
+    .join('\n');
 }
 
 /** Shows a run as it goes: a table at a terminal, and one line an event anywhere else. It gives the way to stop. */
 export function showProgress(run: Run, stream: NodeJS.WriteStream): () => void {
   if (!isInteractive(stream)) {
-    return run.onEvent((event) => isNews(event) && stream.write(`${eventLine(event, event.task ?? run.name)}\n`))
-      .unsubscribe;
+    const lines = run.onEvent(
+      (event) => isNews(event) && stream.write(`${eventLine(event, event.task ?? run.name)}\n`),
+    );
+    const warnings = run.onWarning((warning) => stream.write(`! ${oneLine(warning)}\n`));
+    return () => [lines, warnings].map((each) => each.unsubscribe());
   }
 
   // The cursor is left alone, because a killed engine could not bring it back.

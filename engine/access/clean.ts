@@ -6,7 +6,7 @@ import { sizeOf } from '../../actors/workspaces/folders.js';
 import { trashOf } from '../../actors/workspaces/register.js';
 import { judgeWorktrees } from '../../actors/workspaces/tidy.js';
 import type { View } from '../read/model.js';
-import { ownBriefly } from './drive.js';
+import { ownBriefly } from './deliver.js';
 import type { Place } from './place.js';
 import { readRun } from './reader.js';
 import { onlookerSite } from './site.js';

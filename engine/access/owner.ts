@@ -125,11 +125,17 @@ export async function decideChecked(engine: Engine, given: unknown, live: boolea
 }
 
 /** Takes commands over the lock's socket while `use` runs, and answers the last of them before it returns. */
-export async function serving<Result>(lock: Lock, engine: Engine, use: () => Promise<Result>): Promise<Result> {
+export async function serving<Result>(
+  lock: Lock,
+  engine: Engine,
+  beforeCommand: () => Promise<void>,
+  use: () => Promise<Result>,
+): Promise<Result> {
   const open = new Set<Promise<unknown>>();
   let isServing = true;
   lock.onConnection((socket) =>
     answer(socket, async (given) => {
+      if (isServing) await beforeCommand();
       if (!isServing || engine.gate.signal.aborted)
         throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
       const deciding = decideChecked(engine, given, true);

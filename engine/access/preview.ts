@@ -10,7 +10,7 @@ import { papers } from '../format.js';
 import { createReadModel } from '../read/model.js';
 import type { Seen } from '../read/records.js';
 import { grownPlan, type Status, statusOf } from '../read/status.js';
-import { requireContinuity, runnablePlan } from './drive.js';
+import { requireContinuity, runnablePlan } from './fitness.js';
 import { type Place, storedPlan } from './place.js';
 import { isLive, readStored } from './reader.js';
 import { onlookerSite } from './site.js';
@@ -50,7 +50,7 @@ function intentionFor(
 
 /** What `run` would do, in the order that it would do it if every task landed. It changes nothing. */
 export async function preview(place: Place, fresh = false): Promise<Preview> {
-  const plan = await runnablePlan(place);
+  const plan = await runnablePlan(place, fresh);
   const stored = readStored(place);
   const { view, losses, records } = fresh
     ? { view: createReadModel().getSnapshot().context, losses: [], records: undefined }

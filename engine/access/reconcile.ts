@@ -7,7 +7,7 @@ import { runName } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
-import { ownBriefly, whoAmI } from './drive.js';
+import { ownBriefly, whoAmI } from './deliver.js';
 import type { Owner } from './owner.js';
 import type { Place } from './place.js';
 import { readRun } from './reader.js';

@@ -66,7 +66,7 @@ export class Engine {
   /** Where the run machine's counter starts. It is past 0 if an earlier record of that machine was lost. */
   firstStep = 0;
   /**
-   * The plan has gained tasks, and so this engine has ended. Its owner opens another, which adopts the running jobs
+   * The plan has changed, and so this engine has ended. Its owner opens another, which adopts the running jobs
    * as it would after a crash. That way nothing in an engine has to cope with a plan that changes under it.
    */
   isOutgrown = false;
@@ -102,13 +102,16 @@ export class Engine {
     this.clearing = new Clearing(this);
     this.clearing.stopAt = options.stopAt;
     this.fleet.wave.subscribe((_, state) => {
-      if (state?.path !== 'fixing' || withFixes(this.plan, [state.context]) === this.plan) return;
-      this.isOutgrown = true;
-      this.gate.shut();
+      if (state?.path === 'fixing' && withFixes(this.plan, [state.context]) !== this.plan) this.outgrow();
     });
     this.gate.signal.addEventListener('abort', () => {
       this.dispatcher.mode = 'frozen';
     });
+  }
+
+  outgrow(): void {
+    this.isOutgrown = true;
+    this.gate.shut();
   }
 
   get runPath(): string | undefined {

@@ -28,7 +28,7 @@ import type { Failure, Work } from '../../machines/values.js';
 import { type Agent, agentsOf, withFallbacks } from '../../plan/agents.js';
 import { branchOf, type Plan } from '../../plan/plan.js';
 import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
-import { requireContinuity } from '../access/drive.js';
+import { requireContinuity } from '../access/fitness.js';
 import { findPlace, type Place, planPath } from '../access/place.js';
 import { readStored } from '../access/reader.js';
 import { onlookerSite } from '../access/site.js';

@@ -8,7 +8,7 @@ import { jsonSchema } from '../../scripts/schema.js';
 
 const published = JSON.parse(readFileSync(new URL('../../schema.json', import.meta.url), 'utf8'));
 
-test('schema.json is what `npm run schema` would write', () => {
+test('schema.json is what `npm run generate` would write', () => {
   expect(published).toEqual(jsonSchema());
 });
 

@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { requireInstalled } from '../../actors/agents/installed.js';
+import { preflight } from '../../actors/git/preflight.js';
+import type { Reason } from '../../machines/values.js';
+import { agentsOf } from '../../plan/agents.js';
+import type { Plan } from '../../plan/plan.js';
+import { Refusal } from '../../plan/refusal.js';
+import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
+import type { View } from '../read/model.js';
+import { mismatchOf } from './continuity.js';
+import { type Place, storedPlan } from './place.js';
+import { readStored } from './reader.js';
+import { onlookerSite } from './site.js';
+
+export const refusalOf = ({ message, remedy, evidence }: Reason, kind: Refusal['kind'] = 'plan') =>
+  new Refusal(kind, [`${message[0]?.toUpperCase()}${message.slice(1)}.`, evidence].filter(Boolean).join('\n'), remedy);
+
+export function requireAgents(plan: Plan): void {
+  const agentless = tasksWithoutAgent(plan);
+  if (agentless.length > 0) {
+    throw new Refusal(
+      'plan',
+      `No agent is named for ${listed(agentless)}.`,
+      'Set "agent" at the top of the plan, or on each task.',
+    );
+  }
+  requireInstalled(agentsOf(plan, plan.tasks));
+}
+
+/** The plan, if it and the repository are fit to run. It creates nothing. */
+export async function runnablePlan(place: Place, isFresh = false): Promise<Plan> {
+  const plan = await place.plan().catch((error) => {
+    // A run in mid-flight has a last good version. One that is over does not stand in for next week's broken plan.
+    const isUnderWay = !isFresh && [...readStored(place).view.tasks.values()].some(({ path }) => path.includes('.'));
+    return (isUnderWay && storedPlan(place.folder)) || Promise.reject(error);
+  });
+  requireAgents(plan);
+  await preflight(onlookerSite(place, plan), !existsSync(place.folder));
+  return plan;
+}
+
+export function requireContinuity(place: Place, plan: Plan, view: View): void {
+  const mismatch = mismatchOf(place, plan, storedPlan(place.folder), view);
+  if (mismatch) throw refusalOf(mismatch);
+}

@@ -1,0 +1,84 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Plan } from '../../plan/plan.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import { requireAgents, requireContinuity } from './fitness.js';
+import { adoptPlan, type Owner } from './owner.js';
+import type { Place } from './place.js';
+
+/** A change counts once the file has stayed the same for this long, since an editor may write it in pieces. */
+const settleFor = 500;
+
+/** The version of the plan that a live run works from, and the way to the next one. */
+export class LivingPlan {
+  #seen: string | undefined;
+  #next: { place: Place; plan: Plan } | undefined;
+  #looking = Promise.resolve();
+
+  constructor(
+    public place: Place,
+    public plan: Plan,
+    /** Finds the plan anew, as it is on disk now. */
+    private readonly reread: () => Promise<Place>,
+  ) {}
+
+  #stamp(): string {
+    const { origin, repository } = this.place;
+    const stats =
+      origin.source === null ? undefined : statSync(resolve(repository.root, origin.source), { throwIfNoEntry: false });
+    return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+  }
+
+  /** If the file holds another plan that is fit to go on with, this ends the engine so that the next works from it. */
+  look(owner: Owner): Promise<void> {
+    this.#looking = this.#looking.then(() => this.#look(owner)).catch((error) => owner.engine.gate.fail(error));
+    return this.#looking;
+  }
+
+  async #look({ engine, model }: Owner): Promise<void> {
+    if (this.place.origin.source === null || this.#seen === this.#stamp()) return;
+    let stamp = this.#stamp();
+    for (let before = this.#seen; before !== undefined && before !== stamp; stamp = this.#stamp()) {
+      before = stamp;
+      await sleep(settleFor);
+    }
+
+    let complaint: string | null = null;
+    try {
+      const place = await this.reread();
+      const plan =
+        place.origin.text !== null && place.origin.text === this.place.origin.text && this.#seen === undefined
+          ? this.plan
+          : await place.plan();
+      if (plan.name !== this.plan.name) throw new Refusal('plan', `its name is now "${plan.name}"`, '');
+      if (JSON.stringify(plan) !== JSON.stringify(this.plan)) {
+        requireAgents(plan);
+        requireContinuity(place, plan, model.getSnapshot().context);
+        this.#next = { place, plan };
+      }
+    } catch (error) {
+      complaint = `The plan file cannot be used, so the run goes on with its last good version: ${messageOf(error).slice(0, 1000)}`;
+    }
+    if (engine.gate.signal.aborted) return;
+    this.#seen = stamp;
+    engine.papers.warn('plan', complaint);
+    if (this.#next && !engine.halt) engine.outgrow();
+  }
+
+  /** Keeps looking while `use` runs, and looks once more at its end. */
+  async during(owner: Owner, use: () => Promise<unknown>): Promise<void> {
+    await this.look(owner);
+    const timer = setInterval(() => this.look(owner), 1000);
+    await use().finally(() => clearInterval(timer));
+    await this.look(owner);
+  }
+
+  /** Makes the newest good version the one that the run works from. No engine may be open. */
+  async adopt(): Promise<void> {
+    if (this.#next) ({ place: this.place, plan: this.plan } = this.#next);
+    this.#next = undefined;
+    // A file that cannot be read leaves the record of the last good one as it is.
+    if (this.place.origin.text !== null || this.place.origin.source === null) await adoptPlan(this.place, this.plan);
+  }
+}

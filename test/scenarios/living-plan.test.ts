@@ -1,0 +1,45 @@
+import { expect, test } from '@jest/globals';
+import { repoWith, tallies, touches, until, waitsAt } from '../driver.js';
+
+const slow = (id, more = '') => ({ id, run: `${tallies('starts')}; ${waitsAt(id)}; echo ${id}${more} > ${id}` });
+
+test('a live run picks up new and edited tasks, outlasts a broken file, and blocks only a task edited in flight', async () => {
+  const repo = await repoWith();
+  const first = [slow('steady'), slow('edited'), { id: 'wrong', run: 'false' }, touches('later', { needs: 'steady' })];
+  repo.plan({ tasks: first });
+  const engine = repo.start();
+  await Promise.all([repo.reached('steady'), repo.reached('edited')]);
+
+  repo.plan('tasks:\n  - id: steady\n    run: "echo');
+  const warned = await until(async () => (await repo.status()).warnings[0]);
+  expect(warned).toMatch(/last good version: ashore.yaml:3/);
+  await until(async () => (await repo.status()).task('wrong').state === 'blocked');
+
+  const later = { id: 'later', needs: 'steady', run: 'echo changed > later' };
+  repo.plan({ tasks: [first[0], slow('edited', '-anew'), touches('wrong'), later, touches('added')] });
+  expect((await repo.ashore('retry', 'wrong', '--json')).json.live).toBe(true);
+  repo.open('steady');
+
+  const run = await repo.finish(engine);
+  expect(run.tasks.map(({ state, reason }) => reason?.kind ?? state)).toEqual([
+    'landed',
+    'inputs-changed',
+    'landed',
+    'landed',
+    'landed',
+  ]);
+  expect(await repo.git('show', 'ashore/work:later')).toBe('changed');
+  expect([run.warnings, repo.tally('starts').sort()]).toEqual([[], ['edited', 'steady']]);
+});
+
+test('a killed run goes on with its last good plan, but a finished one does not stand in for a broken plan', async () => {
+  const repo = await repoWith();
+  repo.plan({ tasks: [slow('a')] });
+  const engine = repo.start();
+  await repo.reached('a');
+  await repo.kill(engine);
+  repo.open('a');
+  const resumed = await repo.run('tasks: [');
+  expect([resumed.state, resumed.warnings]).toEqual(['done', [expect.stringContaining('last good version')]]);
+  expect((await repo.ashore('run')).exitCode).toBe(2);
+});
