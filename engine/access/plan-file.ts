@@ -70,8 +70,11 @@ function isTaskList(path: string, text: string): boolean {
   if (/\.(md|markdown|tsv)$/i.test(path)) return true;
   if (/\.ya?ml$/i.test(path) || basename(path) === 'ashore.json') return false;
   if (!/^\s*\{/.test(text)) return /^[ \t]*\S+ \[[ xX]\] /m.test(text) && !/^tasks:/m.test(text);
-  const hasTheirs = hasKey('dependencies', 'subtasks', 'testStrategy', 'details', 'status');
-  return hasKey('userStories') || (hasTheirs && (hasKey('dependencies') || !hasKey('prompt', 'promptFile', 'run')));
+  if (hasKey('userStories', 'testStrategy', 'subtasks')) return true;
+  // A plan with a mistaken key is still a plan, and is told of its mistake.
+  return (
+    hasKey('dependencies', 'details', 'status') && !hasKey('prompt', 'promptFile', 'run', 'needs', 'verify', 'agent')
+  );
 }
 
 export interface PlanFile {

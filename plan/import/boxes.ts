@@ -36,7 +36,7 @@ const widthOf = (space: string) =>
 function boxOn(written: string, line: number): Box | undefined {
   const [whole, space = '', hashes, mark = '', star, rest = ''] = boxPattern.exec(written) ?? [];
   if (whole === undefined) return undefined;
-  const text = rest.trim();
+  const text = rest.replaceAll('\u00a0', ' ').trim();
   const [prefix = '', label] = labelPattern.exec(text) ?? [];
   const isBoldOpen = prefix.split('**').length === 2;
   return {
@@ -111,7 +111,7 @@ export function openText({ lines, owners, code }: Boxes, wanted: number[]): stri
     const margin = margins.get(box) ?? indent;
     margins.set(box, margin);
     const space = ' '.repeat(2 * ((depths.get(box) ?? -1) + 1) + Math.max(0, indent - margin));
-    return space + (code.has(line) ? text : text.replace(/^[-*+]\s+/, '- '));
+    return space + (code.has(line) ? text : text.replace(/^[-*+]\s+/, '- ').replaceAll('\u00a0', ' '));
   });
   return joined(shown);
 }

@@ -3,6 +3,10 @@ import { limits } from '../limits.js';
 import { messageOf } from '../refusal.js';
 import { type Source, unreadable } from './source.js';
 
+/** It need not be valid, so that its reader can say what is wrong with it. */
+export const isJsonWith = ({ path, text = '' }: Source, ...keys: string[]) =>
+  (path.endsWith('.json') || /^\s*\{/.test(text)) && keys.every((key) => new RegExp(`"${key}"\\s*:`).test(text));
+
 /** Reads JSON with each number as the text that was typed, so that the id 1.10 is not 1.1. */
 export function parseJson(source: Source, text = source.text ?? ''): unknown {
   try {

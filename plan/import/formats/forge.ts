@@ -46,11 +46,11 @@ export const forge: Format = {
       const cells = cellsOf(line);
       const isAboveTable = index < header && cells.filter(Boolean).length < 3;
       if (isAboveTable || isHeader(line) || cells[0]?.startsWith('#') || cells.every((cell) => cell === '')) return [];
-      const [id, deps, , paths, dwarf, , ...words] = cells;
-      if (!id || cells.length < columns.length) {
+      const [id, deps, , paths, dwarf, , title = '', ...extra] = cells;
+      if (!id || cells.length < columns.length || cells.filter(Boolean).length === 1) {
         throw unreadable(source, `a row needs an id and 7 columns with tabs between: ${columns.join(', ')}`, index + 1);
       }
-      const title = words.join(' ').trim();
+      if (extra.some(Boolean)) notice(`${id} has more than 7 columns. Left out: ${extra.join(' ').trim()}`);
       const own = (name: string) => (/\/|^\.+$/.test(id) ? undefined : textAt(files, `${home}/tasks/${id}/${name}`));
       if (/^MERGED\b/.test(own('status')?.trim() ?? '')) return [{ id, title, state: 'done', needs: [] }];
       const script = `${home}/tasks/${id}/run`;

@@ -57,7 +57,8 @@ function itemsByLeaf(document: Boxes, waves: Map<string, number>): Item[] {
   const childless = wholes.filter((whole) => {
     const children = leaves.filter(({ id, state }) => state === 'open' && id.startsWith(`${whole.id}.`));
     for (const child of whole.state === 'open' ? children : []) {
-      child.prompt = `${child.prompt?.replace(/\n\nThis is part of: .*$/, '')}\n\nThis is part of: ${whole.prompt}`;
+      const [prompt = '', mention] = [child.prompt, `\n\nThis is part of: ${whole.title}`];
+      child.prompt = `${prompt.endsWith(mention) ? prompt.slice(0, -mention.length) : prompt}\n\nThis is part of: ${whole.prompt}`;
       child.parts?.push(whole.id);
     }
     return children.length === 0;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { bulleted, type Format, headed, paragraphs } from '../format.js';
-import { parseJson, prose, shaped, texts } from '../json.js';
+import { isJsonWith, parseJson, prose, shaped, texts } from '../json.js';
 
 const story = z.object({
   id: z.string().nullish(),
@@ -17,7 +17,7 @@ const prd = z.object({ description: prose, userStories: z.array(story) });
 
 export const ralph: Format = {
   name: 'ralph',
-  recognises: ({ text = '' }) => /^\s*\{/.test(text) && /"userStories"\s*:/.test(text),
+  recognises: (source) => isJsonWith(source, 'userStories'),
   read(source) {
     const { description, userStories } = shaped(source, prd, parseJson(source));
     const stories = userStories.map((each, index) => ({ ...each, id: each.id ?? String(index + 1) }));

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Refusal } from '../../refusal.js';
 import { listed } from '../../warnings.js';
 import { type Format, headed, type Item, paragraphs, type Reading, stateOf } from '../format.js';
-import { parseJson, prose, shaped, texts } from '../json.js';
+import { isJsonWith, parseJson, prose, shaped, texts } from '../json.js';
 import { folderOf, type Source, textAt } from '../source.js';
 
 const common = { description: prose, details: prose, testStrategy: prose, dependencies: texts };
@@ -73,8 +73,7 @@ function itemOf({ id, title, status, subtasks, ...task }: Task, { notice }: Read
 export const taskMaster: Format = {
   name: 'task-master',
   // An editor's tasks.json has a list of tasks too, but they have labels.
-  recognises: ({ text = '' }) =>
-    /^\s*\{/.test(text) && ['tasks', 'id', 'title'].every((key) => new RegExp(`"${key}"\\s*:`).test(text)),
+  recognises: (source) => isJsonWith(source, 'tasks', 'id', 'title'),
   read(source, reading) {
     const { tasks, tag } = chosenList(source, reading);
     return {
