@@ -4,7 +4,7 @@ import { dependencyOrder, dependentsOf, type GraphNode } from './graph.js';
 type Span = [number, number];
 
 /** Spans handled in all, which bounds both time and memory. */
-const effort = 4_000_000;
+const effort = 2_000_000;
 
 const lengthOf = ([from, to]: Span) => to - from;
 

@@ -34,9 +34,9 @@ export async function observeUncommitted(site: Site, worktree: string, commit: s
   ]);
   const differing = [...entries.map((entry) => entry.slice(3)), ...added];
   const known = differing.filter((path) => instructions.test(path) || specs.test(path));
-  const wanted = [...new Set([...known, ...pathsNamedIn(plan).filter(isWithin(differing))])].filter(
-    (path) => path !== planFile && existsSync(join(root, path)),
-  );
+  const [isDiffering, isKnown] = [isWithin(differing), isWithin(known)];
+  const named = pathsNamedIn(plan).filter((path) => isDiffering(path) && !isKnown(path));
+  const wanted = [...new Set([...known, ...named])].filter((path) => path !== planFile && existsSync(join(root, path)));
   const modified = new Set(entries.filter((entry) => /^.?M/.test(entry)).map((entry) => entry.slice(3)));
   const absent = wanted.filter((path) => !existsSync(join(worktree, path)));
   const stale = wanted.filter((path) => modified.has(path) && !absent.includes(path));

@@ -19,7 +19,7 @@ import { onlookerSite } from '../access/site.js';
 import { statusOf } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
 import { askForPlan, type Commission } from './drafting.js';
-import { withSplit, withTasks } from './plan-text.js';
+import { requireOwnFormat, withSplit, withTasks } from './plan-text.js';
 import { nextStart } from './start.js';
 import { withThrowaway } from './throwaway.js';
 
@@ -100,9 +100,9 @@ export async function draftPlan(options: DraftOptions): Promise<Draft> {
   const source = planPath(repo, options.plan, bare.repository.root);
   const hasPlan = existsSync(source) || split !== undefined || options.plan !== undefined;
   const text = hasPlan ? readText(source, shown(source), limits.planBytes) : 'tasks: []\n';
-  parsePlanText(text, shown(source));
   const place = hasPlan ? await findPlace(repo, options.plan) : bare;
   const settings = await place.plan();
+  requireOwnFormat(text, shown(source));
 
   const subject = split === undefined ? goalOf(repo, goal ?? '') : await splitOf(place, settings, split);
   const agent = drafterOf(settings, options.agent ?? ('task' in subject ? subject.task.agent : undefined));

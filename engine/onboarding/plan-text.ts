@@ -2,7 +2,8 @@ import { Document, isMap, isSeq, parseDocument, visit, type YAMLMap } from 'yaml
 import { z } from 'zod';
 import type { Proposal } from '../../actors/onboarding/proposal.js';
 import { parsePlanText } from '../../plan/document.js';
-import { badPlan } from '../../plan/refusal.js';
+import { badPlan, Refusal } from '../../plan/refusal.js';
+import { planSchema } from '../../plan/schema.js';
 import { anyText, listOf } from '../../plan/values.js';
 
 type Keys = Record<string, unknown>;
@@ -11,6 +12,16 @@ const written = z.looseObject({ tasks: listOf(z.record(z.string(), z.unknown()))
 const writtenIn = (text: string) => written.parse(parsePlanText(text, 'plan').data);
 const namesIn = (value: unknown) => listOf(anyText).catch([]).parse(value);
 const itemsIn = (value: unknown) => [value ?? []].flat();
+
+/** Another tool's task list can be run as it is, but a draft cannot be written into it. */
+export function requireOwnFormat(text: string, shownAs: string): void {
+  try {
+    planSchema.parse(parsePlanText(text, shownAs).data);
+  } catch {
+    const remedy = `Make a plan of it first: ashore import ${shownAs} --out ashore.yaml`;
+    throw new Refusal('usage', `${shownAs} is a task list, and not a plan that a draft could build on.`, remedy);
+  }
+}
 
 /** A plan's text as a document to edit. It keeps its comments unless it has aliases, which an edit could strand. */
 function editable(text: string): Document {

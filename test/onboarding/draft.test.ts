@@ -60,11 +60,13 @@ test('errors go back three times at most, and the last proposal is kept apart', 
 test('what would waste the answer is refused before the agent starts', async () => {
   const repo = await repoWith();
   repo.plan({ ...agent('exit 1'), tasks: [cart] });
+  repo.write({ 'todo.md': '- [ ] Sell' });
   const refusals = [
     [{ goal: 'Sell', out: 'ashore.yaml' }, /exists/],
     [{ goal: 'Sell', out: 'ashore.yaml/new.yaml' }, /cannot be written/],
     [{ goal: 'gaol.md' }, /does not exist/],
     [{ goal: 'Sell', agent: 'nobody' }, /no agent "nobody"/],
+    [{ goal: 'Sell', plan: 'todo.md' }, /is a task list/],
     [{ split: 'crat' }, /crat/],
     [{}, /Give a goal/],
   ];

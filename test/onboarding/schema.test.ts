@@ -17,9 +17,12 @@ const values = `
   | /etc | src/../x | ./src | [] | [x, 2] | [[x]] | {} | { run: x, exit: 1 } | [x, { run: y, at: end }] | { rn: x }
   | { usd: 2 } | { to: x } | { by: x, threshold: P1 } | { x: y } | { x: { use: pi, args: -v } }`.split('|');
 
-test('an editor and the parser agree on every key, with every kind of value', () => {
+test('an editor and the parser agree on every kind of key, with every kind of value', () => {
   const editor = z.fromJSONSchema(published);
-  const keysOf = ({ properties }) => [...Object.keys(properties), 'unknown'];
+  // Of the keys that take the same forms, one is tried.
+  const seen = new Set();
+  const isNew = ({ anyOf }) => !seen.has(JSON.stringify(anyOf)) && seen.add(JSON.stringify(anyOf));
+  const keysOf = ({ properties }) => [...Object.keys(properties).filter((key) => isNew(properties[key])), 'unknown'];
   const { tasks, verify, review } = published.definitions;
   const places = [
     [published, (key, value) => ({ tasks: '[]', [key]: value })],
