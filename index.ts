@@ -6,6 +6,7 @@ export type { Preview } from './engine/access/preview.js';
 export type { ReconcileOptions, Reconciliation } from './engine/access/reconcile.js';
 export type { Sighting } from './engine/access/watch.js';
 export type { Command, Receipt } from './engine/commands.js';
+export { findTaskLists, type Imported, type ImportOptions, importPlan } from './engine/import.js';
 export { type Diagnosis, type DoctorOptions, diagnose, type Observation } from './engine/onboarding/doctor.js';
 export { type Draft, type DraftOptions, draftPlan } from './engine/onboarding/draft.js';
 export { type Initialised, type InitOptions, initPlan } from './engine/onboarding/init.js';

@@ -29,9 +29,9 @@ function refuse(error: unknown): number {
   return kind === 'busy' ? exitCodes.busy : exitCodes.refused;
 }
 
-// A reader such as `head` may go away. A command that only prints is then done, but an engine must go on.
+// A reader such as `head` may go away. A command that only prints is then done, but one with jobs must go on.
 for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', () => ['run', 'step'].includes(program.args[0] ?? '') || process.exit());
+  stream.on('error', () => ['run', 'step', 'doctor', 'draft'].includes(program.args[0] ?? '') || process.exit());
 }
 
 await program.parseAsync().catch((error) => {

@@ -32,7 +32,7 @@ export function createProgram(): Command {
     .description('Runs a plan of coding tasks in git worktrees, checks each result, and lands what passes.')
     .version(version)
     .option('-C <dir>', 'work in this folder')
-    .option('-f, --file <plan>', 'the plan (default: ashore.yaml)')
+    .option('-f, --file <plan>', 'the plan, or a task list that import reads (default: ashore.yaml)')
     .option('--json', 'print one JSON document, and all else on standard error')
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('See: ashore --help')
@@ -61,6 +61,22 @@ export function createProgram(): Command {
     async (_, self) => (await import('./commands/doctor.js')).doctor(new Context(self)),
   );
   command(
+    'import <path>',
+    "turn another tool's task list, or a Markdown checklist, into a plan",
+    'import specs/001-cart/tasks.md',
+    'import backlog --out ashore.yaml',
+  )
+    .option(
+      '--from <format>',
+      'backlog-md, checklist, devlyn, forge, gsd-path, kiro, openspec, ralph, spec-kit or task-master',
+    )
+    .option('--tag <tag>', "which of Task Master's lists (default: the active one)")
+    .option('--out <file>', 'write the plan to this file')
+    .option('--force', 'replace that file if it exists')
+    .action(async (path, flags, self) =>
+      (await import('./commands/import.js')).importList(new Context(self), path, flags),
+    );
+  command(
     'draft [goal...]',
     'have a read-only agent propose a plan for a goal, given in words or as a file',
     'draft "Add a cart and a checkout"',
@@ -86,8 +102,10 @@ export function createProgram(): Command {
       'run --budget 20 --stop-at 07:00',
       'run --until checkout',
       'run --dry-run',
+      'run -f tasks.md --agent claude',
     ),
   )
+    .option('--agent <agent>', "the plan's default agent, for this call")
     .option('-j, --jobs <n>', 'executors at once, for this call', count)
     .option('--until <task>', 'start only this task and those that it needs')
     .option('--budget <usd>', 'start no agent once the run has spent this much, for this call', dollars)
@@ -98,9 +116,9 @@ export function createProgram(): Command {
     .option('--inspect', 'serve the inspector while it runs')
     .addHelpText('after', exitCodes)
     .action(async (flags, self) => (await advance()).run(new Context(self), flags));
-  command('step [task]', 'advance one task by one state', 'step', 'step cart').action(async (task, _, self) =>
-    (await advance()).step(new Context(self), task),
-  );
+  command('step [task]', 'advance one task by one state', 'step', 'step cart')
+    .option('--agent <agent>', "the plan's default agent, for this call")
+    .action(async (task, { agent }, self) => (await advance()).step(new Context(self), task, agent));
   command('stop', 'stop the engine and its jobs, and keep their work', 'stop')
     .option('--note <text>', 'why, for the record')
     .action(({ note }, self) => decide(self, { type: 'stop', why: note }));

@@ -9,6 +9,7 @@ import type { DriveOptions } from './access/drive.js';
 import type { LogChunk, LogTail } from './access/follow.js';
 import { historyOfOwner } from './access/history.js';
 import { findPlace, type Place } from './access/place.js';
+import type { PlanOptions } from './access/plan-file.js';
 import type { Preview } from './access/preview.js';
 import { historyOf, readRun, readStored } from './access/reader.js';
 import type { ReconcileOptions, Reconciliation } from './access/reconcile.js';
@@ -22,10 +23,10 @@ import { grownPlan, type Status, statusOf } from './read/status.js';
 import { type Story, storyOf } from './read/story.js';
 import { requireOwner, requireTask } from './unknown-task.js';
 
-export interface RunOptions {
+export interface RunOptions extends PlanOptions {
   /** Any folder of the repository. */
   repo?: string;
-  /** A plan, or the path of one from `repo`. */
+  /** A plan, or the path from `repo` of one or of a task list. */
   plan?: string | object;
   /** Aborting it stops the executors, keeps their work, and ends `drain`. */
   signal?: AbortSignal;
@@ -61,7 +62,7 @@ type Decision = Command extends infer Each
     : never
   : never;
 
-const placeFor = (options: RunOptions) => findPlace(options.repo ?? '.', options.plan);
+const placeFor = (options: RunOptions) => findPlace(options.repo ?? '.', options.plan, options);
 
 /**
  * A run, as its owner and everyone else see it. It holds the lock only while `drain` or `step` runs, and loads the
@@ -146,7 +147,7 @@ export class Run {
       const signals = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
       return drive(
         this.place,
-        () => placeFor(this.options),
+        () => placeFor({ ...this.options, notice: undefined }),
         {
           ...options,
           actors,

@@ -1,15 +1,5 @@
-import {
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  type Node,
-  parseDocument,
-  type YAMLError,
-  type YAMLMap,
-} from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, type YAMLError, type YAMLMap } from 'yaml';
+import { parseBounded } from './bounded-yaml.js';
 import { limits } from './limits.js';
 import { badPlan } from './refusal.js';
 
@@ -68,9 +58,10 @@ function trapIn(source: string, key: string, value: unknown): string | undefined
 export function parsePlanText(text: string, file: string): PlanDocument {
   const source = text.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
-  // The library's own check takes quadratic time, and takes the keys 1.1 and 1.10 for the same.
-  const document = parseDocument(source, { lineCounter, prettyErrors: false, uniqueKeys: false });
   const lineAt = (offset = 0) => lineCounter.linePos(offset).line;
+  const document = parseBounded(source, lineCounter, (offset, message) =>
+    badPlan([{ file, line: lineAt(offset), message }]),
+  );
   if (document.errors.length > 0) {
     const problems = document.errors.slice(0, 20).map(({ code, message, pos }) => ({
       file,

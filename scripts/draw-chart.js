@@ -21,6 +21,12 @@ const options = {
   'elk.json.edgeCoords': 'ROOT',
 };
 
+const sideBySide = {
+  ...options,
+  'elk.direction': 'RIGHT',
+  'elk.layered.nodePlacement.strategy': 'SIMPLE',
+};
+
 const anywhere = { path: '', name: 'any state', kind: 'choice', states: [] };
 const idOf = (path) => `:${path}`;
 
@@ -74,9 +80,9 @@ function pathThrough(points) {
 }
 
 function drawEdge({ edge, sections = [], labels = [] }) {
-  const { from, to, title, isDetour } = edge;
+  const { routes, title, isDetour } = edge;
   return [
-    `<g class="edge${isDetour ? ' detour' : ''}" data-from="${from}" data-to="${to}"><title>${title}</title>`,
+    `<g class="edge${isDetour ? ' detour' : ''}" data-routes="${routes}"><title>${title}</title>`,
     ...sections.map(
       ({ startPoint, bendPoints = [], endPoint }) =>
         `<path marker-end="url(#arrow)" d="${pathThrough([startPoint, ...bendPoints, endPoint])}"/>`,
@@ -107,10 +113,14 @@ function bundled(edges) {
     const title = members
       .map((edge) => `${edge.from || 'any state'} → ${edge.to}${edge.label && ` (${edge.label})`}`)
       .join('\n');
+    const routes = members
+      .map((edge) => [edges.indexOf(edge) + (edge.isDetour ? edges.length : 0), edge.from, edge.to].join(':'))
+      .join(' ');
     return {
       from,
       to,
       title,
+      routes,
       isDetour: main.length === 0,
       caption: captions.size === 1 && !captions.has('done') ? [...captions][0] : '',
     };
@@ -121,10 +131,7 @@ export async function drawChart(kind, { states, edges }) {
   const graph = await new ELK().layout({
     id: 'root',
     // Groups stand side by side, and read downwards inside.
-    layoutOptions: {
-      ...options,
-      'elk.direction': states.filter(({ kind }) => kind === 'group').length > 1 ? 'RIGHT' : 'DOWN',
-    },
+    layoutOptions: states.filter(({ kind }) => kind === 'group').length > 1 ? sideBySide : options,
     children: [...states, ...(edges.some(({ from }) => from === '') ? [anywhere] : [])].map(nodeOf),
     edges: bundled(edges).map((edge, index) => {
       const text = edge.isDetour && edge.from !== '' ? '' : edge.caption;

@@ -11,6 +11,7 @@ import type { InspectFlags } from './inspect.js';
 
 export interface RunFlags extends InspectFlags {
   inspect?: boolean;
+  agent?: string;
   jobs?: number;
   until?: string;
   budget?: number;
@@ -62,13 +63,14 @@ const codeAfter = (run: Run, status: Status, isContent: boolean) =>
   run.stoppedBy && status.state !== 'done' ? exitCodes.stopped : isContent ? exitCodes.done : exitCodeOf(status);
 
 export async function run(context: Context, flags: RunFlags): Promise<void> {
+  const options = { agent: flags.agent, notice: (text: string) => process.stderr.write(`! ${oneLine(text)}\n`) };
   if (flags.dryRun) {
-    const preview = await (await context.open()).preview(flags);
+    const preview = await (await context.open(options)).preview(flags);
     return context.answer(preview, () => previewView(preview));
   }
-  if (flags.detach) return detach(context, await context.open());
+  if (flags.detach) return detach(context, await context.open(options));
 
-  const opened = await context.open({ signal: stopOnSignals() });
+  const opened = await context.open({ ...options, signal: stopOnSignals() });
   reportToStarter(opened);
   const inspector = flags.inspect
     ? await (await import('./inspect.js')).inspectAlong(context, opened, flags)
@@ -82,8 +84,8 @@ export async function run(context: Context, flags: RunFlags): Promise<void> {
   process.exitCode = codeAfter(opened, status, isFinished(status, flags.until));
 }
 
-export async function step(context: Context, task: string | undefined): Promise<void> {
-  const opened = await context.open({ signal: stopOnSignals() });
+export async function step(context: Context, task: string | undefined, agent?: string): Promise<void> {
+  const opened = await context.open({ agent, signal: stopOnSignals() });
   const before = new Map((await opened.status()).tasks.map(({ id, path }) => [id, path]));
   const status = await opened.step(task);
   const moved = status.tasks.filter(({ id, path }) => path !== (before.get(id) ?? 'pending'));

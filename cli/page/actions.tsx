@@ -57,7 +57,7 @@ export function Actions({ task, isWave = false }: { task: TaskStatus; isWave?: b
       {mayCancel && state.isSure && button('Yes, cancel it', { type: 'cancel' }, 'danger')}
       {mayCancel && (
         <button type="button" onClick={() => setState({ isSure: !state.isSure })}>
-          {state.isSure ? 'Keep it' : 'Cancel'}
+          {state.isSure ? 'Keep it' : 'Cancel task'}
         </button>
       )}
       {state.error && <p role="alert">{state.error}</p>}

@@ -5,32 +5,34 @@ import { urlOf } from './api.js';
 const isWithin = (path: string | undefined, state: string) =>
   path === state || (path?.startsWith(`${state}.`) ?? false);
 
+/** One transition of the machine, and the line that stands for it. */
 interface Edge {
   element: SVGElement;
   from: string;
   to: string;
 }
 
-/** The lines from one state to the next, and the choices that the transition passed through on its way. */
-function roadBetween(svg: Element, from: string, to: string): Edge[] {
-  const edges = [...svg.querySelectorAll<SVGElement>('.edge')].map((element) => ({
-    element,
-    from: element.dataset.from ?? '',
-    to: element.dataset.to ?? '',
-  }));
-  const isPassedThrough = (path: string) =>
-    svg.querySelector(`.choice[data-path="${path}"], .group[data-path="${path}"]`) !== null;
-  const starts = edges
-    .filter((edge) => edge.from === '' || isWithin(from, edge.from))
-    .sort((a, b) => b.from.length - a.from.length);
-  const roads = starts.map((edge) => [edge]);
-  for (const road of roads) {
-    const end = road.at(-1)?.to ?? '';
-    if (isWithin(to, end)) return road;
-    if (road.length < 5 && isPassedThrough(end))
-      roads.push(...edges.filter((edge) => edge.from === end).map((edge) => [...road, edge]));
+/** In the order in which the machine tries them, with its detours last. */
+function edgesOf(svg: Element): Edge[] {
+  const routes = [...svg.querySelectorAll<SVGElement>('.edge')].flatMap((element) =>
+    (element.dataset.routes ?? '')
+      .split(' ')
+      .map((route) => route.split(':'))
+      .map(([order, from = '', to = '']) => ({ element, from, to, order: Number(order) })),
+  );
+  return routes.sort((a, b) => a.order - b.order);
+}
+
+/** A snapshot does not say which choices its transition passed through, so this is the first way that leads there. */
+function roadBetween(edges: Edge[], choices: Set<string>, from: string, to: string, depth = 0): Edge[] | undefined {
+  for (const edge of edges.filter(
+    (each) => each.from === from || (depth === 0 && (each.from === '' || isWithin(from, each.from))),
+  )) {
+    const choice = [edge.to, `${edge.to}.starting`].find((path) => choices.has(path));
+    const rest = choice && depth < 4 ? roadBetween(edges, choices, choice, to, depth + 1) : undefined;
+    if (rest || isWithin(to, edge.to)) return [edge, ...(rest ?? [])];
   }
-  return [];
+  return undefined;
 }
 
 function light(svg: Element, paths: string[]): void {
@@ -42,11 +44,15 @@ function light(svg: Element, paths: string[]): void {
       paths.some((each) => isWithin(each, path)),
     );
   }
-  for (const edge of svg.querySelectorAll('.edge')) edge.classList.remove('taken', 'last');
-  for (const [index, path] of paths.slice(1).entries()) {
-    const before = paths[index] ?? '';
-    for (const { element } of before === path ? [] : roadBetween(svg, before, path))
-      element.classList.add('taken', index === paths.length - 2 ? 'last' : 'taken');
+  const edges = edgesOf(svg);
+  const choices = new Set([...svg.querySelectorAll<SVGElement>('.choice')].map(({ dataset }) => dataset.path ?? ''));
+  const roads = paths
+    .slice(1)
+    .map((path, index) => (path === paths[index] ? [] : (roadBetween(edges, choices, paths[index] ?? '', path) ?? [])));
+  const [taken, last] = [roads.flat(), roads.at(-1) ?? []].map((road) => new Set(road.map(({ element }) => element)));
+  for (const { element } of edges) {
+    element.classList.toggle('taken', taken?.has(element));
+    element.classList.toggle('last', last?.has(element));
   }
 }
 

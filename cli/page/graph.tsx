@@ -60,7 +60,7 @@ export function Graph({ live, selected }: { live: Live; selected: string }) {
               </b>
               <small>
                 {doing}
-                {task.attempts > 1 && ` · attempt ${task.attempts}`}
+                {task.attempts > 1 && ` · #${task.attempts}`}
               </small>
             </a>
           );

@@ -21,7 +21,7 @@ export function requireAgents(plan: Plan): void {
     throw new Refusal(
       'plan',
       `No agent is named for ${listed(agentless)}.`,
-      'Set "agent" at the top of the plan, or on each task.',
+      'Set "agent" at the top of the plan, or on each task. For one call: ashore run --agent claude',
     );
   }
   requireInstalled(agentsOf(plan, plan.tasks));

@@ -78,7 +78,7 @@ test('what needs a person comes first, its buttons reach the live engine, and ma
   await card('good').getByRole('button', { name: 'Approve' }).click();
   await card('bad').getByRole('button', { name: 'Reject' }).click();
   await card('flaky').getByRole('button', { name: 'Retry' }).click();
-  await page.locator('.detail').getByRole('button', { name: 'Cancel' }).click();
+  await page.locator('.detail').getByRole('button', { name: 'Cancel task' }).click();
   await page.getByRole('button', { name: 'Yes, cancel it' }).click();
 
   const run = await repo.finish(engine);

@@ -31,7 +31,7 @@ export async function failingChecks(repo, plan) {
   const checks = [plan.setup ?? [], plan.verify ?? []].flat();
   const quote = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   const script = commits.flatMap((commit, index) => {
-    checks.push(...[plan.tasks.find(({ id }) => id === tasks[index]).verify ?? []].flat());
+    checks.push(...[plan.tasks.find(({ id }) => id === tasks[index])?.verify ?? []].flat());
     return [
       `git checkout --quiet --force --detach ${commit}; git clean -ffdxq`,
       ...checks.map((check) => `sh -c ${quote(check)} >&2 || echo ${quote(`${tasks[index]}: ${check}`)}`),
@@ -44,8 +44,8 @@ export async function failingChecks(repo, plan) {
 const namesUnder = (folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true }) : []);
 
 /** Asserts what must hold after any run of the plan, however it was disturbed. It gives the branch's tree. */
-export async function judge({ plan, attempts, answered }, { repo, checkout }, run) {
-  const ids = plan.tasks.map(({ id }) => id);
+export async function judge({ plan, attempts, answered, fixes = [] }, { repo, checkout }, run) {
+  const ids = [...plan.tasks.map(({ id }) => id), ...fixes];
   assert.deepEqual(
     run.tasks?.map((task) => `${task.id} ${task.state} after ${task.attempts}`),
     ids.map((id) => `${id} landed after ${attempts[id] ?? 1}`),
