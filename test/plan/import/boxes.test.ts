@@ -154,6 +154,14 @@ describe('Kiro', () => {
     expect(list.task('1.2').prompt).toBe('Auth\n\nThis is part of: Server\n\n- Use Express');
   });
 
+  test('loses neither of two parents that share a number', () => {
+    const waves = ['```json', '{"waves": [{"tasks": ["2.1"]}, {"tasks": ["1"]}]}', '```'];
+    const list = imported({
+      'tasks.md': lines('- [ ] 2. Old', '- [ ] 1. One', '- [ ] 2. New', '- [ ] 2.1 Step', ...waves),
+    });
+    expect(list.task('2.1').prompt).toMatch(/Old.*New/s);
+  });
+
   test('follows an edge to a later task', () => {
     const text = lines('- [ ] 1. (P) Client', '  - _Depends: 2.1_', '- [ ] 2. Server', '- [ ] 2.1 Routes');
     expect(imported({ 'tasks.md': text }).edges).toEqual(['2', '1 < 2']);

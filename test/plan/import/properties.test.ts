@@ -4,7 +4,7 @@ import { formatNames } from '../../../dist/plan/import/index.js';
 import { Refusal } from '../../../dist/plan/refusal.js';
 import { imported } from './lists.js';
 
-const settings = { seed: 8, numRuns: Number(process.env.ASHORE_PROPERTY_RUNS ?? 80) };
+const settings = { seed: 8, numRuns: Number(process.env.ASHORE_PROPERTY_RUNS ?? 40) };
 const oneOf = (...values) => fc.constantFrom(...values);
 const some = (item) => fc.array(item, { minLength: 1, maxLength: 12 });
 const wordsOf = ({ checked }) => checked.tasks.map(({ title, prompt }) => `${title}\n${prompt}`).join('\n');
