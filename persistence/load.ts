@@ -119,8 +119,9 @@ function scan(bytes: Buffer, from: Position) {
     const isLast = end === bytes.length;
     if (!record) {
       open.holed ||= hasHole(line);
-      if (!isLast || open.holed) continue;
-      // A whole last line that fails its checksum was not cut short. It was changed, and may have been acted on.
+      if (open.holed || bytes.includes(10, end)) continue;
+      // The last whole line fails its checksum, and was not cut short, even if a write after it was. It was changed,
+      // and may have been acted on.
       open.losses.push({ seq: ++seq });
       commit(end);
     } else if (record.seq > seq) {

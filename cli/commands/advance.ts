@@ -75,7 +75,7 @@ export async function run(context: Context, flags: RunFlags): Promise<void> {
   const inspector = flags.inspect
     ? await (await import('./inspect.js')).inspectAlong(context, opened, flags)
     : undefined;
-  const hide = showProgress(opened, context.words);
+  const hide = await showProgress(opened, context.words);
   const status = await opened.drain(flags).finally(hide).finally(inspector?.close);
   const stopped =
     opened.stoppedBy &&
