@@ -138,3 +138,9 @@ test.each([
 test('two emptied files are never read as an empty store', () => {
   expect(loadFrom({ [journal]: Buffer.alloc(0), [checkpoint]: Buffer.alloc(0) }).losses).toEqual([{ seq: 1 }]);
 });
+
+test('a changed last line is a loss even when a torn write follows it', async () => {
+  const { files, ends } = await filesAfter('kill');
+  const bytes = Buffer.concat([flipped(files[journal], ends[3] - 10), Buffer.from('{"sum":"12')]);
+  expect(loadFrom({ ...files, [journal]: bytes }).losses).toHaveLength(1);
+});

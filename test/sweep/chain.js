@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { isAlive } from '../../dist/actors/jobs/processes.js';
 import { until } from '../driver.js';
 import { judge, stage } from './outcome.js';
@@ -8,6 +9,8 @@ import { judge, stage } from './outcome.js';
 // Most engines here live for under a second, too short to repay optimising or collecting garbage.
 const shortLived = ['--no-opt', '--min-semi-space-size=32', '--max-semi-space-size=32'];
 const nodeArgs = [...shortLived, '--import', new URL('./hook/preload.js', import.meta.url).href];
+// Node 22 and later then start each engine in about half the time.
+const NODE_COMPILE_CACHE = fileURLToPath(new URL('../../node_modules/.cache/sweep', import.meta.url));
 const patience = 600_000;
 
 const notes = (repo, name) => repo.tally(name).map((line) => JSON.parse(line));
@@ -55,7 +58,7 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
     let engine;
     for (;;) {
       writeFileSync(join(repo.scratch, 'targets.json'), JSON.stringify(targets()));
-      const env = { SWEEP_STATE: repo.stateOf(), SWEEP_KILLS_ALL: killsAll ? '1' : '' };
+      const env = { NODE_COMPILE_CACHE, SWEEP_STATE: repo.stateOf(), SWEEP_KILLS_ALL: killsAll ? '1' : '' };
       const options = { nodeArgs, env, timeout: patience, killSignal: 'SIGKILL' };
       engine = await repo.start(undefined, options);
       assert(!engine.timedOut, 'the engine hung');
