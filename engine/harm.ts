@@ -7,7 +7,7 @@ export interface LastKnown {
 }
 
 /**
- * Whether lost records may have been later than what is known of a task, or of the run.
+ * Whether lost records may have been later than what is known of a task, a wave or the run.
  * `surely`: they were its own, or it was in flight. `perhaps`: it was at rest, and only its traces can tell.
  */
 export function harmTo(
@@ -15,7 +15,7 @@ export function harmTo(
   last: LastKnown | undefined,
   losses: readonly Loss[],
 ): 'surely' | 'perhaps' | undefined {
-  if (last?.path === 'landed' || last?.path === 'skipped') return undefined;
+  if (['landed', 'skipped', 'passed'].includes(last?.path ?? '')) return undefined;
   // A task that is stopping has not left the machine that it started, so that one's lost records still matter.
   const later = losses.filter(({ seq }) => seq > (last?.seq ?? 0) || last?.path.endsWith('stopping'));
   if (later.some(({ id }) => id !== undefined && ownerOf(machineOf(id)?.name ?? '') === owner)) return 'surely';

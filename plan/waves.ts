@@ -18,7 +18,7 @@ export function withBarriers(tasks: readonly Waved[]): readonly GraphNode[] {
   const waves = wavesOf(tasks);
   if (waves.length === 0) return tasks;
   const before = new Map(waves.map((wave, index) => [wave, waves.slice(Math.max(0, index - 1), index).map(barrierOf)]));
-  const barriers = new Map(waves.map((wave) => [wave, { id: barrierOf(wave), needs: [] as string[] }]));
+  const barriers = new Map(waves.map((wave) => [wave, { id: barrierOf(wave), needs: [...(before.get(wave) ?? [])] }]));
   const nodes = tasks.map(({ id, needs, wave }) => {
     if (wave === undefined) return { id, needs };
     barriers.get(wave)?.needs.push(id);

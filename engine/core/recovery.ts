@@ -2,7 +2,9 @@ import { idOf, keyOf, machineOf, ownerOf, runName } from '../../machines/keys.js
 import { standingOf } from '../../machines/run/schedule.js';
 import { damagedTask } from '../../machines/task/decisions.js';
 import type { Halt } from '../../machines/values.js';
+import { restartedWave } from '../../machines/wave/machine.js';
 import type { Loss } from '../../persistence/load.js';
+import { waveOf, withBarriers } from '../../plan/waves.js';
 import { damageMessage, harmTo } from '../harm.js';
 import { policyOf } from '../policy.js';
 import type { Engine } from './engine.js';
@@ -56,13 +58,15 @@ function oldestInUse(engine: Engine, name: string): number {
 async function containDamage(engine: Engine, losses: Loss[]): Promise<void> {
   const { fleet, plan, papers } = engine;
   if (losses.length === 0) return;
+  const stateOf = (owner: string) =>
+    fleet[owner === runName ? 'run' : waveOf(owner) === undefined ? 'task' : 'wave'].states.get(owner);
   const harm = (owner: string) => {
-    const path = fleet[owner === runName ? 'run' : 'task'].states.get(owner)?.path;
+    const path = stateOf(owner)?.path;
     return harmTo(owner, path === undefined ? undefined : { path, seq: oldestInUse(engine, owner) }, losses);
   };
-  const suspects = [runName, ...plan.tasks.map(({ id }) => id)].filter(harm);
+  const suspects = [runName, ...withBarriers(plan.tasks).map(({ id }) => id)].filter(harm);
   const held = await holdAsDamaged(engine, suspects, damageMessage, (owner, step) => {
-    return harm(owner) === 'surely' || owner === runName || step > (fleet.task.states.get(owner)?.context.step ?? 0);
+    return harm(owner) === 'surely' || owner === runName || step > (stateOf(owner)?.context.step ?? 0);
   });
   if (held.length > 0 || losses.some(({ id = '' }) => !machineOf(id))) {
     papers.warn(
@@ -95,13 +99,17 @@ async function holdAsDamaged(
     if (owner === runName) {
       engine.firstStep = Math.max(seen.step, lastSeq) + 100;
       fleet.run.overwrite(owner, null, cause);
+    } else if (waveOf(owner) !== undefined) {
+      const last = fleet.wave.states.get(owner)?.context;
+      const context = restartedWave(owner, last, Math.max(seen.step, last?.step ?? 0) + 100);
+      fleet.wave.overwrite(owner, { value: 'pending', context }, cause);
     } else {
       const context = damagedTask(owner, fleet.task.states.get(owner)?.context, seen, haltOf(owner));
       fleet.task.overwrite(owner, { value: 'blocked', context }, cause);
     }
   }
   forgetOrphans(engine);
-  return harmed.filter((owner) => owner !== runName);
+  return harmed.filter((owner) => fleet.task.states.has(owner));
 }
 
 /** A task whose ref was deleted gets it back. If git has pruned its commit too, it goes on from what is left. */

@@ -28,6 +28,8 @@ export const waveContext = z.object({
   /** The count of cycles at the last `retry`, which granted `policy.cycles` more. */
   grantedAt: z.number(),
   fixes: z.array(fix),
+  /** The number in the latest fix's id. */
+  lastFix: z.number(),
   /** Findings that a person let pass. */
   waived: z.array(z.string()),
   reason: reason.nullable(),

@@ -5,12 +5,12 @@ import { blockingIn } from '../review/memory.js';
 import type { Fix, WaveContext } from './context.js';
 
 /** One fix for each file that has blocking findings, so that no two of them meet in a file. */
-export function planFixes({ name, review, fixes }: WaveContext, changedBy: Record<string, string[]>): Fix[] {
+export function planFixes({ name, review, fixes, lastFix }: WaveContext, changedBy: Record<string, string[]>): Fix[] {
   const byFile = new Map<string | null, Finding[]>();
   for (const finding of blockingIn(review))
     byFile.set(finding.file ?? null, [...(byFile.get(finding.file ?? null) ?? []), finding]);
   return [...byFile].map(([file, findings], index) => ({
-    id: `wave${waveOf(name)}-fix${fixes.length + index + 1}`,
+    id: `wave${waveOf(name)}-fix${lastFix + index + 1}`,
     file,
     findings,
     concerns: file !== null && Object.hasOwn(changedBy, file) ? (changedBy[file] ?? []) : [],

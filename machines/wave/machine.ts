@@ -13,6 +13,27 @@ import { planFixes } from './fixes.js';
 type WaveEvent =
   { type: 'admit'; policy: WavePolicy } | { type: 'retry'; by: string } | { type: 'approve'; by: string };
 
+const newWave = (name: string): WaveContext => ({
+  ...{
+    name,
+    step: 0,
+    policy: null,
+    change: null,
+    review: null,
+    grantedAt: 0,
+    fixes: [],
+    lastFix: 0,
+    waived: [],
+    reason: null,
+  },
+});
+
+/** A wave whose latest record is lost is reviewed anew, under keys and ids that the lost records cannot have used. */
+export function restartedWave(name: string, last: WaveContext | undefined, step: number): WaveContext {
+  const { review, fixes, lastFix, grantedAt } = last ?? newWave(name);
+  return { ...newWave(name), step, review, fixes, grantedAt, lastFix: Math.max(lastFix, step) };
+}
+
 function reasonFromFindings({ name, review }: WaveContext): Reason {
   const open = blockingIn(review);
   const wave = shownAs(name);
@@ -52,10 +73,10 @@ export const waveMachine = setup({
     }),
     noteChange: assign((_, change: WaveContext['change']) => ({ change })),
     noteReview: assign((_, { memory }: ReviewOutcome) => ({ review: memory })),
-    addFixes: assign(({ context }, changedBy: Record<string, string[]>) => ({
-      fixes: [...context.fixes, ...planFixes(context, changedBy)],
-      change: null,
-    })),
+    addFixes: assign(({ context }, changedBy: Record<string, string[]>) => {
+      const added = planFixes(context, changedBy);
+      return { fixes: [...context.fixes, ...added], lastFix: context.lastFix + added.length, change: null };
+    }),
     blameFindings: assign({ reason: ({ context }) => reasonFromFindings(context) }),
     blameAbsence: assign(({ context }, outcome: ReviewOutcome) => ({
       reason: reasonFromAbsence(outcome, shownAs(context.name)),
@@ -75,17 +96,7 @@ export const waveMachine = setup({
   },
 }).createMachine({
   id: 'wave',
-  context: ({ input }) => ({
-    name: input.name,
-    step: 0,
-    policy: null,
-    change: null,
-    review: null,
-    grantedAt: 0,
-    fixes: [],
-    waived: [],
-    reason: null,
-  }),
+  context: ({ input }) => newWave(input.name),
   initial: 'pending',
   states: {
     pending: { on: { admit } },
