@@ -17,6 +17,7 @@ import type { Sighting } from './access/watch.js';
 import type { Command, Receipt } from './commands.js';
 import type { Engine } from './core/engine.js';
 import { papers } from './format.js';
+import { Listeners } from './listeners.js';
 import { eventOf, type RunEvent } from './read/events.js';
 import type { Report } from './read/report-schema.js';
 import { grownPlan, type Status, statusOf } from './read/status.js';
@@ -71,9 +72,9 @@ const placeFor = (options: RunOptions) => findPlace(options.repo ?? '.', options
 export class Run {
   /** Who stopped the last `drain` or `step`, if anyone did. */
   stoppedBy: Halt | undefined;
-  readonly #statusListeners = new Set<(status: Status) => void>();
-  readonly #eventListeners = new Set<(event: RunEvent) => void>();
-  readonly #warningListeners = new Set<(warning: string) => void>();
+  readonly #statuses = new Listeners<Status>();
+  readonly #events = new Listeners<RunEvent>();
+  readonly #warnings = new Listeners<string>();
   readonly #closing = new AbortController();
   #driving: Promise<unknown> | undefined;
   #live: (() => Status) | undefined;
@@ -99,20 +100,17 @@ export class Run {
 
   /** Hears the status after each durable change that this object's `drain` or `step` makes. */
   subscribe(listener: (status: Status) => void): { unsubscribe(): void } {
-    this.#statusListeners.add(listener);
-    return { unsubscribe: () => this.#statusListeners.delete(listener) };
+    return this.#statuses.add(listener);
   }
 
   /** Hears each transition, likewise. */
   onEvent(listener: (event: RunEvent) => void): { unsubscribe(): void } {
-    this.#eventListeners.add(listener);
-    return { unsubscribe: () => this.#eventListeners.delete(listener) };
+    return this.#events.add(listener);
   }
 
   /** Hears each new warning, likewise. */
   onWarning(listener: (warning: string) => void): { unsubscribe(): void } {
-    this.#warningListeners.add(listener);
-    return { unsubscribe: () => this.#warningListeners.delete(listener) };
+    return this.#warnings.add(listener);
   }
 
   async #read() {
@@ -126,65 +124,44 @@ export class Run {
 
   /** Creates or resumes the run, and goes on until nothing more can run. */
   drain({ jobs, budget, stopAt, until, fresh }: DrainOptions = {}): Promise<Status> {
-    return this.#drive({ jobs, budget, stopAt: stopAt?.getTime(), fresh, task: until }, (engine) =>
-      engine.drain(until),
-    );
+    return this.#drive({ jobs, budget, stopAt: stopAt?.getTime(), fresh }, until, (engine) => engine.drain(until));
   }
 
   /** Advances one task until its path changes. */
   step(task?: string): Promise<Status> {
-    return this.#drive({ task }, (engine) => engine.step(task));
+    return this.#drive({}, task, (engine) => engine.step(task));
   }
 
-  async #drive(
-    { task, ...options }: DriveOptions & { task?: string },
-    go: (engine: Engine) => Promise<unknown>,
-  ): Promise<Status> {
-    const { actors, runner, inspect, signal } = this.options;
-    const driving = (async () => {
-      if (task !== undefined) requireTask(grownPlan(await this.plan(), readStored(this.place).view), task);
-      const { drive } = await import('./access/drive.js');
-      const signals = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
-      return drive(
-        this.place,
-        () => placeFor({ ...this.options, notice: undefined }),
-        {
-          ...options,
-          actors,
-          runner,
-          inspect,
-          signal: signals,
-          onBatch: (batch, { engine, model }) => {
-            this.#live = () =>
-              statusOf(model.getSnapshot().context, engine.plan, { isLive: true, activityOf: activityIn(this.place) });
-            if (this.#eventListeners.size > 0)
-              this.#tell(
-                this.#eventListeners,
-                batch.flatMap((record) => eventOf(record) ?? []),
-              );
-            this.#tell(
-              this.#warningListeners,
-              batch.flatMap(({ id, data }) => (id.startsWith(papers.warning) && typeof data === 'string' ? data : [])),
-            );
-            if (this.#statusListeners.size > 0) this.#tell(this.#statusListeners, [this.#live()]);
-          },
-        },
-        go,
-      );
-    })();
-    this.#driving = Promise.allSettled([this.#driving, driving]);
-    const { status, halt } = await driving.finally(() => {
+  #drive(options: DriveOptions, task: string | undefined, go: (engine: Engine) => Promise<unknown>): Promise<Status> {
+    const driving = this.#driveNow(options, task, go).finally(() => {
       this.#live = undefined;
     });
+    this.#driving = Promise.allSettled([this.#driving, driving]);
+    return driving;
+  }
+
+  async #driveNow(given: DriveOptions, task: string | undefined, go: (engine: Engine) => Promise<unknown>) {
+    if (task !== undefined) requireTask(grownPlan(await this.plan(), readStored(this.place).view), task);
+    const { actors, runner, inspect, signal: asked } = this.options;
+    const signal = AbortSignal.any([this.#closing.signal, ...(asked ? [asked] : [])]);
+    const options = { ...given, actors, runner, inspect, signal, onBatch: this.#publish };
+    const reread = () => placeFor({ ...this.options, notice: undefined });
+    const { status, halt } = await (await import('./access/drive.js')).drive(this.place, reread, options, go);
     this.stoppedBy = halt;
-    this.#tell(this.#statusListeners, [status]);
+    this.#statuses.tell(() => [status]);
     return status;
   }
 
-  /** A listener's error is the embedder's own. It is thrown apart from the engine, which must finish its write. */
-  #tell<Value>(listeners: Set<(value: Value) => void>, values: Value[]): void {
-    for (const value of values) for (const listener of listeners) queueMicrotask(() => listener(value));
-  }
+  readonly #publish: DriveOptions['onBatch'] = (batch, { engine, model }) => {
+    const live = () =>
+      statusOf(model.getSnapshot().context, engine.plan, { isLive: true, activityOf: activityIn(this.place) });
+    this.#live = live;
+    this.#events.tell(() => batch.flatMap((record) => eventOf(record) ?? []));
+    this.#warnings.tell(() =>
+      batch.flatMap(({ id, data }) => (id.startsWith(papers.warning) && typeof data === 'string' ? data : [])),
+    );
+    this.#statuses.tell(() => [live()]);
+  };
 
   /** What `drain` would do. It changes nothing. */
   async preview({ fresh }: Pick<DrainOptions, 'fresh'> = {}): Promise<Preview> {

@@ -27,8 +27,8 @@ export function withBarriers(tasks: readonly Waved[]): readonly GraphNode[] {
   return [...nodes, ...barriers.values()];
 }
 
-/** The barrier that a person means by `wave-2`, `wave:2` or `wave2`, unless a task has that id. */
+/** The barrier that a person means by `wave-2`, `wave:2` or `2`, unless a task has that id. */
 export function barrierNamed(tasks: readonly Waved[], text: string): string | undefined {
-  const wave = Number(/^@?wave[-:/ ]?(\d+)$/.exec(text)?.[1]);
+  const wave = Number(/^(?:@?wave[-:/ ]?)?(\d+)$/.exec(text)?.[1]);
   return tasks.some((task) => task.wave === wave) && !tasks.some(({ id }) => id === text) ? barrierOf(wave) : undefined;
 }

@@ -14,13 +14,24 @@ import { readAnswer, resultOf, usageIn } from './result.js';
 import { type AgentRun, runAgent } from './run-agent.js';
 
 export const describeTask = ({ id, title, prompt, run, files, requires, forbids, requirements }: Task) => ({
-  ...{ id, title, prompt, run, files, requires, forbids, requirements },
+  id,
+  title,
+  prompt,
+  run,
+  files,
+  requires,
+  forbids,
+  requirements,
 });
 
 function packetOf({ plan }: Site, task: Task, { role, attempt, start, findings, notes }: Assignment) {
   return {
-    ...{ task: describeTask(task), context: plan.context, role, attempt },
-    ...{ base: start.base, candidate: start.commit === start.base ? null : start.commit },
+    task: describeTask(task),
+    context: plan.context,
+    role,
+    attempt,
+    base: start.base,
+    candidate: start.commit === start.base ? null : start.commit,
     checks: [...plan.verify, ...task.verify],
     findings,
     answers: notes.filter(({ kind }) => kind === 'answer').map(({ question, text }) => ({ question, answer: text })),
@@ -37,7 +48,9 @@ export async function execute(site: Site, { key, ...assignment }: InputOf<'execu
 
   const env = {
     ...environmentIn(site, worktree, assignment.start.base),
-    ...{ ASHORE_TASK: task.id, ASHORE_ATTEMPT: String(assignment.attempt), ASHORE_ROLE: assignment.role },
+    ASHORE_TASK: task.id,
+    ASHORE_ATTEMPT: String(assignment.attempt),
+    ASHORE_ROLE: assignment.role,
   };
   const place = { key, cwd: worktree.path, env, timeout: task.timeout };
   const packet = packetOf(site, task, assignment);
@@ -47,14 +60,12 @@ export async function execute(site: Site, { key, ...assignment }: InputOf<'execu
   const agent = findAgent(site.plan, assignment.agent);
   if (!agent) throw new Error(`the plan no longer has the agent "${assignment.agent}"`);
   const ran = await runAgent(site, {
-    ...{
-      ...place,
-      agent,
-      name: 'the executor',
-      access: 'edit',
-      idle: task.idle,
-      conversation: assignment.conversation,
-    },
+    ...place,
+    agent,
+    name: 'the executor',
+    access: 'edit',
+    idle: task.idle,
+    conversation: assignment.conversation,
     compose: async (how) => ({ prompt: briefOf(site, assignment, how), packet }),
   });
   return executionFrom(ran);
@@ -88,7 +99,9 @@ async function runCommand(site: Site, given: Job, packet: object): Promise<Agent
       usd === undefined && tokens === undefined
         ? null
         : { model: 'run', usd: usd ?? null, tokens: tokens ?? 0, isEstimate: false },
-    ...{ answer, conversation: null, summary: tailOf(files.log, 600) },
+    answer,
+    conversation: null,
+    summary: tailOf(files.log, 600),
   };
 }
 

@@ -95,7 +95,9 @@ export async function runAgent(site: Site, order: AgentOrder): Promise<AgentRun>
       ? order.conversation
       : { id: transcript.conversation, setup: setupOf(agent), cwd };
   return {
-    ...{ ending, answer, conversation: isForgotten ? null : spoken },
+    ending,
+    answer,
+    conversation: isForgotten ? null : spoken,
     spend: site.jobs.hasStarted(key) ? spendOf(order, transcript, answer, ending) : null,
     summary: transcript ? (transcript.message?.trim().slice(-600) ?? '') : tailOf(files.log, 600),
   };

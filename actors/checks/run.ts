@@ -52,8 +52,16 @@ export async function runCheck(site: Site, { key, workspace, work, check, isFirs
   return {
     kind: 'ran',
     evidence: {
-      ...{ command: check.run.slice(0, 1000), origin, owner, covers, retries, tree: work.tree },
-      ...{ exit: end.exit, at: end.at, ms: end.ms, log: jobFiles(folder).log },
+      command: check.run.slice(0, 1000),
+      origin,
+      owner,
+      covers,
+      retries,
+      tree: work.tree,
+      exit: end.exit,
+      at: end.at,
+      ms: end.ms,
+      log: jobFiles(folder).log,
       failure: shortfall ? failureOf(job, folder, end, `${name} ${shortfall}`) : null,
     },
   };

@@ -79,6 +79,11 @@ export function readClaim(folder: string): Claim | undefined {
 }
 
 export const endWithout = (how: JobEnd['how'], more: Partial<JobEnd> = {}): JobEnd => ({
-  ...{ how, exit: null, at: Date.now(), ms: 0, seen: [], errors: '' },
+  how,
+  exit: null,
+  at: Date.now(),
+  ms: 0,
+  seen: [],
+  errors: '',
   ...more,
 });

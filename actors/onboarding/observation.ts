@@ -24,13 +24,19 @@ export type Observation = { topic: Topic; message: string } & (
 export const fine = (topic: Topic, message: string): Observation => ({ topic, level: 'ok', message });
 
 export const warning = (topic: Topic, message: string, remedy: string, evidence?: string): Observation => ({
-  ...{ topic, level: 'warning' },
-  ...{ message, remedy, evidence },
+  topic,
+  level: 'warning',
+  message,
+  remedy,
+  evidence,
 });
 
 export const failure = (topic: Topic, message: string, remedy: string, evidence?: string): Observation => ({
-  ...{ topic, level: 'failure' },
-  ...{ message, remedy, evidence },
+  topic,
+  level: 'failure',
+  message,
+  remedy,
+  evidence,
 });
 
 export const failureFrom = (topic: Topic, error: unknown, remedy = 'Remove the cause, then: ashore doctor') =>

@@ -25,8 +25,20 @@ function packetOf({ plan }: Site, order: InputOf<'consult'>, { tasks, diff, diff
   return {
     task: wave === undefined && tasks[0] ? describeTask(tasks[0]) : { id: shownAs(ownerOf(key)) },
     ...(wave !== undefined && { wave, tasks: tasks.map(describeTask) }),
-    ...{ context: plan.context, role, lens, cycle, threshold, base: work.base, candidate: work.commit },
-    ...{ checks, findings, assumptions, answers: [], diff: diff.file, earlierCommit, diffSince: diffSince?.file },
+    context: plan.context,
+    role,
+    lens,
+    cycle,
+    threshold,
+    base: work.base,
+    candidate: work.commit,
+    checks,
+    findings,
+    assumptions,
+    answers: [],
+    diff: diff.file,
+    earlierCommit,
+    diffSince: diffSince?.file,
   };
 }
 
@@ -63,8 +75,16 @@ export async function consult(site: Site, order: InputOf<'consult'>): Promise<Co
     spend,
     conversation,
   } = await runAgent(site, {
-    ...{ key, agent, name: names[role], access: 'read', schema: schemaFor(role), conversation: order.conversation },
-    ...{ cwd: worktree.path, env: { ...environmentIn(site, worktree, work.base), ...told }, timeout, idle },
+    key,
+    agent,
+    name: names[role],
+    access: 'read',
+    schema: schemaFor(role),
+    conversation: order.conversation,
+    cwd: worktree.path,
+    env: { ...environmentIn(site, worktree, work.base), ...told },
+    timeout,
+    idle,
     async compose({ byFile }) {
       const dossier = await dossierOf(site, order);
       return { prompt: readersBrief(site, order, dossier, byFile), packet: packetOf(site, order, dossier) };

@@ -70,7 +70,9 @@ export function conditionOf(site: Site, { path, birth }: Worktree): Condition {
 }
 
 export const readWorktree = (path: string): Worktree => ({
-  ...{ birth: '', supplied: [], nested: [] },
+  birth: '',
+  supplied: [],
+  nested: [],
   ...readOwnJson<Worktree>(`${path}.json`),
   path,
 });

@@ -64,7 +64,10 @@ export function chartOf(machine: AnyStateMachine): { states: ChartState[]; edges
     const isChoice = node.always?.some(({ guard }) => !guard);
     const [invoked] = node.invoke;
     return {
-      ...{ path: from, name: node.key, states, isInitial: node.parent?.config.initial === node.key },
+      path: from,
+      name: node.key,
+      states,
+      isInitial: node.parent?.config.initial === node.key,
       kind: states.length > 0 ? 'group' : node.type === 'final' ? 'final' : isChoice ? 'choice' : 'plain',
       effect: typeof invoked?.src === 'string' ? invoked.src : undefined,
     };

@@ -38,7 +38,7 @@ function planView(plan: Plan, { stages, criticalPath }: Survey): string {
 }
 
 export async function plan(context: Context): Promise<void> {
-  const read = await readPlan(context);
+  const read = await readPlan({ ...context, notice: (text) => process.stderr.write(`! ${oneLine(text)}\n`) });
   const survey = await surveyPlan(read, context);
   context.answer(context.json && asWritten(read), () => planView(read, survey));
   for (const warning of survey.warnings) process.stderr.write(`! ${context.runnable(oneLine(warning))}\n`);

@@ -76,7 +76,9 @@ async function gatherEvidence(stage: Stage, run: Run) {
   const format = '--format=%(trailers:key=Ashore-Task,valueonly)';
   const landed = (await stage.inProject`git log ${format} main..${status.branch}`).stdout.split('\n');
   const tasks = status.tasks.map(({ id, attempts }) => ({
-    ...{ id, attempts, starts: stage.starts().filter(({ task }) => task === id).length },
+    id,
+    attempts,
+    starts: stage.starts().filter(({ task }) => task === id).length,
     commits: landed.filter((task) => task === id).length,
   }));
   return {

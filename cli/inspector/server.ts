@@ -127,7 +127,9 @@ export async function startInspector(
   });
   ended.catch(() => {});
   return {
-    ...{ url: `http://127.0.0.1:${port}/${stately ? 'stately' : ''}?token=${token}`, visited, ended },
+    url: `http://127.0.0.1:${port}/${stately ? 'stately' : ''}?token=${token}`,
+    visited,
+    ended,
     close() {
       closing.abort();
       return ended.catch(() => {});

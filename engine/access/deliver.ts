@@ -10,7 +10,7 @@ import { sendToEngine } from './channel.js';
 import { usablePlan } from './continuity.js';
 import { adoptPlan, decideChecked, type Owner, own, withLock } from './owner.js';
 import type { Place } from './place.js';
-import { readRun, readStored } from './reader.js';
+import { isLive, readRun, readStored } from './reader.js';
 
 export function whoAmI(): string {
   try {
@@ -49,6 +49,8 @@ export async function deliver(place: Place, command: Command): Promise<Receipt> 
   if (named) requireInstalled(withFallbacks((await readRun(place)).plan, String(named)));
   for (const deadline = Date.now() + 60_000; ; await sleep(50)) {
     const receipt = await sendToEngine(place.locks, command);
+    // So that `ashore stop && ashore run` does not meet the old engine's lock.
+    while (receipt?.command === 'stop' && Date.now() < deadline && (await isLive(place))) await sleep(20);
     if (receipt) return receipt;
     try {
       const asker = command.type === 'stop' ? command : undefined;

@@ -86,7 +86,10 @@ export async function own<Result>(
   const store = await openStore(folderDisk(place.folder), format, systemClock);
   let site: Site | undefined;
   const engine = new Engine({
-    ...{ ...options, plan, store, clock: systemClock },
+    ...options,
+    plan,
+    store,
+    clock: systemClock,
     world(papers, grown) {
       site = siteOf(
         place,

@@ -77,7 +77,12 @@ export async function findPlace(
     plan: () => Promise<Plan>,
     isUnchanged = false,
   ): Place => ({
-    ...{ repository, name, folder: join(runs, name), locks: join(runs, '.locks', name), plan, isUnchanged },
+    repository,
+    name,
+    folder: join(runs, name),
+    locks: join(runs, '.locks', name),
+    plan,
+    isUnchanged,
     origin: { ...origin, stateHome: storedOrigin(join(runs, name))?.stateHome ?? stateHome() },
   });
 

@@ -10,16 +10,22 @@ import type { Place } from './place.js';
 
 /** Stands in for a task that has left the plan, whose leftover work still needs a commit with a subject. */
 const departed = (id: string, plan: Plan): Task => ({
-  ...{ id, title: id, needs: [], verify: [], supersedes: [], requires: [], forbids: [], requirements: {}, lock: [] },
-  ...{
-    forbidPatterns: [],
-    allowEmpty: false,
-    allowTestChanges: false,
-    attempts: 1,
-    infraRetries: 0,
-    timeout: plan.timeout,
-    idle: plan.timeout,
-  },
+  id,
+  title: id,
+  needs: [],
+  verify: [],
+  supersedes: [],
+  requires: [],
+  forbids: [],
+  requirements: {},
+  lock: [],
+  forbidPatterns: [],
+  allowEmpty: false,
+  allowTestChanges: false,
+  attempts: 1,
+  infraRetries: 0,
+  timeout: plan.timeout,
+  idle: plan.timeout,
 });
 
 export function siteOf(place: Place, plan: Plan, notes: Pick<Site, 'anchor' | 'warn'>, runner?: JobRunner): Site {

@@ -59,7 +59,10 @@ export class Checklists {
     // The final tip is no one change, so a pass of its tree counts whatever that was measured from.
     const passedBy = request.of === 'end' ? passes?.values().next().value : passes?.get(work.base);
     return {
-      ...{ work, ledgerKey, list: this.papers.putList(list), size: list.checks.length },
+      work,
+      ledgerKey,
+      list: this.papers.putList(list),
+      size: list.checks.length,
       passedBy: request.of === 'tip' ? null : (passedBy ?? null),
       tipWasGood: !baseMayFail || this.#landed.size > 0,
     };
@@ -136,6 +139,12 @@ export class Checklists {
 }
 
 const nothing = {
-  ...{ run: 'true', exit: 0, contains: [], notContains: [], covers: [], retries: 0, lock: [] },
+  run: 'true',
+  exit: 0,
+  contains: [],
+  notContains: [],
+  covers: [],
+  retries: 0,
+  lock: [],
   ...({ origin: 'plan', owner: null } as const),
 };

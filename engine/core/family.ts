@@ -90,7 +90,12 @@ export class Family<Context, Event extends AnyEventObject> {
     const { store, onError, onEmitted, inspect } = this.host;
     this.#provided ??= this.host.provide(this.machine);
     const actor = keep(store, this.#provided, {
-      ...{ id: idOf(this.kind, name), input, snapshot: this.#dormant.get(name), describe, onError, inspect },
+      id: idOf(this.kind, name),
+      input,
+      snapshot: this.#dormant.get(name),
+      describe,
+      onError,
+      inspect,
       onSnapshot: ({ value, context, status }) => {
         if (status === 'done') this.#awake.delete(name);
         this.#set(name, { path: pathOf(value), context, isDone: status === 'done' });

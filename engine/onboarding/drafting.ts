@@ -84,9 +84,16 @@ export async function askForPlan(throwaway: Throwaway, commission: Commission): 
       ASHORE_ATTEMPT: String(calls),
     };
     const run = await runAgent(throwaway.site, {
-      ...{ key: throwaway.nextKey(), agent, name: 'the agent', access: 'read', schema: proposalSchema() },
-      ...{ cwd: throwaway.worktree.path, env: { ...throwaway.environment(start.base), ...told } },
-      ...{ timeout: settings.timeout, idle: settings.idle ?? defaultIdle, conversation: last?.conversation ?? null },
+      key: throwaway.nextKey(),
+      agent,
+      name: 'the agent',
+      access: 'read',
+      schema: proposalSchema(),
+      cwd: throwaway.worktree.path,
+      env: { ...throwaway.environment(start.base), ...told },
+      timeout: settings.timeout,
+      idle: settings.idle ?? defaultIdle,
+      conversation: last?.conversation ?? null,
       compose: async (how) => ({
         prompt: draftersBrief(settings, subject, correction, how),
         packet: { role: 'draft', ...about, base: start.base, errors },

@@ -147,7 +147,11 @@ export async function initPlan({
   const isReplaced = existsSync(path);
   const fromHere = (each: string) => relative(here, each.startsWith('/') ? each : join(root, each));
   return {
-    ...{ file: relative(here, writePlan(path, text, force)), isReplaced, agent, installed, toolchains },
+    file: relative(here, writePlan(path, text, force)),
+    isReplaced,
+    agent,
+    installed,
+    toolchains,
     lists: lists.map((each) => ({ ...each, path: fromHere(each.path) })),
     imported: taken && {
       path: fromHere(taken.path),

@@ -87,7 +87,11 @@ function partsOf(whole: Keys, proposed: Keys[]): Keys[] {
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => [key, [...new Set([...itemsIn(part[key]), ...itemsIn(value)])]]);
     return {
-      ...{ id: part.id, title: part.title, prompt: part.prompt, ...shared, ...part },
+      id: part.id,
+      title: part.title,
+      prompt: part.prompt,
+      ...shared,
+      ...part,
       ...(part.run !== undefined && { agent: undefined }),
       needs: all.length > 0 ? all : undefined,
       ...(isLast && { ...Object.fromEntries(duties), requirements: requirements ?? part.requirements }),

@@ -48,8 +48,13 @@ export function eventOf(record: StoredRecord): RunEvent | undefined {
   if (!seen) return undefined;
   const { seq, kind, name, path, cause } = seen;
   return {
-    ...{ seq, at: new Date(seen.at).toISOString(), machine: idOf(kind, name), kind },
-    ...{ task: ownerOf(name) === runName ? null : shownAs(ownerOf(name)), event: nameOf(cause), path },
+    seq,
+    at: new Date(seen.at).toISOString(),
+    machine: idOf(kind, name),
+    kind,
+    task: ownerOf(name) === runName ? null : shownAs(ownerOf(name)),
+    event: nameOf(cause),
+    path,
     by: cause.by ?? cause.halt?.by,
     why: cause.halt?.why || undefined,
     ...detailsOf(seen),

@@ -95,7 +95,10 @@ export function reportOf(status: Status, view: View, history: StoredRecord[]): R
   };
 
   return {
-    ...{ name, branch, state, reason },
+    name,
+    branch,
+    state,
+    reason,
     counts: {
       tasks: tasks.length,
       ...counts,
@@ -140,6 +143,9 @@ export function reportOf(status: Status, view: View, history: StoredRecord[]): R
       }),
     ),
     escalations: stories.flatMap(escalationsOf),
-    ...{ time: timeOf(history, stories), usage, spend, warnings },
+    time: timeOf(history, stories),
+    usage,
+    spend,
+    warnings,
   };
 }

@@ -32,14 +32,12 @@ export function cycleOf({
   const heard = opinions.filter(({ answer }) => answer);
   const isJudged = outcome.kind === 'passed' || outcome.kind === 'failed';
   return {
-    ...{
-      cycle: (memory?.cycles ?? 0) + 1,
-      commit: work.commit,
-      outcome: outcome.kind,
-      threshold: policy.threshold,
-      lenses,
-      earlier,
-    },
+    cycle: (memory?.cycles ?? 0) + 1,
+    commit: work.commit,
+    outcome: outcome.kind,
+    threshold: policy.threshold,
+    lenses,
+    earlier,
     panel: opinions.map(({ seat, agent, answer, absence }) => ({
       seat,
       agent,

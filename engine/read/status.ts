@@ -93,10 +93,16 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   const reason = mismatch ?? own ?? waves.find((wave) => wave.reason)?.reason;
   const isDamaged = losses.some(({ id }) => id === undefined) && !isUnreadable;
   return {
-    ...{ name: plan.name, branch, state: runStateOf(view, all, reason, isLive), path: view.run?.path ?? null },
+    name: plan.name,
+    branch,
+    state: runStateOf(view, all, reason, isLive),
+    path: view.run?.path ?? null,
     usage: spend.reduce<Usage>(addUsage, noUsage),
     budget: budget.usd === undefined && budget.tokens === undefined ? undefined : budget,
-    ...{ spend, tasks, waves, reason },
+    spend,
+    tasks,
+    waves,
+    reason,
     warnings: [...view.warnings.values(), ...(isDamaged ? [`Some of ${damage.message}. See: ${damage.remedy}`] : [])],
   };
 }

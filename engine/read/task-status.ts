@@ -84,8 +84,20 @@ function agentsOf(task: Task, view: View, isUnderWay: boolean): Partial<TaskStat
 }
 
 const untouched = (id: string, title: string): TaskStatus => ({
-  ...{ id, title, needs: [], state: 'pending', path: 'pending', attempts: 0, commit: null, work: null },
-  ...{ knownIssues: [], unverified: [], findings: [], flaky: [], assumptions: [], usage: noUsage },
+  id,
+  title,
+  needs: [],
+  state: 'pending',
+  path: 'pending',
+  attempts: 0,
+  commit: null,
+  work: null,
+  knownIssues: [],
+  unverified: [],
+  findings: [],
+  flaky: [],
+  assumptions: [],
+  usage: noUsage,
 });
 
 export function taskStatusOf(
@@ -112,7 +124,11 @@ export function taskStatusOf(
   const { path, context } = seen;
   const { findings, flaky, assumptions, review, waived } = context;
   return {
-    ...{ ...status, path, findings, flaky, assumptions },
+    ...status,
+    path,
+    findings,
+    flaky,
+    assumptions,
     state: taskStates.find((state) => path.startsWith(state)) ?? 'pending',
     attempts: context.attempts + Number(isUnderWay),
     commit: path === 'landed' ? context.commit : null,
@@ -139,7 +155,10 @@ export function waveStatusOf(wave: number, view: View, inner: Inner | undefined)
   if (!seen) return status;
   const { review, waived, reason } = seen.context;
   return {
-    ...{ ...status, ...inner, path: seen.path, state: waveStates[seen.path] ?? 'accepting' },
+    ...status,
+    ...inner,
+    path: seen.path,
+    state: waveStates[seen.path] ?? 'accepting',
     cycles: review?.cycles ?? 0,
     findings: blockingIn(review, waived),
     knownIssues: knownIssuesIn(review, waived),

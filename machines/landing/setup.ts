@@ -15,7 +15,13 @@ export type LandingEvent =
 const unbuilt = { place: null, merged: null, candidate: null, outcome: null, halt: null };
 
 export const newLanding = ({ name, ticket, work, workspace, infraRetries }: LandingInput): LandingContext => ({
-  ...{ name, step: 0, ticket, work, workspace, infraRetries, checkedOutAt: null },
+  name,
+  step: 0,
+  ticket,
+  work,
+  workspace,
+  infraRetries,
+  checkedOutAt: null,
   ...unbuilt,
 });
 

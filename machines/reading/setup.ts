@@ -13,15 +13,26 @@ export interface ReadingInput {
 }
 
 export const newReading = ({ name, commission, infraRetries }: ReadingInput): ReadingContext => ({
-  ...{ name, step: 0, commission, infraRetries, holds: nothingHeld },
-  ...{ agent: null, holdUp: null, backoff: null, silences: [], halt: null, opinion: null },
+  name,
+  step: 0,
+  commission,
+  infraRetries,
+  holds: nothingHeld,
+  agent: null,
+  holdUp: null,
+  backoff: null,
+  silences: [],
+  halt: null,
+  opinion: null,
 });
 
 /** The silence of a skeptic or a critic means something, so only a reviewer is asked again. */
 const tries = { review: 3, skeptic: 1, critic: 1 };
 
 const opinionOf = ({ commission, agent }: ReadingContext, said: Pick<Opinion, 'answer' | 'absence'>): Opinion => ({
-  ...{ seat: commission.seat, agent: agent?.agent ?? commission.agent, conversation: commission.conversation },
+  seat: commission.seat,
+  agent: agent?.agent ?? commission.agent,
+  conversation: commission.conversation,
   ...said,
 });
 

@@ -26,21 +26,23 @@ function newReview({
   const unused = memory?.unused?.patch === assessment.patch ? memory.unused.opinions : [];
   const opinions = unused.filter((opinion) => panelOf({ policy, lenses }).some(({ seat }) => seat === opinion.seat));
   return {
-    ...{
-      name,
-      step: 0,
-      work,
-      assessment,
-      policy,
-      memory,
-      assumptions,
-      checkedBy,
-      waived,
-      infraRetries,
-      lenses,
-      opinions,
-    },
-    ...{ findings: [], earlier: [], gaps: null, halt: null, outcome: null },
+    name,
+    step: 0,
+    work,
+    assessment,
+    policy,
+    memory,
+    assumptions,
+    checkedBy,
+    waived,
+    infraRetries,
+    lenses,
+    opinions,
+    findings: [],
+    earlier: [],
+    gaps: null,
+    halt: null,
+    outcome: null,
   };
 }
 
@@ -53,8 +55,15 @@ function readings(context: ReviewContext, role: Commission['role'], seats: Seat[
   }[role];
   const commissions = seats.map(
     (seat): Commission => ({
-      ...{ ...seat, role, work, assumptions, checkedBy, findings, threshold: policy.threshold },
-      ...{ cycle: (memory?.cycles ?? 0) + 1, earlierCommit: memory?.commit ?? null },
+      ...seat,
+      role,
+      work,
+      assumptions,
+      checkedBy,
+      findings,
+      threshold: policy.threshold,
+      cycle: (memory?.cycles ?? 0) + 1,
+      earlierCommit: memory?.commit ?? null,
       conversation: (policy.continue && memory?.conversations[seat.seat]) || null,
     }),
   );

@@ -78,7 +78,11 @@ export function damagedTask(name: string, last: TaskContext | undefined, traces:
   const { policy, attempts, notes, waived, assumptions } = last ?? fresh;
   return {
     ...fresh,
-    ...{ policy, notes, waived, assumptions, halt },
+    policy,
+    notes,
+    waived,
+    assumptions,
+    halt,
     attempts: Math.max(attempts, Number(traces.isComplete)),
     // Far past any step that the lost records can have reached without leaving a trace, so no key is used twice.
     step: Math.max(traces.step, last?.step ?? 0) + 100,

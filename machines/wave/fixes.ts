@@ -57,7 +57,10 @@ function taskOf(plan: Plan, wave: number | undefined, fix: Fix): Task[] {
   return [
     {
       ...model,
-      ...{ id: fix.id, needs: fix.needs, run: undefined, prompt: promptOf(fix, concerned) },
+      id: fix.id,
+      needs: fix.needs,
+      run: undefined,
+      prompt: promptOf(fix, concerned),
       title:
         more.length > 0
           ? `Fix ${fix.findings.length} review findings${fix.file ? ` in ${fix.file}` : ''}`
@@ -69,7 +72,12 @@ function taskOf(plan: Plan, wave: number | undefined, fix: Fix): Task[] {
         : undefined,
       verify: distinct(current.map(({ verify }) => verify)).flat(),
       lock: distinct(concerned.flatMap(({ lock }) => lock)),
-      ...{ supersedes: [], requires: [], forbids: [], requirements: {}, allowEmpty: false, allowTestChanges: false },
+      supersedes: [],
+      requires: [],
+      forbids: [],
+      requirements: {},
+      allowEmpty: false,
+      allowTestChanges: false,
     },
   ];
 }

@@ -14,18 +14,16 @@ type WaveEvent =
   { type: 'admit'; policy: WavePolicy } | { type: 'retry'; by: string } | { type: 'approve'; by: string };
 
 const newWave = (name: string): WaveContext => ({
-  ...{
-    name,
-    step: 0,
-    policy: null,
-    change: null,
-    review: null,
-    grantedAt: 0,
-    fixes: [],
-    lastFix: 0,
-    waived: [],
-    reason: null,
-  },
+  name,
+  step: 0,
+  policy: null,
+  change: null,
+  review: null,
+  grantedAt: 0,
+  fixes: [],
+  lastFix: 0,
+  waived: [],
+  reason: null,
 });
 
 /** A wave whose latest record is lost is reviewed anew, under keys and ids that the lost records cannot have used. */
@@ -124,7 +122,10 @@ export const waveMachine = setup({
         id: 'review',
         src: 'review',
         input: ({ context }) => ({
-          ...{ key: keyOf(context), ...present(context.change), memory: context.review, waived: [] },
+          key: keyOf(context),
+          ...present(context.change),
+          memory: context.review,
+          waived: [],
           policy: present(context.policy?.review),
           infraRetries: present(context.policy).infraRetries,
         }),

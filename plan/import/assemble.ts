@@ -112,8 +112,16 @@ export function assemble(list: TaskList, { notice }: Reading): ImportedTask[] {
     const title = item.title.replace(/\s+/g, ' ').trim() || id;
     const { wave, lock, verify, forbidPatterns, maxNewDependencies, allowEmpty, run } = item;
     const rest = {
-      ...{ wave, files: paths(item.files), lock, verify, requires: paths(item.requires), forbids: paths(item.forbids) },
-      ...{ forbidPatterns, maxNewDependencies, allowEmpty, run },
+      wave,
+      files: paths(item.files),
+      lock,
+      verify,
+      requires: paths(item.requires),
+      forbids: paths(item.forbids),
+      forbidPatterns,
+      maxNewDependencies,
+      allowEmpty,
+      run,
       prompt: run === undefined ? item.prompt?.trim() || title : undefined,
     };
     const said = Object.entries(rest).filter(([, value]) =>

@@ -40,7 +40,11 @@ function boxOn(written: string, line: number): Box | undefined {
   const [prefix = '', label] = labelPattern.exec(text) ?? [];
   const isBoldOpen = prefix.split('**').length === 2;
   return {
-    ...{ line, end: line + 1, text, label, parent: undefined },
+    line,
+    end: line + 1,
+    text,
+    label,
+    parent: undefined,
     title: isBoldOpen ? text.slice(prefix.length).replace('**', '') : text.slice(prefix.length),
     isDone: /[xX✓✔✅]/u.test(mark),
     isOptional: star !== undefined,

@@ -6,7 +6,10 @@ const asComment = (text: string) => `# ${text.replace(/[\s\p{Cc}]+/gu, ' ')}`.tr
 /** A plan file for a person to go on with. */
 export function planText(plan: ImportedPlan, origin: string, notices: string[]): string {
   const tasks = plan.tasks.map(({ id, title, needs, prompt, ...rest }) => ({
-    ...{ id, title, needs: needs.length > 0 ? needs : undefined, ...rest },
+    id,
+    title,
+    needs: needs.length > 0 ? needs : undefined,
+    ...rest,
     prompt: prompt === title ? undefined : prompt,
   }));
   const document = new Document({ ...plan, tasks }, { aliasDuplicateObjects: false });

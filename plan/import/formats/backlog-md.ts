@@ -60,7 +60,10 @@ export const backlogMd: Format = {
       if (subtasks)
         reading.notice(`${id} has subtasks, which it does not wait for. Remove it if it only sums them up.`);
       return {
-        ...{ id, title, state, needs: (fields.get('dependencies') ?? []).flatMap((each) => each.split(/,\s*/)) },
+        id,
+        title,
+        state,
+        needs: (fields.get('dependencies') ?? []).flatMap((each) => each.split(/,\s*/)),
         allowEmpty: subtasks && true,
         prompt: paragraphs(
           title,

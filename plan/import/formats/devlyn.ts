@@ -103,7 +103,10 @@ export const devlyn: Format = {
       const title = fieldsByLine(frontmatterOf(spec.text)?.head ?? '').fields.get('title')?.[0] ?? id;
       return {
         ...checksOf(sourceAt(files, `${home}/${id}/spec.expected.json`), id, reading),
-        ...{ id, title, state: 'open', needs },
+        id,
+        title,
+        state: 'open',
+        needs,
         prompt: paragraphs(
           textWithout(parseMarkdown(spec), /^$/) || title,
           ...constraints.map(({ line, end }) => joined(markdown.lines.slice(line, end))),

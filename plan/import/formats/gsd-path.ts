@@ -49,7 +49,11 @@ function itemOf(file: Source, head: string, reading: Reading): Item {
   const markdown = parseMarkdown(file);
   const text = textWithout(markdown, /^(log|verify)$/i);
   return {
-    ...{ id, title, state, needs: fields.get('deps') ?? [], files: fields.get('files') },
+    id,
+    title,
+    state,
+    needs: fields.get('deps') ?? [],
+    files: fields.get('files'),
     wave: wave === undefined ? undefined : Number(wave),
     verify: checkOf(markdown, id, reading),
     prompt: paragraphs(title, text.startsWith(`# ${id}`) ? text.replace(/.*/, '') : text),
