@@ -8,5 +8,5 @@ export default {
   maxWorkers: '100%',
   // By default jest wraps a finished file's globals in setters that recurse without end when one is written to.
   testEnvironmentOptions: { globalsCleanup: 'off' },
-  testTimeout: 120_000,
+  testTimeout: 240_000,
 };

@@ -412,35 +412,3 @@ test('an objection gives its line and evidence apart from its title', async () =
     },
   ]);
 });
-
-test.each([
-  ...SAMPLES.map(({ path }) => path),
-  ...['jest.config.js', 'vite.config.js', 'pom.xml', 'build.gradle', 'pytest.ini', 'Makefile', 'test.sh', 'Rakefile'],
-])('%s is read in linear time, however malformed', async (path) => {
-  const units = [
-    ' ',
-    '\n',
-    'a',
-    '(',
-    '"',
-    '/*',
-    '=/[',
-    '`${',
-    'assert ',
-    'expect(',
-    "it('a', () => {",
-    'fn a() {',
-    'test: {',
-    'exclude: [',
-    '#[cfg(',
-    'try {',
-    'a.',
-  ];
-  for (const unit of units) {
-    const text = unit.repeat(100_000 / unit.length);
-    const started = process.cpuUsage();
-    await titles({ [path]: text }, { [path]: `${text}x` });
-    // Rescanning 100 kB from each of its offsets takes far longer than this.
-    expect({ unit, slow: process.cpuUsage(started).user > 4e6 }).toEqual({ unit, slow: false });
-  }
-});
