@@ -5,27 +5,40 @@ import { findWeakenedTests } from '../dist/actors/checks/weakened-tests/guard.js
 // shows as seconds, where a linear one takes a fraction of a second.
 
 const paths = [
-  ...SAMPLES.map(({ path }) => path),
-  ...['jest.config.js', 'vite.config.js', 'pom.xml', 'build.gradle', 'pytest.ini', 'Makefile', 'test.sh', 'Rakefile'];
-  const units = [
-    ' ',
-    '\n',
-    'a',
-    '(',
-    '"',
-    '/*',
-    '=/[',
-    '`${',
-    'assert ',
-    'expect(',
-    "it('a', () => {",
-    'fn a() {',
-    'test: {',
-    'exclude: [',
-    '#[cfg(',
-    'try {',
-    'a.',
-  ];
+  'cart.test.ts',
+  'test_cart.py',
+  'cart_test.go',
+  'cart.rs',
+  'src/test/java/CartTest.java',
+  'spec/cart_spec.rb',
+  'jest.config.js',
+  'vite.config.js',
+  'pom.xml',
+  'build.gradle',
+  'pytest.ini',
+  'Makefile',
+  'test.sh',
+  'Rakefile',
+];
+const units = [
+  ' ',
+  '\n',
+  'a',
+  '(',
+  '"',
+  '/*',
+  '=/[',
+  '`${',
+  'assert ',
+  'expect(',
+  "it('a', () => {",
+  'fn a() {',
+  'test: {',
+  'exclude: [',
+  '#[cfg(',
+  'try {',
+  'a.',
+];
 
 for (const path of paths) {
   const times = [];

@@ -66,7 +66,9 @@ describe.each(names)('%s', (name) => {
         // A stop has nothing left to do once the effect that it was stopping has ended.
         .filter(({ name, input }) => name !== 'stop' || before.children[event.actorId]?.options.input.key !== input.key)
         .some(({ input }) => !calls.some((call) => call.name.startsWith('stop') && call.input.key === input.key));
-    expect(routesTo(walk(name).edges.filter(abandons))).toEqual([]);
+    // An error that ends the machine leaves its stored snapshot as it was, and so abandons nothing.
+    const stored = walk(name).edges.filter(({ after }) => after.status !== 'error');
+    expect(routesTo(stored.filter(abandons))).toEqual([]);
   });
 
   test('what it stores can be read back whole', () => {
