@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Granted, present, type Wants } from '../../machines/effects.js';
-import { idOf } from '../../machines/keys.js';
+import { idOf, ownerOf } from '../../machines/keys.js';
 import { nextInQueue } from '../../machines/landing/queue.js';
 import { type Capacity, Pool } from '../../machines/run/pool.js';
 import { Schedule } from '../../machines/run/schedule.js';
@@ -27,6 +27,8 @@ export class Dispatcher {
   readonly #pool: Pool;
   readonly #tasks: Map<string, Task>;
   readonly #waiters = new Set<Waiter>();
+  /** Readers that wait for a person, such as for a higher budget. */
+  readonly #heldUp = new Set<string>();
   #lastTicket = 0;
   #isDue = false;
 
@@ -43,10 +45,8 @@ export class Dispatcher {
     this.#pool = new Pool(this.#capacity());
 
     fleet.task.subscribe((name, state) => {
-      const path = state?.path ?? 'pending';
-      const isIdle = ['pending', 'blocked', 'executing.waiting.question', 'accepting.approving'].includes(path);
-      this.schedule.update(name, path);
-      this.#pool.update(idOf('task', name), state?.context.holds ?? nothingHeld, isIdle);
+      this.schedule.update(name, state?.path ?? 'pending');
+      this.#noteHolds(name);
       this.wake();
     });
     fleet.check.subscribe((name, state) => {
@@ -55,6 +55,9 @@ export class Dispatcher {
     });
     fleet.reading.subscribe((name, state) => {
       this.#pool.update(idOf('reading', name), state?.context.holds ?? nothingHeld, true);
+      if (state?.path === 'heldUp' && state.context.holdUp?.until === undefined) this.#heldUp.add(name);
+      else this.#heldUp.delete(name);
+      this.#noteHolds(ownerOf(name));
       this.wake();
     });
     fleet.wave.subscribe((name, state) => {
@@ -65,6 +68,15 @@ export class Dispatcher {
       this.#lastTicket = Math.max(this.#lastTicket, state?.context.ticket ?? 0);
       this.wake();
     });
+  }
+
+  /** A task that waits for a person, itself or through a reviewer, leaves room for the work that can still go on. */
+  #noteHolds(task: string): void {
+    const state = this.fleet.task.states.get(task);
+    const isIdle =
+      ['pending', 'blocked', 'executing.waiting.question', 'accepting.approving'].includes(state?.path ?? 'pending') ||
+      [...this.#heldUp].some((name) => ownerOf(name) === task);
+    this.#pool.update(idOf('task', task), state?.context.holds ?? nothingHeld, isIdle);
   }
 
   #capacity(): Capacity {

@@ -201,11 +201,9 @@ export class Guarantees {
     const { audit, git, harmed, wasDamaged } = this.sim;
     const { path, context } = this.#stateOf(id);
     const [commit] = git.landingsOf(id);
-    // A task whose reviewer is held up keeps its worktree, and so may fill the pool.
-    const mayLackRoom = this.sim.plan.tasks.some((task) => this.#isHeldUp(task.id));
     const isHeld =
       path === 'pending' &&
-      (mayLackRoom || this.#isBehindBarrier(wave) || needs.some((need) => !isFinished(this.#stateOf(need).path)));
+      (this.#isBehindBarrier(wave) || needs.some((need) => !isFinished(this.#stateOf(need).path)));
     const waitsForPerson =
       path === 'blocked'
         ? context.reason?.remedy
