@@ -116,7 +116,7 @@ export function documentOf(report: Report, words: Messages): Block[] {
       'waiting',
       table(
         [named.task, named.what, named.next],
-        report.waiting.map(({ task, message, remedy }) => [task, message, remedy]),
+        report.waiting.map(({ task, message, remedy }) => [task, message, remedy.split(/ {4}/)]),
       ),
       true,
     ],
