@@ -1,0 +1,17 @@
+/**
+ * `busy`: another owner has the folder. `newer`: it was written with more migrations than were given. `damaged`: records
+ * were lost. `misfit`: a snapshot and its machine do not match. `unstorable`: a machine holds what could not be restored.
+ */
+export type DurableErrorKind = 'busy' | 'newer' | 'damaged' | 'misfit' | 'unstorable' | 'closed';
+
+/** What is stored is as it was. The message says what to do. */
+export class DurableError extends Error {
+  override readonly name = 'DurableError';
+
+  constructor(
+    readonly kind: DurableErrorKind,
+    message: string,
+  ) {
+    super(message);
+  }
+}

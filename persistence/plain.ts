@@ -1,0 +1,43 @@
+import { DurableError } from './error.js';
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json | undefined };
+
+export const unstorable = (what: string, remedy: string) =>
+  new DurableError('unstorable', `${what}, which could not be restored. ${remedy}`);
+
+/** It holds for an object of any realm, where a comparison with `Object.prototype` would not. */
+const isRecord = (value: object) => Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) === null;
+
+const deepest = 200;
+
+/**
+ * A copy as JSON would give it back. It throws where JSON would silently change a value, as it does a Map or a Date.
+ * `children` are the actors that the value may refer to.
+ */
+export function plainCopy(given: unknown, name: string, children: object = {}): Json | undefined {
+  const path = [name];
+  const refuse = (what: string, remedy = 'Keep plain JSON data there.') =>
+    unstorable(`${path.slice(0, 8).join('.')} is ${what}`, remedy);
+
+  function copyAt(key: string, value: unknown): Json {
+    if (path.push(key) > deepest) throw refuse(`circular, or more than ${deepest} deep`);
+    const copied = copy(value);
+    path.pop();
+    return copied;
+  }
+
+  function copy(value: unknown): Json {
+    if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+    if (typeof value === 'number' && Number.isFinite(value)) return value;
+    if (Array.isArray(value)) return Array.from(value, (item, index) => copyAt(String(index), item));
+    if (typeof value === 'number' || value === undefined) throw refuse(String(value));
+    if (typeof value !== 'object') throw refuse(`a ${typeof value}`);
+    if (!isRecord(value)) throw refuse(`an instance of ${value.constructor.name}`);
+    if ('xstate$$type' in value && 'id' in value && !Object.hasOwn(children, String(value.id)))
+      throw refuse('an actor that is not its child', 'Clear it when the child stops, and reach others by systemId.');
+    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+    return Object.fromEntries(entries.map(([key, item]) => [key, copyAt(key, item)]));
+  }
+
+  return given === undefined ? undefined : copy(given);
+}
