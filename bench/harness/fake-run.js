@@ -1,0 +1,19 @@
+import { drive } from '../../dist/engine/access/drive.js';
+import { findPlace } from '../../dist/engine/access/place.js';
+import { fakeEffects } from './fake-world.js';
+
+/** Runs a plan as `ashore run` does, but over fake effects. `amend` may replace some of those. */
+export async function runOverFakes({ plan, history, jobs, amend }) {
+  const find = () => findPlace('.', plan);
+  let done;
+  const { status } = await drive(await find(), find, { jobs }, async (engine) => {
+    const { world } = engine;
+    const start = await (engine.papers.anchor ? world.readTip({}) : world.resolveBase({}));
+    const fake = fakeEffects(start.commit, history);
+    // The engine takes its effects from the world when its first machine wakes, and puts the write-ahead gate on each.
+    Object.assign(world, fake.effects, amend?.(fake));
+    done = fake.done;
+    await engine.drain();
+  });
+  return { state: status.state, landed: status.tasks.filter(({ state }) => state === 'landed').length, ...done };
+}

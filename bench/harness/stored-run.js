@@ -1,0 +1,77 @@
+import assert from 'node:assert/strict';
+import { fileURLToPath } from 'node:url';
+import { pathOfKey } from '../../dist/actors/names.js';
+import { agent } from '../../test/driver.js';
+import { commitOf, emptyRepo, fastImport, repoOf, sourceFile, verify } from './repository.js';
+import { idsOf, tasksAs } from './shapes.js';
+
+// Stored runs that the real command line opens. The real engine writes them over fake effects, which hand it real
+// commits: to land 10,000 tasks with git would take longer than all the rest of the benchmark.
+
+const child = fileURLToPath(new URL('./stored-child.js', import.meta.url));
+const files = 200;
+const branch = 'refs/heads/ashore/work';
+const prepared = 'refs/bench/prepared';
+
+/** The agent's first act is to write the time, in ms, to `started.tally`. Then it waits. */
+const planOf = (count) => ({
+  verify,
+  ...agent('date +%s%3N >> "$SCRATCH/started.tally"; sleep 600'),
+  tasks: tasksAs('layers', count, (id) => ({ prompt: `Carry out ${id}, and keep the tests passing.` })),
+});
+
+/** Lands the first tasks of the plan, less those that have landed. The engine is killed if others remain. */
+async function land(repo, landed, count) {
+  const ids = idsOf(landed);
+  const stream = ids.map((id, index) => {
+    const message = `${id}\n\nAshore-Task: ${id}\nAshore-Run: work\n`;
+    const change = [sourceFile(index % (files - 1)), `export const last = '${id}';\n`];
+    const commit = commitOf({ ref: prepared, message, files: [change], from: index === 0 && 'refs/heads/main' });
+    return `${commit}reset refs/ashore/work/${pathOfKey(`${id}/1`)}\nfrom ${prepared}\n`;
+  });
+  await fastImport(repo, stream.join(''));
+  const log = (await repo.git('log', '--reverse', '--format=%s %H %T %P', prepared)).split('\n');
+  const commits = log
+    .map((line) => line.split(' '))
+    .map(([task, commit, tree, parent]) => ({ task, commit, tree, parent }));
+
+  const input = JSON.stringify(commits);
+  const ended = await repo.exec(process.execPath, [child], { stdin: 'pipe', input, reject: false });
+  assert.equal(ended.signal ?? ended.exitCode, landed < count ? 'SIGKILL' : 0, ended.stderr);
+  await repo.git('update-ref', branch, prepared);
+  await repo.git('update-ref', '-d', prepared);
+
+  const { state, tasks, warnings } = await repo.status();
+  const found = { state, landed: tasks.filter((task) => task.state === 'landed').length, warnings };
+  assert.deepEqual(found, { state: landed < count ? 'interrupted' : 'done', landed, warnings: [] });
+  return repo;
+}
+
+export async function copyOf(original) {
+  const repo = await emptyRepo();
+  await repo.exec('cp', ['-a', `${original.dir}/.`, '.']);
+  return repo;
+}
+
+const made = new Map();
+
+function once(name, make) {
+  if (!made.has(name)) {
+    console.error(`  making ${name}`);
+    made.set(name, make());
+  }
+  return made.get(name);
+}
+
+export const halfOf = (count) => Math.ceil(count / 2);
+
+/** A run that was killed with half of its tasks landed. Rows share it, so whatever would change it takes a copy. */
+export const killedRun = (count) =>
+  once(`a killed run of ${count} tasks`, async () => {
+    const repo = await repoOf(files);
+    repo.plan(planOf(count));
+    return land(repo, halfOf(count), count);
+  });
+
+export const finishedRun = (count) =>
+  once(`a finished run of ${count} tasks`, async () => land(await copyOf(await killedRun(count)), count, count));

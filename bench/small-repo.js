@@ -1,0 +1,17 @@
+import { atMost, timeBeside, whole } from './harness/table.js';
+import { ralphyVersion, withAshore, withLoop, withRalphy } from './harness/trivial.js';
+
+export const settings = { tasks: 40, files: 200, jobs: 4, rounds: 3 };
+
+export async function run(sizes, compare) {
+  const { ashore, ralphy, loop } = await compare({
+    ashore: () => withAshore(sizes),
+    ralphy: () => withRalphy(sizes),
+    loop: () => withLoop(sizes),
+  });
+  const work = `${sizes.tasks} trivial tasks, ${whole(sizes.files)} files`;
+  return [
+    timeBeside(work, ashore, `ralphy-cli ${ralphyVersion}`, ralphy, atMost(1)),
+    timeBeside(work, ashore, 'the shell loop', loop, atMost(2)),
+  ];
+}
