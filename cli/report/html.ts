@@ -1,6 +1,6 @@
+import type { Block } from '../../engine/report/document.js';
 import { asset } from '../assets.js';
 import { plain } from '../text.js';
-import type { Block } from './document.js';
 
 const escaped = (text: string) => plain(text).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 const element = (name: string, inner: string) => `<${name}>${inner}</${name}>`;

@@ -1,5 +1,5 @@
-import { oneLine, plain } from '../text.js';
 import type { Block } from './document.js';
+import { oneLine, plain } from './text.js';
 
 /** Text that Markdown shows as it is: no markup, no link, no HTML and no end of a table's cell. */
 const escaped = (text: string) =>

@@ -1,9 +1,13 @@
+import { createRequire } from 'node:module';
 import prettyMs from 'pretty-ms';
-import type { Report } from '../../engine/read/report-schema.js';
-import { lastLines, short } from '../text.js';
+import type { Report } from '../read/report-schema.js';
 import type english from './messages/en.json';
+import { lastLines, short } from './text.js';
 
 export type Messages = typeof english;
+
+// Required and not imported, because Node 20 warns about every JSON module.
+export const messagesIn = (lang: 'en' | 'ko'): Messages => createRequire(import.meta.url)(`./messages/${lang}.json`);
 
 /** A report with its words chosen, in no format yet. All of its text is only text. */
 export type Block =
