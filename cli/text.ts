@@ -1,11 +1,7 @@
-import { stripVTControlCharacters } from 'node:util';
 import picocolors from 'picocolors';
+import { plain } from '../engine/report/text.js';
 
-/** Text from an agent, a check or a plan, with nothing left in it that a terminal would obey. */
-export const plain = (text: string) =>
-  stripVTControlCharacters(text)
-    .replace(/\r\n?/g, '\n')
-    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '');
+export { lastLines, oneLine, plain, short } from '../engine/report/text.js';
 
 /** JSON that is as safe. `JSON.stringify` leaves some characters that a terminal obeys, or that end a line. */
 export const plainJson = (value: unknown) =>
@@ -14,19 +10,9 @@ export const plainJson = (value: unknown) =>
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 
-export const oneLine = (text: string) =>
-  plain(text)
-    .replace(/\s*[\n\t]\s*/g, ' ')
-    .trim();
-
 export const indented = (text: string, by: number) => plain(text).replace(/^(?=.)/gm, ' '.repeat(by));
 
-/** The last lines of a check's output, which usually hold the cause. */
-export const lastLines = (text: string, count: number) => text.trimEnd().split('\n').slice(-count).join('\n');
-
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
-export const short = (commit: string) => commit.slice(0, 10);
 
 export const isInteractive = (stream: NodeJS.WriteStream) => stream.isTTY === true && process.env.TERM !== 'dumb';
 

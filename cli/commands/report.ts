@@ -1,21 +1,16 @@
 import { writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { extname, resolve } from 'node:path';
+import { documentOf, messagesIn } from '../../engine/report/document.js';
+import { markdownOf } from '../../engine/report/markdown.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { type Context, write } from '../context.js';
-import { documentOf, type Messages } from '../report/document.js';
 import { htmlOf } from '../report/html.js';
-import { markdownOf } from '../report/markdown.js';
 
 export interface ReportFlags {
   format?: 'md' | 'html' | 'json';
   out?: string;
   lang: 'en' | 'ko';
 }
-
-// Required and not imported, because Node 20 warns about every JSON module.
-const messagesIn = (lang: ReportFlags['lang']): Messages =>
-  createRequire(import.meta.url)(`../report/messages/${lang}.json`);
 
 export async function report(context: Context, { format: asked, out, lang }: ReportFlags): Promise<void> {
   const found = await (await context.open()).report();

@@ -61,7 +61,7 @@ test.each(Object.keys(generatedDocs))('%s is what `npm run generate` would write
 
 test('each translation of the report has the messages of the English one, with the same blanks', () => {
   const blanksIn = (lang) =>
-    JSON.parse(readFileSync(`cli/report/messages/${lang}.json`, 'utf8'), (_, value) =>
+    JSON.parse(readFileSync(`engine/report/messages/${lang}.json`, 'utf8'), (_, value) =>
       typeof value === 'string' ? (value.match(/\{\w+\}/g) ?? []).sort() : value,
     );
   expect(blanksIn('ko')).toEqual(blanksIn('en'));
