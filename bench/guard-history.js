@@ -2,6 +2,8 @@
 import { execFileSync } from 'node:child_process';
 import { findWeakenedTests } from '../dist/actors/checks/weakened-tests/guard.js';
 
+export const settings = { repos: ['.'] };
+
 const STATUSES = { A: 'added', D: 'deleted' };
 
 function git(repo, args, input) {
@@ -45,13 +47,7 @@ async function replay(repo, commit) {
 
 const percent = (part, whole) => `${whole === 0 ? '0.0' : ((100 * part) / whole).toFixed(1)}%`;
 
-const repos = process.argv.slice(2);
-if (repos.length === 0) {
-  console.error('Usage: node bench/guard-history.js <repo>...');
-  process.exit(2);
-}
-
-for (const repo of repos) {
+async function lineFor(repo) {
   // A commit without a parent has no tests to weaken, and would flatter the rate.
   const log = git(repo, ['log', '--reverse', '--no-merges', '--min-parents=1', '--format=%h %s']).toString();
   const commits = log.split('\n').filter(Boolean);
@@ -63,14 +59,22 @@ for (const repo of repos) {
     if (read > 0) total.relevant++;
     if (objections.length === 0) continue;
     total.alarmed++;
-    console.log(commit);
+    console.error(commit);
     for (const { title, evidence } of objections) {
-      console.log(`  ${title}`);
-      if (evidence) console.log(evidence.replace(/^/gm, '      '));
+      console.error(`  ${title}`);
+      if (evidence) console.error(evidence.replace(/^/gm, '      '));
     }
   }
-  console.log(
-    `${repo}: alarms on ${total.alarmed} of ${commits.length} commits (${percent(total.alarmed, commits.length)}); ` +
+  return {
+    work: `the test guard on the history of ${repo}`,
+    ashore:
+      `alarms on ${total.alarmed} of ${commits.length} commits (${percent(total.alarmed, commits.length)}); ` +
       `${total.relevant} commits had files to read; ${total.objections} objections in ${total.files} files read`,
-  );
+  };
+}
+
+export async function run({ repos }) {
+  const lines = [];
+  for (const repo of repos) lines.push(await lineFor(repo));
+  return lines;
 }

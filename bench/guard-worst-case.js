@@ -1,8 +1,10 @@
 import { findWeakenedTests } from '../dist/actors/checks/weakened-tests/guard.js';
+import { duration } from './harness/table.js';
 
-// node bench/guard-worst-case.js
-// Feeds the test guard 100 kB of one unfinished construct after another. A pattern that rescans from every offset
+// Feeds the test guard one unfinished construct after another. A pattern that rescans from every offset
 // shows as seconds, where a linear one takes a fraction of a second.
+
+export const settings = { kilobytes: 100, rounds: 1 };
 
 const paths = [
   'cart.test.ts',
@@ -40,15 +42,24 @@ const units = [
   'a.',
 ];
 
-for (const path of paths) {
+async function worstOn(path, bytes) {
   const times = [];
   for (const unit of units) {
-    const before = unit.repeat(100_000 / unit.length);
+    const before = unit.repeat(bytes / unit.length);
     const read = async (side) => new Map([[path, side === 'before' ? before : `${before}x`]]);
     const started = performance.now();
     await findWeakenedTests({ files: [{ path, status: 'modified' }], read });
-    times.push({ unit, ms: Math.round(performance.now() - started) });
+    times.push({ unit, ms: performance.now() - started });
   }
-  const [worst] = times.sort((a, b) => b.ms - a.ms);
-  console.log(`${path}: at worst ${worst.ms} ms, on ${JSON.stringify(worst.unit)}`);
+  const [{ unit, ms }] = times.sort((a, b) => b.ms - a.ms);
+  console.error(`  ${path} is slowest on ${JSON.stringify(unit)}`);
+  return { ms };
+}
+
+export async function run({ kilobytes }, compare) {
+  const worst = await compare(Object.fromEntries(paths.map((path) => [path, () => worstOn(path, kilobytes * 1000)])));
+  return paths.map((path) => ({
+    work: `the test guard at worst, on ${kilobytes} kB of \`${path}\``,
+    ashore: duration(worst[path].ms),
+  }));
 }

@@ -13,7 +13,7 @@ export const settings = { agents: 8, seconds: 10, rounds: 1 };
 const quiet = `sleep 3600 & ${tallies('sleeping', '$!')}; wait; echo done > $ASHORE_TASK.txt`;
 
 async function measure(repo, { agents, seconds }) {
-  const plan = { jobs: agents, verify, ...agent(quiet), tasks: idsOf(agents).map((id) => ({ id })) };
+  const plan = { jobs: agents, verify, ...agent(quiet), tasks: idsOf(agents).map((id) => ({ id, prompt: 'Wait.' })) };
   repo.plan(plan);
   const engine = repo.start(['run']);
   await whileRunning(engine, () => repo.tally('sleeping').length === agents, 'every agent to start');

@@ -36,7 +36,7 @@ function settingsOf(name, usual) {
   const given = Object.entries(set).filter(([key]) => key in usual);
   try {
     const parsed = given.map(([key, text]) => [key, like(usual[key], text)]);
-    return { ...usual, ...Object.fromEntries(parsed), ...(rounds && { rounds }) };
+    return { ...usual, ...Object.fromEntries(parsed), ...(rounds && usual.rounds && { rounds }) };
   } catch (error) {
     return program.error(`error: a setting of ${name}: ${error.message}`);
   }
@@ -55,7 +55,7 @@ for (const key of Object.keys(set)) {
 }
 
 if (keep) keepRepos();
-for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cleanUp().finally(() => process.exit(130)));
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => cleanUp().finally(() => process.exit(130)));
 
 const [loadBefore] = loadavg();
 const lines = [];

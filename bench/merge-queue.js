@@ -1,27 +1,29 @@
-// Lands eight independent tasks under one check that sleeps five seconds, and prints how long that took.
-import { cpus, loadavg } from 'node:os';
-import { removeRepos, repoWith, tallies, touches } from '../test/driver.js';
+import { tallies, touches } from '../test/driver.js';
+import { inRepoOf } from './harness/repository.js';
+import { idsOf } from './harness/shapes.js';
+import { duration } from './harness/table.js';
+import { timedRun } from './harness/timed.js';
 
-const checkSeconds = 5;
-const tasks = Array.from({ length: 8 }, (_, index) => touches(`task-${index + 1}`));
+export const settings = { tasks: 8, seconds: 5, rounds: 1 };
 
-try {
-  const repo = await repoWith();
-  const loadBefore = loadavg()[0];
-  const started = Date.now();
-  const run = await repo.run({ jobs: 8, verify: `${tallies('checks', 'ran')}; sleep ${checkSeconds}`, tasks });
-  const ended = Date.now();
-  if (run.exitCode !== 0) throw new Error(`The run ended as ${run.state}.\n${run.stderr}`);
-
+/** Lands independent tasks all at once under one slow check. */
+async function measure(repo, { tasks, seconds }) {
+  const verify = `${tallies('checks', 'ran')}; sleep ${seconds}`;
+  await timedRun(repo, { jobs: tasks, verify, tasks: idsOf(tasks).map((id) => touches(id)) });
   const events = (await repo.ashore('events', '--json')).stdout.split('\n').map((line) => JSON.parse(line));
-  const basePassed = Date.parse(events.find(({ path }) => path === 'starting.branching').at);
-  const afterBase = (ended - basePassed) / 1000;
-  console.log(`${tasks.length} tasks landed in ${((ended - started) / 1000).toFixed(1)} s`);
-  console.log(
-    `after the check of the base: ${afterBase.toFixed(1)} s, or ${(afterBase / checkSeconds).toFixed(1)} checks' time`,
-  );
-  console.log(`checks run: ${repo.tally('checks').length}`);
-  console.log(`load: ${loadBefore.toFixed(1)} before, ${loadavg()[0].toFixed(1)} after, on ${cpus().length} cores`);
-} finally {
-  await removeRepos();
+  const basePassed = events.find(({ path }) => path === 'starting.branching');
+  return { ms: Date.parse(events.at(-1).at) - Date.parse(basePassed.at), checks: repo.tally('checks').length };
+}
+
+export async function run(sizes, compare) {
+  const { ms, checks } = (await compare({ ashore: () => inRepoOf(1, (repo) => measure(repo, sizes)) })).ashore;
+  const oneByOne = sizes.tasks * sizes.seconds * 1000;
+  return [
+    {
+      work: `${sizes.tasks} tasks under a check of ${sizes.seconds} s, from the check of the base on`,
+      ashore: `${duration(ms)} (${checks} checks in all)`,
+      beside: `one check a task, one by one: ${duration(oneByOne)}`,
+      ratio: ms / oneByOne,
+    },
+  ];
 }

@@ -17,7 +17,7 @@ const bytesReadBy = (pid) => Number(/^rchar: (\d+)/m.exec(readFileSync(`/proc/${
 async function measure(repo, bytes) {
   const steps = [pausesAt('silent'), prints(bytes / 10), pausesAt('tenth'), prints(bytes - bytes / 10)];
   const command = [...steps, pausesAt('all'), 'echo done > done.txt'].join('; ');
-  const plan = { verify, ...agent(command), tasks: [{ id: 'loud' }] };
+  const plan = { verify, ...agent(command), tasks: [{ id: 'loud', prompt: 'Print.' }] };
   repo.plan(plan);
   const engine = repo.start(['run']);
 

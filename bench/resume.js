@@ -4,7 +4,7 @@ import { atMost, timeBeside, whole } from './harness/table.js';
 import { node, settle, timed, whileRunning } from './harness/timed.js';
 import { cpuOfTree } from './harness/usage.js';
 
-export const settings = { tasks: 10_000, rounds: 3 };
+export const settings = { tasks: 10_000, cache: '', rounds: 3 };
 
 async function resume(killed, landed) {
   const repo = await copyOf(killed);
@@ -23,8 +23,8 @@ async function resume(killed, landed) {
   }
 }
 
-export async function run({ tasks }, compare) {
-  const killed = await killedRun(tasks);
+export async function run({ tasks, cache }, compare) {
+  const killed = await killedRun(tasks, cache);
   const { ashore, bare } = await compare({
     ashore: () => resume(killed, halfOf(tasks)),
     bare: () => timed(() => node(killed, '-e', '0')),

@@ -10,6 +10,7 @@
 export const rows = [
   'large-repo',
   'small-repo',
+  'durable',
   'schedule',
   'scale-fake',
   'scale-git',
@@ -20,4 +21,4 @@ export const rows = [
 ];
 
 /** These run only when they are named. */
-export const extraRows = [];
+export const extraRows = ['merge-queue', 'guard-worst-case', 'guard-history'];

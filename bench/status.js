@@ -4,13 +4,13 @@ import { finishedRun, halfOf, killedRun } from './harness/stored-run.js';
 import { atMost, timeBeside, whole } from './harness/table.js';
 import { node, settle, timed } from './harness/timed.js';
 
-export const settings = { few: 10, tasks: 10_000, rounds: 7 };
+export const settings = { few: 10, tasks: 10_000, cache: '', rounds: 7 };
 
-export async function run({ few, tasks }, compare) {
+export async function run({ few, tasks, cache }, compare) {
   const cases = [
     { count: few, landed: halfOf(few), repo: await killedRun(few), limit: 3 },
-    { count: tasks, landed: halfOf(tasks), repo: await killedRun(tasks), limit: 10 },
-    { count: tasks, landed: tasks, repo: await finishedRun(tasks), limit: 10 },
+    { count: tasks, landed: halfOf(tasks), repo: await killedRun(tasks, cache), limit: 10 },
+    { count: tasks, landed: tasks, repo: await finishedRun(tasks, cache), limit: 10 },
   ].map((each) => ({ ...each, work: `\`status\` on ${whole(each.count)} tasks, ${whole(each.landed)} landed` }));
 
   const status = ({ repo, count, landed }) =>

@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { pathOfKey } from '../../dist/actors/names.js';
+import { originFile, storedOrigin } from '../../dist/engine/access/place.js';
 import { agent } from '../../test/driver.js';
 import { commitOf, emptyRepo, fastImport, repoOf, sourceFile, verify } from './repository.js';
 import { idsOf, tasksAs } from './shapes.js';
@@ -40,38 +43,48 @@ async function land(repo, landed, count) {
   assert.equal(ended.signal ?? ended.exitCode, landed < count ? 'SIGKILL' : 0, ended.stderr);
   await repo.git('update-ref', branch, prepared);
   await repo.git('update-ref', '-d', prepared);
-
-  const { state, tasks, warnings } = await repo.status();
-  const found = { state, landed: tasks.filter((task) => task.state === 'landed').length, warnings };
-  assert.deepEqual(found, { state: landed < count ? 'interrupted' : 'done', landed, warnings: [] });
   return repo;
 }
 
-export async function copyOf(original) {
+export async function copyOf({ dir }) {
   const repo = await emptyRepo();
-  await repo.exec('cp', ['-a', `${original.dir}/.`, '.']);
+  await repo.exec('cp', ['-a', `${dir}/.`, '.']);
+  // A run remembers where its worktrees go, and the copy's must go with the copy.
+  const origin = { ...storedOrigin(repo.stateOf()), stateHome: repo.env.XDG_STATE_HOME };
+  writeFileSync(join(repo.stateOf(), originFile), JSON.stringify(origin));
   return repo;
 }
 
 const made = new Map();
 
-function once(name, make) {
-  if (!made.has(name)) {
-    console.error(`  making ${name}`);
-    made.set(name, make());
+/** Rows share a stored run, so whatever would change it takes a copy. With a `cache` folder, later calls share it too. */
+async function storedRun({ count, landed, cache }, start) {
+  const name = `${landed}-of-${count}`;
+  if (made.has(name)) return made.get(name);
+  const dir = cache && resolve(cache, name);
+  const isCached = dir && existsSync(dir);
+  console.error(`  ${isCached ? 'copying' : 'making'} a run with ${landed} of ${count} tasks landed`);
+  const repo = isCached ? await copyOf({ dir }) : await land(await start(), landed, count);
+
+  const { state, tasks, warnings } = await repo.status();
+  const found = { state, landed: tasks.filter((task) => task.state === 'landed').length, warnings };
+  assert.deepEqual(found, { state: landed < count ? 'interrupted' : 'done', landed, warnings: [] });
+  if (dir && !isCached) {
+    mkdirSync(cache, { recursive: true });
+    await repo.exec('cp', ['-a', '.', dir]);
   }
-  return made.get(name);
+  made.set(name, repo);
+  return repo;
 }
 
 export const halfOf = (count) => Math.ceil(count / 2);
 
-/** A run that was killed with half of its tasks landed. Rows share it, so whatever would change it takes a copy. */
-export const killedRun = (count) =>
-  once(`a killed run of ${count} tasks`, async () => {
+export const killedRun = (count, cache) =>
+  storedRun({ count, landed: halfOf(count), cache }, async () => {
     const repo = await repoOf(files);
     repo.plan(planOf(count));
-    return land(repo, halfOf(count), count);
+    return repo;
   });
 
-export const finishedRun = (count) =>
-  once(`a finished run of ${count} tasks`, async () => land(await copyOf(await killedRun(count)), count, count));
+export const finishedRun = (count, cache) =>
+  storedRun({ count, landed: count, cache }, async () => copyOf(await killedRun(count, cache)));
