@@ -1,5 +1,4 @@
-import type { AnyActorLogic, InspectionEvent } from 'xstate';
-import type { JobRunner } from '../actors/jobs/runner.js';
+import type { InspectionEvent } from 'xstate';
 import type { Halt } from '../machines/values.js';
 import type { Plan } from '../plan/plan.js';
 import { shownAs } from '../plan/waves.js';
@@ -16,24 +15,24 @@ import type { ReconcileOptions, Reconciliation } from './access/reconcile.js';
 import type { Sighting } from './access/watch.js';
 import type { Command, Receipt } from './commands.js';
 import type { Engine } from './core/engine.js';
+import type { Embedding } from './embedding.js';
 import { papers } from './format.js';
 import { Listeners } from './listeners.js';
+import type { PlanObject } from './plan-object.js';
 import { eventOf, type RunEvent } from './read/events.js';
 import type { Report } from './read/report-schema.js';
 import { grownPlan, type Status, statusOf } from './read/status.js';
 import { type Story, storyOf } from './read/story.js';
 import { requireOwner, requireTask } from './unknown-task.js';
 
-export interface RunOptions extends PlanOptions {
+export interface RunOptions extends Omit<PlanOptions, 'actors'>, Embedding {
   /** Any folder of the repository. */
   repo?: string;
   /** A plan, or the path from `repo` of one or of a task list. */
-  plan?: string | object;
+  plan?: string | PlanObject;
   /** Aborting it stops the executors, keeps their work, and ends `drain`. */
   signal?: AbortSignal;
-  /** Actors to use in place of the engine's own, by the names in `Effects`. */
-  actors?: Record<string, AnyActorLogic>;
-  runner?: JobRunner;
+  /** XState's `inspect`, for every machine. */
   inspect?(event: InspectionEvent): void;
 }
 
@@ -142,9 +141,9 @@ export class Run {
 
   async #driveNow(given: DriveOptions, task: string | undefined, go: (engine: Engine) => Promise<unknown>) {
     if (task !== undefined) requireTask(grownPlan(await this.plan(), readStored(this.place).view), task);
-    const { actors, runner, inspect, signal: asked } = this.options;
+    const { actors, inspect, signal: asked } = this.options;
     const signal = AbortSignal.any([this.#closing.signal, ...(asked ? [asked] : [])]);
-    const options = { ...given, actors, runner, inspect, signal, onBatch: this.#publish };
+    const options = { ...given, actors, inspect, signal, onBatch: this.#publish };
     const reread = () => placeFor({ ...this.options, notice: undefined });
     const { status, halt } = await (await import('./access/drive.js')).drive(this.place, reread, options, go);
     this.stoppedBy = halt;

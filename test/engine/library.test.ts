@@ -1,16 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { repoWith, touches, waitsAt } from '../driver.js';
-
-const library = new URL('../../dist/index.js', import.meta.url);
-
-/** Runs a program that embeds the library. It has a process of its own, and must end by itself. */
-function embed(repo, program, input) {
-  const source = `console.log(JSON.stringify(await (${program})(await import('${library}'), ${JSON.stringify(input)})))`;
-  return repo
-    .exec(process.execPath, ['--input-type=module', '-e', source], { cwd: repo.scratch })
-    .then(({ stdout }) => JSON.parse(stdout));
-}
+import { embed, library } from '../embed.js';
 
 test('a plan given as an object is drained, heard, decided on and looked at', async () => {
   const repo = await repoWith();
@@ -74,4 +65,39 @@ test('a bad plan is refused with all its problems', async () => {
     kind: 'plan',
     problems: [{ message: expect.stringContaining('"jobs"') }, { message: expect.stringContaining('nothing to do') }],
   });
+});
+
+test('functions execute, check and review, and their findings, logs and spend are those of any job', async () => {
+  const repo = await repoWith();
+  const seen = await embed(
+    repo,
+    async ({ openRun }, repo, { fs, write }) => {
+      const told = [];
+      const read = ({ cwd }) => fs.readFileSync(`${cwd}/note`, 'utf8');
+      async function agent(job) {
+        told.push(job.packet.findings.map(({ title }) => title).join() || job.prompt.includes('Write a note.'));
+        job.log('attempt %d', job.packet.attempt);
+        write(job, 'note', ['rude', 'curt', 'kind'][job.packet.attempt - 1]);
+        return { usage: { usd: 0.5, tokens: 10 } };
+      }
+      async function isCivil(job) {
+        if (read(job) === 'rude') throw new Error('that is rude');
+      }
+      const review = async (job) =>
+        read(job) === 'kind' ? { verdict: 'pass' } : { verdict: 'fail', findings: [{ title: 'Too curt' }] };
+      const run = await openRun({
+        repo,
+        plan: { tasks: [{ id: 'a', prompt: 'Write a note.', agent, verify: isCivil, review }] },
+      });
+      const status = await run.drain();
+      let logs = '';
+      for await (const { text } of run.logs('a')) logs += text;
+      return { status, told, logs };
+    },
+    repo.dir,
+  );
+  expect(seen.status).toMatchObject({ state: 'done', usage: { usd: 1.5, tokens: 30 }, tasks: [{ attempts: 3 }] });
+  expect(seen.told).toEqual([true, '`function:a.verify.isCivil` failed (exit 1)', 'Too curt']);
+  expect(seen.logs).toMatch(/^attempt 1\nError: that is rude\n.*attempt 3\n$/s);
+  expect(await repo.git('show', 'ashore/work:note')).toBe('kind');
 });

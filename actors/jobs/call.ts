@@ -1,0 +1,128 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { format, inspect } from 'node:util';
+import { present } from '../../machines/effects.js';
+import type { NamedFunction } from '../../plan/functions.js';
+import { messageOf } from '../../plan/refusal.js';
+import { codeOf, ifThere, readOwnJson, replaceJson, sync } from '../files.js';
+import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from './folder.js';
+import { CappedLog, watchFor } from './output.js';
+import { endProcesses, identify, jobProcesses } from './processes.js';
+
+/** How long a function has to heed its signal, in ms. Nothing can kill it, so after that it is given up. */
+const grace = 3000;
+
+const resultKeys = 'usage retryAfter assumptions blocked question verdict findings earlier refutations'.split(' ');
+
+/** Claims the job for this process before it returns. Then it calls the function, and leaves what a command would. */
+export function call(named: NamedFunction, job: Job, folder: string): Promise<JobEnd> {
+  const claim: Claim = { ...present(identify(process.pid)), mark: randomUUID() };
+  mkdirSync(folder, { recursive: true });
+  symlinkSync(JSON.stringify(claim), jobFiles(folder).claim);
+  return callClaimed(named, job, folder, claim.mark)
+    .catch((error) => endWithout('fault', { detail: messageOf(error) }))
+    .then((end) => record(end, folder));
+}
+
+async function record(end: JobEnd, folder: string): Promise<JobEnd> {
+  const files = jobFiles(folder);
+  // While this process lives the job counts as running, so on a full disk it waits until there is room.
+  for (; ; await sleep(1000)) {
+    try {
+      // Named first and synced after, so that it survives a kill as early as it can.
+      replaceJson(files.end, end);
+      await Promise.all([files.result, files.end, folder].filter(existsSync).map(sync));
+      return end;
+    } catch (error) {
+      if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
+    }
+  }
+}
+
+async function callClaimed(named: NamedFunction, job: Job, folder: string, mark: string): Promise<JobEnd> {
+  const files = jobFiles(folder);
+  await Promise.all([folder, dirname(folder), dirname(dirname(folder))].map(sync));
+  const early = readStop(folder);
+  if (early) return endWithout('stopped', { halt: early });
+
+  const end = endWithout('exited', { seen: (job.watch ?? []).map(() => false) });
+  const began = performance.now();
+  const output = openOutput(files.log, watchFor(job.watch ?? [], end.seen));
+  replaceJson(files.about, { command: job.command } satisfies JobAbout);
+
+  const controller = new AbortController();
+  const { signal } = controller;
+  const ticker = setInterval(() => {
+    end.halt = readStop(folder);
+    if (!end.halt && performance.now() - began <= job.timeout * 1000) return;
+    end.how = end.halt ? 'stopped' : 'timeout';
+    clearInterval(ticker);
+    controller.abort(new Error(end.halt ? `stopped: ${end.halt.why}` : 'the time limit was reached'));
+  }, 100);
+  const given = {
+    cwd: job.cwd,
+    env: { ...job.env, PWD: job.cwd, ASHORE_JOB: mark },
+    signal,
+    log: output.log,
+    prompt: ifThere(() => readFileSync(files.prompt, 'utf8')) ?? '',
+    packet: readOwnJson(files.packet),
+  };
+
+  const ended = new AbortController();
+  const endChildren = () => endProcesses(jobProcesses(mark));
+  const givenUp = once(signal, 'abort').then(async () => {
+    await Promise.all([endChildren(), sleep(grace, undefined, { signal: ended.signal })]);
+    throw 'It did not heed its signal, and was given up.';
+  });
+  try {
+    const value = await Promise.race([(async () => named.call(given))(), givenUp]);
+    end.exit = named.isCheck ? exitOfCheck(value) : exitOfWork(value, files.result);
+  } catch (error) {
+    const text = (typeof error === 'string' ? error : inspect(error)).replace(ownFrames, '');
+    output.log('%s', text);
+    Object.assign(end, { exit: 1, errors: text.slice(0, 600) });
+  } finally {
+    clearInterval(ticker);
+    ended.abort();
+    end.ms = Math.round(performance.now() - began);
+    await endChildren();
+    output.close();
+  }
+  return end;
+}
+
+/** Where in ashore or in Node a function was called from tells its author nothing. */
+const ownFrames = /\n +at .*(node:internal|\/actors\/jobs\/|\/engine\/).*?(?= \{$|$)/gm;
+
+/** Anything but a plain answer fails, since a check that gives 1 or `{ ok: false }` must not pass. */
+function exitOfCheck(value: unknown): number {
+  if (value === true || value === undefined) return 0;
+  if (value === false) return 1;
+  throw `A check must give true, false or nothing. This one gave: ${inspect(value, { depth: 0 }).slice(0, 300)}`;
+}
+
+function exitOfWork(value: unknown, resultFile: string): number {
+  const said = Object.entries(Object(value)).filter(([key, item]) => resultKeys.includes(key) && item !== undefined);
+  if (said.length > 0) replaceJson(resultFile, Object.fromEntries(said));
+  return said.some(([key]) => key === 'retryAfter') ? 75 : Number(value === false);
+}
+
+function openOutput(path: string, watch: (chunk: Buffer) => void) {
+  let file: CappedLog | undefined = new CappedLog(path);
+  return {
+    /** A function that was given up may go on calling this, when the file's number is another's. */
+    log(...values: unknown[]): void {
+      const line = Buffer.from(`${format(...values)}\n`);
+      file?.write(line);
+      if (file) watch(line);
+    },
+    close(): void {
+      const closing = file;
+      file = undefined;
+      closing?.close();
+    },
+  };
+}

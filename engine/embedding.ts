@@ -1,0 +1,59 @@
+import type { AnyActorLogic } from 'xstate';
+import type { CheckFunction, ExecutorFunction, FunctionJob, ReviewerFunction } from '../actors/jobs/function-job.js';
+import type { JobRunner } from '../actors/jobs/runner.js';
+import type { Effects, InputOf, OutputOf } from '../machines/effects.js';
+import type { Disk } from '../persistence/disk.js';
+import { commandOfRole, type NamedFunction, nameFunctions, roles } from '../plan/functions.js';
+
+export type EffectFunction<Name extends keyof Effects> = (
+  input: InputOf<Name>,
+  options: { signal: AbortSignal },
+) => Promise<OutputOf<Name>>;
+
+export type EffectActors = { [Name in keyof Effects]?: EffectFunction<Name> | AnyActorLogic };
+
+/** Each is a function, or XState logic that takes the function's argument as its input and gives its output. */
+export interface Actors extends EffectActors {
+  /** The plan's default agent. */
+  executor?: ExecutorFunction | AnyActorLogic;
+  /** A check that every landing must pass, after the plan's own. */
+  verifier?: CheckFunction | AnyActorLogic;
+  /** The plan's default reviewer. */
+  reviewer?: ReviewerFunction | AnyActorLogic;
+}
+
+/** What a program can put in place of ashore's own parts. */
+export interface Embedding {
+  /** The three roles, and any of the engine's effects by its name in `Effects`. */
+  actors?: Actors;
+  /** Holds the journal and its checkpoint in place of the run's folder. It serves one run. */
+  store?: Disk;
+  /** A function is called for each engine that opens, and is given the runner that it replaces. */
+  runner?: JobRunner | ((local: JobRunner) => JobRunner);
+}
+
+/** Runs XState logic to its output. The signal stops it. */
+export async function outputOf(logic: AnyActorLogic, input: unknown, signal: AbortSignal): Promise<unknown> {
+  const { createActor, toPromise } = await import('xstate');
+  signal.throwIfAborted();
+  const actor = createActor(logic, { input });
+  const stop = () => actor.stop();
+  signal.addEventListener('abort', stop);
+  const output = toPromise(actor).finally(() => signal.removeEventListener('abort', stop));
+  actor.start();
+  const given = await output;
+  signal.throwIfAborted();
+  return given;
+}
+
+/** The functions that a program has brought, by the commands that stand for them in its plan. */
+export function functionsOf(plan: unknown, actors: Actors = {}): ReadonlyMap<string, NamedFunction> {
+  const { functions } = nameFunctions(plan);
+  for (const role of roles) {
+    const actor = actors[role];
+    if (!actor) continue;
+    const call = typeof actor === 'function' ? actor : (job: FunctionJob) => outputOf(actor, job, job.signal);
+    functions.set(commandOfRole(role), { call, isCheck: role === 'verifier' });
+  }
+  return functions;
+}

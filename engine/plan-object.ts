@@ -1,0 +1,57 @@
+import type {
+  CheckFunction,
+  CommandFunction,
+  ExecutorFunction,
+  ReviewerFunction,
+} from '../actors/jobs/function-job.js';
+import type { Check, WrittenPlan, WrittenTask } from '../plan/schema.js';
+
+export type OneOrMany<Item> = Item | readonly Item[];
+
+/** The keys of a checked mapping as they may be written: none is needed, and one value is a list of one. */
+export type AsWritten<Checked, Own> = {
+  [Key in keyof Checked as Exclude<Key, keyof Own>]?: NonNullable<Checked[Key]> extends Array<infer Item>
+    ? OneOrMany<Item>
+    : Checked[Key];
+} & Own;
+
+/** `90s`, `15m`, `2h`, or a number of seconds. */
+export type Duration = string | number;
+
+export type CheckObject = AsWritten<Check, { run: string | CheckFunction; timeout?: Duration }>;
+
+export type AgentObject = AsWritten<WrittenPlan['agents'][string], { command?: string | ExecutorFunction }>;
+
+export interface ReviewObject {
+  by?: OneOrMany<string | ReviewerFunction>;
+  threshold?: 'P0' | 'P1' | 'P2' | 'P3' | 'none';
+  skeptic?: string | ReviewerFunction;
+  critic?: string | ReviewerFunction;
+  lenses?: OneOrMany<string>;
+  continue?: boolean;
+}
+
+/** The keys of a task and of a plan that take more forms than they are stored in. */
+export interface SharedKeys {
+  agent?: string | ExecutorFunction;
+  escalate?: { after?: number; to: OneOrMany<string | ExecutorFunction> };
+  verify?: OneOrMany<string | CheckFunction | CheckObject>;
+  review?: OneOrMany<string | ReviewerFunction> | ReviewObject;
+  timeout?: Duration;
+  idle?: Duration;
+}
+
+export type TaskObject = AsWritten<WrittenTask, SharedKeys & { id: string; run?: string | ExecutorFunction }>;
+
+/** What a plan file holds, and functions in place of commands and agents. */
+export type PlanObject = AsWritten<
+  WrittenPlan,
+  SharedKeys & {
+    tasks: readonly TaskObject[];
+    agents?: Record<string, ExecutorFunction | AgentObject>;
+    setup?: OneOrMany<string | CommandFunction>;
+    generated?: Record<string, string | CommandFunction>;
+    waveReview?: OneOrMany<string | ReviewerFunction> | (ReviewObject & { cycles?: number });
+    budget?: number | WrittenPlan['budget'];
+  }
+>;
