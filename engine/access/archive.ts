@@ -5,13 +5,15 @@ import { archiveRefs, tipToArchive } from '../../actors/git/archive.js';
 import { ownerOf } from '../../machines/keys.js';
 import { syncFolder } from '../../persistence/disk.js';
 import type { Plan } from '../../plan/plan.js';
+import { placeToArchive, vacateStore } from './given-store.js';
 import { own } from './owner.js';
 import { type Place, storedPlan } from './place.js';
 import { readStored } from './reader.js';
 import { onlookerSite } from './site.js';
 
 /** Sets the stored run aside, with its refs and its branch, so that the next one starts anew. The caller holds the lock. */
-export async function archive(place: Place, next: Plan): Promise<void> {
+export async function archive(asked: Place, next: Plan): Promise<void> {
+  const place = await placeToArchive(asked);
   const archives = join(dirname(place.folder), '.archive');
   const name = `${place.name}-${new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-')}`;
   if (!existsSync(place.folder)) return archiveRefs(onlookerSite(place, next), name);
@@ -29,6 +31,7 @@ export async function archive(place: Place, next: Plan): Promise<void> {
     await engine.world.removeWorktrees(new Set());
     await archiveRefs(site, name);
   });
+  await vacateStore(place);
   await mkdir(archives, { recursive: true });
   await rename(place.folder, join(archives, name));
   await syncFolder(dirname(place.folder));

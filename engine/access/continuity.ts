@@ -4,6 +4,7 @@ import { listed } from '../../plan/warnings.js';
 import { jobDigest } from '../policy.js';
 import type { View } from '../read/model.js';
 import { grownPlan } from '../read/status.js';
+import { droppedFunctions } from './functions.js';
 import { type Place, storedOrigin, storedPlan } from './place.js';
 
 const fresh = 'To archive that run and start anew: ashore run --fresh';
@@ -21,6 +22,8 @@ export function mismatchOf(place: Place, plan: Plan, before: Plan | undefined, v
       `Give this plan its own "name". ${fresh}`,
     );
   }
+  const dropping = droppedFunctions(place, before);
+  if (dropping) return dropping;
   const landed = plan.tasks.filter((task) => tasks.get(task.id)?.path === 'landed');
   const changed = landed.filter(
     (task) => (tasks.get(task.id)?.context.policy?.job ?? jobDigest(task)) !== jobDigest(task),

@@ -8,6 +8,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
 import type { View } from '../read/model.js';
 import { mismatchOf } from './continuity.js';
+import { droppedFunctions, missingFunctions } from './functions.js';
 import { type Place, storedPlan } from './place.js';
 import { readStored } from './reader.js';
 import { onlookerSite } from './site.js';
@@ -34,6 +35,8 @@ export async function runnablePlan(place: Place, isFresh = false): Promise<Plan>
     const isUnderWay = !isFresh && [...readStored(place).view.tasks.values()].some(({ path }) => path.includes('.'));
     return (isUnderWay && storedPlan(place.folder)) || Promise.reject(error);
   });
+  const missing = missingFunctions(place, plan) ?? (!isFresh && droppedFunctions(place, storedPlan(place.folder)));
+  if (missing) throw refusalOf(missing);
   requireAgents(plan);
   await preflight(onlookerSite(place, plan), !existsSync(place.folder));
   return plan;

@@ -1,8 +1,8 @@
-import { folderDisk } from '../../persistence/disk.js';
 import { migrate } from '../../persistence/format.js';
 import { journalFile } from '../../persistence/load.js';
 import { decode, linesOf, type StoredRecord } from '../../persistence/record.js';
 import { format, papers } from '../format.js';
+import { diskOf } from './given-store.js';
 import type { Place } from './place.js';
 
 /**
@@ -12,7 +12,7 @@ import type { Place } from './place.js';
 export function historyOfOwner(place: Place, owner: string, lastSeq: number): StoredRecord[] {
   const records: StoredRecord[] = [];
   const marks = [`/${owner}"`, `/${owner}/`, `"${papers.list}`].map((mark) => Buffer.from(mark));
-  for (const { line } of linesOf(folderDisk(place.folder).read(journalFile) ?? Buffer.alloc(0))) {
+  for (const { line } of linesOf(diskOf(place).read(journalFile) ?? Buffer.alloc(0))) {
     const head = line.subarray(0, line.indexOf(',"seq":') + 1);
     const record = marks.some((mark) => head.includes(mark)) ? decode(line) : undefined;
     if (record && record.seq <= lastSeq) records.push(migrate(format, record));

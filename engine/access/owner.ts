@@ -20,6 +20,7 @@ import { haltChangedTasks, loadSnapshots, recover } from '../core/recovery.js';
 import { format } from '../format.js';
 import { createReadModel, type ReadModel } from '../read/model.js';
 import { answer } from './channel.js';
+import { claimStore, diskOf } from './given-store.js';
 import { originFile, type Place, planFile, storedOrigin, storedPlan } from './place.js';
 import { siteOf } from './site.js';
 
@@ -70,7 +71,8 @@ export async function adoptPlan(place: Place, plan: Plan): Promise<void> {
     );
     await disk.replace(originFile, Buffer.from(JSON.stringify(place.origin)));
   };
-  if (!existsSync(place.folder)) return ensureFolder(place.folder, format, write);
+  if (!existsSync(place.folder))
+    return ensureFolder(place.folder, format, (draft) => claimStore(place, draft).then(() => write(draft)));
   const isSame =
     JSON.stringify([storedPlan(place.folder), storedOrigin(place.folder)]) === JSON.stringify([plan, place.origin]);
   if (!isSame) await write(folderDisk(place.folder));
@@ -83,7 +85,7 @@ export async function own<Result>(
   options: OwnerOptions,
   use: (owner: Owner) => Promise<Result>,
 ): Promise<Result> {
-  const store = await openStore(folderDisk(place.folder), format, systemClock);
+  const store = await openStore(diskOf(place), format, systemClock);
   let site: Site | undefined;
   const engine = new Engine({
     ...options,
@@ -95,7 +97,7 @@ export async function own<Result>(
         place,
         grown,
         { anchor: () => papers.anchor, warn: (about, message) => papers.warn(about, message) },
-        options.runner,
+        options.runner ?? place.runner,
       );
       return realWorld(site, place.folder);
     },

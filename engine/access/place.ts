@@ -7,6 +7,7 @@ import { digest } from '../../actors/names.js';
 import { folderDisk } from '../../persistence/disk.js';
 import { decode } from '../../persistence/record.js';
 import type { Plan } from '../../plan/plan.js';
+import { type Embedding, functionsOf } from '../embedding.js';
 import { openPlanFile, type PlanOptions, parseSource } from './plan-file.js';
 
 /** What a run remembers of where it came from. */
@@ -23,7 +24,8 @@ export const originFile = 'origin.json';
 export const planFile = 'plan.json';
 
 /** Where a run is, or would be. */
-export interface Place {
+export interface Place extends Pick<Embedding, 'store' | 'runner'> {
+  functions: ReturnType<typeof functionsOf>;
   repository: Repository;
   name: string;
   folder: string;
@@ -66,7 +68,7 @@ export function planPath(folder: string, named: string | undefined, root: string
 export async function findPlace(
   repo: string,
   given: string | object | undefined,
-  options: PlanOptions = {},
+  options: PlanOptions & Embedding = {},
 ): Promise<Place> {
   const cwd = resolve(repo);
   const repository = await findRepository(cwd);
@@ -77,6 +79,9 @@ export async function findPlace(
     plan: () => Promise<Plan>,
     isUnchanged = false,
   ): Place => ({
+    store: options.store,
+    runner: options.runner,
+    functions: functionsOf(given, options.actors),
     repository,
     name,
     folder: join(runs, name),
@@ -112,6 +117,10 @@ export async function findPlace(
   } catch (error) {
     // A plan that is broken, or gone, must not keep anyone from watching or stopping its run.
     const [known, ...more] = stored.filter(({ source }) => `${source}/`.startsWith(`${sourceOf(path)}/`));
+    // With no plan file at all, the one run that a program made from an object is the one that is meant.
+    const [made, ...others] = given === undefined && !existsSync(path) ? stored.filter(({ source }) => !source) : [];
+    const kept = made && !known && others.length === 0 && storedPlan(join(runs, made.name));
+    if (kept) return placeOf(kept.name, { source: null, text: null }, async () => kept);
     if (!known || more.length > 0) throw error;
     return placeOf(known.name, { source: known.source, text: null }, () => Promise.reject(error));
   }

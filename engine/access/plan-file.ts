@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { ifThere } from '../../actors/files.js';
 import type { PlanDocument } from '../../plan/document.js';
+import { nameFunctions, type Role, withRoles } from '../../plan/functions.js';
 import { limits } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
@@ -28,6 +29,7 @@ export type PlanSource =
 export interface PlanOptions {
   /** In place of the plan's default agent. */
   agent?: string;
+  actors?: Partial<Record<Role, unknown>>;
   /** Hears what could not be carried over, when the plan is another tool's task list. */
   notice?(text: string): void;
 }
@@ -50,18 +52,19 @@ function withAgent(document: PlanDocument, agent: string | undefined): PlanDocum
 }
 
 /** zod and yaml take longer to load than `status` takes to run, so they are loaded only here. */
-export async function parseSource(source: PlanSource, { agent }: PlanOptions = {}): Promise<Plan> {
+export async function parseSource(source: PlanSource, { agent, actors }: PlanOptions = {}): Promise<Plan> {
   const { parsePlan } = await import('../../plan/parse.js');
   const folder = 'path' in source ? dirname(source.path) : source.folder;
   const readPrompt = (file: string) => readText(resolve(folder, file), file, limits.promptBytes);
   if ('data' in source) {
-    const document = { data: source.data, lineOf: () => undefined };
+    const document = { data: withRoles(nameFunctions(source.data).data, actors), lineOf: () => undefined };
     return parsePlan(withAgent(document, agent), { defaultName: source.name ?? 'work', readPrompt });
   }
 
   const { parsePlanText } = await import('../../plan/document.js');
   const document = parsePlanText(source.text, source.shownAs);
-  return parsePlan(withAgent(document, agent), { defaultName: stemOf(source.path), readPrompt });
+  const cast = { ...document, data: withRoles(document.data, actors) };
+  return parsePlan(withAgent(cast, agent), { defaultName: stemOf(source.path), readPrompt });
 }
 
 /** Whether a file is some other tool's, told without loading the readers. */

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { folderDisk } from '../../persistence/disk.js';
 import { NewerFormatError } from '../../persistence/format.js';
 import { load, readHistory } from '../../persistence/load.js';
 import { holdersOf } from '../../persistence/lock.js';
@@ -7,6 +6,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { format } from '../format.js';
 import { createReadModel } from '../read/model.js';
 import { usablePlan } from './continuity.js';
+import { diskOf } from './given-store.js';
 import type { Place } from './place.js';
 
 /** State from a newer release is refused before anything is written. */
@@ -25,9 +25,7 @@ export const isLive = async (place: Place) => (await holdersOf(place.locks)).som
 /** The stored state, read with no lock and with nothing written. */
 export function readStored(place: Place) {
   const model = createReadModel();
-  const loaded = existsSync(place.folder)
-    ? unlessNewer(place, () => load(folderDisk(place.folder), format))
-    : undefined;
+  const loaded = existsSync(place.folder) ? unlessNewer(place, () => load(diskOf(place), format)) : undefined;
   model.trigger.stored({ records: loaded?.records.values() ?? [] });
   return { view: model.getSnapshot().context, losses: loaded?.losses ?? [], records: loaded?.records };
 }
@@ -42,4 +40,4 @@ export async function readRun(place: Place) {
 }
 
 export const historyOf = (place: Place, from?: Parameters<typeof readHistory>[2]) =>
-  unlessNewer(place, () => readHistory(folderDisk(place.folder), format, from));
+  unlessNewer(place, () => readHistory(diskOf(place), format, from));

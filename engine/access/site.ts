@@ -2,6 +2,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import { childEnvironment } from '../../actors/environment.js';
 import { Git } from '../../actors/git/git.js';
 import { gitReader } from '../../actors/git/reader.js';
+import { FunctionRunner } from '../../actors/jobs/function-runner.js';
 import { type JobRunner, LocalRunner } from '../../actors/jobs/runner.js';
 import { digest, slugOf } from '../../actors/names.js';
 import type { Site } from '../../actors/site.js';
@@ -28,7 +29,13 @@ const departed = (id: string, plan: Plan): Task => ({
   idle: plan.timeout,
 });
 
-export function siteOf(place: Place, plan: Plan, notes: Pick<Site, 'anchor' | 'warn'>, runner?: JobRunner): Site {
+function runnerOf({ folder, functions }: Place, given: Place['runner']): JobRunner {
+  const root = join(folder, 'jobs');
+  const runner = typeof given === 'function' ? given(new LocalRunner(root)) : given;
+  return functions.size > 0 ? new FunctionRunner(root, functions, runner) : (runner ?? new LocalRunner(root));
+}
+
+export function siteOf(place: Place, plan: Plan, notes: Pick<Site, 'anchor' | 'warn'>, runner?: Place['runner']): Site {
   const { repository, origin } = place;
   const git = new Git(repository, plan.name);
   const tasks = new Map(plan.tasks.map((task) => [task.id, task]));
@@ -46,7 +53,7 @@ export function siteOf(place: Place, plan: Plan, notes: Pick<Site, 'anchor' | 'w
     task: (id) => tasks.get(id) ?? departed(id, plan),
     git,
     reader: gitReader(repository),
-    jobs: runner ?? new LocalRunner(join(place.folder, 'jobs')),
+    jobs: runnerOf(place, runner),
     env: Object.fromEntries(env),
     worktrees: join(home, `${project}-${digest(repository.commonDir).slice(0, 8)}`, plan.name),
     slots: join(home, 'slots'),

@@ -12,6 +12,7 @@ import type { Store } from '../../persistence/store.js';
 import { withNeeds } from '../../plan/graph.js';
 import type { Plan } from '../../plan/plan.js';
 import { withBarriers } from '../../plan/waves.js';
+import type { Actors } from '../embedding.js';
 import { Activity } from './activity.js';
 import { Checklists } from './checklists.js';
 import { Clearing } from './clearing.js';
@@ -22,6 +23,7 @@ import { createFleet, type Fleet } from './fleet.js';
 import { Gate } from './gate.js';
 import { Meter } from './meter.js';
 import { Papers } from './papers.js';
+import { withReplacements } from './replacements.js';
 
 export interface EngineOptions {
   plan: Plan;
@@ -36,7 +38,7 @@ export interface EngineOptions {
   /** No agent starts after this time. */
   stopAt?: number;
   /** Actors to use in place of the engine's own, by name. */
-  actors?: Record<string, AnyActorLogic>;
+  actors?: Actors;
   inspect?(event: InspectionEvent): void;
 }
 
@@ -87,7 +89,7 @@ export class Engine {
     this.fleet = createFleet({
       store: this.store,
       provide: (machine) => {
-        actors ??= { ...actorsOf(this), ...options.actors };
+        actors ??= withReplacements(actorsOf(this), this.gate, options.actors);
         return machine.provide({ actors });
       },
       onEmitted: ({ remediation, open }: AnyEventObject) =>

@@ -80,6 +80,10 @@ export class Gate {
     await this.clock.sleepUntil(until, AbortSignal.any([this.#hurried.signal, ...signals])).catch(() => {});
   }
 
+  get hurried(): AbortSignal {
+    return this.#hurried.signal;
+  }
+
   get isHurried(): boolean {
     return this.#hurried.signal.aborted;
   }
