@@ -3,9 +3,23 @@ import type { Plan, Task } from '../plan/plan.js';
 import type { Git } from './git/git.js';
 import type { JobRunner } from './jobs/runner.js';
 
-/** Where the effects of one run take place. */
+/** One of the repositories of a plan that has several, as jobs in any of them are told of it. */
+export interface Neighbour {
+  name: string | undefined;
+  /** Its git folder. Its checkout would mislead, since what has landed is not in there. */
+  git: string;
+  branch: string;
+  base: string;
+}
+
+/** Where the effects of one run take place, in one repository. */
 export interface Site {
+  /** This repository's part of the plan. Its `repo` says which that is. */
   plan: Plan;
+  /** All of the plan's repositories, or none if it has only this one. */
+  neighbours: Neighbour[];
+  /** The commit as which a task has landed, in whichever repository. */
+  landedAs(task: string): string | undefined;
   /** The plan file, as a path in the repository, if it is in there. */
   planFile: string | undefined;
   task(id: string): Task;

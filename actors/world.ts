@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import type { CheckResult, InputOf, OutputOf, WorldEffects } from '../machines/effects.js';
+import type { CheckResult, InputOf, Keyed, OutputOf, WorldEffects } from '../machines/effects.js';
+import { ownerOf } from '../machines/keys.js';
 import type { Traces } from '../machines/task/events.js';
 import type { Halt, Work } from '../machines/values.js';
 import { execute } from './agents/execute.js';
@@ -14,6 +15,7 @@ import { takeOver } from './git/takeover.js';
 import { assess, spanOf } from './reviews/assess.js';
 import { consult } from './reviews/consult.js';
 import type { Site } from './site.js';
+import { at, type Sites } from './sites.js';
 import { findTraces, type HeldWork, secureWork } from './traces.js';
 import { capture } from './workspaces/capture.js';
 import { prepare } from './workspaces/prepare.js';
@@ -22,61 +24,69 @@ import { removeWorktrees } from './workspaces/tidy.js';
 
 type Performed = { [Name in keyof WorldEffects]: (input: InputOf<Name>) => Promise<OutputOf<Name>> };
 
-/** All that the engine can do to git and to processes, or learn from them. */
+/** All that the engine can do to git and to processes, or learn from them. With no `repo`, it is the home one. */
 export interface World extends Performed {
   runCheck(order: CheckOrder): Promise<CheckResult>;
   /** From the first of these landed commits to the tip, as one change. */
-  spanOf(commits: string[]): Promise<Work | undefined>;
+  spanOf(commits: string[], repo: string | undefined): Promise<Work | undefined>;
   spendingOf(key: string): Spending;
   stopJobs(key: string, halt: Halt): Promise<void>;
   stopTask(task: string, halt: Halt): Promise<void>;
   /** From now on no job starts, and those that run are ended. */
   stopAll(halt: Halt): void;
-  changedPaths(commits: string[]): Promise<Map<string, string[]>>;
+  changedPaths(commits: string[], repo: string | undefined): Promise<Map<string, string[]>>;
   /** The commits of the integration branch that are not in this one's history. */
-  commitsNotIn(commit: string): Promise<Set<string>>;
+  commitsNotIn(commit: string, repo: string | undefined): Promise<Set<string>>;
   /** Where the integration branch is checked out, if anywhere. */
-  findCheckout(): Promise<string | undefined>;
+  findCheckout(input: Keyed): Promise<string | undefined>;
   /** Clears away what a killed engine left running or locked. */
   takeOver(): Promise<void>;
   /** Whether git shows that this run has started before. */
   hasStarted(): Promise<boolean>;
   findTraces(tasks: string[]): Promise<Map<string, Traces>>;
   secureWork(held: HeldWork[]): Promise<string[]>;
-  removeWorktrees(held: ReadonlySet<string>): Promise<void>;
+  removeWorktrees(held: ReadonlySet<string>, repo: string | undefined): Promise<void>;
   close(): void;
 }
 
-export function realWorld(site: Site, runFolder: string): World {
-  const { git, jobs } = site;
+/** It picks the site of each effect, so that no actor need know of more than one repository. */
+export function realWorld(sites: Sites, runFolder: string): World {
+  const placed =
+    <Input extends Keyed, Output>(perform: (site: Site, input: Input) => Promise<Output>) =>
+    async (input: Input) =>
+      at(input.repo === undefined ? sites.of(input.key) : sites.in(input.repo), (site) => perform(site, input));
+  const jobs = () => sites.home.jobs;
   return {
-    resolveBase: () => resolveBase(site),
-    createBranch: ({ commit }) => createBranch(site, commit),
-    readTip: () => readTip(site),
-    rebase: (input) => rebase(site, input),
-    prepare: (input) => prepare(site, input),
-    execute: (input) => execute(site, input),
-    capture: (input) => capture(site, input),
-    regenerate: (input) => regenerate(site, input),
-    inspect: (input) => inspect(site, input),
-    advance: ({ candidate }) => advance(site, candidate),
-    runCheck: (order) => runCheck(site, order),
-    assess: ({ work }) => assess(site, work),
-    consult: (input) => consult(site, input),
-    spanOf: (commits) => spanOf(site, commits),
-    spendingOf: (key) => spendingOf(site, key),
-    stopJobs: (key, halt) => jobs.stop(key, halt),
-    stopTask: (task, halt) => jobs.stopTask(task, halt),
-    stopAll: (halt) => jobs.stopAll(halt),
-    changedPaths: (commits) => changedPaths(git, commits),
-    commitsNotIn: async (commit) =>
-      new Set((await git.text(['rev-list', branchRef(site), `^${commit}`, '--'])).split('\n')),
-    findCheckout: () => findCheckout(git, branchRef(site)),
-    takeOver: () => takeOver(site),
-    hasStarted: async () => (await resolveAll(git, [baseRef(site)]))[0] !== undefined,
-    findTraces: (tasks) => findTraces(site, join(runFolder, 'jobs'), tasks),
-    secureWork: (held) => secureWork(site, held),
-    removeWorktrees: (held) => removeWorktrees(site, held),
-    close: () => jobs.close(),
+    resolveBase: placed(resolveBase),
+    createBranch: placed((site, { commit }) => createBranch(site, commit)),
+    readTip: placed(readTip),
+    rebase: placed(rebase),
+    prepare: placed(prepare),
+    execute: placed(execute),
+    capture: placed(capture),
+    regenerate: placed(regenerate),
+    inspect: placed(inspect),
+    advance: placed((site, { candidate }) => advance(site, candidate)),
+    runCheck: placed(runCheck),
+    assess: placed((site, { work }) => assess(site, work)),
+    consult: placed(consult),
+    findCheckout: placed((site) => findCheckout(site.git, branchRef(site))),
+    spanOf: (commits, repo) => at(sites.in(repo), (site) => spanOf(site, commits)),
+    spendingOf: (key) => spendingOf(sites.of(key), key),
+    stopJobs: (key, halt) => jobs().stop(key, halt),
+    stopTask: (task, halt) => jobs().stopTask(task, halt),
+    stopAll: (halt) => jobs().stopAll(halt),
+    changedPaths: (commits, repo) => changedPaths(sites.in(repo).git, commits),
+    async commitsNotIn(commit, repo) {
+      const site = sites.in(repo);
+      return new Set((await site.git.text(['rev-list', branchRef(site), `^${commit}`, '--'])).split('\n'));
+    },
+    takeOver: async () => void (await sites.each(takeOver)),
+    hasStarted: async () => (await sites.each((site) => resolveAll(site.git, [baseRef(site)]))).flat().some(Boolean),
+    findTraces: async (tasks) =>
+      new Map(await sites.share(tasks, ownerOf, (site, own) => findTraces(site, join(runFolder, 'jobs'), own))),
+    secureWork: (held) => sites.share(held, ({ key }) => key, secureWork),
+    removeWorktrees: (held, repo) => removeWorktrees(sites.in(repo), held),
+    close: () => jobs().close(),
   };
 }

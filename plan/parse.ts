@@ -48,6 +48,7 @@ export function parsePlan({ data, file, lineOf }: PlanDocument, options: ParseOp
     ...written,
     name,
     waveReview,
+    repos: Object.keys(written.repos ?? {}).length > 0 ? written.repos : undefined,
     infraRetries: written.infraRetries ?? defaults.infraRetries,
     timeout: written.timeout ?? defaults.timeout,
     tasks: written.tasks.map((task, index) => fillTask(task, prompts.get(index), written, isOneWave)),

@@ -10,7 +10,11 @@ export type Task = Filled<
   'title' | 'attempts' | 'infraRetries' | 'timeout' | 'idle' | 'forbidPatterns'
 >;
 
-export type Plan = Filled<Omit<WrittenPlan, 'tasks'>, 'name' | 'infraRetries' | 'timeout'> & { tasks: Task[] };
+export type Plan = Filled<Omit<WrittenPlan, 'tasks'>, 'name' | 'infraRetries' | 'timeout'> & {
+  tasks: Task[];
+  /** Set only by `planIn`: the further repository whose part of a plan this is. */
+  repo?: string;
+};
 
 export const branchOf = (plan: Pick<Plan, 'name' | 'branch'>) => plan.branch ?? `ashore/${plan.name}`;
 
@@ -21,5 +25,9 @@ export function asWritten(plan: Plan) {
     return said.length === 1 ? check.run : Object.fromEntries(said);
   };
   const tasks = plan.tasks.map((task) => ({ ...task, verify: task.verify.map(brief) }));
-  return { ...plan, verify: plan.verify.map(brief), tasks };
+  const repos = Object.entries(plan.repos ?? {}).map(([name, { path, ...own }]) => [
+    name,
+    Object.keys(own).length === 0 ? path : { path, ...own, verify: own.verify?.map(brief) },
+  ]);
+  return { ...plan, verify: plan.verify.map(brief), ...(plan.repos && { repos: Object.fromEntries(repos) }), tasks };
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { parseProgram, programs } from './agents.js';
 import { findCycles } from './graph.js';
 import { nearest } from './nearest.js';
+import { describeRepo, variableOf } from './repositories.js';
 import { asReviewMapping, fillReview } from './review.js';
 import { listOf, text, whole } from './values.js';
 import { shownAs, withBarriers } from './waves.js';
@@ -28,6 +29,7 @@ const outlineTask = z.object({
   prompt: z.unknown().optional(),
   promptFile: z.unknown().optional(),
   run: z.unknown().optional(),
+  repo: maybe,
   agent: maybe,
   escalate,
   review,
@@ -44,6 +46,7 @@ const outline = z.object({
   review,
   waveReview: review,
   verify: checks,
+  repos: z.record(z.string(), z.object({ verify: checks.optional() }).catch({})).catch({}),
   tasks: listOf(outlineTask.optional().catch(undefined)).catch([]),
 });
 type Outline = z.output<typeof outline>;
@@ -90,6 +93,34 @@ function* definitionFaults(plan: Outline): Iterable<Fault> {
   }
 }
 
+/** A repository's name is a part of variables' names, and of the ids of fix tasks. */
+function* repositoryFaults({ repos }: Outline): Iterable<Fault> {
+  const byVariable = new Map<string, string>();
+  for (const name of Object.keys(repos)) {
+    const path = ['repos', name];
+    const twin = byVariable.get(variableOf(name));
+    byVariable.set(variableOf(name), name);
+    if (!/^[a-z\d][\w.-]{0,59}$/i.test(name)) {
+      const rule = 'use at most 60 ASCII letters, digits, ".", "_" and "-", and begin with a letter or a digit';
+      yield { path, message: `"${name}" cannot name a repository; ${rule}` };
+    } else if (twin) yield { path, message: `"${name}" and "${twin}" would both be ${variableOf(name)}; rename one` };
+  }
+}
+
+function* placeFaults(task: OutlineTask, plan: Outline, tasks: Map<string, OutlineTask>, at: PropertyKey[]) {
+  if (task.repo !== undefined && !Object.hasOwn(plan.repos, task.repo)) {
+    const names = Object.keys(plan.repos);
+    const hint = names.length > 0 ? `did you mean "${nearest(task.repo, names)}"?` : 'give its path under "repos"';
+    yield { path: [...at, 'repo'], message: `task "${task.id}" names unknown repository "${task.repo}"; ${hint}` };
+  }
+  for (const [index, id] of task.supersedes.entries()) {
+    const other = tasks.get(id);
+    if (!other || other.repo === task.repo) continue;
+    const message = `task "${task.id}" cannot supersede "${id}", whose checks run in ${describeRepo(other.repo)}; remove it`;
+    yield { path: [...at, 'supersedes', index], message };
+  }
+}
+
 function* workFaults(task: OutlineTask, at: PropertyKey[]): Iterable<Fault> {
   const given = (['run', 'prompt', 'promptFile'] as const).filter((key) => task[key] !== undefined);
   if (given.length > 1) yield { path: at, message: `task "${task.id}" has ${given.join(' and ')}; keep one` };
@@ -106,7 +137,8 @@ function* coverageFaults(task: OutlineTask, plan: Outline, at: PropertyKey[]): I
   const isReviewed = reviewersOf(task, plan).length > 0;
   if (isWanted && !isReviewed) yield { path: [...at, 'review'], message: `task "${task.id}": ${nobodyReviews}` };
 
-  const covered = new Set([...plan.verify, ...task.verify].flatMap((check) => check.covers));
+  const shared = (task.repo === undefined ? undefined : plan.repos[task.repo]?.verify) ?? plan.verify;
+  const covered = new Set([...shared, ...task.verify].flatMap((check) => check.covers));
   for (const id of task.requirements.filter((each) => !covered.has(each) && !isReviewed)) {
     const message = `no check covers the requirement "${id}" of task "${task.id}"; add "covers: ${id}" to one, or a review`;
     yield { path: [...at, 'requirements', id], message };
@@ -123,6 +155,7 @@ export function* referenceFaults(data: unknown): Iterable<Fault> {
   const plan = outline.safeParse(data).data;
   if (!plan) return;
   yield* definitionFaults(plan);
+  yield* repositoryFaults(plan);
   yield* choiceFaults(plan, plan, []);
   yield* readerFaults(plan.waveReview, plan, ['waveReview']);
   if (plan.waveReview && !plan.waveReview.by && !plan.agent) yield { path: ['waveReview'], message: nobodyReviews };
@@ -141,6 +174,7 @@ export function* referenceFaults(data: unknown): Iterable<Fault> {
   let suggestions = 50;
   for (const task of tasks.values()) {
     yield* workFaults(task, task.at);
+    yield* placeFaults(task, plan, tasks, task.at);
     yield* choiceFaults(task, plan, task.at);
     yield* coverageFaults(task, plan, task.at);
     for (const key of ['needs', 'supersedes'] as const) {

@@ -50,6 +50,24 @@ const inherited = {
   approve: flag.optional(),
 };
 
+/** Keys of the plan that a further repository may have its own value for. */
+const repository = z.preprocess(
+  (value) => (typeof value === 'object' ? value : { path: value }),
+  mapping({
+    path: text,
+    base: text.optional(),
+    branch: text.optional(),
+    context: text.optional(),
+    setup: listOf(text).optional(),
+    copy: listOf(path).optional(),
+    link: listOf(path).optional(),
+    generated: z.record(path, text, 'must be a mapping of paths to commands').optional(),
+    verify: listOf(check).optional(),
+    baseMayFail: flag.optional(),
+    protect: listOf(path).optional(),
+  }),
+);
+
 const task = mapping(
   {
     id: name,
@@ -57,6 +75,7 @@ const task = mapping(
     prompt: text.optional(),
     promptFile: text.optional(),
     run: text.optional(),
+    repo: text.optional(),
     needs: listOf(text).default([]),
     wave: whole(0).optional(),
     files: listOf(path).optional(),
@@ -70,7 +89,7 @@ const task = mapping(
     allowTestChanges: flag.default(false),
     ...inherited,
   },
-  ['repo', 'on'],
+  ['on'],
 );
 
 export const planSchema = mapping(
@@ -92,10 +111,11 @@ export const planSchema = mapping(
     baseMayFail: flag.default(false),
     protect: listOf(path).optional(),
     agents: z.record(z.string(), agent, 'must be a mapping of names to agents').default({}),
+    repos: z.record(z.string(), repository, 'must be a mapping of names to paths').optional(),
     tasks: listOf(task),
     ...inherited,
   },
-  ['deliver', 'repos'],
+  ['deliver'],
 );
 
 export type WrittenPlan = z.output<typeof planSchema>;

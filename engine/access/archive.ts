@@ -6,32 +6,66 @@ import { ownerOf } from '../../machines/keys.js';
 import { syncFolder } from '../../persistence/disk.js';
 import type { Plan } from '../../plan/plan.js';
 import { placeToArchive, vacateStore } from './given-store.js';
+import { moveIn, moveOut, rivalOf } from './guests.js';
 import { own } from './owner.js';
 import { type Place, storedPlan } from './place.js';
 import { readStored } from './reader.js';
-import { onlookerSite } from './site.js';
+import { partsOf, repositoryOf } from './repositories.js';
+import { onlookerSite, onlookerSites } from './site.js';
 
 /** Sets the stored run aside, with its refs and its branch, so that the next one starts anew. The caller holds the lock. */
 export async function archive(asked: Place, next: Plan): Promise<void> {
   const place = await placeToArchive(asked);
-  const archives = join(dirname(place.folder), '.archive');
   const name = `${place.name}-${new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-')}`;
-  if (!existsSync(place.folder)) return archiveRefs(onlookerSite(place, next), name);
+  const hadFolder = existsSync(place.folder);
+  if (hadFolder) await archiveStored(place, next, name);
+  // What a run whose folder is gone has left. The stored run's own home is done with, but it may have had fewer repositories.
+  for (const part of await partsOf(place, next)) {
+    if (rivalOf(part.place) || (hadFolder && part.plan.repo === undefined)) continue;
+    await archiveRefs(onlookerSite(part.place, part.plan), name);
+    moveOut(part.place);
+  }
+}
 
+/** The plan less the repositories that are gone or that another run has taken, which must not keep it from ending. */
+async function withinReach(place: Place, plan: Plan): Promise<Plan> {
+  if (!plan.repos) return plan;
+  const repos: Plan['repos'] = {};
+  const seen = new Set([place.repository.commonDir]);
+  for (const [repo, entry] of Object.entries(plan.repos)) {
+    const repository = await repositoryOf(place, plan, repo).catch(() => undefined);
+    if (!repository || seen.has(repository.commonDir) || rivalOf({ ...place, repository })) continue;
+    seen.add(repository.commonDir);
+    repos[repo] = entry;
+  }
+  return { ...plan, repos, tasks: plan.tasks.filter(({ repo }) => repo === undefined || Object.hasOwn(repos, repo)) };
+}
+
+/** Refuses what would keep the stored run from being archived. It gives the plan to archive it by. */
+export async function requireArchivable(place: Place, next: Plan): Promise<Plan> {
+  const plan = await withinReach(place, storedPlan(place.folder) ?? next);
+  await (await onlookerSites(place, plan)).each(tipToArchive);
+  return plan;
+}
+
+async function archiveStored(place: Place, next: Plan, name: string): Promise<void> {
+  const archives = join(dirname(place.folder), '.archive');
   // Read first, so that state from a newer release is refused untouched.
   readStored(place);
-  const plan = storedPlan(place.folder) ?? next;
   // Any refusal comes before a job is stopped or a worktree removed.
-  await tipToArchive(onlookerSite(place, plan));
-  await own(place, plan, {}, async ({ engine, site }) => {
+  const plan = await requireArchivable(place, next);
+  const further = (await partsOf(place, plan)).slice(1);
+  for (const part of further) moveIn(part.place);
+  await own(place, plan, {}, async ({ engine, sites }) => {
     const halt = { kind: 'stop', by: 'ashore run --fresh', why: 'the run is being archived' } as const;
     // Its machines stay asleep, so nothing more lands. Removing a worktree first puts its work under a ref.
     const owners = new Set(Object.values(engine.fleet).flatMap((family) => family.unfinished().map(ownerOf)));
     await Promise.all([...owners].map((owner) => engine.world.stopTask(owner, halt)));
-    await engine.world.removeWorktrees(new Set());
-    await archiveRefs(site, name);
+    await sites.each((site) => engine.world.removeWorktrees(new Set(), site.plan.repo));
+    await sites.each((site) => archiveRefs(site, name));
   });
   await vacateStore(place);
+  for (const part of further) moveOut(part.place);
   await mkdir(archives, { recursive: true });
   await rename(place.folder, join(archives, name));
   await syncFolder(dirname(place.folder));

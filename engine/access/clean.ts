@@ -1,15 +1,20 @@
 import { existsSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { slugOf } from '../../actors/names.js';
-import type { Site } from '../../actors/site.js';
+import type { Sites } from '../../actors/sites.js';
 import { sizeOf } from '../../actors/workspaces/folders.js';
 import { trashOf } from '../../actors/workspaces/register.js';
 import { judgeWorktrees } from '../../actors/workspaces/tidy.js';
+import { repoNamedIn } from '../../machines/check/context.js';
+import { ownerOf } from '../../machines/keys.js';
+import type { Plan } from '../../plan/plan.js';
+import { repoOf, reposOf } from '../../plan/repositories.js';
 import type { View } from '../read/model.js';
+import { grownPlan } from '../read/status.js';
 import { ownBriefly } from './deliver.js';
 import type { Place } from './place.js';
 import { readRun } from './reader.js';
-import { onlookerSite } from './site.js';
+import { onlookerSites } from './site.js';
 
 export interface CleanOptions {
   /** Only say what would go. */
@@ -27,19 +32,21 @@ export interface Cleaning {
   warnings: string[];
 }
 
-export function heldIn({ tasks, checks, readings }: View): Set<string> {
+/** The workspaces that are in use in one repository. */
+function heldIn({ tasks, checks, readings }: View, plan: Plan, repo: string | undefined): Set<string> {
   return new Set(
-    [...tasks.values(), ...checks.values(), ...readings.values()].flatMap(
-      ({ context }) => context.holds.workspace ?? [],
-    ),
+    [...tasks.values(), ...checks.values(), ...readings.values()].flatMap(({ name, context }) => {
+      const named = 'request' in context ? repoNamedIn(context.request) : undefined;
+      return ((named ?? repoOf(plan, ownerOf(name))) === repo && context.holds.workspace) || [];
+    }),
   );
 }
 
-async function survey(place: Place, site: Site, view: View, { logs }: CleanOptions) {
-  const verdicts = judgeWorktrees(site, heldIn(view));
+async function survey(place: Place, sites: Sites, view: View, { logs }: CleanOptions) {
+  const verdicts = sites.all.flatMap((site) => judgeWorktrees(site, heldIn(view, sites.plan, site.plan.repo)));
   const worktrees = [
     ...verdicts.flatMap(({ worktree, keptBecause }) => (keptBecause ? [] : worktree.path)),
-    ...trashOf(site),
+    ...sites.all.flatMap(trashOf),
   ];
   const finished = logs ? [...view.tasks.values()].filter(({ isDone }) => isDone) : [];
   const targets = [
@@ -61,23 +68,25 @@ const total = (removed: Cleaning['removed']) => removed.reduce((sum, { bytes }) 
 export async function clean(place: Place, options: CleanOptions): Promise<Cleaning> {
   if (options.dryRun || !existsSync(place.folder)) {
     const { view, plan } = await readRun(place);
-    const { removed, kept } = await survey(place, onlookerSite(place, plan), view, options);
+    const { removed, kept } = await survey(place, await onlookerSites(place, grownPlan(plan, view)), view, options);
     if (options.dryRun || removed.length === 0)
       return { dryRun: Boolean(options.dryRun), removed, kept, bytes: total(removed), warnings: [] };
   }
-  return ownBriefly(place, async ({ engine, site, model }) => {
+  return ownBriefly(place, async ({ engine, sites, model }) => {
     await engine.rest();
-    const planned = await survey(place, site, model.getSnapshot().context, options);
-    await engine.world.removeWorktrees(heldIn(model.getSnapshot().context));
+    const planned = await survey(place, sites, model.getSnapshot().context, options);
+    for (const repo of reposOf(sites.plan))
+      await engine.world.removeWorktrees(heldIn(model.getSnapshot().context, sites.plan, repo), repo);
     for (const { kind, path } of planned.removed) if (kind === 'logs') rmSync(path, { recursive: true, force: true });
     await engine.store.flushed();
     const { view, kept } = {
       view: model.getSnapshot().context,
-      ...(await survey(place, site, model.getSnapshot().context, {})),
+      ...(await survey(place, sites, model.getSnapshot().context, {})),
     };
     // A worktree that could only be moved aside has freed nothing.
-    const stuck = trashOf(site).map((path) => basename(path));
-    const isStuck = (path: string) => stuck.some((name) => name.startsWith(`trash-${basename(path)}-`));
+    const stuck = sites.all.flatMap(trashOf);
+    const isStuck = (path: string) =>
+      stuck.some((name) => name.startsWith(join(dirname(path), `trash-${basename(path)}-`)));
     const removed = planned.removed.filter(({ path }) => !existsSync(path) && !isStuck(path));
     return { dryRun: false, removed, kept, bytes: total(removed), warnings: [...view.warnings.values()] };
   });

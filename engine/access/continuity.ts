@@ -1,5 +1,6 @@
 import type { Reason } from '../../machines/values.js';
 import { branchOf, type Plan } from '../../plan/plan.js';
+import { branchIn, describeRepo } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
 import { jobDigest } from '../policy.js';
 import type { View } from '../read/model.js';
@@ -13,7 +14,8 @@ const fresh = 'To archive that run and start anew: ashore run --fresh';
 export function mismatchOf(place: Place, plan: Plan, before: Plan | undefined, view: View): Reason | undefined {
   const { tasks, run } = view;
   const because = (message: string, remedy = fresh): Reason => ({ kind: 'inputs-changed', message, remedy });
-  if (tasks.size === 0 && (!run || run.path === 'starting.refused')) return undefined;
+  if (tasks.size === 0 && (!run || (run.path === 'starting.refused' && run.context.started.length === 0)))
+    return undefined;
 
   const source = storedOrigin(place.folder)?.source;
   if (source !== undefined && source !== place.origin.source) {
@@ -44,6 +46,38 @@ export function mismatchOf(place: Place, plan: Plan, before: Plan | undefined, v
   }
   if (before && (branchOf(before) !== branchOf(plan) || before.base !== plan.base)) {
     return because(`the run "${plan.name}" was started with another "base" or "branch"`, `Put them back. ${fresh}`);
+  }
+  for (const repo of run?.context.started ?? []) {
+    if (repo === null || !before?.repos?.[repo]) continue;
+    const [was, is] = [before, plan].map((each) =>
+      [each.repos?.[repo]?.base ?? each.base, branchIn(each, repo)].join(),
+    );
+    if (!plan.repos?.[repo])
+      return because(
+        `the run "${plan.name}" has a branch in ${describeRepo(repo)}, which the plan no longer has`,
+        `Put it back. ${fresh}`,
+      );
+    if (was !== is)
+      return because(
+        `the run "${plan.name}" was started with another "base" or "branch" in ${describeRepo(repo)}`,
+        `Put them back. ${fresh}`,
+      );
+  }
+  for (const { id, repo } of plan.tasks) {
+    const seen = tasks.get(id);
+    if (!seen?.context.policy || seen.context.policy.repo === repo) continue;
+    const { path, context } = seen;
+    const where = describeRepo(context.policy?.repo);
+    if (context.commit)
+      return because(
+        `${id} has landed in ${where}, and cannot move`,
+        `Put its "repo" back, and add a task with another id. ${fresh}`,
+      );
+    if (!['pending', 'blocked', 'skipped'].includes(path))
+      return because(
+        `${id} is under way in ${where}, and cannot move`,
+        `Stop it first: ashore cancel ${id}. Then: ashore retry ${id}`,
+      );
   }
   const ids = new Set(grownPlan(plan, view).tasks.map(({ id }) => id));
   const dropped = [...tasks.values()]

@@ -1,9 +1,9 @@
 import { readTip } from '../../actors/git/branch.js';
+import { runName } from '../../machines/keys.js';
 import type { Halt } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Engine } from '../core/engine.js';
 import { eventOf } from '../read/events.js';
-import type { View } from '../read/model.js';
 import { type Status, statusOf } from '../read/status.js';
 import { archive } from './archive.js';
 import { whoAmI } from './deliver.js';
@@ -13,8 +13,6 @@ import { Notifier } from './notify.js';
 import { type Owner, type OwnerOptions, own, serving, withLock } from './owner.js';
 import type { Place } from './place.js';
 import { readStored } from './reader.js';
-
-const hasBranch = ({ run }: View) => run !== undefined && !run.path.startsWith('starting');
 
 export interface DriveOptions extends OwnerOptions {
   fresh?: boolean;
@@ -49,8 +47,9 @@ export async function drive(
       );
     };
     const work = async (owner: Owner) => {
-      const { engine, model, site } = owner;
-      if (hasBranch(model.getSnapshot().context)) await readTip(site);
+      const { engine, sites } = owner;
+      const started = engine.fleet.run.states.get(runName)?.context.started ?? [];
+      await sites.each(async (site) => started.includes(site.plan.repo ?? null) && readTip(site));
       // An engine that only adopts jobs may write nothing for an hour, and its watchers want a first picture.
       onBatch([], owner);
       // A person who edits a task and then retries it means the edited one.

@@ -1,16 +1,21 @@
 import { existsSync } from 'node:fs';
 import { requireInstalled } from '../../actors/agents/installed.js';
 import { preflight } from '../../actors/git/preflight.js';
+import { at } from '../../actors/sites.js';
 import type { Reason } from '../../machines/values.js';
 import { agentsOf } from '../../plan/agents.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
+import { describeRepo } from '../../plan/repositories.js';
 import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
 import type { View } from '../read/model.js';
 import { mismatchOf } from './continuity.js';
 import { droppedFunctions, missingFunctions } from './functions.js';
+import { guestOf, requireNoRival } from './guests.js';
 import { type Place, storedPlan } from './place.js';
 import { readStored } from './reader.js';
+import { type Part, partsOf } from './repositories.js';
+import { requireRoom } from './room.js';
 import { onlookerSite } from './site.js';
 
 export const refusalOf = ({ message, remedy, evidence }: Reason, kind: Refusal['kind'] = 'plan') =>
@@ -38,8 +43,39 @@ export async function runnablePlan(place: Place, isFresh = false): Promise<Plan>
   const missing = missingFunctions(place, plan) ?? (!isFresh && droppedFunctions(place, storedPlan(place.folder)));
   if (missing) throw refusalOf(missing);
   requireAgents(plan);
-  await preflight(onlookerSite(place, plan), !existsSync(place.folder));
+  await requireRepositories(place, plan, isFresh);
   return plan;
+}
+
+/** Whether the run has yet to set foot in this part's repository. */
+export const isNewIn = ({ place, plan }: Part) =>
+  plan.repo === undefined ? !existsSync(place.folder) : guestOf(place) === undefined;
+
+export async function requireRepositories(place: Place, plan: Plan, isFresh = false): Promise<void> {
+  for (const part of await partsOf(place, plan)) {
+    if (isFresh) requireNoRival(part.place);
+    else {
+      requireSameRepository(part, plan);
+      await requireRoom(part);
+    }
+    await at(onlookerSite(part.place, part.plan), (site) => preflight(site, isNewIn(part)));
+  }
+}
+
+/** A repository may move, and the plan follow it. But the run's work is in that one, and in no other. */
+function requireSameRepository(part: Part, { repos }: Plan): void {
+  const {
+    place,
+    plan: { repo },
+  } = part;
+  if (repo === undefined || !isNewIn(part)) return;
+  const before = storedPlan(place.folder)?.repos?.[repo]?.path;
+  if (before === repos?.[repo]?.path || !readStored(place).view.run?.context.started.includes(repo)) return;
+  throw new Refusal(
+    'plan',
+    `The run "${place.name}" was started with ${describeRepo(repo)} at ${before}, and ${place.repository.root} is another.`,
+    'Put the path back. To archive that run and start anew: ashore run --fresh',
+  );
 }
 
 export function requireContinuity(place: Place, plan: Plan, view: View): void {

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
-import { requireAgents, requireContinuity } from './fitness.js';
+import { requireAgents, requireContinuity, requireRepositories } from './fitness.js';
 import { adoptPlan, type Owner } from './owner.js';
 import type { Place } from './place.js';
 
@@ -55,6 +55,7 @@ export class LivingPlan {
       if (JSON.stringify(plan) !== JSON.stringify(this.plan)) {
         requireAgents(plan);
         requireContinuity(place, plan, model.getSnapshot().context);
+        if (plan.repos) await requireRepositories(place, plan);
         this.#next = { place, plan };
       }
     } catch (error) {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import type { JobRunner } from '../../actors/jobs/runner.js';
 import type { Site } from '../../actors/site.js';
+import type { Sites } from '../../actors/sites.js';
 import { realWorld } from '../../actors/world.js';
 import { present } from '../../machines/effects.js';
 import { type Disk, errorCode, folderDisk } from '../../persistence/disk.js';
@@ -21,8 +22,11 @@ import { format } from '../format.js';
 import { createReadModel, type ReadModel } from '../read/model.js';
 import { answer } from './channel.js';
 import { claimStore, diskOf } from './given-store.js';
+import { moveIn } from './guests.js';
 import { originFile, type Place, planFile, storedOrigin, storedPlan } from './place.js';
-import { siteOf } from './site.js';
+import { partsOf } from './repositories.js';
+import { requireRoom } from './room.js';
+import { type Notes, sitesOf } from './site.js';
 
 export interface OwnerOptions extends Pick<EngineOptions, 'jobs' | 'budget' | 'stopAt' | 'actors' | 'inspect'> {
   runner?: JobRunner;
@@ -33,7 +37,9 @@ export interface OwnerOptions extends Pick<EngineOptions, 'jobs' | 'budget' | 's
 /** The one process that may write to a run. */
 export interface Owner {
   engine: Engine;
+  /** The home repository's. */
   site: Site;
+  sites: Sites;
   model: ReadModel;
 }
 
@@ -71,8 +77,10 @@ export async function adoptPlan(place: Place, plan: Plan): Promise<void> {
     );
     await disk.replace(originFile, Buffer.from(JSON.stringify(place.origin)));
   };
-  if (!existsSync(place.folder))
+  if (!existsSync(place.folder)) {
+    for (const part of await partsOf(place, plan)) await requireRoom(part);
     return ensureFolder(place.folder, format, (draft) => claimStore(place, draft).then(() => write(draft)));
+  }
   const isSame =
     JSON.stringify([storedPlan(place.folder), storedOrigin(place.folder)]) === JSON.stringify([plan, place.origin]);
   if (!isSame) await write(folderDisk(place.folder));
@@ -85,24 +93,29 @@ export async function own<Result>(
   options: OwnerOptions,
   use: (owner: Owner) => Promise<Result>,
 ): Promise<Result> {
+  const parts = await partsOf(place, plan);
+  for (const part of parts.slice(1)) {
+    await requireRoom(part);
+    moveIn(part.place);
+  }
   const store = await openStore(diskOf(place), format, systemClock);
-  let site: Site | undefined;
-  const engine = new Engine({
+  let sites: Sites | undefined;
+  const engine: Engine = new Engine({
     ...options,
     plan,
     store,
     clock: systemClock,
     world(papers, grown) {
-      site = siteOf(
-        place,
-        grown,
-        { anchor: () => papers.anchor, warn: (about, message) => papers.warn(about, message) },
-        options.runner ?? place.runner,
-      );
-      return realWorld(site, place.folder);
+      const notes: Notes = {
+        anchorIn: (repo) => papers.anchorIn(repo),
+        landedAs: (task) => engine.fleet.task.states.get(task)?.context.commit ?? undefined,
+        warn: (about, message) => papers.warn(about, message),
+      };
+      sites = sitesOf(place, parts, grown, notes, options.runner ?? place.runner);
+      return realWorld(sites, place.folder);
     },
   });
-  const owner = { engine, site: present(site), model: createReadModel() };
+  const owner = { engine, site: present(sites).home, sites: present(sites), model: createReadModel() };
   owner.model.trigger.stored({ records: store.records.values() });
   store.subscribe((records) => {
     owner.model.trigger.stored({ records });

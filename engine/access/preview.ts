@@ -1,4 +1,3 @@
-import { tipToArchive } from '../../actors/git/archive.js';
 import { readTip } from '../../actors/git/branch.js';
 import type { Site } from '../../actors/site.js';
 import { locateWork } from '../../actors/traces.js';
@@ -6,17 +5,19 @@ import { locate } from '../../actors/workspaces/record.js';
 import { keyOf } from '../../machines/keys.js';
 import { Schedule } from '../../machines/run/schedule.js';
 import { waveOf } from '../../plan/waves.js';
-import { papers } from '../format.js';
+import { anchorId } from '../core/papers.js';
 import { createReadModel } from '../read/model.js';
 import type { Seen } from '../read/records.js';
 import { grownPlan, type Status, statusOf } from '../read/status.js';
+import { requireArchivable } from './archive.js';
 import { requireContinuity, runnablePlan } from './fitness.js';
-import { type Place, storedPlan } from './place.js';
+import type { Place } from './place.js';
 import { isLive, readStored } from './reader.js';
-import { onlookerSite } from './site.js';
+import { onlookerSites } from './site.js';
 
 export interface Intention {
   task: string;
+  repo?: string;
   action: 'start' | 'resume';
   /** `reuse` its folder; `restore` it from the task's ref; `replace` git's stale record of it; or `create` one. */
   worktree: 'reuse' | 'restore' | 'replace' | 'create';
@@ -35,7 +36,7 @@ function intentionFor(
   site: Site,
   seen: Seen<'task'> | undefined,
   work: 'safe' | 'loose' | 'gone' | undefined,
-): Omit<Intention, 'task' | 'action'> {
+): Omit<Intention, 'task' | 'repo' | 'action'> {
   const workspace = seen?.context.holds.workspace;
   const { worktree, condition = 'missing', foreign = [] } = workspace ? locate(site, workspace) : {};
   const notes = [
@@ -56,23 +57,41 @@ export async function preview(place: Place, fresh = false): Promise<Preview> {
     ? { view: createReadModel().getSnapshot().context, losses: [], records: undefined }
     : stored;
   requireContinuity(place, plan, view);
-  const anchor = records?.get(papers.anchor)?.data;
-  const site = onlookerSite(place, plan, typeof anchor === 'string' ? anchor : undefined);
-  if (anchor) await readTip(site);
-  if (fresh) await tipToArchive(onlookerSite(place, storedPlan(place.folder) ?? plan));
+  const sites = await onlookerSites(place, grownPlan(plan, view), (repo) => {
+    const anchor = records?.get(anchorId(repo))?.data;
+    return typeof anchor === 'string' ? anchor : undefined;
+  });
+  await sites.each(async (site) => site.anchor() && readTip(site));
+  if (fresh) await requireArchivable(place, plan);
 
   const status = statusOf(view, plan, { isLive: await isLive(place), losses });
   const held = [...view.tasks.values()].flatMap(({ context, isDone }) =>
-    context.work && !isDone ? { key: keyOf(context), work: context.work, task: context.name } : [],
+    context.work && !isDone && context.policy?.repo === sites.of(context.name).plan.repo
+      ? { key: keyOf(context), work: context.work, task: context.name }
+      : [],
   );
-  const places = await locateWork(site, held);
-  const workOf = new Map(held.map(({ task }, index) => [task, places[index]]));
+  const workOf = new Map(
+    await sites.share(
+      held,
+      ({ key }) => key,
+      async (site, own) => {
+        const places = await locateWork(site, own);
+        return own.map(({ task }, index) => [task, places[index]] as const);
+      },
+    ),
+  );
 
   const schedule = new Schedule(grownPlan(plan, view).tasks);
   const actions: Intention[] = [];
   const intend = (task: string, action: Intention['action']) => {
+    const site = sites.of(task);
     if (waveOf(task) === undefined)
-      actions.push({ task, action, ...intentionFor(site, view.tasks.get(task), workOf.get(task)) });
+      actions.push({
+        task,
+        repo: site.plan.repo,
+        action,
+        ...intentionFor(site, view.tasks.get(task), workOf.get(task)),
+      });
     schedule.update(task, 'landed');
   };
   for (const { id, path } of status.tasks) schedule.update(id, path);

@@ -2,11 +2,15 @@ import { existsSync } from 'node:fs';
 import { adoptCommit, findChanges, type Landed, requireCommit, setBase } from '../../actors/git/adopt.js';
 import { baseRef, isOnBranch, tipOf } from '../../actors/git/branch.js';
 import { startAt } from '../../actors/git/commits.js';
+import type { Site } from '../../actors/site.js';
+import { at } from '../../actors/sites.js';
 import { landedTasks } from '../../actors/traces.js';
 import { runName } from '../../machines/keys.js';
+import { withBase } from '../../machines/run/context.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
+import { inRepo } from '../../plan/repositories.js';
 import { ownBriefly, whoAmI } from './deliver.js';
 import type { Owner } from './owner.js';
 import type { Place } from './place.js';
@@ -18,6 +22,8 @@ export interface ReconcileOptions {
   useRef?: string;
   /** Measure the run from this commit. */
   base?: string;
+  /** The further repository that those two are about. */
+  repo?: string;
 }
 
 export interface Reconciliation {
@@ -31,6 +37,8 @@ export interface Reconciliation {
 const cause = { type: 'reconcile' };
 const offTheBranch = 'its change is no longer on the branch';
 const short = (commit: string) => commit.slice(0, 10);
+const branchAt = ({ plan }: Site) => branchOf(plan) + inRepo(plan.repo);
+const commandAt = ({ plan }: Site) => `ashore reconcile${plan.repo === undefined ? '' : ` --repo ${plan.repo}`}`;
 
 /** Compares the run's record with git and the job folders. It starts no executor. */
 export async function reconcile(place: Place, options: ReconcileOptions): Promise<Reconciliation> {
@@ -44,18 +52,32 @@ export async function reconcile(place: Place, options: ReconcileOptions): Promis
     }
   }
   return ownBriefly(place, async (owner) => {
-    const [base, tip] = await Promise.all(
-      [options.base, options.useRef].map((ref) => (ref === undefined ? undefined : requireCommit(owner.site, ref))),
-    );
-    // First, because it may refuse.
-    if (tip) await adoptCommit(owner.site, tip.commit);
-    if (base) await rebaseRun(owner, base, result);
-    if (tip) await adopt(owner, tip, result);
-    if (base || tip) result.warnings.push(...(await doubtsAboutBase(owner)));
-    result.open = await openQuestion(owner);
+    await at(siteNamed(owner, options.repo), (site) => follow({ ...owner, site }, options, result));
+    // One at a time, since each has its own choices.
+    result.open = (await owner.sites.each(openQuestion)).find(Boolean) ?? null;
     if (!result.open) settleDamage(owner, result);
     return result;
   });
+}
+
+function siteNamed({ sites }: Owner, repo: string | undefined): Site {
+  const names = Object.keys(sites.plan.repos ?? {});
+  if (repo === undefined || names.includes(repo)) return sites.in(repo);
+  const remedy =
+    names.length > 0 ? `It has: ${names.join(', ')}. For the home one, leave --repo out.` : 'Leave --repo out.';
+  throw new Refusal('usage', `The plan has no repository "${repo}".`, remedy);
+}
+
+/** Does as a person has chosen, in the repository of the owner's site. */
+async function follow(owner: Owner, options: ReconcileOptions, result: Reconciliation): Promise<void> {
+  const [base, tip] = await Promise.all(
+    [options.base, options.useRef].map((ref) => (ref === undefined ? undefined : requireCommit(owner.site, ref))),
+  );
+  // First, because it may refuse.
+  if (tip) await adoptCommit(owner.site, tip.commit);
+  if (base) await rebaseRun(owner, base, result);
+  if (tip) await adopt(owner, tip, result);
+  if (base || tip) result.warnings.push(...(await doubtsAboutBase(owner)));
 }
 
 function settleDamage({ engine }: Owner, { settled }: Reconciliation): void {
@@ -82,24 +104,29 @@ async function rebaseRun({ engine, site }: Owner, base: Work, { settled }: Recon
   const run = engine.fleet.run.states.get(runName);
   // From `waiting`, the next run counts the tasks and checks the tip anew.
   if (run && !run.path.startsWith('starting'))
-    engine.fleet.run.overwrite(runName, { value: 'waiting', context: { ...run.context, base, reason: null } }, cause);
-  settled.push({ task: null, message: `the run's base is now ${short(base.commit)}` });
+    engine.fleet.run.overwrite(
+      runName,
+      { value: 'waiting', context: { ...run.context, ...withBase(run.context, site.plan.repo, base), reason: null } },
+      cause,
+    );
+  settled.push({ task: null, message: `the run's base${inRepo(site.plan.repo)} is now ${short(base.commit)}` });
 }
 
 async function doubtsAboutBase({ site }: Owner): Promise<string[]> {
   const [base, tip] = await Promise.all([startAt(site.git, baseRef(site)), tipOf(site)]);
   if (!base || !tip || (await isOnBranch(site, base.commit, tip.commit))) return [];
   return [
-    `${branchOf(site.plan)} lacks the run's base ${short(base.commit)}. Name a commit in its history to measure the run from: ashore reconcile --base <ref>`,
+    `${branchAt(site)} lacks the run's base ${short(base.commit)}. Name a commit in its history to measure the run from: ${commandAt(site)} --base <ref>`,
   ];
 }
 
-async function adopt({ engine, site }: Owner, tip: Work, { settled }: Reconciliation): Promise<void> {
+async function adopt({ engine, site, sites }: Owner, tip: Work, { settled }: Reconciliation): Promise<void> {
   const tasks = engine.fleet.task;
   const byTrailer = await landedTasks(site);
   const changes: Array<() => void> = [];
   const missing: Landed[] = [];
   for (const [task, { path, context }] of tasks.states) {
+    if ((context.policy ?? sites.of(task).plan).repo !== site.plan.repo) continue;
     const had = path === 'landed' ? context.commit : null;
     const wasTakenOff = path === 'blocked' && context.reason?.message === offTheBranch;
     if (had ? await isOnBranch(site, had, tip.commit) : !wasTakenOff) continue;
@@ -135,35 +162,35 @@ async function adopt({ engine, site }: Owner, tip: Work, { settled }: Reconcilia
 
   // All in one batch, so that a crash leaves the question open and not half answered.
   for (const change of changes) change();
-  const isAsLeft = changes.length === 0 && engine.papers.anchor === tip.commit;
-  engine.papers.anchor = tip.commit;
+  const isAsLeft = changes.length === 0 && site.anchor() === tip.commit;
+  engine.papers.setAnchor(site.plan.repo, tip.commit);
   const run = engine.fleet.run.states.get(runName);
   if (run?.path === 'done' && !isAsLeft)
     engine.fleet.run.overwrite(runName, { value: 'waiting', context: run.context }, cause);
-  settled.push({ task: null, message: `${branchOf(site.plan)} goes on from ${short(tip.commit)}` });
+  settled.push({ task: null, message: `${branchAt(site)} goes on from ${short(tip.commit)}` });
 }
 
-async function openQuestion({ engine, site }: Owner): Promise<Reconciliation['open']> {
-  const { anchor } = engine.papers;
+async function openQuestion(site: Site): Promise<Reconciliation['open']> {
+  const anchor = site.anchor();
   const tip = await tipOf(site);
   if (anchor === undefined || (tip && (await isOnBranch(site, anchor, tip.commit)))) return null;
   const branch = branchOf(site.plan);
   const restore = (await startAt(site.git, anchor)) && {
-    command: `ashore reconcile --use-ref ${short(anchor)}`,
+    command: `${commandAt(site)} --use-ref ${short(anchor)}`,
     effect: 'put the branch back as ashore left it',
   };
   const accept = tip && {
-    command: `ashore reconcile --use-ref ${branch}`,
+    command: `${commandAt(site)} --use-ref ${branch}`,
     effect: 'go on from the branch as it is now',
   };
   return {
     problem: tip
-      ? `${branch} was rewritten: ${short(anchor)}, which ashore put there, is no longer on it`
-      : `${branch} was deleted`,
+      ? `${branchAt(site)} was rewritten: ${short(anchor)}, which ashore put there, is no longer on it`
+      : `${branchAt(site)} was deleted`,
     choices: [
       ...[accept, restore].flatMap((choice) => choice ?? []),
       {
-        command: 'ashore reconcile --use-ref <ref> [--base <ref>]',
+        command: `${commandAt(site)} --use-ref <ref> [--base <ref>]`,
         effect: 'go on from another commit, such as a squashed merge',
       },
       { command: 'ashore run --fresh', effect: 'archive this run and start anew' },

@@ -4,6 +4,8 @@ import type { Store } from '../../persistence/store.js';
 import { papers } from '../format.js';
 import type { Settings, SettingsOf } from '../settings.js';
 
+export const anchorId = (repo: string | undefined) => (repo === undefined ? papers.anchor : `${papers.anchor}/${repo}`);
+
 /** The few facts of a run that belong to no machine. They share the machines' journal, and so their batches. */
 export class Papers {
   readonly #latest = new Map<string, unknown>();
@@ -33,13 +35,13 @@ export class Papers {
 
   readonly settings: SettingsOf = (task = '') => this.get<Settings>(papers.settings + task) ?? {};
 
-  get anchor(): string | undefined {
-    const commit = this.get(papers.anchor);
+  anchorIn(repo: string | undefined): string | undefined {
+    const commit = this.get(anchorId(repo));
     return typeof commit === 'string' ? commit : undefined;
   }
 
-  set anchor(commit: string) {
-    this.put(papers.anchor, commit);
+  setAnchor(repo: string | undefined, commit: string): void {
+    this.put(anchorId(repo), commit);
   }
 
   warn(about: string, message: string | null): void {

@@ -4,10 +4,12 @@ import { damagedTask } from '../../machines/task/decisions.js';
 import type { Halt } from '../../machines/values.js';
 import { restartedWave } from '../../machines/wave/machine.js';
 import type { Loss } from '../../persistence/load.js';
+import { repoOf } from '../../plan/repositories.js';
 import { waveOf, withBarriers } from '../../plan/waves.js';
 import { damageMessage, harmTo } from '../harm.js';
 import { policyOf } from '../policy.js';
 import type { Engine } from './engine.js';
+import { restartMovedTasks, restRunForNewRepos } from './repositories.js';
 import { readingsOf } from './review-effects.js';
 
 const cause = { type: 'recovery' };
@@ -28,6 +30,8 @@ export async function recover(engine: Engine, found: Loss[]): Promise<void> {
   await engine.world.takeOver();
   await containDamage(engine, [...found, ...(await unreportedLosses(engine))]);
   await engine.store.acceptLosses();
+  await restRunForNewRepos(engine);
+  restartMovedTasks(engine);
   await replaceLostWork(engine);
   forgetOrphans(engine);
 }
@@ -116,7 +120,12 @@ async function holdAsDamaged(
 async function replaceLostWork(engine: Engine): Promise<void> {
   const { fleet, world, papers } = engine;
   const states = fleet.task.unfinished().flatMap((name) => fleet.task.states.get(name) ?? []);
-  const held = states.flatMap(({ context }) => (context.work ? { key: keyOf(context), work: context.work } : []));
+  // The work of a task that has left the plan would be looked for in the home repository, wherever it is.
+  const held = states.flatMap(({ context }) =>
+    context.work && (!context.policy || context.policy.repo === repoOf(engine.plan, context.name))
+      ? { key: keyOf(context), work: context.work }
+      : [],
+  );
   const gone = await world.secureWork(held);
   if (gone.length === 0) return;
 

@@ -1,6 +1,7 @@
 import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
-import { waveOf } from '../../plan/waves.js';
+import { repoOf } from '../../plan/repositories.js';
+import { barrierOf } from '../../plan/waves.js';
 import type { Engine } from './engine.js';
 
 /** The readers that one key started are `<key>-1`, `<key>-2` and so on. */
@@ -27,16 +28,21 @@ export function read(
 
 /** The tasks of the key's wave that have landed. */
 function landedIn({ plan, fleet }: Engine, key: string) {
-  const wave = waveOf(ownerOf(key));
-  return plan.tasks.flatMap(({ id, wave: own }) => {
-    const state = own === wave ? fleet.task.states.get(id) : undefined;
+  return plan.tasks.flatMap(({ id, wave, repo }) => {
+    const state = wave !== undefined && barrierOf(wave, repo) === ownerOf(key) ? fleet.task.states.get(id) : undefined;
     return state?.path === 'landed' ? { id, commit: present(state.context.commit), context: state.context } : [];
   });
 }
 
 export async function gather(engine: Engine, { key }: InputOf<'gather'>): Promise<OutputOf<'gather'>> {
   const landed = landedIn(engine, key);
-  const work = landed.length > 0 ? await engine.world.spanOf(landed.map(({ commit }) => commit)) : undefined;
+  const work =
+    landed.length > 0
+      ? await engine.world.spanOf(
+          landed.map(({ commit }) => commit),
+          repoOf(engine.plan, ownerOf(key)),
+        )
+      : undefined;
   if (!work) return null;
   const assumptions = landed
     .flatMap(({ id, context }) => context.assumptions.map((assumption) => `${id}: ${assumption}`))
@@ -47,7 +53,10 @@ export async function gather(engine: Engine, { key }: InputOf<'gather'>): Promis
 
 export async function attribute(engine: Engine, { key, files }: InputOf<'attribute'>): Promise<OutputOf<'attribute'>> {
   const landed = landedIn(engine, key);
-  const changed = await engine.world.changedPaths(landed.map(({ commit }) => commit));
+  const changed = await engine.world.changedPaths(
+    landed.map(({ commit }) => commit),
+    repoOf(engine.plan, ownerOf(key)),
+  );
   const changersOf = (file: string) =>
     landed.filter(({ commit }) => changed.get(commit)?.includes(file)).map(({ id }) => id);
   return Object.fromEntries(files.map((file) => [file, changersOf(file).slice(0, 50)]));

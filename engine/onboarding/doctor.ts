@@ -27,10 +27,13 @@ import type { Setback } from '../../machines/effects.js';
 import type { Failure, Work } from '../../machines/values.js';
 import { type Agent, agentsOf, withFallbacks } from '../../plan/agents.js';
 import { branchOf, type Plan } from '../../plan/plan.js';
+import { planIn } from '../../plan/repositories.js';
 import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
-import { requireContinuity } from '../access/fitness.js';
+import { isNewIn, requireContinuity } from '../access/fitness.js';
 import { findPlace, type Place, planPath } from '../access/place.js';
 import { readStored } from '../access/reader.js';
+import { type Part, partsOf } from '../access/repositories.js';
+import { requireRoom } from '../access/room.js';
 import { onlookerSite } from '../access/site.js';
 import type { RunOptions } from '../run.js';
 import { nextStart } from './start.js';
@@ -75,7 +78,7 @@ export async function diagnose({
   let place = await findPlace(repo, { tasks: [] });
   let plan = await place.plan();
   let agents = installedPrograms().flatMap((program) => withFallbacks(plan, program));
-  await examine('plan', async () => {
+  const hasPlan = await examine('plan', async () => {
     if (given === undefined && !existsSync(planPath(repo, given, place.repository.root)))
       return failure('plan', 'There is no ashore.yaml.', 'Write one: ashore init');
     place = await findPlace(repo, given);
@@ -84,16 +87,36 @@ export async function diagnose({
     return observePlan(place, plan);
   });
 
-  const start = await examineGit(onlookerSite(place, plan), !existsSync(place.folder), examine);
-  await examine('worktree', () =>
-    withThrowaway(place, plan, signal, async (throwaway) => {
-      if (start) await examineWorktree(throwaway, start, examine);
-      await examineAgents(throwaway, agents, start, examine);
-      return [];
-    }),
-  );
+  let parts: Part[] = [{ place, plan: planIn(plan, undefined) }];
+  await examine('plan', async () => {
+    parts = await partsOf(place, plan);
+    for (const part of hasPlan ? parts : []) await requireRoom(part);
+    return [];
+  });
+
+  for (const part of parts) {
+    const { repo: name } = part.plan;
+    const here = name === undefined ? examine : examineIn(name, examine);
+    const start = await examineGit(onlookerSite(part.place, part.plan), isNewIn(part), here);
+    await here('worktree', () =>
+      withThrowaway(part.place, part.plan, signal, async (throwaway) => {
+        if (start) await examineWorktree(throwaway, start, here);
+        if (name === undefined) await examineAgents(throwaway, agents, start, here);
+        return [];
+      }),
+    );
+  }
   return { ok: observations.every(({ level }) => level !== 'failure'), observations };
 }
+
+/** Says of each observation which repository it is about. */
+const examineIn =
+  (repo: string, examine: Examine): Examine =>
+  (topic, look) =>
+    examine(topic, async () => {
+      const made = [await look().catch((error) => failureFrom(topic, error))].flat();
+      return made.map((each) => ({ ...each, message: `${repo}: ${each.message}` }));
+    });
 
 function observePlan(place: Place, plan: Plan): Observation {
   const agentless = tasksWithoutAgent(plan);

@@ -3,16 +3,21 @@ import { backoff } from '../fault.js';
 import { failure, halt, holds, work } from '../values.js';
 import { ahead, verdict } from '../verdict.js';
 
+/** The run's own checks name their repository, unless it is the home one. A task's are in the task's. */
+const repo = z.string().optional();
+
 export const checkRequest = z.discriminatedUnion('of', [
   /** The plan's checks, the task's own, and those that it could break. */
   z.object({ of: z.literal('task'), work, ahead: z.array(ahead) }),
-  z.object({ of: z.literal('base'), work }),
+  z.object({ of: z.literal('base'), work, repo }),
   /** Every check that is not retired, on the branch's tip. */
-  z.object({ of: z.literal('end') }),
+  z.object({ of: z.literal('end'), repo }),
   /** The plan's first `count` checks on the branch's tip, past the ledger. */
   z.object({ of: z.literal('tip'), count: z.number() }),
 ]);
 export type CheckRequest = z.infer<typeof checkRequest>;
+
+export const repoNamedIn = (request: CheckRequest) => ('repo' in request ? request.repo : undefined);
 
 export const chosenChecks = z.object({
   work,

@@ -1,7 +1,7 @@
 import { present, type Wants } from '../effects.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
-import type { CheckContext } from './context.js';
+import { type CheckContext, repoNamedIn } from './context.js';
 import { checkSetup, newCheck } from './setup.js';
 
 const wants = ({ name, holds }: CheckContext, locks: Wants['locks']): Wants => ({
@@ -14,6 +14,7 @@ const wants = ({ name, holds }: CheckContext, locks: Wants['locks']): Wants => (
 
 const place = (context: CheckContext) => ({
   key: keyOf(context),
+  repo: repoNamedIn(context.request),
   workspace: present(context.holds.workspace),
   work: present(context.chosen).work,
 });

@@ -1,26 +1,27 @@
 import { assign, setup } from 'xstate';
+import { inRepo } from '../../plan/repositories.js';
 import { effect, present, type Tally } from '../effects.js';
 import { sources } from '../finding.js';
 import { keyOf, runName } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import type { Reason, Work } from '../values.js';
 import type { Verdict } from '../verdict.js';
-import type { RunContext } from './context.js';
+import { allRepos, baseIn, nextOf, type RunContext, unstarted, withBase } from './context.js';
 
 const places = {
   base: {
-    name: 'the base, before any task',
+    name: (repo: string | null) => `the base${inRepo(repo)}, before any task`,
     remedy:
       'Fix the base or the check, then: ashore run. If the tasks are meant to make it pass, set "baseMayFail: true".',
   },
   tip: {
-    name: "the branch's final tip",
+    name: (repo: string | null) => `the branch's final tip${inRepo(repo)}`,
     remedy: 'Add a task that fixes it, or one that "supersedes" its owner, or correct the check. Then: ashore run',
   },
 };
 
-function reasonOf(verdict: Verdict, on: keyof typeof places): Reason {
-  const { name, remedy } = places[on];
+function reasonOf(verdict: Verdict, on: keyof typeof places, { repo }: RunContext): Reason {
+  const [name, remedy] = [places[on].name(repo), places[on].remedy];
   const [finding] = verdict.kind === 'failed' ? verdict.findings : [];
   if (finding) {
     return {
@@ -34,7 +35,12 @@ function reasonOf(verdict: Verdict, on: keyof typeof places): Reason {
   return { kind: 'infrastructure', message: `the checks could not run on ${name}: ${cause}`, remedy: 'ashore run' };
 }
 
-const keyed = ({ context }: { context: RunContext }) => ({ key: keyOf(context) });
+const keyed = ({ context }: { context: RunContext }) => ({ key: keyOf(context), repo: context.repo ?? undefined });
+
+const resume = [
+  { guard: 'bringsRepo', target: 'starting', actions: 'resume' },
+  { target: 'running', actions: 'resume' },
+] as const;
 
 /**
  * The run as a whole. Which tasks are ready is derived from the tasks, so this snapshot does not grow with the plan.
@@ -54,23 +60,44 @@ export const runMachine = setup({
   },
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
-    baseMayFail: ({ context }) => context.policy.baseMayFail,
+    baseMayFail: ({ context: { policy, repo } }) =>
+      (policy.repos.find(({ name }) => name === repo) ?? policy).baseMayFail,
+    bringsRepo: ({ context, event }) => unstarted({ ...context, policy: event.policy }).length > 0,
+    hasNextBase: ({ context }) => nextOf(unstarted(context), context) !== undefined,
+    hasNextTip: ({ context }) => nextOf(allRepos(context), context) !== undefined,
+    someLackBranch: ({ context }) => unstarted(context).length > 0,
     someAreBlocked: (_, tally: Tally) => tally.blocked > 0,
     someAreUnfinished: (_, tally: Tally) => tally.unfinished > 0,
   },
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
     resume: assign(({ event }) => ({ policy: event.policy, reason: null })),
-    noteBase: assign((_, base: Work) => ({ base })),
-    blameBase: assign((_, verdict: Verdict) => ({ reason: reasonOf(verdict, 'base') })),
-    blameTip: assign((_, verdict: Verdict) => ({ reason: reasonOf(verdict, 'tip') })),
+    turnToUnstarted: assign({ repo: ({ context }) => unstarted(context)[0] ?? null }),
+    turnToNextBase: assign({ repo: ({ context }) => nextOf(unstarted(context), context) ?? null }),
+    turnToHome: assign({ repo: null }),
+    turnToNextTip: assign({ repo: ({ context }) => nextOf(allRepos(context), context) ?? null }),
+    noteBase: assign(({ context }, base: Work) => withBase(context, context.repo, base)),
+    noteBranch: assign({ started: ({ context }) => [...context.started, context.repo] }),
+    blameBase: assign(({ context }, verdict: Verdict) => ({ reason: reasonOf(verdict, 'base', context) })),
+    blameTip: assign(({ context }, verdict: Verdict) => ({ reason: reasonOf(verdict, 'tip', context) })),
   },
 }).createMachine({
   id: 'run',
-  context: ({ input }) => ({ name: runName, step: input.step ?? 0, policy: input.policy, base: null, reason: null }),
+  context: ({ input }) => ({
+    name: runName,
+    step: input.step ?? 0,
+    policy: input.policy,
+    base: null,
+    bases: {},
+    started: [],
+    repo: null,
+    reason: null,
+  }),
   initial: 'starting',
   states: {
+    // Every base is checked before any branch is made, so that a refusal leaves nothing behind in any repository.
     starting: {
+      entry: 'turnToUnstarted',
       initial: 'resolving',
       states: {
         resolving: {
@@ -80,7 +107,7 @@ export const runMachine = setup({
             src: 'resolveBase',
             input: keyed,
             onDone: [
-              { guard: 'baseMayFail', target: 'branching', actions: { type: 'noteBase', params: output } },
+              { guard: 'baseMayFail', target: 'checked', actions: { type: 'noteBase', params: output } },
               { target: 'checking', actions: { type: 'noteBase', params: output } },
             ],
           },
@@ -92,29 +119,46 @@ export const runMachine = setup({
             src: 'check',
             input: ({ context }) => ({
               key: keyOf(context),
-              request: { of: 'base', work: present(context.base) },
+              request: { of: 'base', work: present(baseIn(context, context.repo)), repo: context.repo ?? undefined },
               infraRetries: context.policy.infraRetries,
             }),
             onDone: [
-              { guard: endedAs('passed'), target: 'branching' },
+              { guard: endedAs('passed'), target: 'checked' },
               { target: 'refused', actions: { type: 'blameBase', params: output } },
             ],
           },
         },
+        checked: {
+          always: [{ guard: 'hasNextBase', target: 'resolving', actions: 'turnToNextBase' }, { target: 'branched' }],
+        },
         // There is no branch yet, so the next try starts from the base as it is by then.
-        refused: { on: { resume: { target: 'resolving', actions: 'resume' } } },
+        refused: {
+          on: {
+            resume: [
+              { guard: 'bringsRepo', target: 'resolving', actions: ['resume', 'turnToUnstarted'] },
+              { target: '#run.running', actions: 'resume' },
+            ],
+          },
+        },
         branching: {
           entry: 'nextStep',
           invoke: {
             id: 'createBranch',
             src: 'createBranch',
-            input: ({ context }) => ({ key: keyOf(context), commit: present(context.base).commit }),
-            onDone: '#run.running',
+            input: ({ context }) => ({ ...keyed({ context }), commit: present(baseIn(context, context.repo)).commit }),
+            onDone: { target: 'branched', actions: 'noteBranch' },
           },
+        },
+        branched: {
+          always: [
+            { guard: 'someLackBranch', target: 'branching', actions: 'turnToUnstarted' },
+            { target: '#run.running' },
+          ],
         },
       },
     },
     running: {
+      entry: 'turnToHome',
       invoke: {
         id: 'schedule',
         src: 'schedule',
@@ -133,17 +177,18 @@ export const runMachine = setup({
         src: 'check',
         input: ({ context }) => ({
           key: keyOf(context),
-          request: { of: 'end' },
+          request: { of: 'end', repo: context.repo ?? undefined },
           infraRetries: context.policy.infraRetries,
         }),
         onDone: [
-          { guard: endedAs('passed'), target: 'done' },
+          { guard: endedAs('passed'), target: 'checked' },
           { target: 'blocked', actions: { type: 'blameTip', params: output } },
         ],
       },
     },
-    waiting: { on: { resume: { target: 'running', actions: 'resume' } } },
-    blocked: { on: { resume: { target: 'running', actions: 'resume' } } },
-    done: { on: { resume: { target: 'running', actions: 'resume' } } },
+    checked: { always: [{ guard: 'hasNextTip', target: 'checking', actions: 'turnToNextTip' }, { target: 'done' }] },
+    waiting: { on: { resume } },
+    blocked: { on: { resume } },
+    done: { on: { resume } },
   },
 });

@@ -1,4 +1,5 @@
 import type { Wants } from '../effects.js';
+import { ownerOf, runName, stepsOf } from '../keys.js';
 import type { Holds } from '../values.js';
 
 export interface Capacity {
@@ -10,7 +11,19 @@ export interface Capacity {
 export class Pool {
   readonly #holders = new Map<string, { holds: Holds; isIdle: boolean }>();
 
-  constructor(public capacity: Capacity) {}
+  constructor(
+    public capacity: Capacity,
+    private readonly repoOf: (owner: string) => string | undefined = () => undefined,
+  ) {}
+
+  /**
+   * Each repository numbers its own workspaces, so it reuses its few and runs `setup` in no more than it needs.
+   * The run's own checks may be in any repository.
+   */
+  #mayMeet(...holders: [string, string]): boolean {
+    const owners = holders.map((holder) => ownerOf(stepsOf(holder)));
+    return owners.includes(runName) || new Set(owners.map(this.repoOf)).size === 1;
+  }
 
   /** An idle holder, such as a task that waits for a person, keeps its workspace but leaves room for another. */
   update(holder: string, holds: Holds, isIdle = false): void {
@@ -43,10 +56,10 @@ export class Pool {
     const { has, seat, locks } = wants;
     if (seat && !this.#hasSeat()) return undefined;
     if (has.workspace === null && !wants.isExtra && !this.#hasWorkspace(wants.workspace)) return undefined;
-    const others = [...this.#holders].filter(([id]) => id !== wants.holder).map(([, { holds }]) => holds);
-    if (others.some((other) => other.locks.some((lock) => locks.includes(lock)))) return undefined;
+    const others = [...this.#holders].filter(([id]) => id !== wants.holder);
+    if (others.some(([, { holds }]) => holds.locks.some((lock) => locks.includes(lock)))) return undefined;
 
-    const taken = new Set(others.map(({ workspace }) => workspace));
+    const taken = new Set(others.map(([id, { holds }]) => this.#mayMeet(id, wants.holder) && holds.workspace));
     let number = 1;
     while (taken.has(`${wants.workspace}-${number}`)) number++;
     return { workspace: has.workspace ?? `${wants.workspace}-${number}`, seat, locks: [...new Set(locks)] };

@@ -1,5 +1,5 @@
 import type { Plan, Task } from '../../plan/plan.js';
-import { waveOf } from '../../plan/waves.js';
+import { barrierOf, repoOfBarrier, waveOf } from '../../plan/waves.js';
 import type { Finding } from '../finding.js';
 import { blockingIn } from '../review/memory.js';
 import type { Fix, WaveContext } from './context.js';
@@ -9,8 +9,9 @@ export function planFixes({ name, review, fixes, lastFix }: WaveContext, changed
   const byFile = new Map<string | null, Finding[]>();
   for (const finding of blockingIn(review))
     byFile.set(finding.file ?? null, [...(byFile.get(finding.file ?? null) ?? []), finding]);
+  const wave = [waveOf(name), repoOfBarrier(name) ?? []].flat().join('-');
   return [...byFile].map(([file, findings], index) => ({
-    id: `wave${waveOf(name)}-fix${lastFix + index + 1}`,
+    id: `wave${wave}-fix${lastFix + index + 1}`,
     file,
     findings,
     concerns: file !== null && Object.hasOwn(changedBy, file) ? (changedBy[file] ?? []) : [],
@@ -45,8 +46,8 @@ function promptOf({ findings, needs }: Fix, concerned: Task[]): string {
 
 const distinct = <Item>(items: Item[]) => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 
-function taskOf(plan: Plan, wave: number | undefined, fix: Fix): Task[] {
-  const members = plan.tasks.filter((task) => task.wave === wave);
+function taskOf(plan: Plan, barrier: string, fix: Fix): Task[] {
+  const members = plan.tasks.filter(({ wave, repo }) => wave !== undefined && barrierOf(wave, repo) === barrier);
   const named = members.filter(({ id }) => fix.concerns.includes(id));
   const concerned = named.length > 0 ? named : members;
   const model = concerned.find(({ agent }) => agent) ?? concerned[0];
@@ -84,7 +85,7 @@ function taskOf(plan: Plan, wave: number | undefined, fix: Fix): Task[] {
 
 /** The plan, and after its own tasks those that wave reviews have added. */
 export function withFixes(plan: Plan, waves: Iterable<WaveContext>): Plan {
-  const added = [...waves].flatMap(({ name, fixes }) => fixes.flatMap((fix) => taskOf(plan, waveOf(name), fix)));
+  const added = [...waves].flatMap(({ name, fixes }) => fixes.flatMap((fix) => taskOf(plan, name, fix)));
   const fresh = added.filter(({ id }) => !plan.tasks.some((task) => task.id === id));
   return fresh.length === 0 ? plan : { ...plan, tasks: [...plan.tasks, ...fresh] };
 }

@@ -75,7 +75,7 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
     const executors = notes(repo, 'starts').filter(({ executor }) => executor);
     const whole = executors.filter(({ key }) => !cutShort.has(key));
     const outcome = {
-      tree: await judge(subject, staged, run),
+      trees: await judge(subject, staged, run),
       executors: whole.map(({ executor }) => executor).sort(),
       // What a killed executor had spent is rightly counted too.
       usage: whole.length < executors.length ? expected.usage : run.usage,

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdtempSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { repoBeside } from '../beside.js';
 import { repoWith } from '../driver.js';
 
 const branch = 'ashore/work';
@@ -10,13 +11,19 @@ const checkoutOf = (repo) =>
   repo.sh(`git symbolic-ref HEAD; git rev-parse HEAD; git stash list --format=%H
     cksum .git/index .git/config; find . -name .git -prune -o -type f -exec cksum {} + | sort`);
 
-/** A repository with the plan, and with a person's stashed, staged, changed and untracked work in its checkout. */
-export async function stage({ files, plan }) {
+/** The plan's repositories, each with a person's stashed, staged, changed and untracked work in its checkout. */
+export async function stage({ files, filesIn = {}, plan }) {
   const repo = await repoWith({ ...files, notes: 'committed\n' });
   repo.plan(plan);
-  await repo.sh(`echo stashed > notes; git stash --quiet; echo staged > notes; git add notes
-    echo changed > notes; echo untracked > draft`);
-  return { repo, checkout: await checkoutOf(repo) };
+  const places = [{ repo }];
+  for (const [name, own] of Object.entries(filesIn))
+    places.push({ name, repo: await repoBeside(repo, name, { ...own, notes: 'committed\n' }) });
+  for (const place of places) {
+    await place.repo.sh(`echo stashed > notes; git stash --quiet; echo staged > notes; git add notes
+      echo changed > notes; echo untracked > draft`);
+    place.checkout = await checkoutOf(place.repo);
+  }
+  return { repo, places };
 }
 
 /**
@@ -43,8 +50,8 @@ export async function failingChecks(repo, plan) {
 
 const namesUnder = (folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true }) : []);
 
-/** Asserts what must hold after any run of the plan, however it was disturbed. It gives the branch's tree. */
-export async function judge({ plan, attempts, answered, fixes = [] }, { repo, checkout }, run) {
+/** Asserts what must hold after any run of the plan, however it was disturbed. It gives each branch's tree. */
+export async function judge({ plan, attempts, answered, fixes = [] }, { repo, places }, run) {
   const ids = [...plan.tasks.map(({ id }) => id), ...fixes];
   assert.deepEqual(
     run.tasks?.map((task) => `${task.id} ${task.state} after ${task.attempts}`),
@@ -53,13 +60,19 @@ export async function judge({ plan, attempts, answered, fixes = [] }, { repo, ch
   );
   assert.deepEqual([run.exitCode, run.state, run.warnings ?? []], [0, 'done', []]);
   assert.deepEqual([...new Set(repo.tally('answered'))].sort(), answered);
-  assert.deepEqual((await repo.landedOn(branch)).sort(), ids.toSorted(), 'a task did not land exactly once');
-  assert.deepEqual(await failingChecks(repo, plan), []);
-
-  const locks = namesUnder(join(repo.dir, '.git')).filter((name) => /\.(lock|sock)$|^worktrees\//.test(name));
   const held = namesUnder(repo.env.XDG_STATE_HOME).filter((name) => /\/(work|check|trash)-|slots\//.test(name));
-  assert.deepEqual([...locks, ...held], []);
-  assert.equal(await checkoutOf(repo), checkout);
-  await repo.git('fsck', '--no-dangling');
-  return repo.git('rev-parse', `${branch}^{tree}`);
+  assert.deepEqual(held, []);
+
+  const trees = [];
+  for (const { name, repo: each, checkout } of places) {
+    const own = ids.filter((id) => plan.tasks.find((task) => task.id === id)?.repo === name);
+    assert.deepEqual((await each.landedOn(branch)).sort(), own.toSorted(), 'a task did not land exactly once');
+    assert.deepEqual(await failingChecks(each, { ...plan, ...plan.repos?.[name] }), []);
+    const locks = namesUnder(join(each.dir, '.git')).filter((path) => /\.(lock|sock)$|^worktrees\//.test(path));
+    assert.deepEqual(locks, []);
+    assert.equal(await checkoutOf(each), checkout);
+    await each.git('fsck', '--no-dangling');
+    trees.push(await each.git('rev-parse', `${branch}^{tree}`));
+  }
+  return trees;
 }

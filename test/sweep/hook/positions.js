@@ -63,6 +63,9 @@ export class Positions {
       name === ownerOf(name)
         ? `${name}#${(context.attempts ?? 0) + (context.freeRuns ?? 0)}`
         : `${this.#of(callerOf(name).name).where} >`;
-    return { state, where: `${above} ${state}${context.index === undefined ? '' : `[${context.index}]`}` };
+    // What is done in a further repository is a kind of its own, so that no kill in the home one stands for it.
+    const { policy, repo = policy?.repo } = this.#machines.get(ownerOf(name ?? ''))?.context ?? {};
+    const place = repo ? `${state}@${repo}` : state;
+    return { state: place, where: `${above} ${place}${context.index === undefined ? '' : `[${context.index}]`}` };
   }
 }

@@ -1,0 +1,71 @@
+import { branchOf, type Plan } from './plan.js';
+import { repoOfBarrier } from './waves.js';
+
+// A repository goes by its name in `repos`. The home repository, which holds the run's state, has none.
+
+/** Every repository of the plan, the home one first. */
+export const reposOf = (plan: Pick<Plan, 'repos'>): Array<string | undefined> => [
+  undefined,
+  ...Object.keys(plan.repos ?? {}),
+];
+
+/** The plan as one of its repositories sees it: a plan of one repository, with that one's settings and tasks. */
+export function planIn(plan: Plan, repo: string | undefined): Plan {
+  if (!plan.repos) return plan;
+  const { repos, ...shared } = plan;
+  const own = repo === undefined ? undefined : repos[repo];
+  const tasks = plan.tasks.filter((task) => task.repo === repo);
+  // Where no task works, nothing needs installing or checking: a folder of plans has no `npm test`.
+  const isIdle = tasks.length === 0 && plan.tasks.length > 0;
+  return {
+    ...shared,
+    repo,
+    tasks,
+    base: own?.base ?? plan.base,
+    branch: own?.branch ?? plan.branch,
+    context: [plan.context, own?.context].filter(Boolean).join('\n\n') || undefined,
+    setup: isIdle ? [] : (own?.setup ?? plan.setup),
+    verify: isIdle ? [] : (own?.verify ?? plan.verify),
+    baseMayFail: own?.baseMayFail ?? plan.baseMayFail,
+    copy: own?.copy ?? plan.copy,
+    link: own?.link ?? plan.link,
+    generated: own?.generated ?? plan.generated,
+    protect: own?.protect ?? plan.protect,
+  };
+}
+
+export const branchIn = (plan: Plan, repo: string | undefined) =>
+  (repo === undefined ? undefined : plan.repos?.[repo]?.branch) ?? branchOf(plan);
+
+const indexes = new WeakMap<Plan, Map<string, string | undefined>>();
+
+/** The repository of a task or a wave's barrier. */
+export function repoOf(plan: Plan, owner: string): string | undefined {
+  if (!plan.repos) return undefined;
+  const index = indexes.get(plan) ?? new Map(plan.tasks.map(({ id, repo }) => [id, repo]));
+  indexes.set(plan, index);
+  return index.get(owner) ?? repoOfBarrier(owner);
+}
+
+/** How the variables that tell jobs of a repository begin. */
+export const variableOf = (repo: string | undefined) =>
+  repo === undefined ? 'ASHORE_HOME' : `ASHORE_REPO_${repo.toUpperCase().replace(/\W/g, '_')}`;
+
+export const describeRepo = (repo: string | undefined) =>
+  repo === undefined ? 'the home repository' : `the repository "${repo}"`;
+
+/** Follows the name of a branch or a commit, unless that is in the home repository. */
+export const inRepo = (repo: string | null | undefined) => (repo ? ` in ${repo}` : '');
+
+/** Where a run's work lands, as a phrase. */
+export const branchesOf = ({
+  branch,
+  repos = [],
+}: {
+  branch: string;
+  repos?: Array<{ name: string; branch: string }>;
+}) => [branch, ...repos.map((each) => each.branch + inRepo(each.name))].join(' + ');
+
+/** The further repositories, as `status` lists them. */
+export const listRepos = (plan: Plan) =>
+  plan.repos && Object.entries(plan.repos).map(([name, { path }]) => ({ name, path, branch: branchIn(plan, name) }));
