@@ -20,6 +20,7 @@ export type { Report } from './engine/read/report-schema.js';
 export type { RunState, Status, TaskState, TaskStatus, Waiting, WaveStatus } from './engine/read/status.js';
 export type { Story, StoryEntry } from './engine/read/story.js';
 export { type Diff, type DrainOptions, openRun, type Run, type RunOptions } from './engine/run.js';
+export { type ListedRun, listRuns } from './engine/runs.js';
 export * from './machines/index.js';
 export { type Disk, folderDisk } from './persistence/disk.js';
 export { memoryDisk } from './persistence/memory.js';

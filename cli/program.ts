@@ -124,9 +124,11 @@ export function createProgram(): Command {
     .action(({ note }, self) => decide(self, { type: 'stop', why: note }));
 
   program.commandsGroup('Look:');
-  command('status', 'show where every task stands', 'status', 'status --json').action(async (_, self) =>
-    (await look()).status(new Context(self)),
-  );
+  command('status', 'show where every task stands', 'status', 'status --json', 'status --all')
+    .option('--all', 'list every run in the repository')
+    .action(async ({ all }, self) =>
+      (all ? (await import('./commands/runs.js')).statusOfAll : (await look()).status)(new Context(self)),
+    );
   command('why <task>', "tell a task's whole story, and what to type next", 'why checkout').action(
     async (task, _, self) => (await look()).why(new Context(self), task),
   );
@@ -229,6 +231,7 @@ export function createProgram(): Command {
   )
     .option('--use-ref <ref>', "go on from this commit as the branch's tip")
     .option('--base <ref>', 'measure the run from this commit')
+    .option('--repo <name>', 'the further repository that those two are about')
     .action(async (flags, self) => (await care()).reconcile(new Context(self), flags));
 
   program.commandsGroup('End:');

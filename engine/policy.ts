@@ -30,6 +30,7 @@ export function policyOf(task: Task, settingsOf: SettingsOf = () => ({})): Polic
     approve: task.approve ?? false,
     allowEmpty: task.allowEmpty,
     locks: task.lock,
+    ...(task.repo !== undefined && { repo: task.repo }),
     job: jobDigest(task),
     inputs: digest([prompt, run, files, verify, requires, forbids, forbidPatterns, maxNewDependencies, requirements]),
   };

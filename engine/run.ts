@@ -12,6 +12,7 @@ import type { PlanOptions } from './access/plan-file.js';
 import type { Preview } from './access/preview.js';
 import { historyOf, readRun, readStored } from './access/reader.js';
 import type { ReconcileOptions, Reconciliation } from './access/reconcile.js';
+import { repositoryOf } from './access/repositories.js';
 import type { Sighting } from './access/watch.js';
 import type { Command, Receipt } from './commands.js';
 import type { Engine } from './core/engine.js';
@@ -205,12 +206,12 @@ export class Run {
   /** A task's change as it landed, or else its latest work. */
   async diff(task: string): Promise<Diff> {
     const { plan, view } = await readRun(this.place);
-    requireTask(grownPlan(plan, view), task);
+    const { repo } = requireTask(grownPlan(plan, view), task);
     const context = view.tasks.get(task)?.context;
     const commit = context?.commit ?? context?.work?.commit;
     if (!commit) return { task, base: null, commit: null, diff: '' };
     const { diffOf, gitReader } = await import('../actors/git/reader.js');
-    const reader = gitReader(this.place.repository);
+    const reader = gitReader(await repositoryOf(this.place, plan, (context?.policy ?? { repo }).repo));
     const base = await reader.revparse([`${commit}^`]);
     return { task, base, commit, diff: await diffOf(reader, base, commit) };
   }

@@ -14,6 +14,8 @@ import type { WaveContext } from './wave/context.js';
 /** Names the effect, so that a repeat after a crash can find what the first call did. */
 export interface Keyed {
   key: string;
+  /** The further repository in which the run's own effect takes place. Any other is in that of its key's owner. */
+  repo?: string;
 }
 
 /** How a step made of jobs can end, besides with what it was for. */

@@ -11,7 +11,9 @@ export function listed(ids: readonly string[]): string {
 
 /** What is allowed in a plan but seldom meant. */
 export function warningsOf(plan: Plan): string[] {
-  const unchecked = plan.verify.length > 0 ? [] : plan.tasks.filter((task) => task.verify.length === 0);
+  const unchecked = plan.tasks.filter(
+    ({ repo = '', verify }) => verify.length + (plan.repos?.[repo]?.verify ?? plan.verify).length === 0,
+  );
   const agentless = tasksWithoutAgent(plan);
   return [
     ...(plan.tasks.length === 0 ? ['The plan has no tasks. Write some, or: ashore draft "<goal>"'] : []),

@@ -1,34 +1,44 @@
 import type { GraphNode } from './graph.js';
 
 /** A wave's barrier is scheduled like a task. No task can have its name. */
-export const barrierOf = (wave: number) => `@wave-${wave}`;
+export const barrierOf = (wave: number, repo?: string) => `@wave-${wave}${repo === undefined ? '' : `:${repo}`}`;
 
-export const waveOf = (name: string) => (name.startsWith('@wave-') ? Number(name.slice(6)) : undefined);
+export const repoOfBarrier = (name: string): string | undefined => name.split(':')[1];
+
+export const waveOf = (name: string) => (name.startsWith('@wave-') ? Number.parseInt(name.slice(6), 10) : undefined);
 
 /** What a person calls a task or a barrier. */
 export const shownAs = (name: string) => (waveOf(name) === undefined ? name : name.slice(1));
 
-export type Waved = GraphNode & { wave?: number };
+export type Waved = GraphNode & { wave?: number; repo?: string };
 
-export const wavesOf = (tasks: readonly Waved[]) =>
-  [...new Set(tasks.flatMap(({ wave }) => wave ?? []))].sort((a, b) => a - b);
+/** One barrier for each wave in each repository where it has tasks: by wave, and the home repository's first. */
+export function barriersOf(tasks: readonly Waved[]): Array<{ id: string; wave: number; repo?: string }> {
+  const all = tasks.flatMap(({ wave, repo }) => (wave === undefined ? [] : { id: barrierOf(wave, repo), wave, repo }));
+  const distinct = [...new Map(all.map((each) => [each.id, each])).values()];
+  return distinct.sort((a, b) => a.wave - b.wave || (a.id < b.id ? -1 : 1));
+}
 
-/** The dependency graph with a node for each wave, which needs the wave's tasks and is needed by the next wave's. */
+/** The dependency graph with its barriers. Each needs its own tasks, and is needed by all of the next wave's. */
 export function withBarriers(tasks: readonly Waved[]): readonly GraphNode[] {
-  const waves = wavesOf(tasks);
-  if (waves.length === 0) return tasks;
-  const before = new Map(waves.map((wave, index) => [wave, waves.slice(Math.max(0, index - 1), index).map(barrierOf)]));
-  const barriers = new Map(waves.map((wave) => [wave, { id: barrierOf(wave), needs: [...(before.get(wave) ?? [])] }]));
-  const nodes = tasks.map(({ id, needs, wave }) => {
+  const all = barriersOf(tasks);
+  if (all.length === 0) return tasks;
+  const byWave = new Map<number, string[]>();
+  for (const { id, wave } of all) byWave.set(wave, [...(byWave.get(wave) ?? []), id]);
+  const groups = [...byWave.values()];
+  const before = new Map([...byWave.keys()].map((wave, index) => [wave, groups[index - 1] ?? []]));
+  const barriers = new Map(all.map(({ id, wave }) => [id, { id, needs: [...(before.get(wave) ?? [])] }]));
+  const nodes = tasks.map(({ id, needs, wave, repo }) => {
     if (wave === undefined) return { id, needs };
-    barriers.get(wave)?.needs.push(id);
+    barriers.get(barrierOf(wave, repo))?.needs.push(id);
     return { id, needs: [...needs, ...(before.get(wave) ?? [])] };
   });
   return [...nodes, ...barriers.values()];
 }
 
-/** The barrier that a person means by `wave-2`, `wave:2` or `2`, unless a task has that id. */
+/** The barrier that a person means by `wave-2`, `wave:2`, `2` or `wave-2:api`, unless a task has that id. */
 export function barrierNamed(tasks: readonly Waved[], text: string): string | undefined {
-  const wave = Number(/^(?:@?wave[-:/ ]?)?(\d+)$/.exec(text)?.[1]);
-  return tasks.some((task) => task.wave === wave) && !tasks.some(({ id }) => id === text) ? barrierOf(wave) : undefined;
+  const [, number, repo] = /^(?:@?wave[-:/ ]?)?(\d+)(?::(.+))?$/.exec(text) ?? [];
+  const isThere = tasks.some((task) => task.wave === Number(number) && task.repo === repo);
+  return isThere && !tasks.some(({ id }) => id === text) ? barrierOf(Number(number), repo) : undefined;
 }

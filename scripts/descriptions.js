@@ -20,6 +20,8 @@ export const descriptions = {
   baseMayFail: 'Start although `verify` fails on the base.',
   protect: 'Paths that no task may change, unless its `files` names them.',
   agents: 'Agents by name: a program with its settings, or a command.',
+  repos: 'Further repositories by name: a path, or a `path` with settings in place of those of the plan.',
+  path: "The root of the repository's checkout, from the plan's folder.",
   tasks: 'The tasks. Each lands as one commit.',
 
   id: 'Unique: letters, digits, ".", "_" and "-".',
@@ -27,6 +29,7 @@ export const descriptions = {
   prompt: 'What the agent is asked.',
   promptFile: "A file with the prompt, from the plan's folder.",
   'tasks.run': 'A command in place of an agent.',
+  repo: 'A name from `repos`. The default is the repository that ashore is run in.',
   needs: 'Tasks that must land, or be skipped, first.',
   wave: 'The task starts when every lower wave has landed and passed its review.',
   files: 'Globs that the change must stay within.',

@@ -58,8 +58,8 @@ const asRun = (outcome) => ({
 });
 
 class Repo {
-  constructor(folder) {
-    this.scratch = realpathSync(mkdtempSync(join(tmpdir(), 'ashore-test-')));
+  constructor(folder, scratch = realpathSync(mkdtempSync(join(tmpdir(), 'ashore-test-')))) {
+    this.scratch = scratch;
     this.dir = join(this.scratch, folder);
     this.env = {
       PATH: process.env.PATH,

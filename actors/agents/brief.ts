@@ -2,6 +2,7 @@ import type { Assignment, Note } from '../../machines/execution.js';
 import { type Finding, isConflict } from '../../machines/finding.js';
 import type { Task } from '../../plan/plan.js';
 import type { Site } from '../site.js';
+import { adviceOnNeighbours } from './neighbours.js';
 
 /** Fenced with more backticks than it holds, so that output cannot pass for a part of the brief. */
 export function fenced(text: string): string {
@@ -104,6 +105,7 @@ export function briefOf(
       : [
           task.prompt?.trimEnd() ?? '',
           ...contextOf(site),
+          ...adviceOnNeighbours(site, task),
           ...requirementsOf(task),
           ...rulesOf(site, task),
           ...protocolOf(task, byFile),

@@ -10,6 +10,7 @@ import type { Site } from '../site.js';
 import { locate, saveWorktree } from '../workspaces/record.js';
 import { environmentIn } from '../workspaces/slots.js';
 import { briefOf } from './brief.js';
+import { neighboursIn } from './neighbours.js';
 import { readAnswer, resultOf, usageIn } from './result.js';
 import { type AgentRun, runAgent } from './run-agent.js';
 
@@ -24,9 +25,11 @@ export const describeTask = ({ id, title, prompt, run, files, requires, forbids,
   requirements,
 });
 
-function packetOf({ plan }: Site, task: Task, { role, attempt, start, findings, notes }: Assignment) {
+function packetOf(site: Site, task: Task, { role, attempt, start, findings, notes }: Assignment) {
+  const { plan } = site;
   return {
     task: describeTask(task),
+    ...neighboursIn(site, task),
     context: plan.context,
     role,
     attempt,

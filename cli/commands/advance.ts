@@ -1,6 +1,7 @@
 import type { Preview } from '../../engine/access/preview.js';
 import type { Status } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
+import { branchesOf, inRepo } from '../../plan/repositories.js';
 import type { Context } from '../context.js';
 import { exitCodeOf, exitCodes } from '../exit.js';
 import { oneLine } from '../text.js';
@@ -40,16 +41,16 @@ const worktreeWords = {
   create: 'in a clean worktree',
 };
 
-function previewView({ name, branch, actions, tasks, archives }: Preview): string {
+function previewView({ name, branch, repos, actions, tasks, archives }: Preview): string {
   const width = actions.reduce((most, { task }) => Math.max(most, task.length), 0);
   return [
     ...(archives ? ['The stored run would be archived first, with its branch under ashore-archive/.'] : []),
     actions.length > 0
-      ? `A run of ${name} would land on ${oneLine(branch)}, in this order:`
+      ? `A run of ${name} would land on ${oneLine(branchesOf({ branch, repos }))}, in this order:`
       : `${name} has no task that could run.`,
     ...actions.map(
-      ({ task, action, worktree, note }) =>
-        `  ${action.padEnd(6)} ${task.padEnd(width)}  ${worktreeWords[worktree]}${note ? `; ${note}` : ''}`,
+      ({ task, repo, action, worktree, note }) =>
+        `  ${action.padEnd(6)} ${task.padEnd(width)}  ${worktreeWords[worktree]}${inRepo(repo)}${note ? `; ${note}` : ''}`,
     ),
     ...tasks.filter(isTroubled).map((task) => troubleOf(task)),
     'Nothing was changed.',

@@ -1,6 +1,7 @@
 import { type Survey, surveyPlan } from '../../engine/onboarding/survey.js';
 import { readPlan } from '../../engine/plan.js';
 import { asWritten, branchOf, type Plan } from '../../plan/plan.js';
+import { branchesOf, listRepos } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
 import { colors, counted, oneLine } from '../text.js';
@@ -20,6 +21,7 @@ function planView(plan: Plan, { stages, criticalPath }: Survey): string {
       const what = task.title === id ? (task.run ?? '') : task.title;
       const facts = [
         task.run === undefined && (task.agent ?? 'no agent'),
+        task.repo !== undefined && `in ${task.repo}`,
         task.wave !== undefined && `wave ${task.wave}`,
         task.needs.length > 0 && `needs ${listed(task.needs)}`,
         holdsUp > 0 && `holds up ${isExact ? '' : 'at least '}${holdsUp}`,
@@ -30,7 +32,7 @@ function planView(plan: Plan, { stages, criticalPath }: Survey): string {
     }),
   );
   const widest = stages.reduce((most, stage) => Math.max(most, stage.length), 0);
-  const heading = `${colors.bold(plan.name)}: ${counted(plan.tasks.length, 'task')} to land on ${oneLine(branchOf(plan))}, ${plan.jobs} at a time.`;
+  const heading = `${colors.bold(plan.name)}: ${counted(plan.tasks.length, 'task')} to land on ${oneLine(branchesOf({ branch: branchOf(plan), repos: listRepos(plan) }))}, ${plan.jobs} at a time.`;
   if (rows.length === 0) return heading;
   const together =
     widest > 1 ? `Tasks of one stage can run at once, and the widest has ${widest}.` : 'Each waits for the one before.';

@@ -31,6 +31,7 @@ export function Detail({ live, route, id }: { live: Live; route: Route; id: stri
             <span class={`pill ${task ? toneOf(task) : live.run.state}`} data-testid="path">
               {task?.path ?? live.run.path ?? 'new'}
             </span>
+            {task?.repo && <small>in {task.repo}</small>}
             {task?.agent && <small>{task.agent}</small>}
           </h2>
           <p>{task ? task.title : 'Choose a task to see its chart, its story, its diff and its log.'}</p>

@@ -1,5 +1,6 @@
 import { render } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { branchesOf } from '../../plan/repositories.js';
 import { Attention } from './attention.js';
 import { Detail } from './detail.js';
 import { Graph } from './graph.js';
@@ -28,7 +29,7 @@ function Header({ live: { run, tasks }, isConnected }: { live: Live; isConnected
         ))}
       </div>
       <span class="fact">
-        <b>{count('landed')}</b> of {tasks.size} landed on <code>{run.branch}</code>
+        <b>{count('landed')}</b> of {tasks.size} landed on <code>{branchesOf(run)}</code>
       </span>
       <span class="fact">
         <b>{price(run.usage)}</b>

@@ -1,5 +1,6 @@
 import { needsPerson, type Status, type TaskState, type TaskStatus } from '../../engine/read/status.js';
 import type { Usage } from '../../machines/values.js';
+import { branchesOf, inRepo } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
 import { colors, counted, indented, lastLines, oneLine, short } from '../text.js';
 
@@ -25,10 +26,13 @@ export function spendOf({ usd, tokens, unpriced, estimated }: Usage): string {
   return parts.filter(Boolean).join(', ');
 }
 
-export function headline({ name, state, branch, tasks, usage }: Status): string {
+export function headline({ name, state, branch, repos, tasks, usage }: Status): string {
   const count = (wanted: TaskState) => tasks.filter((task) => task.state === wanted).length;
   const others = (['blocked', 'skipped'] as const).flatMap((each) => (count(each) > 0 ? `${count(each)} ${each}` : []));
-  const tally = [`${count('landed')} of ${tasks.length} landed on ${oneLine(branch)}`, ...others].join(', ');
+  const tally = [
+    `${count('landed')} of ${tasks.length} landed on ${oneLine(branchesOf({ branch, repos }))}`,
+    ...others,
+  ].join(', ');
   return [`${colors.bold(name)} is ${state}: ${tally}`, spendOf(usage)].filter(Boolean).join('; ');
 }
 
@@ -39,7 +43,7 @@ export function detailOf(task: TaskStatus): string {
     const notes = [attempts > 1 && `attempt ${attempts}`, flaky.length > 0 && `flaky: ${flaky.join(', ')}`].filter(
       Boolean,
     );
-    return `landed ${short(commit ?? '')}  ${oneLine(title)}${notes.length > 0 ? colors.dim(` (${oneLine(notes.join('; '))})`) : ''}`;
+    return `landed ${short(commit ?? '')}${inRepo(task.repo)}  ${oneLine(title)}${notes.length > 0 ? colors.dim(` (${oneLine(notes.join('; '))})`) : ''}`;
   }
   const agent = /^executing\.(implementing|remediating)$/.test(path) && task.agent;
   const next =
@@ -69,11 +73,11 @@ export function troubleOf(task: TaskStatus, width = 0): string {
 
 export const isTroubled = (task: TaskStatus) => task.state === 'blocked' || needsPerson(task);
 
-function footer({ state, branch, reason, warnings }: Status): string[] {
+function footer({ state, branch, repos = [], reason, warnings }: Status): string[] {
   const next = {
     new: 'Start it: ashore run',
     interrupted: 'Go on: ashore run',
-    done: `Take the work: git merge ${oneLine(branch)}`,
+    done: `Take the work: git merge ${oneLine(branch + repos.map((each) => `, and${inRepo(each.name)}: git merge ${each.branch}`).join(''))}`,
   };
   return [
     ...warnings.map((warning) => `${colors.yellow('!')} ${oneLine(warning)}`),

@@ -1,6 +1,7 @@
 import prettyMs from 'pretty-ms';
 import type { Story, StoryEntry } from '../../engine/read/story.js';
 import { type Finding, sources } from '../../machines/finding.js';
+import { inRepo } from '../../plan/repositories.js';
 import { colors, indented, lastLines, oneLine, short } from '../text.js';
 import { endingOf, places } from './phrases.js';
 import { cycleLines } from './review.js';
@@ -72,7 +73,7 @@ export function storyView(task: Story): string {
     ? troubleOf(brief).replace(/The whole story: \S+ why \S+ +/, '')
     : `${markOf(task)} ${task.id}  ${detailOf(task)}`;
   return [
-    `${colors.bold(task.id)}: ${oneLine(task.title)}`,
+    `${colors.bold(task.id)}${task.id.includes(':') ? '' : inRepo(task.repo)}: ${oneLine(task.title)}`,
     ...task.story.flatMap(linesOf),
     ...(task.reason?.evidence && task.findings.length === 0 ? [colors.dim(indented(task.reason.evidence, 6))] : []),
     '',

@@ -29,6 +29,8 @@ export interface Place extends Pick<Embedding, 'store' | 'runner'> {
   repository: Repository;
   name: string;
   folder: string;
+  /** Where the paths in `repos` are taken from. */
+  planFolder: string;
   /** Outside the run's folder, which can be archived. */
   locks: string;
   /** The origin of the plan that was asked for. The run's own may differ. */
@@ -85,6 +87,7 @@ export async function findPlace(
     repository,
     name,
     folder: join(runs, name),
+    planFolder: origin.source === null ? realPath(cwd) : dirname(resolve(repository.root, origin.source)),
     locks: join(runs, '.locks', name),
     plan,
     isUnchanged,

@@ -87,8 +87,6 @@ function siteOf(place: Part['place'], whole: Plan, repo: string | undefined, not
   };
 }
 
-
-
 /** `parts` say where the plan's repositories are. The plan itself may have grown since they were found. */
 export function sitesOf(place: Place, parts: Part[], plan: Plan, notes: Notes, runner?: Place['runner']): Sites {
   const jobs = runnerOf(place, runner);

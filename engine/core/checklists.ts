@@ -1,6 +1,6 @@
 import { digest } from '../../actors/names.js';
 import type { World } from '../../actors/world.js';
-import type { CheckRequest, ChosenChecks } from '../../machines/check/context.js';
+import { type CheckRequest, type ChosenChecks, repoNamedIn } from '../../machines/check/context.js';
 import {
   type CheckList,
   expectationsOf,
@@ -10,13 +10,33 @@ import {
 } from '../../machines/check/selection.js';
 import { present } from '../../machines/effects.js';
 import { ownerOf, runName } from '../../machines/keys.js';
+import { baseIn } from '../../machines/run/context.js';
 import type { Work } from '../../machines/values.js';
 import type { Plan, Task } from '../../plan/plan.js';
+import { planIn, repoOf, reposOf } from '../../plan/repositories.js';
 import type { Fleet } from './fleet.js';
 import type { Papers } from './papers.js';
 
-/** Chooses the checks for a commit, and keeps the ledger of what has passed. Both are derived from snapshots. */
+/** Each repository has its own checks and its own ledger. */
 export class Checklists {
+  readonly #parts: Map<string | undefined, Checklist>;
+
+  constructor(
+    private readonly plan: Plan,
+    fleet: Fleet,
+    world: World,
+    papers: Papers,
+  ) {
+    this.#parts = new Map(reposOf(plan).map((repo) => [repo, new Checklist(planIn(plan, repo), fleet, world, papers)]));
+  }
+
+  choose(key: string, request: CheckRequest): Promise<ChosenChecks> {
+    return present(this.#parts.get(repoNamedIn(request) ?? repoOf(this.plan, ownerOf(key)))).choose(key, request);
+  }
+}
+
+/** Chooses the checks for a commit, and keeps the ledger of what has passed. Both are derived from snapshots. */
+class Checklist {
   readonly #tasks: Map<string, Task>;
   readonly #succession: Succession;
   readonly #hasSuccession: boolean;
@@ -44,17 +64,18 @@ export class Checklists {
     fleet.task.subscribe((name, state) => {
       const task = this.#tasks.get(name);
       // Not by its state: a task that is held as damaged may be on the branch, and its checks still guard it.
-      if (!state?.context.commit) return void this.#landed.delete(name);
+      if (!state?.context.commit || (task ?? state.context.policy)?.repo !== plan.repo)
+        return void this.#landed.delete(name);
       this.#landed.set(name, state.context.commit);
       if (task && task.verify.length > 0) this.#unindexed.add(task);
     });
   }
 
   async choose(key: string, request: CheckRequest): Promise<ChosenChecks> {
-    const { setup, copy, link, baseMayFail } = this.plan;
+    const { setup, copy, link, baseMayFail, repo } = this.plan;
     const work = 'work' in request ? request.work : await this.#tipFor(key, request);
     const list = await this.#listFor(key, request);
-    const ledgerKey = digest([work.tree, setup, copy, link, list.checks.map(expectationsOf)]);
+    const ledgerKey = digest([work.tree, setup, copy, link, list.checks.map(expectationsOf), ...(repo ? [repo] : [])]);
     const passes = this.#ledger.get(ledgerKey);
     // The final tip is no one change, so a pass of its tree counts whatever that was measured from.
     const passedBy = request.of === 'end' ? passes?.values().next().value : passes?.get(work.base);
@@ -69,8 +90,9 @@ export class Checklists {
   }
 
   async #tipFor(key: string, request: CheckRequest): Promise<Work> {
-    const tip = await this.world.readTip({ key });
-    const base = request.of === 'end' && this.fleet.run.states.get(runName)?.context.base;
+    const tip = await this.world.readTip({ key, repo: this.plan.repo });
+    const run = this.fleet.run.states.get(runName);
+    const base = request.of === 'end' && run && baseIn(run.context, this.plan.repo);
     return base ? { ...tip, base: base.commit, baseTree: base.tree } : tip;
   }
 
@@ -113,7 +135,7 @@ export class Checklists {
 
     // A task that landed after this commit's base was made is not in it, and its checks could not pass here.
     const before = new Map(landed.size > 0 || this.#hasSuccession ? this.#landed : []);
-    const later = before.size > 0 ? await this.world.commitsNotIn(work.base) : new Set();
+    const later = before.size > 0 ? await this.world.commitsNotIn(work.base, this.plan.repo) : new Set();
     const isPresent = (id: string) =>
       id === task.id || ahead.some((each) => each.task === id) || (before.has(id) && !later.has(before.get(id)));
     // In one fixed order, because the order in which they were found differs after a restart, and the ledger would miss.
@@ -128,6 +150,7 @@ export class Checklists {
     const fresh = [...this.#unindexed].map((task) => ({ task, commit: this.#landed.get(task.id) ?? '' }));
     const changed = await this.world.changedPaths(
       [...new Set([...commits, ...fresh.map(({ commit }) => commit)])].filter(Boolean),
+      this.plan.repo,
     );
     for (const { task, commit } of fresh) {
       this.#unindexed.delete(task);

@@ -6,6 +6,7 @@ import { type Capacity, Pool } from '../../machines/run/pool.js';
 import { Schedule } from '../../machines/run/schedule.js';
 import { nothingHeld } from '../../machines/values.js';
 import type { Plan, Task } from '../../plan/plan.js';
+import { repoOf, reposOf } from '../../plan/repositories.js';
 import { waveOf } from '../../plan/waves.js';
 import { policyOf, wavePolicyOf } from '../policy.js';
 import type { Fleet } from './fleet.js';
@@ -42,7 +43,7 @@ export class Dispatcher {
   ) {
     this.schedule = new Schedule(plan.tasks);
     this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
-    this.#pool = new Pool(this.#capacity());
+    this.#pool = new Pool(this.#capacity(), (owner) => repoOf(plan, owner));
 
     fleet.task.subscribe((name, state) => {
       this.schedule.update(name, state?.path ?? 'pending');
@@ -134,7 +135,7 @@ export class Dispatcher {
     this.#isDue = true;
     queueMicrotask(() => {
       try {
-        while (this.#isOpen() && (this.#moveQueue() || this.#grant() || this.#admitNext()));
+        while (this.#isOpen() && (this.#moveQueues() || this.#grant() || this.#admitNext()));
       } catch (error) {
         this.onError(error);
       }
@@ -146,11 +147,16 @@ export class Dispatcher {
     return this.mode === 'serving' || this.mode === 'admitting';
   }
 
-  #moveQueue(): boolean {
+  /** Each repository has a queue of its own. */
+  #moveQueues(): boolean {
+    return reposOf(this.plan).some((repo) => this.#moveQueue(repo));
+  }
+
+  #moveQueue(repo: string | undefined): boolean {
     const { landing } = this.fleet;
     const queue = landing
       .unfinished()
-      .filter((name) => landing.isAwake(name))
+      .filter((name) => landing.isAwake(name) && repoOf(this.plan, ownerOf(name)) === repo)
       .map((name) => present(landing.states.get(name)))
       .sort((a, b) => a.context.ticket - b.context.ticket);
     const next = nextInQueue(queue, (name) => {

@@ -1,7 +1,9 @@
 import { type AnyActorLogic, type AnyEventObject, fromCallback, fromPromise } from 'xstate';
 import { type Effects, type InputOf, type OutputOf, present, type Wants } from '../../machines/effects.js';
 import { executionOf } from '../../machines/execution.js';
+import { ownerOf } from '../../machines/keys.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
+import { repoOf } from '../../plan/repositories.js';
 import type { Engine } from './engine.js';
 import type { State } from './family.js';
 import { attribute, gather, read, readingsOf } from './review-effects.js';
@@ -60,12 +62,12 @@ function implement(engine: Engine): Implementations {
 
     createBranch: outside(async (input) => {
       await world.createBranch(input);
-      if (papers.anchor === undefined) papers.anchor = input.commit;
+      if (papers.anchorIn(input.repo) === undefined) papers.setAnchor(input.repo, input.commit);
       return undefined;
     }),
     advance: outside(async (input) => {
       const result = await world.advance(input);
-      if (result.kind === 'landed') papers.anchor = input.candidate.commit;
+      if (result.kind === 'landed') papers.setAnchor(repoOf(engine.plan, ownerOf(input.key)), input.candidate.commit);
       return result;
     }),
     runCheck: outside(async ({ list, index, ...rest }) => {
@@ -80,7 +82,7 @@ function implement(engine: Engine): Implementations {
     sleep: ({ until }, signal) => gate.sleep(until, signal),
     async awaitBranchFree(input, signal) {
       // Between looks it does not count as activity, so a run with nothing else to do can end and say what it waits for.
-      while (await gate.pass(input, signal, world.findCheckout)) {
+      while (await gate.pass(input, signal, () => world.findCheckout(input))) {
         await gate.pause(clock.now() + 1000, signal, engine.lull.signal);
         if (gate.isHurried) await new Promise(() => {});
       }

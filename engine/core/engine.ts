@@ -11,6 +11,7 @@ import { withFixes } from '../../machines/wave/fixes.js';
 import type { Store } from '../../persistence/store.js';
 import { withNeeds } from '../../plan/graph.js';
 import type { Plan } from '../../plan/plan.js';
+import { reposOf } from '../../plan/repositories.js';
 import { withBarriers } from '../../plan/waves.js';
 import type { Actors } from '../embedding.js';
 import { Activity } from './activity.js';
@@ -24,6 +25,7 @@ import { Gate } from './gate.js';
 import { Meter } from './meter.js';
 import { Papers } from './papers.js';
 import { withReplacements } from './replacements.js';
+import { runPolicyOf } from './repositories.js';
 
 export interface EngineOptions {
   plan: Plan;
@@ -159,7 +161,7 @@ export class Engine {
   }
 
   #resumeRun(): boolean {
-    const policy = { baseMayFail: this.plan.baseMayFail, infraRetries: this.plan.infraRetries };
+    const policy = runPolicyOf(this.plan);
     this.fleet.run.wake(runName, { policy, step: this.firstStep });
     return this.fleet.run.send(runName, { type: 'resume', policy });
   }
@@ -203,7 +205,8 @@ export class Engine {
         conclude(this.dispatcher.schedule.tally());
       } else if (!this.#isOutOfDate() || !this.#resumeRun()) break;
     }
-    if (this.runPath === 'done') await this.world.removeWorktrees(new Set());
+    if (this.runPath === 'done')
+      for (const repo of reposOf(this.plan)) await this.world.removeWorktrees(new Set(), repo);
   }
 
   /** A command came in, or the plan grew, after the run machine last counted. */

@@ -45,7 +45,13 @@ export function overlapWarnings({ tasks, jobs, generated }: Plan, reach: Reach):
     const folders = new Set(['', ...foldersOf(inner.base), inner.base]);
     for (const outer of [...folders].flatMap((folder) => byBase.get(folder)?.slice(0, window) ?? [])) {
       const [a, b] = [outer.task, inner.task];
-      if (a === b || !reach.areIndependent(a.id, b.id) || a.lock.some((name) => b.lock.includes(name))) continue;
+      if (
+        a === b ||
+        a.repo !== b.repo ||
+        !reach.areIndependent(a.id, b.id) ||
+        a.lock.some((name) => b.lock.includes(name))
+      )
+        continue;
       const pair = [a.id, b.id].sort().join(' and ');
       const shared = [inner, outer].find((glob) => allows(a, sampleOf(glob)) && allows(b, sampleOf(glob)));
       if (!shared || warnings.has(pair)) continue;

@@ -3,6 +3,8 @@ import { findRepository } from '../../actors/git/repository.js';
 import { outlineOf } from '../../plan/outline.js';
 import type { Plan } from '../../plan/plan.js';
 import { warningsOf } from '../../plan/warnings.js';
+import { findPlace } from '../access/place.js';
+import { partsOf } from '../access/repositories.js';
 import { overlapWarnings, soughtGlobs, unmatchedWarnings } from './scopes.js';
 
 export interface Survey {
@@ -10,6 +12,13 @@ export interface Survey {
   stages: Array<Array<{ id: string; holdsUp: number; isExact: boolean }>>;
   criticalPath: string[];
   warnings: string[];
+}
+
+/** It refuses a path in `repos` that a run would refuse. */
+async function globWarningsInAll(plan: Plan, repo: string, given: string | object | undefined): Promise<string[]> {
+  if (!plan.repos || !(await findRepository(resolve(repo)).catch(() => undefined))) return globWarnings(plan, repo);
+  const parts = await partsOf(await findPlace(repo, given), plan);
+  return (await Promise.all(parts.map((part) => globWarnings(part.plan, part.place.repository.root)))).flat();
 }
 
 async function globWarnings(plan: Plan, repo: string): Promise<string[]> {
@@ -21,7 +30,10 @@ async function globWarnings(plan: Plan, repo: string): Promise<string[]> {
 }
 
 /** A plan's order, and what in it is seldom meant. Outside a repository, globs are not looked for. */
-export async function surveyPlan(plan: Plan, { repo = '.' }: { repo?: string } = {}): Promise<Survey> {
+export async function surveyPlan(
+  plan: Plan,
+  { repo = '.', plan: given }: { repo?: string; plan?: string | object } = {},
+): Promise<Survey> {
   const { stages, criticalPath, reach } = outlineOf(plan);
   const placed = (id: string) => {
     const { count, isExact } = reach.count(id);
@@ -30,6 +42,6 @@ export async function surveyPlan(plan: Plan, { repo = '.' }: { repo?: string } =
   return {
     stages: stages.map((stage) => stage.map(placed)),
     criticalPath,
-    warnings: [...warningsOf(plan), ...overlapWarnings(plan, reach), ...(await globWarnings(plan, repo))],
+    warnings: [...warningsOf(plan), ...overlapWarnings(plan, reach), ...(await globWarningsInAll(plan, repo, given))],
   };
 }

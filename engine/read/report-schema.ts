@@ -3,6 +3,7 @@ import { finding } from '../../machines/finding.js';
 import { reason } from '../../machines/values.js';
 
 const task = z.string().describe('The id of a task, or the name of a wave such as wave-1');
+const repo = z.string().optional().describe('A name from repos. The home repository has none');
 const usage = z.object({
   usd: z.number(),
   tokens: z.number(),
@@ -21,6 +22,7 @@ export const reportSchema = z
   .object({
     name: z.string(),
     branch: z.string(),
+    repos: z.array(z.object({ name: z.string(), path: z.string(), branch: z.string() })).optional(),
     state: z
       .enum(['new', 'running', 'interrupted', 'waiting', 'blocked', 'done'])
       .describe('The verdict on the whole plan'),
@@ -33,9 +35,16 @@ export const reportSchema = z
       skipped: z.number(),
       unfinished: z.number(),
     }),
-    finalChecks: z.array(evidence).describe('What passed on the final tip, if the run is done'),
+    finalChecks: z.array(evidence.extend({ repo })).describe('What passed on the final tip, if the run is done'),
     landed: z.array(
-      z.object({ task, title: z.string(), commit: z.string(), attempts: z.number(), evidence: z.array(evidence) }),
+      z.object({
+        task,
+        title: z.string(),
+        repo,
+        commit: z.string(),
+        attempts: z.number(),
+        evidence: z.array(evidence),
+      }),
     ),
     blocked: z.array(z.object({ task, title: z.string(), attempts: z.number(), reason, findings: z.array(finding) })),
     waiting: z.array(z.object({ task, title: z.string(), kind: z.string(), message: z.string(), remedy: z.string() })),

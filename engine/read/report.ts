@@ -10,15 +10,15 @@ import { type Story, storyOf } from './story.js';
 
 type Evidence = Report['finalChecks'];
 
-/** What each check machine saw pass, and which one passed the final tip. */
+/** What each check machine saw pass, and which one passed each repository's final tip. */
 function passesIn(history: StoredRecord[]) {
   const passes = new Map<string, Evidence>();
-  let final: string | null = null;
+  const final = new Map<string | undefined, string | null>();
   for (const seen of history.map(seenOf)) {
     if (seen?.kind !== 'check') continue;
     const { evidence, request, verdict } = seen.context;
     if (seen.path === 'choosing') passes.set(seen.name, []);
-    if (request.of === 'end' && verdict?.kind === 'passed') final = verdict.by;
+    if (request.of === 'end' && verdict?.kind === 'passed') final.set(request.repo, verdict.by);
     if (!evidence || evidence.failure || passes.get(seen.name)?.at(-1)?.log === evidence.log) continue;
     const { command, tree, exit, ms, log } = evidence;
     passes.get(seen.name)?.push({ command, tree, exit, ms, log });
@@ -40,7 +40,7 @@ function storiesOf({ tasks, waves }: Status, history: StoredRecord[]): Story[] {
   }
   const owners = [
     ...tasks.map((task) => [task.id, task] as const),
-    ...waves.map((wave) => [barrierOf(wave.wave), wave] as const),
+    ...waves.map((wave) => [barrierOf(wave.wave, wave.repo), wave] as const),
   ];
   return owners.map(([owner, task]) => storyOf(owner, task, byOwner.get(owner) ?? []));
 }
@@ -82,7 +82,7 @@ function timeOf(history: StoredRecord[], stories: Story[]): Report['time'] {
 }
 
 export function reportOf(status: Status, view: View, history: StoredRecord[]): Report {
-  const { name, branch, state, reason, usage, spend, warnings, tasks } = status;
+  const { name, branch, repos, state, reason, usage, spend, warnings, tasks } = status;
   const stories = storiesOf(status, history);
   const { passes, final } = passesIn(history);
   const evidenceOf = (task: string) => passes.get(view.tasks.get(task)?.context.checkedBy ?? '') ?? [];
@@ -97,6 +97,7 @@ export function reportOf(status: Status, view: View, history: StoredRecord[]): R
   return {
     name,
     branch,
+    repos,
     state,
     reason,
     counts: {
@@ -104,9 +105,11 @@ export function reportOf(status: Status, view: View, history: StoredRecord[]): R
       ...counts,
       unfinished: Object.values(counts).reduce((left, each) => left - each, tasks.length),
     },
-    finalChecks: (state === 'done' && passes.get(final ?? '')) || [],
-    landed: tasks.flatMap(({ id: task, title, commit, attempts }) =>
-      commit ? { task, title, commit, attempts, evidence: evidenceOf(task) } : [],
+    finalChecks: [...(state === 'done' ? final : [])].flatMap(
+      ([repo, by]) => passes.get(by ?? '')?.map((each) => ({ ...each, repo })) ?? [],
+    ),
+    landed: tasks.flatMap(({ id: task, title, repo, commit, attempts }) =>
+      commit ? { task, title, repo, commit, attempts, evidence: evidenceOf(task) } : [],
     ),
     blocked: stories.flatMap(({ id: task, title, attempts, reason, findings }) =>
       reason ? { task, title, attempts, reason, findings } : [],

@@ -2,8 +2,9 @@ import type { Reason, Usage } from '../../machines/values.js';
 import { withFixes } from '../../machines/wave/fixes.js';
 import { dependencyOrder } from '../../plan/graph.js';
 import { branchOf, type Plan } from '../../plan/plan.js';
+import { listRepos } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
-import { barrierOf, shownAs, wavesOf, withBarriers } from '../../plan/waves.js';
+import { barrierOf, barriersOf, shownAs, withBarriers } from '../../plan/waves.js';
 import { budgetOf } from '../settings.js';
 import { addUsage, breakdownOf, noUsage } from '../spend.js';
 import type { View } from './model.js';
@@ -42,7 +43,7 @@ function explainPending(plan: Plan, byName: Map<string, TaskStatus>): void {
 function runStateOf(view: View, all: TaskStatus[], reason: Reason | undefined, isLive: boolean): RunState {
   const { run } = view;
   if (isLive) return 'running';
-  if (run?.path === 'starting.refused') return 'new';
+  if (run?.path === 'starting.refused' && run.context.started.length === 0) return 'new';
   if (reason && !all.some((task) => task.reason === reason)) return 'blocked';
   if (!run) return all.some((task) => task.reason?.kind === 'damaged') ? 'blocked' : 'new';
 
@@ -69,12 +70,12 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   const { isLive, losses = [], mismatch } = circumstances;
   const plan = grownPlan(given, view);
   const branch = branchOf(plan);
-  const inner = innerOf(view, branch, circumstances);
+  const inner = innerOf(view, plan, circumstances);
   const tasks = plan.tasks.map((task) => taskStatusOf(task, view, circumstances, inner.get(task.id)));
-  const waves = wavesOf(plan.tasks).map((wave) => waveStatusOf(wave, view, inner.get(barrierOf(wave))));
+  const waves = barriersOf(plan.tasks).map((barrier) => waveStatusOf(barrier, view, inner.get(barrier.id)));
   const byName = new Map([
     ...tasks.map((task) => [task.id, task] as const),
-    ...waves.map((each) => [barrierOf(each.wave), each] as const),
+    ...waves.map((each) => [barrierOf(each.wave, each.repo), each] as const),
   ]);
   explainPending(plan, byName);
 
@@ -95,6 +96,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   return {
     name: plan.name,
     branch,
+    repos: listRepos(plan),
     state: runStateOf(view, all, reason, isLive),
     path: view.run?.path ?? null,
     usage: spend.reduce<Usage>(addUsage, noUsage),

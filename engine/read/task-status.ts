@@ -2,8 +2,9 @@ import type { Backoff } from '../../machines/fault.js';
 import { keyOf, ownerOf } from '../../machines/keys.js';
 import { blockingIn, knownIssuesIn } from '../../machines/review/memory.js';
 import { nextAgent } from '../../machines/task/agent.js';
-import type { Task } from '../../plan/plan.js';
-import { barrierOf, shownAs } from '../../plan/waves.js';
+import type { Plan, Task } from '../../plan/plan.js';
+import { branchIn, inRepo, repoOf } from '../../plan/repositories.js';
+import { shownAs } from '../../plan/waves.js';
 import { damageMessage, harmTo } from '../harm.js';
 import { termsOf } from '../settings.js';
 import { noUsage } from '../spend.js';
@@ -22,7 +23,7 @@ const retrying = ({ message, until }: Backoff): Waiting => ({
 
 export function innerOf(
   { landings, checks, readings }: View,
-  branch: string,
+  plan: Plan,
   { activityOf }: Circumstances,
 ): Map<string, Inner> {
   const inner = new Map<string, Inner>();
@@ -38,12 +39,14 @@ export function innerOf(
     inner.set(ownerOf(name), { activity: [who, activityOf?.(keyOf(context))].filter(Boolean).join(': ') });
   }
 
-  const at = [...landings.values()].find(({ path }) => path === 'checkedOut')?.context.checkedOutAt;
-  if (!at) return inner;
-  const message = `${branch} is checked out in ${at}, and moving it would disturb that checkout`;
-  const waiting: Waiting = { kind: 'checkout', message, remedy: `In ${at}: git switch --detach. Then: ashore run` };
-  for (const { name, path } of landings.values())
-    if (path === 'checkedOut' || path === 'inLine') inner.set(ownerOf(name), { waiting });
+  for (const held of [...landings.values()].filter(({ path }) => path === 'checkedOut')) {
+    const [at, repo] = [held.context.checkedOutAt, repoOf(plan, ownerOf(held.name))];
+    const message = `${branchIn(plan, repo)} is checked out in ${at}, and moving it would disturb that checkout`;
+    const waiting: Waiting = { kind: 'checkout', message, remedy: `In ${at}: git switch --detach. Then: ashore run` };
+    for (const { name, path } of landings.values())
+      if ((path === 'checkedOut' || path === 'inLine') && repoOf(plan, ownerOf(name)) === repo)
+        inner.set(ownerOf(name), { waiting });
+  }
   return inner;
 }
 
@@ -111,6 +114,7 @@ export function taskStatusOf(
   const isUnderWay = job !== undefined && !seen?.context.isFree;
   const status = {
     ...untouched(task.id, task.title),
+    repo: task.repo,
     needs: task.needs,
     wave: task.wave,
     ...agentsOf(task, view, isUnderWay),
@@ -149,9 +153,13 @@ const waveStates: Record<string, TaskStatus['state']> = {
   passed: 'landed',
 };
 
-export function waveStatusOf(wave: number, view: View, inner: Inner | undefined): WaveStatus {
-  const status = { ...untouched(shownAs(barrierOf(wave)), `The review of wave ${wave}`), wave, cycles: 0 };
-  const seen = view.waves.get(barrierOf(wave));
+export function waveStatusOf(
+  { id, wave, repo }: { id: string; wave: number; repo?: string },
+  view: View,
+  inner: Inner | undefined,
+): WaveStatus {
+  const status = { ...untouched(shownAs(id), `The review of wave ${wave}${inRepo(repo)}`), wave, repo, cycles: 0 };
+  const seen = view.waves.get(id);
   if (!seen) return status;
   const { review, waived, reason } = seen.context;
   return {

@@ -16,6 +16,8 @@ export interface Waiting {
 export interface TaskStatus {
   id: string;
   title: string;
+  /** Its name in `repos`, unless it is the home repository. */
+  repo?: string;
   needs: string[];
   wave?: number;
   state: TaskState;
@@ -56,6 +58,8 @@ export type WaveStatus = TaskStatus & { wave: number; cycles: number };
 export interface Status {
   name: string;
   branch: string;
+  /** The plan's further repositories, if it has any. */
+  repos?: Array<{ name: string; path: string; branch: string }>;
   state: RunState;
   /** The state of the run machine. */
   path: string | null;

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import prettyMs from 'pretty-ms';
+import { branchesOf } from '../../plan/repositories.js';
 import type { Report } from '../read/report-schema.js';
 import type english from './messages/en.json';
 import { lastLines, short } from './text.js';
@@ -31,7 +32,7 @@ function verdictOf(report: Report, words: Messages): Block[] {
   const final = state !== 'done' ? words.finalNotYet : finalChecks.length > 0 ? words.finalPassed : words.finalNone;
   return [
     { type: 'title', text: fill(words.title, report) },
-    { type: 'verdict', text: fill(words.verdict[state], { ...report, ...counts }) },
+    { type: 'verdict', text: fill(words.verdict[state], { ...report, ...counts, branch: branchesOf(report) }) },
     ...(counts.landed < counts.tasks ? [paragraph(fill(words.counts, counts))] : []),
     ...(reason ? [paragraph(reason.message), paragraph(fill(words.next, reason))] : []),
     paragraph(final),
@@ -100,7 +101,9 @@ function costOf({ time, usage, spend }: Report, words: Messages): Block[] {
 export function documentOf(report: Report, words: Messages): Block[] {
   const { columns: named } = words;
   const evidenceOf = (evidence: Report['finalChecks']) =>
-    evidence.length > 0 ? evidence.map((each) => passed(words, each)) : words.noEvidence;
+    evidence.length > 0
+      ? evidence.map((each) => (each.repo ? `${each.repo}: ` : '') + passed(words, each))
+      : words.noEvidence;
   const sections: Array<[keyof Messages['sections'], Block[], isOptional?: boolean]> = [
     [
       'landed',
@@ -109,7 +112,7 @@ export function documentOf(report: Report, words: Messages): Block[] {
         report.landed.map((each) => [
           each.task,
           each.title,
-          short(each.commit),
+          [each.repo, short(each.commit)].filter(Boolean).join('@'),
           String(each.attempts),
           evidenceOf(each.evidence),
         ]),

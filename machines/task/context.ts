@@ -20,6 +20,8 @@ export const policy = z.object({
   approve: z.boolean(),
   allowEmpty: z.boolean(),
   locks: z.array(z.string()),
+  /** The further repository that its work is in. */
+  repo: z.string().optional(),
   /** A digest of its `prompt` or `run`. */
   job: z.string(),
   /** A digest of all that says what it must do. */

@@ -196,8 +196,12 @@ describe('a run', () => {
     const branching = edges().filter(begins('createBranch'));
     expect(distinct(branching.map(({ label, after }) => `${label} ${after.context.policy.baseMayFail}`))).toEqual([
       'check.passed false',
+      'createBranch.created false',
       'resolveBase.resolved true',
     ]);
+    // No base is looked at once a branch has been made, until the plan brings another repository.
+    const afterBranch = edges().filter(({ label }) => label === 'createBranch.created');
+    expect(distinct(afterBranch.map(({ target }) => target.path))).toEqual(['running', 'starting.branching']);
   });
 
   test('is done only when no task is left and the final tip has passed', () => {
@@ -205,6 +209,9 @@ describe('a run', () => {
     expect(distinct(ways('done').map(({ source, label }) => `${source.path} ${label}`))).toEqual([
       'checking check.passed',
     ]);
-    expect(distinct(ways('checking').map(({ label }) => label))).toEqual(['schedule.finished']);
+    const turns = ways('checking').map(({ label, after }) => `${label} ${after.context.repo}`);
+    expect(distinct(turns)).toEqual(['check.passed api', 'schedule.finished null']);
+    const isLast = ({ repo, policy }) => repo === (policy.repos.at(-1)?.name ?? null);
+    expect(ways('done').every(({ before }) => isLast(before.context))).toBe(true);
   });
 });

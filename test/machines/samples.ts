@@ -207,7 +207,7 @@ const admission = (kind) => (context) => {
     policy: context.policy ?? ('fixes' in context ? { review, cycles: 2, infraRetries: 1 } : policy(kind)),
   };
 };
-export const runPolicy = (baseMayFail) => ({ baseMayFail, infraRetries: 1 });
+export const runPolicy = (baseMayFail, repos = []) => ({ baseMayFail, infraRetries: 1, repos });
 
 /** For each event, its samples by name: a value, or a function of the machine's context and its effect's input. */
 export const events = {
@@ -232,6 +232,7 @@ export const events = {
   resume: {
     strict: { type: 'resume', policy: runPolicy(false) },
     lenient: { type: 'resume', policy: runPolicy(true) },
+    wider: { type: 'resume', policy: runPolicy(false, [{ name: 'api', baseMayFail: false }]) },
   },
   placed: { onTip: { type: 'placed', place: { behind: null, onto: null, ahead: [] } } },
   outdated: { ahead: { type: 'outdated' } },

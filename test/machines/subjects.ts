@@ -26,7 +26,7 @@ export const subjects = {
   runMachine: {
     input: { policy: runPolicy(false) },
     schema: runContext,
-    gist: ({ policy, reason }) => [policy, reason],
+    gist: ({ policy, reason, repo, started }) => [policy, reason, repo, started],
     fatal: ['check', 'createBranch', 'resolveBase', 'schedule'],
   },
   taskMachine: {
