@@ -20,4 +20,4 @@ export const pathOfKey = (key: string) => `${slugOf(ownerOf(key))}/${stepsOf(key
 export const partOf = (key: string, part: string) => `${key}+${part}`;
 
 /** Orders the steps of keys as they were taken: 2, 2.1, 10. */
-export const byStep = new Intl.Collator('en', { numeric: true }).compare;
+export const byStep = (a: string, b: string) => a.localeCompare(b, 'en', { numeric: true });

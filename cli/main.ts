@@ -34,6 +34,6 @@ for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', () => ['run', 'step', 'doctor', 'draft'].includes(program.args[0] ?? '') || process.exit());
 }
 
-await program.parseAsync().catch((error) => {
+program.parseAsync().catch((error) => {
   process.exitCode = refuse(error);
 });

@@ -10,7 +10,7 @@ import { allProcesses, endProcesses } from '../dist/actors/jobs/processes.js';
 // Drives the built command line on a real repository. Every command in a plan can reach the test's scratch folder
 // as $SCRATCH, which also marks the test's processes.
 
-export const cli = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
+export const cli = fileURLToPath(new URL('../dist/bin/ashore.cjs', import.meta.url));
 
 const made = new Set();
 

@@ -60,7 +60,7 @@ type Stage = Awaited<ReturnType<typeof createStage>>;
 
 /** Starts a real engine, and comes back once `isReached` holds or that engine has ended. */
 async function startEngine({ inProject }: Stage, context: Context, isReached: () => Promise<boolean> | boolean) {
-  const engine = inProject({ reject: false, all: true })`${process.execPath} ${here('../main.js')} run`;
+  const engine = inProject({ reject: false, all: true })`${process.execPath} ${here('../../bin/ashore.cjs')} run`;
   let isOver = false;
   const ended = (async () => {
     for await (const line of engine.iterable({ from: 'all' })) context.say(colors.dim(`  ${line}`));

@@ -1,6 +1,6 @@
 # Chores for a release of ashore itself. From a clone of this repository:
 #
-#   node dist/cli/main.js run -f docs/examples/release.yaml
+#   node dist/bin/ashore.cjs run -f docs/examples/release.yaml
 #
 # They land on the branch ashore/release. Your checkout stays as it is.
 jobs: 2

@@ -1,3 +1,4 @@
+import { channel } from 'node:diagnostics_channel';
 import type { Keyed } from '../../machines/effects.js';
 import type { Fault } from '../../machines/fault.js';
 import { writtenAhead } from '../../persistence/durable.js';
@@ -5,6 +6,9 @@ import type { Store } from '../../persistence/store.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { Activity } from './activity.js';
 import type { Clock } from './clock.js';
+
+/** For tracing: a subscriber hears each effect's key as it begins, and can follow what it does. */
+const effects = channel('ashore.effect');
 
 const never = new Promise<never>(() => {});
 
@@ -47,7 +51,7 @@ export class Gate {
     const outcome = await this.activity.during(async () => {
       await writtenAhead(this.store, signal).catch((error) => signal.aborted || this.fail(error));
       if (signal.aborted || this.signal.aborted) return undefined;
-      const running = perform().then(
+      const running = effects.runStores({ key }, perform).then(
         (result) => ({ result }),
         (error: unknown) => ({ error }),
       );

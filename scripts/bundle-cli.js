@@ -1,0 +1,81 @@
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
+import { Script } from 'node:vm';
+import { build } from 'esbuild';
+
+// Node takes longer to find and load the command line's 700 modules than a small run takes. So the binary is one
+// file of our own code and one for each dependency, which is read only by a command that uses it. They are CommonJS,
+// which loads with no round trips through the event loop. The library's entry points stay as tsc wrote them.
+
+const out = 'dist/bin';
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
+const fileOf = (specifier) => `${specifier.replace(/\W+/g, '-').replace(/^-/, '')}.js`;
+
+const wanted = new Set();
+const inputs = [];
+
+/** Leaves out each of our own dependencies, and notes that it needs a file. */
+const apart = (self) => ({
+  name: 'apart',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer }) => {
+      const name = packageOf(path);
+      const isOurs = !importer.includes('node_modules') || name === 'zod';
+      if (!(name in dependencies) || name === self || !isOurs) return undefined;
+      wanted.add(path);
+      return { path: `./${fileOf(path)}`, external: true };
+    }),
+});
+
+/** A module that finds a file from its own address still gets that address. */
+const ownAddress = {
+  name: 'own-address',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+      const built = JSON.stringify(`/../${relative('.', path).replace(/ts$/, 'js')}`);
+      const address = `require('node:url').pathToFileURL(__dirname + ${built}).href`;
+      return { contents: readFileSync(path, 'utf8').replaceAll('import.meta.url', address), loader: 'ts' };
+    }),
+};
+
+/** Writes a bundle as the function that scripts/launcher.cjs calls, and V8's code for it. */
+async function bundle(entry, file, plugins) {
+  const { metafile, outputFiles } = await build({
+    entryPoints: [entry],
+    plugins,
+    bundle: true,
+    format: 'cjs',
+    platform: 'node',
+    target: 'node20',
+    supported: { 'dynamic-import': false },
+    minifyWhitespace: true,
+    lineLimit: 200,
+    legalComments: 'none',
+    external: ['@temporalio/*'],
+    metafile: true,
+    write: false,
+    logLevel: 'warning',
+  });
+  inputs.push(...Object.keys(metafile.inputs));
+  const source = `(function (module, exports, require, __dirname) {${outputFiles[0].text.replace(/^#!.*/, '')}
+    // A default import is given all that a CommonJS file exports.
+    if (typeof module.exports.default === 'function') module.exports = Object.assign(module.exports.default, module.exports);
+  })`;
+  writeFileSync(`${out}/${file}`, source);
+  writeFileSync(`${out}/${file}.v8`, new Script(source).createCachedData());
+}
+
+rmSync(out, { recursive: true, force: true });
+mkdirSync(out);
+await bundle('cli/main.ts', 'main.js', [apart(), ownAddress]);
+for (const specifier of wanted) await bundle(specifier, fileOf(specifier), [apart(packageOf(specifier))]);
+writeFileSync(`${out}/ashore.cjs`, readFileSync('scripts/launcher.cjs'), { mode: 0o755 });
+
+const folders = inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+const notices = [...new Set(folders)].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+  const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+  return `${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : ''}`;
+});
+writeFileSync(`${out}/LICENSES.txt`, notices.join(`\n${'-'.repeat(80)}\n`));

@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+const { readFileSync } = require('node:fs');
+const { Script } = require('node:vm');
+
+// The binary. It loads the bundles beside it with what V8 compiled of them at build time, since parsing them would
+// take as long as Node takes to start. Another version of V8 turns that down by itself, and parses.
+
+const loaded = new Map();
+
+function load(name) {
+  if (!name.startsWith('./')) return require(name);
+  if (!loaded.has(name)) {
+    const filename = `${__dirname}/${name}`;
+    const module = { exports: {} };
+    const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData: readFileSync(`${filename}.v8`) });
+    script.runInThisContext()(module, module.exports, load, __dirname);
+    loaded.set(name, module.exports);
+  }
+  return loaded.get(name);
+}
+
+load('./main.js');
