@@ -79,22 +79,21 @@ export async function readTip(site: Site): Promise<Work> {
 }
 
 export async function advance(site: Site, { commit, base }: Work): Promise<Advanced> {
-  const settled = async (): Promise<Advanced | undefined> => {
+  const ask = async (): Promise<Advanced | undefined> => {
     const tip = await readTip(site);
     if (tip.commit === base) return undefined;
     return { kind: (await isOnBranch(site, commit, tip.commit)) ? 'landed' : 'moved' };
   };
 
-  // Ask the branch first: a crash may have come between update-ref and our record of it.
-  const before = await settled();
-  if (before) return before;
+  let otherwise: Advanced;
   try {
     const path = await findCheckout(site.git, branchRef(site));
-    if (path) return { kind: 'checkedOut', path };
-    await site.git.text(['update-ref', '-m', 'ashore: land', branchRef(site), commit, base]);
-    return { kind: 'landed' };
+    if (!path) await site.git.text(['update-ref', '-m', 'ashore: land', branchRef(site), commit, base]);
+    if (!path) return { kind: 'landed' };
+    otherwise = { kind: 'checkedOut', path };
   } catch (error) {
-    // A git that was killed may have moved the ref first.
-    return (await settled()) ?? { kind: 'fault', fault: { message: messageOf(error), at: Date.now() } };
+    otherwise = { kind: 'fault', fault: { message: messageOf(error), at: Date.now() } };
   }
+  // Ask the branch: a crash may have come between update-ref and our record of it, or a killed git moved the ref first.
+  return (await ask()) ?? otherwise;
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { ifThere, namesIn } from '../files.js';
@@ -17,8 +17,23 @@ export function worktreeRecords(git: Git): Array<{ gitDir: string; path: string 
   });
 }
 
+/** It spares nearly every landing a git command. With reftable, a HEAD file only says `.invalid`, and git must be asked. */
+function mayBeCheckedOut(git: Git, ref: string): boolean {
+  const { commonDir } = git.repository;
+  const gitDirs = [
+    commonDir,
+    ...namesIn(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name)),
+  ];
+  return gitDirs.some((gitDir) => {
+    const head = ifThere(() => readFileSync(join(gitDir, 'HEAD'), 'utf8').trim()) ?? '';
+    if (head.startsWith('ref: ')) return [ref, 'refs/heads/.invalid'].includes(head.slice(5));
+    return !/^[0-9a-f]+$/.test(head) || ['rebase-merge', 'rebase-apply'].some((kind) => existsSync(join(gitDir, kind)));
+  });
+}
+
 /** The checkout that has this branch, if any. Moving the branch under it would show as staged deletions there. */
 export async function findCheckout(git: Git, ref: string): Promise<string | undefined> {
+  if (!mayBeCheckedOut(git, ref)) return undefined;
   const fields = await oneWorktreeCommand(() => git.fields(['worktree', 'list', '--porcelain', '-z']));
   const index = fields.indexOf(`branch ${ref}`);
   if (index >= 0)

@@ -49,7 +49,9 @@ export async function commitTree(
     ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', ...signing, '-p', on.base, tree],
     { input },
   );
-  return { commit, tree, base: on.base, baseTree: on.baseTree };
+  const work = { commit, tree, base: on.base, baseTree: on.baseTree };
+  site.git.recent.add(work);
+  return work;
 }
 
 /** Changes several refs at once, or none. Each line is an instruction to `git update-ref --stdin`. */

@@ -1,7 +1,9 @@
-import { execa } from 'execa';
+import { PassThrough, Writable } from 'node:stream';
 import { childEnvironment } from '../environment.js';
 import { digest } from '../names.js';
+import { RecentCommits } from './recent.js';
 import type { Repository } from './repository.js';
+import { Shells } from './shells.js';
 
 export interface GitOptions {
   cwd?: string;
@@ -33,11 +35,12 @@ export const withoutHooks = ['-c', 'core.hooksPath=/dev/null'];
 /** The user's hooks are for the user's checkout, and not for our housekeeping in other folders. */
 const settingsFor = ({ cwd }: GitOptions) => (cwd === undefined ? settings : [...settings, ...withoutHooks]);
 
-/** Plumbing. It goes through execa, because simple-git waits 50 ms on every call that prints nothing. */
+/** Plumbing. It does not go through simple-git, which waits 50 ms on every call that prints nothing. */
 export class Git {
   /** In the environment of every child, so that the next owner can find those of a killed engine. */
   readonly mark: string;
-  readonly #env: Record<string, string>;
+  readonly recent = new RecentCommits();
+  readonly #shells: Shells;
 
   constructor(
     readonly repository: Repository,
@@ -45,27 +48,27 @@ export class Git {
   ) {
     const value = digest([repository.commonDir, run]);
     this.mark = `ASHORE_GIT=${value}`;
-    this.#env = { ...childEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ASHORE_GIT: value };
+    this.#shells = new Shells({ ...childEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ASHORE_GIT: value });
   }
 
-  #options({ cwd = this.repository.root, env }: GitOptions) {
-    // Detached, so that Ctrl-C reaches the engine and not a git that is saving an executor's work.
-    return { cwd, env: { ...this.#env, ...env }, extendEnv: false, detached: true, reject: false } as const;
+  async #run(args: string[], options: GitOptions, output: Writable): Promise<{ stderr: string; exit: number }> {
+    const { cwd = this.repository.root, env, input, allow } = options;
+    const argv = ['git', ...settingsFor(options), ...args];
+    const { exit, stderr } = await this.#shells.run({ argv, cwd, env, input }, output);
+    if (exit === 0 || (exit !== null && allow?.includes(exit))) return { exit, stderr };
+    throw failure(args, stderr || (exit === null ? 'it was killed' : `exit ${exit}`));
   }
 
   async bytes(args: string[], options: GitOptions = {}) {
-    const input = options.input === undefined ? ({ stdin: 'ignore' } as const) : { input: options.input };
-    const result = await execa('git', [...settingsFor(options), ...args], {
-      ...this.#options(options),
-      ...input,
-      encoding: 'buffer',
-      stripFinalNewline: false,
-      maxBuffer: 500_000_000,
+    const chunks: Buffer[] = [];
+    const output = new Writable({
+      write(chunk, _, done) {
+        chunks.push(chunk);
+        done();
+      },
     });
-    const stderr = Buffer.from(result.stderr ?? []).toString();
-    if (result.failed && !options.allow?.includes(result.exitCode ?? -1))
-      throw failure(args, stderr || result.shortMessage);
-    return { stdout: Buffer.from(result.stdout), stderr, exit: result.exitCode ?? 0 };
+    const ended = await this.#run(args, options, output);
+    return { ...ended, stdout: Buffer.concat(chunks) };
   }
 
   async text(args: string[], options?: GitOptions): Promise<string> {
@@ -83,14 +86,18 @@ export class Git {
 
   /** For output that may be too long to hold. */
   async *lines(args: string[], options: GitOptions = {}): AsyncIterable<string> {
-    const child = execa('git', [...settingsFor(options), ...args], {
-      ...this.#options(options),
-      stdin: 'ignore',
-      buffer: { stdout: false },
-    });
-    yield* child;
-    const result = await child;
-    if (result.failed) throw failure(args, result.stderr || result.shortMessage);
+    const output = new PassThrough({ encoding: 'utf8' });
+    const running = this.#run(args, options, output);
+    running.catch(() => output.end());
+    let rest = '';
+    for await (const chunk of output) {
+      const lines: string[] = chunk.split('\n');
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? '';
+      for (const line of lines) yield line.replace(/\r$/, '');
+    }
+    await running;
+    if (rest !== '') yield rest;
   }
 }
 

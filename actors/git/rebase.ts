@@ -15,7 +15,8 @@ import { taskCommits } from './reader.js';
 
 /** Puts a task's change on another commit, without a worktree. */
 export async function rebase(site: Site, { key, work, onto }: InputOf<'rebase'>): Promise<Rebased> {
-  const target = onto === null ? await readTip(site) : await startAt(site.git, onto);
+  const target =
+    onto === null ? await readTip(site) : (site.git.recent.startAt(onto) ?? (await startAt(site.git, onto)));
   if (!target) throw new Error(`the candidate ${onto} is gone from the repository`);
   if (!work || work.base === target.commit) return { work: work ?? target, conflicts: [], stale: [] };
 
@@ -32,21 +33,19 @@ export async function rebase(site: Site, { key, work, onto }: InputOf<'rebase'>)
 }
 
 export async function merge({ git }: Site, work: Work, target: Work) {
+  const mergeInto = (commit: string) =>
+    git.bytes(['merge-tree', '--write-tree', '--name-only', '-z', commit, work.commit], { allow: [1] });
+  const isAhead =
+    git.recent.startAt(target.commit)?.tree === target.tree && git.recent.descends(target.commit, work.base);
+  const direct = isAhead ? await mergeInto(target.commit) : undefined;
+  if (direct?.exit === 0) return { tree: direct.stdout.toString().split('\0')[0] ?? '', conflicted: [], messages: [] };
+
   // merge-tree finds the merge base by itself, and would find too old a one if the task's base has been rewritten
   // out of the branch. A stand-in with the target's content and the task's base as its parent leaves it no choice.
-  const ours = await git.text([
-    '-c',
-    'core.fsync=none',
-    'commit-tree',
-    '-p',
-    work.base,
-    '-m',
-    'The integration branch',
-    target.tree,
-  ]);
-  const { stdout, exit } = await git.bytes(['merge-tree', '--write-tree', '--name-only', '-z', ours, work.commit], {
-    allow: [1],
-  });
+  // Conflict markers name it, and so tell later what the other side has changed since.
+  const standIn = ['commit-tree', '-p', work.base, '-m', 'The integration branch', target.tree];
+  const ours = await git.text(['-c', 'core.fsync=none', ...standIn]);
+  const { stdout, exit } = await mergeInto(ours);
   const [files = '', ...notes] = stdout.toString().split('\0\0');
   const [tree = '', ...conflicted] = files.split('\0').filter(Boolean);
   const messages = notes

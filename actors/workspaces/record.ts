@@ -37,7 +37,11 @@ export interface Worktree {
 
 export const ownIndexName = 'ashore-index';
 
-export const saveWorktree = (worktree: Worktree) => replaceJson(`${worktree.path}.json`, worktree);
+export function saveWorktree(worktree: Worktree): void {
+  const file = `${worktree.path}.json`;
+  // Replacing a file makes ext4 write it out, which costs fifty times as much as reading it.
+  if (ifThere(() => readFileSync(file, 'utf8')) !== JSON.stringify(worktree)) replaceJson(file, worktree);
+}
 
 export function birthOf(path: string): string | undefined {
   const stats = ifThere(() => lstatSync(path));

@@ -114,9 +114,12 @@ export const trashOf = (site: Site) =>
 /** What cannot be deleted now is a warning, and is tried again at the next clean-up. */
 export async function emptyTrash(site: Site): Promise<void> {
   const failures: string[] = [];
-  for (const path of trashOf(site)) {
-    await removeFolder(path).catch((error) => failures.push(`${path} (${codeOf(error) ?? messageOf(error)})`));
-  }
+  await Promise.all(
+    trashOf(site).map((path) =>
+      removeFolder(path).catch((error) => failures.push(`${path} (${codeOf(error) ?? messageOf(error)})`)),
+    ),
+  );
+  failures.sort();
   const more = failures.length > 1 ? ` and ${failures.length - 1} more` : '';
   const warning = `The old worktree ${failures[0]}${more} could not be removed. No work is in there. Delete it by hand, or try again: ashore clean`;
   site.warn('trash', failures.length > 0 ? warning : null);

@@ -79,6 +79,31 @@ function commandOf(file, args = []) {
   return onlyReads.test(command) ? undefined : `git ${command}`;
 }
 
+/** Each line that one of the engine's shells is given is a process. It has ended when the shell prints its mark. */
+function watchShell(shell, result, observer) {
+  const write = shell.stdin.write.bind(shell.stdin);
+  shell.stdin.write = (line) => {
+    const [file, ...args] = line
+      .slice(line.lastIndexOf(" 'git' "), line.lastIndexOf('; else '))
+      .split("'")
+      .filter((_, index) => index % 2);
+    const command = commandOf(file, args);
+    if (!command) return write(line);
+    const { started, ended } = observer.process(command);
+    const mark = /printf ([\w-]+); cd/.exec(line)[1];
+    const listen = (chunk) => {
+      if (!chunk.includes(mark)) return;
+      shell.stderr.off('data', listen);
+      ended();
+    };
+    shell.stderr.prependListener('data', listen);
+    const written = write(line);
+    started({ kill: (signal) => process.kill(-shell.pid, signal) });
+    return written;
+  };
+  return result;
+}
+
 /**
  * The observer is called before each effect. `file` and `syncing` give what to call after it, and `process` what to
  * call once the child has `started` and once it has `ended`.
@@ -93,6 +118,7 @@ export async function watchEffects(observer) {
     wrap(fs, name, (original, self, args) => follow(original, self, args, observer.syncing(paths.get(args[0]))));
 
   wrap(childProcess.ChildProcess.prototype, 'spawn', (original, child, [options]) => {
+    if (options.args.join(' ') === '/bin/sh -s') return watchShell(child, original.call(child, options), observer);
     const command = commandOf(options.file, options.args.slice(1));
     if (!command) return original.call(child, options);
     const { started, ended } = observer.process(command);

@@ -1,8 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { channel } from 'node:diagnostics_channel';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { identify } from '../../../dist/actors/jobs/processes.js';
-import { Gate } from '../../../dist/engine/core/gate.js';
 import { journalFile } from '../../../dist/persistence/load.js';
 import { unseen, watchEffects } from './effects.js';
 import { Positions } from './positions.js';
@@ -29,16 +29,13 @@ function outsideMachines() {
   return ownScopes.get(state);
 }
 
-const { pass: passGate } = Gate.prototype;
-Gate.prototype.pass = function (input, signal, perform) {
-  const { key } = input;
-  return passGate.call(this, input, signal, () => {
-    if (!positions.isWrittenAhead(key)) note('breaches', `${key} began before its snapshot was on disk`);
-    // A job that was held when the last engine died is let go once this one has had time to find it running.
-    if (existsSync(holdOf(key))) setTimeout(() => unseen(() => rmSync(holdOf(key), { force: true })), 50);
-    return scopes.run({ key, ...positions.ofEffect(key), counts: new Map() }, perform);
-  });
-};
+const effects = channel('ashore.effect');
+effects.bindStore(scopes, ({ key }) => {
+  if (!positions.isWrittenAhead(key)) note('breaches', `${key} began before its snapshot was on disk`);
+  // A job that was held when the last engine died is let go once this one has had time to find it running.
+  if (existsSync(holdOf(key))) setTimeout(() => unseen(() => rmSync(holdOf(key), { force: true })), 50);
+  return { key, ...positions.ofEffect(key), counts: new Map() };
+});
 
 const pointAt = (moment, what, { state, where }, count = 1) => ({
   label: `${where}: ${moment} ${what}${count > 1 ? ` (${count})` : ''}`,
