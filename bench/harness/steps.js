@@ -14,8 +14,9 @@ export async function step() {
 /** After a warm-up, times `runOne` for each machine. It gives the sum of its steps' results once all is durable. */
 export async function timeMachines({ warmUp, machines, atOnce }, runOne, cpuElsewhere = () => 0) {
   async function runAll(name, length) {
-    const ids = Array.from({ length }, (_, index) => `${name}-${index}`);
-    assert.deepEqual(await pLimit(atOnce).map(ids, runOne), Array(length).fill(stepsEach));
+    const limit = pLimit(atOnce);
+    const sums = Array.from({ length }, (_, index) => limit(runOne, `${name}-${index}`));
+    assert.deepEqual(await Promise.all(sums), Array(length).fill(stepsEach));
   }
   await runAll('warm-up', warmUp);
 
