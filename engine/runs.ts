@@ -29,7 +29,17 @@ async function placeOf(repository: Repository, folder: string): Promise<Place> {
     throw new Refusal('state', `The plan that is stored in ${folder} is missing or damaged.`, remedy);
   };
   const locks = join(dirname(folder), '.locks', name);
-  return { repository, name, folder, locks, planFolder: repository.root, origin, isUnchanged: true, plan };
+  return {
+    functions: new Map(),
+    repository,
+    name,
+    folder,
+    locks,
+    planFolder: repository.root,
+    origin,
+    isUnchanged: true,
+    plan,
+  };
 }
 
 async function describe(folder: string, own?: Repository): Promise<ListedRun> {
