@@ -37,7 +37,12 @@ function verdictOf(report: Report, words: Messages): Block[] {
     ...(reason ? [paragraph(reason.message), paragraph(fill(words.next, reason))] : []),
     paragraph(final),
     ...(finalChecks.length > 0
-      ? [{ type: 'list', items: finalChecks.map((each) => passed(words, each)) } satisfies Block]
+      ? [
+          {
+            type: 'list',
+            items: finalChecks.map((each) => (each.repo ? `${each.repo}: ` : '') + passed(words, each)),
+          } satisfies Block,
+        ]
       : []),
   ];
 }
@@ -101,9 +106,7 @@ function costOf({ time, usage, spend }: Report, words: Messages): Block[] {
 export function documentOf(report: Report, words: Messages): Block[] {
   const { columns: named } = words;
   const evidenceOf = (evidence: Report['finalChecks']) =>
-    evidence.length > 0
-      ? evidence.map((each) => (each.repo ? `${each.repo}: ` : '') + passed(words, each))
-      : words.noEvidence;
+    evidence.length > 0 ? evidence.map((each) => passed(words, each)) : words.noEvidence;
   const sections: Array<[keyof Messages['sections'], Block[], isOptional?: boolean]> = [
     [
       'landed',
