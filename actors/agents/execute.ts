@@ -49,13 +49,11 @@ export async function execute(site: Site, { key, ...assignment }: InputOf<'execu
   if (!site.jobs.hasStarted(key) && condition !== 'missing')
     saveWorktree({ ...worktree, unsaved: { key, start: assignment.start } });
 
-  const env = {
-    ...environmentIn(site, worktree, assignment.start.base),
-    ASHORE_TASK: task.id,
-    ASHORE_ATTEMPT: String(assignment.attempt),
-    ASHORE_ROLE: assignment.role,
-  };
-  const place = { key, cwd: worktree.path, env, timeout: task.timeout };
+  const { workspace, start: work, attempt, role } = assignment;
+  const told = { ASHORE_TASK: task.id, ASHORE_ATTEMPT: String(attempt), ASHORE_ROLE: role };
+  const env = { ...environmentIn(site, worktree, work.base), ...told };
+  const portable = { workspace, work, install: 'either', label: task.on, told, bringsChanges: true } as const;
+  const place = { key, cwd: worktree.path, env, timeout: task.timeout, portable };
   const packet = packetOf(site, task, assignment);
   if (assignment.agent === null)
     return executionFrom(await runCommand(site, { ...place, command: task.run ?? 'false' }, packet));
@@ -105,10 +103,11 @@ async function runCommand(site: Site, given: Job, packet: object): Promise<Agent
     answer,
     conversation: null,
     summary: tailOf(files.log, 600),
+    host: end.host,
   };
 }
 
-function executionFrom({ ending, answer, spend, conversation, summary }: AgentRun): Execution {
+function executionFrom({ ending, answer, spend, conversation, summary, host }: AgentRun): Execution {
   const { blocked, question, assumptions, unreadable } = resultOf(answer);
   const ofItsOwnAccord = ending.kind === 'finished' || (ending.kind === 'failed' && ending.source === 'executor');
   let outcome: Execution['outcome'] = ending;
@@ -120,6 +119,10 @@ function executionFrom({ ending, answer, spend, conversation, summary }: AgentRu
       source: 'executor',
       failure: { title: `the executor's result cannot be read: ${unreadable}`, evidence: summary },
     };
+  } else if (ending.kind === 'finished' && host?.nested.length) {
+    const title = `the changes in ${host.nested.join(', ')} are in a repository of their own, so no commit can hold them`;
+    const evidence = `They are kept on ${host.name}, in ${host.cwd}.`;
+    outcome = { kind: 'failed', source: 'executor', failure: { title, evidence } };
   }
   return { outcome, spend, conversation, summary, assumptions: assumptions?.slice(0, 50) ?? [] };
 }

@@ -1,5 +1,5 @@
 import { readOwnJson } from '../files.js';
-import { jobFiles } from '../jobs/folder.js';
+import { jobFiles, readWhereabouts } from '../jobs/folder.js';
 import { tailOf } from '../jobs/report.js';
 import type { Transcript } from './programs/adapter.js';
 
@@ -13,5 +13,6 @@ export function activityIn(folder: string): string | undefined {
     : tailOf(jobFiles(folder).log, 1000)
         .split(/[\r\n]/)
         .at(-1);
-  return words?.slice(0, 200) || undefined;
+  const { worker, note } = readWhereabouts(folder) ?? {};
+  return [worker && `on ${worker}`, note ?? words?.slice(0, 200)].filter(Boolean).join(': ') || undefined;
 }

@@ -5,15 +5,16 @@ import type { AgentSetback, Spend } from '../../machines/execution.js';
 import type { Failure } from '../../machines/values.js';
 import { type Agent, modelOf } from '../../plan/agents.js';
 import { readOwnJson, replaceFile, replaceJson } from '../files.js';
-import { type Job, type JobEnd, jobFiles } from '../jobs/folder.js';
-import { describeEnd, failureOf, setbackOf, tailOf } from '../jobs/report.js';
+import { type Job, type JobEnd, jobFiles, type Portable } from '../jobs/folder.js';
+import { describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
 import { digest } from '../names.js';
 import type { Site } from '../site.js';
+import { hasBillingKey, launchOf } from './launch.js';
 import type { Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
 import { type Answer, answerIn, readAnswer, usageIn } from './result.js';
 
-export interface AgentOrder extends Pick<Job, 'key' | 'cwd' | 'env' | 'timeout' | 'idle'> {
+export interface AgentOrder extends Pick<Job, 'key' | 'cwd' | 'env' | 'timeout' | 'idle' | 'portable'> {
   agent: Agent;
   /** What to call it in a message: "the executor". */
   name: string;
@@ -35,56 +36,44 @@ export interface AgentRun {
   conversation: Conversation | null;
   /** Its last words. */
   summary: string;
+  host: JobEnd['host'];
 }
-
-const shellWord = (word: string) => (/^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 const setupOf = (agent: Agent) => ('command' in agent ? '' : digest([agent.program, agent.model, agent.effort]));
 
-function resumable({ agent, conversation, cwd }: AgentOrder): string | undefined {
+/** Only a worker knows whether it has the conversation, and in which folder. */
+function resumable({ agent, conversation, cwd }: AgentOrder, isRemote: boolean): string | undefined {
   if ('command' in agent || conversation?.setup !== setupOf(agent)) return undefined;
-  return adapters[agent.program].resumesElsewhere || conversation.cwd === cwd ? conversation.id : undefined;
-}
-
-function launchOf(
-  order: AgentOrder,
-  folder: string,
-): Pick<Job, 'command' | 'env' | 'agent'> & { files?: Record<string, string> } {
-  const { agent, access, cwd, schema } = order;
-  const wrapped = (argv: string[]) => [agent.wrap?.trim() ?? 'exec', ...argv.map(shellWord)].join(' ');
-  if ('command' in agent)
-    return { command: agent.wrap ? wrapped(['sh', '-c', agent.command]) : agent.command, env: {} };
-  const { program, model, effort, args } = agent;
-  const {
-    argv,
-    env = {},
-    files,
-    conversation,
-  } = adapters[program].launch({ access, model, effort, args, cwd, folder, schema, resume: resumable(order) });
-  return { command: wrapped(argv), env, files, agent: { program, conversation: conversation ?? resumable(order) } };
+  return isRemote || adapters[agent.program].resumesElsewhere || conversation.cwd === cwd ? conversation.id : undefined;
 }
 
 /** Runs an agent in any role, or adopts the one that is running. */
 export async function runAgent(site: Site, order: AgentOrder): Promise<AgentRun> {
-  const { key, cwd, timeout, idle, agent } = order;
+  const { key, cwd, timeout, idle, agent, access, schema } = order;
   const folder = site.jobs.folderOf(key);
   const files = jobFiles(folder);
-  const launch = launchOf(order, folder);
+  const isRemote = Boolean(site.jobs.isRemote && order.portable);
+  const call: Portable['call'] = { agent, access, schema, resume: resumable(order, isRemote) };
+  const launch = launchOf(call, cwd, folder);
   if (!site.jobs.hasStarted(key)) {
-    const { prompt, packet } = await order.compose({
-      isResumed: resumable(order) !== undefined,
-      byFile: 'command' in agent,
-    });
+    const byFile = 'command' in agent;
+    const mayResume = call.resume !== undefined;
+    const { prompt, packet } = await order.compose({ isResumed: mayResume && !isRemote, byFile });
+    const texts = { ...launch.files, [files.prompt]: prompt };
+    if (mayResume && isRemote) texts[files.sequel] = (await order.compose({ isResumed: true, byFile })).prompt;
     // Replaced and not overwritten: a killed engine's supervisor may be starting this very job.
-    for (const [path, text] of Object.entries({ ...launch.files, [files.prompt]: prompt })) {
+    for (const [path, text] of Object.entries(texts)) {
       mkdirSync(dirname(path), { recursive: true });
       replaceFile(path, text);
     }
     replaceJson(files.packet, packet);
   }
 
-  const env = { ...order.env, ...launch.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result };
-  const job: Job = { key, cwd, env, timeout, idle, command: launch.command, agent: launch.agent, stdin: files.prompt };
+  const job: Job = {
+    ...{ key, cwd, timeout, idle, command: launch.command, agent: launch.agent, stdin: files.prompt },
+    env: { ...order.env, ...launch.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result },
+    portable: order.portable && { ...order.portable, call },
+  };
   const end = await site.jobs.run(job);
   const transcript = end.transcript ?? readOwnJson<Transcript>(files.transcript);
   const answer = readAnswer(files.result) ?? answerIn(transcript);
@@ -97,8 +86,9 @@ export async function runAgent(site: Site, order: AgentOrder): Promise<AgentRun>
   return {
     ending,
     answer,
+    host: end.host,
     conversation: isForgotten ? null : spoken,
-    spend: site.jobs.hasStarted(key) ? spendOf(order, transcript, answer, ending) : null,
+    spend: site.jobs.hasStarted(key) ? spendOf(order, { ...end, transcript }, answer, ending) : null,
     summary: transcript ? (transcript.message?.trim().slice(-600) ?? '') : tailOf(files.log, 600),
   };
 }
@@ -110,13 +100,13 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
     ({ kind: 'failed', source, failure: failureOf(job, folder, end, `${name} ${what}`) }) as const;
 
   const { trouble, hasSucceeded = true } = end.transcript ?? {};
-  const message = `${agent.name}: ${trouble?.message.slice(0, 500)}`;
+  const message = `${agent.name}${whereOf(end)}: ${trouble?.message.slice(0, 500)}`;
   if (end.how === 'stopped' || end.how === 'lost') return { kind: 'interrupted' };
   if (trouble?.kind === 'limit') return { kind: 'limited', message, resetAt: trouble.resetAt };
   if (trouble?.kind === 'fault') return { kind: 'fault', fault: { message, at } };
   if (trouble?.kind === 'login' && 'program' in agent)
     return { kind: 'loggedOut', message, remedy: adapters[agent.program].login };
-  if (trouble?.kind === 'forgotten' && resumable(order)) return { kind: 'interrupted' };
+  if (trouble?.kind === 'forgotten' && resumable(order, end.host !== undefined)) return { kind: 'interrupted' };
 
   const setback = setbackOf(name, end);
   if (setback?.kind === 'fault') {
@@ -132,7 +122,7 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
   }
   // The shell's own words for a program that is missing or may not be run, with nothing said before them.
   if ((end.exit === 126 || end.exit === 127) && /^\S*sh: .*$/.test(tailOf(jobFiles(folder).log, 2000))) {
-    return { kind: 'fault', fault: { message: `${name} could not start: ${end.errors.trim()}`, at } };
+    return { kind: 'fault', fault: { message: `${name}${whereOf(end)} could not start: ${end.errors.trim()}`, at } };
   }
 
   if (end.how === 'timeout') return failed('timeout', describeEnd(job, end));
@@ -144,7 +134,7 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
 
 function spendOf(
   { agent, env }: AgentOrder,
-  transcript: Transcript | undefined,
+  { transcript, host }: JobEnd,
   answer: Answer,
   { kind }: AgentRun['ending'],
 ): Spend | null {
@@ -153,12 +143,7 @@ function spendOf(
   const { usd, tokens = 0 } = reported ?? usageIn(answer);
   // A job that was turned away at the door used nothing, and so is not one with an unknown price.
   if (!usd && tokens === 0 && (kind === 'limited' || kind === 'loggedOut' || kind === 'fault')) return null;
-  const hasKey = [
-    'ANTHROPIC_API_KEY',
-    'ANTHROPIC_AUTH_TOKEN',
-    'CLAUDE_CODE_USE_BEDROCK',
-    'CLAUDE_CODE_USE_VERTEX',
-  ].some((name) => env[name]);
+  const hasKey = host?.hasKey ?? hasBillingKey(env);
   const isEstimate = 'program' in agent && agent.program === 'claude' && !hasKey;
   const soFar =
     reported?.conversation === undefined ? undefined : { conversation: reported.conversation, ...reported.cumulative };

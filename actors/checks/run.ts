@@ -11,7 +11,8 @@ import { environmentIn } from '../workspaces/slots.js';
 export type CheckOrder = Keyed & {
   workspace: string;
   work: Work;
-  check: ListedCheck;
+  /** `isLast`: no later check of the list needs its workspace. */
+  check: ListedCheck & { isLast?: boolean };
   /** No check has run in the workspace since it was prepared. */
   isFirst: boolean;
 };
@@ -25,19 +26,24 @@ function shortfallOf(check: ListedCheck, job: Job, end: JobEnd): string | undefi
   return present === undefined ? undefined : `printed ${JSON.stringify(present)}`;
 }
 
+/** A list's machine takes one step for each run of a check. */
+const keyBefore = (key: string) => key.replace(/\d+$/, (step) => String(Number(step) - 1));
+
 export async function runCheck(site: Site, { key, workspace, work, check, isFirst }: CheckOrder): Promise<CheckResult> {
   const { worktree } = locate(site, workspace);
   // The check before may have rewritten files, as a formatter does. Each judges the commit itself.
-  if (!isFirst && !site.jobs.hasStarted(key)) await checkOut(site, worktree, work.commit);
+  if (!isFirst && !site.jobs.isRemote && !site.jobs.hasStarted(key)) await checkOut(site, worktree, work.commit);
 
   const env = environmentIn(site, worktree, work.base);
-  const job = {
+  const list = { after: isFirst ? undefined : keyBefore(key), isLast: check.isLast === true && check.retries === 0 };
+  const job: Job = {
     key,
     command: check.run,
     cwd: worktree.path,
     env,
     timeout: check.timeout,
     watch: [...check.contains, ...check.notContains],
+    portable: { workspace, work, install: 'commit', label: check.on, list },
   };
   const end = await site.jobs.run(job);
   const name = quoted(check.run) + (check.origin === 'regression' ? `, a check of ${check.owner},` : '');

@@ -1,8 +1,8 @@
 import { readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Halt } from '../../machines/values.js';
-import type { Program } from '../../plan/agents.js';
-import type { Transcript } from '../agents/programs/adapter.js';
+import type { Halt, Work } from '../../machines/values.js';
+import type { Agent, Program } from '../../plan/agents.js';
+import type { Call, Transcript } from '../agents/programs/adapter.js';
 import { ifThere, readOwnJson } from '../files.js';
 import type { Identity } from './processes.js';
 
@@ -22,6 +22,51 @@ export interface Job {
   watch?: string[];
   /** Its standard output is this program's events. */
   agent?: { program: Program; conversation?: string };
+  /** It is ended if the process that started it dies, and is not left for the next one to adopt. */
+  isTethered?: boolean;
+  /** Without this it can run on this machine only. */
+  portable?: Portable;
+}
+
+/** What another machine needs to run a job, in place of `cwd`, `env` and `stdin`: commits and plain data. */
+export interface Portable {
+  workspace: string;
+  work: Work;
+  /** The commit that `setup` runs on. `either`: the work's, or else its base. */
+  install: 'commit' | 'either' | 'base';
+  /** The job is `setup` itself, and has no command besides. */
+  isSetup?: boolean;
+  /** What a worker must have. */
+  label?: string;
+  /** Those of ashore's variables that do not depend on the machine. */
+  told?: Record<string, string>;
+  /** What it does to its files is wanted back. */
+  bringsChanges?: boolean;
+  /** It is one of several that share a workspace. `after` is the key of the one before. */
+  list?: { after?: string; isLast: boolean };
+  /** An agent's command holds paths, so it is made where it runs. */
+  call?: Pick<Call, 'access' | 'schema' | 'resume'> & { agent: Agent };
+}
+
+/** The worker that ran a job. */
+export interface Host {
+  name: string;
+  cwd: string;
+  /** Repositories inside its worktree, whose changes no commit could bring back. */
+  nested: string[];
+  /** Whether its environment has a key by which Claude's use is billed. */
+  hasKey: boolean;
+  /** Where a job goes that needs the same workspace. */
+  queue: string;
+}
+
+/** Where a job on a cluster is, as the coordinator last heard. */
+export interface Whereabouts {
+  worker?: string;
+  /** What it waits for, or is doing in place of its command. */
+  note?: string;
+  /** The worker's try at it, and how many bytes of that try's log are in the coordinator's. */
+  heard?: { attempt: number; bytes: number };
 }
 
 export interface JobEnd {
@@ -42,6 +87,7 @@ export interface JobEnd {
   /** The end of its standard error. */
   errors: string;
   transcript?: Transcript;
+  host?: Host;
 }
 
 /** Who took the job on. A symbolic link holds it, because making one is atomic and fails if it exists. */
@@ -60,6 +106,11 @@ export const jobFiles = (folder: string) => ({
   events: join(folder, 'events.jsonl'),
   transcript: join(folder, 'transcript.json'),
   result: join(folder, 'result.json'),
+  /** In place of the prompt, for a worker that has the conversation. */
+  sequel: join(folder, 'sequel.md'),
+  /** In place of the claim, for a job that went to a cluster. */
+  dispatch: join(folder, 'dispatch.json'),
+  whereabouts: join(folder, 'whereabouts.json'),
   /** Beside the folder, so that it also stops a job that has no folder yet, and every part of the same effect. */
   stop: `${folder.replace(/\+[^/]*$/, '')}.stop`,
 });
@@ -72,6 +123,7 @@ export interface JobAbout {
 export const readEnd = (folder: string) => readOwnJson<JobEnd>(jobFiles(folder).end);
 export const readAbout = (folder: string) => readOwnJson<JobAbout>(jobFiles(folder).about);
 export const readStop = (folder: string) => readOwnJson<Halt>(jobFiles(folder).stop);
+export const readWhereabouts = (folder: string) => readOwnJson<Whereabouts>(jobFiles(folder).whereabouts);
 
 export function readClaim(folder: string): Claim | undefined {
   const text = ifThere(() => readlinkSync(jobFiles(folder).claim));

@@ -2,7 +2,7 @@ import { existsSync, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn } from '../files.js';
 import { byStep, slugOf } from '../names.js';
-import { type JobEnd, jobFiles, readAbout, readEnd } from './folder.js';
+import { type JobEnd, jobFiles, readAbout, readEnd, readWhereabouts } from './folder.js';
 
 export interface JobLog {
   /** The steps of its key, such as `7.3`. */
@@ -11,6 +11,8 @@ export interface JobLog {
   command: string;
   startedAt: number;
   log: string;
+  /** On a cluster, the worker that has it, or had it last. */
+  worker?: string;
   /** Absent while it runs. */
   end?: JobEnd;
 }
@@ -38,6 +40,7 @@ export function jobsOf(root: string, task: string): JobLog[] {
         command: about.command,
         startedAt: lstatSync(file).mtimeMs,
         log,
+        worker: readWhereabouts(folder)?.worker,
         end: readEnd(folder),
       };
     });

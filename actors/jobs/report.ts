@@ -57,9 +57,12 @@ export function describeEnd(job: Job, end: JobEnd): string {
 export function failureOf(job: Job, folder: string, end: JobEnd, title: string): Failure {
   const { log } = jobFiles(folder);
   // Paths are made relative, because whoever repairs this works in another folder.
-  const output = tailOf(log, 256 * 1024).replaceAll(`${job.cwd}/`, '');
+  const output = tailOf(log, 256 * 1024).replaceAll(`${end.host?.cwd ?? job.cwd}/`, '');
   return { title, evidence: usefulPart(output, end.errors), log };
 }
+
+/** For a message about a fault, which may be that one worker's alone. */
+export const whereOf = ({ host }: JobEnd) => (host ? ` on ${host.name}` : '');
 
 /** The ends that say nothing about the work. */
 export function setbackOf(
@@ -68,7 +71,7 @@ export function setbackOf(
   expectedExit = 0,
 ): Exclude<Setback, { kind: 'failed' }> | undefined {
   const fault = (cause: string) =>
-    ({ kind: 'fault', fault: { message: `${what} ${cause}`, at: end.at + end.ms } }) as const;
+    ({ kind: 'fault', fault: { message: `${what}${whereOf(end)} ${cause}`, at: end.at + end.ms } }) as const;
   switch (end.how) {
     case 'stopped':
     case 'lost':
@@ -82,4 +85,12 @@ export function setbackOf(
         ? fault(`asked to be tried again later (exit ${tryAgain})`)
         : undefined;
   }
+}
+
+/** What is wrong, if anything, with the end of a command that has only to succeed. */
+export function verdictOn(job: Job, folder: string, end: JobEnd, what: string): Setback | undefined {
+  const name = `${what} ${quoted(job.command)}`;
+  const setback = setbackOf(name, end);
+  if (setback || (end.how === 'exited' && end.exit === 0)) return setback;
+  return { kind: 'failed', failure: failureOf(job, folder, end, `${name} ${describeEnd(job, end)}`) };
 }

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
 import type { Halt } from '../../machines/values.js';
 import { namesIn, replaceJson, replaceJsonDurably } from '../files.js';
 import { pathOfKey, slugOf } from '../names.js';
@@ -20,6 +21,10 @@ export interface JobRunner {
   stopAll(halt: Halt): void;
   /** Lets go of running jobs without ending them. */
   close(): void;
+  /** New jobs that are `portable` go to other machines. */
+  readonly isRemote?: boolean;
+  /** Makes a workspace ready in place of the engine's own way, which runs `setup` on this machine. */
+  prepare?(request: InputOf<'prepare'>): Promise<OutputOf<'prepare'>>;
 }
 
 export class LocalRunner implements JobRunner {
@@ -27,15 +32,23 @@ export class LocalRunner implements JobRunner {
   #halt: Halt | undefined;
   readonly #attached = new Set<string>();
   readonly #closed = new AbortController();
+  protected readonly closed = this.#closed.signal;
 
-  constructor(private readonly root: string) {}
+  constructor(
+    protected readonly root: string,
+    private readonly always: Pick<Job, 'isTethered'> = {},
+  ) {}
 
   folderOf(key: string): string {
     return join(this.root, pathOfKey(key));
   }
 
   hasStarted(key: string): boolean {
-    return readClaim(this.folderOf(key)) !== undefined;
+    return this.isTaken(this.folderOf(key));
+  }
+
+  protected isTaken(folder: string): boolean {
+    return readClaim(folder) !== undefined;
   }
 
   async run(job: Job): Promise<JobEnd> {
@@ -43,23 +56,27 @@ export class LocalRunner implements JobRunner {
     this.#attached.add(folder);
     try {
       if (this.#halt) this.#askToStop(folder, this.#halt);
-      if (readClaim(folder)) return await this.#awaitEnd(folder, endWithout('lost'));
+      if (this.isTaken(folder)) return await this.awaitEnd(folder, endWithout('lost'));
       const halt = readStop(folder);
       if (halt) return endWithout('stopped', { halt });
 
-      this.#closed.signal.throwIfAborted();
-      if (!this.#link?.isOpen) this.#link = new SupervisorLink();
-      const { error } = await this.#link.order({ job, folder });
-      this.#closed.signal.throwIfAborted();
-      const fault = endWithout('fault', { detail: error });
-      return readClaim(folder) ? await this.#awaitEnd(folder, error ? fault : endWithout('lost')) : fault;
+      this.closed.throwIfAborted();
+      return await this.start({ ...job, ...this.always }, folder);
     } finally {
       this.#attached.delete(folder);
     }
   }
 
+  protected async start({ portable: _, ...job }: Job, folder: string): Promise<JobEnd> {
+    if (!this.#link?.isOpen) this.#link = new SupervisorLink();
+    const { error } = await this.#link.order({ job, folder });
+    this.closed.throwIfAborted();
+    const fault = endWithout('fault', { detail: error });
+    return readClaim(folder) ? this.awaitEnd(folder, error ? fault : endWithout('lost')) : fault;
+  }
+
   /** If its supervisor is gone, this ends what is left of the job and records `otherwise`. */
-  async #awaitEnd(folder: string, otherwise: JobEnd): Promise<JobEnd> {
+  protected async awaitEnd(folder: string, otherwise: JobEnd): Promise<JobEnd> {
     for (;;) {
       const claim = readClaim(folder);
       // Asked in this order, because a supervisor records the end and then exits.
@@ -71,7 +88,7 @@ export class LocalRunner implements JobRunner {
         await replaceJsonDurably(jobFiles(folder).end, otherwise);
         return otherwise;
       }
-      await sleep(100, undefined, { signal: this.#closed.signal });
+      await sleep(100, undefined, { signal: this.closed });
     }
   }
 
@@ -85,9 +102,9 @@ export class LocalRunner implements JobRunner {
     const folders = namesIn(parent)
       .filter(isMeant)
       .map((name) => join(parent, name))
-      .filter((folder) => readClaim(folder) && !readEnd(folder));
+      .filter((folder) => this.isTaken(folder) && !readEnd(folder));
     for (const folder of folders) this.#askToStop(folder, halt);
-    await Promise.all(folders.map((folder) => this.#awaitEnd(folder, endWithout('stopped', { halt }))));
+    await Promise.all(folders.map((folder) => this.awaitEnd(folder, endWithout('stopped', { halt }))));
   }
 
   stop(key: string, halt: Halt): Promise<void> {

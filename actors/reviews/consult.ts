@@ -74,6 +74,7 @@ export async function consult(site: Site, order: InputOf<'consult'>): Promise<Co
     answer: given,
     spend,
     conversation,
+    host,
   } = await runAgent(site, {
     key,
     agent,
@@ -83,6 +84,7 @@ export async function consult(site: Site, order: InputOf<'consult'>): Promise<Co
     conversation: order.conversation,
     cwd: worktree.path,
     env: { ...environmentIn(site, worktree, work.base), ...told },
+    portable: { workspace: order.workspace, work, install: 'commit', told },
     timeout,
     idle,
     async compose({ byFile }) {
@@ -95,6 +97,6 @@ export async function consult(site: Site, order: InputOf<'consult'>): Promise<Co
   // What a reviewer wrote before it crashed is not its verdict.
   const answer = ending.kind === 'failed' ? ending.failure.title : answerFrom(role, given);
   if (typeof answer === 'string') return { outcome: { kind: 'silent', message: answer }, spend, conversation };
-  const findings = await place(site, answer.findings, work, worktree.path);
+  const findings = await place(site, answer.findings, work, host?.cwd ?? worktree.path);
   return { outcome: { kind: 'answered', answer: { ...answer, findings } }, spend, conversation };
 }

@@ -1,13 +1,40 @@
-import type { InputOf, OutputOf } from '../../machines/effects.js';
+import type { InputOf, OutputOf, Setback } from '../../machines/effects.js';
+import type { Work } from '../../machines/values.js';
+import { shellWord } from '../agents/launch.js';
 import { workAt, workRef } from '../git/commits.js';
 import { matcher } from '../globs.js';
+import type { Job } from '../jobs/folder.js';
+import { verdictOn } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { Site } from '../site.js';
 import { saveAs } from './capture.js';
 import { checkOut, ownIndex } from './checkout.js';
 import { prepare, runCommands } from './prepare.js';
-import { locate } from './record.js';
+import { locate, type Worktree, workspaceOf } from './record.js';
 import { inside } from './register.js';
+
+/** As one job, so that each command sees what those before it made. */
+async function generateOnWorker(
+  site: Site,
+  worktree: Worktree,
+  work: Work,
+  key: string,
+  commands: string[],
+): Promise<Setback | undefined> {
+  const job: Job = {
+    key: `${key}1`,
+    command: commands.map((command) => `sh -c ${shellWord(command)}`).join(' && '),
+    cwd: worktree.path,
+    env: {},
+    timeout: site.plan.timeout * commands.length,
+    portable: { workspace: workspaceOf(worktree), work, install: 'base', bringsChanges: true },
+  };
+  const setback = verdictOn(job, site.jobs.folderOf(job.key), await site.jobs.run(job), 'the generator');
+  // Its changes came as a commit. This makes them changes to the work again.
+  const options = inside(site, worktree, { GIT_INDEX_FILE: ownIndex(site, worktree) });
+  if (!setback) await site.git.text(['read-tree', '--reset', work.tree], options);
+  return setback;
+}
 
 /** Runs the commands that make these `generated` files, and commits those files and nothing else. */
 export async function regenerate(
@@ -18,12 +45,8 @@ export async function regenerate(
   if (made) return { kind: 'made', work: made };
 
   // `setup` runs on the base. On the merge it would fail, for the very reason that its lockfile is out of date.
-  const prepared = await prepare(site, {
-    key,
-    workspace,
-    work: { ...work, commit: work.base, tree: work.baseTree },
-    resume: true,
-  });
+  const request = { key, workspace, work: { ...work, commit: work.base, tree: work.baseTree }, resume: true };
+  const prepared = await (site.jobs.prepare?.(request) ?? prepare(site, request));
   if (prepared.kind !== 'ready') return prepared;
 
   const { worktree } = locate(site, workspace);
@@ -31,7 +54,8 @@ export async function regenerate(
   if (!site.jobs.hasStarted(`${part}1`)) await checkOut(site, worktree, work.commit);
   const rules = Object.entries(site.plan.generated);
   const commands = new Set(rules.filter(([pattern]) => paths.some(matcher([pattern]))).map(([, command]) => command));
-  const setback = await runCommands(site, worktree, work, part, [...commands], 'the generator');
+  const generate = site.jobs.isRemote && commands.size > 0 ? generateOnWorker : runCommands;
+  const setback = await generate(site, worktree, work, part, [...commands], 'the generator');
   if (setback) return setback;
 
   const options = inside(site, worktree, { GIT_INDEX_FILE: ownIndex(site, worktree) });

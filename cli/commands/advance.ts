@@ -1,6 +1,7 @@
 import type { Preview } from '../../engine/access/preview.js';
 import type { Status } from '../../engine/read/status.js';
-import type { Run } from '../../engine/run.js';
+import type { Run, RunOptions } from '../../engine/run.js';
+import { Refusal } from '../../plan/refusal.js';
 import { branchesOf, inRepo } from '../../plan/repositories.js';
 import type { Context } from '../context.js';
 import { exitCodeOf, exitCodes } from '../exit.js';
@@ -20,6 +21,22 @@ export interface RunFlags extends InspectFlags {
   fresh?: boolean;
   detach?: boolean;
   dryRun?: boolean;
+  temporal?: string;
+  remote?: string;
+  heartbeat?: number;
+  local?: boolean;
+}
+
+/** With none of these flags, a run that is resumed stays where it was. */
+function clusterOf({ temporal, remote, heartbeat, local, fresh }: RunFlags): RunOptions['cluster'] {
+  if (temporal && remote) return { temporal, remote, heartbeat };
+  if (temporal === undefined && remote === undefined && heartbeat === undefined)
+    return local || fresh ? null : undefined;
+  throw new Refusal(
+    'usage',
+    'A cluster needs both --temporal and --remote.',
+    'For example: ashore run --temporal 127.0.0.1:7233 --remote git@example.com:shop.git',
+  );
 }
 
 /** The first signal stops the executors and keeps their work. A second leaves at once, which is as safe as a crash. */
@@ -64,7 +81,8 @@ const codeAfter = (run: Run, status: Status, isContent: boolean) =>
   run.stoppedBy && status.state !== 'done' ? exitCodes.stopped : isContent ? exitCodes.done : exitCodeOf(status);
 
 export async function run(context: Context, flags: RunFlags): Promise<void> {
-  const options = { agent: flags.agent, notice: (text: string) => process.stderr.write(`! ${oneLine(text)}\n`) };
+  const notice = (text: string) => process.stderr.write(`! ${oneLine(text)}\n`);
+  const options = { agent: flags.agent, cluster: clusterOf(flags), notice };
   if (flags.dryRun) {
     const preview = await (await context.open(options)).preview(flags);
     return context.answer(preview, () => previewView(preview));

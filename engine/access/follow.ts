@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readClaim, readEnd } from '../../actors/jobs/folder.js';
+import { readClaim, readEnd, readWhereabouts } from '../../actors/jobs/folder.js';
 import { type JobLog, jobsOf } from '../../actors/jobs/logs.js';
 import { isAlive } from '../../actors/jobs/processes.js';
 import { tailOf } from '../../actors/jobs/report.js';
@@ -41,22 +41,24 @@ export async function* logsOf(place: Place, task: string, follow: boolean): Asyn
     const job = jobsOf(root, task).find((each) => !told.has(each.job));
     if (job) {
       told.add(job.job);
-      yield* outputOf(job, follow);
+      yield* outputOf(place, job, follow);
     } else if (['landed', 'skipped', 'blocked'].includes(path)) return;
     else await sleep(pollEvery);
   }
 }
 
-async function* outputOf(job: JobLog, follow: boolean): AsyncIterable<LogChunk> {
+async function* outputOf(place: Place, job: JobLog, follow: boolean): AsyncIterable<LogChunk> {
   yield { job, text: '' };
   const folder = join(job.log, '..');
   const claim = readClaim(folder);
+  // A worker's output comes here through the coordinator.
+  const hasWriter = async () => (claim ? isAlive(claim) : readWhereabouts(folder) !== undefined && isLive(place));
   const decoder = new TextDecoder();
   const buffer = Buffer.alloc(1 << 16);
   const file = await open(job.log, 'r');
   try {
     for (;;) {
-      const goesOn = follow && claim !== undefined && isAlive(claim) && !readEnd(folder);
+      const goesOn = follow && !readEnd(folder) && (await hasWriter());
       const { bytesRead } = await file.read(buffer);
       if (bytesRead > 0) yield { job, text: decoder.decode(buffer.subarray(0, bytesRead), { stream: true }) };
       else if (goesOn) await sleep(pollEvery);

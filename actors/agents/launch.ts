@@ -1,0 +1,24 @@
+import type { Job, Portable } from '../jobs/folder.js';
+import { adapters } from './programs/index.js';
+
+export const shellWord = (word: string) => (/^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** How an agent is started in this worktree and with this job folder, and the files that it needs there first. */
+export function launchOf(
+  { agent, access, schema, resume }: NonNullable<Portable['call']>,
+  cwd: string,
+  folder: string,
+): Pick<Job, 'command' | 'env' | 'agent'> & { files?: Record<string, string> } {
+  const wrapped = (argv: string[]) => [agent.wrap?.trim() ?? 'exec', ...argv.map(shellWord)].join(' ');
+  if ('command' in agent)
+    return { command: agent.wrap ? wrapped(['sh', '-c', agent.command]) : agent.command, env: {} };
+  const { program, model, effort, args } = agent;
+  const call = { access, model, effort, args, cwd, folder, schema, resume };
+  const { argv, env = {}, files, conversation = resume } = adapters[program].launch(call);
+  return { command: wrapped(argv), env, files, agent: { program, conversation } };
+}
+
+const billingKeys = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX'];
+
+/** Without one, the price that Claude reports is what a subscription's use would have cost. */
+export const hasBillingKey = (env: Record<string, string>) => billingKeys.some((name) => env[name]);

@@ -1,0 +1,89 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { readOwnJson, replaceJson, replaceJsonDurably, sync } from '../files.js';
+import { type Job, type JobAbout, jobFiles, type Portable, type Whereabouts } from '../jobs/folder.js';
+import { pathOfKey } from '../names.js';
+import type { Site } from '../site.js';
+import { type Membership, remoteRefsOf } from './membership.js';
+import { pack } from './parcel.js';
+import { type Order, orderFile, protocolVersion, queueOf, type Recipe, type Ticket } from './protocol.js';
+
+/** A job's record on the coordinator. It is on disk before Temporal hears of the job. */
+export interface Dispatch extends Pick<Portable, 'workspace' | 'work' | 'label' | 'bringsChanges'> {
+  server: Pick<Membership, 'temporal' | 'namespace'>;
+  workflowId: string;
+  ticket: Ticket;
+  /** Temporal has taken it. If the server does not know it after that, it has forgotten. */
+  isSubmitted?: boolean;
+}
+
+export const readDispatch = (folder: string) => readOwnJson<Dispatch>(jobFiles(folder).dispatch);
+
+function recipeOf({ plan: { setup, copy, link, generated, timeout }, git }: Site): Recipe {
+  // A worker has no checkout to read that file in. What it was given for copying is what the file stands for.
+  const included = existsSync(join(git.repository.root, '.worktreeinclude')) ? ['*'] : [];
+  return { setup, copy: copy ?? included, link, generated, timeout };
+}
+
+/** The diffs and the logs of other jobs to which these texts send their reader. */
+function mentionedIn(texts: string[], root: string): Record<string, string> {
+  const paths = texts
+    .flatMap((text) => text.split(`${root}/`).slice(1))
+    .flatMap((rest) => /^[a-z0-9-]+\/\d[\w.+-]*\/(output\.log|\w+\.diff)/.exec(rest)?.[0] ?? [])
+    .map((path) => join(root, path));
+  const there = [...new Set(paths)].filter((path) => existsSync(path));
+  return Object.fromEntries(there.map((path, index) => [`${index + 1}-${basename(path)}`, path]));
+}
+
+/** Makes the job's parcel. `pinnedTo` is the queue of the one worker that can run it. */
+export async function packJob(
+  site: Site,
+  membership: Membership,
+  { key, command, timeout, idle, watch }: Job,
+  portable: Portable,
+  pinnedTo: string | undefined,
+): Promise<Dispatch> {
+  const folder = site.jobs.folderOf(key);
+  const { prompt, sequel, packet } = jobFiles(folder);
+  const inputs = [prompt, sequel, packet].filter((path) => existsSync(path));
+  const texts = inputs.map((path) => readFileSync(path, 'utf8'));
+  const mentions = mentionedIn(texts, dirname(dirname(folder)));
+  const recipe = recipeOf(site);
+  const { id: run, seal, remote, heartbeat, temporal, namespace } = membership;
+  const order: Order = { ...portable, key, command, timeout, idle, watch, run, recipe, seal, mentions };
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, orderFile), JSON.stringify(order));
+  const own = [...inputs, join(folder, orderFile)].map((path) => [basename(path), path]);
+
+  const { workspace, work, label, bringsChanges } = portable;
+  const ticket: Ticket = {
+    version: protocolVersion,
+    remote,
+    refs: `${remoteRefsOf(membership)}/${pathOfKey(key)}`,
+    order: await pack(site.git, { ...Object.fromEntries(own), ...mentions }, work.commit),
+    queue: pinnedTo ?? queueOf(label),
+    isPinned: pinnedTo !== undefined,
+    heartbeat,
+    // The worker enforces the job's own limits. This one is for a worker that hangs and still sends heartbeats.
+    longest: Math.ceil(timeout + 2 * recipe.setup.length * recipe.timeout) + 3600,
+  };
+  return {
+    server: { temporal, namespace },
+    workflowId: `ashore/${run}/${key}`,
+    ticket,
+    workspace,
+    work,
+    label,
+    bringsChanges,
+  };
+}
+
+/** From here on the job has started. */
+export async function recordDispatch(folder: string, command: string, dispatch: Dispatch): Promise<void> {
+  const files = jobFiles(folder);
+  writeFileSync(files.log, '');
+  replaceJson(files.whereabouts, {} satisfies Whereabouts);
+  replaceJson(files.about, { command } satisfies JobAbout);
+  await replaceJsonDurably(files.dispatch, dispatch);
+  await Promise.all([dirname(folder), dirname(dirname(folder))].map(sync));
+}

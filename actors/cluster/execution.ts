@@ -1,0 +1,87 @@
+import { present } from '../../machines/effects.js';
+import type { Dispatch } from './dispatch.js';
+import { queueOf, type Receipt, workflowType } from './protocol.js';
+import type { Server } from './temporal.js';
+
+export type Standing =
+  | { kind: 'unknown' }
+  /** No worker has it: none has taken it yet, or its worker was lost, or is done with it. */
+  | { kind: 'queued' }
+  | { kind: 'taken'; worker: string; attempt: number; sealed: Uint8Array | undefined }
+  | { kind: 'closed' };
+
+const started = 2;
+const cancelRequested = 3;
+
+/** One job's workflow on the Temporal server. Each call is safe to repeat, and gives up after a few seconds. */
+export class Execution {
+  readonly #handle;
+
+  constructor(
+    private readonly server: Server,
+    private readonly dispatch: Dispatch,
+    private readonly signal: AbortSignal,
+  ) {
+    this.#handle = server.client.workflow.getHandle(dispatch.workflowId);
+  }
+
+  /** It gives undefined if the server has no such workflow, or none that is open where that matters. */
+  async #call<Result>(call: () => Promise<Result>): Promise<Result | undefined> {
+    const { connection, sdk } = this.server;
+    return connection
+      .withDeadline(Date.now() + 10_000, call)
+      .catch((error) => (error instanceof sdk.WorkflowNotFoundError ? undefined : Promise.reject(error)));
+  }
+
+  async submit(): Promise<void> {
+    const { workflowId, ticket } = this.dispatch;
+    await this.#call(() =>
+      this.server.client.workflow.start(workflowType, {
+        workflowId,
+        args: [ticket],
+        taskQueue: queueOf(),
+        workflowIdConflictPolicy: 'USE_EXISTING',
+        workflowIdReusePolicy: 'REJECT_DUPLICATE',
+        workflowTaskTimeout: Math.min(ticket.heartbeat, 10) * 1000,
+      }),
+    ).catch((error) => {
+      if (!(error instanceof this.server.sdk.WorkflowExecutionAlreadyStartedError)) throw error;
+    });
+  }
+
+  async standing(): Promise<Standing> {
+    const description = await this.#call(() => this.#handle.describe());
+    if (!description) return { kind: 'unknown' };
+    if (description.status.name !== 'RUNNING') return { kind: 'closed' };
+    const [activity] = description.raw.pendingActivities ?? [];
+    if (!activity || (activity.state !== started && activity.state !== cancelRequested)) return { kind: 'queued' };
+    const sealed = activity.heartbeatDetails?.payloads?.[0]?.data ?? undefined;
+    return { kind: 'taken', worker: activity.lastWorkerIdentity ?? '', attempt: activity.attempt ?? 1, sealed };
+  }
+
+  /** Settles when the workflow closes, or when the server cannot say any more. */
+  async closing(): Promise<void> {
+    await this.server.connection.withAbortSignal(this.signal, () => this.#handle.result()).catch(() => {});
+  }
+
+  async cancel(): Promise<void> {
+    await this.#call(() => this.#handle.cancel());
+  }
+
+  /** Unlike a cancellation, this needs no worker. */
+  async terminate(why: string): Promise<void> {
+    await this.#call(() => this.#handle.terminate(why));
+  }
+
+  /** The result of the one try that the server accepted. It counts even if the workflow was ended just after it. */
+  async receipt(): Promise<Receipt | undefined> {
+    const history = await this.#call(() => this.#handle.fetchHistory());
+    const [result] =
+      history?.events?.flatMap((event) => event.activityTaskCompletedEventAttributes?.result ?? []) ?? [];
+    if (result) return this.server.sdk.defaultPayloadConverter.fromPayload(present(result.payloads?.[0]));
+    const last = history?.events?.at(-1);
+    return last?.workflowExecutionTerminatedEventAttributes || last?.workflowExecutionCanceledEventAttributes
+      ? { kind: 'fault', message: 'its workflow was ended on the Temporal server' }
+      : undefined;
+  }
+}

@@ -1,0 +1,77 @@
+import { appendFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { present } from '../../machines/effects.js';
+import { replaceJson, sync } from '../files.js';
+import { type JobAbout, type JobEnd, jobFiles, readStop, readWhereabouts, type Whereabouts } from '../jobs/folder.js';
+import type { Site } from '../site.js';
+import { checkOut } from '../workspaces/checkout.js';
+import { existing } from '../workspaces/register.js';
+import type { Dispatch } from './dispatch.js';
+import { unpack } from './parcel.js';
+import { type Outcome, outcomeFile, type Progress } from './protocol.js';
+
+/** Keeps a job's folder and worktree on the coordinator as they would be had the job run there. */
+export class Mirror {
+  readonly #files: ReturnType<typeof jobFiles>;
+  #known: Whereabouts;
+
+  constructor(private readonly folder: string) {
+    this.#files = jobFiles(folder);
+    this.#known = readWhereabouts(folder) ?? {};
+  }
+
+  tell(news: Whereabouts): void {
+    const known = { ...this.#known, ...news };
+    if (JSON.stringify(known) !== JSON.stringify(this.#known)) replaceJson(this.#files.whereabouts, known);
+    this.#known = known;
+  }
+
+  /** Adds to the log what is new in this end of a try's output. */
+  #extend(attempt: number, tail: Buffer, bytes: number): Whereabouts['heard'] {
+    const { heard } = this.#known;
+    const isAgain = heard !== undefined && heard.attempt !== attempt;
+    const news = bytes - (isAgain ? 0 : (heard?.bytes ?? 0));
+    const append = (data: string | Buffer) => appendFileSync(this.#files.log, data);
+    if (isAgain) append('\n[ashore: its worker was lost, and it has begun again]\n');
+    if (news > tail.length) append(`\n[ashore: ${news - tail.length} bytes of output come when it has ended]\n`);
+    if (news > 0) append(tail.subarray(-news));
+    return { attempt, bytes };
+  }
+
+  hear(worker: string, { attempt, note, tail, bytes, transcript, usage }: Progress): void {
+    const { transcript: transcriptFile, result } = this.#files;
+    if (attempt !== this.#known.heard?.attempt)
+      for (const path of [transcriptFile, result]) rmSync(path, { force: true });
+    if (transcript) replaceJson(transcriptFile, transcript);
+    if (usage) replaceJson(result, { usage });
+    this.tell({ worker, note, heard: this.#extend(attempt, Buffer.from(tail, 'base64'), bytes) });
+  }
+
+  /** Takes in the outcome, whose parcel has been fetched. It is safe to repeat until the job's end is recorded. */
+  async accept(site: Site, dispatch: Dispatch, parcel: string): Promise<JobEnd> {
+    const { log, result, events, transcript, about } = this.#files;
+    const outputs = [log, result, events, transcript];
+    const found = await unpack(site.git, parcel, [outcomeFile, ...outputs.map((path) => basename(path))]);
+    const { end, attempt, command, warnings }: Outcome = JSON.parse(present(found.get(outcomeFile)).toString());
+
+    // Whoever follows the log has the old file open, and gets the rest there.
+    const whole = found.get(basename(log)) ?? Buffer.alloc(0);
+    this.tell({ worker: end.host?.name, note: undefined, heard: this.#extend(attempt, whole, whole.length) });
+    for (const path of outputs) {
+      const content = path === log ? whole : found.get(basename(path));
+      if (content) {
+        writeFileSync(`${path}.new`, content);
+        if (path === result) await sync(`${path}.new`);
+        renameSync(`${path}.new`, path);
+      } else rmSync(path, { force: true });
+    }
+    if (command !== undefined) replaceJson(about, { command } satisfies JobAbout);
+    for (const [subject, message] of Object.entries(warnings)) site.warn(`${end.host?.name} ${subject}`, message);
+
+    const worktree = dispatch.bringsChanges && (await existing(site, dispatch.workspace, dispatch.work.commit));
+    if (worktree) await checkOut(site, worktree, `${parcel}^`);
+    const halt = end.halt && (readStop(this.folder) ?? end.halt);
+    // Waits are counted from this time, and the worker's clock may be ahead.
+    return { ...end, halt, at: Math.min(end.at, Date.now() - end.ms) };
+  }
+}

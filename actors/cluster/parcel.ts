@@ -1,0 +1,33 @@
+import type { Git } from '../git/git.js';
+
+// A parcel is a commit whose tree is a few files of ours, and whose parent is the code that they are about.
+
+const sender = Object.fromEntries(
+  ['AUTHOR', 'COMMITTER'].flatMap((role) => [
+    [`GIT_${role}_NAME`, 'ashore'],
+    [`GIT_${role}_EMAIL`, 'ashore@invalid'],
+  ]),
+);
+
+/** `files` gives each name the path of its content. */
+export async function pack(git: Git, files: Record<string, string>, parent: string): Promise<string> {
+  const blobs = await git.text(['hash-object', '-w', '--no-filters', '--', ...Object.values(files)]);
+  const names = Object.keys(files);
+  const entries = blobs.split('\n').map((blob, index) => `100644 blob ${blob}\t${names[index]}\0`);
+  const tree = await git.text(['mktree', '-z'], { input: entries.join('') });
+  return git.text(['commit-tree', '--no-gpg-sign', '-m', 'Parcel', '-p', parent, tree], { env: sender });
+}
+
+/** Those of these files that the parcel has. */
+export async function unpack(git: Git, parcel: string, names: string[]): Promise<Map<string, Buffer>> {
+  const input = names.map((name) => `${parcel}:${name}\n`).join('');
+  let { stdout: rest } = await git.bytes(['cat-file', '--batch=%(objectsize)'], { input });
+  const files = new Map<string, Buffer>();
+  for (const name of names) {
+    const start = rest.indexOf(10) + 1;
+    const size = Number(rest.subarray(0, start).toString());
+    if (Number.isInteger(size)) files.set(name, rest.subarray(start, start + size));
+    rest = rest.subarray(Number.isInteger(size) ? start + size + 1 : start);
+  }
+  return files;
+}

@@ -1,0 +1,71 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
+import { ownerOf } from '../../machines/keys.js';
+import { type Job, readAbout } from '../jobs/folder.js';
+import { verdictOn } from '../jobs/report.js';
+import { partOf } from '../names.js';
+import type { Site } from '../site.js';
+import { fingerprintOf } from '../workspaces/installed.js';
+import { prepare } from '../workspaces/prepare.js';
+import { locate } from '../workspaces/record.js';
+
+/** Makes the coordinator's workspaces ready, which for a worker's job need only hold the commit. */
+export class Preparer {
+  readonly #bare: Site;
+  /** The fingerprints of the installs that a worker has made. */
+  readonly #proven = new Set<string>();
+
+  constructor(
+    private readonly site: Site,
+    private readonly root: string,
+  ) {
+    this.#bare = { ...site, plan: { ...site.plan, setup: [], copy: [], link: [] } };
+  }
+
+  #markOf(workspace: string): string {
+    return join(this.root, '.bare', workspace);
+  }
+
+  /** Whether it was made ready for a worker, so that no job can run in it here. */
+  isBare(workspace: string): boolean {
+    return existsSync(this.#markOf(workspace));
+  }
+
+  here(request: InputOf<'prepare'>): Promise<OutputOf<'prepare'>> {
+    rmSync(this.#markOf(request.workspace), { force: true });
+    return prepare(this.site, request);
+  }
+
+  /**
+   * Each worker runs `setup` for itself before a job. To tell a commit that cannot be installed from a worker that
+   * cannot install, it is first run once as a job of its own: a failure there is the commit's, and a later one is not.
+   */
+  async forWorkers(request: InputOf<'prepare'>): Promise<OutputOf<'prepare'>> {
+    const { site } = this;
+    const { key, workspace, work, resume } = request;
+    mkdirSync(dirname(this.#markOf(workspace)), { recursive: true });
+    writeFileSync(this.#markOf(workspace), '');
+    const prepared = await prepare(this.#bare, request);
+    if (prepared.kind !== 'ready' || site.plan.setup.length === 0) return prepared;
+
+    const { worktree } = locate(site, workspace);
+    const fingerprint = await fingerprintOf(site, worktree);
+    const install = resume && work.commit !== work.base ? 'either' : 'commit';
+    const label = workspace.startsWith('work') ? site.task(ownerOf(key)).on : undefined;
+    const job: Job = {
+      key: partOf(key, 'setup1'),
+      command: site.plan.setup.join(' && '),
+      cwd: worktree.path,
+      env: {},
+      timeout: site.plan.timeout,
+      portable: { workspace, work, install, label, isSetup: true },
+    };
+    if (this.#proven.has(fingerprint) && !site.jobs.hasStarted(job.key)) return prepared;
+    const end = await site.jobs.run(job);
+    const folder = site.jobs.folderOf(job.key);
+    const setback = verdictOn({ ...job, command: readAbout(folder)?.command ?? job.command }, folder, end, 'setup');
+    if (!setback && install === 'commit') this.#proven.add(fingerprint);
+    return setback ?? prepared;
+  }
+}

@@ -1,0 +1,110 @@
+import { existsSync } from 'node:fs';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
+import { messageOf } from '../../plan/refusal.js';
+import { replaceJsonDurably } from '../files.js';
+import { endWithout, type Job, type JobEnd, jobFiles, readEnd } from '../jobs/folder.js';
+import { LocalRunner } from '../jobs/runner.js';
+import type { Site } from '../site.js';
+import { Attendance } from './attend.js';
+import { type Dispatch, packJob, readDispatch, recordDispatch } from './dispatch.js';
+import type { Membership } from './membership.js';
+import { Preparer } from './prepare.js';
+import { push } from './remote.js';
+import { type Server, serverAt } from './temporal.js';
+import { Troubles } from './troubles.js';
+
+const nameOf = ({ temporal, namespace }: Dispatch['server']) => `${temporal} ${namespace}`;
+
+/**
+ * Runs jobs on a cluster's workers. A job's folder says where it was started, and that is where it is attached to,
+ * so a run can join or leave a cluster with jobs under way.
+ */
+export class ClusterRunner extends LocalRunner {
+  readonly isRemote: boolean;
+  readonly #attended = new Map<string, Promise<JobEnd>>();
+  readonly #troubles = new Troubles((about, message) => this.site().warn(about, message));
+  /** They are deleted with the next push. A remote lists all of its refs to every push, so they must not pile up. */
+  readonly #spentRefs: string[] = [];
+  readonly #servers = new Map<string, Promise<Server>>();
+  #ownPreparer: Preparer | undefined;
+
+  constructor(
+    root: string,
+    private readonly membership: Membership,
+    private readonly site: () => Site,
+  ) {
+    super(root);
+    this.isRemote = !membership.hasLeft;
+  }
+
+  get #preparer(): Preparer {
+    this.#ownPreparer ??= new Preparer(this.site(), this.root);
+    return this.#ownPreparer;
+  }
+
+  prepare(request: InputOf<'prepare'>): Promise<OutputOf<'prepare'>> {
+    return this.isRemote ? this.#preparer.forWorkers(request) : this.#preparer.here(request);
+  }
+
+  protected override isTaken(folder: string): boolean {
+    return existsSync(jobFiles(folder).dispatch) || super.isTaken(folder);
+  }
+
+  protected override async start(job: Job, folder: string): Promise<JobEnd> {
+    const { portable } = job;
+    if (!portable) return super.start(job, folder);
+    // A job that is lost costs nothing, and its machine goes back to making a workspace ready.
+    if (!this.isRemote)
+      return this.#preparer.isBare(portable.workspace) ? endWithout('lost') : super.start(job, folder);
+    const before = portable.list?.after && this.folderOf(portable.list.after);
+    const host = before ? readEnd(before)?.host : undefined;
+    if (before && !host) return endWithout('lost');
+    const pinnedTo = before && readDispatch(before)?.label === portable.label ? host?.queue : undefined;
+
+    const site = this.site();
+    const dispatch = await packJob(site, this.membership, job, portable, pinnedTo);
+    const { remote, order, refs } = dispatch.ticket;
+    try {
+      await push(site.git, remote, [
+        `+${order}:${refs}/order`,
+        ...this.#spentRefs.splice(0, 200).map((ref) => `:${ref}`),
+      ]);
+    } catch (error) {
+      return endWithout('fault', { detail: messageOf(error) });
+    }
+    await recordDispatch(folder, job.command, dispatch);
+    return this.awaitEnd(folder, endWithout('lost'));
+  }
+
+  protected override async awaitEnd(folder: string, otherwise: JobEnd): Promise<JobEnd> {
+    const dispatch = readDispatch(folder);
+    if (!dispatch) return super.awaitEnd(folder, otherwise);
+    const end = readEnd(folder);
+    if (end) return end;
+    const attended =
+      this.#attended.get(folder) ?? this.#attend(folder, dispatch).finally(() => this.#attended.delete(folder));
+    this.#attended.set(folder, attended);
+    return attended;
+  }
+
+  async #attend(folder: string, dispatch: Dispatch): Promise<JobEnd> {
+    const { closed } = this;
+    closed.throwIfAborted();
+    const where = nameOf(dispatch.server);
+    const server = this.#servers.get(where) ?? serverAt('coordinator', dispatch.server);
+    this.#servers.set(where, server);
+    // A run that has moved to another server has left this job's.
+    const membership = { ...this.membership, hasLeft: !this.isRemote || where !== nameOf(this.membership) };
+    const spent: string[] = [];
+    const coordinator = { site: this.site(), server: await server, troubles: this.#troubles };
+    const end = await new Attendance({ ...coordinator, membership, closed, spent }, folder, dispatch).end();
+    await replaceJsonDurably(jobFiles(folder).end, end);
+    this.#spentRefs.push(...spent);
+    return end;
+  }
+
+  override close(): void {
+    super.close();
+    for (const server of this.#servers.values()) server.then(({ connection }) => connection.close()).catch(() => {});
+  }
+}

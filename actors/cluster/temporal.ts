@@ -1,0 +1,72 @@
+import type { Client, Connection } from '@temporalio/client';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import { codeOf } from '../files.js';
+
+const packagesOf = {
+  coordinator: '@temporalio/client @temporalio/envconfig',
+  worker: '@temporalio/client @temporalio/envconfig @temporalio/worker @temporalio/workflow @temporalio/activity',
+};
+export type Party = keyof typeof packagesOf;
+
+/** Temporal's packages are optional, so nothing imports them but through here. */
+export async function needing<Loaded>(party: Party, load: () => Promise<Loaded>): Promise<Loaded> {
+  return load().catch((error) => {
+    if (!String(codeOf(error)).endsWith('MODULE_NOT_FOUND')) throw error;
+    throw new Refusal(
+      'environment',
+      `A ${party} needs Temporal's packages, which are not installed with ashore.`,
+      `Install them beside it (with -g if ashore is global): npm install ${packagesOf[party]}`,
+    );
+  });
+}
+
+export interface Address {
+  temporal: string;
+  /** A run stays in the one that it began in, whatever a later shell's settings say. */
+  namespace?: string;
+}
+
+/** The namespace, TLS and API key are Temporal's own settings. Only the address is ours. */
+export async function settingsFor(party: Party, address: Address) {
+  const { loadClientConnectConfig } = await needing(party, () => import('@temporalio/envconfig'));
+  const { namespace = 'default', connectionOptions } = loadClientConnectConfig();
+  return { namespace: address.namespace ?? namespace, connection: { ...connectionOptions, address: address.temporal } };
+}
+
+export interface Server {
+  sdk: typeof import('@temporalio/client');
+  connection: Connection;
+  client: Client;
+}
+
+/** It connects at the first call, and again whenever the connection has been lost. */
+export async function serverAt(party: Party, address: Address): Promise<Server> {
+  const sdk = await needing(party, () => import('@temporalio/client'));
+  const settings = await settingsFor(party, address);
+  const channelArgs = { 'grpc.max_reconnect_backoff_ms': 2000 };
+  const connection = sdk.Connection.lazy({ ...settings.connection, channelArgs });
+  return { sdk, connection, client: new sdk.Client({ connection, namespace: settings.namespace }) };
+}
+
+/** The SDK wraps the reason in an error that says only which call failed. */
+export const causeOf = (error: unknown): string =>
+  error instanceof Error && error.cause ? causeOf(error.cause) : messageOf(error).trim();
+
+export async function requireServer(party: Party, address: Address, remedy = ''): Promise<void> {
+  const { connection, client } = await serverAt(party, address);
+  const { namespace } = client.options;
+  try {
+    await connection.ensureConnected();
+    await connection.withDeadline(Date.now() + 10_000, () =>
+      connection.workflowService.describeNamespace({ namespace }),
+    );
+  } catch (error) {
+    throw new Refusal(
+      'environment',
+      `The namespace "${namespace}" of the Temporal server at ${address.temporal} cannot be reached: ${causeOf(error)}`,
+      `Check the address, TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS, or start a server.${remedy}`,
+    );
+  } finally {
+    await connection.close();
+  }
+}

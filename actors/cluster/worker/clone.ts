@@ -1,0 +1,58 @@
+import { mkdirSync } from 'node:fs';
+import { cp, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { present } from '../../../machines/effects.js';
+import { namesIn } from '../../files.js';
+import { Git } from '../../git/git.js';
+import type { Repository } from '../../git/repository.js';
+import { takeOver } from '../../git/takeover.js';
+import { digest } from '../../names.js';
+import type { Site } from '../../site.js';
+import { unpack } from '../parcel.js';
+import { type Order, orderFile, type Recipe, type Ticket } from '../protocol.js';
+import { fetch, push } from '../remote.js';
+import { Pool } from './pool.js';
+
+/** The name under which a worker's refs and worktrees go, whichever runs they serve. */
+export const workerRun = 'worker';
+const latestRef = `refs/ashore/${workerRun}/latest`;
+
+export type SiteFor = (repository: Repository, recipe?: Recipe) => Site;
+
+/** A worker's copy of one remote. It has no checkout: its root holds only what `copy` and `link` may take. */
+export class Clone {
+  readonly pool = new Pool();
+  readonly #oneFetch = pLimit(1);
+  #mayPush = false;
+
+  private constructor(readonly git: Git) {}
+
+  static async open(home: string, { remote, order }: Ticket, siteFor: SiteFor, files?: string): Promise<Clone> {
+    const root = join(home, 'clones', digest(remote).slice(0, 12));
+    mkdirSync(root, { recursive: true });
+    const git = new Git({ root, commonDir: join(root, '.git') }, workerRun);
+    await git.text(['init', '--quiet', `--object-format=${order.length > 40 ? 'sha256' : 'sha1'}`]);
+    await takeOver(siteFor(git.repository));
+    // Its commits only carry trees. The coordinator makes the ones that land.
+    const settings = { 'user.name': 'ashore', 'user.email': 'ashore@invalid', 'commit.gpgSign': 'false' };
+    for (const entry of Object.entries({ ...settings, 'remote.origin.url': remote }))
+      await git.text(['config', ...entry]);
+    await git.text(['-c', 'gc.auto=6700', 'gc', '--auto', '--quiet']);
+
+    for (const name of files === undefined ? [] : namesIn(files).filter((each) => each !== '.git')) {
+      await rm(join(root, name), { recursive: true, force: true });
+      await cp(join(present(files), name), join(root, name), { recursive: true, preserveTimestamps: true });
+    }
+    return new Clone(git);
+  }
+
+  async orderOf({ remote, refs, order }: Ticket): Promise<Order> {
+    // The one ref tells the remote what the next fetch can leave out.
+    await this.#oneFetch(() => fetch(this.git, remote, `+${refs}/order:${latestRef}`));
+    // A worker that may only read finds that out before an agent is paid.
+    if (!this.#mayPush) await push(this.git, remote, [`${order}:${refs}/trial`], ['--dry-run']);
+    this.#mayPush = true;
+    return JSON.parse(present((await unpack(this.git, order, [orderFile])).get(orderFile)).toString());
+  }
+}

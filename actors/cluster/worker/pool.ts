@@ -1,0 +1,39 @@
+import { basename } from 'node:path';
+
+/** A list that failed, or whose run was stopped, never says that it is over. */
+const keptFor = 60 * 60_000;
+
+/** Which of a clone's workspaces are in use, and which are kept for the next check of a list. */
+export class Pool {
+  readonly #busy = new Set<string>();
+  readonly #kept = new Map<string, { workspace: string; lastJob: string; until: number }>();
+
+  /** `list` names the coordinator's workspace, so what was kept for an earlier list in it is free again. */
+  take(list: string, kind: 'work' | 'check', liked = ''): string {
+    this.#kept.delete(list);
+    for (const [each, { until }] of this.#kept) if (until < performance.now()) this.#kept.delete(each);
+    const taken = new Set([...this.#busy, ...[...this.#kept.values()].map(({ workspace }) => workspace)]);
+    let workspace = basename(liked);
+    for (let number = 1; !new RegExp(`^${kind}-\\d+$`).test(workspace) || taken.has(workspace); number++)
+      workspace = `${kind}-${number}`;
+    this.#busy.add(workspace);
+    return workspace;
+  }
+
+  /** The workspace as that job left it, if it is still there. */
+  takeAfter(list: string, job: string | undefined): string | undefined {
+    const kept = this.#kept.get(list);
+    if (!kept || kept.lastJob !== job) return undefined;
+    this.#kept.delete(list);
+    this.#busy.add(kept.workspace);
+    return kept.workspace;
+  }
+
+  keep(list: string, workspace: string, lastJob: string): void {
+    this.#kept.set(list, { workspace, lastJob, until: performance.now() + keptFor });
+  }
+
+  release(workspace: string): void {
+    this.#busy.delete(workspace);
+  }
+}

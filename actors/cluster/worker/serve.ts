@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import {
+  bundleWorkflowCode,
+  DefaultLogger,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type WorkerOptions,
+} from '@temporalio/worker';
+import { queueOf, type Ticket } from '../protocol.js';
+import { settingsFor } from '../temporal.js';
+import { Seats } from './seats.js';
+import { type Line, Workshop, type WorkshopOptions } from './workshop.js';
+
+export interface ServeOptions extends Omit<WorkshopOptions, 'queue'> {
+  temporal: string;
+  jobs: number;
+  signal: AbortSignal;
+  onReady(): void;
+}
+
+function lineOf(context: Context): Line {
+  return {
+    attempt: context.info.attempt,
+    signal: context.cancellationSignal,
+    isStale: () => Boolean(context.cancellationDetails?.notFound || context.cancellationDetails?.timedOut),
+    beat: (sealed) => context.heartbeat(sealed),
+  };
+}
+
+const fixed = (numSlots: number) => ({ type: 'fixed-size', numSlots }) as const;
+
+/** Takes jobs until the signal aborts. Those that are running then are stopped, and hand in what they have done. */
+export async function serve(options: ServeOptions): Promise<void> {
+  const { name, labels, signal, say } = options;
+  const logger = new DefaultLogger('ERROR', ({ message }) => say(`Temporal: ${message}`));
+  Runtime.install({
+    logger,
+    shutdownSignals: [],
+    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+  });
+  const workflowsPath = fileURLToPath(new URL('../workflow.js', import.meta.url));
+  const workflowBundle = await bundleWorkflowCode({ workflowsPath, logger });
+  const settings = await settingsFor('worker', { temporal: options.temporal });
+  const connection = await NativeConnection.connect(settings.connection);
+
+  // Its workspaces are kept for a list only in memory, so a worker that starts again has another queue.
+  const queue = `ashore-at-${randomUUID()}`;
+  const seats = new Seats(options.jobs);
+  const workshop = new Workshop({ ...options, queue }, seats);
+  const common = {
+    connection,
+    namespace: settings.namespace,
+    identity: name,
+    maxConcurrentActivityTaskPolls: 1,
+    // A stop reaches a job in the answer to a heartbeat.
+    maxHeartbeatThrottleInterval: 500,
+  };
+  const shared = (label?: string): WorkerOptions => {
+    const door = seats.door();
+    const perform = async (ticket: Ticket) => {
+      door.arrived();
+      if (!seats.takeIfFree()) throw ApplicationFailure.retryable(`${name} has no free seat`);
+      return workshop.perform(ticket, lineOf(Context.current()), true);
+    };
+    const tuner = {
+      activityTaskSlotSupplier: door.supplier,
+      workflowTaskSlotSupplier: fixed(8),
+      localActivityTaskSlotSupplier: fixed(1),
+      nexusTaskSlotSupplier: fixed(1),
+    };
+    return { ...common, taskQueue: queueOf(label), activities: { perform }, tuner };
+  };
+  const performPinned = (ticket: Ticket) => workshop.perform(ticket, lineOf(Context.current()), false);
+
+  const queues: WorkerOptions[] = [
+    // With no cache, no workflow waits for the one worker that had it last.
+    { ...shared(), workflowBundle, maxCachedWorkflows: 0, maxConcurrentWorkflowTaskPolls: 2 },
+    ...labels.map(shared),
+    { ...common, taskQueue: queue, activities: { perform: performPinned }, maxConcurrentActivityTaskExecutions: 1000 },
+  ];
+  const workers = await Promise.all(queues.map((each) => Worker.create(each)));
+  const running = workers.map((worker) => worker.run());
+  const shutDown = () => {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+  };
+  signal.addEventListener('abort', shutDown);
+  if (signal.aborted) shutDown();
+  else options.onReady();
+  try {
+    await Promise.all(running);
+  } finally {
+    shutDown();
+    await Promise.allSettled(running);
+    await connection.close();
+  }
+}

@@ -1,0 +1,32 @@
+import { join } from 'node:path';
+import { readDispatch } from '../../actors/cluster/dispatch.js';
+import { readMembership, remoteRefsOf } from '../../actors/cluster/membership.js';
+import { deleteRefs, refsUnder } from '../../actors/cluster/remote.js';
+import { Git } from '../../actors/git/git.js';
+import { readEnd } from '../../actors/jobs/folder.js';
+import { messageOf } from '../../plan/refusal.js';
+import type { Cleaning } from '../access/clean.js';
+import type { Place } from '../access/place.js';
+
+/** Removes the run's refs from its cluster's remote, but for those of jobs that are under way. */
+export async function cleanRemote(place: Place, dryRun = false): Promise<Pick<Cleaning, 'removed' | 'warnings'>> {
+  const membership = readMembership(place.folder);
+  if (!membership) return { removed: [], warnings: [] };
+  const { remote } = membership;
+  const prefix = remoteRefsOf(membership);
+  const isSpent = (ref: string) => {
+    const folder = join(place.folder, 'jobs', ref.slice(prefix.length), '..');
+    return !readDispatch(folder) || readEnd(folder) !== undefined;
+  };
+  try {
+    const git = new Git(place.repository, place.name);
+    const refs = (await refsUnder(git, remote, prefix)).filter(isSpent);
+    if (!dryRun) await deleteRefs(git, remote, refs);
+    return {
+      removed: refs.length > 0 ? [{ kind: 'refs', path: `${prefix}/ of ${remote}`, bytes: 0 }] : [],
+      warnings: [],
+    };
+  } catch (error) {
+    return { removed: [], warnings: [`${prefix}/ could not be removed from ${remote}: ${messageOf(error)}`] };
+  }
+}

@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type Cluster,
+  type Membership,
+  membershipFile,
+  readMembership,
+  remoteRefsOf,
+} from '../../actors/cluster/membership.js';
+import { push, remoteUrlOf } from '../../actors/cluster/remote.js';
+import { newSeal } from '../../actors/cluster/seal.js';
+import { requireServer, settingsFor } from '../../actors/cluster/temporal.js';
+import { replaceJsonDurably } from '../../actors/files.js';
+import { Git } from '../../actors/git/git.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import type { Place } from '../access/place.js';
+
+const defaultHeartbeat = 60;
+
+/** Whether new jobs will go to workers: because this call asks for it, or else because an earlier one did. */
+export function isOnCluster({ cluster, folder }: Place): boolean {
+  if (cluster !== undefined) return cluster !== null;
+  const stored = readMembership(folder);
+  return stored !== undefined && !stored.hasLeft;
+}
+
+async function membershipOf(place: Place, { temporal, remote, heartbeat }: Cluster): Promise<Membership> {
+  const stored = readMembership(place.folder);
+  const url = await remoteUrlOf(new Git(place.repository, place.name), remote);
+  const { namespace } = await settingsFor('coordinator', { temporal });
+  return {
+    ...{ temporal, namespace, remote: url, heartbeat: heartbeat ?? stored?.heartbeat ?? defaultHeartbeat },
+    id: stored?.id ?? randomUUID(),
+    seal: stored?.seal ?? newSeal(),
+  };
+}
+
+/** Refuses, before any work, a cluster that could not run the jobs. It changes nothing. */
+export async function requireCluster(place: Place): Promise<void> {
+  const membership = place.cluster ? await membershipOf(place, place.cluster) : readMembership(place.folder);
+  if (!membership) return;
+  const git = new Git(place.repository, place.name);
+  const [large] = await git.fields(['ls-files', '-z', '--', ':(attr:filter=lfs)']);
+  if (large !== undefined) {
+    const message = `${large} is stored with Git LFS, whose files do not travel to workers.`;
+    throw new Refusal('environment', message, 'Run it on this machine: ashore run --local');
+  }
+  const orHere = place.cluster ? '' : ' To go on without it: ashore run --local';
+  await requireServer('coordinator', membership, orHere);
+  await push(git, membership.remote, [`HEAD:${remoteRefsOf(membership)}/trial`], ['--dry-run']).catch((error) => {
+    throw new Refusal(
+      'environment',
+      `The remote ${membership.remote} cannot be pushed to: ${messageOf(error)}`,
+      `Give --remote a git repository that this machine and every worker can push to.${orHere}`,
+    );
+  });
+}
+
+/** New jobs run here again. Those that a worker has are still waited for, unless the cluster does not answer. */
+export async function leaveCluster({ folder }: Place): Promise<void> {
+  const stored = readMembership(folder);
+  if (stored) await replaceJsonDurably(membershipFile(folder), { ...stored, hasLeft: true } satisfies Membership);
+}
+
+/** Records where this call wants the run's jobs. The run's folder exists, and the caller holds the lock. */
+export async function enrol(place: Place): Promise<void> {
+  if (place.cluster === null) await leaveCluster(place);
+  if (place.cluster) await replaceJsonDurably(membershipFile(place.folder), await membershipOf(place, place.cluster));
+}

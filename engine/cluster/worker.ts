@@ -1,0 +1,92 @@
+import { statSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join, resolve } from 'node:path';
+import { needing, requireServer } from '../../actors/cluster/temporal.js';
+import { type SiteFor, workerRun } from '../../actors/cluster/worker/clone.js';
+import { namesIn } from '../../actors/files.js';
+import { readClaim } from '../../actors/jobs/folder.js';
+import { endProcesses, jobProcesses } from '../../actors/jobs/processes.js';
+import { LocalRunner } from '../../actors/jobs/runner.js';
+import { slugOf } from '../../actors/names.js';
+import { removeFolder } from '../../actors/workspaces/folders.js';
+import { takeLock } from '../../persistence/lock.js';
+import { Refusal } from '../../plan/refusal.js';
+import { stateHome } from '../access/place.js';
+import { parseSource } from '../access/plan-file.js';
+import { siteOf } from '../access/site.js';
+
+export interface WorkerOptions {
+  /** The Temporal server, as `host:port`. */
+  temporal: string;
+  /** Jobs at once. The default is 1. */
+  jobs?: number;
+  labels?: string[];
+  /** The default is the host's name. */
+  name?: string;
+  /** A folder with the files that a plan's `copy` and `link` name. */
+  files?: string;
+  /** Aborting it stops the running jobs, which hand in what they have done. */
+  signal: AbortSignal;
+  onReady?(worker: { name: string; home: string }): void;
+  say?(line: string): void;
+}
+
+/** Whoever has these can submit jobs, so no job gets them. */
+const temporalLogin = /^TEMPORAL_(API_KEY|TLS_CLIENT_|GRPC_META_)/;
+
+/** A folder that no other worker on this machine is using. */
+async function claimHome(given: string | undefined) {
+  for (let number = 1; ; number++) {
+    const name = given ?? (number === 1 ? hostname() : `${hostname()}-${number}`);
+    const home = join(stateHome(), 'ashore', 'workers', slugOf(name));
+    const lock = await takeLock(join(home, 'locks'), 'long');
+    if (lock) return { name, home, lock };
+    if (given) throw new Refusal('busy', `A worker named "${name}" is running here already.`, 'Give another --name.');
+  }
+}
+
+/** A job's supervisor ends it when the worker dies. This is for the jobs of one that died with it. */
+async function clearJobs(root: string): Promise<void> {
+  const folders = namesIn(root).flatMap((visit) => namesIn(join(root, visit)).map((job) => join(root, visit, job)));
+  for (const claim of folders.flatMap((folder) => readClaim(folder) ?? []))
+    await endProcesses(jobProcesses(claim.mark));
+  await removeFolder(root);
+}
+
+async function sitesIn(home: string, runner: LocalRunner): Promise<SiteFor> {
+  const blank = await parseSource({ folder: home, name: workerRun, data: { tasks: { id: 'job', run: 'true' } } });
+  const origin = { source: null, text: null, stateHome: stateHome() };
+  return (repository, recipe) => {
+    const plan = { ...blank, ...recipe };
+    const place = { repository, name: workerRun, folder: home, locks: join(home, 'locks'), origin, isUnchanged: true };
+    const site = siteOf(
+      { ...place, plan: async () => plan },
+      plan,
+      { anchor: () => undefined, warn: () => {} },
+      runner,
+    );
+    return { ...site, env: Object.fromEntries(Object.entries(site.env).filter(([name]) => !temporalLogin.test(name))) };
+  };
+}
+
+/** Runs the jobs of any run on this cluster, until the signal aborts. */
+export async function runWorker(options: WorkerOptions): Promise<void> {
+  const { temporal, jobs = 1, labels = [], signal, say = () => {} } = options;
+  const files = options.files === undefined ? undefined : resolve(options.files);
+  if (files !== undefined && !statSync(files, { throwIfNoEntry: false })?.isDirectory())
+    throw new Refusal('usage', `There is no folder ${files}.`, 'Check the path after --files.');
+  const { serve } = await needing('worker', () => import('../../actors/cluster/worker/serve.js'));
+  await requireServer('worker', { temporal });
+
+  const { name, home, lock } = await claimHome(options.name);
+  const runner = new LocalRunner(join(home, 'jobs'), { isTethered: true });
+  try {
+    await clearJobs(join(home, 'jobs'));
+    const siteFor = await sitesIn(home, runner);
+    const onReady = () => options.onReady?.({ name, home });
+    await serve({ temporal, jobs, labels: [...new Set(labels)], name, home, files, siteFor, signal, say, onReady });
+  } finally {
+    runner.close();
+    await lock.release();
+  }
+}
