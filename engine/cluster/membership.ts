@@ -11,6 +11,7 @@ import { newSeal } from '../../actors/cluster/seal.js';
 import { requireServer, settingsFor } from '../../actors/cluster/temporal.js';
 import { replaceJsonDurably } from '../../actors/files.js';
 import { Git } from '../../actors/git/git.js';
+import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { Place } from '../access/place.js';
 
@@ -32,6 +33,17 @@ async function membershipOf(place: Place, { temporal, remote, heartbeat }: Clust
     id: stored?.id ?? randomUUID(),
     seal: stored?.seal ?? newSeal(),
   };
+}
+
+/** Refuses a plan whose jobs need something that only this machine has. */
+export function requirePortable({ repos = {} }: Plan, { functions, runner }: Place): void {
+  const obstacle =
+    (Object.keys(repos).length > 0 &&
+      'The plan has "repos", whose jobs read each other\'s repositories on this machine') ||
+    (functions.size > 0 && 'The plan has functions, which run only in this program') ||
+    (runner && 'The run has a runner of its own');
+  if (obstacle)
+    throw new Refusal('plan', `${obstacle}, so it cannot go to a cluster.`, 'Run it here: ashore run --local');
 }
 
 /** Refuses, before any work, a cluster that could not run the jobs. It changes nothing. */

@@ -13,7 +13,7 @@ import { takeLock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
 import { stateHome } from '../access/place.js';
 import { parseSource } from '../access/plan-file.js';
-import { siteOf } from '../access/site.js';
+import { onlookerSite } from '../access/site.js';
 
 export interface WorkerOptions {
   /** The Temporal server, as `host:port`. */
@@ -58,13 +58,9 @@ async function sitesIn(home: string, runner: LocalRunner): Promise<SiteFor> {
   const origin = { source: null, text: null, stateHome: stateHome() };
   return (repository, recipe) => {
     const plan = { ...blank, ...recipe };
-    const place = { repository, name: workerRun, folder: home, locks: join(home, 'locks'), origin, isUnchanged: true };
-    const site = siteOf(
-      { ...place, plan: async () => plan },
-      plan,
-      { anchor: () => undefined, warn: () => {} },
-      runner,
-    );
+    const folders = { folder: home, planFolder: home, locks: join(home, 'locks') };
+    const place = { ...folders, repository, name: workerRun, origin, isUnchanged: true, functions: new Map() };
+    const site = { ...onlookerSite({ ...place, plan: async () => plan }, plan), jobs: runner };
     return { ...site, env: Object.fromEntries(Object.entries(site.env).filter(([name]) => !temporalLogin.test(name))) };
   };
 }
