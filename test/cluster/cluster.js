@@ -37,7 +37,17 @@ class Cluster {
 
   async startServer() {
     const args = [
-      ...['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', String(this.port), '--namespace', 'other'],
+      ...[
+        'server',
+        'start-dev',
+        '--headless',
+        '--ip',
+        '127.0.0.1',
+        '--port',
+        String(this.port),
+        '--namespace',
+        'other',
+      ],
       ...['--db-filename', join(this.repo.scratch, 'temporal.db'), '--sqlite-pragma', 'journal_mode=WAL'],
       ...['--dynamic-config-value', 'history.transferProcessorMaxPollRPS=10000', '--log-level', 'error'],
     ];
