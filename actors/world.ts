@@ -26,6 +26,8 @@ type Performed = { [Name in keyof WorldEffects]: (input: InputOf<Name>) => Promi
 
 /** All that the engine can do to git and to processes, or learn from them. With no `repo`, it is the home one. */
 export interface World extends Performed {
+  /** Jobs go to the workers of a cluster. */
+  isRemote?: boolean;
   runCheck(order: CheckOrder): Promise<CheckResult>;
   /** From the first of these landed commits to the tip, as one change. */
   spanOf(commits: string[], repo: string | undefined): Promise<Work | undefined>;
@@ -57,11 +59,12 @@ export function realWorld(sites: Sites, runFolder: string): World {
       at(input.repo === undefined ? sites.of(input.key) : sites.in(input.repo), (site) => perform(site, input));
   const jobs = () => sites.home.jobs;
   return {
+    isRemote: jobs().isRemote,
     resolveBase: placed(resolveBase),
     createBranch: placed((site, { commit }) => createBranch(site, commit)),
     readTip: placed(readTip),
     rebase: placed(rebase),
-    prepare: placed(prepare),
+    prepare: placed((site, input) => site.jobs.prepare?.(input) ?? prepare(site, input)),
     execute: placed(execute),
     capture: placed(capture),
     regenerate: placed(regenerate),

@@ -31,7 +31,10 @@ function refuse(error: unknown): number {
 
 // A reader such as `head` may go away. A command that only prints is then done, but one with jobs must go on.
 for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', () => ['run', 'step', 'doctor', 'draft'].includes(program.args[0] ?? '') || process.exit());
+  stream.on(
+    'error',
+    () => ['run', 'step', 'doctor', 'draft', 'worker'].includes(program.args[0] ?? '') || process.exit(),
+  );
 }
 
 program.parseAsync().catch((error) => {

@@ -3,6 +3,7 @@ import { Argument, Command, Option } from 'commander';
 import { machineKinds } from '../machines/keys.js';
 import { Refusal } from '../plan/refusal.js';
 import { assignments, clockTime, count, dollars, port } from './arguments.js';
+import { asWorker, withCluster } from './cluster-flags.js';
 import { Context } from './context.js';
 
 // Each command's code is loaded only when it runs, which keeps `status` and `--help` quick.
@@ -93,7 +94,7 @@ export function createProgram(): Command {
   );
 
   program.commandsGroup('Advance:');
-  withPage(
+  const run = withPage(
     command(
       'run',
       'start the run, or resume it',
@@ -116,6 +117,7 @@ export function createProgram(): Command {
     .option('--inspect', 'serve the inspector while it runs')
     .addHelpText('after', exitCodes)
     .action(async (flags, self) => (await advance()).run(new Context(self), flags));
+  withCluster(run);
   command('step [task]', 'advance one task by one state', 'step', 'step cart')
     .option('--agent <agent>', "the plan's default agent, for this call")
     .action(async (task, { agent }, self) => (await advance()).step(new Context(self), task, agent));
@@ -239,5 +241,10 @@ export function createProgram(): Command {
     .option('--dry-run', 'show what would go and the space that it frees')
     .option('--logs', 'also remove the logs of tasks that have landed or were skipped')
     .action(async (flags, self) => (await care()).clean(new Context(self), flags));
+
+  program.commandsGroup('Serve:');
+  asWorker(
+    command('worker', 'run the jobs of runs on a cluster', 'worker --temporal 10.0.0.5:7233 -j 4 --label gpu'),
+  ).action(async (flags, self) => (await import('./commands/worker.js')).worker(new Context(self), flags));
   return program;
 }

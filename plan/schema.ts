@@ -4,20 +4,18 @@ import { amount, anyText, duration, flag, listOf, mapping, name, path, pattern, 
 
 const check = z.preprocess(
   (value) => (typeof value === 'object' ? value : { run: value }),
-  mapping(
-    {
-      run: text,
-      exit: whole(0, 255).default(0),
-      contains: listOf(text).default([]),
-      notContains: listOf(text).default([]),
-      covers: listOf(text).default([]),
-      retries: whole(0, 100).default(0),
-      timeout: duration.optional(),
-      lock: listOf(text).default([]),
-      at: z.literal('end', 'must be "end"').optional(),
-    },
-    ['on'],
-  ),
+  mapping({
+    run: text,
+    exit: whole(0, 255).default(0),
+    contains: listOf(text).default([]),
+    notContains: listOf(text).default([]),
+    covers: listOf(text).default([]),
+    retries: whole(0, 100).default(0),
+    timeout: duration.optional(),
+    lock: listOf(text).default([]),
+    at: z.literal('end', 'must be "end"').optional(),
+    on: name.optional(),
+  }),
 );
 
 const agent = mapping({
@@ -68,29 +66,27 @@ const repository = z.preprocess(
   }),
 );
 
-const task = mapping(
-  {
-    id: name,
-    title: text.optional(),
-    prompt: text.optional(),
-    promptFile: text.optional(),
-    run: text.optional(),
-    repo: text.optional(),
-    needs: listOf(text).default([]),
-    wave: whole(0).optional(),
-    files: listOf(path).optional(),
-    verify: listOf(check).default([]),
-    supersedes: listOf(text).default([]),
-    requires: listOf(path).default([]),
-    forbids: listOf(path).default([]),
-    requirements: z.record(z.string(), anyText, 'must be a mapping of ids to text').default({}),
-    lock: listOf(text).default([]),
-    allowEmpty: flag.default(false),
-    allowTestChanges: flag.default(false),
-    ...inherited,
-  },
-  ['on'],
-);
+const task = mapping({
+  id: name,
+  title: text.optional(),
+  prompt: text.optional(),
+  promptFile: text.optional(),
+  run: text.optional(),
+  repo: text.optional(),
+  needs: listOf(text).default([]),
+  wave: whole(0).optional(),
+  files: listOf(path).optional(),
+  verify: listOf(check).default([]),
+  supersedes: listOf(text).default([]),
+  requires: listOf(path).default([]),
+  forbids: listOf(path).default([]),
+  requirements: z.record(z.string(), anyText, 'must be a mapping of ids to text').default({}),
+  lock: listOf(text).default([]),
+  allowEmpty: flag.default(false),
+  allowTestChanges: flag.default(false),
+  on: name.optional(),
+  ...inherited,
+});
 
 export const planSchema = mapping(
   {

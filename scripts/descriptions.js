@@ -39,6 +39,7 @@ export const descriptions = {
   forbids: 'Files that must not exist afterwards.',
   requirements: 'Ids with their text. Each needs a check that `covers` it, or a review.',
   lock: 'Names. Two holders of one never run at once.',
+  on: 'On a cluster, the label that its worker must have.',
   allowEmpty: 'No change is a success.',
   allowTestChanges: 'Tests may be removed or skipped.',
 

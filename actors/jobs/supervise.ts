@@ -84,7 +84,7 @@ async function runClaimed(job: Job, folder: string, mark: string, surroundings: 
       output.publish();
       end.halt = readStop(folder);
       if (end.halt) end.how = 'stopped';
-      else if (surroundings.isEnding()) end.how = 'lost';
+      else if (surroundings.isEnding() || (job.isTethered && surroundings.engineIsGone())) end.how = 'lost';
       else if (now - began > job.timeout * 1000) end.how = 'timeout';
       else if (job.idle !== undefined && output.silence() > job.idle * 1000) end.how = 'idle';
       else if (output.isHopeless()) end.how = 'hopeless';

@@ -14,7 +14,8 @@ function cleaningView({ dryRun, removed, kept, bytes, warnings }: Cleaning): str
   const nothing = dryRun ? 'Nothing would be removed.' : 'Nothing was removed.';
   return [
     ...removed.map(
-      (each) => `${dryRun ? 'would remove' : 'removed'} ${each.kind} ${each.path} (${prettyBytes(each.bytes)})`,
+      (each) =>
+        `${dryRun ? 'would remove' : 'removed'} ${each.kind} ${each.path}${each.kind === 'refs' ? '' : ` (${prettyBytes(each.bytes)})`}`,
     ),
     ...kept.map(({ path, why }) => `kept ${oneLine(path)}: ${oneLine(why)}`),
     ...warned(warnings.filter((warning) => !kept.some(({ path }) => warning.startsWith(`${path} `)))),

@@ -5,6 +5,8 @@ import { archiveRefs, tipToArchive } from '../../actors/git/archive.js';
 import { ownerOf } from '../../machines/keys.js';
 import { syncFolder } from '../../persistence/disk.js';
 import type { Plan } from '../../plan/plan.js';
+import { cleanRemote } from '../cluster/clean.js';
+import { leaveCluster } from '../cluster/membership.js';
 import { placeToArchive, vacateStore } from './given-store.js';
 import { moveIn, moveOut, rivalOf } from './guests.js';
 import { own } from './owner.js';
@@ -56,6 +58,7 @@ async function archiveStored(place: Place, next: Plan, name: string): Promise<vo
   const plan = await requireArchivable(place, next);
   const further = (await partsOf(place, plan)).slice(1);
   for (const part of further) moveIn(part.place);
+  await leaveCluster(place);
   await own(place, plan, {}, async ({ engine, sites }) => {
     const halt = { kind: 'stop', by: 'ashore run --fresh', why: 'the run is being archived' } as const;
     // Its machines stay asleep, so nothing more lands. Removing a worktree first puts its work under a ref.
@@ -66,6 +69,7 @@ async function archiveStored(place: Place, next: Plan, name: string): Promise<vo
   });
   await vacateStore(place);
   for (const part of further) moveOut(part.place);
+  await cleanRemote(place);
   await mkdir(archives, { recursive: true });
   await rename(place.folder, join(archives, name));
   await syncFolder(dirname(place.folder));

@@ -9,6 +9,7 @@ import { repoNamedIn } from '../../machines/check/context.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Plan } from '../../plan/plan.js';
 import { repoOf, reposOf } from '../../plan/repositories.js';
+import { cleanRemote } from '../cluster/clean.js';
 import type { View } from '../read/model.js';
 import { grownPlan } from '../read/status.js';
 import { ownBriefly } from './deliver.js';
@@ -25,7 +26,7 @@ export interface CleanOptions {
 
 export interface Cleaning {
   dryRun: boolean;
-  removed: Array<{ kind: 'worktree' | 'logs'; path: string; bytes: number }>;
+  removed: Array<{ kind: 'worktree' | 'logs' | 'refs'; path: string; bytes: number }>;
   kept: Array<{ path: string; why: string }>;
   /** The space that it frees. */
   bytes: number;
@@ -69,6 +70,7 @@ export async function clean(place: Place, options: CleanOptions): Promise<Cleani
   if (options.dryRun || !existsSync(place.folder)) {
     const { view, plan } = await readRun(place);
     const { removed, kept } = await survey(place, await onlookerSites(place, grownPlan(plan, view)), view, options);
+    removed.push(...(await cleanRemote(place, true)).removed);
     if (options.dryRun || removed.length === 0)
       return { dryRun: Boolean(options.dryRun), removed, kept, bytes: total(removed), warnings: [] };
   }
@@ -88,6 +90,9 @@ export async function clean(place: Place, options: CleanOptions): Promise<Cleani
     const isStuck = (path: string) =>
       stuck.some((name) => name.startsWith(join(dirname(path), `trash-${basename(path)}-`)));
     const removed = planned.removed.filter(({ path }) => !existsSync(path) && !isStuck(path));
-    return { dryRun: false, removed, kept, bytes: total(removed), warnings: [...view.warnings.values()] };
+    const remote = await cleanRemote(place);
+    removed.push(...remote.removed);
+    const warnings = [...view.warnings.values(), ...remote.warnings];
+    return { dryRun: false, removed, kept, bytes: total(removed), warnings };
   });
 }

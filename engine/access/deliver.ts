@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { requireInstalled } from '../../actors/agents/installed.js';
 import { withFallbacks } from '../../plan/agents.js';
 import { Refusal } from '../../plan/refusal.js';
+import { isOnCluster } from '../cluster/membership.js';
 import type { Command, Receipt } from '../commands.js';
 import { requireOwner } from '../unknown-task.js';
 import { sendToEngine } from './channel.js';
@@ -46,7 +47,7 @@ export async function deliver(place: Place, command: Command): Promise<Receipt> 
     if (command.type === 'stop') return { command: 'stop', tasks: [], released: [], live: false };
   }
   const named = command.type === 'retry' ? command.agent : command.type === 'set' ? command.values.agent : undefined;
-  if (named) requireInstalled(withFallbacks((await readRun(place)).plan, String(named)));
+  if (named && !isOnCluster(place)) requireInstalled(withFallbacks((await readRun(place)).plan, String(named)));
   for (const deadline = Date.now() + 60_000; ; await sleep(50)) {
     const receipt = await sendToEngine(place.locks, command);
     // So that `ashore stop && ashore run` does not meet the old engine's lock.

@@ -2,6 +2,7 @@ import { readTip } from '../../actors/git/branch.js';
 import { runName } from '../../machines/keys.js';
 import type { Halt } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
+import { enrol } from '../cluster/membership.js';
 import type { Engine } from '../core/engine.js';
 import { eventOf } from '../read/events.js';
 import { type Status, statusOf } from '../read/status.js';
@@ -68,6 +69,7 @@ export async function drive(
     try {
       do {
         await living.adopt();
+        await enrol(place);
         owner = await own(living.place, living.plan, { ...options, onBatch }, work);
       } while (owner.engine.isOutgrown && !owner.engine.halt);
     } catch (error) {

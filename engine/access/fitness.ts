@@ -8,6 +8,7 @@ import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { describeRepo } from '../../plan/repositories.js';
 import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
+import { isOnCluster, requireCluster, requirePortable } from '../cluster/membership.js';
 import type { View } from '../read/model.js';
 import { mismatchOf } from './continuity.js';
 import { droppedFunctions, missingFunctions } from './functions.js';
@@ -21,7 +22,7 @@ import { onlookerSite } from './site.js';
 export const refusalOf = ({ message, remedy, evidence }: Reason, kind: Refusal['kind'] = 'plan') =>
   new Refusal(kind, [`${message[0]?.toUpperCase()}${message.slice(1)}.`, evidence].filter(Boolean).join('\n'), remedy);
 
-export function requireAgents(plan: Plan): void {
+export function requireAgents(plan: Plan, place: Place): void {
   const agentless = tasksWithoutAgent(plan);
   if (agentless.length > 0) {
     throw new Refusal(
@@ -30,7 +31,8 @@ export function requireAgents(plan: Plan): void {
       'Set "agent" at the top of the plan, or on each task. For one call: ashore run --agent claude',
     );
   }
-  requireInstalled(agentsOf(plan, plan.tasks));
+  if (isOnCluster(place)) requirePortable(plan, place);
+  else requireInstalled(agentsOf(plan, plan.tasks));
 }
 
 /** The plan, if it and the repository are fit to run. It creates nothing. */
@@ -42,8 +44,9 @@ export async function runnablePlan(place: Place, isFresh = false): Promise<Plan>
   });
   const missing = missingFunctions(place, plan) ?? (!isFresh && droppedFunctions(place, storedPlan(place.folder)));
   if (missing) throw refusalOf(missing);
-  requireAgents(plan);
+  requireAgents(plan, place);
   await requireRepositories(place, plan, isFresh);
+  if (isOnCluster(place)) await requireCluster(place);
   return plan;
 }
 

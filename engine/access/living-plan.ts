@@ -53,7 +53,7 @@ export class LivingPlan {
           : await place.plan();
       if (plan.name !== this.plan.name) throw new Refusal('plan', `its name is now "${plan.name}"`, '');
       if (JSON.stringify(plan) !== JSON.stringify(this.plan)) {
-        requireAgents(plan);
+        requireAgents(plan, place);
         requireContinuity(place, plan, model.getSnapshot().context);
         if (plan.repos) await requireRepositories(place, plan);
         this.#next = { place, plan };

@@ -24,7 +24,7 @@ export const originFile = 'origin.json';
 export const planFile = 'plan.json';
 
 /** Where a run is, or would be. */
-export interface Place extends Pick<Embedding, 'store' | 'runner'> {
+export interface Place extends Pick<Embedding, 'store' | 'runner'>, Pick<PlanOptions, 'cluster'> {
   functions: ReturnType<typeof functionsOf>;
   repository: Repository;
   name: string;
@@ -45,7 +45,7 @@ export interface Place extends Pick<Embedding, 'store' | 'runner'> {
 const realPath = (path: string): string =>
   existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
 
-function stateHome(): string {
+export function stateHome(): string {
   const given = process.env.XDG_STATE_HOME;
   return realPath(given && isAbsolute(given) ? given : join(homedir(), '.local/state'));
 }
@@ -83,6 +83,7 @@ export async function findPlace(
   ): Place => ({
     store: options.store,
     runner: options.runner,
+    cluster: options.cluster,
     functions: functionsOf(given, options.actors),
     repository,
     name,

@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, extname, resolve } from 'node:path';
+import type { Cluster } from '../../actors/cluster/membership.js';
 import { ifThere } from '../../actors/files.js';
 import type { PlanDocument } from '../../plan/document.js';
 import { nameFunctions, type Role, withRoles } from '../../plan/functions.js';
@@ -29,6 +30,8 @@ export type PlanSource =
 export interface PlanOptions {
   /** In place of the plan's default agent. */
   agent?: string;
+  /** Where the run's jobs go from now on: to this cluster's workers, or with null to this machine. */
+  cluster?: Cluster | null;
   actors?: Partial<Record<Role, unknown>>;
   /** Hears what could not be carried over, when the plan is another tool's task list. */
   notice?(text: string): void;

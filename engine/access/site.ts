@@ -1,4 +1,6 @@
 import { basename, isAbsolute, join } from 'node:path';
+import { readMembership } from '../../actors/cluster/membership.js';
+import { ClusterRunner } from '../../actors/cluster/runner.js';
 import { childEnvironment } from '../../actors/environment.js';
 import { Git } from '../../actors/git/git.js';
 import { gitReader } from '../../actors/git/reader.js';
@@ -32,9 +34,11 @@ const departed = (id: string, plan: Plan): Task => ({
   idle: plan.timeout,
 });
 
-function runnerOf({ folder, functions }: Place, given: Place['runner']): JobRunner {
+function runnerOf({ folder, functions }: Place, given: Place['runner'], home?: () => Site): JobRunner {
   const root = join(folder, 'jobs');
-  const runner = typeof given === 'function' ? given(new LocalRunner(root)) : given;
+  const membership = home && readMembership(folder);
+  const cluster = membership && new ClusterRunner(root, membership, home);
+  const runner = typeof given === 'function' ? given(cluster ?? new LocalRunner(root)) : (given ?? cluster);
   return functions.size > 0 ? new FunctionRunner(root, functions, runner) : (runner ?? new LocalRunner(root));
 }
 
@@ -89,11 +93,12 @@ function siteOf(place: Part['place'], whole: Plan, repo: string | undefined, not
 
 /** `parts` say where the plan's repositories are. The plan itself may have grown since they were found. */
 export function sitesOf(place: Place, parts: Part[], plan: Plan, notes: Notes, runner?: Place['runner']): Sites {
-  const jobs = runnerOf(place, runner);
-  return new Sites(
+  const jobs = runnerOf(place, runner, () => sites.home);
+  const sites: Sites = new Sites(
     plan,
     parts.map((part) => siteOf(part.place, plan, part.plan.repo, notes, jobs)),
   );
+  return sites;
 }
 
 const onlooker = (anchorIn: Notes['anchorIn'] = () => undefined): Notes => ({

@@ -1,3 +1,4 @@
+import { inPasses } from '../../actors/cluster/lists.js';
 import { digest } from '../../actors/names.js';
 import type { World } from '../../actors/world.js';
 import { type CheckRequest, type ChosenChecks, repoNamedIn } from '../../machines/check/context.js';
@@ -75,6 +76,7 @@ class Checklist {
     const { setup, copy, link, baseMayFail, repo } = this.plan;
     const work = 'work' in request ? request.work : await this.#tipFor(key, request);
     const list = await this.#listFor(key, request);
+    if (this.world.isRemote) list.checks = inPasses(list.checks);
     const ledgerKey = digest([work.tree, setup, copy, link, list.checks.map(expectationsOf), ...(repo ? [repo] : [])]);
     const passes = this.#ledger.get(ledgerKey);
     // The final tip is no one change, so a pass of its tree counts whatever that was measured from.

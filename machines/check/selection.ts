@@ -11,13 +11,14 @@ export interface CheckList {
 }
 
 /** What decides whether a check passes. */
-export const expectationsOf = ({ run, exit, contains, notContains, retries, timeout }: Check) => [
+export const expectationsOf = ({ run, exit, contains, notContains, retries, timeout, on }: Check) => [
   run,
   exit,
   contains,
   notContains,
   retries,
   timeout,
+  ...(on ? [on] : []),
 ];
 
 const isForCandidates = (check: Check) => check.at !== 'end';
@@ -104,6 +105,7 @@ export function selectChecks({ plan, succession, task, others, isPresent }: Sele
         origin: owner === task ? 'task' : 'regression',
         owner: owner.id,
         timeout: check.timeout ?? owner.timeout,
+        on: check.on ?? owner.on,
         lock: [...check.lock, ...owner.lock, ...(task?.lock ?? [])],
       }));
 
