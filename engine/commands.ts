@@ -28,10 +28,24 @@ export const command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('reject'), by, task, commit: z.string().min(4).optional(), note: words.optional() }),
   z.object({ type: z.literal('steer'), by, task, text: words }),
   z.object({ type: z.literal('set'), by, task: task.optional(), values: z.record(z.string(), z.coerce.string()) }),
+  z.object({ type: z.literal('claim'), by, task }),
+  z.object({ type: z.literal('submit'), by, task, note: words.optional() }),
+  z.object({ type: z.literal('revert'), by, task, why: words.optional() }),
   z.object({ type: z.literal('stop'), by, why: words.optional() }),
 ]);
 
 export type Command = z.infer<typeof command>;
+
+export type Of<Type extends Command['type']> = Extract<Command, { type: Type }>;
+
+/** The paths that a person needs to work on a task. */
+export interface Claim {
+  worktree: string;
+  /** JSON, as an executor gets it in `ASHORE_PACKET`. */
+  packet: string;
+  /** The same in Markdown, as an agent would read it. */
+  brief: string;
+}
 
 /** Given only once the command's effect is on disk. */
 export interface Receipt {
@@ -42,4 +56,6 @@ export interface Receipt {
   released: string[];
   /** Whether an engine was running, and so goes on by itself. */
   live: boolean;
+  /** Of `claim`, unless the engine could start no job. */
+  claim?: Claim;
 }

@@ -3,6 +3,13 @@ import type { Plan, Task } from './plan.js';
 export const programs = ['claude', 'codex', 'gemini', 'opencode', 'pi'] as const;
 export type Program = (typeof programs)[number];
 
+/** In an agent's place, it means a person or a host agent, who claims the task and submits it. */
+export const manual = 'manual';
+
+/** Who reviews where no reviewer is named: the first of these agents that is a program. */
+export const defaultReviewer = (...agents: Array<string | undefined>) =>
+  agents.find((agent) => agent !== undefined && agent !== manual);
+
 export type Agent = { name: string; wrap?: string; fallback?: string } & (
   | { command: string }
   | { program: Program; model?: string; effort?: string; args: string[] }

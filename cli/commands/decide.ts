@@ -12,6 +12,7 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
       if (!live && !first) return 'Nothing was running.';
       return `Stopped.${first ? ` The work of ${ids} is kept, and no attempt was spent.` : ''} Go on: ashore run`;
     case 'cancel':
+      if (first?.path === 'landed') return `The revert of ${ids} is cancelled, so it stays landed.`;
       return `${ids} is cancelled, and any work is kept. Start it again: ashore retry ${ids}`;
     case 'skip':
       return `${ids} is skipped${released.length > 0 ? `, which releases ${listed(released)}` : ''}. ${onward}`;
@@ -28,9 +29,20 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
     case 'reject':
       return first?.path === 'blocked'
         ? `${ids} is rejected, and blocked. See what to type: ashore why ${ids}`
-        : `${ids} goes back to its agent with your note. ${onward}`;
+        : `${ids} goes back for a repair with your note. ${onward}`;
     case 'answer':
       return `${ids} has its answer. ${onward}`;
+    case 'claim':
+      return `${ids} is claimed. ${onward}`;
+    case 'submit':
+      if (first?.path === 'blocked') return `${ids} is submitted, and blocked. See what to type: ashore why ${ids}`;
+      return live
+        ? `${ids} is committed, and the running engine puts it through the gates. See how it fares: ashore why ${ids}`
+        : `${ids} is committed, and not yet checked. Check it and land it: ashore run`;
+    case 'revert':
+      return live
+        ? `The revert of ${ids} is in the merge queue, and lands if it passes the checks. See how it fares: ashore why ${ids}`
+        : `The revert of ${ids} is queued, and not yet checked. Check it and land it: ashore run`;
     case 'retry':
       return first ? `${ids} will be tried again. ${onward}` : 'No task is blocked.';
   }

@@ -8,6 +8,7 @@ import {
   planChecks,
   Succession,
   selectChecks,
+  selectChecksOfRevert,
 } from '../../machines/check/selection.js';
 import { present } from '../../machines/effects.js';
 import { ownerOf, runName } from '../../machines/keys.js';
@@ -44,6 +45,8 @@ class Checklist {
   /** Ledger key, then base, then the check machine that passed. */
   readonly #ledger = new Map<string, Map<string, string>>();
   readonly #landed = new Map<string, string>();
+  /** The commit of each task that was reverted, and the commit that did it. */
+  readonly #reverted = new Map<string, { landed: string; commit: string }>();
   /** Landed tasks that have checks, by each path that they changed. */
   readonly #changedBy = new Map<string, Set<Task>>();
   readonly #unindexed = new Set<Task>();
@@ -64,12 +67,20 @@ class Checklist {
     });
     fleet.task.subscribe((name, state) => {
       const task = this.#tasks.get(name);
+      if (state?.context.reverted) this.#reverted.set(name, state.context.reverted);
       // Not by its state: a task that is held as damaged may be on the branch, and its checks still guard it.
       if (!state?.context.commit || (task ?? state.context.policy)?.repo !== plan.repo)
-        return void this.#landed.delete(name);
+        return this.#forget(name);
       this.#landed.set(name, state.context.commit);
       if (task && task.verify.length > 0) this.#unindexed.add(task);
     });
+  }
+
+  #forget(name: string): void {
+    const task = this.#tasks.get(name);
+    if (!this.#landed.delete(name) || !task) return;
+    this.#unindexed.delete(task);
+    for (const changers of this.#changedBy.values()) changers.delete(task);
   }
 
   async choose(key: string, request: CheckRequest): Promise<ChosenChecks> {
@@ -125,7 +136,7 @@ class Checklist {
   async #listForTask(task: Task, { work, ahead }: Extract<CheckRequest, { of: 'task' }>): Promise<CheckList> {
     const landed = new Set<Task>();
     const queued: Task[] = [];
-    const checked = ahead.filter((each) => this.#tasks.get(each.task)?.verify.length);
+    const checked = ahead.filter((each) => !each.isRevert && this.#tasks.get(each.task)?.verify.length);
     if (checked.length + this.#unindexed.size + this.#changedBy.size > 0) {
       const changed = await this.#changedPaths([work.commit, ...checked.map(({ commit }) => commit)]);
       const mine = new Set(changed.get(work.commit));
@@ -136,15 +147,24 @@ class Checklist {
     }
 
     // A task that landed after this commit's base was made is not in it, and its checks could not pass here.
-    const before = new Map(landed.size > 0 || this.#hasSuccession ? this.#landed : []);
-    const later = before.size > 0 ? await this.world.commitsNotIn(work.base, this.plan.repo) : new Set();
-    const isPresent = (id: string) =>
-      id === task.id || ahead.some((each) => each.task === id) || (before.has(id) && !later.has(before.get(id)));
+    const before = new Map(landed.size > 0 || this.#hasSuccession || work.isRevert ? this.#landed : []);
+    const undone = this.#hasSuccession ? [...this.#reverted] : [];
+    const later = before.size + undone.length > 0 ? await this.world.commitsNotIn(work.base, this.plan.repo) : new Set();
+    // Likewise one that was reverted since is still in it, and what that task superseded could not pass either.
+    const lingering = undone.flatMap(([id, each]) => (later.has(each.commit) && !later.has(each.landed) ? id : []));
+    const isPresent = (id: string) => {
+      const inQueue = id === task.id ? work : ahead.find((each) => each.task === id);
+      if (inQueue) return !inQueue.isRevert;
+      return lingering.includes(id) || (before.has(id) && !later.has(before.get(id)));
+    };
+    const selection = { plan: this.plan, succession: this.#succession, task, isPresent };
+    if (work.isRevert) return selectChecksOfRevert(selection);
     // In one fixed order, because the order in which they were found differs after a restart, and the ledger would miss.
     const others = [...new Set([...landed, ...queued])]
       .filter(({ id }) => id !== task.id && isPresent(id))
       .sort((a, b) => (a.id < b.id ? -1 : 1));
-    return selectChecks({ plan: this.plan, succession: this.#succession, task, others, isPresent });
+    const { checks, retired } = selectChecks({ ...selection, others });
+    return { checks: checks.filter(({ owner }) => owner === task.id || !lingering.includes(owner ?? '')), retired };
   }
 
   /** It indexes the tasks that have landed since the last call, in the same git command. */

@@ -5,12 +5,12 @@ import type { TaskEvent } from '../../machines/task/events.js';
 import type { Halt } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
 import { barrierNamed, shownAs } from '../../plan/waves.js';
-import type { Command, Receipt } from '../commands.js';
+import type { Command, Of, Receipt } from '../commands.js';
 import { requireOwner, requireTask } from '../unknown-task.js';
+import { claim, submit } from './by-hand.js';
 import type { Engine } from './engine.js';
+import { revert } from './revert.js';
 import { requireAgent, set } from './set.js';
-
-type Of<Type extends Command['type']> = Extract<Command, { type: Type }>;
 
 const refuse = (message: string, remedy: string) => new Refusal('usage', message, remedy);
 const pathOf = ({ fleet }: Engine, id: string) =>
@@ -21,20 +21,26 @@ const wrongState = (engine: Engine, id: string, rule: string) =>
 /** Turns a command into an event for a machine, and answers once that is on disk. */
 export async function decide(engine: Engine, command: Command): Promise<Omit<Receipt, 'live'>> {
   if ('task' in command && command.task !== undefined) requireOwner(engine.plan, command.task);
-  const ids = await engine.unlessEnded(
-    command.type === 'stop' ? stop(engine, command) : engine.activity.during(() => apply(engine, command)),
-  );
-  if (!ids) throw new Refusal('busy', 'The engine ended before the command took effect.', 'Give it again.');
+  const result = await engine.unlessEnded(carryOut(engine, command));
+  if (!result) throw new Refusal('busy', 'The engine ended before the command took effect.', 'Give it again.');
+  const { ids, ...more } = result;
   const tasks = ids.map((id) => ({ id: shownAs(id), path: pathOf(engine, id) }));
   const isFinished = (id: string) => standingOf(pathOf(engine, id)) === 'finished';
   const isReleased = ({ id, needs }: { id: string; needs: string[] }) =>
     ids.some((each) => needs.includes(each)) && needs.every(isFinished) && !isFinished(id);
   const released = command.type === 'skip' ? engine.plan.tasks.filter(isReleased).map(({ id }) => id) : [];
   await engine.store.flushed();
-  return { command: command.type, tasks, released };
+  return { command: command.type, tasks, released, ...more };
 }
 
-async function apply(engine: Engine, command: Exclude<Command, Of<'stop'>>): Promise<string[]> {
+/** `stop` and `claim` wait for the engine to come to rest, so they must not count as its activity. */
+async function carryOut(engine: Engine, command: Command): Promise<{ ids: string[] } & Pick<Receipt, 'claim'>> {
+  if (command.type === 'stop') return { ids: await stop(engine, command) };
+  if (command.type === 'claim') return claim(engine, command);
+  return { ids: await engine.activity.during(() => apply(engine, command)) };
+}
+
+async function apply(engine: Engine, command: Exclude<Command, Of<'stop' | 'claim'>>): Promise<string[]> {
   const barrier = barrierNamed(engine.plan.tasks, command.task ?? '');
   if (barrier) return decideWave(engine, barrier, command);
   switch (command.type) {
@@ -50,6 +56,10 @@ async function apply(engine: Engine, command: Exclude<Command, Of<'stop'>>): Pro
       return waive(engine, command);
     case 'set':
       return set(engine, command);
+    case 'submit':
+      return submit(engine, command);
+    case 'revert':
+      return revert(engine, command);
     case 'steer':
       return steer(engine, command);
     case 'answer': {
@@ -92,12 +102,15 @@ async function halt(engine: Engine, { type, task, by, why = '' }: Of<'cancel' | 
     engine.wake((owner) => owner === task);
     await family.until(task, hasStopped);
   }
+  const isReverting = pathOf(engine, task).startsWith('reverting');
   if (!family.send(task, event, { name: task })) {
     throw wrongState(engine, task, `so it cannot be ${type === 'skip' ? 'skipped' : 'cancelled'}`);
   }
   const { path } = await family.until(task, hasStopped);
-  if (path !== 'landed') return [task];
+  if ((path === 'landed') === isReverting) return [task];
   await engine.store.flushed();
+  if (isReverting)
+    throw refuse(`${task} was reverted before that could be stopped.`, `Land it again: ashore retry ${task} --recheck`);
   throw refuse(`${task} landed before it could be stopped.`, `See what landed: ashore diff ${task}`);
 }
 

@@ -32,6 +32,7 @@ type Happening =
   | { type: 'settled'; settlement: Settlement }
   | { type: 'decision'; decision: string; by: string; detail: string }
   | { type: 'blocked'; message: string }
+  | { type: 'notReverted'; message: string }
   | { type: 'landed'; commit: string };
 
 export type StoryEntry = Happening & { at: string };
@@ -47,13 +48,16 @@ function* ofTask({ path, context, cause }: Seen<'task'>, before: Seen<'task'> | 
       type: 'decision',
       decision,
       by,
-      detail: cause.halt?.why ?? cause.note ?? cause.text ?? cause.finding ?? '',
+      detail: cause.halt?.why ?? cause.why ?? cause.note ?? cause.text ?? cause.finding ?? '',
     };
   }
   const wasRunning = /^executing\.(implementing|remediating|stopping)$/.test(before?.path ?? '');
-  if (/^executing\.(implementing|remediating)$/.test(path) && !wasRunning) {
-    const { attempts, isFree, continuing: isContinued } = context;
-    const role = path.endsWith('remediating') ? 'remediate' : 'implement';
+  const isLent = path === 'executing.lending' && before?.path === 'allocating.preparing';
+  const isResubmitted = cause.type === 'submit' && before?.path === 'executing.waiting.manual';
+  if ((/^executing\.(implementing|remediating)$/.test(path) && !wasRunning) || isLent || isResubmitted) {
+    const { isFree, continuing: isContinued } = context;
+    const { attempts } = isResubmitted ? before.context : context;
+    const role = path.endsWith('implementing') || context.findings.length === 0 ? 'implement' : 'remediate';
     yield {
       type: 'attempt',
       attempt: Math.max(1, attempts + Number(!isFree)),
@@ -73,7 +77,11 @@ function* ofTask({ path, context, cause }: Seen<'task'>, before: Seen<'task'> | 
   if (findings.length > 0) yield { type: 'findings', findings };
   if (path === 'blocked' && before?.path !== 'blocked')
     yield { type: 'blocked', message: context.reason?.message ?? '' };
-  if (path === 'landed' && context.commit) yield { type: 'landed', commit: context.commit };
+  const isRefused = path === 'landed' && before?.path.startsWith('reverting');
+  const failure = isRefused ? (context.revert?.failure ?? { message: 'it was cancelled', findings: [] }) : undefined;
+  if (failure?.findings.length) yield { type: 'findings', findings: failure.findings };
+  if (failure) yield { type: 'notReverted', message: failure.message };
+  else if (path === 'landed' && context.commit) yield { type: 'landed', commit: context.commit };
 }
 
 function* ofCheck({ name, context, cause }: Seen<'check'>, lists: Map<string, CheckList>): Iterable<Happening> {

@@ -50,7 +50,21 @@ export function innerOf(
   return inner;
 }
 
-function waitOf({ name, path, context }: Seen<'task'>): Waiting | undefined {
+function waitByHand({ name, path, context: { claim, loan, findings } }: Seen<'task'>): Waiting {
+  if (path.endsWith('claimed'))
+    return {
+      kind: 'manual',
+      message: `${name} is claimed by ${claim}, in ${loan?.worktree}`,
+      remedy: `ashore submit ${name}`,
+    };
+  const [first, ...more] = findings;
+  const found = first && `needs a repair by hand: ${first.title}${more.length > 0 ? ` (and ${more.length} more)` : ''}`;
+  return { kind: 'manual', message: `${name} ${found ?? 'is to be done by hand'}`, remedy: `ashore claim ${name}` };
+}
+
+function waitOf(seen: Seen<'task'>): Waiting | undefined {
+  const { name, path, context } = seen;
+  if (/waiting\.(manual|claimed)$/.test(path)) return waitByHand(seen);
   const { execution, holdUp, backoff, work } = context;
   if (path === 'accepting.approving') {
     const remedy = `See it: ashore diff ${name}    Then: ashore approve ${name}    Or: ashore reject ${name} --note "<why>"`;
@@ -82,7 +96,7 @@ function agentsOf(task: Task, view: View, isUnderWay: boolean): Partial<TaskStat
       ? { ...context, attempts: context.attempts + 1, spentPin: context.usedPin ?? context.spentPin }
       : context;
   const terms = termsOf(task, (name = '') => view.settings.get(name) ?? {});
-  const next = seen?.isDone ? undefined : nextAgent(standing, terms);
+  const next = seen?.isDone || context?.commit ? undefined : nextAgent(standing, terms);
   return { agent: context?.agent?.agent, agentBy: context?.agent?.by, nextAgent: next?.agent, nextAgentBy: next?.by };
 }
 
@@ -126,22 +140,25 @@ export function taskStatusOf(
   if (!seen) return status;
 
   const { path, context } = seen;
-  const { findings, flaky, assumptions, review, waived } = context;
+  const { findings, flaky, assumptions, review, waived, revert } = context;
+  const isReverting = path.startsWith('reverting');
   return {
     ...status,
     path,
     findings,
     flaky,
     assumptions,
-    state: taskStates.find((state) => path.startsWith(state)) ?? 'pending',
+    state: isReverting ? 'accepting' : (taskStates.find((state) => path.startsWith(state)) ?? 'pending'),
     attempts: context.attempts + Number(isUnderWay),
-    commit: path === 'landed' ? context.commit : null,
+    commit: path === 'landed' || isReverting ? context.commit : null,
     work: context.work?.commit ?? null,
     knownIssues: knownIssuesIn(review, waived),
     unverified: review?.unverified ?? [],
     since: new Date(seen.at).toISOString(),
     activity: job === undefined ? inner?.activity : activityOf?.(job),
     reason: context.reason ?? undefined,
+    worktree: context.loan?.worktree,
+    revertFailure: revert?.failure?.message,
     waiting: waitOf(seen) ?? inner?.waiting,
   };
 }

@@ -117,3 +117,13 @@ export function selectChecks({ plan, succession, task, others, isPresent }: Sele
   }
   return { checks: [...lists.values()].flat(), retired };
 }
+
+/**
+ * A revert faces the plan's checks and those of every task that stays, since any of them may have come to rely on
+ * what goes. `isPresent` is false for the task itself, which brings back what it alone had retired.
+ */
+export function selectChecksOfRevert({ task, ...selection }: Omit<Required<Selection>, 'others'>): CheckList {
+  const others = selection.plan.tasks.filter(({ id }) => selection.isPresent(id));
+  const { checks } = selectChecks({ ...selection, task: { ...task, verify: [], supersedes: [] }, others });
+  return { checks, retired: [] };
+}

@@ -1,12 +1,12 @@
 import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
+import { scratchOf } from './by-hand.js';
 import type { TaskContext } from './context.js';
 import { taskSetup } from './setup.js';
 import { backingOffTo, onErrorGoTo, stopInput } from './transitions.js';
 
 const subject = (context: TaskContext) => ({ key: keyOf(context), work: present(context.work) });
-const workspaceOf = (context: TaskContext) => present(context.holds.workspace);
 
 const onError = onErrorGoTo('waiting');
 const noteRegeneration = { type: 'noteRegeneration', params: output } as const;
@@ -37,7 +37,7 @@ export const accepting = taskSetup.createStateConfig({
       invoke: {
         id: 'regenerate',
         src: 'regenerate',
-        input: ({ context }) => ({ ...subject(context), workspace: workspaceOf(context), paths: context.stale }),
+        input: ({ context }) => ({ ...subject(context), workspace: scratchOf(context), paths: context.stale }),
         onDone: [
           { guard: endedAs('made'), target: 'inspecting', actions: noteRegeneration },
           { guard: endedAs('failed'), target: '#task.judged', actions: noteRegeneration },
@@ -150,7 +150,7 @@ export const accepting = taskSetup.createStateConfig({
         src: 'land',
         input: ({ context }) => ({
           ...subject(context),
-          workspace: workspaceOf(context),
+          workspace: scratchOf(context),
           infraRetries: present(context.policy).infraRetries,
         }),
         onDone: [

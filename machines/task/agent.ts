@@ -1,3 +1,4 @@
+import { manual } from '../../plan/agents.js';
 import type { Choice } from '../clearance.js';
 import type { Policy, TaskContext } from './context.js';
 
@@ -8,7 +9,8 @@ const unspentPin = (task: Standing | undefined, { pin }: Terms) => (pin && pin.i
 
 /** Who makes the task's next attempt, unless a usage limit sends it to a fallback. */
 export function nextAgent(task: Standing | undefined, terms: Terms): Choice | undefined {
-  if (terms.agent === null) return undefined;
+  // A person may take over a command's task too.
+  if (terms.agent === null) return task?.asked?.agent === manual ? task.asked : undefined;
   const pin = unspentPin(task, terms);
   // `retry --agent` comes first. Once it has had an attempt a pin may cut in, or `set` would do nothing until the
   // task was blocked again.
@@ -18,8 +20,12 @@ export function nextAgent(task: Standing | undefined, terms: Terms): Choice | un
   return higher ? { agent: higher, by: 'the ladder' } : { agent: task?.began ?? terms.agent, by: 'the plan' };
 }
 
-export const hasRungLeft = ({ asked, rung, policy }: TaskContext) =>
-  !asked && rung < (policy?.escalate?.to.length ?? 0);
+export const isByHand = (context: TaskContext) =>
+  context.claim !== null || (context.policy !== null && nextAgent(context, context.policy)?.agent === manual);
+
+/** A person's work is never handed to an agent unasked. */
+export const hasRungLeft = (context: TaskContext) =>
+  !context.asked && !isByHand(context) && context.rung < (context.policy?.escalate?.to.length ?? 0);
 
 /** The next agent starts with a clean slate: what went round in circles was the last one. */
 export const climb = ({ rung }: TaskContext): Partial<TaskContext> => ({ rung: rung + 1, rungAttempts: 0, rounds: [] });

@@ -15,24 +15,43 @@ export const allocating = taskSetup.createStateConfig({
   states: {
     queued: {
       entry: 'leaveSeat',
+      always: { guard: 'awaitsClaim', target: '#task.executing.waiting.manual' },
       invoke: {
         id: 'acquire',
         src: 'acquire',
-        input: ({ context: { name, holds, resume, policy } }) => ({
+        input: ({ context: { name, holds, resume, policy, claim } }) => ({
           holder: idOf('task', name),
           has: holds,
           workspace: 'work',
-          seat: resume === 'executing',
-          locks: resume === 'executing' ? present(policy).locks : [],
+          // A person may take days, so they are beyond `jobs` and take no lock.
+          isExtra: claim !== null,
+          seat: resume === 'executing' && claim === null,
+          locks: resume === 'executing' && claim === null ? present(policy).locks : [],
         }),
       },
       on: {
         granted: [
           { guard: { type: 'resumesAt', params: 'committing' }, target: '#task.executing.committing', actions: 'hold' },
           { guard: { type: 'resumesAt', params: 'accepting' }, target: '#task.accepting', actions: 'hold' },
+          { guard: 'hasLoan', target: 'collecting', actions: 'hold' },
           { guard: 'isContinuing', target: 'preparing', actions: ['hold', 'continueFromWork'] },
           { target: 'basing', actions: 'hold' },
         ],
+      },
+    },
+    // What a person has typed there since they submitted is part of the work.
+    collecting: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'capture',
+        src: 'capture',
+        input: ({ context }) => ({
+          key: keyOf(context),
+          workspace: present(context.holds.workspace),
+          start: present(context.loan).holds,
+        }),
+        onDone: { target: 'basing', actions: { type: 'noteLateEdits', params: output } },
+        onError: onErrorGoTo('waiting'),
       },
     },
     // An agent builds on its last attempt, moved to the real tip. A command starts afresh from the tip.

@@ -29,6 +29,25 @@ export const policy = z.object({
 });
 export type Policy = z.infer<typeof policy>;
 
+/** A worktree that a person was given. */
+const loan = z.object({
+  worktree: z.string(),
+  packet: z.string(),
+  brief: z.string(),
+  /** The commit that was last put there or made from there, and the `generated` files that are stale in it. */
+  holds: work,
+  stale: z.array(z.string()),
+});
+
+const revert = z.object({
+  by: z.string(),
+  why: z.string(),
+  /** The inverse of the landed commit, on top of that commit. */
+  work,
+  commit: z.string().nullable(),
+  failure: z.object({ message: z.string(), findings: z.array(finding) }).nullable(),
+});
+
 export const taskContext = z.object({
   name: z.string(),
   step: z.number(),
@@ -65,6 +84,10 @@ export const taskContext = z.object({
   conversation: conversation.nullable(),
   holdUp: holdUp.nullable(),
 
+  /** Who is to work on it by hand, from their `claim` to their `submit`. */
+  claim: z.string().nullable().default(null),
+  loan: loan.nullable().default(null),
+
   /** What the executor starts from. */
   start: work.nullable(),
   /** Its last run was cut short, so the next goes on from that very commit. */
@@ -99,5 +122,9 @@ export const taskContext = z.object({
   commit: z.string().nullable(),
   /** The check machine that last passed its work. */
   checkedBy: z.string().nullable(),
+  /** The revert that is under way, or the last one if it failed. */
+  revert: revert.nullable().default(null),
+  /** Its last commit that was reverted, and the commit that did it. */
+  reverted: z.object({ landed: z.string(), commit: z.string() }).nullable().default(null),
 });
 export type TaskContext = z.infer<typeof taskContext>;

@@ -4,6 +4,7 @@ import type { Policy, TaskContext } from './context.js';
 import type { TaskEvent, Traces } from './events.js';
 import { reasonFromFindings, reasonFromHalt } from './judgement.js';
 import { newTask } from './progress.js';
+import { reasonFromRevert } from './reverts.js';
 
 // How a person's decision, or a change to the plan, changes a task's context.
 
@@ -88,8 +89,9 @@ export function damagedTask(name: string, last: TaskContext | undefined, traces:
     step: Math.max(traces.step, last?.step ?? 0) + 100,
     work: traces.work,
     isUnjudged: true,
-    resume: traces.isComplete ? 'accepting' : 'executing',
+    resume: traces.isComplete && !traces.reverted ? 'accepting' : 'executing',
     commit: traces.landed,
-    reason: reasonFromHalt(fresh, halt),
+    // As `damaged` it would be retried by `reconcile`, and what a person took off the branch would land again.
+    reason: traces.reverted ? reasonFromRevert(name, traces.reverted) : reasonFromHalt(fresh, halt),
   };
 }

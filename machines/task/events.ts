@@ -12,6 +12,8 @@ export interface Traces {
   isComplete: boolean;
   /** Its commit on the integration branch. */
   landed: string | null;
+  /** The commit that reverted it, if it has not landed since. */
+  reverted?: string;
 }
 
 export type TaskEvent =
@@ -24,6 +26,10 @@ export type TaskEvent =
   | { type: 'reject'; by: string; note?: string }
   | { type: 'revise'; policy: Policy }
   | { type: 'waive'; by: string; finding: string }
+  | { type: 'claim'; by: string; policy: Policy }
+  | { type: 'submit'; by: string; note?: string }
+  /** For an actor that has taken over a landed task's context. `work` is the inverse of its commit. */
+  | { type: 'revert'; by: string; why: string; work: Work; policy: Policy }
   | { type: 'answer'; by: string; text: string };
 
 /** For the remediation that is named. */

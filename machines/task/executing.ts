@@ -29,10 +29,36 @@ const heldUp = {
   },
 } as const;
 
+const claim = { target: '#task.allocating', actions: 'noteClaim' } as const;
+const submit = { target: '#task.executing.committing', actions: 'noteSubmission' } as const;
+const noteLoan = { type: 'noteLoan', params: output } as const;
+
 export const executing = taskSetup.createStateConfig({
   initial: 'starting',
   states: {
-    starting: { always: [{ guard: 'isAgent', target: 'clearing' }, { target: 'implementing' }] },
+    starting: {
+      always: [
+        { guard: 'isClaimed', target: 'lending' },
+        { guard: 'awaitsClaim', target: 'waiting.manual' },
+        { guard: 'isAgent', target: 'clearing' },
+        { target: 'implementing' },
+      ],
+    },
+    lending: {
+      entry: ['nextStep', 'nameClaimer'],
+      on: { halt: { actions: 'noteHalt' }, steer },
+      invoke: {
+        id: 'lend',
+        src: 'lend',
+        input: ({ context }) => ({ key: keyOf(context), ...assignmentOf(context) }),
+        onDone: [
+          { guard: endedAs('lent'), target: 'waiting.claimed', actions: noteLoan },
+          { guard: 'isHalted', target: '#task.halted', actions: noteLoan },
+          { target: '#task.allocating', actions: noteLoan },
+        ],
+        onError: [{ guard: 'isHalted', target: '#task.halted' }, onErrorGoTo('#task.allocating.waiting')],
+      },
+    },
     clearing: {
       on: { halt: { target: '#task.halted', actions: 'noteHalt' }, steer },
       invoke: {
@@ -121,11 +147,26 @@ export const executing = taskSetup.createStateConfig({
       initial: 'fault',
       on: { halt: { target: '#task.halted', actions: 'noteHalt' }, steer },
       states: {
-        fault: backingOffTo('#task.allocating'),
+        fault: { ...backingOffTo('#task.allocating'), on: { claim: { ...claim, guard: 'awaitsClaim' } } },
         commit: backingOffTo('#task.executing.committing'),
         limit: heldUp,
         budget: heldUp,
         login: heldUp,
+        manual: {
+          entry: 'releaseIfCommitted',
+          on: {
+            claim,
+            // After findings, whoever still has the worktree need not ask for it again.
+            submit: { ...submit, guard: 'hasLoan' },
+            revise: { target: '#task.allocating', actions: 'revise' },
+            // Nobody is at work on the old entry, so it is simply admitted anew.
+            halt: { guard: 'onlyInputsChanged', target: '#task.pending' },
+          },
+        },
+        claimed: {
+          always: { guard: 'isHalted', target: '#task.executing.committing', actions: 'takeBack' },
+          on: { submit, claim: { target: '#task.executing.lending' }, halt: { actions: 'noteHalt' } },
+        },
         question: { on: { answer: { target: '#task.allocating', actions: 'noteAnswer' } } },
       },
     },

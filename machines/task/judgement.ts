@@ -2,7 +2,7 @@ import { present } from '../effects.js';
 import { isAboutExecutor, sources } from '../finding.js';
 import { blockingIn } from '../review/memory.js';
 import type { Halt, Reason } from '../values.js';
-import { hasRungLeft } from './agent.js';
+import { hasRungLeft, isByHand } from './agent.js';
 import type { TaskContext } from './context.js';
 import { isAgent } from './progress.js';
 
@@ -34,7 +34,7 @@ export function mayRepair(context: TaskContext): boolean {
   return hasAttempts(context) && !goesInCircles(context);
 }
 
-const retry = ({ name }: TaskContext) => `ashore retry ${name}`;
+const retry = (context: TaskContext) => `ashore ${isByHand(context) ? 'claim' : 'retry'} ${context.name}`;
 
 export function reasonFromFindings(context: TaskContext, ending?: string): Reason {
   const [first, ...rest] = context.findings;
@@ -42,7 +42,8 @@ export function reasonFromFindings(context: TaskContext, ending?: string): Reaso
   const more = rest.length > 0 ? ` (and ${rest.length} more)` : '';
   const early =
     ending ?? (goesInCircles(context) && !context.isFree ? 'The same findings came back a third time' : undefined);
-  const advice = early && isAgent(context) ? `. ${early}; consider splitting the task` : '';
+  const advice =
+    early && isAgent(context) ? `. ${early}${isByHand(context) ? '' : '; consider splitting the task'}` : '';
   const isSpent = context.isFree && !ending && !context.rechecking;
   const spent = isSpent ? `. It was given ${mostFreeRuns} tries to settle its conflicts` : '';
   return { kind: sources[source].reason, message: title + more + advice + spent, evidence, remedy: retry(context) };
@@ -51,7 +52,7 @@ export function reasonFromFindings(context: TaskContext, ending?: string): Reaso
 export function reasonFromExecutor(context: TaskContext): Reason {
   const { outcome } = present(context.execution);
   const message = `the executor gave up: ${outcome.kind === 'gaveUp' ? outcome.why : ''}`;
-  return { kind: 'gave-up', message, remedy: `${retry(context)} --note "<what it needs to know>"` };
+  return { kind: 'gave-up', message, remedy: `ashore retry ${context.name} --note "<what it needs to know>"` };
 }
 
 export const reasonFromFaults = (context: TaskContext, message = present(context.backoff).message): Reason => ({

@@ -2,6 +2,7 @@ import { accepting } from './accepting.js';
 import { allocating } from './allocating.js';
 import { executing } from './executing.js';
 import { newTask } from './progress.js';
+import { reverting } from './reverting.js';
 import { taskSetup } from './setup.js';
 import { steer } from './transitions.js';
 
@@ -15,6 +16,8 @@ export const taskMachine = taskSetup.createMachine({
     pending: {
       on: {
         admit: { target: 'allocating', actions: 'admit' },
+        claim: { target: 'allocating', actions: 'noteClaim' },
+        revert: { target: 'reverting', actions: 'beginRevert' },
         halt: { target: 'halted', actions: 'noteHalt' },
         steer,
       },
@@ -22,6 +25,7 @@ export const taskMachine = taskSetup.createMachine({
     allocating,
     executing,
     accepting,
+    reverting,
     judged: {
       always: [
         { guard: 'shouldClimb', target: 'allocating', actions: 'climb' },
@@ -53,6 +57,7 @@ export const taskMachine = taskSetup.createMachine({
           { guard: 'hasLanded', target: 'landed' },
           { guard: 'mayRetry', target: 'pending', actions: 'retry' },
         ],
+        claim: { guard: 'mayBeClaimed', target: 'allocating', actions: 'noteClaim' },
         steer,
         waive: { guard: 'mayWaive', actions: 'waive' },
         halt: { guard: 'asksToSkip', target: 'halted', actions: 'noteHalt' },

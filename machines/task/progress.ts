@@ -7,7 +7,7 @@ import type { LandingOutcome } from '../landing/context.js';
 import type { ReviewOutcome } from '../review/context.js';
 import { blockingIn } from '../review/memory.js';
 import { nothingHeld } from '../values.js';
-import { nextAgent } from './agent.js';
+import { isByHand, nextAgent } from './agent.js';
 import type { TaskContext } from './context.js';
 
 // How each result changes a task's context. Where the task goes next is the chart's business.
@@ -36,6 +36,8 @@ export const newTask = (name: string): TaskContext => ({
   rungAttempts: 0,
   conversation: null,
   holdUp: null,
+  claim: null,
+  loan: null,
   start: null,
   continuing: false,
   execution: null,
@@ -57,9 +59,12 @@ export const newTask = (name: string): TaskContext => ({
   reason: null,
   commit: null,
   checkedBy: null,
+  revert: null,
+  reverted: null,
 });
 
-export const isAgent = (context: TaskContext) => present(context.policy).kind === 'agent';
+/** Each attempt builds on the last, as a person's does too. */
+export const isAgent = (context: TaskContext) => context.policy?.kind !== 'run' || isByHand(context);
 
 export const isRepair = (context: TaskContext) => isAgent(context) && context.findings.length > 0;
 
@@ -126,9 +131,11 @@ export function afterCommitting(context: TaskContext, { work, nested }: Captured
   return {
     work,
     nested,
+    loan: context.loan && { ...context.loan, holds: work },
     isUnjudged,
     resume: isComplete ? 'accepting' : 'executing',
-    continuing: isAgent(context) && !ranItsCourse(execution),
+    // A person's next turn starts from the tip, however the last one ended.
+    continuing: isAgent(context) && !isByHand(context) && !ranItsCourse(execution),
     backoff: ranItsCourse(execution) ? null : context.backoff,
   };
 }
@@ -142,6 +149,7 @@ export function afterLosingWork(context: TaskContext, fault: Fault): Update {
   const wasSpent = ranItsCourse(present(context.execution));
   return {
     ...afterFault(context, fault),
+    loan: null,
     resume: 'executing',
     attempts: context.attempts - Number(wasSpent && !context.isFree),
     freeRuns: context.freeRuns - Number(wasSpent && context.isFree),

@@ -10,12 +10,14 @@ import type { Assessment, ReviewOutcome } from '../review/context.js';
 import { reasonFromAbsence } from '../review/memory.js';
 import { nothingHeld } from '../values.js';
 import type { Verdict } from '../verdict.js';
-import { climb, isDueToClimb } from './agent.js';
+import { climb, isByHand, isDueToClimb } from './agent.js';
+import * as byHand from './by-hand.js';
 import type { TaskContext } from './context.js';
 import * as decisions from './decisions.js';
 import type { TaskEmitted, TaskEvent } from './events.js';
 import * as judgement from './judgement.js';
 import * as progress from './progress.js';
+import * as reverts from './reverts.js';
 
 export const taskSetup = setup({
   types: {} as { context: TaskContext; input: { name: string }; events: TaskEvent; emitted: TaskEmitted },
@@ -25,6 +27,7 @@ export const taskSetup = setup({
     prepare: effect('prepare'),
     execute: effect('execute'),
     remediate: effect('remediate'),
+    lend: effect('lend'),
     capture: effect('capture'),
     regenerate: effect('regenerate'),
     inspect: effect('inspect'),
@@ -42,8 +45,16 @@ export const taskSetup = setup({
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     executorEnded: ({ context }, as: Execution['outcome']['kind']) => context.execution?.outcome.kind === as,
     resumesAt: ({ context }, at: TaskContext['resume']) => context.resume === at,
-    isContinuing: ({ context }) => context.continuing && context.work !== null && progress.isAgent(context),
-    isAgent: ({ context }) => context.policy?.kind !== 'run',
+    isContinuing: ({ context }) =>
+      context.continuing && context.work !== null && progress.isAgent(context) && context.claim === null,
+    isAgent: ({ context }) => progress.isAgent(context),
+    isClaimed: ({ context }) => context.claim !== null,
+    awaitsClaim: ({ context }) => context.claim === null && context.resume === 'executing' && isByHand(context),
+    hasLoan: ({ context }) => context.loan !== null,
+    mayBeClaimed: ({ context }) => context.commit === null,
+    onlyInputsChanged: ({ event }) => event.type === 'halt' && event.halt.kind === 'inputs-changed',
+    asksToCancel: ({ event }) => event.type === 'halt' && event.halt.kind === 'cancel',
+    revertLanded: ({ context }) => Boolean(context.revert?.commit),
     executorWasTurnedAway: ({ context }) =>
       ['interrupted', 'limited', 'loggedOut'].includes(context.execution?.outcome.kind ?? ''),
     mayAssume: ({ context }) => decisions.mayAssume(context),
@@ -74,11 +85,34 @@ export const taskSetup = setup({
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
     leaveSeat: assign({ holds: ({ context }) => ({ ...context.holds, seat: false, locks: [] }) }),
-    release: assign({ holds: nothingHeld }),
-    /** A worktree that holds uncommitted work stays with its task. */
-    releaseIfCommitted: assign({
-      holds: ({ context }) => (context.resume === 'committing' ? context.holds : nothingHeld),
+    release: assign({ holds: nothingHeld, claim: null, loan: null }),
+    /** A worktree that holds uncommitted work, or that a person may be typing in, stays with its task. */
+    releaseIfCommitted: assign(({ context: { resume, loan, holds } }) => ({
+      holds: resume === 'committing' || loan ? { ...nothingHeld, workspace: holds.workspace } : nothingHeld,
+      claim: null,
+    })),
+
+    noteClaim: assign(({ context, event }) => {
+      assertEvent(event, 'claim');
+      return byHand.afterClaim(context, event);
     }),
+    nameClaimer: assign(({ context }) => byHand.beforeLending(context)),
+    noteLoan: assign(({ context }, result: OutputOf<'lend'>) => byHand.afterLending(context, result)),
+    noteSubmission: assign(({ context, event }) => {
+      assertEvent(event, 'submit');
+      return byHand.afterSubmit(context, event);
+    }),
+    takeBack: assign(({ context }) => byHand.afterTakingBack(context)),
+    noteLateEdits: assign(({ context }, result: OutputOf<'capture'>) => byHand.afterCollecting(context, result)),
+
+    beginRevert: assign(({ event }) => {
+      assertEvent(event, 'revert');
+      return reverts.afterRevertAsked(event);
+    }),
+    noteRevertOutcome: assign(({ context }, outcome: LandingOutcome | null) =>
+      reverts.afterRevertLanding(context, outcome),
+    ),
+    noteRevert: assign(({ context }) => reverts.afterReverting(context)),
 
     admit: assign(({ context, event }) => {
       assertEvent(event, 'admit');

@@ -13,15 +13,37 @@ describe('a task', () => {
         [walk('taskMachine').start, ...changes.map(({ target }) => target)],
         ({ label }) => label === gate,
       );
-      expect(routesTo(ungated.filter(begins('land')))).toEqual([]);
+      expect(routesTo(ungated.filter(begins('land')).filter(({ calls }) => !calls[0].input.work.isRevert))).toEqual([]);
     },
   );
 
   test('lands only when its landing says so, even if it was being stopped', () => {
-    const landings = edges().filter(({ target }) => target.path === 'landed');
+    const own = edges().filter(({ source }) => !source.path.startsWith('reverting'));
+    const landings = own.filter(({ target }) => target.path === 'landed');
     expect(distinct(landings.map(({ label }) => label))).toEqual(['land.landed', 'stop.landed']);
-    const ignored = edges().filter(({ event, target }) => event.output?.kind === 'landed' && target.path !== 'landed');
+    const ignored = own.filter(({ event, target }) => event.output?.kind === 'landed' && target.path !== 'landed');
     expect(routesTo(ignored)).toEqual([]);
+  });
+
+  test('is blocked as reverted if its revert lands, and otherwise stays landed', () => {
+    const ends = edges().filter(
+      ({ source, target, after }) =>
+        source.path.startsWith('reverting') && !target.path.startsWith('reverting') && after.status !== 'error',
+    );
+    const summary = ({ event, target, after: { context } }) =>
+      `${event.output?.kind === 'landed'} ${target.path} ${context.reason?.kind} ${context.commit}`;
+    expect(distinct(ends.map(summary))).toEqual(['false landed undefined tip', 'true blocked reverted null']);
+  });
+
+  test('neither resets nor gives up a lent worktree before it has read it again, unless it has ended', () => {
+    const lent = edges().filter(({ before, after }) => before.context.loan && after.status === 'active');
+    const isRead = ({ label }) => /^capture\.(?!throws)|^lend\.vanished/.test(label);
+    const endangers = (edge) =>
+      !edge.after.context.loan ||
+      edge.after.context.holds.workspace !== 'work-1' ||
+      edge.calls.some(({ name, input }) => !['lend', 'capture'].includes(name) && input.workspace === 'work-1');
+    expect(lent.length).toBeGreaterThan(0);
+    expect(routesTo(lent.filter((edge) => !isRead(edge) && endangers(edge)))).toEqual([]);
   });
 
   test('runs its executor only with a seat and its locks, and has neither while it waits', () => {
@@ -32,7 +54,7 @@ describe('a task', () => {
           .filter(executes)
           .map(({ after }) => JSON.stringify(after.context.holds)),
       ),
-    ).toEqual([JSON.stringify({ workspace: 'work', seat: true, locks: ['db'] })]);
+    ).toEqual([JSON.stringify({ workspace: 'work-1', seat: true, locks: ['db'] })]);
     const idle = edges().filter(({ target }) => /waiting|accepting|blocked|pending/.test(target.path));
     expect(routesTo(idle.filter(seated))).toEqual([]);
   });
@@ -49,7 +71,8 @@ describe('a task', () => {
 
   test('spends an attempt only on an executor that had its turn', () => {
     const spending = edges().filter(({ before, after }) => after.context.attempts > before.context.attempts);
-    expect(distinct(spending.map(({ event }) => event.output.outcome.kind))).toEqual(['failed', 'finished', 'gaveUp']);
+    const endings = spending.map(({ event }) => event.output?.outcome.kind ?? event.type);
+    expect(distinct(endings)).toEqual(['failed', 'finished', 'gaveUp', 'submit']);
   });
 
   test('starts no executor once it is halted, or told to go on from its commit', () => {

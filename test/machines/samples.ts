@@ -97,6 +97,10 @@ export const results = {
   },
   prepare: { ready: { kind: 'ready' }, failed: { kind: 'failed', failure }, ...setbacks },
   execute: executions,
+  lend: {
+    lent: { kind: 'lent', paths: { worktree: '/work', packet: '/packet', brief: '/brief' } },
+    vanished: { kind: 'vanished', fault },
+  },
   capture: {
     changed: ({ start }) => ({ kind: 'captured', work: changed(start), nested: [] }),
     unchanged: ({ start }) => ({ kind: 'captured', work: start, nested: [] }),
@@ -215,12 +219,21 @@ export const events = {
     agent: admission('agent'),
     command: admission('run'),
   },
+  claim: { given: (context) => ({ type: 'claim', by: 'someone', policy: context.policy ?? policy('run') }) },
+  submit: { given: { type: 'submit', by: 'someone' } },
+  revert: {
+    // Only a new actor is sent this, never a task that is pending after a retry.
+    given: ({ policy: known, halt: halted, step }) =>
+      known || halted || step > 0
+        ? { type: 'nothing' }
+        : { type: 'revert', by: 'someone', why: '', work: { ...work, isRevert: true }, policy: policy('run') },
+  },
   approve: { given: { type: 'approve', by: 'someone' } },
   reject: { curt: { type: 'reject', by: 'someone' }, explained: { type: 'reject', by: 'someone', note: 'Too slow.' } },
   granted: {
     all: (_, { workspace, seat, locks }) => ({
       type: 'granted',
-      holds: { workspace, seat, locks: Array.isArray(locks) ? locks : ['db'] },
+      holds: { workspace: `${workspace}-1`, seat, locks: Array.isArray(locks) ? locks : ['db'] },
     }),
   },
   halt: { cancel: halt('cancel'), skip: halt('skip') },

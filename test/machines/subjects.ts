@@ -32,18 +32,23 @@ export const subjects = {
   taskMachine: {
     input: { name: 'a' },
     schema: taskContext,
-    gist: (context, path) => [
-      context.policy?.kind,
-      context.resume,
-      context.halt?.kind,
-      context.rechecking,
-      context.remediation !== null,
-      context.stale.length > 0,
-      context.findings.length > 0,
-      context.work !== null,
-      path === 'executing.committing' && context.execution.outcome.kind,
-      path === 'blocked' && context.findings[0]?.source,
-    ],
+    gist: (context, path) =>
+      context.revert
+        ? [context.halt?.kind]
+        : [
+            // By hand, the kind of task makes no difference.
+            context.claim !== null ? 'claimed' : context.asked ? 'by hand' : context.policy?.kind,
+            context.loan !== null,
+            context.resume,
+            context.halt?.kind,
+            context.rechecking,
+            context.remediation !== null,
+            context.stale.length > 0,
+            context.findings.length > 0,
+            context.work !== null,
+            path === 'executing.committing' && context.execution.outcome.kind,
+            path === 'blocked' && context.findings[0]?.source,
+          ],
     fatal: ['awaitClearance', 'clear', 'land', 'review', 'sleep', 'stop', 'stopExecutor'],
   },
   reviewMachine: {

@@ -6,6 +6,8 @@ export class Audit {
   #records = new Map();
   /** `<command's sender> <task>`, for each command that is in a durable record. */
   #heard = new Set();
+  /** The id of the record of each durable `submit`. */
+  #submissions = [];
 
   constructor(sim) {
     this.sim = sim;
@@ -41,11 +43,15 @@ export class Audit {
       const after = this.#take(record);
       const sender = cause?.by ?? cause?.halt?.by;
       if (sender) this.#heard.add(`${sender} ${id.slice(id.indexOf('/') + 1)}`);
+      if (cause?.type === 'submit') this.#submissions.push(id);
       if (!after) continue;
       sim.log(`  ${id} is ${after.path} (${cause?.type})`);
       sim.reaches(after.machine, after.path);
       if (!before || (sim.wasDamaged && cause?.type === 'recovery')) continue;
-      sim.require(before.status !== 'done', `${id} changed after it had ended`);
+      sim.require(
+        before.status !== 'done' || (before.path === 'landed' && cause.type === 'revert'),
+        `${id} changed after it had ended`,
+      );
       sim.require(after.context.step >= before.context.step, `the counter of ${id} went back`);
     }
     this.#requireExclusiveHolds();
@@ -88,6 +94,10 @@ export class Audit {
       for (const child in children) if (children[child].snapshot.input?.key === key) return;
     }
     this.sim.fail(`${name} ${key} began before a durable snapshot called for it`);
+  }
+
+  submissionsOf(task) {
+    return this.#submissions.filter((id) => id === `task/${task}`).length;
   }
 
   requireHeard(by, task) {

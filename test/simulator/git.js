@@ -29,11 +29,16 @@ export class FakeGit {
   }
 
   /** As in git, the same commit made twice in one second has one name. */
-  commit(files, parent, task) {
+  commit(files, parent, task, isRevert) {
     const tree = this.treeOf(files);
     const second = Math.floor(this.timeline.now / 1000);
-    const commit = this.#store('commit', `${tree} ${parent} ${task} ${second}`, { tree, parent, task });
-    return { commit, tree, base: parent, baseTree: parent && this.read(parent).tree };
+    const commit = this.#store('commit', `${tree} ${parent} ${task} ${isRevert} ${second}`, {
+      tree,
+      parent,
+      task,
+      isRevert,
+    });
+    return { commit, tree, base: parent, baseTree: parent && this.read(parent).tree, isRevert };
   }
 
   read(name) {
@@ -55,8 +60,16 @@ export class FakeGit {
     return commit ? [commit, ...this.history(this.read(commit).parent)] : [];
   }
 
-  landingsOf(task) {
-    return this.history().filter((commit) => this.read(commit).task === task);
+  /** The task's commits and their reverts, newest first. */
+  commitsOf(task, tip = this.tip) {
+    return this.history(tip).filter((commit) => this.read(commit).task === task);
+  }
+
+  /** Those since it was last reverted. */
+  landingsOf(task, tip = this.tip) {
+    const commits = this.commitsOf(task, tip);
+    const revert = commits.findIndex((commit) => this.read(commit).isRevert);
+    return revert < 0 ? commits : commits.slice(0, revert);
   }
 
   changedBy(commit) {

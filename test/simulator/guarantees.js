@@ -13,6 +13,8 @@ export class Guarantees {
   /** By task: the notes and answers that were acknowledged. */
   #told = new Map();
   #skipped = new Set();
+  /** Tasks that a person has asked to revert. */
+  #unwanted = new Set();
   /** `<task> <patch>`, for each patch that a reviewer has answered on. */
   #reviewed = new Set();
 
@@ -41,8 +43,10 @@ export class Guarantees {
   worktreeIsCleared(workspace, worktree) {
     this.worktreeIsIdle(workspace);
     const task = worktree?.unsaved && ownerOf(worktree.unsaved.key);
+    // A lent worktree is watched even after its work is committed. What was typed there must then reach a commit.
+    const isRead = worktree?.unsaved?.isLent && !this.#stateOf(task).context?.loan;
     this.require(
-      !task || this.#stateOf(task).path === 'skipped',
+      !task || isRead || this.#stateOf(task).path === 'skipped',
       `${workspace} was cleared with work of ${task} in it`,
     );
   }
@@ -59,15 +63,24 @@ export class Guarantees {
       return;
     }
 
-    const task = ownerOf(key);
-    this.#usedByExecutors.add(workspace);
     this.require(jobs.running().filter((job) => job.kind === kind).length < plan.jobs, `${key} had no seat`);
+    this.#workBegins(ownerOf(key), key, workspace, notes);
+  }
+
+  isLent(task, workspace, notes) {
+    this.worktreeIsIdle(workspace);
+    this.#workBegins(task, `the loan of ${workspace} to ${task}`, workspace, notes);
+  }
+
+  #workBegins(task, key, workspace, notes) {
+    const { git, plan, worktrees } = this.sim;
+    this.#usedByExecutors.add(workspace);
     this.require(
       this.#executorsOf(task).every(({ end }) => end),
       `${task} had two executors at once`,
     );
     this.require(git.landingsOf(task).length === 0, `${key} started after its task had landed`);
-    this.#requireAllWork(task, files, key);
+    this.#requireAllWork(task, worktrees.get(workspace).files, key);
     if (this.sim.wasDamaged) return;
     this.require(!this.#skipped.has(task), `${key} started after its task was skipped`);
     const { needs, wave } = plan.tasks.find(({ id }) => id === task);
@@ -107,8 +120,7 @@ export class Guarantees {
 
   #tasksIn(commit) {
     const { git, plan } = this.sim;
-    const ids = git.history(commit).map((each) => git.read(each).task);
-    return plan.tasks.filter(({ id }) => ids.includes(id));
+    return plan.tasks.filter(({ id }) => git.landingsOf(id, commit).length > 0);
   }
 
   /** The checks of the plan and of these tasks that have not passed on the commit, retired ones aside. */
@@ -122,10 +134,33 @@ export class Guarantees {
       .filter((command) => !this.#passes.has(`${command} ${git.read(commit).tree}`));
   }
 
+  revertIsAsked(task) {
+    this.#unwanted.add(task);
+  }
+
+  #reverts(task, commit) {
+    const { git, plan } = this.sim;
+    const [landed] = git.landingsOf(task);
+    this.require(this.#unwanted.has(task), `${task} was reverted unasked`);
+    if (!landed) return this.sim.fail(`${task} was reverted, and was not on the branch`);
+    const [before, after] = [git.read(landed).parent, commit].map((each) => git.filesAt(each));
+    const paths = git.changedBy(landed);
+    const isUndone = paths.every((path) => path in plan.generated || before[path] === after[path]);
+    this.require(
+      isUndone && git.changedBy(commit).every((path) => paths.includes(path)),
+      `${commit} is not the inverse of ${landed}`,
+    );
+    const staying = this.#tasksIn(commit);
+    this.require(!staying.some(({ needs }) => needs.includes(task)), `${task} was reverted under a task that needs it`);
+    const unproven = this.#unproven(commit, staying, ({ at }) => at !== 'end');
+    this.require(unproven.length === 0, `${task} was reverted in ${commit}, on which "${unproven}" never passed`);
+  }
+
   lands(commit) {
     const { git, wasDamaged } = this.sim;
-    const { task, parent } = git.read(commit);
+    const { task, parent, isRevert } = git.read(commit);
     this.require(parent === git.tip, `${commit} does not follow the tip`);
+    if (isRevert) return this.#reverts(task, commit);
     this.require(git.landingsOf(task).length === 0, `${task} landed twice`);
     this.require(wasDamaged || !this.#skipped.has(task), `${task} landed after it was skipped`);
     this.#requireAllWork(task, git.filesAt(commit), commit);
@@ -207,7 +242,7 @@ export class Guarantees {
     const waitsForPerson =
       path === 'blocked'
         ? context.reason?.remedy
-        : this.#isHeldUp(id) || /\.(question|budget|login|approving)$/.test(path);
+        : this.#isHeldUp(id) || /\.(question|budget|login|manual|claimed|approving)$/.test(path);
     this.require(isFinished(path) || isHeld || waitsForPerson, `${id} was left ${path}`);
     if (context?.reason?.kind === 'damaged') {
       this.require(harmed.has(id) || harmed.has('anyone'), `${id} is held for damage to a record of another`);
@@ -215,7 +250,7 @@ export class Guarantees {
     if (wasDamaged) return;
 
     const executors = this.#executorsOf(id);
-    const turns = executors.filter(({ end }) => ranItsCourse({ outcome: end })).length;
+    const turns = executors.filter(({ end }) => ranItsCourse({ outcome: end })).length + audit.submissionsOf(id);
     const attempts = context?.attempts ?? 0;
     for (const { key } of executors) {
       this.require(audit.has(papers.spend + key) || this.sim.threw.has(key), `the result of ${key} was lost`);

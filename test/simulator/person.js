@@ -1,5 +1,6 @@
 import { decideChecked } from '../../dist/engine/access/owner.js';
 import { Refusal } from '../../dist/plan/refusal.js';
+import { byHand } from './programs.js';
 
 /** Someone who looks at the run now and then, and does not always choose well. */
 export class Person {
@@ -23,6 +24,8 @@ export class Person {
     const words = `words ${this.#given}`;
     const kind = random.weighted({
       ...{ cancel: 4, skip: 1, stop: 2, steer: 2, set: 1, retry: retries, note: retries / 2, recheck: retries },
+      ...{ claim: /blocked|manual|claimed/.test(path) ? 12 : 0.3, submit: context?.loan ? 12 : 0.1 },
+      revert: path === 'landed' ? 25 : 0.1,
       ...{ approve: verdicts, reject: verdicts },
       ...{ waive: finding ? retries * 2 : 0, answer: path.endsWith('question') ? 20 : 0.3 },
     });
@@ -49,14 +52,29 @@ export class Person {
     return [{ type: 'retry' }, ...answers, ...approvals, ...budget].map((command) => this.#signed(command));
   }
 
+  /** What moves each task that is to be done by hand, once an engine is there to prepare its worktree. */
+  errands() {
+    const tasks = this.sim.audit.machines('task/').filter(({ path }) => /manual$|claimed$/.test(path));
+    return tasks.flatMap(({ context }) =>
+      ['claim', 'submit'].map((type) => this.#signed({ type, task: context.name })),
+    );
+  }
+
   /** A refusal is an answer like any other. */
   async give(engine, command, isLive) {
     const { sim } = this;
     const name = command.recheck ? 'recheck' : command.type;
-    if (['cancel', 'skip', 'steer', 'reject'].includes(command.type)) sim.hasMeddled = true;
+    if (['cancel', 'skip', 'steer', 'reject', 'submit', 'revert'].includes(command.type)) sim.hasMeddled = true;
     sim.log(`${command.by}: ${name} ${command.task ?? ''}`);
     try {
-      sim.guarantees.acknowledged(command, await decideChecked(engine, command, isLive));
+      if (command.type === 'revert') sim.guarantees.revertIsAsked(command.task);
+      const receipt = await decideChecked(engine, command, isLive);
+      sim.guarantees.acknowledged(command, receipt);
+      // Two commands may be given at once, and the other may have taken the worktree back.
+      if (receipt.claim && engine.fleet.task.states.get(command.task).path.endsWith('claimed')) {
+        const task = sim.plan.tasks.find(({ id }) => id === command.task);
+        byHand(sim, sim.worktrees.get(receipt.claim.worktree), task, `hand-${++this.#given}`);
+      }
       sim.note(`${name} ${isLive ? 'to a live engine' : 'with no engine'}`, command.by);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

@@ -21,7 +21,7 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
   const tasks = ids.map((id, index) => ({
     id,
     ...(chance(0.65)
-      ? { prompt: `Do ${id}`, attempts: between(1, 3) }
+      ? { prompt: `Do ${id}`, attempts: between(1, 3), ...(chance(0.15) && { agent: 'manual' }) }
       : { run: `make ${id}`, attempts: between(1, 2) }),
     needs: some(ids.slice(0, index), 0.2),
     supersedes: some(ids.slice(0, index), 0.12),

@@ -50,6 +50,13 @@ export function executor(sim, worktree, task, key) {
   };
 }
 
+/** A person at work in a worktree that they have claimed. */
+export function byHand(sim, worktree, task, key) {
+  worktree.files[`trace-${key}`] = 'begun';
+  sim.guarantees.agentLeft(task.id, `trace-${key}`);
+  edit(sim, worktree.files, task, key);
+}
+
 /** It fails on a file that breaks it, on two files that clash, and now and then for no reason. */
 export function check(sim, worktree, command) {
   const contents = Object.values(worktree.files);

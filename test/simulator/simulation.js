@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { hasBranch } from '../../dist/engine/core/by-hand.js';
 import { Engine } from '../../dist/engine/core/engine.js';
 import { haltChangedTasks, loadSnapshots, recover } from '../../dist/engine/core/recovery.js';
 import { format } from '../../dist/engine/format.js';
@@ -95,6 +96,17 @@ export class Simulation {
   /** Mishaps are drawn to a state's first visit, so that a brief or rare state gets as many as a common one. */
   reaches({ kind, name }, path) {
     const state = `${kind} ${path}`;
+    // These leave a live engine little time, so chance alone would seldom bring the command that they call for.
+    if (
+      kind === 'task' &&
+      /^landed$|manual$|claimed$/.test(path) &&
+      this.mishaps.command > 0 &&
+      this.random.chance(0.4)
+    )
+      this.timeline.after(
+        this.random.between(0, 100),
+        () => this.isCalm || this.#serve?.(this.person.anyCommand(name)),
+      );
     if (!this.reached.has(state)) this.mayAmbush(name, (this.reached.size / 20) ** 2);
     this.reached.add(state);
   }
@@ -158,14 +170,15 @@ export class Simulation {
     await createJournal(this.disk.openBy(new Life(this.timeline)), format);
     const isDone = () => this.audit.machine(`run/${runName}`)?.path === 'done';
 
-    for (let lives = 0; lives < this.size.lives && !this.isAtRest; lives++) {
+    for (let lives = 0; lives < this.size.lives && (!this.isAtRest || person.errands().length > 0); lives++) {
       const way = random.weighted({ drain: 12, until: 1, step: 1 });
       const task = random.pick(this.plan.tasks).id;
       if (way === 'drain') await this.#drain();
       else await this.#drive((engine) => (way === 'step' ? engine.step() : engine.drain(task)));
       await this.#meanwhile();
-      while (this.mishaps.command > 0 && random.chance(isDone() ? 0.05 : 0.45)) {
-        await this.#ownBriefly([person.anyCommand()]);
+      for (const command of person.errands()) if (random.chance(0.8)) await this.#withNoEngine(command);
+      while (this.mishaps.command > 0 && random.chance(isDone() ? 0.3 : 0.45)) {
+        await this.#withNoEngine(person.anyCommand());
       }
     }
 
@@ -176,6 +189,7 @@ export class Simulation {
     for (let round = 0; !(this.isAtRest && isDone()); round++) {
       if (round === mostCalmRounds) return this.fail('the run does not get done, though all goes well');
       if (this.isAtRest) await this.#ownBriefly(person.remedies());
+      for (const command of person.errands()) await this.#withNoEngine(command);
       this.require(await this.#drain(), 'the engine did not come to rest, though all goes well');
     }
   }
@@ -218,6 +232,14 @@ export class Simulation {
         await Promise.all(open);
       }
       return { rested: !engine.halt && !engine.isOutgrown, isOutgrown: engine.isOutgrown };
+    });
+  }
+
+  /** A claim needs jobs, so it opens an engine of its own. */
+  #withNoEngine(command) {
+    if (command.type !== 'claim') return this.#ownBriefly([command]);
+    return this.#drive(async (engine) => {
+      if (await engine.serveOnly(!hasBranch(engine))) await this.person.give(engine, command, false);
     });
   }
 

@@ -13,7 +13,15 @@ test('every guarantee holds through crashes, power cuts, damage and commands', a
   const lines = await simulate('--seeds 50 --workers 1');
   expect(lines.filter((line) => line.startsWith('seed '))).toEqual([]);
   expect(lines.at(-1)).toBe('50 passed, 0 failed');
-  for (const trouble of ['crash', 'power cut', 'full disk', 'damaged record', 'cancel to a live engine']) {
+  for (const trouble of [
+    'crash',
+    'power cut',
+    'full disk',
+    'damaged record',
+    'cancel to a live engine',
+    'submit with no engine',
+    'revert with no engine',
+  ]) {
     expect(lines).toContainEqual(expect.stringMatching(new RegExp(`^ +\\d+ {2}${trouble}$`)));
   }
 });

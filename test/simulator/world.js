@@ -11,8 +11,8 @@ export function fakeWorld(sim, life) {
   const taskOf = (key) => plan.tasks.find(({ id }) => id === ownerOf(key));
   const spendOf = (key) => (sim.jobs.all.has(key) ? { model: 'any', usd: 1, tokens: 1, isEstimate: false } : null);
 
-  function save(key, files, parent) {
-    git.refs.set(key, git.commit(files, parent, ownerOf(key)));
+  function save(key, files, parent, isRevert) {
+    git.refs.set(key, git.commit(files, parent, ownerOf(key), isRevert));
     return git.refs.get(key);
   }
 
@@ -57,7 +57,7 @@ export function fakeWorld(sim, life) {
         .map((file) => findingOf('conflict', work.commit, { title: `${file} conflicts`, file }));
       const isCandidate = stepsOf(key).includes('.');
       return {
-        work: isCandidate ? git.commit(files, target, ownerOf(key)) : save(key, files, target),
+        work: isCandidate ? git.commit(files, target, ownerOf(key), work.isRevert) : save(key, files, target),
         conflicts,
         stale,
       };
@@ -71,11 +71,23 @@ export function fakeWorld(sim, life) {
       return { ...executionOf(outcome), spend: spendOf(key) };
     },
 
+    async lend({ key, workspace, start, notes }) {
+      guarantees.isLent(ownerOf(key), workspace, notes);
+      worktrees.get(workspace).unsaved = { key, base: start.base, isLent: true };
+      return { kind: 'lent', paths: { worktree: workspace, packet: 'packet', brief: 'brief' } };
+    },
+
+    async invert(task, commit) {
+      const work = git.commit(git.filesAt(git.read(commit).parent), commit, task, true);
+      const files = git.merge(work.commit, git.tip).conflicted.filter((path) => !(path in plan.generated));
+      return { work, conflicts: files.map((file) => findingOf('conflict', commit, { title: `${file} conflicts` })) };
+    },
+
     async capture({ key, workspace, start }) {
       const worktree = worktrees.get(workspace);
       guarantees.worktreeIsIdle(workspace);
       const work = git.refs.get(key) ?? save(key, worktree.files, start.base);
-      delete worktree.unsaved;
+      worktree.unsaved = worktree.unsaved?.isLent ? { key, base: start.base, isLent: true } : undefined;
       return { kind: 'captured', work, nested: [] };
     },
 
@@ -87,7 +99,7 @@ export function fakeWorld(sim, life) {
       if (end.kind !== 'ready') return end;
       const { files } = worktrees.get(workspace);
       for (const path of paths) files[path] = key;
-      return { kind: 'made', work: save(key, files, work.base) };
+      return { kind: 'made', work: save(key, files, work.base, work.isRevert) };
     },
 
     async inspect({ work, waived }) {
@@ -148,6 +160,7 @@ export function fakeWorld(sim, life) {
           work: git.refs.get(latest) ?? null,
           isComplete: Boolean(latest) && executor?.end?.kind === 'finished' && stepOf(latest) >= stepOf(executor.key),
           landed: git.landingsOf(task)[0] ?? null,
+          reverted: git.landingsOf(task).length === 0 ? git.commitsOf(task)[0] : undefined,
         };
       };
       return new Map(tasks.map((task) => [task, tracesOf(task)]));

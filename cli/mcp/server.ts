@@ -1,0 +1,175 @@
+import { readFileSync } from 'node:fs';
+import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { z } from 'zod';
+import { requireTask } from '../../engine/unknown-task.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import type { Context } from '../context.js';
+import { plain } from '../text.js';
+import { storyView } from '../views/story.js';
+import { seeThrough } from './onward.js';
+import { runStanding, taskStanding } from './standing.js';
+
+const instructions = `ashore checks each task of a plan and lands it on an integration branch. To do a task yourself: \
+claim it, edit the files in the worktree that you are given and nowhere else, then submit it. If findings come back, \
+claim it again, repair them and submit. Each result says what to do next.`;
+
+const task = z.string().describe("The task's id");
+// Hosts commonly give up on a call after a minute.
+const wait = z
+  .number()
+  .min(0)
+  .max(3600)
+  .default(45)
+  .describe('Seconds to wait for the outcome. The work goes on regardless.');
+const texts = (description: string) =>
+  z
+    .union([z.string(), z.array(z.string())])
+    .optional()
+    .describe(description);
+
+const newTask = z.looseObject({
+  id: z.string().describe('Letters, digits, ".", "_" and "-"'),
+  title: z.string().optional().describe("The commit's subject"),
+  prompt: z.string().optional().describe('What is to be done'),
+  run: z.string().optional().describe('A shell command that does it, in place of a prompt'),
+  agent: z.string().optional().describe('"manual" to do it yourself. By default, the agent of the plan.'),
+  needs: texts('Tasks that must land first'),
+  files: texts('Globs that the change must stay within'),
+  verify: z
+    .union([z.string(), z.array(z.union([z.string(), z.looseObject({ run: z.string() })]))])
+    .optional()
+    .describe('Shell commands that must pass'),
+});
+
+async function resultOf(act: () => Promise<object>): Promise<CallToolResult> {
+  try {
+    const text = JSON.stringify(await act());
+    return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) };
+  } catch (error) {
+    const text = error instanceof Refusal ? `${error.message}\n${error.remedy}` : messageOf(error);
+    return { content: [{ type: 'text', text }], isError: true };
+  }
+}
+
+function createServer(context: Context, version: string): McpServer {
+  const server = new McpServer({ name: 'ashore', version }, { instructions });
+  const by = 'a host agent';
+  // The run is opened anew for each call, since the plan may have changed.
+  const open = () => context.open();
+  const reads = { readOnlyHint: true };
+
+  server.registerTool(
+    'status',
+    {
+      description: 'Where the run and its tasks stand, and what each needs next.',
+      inputSchema: z.object({}),
+      annotations: reads,
+    },
+    () => resultOf(async () => runStanding(await (await open()).status())),
+  );
+  server.registerTool(
+    'why',
+    {
+      description: "A task's open findings with their evidence, and the story of its attempts.",
+      inputSchema: z.object({ task }),
+      annotations: reads,
+    },
+    ({ task }) =>
+      resultOf(async () => {
+        const story = await (await open()).why(task);
+        return { ...taskStanding(story), story: plain(storyView({ ...story, story: story.story.slice(-40) })) };
+      }),
+  );
+  server.registerTool(
+    'claim',
+    {
+      description:
+        'Take a manual or a blocked task. Gives a git worktree to edit, and instructions with the checks and any findings. Safe to repeat: edits are kept.',
+      inputSchema: z.object({ task }),
+    },
+    ({ task }) =>
+      resultOf(async () => {
+        const { worktree, packet, brief } = await (await open()).claim(task, by);
+        return {
+          worktree,
+          packet,
+          instructions: readFileSync(brief, 'utf8'),
+          next: 'Edit the files in the worktree, then call submit.',
+        };
+      }),
+  );
+  server.registerTool(
+    'submit',
+    {
+      description:
+        "Commit a claimed task's worktree, check it, and land it if it passes. Gives the commit, or the findings.",
+      inputSchema: z.object({ task, note: z.string().optional().describe('What you did'), wait }),
+    },
+    ({ task, note, wait }, { mcpReq }) =>
+      resultOf(async () => {
+        await (await open()).send({ type: 'submit', task, note, by });
+        return seeThrough(context, task, wait, mcpReq.signal);
+      }),
+  );
+  server.registerTool(
+    'answer',
+    {
+      description: "Answer the question of a task's agent, and let it go on.",
+      inputSchema: z.object({ task, text: z.string(), wait }),
+    },
+    ({ task, text, wait }, { mcpReq }) =>
+      resultOf(async () => {
+        await (await open()).send({ type: 'answer', task, text, by });
+        return seeThrough(context, task, wait, mcpReq.signal);
+      }),
+  );
+  server.registerTool(
+    'retry',
+    {
+      description: 'Give a blocked task its attempts again, and run it.',
+      inputSchema: z.object({
+        task,
+        note: z.string().optional().describe('Something to tell its agent'),
+        agent: z.string().optional().describe('Another agent to give it to'),
+        recheck: z.boolean().optional().describe('Only check its commit again'),
+        wait,
+      }),
+    },
+    ({ wait, ...retry }, { mcpReq }) =>
+      resultOf(async () => {
+        const run = await open();
+        requireTask(await run.status(), retry.task);
+        await run.send({ type: 'retry', ...retry, by });
+        return seeThrough(context, retry.task, wait, mcpReq.signal);
+      }),
+  );
+  server.registerTool(
+    'add_task',
+    {
+      description: 'Add a task to the plan file. Any other key of a task in the plan may be given too.',
+      inputSchema: newTask,
+    },
+    (added) =>
+      resultOf(async () => {
+        await (await open()).addTask(added);
+        const { agent } = requireTask(await (await open()).plan(), added.id);
+        return { id: added.id, next: agent === 'manual' ? 'Call claim.' : 'Call wait, which runs it.' };
+      }),
+  );
+  server.registerTool(
+    'wait',
+    {
+      description:
+        'Wait until a task lands or needs someone. If no engine is running, this starts one for the task and those that it needs.',
+      inputSchema: z.object({ task, wait }),
+    },
+    ({ task, wait }, { mcpReq }) => resultOf(() => seeThrough(context, task, wait, mcpReq.signal)),
+  );
+  return server;
+}
+
+/** Standard output carries the protocol and nothing else. It ends when standard input does. */
+export function serve(context: Context, version: string): void {
+  serveStdio(() => createServer(context, version), { onerror: (error) => console.error(messageOf(error)) });
+}

@@ -1,0 +1,79 @@
+import type { Status, TaskStatus } from '../../engine/read/status.js';
+import type { Finding } from '../../machines/finding.js';
+import { manual } from '../../plan/agents.js';
+import { lastLines } from '../text.js';
+
+// What a host agent is told. Every word takes room in its context, so this leaves out what it cannot act on.
+
+const mostTasks = 50;
+
+const findingOf = ({ id, title, file, line, evidence, log }: Finding) => ({
+  id,
+  title,
+  file,
+  line,
+  evidence: lastLines(evidence, 30) || undefined,
+  log,
+});
+
+/** Nothing more happens to it until someone acts. */
+export const isAtRest = ({ state, waiting }: TaskStatus) =>
+  ['landed', 'blocked', 'skipped'].includes(state) ||
+  (waiting !== undefined && !['limit', 'dependency'].includes(waiting.kind));
+
+function nextFor({ state, path, waiting, reason, nextAgent }: TaskStatus): string | undefined {
+  if (state === 'landed' || state === 'skipped' || waiting?.kind === 'dependency') return undefined;
+  if (reason?.kind === 'damaged') return `Tell the user to run: ${reason.remedy}`;
+  if (reason) return 'Call claim to repair it yourself, or retry.';
+  if (path.endsWith('claimed')) return 'Edit the files in its worktree, then call submit.';
+  if (waiting?.kind === 'question') return 'Call answer.';
+  if (path.endsWith('manual') || (path === 'pending' && nextAgent === manual)) return 'Call claim.';
+  return waiting && waiting.kind !== 'limit' ? `This is for the user: ${waiting.remedy}` : 'Call wait.';
+}
+
+function lineOf(task: TaskStatus) {
+  const { id, title, state, path, attempts, commit, worktree, reason, waiting } = task;
+  return {
+    id,
+    title,
+    state,
+    path,
+    attempts,
+    commit: commit ?? undefined,
+    worktree,
+    reason: reason && { kind: reason.kind, message: reason.message },
+    waiting: waiting && { kind: waiting.kind, message: waiting.message },
+    next: nextFor(task),
+  };
+}
+
+/** One task, with what is wrong with it. */
+export function taskStanding(task: TaskStatus) {
+  const { findings, knownIssues, reason } = task;
+  return {
+    ...lineOf(task),
+    findings: findings.length > 0 ? findings.map(findingOf) : undefined,
+    evidence: findings.length === 0 ? reason?.evidence : undefined,
+    knownIssues: knownIssues.length > 0 ? knownIssues.map(({ title }) => title) : undefined,
+  };
+}
+
+/** Of a long plan, the tasks that can be acted on come first. */
+export function runStanding({ name, branch, state, usage, tasks, waves, reason, warnings }: Status) {
+  const counts: Partial<Record<TaskStatus['state'], number>> = {};
+  for (const task of tasks) counts[task.state] = (counts[task.state] ?? 0) + 1;
+  const rank = (task: TaskStatus) => (nextFor(task) ? Number(!isAtRest(task)) : 2);
+  const shown = tasks.length > mostTasks ? tasks.toSorted((a, b) => rank(a) - rank(b)).slice(0, mostTasks) : tasks;
+  return {
+    name,
+    branch,
+    state,
+    usage,
+    counts,
+    tasks: shown.map(lineOf),
+    tasksLeftOut: tasks.length - shown.length || undefined,
+    blockedWaves: waves.some((wave) => wave.reason) ? waves.flatMap((wave) => (wave.reason ? wave.id : [])) : undefined,
+    reason,
+    warnings: warnings.length > 0 ? warnings : undefined,
+  };
+}

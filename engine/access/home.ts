@@ -1,0 +1,19 @@
+import { readFileSync, statSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { readOwnJson } from '../../actors/files.js';
+
+/** The checkout and the plan from which a worktree was claimed. It lies beside the packet. */
+export interface Home {
+  repo: string;
+  plan?: string;
+}
+
+export const homeFile = 'home.json';
+
+/** A command that is typed in a claimed worktree means that run, whatever copy of the plan the worktree holds. */
+export function homeOf(root: string): Home | undefined {
+  const link = join(root, '.git');
+  if (!basename(root).startsWith('work-') || !statSync(link, { throwIfNoEntry: false })?.isFile()) return undefined;
+  const gitDir = resolve(root, readFileSync(link, 'utf8').replace(/^gitdir: |\s+$/g, ''));
+  return readOwnJson<Home>(join(gitDir, 'ashore', homeFile));
+}

@@ -1,0 +1,55 @@
+import { present } from '../effects.js';
+import { idOf, keyOf } from '../keys.js';
+import { endedAs, output } from '../params.js';
+import { taskSetup } from './setup.js';
+import { stopInput } from './transitions.js';
+
+const reverted = { guard: 'revertLanded', target: '#task.blocked', actions: 'noteRevert' } as const;
+const noteOutcome = { type: 'noteRevertOutcome', params: output } as const;
+
+/** A landed task's inverse goes through the merge queue like any other change. If that fails, the task stays landed. */
+export const reverting = taskSetup.createStateConfig({
+  initial: 'queued',
+  on: { halt: { guard: 'asksToCancel', target: '.stopping', actions: 'noteHalt' } },
+  states: {
+    queued: {
+      // Under the last key, a `stop` would find the task's own landing, and take it for the revert's.
+      entry: 'nextStep',
+      invoke: {
+        id: 'acquire',
+        src: 'acquire',
+        input: ({ context: { name, holds } }) => ({
+          holder: idOf('task', name),
+          has: holds,
+          workspace: 'work',
+          isExtra: true,
+          seat: false,
+          locks: [],
+        }),
+      },
+      on: { granted: { target: 'landing', actions: 'hold' } },
+    },
+    landing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'land',
+        src: 'land',
+        input: ({ context }) => ({
+          key: keyOf(context),
+          work: present(context.revert).work,
+          workspace: present(context.holds.workspace),
+          infraRetries: present(context.policy).infraRetries,
+        }),
+        onDone: [
+          { guard: endedAs('stopped'), target: 'queued' },
+          { target: 'settled', actions: noteOutcome },
+        ],
+      },
+    },
+    stopping: {
+      on: { halt: undefined },
+      invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: { target: 'settled', actions: noteOutcome } },
+    },
+    settled: { always: [reverted, { target: '#task.landed' }] },
+  },
+});

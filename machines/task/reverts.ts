@@ -1,0 +1,52 @@
+import { present } from '../effects.js';
+import type { LandingOutcome } from '../landing/context.js';
+import type { Reason } from '../values.js';
+import type { TaskContext } from './context.js';
+import type { TaskEvent } from './events.js';
+
+// How a revert changes a task's context.
+
+type Update = Partial<TaskContext>;
+
+export const afterRevertAsked = ({ by, why, work, policy }: Extract<TaskEvent, { type: 'revert' }>): Update => ({
+  policy,
+  commit: work.base,
+  halt: null,
+  revert: { by, why, work, commit: null, failure: null },
+});
+
+function failureOf(outcome: LandingOutcome | null) {
+  if (outcome?.kind === 'fault') return { message: outcome.fault.message, findings: [] };
+  if (outcome?.kind === 'gaveOut') return { message: outcome.message, findings: [] };
+  const findings = outcome && 'findings' in outcome ? outcome.findings : [];
+  return { message: findings[0]?.title ?? 'it was stopped', findings };
+}
+
+export function afterRevertLanding(context: TaskContext, outcome: LandingOutcome | null): Update {
+  if (outcome?.kind !== 'landed' && context.halt) return { halt: null, revert: null };
+  const ending = outcome?.kind === 'landed' ? { commit: outcome.commit } : { failure: failureOf(outcome) };
+  return { halt: null, revert: { ...present(context.revert), ...ending } };
+}
+
+export const reasonFromRevert = (name: string, commit: string, words = ''): Reason => ({
+  kind: 'reverted',
+  message: `reverted in ${commit.slice(0, 10)}${words}`,
+  remedy: `ashore retry ${name} --note "<what to change>"`,
+});
+
+/** Its work is kept, as the start of the next attempt. An approval was for a landing that has been taken back. */
+export function afterReverting({ name, revert, notes }: TaskContext): Update {
+  const { by, why, work, commit } = present(revert);
+  const because = why && `: ${why}`;
+  return {
+    commit: null,
+    checkedBy: null,
+    approved: null,
+    reverted: { landed: work.base, commit: present(commit) },
+    revert: null,
+    resume: 'executing',
+    isUnjudged: true,
+    notes: [...notes, { kind: 'note', text: `The work in the files had landed, and was reverted${because || '.'}` }],
+    reason: reasonFromRevert(name, present(commit), ` by ${by}${because}`),
+  };
+}
