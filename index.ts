@@ -6,7 +6,7 @@ export type { LogChunk, LogTail } from './engine/access/follow.js';
 export type { Preview } from './engine/access/preview.js';
 export type { ReconcileOptions, Reconciliation } from './engine/access/reconcile.js';
 export type { Sighting } from './engine/access/watch.js';
-export type { Command, Receipt } from './engine/commands.js';
+export type { Claim, Command, Receipt } from './engine/commands.js';
 export type { Actors, EffectActors, EffectFunction, Embedding } from './engine/embedding.js';
 export { findTaskLists, type Imported, type ImportOptions, importPlan } from './engine/import.js';
 export { type Diagnosis, type DoctorOptions, diagnose, type Observation } from './engine/onboarding/doctor.js';

@@ -4,9 +4,9 @@ import type { Traces } from '../machines/task/events.js';
 import type { Work } from '../machines/values.js';
 import { readResult } from './agents/result.js';
 import { namesIn } from './files.js';
-import { baseRef, tipOf } from './git/branch.js';
 import { refsOf, resolveAll, updateRefs, workAt, workRef } from './git/commits.js';
-import { listRefs, taskCommits } from './git/reader.js';
+import { listRefs } from './git/reader.js';
+import { lastWords } from './git/revert.js';
 import { jobFiles } from './jobs/folder.js';
 import { jobsOf } from './jobs/logs.js';
 import { byStep, partOf, slugOf } from './names.js';
@@ -16,9 +16,7 @@ import { allWorktrees, conditionOf } from './workspaces/record.js';
 
 /** Each task's commit on the integration branch, by its trailers. */
 export async function landedTasks(site: Site): Promise<Map<string, string>> {
-  const [tip, [base]] = await Promise.all([tipOf(site), resolveAll(site.git, [baseRef(site)])]);
-  const commits = tip && base ? await taskCommits(site.reader, site.plan.name, `${base}..${tip.commit}`) : [];
-  return new Map(commits.map(({ task, commit }) => [task, commit]));
+  return new Map([...(await lastWords(site))].flatMap(([task, last]) => (last.isRevert ? [] : [[task, last.commit]])));
 }
 
 /** What git and the job folders show of these tasks, whose jobs have all ended. Tasks that left nothing are absent. */
@@ -33,7 +31,7 @@ export async function findTraces(site: Site, jobsRoot: string, tasks: string[]):
     const [slug = '', steps] = ref.slice(prefix.length).split('/');
     if (steps) saved.set(slug, [...(saved.get(slug) ?? []), steps]);
   }
-  const landed = await landedTasks(site);
+  const landed = await lastWords(site);
 
   const traces = new Map<string, Traces>();
   for (const task of tasks) {
@@ -50,7 +48,9 @@ export async function findTraces(site: Site, jobsRoot: string, tasks: string[]):
     const endedWell =
       executor?.end?.how === 'exited' && executor.end.exit === 0 && !result?.blocked && !result?.question;
     const isComplete = Boolean(work && endedWell && byStep(latest ?? '', executor.job) > 0);
-    traces.set(task, { step: Math.max(0, ...steps), work: work ?? null, isComplete, landed: landed.get(task) ?? null });
+    const last = landed.get(task);
+    const onBranch = last?.isRevert ? { landed: null, reverted: last.commit } : { landed: last?.commit ?? null };
+    traces.set(task, { step: Math.max(0, ...steps), work: work ?? null, isComplete, ...onBranch });
   }
   return traces;
 }

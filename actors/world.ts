@@ -11,6 +11,7 @@ import { advance, baseRef, branchRef, createBranch, readTip, resolveBase } from 
 import { findCheckout } from './git/checkouts.js';
 import { changedPaths, resolveAll } from './git/commits.js';
 import { rebase } from './git/rebase.js';
+import { invert } from './git/revert.js';
 import { takeOver } from './git/takeover.js';
 import { assess, spanOf } from './reviews/assess.js';
 import { consult } from './reviews/consult.js';
@@ -18,6 +19,7 @@ import type { Site } from './site.js';
 import { at, type Sites } from './sites.js';
 import { findTraces, type HeldWork, secureWork } from './traces.js';
 import { capture } from './workspaces/capture.js';
+import { lend } from './workspaces/lend.js';
 import { prepare } from './workspaces/prepare.js';
 import { regenerate } from './workspaces/regenerate.js';
 import { removeWorktrees } from './workspaces/tidy.js';
@@ -31,6 +33,7 @@ export interface World extends Performed {
   runCheck(order: CheckOrder): Promise<CheckResult>;
   /** From the first of these landed commits to the tip, as one change. */
   spanOf(commits: string[], repo: string | undefined): Promise<Work | undefined>;
+  invert(task: string, commit: string): ReturnType<typeof invert>;
   spendingOf(key: string): Spending;
   stopJobs(key: string, halt: Halt): Promise<void>;
   stopTask(task: string, halt: Halt): Promise<void>;
@@ -66,6 +69,8 @@ export function realWorld(sites: Sites, runFolder: string): World {
     rebase: placed(rebase),
     prepare: placed((site, input) => site.jobs.prepare?.(input) ?? prepare(site, input)),
     execute: placed(execute),
+    lend: placed(lend),
+    invert: (task, commit) => at(sites.of(task), (site) => invert(site, task, commit)),
     capture: placed(capture),
     regenerate: placed(regenerate),
     inspect: placed(inspect),

@@ -9,6 +9,7 @@ import { Context } from './context.js';
 // Each command's code is loaded only when it runs, which keeps `status` and `--help` quick.
 const advance = () => import('./commands/advance.js');
 const look = () => import('./commands/look.js');
+const byHand = () => import('./commands/by-hand.js');
 const care = () => import('./commands/care.js');
 const decide = async (command: Command, decision: Parameters<typeof import('./commands/decide.js').decide>[1]) =>
   (await import('./commands/decide.js')).decide(new Context(command), decision);
@@ -225,6 +226,9 @@ export function createProgram(): Command {
   command('cancel <task>', 'stop a task and block it, keeping its work', 'cancel checkout --note "Wrong approach."')
     .option('--note <text>', 'why, for the record')
     .action((task, { note }, self) => decide(self, { type: 'cancel', task, why: note }));
+  command('revert <task>', 'take a landed task off the branch, with a checked commit', 'revert cart --note "Too slow."')
+    .option('--note <text>', 'why, for the record and for its next attempt')
+    .action((task, { note }, self) => decide(self, { type: 'revert', task, why: note }));
   command(
     'reconcile',
     'compare the record with git, and settle what differs',
@@ -235,6 +239,20 @@ export function createProgram(): Command {
     .option('--base <ref>', 'measure the run from this commit')
     .option('--repo <name>', 'the further repository that those two are about')
     .action(async (flags, self) => (await care()).reconcile(new Context(self), flags));
+
+  program.commandsGroup('Work by hand:');
+  command('claim <task>', 'get a worktree and the packet of a manual or a blocked task', 'claim cart').action(
+    async (task, _, self) => (await byHand()).claim(new Context(self), task),
+  );
+  command('open <task>', 'claim a task, and start a shell in its worktree', 'open cart').action(async (task, _, self) =>
+    (await byHand()).open(new Context(self), task),
+  );
+  command('submit <task>', "commit a claimed task's worktree, and send it through the gates", 'submit cart')
+    .option('--note <text>', 'what you did, for the record')
+    .action((task, { note }, self) => decide(self, { type: 'submit', task, note }));
+  command('mcp', 'serve the run to a host agent, over standard input and output', 'mcp').action(async (_, self) =>
+    (await import('./mcp/server.js')).serve(new Context(self), version),
+  );
 
   program.commandsGroup('End:');
   command('clean', 'remove idle worktrees; all work stays under refs', 'clean --dry-run', 'clean --logs')

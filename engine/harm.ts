@@ -15,9 +15,12 @@ export function harmTo(
   last: LastKnown | undefined,
   losses: readonly Loss[],
 ): 'surely' | 'perhaps' | undefined {
-  if (['landed', 'skipped', 'passed'].includes(last?.path ?? '')) return undefined;
+  if (['skipped', 'passed'].includes(last?.path ?? '')) return undefined;
   // A task that is stopping has not left the machine that it started, so that one's lost records still matter.
   const later = losses.filter(({ seq }) => seq > (last?.seq ?? 0) || last?.path.endsWith('stopping'));
+  // After a landing only a revert writes the task's own record.
+  if (last?.path === 'landed' && later.some(({ id }) => id === idOf('task', owner))) return 'surely';
+  if (last?.path === 'landed') return later.some(({ id }) => id === undefined) ? 'perhaps' : undefined;
   if (later.some(({ id }) => id !== undefined && ownerOf(machineOf(id)?.name ?? '') === owner)) return 'surely';
   if (!later.some(({ id }) => id === undefined)) return undefined;
   return last && last.path !== 'pending' && last.path !== 'blocked' ? 'surely' : 'perhaps';

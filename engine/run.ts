@@ -14,7 +14,7 @@ import { historyOf, readRun, readStored } from './access/reader.js';
 import type { ReconcileOptions, Reconciliation } from './access/reconcile.js';
 import { repositoryOf } from './access/repositories.js';
 import type { Sighting } from './access/watch.js';
-import type { Command, Receipt } from './commands.js';
+import type { Claim, Command, Receipt } from './commands.js';
 import type { Engine } from './core/engine.js';
 import type { Embedding } from './embedding.js';
 import { papers } from './format.js';
@@ -172,6 +172,17 @@ export class Run {
   async send(decision: Decision): Promise<Receipt> {
     const { deliver, whoAmI } = await import('./access/deliver.js');
     return deliver(this.place, { ...decision, by: decision.by ?? whoAmI() });
+  }
+
+  /** A worktree in which to do a manual or a blocked task by hand. Asked again, it gives the same one, as it was left. */
+  async claim(task: string, by?: string): Promise<Claim> {
+    const { claim } = await import('./access/claim.js');
+    return claim(this.place, task, by, (go) => this.#drive({ isQuiet: true }, task, go));
+  }
+
+  /** Adds a task to the plan file, keeping its comments. A live engine takes it up. */
+  async addTask(task: object): Promise<void> {
+    return (await import('./access/add-task.js')).addTask(this.place, task, this.options);
   }
 
   async #ownerNamed(text: string): Promise<string> {

@@ -50,6 +50,10 @@ export interface WorldEffects {
   /** Brings a workspace to a commit and runs `setup`. `resume` keeps what this task left there, ignored files too. */
   prepare(input: Keyed & { workspace: string; work: Work; resume: boolean }): { kind: 'ready' } | Setback;
   execute(input: Keyed & Assignment): Execution;
+  /** Gives a prepared workspace to a person, in place of running an executor there. */
+  lend(
+    input: Keyed & Assignment,
+  ): { kind: 'lent'; paths: Record<'worktree' | 'packet' | 'brief', string> } | { kind: 'vanished'; fault: Fault };
   /** Commits what the workspace holds, under a ref. */
   capture(input: Keyed & { workspace: string; start: Work }): Captured | { kind: 'vanished'; fault: Fault };
   regenerate(input: Keyed & { workspace: string; work: Work; paths: string[] }): { kind: 'made'; work: Work } | Setback;

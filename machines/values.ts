@@ -1,7 +1,14 @@
 import { z } from 'zod';
 
 /** A commit and the one that it is measured from. Before there is any work, the two are the same. */
-export const work = z.object({ commit: z.string(), tree: z.string(), base: z.string(), baseTree: z.string() });
+export const work = z.object({
+  commit: z.string(),
+  tree: z.string(),
+  base: z.string(),
+  baseTree: z.string(),
+  /** It undoes its task. */
+  isRevert: z.boolean().optional(),
+});
 export type Work = z.infer<typeof work>;
 
 /** What a machine has the sole use of. A thing is held by being named in a snapshot, and in no other way. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { finding } from './finding.js';
 
 /** Another task's candidate, ahead of this one in the merge queue. */
-export const ahead = z.object({ task: z.string(), commit: z.string() });
+export const ahead = z.object({ task: z.string(), commit: z.string(), isRevert: z.boolean().optional() });
 export type Ahead = z.infer<typeof ahead>;
 
 /** `by` is the check machine that ran the list, which for a ledger hit is an earlier one. */

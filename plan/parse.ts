@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { defaultReviewer } from './agents.js';
 import type { PlanDocument } from './document.js';
 import { limits } from './limits.js';
 import type { Plan, Task } from './plan.js';
@@ -100,7 +101,7 @@ function fillTask(
     title: firstLine?.trim().slice(0, 1000) || task.id,
     ...(byAgent && { prompt: prompt ?? task.title, agent: task.agent ?? plan.agent }),
     questions: task.questions ?? plan.questions,
-    review: fillReview(task.review, plan.review, task.agent ?? plan.agent),
+    review: fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent)),
     approve: task.approve ?? plan.approve,
     // A wave review with no waves is a review of the whole plan.
     wave: task.wave ?? (isOneWave ? 1 : undefined),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseProgram, programs } from './agents.js';
+import { defaultReviewer, manual, parseProgram, programs } from './agents.js';
 import { findCycles } from './graph.js';
 import { nearest } from './nearest.js';
 import { describeRepo, variableOf } from './repositories.js';
@@ -55,16 +55,17 @@ type OutlineTask = z.output<typeof outlineTask>;
 function* agentFaults(agent: string | undefined, plan: Outline, path: PropertyKey[]): Iterable<Fault> {
   if (agent === undefined || Object.hasOwn(plan.agents, agent) || parseProgram(agent)) return;
   const message =
-    agent === 'manual'
-      ? 'the agent "manual" is not supported by this version of ashore'
+    agent === manual
+      ? '"manual" cannot review or be a fallback; to have a person judge a task, set "approve"'
       : `unknown agent "${agent}"; did you mean "${nearest(agent, [...Object.keys(plan.agents), ...programs])}"?`;
   yield { path, message };
 }
 
 /** The agents that a task, or the top of the plan, names. */
 function* choiceFaults(names: Outline | OutlineTask, plan: Outline, at: PropertyKey[]): Iterable<Fault> {
-  yield* agentFaults(names.agent, plan, [...at, 'agent']);
-  for (const agent of names.escalate.to) yield* agentFaults(agent, plan, [...at, 'escalate', 'to']);
+  if (names.agent !== manual) yield* agentFaults(names.agent, plan, [...at, 'agent']);
+  for (const agent of names.escalate.to)
+    if (agent !== manual) yield* agentFaults(agent, plan, [...at, 'escalate', 'to']);
   yield* readerFaults(names.review, plan, [...at, 'review']);
 }
 
@@ -74,12 +75,13 @@ function* readerFaults(given: Outline['review'], plan: Outline, at: PropertyKey[
 }
 
 const reviewersOf = (task: OutlineTask, plan: Outline) =>
-  fillReview(task.review, plan.review, task.agent ?? plan.agent)?.by ?? [];
+  fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent))?.by ?? [];
 const nobodyReviews = 'the review names no reviewer, and there is no agent to fall back on; add "by"';
 
 function* definitionFaults(plan: Outline): Iterable<Fault> {
   for (const [name, entry] of Object.entries(plan.agents)) {
     const at = ['agents', name];
+    if (name === manual) yield { path: at, message: '"manual" means work by hand; give this agent another name' };
     const forPrograms = ['use', 'model', 'effort', 'args'].filter((key) => entry[key] !== undefined);
     if (entry.command !== undefined && forPrograms.length > 0) {
       yield { path: at, message: `the agent "${name}" has a command, so it cannot have ${forPrograms.join(' or ')}` };
@@ -158,7 +160,8 @@ export function* referenceFaults(data: unknown): Iterable<Fault> {
   yield* repositoryFaults(plan);
   yield* choiceFaults(plan, plan, []);
   yield* readerFaults(plan.waveReview, plan, ['waveReview']);
-  if (plan.waveReview && !plan.waveReview.by && !plan.agent) yield { path: ['waveReview'], message: nobodyReviews };
+  if (plan.waveReview && !plan.waveReview.by && !defaultReviewer(plan.agent))
+    yield { path: ['waveReview'], message: nobodyReviews };
 
   const tasks = new Map<string, OutlineTask & { id: string; at: PropertyKey[] }>();
   for (const [index, task] of plan.tasks.entries()) {

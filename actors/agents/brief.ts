@@ -1,5 +1,6 @@
 import type { Assignment, Note } from '../../machines/execution.js';
 import { type Finding, isConflict } from '../../machines/finding.js';
+import { manual } from '../../plan/agents.js';
 import type { Task } from '../../plan/plan.js';
 import type { Site } from '../site.js';
 import { adviceOnNeighbours } from './neighbours.js';
@@ -103,12 +104,12 @@ export function briefOf(
     isResumed && !continuing
       ? ['Go on with the same task, under the same rules. The folder may have moved: work in the current one.']
       : [
-          task.prompt?.trimEnd() ?? '',
+          task.prompt?.trimEnd() ?? `Do what this command was meant to do:\n\n${fenced(task.run ?? '')}`,
           ...contextOf(site),
           ...adviceOnNeighbours(site, task),
           ...requirementsOf(task),
           ...rulesOf(site, task),
-          ...protocolOf(task, byFile),
+          ...(assignment.agent === manual ? [] : protocolOf(task, byFile)),
         ];
   const history = tried.map(({ attempt, commit, summary, found }) => {
     const said = summary && `\n\nIts last words:\n\n${fenced(summary)}`;

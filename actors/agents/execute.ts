@@ -25,7 +25,7 @@ export const describeTask = ({ id, title, prompt, run, files, requires, forbids,
   requirements,
 });
 
-function packetOf(site: Site, task: Task, { role, attempt, start, findings, notes }: Assignment) {
+export function packetOf(site: Site, task: Task, { role, attempt, start, findings, notes }: Assignment) {
   const { plan } = site;
   return {
     task: describeTask(task),

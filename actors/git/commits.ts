@@ -35,7 +35,7 @@ export async function commitTree(
   site: Site,
   key: string,
   tree: string,
-  on: Pick<Work, 'base' | 'baseTree'>,
+  on: Pick<Work, 'base' | 'baseTree' | 'isRevert'>,
 ): Promise<Work> {
   const id = ownerOf(key);
   const subject =
@@ -43,13 +43,14 @@ export async function commitTree(
       .task(id)
       .title.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ')
       .trim() || id;
-  const input = `${subject}\n\nAshore-Task: ${id}\nAshore-Run: ${site.plan.name}\n`;
+  const opening = on.isRevert ? `Revert "${subject}"\n\nAshore-Revert` : `${subject}\n\nAshore-Task`;
+  const input = `${opening}: ${id}\nAshore-Run: ${site.plan.name}\n`;
   const signing = (await site.signsCommits()) ? ['-S'] : [];
   const commit = await site.git.text(
     ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', ...signing, '-p', on.base, tree],
     { input },
   );
-  const work = { commit, tree, base: on.base, baseTree: on.baseTree };
+  const work = { commit, tree, base: on.base, baseTree: on.baseTree, isRevert: on.isRevert };
   site.git.recent.add(work);
   return work;
 }

@@ -24,7 +24,7 @@ export async function rebase(site: Site, { key, work, onto }: InputOf<'rebase'>)
   const isGenerated = matcher(Object.keys(site.plan.generated));
   const stale = merged.conflicted.filter(isGenerated);
   const tree = stale.length > 0 ? await takeFrom(site, merged.tree, target.commit, stale) : merged.tree;
-  const moved = await commitTree(site, key, tree, target);
+  const moved = await commitTree(site, key, tree, { ...target, isRevert: work.isRevert });
   // A task's own step makes its work. A landing's makes a candidate, which can be made again.
   if (!stepsOf(key).includes('.')) await updateRefs(site.git, [`update ${workRef(site, key)} ${moved.commit}`]);
 

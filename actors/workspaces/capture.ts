@@ -104,18 +104,25 @@ export async function capture(site: Site, { key, workspace, start }: InputOf<'ca
   const work = saved ?? (worktree && (await commitContent(site, worktree, key, start)));
   if (!work)
     return { kind: 'vanished', fault: { message: 'its worktree was deleted while it held work', at: Date.now() } };
-  if (worktree) saveWorktree({ ...worktree, unsaved: undefined });
+  // A person may go on typing there, so their worktree is salvaged before its next use.
+  const unsaved = worktree?.unsaved?.isLent ? { key, start: work, isLent: true } : undefined;
+  if (worktree) saveWorktree({ ...worktree, unsaved });
   return { kind: 'captured', work, nested: worktree?.nested ?? [] };
 }
 
 /** Puts under a ref what an executor left and no task committed. Nothing resets or removes a worktree without this. */
 export async function salvage(site: Site, worktree: Worktree): Promise<void> {
   if (!worktree.unsaved) return;
-  const { key, start } = worktree.unsaved;
+  const { key, start, isLent } = worktree.unsaved;
   // The commit that it started from may be gone, if the repository was pruned, or deleted and cloned again.
   const [isThere] = await resolveAll(site.git, [`${start.commit}^{commit}`]);
   const on = isThere ? start : await startAt(site.git, 'HEAD');
-  await commitContent(site, worktree, partOf(key, 'saved'), on ?? start);
+  const { tree, commit } = await commitContent(site, worktree, partOf(key, 'saved'), on ?? start);
+  if (isLent && tree !== start.tree)
+    site.warn(
+      key,
+      `Edits in ${worktree.path} were never submitted. See them: git diff ${start.commit.slice(0, 10)} ${commit.slice(0, 10)}`,
+    );
   worktree.unsaved = undefined;
   saveWorktree(worktree);
 }

@@ -28,7 +28,7 @@ export interface Worktree {
   supplied: string[];
   installed?: Installed;
   /** An executor has run there, and what it left is not under a ref yet. */
-  unsaved?: { key: string; start: Work };
+  unsaved?: { key: string; start: Work; isLent?: boolean };
   /** Repositories inside it that hold work. Such a worktree is never cleaned for another task, nor removed. */
   nested: string[];
   /** It has left the pool for that reason. */

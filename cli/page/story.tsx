@@ -105,6 +105,8 @@ function contentOf(entry: StoryEntry) {
       return { tone: 'waiting', body: `${entry.decision} by ${entry.by}${entry.detail && `: ${entry.detail}`}` };
     case 'blocked':
       return { tone: 'blocked', body: `blocked: ${entry.message}` };
+    case 'notReverted':
+      return { tone: 'blocked', body: `not reverted: ${entry.message}` };
     case 'landed':
       return { tone: 'landed', body: ['landed as ', <Hash key="hash" of={entry.commit} />] };
   }

@@ -61,6 +61,8 @@ function linesOf(entry: StoryEntry): string[] {
       return ['', `${oneLine(`${entry.decision} by ${entry.by}${entry.detail && `: ${entry.detail}`}`)}  ${time}`];
     case 'blocked':
       return [`  blocked: ${oneLine(entry.message)}`];
+    case 'notReverted':
+      return [`  not reverted: ${oneLine(entry.message)}`];
     case 'landed':
       return [`  ${colors.green('✓')} landed as ${short(entry.commit)}  ${time}`];
   }
@@ -82,7 +84,10 @@ export function storyView(task: Story): string {
     ...(task.waiting && !isTroubled(task) ? [`  Next: ${task.waiting.remedy}`] : []),
     ...waivable.map(({ id }) => `  If that finding is fine by you: ashore waive ${task.id} ${id}`),
     ...(task.state === 'blocked' && task.work
-      ? [`  Check its commit again, with no executor: ashore retry ${task.id} --recheck`]
+      ? [
+          `  Check its commit again, with no executor: ashore retry ${task.id} --recheck`,
+          `  Or work on it yourself: ashore claim ${task.id}`,
+        ]
       : []),
   ].join('\n');
 }

@@ -17,6 +17,8 @@ import { readStored } from './reader.js';
 
 export interface DriveOptions extends OwnerOptions {
   fresh?: boolean;
+  /** The plan's `notify` command is not run. */
+  isQuiet?: boolean;
   signal?: AbortSignal;
 }
 
@@ -39,7 +41,8 @@ export async function drive(
     requireContinuity(place, plan, readStored(place).view);
     const living = new LivingPlan(place, plan, reread);
 
-    const notifier = plan.notify === undefined ? undefined : new Notifier(plan.notify, place.repository.root);
+    const notifier =
+      plan.notify === undefined || options.isQuiet ? undefined : new Notifier(plan.notify, place.repository.root);
     const onBatch: OwnerOptions['onBatch'] = (batch, owner) => {
       options.onBatch?.(batch, owner);
       notifier?.consider(

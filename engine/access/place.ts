@@ -8,6 +8,7 @@ import { folderDisk } from '../../persistence/disk.js';
 import { decode } from '../../persistence/record.js';
 import type { Plan } from '../../plan/plan.js';
 import { type Embedding, functionsOf } from '../embedding.js';
+import { homeOf } from './home.js';
 import { openPlanFile, type PlanOptions, parseSource } from './plan-file.js';
 
 /** What a run remembers of where it came from. */
@@ -74,6 +75,8 @@ export async function findPlace(
 ): Promise<Place> {
   const cwd = resolve(repo);
   const repository = await findRepository(cwd);
+  const home = homeOf(repository.root);
+  if (home) return findPlace(home.repo, given ?? home.plan, options);
   const runs = join(repository.commonDir, 'ashore');
   const placeOf = (
     name: string,

@@ -128,7 +128,7 @@ async function adopt({ engine, site, sites }: Owner, tip: Work, { settled }: Rec
   for (const [task, { path, context }] of tasks.states) {
     if ((context.policy ?? sites.of(task).plan).repo !== site.plan.repo) continue;
     const had = path === 'landed' ? context.commit : null;
-    const wasTakenOff = path === 'blocked' && context.reason?.message === offTheBranch;
+    const wasTakenOff = path === 'blocked' && context.reason?.kind === 'reverted';
     if (had ? await isOnBranch(site, had, tip.commit) : !wasTakenOff) continue;
     const commit = byTrailer.get(task);
     if (commit) {

@@ -69,8 +69,7 @@ class Checklist {
       const task = this.#tasks.get(name);
       if (state?.context.reverted) this.#reverted.set(name, state.context.reverted);
       // Not by its state: a task that is held as damaged may be on the branch, and its checks still guard it.
-      if (!state?.context.commit || (task ?? state.context.policy)?.repo !== plan.repo)
-        return this.#forget(name);
+      if (!state?.context.commit || (task ?? state.context.policy)?.repo !== plan.repo) return this.#forget(name);
       this.#landed.set(name, state.context.commit);
       if (task && task.verify.length > 0) this.#unindexed.add(task);
     });
@@ -149,7 +148,8 @@ class Checklist {
     // A task that landed after this commit's base was made is not in it, and its checks could not pass here.
     const before = new Map(landed.size > 0 || this.#hasSuccession || work.isRevert ? this.#landed : []);
     const undone = this.#hasSuccession ? [...this.#reverted] : [];
-    const later = before.size + undone.length > 0 ? await this.world.commitsNotIn(work.base, this.plan.repo) : new Set();
+    const later =
+      before.size + undone.length > 0 ? await this.world.commitsNotIn(work.base, this.plan.repo) : new Set();
     // Likewise one that was reverted since is still in it, and what that task superseded could not pass either.
     const lingering = undone.flatMap(([id, each]) => (later.has(each.commit) && !later.has(each.landed) ? id : []));
     const isPresent = (id: string) => {

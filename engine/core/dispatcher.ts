@@ -75,7 +75,7 @@ export class Dispatcher {
   #noteHolds(task: string): void {
     const state = this.fleet.task.states.get(task);
     const isIdle =
-      ['pending', 'blocked', 'executing.waiting.question', 'accepting.approving'].includes(state?.path ?? 'pending') ||
+      /^(pending|blocked)$|\.(question|manual|claimed|approving)$/.test(state?.path ?? 'pending') ||
       [...this.#heldUp].some((name) => ownerOf(name) === task);
     this.#pool.update(idOf('task', task), state?.context.holds ?? nothingHeld, isIdle);
   }

@@ -51,6 +51,7 @@ function implement(engine: Engine): Implementations {
     rebase: outside(world.rebase),
     prepare: outside(world.prepare),
     execute: outside(execute),
+    lend: outside(world.lend),
     capture: outside(world.capture),
     regenerate: outside(world.regenerate),
     inspect: outside(world.inspect),

@@ -219,13 +219,20 @@ export class Engine {
     return blocked + unfinished === 0 && this.fleet.run.states.get(runName)?.context.reason === null;
   }
 
+  /** Serves whatever is woken, and admits nothing. With `start`, it first brings the run as far as its tasks. */
+  async serveOnly(start = true): Promise<boolean> {
+    this.#serve('serving');
+    if (start) {
+      this.wake((owner) => owner === runName);
+      this.#resumeRun();
+    }
+    return this.rest();
+  }
+
   /** Advances one task until its path changes. It gives the task's id, or undefined if nothing could move. */
   async step(wanted?: string): Promise<string | undefined> {
     const { fleet, dispatcher } = this;
-    this.#serve('serving');
-    this.wake((owner) => owner === runName);
-    this.#resumeRun();
-    if (!(await this.rest()) || this.runPath !== 'running') return undefined;
+    if (!(await this.serveOnly()) || this.runPath !== 'running') return undefined;
 
     let moved: string | undefined;
     const before = new Map([...fleet.task.states].map(([id, { path }]) => [id, path]));

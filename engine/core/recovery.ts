@@ -1,6 +1,7 @@
 import { idOf, keyOf, machineOf, ownerOf, runName } from '../../machines/keys.js';
 import { standingOf } from '../../machines/run/schedule.js';
 import { damagedTask } from '../../machines/task/decisions.js';
+import type { Traces } from '../../machines/task/events.js';
 import type { Halt } from '../../machines/values.js';
 import { restartedWave } from '../../machines/wave/machine.js';
 import type { Loss } from '../../persistence/load.js';
@@ -52,7 +53,7 @@ function oldestInUse(engine: Engine, name: string): number {
     const state = states.get(name);
     if (!state) continue;
     const own = engine.store.records.get(idOf(kind, name))?.seq ?? 0;
-    if (state.isDone) break;
+    if (state.isDone) return kind === 'task' ? own : Number.POSITIVE_INFINITY;
     const key = keyOf(state.context);
     return Math.min(own, ...[key, ...readingsOf(engine, key)].map((child) => oldestInUse(engine, child)));
   }
@@ -93,9 +94,11 @@ async function holdAsDamaged(
   const traces = await world.findTraces(suspects);
 
   // From here on nothing is awaited, so all of it goes into one batch.
-  const harmed = suspects.filter((owner) =>
-    isHarmed(owner, traces.get(owner)?.landed ? Number.POSITIVE_INFINITY : (traces.get(owner)?.step ?? 0)),
-  );
+  const harmed = suspects.filter((owner) => {
+    const { landed, reverted, step }: Traces = traces.get(owner) ?? noTraces;
+    const isBelied = fleet.task.states.get(owner)?.path === 'landed' ? reverted : landed;
+    return isHarmed(owner, isBelied ? Number.POSITIVE_INFINITY : step);
+  });
   const lastSeq = [...engine.store.records.values()].reduce((most, { seq }) => Math.max(most, seq), 0);
   for (const owner of harmed) {
     const seen = traces.get(owner) ?? noTraces;

@@ -1,4 +1,4 @@
-import { findAgent, programs } from '../../plan/agents.js';
+import { findAgent, manual, programs } from '../../plan/agents.js';
 import { nearest } from '../../plan/nearest.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
@@ -15,7 +15,7 @@ export function requireAgent(plan: Plan, task: string | undefined, name: string)
   if (task !== undefined && requireTask(plan, task).run !== undefined) {
     throw refuse(`${task} runs a command, and has no agent.`, 'Change its "run" in the plan.');
   }
-  if (findAgent(plan, name)) return;
+  if (name === manual || findAgent(plan, name)) return;
   const known = [...Object.keys(plan.agents), ...programs];
   throw refuse(
     `There is no agent "${name}".`,

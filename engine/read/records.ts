@@ -24,6 +24,7 @@ export interface Cause {
   type: string;
   by?: string;
   halt?: { kind: string; by: string; why: string };
+  why?: string;
   note?: string;
   text?: string;
   finding?: string;

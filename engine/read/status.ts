@@ -105,6 +105,12 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     tasks,
     waves,
     reason,
-    warnings: [...view.warnings.values(), ...(isDamaged ? [`Some of ${damage.message}. See: ${damage.remedy}`] : [])],
+    warnings: [
+      ...view.warnings.values(),
+      ...tasks.flatMap(({ id, revertFailure: why }) =>
+        why ? `${id} was not reverted: ${why}. See: ashore why ${id}` : [],
+      ),
+      ...(isDamaged ? [`Some of ${damage.message}. See: ${damage.remedy}`] : []),
+    ],
   };
 }

@@ -48,6 +48,10 @@ export interface TaskStatus {
   activity?: string;
   /** When it last changed. */
   since?: string;
+  /** The worktree that a person was given by `claim`. */
+  worktree?: string;
+  /** Why its last revert did not land. */
+  revertFailure?: string;
   reason?: Reason;
   waiting?: Waiting;
 }
