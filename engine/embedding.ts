@@ -1,14 +1,10 @@
 import type { AnyActorLogic } from 'xstate';
 import type { CheckFunction, ExecutorFunction, FunctionJob, ReviewerFunction } from '../actors/jobs/function-job.js';
 import type { JobRunner } from '../actors/jobs/runner.js';
-import type { Effects, InputOf, OutputOf } from '../machines/effects.js';
+import type { EffectFunction } from '../machines/alone.js';
+import type { Effects } from '../machines/effects.js';
 import type { Disk } from '../persistence/disk.js';
 import { commandOfRole, type NamedFunction, nameFunctions, roles } from '../plan/functions.js';
-
-export type EffectFunction<Name extends keyof Effects> = (
-  input: InputOf<Name>,
-  options: { signal: AbortSignal },
-) => Promise<OutputOf<Name>>;
 
 export type EffectActors = { [Name in keyof Effects]?: EffectFunction<Name> | AnyActorLogic };
 

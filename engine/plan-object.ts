@@ -41,17 +41,25 @@ export interface SharedKeys {
   idle?: Duration;
 }
 
+/** Likewise, those of a plan and of a further repository. */
+export interface RepositoryKeys extends Pick<SharedKeys, 'verify'> {
+  setup?: OneOrMany<string | CommandFunction>;
+  generated?: Record<string, string | CommandFunction>;
+}
+
+export type RepositoryObject = AsWritten<NonNullable<WrittenPlan['repos']>[string], RepositoryKeys & { path: string }>;
+
 export type TaskObject = AsWritten<WrittenTask, SharedKeys & { id: string; run?: string | ExecutorFunction }>;
 
 /** What a plan file holds, and functions in place of commands and agents. */
 export type PlanObject = AsWritten<
   WrittenPlan,
-  SharedKeys & {
-    tasks: readonly TaskObject[];
-    agents?: Record<string, ExecutorFunction | AgentObject>;
-    setup?: OneOrMany<string | CommandFunction>;
-    generated?: Record<string, string | CommandFunction>;
-    waveReview?: OneOrMany<string | ReviewerFunction> | (ReviewObject & { cycles?: number });
-    budget?: number | WrittenPlan['budget'];
-  }
+  SharedKeys &
+    RepositoryKeys & {
+      tasks: readonly TaskObject[];
+      agents?: Record<string, ExecutorFunction | AgentObject>;
+      repos?: Record<string, string | RepositoryObject>;
+      waveReview?: OneOrMany<string | ReviewerFunction> | (ReviewObject & { cycles?: number });
+      budget?: number | WrittenPlan['budget'];
+    }
 >;

@@ -1,10 +1,16 @@
+export { type EffectFunction, type TaskEffects, taskActors, taskPolicy } from './alone.js';
+export { machines } from './catalogue.js';
 export { checkMachine } from './check/machine.js';
 export type { Effects, InputOf, OutputOf } from './effects.js';
-export type { Finding } from './finding.js';
+export { type Assignment, type Execution, executionOf } from './execution.js';
+export { type Finding, findingOf } from './finding.js';
 export { landingMachine } from './landing/machine.js';
 export { readingMachine } from './reading/machine.js';
 export { remediationMachine } from './remediation/machine.js';
 export { reviewMachine } from './review/machine.js';
 export { runMachine } from './run/machine.js';
+export type { Policy, TaskContext } from './task/context.js';
+export type { TaskEvent } from './task/events.js';
 export { taskMachine } from './task/machine.js';
+export type { Halt, Reason, Usage, Work } from './values.js';
 export { waveMachine } from './wave/machine.js';

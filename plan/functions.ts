@@ -65,23 +65,29 @@ export function nameFunctions(given: unknown): { data: unknown; functions: Map<s
       throw badPlan([{ message: `the agent "${name}" is a function, so it cannot have wrap` }]);
     return changed(isFunction(value) ? { command: value } : value, { command: command(`agents.${name}`) });
   };
-  const common = (owner: string): Record<string, Change> => {
+  const checks = (owner: string) => {
     const check = listed(`${owner}verify`, true);
-    return {
-      agent: agent(`${owner}agent`),
-      escalate: (value) => changed(value, { to: each(agent(`${owner}escalate`, true)) }),
-      review: review(`${owner}review`),
-      verify: each((value) => changed(check(value), { run: check })),
-    };
+    return each((value) => changed(check(value), { run: check }));
   };
+  const common = (owner: string): Record<string, Change> => ({
+    agent: agent(`${owner}agent`),
+    escalate: (value) => changed(value, { to: each(agent(`${owner}escalate`, true)) }),
+    review: review(`${owner}review`),
+    verify: checks(owner),
+  });
+  const repository = (owner: string): Record<string, Change> => ({
+    setup: each(listed(`${owner}setup`, false)),
+    generated: (value) => changedEach(value, (item, path) => command(`${owner}generated.${path}`)(item)),
+    verify: checks(owner),
+  });
   const task = (value: unknown) =>
     isMapping(value) ? changed(value, { ...common(`${value.id}.`), run: command(`${value.id}.run`) }) : value;
 
   const data = changed(given, {
     ...common(''),
     waveReview: review('waveReview'),
-    setup: each(listed('setup', false)),
-    generated: (value) => changedEach(value, (item, path) => command(`generated.${path}`)(item)),
+    ...repository(''),
+    repos: (value) => changedEach(value, (item, name) => changed(item, repository(`repos.${name}.`))),
     agents: (value) => changedEach(value, definition),
     tasks: each(task),
   });
@@ -103,10 +109,15 @@ export const commandOfRole = (role: Role) => `${prefix}actors.${role}`;
 export function withRoles(data: unknown, cast: Partial<Record<Role, unknown>> = {}): unknown {
   if (!isMapping(data)) return data;
   const agents = roles.filter((role) => cast[role] && role !== 'verifier');
+  const verified = (checks: unknown) => [checks ?? [], commandOfRole('verifier')].flat();
   const plan = {
     ...data,
     ...(Boolean(cast.executor) && { agent: 'actors.executor' }),
-    ...(Boolean(cast.verifier) && { verify: [data.verify ?? [], commandOfRole('verifier')].flat() }),
+    ...(Boolean(cast.verifier) && {
+      verify: verified(data.verify),
+      // A further repository's own checks stand in place of the plan's.
+      repos: changedEach(data.repos, (repo) => changed(repo, { verify: (own) => own && verified(own) })),
+    }),
     ...(Boolean(cast.reviewer) && { review: { ...(isMapping(data.review) && data.review), by: 'actors.reviewer' } }),
   };
   return withAgents(

@@ -4,13 +4,13 @@ import type { Plan } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import type { Place } from './place.js';
 
-function commandsOf({ setup, generated, agents, verify, tasks }: Plan): string[] {
-  const checks = [...verify, ...tasks.flatMap((task) => task.verify)];
+function commandsOf(plan: Plan): string[] {
+  const repositories = [plan, ...Object.values(plan.repos ?? {})];
+  const checks = [...repositories, ...plan.tasks].flatMap(({ verify = [] }) => verify);
   return [
-    ...setup,
-    ...Object.values(generated),
-    ...Object.values(agents).flatMap(({ command }) => command ?? []),
-    ...[...tasks, ...checks].flatMap(({ run }) => run ?? []),
+    ...repositories.flatMap(({ setup = [], generated = {} }) => [...setup, ...Object.values(generated)]),
+    ...Object.values(plan.agents).flatMap(({ command }) => command ?? []),
+    ...[...plan.tasks, ...checks].flatMap(({ run }) => run ?? []),
   ];
 }
 
