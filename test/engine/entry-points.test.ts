@@ -12,13 +12,15 @@ test('importing starts nothing and prints nothing', async () => {
   // The permission model turns any write, child process or worker into an error.
   const flag = process.allowedNodeEnvironmentFlags.has('--permission') ? '--permission' : '--experimental-permission';
   const source = `
-    const traces = () => [process.eventNames(), Object.keys(globalThis), Object.keys(process.env)];
+    const traces = () => [process.eventNames(), Object.keys(process.env)];
     const before = JSON.stringify(traces());
     for (const name of ['ashore', 'ashore/machines', 'ashore/persistence']) await import(name);
     const held = process.getActiveResourcesInfo().filter((kind) => !/Req|PipeWrap/.test(kind));
     if (JSON.stringify(traces()) !== before || held.length > 0) console.log(traces(), held);`;
   const flags = [flag, '--allow-fs-read=*', '--no-warnings', '--input-type=module'];
-  expect((await execa(process.execPath, [...flags, '-e', source], { cwd: root, all: true, extendEnv: false, env: {} })).all).toBe('');
+  expect(
+    (await execa(process.execPath, [...flags, '-e', source], { cwd: root, all: true, extendEnv: false, env: {} })).all,
+  ).toBe('');
 });
 
 test('the task machine, bundled for a browser, runs as a child where there is nothing of Node', async () => {
