@@ -10,6 +10,7 @@ import { Context } from './context.js';
 const advance = () => import('./commands/advance.js');
 const look = () => import('./commands/look.js');
 const byHand = () => import('./commands/by-hand.js');
+const completion = () => import('./completion/complete.js');
 const care = () => import('./commands/care.js');
 const decide = async (command: Command, decision: Parameters<typeof import('./commands/decide.js').decide>[1]) =>
   (await import('./commands/decide.js')).decide(new Context(command), decision);
@@ -93,6 +94,12 @@ export function createProgram(): Command {
   command('plan', 'check the plan, and show its order', 'plan', 'plan -f upgrades.yaml --json').action(
     async (_, self) => (await import('./commands/plan.js')).plan(new Context(self)),
   );
+  command('completion', 'print the script that completes commands and task ids in a shell', 'completion zsh')
+    .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
+    .action(async (shell, _, self) => (await completion()).printScript(new Context(self), shell));
+  program
+    .command('__complete <shell> [words...]', { hidden: true })
+    .action(async (shell, words) => (await completion()).complete(program, shell, words));
 
   program.commandsGroup('Advance:');
   const run = withPage(

@@ -10,6 +10,12 @@ export interface Settings {
   pin?: { agent: string; by: string; id: string };
 }
 
+/** What `set` takes, for the run and for one task. */
+export const settingNames = {
+  run: ['jobs', 'budget', 'budget.usd', 'budget.tokens', 'attempts', 'infraRetries'],
+  task: ['agent', 'attempts', 'infraRetries'],
+};
+
 export type SettingsOf = (task?: string) => Settings;
 
 export const budgetOf = (plan: Plan, { budget }: Settings, usd?: number) => ({

@@ -5,7 +5,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { amount, whole } from '../../plan/values.js';
 import type { Command } from '../commands.js';
 import { papers } from '../format.js';
-import type { Settings } from '../settings.js';
+import { type Settings, settingNames } from '../settings.js';
 import { requireTask } from '../unknown-task.js';
 import type { Engine } from './engine.js';
 
@@ -30,10 +30,6 @@ const numbers = {
   'budget.usd': amount,
   'budget.tokens': whole(0, 1e15),
 };
-const keys = {
-  run: ['jobs', 'budget', 'budget.usd', 'budget.tokens', 'attempts', 'infraRetries'],
-  task: ['agent', 'attempts', 'infraRetries'],
-};
 
 function numberOf(key: keyof typeof numbers, value: string): number | undefined {
   if (value === '') return undefined;
@@ -46,7 +42,7 @@ function numberOf(key: keyof typeof numbers, value: string): number | undefined 
 /** Changes settings for the rest of the run. An empty value withdraws one. */
 export function set(engine: Engine, command: Extract<Command, { type: 'set' }>): string[] {
   const { task, values, by } = command;
-  const allowed = task === undefined ? keys.run : keys.task;
+  const allowed = task === undefined ? settingNames.run : settingNames.task;
   const settings: Settings = { ...engine.papers.settings(task) };
   const path = engine.fleet.task.states.get(task ?? '')?.path;
   if (path === 'landed' || path === 'skipped')
