@@ -16,10 +16,9 @@ const findingOf = ({ id, title, file, line, evidence, log }: Finding) => ({
   log,
 });
 
-/** Nothing more happens to it until someone acts. */
-export const isAtRest = ({ state, waiting }: TaskStatus) =>
-  ['landed', 'blocked', 'skipped'].includes(state) ||
-  (waiting !== undefined && !['limit', 'dependency'].includes(waiting.kind));
+/** No engine could move it until someone acts. Other waits, such as for a login, end only when an engine looks again. */
+export const isAtRest = ({ path }: TaskStatus) =>
+  /^(landed|blocked|skipped)$|\.(manual|claimed|question|approving)$/.test(path);
 
 function nextFor({ state, path, waiting, reason, nextAgent }: TaskStatus): string | undefined {
   if (state === 'landed' || state === 'skipped' || waiting?.kind === 'dependency') return undefined;
