@@ -52,7 +52,7 @@ export async function addTask(place: Place, task: object, options: PlanOptions):
     await parseSource({ path, shownAs: source, text: before }, options);
     const text = withTask(before, task, source);
     const plan = await parseSource({ path, shownAs: source, text }, options);
-    requireAgents(plan);
+    requireAgents(plan, place);
     requireContinuity(place, plan, readStored(place).view);
     // Someone else may have written to it while it was being checked.
     if (!readFileSync(path).equals(bytes)) continue;

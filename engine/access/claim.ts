@@ -4,30 +4,42 @@ import { replaceJson } from '../../actors/files.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Claim, Of } from '../commands.js';
 import { hasBranch, requireClaimable } from '../core/by-hand.js';
-import type { Engine } from '../core/engine.js';
+import { grownPlan } from '../read/status.js';
+import { requireTask } from '../unknown-task.js';
 import { sendToEngine } from './channel.js';
 import { whoAmI } from './deliver.js';
+import { type DriveOptions, drive } from './drive.js';
 import { type Home, homeFile } from './home.js';
 import { decideChecked } from './owner.js';
-import type { Place } from './place.js';
-
-type Drive = (go: (engine: Engine) => Promise<unknown>) => Promise<unknown>;
+import { type Place, storedPlan } from './place.js';
+import { readRun } from './reader.js';
 
 /** With no live engine, one is opened for this alone. It checks the base of a new run and runs `setup`, and no task. */
-async function claimAlone(command: Of<'claim'>, drive: Drive): Promise<Claim | undefined> {
+async function claimAlone(asked: Place, command: Of<'claim'>, options: DriveOptions): Promise<Claim | undefined> {
+  // The version that the run works from has the agent that `run --agent` gave it.
+  const stored = asked.isUnchanged ? storedPlan(asked.folder) : undefined;
+  const place = stored ? { ...asked, plan: async () => stored } : asked;
   let claimed: Claim | undefined;
-  await drive(async (engine) => {
-    requireClaimable(engine, command.task);
-    if (await engine.serveOnly(!hasBranch(engine))) claimed = (await decideChecked(engine, command, false)).claim;
-  });
+  await drive(
+    place,
+    async () => place,
+    { ...options, isQuiet: true },
+    async (engine) => {
+      requireClaimable(engine, command.task);
+      if (await engine.serveOnly(!hasBranch(engine))) claimed = (await decideChecked(engine, command, false)).claim;
+    },
+  );
   return claimed;
 }
 
-export async function claim(place: Place, task: string, by: string | undefined, drive: Drive): Promise<Claim> {
+export async function claim(place: Place, task: string, by: string | undefined, options: DriveOptions): Promise<Claim> {
   const command = { type: 'claim', task, by: by ?? whoAmI() } as const;
+  const { plan, view } = await readRun(place);
+  // A live engine may not have taken up a task that was only just added.
+  if (!plan.tasks.some(({ id }) => id === task)) requireTask(grownPlan(await place.plan(), view), task);
   for (const deadline = Date.now() + 60_000; ; await sleep(50)) {
     try {
-      const claimed = (await sendToEngine(place.locks, command))?.claim ?? (await claimAlone(command, drive));
+      const claimed = (await sendToEngine(place.locks, command))?.claim ?? (await claimAlone(place, command, options));
       if (!claimed)
         throw new Refusal('state', `It was stopped before ${task} had a worktree.`, `Go on: ashore claim ${task}`);
       const home: Home = { repo: place.repository.root, plan: place.origin.source ?? undefined };

@@ -191,7 +191,7 @@ export function afterFailedExecution(context: TaskContext): Update {
 
 export const emptyFinding = (context: TaskContext) =>
   findingOf('empty', present(context.work).commit, {
-    title: 'the executor reported success and changed nothing',
+    title: isByHand(context) ? 'it was submitted with no change' : 'the executor reported success and changed nothing',
     evidence: context.execution?.summary,
   });
 
