@@ -176,8 +176,8 @@ export class Run {
 
   /** A worktree in which to do a manual or a blocked task by hand. Asked again, it gives the same one, as it was left. */
   async claim(task: string, by?: string): Promise<Claim> {
-    const { claim } = await import('./access/claim.js');
-    return claim(this.place, task, by, (go) => this.#drive({ isQuiet: true }, task, go));
+    const { actors, inspect, signal } = this.options;
+    return (await import('./access/claim.js')).claim(this.place, task, by, { actors, inspect, signal });
   }
 
   /** Adds a task to the plan file, keeping its comments. A live engine takes it up. */

@@ -43,7 +43,8 @@ export const descriptions = {
   allowEmpty: 'No change is a success.',
   allowTestChanges: 'Tests may be removed or skipped.',
 
-  agent: 'claude, codex, gemini, opencode or pi, one of these with :<model>, or a name from `agents`.',
+  agent:
+    'claude, codex, gemini, opencode or pi, one of these with :<model>, a name from `agents`, or manual for work by hand.',
   forbidPatterns: 'Regular expressions that no added line may match.',
   maxNewDependencies: 'A cap on added packages.',
   attempts: 'Tries before a task is blocked. The default is 3, or 1 for a `run` task.',

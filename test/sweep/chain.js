@@ -56,14 +56,16 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
   const kills = [];
   try {
     let engine;
-    for (;;) {
+    // A plan may have a person act `before` its last run: each step is a command, given until it lives, or a function.
+    for (const steps = [...(subject.before ?? []), 'run --json']; steps.length > 0; ) {
+      while (typeof steps[0] === 'function') await steps.shift()(repo);
       writeFileSync(join(repo.scratch, 'targets.json'), JSON.stringify(targets()));
       const env = { NODE_COMPILE_CACHE, SWEEP_STATE: repo.stateOf(), SWEEP_KILLS_ALL: killsAll ? '1' : '' };
       const options = { nodeArgs, env, timeout: patience, killSignal: 'SIGKILL' };
-      engine = await repo.start(undefined, options);
+      engine = await repo.start(steps[0].split(' '), options);
       assert(!engine.timedOut, 'the engine hung');
       assertNoBreach(repo);
-      if (engine.signal !== 'SIGKILL') break;
+      if (engine.signal !== 'SIGKILL' && steps.shift()) continue;
       if (killsAll) for (const { key } of await killSurvivors(repo)) cutShort.add(key);
       kills.push(JSON.parse(repo.tally('kills')[kills.length]));
       onKill(kills.at(-1));

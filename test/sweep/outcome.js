@@ -51,7 +51,7 @@ export async function failingChecks(repo, plan) {
 const namesUnder = (folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true }) : []);
 
 /** Asserts what must hold after any run of the plan, however it was disturbed. It gives each branch's tree. */
-export async function judge({ plan, attempts, answered, fixes = [] }, { repo, places }, run) {
+export async function judge({ plan, attempts, answered, fixes = [], again = [] }, { repo, places }, run) {
   const ids = [...plan.tasks.map(({ id }) => id), ...fixes];
   assert.deepEqual(
     run.tasks?.map((task) => `${task.id} ${task.state} after ${task.attempts}`),
@@ -65,7 +65,7 @@ export async function judge({ plan, attempts, answered, fixes = [] }, { repo, pl
 
   const trees = [];
   for (const { name, repo: each, checkout } of places) {
-    const own = ids.filter((id) => plan.tasks.find((task) => task.id === id)?.repo === name);
+    const own = [...ids, ...again].filter((id) => plan.tasks.find((task) => task.id === id)?.repo === name);
     assert.deepEqual((await each.landedOn(branch)).sort(), own.toSorted(), 'a task did not land exactly once');
     assert.deepEqual(await failingChecks(each, { ...plan, ...plan.repos?.[name] }), []);
     const locks = namesUnder(join(each.dir, '.git')).filter((path) => /\.(lock|sock)$|^worktrees\//.test(path));
