@@ -1,5 +1,5 @@
 import { type Format, requireReadable, versionOf } from './format.js';
-import { decode, encode, linesOf, type StoredRecord } from './record.js';
+import { checksum, decode, encode, linesOf, type StoredRecord } from './record.js';
 
 export const checkpointFile = 'snapshots.json';
 
@@ -17,16 +17,32 @@ export interface Checkpoint {
 }
 
 const closing = '#end';
+const ending = Buffer.from('\n]}\n');
 
 /** Valid JSON with one record a line, so that damage to one line leaves the others readable. */
-export function encodeCheckpoint(records: StoredRecord[], position: Position, format: Format): Buffer {
+export function encodeCheckpoint(lines: string[], position: Position, format: Format): Buffer {
   const v = versionOf(format);
-  const end = { id: closing, seq: position.seq, v, at: 0, data: [records.length, position.offset], after: position.id };
-  const lines = [...records.map(encode), encode({ ...end, batch: [0, 0] })];
-  return Buffer.from(`{"version":${v},"records":[\n${lines.join(',\n')}\n]}\n`);
+  const body = Buffer.from(`{"version":${v},"records":[\n${lines.map((line) => `${line},\n`).join('')}`);
+  const data = [lines.length, position.offset, checksum(body)];
+  const end = encode({ id: closing, seq: position.seq, v, at: 0, data, after: position.id, batch: [0, 0] });
+  return Buffer.concat([body, Buffer.from(`${end}${ending}`)]);
+}
+
+/** One checksum and one parse for the whole file take half the time of one for each line. */
+function decodeWhole(bytes: Buffer, format: Format): Checkpoint | undefined {
+  const lastLine = bytes.lastIndexOf(10, -ending.length - 1) + 1;
+  const end = decode(bytes.subarray(lastLine, -ending.length));
+  if (end?.id !== closing || !Array.isArray(end.data) || !bytes.subarray(-ending.length).equals(ending)) return undefined;
+  const [, offset, sum] = end.data;
+  if (sum !== checksum(bytes.subarray(0, lastLine))) return undefined;
+  requireReadable(format, end.v);
+  const records: StoredRecord[] = JSON.parse(bytes.toString()).records;
+  return { records: records.slice(0, -1), position: { seq: end.seq, id: end.after, offset } };
 }
 
 export function decodeCheckpoint(bytes: Buffer, format: Format): Checkpoint {
+  const whole = decodeWhole(bytes, format);
+  if (whole) return whole;
   const records: StoredRecord[] = [];
   for (const { line } of linesOf(bytes)) {
     const record = decode(line.at(-1) === 44 ? line.subarray(0, -1) : line);

@@ -14,7 +14,10 @@ export interface Change {
   at: number;
 }
 
-/** A checkpoint is due once the journal has grown by the checkpoint's own size, which keeps the total cost linear. */
+/**
+ * A checkpoint is due once the journal has grown by a third of the checkpoint's own size. That keeps the total cost
+ * linear, and what a reader must replay short.
+ */
 const leastGrowth = 256 * 1024;
 
 /** Makes the files of an empty store. Without them, emptiness could not be told from damage. */
@@ -30,6 +33,7 @@ export class JournalAdapter implements Adapter<Records> {
   losses: Loss[] = [];
   /** The records of the last write. */
   written: StoredRecord[] = [];
+  readonly #lines = new WeakMap<StoredRecord, string>();
   #staged: Change[] = [];
   #position: Position = { seq: 0, offset: 0 };
   #checkpoint = { seq: -1, dueAt: 0 };
@@ -39,6 +43,12 @@ export class JournalAdapter implements Adapter<Records> {
     private readonly disk: Disk,
     private readonly format: Format,
   ) {}
+
+  #lineOf(record: StoredRecord): string {
+    const line = this.#lines.get(record) ?? encode(record);
+    this.#lines.set(record, line);
+    return line;
+  }
 
   stage(change: Change): void {
     this.#staged.push(change);
@@ -74,7 +84,7 @@ export class JournalAdapter implements Adapter<Records> {
       const after = changes[index - 1]?.id ?? before.id;
       return { id, seq: batch[0] + index, v, at, batch, after, cause, data };
     });
-    const bytes = Buffer.from(written.map((record) => `${encode(record)}\n`).join(''));
+    const bytes = Buffer.from(written.map((record) => `${this.#lineOf(record)}\n`).join(''));
     await this.disk.append(journalFile, bytes);
 
     for (const record of written) records.set(record.id, record);
@@ -86,8 +96,8 @@ export class JournalAdapter implements Adapter<Records> {
   async checkpoint(records: Records): Promise<void> {
     // A checkpoint hides the losses before it, and the next owner must find those that this one has not dealt with.
     if (this.#hasOpenLosses || this.#checkpoint.seq === this.#position.seq) return;
-    const bytes = encodeCheckpoint([...records.values()], this.#position, this.format);
+    const bytes = encodeCheckpoint([...records.values()].map((record) => this.#lineOf(record)), this.#position, this.format);
     await this.disk.replace(checkpointFile, bytes);
-    this.#checkpoint = { seq: this.#position.seq, dueAt: this.#position.offset + Math.max(leastGrowth, bytes.length) };
+    this.#checkpoint = { seq: this.#position.seq, dueAt: this.#position.offset + Math.max(leastGrowth, Math.ceil(bytes.length / 3)) };
   }
 }

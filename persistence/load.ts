@@ -1,6 +1,6 @@
 import { checkpointFile, decodeCheckpoint, type Position } from './checkpoint.js';
 import type { Disk } from './disk.js';
-import { type Format, migrate } from './format.js';
+import { type Format, migrate, versionOf } from './format.js';
 import { decode, linesOf, type StoredRecord } from './record.js';
 
 export const journalFile = 'journal.jsonl';
@@ -42,7 +42,7 @@ export function load(disk: Disk, format: Format): Loaded {
   }
   let seq = Math.max(journal.position.seq, known?.seq ?? 0);
   for (const [id, record] of records) {
-    records.set(id, migrate(format, record));
+    if (record.v !== versionOf(format)) records.set(id, migrate(format, record));
     seq = Math.max(seq, record.seq);
   }
 

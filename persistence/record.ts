@@ -17,12 +17,13 @@ export interface StoredRecord {
   batch: [number, number];
 }
 
-const checksum = (body: string | Buffer) => createHash('sha1').update(body).digest('hex').slice(0, 12);
+export const checksum = (body: string | Buffer) => createHash('sha1').update(body).digest('hex').slice(0, 12);
 const bodyStart = '{"sum":"123456789abc",'.length;
 
 /** One line of JSON, without its line break, that opens with a checksum of the rest. */
 export function encode(record: StoredRecord): string {
-  const body = JSON.stringify(record).slice(1);
+  // One that was read from a whole checkpoint still has its old checksum.
+  const body = JSON.stringify('sum' in record ? { ...record, sum: undefined } : record).slice(1);
   return `{"sum":"${checksum(body)}",${body}`;
 }
 

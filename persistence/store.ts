@@ -14,6 +14,8 @@ export interface Store {
   /** Says that what was put so far makes up for the losses. Until then, every opening reports them again. */
   acceptLosses(): Promise<void>;
   put(id: string, data: unknown, cause?: unknown): void;
+  /** Leaves a key that will not change again out of memory and of later checkpoints. An opening may still find it. */
+  forget(id: string): void;
   /** Resolves once all that was put is durable. After a failed write it always rejects. */
   flushed(): Promise<void>;
   /** Whether anything that was put is not durable yet. */
@@ -61,6 +63,7 @@ export async function openStore(disk: Disk, format: Format, clock: StoreClock): 
       latest = writeAfter(latest);
       latest.catch(() => {});
     },
+    forget: (id) => void db.data.delete(id),
     flushed: () => latest,
     isDirty: () => writes > 0,
     subscribe: (listener) => void listeners.push(listener),

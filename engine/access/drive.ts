@@ -12,7 +12,7 @@ import { refusalOf, requireContinuity, runnablePlan } from './fitness.js';
 import { LivingPlan } from './living-plan.js';
 import { Notifier } from './notify.js';
 import { type Owner, type OwnerOptions, own, serving, withLock } from './owner.js';
-import type { Place } from './place.js';
+import { type Place, storedPlan } from './place.js';
 import { readStored } from './reader.js';
 
 export interface DriveOptions extends OwnerOptions {
@@ -38,7 +38,8 @@ export async function drive(
   const plan = await runnablePlan(place, options.fresh);
   return withLock(place, 'long', async (lock) => {
     if (options.fresh) await archive(place, plan);
-    requireContinuity(place, plan, readStored(place).view);
+    // The very plan that the run works from needs no comparing, which spares reading the state twice.
+    if (plan !== storedPlan(place.folder) || !place.isUnchanged) requireContinuity(place, plan, readStored(place).view);
     const living = new LivingPlan(place, plan, reread);
 
     const notifier =

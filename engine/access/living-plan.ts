@@ -5,7 +5,7 @@ import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { requireAgents, requireContinuity, requireRepositories } from './fitness.js';
 import { adoptPlan, type Owner } from './owner.js';
-import type { Place } from './place.js';
+import { isSamePlan, type Place } from './place.js';
 
 /** A change counts once the file has stayed the same for this long, since an editor may write it in pieces. */
 const settleFor = 500;
@@ -52,7 +52,7 @@ export class LivingPlan {
           ? this.plan
           : await place.plan();
       if (plan.name !== this.plan.name) throw new Refusal('plan', `its name is now "${plan.name}"`, '');
-      if (JSON.stringify(plan) !== JSON.stringify(this.plan)) {
+      if (!isSamePlan(plan, this.plan)) {
         requireAgents(plan, place);
         requireContinuity(place, plan, model.getSnapshot().context);
         if (plan.repos) await requireRepositories(place, plan);

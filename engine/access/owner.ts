@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { JobRunner } from '../../actors/jobs/runner.js';
 import type { Site } from '../../actors/site.js';
@@ -23,7 +24,8 @@ import { createReadModel, type ReadModel } from '../read/model.js';
 import { answer } from './channel.js';
 import { claimStore, diskOf } from './given-store.js';
 import { moveIn } from './guests.js';
-import { originFile, type Place, planFile, storedOrigin, storedPlan } from './place.js';
+import { isSamePlan, originFile, type Place, planFile, storedOrigin, storedPlan } from './place.js';
+import { refuseIfNewer } from './reader.js';
 import { partsOf } from './repositories.js';
 import { requireRoom } from './room.js';
 import { type Notes, sitesOf } from './site.js';
@@ -70,10 +72,11 @@ export async function withLock<Result>(
 
 /** Makes the run's folder if it is new, and keeps this plan as the version that the run works from. */
 export async function adoptPlan(place: Place, plan: Plan): Promise<void> {
+  const reading = place.reading && plan === (await place.plan().catch(() => undefined)) ? place.reading : undefined;
   const write = async (disk: Disk) => {
     await disk.replace(
       planFile,
-      Buffer.from(encode({ id: 'plan', seq: 0, v: versionOf(format), at: 0, batch: [0, 0], data: plan })),
+      Buffer.from(encode({ id: 'plan', seq: 0, v: versionOf(format), at: 0, batch: [0, 0], cause: reading, data: plan })),
     );
     await disk.replace(originFile, Buffer.from(JSON.stringify(place.origin)));
   };
@@ -81,8 +84,7 @@ export async function adoptPlan(place: Place, plan: Plan): Promise<void> {
     for (const part of await partsOf(place, plan)) await requireRoom(part);
     return ensureFolder(place.folder, format, (draft) => claimStore(place, draft).then(() => write(draft)));
   }
-  const isSame =
-    JSON.stringify([storedPlan(place.folder), storedOrigin(place.folder)]) === JSON.stringify([plan, place.origin]);
+  const isSame = isDeepStrictEqual(storedOrigin(place.folder), { ...place.origin }) && isSamePlan(storedPlan(place.folder), plan);
   if (!isSame) await write(folderDisk(place.folder));
 }
 
@@ -98,7 +100,7 @@ export async function own<Result>(
     await requireRoom(part);
     moveIn(part.place);
   }
-  const store = await openStore(diskOf(place), format, systemClock);
+  const store = await openStore(diskOf(place), format, systemClock).catch((error) => refuseIfNewer(place, error));
   let sites: Sites | undefined;
   const engine: Engine = new Engine({
     ...options,

@@ -5,7 +5,9 @@ import { namesIn, readOwnJson } from '../../actors/files.js';
 import { findRepository, type Repository } from '../../actors/git/repository.js';
 import { digest } from '../../actors/names.js';
 import { folderDisk } from '../../persistence/disk.js';
-import { decode } from '../../persistence/record.js';
+import { versionOf } from '../../persistence/format.js';
+import { decode, type StoredRecord } from '../../persistence/record.js';
+import { format } from '../format.js';
 import type { Plan } from '../../plan/plan.js';
 import { type Embedding, functionsOf } from '../embedding.js';
 import { homeOf } from './home.js';
@@ -38,6 +40,8 @@ export interface Place extends Pick<Embedding, 'store' | 'runner'>, Pick<PlanOpt
   origin: Origin;
   /** Whether that plan is the one that the run last worked from, as far as its file shows. */
   isUnchanged: boolean;
+  /** A digest of all that decides what `plan` gives, if that is known without parsing. */
+  reading?: string;
   /** Reads the plan that was asked for. */
   plan(): Promise<Plan>;
 }
@@ -53,10 +57,24 @@ export function stateHome(): string {
 
 export const storedOrigin = (folder: string) => readOwnJson<Origin>(join(folder, originFile));
 
-/** The version of the plan that the run works from. Its checksum stands in for parsing it again. */
-export function storedPlan(folder: string): Plan | undefined {
+let lastRead: { bytes: Buffer; record: StoredRecord | undefined } | undefined;
+
+/** One command asks for it several times, and a large plan takes a while to decode. */
+function planRecord(folder: string): StoredRecord | undefined {
   const bytes = folderDisk(folder).read(planFile);
-  return bytes && (decode(bytes)?.data as Plan | undefined);
+  if (bytes && !lastRead?.bytes.equals(bytes)) lastRead = { bytes, record: decode(bytes) };
+  return bytes && lastRead?.record;
+}
+
+/** The version of the plan that the run works from. Its checksum stands in for parsing it again. */
+export const storedPlan = (folder: string) => planRecord(folder)?.data as Plan | undefined;
+
+export const isSamePlan = (a: Plan | undefined, b: Plan) => a === b || JSON.stringify(a) === JSON.stringify(b);
+
+/** The stored plan, if reading the file again could give no other. */
+function planAsRead(folder: string, reading: string): Plan | undefined {
+  const record = planRecord(folder);
+  return record?.cause === reading && record.v === versionOf(format) ? storedPlan(folder) : undefined;
 }
 
 /** The plan file that is meant: the one named, else `ashore.yaml` here, else the one at the repository's root. */
@@ -118,9 +136,18 @@ export async function findPlace(
     const origin = { source: sourceOf(file.path), text: digest(file.text) };
     const same = stored.find(({ source, text }) => source === origin.source && text === origin.text);
     // A prompt in a file of its own can change while the plan's text does not.
-    if (same) return placeOf(same.name, origin, file.parse, !file.text.includes('promptFile'));
+    const reading = file.text.includes('promptFile') ? undefined : digest([origin, options.agent]);
+    if (same) {
+      let parsed: Promise<Plan> | undefined;
+      const plan = async () => {
+        if (!reading) return file.parse();
+        parsed ??= Promise.resolve(planAsRead(join(runs, same.name), reading) ?? file.parse());
+        return parsed;
+      };
+      return { ...placeOf(same.name, origin, plan, reading !== undefined), reading };
+    }
     const plan = await file.parse();
-    return placeOf(plan.name, origin, async () => plan);
+    return { ...placeOf(plan.name, origin, async () => plan), reading };
   } catch (error) {
     // A plan that is broken, or gone, must not keep anyone from watching or stopping its run.
     const [known, ...more] = stored.filter(({ source }) => `${source}/`.startsWith(`${sourceOf(path)}/`));

@@ -10,13 +10,17 @@ import { diskOf } from './given-store.js';
 import type { Place } from './place.js';
 
 /** State from a newer release is refused before anything is written. */
+export function refuseIfNewer(place: Place, error: unknown): never {
+  if (!(error instanceof NewerFormatError)) throw error;
+  const message = `The run "${place.name}" was stored by a newer ashore (format version ${error.found}; this one reads up to ${error.known}).`;
+  throw new Refusal('state', message, 'It was not touched. Upgrade ashore to go on with it.');
+}
+
 export function unlessNewer<Result>(place: Place, read: () => Result): Result {
   try {
     return read();
   } catch (error) {
-    if (!(error instanceof NewerFormatError)) throw error;
-    const message = `The run "${place.name}" was stored by a newer ashore (format version ${error.found}; this one reads up to ${error.known}).`;
-    throw new Refusal('state', message, 'It was not touched. Upgrade ashore to go on with it.');
+    return refuseIfNewer(place, error);
   }
 }
 

@@ -161,7 +161,8 @@ export class Dispatcher {
       .sort((a, b) => a.context.ticket - b.context.ticket);
     const next = nextInQueue(queue, (name) => {
       const state = landing.states.get(name);
-      return state?.path === 'landed' ? state.context.candidate?.commit : undefined;
+      if (!state) return this.fleet.task.states.get(ownerOf(name))?.context.commit ?? undefined;
+      return state.path === 'landed' ? state.context.candidate?.commit : undefined;
     });
     return next !== undefined && landing.send(next.name, next.event);
   }

@@ -75,6 +75,11 @@ export class Family<Context, Event extends AnyEventObject> {
     else this.#set(name, undefined);
   }
 
+  /** Forgets a machine if it has finished. Nobody is told, since nothing has happened to it. */
+  retire(name: string): boolean {
+    return this.states.get(name)?.isDone === true && this.states.delete(name);
+  }
+
   subscribe(listener: (name: string, state: State<Context> | undefined) => void): void {
     this.#listeners.add(listener);
   }

@@ -11,6 +11,7 @@ import { damageMessage, harmTo } from '../harm.js';
 import { policyOf } from '../policy.js';
 import type { Engine } from './engine.js';
 import { restartMovedTasks, restRunForNewRepos } from './repositories.js';
+import { retireFinishedMachines } from './retirement.js';
 import { readingsOf } from './review-effects.js';
 
 const cause = { type: 'recovery' };
@@ -35,6 +36,7 @@ export async function recover(engine: Engine, found: Loss[]): Promise<void> {
   restartMovedTasks(engine);
   await replaceLostWork(engine);
   forgetOrphans(engine);
+  retireFinishedMachines(engine);
 }
 
 /** What must be missing if there is no run machine. */
