@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { json } from 'node:stream/consumers';
 import { runOverFakes } from './fake-run.js';
 
 // Lands the commits that were made for it, one after another. It is killed at the first task that has none.
 
-const commits = JSON.parse(readFileSync(0, 'utf8'));
+const commits = await json(process.stdin);
 const byTask = new Map(commits.map((each) => [each.task, each]));
 const trees = new Map(commits.map(({ commit, tree }) => [commit, tree]));
 

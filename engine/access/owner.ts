@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { JobRunner } from '../../actors/jobs/runner.js';
 import type { Site } from '../../actors/site.js';
 import type { Sites } from '../../actors/sites.js';
+import { worktreeCost } from '../../actors/workspaces/cost.js';
 import { realWorld } from '../../actors/world.js';
 import { present } from '../../machines/effects.js';
 import { type Disk, errorCode, folderDisk } from '../../persistence/disk.js';
@@ -107,6 +108,8 @@ export async function own<Result>(
     plan,
     store,
     clock: systemClock,
+    // The jobs of a program's own actors are not timed.
+    worktreeCost: options.actors ? 0 : worktreeCost(place.repository),
     world(papers, grown) {
       const notes: Notes = {
         anchorIn: (repo) => papers.anchorIn(repo),

@@ -11,6 +11,7 @@ import { waveOf } from '../../plan/waves.js';
 import { policyOf, wavePolicyOf } from '../policy.js';
 import type { Fleet } from './fleet.js';
 import type { Papers } from './papers.js';
+import { Ramp } from './ramp.js';
 
 interface Waiter {
   wants: Wants;
@@ -23,6 +24,7 @@ interface Waiter {
  */
 export class Dispatcher {
   readonly schedule: Schedule;
+  readonly ramp: Ramp;
   /** What it may send. While it is `closed`, machines come to rest at their next wait. */
   mode: 'frozen' | 'closed' | 'serving' | 'admitting' = 'closed';
   readonly #pool: Pool;
@@ -40,7 +42,10 @@ export class Dispatcher {
     private readonly fleet: Fleet,
     private readonly papers: Papers,
     private readonly onError: (error: unknown) => void,
+    worktreeCost = 0,
   ) {
+    // An install may take any time, and is no job that the ramp hears of.
+    this.ramp = new Ramp(plan.setup.length > 0 ? 0 : worktreeCost, () => this.revise());
     this.schedule = new Schedule(plan.tasks);
     this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
     this.#pool = new Pool(this.#capacity(), (owner) => repoOf(plan, owner));
@@ -82,7 +87,7 @@ export class Dispatcher {
 
   #capacity(): Capacity {
     const jobs = this.jobs ?? this.papers.settings().jobs ?? this.plan.jobs;
-    return { jobs, checkJobs: this.plan.checkJobs ?? jobs };
+    return this.ramp.limit({ jobs, checkJobs: this.plan.checkJobs ?? jobs });
   }
 
   /** Passes on changed settings. A task that is not awake hears of them when it is. */

@@ -37,7 +37,7 @@ function implement(engine: Engine): Implementations {
     throw error;
   }
 
-  const execute = (input: InputOf<'execute'>) => clearing.attend(input, world.execute(input));
+  const execute = (input: InputOf<'execute'>) => clearing.attend(input, dispatcher.ramp.during(world.execute(input)));
 
   /** Ends the key's jobs, and waits for the effect that was running them, whose result nobody wants any more. */
   async function stopJobs({ key, halt }: InputOf<'stop'>, signal: AbortSignal): Promise<void> {
@@ -56,7 +56,7 @@ function implement(engine: Engine): Implementations {
     regenerate: outside(world.regenerate),
     inspect: outside(world.inspect),
     assess: outside(world.assess),
-    consult: outside((input) => clearing.attend(input, world.consult(input))),
+    consult: outside((input) => clearing.attend(input, dispatcher.ramp.during(world.consult(input)))),
     gather: outside((input) => gather(engine, input)),
     attribute: outside((input) => attribute(engine, input)),
     chooseChecks: outside(({ key, request }) => checklists.choose(key, request)),
@@ -74,7 +74,7 @@ function implement(engine: Engine): Implementations {
     runCheck: outside(async ({ list, index, ...rest }) => {
       const check = papers.list(list)?.checks[index];
       if (!check) throw new Error('the stored list of checks is damaged');
-      return world.runCheck({ ...rest, check });
+      return dispatcher.ramp.during(world.runCheck({ ...rest, check }));
     }),
 
     schedule: () => engine.admitUntilRest(),
@@ -92,6 +92,7 @@ function implement(engine: Engine): Implementations {
 
     async check({ key, ...input }, signal) {
       await afterParent(signal);
+      if (engine.fastLane.takes(key, input.request)) return { kind: 'passed', by: null, flaky: [] };
       fleet.check.wake(key, { name: key, ...input });
       return present((await fleet.check.until(key, isDone)).context.verdict);
     },

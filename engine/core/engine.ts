@@ -20,6 +20,7 @@ import { Clearing } from './clearing.js';
 import type { Clock } from './clock.js';
 import { Dispatcher } from './dispatcher.js';
 import { actorsOf } from './effects.js';
+import { FastLane } from './fast-lane.js';
 import { createFleet, type Fleet } from './fleet.js';
 import { Gate } from './gate.js';
 import { Meter } from './meter.js';
@@ -37,6 +38,8 @@ export interface EngineOptions {
   jobs?: number;
   /** In place of the budget's dollars. */
   budget?: number;
+  /** About how many ms a new worktree costs. */
+  worktreeCost?: number;
   /** No agent starts after this time. */
   stopAt?: number;
   /** Actors to use in place of the engine's own, by name. */
@@ -61,6 +64,7 @@ export class Engine {
   readonly fleet: Fleet;
   readonly dispatcher: Dispatcher;
   readonly checklists: Checklists;
+  readonly fastLane: FastLane;
   readonly meter: Meter;
   readonly clearing: Clearing;
   /** Aborts when a setting changes, so that whatever waits for one looks again. */
@@ -99,8 +103,9 @@ export class Engine {
       onError,
       inspect: options.inspect,
     });
-    this.dispatcher = new Dispatcher(this.plan, options.jobs, this.fleet, this.papers, onError);
+    this.dispatcher = new Dispatcher(this.plan, options.jobs, this.fleet, this.papers, onError, options.worktreeCost);
     this.checklists = new Checklists(this.plan, this.fleet, this.world, this.papers);
+    this.fastLane = new FastLane(this, this.plan);
     this.meter = new Meter(this);
     this.meter.usd = options.budget;
     this.clearing = new Clearing(this);

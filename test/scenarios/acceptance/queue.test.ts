@@ -8,7 +8,8 @@ const gated = (failsOn) =>
 
 /** Runs tasks that all begin from the base, lands `z`, and leaves each of the others waiting in its own check. */
 async function afterZ(repo, plan) {
-  repo.plan({ jobs: 5, ...plan });
+  // A task with a check of its own is always checked before it joins the queue.
+  repo.plan({ jobs: 5, ...plan, tasks: plan.tasks.map((task) => ({ verify: 'true', ...task })) });
   for (const name of ['on-', 'on-z']) repo.open(name);
   const engine = repo.start();
   await repo.reached('on-z');

@@ -1,0 +1,43 @@
+import type { Capacity } from '../../machines/run/pool.js';
+
+/** Below this many ms, a new worktree costs too little to think about. */
+const negligible = 200;
+
+/**
+ * In a large repository, a new worktree can cost more than all the jobs that it would serve. So a run makes do with a
+ * few until one job has taken half as long as making one would, or all of them five times as long. A real check of the
+ * base settles that at once.
+ */
+export class Ramp {
+  #isUp: boolean;
+  #spent = 0;
+
+  constructor(
+    /** About how many ms it takes to make and remove a worktree. */
+    private readonly cost: number,
+    private readonly onUp: () => void,
+  ) {
+    this.#isUp = cost < negligible;
+  }
+
+  limit({ jobs, checkJobs }: Capacity): Capacity {
+    return this.#isUp ? { jobs, checkJobs } : { jobs: Math.min(jobs, 2), checkJobs: 1 };
+  }
+
+  /** Times a job. */
+  during<Result>(job: Promise<Result>): Promise<Result> {
+    if (this.#isUp) return job;
+    const began = performance.now();
+    const timer = setTimeout(() => this.#goUp(), this.cost / 2);
+    return job.finally(() => {
+      clearTimeout(timer);
+      this.#spent += performance.now() - began;
+      if (this.#spent > 5 * this.cost) this.#goUp();
+    });
+  }
+
+  #goUp(): void {
+    this.#isUp = true;
+    this.onUp();
+  }
+}
