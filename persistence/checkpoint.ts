@@ -32,7 +32,8 @@ export function encodeCheckpoint(lines: string[], position: Position, format: Fo
 function decodeWhole(bytes: Buffer, format: Format): Checkpoint | undefined {
   const lastLine = bytes.lastIndexOf(10, -ending.length - 1) + 1;
   const end = decode(bytes.subarray(lastLine, -ending.length));
-  if (end?.id !== closing || !Array.isArray(end.data) || !bytes.subarray(-ending.length).equals(ending)) return undefined;
+  if (end?.id !== closing || !Array.isArray(end.data) || !bytes.subarray(-ending.length).equals(ending))
+    return undefined;
   const [, offset, sum] = end.data;
   if (sum !== checksum(bytes.subarray(0, lastLine))) return undefined;
   requireReadable(format, end.v);

@@ -96,8 +96,15 @@ export class JournalAdapter implements Adapter<Records> {
   async checkpoint(records: Records): Promise<void> {
     // A checkpoint hides the losses before it, and the next owner must find those that this one has not dealt with.
     if (this.#hasOpenLosses || this.#checkpoint.seq === this.#position.seq) return;
-    const bytes = encodeCheckpoint([...records.values()].map((record) => this.#lineOf(record)), this.#position, this.format);
+    const bytes = encodeCheckpoint(
+      [...records.values()].map((record) => this.#lineOf(record)),
+      this.#position,
+      this.format,
+    );
     await this.disk.replace(checkpointFile, bytes);
-    this.#checkpoint = { seq: this.#position.seq, dueAt: this.#position.offset + Math.max(leastGrowth, Math.ceil(bytes.length / 3)) };
+    this.#checkpoint = {
+      seq: this.#position.seq,
+      dueAt: this.#position.offset + Math.max(leastGrowth, Math.ceil(bytes.length / 3)),
+    };
   }
 }

@@ -77,7 +77,9 @@ export async function adoptPlan(place: Place, plan: Plan): Promise<void> {
   const write = async (disk: Disk) => {
     await disk.replace(
       planFile,
-      Buffer.from(encode({ id: 'plan', seq: 0, v: versionOf(format), at: 0, batch: [0, 0], cause: reading, data: plan })),
+      Buffer.from(
+        encode({ id: 'plan', seq: 0, v: versionOf(format), at: 0, batch: [0, 0], cause: reading, data: plan }),
+      ),
     );
     await disk.replace(originFile, Buffer.from(JSON.stringify(place.origin)));
   };
@@ -85,7 +87,8 @@ export async function adoptPlan(place: Place, plan: Plan): Promise<void> {
     for (const part of await partsOf(place, plan)) await requireRoom(part);
     return ensureFolder(place.folder, format, (draft) => claimStore(place, draft).then(() => write(draft)));
   }
-  const isSame = isDeepStrictEqual(storedOrigin(place.folder), { ...place.origin }) && isSamePlan(storedPlan(place.folder), plan);
+  const isSame =
+    isDeepStrictEqual(storedOrigin(place.folder), { ...place.origin }) && isSamePlan(storedPlan(place.folder), plan);
   if (!isSame) await write(folderDisk(place.folder));
 }
 

@@ -7,9 +7,9 @@ import { digest } from '../../actors/names.js';
 import { folderDisk } from '../../persistence/disk.js';
 import { versionOf } from '../../persistence/format.js';
 import { decode, type StoredRecord } from '../../persistence/record.js';
-import { format } from '../format.js';
 import type { Plan } from '../../plan/plan.js';
 import { type Embedding, functionsOf } from '../embedding.js';
+import { format } from '../format.js';
 import { homeOf } from './home.js';
 import { openPlanFile, type PlanOptions, parseSource } from './plan-file.js';
 

@@ -45,12 +45,15 @@ export class FastLane {
     const { fleet, papers } = this.engine;
     const task = fleet.task.states.get(ownerOf(key));
     if (this.#passesOwed > 0 || request.of !== 'task' || fleet.check.states.has(key)) return false;
-    if (task?.path !== 'accepting.verifying' || keyOf(task.context) !== key || !this.#isPlain(task.context)) return false;
+    if (task?.path !== 'accepting.verifying' || keyOf(task.context) !== key || !this.#isPlain(task.context))
+      return false;
 
     // With nothing in its way, its own commit is the candidate, and the one check serves for both.
     const repo = repoOf(this.plan, ownerOf(key));
     const others = [...fleet.landing.unfinished(), ...fleet.check.unfinished()];
-    return papers.anchorIn(repo) !== request.work.base || others.some((name) => repoOf(this.plan, ownerOf(name)) === repo);
+    return (
+      papers.anchorIn(repo) !== request.work.base || others.some((name) => repoOf(this.plan, ownerOf(name)) === repo)
+    );
   }
 
   /** Nobody is to read it first, nothing was ever wrong with it, and it faces the checks that every task does. */

@@ -16,9 +16,11 @@ export function retireFinishedMachines({ fleet, store, plan }: Engine): void {
   const started = new Map<string, Map<string, Kind>>();
   const lastLanded = new Map<string | undefined, string>();
   const pathOf = (task: string) => fleet.task.states.get(task)?.path ?? 'pending';
+  // A state that is ahead of the disk may yet be lost, and the task would then ask its machines again.
+  const isDurable = (task: string) => Object(store.records.get(idOf('task', task))?.data).value === pathOf(task);
 
   const retire = (task: string | undefined) => {
-    if (task === undefined || standingOf(pathOf(task)) !== 'finished') return;
+    if (task === undefined || standingOf(pathOf(task)) !== 'finished' || !isDurable(task)) return;
     for (const [name, kind] of started.get(task) ?? []) if (fleet[kind].retire(name)) store.forget(idOf(kind, name));
     started.delete(task);
   };
@@ -33,8 +35,7 @@ export function retireFinishedMachines({ fleet, store, plan }: Engine): void {
       const owner = ownerOf(machine.name);
       started.set(owner, (started.get(owner) ?? new Map<string, Kind>()).set(machine.name, kind));
     }
-    // A state that is ahead of the disk may yet be lost, and the task would then ask its machines again.
-    const isDurable = (task: string) => Object(store.records.get(idOf('task', task))?.data).value === pathOf(task);
+
     for (const task of tasks.filter((each) => started.has(each) && isDurable(each))) {
       const before = lastLanded.get(repos.get(task));
       if (pathOf(task) !== 'landed') retire(task);
