@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { open, rename } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
@@ -18,7 +18,8 @@ export const namesIn = (folder: string) => ifThere(() => readdirSync(folder)) ??
 
 /** A file of our own. One that a power cut left empty or torn counts as never written. */
 export function readOwnJson<Value>(path: string): Value | undefined {
-  const text = ifThere(() => readFileSync(path, 'utf8'));
+  // Some are polled for hours before they appear, and an exception costs far more than a look.
+  const text = existsSync(path) ? ifThere(() => readFileSync(path, 'utf8')) : undefined;
   try {
     return text === undefined ? undefined : JSON.parse(text);
   } catch {

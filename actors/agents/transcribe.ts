@@ -46,7 +46,7 @@ export function transcribe(
       const end = rest.indexOf(10);
       const piece = end < 0 ? rest : rest.subarray(0, end);
       size += piece.length;
-      if (size <= longestEvent) pieces.push(piece);
+      if (size <= longestEvent) pieces.push(Buffer.from(piece));
       if (end < 0) break;
       if (size <= longestEvent) words.push(...wordsOf(Buffer.concat(pieces).toString()));
       [pieces, size, rest] = [[], 0, rest.subarray(end + 1)];

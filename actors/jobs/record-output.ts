@@ -7,6 +7,9 @@ import { type Job, type JobEnd, jobFiles } from './folder.js';
 import { CappedLog, watchFor } from './output.js';
 import { takePipe } from './pipes.js';
 
+/** Every read lands here and is dealt with at once, so that output of any size leaves nothing for the collector. */
+const inbox = Buffer.allocUnsafe(64 * 1024);
+
 /** Sends both of a job's streams to its log, and keeps up to date what `end` says of them. */
 export async function recordOutput(job: Job, folder: string, end: JobEnd) {
   const agent = job.agent && (await import('../agents/transcribe.js')).transcribe(folder, job.agent);
@@ -25,12 +28,16 @@ export async function recordOutput(job: Job, folder: string, end: JobEnd) {
 
   const streams = pipes.map(({ read }, index) => {
     const watch = watchFor(job.watch ?? [], end.seen);
-    return new Socket({ fd: read, readable: true, writable: false }).on('data', (chunk) => {
+    const take = (chunk: Buffer) => {
       lastAt = performance.now();
       watch(chunk);
       if (index === 1) errors = Buffer.concat([errors, chunk.subarray(-2000)]).subarray(-2000);
       guarded(() => log.write(agent && index === 0 ? Buffer.from(agent.take(chunk)) : chunk));
-    });
+      return true;
+    };
+    const onread = { buffer: inbox, callback: (length: number) => take(inbox.subarray(0, length)) };
+    const options = { fd: read, readable: true, writable: false, onread };
+    return new Socket(options).resume();
   });
   const drained = Promise.allSettled(streams.map((stream) => once(stream, 'close')));
 

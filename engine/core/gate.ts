@@ -1,4 +1,5 @@
 import { channel } from 'node:diagnostics_channel';
+import { setMaxListeners } from 'node:events';
 import type { Keyed } from '../../machines/effects.js';
 import type { Fault } from '../../machines/fault.js';
 import { writtenAhead } from '../../persistence/durable.js';
@@ -81,7 +82,15 @@ export class Gate {
 
   /** A wait that does not, and that any of the signals cuts short. */
   async pause(until: number, ...signals: AbortSignal[]): Promise<void> {
-    await this.clock.sleepUntil(until, AbortSignal.any([this.#hurried.signal, ...signals])).catch(() => {});
+    // Not AbortSignal.any: a signal that lasts all night would keep a trace of every wait that was made from it.
+    const cut = new AbortController();
+    const abort = () => cut.abort(null);
+    const all = [this.#hurried.signal, ...signals];
+    if (all.some(({ aborted }) => aborted)) abort();
+    setMaxListeners(0, ...all);
+    for (const signal of all) signal.addEventListener('abort', abort);
+    await this.clock.sleepUntil(until, cut.signal).catch(() => {});
+    for (const signal of all) signal.removeEventListener('abort', abort);
   }
 
   get hurried(): AbortSignal {
