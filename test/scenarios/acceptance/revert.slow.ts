@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { repoWith, touches, until, waitsAt } from '../../driver.js';
+import { repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 
 test('a revert that conflicts, fails a check or is cancelled changes nothing, and says why', async () => {
   const repo = await repoWith({ list: 'bread\n' });
@@ -71,4 +71,35 @@ test('a revert holds back dependents, outlives a kill, and is known from git whe
   rmSync(repo.stateOf(), { recursive: true });
   await repo.ashore('reconcile');
   expect((await repo.status()).task('base').commit).toBe(done.task('base').commit);
+});
+
+test('work that began before a revert faces the checks that fit each tree, behind it in the queue or after it', async () => {
+  const repo = await repoWith();
+  const edits = (id) => ({ id, wave: 2, run: `${waitsAt(id)}; echo more >> ${id}`, verify: tallies(id, 'checked') });
+  repo.plan({
+    verify: `grep -qx 2 price || test ! -e "$SCRATCH/armed" || grep -q more behind || { ${waitsAt('revert')}; }`,
+    tasks: [
+      {
+        id: 'old',
+        wave: 1,
+        run: 'echo 1 | tee price behind after',
+        verify: `${tallies('old', '$(cat behind after | wc -l)')}; grep -qx 1 price`,
+      },
+      { id: 'new', wave: 1, needs: 'old', supersedes: 'old', run: 'echo 2 > price', verify: 'grep -qx 2 price' },
+      edits('behind'),
+      edits('after'),
+    ],
+  });
+  const engine = repo.start();
+  await Promise.all([repo.reached('behind'), repo.reached('after')]);
+  await repo.sh('touch "$SCRATCH/armed"');
+  await repo.ashore('revert', 'new');
+  await repo.reached('revert');
+  repo.open('behind');
+  await until(() => repo.tally('old').includes('3'), 'the restored check to run on the candidate behind the revert');
+  repo.open('revert');
+  await until(async () => (await repo.status()).task('behind').state === 'landed');
+  repo.open('after');
+  expect((await repo.finish(engine)).states()).toEqual(['landed', 'blocked', 'landed', 'landed']);
+  expect(repo.tally('old')).toEqual(['2', '3', '2', '4']);
 });
