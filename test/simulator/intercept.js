@@ -1,6 +1,7 @@
 import { realWorld } from '../../dist/actors/world.js';
 
-const methods = Object.keys(realWorld({}, ''));
+const real = realWorld({ home: { jobs: {} } }, '');
+const methods = Object.keys(real).filter((name) => typeof real[name] === 'function');
 
 export const isInjected = (error) => String(error?.message).includes('injected');
 
