@@ -1,4 +1,4 @@
-import { machineOf, pathOf } from '../../dist/machines/keys.js';
+import { machineOf, ownerOf, pathOf } from '../../dist/machines/keys.js';
 
 /** Reads the journal as the disk syncs it, without the store's help, and holds each batch to the rules. */
 export class Audit {
@@ -8,6 +8,8 @@ export class Audit {
   #heard = new Set();
   /** The id of the record of each durable `submit`. */
   #submissions = [];
+  /** Tasks that have landed or been skipped, even if they were reverted since. */
+  #finished = new Set();
 
   constructor(sim) {
     this.sim = sim;
@@ -45,6 +47,7 @@ export class Audit {
       if (sender) this.#heard.add(`${sender} ${id.slice(id.indexOf('/') + 1)}`);
       if (cause?.type === 'submit') this.#submissions.push(id);
       if (!after) continue;
+      if (id.startsWith('task/') && after.status === 'done') this.#finished.add(after.machine.name);
       sim.log(`  ${id} is ${after.path} (${cause?.type})`);
       sim.reaches(after.machine, after.path);
       if (!before || (sim.wasDamaged && cause?.type === 'recovery')) continue;
@@ -80,6 +83,10 @@ export class Audit {
       for (const record of store.records.values()) this.#take(record);
       this.#isStale = true;
       return;
+    }
+    for (const { id, machine, status } of this.machines()) {
+      const mayBeRetired = status === 'done' && machine.kind !== 'task' && this.#finished.has(ownerOf(machine.name));
+      if (mayBeRetired && !store.records.has(id)) this.#records.delete(id);
     }
     const [loaded, durable] = [store.records, this.#records].map((records) =>
       [...records.values()].map(({ id, seq }) => `${id}@${seq}`).sort(),

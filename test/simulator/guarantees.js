@@ -64,7 +64,18 @@ export class Guarantees {
     }
 
     this.require(jobs.running().filter((job) => job.kind === kind).length < plan.jobs, `${key} had no seat`);
+    if (plan.tasks.find(({ id }) => id === ownerOf(key)).run !== undefined) this.#startsAfresh(ownerOf(key));
     this.#workBegins(ownerOf(key), key, workspace, notes);
+  }
+
+  /** A command does not build on what a person did in its place, so that must be under a ref. */
+  #startsAfresh(task) {
+    const { git } = this.sim;
+    for (const trace of this.#traces.get(task) ?? []) {
+      const isKept = [...git.refs.values()].some(({ commit }) => trace in git.filesAt(commit));
+      this.require(isKept, `the work ${trace} on ${task} is under no ref`);
+    }
+    this.#traces.delete(task);
   }
 
   isLent(task, workspace, notes) {
