@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { withRoles } from '../../dist/plan/functions.js';
 import { asWritten } from '../../dist/plan/plan.js';
 import { planIn } from '../../dist/plan/repositories.js';
 import { barrierNamed, withBarriers } from '../../dist/plan/waves.js';
@@ -61,13 +62,19 @@ test("a repository has the plan's settings unless it has its own, and none if no
   expect(read(JSON.stringify(asWritten(plan)))).toEqual(plan);
 });
 
+test("a program's verifier guards a repository that has checks of its own too", () => {
+  const cast = read(JSON.stringify(withRoles(asWritten(plan), { verifier: true })));
+  expect(['api', 'lib'].map((repo) => planIn(cast, repo).verify.map(({ run }) => run))).toEqual([
+    ['pytest', 'function:actors.verifier'],
+    ['test', 'function:actors.verifier'],
+  ]);
+});
+
 test('a wave has a barrier in each of its repositories, and the next waits for them all', () => {
   const needs = Object.fromEntries(withBarriers(plan.tasks).map((node) => [node.id, node.needs]));
   expect(needs).toMatchObject({ '@wave-1:api': ['a'], '@wave-1:lib': ['b'], c: ['@wave-1:api', '@wave-1:lib'] });
-  expect(['wave-1:lib', 'wave-2:lib'].map((text) => barrierNamed(plan.tasks, text))).toEqual([
-    '@wave-1:lib',
-    undefined,
-  ]);
+  const named = ['wave-1:lib', 'wave-2', 'wave-1', 'wave-2:lib'].map((text) => barrierNamed(plan.tasks, text));
+  expect(named).toEqual(['@wave-1:lib', '@wave-2:api', undefined, undefined]);
 });
 
 test('repositories share the seats and the locks, and each numbers its own workspaces', () => {
