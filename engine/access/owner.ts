@@ -112,7 +112,7 @@ export async function own<Result>(
     store,
     clock: systemClock,
     // The jobs of a program's own actors are not timed.
-    worktreeCost: options.actors ? 0 : worktreeCost(place.repository),
+    worktreeCost: options.actors ? 0 : Math.max(...parts.map((part) => worktreeCost(part.place.repository))),
     world(papers, grown) {
       const notes: Notes = {
         anchorIn: (repo) => papers.anchorIn(repo),

@@ -155,3 +155,17 @@ test('a repository serves one run of a name, and --fresh archives in every repos
   rmSync(api.dir, { recursive: true });
   expect((await app.run({ tasks: [touches('d')] }, '--fresh')).state).toBe('done');
 });
+
+test('work by hand and a revert take place in the repository of their task', async () => {
+  const [web, api] = await two();
+  const tasks = [{ id: 'a', repo: 'api', prompt: 'Add a.', agent: 'manual', verify: 'test -e a' }, touches('b')];
+  web.plan({ repos, tasks });
+  const { worktree } = (await web.ashore('claim', 'a', '--json')).json;
+  expect(existsSync(join(worktree, 'src/main'))).toBe(true);
+  writeFileSync(join(worktree, 'a'), 'by hand\n');
+  await web.ashore('submit', 'a');
+  expect([(await web.run()).state, await api.git('show', 'ashore/work:a')]).toEqual(['done', 'by hand']);
+  await web.ashore('revert', 'a');
+  expect((await web.run()).task('a').reason.kind).toBe('reverted');
+  expect([await api.git('diff', 'main', 'ashore/work'), await web.landedOn()]).toEqual(['', ['b']]);
+});
