@@ -39,6 +39,8 @@ export function withBarriers(tasks: readonly Waved[]): readonly GraphNode[] {
 /** The barrier that a person means by `wave-2`, `wave:2`, `2` or `wave-2:api`, unless a task has that id. */
 export function barrierNamed(tasks: readonly Waved[], text: string): string | undefined {
   const [, number, repo] = /^(?:@?wave[-:/ ]?)?(\d+)(?::(.+))?$/.exec(text) ?? [];
-  const isThere = tasks.some((task) => task.wave === Number(number) && task.repo === repo);
-  return isThere && !tasks.some(({ id }) => id === text) ? barrierOf(Number(number), repo) : undefined;
+  const all = barriersOf(number === undefined ? [] : tasks).filter(({ wave }) => wave === Number(number));
+  // The repository need not be named if the wave has only one.
+  const meant = all.find((each) => each.repo === repo || (repo === undefined && all.length === 1));
+  return meant && !tasks.some(({ id }) => id === text) ? meant.id : undefined;
 }

@@ -6,7 +6,7 @@ import { type Capacity, Pool } from '../../machines/run/pool.js';
 import { Schedule } from '../../machines/run/schedule.js';
 import { nothingHeld } from '../../machines/values.js';
 import type { Plan, Task } from '../../plan/plan.js';
-import { repoOf, reposOf } from '../../plan/repositories.js';
+import { planIn, repoOf, reposOf } from '../../plan/repositories.js';
 import { waveOf } from '../../plan/waves.js';
 import { policyOf, wavePolicyOf } from '../policy.js';
 import type { Fleet } from './fleet.js';
@@ -45,7 +45,8 @@ export class Dispatcher {
     worktreeCost = 0,
   ) {
     // An install may take any time, and is no job that the ramp hears of.
-    this.ramp = new Ramp(plan.setup.length > 0 ? 0 : worktreeCost, () => this.revise());
+    const installs = reposOf(plan).some((repo) => planIn(plan, repo).setup.length > 0);
+    this.ramp = new Ramp(installs ? 0 : worktreeCost, () => this.revise());
     this.schedule = new Schedule(plan.tasks);
     this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
     this.#pool = new Pool(this.#capacity(), (owner) => repoOf(plan, owner));

@@ -1,4 +1,6 @@
 import { machineOf, ownerOf, pathOf } from '../../dist/machines/keys.js';
+import { repoOf } from '../../dist/plan/repositories.js';
+import { qualified } from './repositories.js';
 
 /** Reads the journal as the disk syncs it, without the store's help, and holds each batch to the rules. */
 export class Audit {
@@ -65,7 +67,8 @@ export class Audit {
     let seats = 0;
     for (const { context } of this.#records.values()) {
       if (!context?.holds) continue;
-      if (context.holds.workspace) things.push(context.holds.workspace);
+      const repo = context.request?.repo ?? repoOf(this.sim.plan, ownerOf(context.name));
+      if (context.holds.workspace) things.push(qualified(repo, context.holds.workspace));
       things.push(...context.holds.locks);
       seats += context.holds.seat;
     }

@@ -1,6 +1,7 @@
 import { papers } from '../../dist/engine/format.js';
 import { ranItsCourse } from '../../dist/machines/execution.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
+import { barriersOf } from '../../dist/plan/waves.js';
 
 const isFinished = (path) => path === 'landed' || path === 'skipped';
 
@@ -28,7 +29,12 @@ export class Guarantees {
   }
 
   #isBehindBarrier(wave) {
-    return wave === 2 && this.#stateOf('@wave-1').path !== 'passed';
+    return wave === 2 && !this.#hasPassed(1);
+  }
+
+  #hasPassed(wave) {
+    const barriers = barriersOf(this.sim.whole.plan.tasks).filter((each) => each.wave === wave);
+    return barriers.every(({ id }) => this.#stateOf(id).path === 'passed');
   }
 
   #executorsOf(task) {
@@ -97,7 +103,8 @@ export class Guarantees {
     const { needs, wave } = plan.tasks.find(({ id }) => id === task);
     this.require(!this.#isBehindBarrier(wave), `${key} started before the wave ahead had passed`);
     for (const need of needs) {
-      const isMet = this.#stateOf(need).path === 'skipped' || git.landingsOf(need).length > 0;
+      const isMet =
+        this.#stateOf(need).path === 'skipped' || this.sim.repositories.of(need).git.landingsOf(need).length > 0;
       this.require(isMet, `${key} started before ${need} had landed`);
     }
     for (const text of this.#told.get(task) ?? []) {
@@ -221,8 +228,9 @@ export class Guarantees {
       this.require(status === 'done' || mayWait, `${id} was left ${path}`);
     }
 
-    const hasPassed = (wave) => wave === undefined || this.#stateOf(`@wave-${wave}`).path === 'passed';
-    const areFinished = plan.tasks.every(({ id, wave }) => isFinished(this.#stateOf(id).path) && hasPassed(wave));
+    const areFinished = this.sim.whole.plan.tasks.every(
+      ({ id, wave }) => isFinished(this.#stateOf(id).path) && this.#hasPassed(wave),
+    );
     if (run.path !== 'done') {
       this.require(!areFinished || run.context.reason?.remedy, `the run is ${run.path}, and does not say why`);
       return;

@@ -83,7 +83,8 @@ export class Person {
   }
 
   commit() {
-    const { git, random, timeline } = this.sim;
+    const { random, timeline, repositories } = this.sim;
+    const { git } = random.pick(repositories.all);
     if (!git.tip) return;
     const path = this.sim.isFlawless ? 'readme' : random.pick(['readme', 'shared']);
     git.tip = git.commit({ ...git.filesAt(git.tip), [path]: `at ${timeline.now}` }, git.tip, 'a person').commit;
@@ -98,7 +99,7 @@ export class Person {
   }
 
   checkOut() {
-    this.sim.git.isCheckedOut = true;
+    this.sim.random.pick(this.sim.repositories.all).git.isCheckedOut = true;
     this.sim.note('branch checked out');
   }
 }

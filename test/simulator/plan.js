@@ -18,13 +18,19 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
     ...(chance(0.3) && { critic: 'other' }),
   });
   const hasWaves = chance(0.08);
+  const hasApi = chance(ids.length > 1 ? 0.3 : 0.1);
+  const repos = ids.map(() => (hasApi && chance(0.5) ? 'api' : undefined));
   const tasks = ids.map((id, index) => ({
     id,
     ...(chance(0.65)
       ? { prompt: `Do ${id}`, attempts: between(1, 3), ...(chance(0.15) && { agent: 'manual' }) }
       : { run: `make ${id}`, attempts: between(1, 2) }),
+    repo: repos[index],
     needs: some(ids.slice(0, index), 0.2),
-    supersedes: some(ids.slice(0, index), 0.12),
+    supersedes: some(
+      ids.slice(0, index).filter((_, other) => repos[other] === repos[index]),
+      0.12,
+    ),
     verify: some([`test ${id}`], 0.4).map(check),
     lock: locks(),
     ...(chance(0.15) && { review: review() }),
@@ -46,6 +52,9 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
     ...(hasWaves && chance(0.8) && { waveReview: { ...review(), cycles: between(1, 2) } }),
     ...(chance(0.25) && { setup: ['install'] }),
     ...(chance(0.3) && { generated: { [generatedFile]: 'lock' } }),
+    ...(hasApi && {
+      repos: { api: { path: '../api', verify: some(['test api'], 0.7).map(check), baseMayFail: chance(0.4) } },
+    }),
     verify: ['test', 'lint'].slice(0, pick([0, 1, 1, 1, 2])).map(check),
   };
   return parsePlan({ data, lineOf: () => undefined }, { defaultName: 'simulated' });

@@ -9,14 +9,13 @@ import { openStore } from '../../dist/persistence/store.js';
 import { Audit } from './audit.js';
 import { FakeDisk } from './disk.js';
 import { FakeGit } from './git.js';
-import { Guarantees } from './guarantees.js';
 import { intercept, isInjected } from './intercept.js';
 import { FakeJobs } from './jobs.js';
 import { Person } from './person.js';
 import { randomPlan, sizes } from './plan.js';
 import { randomOf } from './random.js';
+import { Repositories } from './repositories.js';
 import { Life, Timeline } from './timeline.js';
-import { fakeWorld } from './world.js';
 
 const mostEvents = 50_000;
 const mostCalmRounds = 10;
@@ -54,7 +53,8 @@ export class Simulation {
     this.disk = new FakeDisk(this);
     this.jobs = new FakeJobs(this);
     this.audit = new Audit(this);
-    this.guarantees = new Guarantees(this);
+    this.repositories = new Repositories(this);
+    this.guarantees = this.repositories.guarantees;
     this.person = new Person(this);
 
     // Each seed leaves some kinds of trouble out, or the common ones would keep the rare ones from ever meeting.
@@ -184,7 +184,7 @@ export class Simulation {
 
     this.isCalm = true;
     this.disk.isFull = false;
-    this.git.isCheckedOut = false;
+    for (const { git } of this.repositories.all) git.isCheckedOut = false;
     this.log('calm');
     for (let round = 0; !(this.isAtRest && isDone()); round++) {
       if (round === mostCalmRounds) return this.fail('the run does not get done, though all goes well');
@@ -198,7 +198,7 @@ export class Simulation {
     const { random } = this;
     await this.timeline.wait(random.pick([0, 30, 5000]));
     if (random.chance(0.8)) this.disk.isFull = false;
-    if (random.chance(0.7)) this.git.isCheckedOut = false;
+    for (const { git } of this.repositories.all) if (random.chance(0.7)) git.isCheckedOut = false;
     if (random.chance(this.odds.editing)) this.person.editPlan();
     if (this.mishapsLeft === 0 || !random.chance(this.odds.damage)) return;
     this.mishapsLeft--;
@@ -263,7 +263,7 @@ export class Simulation {
       this.audit.opened(store);
       const world = (_, plan) => {
         this.plan = plan;
-        return intercept(this, life, fakeWorld(this, life));
+        return intercept(this, life, this.repositories.world(life));
       };
       const engine = new Engine({ plan: this.written, store, clock: life, world });
       let result;

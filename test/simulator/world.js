@@ -5,9 +5,8 @@ import { markers } from './git.js';
 import * as programs from './programs.js';
 
 /** The `World` of one process, over the repository, the worktrees and the jobs that all of them share. */
-export function fakeWorld(sim, life) {
+export function fakeWorld(sim, life, jobs) {
   const { git, worktrees, plan, guarantees } = sim;
-  const jobs = sim.jobs.runnerFor(life);
   const taskOf = (key) => plan.tasks.find(({ id }) => id === ownerOf(key));
   const spendOf = (key) => (sim.jobs.all.has(key) ? { model: 'any', usd: 1, tokens: 1, isEstimate: false } : null);
 
