@@ -12,7 +12,7 @@ export const keyOf = ({ name, step }: { name: string; step: number }) =>
   `${name}${name.includes('/') ? '.' : '/'}${step}`;
 
 /** The task that a key or a machine's name belongs to. */
-export const ownerOf = (key: string) => key.split('/', 1)[0] ?? '';
+export const ownerOf = (key: string) => (key.includes('/') ? key.slice(0, key.indexOf('/')) : key);
 
 /** The part of a key after its owner. */
 export const stepsOf = (key: string) => key.slice(key.indexOf('/') + 1);
@@ -21,7 +21,8 @@ export const idOf = (kind: MachineKind, name: string) => `${kind}/${name}`;
 
 /** The machine that a stored record is a snapshot of, if it is one. */
 export function machineOf(id: string): { kind: MachineKind; name: string } | undefined {
-  const kind = machineKinds.find((each) => each === ownerOf(id));
+  const head = ownerOf(id);
+  const kind = machineKinds.find((each) => each === head);
   return kind && { kind, name: stepsOf(id) };
 }
 

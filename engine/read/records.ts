@@ -52,5 +52,14 @@ export function seenOf({ id, seq, at, cause, data }: StoredRecord): Seen | undef
   const machine = machineOf(id);
   if (!machine || !data) return undefined;
   const { value, context, status } = data as { value: StateValue; context: unknown; status: string };
-  return { ...machine, path: pathOf(value), context, isDone: status === 'done', seq, at, cause } as Seen;
+  return {
+    kind: machine.kind,
+    name: machine.name,
+    path: pathOf(value),
+    context,
+    isDone: status === 'done',
+    seq,
+    at,
+    cause,
+  } as Seen;
 }

@@ -2,6 +2,7 @@ import type { Backoff } from '../../machines/fault.js';
 import { keyOf, ownerOf } from '../../machines/keys.js';
 import { blockingIn, knownIssuesIn } from '../../machines/review/memory.js';
 import { nextAgent } from '../../machines/task/agent.js';
+import type { TaskContext } from '../../machines/task/context.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { branchIn, inRepo, repoOf } from '../../plan/repositories.js';
 import { shownAs } from '../../plan/waves.js';
@@ -87,18 +88,20 @@ export function executorKey({ path, context }: Seen<'task'>): string | undefined
   return path === 'executing.implementing' ? keyOf(context) : undefined;
 }
 
-function agentsOf(task: Task, view: View, isUnderWay: boolean): Partial<TaskStatus> {
-  const seen = view.tasks.get(task.id);
-  const context = seen?.context;
+function nextAgentOf(task: Task, view: View, context: TaskContext | undefined, isUnderWay: boolean) {
   // The pin of the attempt under way is as good as spent.
   const standing =
     context && isUnderWay
       ? { ...context, attempts: context.attempts + 1, spentPin: context.usedPin ?? context.spentPin }
       : context;
-  const terms = termsOf(task, (name = '') => view.settings.get(name) ?? {});
-  const next = seen?.isDone || context?.commit ? undefined : nextAgent(standing, terms);
-  return { agent: context?.agent?.agent, agentBy: context?.agent?.by, nextAgent: next?.agent, nextAgentBy: next?.by };
+  return nextAgent(
+    standing,
+    termsOf(task, (name = '') => view.settings.get(name) ?? {}),
+  );
 }
+
+const stateOf = (path: string) =>
+  path.startsWith('reverting') ? 'accepting' : (taskStates.find((state) => path.startsWith(state)) ?? 'pending');
 
 const untouched = (id: string, title: string): TaskStatus => ({
   id,
@@ -123,43 +126,44 @@ export function taskStatusOf(
   { losses = [], activityOf }: Circumstances,
   inner: Inner | undefined,
 ): TaskStatus {
-  const seen = view.tasks.get(task.id);
+  const last = view.tasks.get(task.id);
+  const isDamaged = losses.length > 0 && harmTo(task.id, last, losses) === 'surely';
+  const seen = isDamaged ? undefined : last;
+  const context = seen?.context;
+  const path = isDamaged ? 'blocked' : (seen?.path ?? 'pending');
   const job = seen && executorKey(seen);
-  const isUnderWay = job !== undefined && !seen?.context.isFree;
-  const status = {
-    ...untouched(task.id, task.title),
+  const isUnderWay = job !== undefined && !context?.isFree;
+  const next = last?.isDone || last?.context.commit ? undefined : nextAgentOf(task, view, last?.context, isUnderWay);
+  // One literal with no spread in it, which V8 builds ten times as fast.
+  return {
+    id: task.id,
+    title: task.title,
     repo: task.repo,
     needs: task.needs,
     wave: task.wave,
-    ...agentsOf(task, view, isUnderWay),
-  };
-  if (losses.length > 0 && harmTo(task.id, seen, losses) === 'surely') {
-    const reason = { kind: 'damaged', message: damageMessage(task.id), remedy: 'ashore reconcile' } as const;
-    return { ...status, state: 'blocked', path: 'blocked', attempts: seen?.context.attempts ?? 0, reason };
-  }
-  if (!seen) return status;
-
-  const { path, context } = seen;
-  const { findings, flaky, assumptions, review, waived, revert } = context;
-  const isReverting = path.startsWith('reverting');
-  return {
-    ...status,
+    state: stateOf(path),
     path,
-    findings,
-    flaky,
-    assumptions,
-    state: isReverting ? 'accepting' : (taskStates.find((state) => path.startsWith(state)) ?? 'pending'),
-    attempts: context.attempts + Number(isUnderWay),
-    commit: path === 'landed' || isReverting ? context.commit : null,
-    work: context.work?.commit ?? null,
-    knownIssues: knownIssuesIn(review, waived),
-    unverified: review?.unverified ?? [],
-    since: new Date(seen.at).toISOString(),
-    activity: job === undefined ? inner?.activity : activityOf?.(job),
-    reason: context.reason ?? undefined,
-    worktree: context.loan?.worktree,
-    revertFailure: revert?.failure?.message,
-    waiting: waitOf(seen) ?? inner?.waiting,
+    attempts: (last?.context.attempts ?? 0) + Number(isUnderWay),
+    commit: path === 'landed' || path.startsWith('reverting') ? (context?.commit ?? null) : null,
+    work: context?.work?.commit ?? null,
+    knownIssues: context?.review ? knownIssuesIn(context.review, context.waived) : [],
+    unverified: context?.review?.unverified ?? [],
+    findings: context?.findings ?? [],
+    flaky: context?.flaky ?? [],
+    assumptions: context?.assumptions ?? [],
+    usage: noUsage,
+    agent: last?.context.agent?.agent,
+    agentBy: last?.context.agent?.by,
+    nextAgent: next?.agent,
+    nextAgentBy: next?.by,
+    since: seen && new Date(seen.at).toISOString(),
+    activity: job === undefined ? seen && inner?.activity : activityOf?.(job),
+    reason: isDamaged
+      ? { kind: 'damaged', message: damageMessage(task.id), remedy: 'ashore reconcile' }
+      : (context?.reason ?? undefined),
+    worktree: context?.loan?.worktree,
+    revertFailure: context?.revert?.failure?.message,
+    waiting: seen && ((seen.isDone ? undefined : waitOf(seen)) ?? inner?.waiting),
   };
 }
 
