@@ -8,16 +8,21 @@ import { branchRef } from './branch.js';
 import { worktreeRecords } from './checkouts.js';
 import { refsOf } from './commits.js';
 
+/** A run has a folder of refs for each task, so this asks nothing of the disk but their names. */
+function removeLocks(folder: string): void {
+  for (const entry of ifThere(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+    if (entry.isDirectory()) removeLocks(`${folder}/${entry.name}`);
+    else if (entry.name.endsWith('.lock')) rmSync(join(folder, entry.name), { force: true });
+  }
+}
+
 /** Clears away what the git commands of a killed engine left: first the commands themselves, then their locks. */
 export async function takeOver(site: Site): Promise<void> {
   const { git, plan } = site;
   // Only git itself is ended. An agent for gpg or ssh that it started carries the mark too, and is the user's.
   await endProcesses(() => allProcesses().filter((each) => /^git($|-)/.test(each.program) && each.carries(git.mark)));
 
-  const refs = join(git.repository.commonDir, refsOf(plan.name));
-  for (const name of ifThere(() => readdirSync(refs, { recursive: true, encoding: 'utf8' })) ?? []) {
-    if (name.endsWith('.lock')) rmSync(join(refs, name), { force: true });
-  }
+  removeLocks(join(git.repository.commonDir, refsOf(plan.name)));
 
   // A half-written record makes `git worktree` fail for everyone, the user included.
   for (const { gitDir, path } of worktreeRecords(git)) {
