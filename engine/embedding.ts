@@ -5,6 +5,7 @@ import type { EffectFunction } from '../machines/alone.js';
 import type { Effects } from '../machines/effects.js';
 import type { Disk } from '../persistence/disk.js';
 import { commandOfRole, type NamedFunction, nameFunctions, roles } from '../plan/functions.js';
+import { Refusal } from '../plan/refusal.js';
 
 export type EffectActors = { [Name in keyof Effects]?: EffectFunction<Name> | AnyActorLogic };
 
@@ -22,7 +23,6 @@ export interface Actors extends EffectActors {
 export interface Embedding {
   /** The three roles, and any of the engine's effects by its name in `Effects`. */
   actors?: Actors;
-  /** Holds the journal and its checkpoint in place of the run's folder. It serves one run. */
   store?: Disk;
   /** A function is called for each engine that opens, and is given the runner that it replaces. */
   runner?: JobRunner | ((local: JobRunner) => JobRunner);
@@ -44,6 +44,10 @@ export async function outputOf(logic: AnyActorLogic, input: unknown, signal: Abo
 
 /** The functions that a program has brought, by the commands that stand for them in its plan. */
 export function functionsOf(plan: unknown, actors: Actors = {}): ReadonlyMap<string, NamedFunction> {
+  for (const [name, actor] of Object.entries(actors)) {
+    if (actor === undefined || typeof actor === 'function' || typeof actor?.transition === 'function') continue;
+    throw new Refusal('usage', `actors.${name} cannot be run.`, 'Give an async function, or XState actor logic.');
+  }
   const { functions } = nameFunctions(plan);
   for (const role of roles) {
     const actor = actors[role];

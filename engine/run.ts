@@ -1,11 +1,13 @@
 import type { InspectionEvent } from 'xstate';
 import type { Halt } from '../machines/values.js';
+import type { Disk } from '../persistence/disk.js';
 import type { Plan } from '../plan/plan.js';
 import { shownAs } from '../plan/waves.js';
 import { activityIn } from './access/activity.js';
 import type { Cleaning, CleanOptions } from './access/clean.js';
 import type { DriveOptions } from './access/drive.js';
 import type { LogChunk, LogTail } from './access/follow.js';
+import { storeIn } from './access/given-store.js';
 import { historyOfOwner } from './access/history.js';
 import { findPlace, type Place } from './access/place.js';
 import type { PlanOptions } from './access/plan-file.js';
@@ -26,13 +28,15 @@ import { grownPlan, type Status, statusOf } from './read/status.js';
 import { type Story, storyOf } from './read/story.js';
 import { requireOwner, requireTask } from './unknown-task.js';
 
-export interface RunOptions extends Omit<PlanOptions, 'actors'>, Embedding {
+export interface RunOptions extends Omit<PlanOptions, 'actors'>, Omit<Embedding, 'store'> {
   /** Any folder of the repository. */
   repo?: string;
   /** A plan, or the path from `repo` of one or of a task list. */
   plan?: string | PlanObject;
   /** Aborting it stops the executors, keeps their work, and ends `drain`. */
   signal?: AbortSignal;
+  /** A folder or a `Disk`, to hold the journal and its checkpoint in place of the run's own folder. It serves one run. */
+  store?: string | Disk;
   /** XState's `inspect`, for every machine. */
   inspect?(event: InspectionEvent): void;
 }
@@ -63,7 +67,11 @@ type Decision = Command extends infer Each
     : never
   : never;
 
-const placeFor = (options: RunOptions) => findPlace(options.repo ?? '.', options.plan, options);
+const placeFor = ({ store, ...options }: RunOptions) =>
+  findPlace(options.repo ?? '.', options.plan, {
+    ...options,
+    store: typeof store === 'string' ? storeIn(store) : store,
+  });
 
 /**
  * A run, as its owner and everyone else see it. It holds the lock only while `drain` or `step` runs, and loads the

@@ -2,6 +2,10 @@ import type { AnyActorLogic, AnyEventObject } from 'xstate';
 
 export const begin = { type: 'durable.begin' };
 
+/** A machine's own `start` only starts its children, and a reducer has none. */
+export const hasEffect = (logic: unknown): logic is AnyActorLogic =>
+  typeof logic === 'object' && logic !== null && 'start' in logic && !('__xstatenode' in logic);
+
 /**
  * The logic of one actor, changed so that it does nothing until `whenWritten` calls back. Events that come sooner wait
  * for that, and an actor that is stopped sooner never begins.

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Actor, type AnyStateMachine, createActor, type InspectionEvent } from 'xstate';
 import { DurableError } from './error.js';
-import { begin, heldBack } from './held.js';
+import { begin, hasEffect, heldBack } from './held.js';
 import { deadlineClock, rearm, timersOf } from './timers.js';
 import { misfitIn, type StoredSnapshot, storable } from './tree.js';
 
@@ -31,7 +31,8 @@ export class Kept {
     const { id, input, stored } = keeper;
     this.#last = stored;
     // A copy, because XState writes its actors into the context that it restores.
-    const snapshot = stored && Object(structuredClone(stored));
+    const copy: object | undefined = structuredClone(stored);
+    const snapshot = copy && ({ status: 'active', output: undefined, error: undefined, ...copy } as const);
     this.actor = createActor(machine, { id, input, snapshot, clock: deadlineClock, inspect: this.#hear });
     const misfit = stored && misfitIn(this.actor, stored, id);
     if (misfit) {
@@ -55,8 +56,7 @@ export class Kept {
     const { actorRef } = inspection;
     if (inspection.type === '@xstate.actor' && 'logic' in actorRef) {
       // Each actor announces itself before it uses its logic, however deep, inline or spawned it is.
-      const logic = Object(actorRef.logic);
-      if (logic.start && !('__xstatenode' in logic)) actorRef.logic = heldBack(logic, this.#whenWritten);
+      if (hasEffect(actorRef.logic)) actorRef.logic = heldBack(actorRef.logic, this.#whenWritten);
     } else if (inspection.type === '@xstate.event' && inspection.event !== begin && !this.#cause) {
       this.#cause = { type: inspection.event.type };
       // By then every mailbox is empty, so no message is caught between a child and its parent.

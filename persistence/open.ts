@@ -63,8 +63,19 @@ async function lockFolder(folder: string): Promise<Lock> {
   return lock;
 }
 
+/** A forgotten machine's record is null. */
+const isSnapshot = (data: unknown): data is StoredSnapshot =>
+  typeof data === 'object' && data !== null && 'status' in data;
+
+const forRecords = (step: Migration, index: number) => (data: unknown, id: string) => {
+  if (!isSnapshot(data)) return data;
+  const migrated = step(data, id);
+  if (isSnapshot(migrated)) return migrated;
+  throw new DurableError('misfit', `Migration ${index + 1} gave no snapshot for ${id}. Return the whole of it.`);
+};
+
 async function openChecked(disk: Disk, { migrations = [], acceptLosses }: DurableOptions): Promise<Store> {
-  const format: Format = { migrations: migrations.map((step) => (data, id) => data && step(Object(data), id)) };
+  const format: Format = { migrations: migrations.map(forRecords) };
   const has = (name: string) => disk.read(name) !== undefined;
   if (!has(checkpointFile) && !has(journalFile)) await createJournal(disk, format);
   const store = await openStore(disk, format, { now: Date.now, tick: () => setImmediate() });
@@ -79,12 +90,37 @@ async function openChecked(disk: Disk, { migrations = [], acceptLosses }: Durabl
 
 function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableOptions): Durable {
   const latest = new Map<string, StoredSnapshot>();
-  for (const { id, data } of store.records.values()) if (data) latest.set(id, Object(data));
+  for (const { id, data } of store.records.values()) if (isSnapshot(data)) latest.set(id, data);
   const running = new Map<string, Kept>();
   let closing: Promise<void> | undefined;
 
   function requireOpen(): void {
     if (closing) throw new DurableError('closed', 'The store is closed. Open it again.');
+  }
+
+  function start<Machine extends AnyStateMachine>(machine: Machine, options: StartOptions<Machine>): Actor<Machine>;
+  function start(machine: AnyStateMachine, { id, input }: StartOptions<AnyStateMachine>) {
+    requireOpen();
+    if (typeof id !== 'string' || id === '' || id.startsWith('#'))
+      throw new TypeError('A durable machine needs an id: any text that does not begin with "#".');
+    const found = running.get(id);
+    if (found && !found.failure) return found.actor;
+    const kept: Kept = new Kept(machine, {
+      id,
+      input,
+      inspect,
+      stored: latest.get(id),
+      flushed: store.flushed,
+      put(snapshot, cause) {
+        if (running.get(id) !== kept) return;
+        latest.set(id, snapshot);
+        store.put(id, snapshot, cause);
+      },
+      onEnd: () => running.get(id) === kept && running.delete(id),
+    });
+    running.set(id, kept);
+    kept.start();
+    return kept.actor;
   }
 
   async function close(): Promise<void> {
@@ -95,29 +131,7 @@ function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableO
   }
 
   return {
-    start(machine, { id, input }) {
-      requireOpen();
-      if (typeof id !== 'string' || id === '' || id.startsWith('#'))
-        throw new TypeError('A durable machine needs an id: any text that does not begin with "#".');
-      const found = running.get(id);
-      if (found && !found.failure) return Object(found.actor);
-      const kept: Kept = new Kept(machine, {
-        id,
-        input,
-        inspect,
-        stored: latest.get(id),
-        flushed: store.flushed,
-        put(snapshot, cause) {
-          if (running.get(id) !== kept) return;
-          latest.set(id, snapshot);
-          store.put(id, snapshot, cause);
-        },
-        onEnd: () => running.get(id) === kept && running.delete(id),
-      });
-      running.set(id, kept);
-      kept.start();
-      return Object(kept.actor);
-    },
+    start,
     snapshots: () => structuredClone(latest),
     async flushed(id) {
       await null;

@@ -14,7 +14,8 @@ const deepest = 200;
  * A copy as JSON would give it back. It throws where JSON would silently change a value, as it does a Map or a Date.
  * `children` are the actors that the value may refer to.
  */
-export function plainCopy(given: unknown, name: string, children: object = {}): Json | undefined {
+export function plainCopy<Value extends object>(given: Value, name: string, children?: object): Value;
+export function plainCopy(given: object, name: string, children: object = {}): Json {
   const path = [name];
   const refuse = (what: string, remedy = 'Keep plain JSON data there.') =>
     unstorable(`${path.slice(0, 8).join('.')} is ${what}`, remedy);
@@ -39,5 +40,5 @@ export function plainCopy(given: unknown, name: string, children: object = {}): 
     return Object.fromEntries(entries.map(([key, item]) => [key, copyAt(key, item)]));
   }
 
-  return given === undefined ? undefined : copy(given);
+  return copy(given);
 }

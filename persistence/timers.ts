@@ -32,7 +32,7 @@ export function timersOf(root: AnyActorRef, name: string): StoredTimer[] {
     if (ends.target.system !== root.system)
       throw unstorable(`${name} has a delayed "${event.type}" for another machine`, 'Send it from an `after`.');
     const at = Math.min(startedAt + delay, Number.MAX_SAFE_INTEGER);
-    return source && target ? { id, source, target, event: Object(plainCopy(event, `${name}: event`)), at } : [];
+    return source && target ? { id, source, target, event: plainCopy(event, `${name}: event`), at } : [];
   });
   const spent = [...paths].flatMap(([actor, path]) =>
     [...aftersOf(actor).keys()]

@@ -52,27 +52,33 @@ export function pathsFrom(actor: AnyActorRef, path: string[] = [], paths = new M
 /** XState names an actor that has no id by a counter, which starts again in the next process. */
 const isNameless = (id: string) => id === 'undefined' || /^x:\d+$/.test(id);
 
+type Persisted = { status: string; error: unknown; children?: Record<string, Partial<StoredChild>> };
+
 /** It throws for anything that XState would restore wrongly, or not at all. */
 export function storable(actor: AnyActorRef, name: string): StoredSnapshot {
   const machine = machineSnapshotOf(actor);
   const invoked = new Set(machine?._nodes.flatMap((node) => node.invoke.map(({ id }) => id)));
-  const children: Record<string, StoredChild> = {};
-  for (const [id, child] of Object.entries(childrenOf(actor))) {
+  const named = Object.entries(childrenOf(actor)).map(([id, child]) => {
     if (typeof child?.src !== 'string')
       throw unstorable(`${name} has a child whose logic has no name`, 'Give it one in setup({ actors }).');
     if (isNameless(id)) throw unstorable(`${name} spawned "${child.src}" with no id`, 'Give it one.');
-    const snapshot = storable(child, `${name}/${id}`);
-    children[id] = { src: child.src, snapshot, ...(!invoked.has(id) && { isSpawned: true }) };
-  }
+    return { id, src: child.src, snapshot: storable(child, `${name}/${id}`) };
+  });
 
-  const { children: links, error, ...own } = Object(actor.getPersistedSnapshot());
-  for (const [id, child] of Object.entries(children)) {
-    const { systemId, syncSnapshot } = links[id];
-    Object.assign(child, systemId && { systemId }, syncSnapshot && { syncSnapshot });
+  const { children: links, error, ...own }: Persisted = actor.getPersistedSnapshot();
+  const children: Record<string, StoredChild> = {};
+  for (const { id, ...child } of named) {
+    const { systemId, syncSnapshot } = links?.[id] ?? {};
+    children[id] = {
+      ...child,
+      ...(!invoked.has(id) && { isSpawned: true }),
+      ...(systemId && { systemId }),
+      ...(syncSnapshot && { syncSnapshot }),
+    };
   }
-  // Its parent has dealt with the error, which is kept only to be read.
+  // A child's error has been dealt with by its parent, and is kept only to be read.
   const copy = plainCopy({ ...own, error: error && String(error) }, name, children);
-  return { ...Object(copy), ...(machine && { children }) };
+  return machine ? { ...copy, children } : copy;
 }
 
 /** The first actor of a restored tree that could not go on from what was stored. */

@@ -96,7 +96,7 @@ export function nameFunctions(given: unknown): { data: unknown; functions: Map<s
 
 const withAgents = (data: unknown, more: Mapping) =>
   isMapping(data) && Object.keys(more).length > 0 && isMapping(data.agents ?? {})
-    ? { ...data, agents: { ...Object(data.agents), ...more } }
+    ? { ...data, agents: { ...(isMapping(data.agents) && data.agents), ...more } }
     : data;
 
 /** The parts that a program can play in any plan, a file too. */

@@ -81,7 +81,7 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
     const value = await Promise.race([(async () => named.call(given))(), givenUp]);
     end.exit = named.isCheck ? exitOfCheck(value) : exitOfWork(value, files.result);
   } catch (error) {
-    const text = (typeof error === 'string' ? error : inspect(error)).replace(ownFrames, '');
+    const text = typeof error === 'string' ? error : inspect(error).replace(/\n +at .*?(?= \{$|$)/gm, unlessOurs);
     output.log('%s', text);
     Object.assign(end, { exit: 1, errors: text.slice(0, 600) });
   } finally {
@@ -95,7 +95,8 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
 }
 
 /** Where in ashore or in Node a function was called from tells its author nothing. */
-const ownFrames = /\n +at .*(node:internal|\/actors\/jobs\/|\/engine\/).*?(?= \{$|$)/gm;
+const unlessOurs = (frame: string) =>
+  frame.includes('node:internal') || frame.includes(new URL('../..', import.meta.url).href) ? '' : frame;
 
 /** Anything but a plain answer fails, since a check that gives 1 or `{ ok: false }` must not pass. */
 function exitOfCheck(value: unknown): number {

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { checkpointFile } from '../../persistence/checkpoint.js';
-import { type Disk, folderDisk } from '../../persistence/disk.js';
+import { type Disk, folderDisk, syncFolder } from '../../persistence/disk.js';
 import { createJournal } from '../../persistence/journal.js';
 import { journalFile } from '../../persistence/load.js';
 import { memoryDisk } from '../../persistence/memory.js';
@@ -14,6 +16,19 @@ import type { Place } from './place.js';
 
 const markFile = 'store-id';
 const markOn = (disk: Disk) => disk.read(markFile)?.toString();
+
+/** A store in a folder, which is made with the first file. */
+export function storeIn(path: string): Disk {
+  const folder = resolve(path);
+  const disk = folderDisk(folder);
+  return {
+    ...disk,
+    async replace(name, bytes) {
+      if (await mkdir(folder, { recursive: true })) await syncFolder(dirname(folder));
+      await disk.replace(name, bytes);
+    },
+  };
+}
 
 function complaintOf({ name, folder, store }: Place): Refusal | undefined {
   const refusal = (message: string, remedy: string) => new Refusal('state', message, remedy);

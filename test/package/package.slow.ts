@@ -21,7 +21,7 @@ let tarball = '';
 beforeAll(async () => {
   tarball = await pack(scratch);
 });
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+afterAll(() => Promise.allSettled(Object.values(installs)).then(() => rmSync(scratch, { recursive: true })));
 
 const sources = { tarball: () => tarball, git: () => publishToGit(join(scratch, 'source')) };
 const installs = {};
@@ -37,43 +37,14 @@ function projectWith(source) {
 }
 
 test('publint and are-the-types-wrong find nothing', async () => {
+  // It takes as long as all the rest, so it goes on meanwhile. Its own tests report a failure.
+  projectWith('git').catch(() => {});
   const [publint, types] = await Promise.all([
     tool('publint', ['run', tarball, '--strict']),
     tool('attw', [tarball, '--profile', 'esm-only', '--no-definitely-typed']),
   ]);
   expect(publint).toMatchObject({ ...succeeds, all: expect.stringContaining('All good') });
   expect(types).toMatchObject({ ...succeeds, all: expect.stringContaining('ashore/persistence') });
-});
-
-describe.each(Object.keys(sources))('installed from a %s source', (source) => {
-  test('the binary runs the demo and serves the inspector, and Temporal is not installed', async () => {
-    const project = await projectWith(source);
-    expect(readdirSync(join(project, 'node_modules'))).not.toContain('@temporalio');
-    const user = await repoWith(null);
-    const ashore = (...args) =>
-      user.exec(join(project, 'node_modules/.bin/ashore'), args, { env: { TMPDIR: user.scratch } });
-    const demo = JSON.parse((await ashore('demo', '--json')).stdout);
-    expect(demo).toMatchObject({ state: 'done', killedBy: 'SIGKILL' });
-
-    const inspector = ashore('-C', demo.project, 'inspect', '--no-open', '--json');
-    const { url } = JSON.parse(await firstLine(inspector));
-    const page = await (await fetch(url)).text();
-    const links = [...page.matchAll(/(?:src|href)="(?!data:)([^"]+)"/g)].map(([, link]) => new URL(link, url));
-    expect(links.length).toBeGreaterThan(1);
-    for (const link of links) expect((await fetch(link)).status).toBe(200);
-    inspector.kill();
-    await inspector;
-    expect((await ashore('chart', 'task', '--format', 'svg')).stdout).toContain('<svg');
-  });
-
-  test('the types of all three entry points resolve', async () => {
-    const types = ['--types', 'node', '--typeRoots', join(root, 'node_modules/@types')];
-    const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2023', ...types];
-    expect(await tool('tsc', [...flags, 'consumer.mts'], await projectWith(source))).toMatchObject({
-      ...succeeds,
-      all: '',
-    });
-  });
 });
 
 describe('with the packed package', () => {
@@ -128,5 +99,36 @@ describe('with the packed package', () => {
     expect(lines.filter((line) => !line.startsWith('o7 is'))).toEqual(['charged o7', 'shipped o7']);
     expect(lines.filter((line) => line === 'o7 is charging')).toHaveLength(1);
     expect(lines.at(-1)).toBe('o7 is done');
+  });
+});
+
+describe.each(Object.keys(sources))('installed from a %s source', (source) => {
+  test('the binary runs the demo and serves the inspector, and Temporal is not installed', async () => {
+    const project = await projectWith(source);
+    expect(readdirSync(join(project, 'node_modules'))).not.toContain('@temporalio');
+    const user = await repoWith(null);
+    const ashore = (...args) =>
+      user.exec(join(project, 'node_modules/.bin/ashore'), args, { env: { TMPDIR: user.scratch } });
+    const demo = JSON.parse((await ashore('demo', '--json')).stdout);
+    expect(demo).toMatchObject({ state: 'done', killedBy: 'SIGKILL' });
+
+    const inspector = ashore('-C', demo.project, 'inspect', '--no-open', '--json');
+    const { url } = JSON.parse(await firstLine(inspector));
+    const page = await (await fetch(url)).text();
+    const links = [...page.matchAll(/(?:src|href)="(?!data:)([^"]+)"/g)].map(([, link]) => new URL(link, url));
+    expect(links.length).toBeGreaterThan(1);
+    for (const link of links) expect((await fetch(link)).status).toBe(200);
+    inspector.kill();
+    await inspector;
+    expect((await ashore('chart', 'task', '--format', 'svg')).stdout).toContain('<svg');
+  });
+
+  test('the types of all three entry points resolve', async () => {
+    const types = ['--types', 'node', '--typeRoots', join(root, 'node_modules/@types')];
+    const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2023', ...types];
+    expect(await tool('tsc', [...flags, 'consumer.mts'], await projectWith(source))).toMatchObject({
+      ...succeeds,
+      all: '',
+    });
   });
 });

@@ -6,6 +6,7 @@ import {
   assign,
   createMachine,
   fromCallback,
+  fromObservable,
   fromPromise,
   raise,
   sendParent,
@@ -128,6 +129,32 @@ test('a spawned child keeps its own progress, also when the store closes in the 
   expect(await during(disk, (durable) => toPromise(durable.start(machine, { id: 'a' })))).toBe('finished');
 });
 
+test('a history state is restored, and an observable is subscribed to again', async () => {
+  const disk = memoryDisk();
+  const subscribe = jest.fn(() => ({ unsubscribe() {} }));
+  const machine = createMachine({
+    invoke: { src: fromObservable(() => ({ subscribe })) },
+    initial: 'on',
+    states: {
+      on: {
+        initial: 'low',
+        on: { go: 'off' },
+        states: { low: { on: { go: 'high' } }, high: {}, last: { type: 'history' } },
+      },
+      off: { on: { go: 'on.last' } },
+    },
+  });
+  const go = async (durable) => {
+    const actor = durable.start(machine, { id: 'a' });
+    actor.send({ type: 'go' });
+    await durable.flushed();
+    await new Promise(setImmediate);
+    return actor.getSnapshot().value;
+  };
+  for (const value of [{ on: 'high' }, 'off', { on: 'high' }]) expect(await during(disk, go)).toEqual(value);
+  expect(subscribe).toHaveBeenCalledTimes(3);
+});
+
 test('timers keep their deadlines, a spent one stays spent, and a new one counts from the restore', async () => {
   jest.useFakeTimers({ doNotFake: ['setImmediate', 'queueMicrotask', 'nextTick'] });
   const disk = memoryDisk();
@@ -207,6 +234,7 @@ test('a changed chart is refused until a migration fits it, and the older progra
     snapshot.children.child.snapshot.value = 'new';
     return snapshot;
   };
+  await expect(openDurable(disk, { migrations: [() => undefined] })).rejects.toThrow('gave no snapshot for a');
   const finish = (durable) => waitFor(durable.start(renamed, { id: 'a' }), ({ value }) => value === 'idle');
   await during(disk, finish, { migrations: [rename] });
   await expect(openDurable(disk)).rejects.toMatchObject({ kind: 'newer' });

@@ -43,8 +43,8 @@ const typist = `
   zpty -d shell`;
 
 test.each([
-  ['bash', 'bash --norc -i', 'source <(ashore completion bash)'],
-  ['zsh', 'zsh -f -i', 'bindkey -e; autoload -U compinit; compinit -uD; source <(ashore completion zsh)'],
+  ['bash', 'bash --norc -i', 'eval "$(ashore completion bash)"'],
+  ['zsh', 'zsh -f -i', 'bindkey -e; autoload -U compinit; compinit -uD; eval "$(ashore completion zsh)"'],
 ])('%s completes at a terminal', async (_, shell, setup) => {
   const repo = await stage();
   await repo.exec('zsh', ['-fc', typist, 'typist', shell, setup, ...Object.keys(cases)]);

@@ -23,11 +23,15 @@ test('a given store holds the journal, every reader reads from it, and no other 
         await refusal({ store: undefined }),
         await refusal({ plan: { ...options.plan, name: 'other' } }),
       ];
-      return { drained, read, refusals, again: await reader.drain({ fresh: true }) };
+      const inFolder = { plan: { name: 'filed', tasks: [] }, store: `${process.env.SCRATCH}/stores/filed` };
+      await (await open(inFolder)).drain();
+      const filed = await (await open(inFolder)).status();
+      return { drained, read, refusals, filed, again: await reader.drain({ fresh: true }) };
     },
     { repo: repo.dir, plan: { tasks: [touches('a')] } },
   );
-  expect([seen.drained.state, seen.again.state]).toEqual(['done', 'done']);
+  expect([seen.drained.state, seen.again.state, seen.filed.state]).toEqual(['done', 'done', 'done']);
+  expect(readdirSync(join(repo.scratch, 'stores/filed'))).toContain('journal.jsonl');
   expect(seen.read).toMatchObject({ status: seen.drained, events: expect.arrayContaining(['landed']) });
   expect(seen.read.why.story.length).toBeGreaterThan(0);
   expect(JSON.stringify(seen.read.report)).toContain(seen.drained.tasks[0].commit);
@@ -39,8 +43,9 @@ test('a given store holds the journal, every reader reads from it, and no other 
   expect(readFileSync(join(repo.stateOf('.archive'), archived, 'journal.jsonl'), 'utf8')).toContain('"task/a"');
 
   // The store went with its process.
+  repo.plan({ tasks: [touches('b')] });
   expect((await repo.ashore('status')).stderr).toContain('ashore run --fresh');
-  expect((await repo.run({ tasks: [touches('b')] }, '--fresh')).states()).toEqual(['landed']);
+  expect((await repo.run(undefined, '--fresh')).states()).toEqual(['landed']);
 });
 
 test('a replaced effect is written ahead, waited for and resumed; a runner and inspect hear all', async () => {
