@@ -21,7 +21,7 @@ async function placeOf(repository: Repository, folder: string): Promise<Place> {
   const name = basename(folder);
   const origin = storedOrigin(folder) ?? { source: null, text: null, stateHome: '' };
   const found = origin.source ? await findPlace(repository.root, origin.source).catch(() => undefined) : undefined;
-  if (found?.folder === folder) return found;
+  if (found?.folder === folder && found.origin.text !== null) return found;
   const plan = async () => {
     const stored = storedPlan(folder);
     if (stored) return stored;
