@@ -168,7 +168,8 @@ export class Run {
     this.#warnings.tell(() =>
       batch.flatMap(({ id, data }) => (id.startsWith(papers.warning) && typeof data === 'string' ? data : [])),
     );
-    this.#statuses.tell(() => [live()]);
+    // A status lists every task, so one for each change would make a large run's cost grow with the square of its plan.
+    this.#statuses[engine.plan.tasks.length > 200 ? 'tellInTime' : 'tell'](() => [live()]);
   };
 
   /** What `drain` would do. It changes nothing. */

@@ -63,7 +63,10 @@ async function bundle(entry, file, plugins) {
     if (typeof module.exports.default === 'function') module.exports = Object.assign(module.exports.default, module.exports);
   })`;
   writeFileSync(`${out}/${file}`, source);
-  writeFileSync(`${out}/${file}.v8`, new Script(source).createCachedData());
+  writeFileSync(
+    `${out}/${file}.${process.platform}-${process.arch}-${process.version}`,
+    new Script(source, { filename: file }).createCachedData(),
+  );
 }
 
 rmSync(out, { recursive: true, force: true });
