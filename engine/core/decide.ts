@@ -37,7 +37,11 @@ export async function decide(engine: Engine, command: Command): Promise<Omit<Rec
 async function carryOut(engine: Engine, command: Command): Promise<{ ids: string[] } & Pick<Receipt, 'claim'>> {
   if (command.type === 'stop') return { ids: await stop(engine, command) };
   if (command.type === 'claim') return claim(engine, command);
-  return { ids: await engine.activity.during(() => apply(engine, command)) };
+  return {
+    ids: await engine.activity.during(
+      () => engine.tidying?.then(() => apply(engine, command)) ?? apply(engine, command),
+    ),
+  };
 }
 
 async function apply(engine: Engine, command: Exclude<Command, Of<'stop' | 'claim'>>): Promise<string[]> {

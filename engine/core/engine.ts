@@ -80,6 +80,8 @@ export class Engine {
   isOutgrown = false;
   /** Why it was told to stop. */
   halt: Halt | undefined;
+  /** The removal of a finished run's worktrees. A command waits for it, since it may put one to use. */
+  tidying: Promise<void> | undefined;
   #conclude: ((tally: Tally) => void) | undefined;
   #mayAdmit = false;
 
@@ -202,16 +204,27 @@ export class Engine {
     this.#serve('serving');
     this.wake(() => true);
     this.#resumeRun();
+    let isTidy = false;
     while (await this.rest()) {
       const conclude = this.#conclude;
       this.#conclude = undefined;
       if (conclude) {
         this.#serve('serving');
         conclude(this.dispatcher.schedule.tally());
-      } else if (!this.#isOutOfDate() || !this.#resumeRun()) break;
+      } else if (this.#isOutOfDate() && this.#resumeRun()) isTidy = false;
+      else if (isTidy || this.runPath !== 'done') break;
+      else {
+        this.tidying = this.#removeWorktrees();
+        await this.tidying.finally(() => {
+          this.tidying = undefined;
+        });
+        isTidy = true;
+      }
     }
-    if (this.runPath === 'done')
-      for (const repo of reposOf(this.plan)) await this.world.removeWorktrees(new Set(), repo);
+  }
+
+  async #removeWorktrees(): Promise<void> {
+    for (const repo of reposOf(this.plan)) await this.world.removeWorktrees(new Set(), repo);
   }
 
   /** A command came in, or the plan grew, after the run machine last counted. */
