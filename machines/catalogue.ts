@@ -1,5 +1,6 @@
 import type { AnyStateMachine } from 'xstate';
 import { checkMachine } from './check/machine.js';
+import { deliveryMachine } from './delivery/machine.js';
 import type { MachineKind } from './keys.js';
 import { landingMachine } from './landing/machine.js';
 import { readingMachine } from './reading/machine.js';
@@ -17,5 +18,6 @@ export const machines: Record<MachineKind, AnyStateMachine> = {
   review: reviewMachine,
   reading: readingMachine,
   landing: landingMachine,
+  delivery: deliveryMachine,
   wave: waveMachine,
 };

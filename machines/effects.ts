@@ -1,6 +1,7 @@
 import { type AnyEventObject, fromCallback, fromPromise } from 'xstate';
 import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
 import type { Choice, Clearance } from './clearance.js';
+import type { Checked, Obstructed, Proposal, Survey, Surveyed } from './delivery/context.js';
 import type { Assignment, Execution } from './execution.js';
 import type { Fault } from './fault.js';
 import type { Finding } from './finding.js';
@@ -66,11 +67,32 @@ export interface WorldEffects {
   advance(input: Keyed & { candidate: Work }): Advanced;
 }
 
+/** Names a delivery's branch on the remote. */
+type OfBranch = Keyed & { branch: string };
+
+/** Effects of a task's pull request, which are written ahead and safe to repeat likewise. */
+export interface DeliveryEffects {
+  /** Asks after the pull request, and then fetches the base and the branch. */
+  survey(input: OfBranch): Surveyed;
+  /** What the pull request should hold, given the task's commit on the integration branch. */
+  propose(input: OfBranch & { commit: string; on: Survey }): Proposal;
+  /** Pushes the commit, and opens or updates the one pull request. */
+  publish(input: OfBranch & { checked: Checked }): { kind: 'published'; url: string } | Obstructed;
+  /** `moved`: the branch is no longer at `commit`, or the base at `base`, so nothing was asked. */
+  mergePull(input: OfBranch & { commit: string; base: string }): { kind: 'agreed' } | { kind: 'moved' } | Obstructed;
+  /** Closes the pull request. */
+  withdraw(input: OfBranch): undefined;
+  /** Merges the fetched base into `onto`, or else into the integration branch's tip. */
+  absorb(input: Keyed & { work: Work; onto: string | null }): Rebased;
+  /** Waits until the remote differs from `since`. `isBrief`: GitHub itself is at work, and no person need act. */
+  awaitNews(input: OfBranch & { since: Survey | null; isObstructed: boolean; isBrief: boolean }): undefined;
+}
+
 export type CheckResult = { kind: 'ran'; evidence: Evidence } | Exclude<Setback, { kind: 'failed' }>;
 
 export interface Tally {
   blocked: number;
-  /** Neither landed, skipped nor blocked. */
+  /** Neither landed, skipped nor blocked, or with a pull request that the run has yet to hand over. */
   unfinished: number;
 }
 
@@ -106,7 +128,7 @@ export interface EngineEffects {
   sleep(input: Keyed & { until: number }): undefined;
 }
 
-export type Effects = WorldEffects & EngineEffects;
+export type Effects = WorldEffects & DeliveryEffects & EngineEffects;
 export type InputOf<Name extends keyof Effects> = Parameters<Effects[Name]>[0];
 export type OutputOf<Name extends keyof Effects> = ReturnType<Effects[Name]>;
 

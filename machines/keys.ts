@@ -2,7 +2,17 @@
 // for `cart/5`. A machine started by that effect is named after it (`landing/cart/5`), and its own keys go on from
 // there (`cart/5.2`). The counter never goes back, so a key is never used for two effects.
 
-export const machineKinds = ['run', 'wave', 'task', 'remediation', 'review', 'reading', 'landing', 'check'] as const;
+export const machineKinds = [
+  'run',
+  'wave',
+  'task',
+  'delivery',
+  'remediation',
+  'review',
+  'reading',
+  'landing',
+  'check',
+] as const;
 export type MachineKind = (typeof machineKinds)[number];
 
 /** Stands where a task's id would, for the run's own work. No task can have it as its id. */

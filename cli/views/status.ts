@@ -36,6 +36,19 @@ export function headline({ name, state, branch, repos, tasks, usage }: Status): 
   return [`${colors.bold(name)} is ${state}: ${tally}`, spendOf(usage)].filter(Boolean).join('; ');
 }
 
+function deliveryOf({ delivery, waiting }: TaskStatus): string {
+  if (!delivery) return '';
+  if (waiting) return `  ${oneLine(waiting.message)}`;
+  const { state, url } = delivery;
+  const words = {
+    preparing: 'being delivered',
+    open: 'open',
+    waiting: 'waiting',
+    merged: url ? 'merged' : 'in the base',
+  };
+  return `  ${words[state]}${url ? `: ${oneLine(url)}` : ''}`;
+}
+
 export function detailOf(task: TaskStatus): string {
   const { state, path, attempts, commit, title, waiting, flaky, activity, nextAgent, nextAgentBy } = task;
   if (path === 'passed') return 'passed its review';
@@ -43,7 +56,7 @@ export function detailOf(task: TaskStatus): string {
     const notes = [attempts > 1 && `attempt ${attempts}`, flaky.length > 0 && `flaky: ${flaky.join(', ')}`].filter(
       Boolean,
     );
-    return `landed ${short(commit ?? '')}${inRepo(task.repo)}  ${oneLine(title)}${notes.length > 0 ? colors.dim(` (${oneLine(notes.join('; '))})`) : ''}`;
+    return `landed ${short(commit ?? '')}${inRepo(task.repo)}  ${oneLine(title)}${notes.length > 0 ? colors.dim(` (${oneLine(notes.join('; '))})`) : ''}${deliveryOf(task)}`;
   }
   const agent = /^executing\.(implementing|remediating)$/.test(path) && task.agent;
   const next =
@@ -73,11 +86,20 @@ export function troubleOf(task: TaskStatus, width = 0): string {
 
 export const isTroubled = (task: TaskStatus) => task.state === 'blocked' || needsPerson(task);
 
-function footer({ state, branch, repos = [], reason, warnings }: Status): string[] {
+function afterDone({ tasks, pullRequests = [] }: Status): string {
+  if (pullRequests.length > 0) return `Once ${oneLine(pullRequests.join(' and '))} is merged: ashore finish`;
+  if (tasks.some(({ delivery }) => delivery?.state === 'open'))
+    return 'Once the pull requests are merged: ashore finish';
+  if (tasks.some(({ delivery }) => delivery)) return 'Archive the run: ashore finish';
+  return 'Take the work: ashore finish    Or open a pull request: ashore finish --pr';
+}
+
+function footer(status: Status): string[] {
+  const { state, reason, warnings } = status;
   const next = {
     new: 'Start it: ashore run',
     interrupted: 'Go on: ashore run',
-    done: `Take the work: git merge ${oneLine(branch + repos.map((each) => `, and${inRepo(each.name)}: git merge ${each.branch}`).join(''))}`,
+    done: afterDone(status),
   };
   return [
     ...warnings.map((warning) => `${colors.yellow('!')} ${oneLine(warning)}`),

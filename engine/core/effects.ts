@@ -1,9 +1,11 @@
 import { type AnyActorLogic, type AnyEventObject, fromCallback, fromPromise } from 'xstate';
+import { deliversEachTask } from '../../machines/delivery/standing.js';
 import { type Effects, type InputOf, type OutputOf, present, type Wants } from '../../machines/effects.js';
 import { executionOf } from '../../machines/execution.js';
 import { ownerOf } from '../../machines/keys.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { repoOf } from '../../plan/repositories.js';
+import { mergePull, publish } from './delivery-effects.js';
 import type { Engine } from './engine.js';
 import type { State } from './family.js';
 import { attribute, gather, read, readingsOf } from './review-effects.js';
@@ -22,7 +24,7 @@ async function afterParent(signal: AbortSignal): Promise<void> {
 }
 
 function implement(engine: Engine): Implementations {
-  const { fleet, gate, world, papers, dispatcher, checklists, clearing, clock } = engine;
+  const { fleet, gate, world, papers, dispatcher, checklists, clearing, deliveries, clock } = engine;
   const outside =
     <Input extends { key: string }, Output>(perform: (input: Input) => Promise<Output>) =>
     (input: Input, signal: AbortSignal) =>
@@ -36,6 +38,14 @@ function implement(engine: Engine): Implementations {
     }
     throw error;
   }
+
+  /** An engine that is stopping, or whose plan no longer asks for pull requests, leaves the remote alone. */
+  const remote =
+    <Input extends { key: string }, Output>(perform: (input: Input) => Promise<Output>) =>
+    (input: Input, signal: AbortSignal) =>
+      engine.halt || !deliversEachTask(engine.plan)
+        ? new Promise<never>(() => {})
+        : gate.pass(input, signal, () => perform(input));
 
   const execute = (input: InputOf<'execute'>) => clearing.attend(input, dispatcher.ramp.during(world.execute(input)));
 
@@ -77,7 +87,18 @@ function implement(engine: Engine): Implementations {
       return dispatcher.ramp.during(world.runCheck({ ...rest, check }));
     }),
 
-    schedule: () => engine.admitUntilRest(),
+    survey: remote(world.survey),
+    propose: remote(world.propose),
+    publish: remote((input) => publish(engine, input)),
+    mergePull: remote((input) => mergePull(engine, input)),
+    withdraw: remote(world.withdraw),
+    absorb: outside((input) => world.absorb({ ...input, delivered: deliveries.delivered() })),
+    awaitNews: (input, signal) => deliveries.awaitNews(input, signal),
+
+    schedule() {
+      deliveries.wake();
+      return engine.admitUntilRest();
+    },
     clear: async (choice) => clearing.clear(choice),
     awaitClearance: (choice, signal) => clearing.await(choice, signal),
     sleep: ({ until }, signal) => gate.sleep(until, signal),

@@ -2,6 +2,8 @@ import type { AnyEventObject, AnyStateMachine, EventFromLogic } from 'xstate';
 import type { z } from 'zod';
 import { checkContext } from '../../machines/check/context.js';
 import { checkMachine } from '../../machines/check/machine.js';
+import { deliveryContext } from '../../machines/delivery/context.js';
+import { deliveryMachine } from '../../machines/delivery/machine.js';
 import type { MachineKind } from '../../machines/keys.js';
 import { landingContext } from '../../machines/landing/context.js';
 import { landingMachine } from '../../machines/landing/machine.js';
@@ -30,6 +32,7 @@ export function createFleet(host: Host) {
     run: family('run', runMachine, runContext),
     wave: family('wave', waveMachine, waveContext),
     task: family('task', taskMachine, taskContext),
+    delivery: family('delivery', deliveryMachine, deliveryContext),
     remediation: family('remediation', remediationMachine, remediationContext),
     review: family('review', reviewMachine, reviewContext),
     reading: family('reading', readingMachine, readingContext),

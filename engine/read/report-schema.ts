@@ -48,6 +48,15 @@ export const reportSchema = z
     ),
     blocked: z.array(z.object({ task, title: z.string(), attempts: z.number(), reason, findings: z.array(finding) })),
     waiting: z.array(z.object({ task, title: z.string(), kind: z.string(), message: z.string(), remedy: z.string() })),
+    pullRequests: z.array(
+      z.object({
+        task,
+        state: z.enum(['preparing', 'open', 'waiting', 'merged']),
+        url: z.string().nullable(),
+        checked: z.object({ commit: z.string(), tree: z.string() }).nullable().describe('What was last pushed'),
+        merge: z.object({ commit: z.string(), tree: z.string(), isChecked: z.boolean() }).nullable(),
+      }),
+    ),
     skipped: z.array(z.object({ task, title: z.string() })),
     assumptions: z.array(z.object({ task, text: z.string() })),
     knownIssues: z.array(finding.extend({ task })),

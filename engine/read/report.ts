@@ -90,7 +90,7 @@ export function reportOf(status: Status, view: View, history: StoredRecord[]): R
   const counts = {
     landed: count('landed'),
     blocked: count('blocked'),
-    waiting: tasks.filter(needsPerson).length,
+    waiting: tasks.filter((task) => needsPerson(task) && task.state !== 'landed').length,
     skipped: count('skipped'),
   };
 
@@ -117,6 +117,7 @@ export function reportOf(status: Status, view: View, history: StoredRecord[]): R
     waiting: tasks.flatMap(({ id: task, title, waiting }) =>
       waiting ? { task, title, kind: waiting.kind, message: waiting.message, remedy: waiting.remedy } : [],
     ),
+    pullRequests: tasks.flatMap(({ id: task, delivery }) => (delivery ? { task, ...delivery } : [])),
     skipped: tasks.flatMap(({ id: task, title, state }) => (state === 'skipped' ? { task, title } : [])),
     assumptions: tasks.flatMap(({ id: task, assumptions }) => assumptions.map((text) => ({ task, text }))),
     knownIssues: stories.flatMap(({ id: task, knownIssues }) => knownIssues.map((issue) => ({ task, ...issue }))),

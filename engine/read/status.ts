@@ -4,9 +4,10 @@ import { dependencyOrder } from '../../plan/graph.js';
 import { branchOf, type Plan } from '../../plan/plan.js';
 import { listRepos } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
-import { barrierOf, barriersOf, shownAs, withBarriers } from '../../plan/waves.js';
+import { barrierOf, barriersOf, shownAs, waveOf, withBarriers } from '../../plan/waves.js';
 import { budgetOf } from '../settings.js';
 import { addUsage, breakdownOf, noUsage } from '../spend.js';
+import { explainDeliveries, isUndelivered, waitFor } from './delivery.js';
 import type { View } from './model.js';
 import { innerOf, taskStatusOf, waveStatusOf } from './task-status.js';
 import type { Circumstances, RunState, Status, TaskStatus } from './types.js';
@@ -22,17 +23,29 @@ export const grownPlan = (plan: Plan, { waves }: View) =>
 
 const isFinished = ({ state }: TaskStatus) => state === 'landed' || state === 'skipped';
 
+/** The run has nothing left to do for it. */
+const isSettled = (task: TaskStatus) => isFinished(task) && (!isUndelivered(task) || task.delivery?.state === 'open');
+
 export const needsPerson = ({ waiting }: TaskStatus) =>
-  waiting !== undefined && !['dependency', 'limit'].includes(waiting.kind);
+  waiting !== undefined && !['dependency', 'limit'].includes(waiting.kind) && !waiting.isUnderWay;
 
 /** Says what each pending task waits for. Its remedy is that of whatever is stuck at the head of its chain. */
 function explainPending(plan: Plan, byName: Map<string, TaskStatus>): void {
   const nodes = withBarriers(plan.tasks);
   const needsOf = new Map(nodes.map(({ id, needs }) => [id, needs]));
+  // For each task, itself if it is undelivered. For each wave, such a task of that wave or of an earlier one.
+  const undelivered = new Map<string, TaskStatus | undefined>();
   for (const id of dependencyOrder(nodes)) {
     const task = byName.get(id);
+    const holder = needsOf
+      .get(id)
+      ?.map((need) => undelivered.get(need))
+      .find(Boolean);
+    const isWave = waveOf(id) !== undefined;
+    undelivered.set(id, isWave ? holder : task && isUndelivered(task) ? task : undefined);
     if (task?.state !== 'pending') continue;
     const unmet = (needsOf.get(id) ?? []).flatMap((need) => byName.get(need) ?? []).filter((need) => !isFinished(need));
+    if (unmet.length === 0 && holder && !isWave) task.waiting = waitFor(holder);
     if (unmet.length === 0) continue;
     const remedies = unmet.map(({ reason, waiting }) => (reason ?? waiting)?.remedy ?? 'ashore run');
     const remedy = remedies.find((each) => each !== 'ashore run') ?? 'ashore run';
@@ -48,14 +61,14 @@ function runStateOf(view: View, all: TaskStatus[], reason: Reason | undefined, i
   if (!run) return all.some((task) => task.reason?.kind === 'damaged') ? 'blocked' : 'new';
 
   const isUpToDate = [...view.tasks.values(), ...view.waves.values()].every(({ seq }) => seq < run.seq);
-  if (all.every(isFinished)) return run.path === 'done' && isUpToDate ? 'done' : 'interrupted';
+  if (all.every(isSettled)) return run.path === 'done' && isUpToDate ? 'done' : 'interrupted';
   // An engine that came to rest on a wait knew best that nothing more could run, whatever looks ready from here.
   const isHeldUp =
     isUpToDate &&
     /^(waiting|blocked)$/.test(run.path) &&
     all.some(({ waiting }) => waiting && waiting.kind !== 'dependency');
   const canRun = (task: TaskStatus) =>
-    !isFinished(task) && task.state !== 'blocked' && (!task.waiting || task.waiting.kind === 'limit');
+    !isSettled(task) && task.state !== 'blocked' && (!task.waiting || task.waiting.kind === 'limit');
   if (!isHeldUp && all.some(canRun)) return 'interrupted';
   return all.some(({ state }) => state === 'blocked') ? 'blocked' : 'waiting';
 }
@@ -77,6 +90,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     ...tasks.map((task) => [task.id, task] as const),
     ...waves.map((each) => [barrierOf(each.wave, each.repo), each] as const),
   ]);
+  explainDeliveries(plan, view, tasks);
   explainPending(plan, byName);
 
   const spend = breakdownOf(view.charges.values());
@@ -104,6 +118,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     spend,
     tasks,
     waves,
+    pullRequests: view.pulls.size > 0 ? [...view.pulls.values()].flatMap(({ url }) => url ?? []) : undefined,
     reason,
     warnings: [
       ...view.warnings.values(),

@@ -58,6 +58,18 @@ const blockedOf = ({ blocked }: Report, words: Messages) =>
     paragraph(fill(words.next, reason)),
   ]);
 
+function pullRequestsOf({ pullRequests }: Report, { columns, delivery }: Messages): Block[] {
+  const rows = pullRequests.map(({ task, state, url, checked, merge }) => [
+    task,
+    url ?? '',
+    merge
+      ? fill(merge.isChecked ? delivery.asChecked : delivery.otherwise, { commit: short(merge.commit) })
+      : delivery[state],
+    short(checked?.tree ?? ''),
+  ]);
+  return table([columns.task, columns.pullRequest, columns.outcome, columns.checkedTree], rows);
+}
+
 function reviewsOf({ reviews }: Report, words: Messages): Block[] {
   const { task, cycle, outcome, verdicts, findings } = words.columns;
   const describe = ({ severity, title, by, notBy, refutation }: Report['reviews'][number]['findings'][number]) => {
@@ -121,6 +133,7 @@ export function documentOf(report: Report, words: Messages): Block[] {
         ]),
       ),
     ],
+    ['pullRequests', pullRequestsOf(report, words), true],
     ['blocked', blockedOf(report, words)],
     [
       'waiting',

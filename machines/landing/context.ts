@@ -5,6 +5,8 @@ import { ahead, failed, gaveOut, passed, stopped } from '../verdict.js';
 
 export const landingRequest = z.object({
   work,
+  /** `work` is the remote base, which is merged in, and not a task's change. */
+  isBase: z.boolean().optional(),
   /** The task's own worktree, idle by now, in which `generated` files are made anew. */
   workspace: z.string(),
   infraRetries: z.number(),

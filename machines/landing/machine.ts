@@ -21,7 +21,13 @@ export const landingMachine = landingSetup.createMachine({
   states: {
     queued: {
       entry: 'startOver',
-      on: { placed: { target: 'merging', actions: 'takePlace' }, outdated: undefined },
+      on: {
+        placed: [
+          { guard: 'isBase', target: 'absorbing', actions: 'takePlace' },
+          { target: 'merging', actions: 'takePlace' },
+        ],
+        outdated: undefined,
+      },
     },
     merging: {
       entry: 'nextStep',
@@ -33,10 +39,21 @@ export const landingMachine = landingSetup.createMachine({
         onError,
       },
     },
+    absorbing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'absorb',
+        src: 'absorb',
+        input: ({ context }) => ({ key: keyOf(context), work: context.work, onto: present(context.place).onto }),
+        onDone: { target: 'built', actions: { type: 'noteMerge', params: output } },
+        onError,
+      },
+    },
     built: {
       always: [
         { guard: 'wasSetBack', target: 'stopped' },
         { guard: 'hasConflicted', target: 'inLine' },
+        { guard: 'onlyJoinsHistories', target: 'inLine', actions: 'waveThrough' },
         { guard: 'hasCandidate', target: 'checking' },
         { target: 'regenerating' },
       ],
@@ -61,7 +78,9 @@ export const landingMachine = landingSetup.createMachine({
         src: 'check',
         input: ({ context }) => ({
           key: keyOf(context),
-          request: { of: 'task', work: present(context.candidate), ahead: present(context.place).ahead },
+          request: context.isBase
+            ? { of: 'base', work: present(context.candidate) }
+            : { of: 'task', work: present(context.candidate), ahead: present(context.place).ahead },
           infraRetries: context.infraRetries,
         }),
         onDone: { target: 'inLine', actions: { type: 'noteVerdict', params: output } },

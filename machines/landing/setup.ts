@@ -14,11 +14,12 @@ export type LandingEvent =
 
 const unbuilt = { place: null, merged: null, candidate: null, outcome: null, halt: null };
 
-export const newLanding = ({ name, ticket, work, workspace, infraRetries }: LandingInput): LandingContext => ({
+export const newLanding = ({ name, ticket, work, isBase, workspace, infraRetries }: LandingInput): LandingContext => ({
   name,
   step: 0,
   ticket,
   work,
+  isBase,
   workspace,
   infraRetries,
   checkedOutAt: null,
@@ -53,6 +54,7 @@ export const landingSetup = setup({
   types: {} as { context: LandingContext; input: LandingInput; events: LandingEvent; output: LandingOutcome },
   actors: {
     rebase: effect('rebase'),
+    absorb: effect('absorb'),
     regenerate: effect('regenerate'),
     check: effect('check'),
     readTip: effect('readTip'),
@@ -62,6 +64,10 @@ export const landingSetup = setup({
   },
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
+    isBase: ({ context }) => context.isBase === true,
+    /** The base has only what the branch has, so this tree is there already, or lands before it. */
+    onlyJoinsHistories: ({ context: { isBase, candidate } }) =>
+      isBase === true && candidate !== null && candidate.tree === candidate.baseTree,
     hasCandidate: ({ context }) => context.candidate !== null,
     hasPassed: ({ context }) => context.outcome?.kind === 'landed',
     hasFailed: ({ context }) => context.outcome?.kind === 'failed',
@@ -90,6 +96,9 @@ export const landingSetup = setup({
     noteRegeneration: assign(({ context }, result: OutputOf<'regenerate'>) => afterRegenerating(context, result)),
     noteVerdict: assign(({ context }, verdict: Verdict) => ({
       outcome: outcomeOf(verdict, present(context.candidate)),
+    })),
+    waveThrough: assign(({ context }) => ({
+      outcome: outcomeOf({ kind: 'passed', by: null, flaky: [] }, present(context.candidate)),
     })),
     noteAdvance: assign((_, result: Advanced) => {
       if (result.kind === 'fault') return { outcome: result };

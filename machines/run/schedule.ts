@@ -1,6 +1,6 @@
 import { Heap } from 'heap-js';
 import { dependentsOf, remainingPaths } from '../../plan/graph.js';
-import { type Waved, withBarriers } from '../../plan/waves.js';
+import { type Waved, waveOf, withBarriers } from '../../plan/waves.js';
 import type { Tally } from '../effects.js';
 
 type Standing = 'pending' | 'started' | 'blocked' | 'finished';
@@ -18,6 +18,8 @@ interface Entry {
   standing: Standing;
   /** Needs that have neither landed nor been skipped. */
   unmet: number;
+  /** Needs that have landed, and have not reached the base through their pull requests. */
+  undelivered: number;
 }
 
 /** Which task is next: of those that are ready, the one with the longest chain behind it. No update scans the plan. */
@@ -26,6 +28,8 @@ export class Schedule {
   readonly #dependents: Map<string, string[]>;
   readonly #ready = new Heap<Entry>((a, b) => b.remaining - a.remaining || a.order - b.order);
   readonly #counts: Record<Standing, number>;
+  readonly #holdingOthers = new Set<string>();
+  readonly #holdingRun = new Set<string>();
   #only: ReadonlySet<string> | undefined;
 
   /** Each wave's barrier is scheduled along with the tasks. */
@@ -37,7 +41,7 @@ export class Schedule {
     this.#entries = new Map(
       tasks.map(({ id, needs }, order) => [
         id,
-        { id, order, remaining: remaining.get(id) ?? 0, standing: 'pending', unmet: needs.length },
+        { id, order, remaining: remaining.get(id) ?? 0, standing: 'pending', unmet: needs.length, undelivered: 0 },
       ]),
     );
     for (const entry of this.#entries.values()) this.#offer(entry);
@@ -49,7 +53,9 @@ export class Schedule {
 
   isReady(id: string): boolean {
     const entry = this.#entries.get(id);
-    return entry?.standing === 'pending' && entry.unmet === 0 && (this.#only?.has(id) ?? true);
+    if (entry?.standing !== 'pending' || entry.unmet > 0) return false;
+    // A wave is reviewed while its pull requests are open. It is the next wave that waits for them.
+    return (entry.undelivered === 0 || waveOf(id) !== undefined) && (this.#only?.has(id) ?? true);
   }
 
   /** No other task starts. */
@@ -74,6 +80,23 @@ export class Schedule {
     }
   }
 
+  /** Whether a landed task's pull request holds up the tasks that need it, and whether the run's end. */
+  noteDelivery(id: string, { holdsOthers, holdsRun }: { holdsOthers: boolean; holdsRun: boolean }): void {
+    if (!this.#entries.has(id)) return;
+    this.#holdingRun[holdsRun ? 'add' : 'delete'](id);
+    this.#holdOthers(id, holdsOthers);
+  }
+
+  #holdOthers(id: string, holds: boolean): void {
+    if (holds === this.#holdingOthers.has(id)) return;
+    this.#holdingOthers[holds ? 'add' : 'delete'](id);
+    for (const dependent of (this.#dependents.get(id) ?? []).flatMap((name) => this.#entries.get(name) ?? [])) {
+      dependent.undelivered += holds ? 1 : -1;
+      if (waveOf(dependent.id) === undefined) this.#offer(dependent);
+      else this.#holdOthers(dependent.id, dependent.undelivered > 0);
+    }
+  }
+
   /** It stays next until an update says that it has started. */
   next(): string | undefined {
     for (let top = this.#ready.peek(); top && !this.isReady(top.id); top = this.#ready.peek()) this.#ready.pop();
@@ -81,6 +104,7 @@ export class Schedule {
   }
 
   tally(): Tally {
-    return { blocked: this.#counts.blocked, unfinished: this.#counts.pending + this.#counts.started };
+    const { blocked, pending, started } = this.#counts;
+    return { blocked, unfinished: pending + started + this.#holdingRun.size };
   }
 }

@@ -1,0 +1,55 @@
+import type { InputOf, Rebased } from '../../machines/effects.js';
+import { findingOf } from '../../machines/finding.js';
+import type { Work } from '../../machines/values.js';
+import { branchOf } from '../../plan/plan.js';
+import { listed } from '../../plan/warnings.js';
+import { readTip } from '../git/branch.js';
+import { isAncestor, startAt, workAt } from '../git/commits.js';
+import { merge } from '../git/rebase.js';
+import type { Site } from '../site.js';
+import { commitMerge, measuredFrom, mergeTrees } from './merge.js';
+import { upstreamRef } from './remote.js';
+
+/** Marks the merges that this file makes. They change nothing but what the base has. */
+const trailer = 'Ashore-Base';
+
+/**
+ * The base's tree with what the tip has yet to deliver. A plain merge cannot tell that a squashed commit stands for
+ * one of ours: it would conflict with what reviewers changed in it, and bring back what they took out. So the commits
+ * that are not `delivered` are applied to the base one by one, unless a person has merged something by hand.
+ */
+export async function withUndelivered(site: Site, base: Work, tip: Work, delivered: string[]) {
+  const format = `--format=%H %P|%(trailers:key=${trailer},valueonly,separator=%x2c)`;
+  const args = ['rev-list', '--no-commit-header', '--first-parent', '--reverse', format, tip.commit, `^${base.commit}`];
+  const skipped = new Set(delivered);
+  let { tree } = base;
+  for (const line of (await site.git.text([...args, '--'])).split('\n').filter((each) => each.endsWith('|'))) {
+    const [commit = '', ...parents] = line.slice(0, -1).split(' ');
+    if (skipped.has(commit)) continue;
+    const work = parents.length === 1 ? await workAt(site.git, commit) : undefined;
+    const merged = work && (await merge(site, work, { ...base, tree }));
+    if (!merged || merged.conflicted.length > 0) return mergeTrees(site, tip.commit, base.commit);
+    tree = merged.tree;
+  }
+  return { tree, conflicted: [] };
+}
+
+/** A candidate that brings the base, as it was last fetched, into the integration branch. */
+export async function absorb(
+  site: Site,
+  { work, onto, delivered }: InputOf<'absorb'> & { delivered: string[] },
+): Promise<Rebased> {
+  const tip = onto === null ? await readTip(site) : await startAt(site.git, onto);
+  if (!tip) throw new Error(`the candidate ${onto} is gone from the repository`);
+  // Another delivery may have fetched since this one did, and only the latest base has all that is delivered.
+  const base = (await startAt(site.git, upstreamRef(site))) ?? work;
+  const { tree, conflicted } = await withUndelivered(site, base, tip, delivered);
+  if (conflicted.length > 0) {
+    const conflict = findingOf('conflict', base.commit, { title: `they conflict in ${listed(conflicted)}` });
+    return { work: tip, conflicts: [conflict], stale: [] };
+  }
+  const isThere = tree === tip.tree && (await isAncestor(site.git, base.commit, tip.commit));
+  const message = `Merge the base into ${branchOf(site.plan)}\n\n${trailer}: ${base.commit}`;
+  const merged = isThere ? tip : await commitMerge(site, tree, [...new Set([tip.commit, base.commit])], message);
+  return { work: measuredFrom(tip, merged), conflicts: [], stale: [] };
+}

@@ -1,0 +1,35 @@
+import { branchOf } from '../../plan/plan.js';
+import { Refusal } from '../../plan/refusal.js';
+import { startedOnRef } from '../git/branch.js';
+import type { Site } from '../site.js';
+
+/** The branch that a run delivers to. */
+export interface Base {
+  branch: string;
+  /** Set if the plan named a remote's branch, such as origin/main. */
+  remote?: string;
+}
+
+export const remotesOf = async ({ git }: Site) => (await git.text(['remote'])).split('\n').filter(Boolean);
+
+/** The one that is asked for, else the plan's, else the one that was current when the run started. */
+export async function baseOf(site: Site, asked = site.plan.base): Promise<Base> {
+  const { git } = site;
+  const prefix = startedOnRef(site, '');
+  const started = asked === undefined ? await git.text(['for-each-ref', '--format=%(refname)', prefix]) : '';
+  const named = asked ?? 'HEAD';
+  const ref = started
+    ? `refs/heads/${started.slice(prefix.length)}`
+    : await git.text(['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', named], {
+        allow: [1],
+      });
+  if (ref.startsWith('refs/heads/') && ref.slice(11) !== branchOf(site.plan)) return { branch: ref.slice(11) };
+  const remote = (await remotesOf(site)).find((name) => ref.startsWith(`refs/remotes/${name}/`));
+  if (remote) return { remote, branch: ref.slice(`refs/remotes/${remote}/`.length) };
+  const what = ref.startsWith('refs/heads/') ? 'is the integration branch itself' : 'is not a branch';
+  throw new Refusal(
+    'environment',
+    `The base (${named}) ${what}, so there is nowhere to deliver to.`,
+    'Before a run, set "base" in the plan. After one: ashore finish --into <branch>',
+  );
+}

@@ -1,0 +1,155 @@
+import { existsSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { Refusal } from '../../plan/refusal.js';
+import { listed } from '../../plan/warnings.js';
+import { childEnvironment } from '../environment.js';
+import { ifThere } from '../files.js';
+import { allProcesses } from '../jobs/processes.js';
+import { digest } from '../names.js';
+
+// The one place that changes a checkout of the user's. Git runs with their own settings and hooks, as if they had
+// typed it, and nobody ends it half-way: if we are killed it goes on, and the next `finish` waits for it.
+
+/** A branch's step forward in the checkout that has it. */
+export interface Move {
+  path: string;
+  branch: string;
+  from: string;
+  to: string;
+}
+
+const retry = 'Then: ashore finish';
+
+async function git({ path }: Move, args: string[], env: Record<string, string> = {}): Promise<string> {
+  const result = await execa('git', args, {
+    cwd: path,
+    env: { ...childEnvironment(), GIT_OPTIONAL_LOCKS: '0', ASHORE_FINISH: digest(path), ...env },
+    extendEnv: false,
+    stdin: 'ignore',
+    detached: true,
+    reject: false,
+  });
+  if (!result.failed) return result.stdout;
+  const said = (result.stderr || result.shortMessage || '').trim().slice(-1000);
+  throw new Refusal('environment', `git failed in ${path}: ${said}`, `Put that right. ${retry}`);
+}
+
+const fields = async (...args: Parameters<typeof git>) => (await git(...args)).split('\0').filter(Boolean);
+const gitDirOf = (move: Move) => git(move, ['rev-parse', '--absolute-git-dir']);
+const statOf = ({ path }: Move, file: string) => ifThere(() => lstatSync(join(path, file)));
+
+const changedBy = async (move: Move, kinds: string) =>
+  new Set(await fields(move, ['diff-tree', '-r', '-z', '--name-only', `--diff-filter=${kinds}`, move.from, move.to]));
+
+/** Untracked files, ignored ones too, that are where the move would put something. */
+async function inTheWay(move: Move): Promise<string[]> {
+  const withParents = (file: string): string[] => (file === '.' ? [] : [file, ...withParents(dirname(file))]);
+  const taken = [...(await changedBy(move, 'A'))].flatMap((file) =>
+    withParents(file).filter((each) =>
+      each === file ? statOf(move, each) : statOf(move, each)?.isDirectory() === false,
+    ),
+  );
+  if (taken.length === 0) return [];
+  return fields(move, ['--literal-pathspecs', 'ls-files', '-z', '--others', '--', ...new Set(taken)]);
+}
+
+/** Refuses a checkout that holds anything of the user's which the move could disturb. */
+export async function requireClean(move: Move): Promise<void> {
+  const { path, branch } = move;
+  const refuse = (what: string, remedy: string) =>
+    new Refusal(
+      'environment',
+      `${branch} is checked out in ${path}, which ${what}. It was not touched.`,
+      `${remedy} ${retry}`,
+    );
+  if (!existsSync(path)) throw refuse('is not there', 'If it is gone for good, run "git worktree prune".');
+  const gitDir = await gitDirOf(move);
+  const unfinished = ['rebase-merge', 'rebase-apply', 'MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD'];
+  if (unfinished.some((name) => existsSync(join(gitDir, name))))
+    throw refuse('is in the middle of a merge or a rebase', 'Complete or abort that.');
+  const changes = await fields(move, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=no']);
+  if (changes.length > 0)
+    throw refuse(`has uncommitted changes (${listed(changes.map((each) => each.slice(3)))})`, 'Commit or stash them.');
+  const untracked = await inTheWay(move);
+  if (untracked.length > 0)
+    throw refuse(`has untracked files that the work would overwrite (${listed(untracked)})`, 'Move them away.');
+}
+
+export async function isStillAtStart(move: Move): Promise<boolean> {
+  return (
+    (await git(move, ['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD'])) ===
+    `${move.from}\nrefs/heads/${move.branch}`
+  );
+}
+
+export async function bringAlong(move: Move): Promise<void> {
+  const plainly = ['--ff-only', '--no-squash', '--no-autostash', '--no-overwrite-ignore', '--quiet'];
+  await git(move, ['merge', ...plainly, move.to], { GIT_REFLOG_ACTION: 'ashore finish' });
+}
+
+/** The tracked files of this commit that the checkout lacks, or has otherwise. */
+async function differingFrom(move: Move, commit: string): Promise<Set<string>> {
+  const scratch = mkdtempSync(join(tmpdir(), 'ashore-'));
+  const env = { GIT_INDEX_FILE: join(scratch, 'index') };
+  try {
+    await git(move, ['read-tree', commit], env);
+    const args = ['-c', 'diff.autoRefreshIndex=true', 'diff', '-z', '--name-only', '--ignore-submodules'];
+    return new Set(await fields(move, args, env));
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
+}
+
+/** Whether all that differs from the start is the move's own doing: each file is as before, as after, or not written yet. */
+async function isOnlyHalfMoved(move: Move): Promise<boolean> {
+  const staged = await git(move, ['write-tree']).catch(() => 'unmerged');
+  const trees = await git(move, ['rev-parse', `${move.from}^{tree}`, `${move.to}^{tree}`]);
+  if (!trees.split('\n').includes(staged)) return false;
+  const [changed, added, removed, notBefore, notAfter] = await Promise.all([
+    changedBy(move, 'AMDT'),
+    changedBy(move, 'A'),
+    changedBy(move, 'D'),
+    differingFrom(move, move.from),
+    differingFrom(move, move.to),
+  ]);
+  const hasContent = (file: string) => Boolean(statOf(move, file)?.size) && !statOf(move, file)?.isDirectory();
+  const isForeign = (file: string) =>
+    !changed.has(file) || (hasContent(file) && (notAfter.has(file) || removed.has(file)));
+  return ![...notBefore, ...[...added].filter((file) => notAfter.has(file))].some(isForeign);
+}
+
+/** A move that was begun at this time. If the branch was checked out nowhere, `path` is any checkout. */
+export type BegunMove = Move & { at: number; isCheckedOut: boolean };
+
+export const isClean = (move: Move) =>
+  requireClean(move).then(
+    () => true,
+    () => false,
+  );
+
+/**
+ * Clears up after a move whose git may have died with us, as in a power cut. It is false if the checkout may be half
+ * moved, and cannot be brought to the end because the user has changed it since.
+ */
+export async function completeMove(move: BegunMove): Promise<boolean> {
+  const mark = `ASHORE_FINISH=${digest(move.path)}`;
+  while (allProcesses().some((each) => each.program === 'git' && each.carries(mark))) await sleep(100);
+  if (!existsSync(move.path)) return true;
+
+  const ref = `refs/heads/${move.branch}`;
+  const locked = [ref, ...(move.isCheckedOut ? ['index', 'HEAD', 'ORIG_HEAD'] : [])];
+  const paths = locked.flatMap((name) => ['--git-path', `${name}.lock`]);
+  for (const lock of (await git(move, ['rev-parse', '--path-format=absolute', ...paths])).split('\n')) {
+    // Our git took its locks just after it began. Any other is the user's.
+    const delay = (ifThere(() => lstatSync(lock).mtimeMs) ?? 0) - move.at;
+    if (delay > -2000 && delay < 60_000) rmSync(lock);
+  }
+  if (!move.isCheckedOut || !(await isStillAtStart(move)) || (await isClean(move))) return true;
+  if (!(await isOnlyHalfMoved(move))) return false;
+  await git(move, ['read-tree', '--reset', '-u', move.to]);
+  await git(move, ['update-ref', '-m', 'ashore finish', ref, move.to, move.from]);
+  return true;
+}

@@ -1,0 +1,52 @@
+import type { Work } from '../../machines/values.js';
+import { isAncestor } from '../git/commits.js';
+import type { Site } from '../site.js';
+
+export type Tip = Pick<Work, 'commit' | 'tree'>;
+
+export async function mergeTrees({ git }: Site, ours: string, theirs: string) {
+  const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
+  const { stdout, exit } = await git.bytes(args, { allow: [1] });
+  const [tree = '', ...paths] = stdout.toString().split('\0').filter(Boolean);
+  if (!/^[0-9a-f]+$/.test(tree)) throw new Error(`git could not merge ${theirs}`);
+  // Some conflicts, such as a folder that was split, are in no one file.
+  return { tree, conflicted: exit === 1 && paths.length === 0 ? ['.'] : paths };
+}
+
+/** It runs no hooks. */
+export async function commitMerge(site: Site, tree: string, parents: string[], message: string): Promise<Tip> {
+  const signing = (await site.signsCommits()) ? ['-S'] : [];
+  const args = [
+    '-c',
+    'i18n.commitEncoding=UTF-8',
+    'commit-tree',
+    ...signing,
+    ...parents.flatMap((each) => ['-p', each]),
+  ];
+  return {
+    tree,
+    commit: await site.git.text([...args, tree], { input: `${message}\nAshore-Run: ${site.plan.name}\n` }),
+  };
+}
+
+/** A commit that has both in its history: one of them, if that will do. With conflicts it is `ours`. */
+export async function join(
+  site: Site,
+  ours: Tip,
+  theirs: Tip,
+  subject: string,
+): Promise<Tip & { conflicted: string[] }> {
+  const unchanged = ({ commit, tree }: Tip, conflicted: string[] = []) => ({ commit, tree, conflicted });
+  if (await isAncestor(site.git, theirs.commit, ours.commit)) return unchanged(ours);
+  if (await isAncestor(site.git, ours.commit, theirs.commit)) return unchanged(theirs);
+  const { tree, conflicted } = await mergeTrees(site, ours.commit, theirs.commit);
+  if (conflicted.length > 0) return unchanged(ours, conflicted);
+  return unchanged(await commitMerge(site, tree, [ours.commit, theirs.commit], `${subject}\n`));
+}
+
+export const measuredFrom = (base: Tip, { commit, tree }: Tip): Work => ({
+  commit,
+  tree,
+  base: base.commit,
+  baseTree: base.tree,
+});

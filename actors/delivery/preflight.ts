@@ -1,0 +1,7 @@
+import type { Site } from '../site.js';
+import { baseOf } from './base.js';
+import { requireGitHub } from './github.js';
+import { remoteOf } from './remote.js';
+
+/** Refuses a new run whose pull requests could not be opened, before any agent is paid. */
+export const requireDeliverable = async (site: Site) => requireGitHub(await remoteOf(site, await baseOf(site)));

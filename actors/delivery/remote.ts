@@ -1,0 +1,117 @@
+import { execa } from 'execa';
+import pLimit from 'p-limit';
+import type { Work } from '../../machines/values.js';
+import { Refusal } from '../../plan/refusal.js';
+import { childEnvironment } from '../environment.js';
+import { refsOf, startAt } from '../git/commits.js';
+import type { Site } from '../site.js';
+import { type Base, remotesOf } from './base.js';
+
+/** Where pull requests go. */
+export interface Remote {
+  site: Site;
+  name: string;
+  /** As it is configured, less any password. */
+  url: string;
+  /** The base branch there. */
+  base: string;
+}
+
+const timeout = 15 * 60_000;
+
+/** Two fetches would contend for the base's ref, and the older one might win. */
+const oneFetch = pLimit(1);
+
+export const baseNameOf = ({ name, base }: Remote) => `${name}/${base}`;
+
+/** The base as it was last fetched. The user's own remote-tracking refs are not fetched into. */
+export const upstreamRef = ({ plan }: Site) => `${refsOf(plan.name)}/upstream`;
+
+/** The remote that the base tracks, else origin, else the only one. */
+export async function remoteOf(site: Site, { branch, remote }: Base): Promise<Remote> {
+  const setting = (key: string) => site.git.text(['config', '--default=', '--get', key]);
+  const [known, tracked] = await Promise.all([remotesOf(site), remote ?? setting(`branch.${branch}.remote`)]);
+  const name = [tracked, 'origin', known.length === 1 && known[0]].find((each) => each && known.includes(each));
+  if (!name) {
+    throw new Refusal(
+      'environment',
+      `There is no remote to push to: ${branch} tracks none, and none is named origin.`,
+      'Add it: git remote add origin <url>',
+    );
+  }
+  const url = (await setting(`remote.${name}.url`)).replace(/^(https?:\/\/)[^/]*@/, '$1');
+  return { site, name, url, base: branch };
+}
+
+/** Git with the user's own settings and hooks, since a push must run those of LFS. It is marked, so a new owner ends it. */
+async function reach({ site, name }: Remote, what: string, args: string[]): Promise<string> {
+  const { mark, repository } = site.git;
+  const result = await execa('git', ['-c', 'maintenance.auto=false', ...args], {
+    cwd: repository.root,
+    env: { ...childEnvironment(), ...Object.fromEntries([mark.split('=')]) },
+    extendEnv: false,
+    stdin: 'ignore',
+    timeout,
+    reject: false,
+  });
+  if (!result.failed) return result.stdout;
+  const said = (result.stderr || result.shortMessage || '')
+    .replace(/^hint:.*\n?/gm, '')
+    .trim()
+    .slice(0, 1000);
+  throw new Refusal(
+    'environment',
+    `Could not ${what} ${name}: ${said}`,
+    `See that ${name} can be reached, and that you may do this.`,
+  );
+}
+
+/** The commits of the base and of these branches, without fetching them. */
+export async function listBranches(remote: Remote, branches: string[] = []): Promise<Map<string, string>> {
+  const wanted = [remote.base, ...branches];
+  const listing = await reach(remote, 'fetch from', [
+    'ls-remote',
+    '--',
+    remote.name,
+    ...wanted.map((each) => `refs/heads/${each}`),
+  ]);
+  const all = [...listing.matchAll(/^(\S+)\trefs\/heads\/(.+)$/gm)].map(
+    ([, commit = '', name = '']) => [name, commit] as const,
+  );
+  const found = new Map(all.filter(([name]) => wanted.includes(name)));
+  if (found.has(remote.base)) return found;
+  const remedy = `Push it first: git push ${remote.name} ${remote.base}`;
+  throw new Refusal('environment', `The remote ${remote.name} has no branch ${remote.base}.`, remedy);
+}
+
+/** Fetches the base, and the branch if the remote has it. */
+export function fetchBranch(remote: Remote, branch?: string): Promise<{ base: Work; head: Work | undefined }> {
+  const { site } = remote;
+  return oneFetch(async () => {
+    const found = await listBranches(remote, branch === undefined ? [] : [branch]);
+    const headRef = `${refsOf(site.plan.name)}/fetched/${branch}`;
+    const refspecs = [...found.keys()].map(
+      (name) => `+refs/heads/${name}:${name === remote.base ? upstreamRef(site) : headRef}`,
+    );
+    const only = ['--no-tags', '--no-prune', '--no-recurse-submodules', '--no-write-fetch-head', '--refmap='];
+    await reach(remote, 'fetch from', ['fetch', '--quiet', ...only, '--', remote.name, ...refspecs]);
+    const [base, head] = await Promise.all([
+      startAt(site.git, upstreamRef(site)),
+      found.size > 1 ? startAt(site.git, headRef) : undefined,
+    ]);
+    if (!base) throw new Error(`${baseNameOf(remote)} was fetched, and is not there`);
+    return { base, head };
+  });
+}
+
+/** It is never forced, so the remote refuses it if it would drop a commit that somebody else has pushed. */
+export async function push(remote: Remote, commit: string, branch: string): Promise<void> {
+  await reach(remote, `push ${branch} to`, [
+    'push',
+    '--quiet',
+    '--no-follow-tags',
+    '--',
+    remote.name,
+    `${commit}:refs/heads/${branch}`,
+  ]);
+}

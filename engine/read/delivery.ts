@@ -1,0 +1,99 @@
+import { deliversEachTask, isDeliveryOf } from '../../machines/delivery/standing.js';
+import type { Plan } from '../../plan/plan.js';
+import type { View } from './model.js';
+import type { Seen } from './records.js';
+import type { TaskStatus, Waiting } from './types.js';
+
+/** Where a landed task's pull request stands. */
+export interface Delivery {
+  /** `merged`: the base has it, and the integration branch has the base. */
+  state: 'preparing' | 'open' | 'waiting' | 'merged';
+  url: string | null;
+  /** The commit that was last pushed, and its tree, which passed the task's checks. */
+  checked: { commit: string; tree: string } | null;
+  /** Its merge commit. `isChecked` is false if the base had moved, or others had pushed, since that check. */
+  merge: { commit: string; tree: string; isChecked: boolean } | null;
+}
+
+const states: Record<string, Delivery['state']> = { open: 'open', waiting: 'waiting', delivered: 'merged' };
+
+export function deliveryOf({ path, context }: Seen<'delivery'>): Delivery {
+  const { url, arrival } = context;
+  // A process that was killed just after its push has no record of that.
+  const pushed = context.published ?? (url === null ? null : context.checked);
+  const merge = arrival?.merge ?? null;
+  return {
+    state: states[path] ?? 'preparing',
+    url,
+    checked: pushed && { commit: pushed.commit, tree: pushed.tree },
+    merge: merge && { ...merge, isChecked: merge.tree === pushed?.tree },
+  };
+}
+
+/** Adds to each landed task how its delivery is going. */
+export function explainDeliveries(plan: Plan, view: View, tasks: TaskStatus[]): void {
+  if (!deliversEachTask(plan)) return;
+  for (const task of tasks.filter(({ commit }) => commit !== null)) {
+    const [landed, seen] = [view.tasks.get(task.id), view.deliveries.get(task.id)];
+    const isCurrent = landed && seen && isDeliveryOf(landed.context, seen.context);
+    task.delivery = isCurrent ? deliveryOf(seen) : { state: 'preparing', url: null, checked: null, merge: null };
+    const obstacle = isCurrent && seen.path === 'waiting' && seen.context.obstacle;
+    if (obstacle)
+      task.waiting = {
+        kind: 'delivery',
+        message: obstacle.message,
+        remedy: obstacle.remedy,
+        isUnderWay: obstacle.isBrief,
+      };
+  }
+}
+
+export const isUndelivered = ({ delivery }: TaskStatus) => delivery !== undefined && delivery.state !== 'merged';
+
+/** What a task waits for that needs this undelivered one. */
+export function waitFor({ id, delivery, waiting }: TaskStatus): Waiting {
+  const url = delivery?.url;
+  if (waiting) return { ...waiting, message: `needs ${id} in the base. That waits: ${waiting.message}` };
+  if (delivery?.state === 'open')
+    return {
+      kind: 'delivery',
+      message: `needs ${id} in the base, and ${url} is not merged yet`,
+      remedy: `Merge ${url}    Then: ashore run`,
+    };
+  return {
+    kind: 'delivery',
+    message: `needs ${id} in the base, and that is under way${url ? `: ${url}` : ''}`,
+    remedy: 'ashore run',
+    isUnderWay: true,
+  };
+}
+
+/** What `finish --pr` keeps of its pull request. It is written before anything is pushed. */
+export interface PullNote {
+  base: string;
+  branch: string;
+  /** Pull requests up to this number were for an earlier branch of the same name. */
+  after: number;
+  url?: string;
+  /** The tip of the integration branch that it was last given, and the tree that was checked then. */
+  pushed?: { tip: string; tree: string };
+}
+
+function newsOf(seen: Seen<'delivery'>): string | undefined {
+  const { url, checked, merge } = deliveryOf(seen);
+  if (seen.path === 'waiting') return `its delivery waits: ${seen.context.obstacle?.message}`;
+  if (seen.path === 'withdrawn') return 'its pull request is withdrawn';
+  if (seen.cause.type === 'xstate.done.actor.publish' && checked)
+    return `${url} has commit ${checked.commit.slice(0, 10)}, whose tree ${checked.tree.slice(0, 10)} was checked`;
+  if (seen.path !== 'delivered') return undefined;
+  if (!merge) return 'the base has its change';
+  const which = merge.isChecked ? 'the tree that was checked' : 'which is not the tree that was checked for it';
+  return `${url} was merged as ${merge.commit.slice(0, 10)}, ${which}`;
+}
+
+/** What this step of a delivery adds to its task's story. Each turn may meet the same obstacle. */
+export function deliveryNews(seen: Seen<'delivery'>, story: Array<{ type: string; message?: string }>) {
+  const message = newsOf(seen);
+  const isNews = message !== undefined && message !== story.findLast(({ type }) => type === 'delivery')?.message;
+  return isNews ? [{ type: 'delivery', message } as const] : [];
+}

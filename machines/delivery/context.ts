@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { work } from '../values.js';
+
+export const pullRequest = z.object({
+  number: z.number(),
+  url: z.string(),
+  state: z.enum(['open', 'closed', 'merged']),
+  head: z.string(),
+  mergeCommit: z.string().nullable(),
+  /** Of GitHub's own checks. It is `pending` too while GitHub works out whether it can merge. */
+  checks: z.enum(['pending', 'failed', 'passed']),
+  /** GitHub's word for whether it would merge. It only serves to notice a change. */
+  readiness: z.string(),
+});
+export type PullRequest = z.infer<typeof pullRequest>;
+
+/** Why a delivery cannot go on. It costs no attempt. */
+export const obstacle = z.object({ message: z.string(), remedy: z.string() });
+export type Obstacle = z.infer<typeof obstacle>;
+
+/** The remote, as one look found it. */
+export const survey = z.object({
+  /** Such as `origin/main`. */
+  baseName: z.string(),
+  base: work,
+  /** The commit of the delivery's own branch there. */
+  head: z.string().nullable(),
+  pull: pullRequest.nullable(),
+  /** The pull request's merge commit, if `base` has it. */
+  merge: z.object({ commit: z.string(), tree: z.string() }).nullable(),
+  /** The plan says `deliver: auto`. */
+  isAuto: z.boolean(),
+});
+export type Survey = z.infer<typeof survey>;
+
+export type Obstructed = { kind: 'obstructed' } & Obstacle;
+export type Surveyed = { kind: 'seen'; survey: Survey } | Obstructed;
+
+/** `contained`: the base has the change already. `isLanded`: it is the tree that landed, on the tree it landed on. */
+export type Proposal =
+  { kind: 'built'; work: z.infer<typeof work>; isLanded: boolean } | { kind: 'contained' } | Obstructed;
+
+/** `by` is the check machine that passed the tree. It is null if there was no check to run. */
+export const checked = z.object({ commit: z.string(), tree: z.string(), by: z.string().nullable() });
+export type Checked = z.infer<typeof checked>;
+
+export const deliveryInput = z.object({
+  name: z.string(),
+  /** Its order among the deliveries. */
+  ticket: z.number(),
+  /** The task's commit on the integration branch, the step at which it landed, and what checked it. */
+  landed: z.object({ commit: z.string(), step: z.number(), by: z.string().nullable() }),
+  /** On the remote. */
+  branch: z.string(),
+  infraRetries: z.number(),
+});
+export type DeliveryInput = z.infer<typeof deliveryInput>;
+
+export const deliveryContext = deliveryInput.extend({
+  step: z.number(),
+  /** It is null after a fault, so that the next look that succeeds counts as news. */
+  survey: survey.nullable(),
+  url: z.string().nullable(),
+  proposal: work.nullable(),
+  /** The latest proposal that passed. Nothing else is ever pushed. */
+  checked: checked.nullable(),
+  /** What the pull request was last given. */
+  published: checked.nullable(),
+  /** GitHub has agreed to merge during this turn. */
+  hasAsked: z.boolean(),
+  /** The base has the change. `merge` is null if it came there by no pull request of ours. */
+  arrival: z.object({ merge: survey.shape.merge }).nullable(),
+  obstacle: obstacle.extend({ isBrief: z.boolean() }).nullable(),
+});
+export type DeliveryContext = z.infer<typeof deliveryContext>;

@@ -1,0 +1,36 @@
+const obstructed = { kind: 'obstructed', message: 'the remote is away', remedy: 'wait' };
+
+/** What the remote may answer a delivery. */
+export function deliveryResults(tip, work, found) {
+  const pull = { number: 1, url: 'url', state: 'open', head: work.commit, mergeCommit: null, checks: 'passed', readiness: '' };
+  const seen = (more, about) => ({
+    kind: 'seen',
+    survey: { baseName: 'origin/main', base: tip, head: work.commit, pull: { ...pull, ...about }, merge: null, isAuto: true, ...more },
+  });
+  const rebased = (more) => ({ work, conflicts: [], stale: [], ...more });
+  return {
+    survey: {
+      none: seen({ head: null, pull: null }),
+      inReview: seen({ isAuto: false }),
+      ready: seen(),
+      pushedTo: seen({ head: 'theirs' }),
+      pending: seen({}, { checks: 'pending' }),
+      failing: seen({}, { checks: 'failed' }),
+      closed: seen({}, { state: 'closed' }),
+      mergedElsewhere: seen({}, { state: 'merged' }),
+      merged: seen({ merge: { commit: 'merge', tree: work.tree } }, { state: 'merged' }),
+      obstructed,
+    },
+    propose: {
+      asLanded: { kind: 'built', work, isLanded: true },
+      other: { kind: 'built', work: { ...work, commit: 'theirs', tree: 'their tree' }, isLanded: false },
+      contained: { kind: 'contained' },
+      obstructed,
+    },
+    publish: { published: { kind: 'published', url: 'url' }, obstructed },
+    mergePull: { agreed: { kind: 'agreed' }, moved: { kind: 'moved' }, obstructed },
+    withdraw: { closed: undefined },
+    awaitNews: { heard: undefined },
+    absorb: { merged: rebased(), same: rebased({ work: tip }), conflicted: rebased({ conflicts: found('conflict') }) },
+  };
+}
