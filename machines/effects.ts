@@ -46,8 +46,8 @@ export interface WorldEffects {
   resolveBase(input: Keyed): Work;
   createBranch(input: Keyed & { commit: string }): undefined;
   readTip(input: Keyed): Work;
-  /** A task's change, if it has one, on top of `onto` or else of the branch's tip. */
-  rebase(input: Keyed & { work: Work | null; onto: string | null }): Rebased;
+  /** A task's change, if it has one, on top of `onto` or else of the branch's tip. `isBase`: it is the remote base. */
+  rebase(input: Keyed & { work: Work | null; onto: string | null; isBase?: boolean }): Rebased;
   /** Brings a workspace to a commit and runs `setup`. `resume` keeps what this task left there, ignored files too. */
   prepare(input: Keyed & { workspace: string; work: Work; resume: boolean }): { kind: 'ready' } | Setback;
   execute(input: Keyed & Assignment): Execution;
@@ -82,8 +82,6 @@ export interface DeliveryEffects {
   mergePull(input: OfBranch & { commit: string; base: string }): { kind: 'agreed' } | { kind: 'moved' } | Obstructed;
   /** Closes the pull request. */
   withdraw(input: OfBranch): undefined;
-  /** Merges the fetched base into `onto`, or else into the integration branch's tip. */
-  absorb(input: Keyed & { work: Work; onto: string | null }): Rebased;
   /** Waits until the remote differs from `since`. `isBrief`: GitHub itself is at work, and no person need act. */
   awaitNews(input: OfBranch & { since: Survey | null; isObstructed: boolean; isBrief: boolean }): undefined;
 }

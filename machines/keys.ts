@@ -27,6 +27,10 @@ export const ownerOf = (key: string) => (key.includes('/') ? key.slice(0, key.in
 /** The part of a key after its owner. */
 export const stepsOf = (key: string) => key.slice(key.indexOf('/') + 1);
 
+/** A task's delivery is `cart/pr57`, and what that starts is named after it. */
+export const deliveryName = (task: string, ticket: number) => `${task}/pr${ticket}`;
+export const isOfDelivery = (key: string) => key.includes('/pr');
+
 export const idOf = (kind: MachineKind, name: string) => `${kind}/${name}`;
 
 /** The machine that a stored record is a snapshot of, if it is one. */

@@ -1,4 +1,4 @@
-import type { InputOf, Rebased } from '../../machines/effects.js';
+import { type InputOf, present, type Rebased } from '../../machines/effects.js';
 import { findingOf } from '../../machines/finding.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
@@ -37,12 +37,12 @@ export async function withUndelivered(site: Site, base: Work, tip: Work, deliver
 /** A candidate that brings the base, as it was last fetched, into the integration branch. */
 export async function absorb(
   site: Site,
-  { work, onto, delivered }: InputOf<'absorb'> & { delivered: string[] },
+  { work, onto, delivered }: InputOf<'rebase'> & { delivered: string[] },
 ): Promise<Rebased> {
   const tip = onto === null ? await readTip(site) : await startAt(site.git, onto);
   if (!tip) throw new Error(`the candidate ${onto} is gone from the repository`);
   // Another delivery may have fetched since this one did, and only the latest base has all that is delivered.
-  const base = (await startAt(site.git, upstreamRef(site))) ?? work;
+  const base = (await startAt(site.git, upstreamRef(site))) ?? present(work);
   const { tree, conflicted } = await withUndelivered(site, base, tip, delivered);
   if (conflicted.length > 0) {
     const conflict = findingOf('conflict', base.commit, { title: `they conflict in ${listed(conflicted)}` });

@@ -21,8 +21,8 @@ const marks = ['<!-- ashore: begin -->', '<!-- ashore: end -->'] as const;
 
 const forScripts = { GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1', GH_FORCE_TTY: '', CLICOLOR_FORCE: '0' };
 
-/** Left to itself, gh might choose another of the remotes than the one that we push to. */
-const repoOf = ({ url }: Remote) => process.env.GH_REPO || url;
+/** Left to itself, gh might choose another of the remotes than the one that we push to. GH_REPO can stand for one repository only. */
+const repoOf = ({ site, url }: Remote) => (site.neighbours.length === 0 && process.env.GH_REPO) || url;
 
 async function gh(remote: Remote, args: string[], input = ''): Promise<string> {
   const result = await execa('gh', args, {

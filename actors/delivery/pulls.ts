@@ -71,11 +71,11 @@ export async function propose(site: Site, { key, branch, commit, on }: InputOf<'
 
 export const publish = (
   site: Site,
-  { branch, checked, description }: InputOf<'publish'> & { description: Description },
+  { branch, checked, describe }: InputOf<'publish'> & { describe(): Promise<Description> },
 ): Promise<OutputOf<'publish'>> =>
   atRemote(site, async (remote) => {
     await push(remote, checked.commit, branch);
-    return { kind: 'published', url: await describePull(remote, branch, description) } as const;
+    return { kind: 'published', url: await describePull(remote, branch, await describe()) } as const;
   });
 
 export const askToMerge = (

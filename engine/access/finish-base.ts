@@ -20,12 +20,12 @@ import { type Arrival, type Intent, type Leg, noteOf } from './finishing.js';
 
 const moveOf = (leg: Leg) => noteOf<BegunMove>(leg, papers.move);
 
-export const conflictOf = ({ site }: Leg, base: string, other: string, conflicts: string[]): Arrival => ({
+export const conflictOf = ({ site, options }: Leg, base: string, other: string, conflicts: string[]): Arrival => ({
   base,
   outcome: 'conflict',
   conflicts,
   message: `${branchOf(site.plan)} conflicts with ${other} in ${listed(conflicts)}`,
-  remedy: `Merge ${other} into ${branchOf(site.plan)} and settle that, leave that branch, and give this command again.`,
+  remedy: `${options.pr ? 'Fetch, merge' : 'Merge'} ${other} into ${branchOf(site.plan)}, switch back, and give this command again.`,
 });
 
 /** Completes what a killed `finish` left half done in the user's checkout. */

@@ -37,5 +37,6 @@ export async function checkFinally({ engine, site, lack }: Leg, work: Work): Pro
   for (const other of left) fleet.check.wake(other);
   fleet.check.wake(name, { name, request, infraRetries: plan.infraRetries });
   await engine.rest();
-  return fleet.check.states.get(name)?.context.verdict ?? { kind: 'stopped' };
+  const verdict = fleet.check.states.get(name)?.context.verdict ?? { kind: 'stopped' };
+  return verdict.kind === 'passed' ? { ...verdict, by: name } : verdict;
 }

@@ -10,7 +10,7 @@ import type { Verdict } from '../../machines/verdict.js';
 import type { Lock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
-import { commandsBehind } from '../core/delivery-effects.js';
+import { commandsOf } from '../core/delivery-effects.js';
 import { reportOf } from '../read/report.js';
 import type { Report } from '../read/report-schema.js';
 import { type Status, statusOf } from '../read/status.js';
@@ -94,10 +94,8 @@ async function round(legs: Leg[], report: () => Report, made: Map<Leg, Arrival>)
   const going = isHeld() ? [] : passes;
   for (const { leg, intent } of going) if (!(await at(leg.site, intent.isCurrent))) return undefined;
   for (const { leg, intent, by } of going) {
-    const checked = { commit: intent.work.commit, tree: intent.work.tree, by };
-    const arrival = await at(leg.site, () =>
-      intent.make({ ...checked, commands: commandsBehind(leg.engine, checked) }),
-    );
+    const checked = { commit: intent.work.commit, tree: intent.work.tree };
+    const arrival = await at(leg.site, () => intent.make({ ...checked, commands: commandsOf(leg.engine, by) }));
     if (!arrival) return undefined;
     made.set(leg, arrival);
     steps.set(leg, arrival);

@@ -1,5 +1,4 @@
 import type { Site } from '../../actors/site.js';
-import type { Checked } from '../../machines/delivery/context.js';
 import type { Reason, Work } from '../../machines/values.js';
 import type { Engine } from '../core/engine.js';
 
@@ -56,7 +55,7 @@ export interface Intent {
   work: Work;
   /** Whether nobody has moved that. It refuses what has come in the way since. */
   isCurrent(): Promise<boolean>;
-  make(checked: Checked & { commands: string[] }): Promise<Arrival | undefined>;
+  make(checked: NonNullable<Arrival['checked']>): Promise<Arrival | undefined>;
 }
 
 /** A note of what is about to be done, for the next `finish` if this one is killed. */

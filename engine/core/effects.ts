@@ -58,7 +58,7 @@ function implement(engine: Engine): Implementations {
   return {
     resolveBase: outside(world.resolveBase),
     readTip: outside(world.readTip),
-    rebase: outside(world.rebase),
+    rebase: outside((input) => input.isBase ? world.absorb({ ...input, delivered: deliveries.delivered() }) : world.rebase(input)),
     prepare: outside(world.prepare),
     execute: outside(execute),
     lend: outside(world.lend),
@@ -92,7 +92,6 @@ function implement(engine: Engine): Implementations {
     publish: remote((input) => publish(engine, input)),
     mergePull: remote((input) => mergePull(engine, input)),
     withdraw: remote(world.withdraw),
-    absorb: outside((input) => world.absorb({ ...input, delivered: deliveries.delivered() })),
     awaitNews: (input, signal) => deliveries.awaitNews(input, signal),
 
     schedule() {

@@ -40,7 +40,7 @@ export type Surveyed = { kind: 'seen'; survey: Survey } | Obstructed;
 export type Proposal =
   { kind: 'built'; work: z.infer<typeof work>; isLanded: boolean } | { kind: 'contained' } | Obstructed;
 
-/** `by` is the check machine that passed the tree. It is null if there was no check to run. */
+/** `by` is the check machine that passed the tree. It is null if the tree passed when it landed. */
 export const checked = z.object({ commit: z.string(), tree: z.string(), by: z.string().nullable() });
 export type Checked = z.infer<typeof checked>;
 
@@ -48,8 +48,8 @@ export const deliveryInput = z.object({
   name: z.string(),
   /** Its order among the deliveries. */
   ticket: z.number(),
-  /** The task's commit on the integration branch, the step at which it landed, and what checked it. */
-  landed: z.object({ commit: z.string(), step: z.number(), by: z.string().nullable() }),
+  /** The task's commit on the integration branch, the step at which it landed, and the list that it passed. */
+  landed: z.object({ commit: z.string(), step: z.number(), list: z.string().nullable() }),
   /** On the remote. */
   branch: z.string(),
   infraRetries: z.number(),

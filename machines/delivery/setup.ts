@@ -1,7 +1,7 @@
 import { assign, setup } from 'xstate';
 import { effect, type OutputOf, present } from '../effects.js';
 import { faultOf } from '../fault.js';
-import { ownerOf } from '../keys.js';
+import { keyOf, ownerOf } from '../keys.js';
 import type { LandingOutcome } from '../landing/context.js';
 import type { Verdict } from '../verdict.js';
 import type { DeliveryContext, DeliveryInput, Obstacle, Proposal, Surveyed } from './context.js';
@@ -45,13 +45,14 @@ function afterProposing(context: DeliveryContext, result: Proposal): Partial<Del
   }
   if (result.kind === 'obstructed') return heldBy(result);
   const { work, isLanded } = result;
-  const pass = isLanded ? context.landed : context.checked?.tree === work.tree ? context.checked : undefined;
+  const earlier = context.checked?.tree === work.tree ? context.checked : undefined;
+  const pass = isLanded && context.landed.list !== null ? { by: null } : earlier;
   return { proposal: work, checked: pass ? { commit: work.commit, tree: work.tree, by: pass.by } : null };
 }
 
-function afterChecking({ name, proposal, survey }: DeliveryContext, verdict: Verdict): Partial<DeliveryContext> {
+function afterChecking({ name, step, proposal, survey }: DeliveryContext, verdict: Verdict): Partial<DeliveryContext> {
   const { commit, tree } = present(proposal);
-  if (verdict.kind === 'passed') return { checked: { commit, tree, by: verdict.by } };
+  if (verdict.kind === 'passed') return { checked: { commit, tree, by: keyOf({ name, step }) } };
   const where = `with its change alone on ${present(survey).baseName}`;
   if (verdict.kind !== 'failed') return again(`its checks could not run ${where}`);
   return heldBy({

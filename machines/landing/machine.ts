@@ -21,30 +21,14 @@ export const landingMachine = landingSetup.createMachine({
   states: {
     queued: {
       entry: 'startOver',
-      on: {
-        placed: [
-          { guard: 'isBase', target: 'absorbing', actions: 'takePlace' },
-          { target: 'merging', actions: 'takePlace' },
-        ],
-        outdated: undefined,
-      },
+      on: { placed: { target: 'merging', actions: 'takePlace' }, outdated: undefined },
     },
     merging: {
       entry: 'nextStep',
       invoke: {
         id: 'rebase',
         src: 'rebase',
-        input: ({ context }) => ({ key: keyOf(context), work: context.work, onto: present(context.place).onto }),
-        onDone: { target: 'built', actions: { type: 'noteMerge', params: output } },
-        onError,
-      },
-    },
-    absorbing: {
-      entry: 'nextStep',
-      invoke: {
-        id: 'absorb',
-        src: 'absorb',
-        input: ({ context }) => ({ key: keyOf(context), work: context.work, onto: present(context.place).onto }),
+        input: ({ context }) => ({ key: keyOf(context), work: context.work, onto: present(context.place).onto, isBase: context.isBase }),
         onDone: { target: 'built', actions: { type: 'noteMerge', params: output } },
         onError,
       },

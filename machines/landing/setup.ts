@@ -54,7 +54,6 @@ export const landingSetup = setup({
   types: {} as { context: LandingContext; input: LandingInput; events: LandingEvent; output: LandingOutcome },
   actors: {
     rebase: effect('rebase'),
-    absorb: effect('absorb'),
     regenerate: effect('regenerate'),
     check: effect('check'),
     readTip: effect('readTip'),
@@ -64,7 +63,6 @@ export const landingSetup = setup({
   },
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
-    isBase: ({ context }) => context.isBase === true,
     /** The base has only what the branch has, so this tree is there already, or lands before it. */
     onlyJoinsHistories: ({ context: { isBase, candidate } }) =>
       isBase === true && candidate !== null && candidate.tree === candidate.baseTree,

@@ -1,13 +1,28 @@
 const obstructed = { kind: 'obstructed', message: 'the remote is away', remedy: 'wait' };
 
 /** What the remote may answer a delivery. */
-export function deliveryResults(tip, work, found) {
-  const pull = { number: 1, url: 'url', state: 'open', head: work.commit, mergeCommit: null, checks: 'passed', readiness: '' };
+export function deliveryResults(tip, work) {
+  const pull = {
+    number: 1,
+    url: 'url',
+    state: 'open',
+    head: work.commit,
+    mergeCommit: null,
+    checks: 'passed',
+    readiness: '',
+  };
   const seen = (more, about) => ({
     kind: 'seen',
-    survey: { baseName: 'origin/main', base: tip, head: work.commit, pull: { ...pull, ...about }, merge: null, isAuto: true, ...more },
+    survey: {
+      baseName: 'origin/main',
+      base: tip,
+      head: work.commit,
+      pull: { ...pull, ...about },
+      merge: null,
+      isAuto: true,
+      ...more,
+    },
   });
-  const rebased = (more) => ({ work, conflicts: [], stale: [], ...more });
   return {
     survey: {
       none: seen({ head: null, pull: null }),
@@ -31,6 +46,5 @@ export function deliveryResults(tip, work, found) {
     mergePull: { agreed: { kind: 'agreed' }, moved: { kind: 'moved' }, obstructed },
     withdraw: { closed: undefined },
     awaitNews: { heard: undefined },
-    absorb: { merged: rebased(), same: rebased({ work: tip }), conflicted: rebased({ conflicts: found('conflict') }) },
   };
 }

@@ -15,7 +15,10 @@ test('nothing is pushed unless its tree has passed, at its landing or since', ()
 test('only the commit that was checked is merged, only under auto, and only once GitHub has passed it', () => {
   const merges = edges.filter(begins('mergePull'));
   const isAmiss = ({ after: { context }, calls: [{ input }] }) =>
-    !context.survey.isAuto || context.survey.pull.checks !== 'passed' || context.survey.head !== input.commit || context.checked.commit !== input.commit;
+    !context.survey.isAuto ||
+    context.survey.pull.checks !== 'passed' ||
+    context.survey.head !== input.commit ||
+    context.checked.commit !== input.commit;
   expect([merges.length > 0, routesTo(merges.filter(isAmiss))]).toEqual([true, []]);
 });
 

@@ -101,10 +101,10 @@ test('deliver: auto merges only trees that were checked, across repositories, an
   await origin.push('main', 'echo x > upstream');
   Object.assign(origin, { refusal: undefined, conclusion: '' });
   await github.killAt('PullRequestMerge', 'after', ['run'], async () => {
-  await until(async () => /still checking/.test((await repo.status()).task('a').waiting?.message));
-  expect(origin.pull('a').state).toBe('OPEN');
-  origin.conclusion = 'SUCCESS';
-});
+    await until(async () => /still checking/.test((await repo.status()).task('a').waiting?.message));
+    expect(origin.pull('a').state).toBe('OPEN');
+    origin.conclusion = 'SUCCESS';
+  });
 
   const done = await repo.run();
   expect(done.tasks.map(({ delivery }) => [delivery.state, delivery.merge.isChecked])).toEqual(
@@ -115,4 +115,21 @@ test('deliver: auto merges only trees that were checked, across repositories, an
   expect(repo.tally('trees')).toEqual(expect.arrayContaining(merged));
   expect(await apiOrigin.filesOn('main')).toEqual(['c', 'notes']);
   expect([done.exitCode, (await repo.ashore('finish', '--json')).json.state]).toEqual([0, 'finished']);
+});
+
+test('a change that fails alone on the base is not pushed, and a revert closes its pull request', async () => {
+  const repo = await repoWith({ notes: 'one\n' });
+  const origin = await (await gitHubFor(repo)).host('shop');
+  const tasks = [touches('a'), touches('b', { verify: 'test -e a' })];
+  const run = await repo.run({ deliver: 'pr', jobs: 1, tasks });
+  expect([run.exitCode, run.task('b').waiting]).toMatchObject([3, waits(/test -e a.* alone on origin\/main/)]);
+  expect(await origin.branches()).toEqual([origin.pull('a').headRefName, 'main']);
+
+  for (const task of ['b', 'a']) {
+    await repo.ashore('revert', task);
+    await repo.run();
+  }
+  expect(origin.pulls.map(({ state }) => state)).toEqual(['CLOSED']);
+  await repo.ashore('retry', 'a');
+  expect((await repo.run()).task('a').delivery).toMatchObject({ state: 'open', url: origin.pulls[1].url });
 });

@@ -205,7 +205,7 @@ export async function gitHubFor(repo) {
   mkdirSync(config);
   writeFileSync(join(config, 'config.yml'), `version: 1\nhttp_unix_socket: ${socket}\n`);
   Object.assign(repo.env, { GH_CONFIG_DIR: config, GH_HOST: host, GH_TOKEN: token, GH_NO_UPDATE_NOTIFIER: '1' });
-  Object.assign(repo.env, { GH_TELEMETRY: 'false', GIT_ALLOW_PROTOCOL: 'file' });
+  Object.assign(repo.env, { GH_TELEMETRY: 'false', TMPDIR: repo.scratch, GIT_ALLOW_PROTOCOL: 'file' });
   if ((await repo.sh('gh config get http_unix_socket')) !== socket)
     throw new Error('gh is not confined to the stand-in');
   await once(github.server.listen(socket), 'listening');
