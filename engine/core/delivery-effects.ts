@@ -17,18 +17,19 @@ export async function publish(engine: Engine, input: InputOf<'publish'>): Promis
   const id = ownerOf(input.key);
   const { assumptions, review, waived, flaky } = present(fleet.task.states.get(id)).context;
   const { title = id, prompt, run } = plan.tasks.find((task) => task.id === id) ?? {};
-  const describe = async () => (await import('../report/pull-request.js')).taskDescription(
-    {
-      name: plan.name,
-      id,
-      title,
-      asked: prompt ?? run ?? '',
-      assumptions,
-      flaky,
-      knownIssues: knownIssuesIn(review, waived),
-    },
-    { ...input.checked, commands: commandsOf(engine, input.checked.by, deliveries.of(id)?.context.landed.list) },
-  );
+  const describe = async () =>
+    (await import('../report/pull-request.js')).taskDescription(
+      {
+        name: plan.name,
+        id,
+        title,
+        asked: prompt ?? run ?? '',
+        assumptions,
+        flaky,
+        knownIssues: knownIssuesIn(review, waived),
+      },
+      { ...input.checked, commands: commandsOf(engine, input.checked.by, deliveries.of(id)?.context.landed.list) },
+    );
   return world.publish({ ...input, describe });
 }
 

@@ -58,7 +58,9 @@ function implement(engine: Engine): Implementations {
   return {
     resolveBase: outside(world.resolveBase),
     readTip: outside(world.readTip),
-    rebase: outside((input) => input.isBase ? world.absorb({ ...input, delivered: deliveries.delivered() }) : world.rebase(input)),
+    rebase: outside((input) =>
+      input.isBase ? world.absorb({ ...input, delivered: deliveries.delivered() }) : world.rebase(input),
+    ),
     prepare: outside(world.prepare),
     execute: outside(execute),
     lend: outside(world.lend),

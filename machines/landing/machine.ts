@@ -28,7 +28,12 @@ export const landingMachine = landingSetup.createMachine({
       invoke: {
         id: 'rebase',
         src: 'rebase',
-        input: ({ context }) => ({ key: keyOf(context), work: context.work, onto: present(context.place).onto, isBase: context.isBase }),
+        input: ({ context }) => ({
+          key: keyOf(context),
+          work: context.work,
+          onto: present(context.place).onto,
+          isBase: context.isBase,
+        }),
         onDone: { target: 'built', actions: { type: 'noteMerge', params: output } },
         onError,
       },

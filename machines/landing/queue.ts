@@ -37,7 +37,8 @@ export function nextInQueue(
     if (entry.path === 'inLine' && entry === queue[0]) return { name, event: { type: 'turn' } };
     if (!isHopeful(entry)) continue;
     leader = entry.context;
-    if (candidate && !entry.context.isBase) ahead.push({ task: ownerOf(name), commit: candidate.commit, isRevert: entry.context.work.isRevert });
+    if (candidate && !entry.context.isBase)
+      ahead.push({ task: ownerOf(name), commit: candidate.commit, isRevert: entry.context.work.isRevert });
   }
   return undefined;
 }
