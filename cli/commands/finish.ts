@@ -13,12 +13,7 @@ const marks: Record<Arrival['outcome'], string> = {
   ready: colors.dim('·'),
 };
 
-const codes = {
-  finished: exitCodes.done,
-  open: exitCodes.done,
-  waiting: exitCodes.waiting,
-  blocked: exitCodes.blocked,
-};
+const codes = { ...exitCodes, finished: exitCodes.done, open: exitCodes.done };
 
 function linesOf({ repo, outcome, message, checked, evidence, remedy }: Arrival): string[] {
   const { commands = [], tree = '' } = checked ?? {};
@@ -35,21 +30,19 @@ function linesOf({ repo, outcome, message, checked, evidence, remedy }: Arrival)
 }
 
 function finishingView({ name, state, arrivals }: Finishing): string {
-  const endings = {
-    finished: [`${colors.bold(name)} is finished and archived. The next run starts anew.`],
-    blocked: arrivals.some(({ checked }) => checked) ? [] : ['Nothing was changed.'],
-    open: [],
-    waiting: [],
-  };
-  return [...arrivals.flatMap(linesOf), ...endings[state]].join('\n');
+  const isUnchanged = (state === 'blocked' || state === 'stopped') && !arrivals.some(({ checked }) => checked);
+  return [
+    ...arrivals.flatMap(linesOf),
+    ...(state === 'finished' ? [`${colors.bold(name)} is finished and archived. The next run starts anew.`] : []),
+    ...(isUnchanged ? ['Nothing was changed.'] : []),
+  ].join('\n');
 }
 
 export async function finish(context: Context, options: FinishOptions): Promise<void> {
   const finishing = await interruptible(async (signal) => {
     const run = await context.open({ signal });
-    run.onEvent(({ kind, path, event }) => {
-      if (kind === 'check' && path === 'queued' && event === 'chooseChecks.done')
-        context.say(colors.dim('Checking the merged tree.'));
+    run.onEvent(({ kind, path }) => {
+      if (kind === 'check' && path === 'preparing') context.say(colors.dim('Checking the merged tree.'));
     });
     return run.finish(options);
   });

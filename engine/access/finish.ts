@@ -130,8 +130,8 @@ async function deliverAll(
   );
 }
 
-function stateOf(arrivals: Arrival[]): Finishing['state'] {
-  if (arrivals.some(isTrouble)) return 'blocked';
+function stateOf(arrivals: Arrival[], wasStopped: boolean): Finishing['state'] {
+  if (arrivals.some(isTrouble)) return wasStopped ? 'stopped' : 'blocked';
   return (
     (['waiting', 'open'] as const).find((state) => arrivals.some(({ outcome }) => outcome === state)) ?? 'finished'
   );
@@ -196,13 +196,13 @@ export async function finish(
           view,
           historyOf(place).records.filter(({ seq }) => seq <= view.seq),
         );
-      const arrivals = await own(place, plan, given, async (owner) => {
+      finishing = await own(place, plan, given, async (owner) => {
         takeOnlyStop(lock, owner);
-        return stoppable(owner.engine, signal, () =>
+        const arrivals = await stoppable(owner.engine, signal, () =>
           deliverAll(owner, { options, lack: missingFunctions(place, plan) }, report),
         );
+        return { name: plan.name, state: stateOf(arrivals, owner.engine.halt !== undefined), arrivals };
       });
-      finishing = { name: plan.name, state: stateOf(arrivals), arrivals };
       if (finishing.state !== 'finished') return finishing;
       await replaceJsonDurably(join(place.folder, endFile), { ...finishing, tips } satisfies End);
     }

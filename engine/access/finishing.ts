@@ -33,8 +33,8 @@ export interface Arrival {
 
 export interface Finishing {
   name: string;
-  /** `finished`: all work is in its base, and the run is archived. `blocked`: nothing was changed. */
-  state: 'finished' | 'open' | 'waiting' | 'blocked';
+  /** `finished`: all work is in its base, and the run is archived. `blocked`, `stopped`: nothing was changed. */
+  state: 'finished' | 'open' | 'waiting' | 'blocked' | 'stopped';
   arrivals: Arrival[];
 }
 

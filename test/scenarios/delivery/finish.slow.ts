@@ -84,19 +84,24 @@ test('a base that has moved is merged and checked first, in every repository bef
   expect(await api.sh('cat b; git status --porcelain; git branch --list "ashore/*"')).toBe('b');
 });
 
-test('a base that moves during the check is checked again', async () => {
+test('a check that is stopped changes nothing, and a base that moves during one is checked again', async () => {
   const repo = await repoWith({ notes: 'one\n' });
   await repo.run({
     verify: `if [ -e first ]; then ${tallies('saw', '$(ls | xargs)')}; ${waitsAt('check')}; fi`,
     tasks: [touches('a')],
   });
   await repo.commit({ first: '' });
-  const finishing = repo.start(['finish']);
+  const stopped = repo.start(['finish']);
   await repo.reached('check');
+  await repo.ashore('stop');
+  expect([(await stopped).exitCode, await repo.filesOn('main')]).toEqual([130, ['first', 'notes']]);
+
+  const finishing = repo.start(['finish']);
+  await repo.reached('check', 2);
   await repo.commit({ second: '' });
   repo.open('check');
   expect((await finishing).exitCode).toBe(0);
-  expect(repo.tally('saw')).toEqual(['a first notes', 'a first notes second']);
+  expect(repo.tally('saw')).toEqual(['a first notes', 'a first notes', 'a first notes second']);
   expect(await repo.filesOn('main')).toEqual(['a', 'first', 'notes', 'second']);
 });
 
