@@ -2,6 +2,7 @@ export type { Job, JobEnd } from './actors/jobs/folder.js';
 export type * from './actors/jobs/function-job.js';
 export type { JobRunner } from './actors/jobs/runner.js';
 export type { Cleaning, CleanOptions } from './engine/access/clean.js';
+export type { Arrival, Finishing, FinishOptions } from './engine/access/finish.js';
 export type { LogChunk, LogTail } from './engine/access/follow.js';
 export type { Preview } from './engine/access/preview.js';
 export type { ReconcileOptions, Reconciliation } from './engine/access/reconcile.js';
@@ -16,6 +17,7 @@ export { type Initialised, type InitOptions, initPlan } from './engine/onboardin
 export { type Survey, surveyPlan } from './engine/onboarding/survey.js';
 export { readPlan } from './engine/plan.js';
 export type * from './engine/plan-object.js';
+export type { Delivery } from './engine/read/delivery.js';
 export type { RunEvent } from './engine/read/events.js';
 export type { Report } from './engine/read/report-schema.js';
 export type { RunState, Status, TaskState, TaskStatus, Waiting, WaveStatus } from './engine/read/status.js';

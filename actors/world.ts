@@ -7,6 +7,7 @@ import { execute } from './agents/execute.js';
 import { type Spending, spendingOf } from './agents/spending.js';
 import { inspect } from './checks/inspect.js';
 import { type CheckOrder, runCheck } from './checks/run.js';
+import { type DeliveryWorld, deliveryWorld } from './delivery/world.js';
 import { advance, baseRef, branchRef, createBranch, readTip, resolveBase } from './git/branch.js';
 import { findCheckout } from './git/checkouts.js';
 import { changedPaths, resolveAll } from './git/commits.js';
@@ -27,7 +28,7 @@ import { removeWorktrees } from './workspaces/tidy.js';
 type Performed = { [Name in keyof WorldEffects]: (input: InputOf<Name>) => Promise<OutputOf<Name>> };
 
 /** All that the engine can do to git and to processes, or learn from them. With no `repo`, it is the home one. */
-export interface World extends Performed {
+export interface World extends Performed, DeliveryWorld {
   /** Jobs go to the workers of a cluster. */
   isRemote?: boolean;
   runCheck(order: CheckOrder): Promise<CheckResult>;
@@ -63,6 +64,7 @@ export function realWorld(sites: Sites, runFolder: string): World {
   const jobs = () => sites.home.jobs;
   return {
     isRemote: jobs().isRemote,
+    ...deliveryWorld(sites),
     resolveBase: placed(resolveBase),
     createBranch: placed((site, { commit }) => createBranch(site, commit)),
     readTip: placed(readTip),

@@ -19,4 +19,7 @@ export const papers = {
   limit: 'limit/',
   /** From `set`, by task, or with no name for the run. */
   settings: 'settings/',
+  /** What `finish` is doing to the base, and the pull request of `finish --pr`. Both by repository. */
+  move: 'move/',
+  pull: 'pull/',
 };

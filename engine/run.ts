@@ -6,6 +6,7 @@ import { shownAs } from '../plan/waves.js';
 import { activityIn } from './access/activity.js';
 import type { Cleaning, CleanOptions } from './access/clean.js';
 import type { DriveOptions } from './access/drive.js';
+import type { Finishing, FinishOptions } from './access/finish.js';
 import type { LogChunk, LogTail } from './access/follow.js';
 import { storeIn } from './access/given-store.js';
 import { historyOfOwner } from './access/history.js';
@@ -243,6 +244,19 @@ export class Run {
   async *logs(task: string, { follow = false } = {}): AsyncIterable<LogChunk> {
     const owner = await this.#ownerNamed(task);
     yield* (await import('./access/follow.js')).logsOf(this.place, owner, follow);
+  }
+
+  /** Brings the work of a run that is done into its base, or into a pull request. Then it archives the run. */
+  finish(options: FinishOptions = {}): Promise<Finishing> {
+    const { actors, inspect, signal: asked } = this.options;
+    const signal = AbortSignal.any([this.#closing.signal, ...(asked ? [asked] : [])]);
+    const finishing = import('./access/finish.js')
+      .then(({ finish }) => finish(this.place, options, { actors, inspect, signal, onBatch: this.#publish }))
+      .finally(() => {
+        this.#live = undefined;
+      });
+    this.#driving = Promise.allSettled([this.#driving, finishing]);
+    return finishing;
   }
 
   async clean(options: CleanOptions = {}): Promise<Cleaning> {

@@ -1,6 +1,7 @@
 export { type EffectFunction, type TaskEffects, taskActors, taskPolicy } from './alone.js';
 export { machines } from './catalogue.js';
 export { checkMachine } from './check/machine.js';
+export { deliveryMachine } from './delivery/machine.js';
 export type { Effects, InputOf, OutputOf } from './effects.js';
 export { type Assignment, type Execution, executionOf } from './execution.js';
 export { type Finding, findingOf } from './finding.js';

@@ -88,31 +88,29 @@ const task = mapping({
   ...inherited,
 });
 
-export const planSchema = mapping(
-  {
-    name: text.optional(),
-    base: text.optional(),
-    branch: text.optional(),
-    jobs: whole(1, 1000).default(4),
-    checkJobs: whole(1, 1000).optional(),
-    context: text.optional(),
-    budget: budget.optional(),
-    waveReview: waveReview.optional(),
-    notify: text.optional(),
-    setup: listOf(text).default([]),
-    copy: listOf(path).optional(),
-    link: listOf(path).default([]),
-    generated: z.record(path, text, 'must be a mapping of paths to commands').default({}),
-    verify: listOf(check).default([]),
-    baseMayFail: flag.default(false),
-    protect: listOf(path).optional(),
-    agents: z.record(z.string(), agent, 'must be a mapping of names to agents').default({}),
-    repos: z.record(z.string(), repository, 'must be a mapping of names to paths').optional(),
-    tasks: listOf(task),
-    ...inherited,
-  },
-  ['deliver'],
-);
+export const planSchema = mapping({
+  name: text.optional(),
+  base: text.optional(),
+  branch: text.optional(),
+  jobs: whole(1, 1000).default(4),
+  checkJobs: whole(1, 1000).optional(),
+  context: text.optional(),
+  budget: budget.optional(),
+  waveReview: waveReview.optional(),
+  deliver: z.enum(['branch', 'pr', 'auto'], 'must be "branch", "pr" or "auto"').optional(),
+  notify: text.optional(),
+  setup: listOf(text).default([]),
+  copy: listOf(path).optional(),
+  link: listOf(path).default([]),
+  generated: z.record(path, text, 'must be a mapping of paths to commands').default({}),
+  verify: listOf(check).default([]),
+  baseMayFail: flag.default(false),
+  protect: listOf(path).optional(),
+  agents: z.record(z.string(), agent, 'must be a mapping of names to agents').default({}),
+  repos: z.record(z.string(), repository, 'must be a mapping of names to paths').optional(),
+  tasks: listOf(task),
+  ...inherited,
+});
 
 export type WrittenPlan = z.output<typeof planSchema>;
 export type WrittenTask = z.output<typeof task>;

@@ -12,6 +12,7 @@ export const descriptions = {
   tokens: 'Tokens.',
   waveReview: "A review of each wave's combined change.",
   notify: 'A command to run when a person is needed, and when the run ends.',
+  deliver: '`pr` opens a pull request for each task, and `auto` merges it too. With `branch`, nothing is pushed.',
   setup: 'Commands that install what a fresh worktree needs, such as `npm ci`.',
   copy: 'Untracked files that each worktree gets, such as .env. The default is what .worktreeinclude lists.',
   link: 'Ignored paths that worktrees share with your checkout, by a writable link.',

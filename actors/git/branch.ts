@@ -14,6 +14,9 @@ export const baseRef = ({ plan }: Site) => `${refsOf(plan.name)}/base`;
 /** Exists if the run made the branch, and so may archive it. */
 export const madeRef = ({ plan }: Site) => `${refsOf(plan.name)}/made`;
 
+/** Its name says which branch was current when the run started, and so is the base if the plan names none. */
+export const startedOnRef = ({ plan }: Site, branch: string) => `${refsOf(plan.name)}/on/${branch}`;
+
 /** Where the run starts: where it started before, else on the branch that the plan names, else on the base. */
 export async function resolveBase(site: Site): Promise<Work> {
   const { git, plan } = site;
@@ -44,8 +47,10 @@ export async function resolveBase(site: Site): Promise<Work> {
 
 export async function createBranch(site: Site, commit: string): Promise<undefined> {
   const [branch, base] = await resolveAll(site.git, [branchRef(site), baseRef(site)]);
+  const head = base ? '' : await site.git.text(['branch', '--show-current']);
   // A killed git may leave half of a transaction, so our own refs go first: a branch without them would look foreign.
   await updateRefs(site.git, [
+    ...(head ? [`update ${startedOnRef(site, head)} ${commit}`] : []),
     ...(base ? [] : [`create ${baseRef(site)} ${commit}`]),
     ...(branch ? [] : [`update ${madeRef(site)} ${commit}`, `create ${branchRef(site)} ${commit}`]),
   ]);

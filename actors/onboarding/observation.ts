@@ -6,6 +6,7 @@ export type Topic =
   | 'identity'
   | 'signing'
   | 'branch'
+  | 'delivery'
   | 'hooks'
   | 'worktree'
   | 'files'

@@ -103,6 +103,8 @@ function contentOf(entry: StoryEntry) {
       return { tone: 'pending', body: `the remediation is settled: ${entry.settlement.replace('-', ' ')}` };
     case 'decision':
       return { tone: 'waiting', body: `${entry.decision} by ${entry.by}${entry.detail && `: ${entry.detail}`}` };
+    case 'delivery':
+      return { tone: 'pending', body: entry.message };
     case 'blocked':
       return { tone: 'blocked', body: `blocked: ${entry.message}` };
     case 'notReverted':

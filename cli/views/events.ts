@@ -18,6 +18,7 @@ export function isNews({ kind, path, by, event }: RunEvent): boolean {
   if (event === 'start') return false;
   if (kind === 'run') return path === 'starting.checking' || path === 'checking';
   if (kind === 'wave') return path !== 'gathering' && path !== 'attributing';
+  if (kind === 'delivery') return /^(publishing|open|merging|waiting|delivered)$/.test(path);
   if (kind !== 'task') return path === 'waiting' || path === 'checkedOut';
   return by !== undefined || !/queued|basing|clearing|committing|inspecting|assessing|refreshing/.test(path);
 }

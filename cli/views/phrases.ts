@@ -23,7 +23,13 @@ export function endingOf({ outcome }: Execution): string {
   }
 }
 
-export const places = { commit: '', candidate: ' in the merge queue', tip: " on the branch's tip, without this task" };
+export const places = {
+  commit: '',
+  candidate: ' in the merge queue',
+  tip: " on the branch's tip, without this task",
+  pull: ' for its pull request',
+  base: ' with the base merged into the branch',
+};
 
 export const outcomes = {
   passed: 'passed',

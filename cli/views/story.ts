@@ -59,6 +59,8 @@ function linesOf(entry: StoryEntry): string[] {
       return [`  the remediation is settled: ${entry.settlement.replace('-', ' ')}`];
     case 'decision':
       return ['', `${oneLine(`${entry.decision} by ${entry.by}${entry.detail && `: ${entry.detail}`}`)}  ${time}`];
+    case 'delivery':
+      return [`  ${oneLine(entry.message)}  ${time}`];
     case 'blocked':
       return [`  blocked: ${oneLine(entry.message)}`];
     case 'notReverted':

@@ -95,10 +95,10 @@ export async function drive(
 const statusNow = ({ model, engine }: Owner, isLive: boolean) =>
   statusOf(model.getSnapshot().context, engine.plan, { isLive });
 
-async function stoppable(engine: Engine, signal: AbortSignal | undefined, use: () => Promise<unknown>): Promise<void> {
+export async function stoppable<Result>(engine: Engine, signal: AbortSignal | undefined, use: () => Promise<Result>) {
   const stop = () =>
     engine.stop({ kind: 'stop', by: whoAmI(), why: typeof signal?.reason === 'string' ? signal.reason : 'aborted' });
   if (signal?.aborted) stop();
   signal?.addEventListener('abort', stop);
-  await use().finally(() => signal?.removeEventListener('abort', stop));
+  return use().finally(() => signal?.removeEventListener('abort', stop));
 }

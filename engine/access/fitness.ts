@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { requireInstalled } from '../../actors/agents/installed.js';
 import { preflight } from '../../actors/git/preflight.js';
 import { at } from '../../actors/sites.js';
+import { deliversEachTask } from '../../machines/delivery/standing.js';
 import type { Reason } from '../../machines/values.js';
 import { agentsOf } from '../../plan/agents.js';
 import type { Plan } from '../../plan/plan.js';
@@ -62,6 +63,11 @@ export async function requireRepositories(place: Place, plan: Plan, isFresh = fa
       await requireRoom(part);
     }
     await at(onlookerSite(part.place, part.plan), (site) => preflight(site, isNewIn(part)));
+    if (deliversEachTask(plan) && part.plan.tasks.length > 0 && (isFresh || isNewIn(part)))
+      await at(
+        onlookerSite(part.place, part.plan),
+        (await import('../../actors/delivery/preflight.js')).requireDeliverable,
+      );
   }
 }
 

@@ -90,7 +90,8 @@ class Checklist {
     const ledgerKey = digest([work.tree, setup, copy, link, list.checks.map(expectationsOf), ...(repo ? [repo] : [])]);
     const passes = this.#ledger.get(ledgerKey);
     // The final tip is no one change, so a pass of its tree counts whatever that was measured from.
-    const passedBy = request.of === 'end' ? passes?.values().next().value : passes?.get(work.base);
+    const passedBy =
+      request.of === 'end' || request.of === 'merge' ? passes?.values().next().value : passes?.get(work.base);
     return {
       work,
       ledgerKey,
@@ -118,6 +119,7 @@ class Checklist {
         const checks = planChecks(plan, 'candidate', this.#tasks.get(ownerOf(key))?.lock).slice(0, request.count);
         return { checks: checks.length > 0 ? checks : [{ ...nothing, timeout: plan.timeout }], retired: [] };
       }
+      case 'merge':
       case 'end': {
         const isPresent = (id: string) => this.#landed.has(id);
         return selectChecks({

@@ -18,6 +18,7 @@ import { Activity } from './activity.js';
 import { Checklists } from './checklists.js';
 import { Clearing } from './clearing.js';
 import type { Clock } from './clock.js';
+import { Deliveries } from './deliveries.js';
 import { Dispatcher } from './dispatcher.js';
 import { actorsOf } from './effects.js';
 import { FastLane } from './fast-lane.js';
@@ -65,6 +66,7 @@ export class Engine {
   readonly dispatcher: Dispatcher;
   readonly checklists: Checklists;
   readonly fastLane: FastLane;
+  readonly deliveries: Deliveries;
   readonly meter: Meter;
   readonly clearing: Clearing;
   /** Aborts when a setting changes, so that whatever waits for one looks again. */
@@ -108,6 +110,7 @@ export class Engine {
     this.dispatcher = new Dispatcher(this.plan, options.jobs, this.fleet, this.papers, onError, options.worktreeCost);
     this.checklists = new Checklists(this.plan, this.fleet, this.world, this.papers);
     this.fastLane = new FastLane(this, this.plan);
+    this.deliveries = new Deliveries(this);
     this.meter = new Meter(this);
     this.meter.usd = options.budget;
     this.clearing = new Clearing(this);

@@ -156,7 +156,9 @@ function forgetOrphans({ fleet }: Engine): void {
     for (const name of family.unfinished().sort((a, b) => a.length - b.length)) {
       const context = family.states.get(name)?.context;
       if (!context) continue;
-      if (name !== ownerOf(name) && !awaited.has(name.replace(/-\d+$/, ''))) family.overwrite(name, null, cause);
+      // A delivery begins when its task has ended, so nothing waits for it.
+      const hasParent = name !== ownerOf(name) && family.kind !== 'delivery';
+      if (hasParent && !awaited.has(name.replace(/-\d+$/, ''))) family.overwrite(name, null, cause);
       else awaited.add(keyOf(context)).add(('remediation' in context && context.remediation) || '');
     }
   }

@@ -1,4 +1,4 @@
-import { idOf, machineOf, ownerOf } from '../../machines/keys.js';
+import { idOf, isOfDelivery, machineOf, ownerOf } from '../../machines/keys.js';
 import { standingOf } from '../../machines/run/schedule.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import type { Engine } from './engine.js';
@@ -31,7 +31,8 @@ export function retireFinishedMachines({ fleet, store, plan }: Engine): void {
       const machine = machineOf(id);
       const kind = kinds.find((each) => each === machine?.kind);
       if (machine?.kind === 'task') tasks.push(machine.name);
-      if (!machine || !kind) continue;
+      // A delivery goes on after its task has finished.
+      if (!machine || !kind || isOfDelivery(machine.name)) continue;
       const owner = ownerOf(machine.name);
       started.set(owner, (started.get(owner) ?? new Map<string, Kind>()).set(machine.name, kind));
     }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { runCheck } from '../../actors/checks/run.js';
+import { requireDeliverable } from '../../actors/delivery/preflight.js';
 import {
   requireBranchName,
   requireGit,
@@ -23,6 +24,7 @@ import {
 import { observeUncommitted } from '../../actors/onboarding/uncommitted.js';
 import type { Site } from '../../actors/site.js';
 import { type ListedCheck, planChecks } from '../../machines/check/selection.js';
+import { deliversEachTask } from '../../machines/delivery/standing.js';
 import type { Setback } from '../../machines/effects.js';
 import type { Failure, Work } from '../../machines/values.js';
 import { type Agent, agentsOf, withFallbacks } from '../../plan/agents.js';
@@ -98,6 +100,12 @@ export async function diagnose({
     const { repo: name } = part.plan;
     const here = name === undefined ? examine : examineIn(name, examine);
     const start = await examineGit(onlookerSite(part.place, part.plan), isNewIn(part), here);
+    if (deliversEachTask(plan) && part.plan.tasks.length > 0) {
+      await here('delivery', async () => {
+        await requireDeliverable(onlookerSite(part.place, part.plan));
+        return fine('delivery', 'gh is logged in, and the remote has the base.');
+      });
+    }
     await here('worktree', () =>
       withThrowaway(part.place, part.plan, signal, async (throwaway) => {
         if (start) await examineWorktree(throwaway, start, here);

@@ -4,6 +4,7 @@ import type { StoredRecord } from '../../persistence/record.js';
 import { papers } from '../format.js';
 import type { Settings } from '../settings.js';
 import type { Charge } from '../spend.js';
+import type { PullNote } from './delivery.js';
 import { type Seen, seenOf } from './records.js';
 
 export interface View {
@@ -16,6 +17,10 @@ export interface View {
   landings: Map<string, Seen<'landing'>>;
   checks: Map<string, Seen<'check'>>;
   readings: Map<string, Seen<'reading'>>;
+  /** Each task's latest. */
+  deliveries: Map<string, Seen<'delivery'>>;
+  /** Of `finish --pr`, by repository. */
+  pulls: Map<string, PullNote>;
   warnings: Map<string, string>;
   /** By the key of the job. */
   charges: Map<string, Charge>;
@@ -36,6 +41,7 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
     if (record.id.startsWith(papers.spend)) next.charges.set(record.id, record.data as Charge);
     if (record.id.startsWith(papers.settings))
       next.settings.set(record.id.slice(papers.settings.length), record.data as Settings);
+    if (record.id.startsWith(papers.pull)) next.pulls.set(record.id, record.data as PullNote);
     const { kind, name = '' } = machineOf(record.id) ?? {};
     const seen = seenOf(record);
     if (kind === 'run') next.run = seen?.kind === 'run' ? seen : undefined;
@@ -44,6 +50,8 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
     if (kind === 'reading') next.readings.delete(name);
     if (seen?.kind === 'reading' && !seen.isDone) next.readings.set(name, seen);
     if (seen?.kind === 'wave') next.waves.set(name, seen);
+    if (seen?.kind === 'delivery' && seen.context.ticket >= (next.deliveries.get(ownerOf(name))?.context.ticket ?? 0))
+      next.deliveries.set(ownerOf(name), seen);
     if (seen?.kind === 'task') next.tasks.set(name, seen);
     if (seen?.kind === 'landing' && !seen.isDone) next.landings.set(name, seen);
     if (seen?.kind === 'check' && !seen.isDone) next.checks.set(name, seen);
@@ -64,6 +72,8 @@ export function createReadModel() {
     checks: new Map(),
     readings: new Map(),
     waves: new Map(),
+    deliveries: new Map(),
+    pulls: new Map(),
     warnings: new Map(),
     charges: new Map(),
     settings: new Map(),

@@ -1,4 +1,5 @@
 import type { CheckContext } from '../../machines/check/context.js';
+import type { DeliveryContext } from '../../machines/delivery/context.js';
 import { type MachineKind, machineOf, pathOf, type StateValue } from '../../machines/keys.js';
 import type { LandingContext } from '../../machines/landing/context.js';
 import type { ReadingContext } from '../../machines/reading/context.js';
@@ -18,6 +19,7 @@ interface Contexts {
   remediation: RemediationContext;
   landing: LandingContext;
   check: CheckContext;
+  delivery: DeliveryContext;
 }
 
 export interface Cause {

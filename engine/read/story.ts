@@ -2,10 +2,11 @@ import type { Evidence } from '../../machines/check/context.js';
 import type { CheckList } from '../../machines/check/selection.js';
 import type { Execution } from '../../machines/execution.js';
 import type { Finding } from '../../machines/finding.js';
-import { ownerOf } from '../../machines/keys.js';
+import { isOfDelivery, ownerOf } from '../../machines/keys.js';
 import type { Settlement } from '../../machines/remediation/context.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { papers } from '../format.js';
+import { deliveryNews } from './delivery.js';
 import { type Seen, seenOf } from './records.js';
 import { type Cycle, cycleOf } from './reviews.js';
 import type { TaskStatus } from './status.js';
@@ -23,7 +24,7 @@ type Happening =
   | { type: 'executed'; execution: Execution }
   | { type: 'committed'; commit: string }
   /** `on`: the task's own commit, its candidate in the merge queue, or the branch's tip without its change. */
-  | { type: 'check'; on: 'commit' | 'candidate' | 'tip'; commit: string; evidence: Evidence }
+  | { type: 'check'; on: 'commit' | 'candidate' | 'tip' | 'pull' | 'base'; commit: string; evidence: Evidence }
   | { type: 'ledger'; commit: string; passedBy: string }
   | { type: 'retired'; task: string; by: string[] }
   | { type: 'findings'; findings: Finding[] }
@@ -31,6 +32,7 @@ type Happening =
   | { type: 'fixes'; tasks: string[] }
   | { type: 'settled'; settlement: Settlement }
   | { type: 'decision'; decision: string; by: string; detail: string }
+  | { type: 'delivery'; message: string }
   | { type: 'blocked'; message: string }
   | { type: 'notReverted'; message: string }
   | { type: 'landed'; commit: string };
@@ -95,7 +97,14 @@ function* ofCheck({ name, context, cause }: Seen<'check'>, lists: Map<string, Ch
   if (cause.type === 'xstate.done.actor.runCheck' && evidence) {
     yield {
       type: 'check',
-      on: request.of === 'tip' ? 'tip' : /\/.*\./.test(name) ? 'candidate' : 'commit',
+      on:
+        request.of === 'tip' || request.of === 'base'
+          ? request.of
+          : isOfDelivery(name)
+            ? 'pull'
+            : /\/.*\./.test(name)
+              ? 'candidate'
+              : 'commit',
       commit,
       evidence,
     };
@@ -127,6 +136,7 @@ export function storyOf(owner: string, task: TaskStatus, history: StoredRecord[]
       ...(seen.kind === 'task' ? ofTask(seen, before) : []),
       ...(seen.kind === 'check' ? ofCheck(seen, lists) : []),
       ...(seen.kind === 'wave' ? ofWave(seen) : []),
+      ...(seen.kind === 'delivery' ? deliveryNews(seen, story) : []),
       ...(cycle ? [{ type: 'review', ...cycle } as const] : []),
       ...(settlement ? [{ type: 'settled', settlement } as const] : []),
     ];

@@ -2,6 +2,7 @@ import type { Finding } from '../../machines/finding.js';
 import type { Reason, Usage } from '../../machines/values.js';
 import type { Loss } from '../../persistence/load.js';
 import type { Spent } from '../spend.js';
+import type { Delivery } from './delivery.js';
 
 export const taskStates = ['pending', 'allocating', 'executing', 'accepting', 'landed', 'blocked', 'skipped'] as const;
 export type TaskState = (typeof taskStates)[number];
@@ -11,6 +12,8 @@ export interface Waiting {
   kind: 'dependency' | 'question' | 'approval' | 'budget' | 'limit' | 'checkout' | 'delivery' | 'manual';
   message: string;
   remedy: string;
+  /** A delivery that goes on by itself while an engine runs, so no person need act. */
+  isUnderWay?: boolean;
 }
 
 export interface TaskStatus {
@@ -54,6 +57,8 @@ export interface TaskStatus {
   revertFailure?: string;
   reason?: Reason;
   waiting?: Waiting;
+  /** Under `deliver: pr` or `auto`, once it has landed. */
+  delivery?: Delivery;
 }
 
 /** A wave's barrier, in the shape of a task whose work is the review. It is `landed` once it has passed. */
@@ -73,6 +78,8 @@ export interface Status {
   budget?: { usd?: number; tokens?: number };
   tasks: TaskStatus[];
   waves: WaveStatus[];
+  /** The links to what `finish --pr` has opened. */
+  pullRequests?: string[];
   /** Why the run itself cannot go on. */
   reason?: Reason;
   warnings: string[];

@@ -12,6 +12,8 @@ export const checkRequest = z.discriminatedUnion('of', [
   z.object({ of: z.literal('base'), work, repo }),
   /** Every check that is not retired, on the branch's tip. */
   z.object({ of: z.literal('end'), repo }),
+  /** The same checks, on what `finish` is about to deliver. */
+  z.object({ of: z.literal('merge'), work, repo }),
   /** The plan's first `count` checks on the branch's tip, past the ledger. */
   z.object({ of: z.literal('tip'), count: z.number() }),
 ]);

@@ -19,7 +19,7 @@ test('every machine is walked, and every effect and event has samples', () => {
 });
 
 /** These name the step that they stop or wait after, and leave nothing behind under its key. */
-const borrowKeys = ['stop', 'stopExecutor', 'sleep', 'schedule', 'awaitBranchFree'];
+const borrowKeys = ['stop', 'stopExecutor', 'sleep', 'schedule', 'awaitBranchFree', 'awaitNews'];
 
 describe.each(names)('%s', (name) => {
   const machine = machines[name];
@@ -58,7 +58,7 @@ describe.each(names)('%s', (name) => {
   });
 
   test('an effect under way is left only by its own end, or by a stop that names its key', () => {
-    const harmless = ['acquire', 'awaitClearance', 'claimAttempt', 'clear', 'sleep'];
+    const harmless = ['acquire', 'awaitClearance', 'awaitNews', 'claimAttempt', 'clear', 'sleep'];
     const abandons = ({ before, after, event, calls }) =>
       callsOf(before)
         .filter(({ name, actor }) => !harmless.includes(name) && event.actorId !== actor.id)

@@ -12,6 +12,7 @@ const built = (task, path, { on = null, outcome } = {}) => ({
   path,
   context: {
     name: nameOf(task),
+    work: {},
     place: { behind: on && nameOf(on), onto: on, ahead: [] },
     candidate: path === 'merging' || outcome === 'conflicted' ? null : { commit: task },
     outcome: outcome ? { kind: outcome } : null,

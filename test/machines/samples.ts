@@ -1,5 +1,6 @@
 import { executionOf } from '../../machines/execution.js';
 import { findingOf } from '../../machines/finding.js';
+import { deliveryResults } from './delivery-samples.js';
 
 // What the world may answer a machine. The walks try every sample in every state that can receive it.
 
@@ -87,6 +88,7 @@ const reviewed = (kind) => (input) => {
 
 /** For each effect, its results by name: a value, or a function of the effect's input. Any effect may also throw. */
 export const results = {
+  ...deliveryResults(tip, work),
   resolveBase: { resolved: tip },
   createBranch: { created: undefined },
   readTip: { same: tip, moved: { ...tip, commit: 'newer tip' } },

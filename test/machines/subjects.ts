@@ -1,4 +1,5 @@
 import { checkContext } from '../../machines/check/context.js';
+import { deliveryContext } from '../../machines/delivery/context.js';
 import { landingContext } from '../../machines/landing/context.js';
 import { readingContext } from '../../machines/reading/context.js';
 import { remediationContext } from '../../machines/remediation/context.js';
@@ -95,6 +96,15 @@ export const subjects = {
     schema: landingContext,
     gist: ({ step, ...rest }) => rest,
     fatal: ['advance', 'stop'],
+  },
+  deliveryMachine: {
+    input: { name: 'a/pr9', ticket: 9, landed: { commit: 'one', step: 6, list: 'list' }, branch: 'b', infraRetries: 1 },
+    schema: deliveryContext,
+    gist: ({ survey, checked, published, hasAsked, arrival, obstacle }, path) =>
+      ['building', 'merging'].includes(path)
+        ? [survey, checked?.tree, published?.commit, hasAsked]
+        : [published?.commit, checked?.tree, hasAsked, arrival !== null, obstacle?.isBrief],
+    fatal: ['awaitNews', 'land', 'withdraw'],
   },
   remediationMachine: {
     input: { name: 'a/7', assignment },

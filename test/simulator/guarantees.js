@@ -2,6 +2,7 @@ import { papers } from '../../dist/engine/format.js';
 import { ranItsCourse } from '../../dist/machines/execution.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
 import { barriersOf } from '../../dist/plan/waves.js';
+import { isUndelivered, theBase } from './forge.js';
 
 const isFinished = (path) => path === 'landed' || path === 'skipped';
 
@@ -106,6 +107,7 @@ export class Guarantees {
       const isMet =
         this.#stateOf(need).path === 'skipped' || this.sim.repositories.of(need).git.landingsOf(need).length > 0;
       this.require(isMet, `${key} started before ${need} had landed`);
+      this.require(!isUndelivered(this.sim, need), `${key} started before ${need} was in the base`);
     }
     for (const text of this.#told.get(task) ?? []) {
       this.require(
@@ -174,10 +176,21 @@ export class Guarantees {
     this.require(unproven.length === 0, `${task} was reverted in ${commit}, on which "${unproven}" never passed`);
   }
 
+  requireChecked(commit, what) {
+    const unproven = this.#unproven(commit, [], ({ at }) => at !== 'end');
+    this.require(unproven.length === 0, `${what} ${commit}, on which "${unproven}" never passed`);
+  }
+
+  /** Whether a delivery, of this task or of any, rests in one of these states. */
+  #deliveryWaits(paths, task) {
+    return this.sim.audit.machines(`delivery/${task ? `${task}/` : ''}`).some(({ path }) => paths.includes(path));
+  }
+
   lands(commit) {
     const { git, wasDamaged } = this.sim;
     const { task, parent, isRevert } = git.read(commit);
     this.require(parent === git.tip, `${commit} does not follow the tip`);
+    if (task === theBase) return this.requireChecked(commit, 'the base landed as');
     if (isRevert) return this.#reverts(task, commit);
     this.require(git.landingsOf(task).length === 0, `${task} landed twice`);
     this.require(wasDamaged || !this.#skipped.has(task), `${task} landed after it was skipped`);
@@ -224,7 +237,10 @@ export class Guarantees {
     for (const { id, status, path } of audit.machines()) {
       const { name } = machineOf(id);
       const owner = ownerOf(name);
-      const mayWait = name === owner || /waiting|approving|reviewing/.test(this.#stateOf(owner).path);
+      const mayWait =
+        name === owner ||
+        (id.startsWith('delivery/') && /open|waiting/.test(path)) ||
+        /waiting|approving|reviewing/.test(this.#stateOf(owner).path);
       this.require(status === 'done' || mayWait, `${id} was left ${path}`);
     }
 
@@ -232,7 +248,10 @@ export class Guarantees {
       ({ id, wave }) => isFinished(this.#stateOf(id).path) && this.#hasPassed(wave),
     );
     if (run.path !== 'done') {
-      this.require(!areFinished || run.context.reason?.remedy, `the run is ${run.path}, and does not say why`);
+      this.require(
+        !areFinished || run.context.reason?.remedy || this.#deliveryWaits(['waiting']),
+        `the run is ${run.path}, and does not say why`,
+      );
       return;
     }
     this.require(areFinished, 'the run is done, and a task is not');
@@ -257,7 +276,9 @@ export class Guarantees {
     const [commit] = git.landingsOf(id);
     const isHeld =
       path === 'pending' &&
-      (this.#isBehindBarrier(wave) || needs.some((need) => !isFinished(this.#stateOf(need).path)));
+      (this.#isBehindBarrier(wave) ||
+        (wave === 2 && this.#deliveryWaits(['open', 'waiting'])) ||
+        needs.some((need) => !isFinished(this.#stateOf(need).path) || this.#deliveryWaits(['open', 'waiting'], need)));
     const waitsForPerson =
       path === 'blocked'
         ? context.reason?.remedy

@@ -56,6 +56,7 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
       repos: { api: { path: '../api', verify: some(['test api'], 0.7).map(check), baseMayFail: chance(0.4) } },
     }),
     verify: ['test', 'lint'].slice(0, pick([0, 1, 1, 1, 2])).map(check),
+    ...(chance(0.15) && { deliver: pick(['pr', 'auto']) }),
   };
   return parsePlan({ data, lineOf: () => undefined }, { defaultName: 'simulated' });
 }

@@ -1,6 +1,7 @@
 import { executionOf } from '../../dist/machines/execution.js';
 import { findingOf } from '../../dist/machines/finding.js';
 import { ownerOf, stepsOf } from '../../dist/machines/keys.js';
+import { fakeForge } from './forge.js';
 import { markers } from './git.js';
 import * as programs from './programs.js';
 
@@ -38,6 +39,7 @@ export function fakeWorld(sim, life, jobs) {
   }
 
   return {
+    ...fakeForge(sim),
     prepare,
     resolveBase: async () => git.startAt(git.base),
     readTip: async () => git.startAt(git.tip),
@@ -139,7 +141,7 @@ export function fakeWorld(sim, life, jobs) {
       if (git.tip !== base) return { kind: git.history().includes(commit) ? 'landed' : 'moved' };
       if (git.isCheckedOut) return { kind: 'checkedOut', path: '/checkout' };
       if (sim.goesWrong(0.2)) return programs.faultAt(sim);
-      guarantees.lands(commit);
+      if (commit !== base) guarantees.lands(commit);
       git.tip = commit;
       return { kind: 'landed' };
     },
