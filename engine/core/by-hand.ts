@@ -49,11 +49,13 @@ export function requireClaimable(engine: Engine, task: string): void {
       : context.claim !== null ||
         (isByHand({ ...context, policy }) && /^pending$|^executing\.waiting\.(manual|fault)$/.test(path));
   if (!isOpen) throw notByHand(task, path, context);
+  if (standingOf(path) === 'started') return;
   const pathOf = (id: string) => (fleet.task.states.get(id) ?? fleet.wave.states.get(id))?.path ?? 'pending';
   const needs = withBarriers(plan.tasks).find(({ id }) => id === task)?.needs ?? [];
   const unmet = needs.filter((id) => standingOf(pathOf(id)) !== 'finished').map(shownAs);
-  if (unmet.length > 0 && standingOf(path) !== 'started')
-    throw refuse(`${task} needs ${listed(unmet)} first.`, 'See where that stands: ashore status');
+  if (unmet.length > 0) throw refuse(`${task} needs ${listed(unmet)} first.`, 'See where that stands: ashore status');
+  if (engine.dispatcher.schedule.awaitsDelivery(task))
+    throw refuse(`${task} needs work whose pull request is not known to be merged.`, 'Once it is merged: ashore run');
 }
 
 export function hasBranch({ fleet, plan }: Engine): boolean {
