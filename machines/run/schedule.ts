@@ -58,6 +58,11 @@ export class Schedule {
     return (entry.undelivered === 0 || waveOf(id) !== undefined) && (this.#only?.has(id) ?? true);
   }
 
+  /** Whether something that it needs has landed, and has not reached the base through its pull request. */
+  awaitsDelivery(id: string): boolean {
+    return (this.#entries.get(id)?.undelivered ?? 0) > 0;
+  }
+
   /** No other task starts. */
   confineTo(ids: ReadonlySet<string>): void {
     this.#only = ids;
