@@ -1,4 +1,4 @@
-import { closeSync, fdatasync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
+import { closeSync, fdatasync, fdatasyncSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
 import { open, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -22,8 +22,12 @@ export async function syncFolder(path: string): Promise<void> {
   await folder.sync().finally(() => folder.close());
 }
 
+const syncData = promisify(fdatasync);
+
 export function folderDisk(folder: string): Disk {
   const appending = new Map<string, number>();
+  // On a fast disk, handing a sync to another thread takes longer than the sync. A slow one must not stop the program.
+  let isQuick = false;
 
   return {
     read(name, offset = 0) {
@@ -50,7 +54,10 @@ export function folderDisk(folder: string): Disk {
         await syncFolder(folder);
       }
       for (let written = 0; written < bytes.length; ) written += writeSync(file, bytes, written);
-      await promisify(fdatasync)(file);
+      const began = performance.now();
+      if (isQuick) fdatasyncSync(file);
+      else await syncData(file);
+      isQuick = performance.now() - began < 1;
     },
 
     async replace(name, bytes) {

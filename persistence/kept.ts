@@ -81,8 +81,9 @@ export class Kept {
     this.#cause = undefined;
     if (this.failure || status === 'stopped') return;
     try {
-      const snapshot = { ...storable(actor, keeper.id), timers: timersOf(actor, keeper.id) };
-      if (!isDeepStrictEqual(snapshot, this.#last)) {
+      const snapshot = storable(actor, keeper.id);
+      snapshot.timers = timersOf(actor, keeper.id);
+      if (!isDeepStrictEqual(snapshot.value, this.#last?.value) || !isDeepStrictEqual(snapshot, this.#last)) {
         this.#last = snapshot;
         keeper.put(snapshot, cause);
         keeper.flushed().catch((error) => this.#fail(error));

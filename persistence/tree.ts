@@ -56,29 +56,40 @@ type Persisted = { status: string; error: unknown; children?: Record<string, Par
 
 /** It throws for anything that XState would restore wrongly, or not at all. */
 export function storable(actor: AnyActorRef, name: string): StoredSnapshot {
-  const machine = machineSnapshotOf(actor);
-  const invoked = new Set(machine?._nodes.flatMap((node) => node.invoke.map(({ id }) => id)));
-  const named = Object.entries(childrenOf(actor)).map(([id, child]) => {
+  requireNames(actor, name);
+  return copyOf(actor, Object(actor.getPersistedSnapshot()), name);
+}
+
+function requireNames(actor: AnyActorRef, name: string): void {
+  for (const [id, child] of Object.entries(childrenOf(actor))) {
     if (typeof child?.src !== 'string')
       throw unstorable(`${name} has a child whose logic has no name`, 'Give it one in setup({ actors }).');
     if (isNameless(id)) throw unstorable(`${name} spawned "${child.src}" with no id`, 'Give it one.');
-    return { id, src: child.src, snapshot: storable(child, `${name}/${id}`) };
-  });
-
-  const { children: links, error, ...own }: Persisted = actor.getPersistedSnapshot();
-  const children: Record<string, StoredChild> = {};
-  for (const { id, ...child } of named) {
-    const { systemId, syncSnapshot } = links?.[id] ?? {};
-    children[id] = {
-      ...child,
-      ...(!invoked.has(id) && { isSpawned: true }),
-      ...(systemId && { systemId }),
-      ...(syncSnapshot && { syncSnapshot }),
-    };
+    requireNames(child, `${name}/${id}`);
   }
-  // A child's error has been dealt with by its parent, and is kept only to be read.
-  const copy = plainCopy({ ...own, error: error && String(error) }, name, children);
-  return machine ? { ...copy, children } : copy;
+}
+
+/** It runs at every step, so it builds its result with no spread, which V8 is slow at. */
+function copyOf(actor: AnyActorRef, persisted: Record<string, unknown>, name: string): StoredSnapshot {
+  const machine = machineSnapshotOf(actor);
+  const children: Record<string, StoredChild> = {};
+  for (const [id, child] of Object.entries(childrenOf(actor))) {
+    const { src, snapshot, systemId, syncSnapshot } = Object(persisted.children)[id];
+    if (!child) continue;
+    const stored: StoredChild = { src, snapshot: copyOf(child, snapshot, `${name}/${id}`) };
+    if (!machine?._nodes.some((node) => node.invoke.some((each) => each.id === id))) stored.isSpawned = true;
+    if (systemId) stored.systemId = systemId;
+    if (syncSnapshot) stored.syncSnapshot = syncSnapshot;
+    children[id] = stored;
+  }
+
+  const own: Record<string, unknown> = {};
+  for (const key in persisted) if (key !== 'children') own[key] = persisted[key];
+  // Its parent has dealt with the error, which is kept only to be read.
+  own.error &&= String(own.error);
+  const copy = plainCopy(own, name, children);
+  if (machine) copy.children = children;
+  return Object(copy);
 }
 
 /** The first actor of a restored tree that could not go on from what was stored. */
