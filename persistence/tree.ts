@@ -52,8 +52,6 @@ export function pathsFrom(actor: AnyActorRef, path: string[] = [], paths = new M
 /** XState names an actor that has no id by a counter, which starts again in the next process. */
 const isNameless = (id: string) => id === 'undefined' || /^x:\d+$/.test(id);
 
-type Persisted = { status: string; error: unknown; children?: Record<string, Partial<StoredChild>> };
-
 /** It throws for anything that XState would restore wrongly, or not at all. */
 export function storable(actor: AnyActorRef, name: string): StoredSnapshot {
   requireNames(actor, name);

@@ -86,6 +86,8 @@ export class Engine {
   tidying: Promise<void> | undefined;
   #conclude: ((tally: Tally) => void) | undefined;
   #mayAdmit = false;
+  /** Since the run machine last counted. */
+  #hasTaskMoved = false;
 
   constructor(options: EngineOptions) {
     ({ store: this.store, clock: this.clock } = options);
@@ -115,6 +117,9 @@ export class Engine {
     this.meter.usd = options.budget;
     this.clearing = new Clearing(this);
     this.clearing.stopAt = options.stopAt;
+    this.fleet.task.subscribe(() => {
+      this.#hasTaskMoved = true;
+    });
     this.fleet.wave.subscribe((_, state) => {
       if (state?.path === 'fixing' && withFixes(this.plan, [state.context]) !== this.plan) this.outgrow();
     });
@@ -213,6 +218,7 @@ export class Engine {
       this.#conclude = undefined;
       if (conclude) {
         this.#serve('serving');
+        this.#hasTaskMoved = false;
         conclude(this.dispatcher.schedule.tally());
       } else if (this.#isOutOfDate() && this.#resumeRun()) isTidy = false;
       else if (isTidy || this.runPath !== 'done') break;
@@ -237,6 +243,8 @@ export class Engine {
     if (this.runPath === 'starting.refused') return false;
     if (this.dispatcher.admissible() !== undefined) return true;
     if (this.runPath === 'done') return blocked + unfinished > 0;
+    // What follows from its move, such as a delivery, may happen only while the run machine is running.
+    if (this.#hasTaskMoved && unfinished > 0) return true;
     return blocked + unfinished === 0 && this.fleet.run.states.get(runName)?.context.reason === null;
   }
 

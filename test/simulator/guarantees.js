@@ -14,6 +14,8 @@ export class Guarantees {
   #traces = new Map();
   /** By task: the notes and answers that were acknowledged. */
   #told = new Map();
+  /** A steer that comes as a worktree is handed over misses that brief, like one that comes just after. */
+  #toldAmidLoan = new Set();
   #skipped = new Set();
   /** Tasks that a person has asked to revert. */
   #unwanted = new Set();
@@ -87,7 +89,8 @@ export class Guarantees {
 
   isLent(task, workspace, notes) {
     this.worktreeIsIdle(workspace);
-    this.#workBegins(task, `the loan of ${workspace} to ${task}`, workspace, notes);
+    const late = [...this.#toldAmidLoan].map((text) => ({ text }));
+    this.#workBegins(task, `the loan of ${workspace} to ${task}`, workspace, [...notes, ...late]);
   }
 
   #workBegins(task, key, workspace, notes) {
@@ -220,7 +223,8 @@ export class Guarantees {
       this.require(!job, `${job?.key} ran on after a stop was acknowledged`);
       return;
     }
-    for (const { id } of tasks) {
+    for (const { id, path } of tasks) {
+      if (type === 'steer' && path === 'executing.lending') this.#toldAmidLoan.add(text);
       this.sim.audit.requireHeard(by, id.replace(/^wave-/, '@wave-'));
       if (type === 'skip') this.#skipped.add(id);
       if (type !== 'reject' && (text ?? note)) this.#told.set(id, [...(this.#told.get(id) ?? []), text ?? note]);
