@@ -1,0 +1,99 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from '@jest/globals';
+import { agent, repoWith, tallies, touches, until, waitsAt } from '../driver.js';
+import { clusterFor, isRunning, untilTask } from './cluster.js';
+
+test('a job outlives a worker that is frozen, killed or shut down, and only the accepted commit lands', async () => {
+  const repo = await repoWith({ '.gitignore': 'built\n' });
+  const cluster = await clusterFor(repo, { heartbeat: 8 });
+  await Promise.all(['one', 'two', 'three'].map((name) => cluster.worker(name)));
+  const stage = (name) => `${tallies(name, '$WORKER')}; ${waitsAt(`${name}-$WORKER`)}`;
+  const at = async (name, index) => {
+    const worker = await until(() => repo.tally(name)[index], `${name} ${index}`);
+    return { worker, shell: await repo.reached(`${name}-${worker}`), go: () => repo.open(`${name}-${worker}`) };
+  };
+  const verify = [
+    `${tallies('build', '$WORKER')}; echo $WORKER > built`,
+    `${stage('check')}; test $(cat built) = $WORKER`,
+  ];
+  const engine = cluster.start({
+    ...agent(`echo "by $WORKER" | tee -a a; ${stage('author')}`),
+    tasks: [{ id: 'a', prompt: 'Write', verify }],
+  });
+
+  // Its job ends well while it is frozen, and it wakes while the second try is under way.
+  const frozen = await at('author', 0);
+  await untilTask(repo, 'a', ({ activity }) => activity === `on ${frozen.worker}: by ${frozen.worker}`);
+  cluster.workers[frozen.worker].child.kill('SIGSTOP');
+  frozen.go();
+  const leaving = await at('author', 1);
+  cluster.workers[frozen.worker].child.kill('SIGCONT');
+  await until(() => /a\/3 (ended|is dropped)/.test(cluster.workers[frozen.worker].said));
+  await untilTask(repo, 'a', ({ activity }) => activity === `on ${leaving.worker}: by ${leaving.worker}`);
+  expect((await repo.ashore('logs', 'a')).stdout).toContain('its worker was lost');
+
+  // A worker that is told to end hands in what there is, and the next goes on from there.
+  rmSync(join(repo.scratch, `author-${frozen.worker}.open`));
+  cluster.workers[leaving.worker].child.kill('SIGTERM');
+  const last = await at('author', 2);
+  expect([(await cluster.workers[leaving.worker].child).exitCode, isRunning(leaving.shell)]).toEqual([130, false]);
+  last.go();
+
+  const killed = await at('check', 0);
+  await cluster.kill(killed.worker);
+  await until(() => !isRunning(killed.shell), "the killed worker's job to end");
+  const survivor = await at('check', 1);
+  survivor.go();
+
+  const run = await repo.finish(engine);
+  expect([run.exitCode, run.task('a').attempts]).toEqual([0, 1]);
+  expect(await repo.git('show', 'ashore/work:a')).toBe(`by ${leaving.worker}\nby ${last.worker}`);
+  expect(repo.tally('build')).toEqual([killed.worker, survivor.worker]);
+});
+
+test('jobs start once through killed coordinators and a restarted server, and are stopped with no coordinator', async () => {
+  const repo = await repoWith();
+  const cluster = await clusterFor(repo);
+  const waits = (id, more) => touches(id, { run: `${tallies(id, '$WORKER')}; touch ${id}; ${waitsAt(id)}`, ...more });
+  const tasks = [waits('before'), waits('kept'), waits('cancelled'), waits('stopped'), waits('queued', { on: 'gpu' })];
+
+  // It begins on this machine, and moves to the cluster with a job under way.
+  repo.plan({ jobs: 5, tasks });
+  const here = repo.start(['run', '--until', 'before']);
+  await repo.reached('before');
+  await repo.kill(here);
+  const first = cluster.start();
+  await until(async () => /The run waits for a worker, and none/.test((await repo.ashore('status')).stdout));
+  await cluster.worker('one', ['-j', '4']);
+  const [, cancelled, stopped] = await Promise.all(['kept', 'cancelled', 'stopped'].map((id) => repo.reached(id)));
+  await repo.kill(first);
+
+  await repo.ashore('clean');
+  await repo.ashore('cancel', 'cancelled');
+  expect([isRunning(cancelled), isRunning(stopped)]).toEqual([false, true]);
+  expect((await repo.ashore('diff', 'cancelled')).stdout).toContain('b/cancelled');
+
+  const second = repo.start();
+  repo.open('before');
+  await untilTask(repo, 'before', ({ state }) => state === 'landed');
+  await cluster.killServer();
+  await untilTask(repo, 'kept', ({ activity }) => activity === 'on one: waiting for the cluster to answer');
+  repo.open('kept');
+  await cluster.startServer();
+  await untilTask(repo, 'kept', ({ state }) => state === 'landed');
+  await repo.kill(second);
+
+  expect((await repo.ashore('stop')).exitCode).toBe(0);
+  expect(isRunning(stopped)).toBe(false);
+  expect((await cluster.workflows()).filter(({ status }) => status === 'RUNNING')).toEqual([]);
+  expect(tasks.map(({ id }) => repo.tally(id))).toEqual([[''], ['one'], ['one'], ['one'], []]);
+
+  // With the cluster gone for good, the run can be taken home.
+  await Promise.all([cluster.kill('one'), cluster.killServer()]);
+  for (const id of ['stopped', 'queued']) repo.open(id);
+  const home = await repo.run(null, '--local');
+  expect(home.states()).toEqual(['landed', 'landed', 'blocked', 'landed', 'landed']);
+  expect([home.warnings, home.task('stopped').attempts]).toEqual([[], 1]);
+  expect(JSON.parse(readFileSync(join(repo.stateOf(), 'cluster.json'), 'utf8')).hasLeft).toBe(true);
+});
