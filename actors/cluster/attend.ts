@@ -12,7 +12,7 @@ import { unseal } from './seal.js';
 import { causeOf, type Server } from './temporal.js';
 import type { Troubles } from './troubles.js';
 
-const lookEvery = 500;
+const mostLooksASecond = 40;
 /** How long someone who wants a job ended waits for a server or a remote that does not answer. */
 const patience = 15_000;
 
@@ -22,6 +22,7 @@ export interface Coordinator {
   server: Server;
   troubles: Troubles;
   closed: AbortSignal;
+  jobsFollowed(): number;
   /** Hears of refs on the remote that are of no more use once the job's end is recorded. */
   spent: string[];
 }
@@ -29,6 +30,7 @@ export interface Coordinator {
 /** Sees one job on the cluster through to its end, whichever coordinator sent it there. */
 export class Attendance {
   readonly #ended = new AbortController();
+  readonly #signal: AbortSignal;
   readonly #execution: Execution;
   readonly #mirror: Mirror;
   #closing: Promise<void> | undefined;
@@ -40,7 +42,8 @@ export class Attendance {
     private readonly folder: string,
     private readonly dispatch: Dispatch,
   ) {
-    this.#execution = new Execution(coordinator.server, dispatch, this.#ended.signal);
+    this.#signal = AbortSignal.any([coordinator.closed, this.#ended.signal]);
+    this.#execution = new Execution(coordinator.server, dispatch, this.#signal);
     this.#mirror = new Mirror(folder);
   }
 
@@ -61,15 +64,23 @@ export class Attendance {
           const isOverdue = performance.now() - answeredAt > patience;
           if (isOverdue && membership.hasLeft) return this.#unheard();
           if (isOverdue && readStop(this.folder)) throw unreachable(membership, error);
-          this.#mirror.tell({ note: 'waiting for the cluster to answer' });
-          troubles.set(this.folder, `The run waits for its cluster, which does not answer: ${causeOf(error)}`);
+          this.#mirror.tell({ note: 'waiting for the cluster' });
+          troubles.set(this.folder, `The run waits for its cluster, and keeps trying: ${causeOf(error)}`);
         }
-        await Promise.race([sleep(lookEvery), ...(this.#closing ? [this.#closing] : [])]);
+        await this.#pause();
         closed.throwIfAborted();
       }
     } finally {
       this.#ended.abort();
       if (!closed.aborted) troubles.set(this.folder, undefined);
+    }
+  }
+
+  /** The job's end cuts it short, and so does a stop. With many jobs, only their progress is heard less often. */
+  async #pause(): Promise<void> {
+    for (let seconds = this.coordinator.jobsFollowed() / mostLooksASecond; seconds > 0; seconds--) {
+      const second = sleep(1000, true, { signal: this.#signal }).catch(() => false);
+      if (!(await Promise.race([second, this.#closing ?? second])) || readStop(this.folder)) return;
     }
   }
 
@@ -156,6 +167,6 @@ export class Attendance {
 const unreachable = ({ temporal }: Membership, error: unknown) =>
   new Refusal(
     'environment',
-    `A job cannot be stopped yet, because the cluster at ${temporal} does not answer: ${causeOf(error)}`,
+    `A job cannot be stopped yet, because of trouble with the cluster at ${temporal}: ${causeOf(error)}`,
     'Nothing is lost. Give the command again when it is back. To give up its jobs and go on here: ashore run --local',
   );

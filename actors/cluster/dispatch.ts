@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { readOwnJson, replaceJson, replaceJsonDurably, sync } from '../files.js';
-import { type Job, type JobAbout, jobFiles, type Portable, type Whereabouts } from '../jobs/folder.js';
+import { type Host, type Job, type JobAbout, jobFiles, type Portable, type Whereabouts } from '../jobs/folder.js';
 import { pathOfKey } from '../names.js';
 import type { Site } from '../site.js';
 import { type Membership, remoteRefsOf } from './membership.js';
@@ -16,6 +16,9 @@ export interface Dispatch extends Pick<Portable, 'workspace' | 'work' | 'label' 
   /** Temporal has taken it. If the server does not know it after that, it has forgotten. */
   isSubmitted?: boolean;
 }
+
+/** A server may allow a workflow's id no more than 255 bytes. */
+const longestKey = 200;
 
 export const readDispatch = (folder: string) => readOwnJson<Dispatch>(jobFiles(folder).dispatch);
 
@@ -35,13 +38,13 @@ function mentionedIn(texts: string[], root: string): Record<string, string> {
   return Object.fromEntries(there.map((path, index) => [`${index + 1}-${basename(path)}`, path]));
 }
 
-/** Makes the job's parcel. `pinnedTo` is the queue of the one worker that can run it. */
+/** Makes the job's parcel. `pinnedTo` is the one worker that can run it. */
 export async function packJob(
   site: Site,
   membership: Membership,
   { key, command, timeout, idle, watch }: Job,
   portable: Portable,
-  pinnedTo: string | undefined,
+  pinnedTo: Host | undefined,
 ): Promise<Dispatch> {
   const folder = site.jobs.folderOf(key);
   const { prompt, sequel, packet } = jobFiles(folder);
@@ -50,7 +53,19 @@ export async function packJob(
   const mentions = mentionedIn(texts, dirname(dirname(folder)));
   const recipe = recipeOf(site);
   const { id: run, seal, remote, heartbeat, temporal, namespace } = membership;
-  const order: Order = { ...portable, key, command, timeout, idle, watch, run, recipe, seal, mentions };
+  const order: Order = {
+    ...portable,
+    key,
+    command,
+    timeout,
+    idle,
+    watch,
+    run,
+    recipe,
+    seal,
+    mentions,
+    follows: pinnedTo?.visit,
+  };
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, orderFile), JSON.stringify(order));
   const own = [...inputs, join(folder, orderFile)].map((path) => [basename(path), path]);
@@ -61,15 +76,17 @@ export async function packJob(
     remote,
     refs: `${remoteRefsOf(membership)}/${pathOfKey(key)}`,
     order: await pack(site.git, { ...Object.fromEntries(own), ...mentions }, work.commit),
-    queue: pinnedTo ?? queueOf(label),
+    queue: pinnedTo?.queue ?? queueOf(label),
     isPinned: pinnedTo !== undefined,
+    // The merge queue may be waiting for a check.
+    isUrgent: portable.list !== undefined,
     heartbeat,
     // The worker enforces the job's own limits. This one is for a worker that hangs and still sends heartbeats.
     longest: Math.ceil(timeout + 2 * recipe.setup.length * recipe.timeout) + 3600,
   };
   return {
     server: { temporal, namespace },
-    workflowId: `ashore/${run}/${key}`,
+    workflowId: `ashore/${run}/${Buffer.byteLength(key) > longestKey ? pathOfKey(key) : key}`,
     ticket,
     workspace,
     work,

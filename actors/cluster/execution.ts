@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { present } from '../../machines/effects.js';
 import type { Dispatch } from './dispatch.js';
 import { queueOf, type Receipt, workflowType } from './protocol.js';
@@ -59,9 +60,12 @@ export class Execution {
     return { kind: 'taken', worker: activity.lastWorkerIdentity ?? '', attempt: activity.attempt ?? 1, sealed };
   }
 
-  /** Settles when the workflow closes, or when the server cannot say any more. */
+  /** Settles when the workflow closes, or a second after the server has failed to say. */
   async closing(): Promise<void> {
-    await this.server.connection.withAbortSignal(this.signal, () => this.#handle.result()).catch(() => {});
+    const { connection, sdk } = this.server;
+    await connection
+      .withAbortSignal(this.signal, () => this.#handle.result())
+      .catch((error) => error instanceof sdk.WorkflowFailedError || sleep(1000, undefined, { ref: false }));
   }
 
   async cancel(): Promise<void> {

@@ -1,6 +1,7 @@
 import { appendFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { present } from '../../machines/effects.js';
+import { spendingIn } from '../agents/spending.js';
 import { replaceJson, sync } from '../files.js';
 import { type JobAbout, type JobEnd, jobFiles, readStop, readWhereabouts, type Whereabouts } from '../jobs/folder.js';
 import type { Site } from '../site.js';
@@ -28,20 +29,26 @@ export class Mirror {
 
   /** Adds to the log what is new in this end of a try's output. */
   #extend(attempt: number, tail: Buffer, bytes: number): Whereabouts['heard'] {
-    const { heard } = this.#known;
-    const isAgain = heard !== undefined && heard.attempt !== attempt;
-    const news = bytes - (isAgain ? 0 : (heard?.bytes ?? 0));
+    const news = bytes - (this.#known.heard?.bytes ?? 0);
     const append = (data: string | Buffer) => appendFileSync(this.#files.log, data);
-    if (isAgain) append('\n[ashore: its worker was lost, and it has begun again]\n');
     if (news > tail.length) append(`\n[ashore: ${news - tail.length} bytes of output come when it has ended]\n`);
     if (news > 0) append(tail.subarray(-news));
     return { attempt, bytes };
   }
 
+  /** If this is another try than the one last heard of, it keeps of that one only what it had spent. */
+  #turnTo(attempt: number): void {
+    const { heard, forfeits = [] } = this.#known;
+    if (heard === undefined || heard.attempt === attempt) return;
+    const { usd, tokens, soFar } = spendingIn(this.folder);
+    appendFileSync(this.#files.log, '\n[ashore: its worker was lost, and it has begun again]\n');
+    this.tell({ heard: { attempt, bytes: 0 }, forfeits: [...forfeits, { usd, tokens, soFar }] });
+    for (const path of [this.#files.transcript, this.#files.result]) rmSync(path, { force: true });
+  }
+
   hear(worker: string, { attempt, note, tail, bytes, transcript, usage }: Progress): void {
     const { transcript: transcriptFile, result } = this.#files;
-    if (attempt !== this.#known.heard?.attempt)
-      for (const path of [transcriptFile, result]) rmSync(path, { force: true });
+    this.#turnTo(attempt);
     if (transcript) replaceJson(transcriptFile, transcript);
     if (usage) replaceJson(result, { usage });
     this.tell({ worker, note, heard: this.#extend(attempt, Buffer.from(tail, 'base64'), bytes) });
@@ -54,6 +61,7 @@ export class Mirror {
     const found = await unpack(site.git, parcel, [outcomeFile, ...outputs.map((path) => basename(path))]);
     const { end, attempt, command, warnings }: Outcome = JSON.parse(present(found.get(outcomeFile)).toString());
 
+    this.#turnTo(attempt);
     // Whoever follows the log has the old file open, and gets the rest there.
     const whole = found.get(basename(log)) ?? Buffer.alloc(0);
     this.tell({ worker: end.host?.name, note: undefined, heard: this.#extend(attempt, whole, whole.length) });

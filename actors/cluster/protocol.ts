@@ -21,6 +21,8 @@ export interface Ticket {
   queue: string;
   /** The queue is one worker's own, so no other can take over. */
   isPinned: boolean;
+  /** It goes ahead of those that are not, on a server that has priorities. */
+  isUrgent: boolean;
   /** In seconds: the silence after which a worker counts as lost, and the most that one try can take. */
   heartbeat: number;
   longest: number;
@@ -42,6 +44,8 @@ export interface Order extends Pick<Job, 'key' | 'command' | 'timeout' | 'idle' 
   /** Tells this run's workspaces from those of others. */
   run: string;
   recipe: Recipe;
+  /** The try whose workspace it goes on in. */
+  follows?: string;
   /** The key that seals its progress. */
   seal: string;
   /** For each further file of the parcel, the path by which the prompt and the packet speak of it. */

@@ -6,7 +6,7 @@ import type { Git } from '../git/git.js';
 export async function remoteUrlOf(git: Git, given: string): Promise<string> {
   const url = (await git.text(['config', '--get', `remote.${given}.url`], { allow: [1, 2] })) || given;
   // A token may stand where the user's name does. Only ssh has a name there as a matter of course.
-  if (/^(?!ssh:)[a-z][\w+.:-]*:\/\/([^/]*@|.*\?)|^ssh:\/\/[^/@]*:[^/@]*@/i.test(url)) {
+  if ((/^(git\+)?ssh:/.test(url) ? /:\/\/[^/@]*:[^/@]*@/ : /:\/\/([^/]*@|.*\?)/).test(url)) {
     throw new Refusal(
       'usage',
       "The remote's URL holds a login, and Temporal would keep it in its history.",

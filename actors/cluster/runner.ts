@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
-import type { InputOf, OutputOf } from '../../machines/effects.js';
+import type { OutputOf } from '../../machines/effects.js';
 import { messageOf } from '../../plan/refusal.js';
 import { replaceJsonDurably } from '../files.js';
 import { endWithout, type Job, type JobEnd, jobFiles, readEnd } from '../jobs/folder.js';
-import { LocalRunner } from '../jobs/runner.js';
+import { LocalRunner, type Preparation } from '../jobs/runner.js';
 import type { Site } from '../site.js';
 import { Attendance } from './attend.js';
 import { type Dispatch, packJob, readDispatch, recordDispatch } from './dispatch.js';
 import type { Membership } from './membership.js';
 import { Preparer } from './prepare.js';
+import type { Ticket } from './protocol.js';
 import { push } from './remote.js';
 import { type Server, serverAt } from './temporal.js';
 import { Troubles } from './troubles.js';
@@ -42,8 +43,8 @@ export class ClusterRunner extends LocalRunner {
     return this.#ownPreparer;
   }
 
-  prepare(request: InputOf<'prepare'>): Promise<OutputOf<'prepare'>> {
-    return this.isRemote ? this.#preparer.forWorkers(request) : this.#preparer.here(request);
+  prepare(request: Preparation): Promise<OutputOf<'prepare'>> {
+    return this.isRemote && !request.isForPerson ? this.#preparer.forWorkers(request) : this.#preparer.here(request);
   }
 
   protected override isTaken(folder: string): boolean {
@@ -59,21 +60,25 @@ export class ClusterRunner extends LocalRunner {
     const before = portable.list?.after && this.folderOf(portable.list.after);
     const host = before ? readEnd(before)?.host : undefined;
     if (before && !host) return endWithout('lost');
-    const pinnedTo = before && readDispatch(before)?.label === portable.label ? host?.queue : undefined;
+    const pinnedTo = before && readDispatch(before)?.label === portable.label ? host : undefined;
 
     const site = this.site();
     const dispatch = await packJob(site, this.membership, job, portable, pinnedTo);
-    const { remote, order, refs } = dispatch.ticket;
     try {
-      await push(site.git, remote, [
-        `+${order}:${refs}/order`,
-        ...this.#spentRefs.splice(0, 200).map((ref) => `:${ref}`),
-      ]);
+      await this.#send(dispatch.ticket);
     } catch (error) {
       return endWithout('fault', { detail: messageOf(error) });
     }
     await recordDispatch(folder, job.command, dispatch);
     return this.awaitEnd(folder, endWithout('lost'));
+  }
+
+  async #send({ remote, order, refs }: Ticket): Promise<void> {
+    const { git } = this.site();
+    const sent = `+${order}:${refs}/order`;
+    const deleted = this.#spentRefs.splice(0, 200).map((ref) => `:${ref}`);
+    // A ref that cannot be deleted now is left to `clean`, and holds up no job.
+    await push(git, remote, [sent, ...deleted]).catch(() => push(git, remote, [sent]));
   }
 
   protected override async awaitEnd(folder: string, otherwise: JobEnd): Promise<JobEnd> {
@@ -97,7 +102,12 @@ export class ClusterRunner extends LocalRunner {
     const membership = { ...this.membership, hasLeft: !this.isRemote || where !== nameOf(this.membership) };
     const spent: string[] = [];
     const coordinator = { site: this.site(), server: await server, troubles: this.#troubles };
-    const end = await new Attendance({ ...coordinator, membership, closed, spent }, folder, dispatch).end();
+    const jobsFollowed = () => this.#attended.size;
+    const end = await new Attendance(
+      { ...coordinator, membership, closed, spent, jobsFollowed },
+      folder,
+      dispatch,
+    ).end();
     await replaceJsonDurably(jobFiles(folder).end, end);
     this.#spentRefs.push(...spent);
     return end;

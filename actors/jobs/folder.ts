@@ -1,5 +1,6 @@
 import { readlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Spend } from '../../machines/execution.js';
 import type { Halt, Work } from '../../machines/values.js';
 import type { Agent, Program } from '../../plan/agents.js';
 import type { Call, Transcript } from '../agents/programs/adapter.js';
@@ -56,8 +57,9 @@ export interface Host {
   nested: string[];
   /** Whether its environment has a key by which Claude's use is billed. */
   hasKey: boolean;
-  /** Where a job goes that needs the same workspace. */
+  /** Where a job goes that needs the same workspace, and the try whose workspace that is. */
   queue: string;
+  visit: string;
 }
 
 /** Where a job on a cluster is, as the coordinator last heard. */
@@ -67,6 +69,8 @@ export interface Whereabouts {
   note?: string;
   /** The worker's try at it, and how many bytes of that try's log are in the coordinator's. */
   heard?: { attempt: number; bytes: number };
+  /** What each try whose worker was lost had reported of its spending. */
+  forfeits?: Array<Pick<Spend, 'usd' | 'tokens' | 'soFar'>>;
 }
 
 export interface JobEnd {

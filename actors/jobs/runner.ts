@@ -9,6 +9,9 @@ import { endWithout, type Job, type JobEnd, jobFiles, readAbout, readClaim, read
 import { SupervisorLink } from './link.js';
 import { endProcesses, isAlive, jobProcesses } from './processes.js';
 
+/** `isForPerson`: someone will work there by hand, on this machine. */
+export type Preparation = InputOf<'prepare'> & { isForPerson?: boolean };
+
 export interface JobRunner {
   folderOf(key: string): string;
   hasStarted(key: string): boolean;
@@ -24,7 +27,7 @@ export interface JobRunner {
   /** New jobs that are `portable` go to other machines. */
   readonly isRemote?: boolean;
   /** Makes a workspace ready in place of the engine's own way, which runs `setup` on this machine. */
-  prepare?(request: InputOf<'prepare'>): Promise<OutputOf<'prepare'>>;
+  prepare?(request: Preparation): Promise<OutputOf<'prepare'>>;
 }
 
 export class LocalRunner implements JobRunner {

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { agent, repoWith, tallies, touches, until, waitsAt } from '../driver.js';
+import { agent, reports, repoWith, tallies, touches, until, waitsAt } from '../driver.js';
 import { clusterFor, isRunning, untilTask } from './cluster.js';
 
 test('a job outlives a worker that is frozen, killed or shut down, and only the accepted commit lands', async () => {
@@ -18,7 +18,7 @@ test('a job outlives a worker that is frozen, killed or shut down, and only the 
     `${stage('check')}; test $(cat built) = $WORKER`,
   ];
   const engine = cluster.start({
-    ...agent(`echo "by $WORKER" | tee -a a; ${stage('author')}`),
+    ...agent(`${reports({ usage: { usd: 1 } })}; echo "by $WORKER" | tee -a a; ${stage('author')}`),
     tasks: [{ id: 'a', prompt: 'Write', verify }],
   });
 
@@ -47,7 +47,7 @@ test('a job outlives a worker that is frozen, killed or shut down, and only the 
   survivor.go();
 
   const run = await repo.finish(engine);
-  expect([run.exitCode, run.task('a').attempts]).toEqual([0, 1]);
+  expect([run.exitCode, run.task('a').attempts, run.usage.usd]).toEqual([0, 1, 3]);
   expect(await repo.git('show', 'ashore/work:a')).toBe(`by ${leaving.worker}\nby ${last.worker}`);
   expect(repo.tally('build')).toEqual([killed.worker, survivor.worker]);
 });
@@ -78,7 +78,7 @@ test('jobs start once through killed coordinators and a restarted server, and ar
   repo.open('before');
   await untilTask(repo, 'before', ({ state }) => state === 'landed');
   await cluster.killServer();
-  await untilTask(repo, 'kept', ({ activity }) => activity === 'on one: waiting for the cluster to answer');
+  await untilTask(repo, 'kept', ({ activity }) => activity === 'on one: waiting for the cluster');
   repo.open('kept');
   await cluster.startServer();
   await untilTask(repo, 'kept', ({ state }) => state === 'landed');

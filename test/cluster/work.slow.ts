@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { reports, repoWith, tallies, touches, until, waitsAt } from '../driver.js';
+import { serve } from '../inspector.js';
 import { answers, installClaude, runs, succeeds } from '../scenarios/agents/fake-claude.js';
 import { clusterFor, isRunning, untilTask } from './cluster.js';
 
@@ -129,6 +130,12 @@ test('a conversation goes on where it is and starts afresh elsewhere, and a pers
     followed += chunk;
   });
   await until(() => /running, on one\)\nearly/.test(followed));
+  const inspector = await serve(repo);
+  const shown = new URL(inspector.url);
+  shown.pathname = '/api/logs';
+  shown.searchParams.set('task', 'hangs');
+  expect(await (await fetch(shown)).json()).toMatchObject([{ ending: 'running, on one', text: 'early' }]);
+  await repo.kill(inspector.server);
   await repo.ashore('cancel', 'hangs');
   const first = await repo.finish(engine);
   expect(first.tasks.map(({ reason, waiting }) => (reason ?? waiting).kind)).toEqual([
@@ -170,7 +177,12 @@ test('a run keeps to its namespace, and one that starts anew shares no workflow 
     message: expect.stringContaining('setup `echo No registry; exit 7` failed (exit 7)'),
     evidence: 'No registry',
   });
-  repo.plan({ tasks: [task] });
+
+  // A person's worktree is on this machine, and is set up here.
+  repo.plan({ setup: tallies('setup', 'on [$WORKER]'), tasks: [task] });
+  expect((await repo.ashore('claim', 'a')).exitCode).toBe(0);
+  expect(repo.tally('setup')).toEqual(['on []']);
+  await repo.ashore('cancel', 'a');
   await repo.ashore('retry', 'a');
   expect((await repo.run()).exitCode).toBe(0);
 

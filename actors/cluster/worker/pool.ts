@@ -6,7 +6,7 @@ const keptFor = 60 * 60_000;
 /** Which of a clone's workspaces are in use, and which are kept for the next check of a list. */
 export class Pool {
   readonly #busy = new Set<string>();
-  readonly #kept = new Map<string, { workspace: string; lastJob: string; until: number }>();
+  readonly #kept = new Map<string, { workspace: string; visit: string; until: number }>();
 
   /** `list` names the coordinator's workspace, so what was kept for an earlier list in it is free again. */
   take(list: string, kind: 'work' | 'check', liked = ''): string {
@@ -20,17 +20,17 @@ export class Pool {
     return workspace;
   }
 
-  /** The workspace as that job left it, if it is still there. */
-  takeAfter(list: string, job: string | undefined): string | undefined {
+  /** The workspace as that try left it, if it is still there. */
+  takeAfter(list: string, visit: string | undefined): string | undefined {
     const kept = this.#kept.get(list);
-    if (!kept || kept.lastJob !== job) return undefined;
+    if (!kept || kept.visit !== visit) return undefined;
     this.#kept.delete(list);
     this.#busy.add(kept.workspace);
     return kept.workspace;
   }
 
-  keep(list: string, workspace: string, lastJob: string): void {
-    this.#kept.set(list, { workspace, lastJob, until: performance.now() + keptFor });
+  keep(list: string, workspace: string, visit: string): void {
+    this.#kept.set(list, { workspace, visit, until: performance.now() + keptFor });
   }
 
   release(workspace: string): void {

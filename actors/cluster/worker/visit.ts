@@ -122,7 +122,7 @@ export class Visit {
     const { work } = order;
     const early = goesOn ? undefined : await this.#prepare();
     const { worktree } = locate(site, workspace);
-    const host: Host = { ...worker, cwd: worktree.path, nested: [], hasKey: hasBillingKey(site.env) };
+    const host: Host = { ...worker, visit: this.id, cwd: worktree.path, nested: [], hasKey: hasBillingKey(site.env) };
     if (early) return { ...early, end: { ...early.end, host }, commit: work.commit };
 
     if (goesOn || order.install === 'base') await checkOut(site, worktree, work.commit);

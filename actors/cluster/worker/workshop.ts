@@ -113,7 +113,7 @@ export class Workshop {
     const spokenIn = this.#conversations.get(order.call?.resume ?? '');
     this.#conversations.delete(order.call?.resume ?? '');
     const workspace = ticket.isPinned
-      ? clone.pool.takeAfter(list, order.list?.after)
+      ? clone.pool.takeAfter(list, order.follows)
       : clone.pool.take(list, order.workspace.startsWith('work') ? 'work' : 'check', spokenIn);
     if (workspace === undefined) return { kind: 'gone' };
     try {
@@ -128,7 +128,7 @@ export class Workshop {
 
       const { transcript, host, exit, how } = ran.end;
       if (transcript?.conversation && host) this.#conversations.set(transcript.conversation, host.cwd);
-      if (order.list?.isLast === false) clone.pool.keep(list, workspace, order.key);
+      if (order.list?.isLast === false) clone.pool.keep(list, workspace, visit.id);
       if (order.list?.isLast === false && exit === 0) stay.holdsSeatFor = list;
       this.options.say(`${order.key} ended: ${how === 'exited' ? `exit ${exit}` : how}`);
       return { kind: 'ran', ref, outcome };
