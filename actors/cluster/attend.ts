@@ -167,6 +167,6 @@ export class Attendance {
 const unreachable = ({ temporal }: Membership, error: unknown) =>
   new Refusal(
     'environment',
-    `A job cannot be stopped yet, because of trouble with the cluster at ${temporal}: ${causeOf(error)}`,
+    `A job on the cluster at ${temporal} cannot be stopped yet: ${causeOf(error)}`,
     'Nothing is lost. Give the command again when it is back. To give up its jobs and go on here: ashore run --local',
   );

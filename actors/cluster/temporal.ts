@@ -48,9 +48,14 @@ export async function serverAt(party: Party, address: Address): Promise<Server> 
   return { sdk, connection, client: new sdk.Client({ connection, namespace: settings.namespace }) };
 }
 
+/** gRPC's DEADLINE_EXCEEDED and UNAVAILABLE, whose own words differ with each try. */
+const silences: unknown[] = [4, 14];
+
 /** The SDK wraps the reason in an error that says only which call failed. */
-export const causeOf = (error: unknown): string =>
-  error instanceof Error && error.cause ? causeOf(error.cause) : messageOf(error).trim();
+export function causeOf(error: unknown): string {
+  if (error instanceof Error && error.cause) return causeOf(error.cause);
+  return silences.includes(codeOf(error)) ? 'the Temporal server does not answer' : messageOf(error).trim();
+}
 
 export async function requireServer(party: Party, address: Address, remedy = ''): Promise<void> {
   const { connection, client } = await serverAt(party, address);

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { agent, reports, repoWith, tallies, touches, until, waitsAt } from '../driver.js';
@@ -52,21 +52,30 @@ test('a job outlives a worker that is frozen, killed or shut down, and only the 
   expect(repo.tally('build')).toEqual([killed.worker, survivor.worker]);
 });
 
-test('jobs start once through killed coordinators and a restarted server, and are stopped with no coordinator', async () => {
+test('jobs start once through killed coordinators, a restarted server and an absent remote, and are stopped with no coordinator', async () => {
   const repo = await repoWith();
   const cluster = await clusterFor(repo);
   const waits = (id, more) => touches(id, { run: `${tallies(id, '$WORKER')}; touch ${id}; ${waitsAt(id)}`, ...more });
-  const tasks = [waits('before'), waits('kept'), waits('cancelled'), waits('stopped'), waits('queued', { on: 'gpu' })];
+  const tasks = [
+    waits('before'),
+    waits('kept'),
+    waits('cancelled'),
+    waits('stopped'),
+    waits('queued', { on: 'gpu' }),
+    waits('delayed'),
+  ];
 
   // It begins on this machine, and moves to the cluster with a job under way.
-  repo.plan({ jobs: 5, tasks });
+  repo.plan({ jobs: 6, tasks });
   const here = repo.start(['run', '--until', 'before']);
   await repo.reached('before');
   await repo.kill(here);
   const first = cluster.start();
   await until(async () => /The run waits for a worker, and none/.test((await repo.ashore('status')).stdout));
   await cluster.worker('one', ['-j', '4']);
-  const [, cancelled, stopped] = await Promise.all(['kept', 'cancelled', 'stopped'].map((id) => repo.reached(id)));
+  const [, cancelled, stopped] = await Promise.all(
+    ['kept', 'cancelled', 'stopped', 'delayed'].map((id) => repo.reached(id)),
+  );
   await repo.kill(first);
 
   await repo.ashore('clean');
@@ -82,18 +91,23 @@ test('jobs start once through killed coordinators and a restarted server, and ar
   repo.open('kept');
   await cluster.startServer();
   await untilTask(repo, 'kept', ({ state }) => state === 'landed');
+  renameSync(cluster.remote, `${cluster.remote}.away`);
+  repo.open('delayed');
+  await untilTask(repo, 'delayed', ({ activity }) => /^on one: trying again to hand in/.test(activity));
+  renameSync(`${cluster.remote}.away`, cluster.remote);
+  await untilTask(repo, 'delayed', ({ state }) => state === 'landed');
   await repo.kill(second);
 
   expect((await repo.ashore('stop')).exitCode).toBe(0);
   expect(isRunning(stopped)).toBe(false);
   expect((await cluster.workflows()).filter(({ status }) => status === 'RUNNING')).toEqual([]);
-  expect(tasks.map(({ id }) => repo.tally(id))).toEqual([[''], ['one'], ['one'], ['one'], []]);
+  expect(tasks.map(({ id }) => repo.tally(id))).toEqual([[''], ['one'], ['one'], ['one'], [], ['one']]);
 
   // With the cluster gone for good, the run can be taken home.
   await Promise.all([cluster.kill('one'), cluster.killServer()]);
   for (const id of ['stopped', 'queued']) repo.open(id);
   const home = await repo.run(null, '--local');
-  expect(home.states()).toEqual(['landed', 'landed', 'blocked', 'landed', 'landed']);
+  expect(home.states()).toEqual(['landed', 'landed', 'blocked', 'landed', 'landed', 'landed']);
   expect([home.warnings, home.task('stopped').attempts]).toEqual([[], 1]);
-  expect(JSON.parse(readFileSync(join(repo.stateOf(), 'cluster.json'), 'utf8')).hasLeft).toBe(true);
+  expect([repo.tally('stopped'), repo.tally('queued')]).toEqual([['one', ''], ['']]);
 });
