@@ -1,3 +1,4 @@
+export type { Cluster } from './actors/cluster/membership.js';
 export type { Job, JobEnd } from './actors/jobs/folder.js';
 export type * from './actors/jobs/function-job.js';
 export type { JobRunner } from './actors/jobs/runner.js';

@@ -4,7 +4,7 @@ import { ownerOf } from '../machines/keys.js';
 import type { Traces } from '../machines/task/events.js';
 import type { Halt, Work } from '../machines/values.js';
 import { execute } from './agents/execute.js';
-import { type Spending, spendingOf } from './agents/spending.js';
+import { forfeitsOf, type Spending, spendingOf } from './agents/spending.js';
 import { inspect } from './checks/inspect.js';
 import { type CheckOrder, runCheck } from './checks/run.js';
 import { type DeliveryWorld, deliveryWorld } from './delivery/world.js';
@@ -14,6 +14,7 @@ import { changedPaths, resolveAll } from './git/commits.js';
 import { rebase } from './git/rebase.js';
 import { invert } from './git/revert.js';
 import { takeOver } from './git/takeover.js';
+import type { Preparation } from './jobs/runner.js';
 import { assess, spanOf } from './reviews/assess.js';
 import { consult } from './reviews/consult.js';
 import type { Site } from './site.js';
@@ -31,11 +32,13 @@ type Performed = { [Name in keyof WorldEffects]: (input: InputOf<Name>) => Promi
 export interface World extends Performed, DeliveryWorld {
   /** Jobs go to the workers of a cluster. */
   isRemote?: boolean;
+  prepare(input: Preparation): Promise<OutputOf<'prepare'>>;
   runCheck(order: CheckOrder): Promise<CheckResult>;
   /** From the first of these landed commits to the tip, as one change. */
   spanOf(commits: string[], repo: string | undefined): Promise<Work | undefined>;
   invert(task: string, commit: string): ReturnType<typeof invert>;
   spendingOf(key: string): Spending;
+  forfeitsOf?(key: string): Array<Omit<Spending, 'isEnding'>>;
   stopJobs(key: string, halt: Halt): Promise<void>;
   stopTask(task: string, halt: Halt): Promise<void>;
   /** From now on no job starts, and those that run are ended. */
@@ -83,6 +86,7 @@ export function realWorld(sites: Sites, runFolder: string): World {
     findCheckout: placed((site) => findCheckout(site.git, branchRef(site))),
     spanOf: (commits, repo) => at(sites.in(repo), (site) => spanOf(site, commits)),
     spendingOf: (key) => spendingOf(sites.of(key), key),
+    forfeitsOf: (key) => forfeitsOf(sites.of(key), key),
     stopJobs: (key, halt) => jobs().stop(key, halt),
     stopTask: (task, halt) => jobs().stopTask(task, halt),
     stopAll: (halt) => jobs().stopAll(halt),

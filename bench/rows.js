@@ -18,6 +18,7 @@ export const rows = [
   'resume',
   'idle',
   'output',
+  'cluster',
 ];
 
 /** These run only when they are named. */

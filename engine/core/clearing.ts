@@ -78,8 +78,11 @@ export class Clearing {
     { key, role, agent }: { key: string; role: string; agent: string | null },
     job: Promise<Result>,
   ): Promise<Result> {
-    const { meter } = this.engine;
+    const { meter, world } = this.engine;
     const result = await (agent === null ? job : meter.watch(key, job));
+    const priced = agent === null ? undefined : (result.spend ?? { model: agent, isEstimate: false });
+    for (const [index, lost] of (world.forfeitsOf?.(key) ?? []).entries())
+      meter.charge(`${key}+lost${index}`, role, priced ? { ...priced, soFar: undefined, ...lost } : null);
     meter.charge(key, role, result.spend);
     if (agent !== null) this.#learn(agent, result.outcome);
     return result;

@@ -61,7 +61,10 @@ function implement(engine: Engine): Implementations {
     rebase: outside((input) =>
       input.isBase ? world.absorb({ ...input, delivered: deliveries.delivered() }) : world.rebase(input),
     ),
-    prepare: outside(world.prepare),
+    prepare: outside((input) => {
+      const { claim, holds } = fleet.task.states.get(ownerOf(input.key))?.context ?? {};
+      return world.prepare(claim && holds?.workspace === input.workspace ? { ...input, isForPerson: true } : input);
+    }),
     execute: outside(execute),
     lend: outside(world.lend),
     capture: outside(world.capture),
