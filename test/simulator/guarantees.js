@@ -53,7 +53,7 @@ export class Guarantees {
     this.worktreeIsIdle(workspace);
     const task = worktree?.unsaved && ownerOf(worktree.unsaved.key);
     // A lent worktree is watched even after its work is committed. What was typed there must then reach a commit.
-    const isRead = worktree?.unsaved?.isLent && !this.#stateOf(task).context?.loan;
+    const isRead = worktree?.unsaved?.isLent && this.#stateOf(task).context?.loan?.worktree !== workspace;
     this.require(
       !task || isRead || this.#stateOf(task).path === 'skipped',
       `${workspace} was cleared with work of ${task} in it`,
