@@ -17,7 +17,7 @@ const decide = async (command: Command, decision: Parameters<typeof import('./co
 
 const exitCodes = `
 Exit codes of run:
-  0    every task landed or was skipped
+  0    every task landed or was skipped, and the final tip passed its checks
   1    nothing more can run, and something is blocked
   2    bad usage, plan or environment
   3    nothing is blocked, and a person must act
@@ -36,7 +36,7 @@ export function createProgram(): Command {
     .version(version)
     .option('-C <dir>', 'work in this folder')
     .option('-f, --file <plan>', 'the plan, or a task list that import reads (default: ashore.yaml)')
-    .option('--json', 'print one JSON document, and all else on standard error')
+    .option('--json', 'print JSON, and all else on standard error')
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('See: ashore --help')
     .exitOverride()
