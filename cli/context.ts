@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { openRun, type Run, type RunOptions } from '../engine/run.js';
+import { shellWord } from '../plan/shell.js';
 import { plainJson } from './text.js';
 
 /** What every command has: where it works, and how it answers. */
@@ -28,10 +29,9 @@ export class Context {
 
   /** Makes the commands that a text suggests work when pasted, by repeating `-C` and `-f`. */
   runnable(text: string): string {
-    const quoted = (word: string) => (/^[\w./@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
     const flags =
-      (this.repo === '.' ? '' : `-C ${quoted(this.repo)} `) +
-      (this.plan === undefined ? '' : `-f ${quoted(this.plan)} `);
+      (this.repo === '.' ? '' : `-C ${shellWord(this.repo)} `) +
+      (this.plan === undefined ? '' : `-f ${shellWord(this.plan)} `);
     return flags === '' ? text : text.replace(suggestion, () => `ashore ${flags}`);
   }
 

@@ -6,13 +6,13 @@ import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
 import { openRun, type Run } from '../../engine/run.js';
+import { shellWord } from '../../plan/shell.js';
 import { type InspectFlags, inspectAlong, serveUntilStopped } from '../commands/inspect.js';
 import type { Context } from '../context.js';
 import { colors, counted } from '../text.js';
 import { notes, planFor, slow, startingFiles } from './project.js';
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
-const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
 interface Start {
   task: string;
@@ -35,7 +35,7 @@ async function createStage(pause: number) {
   const inProject = execa({ cwd: project, env, extendEnv: false });
 
   mkdirSync(project);
-  const plan = stringify(planFor(`node ${quoted(here('./executor.js'))} ${quoted(folder)}`, pause));
+  const plan = stringify(planFor(`node ${shellWord(here('./executor.js'))} ${shellWord(folder)}`, pause));
   for (const [path, text] of Object.entries({ ...startingFiles, 'ashore.yaml': plan }))
     writeFileSync(join(project, path), text);
   await inProject`git init --quiet --initial-branch=main`;

@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import { shellWord } from '../../shell.js';
 import { pattern } from '../../values.js';
 import { type Format, type ImportedCheck, type Item, paragraphs, type Reading } from '../format.js';
 import { fieldsByLine, frontmatterOf } from '../frontmatter.js';
 import { parseJson, shaped, texts } from '../json.js';
 import { joined, parseMarkdown, sectionsOf, textWithout } from '../markdown.js';
-import { fromBash, quoted } from '../shell.js';
+import { fromBash } from '../shell.js';
 import { folderOf, holds, nameOf, type Source, sourceAt, textAt, unreadable } from '../source.js';
 
 const manifest = z.object({
@@ -40,7 +41,7 @@ const metaOf = (source: Source) =>
   nameOf(source.path) === 'queue.md' ? sourceAt(source.files, `${folderOf(source.path)}/meta.md`) : source;
 
 function checkOf(given: z.output<typeof command>): ImportedCheck {
-  const run = given.argv.length > 0 ? given.argv.map(quoted).join(' ') : fromBash(given.cmd ?? '');
+  const run = given.argv.length > 0 ? given.argv.map(shellWord).join(' ') : fromBash(given.cmd ?? '');
   const [contains, notContains] = [given.stdout_contains, given.stdout_not_contains].map((all) =>
     all.filter((each) => each.trim()),
   );

@@ -1,6 +1,7 @@
+import { shellWord } from '../../shell.js';
 import { listed } from '../../warnings.js';
 import { type Format, type Item, paragraphs } from '../format.js';
-import { fromBash, quoted } from '../shell.js';
+import { fromBash } from '../shell.js';
 import { folderOf, holds, textAt, unreadable } from '../source.js';
 
 const columns = ['id', 'deps', 'difficulty', 'files', 'dwarf', 'qa', 'title'];
@@ -54,7 +55,7 @@ export const forge: Format = {
       const own = (name: string) => (/\/|^\.+$/.test(id) ? undefined : textAt(files, `${home}/tasks/${id}/${name}`));
       if (/^MERGED\b/.test(own('status')?.trim() ?? '')) return [{ id, title, state: 'done', needs: [] }];
       const script = `${home}/tasks/${id}/run`;
-      const run = dwarf === 'script' && holds(files, script) ? quoted(files.shown(script)) : undefined;
+      const run = dwarf === 'script' && holds(files, script) ? shellWord(files.shown(script)) : undefined;
       if (run) notice(`${id} runs ${run} in its worktree, so that script must be committed.`);
       const prompt = own('prompt.md');
       if (!run && !prompt?.trim()) promptless.push(id);
