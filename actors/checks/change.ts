@@ -11,6 +11,15 @@ export interface Change {
   read(side: 'before' | 'after', paths: string[]): Promise<Map<string, string>>;
 }
 
+/** The texts of some of a change's files, before it and after it. A side that has none of them costs no git call. */
+export function readBothSides(change: Change, files: ChangedFile[]) {
+  const read = async (side: 'before' | 'after', absent: 'added' | 'deleted') => {
+    const paths = files.filter(({ status }) => status !== absent).map(({ path }) => path);
+    return paths.length > 0 ? change.read(side, paths) : new Map<string, string>();
+  };
+  return Promise.all([read('before', 'added'), read('after', 'deleted')]);
+}
+
 /** What a gate objects to, before it is bound to a commit as a finding. */
 export interface Objection {
   title: string;

@@ -1,14 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { findNewDependencies } from '../../actors/checks/dependencies.js';
-
-function changeOf(before, after) {
-  const status = (path) => (!(path in before) ? 'added' : path in after ? 'modified' : 'deleted');
-  return {
-    files: Object.keys({ ...before, ...after }).map((path) => ({ path, status: status(path) })),
-    read: async (side, paths) =>
-      new Map(Object.entries(side === 'before' ? before : after).filter(([path]) => paths.includes(path))),
-  };
-}
+import { changeOf } from './change.js';
 
 const json = JSON.stringify;
 const pom = (...dependencies) => `<project><dependencies>${dependencies.join('')}</dependencies></project>`;

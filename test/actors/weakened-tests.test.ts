@@ -1,14 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { findWeakenedTests } from '../../actors/checks/weakened-tests/guard.js';
-
-function changeOf(before, after) {
-  const status = (path) => (!(path in before) ? 'added' : path in after ? 'modified' : 'deleted');
-  return {
-    files: Object.keys({ ...before, ...after }).map((path) => ({ path, status: status(path) })),
-    read: async (side, paths) =>
-      new Map(Object.entries(side === 'before' ? before : after).filter(([path]) => paths.includes(path))),
-  };
-}
+import { changeOf } from './change.js';
 
 async function titles(before, after) {
   return (await findWeakenedTests(changeOf(before, after))).map(({ title }) => title);

@@ -1,4 +1,4 @@
-import type { Change, Objection } from '../change.js';
+import { type Change, type Objection, readBothSides } from '../change.js';
 import { judgeScripts } from './commands.js';
 import { type TestFile, takeInventory } from './inventory.js';
 import { findLosses } from './losses.js';
@@ -24,11 +24,7 @@ export async function findWeakenedTests(change: Change): Promise<Objection[]> {
     .filter(({ language, settings, format }) => language || format || settings.length > 0)
     .sort((a, b) => (a.path < b.path ? -1 : 1));
 
-  const read = async (side: 'before' | 'after', absent: 'added' | 'deleted') => {
-    const paths = files.filter(({ status }) => status !== absent).map(({ path }) => path);
-    return paths.length > 0 ? change.read(side, paths) : new Map<string, string>();
-  };
-  const [before, after] = await Promise.all([read('before', 'added'), read('after', 'deleted')]);
+  const [before, after] = await readBothSides(change, files);
 
   const testFiles = (texts: Map<string, string>): TestFile[] =>
     files.flatMap(({ path, language }) => {
