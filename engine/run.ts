@@ -142,18 +142,28 @@ export class Run {
   }
 
   #drive(options: DriveOptions, task: string | undefined, go: (engine: Engine) => Promise<unknown>): Promise<Status> {
-    const driving = this.#driveNow(options, task, go).finally(() => {
+    return this.#track(this.#driveNow(options, task, go));
+  }
+
+  /** Notes work that runs an engine, so that `close` waits for it. */
+  #track<Result>(work: Promise<Result>): Promise<Result> {
+    const tracked = work.finally(() => {
       this.#live = undefined;
     });
-    this.#driving = Promise.allSettled([this.#driving, driving]);
-    return driving;
+    this.#driving = Promise.allSettled([this.#driving, tracked]);
+    return tracked;
+  }
+
+  /** What ties an engine to this object: it is heard by the listeners, and stopped by `close`. */
+  #ties(): DriveOptions {
+    const { actors, inspect, signal: asked } = this.options;
+    const signal = AbortSignal.any([this.#closing.signal, ...(asked ? [asked] : [])]);
+    return { actors, inspect, signal, onBatch: this.#publish };
   }
 
   async #driveNow(given: DriveOptions, task: string | undefined, go: (engine: Engine) => Promise<unknown>) {
     if (task !== undefined) requireTask(grownPlan(await this.plan(), readStored(this.place).view), task);
-    const { actors, inspect, signal: asked } = this.options;
-    const signal = AbortSignal.any([this.#closing.signal, ...(asked ? [asked] : [])]);
-    const options = { ...given, actors, inspect, signal, onBatch: this.#publish };
+    const options = { ...given, ...this.#ties() };
     const reread = () => placeFor({ ...this.options, notice: undefined });
     const { status, halt } = await (await import('./access/drive.js')).drive(this.place, reread, options, go);
     this.stoppedBy = halt;
@@ -248,15 +258,7 @@ export class Run {
 
   /** Brings the work of a run that is done into its base, or into a pull request. Then it archives the run. */
   finish(options: FinishOptions = {}): Promise<Finishing> {
-    const { actors, inspect, signal: asked } = this.options;
-    const signal = AbortSignal.any([this.#closing.signal, ...(asked ? [asked] : [])]);
-    const finishing = import('./access/finish.js')
-      .then(({ finish }) => finish(this.place, options, { actors, inspect, signal, onBatch: this.#publish }))
-      .finally(() => {
-        this.#live = undefined;
-      });
-    this.#driving = Promise.allSettled([this.#driving, finishing]);
-    return finishing;
+    return this.#track(import('./access/finish.js').then(({ finish }) => finish(this.place, options, this.#ties())));
   }
 
   async clean(options: CleanOptions = {}): Promise<Cleaning> {

@@ -12,3 +12,6 @@ export const limits = {
   /** What aliases may expand to. A few nested aliases can stand for billions of values. */
   expandedValues: 5_000_000,
 };
+
+/** Seconds of silence after which an agent counts as stalled, unless the plan says otherwise. */
+export const defaultIdle = 600;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { defaultReviewer } from './agents.js';
 import type { PlanDocument } from './document.js';
-import { limits } from './limits.js';
+import { defaultIdle, limits } from './limits.js';
 import type { Plan, Task } from './plan.js';
 import { type Fault, referenceFaults } from './references.js';
 import { badPlan, messageOf } from './refusal.js';
@@ -15,7 +15,7 @@ export interface ParseOptions {
   readPrompt(path: string): string;
 }
 
-const defaults = { attempts: 3, infraRetries: 8, timeout: 3600, idle: 600 };
+const defaults = { attempts: 3, infraRetries: 8, timeout: 3600, idle: defaultIdle };
 
 /** A name is a folder and a part of a ref, so it must suit both. */
 const runName = /^(?!.*(\.\.|\.$|\.lock$))[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,59}$/u;

@@ -1,5 +1,6 @@
 import type { Plan, Task } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
+import { bullets } from '../agents/brief.js';
 
 /** What the drafting agent is to plan: a goal, or smaller tasks in place of one. */
 export type Subject = { goal: string } | { task: Task; trouble: string[] };
@@ -11,7 +12,6 @@ export interface Correction {
 }
 
 const section = (title: string, ...lines: string[]) => [`# ${title}`, ...lines.filter(Boolean)].join('\n\n');
-const bullets = (lines: string[]) => lines.map((line) => `- ${line}`).join('\n');
 const spelled = (commands: string[]) => commands.map((command) => `\`${command}\``).join(', ');
 
 const rules = [

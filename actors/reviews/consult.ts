@@ -5,6 +5,7 @@ import type { Consultation } from '../../machines/reading/context.js';
 import type { Remark } from '../../machines/review/context.js';
 import type { Work } from '../../machines/values.js';
 import { findAgent } from '../../plan/agents.js';
+import { defaultIdle } from '../../plan/limits.js';
 import { shownAs, waveOf } from '../../plan/waves.js';
 import { describeTask } from '../agents/execute.js';
 import { runAgent } from '../agents/run-agent.js';
@@ -17,7 +18,6 @@ import { type Dossier, dossierOf } from './dossier.js';
 import { answerFrom, schemaFor } from './verdict.js';
 
 const names = { review: 'the reviewer', skeptic: 'the skeptic', critic: 'the critic' };
-const defaultIdle = 600;
 
 function packetOf({ plan }: Site, order: InputOf<'consult'>, { tasks, diff, diffSince, checks }: Dossier) {
   const { key, role, lens, cycle, threshold, work, findings, assumptions, earlierCommit } = order;

@@ -11,6 +11,7 @@ import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { inRepo } from '../../plan/repositories.js';
+import { short } from '../report/text.js';
 import { ownBriefly, whoAmI } from './deliver.js';
 import type { Owner } from './owner.js';
 import type { Place } from './place.js';
@@ -36,7 +37,6 @@ export interface Reconciliation {
 
 const cause = { type: 'reconcile' };
 const offTheBranch = 'its change is no longer on the branch';
-const short = (commit: string) => commit.slice(0, 10);
 const branchAt = ({ plan }: Site) => branchOf(plan) + inRepo(plan.repo);
 const commandAt = ({ plan }: Site) => `ashore reconcile${plan.repo === undefined ? '' : ` --repo ${plan.repo}`}`;
 

@@ -6,13 +6,13 @@ import { objectionIn, type Proposal, proposalIn, proposalSchema } from '../../ac
 import type { Spend } from '../../machines/execution.js';
 import type { Usage, Work } from '../../machines/values.js';
 import type { Agent } from '../../plan/agents.js';
+import { defaultIdle } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { addUsage, noUsage } from '../spend.js';
 import type { Throwaway } from './throwaway.js';
 
 const mostCorrections = 3;
-const defaultIdle = 600;
 
 export interface Commission {
   agent: Agent;

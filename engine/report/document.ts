@@ -20,7 +20,7 @@ export type Block =
 const fill = (message: string, values: object) =>
   message.replace(/\{(\w+)\}/g, (_, key) => String(Reflect.get(values, key)));
 const dollars = (usd: number) => `$${usd.toFixed(2)}`;
-const paragraph = (text: string): Block => ({ type: 'paragraph', text });
+export const paragraph = (text: string): Block => ({ type: 'paragraph', text });
 const table = (head: string[], rows: Array<Array<string | string[]>>): Block[] =>
   rows.length > 0 ? [{ type: 'table', head, rows }] : [];
 

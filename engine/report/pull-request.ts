@@ -1,7 +1,7 @@
 import type { Description } from '../../actors/delivery/github.js';
 import type { Finding } from '../../machines/finding.js';
 import type { Report } from '../read/report-schema.js';
-import { type Block, documentOf, messagesIn } from './document.js';
+import { type Block, documentOf, messagesIn, paragraph } from './document.js';
 import { markdownOf } from './markdown.js';
 import { oneLine } from './text.js';
 
@@ -11,8 +11,6 @@ export interface Pushed {
   tree: string;
   commands: string[];
 }
-
-const paragraph = (text: string): Block => ({ type: 'paragraph', text });
 
 const section = (text: string, items: string[]): Block[] =>
   items.length > 0
