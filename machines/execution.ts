@@ -51,7 +51,7 @@ export const spend = z.object({
 export type Spend = z.infer<typeof spend>;
 
 /** The ways in which an agent's job can end that say nothing of the work, in any role. */
-export const agentSetback = z.discriminatedUnion('kind', [
+const agentSetback = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('fault'), fault }),
   z.object({ kind: z.literal('limited'), message: z.string(), resetAt: z.number().optional() }),
   z.object({ kind: z.literal('loggedOut'), message: z.string(), remedy: z.string() }),

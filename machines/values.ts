@@ -33,7 +33,7 @@ export interface Usage {
   estimated?: number;
 }
 
-export const reasonKinds = [
+const reasonKinds = [
   'executor-failed',
   'gave-up',
   'no-changes',

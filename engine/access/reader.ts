@@ -16,7 +16,7 @@ export function refuseIfNewer(place: Place, error: unknown): never {
   throw new Refusal('state', message, 'It was not touched. Upgrade ashore to go on with it.');
 }
 
-export function unlessNewer<Result>(place: Place, read: () => Result): Result {
+function unlessNewer<Result>(place: Place, read: () => Result): Result {
   try {
     return read();
   } catch (error) {

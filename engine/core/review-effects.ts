@@ -5,7 +5,7 @@ import { barrierOf } from '../../plan/waves.js';
 import type { Engine } from './engine.js';
 
 /** The readers that one key started are `<key>-1`, `<key>-2` and so on. */
-export const readingName = (key: string, index: number) => `${key}-${index + 1}`;
+const readingName = (key: string, index: number) => `${key}-${index + 1}`;
 
 export function readingsOf({ fleet }: Engine, key: string): string[] {
   const names: string[] = [];

@@ -6,7 +6,7 @@ import { ahead, verdict } from '../verdict.js';
 /** The run's own checks name their repository, unless it is the home one. A task's are in the task's. */
 const repo = z.string().optional();
 
-export const checkRequest = z.discriminatedUnion('of', [
+const checkRequest = z.discriminatedUnion('of', [
   /** The plan's checks, the task's own, and those that it could break. */
   z.object({ of: z.literal('task'), work, ahead: z.array(ahead) }),
   z.object({ of: z.literal('base'), work, repo }),
@@ -21,7 +21,7 @@ export type CheckRequest = z.infer<typeof checkRequest>;
 
 export const repoNamedIn = (request: CheckRequest) => ('repo' in request ? request.repo : undefined);
 
-export const chosenChecks = z.object({
+const chosenChecks = z.object({
   work,
   /** The id of the stored list. The list itself can be as long as the plan. */
   list: z.string(),

@@ -3,7 +3,7 @@ import { fault } from '../fault.js';
 import { halt, work } from '../values.js';
 import { ahead, failed, gaveOut, passed, stopped } from '../verdict.js';
 
-export const landingRequest = z.object({
+const landingRequest = z.object({
   work,
   /** `work` is the remote base, which is merged in, and not a task's change. */
   isBase: z.boolean().optional(),
@@ -13,7 +13,7 @@ export const landingRequest = z.object({
 });
 export type LandingRequest = z.infer<typeof landingRequest>;
 
-export const landingOutcome = z.discriminatedUnion('kind', [
+const landingOutcome = z.discriminatedUnion('kind', [
   passed.extend({ kind: z.literal('landed'), commit: z.string() }),
   failed,
   failed.extend({ kind: z.literal('conflicted') }),

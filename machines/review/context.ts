@@ -97,7 +97,7 @@ export const reviewRequest = z.object({
 });
 export type ReviewRequest = z.infer<typeof reviewRequest>;
 
-export const reviewOutcome = z.object({
+const reviewOutcome = z.object({
   kind: z.enum(['passed', 'failed', 'noVerdict', 'gaveOut', 'stopped']),
   message: z.string(),
   memory: reviewMemory,

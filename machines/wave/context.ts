@@ -3,7 +3,7 @@ import { finding } from '../finding.js';
 import { reviewMemory, reviewPolicy, reviewRequest } from '../review/context.js';
 import { reason } from '../values.js';
 
-export const wavePolicy = z.object({ review: reviewPolicy.nullable(), cycles: z.number(), infraRetries: z.number() });
+const wavePolicy = z.object({ review: reviewPolicy.nullable(), cycles: z.number(), infraRetries: z.number() });
 export type WavePolicy = z.infer<typeof wavePolicy>;
 
 /** A task that the wave's review called for. The task itself is derived from this and the plan. */

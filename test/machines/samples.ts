@@ -4,7 +4,7 @@ import { deliveryResults } from './delivery-samples.js';
 
 // What the world may answer a machine. The walks try every sample in every state that can receive it.
 
-export const tip = { commit: 'tip', tree: 'tip tree', base: 'tip', baseTree: 'tip tree' };
+const tip = { commit: 'tip', tree: 'tip tree', base: 'tip', baseTree: 'tip tree' };
 const changed = (work) => {
   const name = work.commit === 'one' ? 'two' : 'one';
   return { ...work, commit: name, tree: `${name} tree` };

@@ -2,7 +2,7 @@ import { createJournal } from '../../persistence/journal.js';
 import { openStore } from '../../persistence/store.js';
 
 export const firstFormat = { migrations: [] };
-export const clock = { now: () => 1, tick: () => new Promise(setImmediate) };
+const clock = { now: () => 1, tick: () => new Promise(setImmediate) };
 
 /** A disk whose files a test can look at and change. */
 export function memoryDisk(content = {}) {

@@ -32,7 +32,7 @@ export async function simulate(seed) {
 export const digestOf = (trace) => createHash('sha1').update(trace.join('\n')).digest().readUInt32BE();
 
 /** What the report needs of one seed. */
-export async function outcomeOf(seed) {
+async function outcomeOf(seed) {
   const { failure, injected, reached, trace } = await simulate(seed);
   return { seed, failure, injected, reached: [...reached], digest: digestOf(trace) };
 }
