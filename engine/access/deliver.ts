@@ -40,6 +40,17 @@ export function ownBriefly<Result>(
   });
 }
 
+/** Tries again for up to a minute, since an engine that is starting or ending holds the lock and takes no commands. */
+export async function whileBusy<Result>(attempt: (deadline: number) => Promise<Result>): Promise<Result> {
+  for (const deadline = Date.now() + 60_000; ; await sleep(50)) {
+    try {
+      return await attempt(deadline);
+    } catch (error) {
+      if (!(error instanceof Refusal && error.kind === 'busy') || Date.now() > deadline) throw error;
+    }
+  }
+}
+
 /** Gives a command to the live engine, or with none applies it here. */
 export async function deliver(place: Place, command: Command): Promise<Receipt> {
   if (!existsSync(place.folder) && !existsSync(place.locks)) {
@@ -48,17 +59,11 @@ export async function deliver(place: Place, command: Command): Promise<Receipt> 
   }
   const named = command.type === 'retry' ? command.agent : command.type === 'set' ? command.values.agent : undefined;
   if (named && !isOnCluster(place)) requireInstalled(withFallbacks((await readRun(place)).plan, String(named)));
-  for (const deadline = Date.now() + 60_000; ; await sleep(50)) {
+  return whileBusy(async (deadline) => {
     const receipt = await sendToEngine(place.locks, command);
     // So that `ashore stop && ashore run` does not meet the old engine's lock.
     while (receipt?.command === 'stop' && Date.now() < deadline && (await isLive(place))) await sleep(20);
-    if (receipt) return receipt;
-    try {
-      const asker = command.type === 'stop' ? command : undefined;
-      return await ownBriefly(place, ({ engine }) => decideChecked(engine, command, false), asker);
-    } catch (error) {
-      // An engine that is starting or ending holds the lock, and takes no commands.
-      if (!(error instanceof Refusal && error.kind === 'busy') || Date.now() > deadline) throw error;
-    }
-  }
+    const asker = command.type === 'stop' ? command : undefined;
+    return receipt ?? ownBriefly(place, ({ engine }) => decideChecked(engine, command, false), asker);
+  });
 }
