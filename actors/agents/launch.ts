@@ -1,7 +1,6 @@
+import { shellWord } from '../../plan/shell.js';
 import type { Job, Portable } from '../jobs/folder.js';
 import { adapters } from './programs/index.js';
-
-export const shellWord = (word: string) => (/^[\w./:=@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** How an agent is started in this worktree and with this job folder, and the files that it needs there first. */
 export function launchOf(

@@ -1,6 +1,6 @@
 import type { InputOf, OutputOf, Setback } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
-import { shellWord } from '../agents/launch.js';
+import { shellWord } from '../../plan/shell.js';
 import { workAt, workRef } from '../git/commits.js';
 import { matcher } from '../globs.js';
 import type { Job } from '../jobs/folder.js';

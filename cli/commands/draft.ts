@@ -1,4 +1,5 @@
 import { type Draft, type DraftOptions, draftPlan } from '../../engine/onboarding/draft.js';
+import { shellWord } from '../../plan/shell.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
 import { exitCodes } from '../exit.js';
@@ -6,7 +7,7 @@ import { interruptible } from '../interruption.js';
 import { colors, counted, indented, oneLine } from '../text.js';
 import { spendOf } from '../views/status.js';
 
-const word = (path: string) => (/^[\w./@-]+$/.test(path) ? path : `'${oneLine(path).replaceAll("'", "'\\''")}'`);
+const word = (path: string) => shellWord(oneLine(path));
 
 function draftView(draft: Draft, repo: string): string {
   const spent = `${oneLine(draft.agent)} was called ${counted(draft.calls, 'time')}. Spent: ${spendOf(draft.usage) || 'nothing'}.`;

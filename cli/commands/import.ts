@@ -1,5 +1,5 @@
 import { type ImportOptions, importPlan } from '../../engine/import.js';
-import { quoted } from '../../plan/import/shell.js';
+import { shellWord } from '../../plan/shell.js';
 import { type Context, write } from '../context.js';
 import { counted, oneLine, plain } from '../text.js';
 
@@ -19,6 +19,6 @@ export async function importList(
   process.stderr.write(`${oneLine(path)} (${format}): ${counted(plan.tasks.length, 'task')}${leftOut}.\n`);
   if (out === undefined) return;
   const place = [...(repo === '.' ? [] : ['-C', repo]), ...(out === 'ashore.yaml' ? [] : ['-f', out])];
-  const next = ['ashore', 'plan', ...place].map(quoted).join(' ');
+  const next = ['ashore', 'plan', ...place].map(shellWord).join(' ');
   context.words.write(`${oneLine(`Wrote ${out}. Set its "agent" and "verify", then: ${next}`)}\n`);
 }

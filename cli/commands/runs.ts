@@ -1,4 +1,5 @@
 import { type ListedRun, listRuns } from '../../engine/runs.js';
+import { shellWord } from '../../plan/shell.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
 import { colors, oneLine } from '../text.js';
@@ -14,8 +15,6 @@ const marks: Record<ListedRun['state'], string> = {
   unreadable: colors.red('✗'),
 };
 
-const quoted = (word: string) => (/^[\w./@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 function linesOf(run: ListedRun, root: string | undefined): string[] {
   if (run.state === 'unreadable') {
     const { message, remedy } = run.error;
@@ -26,7 +25,7 @@ function linesOf(run: ListedRun, root: string | undefined): string[] {
   }
   const troubled = [...run.tasks, ...run.waves].filter(isTroubled).map(({ id }) => id);
   const folder = run.home ?? root;
-  const command = ['ashore', ...(folder ? ['-C', quoted(folder)] : []), '-f', quoted(run.plan ?? ''), 'status'];
+  const command = ['ashore', ...(folder ? ['-C', shellWord(folder)] : []), '-f', shellWord(run.plan ?? ''), 'status'];
   const notes = [
     troubled.length > 0 && `Needs you: ${listed(troubled)}`,
     run.reason?.message,

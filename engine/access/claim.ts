@@ -1,5 +1,4 @@
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { replaceJson } from '../../actors/files.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Claim, Of } from '../commands.js';
@@ -7,7 +6,7 @@ import { hasBranch, requireClaimable } from '../core/by-hand.js';
 import { grownPlan } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
 import { sendToEngine } from './channel.js';
-import { whoAmI } from './deliver.js';
+import { whileBusy, whoAmI } from './deliver.js';
 import { type DriveOptions, drive } from './drive.js';
 import { type Home, homeFile } from './home.js';
 import { decideChecked } from './owner.js';
@@ -37,17 +36,12 @@ export async function claim(place: Place, task: string, by: string | undefined, 
   const { plan, view } = await readRun(place);
   // A live engine may not have taken up a task that was only just added.
   if (!plan.tasks.some(({ id }) => id === task)) requireTask(grownPlan(await place.plan(), view), task);
-  for (const deadline = Date.now() + 60_000; ; await sleep(50)) {
-    try {
-      const claimed = (await sendToEngine(place.locks, command))?.claim ?? (await claimAlone(place, command, options));
-      if (!claimed)
-        throw new Refusal('state', `It was stopped before ${task} had a worktree.`, `Go on: ashore claim ${task}`);
-      const home: Home = { repo: place.repository.root, plan: place.origin.source ?? undefined };
-      replaceJson(join(dirname(claimed.packet), homeFile), home);
-      return claimed;
-    } catch (error) {
-      // An engine that is starting or ending holds the lock, and takes no commands.
-      if (!(error instanceof Refusal && error.kind === 'busy') || Date.now() > deadline) throw error;
-    }
-  }
+  return whileBusy(async () => {
+    const claimed = (await sendToEngine(place.locks, command))?.claim ?? (await claimAlone(place, command, options));
+    if (!claimed)
+      throw new Refusal('state', `It was stopped before ${task} had a worktree.`, `Go on: ashore claim ${task}`);
+    const home: Home = { repo: place.repository.root, plan: place.origin.source ?? undefined };
+    replaceJson(join(dirname(claimed.packet), homeFile), home);
+    return claimed;
+  });
 }

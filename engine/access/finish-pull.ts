@@ -19,7 +19,7 @@ import { short } from '../report/text.js';
 import { conflictOf } from './finish-base.js';
 import { type Arrival, type Intent, type Leg, noteOf } from './finishing.js';
 
-export const pullNoteOf = (leg: Leg) => noteOf<PullNote>(leg, papers.pull);
+const pullNoteOf = (leg: Leg) => noteOf<PullNote>(leg, papers.pull);
 
 const arrivedIn = (remote: Remote, how: string, url?: string): Arrival => ({
   base: baseNameOf(remote),

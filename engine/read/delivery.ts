@@ -17,7 +17,7 @@ export interface Delivery {
 
 const states: Record<string, Delivery['state']> = { open: 'open', waiting: 'waiting', delivered: 'merged' };
 
-export function deliveryOf({ path, context }: Seen<'delivery'>): Delivery {
+function deliveryOf({ path, context }: Seen<'delivery'>): Delivery {
   const { url, arrival } = context;
   // A process that was killed just after its push has no record of that.
   const pushed = context.published ?? (url === null ? null : context.checked);

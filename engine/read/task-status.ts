@@ -83,7 +83,7 @@ function waitOf(seen: Seen<'task'>): Waiting | undefined {
 }
 
 /** The key of the executor's job, while there is one. */
-export function executorKey({ path, context }: Seen<'task'>): string | undefined {
+function executorKey({ path, context }: Seen<'task'>): string | undefined {
   if (path === 'executing.remediating') return keyOf({ name: keyOf(context), step: 1 });
   return path === 'executing.implementing' ? keyOf(context) : undefined;
 }

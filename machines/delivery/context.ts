@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { work } from '../values.js';
 
-export const pullRequest = z.object({
+const pullRequest = z.object({
   number: z.number(),
   url: z.string(),
   state: z.enum(['open', 'closed', 'merged']),
@@ -44,7 +44,7 @@ export type Proposal =
 export const checked = z.object({ commit: z.string(), tree: z.string(), by: z.string().nullable() });
 export type Checked = z.infer<typeof checked>;
 
-export const deliveryInput = z.object({
+const deliveryInput = z.object({
   name: z.string(),
   /** Its order among the deliveries. */
   ticket: z.number(),
