@@ -8,6 +8,8 @@ import { requireTask } from '../unknown-task.js';
 import { sendToEngine } from './channel.js';
 import { whileBusy, whoAmI } from './deliver.js';
 import { type DriveOptions, drive } from './drive.js';
+import { refusalOf } from './fitness.js';
+import { missingFunctions, worktreeCommandsOf } from './functions.js';
 import { type Home, homeFile } from './home.js';
 import { decideChecked } from './owner.js';
 import { type Place, storedPlan } from './place.js';
@@ -22,10 +24,13 @@ async function claimAlone(asked: Place, command: Of<'claim'>, options: DriveOpti
   await drive(
     place,
     async () => place,
-    { ...options, isQuiet: true },
+    { ...options, isErrand: true },
     async (engine) => {
       requireClaimable(engine, command.task);
-      if (await engine.serveOnly(!hasBranch(engine))) claimed = (await decideChecked(engine, command, false)).claim;
+      const isStarted = hasBranch(engine);
+      const lack = missingFunctions(place, engine.plan, isStarted ? worktreeCommandsOf(engine.plan) : undefined);
+      if (lack) throw refusalOf({ ...lack, remedy: 'Claim it from the program that started it, or while that runs.' });
+      if (await engine.serveOnly(!isStarted)) claimed = (await decideChecked(engine, command, false)).claim;
     },
   );
   return claimed;

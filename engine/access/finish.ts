@@ -11,9 +11,10 @@ import type { Lock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { commandsOf } from '../core/delivery-effects.js';
+import { jobDigest } from '../policy.js';
 import { reportOf } from '../read/report.js';
 import type { Report } from '../read/report-schema.js';
-import { type Status, statusOf } from '../read/status.js';
+import { needsPerson, type Status, statusOf } from '../read/status.js';
 import { archive, requireArchivable } from './archive.js';
 import { answer } from './channel.js';
 import { usablePlan } from './continuity.js';
@@ -44,11 +45,15 @@ function requireDone({ name, state, tasks, waves, reason }: Status): void {
     throw refusalOf({ ...reason, message: `the run "${name}" cannot be finished: ${reason.message}` }, 'state');
   const left = [...tasks, ...waves].filter((task) => task.waiting || !['landed', 'skipped'].includes(task.state));
   const why = left.length > 0 ? `${listed(left.map(({ id }) => id))} still to do` : 'its final checks still to run';
-  const giveUp = left.some((task) => task.state !== 'landed') ? '    To finish without a task: ashore skip <task>' : '';
+  const stuck = left.find((task) => task.reason) ?? left.find(needsPerson);
+  const next = (stuck?.reason ?? stuck?.waiting)?.remedy ?? 'ashore run';
+  const giveUp = left.some((task) => task.state !== 'landed' && !task.path.startsWith('reverting'))
+    ? '    To finish without a task: ashore skip <task>, then: ashore run'
+    : '';
   throw new Refusal(
     'state',
     `The run "${name}" is ${state}, with ${why}. Nothing was changed.`,
-    `Go on: ashore run${giveUp}`,
+    `Go on: ${next}${giveUp}`,
   );
 }
 
@@ -148,13 +153,18 @@ function takeOnlyStop(lock: Lock, { engine }: Owner): void {
   );
 }
 
-/** With no run, the answer is that of the last one, if that was finished. */
-function lastFinishing(place: Place): Finishing {
+/** With no run, the answer is that of the last one, if that was finished and had all of this plan's tasks. */
+async function lastFinishing(place: Place): Promise<Finishing> {
   const archives = join(dirname(place.folder), '.archive');
   const isOurs = (name: string) => name.replace(/-\d{8}-\d{6}-\d{3}$/, '') === place.name;
   const last = namesIn(archives).filter(isOurs).sort().at(-1);
   const end = last && readOwnJson<End>(join(archives, last, endFile));
-  if (end) return { name: end.name, state: end.state, arrivals: [] };
+  if (end) {
+    const done = new Map(storedPlan(join(archives, last))?.tasks.map((task) => [task.id, jobDigest(task)]));
+    const { tasks } = await place.plan();
+    if (tasks.every((task) => done.get(task.id) === jobDigest(task)))
+      return { name: end.name, state: end.state, arrivals: [] };
+  }
   throw new Refusal(
     'usage',
     `The run "${place.name}" has not started, so there is nothing to finish.`,
@@ -174,6 +184,8 @@ export async function finish(
   return withLock(place, 'long', async (lock) => {
     if (!existsSync(place.folder)) return lastFinishing(place);
     const { view, losses } = readStored(place);
+    // A command that was refused, or a `stop`, leaves a folder with no run in it.
+    if (!view.run && view.tasks.size === 0 && losses.length === 0) return lastFinishing(place);
     const asked = await usablePlan(place, view, false);
     const status = statusOf(view, asked.plan, { isLive: false, losses });
     requireDone(status);

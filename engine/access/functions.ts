@@ -4,19 +4,24 @@ import type { Plan } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import type { Place } from './place.js';
 
+const repositoriesOf = (plan: Plan) => [plan, ...Object.values(plan.repos ?? {})];
+
+/** All that it takes to make a worktree ready. */
+export const worktreeCommandsOf = (plan: Plan) =>
+  repositoriesOf(plan).flatMap(({ setup = [], generated = {} }) => [...setup, ...Object.values(generated)]);
+
 function commandsOf(plan: Plan): string[] {
-  const repositories = [plan, ...Object.values(plan.repos ?? {})];
-  const checks = [...repositories, ...plan.tasks].flatMap(({ verify = [] }) => verify);
+  const checks = [...repositoriesOf(plan), ...plan.tasks].flatMap(({ verify = [] }) => verify);
   return [
-    ...repositories.flatMap(({ setup = [], generated = {} }) => [...setup, ...Object.values(generated)]),
+    ...worktreeCommandsOf(plan),
     ...Object.values(plan.agents).flatMap(({ command }) => command ?? []),
     ...[...plan.tasks, ...checks].flatMap(({ run }) => run ?? []),
   ];
 }
 
-/** Why this process cannot run the plan, if it names functions that another program has. */
-export function missingFunctions(place: Place, plan: Plan): Reason | undefined {
-  const missing = commandsOf(plan).filter((command) => isFunctionCommand(command) && !place.functions.has(command));
+/** Why this process cannot run the plan, or these of its commands, if they name functions that another program has. */
+export function missingFunctions(place: Place, plan: Plan, commands = commandsOf(plan)): Reason | undefined {
+  const missing = commands.filter((command) => isFunctionCommand(command) && !place.functions.has(command));
   if (missing.length === 0) return undefined;
   return {
     kind: 'inputs-changed',
