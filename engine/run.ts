@@ -89,7 +89,7 @@ export class Run {
   #live: (() => Status) | undefined;
 
   constructor(
-    private readonly place: Place,
+    private place: Place,
     private readonly options: RunOptions,
   ) {}
 
@@ -202,7 +202,15 @@ export class Run {
 
   /** Adds a task to the plan file, keeping its comments. A live engine takes it up. */
   async addTask(task: object): Promise<void> {
-    return (await import('./access/add-task.js')).addTask(this.place, task, this.options);
+    await (await import('./access/add-task.js')).addTask(this.place, task, this.options);
+    await this.#rereadPlan();
+  }
+
+  /** The file may have changed since the run was opened. */
+  async #rereadPlan(): Promise<void> {
+    if (this.place.origin.source === null) return;
+    const place = await placeFor({ ...this.options, notice: undefined });
+    if (place.folder === this.place.folder) this.place = place;
   }
 
   async #ownerNamed(text: string): Promise<string> {
@@ -258,7 +266,8 @@ export class Run {
 
   /** Brings the work of a run that is done into its base, or into a pull request. Then it archives the run. */
   finish(options: FinishOptions = {}): Promise<Finishing> {
-    return this.#track(import('./access/finish.js').then(({ finish }) => finish(this.place, options, this.#ties())));
+    const loading = Promise.all([import('./access/finish.js'), this.#rereadPlan()]);
+    return this.#track(loading.then(([{ finish }]) => finish(this.place, options, this.#ties())));
   }
 
   async clean(options: CleanOptions = {}): Promise<Cleaning> {

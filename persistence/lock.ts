@@ -9,8 +9,14 @@ import { errorCode } from './disk.js';
 // contender announces a socket under a name that is never used again, and owns the lock if no other one answers.
 // The kernel closes a killed owner's socket, so there is never a lock to remove by hand.
 
-/** A `brief` holder will let go soon, and is waited for. */
-export type Tenure = 'long' | 'brief';
+/**
+ * A `brief` holder will let go soon, and is waited for. One on an `errand` may take minutes, and answers on its socket
+ * meanwhile, so only a `long` contender waits for it, and does so without limit.
+ */
+export type Tenure = 'long' | 'errand' | 'brief';
+
+const tenureOf = (name: string): Tenure =>
+  (['brief', 'errand'] as const).find((tenure) => name.endsWith(`.${tenure}.sock`)) ?? 'long';
 
 export interface Lock {
   /** Hands each connection to the owner's socket to `serve`. Until then they are dropped. */
@@ -50,7 +56,7 @@ async function survey(folder: string) {
       (socket) => Boolean(socket.destroy()),
       (error) => !isDead(error),
     );
-    if (answers) alive.push({ name, tenure: name.endsWith('.brief.sock') ? 'brief' : 'long' });
+    if (answers) alive.push({ name, tenure: tenureOf(name) });
     else dead.push(name);
   }
   return { alive, dead };
@@ -83,9 +89,14 @@ async function announce(folder: string, tenure: Tenure): Promise<Lock & { name: 
 }
 
 /** The lock, or undefined if another process has it. A brief holder is waited for, up to `patience` ms. */
-export async function takeLock(folder: string, tenure: Tenure, patience = 120_000): Promise<Lock | undefined> {
+export async function takeLock(
+  folder: string,
+  tenure: Tenure,
+  patience = 120_000,
+  signal?: AbortSignal,
+): Promise<Lock | undefined> {
   await mkdir(folder, { recursive: true });
-  const deadline = Date.now() + patience;
+  let deadline = Date.now() + patience;
   let mine: Awaited<ReturnType<typeof announce>> | undefined;
   for (let refusals = 0; refusals < 8 && Date.now() < deadline; ) {
     mine ??= await announce(folder, tenure);
@@ -94,7 +105,10 @@ export async function takeLock(folder: string, tenure: Tenure, patience = 120_00
     await Promise.all(dead.map((name) => rm(join(folder, name), { force: true })));
     const rivals = alive.filter(({ name }) => name !== own);
     if (rivals.length === 0) return mine;
-    if (rivals.some((rival) => rival.tenure === 'long')) refusals++;
+    if (signal?.aborted) break;
+    const meets = (kind: Tenure) => rivals.some((rival) => rival.tenure === kind);
+    if (meets('long') || (meets('errand') && tenure !== 'long')) refusals++;
+    else if (meets('errand')) deadline = Date.now() + patience;
     // The lowest name stays announced while the others step back, so that contenders cannot all give up.
     if (rivals.some(({ name }) => name < own)) {
       await mine.release();

@@ -39,7 +39,7 @@ export async function answer(socket: Socket, decide: (command: unknown) => Promi
 
 /** The live engine's receipt, or undefined if no engine took the command. */
 export async function sendToEngine(locks: string, command: Command): Promise<Receipt | undefined> {
-  for (const { name } of (await holdersOf(locks)).filter(({ tenure }) => tenure === 'long')) {
+  for (const { name } of (await holdersOf(locks)).filter(({ tenure }) => tenure !== 'brief')) {
     const socket = await connectTo(locks, name).catch(() => undefined);
     if (!socket) continue;
     socket.write(`${jsonLine(command)}\n`);

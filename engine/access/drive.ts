@@ -1,6 +1,7 @@
 import { readTip } from '../../actors/git/branch.js';
 import { runName } from '../../machines/keys.js';
 import type { Halt } from '../../machines/values.js';
+import type { Lock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
 import { enrol } from '../cluster/membership.js';
 import type { Engine } from '../core/engine.js';
@@ -17,8 +18,8 @@ import { readStored } from './reader.js';
 
 export interface DriveOptions extends OwnerOptions {
   fresh?: boolean;
-  /** The plan's `notify` command is not run. */
-  isQuiet?: boolean;
+  /** It is here for one command: the plan's `notify` is not run, a `run` waits for it, and functions may be missing. */
+  isErrand?: boolean;
   signal?: AbortSignal;
 }
 
@@ -35,15 +36,15 @@ export async function drive(
   options: DriveOptions,
   go: (engine: Engine) => Promise<unknown>,
 ): Promise<Driven> {
-  const plan = await runnablePlan(place, options.fresh);
-  return withLock(place, 'long', async (lock) => {
+  const plan = await runnablePlan(place, options.fresh, !options.isErrand);
+  const owning = async (lock: Lock) => {
     if (options.fresh) await archive(place, plan);
     // The very plan that the run works from needs no comparing, which spares reading the state twice.
     if (plan !== storedPlan(place.folder) || !place.isUnchanged) requireContinuity(place, plan, readStored(place).view);
     const living = new LivingPlan(place, plan, reread);
 
     const notifier =
-      plan.notify === undefined || options.isQuiet ? undefined : new Notifier(plan.notify, place.repository.root);
+      plan.notify === undefined || options.isErrand ? undefined : new Notifier(plan.notify, place.repository.root);
     const onBatch: OwnerOptions['onBatch'] = (batch, owner) => {
       options.onBatch?.(batch, owner);
       notifier?.consider(
@@ -89,7 +90,8 @@ export async function drive(
     if (refusal) throw refusal;
     if (notifier?.failure) status.warnings.push(notifier.failure);
     return { status, halt: owner.engine.halt };
-  });
+  };
+  return withLock(place, options.isErrand ? 'errand' : 'long', owning, options.signal);
 }
 
 const statusNow = ({ model, engine }: Owner, isLive: boolean) =>

@@ -37,14 +37,14 @@ export function requireAgents(plan: Plan, place: Place): void {
 }
 
 /** The plan, if it and the repository are fit to run. It creates nothing. */
-export async function runnablePlan(place: Place, isFresh = false): Promise<Plan> {
+export async function runnablePlan(place: Place, isFresh = false, needsFunctions = true): Promise<Plan> {
   const plan = await place.plan().catch((error) => {
     // A run in mid-flight has a last good version. One that is over does not stand in for next week's broken plan.
     const isUnderWay = !isFresh && [...readStored(place).view.tasks.values()].some(({ path }) => path.includes('.'));
     return (isUnderWay && storedPlan(place.folder)) || Promise.reject(error);
   });
   const missing = missingFunctions(place, plan) ?? (!isFresh && droppedFunctions(place, storedPlan(place.folder)));
-  if (missing) throw refusalOf(missing);
+  if (missing && needsFunctions) throw refusalOf(missing);
   requireAgents(plan, place);
   await requireRepositories(place, plan, isFresh);
   if (isOnCluster(place)) await requireCluster(place);

@@ -50,9 +50,10 @@ export async function withLock<Result>(
   place: Place,
   tenure: Tenure,
   use: (lock: Lock) => Promise<Result>,
+  signal?: AbortSignal,
 ): Promise<Result> {
   try {
-    const lock = await takeLock(place.locks, tenure);
+    const lock = await takeLock(place.locks, tenure, undefined, signal);
     if (!lock)
       throw new Refusal(
         'busy',

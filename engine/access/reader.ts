@@ -24,7 +24,7 @@ function unlessNewer<Result>(place: Place, read: () => Result): Result {
   }
 }
 
-export const isLive = async (place: Place) => (await holdersOf(place.locks)).some(({ tenure }) => tenure === 'long');
+export const isLive = async (place: Place) => (await holdersOf(place.locks)).some(({ tenure }) => tenure !== 'brief');
 
 /** The stored state, read with no lock and with nothing written. */
 export function readStored(place: Place) {

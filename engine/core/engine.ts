@@ -211,7 +211,8 @@ export class Engine {
     this.#mayAdmit = true;
     this.#serve('serving');
     this.wake(() => true);
-    this.#resumeRun();
+    // A signal that came first must not leave a run that was done looking interrupted.
+    if (!this.halt || this.runPath !== 'done') this.#resumeRun();
     let isTidy = false;
     while (await this.rest()) {
       const conclude = this.#conclude;
@@ -242,7 +243,7 @@ export class Engine {
     const { blocked, unfinished } = schedule.tally();
     if (this.runPath === 'starting.refused') return false;
     if (this.dispatcher.admissible() !== undefined) return true;
-    if (this.runPath === 'done') return blocked + unfinished > 0;
+    if (this.runPath === 'done') return blocked + unfinished > 0 || this.#hasTaskMoved;
     // What follows from its move, such as a delivery, may happen only while the run machine is running.
     if (this.#hasTaskMoved && unfinished > 0) return true;
     return blocked + unfinished === 0 && this.fleet.run.states.get(runName)?.context.reason === null;

@@ -13,7 +13,10 @@ const refuse = (message: string, remedy: string) => new Refusal('usage', message
 
 export function requireAgent(plan: Plan, task: string | undefined, name: string): void {
   if (task !== undefined && requireTask(plan, task).run !== undefined) {
-    throw refuse(`${task} runs a command, and has no agent.`, 'Change its "run" in the plan.');
+    throw refuse(
+      `${task} runs a command, and has no agent.`,
+      name === manual ? `To do it by hand: ashore claim ${task}` : 'Change its "run" in the plan.',
+    );
   }
   if (name === manual || findAgent(plan, name)) return;
   const known = [...Object.keys(plan.agents), ...programs];
