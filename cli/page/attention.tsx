@@ -8,6 +8,7 @@ const labels: Record<string, string> = {
   approval: 'awaits approval',
   budget: 'over budget',
   checkout: 'cannot land',
+  delivery: 'awaits a merge',
   manual: 'needs you',
 };
 const hasButtons = (kind = '') => kind === 'question' || kind === 'approval';

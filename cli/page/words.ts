@@ -1,9 +1,8 @@
 import prettyMs from 'pretty-ms';
-import type { TaskStatus } from '../../engine/read/types.js';
+import { type TaskStatus, needsPerson as waitsForPerson } from '../../engine/read/types.js';
 import type { Usage } from '../../machines/values.js';
 
-export const needsPerson = ({ state, waiting }: TaskStatus) =>
-  state === 'blocked' || (waiting !== undefined && waiting.kind !== 'dependency' && waiting.kind !== 'limit');
+export const needsPerson = (task: TaskStatus) => task.state === 'blocked' || waitsForPerson(task);
 
 /** The colour that a task is shown in. */
 export const toneOf = (task: TaskStatus) => (task.state !== 'blocked' && needsPerson(task) ? 'waiting' : task.state);

@@ -12,7 +12,7 @@ import type { View } from './model.js';
 import { innerOf, taskStatusOf, waveStatusOf } from './task-status.js';
 import type { Circumstances, RunState, Status, TaskStatus } from './types.js';
 
-export type * from './types.js';
+export * from './types.js';
 
 /** The plan with the fix tasks that the run has added to it. */
 export const grownPlan = (plan: Plan, { waves }: View) =>
@@ -26,12 +26,10 @@ const isFinished = ({ state }: TaskStatus) => state === 'landed' || state === 's
 /** The run has nothing left to do for it. */
 const isSettled = (task: TaskStatus) => isFinished(task) && (!isUndelivered(task) || task.delivery?.state === 'open');
 
-export const needsPerson = ({ waiting }: TaskStatus) =>
-  waiting !== undefined && !['dependency', 'limit'].includes(waiting.kind) && !waiting.isUnderWay;
-
 /** Says what each pending task waits for. Its remedy is that of whatever is stuck at the head of its chain. */
 function explainPending(plan: Plan, byName: Map<string, TaskStatus>): void {
-  const nodes = withBarriers(plan.tasks);
+  const matters = (task: TaskStatus | undefined) => task?.state === 'pending' || (task && isUndelivered(task));
+  const nodes = withBarriers(plan.tasks).filter(({ id }) => waveOf(id) !== undefined || matters(byName.get(id)));
   const needsOf = new Map(nodes.map(({ id, needs }) => [id, needs]));
   // For each task, itself if it is undelivered. For each wave, such a task of that wave or of an earlier one.
   const undelivered = new Map<string, TaskStatus | undefined>();
@@ -86,10 +84,9 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   const inner = innerOf(view, plan, circumstances);
   const tasks = plan.tasks.map((task) => taskStatusOf(task, view, circumstances, inner.get(task.id)));
   const waves = barriersOf(plan.tasks).map((barrier) => waveStatusOf(barrier, view, inner.get(barrier.id)));
-  const byName = new Map([
-    ...tasks.map((task) => [task.id, task] as const),
-    ...waves.map((each) => [barrierOf(each.wave, each.repo), each] as const),
-  ]);
+  const byName = new Map<string, TaskStatus>();
+  for (const task of tasks) byName.set(task.id, task);
+  for (const each of waves) byName.set(barrierOf(each.wave, each.repo), each);
   explainDeliveries(plan, view, tasks);
   explainPending(plan, byName);
 

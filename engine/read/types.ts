@@ -94,3 +94,6 @@ export interface Circumstances {
   /** What the job with this key is doing. */
   activityOf?(key: string): string | undefined;
 }
+
+export const needsPerson = ({ waiting }: TaskStatus) =>
+  waiting !== undefined && !['dependency', 'limit'].includes(waiting.kind) && !waiting.isUnderWay;
