@@ -101,6 +101,13 @@ test('labels, setup, copies, lists of checks, generators and reviews work on wor
   expect((await cluster.refs()).length).toBeGreaterThan(2);
   await repo.ashore('clean');
   expect(await cluster.refs()).toEqual(['refs/ashore/@jobs/another/order', 'refs/heads/main']);
+
+  // A base that has moved is checked on the workers too, and the archived run leaves nothing on the remote.
+  const before = repo.tally('gpu').length;
+  await repo.commit({ moved: '' });
+  expect((await repo.ashore('finish')).exitCode).toBe(0);
+  expect([repo.tally('gpu')[before], await repo.git('show', 'main:deps.lock')]).toEqual(['two', 'base\nlong\ntrained']);
+  expect(await cluster.refs()).toHaveLength(2);
 });
 
 test('a conversation goes on where it is and starts afresh elsewhere, and a person and a budget reach a remote job', async () => {
