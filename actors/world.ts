@@ -38,7 +38,7 @@ export interface World extends Performed, DeliveryWorld {
   spanOf(commits: string[], repo: string | undefined): Promise<Work | undefined>;
   invert(task: string, commit: string): ReturnType<typeof invert>;
   spendingOf(key: string): Spending;
-  forfeitsOf?(key: string): Array<Omit<Spending, 'isEnding'>>;
+  forfeitsOf(key: string): Array<Omit<Spending, 'isEnding'>>;
   stopJobs(key: string, halt: Halt): Promise<void>;
   stopTask(task: string, halt: Halt): Promise<void>;
   /** From now on no job starts, and those that run are ended. */

@@ -81,7 +81,7 @@ export class Clearing {
     const { meter, world } = this.engine;
     const result = await (agent === null ? job : meter.watch(key, job));
     const priced = agent === null ? undefined : (result.spend ?? { model: agent, isEstimate: false });
-    for (const [index, lost] of (world.forfeitsOf?.(key) ?? []).entries())
+    for (const [index, lost] of world.forfeitsOf(key).entries())
       meter.charge(`${key}+lost${index}`, role, priced ? { ...priced, soFar: undefined, ...lost } : null);
     meter.charge(key, role, result.spend);
     if (agent !== null) this.#learn(agent, result.outcome);
