@@ -1,7 +1,7 @@
 import type { InputOf, OutputOf, Setback } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
-import { describeEnd, failureOf, quoted, setbackOf } from '../jobs/report.js';
+import { verdictOn } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { Site } from '../site.js';
 import { salvage } from './capture.js';
@@ -53,16 +53,8 @@ export async function runCommands(
   for (const [index, command] of commands.entries()) {
     const env = environmentIn(site, worktree, work.base);
     const job = { key: `${key}${index + 1}`, command, cwd: worktree.path, env, timeout: site.plan.timeout };
-    const end = await site.jobs.run(job);
-    const name = `${what} ${quoted(command)}`;
-    const setback = setbackOf(name, end);
+    const setback = verdictOn(job, site.jobs.folderOf(job.key), await site.jobs.run(job), what);
     if (setback) return setback;
-    if (end.how !== 'exited' || end.exit !== 0) {
-      return {
-        kind: 'failed',
-        failure: failureOf(job, site.jobs.folderOf(job.key), end, `${name} ${describeEnd(job, end)}`),
-      };
-    }
   }
   return undefined;
 }
