@@ -13,6 +13,9 @@ import { upstreamRef } from './remote.js';
 /** Marks the merges that this file makes. They change nothing but what the base has. */
 const trailer = 'Ashore-Base';
 
+const isRevert = async ({ git }: Site, commit: string) =>
+  (await git.text(['rev-list', '--no-commit-header', '-1', '--format=%(trailers:key=Ashore-Revert)', commit])) !== '';
+
 /**
  * The base's tree with what the tip has yet to deliver. A plain merge cannot tell that a squashed commit stands for
  * one of ours: it would conflict with what reviewers changed in it, and bring back what they took out. So the commits
@@ -23,12 +26,19 @@ export async function withUndelivered(site: Site, base: Work, tip: Work, deliver
   const args = ['rev-list', '--no-commit-header', '--first-parent', '--reverse', format, tip.commit, `^${base.commit}`];
   const skipped = new Set(delivered);
   let { tree } = base;
-  for (const line of (await site.git.text([...args, '--'])).split('\n').filter((each) => each.endsWith('|'))) {
+  const lines = (await site.git.text([...args, '--'])).split('\n').filter((each) => each.endsWith('|'));
+  for (const [index, line] of lines.entries()) {
     const [commit = '', ...parents] = line.slice(0, -1).split(' ');
     if (skipped.has(commit)) continue;
     const work = parents.length === 1 ? await workAt(site.git, commit) : undefined;
     const merged = work && (await merge(site, work, { ...base, tree }));
-    if (!merged || merged.conflicted.length > 0) return mergeTrees(site, tip.commit, base.commit);
+    if (!merged || merged.conflicted.length > 0) {
+      const plain = await mergeTrees(site, tip.commit, base.commit);
+      const isMergedByHand = lines.slice(index).some((each) => each.split(' ').length > 2);
+      // To a plain merge, a squashed commit and its revert are no change at all, so it would hide their conflict.
+      const isHidden = merged && !isMergedByHand && (await isRevert(site, commit));
+      return isHidden ? { tree: plain.tree, conflicted: merged.conflicted } : plain;
+    }
     tree = merged.tree;
   }
   return { tree, conflicted: [] };

@@ -17,6 +17,7 @@ import type { Report } from '../read/report-schema.js';
 import { runDescription } from '../report/pull-request.js';
 import { short } from '../report/text.js';
 import { conflictOf } from './finish-base.js';
+import { pastDelivered, surveyTaskPulls } from './finish-delivered.js';
 import { type Arrival, type Intent, type Leg, noteOf } from './finishing.js';
 
 const pullNoteOf = (leg: Leg) => noteOf<PullNote>(leg, papers.pull);
@@ -80,17 +81,10 @@ export async function afterEarlierPull(leg: Leg, base: Base): Promise<Arrival | 
 
 /** What the tasks' own pull requests have come to. It gives nothing if there is more to deliver, and `--pr` asks for that. */
 export async function afterTaskPulls(leg: Leg, to: Base): Promise<Arrival | undefined> {
-  const { engine, site, tip, options } = leg;
+  const { site, tip, options } = leg;
   if (!deliversEachTask(site.plan) || pullNoteOf(leg).read()) return undefined;
   const remote = await remoteOf(site, to);
-  const open = site.plan.tasks.flatMap(({ id }) => engine.deliveries.of(id) ?? []).filter(({ isDone }) => !isDone);
-  const pulls: Array<PullRequest | null> = [];
-  for (const { context } of open) pulls.push(await findPull(remote, context.branch));
-  const { base } = await fetchBranch(remote);
-  const unmerged: string[] = [];
-  for (const [index, pull] of pulls.entries())
-    if (!(await mergeIn(site, base, pull))) unmerged.push(pull?.url ?? open[index]?.context.branch ?? '');
-
+  const { base, delivered, unmerged } = await surveyTaskPulls(leg, remote);
   const waiting = { base: baseNameOf(remote), outcome: 'waiting' } as const;
   if (unmerged.length > 0)
     return {
@@ -98,7 +92,6 @@ export async function afterTaskPulls(leg: Leg, to: Base): Promise<Arrival | unde
       message: `not merged yet: ${listed(unmerged)}`,
       remedy: 'When they are: ashore finish    To follow them up: ashore run',
     };
-  const delivered = [...engine.deliveries.delivered(), ...open.map(({ context }) => context.landed.commit)];
   const { tree, conflicted } = await withUndelivered(site, base, tip, delivered);
   if (tree === base.tree && conflicted.length === 0) return arrivedIn(remote, ': every pull request is merged');
   const message = `${branchOf(site.plan)} has changes that were in no task's pull request, such as a revert or a commit by hand`;
@@ -142,9 +135,17 @@ export async function intoPull(leg: Leg, to: Base, report: Report): Promise<Arri
   const { branch } = note;
   const { base, head } = await fetchBranch(remote, branch);
 
-  const kept = await join(site, head ?? tip, tip, `Merge the latest work into ${branch}`);
+  const proposed = `${refsOf(site.plan.name)}/proposed/${branch}`;
+  const subject = `Merge ${baseName} into ${branch}`;
+  // A `finish` that was killed before its push has replaced the note of the merged pull request, and left this.
+  const begun = head ?? (note === earlier ? await startAt(site.git, proposed) : undefined);
+  const mergedHead =
+    pull?.state === 'merged' ? ((await startAt(site.git, pull.head))?.commit ?? earlier?.pushed?.tip) : undefined;
+  const start = begun ? { ...begun, conflicted: [] } : await pastDelivered(leg, remote, base, mergedHead, subject);
+  if (start.conflicted.length > 0) return conflictOf(leg, baseName, baseName, start.conflicted);
+  const kept = await join(site, start, tip, `Merge the latest work into ${branch}`);
   if (kept.conflicted.length > 0) return conflictOf(leg, baseName, `${remote.name}/${branch}`, kept.conflicted);
-  const merged = await join(site, kept, base, `Merge ${baseName} into ${branch}`);
+  const merged = await join(site, kept, base, subject);
   if (merged.conflicted.length > 0) return conflictOf(leg, baseName, baseName, merged.conflicted);
   if (merged.tree === base.tree) return arrivedIn(remote, ' already', pull?.url);
 
@@ -155,7 +156,7 @@ export async function intoPull(leg: Leg, to: Base, report: Report): Promise<Arri
     isCurrent,
     async make({ commit, tree, commands }) {
       const checked = { commit, tree, commands };
-      await updateRefs(site.git, [`update ${refsOf(site.plan.name)}/proposed/${branch} ${commit}`]);
+      await updateRefs(site.git, [`update ${proposed} ${commit}`]);
       await pullNoteOf(leg).write(note);
       try {
         await push(remote, commit, branch);
