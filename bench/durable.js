@@ -35,10 +35,11 @@ export async function run({ alone, together, atOnce, warmUp }, compare) {
   const postgres = await startPostgres();
 
   async function linesFor(how, order, limit) {
-    const { ashore, dbos, disk } = await compare({
+    const { ashore, dbos, disk, xstate } = await compare({
       ashore: () => measure('ashore', order),
       dbos: () => withDbos(postgres, sdk, order),
       disk: () => measure('disk', order),
+      xstate: () => measure('xstate', order),
     });
     const steps = order.machines * stepsEach;
     const rate = ({ ms, cpu }) => `${whole((1000 * steps) / ms)} steps/s (CPU ${duration(cpu / steps)} a step)`;
@@ -52,6 +53,7 @@ export async function run({ alone, together, atOnce, warmUp }, compare) {
     return [
       beside(`DBOS ${dbosVersion} on PostgreSQL ${postgres.version}`, dbos, atLeast(limit)),
       beside('append and sync', disk),
+      beside('XState alone, storing nothing', xstate),
     ];
   }
 

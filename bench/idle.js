@@ -7,7 +7,7 @@ import { figure, under } from './harness/table.js';
 import { requireLanded, whileRunning } from './harness/timed.js';
 import { cpuOfTree } from './harness/usage.js';
 
-export const settings = { agents: 8, seconds: 10, rounds: 1 };
+export const settings = { agents: 8, seconds: 60, rounds: 1 };
 
 /** It uses no CPU until its `sleep` is ended, and then does its task. */
 const quiet = `sleep 3600 & ${tallies('sleeping', '$!')}; wait; echo done > $ASHORE_TASK.txt`;

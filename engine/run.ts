@@ -7,6 +7,7 @@ import { activityIn } from './access/activity.js';
 import type { Cleaning, CleanOptions } from './access/clean.js';
 import type { DriveOptions } from './access/drive.js';
 import type { Finishing, FinishOptions } from './access/finish.js';
+import { warningOfRepeats } from './access/finished.js';
 import type { LogChunk, LogTail } from './access/follow.js';
 import { storeIn } from './access/given-store.js';
 import { historyOfOwner } from './access/history.js';
@@ -124,7 +125,10 @@ export class Run {
 
   async #read() {
     const { view, plan, circumstances } = await readRun(this.place);
-    return { view, plan, status: statusOf(view, plan, { ...circumstances, activityOf: activityIn(this.place) }) };
+    const status = statusOf(view, plan, { ...circumstances, activityOf: activityIn(this.place) });
+    const repeats = view.run ? undefined : warningOfRepeats(this.place, plan);
+    if (repeats) status.warnings.push(repeats);
+    return { view, plan, status };
   }
 
   async status(): Promise<Status> {

@@ -11,6 +11,7 @@ import { codeOf, ifThere, readOwnJson, replaceJson, sync } from '../files.js';
 import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from './folder.js';
 import { CappedLog, watchFor } from './output.js';
 import { endProcesses, identify, jobProcesses } from './processes.js';
+import { onTick } from './ticks.js';
 
 /** How long a function has to heed its signal, in ms. Nothing can kill it, so after that it is given up. */
 const grace = 3000;
@@ -55,13 +56,13 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
 
   const controller = new AbortController();
   const { signal } = controller;
-  const ticker = setInterval(() => {
+  const stopWatching = onTick(() => {
     end.halt = readStop(folder);
     if (!end.halt && performance.now() - began <= job.timeout * 1000) return;
     end.how = end.halt ? 'stopped' : 'timeout';
-    clearInterval(ticker);
+    stopWatching();
     controller.abort(new Error(end.halt ? `stopped: ${end.halt.why}` : 'the time limit was reached'));
-  }, 100);
+  });
   const given = {
     cwd: job.cwd,
     env: { ...job.env, PWD: job.cwd, ASHORE_JOB: mark },
@@ -85,7 +86,7 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
     output.log('%s', text);
     Object.assign(end, { exit: 1, errors: text.slice(0, 600) });
   } finally {
-    clearInterval(ticker);
+    stopWatching();
     ended.abort();
     end.ms = Math.round(performance.now() - began);
     await endChildren();

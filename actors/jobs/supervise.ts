@@ -9,6 +9,7 @@ import { codeOf, replaceJson, replaceJsonDurably, sync } from '../files.js';
 import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from './folder.js';
 import { currentBoot, endProcesses, type Identity, identify, jobProcesses } from './processes.js';
 import { recordOutput } from './record-output.js';
+import { onTick } from './ticks.js';
 
 export interface Surroundings {
   self: Identity;
@@ -60,7 +61,7 @@ async function runClaimed(job: Job, folder: string, mark: string, surroundings: 
   const began = performance.now();
   const output = await recordOutput(job, folder, end);
   const stdin = job.stdin === undefined ? 'ignore' : openSync(job.stdin, 'r');
-  let ticker: NodeJS.Timeout | undefined;
+  let stopWatching = () => {};
   let find = () => jobProcesses(mark)();
   try {
     const env = { ...job.env, PWD: job.cwd, ASHORE_JOB: mark };
@@ -79,7 +80,7 @@ async function runClaimed(job: Job, folder: string, mark: string, surroundings: 
     }
 
     // The clock is monotonic, so a laptop's sleep does not use up a limit.
-    ticker = setInterval(() => {
+    stopWatching = onTick(() => {
       const now = performance.now();
       output.publish();
       end.halt = readStop(folder);
@@ -89,14 +90,14 @@ async function runClaimed(job: Job, folder: string, mark: string, surroundings: 
       else if (job.idle !== undefined && output.silence() > job.idle * 1000) end.how = 'idle';
       else if (output.isHopeless()) end.how = 'hopeless';
       else return;
-      clearInterval(ticker);
+      stopWatching();
       void endProcesses(find);
-    }, 100);
+    });
 
     const [exit, signal] = await exited;
     Object.assign(end, { exit, detail: signal ?? undefined, ms: Math.round(performance.now() - began) });
   } finally {
-    clearInterval(ticker);
+    stopWatching();
     if (stdin !== 'ignore') closeSync(stdin);
     await endProcesses(find);
     await output.close();

@@ -1,21 +1,10 @@
 import assert from 'node:assert/strict';
 import { openDurable } from 'ashore/persistence';
-import { assign, createMachine, fromPromise, toPromise } from 'xstate';
-import { step, stepsEach, timeMachines } from './steps.js';
+import { toPromise } from 'xstate';
+import { stepsEach, timeMachines } from './steps.js';
+import { machine } from './steps-machine.js';
 
 const order = JSON.parse(process.argv[2]);
-
-const add = assign({ sum: ({ context, event }) => context.sum + event.output });
-const steps = Array.from({ length: stepsEach }, (_, index) => [
-  `step${index}`,
-  { invoke: { src: 'step', onDone: { target: `step${index + 1}`, actions: add } } },
-]);
-const machine = createMachine({
-  context: { sum: 0 },
-  initial: 'step0',
-  states: { ...Object.fromEntries(steps), [`step${stepsEach}`]: { type: 'final' } },
-  output: ({ context }) => context.sum,
-}).provide({ actors: { step: fromPromise(step) } });
 
 const durable = await openDurable('machines');
 const figures = await timeMachines(order, async (id) => {

@@ -21,9 +21,9 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
         ? `Waived, but ${ids} has more findings. See them: ashore why ${ids}`
         : `Waived. ${ids} goes on from its commit. ${onward}`;
     case 'steer':
-      return `${ids} will read that in its next prompt, and a running agent was stopped for it. ${onward}`;
+      return `${ids} will read that in its next prompt. If its agent was running, it was stopped for that. ${onward}`;
     case 'set':
-      return `Set${first ? ` for ${ids}` : ''}, for the rest of this run. ${onward}`;
+      return `Set${first ? ` for ${ids}` : ''}. ${onward}`;
     case 'approve':
       return `${ids} is approved. ${onward}`;
     case 'reject':

@@ -9,6 +9,7 @@ import { eventOf } from '../read/events.js';
 import { type Status, statusOf } from '../read/status.js';
 import { archive } from './archive.js';
 import { whoAmI } from './deliver.js';
+import { warningOfRepeats } from './finished.js';
 import { refusalOf, requireContinuity, runnablePlan } from './fitness.js';
 import { LivingPlan } from './living-plan.js';
 import { Notifier } from './notify.js';
@@ -56,6 +57,7 @@ export async function drive(
       const { engine, sites } = owner;
       const started = engine.fleet.run.states.get(runName)?.context.started ?? [];
       await sites.each(async (site) => started.includes(site.plan.repo ?? null) && readTip(site));
+      if (!engine.runPath) engine.papers.warn('repeats', warningOfRepeats(place, living.plan) ?? null);
       // An engine that only adopts jobs may write nothing for an hour, and its watchers want a first picture.
       onBatch([], owner);
       // A person who edits a task and then retries it means the edited one.

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { baseOf } from '../../actors/delivery/base.js';
-import { namesIn, readOwnJson, replaceJsonDurably } from '../../actors/files.js';
+import { readOwnJson, replaceJsonDurably } from '../../actors/files.js';
 import { baseRef, readTip, tipOf } from '../../actors/git/branch.js';
 import { startAt } from '../../actors/git/commits.js';
 import { preflight } from '../../actors/git/preflight.js';
@@ -11,7 +11,6 @@ import type { Lock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { commandsOf } from '../core/delivery-effects.js';
-import { jobDigest } from '../policy.js';
 import { reportOf } from '../read/report.js';
 import type { Report } from '../read/report-schema.js';
 import { needsPerson, type Status, statusOf } from '../read/status.js';
@@ -22,6 +21,7 @@ import { stoppable } from './drive.js';
 import { completeEarlierMove, intoBase } from './finish-base.js';
 import { checkFinally } from './finish-check.js';
 import { afterEarlierPull, afterTaskPulls, intoPull } from './finish-pull.js';
+import { type End, endFile, lastFinished } from './finished.js';
 import type { Arrival, Finishing, FinishOptions, Intent, Leg } from './finishing.js';
 import { refusalOf } from './fitness.js';
 import { droppedFunctions, missingFunctions } from './functions.js';
@@ -31,10 +31,6 @@ import { historyOf, readStored } from './reader.js';
 import { onlookerSites } from './site.js';
 
 export type { Arrival, Finishing, FinishOptions };
-
-/** Written when all work is in its base, and archived with the run. */
-const endFile = 'finished.json';
-type End = Finishing & { tips: Array<string | null> };
 
 /** Times that others may move a base or a pull request under a `finish` before it gives up. */
 const mostRounds = 5;
@@ -155,16 +151,10 @@ function takeOnlyStop(lock: Lock, { engine }: Owner): void {
 
 /** With no run, the answer is that of the last one, if that was finished and had all of this plan's tasks. */
 async function lastFinishing(place: Place): Promise<Finishing> {
-  const archives = join(dirname(place.folder), '.archive');
-  const isOurs = (name: string) => name.replace(/-\d{8}-\d{6}-\d{3}$/, '') === place.name;
-  const last = namesIn(archives).filter(isOurs).sort().at(-1);
-  const end = last && readOwnJson<End>(join(archives, last, endFile));
-  if (end) {
-    const done = new Map(storedPlan(join(archives, last))?.tasks.map((task) => [task.id, jobDigest(task)]));
-    const { tasks } = await place.plan();
-    if (tasks.every((task) => done.get(task.id) === jobDigest(task)))
-      return { name: end.name, state: end.state, arrivals: [] };
-  }
+  const last = lastFinished(place);
+  const plan = last && (await place.plan());
+  if (plan && last.had(plan).length === plan.tasks.length)
+    return { name: last.end.name, state: last.end.state, arrivals: [] };
   throw new Refusal(
     'usage',
     `The run "${place.name}" has not started, so there is nothing to finish.`,

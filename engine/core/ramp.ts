@@ -5,7 +5,7 @@ const negligible = 200;
 
 /**
  * In a large repository, a new worktree can cost more than all the jobs that it would serve. So a run makes do with a
- * few until one job has taken half as long as making one would, or all of them five times as long. A real check of the
+ * few until one job has taken as long as making one would, or all of them ten times as long. A real check of the
  * base settles that at once.
  */
 export class Ramp {
@@ -28,11 +28,11 @@ export class Ramp {
   during<Result>(job: Promise<Result>): Promise<Result> {
     if (this.#isUp) return job;
     const began = performance.now();
-    const timer = setTimeout(() => this.#goUp(), this.cost / 2);
+    const timer = setTimeout(() => this.#goUp(), this.cost);
     return job.finally(() => {
       clearTimeout(timer);
       this.#spent += performance.now() - began;
-      if (this.#spent > 5 * this.cost) this.#goUp();
+      if (this.#spent > 10 * this.cost) this.#goUp();
     });
   }
 

@@ -35,7 +35,10 @@ const fixed = (numSlots: number) => ({ type: 'fixed-size', numSlots }) as const;
 /** Takes jobs until the signal aborts. Those that are running then are stopped, and hand in what they have done. */
 export async function serve(options: ServeOptions): Promise<void> {
   const { name, labels, signal, say } = options;
-  const logger = new DefaultLogger('ERROR', ({ message }) => say(`Temporal: ${message}`));
+  const logger = new DefaultLogger('ERROR', ({ message }) => {
+    // It takes the end of a wait for a seat, at shutdown, for an error.
+    if (!signal.aborted || !message.includes('reserveSlot')) say(`Temporal: ${message}`);
+  });
   Runtime.install({
     logger,
     shutdownSignals: [],

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { repoBeside } from '../../beside.js';
-import { repoWith, tallies, touches, waitsAt } from '../../driver.js';
+import { agent, repoWith, tallies, touches, waitsAt } from '../../driver.js';
 
 const finish = async (repo, ...flags) => {
   const { exitCode, json } = await repo.ashore('finish', '--json', ...flags);
@@ -40,6 +40,15 @@ test('finish leaves alone whatever is not ready, and then brings the base and it
   expect(await repo.git('branch', '--list', 'ashore/*')).toBe('');
   expect((await repo.status()).state).toBe('new');
   expect(await finish(repo)).toMatchObject({ exitCode: 0, state: 'finished' });
+});
+
+test('after a finish, an agent is not given the same work again without a warning', async () => {
+  const repo = await repoWith();
+  await repo.run({ ...agent('echo more >> notes'), tasks: [{ id: 'a', prompt: 'Add a note.' }, touches('b')] });
+  await finish(repo);
+  const warned = [expect.stringMatching(/^The last run, which was finished, had a too\./)];
+  expect((await repo.status()).warnings).toEqual(warned);
+  expect((await repo.run(undefined, '--until', 'a')).warnings).toEqual(warned);
 });
 
 test('a base that has moved is merged and checked first, in every repository before any is changed', async () => {
