@@ -8,7 +8,7 @@ import { atLeast, duration, whole } from './harness/table.js';
 import { node, settle } from './harness/timed.js';
 
 /** How many machines run one at a time, and how many run `atOnce`. */
-export const settings = { alone: 100, together: 500, atOnce: 100, warmUp: 100, rounds: 3 };
+export const settings = { alone: 100, together: 1500, atOnce: 100, warmUp: 300, rounds: 3 };
 
 const dbosVersion = '5.3.0';
 
