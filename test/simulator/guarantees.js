@@ -217,7 +217,16 @@ export class Guarantees {
     this.require(unproven.length === 0, `${task} landed as ${commit}, on which "${unproven}" never passed`);
   }
 
-  acknowledged({ type, by, text, note }, { tasks }) {
+  /** Going on from the commit leaves out what a person typed and never submitted. That is salvaged, and does not land. */
+  #excuseUnsubmitted(task) {
+    const { loan, work } = this.#stateOf(task).context ?? {};
+    if (!loan || !work) return;
+    const files = this.sim.repositories.of(task).git.filesAt(work.commit);
+    const isOwed = (trace) => trace in files || !trace.startsWith('trace-hand-');
+    this.#traces.set(task, (this.#traces.get(task) ?? []).filter(isOwed));
+  }
+
+  acknowledged({ type, by, text, note, recheck }, { tasks }) {
     if (type === 'stop') {
       const [job] = this.sim.jobs.running();
       this.require(!job, `${job?.key} ran on after a stop was acknowledged`);
@@ -227,6 +236,7 @@ export class Guarantees {
       if (type === 'steer' && path === 'executing.lending') this.#toldAmidLoan.add(text);
       this.sim.audit.requireHeard(by, id.replace(/^wave-/, '@wave-'));
       if (type === 'skip') this.#skipped.add(id);
+      if (recheck || type === 'waive') this.#excuseUnsubmitted(id);
       if (type !== 'reject' && (text ?? note)) this.#told.set(id, [...(this.#told.get(id) ?? []), text ?? note]);
     }
   }
