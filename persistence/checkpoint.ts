@@ -17,15 +17,25 @@ export interface Checkpoint {
 }
 
 const closing = '#end';
+const separator = Buffer.from(',\n');
 const ending = Buffer.from('\n]}\n');
 
 /** Valid JSON with one record a line, so that damage to one line leaves the others readable. */
-export function encodeCheckpoint(lines: string[], position: Position, format: Format): Buffer {
+export function encodeCheckpoint(lines: Buffer[], position: Position, format: Format): Buffer {
   const v = versionOf(format);
-  const body = Buffer.from(`{"version":${v},"records":[\n${lines.map((line) => `${line},\n`).join('')}`);
-  const data = [lines.length, position.offset, checksum(body)];
+  const pieces = [Buffer.from(`{"version":${v},"records":[\n`), ...lines.flatMap((line) => [line, separator])];
+  const data = [lines.length, position.offset, checksum(pieces)];
   const end = encode({ id: closing, seq: position.seq, v, at: 0, data, after: position.id, batch: [0, 0] });
-  return Buffer.concat([body, Buffer.from(`${end}${ending}`)]);
+  return Buffer.concat([...pieces, Buffer.from(end), ending]);
+}
+
+/** The same lines, as parts of the checkpoint that was made of them. */
+export function linesIn(checkpoint: Buffer, lines: Buffer[]): Buffer[] {
+  let end = checkpoint.indexOf(10) + 1 - separator.length;
+  return lines.map(({ length }) => {
+    end += separator.length + length;
+    return checkpoint.subarray(end - length, end);
+  });
 }
 
 /** One checksum and one parse for the whole file take half the time of one for each line. */
@@ -35,7 +45,7 @@ function decodeWhole(bytes: Buffer, format: Format): Checkpoint | undefined {
   if (end?.id !== closing || !Array.isArray(end.data) || !bytes.subarray(-ending.length).equals(ending))
     return undefined;
   const [, offset, sum] = end.data;
-  if (sum !== checksum(bytes.subarray(0, lastLine))) return undefined;
+  if (sum !== checksum([bytes.subarray(0, lastLine)])) return undefined;
   requireReadable(format, end.v);
   const records: StoredRecord[] = JSON.parse(bytes.toString()).records;
   return { records: records.slice(0, -1), position: { seq: end.seq, id: end.after, offset } };

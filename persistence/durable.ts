@@ -54,7 +54,9 @@ export function keep(store: Store, machine: AnyStateMachine, options: KeepOption
     next(current) {
       if (current === saved) return;
       saved = current;
-      const persisted = actor.getPersistedSnapshot();
+      // A large context that XState has built is a hash table, at eight times the size. A finished one is kept for good.
+      const given = actor.getPersistedSnapshot();
+      const persisted: typeof given = current.status === 'done' ? JSON.parse(JSON.stringify(given)) : given;
       store.put(id, persisted, describe(cause));
       options.onSnapshot?.(current, persisted);
     },

@@ -1,5 +1,5 @@
 import type { Adapter } from 'lowdb';
-import { checkpointFile, encodeCheckpoint, type Position } from './checkpoint.js';
+import { checkpointFile, encodeCheckpoint, linesIn, type Position } from './checkpoint.js';
 import type { Disk } from './disk.js';
 import { type Format, versionOf } from './format.js';
 import { journalFile, type Loss, lineBreak, load } from './load.js';
@@ -33,7 +33,8 @@ export class JournalAdapter implements Adapter<Records> {
   losses: Loss[] = [];
   /** The records of the last write. */
   written: StoredRecord[] = [];
-  readonly #lines = new WeakMap<StoredRecord, string>();
+  /** Each record's part of the last checkpoint, which spares encoding it again and lies outside V8's heap. */
+  #lines = new Map<StoredRecord, Buffer | undefined>();
   #staged: Change[] = [];
   #position: Position = { seq: 0, offset: 0 };
   #checkpoint = { seq: -1, dueAt: 0 };
@@ -43,12 +44,6 @@ export class JournalAdapter implements Adapter<Records> {
     private readonly disk: Disk,
     private readonly format: Format,
   ) {}
-
-  #lineOf(record: StoredRecord): string {
-    const line = this.#lines.get(record) ?? encode(record);
-    this.#lines.set(record, line);
-    return line;
-  }
 
   stage(change: Change): void {
     this.#staged.push(change);
@@ -84,7 +79,7 @@ export class JournalAdapter implements Adapter<Records> {
       const after = changes[index - 1]?.id ?? before.id;
       return { id, seq: batch[0] + index, v, at, batch, after, cause, data };
     });
-    const bytes = Buffer.from(written.map((record) => `${this.#lineOf(record)}\n`).join(''));
+    const bytes = Buffer.from(written.map((record) => `${encode(record)}\n`).join(''));
     await this.disk.append(journalFile, bytes);
 
     for (const record of written) records.set(record.id, record);
@@ -96,11 +91,11 @@ export class JournalAdapter implements Adapter<Records> {
   async checkpoint(records: Records): Promise<void> {
     // A checkpoint hides the losses before it, and the next owner must find those that this one has not dealt with.
     if (this.#hasOpenLosses || this.#checkpoint.seq === this.#position.seq) return;
-    const bytes = encodeCheckpoint(
-      [...records.values()].map((record) => this.#lineOf(record)),
-      this.#position,
-      this.format,
-    );
+    const all = [...records.values()];
+    const lines = all.map((record) => this.#lines.get(record) ?? Buffer.from(encode(record)));
+    const bytes = encodeCheckpoint(lines, this.#position, this.format);
+    const kept = linesIn(bytes, lines);
+    this.#lines = new Map(all.map((record, index) => [record, kept[index]]));
     await this.disk.replace(checkpointFile, bytes);
     this.#checkpoint = {
       seq: this.#position.seq,

@@ -17,18 +17,23 @@ export interface StoredRecord {
   batch: [number, number];
 }
 
-export const checksum = (body: string | Buffer) => createHash('sha1').update(body).digest('hex').slice(0, 12);
+export function checksum(pieces: Array<string | Buffer>): string {
+  const hash = createHash('sha1');
+  for (const piece of pieces) hash.update(piece);
+  return hash.digest('hex').slice(0, 12);
+}
+
 const bodyStart = '{"sum":"123456789abc",'.length;
 
 /** One line of JSON, without its line break, that opens with a checksum of the rest. */
 export function encode(record: StoredRecord): string {
   // One that was read from a whole checkpoint still has its old checksum.
   const body = JSON.stringify('sum' in record ? { ...record, sum: undefined } : record).slice(1);
-  return `{"sum":"${checksum(body)}",${body}`;
+  return `{"sum":"${checksum([body])}",${body}`;
 }
 
 export function decode(line: Buffer): StoredRecord | undefined {
-  if (line.toString('latin1', 0, bodyStart) !== `{"sum":"${checksum(line.subarray(bodyStart))}",`) return undefined;
+  if (line.toString('latin1', 0, bodyStart) !== `{"sum":"${checksum([line.subarray(bodyStart)])}",`) return undefined;
   return JSON.parse(`{${line.toString('utf8', bodyStart)}`);
 }
 

@@ -101,7 +101,8 @@ export class Family<Context, Event extends AnyEventObject> {
       describe,
       onError,
       inspect,
-      onSnapshot: ({ value, context, status }) => {
+      onSnapshot: ({ value, status }, persisted) => {
+        const { context } = Object(persisted);
         if (status === 'done') this.#awake.delete(name);
         this.#set(name, { path: pathOf(value), context, isDone: status === 'done' });
       },
