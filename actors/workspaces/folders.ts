@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, type Stats } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { codeOf, ifThere } from '../files.js';
 
@@ -39,15 +39,21 @@ export async function sizeOf(path: string): Promise<number> {
   return bytes;
 }
 
-/** Deletes a folder, and the read-only ones in it, such as Go's module cache. A link is never followed. */
-export async function removeFolder(folder: string): Promise<void> {
+/**
+ * Deletes a folder, and the read-only ones in it, such as Go's module cache. A link is never followed. After `patience`
+ * ms the deleting is left to go on by itself.
+ */
+export async function removeFolder(folder: string, patience?: number): Promise<void> {
   // Node's own rm takes four times as long over a large worktree.
-  await execa('rm', ['-rf', '--', folder], { stdio: 'ignore' }).catch(async () => {
-    await walk(folder, ['.'], (path, stats) => {
-      // Files keep their modes: they may be hard links into a package manager's store.
-      if (stats.isDirectory() && stats.uid === process.getuid?.()) ifThere(() => chmodSync(path, 0o700));
-      return true;
-    });
-    await rm(folder, { recursive: true, force: true });
+  const options = { cwd: '/', stdio: 'ignore', detached: true, cleanup: false, reject: false } as const;
+  const removing = execa('rm', ['-rf', '--', folder], options);
+  const ended = await (patience ? Promise.race([removing, sleep(patience, undefined, { ref: false })]) : removing);
+  if (!ended) return removing.unref();
+  if (!ended.failed) return;
+  await walk(folder, ['.'], (path, stats) => {
+    // Files keep their modes: they may be hard links into a package manager's store.
+    if (stats.isDirectory() && stats.uid === process.getuid?.()) ifThere(() => chmodSync(path, 0o700));
+    return true;
   });
+  await rm(folder, { recursive: true, force: true });
 }

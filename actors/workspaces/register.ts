@@ -112,11 +112,11 @@ export const trashOf = (site: Site) =>
     .map((name) => join(site.worktrees, name));
 
 /** What cannot be deleted now is a warning, and is tried again at the next clean-up. */
-export async function emptyTrash(site: Site): Promise<void> {
+export async function emptyTrash(site: Site, patience?: number): Promise<void> {
   const failures: string[] = [];
   await Promise.all(
     trashOf(site).map((path) =>
-      removeFolder(path).catch((error) => failures.push(`${path} (${codeOf(error) ?? messageOf(error)})`)),
+      removeFolder(path, patience).catch((error) => failures.push(`${path} (${codeOf(error) ?? messageOf(error)})`)),
     ),
   );
   failures.sort();

@@ -35,7 +35,7 @@ export function judgeWorktrees(site: Site, held: ReadonlySet<string>): Verdict[]
 }
 
 /** Removes the worktrees that nothing holds. It never fails: what it cannot do is a warning, and is tried again. */
-export async function removeWorktrees(site: Site, held: ReadonlySet<string>): Promise<void> {
+export async function removeWorktrees(site: Site, held: ReadonlySet<string>, patience?: number): Promise<void> {
   for (const { worktree, keptBecause } of judgeWorktrees(site, held)) {
     const { path, unsaved } = worktree;
     const condition = conditionOf(site, worktree);
@@ -56,7 +56,7 @@ export async function removeWorktrees(site: Site, held: ReadonlySet<string>): Pr
       site.warn(path, `${path} could not be removed (${messageOf(error)}). Try again: ashore clean`);
     }
   }
-  await emptyTrash(site);
+  await emptyTrash(site, patience);
   try {
     if (namesIn(site.worktrees).length === 0) rmdirSync(site.worktrees);
   } catch {

@@ -26,10 +26,11 @@ export async function timedRun(repo, plan) {
   repo.plan(plan);
   await settle(repo);
   const nodeArgs = ['--import', import.meta.resolve('./at-exit.js')];
+  const began = Date.now();
   const { ms, cpu } = await timed(() => repo.start(['run'], { nodeArgs, reject: true }));
   await requireLanded(repo, plan);
   const left = JSON.parse(readFileSync(join(repo.scratch, 'usage.json'), 'utf8'));
-  return { ms, cpu: cpu + left.cpu, memory: left.memory };
+  return { ms, cpu: cpu + left.cpu, memory: left.memory, began };
 }
 
 export async function requireLanded(repo, { tasks }) {

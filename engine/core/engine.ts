@@ -234,7 +234,8 @@ export class Engine {
   }
 
   async #removeWorktrees(): Promise<void> {
-    for (const repo of reposOf(this.plan)) await this.world.removeWorktrees(new Set(), repo);
+    // Deleting installed packages can take a minute, and nobody needs to wait for that.
+    for (const repo of reposOf(this.plan)) await this.world.removeWorktrees(new Set(), repo, 500);
   }
 
   /** A command came in, or the plan grew, after the run machine last counted. */
