@@ -149,7 +149,7 @@ export function fakeWorld(sim, life, jobs) {
     async findTraces(tasks) {
       for (const worktree of worktrees.values())
         if (tasks.includes(ownerOf(worktree.unsaved?.key ?? ''))) salvage(worktree);
-      const stepOf = (key) => Number.parseInt(stepsOf(key), 10);
+      const stepOf = (key) => Number.parseInt(stepsOf(key), 10) || 0;
       const tracesOf = (task) => {
         const [refs, started] = [git.refs, sim.jobs.all].map((map) =>
           [...map.keys()].filter((key) => ownerOf(key) === task),
