@@ -54,8 +54,8 @@ export interface World extends Performed, DeliveryWorld {
   hasStarted(): Promise<boolean>;
   findTraces(tasks: string[]): Promise<Map<string, Traces>>;
   secureWork(held: HeldWork[]): Promise<string[]>;
-  /** With `patience`, it waits only so many ms for their files to be deleted. */
-  removeWorktrees(held: ReadonlySet<string>, repo: string | undefined, patience?: number): Promise<void>;
+  /** If it is hurried, a long deleting of their files is left to go on by itself. */
+  removeWorktrees(held: ReadonlySet<string>, repo: string | undefined, isHurried?: boolean): Promise<void>;
   close(): void;
 }
 
@@ -101,7 +101,7 @@ export function realWorld(sites: Sites, runFolder: string): World {
     findTraces: async (tasks) =>
       new Map(await sites.share(tasks, ownerOf, (site, own) => findTraces(site, join(runFolder, 'jobs'), own))),
     secureWork: (held) => sites.share(held, ({ key }) => key, secureWork),
-    removeWorktrees: (held, repo, patience) => removeWorktrees(sites.in(repo), held, patience),
+    removeWorktrees: (held, repo, isHurried) => removeWorktrees(sites.in(repo), held, isHurried),
     close: () => jobs().close(),
   };
 }

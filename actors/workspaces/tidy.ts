@@ -5,6 +5,7 @@ import { namesIn } from '../files.js';
 import { worktreeRecords } from '../git/checkouts.js';
 import type { Site } from '../site.js';
 import { salvage } from './capture.js';
+import { worktreeCost } from './cost.js';
 import { retire } from './prepare.js';
 import { allWorktrees, conditionOf, readWorktree, type Worktree, workspaceOf } from './record.js';
 import { discard, emptyTrash, leaveAlone, relink } from './register.js';
@@ -35,7 +36,7 @@ export function judgeWorktrees(site: Site, held: ReadonlySet<string>): Verdict[]
 }
 
 /** Removes the worktrees that nothing holds. It never fails: what it cannot do is a warning, and is tried again. */
-export async function removeWorktrees(site: Site, held: ReadonlySet<string>, patience?: number): Promise<void> {
+export async function removeWorktrees(site: Site, held: ReadonlySet<string>, isHurried = false): Promise<void> {
   for (const { worktree, keptBecause } of judgeWorktrees(site, held)) {
     const { path, unsaved } = worktree;
     const condition = conditionOf(site, worktree);
@@ -56,7 +57,9 @@ export async function removeWorktrees(site: Site, held: ReadonlySet<string>, pat
       site.warn(path, `${path} could not be removed (${messageOf(error)}). Try again: ashore clean`);
     }
   }
-  await emptyTrash(site, patience);
+  // Where deleting is known to take long, there is no use in waiting to see.
+  const patience = worktreeCost(site.git.repository) > 500 ? 100 : 10_000;
+  await emptyTrash(site, isHurried ? patience : undefined);
   try {
     if (namesIn(site.worktrees).length === 0) rmdirSync(site.worktrees);
   } catch {

@@ -235,7 +235,7 @@ export class Engine {
 
   async #removeWorktrees(): Promise<void> {
     // Deleting installed packages can take a minute, and nobody needs to wait for that.
-    for (const repo of reposOf(this.plan)) await this.world.removeWorktrees(new Set(), repo, 500);
+    for (const repo of reposOf(this.plan)) await this.world.removeWorktrees(new Set(), repo, true);
   }
 
   /** A command came in, or the plan grew, after the run machine last counted. */

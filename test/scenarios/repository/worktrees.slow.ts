@@ -117,7 +117,10 @@ test('after a power cut, clean spares uncommitted work, and run --fresh puts it 
 
 test('a worktree that cannot be deleted is a warning, and is tried again', async () => {
   const repo = await repoWith({ '.gitignore': 'deep\ncache\n' });
-  // A path longer than the system allows stops even root. A folder that is only read-only must stop nobody.
+  // With `rm` failing, a path longer than the system allows stops even root. A read-only folder must stop nobody.
+  const { PATH } = repo.env;
+  await repo.sh(`mkdir ../bin; printf '#!/bin/sh\\nexit 1\\n' > ../bin/rm; chmod +x ../bin/rm`);
+  repo.env.PATH = `${repo.scratch}/bin:${PATH}`;
   const nest = `for (let n = 0; n < 25; n++) { fs.mkdirSync("d".repeat(200)); process.chdir("d".repeat(200)) }`;
   const litter = `mkdir -p deep cache/mod; touch cache/mod/file; chmod -R a-w cache; (cd deep; node -e '${nest}')`;
   const run = await repo.run({ tasks: [{ id: 'a', run: `${tallies('where', '$PWD')}; touch a; ${litter}` }] });
@@ -130,7 +133,7 @@ test('a worktree that cannot be deleted is a warning, and is tried again', async
     expect(failed.stdout).toContain('could not be removed');
     expect(failed.stdout).not.toMatch(/nothing to remove|freed/);
   } finally {
-    await repo.sh(`rm -rf ${folder}/*/deep`);
+    await repo.sh(`PATH='${PATH}' rm -rf ${folder}/*/deep`);
   }
   expect((await repo.run()).warnings).toEqual([]);
   expect(existsSync(folder)).toBe(false);
