@@ -254,6 +254,8 @@ export class Guarantees {
       const mayWait =
         name === owner ||
         (id.startsWith('delivery/') && /open|waiting/.test(path)) ||
+        // A task that is held as damaged keeps its delivery's place until it is reconciled.
+        (id.startsWith('delivery/') && path === 'queued' && this.#stateOf(owner).path === 'blocked') ||
         /waiting|approving|reviewing/.test(this.#stateOf(owner).path);
       this.require(status === 'done' || mayWait, `${id} was left ${path}`);
     }
