@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { identify } from '../../dist/actors/jobs/processes.js';
 import { until } from '../driver.js';
 
 // A real Temporal server on loopback, a bare repository, and workers with homes of their own. They carry the
@@ -21,8 +22,7 @@ const isListening = (port) =>
     socket.on('error', () => resolve(false));
   });
 
-export const isRunning = (pid) =>
-  existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
+export const isRunning = (pid) => identify(pid) !== undefined;
 
 class Cluster {
   workers = {};
