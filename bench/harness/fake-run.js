@@ -9,7 +9,7 @@ export async function runOverFakes({ plan, history, jobs, amend }) {
   const { status } = await drive(await find(), find, { jobs }, async (engine) => {
     const { world } = engine;
     const own = { key: '@run/0' };
-    const start = await (engine.papers.anchor ? world.readTip(own) : world.resolveBase(own));
+    const start = await (engine.papers.anchorIn(undefined) ? world.readTip(own) : world.resolveBase(own));
     const fake = fakeEffects(start.commit, history);
     // The engine takes its effects from the world when its first machine wakes, and puts the write-ahead gate on each.
     Object.assign(world, fake.effects, amend?.(fake));
