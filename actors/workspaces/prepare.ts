@@ -17,7 +17,8 @@ type Request = InputOf<'prepare'>;
 export async function prepare(site: Site, request: Request): Promise<OutputOf<'prepare'>> {
   const found = await existing(site, request.workspace, request.work.commit);
   // On a repeat, `setup` may be running in there still.
-  const worktree = found?.resetBy === request.key ? found : await reuseOrReplace(site, found, request);
+  const isRepeat = found?.resetBy === request.key && found.resetTo === request.work.commit;
+  const worktree = isRepeat ? found : await reuseOrReplace(site, found, request);
   if (site.plan.setup.length === 0 || worktree.installed) return { kind: 'ready' };
 
   const { key, work, resume } = request;
@@ -111,6 +112,7 @@ async function reset(
   saveWorktree(worktree);
   worktree.supplied = [...(keepsFiles ? worktree.supplied : []), ...(await supply(site, worktree))];
   worktree.resetBy = key;
+  worktree.resetTo = work.commit;
   saveWorktree(worktree);
   return worktree;
 }

@@ -24,6 +24,8 @@ export interface Worktree {
   slot?: number;
   /** The key of the last `prepare` that reset it, and that key's task. */
   resetBy?: string;
+  /** A key can come again with another commit, if the journal was lost before its task had left any trace. */
+  resetTo?: string;
   /** Paths that `copy` and `link` put there. */
   supplied: string[];
   installed?: Installed;

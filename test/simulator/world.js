@@ -27,9 +27,10 @@ export function fakeWorld(sim, life, jobs) {
   }
 
   async function prepare({ key, workspace, work }) {
-    if (worktrees.get(workspace)?.resetBy !== key) {
+    const reset = `${key} ${work.commit}`;
+    if (worktrees.get(workspace)?.resetBy !== reset) {
       clear(workspace);
-      worktrees.set(workspace, { ...worktrees.get(workspace), files: git.filesAt(work.commit), resetBy: key });
+      worktrees.set(workspace, { ...worktrees.get(workspace), files: git.filesAt(work.commit), resetBy: reset });
     }
     const worktree = worktrees.get(workspace);
     if (plan.setup.length === 0 || worktree.isInstalled) return { kind: 'ready' };
