@@ -26,11 +26,13 @@ export async function timedRun(repo, plan) {
   repo.plan(plan);
   await settle(repo);
   const nodeArgs = ['--import', import.meta.resolve('./at-exit.js')];
-  const began = Date.now();
+  const began = performance.now();
   const { ms, cpu } = await timed(() => repo.start(['run'], { nodeArgs, reject: true }));
+  await until(() => repo.processes().length === 0, 'the worktrees to be deleted');
+  const whole = performance.now() - began;
   await requireLanded(repo, plan);
   const left = JSON.parse(readFileSync(join(repo.scratch, 'usage.json'), 'utf8'));
-  return { ms, cpu: cpu + left.cpu, memory: left.memory, began };
+  return { ms, cpu: cpu + left.cpu, memory: left.memory, whole };
 }
 
 export async function requireLanded(repo, { tasks }) {

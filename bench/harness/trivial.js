@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { agent, until } from '../../test/driver.js';
+import { agent } from '../../test/driver.js';
 import { peer } from './peers.js';
 import { inRepoOf, verify } from './repository.js';
 import { idsOf } from './shapes.js';
@@ -21,10 +21,8 @@ export const withAshore = ({ files, tasks, jobs }) =>
   inRepoOf(files, async (repo) => {
     const list = idsOf(tasks).map((id) => ({ id, prompt: `Add ${id}.txt.` }));
     const sample = await timedRun(repo, { jobs, verify, ...agent(adds('$ASHORE_TASK')), tasks: list });
-    await until(() => repo.processes().length === 0, 'the worktrees to be deleted');
-    const whole = Date.now() - sample.began;
     await requireFiles(repo, 'ashore/work', tasks);
-    return { ms: sample.ms, cpu: sample.cpu, whole };
+    return sample;
   });
 
 const loop = (ids) => `
