@@ -93,8 +93,10 @@ export async function advance(site: Site, { commit, base }: Work): Promise<Advan
   let otherwise: Advanced;
   try {
     const path = await findCheckout(site.git, branchRef(site));
-    if (!path) await site.git.text(['update-ref', '-m', 'ashore: land', branchRef(site), commit, base]);
-    if (!path) return { kind: 'landed' };
+    if (!path) {
+      await site.git.text(['update-ref', '-m', 'ashore: land', branchRef(site), commit, base]);
+      return { kind: 'landed' };
+    }
     otherwise = { kind: 'checkedOut', path };
   } catch (error) {
     otherwise = { kind: 'fault', fault: { message: messageOf(error), at: Date.now() } };

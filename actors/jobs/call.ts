@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { format, inspect } from 'node:util';
 import { present } from '../../machines/effects.js';
 import type { NamedFunction } from '../../plan/functions.js';
 import { messageOf } from '../../plan/refusal.js';
-import { codeOf, ifThere, readOwnJson, replaceJson, sync } from '../files.js';
+import { ifThere, readOwnJson, replaceJson, sync } from '../files.js';
+import { confirmClaim, whenThereIsRoom } from './claimed.js';
 import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from './folder.js';
 import { CappedLog, watchFor } from './output.js';
 import { endProcesses, identify, jobProcesses } from './processes.js';
@@ -30,24 +30,18 @@ export function call(named: NamedFunction, job: Job, folder: string): Promise<Jo
 
 async function record(end: JobEnd, folder: string): Promise<JobEnd> {
   const files = jobFiles(folder);
-  // While this process lives the job counts as running, so on a full disk it waits until there is room.
-  for (; ; await sleep(1000)) {
-    try {
-      // Named first and synced after, so that it survives a kill as early as it can.
-      replaceJson(files.end, end);
-      await Promise.all([files.result, files.end, folder].filter(existsSync).map(sync));
-      return end;
-    } catch (error) {
-      if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
-    }
-  }
+  await whenThereIsRoom(async () => {
+    // Named first and synced after, so that it survives a kill as early as it can.
+    replaceJson(files.end, end);
+    await Promise.all([files.result, files.end, folder].filter(existsSync).map(sync));
+  });
+  return end;
 }
 
 async function callClaimed(named: NamedFunction, job: Job, folder: string, mark: string): Promise<JobEnd> {
   const files = jobFiles(folder);
-  await Promise.all([folder, dirname(folder), dirname(dirname(folder))].map(sync));
-  const early = readStop(folder);
-  if (early) return endWithout('stopped', { halt: early });
+  const early = await confirmClaim(folder);
+  if (early) return early;
 
   const end = endWithout('exited', { seen: (job.watch ?? []).map(() => false) });
   const began = performance.now();

@@ -2,10 +2,9 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, symlinkSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../plan/refusal.js';
-import { codeOf, replaceJson, replaceJsonDurably, sync } from '../files.js';
+import { codeOf, replaceJson, replaceJsonDurably } from '../files.js';
+import { confirmClaim, whenThereIsRoom } from './claimed.js';
 import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from './folder.js';
 import { currentBoot, endProcesses, type Identity, identify, jobProcesses } from './processes.js';
 import { recordOutput } from './record-output.js';
@@ -32,15 +31,7 @@ export async function supervise(job: Job, folder: string, surroundings: Surround
   const end = await runClaimed(job, folder, claim.mark, surroundings).catch((error) =>
     endWithout('fault', { detail: messageOf(error) }),
   );
-  // On a full disk the result exists only here, so this process stays until there is room for it.
-  for (;;) {
-    try {
-      return await replaceJsonDurably(jobFiles(folder).end, end);
-    } catch (error) {
-      if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
-      await sleep(1000);
-    }
-  }
+  await whenThereIsRoom(() => replaceJsonDurably(jobFiles(folder).end, end));
 }
 
 const outsideSignals = new Map([
@@ -52,10 +43,8 @@ const outsideSignals = new Map([
 
 async function runClaimed(job: Job, folder: string, mark: string, surroundings: Surroundings): Promise<JobEnd> {
   const files = jobFiles(folder);
-  await Promise.all([folder, dirname(folder), dirname(dirname(folder))].map(sync));
-  // A stopper writes its note and then looks for a claim. We claim and then look for a note. One sees the other.
-  const early = readStop(folder);
-  if (early) return endWithout('stopped', { halt: early });
+  const early = await confirmClaim(folder);
+  if (early) return early;
 
   const end = endWithout('exited', { seen: (job.watch ?? []).map(() => false) });
   const began = performance.now();

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import { identify } from '../../dist/actors/jobs/processes.js';
 import { until } from '../driver.js';
+import { isRunning } from '../scenarios/crashes/wreckage.js';
 
 // A real Temporal server on loopback, a bare repository, and workers with homes of their own. They carry the
 // repository's $SCRATCH, so they end with it. A command knows its worker as $WORKER, and the coordinator has none.
@@ -22,7 +22,7 @@ const isListening = (port) =>
     socket.on('error', () => resolve(false));
   });
 
-export const isRunning = (pid) => identify(pid) !== undefined;
+export { isRunning };
 
 class Cluster {
   workers = {};
