@@ -2,13 +2,13 @@ import type { Program } from '../../plan/agents.js';
 import { replaceJson } from '../files.js';
 import { jobFiles } from '../jobs/folder.js';
 import { CappedLog } from '../jobs/output.js';
-import { emptyTranscript, type Transcript } from './programs/adapter.js';
+import { type Adapter, emptyTranscript, type Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
 
 /** An event longer than this carries a file or a tool's output, and nothing that we need. */
 const longestEvent = 16 * 1024 * 1024;
 
-export interface Transcriber {
+export interface Transcriber extends Pick<Adapter, 'exitsUnflushed'> {
   transcript: Transcript;
   /** Takes a chunk of the program's standard output, and gives what a person's log should show of it. */
   take(chunk: Buffer): string;
@@ -60,6 +60,7 @@ export function transcribe(
   }
 
   return {
+    exitsUnflushed: adapters[program].exitsUnflushed,
     transcript,
     publish,
     take(chunk) {

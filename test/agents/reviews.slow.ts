@@ -34,6 +34,20 @@ describe.each(programs)('%s', (program) => {
     expect(repo.tally('left')).toEqual(['README.md answer long', 'README.md answer']);
     if (adapters[program].resumesElsewhere) expect(JSON.stringify(requests[4].body)).toContain('touch touched');
   });
+
+  test('is heard to the end of a last message that is far more than a pipe holds, and so is asked once', async () => {
+    const account = Array.from({ length: 40_000 }, (_, line) => `Line ${line} is as it should be.`).join('\n');
+    const { repo, requests } = await stage((request) => {
+      const { say } = handsIn(passes, request);
+      return say
+        ? { say: `${account}\n${say}` }
+        : { answer: { ...passes, earlier: [{ id: account, status: 'fixed' }] } };
+    });
+    const run = await repo.run({ tasks: [touches('a', { review: { by: agentOf(program) } })] });
+
+    expect(run.task('a')).toMatchObject({ state: 'landed', attempts: 1 });
+    expect(requests).toHaveLength(1);
+  });
 });
 
 describe('two waves, with claude and codex as the panel, pi as the critic and gemini as the skeptic', () => {

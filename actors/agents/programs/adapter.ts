@@ -80,6 +80,8 @@ export interface Adapter {
   reader(transcript: Transcript, now: () => number): Reader;
   /** Whether a conversation can go on in another folder than the one that it began in. */
   resumesElsewhere: boolean;
+  /** It exits without waiting for a pipe to take its last events, so it must be given a file to write to. */
+  exitsUnflushed?: boolean;
   /** What to type to log in, and to install it. */
   login: string;
   install: string;

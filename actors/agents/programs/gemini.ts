@@ -36,6 +36,7 @@ function troubleOf(exit: number | null, message: string, now: number): Trouble {
 
 export const gemini: Adapter = {
   resumesElsewhere: false,
+  exitsUnflushed: true,
   login: 'gemini',
   install: 'npm install -g @google/gemini-cli',
 

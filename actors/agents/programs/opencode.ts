@@ -64,6 +64,7 @@ function troubleOf({ name, data }: z.infer<typeof error>, now: number): Trouble 
 
 export const opencode: Adapter = {
   resumesElsewhere: false,
+  exitsUnflushed: true,
   login: 'opencode auth login',
   install: 'npm install -g opencode-ai',
 

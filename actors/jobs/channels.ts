@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, openSync, readSync, rmSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { takePipe } from './pipes.js';
+
+/** Carries one of a job's streams to its supervisor. */
+export interface Channel {
+  /** The descriptor that the job writes to. */
+  end: number;
+  /** Passes on what has come and has not announced itself. */
+  poll?(): void;
+  /** Passes on the rest. */
+  close(): Promise<void>;
+}
+
+/** Every read lands here and is dealt with at once, so that output of any size leaves nothing for the collector. */
+const inbox = Buffer.allocUnsafe(64 * 1024);
+
+export function pipeChannel(folder: string, take: (chunk: Buffer) => void): Channel {
+  const { read, write } = takePipe(folder);
+  const callback = (length: number) => {
+    take(inbox.subarray(0, length));
+    return true;
+  };
+  const options = { fd: read, readable: true, writable: false, onread: { buffer: inbox, callback } };
+  const stream = new Socket(options).resume();
+  const drained = once(stream, 'close').catch(() => {});
+  return {
+    end: write,
+    async close() {
+      closeSync(write);
+      // A process that shed its mark and left the group could hold the pipe open for ever.
+      await Promise.race([drained, sleep(2000, undefined, { ref: false })]);
+      stream.destroy();
+    },
+  };
+}
+
+/**
+ * For a program that exits with output still queued for a full pipe: a file never makes it queue any. The price is
+ * that all of the output stays on disk until the job ends. The file has no name, so not even a kill leaves it behind.
+ */
+export function fileChannel(folder: string, take: (chunk: Buffer) => void): Channel {
+  const path = join(folder, `spool-${randomUUID()}`);
+  const [write, read] = [openSync(path, 'a'), openSync(path, 'r')];
+  rmSync(path);
+  const poll = () => {
+    for (let length = readSync(read, inbox); length > 0; length = readSync(read, inbox))
+      take(inbox.subarray(0, length));
+  };
+  return {
+    end: write,
+    poll,
+    async close() {
+      closeSync(write);
+      poll();
+      closeSync(read);
+    },
+  };
+}
