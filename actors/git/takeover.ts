@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ifThere, namesIn } from '../files.js';
 import { allProcesses, endProcesses } from '../jobs/processes.js';
 import type { Site } from '../site.js';
+import { followRepository } from '../workspaces/moved.js';
 import { branchRef } from './branch.js';
 import { worktreeRecords } from './checkouts.js';
 import { refsOf } from './commits.js';
@@ -23,6 +24,8 @@ export async function takeOver(site: Site): Promise<void> {
   await endProcesses(() => allProcesses().filter((each) => /^git($|-)/.test(each.program) && each.carries(git.mark)));
 
   removeLocks(join(git.repository.commonDir, refsOf(plan.name)));
+
+  followRepository(site);
 
   // A half-written record makes `git worktree` fail for everyone, the user included.
   for (const { gitDir, path } of worktreeRecords(git)) {

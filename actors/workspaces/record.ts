@@ -50,12 +50,17 @@ export function birthOf(path: string): string | undefined {
   return stats?.isDirectory() ? `${stats.ino}@${stats.birthtimeMs}` : undefined;
 }
 
-/** Where the folder's `.git` file points, if that is among this repository's worktrees. */
-export function gitDirOf(site: Site, path: string): string | undefined {
+/** Where the folder's `.git` file points. */
+export function pointerOf(path: string): string | undefined {
   const file = join(path, '.git');
   if (!ifThere(() => lstatSync(file))?.isFile()) return undefined;
-  const gitDir = resolve(path, readFileSync(file, 'utf8').replace(/^gitdir: |\s+$/g, ''));
-  return gitDir.startsWith(join(site.git.repository.commonDir, 'worktrees/')) ? gitDir : undefined;
+  return resolve(path, readFileSync(file, 'utf8').replace(/^gitdir: |\s+$/g, ''));
+}
+
+/** The same, if that is among this repository's worktrees. */
+export function gitDirOf(site: Site, path: string): string | undefined {
+  const gitDir = pointerOf(path);
+  return gitDir?.startsWith(join(site.git.repository.commonDir, 'worktrees/')) ? gitDir : undefined;
 }
 
 /** `missing`: nothing is there. `foreign`: a folder that we did not make. `unlinked`: ours, but git has lost it. */

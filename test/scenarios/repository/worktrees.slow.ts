@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { agent, repoWith, tallies, touches, waitsAt } from '../../driver.js';
+import { agent, repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 import { cutPowerAt, filesBelow, isKept, pausesAt, stopAt, worktreesOf } from './fixtures.js';
 
 const halves = `[ -e $ASHORE_TASK.first ] || ${tallies('began')}; touch $ASHORE_TASK.first
@@ -137,4 +137,40 @@ test('a worktree that cannot be deleted is a warning, and is tried again', async
   }
   expect((await repo.run()).warnings).toEqual([]);
   expect(existsSync(folder)).toBe(false);
+});
+
+/** A run whose engine was killed, and whose executor has ended since, so that its work is only in its worktree. */
+async function withUncollectedWork() {
+  const repo = await repoWith({ '.gitignore': 'installed\n' });
+  repo.plan({
+    ...agent(`${tallies('starts')}; touch $ASHORE_TASK; ${waitsAt('end')}`),
+    ...{ setup: 'pwd > installed', verify: 'test "$(cat installed)" = "$PWD"', tasks: prompted('a') },
+  });
+  const engine = repo.start();
+  await repo.reached('end');
+  await repo.kill(engine);
+  repo.open('end');
+  await until(() => repo.processes().length === 0);
+  return repo;
+}
+
+test('the worktrees follow a repository that was moved, and no executor runs again', async () => {
+  const repo = await withUncollectedWork();
+  await repo.sh('mv ../repo ../moved');
+  repo.dir = join(repo.scratch, 'moved');
+
+  const run = await repo.run();
+  expect([run.state, run.warnings, repo.tally('starts')]).toEqual(['done', [], ['a']]);
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'a']);
+  expect(await worktreesOf(repo)).toEqual([]);
+});
+
+test("a copy of a repository leaves the original's worktrees alone", async () => {
+  const repo = await withUncollectedWork();
+  await repo.sh('cp -a ../repo ../copy');
+  expect((await repo.run(null, '-C', '../copy')).state).toBe('done');
+  expect(repo.tally('starts')).toEqual(['a', 'a']);
+
+  expect((await repo.run()).state).toBe('done');
+  expect(repo.tally('starts')).toEqual(['a', 'a']);
 });
