@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, ifThere } from '../files.js';
 import type { Site } from '../site.js';
@@ -12,21 +12,37 @@ const ports = { first: 20_000, blocks: 1200 };
 
 const holderOf = (site: Site, slot: number) => ifThere(() => readlinkSync(join(site.slots, String(slot))));
 
+function tryLink(path: string, link: string): boolean {
+  try {
+    symlinkSync(path, link);
+    return true;
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+    return false;
+  }
+}
+
+/** Two runs may both find that a slot's worktree is gone. Only the one that makes its next link may replace it. */
+function inherit(site: Site, slot: number, gone: string, path: string): boolean {
+  const link = join(site.slots, String(slot));
+  const next = `${link}.next`;
+  if (!tryLink(path, next) && ifThere(() => readlinkSync(next)) !== path) return false;
+  const isStillFree = holderOf(site, slot) === gone;
+  if (isStillFree) renameSync(next, link);
+  else rmSync(next);
+  return isStillFree;
+}
+
 export function claimSlot(site: Site, { path, slot: had }: Worktree): number {
   if (had !== undefined && holderOf(site, had) === path) return had;
   mkdirSync(site.slots, { recursive: true });
   for (let slot = 1; ; slot++) {
-    const link = join(site.slots, String(slot));
     const holder = holderOf(site, slot);
-    if (holder === path) return slot;
-    if (holder !== undefined && existsSync(holder)) continue;
-    if (holder !== undefined) rmSync(link, { force: true });
-    try {
-      symlinkSync(path, link);
-      return slot;
-    } catch (error) {
-      if (codeOf(error) !== 'EEXIST') throw error;
-    }
+    const isMine =
+      holder === undefined
+        ? tryLink(path, join(site.slots, String(slot)))
+        : holder === path || (!existsSync(holder) && inherit(site, slot, holder, path));
+    if (isMine) return slot;
   }
 }
 
