@@ -37,7 +37,8 @@ process.once('SIGINT', () => stopping.abort('Ctrl-C'));
 
 const plan = { name: 'upgrades', setup: 'npm ci', verify: 'npm test', tasks };
 const run = await openRun({ repo, plan, signal: stopping.signal });
-const status = await run.drain();
+// A run that has ended is archived, so that each round starts from the project as it is now.
+const status = await run.drain({ fresh: (await run.status()).state !== 'interrupted' });
 await run.close();
 
 for (const { id, state, reason } of status.tasks) console.log(`${id}: ${reason?.message ?? state}`);

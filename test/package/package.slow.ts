@@ -84,6 +84,12 @@ describe('with the packed package', () => {
     expect(stdout).toMatch(/^bad-2.0.0: .*`npm test` failed.*\ngood-2.0.0: landed\n/);
     const { dependencies } = JSON.parse(await repo.git('show', 'ashore/upgrades:package.json'));
     expect(dependencies).toEqual({ good: '^2.0.0', bad: '^1.0.0' });
+
+    await repo.git('merge', '--quiet', 'ashore/upgrades');
+    await repo.commit({ 'test.js': "require('good'), require('bad');" });
+    expect((await repo.exec(process.execPath, [await script('upgrade-bot.js')])).stdout).toMatch(
+      /^bad-2.0.0: landed\nTo/,
+    );
   });
 
   test('the task machine runs as a child', async () => {
