@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { InspectionEvent } from 'xstate';
 import type { Halt } from '../machines/values.js';
 import type { Disk } from '../persistence/disk.js';
@@ -11,7 +12,7 @@ import { warningOfRepeats } from './access/finished.js';
 import type { LogChunk, LogTail } from './access/follow.js';
 import { storeIn } from './access/given-store.js';
 import { historyOfOwner } from './access/history.js';
-import { findPlace, type Place } from './access/place.js';
+import { findPlace, type Place, stampOf } from './access/place.js';
 import type { PlanOptions } from './access/plan-file.js';
 import type { Preview } from './access/preview.js';
 import { historyOf, readRun, readStored } from './access/reader.js';
@@ -88,11 +89,25 @@ export class Run {
   readonly #closing = new AbortController();
   #driving: Promise<unknown> | undefined;
   #live: (() => Status) | undefined;
+  /** The plan file's, when `place` was found. With none, it is found anew. */
+  #stamp: string | undefined;
 
   constructor(
     private place: Place,
     private readonly options: RunOptions,
-  ) {}
+  ) {
+    this.#stamp = stampOf(place);
+  }
+
+  /** The run's place, with the plan as its file has it now. */
+  async #here(): Promise<Place> {
+    const stamp = stampOf(this.place);
+    if (this.place.origin.source === null || stamp === this.#stamp) return this.place;
+    const place = await placeFor({ ...this.options, notice: undefined });
+    if (place.folder === this.place.folder) this.place = place;
+    this.#stamp = stamp;
+    return this.place;
+  }
 
   get name(): string {
     return this.place.name;
@@ -103,9 +118,9 @@ export class Run {
     return this.place.folder;
   }
 
-  /** The plan as it was given, checked and with its defaults. */
-  plan(): Promise<Plan> {
-    return this.place.plan();
+  /** The plan, checked and with its defaults. */
+  async plan(): Promise<Plan> {
+    return (await this.#here()).plan();
   }
 
   /** Hears the status after each durable change that this object's `drain` or `step` makes. */
@@ -124,7 +139,7 @@ export class Run {
   }
 
   async #read() {
-    const { view, plan, circumstances } = await readRun(this.place);
+    const { view, plan, circumstances } = await readRun(await this.#here());
     const status = statusOf(view, plan, { ...circumstances, activityOf: activityIn(this.place) });
     const repeats = view.run ? undefined : warningOfRepeats(this.place, plan);
     if (repeats) status.warnings.push(repeats);
@@ -137,12 +152,14 @@ export class Run {
 
   /** Creates or resumes the run, and goes on until nothing more can run. */
   drain({ jobs, budget, stopAt, until, fresh }: DrainOptions = {}): Promise<Status> {
-    return this.#drive({ jobs, budget, stopAt: stopAt?.getTime(), fresh }, until, (engine) => engine.drain(until));
+    return this.#drive({ jobs, budget, stopAt: stopAt?.getTime(), fresh }, until, (engine) =>
+      engine.course.drain(until),
+    );
   }
 
   /** Advances one task until its path changes. */
   step(task?: string): Promise<Status> {
-    return this.#drive({}, task, (engine) => engine.step(task));
+    return this.#drive({}, task, (engine) => engine.course.step(task));
   }
 
   #drive(options: DriveOptions, task: string | undefined, go: (engine: Engine) => Promise<unknown>): Promise<Status> {
@@ -153,6 +170,8 @@ export class Run {
   #track<Result>(work: Promise<Result>): Promise<Result> {
     const tracked = work.finally(() => {
       this.#live = undefined;
+      // A prompt in a file of its own may be edited before the next call, and the stamp would not show that.
+      this.#stamp = undefined;
     });
     this.#driving = Promise.allSettled([this.#driving, tracked]);
     return tracked;
@@ -169,7 +188,7 @@ export class Run {
     if (task !== undefined) requireTask(grownPlan(await this.plan(), readStored(this.place).view), task);
     const options = { ...given, ...this.#ties() };
     const reread = () => placeFor({ ...this.options, notice: undefined });
-    const { status, halt } = await (await import('./access/drive.js')).drive(this.place, reread, options, go);
+    const { status, halt } = await (await import('./access/drive.js')).drive(await this.#here(), reread, options, go);
     this.stoppedBy = halt;
     this.#statuses.tell(() => [status]);
     return status;
@@ -189,36 +208,29 @@ export class Run {
 
   /** What `drain` would do. It changes nothing. */
   async preview({ fresh }: Pick<DrainOptions, 'fresh'> = {}): Promise<Preview> {
-    return (await import('./access/preview.js')).preview(this.place, fresh);
+    return (await import('./access/preview.js')).preview(await this.#here(), fresh);
   }
 
   /** Gives a command to the live engine, in whichever process that is, or with none applies it here. */
   async send(decision: Decision): Promise<Receipt> {
     const { deliver, whoAmI } = await import('./access/deliver.js');
-    return deliver(this.place, { ...decision, by: decision.by ?? whoAmI() });
+    return deliver(await this.#here(), { ...decision, by: decision.by ?? whoAmI() });
   }
 
   /** A worktree in which to do a manual or a blocked task by hand. Asked again, it gives the same one, as it was left. */
   async claim(task: string, by?: string): Promise<Claim> {
     const { actors, inspect, signal } = this.options;
-    return (await import('./access/claim.js')).claim(this.place, task, by, { actors, inspect, signal });
+    return (await import('./access/claim.js')).claim(await this.#here(), task, by, { actors, inspect, signal });
   }
 
   /** Adds a task to the plan file, keeping its comments. A live engine takes it up. */
   async addTask(task: object): Promise<void> {
     await (await import('./access/add-task.js')).addTask(this.place, task, this.options);
-    await this.#rereadPlan();
-  }
-
-  /** The file may have changed since the run was opened. */
-  async #rereadPlan(): Promise<void> {
-    if (this.place.origin.source === null) return;
-    const place = await placeFor({ ...this.options, notice: undefined });
-    if (place.folder === this.place.folder) this.place = place;
+    this.#stamp = undefined;
   }
 
   async #ownerNamed(text: string): Promise<string> {
-    const { plan, view } = await readRun(this.place);
+    const { plan, view } = await readRun(await this.#here());
     return requireOwner(grownPlan(plan, view), text);
   }
 
@@ -248,7 +260,7 @@ export class Run {
 
   /** A task's change as it landed, or else its latest work. */
   async diff(task: string): Promise<Diff> {
-    const { plan, view } = await readRun(this.place);
+    const { plan, view } = await readRun(await this.#here());
     const { repo } = requireTask(grownPlan(plan, view), task);
     const context = view.tasks.get(task)?.context;
     const commit = context?.commit ?? context?.work?.commit;
@@ -270,16 +282,16 @@ export class Run {
 
   /** Brings the work of a run that is done into its base, or into a pull request. Then it archives the run. */
   finish(options: FinishOptions = {}): Promise<Finishing> {
-    const loading = Promise.all([import('./access/finish.js'), this.#rereadPlan()]);
+    const loading = Promise.all([import('./access/finish.js'), this.#here()]);
     return this.#track(loading.then(([{ finish }]) => finish(this.place, options, this.#ties())));
   }
 
   async clean(options: CleanOptions = {}): Promise<Cleaning> {
-    return (await import('./access/clean.js')).clean(this.place, options);
+    return (await import('./access/clean.js')).clean(await this.#here(), options);
   }
 
   async reconcile(options: ReconcileOptions = {}): Promise<Reconciliation> {
-    return (await import('./access/reconcile.js')).reconcile(this.place, options);
+    return (await import('./access/reconcile.js')).reconcile(await this.#here(), options);
   }
 
   /** Stops a `drain` that is under way, as the signal would, and waits for it. */
@@ -290,6 +302,7 @@ export class Run {
 }
 
 /** Finds the run that a plan names. It creates nothing and starts nothing. */
-export async function openRun(options: RunOptions = {}): Promise<Run> {
+export async function openRun(given: RunOptions = {}): Promise<Run> {
+  const options = { ...given, repo: resolve(given.repo ?? '.') };
   return new Run(await placeFor(options), options);
 }

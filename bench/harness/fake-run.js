@@ -14,7 +14,7 @@ export async function runOverFakes({ plan, history, jobs, amend }) {
     // The engine takes its effects from the world when its first machine wakes, and puts the write-ahead gate on each.
     Object.assign(world, fake.effects, amend?.(fake));
     done = fake.done;
-    await engine.drain();
+    await engine.course.drain();
   });
   return { state: status.state, landed: status.tasks.filter(({ state }) => state === 'landed').length, ...done };
 }

@@ -30,7 +30,7 @@ async function claimAlone(asked: Place, command: Of<'claim'>, options: DriveOpti
       const isStarted = hasBranch(engine);
       const lack = missingFunctions(place, engine.plan, isStarted ? worktreeCommandsOf(engine.plan) : undefined);
       if (lack) throw refusalOf({ ...lack, remedy: 'Claim it from the program that started it, or while that runs.' });
-      if (await engine.serveOnly(!isStarted)) claimed = (await decideChecked(engine, command, false)).claim;
+      if (await engine.course.serveOnly(!isStarted)) claimed = (await decideChecked(engine, command, false)).claim;
     },
   );
   return claimed;

@@ -1,11 +1,9 @@
-import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { requireAgents, requireContinuity, requireRepositories } from './fitness.js';
 import { adoptPlan, type Owner } from './owner.js';
-import { isSamePlan, type Place } from './place.js';
+import { isSamePlan, type Place, stampOf } from './place.js';
 
 /** A change counts once the file has stayed the same for this long, since an editor may write it in pieces. */
 const settleFor = 500;
@@ -23,13 +21,6 @@ export class LivingPlan {
     private readonly reread: () => Promise<Place>,
   ) {}
 
-  #stamp(): string {
-    const { origin, repository } = this.place;
-    const stats =
-      origin.source === null ? undefined : statSync(resolve(repository.root, origin.source), { throwIfNoEntry: false });
-    return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
-  }
-
   /** If the file holds another plan that is fit to go on with, this ends the engine so that the next works from it. */
   look(owner: Owner): Promise<void> {
     this.#looking = this.#looking.then(() => this.#look(owner)).catch((error) => owner.engine.gate.fail(error));
@@ -37,9 +28,9 @@ export class LivingPlan {
   }
 
   async #look({ engine, model }: Owner): Promise<void> {
-    if (this.place.origin.source === null || this.#seen === this.#stamp()) return;
-    let stamp = this.#stamp();
-    for (let before = this.#seen; before !== undefined && before !== stamp; stamp = this.#stamp()) {
+    if (this.place.origin.source === null || this.#seen === stampOf(this.place)) return;
+    let stamp = stampOf(this.place);
+    for (let before = this.#seen; before !== undefined && before !== stamp; stamp = stampOf(this.place)) {
       before = stamp;
       await sleep(settleFor);
     }

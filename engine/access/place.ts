@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { namesIn, readOwnJson } from '../../actors/files.js';
@@ -53,6 +53,13 @@ const realPath = (path: string): string =>
 export function stateHome(): string {
   const given = process.env.XDG_STATE_HOME;
   return realPath(given && isAbsolute(given) ? given : join(homedir(), '.local/state'));
+}
+
+/** Changes when the plan's file is saved. */
+export function stampOf({ origin, repository }: Place): string {
+  const stats =
+    origin.source === null ? undefined : statSync(resolve(repository.root, origin.source), { throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
 }
 
 export const storedOrigin = (folder: string) => readOwnJson<Origin>(join(folder, originFile));

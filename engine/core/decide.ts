@@ -39,7 +39,7 @@ async function carryOut(engine: Engine, command: Command): Promise<{ ids: string
   if (command.type === 'claim') return claim(engine, command);
   return {
     ids: await engine.activity.during(
-      () => engine.tidying?.then(() => apply(engine, command)) ?? apply(engine, command),
+      () => engine.course.tidying?.then(() => apply(engine, command)) ?? apply(engine, command),
     ),
   };
 }

@@ -101,7 +101,7 @@ function implement(engine: Engine): Implementations {
 
     schedule() {
       deliveries.wake();
-      return engine.admitUntilRest();
+      return engine.course.admitUntilRest();
     },
     clear: async (choice) => clearing.clear(choice),
     awaitClearance: (choice, signal) => clearing.await(choice, signal),

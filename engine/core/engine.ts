@@ -2,22 +2,18 @@ import { once } from 'node:events';
 import type { AnyActorLogic, AnyEventObject, InspectionEvent } from 'xstate';
 import { z } from 'zod';
 import type { World } from '../../actors/world.js';
-import type { Tally } from '../../machines/effects.js';
 import { ownerOf, runName } from '../../machines/keys.js';
-import { standingOf } from '../../machines/run/schedule.js';
 import type { Halt } from '../../machines/values.js';
 import { waveContext } from '../../machines/wave/context.js';
 import { withFixes } from '../../machines/wave/fixes.js';
 import type { Store } from '../../persistence/store.js';
-import { withNeeds } from '../../plan/graph.js';
 import type { Plan } from '../../plan/plan.js';
-import { reposOf } from '../../plan/repositories.js';
-import { withBarriers } from '../../plan/waves.js';
 import type { Actors } from '../embedding.js';
 import { Activity } from './activity.js';
 import { Checklists } from './checklists.js';
 import { Clearing } from './clearing.js';
 import type { Clock } from './clock.js';
+import { Course } from './course.js';
 import { Deliveries } from './deliveries.js';
 import { Dispatcher } from './dispatcher.js';
 import { actorsOf } from './effects.js';
@@ -27,7 +23,6 @@ import { Gate } from './gate.js';
 import { Meter } from './meter.js';
 import { Papers } from './papers.js';
 import { withReplacements } from './replacements.js';
-import { runPolicyOf } from './repositories.js';
 
 export interface EngineOptions {
   plan: Plan;
@@ -69,6 +64,7 @@ export class Engine {
   readonly deliveries: Deliveries;
   readonly meter: Meter;
   readonly clearing: Clearing;
+  readonly course: Course;
   /** Aborts when a setting changes, so that whatever waits for one looks again. */
   changed = new AbortController();
   /** Aborts when nothing else is happening, so that whatever polls takes a last look. */
@@ -82,12 +78,6 @@ export class Engine {
   isOutgrown = false;
   /** Why it was told to stop. */
   halt: Halt | undefined;
-  /** The removal of a finished run's worktrees. A command waits for it, since it may put one to use. */
-  tidying: Promise<void> | undefined;
-  #conclude: ((tally: Tally) => void) | undefined;
-  #mayAdmit = false;
-  /** Since the run machine last counted. */
-  #hasTaskMoved = false;
 
   constructor(options: EngineOptions) {
     ({ store: this.store, clock: this.clock } = options);
@@ -117,9 +107,7 @@ export class Engine {
     this.meter.usd = options.budget;
     this.clearing = new Clearing(this);
     this.clearing.stopAt = options.stopAt;
-    this.fleet.task.subscribe(() => {
-      this.#hasTaskMoved = true;
-    });
+    this.course = new Course(this);
     this.fleet.wave.subscribe((_, state) => {
       if (state?.path === 'fixing' && withFixes(this.plan, [state.context]) !== this.plan) this.outgrow();
     });
@@ -137,12 +125,6 @@ export class Engine {
     return this.fleet.run.states.get(runName)?.path;
   }
 
-  #serve(mode: 'serving' | 'admitting'): void {
-    if (this.halt || this.gate.signal.aborted) return;
-    this.dispatcher.mode = mode;
-    this.dispatcher.wake();
-  }
-
   reconsider(): void {
     const { changed } = this;
     this.changed = new AbortController();
@@ -156,14 +138,6 @@ export class Engine {
     if (!either.aborted) await once(either, 'abort');
   }
 
-  /** The run machine's `schedule` effect. */
-  admitUntilRest(): Promise<Tally> {
-    if (this.#mayAdmit) this.#serve('admitting');
-    return new Promise((resolve) => {
-      this.#conclude = resolve;
-    });
-  }
-
   /** Wakes the unfinished machines of these owners all at once, so that the merge queue is whole before it moves. */
   wake(isMeant: (owner: string) => boolean): void {
     for (const family of Object.values(this.fleet)) {
@@ -173,12 +147,6 @@ export class Engine {
       }
     }
     this.dispatcher.revise();
-  }
-
-  #resumeRun(): boolean {
-    const policy = runPolicyOf(this.plan);
-    this.fleet.run.wake(runName, { policy, step: this.firstStep });
-    return this.fleet.run.send(runName, { type: 'resume', policy });
   }
 
   /** Waits for the promise, unless the engine ends first. It throws what ended it. */
@@ -202,87 +170,6 @@ export class Engine {
     lull.abort();
     await this.unlessEnded(this.activity.rest());
     return !this.halt && !this.gate.signal.aborted;
-  }
-
-  /** Runs until nothing more can run, or nothing more that `until` needs. */
-  async drain(until?: string): Promise<void> {
-    const wanted = until === undefined ? undefined : withNeeds(withBarriers(this.plan.tasks), until);
-    if (wanted) this.dispatcher.schedule.confineTo(wanted);
-    this.#mayAdmit = true;
-    this.#serve('serving');
-    this.wake(() => true);
-    // A signal that came first must not leave a run that was done looking interrupted.
-    if (!this.halt || this.runPath !== 'done') this.#resumeRun();
-    let isTidy = false;
-    while (await this.rest()) {
-      const conclude = this.#conclude;
-      this.#conclude = undefined;
-      if (conclude) {
-        this.#serve('serving');
-        this.#hasTaskMoved = false;
-        conclude(this.dispatcher.schedule.tally());
-      } else if (this.#isOutOfDate() && this.#resumeRun()) isTidy = false;
-      else if (isTidy || this.runPath !== 'done') break;
-      else {
-        this.tidying = this.#removeWorktrees();
-        await this.tidying.finally(() => {
-          this.tidying = undefined;
-        });
-        isTidy = true;
-      }
-    }
-  }
-
-  async #removeWorktrees(): Promise<void> {
-    // Deleting installed packages can take a minute, and nobody needs to wait for that.
-    for (const repo of reposOf(this.plan)) await this.world.removeWorktrees(new Set(), repo, true);
-  }
-
-  /** A command came in, or the plan grew, after the run machine last counted. */
-  #isOutOfDate(): boolean {
-    const { schedule } = this.dispatcher;
-    const { blocked, unfinished } = schedule.tally();
-    if (this.runPath === 'starting.refused') return false;
-    if (this.dispatcher.admissible() !== undefined) return true;
-    if (this.runPath === 'done') return blocked + unfinished > 0 || this.#hasTaskMoved;
-    // What follows from its move, such as a delivery, may happen only while the run machine is running.
-    if (this.#hasTaskMoved && unfinished > 0) return true;
-    return blocked + unfinished === 0 && this.fleet.run.states.get(runName)?.context.reason === null;
-  }
-
-  /** Serves whatever is woken, and admits nothing. With `start`, it first brings the run as far as its tasks. */
-  async serveOnly(start = true): Promise<boolean> {
-    this.#serve('serving');
-    if (start) {
-      this.wake((owner) => owner === runName);
-      this.#resumeRun();
-    }
-    return this.rest();
-  }
-
-  /** Advances one task until its path changes. It gives the task's id, or undefined if nothing could move. */
-  async step(wanted?: string): Promise<string | undefined> {
-    const { fleet, dispatcher } = this;
-    if (!(await this.serveOnly()) || this.runPath !== 'running') return undefined;
-
-    let moved: string | undefined;
-    const before = new Map([...fleet.task.states].map(([id, { path }]) => [id, path]));
-    fleet.task.subscribe((id, state) => {
-      if (!state || state.path === (before.get(id) ?? 'pending') || moved) return;
-      moved = id;
-      this.gate.shut();
-    });
-    const started = this.plan.tasks
-      .map(({ id }) => id)
-      .filter((id) => standingOf(before.get(id) ?? 'pending') === 'started');
-    for (const id of wanted ? [wanted] : [...started, dispatcher.schedule.next()]) {
-      if (id === undefined) continue;
-      if (dispatcher.schedule.isReady(id)) dispatcher.admit(id);
-      else this.wake((owner) => owner === id);
-      if (!(await this.rest())) return moved;
-    }
-    if (!wanted) await this.drain();
-    return moved;
   }
 
   /** Ends the running jobs, keeps their work, and lets every machine come to rest. No attempt is spent. */
