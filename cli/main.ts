@@ -26,7 +26,9 @@ function refuse(error: unknown): number {
   tellStarter({ kind, message, remedy, problems });
   if (process.env.ASHORE_DEBUG) console.error(error);
   if (context.json) context.answer({ error: { kind, message, remedy, problems } }, () => '');
-  return kind === 'busy' ? exitCodes.busy : exitCodes.refused;
+  if (kind !== 'busy') return exitCodes.refused;
+  // A signal ends the wait for another owner.
+  return process.exitCode === exitCodes.stopped ? exitCodes.stopped : exitCodes.busy;
 }
 
 // A reader such as `head` may go away. A command that only prints is then done, but one with jobs must go on.

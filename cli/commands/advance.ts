@@ -45,6 +45,7 @@ function stopOnSignals(): AbortSignal {
   for (const name of ['SIGINT', 'SIGTERM']) {
     process.on(name, () => {
       if (controller.signal.aborted) process.exit(exitCodes.stopped);
+      process.exitCode = exitCodes.stopped;
       controller.abort(name);
     });
   }
@@ -99,8 +100,10 @@ export async function run(context: Context, flags: RunFlags): Promise<void> {
   const stopped =
     opened.stoppedBy &&
     `Stopped by ${oneLine(opened.stoppedBy.by)}. The executors' work is kept, and no attempt was spent.\n`;
-  context.answer(status, () => `${stopped ?? ''}${statusView(status)}`);
-  process.exitCode = codeAfter(opened, status, isFinished(status, flags.until));
+  const isReached = isFinished(status, flags.until);
+  const reached = isReached && status.state !== 'done' ? `Stopped after ${flags.until}, as --until asked.\n` : '';
+  context.answer(status, () => `${stopped ?? reached}${statusView(status)}`);
+  process.exitCode = codeAfter(opened, status, isReached);
 }
 
 export async function step(context: Context, task: string | undefined, agent?: string): Promise<void> {

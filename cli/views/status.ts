@@ -90,7 +90,8 @@ function afterDone({ tasks, pullRequests = [] }: Status): string {
   if (pullRequests.length > 0) return `Once ${oneLine(pullRequests.join(' and '))} is merged: ashore finish`;
   if (tasks.some(({ delivery }) => delivery?.state === 'open'))
     return 'Once the pull requests are merged: ashore finish';
-  if (tasks.some(({ delivery }) => delivery)) return 'Archive the run: ashore finish';
+  if (tasks.some(({ delivery }) => delivery) || !tasks.some(({ state }) => state === 'landed'))
+    return 'Archive the run: ashore finish';
   return 'Take the work: ashore finish    Or open a pull request: ashore finish --pr';
 }
 

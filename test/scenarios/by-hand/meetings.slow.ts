@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { takeLock } from '../../../dist/persistence/lock.js';
-import { repoWith, touches, until, waitsAt } from '../../driver.js';
+import { agent, repoWith, touches, until, waitsAt } from '../../driver.js';
 import { embed } from '../../embed.js';
 
 const manual = { id: 'cart', agent: 'manual', prompt: 'Add a cart.' };
@@ -87,4 +87,37 @@ test('a Run knows of tasks added since it was opened, and stays done if it is dr
     finishing: expect.stringContaining('cart still to do'),
     claim: { worktree: expect.any(String) },
   });
+});
+
+test("a Run sees what others have since written to its plan and to a prompt's file", async () => {
+  const repo = await repoWith({ 'prompt.md': 'first' });
+  repo.plan({ ...agent('grep -x second > said'), attempts: 1, tasks: [{ id: 'a', promptFile: 'prompt.md' }] });
+  const program = async ({ openRun }, { repo, added }) => {
+    const { writeFileSync } = await import('node:fs');
+    const states = ({ tasks }) => tasks.map(({ state }) => state);
+    const [run, other] = [await openRun({ repo }), await openRun({ repo })];
+    await other.addTask(added);
+    const seen = [states(await run.status()), states(await run.drain())];
+    writeFileSync(`${repo}/prompt.md`, 'second');
+    await run.send({ type: 'retry', task: 'a' });
+    return [...seen, states(await run.drain())];
+  };
+  expect(await embed(repo, program, { repo: repo.dir, added: touches('b') })).toEqual([
+    ['pending', 'pending'],
+    ['blocked', 'landed'],
+    ['landed', 'landed'],
+  ]);
+});
+
+test('a signal ends a run that is waiting for a claim, as it ends any run', async () => {
+  const repo = await repoWith();
+  repo.plan({ setup: waitsAt('setup'), tasks: [manual] });
+  const claim = repo.start(['claim', 'cart']);
+  await repo.reached('setup');
+  const engine = repo.start();
+  await until(() => readdirSync(repo.stateOf('.locks/work')).some((name) => name.endsWith('.long.sock')));
+  engine.kill('SIGINT');
+  expect((await engine).exitCode).toBe(130);
+  repo.open('setup');
+  expect((await claim).exitCode).toBe(0);
 });
