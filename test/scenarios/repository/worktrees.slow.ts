@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { agent, repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
+import { agent, repoWith, tallies, touches, waitsAt } from '../../driver.js';
+import { executorEnd } from '../crashes/wreckage.js';
 import { cutPowerAt, filesBelow, isKept, pausesAt, stopAt, worktreesOf } from './fixtures.js';
 
 const halves = `[ -e $ASHORE_TASK.first ] || ${tallies('began')}; touch $ASHORE_TASK.first
@@ -150,7 +151,7 @@ async function withUncollectedWork() {
   await repo.reached('end');
   await repo.kill(engine);
   repo.open('end');
-  await until(() => repo.processes().length === 0);
+  await executorEnd(repo, 'a');
   return repo;
 }
 
