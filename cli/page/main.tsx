@@ -1,5 +1,5 @@
 import { render } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useLayoutEffect } from 'preact/hooks';
 import { branchesOf } from '../../plan/repositories.js';
 import { Attention } from './attention.js';
 import { Detail } from './detail.js';
@@ -41,7 +41,8 @@ function Header({ live: { run, tasks }, isConnected }: { live: Live; isConnected
 
 /** `j` and `k` move to the next and the previous task, from anywhere on the page. */
 function useTaskKeys(ids: () => string[], selected: string) {
-  useEffect(() => {
+  // A plain effect waits for a paint, and a key pressed before that would count from the last picture's task.
+  useLayoutEffect(() => {
     const onKey = ({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent) => {
       const isTyping = target instanceof HTMLInputElement && target.type !== 'range';
       if (isTyping || ctrlKey || metaKey || altKey || (key !== 'j' && key !== 'k')) return;
