@@ -68,16 +68,22 @@ test('what needs a person comes first, its buttons reach the live engine, and ma
   await page.goto(`${url}#task=loud&tab=log`);
   const card = (id) => page.getByRole('article', { name: id });
   await page.locator('.logs pre', { hasText: markup }).waitFor();
-  await card('flaky').waitFor();
+  for (const id of ['asks', 'good', 'bad', 'flaky']) await card(id).waitFor();
   repo.open('loud');
   await page.locator('.logs pre', { hasText: 'later' }).waitFor();
 
+  // A card that comes or goes moves the others, and a click is lost if its button moves between press and release.
+  const untilGone = (id) => card(id).waitFor({ state: 'detached' });
   expect(await card('asks').textContent()).toContain(markup);
   await card('asks').getByRole('textbox').fill('Blue');
   await page.keyboard.press('Enter');
+  await untilGone('asks');
   await card('good').getByRole('button', { name: 'Approve' }).click();
+  await untilGone('good');
   await card('bad').getByRole('button', { name: 'Reject' }).click();
+  await card('bad').getByRole('button', { name: 'Retry' }).waitFor();
   await card('flaky').getByRole('button', { name: 'Retry' }).click();
+  await untilGone('flaky');
   await page.locator('.detail').getByRole('button', { name: 'Cancel task' }).click();
   await page.getByRole('button', { name: 'Yes, cancel it' }).click();
 
@@ -89,6 +95,7 @@ test('what needs a person comes first, its buttons reach the live engine, and ma
     'rejected',
     'landed',
   ]);
+  await page.getByTestId('run-state').filter({ hasText: 'blocked' }).waitFor();
   for (const tab of ['Story', 'Diff']) await page.getByRole('link', { name: tab }).click();
   await page.locator('.diff .added', { hasText: markup }).waitFor();
   expect(await page.evaluate(() => [window.hacked, document.querySelectorAll('body img, body script').length])).toEqual(
