@@ -67,6 +67,8 @@ class Repo {
       SCRATCH: this.scratch,
       XDG_STATE_HOME: join(this.scratch, 'state'),
       GIT_CONFIG_NOSYSTEM: '1',
+      // The one mark that a supervisor keeps.
+      ASHORE_JOB: this.scratch,
     };
     mkdirSync(this.dir);
     writeFileSync(join(this.scratch, '.gitconfig'), '[user]\nname = Test\nemail = test@example.invalid\n');
@@ -177,7 +179,9 @@ class Repo {
 
   async remove() {
     made.delete(this);
-    await endProcesses(() => this.processes(), 0);
+    // A supervisor that was left alive would record its jobs' ends in folders that are being removed.
+    const isOurs = (each) => ['SCRATCH', 'ASHORE_JOB'].some((name) => each.carries(`${name}=${this.scratch}`));
+    await endProcesses(() => allProcesses().filter(isOurs), 0);
     rmSync(this.scratch, { recursive: true, force: true, maxRetries: 5 });
   }
 }
