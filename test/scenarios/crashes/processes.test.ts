@@ -36,7 +36,8 @@ test('nothing that an executor or a check starts outlives its step, or holds it 
   repo.open('next');
   expect((await repo.finish(engine)).state).toBe('done');
   await until(() => !isRunning(supervisor), 'the supervisor to end');
-  expect(repo.processes()).toEqual([]);
+  // The engine's shells end when they find their input closed, which is after it has gone.
+  await until(() => repo.processes().length === 0, 'every process to end');
 });
 
 test('an executor that reads its input, goes silent or ignores SIGTERM ends, and its last words are shown', async () => {
