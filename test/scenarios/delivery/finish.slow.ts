@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { endProcesses } from '../../../dist/actors/jobs/processes.js';
 import { repoBeside } from '../../beside.js';
 import { agent, repoWith, tallies, touches, waitsAt } from '../../driver.js';
 
@@ -123,7 +124,7 @@ test('killed with its git half-way through the checkout, and again while archivi
   let killed = repo.start(['finish']);
   await repo.reached('smudge');
   await repo.kill(killed);
-  for (const { pid } of repo.processes().filter(({ program }) => program === 'git')) process.kill(pid, 'SIGKILL');
+  await endProcesses(() => repo.processes().filter(({ program }) => program === 'git'), 0);
   repo.open('smudge');
   expect(await repo.sh('cat a z; ls .git/index.lock')).toBe('new\nold\n.git/index.lock');
 
