@@ -86,6 +86,8 @@ test('jobs start once through killed coordinators, a restarted server and an abs
   const second = repo.start();
   repo.open('before');
   await untilTask(repo, 'before', ({ state }) => state === 'landed');
+  // Only the server can say which worker has a job.
+  await untilTask(repo, 'kept', ({ activity }) => activity?.startsWith('on one'));
   await cluster.killServer();
   await untilTask(repo, 'kept', ({ activity }) => activity === 'on one: waiting for the cluster');
   repo.open('kept');
