@@ -302,7 +302,6 @@ export class Run {
 }
 
 /** Finds the run that a plan names. It creates nothing and starts nothing. */
-export async function openRun(given: RunOptions = {}): Promise<Run> {
-  const options = { ...given, repo: resolve(given.repo ?? '.') };
-  return new Run(await placeFor(options), options);
+export async function openRun(options: RunOptions = {}): Promise<Run> {
+  return new Run(await placeFor(options), { ...options, repo: resolve(options.repo ?? '.') });
 }
