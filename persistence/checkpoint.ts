@@ -29,15 +29,6 @@ export function encodeCheckpoint(lines: Buffer[], position: Position, format: Fo
   return Buffer.concat([...pieces, Buffer.from(end), ending]);
 }
 
-/** The same lines, as parts of the checkpoint that was made of them. */
-export function linesIn(checkpoint: Buffer, lines: Buffer[]): Buffer[] {
-  let end = checkpoint.indexOf(10) + 1 - separator.length;
-  return lines.map(({ length }) => {
-    end += separator.length + length;
-    return checkpoint.subarray(end - length, end);
-  });
-}
-
 /** One checksum and one parse for the whole file take half the time of one for each line. */
 function decodeWhole(bytes: Buffer, format: Format): Checkpoint | undefined {
   const lastLine = bytes.lastIndexOf(10, -ending.length - 1) + 1;

@@ -1,5 +1,5 @@
 import type { Adapter } from 'lowdb';
-import { checkpointFile, encodeCheckpoint, linesIn, type Position } from './checkpoint.js';
+import { checkpointFile, encodeCheckpoint, type Position } from './checkpoint.js';
 import type { Disk } from './disk.js';
 import { type Format, versionOf } from './format.js';
 import { journalFile, type Loss, lineBreak, load } from './load.js';
@@ -33,8 +33,8 @@ export class JournalAdapter implements Adapter<Records> {
   losses: Loss[] = [];
   /** The records of the last write. */
   written: StoredRecord[] = [];
-  /** Each record's part of the last checkpoint, which spares encoding it again and lies outside V8's heap. */
-  #lines = new Map<StoredRecord, Buffer | undefined>();
+  /** Each record's line, once a checkpoint has had it. That spares encoding it again, and lies outside V8's heap. */
+  readonly #lines = new WeakMap<StoredRecord, Buffer>();
   #staged: Change[] = [];
   #position: Position = { seq: 0, offset: 0 };
   #checkpoint = { seq: -1, dueAt: 0 };
@@ -88,14 +88,17 @@ export class JournalAdapter implements Adapter<Records> {
     if (this.#position.offset >= this.#checkpoint.dueAt) await this.checkpoint(records);
   }
 
+  #lineOf(record: StoredRecord): Buffer {
+    const line = this.#lines.get(record) ?? Buffer.from(encode(record));
+    this.#lines.set(record, line);
+    return line;
+  }
+
   async checkpoint(records: Records): Promise<void> {
     // A checkpoint hides the losses before it, and the next owner must find those that this one has not dealt with.
     if (this.#hasOpenLosses || this.#checkpoint.seq === this.#position.seq) return;
-    const all = [...records.values()];
-    const lines = all.map((record) => this.#lines.get(record) ?? Buffer.from(encode(record)));
+    const lines = Array.from(records.values(), (record) => this.#lineOf(record));
     const bytes = encodeCheckpoint(lines, this.#position, this.format);
-    const kept = linesIn(bytes, lines);
-    this.#lines = new Map(all.map((record, index) => [record, kept[index]]));
     await this.disk.replace(checkpointFile, bytes);
     this.#checkpoint = {
       seq: this.#position.seq,
