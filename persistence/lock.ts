@@ -98,7 +98,9 @@ export async function takeLock(
   await mkdir(folder, { recursive: true });
   let deadline = Date.now() + patience;
   let mine: Awaited<ReturnType<typeof announce>> | undefined;
-  for (let refusals = 0; refusals < 8 && Date.now() < deadline; ) {
+  // By name, because a rival that was seen only in passing was a contender, and may have given up as well.
+  const sightings = new Map<string, number>();
+  while (Date.now() < deadline) {
     mine ??= await announce(folder, tenure);
     const own = mine.name;
     const { alive, dead } = await survey(folder);
@@ -106,9 +108,11 @@ export async function takeLock(
     const rivals = alive.filter(({ name }) => name !== own);
     if (rivals.length === 0) return mine;
     if (signal?.aborted) break;
-    const meets = (kind: Tenure) => rivals.some((rival) => rival.tenure === kind);
-    if (meets('long') || (meets('errand') && tenure !== 'long')) refusals++;
-    else if (meets('errand')) deadline = Date.now() + patience;
+    for (const rival of rivals) {
+      if (rival.tenure === 'errand' && tenure === 'long') deadline = Date.now() + patience;
+      else if (rival.tenure !== 'brief') sightings.set(rival.name, (sightings.get(rival.name) ?? 0) + 1);
+    }
+    if (Math.max(0, ...sightings.values()) >= 8) break;
     // The lowest name stays announced while the others step back, so that contenders cannot all give up.
     if (rivals.some(({ name }) => name < own)) {
       await mine.release();
