@@ -11,11 +11,10 @@ import { partOf } from '../names.js';
 import type { Site } from '../site.js';
 import { clearLeftovers, ownIndex } from './checkout.js';
 import { notTheTasks } from './installed.js';
+import { followIgnoredFiles, unstageConversions } from './intent.js';
 import { saveWorktree, type Worktree } from './record.js';
 import { existing, inside, requireGitDir } from './register.js';
 import { submodulesOf, submodulesWithWork } from './submodules.js';
-
-const fromInput = ['--pathspec-from-file=-', '--pathspec-file-nul'];
 
 /** Git refuses a path that leads through a link or into a submodule, even as one to leave out. It adds neither. */
 function isReachable(root: string, path: string): boolean {
@@ -27,20 +26,12 @@ function isReachable(root: string, path: string): boolean {
 /** Stages everything but the paths given. It is false if git met a repository that it does not know. */
 async function addAll(site: Site, options: GitOptions, except: string[]): Promise<boolean> {
   const input = ['.', ...except.map((path) => `:(exclude,literal)${path}`)].join('\0');
-  const args = ['-c', 'core.safecrlf=false', 'add', '--all', ...fromInput];
+  const args = ['-c', 'core.safecrlf=false', 'add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'];
   const { exit, stderr } = await site.git.bytes(args, { ...options, input, allow: [1, 128] });
   if (exit !== 128 && stderr.includes('embedded git repository')) return false;
   // git adds the rest, and still exits 1, when a path that it was told to leave out is an ignored one.
   if (exit === 0 || (exit === 1 && stderr.includes('are ignored by one of'))) return true;
   throw new GitFailure(`git add failed: ${stderr.trim().slice(-1000)}`);
-}
-
-/** Ignored files that the executor added on purpose, with `git add --force`. */
-async function forcedFiles(site: Site, worktree: Worktree, except: string[]): Promise<string[]> {
-  const args = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
-  const paths = await site.git.fields(args, { ...inside(site, worktree), allow: [128] });
-  const isLeftOut = isWithin(except);
-  return paths.filter((path) => !isLeftOut(path) && existsSync(join(worktree.path, path)));
 }
 
 /** The worktree's content as a tree, whatever the executor did to its index, its branch or its HEAD. */
@@ -70,13 +61,8 @@ async function readContent(site: Site, worktree: Worktree, start: Work) {
     await addAll(site, options, [...except, ...nested]);
   }
 
-  const forced = usedGit ? await forcedFiles(site, worktree, except) : [];
-  if (forced.length > 0) {
-    await git.text(['add', '--force', ...fromInput], {
-      ...options,
-      input: forced.map((path) => `:(literal)${path}`).join('\0'),
-    });
-  }
+  if (usedGit) await followIgnoredFiles(site, worktree, options, except);
+  await unstageConversions(site, worktree, options, start, usedGit);
   return { tree: await git.text(['write-tree'], options), nested: [...nested, ...changed] };
 }
 

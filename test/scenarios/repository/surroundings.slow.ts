@@ -92,3 +92,32 @@ testIfThere('ssh-keygen', '-?')(
     expect(await repo.git('log', '--no-show-signature', '--format=%G?', `main..${run.branch}`)).toBe('G\nG\nG');
   },
 );
+
+test('a file that a task ignores and stops tracking goes, and other ignored files stay tracked', async () => {
+  const repo = await repoWith({ '.env': 'secret', 'kept.log': '', 'other.log': '' });
+  const tasks = [
+    { id: 'untrack', run: "printf '.env\\n*.log\\n' > .gitignore; git rm -q --cached .env" },
+    {
+      id: 'wreck',
+      needs: 'untrack',
+      run: 'touch a; echo rubbish > "$(git rev-parse --git-dir)/new"; cd "$(git rev-parse --git-dir)"; mv new index',
+    },
+  ];
+  const run = await repo.run({ tasks });
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'a', 'kept.log', 'other.log']);
+});
+
+test("line endings that git would convert are no task's change, unless converting them is the task", async () => {
+  const repo = await repoWith({ 'build.bat': 'one\r\n' });
+  await repo.commit({ '.gitattributes': '*.bat text eol=crlf\n' });
+  // Git looks into a file only if its time is new.
+  const tasks = [
+    { id: 'edits', files: 'a', run: 'touch a build.bat; git add --all' },
+    { id: 'idle', run: 'touch build.bat' },
+    { id: 'converts', needs: 'edits', run: 'git add --renormalize .' },
+  ];
+  const run = await repo.run({ tasks });
+  expect(run.tasks.map(({ state, reason }) => reason?.kind ?? state)).toEqual(['landed', 'no-changes', 'landed']);
+  expect(await repo.git('show', '--format=', '--name-only', run.task('edits').commit)).toBe('a');
+  expect(await repo.git('cat-file', '-s', `${run.branch}:build.bat`)).toBe('4');
+});
