@@ -7,10 +7,14 @@ import type { Fault } from './fault.js';
 import type { Finding } from './finding.js';
 import type { LandingOutcome, LandingRequest } from './landing/context.js';
 import type { Commission, Consultation } from './reading/context.js';
-import type { Assessment, Opinion, ReviewOutcome, ReviewRequest } from './review/context.js';
+import type { Assessment, Opinion, ReviewMemory, ReviewOutcome, ReviewRequest } from './review/context.js';
 import type { Failure, Halt, Holds, Work } from './values.js';
 import type { Verdict } from './verdict.js';
 import type { WaveContext } from './wave/context.js';
+
+/** What had been achieved by the time of a stop: by a landing, a review, or the readers of one. */
+export type Stopped =
+  LandingOutcome | { kind: 'reviewed'; memory: ReviewMemory } | { kind: 'read'; opinions: Opinion[] } | null;
 
 /** Names the effect, so that a repeat after a crash can find what the first call did. */
 export interface Keyed {
@@ -116,7 +120,7 @@ export interface EngineEffects {
   /** Whether the task still has this commit and these findings open, and wants this remediation. */
   claimAttempt(input: { remediation: string; assignment: Assignment }): boolean;
   /** Ends whatever was started under the key, and waits for it. A landing may win the race. */
-  stop(input: Keyed & { halt: Halt }): LandingOutcome | null;
+  stop(input: Keyed & { halt: Halt }): Stopped;
   stopExecutor(input: Keyed & { halt: Halt; assignment: Assignment }): Execution;
   /** Whether the agent may start now, or its fallback in its place. */
   clear(input: Choice): Clearance;

@@ -6,9 +6,13 @@ type Filled<Written, Keys extends keyof Written> = Written & { [Key in Keys]-?: 
 
 /** A task with the plan's defaults filled in and its `promptFile` read. Durations are in seconds. */
 export type Task = Filled<
-  Omit<WrittenTask, 'promptFile'>,
+  Omit<WrittenTask, 'promptFile' | 'verify'>,
   'title' | 'attempts' | 'infraRetries' | 'timeout' | 'idle' | 'forbidPatterns'
->;
+> & { verify: Array<Check & { inheritedFrom?: string[] }> };
+
+/** A check that a wave's fix has inherited holds only while one of the tasks that it came from is on the branch. */
+export const checksInForce = ({ verify }: Task, isPresent: (id: string) => boolean): Check[] =>
+  verify.flatMap(({ inheritedFrom, ...check }) => (inheritedFrom && !inheritedFrom.some(isPresent) ? [] : check));
 
 export type Plan = Filled<Omit<WrittenPlan, 'tasks'>, 'name' | 'infraRetries' | 'timeout'> & {
   tasks: Task[];

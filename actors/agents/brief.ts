@@ -1,7 +1,7 @@
 import type { Assignment, Note } from '../../machines/execution.js';
 import { type Finding, isConflict } from '../../machines/finding.js';
 import { manual } from '../../plan/agents.js';
-import type { Task } from '../../plan/plan.js';
+import { checksInForce, type Task } from '../../plan/plan.js';
 import type { Site } from '../site.js';
 import { adviceOnNeighbours } from './neighbours.js';
 
@@ -51,9 +51,15 @@ export function requirementsOf({ requirements }: Task): string[] {
   return entries.length > 0 ? ['## Requirements', bullets(entries)] : [];
 }
 
-function rulesOf({ plan, planFile }: Site, task: Task): string[] {
+export const checksFor = ({ plan, landedAs }: Site, task: Task) => [
+  ...plan.verify,
+  ...checksInForce(task, (id) => landedAs(id) !== undefined),
+];
+
+function rulesOf(site: Site, task: Task): string[] {
+  const { plan, planFile } = site;
   const list = (label: string, items: string[] = []) => (items.length > 0 ? [`${label}: ${items.join(', ')}`] : []);
-  const checks = [...plan.verify, ...task.verify].map(({ run, exit, contains, notContains }) => {
+  const checks = checksFor(site, task).map(({ run, exit, contains, notContains }) => {
     const expected = [
       ...(exit === 0 ? [] : [`must exit with ${exit}`]),
       ...list('must print', contains),

@@ -9,7 +9,7 @@ import { describeEnd, failureOf, quoted, setbackOf, tailOf } from '../jobs/repor
 import type { Site } from '../site.js';
 import { locate, saveWorktree } from '../workspaces/record.js';
 import { environmentIn } from '../workspaces/slots.js';
-import { briefOf } from './brief.js';
+import { briefOf, checksFor } from './brief.js';
 import { neighboursIn } from './neighbours.js';
 import { readAnswer, resultOf, usageIn } from './result.js';
 import { type AgentRun, runAgent } from './run-agent.js';
@@ -35,7 +35,7 @@ export function packetOf(site: Site, task: Task, { role, attempt, start, finding
     attempt,
     base: start.base,
     candidate: start.commit === start.base ? null : start.commit,
-    checks: [...plan.verify, ...task.verify],
+    checks: checksFor(site, task),
     findings,
     answers: notes.filter(({ kind }) => kind === 'answer').map(({ question, text }) => ({ question, answer: text })),
     notes: notes.filter(({ kind }) => kind !== 'answer').map(({ text }) => text),

@@ -148,7 +148,9 @@ class Checklist {
     }
 
     // A task that landed after this commit's base was made is not in it, and its checks could not pass here.
-    const before = new Map(landed.size > 0 || this.#hasSuccession || work.isRevert ? this.#landed : []);
+    const hasInherited = [task, ...queued].some(({ verify }) => verify.some(({ inheritedFrom }) => inheritedFrom));
+    const matters = landed.size > 0 || this.#hasSuccession || work.isRevert || hasInherited;
+    const before = new Map(matters ? this.#landed : []);
     const undone = this.#hasSuccession ? [...this.#reverted] : [];
     const later =
       before.size + undone.length > 0 ? await this.world.commitsNotIn(work.base, this.plan.repo) : new Set();

@@ -75,7 +75,10 @@ async function apply(engine: Engine, command: Exclude<Command, Of<'stop' | 'clai
 }
 
 async function stop(engine: Engine, { by, why = '' }: Of<'stop'>): Promise<string[]> {
-  const started = engine.fleet.task.unfinished().filter((id) => standingOf(pathOf(engine, id)) === 'started');
+  const { task, wave } = engine.fleet;
+  const started = [...task.unfinished(), ...wave.unfinished()].filter(
+    (id) => standingOf(pathOf(engine, id)) === 'started',
+  );
   engine.stop({ kind: 'stop', by, why });
   // With no engine running, jobs of the last one may be. Waking their machines ends them and commits their work.
   engine.wake((owner) => owner !== runName || engine.fleet.check.unfinished().length > 0);

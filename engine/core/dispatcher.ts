@@ -141,7 +141,7 @@ export class Dispatcher {
     this.#isDue = true;
     queueMicrotask(() => {
       try {
-        while (this.#isOpen() && (this.#moveQueues() || this.#grant() || this.#admitNext()));
+        while (this.#isOpen() && (this.#reopenWave() || this.#moveQueues() || this.#grant() || this.#admitNext()));
       } catch (error) {
         this.onError(error);
       }
@@ -151,6 +151,11 @@ export class Dispatcher {
 
   #isOpen(): boolean {
     return this.mode === 'serving' || this.mode === 'admitting';
+  }
+
+  #reopenWave(): boolean {
+    const name = this.schedule.underminedWave();
+    return name !== undefined && this.fleet.wave.send(name, { type: 'reopen' });
   }
 
   /** Each repository has a queue of its own. */

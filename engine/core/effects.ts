@@ -154,11 +154,18 @@ function implement(engine: Engine): Implementations {
       const { key, halt } = input;
       if (fleet.landing.states.has(key))
         return (await fleet.landing.insist(key, { type: 'halt', halt }, isDone))?.context.outcome ?? null;
+      if (fleet.review.states.has(key)) {
+        const review = await fleet.review.insist(key, { type: 'halt', halt }, isDone);
+        return { kind: 'reviewed', memory: present(review?.context.outcome).memory };
+      }
       const readings = readingsOf(engine, key);
+      if (readings.length > 0) {
+        const ended = await Promise.all(
+          readings.map((name) => fleet.reading.insist(name, { type: 'halt', halt }, isDone)),
+        );
+        return { kind: 'read', opinions: ended.flatMap((reading) => reading?.context.opinion ?? []) };
+      }
       if (fleet.check.states.has(key)) await fleet.check.insist(key, { type: 'halt', halt }, isDone);
-      else if (fleet.review.states.has(key)) await fleet.review.insist(key, { type: 'halt', halt }, isDone);
-      else if (readings.length > 0)
-        await Promise.all(readings.map((name) => fleet.reading.insist(name, { type: 'halt', halt }, isDone)));
       else await stopJobs(input, signal);
       return null;
     },

@@ -3,6 +3,7 @@ import type { AnyActorLogic, AnyEventObject, InspectionEvent } from 'xstate';
 import { z } from 'zod';
 import type { World } from '../../actors/world.js';
 import { ownerOf, runName } from '../../machines/keys.js';
+import { standingOf } from '../../machines/run/schedule.js';
 import type { Halt } from '../../machines/values.js';
 import { waveContext } from '../../machines/wave/context.js';
 import { withFixes } from '../../machines/wave/fixes.js';
@@ -20,6 +21,7 @@ import { actorsOf } from './effects.js';
 import { FastLane } from './fast-lane.js';
 import { createFleet, type Fleet } from './fleet.js';
 import { Gate } from './gate.js';
+import { tellWavesOfLandings } from './growth.js';
 import { Meter } from './meter.js';
 import { Papers } from './papers.js';
 import { withReplacements } from './replacements.js';
@@ -108,6 +110,7 @@ export class Engine {
     this.clearing = new Clearing(this);
     this.clearing.stopAt = options.stopAt;
     this.course = new Course(this);
+    tellWavesOfLandings(this.plan, this.fleet);
     this.fleet.wave.subscribe((_, state) => {
       if (state?.path === 'fixing' && withFixes(this.plan, [state.context]) !== this.plan) this.outgrow();
     });
@@ -143,7 +146,7 @@ export class Engine {
     for (const family of Object.values(this.fleet)) {
       for (const name of family.unfinished()) {
         const path = family.states.get(name)?.path ?? '';
-        if (isMeant(ownerOf(name)) && !['pending', 'fixing', 'blocked'].includes(path)) family.wake(name);
+        if (isMeant(ownerOf(name)) && standingOf(path) === 'started') family.wake(name);
       }
     }
     this.dispatcher.revise();

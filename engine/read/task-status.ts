@@ -170,6 +170,7 @@ export function taskStatusOf(
 const waveStates: Record<string, TaskStatus['state']> = {
   pending: 'pending',
   fixing: 'pending',
+  reopened: 'pending',
   blocked: 'blocked',
   passed: 'landed',
 };

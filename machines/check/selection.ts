@@ -1,4 +1,4 @@
-import type { Check, Plan, Task } from '../../plan/plan.js';
+import { type Check, checksInForce, type Plan, type Task } from '../../plan/plan.js';
 import type { Evidence } from './context.js';
 
 /** A check as it is run: whose it is, and with the locks and the time limit of its task. */
@@ -98,7 +98,7 @@ export function selectChecks({ plan, succession, task, others, isPresent }: Sele
     .filter(({ by }) => by.length > 0);
 
   const checksOf = (owner: Task): ListedCheck[] =>
-    owner.verify
+    checksInForce(owner, isPresent)
       .filter((check) => !task || isForCandidates(check))
       .map((check) => ({
         ...check,

@@ -77,7 +77,7 @@ export const readingMachine = readingSetup.createMachine({
     },
     running: {
       entry: 'nextStep',
-      // Its job is heard out even when it is stopped, so that what it spent is counted.
+      // Its job is heard out even when it is stopped, so that what it spent is counted and its answer is kept.
       initial: 'attending',
       states: {
         attending: { on: { halt: { target: 'stopping', actions: 'noteHalt' } } },
@@ -94,8 +94,8 @@ export const readingMachine = readingSetup.createMachine({
           lastSilence: context.silences.at(-1) ?? null,
         }),
         onDone: [
-          { guard: 'isHalted', target: 'stopped', actions: noteConsultation },
           { guard: readerEnded('answered'), target: 'answered', actions: noteConsultation },
+          { guard: 'isHalted', target: 'stopped', actions: noteConsultation },
           { guard: readerEnded('silent'), target: 'unanswered', actions: noteConsultation },
           { guard: readerEnded('fault'), target: 'waiting', actions: noteConsultation },
           { target: 'queued', actions: noteConsultation },

@@ -1,5 +1,5 @@
 import { assertEvent, assign, setup } from 'xstate';
-import { effect, present } from '../effects.js';
+import { effect, present, type Stopped } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { output } from '../params.js';
 import type { Commission } from '../reading/context.js';
@@ -94,6 +94,13 @@ export const reviewMachine = setup({
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
     noteOpinions: assign(({ context }, opinions: Opinion[]) => ({ opinions: [...context.opinions, ...opinions] })),
+    // The next review of this patch does not ask them again.
+    keepPanelsOpinions: assign(({ context }, stopped: Stopped) => {
+      const wasAwaited = ({ seat }: Opinion) => emptySeats(context).some((empty) => empty.seat === seat);
+      return stopped?.kind === 'read'
+        ? { opinions: [...context.opinions, ...stopped.opinions.filter(wasAwaited)] }
+        : {};
+    }),
     tally: assign(({ context }) => afterPanel(context)),
     noteGaps: assign(({ context }, [opinion]: Opinion[]) => afterCritic(context, present(opinion))),
     noteRefutations: assign(({ context }, [opinion]: Opinion[]) => afterSkeptic(context, present(opinion))),
@@ -155,7 +162,7 @@ export const reviewMachine = setup({
         id: 'stop',
         src: 'stop',
         input: ({ context }) => ({ key: keyOf(context), halt: present(context.halt) }),
-        onDone: 'stopped',
+        onDone: { target: 'stopped', actions: { type: 'keepPanelsOpinions', params: output } },
       },
     },
     passed: { type: 'final', entry: { type: 'conclude', params: 'passed' } },

@@ -7,7 +7,7 @@ type Standing = 'pending' | 'started' | 'blocked' | 'finished';
 
 export function standingOf(path: string): Standing {
   if (path === 'landed' || path === 'skipped' || path === 'passed') return 'finished';
-  if (path === 'fixing') return 'pending';
+  if (path === 'fixing' || path === 'reopened') return 'pending';
   return path === 'pending' || path === 'blocked' ? path : 'started';
 }
 
@@ -30,6 +30,7 @@ export class Schedule {
   readonly #counts: Record<Standing, number>;
   readonly #holdingOthers = new Set<string>();
   readonly #holdingRun = new Set<string>();
+  readonly #undermined = new Set<string>();
   #only: ReadonlySet<string> | undefined;
 
   /** Each wave's barrier is scheduled along with the tasks. */
@@ -49,6 +50,14 @@ export class Schedule {
 
   #offer(entry: Entry): void {
     if (this.isReady(entry.id)) this.#ready.push(entry);
+    if (entry.standing === 'finished' && entry.unmet > 0 && waveOf(entry.id) !== undefined)
+      this.#undermined.add(entry.id);
+    else this.#undermined.delete(entry.id);
+  }
+
+  /** A wave that has passed, although one of its tasks, or the wave before it, is unfinished. */
+  underminedWave(): string | undefined {
+    return this.#undermined.values().next().value;
   }
 
   isReady(id: string): boolean {

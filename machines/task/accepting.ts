@@ -12,7 +12,7 @@ const onError = onErrorGoTo('waiting');
 const noteRegeneration = { type: 'noteRegeneration', params: output } as const;
 const noteVerdict = { type: 'noteVerdict', params: output } as const;
 const noteReview = { type: 'noteReview', params: output } as const;
-const noteLanding = { type: 'noteLanding', params: output } as const;
+const noteOutcome = { type: 'noteOutcome', params: output } as const;
 const gaveOut = {
   guard: endedAs('gaveOut'),
   target: '#task.blocked',
@@ -154,18 +154,18 @@ export const accepting = taskSetup.createStateConfig({
           infraRetries: present(context.policy).infraRetries,
         }),
         onDone: [
-          { guard: endedAs('landed'), target: '#task.landed', actions: noteLanding },
-          { guard: endedAs('fault'), target: 'waiting', actions: noteLanding },
+          { guard: endedAs('landed'), target: '#task.landed', actions: noteOutcome },
+          { guard: endedAs('fault'), target: 'waiting', actions: noteOutcome },
           { guard: endedAs('stopped'), target: '#task.allocating' },
           gaveOut,
-          { target: '#task.judged', actions: noteLanding },
+          { target: '#task.judged', actions: noteOutcome },
         ],
       },
     },
     waiting: backingOffTo('starting'),
     stopping: {
       on: { halt: undefined },
-      invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: { target: '#task.halted', actions: noteLanding } },
+      invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: { target: '#task.halted', actions: noteOutcome } },
     },
   },
 });

@@ -1,9 +1,9 @@
 import type { Clearance } from '../clearance.js';
+import type { Stopped } from '../effects.js';
 import { type Captured, present, type Rebased } from '../effects.js';
 import { type Assignment, type Execution, ranItsCourse } from '../execution.js';
 import { backOff, type Fault } from '../fault.js';
 import { type Finding, findingOf, fingerprintOf, isAboutExecutor, isConflict } from '../finding.js';
-import type { LandingOutcome } from '../landing/context.js';
 import type { ReviewOutcome } from '../review/context.js';
 import { blockingIn } from '../review/memory.js';
 import { nothingHeld } from '../values.js';
@@ -199,8 +199,11 @@ export function afterReview(context: TaskContext, { kind, memory }: ReviewOutcom
   return { review: memory, ...(kind === 'failed' && afterGates(context, blockingIn(memory))) };
 }
 
-export function afterLanding(context: TaskContext, outcome: LandingOutcome | null): Update {
+/** Of a landing, or of whichever gate was stopped. */
+export function afterOutcome(context: TaskContext, outcome: Stopped): Update {
   switch (outcome?.kind) {
+    case 'reviewed':
+      return { review: outcome.memory };
     case 'landed':
       return { commit: outcome.commit, checkedBy: outcome.by, flaky: union(context.flaky, outcome.flaky) };
     case 'failed':

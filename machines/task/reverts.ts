@@ -1,5 +1,5 @@
+import type { Stopped } from '../effects.js';
 import { present } from '../effects.js';
-import type { LandingOutcome } from '../landing/context.js';
 import type { Reason } from '../values.js';
 import type { TaskContext } from './context.js';
 import type { TaskEvent } from './events.js';
@@ -15,14 +15,14 @@ export const afterRevertAsked = ({ by, why, work, policy }: Extract<TaskEvent, {
   revert: { by, why, work, commit: null, failure: null },
 });
 
-function failureOf(outcome: LandingOutcome | null) {
+function failureOf(outcome: Stopped) {
   if (outcome?.kind === 'fault') return { message: outcome.fault.message, findings: [] };
   if (outcome?.kind === 'gaveOut') return { message: outcome.message, findings: [] };
   const findings = outcome && 'findings' in outcome ? outcome.findings : [];
   return { message: findings[0]?.title ?? 'it was stopped', findings };
 }
 
-export function afterRevertLanding(context: TaskContext, outcome: LandingOutcome | null): Update {
+export function afterRevertLanding(context: TaskContext, outcome: Stopped): Update {
   if (outcome?.kind !== 'landed' && context.halt) return { halt: null, revert: null };
   const ending = outcome?.kind === 'landed' ? { commit: outcome.commit } : { failure: failureOf(outcome) };
   return { halt: null, revert: { ...present(context.revert), ...ending } };

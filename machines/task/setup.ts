@@ -1,5 +1,6 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import type { Clearance, HoldUp } from '../clearance.js';
+import type { Stopped } from '../effects.js';
 import { acquire, effect, type OutputOf, present, type Rebased } from '../effects.js';
 import { type Execution, executionOf } from '../execution.js';
 import { faultOf } from '../fault.js';
@@ -109,9 +110,7 @@ export const taskSetup = setup({
       assertEvent(event, 'revert');
       return reverts.afterRevertAsked(event);
     }),
-    noteRevertOutcome: assign(({ context }, outcome: LandingOutcome | null) =>
-      reverts.afterRevertLanding(context, outcome),
-    ),
+    noteRevertOutcome: assign(({ context }, outcome: Stopped) => reverts.afterRevertLanding(context, outcome)),
     noteRevert: assign(({ context }) => reverts.afterReverting(context)),
 
     admit: assign(({ context, event }) => {
@@ -209,7 +208,7 @@ export const taskSetup = setup({
         findingOf('rejection', present(context.work).commit, { title, evidence: event.note }),
       ]);
     }),
-    noteLanding: assign(({ context }, outcome: LandingOutcome | null) => progress.afterLanding(context, outcome)),
+    noteOutcome: assign(({ context }, outcome: Stopped) => progress.afterOutcome(context, outcome)),
     noteError: assign(({ context }, error: unknown) => progress.afterFault(context, faultOf(error))),
 
     noteEmptiness: assign(({ context }) => progress.afterFindings(context, [progress.emptyFinding(context)])),

@@ -24,6 +24,8 @@ export const waveContext = z.object({
   policy: wavePolicy.nullable(),
   /** The wave's combined change. */
   change: reviewRequest.pick({ work: true, assessment: true, assumptions: true, checkedBy: true }).nullable(),
+  /** A task has landed in it since it was admitted, so what was judged is no longer all of it. */
+  hasGrown: z.boolean(),
   review: reviewMemory.nullable(),
   /** The count of cycles at the last `retry`, which granted `policy.cycles` more. */
   grantedAt: z.number(),

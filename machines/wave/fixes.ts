@@ -5,9 +5,12 @@ import { blockingIn } from '../review/memory.js';
 import type { Fix, WaveContext } from './context.js';
 
 /** One fix for each file that has blocking findings, so that no two of them meet in a file. */
-export function planFixes({ name, review, fixes, lastFix }: WaveContext, changedBy: Record<string, string[]>): Fix[] {
+export function planFixes(
+  { name, review, fixes, lastFix, waived }: WaveContext,
+  changedBy: Record<string, string[]>,
+): Fix[] {
   const byFile = new Map<string | null, Finding[]>();
-  for (const finding of blockingIn(review))
+  for (const finding of blockingIn(review, waived))
     byFile.set(finding.file ?? null, [...(byFile.get(finding.file ?? null) ?? []), finding]);
   const wave = [waveOf(name), repoOfBarrier(name) ?? []].flat().join('-');
   return [...byFile].map(([file, findings], index) => ({
@@ -46,6 +49,19 @@ function promptOf({ findings, needs }: Fix, concerned: Task[]): string {
 
 const distinct = <Item>(items: Item[]) => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 
+function checksInheritedFrom(tasks: Task[]): Task['verify'] {
+  const lists = new Map<string, { verify: Task['verify']; inheritedFrom: string[] }>();
+  for (const { id, verify } of tasks) {
+    const key = JSON.stringify(verify);
+    const list = lists.get(key) ?? { verify, inheritedFrom: [] };
+    list.inheritedFrom.push(id);
+    lists.set(key, list);
+  }
+  return [...lists.values()].flatMap(({ verify, inheritedFrom }) =>
+    verify.map((check) => ({ ...check, inheritedFrom })),
+  );
+}
+
 function taskOf(plan: Plan, barrier: string, fix: Fix): Task[] {
   const members = plan.tasks.filter(({ wave, repo }) => wave !== undefined && barrierOf(wave, repo) === barrier);
   const named = members.filter(({ id }) => fix.concerns.includes(id));
@@ -71,7 +87,7 @@ function taskOf(plan: Plan, barrier: string, fix: Fix): Task[] {
       files: concerned.every(({ files }) => files)
         ? distinct(concerned.flatMap(({ files }) => files ?? []))
         : undefined,
-      verify: distinct(current.map(({ verify }) => verify)).flat(),
+      verify: checksInheritedFrom(current),
       lock: distinct(concerned.flatMap(({ lock }) => lock)),
       supersedes: [],
       requires: [],

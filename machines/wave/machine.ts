@@ -11,13 +11,20 @@ import type { WaveContext, WavePolicy } from './context.js';
 import { planFixes } from './fixes.js';
 
 type WaveEvent =
-  { type: 'admit'; policy: WavePolicy } | { type: 'retry'; by: string } | { type: 'approve'; by: string };
+  | { type: 'admit'; policy: WavePolicy }
+  | { type: 'retry'; by: string }
+  | { type: 'approve'; by: string }
+  /** One of its tasks has landed. */
+  | { type: 'grew' }
+  /** Something that it waits for is unfinished again: a task was added or reverted, here or in an earlier wave. */
+  | { type: 'reopen' };
 
 const newWave = (name: string): WaveContext => ({
   name,
   step: 0,
   policy: null,
   change: null,
+  hasGrown: false,
   review: null,
   grantedAt: 0,
   fixes: [],
@@ -32,8 +39,8 @@ export function restartedWave(name: string, last: WaveContext | undefined, step:
   return { ...newWave(name), step, review, fixes, grantedAt, lastFix: Math.max(lastFix, step) };
 }
 
-function reasonFromFindings({ name, review }: WaveContext): Reason {
-  const open = blockingIn(review);
+function reasonFromFindings({ name, review, waived }: WaveContext): Reason {
+  const open = blockingIn(review, waived);
   const wave = shownAs(name);
   return {
     kind: 'review-failed',
@@ -44,6 +51,8 @@ function reasonFromFindings({ name, review }: WaveContext): Reason {
 }
 
 const admit = { target: 'admitted', actions: 'admit' } as const;
+const grew = { guard: 'isNews', actions: 'noteGrowth' } as const;
+const judgeAgain = { guard: 'hasGrown', target: 'pending', actions: 'grantCycles' } as const;
 const noteReview = { type: 'noteReview', params: output } as const;
 const onError = { target: '#wave.blocked', actions: { type: 'blameError', params: error } } as const;
 
@@ -55,9 +64,14 @@ export const waveMachine = setup({
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     hasReview: ({ context }) => present(context.policy).review !== null,
     hasChange: ({ context }) => context.change !== null,
+    hasGrown: ({ context }) => context.hasGrown,
+    isNews: ({ context }) => !context.hasGrown,
+    /** As when a task was reverted, and has landed again as it was. */
+    hasPassedThisPatch: ({ context: { review, change, waived } }) =>
+      review !== null && review.patch === change?.assessment.patch && blockingIn(review, waived).length === 0,
     /** It was retried, and what the last cycle found is known to be there still. */
-    hasUnansweredFindings: ({ context: { review, change, grantedAt } }) =>
-      blockingIn(review).length > 0 &&
+    hasUnansweredFindings: ({ context: { review, change, grantedAt, waived } }) =>
+      blockingIn(review, waived).length > 0 &&
       review?.cycles === grantedAt &&
       review.patch === change?.assessment.patch &&
       review.commit === change.work.commit,
@@ -67,8 +81,10 @@ export const waveMachine = setup({
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
     admit: assign(({ event }) => {
       assertEvent(event, 'admit');
-      return { policy: event.policy };
+      return { policy: event.policy, hasGrown: false };
     }),
+    noteGrowth: assign({ hasGrown: true }),
+    grantCycles: assign({ grantedAt: ({ context }) => context.review?.cycles ?? 0 }),
     noteChange: assign((_, change: WaveContext['change']) => ({ change })),
     noteReview: assign((_, { memory }: ReviewOutcome) => ({ review: memory })),
     addFixes: assign(({ context }, changedBy: Record<string, string[]>) => {
@@ -90,14 +106,18 @@ export const waveMachine = setup({
       reason: null,
       grantedAt: reason?.kind === 'review-failed' ? (review?.cycles ?? 0) : grantedAt,
     })),
-    overrule: assign(({ context }) => ({ reason: null, waived: blockingIn(context.review).map(({ id }) => id) })),
+    overrule: assign(({ context: { review, waived } }) => ({
+      reason: null,
+      waived: [...waived, ...blockingIn(review, waived).map(({ id }) => id)],
+    })),
   },
 }).createMachine({
   id: 'wave',
   context: ({ input }) => newWave(input.name),
   initial: 'pending',
+  on: { grew },
   states: {
-    pending: { on: { admit } },
+    pending: { on: { admit, grew: undefined } },
     admitted: { always: [{ guard: 'hasReview', target: 'gathering' }, { target: 'passed' }] },
     gathering: {
       entry: 'nextStep',
@@ -111,6 +131,7 @@ export const waveMachine = setup({
     },
     gathered: {
       always: [
+        { guard: 'hasPassedThisPatch', target: 'passed' },
         { guard: 'hasUnansweredFindings', target: 'attributing' },
         { guard: 'hasChange', target: 'reviewing' },
         { target: 'passed' },
@@ -125,7 +146,7 @@ export const waveMachine = setup({
           key: keyOf(context),
           ...present(context.change),
           memory: context.review,
-          waived: [],
+          waived: context.waived,
           policy: present(context.policy?.review),
           infraRetries: present(context.policy).infraRetries,
         }),
@@ -149,17 +170,19 @@ export const waveMachine = setup({
         src: 'attribute',
         input: ({ context }) => ({
           key: keyOf(context),
-          files: blockingIn(context.review).flatMap(({ file }) => file ?? []),
+          files: blockingIn(context.review, context.waived).flatMap(({ file }) => file ?? []),
         }),
         onDone: { target: 'fixing', actions: { type: 'addFixes', params: output } },
         onError,
       },
     },
     // Its fixes are tasks of the wave like any other, so it is admitted again once they have landed.
-    fixing: { on: { admit } },
+    fixing: { on: { admit, grew: undefined } },
     blocked: {
       on: { retry: { target: 'pending', actions: 'retry' }, approve: { target: 'passed', actions: 'overrule' } },
     },
-    passed: { type: 'final' },
+    passed: { always: judgeAgain, on: { reopen: 'reopened' } },
+    // It holds the next wave again. Its pass stands, unless a task lands in it meanwhile.
+    reopened: { always: judgeAgain, on: { admit: 'passed' } },
   },
 });

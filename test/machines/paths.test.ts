@@ -34,7 +34,9 @@ describe.each(names)('%s', (name) => {
 
   test('from every state there is a way to the end', () => {
     const alive = walk(name).vertices.filter(({ snapshot }) => snapshot.status !== 'error');
-    const ending = new Set(alive.filter(({ snapshot, path }) => snapshot.status === 'done' || path === 'done'));
+    const ending = new Set(
+      alive.filter(({ snapshot, path }) => snapshot.status === 'done' || ['done', 'passed'].includes(path)),
+    );
     for (let size = 0; size < ending.size; ) {
       size = ending.size;
       for (const vertex of alive) if (vertex.edges.some(({ target }) => ending.has(target))) ending.add(vertex);

@@ -222,6 +222,8 @@ export const events = {
     command: admission('run'),
   },
   claim: { given: (context) => ({ type: 'claim', by: 'someone', policy: context.policy ?? policy('run') }) },
+  grew: { given: { type: 'grew' } },
+  reopen: { given: { type: 'reopen' } },
   submit: { given: { type: 'submit', by: 'someone' } },
   revert: {
     // Only a new actor is sent this, never a task that is pending after a retry.

@@ -77,8 +77,9 @@ export const subjects = {
   waveMachine: {
     input: { name: '@wave-1' },
     schema: waveContext,
-    gist: ({ policy, review, grantedAt, reason }) => [
+    gist: ({ policy, review, grantedAt, reason, hasGrown }) => [
       policy,
+      hasGrown,
       (review?.cycles ?? 0) - grantedAt,
       review?.open.length,
       reason?.kind,

@@ -1,5 +1,6 @@
 import { machineOf, ownerOf, pathOf } from '../../dist/machines/keys.js';
 import { repoOf } from '../../dist/plan/repositories.js';
+import { barrierOf } from '../../dist/plan/waves.js';
 import { qualified } from './repositories.js';
 
 /** Reads the journal as the disk syncs it, without the store's help, and holds each batch to the rules. */
@@ -12,6 +13,10 @@ export class Audit {
   #submissions = [];
   /** Tasks that have landed or been skipped, even if they were reverted since. */
   #finished = new Set();
+
+  /** Waves in which a task has landed since their change was last gathered. */
+  #unreviewed = new Set();
+  #passed = new Set();
 
   constructor(sim) {
     this.sim = sim;
@@ -52,6 +57,7 @@ export class Audit {
       if (id.startsWith('task/') && after.status === 'done') this.#finished.add(after.machine.name);
       sim.log(`  ${id} is ${after.path} (${cause?.type})`);
       sim.reaches(after.machine, after.path);
+      if (!sim.wasDamaged) this.#followWaves(before, after, cause);
       if (!before || (sim.wasDamaged && cause?.type === 'recovery')) continue;
       sim.require(
         before.status !== 'done' || (before.path === 'landed' && cause.type === 'revert'),
@@ -60,6 +66,27 @@ export class Audit {
       sim.require(after.context.step >= before.context.step, `the counter of ${id} went back`);
     }
     this.#requireExclusiveHolds();
+  }
+
+  hasEverPassed(barrier) {
+    return this.#passed.has(barrier);
+  }
+
+  #followWaves(before, { machine: { kind, name }, path, context }, cause) {
+    const { tasks } = this.sim.plan;
+    if (kind === 'wave' && path === 'gathering' && before?.path !== path) this.#unreviewed.delete(name);
+    if (kind === 'wave' && path === 'passed') {
+      this.#passed.add(name);
+      this.sim.require(!context.policy.review || !this.#unreviewed.has(name), `${name} passed with a task unreviewed`);
+    }
+    const { wave, repo } = (kind === 'task' && tasks.find(({ id }) => id === name)) || {};
+    if (wave && context.commit && !before?.context.commit) this.#unreviewed.add(barrierOf(wave, repo));
+    if (wave !== 2 || cause?.type !== 'admit') return;
+    for (const { id } of tasks.filter((task) => task.wave === 1))
+      this.sim.require(
+        this.machine(`task/${id}`)?.status === 'done',
+        `${name} was admitted while ${id} was unfinished`,
+      );
   }
 
   #requireExclusiveHolds() {

@@ -105,7 +105,12 @@ export class Guarantees {
     if (this.sim.wasDamaged) return;
     this.require(!this.#skipped.has(task), `${key} started after its task was skipped`);
     const { needs, wave } = plan.tasks.find(({ id }) => id === task);
-    this.require(!this.#isBehindBarrier(wave), `${key} started before the wave ahead had passed`);
+    // A task that is under way goes on when the wave ahead opens again.
+    const ahead = barriersOf(this.sim.whole.plan.tasks).filter((each) => each.wave < wave);
+    this.require(
+      ahead.every(({ id }) => this.sim.audit.hasEverPassed(id)),
+      `${key} started before the wave ahead had passed`,
+    );
     for (const need of needs) {
       const isMet =
         this.#stateOf(need).path === 'skipped' || this.sim.repositories.of(need).git.landingsOf(need).length > 0;
@@ -152,8 +157,9 @@ export class Guarantees {
     const present = this.#tasksIn(commit);
     const isRetired = ({ id }) =>
       plan.tasks.some((heir) => heir.supersedes.includes(id) && (present.includes(heir) || isRetired(heir)));
+    const hasLapsed = ({ inheritedFrom }) => inheritedFrom && !present.some(({ id }) => inheritedFrom.includes(id));
     return [plan, ...tasks.filter((task) => !isRetired(task))]
-      .flatMap(({ verify }) => verify.filter(isDue).map(({ run }) => run))
+      .flatMap(({ verify }) => verify.filter((check) => isDue(check) && !hasLapsed(check)).map(({ run }) => run))
       .filter((command) => !this.#passes.has(`${command} ${git.read(commit).tree}`));
   }
 

@@ -1,5 +1,7 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { reports, repoWith, until, waitsAt } from '../../driver.js';
+import { reports, repoWith, touches, until, waitsAt } from '../../driver.js';
 import { author, cyclesOf, finding, finds, idOf, passes, reader } from './cast.js';
 
 test('a panel reads at once, a crash repeats no reviewer, and the record shows where they differ', async () => {
@@ -113,4 +115,25 @@ test('cancelling a task ends its reviewers, and what they spent is counted', asy
   expect((await repo.ashore('cancel', 'a')).exitCode).toBe(0);
   expect(repo.processes().map((each) => each.pid)).not.toContain(pid);
   expect((await repo.status()).task('a')).toMatchObject({ reason: { kind: 'cancelled' }, usage: { usd: 0.5 } });
+});
+
+test('a task that is cancelled in mid-review and retried asks only the reviewers that had not finished', async () => {
+  const repo = await repoWith();
+  const agents = {
+    quick: reader('quick', `${waitsAt('quick')}; ${passes}`),
+    slow: reader('slow', `${waitsAt('slow')}; ${passes}`),
+  };
+  repo.plan({ agents, tasks: [touches('a', { review: { by: ['quick', 'slow'] } })] });
+  const engine = repo.start();
+  await Promise.all([repo.reached('quick'), repo.reached('slow')]);
+  await repo.kill(engine);
+  repo.open('quick');
+  const jobs = join(repo.stateOf(), 'jobs');
+  await until(() => readdirSync(jobs, { recursive: true }).some((path) => /-1\.\d+\/end\.json$/.test(path)));
+
+  await repo.ashore('cancel', 'a');
+  await repo.ashore('retry', 'a');
+  repo.open('slow');
+  expect((await repo.run()).states()).toEqual(['landed']);
+  expect([repo.tally('quick-a').length, repo.tally('slow-a').length]).toEqual([1, 2]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { repoWith, tallies, touches, waitsAt } from '../../driver.js';
-import { finding, finds, kept, passes, reader } from './cast.js';
+import { repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
+import { author, finding, finds, kept, passes, reader } from './cast.js';
 
 const fixer = {
   command: `cat > "$SCRATCH/brief-$ASHORE_TASK"; cp "$ASHORE_PACKET" "$SCRATCH/packet-$ASHORE_TASK"; echo $ASHORE_TASK >> $(sed -n 's/^Where: \\(.\\).*/\\1/p' "$SCRATCH/brief-$ASHORE_TASK" | head -1)`,
@@ -84,4 +84,68 @@ test('a wave is a barrier with no review too, and a barrier counts when cycles a
 
   const run = await repo.run({ tasks: [{ id: 'b', wave: 5, run: 'cp a b' }, touches('a', { wave: 1 })] });
   expect([run.state, await repo.landedOn()]).toEqual(['done', ['a', 'b']]);
+});
+
+const reviewedBy = (judge, tasks, more) => ({ agents: { judge, ...more }, waveReview: { by: 'judge' }, tasks });
+
+test('a task that joins a wave during its review is reviewed too, before the next wave starts', async () => {
+  const repo = await repoWith();
+  const judge = reader('judge', inWaveOne(`${waitsAt('review')}; ${passes}`), `test ! -e c && ${passes}`);
+  const tasks = [touches('a', { wave: 1 }), touches('c', { wave: 2 })];
+  repo.plan(reviewedBy(judge, tasks));
+  const engine = repo.start();
+  await repo.reached('review');
+  repo.plan(reviewedBy(judge, [...tasks, touches('late', { wave: 1 })]));
+  await until(async () => (await repo.status()).task('late')?.state === 'landed');
+  repo.open('review');
+
+  expect((await repo.finish(engine)).waves).toMatchObject([
+    { path: 'passed', cycles: 2 },
+    { path: 'passed', cycles: 1 },
+  ]);
+  expect(kept(repo, 'judge-wave-1-2.md')).toContain('+late');
+});
+
+test('a wave that has passed holds later ones again for a new task, and only it is reviewed again', async () => {
+  const repo = await repoWith();
+  const judge = reader('judge', passes);
+  const tasks = [touches('a', { wave: 1 }), touches('b', { wave: 2 })];
+  await repo.run(reviewedBy(judge, tasks));
+
+  tasks.push({ id: 'late', wave: 1, run: 'test -e "$SCRATCH/go.open" && touch late' }, touches('c', { wave: 3 }));
+  const held = await repo.run(reviewedBy(judge, tasks));
+  expect([held.task('late').state, held.task('c').waiting]).toMatchObject(['blocked', { kind: 'dependency' }]);
+
+  repo.open('go');
+  await repo.ashore('retry', 'late');
+  expect((await repo.run()).state).toBe('done');
+  expect([1, 2, 3].map((wave) => repo.tally(`judge-wave-${wave}`).length)).toEqual([2, 1, 1]);
+});
+
+test('a revert holds the next wave, and the same work landed again is not reviewed twice', async () => {
+  const repo = await repoWith();
+  const judge = reader('judge', passes);
+  await repo.run(reviewedBy(judge, [touches('a', { wave: 1 }), touches('b', { wave: 2 })]), '--until', 'a');
+  await repo.ashore('cancel', 'b');
+  await repo.run();
+  await repo.ashore('revert', 'a');
+  await repo.ashore('retry', 'b');
+  expect((await repo.run()).states()).toEqual(['blocked', 'pending']);
+
+  await repo.ashore('retry', 'a', '--recheck');
+  expect((await repo.run()).state).toBe('done');
+  expect(repo.tally('judge-wave-1')).toHaveLength(1);
+});
+
+test('a fix does not inherit the checks of a skipped task, and keeps none of a reverted one', async () => {
+  const repo = await repoWith();
+  const judge = reader('judge', finds(finding('P1', 'No changelog', { file: undefined })), passes);
+  const tasks = [touches('a', { verify: 'test -e a' }), touches('b', { verify: 'test -e b' })];
+  repo.plan({ agent: 'author', ...reviewedBy(judge, tasks, { author }) });
+  await repo.ashore('skip', 'b');
+  expect((await repo.run()).task('wave1-fix1')).toMatchObject({ state: 'landed', attempts: 1 });
+  expect(kept(repo, 'brief-wave1-fix1').match(/test -e ./g)).toEqual(['test -e a']);
+
+  await repo.ashore('revert', 'a');
+  expect((await repo.run()).task('a').reason.kind).toBe('reverted');
 });
