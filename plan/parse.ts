@@ -89,7 +89,7 @@ function readPrompts(data: unknown, { readPrompt }: ParseOptions) {
 }
 
 function fillTask(
-  { promptFile: _read, ...task }: WrittenTask,
+  { id, promptFile: _read, ...task }: WrittenTask,
   prompt: string | undefined,
   plan: WrittenPlan,
   isOneWave: boolean,
@@ -97,8 +97,10 @@ function fillTask(
   const byAgent = task.run === undefined;
   const firstLine = (task.title ?? prompt?.trimStart().replace(/^#+ /, ''))?.trim().split('\n', 1)[0];
   return {
+    // A literal that opens with a spread gets a hidden class of its own, which is three times the size of a task.
+    id,
     ...task,
-    title: firstLine?.trim().slice(0, 1000) || task.id,
+    title: firstLine?.trim().slice(0, 1000) || id,
     ...(byAgent && { prompt: prompt ?? task.title, agent: task.agent ?? plan.agent }),
     questions: task.questions ?? plan.questions,
     review: fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent)),
