@@ -54,15 +54,22 @@ export class CappedLog {
   }
 }
 
+// Node's own stripper takes some bytes of UTF-8 for control codes, and here a character stands for a byte.
+const codeStart = '\u001b\\[[\\d;:]{0,40}';
+const [colourCode, unfinishedCode] = [new RegExp(`${codeStart}[mK]`, 'g'), new RegExp(`${codeStart}$`)];
+
+const withoutColour = (text: string) => text.replace(colourCode, '');
+
 /** Looks for texts in one stream, also where a chunk ends in the middle of one. It marks them in `seen`. */
 export function watchFor(texts: string[], seen: boolean[]): (chunk: Buffer) => void {
-  const needles = texts.map((text) => Buffer.from(text));
-  const overlap = Math.max(0, ...needles.map(({ length }) => length - 1));
-  let before = Buffer.alloc(0);
+  const needles = texts.map((text) => withoutColour(Buffer.from(text).toString('latin1')));
+  const overlap = Math.max(0, ...needles.map(({ length }) => length)) + 50;
+  let before = '';
   return (chunk) => {
     if (seen.every(Boolean)) return;
-    const window = Buffer.concat([before, chunk]);
-    for (const [index, needle] of needles.entries()) seen[index] ||= window.includes(needle);
-    before = window.subarray(Math.max(0, window.length - overlap));
+    const window = withoutColour(before + chunk.toString('latin1'));
+    const whole = window.replace(unfinishedCode, '');
+    for (const [index, needle] of needles.entries()) seen[index] ||= whole.includes(needle);
+    before = window.slice(-overlap);
   };
 }
