@@ -63,15 +63,19 @@ function shortHash(text: string): string {
   return (hash >>> 0).toString(16).padStart(8, '0');
 }
 
-type Particulars = Pick<Finding, 'title'> & Partial<Pick<Finding, 'evidence' | 'file' | 'line' | 'log'>>;
+type Particulars = Pick<Finding, 'title'> &
+  Partial<Pick<Finding, 'evidence' | 'file' | 'line' | 'log'>> & {
+    /** All that it is about, where the title does not say. To waive it then accepts that much and no more. */
+    extent?: string;
+  };
 
 /** The id comes from what is wrong and where, so the same fault in a later commit has the same id. */
 export function findingOf(
   source: Source,
   commit: string,
-  { title, evidence = '', file, line, log }: Particulars,
+  { title, evidence = '', file, line, log, extent }: Particulars,
 ): Finding {
-  const id = `${source}-${shortHash(`${file ?? ''}\0${title}`)}`;
+  const id = `${source}-${shortHash([file ?? '', title, extent ?? []].flat().join('\0'))}`;
   return {
     id,
     source,

@@ -26,4 +26,6 @@ export interface Objection {
   file?: string;
   line?: number;
   evidence?: string;
+  /** See `findingOf`. */
+  extent?: string;
 }

@@ -3,6 +3,7 @@ import type { Task } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import type { Git } from '../git/git.js';
 import { matcher } from '../globs.js';
+import { digest } from '../names.js';
 import type { Change, Objection } from './change.js';
 import { findNewDependencies } from './dependencies.js';
 import { type AddedLine, addedLines } from './read-change.js';
@@ -22,7 +23,14 @@ export async function findWrongFiles(git: Git, { requires, forbids }: Task, work
 export async function findExcessDependencies({ maxNewDependencies: most }: Task, change: Change): Promise<Objection[]> {
   const added = most === undefined ? [] : await findNewDependencies(change);
   if (added.length <= (most ?? 0)) return [];
-  return [{ title: `new dependencies: ${listed(added)} (${added.length}, and the most allowed is ${most})` }];
+  const title = `new dependencies: ${listed(added)} (${added.length}, and the most allowed is ${most})`;
+  return [{ title, extent: added.join() }];
+}
+
+/** The evidence has the first of the lines, and the extent stands for them all. */
+function withLine({ evidence = '', extent, ...objection }: Objection, text: string): Objection {
+  const shown = evidence.length > 1000 ? evidence : [evidence || [], text.slice(0, 300)].flat().join('\n');
+  return { ...objection, evidence: shown, extent: digest([extent, text.trim()]) };
 }
 
 /** `forbidPatterns`, and conflict markers, in one pass over the added lines. Each is reported once a file. */
@@ -35,20 +43,24 @@ export async function findWrongLines(
   const forbidden = new Map<string, Objection>();
   const markers = new Map<string, Objection>();
   let opened: AddedLine | undefined;
-  const note = (found: Map<string, Objection>, title: string, { file, line, text }: AddedLine) => {
-    if (!found.has(title)) found.set(title, { title, file, line, evidence: text.slice(0, 300) });
-  };
 
   for await (const added of addedLines(git, work)) {
     const { file, text } = added;
     for (const pattern of patterns.filter((each) => each.test(text))) {
-      note(forbidden, `a line added to ${file} matches the forbidden pattern ${pattern.source}`, added);
+      const title = `a line added to ${file} matches the forbidden pattern ${pattern.source}`;
+      forbidden.set(title, withLine(forbidden.get(title) ?? { title, file, line: added.line }, text));
     }
     if (/^<{7,} /.test(text)) opened = added;
     const closes = /^>{7,} /.test(text) && opened?.file === file;
     // The markers of our own merges name commits, so even half a pair of them is known for what it is, at any
     // `conflict-marker-size`.
-    if (closes || /^([<>|])\1{2,} [0-9a-f]{40}/.test(text)) note(markers, `${file} still has conflict markers`, added);
+    if (markers.has(file) || !(closes || /^([<>|])\1{2,} [0-9a-f]{40}/.test(text))) continue;
+    markers.set(file, {
+      title: `${file} still has conflict markers`,
+      file,
+      line: added.line,
+      evidence: text.slice(0, 300),
+    });
   }
   return { forbidden: [...forbidden.values()], markers: [...markers.values()] };
 }

@@ -395,7 +395,7 @@ test('product code and prose are not read', async () => {
 test('an objection gives its line and evidence apart from its title', async () => {
   const before = "\n\ntest('adds', () => {\n  expect(add(1)).toBe(2);\n});";
   const change = changeOf({ 'a.test.js': before }, { 'a.test.js': before.replace('expect', '// expect') });
-  expect(await findWeakenedTests(change)).toEqual([
+  expect(await findWeakenedTests(change)).toMatchObject([
     {
       title: 'The test "adds" in a.test.js lost assertions',
       file: 'a.test.js',

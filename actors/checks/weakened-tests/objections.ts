@@ -33,7 +33,10 @@ export function objectTo(losses: Loss[]): Objection[] {
       ])
       .slice(0, MOST_EVIDENCE)
       .join('\n');
+    const extent = JSON.stringify(
+      group.map(({ test, assertions = [] }) => [test.name, assertions.map(({ text }) => text)]),
+    );
     // A deleted test has no line in the file as it is now.
-    return [{ title, file, ...(first.kind !== 'deleted' && { line }), ...(evidence && { evidence }) }];
+    return [{ title, file, extent, ...(first.kind !== 'deleted' && { line }), ...(evidence && { evidence }) }];
   });
 }

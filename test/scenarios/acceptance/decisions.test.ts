@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { repoWith } from '../../driver.js';
+import { agent, repoWith } from '../../driver.js';
 import { asks, outcomesOf, scripted } from './scripts.js';
 
 test('a recheck goes on from the commit, on the newest tip and with the plan as it now is, and starts no executor', async () => {
@@ -49,4 +49,25 @@ test('a waiver lifts one finding, the checks still run, and a failed check canno
   expect((await repo.ashore('why', 'wide')).stdout).toMatch(new RegExp(`waive by .*: ${x}`));
   const refused = await repo.ashore('waive', 'broken', run.task('broken').findings[0].id);
   expect([refused.exitCode, refused.stderr]).toEqual([2, expect.stringContaining('cannot be waived')]);
+});
+
+test('a waiver covers the tests and lines that it was given for, and no others under the same title', async () => {
+  const tests = ['a', 'b', 'c', 'd'].map(
+    (name, index) => `it('${name}', () => { expect(${name}()).toBe(${index}) })\n`,
+  );
+  const repo = await repoWith({ 'a.test.js': tests.join('') });
+  const script = `git show $ASHORE_BASE:a.test.js > all; echo "$ASHORE_ATTEMPT // ignore" >> a.ts
+    if [ $ASHORE_ATTEMPT = 1 ]; then tail -2 all; else head -2 all; touch ok; fi > a.test.js; rm all`;
+  const task = { id: 'a', prompt: 'Go', attempts: 1, forbidPatterns: 'ignore', verify: 'test -e ok' };
+  const sourcesOf = (run) => run.task('a').findings.map(({ source }) => source);
+  const first = await repo.run({ ...agent(script), tasks: [task] });
+  expect(sourcesOf(first)).toEqual(['tests', 'rule']);
+  for (const { id } of first.task('a').findings) {
+    await repo.ashore('waive', 'a', id);
+    await repo.run();
+  }
+  expect(sourcesOf(await repo.status())).toEqual(['check']);
+
+  await repo.ashore('retry', 'a');
+  expect(sourcesOf(await repo.run())).toEqual(['tests', 'rule']);
 });
