@@ -33,10 +33,18 @@ export function schemaFor(role: Commission['role']): object {
 const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 const lowered = z.string().trim().toLowerCase();
 
+/** A reader's words are kept under whatever key it gave them, and a place may be written `path:line`. */
+function asRemark(value: unknown): object {
+  const given = z.record(z.string(), z.unknown()).safeParse(value).data ?? { title: String(value) };
+  const { id, severity, title, detail, file, line, ...others } = given;
+  const [, path = file, number] = /^(.+?)(?::|#L)(\d+)(?:[:-]L?\d+)?$/.exec(String(file)) ?? [];
+  const otherWords = Object.values(others).filter((each) => typeof each === 'string');
+  return { id, severity, title, detail: detail || otherWords.join('\n'), file: path, line: line ?? number };
+}
+
 const remark = z
   .preprocess(
-    (value) =>
-      typeof value === 'object' && value !== null && !Array.isArray(value) ? value : { title: String(value) },
+    asRemark,
     z.object({
       id: maybe(z.string()),
       severity: z.string().trim().toUpperCase().pipe(askedFinding.shape.severity).nullable().catch(null),

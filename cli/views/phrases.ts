@@ -47,7 +47,7 @@ export function gapsLines(gaps: Cycle['gaps']): string[] {
   );
   return [
     `the critic proposed ${gaps.length}: ${counts.join(', ')}`,
-    ...gaps.filter(({ is }) => is === 'unverified').map(({ title }) => `unverified: ${title}`),
+    ...gaps.filter(({ is }) => is === 'unverified' || is === 'rejected').map(({ is, title }) => `${is}: ${title}`),
   ];
 }
 

@@ -23,29 +23,38 @@ function isSame(a: Pick<Finding, 'title' | 'file' | 'line'>, b: Pick<Finding, 't
   return a.title === b.title || likeness >= (isNear ? 0.5 : 0.85);
 }
 
+const distance = (a: { line?: number }, b: { line?: number }) =>
+  a.line === undefined || b.line === undefined ? 0 : Math.abs(a.line - b.line);
+
+/** The same mistake may be made in two places. Two reviewers may point at one from a few lines apart, but one does not. */
+const areApart = (a: ReviewFinding, b: ReviewFinding) =>
+  distance(a, b) > (a.by.some((seat) => b.by.includes(seat)) ? 0 : 20);
+
 const earlierOf = ({ memory }: ReviewContext) => memory?.open ?? [];
 
 function findingFrom(context: ReviewContext, remark: Remark, seat: string, verdict: Answer['verdict']): ReviewFinding {
   const { title, detail: evidence, file, line, severity } = remark;
   const found = findingOf('review', context.work.commit, { title, evidence, file, line });
-  const known = earlierOf(context);
+  // A repair moves lines, so an earlier finding is known at any distance.
+  const known = earlierOf(context).toSorted((a, b) => distance(a, remark) - distance(b, remark));
   const id = (known.find((each) => each.id === remark.id) ?? known.find((each) => isSame(each, remark)) ?? found).id;
-  return {
-    ...found,
-    id,
-    severity,
-    by: [seat],
-    isBlocking: blocks(context.policy, remark, verdict) && !context.waived.includes(id),
-  };
+  return { ...found, id, severity, by: [seat], isBlocking: blocks(context.policy, remark, verdict) };
 }
 
 const twinIn = (findings: ReviewFinding[], finding: ReviewFinding) =>
-  findings.find((each) => each.id === finding.id || isSame(each, finding));
+  findings
+    .filter((each) => (each.id === finding.id || isSame(each, finding)) && !areApart(each, finding))
+    .sort((a, b) => distance(a, finding) - distance(b, finding))[0];
+
+/** Its id comes from its title, which a finding at another line may have too. */
+const withOwnId = (findings: ReviewFinding[], finding: ReviewFinding): ReviewFinding =>
+  findings.some(({ id }) => id === finding.id)
+    ? { ...finding, id: findingOf('review', finding.commit, { ...finding, extent: String(finding.line) }).id }
+    : finding;
 
 /** The sterner view of a finding wins, and both voices are kept. */
-function withFinding(findings: ReviewFinding[], finding: ReviewFinding): ReviewFinding[] {
-  const twin = twinIn(findings, finding);
-  if (!twin) return [...findings, finding];
+function withFinding(findings: ReviewFinding[], finding: ReviewFinding, twin: ReviewFinding | undefined) {
+  if (!twin) return [...findings, withOwnId(findings, finding)];
   const isSterner =
     finding.isBlocking === twin.isBlocking ? (finding.severity ?? 'P9') < (twin.severity ?? 'P9') : finding.isBlocking;
   const evidence = twin.evidence.includes(finding.evidence)
@@ -60,28 +69,44 @@ function withFinding(findings: ReviewFinding[], finding: ReviewFinding): ReviewF
   return findings.map((each) => (each === twin ? merged : each));
 }
 
-function findingsOf(context: ReviewContext, { seat, answer }: Opinion): ReviewFinding[] {
-  if (!answer) return [];
-  const standing = earlierOf(context).filter(({ id }) =>
-    answer.earlier.some((each) => each.id === id && each.status === 'open'),
-  );
-  const remarks: Remark[] = [
-    ...answer.findings,
-    ...standing.map((finding) => ({ ...finding, detail: finding.evidence, isPlaced: true })),
-  ];
-  if (answer.verdict === 'fail' && remarks.length === 0) {
-    remarks.push({
-      severity: null,
-      title: 'the reviewer failed the change, and named no finding',
-      detail: '',
-      isPlaced: false,
-    });
-  }
-  return remarks.map((remark) => findingFrom(context, remark, seat, answer.verdict));
+const lessWaived = ({ waived }: ReviewContext, findings: ReviewFinding[]) =>
+  findings.map((finding) => (waived.includes(finding.id) ? { ...finding, isBlocking: false } : finding));
+
+/** The earlier findings that a reviewer says are still open. */
+const upheldBy = (context: ReviewContext, answer: Answer): Remark[] =>
+  earlierOf(context)
+    .filter(({ id }) => answer.earlier.some((each) => each.id === id && each.status === 'open'))
+    .map((finding) => ({ ...finding, detail: finding.evidence, isPlaced: true }));
+
+const unexplained: Remark = {
+  severity: null,
+  title: 'the reviewer failed the change, and named no finding',
+  detail: '',
+  isPlaced: false,
+};
+
+function raisedByPanel(context: ReviewContext): ReviewFinding[] {
+  const fromEach = (remarksOf: (answer: Answer) => Remark[]) =>
+    context.opinions.flatMap(({ seat, answer }) =>
+      answer ? remarksOf(answer).map((remark) => findingFrom(context, remark, seat, answer.verdict)) : [],
+    );
+  const isUnexplained = (answer: Answer) =>
+    answer.verdict === 'fail' && answer.findings.length + upheldBy(context, answer).length === 0;
+
+  let findings: ReviewFinding[] = [];
+  for (const finding of fromEach((answer) => (isUnexplained(answer) ? [unexplained] : answer.findings)))
+    findings = withFinding(findings, finding, twinIn(findings, finding));
+  for (const finding of fromEach((answer) => upheldBy(context, answer)))
+    findings = withFinding(
+      findings,
+      finding,
+      findings.find(({ id }) => id === finding.id),
+    );
+  return lessWaived(context, findings);
 }
 
 export function afterPanel(context: ReviewContext): Update {
-  const raised = context.opinions.flatMap((opinion) => findingsOf(context, opinion)).reduce(withFinding, []);
+  const raised = raisedByPanel(context);
   const said = context.opinions.flatMap(({ answer }) => answer?.earlier ?? []);
   const earlier = earlierOf(context).map(({ id, title, isBlocking }) => {
     const word = said.find((each) => each.id === id)?.status;
@@ -113,13 +138,13 @@ export function afterCritic(context: ReviewContext, { answer }: Opinion): Update
         : remark.isPlaced && remark.detail
           ? 'merged'
           : 'unverified';
-    if (is === 'duplicate' || is === 'merged') findings = withFinding(findings, finding);
-    gaps.push({ id: (twin ?? finding).id, title: remark.title, is });
+    gaps.push({ id: (twin ?? withOwnId(findings, finding)).id, title: remark.title, is });
+    if (is === 'duplicate' || is === 'merged') findings = withFinding(findings, finding, twin);
   }
   const earlier = context.earlier.map((each) =>
     findings.some(({ id }) => id === each.id) ? { ...each, status: 'open' as const } : each,
   );
-  return { findings, gaps, earlier };
+  return { findings: lessWaived(context, findings), gaps, earlier };
 }
 
 /** A refutation needs evidence. Anything less, silence included, upholds the finding. */

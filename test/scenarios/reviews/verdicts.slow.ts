@@ -122,3 +122,28 @@ test("a reviewer's limit is a wait, quoted verdicts do not count, and its conver
   expect(calls('a')[3].args).toMatch(/--resume[ =]talk-1/);
   expect(calls('a')[3].args).not.toContain('acceptEdits');
 });
+
+test('findings with one title stay apart by their lines, and words under other keys reach the repair', async () => {
+  const repo = await repoWith();
+  const twice = (first, second) => [first, second].map((line) => finding('P1', 'No null check', { line }));
+  const loose = [
+    { severity: 'P1', message: 'The query is not escaped', file: 'a:7' },
+    { severity: 'P1', description: 'The password is logged' },
+  ];
+  const judge = reader('judge', finds(...twice(10, 250), ...loose), finds(...twice(260, 14)), passes);
+  const run = await repo.run({
+    agents: { author, judge },
+    tasks: [{ id: 'a', agent: 'author', prompt: 'Go', review: { by: 'judge' } }],
+  });
+  expect(run.task('a')).toMatchObject({ state: 'landed', attempts: 3 });
+
+  const [first, second] = (await cyclesOf(repo, 'a')).map(({ findings }) => findings);
+  expect(first.map(({ title, file, line }) => [title, file, line])).toEqual([
+    ['No null check', 'a', 10],
+    ['No null check', 'a', 250],
+    ['The query is not escaped', 'a', 7],
+    ['The password is logged', undefined, undefined],
+  ]);
+  expect(new Set(first.map(({ id }) => id)).size).toBe(4);
+  expect(second.map(({ id }) => id)).toEqual([first[1].id, first[0].id]);
+});
