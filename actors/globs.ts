@@ -1,12 +1,39 @@
 import picomatch from 'picomatch';
 
+const escaped = (text: string) => text.replace(/\W/g, '\\$&');
+
+function isClass(brackets: string): boolean {
+  try {
+    return !/^\[(\[|\.\.\.)/.test(brackets) && Boolean(new RegExp(brackets));
+  } catch {
+    return false;
+  }
+}
+
+/** An escape, a name in brackets, any other class, or a name in parentheses that is no extglob. */
+const pieces = /\\.|(\[\[[\w.=-]+\]\]|\[[\w.=-]+\])|\[[^\]/]*\]|(?<![@?*+!])\(([^()|/\\]*)\)/g;
+
+/** picomatch reads `(auth)` as a group and `[...slug]` as a class, but web frameworks give folders such names. */
+const asGlob = (pattern: string) =>
+  pattern.replace(pieces, (piece, brackets?: string, grouped?: string, at = 0) => {
+    if (grouped !== undefined) return `\\(${grouped}\\)`;
+    if (brackets === undefined) return piece;
+    if (!isClass(brackets)) return escaped(brackets);
+    // `[org-slug]` may be either. picomatch allows for that only where there is no range.
+    return /(^|[/{,])$/.test(pattern.slice(0, at)) ? `@(${escaped(brackets)}|${brackets})` : piece;
+  });
+
 /** A pattern covers what it matches as a glob, the path that it spells (`[id].tsx`), and all that is below either. */
 export function matcher(patterns: readonly string[]): (path: string) => boolean {
   const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
-  const unwanted = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
+  const unwanted = patterns
+    .filter((pattern) => pattern.startsWith('!'))
+    .map((pattern) => pattern.slice(1))
+    // `!(docs)` is an extglob too.
+    .flatMap((pattern) => (pattern.startsWith('(') ? [pattern, `@${pattern}`] : pattern));
   const covers = (list: string[]) => {
     const isMatch = picomatch(
-      list.flatMap((pattern) => [pattern, `${pattern}/**/*`]),
+      list.map(asGlob).flatMap((glob) => [glob, `${glob}/**/*`]),
       { dot: true },
     );
     return (path: string) =>

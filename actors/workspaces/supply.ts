@@ -19,7 +19,10 @@ async function findCopies(site: Site): Promise<string[]> {
     if (!existsSync(join(git.repository.root, '.worktreeinclude'))) return [];
     return ignoredAmong(site, await git.fields([...untracked, '--exclude-from=.worktreeinclude']));
   }
-  const rules = plan.copy.flatMap((pattern) => (pattern.startsWith('!') ? [] : ['-x', `/${pattern}`]));
+  const rules = plan.copy
+    .filter((pattern) => !pattern.startsWith('!'))
+    // To git, `[id]` is only a class, and may be meant as a folder's name.
+    .flatMap((pattern) => ['-x', `/${pattern}`, '-x', `/${pattern.replace(/(?<!\\)[[\]]/g, '\\$&')}`]);
   if (rules.length === 0) return [];
   const isUnwanted = matcher(plan.copy.flatMap((pattern) => (pattern.startsWith('!') ? pattern.slice(1) : [])));
   const paths = (await git.fields([...untracked, ...rules])).filter((path) => !isUnwanted(path));

@@ -41,6 +41,22 @@ test('a change stays within its files and off protected paths, and cannot rewrit
   expect((await repo.landedOn()).sort()).toEqual(['inside', 'named']);
 });
 
+test('a glob may lead through folders with parentheses and brackets in their names', async () => {
+  const repo = await repoWith({ 'app/(auth)/page': '', 'app/(shop)/page': '', 'app/[...slug]/page': '' });
+  repo.write({ 'app/[...slug]/.env': '' });
+  const run = await repo.run({
+    protect: 'app/(auth)/**',
+    copy: 'app/[...slug]/.env*',
+    tasks: [
+      { id: 'auth', run: 'echo 1 > "app/(auth)/page"' },
+      { id: 'shop', files: 'app/(shop)/**', run: 'echo 1 > "app/(shop)/page"' },
+      { id: 'slug', files: 'app/[...slug]/**', run: 'cd "app/[...slug]" && test -f .env && echo 1 > page' },
+    ],
+  });
+  expect(run.states()).toEqual(['blocked', 'landed', 'landed']);
+  expect(titlesOf(run.task('auth'))).toEqual(['app/(auth)/page is protected, and was modified']);
+});
+
 test('required and forbidden files, forbidden lines and new dependencies each stop a change', async () => {
   const repo = await repoWith({ 'old.js': 'debugger\n', 'package.json': '{"dependencies":{"a":"1"}}\n', legacy: '' });
   const depends = (names) => `echo '{"dependencies":{${names.map((name) => `"${name}":"2"`)}}}' > package.json`;
