@@ -23,11 +23,13 @@ const asGlob = (pattern: string) =>
     return /(^|[/{,])$/.test(pattern.slice(0, at)) ? `@(${escaped(brackets)}|${brackets})` : piece;
   });
 
+export const isException = (pattern: string) => pattern.startsWith('!');
+
 /** A pattern covers what it matches as a glob, the path that it spells (`[id].tsx`), and all that is below either. */
 export function matcher(patterns: readonly string[]): (path: string) => boolean {
-  const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
+  const wanted = patterns.filter((pattern) => !isException(pattern));
   const unwanted = patterns
-    .filter((pattern) => pattern.startsWith('!'))
+    .filter(isException)
     .map((pattern) => pattern.slice(1))
     // `!(docs)` is an extglob too.
     .flatMap((pattern) => (pattern.startsWith('(') ? [pattern, `@${pattern}`] : pattern));
@@ -44,6 +46,16 @@ export function matcher(patterns: readonly string[]): (path: string) => boolean 
     covers(unwanted),
   ];
   return (path) => isWanted(path) && !isUnwanted(path);
+}
+
+/** Each pattern by itself, less what the list's `!` patterns take out. With only those, it is the whole repository. */
+export function matchersOf(patterns: readonly string[]): Array<{ pattern: string; covers(path: string): boolean }> {
+  const exceptions = patterns.filter(isException);
+  const wanted = patterns.filter((pattern) => !isException(pattern));
+  return (wanted.length === 0 && exceptions.length > 0 ? ['.'] : wanted).map((pattern) => ({
+    pattern,
+    covers: matcher([pattern, ...exceptions]),
+  }));
 }
 
 /** Whether a path is one of these, or below one. Nothing in them is a glob, and a folder may end in a slash. */

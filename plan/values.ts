@@ -51,7 +51,7 @@ export const name = text.refine(
 
 /** A path or a glob below the repository's root. */
 export const path = text
-  .transform((value) => value.trim().replace(/^(\.\/)+(?=.)|\/+$/g, ''))
+  .transform((value) => value.trim().replace(/(?<=^!?)(\.\/)+(?=.)|\/+$/g, ''))
   .refine(
     (value) => !/^$|^\/|(^|\/)(\.\.|\.git)(\/|$)/.test(value),
     'must be a path inside the repository, written from its root',

@@ -2,7 +2,7 @@ import type { Work } from '../../machines/values.js';
 import type { Task } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import type { Git } from '../git/git.js';
-import { matcher } from '../globs.js';
+import { matcher, matchersOf } from '../globs.js';
 import { digest } from '../names.js';
 import type { Change, Objection } from './change.js';
 import { findNewDependencies } from './dependencies.js';
@@ -13,9 +13,9 @@ export async function findWrongFiles(git: Git, { requires, forbids }: Task, work
   if (requires.length + forbids.length === 0) return [];
   const paths = await git.fields(['ls-tree', '-r', '-z', '--name-only', work.tree]);
   return [
-    ...requires
-      .filter((pattern) => !paths.some(matcher([pattern])))
-      .map((file) => ({ title: `${file} is required, and is missing`, file })),
+    ...matchersOf(requires)
+      .filter(({ covers }) => !paths.some(covers))
+      .map(({ pattern: file }) => ({ title: `${file} is required, and is missing`, file })),
     ...paths.filter(matcher(forbids)).map((file) => ({ title: `${file} is forbidden, and is there`, file })),
   ];
 }

@@ -1,5 +1,5 @@
 import type { Task } from '../../plan/plan.js';
-import { matcher } from '../globs.js';
+import { isException, matcher, matchersOf } from '../globs.js';
 import type { Site } from '../site.js';
 import type { ChangedFile, Objection } from './change.js';
 
@@ -8,12 +8,13 @@ export function findOutOfScope({ plan, planFile }: Site, task: Task, changed: Ch
   const isGenerated = matcher(Object.keys(plan.generated));
   const isInScope = task.files ? matcher(task.files) : () => true;
   // The plan protects itself unless `protect` is given as an empty list.
-  const guarded = plan.protect?.length === 0 || !planFile ? (plan.protect ?? []) : [...(plan.protect ?? []), planFile];
+  const ownFile = plan.protect?.length === 0 || !planFile ? [] : [planFile];
+  const named = (task.files ?? []).filter((pattern) => !isException(pattern));
   // To name a protected path, an entry of `files` must lie inside the protected part. `**` names nothing.
-  const guards = guarded.map((pattern) => {
-    const covers = matcher([pattern]);
-    return { covers, isNamed: matcher((task.files ?? []).filter(covers)) };
-  });
+  const guards = [...matchersOf(plan.protect ?? []), ...matchersOf(ownFile)].map(({ covers }) => ({
+    covers,
+    isNamed: matcher(named.filter(covers)),
+  }));
 
   return changed.flatMap(({ path, status }) => {
     if (isGenerated(path)) return [];

@@ -2,7 +2,7 @@ import type { InputOf, OutputOf, Setback } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
 import { shellWord } from '../../plan/shell.js';
 import { workAt, workRef } from '../git/commits.js';
-import { matcher } from '../globs.js';
+import { isException, matcher } from '../globs.js';
 import type { Job } from '../jobs/folder.js';
 import { verdictOn } from '../jobs/report.js';
 import { partOf } from '../names.js';
@@ -52,7 +52,8 @@ export async function regenerate(
   const { worktree } = locate(site, workspace);
   const part = partOf(key, 'generate');
   if (!site.jobs.hasStarted(`${part}1`)) await checkOut(site, worktree, work.commit);
-  const rules = Object.entries(site.plan.generated);
+  const rules = Object.entries(site.plan.generated).filter(([pattern]) => !isException(pattern));
+  const exceptions = Object.keys(site.plan.generated).filter(isException);
   const commands = new Set(rules.filter(([pattern]) => paths.some(matcher([pattern]))).map(([, command]) => command));
   const generate = site.jobs.isRemote && commands.size > 0 ? generateOnWorker : runCommands;
   const setback = await generate(site, worktree, work, part, [...commands], 'the generator');
@@ -60,9 +61,10 @@ export async function regenerate(
 
   const options = inside(site, worktree, { GIT_INDEX_FILE: ownIndex(site, worktree) });
   const isMade = matcher(rules.filter(([, command]) => commands.has(command)).map(([pattern]) => pattern));
+  const isExcepted = matcher(exceptions.map((pattern) => pattern.slice(1)));
   const changed = await site.git.fields(['ls-files', '-z', '--modified', '--others', '--exclude-standard'], options);
   const input = changed
-    .filter(isMade)
+    .filter((path) => isMade(path) && !isExcepted(path))
     .map((path) => `${path}\0`)
     .join('');
   await site.git.text(['update-index', '--add', '--remove', '-z', '--stdin'], { ...options, input });

@@ -57,6 +57,26 @@ test('a glob may lead through folders with parentheses and brackets in their nam
   expect(titlesOf(run.task('auth'))).toEqual(['app/(auth)/page is protected, and was modified']);
 });
 
+test('a path after ! is taken out of protect and of requires, and names nothing', async () => {
+  const repo = await repoWith({ 'config/prod': '', 'config/dev': '', 'src/index': '', 'a.lock': '' });
+  const run = await repo.run({
+    protect: ['config', '!./config/dev', '*.lock'],
+    tasks: [
+      touches('unrelated'),
+      { id: 'dev', run: 'echo 1 > config/dev' },
+      { id: 'prod', run: 'echo 1 > config/prod' },
+      { id: 'lock', files: '!b.lock', run: 'echo 1 > a.lock' },
+      touches('lacks', { requires: ['src/*', '!src/index'] }),
+    ],
+  });
+  expect(run.states()).toEqual(['landed', 'landed', 'blocked', 'blocked', 'blocked']);
+  expect(run.tasks.flatMap(titlesOf)).toEqual([
+    'config/prod is protected, and was modified',
+    'a.lock is protected, and was modified',
+    'src/* is required, and is missing',
+  ]);
+});
+
 test('required and forbidden files, forbidden lines and new dependencies each stop a change', async () => {
   const repo = await repoWith({ 'old.js': 'debugger\n', 'package.json': '{"dependencies":{"a":"1"}}\n', legacy: '' });
   const depends = (names) => `echo '{"dependencies":{${names.map((name) => `"${name}":"2"`)}}}' > package.json`;
