@@ -4,6 +4,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { ifThere } from '../files.js';
 import { foldersOf, matcher } from '../globs.js';
 import type { Site } from '../site.js';
+import { findLinks } from './links.js';
 import type { Worktree } from './record.js';
 
 const listed = new WeakMap<Site, Promise<string[]>>();
@@ -71,10 +72,8 @@ function makeRoom(worktree: string, path: string): boolean {
 export async function supply(site: Site, { path: worktree }: Worktree): Promise<string[]> {
   const { root } = site.git.repository;
   const made: string[] = [];
-  for (const path of site.plan.link) {
-    const isThere = existsSync(join(root, path));
-    site.warn(`link ${path}`, isThere ? null : `"link" names ${path}, but the checkout has no such path.`);
-    if (!isThere || !makeRoom(worktree, path)) continue;
+  for (const path of await findLinks(site)) {
+    if (!makeRoom(worktree, path)) continue;
     symlinkSync(join(root, path), join(worktree, path));
     made.push(path);
   }

@@ -31,6 +31,22 @@ test('what copy, link and setup provide is there for executors and checks, and i
   expect(run.warnings).toEqual([expect.stringContaining('"copy" names absent')]);
 });
 
+test('a glob in link gives each untracked path that it matches, less those after !', async () => {
+  const repo = await repoWith({ '.gitignore': 'node_modules\n.venv\n', 'p/a/k': '', 'p/b/k': '', 'p/c/k': '' });
+  for (const name of ['a', 'b', 'c']) repo.write({ [`p/${name}/node_modules/dep`]: '' });
+  repo.write({ 'p/a/deep/.venv/.venv/x': '', 'cache/one.bin': '', 'cache/two.txt': '' });
+  const run = await repo.run({
+    link: ['p/*/node_modules', '!p/c', '**/.venv', 'cache/*.bin', 'absent/*'],
+    tasks: [{ id: 'a', run: 'test -f p/b/node_modules/dep && find . -type l | sort > links' }],
+  });
+  expect(run.states()).toEqual(['landed']);
+  expect(await repo.git('show', 'ashore/work:links')).toBe(
+    './cache/one.bin\n./p/a/deep/.venv\n./p/a/node_modules\n./p/b/node_modules',
+  );
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'links', 'p/a/k', 'p/b/k', 'p/c/k']);
+  expect(run.warnings).toEqual([expect.stringContaining('"link" names absent/*')]);
+});
+
 test('.worktreeinclude names the ignored files to copy, anew for each task', async () => {
   const repo = await repoWith({ '.gitignore': '*.local\n', '.worktreeinclude': '# Settings\napp.*\n' });
   repo.write({ 'deep/app.local': 'mine', 'other.local': '', 'app.draft': '' });
