@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Reason } from '../../machines/values.js';
 import { branchOf, type Plan } from '../../plan/plan.js';
 import { branchIn, describeRepo } from '../../plan/repositories.js';
@@ -102,4 +104,14 @@ export async function usablePlan(
   const mismatch = asked && mismatchOf(place, asked, stored, view);
   if (stored && (!asked || mismatch)) return { plan: stored, mismatch, isNew: false };
   return { plan: asked ?? (await place.plan()), mismatch, isNew: !mismatch };
+}
+
+/** What is wrong with a plan file that has been edited and cannot be read now. One that is gone has no fault. */
+export async function faultOfPlanFile({ origin, repository, plan }: Place): Promise<unknown> {
+  if (origin.source === null || origin.text !== null || !existsSync(resolve(repository.root, origin.source)))
+    return undefined;
+  return plan().then(
+    () => undefined,
+    (error: unknown) => error,
+  );
 }

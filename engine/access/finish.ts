@@ -16,7 +16,7 @@ import type { Report } from '../read/report-schema.js';
 import { needsPerson, type Status, statusOf } from '../read/status.js';
 import { archive, requireArchivable } from './archive.js';
 import { answer } from './channel.js';
-import { usablePlan } from './continuity.js';
+import { faultOfPlanFile, usablePlan } from './continuity.js';
 import { stoppable } from './drive.js';
 import { completeEarlierMove, intoBase } from './finish-base.js';
 import { checkFinally } from './finish-check.js';
@@ -176,6 +176,9 @@ export async function finish(
     const { view, losses } = readStored(place);
     // A command that was refused, or a `stop`, leaves a folder with no run in it.
     if (!view.run && view.tasks.size === 0 && losses.length === 0) return lastFinishing(place);
+    // The edit that broke it may add a task, which would be left out of the run for good.
+    const fault = await faultOfPlanFile(place);
+    if (fault) throw fault;
     const asked = await usablePlan(place, view, false);
     const status = statusOf(view, asked.plan, { isLive: false, losses });
     requireDone(status);

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
+import { digest } from '../../actors/names.js';
 import { NewerFormatError } from '../../persistence/format.js';
 import { load, readHistory } from '../../persistence/load.js';
 import { holdersOf } from '../../persistence/lock.js';
-import { Refusal } from '../../plan/refusal.js';
-import { format } from '../format.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import { format, papers } from '../format.js';
 import { createReadModel } from '../read/model.js';
-import { usablePlan } from './continuity.js';
+import { faultOfPlanFile, usablePlan } from './continuity.js';
 import { diskOf } from './given-store.js';
 import type { Place } from './place.js';
 
@@ -39,6 +40,12 @@ export async function readRun(place: Place) {
   const live = await isLive(place);
   const { view, losses } = readStored(place);
   const { plan, mismatch } = await usablePlan(place, view, live);
+  const fault = live ? undefined : await faultOfPlanFile(place);
+  if (fault) {
+    const warning = `The plan file cannot be used, so this is its last good version: ${messageOf(fault).slice(0, 1000)}`;
+    // Under the id of the engine's own warning, which may be about an earlier fault.
+    view.warnings.set(papers.warning + digest('plan'), warning);
+  }
   const circumstances = { isLive: live, losses, mismatch };
   return { view, plan, circumstances };
 }

@@ -42,4 +42,20 @@ test('a killed run goes on with its last good plan, but a finished one does not 
   const resumed = await repo.run('tasks: [');
   expect([resumed.state, resumed.warnings]).toEqual(['done', [expect.stringContaining('last good version')]]);
   expect((await repo.ashore('run')).exitCode).toBe(2);
+  expect((await repo.status()).warnings).toHaveLength(1);
+});
+
+test('with no engine, a broken plan is a warning and stops finish, and one that is gone does neither', async () => {
+  const repo = await repoWith();
+  await repo.run({ tasks: [touches('a')] });
+  repo.plan({ tasks: [touches('a'), touches('b', { neds: 'a' })] });
+  const fault = expect.stringMatching(/ashore.yaml:6: .*unknown key "neds"/);
+  expect(await repo.status()).toMatchObject({ exitCode: 0, warnings: [fault] });
+  const refused = await repo.ashore('finish', '--json');
+  expect([refused.exitCode, refused.json]).toMatchObject([2, { error: { kind: 'plan', message: fault } }]);
+  expect((await repo.ashore('stop')).exitCode).toBe(0);
+
+  await repo.sh('rm ashore.yaml');
+  expect(await repo.status()).toMatchObject({ state: 'done', warnings: [] });
+  expect((await repo.ashore('finish', '--json')).json.state).toBe('finished');
 });
