@@ -82,13 +82,15 @@ export function mismatchOf(place: Place, plan: Plan, before: Plan | undefined, v
       );
   }
   const ids = new Set(grownPlan(plan, view).tasks.map(({ id }) => id));
-  const dropped = [...tasks.values()]
-    .filter(({ name, path }) => !ids.has(name) && path.includes('.'))
-    .map(({ name }) => name);
-  if (dropped.length === 0) return undefined;
+  const dropped = [...tasks.values()].filter(({ name, path }) => !ids.has(name) && path.includes('.'));
+  const [first] = dropped;
+  if (!first) return undefined;
+  const remedy = first.path.startsWith('reverting')
+    ? `Put it back to let its revert land. Or call the revert off: ashore cancel ${first.name}`
+    : `Give it up first: ashore skip ${first.name}`;
   return because(
-    `the plan no longer has ${listed(dropped)}, which is under way`,
-    `Give it up first: ashore skip ${dropped[0]}. ${fresh}`,
+    `the plan no longer has ${listed(dropped.map(({ name }) => name))}, which is under way`,
+    `${remedy}. ${fresh}`,
   );
 }
 

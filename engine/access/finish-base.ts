@@ -40,7 +40,9 @@ export async function intoBase(leg: Leg, { branch, remote }: Base): Promise<Arri
   const ref = `refs/heads/${branch}`;
   const base = await startAt(site.git, ref);
   if (!base) {
-    const remedy = `Make it: git branch ${branch} ${remote}/${branch}    Or open a pull request: ashore finish --pr`;
+    const remedy = remote
+      ? `Make it: git branch ${branch} ${remote}/${branch}    Or open a pull request: ashore finish --pr`
+      : 'Name the branch to deliver to: ashore finish --into <branch>';
     throw new Refusal('environment', `There is no local branch ${branch}.`, remedy);
   }
   const merged = await join(site, base, tip, `Merge ${branchOf(site.plan)} into ${branch}`);

@@ -59,3 +59,12 @@ test('with no engine, a broken plan is a warning and stops finish, and one that 
   expect(await repo.status()).toMatchObject({ state: 'done', warnings: [] });
   expect((await repo.ashore('finish', '--json')).json.state).toBe('finished');
 });
+
+test('a task that leaves the plan while its revert is queued has a remedy that works', async () => {
+  const repo = await repoWith();
+  await repo.run({ tasks: [touches('a'), touches('b')] });
+  await repo.ashore('revert', 'a');
+  expect((await repo.run({ tasks: [touches('b')] })).error.remedy).toContain('ashore cancel a');
+  expect((await repo.ashore('cancel', 'a')).exitCode).toBe(0);
+  expect((await repo.run()).state).toBe('done');
+});

@@ -149,3 +149,12 @@ test('killed with its git half-way through the checkout, and again while archivi
   );
   expect(readdirSync(repo.stateOf('.archive'))).toHaveLength(1);
 });
+
+test('a base that was renamed is reached with --into', async () => {
+  const repo = await repoWith();
+  await repo.run({ tasks: [touches('a')] });
+  await repo.git('branch', '-m', 'main', 'trunk');
+  expect((await finish(repo)).error.remedy).toMatch(/: ashore finish --into <branch>$/);
+  expect((await finish(repo, '--into', 'trunk')).state).toBe('finished');
+  expect(await repo.filesOn('trunk')).toEqual(['a']);
+});
