@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { openRun, type Run, type RunOptions } from '../engine/run.js';
 import { shellWord } from '../plan/shell.js';
-import { plainJson } from './text.js';
+import { oneLine, plainJson } from './text.js';
 
 /** What every command has: where it works, and how it answers. */
 export class Context {
@@ -16,6 +16,13 @@ export class Context {
 
   open(options: RunOptions = {}): Promise<Run> {
     return openRun({ repo: this.repo, plan: this.plan, ...options });
+  }
+
+  /** For a command that may have to wait for a live engine, and then says so. */
+  async openToSend(): Promise<Run> {
+    const run = await this.open();
+    run.onWarning((warning) => process.stderr.write(`! ${oneLine(warning)}\n`));
+    return run;
   }
 
   /** Where words for a person go. With `--json`, standard output is kept for the one document. */

@@ -133,10 +133,12 @@ export class Run {
     return this.#events.add(listener);
   }
 
-  /** Hears each new warning, likewise. */
+  /** Hears each new warning, likewise, and when a live engine is slow to answer `send` or `claim`. */
   onWarning(listener: (warning: string) => void): { unsubscribe(): void } {
     return this.#warnings.add(listener);
   }
+
+  readonly #warn = (warning: string) => this.#warnings.tell(() => [warning]);
 
   async #read() {
     const { view, plan, circumstances } = await readRun(await this.#here());
@@ -214,13 +216,19 @@ export class Run {
   /** Gives a command to the live engine, in whichever process that is, or with none applies it here. */
   async send(decision: Decision): Promise<Receipt> {
     const { deliver, whoAmI } = await import('./access/deliver.js');
-    return deliver(await this.#here(), { ...decision, by: decision.by ?? whoAmI() });
+    return deliver(await this.#here(), { ...decision, by: decision.by ?? whoAmI() }, this.#warn);
   }
 
   /** A worktree in which to do a manual or a blocked task by hand. Asked again, it gives the same one, as it was left. */
   async claim(task: string, by?: string): Promise<Claim> {
     const { actors, inspect, signal } = this.options;
-    return (await import('./access/claim.js')).claim(await this.#here(), task, by, { actors, inspect, signal });
+    return (await import('./access/claim.js')).claim(
+      await this.#here(),
+      task,
+      by,
+      { actors, inspect, signal },
+      this.#warn,
+    );
   }
 
   /** Adds a task to the plan file, keeping its comments. A live engine takes it up. */

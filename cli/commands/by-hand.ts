@@ -16,12 +16,12 @@ const claimView = (task: string, { worktree, packet, brief }: Claim) =>
   );
 
 export async function claim(context: Context, task: string): Promise<void> {
-  const claimed = await (await context.open()).claim(task);
+  const claimed = await (await context.openToSend()).claim(task);
   context.answer(claimed, () => claimView(task, claimed));
 }
 
 export async function open(context: Context, task: string): Promise<void> {
-  const claimed = await (await context.open()).claim(task);
+  const claimed = await (await context.openToSend()).claim(task);
   // Not through `say`: in there, a command needs neither -C nor -f.
   context.words.write(`${claimView(task, claimed)}\nTo leave this shell: exit\n`);
   const shell = process.env.SHELL || 'sh';

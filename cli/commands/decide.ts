@@ -49,6 +49,6 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
 }
 
 export async function decide(context: Context, decision: Parameters<Run['send']>[0]): Promise<void> {
-  const receipt = await (await context.open()).send(decision);
+  const receipt = await (await context.openToSend()).send(decision);
   context.answer(receipt, () => receiptView(receipt));
 }

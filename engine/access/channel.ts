@@ -7,7 +7,15 @@ import type { Command, Receipt } from '../commands.js';
 
 // Commands reach a live engine over its lock socket: one line of JSON there, and one back.
 
+export type Warn = (warning: string) => void;
+
 type Reply = { receipt: Receipt } | { refusal: { kind: RefusalKind; message: string; remedy: string } };
+
+/** Milliseconds without an answer after which the sender is told why that may be. */
+const patience = 3000;
+
+const silence =
+  'The engine has not answered yet. It may be at work on this command. If it is suspended, as by Ctrl-Z, type fg in its terminal. The command has been sent, and may take effect even if you stop waiting.';
 
 function firstLine(socket: Socket): Promise<string | undefined> {
   return new Promise((resolve) => {
@@ -37,13 +45,18 @@ export async function answer(socket: Socket, decide: (command: unknown) => Promi
   socket.ref().end(`${jsonLine(reply)}\n`, () => socket.destroy());
 }
 
-/** The live engine's receipt, or undefined if no engine took the command. */
-export async function sendToEngine(locks: string, command: Command): Promise<Receipt | undefined> {
+/**
+ * The live engine's receipt, or undefined if no engine took the command. There is no time limit: an engine that
+ * answers late has still carried the command out.
+ */
+export async function sendToEngine(locks: string, command: Command, warn: Warn): Promise<Receipt | undefined> {
   for (const { name } of (await holdersOf(locks)).filter(({ tenure }) => tenure !== 'brief')) {
     const socket = await connectTo(locks, name).catch(() => undefined);
     if (!socket) continue;
     socket.write(`${jsonLine(command)}\n`);
+    const timer = setTimeout(warn, patience, silence);
     const line = await firstLine(socket).finally(() => socket.destroy());
+    clearTimeout(timer);
     if (line === undefined) continue;
     const reply: Reply = JSON.parse(line);
     if ('receipt' in reply) return reply.receipt;

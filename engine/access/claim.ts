@@ -5,7 +5,7 @@ import type { Claim, Of } from '../commands.js';
 import { hasBranch, requireClaimable } from '../core/by-hand.js';
 import { grownPlan } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
-import { sendToEngine } from './channel.js';
+import { sendToEngine, type Warn } from './channel.js';
 import { whileBusy, whoAmI } from './deliver.js';
 import { type DriveOptions, drive } from './drive.js';
 import { refusalOf } from './fitness.js';
@@ -36,13 +36,20 @@ async function claimAlone(asked: Place, command: Of<'claim'>, options: DriveOpti
   return claimed;
 }
 
-export async function claim(place: Place, task: string, by: string | undefined, options: DriveOptions): Promise<Claim> {
+export async function claim(
+  place: Place,
+  task: string,
+  by: string | undefined,
+  options: DriveOptions,
+  warn: Warn,
+): Promise<Claim> {
   const command = { type: 'claim', task, by: by ?? whoAmI() } as const;
   const { plan, view } = await readRun(place);
   // A live engine may not have taken up a task that was only just added.
   if (!plan.tasks.some(({ id }) => id === task)) requireTask(grownPlan(await place.plan(), view), task);
   return whileBusy(async () => {
-    const claimed = (await sendToEngine(place.locks, command))?.claim ?? (await claimAlone(place, command, options));
+    const claimed =
+      (await sendToEngine(place.locks, command, warn))?.claim ?? (await claimAlone(place, command, options));
     if (!claimed)
       throw new Refusal('state', `It was stopped before ${task} had a worktree.`, `Go on: ashore claim ${task}`);
     const home: Home = { repo: place.repository.root, plan: place.origin.source ?? undefined };

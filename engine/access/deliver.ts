@@ -7,7 +7,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { isOnCluster } from '../cluster/membership.js';
 import type { Command, Receipt } from '../commands.js';
 import { requireOwner } from '../unknown-task.js';
-import { sendToEngine } from './channel.js';
+import { sendToEngine, type Warn } from './channel.js';
 import { usablePlan } from './continuity.js';
 import { adoptPlan, decideChecked, type Owner, own, withLock } from './owner.js';
 import type { Place } from './place.js';
@@ -52,7 +52,7 @@ export async function whileBusy<Result>(attempt: (deadline: number) => Promise<R
 }
 
 /** Gives a command to the live engine, or with none applies it here. */
-export async function deliver(place: Place, command: Command): Promise<Receipt> {
+export async function deliver(place: Place, command: Command, warn: Warn): Promise<Receipt> {
   if (!existsSync(place.folder) && !existsSync(place.locks)) {
     if ('task' in command && command.task !== undefined) requireOwner(await place.plan(), command.task);
     if (command.type === 'stop') return { command: 'stop', tasks: [], released: [], live: false };
@@ -60,7 +60,7 @@ export async function deliver(place: Place, command: Command): Promise<Receipt> 
   const named = command.type === 'retry' ? command.agent : command.type === 'set' ? command.values.agent : undefined;
   if (named && !isOnCluster(place)) requireInstalled(withFallbacks((await readRun(place)).plan, String(named)));
   return whileBusy(async (deadline) => {
-    const receipt = await sendToEngine(place.locks, command);
+    const receipt = await sendToEngine(place.locks, command, warn);
     // So that `ashore stop && ashore run` does not meet the old engine's lock.
     while (receipt?.command === 'stop' && Date.now() < deadline && (await isLive(place))) await sleep(20);
     const asker = command.type === 'stop' ? command : undefined;

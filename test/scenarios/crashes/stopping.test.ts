@@ -136,3 +136,22 @@ test('a task cancelled in the merge queue does not land, and the one behind it l
   expect((await repo.finish(engine)).states()).toEqual(['landed', 'blocked', 'landed']);
   expect(await repo.filesOn('ashore/work')).toEqual(['first', 'third']);
 });
+
+test('a command to a suspended engine says what it waits for, and is carried out once the engine goes on', async () => {
+  const repo = await repoWith();
+  repo.plan({ ...halfway, tasks: prompted('a') });
+  const engine = repo.start();
+  await repo.reached('a');
+  process.kill(engine.pid, 'SIGSTOP');
+
+  const cancel = repo.start(['cancel', 'a', '--json']);
+  let said = '';
+  cancel.stderr.on('data', (text) => {
+    said += text;
+  });
+  await until(() => /has not answered.* fg /.test(said), 'a word about the silence', 30_000).finally(() =>
+    process.kill(engine.pid, 'SIGCONT'),
+  );
+  expect(JSON.parse((await cancel).stdout)).toMatchObject({ live: true, tasks: [{ id: 'a', path: 'blocked' }] });
+  expect((await repo.finish(engine)).task('a').reason.kind).toBe('cancelled');
+});
