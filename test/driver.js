@@ -119,6 +119,12 @@ class Repo {
     return outcomeOf(await this.start(args));
   }
 
+  /** Types the command that ends each line of a remedy. */
+  async follow(remedy) {
+    const commands = [...remedy.matchAll(/: ((?:git|ashore) .*)$/gm)].map(([, command]) => command);
+    for (const command of commands) await this.sh(`ashore() { '${process.execPath}' '${cli}' "$@"; }; ${command}`);
+  }
+
   /** `ashore run`, after writing the plan if one is given. */
   async run(plan, ...flags) {
     if (plan) this.plan(plan);

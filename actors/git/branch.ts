@@ -17,6 +17,22 @@ export const madeRef = ({ plan }: Site) => `${refsOf(plan.name)}/made`;
 /** Its name says which branch was current when the run started, and so is the base if the plan names none. */
 export const startedOnRef = ({ plan }: Site, branch: string) => `${refsOf(plan.name)}/on/${branch}`;
 
+/** Says where a branch, such as `refs/heads/main`, stood when the run started. */
+export const stoodRef = ({ plan }: Site, ref: string) => `${refsOf(plan.name)}/stood/${ref.slice('refs/'.length)}`;
+
+/** Instructions that note where the base stands, here and on each remote, so that a rewrite of it can be told later. */
+async function notesOfBase(site: Site): Promise<string[]> {
+  const { git, plan } = site;
+  const naming = ['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', plan.base ?? 'HEAD'];
+  const [, branch] = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(await git.text(naming, { allow: [1] })) ?? [];
+  if (branch === undefined) return [];
+  const format = '--format=%(refname) %(objectname)';
+  const listing = await git.text(['for-each-ref', format, `refs/heads/${branch}`, `refs/remotes/*/${branch}`]);
+  return [...listing.matchAll(/^(\S+) (\S+)$/gm)].map(
+    ([, ref = '', commit]) => `update ${stoodRef(site, ref)} ${commit}`,
+  );
+}
+
 /** Where the run starts: where it started before, else on the branch that the plan names, else on the base. */
 export async function resolveBase(site: Site): Promise<Work> {
   const { git, plan } = site;
@@ -47,10 +63,11 @@ export async function resolveBase(site: Site): Promise<Work> {
 
 export async function createBranch(site: Site, commit: string): Promise<undefined> {
   const [branch, base] = await resolveAll(site.git, [branchRef(site), baseRef(site)]);
-  const head = base ? '' : await site.git.text(['branch', '--show-current']);
+  const [head, notes] = base ? [] : await Promise.all([site.git.text(['branch', '--show-current']), notesOfBase(site)]);
   // A killed git may leave half of a transaction, so our own refs go first: a branch without them would look foreign.
   await updateRefs(site.git, [
     ...(head ? [`update ${startedOnRef(site, head)} ${commit}`] : []),
+    ...(notes ?? []),
     ...(base ? [] : [`create ${baseRef(site)} ${commit}`]),
     ...(branch ? [] : [`update ${madeRef(site)} ${commit}`, `create ${branchRef(site)} ${commit}`]),
   ]);

@@ -9,6 +9,7 @@ import {
   requireClean,
 } from '../../actors/delivery/checkout.js';
 import { join, measuredFrom } from '../../actors/delivery/merge.js';
+import { requireMergeable } from '../../actors/delivery/rewritten.js';
 import { findCheckout } from '../../actors/git/checkouts.js';
 import { startAt } from '../../actors/git/commits.js';
 import { branchOf } from '../../plan/plan.js';
@@ -45,6 +46,7 @@ export async function intoBase(leg: Leg, { branch, remote }: Base): Promise<Arri
       : 'Name the branch to deliver to: ashore finish --into <branch>';
     throw new Refusal('environment', `There is no local branch ${branch}.`, remedy);
   }
+  await requireMergeable(site, { branch, remote }, base, tip);
   const merged = await join(site, base, tip, `Merge ${branchOf(site.plan)} into ${branch}`);
   if (merged.conflicted.length > 0) return conflictOf(leg, branch, branch, merged.conflicted);
   // A squash by hand has left nothing to bring. Commits that only undo one another are still history worth having.

@@ -4,6 +4,7 @@ import { describePull, findPull, mergePull, requireGitHub } from '../../actors/d
 import { join, measuredFrom } from '../../actors/delivery/merge.js';
 import { mergeIn } from '../../actors/delivery/pulls.js';
 import { baseNameOf, fetchBranch, listBranches, push, type Remote, remoteOf } from '../../actors/delivery/remote.js';
+import { requireProposable } from '../../actors/delivery/rewritten.js';
 import { baseRef, isOnBranch } from '../../actors/git/branch.js';
 import { refsOf, startAt, updateRefs } from '../../actors/git/commits.js';
 import type { PullRequest } from '../../machines/delivery/context.js';
@@ -139,6 +140,7 @@ export async function intoPull(leg: Leg, to: Base, report: Report): Promise<Arri
   const subject = `Merge ${baseName} into ${branch}`;
   // A `finish` that was killed before its push has replaced the note of the merged pull request, and left this.
   const begun = head ?? (note === earlier ? await startAt(site.git, proposed) : undefined);
+  await requireProposable(remote, base, tip, branch, begun);
   const mergedHead =
     pull?.state === 'merged' ? ((await startAt(site.git, pull.head))?.commit ?? earlier?.pushed?.tip) : undefined;
   const start = begun ? { ...begun, conflicted: [] } : await pastDelivered(leg, remote, base, mergedHead, subject);

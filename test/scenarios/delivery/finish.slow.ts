@@ -158,3 +158,51 @@ test('a base that was renamed is reached with --into', async () => {
   expect((await finish(repo, '--into', 'trunk')).state).toBe('finished');
   expect(await repo.filesOn('trunk')).toEqual(['a']);
 });
+
+test.each([
+  [
+    'amended',
+    'echo x > secret; echo x > kept; git add .; git commit -qm Oops',
+    'git rm -q secret; git commit -q --amend -m Kept',
+  ],
+  [
+    'reset',
+    'git commit -q --allow-empty -m Kept; echo x > secret; git add .; git commit -qm Oops',
+    'git reset -q --hard HEAD^',
+  ],
+  [
+    'amended at its root',
+    'echo x > secret; git add .; git commit -q --amend -m Oops',
+    'git rm -q secret; git commit -q --amend -m Kept',
+  ],
+])('a base that was %s does not get the dropped commit back', async (_, blunder, rewrite) => {
+  const repo = await repoWith({ notes: '' });
+  await repo.sh(blunder);
+  await repo.run({ verify: tallies('saw', '$(ls | xargs)'), tasks: [{ id: 'a', run: `${tallies('ran')}; echo > a` }] });
+  await repo.sh(rewrite);
+  const before = await repo.git('rev-parse', 'main');
+  const { exitCode, error } = await finish(repo);
+  expect([exitCode, error?.message]).toEqual([2, expect.stringMatching(/^main was rewritten/)]);
+  expect(await repo.git('rev-parse', 'main')).toBe(before);
+
+  await repo.follow(error.remedy);
+  expect((await finish(repo)).state).toBe('finished');
+  expect(await repo.git('log', '--format=%s', 'main')).not.toContain('Oops');
+  expect(await repo.sh('git branch --show-current; ls a; test ! -e secret')).toBe('main\na');
+  expect([repo.tally('ran'), repo.tally('saw').at(-1)]).toEqual([['a'], (await repo.filesOn('main')).join(' ')]);
+});
+
+test('commits that the branch delivered to never had are no sign of a rewrite', async () => {
+  const repo = await repoWith();
+  await repo.git('branch', 'release');
+  await repo.commit({ ahead: '' });
+  await repo.run({ tasks: [touches('a')] });
+  expect((await finish(repo, '--into', 'release')).state).toBe('finished');
+  expect(await repo.filesOn('release')).toEqual(['a', 'ahead']);
+
+  await repo.sh('git switch -qc feature; git commit -q --allow-empty -m Mine; git switch -q main');
+  await repo.run({ branch: 'feature', tasks: [touches('b')] });
+  await repo.commit({ later: '' });
+  expect((await finish(repo)).state).toBe('finished');
+  expect(await repo.filesOn('main')).toEqual(['ahead', 'b', 'later']);
+});

@@ -1,0 +1,87 @@
+import { branchOf } from '../../plan/plan.js';
+import { Refusal } from '../../plan/refusal.js';
+import { shellWord } from '../../plan/shell.js';
+import { stoodRef } from '../git/branch.js';
+import { isAncestor, resolveAll } from '../git/commits.js';
+import type { Site } from '../site.js';
+import type { Base } from './base.js';
+import { mergeTrees, type Tip } from './merge.js';
+import { baseNameOf, type Remote } from './remote.js';
+
+/** A branch that stands for the base: the local one, or a remote's. */
+interface Line {
+  ref: string;
+  /** A revision that gives its present tip. */
+  now: string;
+}
+
+const nameOf = ({ ref }: Line) => ref.replace(/^refs\/(heads|remotes)\//, '');
+const lineOf = (ref: string): Line => ({ ref, now: ref });
+const gitOf = ({ plan, git }: Site) => (plan.repo === undefined ? 'git' : `git -C ${shellWord(git.repository.root)}`);
+
+/** The newest commit that a line had when the run started and has lost since, if merging `work` would bring it back. */
+async function findDropped(site: Site, lines: Line[], target: Tip, work: Tip) {
+  const { git } = site;
+  for (const line of lines) {
+    const [then, now] = await resolveAll(git, [stoodRef(site, line.ref), line.now]);
+    if (!then || !now || then === now) continue;
+    const commit = await git.text(['merge-base', then, work.commit], { allow: [1] });
+    if (!commit || (await isAncestor(git, commit, now)) || (await isAncestor(git, commit, target.commit))) continue;
+    if (!(await isSquashedInto(site, target, work))) return { line, commit, now };
+  }
+  return undefined;
+}
+
+/** Such work is not merged at all. */
+async function isSquashedInto(site: Site, target: Tip, work: Tip): Promise<boolean> {
+  const [isAhead, shared] = await Promise.all([
+    isAncestor(site.git, target.commit, work.commit),
+    site.git.text(['merge-base', target.commit, work.commit], { allow: [1] }),
+  ]);
+  // Git merges no unrelated histories, which is what amending a first commit leaves.
+  if (isAhead || !shared) return false;
+  const { tree, conflicted } = await mergeTrees(site, target.commit, work.commit);
+  return conflicted.length === 0 && tree === target.tree;
+}
+
+async function requireNoneDropped(site: Site, lines: Line[], target: Tip, tip: Tip): Promise<void> {
+  const dropped = await findDropped(site, lines, target, tip);
+  if (!dropped) return;
+  const { line, now } = dropped;
+  const [git, branch, commit] = [gitOf(site), branchOf(site.plan), dropped.commit.slice(0, 10)];
+  const onto = line.now === line.ref ? shellWord(nameOf(line)) : now.slice(0, 10);
+  const current = await site.git.text(['branch', '--show-current']);
+  const back = current && current !== branch ? shellWord(current) : '--detach';
+  const repo = site.plan.repo === undefined ? '' : ` --repo ${site.plan.repo}`;
+  throw new Refusal(
+    'state',
+    `${nameOf(line)} was rewritten since the run started, and no longer has ${commit}. Merging ${branch} would bring that commit back. Nothing was changed.`,
+    [
+      `Move the run's own commits: ${git} rebase --onto ${onto} ${commit} ${shellWord(branch)} && ${git} switch ${back}`,
+      `Then: ashore reconcile${repo} --use-ref ${shellWord(branch)} --base ${onto}`,
+      'Have them checked there: ashore run',
+      'Then give this command again.',
+    ].join('\n'),
+  );
+}
+
+/** Refuses work that would undo a rewrite of the base, if it were merged into the local branch. */
+export function requireMergeable(site: Site, { branch, remote }: Base, target: Tip, tip: Tip): Promise<void> {
+  const refs = [`refs/heads/${branch}`, ...(remote ? [`refs/remotes/${remote}/${branch}`] : [])];
+  return requireNoneDropped(site, refs.map(lineOf), target, tip);
+}
+
+/** The same for a pull request into the base as it was just fetched. `head` is what its branch has already. */
+export async function requireProposable(remote: Remote, base: Tip, tip: Tip, branch: string, head: Tip | undefined) {
+  const { site } = remote;
+  const lines = [lineOf(`refs/heads/${remote.base}`), { ref: `refs/remotes/${baseNameOf(remote)}`, now: base.commit }];
+  await requireNoneDropped(site, lines, base, tip);
+  const dropped = head && (await findDropped(site, lines, base, head));
+  if (!dropped) return;
+  const refspec = shellWord(`${branchOf(site.plan)}:${branch}`);
+  throw new Refusal(
+    'state',
+    `${remote.name}/${branch} has ${dropped.commit.slice(0, 10)}, which ${nameOf(dropped.line)} no longer has. Nothing was pushed.`,
+    `Replace that branch, and whatever others have pushed to it: ${gitOf(site)} push --force ${remote.name} ${refspec}\nThen give this command again.`,
+  );
+}
