@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { repoWith, tallies, touches } from '../../driver.js';
+import { repoWith, tallies, touches, waitsAt } from '../../driver.js';
 import { asks, outcomesOf, scripted, titlesOf } from './scripts.js';
 
 test('a change stays within its files and off protected paths, and cannot rewrite its own checks', async () => {
@@ -75,6 +75,20 @@ test('a path after ! is taken out of protect and of requires, and names nothing'
     'a.lock is protected, and was modified',
     'src/* is required, and is missing',
   ]);
+});
+
+test('a path after ! in generated is not made anew, and has no command', async () => {
+  const repo = await repoWith({ 'made/list': '', 'made/kept': 'mine' });
+  const adds = (id) => ({ id, run: `${waitsAt('both')}; touch ${id}; echo ${id} > made/list` });
+  repo.plan({
+    generated: { made: 'ls a b | tee made/list made/kept', '!made/kept': 'false' },
+    tasks: [adds('a'), adds('b')],
+  });
+  const engine = repo.start();
+  await repo.reached('both', 2);
+  repo.open('both');
+  expect((await repo.finish(engine)).states()).toEqual(['landed', 'landed']);
+  expect(await repo.git('show', 'ashore/work:made/list', 'ashore/work:made/kept')).toBe('a\nb\nmine');
 });
 
 test('required and forbidden files, forbidden lines and new dependencies each stop a change', async () => {
