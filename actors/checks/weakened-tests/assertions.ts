@@ -1,6 +1,6 @@
+import { dropsRejection, endOfStatement, inertness } from './inert.js';
 import type { Language } from './language.js';
 import type { Layout } from './layout.js';
-import { bracesAfter } from './outline.js';
 import type { Source } from './source.js';
 
 export interface Statement {
@@ -13,13 +13,8 @@ const CONSTANT = /^(?:true|false|null|nil|none|undefined|not|is|\d\w*)$/i;
 const MATCHER = /^(?:\s*\.\s*\w+)+(?: +(?:eq|eql|equal|be\w*)\b)?/;
 
 export function statementAt({ code, uncommented }: Source, layout: Layout, at: number): Statement {
-  const limit = Math.min(code.length, at + LONGEST_STATEMENT);
-  let end = at;
-  while (end < limit && !';)]}'.includes(code.charAt(end))) {
-    if (code[end] === '\n' && !/^\s*\./.test(code.slice(end, end + 80))) break;
-    end = layout.skip(end);
-  }
-  return { at, text: uncommented.slice(at, Math.min(end, limit)).trimEnd() };
+  const end = Math.min(endOfStatement(code, layout, at, LONGEST_STATEMENT), at + LONGEST_STATEMENT);
+  return { at, text: uncommented.slice(at, end).trimEnd() };
 }
 
 /** The ranges of the values that an assertion compares. */
@@ -71,32 +66,12 @@ function cannotFail(source: Source, layout: Layout, { at, text }: Statement, hea
   );
 }
 
-/** Whether an offset is in a block that never runs, or whose failures are discarded. */
-function inertness(code: string, layout: Layout, language: Language): (at: number) => boolean {
-  const endOf = (match: RegExpExecArray) =>
-    language.blocks === 'indentation'
-      ? layout.dedent(match.index)
-      : (bracesAfter(code, layout, match.index) ?? match.index + match[0].length + 1);
-  const swallowed = [...code.matchAll(/\btry\b/g)].filter((match) => {
-    const end = endOf(match);
-    return language.swallows?.test(code.slice(end, end + 200));
-  });
-  const inert = new Uint8Array(code.length);
-  let filled = 0;
-  for (const match of [...code.matchAll(language.unreachable), ...swallowed].sort((a, b) => a.index - b.index)) {
-    const end = endOf(match);
-    inert.fill(1, Math.max(filled, match.index), end);
-    filled = Math.max(filled, end);
-  }
-  return (at) => inert[at] === 1;
-}
-
 /** The assertions of a file that can fail a test. */
 export function findAssertions(source: Source, layout: Layout, language: Language): Statement[] {
   const isInert = inertness(source.code, layout, language);
   const found: Statement[] = [];
   for (const { 0: head, index } of source.code.matchAll(language.assertion)) {
-    if (isInert(index)) continue;
+    if (isInert(index) || dropsRejection(source.code, layout, language, index + head.length)) continue;
     const statement = statementAt(source, layout, index);
     // An `expect` with no matcher checks nothing.
     const bare =

@@ -30,6 +30,20 @@ export interface Runner {
   narrows: RegExp;
 }
 
+/** How a language catches a failed assertion. */
+export interface Handlers {
+  /** The start of a block that handlers may follow. */
+  tries: RegExp;
+  /** A handler, from the end of the block before it to the start of its body. */
+  header: RegExp;
+  /** The headers that catch a failed assertion. */
+  catches: RegExp;
+  /** A handler that is chained to an assertion's promise, up to its body. */
+  chained?: RegExp;
+  /** A whole statement that leaves the test passing. Each pair of brackets in it is cut down to the opening one. */
+  quiet: RegExp;
+}
+
 /**
  * One row of the table. Patterns for code see it with comments blanked and each string as `"   "`.
  * A repeat that could rescan the same text from many starts has an upper bound, which keeps the guard linear.
@@ -59,8 +73,7 @@ export interface Language {
   failure: RegExp;
   /** The header of a block that never runs. */
   unreachable: RegExp;
-  /** A handler that discards the failures of the `try` block before it. */
-  swallows?: RegExp;
+  handlers?: Handlers;
   runners: Runner[];
   settings: Settings[];
 }

@@ -30,8 +30,14 @@ export const java: Language = {
   },
   assertion: /\b(?:(?:assert|verify|check)[A-Z]\w*|verify|fail|expectThrows|andExpect)(?= ?\()|\bassert +/g,
   failure: /^(?:fail|assertTrue\(false\b|assert false)/,
-  unreachable: /\bif *\(false\) */g,
-  swallows: /^\s*catch *\((?:final )?(?:Throwable|AssertionError|Error) \w+\) *\{\s*\}/,
+  unreachable: /\bif *\(false\)\s*/g,
+  handlers: {
+    tries: /\btry\b/g,
+    header: /^\s*catch\s*\([^()]*\)\s*\{/,
+    catches: /\b(?:Throwable|Error|AssertionError|AssertionFailedError)\b/,
+    quiet:
+      /^(?:return|(?:\w+\.printStackTrace|System\.(?:out|err)\.print\w*|(?:log|logger|LOG|LOGGER)\.(?:trace|debug|info|warn|warning|error))\()$/,
+  },
   runners: [
     { command: /\bmvnw?(?= .*\b(?:test|verify|install|package)\b)/, narrows: MAVEN_FLAGS },
     {

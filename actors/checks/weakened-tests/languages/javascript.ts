@@ -44,8 +44,14 @@ export const javascript: Language = {
   assertion:
     /(?<![\w$.])(?:(?:\w+\.)?(?:assert\w*(?!\.(?:end|plan|teardown|comment|pass|test)\b)(?:\.\w+){0,2}|expect(?:[A-Z]\w*|\.(?:soft|poll|assertions|hasAssertions))?)|(?:verify|check)[A-Z]\w*|(?:\w{0,2}t|tap)\.(?:ok|notOk|is|not|true|false|truthy|falsy|(?:not|strict|deep|notDeep|notStrict|loose)?[eE]quals?|(?:not|strict)?[sS]ame|has\w*|(?:not|doesNot)?[mM]atch\w*|like|throws\w*|doesNotThrow|rejects|resolves|error|ifError|fail|type|snapshot)|(?:deepS|s)trictEqual|deepEqual|equal|ok|throws|rejects|fail)(?=[(<])|\.should\b|\.expect(?=\()|\bthrow new \w*Error\b/g,
   failure: /^(?:\.|throw|[\w.]*(?:fail|[aA]ssertions)\(|[\w.]*(?:assert|ok)\(false\b)/,
-  unreachable: /\bif *\((?:false|0)\) */g,
-  swallows: /^\s*catch *(?:\(\w*\) *)?\{\s*(?:console\.\w+\([^()]*\);?\s*)?\}/,
+  unreachable: /\bif *\((?:false|0)\)\s*/g,
+  handlers: {
+    tries: /\btry\b/g,
+    header: /^\s*catch\s*(?:\([^()]*\)\s*)?\{/,
+    catches: /catch/,
+    chained: /^\s*\.catch\(\s*(?:async )?(?:(?:\([^()]*\)|\w+) *=>\s*\{?|function *\([^()]*\) *\{)?/,
+    quiet: /^(?:return|undefined|null|void \w+|(?:console|log|logger)\.(?:log|debug|info|warn|error|trace|dir)\(?),?$/,
+  },
   runners: [
     {
       command:

@@ -33,7 +33,13 @@ export const python: Language = {
     /(?<![\w.])(?:assert\b *|(?:\w+\.){0,4}_?(?:assert\w+|(?:check|verify)_\w+)(?=\()|(?:pytest\.)?(?:raises|warns)(?=\()|(?:self|pytest)\.fail(?=\()|raise AssertionError)/g,
   failure: /^(?:raise |\w+\.fail|assert (?:False|0)\b|[\w.]*\.assert_)/,
   unreachable: /\bif (?:False|0):|\bwith (?:contextlib\.)?suppress\((?:AssertionError|Exception)\b/g,
-  swallows: /^\s*except(?: (?:AssertionError|Exception|BaseException)(?: as \w+)?)?:\s*(?:pass\b|\.\.\.|print\()/,
+  handlers: {
+    tries: /\btry\b/g,
+    header: /^[ \t]*except\b[^:]*:/,
+    catches: /except *:|\b(?:AssertionError|Exception|BaseException)\b/,
+    quiet:
+      /^(?:pass|\.\.\.|return(?: None)?|" *"|(?:print|traceback\.print_exc|warnings\.warn|(?:self\.)?_?(?:log|logger|logging|LOG|LOGGER)\.(?:debug|info|warn|warning|error|exception))\()$/,
+  },
   runners: [{ command: /(?<![\w-])(?:pytest|py\.test|unittest|nose2)(?= |$)/, narrows }],
   settings: [
     {

@@ -48,6 +48,15 @@ export const ruby: Language = {
     /(?<![\w.:@])(?:(?:assert|refute)\w* ?|expect(?=\(| ?\{| do\b)|is_expected|should(?:_not)?\b|flunk\b)|\.(?:must_|wont_|should)\w*/g,
   failure: /^(?:\.|flunk|should|is_expected|assert[ (]false\b|(?:assert|refute)_(?!equal|nil|same))/,
   unreachable: /(?<=^[ \t]{0,80})(?:if false|unless true)\b/gm,
+  handlers: {
+    tries: /\b(?:begin|do|def)\b/g,
+    header: /^[ \t]*rescue\b.*/,
+    // A failed assertion is not a StandardError, so a bare `rescue` lets it through.
+    catches:
+      /(?<![\w:])(?:::)?(?:Exception|Mini[tT]est::Assertion|RSpec::Expectations::ExpectationNotMetError)\b(?!.*(?:;|\bthen\b))/,
+    quiet:
+      /^(?:nil|next|return|(?:puts|pp?|print|warn|(?:Rails\.)?logger\.\w+)(?:\(| (?!.*\b(?:raise|fail|retry)\b).*))$/,
+  },
   runners: [{ command: /\brspec\b|\b(?:rake|rails) (?:test|spec)\b/, narrows }],
   settings: [
     {
