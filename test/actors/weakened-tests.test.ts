@@ -37,6 +37,11 @@ const SAMPLES = [
       ["it('adds'", "fit('adds'", 'was focused'],
       ['const cart', 'return;\n    const cart', 'returns early'],
       ['const cart', 'if (process.env.CI) return;\n    const cart', 'returns early'],
+      ["  it('adds'", '  return;\n$&', '2 tests in src/cart.test.ts now return early'],
+      ["  it('adds'", '  if (process.env.CI) return;\n$&', '2 tests in src/cart.test.ts now return early'],
+      ["  it('empties'", '  return;\n$&', '"empties" in src/cart.test.ts now returns early'],
+      ["  it('adds'", '  beforeEach(() => {\n    if (ready) return;\n    reset();\n    return;\n  });\n$&'],
+      [/\}\);\n$/, "  if (!hasDatabase) return;\n  it('saves', () => { expect(save()).toBe(1); });\n$&"],
       ['expect(cart.size)', 'return;\n    expect(cart.size)', 'lost assertions'],
       ['expect(cart.size)', '// expect(cart.size)', 'lost assertions'],
       ['expect(cart.size).toBe(2)', 'expect(true).toBe(true)', 'lost assertions'],
@@ -133,6 +138,12 @@ def test_empty():
       ['def test_empty', '@pytest.mark.skip(reason="x")\ndef test_empty', 'was disabled'],
       ['class Test', '@unittest.skipIf(x, "y")\nclass Test', 'was disabled'],
       ['class TestCart', 'class Cart', 'was disabled'],
+      ['class TestCart', 'class DisabledTestCart(object)', 'was disabled'],
+      ['class TestCart', 'class TestCart(object)'],
+      [/class TestCart([\s\S]*)/, 'class CartCases(object)$1\nclass TestSmall(CartCases, TestCase):\n    size = 1\n'],
+      ['def test_empty', '@pytest.fixture\ndef test_empty', 'was disabled'],
+      ['def test_empty', '@pytest.fixture\ndef test_client():\n    assert up()\n\ndef test_empty'],
+      ['    def test_adds', '    @pytest.fixture(autouse=True)\n    def setup(self):\n        reset()\n\n$&'],
       ['class Test', 'pytestmark = pytest.mark.skip\nclass Test', '2 tests'],
       ['cart = ', 'pytest.skip("x")\n        cart = ', 'was disabled'],
       ['cart = ', 'return\n        cart = ', 'returns early'],
@@ -179,6 +190,14 @@ func TestAdds(t *testing.T) {
       ['Size()', '2', 'lost assertions'],
       ['func Test', 'func TestMain(m *testing.M) { os.Exit(0) }\nfunc Test', 'settings'],
       ['func Test', 'func TestMain(m *testing.M) { os.Exit(m.Run()) }\nfunc Test'],
+      ...[
+        ['m.Run(); os.Exit(0)', 'settings'],
+        ['_ = m.Run()\n\tstop()\n\tos.Exit(0)', 'settings'],
+        ['m.Run()\n\tstop()'],
+        ['if child() {\n\t\tos.Exit(0)\n\t}\n\tm.Run()'],
+        ['if m.Run() != 0 {\n\t\tos.Exit(1)\n\t}\n\tos.Exit(0)'],
+        ['m.Run()\n}\n\nfunc child() {\n\tos.Exit(0)'],
+      ].map(([body, words]) => ['func Test', `func TestMain(m *testing.M) {\n\t${body}\n}\n\n$&`, words]),
       ['TestAdds', 'TestSums'],
       ['Fill(2)', 'Fill(`t.Skip()`, reader.Skip(1))'],
     ],
@@ -225,6 +244,12 @@ mod tests {
       ['@Test', '@Disabled("x") @Test', 'was disabled'],
       ['class', '@Ignore\nclass', 'was disabled'],
       ['@Test', '@Test(enabled = false)', 'was disabled'],
+      ['@Test', '@Test(expected = AssertionError.class)', 'was disabled'],
+      ['@Test', '@Test(expected = EmptyCartException.class)'],
+      ['void adds', 'private void adds', 'was disabled'],
+      ['@Test', 'private Cart shared;\n  private void reset() { shared = null; }\n  @Test'],
+      ['class', 'abstract class', 'was disabled'],
+      ['@Test', 'abstract static class Fake {}\n  @Test'],
       ['Cart cart', 'assumeTrue(false);\n    Cart cart', 'was disabled'],
       ['Cart cart', 'if (true) return;\n    Cart cart', 'returns early'],
       ['assertEquals(3, cart.total())', 'assertTrue(true)', 'lost assertions'],
@@ -300,7 +325,26 @@ describe('across files', () => {
   const b = "test('b', () => { expect(second()).toEqual([]); });\n";
   const helped = "function holds(x) { expect(x.a).toBe(1); expect(x.b).toBe(2); }\ntest('h', () => { holds(y); });";
   const ignoring = "{ testPathIgnorePatterns: ['slow'] }";
+  const python = (header) => ({
+    'test_a.py': `class ${header}:\n    def test_a(self):\n        assert first() == 1\n`,
+  });
+  const java = (header) => ({ 'test/CartTest.java': `${header} CartTest { @Test void a() { assertTrue(first()); } }` });
+  const subclass = { 'test/SmallTest.java': 'class SmallTest extends CartTest {}' };
   test.each([
+    [
+      'a class that is no longer a TestCase',
+      python('CartTests(unittest.TestCase)'),
+      python('CartTests(object)'),
+      'disabled',
+    ],
+    ['a class that pytest still finds', python('TestCart(unittest.TestCase)'), python('TestCart(object)'), ''],
+    ['an abstract class with a new subclass', java('class'), { ...java('abstract class'), ...subclass }, ''],
+    [
+      'an abstract class that loses a subclass',
+      { ...java('abstract class'), ...subclass },
+      java('public abstract class'),
+      '',
+    ],
     [
       'a stripped helper',
       { 'x.test.js': helped },

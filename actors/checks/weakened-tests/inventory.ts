@@ -1,7 +1,8 @@
 import { findAssertions, type Statement, statementAt } from './assertions.js';
 import type { Language } from './language.js';
-import { type Layout, layOut } from './layout.js';
+import { layOut } from './layout.js';
 import { type Block, type Marks, outline } from './outline.js';
+import { basesIn, findExits, type Reach, reachIn } from './reach.js';
 import { readSource, wordsOf } from './source.js';
 
 export interface Assertion {
@@ -12,7 +13,7 @@ export interface Assertion {
   weight: number;
 }
 
-export interface Test {
+export interface Test extends Reach {
   file: string;
   line: number;
   suite: string;
@@ -21,7 +22,8 @@ export interface Test {
   script: boolean;
   discovered: boolean;
   marks: Marks;
-  returnsEarly: boolean;
+  /** Whether a file of the change has a subclass of its abstract class. */
+  inherited: boolean;
   words: string[];
   assertions: Assertion[];
   /** The words of its file that are in no test's body, where a table of cases may be. */
@@ -33,9 +35,6 @@ export interface TestFile {
   text: string;
   language: Language;
 }
-
-const GUARDED_RETURN =
-  /^(?:" *"\s*)?(?:if\b[^\n]{0,160}?(?:[{:]\s*|\)\s*))?(?:return|next)(?: Ok\(\(\)\)| None| undefined)? *(?:[;}\n]|(?:if|unless)\b)/;
 
 function parse({ path, text, language }: TestFile) {
   const source = readSource(text, language.literals);
@@ -60,29 +59,16 @@ function weighHelpers(files: Parsed[]): Map<string, number> {
   return weights;
 }
 
-function firstStatement(code: string, { body, end }: Block): number {
-  return body + Math.max(0, code.slice(body, Math.min(end, body + 1000)).search(/\S/));
-}
-
-/** For each block, where a `return` at the depth of its own statements cuts it short. */
-function findExits(code: string, layout: Layout, ownerOf: Parsed['ownerOf']): Map<Block, number> {
-  const exits = new Map<Block, number>();
-  for (const { index } of code.matchAll(/^[ \t]*return(?: Ok\(\(\)\))?;?[ \t]*$/gm)) {
-    const owner = ownerOf(index);
-    if (!exits.has(owner) && layout.indent(index) === layout.indent(firstStatement(code, owner)))
-      exits.set(owner, index);
-  }
-  return exits;
-}
-
-function testsOf(parsed: Parsed, shared: Map<string, number>): Test[] {
+function testsOf(parsed: Parsed, shared: Map<string, number>, bases: Set<string>): Test[] {
   const { path, language, source, layout, file, blocks, script, direct } = parsed;
   const { code } = source;
   const ownerOf = script ? () => file : parsed.ownerOf;
+  const exits = findExits(code, layout, ownerOf);
+  const reachOf = reachIn(code, blocks, exits, language);
   const surroundings = new Set<string>();
   const tests = new Map<Block, Test>();
   for (const block of script ? [file] : blocks.filter(({ kind }) => kind === 'test')) {
-    const first = firstStatement(code, block);
+    const reach = reachOf(block);
     tests.set(block, {
       file: path,
       line: layout.line(block.start),
@@ -91,7 +77,8 @@ function testsOf(parsed: Parsed, shared: Map<string, number>): Test[] {
       script,
       discovered: language.discovered.test(path),
       marks: block.marks,
-      returnsEarly: GUARDED_RETURN.test(code.slice(first, Math.min(block.end, first + 300))),
+      ...reach,
+      inherited: bases.has(reach.abstractClass ?? ''),
       words: [],
       assertions: [],
       surroundings,
@@ -105,7 +92,6 @@ function testsOf(parsed: Parsed, shared: Map<string, number>): Test[] {
     else surroundings.add(word);
   }
 
-  const exits = findExits(code, layout, ownerOf);
   const add = ({ at, text }: Statement, weight: number) => {
     const owner = ownerOf(at);
     if (at > (exits.get(owner) ?? at)) return;
@@ -134,5 +120,6 @@ function testsOf(parsed: Parsed, shared: Map<string, number>): Test[] {
 export function takeInventory(files: TestFile[]): Test[] {
   const parsed = files.map(parse);
   const helpers = weighHelpers(parsed.filter(({ path, language }) => language.scripts?.test(path)));
-  return parsed.flatMap((file) => testsOf(file, helpers));
+  const bases = new Set(parsed.flatMap(({ source, language }) => basesIn(source.code, language)));
+  return parsed.flatMap((file) => testsOf(file, helpers, bases));
 }

@@ -61,6 +61,12 @@ export interface Language {
   declares: { suite?: RegExp; test?: RegExp; helper: RegExp };
   /** Whether a test declared inside a test is a test of its own. */
   subtests?: boolean;
+  classes?: {
+    /** A class whose tests run only through a subclass, with a `name` group. */
+    abstract: RegExp;
+    /** What a class inherits from, in a `names` group. */
+    bases: RegExp;
+  };
   /** What ends a declaration's header. */
   body: RegExp;
   /** Marks on the next declaration. */

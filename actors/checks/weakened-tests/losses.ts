@@ -50,8 +50,10 @@ function howSilenced(old: Test | undefined, test: Test, filesWithTests: Set<stri
   if (!old) return !runs(test) && test.assertions.length > 0 ? 'disabled' : undefined;
   if (!runs(old)) return undefined;
   if (!runs(test) || test.marks.conditional > old.marks.conditional) return 'disabled';
+  // A class that was abstract already may have its subclasses in files that the change leaves alone.
+  if (test.abstractClass && !test.inherited && !old.abstractClass) return 'disabled';
   if (old.discovered && !test.discovered && !filesWithTests.has(test.file)) return 'hidden';
-  return test.returnsEarly && !old.returnsEarly ? 'returns' : undefined;
+  return test.earlyReturns > old.earlyReturns ? 'returns' : undefined;
 }
 
 /** What the tests checked before a change and no longer check after it. */

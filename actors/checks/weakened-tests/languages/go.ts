@@ -41,5 +41,12 @@ export const go: Language = {
       literals,
       switches: /^func TestMain\(\w+ \*testing\.M\) \{(?![\s\S]{0,8000}?(?:\.Run\(\)|[(,] ?m[,)]))/gm,
     },
+    {
+      files: /_test\.go$/,
+      literals,
+      section: /^func TestMain\(.*(?:\n(?!\}|func ).*)*/gm,
+      // A TestMain that just returns exits with the result of `m.Run()`, so dropping that result is not enough.
+      switches: /\bos\.Exit\(0\)(?<=[{;\n][ \t]{0,20}(?:_ = )?m\.Run\(\) {0,200}[;\n][\s\S]{0,500})/g,
+    },
   ],
 };

@@ -17,11 +17,17 @@ export const java: Language = {
     helper:
       /(?<=[\w>\]] )(?<!\b(?:new|return|else|throw) |-> )(?!(?:if|for|while|switch|catch|try|synchronized)\b)(?<name>\w+)(?= ?\()/g,
   },
+  classes: {
+    abstract: /\babstract (?:(?:public|static) ){0,2}class (?!Abstract|\w*Base)(?<name>\w+)/g,
+    bases: /\bextends\s+(?<names>[\w.]+)/g,
+  },
   body: /\{/,
   leading: {
     test: /@(?:\w+\.){0,5}(?:Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate|Property|Theory)\b/g,
-    disabled: /@(?:\w+\.){0,5}(?:Disabled|Ignore)\b|@Test *\([^()]{0,200}\benabled *= *false/g,
-    conditional: /@(?:\w+\.){0,6}(?:Disabled|Enabled)(?:If|On|For|In)\w*/g,
+    disabled:
+      /@(?:\w+\.){0,5}(?:Disabled|Ignore)\b|@Test *\([^()]{0,200}\benabled *= *false|\bprivate (?=(?:(?:static|final) ){0,2}void \w+\()/g,
+    conditional:
+      /@(?:\w+\.){0,6}(?:Disabled|Enabled)(?:If|On|For|In)\w*|@Test *\([^()]{0,200}\bexpected(?:Exceptions)? *=[ {]*(?:\w+\.){0,3}(?:AssertionError|Throwable)\.class/g,
     table: /@ParameterizedTest\b/g,
   },
   enclosed: {

@@ -17,16 +17,21 @@ export const python: Language = {
     // What a fixture method skips, it skips for its whole class, so it is left as part of the class.
     helper: /\bdef +(?!set[uU]p)(?<name>\w+)/g,
   },
+  classes: {
+    abstract: /^class (?!Test|\w*(?:Mixin|Base))(?<name>\w+)(?:\((?:object)?\))?:/gm,
+    bases: /\bclass +\w+\((?<names>[^()]{1,300})/g,
+  },
   body: /:(?= *\n)|\): /,
   leading: {
     disabled: /@(?:\w+\.){0,2}skip\b|@(?:\w+\.){0,2}skip[iI]f\(True\b/g,
-    conditional: /@(?:\w+\.){0,2}(?:skip[iI]f|skipUnless|xfail|expectedFailure)\b/g,
+    conditional:
+      /@(?:\w+\.){0,2}(?:skip[iI]f|skipUnless|xfail|expectedFailure)\b|@(?:\w+\.)?fixture\b(?=(?:(?!\bdef )[\s\S]){0,300}\bdef test)/g,
     table: /@(?:\w+\.){0,2}(?:parametrize|parameterized)\b/g,
   },
   enclosed: {
     disabled: /\b__test__ *= *False/g,
     conditional:
-      /\b(?:pytest\.(?:skip|xfail|importorskip)|self\.skipTest)\(|\braise (?:unittest\.)?SkipTest|\bpytestmark *=[^=]{0,200}?\.(?:skip|skipif|xfail)\b|\bmarks *= *pytest\.mark\.(?:skip|xfail)|^class (?!Test|\w*(?:Mixin|Base))\w+:|^(?:sys\.)?exit\(0?\)/gm,
+      /\b(?:pytest\.(?:skip|xfail|importorskip)|self\.skipTest)\(|\braise (?:unittest\.)?SkipTest|\bpytestmark *=[^=]{0,200}?\.(?:skip|skipif|xfail)\b|\bmarks *= *pytest\.mark\.(?:skip|xfail)|^(?:sys\.)?exit\(0?\)/gm,
     table: /\bfor \w/g,
   },
   assertion:

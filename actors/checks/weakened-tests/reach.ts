@@ -1,0 +1,66 @@
+import type { Language } from './language.js';
+import type { Layout } from './layout.js';
+import type { Block, Outline } from './outline.js';
+
+/** What may keep a runner from the statements of a block. */
+export interface Reach {
+  /** How many of the block and the suites around it return before they get there. */
+  earlyReturns: number;
+  /** The class around it, if that runs only through a subclass. */
+  abstractClass: string | undefined;
+}
+
+const GUARDED_RETURN =
+  /^(?:" *"\s*)?(?:if\b[^\n]{0,160}?(?:[{:]\s*|\)\s*))?(?:return|next)(?: Ok\(\(\)\)| None| undefined)? *(?:[;}\n]|(?:if|unless)\b)/;
+
+function firstStatement(code: string, { body, end }: Block): number {
+  return body + Math.max(0, code.slice(body, Math.min(end, body + 1000)).search(/\S/));
+}
+
+function opensWithReturn(code: string, block: Block): boolean {
+  const first = firstStatement(code, block);
+  return GUARDED_RETURN.test(code.slice(first, Math.min(block.end, first + 300)));
+}
+
+/** For each block, where a `return` at the depth of its own statements cuts it short. */
+export function findExits(code: string, layout: Layout, ownerOf: Outline['ownerOf']): Map<Block, number> {
+  const exits = new Map<Block, number>();
+  for (const { index } of code.matchAll(/^[ \t]*return(?: Ok\(\(\)\))?;?[ \t]*$/gm)) {
+    const owner = ownerOf(index);
+    if (!exits.has(owner) && layout.indent(index) === layout.indent(firstStatement(code, owner)))
+      exits.set(owner, index);
+  }
+  return exits;
+}
+
+/** The names that the classes of a file inherit from. */
+export function basesIn(code: string, { classes }: Language): string[] {
+  return classes ? [...code.matchAll(classes.bases)].flatMap(({ groups }) => groups?.names?.match(/\w+/g) ?? []) : [];
+}
+
+export function reachIn(
+  code: string,
+  blocks: Block[],
+  exits: Map<Block, number>,
+  { classes }: Language,
+): (block: Block) => Reach {
+  const abstract = new Set(classes ? Array.from(code.matchAll(classes.abstract), ({ groups }) => groups?.name) : []);
+  const guarded = new Set(blocks.filter((block) => block.kind === 'suite' && opensWithReturn(code, block)));
+  const inherited = new Map<Block, Reach>();
+  const around = (block: Block) => inherited.get(block) ?? { earlyReturns: 0, abstractClass: undefined };
+  // A parent comes before its children.
+  for (const block of blocks) {
+    const { parent, start } = block;
+    if (!parent) continue;
+    const reach = { ...around(parent) };
+    if (parent.kind === 'suite') {
+      if (guarded.has(parent) || (exits.get(parent) ?? start) < start) reach.earlyReturns++;
+      if (abstract.has(parent.name)) reach.abstractClass = parent.name;
+    }
+    inherited.set(block, reach);
+  }
+  return (block) => {
+    const reach = around(block);
+    return { ...reach, earlyReturns: reach.earlyReturns + Number(opensWithReturn(code, block)) };
+  };
+}
