@@ -1,7 +1,7 @@
 import type { Objection } from '../change.js';
-import type { Runner } from './language.js';
+import { type Invocation, isConfined } from './arguments.js';
 import { readScripts, type ScriptFormat } from './scripts.js';
-import { isHarmless, narrows } from './selection.js';
+import { isHarmless } from './selection.js';
 import { lineComment, QUOTES, readSource } from './source.js';
 import { TABLE } from './table.js';
 
@@ -11,18 +11,13 @@ interface Command {
   next: string;
 }
 
-interface Invocation {
-  runner: Runner;
-  args: string;
-}
-
 const RUNNERS = TABLE.flatMap(({ runners }) => runners);
 const DOES_NOTHING =
   /^(?:(?:\/usr)?\/bin\/)?(?:true|:|echo|printf|exit|sleep|cd|set|export|ls|pwd|cat|tee)(?: |$)|^(?:node|python3?|ruby) -[ecp] (?!.*(?:require|import|test))| --(?:version|help)$/;
 const ONLY_PREPARES =
-  /^(?:npx )?(?:tsc|eslint|biome|prettier|standard|ruff|flake8|mypy|rubocop|rm|mkdir|(?:go|cargo) (?:build|vet|check|fmt|clippy))(?: |$)/;
+  /^(?:npx )?(?:tsc|eslint|biome|prettier|standard|ruff|flake8|mypy|rubocop|rm|mkdir|(?:vite|next) build|(?:go|cargo) (?:build|vet|check|fmt|clippy))(?: |$)/;
 const SUCCEEDS = /^(?:true|:|echo|printf|exit 0|exit$)(?: |$)/;
-const TAKES_A_PATH = /^-(?:[crp]|-(?:config|require|import|loader|reporter|\w*[dD]ir\w*|cov|setup\S*|project|rcfile))$/;
+const BUILDS_OR_LINTS = /^(?:build|compile|lint|format|typecheck|clean)$/;
 /** The limits keep a file of scripts that all call each other linear. */
 const MOST_COMMANDS = 200;
 const LONGEST_COMMAND = 1000;
@@ -70,7 +65,7 @@ function invocations(commands: Command[]): Invocation[] {
   return commands.filter(mayTest).flatMap(({ text }) => {
     const runner = RUNNERS.find(({ command }) => command.test(text));
     const match = runner?.command.exec(text);
-    return runner && match ? [{ runner, args: text.slice(match.index + match[0].length) }] : [];
+    return runner && match ? [{ runner, text, args: text.slice(match.index + match[0].length) }] : [];
   });
 }
 
@@ -96,23 +91,19 @@ function argumentsOf(commands: Command[]) {
   return { calls, filters: new Set(filters.map((filter) => filter.replace(/["']/g, '').replace('=', ' ').trim())) };
 }
 
-function pathsOf({ runner, args }: Invocation): string[] {
-  const words = args.replace(runner.narrows, ' ').replace(/["']/g, '').split(' ');
-  return words.filter(
-    (word, index) =>
-      /^[^-$<>][^=>]*$/.test(word) &&
-      /\/|^(?:tests?|spec)$|\.(?:[cm]?[jt]sx?|py|rb)$/.test(word) &&
-      !TAKES_A_PATH.test(words[index - 1] ?? '') &&
-      !isHarmless(word),
-  );
-}
-
-function howHollowed(before: Command[], after: Command[], destinations: Set<string>): string | undefined {
+function howHollowed(
+  before: Command[],
+  after: Command[],
+  chores: Set<string>,
+  destinations: Set<string>,
+): string | undefined {
   if (!before.some(doesWork)) return undefined;
   if (!after.some(before.some(mayTest) ? mayTest : doesWork)) return 'no longer runs tests';
   if (countIgnoredFailures(after) > countIgnoredFailures(before)) return 'now passes when tests fail';
   const old = argumentsOf(before);
   const now = argumentsOf(after);
+  const onlyChores = now.calls.length === 0 && after.filter(mayTest).every(({ text }) => chores.has(text));
+  if (old.calls.length > 0 && onlyChores) return 'no longer runs tests';
   const earlier = new Set(before.map(({ text }) => text));
   const dropped = now.calls.length < old.calls.length && after.filter(mayTest).every(({ text }) => earlier.has(text));
   const filtered =
@@ -120,10 +111,7 @@ function howHollowed(before: Command[], after: Command[], destinations: Set<stri
     [...now.filters].some((filter) => !old.filters.has(filter) && !isHarmless(filter.replace(/^\S+/, '')));
   const sameRunners =
     now.calls.length === old.calls.length && now.calls.every(({ runner }, at) => runner === old.calls[at]?.runner);
-  const paths = now.calls.map(pathsOf);
-  // A runner that is given no path looks everywhere.
-  const confined =
-    sameRunners && old.calls.some((call, at) => paths[at]?.length && narrows(pathsOf(call), paths[at], destinations));
+  const confined = sameRunners && old.calls.some((call, at) => isConfined(call, now.calls[at] ?? call, destinations));
   return dropped || filtered || confined ? 'now runs fewer tests' : undefined;
 }
 
@@ -140,11 +128,16 @@ export function judgeScripts({ path, format, before, after }: ScriptsFile, desti
   const now = readScripts(format, after);
   if (!old || !now) return [];
   const [expandOld, expandNow] = [expander(old, format), expander(now, format)];
+  const chores = new Set(
+    [...old.keys()]
+      .filter((name) => BUILDS_OR_LINTS.test(name))
+      .flatMap((name) => expandOld(name).map(({ text }) => text)),
+  );
   return [...old.keys()].flatMap((name) => {
     // Nothing calls a removed `test:unit` by convention. If `test` did, the loss shows there.
     if (!format.tests.test(name) || (!now.has(name) && name !== 'test')) return [];
     const [was, is] = [expandOld(name), expandNow(name)];
-    const how = JSON.stringify(was) === JSON.stringify(is) ? undefined : howHollowed(was, is, destinations);
+    const how = JSON.stringify(was) === JSON.stringify(is) ? undefined : howHollowed(was, is, chores, destinations);
     if (!how) return [];
     const quote = (commands: Command[]) =>
       commands

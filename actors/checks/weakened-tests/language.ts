@@ -28,6 +28,8 @@ export interface Runner {
   command: RegExp;
   /** Arguments that run fewer tests, or none, or that hide a failure. */
   narrows: RegExp;
+  /** Bare words that pick tests by name, in a `words` group. After a flag that is not listed, a word may be its value. */
+  filters?: RegExp;
 }
 
 /** How a language catches a failed assertion. */

@@ -58,6 +58,8 @@ export const javascript: Language = {
         /(?<![\w-])(?:jest|vitest|mocha|ava|tap|tape|jasmine|borp|(?:playwright|bun|deno) test)(?:\.[cm]?js)?(?= |$)/,
       narrows:
         /(?<!\S)(?:(?:-[tgf]|--(?:testNamePattern|testPathPatterns?|testPathIgnorePatterns|f?grep|grep-invert|ignore|exclude|match|filter|shard))[ =](?:"[^"]*"|'[^']*'|\S+)|--(?:passWithNoTests|onlyChanged|changed|listTests|showConfig|dry-run|pass-on-failing-test-suite)\b)/g,
+      filters:
+        /(?<=^|\b(?:npx|exec|yarn|pnpm) |=\S{1,80} |\/)(?:jest|vitest)(?: (?:run|watch|dev|--(?:run|ci|coverage|runInBand)))*(?<words>(?: (?!(?:run|watch|dev|true|false)(?!\S))[A-Za-z][\w.-]*(?!\S))+)/,
     },
     {
       command: /^(?:node|tsx|ts-node)(?= .*(?:test|spec))/,

@@ -29,6 +29,8 @@ export const rust: Language = {
     {
       command: /\bcargo (?:\+\S+ )?(?:test|nextest run)\b/,
       narrows: /(?<!\S)--(?:(?:skip|exclude|test)[ =]\S+|(?:no-run|list|ignored|lib|doc)(?!\S))/g,
+      filters:
+        /\bcargo (?:\+\S+ )?(?:test|nextest run)(?: (?:-[qv]|--(?:release|workspace|all|all-features|all-targets|locked|quiet|verbose)?))*(?<words>(?: [A-Za-z_][\w:]*(?!\S))+)/,
     },
   ],
   settings: [
