@@ -1,5 +1,8 @@
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import { python } from './weakened-tests/languages/python.js';
+import { layOut } from './weakened-tests/layout.js';
+import { readSource } from './weakened-tests/source.js';
 
 const Table = z.record(z.string(), z.unknown());
 const List = z.array(z.unknown());
@@ -33,10 +36,9 @@ const captures = (text: string, pattern: RegExp) => Array.from(text.matchAll(pat
 
 function npmPackages(text: string): string[] {
   const sections = ['dependencies', 'devDependencies', 'peerDependencies', 'optionalDependencies'];
+  const external = entriesAt(JSON.parse(text), sections).filter(([, range]) => !String(range).startsWith('workspace:'));
   // An alias installs the package that it points at, whatever the key says.
-  return entriesAt(JSON.parse(text), sections).map(
-    ([name, range]) => /^npm:(@?[^@]+)/.exec(String(range))?.[1] ?? name,
-  );
+  return external.map(([name, range]) => /^npm:(@?[^@]+)/.exec(String(range))?.[1] ?? name);
 }
 
 /** PyPI treats case, and runs of `-`, `_` and `.`, as the same. */
@@ -78,6 +80,35 @@ function pyprojectPackages(text: string): string[] {
   );
 }
 
+function pipfilePackages(text: string): string[] {
+  return entriesAt(parseToml(text), ['packages', 'dev-packages']).map(([name]) => pythonName(name));
+}
+
+const SETUP_KEYWORD = String.raw`\b(?:(?:install|setup)_requires|(?:tests|extras)_require)\s*=\s*`;
+
+/** Reads the lists that are written out, in the call or in a variable that it names. The file is not run. */
+function setupPackages(raw: string): string[] {
+  const { text, code } = readSource(raw, python.literals);
+  const layout = layOut(text, code);
+  const variables = new Set(captures(code, new RegExp(`${SETUP_KEYWORD}(\\w+)`, 'g')));
+  const values = new RegExp(String.raw`(?:${SETUP_KEYWORD}|^(\w+) *= *)(?:dict)?(?=[[({])`, 'gm');
+  const requirements: string[] = [];
+  let done = 0;
+  for (const { 0: head, 1: variable, index } of code.matchAll(values)) {
+    if (index < done || (variable && !variables.has(variable))) continue;
+    const from = index + head.length;
+    done = layout.skip(from);
+    // Brackets that follow a name are a call or a subscript, whose strings are not requirements.
+    for (const list of code.slice(from, done).matchAll(/(?<![\w\])])[[(][^[\](){}]*[\])]/g)) {
+      for (const item of list[0].matchAll(/" *"(?<=[[(,]\s*" *")(?=\s*[,\])])/g)) {
+        const at = from + list.index + item.index;
+        requirements.push(text.slice(at + 1, at + item[0].length - 1));
+      }
+    }
+  }
+  return requirements.flatMap(pythonRequirement);
+}
+
 function cargoPackages(text: string): string[] {
   const sections = ['dependencies', 'dev-dependencies', 'build-dependencies'];
   const paths = sections.flatMap((section) => [section, `workspace.${section}`, `target.*.${section}`]);
@@ -105,8 +136,11 @@ function goModules(text: string): string[] {
   return modules;
 }
 
-function gems(text: string): string[] {
-  return captures(text.replace(/^=begin\b[\s\S]*?(?:^=end|$(?![\s\S]))/gm, ''), /^[ \t]*gem[ \t(]+["']([\w.-]+)["']/gm);
+const GEM = /^[ \t]*gem[ \t(]+["']([\w.-]+)["']/gm;
+const GEMSPEC_DEPENDENCY = /^[ \t]*\w+\.add_(?:runtime_|development_)?dependency[\s(]+(?:["']|%q[<({])([\w.-]+)/gm;
+
+function gems(text: string, declaration: RegExp): string[] {
+  return captures(text.replace(/^=begin\b[\s\S]*?(?:^=end|$(?![\s\S]))/gm, ''), declaration);
 }
 
 function mavenArtifacts(text: string): string[] {
@@ -133,11 +167,14 @@ function gradleArtifacts(text: string): string[] {
 
 export const MANIFESTS: { files: RegExp; registry: string; packages(text: string): string[] }[] = [
   { files: /(?:^|\/)package\.json$/, registry: 'npm', packages: npmPackages },
-  { files: /(?:^|\/)requirements(?:[^/]*|\/[^/]+)\.txt$/, registry: 'pypi', packages: pipPackages },
+  { files: /(?:^|[/._-])requirements(?:[^/]*|\/[^/]+)\.(?:txt|in)$/, registry: 'pypi', packages: pipPackages },
+  { files: /(?:^|\/)setup\.py$/, registry: 'pypi', packages: setupPackages },
+  { files: /(?:^|\/)Pipfile$/, registry: 'pypi', packages: pipfilePackages },
   { files: /(?:^|\/)pyproject\.toml$/, registry: 'pypi', packages: pyprojectPackages },
   { files: /(?:^|\/)Cargo\.toml$/, registry: 'crates', packages: cargoPackages },
   { files: /(?:^|\/)go\.mod$/, registry: 'go', packages: goModules },
-  { files: /(?:^|\/)Gemfile$/, registry: 'rubygems', packages: gems },
+  { files: /(?:^|\/)Gemfile$/, registry: 'rubygems', packages: (text) => gems(text, GEM) },
+  { files: /\.gemspec$/, registry: 'rubygems', packages: (text) => gems(text, GEMSPEC_DEPENDENCY) },
   { files: /(?:^|\/)pom\.xml$/, registry: 'maven', packages: mavenArtifacts },
   { files: /(?:^|\/)build\.gradle(?:\.kts)?$/, registry: 'maven', packages: gradleArtifacts },
 ];

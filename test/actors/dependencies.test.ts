@@ -59,6 +59,48 @@ test.each([
     '[tool.poetry.dependencies]\npython="^3"\na="1"\n[tool.poetry.group.dev.dependencies]\nb="1"',
     ['a', 'b'],
   ],
+  ['a workspace sibling', 'package.json', '{}', json({ dependencies: { '@me/a': 'workspace:*', b: '*' } }), ['b']],
+  ['requirements with a prefix', 'dev-requirements.txt', 'a\n', 'a==2\nb\n', ['b']],
+  ['requirements to compile', 'requirements.in', 'a\n', '-c pins.txt\na\nb\n', ['b']],
+  ['a text that is not requirements', 'docs/prerequirements.txt', '', 'Linux\n', []],
+  [
+    'setup.py',
+    'setup.py',
+    'setup(install_requires=["a"])',
+    `setup(name="me", packages=["me"], install_requires=[
+      "a>=2",
+      'B[x]; python_version < "3.9"',  # "z",
+    ], extras_require={"dev": ["c"], "all": extras["dev"]}, tests_require=("d",))`,
+    ['b', 'c', 'd'],
+  ],
+  [
+    'setup.py with variables',
+    'setup.py',
+    '',
+    'NEEDS = ["a"]\nWORDS = ["z"]\nsetup(install_requires=NEEDS, keywords=WORDS, extras_require=dict(dev=["b"]))',
+    ['a', 'b'],
+  ],
+  [
+    'setup.py that reads a file',
+    'setup.py',
+    '',
+    'setup(install_requires=[line for line in open("requirements.txt")], tests_require=read("dev.txt"))',
+    [],
+  ],
+  [
+    'a Pipfile',
+    'Pipfile',
+    '[packages]\nFoo_Bar = "*"',
+    '[packages]\nfoo-bar = "==2"\na = "*"\n[dev-packages]\nb = {version = "*"}\n[requires]\npython_version = "3"',
+    ['a', 'b'],
+  ],
+  [
+    'a gemspec',
+    'me.gemspec',
+    's.add_dependency "a"',
+    `s.name = "me"\ns.add_runtime_dependency "a", "2"\ns.add_dependency('b')\ns.add_development_dependency(%q<c>)\n# s.add_dependency "d"`,
+    ['b', 'c'],
+  ],
   ['broken TOML', 'Cargo.toml', '', '[dependencies\na="1"', []],
   [
     'Cargo',
@@ -116,6 +158,16 @@ test('a manifest that moves adds nothing, but the same name in another registry 
   const manifest = json({ dependencies: { a: '1', redis: '1' } });
   const change = changeOf({ 'package.json': manifest }, { 'web/package.json': manifest, 'requirements.txt': 'redis' });
   expect(await findNewDependencies(change)).toEqual(['redis']);
+});
+
+test('a package that another manifest has is new, unless the change touches that manifest too', async () => {
+  const zod = (range) => json({ dependencies: { zod: range } });
+  const before = { 'a/package.json': zod('1'), 'b/package.json': '{}' };
+  const one = changeOf(before, { ...before, 'b/package.json': zod('1') });
+  const files = one.files.filter(({ path }) => path === 'b/package.json');
+  expect(await findNewDependencies({ ...one, files })).toEqual(['zod']);
+  const both = { 'a/package.json': zod('2'), 'b/package.json': zod('2') };
+  expect(await findNewDependencies(changeOf(before, both))).toEqual([]);
 });
 
 test('a change without a manifest is not read', async () => {
