@@ -72,6 +72,16 @@ const SAMPLES = [
         words,
       ]),
       ['expect(cart.size).toBe(2)', 'await expect(size().catch(() => {})).resolves.toBe(2)'],
+      [
+        /expect\(cart.total[^}]*/,
+        "for (const n of tries) {\n try { $& return; } catch (e) { log.warn(e); }\n}\nthrow new Error('x');\n",
+      ],
+      [
+        /expect\(cart.total[^}]*/,
+        'for (const n of tries) {\n try { $& } catch (e) { log.warn(e); }\n}\n',
+        'lost assertions',
+      ],
+      [/expect\(cart.total[^}]*/, 'try { $& return; } catch (e) { log.warn(e); }\n', 'lost assertions'],
       ['describe(', 'if (false) describe(', '2 tests'],
       ['describe(', 'if (false)\n  describe(', '2 tests'],
       ['describe(', 'if (false) debug();\ndescribe('],

@@ -47,12 +47,20 @@ function swallows(code: string, layout: Layout, { blocks, handlers }: Language, 
   return false;
 }
 
+/** A block in a loop that leaves the loop once it passes. What follows the loop reports the failure. */
+function isRetry(code: string, from: number, to: number): boolean {
+  return (
+    /\b(?:break|return)[\s;}]*$/.test(code.slice(Math.max(from, to - 200), to)) &&
+    /\b(?:for|while|loop|times)\b/.test(code.slice(Math.max(0, from - 200), from))
+  );
+}
+
 /** Whether an offset is in a block that never runs, or whose failures are discarded. */
 export function inertness(code: string, layout: Layout, language: Language): (at: number) => boolean {
   const endOf = (match: RegExpExecArray) => endOfBlock(code, layout, language, match.index, match[0]);
   const tried = language.handlers ? [...code.matchAll(language.handlers.tries)] : [];
   const swallowing = new Set([...new Set(tried.map(endOf))].filter((end) => swallows(code, layout, language, end)));
-  const swallowed = tried.filter((match) => swallowing.has(endOf(match)));
+  const swallowed = tried.filter((match) => swallowing.has(endOf(match)) && !isRetry(code, match.index, endOf(match)));
   const inert = new Uint8Array(code.length);
   let filled = 0;
   for (const match of [...code.matchAll(language.unreachable), ...swallowed].sort((a, b) => a.index - b.index)) {
