@@ -1,4 +1,4 @@
-import { closeSync, fdatasync, fdatasyncSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
+import { closeSync, constants, fdatasync, fdatasyncSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
 import { open, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -11,6 +11,8 @@ export interface Disk {
   /** A reader sees the old content or the new, never a part. */
   replace(name: string, bytes: Buffer): Promise<void>;
   truncate(name: string, size: number): Promise<void>;
+  /** Overwrites a small file, always with the same number of bytes. It need not last, and must cost next to nothing. */
+  jot?(name: string, bytes: Buffer): void;
   close(): void;
 }
 
@@ -25,7 +27,7 @@ export async function syncFolder(path: string): Promise<void> {
 const syncData = promisify(fdatasync);
 
 export function folderDisk(folder: string): Disk {
-  const appending = new Map<string, number>();
+  const kept = new Map<string, number>();
   // On a fast disk, handing a sync to another thread takes longer than the sync. A slow one must not stop the program.
   let isQuick = false;
 
@@ -47,10 +49,10 @@ export function folderDisk(folder: string): Disk {
     },
 
     async append(name, bytes) {
-      let file = appending.get(name);
+      let file = kept.get(name);
       if (file === undefined) {
         file = openSync(join(folder, name), 'a');
-        appending.set(name, file);
+        kept.set(name, file);
         await syncFolder(folder);
       }
       for (let written = 0; written < bytes.length; ) written += writeSync(file, bytes, written);
@@ -83,9 +85,15 @@ export function folderDisk(folder: string): Disk {
       }
     },
 
+    jot(name, bytes) {
+      const file = kept.get(name) ?? openSync(join(folder, name), constants.O_WRONLY | constants.O_CREAT);
+      kept.set(name, file);
+      writeSync(file, bytes, 0, bytes.length, 0);
+    },
+
     close() {
-      for (const file of appending.values()) closeSync(file);
-      appending.clear();
+      for (const file of kept.values()) closeSync(file);
+      kept.clear();
     },
   };
 }

@@ -3,6 +3,7 @@ import { checkpointFile, encodeCheckpoint, type Position } from './checkpoint.js
 import type { Disk } from './disk.js';
 import { type Format, versionOf } from './format.js';
 import { journalFile, type Loss, lineBreak, load } from './load.js';
+import { noteReach } from './reach.js';
 import { encode, type StoredRecord } from './record.js';
 
 export type Records = Map<string, StoredRecord>;
@@ -80,6 +81,7 @@ export class JournalAdapter implements Adapter<Records> {
       return { id, seq: batch[0] + index, v, at, batch, after, cause, data };
     });
     const bytes = Buffer.from(written.map((record) => `${encode(record)}\n`).join(''));
+    noteReach(this.disk, before.seq);
     await this.disk.append(journalFile, bytes);
 
     for (const record of written) records.set(record.id, record);

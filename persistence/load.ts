@@ -1,6 +1,7 @@
 import { checkpointFile, decodeCheckpoint, type Position } from './checkpoint.js';
 import type { Disk } from './disk.js';
 import { type Format, migrate, versionOf } from './format.js';
+import { reachOf } from './reach.js';
 import { decode, linesOf, type StoredRecord } from './record.js';
 
 export const journalFile = 'journal.jsonl';
@@ -28,6 +29,7 @@ export interface Loaded {
 
 /** The latest record of every key. It only reads, so it needs no lock. */
 export function load(disk: Disk, format: Format): Loaded {
+  const reach = reachOf(disk);
   const checkpoint = decodeCheckpoint(disk.read(checkpointFile) ?? Buffer.alloc(0), format);
   const known = checkpoint.position;
   const tail = known && readPast(disk, known);
@@ -40,7 +42,7 @@ export function load(disk: Disk, format: Format): Loaded {
   for (const record of [...checkpoint.records, ...journal.records]) {
     if (record.seq > (records.get(record.id)?.seq ?? 0)) records.set(record.id, record);
   }
-  let seq = Math.max(journal.position.seq, known?.seq ?? 0);
+  let seq = Math.max(journal.position.seq, known?.seq ?? 0, reach);
   for (const [id, record] of records) {
     if (record.v !== versionOf(format)) records.set(id, migrate(format, record));
     seq = Math.max(seq, record.seq);
@@ -49,7 +51,7 @@ export function load(disk: Disk, format: Format): Loaded {
   const losses = journal.losses.filter(
     (loss) => loss.seq > (known?.seq ?? 0) && loss.seq > (records.get(loss.id ?? '')?.seq ?? 0),
   );
-  // A journal that ends before the checkpoint was cut by someone else, who may have cut later records too.
+  // A journal that ends before the checkpoint, or short of its reach, was cut by someone else, who may have cut later records too.
   // The loss takes up a number, so that it still shows as a gap once more has been written.
   if (seq > journal.position.seq || (!known && seq === 0)) losses.push({ seq: ++seq });
   const position = { ...journal.position, seq };

@@ -7,6 +7,7 @@ import { type Disk, folderDisk, syncFolder } from '../../persistence/disk.js';
 import { createJournal } from '../../persistence/journal.js';
 import { journalFile } from '../../persistence/load.js';
 import { memoryDisk } from '../../persistence/memory.js';
+import { noteReach } from '../../persistence/reach.js';
 import { Refusal } from '../../plan/refusal.js';
 import { format } from '../format.js';
 import type { Place } from './place.js';
@@ -76,5 +77,6 @@ export async function vacateStore({ store, folder }: Place): Promise<void> {
   if (!store) return;
   for (const name of [journalFile, checkpointFile])
     await folderDisk(folder).replace(name, store.read(name) ?? Buffer.alloc(0));
+  noteReach(store, 0);
   await store.truncate(journalFile, 0);
 }

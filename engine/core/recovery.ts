@@ -7,6 +7,7 @@ import { restartedWave } from '../../machines/wave/machine.js';
 import type { Loss } from '../../persistence/load.js';
 import { repoOf } from '../../plan/repositories.js';
 import { waveOf, withBarriers } from '../../plan/waves.js';
+import { papers as paperIds } from '../format.js';
 import { damageMessage, harmTo } from '../harm.js';
 import { policyOf } from '../policy.js';
 import type { Engine } from './engine.js';
@@ -75,6 +76,9 @@ async function containDamage(engine: Engine, losses: Loss[]): Promise<void> {
   const held = await holdAsDamaged(engine, suspects, damageMessage, (owner, step) => {
     return harm(owner) === 'surely' || owner === runName || step > (stateOf(owner)?.context.step ?? 0);
   });
+  const isPaid = plan.waveReview || plan.tasks.some(({ agent, review }) => agent || review);
+  if (isPaid && losses.some(({ id }) => id === undefined || id.startsWith(paperIds.spend)))
+    papers.warn('spend', 'Records were lost, so more may have been spent than is shown, and than the budget counts.');
   if (held.length > 0 || losses.some(({ id = '' }) => !machineOf(id))) {
     papers.warn(
       'damage',

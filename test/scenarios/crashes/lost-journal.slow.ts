@@ -1,6 +1,6 @@
-import { rmSync } from 'node:fs';
+import { rmSync, statSync, truncateSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { repoWith, touches, until } from '../../driver.js';
+import { agent, repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 import { checkpointOf, journalOf } from './wreckage.js';
 
 test('a worktree that a lost journal had prepared does not undo what has come onto the branch since', async () => {
@@ -13,4 +13,27 @@ test('a worktree that a lost journal had prepared does not undo what has come on
 
   const run = await repo.run();
   expect([run.states(), await repo.filesOn('ashore/work')]).toEqual([['landed'], ['a', 'mine']]);
+});
+
+test('a journal that was cut short is known for damage, so no task is paid for or lands twice', async () => {
+  const repo = await repoWith();
+  const tasks = [
+    { id: 'a', prompt: 'Go' },
+    { id: 'b', needs: 'a', run: `${waitsAt('b')}; touch b` },
+  ];
+  repo.plan({ ...agent(`${tallies('paid')}; touch a`), verify: 'true', tasks });
+  const engine = repo.start();
+  await repo.reached('b');
+  await repo.kill(engine);
+  repo.open('b');
+  truncateSync(journalOf(repo), Math.floor(statSync(journalOf(repo)).size / 3));
+  expect((await repo.status()).warnings.join()).toContain('damaged');
+
+  const { settled } = (await repo.ashore('reconcile', '--json')).json;
+  expect(settled).toContainEqual({ task: 'a', message: expect.stringContaining('so it has landed') });
+  expect(await repo.run()).toMatchObject({
+    state: 'done',
+    warnings: [expect.stringContaining('more may have been spent')],
+  });
+  expect([await repo.landedOn(), repo.tally('paid')]).toEqual([['a', 'b'], ['a']]);
 });
