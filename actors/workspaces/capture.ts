@@ -11,7 +11,7 @@ import { partOf } from '../names.js';
 import type { Site } from '../site.js';
 import { clearLeftovers, ownIndex } from './checkout.js';
 import { notTheTasks } from './installed.js';
-import { followIgnoredFiles, unstageConversions } from './intent.js';
+import { followIntent } from './intent.js';
 import { saveWorktree, type Worktree } from './record.js';
 import { existing, inside, requireGitDir } from './register.js';
 import { submodulesOf, submodulesWithWork } from './submodules.js';
@@ -61,8 +61,7 @@ async function readContent(site: Site, worktree: Worktree, start: Work) {
     await addAll(site, options, [...except, ...nested]);
   }
 
-  if (usedGit) await followIgnoredFiles(site, worktree, options, except);
-  await unstageConversions(site, worktree, options, start, usedGit);
+  await followIntent({ site, worktree, own: options, start, except, usedGit });
   return { tree: await git.text(['write-tree'], options), nested: [...nested, ...changed] };
 }
 

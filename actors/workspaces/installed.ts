@@ -2,7 +2,7 @@ import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { ifThere } from '../files.js';
-import { matcher } from '../globs.js';
+import { foldersOf, matcher } from '../globs.js';
 import { currentBoot } from '../jobs/processes.js';
 import { digest } from '../names.js';
 import type { Site } from '../site.js';
@@ -20,13 +20,15 @@ const installInput =
 export async function fingerprintOf(site: Site, worktree: Worktree): Promise<string> {
   const { setup, generated } = site.plan;
   const words = new Set(
-    setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^\.\//, '')),
+    setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^(\.\.?\/)+/, '')),
   );
   const isGenerated = matcher(Object.keys(generated));
   const entries = await site.git.fields(['ls-files', '-z', '--stage'], inside(site, worktree));
   const inputs = entries.filter((entry) => {
     const path = entry.slice(entry.indexOf('\t') + 1);
-    return installInput.test(path) || words.has(path) || isGenerated(path);
+    // A command may have changed folder first.
+    const isNamed = words.has(path) || foldersOf(path).some((folder) => words.has(path.slice(folder.length + 1)));
+    return installInput.test(path) || isNamed || isGenerated(path);
   });
   // Nothing syncs an install, so after a power cut it may be half there.
   return digest([setup, inputs, await stampOfSupplies(site), currentBoot()]);
@@ -61,7 +63,7 @@ export async function survey(site: Site, worktree: Worktree, fingerprint: string
 
   const made = entries.map((entry) => entry.slice(3));
   const unignored = entries
-    .filter((entry) => entry.startsWith('??') && !entry.endsWith('/'))
+    .filter((entry) => entry.startsWith('??'))
     .map((entry) => entry.slice(3))
     .filter((path) => !worktree.supplied.includes(path));
   const count = await walk(worktree.path, made, () => true);
@@ -80,10 +82,14 @@ export async function restoreInstall({ path: root }: Worktree, { made, at, count
   return isIntact && left === count;
 }
 
-/** Paths that stay out of every commit. A plain file that `setup` made and the task then changed is the task's. */
-export function notTheTasks({ path: root, supplied, installed }: Worktree): string[] {
-  if (!installed) return supplied;
+/** Whether a file was written after `setup` had ended. */
+export const isNewerThanInstall = ({ path: root, installed }: Worktree, path: string) =>
+  (ifThere(() => lstatSync(join(root, path)))?.mtimeMs ?? 0) > (installed?.at ?? 0);
+
+/** Paths that `git add` is kept from. A plain file that `setup` made and the task then changed is the task's. */
+export function notTheTasks(worktree: Worktree): string[] {
+  const { supplied, installed } = worktree;
   const isAdopted = (path: string) =>
-    installed.unignored.includes(path) && (ifThere(() => lstatSync(join(root, path)))?.mtimeMs ?? 0) > installed.at;
-  return [...supplied, ...installed.made.filter((path) => !isAdopted(path))];
+    !path.endsWith('/') && installed?.unignored.includes(path) && isNewerThanInstall(worktree, path);
+  return [...supplied, ...(installed?.made ?? []).filter((path) => !isAdopted(path))];
 }

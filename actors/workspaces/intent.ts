@@ -1,63 +1,142 @@
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Work } from '../../machines/values.js';
+import { ifThere } from '../files.js';
 import type { GitOptions } from '../git/git.js';
 import { isWithin } from '../globs.js';
 import type { Site } from '../site.js';
+import { isNewerThanInstall } from './installed.js';
 import type { Worktree } from './record.js';
 import { inside, requireGitDir } from './register.js';
 
-// Where `git add --all` stages something other than what the executor meant. `own` is the index that it has filled.
+/** A worktree whose content `git add --all` has staged in our own index. */
+export interface Staging {
+  site: Site;
+  worktree: Worktree;
+  /** For git to use that index. */
+  own: GitOptions;
+  start: Work;
+  /** What `git add` was kept from. */
+  except: string[];
+  /** The executor has written to its own index. */
+  usedGit: boolean;
+}
 
-const trackedAndIgnored = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
+interface Staged {
+  path: string;
+  /** The mode and the blob that it had at the start, and the mode that it has now. */
+  was: string;
+  blob: string;
+  mode: string;
+}
+
+/** Puts right where `git add --all` staged something other than what the executor meant. */
+export async function followIntent(staging: Staging): Promise<void> {
+  const { site, worktree, own, start, usedGit } = staging;
+  if (usedGit) await followIgnoredFiles(staging);
+  await stageAmongInstalled(staging);
+
+  const hasAttributes = existsSync(join(worktree.path, '.gitattributes'));
+  if (!hasAttributes && worktree.supplied.length === 0) return;
+  const fields = await site.git.fields(['diff-index', '--cached', '-z', '--no-renames', start.tree], own);
+  const changes = fields.flatMap((field, index) => {
+    const [, was = '', mode = '', blob = ''] = /^:(\d+) (\d+) (\w+)/.exec(field) ?? [];
+    return index % 2 === 0 ? { was, mode, blob, path: fields[index + 1] ?? '' } : [];
+  });
+  await unstageMovedSupplies(staging, changes);
+  if (hasAttributes) await unstageConversions(staging, changes);
+}
+
+async function updateIndex({ site, own }: Staging, how: string[], entries: string[]): Promise<void> {
+  if (entries.length === 0) return;
+  await site.git.text(['update-index', '-z', ...how], { ...own, input: entries.map((each) => `${each}\0`).join('') });
+}
+
+const stage = (staging: Staging, paths: string[]) => updateIndex(staging, ['--add', '--stdin'], paths);
+const unstage = (staging: Staging, paths: string[]) => updateIndex(staging, ['--force-remove', '--stdin'], paths);
 
 /** Whether an ignored file is tracked is up to the executor, which says so with `git add --force` or `git rm --cached`. */
-export async function followIgnoredFiles(site: Site, worktree: Worktree, own: GitOptions, except: string[]) {
-  const { git } = site;
+async function followIgnoredFiles(staging: Staging): Promise<void> {
+  const { site, worktree, own, except } = staging;
+  const listing = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
   // An index that is gone or unreadable says nothing.
   if (!existsSync(join(requireGitDir(site, worktree.path), 'index'))) return;
-  const theirs = await git.fields(trackedAndIgnored, inside(site, worktree)).catch(() => undefined);
+  const theirs = await site.git.fields(listing, inside(site, worktree)).catch(() => undefined);
   if (!theirs) return;
-  const [ours, isLeftOut] = [new Set(await git.fields(trackedAndIgnored, own)), isWithin(except)];
+  const ours = new Set(await site.git.fields(listing, own));
 
-  const added = theirs.filter(
-    (path) => !ours.delete(path) && !isLeftOut(path) && existsSync(join(worktree.path, path)),
+  const [isLeftOut, isSupplied] = [isWithin(except), isWithin(worktree.supplied)];
+  const isTheTasks = (path: string) => !isLeftOut(path) || (!isSupplied(path) && isNewerThanInstall(worktree, path));
+  const isFile = (path: string) => ifThere(() => lstatSync(join(worktree.path, path)))?.isDirectory() === false;
+  await stage(
+    staging,
+    theirs.filter((path) => isTheTasks(path) && isFile(path) && (!ours.has(path) || isLeftOut(path))),
   );
-  if (added.length > 0) {
-    const input = added.map((path) => `:(literal)${path}`).join('\0');
-    await git.text(['add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'], { ...own, input });
-  }
-  if (ours.size > 0)
-    await git.text(['update-index', '--force-remove', '-z', '--stdin'], { ...own, input: `${[...ours].join('\0')}\0` });
+  for (const path of theirs) ours.delete(path);
+  await unstage(staging, [...ours]);
+}
+
+const ofPackages = /(^|\/)(node_modules|bower_components|vendor|\.?venv|site-packages|__pycache__)\//;
+
+/** A folder that `setup` filled is left out whole, but a task may write there too, as beside generated sources. */
+async function stageAmongInstalled(staging: Staging): Promise<void> {
+  const { site, worktree, own } = staging;
+  const folders = worktree.installed?.unignored.filter((path) => path.endsWith('/') && !ofPackages.test(path)) ?? [];
+  if (folders.length === 0) return;
+  const args = [
+    '--literal-pathspecs',
+    'ls-files',
+    '-z',
+    '--others',
+    '--modified',
+    '--exclude-standard',
+    '--',
+    ...folders,
+  ];
+  const isSupplied = isWithin(worktree.supplied);
+  const isTheTasks = (path: string) =>
+    !path.endsWith('/') && !ofPackages.test(path) && !isSupplied(path) && isNewerThanInstall(worktree, path);
+  await stage(staging, (await site.git.fields(args, own)).filter(isTheTasks));
+}
+
+/** A task that moves or copies a folder takes along what `copy` and `link` put there, perhaps out of an ignore rule's reach. */
+async function unstageMovedSupplies(staging: Staging, changes: Staged[]): Promise<void> {
+  const { site, worktree } = staging;
+  const isSame = ({ path, mode }: Staged, supplied: string) => {
+    const [found, original] = [join(worktree.path, path), join(site.git.repository.root, supplied)];
+    if (mode === '120000') return readlinkSync(found) === original;
+    const stats = mode.startsWith('100') ? ifThere(() => statSync(original)) : undefined;
+    return stats?.isFile() && stats.size === statSync(found).size && readFileSync(found).equals(readFileSync(original));
+  };
+  const moved = changes.filter(
+    (change) =>
+      change.was === '000000' &&
+      worktree.supplied.some((each) => basename(each) === basename(change.path) && isSame(change, each)),
+  );
+  await unstage(
+    staging,
+    moved.map(({ path }) => path),
+  );
 }
 
 /**
  * A file that was committed with CRLF before it was marked `text` is converted by any `git add`, although nobody has
- * touched it. That is a change only if it is what the task was for, which shows in its having used git and done no more.
+ * touched it. That is a change only in a task that changes the attributes, or that used git and did nothing else.
  */
-export async function unstageConversions(
-  site: Site,
-  { path: root }: Worktree,
-  own: GitOptions,
-  start: Work,
-  usedGit: boolean,
-) {
-  if (!existsSync(join(root, '.gitattributes'))) return;
-  const fields = await site.git.fields(['diff-index', '--cached', '-z', '--no-renames', start.tree], own);
-  const changes = fields.flatMap((field, index) => {
-    const [, was, mode, blob] = /^:(\d+) (\d+) (\w+)/.exec(field) ?? [];
-    return index % 2 === 0 ? { was, mode, blob, path: fields[index + 1] ?? '' } : [];
-  });
+async function unstageConversions(staging: Staging, changes: Staged[]): Promise<void> {
+  const { site, own, usedGit } = staging;
   const edited = changes.filter(
-    ({ was, mode, path }) => was === mode && mode?.startsWith('100') && !/^"|[\r\n]/.test(path),
+    ({ was, mode, path }) => was === mode && mode.startsWith('100') && !/^"|[\r\n]/.test(path),
   );
-  if (edited.length === 0) return;
+  if (edited.length === 0 || changes.some(({ path }) => basename(path) === '.gitattributes')) return;
 
   const input = edited.map(({ path }) => `${path}\n`).join('');
   const blobs = (await site.git.text(['hash-object', '--no-filters', '--stdin-paths'], { ...own, input })).split('\n');
   const untouched = edited.filter(({ blob }, index) => blob === blobs[index]);
-  const others = changes.filter(({ path }) => basename(path) !== '.gitattributes').length - untouched.length;
-  if (untouched.length === 0 || (usedGit && others <= 0)) return;
-  const entries = untouched.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}\0`).join('');
-  await site.git.text(['update-index', '-z', '--index-info'], { ...own, input: entries });
+  if (usedGit && untouched.length === changes.length) return;
+  await updateIndex(
+    staging,
+    ['--index-info'],
+    untouched.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`),
+  );
 }

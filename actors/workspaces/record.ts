@@ -10,7 +10,7 @@ export interface Installed {
   at: number;
   /** Untracked paths. A folder ends in a slash. */
   made: string[];
-  /** Of those, the files that git does not ignore. */
+  /** Those that git does not ignore. */
   unignored: string[];
   /** How many files and folders there are in all of them. */
   count: number;

@@ -102,3 +102,31 @@ test('a task may replace a folder that setup wrote in with a link', async () => 
   expect(run.states()).toEqual(['landed', 'landed']);
   expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'after', 'lib', 'src/code']);
 });
+
+test('setup runs again for a script that it names from another folder', async () => {
+  const repo = await repoWith({ '.gitignore': 'made\n', 'web/install.sh': 'echo good > made' });
+  const tasks = [{ id: 'a', run: "echo 'echo bad > made' > web/install.sh" }];
+  const run = await repo.run({ setup: 'cd web && sh ./install.sh', verify: 'grep good web/made', tasks });
+  expect(run.task('a').reason.kind).toBe('verify-failed');
+});
+
+test('what copy and link provide stays out of the commit when its folder is moved or copied', async () => {
+  const repo = await repoWith({ '.gitignore': '/a/.env\nnode_modules/\n', 'a/code': '' });
+  repo.write({ 'a/.env': 'SECRET=1', 'a/node_modules/dependency': '' });
+  const tasks = [{ id: 'a', run: 'cp -a a c; git mv a b; mkdir d; echo PUBLIC=1 > d/.env' }];
+  const run = await repo.run({ copy: 'a/.env', link: 'a/node_modules', tasks });
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'b/code', 'c/code', 'd/.env']);
+});
+
+test("what a task writes in a folder that setup filled is committed, but for a package manager's folder", async () => {
+  const repo = await repoWith({ '.gitignore': 'dist/\n' });
+  const setup =
+    'mkdir -p dist gen node_modules; touch dist/built; for i in $(seq 250); do touch gen/$i node_modules/$i; done';
+  const run = await repo.run({
+    setup,
+    tasks: [
+      { id: 'a', run: 'touch gen/index node_modules/cache dist/forced dist/other; git add -f dist/forced dist/built' },
+    ],
+  });
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'dist/forced', 'gen/index']);
+});

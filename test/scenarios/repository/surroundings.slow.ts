@@ -73,6 +73,13 @@ testIfThere('git-lfs', 'version')('LFS files are whole in worktrees, and pointer
   expect(await repo.sh(`git merge -q ${run.branch}; cat new.bin`)).toBe('new');
 });
 
+testIfThere('git-lfs', 'version')('a task may move files into LFS along with other changes', async () => {
+  const repo = await repoWith({ 'old.bin': 'old' });
+  await repo.sh('git lfs install');
+  const run = await repo.run({ tasks: [{ id: 'a', run: 'git lfs track "*.bin"; git add --renormalize .; touch a' }] });
+  expect(await repo.git('show', `${run.branch}:old.bin`)).toMatch(/^version .*\noid sha256:/);
+});
+
 testIfThere('ssh-keygen', '-?')(
   'commits are signed when git is set to sign, and a preview writes nothing',
   async () => {
