@@ -51,10 +51,13 @@ const figures = z
   .object({ usage: z.object({ usd: amount, tokens: amount }).catch({}), retryAfter: amount })
   .catch({ usage: {} });
 
+/** In seconds. A time far enough off is no date any more. */
+const longestPause = 31 * 24 * 3600;
+
 /** What it spent counts even if the rest of its answer is wrong. */
 export function usageIn(answer: Answer | undefined): { usd?: number; tokens?: number; retryAfter?: number } {
   const { usage, retryAfter } = figures.parse(answer?.data);
-  return { ...usage, retryAfter };
+  return { ...usage, retryAfter: retryAfter && Math.min(retryAfter, longestPause) };
 }
 
 export const words = (most: number) => z.string().transform((text) => text.trim().slice(0, most));

@@ -121,7 +121,12 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
     };
   }
   // The shell's own words for a program that is missing or may not be run, with nothing said before them.
-  if ((end.exit === 126 || end.exit === 127) && /^\S*sh: .*$/.test(tailOf(jobFiles(folder).log, 2000))) {
+  const hasReported = answer.data !== undefined || answer.unreadable !== undefined;
+  if (
+    (end.exit === 126 || end.exit === 127) &&
+    !hasReported &&
+    /^\S*sh: .*$/.test(tailOf(jobFiles(folder).log, 2000))
+  ) {
     return { kind: 'fault', fault: { message: `${name}${whereOf(end)} could not start: ${end.errors.trim()}`, at } };
   }
 

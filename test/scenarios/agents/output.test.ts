@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { repoWith, touches } from '../../driver.js';
+import { agent, reports, repoWith, touches, until } from '../../driver.js';
 
 const message = `${'All is well.\n'.repeat(300_000)}\`\`\`ashore-result\n{"verdict": "pass"}\n\`\`\``;
 
@@ -32,4 +32,19 @@ process.exit(0);
   const run = await repo.run({ tasks: [touches('a', { review: { by: program } })] });
   expect(run.states()).toEqual(['landed']);
   expect(repo.tally('asked')).toEqual(['asked']);
+});
+
+test('an executor that has reported did start, even if it ends on a command that is missing', async () => {
+  const repo = await repoWith();
+  const script = `${reports({ usage: { usd: 5 } })}; no-such-command`;
+  const run = await repo.run({ ...agent(script), attempts: 1, tasks: [{ id: 'a', prompt: 'Go' }] });
+  expect([run.task('a').reason.kind, run.usage.usd]).toEqual(['executor-failed', 5]);
+});
+
+test('a pause that is asked for is a month at most', async () => {
+  const repo = await repoWith();
+  repo.plan({ ...agent(`${reports({ retryAfter: 1e15 })}; exit 75`), tasks: [{ id: 'a', prompt: 'Go' }] });
+  repo.start();
+  const { message } = await until(async () => (await repo.status()).task('a').waiting);
+  expect(Math.round((Date.parse(message.split(' at ').at(-1)) - Date.now()) / 86_400_000)).toBe(31);
 });
