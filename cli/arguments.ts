@@ -15,7 +15,11 @@ export function dollars(text: string): number {
 export function clockTime(text: string): Date {
   const [, hours, minutes, seconds = 0] = /^([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?$/.exec(text) ?? [];
   const time = hours === undefined ? new Date(/^\d{4}-\d\d-\d\d[T ]\d/.test(text) ? text : Number.NaN) : new Date();
-  if (Number.isNaN(time.getTime())) throw new InvalidArgumentError('Give a time such as 07:00 or 2027-01-31T07:00.');
+  // V8 takes 31 February for a day in March.
+  const day = text.slice(0, 10);
+  const isReal = hours !== undefined || new Date(day).toJSON()?.startsWith(day);
+  if (!isReal || Number.isNaN(time.getTime()))
+    throw new InvalidArgumentError('Give a time such as 07:00 or 2027-01-31T07:00.');
   if (hours === undefined) return time;
   time.setHours(Number(hours), Number(minutes), Number(seconds), 0);
   if (time.getTime() <= Date.now()) time.setDate(time.getDate() + 1);

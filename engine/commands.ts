@@ -6,6 +6,7 @@ const words = z
   .trim()
   .min(1, 'must not be empty')
   .max(20_000, 'is longer than the limit of 20,000 characters');
+const hash = z.string().min(4, 'give at least four digits of the commit');
 const by = z.string().max(200);
 const task = z.string();
 
@@ -24,8 +25,8 @@ export const command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('waive'), by, task, finding: z.string() }),
   z.object({ type: z.literal('answer'), by, task, text: words }),
   /** With `commit`, it is refused unless that is the commit that waits. */
-  z.object({ type: z.literal('approve'), by, task, commit: z.string().min(4).optional() }),
-  z.object({ type: z.literal('reject'), by, task, commit: z.string().min(4).optional(), note: words.optional() }),
+  z.object({ type: z.literal('approve'), by, task, commit: hash.optional() }),
+  z.object({ type: z.literal('reject'), by, task, commit: hash.optional(), note: words.optional() }),
   z.object({ type: z.literal('steer'), by, task, text: words }),
   z.object({ type: z.literal('set'), by, task: task.optional(), values: z.record(z.string(), z.coerce.string()) }),
   z.object({ type: z.literal('claim'), by, task }),

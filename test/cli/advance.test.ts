@@ -130,6 +130,7 @@ test('bad usage exits 2 with the cause, as one document under --json', async () 
   repo.plan({ tasks: [touches('cart')] });
   const cases = [
     [['run', '-j', '0'], /whole number/],
+    [['run', '--stop-at', '2027-02-31T07:00'], /Give a time such as/],
     [['run', '--until', 'crat'], /Did you mean "cart"/],
     [['stauts'], /Did you mean status/],
     [['retry'], /--all/],
