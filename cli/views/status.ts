@@ -51,7 +51,7 @@ function deliveryOf({ delivery, waiting }: TaskStatus): string {
 
 export function detailOf(task: TaskStatus): string {
   const { state, path, attempts, commit, title, waiting, flaky, activity, nextAgent, nextAgentBy } = task;
-  if (path === 'passed') return 'passed its review';
+  if (path === 'passed') return task.approvedBy ? `let pass by ${oneLine(task.approvedBy)}` : 'passed its review';
   if (state === 'landed') {
     const notes = [attempts > 1 && `attempt ${attempts}`, flaky.length > 0 && `flaky: ${flaky.join(', ')}`].filter(
       Boolean,
@@ -97,9 +97,11 @@ function afterDone({ tasks, pullRequests = [] }: Status): string {
 
 function footer(status: Status): string[] {
   const { state, reason, warnings } = status;
-  const next = {
+  const next: Partial<Record<Status['state'], string>> = {
     new: 'Start it: ashore run',
     interrupted: 'Go on: ashore run',
+    // As after --stop-at. A task that needs a person has said what to type.
+    waiting: [...status.tasks, ...status.waves].some(isTroubled) ? undefined : 'Go on: ashore run',
     done: afterDone(status),
   };
   return [
@@ -111,7 +113,7 @@ function footer(status: Status): string[] {
           `  Next: ${oneLine(reason.remedy)}`,
         ]
       : []),
-    ...(!reason && (state === 'new' || state === 'interrupted' || state === 'done') ? [next[state]] : []),
+    reason ? '' : (next[state] ?? ''),
   ].filter((line) => oneLine(line) !== '');
 }
 
@@ -147,7 +149,7 @@ const mostRows = 60;
 
 export function statusView(status: Status): string {
   const reviewed = status.waves.filter(
-    ({ state, cycles }) => state === 'accepting' || (cycles > 0 && state !== 'blocked'),
+    ({ state, cycles, approvedBy }) => state === 'accepting' || ((cycles > 0 || approvedBy) && state !== 'blocked'),
   );
   const rows = [...status.tasks, ...reviewed];
   const calm = rows.filter((task) => !isTroubled(task));

@@ -63,7 +63,7 @@ export const reportSchema = z
     notChecked: z.array(
       z.object({
         task,
-        kind: z.enum(['no-check', 'unverified', 'not-cross-checked', 'no-critic', 'waived', 'retired']),
+        kind: z.enum(['no-check', 'unverified', 'not-cross-checked', 'no-critic', 'waived', 'approved', 'retired']),
         detail: z.string(),
       }),
     ),

@@ -46,13 +46,16 @@ function storiesOf({ tasks, waves }: Status, history: StoredRecord[]): Story[] {
 }
 
 function* gapsOf(
-  { id: task, state, commit, unverified, story }: Story,
+  { id: task, state, commit, unverified, approvedBy, story }: Story,
   evidence: Evidence,
 ): Iterable<Report['notChecked'][number]> {
   for (const detail of unverified) yield { task, kind: 'unverified', detail };
   if (state !== 'landed') return;
   if (commit && evidence.length === 0) yield { task, kind: 'no-check', detail: '' };
-  const review = story.findLast((entry) => entry.type === 'review');
+  if (approvedBy) yield { task, kind: 'approved', detail: approvedBy };
+  const review = story
+    .filter((entry) => entry.type === 'review')
+    .findLast(({ outcome }) => outcome === 'passed' || outcome === 'failed');
   if (review && !review.isCrossChecked) yield { task, kind: 'not-cross-checked', detail: review.panel[0]?.agent ?? '' };
   if (review?.gaps === 'silent') yield { task, kind: 'no-critic', detail: '' };
   const findings = story.flatMap((entry) => (entry.type === 'findings' ? entry.findings : []));

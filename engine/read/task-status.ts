@@ -183,7 +183,7 @@ export function waveStatusOf(
   const status = { ...untouched(shownAs(id), `The review of wave ${wave}${inRepo(repo)}`), wave, repo, cycles: 0 };
   const seen = view.waves.get(id);
   if (!seen) return status;
-  const { review, waived, reason } = seen.context;
+  const { review, waived, reason, approvedBy } = seen.context;
   return {
     ...status,
     ...inner,
@@ -195,5 +195,6 @@ export function waveStatusOf(
     unverified: review?.unverified ?? [],
     since: new Date(seen.at).toISOString(),
     reason: reason ?? undefined,
+    approvedBy: approvedBy ?? undefined,
   };
 }

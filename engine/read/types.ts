@@ -53,6 +53,8 @@ export interface TaskStatus {
   since?: string;
   /** The worktree that a person was given by `claim`. */
   worktree?: string;
+  /** For a wave: the person who let it pass although its review did not. */
+  approvedBy?: string;
   /** Why its last revert did not land. */
   revertFailure?: string;
   reason?: Reason;

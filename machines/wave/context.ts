@@ -34,6 +34,8 @@ export const waveContext = z.object({
   lastFix: z.number(),
   /** Findings that a person let pass. */
   waived: z.array(z.string()),
+  /** The person who let it pass, unless a review has passed it since. */
+  approvedBy: z.string().nullable(),
   reason: reason.nullable(),
 });
 export type WaveContext = z.infer<typeof waveContext>;

@@ -30,6 +30,7 @@ const newWave = (name: string): WaveContext => ({
   fixes: [],
   lastFix: 0,
   waived: [],
+  approvedBy: null,
   reason: null,
 });
 
@@ -86,7 +87,7 @@ export const waveMachine = setup({
     noteGrowth: assign({ hasGrown: true }),
     grantCycles: assign({ grantedAt: ({ context }) => context.review?.cycles ?? 0 }),
     noteChange: assign((_, change: WaveContext['change']) => ({ change })),
-    noteReview: assign((_, { memory }: ReviewOutcome) => ({ review: memory })),
+    noteReview: assign((_, { memory }: ReviewOutcome) => ({ review: memory, approvedBy: null })),
     addFixes: assign(({ context }, changedBy: Record<string, string[]>) => {
       const added = planFixes(context, changedBy);
       return { fixes: [...context.fixes, ...added], lastFix: context.lastFix + added.length, change: null };
@@ -106,10 +107,11 @@ export const waveMachine = setup({
       reason: null,
       grantedAt: reason?.kind === 'review-failed' ? (review?.cycles ?? 0) : grantedAt,
     })),
-    overrule: assign(({ context: { review, waived } }) => ({
-      reason: null,
-      waived: [...waived, ...blockingIn(review, waived).map(({ id }) => id)],
-    })),
+    overrule: assign(({ context: { review, waived }, event }) => {
+      assertEvent(event, 'approve');
+      const open = blockingIn(review, waived).map(({ id }) => id);
+      return { reason: null, waived: [...waived, ...open], approvedBy: event.by };
+    }),
   },
 }).createMachine({
   id: 'wave',

@@ -149,3 +149,11 @@ test('a fix does not inherit the checks of a skipped task, and keeps none of a r
   await repo.ashore('revert', 'a');
   expect((await repo.run()).task('a').reason.kind).toBe('reverted');
 });
+
+test('a wave that a person let pass with no verdict is not said to have been reviewed', async () => {
+  const repo = await repoWith();
+  await repo.run(reviewedBy(reader('judge', 'true'), [touches('a', { verify: 'true' })]));
+  await repo.ashore('approve', 'wave-1');
+  expect((await repo.ashore('run')).stdout).toMatch(/wave-1 +let pass by /);
+  expect((await repo.ashore('report', '--json')).json.notChecked).toMatchObject([{ task: 'wave-1', kind: 'approved' }]);
+});
