@@ -4,6 +4,7 @@ import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import type { Repository } from '../git/repository.js';
 import { projectFiles } from './project-files.js';
+import { unittestRuns } from './unittest.js';
 
 /** How a project installs and tests itself, as the keys of a plan. */
 export interface Toolchain {
@@ -80,11 +81,12 @@ function python({ files, has, read }: Project): Toolchain | undefined {
   if (manifests.length === 0) return undefined;
 
   const tests = files.filter((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path));
-  const namesPytest = manifests.some((path) => read(path).includes('pytest'));
-  const isUnittest = !namesPytest && tests.slice(0, 20).every((path) => read(path).includes('unittest'));
-  const folder = tests.every((path) => path.startsWith('tests/')) && !has('tests/__init__.py') ? ' -s tests' : '';
-  const verifyWith = (interpreter: string) =>
-    tests.length > 0 ? [`${interpreter} -m ${isUnittest ? `unittest discover${folder}` : 'pytest'}`] : [];
+  const usesPytest =
+    [...manifests, 'tox.ini'].some((path) => read(path).includes('pytest')) ||
+    files.some((path) => /(^|\/)(conftest\.py|pytest\.ini)$/.test(path));
+  // pytest runs tests of either style, and fails if it finds none, so it takes every doubtful case.
+  const runs = tests.length === 0 ? [] : (!usesPytest && unittestRuns(tests, { has, read })) || ['pytest'];
+  const verifyWith = (interpreter: string) => runs.map((run) => `${interpreter} -m ${run}`);
 
   if (has('uv.lock'))
     return {
@@ -104,7 +106,7 @@ function python({ files, has, read }: Project): Toolchain | undefined {
   const wanted = [
     ...requirements.map((path) => `-r ${path}`),
     ...(project || has('setup.py') ? [extras.length > 0 ? `-e '.[${extras.join(',')}]'` : '-e .'] : []),
-    ...(isUnittest ? [] : ['pytest']),
+    ...(usesPytest || runs.includes('pytest') ? ['pytest'] : []),
   ];
   if (wanted.length === 0) return { name: 'Python', setup: [], verify: verifyWith('python3') };
   const setup = ['python3 -m venv .venv', `.venv/bin/pip install ${wanted.join(' ')}`];

@@ -6,6 +6,7 @@ import { findRepository } from '../../actors/git/repository.js';
 import { installedPrograms } from '../../actors/onboarding/agents.js';
 import { requireWritable, writePlan } from '../../actors/onboarding/plan-files.js';
 import { findToolchains, type Toolchain } from '../../actors/onboarding/toolchains.js';
+import { failingIfEmpty } from '../../actors/onboarding/unittest.js';
 import { type Program, parseProgram, programs } from '../../plan/agents.js';
 import { parsePlanText } from '../../plan/document.js';
 import { Refusal } from '../../plan/refusal.js';
@@ -64,7 +65,7 @@ const comment = (text: string) => `# ${text.replace(/[\s\p{Cc}]+/gu, ' ')}`;
 
 /** A key with a line about it. With no value, it is an example that is commented out. */
 function entry(about: string, key: string, value: unknown, example?: string): string[] {
-  const one = Array.isArray(value) && value.length <= 1 ? value[0] : value;
+  const one = Array.isArray(value) && value.length <= 1 && typeof value[0] !== 'object' ? value[0] : value;
   if (one === undefined && example === undefined) return [];
   return [`# ${about}\n${one === undefined ? `# ${key}: ${example}\n` : stringify({ [key]: one }, { lineWidth: 0 })}`];
 }
@@ -90,7 +91,8 @@ function tasksOf({ text, path, format, notices }: Imported): string {
 }
 
 function settingsOf(root: string, agent: string | undefined, toolchains: Toolchain[], list: Imported | undefined) {
-  const verify = [...new Set([...toolchains.flatMap((each) => each.verify), ...(list?.plan.verify ?? [])])];
+  const own = toolchains.flatMap((each) => each.verify).map(failingIfEmpty);
+  const verify = [...new Set([...own, ...(list?.plan.verify ?? [])])];
   const generated = toolchains.flatMap((each) => Object.entries(each.generated ?? {}));
   return [
     ...entry(`Who does the work: ${programs.join(', ')}, or one of these with :<model>.`, 'agent', agent, 'claude'),

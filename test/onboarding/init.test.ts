@@ -41,6 +41,8 @@ test('among several unfinished lists none is taken until one is named', async ()
 });
 
 const venv = 'python3 -m venv .venv';
+const testCase = 'import unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n';
+const mocking = 'from unittest.mock import patch\ndef test_a():\n    assert False\n';
 
 test.each([
   ['nothing known', { 'package.json': '{ broken' }, [], []],
@@ -76,9 +78,34 @@ test.each([
   ],
   [
     'unittest',
-    { 'requirements.txt': 'six', 'tests/test_a.py': 'import unittest' },
+    { 'requirements.txt': 'six', 'tests/test_a.py': testCase },
     [venv, '.venv/bin/pip install -r requirements.txt'],
     ['.venv/bin/python -m unittest discover -s tests'],
+  ],
+  ...Object.entries({
+    'functions that only import unittest.mock': { 'tests/__init__.py': '', 'tests/test_a.py': mocking },
+    'a function beside a TestCase': { 'test_a.py': testCase + mocking },
+    'a plain class beside a TestCase': { 'test_a.py': `${testCase}class TestB:\n    def test_b(self): pass\n` },
+    'a TestCase in a file that discovery passes over': { 'a_test.py': testCase },
+    'a conftest.py': { 'test_a.py': testCase, 'conftest.py': '' },
+    'one function among many TestCases': {
+      ...Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`test_a${index}.py`, testCase])),
+      'test_z.py': mocking,
+    },
+  }).map(([name, tests]) => [
+    name,
+    { 'pyproject.toml': '[tool.black]', ...tests },
+    [venv, '.venv/bin/pip install pytest'],
+    ['.venv/bin/python -m pytest'],
+  ]),
+  [
+    'TestCases in folders that are not packages',
+    {
+      ...{ 'setup.cfg': '', 'app/__init__.py': '', 'app/test_a.py': testCase, 'tests/test_b.py': testCase },
+      ...{ 'tests/unit/test_c.py': testCase, 'tests/web/__init__.py': '', 'tests/web/test_d.py': testCase },
+    },
+    [],
+    ['', ' -s tests', ' -s tests/unit'].map((start) => `python3 -m unittest discover${start}`),
   ],
   [
     'Go and Cargo',
@@ -96,4 +123,13 @@ test.each([
     verify: verify.map((run) => ({ run })),
     tasks: [],
   });
+});
+
+test('a unittest check fails in a worktree that has no test', async () => {
+  const repo = await repoWith({ 'setup.cfg': '' });
+  repo.write({ 'test_a.py': testCase });
+  onlyOnPath(repo, { python3: 'echo "Ran 0 tests in 0.000s" >&2' });
+  await repo.ashore('init');
+  const { exitCode, stdout } = await repo.ashore('doctor');
+  expect([exitCode, stdout]).toEqual([2, expect.stringMatching(/✗ check .*Ran 0 tests/)]);
 });
