@@ -4,6 +4,7 @@ import { adapters } from '../agents/programs/index.js';
 import { type Job, jobFiles } from '../jobs/folder.js';
 import { describeEnd, tailOf } from '../jobs/report.js';
 import type { Site } from '../site.js';
+import { firstProgram } from './first-program.js';
 import { failure, fine, type Observation } from './observation.js';
 
 function isInstalled(program: Program): boolean {
@@ -30,10 +31,12 @@ async function ask({ jobs }: Site, where: Surroundings, command: string) {
 /** Asks a program for its version. A `command` would take any call for work, so it is only looked for. */
 export async function observeAgent(site: Site, agent: Agent, where: Surroundings): Promise<Observation> {
   if ('command' in agent) {
-    const word = /^\s*([\w./][\w./-]*)(\s|$)/.exec(agent.wrap ?? agent.command)?.[1];
-    const isThere = word && `command -v ${word} && case ${word} in */*) test -x ${word};; esac`;
-    if (!isThere || !(await ask(site, where, isThere)).trouble)
-      return fine('agent', `${agent.name} is a command, and was not started. What it costs is its own affair.`);
+    const first = firstProgram(agent.wrap ?? agent.command);
+    if (!first || !(await ask(site, where, first.test)).trouble) {
+      const what = first ? 'was not started' : 'was neither looked for nor started';
+      return fine('agent', `${agent.name} is a command, and ${what}. What it costs is its own affair.`);
+    }
+    const { word } = first;
     const remedy = word.includes('/') ? 'Make it executable, and commit it or name it under "copy".' : 'Install it.';
     return failure('agent', `The agent "${agent.name}" starts ${word}, which cannot be run in a worktree.`, remedy);
   }

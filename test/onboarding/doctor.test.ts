@@ -65,6 +65,28 @@ test('every failure is reported at once, each with a remedy, and a key that a ch
   expect(await leftoversIn(repo)).toEqual(nothingLeft);
 });
 
+test("a command's program is looked for behind its variables, and nothing in the command is run", async () => {
+  const repo = await repoWith({ 'bin/mine': '' });
+  await repo.sh('chmod +x bin/mine; git commit -qam "Make it executable"');
+  onlyOnPath(repo);
+  const missing = [
+    'FOO=1 ./nope.sh',
+    `A="b c" D='e f' nope`,
+    'env A=1 ./nope.sh',
+    'export A=1; exec "./no pe"',
+    './bin',
+  ];
+  const sound = ['FOO=1 ./bin/mine', 'PATH="bin:$PATH" mine<in', `A="$(${tallies('started', 'once')})" ./bin/mine`];
+  const agents = Object.fromEntries([...missing, ...sound].map((command, index) => [`a${index}`, { command }]));
+  repo.plan({ agents, tasks: Object.keys(agents).map((agent) => ({ id: agent, agent, prompt: 'Work.' })) });
+  const { json } = await repo.ashore('doctor', '--json');
+  const seen = json.observations.filter(({ topic }) => topic === 'agent');
+  expect(seen.map(({ level }) => level)).toEqual([...missing.map(() => 'failure'), ...sound.map(() => 'ok')]);
+  expect(seen[0].message).toContain('starts ./nope.sh');
+  expect(seen.at(-1).message).toContain('neither looked for');
+  expect(repo.tally('started')).toEqual([]);
+});
+
 test('with no plan, no identity and no commit, each is named', async () => {
   const repo = await repoWith(null);
   onlyOnPath(repo);
