@@ -88,6 +88,20 @@ function settleWaves(order: ImportedTask[], notice: Reading['notice']): void {
   }
 }
 
+/** An agent that does nothing either lands or fails, and the person must know which before a run. */
+function noticeEmptiness(ids: Map<Item, string>, notice: Reading['notice']): void {
+  const open = [...ids].filter(([{ state }]) => state === 'open');
+  const allowed = open.flatMap(([item, id]) => (item.allowEmpty ? id : []));
+  const doubtful = open.flatMap(([item, id]) => (item.mayNeedNoWork && !item.allowEmpty ? id : []));
+  if (allowed.length > 0)
+    notice(`These only ask for a check, so they have "allowEmpty" and may land with no change: ${allowed.join(', ')}.`);
+  if (doubtful.length > 0) {
+    notice(
+      `These are optional or may be finished, but must change something to land: ${listed(doubtful)}. Remove those that need no work, or give them "allowEmpty".`,
+    );
+  }
+}
+
 /** The open items as tasks that a plan accepts. */
 export function assemble(list: TaskList, { notice }: Reading): ImportedTask[] {
   const ids = withOwnIds(list.items);
@@ -130,6 +144,7 @@ export function assemble(list: TaskList, { notice }: Reading): ImportedTask[] {
     return [{ id, title, needs: [...new Set(needs)], ...Object.fromEntries(said) }];
   });
 
+  noticeEmptiness(ids, notice);
   const order = ordered(tasks, notice);
   settleWaves(order, notice);
   if (!list.isSequence) return tasks;

@@ -2,6 +2,7 @@ import { listed } from '../warnings.js';
 import { type Box, type Boxes, openText } from './boxes.js';
 import { type Item, paragraphs, type Reading, type TaskList } from './format.js';
 import { linesOf, sectionsOf } from './markdown.js';
+import { addsNoWork, asksNoChange } from './no-change.js';
 import { folderOf, holds, nameOf, type Source } from './source.js';
 
 // The two ways in which check boxes become items: one for each outermost box, or one for each section.
@@ -21,9 +22,13 @@ const statedNeeds = (text: string) =>
 
 const labelsOf = (boxes: Box[]) => boxes.flatMap(({ label }) => label ?? []);
 
-/** Work that may be no more than running something and looking at the result. */
-const asksNoChange = (title: string) =>
-  /^[\W\d]*((final )?(checkpoint|verif|validat)|confirm|ensure all|run |exit gate|pre-?flight)/i.test(title);
+/** Whether none of the open boxes on these lines asks for a change, in its title or below it. */
+const askNoChange = ({ owners, lines }: Boxes, wanted: number[]) =>
+  wanted.every((line) => {
+    const box = owners[line];
+    if (!box || box.isDone) return true;
+    return box.line === line ? asksNoChange(box.title) : addsNoWork(lines[line] ?? '');
+  });
 
 export function outermost(box: Box, isWanted: (box: Box) => boolean = () => true): Box {
   let found = box;
@@ -71,12 +76,12 @@ export function itemsByBox(document: Boxes, headOf = usualHead): Item[] {
       state: box.isDone ? 'done' : 'open',
       needs: statedNeeds(details),
       parts: labelsOf(parts),
-      allowEmpty: isSpent || box.isOptional || asksNoChange(title) || undefined,
+      allowEmpty: askNoChange(document, own) || undefined,
+      mayNeedNoWork: isSpent || box.isOptional,
       prompt: paragraphs(
         // A wrapped first line must stay in one piece.
         isBare || /^(\W|\d+[.)])/.test(details) ? paragraphs(title, details) : `${title}\n${details}`,
         isSpent && 'Its listed steps are finished. Do only what is still missing.',
-        box.isOptional && 'This work is optional.',
         within && `This is part of: ${within}`,
       ),
     };
@@ -107,8 +112,7 @@ export function itemsBySection(document: Boxes, pattern: RegExp, idOf: (number: 
       state: open.length > 0 ? 'open' : 'done',
       needs: statedNeeds(text),
       parts: labelsOf(boxes),
-      allowEmpty:
-        asksNoChange(heading.text) || open.every(({ label, title }) => !label || asksNoChange(title)) || undefined,
+      allowEmpty: askNoChange(document, linesOf({ line, end })) || undefined,
       prompt: paragraphs(heading.text, text, open.length < boxes.length && 'Finished items are not listed.'),
     };
   });

@@ -1,20 +1,13 @@
 import { limits } from '../limits.js';
 import { listed } from '../warnings.js';
+import { type BoxLine, boxOn, showsOpenBox, widthOf } from './box-line.js';
 import type { Reading } from './format.js';
+import { withLabelsJudged } from './labels.js';
 import { joined, linesOf, type Markdown, parseMarkdown, type Span } from './markdown.js';
 import { type Source, unreadable } from './source.js';
 
 /** A check box. Its span is what it says itself, and what is nested in it. */
-export interface Box extends Span {
-  isDone: boolean;
-  isOptional: boolean;
-  /** The rest of its first line. */
-  text: string;
-  /** The id that its text starts with: `T012`, `3` or `1.10`. */
-  label: string | undefined;
-  /** Its text after the label. */
-  title: string;
-  indent: number;
+export interface Box extends BoxLine, Span {
   parent: Box | undefined;
 }
 
@@ -25,35 +18,8 @@ export interface Boxes extends Markdown {
   code: Set<number>;
 }
 
-const boxPattern =
-  /^([\s>]*)(#{1,6}\s+)?(?:(?:[-*+•–]|\d{1,9}(?:\.\d{1,9}){0,5}[.)]?)\s*){0,2}\[(\s{0,3}|\s?[xX✓✔✅]\ufe0f?\s?|[-~/>!?*])\](?![(:[])(\\?\*(?=\s))?(.*)$/su;
-const labelPattern = /^(?:\*\*)?(T-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)+[a-z]?|\d+(?=[.)]))[.):]?(?:\*\*)?:?(?:\s+|$)/;
-
-/** Columns, with a tab as wide as Markdown takes it. */
-const widthOf = (space: string) =>
-  [...space].reduce((width, each) => (each === '\t' ? width + 4 - (width % 4) : width + 1), 0);
-
-function boxOn(written: string, line: number): Box | undefined {
-  const [whole, space = '', hashes, mark = '', star, rest = ''] = boxPattern.exec(written) ?? [];
-  if (whole === undefined) return undefined;
-  const text = rest.replaceAll('\u00a0', ' ').trim();
-  const [prefix = '', label] = labelPattern.exec(text) ?? [];
-  const isBoldOpen = prefix.split('**').length === 2;
-  return {
-    line,
-    end: line + 1,
-    text,
-    label,
-    parent: undefined,
-    title: isBoldOpen ? text.slice(prefix.length).replace('**', '') : text.slice(prefix.length),
-    isDone: /[xX✓✔✅]/u.test(mark),
-    isOptional: star !== undefined,
-    indent: hashes ? hashes.trim().length - 7 : widthOf(space),
-  };
-}
-
 /** The lines that look like boxes, by which a format is known without parsing it. */
-export const glanceAtBoxes = (text = '') => text.split('\n', 20_000).flatMap((line, index) => boxOn(line, index) ?? []);
+export const glanceAtBoxes = (text = '') => text.split('\n', 20_000).flatMap((line) => boxOn(line) ?? []);
 
 /**
  * The parser says what is code and where an item ends. Boxes are then sought on every other line, because people
@@ -67,7 +33,7 @@ export function parseBoxes(source: Source, { notice }: Reading): Boxes {
   const code = new Set(markdown.verbatim.flatMap(linesOf));
   const hidden = markdown.verbatim.flatMap((block) =>
     linesOf(block).flatMap((line) => {
-      if (boxOn(lines[line] ?? '', line)?.isDone !== false) return [];
+      if (boxOn(lines[line] ?? '')?.isDone !== false) return [];
       if (block.isClosed) return String(line + 1);
       const what = block.kind === 'code' ? 'code fence' : 'comment';
       throw unreadable(source, `this ${what} is never closed, and hides the check boxes below it`, block.line + 1);
@@ -75,8 +41,12 @@ export function parseBoxes(source: Source, { notice }: Reading): Boxes {
   );
   if (hidden.length > 0) notice(`Check boxes in code or in comments are not tasks: line ${listed(hidden)}.`);
 
-  const found = lines.flatMap((written, line) => (code.has(line) ? [] : (boxOn(written, line) ?? [])));
-  const boxes = found.filter(({ text, line }) => text !== '' || (itemEnds.get(line) ?? 0) > line + 1);
+  const found = lines.flatMap((written, line): Box[] => {
+    const box = code.has(line) ? undefined : boxOn(written);
+    const isEmpty = box?.text === '' && (itemEnds.get(line) ?? 0) <= line + 1;
+    return box && !isEmpty ? [{ ...box, line, end: line + 1, parent: undefined }] : [];
+  });
+  const boxes = withLabelsJudged(found, markdown.headings);
   if (boxes.length === 0) throw unreadable(source, 'it has no check box; write each task as "- [ ] what to do"');
 
   const starts = new Map(boxes.map((box) => [box.line, box]));
@@ -94,6 +64,11 @@ export function parseBoxes(source: Source, { notice }: Reading): Boxes {
     owners.push(inner);
     for (let outer = inner; outer; outer = outer.parent) outer.end = line + 1;
   }
+  const strays = lines.flatMap((written, line) => {
+    const isAsked = owners[line]?.isDone === false;
+    return !isAsked && !code.has(line) && showsOpenBox(written) && /\p{L}/u.test(written) ? String(line + 1) : [];
+  });
+  if (strays.length > 0) notice(`A "[ ]" within other text is not a task: line ${listed(strays)}.`);
   return { ...markdown, headings, boxes, owners, code };
 }
 

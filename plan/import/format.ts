@@ -33,6 +33,8 @@ export interface Item extends ImportedTask {
   state: 'open' | 'done' | 'cancelled';
   /** The ids of the smaller items that it holds. An edge to one of them is an edge to it. */
   parts?: string[];
+  /** It is optional, or its steps are all finished. Only a person can say that it may land with no change. */
+  mayNeedNoWork?: boolean;
 }
 
 export interface TaskList extends Omit<ImportedPlan, 'tasks'> {

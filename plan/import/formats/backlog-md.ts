@@ -64,7 +64,6 @@ export const backlogMd: Format = {
         title,
         state,
         needs: (fields.get('dependencies') ?? []).flatMap((each) => each.split(/,\s*/)),
-        allowEmpty: subtasks && true,
         prompt: paragraphs(
           title,
           textWithout(parseMarkdown(file), /^(final summary|comments)$/i),

@@ -58,7 +58,7 @@ function itemOf({ id, title, status, subtasks, ...task }: Task, { notice }: Read
     state: isReopened ? 'open' : stateOf(status),
     parts: steps.map((each) => fullId(each.id)),
     needs: [...task.dependencies, ...open.flatMap((step) => step.dependencies.filter((need) => !siblings.has(need)))],
-    allowEmpty: isReopened || (steps.length > 0 && open.length === 0) || undefined,
+    mayNeedNoWork: steps.length > 0 && open.length === 0,
     prompt: paragraphs(
       title,
       ...task.description,

@@ -18,8 +18,8 @@ describe('a checklist', () => {
     expect(list.edges).toEqual(['add-a-café-menu', '1.1 < add-a-café-menu', '1.10 < 1.1']);
     expect(list.checked.tasks.map(({ id, prompt }) => [id, prompt])).toEqual([
       ['add-a-café-menu', 'Add a café menu\n\n- Prices include tax\n- Print it'],
-      ['1.1', 'Take orders'],
-      ['1.10', 'Take payment'],
+      ['1.1', '1.1 Take orders'],
+      ['1.10', '1.10 Take payment'],
     ]);
   });
 
@@ -42,6 +42,49 @@ describe('a checklist', () => {
     ['an HTML tag around it', (text) => `<details>\n${text}\n</details>\n`],
   ])('saved with %s gives the same tasks', (_, saved) => {
     expect(imported({ 'TODO.md': saved(clean) }).tasks).toEqual(imported({ 'TODO.md': clean }).tasks);
+  });
+
+  test.each([
+    ['- **[ ] Bold task**', 'Bold task'],
+    ['- **[ ]** Bold box', 'Bold box'],
+    ['_[ ] Slanted snake_case_', 'Slanted snake_case'],
+    ['- [ ]: Colon', 'Colon'],
+    ['- [ ][P] Tagged', 'Tagged'],
+    ['- [ ](P) Tagged', 'Tagged'],
+    ['- [ ][Docs](http://a)', '[Docs](http://a)'],
+    ['- \\[ \\] Escaped', 'Escaped'],
+    ['a) [ ] Lettered', 'Lettered'],
+    ['☐ Drawn', 'Drawn'],
+    ['- Trailing [ ]', 'Trailing [ ]'],
+    ['| done | task |\n|---|---|\n| [x] | Old |\n| [ ] | Table task |', 'Table task'],
+    ['| 3 | Half done | Ann | [x] | [ ] |', 'Half done | Ann'],
+  ])('takes %j for a task', (line, title) => {
+    expect(imported({ 'TODO.md': line })).toMatchObject({ tasks: [{ title }], notices: [] });
+  });
+
+  test('names the lines whose box it does not take for a task', () => {
+    const list = imported({ 'TODO.md': lines('- `[ ]` is open', '- [ ] Real', '', 'Also: [ ] this', '[x]: http://a') });
+    expect(list).toMatchObject({ edges: ['real'], finished: 0, notices: [expect.stringContaining('line 1, 4')] });
+  });
+
+  test.each([
+    [['2.5 GB uploads must work'], ['2-5-gb-uploads-must']],
+    [
+      ['2.0 release notes', 'T5 tuning'],
+      ['2-0-release-notes', 't5-tuning'],
+    ],
+    [
+      ['3.11 support', '3.12 support'],
+      ['3.11', '3.12'],
+    ],
+  ])('keeps a number that may not be an id in the title: %j', (titles, ids) => {
+    const { tasks } = imported({ 'TODO.md': lines(...titles.map((title) => `- [ ] ${title}`)) });
+    expect(tasks).toMatchObject(titles.map((title, index) => ({ id: ids[index], title, prompt: title })));
+  });
+
+  test('does not take a quantity for the id of a step of its section', () => {
+    const list = imported({ 'TODO.md': lines('## 2. Uploads', '- [ ] 2.5 GB must work') }, { from: 'checklist' });
+    expect(list.tasks).toMatchObject([{ title: '2.5 GB must work' }]);
   });
 
   test('keeps its ids when an item is ticked', () => {
@@ -118,7 +161,7 @@ test('OpenSpec gives one task for each section, with wrapped lines and unnumbere
   expect(list.format).toBe('openspec');
   expect(list.edges).toEqual(['1', '2 < 1', 'later < 2']);
   expect(list.task('1').prompt).toContain('1. Model\n\n- 1.2 Check each\n  field\n  - Even dates');
-  expect(list.tasks.map(({ allowEmpty }) => allowEmpty)).toEqual([undefined, true, true]);
+  expect(list.tasks.map(({ allowEmpty }) => allowEmpty)).toEqual([undefined, true, undefined]);
 });
 
 describe('Kiro', () => {
@@ -129,10 +172,14 @@ describe('Kiro', () => {
         ...['- [ ] 3.2 Forms', '  - _Requirements: 4.1_', '- [ ] 4. Styles', '  - [x] 4.1 Colours'],
       ),
     });
-    expect(list).toMatchObject({ format: 'kiro', finished: 1, notices: [] });
+    expect(list).toMatchObject({
+      format: 'kiro',
+      finished: 1,
+      notices: [expect.stringMatching(/optional.*: 2.2, 4\./)],
+    });
     expect(list.edges).toEqual(['2.2', '3 < 2.2', '4 < 3']);
     expect(list.task('3').prompt).toBe('Client\n\n- 3.2 Forms\n  - _Requirements: 4.1_');
-    expect(list.tasks.map(({ allowEmpty }) => allowEmpty)).toEqual([true, undefined, true]);
+    expect(list.tasks.map(({ allowEmpty }) => allowEmpty)).toEqual([undefined, undefined, undefined]);
   });
 
   const withWaves = (...waves) =>

@@ -237,3 +237,11 @@ test('a search finds the live lists, and no template, archive or dependency', ()
     ['.kiro/specs/a/tasks.md', 'kiro'],
   ]);
 });
+
+test('a Ralph story with no number for a priority comes last', () => {
+  const priorities = { none: null, blank: '', word: 'high', second: 'P2', first: 1 };
+  const userStories = Object.entries(priorities).map(([id, priority]) => ({ id, title: id, priority }));
+  const list = imported({ 'prd.json': { userStories } });
+  expect(list.tasks.map(({ id }) => id)).toEqual(['first', 'second', 'none', 'blank', 'word']);
+  expect(list.notices).toEqual([expect.stringContaining('word (high)')]);
+});

@@ -9,6 +9,17 @@ const oneOf = (...values) => fc.constantFrom(...values);
 const some = (item) => fc.array(item, { minLength: 1, maxLength: 12 });
 const wordsOf = ({ checked }) => checked.tasks.map(({ title, prompt }) => `${title}\n${prompt}`).join('\n');
 const label = oneOf('', '1. ', '2. ', '1.1 ', '1.10 ', '2.1 ', '2.1.1 ', 'T001 ', 'T002 [P] ', '**3.** ');
+const shape = oneOf(
+  (bullet, box, text) => `${bullet}${box} ${text}`,
+  (bullet, box, text) => `${bullet}**${box} ${text}**`,
+  (bullet, box, text) => `${bullet}**${box}** ${text}`,
+  (bullet, box, text) => `${bullet}${box}: ${text}`,
+  (bullet, box, text) => `${bullet}${box}[P] ${text}`,
+  (_, box, text) => `| ${box} | ${text} |`,
+  (_, box, text) => `| ${text} | Ann | ${box} |`,
+);
+/** A quantity is part of what an item asks. */
+const wordsAt = (at) => `${at % 3 === 0 ? '2.5 GB ' : ''}item${at}.`;
 
 test('every open box is in some task, and no ticked one is, however the list is laid out', () => {
   const box = fc.tuple(
@@ -16,6 +27,7 @@ test('every open box is in some task, and no ticked one is, however the list is 
     oneOf('- ', '* ', '7. ', '', '### '),
     oneOf(...' -xX'),
     label,
+    shape,
   );
   const waves = '```json\n{"waves":[{"tasks":["2.1","1.10"]},{"tasks":["1.1","2.1.1","1"]}]}\n```';
   const other = oneOf(
@@ -36,7 +48,7 @@ test('every open box is in some task, and no ticked one is, however the list is 
     fc.property(some(line), box, oneOf('checklist', 'spec-kit', 'openspec', 'kiro'), (rest, last, from) => {
       const all = [...rest, last];
       const text = all.map((each, at) =>
-        typeof each === 'string' ? each : `${each[0]}${each[1]}[${each[2]}] ${each[3]}item${at}.`,
+        typeof each === 'string' ? each : each[0] + each[4](each[1], `[${each[2]}]`, each[3] + wordsAt(at)),
       );
       const list = imported({ 'tasks.md': text.join('\n') }, { from });
       // A ticked parent may be named as the whole that an open child is part of.
@@ -44,7 +56,7 @@ test('every open box is in some task, and no ticked one is, however the list is 
       for (const [at, each] of all.entries()) {
         if (typeof each === 'string') continue;
         if (/x/i.test(each[2])) expect(asked).not.toContain(`item${at}.`);
-        else expect(wordsOf(list)).toContain(`item${at}.`);
+        else expect(wordsOf(list)).toContain(wordsAt(at));
       }
     }),
     { ...settings, numRuns: settings.numRuns * 2 },
