@@ -1,3 +1,4 @@
+import { parseDocument } from 'yaml';
 import { markdownIn, nameOf, type Source, sourceAt } from './source.js';
 
 export type Fields = Map<string, string[]>;
@@ -16,17 +17,25 @@ export const hasKeys = (text: string | undefined, ...keys: string[]) => {
   return keys.every((key) => new RegExp(`^${key}:`, 'm').test(head));
 };
 
-function scalarOf(written: string): string {
+function scalarOf(written: string, isTitle: boolean): string {
+  // In a title, `#12` is an issue's number.
+  const comment = isTitle ? /(?:^|\s)#(?!\d)/ : /(?:^|\s)#/;
   const [, double, single] = /^\s*(?:"(.*?)"|'(.*?)')\s*(?:#.*)?$/.exec(written) ?? [];
-  return double?.replaceAll('\\"', '"') ?? single?.replaceAll("''", "'") ?? written.split(/(?:^|\s)#/)[0]?.trim() ?? '';
+  return double?.replaceAll('\\"', '"') ?? single?.replaceAll("''", "'") ?? written.split(comment)[0]?.trim() ?? '';
 }
+
+/** A formatter breaks a long `[a, b]` over several lines, and may start it below its key. */
+const unwrapped = (head: string) =>
+  head.replace(/^[\w-]+:[ \t]*(?:\n[ \t]+)?\[[^\]\n]*(?:\n[ \t][^\]\n]*)*\n?\]/gm, (list) =>
+    list.replace(/(?:[ \t]#.*)?\n/g, ' '),
+  );
 
 /** Reads `key: value`, `[a, b]` and `- item` line by line, which takes much that YAML refuses. */
 export function fieldsByLine(head: string): { fields: Fields; repeated?: string } {
   const fields: Fields = new Map();
   let repeated: string | undefined;
   let values: string[] = [];
-  for (const line of head.split('\n')) {
+  for (const line of unwrapped(head).split('\n')) {
     const [, key, value = ''] = /^([\w-]+):(.*)$/.exec(line) ?? [];
     if (key !== undefined) {
       if (fields.has(key)) repeated ??= key;
@@ -37,11 +46,24 @@ export function fieldsByLine(head: string): { fields: Fields; repeated?: string 
     const written = key === undefined ? [/^\s*-\s(.*)$/.exec(line)?.[1] ?? ''] : [value];
     for (const each of inline?.match(/\s*(?:"[^"]*"|'[^']*')|(?:\{[^{}]*\}|[^,])+/g) ??
       (inline === '' ? [] : written)) {
-      if (!/^(|null|~)$/.test(scalarOf(each))) values.push(scalarOf(each));
+      const scalar = scalarOf(each, key === 'title');
+      if (!/^(|null|~)$/.test(scalar)) values.push(scalar);
     }
   }
   return { fields, repeated };
 }
+
+/** The title, as YAML reads it if it is quoted or folded. Other lines need not be valid YAML. */
+export function titleIn(head: string): string | undefined {
+  const entry = /^title:.*(?:\n[ \t].*)*/m.exec(head)?.[0] ?? '';
+  const document = parseDocument(entry, { schema: 'failsafe', logLevel: 'silent' });
+  const title: unknown = document.errors.length === 0 ? document.get('title') : undefined;
+  const isFolded = /^title:\s*(["'>|]|.*\n\s+\S)/.test(entry);
+  return typeof title === 'string' && isFolded ? title : fieldsByLine(entry).fields.get('title')?.[0];
+}
+
+/** The ids in a field, which may be written as `a, b` with no brackets. */
+export const idsIn = (values: string[] = []) => values.flatMap((each) => each.split(/\s*,\s*/)).filter(Boolean);
 
 /** For a format with a file for each task: the one file that was named, or those of the folder. */
 export function taskFilesOf(source: Source): Source[] {

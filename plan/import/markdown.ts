@@ -95,7 +95,8 @@ const startsAfresh = (line = '- ') => /^(#{1,6}|[-*+]|\d{1,9}[.)])\s|^\[.\]\s/.t
 
 export function parseMarkdown(source: Source): Markdown {
   const { body = source.text ?? '' } = frontmatterOf(source.text) ?? {};
-  const lines = body.split('\n', markdownLimits.lines + 1);
+  // Text that was copied from a web page has no-break spaces, after which a heading would be none.
+  const lines = body.replace(/^(#{1,6})\u00a0/gm, '$1 ').split('\n', markdownLimits.lines + 1);
   requireModest(source, lines);
   const pieces: Blocks[] = [];
   for (let line = 0, length = markdownLimits.usualPiece; line < lines.length; ) {
@@ -136,10 +137,14 @@ export const joined = (lines: string[]) =>
     .replace(/\n{3,}/g, '\n\n')
     .trim();
 
+/** To the parser, the rest of a comment's last line is part of it, though that may be words between two comments. */
+const isOnlyComments = (text: string) =>
+  text.split('-->').every((piece) => /^\s*(<!--|$)/.test(piece)) && /-->\s*$/.test(text);
+
 /** A document without its comments, and without the sections whose headings match. */
 export function textWithout(markdown: Markdown, unwantedHeading: RegExp): string {
   const sections = sectionsOf(markdown, 2).filter(({ heading }) => unwantedHeading.test(heading.text));
-  const comments = markdown.verbatim.filter(({ kind, text }) => kind === 'comment' && text.trimEnd().endsWith('-->'));
+  const comments = markdown.verbatim.filter(({ kind, text }) => kind === 'comment' && isOnlyComments(text));
   const hidden = new Set([...sections, ...comments].flatMap(linesOf));
   return joined(markdown.lines.filter((_, line) => !hidden.has(line)));
 }

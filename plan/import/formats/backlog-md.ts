@@ -1,18 +1,8 @@
-import { parseDocument } from 'yaml';
 import { listed } from '../../warnings.js';
 import { type Format, type Item, paragraphs, type Reading, stateOf } from '../format.js';
-import { type Fields, fieldsByLine, frontmatterOf, hasKeys, hasTaskFile, taskFilesOf } from '../frontmatter.js';
+import { fieldsByLine, frontmatterOf, hasKeys, hasTaskFile, idsIn, taskFilesOf, titleIn } from '../frontmatter.js';
 import { parseMarkdown, textWithout } from '../markdown.js';
 import { byNumber, folderOf, markdownIn, nameOf, type Source, textAt, unreadable } from '../source.js';
-
-/** YAML where it is valid, because the tool folds long titles. It also takes `@name`, which YAML does not. */
-function fieldsOf(head: string): Fields {
-  const { fields } = fieldsByLine(head);
-  const document = parseDocument(head.replace(/(?<=[:[,-] {0,3})@/g, ''), { schema: 'failsafe', logLevel: 'silent' });
-  const title: unknown = document.errors.length === 0 ? document.get('title') : undefined;
-  const isFolded = /^title:\s*(["'>|]|.*\n\s+\S)/m.test(head);
-  return typeof title === 'string' && isFolded ? fields.set('title', [title]) : fields;
-}
 
 /** A project may name its own statuses. If none is a word that we know for done, it is the last. */
 function ownDoneStatus({ files }: Source, home: string, { notice }: Reading): string | undefined {
@@ -34,7 +24,7 @@ export const backlogMd: Format = {
     const doneStatus = ownDoneStatus(source, home, reading);
     const entries = taskFilesOf(source).flatMap((file) => {
       const head = frontmatterOf(file.text)?.head;
-      if (head !== undefined || /\d - /.test(nameOf(file.path))) return { file, fields: fieldsOf(head ?? '') };
+      if (head !== undefined || /\d - /.test(nameOf(file.path))) return { file, head, ...fieldsByLine(head ?? '') };
       if (!/^readme/i.test(nameOf(file.path)))
         reading.notice(`${files.shown(file.path)} has no frontmatter, and is not a task.`);
       return [];
@@ -49,10 +39,10 @@ export const backlogMd: Format = {
       if (key) children.set(key, [...(children.get(key) ?? []), id]);
     }
 
-    const items = entries.map(({ file, fields }): Item => {
+    const items = entries.map(({ file, head = '', fields }): Item => {
       const [namedId = '', ...namedTitle] = nameOf(file.path).replace(/\.md$/i, '').split(' - ');
       const id = fields.get('id')?.[0] ?? namedId;
-      const title = fields.get('title')?.[0] ?? namedTitle.join(' - ');
+      const title = titleIn(head) ?? namedTitle.join(' - ');
       const status = fields.get('status')?.[0];
       const state = status !== undefined && status === doneStatus ? 'done' : stateOf(status);
       if (state !== 'open') return { id, title, state, needs: [] };
@@ -63,7 +53,7 @@ export const backlogMd: Format = {
         id,
         title,
         state,
-        needs: (fields.get('dependencies') ?? []).flatMap((each) => each.split(/,\s*/)),
+        needs: idsIn(fields.get('dependencies')),
         prompt: paragraphs(
           title,
           textWithout(parseMarkdown(file), /^(final summary|comments)$/i),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { shellWord } from '../../shell.js';
 import { pattern } from '../../values.js';
 import { type Format, type ImportedCheck, type Item, paragraphs, type Reading } from '../format.js';
-import { fieldsByLine, frontmatterOf } from '../frontmatter.js';
+import { frontmatterOf, titleIn } from '../frontmatter.js';
 import { parseJson, shaped, texts } from '../json.js';
 import { joined, parseMarkdown, sectionsOf, textWithout } from '../markdown.js';
 import { fromBash } from '../shell.js';
@@ -79,7 +79,8 @@ function checksOf(file: Source, id: string, { notice }: Reading): Partial<Item> 
 
 export const devlyn: Format = {
   name: 'devlyn',
-  recognises: (source) => /^[ \t]*(```|~~~)[^`]*"loop_id"\s*:/m.test(metaOf(source).text?.slice(0, 20_000) ?? ''),
+  recognises: (source) =>
+    /^[ \t]*(```|~~~)(?:(?!```|~~~)[\s\S])*"loop_id"\s*:/m.test(metaOf(source).text?.slice(0, 20_000) ?? ''),
   read(named, reading) {
     const source = metaOf(named);
     const [{ files }, home, markdown] = [source, folderOf(source.path), parseMarkdown(source)];
@@ -95,13 +96,14 @@ export const devlyn: Format = {
       'base_ref and delivery are not carried over. The run starts from the current branch, or from "base".',
     );
 
-    const items = tasks.map(({ id, depends_on: needs }): Item => {
+    const items = tasks.map(({ id, depends_on }): Item => {
+      const needs = depends_on.map((need) => (need.startsWith(`${loop}.`) ? need.slice(loop.length + 1) : need));
       const mark = marks.get(`${loop}.${id}`)?.toLowerCase();
       if (mark === 'x') return { id, title: id, state: 'done', needs };
       if (mark === 'f') reading.notice(`${id} failed under devlyn, and is kept to be tried again.`);
       const spec = sourceAt(files, `${home}/${id}/spec.md`);
       if (spec.text === undefined) reading.notice(`${id} has no spec.md, so its id is all that its prompt says.`);
-      const title = fieldsByLine(frontmatterOf(spec.text)?.head ?? '').fields.get('title')?.[0] ?? id;
+      const title = titleIn(frontmatterOf(spec.text)?.head ?? '') ?? id;
       return {
         ...checksOf(sourceAt(files, `${home}/${id}/spec.expected.json`), id, reading),
         id,

@@ -1,5 +1,5 @@
 import { type Format, type Item, paragraphs, type Reading, stateOf } from '../format.js';
-import { fieldsByLine, frontmatterOf, hasKeys, hasTaskFile, taskFilesOf } from '../frontmatter.js';
+import { fieldsByLine, frontmatterOf, hasKeys, hasTaskFile, idsIn, taskFilesOf } from '../frontmatter.js';
 import { type Markdown, parseMarkdown, sectionsOf, textWithout } from '../markdown.js';
 import { fromBash } from '../shell.js';
 import { folderOf, nameOf, type Source, sourceAt, textAt, unreadable } from '../source.js';
@@ -11,7 +11,7 @@ const tasksOf = (source: Source) =>
   source.path.endsWith('/plan/PLAN.md') ? sourceAt(source.files, `${folderOf(folderOf(source.path))}/tasks`) : source;
 
 function checkOf(markdown: Markdown, id: string, { notice }: Reading): string[] {
-  const section = sectionsOf(markdown, 2).find(({ heading }) => /^verify$/i.test(heading.text));
+  const section = sectionsOf(markdown, 2).find(({ heading }) => /^verify:?$/i.test(heading.text));
   const fences = markdown.verbatim.filter(
     ({ kind, line }) => kind === 'code' && section && line > section.line && line < section.end,
   );
@@ -47,12 +47,12 @@ function itemOf(file: Source, head: string, reading: Reading): Item {
   if (repo)
     reading.notice(`${id} belongs to the repository "${repo}", but would run in this one. Move it to a plan there.`);
   const markdown = parseMarkdown(file);
-  const text = textWithout(markdown, /^(log|verify)$/i);
+  const text = textWithout(markdown, /^(log|verify):?$/i);
   return {
     id,
     title,
     state,
-    needs: fields.get('deps') ?? [],
+    needs: idsIn(fields.get('deps')),
     files: fields.get('files'),
     wave: wave === undefined ? undefined : Number(wave),
     verify: checkOf(markdown, id, reading),
@@ -75,7 +75,8 @@ export const gsdPath: Format = {
     });
     if (items.length === 0) throw unreadable(source, 'it holds no task file with frontmatter');
     const plan = textAt(source.files, `${folderOf(source.path)}/plan/PLAN.md`) ?? '';
-    const [, quoted, bare] = /^[-* ]*Project verify:[* ]*(?:`(.+)`|([^`<\s].*))/m.exec(plan) ?? [];
+    const [, quoted, bare] =
+      /^[-* ]*Project verify\**:[* ]*(?:`(.+)`|([^`<\s].*))/im.exec(plan.replace(/<!--.*/g, '')) ?? [];
     const check = (quoted ?? bare)?.trim();
     // It judges the finished milestone, and need not pass before that.
     return { items, verify: check ? [{ run: fromBash(check), at: 'end' }] : [], baseMayFail: true };

@@ -21,7 +21,7 @@ function nestByNumber({ boxes }: Boxes): void {
 
 /** The wave of each id that the "Task Dependency Graph" lists. */
 function wavesIn(source: Source, { verbatim }: Boxes, { notice }: Reading): Map<string, number> {
-  const block = verbatim.find(({ kind, text }) => kind === 'code' && /^\s*\{\s*"waves"\s*:/.test(text));
+  const block = verbatim.find(({ kind, text }) => kind === 'code' && /^\s*\{/.test(text) && /"waves"\s*:/.test(text));
   try {
     const { waves } = block ? shaped(source, graph, parseJson(source, block.text)) : { waves: [] };
     return new Map(waves.flatMap(({ tasks }, wave) => tasks.map((id) => [id, wave])));

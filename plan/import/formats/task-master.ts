@@ -5,7 +5,13 @@ import { type Format, headed, type Item, paragraphs, type Reading, stateOf } fro
 import { isJsonWith, parseJson, prose, shaped, texts } from '../json.js';
 import { folderOf, type Source, textAt } from '../source.js';
 
-const common = { description: prose, details: prose, testStrategy: prose, dependencies: texts };
+const common = {
+  description: prose,
+  details: prose,
+  testStrategy: prose,
+  acceptanceCriteria: prose,
+  dependencies: texts,
+};
 const status = z.string().catch('pending');
 const subtask = z.preprocess(
   (value) => (typeof value === 'string' ? { title: value } : value),
@@ -45,11 +51,13 @@ function itemOf({ id, title, status, subtasks, ...task }: Task, { notice }: Read
   const fullId = (step: string) => (step.startsWith(`${id}.`) ? step : `${id}.${step}`);
   const isReopened = stateOf(status) === 'done' && open.length > 0;
   if (isReopened) notice(`${id} is marked as done, but is kept for its open subtasks.`);
-  if (status === 'deferred') notice(`${id} is deferred, and is kept. Remove it if it should wait.`);
+  if (status.toLowerCase() === 'deferred') notice(`${id} is deferred, and is kept. Remove it if it should wait.`);
+  const cancelled = steps.filter((each) => stateOf(each.status) === 'cancelled').map((each) => fullId(each.id));
+  if (stateOf(status) === 'open' && cancelled.length > 0) notice(`Left out as cancelled: ${listed(cancelled)}.`);
   const stepTexts = open.map((step) =>
     paragraphs(
       `### ${fullId(step.id)} ${step.title.join(' ')}`,
-      ...[step.description, step.details, step.testStrategy, step.subtasks].flat(),
+      ...[step.description, step.details, step.acceptanceCriteria, step.testStrategy, step.subtasks].flat(),
     ),
   );
   return {
@@ -63,6 +71,7 @@ function itemOf({ id, title, status, subtasks, ...task }: Task, { notice }: Read
       title,
       ...task.description,
       headed('Details', paragraphs(...task.details)),
+      headed('Acceptance criteria', paragraphs(...task.acceptanceCriteria)),
       headed('Test strategy', paragraphs(...task.testStrategy)),
       headed('Subtasks', paragraphs(...stepTexts)),
       open.length < steps.length && 'Finished subtasks are not listed. Do only what is still missing.',
