@@ -27,7 +27,7 @@ function scalarOf(written: string, isTitle: boolean): string {
 /** A formatter breaks a long `[a, b]` over several lines, and may start it below its key. */
 const unwrapped = (head: string) =>
   head.replace(/^[\w-]+:[ \t]*(?:\n[ \t]+)?\[[^\]\n]*(?:\n[ \t][^\]\n]*)*\n?\]/gm, (list) =>
-    list.replace(/(?:[ \t]#.*)?\n/g, ' '),
+    list.includes('\n') ? list.replace(/[ \t]#.*/g, '').replaceAll('\n', ' ') : list,
   );
 
 /** Reads `key: value`, `[a, b]` and `- item` line by line, which takes much that YAML refuses. */
