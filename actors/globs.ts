@@ -10,8 +10,8 @@ function isClass(brackets: string): boolean {
   }
 }
 
-/** An escape, a name in brackets, any other class, or a name in parentheses that is no extglob. */
-const pieces = /\\.|(\[\[[\w.=-]+\]\]|\[[\w.=-]+\])|\[[^\]/]*\]|(?<![@?*+!])\(([^()|/\\]*)\)/g;
+/** An escape, a name in brackets, any other class, or a name that opens with parentheses. */
+const pieces = /\\.|(\[\[[\w.=-]+\]\]|\[[\w.=-]+\])|\[[^\]/]*\]|(?<=^|[/{,(| ]|\.\))\(([^()|/\\]*)\)(?![?+])/g;
 
 /** picomatch reads `(auth)` as a group and `[...slug]` as a class, but web frameworks give folders such names. */
 const asGlob = (pattern: string) =>
@@ -20,7 +20,8 @@ const asGlob = (pattern: string) =>
     if (brackets === undefined) return piece;
     if (!isClass(brackets)) return escaped(brackets);
     // `[org-slug]` may be either. picomatch allows for that only where there is no range.
-    return /(^|[/{,])$/.test(pattern.slice(0, at)) ? `@(${escaped(brackets)}|${brackets})` : piece;
+    const isWholeName = /(^|[/{,])$/.test(pattern.slice(0, at)) && /^($|[/.,}])/.test(pattern.slice(at + piece.length));
+    return isWholeName ? `@(${escaped(brackets)}|${brackets})` : piece;
   });
 
 export const isException = (pattern: string) => pattern.startsWith('!');

@@ -23,6 +23,10 @@ test.each([
   ['src/(a|b)/*', 'src/b/c', 'src/c/c'],
   ['src/!(a)/*', 'src/b/c', 'src/a/c'],
   ['src/a?(.test).js', 'src/a.test.js', 'src/a.spec.js'],
+  ['src/*.ts(x)?', 'src/a.tsx', 'src/a.tsy'],
+  ['src/*.(ts)', 'src/a.ts', 'src/a.js'],
+  ['db/[0-9]?_*.sql', 'db/01_init.sql', 'db/a1_init.sql'],
+  ['src/notes (old)/*', 'src/notes (old)/a', 'src/notes/a'],
   ['!(docs)', 'src/a', 'docs/a'],
   ['!(auth)/**', 'src/a', '(auth)/a'],
 ])('%s covers %s, and not %s', (pattern, inside, outside) => {
