@@ -60,7 +60,13 @@ function inRow(content: string): Marked | undefined {
 /** As in `- T001 [ ] Task` or `- Task [ ]`. A tick in such a place may be mere text, so it hides nothing. */
 function furtherIn(content: string): Marked | undefined {
   const text = bulleted.exec(content)?.[1] ?? '';
-  return showsOpenBox(text.replace(/`[^`]*`/g, '')) && !/\[[xX]\]/.test(text) ? { isDone: false, text } : undefined;
+  const words = text
+    .replace(/`[^`]*`/g, '')
+    .trim()
+    .split(/\s+/);
+  // In the middle of a sentence it is something that the sentence speaks of.
+  const isPlaced = [words.slice(0, 4), words.slice(-2)].some((each) => showsOpenBox(each.join(' ')));
+  return isPlaced && !/\[[xX]\]/.test(text) ? { isDone: false, text } : undefined;
 }
 
 export function boxOn(written: string): BoxLine | undefined {

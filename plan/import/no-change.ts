@@ -4,7 +4,7 @@
 const checks = 'tests?|suites?|checks?|lint|linters?|linting|typecheck|typechecks|build|builds|specs';
 const looks = 'run|re-?run|verify|confirm|ensure|make sure|check';
 const filler = [
-  'the|that|they|it|all|every|everything|and|then|to|with|there|are|is|no|without|still|again|once|more',
+  'the|that|they|it|all|every|everything|and|then|to|with|there are no|are|is|no|without|still|again|once|more',
   'full|whole|entire|complete|existing|final|unit|integration|e2e|end-to-end|regression|type',
   'pass|passes|passing|green|clean|cleanly|succeeds?|errors|failures|warnings|regressions',
 ].join('|');
@@ -32,9 +32,10 @@ function onlyRunsChecks(text: string): boolean {
 }
 
 const change =
-  /\b(add|build (a|an|the)|change|create|delete|document|fix|implement|migrate|refactor|remove|rename|replace|save|update|write)\b/;
+  /\b(add|build (a|an|the)|change|create|delete|document|enable|fix|get|implement|make|migrate|refactor|remove|rename|replace|restore|save|support|update|write)\b/;
 const observes = (text: string) => /^(verify|confirm|ensure|validate) /.test(text) && !change.test(text);
-const milestone = /\b(completed?|done|ready|works?|working|pass(es)?|passing|verification|validation)\W{0,3}$/;
+const milestone =
+  /(\b(completed?|done|ready|works?|working|pass(es)?|passing)|^(final )?(verification|validation))\W{0,3}$/;
 
 /** Whether a title plainly asks for no change: a checkpoint, or a run of the checks. */
 export function asksNoChange(title: string): boolean {
