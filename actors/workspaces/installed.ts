@@ -2,7 +2,7 @@ import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { ifThere } from '../files.js';
-import { foldersOf, matcher } from '../globs.js';
+import { foldersOf, isWithin, matcher } from '../globs.js';
 import { currentBoot } from '../jobs/processes.js';
 import { digest } from '../names.js';
 import type { Site } from '../site.js';
@@ -20,15 +20,18 @@ const installInput =
 export async function fingerprintOf(site: Site, worktree: Worktree): Promise<string> {
   const { setup, generated } = site.plan;
   const words = new Set(
-    setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^(\.\.?\/)+/, '')),
+    setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^(\.\.?\/)+|\/$/g, '')),
   );
   const isGenerated = matcher(Object.keys(generated));
   const entries = await site.git.fields(['ls-files', '-z', '--stage'], inside(site, worktree));
+  // As in `cd web && sh install.sh`.
+  const isNamed = (path: string) =>
+    words.has(path) || foldersOf(path).some((folder) => words.has(folder) && words.has(path.slice(folder.length + 1)));
+  // A folder is no longer the install's alone once a commit has a file in it.
+  const isAmongInstalled = isWithin(worktree.installed?.made.filter((path) => path.endsWith('/')) ?? []);
   const inputs = entries.filter((entry) => {
     const path = entry.slice(entry.indexOf('\t') + 1);
-    // A command may have changed folder first.
-    const isNamed = words.has(path) || foldersOf(path).some((folder) => words.has(path.slice(folder.length + 1)));
-    return installInput.test(path) || isNamed || isGenerated(path);
+    return installInput.test(path) || isNamed(path) || isGenerated(path) || isAmongInstalled(path);
   });
   // Nothing syncs an install, so after a power cut it may be half there.
   return digest([setup, inputs, await stampOfSupplies(site), currentBoot()]);

@@ -81,7 +81,10 @@ const ofPackages = /(^|\/)(node_modules|bower_components|vendor|\.?venv|site-pac
 /** A folder that `setup` filled is left out whole, but a task may write there too, as beside generated sources. */
 async function stageAmongInstalled(staging: Staging): Promise<void> {
   const { site, worktree, own } = staging;
-  const folders = worktree.installed?.unignored.filter((path) => path.endsWith('/') && !ofPackages.test(path)) ?? [];
+  const holdsPackages = (folder: string) =>
+    ofPackages.test(folder) ||
+    ['pyvenv.cfg', 'conda-meta'].some((mark) => existsSync(join(worktree.path, folder, mark)));
+  const folders = worktree.installed?.unignored.filter((path) => path.endsWith('/') && !holdsPackages(path)) ?? [];
   if (folders.length === 0) return;
   const args = [
     '--literal-pathspecs',
@@ -99,24 +102,29 @@ async function stageAmongInstalled(staging: Staging): Promise<void> {
   await stage(staging, (await site.git.fields(args, own)).filter(isTheTasks));
 }
 
-/** A task that moves or copies a folder takes along what `copy` and `link` put there, perhaps out of an ignore rule's reach. */
+/** A task that moves a folder takes along what `copy` and `link` put there, perhaps out of an ignore rule's reach. */
 async function unstageMovedSupplies(staging: Staging, changes: Staged[]): Promise<void> {
   const { site, worktree } = staging;
   const isSame = ({ path, mode }: Staged, supplied: string) => {
     const [found, original] = [join(worktree.path, path), join(site.git.repository.root, supplied)];
     if (mode === '120000') return readlinkSync(found) === original;
     const stats = mode.startsWith('100') ? ifThere(() => statSync(original)) : undefined;
-    return stats?.isFile() && stats.size === statSync(found).size && readFileSync(found).equals(readFileSync(original));
+    if (!stats?.isFile() || stats.size === 0 || stats.size !== statSync(found).size) return false;
+    return readFileSync(found).equals(readFileSync(original));
   };
-  const moved = changes.filter(
-    (change) =>
-      change.was === '000000' &&
-      worktree.supplied.some((each) => basename(each) === basename(change.path) && isSame(change, each)),
-  );
-  await unstage(
-    staging,
-    moved.map(({ path }) => path),
-  );
+
+  const moved: string[] = [];
+  for (const change of changes.filter(({ was }) => was === '000000')) {
+    const { path, mode } = change;
+    const source = worktree.supplied.find((each) => basename(each) === basename(path) && isSame(change, each));
+    if (source === undefined) continue;
+    if (mode === '120000' || !existsSync(join(worktree.path, source))) moved.push(path);
+    // To make a copy may be the very task.
+    else site.warn(`copied ${path}`, `A task's commit has ${path}, which is the same as your untracked ${source}.`);
+  }
+  // A later attempt there is given the source again, and must not take these for copies.
+  worktree.supplied = [...worktree.supplied, ...moved];
+  await unstage(staging, moved);
 }
 
 /**

@@ -110,12 +110,14 @@ test('setup runs again for a script that it names from another folder', async ()
   expect(run.task('a').reason.kind).toBe('verify-failed');
 });
 
-test('what copy and link provide stays out of the commit when its folder is moved or copied', async () => {
+test('what copy and link provide stays out of the commit when its folder is moved, and a copy of it is named', async () => {
   const repo = await repoWith({ '.gitignore': '/a/.env\nnode_modules/\n', 'a/code': '' });
-  repo.write({ 'a/.env': 'SECRET=1', 'a/node_modules/dependency': '' });
-  const tasks = [{ id: 'a', run: 'cp -a a c; git mv a b; mkdir d; echo PUBLIC=1 > d/.env' }];
-  const run = await repo.run({ copy: 'a/.env', link: 'a/node_modules', tasks });
-  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'b/code', 'c/code', 'd/.env']);
+  repo.write({ 'a/.env': 'SECRET=1', 'a/node_modules/dependency': '', 'local/form': 'blank', 'local/__init__.py': '' });
+  const script = 'if [ -e b ]; then cp local/* d; else git mv a b; mkdir d; echo PUBLIC=1 > d/.env; fi';
+  const tasks = [{ id: 'a', prompt: 'Move it', verify: 'test -e d/form' }];
+  const run = await repo.run({ ...agent(script), copy: ['a/.env', 'local'], link: 'a/node_modules', tasks });
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'b/code', 'd/.env', 'd/__init__.py', 'd/form']);
+  expect(run.warnings).toEqual([expect.stringMatching(/d\/form.*local\/form/)]);
 });
 
 test("what a task writes in a folder that setup filled is committed, but for a package manager's folder", async () => {
@@ -129,4 +131,22 @@ test("what a task writes in a folder that setup filled is committed, but for a p
     ],
   });
   expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'dist/forced', 'gen/index']);
+});
+
+test('a file that a task has put among those of setup is there for its checks and for later tasks', async () => {
+  const repo = await repoWith({ '.gitignore': 'dist/\n' });
+  const setup =
+    'mkdir -p dist gen env; touch dist/built env/pyvenv.cfg; for i in $(seq 250); do touch gen/$i env/$i; done';
+  const append = 'echo $ASHORE_TASK | tee -a gen/mine >> dist/mine; touch env/tool';
+  const verify = 'test -s gen/mine && test -s dist/mine';
+  const tasks = [
+    { id: 'a', run: `${append}; git add -f dist/mine`, verify },
+    { id: 'b', needs: 'a', run: append },
+    { id: 'c', needs: 'b', run: append },
+  ];
+  const run = await repo.run({ setup: [setup, tallies('setup', 'ran')], verify: 'true', jobs: 1, tasks });
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'dist/mine', 'gen/mine']);
+  for (const folder of ['dist', 'gen']) expect(await repo.git('show', `${run.branch}:${folder}/mine`)).toBe('a\nb\nc');
+  // Twice in the executors' worktree, and twice in the checks'.
+  expect(repo.tally('setup')).toHaveLength(4);
 });
