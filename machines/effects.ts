@@ -1,6 +1,6 @@
 import { type AnyEventObject, fromCallback, fromPromise } from 'xstate';
 import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
-import type { Choice, Clearance } from './clearance.js';
+import type { Choice, Clearance, HoldUp } from './clearance.js';
 import type { Checked, Obstructed, Proposal, Survey, Surveyed } from './delivery/context.js';
 import type { Assignment, Execution } from './execution.js';
 import type { Fault } from './fault.js';
@@ -124,7 +124,8 @@ export interface EngineEffects {
   stopExecutor(input: Keyed & { halt: Halt; assignment: Assignment }): Execution;
   /** Whether the agent may start now, or its fallback in its place. */
   clear(input: Choice): Clearance;
-  awaitClearance(input: Choice): undefined;
+  /** Ends when the agent may start, or when `holdUp` is no longer the reason that it may not. */
+  awaitClearance(input: { choice: Choice; holdUp: HoldUp | null }): undefined;
   /** Waits until no worktree has the integration branch checked out. */
   awaitBranchFree(input: Keyed): undefined;
   sleep(input: Keyed & { until: number }): undefined;

@@ -1,4 +1,5 @@
 import type { Choice, Clearance } from '../../machines/clearance.js';
+import type { InputOf } from '../../machines/effects.js';
 import type { AgentSetback, Spend } from '../../machines/execution.js';
 import { type Backoff, backOff } from '../../machines/fault.js';
 import { withFallbacks } from '../../plan/agents.js';
@@ -58,14 +59,12 @@ export class Clearing {
   }
 
   /** A wait with an end keeps the engine going. One that needs a person lets the run come to rest. */
-  async await(choice: Choice, signal: AbortSignal): Promise<undefined> {
+  async await({ choice, holdUp }: InputOf<'awaitClearance'>, signal: AbortSignal): Promise<undefined> {
     const { engine } = this;
-    let awaited: string | undefined;
     for (let clearance = this.clear(choice); clearance.kind === 'wait'; clearance = this.clear(choice)) {
-      const { kind, until } = clearance.holdUp;
+      const { message, until } = clearance.holdUp;
       // Held up by something else now, the machine must ask again, or it would go on showing the old reason.
-      if (kind !== (awaited ?? kind)) break;
-      awaited = kind;
+      if (message !== holdUp?.message || until !== holdUp.until) break;
       if (until === undefined) await engine.untilChanged(signal);
       else await engine.activity.during(() => engine.gate.pause(until, signal, engine.changed.signal));
       if (signal.aborted || engine.gate.isHurried) return new Promise(() => {});

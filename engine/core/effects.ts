@@ -104,7 +104,7 @@ function implement(engine: Engine): Implementations {
       return engine.course.admitUntilRest();
     },
     clear: async (choice) => clearing.clear(choice),
-    awaitClearance: (choice, signal) => clearing.await(choice, signal),
+    awaitClearance: (input, signal) => clearing.await(input, signal),
     sleep: ({ until }, signal) => gate.sleep(until, signal),
     async awaitBranchFree(input, signal) {
       // Between looks it does not count as activity, so a run with nothing else to do can end and say what it waits for.

@@ -106,7 +106,12 @@ export const readingMachine = readingSetup.createMachine({
     unanswered: { always: [{ guard: 'outOfTries', target: 'silent' }, { target: 'queued' }] },
     heldUp: {
       entry: 'release',
-      invoke: { id: 'awaitClearance', src: 'awaitClearance', input: choiceOf, onDone: 'queued' },
+      invoke: {
+        id: 'awaitClearance',
+        src: 'awaitClearance',
+        input: ({ context }) => ({ choice: choiceOf({ context }), holdUp: context.holdUp }),
+        onDone: 'queued',
+      },
     },
     waiting: {
       entry: 'release',

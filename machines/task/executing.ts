@@ -24,7 +24,7 @@ const heldUp = {
   invoke: {
     id: 'awaitClearance',
     src: 'awaitClearance',
-    input: ({ context }: { context: TaskContext }) => choiceOf(context),
+    input: ({ context }: { context: TaskContext }) => ({ choice: choiceOf(context), holdUp: context.holdUp }),
     onDone: '#task.allocating',
   },
 } as const;

@@ -34,6 +34,17 @@ test('a limit holds every task on that agent, across a restart, while other work
   expect([calls('a').length, calls('b').length]).toEqual([1, 0]);
 });
 
+test('a wait that is resumed gives the reason that holds now', async () => {
+  const repo = await repoWith();
+  installClaude(repo, hitsLimit(3600));
+  repo.plan({ agent: 'claude', tasks: [asks('a')] });
+  const reasonWith = async (stopAt) => (await repo.run(undefined, '--stop-at', stopAt)).task('a').waiting.message;
+  const soon = new Date(Date.now() + 600_000).toISOString();
+  expect(await reasonWith(soon)).toMatch(/it goes again at/);
+  expect(await reasonWith('2020-01-01T07:00')).toMatch(/--stop-at has passed/);
+  expect(await reasonWith(soon)).toMatch(/it goes again at/);
+});
+
 test('a limited agent hands over to its fallback, and the record says why', async () => {
   const repo = await repoWith();
   const calls = installClaude(repo, hitsLimit(3600));
