@@ -10,18 +10,19 @@ function isClass(brackets: string): boolean {
   }
 }
 
-/** An escape, a name in brackets, any other class, or a name that opens with parentheses. */
-const pieces = /\\.|(\[\[[\w.=-]+\]\]|\[[\w.=-]+\])|\[[^\]/]*\]|(?<=^|[/{,(| ]|\.\))\(([^()|/\\]*)\)(?![?+])/g;
+/** An escape, a name in brackets, any other class, or parentheses that are no extglob and have no `|`, `?` or `+`. */
+const pieces = /\\.|(\[\[[\w.=-]+\]\]|\[[\w.=-]+\])|\[[^\]/]*\]|(?<![@?*+!])\(([^()|/\\]*)\)(?![?+])/g;
 
 /** picomatch reads `(auth)` as a group and `[...slug]` as a class, but web frameworks give folders such names. */
 const asGlob = (pattern: string) =>
   pattern.replace(pieces, (piece, brackets?: string, grouped?: string, at = 0) => {
-    if (grouped !== undefined) return `\\(${grouped}\\)`;
+    const [before, after] = [pattern.slice(0, at), pattern.slice(at + piece.length)];
+    // After a dot they may be either: `shop.($lang)` or `*.(ts)`.
+    if (grouped !== undefined) return before.endsWith('.') ? `@(\\(${grouped}\\)|${grouped})` : `\\(${grouped}\\)`;
     if (brackets === undefined) return piece;
     if (!isClass(brackets)) return escaped(brackets);
-    // `[org-slug]` may be either. picomatch allows for that only where there is no range.
-    const isWholeName = /(^|[/{,])$/.test(pattern.slice(0, at)) && /^($|[/.,}])/.test(pattern.slice(at + piece.length));
-    return isWholeName ? `@(${escaped(brackets)}|${brackets})` : piece;
+    // So may `[org-slug]`. picomatch allows for that only where there is no range, and takes `)?` for a quantifier.
+    return /(^|[/{,\w.-])$/.test(before) && !/^[?+]/.test(after) ? `@(${escaped(brackets)}|${brackets})` : piece;
   });
 
 export const isException = (pattern: string) => pattern.startsWith('!');

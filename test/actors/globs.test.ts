@@ -27,6 +27,12 @@ test.each([
   ['src/*.(ts)', 'src/a.ts', 'src/a.js'],
   ['db/[0-9]?_*.sql', 'db/01_init.sql', 'db/a1_init.sql'],
   ['src/notes (old)/*', 'src/notes (old)/a', 'src/notes/a'],
+  ['docs/api(v1)/**', 'docs/api(v1)/a.md', 'docs/apiv1/a.md'],
+  ['routes/shop.($lang).*', 'routes/shop.($lang).cart.tsx', 'routes/shop.cart.tsx'],
+  ['app/[org-slug]-admin/**', 'app/[org-slug]-admin/p.ts', 'app/org-admin/p.ts'],
+  ['app/of-[org-slug]/**', 'app/of-[org-slug]/p.ts', 'app/of-org/p.ts'],
+  ['db/v[0-9][0-9]*.sql', 'db/v01_init.sql', 'db/v1_init.sql'],
+  ['db/v[0-9].[0-9]/*', 'db/v1.2/a', 'db/v1.x/a'],
   ['!(docs)', 'src/a', 'docs/a'],
   ['!(auth)/**', 'src/a', '(auth)/a'],
 ])('%s covers %s, and not %s', (pattern, inside, outside) => {
