@@ -63,7 +63,7 @@ function furtherIn(content: string): Marked | undefined {
   const words = text
     .replace(/`[^`]*`/g, '')
     .trim()
-    .split(/\s+/);
+    .split(/(?<!\[)\s+/);
   // In the middle of a sentence it is something that the sentence speaks of.
   const isPlaced = [words.slice(0, 4), words.slice(-2)].some((each) => showsOpenBox(each.join(' ')));
   return isPlaced && !/\[[xX]\]/.test(text) ? { isDone: false, text } : undefined;

@@ -56,6 +56,8 @@ describe('a checklist', () => {
     ['a) [ ] Lettered', 'Lettered'],
     ['☐ Drawn', 'Drawn'],
     ['- Trailing [ ]', 'Trailing [ ]'],
+    ['- A longer thing to do [ ] soon', 'A longer thing to do [ ] soon'],
+    ['- Ann, due 3rd: [ ] Write the page', 'Ann, due 3rd: [ ] Write the page'],
     ['| done | task |\n|---|---|\n| [x] | Old |\n| [ ] | Table task |', 'Table task'],
     ['| 3 | Half done | Ann | [x] | [ ] |', 'Half done | Ann'],
   ])('takes %j for a task', (line, title) => {
