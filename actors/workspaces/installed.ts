@@ -7,6 +7,7 @@ import { currentBoot } from '../jobs/processes.js';
 import { digest } from '../names.js';
 import type { Site } from '../site.js';
 import { walk } from './folders.js';
+import { marksOf } from './marks.js';
 import type { Installed, Worktree } from './record.js';
 import { inside, requireGitDir } from './register.js';
 import { checkedOutSubmodules } from './submodules.js';
@@ -20,13 +21,13 @@ const installInput =
 export async function fingerprintOf(site: Site, worktree: Worktree): Promise<string> {
   const { setup, generated } = site.plan;
   const words = new Set(
-    setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^(\.\.?\/)+|\/$/g, '')),
+    setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^(\.\.?\/)+/, '')),
   );
   const isGenerated = matcher(Object.keys(generated));
   const entries = await site.git.fields(['ls-files', '-z', '--stage'], inside(site, worktree));
-  // As in `cd web && sh install.sh`.
+  // A command may have changed folder first, in more ways than can be followed. One install too many is the lesser harm.
   const isNamed = (path: string) =>
-    words.has(path) || foldersOf(path).some((folder) => words.has(folder) && words.has(path.slice(folder.length + 1)));
+    words.has(path) || foldersOf(path).some((folder) => words.has(path.slice(folder.length + 1)));
   // A folder is no longer the install's alone once a commit has a file in it.
   const isAmongInstalled = isWithin(worktree.installed?.made.filter((path) => path.endsWith('/')) ?? []);
   const inputs = entries.filter((entry) => {
@@ -71,7 +72,7 @@ export async function survey(site: Site, worktree: Worktree, fingerprint: string
     .filter((path) => !worktree.supplied.includes(path));
   const count = await walk(worktree.path, made, () => true);
   const at = await fileTime(join(requireGitDir(site, worktree.path), 'ashore-setup'));
-  return { fingerprint, at, made, unignored, count };
+  return { fingerprint, at, made, unignored, marks: marksOf(worktree, made), count };
 }
 
 /** Removes what jobs have added to the install, such as caches. It is false if they changed or removed any of it. */
@@ -85,9 +86,13 @@ export async function restoreInstall({ path: root }: Worktree, { made, at, count
   return isIntact && left === count;
 }
 
-/** Whether a file was written after `setup` had ended. */
-export const isNewerThanInstall = ({ path: root, installed }: Worktree, path: string) =>
-  (ifThere(() => lstatSync(join(root, path)))?.mtimeMs ?? 0) > (installed?.at ?? 0);
+/** Whether a file was written, or put where it is, after `setup` had ended. */
+export function isNewerThanInstall({ path: root, installed }: Worktree, path: string): boolean {
+  const stats = ifThere(() => lstatSync(join(root, path)));
+  if (!stats) return false;
+  // `mv`, `cp -p` and `tar` keep the mtime. The ctime of a hard link into a package store moves with every other install.
+  return (stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs) > (installed?.at ?? 0);
+}
 
 /** Paths that `git add` is kept from. A plain file that `setup` made and the task then changed is the task's. */
 export function notTheTasks(worktree: Worktree): string[] {

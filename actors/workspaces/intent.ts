@@ -6,6 +6,7 @@ import type { GitOptions } from '../git/git.js';
 import { isWithin } from '../globs.js';
 import type { Site } from '../site.js';
 import { isNewerThanInstall } from './installed.js';
+import { isMarked, marksOf } from './marks.js';
 import type { Worktree } from './record.js';
 import { inside, requireGitDir } from './register.js';
 
@@ -37,13 +38,13 @@ export async function followIntent(staging: Staging): Promise<void> {
   await stageAmongInstalled(staging);
 
   const hasAttributes = existsSync(join(worktree.path, '.gitattributes'));
-  if (!hasAttributes && worktree.supplied.length === 0) return;
+  if (!hasAttributes && worktree.supplied.length === 0 && !worktree.installed) return;
   const fields = await site.git.fields(['diff-index', '--cached', '-z', '--no-renames', start.tree], own);
   const changes = fields.flatMap((field, index) => {
     const [, was = '', mode = '', blob = ''] = /^:(\d+) (\d+) (\w+)/.exec(field) ?? [];
     return index % 2 === 0 ? { was, mode, blob, path: fields[index + 1] ?? '' } : [];
   });
-  await unstageMovedSupplies(staging, changes);
+  await unstageMoved(staging, changes);
   if (hasAttributes) await unstageConversions(staging, changes);
 }
 
@@ -102,28 +103,42 @@ async function stageAmongInstalled(staging: Staging): Promise<void> {
   await stage(staging, (await site.git.fields(args, own)).filter(isTheTasks));
 }
 
-/** A task that moves a folder takes along what `copy` and `link` put there, perhaps out of an ignore rule's reach. */
-async function unstageMovedSupplies(staging: Staging, changes: Staged[]): Promise<void> {
+/** Whether a new file is the same as the user's own at that path, or a link to it. */
+function isCopyOf({ site, worktree }: Staging, { path, mode }: Staged, supplied: string): boolean {
+  if (basename(path) !== basename(supplied)) return false;
+  const [found, original] = [join(worktree.path, path), join(site.git.repository.root, supplied)];
+  if (mode === '120000') return readlinkSync(found) === original;
+  const stats = mode.startsWith('100') ? ifThere(() => statSync(original)) : undefined;
+  if (!stats?.isFile() || stats.size === 0 || stats.size !== statSync(found).size) return false;
+  return readFileSync(found).equals(readFileSync(original));
+}
+
+/** A task that moves a folder takes along what `copy`, `link` and `setup` put there, perhaps out of an ignore rule's reach. */
+async function unstageMoved(staging: Staging, changes: Staged[]): Promise<void> {
   const { site, worktree } = staging;
-  const isSame = ({ path, mode }: Staged, supplied: string) => {
-    const [found, original] = [join(worktree.path, path), join(site.git.repository.root, supplied)];
-    if (mode === '120000') return readlinkSync(found) === original;
-    const stats = mode.startsWith('100') ? ifThere(() => statSync(original)) : undefined;
-    if (!stats?.isFile() || stats.size === 0 || stats.size !== statSync(found).size) return false;
-    return readFileSync(found).equals(readFileSync(original));
-  };
+  const wasSupplied = isMarked(worktree, worktree.marks);
+  const wasInstalled = isMarked(worktree, worktree.installed?.marks);
+  const isInPlace = isWithin(worktree.installed?.made ?? []);
+  const isTheTasks = (path: string) =>
+    isInPlace(path) || (!ofPackages.test(path) && isNewerThanInstall(worktree, path));
 
   const moved: string[] = [];
   for (const change of changes.filter(({ was }) => was === '000000')) {
     const { path, mode } = change;
-    const source = worktree.supplied.find((each) => basename(each) === basename(path) && isSame(change, each));
-    if (source === undefined) continue;
-    if (mode === '120000' || !existsSync(join(worktree.path, source))) moved.push(path);
-    // To make a copy may be the very task.
-    else site.warn(`copied ${path}`, `A task's commit has ${path}, which is the same as your untracked ${source}.`);
+    if (wasSupplied(path) || (wasInstalled(path) && !isTheTasks(path))) {
+      moved.push(path);
+      continue;
+    }
+    const sources = worktree.supplied.filter((each) => isCopyOf(staging, change, each));
+    if (sources.some((source) => mode === '120000' || !existsSync(join(worktree.path, source)))) {
+      moved.push(path);
+      // It was copied and its source deleted. A later attempt is given the source again, and must still see a move.
+      worktree.marks = marksOf(worktree, [path], worktree.marks);
+    } else if (sources.length > 0) {
+      // To make a copy may be the very task.
+      site.warn(`copied ${path}`, `A task's commit has ${path}, which is the same as your untracked ${sources[0]}.`);
+    }
   }
-  // A later attempt there is given the source again, and must not take these for copies.
-  worktree.supplied = [...worktree.supplied, ...moved];
   await unstage(staging, moved);
 }
 

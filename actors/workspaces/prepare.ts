@@ -7,6 +7,7 @@ import type { Site } from '../site.js';
 import { salvage } from './capture.js';
 import { checkOut, removeUntracked } from './checkout.js';
 import { fingerprintOf, restoreInstall, survey } from './installed.js';
+import { marksOf } from './marks.js';
 import { locate, saveWorktree, type Worktree } from './record.js';
 import { createWorktree, discard, emptyTrash, existing } from './register.js';
 import { claimSlot, environmentIn } from './slots.js';
@@ -38,6 +39,8 @@ export async function prepare(site: Site, request: Request): Promise<OutputOf<'p
   const installed = await survey(site, worktree, await fingerprintOf(site, worktree));
   if (source !== work.commit) await checkOut(site, worktree, work.commit);
   worktree.installed = installed;
+  // `setup` may have replaced a copy, as `sed -i` does.
+  worktree.marks = marksOf(worktree, worktree.supplied, worktree.marks);
   saveWorktree(worktree);
   return { kind: 'ready' };
 }
@@ -111,6 +114,7 @@ async function reset(
   worktree.slot = claimSlot(site, worktree);
   saveWorktree(worktree);
   worktree.supplied = [...(keepsFiles ? worktree.supplied : []), ...(await supply(site, worktree))];
+  worktree.marks = marksOf(worktree, worktree.supplied, keepsFiles ? worktree.marks : []);
   worktree.resetBy = key;
   worktree.resetTo = work.commit;
   saveWorktree(worktree);

@@ -12,6 +12,8 @@ export interface Installed {
   made: string[];
   /** Those that git does not ignore. */
   unignored: string[];
+  /** By which they are known after a move. */
+  marks?: string[];
   /** How many files and folders there are in all of them. */
   count: number;
 }
@@ -28,6 +30,8 @@ export interface Worktree {
   resetTo?: string;
   /** Paths that `copy` and `link` put there. */
   supplied: string[];
+  /** By which they are known after a move. */
+  marks?: string[];
   installed?: Installed;
   /** An executor has run there, and what it left is not under a ref yet. */
   unsaved?: { key: string; start: Work; isLent?: boolean };

@@ -106,7 +106,11 @@ test('a task may replace a folder that setup wrote in with a link', async () => 
 test('setup runs again for a script that it names from another folder', async () => {
   const repo = await repoWith({ '.gitignore': 'made\n', 'web/install.sh': 'echo good > made' });
   const tasks = [{ id: 'a', run: "echo 'echo bad > made' > web/install.sh" }];
-  const run = await repo.run({ setup: 'cd web && sh ./install.sh', verify: 'grep good web/made', tasks });
+  const run = await repo.run({
+    setup: 'for d in w*; do (cd $d && sh ./install.sh); done',
+    verify: 'grep good web/made',
+    tasks,
+  });
   expect(run.task('a').reason.kind).toBe('verify-failed');
 });
 
@@ -128,9 +132,10 @@ test("what a task writes in a folder that setup filled is committed, but for a p
     setup,
     tasks: [
       { id: 'a', run: 'touch gen/index node_modules/cache dist/forced dist/other; git add -f dist/forced dist/built' },
+      { id: 'b', run: 'mkdir dist/vendor; touch dist/vendor/patch; git add -f dist/vendor' },
     ],
   });
-  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'dist/forced', 'gen/index']);
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'dist/forced', 'dist/vendor/patch', 'gen/index']);
 });
 
 test('a file that a task has put among those of setup is there for its checks and for later tasks', async () => {
@@ -149,4 +154,48 @@ test('a file that a task has put among those of setup is there for its checks an
   for (const folder of ['dist', 'gen']) expect(await repo.git('show', `${run.branch}:${folder}/mine`)).toBe('a\nb\nc');
   // Twice in the executors' worktree, and twice in the checks'.
   expect(repo.tally('setup')).toHaveLength(4);
+});
+
+test.each([
+  ['git mv', 'git mv a b; ln -s b a', 'git mv b c; git rm -f a'],
+  ['mv, file by file', 'mkdir b; mv a/* a/.env b', 'mv b c'],
+])('what was provided stays out when it is moved twice by %s, whatever it holds', async (_, first, second) => {
+  const repo = await repoWith({ '.gitignore': '/a/.env\n/a/empty\n/a/data\n/a/deps\n/twin/.env\n', 'a/code': '' });
+  repo.write({ 'a/.env': 'SECRET=1\n', 'twin/.env': 'SECRET=1\n', 'a/empty': '' });
+  for (let index = 0; index <= 200; index++) repo.write({ [`a/data/${index}`]: '' });
+  const run = await repo.run({
+    ...agent(`if [ -e b ]; then ${second}; else ${first}; fi`),
+    copy: ['twin/.env', 'a/.env', 'a/empty', 'a/data'],
+    setup: 'if [ -e a/code ]; then sed -i.old s/1/2/ a/.env; rm a/.env.old; mkdir -p a/deps; touch a/deps/one; fi',
+    tasks: [{ id: 'a', prompt: 'Move it', verify: 'test -e c/code' }],
+  });
+  expect(run.task('a')).toMatchObject({ state: 'landed', attempts: 2 });
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'c/code']);
+});
+
+test('a copied file stays out when a task copies its folder and deletes the old one', async () => {
+  const repo = await repoWith({ '.gitignore': '/a/.env\n/twin/.env\n', 'a/code': '' });
+  repo.write({ 'a/.env': 'SECRET=1', 'twin/.env': 'SECRET=1' });
+  const run = await repo.run({
+    ...agent('if [ -e b ]; then touch ok; else cp -R a b; rm -r a; fi'),
+    copy: ['twin/.env', 'a/.env'],
+    tasks: [{ id: 'a', prompt: 'Move it', verify: 'test -e ok' }],
+  });
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'b/code', 'ok']);
+});
+
+test('a file that a task moves or unpacks among those of setup is committed, and so is one that it takes from there', async () => {
+  const repo = await repoWith({ '.gitignore': 'dist/\n', one: '1', two: '2', three: '3' });
+  const run = await repo.run({
+    setup: 'mkdir -p dist gen; touch dist/built schema; for i in $(seq 250); do touch gen/$i; done',
+    tasks: [{ id: 'a', run: 'git mv one dist; mv two gen; cp -p three gen; mkdir src; mv schema src' }],
+  });
+  expect(await repo.filesOn(run.branch)).toEqual([
+    '.gitignore',
+    'dist/one',
+    'gen/three',
+    'gen/two',
+    'src/schema',
+    'three',
+  ]);
 });
