@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { Refusal } from '../../plan/refusal.js';
+import { fetchBesideWorktrees } from '../git/checkouts.js';
 import type { Git } from '../git/git.js';
 
 /** The URL that workers are given: that of a remote which is named, and a path made absolute. */
@@ -24,7 +25,7 @@ export async function push(git: Git, remote: string, refspecs: string[], flags: 
 
 export async function fetch(git: Git, remote: string, refspec: string, flags: string[] = []): Promise<void> {
   const plain = ['--quiet', '--no-tags', '--no-prune', '--no-write-fetch-head', '--no-recurse-submodules'];
-  await git.text(['fetch', ...plain, ...flags, '--', remote, refspec]);
+  await fetchBesideWorktrees(() => git.text(['fetch', ...plain, ...flags, '--', remote, refspec]));
 }
 
 export async function refsUnder(git: Git, remote: string, folder: string): Promise<string[]> {

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import type { Work } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
 import { childEnvironment } from '../environment.js';
+import { fetchBesideWorktrees } from '../git/checkouts.js';
 import { refsOf, startAt } from '../git/commits.js';
 import type { Site } from '../site.js';
 import { type Base, remotesOf } from './base.js';
@@ -94,7 +95,8 @@ export function fetchBranch(remote: Remote, branch?: string): Promise<{ base: Wo
       (name) => `+refs/heads/${name}:${name === remote.base ? upstreamRef(site) : headRef}`,
     );
     const only = ['--no-tags', '--no-prune', '--no-recurse-submodules', '--no-write-fetch-head', '--refmap='];
-    await reach(remote, 'fetch from', ['fetch', '--quiet', ...only, '--', remote.name, ...refspecs]);
+    const args = ['fetch', '--quiet', ...only, '--', remote.name, ...refspecs];
+    await fetchBesideWorktrees(() => reach(remote, 'fetch from', args));
     const [base, head] = await Promise.all([
       startAt(site.git, upstreamRef(site)),
       found.size > 1 ? startAt(site.git, headRef) : undefined,

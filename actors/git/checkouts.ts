@@ -1,11 +1,33 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { messageOf } from '../../plan/refusal.js';
 import { ifThere, namesIn } from '../files.js';
 import type { Git } from './git.js';
 
 /** `git worktree` fails now and then while another one is writing its record, so ours take turns. */
 export const oneWorktreeCommand = pLimit(1);
+
+/** Another run, or the user, does not wait for a turn, so a command that fails in its own gets a few more. */
+export async function betweenWorktreeCommands<Result>(command: () => Promise<Result>): Promise<Result> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await oneWorktreeCommand(command);
+    } catch (error) {
+      if (tries === 4) throw error;
+      await sleep(50 * tries);
+    }
+  }
+}
+
+/** A fetch reads every worktree's HEAD, and fails on one that is being added. It may be slow, so only then does it take a turn. */
+export const fetchBesideWorktrees = <Result>(fetch: () => Promise<Result>) =>
+  fetch().catch((error) =>
+    /worktrees\/[^/]+\/(HEAD|commondir)/.test(messageOf(error))
+      ? betweenWorktreeCommands(fetch)
+      : Promise.reject(error),
+  );
 
 /** Git's records of linked worktrees: each one's own git folder, and the folder that it is for. */
 export function worktreeRecords(git: Git): Array<{ gitDir: string; path: string | undefined }> {

@@ -1,10 +1,9 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../plan/refusal.js';
 import { codeOf, namesIn } from '../files.js';
-import { oneWorktreeCommand, worktreeRecords } from '../git/checkouts.js';
+import { betweenWorktreeCommands, worktreeRecords } from '../git/checkouts.js';
 import { type GitOptions, withoutHooks } from '../git/git.js';
 import { partOf } from '../names.js';
 import type { Site } from '../site.js';
@@ -30,28 +29,10 @@ function dropRecords(site: Site, path: string): void {
 }
 
 async function add(site: Site, path: string, commit: string): Promise<void> {
-  for (let tries = 1; ; tries++) {
-    try {
-      await oneWorktreeCommand(() => {
-        dropRecords(site, path);
-        return site.git.text([
-          ...withoutHooks,
-          'worktree',
-          'add',
-          '--quiet',
-          '--detach',
-          '--no-checkout',
-          path,
-          commit,
-        ]);
-      });
-      return;
-    } catch (error) {
-      // Another run, or the user, may be adding one at this moment.
-      if (tries === 4) throw error;
-      await sleep(50 * tries);
-    }
-  }
+  await betweenWorktreeCommands(() => {
+    dropRecords(site, path);
+    return site.git.text([...withoutHooks, 'worktree', 'add', '--quiet', '--detach', '--no-checkout', path, commit]);
+  });
 }
 
 /** Registers a new, empty worktree. It is filled outside the turn-taking, because that is the slow part. */

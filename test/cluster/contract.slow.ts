@@ -105,7 +105,7 @@ test.each(['this machine', 'a cluster'])('the runner for %s keeps the contract',
   const repo = await repoWith({ '.gitignore': 'ignored\nforced\n', gone: '', kept: '' });
   process.env = { ...repo.env };
   const cluster = where === 'a cluster' ? await clusterFor(repo) : undefined;
-  await cluster?.worker('one', ['-j', '4']);
+  const worker = await cluster?.worker('one', ['-j', '4']);
   const choice = cluster && { temporal: cluster.address, remote: cluster.remote };
   const place = await findPlace(repo.dir, { tasks: [touches('a')] }, { cluster: choice });
   const plan = await place.plan();
@@ -132,7 +132,7 @@ test.each(['this machine', 'a cluster'])('the runner for %s keeps the contract',
 
   const given = { repo, jobs: site.jobs, job, captured, open };
   const failures = Object.entries(clauses).map(([clause, holds]) =>
-    holds(given).catch((error) => `${clause}: ${error.stack}`),
+    holds(given).catch((error) => `${clause}: ${error.stack}\n${worker?.said ?? ''}`),
   );
   expect((await Promise.all(failures)).filter(Boolean).join('\n\n')).toBe('');
 });
