@@ -6,6 +6,7 @@ import { withFallbacks } from '../../plan/agents.js';
 import { Refusal } from '../../plan/refusal.js';
 import { papers } from '../format.js';
 import type { Engine } from './engine.js';
+import { never } from './gate.js';
 
 interface Ran {
   outcome: AgentSetback | { kind: 'finished' | 'failed' | 'gaveUp' | 'asked' | 'answered' | 'silent' };
@@ -67,7 +68,7 @@ export class Clearing {
       if (message !== holdUp?.message || until !== holdUp.until) break;
       if (until === undefined) await engine.untilChanged(signal);
       else await engine.activity.during(() => engine.gate.pause(until, signal, engine.changed.signal));
-      if (signal.aborted || engine.gate.isHurried) return new Promise(() => {});
+      if (signal.aborted || engine.gate.isHurried) return never();
     }
     return undefined;
   }

@@ -4,8 +4,8 @@ import { deliversEachTask, isDeliveryOf, isHandedOver } from '../../machines/del
 import type { InputOf } from '../../machines/effects.js';
 import { deliveryName, ownerOf } from '../../machines/keys.js';
 import type { Engine } from './engine.js';
+import { never } from './gate.js';
 
-const never = new Promise<never>(() => {});
 const longestPause = { eager: 30_000, idle: 60_000 };
 
 /**
@@ -146,7 +146,7 @@ export class Deliveries {
   ): Promise<undefined> {
     const { gate, clock, plan, world } = this.engine;
     const progress = this.#turns.get(ownerOf(input.key));
-    if (!progress) return gate.isHurried || !deliversEachTask(plan) ? never : undefined;
+    if (!progress) return gate.isHurried || !deliversEachTask(plan) ? never() : undefined;
     const patience = isBrief ? clock.now() + plan.timeout * 1000 : 0;
     const isHelped = () => isObstructed && progress.aborted;
     for (let pause = 1000; !isHelped(); pause = Math.min(pause * 2, longestPause.eager)) {
@@ -159,7 +159,7 @@ export class Deliveries {
           this.engine.lull.signal,
           ...(isObstructed ? [progress] : []),
         );
-      if (gate.isHurried || signal.aborted) return never;
+      if (gate.isHurried || signal.aborted) return never();
       if (!this.#isOpen || isHelped()) continue;
       const now = await gate.pass(input, signal, () => world.survey(input)).catch(() => undefined);
       if (!isDeepStrictEqual(now?.kind === 'seen' ? now.survey : null, since)) break;

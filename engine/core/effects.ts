@@ -8,6 +8,7 @@ import { repoOf } from '../../plan/repositories.js';
 import { mergePull, publish } from './delivery-effects.js';
 import type { Engine } from './engine.js';
 import type { State } from './family.js';
+import { never } from './gate.js';
 import { attribute, gather, read, readingsOf } from './review-effects.js';
 
 type Implementations = {
@@ -43,9 +44,7 @@ function implement(engine: Engine): Implementations {
   const remote =
     <Input extends { key: string }, Output>(perform: (input: Input) => Promise<Output>) =>
     (input: Input, signal: AbortSignal) =>
-      engine.halt || !deliversEachTask(engine.plan)
-        ? new Promise<never>(() => {})
-        : gate.pass(input, signal, () => perform(input));
+      engine.halt || !deliversEachTask(engine.plan) ? never() : gate.pass(input, signal, () => perform(input));
 
   const execute = (input: InputOf<'execute'>) => clearing.attend(input, dispatcher.ramp.during(world.execute(input)));
 
@@ -110,7 +109,7 @@ function implement(engine: Engine): Implementations {
       // Between looks it does not count as activity, so a run with nothing else to do can end and say what it waits for.
       while (await gate.pass(input, signal, () => world.findCheckout(input))) {
         await gate.pause(clock.now() + 1000, signal, engine.lull.signal);
-        if (gate.isHurried) await new Promise(() => {});
+        if (gate.isHurried) await never();
       }
       return undefined;
     },

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import type { AnyActorLogic, AnyEventObject, InspectionEvent } from 'xstate';
 import { z } from 'zod';
 import type { World } from '../../actors/world.js';
@@ -135,10 +134,9 @@ export class Engine {
     this.dispatcher.revise();
   }
 
-  /** Resolves when a setting changes, or when the signal aborts. */
-  async untilChanged(signal: AbortSignal): Promise<void> {
-    const either = AbortSignal.any([signal, this.changed.signal]);
-    if (!either.aborted) await once(either, 'abort');
+  /** Resolves when a setting changes, when the signal aborts, or when the engine stops. */
+  untilChanged(signal: AbortSignal): Promise<void> {
+    return this.gate.untilAny(signal, this.changed.signal);
   }
 
   /** Wakes the unfinished machines of these owners all at once, so that the merge queue is whole before it moves. */

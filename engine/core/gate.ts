@@ -1,5 +1,5 @@
 import { channel } from 'node:diagnostics_channel';
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import type { Keyed } from '../../machines/effects.js';
 import type { Fault } from '../../machines/fault.js';
 import { writtenAhead } from '../../persistence/durable.js';
@@ -11,7 +11,8 @@ import type { Clock } from './clock.js';
 /** For tracing: a subscriber hears each effect's key as it begins, and can follow what it does. */
 const effects = channel('ashore.effect');
 
-const never = new Promise<never>(() => {});
+/** A new one each time: a shared promise would hold on to every engine that ever waited for it. */
+export const never = () => new Promise<never>(() => {});
 
 /** Every effect on the outside passes through here. */
 export class Gate {
@@ -60,7 +61,7 @@ export class Gate {
       return running.finally(() => this.#running.get(key) === running && this.#running.delete(key));
     });
     if (outcome && 'error' in outcome && outcome.error instanceof Refusal) this.fail(outcome.error);
-    if (!outcome || this.signal.aborted) return never;
+    if (!outcome || this.signal.aborted) return never();
     if ('result' in outcome) return outcome.result;
     throw { message: messageOf(outcome.error), at: this.clock.now() } satisfies Fault;
   }
@@ -77,11 +78,20 @@ export class Gate {
   /** A wait that keeps the engine going. */
   async sleep(until: number, signal: AbortSignal): Promise<undefined> {
     await this.activity.during(() => this.pause(until, signal));
-    return signal.aborted || this.#hurried.signal.aborted ? never : undefined;
+    return signal.aborted || this.#hurried.signal.aborted ? never() : undefined;
   }
 
   /** A wait that does not, and that any of the signals cuts short. */
-  async pause(until: number, ...signals: AbortSignal[]): Promise<void> {
+  pause(until: number, ...signals: AbortSignal[]): Promise<void> {
+    return this.#wait((cut) => this.clock.sleepUntil(until, cut), signals);
+  }
+
+  /** A pause with no deadline. */
+  untilAny(...signals: AbortSignal[]): Promise<void> {
+    return this.#wait(async (cut) => cut.aborted || once(cut, 'abort'), signals);
+  }
+
+  async #wait(wait: (cut: AbortSignal) => Promise<unknown>, signals: AbortSignal[]): Promise<void> {
     // Not AbortSignal.any: a signal that lasts all night would keep a trace of every wait that was made from it.
     const cut = new AbortController();
     const abort = () => cut.abort(null);
@@ -89,7 +99,7 @@ export class Gate {
     if (all.some(({ aborted }) => aborted)) abort();
     setMaxListeners(0, ...all);
     for (const signal of all) signal.addEventListener('abort', abort);
-    await this.clock.sleepUntil(until, cut.signal).catch(() => {});
+    await wait(cut.signal).catch(() => {});
     for (const signal of all) signal.removeEventListener('abort', abort);
   }
 

@@ -4,7 +4,7 @@ import { roles } from '../../plan/functions.js';
 import { nearest } from '../../plan/nearest.js';
 import { Refusal } from '../../plan/refusal.js';
 import { type Actors, outputOf } from '../embedding.js';
-import type { Gate } from './gate.js';
+import { type Gate, never } from './gate.js';
 
 type Replacement = AnyActorLogic | ((input: never, options: { signal: AbortSignal }) => unknown);
 
@@ -24,7 +24,7 @@ const gated = (gate: Gate, given: Replacement) =>
       );
     });
     // A stop cut it short. Its snapshot stays, and calls for it again when the run resumes.
-    return ended ? ended.output : new Promise(() => {});
+    return ended ? ended.output : never();
   });
 
 /** The engine's own actors, with the embedder's in their places. */

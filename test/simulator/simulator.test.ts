@@ -1,6 +1,8 @@
 import { fileURLToPath } from 'node:url';
+import v8 from 'node:v8';
 import { expect, test } from '@jest/globals';
 import { execaNode } from 'execa';
+import { createFleet } from '../../engine/core/fleet.js';
 
 const main = fileURLToPath(new URL('main.js', import.meta.url));
 
@@ -34,4 +36,12 @@ test('a seed replays identically, alone or after other seeds', async () => {
   const [together, first, second] = await Promise.all(['--seeds 2 --workers 1', '--seed 1', '--seed 2'].map(digestOf));
   expect(first).not.toBe(second);
   expect(together).toBe((first + second) % 2 ** 32);
+});
+
+// Node can count its objects from 20.13 on.
+(v8.queryObjects ? test : test.skip)('an engine that has ended does not stay in memory', async () => {
+  const { stdout } = await execaNode(new URL('survivors.js', import.meta.url), ['100'], { nodeOptions: [] });
+  // The simulator shares each machine's chart, and so keeps the last engine that used it.
+  const charts = Object.keys(createFleet({})).length;
+  expect(Number.parseInt(stdout, 10)).toBeLessThanOrEqual(charts);
 });
