@@ -136,7 +136,7 @@ export class Engine {
 
   /** Resolves when a setting changes, when the signal aborts, or when the engine stops. */
   untilChanged(signal: AbortSignal): Promise<void> {
-    return this.gate.untilAny(signal, this.changed.signal);
+    return this.gate.pause(undefined, signal, this.changed.signal);
   }
 
   /** Wakes the unfinished machines of these owners all at once, so that the merge queue is whole before it moves. */

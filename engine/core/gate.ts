@@ -78,20 +78,11 @@ export class Gate {
   /** A wait that keeps the engine going. */
   async sleep(until: number, signal: AbortSignal): Promise<undefined> {
     await this.activity.during(() => this.pause(until, signal));
-    return signal.aborted || this.#hurried.signal.aborted ? never() : undefined;
+    return signal.aborted || this.isHurried ? never() : undefined;
   }
 
-  /** A wait that does not, and that any of the signals cuts short. */
-  pause(until: number, ...signals: AbortSignal[]): Promise<void> {
-    return this.#wait((cut) => this.clock.sleepUntil(until, cut), signals);
-  }
-
-  /** A pause with no deadline. */
-  untilAny(...signals: AbortSignal[]): Promise<void> {
-    return this.#wait(async (cut) => cut.aborted || once(cut, 'abort'), signals);
-  }
-
-  async #wait(wait: (cut: AbortSignal) => Promise<unknown>, signals: AbortSignal[]): Promise<void> {
+  /** A wait that does not, and that any of the signals cuts short. With no deadline, only they end it. */
+  async pause(until: number | undefined, ...signals: AbortSignal[]): Promise<void> {
     // Not AbortSignal.any: a signal that lasts all night would keep a trace of every wait that was made from it.
     const cut = new AbortController();
     const abort = () => cut.abort(null);
@@ -99,7 +90,8 @@ export class Gate {
     if (all.some(({ aborted }) => aborted)) abort();
     setMaxListeners(0, ...all);
     for (const signal of all) signal.addEventListener('abort', abort);
-    await wait(cut.signal).catch(() => {});
+    if (until !== undefined) await this.clock.sleepUntil(until, cut.signal).catch(() => {});
+    else if (!cut.signal.aborted) await once(cut.signal, 'abort');
     for (const signal of all) signal.removeEventListener('abort', abort);
   }
 
