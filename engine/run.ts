@@ -6,6 +6,7 @@ import type { Plan } from '../plan/plan.js';
 import { shownAs } from '../plan/waves.js';
 import { activityIn } from './access/activity.js';
 import type { Cleaning, CleanOptions } from './access/clean.js';
+import type { Diff } from './access/diff.js';
 import type { DriveOptions } from './access/drive.js';
 import type { Finishing, FinishOptions } from './access/finish.js';
 import { warningOfRepeats } from './access/finished.js';
@@ -17,7 +18,6 @@ import type { PlanOptions } from './access/plan-file.js';
 import type { Preview } from './access/preview.js';
 import { historyOf, readRun, readStored } from './access/reader.js';
 import type { ReconcileOptions, Reconciliation } from './access/reconcile.js';
-import { repositoryOf } from './access/repositories.js';
 import type { Sighting } from './access/watch.js';
 import type { Claim, Command, Receipt } from './commands.js';
 import type { Engine } from './core/engine.js';
@@ -55,13 +55,6 @@ export interface DrainOptions {
   until?: string;
   /** Archive the stored run first. */
   fresh?: boolean;
-}
-
-export interface Diff {
-  task: string;
-  base: string | null;
-  commit: string | null;
-  diff: string;
 }
 
 type Decision = Command extends infer Each
@@ -268,15 +261,7 @@ export class Run {
 
   /** A task's change as it landed, or else its latest work. */
   async diff(task: string): Promise<Diff> {
-    const { plan, view } = await readRun(await this.#here());
-    const { repo } = requireTask(grownPlan(plan, view), task);
-    const context = view.tasks.get(task)?.context;
-    const commit = context?.commit ?? context?.work?.commit;
-    if (!commit) return { task, base: null, commit: null, diff: '' };
-    const { diffOf, gitReader } = await import('../actors/git/reader.js');
-    const reader = gitReader(await repositoryOf(this.place, plan, (context?.policy ?? { repo }).repo));
-    const base = await reader.revparse([`${commit}^`]);
-    return { task, base, commit, diff: await diffOf(reader, base, commit) };
+    return (await import('./access/diff.js')).diffOfTask(await this.#here(), task);
   }
 
   async *events({ follow = false } = {}): AsyncIterable<RunEvent> {
