@@ -4,14 +4,14 @@ import type { Traces } from '../machines/task/events.js';
 import type { Work } from '../machines/values.js';
 import { readResult } from './agents/result.js';
 import { namesIn } from './files.js';
+import { lastWords } from './git/branch/revert.js';
 import { refsOf, resolveAll, updateRefs, workAt, workRef } from './git/commits.js';
 import { listRefs } from './git/reader.js';
-import { lastWords } from './git/revert.js';
 import { jobFiles } from './jobs/folder.js';
 import { jobsOf } from './jobs/logs.js';
 import { byStep, partOf, slugOf } from './names.js';
-import type { Site } from './site.js';
-import { salvage } from './workspaces/capture.js';
+import type { Site } from './repo-context.js';
+import { salvage } from './workspaces/commit/capture.js';
 import { allWorktrees, conditionOf } from './workspaces/record.js';
 
 /** Each task's commit on the integration branch, by its trailers. */

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
 import { peer } from './harness/peers.js';
-import { startPostgres } from './harness/postgres.js';
 import { inRepoOf } from './harness/repository.js';
-import { stepsEach } from './harness/steps.js';
+import { startPostgres } from './harness/steps/postgres.js';
+import { stepsEach } from './harness/steps/steps.js';
 import { atLeast, duration, whole } from './harness/table.js';
 import { node, settle } from './harness/timed.js';
 
@@ -15,7 +15,7 @@ const dbosVersion = '5.3.0';
 const measure = (name, order) =>
   inRepoOf(1, async (repo) => {
     await settle(repo);
-    const program = fileURLToPath(new URL(`./harness/steps-${name}.js`, import.meta.url));
+    const program = fileURLToPath(new URL(`./harness/steps/steps-${name}.js`, import.meta.url));
     return JSON.parse(node(repo, program, JSON.stringify(order)));
   });
 

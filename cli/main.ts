@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { messageOf, Refusal } from '../plan/refusal.js';
-import { tellStarter } from './commands/detach.js';
 import { Context } from './context.js';
+import { tellStarter } from './detach.js';
 import { exitCodes } from './exit.js';
 import { createProgram } from './program.js';
 import { plain } from './text.js';

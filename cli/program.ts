@@ -7,11 +7,11 @@ import { asWorker, withCluster } from './cluster-flags.js';
 import { Context } from './context.js';
 
 // Each command's code is loaded only when it runs, which keeps `status` and `--help` quick.
-const advance = () => import('./commands/advance.js');
-const look = () => import('./commands/look.js');
+const advance = () => import('./commands/run.js');
+const look = () => import('./commands/read.js');
 const byHand = () => import('./commands/by-hand.js');
 const completion = () => import('./completion/complete.js');
-const care = () => import('./commands/care.js');
+const care = () => import('./commands/maintain.js');
 const decide = async (command: Command, decision: Parameters<typeof import('./commands/decide.js').decide>[1]) =>
   (await import('./commands/decide.js')).decide(new Context(command), decision);
 

@@ -1,8 +1,8 @@
 import type { AnyActorLogic } from 'xstate';
 import type { CheckFunction, ExecutorFunction, FunctionJob, ReviewerFunction } from '../actors/jobs/function-job.js';
 import type { JobRunner } from '../actors/jobs/runner.js';
-import type { EffectFunction } from '../machines/alone.js';
 import type { Effects } from '../machines/effects.js';
+import type { EffectFunction } from '../machines/standalone.js';
 import type { Disk } from '../persistence/disk.js';
 import { commandOfRole, type NamedFunction, nameFunctions, roles } from '../plan/functions.js';
 import { Refusal } from '../plan/refusal.js';

@@ -4,7 +4,7 @@ import type {
   ExecutorFunction,
   ReviewerFunction,
 } from '../actors/jobs/function-job.js';
-import type { Check, WrittenPlan, WrittenTask } from '../plan/schema.js';
+import type { Check, WrittenPlan, WrittenTask } from '../plan/schema/index.js';
 
 export type OneOrMany<Item> = Item | readonly Item[];
 

@@ -1,7 +1,7 @@
 import type { InspectionEvent } from 'xstate';
 import type { Disk } from '../persistence/disk.js';
-import type { PlanOptions } from './access/plan-file.js';
 import type { Embedding } from './embedding.js';
+import type { PlanOptions } from './locate/plan-file.js';
 import type { PlanObject } from './plan-object.js';
 
 export interface RunOptions extends Omit<PlanOptions, 'actors'>, Omit<Embedding, 'store'> {

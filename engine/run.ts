@@ -2,28 +2,28 @@ import { resolve } from 'node:path';
 import type { Halt } from '../machines/values.js';
 import type { Plan } from '../plan/plan.js';
 import { shownAs } from '../plan/waves.js';
-import { activityIn } from './access/activity.js';
-import type { Cleaning, CleanOptions } from './access/clean.js';
-import type { Diff } from './access/diff.js';
-import type { DriveOptions } from './access/drive.js';
-import type { Finishing, FinishOptions } from './access/finish.js';
-import { warningOfRepeats } from './access/finished.js';
-import type { LogChunk, LogTail } from './access/follow.js';
-import { storeIn } from './access/given-store.js';
-import { historyOfOwner } from './access/history.js';
-import { findPlace, type Place, stampOf } from './access/place.js';
-import type { Preview } from './access/preview.js';
-import { historyOf, readRun, readStored } from './access/reader.js';
-import type { ReconcileOptions, Reconciliation } from './access/reconcile.js';
-import type { Sighting } from './access/watch.js';
-import type { Claim, Command, Receipt } from './commands.js';
-import type { Engine } from './core/engine.js';
+import type { Claim, Command, Receipt } from './commands/schema.js';
+import type { Finishing, FinishOptions } from './delivery/finish.js';
+import { warningOfRepeats } from './delivery/finished.js';
+import type { Engine } from './engine.js';
 import { papers } from './format.js';
 import { Listeners } from './listeners.js';
+import { storeIn } from './locate/custom-store.js';
+import { findPlace, type Place, stampOf } from './locate/run-location.js';
+import type { Diff } from './observe/diff.js';
+import type { LogChunk, LogTail } from './observe/follow.js';
+import { historyOfOwner } from './observe/history.js';
+import { activityIn } from './observe/job-activity.js';
+import type { Preview } from './observe/preview.js';
+import { historyOf, readRun, readStored } from './observe/stored-run.js';
+import type { Sighting } from './observe/watch.js';
+import type { Cleaning, CleanOptions } from './process/clean.js';
+import type { DriveOptions } from './process/drive.js';
 import { eventOf, type RunEvent } from './read/events.js';
 import type { Report } from './read/report-schema.js';
 import { grownPlan, type Status, statusOf } from './read/status.js';
 import { type Story, storyOf } from './read/story.js';
+import type { ReconcileOptions, Reconciliation } from './recovery/reconcile.js';
 import type { DrainOptions, RunOptions } from './run-options.js';
 import { requireOwner, requireTask } from './unknown-task.js';
 
@@ -153,7 +153,7 @@ export class Run {
     if (task !== undefined) requireTask(grownPlan(await this.plan(), readStored(this.place).view), task);
     const options = { ...given, ...this.#ties() };
     const reread = () => placeFor({ ...this.options, notice: undefined });
-    const { status, halt } = await (await import('./access/drive.js')).drive(await this.#here(), reread, options, go);
+    const { status, halt } = await (await import('./process/drive.js')).drive(await this.#here(), reread, options, go);
     this.stoppedBy = halt;
     this.#statuses.tell(() => [status]);
     return status;
@@ -173,14 +173,14 @@ export class Run {
 
   /** What `drain` would do. It changes nothing. */
   async preview({ fresh }: Pick<DrainOptions, 'fresh'> = {}): Promise<Preview> {
-    return (await import('./access/preview.js')).preview(await this.#here(), fresh);
+    return (await import('./observe/preview.js')).preview(await this.#here(), fresh);
   }
 
   /** Gives a command to the live engine, in whichever process that is, or with none applies it here. */
   async send(decision: Decision): Promise<Receipt> {
     const [{ deliver }, { whoAmI }] = await Promise.all([
-      import('./access/deliver.js'),
-      import('./access/identity.js'),
+      import('./process/send-command.js'),
+      import('./process/identity.js'),
     ]);
     return deliver(await this.#here(), { ...decision, by: decision.by ?? whoAmI(this.place.repository) }, this.#warn);
   }
@@ -188,7 +188,7 @@ export class Run {
   /** A worktree in which to do a manual or a blocked task by hand. Asked again, it gives the same one, as it was left. */
   async claim(task: string, by?: string): Promise<Claim> {
     const { actors, inspect, signal } = this.options;
-    return (await import('./access/claim.js')).claim(
+    return (await import('./process/claim-worktree.js')).claim(
       await this.#here(),
       task,
       by,
@@ -199,7 +199,7 @@ export class Run {
 
   /** Adds a task to the plan file, keeping its comments. A live engine takes it up. */
   async addTask(task: object): Promise<void> {
-    await (await import('./access/add-task.js')).addTask(await this.#here(), task, this.options);
+    await (await import('./process/add-task.js')).addTask(await this.#here(), task, this.options);
     this.#stamp = undefined;
   }
 
@@ -224,40 +224,40 @@ export class Run {
 
   /** Follows the run from any process, across the ends and starts of its engines, until the signal aborts. */
   async *watch(signal: AbortSignal): AsyncIterable<Sighting> {
-    yield* (await import('./access/watch.js')).watch(this.place, signal);
+    yield* (await import('./observe/watch.js')).watch(this.place, signal);
   }
 
   /** The last `bytes` of the output of a task's latest jobs. */
   async tails(task: string, bytes: number): Promise<LogTail[]> {
-    return (await import('./access/follow.js')).tailsOf(this.place, await this.#ownerNamed(task), bytes);
+    return (await import('./observe/follow.js')).tailsOf(this.place, await this.#ownerNamed(task), bytes);
   }
 
   /** A task's change as it landed, or else its latest work. */
   async diff(task: string): Promise<Diff> {
-    return (await import('./access/diff.js')).diffOfTask(await this.#here(), task);
+    return (await import('./observe/diff.js')).diffOfTask(await this.#here(), task);
   }
 
   async *events({ follow = false } = {}): AsyncIterable<RunEvent> {
-    yield* (await import('./access/follow.js')).eventsOf(this.place, follow);
+    yield* (await import('./observe/follow.js')).eventsOf(this.place, follow);
   }
 
   async *logs(task: string, { follow = false } = {}): AsyncIterable<LogChunk> {
     const owner = await this.#ownerNamed(task);
-    yield* (await import('./access/follow.js')).logsOf(this.place, owner, follow);
+    yield* (await import('./observe/follow.js')).logsOf(this.place, owner, follow);
   }
 
   /** Brings the work of a run that is done into its base, or into a pull request. Then it archives the run. */
   finish(options: FinishOptions = {}): Promise<Finishing> {
-    const loading = Promise.all([import('./access/finish.js'), this.#here()]);
+    const loading = Promise.all([import('./delivery/finish.js'), this.#here()]);
     return this.#track(loading.then(([{ finish }]) => finish(this.place, () => this.#here(), options, this.#ties())));
   }
 
   async clean(options: CleanOptions = {}): Promise<Cleaning> {
-    return (await import('./access/clean.js')).clean(await this.#here(), options);
+    return (await import('./process/clean.js')).clean(await this.#here(), options);
   }
 
   async reconcile(options: ReconcileOptions = {}): Promise<Reconciliation> {
-    return (await import('./access/reconcile.js')).reconcile(await this.#here(), options);
+    return (await import('./recovery/reconcile.js')).reconcile(await this.#here(), options);
   }
 
   /** Stops a `drain` that is under way, as the signal would, and waits for it. */

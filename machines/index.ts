@@ -1,4 +1,3 @@
-export { type EffectFunction, type TaskEffects, taskActors, taskPolicy } from './alone.js';
 export { machines } from './catalogue.js';
 export { checkMachine } from './check/machine.js';
 export { deliveryMachine } from './delivery/machine.js';
@@ -10,6 +9,7 @@ export { readingMachine } from './reading/machine.js';
 export { remediationMachine } from './remediation/machine.js';
 export { reviewMachine } from './review/machine.js';
 export { runMachine } from './run/machine.js';
+export { type EffectFunction, type TaskEffects, taskActors, taskPolicy } from './standalone.js';
 export type { Policy, TaskContext } from './task/context.js';
 export type { TaskEvent } from './task/events.js';
 export { taskMachine } from './task/machine.js';

@@ -2,8 +2,8 @@ import type { Adapter } from 'lowdb';
 import { checkpointFile, encodeCheckpoint, type Position } from './checkpoint.js';
 import type { Disk } from './disk.js';
 import { type Format, versionOf } from './format.js';
+import { noteReach } from './high-water-mark.js';
 import { journalFile, type Loss, lineBreak, load } from './load.js';
-import { noteReach } from './reach.js';
 import { encode, type StoredRecord } from './record.js';
 
 export type Records = Map<string, StoredRecord>;

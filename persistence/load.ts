@@ -1,7 +1,7 @@
 import { checkpointFile, decodeCheckpoint, type Position } from './checkpoint.js';
 import type { Disk } from './disk.js';
 import { type Format, migrate, versionOf } from './format.js';
-import { reachOf } from './reach.js';
+import { reachOf } from './high-water-mark.js';
 import { decode, linesOf, type StoredRecord } from './record.js';
 
 export const journalFile = 'journal.jsonl';

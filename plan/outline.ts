@@ -1,6 +1,6 @@
 import { dependencyOrder } from './graph.js';
+import { Reach } from './parse/reachability.js';
 import type { Plan } from './plan.js';
-import { Reach } from './reach.js';
 import { waveOf, withBarriers } from './waves.js';
 
 /** The shape of a plan. A wave counts as an edge from every task of the waves before it. */

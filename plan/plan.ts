@@ -1,4 +1,4 @@
-import type { Check, WrittenPlan, WrittenTask } from './schema.js';
+import type { Check, WrittenPlan, WrittenTask } from './schema/index.js';
 
 export type { Check };
 

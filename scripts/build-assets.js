@@ -13,9 +13,9 @@ await build({
   entryPoints: {
     page: 'cli/page/main.tsx',
     bridge: 'cli/page/bridge.ts',
-    styles: 'cli/page/styles.css',
-    chart: 'cli/page/chart.css',
-    report: 'cli/page/report.css',
+    styles: 'cli/page/styles/index.css',
+    chart: 'cli/page/styles/chart.css',
+    report: 'cli/page/styles/report.css',
   },
   outdir: out,
   bundle: true,

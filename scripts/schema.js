@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { planSchema } from '../dist/plan/schema.js';
-import { amount, anyText, command, duration, flag, name, path, pattern, text } from '../dist/plan/values.js';
+import { planSchema } from '../dist/plan/schema/index.js';
+import { amount, anyText, command, duration, flag, name, path, pattern, text } from '../dist/plan/schema/values.js';
 import { descriptions } from './descriptions.js';
 
 // Writes schema.json. zod's own converter describes a value after its preprocessing, and so would refuse every short

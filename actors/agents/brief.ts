@@ -2,8 +2,8 @@ import type { Assignment, Note } from '../../machines/execution.js';
 import { type Finding, isConflict } from '../../machines/finding.js';
 import { manual } from '../../plan/agents.js';
 import { checksInForce, type Task } from '../../plan/plan.js';
-import type { Site } from '../site.js';
-import { adviceOnNeighbours } from './neighbours.js';
+import type { Site } from '../repo-context.js';
+import { adviceOnNeighbours } from './other-repos.js';
 
 /** Fenced with more backticks than it holds, so that output cannot pass for a part of the brief. */
 export function fenced(text: string): string {

@@ -6,11 +6,11 @@ import type { Task } from '../../plan/plan.js';
 import { replaceJson } from '../files.js';
 import { type Job, jobFiles } from '../jobs/folder.js';
 import { describeEnd, failureOf, quoted, setbackOf, tailOf } from '../jobs/report.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { locate, saveWorktree } from '../workspaces/record.js';
 import { environmentIn } from '../workspaces/slots.js';
 import { briefOf, checksFor } from './brief.js';
-import { neighboursIn } from './neighbours.js';
+import { neighboursIn } from './other-repos.js';
 import { readAnswer, resultOf, usageIn } from './result.js';
 import { type AgentRun, runAgent } from './run-agent.js';
 

@@ -1,6 +1,6 @@
 import { calcPrice, findProvider, type Provider } from '@pydantic/genai-prices';
 import type { Price } from '../../plan/agents.js';
-import { type Cost, ownPrice, type Pricer, type Tokens, type Use } from './programs/tally.js';
+import { type Cost, ownPrice, type Pricer, type Tokens, type Use } from './programs/usage.js';
 
 const usageOf = ({ input, cachedInput, cacheWrite, output }: Tokens) => ({
   input_tokens: input + cachedInput + cacheWrite,

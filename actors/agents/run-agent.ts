@@ -8,7 +8,7 @@ import { readOwnJson, replaceFile, replaceJson } from '../files.js';
 import { type Job, type JobEnd, jobFiles, type Portable } from '../jobs/folder.js';
 import { describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
 import { digest } from '../names.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { hasBillingKey, launchOf } from './launch.js';
 import type { Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';

@@ -1,8 +1,8 @@
 import type { Spend } from '../../machines/execution.js';
 import type { Price } from '../../plan/agents.js';
 import { jobFiles, readWhereabouts } from '../jobs/folder.js';
-import type { Site } from '../site.js';
-import { peekTranscript } from './peek.js';
+import type { Site } from '../repo-context.js';
+import { peekTranscript } from './job-activity.js';
 import type { Transcript } from './programs/adapter.js';
 import { type Answer, readAnswer, usageIn } from './result.js';
 

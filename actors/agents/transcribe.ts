@@ -1,10 +1,10 @@
 import { replaceJson } from '../files.js';
 import { type Job, jobFiles } from '../jobs/folder.js';
-import { CappedLog } from '../jobs/output.js';
+import { CappedLog } from '../jobs/supervisor/capped-log.js';
 import { pricerFor } from './prices.js';
 import { type Adapter, emptyTranscript, type Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
-import { Tally } from './programs/tally.js';
+import { Tally } from './programs/usage.js';
 import { followLines } from './session-lines.js';
 
 /** An event longer than this carries a file or a tool's output, and nothing that we need. */

@@ -4,7 +4,7 @@ import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { resolveAll } from '../git/commits.js';
 import { taskCommits } from '../git/reader.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import type { Objection } from './change.js';
 import { readChange } from './read-change.js';
 import { findExcessDependencies, findWrongFiles, findWrongLines } from './rules.js';

@@ -3,7 +3,7 @@ import type { CheckResult, Keyed } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
 import { type Job, type JobEnd, jobFiles } from '../jobs/folder.js';
 import { describeEnd, failureOf, quoted, setbackOf } from '../jobs/report.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { checkOut } from '../workspaces/checkout.js';
 import { locate } from '../workspaces/record.js';
 import { environmentIn } from '../workspaces/slots.js';

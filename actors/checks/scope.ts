@@ -1,6 +1,6 @@
 import type { Task } from '../../plan/plan.js';
 import { isException, matcher, matchersOf } from '../globs.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import type { ChangedFile, Objection } from './change.js';
 
 /** `files` and `protect`. */

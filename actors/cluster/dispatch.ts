@@ -3,10 +3,10 @@ import { basename, dirname, join } from 'node:path';
 import { readOwnJson, replaceJson, replaceJsonDurably, sync } from '../files.js';
 import { type Host, type Job, type JobAbout, jobFiles, type Portable, type Whereabouts } from '../jobs/folder.js';
 import { pathOfKey } from '../names.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { type Membership, remoteRefsOf } from './membership.js';
-import { pack } from './parcel.js';
 import { type Order, orderFile, protocolVersion, queueOf, type Recipe, type Ticket } from './protocol.js';
+import { pack } from './transfer-commit.js';
 
 /** A job's record on the coordinator. It is on disk before Temporal hears of the job. */
 export interface Dispatch extends Pick<Portable, 'workspace' | 'work' | 'label' | 'bringsChanges'> {

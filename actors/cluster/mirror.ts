@@ -4,12 +4,12 @@ import { present } from '../../machines/effects.js';
 import { spendingIn } from '../agents/spending.js';
 import { replaceJson, sync } from '../files.js';
 import { type JobAbout, type JobEnd, jobFiles, readStop, readWhereabouts, type Whereabouts } from '../jobs/folder.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { checkOut } from '../workspaces/checkout.js';
 import { existing } from '../workspaces/register.js';
 import type { Dispatch } from './dispatch.js';
-import { unpack } from './parcel.js';
 import { type Outcome, outcomeFile, type Progress } from './protocol.js';
+import { unpack } from './transfer-commit.js';
 
 /** Keeps a job's folder and worktree on the coordinator as they would be had the job run there. */
 export class Mirror {

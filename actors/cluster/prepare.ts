@@ -5,8 +5,8 @@ import { ownerOf } from '../../machines/keys.js';
 import { type Job, readAbout } from '../jobs/folder.js';
 import { verdictOn } from '../jobs/report.js';
 import { partOf } from '../names.js';
-import type { Site } from '../site.js';
-import { fingerprintOf } from '../workspaces/installed.js';
+import type { Site } from '../repo-context.js';
+import { fingerprintOf } from '../workspaces/dependencies/installed.js';
 import { prepare } from '../workspaces/prepare.js';
 import { locate } from '../workspaces/record.js';
 

@@ -4,15 +4,15 @@ import { messageOf } from '../../plan/refusal.js';
 import { replaceJsonDurably } from '../files.js';
 import { endWithout, type Job, type JobEnd, jobFiles, readEnd } from '../jobs/folder.js';
 import { LocalRunner, type Preparation } from '../jobs/runner.js';
-import type { Site } from '../site.js';
-import { Attendance } from './attend.js';
+import type { Site } from '../repo-context.js';
 import { type Dispatch, packJob, readDispatch, recordDispatch } from './dispatch.js';
+import { Attendance } from './follow-job.js';
 import type { Membership } from './membership.js';
 import { Preparer } from './prepare.js';
 import type { Ticket } from './protocol.js';
 import { push } from './remote.js';
 import { type Server, serverAt } from './temporal.js';
-import { Troubles } from './troubles.js';
+import { Troubles } from './warnings.js';
 
 const nameOf = ({ temporal, namespace }: Dispatch['server']) => `${temporal} ${namespace}`;
 

@@ -3,10 +3,10 @@ import { findingOf } from '../../machines/finding.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
-import { readTip } from '../git/branch.js';
+import { merge } from '../git/branch/rebase.js';
+import { readTip } from '../git/branch/refs.js';
 import { isAncestor, startAt, workAt } from '../git/commits.js';
-import { merge } from '../git/rebase.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { commitMerge, measuredFrom, mergeTrees } from './merge.js';
 import { upstreamRef } from './remote.js';
 

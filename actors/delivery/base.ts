@@ -1,7 +1,7 @@
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
-import { startedOnRef } from '../git/branch.js';
-import type { Site } from '../site.js';
+import { startedOnRef } from '../git/branch/refs.js';
+import type { Site } from '../repo-context.js';
 
 /** The branch that a run delivers to. */
 export interface Base {

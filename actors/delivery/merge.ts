@@ -2,7 +2,7 @@ import { runName } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { isAncestor, keepCommit } from '../git/commits.js';
 import { mergeCommits } from '../git/merge-tree.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 
 export type Tip = Pick<Work, 'commit' | 'tree'>;
 

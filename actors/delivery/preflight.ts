@@ -1,6 +1,6 @@
-import type { Site } from '../site.js';
+import { requireGitHub } from '../forge/github/pulls.js';
+import type { Site } from '../repo-context.js';
 import { baseOf } from './base.js';
-import { requireGitHub } from './github.js';
 import { remoteOf } from './remote.js';
 
 /** Refuses a new run whose pull requests could not be opened, before any agent is paid. */

@@ -3,13 +3,13 @@ import type { InputOf, OutputOf } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
-import { isOnBranch } from '../git/branch.js';
+import { withReadiness } from '../forge/github/checks.js';
+import { closePull, type Description, describePull, findPull, mergePull } from '../forge/github/pulls.js';
+import { merge } from '../git/branch/rebase.js';
+import { isOnBranch } from '../git/branch/refs.js';
 import { commitTree, refsOf, startAt, updateRefs, workAt } from '../git/commits.js';
-import { merge } from '../git/rebase.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { baseOf } from './base.js';
-import { closePull, type Description, describePull, findPull, mergePull } from './github.js';
-import { withReadiness } from './github-checks.js';
 import { join, measuredFrom } from './merge.js';
 import { baseNameOf, fetchBranch, listBranches, push, type Remote, remoteOf } from './remote.js';
 

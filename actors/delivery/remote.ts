@@ -6,7 +6,7 @@ import { childEnvironment } from '../environment.js';
 import { fetchBesideWorktrees } from '../git/checkouts.js';
 import { refsOf, resolveAll, startAt } from '../git/commits.js';
 import { waitForTables } from '../git/reftable.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { type Base, remotesOf } from './base.js';
 
 /** Where pull requests go. */

@@ -1,9 +1,9 @@
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { shellWord } from '../../plan/shell.js';
-import { stoodRef } from '../git/branch.js';
+import { stoodRef } from '../git/branch/refs.js';
 import { isAncestor, resolveAll } from '../git/commits.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import type { Base } from './base.js';
 import { mergeTrees, type Tip } from './merge.js';
 import { baseNameOf, type Remote } from './remote.js';

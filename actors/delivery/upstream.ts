@@ -2,7 +2,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { shellWord } from '../../plan/shell.js';
 import { findCheckout } from '../git/checkouts.js';
 import { isAncestor, resolveAll } from '../git/commits.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import type { Base } from './base.js';
 import type { Tip } from './merge.js';
 

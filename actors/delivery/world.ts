@@ -1,6 +1,6 @@
 import type { Keyed } from '../../machines/effects.js';
-import type { Site } from '../site.js';
-import type { Sites } from '../sites.js';
+import type { Site } from '../repo-context.js';
+import type { Sites } from '../repo-contexts.js';
 
 const pulls = () => import('./pulls.js');
 

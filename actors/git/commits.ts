@@ -1,9 +1,9 @@
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { pathOfKey } from '../names.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
+import { requireWhole } from './gc-guard.js';
 import type { Git, GitOptions } from './git.js';
-import { requireWhole } from './keep.js';
 
 export const refsOf = (run: string) => `refs/ashore/${run}`;
 export const workRef = (site: Site, key: string) => `${refsOf(site.plan.name)}/${pathOfKey(key)}`;

@@ -1,7 +1,7 @@
 import { PassThrough, Writable } from 'node:stream';
 import { childEnvironment } from '../environment.js';
 import { digest } from '../names.js';
-import { RecentCommits } from './recent.js';
+import { RecentCommits } from './recent-commits.js';
 import { waitForTables } from './reftable.js';
 import type { Repository } from './repository.js';
 import { Shells } from './shells.js';

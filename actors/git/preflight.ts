@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { branchOf } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
-import type { Site } from '../site.js';
-import { baseRef, branchRef, resolveBase } from './branch.js';
+import type { Site } from '../repo-context.js';
+import { baseRef, branchRef, resolveBase } from './branch/refs.js';
 import { listRefs } from './reader.js';
 
 const refuse = (message: string, remedy: string) => new Refusal('environment', message, remedy);

@@ -1,6 +1,6 @@
 import type { Halt } from '../../machines/values.js';
 import { isFunctionCommand, type NamedFunction } from '../../plan/functions.js';
-import { call } from './call.js';
+import { call } from './call-function.js';
 import { endWithout, type Job, type JobEnd, readClaim, readStop } from './folder.js';
 import { type JobRunner, LocalRunner } from './runner.js';
 

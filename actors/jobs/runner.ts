@@ -6,8 +6,8 @@ import type { Halt } from '../../machines/values.js';
 import { namesIn, replaceJson, replaceJsonDurably } from '../files.js';
 import { pathOfKey, slugOf } from '../names.js';
 import { endWithout, type Job, type JobEnd, jobFiles, readAbout, readClaim, readEnd, readStop } from './folder.js';
-import { SupervisorLink } from './link.js';
 import { endProcesses, isAlive, jobProcesses } from './processes.js';
+import { SupervisorLink } from './supervisor/link.js';
 
 /** `isForPerson`: someone will work there by hand, on this machine. */
 export type Preparation = InputOf<'prepare'> & { isForPerson?: boolean };

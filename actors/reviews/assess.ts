@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { Assessment } from '../../machines/review/context.js';
 import type { Work } from '../../machines/values.js';
-import { readTip } from '../git/branch.js';
+import { readTip } from '../git/branch/refs.js';
 import { workAt } from '../git/commits.js';
 import { matcher } from '../globs.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 
 const documentation = /\.(md|mdx|rst|txt|adoc)$|(^|\/)(docs?|LICEN[CS]E|CHANGELOG)(\/|$)/i;
 const sensitive =

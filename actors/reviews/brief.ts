@@ -3,8 +3,8 @@ import type { ReviewFinding } from '../../machines/review/context.js';
 import { standardLenses } from '../../machines/review/lenses.js';
 import type { Task } from '../../plan/plan.js';
 import { bullets, contextOf, fenced, howToAnswer, requirementsOf } from '../agents/brief.js';
-import type { Site } from '../site.js';
-import type { Diff, Dossier } from './dossier.js';
+import type { Site } from '../repo-context.js';
+import type { Diff, Dossier } from './review-input.js';
 
 type Order = InputOf<'consult'>;
 

@@ -10,11 +10,11 @@ import { shownAs, waveOf } from '../../plan/waves.js';
 import { describeTask } from '../agents/execute.js';
 import { runAgent } from '../agents/run-agent.js';
 import { resolveAll } from '../git/commits.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { locate } from '../workspaces/record.js';
 import { environmentIn } from '../workspaces/slots.js';
 import { readersBrief } from './brief.js';
-import { type Dossier, dossierOf } from './dossier.js';
+import { type Dossier, dossierOf } from './review-input.js';
 import { answerFrom, schemaFor } from './verdict.js';
 
 const names = { review: 'the reviewer', skeptic: 'the skeptic', critic: 'the critic' };

@@ -4,7 +4,7 @@ import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { briefOf } from '../agents/brief.js';
 import { packetOf } from '../agents/execute.js';
 import { replaceFile } from '../files.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { saveWorktree } from './record.js';
 import { existing, requireGitDir } from './register.js';
 import { environmentIn } from './slots.js';

@@ -3,15 +3,15 @@ import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { verdictOn } from '../jobs/report.js';
 import { partOf } from '../names.js';
-import type { Site } from '../site.js';
-import { salvage } from './capture.js';
+import type { Site } from '../repo-context.js';
 import { checkOut, removeUntracked } from './checkout.js';
-import { fingerprintOf, restoreInstall, survey } from './installed.js';
-import { marksOf } from './marks.js';
+import { salvage } from './commit/capture.js';
+import { supply } from './dependencies/copy-and-link.js';
+import { marksOf } from './dependencies/file-stamps.js';
+import { fingerprintOf, restoreInstall, survey } from './dependencies/installed.js';
 import { locate, saveWorktree, type Worktree } from './record.js';
 import { createWorktree, discard, emptyTrash, existing } from './register.js';
 import { claimSlot, environmentIn } from './slots.js';
-import { supply } from './supply.js';
 
 type Request = InputOf<'prepare'>;
 

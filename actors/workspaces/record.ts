@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Work } from '../../machines/values.js';
 import { ifThere, namesIn, readOwnJson, replaceJson } from '../files.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 
 /** What `setup` left in a worktree. */
 export interface Installed {

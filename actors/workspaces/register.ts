@@ -6,7 +6,7 @@ import { codeOf, namesIn } from '../files.js';
 import { betweenWorktreeCommands, worktreeRecords } from '../git/checkouts.js';
 import type { GitOptions } from '../git/git.js';
 import { partOf } from '../names.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { removeFolder } from './folders.js';
 import { birthOf, gitDirOf, locate, readWorktree, saveWorktree, type Worktree } from './record.js';
 import { releaseSlot } from './slots.js';

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, ifThere } from '../files.js';
-import type { Site } from '../site.js';
+import type { Site } from '../repo-context.js';
 import { firstPortOf, hasFreePorts, ports } from './ports.js';
 import type { Worktree } from './record.js';
 

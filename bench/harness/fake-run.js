@@ -1,5 +1,5 @@
-import { drive } from '../../dist/engine/access/drive.js';
-import { findPlace } from '../../dist/engine/access/place.js';
+import { findPlace } from '../../dist/engine/locate/run-location.js';
+import { drive } from '../../dist/engine/process/drive.js';
 import { fakeEffects } from './fake-world.js';
 
 /** Runs a plan as `ashore run` does, but over fake effects. `amend` may replace some of those. */

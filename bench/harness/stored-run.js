@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { pathOfKey } from '../../dist/actors/names.js';
-import { originFile, storedOrigin } from '../../dist/engine/access/place.js';
+import { originFile, storedOrigin } from '../../dist/engine/locate/run-location.js';
 import { agent } from '../../test/driver.js';
 import { commitOf, emptyRepo, fastImport, repoOf, sourceFile, verify } from './repository.js';
 import { idsOf, tasksAs } from './shapes.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { execa } from 'execa';
-import type { Claim } from '../../engine/commands.js';
+import type { Claim } from '../../engine/commands/schema.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Context } from '../context.js';
 import { plain } from '../text.js';

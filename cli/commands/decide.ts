@@ -1,4 +1,4 @@
-import type { Receipt } from '../../engine/commands.js';
+import type { Receipt } from '../../engine/commands/schema.js';
 import type { Run } from '../../engine/run.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';

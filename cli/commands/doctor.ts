@@ -1,4 +1,4 @@
-import { diagnose, type Observation } from '../../engine/onboarding/doctor.js';
+import { diagnose, type Observation } from '../../engine/setup/doctor.js';
 import type { Context } from '../context.js';
 import { exitCodes } from '../exit.js';
 import { interruptible } from '../interruption.js';

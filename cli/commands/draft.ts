@@ -1,4 +1,4 @@
-import { type Draft, type DraftOptions, draftPlan } from '../../engine/onboarding/draft.js';
+import { type Draft, type DraftOptions, draftPlan } from '../../engine/setup/draft.js';
 import { shellWord } from '../../plan/shell.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';

@@ -1,4 +1,4 @@
-import { type ImportOptions, importPlan } from '../../engine/import.js';
+import { type ImportOptions, importPlan } from '../../engine/setup/import.js';
 import { shellWord } from '../../plan/shell.js';
 import { type Context, write } from '../context.js';
 import { counted, oneLine, plain } from '../text.js';

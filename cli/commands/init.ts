@@ -1,4 +1,4 @@
-import { type Initialised, type InitOptions, initPlan } from '../../engine/onboarding/init.js';
+import { type Initialised, type InitOptions, initPlan } from '../../engine/setup/init.js';
 import { programs } from '../../plan/agents.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';

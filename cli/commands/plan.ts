@@ -1,5 +1,5 @@
-import { type Survey, surveyPlan } from '../../engine/onboarding/survey.js';
-import { readPlan } from '../../engine/plan.js';
+import { readPlan } from '../../engine/locate/read-plan.js';
+import { type Survey, surveyPlan } from '../../engine/setup/survey.js';
 import { asWritten, branchOf, type Plan } from '../../plan/plan.js';
 import { branchesOf, listRepos } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';

@@ -1,4 +1,4 @@
-import { type ListedRun, listRuns } from '../../engine/runs.js';
+import { type ListedRun, listRuns } from '../../engine/observe/list-runs.js';
 import { shellWord } from '../../plan/shell.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';

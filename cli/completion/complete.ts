@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import type { Command } from 'commander';
 import { openRun } from '../../engine/run.js';
-import { settingNames } from '../../engine/settings.js';
+import { settingNames } from '../../engine/runtime/settings.js';
 import { programs } from '../../plan/agents.js';
 import { type Context, write } from '../context.js';
 import { oneLine } from '../text.js';

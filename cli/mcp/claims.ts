@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Claim } from '../../engine/commands.js';
+import type { Claim } from '../../engine/commands/schema.js';
 
 /** A claim waits for the base's checks and for `setup`, which can outlast a call. It goes on, and the next call joins it. */
 export class Claims {

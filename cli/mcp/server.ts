@@ -8,8 +8,8 @@ import type { Context } from '../context.js';
 import { plain } from '../text.js';
 import { storyView } from '../views/story.js';
 import { Claims } from './claims.js';
-import { seeThrough } from './onward.js';
-import { runStanding, taskStanding } from './standing.js';
+import { seeThrough } from './start-engine.js';
+import { runStanding, taskStanding } from './summary.js';
 
 const instructions = `ashore checks each task of a plan and lands it on an integration branch. To do a task yourself: \
 claim it, edit the files in the worktree that you are given and nowhere else, then submit it. If findings come back, \

@@ -1,13 +1,13 @@
 import { render } from 'preact';
 import { useEffect, useLayoutEffect } from 'preact/hooks';
 import { branchesOf } from '../../plan/repositories.js';
-import { Attention } from './attention.js';
-import { Detail } from './detail.js';
-import { Graph } from './graph.js';
 import { type Live, linkToTask, useLive, useRoute } from './hooks.js';
-import { Spend } from './spend.js';
-import { Tabs } from './tabs.js';
-import { Timeline } from './timeline.js';
+import { Attention } from './views/attention.js';
+import { Detail } from './views/detail.js';
+import { Graph } from './views/graph.js';
+import { Spend } from './views/spend.js';
+import { Tabs } from './views/tabs.js';
+import { Timeline } from './views/timeline.js';
 import { price, toneOf } from './words.js';
 
 const barTones = ['landed', 'skipped', 'accepting', 'executing', 'allocating', 'waiting', 'blocked'];

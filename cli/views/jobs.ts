@@ -1,4 +1,4 @@
-import type { LogChunk } from '../../engine/access/follow.js';
+import type { LogChunk } from '../../engine/observe/follow.js';
 
 /** How a job ended, in a few words. */
 export const endingOf = (job: LogChunk['job']) => howOf(job) + (job.worker ? `, on ${job.worker}` : '');

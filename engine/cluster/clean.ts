@@ -5,8 +5,8 @@ import { deleteRefs, refsUnder } from '../../actors/cluster/remote.js';
 import { Git } from '../../actors/git/git.js';
 import { readEnd } from '../../actors/jobs/folder.js';
 import { messageOf } from '../../plan/refusal.js';
-import type { Cleaning } from '../access/clean.js';
-import type { Place } from '../access/place.js';
+import type { Place } from '../locate/run-location.js';
+import type { Cleaning } from '../process/clean.js';
 
 /** Removes the run's refs from its cluster's remote, but for those of jobs that are under way. */
 export async function cleanRemote(place: Place, dryRun = false): Promise<Pick<Cleaning, 'removed' | 'warnings'>> {

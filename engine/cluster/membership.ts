@@ -13,7 +13,7 @@ import { replaceJsonDurably } from '../../actors/files.js';
 import { Git } from '../../actors/git/git.js';
 import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
-import type { Place } from '../access/place.js';
+import type { Place } from '../locate/run-location.js';
 
 const defaultHeartbeat = 60;
 

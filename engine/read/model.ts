@@ -1,9 +1,9 @@
 import { createStore } from '@xstate/store';
 import { machineOf, ownerOf, runName } from '../../machines/keys.js';
 import type { StoredRecord } from '../../persistence/record.js';
+import type { Charge } from '../budget/spend.js';
 import { papers } from '../format.js';
-import type { Settings } from '../settings.js';
-import type { Charge } from '../spend.js';
+import type { Settings } from '../runtime/settings.js';
 import type { PullNote } from './delivery.js';
 import { type Seen, seenOf } from './records.js';
 

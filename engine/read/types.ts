@@ -1,7 +1,7 @@
 import type { Finding } from '../../machines/finding.js';
 import type { Reason, Usage } from '../../machines/values.js';
 import type { Loss } from '../../persistence/load.js';
-import type { Spent } from '../spend.js';
+import type { Spent } from '../budget/spend.js';
 import type { Delivery } from './delivery.js';
 
 export const taskStates = ['pending', 'allocating', 'executing', 'accepting', 'landed', 'blocked', 'skipped'] as const;

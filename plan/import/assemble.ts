@@ -1,4 +1,4 @@
-import { path as pathShape } from '../values.js';
+import { path as pathShape } from '../schema/values.js';
 import { listed } from '../warnings.js';
 import type { ImportedTask, Item, Reading, TaskList } from './format.js';
 

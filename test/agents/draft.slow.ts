@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { readPlan } from '../../dist/engine/plan.js';
+import { readPlan } from '../../dist/engine/locate/read-plan.js';
 import { models } from './homes.js';
 import { tokensPerReply } from './server/model.js';
 import { handsIn, inTurn, programs, stage } from './stage.js';

@@ -2,13 +2,13 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { afterEach, expect, test } from '@jest/globals';
 import { startAt } from '../../dist/actors/git/commits.js';
 import { jobFiles } from '../../dist/actors/jobs/folder.js';
-import { capture } from '../../dist/actors/workspaces/capture.js';
+import { capture } from '../../dist/actors/workspaces/commit/capture.js';
 import { prepare } from '../../dist/actors/workspaces/prepare.js';
 import { locate } from '../../dist/actors/workspaces/record.js';
-import { findPlace } from '../../dist/engine/access/place.js';
-import { partsOf } from '../../dist/engine/access/repositories.js';
-import { sitesOf } from '../../dist/engine/access/site.js';
 import { enrol } from '../../dist/engine/cluster/membership.js';
+import { sitesOf } from '../../dist/engine/locate/repo-contexts.js';
+import { partsOf } from '../../dist/engine/locate/repositories.js';
+import { findPlace } from '../../dist/engine/locate/run-location.js';
 import { repoWith, tallies, touches, until, waitsAt } from '../driver.js';
 import { clusterFor, isRunning } from './cluster.js';
 

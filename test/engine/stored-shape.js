@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { createFleet } from '../../dist/engine/core/fleet.js';
+import { createFleet } from '../../dist/engine/runtime/machine-registry.js';
 
 // What a stored snapshot relies on in its machine, and which changes to that it could not follow.
 

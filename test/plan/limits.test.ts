@@ -1,7 +1,7 @@
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { readPlan } from '../../dist/engine/plan.js';
+import { readPlan } from '../../dist/engine/locate/read-plan.js';
 import { findCycles, remainingPaths, stagesOf } from '../../dist/plan/graph.js';
 import { repoWith } from '../driver.js';
 import { errorsIn } from './reading.js';

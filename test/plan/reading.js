@@ -1,5 +1,5 @@
-import { parsePlanText } from '../../dist/plan/document.js';
-import { parsePlan } from '../../dist/plan/parse.js';
+import { parsePlanText } from '../../dist/plan/parse/document.js';
+import { parsePlan } from '../../dist/plan/parse/index.js';
 import { Refusal } from '../../dist/plan/refusal.js';
 
 /** A plan from its text. `files` are what `promptFile` can name. */

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { parentPort, workerData } from 'node:worker_threads';
-import { createFleet } from '../../dist/engine/core/fleet.js';
+import { createFleet } from '../../dist/engine/runtime/machine-registry.js';
 import { Simulation } from './simulation.js';
 
 // `provide` compiles the whole chart again, for each of a seed's engines. Only one of them lives at a time, so they

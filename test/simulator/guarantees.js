@@ -2,7 +2,7 @@ import { papers } from '../../dist/engine/format.js';
 import { ranItsCourse } from '../../dist/machines/execution.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
 import { barriersOf } from '../../dist/plan/waves.js';
-import { isUndelivered, theBase } from './forge.js';
+import { isUndelivered, theBase } from './fakes/forge.js';
 
 const isFinished = (path) => path === 'landed' || path === 'skipped';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { Worker } from 'node:worker_threads';
-import { createFleet } from '../../dist/engine/core/fleet.js';
+import { createFleet } from '../../dist/engine/runtime/machine-registry.js';
 
 const usage = 'Usage: node test/simulator/main.js [--seeds N] [--from S] [--workers W], or --seed S to replay one';
 

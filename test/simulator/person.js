@@ -1,6 +1,6 @@
-import { decideChecked } from '../../dist/engine/access/owner.js';
+import { decideChecked } from '../../dist/engine/process/open.js';
 import { Refusal } from '../../dist/plan/refusal.js';
-import { byHand } from './programs.js';
+import { byHand } from './fakes/programs.js';
 
 /** Someone who looks at the run now and then, and does not always choose well. */
 export class Person {

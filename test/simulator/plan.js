@@ -1,4 +1,4 @@
-import { parsePlan } from '../../dist/plan/parse.js';
+import { parsePlan } from '../../dist/plan/parse/index.js';
 
 export const generatedFile = 'lockfile';
 

@@ -1,8 +1,8 @@
 import { ownerOf } from '../../dist/machines/keys.js';
 import { planIn, repoOf, reposOf } from '../../dist/plan/repositories.js';
-import { FakeGit } from './git.js';
+import { FakeGit } from './fakes/git.js';
+import { fakeWorld } from './fakes/world.js';
 import { Guarantees } from './guarantees.js';
-import { fakeWorld } from './world.js';
 
 /** A workspace by a name that no other repository has. */
 export const qualified = (repo, workspace) => (repo === undefined ? workspace : `${repo}:${workspace}`);

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import v8 from 'node:v8';
 import { expect, test } from '@jest/globals';
 import { execaNode } from 'execa';
-import { createFleet } from '../../engine/core/fleet.js';
+import { createFleet } from '../../engine/runtime/machine-registry.js';
 
 const main = fileURLToPath(new URL('main.js', import.meta.url));
 

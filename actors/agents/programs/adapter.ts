@@ -1,4 +1,4 @@
-import type { Cost, Tally, Use } from './tally.js';
+import type { Cost, Tally, Use } from './usage.js';
 
 /** One headless run of an agent program. Its prompt goes to standard input. */
 export interface Call {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import type { Adapter, Trouble } from './adapter.js';
+import { conclude, patientRetries, refusal } from './failures.js';
 import { flag } from './flags.js';
-import { count, noTokens, sumOf, Tally, type Tokens, totalOf } from './tally.js';
-import { conclude, patientRetries, refusal } from './trouble.js';
+import { count, noTokens, sumOf, Tally, type Tokens, totalOf } from './usage.js';
 
 const tokens = z
   .object({

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { namesIn } from '../../files.js';
 import { bytesAt } from '../session-lines.js';
 import type { Sessions } from './adapter.js';
-import { count, type Tokens } from './tally.js';
+import { count, type Tokens } from './usage.js';
 
 export const usage = z
   .object({ input_tokens: count, cached_input_tokens: count, cache_write_input_tokens: count, output_tokens: count })

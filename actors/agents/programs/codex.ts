@@ -3,10 +3,10 @@ import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import type { Adapter, Trouble } from './adapter.js';
 import { codexSessions, usage } from './codex-sessions.js';
+import { conclude, refusal } from './failures.js';
 import { flag } from './flags.js';
 import { strictAnswer, strictSchema } from './strict-schema.js';
-import { Tally, type Tokens } from './tally.js';
-import { conclude, refusal } from './trouble.js';
+import { Tally, type Tokens } from './usage.js';
 
 const item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent_message'), text: z.string() }),

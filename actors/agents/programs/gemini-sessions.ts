@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { namesIn } from '../../files.js';
 import type { Sessions } from './adapter.js';
-import { count, type Tokens } from './tally.js';
+import { count, type Tokens } from './usage.js';
 
 /** Its `input` includes the cached tokens, and only its total includes the thinking, which is billed as output. */
 export const tokensOf = (total: number, input: number, cached: number): Tokens => ({

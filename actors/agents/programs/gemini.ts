@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import type { Adapter, Trouble } from './adapter.js';
+import { conclude, refusal } from './failures.js';
 import { flag } from './flags.js';
 import { geminiSessions, tokensOf } from './gemini-sessions.js';
-import { count, Tally } from './tally.js';
-import { conclude, refusal } from './trouble.js';
+import { count, Tally } from './usage.js';
 
 const usage = z.object({ total_tokens: count, input_tokens: count, cached: count });
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import type { Adapter, Trouble } from './adapter.js';
+import { conclude, patientSeconds, refusal } from './failures.js';
 import { flag } from './flags.js';
 import { settingsFor } from './opencode-settings.js';
-import { count, noTokens, Tally, type Tokens } from './tally.js';
-import { conclude, patientSeconds, refusal } from './trouble.js';
+import { count, noTokens, Tally, type Tokens } from './usage.js';
 
 const tokens = z
   .object({ input: count, output: count, reasoning: count, cache: z.object({ read: count, write: count }) })

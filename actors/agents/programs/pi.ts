@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import type { Adapter, Trouble } from './adapter.js';
+import { conclude, patientSeconds, refusal } from './failures.js';
 import { flag } from './flags.js';
-import { count, Tally, type Tokens } from './tally.js';
-import { conclude, patientSeconds, refusal } from './trouble.js';
+import { count, Tally, type Tokens } from './usage.js';
 
 const text = z
   .array(z.object({ type: z.string(), text: z.string().catch('') }))

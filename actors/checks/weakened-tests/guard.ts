@@ -1,11 +1,11 @@
 import { type Change, type Objection, readBothSides } from '../change.js';
-import { judgeScripts } from './commands.js';
 import { type TestFile, takeInventory } from './inventory.js';
 import { findLosses } from './losses.js';
 import { objectTo } from './objections.js';
-import { SCRIPT_FORMATS } from './scripts.js';
-import { destinationsOf } from './selection.js';
-import { judgeSettings } from './settings.js';
+import { judgeScripts } from './scripts/commands.js';
+import { SCRIPT_FORMATS } from './scripts/formats.js';
+import { destinationsOf } from './scripts/selection.js';
+import { judgeSettings } from './scripts/settings.js';
 import { NEVER_RUN, TABLE } from './table.js';
 
 const SETTINGS = TABLE.flatMap(({ settings }) => settings);

@@ -8,10 +8,10 @@ import { Git } from '../../git/git.js';
 import type { Repository } from '../../git/repository.js';
 import { takeOver } from '../../git/takeover.js';
 import { digest } from '../../names.js';
-import type { Site } from '../../site.js';
-import { unpack } from '../parcel.js';
+import type { Site } from '../../repo-context.js';
 import { type Order, orderFile, type Recipe, type Ticket } from '../protocol.js';
 import { fetch, push } from '../remote.js';
+import { unpack } from '../transfer-commit.js';
 import { Pool } from './pool.js';
 
 /** The name under which a worker's refs and worktrees go, whichever runs they serve. */

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { awakeTime } from '../../jobs/awake.js';
+import { awakeTime } from '../../jobs/supervisor/awake-time.js';
 
 /** A list that failed, or whose run was stopped, never says that it is over. */
 const keptFor = 60 * 60_000;

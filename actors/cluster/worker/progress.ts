@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { peekTranscript } from '../../agents/peek.js';
+import { peekTranscript } from '../../agents/job-activity.js';
 import { readAnswer, usageIn } from '../../agents/result.js';
 import { ifThere } from '../../files.js';
 import { jobFiles } from '../../jobs/folder.js';

@@ -5,8 +5,8 @@ import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } 
 import { queueOf, type Ticket } from '../protocol.js';
 import { settingsFor } from '../temporal.js';
 import { workflowBundleIn } from './bundle.js';
+import { type Line, Workshop, type WorkshopOptions } from './job-host.js';
 import { Seats } from './seats.js';
-import { type Line, Workshop, type WorkshopOptions } from './workshop.js';
 
 export interface ServeOptions extends Omit<WorkshopOptions, 'queue'> {
   temporal: string;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { pattern } from '../../schema/values.js';
 import { shellWord } from '../../shell.js';
-import { pattern } from '../../values.js';
 import { type Format, type ImportedCheck, type Item, paragraphs, type Reading } from '../format.js';
 import { frontmatterOf, titleIn } from '../frontmatter.js';
 import { parseJson, shaped, texts } from '../json.js';

@@ -1,9 +1,9 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { findTaskLists, importPlan } from '../../../dist/engine/import.js';
-import { readPlan } from '../../../dist/engine/plan.js';
+import { readPlan } from '../../../dist/engine/locate/read-plan.js';
 import { openRun } from '../../../dist/engine/run.js';
+import { findTaskLists, importPlan } from '../../../dist/engine/setup/import.js';
 import { repoWith } from '../../driver.js';
 import { lines } from './lists.js';
 

@@ -1,8 +1,8 @@
-import { parsePlanText } from '../../../dist/plan/document.js';
 import { convert, formatNamed, formatOf } from '../../../dist/plan/import/index.js';
 import { sourceAt } from '../../../dist/plan/import/source.js';
 import { planText } from '../../../dist/plan/import/write.js';
-import { parsePlan } from '../../../dist/plan/parse.js';
+import { parsePlanText } from '../../../dist/plan/parse/document.js';
+import { parsePlan } from '../../../dist/plan/parse/index.js';
 
 /** A repository in memory, from paths to text. */
 export function filesOf(tree) {

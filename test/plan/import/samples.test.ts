@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from '@jest/globals';
-import { importPlan } from '../../../dist/engine/import.js';
+import { importPlan } from '../../../dist/engine/setup/import.js';
 
 // Task lists from other projects are not ours to ship, so these tests run only where a copy lies beside the checkout.
 const folder = fileURLToPath(new URL('../../../../shared/samples', import.meta.url));

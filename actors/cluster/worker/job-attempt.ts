@@ -1,0 +1,153 @@
+import { randomBytes } from 'node:crypto';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Halt } from '../../../machines/values.js';
+import { activityIn } from '../../agents/job-activity.js';
+import { hasBillingKey, launchOf } from '../../agents/launch.js';
+import { adapters } from '../../agents/programs/index.js';
+import { ifThere } from '../../files.js';
+import { updateRefs, workRef } from '../../git/commits.js';
+import { endWithout, type Host, type Job, jobFiles } from '../../jobs/folder.js';
+import { type JobLog, jobsOf } from '../../jobs/logs.js';
+import type { Site } from '../../repo-context.js';
+import { checkOut } from '../../workspaces/checkout.js';
+import { capture } from '../../workspaces/commit/capture.js';
+import { removeFolder } from '../../workspaces/folders.js';
+import { prepare } from '../../workspaces/prepare.js';
+import { locate } from '../../workspaces/record.js';
+import { environmentIn } from '../../workspaces/slots.js';
+import { type Order, type Outcome, outcomeFile } from '../protocol.js';
+import { pack, unpack } from '../transfer-commit.js';
+import { progressIn } from './progress.js';
+
+export interface Visited {
+  site: Site;
+  /** The order, and the parcel that it came in. */
+  order: Order;
+  parcel: string;
+  workspace: string;
+  /** The folder that this worker has the order's conversation in, if it has it. */
+  spokenIn: string | undefined;
+}
+
+/**
+ * One try at one job on a worker, with the workspace code and the runner that a run on one machine uses. It has a key
+ * of its own, so that it shares no folder and no untracked file with another try, and keeps none from an earlier job.
+ */
+export class Visit {
+  readonly id = randomBytes(6).toString('hex');
+  readonly #key = `${this.id}/2`;
+  readonly #folder: string;
+  #isReady = false;
+
+  constructor(private readonly given: Visited) {
+    this.#folder = given.site.jobs.folderOf(this.#key);
+    mkdirSync(this.#folder, { recursive: true });
+  }
+
+  #setups(): JobLog[] {
+    return jobsOf(dirname(dirname(this.#folder)), this.id).filter(({ kind }) => kind === 'setup');
+  }
+
+  progress(): ReturnType<typeof progressIn> {
+    const setup = this.#isReady ? undefined : this.#setups().at(-1);
+    const note = setup ? ['setup', activityIn(dirname(setup.log))].filter(Boolean).join(': ') : 'checking out';
+    return { ...progressIn(this.#folder), note: this.#isReady ? undefined : note };
+  }
+
+  async stop(halt: Halt): Promise<void> {
+    await Promise.all([`${this.id}/1`, this.#key].map((key) => this.given.site.jobs.stop(key, halt)));
+  }
+
+  /** It gives an end only if the job goes no further. */
+  async #prepare(): Promise<Pick<Outcome, 'end' | 'command'> | undefined> {
+    const { site, order, workspace } = this.given;
+    const { work, install, isSetup } = order;
+    const from = install === 'base' ? { ...work, commit: work.base, tree: work.baseTree } : work;
+    const prepared = await prepare(site, { key: `${this.id}/1`, workspace, work: from, resume: install === 'either' });
+    if (prepared.kind === 'ready' && !isSetup) return undefined;
+
+    const setups = this.#setups();
+    for (const { log } of setups) appendFileSync(jobFiles(this.#folder).log, readFileSync(log));
+    if (prepared.kind === 'ready') return { end: endWithout('exited', { exit: 0 }) };
+    const last = setups.at(-1);
+    if (prepared.kind === 'interrupted') return { end: last?.end?.halt ? last.end : endWithout('lost') };
+    if (isSetup && last?.end) return { end: last.end, command: last.command };
+    return {
+      end: endWithout('fault', { detail: prepared.kind === 'fault' ? prepared.fault.message : prepared.failure.title }),
+    };
+  }
+
+  /** Writes the input files, with this machine's paths in place of the coordinator's. */
+  async #unpack(): Promise<void> {
+    const { site, order, parcel } = this.given;
+    const { prompt, sequel, packet } = jobFiles(this.#folder);
+    const texts = [prompt, sequel, packet].map((path) => basename(path));
+    const mentions = Object.entries(order.mentions);
+    for (const [name, content] of await unpack(site.git, parcel, [...texts, ...Object.keys(order.mentions)])) {
+      const here = (text: string, [file, path]: [string, string]) =>
+        text.replaceAll(path, () => join(this.#folder, file));
+      writeFileSync(
+        join(this.#folder, name),
+        texts.includes(name) ? mentions.reduce(here, content.toString()) : content,
+      );
+    }
+  }
+
+  #jobIn(cwd: string, inherited: Record<string, string>): Job {
+    const { order, spokenIn } = this.given;
+    const { command, timeout, idle, watch, call, told } = order;
+    const files = jobFiles(this.#folder);
+    const channel = existsSync(files.packet) && { ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result };
+    const job = { key: this.#key, command, cwd, env: { ...inherited, ...told, ...channel }, timeout, idle, watch };
+    if (!call) return job;
+
+    const resumesElsewhere = 'program' in call.agent && adapters[call.agent.program].resumesElsewhere;
+    const isResumed = spokenIn !== undefined && (resumesElsewhere || spokenIn === cwd);
+    const launch = launchOf({ ...call, resume: isResumed ? call.resume : undefined }, cwd, this.#folder);
+    for (const [path, text] of Object.entries(launch.files ?? {})) {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text);
+    }
+    const stdin = isResumed ? files.sequel : files.prompt;
+    return { ...job, command: launch.command, agent: launch.agent, env: { ...job.env, ...launch.env }, stdin };
+  }
+
+  /** `goesOn`: the workspace is as the check before this one left it. */
+  async run(
+    goesOn: boolean,
+    worker: Pick<Host, 'name' | 'queue'>,
+  ): Promise<Pick<Outcome, 'end' | 'command'> & { commit: string }> {
+    const { site, order, workspace } = this.given;
+    const { work } = order;
+    const early = goesOn ? undefined : await this.#prepare();
+    const { worktree } = locate(site, workspace);
+    const host: Host = { ...worker, visit: this.id, cwd: worktree.path, nested: [], hasKey: hasBillingKey(site.env) };
+    if (early) return { ...early, end: { ...early.end, host }, commit: work.commit };
+
+    if (goesOn || order.install === 'base') await checkOut(site, worktree, work.commit);
+    if (!order.list) await this.#unpack();
+    this.#isReady = true;
+    const end = await site.jobs.run(this.#jobIn(worktree.path, environmentIn(site, worktree, work.base)));
+    if (!order.bringsChanges) return { end: { ...end, host }, commit: work.commit };
+
+    const key = `${this.id}/3`;
+    const captured = await capture(site, { key, workspace, start: work });
+    if (captured.kind === 'vanished')
+      return { end: { ...end, host, how: 'fault', detail: captured.fault.message }, commit: work.commit };
+    await updateRefs(site.git, [`delete ${workRef(site, key)}`]);
+    return { end: { ...end, host: { ...host, nested: captured.nested } }, commit: captured.work.commit };
+  }
+
+  pack(outcome: Outcome, commit: string): Promise<string> {
+    const { log, result, events, transcript } = jobFiles(this.#folder);
+    writeFileSync(join(this.#folder, outcomeFile), JSON.stringify(outcome));
+    const paths = [join(this.#folder, outcomeFile), log, result, events, transcript];
+    const there = paths.filter((path) => ifThere(() => statSync(path))?.isFile());
+    return pack(this.given.site.git, Object.fromEntries(there.map((path) => [basename(path), path])), commit);
+  }
+
+  remove(): Promise<void> {
+    return removeFolder(dirname(this.#folder));
+  }
+}

@@ -1,0 +1,191 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../../plan/refusal.js';
+import type { Site } from '../../repo-context.js';
+import { type Order, type Outcome, type Progress, protocolVersion, type Receipt, type Ticket } from '../protocol.js';
+import { push } from '../remote.js';
+import { seal } from '../seal.js';
+import { Clone, type SiteFor } from './clone.js';
+import { Pulse } from './heartbeat.js';
+import { Visit } from './job-attempt.js';
+import type { Seats } from './seats.js';
+
+export interface WorkshopOptions {
+  name: string;
+  labels: string[];
+  /** The queue that only this worker serves. */
+  queue: string;
+  home: string;
+  /** A folder with what `copy` and `link` name. */
+  files?: string;
+  siteFor: SiteFor;
+  say(line: string): void;
+}
+
+/** What Temporal tells of one try, and hears of it. */
+export interface Line {
+  attempt: number;
+  /** Aborts when the job is to end early. */
+  signal: AbortSignal;
+  /** The server has given up on this try, and would not accept its result. */
+  isStale(): boolean;
+  beat(sealed?: Uint8Array): void;
+}
+
+/** Work that was paid for is worth waiting out a remote's bad minutes. */
+const pushPauses = [1, 2, 5, 10, 20, 30, 60, 60, 60];
+
+const withoutLogins = (text: string) => text.replace(/(?<=:\/\/)[^/\s]*@/g, '');
+
+/** One job, from its arrival to its receipt. */
+interface Stay {
+  ticket: Ticket;
+  line: Line;
+  hasSeat: boolean;
+  holdsSeatFor?: string;
+  order?: Order;
+  visit?: Visit;
+  note?: string;
+}
+
+/** All of a worker but its talk with Temporal. */
+export class Workshop {
+  readonly #stays = new Set<Stay>();
+  readonly #clones = new Map<string, Promise<Clone>>();
+  /** The folder of each conversation that has come to an orderly pause here. */
+  readonly #conversations = new Map<string, string>();
+
+  constructor(
+    private readonly options: WorkshopOptions,
+    private readonly seats: Seats,
+  ) {}
+
+  /** A job from a shared queue comes with a seat taken for it. */
+  async perform(ticket: Ticket, line: Line, hasSeat: boolean): Promise<Receipt> {
+    const { name, say } = this.options;
+    const stay: Stay = { ticket, line, hasSeat };
+    const pulse = new Pulse(ticket.heartbeat, performance.now());
+    const beating = setInterval(() => {
+      const progress = this.#progressOf(stay);
+      if (pulse.isDue(performance.now(), progress, stay.order?.call?.allowance)) this.#beat(stay, progress);
+    }, 500);
+    this.#stays.add(stay);
+    try {
+      if (ticket.version !== protocolVersion) throw new Error("its ashore does not match the coordinator's");
+      return await this.#host(stay);
+    } catch (error) {
+      const cause = withoutLogins(messageOf(error));
+      say(
+        `${stay.order?.key ?? 'A job'} ${line.isStale() ? 'is dropped: the server has given up on this try' : `could not run: ${cause}`}`,
+      );
+      if (line.signal.aborted) return { kind: 'gone' };
+      return { kind: 'fault', message: `on ${name}, ${cause}` };
+    } finally {
+      await stay.visit?.remove().catch((error) => say(messageOf(error)));
+      clearInterval(beating);
+      this.#stays.delete(stay);
+      if (stay.hasSeat) this.seats.leave(stay.holdsSeatFor);
+    }
+  }
+
+  /** Sends a heartbeat for a job at once, so that it hears of its cancellation. */
+  beatFor(refs: string): void {
+    for (const stay of this.#stays) if (stay.ticket.refs === refs) this.#beat(stay, this.#progressOf(stay));
+  }
+
+  #beat({ line, order }: Stay, progress: Progress | undefined): void {
+    line.beat(order && progress && seal(order.seal, progress));
+  }
+
+  /** There is none until the order has come, since that holds the key to seal it with. */
+  #progressOf({ line, order, visit, note }: Stay): Progress | undefined {
+    const { labels, queue, say } = this.options;
+    const least = { tail: '', bytes: 0, attempt: line.attempt, labels, queue };
+    try {
+      return order && { ...least, ...visit?.progress(), ...(note && { note }) };
+    } catch (error) {
+      say(`The progress of ${order?.key} cannot be read: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
+  #cloneFor(ticket: Ticket): Promise<Clone> {
+    const { home, siteFor, files } = this.options;
+    const clone = this.#clones.get(ticket.remote) ?? Clone.open(home, ticket, siteFor, files);
+    this.#clones.set(ticket.remote, clone);
+    clone.catch(() => this.#clones.delete(ticket.remote));
+    return clone;
+  }
+
+  async #host(stay: Stay): Promise<Receipt> {
+    const { ticket, line } = stay;
+    const clone = await this.#cloneFor(ticket);
+    const order = await clone.orderOf(ticket);
+    stay.order = order;
+    const list = `${order.run} ${order.workspace}`;
+    stay.note = 'waiting for a seat';
+    if (!stay.hasSeat) await this.seats.takeFor(list, line.signal);
+    Object.assign(stay, { hasSeat: true, note: undefined });
+    const site = this.options.siteFor(clone.git.repository, order.recipe);
+    line.signal.throwIfAborted();
+
+    const spokenIn = this.#conversations.get(order.call?.resume ?? '');
+    this.#conversations.delete(order.call?.resume ?? '');
+    const workspace = ticket.isPinned
+      ? clone.pool.takeAfter(list, order.follows)
+      : clone.pool.take(list, order.workspace.startsWith('work') ? 'work' : 'check', spokenIn);
+    if (workspace === undefined) return { kind: 'gone' };
+    try {
+      const warnings: Outcome['warnings'] = {};
+      const visited = { site: { ...site, warn: this.#warnInto(warnings) }, order, workspace, spokenIn };
+      const visit = new Visit({ ...visited, parcel: ticket.order });
+      stay.visit = visit;
+      const { commit, ...ran } = await this.#run(visit, order, stay);
+      const ref = `${ticket.refs}/${line.attempt}-${visit.id}`;
+      const outcome = await visit.pack({ ...ran, attempt: line.attempt, warnings }, commit);
+      await this.#handIn(site, `${outcome}:${ref}`, stay);
+
+      const { transcript, host, exit, how } = ran.end;
+      if (transcript?.conversation && host) this.#conversations.set(transcript.conversation, host.cwd);
+      if (order.list?.isLast === false) clone.pool.keep(list, workspace, visit.id);
+      if (order.list?.isLast === false && exit === 0) stay.holdsSeatFor = list;
+      this.options.say(`${order.key} ended: ${how === 'exited' ? `exit ${exit}` : how}`);
+      return { kind: 'ran', ref, outcome };
+    } finally {
+      clone.pool.release(workspace);
+    }
+  }
+
+  /** A file that the plan wants and this worker lacks is the run's concern. The rest is its own. */
+  #warnInto(warnings: Outcome['warnings']): Site['warn'] {
+    const { name, say } = this.options;
+    return (about, message) => {
+      const [, key, path] = /^(copy|link) (.*)$/s.exec(about) ?? [];
+      const lack = `"${key}" names ${path}, which the worker ${name} lacks. Give it a folder that has it: --files <dir>`;
+      if (key) warnings[about] = message && lack;
+      if (message) say(key ? lack : message);
+    };
+  }
+
+  async #run(visit: Visit, order: Order, { ticket, line }: Stay): ReturnType<Visit['run']> {
+    const { name, queue, say } = this.options;
+    const halt = { kind: 'stop', by: `the worker ${name}`, why: 'it is shutting down' } as const;
+    const stop = () => visit.stop(halt).catch((error) => say(messageOf(error)));
+    say(`${order.key} began`);
+    line.signal.addEventListener('abort', stop);
+    return visit.run(ticket.isPinned, { name, queue }).finally(() => line.signal.removeEventListener('abort', stop));
+  }
+
+  async #handIn({ git }: Site, refspec: string, stay: Stay): Promise<void> {
+    for (let tries = 0; ; tries++) {
+      if (stay.line.isStale()) throw new Error('the server has given up on this try');
+      try {
+        return await push(git, stay.ticket.remote, [refspec]);
+      } catch (error) {
+        const pause = pushPauses[tries];
+        if (pause === undefined || (stay.line.signal.aborted && tries > 1)) throw error;
+        stay.note = `trying again to hand in its work: ${withoutLogins(messageOf(error))}`;
+        await sleep(pause * 1000);
+      }
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import type { Work } from '../../../machines/values.js';
+import { branchOf } from '../../../plan/plan.js';
+import { Refusal } from '../../../plan/refusal.js';
+import { shellWord } from '../../../plan/shell.js';
+import type { Site } from '../../repo-context.js';
+import { findCheckout } from '../checkouts.js';
+import { refsOf, resolveAll, updateRefs } from '../commits.js';
+import { listRefs } from '../reader.js';
+import { branchRef, madeRef, tipOf } from './refs.js';
+
+const archivedBranch = (archivedName: string) => `ashore-archive/${archivedName}`;
+
+/** The tip that archiving would move aside: that of a branch which the run made. It must not be checked out. */
+export async function tipToArchive(site: Site): Promise<Work | undefined> {
+  const [made] = await resolveAll(site.git, [madeRef(site)]);
+  const tip = made ? await tipOf(site) : undefined;
+  const path = tip && (await findCheckout(site.git, branchRef(site)));
+  if (path) {
+    throw new Refusal(
+      'environment',
+      `${branchOf(site.plan)} is checked out in ${path}, so it cannot be archived.`,
+      `In ${path}: git switch --detach`,
+    );
+  }
+  return tip;
+}
+
+/** Moves the run's refs aside under a new name, and its branch too if the run made it. Nothing is deleted. */
+export async function archiveRefs(site: Site, archivedName: string): Promise<void> {
+  const prefix = refsOf(site.plan.name);
+  const [refs, tip] = await Promise.all([listRefs(site.reader, `${prefix}/`), tipToArchive(site)]);
+  const moves = [
+    ...(tip ? [{ from: branchRef(site), to: `refs/heads/${archivedBranch(archivedName)}`, commit: tip.commit }] : []),
+    ...refs.map(({ ref, commit }) => ({
+      from: ref,
+      to: refsOf(`@archive/${archivedName}`) + ref.slice(prefix.length),
+      commit,
+    })),
+  ];
+  await updateRefs(
+    site.git,
+    moves.flatMap(({ from, to, commit }) => [`update ${to} ${commit}`, `delete ${from} ${commit}`]),
+  );
+}
+
+/** Names a commit that reached the branch between the last look of `finish` and the archiving. */
+export async function requireNothingLate(site: Site, archivedName: string, delivered: string): Promise<void> {
+  const branch = archivedBranch(archivedName);
+  const [archived] = await resolveAll(site.git, [`refs/heads/${branch}`]);
+  if (!archived || archived === delivered) return;
+  throw new Refusal(
+    'state',
+    `The run is archived, but ${branchOf(site.plan)} moved to ${archived.slice(0, 10)} after it was delivered. The base lacks that work.`,
+    `It is kept, unchecked, on ${branch}. To take it: git merge ${shellWord(branch)}`,
+  );
+}

@@ -1,0 +1,92 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { InputOf, Rebased } from '../../../machines/effects.js';
+import { type Finding, findingOf } from '../../../machines/finding.js';
+import { ownerOf } from '../../../machines/keys.js';
+import type { Work } from '../../../machines/values.js';
+import { listed } from '../../../plan/warnings.js';
+import { matcher } from '../../globs.js';
+import type { Site } from '../../repo-context.js';
+import { commitTree, keepCommit, startAt } from '../commits.js';
+import { type Merged, mergeCommits } from '../merge-tree.js';
+import { taskCommits } from '../reader.js';
+import { readTip } from './refs.js';
+
+/** Puts a task's change on another commit, without a worktree. */
+export async function rebase(site: Site, { key, work, onto }: InputOf<'rebase'>): Promise<Rebased> {
+  const target =
+    onto === null ? await readTip(site) : (site.git.recent.startAt(onto) ?? (await startAt(site.git, onto)));
+  if (!target) throw new Error(`the candidate ${onto} is gone from the repository`);
+  if (!work || work.base === target.commit) return { work: work ?? target, conflicts: [], stale: [] };
+
+  const merged = await merge(site, work, target);
+  const isGenerated = matcher(Object.keys(site.plan.generated));
+  const stale = merged.conflicted.filter(isGenerated);
+  const tree = stale.length > 0 ? await takeFrom(site, merged.tree, target.commit, stale) : merged.tree;
+  const moved = await commitTree(site, key, tree, { ...target, isRevert: work.isRevert });
+  if (merged.standIn && merged.conflicted.length > 0) await keepCommit(site, `${key}.0`, merged.standIn, [work.base]);
+
+  const paths = merged.conflicted.filter((path) => !isGenerated(path));
+  return { work: moved, stale, conflicts: await describeConflicts(site, key, work, target, paths, merged.messages) };
+}
+
+export async function merge({ git }: Site, work: Work, target: Work): Promise<Merged & { standIn?: string }> {
+  const isAhead =
+    git.recent.startAt(target.commit)?.tree === target.tree && git.recent.descends(target.commit, work.base);
+  const direct = isAhead ? await mergeCommits(git, target.commit, work.commit) : undefined;
+  if (direct?.conflicted.length === 0) return direct;
+
+  // merge-tree finds the merge base by itself, and would find too old a one if the task's base has been rewritten
+  // out of the branch. A stand-in with the target's content and the task's base as its parent leaves it no choice.
+  // Conflict markers name it, and so tell later what the other side has changed since.
+  const standIn = ['commit-tree', '-p', work.base, '-m', 'The integration branch', target.tree];
+  const ours = await git.text(['-c', 'core.fsync=none', ...standIn]);
+  const merged = await mergeCommits(git, ours, work.commit);
+  const named = (message: string) => message.replaceAll(ours, 'the branch').replaceAll(work.commit, 'this task');
+  return { ...merged, messages: merged.messages.map(named), standIn: ours };
+}
+
+/** The tree with these paths as the commit has them. */
+async function takeFrom({ git }: Site, tree: string, commit: string, paths: string[]): Promise<string> {
+  const scratch = mkdtempSync(join(tmpdir(), 'ashore-'));
+  const env = { GIT_INDEX_FILE: join(scratch, 'index'), GIT_LITERAL_PATHSPECS: '1' };
+  const options = { cwd: git.repository.root, env };
+  try {
+    const entries = await git.fields(['ls-tree', '-r', '-z', commit, '--', ...paths], options);
+    const removals = paths.map((path) => `0 ${'0'.repeat(commit.length)}\t${path}`);
+    await git.text(['read-tree', tree], options);
+    await git.text(['update-index', '-z', '--index-info'], {
+      ...options,
+      input: `${[...removals, ...entries].join('\0')}\0`,
+    });
+    return await git.text(['write-tree'], options);
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
+}
+
+async function describeConflicts(
+  site: Site,
+  key: string,
+  work: Work,
+  target: Work,
+  paths: string[],
+  messages: string[],
+): Promise<Finding[]> {
+  if (paths.length === 0) return [];
+  const shown = paths.slice(0, 20);
+  const commits = await taskCommits(site.reader, site.plan.name, `${work.base}..${target.commit}`, shown);
+  const against = commits
+    .map(({ task }) => task)
+    .filter((task) => task !== ownerOf(key))
+    .slice(0, 10);
+  const other = against.length > 0 ? listed(against) : 'a commit on the branch';
+  return shown.map((file) => {
+    const evidence = messages.filter((message) => file === '.' || message.includes(file)).join('\n');
+    return {
+      ...findingOf('conflict', work.commit, { title: `${file} conflicts with ${other}`, file, evidence }),
+      against,
+    };
+  });
+}

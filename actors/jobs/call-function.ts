@@ -1,0 +1,127 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { format, inspect } from 'node:util';
+import { present } from '../../machines/effects.js';
+import type { NamedFunction } from '../../plan/functions.js';
+import { messageOf } from '../../plan/refusal.js';
+import { ifThere, readOwnJson, replaceJson, sync } from '../files.js';
+import { confirmClaim, whenThereIsRoom } from './confirm-claim.js';
+import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from './folder.js';
+import { endProcesses, identify, jobProcesses } from './processes.js';
+import { awakeTime } from './supervisor/awake-time.js';
+import { CappedLog, watchFor } from './supervisor/capped-log.js';
+import { onTick } from './supervisor/ticks.js';
+
+/** How long a function has to heed its signal, in ms. Nothing can kill it, so after that it is given up. */
+const grace = 3000;
+
+const resultKeys = 'usage retryAfter assumptions blocked question verdict findings earlier refutations'.split(' ');
+
+/** Claims the job for this process before it returns. Then it calls the function, and leaves what a command would. */
+export function call(named: NamedFunction, job: Job, folder: string): Promise<JobEnd> {
+  const claim: Claim = { ...present(identify(process.pid)), mark: randomUUID() };
+  mkdirSync(folder, { recursive: true });
+  symlinkSync(JSON.stringify(claim), jobFiles(folder).claim);
+  return callClaimed(named, job, folder, claim.mark)
+    .catch((error) => endWithout('fault', { detail: messageOf(error) }))
+    .then((end) => record(end, folder));
+}
+
+async function record(end: JobEnd, folder: string): Promise<JobEnd> {
+  const files = jobFiles(folder);
+  await whenThereIsRoom(async () => {
+    // Named first and synced after, so that it survives a kill as early as it can.
+    replaceJson(files.end, end);
+    await Promise.all([files.result, files.end, folder].filter(existsSync).map(sync));
+  });
+  return end;
+}
+
+async function callClaimed(named: NamedFunction, job: Job, folder: string, mark: string): Promise<JobEnd> {
+  const files = jobFiles(folder);
+  const early = await confirmClaim(folder);
+  if (early) return early;
+
+  const end = endWithout('exited', { seen: (job.watch ?? []).map(() => false) });
+  const began = performance.now();
+  const deadline = awakeTime() + job.timeout * 1000;
+  const output = openOutput(files.log, watchFor(job.watch ?? [], end.seen));
+  replaceJson(files.about, { command: job.command } satisfies JobAbout);
+
+  const controller = new AbortController();
+  const { signal } = controller;
+  const stopWatching = onTick(() => {
+    end.halt = readStop(folder);
+    if (!end.halt && awakeTime() <= deadline) return;
+    end.how = end.halt ? 'stopped' : 'timeout';
+    stopWatching();
+    controller.abort(new Error(end.halt ? `stopped: ${end.halt.why}` : 'the time limit was reached'));
+  });
+  const given = {
+    cwd: job.cwd,
+    env: { ...job.env, PWD: job.cwd, ASHORE_JOB: mark },
+    signal,
+    log: output.log,
+    prompt: ifThere(() => readFileSync(files.prompt, 'utf8')) ?? '',
+    packet: readOwnJson(files.packet),
+  };
+
+  const ended = new AbortController();
+  const endChildren = () => endProcesses(jobProcesses(mark));
+  const givenUp = once(signal, 'abort').then(async () => {
+    await Promise.all([endChildren(), sleep(grace, undefined, { signal: ended.signal })]);
+    throw 'It did not heed its signal, and was given up.';
+  });
+  try {
+    const value = await Promise.race([(async () => named.call(given))(), givenUp]);
+    end.exit = named.isCheck ? exitOfCheck(value) : exitOfWork(value, files.result);
+  } catch (error) {
+    const text = typeof error === 'string' ? error : inspect(error).replace(/\n +at .*?(?= \{$|$)/gm, unlessOurs);
+    output.log('%s', text);
+    Object.assign(end, { exit: 1, errors: text.slice(0, 600) });
+  } finally {
+    stopWatching();
+    ended.abort();
+    // By the plain clock, since to the other a function that blocks the process looks like sleep.
+    end.ms = Math.round(performance.now() - began);
+    await endChildren();
+    output.close();
+  }
+  return end;
+}
+
+/** Where in ashore or in Node a function was called from tells its author nothing. */
+const unlessOurs = (frame: string) =>
+  frame.includes('node:internal') || frame.includes(new URL('../..', import.meta.url).href) ? '' : frame;
+
+/** Anything but a plain answer fails, since a check that gives 1 or `{ ok: false }` must not pass. */
+function exitOfCheck(value: unknown): number {
+  if (value === true || value === undefined) return 0;
+  if (value === false) return 1;
+  throw `A check must give true, false or nothing. This one gave: ${inspect(value, { depth: 0 }).slice(0, 300)}`;
+}
+
+function exitOfWork(value: unknown, resultFile: string): number {
+  const said = Object.entries(Object(value)).filter(([key, item]) => resultKeys.includes(key) && item !== undefined);
+  if (said.length > 0) replaceJson(resultFile, Object.fromEntries(said));
+  return said.some(([key]) => key === 'retryAfter') ? 75 : Number(value === false);
+}
+
+function openOutput(path: string, watch: (chunk: Buffer) => void) {
+  let file: CappedLog | undefined = new CappedLog(path);
+  return {
+    /** A function that was given up may go on calling this, when the file's number is another's. */
+    log(...values: unknown[]): void {
+      const line = Buffer.from(`${format(...values)}\n`);
+      file?.write(line);
+      if (file) watch(line);
+    },
+    close(): void {
+      const closing = file;
+      file = undefined;
+      closing?.close();
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import { createWriteStream, mkdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import type { InputOf } from '../../machines/effects.js';
+import { ownerOf, stepsOf } from '../../machines/keys.js';
+import type { Task } from '../../plan/plan.js';
+import { waveOf } from '../../plan/waves.js';
+import { resolveAll } from '../git/commits.js';
+import { jobsOf } from '../jobs/logs.js';
+import { tailOf } from '../jobs/report.js';
+import type { Site } from '../repo-context.js';
+
+/** More of a diff than this would crowd a model's context. The rest is in the file. */
+const mostInline = 200_000;
+
+export interface Diff {
+  text: string;
+  isWhole: boolean;
+  file: string;
+}
+
+/** All that a reader is shown. */
+export interface Dossier {
+  tasks: Task[];
+  diff: Diff;
+  /** From the commit that the last cycle judged. */
+  diffSince: Diff | undefined;
+  checks: Array<{ command: string; exit: number | null; ms: number; log: string; tail: string }>;
+}
+
+async function writeDiff(site: Site, file: string, from: string, to: string, paths: string[] = []): Promise<Diff> {
+  const { commonDir } = site.git.repository;
+  const args = ['diff-tree', '-r', '-p', '-M', from, to, '--', ...paths.map((path) => `:(literal)${path}`)];
+  const diff = { text: '', isWhole: true, file };
+  await pipeline(async function* () {
+    for await (const line of site.git.lines(args, { cwd: commonDir, env: { GIT_DIR: commonDir } })) {
+      diff.isWhole &&= diff.text.length + line.length < mostInline;
+      if (diff.isWhole) diff.text += `${line}\n`;
+      yield `${line}\n`;
+    }
+  }, createWriteStream(file));
+  return diff;
+}
+
+function evidenceOf(site: Site, check: string): Dossier['checks'] {
+  const root = dirname(dirname(site.jobs.folderOf(check)));
+  const isOwn = (job: string) =>
+    job.startsWith(`${stepsOf(check)}.`) && !/[.+]/.test(job.slice(stepsOf(check).length + 1));
+  return jobsOf(root, ownerOf(check))
+    .filter(({ log }) => isOwn(basename(dirname(log))))
+    .slice(0, 30)
+    .map(({ command, log, end }) => ({
+      command,
+      exit: end?.exit ?? null,
+      ms: end?.ms ?? 0,
+      log,
+      tail: tailOf(log, 800),
+    }));
+}
+
+export async function dossierOf(
+  site: Site,
+  { key, work, earlierCommit, checkedBy }: InputOf<'consult'>,
+): Promise<Dossier> {
+  const { git, plan } = site;
+  const folder = site.jobs.folderOf(key);
+  mkdirSync(folder, { recursive: true });
+  const wave = waveOf(ownerOf(key));
+  const tasks = wave === undefined ? [site.task(ownerOf(key))] : plan.tasks.filter((task) => task.wave === wave);
+
+  let diffSince: Diff | undefined;
+  const [earlier] = earlierCommit ? await resolveAll(git, [earlierCommit]) : [];
+  if (earlier) {
+    // A repair starts from a newer tip. What other tasks landed in between is not the repair.
+    const names = (from: string, to: string) =>
+      git.fields(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]);
+    const paths =
+      wave === undefined
+        ? [...new Set([...(await names(`${earlier}^`, earlier)), ...(await names(work.base, work.commit))])]
+        : [];
+    diffSince = await writeDiff(
+      site,
+      join(folder, 'since.diff'),
+      earlier,
+      work.commit,
+      paths.length <= 1000 ? paths : [],
+    );
+  }
+  const diff = await writeDiff(site, join(folder, 'change.diff'), work.base, work.commit);
+  return { tasks, diff, diffSince, checks: checkedBy ? evidenceOf(site, checkedBy) : [] };
+}

@@ -1,0 +1,52 @@
+import { type Agent, type Program, programs } from '../../plan/agents.js';
+import { requireInstalled } from '../agents/installed.js';
+import { adapters } from '../agents/programs/index.js';
+import { type Job, jobFiles } from '../jobs/folder.js';
+import { describeEnd, tailOf } from '../jobs/report.js';
+import type { Site } from '../repo-context.js';
+import { firstProgram } from './first-program.js';
+import { failure, fine, type Observation } from './observation.js';
+
+function isInstalled(program: Program): boolean {
+  try {
+    requireInstalled([{ name: program, program, args: [] }]);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The agent programs on the PATH. None is started. */
+export const installedPrograms = () => programs.filter(isInstalled);
+
+type Surroundings = Pick<Job, 'key' | 'cwd' | 'env'>;
+
+async function ask({ jobs }: Site, where: Surroundings, command: string) {
+  const job = { ...where, command, timeout: 60 };
+  const end = await jobs.run(job);
+  const output = tailOf(jobFiles(jobs.folderOf(job.key)).log, 2000);
+  return { output, trouble: end.how === 'exited' && end.exit === 0 ? undefined : describeEnd(job, end) };
+}
+
+/** Asks a program for its version. A `command` would take any call for work, so it is only looked for. */
+export async function observeAgent(site: Site, agent: Agent, where: Surroundings): Promise<Observation> {
+  if ('command' in agent) {
+    const first = firstProgram(agent.wrap ?? agent.command);
+    if (!first || !(await ask(site, where, first.test)).trouble) {
+      const what = first ? 'was not started' : 'was neither looked for nor started';
+      return fine('agent', `${agent.name} is a command, and ${what}. What it costs is its own affair.`);
+    }
+    const { word } = first;
+    const remedy = word.includes('/') ? 'Make it executable, and commit it or name it under "copy".' : 'Install it.';
+    return failure('agent', `The agent "${agent.name}" starts ${word}, which cannot be run in a worktree.`, remedy);
+  }
+
+  requireInstalled([agent]);
+  const { output, trouble } = await ask(site, where, `${agent.wrap?.trim() ?? 'exec'} ${agent.program} --version`);
+  if (trouble) {
+    const remedy = agent.wrap ? 'Correct its "wrap".' : `Install it again: ${adapters[agent.program].install}`;
+    return failure('agent', `${agent.name}: \`${agent.program} --version\` ${trouble}.`, remedy, output);
+  }
+  const version = /\d+\.\d+\.\d+[\w.+-]*/.exec(output)?.[0] ?? 'of an unknown version';
+  return fine('agent', `${agent.name === agent.program ? '' : `${agent.name} is `}${agent.program} ${version}`);
+}

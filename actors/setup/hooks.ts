@@ -1,0 +1,34 @@
+import { statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { ifThere } from '../files.js';
+import type { Site } from '../repo-context.js';
+import { fine, type Observation, warning } from './observation.js';
+
+const commitHooks = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
+
+/** The hooks that a person's commit would run, as paths from the repository's root. */
+async function findHooks({ git }: Site): Promise<string[]> {
+  const { root } = git.repository;
+  const folder = await git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
+  // husky points git at an ignored folder with a stub for every hook. The real ones lie above it, and need no mode.
+  const isHusky = folder.endsWith('/.husky/_');
+  const modeOf = (path: string) => ifThere(() => statSync(path).mode) ?? 0;
+  const installed = isHusky ? [] : commitHooks.map((name) => join(folder, name)).filter((path) => modeOf(path) & 0o111);
+  const husky = commitHooks.map((name) => join(isHusky ? join(folder, '..') : join(root, '.husky'), name));
+  return [...new Set([...installed, ...husky.filter(modeOf)])].map((path) => relative(root, path));
+}
+
+export async function observeHooks(site: Site): Promise<Observation> {
+  const hooks = await findHooks(site);
+  const missed = hooks.filter((path) => !site.plan.verify.some(({ run }) => run.includes(path)));
+  if (missed.length === 0)
+    return fine(
+      'hooks',
+      hooks.length > 0 ? `"verify" runs ${hooks.join(', ')}.` : 'There are no commit hooks to miss.',
+    );
+  return warning(
+    'hooks',
+    `ashore's commits run no hooks, so ${missed.join(', ')} will not run.`,
+    'Put the commands that they run in "verify". There they see a whole commit, and no staged files.',
+  );
+}

@@ -1,0 +1,54 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Plan } from '../../plan/plan.js';
+import { listed } from '../../plan/warnings.js';
+import { isWithin } from '../globs.js';
+import type { Site } from '../repo-context.js';
+import { fine, type Observation, warning } from './observation.js';
+
+const instructions =
+  /(^|\/)((AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md|\.mcp\.json|opencode\.jsonc?)$|^\.(claude|codex|gemini|opencode|pi|agents)\//;
+const specs = /^(specs?|openspec|backlog|\.specify|\.kiro|\.taskmaster)\//;
+
+/** The words of the plan's prompts and commands that could be paths. */
+function pathsNamedIn({ context, setup, verify, agents, tasks }: Plan): string[] {
+  const texts = [
+    ...[context, ...setup, ...verify.map(({ run }) => run)],
+    ...Object.values(agents).flatMap(({ command, wrap }) => [command, wrap]),
+    ...tasks.flatMap((task) => [task.prompt, task.run, ...task.verify.map(({ run }) => run)]),
+  ];
+  const words = new Set(texts.flatMap((text) => text?.match(/[\p{L}\p{M}\p{N}_./-]+/gu) ?? []));
+  return [...words]
+    .filter((word) => word.length < 250)
+    .map((word) => word.replace(/^\.\/|\.+$/g, ''))
+    .filter((word) => /[./]/.test(word));
+}
+
+/** What agents and checks would look for, and find in the user's checkout but not as such in a worktree. */
+export async function observeUncommitted(site: Site, worktree: string, commit: string): Promise<Observation[]> {
+  const { git, plan, planFile } = site;
+  const { root } = git.repository;
+  const [entries, added] = await Promise.all([
+    git.fields(['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--untracked-files=normal']),
+    git.fields(['diff-tree', '-r', '-z', '--name-only', '--diff-filter=A', commit, 'HEAD', '--'], { allow: [128] }),
+  ]);
+  const differing = [...entries.map((entry) => entry.slice(3)), ...added];
+  const known = differing.filter((path) => instructions.test(path) || specs.test(path));
+  const [isDiffering, isKnown] = [isWithin(differing), isWithin(known)];
+  const named = pathsNamedIn(plan).filter((path) => isDiffering(path) && !isKnown(path));
+  const wanted = [...new Set([...known, ...named])].filter((path) => path !== planFile && existsSync(join(root, path)));
+  const modified = new Set(entries.filter((entry) => /^.?M/.test(entry)).map((entry) => entry.slice(3)));
+  const absent = wanted.filter((path) => !existsSync(join(worktree, path)));
+  const stale = wanted.filter((path) => modified.has(path) && !absent.includes(path));
+
+  const observations: Observation[] = [];
+  if (absent.length > 0) {
+    const message = `A worktree lacks what is not committed on the base: ${listed(absent)}.`;
+    observations.push(warning('files', message, 'Commit these, or name them under "copy" in the plan.'));
+  }
+  if (stale.length > 0)
+    observations.push(
+      warning('files', `A worktree lacks the uncommitted changes to ${listed(stale)}.`, 'Commit them.'),
+    );
+  return observations.length > 0 ? observations : [fine('files', 'No instructions or specs are left uncommitted.')];
+}

@@ -1,0 +1,110 @@
+import { existsSync, lstatSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { InputOf, OutputOf } from '../../../machines/effects.js';
+import type { Work } from '../../../machines/values.js';
+import { ifThere } from '../../files.js';
+import { undoStrayMoves } from '../../git/branch/stray-moves.js';
+import { commitTree, resolveAll, startAt, workAt, workRef } from '../../git/commits.js';
+import { GitFailure, type GitOptions } from '../../git/git.js';
+import { foldersOf, isWithin } from '../../globs.js';
+import { partOf } from '../../names.js';
+import type { Site } from '../../repo-context.js';
+import { clearLeftovers, ownIndex } from '../checkout.js';
+import { notTheTasks } from '../dependencies/installed.js';
+import { saveWorktree, type Worktree } from '../record.js';
+import { existing, inside, requireGitDir } from '../register.js';
+import { submodulesOf, submodulesWithWork } from '../submodules.js';
+import { followIntent } from './staging.js';
+
+/** Git refuses a path that leads through a link or into a submodule, even as one to leave out. It adds neither. */
+function isReachable(root: string, path: string): boolean {
+  return foldersOf(path.replace(/\/$/, '')).every(
+    (folder) => ifThere(() => lstatSync(join(root, folder)))?.isDirectory() && !existsSync(join(root, folder, '.git')),
+  );
+}
+
+/** Stages everything but the paths given. It is false if git met a repository that it does not know. */
+async function addAll(site: Site, options: GitOptions, except: string[]): Promise<boolean> {
+  const input = ['.', ...except.map((path) => `:(exclude,literal)${path}`)].join('\0');
+  const args = ['-c', 'core.safecrlf=false', 'add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  const { exit, stderr } = await site.git.bytes(args, { ...options, input, allow: [1, 128] });
+  if (exit !== 128 && stderr.includes('embedded git repository')) return false;
+  // git adds the rest, and still exits 1, when a path that it was told to leave out is an ignored one.
+  if (exit === 0 || (exit === 1 && stderr.includes('are ignored by one of'))) return true;
+  throw new GitFailure(`git add failed: ${stderr.trim().slice(-1000)}`);
+}
+
+/** The worktree's content as a tree, whatever the executor did to its index, its branch or its HEAD. */
+async function readContent(site: Site, worktree: Worktree, start: Work, trustsIndex: boolean) {
+  const { git } = site;
+  const own = ownIndex(site, worktree);
+  const options = inside(site, worktree, { GIT_INDEX_FILE: own });
+  const inode = (path: string) => ifThere(() => lstatSync(path))?.ino;
+  const usedGit = inode(own) !== inode(join(requireGitDir(site, worktree.path), 'index'));
+  clearLeftovers(site, worktree);
+  if (usedGit) await undoStrayMoves(site, inside(site, worktree));
+
+  const provided = notTheTasks(worktree);
+  // Such a submodule stays at its recorded commit: no other worktree could check out one that exists only here.
+  const changed = await submodulesWithWork(git, worktree.path, start.commit, provided);
+  const except = [...provided, ...changed].filter((path) => isReachable(worktree.path, path));
+
+  let nested: string[] = [];
+  if (!trustsIndex || !existsSync(own) || !(await addAll(site, options, except).catch(() => false))) {
+    rmSync(own, { force: true });
+    await git.text(['read-tree', start.tree], options);
+    const untracked = await git.fields(['ls-files', '-z', '--others', '--exclude-standard'], options);
+    const declared = new Set((await submodulesOf(git, worktree.path)).map(({ path }) => `${path}/`));
+    const isLeftOut = isWithin(except);
+    const strays = untracked.filter((path) => path.endsWith('/') && !declared.has(path) && !isLeftOut(path));
+    nested = strays.map((path) => path.slice(0, -1));
+    await addAll(site, options, [...except, ...nested]);
+  }
+
+  await followIntent({ site, worktree, own: options, start, except, usedGit });
+  return { tree: await git.text(['write-tree'], options), nested: [...nested, ...changed] };
+}
+
+/** Also detaches HEAD: an executor may have left it on a branch, even on the integration branch. */
+export const saveAs = (site: Site, worktree: Worktree, key: string, tree: string, on: Work) =>
+  commitTree(site, key, tree, on, inside(site, worktree));
+
+async function commitContent(site: Site, worktree: Worktree, key: string, start: Work): Promise<Work> {
+  const commit = async (trustsIndex: boolean) => {
+    const { tree, nested } = await readContent(site, worktree, start, trustsIndex);
+    worktree.nested = nested;
+    if (nested.length > 0) saveWorktree(worktree);
+    return saveAs(site, worktree, key, tree, start);
+  };
+  // git does not store again a file that the index has, even if `git gc` has deleted it meanwhile.
+  return commit(true).catch(() => commit(false));
+}
+
+export async function capture(site: Site, { key, workspace, start }: InputOf<'capture'>): Promise<OutputOf<'capture'>> {
+  const worktree = await existing(site, workspace, start.commit);
+  const saved = await workAt(site.git, workRef(site, key));
+  const work = saved ?? (worktree && (await commitContent(site, worktree, key, start)));
+  if (!work)
+    return { kind: 'vanished', fault: { message: 'its worktree was deleted while it held work', at: Date.now() } };
+  // A person may go on typing there, so their worktree is salvaged before its next use.
+  const unsaved = worktree?.unsaved?.isLent ? { key, start: work, isLent: true } : undefined;
+  if (worktree) saveWorktree({ ...worktree, unsaved });
+  return { kind: 'captured', work, nested: worktree?.nested ?? [] };
+}
+
+/** Puts under a ref what an executor left and no task committed. Nothing resets or removes a worktree without this. */
+export async function salvage(site: Site, worktree: Worktree): Promise<void> {
+  if (!worktree.unsaved) return;
+  const { key, start, isLent } = worktree.unsaved;
+  // The commit that it started from may be gone, if the repository was pruned, or deleted and cloned again.
+  const [isThere] = await resolveAll(site.git, [`${start.commit}^{commit}`]);
+  const on = isThere ? start : await startAt(site.git, 'HEAD');
+  const { tree, commit } = await commitContent(site, worktree, partOf(key, 'saved'), on ?? start);
+  if (isLent && tree !== start.tree)
+    site.warn(
+      key,
+      `Edits in ${worktree.path} were never submitted. See them: git diff ${start.commit.slice(0, 10)} ${commit.slice(0, 10)}`,
+    );
+  worktree.unsaved = undefined;
+  saveWorktree(worktree);
+}

@@ -1,0 +1,105 @@
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
+import { ifThere, readOwnJson, replaceJson } from '../../files.js';
+import type { Git, GitOptions } from '../../git/git.js';
+import { isWithin } from '../../globs.js';
+import type { Site } from '../../repo-context.js';
+import type { Worktree } from '../record.js';
+import { inside, requireGitDir } from '../register.js';
+import type { Staging } from './staging.js';
+
+// On a disk that ignores case, a file that was renamed from button.js to Button.js still answers to its old name, so
+// `git add` sees no change.
+
+const exactly = ['-c', 'core.ignorecase=false'];
+const answers = new WeakMap<Git, boolean>();
+
+async function ignoresCase(git: Git): Promise<boolean> {
+  const asking = ['config', '--type=bool', '--default=false', 'core.ignorecase'];
+  const answer = answers.get(git) ?? (await git.text(asking)) === 'true';
+  answers.set(git, answer);
+  return answer;
+}
+
+interface Respelling {
+  from: string;
+  to: string;
+}
+
+/** Pairs each found path that is not known with a known one that differs from it only in case. */
+function respellings(known: string[], found: string[]): Respelling[] {
+  const [isKnown, isFound] = [new Set(known), new Set(found)];
+  const byLetters = new Map(known.flatMap((path) => (isFound.has(path) ? [] : [[path.toLowerCase(), path]])));
+  return found.flatMap((to) => {
+    const from = isKnown.has(to) ? undefined : byLetters.get(to.toLowerCase());
+    return from === undefined ? [] : { from, to };
+  });
+}
+
+const tracked = (git: Git, options: GitOptions) => git.fields(['ls-files', '-z'], options);
+const untracked = (git: Git, options: GitOptions) =>
+  git.fields([...exactly, 'ls-files', '-z', '--others', '--exclude-standard'], options);
+
+/** Each name in the two paths, with the new path up to that name. */
+const stepsOf = ({ from, to }: Respelling) =>
+  to
+    .split('/')
+    .map((name, index, names) => ({ was: from.split('/')[index], name, path: names.slice(0, index + 1).join('/') }));
+
+const notesOf = (site: Site, { path }: Worktree) => join(requireGitDir(site, path), 'ashore-spellings.json');
+
+/**
+ * Notes the names that the disk spells otherwise than the commit does, before any job can rename them. That happens if
+ * a commit has both `Docs/a` and `docs/b`, or if an ignored file kept a folder alive through its renaming.
+ */
+export async function noteSpellings(site: Site, worktree: Worktree): Promise<void> {
+  if (!(await ignoresCase(site.git))) return;
+  const options = inside(site, worktree);
+  const found = await untracked(site.git, options);
+  const steps = found.length > 0 ? respellings(await tracked(site.git, options), found).flatMap(stepsOf) : [];
+  replaceJson(notesOf(site, worktree), [
+    ...new Set(steps.flatMap(({ was, name, path }) => (was === name ? [] : path))),
+  ]);
+}
+
+async function respell({ site, own, except }: Staging, all: Respelling[]): Promise<void> {
+  const isLeftOut = isWithin(except);
+  const renames = all.filter(({ from, to }) => from !== to && !isLeftOut(from) && !isLeftOut(to));
+  if (renames.length === 0) return;
+  const listing = await site.git.fields(['ls-files', '-z', '--stage'], own);
+  const entries = new Map(listing.map((line) => [line.slice(line.indexOf('\t') + 1), line.split('\t', 1)[0] ?? '']));
+  const lines = renames.flatMap(({ from, to }) => {
+    const entry = entries.get(from);
+    return entry ? [`${entry.replace(/^\d+/, '0')}\t${from}\0`, `${entry}\t${to}\0`] : [];
+  });
+  await site.git.text([...exactly, 'update-index', '-z', '--index-info'], { ...own, input: lines.join('') });
+  const input = renames.map(({ to }) => `${to}\0`).join('');
+  await site.git.text([...exactly, 'update-index', '-z', '--add', '--stdin'], { ...own, input });
+}
+
+/** Renames in our index what the executor renamed by case alone, with git or on the disk. */
+export async function followCase(staging: Staging): Promise<void> {
+  const { site, worktree, own, start, usedGit } = staging;
+  const { git } = site;
+  if (!(await ignoresCase(git))) return;
+  const inode = (path: string) => ifThere(() => lstatSync(join(worktree.path, path), { bigint: true }).ino);
+  const isOneFile = ({ from, to }: Respelling) =>
+    inode(to) !== undefined && [undefined, inode(to)].includes(inode(from));
+
+  const noted = new Set(readOwnJson<string[]>(notesOf(site, worktree)));
+  const lessNoted = (each: Respelling) => ({
+    from: each.from,
+    to: stepsOf(each)
+      .map(({ was, name, path }) => (noted.has(path) ? was : name))
+      .join('/'),
+  });
+  // If the disk heeds case after all, `git add` has dropped the old name and passed over the new one.
+  const dropping = ['diff-index', '--cached', '-z', '--name-only', '--diff-filter=D', start.tree];
+  const [kept, dropped, found] = await Promise.all([tracked(git, own), git.fields(dropping, own), untracked(git, own)]);
+  const before = [...kept, ...dropped];
+  const onDisk = respellings(before, found).filter(isOneFile).map(lessNoted);
+  // An index that is gone or unreadable says nothing.
+  const theirs = usedGit ? await tracked(git, inside(site, worktree)).catch(() => []) : [];
+  const inIndex = respellings(before, theirs).filter(({ to }) => inode(to) !== undefined);
+  await respell(staging, [...new Map([...onDisk, ...inIndex].map((each) => [each.from, each])).values()]);
+}

@@ -1,0 +1,167 @@
+import { existsSync, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import type { Work } from '../../../machines/values.js';
+import { ifThere } from '../../files.js';
+import type { GitOptions } from '../../git/git.js';
+import { isWithin } from '../../globs.js';
+import type { Site } from '../../repo-context.js';
+import { isMarked, marksOf } from '../dependencies/file-stamps.js';
+import { isNewerThanInstall } from '../dependencies/installed.js';
+import type { Worktree } from '../record.js';
+import { inside, requireGitDir } from '../register.js';
+import { followCase } from './letter-case.js';
+
+/** A worktree whose content `git add --all` has staged in our own index. */
+export interface Staging {
+  site: Site;
+  worktree: Worktree;
+  /** For git to use that index. */
+  own: GitOptions;
+  start: Work;
+  /** What `git add` was kept from. */
+  except: string[];
+  /** The executor has written to its own index. */
+  usedGit: boolean;
+}
+
+interface Staged {
+  path: string;
+  /** The mode and the blob that it had at the start, and the mode that it has now. */
+  was: string;
+  blob: string;
+  mode: string;
+}
+
+/** Puts right where `git add --all` staged something other than what the executor meant. */
+export async function followIntent(staging: Staging): Promise<void> {
+  const { site, worktree, own, start, usedGit } = staging;
+  await followCase(staging);
+  if (usedGit) await followIgnoredFiles(staging);
+  await stageAmongInstalled(staging);
+
+  const hasAttributes = existsSync(join(worktree.path, '.gitattributes'));
+  if (!hasAttributes && worktree.supplied.length === 0 && !worktree.installed) return;
+  const fields = await site.git.fields(['diff-index', '--cached', '-z', '--no-renames', start.tree], own);
+  const changes = fields.flatMap((field, index) => {
+    const [, was = '', mode = '', blob = ''] = /^:(\d+) (\d+) (\w+)/.exec(field) ?? [];
+    return index % 2 === 0 ? { was, mode, blob, path: fields[index + 1] ?? '' } : [];
+  });
+  await unstageMoved(staging, changes);
+  if (hasAttributes) await unstageConversions(staging, changes);
+}
+
+async function updateIndex({ site, own }: Staging, how: string[], entries: string[]): Promise<void> {
+  if (entries.length === 0) return;
+  await site.git.text(['update-index', '-z', ...how], { ...own, input: entries.map((each) => `${each}\0`).join('') });
+}
+
+const stage = (staging: Staging, paths: string[]) => updateIndex(staging, ['--add', '--stdin'], paths);
+const unstage = (staging: Staging, paths: string[]) => updateIndex(staging, ['--force-remove', '--stdin'], paths);
+
+/** Whether an ignored file is tracked is up to the executor, which says so with `git add --force` or `git rm --cached`. */
+async function followIgnoredFiles(staging: Staging): Promise<void> {
+  const { site, worktree, own, except } = staging;
+  const listing = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
+  // An index that is gone or unreadable says nothing.
+  if (!existsSync(join(requireGitDir(site, worktree.path), 'index'))) return;
+  const theirs = await site.git.fields(listing, inside(site, worktree)).catch(() => undefined);
+  if (!theirs) return;
+  const ours = new Set(await site.git.fields(listing, own));
+
+  const [isLeftOut, isSupplied] = [isWithin(except), isWithin(worktree.supplied)];
+  const isTheTasks = (path: string) => !isLeftOut(path) || (!isSupplied(path) && isNewerThanInstall(worktree, path));
+  const isFile = (path: string) => ifThere(() => lstatSync(join(worktree.path, path)))?.isDirectory() === false;
+  await stage(
+    staging,
+    theirs.filter((path) => isTheTasks(path) && isFile(path) && (!ours.has(path) || isLeftOut(path))),
+  );
+  for (const path of theirs) ours.delete(path);
+  await unstage(staging, [...ours]);
+}
+
+const ofPackages = /(^|\/)(node_modules|bower_components|vendor|\.?venv|site-packages|__pycache__)\//;
+
+/** A folder that `setup` filled is left out whole, but a task may write there too, as beside generated sources. */
+async function stageAmongInstalled(staging: Staging): Promise<void> {
+  const { site, worktree, own } = staging;
+  const holdsPackages = (folder: string) =>
+    ofPackages.test(folder) ||
+    ['pyvenv.cfg', 'conda-meta'].some((mark) => existsSync(join(worktree.path, folder, mark)));
+  const folders = worktree.installed?.unignored.filter((path) => path.endsWith('/') && !holdsPackages(path)) ?? [];
+  if (folders.length === 0) return;
+  const args = [
+    '--literal-pathspecs',
+    'ls-files',
+    '-z',
+    '--others',
+    '--modified',
+    '--exclude-standard',
+    '--',
+    ...folders,
+  ];
+  const isSupplied = isWithin(worktree.supplied);
+  const isTheTasks = (path: string) =>
+    !path.endsWith('/') && !ofPackages.test(path) && !isSupplied(path) && isNewerThanInstall(worktree, path);
+  await stage(staging, (await site.git.fields(args, own)).filter(isTheTasks));
+}
+
+/** Whether a new file is the same as the user's own at that path, or a link to it. */
+function isCopyOf({ site, worktree }: Staging, { path, mode }: Staged, supplied: string): boolean {
+  if (basename(path) !== basename(supplied)) return false;
+  const [found, original] = [join(worktree.path, path), join(site.git.repository.root, supplied)];
+  if (mode === '120000') return readlinkSync(found) === original;
+  const stats = mode.startsWith('100') ? ifThere(() => statSync(original)) : undefined;
+  if (!stats?.isFile() || stats.size === 0 || stats.size !== statSync(found).size) return false;
+  return readFileSync(found).equals(readFileSync(original));
+}
+
+/** A task that moves a folder takes along what `copy`, `link` and `setup` put there, perhaps out of an ignore rule's reach. */
+async function unstageMoved(staging: Staging, changes: Staged[]): Promise<void> {
+  const { site, worktree } = staging;
+  const wasSupplied = isMarked(worktree, worktree.marks);
+  const wasInstalled = isMarked(worktree, worktree.installed?.marks);
+  const isInPlace = isWithin(worktree.installed?.made ?? []);
+  const isTheTasks = (path: string) =>
+    isInPlace(path) || (!ofPackages.test(path) && isNewerThanInstall(worktree, path));
+
+  const moved: string[] = [];
+  for (const change of changes.filter(({ was }) => was === '000000')) {
+    const { path, mode } = change;
+    if (wasSupplied(path) || (wasInstalled(path) && !isTheTasks(path))) {
+      moved.push(path);
+      continue;
+    }
+    const sources = worktree.supplied.filter((each) => isCopyOf(staging, change, each));
+    if (sources.some((source) => mode === '120000' || !existsSync(join(worktree.path, source)))) {
+      moved.push(path);
+      // It was copied and its source deleted. A later attempt is given the source again, and must still see a move.
+      worktree.marks = marksOf(worktree, [path], worktree.marks);
+    } else if (sources.length > 0) {
+      // To make a copy may be the very task.
+      site.warn(`copied ${path}`, `A task's commit has ${path}, which is the same as your untracked ${sources[0]}.`);
+    }
+  }
+  await unstage(staging, moved);
+}
+
+/**
+ * A file that was committed with CRLF before it was marked `text` is converted by any `git add`, although nobody has
+ * touched it. That is a change only in a task that changes the attributes, or that used git and did nothing else.
+ */
+async function unstageConversions(staging: Staging, changes: Staged[]): Promise<void> {
+  const { site, own, usedGit } = staging;
+  const edited = changes.filter(
+    ({ was, mode, path }) => was === mode && mode.startsWith('100') && !/^"|[\r\n]/.test(path),
+  );
+  if (edited.length === 0 || changes.some(({ path }) => basename(path) === '.gitattributes')) return;
+
+  const input = edited.map(({ path }) => `${path}\n`).join('');
+  const blobs = (await site.git.text(['hash-object', '--no-filters', '--stdin-paths'], { ...own, input })).split('\n');
+  const untouched = edited.filter(({ blob }, index) => blob === blobs[index]);
+  if (usedGit && untouched.length === changes.length) return;
+  await updateIndex(
+    staging,
+    ['--index-info'],
+    untouched.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`),
+  );
+}

@@ -1,0 +1,98 @@
+import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, statSync, symlinkSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
+import { dirname, isAbsolute, join } from 'node:path';
+import { ifThere } from '../../files.js';
+import { foldersOf, matcher } from '../../globs.js';
+import type { Site } from '../../repo-context.js';
+import type { Worktree } from '../record.js';
+import { findLinks } from './links.js';
+
+const listed = new WeakMap<Site, Promise<string[]>>();
+
+const ignoredAmong = ({ git }: Site, paths: string[]) =>
+  git.fields(['check-ignore', '-z', '--stdin'], { input: paths.map((path) => `${path}\0`).join(''), allow: [1] });
+
+/** The untracked files of the user's checkout that `copy`, or else `.worktreeinclude`, asks for. */
+async function findCopies(site: Site): Promise<string[]> {
+  const { git, plan } = site;
+  const untracked = ['ls-files', '-z', '--others', '--ignored'];
+  if (plan.copy === undefined) {
+    if (!existsSync(join(git.repository.root, '.worktreeinclude'))) return [];
+    return ignoredAmong(site, await git.fields([...untracked, '--exclude-from=.worktreeinclude']));
+  }
+  const rules = plan.copy
+    .filter((pattern) => !pattern.startsWith('!'))
+    // To git, `[id]` is only a class, and may be meant as a folder's name.
+    .flatMap((pattern) => ['-x', `/${pattern}`, '-x', `/${pattern.replace(/(?<!\\)[[\]]/g, '\\$&')}`]);
+  if (rules.length === 0) return [];
+  const isUnwanted = matcher(plan.copy.flatMap((pattern) => (pattern.startsWith('!') ? pattern.slice(1) : [])));
+  const paths = (await git.fields([...untracked, ...rules])).filter((path) => !isUnwanted(path));
+  for (const pattern of plan.copy.filter((each) => !each.startsWith('!'))) {
+    const warning = `"copy" names ${pattern}, but the checkout has no such untracked file.`;
+    site.warn(`copy ${pattern}`, paths.some(matcher([pattern])) ? null : warning);
+  }
+  return paths;
+}
+
+function copiesOf(site: Site): Promise<string[]> {
+  const copies = listed.get(site) ?? findCopies(site);
+  listed.set(site, copies);
+  copies.catch(() => listed.delete(site));
+  return copies;
+}
+
+/** Changes when `copy` or `link` would give a worktree something else. */
+export async function stampOfSupplies(site: Site): Promise<unknown> {
+  const stamps = (await copiesOf(site)).map((path) => {
+    const stats = ifThere(() => statSync(join(site.git.repository.root, path)));
+    return [path, stats?.size, stats?.mtimeMs];
+  });
+  return [site.plan.link, stamps];
+}
+
+/** Each path that stays out of commits slows `git add`, so a large ignored folder stands for the files in it. */
+async function byIgnoredFolder(site: Site, paths: string[]): Promise<string[]> {
+  if (paths.length <= 200) return paths;
+  const ignored = new Set(await ignoredAmong(site, [...new Set(paths.flatMap(foldersOf))]));
+  return [...new Set(paths.map((path) => foldersOf(path).find((folder) => ignored.has(folder)) ?? path))];
+}
+
+/** Makes room for a path, unless something is there, or a link that a task committed would lead out of the worktree. */
+function makeRoom(worktree: string, path: string): boolean {
+  const target = join(worktree, path);
+  if (ifThere(() => lstatSync(target))) return false;
+  let parent = dirname(target);
+  while (!existsSync(parent)) parent = dirname(parent);
+  if (!`${realpathSync(parent)}/`.startsWith(`${worktree}/`)) return false;
+  mkdirSync(dirname(target), { recursive: true });
+  return true;
+}
+
+/** Puts in place what `copy` and `link` name, and gives the paths that it made. */
+export async function supply(site: Site, { path: worktree }: Worktree): Promise<string[]> {
+  const { root } = site.git.repository;
+  const made: string[] = [];
+  for (const path of await findLinks(site)) {
+    if (!makeRoom(worktree, path)) continue;
+    symlinkSync(join(root, path), join(worktree, path));
+    made.push(path);
+  }
+
+  const copies = (await copiesOf(site)).filter((path) => existsSync(join(root, path)));
+  const links = new Set(copies.filter((path) => lstatSync(join(root, path)).isSymbolicLink()));
+  // Links come last, to see whether their targets have come along. Those in node_modules/.bin work only as links.
+  for (const path of [...copies.filter((each) => !links.has(each)), ...links]) {
+    if (!makeRoom(worktree, path)) continue;
+    const [from, to] = [join(root, path), join(worktree, path)];
+    const target = links.has(path) ? readlinkSync(from) : undefined;
+    if (target && leadsWithin(worktree, to, target)) symlinkSync(target, to);
+    else await cp(from, to, { recursive: true, dereference: true });
+    made.push(path);
+  }
+  return byIgnoredFolder(site, made);
+}
+
+function leadsWithin(worktree: string, link: string, target: string): boolean {
+  const path = join(dirname(link), target);
+  return !isAbsolute(target) && path.startsWith(`${worktree}/`) && existsSync(path);
+}

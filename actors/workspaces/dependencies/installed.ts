@@ -1,0 +1,103 @@
+import { lstatSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { ifThere } from '../../files.js';
+import { foldersOf, isWithin, matcher } from '../../globs.js';
+import { currentBoot } from '../../jobs/processes.js';
+import { digest } from '../../names.js';
+import type { Site } from '../../repo-context.js';
+import { walk } from '../folders.js';
+import type { Installed, Worktree } from '../record.js';
+import { inside, requireGitDir } from '../register.js';
+import { checkedOutSubmodules } from '../submodules.js';
+import { stampOfSupplies } from './copy-and-link.js';
+import { marksOf } from './file-stamps.js';
+
+/** Lockfiles, manifests and tool versions: the files that an install is made from. */
+const installInput =
+  /(^|\/)([^/]*[.-]lock(b|file|\.\w+)?|npm-shrinkwrap\.json|package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|\.nvmrc|\.tool-versions|\.python-version|(requirements|constraints)[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|go\.(mod|sum)|Cargo\.toml|Gemfile|[^/]*\.gemspec|pom\.xml|[^/]*\.gradle(\.kts)?|composer\.json|mix\.exs)$/;
+
+/** Changes when `setup` must run again: with its commands, with a file that it may read, or with a reboot. */
+export async function fingerprintOf(site: Site, worktree: Worktree): Promise<string> {
+  const { setup, generated } = site.plan;
+  const words = new Set(
+    setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^(\.\.?\/)+/, '')),
+  );
+  const isGenerated = matcher(Object.keys(generated));
+  const entries = await site.git.fields(['ls-files', '-z', '--stage'], inside(site, worktree));
+  // A command may have changed folder first, in more ways than can be followed. One install too many is the lesser harm.
+  const isNamed = (path: string) =>
+    words.has(path) || foldersOf(path).some((folder) => words.has(path.slice(folder.length + 1)));
+  // A folder is no longer the install's alone once a commit has a file in it.
+  const isAmongInstalled = isWithin(worktree.installed?.made.filter((path) => path.endsWith('/')) ?? []);
+  const inputs = entries.filter((entry) => {
+    const path = entry.slice(entry.indexOf('\t') + 1);
+    return installInput.test(path) || isNamed(path) || isGenerated(path) || isAmongInstalled(path);
+  });
+  // Nothing syncs an install, so after a power cut it may be half there.
+  return digest([setup, inputs, await stampOfSupplies(site), currentBoot()]);
+}
+
+/** The file system's own idea of the time, which lags the system clock, moved on past all that was written so far. */
+async function fileTime(path: string): Promise<number> {
+  const touch = () => {
+    writeFileSync(path, '.');
+    return lstatSync(path).mtimeMs;
+  };
+  const first = touch();
+  while (touch() === first) await breathe();
+  return first;
+}
+
+/** Notes what `setup` has just made. The copies count as part of it, since it may have written to them. */
+export async function survey(site: Site, worktree: Worktree, fingerprint: string): Promise<Installed> {
+  const submodules = await checkedOutSubmodules(site.git, worktree.path);
+  const status = async (untracked: string) => {
+    const args = ['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--ignore-submodules=all'];
+    const lists = ['', ...submodules].map(async (folder) => {
+      const options = folder ? { cwd: join(worktree.path, folder) } : inside(site, worktree);
+      const entries = await site.git.fields([...args, `--untracked-files=${untracked}`], options);
+      return entries.map((entry) => entry.slice(0, 3) + join(folder, entry.slice(3)));
+    });
+    return (await Promise.all(lists)).flat().filter((entry) => /^(\?\?|!!) /.test(entry));
+  };
+  let entries = await status('all');
+  // An install that git does not ignore is better known by its folders than by its thousands of files.
+  if (entries.filter((entry) => entry.startsWith('??')).length > 200) entries = await status('normal');
+
+  const made = entries.map((entry) => entry.slice(3));
+  const unignored = entries
+    .filter((entry) => entry.startsWith('??'))
+    .map((entry) => entry.slice(3))
+    .filter((path) => !worktree.supplied.includes(path));
+  const count = await walk(worktree.path, made, () => true);
+  const at = await fileTime(join(requireGitDir(site, worktree.path), 'ashore-setup'));
+  return { fingerprint, at, made, unignored, marks: marksOf(worktree, made), count };
+}
+
+/** Removes what jobs have added to the install, such as caches. It is false if they changed or removed any of it. */
+export async function restoreInstall({ path: root }: Worktree, { made, at, count }: Installed): Promise<boolean> {
+  let isIntact = true;
+  const left = await walk(root, made, (path, stats) => {
+    if (stats.birthtimeMs > at) rmSync(path, { recursive: true, force: true });
+    else if (!stats.isDirectory() && stats.mtimeMs > at) isIntact = false;
+    return stats.birthtimeMs <= at;
+  });
+  return isIntact && left === count;
+}
+
+/** Whether a file was written, or put where it is, after `setup` had ended. */
+export function isNewerThanInstall({ path: root, installed }: Worktree, path: string): boolean {
+  const stats = ifThere(() => lstatSync(join(root, path)));
+  if (!stats) return false;
+  // `mv`, `cp -p` and `tar` keep the mtime. The ctime of a hard link into a package store moves with every other install.
+  return (stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs) > (installed?.at ?? 0);
+}
+
+/** Paths that `git add` is kept from. A plain file that `setup` made and the task then changed is the task's. */
+export function notTheTasks(worktree: Worktree): string[] {
+  const { supplied, installed } = worktree;
+  const isAdopted = (path: string) =>
+    !path.endsWith('/') && installed?.unignored.includes(path) && isNewerThanInstall(worktree, path);
+  return [...supplied, ...(installed?.made ?? []).filter((path) => !isAdopted(path))];
+}

@@ -1,0 +1,59 @@
+import type { LogChunk } from '../../engine/observe/follow.js';
+import { type Context, write } from '../context.js';
+import { colors, isInteractive, oneLine, plain, plainJson } from '../text.js';
+import { eventLine } from '../views/events.js';
+import { endingOf } from '../views/jobs.js';
+import { statusView } from '../views/status.js';
+
+export async function status(context: Context): Promise<void> {
+  const found = await (await context.open()).status();
+  context.answer(found, () => statusView(found));
+}
+
+export async function why(context: Context, task: string): Promise<void> {
+  const [story, { storyView }] = await Promise.all([(await context.open()).why(task), import('../views/story.js')]);
+  context.answer(story, () => storyView(story));
+}
+
+export async function diff(context: Context, task: string): Promise<void> {
+  const found = await (await context.open()).diff(task);
+  if (context.json) return context.answer(found, () => '');
+  if (!found.commit) process.stderr.write(`${task} has no work yet.\n`);
+  // In a pipe it stays exact, so that it can be applied.
+  await write(
+    isInteractive(process.stdout)
+      ? plain(found.diff)
+          .replace(/^\+.*/gm, (line) => colors.green(line))
+          .replace(/^-.*/gm, (line) => colors.red(line))
+      : found.diff,
+  );
+}
+
+export async function events(context: Context, { follow }: { follow?: boolean }): Promise<void> {
+  for await (const event of (await context.open()).events({ follow })) {
+    await write(`${context.json ? plainJson(event) : eventLine(event, event.machine)}\n`);
+  }
+}
+
+const headingOf = ({ job }: LogChunk) =>
+  colors.bold(`── ${job.kind} ${job.job}: ${oneLine(job.command).slice(0, 200)} (${oneLine(endingOf(job))})`);
+
+export async function logs(context: Context, task: string, { follow }: { follow?: boolean }): Promise<void> {
+  const chunks = (await context.open()).logs(task, { follow });
+  let current: string | undefined;
+  let atLineStart = true;
+  // The JSON is written as it is read too, because a log can be far larger than a string may be.
+  const opening = `{"task":${plainJson(task)},"jobs":[`;
+  for await (const chunk of chunks) {
+    if (chunk.job.job !== current) {
+      const asJson = `${current === undefined ? opening : '"},'}${plainJson(chunk.job).slice(0, -1)},"output":"`;
+      await write(context.json ? asJson : `${atLineStart ? '' : '\n'}${headingOf(chunk)}\n`);
+      [current, atLineStart] = [chunk.job.job, true];
+    }
+    await write(context.json ? plainJson(chunk.text).slice(1, -1) : plain(chunk.text));
+    if (chunk.text) atLineStart = chunk.text.endsWith('\n');
+  }
+  if (context.json) await write(current === undefined ? `${opening}]}\n` : '"}]}\n');
+  else if (current === undefined) process.stderr.write(`${task} has run no job yet.\n`);
+  else if (!atLineStart) await write('\n');
+}

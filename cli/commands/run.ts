@@ -1,0 +1,121 @@
+import type { Preview } from '../../engine/observe/preview.js';
+import type { Status } from '../../engine/read/status.js';
+import type { Run } from '../../engine/run.js';
+import type { RunOptions } from '../../engine/run-options.js';
+import { Refusal } from '../../plan/refusal.js';
+import { branchesOf, inRepo } from '../../plan/repositories.js';
+import type { Context } from '../context.js';
+import { detach, reportToStarter } from '../detach.js';
+import { exitCodeOf, exitCodes } from '../exit.js';
+import { oneLine } from '../text.js';
+import { showProgress } from '../views/progress.js';
+import { detailOf, isTroubled, markOf, statusView, troubleOf } from '../views/status.js';
+import type { InspectFlags } from './inspect.js';
+
+export interface RunFlags extends InspectFlags {
+  inspect?: boolean;
+  agent?: string;
+  jobs?: number;
+  until?: string;
+  budget?: number;
+  stopAt?: Date;
+  fresh?: boolean;
+  detach?: boolean;
+  dryRun?: boolean;
+  temporal?: string;
+  remote?: string;
+  heartbeat?: number;
+  local?: boolean;
+}
+
+/** With none of these flags, a run that is resumed stays where it was. */
+function clusterOf({ temporal, remote, heartbeat, local, fresh }: RunFlags): RunOptions['cluster'] {
+  if (temporal && remote) return { temporal, remote, heartbeat };
+  if (temporal === undefined && remote === undefined && heartbeat === undefined)
+    return local || fresh ? null : undefined;
+  throw new Refusal(
+    'usage',
+    'A cluster needs both --temporal and --remote.',
+    'For example: ashore run --temporal 127.0.0.1:7233 --remote git@example.com:shop.git',
+  );
+}
+
+/** The first signal stops the executors and keeps their work. A second leaves at once, which is as safe as a crash. */
+function stopOnSignals(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) {
+    process.on(name, () => {
+      if (controller.signal.aborted) process.exit(exitCodes.stopped);
+      process.exitCode = exitCodes.stopped;
+      controller.abort(name);
+    });
+  }
+  return controller.signal;
+}
+
+const worktreeWords = {
+  reuse: 'in its worktree',
+  restore: 'in a worktree restored from its ref',
+  replace: "in its worktree, with git's stale record of it replaced",
+  create: 'in a clean worktree',
+};
+
+function previewView({ name, branch, repos, actions, tasks, archives }: Preview): string {
+  const width = actions.reduce((most, { task }) => Math.max(most, task.length), 0);
+  return [
+    ...(archives ? ['The stored run would be archived first, with its branch under ashore-archive/.'] : []),
+    actions.length > 0
+      ? `A run of ${name} would land on ${oneLine(branchesOf({ branch, repos }))}, in this order:`
+      : `${name} has no task that could run.`,
+    ...actions.map(
+      ({ task, repo, action, worktree, note }) =>
+        `  ${action.padEnd(6)} ${task.padEnd(width)}  ${worktreeWords[worktree]}${inRepo(repo)}${note ? `; ${note}` : ''}`,
+    ),
+    ...tasks.filter(isTroubled).map((task) => troubleOf(task)),
+    'Nothing was changed.',
+  ].join('\n');
+}
+
+const isFinished = ({ tasks }: Status, task?: string) =>
+  tasks.some(({ id, state }) => id === task && (state === 'landed' || state === 'skipped'));
+
+const codeAfter = (run: Run, status: Status, isContent: boolean) =>
+  run.stoppedBy && status.state !== 'done' ? exitCodes.stopped : isContent ? exitCodes.done : exitCodeOf(status);
+
+export async function run(context: Context, flags: RunFlags): Promise<void> {
+  const notice = (text: string) => process.stderr.write(`! ${oneLine(text)}\n`);
+  const options = { agent: flags.agent, cluster: clusterOf(flags), notice };
+  if (flags.dryRun) {
+    const preview = await (await context.open(options)).preview(flags);
+    return context.answer(preview, () => previewView(preview));
+  }
+  if (flags.detach) return detach(context, await context.open(options));
+
+  const opened = await context.open({ ...options, signal: stopOnSignals() });
+  reportToStarter(opened);
+  const inspector = flags.inspect
+    ? await (await import('./inspect.js')).inspectAlong(context, opened, flags)
+    : undefined;
+  const hide = await showProgress(opened, context.words);
+  const status = await opened.drain(flags).finally(hide).finally(inspector?.close);
+  const stopped =
+    opened.stoppedBy &&
+    `Stopped by ${oneLine(opened.stoppedBy.by)}. The executors' work is kept, and no attempt was spent.\n`;
+  const isReached = isFinished(status, flags.until);
+  const reached = isReached && status.state !== 'done' ? `Stopped after ${flags.until}, as --until asked.\n` : '';
+  context.answer(status, () => `${stopped ?? reached}${statusView(status)}`);
+  process.exitCode = codeAfter(opened, status, isReached);
+}
+
+export async function step(context: Context, task: string | undefined, agent?: string): Promise<void> {
+  const opened = await context.open({ agent, signal: stopOnSignals() });
+  const before = new Map((await opened.status()).tasks.map(({ id, path }) => [id, path]));
+  const status = await opened.step(task);
+  const moved = status.tasks.filter(({ id, path }) => path !== (before.get(id) ?? 'pending'));
+  const describe = (each: Status['tasks'][number]) =>
+    isTroubled(each) ? troubleOf(each) : `${markOf(each)} ${each.id}  ${before.get(each.id)} → ${detailOf(each)}`;
+  context.answer(status, () =>
+    moved.length > 0 ? moved.map(describe).join('\n') : `No task moved.\n${statusView(status)}`,
+  );
+  process.exitCode = codeAfter(opened, status, moved.length > 0 || isFinished(status, task));
+}

@@ -1,0 +1,51 @@
+import { spawn } from 'node:child_process';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Run } from '../engine/run.js';
+import { Refusal } from '../plan/refusal.js';
+import type { Context } from './context.js';
+
+/** All that the background engine says to the command that started it. */
+type Report = 'running' | Pick<Refusal, 'kind' | 'message' | 'remedy' | 'problems'>;
+
+/** Starts this same command again in the background, and returns once it owns the run or has been refused. */
+export async function detach(context: Context, run: Run): Promise<void> {
+  // What can be refused here is, so that not even a log is created for it.
+  await run.preview({ fresh: process.argv.includes('--fresh') });
+  const log = join(dirname(run.folder), '.logs', `${run.name}.log`);
+  mkdirSync(dirname(log), { recursive: true });
+  const file = openSync(log, 'a');
+  const args = process.argv.slice(1).filter((arg) => arg !== '--detach' && arg !== '--json');
+  const child = spawn(process.execPath, args, { detached: true, stdio: ['ignore', file, file, 'ipc'] });
+  closeSync(file);
+
+  const report = await new Promise<Report | undefined>((resolve, reject) => {
+    child.once('message', resolve).once('error', reject);
+    child.once('disconnect', () => resolve(undefined));
+  });
+  if (child.connected) child.disconnect();
+  child.unref();
+  if (!report) throw new Refusal('environment', 'The background engine ended before it began.', `See its log: ${log}`);
+  if (report !== 'running') throw new Refusal(report.kind, report.message, report.remedy, report.problems);
+
+  const words = `${run.name} is running in the background, as process ${child.pid}. Its log is ${log}`;
+  context.answer(
+    { ...(await run.status()), pid: child.pid, log },
+    () => `${words}\nWatch it: ashore status    Stop it: ashore stop`,
+  );
+}
+
+/** It does nothing unless this is the background engine, and the command that started it is still waiting. */
+export function tellStarter(report: Report): void {
+  if (process.connected) process.send?.(report, undefined, {}, () => {});
+}
+
+/** In the background engine: tells the command that started it that the run is under way. */
+export function reportToStarter(run: Run): void {
+  if (!process.send) return;
+  process.channel?.unref();
+  const statuses = run.subscribe(() => {
+    statuses.unsubscribe();
+    tellStarter('running');
+  });
+}

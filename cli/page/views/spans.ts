@@ -1,0 +1,42 @@
+import { shownAs, withBarriers } from '../../../plan/waves.js';
+import type { Live } from '../hooks.js';
+
+export interface Row {
+  id: string;
+  from: number;
+  to: number;
+  spans: Array<{ path: string; tone: string; from: number; to: number }>;
+}
+
+function toneOf(path: string): string | undefined {
+  if (/^(pending|landed|skipped|passed|fixing|blocked)$/.test(path)) return undefined;
+  if (/waiting|queued|approving|yielding/.test(path)) return 'pending';
+  return path.startsWith('allocating') ? 'allocating' : path.startsWith('executing') ? 'executing' : 'accepting';
+}
+
+/** For each task that has started, what it did when. A state that has not ended runs up to `now`. */
+export function rowsOf({ steps }: Live, now: number): Row[] {
+  const rows = [...steps].flatMap(([id, own]) => {
+    const spans = own.flatMap(([, path, from], index) => {
+      const tone = toneOf(path);
+      return tone ? { path, tone, from, to: own[index + 1]?.[2] ?? Math.max(now, from) } : [];
+    });
+    return spans.length > 0 ? { id, spans, from: spans[0]?.from ?? 0, to: spans.at(-1)?.to ?? 0 } : [];
+  });
+  return rows.sort((a, b) => a.from - b.from);
+}
+
+/** From the task that ended last, back through whichever of its needs ended last. Only a shorter one of these helps. */
+export function criticalPath({ tasks }: Live, rows: Row[]): Set<string> {
+  const needsOf = new Map(withBarriers([...tasks.values()]).map(({ id, needs }) => [shownAs(id), needs.map(shownAs)]));
+  const ends = new Map(rows.map(({ id, to }) => [id, to]));
+  // A barrier with no review takes no time, and ends when the last of its wave does.
+  const endOf = (id: string): number =>
+    ends.get(id) ??
+    (tasks.has(id) ? 0 : (needsOf.get(id) ?? []).reduce((last, need) => Math.max(last, endOf(need)), 0));
+  const latest = (ids: string[]) =>
+    ids.reduce<string | undefined>((best, id) => (endOf(id) > (best ? endOf(best) : 0) ? id : best), undefined);
+  const path = new Set<string>();
+  for (let id = latest([...ends.keys()]); id !== undefined; id = latest(needsOf.get(id) ?? [])) path.add(id);
+  return path;
+}

@@ -1,0 +1,50 @@
+import type { Update } from '../../inspector/protocol.js';
+import { linkToTask } from '../hooks.js';
+import { price } from '../words.js';
+
+const mostRows = 300;
+
+/** The run's spend, or one task's. The dearest come first. */
+export function Spend({ run, task }: { run: Update['run']; task?: string }) {
+  const rows = run.spend.filter((row) => task === undefined || row.task === task).sort((a, b) => b.usd - a.usd);
+  if (rows.length === 0) return <p class="empty">Nothing has been spent.</p>;
+  return (
+    <div class="scroll">
+      <table>
+        <thead>
+          <tr>
+            <th>Task</th>
+            <th>Role</th>
+            <th>Model</th>
+            <th class="number">Tokens</th>
+            <th class="number">Cost</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.slice(0, mostRows).map((row) => (
+            <tr key={`${row.task} ${row.role} ${row.model}`}>
+              <td>
+                <a href={linkToTask(row.task)}>{row.task}</a>
+              </td>
+              <td>{row.role}</td>
+              <td>{row.model}</td>
+              <td class="number">{row.tokens.toLocaleString('en')}</td>
+              <td class="number">{price(row)}</td>
+            </tr>
+          ))}
+        </tbody>
+        {task === undefined && (
+          <tfoot>
+            <tr>
+              <td colSpan={3}>
+                {rows.length > mostRows ? `In all, with ${rows.length - mostRows} more rows` : 'In all'}
+              </td>
+              <td class="number">{run.usage.tokens.toLocaleString('en')}</td>
+              <td class="number">{price(run.usage)}</td>
+            </tr>
+          </tfoot>
+        )}
+      </table>
+    </div>
+  );
+}

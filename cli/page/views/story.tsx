@@ -1,0 +1,136 @@
+import type { Cycle } from '../../../engine/read/reviews.js';
+import type { StoryEntry, Story as Told } from '../../../engine/read/story.js';
+import type { Finding } from '../../../machines/finding.js';
+import { endingOf, gapsLines, outcomes, places, voicesOf } from '../../views/phrases.js';
+import { clock, span } from '../words.js';
+
+const Hash = ({ of }: { of: string }) => <code>{of.slice(0, 10)}</code>;
+
+function Found({ finding: { id, severity, title, file, line, evidence }, note }: { finding: Finding; note?: string }) {
+  return (
+    <details class="finding">
+      <summary>
+        {id.startsWith('review') && <span class="tag">{severity ?? 'unlabelled'}</span>} {title}
+        <small>{[file && `${file}${line ? `:${line}` : ''}`, note, id].filter(Boolean).join(' · ')}</small>
+      </summary>
+      <pre>{evidence || 'There is no further evidence.'}</pre>
+    </details>
+  );
+}
+
+function Review({ cycle }: { cycle: Cycle }) {
+  const verdicts = cycle.panel.map(({ seat, verdict }) => `${seat}: ${verdict ?? 'no verdict'}`).join(', ');
+  const lines = [
+    ...(cycle.lenses.why ? [`lenses: ${cycle.lenses.chosen.join(', ') || 'none'}, because ${cycle.lenses.why}`] : []),
+    ...cycle.earlier.map(({ title, status }) => `${status === 'open' ? 'still open' : status}: ${title}`),
+    ...gapsLines(cycle.gaps),
+  ];
+  return (
+    <>
+      Review cycle {cycle.cycle} {outcomes[cycle.outcome]}
+      <small>{verdicts + (cycle.isCrossChecked ? '' : ' · not cross-checked')}</small>
+      {lines.map((line) => (
+        <small key={line}>{line}</small>
+      ))}
+      {cycle.findings.map((finding) => (
+        <Found key={finding.id} finding={finding} note={voicesOf(finding)} />
+      ))}
+    </>
+  );
+}
+
+/** An entry's tone, and what it says. */
+function contentOf(entry: StoryEntry) {
+  switch (entry.type) {
+    case 'attempt': {
+      const kind = entry.isFree ? 'settling a conflict, at no cost' : entry.role === 'remediate' ? 'a remediation' : '';
+      const notes = [kind, entry.isContinued && 'continued', entry.agent && `${entry.agent}, chosen by ${entry.by}`];
+      return {
+        tone: 'attempt',
+        body: [
+          <h3 key="title">Attempt {entry.attempt}</h3>,
+          <small key="notes">{notes.filter(Boolean).join(' · ')}</small>,
+        ],
+      };
+    }
+    case 'executed':
+      return {
+        tone: 'executing',
+        body: [
+          endingOf(entry.execution),
+          entry.execution.assumptions.map((each) => <small key={each}>It assumed: {each}</small>),
+        ],
+      };
+    case 'committed':
+      return { tone: 'pending', body: ['its work is commit ', <Hash key="hash" of={entry.commit} />] };
+    case 'check': {
+      const { command, failure, exit, ms, tree, origin, owner } = entry.evidence;
+      const facts = [
+        `tree ${tree.slice(0, 10)}`,
+        `exit ${exit ?? 'none'}`,
+        span(ms),
+        origin === 'regression' && `a check of ${owner}`,
+      ];
+      const verdict = ` ${failure ? 'failed' : 'passed'}${places[entry.on]}`;
+      return {
+        tone: failure ? 'blocked' : 'landed',
+        body: [
+          <code key="command">{command}</code>,
+          verdict,
+          <small key="facts">{facts.filter(Boolean).join(' · ')}</small>,
+        ],
+      };
+    }
+    case 'ledger':
+      return { tone: 'landed', body: 'no new check was needed: the same tree had passed the same list' };
+    case 'retired':
+      return {
+        tone: 'pending',
+        body: `the checks of ${entry.task} are retired, in favour of those of ${entry.by.join(', ')}`,
+      };
+    case 'findings': {
+      // A review's findings were shown with their cycle.
+      const own = entry.findings.filter(({ source }) => source !== 'review');
+      return own.length === 0
+        ? undefined
+        : { tone: 'blocked', body: own.map((finding) => <Found key={finding.id} finding={finding} />) };
+    }
+    case 'review':
+      return { tone: entry.outcome === 'passed' ? 'landed' : 'blocked', body: <Review cycle={entry} /> };
+    case 'fixes':
+      return { tone: 'executing', body: `its findings went to ${entry.tasks.join(', ')}` };
+    case 'settled':
+      return { tone: 'pending', body: `the remediation is settled: ${entry.settlement.replace('-', ' ')}` };
+    case 'decision':
+      return { tone: 'waiting', body: `${entry.decision} by ${entry.by}${entry.detail && `: ${entry.detail}`}` };
+    case 'delivery':
+      return { tone: 'pending', body: entry.message };
+    case 'blocked':
+      return { tone: 'blocked', body: `blocked: ${entry.message}` };
+    case 'reverted':
+      return { tone: 'skipped', body: entry.message };
+    case 'notReverted':
+      return { tone: 'blocked', body: `not reverted: ${entry.message}` };
+    case 'landed':
+      return { tone: 'landed', body: ['landed as ', <Hash key="hash" of={entry.commit} />] };
+  }
+}
+
+export function Story({ story: { story } }: { story: Told }) {
+  if (story.length === 0) return <p class="empty">Nothing has happened yet.</p>;
+  return (
+    <ol class="scroll story">
+      {story.map((entry, index) => {
+        const content = contentOf(entry);
+        return (
+          content && (
+            <li key={`${entry.at} ${index}`} class={content.tone}>
+              <div>{content.body}</div>
+              <time>{clock(entry.at)}</time>
+            </li>
+          )
+        );
+      })}
+    </ol>
+  );
+}

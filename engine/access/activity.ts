@@ -1,8 +1,0 @@
-import { join } from 'node:path';
-import { activityIn as activityInFolder } from '../../actors/agents/peek.js';
-import { pathOfKey } from '../../actors/names.js';
-import type { Place } from './place.js';
-
-/** What each of this run's jobs is doing, by its key. It is read from the job's folder, and never stored. */
-export const activityIn = (place: Place) => (key: string) =>
-  activityInFolder(join(place.folder, 'jobs', pathOfKey(key)));

@@ -1,0 +1,49 @@
+import { randomUUID } from 'node:crypto';
+import { digest } from '../../actors/names.js';
+import type { Reason } from '../../machines/values.js';
+import { isFunctionCommand } from '../../plan/functions.js';
+import type { Plan } from '../../plan/plan.js';
+import { listed } from '../../plan/warnings.js';
+import type { Place } from './run-location.js';
+
+const repositoriesOf = (plan: Plan) => [plan, ...Object.values(plan.repos ?? {})];
+
+/** All that it takes to make a worktree ready. */
+export const worktreeCommandsOf = (plan: Plan) =>
+  repositoriesOf(plan).flatMap(({ setup = [], generated = {} }) => [...setup, ...Object.values(generated)]);
+
+function commandsOf(plan: Plan): string[] {
+  const checks = [...repositoriesOf(plan), ...plan.tasks].flatMap(({ verify = [] }) => verify);
+  return [
+    ...worktreeCommandsOf(plan),
+    ...Object.values(plan.agents).flatMap(({ command }) => command ?? []),
+    ...[...plan.tasks, ...checks].flatMap(({ run }) => run ?? []),
+  ];
+}
+
+/** Why this process cannot run the plan, or these of its commands, if they name functions that another program has. */
+export function missingFunctions(place: Place, plan: Plan, commands = commandsOf(plan)): Reason | undefined {
+  const missing = commands.filter((command) => isFunctionCommand(command) && !place.functions.has(command));
+  if (missing.length === 0) return undefined;
+  return {
+    kind: 'inputs-changed',
+    message: `the run "${plan.name}" calls functions that this program does not have: ${listed([...new Set(missing)])}`,
+    remedy: 'Nothing was changed. Resume it from the program that started it.',
+  };
+}
+
+/** A plan file does not show the `actors` that a program added to it, and must not go on without them unnoticed. */
+export const droppedFunctions = (place: Place, stored: Plan | undefined) =>
+  stored && place.origin.source !== null && place.functions.size === 0 ? missingFunctions(place, stored) : undefined;
+
+const versions = new WeakMap<object, string>();
+
+/**
+ * Tells these functions from any others. Their text would not do, since it shows neither what they import nor what they
+ * close over. So no two processes have the same version.
+ */
+export function versionOf(place: Place): string | undefined {
+  const calls = [...place.functions.values()].map(({ call }) => call);
+  for (const call of calls) if (!versions.has(call)) versions.set(call, randomUUID());
+  return calls.length > 0 ? digest(calls.map((call) => versions.get(call))) : undefined;
+}

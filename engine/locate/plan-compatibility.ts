@@ -1,0 +1,123 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Reason } from '../../machines/values.js';
+import { branchOf, type Plan } from '../../plan/plan.js';
+import { branchIn, describeRepo } from '../../plan/repositories.js';
+import { listed } from '../../plan/warnings.js';
+import type { View } from '../read/model.js';
+import { grownPlan } from '../read/status.js';
+import { jobDigest } from '../runtime/policy.js';
+import { droppedFunctions } from './functions.js';
+import { type Place, storedOrigin, storedPlan } from './run-location.js';
+
+const fresh = 'To archive that run and start anew: ashore run --fresh';
+
+/** A run that was refused at its start has nothing that another plan could contradict. */
+export const hasBegun = ({ tasks, run }: View) =>
+  tasks.size > 0 || (run !== undefined && (run.path !== 'starting.refused' || run.context.started.length > 0));
+
+/** Why this plan cannot go on with the run that is stored under its name, if it cannot. */
+export function mismatchOf(place: Place, plan: Plan, before: Plan | undefined, view: View): Reason | undefined {
+  const { tasks, run } = view;
+  const because = (message: string, remedy = fresh): Reason => ({ kind: 'inputs-changed', message, remedy });
+  if (!hasBegun(view)) return undefined;
+
+  const source = storedOrigin(place.folder)?.source;
+  if (source !== undefined && source !== place.origin.source) {
+    return because(
+      `the run "${plan.name}" belongs to another plan (${source ?? 'one given as an object'})`,
+      `Give this plan its own "name". ${fresh}`,
+    );
+  }
+  const dropping = droppedFunctions(place, before);
+  if (dropping) return dropping;
+  const landed = plan.tasks.filter((task) => tasks.get(task.id)?.path === 'landed');
+  const changed = landed.filter(
+    (task) => (tasks.get(task.id)?.context.policy?.job ?? jobDigest(task)) !== jobDigest(task),
+  );
+  if (changed.length > 0) {
+    return because(
+      `the run "${plan.name}" has landed ${listed(changed.map(({ id }) => id))} with another prompt or command`,
+      `Put it back. Then, to have it done anew: ashore revert ${changed[0]?.id}, ashore run, edit the task, ashore retry ${changed[0]?.id}. ${fresh}`,
+    );
+  }
+  const jobs = new Map(run?.path === 'done' ? before?.tasks.map((task) => [task.id, jobDigest(task)]) : []);
+  const renewed = plan.tasks.filter(
+    (task) => tasks.get(task.id)?.path === 'skipped' && (jobs.get(task.id) ?? jobDigest(task)) !== jobDigest(task),
+  );
+  if (renewed.length > 0) {
+    return because(
+      `the run "${plan.name}" has ended, and skipped ${listed(renewed.map(({ id }) => id))} with another prompt or command`,
+    );
+  }
+  if (before && (branchOf(before) !== branchOf(plan) || before.base !== plan.base)) {
+    return because(`the run "${plan.name}" was started with another "base" or "branch"`, `Put them back. ${fresh}`);
+  }
+  for (const repo of run?.context.started ?? []) {
+    if (repo === null || !before?.repos?.[repo]) continue;
+    const [was, is] = [before, plan].map((each) =>
+      [each.repos?.[repo]?.base ?? each.base, branchIn(each, repo)].join(),
+    );
+    if (!plan.repos?.[repo])
+      return because(
+        `the run "${plan.name}" has a branch in ${describeRepo(repo)}, which the plan no longer has`,
+        `Put it back. ${fresh}`,
+      );
+    if (was !== is)
+      return because(
+        `the run "${plan.name}" was started with another "base" or "branch" in ${describeRepo(repo)}`,
+        `Put them back. ${fresh}`,
+      );
+  }
+  for (const { id, repo } of plan.tasks) {
+    const seen = tasks.get(id);
+    if (!seen?.context.policy || seen.context.policy.repo === repo) continue;
+    const { path, context } = seen;
+    const where = describeRepo(context.policy?.repo);
+    if (context.commit)
+      return because(
+        `${id} has landed in ${where}, and cannot move`,
+        `Put its "repo" back, and add a task with another id. ${fresh}`,
+      );
+    if (!['pending', 'blocked', 'skipped'].includes(path))
+      return because(
+        `${id} is under way in ${where}, and cannot move`,
+        `Stop it first: ashore cancel ${id}. Then: ashore retry ${id}`,
+      );
+  }
+  const ids = new Set(grownPlan(plan, view).tasks.map(({ id }) => id));
+  const dropped = [...tasks.values()].filter(({ name, path }) => !ids.has(name) && path.includes('.'));
+  const [first] = dropped;
+  if (!first) return undefined;
+  const remedy = first.path.startsWith('reverting')
+    ? `Put it back to let its revert land. Or call the revert off: ashore cancel ${first.name}`
+    : `Give it up first: ashore skip ${first.name}`;
+  return because(
+    `the plan no longer has ${listed(dropped.map(({ name }) => name))}, which is under way`,
+    `${remedy}. ${fresh}`,
+  );
+}
+
+/** The plan to watch or to steer the run by: the one asked for if it can go on with the run, else the stored one. */
+export async function usablePlan(
+  place: Place,
+  view: View,
+  isLive: boolean,
+): Promise<{ plan: Plan; mismatch?: Reason; isNew: boolean }> {
+  const stored = storedPlan(place.folder);
+  if (stored && (place.isUnchanged || isLive)) return { plan: stored, isNew: false };
+  const asked = await place.plan().catch((error) => (stored ? undefined : Promise.reject(error)));
+  const mismatch = asked && mismatchOf(place, asked, stored, view);
+  if (stored && (!asked || mismatch)) return { plan: stored, mismatch, isNew: false };
+  return { plan: asked ?? (await place.plan()), mismatch, isNew: !mismatch };
+}
+
+/** What is wrong with a plan file that has been edited and cannot be read now. One that is gone has no fault. */
+export async function faultOfPlanFile({ origin, repository, plan }: Place): Promise<unknown> {
+  if (origin.source === null || origin.text !== null || !existsSync(resolve(repository.root, origin.source)))
+    return undefined;
+  return plan().then(
+    () => undefined,
+    (error: unknown) => error,
+  );
+}

@@ -1,0 +1,118 @@
+import { readFileSync, statSync } from 'node:fs';
+import { basename, dirname, extname, resolve } from 'node:path';
+import type { Cluster } from '../../actors/cluster/membership.js';
+import { ifThere } from '../../actors/files.js';
+import { nameFunctions, type Role, withRoles } from '../../plan/functions.js';
+import { limits } from '../../plan/limits.js';
+import type { PlanDocument } from '../../plan/parse/document.js';
+import type { Plan } from '../../plan/plan.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+
+/** A file's text, without the byte order mark that some editors add. */
+export function readText(path: string, shownAs: string, limit: number): string {
+  const refuse = (what: string, remedy: string) => new Refusal('plan', `${shownAs} ${what}.`, remedy);
+  const stats = ifThere(() => statSync(path));
+  if (!stats)
+    throw refuse('does not exist', 'Write a plan there, or name one with -f <plan>. To see one run: ashore demo');
+  if (!stats.isFile()) throw refuse('is not a file', 'Name a YAML or JSON file.');
+  if (stats.size > limit) throw refuse(`is larger than the limit of ${limit / 1024 / 1024} MB`, 'Split it.');
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    throw refuse(`cannot be read as UTF-8 text (${messageOf(error)})`, 'Save it as UTF-8.');
+  }
+}
+
+/** A plan as a file's text, or as an object. `path` is where a `promptFile` is looked for. */
+export type PlanSource =
+  { path: string; shownAs: string; text: string } | { folder: string; data: object; name?: string };
+
+export interface PlanOptions {
+  /** In place of the plan's default agent. */
+  agent?: string;
+  /** Where the run's jobs go from now on: to this cluster's workers, or with null to this machine. */
+  cluster?: Cluster | null;
+  actors?: Partial<Record<Role, unknown>>;
+  /** Hears what could not be carried over, when the plan is another tool's task list. */
+  notice?(text: string): void;
+}
+
+function stemOf(path: string): string {
+  const stem = basename(path, extname(path));
+  return stem === 'ashore' ? 'work' : asName(stem);
+}
+
+const asName = (text: string) => text.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-').replace(/^[.-]+|-+$/g, '');
+
+function withAgent(document: PlanDocument, agent: string | undefined): PlanDocument {
+  const { data } = document;
+  if (agent === undefined || typeof data !== 'object' || Array.isArray(data)) return document;
+  return {
+    ...document,
+    data: { ...data, agent },
+    lineOf: (path) => (path[0] === 'agent' ? undefined : document.lineOf(path)),
+  };
+}
+
+/** zod and yaml take longer to load than `status` takes to run, so they are loaded only here. */
+export async function parseSource(source: PlanSource, { agent, actors }: PlanOptions = {}): Promise<Plan> {
+  const { parsePlan } = await import('../../plan/parse/index.js');
+  const folder = 'path' in source ? dirname(source.path) : source.folder;
+  const readPrompt = (file: string) => readText(resolve(folder, file), file, limits.promptBytes);
+  if ('data' in source) {
+    const document = { data: withRoles(nameFunctions(source.data).data, actors), lineOf: () => undefined };
+    return parsePlan(withAgent(document, agent), { defaultName: source.name ?? 'work', readPrompt });
+  }
+
+  const { parsePlanText } = await import('../../plan/parse/document.js');
+  const document = parsePlanText(source.text, source.shownAs);
+  const cast = { ...document, data: withRoles(document.data, actors) };
+  return parsePlan(withAgent(cast, agent), { defaultName: stemOf(source.path), readPrompt });
+}
+
+/** Whether a file is some other tool's, told without loading the readers. */
+function isTaskList(path: string, text: string): boolean {
+  const hasKey = (...keys: string[]) => new RegExp(`(?<!\\\\)"(${keys.join('|')})"\\s*:`).test(text);
+  if (/\.(md|markdown|tsv)$/i.test(path)) return true;
+  if (/\.ya?ml$/i.test(path) || basename(path) === 'ashore.json') return false;
+  if (!/^\s*\{/.test(text)) return /^[ \t]*\S+ \[[ xX]\] /m.test(text) && !/^tasks:/m.test(text);
+  if (hasKey('userStories', 'testStrategy', 'subtasks')) return true;
+  // A plan with a mistaken key is still a plan, and is told of its mistake.
+  return (
+    hasKey('dependencies', 'details', 'status') && !hasKey('prompt', 'promptFile', 'run', 'needs', 'verify', 'agent')
+  );
+}
+
+export interface PlanFile {
+  /** For a folder that holds a task list, the list's own path. */
+  path: string;
+  /** Changes whenever the plan does, but for a `promptFile`. */
+  text: string;
+  parse(): Promise<Plan>;
+}
+
+/** Opens a plan, or a task list that stands for one. */
+export async function openPlanFile(
+  path: string,
+  shownAs: string,
+  root: string,
+  options: PlanOptions,
+): Promise<PlanFile> {
+  const isFolder = ifThere(() => statSync(path))?.isDirectory();
+  const text = isFolder ? '' : readText(path, shownAs, limits.planBytes);
+  if (!isFolder && !isTaskList(path, text))
+    return { path, text, parse: () => parseSource({ path, shownAs, text }, options) };
+
+  const list = (await import('../setup/import.js')).readTaskList(root, path);
+  for (const notice of list.notices) options.notice?.(notice);
+  // A task list has no key with which to correct its name.
+  const name =
+    asName(list.name ?? stemOf(list.path))
+      .slice(0, 60)
+      .replace(/\.(?=\.|$|lock$)/g, '-') || 'tasks';
+  return {
+    path: list.path,
+    text: JSON.stringify([name, list.plan]),
+    parse: () => parseSource({ folder: root, data: list.plan, name }, options),
+  };
+}

@@ -1,0 +1,122 @@
+import { basename, isAbsolute, join } from 'node:path';
+import { readMembership } from '../../actors/cluster/membership.js';
+import { ClusterRunner } from '../../actors/cluster/runner.js';
+import { childEnvironment } from '../../actors/environment.js';
+import { Git } from '../../actors/git/git.js';
+import { gitReader } from '../../actors/git/reader.js';
+import { FunctionRunner } from '../../actors/jobs/function-runner.js';
+import { type JobRunner, LocalRunner } from '../../actors/jobs/runner.js';
+import { digest, slugOf } from '../../actors/names.js';
+import type { Neighbour, Site } from '../../actors/repo-context.js';
+import { Sites } from '../../actors/repo-contexts.js';
+import type { Plan, Task } from '../../plan/plan.js';
+import { planIn, variableOf } from '../../plan/repositories.js';
+import { type Part, partsOf } from './repositories.js';
+import type { Place } from './run-location.js';
+
+/** Stands in for a task that has left the plan, whose leftover work still needs a commit with a subject. */
+const departed = (id: string, plan: Plan): Task => ({
+  id,
+  title: id,
+  needs: [],
+  verify: [],
+  supersedes: [],
+  requires: [],
+  forbids: [],
+  requirements: {},
+  lock: [],
+  forbidPatterns: [],
+  allowEmpty: false,
+  allowTestChanges: false,
+  attempts: 1,
+  infraRetries: 0,
+  timeout: plan.timeout,
+  idle: plan.timeout,
+});
+
+function runnerOf({ folder, functions }: Place, given: Place['runner'], home?: () => Site): JobRunner {
+  const root = join(folder, 'jobs');
+  const membership = home && readMembership(folder);
+  const cluster = membership && new ClusterRunner(root, membership, home);
+  const runner = typeof given === 'function' ? given(cluster ?? new LocalRunner(root)) : (given ?? cluster);
+  return functions.size > 0 ? new FunctionRunner(root, functions, runner) : (runner ?? new LocalRunner(root));
+}
+
+/** What the sites of a run know of its record, and add to it. */
+export interface Notes extends Pick<Site, 'warn' | 'landedAs'> {
+  anchorIn(repo: string | undefined): string | undefined;
+}
+
+/** Until a repository has its branch, as while the bases are checked, its base stands for that. */
+const variablesOf = (neighbours: Neighbour[], notes: Notes) =>
+  neighbours.flatMap(({ name, git, branch, base }) => [
+    [`${variableOf(name)}_GIT`, git],
+    [`${variableOf(name)}_REF`, notes.anchorIn(name) === undefined ? base : branch],
+  ]);
+
+/** `whole` is the plan of all repositories. */
+function siteOf(place: Part['place'], whole: Plan, repo: string | undefined, notes: Notes, jobs: JobRunner): Site {
+  const { repository, origin, neighbours = [] } = place;
+  const plan = planIn(whole, repo);
+  const git = new Git(repository, plan.name);
+  const tasks = new Map(whole.tasks.map((task) => [task.id, task]));
+  const project = slugOf(basename(repository.commonDir.replace(/\/\.git$/, ''))).slice(0, -9);
+  const home = join(origin.stateHome, 'ashore');
+  // If we are a job ourselves, what we were told is not meant for our own jobs.
+  const env = Object.entries(childEnvironment()).filter(
+    ([name]) => !/^ASHORE_(TASK|ATTEMPT|ROLE|PACKET|RESULT|GIT|REPO|(HOME|REPO_\w+)_(GIT|REF))$/.test(name),
+  );
+  let signs: boolean | undefined;
+  return {
+    plan,
+    neighbours,
+    landedAs: notes.landedAs,
+    anchor: () => notes.anchorIn(repo),
+    warn: (about, message) => notes.warn(repo === undefined ? about : `${repo} ${about}`, message),
+    planFile: origin.source === null || isAbsolute(origin.source) ? undefined : origin.source,
+    task: (id) => tasks.get(id) ?? departed(id, plan),
+    git,
+    reader: gitReader(repository),
+    jobs,
+    get env() {
+      const own = neighbours.length > 0 ? [['ASHORE_REPO', repo ?? '']] : [];
+      return Object.fromEntries([...env, ...own, ...variablesOf(neighbours, notes)]);
+    },
+    worktrees: join(home, `${project}-${digest(repository.commonDir).slice(0, 8)}`, plan.name),
+    slots: join(home, 'slots'),
+    async signsCommits() {
+      signs ??= (await git.text(['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
+      return signs;
+    },
+  };
+}
+
+/** `parts` say where the plan's repositories are. The plan itself may have grown since they were found. */
+export function sitesOf(place: Place, parts: Part[], plan: Plan, notes: Notes, runner?: Place['runner']): Sites {
+  const jobs = runnerOf(place, runner, () => sites.home);
+  const sites: Sites = new Sites(
+    plan,
+    parts.map((part) => siteOf(part.place, plan, part.plan.repo, notes, jobs)),
+  );
+  return sites;
+}
+
+const onlooker = (anchorIn: Notes['anchorIn'] = () => undefined): Notes => ({
+  anchorIn,
+  landedAs: () => undefined,
+  warn: () => {},
+});
+
+/** For looking only: it records nothing. It is the home repository's, unless the place and the plan are a `Part`. */
+export const onlookerSite = (place: Place, plan: Plan, anchor?: string) =>
+  siteOf(
+    place,
+    plan,
+    plan.repo,
+    onlooker(() => anchor),
+    runnerOf(place, undefined),
+  );
+
+/** For looking at every repository. */
+export const onlookerSites = async (place: Place, plan: Plan, anchorIn?: Notes['anchorIn']) =>
+  sitesOf(place, await partsOf(place, plan), plan, onlooker(anchorIn));

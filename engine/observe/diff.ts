@@ -1,0 +1,24 @@
+import { diffOf, gitReader } from '../../actors/git/reader.js';
+import { repositoryOf } from '../locate/repositories.js';
+import type { Place } from '../locate/run-location.js';
+import { grownPlan } from '../read/status.js';
+import { requireTask } from '../unknown-task.js';
+import { readRun } from './stored-run.js';
+
+export interface Diff {
+  task: string;
+  base: string | null;
+  commit: string | null;
+  diff: string;
+}
+
+export async function diffOfTask(place: Place, task: string): Promise<Diff> {
+  const { plan, view } = await readRun(place);
+  const { repo } = requireTask(grownPlan(plan, view), task);
+  const context = view.tasks.get(task)?.context;
+  const commit = context?.commit ?? context?.work?.commit;
+  if (!commit) return { task, base: null, commit: null, diff: '' };
+  const reader = gitReader(await repositoryOf(place, plan, (context?.policy ?? { repo }).repo));
+  const base = await reader.revparse([`${commit}^`]);
+  return { task, base, commit, diff: await diffOf(reader, base, commit) };
+}

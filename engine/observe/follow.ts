@@ -1,0 +1,86 @@
+import { statSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readClaim, readEnd, readWhereabouts } from '../../actors/jobs/folder.js';
+import { type JobLog, jobsOf } from '../../actors/jobs/logs.js';
+import { isAlive } from '../../actors/jobs/processes.js';
+import { tailOf } from '../../actors/jobs/report.js';
+import type { Place } from '../locate/run-location.js';
+import { eventOf, type RunEvent } from '../read/events.js';
+import { historyOf, isLive, readStored } from './stored-run.js';
+
+const pollEvery = 200;
+
+/** Every event so far. With `follow`, it goes on for as long as an engine runs. */
+export async function* eventsOf(place: Place, follow: boolean): AsyncIterable<RunEvent> {
+  let position: ReturnType<typeof historyOf>['position'] | undefined;
+  for (;;) {
+    const goesOn = follow && (await isLive(place));
+    const history = historyOf(place, position);
+    position = history.position;
+    for (const record of history.records) yield* [eventOf(record) ?? []].flat();
+    if (!goesOn) return;
+    await sleep(pollEvery);
+  }
+}
+
+/** A piece of one job's output. A job's first piece may be empty. */
+export interface LogChunk {
+  job: JobLog;
+  text: string;
+}
+
+/** The jobs of a task, under its earlier ids too. */
+function jobsOfTask(place: Place, task: string): () => JobLog[] {
+  const ids = [...(readStored(place).view.tasks.get(task)?.context.formerly ?? []), task];
+  return () => [...new Set(ids)].flatMap((id) => jobsOf(join(place.folder, 'jobs'), id));
+}
+
+/** The output of a task's jobs, a job at a time and in flat memory. With `follow`, until the task comes to rest. */
+export async function* logsOf(place: Place, task: string, follow: boolean): AsyncIterable<LogChunk> {
+  const jobs = jobsOfTask(place, task);
+  const told = new Set<string>();
+  for (;;) {
+    const path =
+      follow && (await isLive(place)) ? (readStored(place).view.tasks.get(task)?.path ?? 'pending') : 'landed';
+    const job = jobs().find((each) => !told.has(each.job));
+    if (job) {
+      told.add(job.job);
+      yield* outputOf(place, job, follow);
+    } else if (['landed', 'skipped', 'blocked'].includes(path)) return;
+    else await sleep(pollEvery);
+  }
+}
+
+async function* outputOf(place: Place, job: JobLog, follow: boolean): AsyncIterable<LogChunk> {
+  yield { job, text: '' };
+  const folder = join(job.log, '..');
+  const claim = readClaim(folder);
+  // A worker's output comes here through the coordinator.
+  const hasWriter = async () => (claim ? isAlive(claim) : readWhereabouts(folder) !== undefined && isLive(place));
+  const decoder = new TextDecoder();
+  const buffer = Buffer.alloc(1 << 16);
+  const file = await open(job.log, 'r');
+  try {
+    for (;;) {
+      const goesOn = follow && !readEnd(folder) && (await hasWriter());
+      const { bytesRead } = await file.read(buffer);
+      if (bytesRead > 0) yield { job, text: decoder.decode(buffer.subarray(0, bytesRead), { stream: true }) };
+      else if (goesOn) await sleep(pollEvery);
+      else return;
+    }
+  } finally {
+    await file.close();
+  }
+}
+
+export type LogTail = LogChunk & { isCut: boolean };
+
+/** The end of each of a task's last twenty jobs. */
+export function tailsOf(place: Place, task: string, bytes: number): LogTail[] {
+  const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+  return jobsOfTask(place, task)()
+    .slice(-20)
+    .map((job) => ({ job, text: tailOf(job.log, bytes), isCut: sizeOf(job.log) > bytes }));
+}

@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { namesIn } from '../../actors/files.js';
+import { findRepository, type Repository } from '../../actors/git/repository.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
+import { findPlace, type Place, storedOrigin, storedPlan } from '../locate/run-location.js';
+import { guestNames, guestOf, homeOf } from '../locate/run-name-links.js';
+import { type Status, statusOf } from '../read/status.js';
+import { activityIn } from './job-activity.js';
+import { readRun } from './stored-run.js';
+
+export type ListedRun = {
+  /** Its plan file, from its home's root. It is null for a plan that was given as an object. */
+  plan: string | null;
+  /** The repository that holds its state, if that is another one, whose plan has this one among its `repos`. */
+  home?: string;
+} & (Status | { name: string; state: 'unreadable'; error: { message: string; remedy: string } });
+
+/** The run's place by its plan file, so that it reads as in `status`. If that is gone or renamed, by what is stored. */
+async function placeOf(repository: Repository, folder: string): Promise<Place> {
+  const name = basename(folder);
+  const origin = storedOrigin(folder) ?? { source: null, text: null, stateHome: '' };
+  const found = origin.source ? await findPlace(repository.root, origin.source).catch(() => undefined) : undefined;
+  if (found?.folder === folder && found.origin.text !== null) return found;
+  const plan = async () => {
+    const stored = storedPlan(folder);
+    if (stored) return stored;
+    const remedy = 'Run it with its plan file, which stores the plan anew.';
+    throw new Refusal('state', `The plan that is stored in ${folder} is missing or damaged.`, remedy);
+  };
+  const locks = join(dirname(folder), '.locks', name);
+  return {
+    functions: new Map(),
+    repository,
+    name,
+    folder,
+    locks,
+    planFolder: repository.root,
+    origin,
+    isUnchanged: true,
+    plan,
+  };
+}
+
+async function describe(folder: string, own?: Repository): Promise<ListedRun> {
+  const whence = { plan: null, home: own ? undefined : homeOf(folder) };
+  try {
+    const repository = own ?? { root: homeOf(folder), commonDir: dirname(dirname(folder)) };
+    const place = await placeOf(repository, folder);
+    const { view, plan, circumstances } = await readRun(place);
+    const status = statusOf(view, plan, { ...circumstances, activityOf: activityIn(place) });
+    return { ...status, ...whence, plan: place.origin.source };
+  } catch (error) {
+    const remedy = error instanceof Refusal ? error.remedy : `Its state is in ${folder}.`;
+    return { name: basename(folder), state: 'unreadable', ...whence, error: { message: messageOf(error), remedy } };
+  }
+}
+
+/** Every run that works in the repository and is not archived. It needs no plan, takes no lock and writes nothing. */
+export async function listRuns({ repo = '.' }: { repo?: string } = {}): Promise<{ root: string; runs: ListedRun[] }> {
+  const repository = await findRepository(resolve(repo));
+  const runs = join(repository.commonDir, 'ashore');
+  const own = namesIn(runs).filter((name) => !name.startsWith('.'));
+  const guests = guestNames(repository).flatMap((name) => guestOf({ repository, name }) ?? []);
+  const listed: ListedRun[] = [];
+  for (const name of own.sort()) listed.push(await describe(join(runs, name), repository));
+  for (const folder of guests.sort().filter((each) => existsSync(each))) listed.push(await describe(folder));
+  return { root: repository.root, runs: listed };
+}

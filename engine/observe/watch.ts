@@ -1,0 +1,64 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ifThere } from '../../actors/files.js';
+import { usablePlan } from '../locate/plan-compatibility.js';
+import { type Place, planFile } from '../locate/run-location.js';
+import { eventOf, type RunEvent } from '../read/events.js';
+import { createReadModel } from '../read/model.js';
+import { type Status, statusOf } from '../read/status.js';
+import { activityIn } from './job-activity.js';
+import { historyOf, isLive, readStored } from './stored-run.js';
+
+export interface Sighting {
+  status: Status;
+  /** Those since the last sighting. */
+  events: RunEvent[];
+  /** The events start from the beginning: this is the first sighting, or the run was archived and is another now. */
+  isFirst: boolean;
+}
+
+const lookEvery = 150;
+/** A job's activity is not in the journal, so while an engine runs the status is made anew this often. */
+const refreshEvery = 1000;
+
+const identityOf = (path: string) => ifThere(() => `${statSync(path).ino} ${statSync(path).birthtimeMs}`);
+
+/** Follows a run from any process, through the ends and starts of its engines. It takes no lock. */
+export async function* watch(place: Place, signal: AbortSignal): AsyncIterable<Sighting> {
+  while (!signal.aborted) {
+    const folder = identityOf(place.folder);
+    const model = createReadModel();
+    const stored = readStored(place);
+    model.trigger.stored({ records: stored.records?.values() ?? [] });
+    let { losses } = stored;
+    let position: Parameters<typeof historyOf>[1];
+    let known: (Awaited<ReturnType<typeof usablePlan>> & { version: string }) | undefined;
+    let shownAt = 0;
+
+    // It looks once more after the abort, so that a watcher that ends with its engine has seen the end.
+    for (let isLast = false; !isLast && folder === identityOf(place.folder); ) {
+      isLast = signal.aborted;
+      const live = await isLive(place);
+      const history = historyOf(place, position);
+      const isFirst = position === undefined;
+      position = history.position;
+      const records = history.records.filter(({ seq }) => seq > stored.view.seq);
+      model.trigger.stored({ records });
+      // An owner has been here, and has dealt with any damage.
+      if (records.length > 0) losses = [];
+
+      const view = model.getSnapshot().context;
+      const version = `${live} ${identityOf(join(place.folder, planFile))}`;
+      const hasChanged = version !== known?.version;
+      // The stored plan is the one that the run works from, whatever the file said when we began to watch.
+      if (!known || hasChanged) known = { ...(await usablePlan(place, view, true)), version };
+      if (hasChanged || history.records.length > 0 || (live && Date.now() - shownAt > refreshEvery)) {
+        shownAt = Date.now();
+        const status = statusOf(view, known.plan, { isLive: live, losses, activityOf: activityIn(place) });
+        yield { status, events: history.records.flatMap((record) => eventOf(record) ?? []), isFirst };
+      }
+      await sleep(lookEvery, undefined, { signal }).catch(() => {});
+    }
+  }
+}

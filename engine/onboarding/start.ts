@@ -1,9 +1,0 @@
-import { resolveBase, tipOf } from '../../actors/git/branch.js';
-import type { Site } from '../../actors/site.js';
-import type { Work } from '../../machines/values.js';
-
-/** The commit that the next task would start from: the run's tip if it has a branch, else its base. */
-export async function nextStart(site: Site): Promise<Work> {
-  const base = await resolveBase(site);
-  return (await tipOf(site)) ?? base;
-}

@@ -1,0 +1,17 @@
+import { join } from 'node:path';
+import { readOwnJson, replaceJsonDurably } from '../../actors/files.js';
+import type { Place } from '../locate/run-location.js';
+
+/** Written before the first ref is moved. From then on the run cannot go on, and can only be archived. */
+export interface Archiving {
+  /** The archive's. */
+  name: string;
+  /** The tips that `finish` delivered. A run that is given up has none. */
+  delivered: Array<{ repo?: string; commit: string | null }>;
+}
+
+const pathOf = ({ folder }: Place) => join(folder, 'archiving.json');
+
+export const begunArchiving = (place: Place) => readOwnJson<Archiving>(pathOf(place));
+
+export const beginArchiving = (place: Place, archiving: Archiving) => replaceJsonDurably(pathOf(place), archiving);

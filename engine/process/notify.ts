@@ -1,0 +1,144 @@
+import { randomUUID } from 'node:crypto';
+import { execa } from 'execa';
+import { childEnvironment } from '../../actors/environment.js';
+import { digest } from '../../actors/names.js';
+import type { StoredRecord } from '../../persistence/record.js';
+import { shellArguments } from '../../plan/shell.js';
+import { papers } from '../format.js';
+import { eventOf } from '../read/events.js';
+import type { View } from '../read/model.js';
+import { needsPerson, type Status, statusOf } from '../read/status.js';
+import type { RunConfig } from '../runtime/run-config.js';
+import type { Owner } from './open.js';
+
+const timeout = 60_000;
+
+/** Waits that are the same for every task, and so are told once. */
+const shared = ['budget', 'checkout', 'manual'];
+
+const mayNeedPerson = /blocked|waiting|approving|checkedOut|heldUp/;
+
+/** Stored before it is sent, and kept while its need lasts. So a crash can repeat a notice, but cannot lose one. */
+interface Notice {
+  id: string;
+  body: { key: string };
+  isSent: boolean;
+}
+
+/** What the run needs a person for, by the id of its notice, and the tasks that have such a need. */
+function needsOf({ name, tasks, waves }: Status) {
+  const needs = new Map<string, object>();
+  const needy = new Set<string | null>();
+  for (const task of [...tasks, ...waves]) {
+    const need = task.reason ?? (needsPerson(task) ? task.waiting : undefined);
+    if (!need || need.kind === 'cancelled') continue;
+    const { kind, message, remedy } = need;
+    const id = papers.notice + digest(shared.includes(kind) ? message : [task.id, kind, task.attempts, message]);
+    const event = task.reason ? 'blocked' : 'waiting';
+    needy.add(task.id);
+    if (!needs.has(id)) needs.set(id, { event, run: name, task: task.id, kind, message, remedy });
+  }
+  return { needs, needy };
+}
+
+/** Runs the plan's `notify` command, one call at a time. It can hold up nothing but the engine's exit. */
+export class Notifier {
+  /** The last failure, for the run's warnings. */
+  failure: string | undefined;
+  #queue = Promise.resolve();
+  #owner: Owner | undefined;
+  #needy = new Set<string | null>();
+  #notices = new Map<string, Notice>();
+  /** By key: whether the command has taken it. A notice that it refused is tried again at the next start. */
+  readonly #tried = new Map<string, boolean>();
+
+  constructor(
+    private readonly config: RunConfig,
+    private readonly cwd: string,
+  ) {}
+
+  async #run(body: object): Promise<boolean> {
+    const { notify } = this.config.plan;
+    if (notify === undefined) return false;
+    // With no pipes to hold open, a child that the command leaves behind cannot make it hang.
+    const { exitCode, timedOut } = await execa('sh', shellArguments(notify), {
+      cwd: this.cwd,
+      env: childEnvironment(),
+      extendEnv: false,
+      input: `${JSON.stringify(body)}\n`,
+      timeout,
+      stdout: 'ignore',
+      stderr: 'ignore',
+      reject: false,
+    });
+    if (exitCode !== 0)
+      this.failure = `The "notify" command ${timedOut ? 'did not end within a minute' : `failed (exit ${exitCode})`}.`;
+    return exitCode === 0;
+  }
+
+  #store(id: string, notice: Notice | null): void {
+    if (!this.#owner || this.#owner.engine.gate.signal.aborted) return;
+    if (notice) this.#notices.set(id, notice);
+    else this.#notices.delete(id);
+    this.#owner.engine.papers.put(id, notice);
+  }
+
+  #send(notice: Notice): void {
+    const { id, body } = notice;
+    const markSent = () => {
+      if (this.#tried.get(body.key) && this.#notices.get(id)?.body.key === body.key)
+        this.#store(id, { ...notice, isSent: true });
+    };
+    if (notice.isSent) return;
+    // The engine that sent it may have given way to another before it could store that.
+    markSent();
+    if (this.#tried.has(body.key)) return;
+    this.#tried.set(body.key, false);
+    this.#queue = this.#queue.then(async () => {
+      this.#tried.set(body.key, await this.#run(body));
+      markSent();
+    });
+  }
+
+  #storeNeeds({ model, engine }: Owner): void {
+    const { needs, needy } = needsOf(statusOf(model.getSnapshot().context, engine.plan, { isLive: true }));
+    this.#needy = needy;
+    for (const id of this.#notices.keys()) if (!needs.has(id)) this.#store(id, null);
+    for (const [id, need] of needs)
+      if (!this.#notices.has(id)) this.#store(id, { id, body: { ...need, key: randomUUID() }, isSent: false });
+  }
+
+  /** Begins to follow an engine, and sends whatever an earlier one left unsent. */
+  follow(owner: Owner): void {
+    this.#owner = this.config.plan.notify === undefined ? undefined : owner;
+    if (!this.#owner) return;
+    const stored = owner.engine.papers.all<Notice>(papers.notice);
+    this.#notices = new Map(stored.map((notice) => [notice.id, notice]));
+    this.#storeNeeds(owner);
+    for (const notice of stored) if (this.#notices.has(notice.id)) this.#send(notice);
+  }
+
+  hear(batch: StoredRecord[], owner: Owner): void {
+    if (owner !== this.#owner) return;
+    for (const { id, data } of batch) if (data && id.startsWith(papers.notice)) this.#send(data as Notice);
+    const events = batch.flatMap((record) => eventOf(record) ?? []);
+    if (events.some(({ task, path }) => mayNeedPerson.test(path) || this.#needy.has(task))) this.#storeNeeds(owner);
+  }
+
+  /** Waits for the notices under way, while the engine can still store that they were sent. */
+  async settle({ engine }: Owner): Promise<void> {
+    while (this.#owner && engine.store.isDirty()) await engine.store.flushed();
+    await this.#queue;
+  }
+
+  /** Each `run` tells of its end, so none is stored. The key stays the same until a task or a wave moves. */
+  async end(view: View, status: Status, refusal?: { message: string; remedy: string }): Promise<void> {
+    const { name, branch, state, usage, tasks, reason } = status;
+    const landed = tasks.filter((task) => task.state === 'landed').length;
+    const { message = `${name} is ${state}: ${landed} of ${tasks.length} landed`, remedy } = refusal ?? reason ?? {};
+    const movedAt = [...view.tasks.values(), ...view.waves.values()].reduce((last, { at }) => Math.max(last, at), 0);
+    const key = digest([this.cwd, name, state, message, movedAt]);
+    await this.#queue;
+    await this.#run({ event: 'ended', run: name, branch, state, usage, message, remedy, key });
+  }
+}

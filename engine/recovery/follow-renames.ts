@@ -1,0 +1,34 @@
+import { present } from '../../machines/effects.js';
+import { ownerOf } from '../../machines/keys.js';
+import { newTask } from '../../machines/task/progress.js';
+import type { Engine } from '../engine.js';
+import { papers as paperIds } from '../format.js';
+import { noticeOfRename, renamesOf } from './find-renames.js';
+
+const cause = { type: 'rename' };
+
+/** Moves the record of each task that the plan has renamed, so that its work is not paid for again. */
+export async function followRenames({ plan, fleet, papers, world }: Engine): Promise<void> {
+  const renames = renamesOf(plan, fleet.task.states, fleet.delivery.states.values());
+  for (const { context } of renames) await world.noteRename(context.name, present(context.formerly));
+
+  // From here on nothing is awaited, so all of it goes into one batch.
+  for (const { was, context } of renames) {
+    const old = was.context.name;
+    const reason = context.reason && {
+      ...context.reason,
+      remedy: context.reason.remedy.replaceAll(
+        new RegExp(`(ashore \\w+) ${old.replaceAll('.', '\\.')}(?!\\S)`, 'g'),
+        `$1 ${context.name}`,
+      ),
+    };
+    fleet.task.overwrite(context.name, { value: was.path, context: { ...context, reason }, isDone: was.isDone }, cause);
+    // The old id may be used again, and must then not meet the keys of this task's jobs.
+    fleet.task.overwrite(old, { value: 'pending', context: { ...newTask(old), step: context.step + 1 } }, cause);
+    // Its new delivery has the same branch, and so finds the same pull request.
+    for (const name of fleet.delivery.unfinished())
+      if (ownerOf(name) === old) fleet.delivery.overwrite(name, null, cause);
+    papers.put(paperIds.settings + context.name, { ...papers.settings(old), ...papers.settings(context.name) });
+    papers.warn(`renamed ${context.name}`, noticeOfRename(context));
+  }
+}

@@ -1,0 +1,43 @@
+import { digest } from '../../actors/names.js';
+import type { ReviewPolicy } from '../../machines/review/context.js';
+import type { Policy } from '../../machines/task/context.js';
+import type { WavePolicy } from '../../machines/wave/context.js';
+import type { Plan, Task } from '../../plan/plan.js';
+
+import { type SettingsOf, termsOf } from './settings.js';
+
+export const jobDigest = ({ prompt, run }: Task) => digest([prompt, run]);
+
+function reviewPolicyOf(review: Task['review']): ReviewPolicy | null {
+  if (!review?.by?.length) return null;
+  const { by, threshold = 'P2', skeptic = null, critic = null, lenses = [] } = review;
+  return { by, threshold, skeptic, critic, lenses, continue: review.continue ?? false };
+}
+
+export const wavePolicyOf = ({ waveReview, infraRetries }: Plan, settingsOf: SettingsOf): WavePolicy => ({
+  review: reviewPolicyOf(waveReview),
+  cycles: waveReview?.cycles ?? 3,
+  infraRetries: settingsOf().infraRetries ?? infraRetries,
+});
+
+export function inputsDigest(task: Task): string {
+  const { prompt, run, files, verify, requires, forbids, forbidPatterns, maxNewDependencies, requirements } = task;
+  return digest([prompt, run, files, verify, requires, forbids, forbidPatterns, maxNewDependencies, requirements]);
+}
+
+export function policyOf(task: Task, plan: Plan, settingsOf: SettingsOf): Policy {
+  const generated = (task.repo === undefined ? undefined : plan.repos?.[task.repo]?.generated) ?? plan.generated;
+  return {
+    kind: task.run === undefined ? 'agent' : 'run',
+    ...termsOf(task, settingsOf),
+    assumes: task.questions === 'assume',
+    review: reviewPolicyOf(task.review),
+    approve: task.approve ?? false,
+    allowEmpty: task.allowEmpty,
+    locks: task.lock,
+    ...(task.repo !== undefined && { repo: task.repo }),
+    ...(Object.keys(generated).length > 0 && { generates: true }),
+    job: jobDigest(task),
+    inputs: inputsDigest(task),
+  };
+}

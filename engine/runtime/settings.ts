@@ -1,0 +1,48 @@
+import type { Plan, Task } from '../../plan/plan.js';
+
+/** What `set` has changed for the rest of the run. Each beats the plan, and a task's own beats the run's. */
+export interface Settings {
+  jobs?: number;
+  budget?: { usd?: number; tokens?: number };
+  attempts?: number;
+  infraRetries?: number;
+  /** In the run's settings: the tasks whose own key was edited after the run's was set. */
+  except?: { attempts?: string[]; infraRetries?: string[] };
+  /** The agent for one attempt. `id` tells a pin that was used from a new one. */
+  pin?: { agent: string; by: string; id: string };
+}
+
+/** What `set` takes, for the run and for one task. */
+export const settingNames = {
+  run: ['jobs', 'budget', 'budget.usd', 'budget.tokens', 'attempts', 'infraRetries'],
+  task: ['agent', 'attempts', 'infraRetries'],
+};
+
+export type SettingsOf = (task?: string) => Settings;
+
+/** Whether an edit of the plan's budget takes the place of a cap that a flag or `set` has given. */
+export const overrulesCap = (
+  cap: number | undefined,
+  was: number | undefined,
+  is: number | undefined,
+  isFromGit: boolean,
+) => was !== is && (!isFromGit || (is ?? Infinity) <= (cap ?? Infinity));
+
+export const budgetOf = (plan: Plan, { budget }: Settings, usd?: number) => ({
+  usd: usd ?? budget?.usd ?? plan.budget?.usd,
+  tokens: budget?.tokens ?? plan.budget?.tokens,
+});
+
+/** The parts of a task's policy that can change while it runs. */
+export function termsOf(task: Task, settingsOf: SettingsOf) {
+  const [own, run] = [settingsOf(task.id), settingsOf()];
+  const count = (key: 'attempts' | 'infraRetries') =>
+    own[key] ?? (run.except?.[key]?.includes(task.id) ? undefined : run[key]) ?? task[key];
+  return {
+    attempts: count('attempts'),
+    infraRetries: count('infraRetries'),
+    agent: task.agent ?? null,
+    escalate: task.escalate ?? null,
+    pin: own.pin ?? null,
+  };
+}

@@ -1,0 +1,214 @@
+import { inPasses } from '../../actors/cluster/lists.js';
+import { digest } from '../../actors/names.js';
+import type { World } from '../../actors/world.js';
+import { type CheckRequest, type ChosenChecks, repoNamedIn } from '../../machines/check/context.js';
+import {
+  type CheckList,
+  expectationsOf,
+  planChecks,
+  Succession,
+  selectChecks,
+  selectChecksOfRevert,
+} from '../../machines/check/selection.js';
+import { present } from '../../machines/effects.js';
+import { ownerOf, runName } from '../../machines/keys.js';
+import { baseIn } from '../../machines/run/context.js';
+import type { Work } from '../../machines/values.js';
+import { isFunctionCommand } from '../../plan/functions.js';
+import type { Plan, Task } from '../../plan/plan.js';
+import { planIn, repoOf, reposOf } from '../../plan/repositories.js';
+import type { Fleet } from '../runtime/machine-registry.js';
+import type { Papers } from '../runtime/run-records.js';
+import { Ledger } from './pass-cache.js';
+
+/** Each repository has its own checks and its own ledger. */
+export class Checklists {
+  readonly #parts: Map<string | undefined, Checklist>;
+
+  constructor(
+    private readonly plan: Plan,
+    fleet: Fleet,
+    world: World,
+    papers: Papers,
+    functions: string | undefined,
+  ) {
+    this.#parts = new Map(
+      reposOf(plan).map((repo) => [repo, new Checklist(planIn(plan, repo), fleet, world, papers, functions)]),
+    );
+  }
+
+  /** Whether the checks have changed since this list was chosen for one of the key's commits. */
+  isOutdated(key: string, chosen: ChosenChecks): boolean {
+    return present(this.#parts.get(repoOf(this.plan, ownerOf(key)))).isOutdated(chosen);
+  }
+
+  choose(key: string, request: CheckRequest): Promise<ChosenChecks> {
+    return present(this.#parts.get(repoNamedIn(request) ?? repoOf(this.plan, ownerOf(key)))).choose(key, request);
+  }
+}
+
+/** Chooses the checks for a commit. What it knows is derived from snapshots. */
+class Checklist {
+  readonly #tasks: Map<string, Task>;
+  readonly #succession: Succession;
+  readonly #hasSuccession: boolean;
+  readonly #ledger: Ledger;
+  readonly #terms: string;
+  readonly #landed = new Map<string, string>();
+  /** The commit of each task that was reverted, and the commit that did it. */
+  readonly #reverted = new Map<string, { landed: string; commit: string }>();
+  /** Landed tasks that have checks, by each path that they changed. */
+  readonly #changedBy = new Map<string, Set<Task>>();
+  readonly #unindexed = new Set<Task>();
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly fleet: Fleet,
+    private readonly world: World,
+    private readonly papers: Papers,
+    private readonly functions: string | undefined,
+  ) {
+    this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
+    this.#succession = new Succession(plan.tasks);
+    this.#hasSuccession = plan.tasks.some((task) => task.supersedes.length > 0);
+    this.#ledger = new Ledger(fleet, functions);
+    this.#terms = digest([plan.setup, plan.copy, plan.link, planChecks(plan, 'candidate').map(expectationsOf)]);
+    fleet.task.subscribe((name, state) => {
+      const task = this.#tasks.get(name);
+      if (state?.context.reverted) this.#reverted.set(name, state.context.reverted);
+      // Not by its state: a task that is held as damaged may be on the branch, and its checks still guard it.
+      if (!state?.context.commit || (task ?? state.context.policy)?.repo !== plan.repo) return this.#forget(name);
+      this.#landed.set(name, state.context.commit);
+      if (task && task.verify.length > 0) this.#unindexed.add(task);
+    });
+  }
+
+  isOutdated({ terms = this.#terms, functions }: ChosenChecks): boolean {
+    return terms !== this.#terms || !this.#ledger.isSameCode(functions);
+  }
+
+  #forget(name: string): void {
+    const task = this.#tasks.get(name);
+    if (!this.#landed.delete(name) || !task) return;
+    this.#unindexed.delete(task);
+    for (const changers of this.#changedBy.values()) changers.delete(task);
+  }
+
+  async choose(key: string, request: CheckRequest): Promise<ChosenChecks> {
+    const { setup, copy, link, baseMayFail, repo } = this.plan;
+    const work = 'work' in request ? request.work : await this.#tipFor(key, request);
+    const list = await this.#listFor(key, request);
+    if (this.world.isRemote) list.checks = inPasses(list.checks);
+    const ledgerKey = digest([work.tree, setup, copy, link, list.checks.map(expectationsOf), ...(repo ? [repo] : [])]);
+    const callsFunctions = [...setup, ...list.checks.map(({ run }) => run)].some(isFunctionCommand);
+    const functions = callsFunctions ? this.functions : undefined;
+    // The final tip is no one change, so a pass of its tree counts whatever that was measured from.
+    const base = request.of === 'end' || request.of === 'merge' ? undefined : work.base;
+    return {
+      work,
+      ledgerKey,
+      terms: this.#terms,
+      functions,
+      list: this.papers.putList(list),
+      size: list.checks.length,
+      passedBy: request.of === 'tip' ? null : this.#ledger.passOf(ledgerKey, base, functions),
+      failedBefore: this.#ledger.failuresOf(ledgerKey),
+      tipWasGood: !baseMayFail || this.#landed.size > 0,
+    };
+  }
+
+  async #tipFor(key: string, request: CheckRequest): Promise<Work> {
+    const tip = await this.world.readTip({ key, repo: this.plan.repo });
+    const run = this.fleet.run.states.get(runName);
+    const base = request.of === 'end' && run && baseIn(run.context, this.plan.repo);
+    return base ? { ...tip, base: base.commit, baseTree: base.tree } : tip;
+  }
+
+  async #listFor(key: string, request: CheckRequest): Promise<CheckList> {
+    const { plan } = this;
+    switch (request.of) {
+      case 'base':
+        return { checks: planChecks(plan, 'candidate'), retired: [] };
+      case 'tip': {
+        // With no check to try, what failed was `setup`, and any check at all makes that run.
+        const checks = planChecks(plan, 'candidate', this.#tasks.get(ownerOf(key))?.lock).slice(0, request.count);
+        return { checks: checks.length > 0 ? checks : [{ ...nothing, timeout: plan.timeout }], retired: [] };
+      }
+      case 'merge':
+      case 'end': {
+        const isPresent = (id: string) => this.#landed.has(id);
+        return selectChecks({
+          plan,
+          succession: this.#succession,
+          others: plan.tasks.filter(({ id }) => isPresent(id)),
+          isPresent,
+        });
+      }
+      case 'task':
+        return this.#listForTask(present(this.#tasks.get(ownerOf(key))), request);
+    }
+  }
+
+  async #listForTask(task: Task, { work, ahead }: Extract<CheckRequest, { of: 'task' }>): Promise<CheckList> {
+    const landed = new Set<Task>();
+    const queued: Task[] = [];
+    const checked = ahead.filter((each) => !each.isRevert && this.#tasks.get(each.task)?.verify.length);
+    if (checked.length + this.#unindexed.size + this.#changedBy.size > 0) {
+      const changed = await this.#changedPaths([work.commit, ...checked.map(({ commit }) => commit)]);
+      const mine = new Set(changed.get(work.commit));
+      for (const path of mine) for (const other of this.#changedBy.get(path) ?? []) landed.add(other);
+      for (const { task: id, commit } of checked) {
+        if (changed.get(commit)?.some((path) => mine.has(path))) queued.push(present(this.#tasks.get(id)));
+      }
+    }
+
+    // A task that landed after this commit's base was made is not in it, and its checks could not pass here.
+    const hasInherited = [task, ...queued].some(({ verify }) => verify.some(({ inheritedFrom }) => inheritedFrom));
+    const matters = landed.size > 0 || this.#hasSuccession || work.isRevert || hasInherited;
+    const before = new Map(matters ? this.#landed : []);
+    const undone = this.#hasSuccession ? [...this.#reverted] : [];
+    const later =
+      before.size + undone.length > 0 ? await this.world.commitsNotIn(work.base, this.plan.repo) : new Set();
+    // Likewise one that was reverted since is still in it, and what that task superseded could not pass either.
+    const lingering = undone.flatMap(([id, each]) => (later.has(each.commit) && !later.has(each.landed) ? id : []));
+    const isPresent = (id: string) => {
+      const inQueue = id === task.id ? work : ahead.find((each) => each.task === id);
+      if (inQueue) return !inQueue.isRevert;
+      return lingering.includes(id) || (before.has(id) && !later.has(before.get(id)));
+    };
+    const selection = { plan: this.plan, succession: this.#succession, task, isPresent };
+    if (work.isRevert) return selectChecksOfRevert(selection);
+    // In one fixed order, because the order in which they were found differs after a restart, and the ledger would miss.
+    const others = [...new Set([...landed, ...queued])]
+      .filter(({ id }) => id !== task.id && isPresent(id))
+      .sort((a, b) => (a.id < b.id ? -1 : 1));
+    const { checks, retired } = selectChecks({ ...selection, others });
+    return { checks: checks.filter(({ owner }) => owner === task.id || !lingering.includes(owner ?? '')), retired };
+  }
+
+  /** It indexes the tasks that have landed since the last call, in the same git command. */
+  async #changedPaths(commits: string[]): Promise<Map<string, string[]>> {
+    const fresh = [...this.#unindexed].map((task) => ({ task, commit: this.#landed.get(task.id) ?? '' }));
+    const changed = await this.world.changedPaths(
+      [...new Set([...commits, ...fresh.map(({ commit }) => commit)])].filter(Boolean),
+      this.plan.repo,
+    );
+    for (const { task, commit } of fresh) {
+      this.#unindexed.delete(task);
+      for (const path of changed.get(commit) ?? [])
+        this.#changedBy.set(path, (this.#changedBy.get(path) ?? new Set<Task>()).add(task));
+    }
+    return changed;
+  }
+}
+
+const nothing = {
+  run: 'true',
+  exit: 0,
+  contains: [],
+  notContains: [],
+  covers: [],
+  retries: 0,
+  lock: [],
+  ...({ origin: 'plan', owner: null } as const),
+};

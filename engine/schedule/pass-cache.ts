@@ -1,0 +1,47 @@
+import type { Fleet } from '../runtime/machine-registry.js';
+
+interface Pass {
+  /** The check machine. */
+  by: string;
+  base: string;
+  functions: string | undefined;
+}
+
+/** Which lists of checks have passed or failed on which trees, by ledger key. It is derived from snapshots. */
+export class Ledger {
+  readonly #passes = new Map<string, Pass[]>();
+  readonly #failures = new Map<string, Set<string>>();
+
+  constructor(
+    fleet: Fleet,
+    private readonly functions: string | undefined,
+  ) {
+    fleet.check.subscribe((name, state) => {
+      if (!state?.context.chosen) return;
+      const { chosen, verdict, evidence, request } = state.context;
+      const { ledgerKey: key, work, functions } = chosen;
+      if (verdict?.kind === 'passed' && verdict.by === name)
+        this.#passes.set(key, [{ by: name, base: work.base, functions }, ...(this.#passes.get(key) ?? [])]);
+      // A base or a tip that fails is put down to the surroundings, which a person then mends.
+      const mayBeFlaky = state.path === 'failed' && request.of !== 'base' && request.of !== 'tip';
+      if (mayBeFlaky && evidence?.failure && this.isSameCode(functions))
+        this.#failures.set(key, (this.#failures.get(key) ?? new Set<string>()).add(evidence.command));
+    });
+  }
+
+  /** A process that has no functions, such as `ashore finish`, has no other version of them either. */
+  isSameCode(functions: string | undefined): boolean {
+    return functions === undefined || this.functions === undefined || functions === this.functions;
+  }
+
+  /** The check machine that passed the list, measured from `base` and with these `functions` if they are given. */
+  passOf(key: string, base: string | undefined, functions: string | undefined): string | null {
+    const fits = (pass: Pass) => (base ?? pass.base) === pass.base && (functions ?? pass.functions) === pass.functions;
+    return this.#passes.get(key)?.find(fits)?.by ?? null;
+  }
+
+  failuresOf(key: string): string[] | undefined {
+    const failures = this.#failures.get(key);
+    return failures && [...failures];
+  }
+}

@@ -1,0 +1,114 @@
+import { existsSync } from 'node:fs';
+import { requireDeliverable } from '../../actors/delivery/preflight.js';
+import { installedPrograms } from '../../actors/setup/agents.js';
+import { withoutSecrets } from '../../actors/setup/billing.js';
+import { failure, failureFrom, fine, type Observation, warning } from '../../actors/setup/observation.js';
+import { deliversEachTask } from '../../machines/delivery/standing.js';
+import { agentsOf, withFallbacks } from '../../plan/agents.js';
+import type { Plan } from '../../plan/plan.js';
+import { planIn } from '../../plan/repositories.js';
+import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
+import { requireRoom } from '../locate/name-conflicts.js';
+import { onlookerSite } from '../locate/repo-contexts.js';
+import { type Part, partsOf } from '../locate/repositories.js';
+import { findPlace, type Place, planPath } from '../locate/run-location.js';
+import { readStored } from '../observe/stored-run.js';
+import { isNewIn, requireContinuity } from '../process/preflight.js';
+import type { RunOptions } from '../run-options.js';
+import type { Examine } from './examine.js';
+import { examineGit } from './examine-git.js';
+import { examineAgents, examineWorktree } from './examine-worktree.js';
+import { withThrowaway } from './scratch-worktree.js';
+
+export type { Observation };
+
+export interface DoctorOptions extends Pick<RunOptions, 'repo' | 'plan' | 'signal'> {
+  /** Hears each observation as it is made, since `setup` and the checks may take minutes. */
+  onObservation?(observation: Observation): void;
+}
+
+export interface Diagnosis {
+  /** Nothing was found that would stop a run. */
+  ok: boolean;
+  observations: Observation[];
+}
+
+/** Tries what a run would do, in a throwaway worktree. It starts no agent on a task, and makes no run and no ref. */
+export async function diagnose({
+  repo = '.',
+  plan: given,
+  signal,
+  onObservation,
+}: DoctorOptions = {}): Promise<Diagnosis> {
+  const observations: Observation[] = [];
+  const examine: Examine = async (topic, look) => {
+    const made = [await look().catch((error) => failureFrom(topic, error))].flat();
+    signal?.throwIfAborted();
+    for (const each of made) {
+      if (each.level !== 'ok' && each.evidence) each.evidence = withoutSecrets(each.evidence, process.env);
+      observations.push(each);
+      onObservation?.(each);
+    }
+    return made.every(({ level }) => level !== 'failure');
+  };
+
+  // With no plan, or a broken one, there are still git and the agents to look at.
+  let place = await findPlace(repo, { tasks: [] });
+  let plan = await place.plan();
+  let agents = installedPrograms().flatMap((program) => withFallbacks(plan, program));
+  const hasPlan = await examine('plan', async () => {
+    if (given === undefined && !existsSync(planPath(repo, given, place.repository.root)))
+      return failure('plan', 'There is no ashore.yaml.', 'Write one: ashore init');
+    place = await findPlace(repo, given);
+    place = place.held?.place ?? place;
+    plan = await place.plan();
+    agents = [...agentsOf(plan, plan.tasks), ...(plan.tasks.length > 0 ? [] : withFallbacks(plan, plan.agent ?? ''))];
+    return observePlan(place, plan);
+  });
+
+  let parts: Part[] = [{ place, plan: planIn(plan, undefined) }];
+  await examine('plan', async () => {
+    parts = await partsOf(place, plan);
+    for (const part of hasPlan ? parts : []) await requireRoom(part);
+    return [];
+  });
+
+  for (const part of parts) {
+    const { repo: name } = part.plan;
+    const here = name === undefined ? examine : examineIn(name, examine);
+    const start = await examineGit(onlookerSite(part.place, part.plan), isNewIn(part), here);
+    if (deliversEachTask(plan) && part.plan.tasks.length > 0) {
+      await here('delivery', async () => {
+        await requireDeliverable(onlookerSite(part.place, part.plan));
+        return fine('delivery', 'gh is logged in, and the remote has the base.');
+      });
+    }
+    await here('worktree', () =>
+      withThrowaway(part.place, part.plan, signal, async (throwaway) => {
+        if (start) await examineWorktree(throwaway, start, here);
+        if (name === undefined) await examineAgents(throwaway, agents, start, here);
+        return [];
+      }),
+    );
+  }
+  return { ok: observations.every(({ level }) => level !== 'failure'), observations };
+}
+
+/** Says of each observation which repository it is about. */
+const examineIn =
+  (repo: string, examine: Examine): Examine =>
+  (topic, look) =>
+    examine(topic, async () => {
+      const made = [await look().catch((error) => failureFrom(topic, error))].flat();
+      return made.map((each) => ({ ...each, message: `${repo}: ${each.message}` }));
+    });
+
+function observePlan(place: Place, plan: Plan): Observation {
+  const agentless = tasksWithoutAgent(plan);
+  if (agentless.length > 0)
+    return failure('plan', `No agent is named for ${listed(agentless)}.`, 'Set "agent" at the top of the plan.');
+  requireContinuity(place, plan, readStored(place).view);
+  const count = plan.tasks.length;
+  if (count === 0) return warning('plan', 'The plan has no tasks.', 'Write some, or: ashore draft "<goal>"');
+  return fine('plan', `${plan.name} has ${count} task${count === 1 ? '' : 's'}.`);
+}

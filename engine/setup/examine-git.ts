@@ -1,0 +1,39 @@
+import {
+  requireBranchName,
+  requireGit,
+  requireIdentity,
+  requireLfs,
+  requireSigning,
+} from '../../actors/git/preflight.js';
+import type { Site } from '../../actors/repo-context.js';
+import { observeHooks } from '../../actors/setup/hooks.js';
+import { fine, warning } from '../../actors/setup/observation.js';
+import type { Work } from '../../machines/values.js';
+import { branchOf } from '../../plan/plan.js';
+import type { Examine } from './examine.js';
+import { nextStart } from './next-start.js';
+
+/** Gives the commit that a task would start from, if there is one. */
+export async function examineGit(site: Site, isNew: boolean, examine: Examine): Promise<Work | undefined> {
+  await examine('git', async () => fine('git', await requireGit(site)));
+  const hasIdentity = await examine('identity', async () => {
+    await requireIdentity(site);
+    return fine('identity', (await site.git.text(['var', 'GIT_AUTHOR_IDENT'])).replace(/>.*/, '>'));
+  });
+  await examine('signing', async () => {
+    if (!(await site.signsCommits())) return fine('signing', 'Commits are not signed.');
+    if (!hasIdentity) return warning('signing', 'Signing was not tried.', 'Set an identity, then: ashore doctor');
+    await requireSigning(site);
+    return fine('signing', 'A trial commit was signed, as every landing will be.');
+  });
+  await examine('hooks', () => observeHooks(site));
+  if (isNew) await examine('git', () => requireLfs(site).then(() => []));
+
+  let start: Work | undefined;
+  await examine('branch', async () => {
+    start = await nextStart(site);
+    if (isNew) await requireBranchName(site);
+    return fine('branch', `Work lands on ${branchOf(site.plan)}, from ${start.commit.slice(0, 10)}.`);
+  });
+  return start;
+}

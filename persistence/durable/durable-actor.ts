@@ -1,0 +1,106 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Actor, type AnyStateMachine, createActor, type InspectionEvent } from 'xstate';
+import { DurableError } from './error.js';
+import { begin, hasEffect, heldBack } from './held-effects.js';
+import { deadlineClock, rearm, timersOf } from './timers.js';
+import { misfitIn, type StoredSnapshot, storable } from './tree.js';
+
+export interface Keeper {
+  id: string;
+  input: unknown;
+  stored: StoredSnapshot | undefined;
+  put(snapshot: StoredSnapshot, cause: unknown): void;
+  flushed(): Promise<void>;
+  /** It has finished or was stopped, and has nothing more to store. */
+  onEnd(): void;
+  inspect?(event: InspectionEvent): void;
+}
+
+/** A machine that we know nothing about, kept as one record together with its children and its timers. */
+export class Kept {
+  readonly actor: Actor<AnyStateMachine>;
+  #failure: { error: unknown } | undefined;
+  #last: StoredSnapshot | undefined;
+  /** The first event since the last save. */
+  #cause: { type: string } | undefined;
+
+  constructor(
+    machine: AnyStateMachine,
+    private readonly keeper: Keeper,
+  ) {
+    const { id, input, stored } = keeper;
+    this.#last = stored;
+    // A copy, because XState writes its actors into the context that it restores.
+    const copy: object | undefined = structuredClone(stored);
+    const snapshot = copy && ({ status: 'active', output: undefined, error: undefined, ...copy } as const);
+    this.actor = createActor(machine, { id, input, snapshot, clock: deadlineClock, inspect: this.#hear });
+    const misfit = stored && misfitIn(this.actor, stored, id);
+    if (misfit) {
+      const remedy = 'Its states or its actors have changed. Add a migration, or put them back.';
+      throw new DurableError('misfit', `The machine cannot go on from what is stored of ${misfit}. ${remedy}`);
+    }
+  }
+
+  start(): void {
+    this.actor.start();
+    if (this.keeper.stored) rearm(this.actor, this.keeper.stored.timers ?? []);
+  }
+
+  /** Why its latest state is not stored, and never will be. */
+  get failure(): { error: unknown } | undefined {
+    const { status, error } = this.actor.getSnapshot();
+    return this.#failure ?? (status === 'error' ? { error } : undefined);
+  }
+
+  readonly #hear = (inspection: InspectionEvent) => {
+    const { actorRef } = inspection;
+    if (inspection.type === '@xstate.actor' && 'logic' in actorRef) {
+      // Each actor announces itself before it uses its logic, however deep, inline or spawned it is.
+      if (hasEffect(actorRef.logic)) actorRef.logic = heldBack(actorRef.logic, this.#whenWritten);
+    } else if (inspection.type === '@xstate.event' && inspection.event !== begin && !this.#cause) {
+      this.#cause = { type: inspection.event.type };
+      // By then every mailbox is empty, so no message is caught between a child and its parent.
+      queueMicrotask(() => this.#save());
+    } else if (inspection.type === '@xstate.microstep' && inspection.event.type === 'xstate.stop') {
+      // This is the last moment at which it has its children and its timers.
+      if (actorRef === this.actor) this.#save(true);
+    }
+    this.keeper.inspect?.(inspection);
+  };
+
+  readonly #whenWritten = async (go: () => void) => {
+    await null;
+    await this.keeper.flushed().catch((error) => this.#fail(error));
+    if (!this.failure) go();
+  };
+
+  #save(isLast = false): void {
+    const { actor, keeper } = this;
+    const { status } = actor.getSnapshot();
+    const cause = this.#cause;
+    this.#cause = undefined;
+    if (this.failure || status === 'stopped') return;
+    try {
+      const snapshot = storable(actor, keeper.id);
+      snapshot.timers = timersOf(actor, keeper.id);
+      if (!isDeepStrictEqual(snapshot.value, this.#last?.value) || !isDeepStrictEqual(snapshot, this.#last)) {
+        this.#last = snapshot;
+        keeper.put(snapshot, cause);
+        keeper.flushed().catch((error) => this.#fail(error));
+      }
+      if (isLast || status === 'done') keeper.onEnd();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  /** It must not go on from a state that is not stored. */
+  #fail(error: unknown): void {
+    if (this.failure) return;
+    this.#failure = { error };
+    const isActive = () => this.actor.getSnapshot().status === 'active';
+    // An error event that no state takes ends the machine and its children, and reaches its observers.
+    if (isActive()) this.actor.send({ type: 'xstate.error.actor.durable', error });
+    if (isActive()) this.actor.stop();
+  }
+}

@@ -1,0 +1,119 @@
+import { z } from 'zod';
+import { defaultReviewer } from '../agents.js';
+import { defaultIdle, limits } from '../limits.js';
+import type { Plan, Task } from '../plan.js';
+import { badPlan, messageOf } from '../refusal.js';
+import { planSchema, type WrittenPlan, type WrittenTask } from '../schema/index.js';
+import { fillReview } from '../schema/review.js';
+import { listOf, text } from '../schema/values.js';
+import type { PlanDocument } from './document.js';
+import { type Fault, referenceFaults } from './references.js';
+
+export interface ParseOptions {
+  defaultName: string;
+  /** Gives the text of a `promptFile`, or throws the reason why not. */
+  readPrompt(path: string): string;
+}
+
+const defaults = { attempts: 3, infraRetries: 8, timeout: 3600, idle: defaultIdle };
+
+/** A name is a folder and a part of a ref, so it must suit both. */
+const runName = /^(?!.*(\.\.|\.$|\.lock$))[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,59}$/u;
+
+/** Checks a plan and fills in its defaults. It reports every fault at once. */
+export function parsePlan({ data, file, lineOf, pasted }: PlanDocument, options: ParseOptions): Plan {
+  const refuse = (faults: Fault[]) =>
+    badPlan([...(pasted?.() ?? []), ...faults.map(({ path, message }) => ({ file, line: lineOf(path), message }))]);
+  if (data === undefined) throw refuse([{ path: [], message: 'the plan is empty; it needs a list of "tasks"' }]);
+  const count = z.object({ tasks: z.array(z.unknown()) }).safeParse(data).data?.tasks.length ?? 0;
+  if (count > limits.tasks) {
+    throw refuse([{ path: ['tasks'], message: `${count} tasks are more than the limit of ${limits.tasks}` }]);
+  }
+
+  const { data: written, error } = planSchema.safeParse(data);
+  const { prompts, faults } = readPrompts(data, options);
+  const all = [...(error?.issues.flatMap(explain) ?? []), ...referenceFaults(data), ...faults];
+  const name = written?.name ?? options.defaultName;
+  if (!runName.test(name)) {
+    const message = `"${name}" cannot name a run; set "name" to at most 60 letters, digits, ".", "_" and "-"`;
+    all.push({ path: ['name'], message });
+  }
+  if (!written || all.length > 0) throw refuse(all);
+
+  const waveReview = written.waveReview && {
+    ...written.waveReview,
+    by: written.waveReview.by ?? (written.agent ? [written.agent] : []),
+  };
+  const isOneWave = Boolean(waveReview?.by.length) && written.tasks.every(({ wave }) => wave === undefined);
+  return {
+    ...written,
+    name,
+    waveReview,
+    repos: Object.keys(written.repos ?? {}).length > 0 ? written.repos : undefined,
+    infraRetries: written.infraRetries ?? defaults.infraRetries,
+    timeout: written.timeout ?? defaults.timeout,
+    tasks: written.tasks.map((task, index) => fillTask(task, prompts.get(index), written, isOneWave)),
+  };
+}
+
+function explain(issue: z.core.$ZodIssue): Fault[] {
+  if (issue.code === 'unrecognized_keys') {
+    return issue.message
+      .split('\0')
+      .map((message, index) => ({ path: [...issue.path, issue.keys[index] ?? ''], message }));
+  }
+  const message = issue.code === 'invalid_key' ? issue.issues[0]?.message : issue.message;
+  return [{ path: issue.path, message: `${z.core.toDotPath(issue.path) || 'the plan'} ${message}` }];
+}
+
+const promptSources = z.object({
+  tasks: listOf(z.object({ prompt: text.optional(), promptFile: text.optional() }).catch({})),
+});
+
+function readPrompts(data: unknown, { readPrompt }: ParseOptions) {
+  const prompts = new Map<number, string>();
+  const faults: Fault[] = [];
+  for (const [index, task] of (promptSources.safeParse(data).data?.tasks ?? []).entries()) {
+    const path = ['tasks', index, task.promptFile ? 'promptFile' : 'prompt'];
+    try {
+      const prompt = task.promptFile ? readPrompt(task.promptFile).replaceAll('\r\n', '\n') : task.prompt;
+      if (prompt === undefined) continue;
+      if (prompt.trim() === '') faults.push({ path, message: `${task.promptFile} is empty` });
+      else if (new TextEncoder().encode(prompt).length <= limits.promptBytes) prompts.set(index, prompt);
+      else faults.push({ path, message: 'the prompt is longer than the limit of 4 MB' });
+    } catch (error) {
+      faults.push({ path, message: messageOf(error) });
+    }
+  }
+  return { prompts, faults };
+}
+
+function fillTask(
+  { id, promptFile: _read, ...task }: WrittenTask,
+  prompt: string | undefined,
+  plan: WrittenPlan,
+  isOneWave: boolean,
+): Task {
+  const byAgent = task.run === undefined;
+  const firstLine = (task.title ?? prompt?.trimStart().replace(/^#+ /, ''))?.trim().split('\n', 1)[0];
+  return {
+    // A literal that opens with a spread gets a hidden class of its own, which is three times the size of a task.
+    id,
+    ...task,
+    title: firstLine?.trim().slice(0, 1000) || id,
+    ...(byAgent && { prompt: prompt ?? task.title, agent: task.agent ?? plan.agent }),
+    questions: task.questions ?? plan.questions,
+    review: fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent)),
+    approve: task.approve ?? plan.approve,
+    // A wave review with no waves is a review of the whole plan.
+    wave: task.wave ?? (isOneWave ? 1 : undefined),
+    escalate: byAgent ? (task.escalate ?? plan.escalate) : undefined,
+    needs: [...new Set(task.needs)],
+    forbidPatterns: task.forbidPatterns ?? plan.forbidPatterns ?? [],
+    maxNewDependencies: task.maxNewDependencies ?? plan.maxNewDependencies,
+    attempts: task.attempts ?? plan.attempts ?? (byAgent ? defaults.attempts : 1),
+    infraRetries: task.infraRetries ?? plan.infraRetries ?? defaults.infraRetries,
+    timeout: task.timeout ?? plan.timeout ?? defaults.timeout,
+    idle: task.idle ?? plan.idle ?? defaults.idle,
+  };
+}

@@ -1,0 +1,91 @@
+import ms, { type StringValue } from 'ms';
+import { z } from 'zod';
+import { limits } from '../limits.js';
+import { nearestClause } from '../nearest.js';
+
+// A plan file's scalars arrive as the text that was typed, and a plan object's as they are. Both are taken.
+
+const expecting = (what: string) => ({
+  error: ({ input }: { input?: unknown }) => (input === undefined ? 'is missing' : `must be ${what}`),
+});
+
+export const anyText = z.preprocess(
+  (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
+  z
+    .string(expecting('text; put it in quotes if it holds ": " or starts with a bracket'))
+    .refine((value) => !value.includes('\0'), 'must not hold a NUL character'),
+);
+
+export const text = anyText.refine((value) => value.trim() !== '', 'must not be empty');
+
+export const command = text.refine(
+  (value) => new TextEncoder().encode(value).length <= limits.commandBytes,
+  `must be at most ${limits.commandBytes / 1024} KB; put the script in a file, and run that`,
+);
+
+export const flag = z.preprocess(
+  (value) => (typeof value === 'boolean' ? String(value) : value),
+  z.stringbool(expecting('true or false')),
+);
+
+export function whole(least: number, most = 1_000_000) {
+  const message = `must be a whole number from ${least} to ${most}`;
+  return z.preprocess(
+    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
+    z.int(message).min(least, message).max(most, message),
+  );
+}
+
+const hasUnit = (value: string): value is StringValue => /^\d+(\.\d+)? ?[a-z]+$/i.test(value);
+
+/** In seconds. */
+export const duration = z.preprocess((value) => {
+  if (typeof value !== 'string') return value;
+  return hasUnit(value) ? ms(value) / 1000 : Number(value);
+}, z.number('must be a duration such as 90s, 15m or 2h').positive('must be longer than zero'));
+
+export const listOf = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess(
+    (value) => (value === undefined || Array.isArray(value) ? value : [value]),
+    z.array(item, expecting('a list')),
+  );
+
+export const name = text.refine(
+  (value) => /^[\p{L}\p{M}\p{N}._-]{1,200}$/u.test(value),
+  'may hold only letters, digits, ".", "_" and "-", 200 at most',
+);
+
+/** A path or a glob below the repository's root. */
+export const path = text
+  .transform((value) => value.trim().replace(/(?<=^!?)(\.\/)+(?=.)|\/+$/g, ''))
+  .refine(
+    (value) => !/^$|^\/|(^|\/)(\.\.|\.git)(\/|$)/.test(value),
+    'must be a path inside the repository, written from its root',
+  );
+
+export const pattern = text.refine((value) => {
+  try {
+    return Boolean(new RegExp(value));
+  } catch {
+    return false;
+  }
+}, 'must be a regular expression; put a backslash before ( [ * + ? to mean the character itself');
+
+/** A mapping that names each key it does not know. `planned` are keys that this version does not have yet. */
+export function mapping<Shape extends z.ZodRawShape>(shape: Shape, planned: string[] = []) {
+  const known = Object.keys(shape);
+  const explain = (key: string) =>
+    planned.includes(key)
+      ? `"${key}" is not supported by this version of ashore; remove it`
+      : `unknown key "${key}"${nearestClause(key, known)}`;
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys' ? issue.keys.map(explain).join('\0') : 'must be a mapping of keys to values',
+  });
+}
+
+/** In dollars. */
+export const amount = z.preprocess(
+  (value) => (typeof value === 'string' && /^\$?\d*\.?\d+$/.test(value) ? Number(value.replace('$', '')) : value),
+  z.number('must be an amount in dollars, such as 20 or 7.50').nonnegative('must not be negative'),
+);
