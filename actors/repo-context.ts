@@ -4,7 +4,7 @@ import type { Git } from './git/git.js';
 import type { JobRunner } from './jobs/runner.js';
 
 /** One of the repositories of a plan that has several, as jobs in any of them are told of it. */
-export interface Neighbour {
+export interface RepoLink {
   name: string | undefined;
   /** Its git folder. Its checkout would mislead, since what has landed is not in there. */
   git: string;
@@ -13,11 +13,11 @@ export interface Neighbour {
 }
 
 /** Where the effects of one run take place, in one repository. */
-export interface Site {
+export interface RepoContext {
   /** This repository's part of the plan. Its `repo` says which that is. */
   plan: Plan;
   /** All of the plan's repositories, or none if it has only this one. */
-  neighbours: Neighbour[];
+  allRepos: RepoLink[];
   /** The commit as which a task has landed, in whichever repository. */
   landedAs(task: string): string | undefined;
   /** The plan file, as a path in the repository, if it is in there. */
@@ -33,7 +33,7 @@ export interface Site {
   slots: string;
   signsCommits(): Promise<boolean>;
   /** The latest commit that the run put on its branch, or started it at. */
-  anchor(): string | undefined;
+  expectedTip(): string | undefined;
   /** Something that a person should know of, and that holds up no task. It stays until it is withdrawn. */
   warn(about: string, message: string | null): void;
 }

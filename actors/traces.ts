@@ -10,28 +10,28 @@ import { listRefs } from './git/reader.js';
 import { jobFiles } from './jobs/folder.js';
 import { jobsOf } from './jobs/logs.js';
 import { byStep, partOf, slugOf } from './names.js';
-import type { Site } from './repo-context.js';
+import type { RepoContext } from './repo-context.js';
 import { salvage } from './workspaces/commit/capture.js';
 import { allWorktrees, conditionOf } from './workspaces/record.js';
 
 /** Each task's commit on the integration branch, by its trailers. */
-export async function landedTasks(site: Site): Promise<Map<string, string>> {
-  return new Map([...(await lastWords(site))].flatMap(([task, last]) => (last.isRevert ? [] : [[task, last.commit]])));
+export async function landedTasks(ctx: RepoContext): Promise<Map<string, string>> {
+  return new Map([...(await lastWords(ctx))].flatMap(([task, last]) => (last.isRevert ? [] : [[task, last.commit]])));
 }
 
 /** What git and the job folders show of these tasks, whose jobs have all ended. Tasks that left nothing are absent. */
-export async function findTraces(site: Site, jobsRoot: string, tasks: string[]): Promise<Map<string, Traces>> {
-  for (const worktree of allWorktrees(site)) {
+export async function findTraces(ctx: RepoContext, jobsRoot: string, tasks: string[]): Promise<Map<string, Traces>> {
+  for (const worktree of allWorktrees(ctx)) {
     const isTheirs = tasks.includes(ownerOf(worktree.unsaved?.key ?? ''));
-    if (isTheirs && conditionOf(site, worktree) === 'sound') await salvage(site, worktree);
+    if (isTheirs && conditionOf(ctx, worktree) === 'sound') await salvage(ctx, worktree);
   }
-  const prefix = `${refsOf(site.plan.name)}/`;
+  const prefix = `${refsOf(ctx.plan.name)}/`;
   const saved = new Map<string, string[]>();
-  for (const { ref } of await listRefs(site.reader, prefix)) {
+  for (const { ref } of await listRefs(ctx.reader, prefix)) {
     const [slug = '', steps] = ref.slice(prefix.length).split('/');
     if (steps) saved.set(slug, [...(saved.get(slug) ?? []), steps]);
   }
-  const landed = await lastWords(site);
+  const landed = await lastWords(ctx);
 
   const traces = new Map<string, Traces>();
   for (const task of tasks) {
@@ -42,7 +42,7 @@ export async function findTraces(site: Site, jobsRoot: string, tasks: string[]):
 
     // A landing's candidate stands on other tasks' candidates, so it is not this task's work.
     const latest = refs.findLast((name) => !name.includes('.') || name.endsWith('+saved'));
-    const work = latest === undefined ? undefined : await workAt(site.git, `${prefix}${slug}/${latest}`);
+    const work = latest === undefined ? undefined : await workAt(ctx.git, `${prefix}${slug}/${latest}`);
     const executor = jobsOf(jobsRoot, task).findLast(({ kind }) => kind === 'executor');
     const result = executor && readResult(jobFiles(join(jobsRoot, slug, executor.job)).result);
     const endedWell =
@@ -62,44 +62,44 @@ export interface HeldWork {
 }
 
 /** For each task, whether its work is under a ref, is in the repository without one, or is gone. */
-export async function locateWork(site: Site, held: HeldWork[]): Promise<Array<'safe' | 'loose' | 'gone'>> {
+export async function locateWork(ctx: RepoContext, held: HeldWork[]): Promise<Array<'safe' | 'loose' | 'gone'>> {
   if (held.length === 0) return [];
-  const kept = new Set((await listRefs(site.reader, refsOf(site.plan.name))).map(({ commit }) => commit));
+  const kept = new Set((await listRefs(ctx.reader, refsOf(ctx.plan.name))).map(({ commit }) => commit));
   const found = await resolveAll(
-    site.git,
+    ctx.git,
     held.map(({ work }) => work.commit),
   );
   return held.map(({ work }, index) => (!found[index] ? 'gone' : kept.has(work.commit) ? 'safe' : 'loose'));
 }
 
 /** Those of these commits that the repository does not have. */
-export async function missingOf(site: Site, commits: string[]): Promise<string[]> {
-  const found = await resolveAll(site.git, commits);
+export async function missingOf(ctx: RepoContext, commits: string[]): Promise<string[]> {
+  const found = await resolveAll(ctx.git, commits);
   return commits.filter((_, index) => !found[index]);
 }
 
 /** A ref to a commit that is gone holds nothing, and makes the user's own `git gc` and `git fetch` fail. */
-export async function dropBrokenRefs(site: Site): Promise<void> {
-  const refs = await listRefs(site.reader, refsOf(site.plan.name));
+export async function dropBrokenRefs(ctx: RepoContext): Promise<void> {
+  const refs = await listRefs(ctx.reader, refsOf(ctx.plan.name));
   const missing = new Set(
     await missingOf(
-      site,
+      ctx,
       refs.map(({ commit }) => commit),
     ),
   );
   await updateRefs(
-    site.git,
+    ctx.git,
     refs.flatMap(({ ref, commit }) => (missing.has(commit) ? `delete ${ref}` : [])),
   );
 }
 
 /** Puts work whose ref was deleted under a ref again, and names the tasks whose work is gone for good. */
-export async function secureWork(site: Site, held: HeldWork[]): Promise<string[]> {
-  const places = await locateWork(site, held);
+export async function secureWork(ctx: RepoContext, held: HeldWork[]): Promise<string[]> {
+  const places = await locateWork(ctx, held);
   const loose = held.filter((_, index) => places[index] === 'loose');
   await updateRefs(
-    site.git,
-    loose.map(({ key, work }) => `update ${workRef(site, partOf(key, 'kept'))} ${work.commit}`),
+    ctx.git,
+    loose.map(({ key, work }) => `update ${workRef(ctx, partOf(key, 'kept'))} ${work.commit}`),
   );
   return held.filter((_, index) => places[index] === 'gone').map(({ key }) => ownerOf(key));
 }

@@ -16,8 +16,8 @@ import { findCheckout } from './git/checkouts.js';
 import { changedPaths, resolveAll } from './git/commits.js';
 import { takeOver } from './git/takeover.js';
 import type { Preparation } from './jobs/runner.js';
-import type { Site } from './repo-context.js';
-import { at, type Sites } from './repo-contexts.js';
+import type { RepoContext } from './repo-context.js';
+import { at, type RepoContexts } from './repo-contexts.js';
 import { assess, spanOf } from './reviews/assess.js';
 import { consult } from './reviews/consult.js';
 import { dropBrokenRefs, findTraces, type HeldWork, missingOf, secureWork } from './traces.js';
@@ -64,50 +64,50 @@ export interface World extends Performed, DeliveryWorld {
 }
 
 /** It picks the site of each effect, so that no actor need know of more than one repository. */
-export function realWorld(sites: Sites, runFolder: string): World {
+export function realWorld(contexts: RepoContexts, runFolder: string): World {
   const placed =
-    <Input extends Keyed, Output>(perform: (site: Site, input: Input) => Promise<Output>) =>
+    <Input extends Keyed, Output>(perform: (ctx: RepoContext, input: Input) => Promise<Output>) =>
     async (input: Input) =>
-      at(input.repo === undefined ? sites.of(input.key) : sites.in(input.repo), (site) => perform(site, input));
-  const jobs = () => sites.home.jobs;
+      at(input.repo === undefined ? contexts.of(input.key) : contexts.in(input.repo), (ctx) => perform(ctx, input));
+  const jobs = () => contexts.home.jobs;
   return {
     isRemote: jobs().isRemote,
-    ...deliveryWorld(sites),
+    ...deliveryWorld(contexts),
     resolveBase: placed(resolveBase),
-    createBranch: placed((site, { commit }) => createBranch(site, commit)),
+    createBranch: placed((ctx, { commit }) => createBranch(ctx, commit)),
     readTip: placed(readTip),
     rebase: placed(rebase),
-    prepare: placed((site, input) => site.jobs.prepare?.(input) ?? prepare(site, input)),
+    prepare: placed((ctx, input) => ctx.jobs.prepare?.(input) ?? prepare(ctx, input)),
     execute: placed(execute),
     lend: placed(lend),
-    invert: (task, commit) => at(sites.of(task), (site) => invert(site, task, commit)),
-    noteRename: (task, formerly) => noteRename(sites.of(task), task, formerly),
+    invert: (task, commit) => at(contexts.of(task), (ctx) => invert(ctx, task, commit)),
+    noteRename: (task, formerly) => noteRename(contexts.of(task), task, formerly),
     capture: placed(capture),
     regenerate: placed(regenerate),
     inspect: placed(inspect),
-    advance: placed((site, { candidate }) => advance(site, candidate)),
+    advance: placed((ctx, { candidate }) => advance(ctx, candidate)),
     runCheck: placed(runCheck),
-    assess: placed((site, { work }) => assess(site, work)),
+    assess: placed((ctx, { work }) => assess(ctx, work)),
     consult: placed(consult),
-    findCheckout: placed((site) => findCheckout(site.git, branchRef(site))),
-    spanOf: (commits, repo) => at(sites.in(repo), (site) => spanOf(site, commits)),
-    spendingOf: (key, price) => spendingOf(sites.of(key), key, price),
-    forfeitsOf: (key, price) => forfeitsOf(sites.of(key), key, price),
+    findCheckout: placed((ctx) => findCheckout(ctx.git, branchRef(ctx))),
+    spanOf: (commits, repo) => at(contexts.in(repo), (ctx) => spanOf(ctx, commits)),
+    spendingOf: (key, price) => spendingOf(contexts.of(key), key, price),
+    forfeitsOf: (key, price) => forfeitsOf(contexts.of(key), key, price),
     stopJobs: (key, halt) => jobs().stop(key, halt),
     stopTask: (task, halt) => jobs().stopTask(task, halt),
     stopAll: (halt) => jobs().stopAll(halt),
-    changedPaths: (commits, repo) => changedPaths(sites.in(repo).git, commits),
+    changedPaths: (commits, repo) => changedPaths(contexts.in(repo).git, commits),
     async commitsNotIn(commit, repo) {
-      const site = sites.in(repo);
-      return new Set((await site.git.text(['rev-list', branchRef(site), `^${commit}`, '--'])).split('\n'));
+      const ctx = contexts.in(repo);
+      return new Set((await ctx.git.text(['rev-list', branchRef(ctx), `^${commit}`, '--'])).split('\n'));
     },
-    missingOf: (commits, repo) => missingOf(sites.in(repo), commits),
-    takeOver: async () => void (await sites.each((site) => takeOver(site).then(() => dropBrokenRefs(site)))),
-    hasStarted: async () => (await sites.each((site) => resolveAll(site.git, [baseRef(site)]))).flat().some(Boolean),
+    missingOf: (commits, repo) => missingOf(contexts.in(repo), commits),
+    takeOver: async () => void (await contexts.each((ctx) => takeOver(ctx).then(() => dropBrokenRefs(ctx)))),
+    hasStarted: async () => (await contexts.each((ctx) => resolveAll(ctx.git, [baseRef(ctx)]))).flat().some(Boolean),
     findTraces: async (tasks) =>
-      new Map(await sites.share(tasks, ownerOf, (site, own) => findTraces(site, join(runFolder, 'jobs'), own))),
-    secureWork: (held) => sites.share(held, ({ key }) => key, secureWork),
-    removeWorktrees: (held, repo, isHurried) => removeWorktrees(sites.in(repo), held, isHurried),
+      new Map(await contexts.share(tasks, ownerOf, (ctx, own) => findTraces(ctx, join(runFolder, 'jobs'), own))),
+    secureWork: (held) => contexts.share(held, ({ key }) => key, secureWork),
+    removeWorktrees: (held, repo, isHurried) => removeWorktrees(contexts.in(repo), held, isHurried),
     close: () => jobs().close(),
   };
 }

@@ -8,23 +8,23 @@ import { waveContext } from '../machines/wave/context.js';
 import { withFixes } from '../machines/wave/fixes.js';
 import type { Store } from '../persistence/store.js';
 import type { Plan } from '../plan/plan.js';
-import { Clearing } from './budget/agent-limits.js';
+import { AgentLimits } from './budget/agent-limits.js';
 import type { DraftCharges } from './budget/draft-charges.js';
-import { Meter } from './budget/spend-tracker.js';
-import { Deliveries } from './delivery/task-deliveries.js';
+import { SpendTracker } from './budget/spend-tracker.js';
+import { TaskDeliveries } from './delivery/task-deliveries.js';
 import { actorsOf } from './effects/index.js';
 import { withReplacements } from './effects/replacements.js';
 import type { Actors } from './embedding.js';
 import type { Clock } from './runtime/clock.js';
-import { Gate } from './runtime/effect-runner.js';
-import { Activity } from './runtime/idle-signal.js';
-import { createFleet, type Fleet } from './runtime/machine-registry.js';
+import { EffectRunner } from './runtime/effect-runner.js';
+import { IdleSignal } from './runtime/idle-signal.js';
+import { createMachineRegistry, type MachineRegistry } from './runtime/machine-registry.js';
 import type { RunConfig } from './runtime/run-config.js';
-import { Papers } from './runtime/run-records.js';
-import { Checklists } from './schedule/check-planner.js';
+import { RunRecords } from './runtime/run-records.js';
+import { CheckPlanner } from './schedule/check-planner.js';
 import { FastLane } from './schedule/fast-lane.js';
-import { Course } from './schedule/run-loop.js';
-import { Dispatcher } from './schedule/scheduler.js';
+import { RunLoop } from './schedule/run-loop.js';
+import { Scheduler } from './schedule/scheduler.js';
 import { tellWavesOfLandings } from './schedule/wave-landings.js';
 
 export interface EngineOptions {
@@ -33,7 +33,7 @@ export interface EngineOptions {
   clock: Clock;
   drafts?: DraftCharges;
   /** `plan` has the run's fix tasks too. */
-  world(papers: Papers, plan: Plan): World;
+  world(records: RunRecords, plan: Plan): World;
   /** About how many ms a new worktree costs. */
   worktreeCost?: number;
   /** Actors to use in place of the engine's own, by name. */
@@ -56,17 +56,17 @@ export class Engine {
   readonly store: Store;
   readonly clock: Clock;
   readonly world: World;
-  readonly papers: Papers;
-  readonly activity: Activity;
-  readonly gate: Gate;
-  readonly fleet: Fleet;
-  readonly dispatcher: Dispatcher;
-  readonly checklists: Checklists;
+  readonly records: RunRecords;
+  readonly activity: IdleSignal;
+  readonly gate: EffectRunner;
+  readonly machines: MachineRegistry;
+  readonly scheduler: Scheduler;
+  readonly checkPlanner: CheckPlanner;
   readonly fastLane: FastLane;
-  readonly deliveries: Deliveries;
-  readonly meter: Meter;
-  readonly clearing: Clearing;
-  readonly course: Course;
+  readonly deliveries: TaskDeliveries;
+  readonly meter: SpendTracker;
+  readonly agentLimits: AgentLimits;
+  readonly runLoop: RunLoop;
   /** Aborts when a setting changes, so that whatever waits for one looks again. */
   changed = new AbortController();
   /** Aborts when nothing else is happening, so that whatever polls takes a last look. */
@@ -86,34 +86,34 @@ export class Engine {
     this.plan = withFixes(this.config.plan, storedWaves(this.store));
     const onError = (error: unknown) => this.gate.fail(error);
     let actors: Record<string, AnyActorLogic> | undefined;
-    this.papers = new Papers(this.store);
-    this.world = options.world(this.papers, this.plan);
-    this.activity = new Activity(this.store, this.clock);
-    this.gate = new Gate(this.store, this.clock, this.activity);
-    this.fleet = createFleet({
+    this.records = new RunRecords(this.store);
+    this.world = options.world(this.records, this.plan);
+    this.activity = new IdleSignal(this.store, this.clock);
+    this.gate = new EffectRunner(this.store, this.clock, this.activity);
+    this.machines = createMachineRegistry({
       store: this.store,
       provide: (machine) => {
         actors ??= withReplacements(actorsOf(this), this.gate, options.actors);
         return machine.provide({ actors });
       },
       onEmitted: ({ remediation, open }: AnyEventObject) =>
-        this.fleet.remediation.send(remediation, { type: 'judged', open }),
+        this.machines.remediation.send(remediation, { type: 'judged', open }),
       onError,
       inspect: options.inspect,
     });
-    this.dispatcher = new Dispatcher(this.plan, this.config, this.fleet, this.papers, onError, options.worktreeCost);
-    this.checklists = new Checklists(this.plan, this.fleet, this.world, this.papers, options.functions);
+    this.scheduler = new Scheduler(this.plan, this.config, this.machines, this.records, onError, options.worktreeCost);
+    this.checkPlanner = new CheckPlanner(this.plan, this.machines, this.world, this.records, options.functions);
     this.fastLane = new FastLane(this, this.plan);
-    this.deliveries = new Deliveries(this);
-    this.meter = new Meter(this, options.drafts);
-    this.clearing = new Clearing(this);
-    this.course = new Course(this);
-    tellWavesOfLandings(this.plan, this.fleet);
-    this.fleet.wave.subscribe((_, state) => {
+    this.deliveries = new TaskDeliveries(this);
+    this.meter = new SpendTracker(this, options.drafts);
+    this.agentLimits = new AgentLimits(this);
+    this.runLoop = new RunLoop(this);
+    tellWavesOfLandings(this.plan, this.machines);
+    this.machines.wave.subscribe((_, state) => {
       if (state?.path === 'fixing' && withFixes(this.plan, [state.context]) !== this.plan) this.outgrow();
     });
     this.gate.signal.addEventListener('abort', () => {
-      this.dispatcher.mode = 'frozen';
+      this.scheduler.mode = 'frozen';
     });
   }
 
@@ -123,14 +123,14 @@ export class Engine {
   }
 
   get runPath(): string | undefined {
-    return this.fleet.run.states.get(runName)?.path;
+    return this.machines.run.states.get(runName)?.path;
   }
 
   reconsider(): void {
     const { changed } = this;
     this.changed = new AbortController();
     changed.abort();
-    this.dispatcher.revise();
+    this.scheduler.revise();
   }
 
   /** Resolves when a setting changes, when the signal aborts, or when the engine stops. */
@@ -140,13 +140,13 @@ export class Engine {
 
   /** Wakes the unfinished machines of these owners all at once, so that the merge queue is whole before it moves. */
   wake(isMeant: (owner: string) => boolean): void {
-    for (const family of Object.values(this.fleet)) {
+    for (const family of Object.values(this.machines)) {
       for (const name of family.unfinished()) {
         const path = family.states.get(name)?.path ?? '';
         if (isMeant(ownerOf(name)) && standingOf(path) === 'started') family.wake(name);
       }
     }
-    this.dispatcher.revise();
+    this.scheduler.revise();
   }
 
   /** Waits for the promise, unless the engine ends first. It throws what ended it. */
@@ -175,7 +175,7 @@ export class Engine {
   /** Ends the running jobs, keeps their work, and lets every machine come to rest. No attempt is spent. */
   stop(halt: Halt): void {
     this.halt ??= halt;
-    if (this.dispatcher.mode !== 'frozen') this.dispatcher.mode = 'closed';
+    if (this.scheduler.mode !== 'frozen') this.scheduler.mode = 'closed';
     this.gate.hurry();
     this.world.stopAll(this.halt);
   }

@@ -7,9 +7,9 @@ import type { Format } from '../persistence/format.js';
 export const format: Format = { migrations: [] };
 
 /** Stored beside the snapshots. */
-export const papers = {
+export const recordIds = {
   /** The latest commit that the run put on its branch. */
-  anchor: 'anchor',
+  expectedTip: 'anchor',
   /** A list of checks, by its digest. */
   list: 'list/',
   warning: 'warning/',

@@ -6,10 +6,10 @@ import type { Claim, Command, Receipt } from './commands/schema.js';
 import type { Finishing, FinishOptions } from './delivery/finish.js';
 import { warningOfRepeats } from './delivery/finished.js';
 import type { Engine } from './engine.js';
-import { papers } from './format.js';
+import { recordIds } from './format.js';
 import { Listeners } from './listeners.js';
-import { storeIn } from './locate/custom-store.js';
-import { findPlace, type Place, stampOf } from './locate/run-location.js';
+import { storeInFolder } from './locate/custom-store.js';
+import { locateRun, type RunLocation, stampOf } from './locate/run-location.js';
 import type { Diff } from './observe/diff.js';
 import type { LogChunk, LogTail } from './observe/follow.js';
 import { historyOfOwner } from './observe/history.js';
@@ -21,7 +21,7 @@ import type { Cleaning, CleanOptions } from './process/clean.js';
 import type { DriveOptions } from './process/drive.js';
 import { eventOf, type RunEvent } from './read/events.js';
 import type { Report } from './read/report-schema.js';
-import { grownPlan, type Status, statusOf } from './read/status.js';
+import { planWithFixes, type Status, statusOf } from './read/status.js';
 import { type Story, storyOf } from './read/story.js';
 import type { ReconcileOptions, Reconciliation } from './recovery/reconcile.js';
 import type { DrainOptions, RunOptions } from './run-options.js';
@@ -33,10 +33,10 @@ type Decision = Command extends infer Each
     : never
   : never;
 
-const placeFor = ({ store, ...options }: RunOptions) =>
-  findPlace(options.repo ?? '.', options.plan, {
+const locationFor = ({ store, ...options }: RunOptions) =>
+  locateRun(options.repo ?? '.', options.plan, {
     ...options,
-    store: typeof store === 'string' ? storeIn(store) : store,
+    store: typeof store === 'string' ? storeInFolder(store) : store,
   });
 
 /**
@@ -56,29 +56,29 @@ export class Run {
   #stamp: string | undefined;
 
   constructor(
-    private place: Place,
+    private location: RunLocation,
     private readonly options: RunOptions,
   ) {
-    this.#stamp = stampOf(place);
+    this.#stamp = stampOf(location);
   }
 
   /** The run's place, with the plan as its file has it now. */
-  async #here(): Promise<Place> {
-    const stamp = stampOf(this.place);
-    if (this.place.origin.source === null || (stamp === this.#stamp && !this.place.held)) return this.place;
-    const place = await placeFor({ ...this.options, notice: undefined });
-    if (place.folder === this.place.folder) this.place = place;
+  async #here(): Promise<RunLocation> {
+    const stamp = stampOf(this.location);
+    if (this.location.origin.source === null || (stamp === this.#stamp && !this.location.held)) return this.location;
+    const location = await locationFor({ ...this.options, notice: undefined });
+    if (location.folder === this.location.folder) this.location = location;
     this.#stamp = stamp;
-    return this.place;
+    return this.location;
   }
 
   get name(): string {
-    return this.place.name;
+    return this.location.name;
   }
 
   /** The folder that holds its state. */
   get folder(): string {
-    return this.place.folder;
+    return this.location.folder;
   }
 
   /** The plan, checked and with its defaults. */
@@ -105,8 +105,8 @@ export class Run {
 
   async #read() {
     const { view, plan, circumstances } = await readRun(await this.#here());
-    const status = statusOf(view, plan, { ...circumstances, activityOf: activityIn(this.place) });
-    const repeats = view.run ? undefined : warningOfRepeats(this.place, plan);
+    const status = statusOf(view, plan, { ...circumstances, activityOf: activityIn(this.location) });
+    const repeats = view.run ? undefined : warningOfRepeats(this.location, plan);
     if (repeats) status.warnings.push(repeats);
     return { view, plan, status };
   }
@@ -118,13 +118,13 @@ export class Run {
   /** Creates or resumes the run, and goes on until nothing more can run. */
   drain({ jobs, budget, stopAt, until, fresh }: DrainOptions = {}): Promise<Status> {
     return this.#drive({ jobs, budget, stopAt: stopAt?.getTime(), fresh }, until, (engine) =>
-      engine.course.drain(until),
+      engine.runLoop.drain(until),
     );
   }
 
   /** Advances one task until its path changes. */
   step(task?: string): Promise<Status> {
-    return this.#drive({}, task, (engine) => engine.course.step(task));
+    return this.#drive({}, task, (engine) => engine.runLoop.step(task));
   }
 
   #drive(options: DriveOptions, task: string | undefined, go: (engine: Engine) => Promise<unknown>): Promise<Status> {
@@ -150,9 +150,9 @@ export class Run {
   }
 
   async #driveNow(given: DriveOptions, task: string | undefined, go: (engine: Engine) => Promise<unknown>) {
-    if (task !== undefined) requireTask(grownPlan(await this.plan(), readStored(this.place).view), task);
+    if (task !== undefined) requireTask(planWithFixes(await this.plan(), readStored(this.location).view), task);
     const options = { ...given, ...this.#ties() };
-    const reread = () => placeFor({ ...this.options, notice: undefined });
+    const reread = () => locationFor({ ...this.options, notice: undefined });
     const { status, halt } = await (await import('./process/drive.js')).drive(await this.#here(), reread, options, go);
     this.stoppedBy = halt;
     this.#statuses.tell(() => [status]);
@@ -161,11 +161,11 @@ export class Run {
 
   readonly #publish: DriveOptions['onBatch'] = (batch, { engine, model }) => {
     const live = () =>
-      statusOf(model.getSnapshot().context, engine.plan, { isLive: true, activityOf: activityIn(this.place) });
+      statusOf(model.getSnapshot().context, engine.plan, { isLive: true, activityOf: activityIn(this.location) });
     this.#live = live;
     this.#events.tell(() => batch.flatMap((record) => eventOf(record) ?? []));
     this.#warnings.tell(() =>
-      batch.flatMap(({ id, data }) => (id.startsWith(papers.warning) && typeof data === 'string' ? data : [])),
+      batch.flatMap(({ id, data }) => (id.startsWith(recordIds.warning) && typeof data === 'string' ? data : [])),
     );
     // A status lists every task, so one for each change would make a large run's cost grow with the square of its plan.
     this.#statuses[engine.plan.tasks.length > 200 ? 'tellInTime' : 'tell'](() => [live()]);
@@ -178,11 +178,15 @@ export class Run {
 
   /** Gives a command to the live engine, in whichever process that is, or with none applies it here. */
   async send(decision: Decision): Promise<Receipt> {
-    const [{ deliver }, { whoAmI }] = await Promise.all([
+    const [{ sendCommand }, { whoAmI }] = await Promise.all([
       import('./process/send-command.js'),
       import('./process/identity.js'),
     ]);
-    return deliver(await this.#here(), { ...decision, by: decision.by ?? whoAmI(this.place.repository) }, this.#warn);
+    return sendCommand(
+      await this.#here(),
+      { ...decision, by: decision.by ?? whoAmI(this.location.repository) },
+      this.#warn,
+    );
   }
 
   /** A worktree in which to do a manual or a blocked task by hand. Asked again, it gives the same one, as it was left. */
@@ -205,31 +209,31 @@ export class Run {
 
   async #ownerNamed(text: string): Promise<string> {
     const { plan, view } = await readRun(await this.#here());
-    return requireOwner(grownPlan(plan, view), text);
+    return requireOwner(planWithFixes(plan, view), text);
   }
 
   /** Of a task, or of a wave such as `wave-1`. */
   async why(task: string): Promise<Story> {
     const { view, plan, status } = await this.#read();
-    const owner = requireOwner(grownPlan(plan, view), task);
+    const owner = requireOwner(planWithFixes(plan, view), task);
     const found = requireTask({ tasks: owner === task ? status.tasks : status.waves }, shownAs(owner));
-    return storyOf(owner, found, historyOfOwner(this.place, [owner, ...(found.formerly ?? [])], view.seq));
+    return storyOf(owner, found, historyOfOwner(this.location, [owner, ...(found.formerly ?? [])], view.seq));
   }
 
   async report(): Promise<Report> {
     const { view, status } = await this.#read();
-    const history = historyOf(this.place).records.filter(({ seq }) => seq <= view.seq);
+    const history = historyOf(this.location).records.filter(({ seq }) => seq <= view.seq);
     return (await import('./read/report.js')).reportOf(status, view, history);
   }
 
   /** Follows the run from any process, across the ends and starts of its engines, until the signal aborts. */
   async *watch(signal: AbortSignal): AsyncIterable<Sighting> {
-    yield* (await import('./observe/watch.js')).watch(this.place, signal);
+    yield* (await import('./observe/watch.js')).watch(this.location, signal);
   }
 
   /** The last `bytes` of the output of a task's latest jobs. */
   async tails(task: string, bytes: number): Promise<LogTail[]> {
-    return (await import('./observe/follow.js')).tailsOf(this.place, await this.#ownerNamed(task), bytes);
+    return (await import('./observe/follow.js')).tailsOf(this.location, await this.#ownerNamed(task), bytes);
   }
 
   /** A task's change as it landed, or else its latest work. */
@@ -238,18 +242,20 @@ export class Run {
   }
 
   async *events({ follow = false } = {}): AsyncIterable<RunEvent> {
-    yield* (await import('./observe/follow.js')).eventsOf(this.place, follow);
+    yield* (await import('./observe/follow.js')).eventsOf(this.location, follow);
   }
 
   async *logs(task: string, { follow = false } = {}): AsyncIterable<LogChunk> {
     const owner = await this.#ownerNamed(task);
-    yield* (await import('./observe/follow.js')).logsOf(this.place, owner, follow);
+    yield* (await import('./observe/follow.js')).logsOf(this.location, owner, follow);
   }
 
   /** Brings the work of a run that is done into its base, or into a pull request. Then it archives the run. */
   finish(options: FinishOptions = {}): Promise<Finishing> {
     const loading = Promise.all([import('./delivery/finish.js'), this.#here()]);
-    return this.#track(loading.then(([{ finish }]) => finish(this.place, () => this.#here(), options, this.#ties())));
+    return this.#track(
+      loading.then(([{ finish }]) => finish(this.location, () => this.#here(), options, this.#ties())),
+    );
   }
 
   async clean(options: CleanOptions = {}): Promise<Cleaning> {
@@ -269,5 +275,5 @@ export class Run {
 
 /** Finds the run that a plan names. It creates nothing and starts nothing. */
 export async function openRun(options: RunOptions = {}): Promise<Run> {
-  return new Run(await placeFor(options), { ...options, repo: resolve(options.repo ?? '.') });
+  return new Run(await locationFor(options), { ...options, repo: resolve(options.repo ?? '.') });
 }

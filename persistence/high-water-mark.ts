@@ -5,10 +5,10 @@ import type { Disk } from './disk.js';
 
 const reachFile = 'reach';
 
-export function noteReach(disk: Disk, seq: number): void {
+export function noteHighWaterMark(disk: Disk, seq: number): void {
   // Twice, since a reader may catch it half-way between two values.
   disk.jot?.(reachFile, Buffer.from(`${String(seq).padStart(16)}\n`.repeat(2)));
 }
 
 /** A `seq` that the journal has held. It must be read before the journal is. */
-export const reachOf = (disk: Disk) => Number(/^ *(\d+)\n *\1\n$/.exec(String(disk.read(reachFile)))?.[1] ?? 0);
+export const highWaterMarkOf = (disk: Disk) => Number(/^ *(\d+)\n *\1\n$/.exec(String(disk.read(reachFile)))?.[1] ?? 0);

@@ -2,7 +2,7 @@ import type { Adapter } from 'lowdb';
 import { checkpointFile, encodeCheckpoint, type Position } from './checkpoint.js';
 import type { Disk } from './disk.js';
 import { type Format, versionOf } from './format.js';
-import { noteReach } from './high-water-mark.js';
+import { noteHighWaterMark } from './high-water-mark.js';
 import { journalFile, type Loss, lineBreak, load } from './load.js';
 import { encode, type StoredRecord } from './record.js';
 
@@ -81,7 +81,7 @@ export class JournalAdapter implements Adapter<Records> {
       return { id, seq: batch[0] + index, v, at, batch, after, cause, data };
     });
     const bytes = Buffer.from(written.map((record) => `${encode(record)}\n`).join(''));
-    noteReach(this.disk, before.seq);
+    noteHighWaterMark(this.disk, before.seq);
     await this.disk.append(journalFile, bytes);
 
     for (const record of written) records.set(record.id, record);

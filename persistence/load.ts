@@ -1,7 +1,7 @@
 import { checkpointFile, decodeCheckpoint, type Position } from './checkpoint.js';
 import type { Disk } from './disk.js';
 import { type Format, migrate, versionOf } from './format.js';
-import { reachOf } from './high-water-mark.js';
+import { highWaterMarkOf } from './high-water-mark.js';
 import { decode, linesOf, type StoredRecord } from './record.js';
 
 export const journalFile = 'journal.jsonl';
@@ -29,7 +29,7 @@ export interface Loaded {
 
 /** The latest record of every key. It only reads, so it needs no lock. */
 export function load(disk: Disk, format: Format): Loaded {
-  const reach = reachOf(disk);
+  const reach = highWaterMarkOf(disk);
   const checkpoint = decodeCheckpoint(disk.read(checkpointFile) ?? Buffer.alloc(0), format);
   const known = checkpoint.position;
   const tail = known && readPast(disk, known);

@@ -2,8 +2,8 @@ import type { Assignment, Note } from '../../machines/execution.js';
 import { type Finding, isConflict } from '../../machines/finding.js';
 import { manual } from '../../plan/agents.js';
 import { checksInForce, type Task } from '../../plan/plan.js';
-import type { Site } from '../repo-context.js';
-import { adviceOnNeighbours } from './other-repos.js';
+import type { RepoContext } from '../repo-context.js';
+import { adviceOnOtherRepos } from './other-repos.js';
 
 /** Fenced with more backticks than it holds, so that output cannot pass for a part of the brief. */
 export function fenced(text: string): string {
@@ -19,9 +19,9 @@ function describe({ id, title, file, line, evidence, log }: Finding): string {
     .join('\n\n');
 }
 
-function conflictAdvice(site: Site, findings: Finding[]): string[] {
+function conflictAdvice(ctx: RepoContext, findings: Finding[]): string[] {
   if (!findings.some(isConflict)) return [];
-  const others = [...new Set(findings.flatMap(({ against }) => against ?? []))].map((id) => site.task(id));
+  const others = [...new Set(findings.flatMap(({ against }) => against ?? []))].map((id) => ctx.task(id));
   return [
     '## Resolving the conflict',
     'Your change was moved onto work that has landed since, and the conflict markers are in the files. The first side ' +
@@ -44,22 +44,23 @@ export const howToAnswer = (byFile: boolean) =>
     ? 'write one JSON object to the file that $ASHORE_RESULT names'
     : 'end your last message with a fenced code block, tagged ashore-result, that holds one JSON object';
 
-export const contextOf = ({ plan }: Site) => (plan.context ? ['## About this project', plan.context.trim()] : []);
+export const contextOf = ({ plan }: RepoContext) =>
+  plan.context ? ['## About this project', plan.context.trim()] : [];
 
 export function requirementsOf({ requirements }: Task): string[] {
   const entries = Object.entries(requirements).map(([id, text]) => `${id}: ${text}`);
   return entries.length > 0 ? ['## Requirements', bullets(entries)] : [];
 }
 
-export const checksFor = ({ plan, landedAs }: Site, task: Task) => [
+export const checksFor = ({ plan, landedAs }: RepoContext, task: Task) => [
   ...plan.verify,
   ...checksInForce(task, (id) => landedAs(id) !== undefined),
 ];
 
-function rulesOf(site: Site, task: Task): string[] {
-  const { plan, planFile } = site;
+function rulesOf(ctx: RepoContext, task: Task): string[] {
+  const { plan, planFile } = ctx;
   const list = (label: string, items: string[] = []) => (items.length > 0 ? [`${label}: ${items.join(', ')}`] : []);
-  const checks = checksFor(site, task).map(({ run, exit, contains, notContains }) => {
+  const checks = checksFor(ctx, task).map(({ run, exit, contains, notContains }) => {
     const expected = [
       ...(exit === 0 ? [] : [`must exit with ${exit}`]),
       ...list('must print', contains),
@@ -99,22 +100,22 @@ const protocolOf = ({ questions }: Task, byFile: boolean) => [
 
 /** What an agent reads: the task's prompt, the rules, and all that has happened since the last attempt began. */
 export function briefOf(
-  site: Site,
+  ctx: RepoContext,
   assignment: Assignment,
   { isResumed, byFile }: { isResumed: boolean; byFile: boolean },
 ): string {
   const { findings, notes, tried, continuing } = assignment;
-  const task = site.task(assignment.task);
+  const task = ctx.task(assignment.task);
   // A program that is stopped may forget the prompt that it was working on, so after that it gets it again.
   const opening =
     isResumed && !continuing
       ? ['Go on with the same task, under the same rules. The folder may have moved: work in the current one.']
       : [
           task.prompt?.trimEnd() ?? `Do what this command was meant to do:\n\n${fenced(task.run ?? '')}`,
-          ...contextOf(site),
-          ...adviceOnNeighbours(site, task),
+          ...contextOf(ctx),
+          ...adviceOnOtherRepos(ctx, task),
           ...requirementsOf(task),
-          ...rulesOf(site, task),
+          ...rulesOf(ctx, task),
           ...(assignment.agent === manual ? [] : protocolOf(task, byFile)),
         ];
   const history = tried.map(({ attempt, commit, summary, found }) => {
@@ -133,7 +134,7 @@ export function briefOf(
           '## Findings against the last attempt',
           'The last attempt is in the files, and did not land. Repair the causes below. Do not weaken a test or a check to get past it.',
           ...findings.map(describe),
-          ...conflictAdvice(site, findings),
+          ...conflictAdvice(ctx, findings),
           ...(history.length > 0 ? ['## What was tried', ...history] : []),
         ]
       : []),

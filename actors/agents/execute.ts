@@ -6,11 +6,11 @@ import type { Task } from '../../plan/plan.js';
 import { replaceJson } from '../files.js';
 import { type Job, jobFiles } from '../jobs/folder.js';
 import { describeEnd, failureOf, quoted, setbackOf, tailOf } from '../jobs/report.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { locate, saveWorktree } from '../workspaces/record.js';
 import { environmentIn } from '../workspaces/slots.js';
 import { briefOf, checksFor } from './brief.js';
-import { neighboursIn } from './other-repos.js';
+import { otherReposIn } from './other-repos.js';
 import { readAnswer, resultOf, usageIn } from './result.js';
 import { type AgentRun, runAgent } from './run-agent.js';
 
@@ -25,17 +25,17 @@ export const describeTask = ({ id, title, prompt, run, files, requires, forbids,
   requirements,
 });
 
-export function packetOf(site: Site, task: Task, { role, attempt, start, findings, notes }: Assignment) {
-  const { plan } = site;
+export function packetOf(ctx: RepoContext, task: Task, { role, attempt, start, findings, notes }: Assignment) {
+  const { plan } = ctx;
   return {
     task: describeTask(task),
-    ...neighboursIn(site, task),
+    ...otherReposIn(ctx, task),
     context: plan.context,
     role,
     attempt,
     base: start.base,
     candidate: start.commit === start.base ? null : start.commit,
-    checks: checksFor(site, task),
+    checks: checksFor(ctx, task),
     findings,
     answers: notes.filter(({ kind }) => kind === 'answer').map(({ question, text }) => ({ question, answer: text })),
     notes: notes.filter(({ kind }) => kind !== 'answer').map(({ text }) => text),
@@ -43,24 +43,27 @@ export function packetOf(site: Site, task: Task, { role, attempt, start, finding
 }
 
 /** Runs a task's executor, or adopts the one that is running, and reports how it ended. */
-export async function execute(site: Site, { key, allowance, ...assignment }: InputOf<'execute'>): Promise<Execution> {
-  const task = site.task(assignment.task);
-  const { worktree, condition } = locate(site, assignment.workspace);
-  if (!site.jobs.hasStarted(key) && condition !== 'missing')
+export async function execute(
+  ctx: RepoContext,
+  { key, allowance, ...assignment }: InputOf<'execute'>,
+): Promise<Execution> {
+  const task = ctx.task(assignment.task);
+  const { worktree, condition } = locate(ctx, assignment.workspace);
+  if (!ctx.jobs.hasStarted(key) && condition !== 'missing')
     saveWorktree({ ...worktree, unsaved: { key, start: assignment.start } });
 
   const { workspace, start: work, attempt, role } = assignment;
   const told = { ASHORE_TASK: task.id, ASHORE_ATTEMPT: String(attempt), ASHORE_ROLE: role };
-  const env = { ...environmentIn(site, worktree, work.base), ...told };
+  const env = { ...environmentIn(ctx, worktree, work.base), ...told };
   const portable = { workspace, work, install: 'either', label: task.on, told, bringsChanges: true } as const;
   const place = { key, cwd: worktree.path, env, timeout: task.timeout, portable };
-  const packet = packetOf(site, task, assignment);
+  const packet = packetOf(ctx, task, assignment);
   if (assignment.agent === null)
-    return executionFrom(await runCommand(site, { ...place, command: task.run ?? 'false' }, packet));
+    return executionFrom(await runCommand(ctx, { ...place, command: task.run ?? 'false' }, packet));
 
-  const agent = findAgent(site.plan, assignment.agent);
+  const agent = findAgent(ctx.plan, assignment.agent);
   if (!agent) throw new Error(`the plan no longer has the agent "${assignment.agent}"`);
-  const ran = await runAgent(site, {
+  const ran = await runAgent(ctx, {
     ...place,
     agent,
     name: 'the executor',
@@ -68,21 +71,21 @@ export async function execute(site: Site, { key, allowance, ...assignment }: Inp
     allowance,
     idle: task.idle,
     conversation: assignment.conversation,
-    compose: async (how) => ({ prompt: briefOf(site, assignment, how), packet }),
+    compose: async (how) => ({ prompt: briefOf(ctx, assignment, how), packet }),
   });
   return executionFrom(ran);
 }
 
 /** The executor of a `run` task. It has the result channel too, but no prompt, no price and no limit on silence. */
-async function runCommand(site: Site, given: Job, packet: object): Promise<AgentRun> {
-  const folder = site.jobs.folderOf(given.key);
+async function runCommand(ctx: RepoContext, given: Job, packet: object): Promise<AgentRun> {
+  const folder = ctx.jobs.folderOf(given.key);
   const files = jobFiles(folder);
-  if (!site.jobs.hasStarted(given.key)) {
+  if (!ctx.jobs.hasStarted(given.key)) {
     mkdirSync(folder, { recursive: true });
     replaceJson(files.packet, packet);
   }
   const job = { ...given, env: { ...given.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result } };
-  const end = await site.jobs.run(job);
+  const end = await ctx.jobs.run(job);
   const answer = readAnswer(files.result) ?? {};
   const { usd, tokens, retryAfter } = usageIn(answer);
   const name = quoted(job.command);

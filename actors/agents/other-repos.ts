@@ -1,29 +1,29 @@
 import type { Task } from '../../plan/plan.js';
 import { describeRepo, variableOf } from '../../plan/repositories.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 
 /** What the task needs that has landed in other repositories, and so is not in its own worktree. */
-function landedElsewhere(site: Site, task: Task) {
+function landedElsewhere(ctx: RepoContext, task: Task) {
   return task.needs.flatMap((id) => {
-    const { repo, title } = site.task(id);
-    const commit = repo === task.repo ? undefined : site.landedAs(id);
-    const neighbour = site.neighbours.find(({ name }) => name === repo);
+    const { repo, title } = ctx.task(id);
+    const commit = repo === task.repo ? undefined : ctx.landedAs(id);
+    const neighbour = ctx.allRepos.find(({ name }) => name === repo);
     return commit && neighbour ? { task: id, title, repo, git: neighbour.git, commit } : [];
   });
 }
 
 /** The packet's part on a plan of several repositories. The home repository's name is null. */
-export function neighboursIn(site: Site, task: Task) {
-  if (site.neighbours.length === 0) return {};
+export function otherReposIn(ctx: RepoContext, task: Task) {
+  if (ctx.allRepos.length === 0) return {};
   return {
     repo: task.repo ?? null,
-    repos: site.neighbours.map(({ name = null, git, branch }) => ({ name, git, branch })),
-    prerequisites: landedElsewhere(site, task).map((each) => ({ ...each, repo: each.repo ?? null })),
+    repos: ctx.allRepos.map(({ name = null, git, branch }) => ({ name, git, branch })),
+    prerequisites: landedElsewhere(ctx, task).map((each) => ({ ...each, repo: each.repo ?? null })),
   };
 }
 
-export function adviceOnNeighbours(site: Site, task: Task): string[] {
-  const landed = landedElsewhere(site, task);
+export function adviceOnOtherRepos(ctx: RepoContext, task: Task): string[] {
+  const landed = landedElsewhere(ctx, task);
   if (landed.length === 0) return [];
   const lines = landed.slice(0, 50).map(({ task: id, title, repo, commit }) => {
     return `- "${id}" (${title}), in ${describeRepo(repo)}: git -C "$${variableOf(repo)}_GIT" show ${commit}`;

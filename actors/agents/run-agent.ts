@@ -8,7 +8,7 @@ import { readOwnJson, replaceFile, replaceJson } from '../files.js';
 import { type Job, type JobEnd, jobFiles, type Portable } from '../jobs/folder.js';
 import { describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
 import { digest } from '../names.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { hasBillingKey, launchOf } from './launch.js';
 import type { Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
@@ -51,14 +51,14 @@ function resumable({ agent, conversation, cwd }: AgentOrder, isRemote: boolean):
 }
 
 /** Runs an agent in any role, or adopts the one that is running. */
-export async function runAgent(site: Site, order: AgentOrder): Promise<AgentRun> {
+export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<AgentRun> {
   const { key, cwd, timeout, idle, agent, access, schema, allowance } = order;
-  const folder = site.jobs.folderOf(key);
+  const folder = ctx.jobs.folderOf(key);
   const files = jobFiles(folder);
-  const isRemote = Boolean(site.jobs.isRemote && order.portable);
+  const isRemote = Boolean(ctx.jobs.isRemote && order.portable);
   const call: Portable['call'] = { agent, access, schema, allowance, resume: resumable(order, isRemote) };
   const launch = launchOf(call, cwd, folder);
-  if (!site.jobs.hasStarted(key)) {
+  if (!ctx.jobs.hasStarted(key)) {
     const byFile = 'command' in agent;
     const mayResume = call.resume !== undefined;
     const { prompt, packet } = await order.compose({ isResumed: mayResume && !isRemote, byFile });
@@ -77,7 +77,7 @@ export async function runAgent(site: Site, order: AgentOrder): Promise<AgentRun>
     env: { ...order.env, ...launch.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result },
     portable: order.portable && { ...order.portable, call },
   };
-  const end = await site.jobs.run(job);
+  const end = await ctx.jobs.run(job);
   const transcript = end.transcript ?? readOwnJson<Transcript>(files.transcript);
   const answer = readAnswer(files.result) ?? answerIn(transcript);
   const ending = endingOf(order, job, folder, { ...end, transcript }, answer);
@@ -86,8 +86,8 @@ export async function runAgent(site: Site, order: AgentOrder): Promise<AgentRun>
     transcript?.conversation === undefined
       ? order.conversation
       : { id: transcript.conversation, setup: setupOf(agent), cwd };
-  const spend = site.jobs.hasStarted(key) ? spendOf(order, { ...end, transcript }, answer, ending) : null;
-  if (spend?.usd) site.warn(`price of ${agent.name}`, transcript?.guess ? guessWarning(agent, transcript.guess) : null);
+  const spend = ctx.jobs.hasStarted(key) ? spendOf(order, { ...end, transcript }, answer, ending) : null;
+  if (spend?.usd) ctx.warn(`price of ${agent.name}`, transcript?.guess ? guessWarning(agent, transcript.guess) : null);
   return {
     ending,
     answer,

@@ -1,7 +1,7 @@
 import type { Spend } from '../../machines/execution.js';
 import type { Price } from '../../plan/agents.js';
 import { jobFiles, readWhereabouts } from '../jobs/folder.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { peekTranscript } from './job-activity.js';
 import type { Transcript } from './programs/adapter.js';
 import { type Answer, readAnswer, usageIn } from './result.js';
@@ -42,8 +42,8 @@ export function spendingIn(folder: string, price?: Price): Spending {
   return { ...reportedIn(transcript, true), isEnding: transcript.hasSucceeded };
 }
 
-export const spendingOf = (site: Site, key: string, price?: Price) => spendingIn(site.jobs.folderOf(key), price);
+export const spendingOf = (ctx: RepoContext, key: string, price?: Price) => spendingIn(ctx.jobs.folderOf(key), price);
 
 /** What an agent had reported on each worker that was lost while it ran there. */
-export const forfeitsOf = (site: Site, key: string, price?: Price): Reported[] =>
-  (readWhereabouts(site.jobs.folderOf(key))?.forfeits ?? []).map((lost) => priced(lost, price));
+export const forfeitsOf = (ctx: RepoContext, key: string, price?: Price): Reported[] =>
+  (readWhereabouts(ctx.jobs.folderOf(key))?.forfeits ?? []).map((lost) => priced(lost, price));

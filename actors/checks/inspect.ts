@@ -4,7 +4,7 @@ import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { resolveAll } from '../git/commits.js';
 import { taskCommits } from '../git/reader.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import type { Objection } from './change.js';
 import { readChange } from './read-change.js';
 import { findExcessDependencies, findWrongFiles, findWrongLines } from './rules.js';
@@ -15,9 +15,9 @@ import { findWeakenedTests } from './weakened-tests/guard.js';
 const mostFindings = 25;
 
 /** The gates that only read a commit. Their rules come from the plan, never from the commit. */
-export async function inspect(site: Site, { key, work, nested, waived }: InputOf<'inspect'>): Promise<Finding[]> {
-  const { git } = site;
-  const task = site.task(ownerOf(key));
+export async function inspect(ctx: RepoContext, { key, work, nested, waived }: InputOf<'inspect'>): Promise<Finding[]> {
+  const { git } = ctx;
+  const task = ctx.task(ownerOf(key));
   const [change, lines] = await Promise.all([readChange(git, work), findWrongLines(git, task, work)]);
   const objections: Array<[Source, Objection[]]> = [
     ['markers', lines.markers],
@@ -29,7 +29,7 @@ export async function inspect(site: Site, { key, work, nested, waived }: InputOf
         file,
       })),
     ],
-    ['scope', findOutOfScope(site, task, change.files)],
+    ['scope', findOutOfScope(ctx, task, change.files)],
     ['tests', task.allowTestChanges ? [] : await findWeakenedTests(change)],
     [
       'rule',
@@ -40,11 +40,11 @@ export async function inspect(site: Site, { key, work, nested, waived }: InputOf
     .flatMap(([source, found]) => found.map((objection) => findingOf(source, work.commit, objection)))
     .filter(({ id }) => !waived.includes(id))
     .slice(0, mostFindings);
-  return Promise.all(findings.map((each) => (each.source === 'markers' ? withOtherSide(site, work, each) : each)));
+  return Promise.all(findings.map((each) => (each.source === 'markers' ? withOtherSide(ctx, work, each) : each)));
 }
 
 /** Our own markers name a commit from before the merge. The tasks that changed the file since are the other side. */
-async function withOtherSide({ git, reader, plan }: Site, work: Work, finding: Finding): Promise<Finding> {
+async function withOtherSide({ git, reader, plan }: RepoContext, work: Work, finding: Finding): Promise<Finding> {
   const [since] = await resolveAll(git, finding.evidence.match(/\b[0-9a-f]{40,}/)?.map((id) => `${id}^{commit}`) ?? []);
   if (!since || !finding.file) return finding;
   const commits = await taskCommits(reader, plan.name, `${since}..${work.base}`, [finding.file]);

@@ -3,7 +3,7 @@ import type { CheckResult, Keyed } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
 import { type Job, type JobEnd, jobFiles } from '../jobs/folder.js';
 import { describeEnd, failureOf, quoted, setbackOf } from '../jobs/report.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { checkOut } from '../workspaces/checkout.js';
 import { locate } from '../workspaces/record.js';
 import { environmentIn } from '../workspaces/slots.js';
@@ -30,12 +30,15 @@ function shortfallOf(check: ListedCheck, job: Job, end: JobEnd): string | undefi
 /** A list's machine takes one step for each run of a check. */
 const keyBefore = (key: string) => key.replace(/\d+$/, (step) => String(Number(step) - 1));
 
-export async function runCheck(site: Site, { key, workspace, work, check, isFirst }: CheckOrder): Promise<CheckResult> {
-  const { worktree } = locate(site, workspace);
+export async function runCheck(
+  ctx: RepoContext,
+  { key, workspace, work, check, isFirst }: CheckOrder,
+): Promise<CheckResult> {
+  const { worktree } = locate(ctx, workspace);
   // The check before may have rewritten files, as a formatter does. Each judges the commit itself.
-  if (!isFirst && !site.jobs.isRemote && !site.jobs.hasStarted(key)) await checkOut(site, worktree, work.commit);
+  if (!isFirst && !ctx.jobs.isRemote && !ctx.jobs.hasStarted(key)) await checkOut(ctx, worktree, work.commit);
 
-  const env = environmentIn(site, worktree, work.base);
+  const env = environmentIn(ctx, worktree, work.base);
   const list = { after: isFirst ? undefined : keyBefore(key), isLast: check.isLast === true && check.retries === 0 };
   const job: Job = {
     key,
@@ -46,15 +49,15 @@ export async function runCheck(site: Site, { key, workspace, work, check, isFirs
     watch: [...check.contains, ...check.notContains],
     portable: { workspace, work, install: 'commit', label: check.on, list },
   };
-  const end = await site.jobs.run(job);
+  const end = await ctx.jobs.run(job);
   const name = quoted(check.run) + (check.origin === 'regression' ? `, a check of ${check.owner},` : '');
   const setback = setbackOf(name, end, check.exit);
   if (setback) return setback;
 
   const shortfall = shortfallOf(check, job, end);
-  if (shortfall && locate(site, workspace).condition === 'missing')
+  if (shortfall && locate(ctx, workspace).condition === 'missing')
     throw new Error(`the worktree of ${name} was deleted`);
-  const folder = site.jobs.folderOf(key);
+  const folder = ctx.jobs.folderOf(key);
   const { origin, owner, covers, retries } = check;
   return {
     kind: 'ran',

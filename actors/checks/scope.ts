@@ -1,10 +1,10 @@
 import type { Task } from '../../plan/plan.js';
 import { isException, matcher, matchersOf } from '../globs.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import type { ChangedFile, Objection } from './change.js';
 
 /** `files` and `protect`. */
-export function findOutOfScope({ plan, planFile }: Site, task: Task, changed: ChangedFile[]): Objection[] {
+export function findOutOfScope({ plan, planFile }: RepoContext, task: Task, changed: ChangedFile[]): Objection[] {
   const isGenerated = matcher(Object.keys(plan.generated));
   const isInScope = task.files ? matcher(task.files) : () => true;
   // The plan protects itself unless `protect` is given as an empty list.

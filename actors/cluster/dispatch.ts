@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { readOwnJson, replaceJson, replaceJsonDurably, sync } from '../files.js';
 import { type Host, type Job, type JobAbout, jobFiles, type Portable, type Whereabouts } from '../jobs/folder.js';
 import { pathOfKey } from '../names.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { type Membership, remoteRefsOf } from './membership.js';
 import { type Order, orderFile, protocolVersion, queueOf, type Recipe, type Ticket } from './protocol.js';
 import { pack } from './transfer-commit.js';
@@ -22,7 +22,7 @@ const longestKey = 200;
 
 export const readDispatch = (folder: string) => readOwnJson<Dispatch>(jobFiles(folder).dispatch);
 
-function recipeOf({ plan: { setup, copy, link, generated, timeout }, git }: Site): Recipe {
+function recipeOf({ plan: { setup, copy, link, generated, timeout }, git }: RepoContext): Recipe {
   // A worker has no checkout to read that file in. What it was given for copying is what the file stands for.
   const included = existsSync(join(git.repository.root, '.worktreeinclude')) ? ['*'] : [];
   return { setup, copy: copy ?? included, link, generated, timeout };
@@ -40,18 +40,18 @@ function mentionedIn(texts: string[], root: string): Record<string, string> {
 
 /** Makes the job's parcel. `pinnedTo` is the one worker that can run it. */
 export async function packJob(
-  site: Site,
+  ctx: RepoContext,
   membership: Membership,
   { key, command, timeout, idle, watch }: Job,
   portable: Portable,
   pinnedTo: Host | undefined,
 ): Promise<Dispatch> {
-  const folder = site.jobs.folderOf(key);
+  const folder = ctx.jobs.folderOf(key);
   const { prompt, sequel, packet } = jobFiles(folder);
   const inputs = [prompt, sequel, packet].filter((path) => existsSync(path));
   const texts = inputs.map((path) => readFileSync(path, 'utf8'));
   const mentions = mentionedIn(texts, dirname(dirname(folder)));
-  const recipe = recipeOf(site);
+  const recipe = recipeOf(ctx);
   const { id: run, seal, remote, heartbeat, temporal, namespace } = membership;
   const order: Order = {
     ...portable,
@@ -75,7 +75,7 @@ export async function packJob(
     version: protocolVersion,
     remote,
     refs: `${remoteRefsOf(membership)}/${pathOfKey(key)}`,
-    order: await pack(site.git, { ...Object.fromEntries(own), ...mentions }, work.commit),
+    order: await pack(ctx.git, { ...Object.fromEntries(own), ...mentions }, work.commit),
     queue: pinnedTo?.queue ?? queueOf(label),
     isPinned: pinnedTo !== undefined,
     // The merge queue may be waiting for a check.

@@ -3,7 +3,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { replaceJson } from '../files.js';
 import { endWithout, type JobEnd, jobFiles, readStop } from '../jobs/folder.js';
 import { awakeTime } from '../jobs/supervisor/awake-time.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import type { Dispatch } from './dispatch.js';
 import { Execution, type Standing } from './execution.js';
 import type { Membership } from './membership.js';
@@ -11,17 +11,17 @@ import { Mirror } from './mirror.js';
 import { fetch, refsUnder } from './remote.js';
 import { unseal } from './seal.js';
 import { causeOf, type Server } from './temporal.js';
-import type { Troubles } from './warnings.js';
+import type { ClusterWarnings } from './warnings.js';
 
 const mostLooksASecond = 40;
 /** How long someone who wants a job ended waits for a server or a remote that does not answer. */
 const patience = 15_000;
 
 export interface Coordinator {
-  site: Site;
+  ctx: RepoContext;
   membership: Membership;
   server: Server;
-  troubles: Troubles;
+  troubles: ClusterWarnings;
   closed: AbortSignal;
   jobsFollowed(): number;
   /** Hears of refs on the remote that are of no more use once the job's end is recorded. */
@@ -29,7 +29,7 @@ export interface Coordinator {
 }
 
 /** Sees one job on the cluster through to its end, whichever coordinator sent it there. */
-export class Attendance {
+export class JobFollower {
   readonly #ended = new AbortController();
   readonly #signal: AbortSignal;
   readonly #execution: Execution;
@@ -152,7 +152,7 @@ export class Attendance {
   }
 
   async #collect(isWithdrawn = false): Promise<JobEnd> {
-    const { site, spent, troubles } = this.coordinator;
+    const { ctx, spent, troubles } = this.coordinator;
     const { ticket, work, label } = this.dispatch;
     const receipt = await this.#execution.receipt();
     if (receipt?.kind === 'fault' && !isWithdrawn && !readStop(this.folder))
@@ -161,13 +161,13 @@ export class Attendance {
 
     troubles.sawWorker(label === undefined ? [] : [label]);
     try {
-      await fetch(site.git, ticket.remote, receipt.ref, [`--negotiation-tip=${work.commit}`]);
+      await fetch(ctx.git, ticket.remote, receipt.ref, [`--negotiation-tip=${work.commit}`]);
     } catch (error) {
-      if ((await refsUnder(site.git, ticket.remote, ticket.refs)).includes(receipt.ref)) throw error;
+      if ((await refsUnder(ctx.git, ticket.remote, ticket.refs)).includes(receipt.ref)) throw error;
       return endWithout('fault', { detail: `its result, ${receipt.ref}, was deleted from the remote` });
     }
     this.coordinator.closed.throwIfAborted();
-    const end = await this.#mirror.accept(site, this.dispatch, receipt.outcome);
+    const end = await this.#mirror.accept(ctx, this.dispatch, receipt.outcome);
     spent.push(`${ticket.refs}/order`, receipt.ref);
     return end;
   }

@@ -4,7 +4,7 @@ import { present } from '../../machines/effects.js';
 import { spendingIn } from '../agents/spending.js';
 import { replaceJson, sync } from '../files.js';
 import { type JobAbout, type JobEnd, jobFiles, readStop, readWhereabouts, type Whereabouts } from '../jobs/folder.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { checkOut } from '../workspaces/checkout.js';
 import { existing } from '../workspaces/register.js';
 import type { Dispatch } from './dispatch.js';
@@ -55,10 +55,10 @@ export class Mirror {
   }
 
   /** Takes in the outcome, whose parcel has been fetched. It is safe to repeat until the job's end is recorded. */
-  async accept(site: Site, dispatch: Dispatch, parcel: string): Promise<JobEnd> {
+  async accept(ctx: RepoContext, dispatch: Dispatch, transferCommit: string): Promise<JobEnd> {
     const { log, result, events, transcript, about } = this.#files;
     const outputs = [log, result, events, transcript];
-    const found = await unpack(site.git, parcel, [outcomeFile, ...outputs.map((path) => basename(path))]);
+    const found = await unpack(ctx.git, transferCommit, [outcomeFile, ...outputs.map((path) => basename(path))]);
     const { end, attempt, command, warnings }: Outcome = JSON.parse(present(found.get(outcomeFile)).toString());
 
     this.#turnTo(attempt);
@@ -74,10 +74,10 @@ export class Mirror {
       } else rmSync(path, { force: true });
     }
     if (command !== undefined) replaceJson(about, { command } satisfies JobAbout);
-    for (const [subject, message] of Object.entries(warnings)) site.warn(`${end.host?.name} ${subject}`, message);
+    for (const [subject, message] of Object.entries(warnings)) ctx.warn(`${end.host?.name} ${subject}`, message);
 
-    const worktree = dispatch.bringsChanges && (await existing(site, dispatch.workspace, dispatch.work.commit));
-    if (worktree) await checkOut(site, worktree, `${parcel}^`);
+    const worktree = dispatch.bringsChanges && (await existing(ctx, dispatch.workspace, dispatch.work.commit));
+    if (worktree) await checkOut(ctx, worktree, `${transferCommit}^`);
     const halt = end.halt && (readStop(this.folder) ?? end.halt);
     // Waits are counted from this time, and the worker's clock may be ahead.
     return { ...end, halt, at: Math.min(end.at, Date.now() - end.ms) };

@@ -5,22 +5,22 @@ import { ownerOf } from '../../machines/keys.js';
 import { type Job, readAbout } from '../jobs/folder.js';
 import { verdictOn } from '../jobs/report.js';
 import { partOf } from '../names.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { fingerprintOf } from '../workspaces/dependencies/installed.js';
 import { prepare } from '../workspaces/prepare.js';
 import { locate } from '../workspaces/record.js';
 
 /** Makes the coordinator's workspaces ready, which for a worker's job need only hold the commit. */
 export class Preparer {
-  readonly #bare: Site;
+  readonly #bare: RepoContext;
   /** The fingerprints of the installs that a worker has made. */
   readonly #proven = new Set<string>();
 
   constructor(
-    private readonly site: Site,
+    private readonly ctx: RepoContext,
     private readonly root: string,
   ) {
-    this.#bare = { ...site, plan: { ...site.plan, setup: [], copy: [], link: [] } };
+    this.#bare = { ...ctx, plan: { ...ctx.plan, setup: [], copy: [], link: [] } };
   }
 
   #markOf(workspace: string): string {
@@ -34,7 +34,7 @@ export class Preparer {
 
   here(request: InputOf<'prepare'>): Promise<OutputOf<'prepare'>> {
     rmSync(this.#markOf(request.workspace), { force: true });
-    return prepare(this.site, request);
+    return prepare(this.ctx, request);
   }
 
   /**
@@ -42,28 +42,28 @@ export class Preparer {
    * cannot install, it is first run once as a job of its own: a failure there is the commit's, and a later one is not.
    */
   async forWorkers(request: InputOf<'prepare'>): Promise<OutputOf<'prepare'>> {
-    const { site } = this;
+    const { ctx } = this;
     const { key, workspace, work, resume } = request;
     mkdirSync(dirname(this.#markOf(workspace)), { recursive: true });
     writeFileSync(this.#markOf(workspace), '');
     const prepared = await prepare(this.#bare, request);
-    if (prepared.kind !== 'ready' || site.plan.setup.length === 0) return prepared;
+    if (prepared.kind !== 'ready' || ctx.plan.setup.length === 0) return prepared;
 
-    const { worktree } = locate(site, workspace);
-    const fingerprint = await fingerprintOf(site, worktree);
+    const { worktree } = locate(ctx, workspace);
+    const fingerprint = await fingerprintOf(ctx, worktree);
     const install = resume && work.commit !== work.base ? 'either' : 'commit';
-    const label = workspace.startsWith('work') ? site.task(ownerOf(key)).on : undefined;
+    const label = workspace.startsWith('work') ? ctx.task(ownerOf(key)).on : undefined;
     const job: Job = {
       key: partOf(key, 'setup1'),
-      command: site.plan.setup.join(' && '),
+      command: ctx.plan.setup.join(' && '),
       cwd: worktree.path,
       env: {},
-      timeout: site.plan.timeout,
+      timeout: ctx.plan.timeout,
       portable: { workspace, work, install, label, isSetup: true },
     };
-    if (this.#proven.has(fingerprint) && !site.jobs.hasStarted(job.key)) return prepared;
-    const end = await site.jobs.run(job);
-    const folder = site.jobs.folderOf(job.key);
+    if (this.#proven.has(fingerprint) && !ctx.jobs.hasStarted(job.key)) return prepared;
+    const end = await ctx.jobs.run(job);
+    const folder = ctx.jobs.folderOf(job.key);
     const setback = verdictOn({ ...job, command: readAbout(folder)?.command ?? job.command }, folder, end, 'setup');
     if (!setback && install === 'commit') this.#proven.add(fingerprint);
     return setback ?? prepared;

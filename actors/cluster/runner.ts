@@ -4,15 +4,15 @@ import { messageOf } from '../../plan/refusal.js';
 import { replaceJsonDurably } from '../files.js';
 import { endWithout, type Job, type JobEnd, jobFiles, readEnd } from '../jobs/folder.js';
 import { LocalRunner, type Preparation } from '../jobs/runner.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { type Dispatch, packJob, readDispatch, recordDispatch } from './dispatch.js';
-import { Attendance } from './follow-job.js';
+import { JobFollower } from './follow-job.js';
 import type { Membership } from './membership.js';
 import { Preparer } from './prepare.js';
 import type { Ticket } from './protocol.js';
 import { push } from './remote.js';
 import { type Server, serverAt } from './temporal.js';
-import { Troubles } from './warnings.js';
+import { ClusterWarnings } from './warnings.js';
 
 const nameOf = ({ temporal, namespace }: Dispatch['server']) => `${temporal} ${namespace}`;
 
@@ -23,7 +23,7 @@ const nameOf = ({ temporal, namespace }: Dispatch['server']) => `${temporal} ${n
 export class ClusterRunner extends LocalRunner {
   readonly isRemote: boolean;
   readonly #attended = new Map<string, Promise<JobEnd>>();
-  readonly #troubles = new Troubles((about, message) => this.site().warn(about, message));
+  readonly #troubles = new ClusterWarnings((about, message) => this.ctx().warn(about, message));
   /** They are deleted with the next push. A remote lists all of its refs to every push, so they must not pile up. */
   readonly #spentRefs: string[] = [];
   readonly #servers = new Map<string, Promise<Server>>();
@@ -32,14 +32,14 @@ export class ClusterRunner extends LocalRunner {
   constructor(
     root: string,
     private readonly membership: Membership,
-    private readonly site: () => Site,
+    private readonly ctx: () => RepoContext,
   ) {
     super(root);
     this.isRemote = !membership.hasLeft;
   }
 
   get #preparer(): Preparer {
-    this.#ownPreparer ??= new Preparer(this.site(), this.root);
+    this.#ownPreparer ??= new Preparer(this.ctx(), this.root);
     return this.#ownPreparer;
   }
 
@@ -62,8 +62,8 @@ export class ClusterRunner extends LocalRunner {
     if (before && !host) return endWithout('lost');
     const pinnedTo = before && readDispatch(before)?.label === portable.label ? host : undefined;
 
-    const site = this.site();
-    const dispatch = await packJob(site, this.membership, job, portable, pinnedTo);
+    const ctx = this.ctx();
+    const dispatch = await packJob(ctx, this.membership, job, portable, pinnedTo);
     try {
       await this.#send(dispatch.ticket);
     } catch (error) {
@@ -74,7 +74,7 @@ export class ClusterRunner extends LocalRunner {
   }
 
   async #send({ remote, order, refs }: Ticket): Promise<void> {
-    const { git } = this.site();
+    const { git } = this.ctx();
     const sent = `+${order}:${refs}/order`;
     const deleted = this.#spentRefs.splice(0, 200).map((ref) => `:${ref}`);
     // A ref that cannot be deleted now is left to `clean`, and holds up no job.
@@ -101,9 +101,9 @@ export class ClusterRunner extends LocalRunner {
     // A run that has moved to another server has left this job's.
     const membership = { ...this.membership, hasLeft: !this.isRemote || where !== nameOf(this.membership) };
     const spent: string[] = [];
-    const coordinator = { site: this.site(), server: await server, troubles: this.#troubles };
+    const coordinator = { ctx: this.ctx(), server: await server, troubles: this.#troubles };
     const jobsFollowed = () => this.#attended.size;
-    const end = await new Attendance(
+    const end = await new JobFollower(
       { ...coordinator, membership, closed, spent, jobsFollowed },
       folder,
       dispatch,

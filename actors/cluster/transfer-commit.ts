@@ -19,8 +19,8 @@ export async function pack(git: Git, files: Record<string, string>, parent: stri
 }
 
 /** Those of these files that the parcel has. */
-export async function unpack(git: Git, parcel: string, names: string[]): Promise<Map<string, Buffer>> {
-  const input = names.map((name) => `${parcel}:${name}\n`).join('');
+export async function unpack(git: Git, transferCommit: string, names: string[]): Promise<Map<string, Buffer>> {
+  const input = names.map((name) => `${transferCommit}:${name}\n`).join('');
   let { stdout: rest } = await git.bytes(['cat-file', '--batch=%(objectsize)'], { input });
   const files = new Map<string, Buffer>();
   for (const name of names) {

@@ -1,15 +1,15 @@
 import { awakeTime } from '../jobs/supervisor/awake-time.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 
 /** A queue is a matter of course for this long. */
 const quietFor = 5000;
 
 /** Turns what holds up single jobs into the run's warnings, and withdraws each when no job has that trouble. */
-export class Troubles {
+export class ClusterWarnings {
   readonly #byJob = new Map<string, string>();
   readonly #workerSeenAt = new Map<string | undefined, number>();
 
-  constructor(private readonly warn: Site['warn']) {}
+  constructor(private readonly warn: RepoContext['warn']) {}
 
   set(job: string, trouble: string | undefined): void {
     if (trouble === undefined) this.#byJob.delete(job);

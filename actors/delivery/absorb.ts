@@ -6,14 +6,14 @@ import { listed } from '../../plan/warnings.js';
 import { merge } from '../git/branch/rebase.js';
 import { readTip } from '../git/branch/refs.js';
 import { isAncestor, startAt, workAt } from '../git/commits.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { commitMerge, measuredFrom, mergeTrees } from './merge.js';
 import { upstreamRef } from './remote.js';
 
 /** Marks the merges that this file makes. They change nothing but what the base has. */
 const trailer = 'Ashore-Base';
 
-const isRevert = async ({ git }: Site, commit: string) =>
+const isRevert = async ({ git }: RepoContext, commit: string) =>
   (await git.text(['rev-list', '--no-commit-header', '-1', '--format=%(trailers:key=Ashore-Revert)', commit])) !== '';
 
 /**
@@ -21,22 +21,22 @@ const isRevert = async ({ git }: Site, commit: string) =>
  * one of ours: it would conflict with what reviewers changed in it, and bring back what they took out. So the commits
  * that are not `delivered` are applied to the base one by one, unless a person has merged something by hand.
  */
-export async function withUndelivered(site: Site, base: Work, tip: Work, delivered: string[]) {
+export async function withUndelivered(ctx: RepoContext, base: Work, tip: Work, delivered: string[]) {
   const format = `--format=%H %P|%(trailers:key=${trailer},valueonly,separator=%x2c)`;
   const args = ['rev-list', '--no-commit-header', '--first-parent', '--reverse', format, tip.commit, `^${base.commit}`];
   const skipped = new Set(delivered);
   let { tree } = base;
-  const lines = (await site.git.text([...args, '--'])).split('\n').filter((each) => each.endsWith('|'));
+  const lines = (await ctx.git.text([...args, '--'])).split('\n').filter((each) => each.endsWith('|'));
   for (const [index, line] of lines.entries()) {
     const [commit = '', ...parents] = line.slice(0, -1).split(' ');
     if (skipped.has(commit)) continue;
-    const work = parents.length === 1 ? await workAt(site.git, commit) : undefined;
-    const merged = work && (await merge(site, work, { ...base, tree }));
+    const work = parents.length === 1 ? await workAt(ctx.git, commit) : undefined;
+    const merged = work && (await merge(ctx, work, { ...base, tree }));
     if (!merged || merged.conflicted.length > 0) {
-      const plain = await mergeTrees(site, tip.commit, base.commit);
+      const plain = await mergeTrees(ctx, tip.commit, base.commit);
       const isMergedByHand = lines.slice(index).some((each) => each.split(' ').length > 2);
       // To a plain merge, a squashed commit and its revert are no change at all, so it would hide their conflict.
-      const isHidden = merged && !isMergedByHand && (await isRevert(site, commit));
+      const isHidden = merged && !isMergedByHand && (await isRevert(ctx, commit));
       return isHidden ? { tree: plain.tree, conflicted: merged.conflicted } : plain;
     }
     tree = merged.tree;
@@ -46,20 +46,20 @@ export async function withUndelivered(site: Site, base: Work, tip: Work, deliver
 
 /** A candidate that brings the base, as it was last fetched, into the integration branch. */
 export async function absorb(
-  site: Site,
+  ctx: RepoContext,
   { work, onto, delivered }: InputOf<'rebase'> & { delivered: string[] },
 ): Promise<Rebased> {
-  const tip = onto === null ? await readTip(site) : await startAt(site.git, onto);
+  const tip = onto === null ? await readTip(ctx) : await startAt(ctx.git, onto);
   if (!tip) throw new Error(`the candidate ${onto} is gone from the repository`);
   // Another delivery may have fetched since this one did, and only the latest base has all that is delivered.
-  const base = (await startAt(site.git, upstreamRef(site))) ?? present(work);
-  const { tree, conflicted } = await withUndelivered(site, base, tip, delivered);
+  const base = (await startAt(ctx.git, upstreamRef(ctx))) ?? present(work);
+  const { tree, conflicted } = await withUndelivered(ctx, base, tip, delivered);
   if (conflicted.length > 0) {
     const conflict = findingOf('conflict', base.commit, { title: `they conflict in ${listed(conflicted)}` });
     return { work: tip, conflicts: [conflict], stale: [] };
   }
-  const isThere = tree === tip.tree && (await isAncestor(site.git, base.commit, tip.commit));
-  const message = `Merge the base into ${branchOf(site.plan)}\n\n${trailer}: ${base.commit}`;
-  const merged = isThere ? tip : await commitMerge(site, tree, [...new Set([tip.commit, base.commit])], message);
+  const isThere = tree === tip.tree && (await isAncestor(ctx.git, base.commit, tip.commit));
+  const message = `Merge the base into ${branchOf(ctx.plan)}\n\n${trailer}: ${base.commit}`;
+  const merged = isThere ? tip : await commitMerge(ctx, tree, [...new Set([tip.commit, base.commit])], message);
   return { work: measuredFrom(tip, merged), conflicts: [], stale: [] };
 }

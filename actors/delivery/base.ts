@@ -1,7 +1,7 @@
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { startedOnRef } from '../git/branch/refs.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 
 /** The branch that a run delivers to. */
 export interface Base {
@@ -10,12 +10,12 @@ export interface Base {
   remote?: string;
 }
 
-export const remotesOf = async ({ git }: Site) => (await git.text(['remote'])).split('\n').filter(Boolean);
+export const remotesOf = async ({ git }: RepoContext) => (await git.text(['remote'])).split('\n').filter(Boolean);
 
 /** The one that is asked for, else the plan's, else the one that was current when the run started. */
-export async function baseOf(site: Site, asked = site.plan.base): Promise<Base> {
-  const { git } = site;
-  const prefix = startedOnRef(site, '');
+export async function baseOf(ctx: RepoContext, asked = ctx.plan.base): Promise<Base> {
+  const { git } = ctx;
+  const prefix = startedOnRef(ctx, '');
   const started = asked === undefined ? await git.text(['for-each-ref', '--format=%(refname)', prefix]) : '';
   const named = asked ?? 'HEAD';
   const ref = started
@@ -23,8 +23,8 @@ export async function baseOf(site: Site, asked = site.plan.base): Promise<Base> 
     : await git.text(['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', named], {
         allow: [1],
       });
-  if (ref.startsWith('refs/heads/') && ref.slice(11) !== branchOf(site.plan)) return { branch: ref.slice(11) };
-  const remote = (await remotesOf(site)).find((name) => ref.startsWith(`refs/remotes/${name}/`));
+  if (ref.startsWith('refs/heads/') && ref.slice(11) !== branchOf(ctx.plan)) return { branch: ref.slice(11) };
+  const remote = (await remotesOf(ctx)).find((name) => ref.startsWith(`refs/remotes/${name}/`));
   if (remote) return { remote, branch: ref.slice(`refs/remotes/${remote}/`.length) };
   const what = ref.startsWith('refs/heads/') ? 'is the integration branch itself' : 'is not a branch';
   throw new Refusal(

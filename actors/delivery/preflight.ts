@@ -1,7 +1,7 @@
 import { requireGitHub } from '../forge/github/pulls.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { baseOf } from './base.js';
 import { remoteOf } from './remote.js';
 
 /** Refuses a new run whose pull requests could not be opened, before any agent is paid. */
-export const requireDeliverable = async (site: Site) => requireGitHub(await remoteOf(site, await baseOf(site)));
+export const requireDeliverable = async (ctx: RepoContext) => requireGitHub(await remoteOf(ctx, await baseOf(ctx)));

@@ -8,7 +8,7 @@ import { closePull, type Description, describePull, findPull, mergePull } from '
 import { merge } from '../git/branch/rebase.js';
 import { isOnBranch } from '../git/branch/refs.js';
 import { commitTree, refsOf, startAt, updateRefs, workAt } from '../git/commits.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { baseOf } from './base.js';
 import { join, measuredFrom } from './merge.js';
 import { baseNameOf, fetchBranch, listBranches, push, type Remote, remoteOf } from './remote.js';
@@ -16,9 +16,12 @@ import { baseNameOf, fetchBranch, listBranches, push, type Remote, remoteOf } fr
 // The effects of one task's pull request.
 
 /** What would refuse a command only makes a delivery wait. */
-async function atRemote<Result>(site: Site, use: (remote: Remote) => Promise<Result>): Promise<Result | Obstructed> {
+async function atRemote<Result>(
+  ctx: RepoContext,
+  use: (remote: Remote) => Promise<Result>,
+): Promise<Result | Obstructed> {
   try {
-    return await use(await remoteOf(site, await baseOf(site)));
+    return await use(await remoteOf(ctx, await baseOf(ctx)));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return { kind: 'obstructed', message: error.message, remedy: `${error.remedy}    Then: ashore run` };
@@ -26,21 +29,21 @@ async function atRemote<Result>(site: Site, use: (remote: Remote) => Promise<Res
 }
 
 /** The pull request's merge commit, if the base has it. */
-export async function mergeIn(site: Site, base: Work, pull: PullRequest | null): Promise<Survey['merge']> {
-  const found = pull?.state === 'merged' && pull.mergeCommit ? await startAt(site.git, pull.mergeCommit) : undefined;
-  return found && (await isOnBranch(site, found.commit, base.commit))
+export async function mergeIn(ctx: RepoContext, base: Work, pull: PullRequest | null): Promise<Survey['merge']> {
+  const found = pull?.state === 'merged' && pull.mergeCommit ? await startAt(ctx.git, pull.mergeCommit) : undefined;
+  return found && (await isOnBranch(ctx, found.commit, base.commit))
     ? { commit: found.commit, tree: found.tree }
     : null;
 }
 
-export const survey = (site: Site, { branch, pushedAt = 0 }: InputOf<'survey'>): Promise<Surveyed> =>
-  atRemote(site, async (remote) => {
-    const isAuto = site.plan.deliver === 'auto';
+export const survey = (ctx: RepoContext, { branch, pushedAt = 0 }: InputOf<'survey'>): Promise<Surveyed> =>
+  atRemote(ctx, async (remote) => {
+    const isAuto = ctx.plan.deliver === 'auto';
     // In this order, so that the fetch has whatever merge the answer tells of.
     const found = await findPull(remote, branch);
     const { base, head } = await fetchBranch(remote, branch);
     const pull = isAuto && found?.state === 'open' ? await withReadiness(remote, found, pushedAt) : found;
-    const merge = await mergeIn(site, base, pull);
+    const merge = await mergeIn(ctx, base, pull);
     return {
       kind: 'seen',
       survey: { baseName: baseNameOf(remote), base, head: head?.commit ?? null, pull, merge, isAuto },
@@ -48,14 +51,14 @@ export const survey = (site: Site, { branch, pushedAt = 0 }: InputOf<'survey'>):
   });
 
 /** The task's change alone on the base. Once the remote has the branch, it is that branch with the base merged in. */
-export async function propose(site: Site, { key, branch, commit, on }: InputOf<'propose'>): Promise<Proposal> {
+export async function propose(ctx: RepoContext, { key, branch, commit, on }: InputOf<'propose'>): Promise<Proposal> {
   const { base, baseName } = on;
-  const [landed, head] = await Promise.all([workAt(site.git, commit), on.head && startAt(site.git, on.head)]);
+  const [landed, head] = await Promise.all([workAt(ctx.git, commit), on.head && startAt(ctx.git, on.head)]);
   if (!landed) throw new Error(`the commit ${commit} is gone from the repository`);
-  const alone = await merge(site, landed, base);
+  const alone = await merge(ctx, landed, base);
   if (alone.conflicted.length === 0 && alone.tree === base.tree) return { kind: 'contained' };
 
-  const joined = head && (await join(site, head, base, `Merge ${baseName} into ${branch}`));
+  const joined = head && (await join(ctx, head, base, `Merge ${baseName} into ${branch}`));
   const { conflicted } = joined || alone;
   if (conflicted.length > 0) {
     const byHand = `${head ? `merge ${baseName} into ${branch}` : `cherry-pick ${commit.slice(0, 10)} onto ${baseName}`}`;
@@ -65,31 +68,31 @@ export async function propose(site: Site, { key, branch, commit, on }: InputOf<'
       remedy: `Merge the pull requests before it. Or ${byHand} and push that as ${branch}. Then: ashore run`,
     };
   }
-  const made = joined || (landed.base === base.commit ? landed : await commitTree(site, key, alone.tree, base));
-  await updateRefs(site.git, [`update ${refsOf(site.plan.name)}/proposed/${branch} ${made.commit}`]);
+  const made = joined || (landed.base === base.commit ? landed : await commitTree(ctx, key, alone.tree, base));
+  await updateRefs(ctx.git, [`update ${refsOf(ctx.plan.name)}/proposed/${branch} ${made.commit}`]);
   const isLanded = made.tree === landed.tree && base.tree === landed.baseTree;
   return { kind: 'built', work: measuredFrom(base, made), isLanded };
 }
 
 export const publish = (
-  site: Site,
+  ctx: RepoContext,
   { branch, checked, describe }: InputOf<'publish'> & { describe(): Promise<Description> },
 ): Promise<OutputOf<'publish'>> =>
-  atRemote(site, async (remote) => {
+  atRemote(ctx, async (remote) => {
     await push(remote, checked.commit, branch);
     const url = await describePull(remote, branch, await describe());
     return { kind: 'published', url, at: Date.now() } as const;
   });
 
 export const askToMerge = (
-  site: Site,
+  ctx: RepoContext,
   { branch, commit, base }: InputOf<'mergePull'>,
 ): Promise<OutputOf<'mergePull'>> =>
-  atRemote(site, async (remote): Promise<OutputOf<'mergePull'>> => {
+  atRemote(ctx, async (remote): Promise<OutputOf<'mergePull'>> => {
     // After a crash this is repeated on an old survey. It may be merged by now, or the base may have moved.
     const [pull, now] = await Promise.all([findPull(remote, branch), listBranches(remote, [branch])]);
     const isAsSeen = pull?.state === 'open' && now.get(remote.base) === base && now.get(branch) === commit;
-    if (!isAsSeen || site.plan.deliver !== 'auto') return { kind: 'moved' };
+    if (!isAsSeen || ctx.plan.deliver !== 'auto') return { kind: 'moved' };
     try {
       await mergePull(remote, pull.url, commit, { methods: ['squash', 'merge', 'rebase'] });
       return { kind: 'agreed' };
@@ -102,15 +105,12 @@ export const askToMerge = (
     }
   });
 
-export async function withdraw(site: Site, { branch }: InputOf<'withdraw'>): Promise<undefined> {
-  const failure = await atRemote(site, async (remote) => {
+export async function withdraw(ctx: RepoContext, { branch }: InputOf<'withdraw'>): Promise<undefined> {
+  const failure = await atRemote(ctx, async (remote) => {
     const pull = await findPull(remote, branch);
     if (pull?.state === 'open') await closePull(remote, pull.url);
     return undefined;
   });
   if (failure)
-    site.warn(
-      branch,
-      `The pull request of ${branch}, whose task was taken back, may still be open: ${failure.message}`,
-    );
+    ctx.warn(branch, `The pull request of ${branch}, whose task was taken back, may still be open: ${failure.message}`);
 }

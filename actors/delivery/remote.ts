@@ -6,12 +6,12 @@ import { childEnvironment } from '../environment.js';
 import { fetchBesideWorktrees } from '../git/checkouts.js';
 import { refsOf, resolveAll, startAt } from '../git/commits.js';
 import { waitForTables } from '../git/reftable.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { type Base, remotesOf } from './base.js';
 
 /** Where pull requests go. */
 export interface Remote {
-  site: Site;
+  ctx: RepoContext;
   name: string;
   /** As it is configured, less any password. */
   url: string;
@@ -27,12 +27,12 @@ const oneFetch = pLimit(1);
 export const baseNameOf = ({ name, base }: Remote) => `${name}/${base}`;
 
 /** The base as it was last fetched. The user's own remote-tracking refs are not fetched into. */
-export const upstreamRef = ({ plan }: Site) => `${refsOf(plan.name)}/upstream`;
+export const upstreamRef = ({ plan }: RepoContext) => `${refsOf(plan.name)}/upstream`;
 
 /** The remote that the base tracks, else origin, else the only one. */
-export async function remoteOf(site: Site, { branch, remote }: Base): Promise<Remote> {
-  const setting = (key: string) => site.git.text(['config', '--default=', '--get', key]);
-  const [known, tracked] = await Promise.all([remotesOf(site), remote ?? setting(`branch.${branch}.remote`)]);
+export async function remoteOf(ctx: RepoContext, { branch, remote }: Base): Promise<Remote> {
+  const setting = (key: string) => ctx.git.text(['config', '--default=', '--get', key]);
+  const [known, tracked] = await Promise.all([remotesOf(ctx), remote ?? setting(`branch.${branch}.remote`)]);
   const name = [tracked, 'origin', known.length === 1 && known[0]].find((each) => each && known.includes(each));
   if (!name) {
     throw new Refusal(
@@ -42,12 +42,12 @@ export async function remoteOf(site: Site, { branch, remote }: Base): Promise<Re
     );
   }
   const url = (await setting(`remote.${name}.url`)).replace(/^(https?:\/\/)[^/]*@/, '$1');
-  return { site, name, url, base: branch };
+  return { ctx, name, url, base: branch };
 }
 
 /** Git with the user's own settings and hooks, since a push must run those of LFS. It is marked, so a new owner ends it. */
-async function reach({ site, name }: Remote, what: string, args: string[]): Promise<string> {
-  const { mark, repository } = site.git;
+async function reach({ ctx, name }: Remote, what: string, args: string[]): Promise<string> {
+  const { mark, repository } = ctx.git;
   const result = await execa('git', ['-c', 'maintenance.auto=false', ...waitForTables, ...args], {
     cwd: repository.root,
     env: { ...childEnvironment(), ...Object.fromEntries([mark.split('=')]) },
@@ -88,19 +88,19 @@ export async function listBranches(remote: Remote, branches: string[] = []): Pro
 
 /** Fetches the base, and the branch if the remote has it. */
 export function fetchBranch(remote: Remote, branch?: string): Promise<{ base: Work; head: Work | undefined }> {
-  const { site } = remote;
+  const { ctx } = remote;
   return oneFetch(async () => {
     const found = await listBranches(remote, branch === undefined ? [] : [branch]);
-    const headRef = `${refsOf(site.plan.name)}/fetched/${branch}`;
-    const refOf = (name: string) => (name === remote.base ? upstreamRef(site) : headRef);
+    const headRef = `${refsOf(ctx.plan.name)}/fetched/${branch}`;
+    const refOf = (name: string) => (name === remote.base ? upstreamRef(ctx) : headRef);
     const refspecs = [...found.keys()].map((name) => `+refs/heads/${name}:${refOf(name)}`);
-    const had = await resolveAll(site.git, [...found.keys()].map(refOf));
+    const had = await resolveAll(ctx.git, [...found.keys()].map(refOf));
     const only = ['--no-tags', '--no-prune', '--no-recurse-submodules', '--no-write-fetch-head', '--refmap='];
     const args = ['fetch', '--quiet', ...only, '--', remote.name, ...refspecs];
     if (had.join() !== [...found.values()].join()) await fetchBesideWorktrees(() => reach(remote, 'fetch from', args));
     const [base, head] = await Promise.all([
-      startAt(site.git, upstreamRef(site)),
-      found.size > 1 ? startAt(site.git, headRef) : undefined,
+      startAt(ctx.git, upstreamRef(ctx)),
+      found.size > 1 ? startAt(ctx.git, headRef) : undefined,
     ]);
     if (!base) throw new Error(`${baseNameOf(remote)} was fetched, and is not there`);
     return { base, head };

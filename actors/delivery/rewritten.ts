@@ -3,7 +3,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { shellWord } from '../../plan/shell.js';
 import { stoodRef } from '../git/branch/refs.js';
 import { isAncestor, resolveAll } from '../git/commits.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import type { Base } from './base.js';
 import { mergeTrees, type Tip } from './merge.js';
 import { baseNameOf, type Remote } from './remote.js';
@@ -17,42 +17,43 @@ interface Line {
 
 const nameOf = ({ ref }: Line) => ref.replace(/^refs\/(heads|remotes)\//, '');
 const lineOf = (ref: string): Line => ({ ref, now: ref });
-const gitOf = ({ plan, git }: Site) => (plan.repo === undefined ? 'git' : `git -C ${shellWord(git.repository.root)}`);
+const gitOf = ({ plan, git }: RepoContext) =>
+  plan.repo === undefined ? 'git' : `git -C ${shellWord(git.repository.root)}`;
 
 /** The newest commit that a line had when the run started and has lost since, if merging `work` would bring it back. */
-async function findDropped(site: Site, lines: Line[], target: Tip, work: Tip) {
-  const { git } = site;
+async function findDropped(ctx: RepoContext, lines: Line[], target: Tip, work: Tip) {
+  const { git } = ctx;
   for (const line of lines) {
-    const [then, now] = await resolveAll(git, [stoodRef(site, line.ref), line.now]);
+    const [then, now] = await resolveAll(git, [stoodRef(ctx, line.ref), line.now]);
     if (!then || !now || then === now) continue;
     const commit = await git.text(['merge-base', then, work.commit], { allow: [1] });
     if (!commit || (await isAncestor(git, commit, now)) || (await isAncestor(git, commit, target.commit))) continue;
-    if (!(await isSquashedInto(site, target, work))) return { line, commit, now };
+    if (!(await isSquashedInto(ctx, target, work))) return { line, commit, now };
   }
   return undefined;
 }
 
 /** Such work is not merged at all. */
-async function isSquashedInto(site: Site, target: Tip, work: Tip): Promise<boolean> {
+async function isSquashedInto(ctx: RepoContext, target: Tip, work: Tip): Promise<boolean> {
   const [isAhead, shared] = await Promise.all([
-    isAncestor(site.git, target.commit, work.commit),
-    site.git.text(['merge-base', target.commit, work.commit], { allow: [1] }),
+    isAncestor(ctx.git, target.commit, work.commit),
+    ctx.git.text(['merge-base', target.commit, work.commit], { allow: [1] }),
   ]);
   // Git merges no unrelated histories, which is what amending a first commit leaves.
   if (isAhead || !shared) return false;
-  const { tree, conflicted } = await mergeTrees(site, target.commit, work.commit);
+  const { tree, conflicted } = await mergeTrees(ctx, target.commit, work.commit);
   return conflicted.length === 0 && tree === target.tree;
 }
 
-async function requireNoneDropped(site: Site, lines: Line[], target: Tip, tip: Tip): Promise<void> {
-  const dropped = await findDropped(site, lines, target, tip);
+async function requireNoneDropped(ctx: RepoContext, lines: Line[], target: Tip, tip: Tip): Promise<void> {
+  const dropped = await findDropped(ctx, lines, target, tip);
   if (!dropped) return;
   const { line, now } = dropped;
-  const [git, branch, commit] = [gitOf(site), branchOf(site.plan), dropped.commit.slice(0, 10)];
+  const [git, branch, commit] = [gitOf(ctx), branchOf(ctx.plan), dropped.commit.slice(0, 10)];
   const onto = line.now === line.ref ? shellWord(nameOf(line)) : now.slice(0, 10);
-  const current = await site.git.text(['branch', '--show-current']);
+  const current = await ctx.git.text(['branch', '--show-current']);
   const back = current && current !== branch ? shellWord(current) : '--detach';
-  const repo = site.plan.repo === undefined ? '' : ` --repo ${site.plan.repo}`;
+  const repo = ctx.plan.repo === undefined ? '' : ` --repo ${ctx.plan.repo}`;
   throw new Refusal(
     'state',
     `${nameOf(line)} was rewritten since the run started, and no longer has ${commit}. Merging ${branch} would bring that commit back. Nothing was changed.`,
@@ -66,22 +67,22 @@ async function requireNoneDropped(site: Site, lines: Line[], target: Tip, tip: T
 }
 
 /** Refuses work that would undo a rewrite of the base, if it were merged into the local branch. */
-export function requireMergeable(site: Site, { branch, remote }: Base, target: Tip, tip: Tip): Promise<void> {
+export function requireMergeable(ctx: RepoContext, { branch, remote }: Base, target: Tip, tip: Tip): Promise<void> {
   const refs = [`refs/heads/${branch}`, ...(remote ? [`refs/remotes/${remote}/${branch}`] : [])];
-  return requireNoneDropped(site, refs.map(lineOf), target, tip);
+  return requireNoneDropped(ctx, refs.map(lineOf), target, tip);
 }
 
 /** The same for a pull request into the base as it was just fetched. `head` is what its branch has already. */
 export async function requireProposable(remote: Remote, base: Tip, tip: Tip, branch: string, head: Tip | undefined) {
-  const { site } = remote;
+  const { ctx } = remote;
   const lines = [lineOf(`refs/heads/${remote.base}`), { ref: `refs/remotes/${baseNameOf(remote)}`, now: base.commit }];
-  await requireNoneDropped(site, lines, base, tip);
-  const dropped = head && (await findDropped(site, lines, base, head));
+  await requireNoneDropped(ctx, lines, base, tip);
+  const dropped = head && (await findDropped(ctx, lines, base, head));
   if (!dropped) return;
-  const refspec = shellWord(`${branchOf(site.plan)}:${branch}`);
+  const refspec = shellWord(`${branchOf(ctx.plan)}:${branch}`);
   throw new Refusal(
     'state',
     `${remote.name}/${branch} has ${dropped.commit.slice(0, 10)}, which ${nameOf(dropped.line)} no longer has. Nothing was pushed.`,
-    `Replace that branch, and whatever others have pushed to it: ${gitOf(site)} push --force ${remote.name} ${refspec}\nThen give this command again.`,
+    `Replace that branch, and whatever others have pushed to it: ${gitOf(ctx)} push --force ${remote.name} ${refspec}\nThen give this command again.`,
   );
 }

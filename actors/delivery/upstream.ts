@@ -2,12 +2,12 @@ import { Refusal } from '../../plan/refusal.js';
 import { shellWord } from '../../plan/shell.js';
 import { findCheckout } from '../git/checkouts.js';
 import { isAncestor, resolveAll } from '../git/commits.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import type { Base } from './base.js';
 import type { Tip } from './merge.js';
 
 /** The fetched branches that the base will be pushed to. A topic branch that tracks origin/main is not pushed there. */
-async function upstreamsOf({ git }: Site, { branch, remote }: Base): Promise<string[]> {
+async function upstreamsOf({ git }: RepoContext, { branch, remote }: Base): Promise<string[]> {
   const ref = `refs/heads/${branch}`;
   const format = '--format=%(push) %(upstream) %(upstream:remoteref) .';
   const [pushed = '', tracked = '', trackedName] = (await git.bytes(['for-each-ref', format, ref])).stdout
@@ -18,18 +18,18 @@ async function upstreamsOf({ git }: Site, { branch, remote }: Base): Promise<str
 }
 
 /** Refuses to make `merged` the base's tip if a push of it would be rejected. It goes by the last fetch, and makes none. */
-export async function requirePushable(site: Site, base: Base, tip: Tip, merged: Tip): Promise<void> {
-  for (const ref of await upstreamsOf(site, base)) {
-    const [theirs] = await resolveAll(site.git, [ref]);
-    if (!theirs || (await isAncestor(site.git, theirs, merged.commit))) continue;
+export async function requirePushable(ctx: RepoContext, base: Base, tip: Tip, merged: Tip): Promise<void> {
+  for (const ref of await upstreamsOf(ctx, base)) {
+    const [theirs] = await resolveAll(ctx.git, [ref]);
+    if (!theirs || (await isAncestor(ctx.git, theirs, merged.commit))) continue;
 
     const upstream = ref.slice('refs/remotes/'.length);
-    const count = await site.git.text(['rev-list', '--count', theirs, `^${tip.commit}`, '--']);
-    const isOnlyBehind = await isAncestor(site.git, tip.commit, theirs);
-    const checkout = await findCheckout(site.git, `refs/heads/${base.branch}`);
-    const { root } = site.git.repository;
+    const count = await ctx.git.text(['rev-list', '--count', theirs, `^${tip.commit}`, '--']);
+    const isOnlyBehind = await isAncestor(ctx.git, tip.commit, theirs);
+    const checkout = await findCheckout(ctx.git, `refs/heads/${base.branch}`);
+    const { root } = ctx.git.repository;
     const path = checkout ?? root;
-    const git = path === root && site.plan.repo === undefined ? 'git' : `git -C ${shellWord(path)}`;
+    const git = path === root && ctx.plan.repo === undefined ? 'git' : `git -C ${shellWord(path)}`;
     const [from, to] = [shellWord(upstream), shellWord(base.branch)];
     const merge = `${git} merge ${isOnlyBehind ? '--ff-only' : '--no-edit'} ${from}`;
     const elsewhere = isOnlyBehind ? `${git} fetch . ${from}:${to}` : `${git} switch ${to} && ${merge}`;

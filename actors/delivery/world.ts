@@ -1,15 +1,15 @@
 import type { Keyed } from '../../machines/effects.js';
-import type { Site } from '../repo-context.js';
-import type { Sites } from '../repo-contexts.js';
+import type { RepoContext } from '../repo-context.js';
+import type { RepoContexts } from '../repo-contexts.js';
 
 const pulls = () => import('./pulls.js');
 
 /** The world's part in `deliver: pr` and `auto`. Most runs never load its code. */
-export function deliveryWorld(sites: Sites) {
+export function deliveryWorld(contexts: RepoContexts) {
   const placed =
-    <Input extends Keyed, Output>(load: () => Promise<(site: Site, input: Input) => Promise<Output>>) =>
+    <Input extends Keyed, Output>(load: () => Promise<(ctx: RepoContext, input: Input) => Promise<Output>>) =>
     async (input: Input) =>
-      (await load())(sites.of(input.key), input);
+      (await load())(contexts.of(input.key), input);
   return {
     survey: placed(async () => (await pulls()).survey),
     propose: placed(async () => (await pulls()).propose),

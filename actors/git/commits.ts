@@ -1,12 +1,12 @@
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { pathOfKey } from '../names.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { requireWhole } from './gc-guard.js';
 import type { Git, GitOptions } from './git.js';
 
 export const refsOf = (run: string) => `refs/ashore/${run}`;
-export const workRef = (site: Site, key: string) => `${refsOf(site.plan.name)}/${pathOfKey(key)}`;
+export const workRef = (ctx: RepoContext, key: string) => `${refsOf(ctx.plan.name)}/${pathOfKey(key)}`;
 
 /** The hash of each revision, or undefined where there is none. One git call serves them all. */
 export async function resolveAll(git: Git, revisions: string[]): Promise<Array<string | undefined>> {
@@ -32,19 +32,25 @@ export async function workAt(git: Git, revision: string): Promise<Work | undefin
 }
 
 /** Puts a new commit under the key's ref, and at the HEAD of `worktree`. If that fails, it leaves no broken ref. */
-export async function keepCommit(site: Site, key: string, commit: string, parents: string[], worktree?: GitOptions) {
-  const ref = workRef(site, key);
+export async function keepCommit(
+  ctx: RepoContext,
+  key: string,
+  commit: string,
+  parents: string[],
+  worktree?: GitOptions,
+) {
+  const ref = workRef(ctx, key);
   const headAt = (target: string | undefined) => (worktree ? [`update HEAD ${target}`] : []);
-  await updateRefs(site.git, [`update ${ref} ${commit}`, ...headAt(commit)], worktree);
-  await requireWhole(site.git, commit, parents).catch(async (error) => {
-    await updateRefs(site.git, [`delete ${ref}`, ...headAt(parents[0])], worktree);
+  await updateRefs(ctx.git, [`update ${ref} ${commit}`, ...headAt(commit)], worktree);
+  await requireWhole(ctx.git, commit, parents).catch(async (error) => {
+    await updateRefs(ctx.git, [`delete ${ref}`, ...headAt(parents[0])], worktree);
     throw error;
   });
 }
 
 /** The one commit of a task, under the key's ref. It runs no hooks. */
 export async function commitTree(
-  site: Site,
+  ctx: RepoContext,
   key: string,
   tree: string,
   on: Pick<Work, 'base' | 'baseTree' | 'isRevert'>,
@@ -52,20 +58,20 @@ export async function commitTree(
 ): Promise<Work> {
   const id = ownerOf(key);
   const subject =
-    site
+    ctx
       .task(id)
       .title.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ')
       .trim() || id;
   const opening = on.isRevert ? `Revert "${subject}"\n\nAshore-Revert` : `${subject}\n\nAshore-Task`;
-  const input = `${opening}: ${id}\nAshore-Run: ${site.plan.name}\n`;
-  const signing = (await site.signsCommits()) ? ['-S'] : [];
-  const commit = await site.git.text(
+  const input = `${opening}: ${id}\nAshore-Run: ${ctx.plan.name}\n`;
+  const signing = (await ctx.signsCommits()) ? ['-S'] : [];
+  const commit = await ctx.git.text(
     ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', ...signing, '-p', on.base, tree],
     { input },
   );
-  await keepCommit(site, key, commit, [on.base], worktree);
+  await keepCommit(ctx, key, commit, [on.base], worktree);
   const work = { commit, tree, base: on.base, baseTree: on.baseTree, isRevert: on.isRevert };
-  site.git.recent.add(work);
+  ctx.git.recent.add(work);
   return work;
 }
 

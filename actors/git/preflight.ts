@@ -3,29 +3,29 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { branchOf } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { baseRef, branchRef, resolveBase } from './branch/refs.js';
 import { listRefs } from './reader.js';
 
 const refuse = (message: string, remedy: string) => new Refusal('environment', message, remedy);
 
 /** Refuses, before any work, what would otherwise fail after an agent has been paid. */
-export async function preflight(site: Site, isNew: boolean): Promise<void> {
-  await requireGit(site);
-  await requireIdentity(site);
-  if (isNew) await Promise.all([requireBranchName(site), requireLfs(site)]);
-  if (await site.signsCommits()) await requireSigning(site);
+export async function preflight(ctx: RepoContext, isNew: boolean): Promise<void> {
+  await requireGit(ctx);
+  await requireIdentity(ctx);
+  if (isNew) await Promise.all([requireBranchName(ctx), requireLfs(ctx)]);
+  if (await ctx.signsCommits()) await requireSigning(ctx);
 }
 
 /** Gives git's version. */
-export async function requireGit({ reader }: Site): Promise<string> {
+export async function requireGit({ reader }: RepoContext): Promise<string> {
   const { major, minor, patch } = await reader.version();
   if (major === 2 ? minor < 38 : major < 2)
     throw refuse(`git ${major}.${minor} is too old.`, 'Install git 2.38 or later.');
   return `${major}.${minor}.${patch}`;
 }
 
-export async function requireIdentity({ git }: Site): Promise<void> {
+export async function requireIdentity({ git }: RepoContext): Promise<void> {
   const names = ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT'];
   if ((await Promise.all(names.map((name) => git.isTrue(['var', name], { allow: [128] })))).every(Boolean)) return;
   throw refuse(
@@ -34,13 +34,13 @@ export async function requireIdentity({ git }: Site): Promise<void> {
   );
 }
 
-export async function requireBranchName(site: Site): Promise<void> {
-  const branch = branchOf(site.plan);
-  if (branch.startsWith('-') || branch === 'HEAD' || !(await site.git.isTrue(['check-ref-format', branchRef(site)]))) {
+export async function requireBranchName(ctx: RepoContext): Promise<void> {
+  const branch = branchOf(ctx.plan);
+  if (branch.startsWith('-') || branch === 'HEAD' || !(await ctx.git.isTrue(['check-ref-format', branchRef(ctx)]))) {
     throw refuse(`"${branch}" cannot be the name of a branch.`, 'Correct "branch" in the plan.');
   }
-  const wanted = [branchRef(site), baseRef(site)];
-  const refs = await listRefs(site.reader, `refs/heads/${branch.split('/')[0]}`);
+  const wanted = [branchRef(ctx), baseRef(ctx)];
+  const refs = await listRefs(ctx.reader, `refs/heads/${branch.split('/')[0]}`);
   const clash = refs.find(({ ref }) => wanted.some((each) => ref.startsWith(`${each}/`) || each.startsWith(`${ref}/`)));
   if (clash) {
     throw refuse(
@@ -48,11 +48,11 @@ export async function requireBranchName(site: Site): Promise<void> {
       'Set another "branch" in the plan.',
     );
   }
-  await resolveBase(site);
+  await resolveBase(ctx);
 }
 
 /** Without its filter, executors would see pointers, and whole files would be committed in their place. */
-export async function requireLfs({ git }: Site): Promise<void> {
+export async function requireLfs({ git }: RepoContext): Promise<void> {
   const [file] = await git.fields(['ls-files', '-z', '--', ':(attr:filter=lfs)']);
   if (file === undefined) return;
   const hasFilter = await git.isTrue(['config', '--get-regexp', '^filter\\.lfs\\.(process|clean)$']);
@@ -60,7 +60,7 @@ export async function requireLfs({ git }: Site): Promise<void> {
   throw refuse(`${file} is stored with Git LFS, which is not set up here.`, 'Install git-lfs, then: git lfs install');
 }
 
-export async function requireSigning({ git }: Site): Promise<void> {
+export async function requireSigning({ git }: RepoContext): Promise<void> {
   // The trial commit goes elsewhere, so that a preview leaves the repository as it was.
   const env = { GIT_OBJECT_DIRECTORY: mkdtempSync(join(tmpdir(), 'ashore-')) };
   try {

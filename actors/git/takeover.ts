@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifThere, namesIn } from '../files.js';
 import { allProcesses, endProcesses, isGit } from '../jobs/processes.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { followRepository } from '../workspaces/moved-repo.js';
 import { branchRef } from './branch/refs.js';
 import { worktreeRecords } from './checkouts.js';
@@ -19,31 +19,31 @@ function removeLocks(folder: string): void {
 }
 
 /** Clears away what the git commands of a killed engine left: first the commands themselves, then their locks. */
-export async function takeOver(site: Site): Promise<void> {
-  const { git, plan } = site;
+export async function takeOver(ctx: RepoContext): Promise<void> {
+  const { git, plan } = ctx;
   // Only git itself is ended. An agent for gpg or ssh that it started carries the mark too, and is the user's.
   await endProcesses(() => allProcesses().filter((each) => isGit(each) && each.carries(git.mark)));
 
   removeLocks(join(git.repository.commonDir, refsOf(plan.name)));
   await removeDeadTableLocks(git.repository.commonDir);
 
-  followRepository(site);
+  followRepository(ctx);
 
   // A half-written record makes `git worktree` fail for everyone, the user included.
   for (const { gitDir, path } of worktreeRecords(git)) {
-    const isOurs = path ? path.startsWith(`${site.worktrees}/`) : /^(work|check)-\d+$/.test(basename(gitDir));
+    const isOurs = path ? path.startsWith(`${ctx.worktrees}/`) : /^(work|check)-\d+$/.test(basename(gitDir));
     if (isOurs && existsSync(join(gitDir, 'locked')) && !existsSync(join(gitDir, 'index')))
       rmSync(gitDir, { recursive: true });
   }
 
   // A worktree that was given a new record looks sound before its stand-in is gone, so nothing else comes back to that.
-  for (const name of namesIn(site.worktrees)) {
-    const path = join(site.worktrees, name);
+  for (const name of namesIn(ctx.worktrees)) {
+    const path = join(ctx.worktrees, name);
     if (name.endsWith('.link') && ifThere(() => readdirSync(path))?.length === 0) rmSync(path, { recursive: true });
   }
 
   // The branch's lock could be a person's, but their git holds it for a moment only.
-  const lock = join(git.repository.commonDir, `${branchRef(site)}.lock`);
+  const lock = join(git.repository.commonDir, `${branchRef(ctx)}.lock`);
   for (let waited = 0; waited < 1000 && existsSync(lock); waited += 50) await sleep(50);
   ifThere(() => rmSync(lock));
 }

@@ -4,15 +4,15 @@ import type { Work } from '../../machines/values.js';
 import { readTip } from '../git/branch/refs.js';
 import { workAt } from '../git/commits.js';
 import { matcher } from '../globs.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 
 const documentation = /\.(md|mdx|rst|txt|adoc)$|(^|\/)(docs?|LICEN[CS]E|CHANGELOG)(\/|$)/i;
 const sensitive =
   /(^|[^a-z])(auth[nz]?|authenticat\w*|authori[sz]\w*|oauth|login|passwords?|secrets?|credentials?|sessions?|tokens?|crypto\w*|permissions?|security|payments?|billing|migrations?|deploy\w*|Dockerfile|terraform)([^a-z]|$)|\.github\/workflows\/|\.sql$/i;
 
 /** Measures a change, and gives it an identity that a clean move onto a newer tip leaves as it is. */
-export async function assess(site: Site, { base, commit }: Work): Promise<Assessment> {
-  const { git, plan } = site;
+export async function assess(ctx: RepoContext, { base, commit }: Work): Promise<Assessment> {
+  const { git, plan } = ctx;
   const { commonDir } = git.repository;
   const isGenerated = matcher(Object.keys(plan.generated));
   const stats = (await git.fields(['diff-tree', '-r', '-z', '--no-renames', '--numstat', base, commit]))
@@ -39,8 +39,8 @@ export async function assess(site: Site, { base, commit }: Work): Promise<Assess
 }
 
 /** Everything from the first of these landed commits to the branch's tip, as one change. */
-export async function spanOf(site: Site, commits: string[]): Promise<Work | undefined> {
-  const tip = await readTip(site);
-  const first = await workAt(site.git, await site.git.text(['merge-base', '--octopus', tip.commit, ...commits]));
+export async function spanOf(ctx: RepoContext, commits: string[]): Promise<Work | undefined> {
+  const tip = await readTip(ctx);
+  const first = await workAt(ctx.git, await ctx.git.text(['merge-base', '--octopus', tip.commit, ...commits]));
   return first && { ...tip, base: first.base, baseTree: first.baseTree };
 }

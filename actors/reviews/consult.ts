@@ -10,16 +10,16 @@ import { shownAs, waveOf } from '../../plan/waves.js';
 import { describeTask } from '../agents/execute.js';
 import { runAgent } from '../agents/run-agent.js';
 import { resolveAll } from '../git/commits.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { locate } from '../workspaces/record.js';
 import { environmentIn } from '../workspaces/slots.js';
 import { readersBrief } from './brief.js';
-import { type Dossier, dossierOf } from './review-input.js';
+import { type ReviewInput, reviewInputOf } from './review-input.js';
 import { answerFrom, schemaFor } from './verdict.js';
 
 const names = { review: 'the reviewer', skeptic: 'the skeptic', critic: 'the critic' };
 
-function packetOf({ plan }: Site, order: InputOf<'consult'>, { tasks, diff, diffSince, checks }: Dossier) {
+function packetOf({ plan }: RepoContext, order: InputOf<'consult'>, { tasks, diff, diffSince, checks }: ReviewInput) {
   const { key, role, lens, cycle, threshold, work, findings, assumptions, earlierCommit } = order;
   const wave = waveOf(ownerOf(key));
   return {
@@ -43,25 +43,25 @@ function packetOf({ plan }: Site, order: InputOf<'consult'>, { tasks, diff, diff
 }
 
 /** Gives each remark its path from the repository's root, and says whether that file is real. */
-async function place(site: Site, remarks: Remark[], { base, commit }: Work, cwd: string): Promise<Remark[]> {
+async function place(ctx: RepoContext, remarks: Remark[], { base, commit }: Work, cwd: string): Promise<Remark[]> {
   const located = remarks.map((remark) =>
     remark.file && isAbsolute(remark.file) ? { ...remark, file: relative(cwd, remark.file) } : remark,
   );
   const revisions = located.flatMap(({ file }) =>
     [commit, base].map((side) => (file && !/^\.\.|[\r\n\0]/.test(file) ? `${side}:${file}` : '-')),
   );
-  const found = await resolveAll(site.git, revisions);
+  const found = await resolveAll(ctx.git, revisions);
   return located.map((remark, index) => ({ ...remark, isPlaced: Boolean(found[2 * index] ?? found[2 * index + 1]) }));
 }
 
 /** Runs a reviewer, a skeptic or a critic, or adopts the one that is running. Only its result channel is heard. */
-export async function consult(site: Site, order: InputOf<'consult'>): Promise<Consultation> {
+export async function consult(ctx: RepoContext, order: InputOf<'consult'>): Promise<Consultation> {
   const { key, role, work, lens } = order;
-  const agent = findAgent(site.plan, order.agent);
+  const agent = findAgent(ctx.plan, order.agent);
   if (!agent) throw new Error(`the plan no longer has the agent "${order.agent}"`);
-  const { worktree } = locate(site, order.workspace);
+  const { worktree } = locate(ctx, order.workspace);
   const owner = ownerOf(key);
-  const { timeout, idle = defaultIdle } = waveOf(owner) === undefined ? site.task(owner) : site.plan;
+  const { timeout, idle = defaultIdle } = waveOf(owner) === undefined ? ctx.task(owner) : ctx.plan;
   const told = {
     ASHORE_TASK: shownAs(owner),
     ASHORE_ATTEMPT: String(order.cycle),
@@ -75,7 +75,7 @@ export async function consult(site: Site, order: InputOf<'consult'>): Promise<Co
     spend,
     conversation,
     host,
-  } = await runAgent(site, {
+  } = await runAgent(ctx, {
     key,
     agent,
     name: names[role],
@@ -84,13 +84,13 @@ export async function consult(site: Site, order: InputOf<'consult'>): Promise<Co
     schema: schemaFor(role),
     conversation: order.conversation,
     cwd: worktree.path,
-    env: { ...environmentIn(site, worktree, work.base), ...told },
+    env: { ...environmentIn(ctx, worktree, work.base), ...told },
     portable: { workspace: order.workspace, work, install: 'commit', told },
     timeout,
     idle,
     async compose({ byFile }) {
-      const dossier = await dossierOf(site, order);
-      return { prompt: readersBrief(site, order, dossier, byFile), packet: packetOf(site, order, dossier) };
+      const reviewInput = await reviewInputOf(ctx, order);
+      return { prompt: readersBrief(ctx, order, reviewInput, byFile), packet: packetOf(ctx, order, reviewInput) };
     },
   });
   if (ending.kind !== 'finished' && ending.kind !== 'failed') return { outcome: ending, spend, conversation };
@@ -98,6 +98,6 @@ export async function consult(site: Site, order: InputOf<'consult'>): Promise<Co
   // What a reviewer wrote before it crashed is not its verdict.
   const answer = ending.kind === 'failed' ? ending.failure.title : answerFrom(role, given);
   if (typeof answer === 'string') return { outcome: { kind: 'silent', message: answer }, spend, conversation };
-  const findings = await place(site, answer.findings, work, host?.cwd ?? worktree.path);
+  const findings = await place(ctx, answer.findings, work, host?.cwd ?? worktree.path);
   return { outcome: { kind: 'answered', answer: { ...answer, findings } }, spend, conversation };
 }

@@ -8,7 +8,7 @@ import { waveOf } from '../../plan/waves.js';
 import { resolveAll } from '../git/commits.js';
 import { jobsOf } from '../jobs/logs.js';
 import { tailOf } from '../jobs/report.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 
 /** More of a diff than this would crowd a model's context. The rest is in the file. */
 const mostInline = 200_000;
@@ -20,7 +20,7 @@ export interface Diff {
 }
 
 /** All that a reader is shown. */
-export interface Dossier {
+export interface ReviewInput {
   tasks: Task[];
   diff: Diff;
   /** From the commit that the last cycle judged. */
@@ -28,12 +28,18 @@ export interface Dossier {
   checks: Array<{ command: string; exit: number | null; ms: number; log: string; tail: string }>;
 }
 
-async function writeDiff(site: Site, file: string, from: string, to: string, paths: string[] = []): Promise<Diff> {
-  const { commonDir } = site.git.repository;
+async function writeDiff(
+  ctx: RepoContext,
+  file: string,
+  from: string,
+  to: string,
+  paths: string[] = [],
+): Promise<Diff> {
+  const { commonDir } = ctx.git.repository;
   const args = ['diff-tree', '-r', '-p', '-M', from, to, '--', ...paths.map((path) => `:(literal)${path}`)];
   const diff = { text: '', isWhole: true, file };
   await pipeline(async function* () {
-    for await (const line of site.git.lines(args, { cwd: commonDir, env: { GIT_DIR: commonDir } })) {
+    for await (const line of ctx.git.lines(args, { cwd: commonDir, env: { GIT_DIR: commonDir } })) {
       diff.isWhole &&= diff.text.length + line.length < mostInline;
       if (diff.isWhole) diff.text += `${line}\n`;
       yield `${line}\n`;
@@ -42,8 +48,8 @@ async function writeDiff(site: Site, file: string, from: string, to: string, pat
   return diff;
 }
 
-function evidenceOf(site: Site, check: string): Dossier['checks'] {
-  const root = dirname(dirname(site.jobs.folderOf(check)));
+function evidenceOf(ctx: RepoContext, check: string): ReviewInput['checks'] {
+  const root = dirname(dirname(ctx.jobs.folderOf(check)));
   const isOwn = (job: string) =>
     job.startsWith(`${stepsOf(check)}.`) && !/[.+]/.test(job.slice(stepsOf(check).length + 1));
   return jobsOf(root, ownerOf(check))
@@ -58,15 +64,15 @@ function evidenceOf(site: Site, check: string): Dossier['checks'] {
     }));
 }
 
-export async function dossierOf(
-  site: Site,
+export async function reviewInputOf(
+  ctx: RepoContext,
   { key, work, earlierCommit, checkedBy }: InputOf<'consult'>,
-): Promise<Dossier> {
-  const { git, plan } = site;
-  const folder = site.jobs.folderOf(key);
+): Promise<ReviewInput> {
+  const { git, plan } = ctx;
+  const folder = ctx.jobs.folderOf(key);
   mkdirSync(folder, { recursive: true });
   const wave = waveOf(ownerOf(key));
-  const tasks = wave === undefined ? [site.task(ownerOf(key))] : plan.tasks.filter((task) => task.wave === wave);
+  const tasks = wave === undefined ? [ctx.task(ownerOf(key))] : plan.tasks.filter((task) => task.wave === wave);
 
   let diffSince: Diff | undefined;
   const [earlier] = earlierCommit ? await resolveAll(git, [earlierCommit]) : [];
@@ -79,13 +85,13 @@ export async function dossierOf(
         ? [...new Set([...(await names(`${earlier}^`, earlier)), ...(await names(work.base, work.commit))])]
         : [];
     diffSince = await writeDiff(
-      site,
+      ctx,
       join(folder, 'since.diff'),
       earlier,
       work.commit,
       paths.length <= 1000 ? paths : [],
     );
   }
-  const diff = await writeDiff(site, join(folder, 'change.diff'), work.base, work.commit);
-  return { tasks, diff, diffSince, checks: checkedBy ? evidenceOf(site, checkedBy) : [] };
+  const diff = await writeDiff(ctx, join(folder, 'change.diff'), work.base, work.commit);
+  return { tasks, diff, diffSince, checks: checkedBy ? evidenceOf(ctx, checkedBy) : [] };
 }

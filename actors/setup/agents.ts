@@ -3,7 +3,7 @@ import { requireInstalled } from '../agents/installed.js';
 import { adapters } from '../agents/programs/index.js';
 import { type Job, jobFiles } from '../jobs/folder.js';
 import { describeEnd, tailOf } from '../jobs/report.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { firstProgram } from './first-program.js';
 import { failure, fine, type Observation } from './observation.js';
 
@@ -21,7 +21,7 @@ export const installedPrograms = () => programs.filter(isInstalled);
 
 type Surroundings = Pick<Job, 'key' | 'cwd' | 'env'>;
 
-async function ask({ jobs }: Site, where: Surroundings, command: string) {
+async function ask({ jobs }: RepoContext, where: Surroundings, command: string) {
   const job = { ...where, command, timeout: 60 };
   const end = await jobs.run(job);
   const output = tailOf(jobFiles(jobs.folderOf(job.key)).log, 2000);
@@ -29,10 +29,10 @@ async function ask({ jobs }: Site, where: Surroundings, command: string) {
 }
 
 /** Asks a program for its version. A `command` would take any call for work, so it is only looked for. */
-export async function observeAgent(site: Site, agent: Agent, where: Surroundings): Promise<Observation> {
+export async function observeAgent(ctx: RepoContext, agent: Agent, where: Surroundings): Promise<Observation> {
   if ('command' in agent) {
     const first = firstProgram(agent.wrap ?? agent.command);
-    if (!first || !(await ask(site, where, first.test)).trouble) {
+    if (!first || !(await ask(ctx, where, first.test)).trouble) {
       const what = first ? 'was not started' : 'was neither looked for nor started';
       return fine('agent', `${agent.name} is a command, and ${what}. What it costs is its own affair.`);
     }
@@ -42,7 +42,7 @@ export async function observeAgent(site: Site, agent: Agent, where: Surroundings
   }
 
   requireInstalled([agent]);
-  const { output, trouble } = await ask(site, where, `${agent.wrap?.trim() ?? 'exec'} ${agent.program} --version`);
+  const { output, trouble } = await ask(ctx, where, `${agent.wrap?.trim() ?? 'exec'} ${agent.program} --version`);
   if (trouble) {
     const remedy = agent.wrap ? 'Correct its "wrap".' : `Install it again: ${adapters[agent.program].install}`;
     return failure('agent', `${agent.name}: \`${agent.program} --version\` ${trouble}.`, remedy, output);

@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ifThere } from '../files.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { fine, type Observation, warning } from './observation.js';
 
 const commitHooks = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 
 /** The hooks that a person's commit would run, as paths from the repository's root. */
-async function findHooks({ git }: Site): Promise<string[]> {
+async function findHooks({ git }: RepoContext): Promise<string[]> {
   const { root } = git.repository;
   const folder = await git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
   // husky points git at an ignored folder with a stub for every hook. The real ones lie above it, and need no mode.
@@ -18,9 +18,9 @@ async function findHooks({ git }: Site): Promise<string[]> {
   return [...new Set([...installed, ...husky.filter(modeOf)])].map((path) => relative(root, path));
 }
 
-export async function observeHooks(site: Site): Promise<Observation> {
-  const hooks = await findHooks(site);
-  const missed = hooks.filter((path) => !site.plan.verify.some(({ run }) => run.includes(path)));
+export async function observeHooks(ctx: RepoContext): Promise<Observation> {
+  const hooks = await findHooks(ctx);
+  const missed = hooks.filter((path) => !ctx.plan.verify.some(({ run }) => run.includes(path)));
   if (missed.length === 0)
     return fine(
       'hooks',

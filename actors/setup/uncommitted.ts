@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Plan } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import { isWithin } from '../globs.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { fine, type Observation, warning } from './observation.js';
 
 const instructions =
@@ -25,8 +25,8 @@ function pathsNamedIn({ context, setup, verify, agents, tasks }: Plan): string[]
 }
 
 /** What agents and checks would look for, and find in the user's checkout but not as such in a worktree. */
-export async function observeUncommitted(site: Site, worktree: string, commit: string): Promise<Observation[]> {
-  const { git, plan, planFile } = site;
+export async function observeUncommitted(ctx: RepoContext, worktree: string, commit: string): Promise<Observation[]> {
+  const { git, plan, planFile } = ctx;
   const { root } = git.repository;
   const [entries, added] = await Promise.all([
     git.fields(['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--untracked-files=normal']),

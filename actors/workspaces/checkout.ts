@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ifThere, namesIn } from '../files.js';
 import { tableLocksIn } from '../git/reftable.js';
 import { asIgnorePattern } from '../globs.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { noteSpellings } from './commit/letter-case.js';
 import { ownIndexName, type Worktree } from './record.js';
 import { inside, requireGitDir } from './register.js';
@@ -13,38 +13,38 @@ import { checkedOutSubmodules, updateSubmodules } from './submodules.js';
  * The index as we last wrote it. A job may do what it likes to the real one, such as mark a file as unchanged, and
  * neither the commit nor the next checkout is misled. Git replaces an index by renaming, so a hard link keeps it.
  */
-export const ownIndex = (site: Site, { path }: Worktree) => join(requireGitDir(site, path), ownIndexName);
+export const ownIndex = (ctx: RepoContext, { path }: Worktree) => join(requireGitDir(ctx, path), ownIndexName);
 
 /** What a job, or a git that was killed, can leave in a worktree's git folder. */
 const leftovers = /\.lock$|^(rebase-merge|rebase-apply|sequencer|(MERGE|BISECT)_.*|(CHERRY_PICK|REVERT|REBASE)_HEAD)$/;
 
-export function clearLeftovers(site: Site, { path }: Worktree): void {
-  const gitDir = requireGitDir(site, path);
+export function clearLeftovers(ctx: RepoContext, { path }: Worktree): void {
+  const gitDir = requireGitDir(ctx, path);
   for (const name of namesIn(gitDir))
     if (leftovers.test(name)) rmSync(join(gitDir, name), { recursive: true, force: true });
   for (const lock of tableLocksIn(gitDir)) rmSync(lock, { force: true });
 }
 
 /** Makes the tracked files those of the commit, on a detached HEAD. Untracked files stay. */
-export async function checkOut(site: Site, worktree: Worktree, commit: string): Promise<void> {
-  const own = ownIndex(site, worktree);
-  const index = join(requireGitDir(site, worktree.path), 'index');
-  clearLeftovers(site, worktree);
+export async function checkOut(ctx: RepoContext, worktree: Worktree, commit: string): Promise<void> {
+  const own = ownIndex(ctx, worktree);
+  const index = join(requireGitDir(ctx, worktree.path), 'index');
+  clearLeftovers(ctx, worktree);
   ifThere(() => renameSync(own, index));
   // Renaming a file onto another name for itself does nothing, and leaves both.
   rmSync(own, { force: true });
-  await site.git.text(['checkout', '--quiet', '--force', '--detach', commit], inside(site, worktree));
+  await ctx.git.text(['checkout', '--quiet', '--force', '--detach', commit], inside(ctx, worktree));
   if (existsSync(index)) linkSync(index, own);
-  await noteSpellings(site, worktree);
-  if (worktree.nested.length === 0) await updateSubmodules(site.git, worktree.path, site.git.repository.commonDir);
+  await noteSpellings(ctx, worktree);
+  if (worktree.nested.length === 0) await updateSubmodules(ctx.git, worktree.path, ctx.git.repository.commonDir);
 }
 
 /** Removes all that is untracked, ignored or not, except the paths given. */
-export async function removeUntracked(site: Site, worktree: Worktree, except: string[]): Promise<void> {
+export async function removeUntracked(ctx: RepoContext, worktree: Worktree, except: string[]): Promise<void> {
   const clean = (paths: string[]) => ['clean', '-ffdxq', ...paths.flatMap((path) => ['-e', asIgnorePattern(path)])];
-  await site.git.text(clean(except), inside(site, worktree));
-  for (const folder of await checkedOutSubmodules(site.git, worktree.path)) {
+  await ctx.git.text(clean(except), inside(ctx, worktree));
+  for (const folder of await checkedOutSubmodules(ctx.git, worktree.path)) {
     const spared = except.flatMap((path) => (path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : []));
-    await site.git.text(clean(spared), { cwd: join(worktree.path, folder) });
+    await ctx.git.text(clean(spared), { cwd: join(worktree.path, folder) });
   }
 }

@@ -4,30 +4,30 @@ import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { briefOf } from '../agents/brief.js';
 import { packetOf } from '../agents/execute.js';
 import { replaceFile } from '../files.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { saveWorktree } from './record.js';
 import { existing, requireGitDir } from './register.js';
 import { environmentIn } from './slots.js';
 
 /** Hands a prepared worktree to a person, with what an executor would be told. It changes none of the files. */
-export async function lend(site: Site, { key, ...assignment }: InputOf<'lend'>): Promise<OutputOf<'lend'>> {
+export async function lend(ctx: RepoContext, { key, ...assignment }: InputOf<'lend'>): Promise<OutputOf<'lend'>> {
   const { start, task, attempt, role } = assignment;
-  const worktree = await existing(site, assignment.workspace, start.commit);
+  const worktree = await existing(ctx, assignment.workspace, start.commit);
   if (!worktree) return { kind: 'vanished', fault: { message: 'its worktree was deleted', at: 0, retryAfter: 0 } };
   saveWorktree({ ...worktree, unsaved: { key, start, isLent: true } });
 
   // In the worktree's own git folder, they are out of the way of the work and go when the worktree does.
-  const folder = join(requireGitDir(site, worktree.path), 'ashore');
+  const folder = join(requireGitDir(ctx, worktree.path), 'ashore');
   const paths = { worktree: worktree.path, packet: join(folder, 'packet.json'), brief: join(folder, 'brief.md') };
   const env = {
-    ...environmentIn({ ...site, env: {} }, worktree, start.base),
+    ...environmentIn({ ...ctx, env: {} }, worktree, start.base),
     ASHORE_TASK: task,
     ASHORE_ATTEMPT: String(attempt),
     ASHORE_ROLE: role,
     ASHORE_PACKET: paths.packet,
   };
   mkdirSync(folder, { recursive: true });
-  replaceFile(paths.packet, `${JSON.stringify({ ...packetOf(site, site.task(task), assignment), env }, null, 2)}\n`);
-  replaceFile(paths.brief, briefOf(site, assignment, { isResumed: false, byFile: false }));
+  replaceFile(paths.packet, `${JSON.stringify({ ...packetOf(ctx, ctx.task(task), assignment), env }, null, 2)}\n`);
+  replaceFile(paths.brief, briefOf(ctx, assignment, { isResumed: false, byFile: false }));
   return { kind: 'lent', paths };
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { namesIn, replaceFile } from '../files.js';
 import { worktreeRecords } from '../git/checkouts.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { gitDirOf, pointerOf, readWorktree, saveWorktree } from './record.js';
 
 /** A copy of a repository has the original's records too, but there each worktree still leads to a repository. */
@@ -12,12 +12,12 @@ function isStranded(path: string): boolean {
 }
 
 /** A run's worktrees are filed under its repository's path. If that has changed, they follow, with the work in them. */
-export function followRepository(site: Site): void {
-  const pool = site.worktrees;
+export function followRepository(ctx: RepoContext): void {
+  const pool = ctx.worktrees;
   const isEarlierPool = (folder: string) =>
     folder !== pool && basename(folder) === basename(pool) && resolve(folder, '../..') === resolve(pool, '../..');
 
-  for (const { gitDir, path: before } of worktreeRecords(site.git)) {
+  for (const { gitDir, path: before } of worktreeRecords(ctx.git)) {
     if (!before || !isEarlierPool(dirname(before))) continue;
     if (isStranded(before) && namesIn(pool).length === 0) {
       mkdirSync(dirname(pool), { recursive: true });
@@ -31,6 +31,6 @@ export function followRepository(site: Site): void {
     if (worktree.installed) saveWorktree({ ...worktree, installed: { ...worktree.installed, fingerprint: '' } });
     if (isStranded(path)) replaceFile(join(path, '.git'), `gitdir: ${gitDir}\n`);
     // Last, because after a crash it is this record that says that something is left to do.
-    if (gitDirOf(site, path) === gitDir) replaceFile(join(gitDir, 'gitdir'), `${join(path, '.git')}\n`);
+    if (gitDirOf(ctx, path) === gitDir) replaceFile(join(gitDir, 'gitdir'), `${join(path, '.git')}\n`);
   }
 }

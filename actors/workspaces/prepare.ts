@@ -3,7 +3,7 @@ import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { verdictOn } from '../jobs/report.js';
 import { partOf } from '../names.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { checkOut, removeUntracked } from './checkout.js';
 import { salvage } from './commit/capture.js';
 import { supply } from './dependencies/copy-and-link.js';
@@ -15,29 +15,29 @@ import { claimSlot, environmentIn } from './slots.js';
 
 type Request = InputOf<'prepare'>;
 
-export async function prepare(site: Site, request: Request): Promise<OutputOf<'prepare'>> {
-  const found = await existing(site, request.workspace, request.work.commit);
+export async function prepare(ctx: RepoContext, request: Request): Promise<OutputOf<'prepare'>> {
+  const found = await existing(ctx, request.workspace, request.work.commit);
   // On a repeat, `setup` may be running in there still.
   const isRepeat = found?.resetBy === request.key && found.resetTo === request.work.commit;
-  const worktree = isRepeat ? found : await reuseOrReplace(site, found, request);
-  if (site.plan.setup.length === 0 || worktree.installed) return { kind: 'ready' };
+  const worktree = isRepeat ? found : await reuseOrReplace(ctx, found, request);
+  if (ctx.plan.setup.length === 0 || worktree.installed) return { kind: 'ready' };
 
   const { key, work, resume } = request;
-  const install = (part: string) => runCommands(site, worktree, work, part, site.plan.setup, 'setup');
+  const install = (part: string) => runCommands(ctx, worktree, work, part, ctx.plan.setup, 'setup');
   let source = work.commit;
   let setback = await install(partOf(key, 'setup'));
   // A broken or conflicted manifest is the very thing that the agent is there to repair. It gets the base's install.
   if (setback?.kind === 'failed' && resume && work.commit !== work.base) {
     const part = partOf(key, 'setupbase');
     source = work.base;
-    if (!site.jobs.hasStarted(`${part}1`)) await checkOut(site, worktree, source);
+    if (!ctx.jobs.hasStarted(`${part}1`)) await checkOut(ctx, worktree, source);
     setback = await install(part);
   }
   if (setback) return setback;
 
-  await checkOut(site, worktree, source);
-  const installed = await survey(site, worktree, await fingerprintOf(site, worktree));
-  if (source !== work.commit) await checkOut(site, worktree, work.commit);
+  await checkOut(ctx, worktree, source);
+  const installed = await survey(ctx, worktree, await fingerprintOf(ctx, worktree));
+  if (source !== work.commit) await checkOut(ctx, worktree, work.commit);
   worktree.installed = installed;
   // `setup` may have replaced a copy, as `sed -i` does.
   worktree.marks = marksOf(worktree, worktree.supplied, worktree.marks);
@@ -47,7 +47,7 @@ export async function prepare(site: Site, request: Request): Promise<OutputOf<'p
 
 /** Runs commands in order, each as a job, up to the first that does not succeed. */
 export async function runCommands(
-  site: Site,
+  ctx: RepoContext,
   worktree: Worktree,
   work: Work,
   key: string,
@@ -55,57 +55,57 @@ export async function runCommands(
   what: string,
 ): Promise<Setback | undefined> {
   for (const [index, command] of commands.entries()) {
-    const env = environmentIn(site, worktree, work.base);
-    const job = { key: `${key}${index + 1}`, command, cwd: worktree.path, env, timeout: site.plan.timeout };
-    const setback = verdictOn(job, site.jobs.folderOf(job.key), await site.jobs.run(job), what);
+    const env = environmentIn(ctx, worktree, work.base);
+    const job = { key: `${key}${index + 1}`, command, cwd: worktree.path, env, timeout: ctx.plan.timeout };
+    const setback = verdictOn(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), what);
     if (setback) return setback;
   }
   return undefined;
 }
 
-async function reuseOrReplace(site: Site, found: Worktree | undefined, request: Request): Promise<Worktree> {
+async function reuseOrReplace(ctx: RepoContext, found: Worktree | undefined, request: Request): Promise<Worktree> {
   if (found) {
-    await salvage(site, found);
+    await salvage(ctx, found);
     const isResumed = request.resume && ownerOf(found.resetBy ?? '') === ownerOf(request.key);
-    if (found.nested.length > 0 && !isResumed) retire(site, found);
+    if (found.nested.length > 0 && !isResumed) retire(ctx, found);
     else {
       try {
-        return await reset(site, found, request, isResumed ? 'resumed' : 'reused');
+        return await reset(ctx, found, request, isResumed ? 'resumed' : 'reused');
       } catch (error) {
         if (found.nested.length > 0) throw error;
         // What the last job left is not this task's trouble. If a new worktree fails too, that error is reported.
-        discard(site, found);
-        await emptyTrash(site);
+        discard(ctx, found);
+        await emptyTrash(ctx);
       }
     }
   }
-  const { path } = locate(site, request.workspace).worktree;
-  return reset(site, await createWorktree(site, path, request.work.commit), request, 'new');
+  const { path } = locate(ctx, request.workspace).worktree;
+  return reset(ctx, await createWorktree(ctx, path, request.work.commit), request, 'new');
 }
 
-export function retire(site: Site, worktree: Worktree): void {
+export function retire(ctx: RepoContext, worktree: Worktree): void {
   saveWorktree({ ...worktree, isRetired: true });
   const inner = worktree.nested.join(', ');
-  site.warn(
+  ctx.warn(
     worktree.path,
     `${worktree.path} is kept: the work in ${inner} is in no commit. Delete the folder when you are done with it.`,
   );
 }
 
 async function reset(
-  site: Site,
+  ctx: RepoContext,
   worktree: Worktree,
   { key, work }: Request,
   use: 'new' | 'reused' | 'resumed',
 ): Promise<Worktree> {
   const isResumed = use === 'resumed';
-  await checkOut(site, worktree, work.commit);
+  await checkOut(ctx, worktree, work.commit);
 
   const had = worktree.installed;
-  const slot = await claimSlot(site, worktree);
+  const slot = await claimSlot(ctx, worktree);
   // `setup` may have written its ports into a file.
   const hasOldPorts = had !== undefined && slot !== worktree.slot;
-  const wanted = site.plan.setup.length > 0 ? await fingerprintOf(site, worktree) : undefined;
+  const wanted = ctx.plan.setup.length > 0 ? await fingerprintOf(ctx, worktree) : undefined;
   const fits = had?.fingerprint === wanted && !hasOldPorts;
   if (!fits || (had && !isResumed && !(await restoreInstall(worktree, had)))) worktree.installed = undefined;
 
@@ -113,11 +113,11 @@ async function reset(
   const keepsFiles = isResumed && (fits || worktree.nested.length > 0);
   if (!keepsFiles && use !== 'new') {
     saveWorktree(worktree);
-    await removeUntracked(site, worktree, worktree.installed?.made ?? []);
+    await removeUntracked(ctx, worktree, worktree.installed?.made ?? []);
   }
   worktree.slot = slot;
   saveWorktree(worktree);
-  worktree.supplied = [...(keepsFiles ? worktree.supplied : []), ...(await supply(site, worktree))];
+  worktree.supplied = [...(keepsFiles ? worktree.supplied : []), ...(await supply(ctx, worktree))];
   worktree.marks = marksOf(worktree, worktree.supplied, keepsFiles ? worktree.marks : []);
   worktree.resetBy = key;
   worktree.resetTo = work.commit;

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Work } from '../../machines/values.js';
 import { ifThere, namesIn, readOwnJson, replaceJson } from '../files.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 
 /** What `setup` left in a worktree. */
 export interface Installed {
@@ -62,19 +62,19 @@ export function pointerOf(path: string): string | undefined {
 }
 
 /** The same, if that is among this repository's worktrees. */
-export function gitDirOf(site: Site, path: string): string | undefined {
+export function gitDirOf(ctx: RepoContext, path: string): string | undefined {
   const gitDir = pointerOf(path);
-  return gitDir?.startsWith(join(site.git.repository.commonDir, 'worktrees/')) ? gitDir : undefined;
+  return gitDir?.startsWith(join(ctx.git.repository.commonDir, 'worktrees/')) ? gitDir : undefined;
 }
 
 /** `missing`: nothing is there. `foreign`: a folder that we did not make. `unlinked`: ours, but git has lost it. */
 export type Condition = 'sound' | 'unlinked' | 'missing' | 'foreign';
 
-export function conditionOf(site: Site, { path, birth }: Worktree): Condition {
+export function conditionOf(ctx: RepoContext, { path, birth }: Worktree): Condition {
   const stats = ifThere(() => lstatSync(path));
   if (!stats) return 'missing';
   if (!stats.isDirectory()) return 'foreign';
-  const gitDir = gitDirOf(site, path);
+  const gitDir = gitDirOf(ctx, path);
   const pointsBack = gitDir && ifThere(() => readFileSync(join(gitDir, 'gitdir'), 'utf8').trim());
   const isOurs = birthOf(path) === birth;
   // A folder that was restored from a backup has another birth, but a person's own worktree never has our index.
@@ -93,25 +93,28 @@ export const readWorktree = (path: string): Worktree => ({
 });
 
 /** Every worktree of the run that has a record or a folder. */
-export function allWorktrees(site: Site): Worktree[] {
-  const names = namesIn(site.worktrees).flatMap(
+export function allWorktrees(ctx: RepoContext): Worktree[] {
+  const names = namesIn(ctx.worktrees).flatMap(
     (name) => /^((?:work|check)-\d+(?:_\d+)?)(?:\.json)?$/.exec(name)?.[1] ?? [],
   );
-  return [...new Set(names)].sort().map((name) => readWorktree(join(site.worktrees, name)));
+  return [...new Set(names)].sort().map((name) => readWorktree(join(ctx.worktrees, name)));
 }
 
 /** The pool's name for a worktree. Its folder has a suffix if the plain name was taken. */
 export const workspaceOf = ({ path }: Worktree) => basename(path).replace(/_\d+$/, '');
 
 /** The worktree that serves a workspace: the one that is there, or else the first free place for one. */
-export function locate(site: Site, workspace: string): { worktree: Worktree; condition: Condition; foreign: string[] } {
-  const names = new Set(namesIn(site.worktrees));
+export function locate(
+  ctx: RepoContext,
+  workspace: string,
+): { worktree: Worktree; condition: Condition; foreign: string[] } {
+  const names = new Set(namesIn(ctx.worktrees));
   const foreign: string[] = [];
   let free: Worktree | undefined;
   for (let number = 1; ; number++) {
     const name = number === 1 ? workspace : `${workspace}_${number}`;
-    const worktree = readWorktree(join(site.worktrees, name));
-    const condition = conditionOf(site, worktree);
+    const worktree = readWorktree(join(ctx.worktrees, name));
+    const condition = conditionOf(ctx, worktree);
     if (condition === 'foreign') foreign.push(worktree.path);
     else if (condition === 'missing') free ??= worktree;
     else if (!worktree.isRetired) return { worktree, condition, foreign };

@@ -6,56 +6,56 @@ import { codeOf, namesIn } from '../files.js';
 import { betweenWorktreeCommands, worktreeRecords } from '../git/checkouts.js';
 import type { GitOptions } from '../git/git.js';
 import { partOf } from '../names.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { removeFolder } from './folders.js';
 import { birthOf, gitDirOf, locate, readWorktree, saveWorktree, type Worktree } from './record.js';
 import { releaseSlot } from './slots.js';
 
 /** Names both folders outright, so that no damage to the worktree can send git to another repository. */
-export function inside(site: Site, { path }: Worktree, env: Record<string, string> = {}): GitOptions {
-  return { cwd: path, env: { GIT_DIR: requireGitDir(site, path), GIT_WORK_TREE: path, ...env } };
+export function inside(ctx: RepoContext, { path }: Worktree, env: Record<string, string> = {}): GitOptions {
+  return { cwd: path, env: { GIT_DIR: requireGitDir(ctx, path), GIT_WORK_TREE: path, ...env } };
 }
 
-export function requireGitDir(site: Site, path: string): string {
-  const gitDir = gitDirOf(site, path);
+export function requireGitDir(ctx: RepoContext, path: string): string {
+  const gitDir = gitDirOf(ctx, path);
   if (!gitDir) throw new Error(`the worktree ${path} is gone`);
   return gitDir;
 }
 
 /** `git worktree prune` would also drop the user's own records, such as those of a disk that is unplugged. */
-function dropRecords(site: Site, path: string): void {
-  for (const record of worktreeRecords(site.git))
+function dropRecords(ctx: RepoContext, path: string): void {
+  for (const record of worktreeRecords(ctx.git))
     if (record.path === path) rmSync(record.gitDir, { recursive: true, force: true });
 }
 
-async function add(site: Site, path: string, commit: string): Promise<void> {
+async function add(ctx: RepoContext, path: string, commit: string): Promise<void> {
   await betweenWorktreeCommands(() => {
-    dropRecords(site, path);
+    dropRecords(ctx, path);
     const args = ['worktree', 'add', '--quiet', '--detach', '--no-checkout', path, commit];
-    return site.git.text(args, { cwd: site.git.repository.root });
+    return ctx.git.text(args, { cwd: ctx.git.repository.root });
   });
 }
 
 /** Registers a new, empty worktree. It is filled outside the turn-taking, because that is the slow part. */
-export async function createWorktree(site: Site, path: string, commit: string): Promise<Worktree> {
+export async function createWorktree(ctx: RepoContext, path: string, commit: string): Promise<Worktree> {
   mkdirSync(path, { recursive: true });
   const worktree = { path, birth: birthOf(path) ?? '', supplied: [], nested: [] };
   saveWorktree(worktree);
-  await add(site, path, commit);
+  await add(ctx, path, commit);
   return worktree;
 }
 
 /** Gives git a record of the folder again, and leaves its content as it is. */
-export async function relink(site: Site, worktree: Worktree, commit: string): Promise<void> {
+export async function relink(ctx: RepoContext, worktree: Worktree, commit: string): Promise<void> {
   const { path } = worktree;
   // Whatever it was prepared for, it has no index now, and it may date from an earlier repository at this path.
   Object.assign(worktree, { birth: birthOf(path), resetBy: worktree.resetBy && partOf(worktree.resetBy, 'relinked') });
   saveWorktree(worktree);
   const standIn = `${path}.link`;
   await rm(standIn, { recursive: true, force: true });
-  dropRecords(site, path);
-  await add(site, standIn, commit);
-  const gitDir = requireGitDir(site, standIn);
+  dropRecords(ctx, path);
+  await add(ctx, standIn, commit);
+  const gitDir = requireGitDir(ctx, standIn);
   await rm(join(path, '.git'), { recursive: true, force: true });
   renameSync(join(standIn, '.git'), join(path, '.git'));
   writeFileSync(join(gitDir, 'gitdir'), `${join(path, '.git')}\n`);
@@ -63,46 +63,46 @@ export async function relink(site: Site, worktree: Worktree, commit: string): Pr
 }
 
 /** The blank record has the next clean-up look at that path again, and withdraw the warning once the folder has gone. */
-export function leaveAlone(site: Site, path: string): void {
-  releaseSlot(site, readWorktree(path));
-  if (!gitDirOf(site, path)) dropRecords(site, path);
+export function leaveAlone(ctx: RepoContext, path: string): void {
+  releaseSlot(ctx, readWorktree(path));
+  if (!gitDirOf(ctx, path)) dropRecords(ctx, path);
   saveWorktree({ path, birth: '', supplied: [], nested: [] });
-  site.warn(path, `${path} is not a folder that ashore made. It was left alone.`);
+  ctx.warn(path, `${path} is not a folder that ashore made. It was left alone.`);
 }
 
 /** The workspace's worktree, known to git, or undefined if its folder is gone. */
-export async function existing(site: Site, workspace: string, commit: string): Promise<Worktree | undefined> {
-  const { worktree, condition, foreign } = locate(site, workspace);
-  for (const path of foreign) leaveAlone(site, path);
+export async function existing(ctx: RepoContext, workspace: string, commit: string): Promise<Worktree | undefined> {
+  const { worktree, condition, foreign } = locate(ctx, workspace);
+  for (const path of foreign) leaveAlone(ctx, path);
   if (condition === 'missing') return undefined;
-  if (condition === 'unlinked') await relink(site, worktree, commit);
+  if (condition === 'unlinked') await relink(ctx, worktree, commit);
   return worktree;
 }
 
 /** Takes a worktree out of git and out of the pool at once. Its files are deleted by `emptyTrash`. */
-export function discard(site: Site, worktree: Worktree): void {
+export function discard(ctx: RepoContext, worktree: Worktree): void {
   const { path } = worktree;
-  if (existsSync(path)) renameSync(path, join(site.worktrees, `trash-${basename(path)}-${Date.now()}`));
-  dropRecords(site, path);
-  releaseSlot(site, worktree);
+  if (existsSync(path)) renameSync(path, join(ctx.worktrees, `trash-${basename(path)}-${Date.now()}`));
+  dropRecords(ctx, path);
+  releaseSlot(ctx, worktree);
   rmSync(`${path}.json`, { force: true });
 }
 
-export const trashOf = (site: Site) =>
-  namesIn(site.worktrees)
+export const trashOf = (ctx: RepoContext) =>
+  namesIn(ctx.worktrees)
     .filter((name) => name.startsWith('trash-'))
-    .map((name) => join(site.worktrees, name));
+    .map((name) => join(ctx.worktrees, name));
 
 /** What cannot be deleted now is a warning, and is tried again at the next clean-up. */
-export async function emptyTrash(site: Site, patience?: number): Promise<void> {
+export async function emptyTrash(ctx: RepoContext, patience?: number): Promise<void> {
   const failures: string[] = [];
   await Promise.all(
-    trashOf(site).map((path) =>
+    trashOf(ctx).map((path) =>
       removeFolder(path, patience).catch((error) => failures.push(`${path} (${codeOf(error) ?? messageOf(error)})`)),
     ),
   );
   failures.sort();
   const more = failures.length > 1 ? ` and ${failures.length - 1} more` : '';
   const warning = `The old worktree ${failures[0]}${more} could not be removed. No work is in there. Delete it by hand, or try again: ashore clean`;
-  site.warn('trash', failures.length > 0 ? warning : null);
+  ctx.warn('trash', failures.length > 0 ? warning : null);
 }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { messageOf } from '../../plan/refusal.js';
 import { namesIn } from '../files.js';
 import { worktreeRecords } from '../git/checkouts.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { salvage } from './commit/capture.js';
 import { worktreeCost } from './cost.js';
 import { retire } from './prepare.js';
@@ -17,13 +17,13 @@ export interface Verdict {
 }
 
 /** What removing the run's worktrees would come to. `held` are the workspaces that machines are using. */
-export function judgeWorktrees(site: Site, held: ReadonlySet<string>): Verdict[] {
-  const known = allWorktrees(site);
-  const recordOnly = worktreeRecords(site.git).flatMap(({ path }) =>
-    path && dirname(path) === site.worktrees && !known.some((each) => each.path === path) ? readWorktree(path) : [],
+export function judgeWorktrees(ctx: RepoContext, held: ReadonlySet<string>): Verdict[] {
+  const known = allWorktrees(ctx);
+  const recordOnly = worktreeRecords(ctx.git).flatMap(({ path }) =>
+    path && dirname(path) === ctx.worktrees && !known.some((each) => each.path === path) ? readWorktree(path) : [],
   );
   return [...known, ...recordOnly].map((worktree) => {
-    const condition = conditionOf(site, worktree);
+    const condition = conditionOf(ctx, worktree);
     if (condition === 'foreign') return { worktree, keptBecause: 'ashore did not make it' };
     if (condition === 'missing') return { worktree };
     if (worktree.nested.length > 0)
@@ -36,32 +36,32 @@ export function judgeWorktrees(site: Site, held: ReadonlySet<string>): Verdict[]
 }
 
 /** Removes the worktrees that nothing holds. It never fails: what it cannot do is a warning, and is tried again. */
-export async function removeWorktrees(site: Site, held: ReadonlySet<string>, isHurried = false): Promise<void> {
-  for (const { worktree, keptBecause } of judgeWorktrees(site, held)) {
+export async function removeWorktrees(ctx: RepoContext, held: ReadonlySet<string>, isHurried = false): Promise<void> {
+  for (const { worktree, keptBecause } of judgeWorktrees(ctx, held)) {
     const { path, unsaved } = worktree;
-    const condition = conditionOf(site, worktree);
+    const condition = conditionOf(ctx, worktree);
     try {
       if (condition === 'foreign') {
-        leaveAlone(site, path);
+        leaveAlone(ctx, path);
         continue;
       }
       if (held.has(workspaceOf(worktree)) && keptBecause) continue;
-      if (unsaved && condition === 'unlinked') await relink(site, worktree, 'HEAD');
-      if (condition !== 'missing') await salvage(site, worktree);
-      if (condition !== 'missing' && worktree.nested.length > 0) retire(site, worktree);
+      if (unsaved && condition === 'unlinked') await relink(ctx, worktree, 'HEAD');
+      if (condition !== 'missing') await salvage(ctx, worktree);
+      if (condition !== 'missing' && worktree.nested.length > 0) retire(ctx, worktree);
       else {
-        discard(site, worktree);
-        site.warn(path, null);
+        discard(ctx, worktree);
+        ctx.warn(path, null);
       }
     } catch (error) {
-      site.warn(path, `${path} could not be removed (${messageOf(error)}). Try again: ashore clean`);
+      ctx.warn(path, `${path} could not be removed (${messageOf(error)}). Try again: ashore clean`);
     }
   }
   // Where deleting is known to take long, there is no use in waiting to see.
-  const patience = worktreeCost(site.git.repository) > 500 ? 100 : 10_000;
-  await emptyTrash(site, isHurried ? patience : undefined);
+  const patience = worktreeCost(ctx.git.repository) > 500 ? 100 : 10_000;
+  await emptyTrash(ctx, isHurried ? patience : undefined);
   try {
-    if (namesIn(site.worktrees).length === 0) rmdirSync(site.worktrees);
+    if (namesIn(ctx.worktrees).length === 0) rmdirSync(ctx.worktrees);
   } catch {
     // It is gone already, or an empty folder stays. Neither is worth a warning.
   }

@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, ifThere } from '../files.js';
-import type { Site } from '../repo-context.js';
+import type { RepoContext } from '../repo-context.js';
 import { firstPortOf, hasFreePorts, ports } from './ports.js';
 import type { Worktree } from './record.js';
 
 // A slot is a link to the worktree that has it. All of a user's runs share the one folder of links, so two plans,
 // or two repositories, never give their servers the same ports.
 
-const holderOf = (site: Site, slot: number) => ifThere(() => readlinkSync(join(site.slots, String(slot))));
+const holderOf = (ctx: RepoContext, slot: number) => ifThere(() => readlinkSync(join(ctx.slots, String(slot))));
 
 function tryLink(path: string, link: string): boolean {
   try {
@@ -21,43 +21,43 @@ function tryLink(path: string, link: string): boolean {
 }
 
 /** Two runs may both find that a slot's worktree is gone. Only the one that makes its next link may replace it. */
-function inherit(site: Site, slot: number, gone: string, path: string): boolean {
-  const link = join(site.slots, String(slot));
+function inherit(ctx: RepoContext, slot: number, gone: string, path: string): boolean {
+  const link = join(ctx.slots, String(slot));
   const next = `${link}.next`;
   if (!tryLink(path, next) && ifThere(() => readlinkSync(next)) !== path) return false;
-  const isStillFree = holderOf(site, slot) === gone;
+  const isStillFree = holderOf(ctx, slot) === gone;
   if (isStillFree) renameSync(next, link);
   else rmSync(next);
   return isStillFree;
 }
 
 /** Gives the slot that the worktree had, or else the lowest free one. It passes over any whose ports another program uses. */
-export async function claimSlot(site: Site, { path, slot: had }: Worktree): Promise<number> {
+export async function claimSlot(ctx: RepoContext, { path, slot: had }: Worktree): Promise<number> {
   const keep = async (slot: number) => {
     // By then every range has been tried.
     if (slot > ports.ranges || (await hasFreePorts(slot))) return true;
-    releaseSlot(site, { path, slot });
+    releaseSlot(ctx, { path, slot });
     return false;
   };
-  if (had !== undefined && holderOf(site, had) === path && (await keep(had))) return had;
-  mkdirSync(site.slots, { recursive: true });
+  if (had !== undefined && holderOf(ctx, had) === path && (await keep(had))) return had;
+  mkdirSync(ctx.slots, { recursive: true });
   for (let slot = 1; ; slot++) {
-    const holder = holderOf(site, slot);
+    const holder = holderOf(ctx, slot);
     const isMine =
       holder === undefined
-        ? tryLink(path, join(site.slots, String(slot)))
-        : holder === path || (!existsSync(holder) && inherit(site, slot, holder, path));
+        ? tryLink(path, join(ctx.slots, String(slot)))
+        : holder === path || (!existsSync(holder) && inherit(ctx, slot, holder, path));
     if (isMine && (await keep(slot))) return slot;
   }
 }
 
-export function releaseSlot(site: Site, { path, slot }: Pick<Worktree, 'path' | 'slot'>): void {
-  if (slot !== undefined && holderOf(site, slot) === path) rmSync(join(site.slots, String(slot)), { force: true });
+export function releaseSlot(ctx: RepoContext, { path, slot }: Pick<Worktree, 'path' | 'slot'>): void {
+  if (slot !== undefined && holderOf(ctx, slot) === path) rmSync(join(ctx.slots, String(slot)), { force: true });
 }
 
 /** What every job in a worktree is told. */
-export const environmentIn = (site: Site, { slot = 0 }: Worktree, base: string) => ({
-  ...site.env,
+export const environmentIn = (ctx: RepoContext, { slot = 0 }: Worktree, base: string) => ({
+  ...ctx.env,
   ASHORE_SLOT: String(slot),
   ASHORE_PORT: String(firstPortOf(slot)),
   ASHORE_BASE: base,

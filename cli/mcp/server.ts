@@ -8,7 +8,7 @@ import type { Context } from '../context.js';
 import { plain } from '../text.js';
 import { storyView } from '../views/story.js';
 import { Claims } from './claims.js';
-import { seeThrough } from './start-engine.js';
+import { startEngineFor } from './start-engine.js';
 import { runStanding, taskStanding } from './summary.js';
 
 const instructions = `ashore checks each task of a plan and lands it on an integration branch. To do a task yourself: \
@@ -115,7 +115,7 @@ function createServer(context: Context, version: string): McpServer {
       resultOf(async () => {
         const deadline = after(wait);
         await (await open()).send({ type: 'submit', task, note, by });
-        return seeThrough(context, task, deadline, mcpReq.signal);
+        return startEngineFor(context, task, deadline, mcpReq.signal);
       }),
   );
   server.registerTool(
@@ -128,7 +128,7 @@ function createServer(context: Context, version: string): McpServer {
       resultOf(async () => {
         const deadline = after(wait);
         await (await open()).send({ type: 'answer', task, text, by });
-        return seeThrough(context, task, deadline, mcpReq.signal);
+        return startEngineFor(context, task, deadline, mcpReq.signal);
       }),
   );
   server.registerTool(
@@ -149,7 +149,7 @@ function createServer(context: Context, version: string): McpServer {
         const run = await open();
         requireTask(await run.status(), retry.task);
         await run.send({ type: 'retry', ...retry, by });
-        return seeThrough(context, retry.task, deadline, mcpReq.signal);
+        return startEngineFor(context, retry.task, deadline, mcpReq.signal);
       }),
   );
   server.registerTool(
@@ -172,7 +172,7 @@ function createServer(context: Context, version: string): McpServer {
         'Wait until a task lands or needs someone. If no engine is running, this starts one for the task and those that it needs.',
       inputSchema: z.object({ task, wait }),
     },
-    ({ task, wait }, { mcpReq }) => resultOf(() => seeThrough(context, task, after(wait), mcpReq.signal)),
+    ({ task, wait }, { mcpReq }) => resultOf(() => startEngineFor(context, task, after(wait), mcpReq.signal)),
   );
   return server;
 }

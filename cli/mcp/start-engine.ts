@@ -31,7 +31,7 @@ async function startEngine({ repo, plan }: Context, task: string): Promise<strin
 }
 
 /** Sees that an engine is at work on the task, and tells where it stands once it rests or the time is up. */
-export async function seeThrough(context: Context, id: string, deadline: number, signal: AbortSignal) {
+export async function startEngineFor(context: Context, id: string, deadline: number, signal: AbortSignal) {
   let log: string | undefined;
   for (;;) {
     const status = await (await context.open()).status();

@@ -5,7 +5,7 @@ import { type Backoff, backOff } from '../../machines/fault.js';
 import { findAgent, withFallbacks } from '../../plan/agents.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Engine } from '../engine.js';
-import { papers } from '../format.js';
+import { recordIds } from '../format.js';
 import { never } from '../runtime/effect-runner.js';
 
 interface Ran {
@@ -14,14 +14,14 @@ interface Ran {
 }
 
 /** Says whether an agent may start, in any role: the budget, usage limits, logins and `--stop-at` all meet here. */
-export class Clearing {
+export class AgentLimits {
   /** Only for this engine's life: the next one tries again, since the person may have logged in. */
   readonly #loggedOut = new Map<string, { message: string; remedy: string }>();
 
   constructor(private readonly engine: Engine) {}
 
   #limitOn(agent: string): Backoff | undefined {
-    return this.engine.papers.get<Backoff>(papers.limit + agent);
+    return this.engine.records.get<Backoff>(recordIds.limit + agent);
   }
 
   clear(choice: Choice): Clearance {
@@ -92,10 +92,10 @@ export class Clearing {
   }
 
   #learn(agent: string, outcome: Ran['outcome']): void {
-    const { papers: stored, clock } = this.engine;
+    const { records: stored, clock } = this.engine;
     const now = clock.now();
     const known = this.#limitOn(agent);
-    const extend = (limit: Backoff) => limit.until > (known?.until ?? 0) && stored.put(papers.limit + agent, limit);
+    const extend = (limit: Backoff) => limit.until > (known?.until ?? 0) && stored.put(recordIds.limit + agent, limit);
 
     if (outcome.kind === 'loggedOut') {
       this.#loggedOut.set(agent, { message: outcome.message, remedy: `Log in (${outcome.remedy}), then: ashore run` });
@@ -107,7 +107,7 @@ export class Clearing {
     } else if (outcome.kind === 'fault' && outcome.fault.retryAfter) {
       extend({ count: 0, message: `${agent} asked for a pause`, until: outcome.fault.at + outcome.fault.retryAfter });
     } else if (known && known.until <= now && outcome.kind !== 'interrupted' && outcome.kind !== 'fault') {
-      stored.put(papers.limit + agent, null);
+      stored.put(recordIds.limit + agent, null);
     }
   }
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { namesIn, readOwnJson, replaceJsonDurably } from '../../actors/files.js';
-import { papers } from '../format.js';
+import { recordIds } from '../format.js';
 import type { Charge } from './spend.js';
 
 /** Whose the charges of `draft` are. No task can have this id. */
@@ -29,7 +29,7 @@ export class DraftCharges {
     return namesIn(this.#folder).flatMap((name) => {
       const path = join(this.#folder, name);
       const charge = name.endsWith('.json') && readOwnJson<Charge>(path);
-      const id = `${papers.spend}${drafter}/${basename(name, '.json')}`;
+      const id = `${recordIds.spend}${drafter}/${basename(name, '.json')}`;
       return charge ? { id, charge, remove: () => rmSync(path, { force: true }) } : [];
     });
   }

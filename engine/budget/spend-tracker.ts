@@ -3,14 +3,14 @@ import { ownerOf } from '../../machines/keys.js';
 import type { Usage } from '../../machines/values.js';
 import type { Price } from '../../plan/agents.js';
 import type { Engine } from '../engine.js';
-import { papers } from '../format.js';
+import { recordIds } from '../format.js';
 import type { DraftCharges } from './draft-charges.js';
 import { Account, addUsage, allowanceOf, type Charge, overrunOf } from './spend.js';
 
 const lookEvery = 500;
 
 /** Keeps the run's one sum of spend, and holds it to the budget. */
-export class Meter {
+export class SpendTracker {
   readonly #account = new Account();
   readonly #running = new Map<string, Usage>();
 
@@ -18,17 +18,17 @@ export class Meter {
     private readonly engine: Engine,
     private readonly drafts?: DraftCharges,
   ) {
-    for (const charge of engine.papers.all<Charge>(papers.spend)) this.#account.count(charge);
+    for (const charge of engine.records.all<Charge>(recordIds.spend)) this.#account.count(charge);
   }
 
   charge(key: string, role: string, spend: Spend | null): void {
-    if (!spend || this.engine.papers.get(papers.spend + key)) return;
-    this.engine.papers.put(papers.spend + key, this.#account.charge(ownerOf(key), role, spend));
+    if (!spend || this.engine.records.get(recordIds.spend + key)) return;
+    this.engine.records.put(recordIds.spend + key, this.#account.charge(ownerOf(key), role, spend));
   }
 
   /** Stores what `draft` has spent since the last look. */
   takeDrafts(): void {
-    const { papers: stored, store, gate } = this.engine;
+    const { records: stored, store, gate } = this.engine;
     for (const { id, charge, remove } of this.drafts?.waiting() ?? []) {
       if (!stored.get(id)) {
         stored.put(id, charge);
@@ -48,7 +48,7 @@ export class Meter {
   }
 
   get #budget() {
-    return this.engine.config.budget(this.engine.papers.settings());
+    return this.engine.config.budget(this.engine.records.settings());
   }
 
   /** How the budget has been reached, if it has. */

@@ -5,21 +5,24 @@ import { deleteRefs, refsUnder } from '../../actors/cluster/remote.js';
 import { Git } from '../../actors/git/git.js';
 import { readEnd } from '../../actors/jobs/folder.js';
 import { messageOf } from '../../plan/refusal.js';
-import type { Place } from '../locate/run-location.js';
+import type { RunLocation } from '../locate/run-location.js';
 import type { Cleaning } from '../process/clean.js';
 
 /** Removes the run's refs from its cluster's remote, but for those of jobs that are under way. */
-export async function cleanRemote(place: Place, dryRun = false): Promise<Pick<Cleaning, 'removed' | 'warnings'>> {
-  const membership = readMembership(place.folder);
+export async function cleanRemote(
+  location: RunLocation,
+  dryRun = false,
+): Promise<Pick<Cleaning, 'removed' | 'warnings'>> {
+  const membership = readMembership(location.folder);
   if (!membership) return { removed: [], warnings: [] };
   const { remote } = membership;
   const prefix = remoteRefsOf(membership);
   const isSpent = (ref: string) => {
-    const folder = join(place.folder, 'jobs', ref.slice(prefix.length), '..');
+    const folder = join(location.folder, 'jobs', ref.slice(prefix.length), '..');
     return !readDispatch(folder) || readEnd(folder) !== undefined;
   };
   try {
-    const git = new Git(place.repository, place.name);
+    const git = new Git(location.repository, location.name);
     const refs = (await refsUnder(git, remote, prefix)).filter(isSpent);
     if (!dryRun) await deleteRefs(git, remote, refs);
     return {

@@ -13,20 +13,20 @@ import { replaceJsonDurably } from '../../actors/files.js';
 import { Git } from '../../actors/git/git.js';
 import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
-import type { Place } from '../locate/run-location.js';
+import type { RunLocation } from '../locate/run-location.js';
 
 const defaultHeartbeat = 60;
 
 /** Whether new jobs will go to workers: because this call asks for it, or else because an earlier one did. */
-export function isOnCluster({ cluster, folder }: Place): boolean {
+export function isOnCluster({ cluster, folder }: RunLocation): boolean {
   if (cluster !== undefined) return cluster !== null;
   const stored = readMembership(folder);
   return stored !== undefined && !stored.hasLeft;
 }
 
-async function membershipOf(place: Place, { temporal, remote, heartbeat }: Cluster): Promise<Membership> {
-  const stored = readMembership(place.folder);
-  const url = await remoteUrlOf(new Git(place.repository, place.name), remote);
+async function membershipOf(location: RunLocation, { temporal, remote, heartbeat }: Cluster): Promise<Membership> {
+  const stored = readMembership(location.folder);
+  const url = await remoteUrlOf(new Git(location.repository, location.name), remote);
   const { namespace } = await settingsFor('coordinator', { temporal });
   return {
     ...{ temporal, namespace, remote: url, heartbeat: heartbeat ?? stored?.heartbeat ?? defaultHeartbeat },
@@ -36,7 +36,7 @@ async function membershipOf(place: Place, { temporal, remote, heartbeat }: Clust
 }
 
 /** Refuses a plan whose jobs need something that only this machine has. */
-export function requirePortable({ repos = {} }: Plan, { functions, runner }: Place): void {
+export function requirePortable({ repos = {} }: Plan, { functions, runner }: RunLocation): void {
   const obstacle =
     (Object.keys(repos).length > 0 &&
       'The plan has "repos", whose jobs read each other\'s repositories on this machine') ||
@@ -47,16 +47,18 @@ export function requirePortable({ repos = {} }: Plan, { functions, runner }: Pla
 }
 
 /** Refuses, before any work, a cluster that could not run the jobs. It changes nothing. */
-export async function requireCluster(place: Place): Promise<void> {
-  const membership = place.cluster ? await membershipOf(place, place.cluster) : readMembership(place.folder);
+export async function requireCluster(location: RunLocation): Promise<void> {
+  const membership = location.cluster
+    ? await membershipOf(location, location.cluster)
+    : readMembership(location.folder);
   if (!membership) return;
-  const git = new Git(place.repository, place.name);
+  const git = new Git(location.repository, location.name);
   const [large] = await git.fields(['ls-files', '-z', '--', ':(attr:filter=lfs)']);
   if (large !== undefined) {
     const message = `${large} is stored with Git LFS, whose files do not travel to workers.`;
     throw new Refusal('environment', message, 'Run it on this machine: ashore run --local');
   }
-  const orHere = place.cluster ? '' : ' To go on without it: ashore run --local';
+  const orHere = location.cluster ? '' : ' To go on without it: ashore run --local';
   await requireServer('coordinator', membership, orHere);
   await push(git, membership.remote, [`HEAD:${remoteRefsOf(membership)}/trial`], ['--dry-run']).catch((error) => {
     throw new Refusal(
@@ -68,13 +70,14 @@ export async function requireCluster(place: Place): Promise<void> {
 }
 
 /** New jobs run here again. Those that a worker has are still waited for, unless the cluster does not answer. */
-export async function leaveCluster({ folder }: Place): Promise<void> {
+export async function leaveCluster({ folder }: RunLocation): Promise<void> {
   const stored = readMembership(folder);
   if (stored) await replaceJsonDurably(membershipFile(folder), { ...stored, hasLeft: true } satisfies Membership);
 }
 
 /** Records where this call wants the run's jobs. The run's folder exists, and the caller holds the lock. */
-export async function enrol(place: Place): Promise<void> {
-  if (place.cluster === null) await leaveCluster(place);
-  if (place.cluster) await replaceJsonDurably(membershipFile(place.folder), await membershipOf(place, place.cluster));
+export async function enrol(location: RunLocation): Promise<void> {
+  if (location.cluster === null) await leaveCluster(location);
+  if (location.cluster)
+    await replaceJsonDurably(membershipFile(location.folder), await membershipOf(location, location.cluster));
 }

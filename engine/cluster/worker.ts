@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { needing, requireServer } from '../../actors/cluster/temporal.js';
-import { type SiteFor, workerRun } from '../../actors/cluster/worker/clone.js';
+import { type ContextFor, workerRun } from '../../actors/cluster/worker/clone.js';
 import { namesIn } from '../../actors/files.js';
 import { readClaim } from '../../actors/jobs/folder.js';
 import { endProcesses, jobProcesses } from '../../actors/jobs/processes.js';
@@ -12,7 +12,7 @@ import { removeFolder } from '../../actors/workspaces/folders.js';
 import { takeLock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
 import { parseSource } from '../locate/plan-file.js';
-import { onlookerSite } from '../locate/repo-contexts.js';
+import { readOnlyContext } from '../locate/repo-contexts.js';
 import { stateHome } from '../locate/run-location.js';
 
 export interface WorkerOptions {
@@ -53,15 +53,15 @@ async function clearJobs(root: string): Promise<void> {
   await removeFolder(root);
 }
 
-async function sitesIn(home: string, runner: LocalRunner): Promise<SiteFor> {
+async function sitesIn(home: string, runner: LocalRunner): Promise<ContextFor> {
   const blank = await parseSource({ folder: home, name: workerRun, data: { tasks: { id: 'job', run: 'true' } } });
   const origin = { source: null, text: null, stateHome: stateHome() };
   return (repository, recipe) => {
     const plan = { ...blank, ...recipe };
     const folders = { folder: home, planFolder: home, locks: join(home, 'locks') };
-    const place = { ...folders, repository, name: workerRun, origin, isUnchanged: true, functions: new Map() };
-    const site = { ...onlookerSite({ ...place, plan: async () => plan }, plan), jobs: runner };
-    return { ...site, env: Object.fromEntries(Object.entries(site.env).filter(([name]) => !temporalLogin.test(name))) };
+    const location = { ...folders, repository, name: workerRun, origin, isUnchanged: true, functions: new Map() };
+    const ctx = { ...readOnlyContext({ ...location, plan: async () => plan }, plan), jobs: runner };
+    return { ...ctx, env: Object.fromEntries(Object.entries(ctx.env).filter(([name]) => !temporalLogin.test(name))) };
   };
 }
 
@@ -78,9 +78,9 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
   const runner = new LocalRunner(join(home, 'jobs'), { isTethered: true });
   try {
     await clearJobs(join(home, 'jobs'));
-    const siteFor = await sitesIn(home, runner);
+    const contextFor = await sitesIn(home, runner);
     const onReady = () => options.onReady?.({ name, home });
-    await serve({ temporal, jobs, labels: [...new Set(labels)], name, home, files, siteFor, signal, say, onReady });
+    await serve({ temporal, jobs, labels: [...new Set(labels)], name, home, files, contextFor, signal, say, onReady });
   } finally {
     runner.close();
     await lock.release();

@@ -13,8 +13,8 @@ import type { Command, Of, Receipt } from './schema.js';
 import { requireAgent, set } from './set.js';
 
 const refuse = (message: string, remedy: string) => new Refusal('usage', message, remedy);
-const pathOf = ({ fleet }: Engine, id: string) =>
-  (fleet.task.states.get(id) ?? fleet.wave.states.get(id))?.path ?? 'pending';
+const pathOf = ({ machines }: Engine, id: string) =>
+  (machines.task.states.get(id) ?? machines.wave.states.get(id))?.path ?? 'pending';
 const wrongState = (engine: Engine, id: string, rule: string) =>
   refuse(`${id} is ${pathOf(engine, id)}, and ${rule}.`, `See where it stands: ashore why ${id}`);
 
@@ -41,7 +41,7 @@ async function carryOut(engine: Engine, command: Command): Promise<{ ids: string
   if (command.type === 'adopt') return { ids: [] };
   return {
     ids: await engine.activity.during(
-      () => engine.course.tidying?.then(() => apply(engine, command)) ?? apply(engine, command),
+      () => engine.runLoop.tidying?.then(() => apply(engine, command)) ?? apply(engine, command),
     ),
   };
 }
@@ -70,20 +70,20 @@ async function apply(engine: Engine, command: Exclude<Command, Of<'stop' | 'clai
       return steer(engine, command);
     case 'answer': {
       const { task, by, text } = command;
-      if (engine.fleet.task.send(task, { type: 'answer', by, text })) return [task];
+      if (engine.machines.task.send(task, { type: 'answer', by, text })) return [task];
       throw wrongState(engine, task, 'has asked no question');
     }
   }
 }
 
 async function stop(engine: Engine, { by, why = '' }: Of<'stop'>): Promise<string[]> {
-  const { task, wave } = engine.fleet;
+  const { task, wave } = engine.machines;
   const started = [...task.unfinished(), ...wave.unfinished()].filter(
     (id) => standingOf(pathOf(engine, id)) === 'started',
   );
   engine.stop({ kind: 'stop', by, why });
   // With no engine running, jobs of the last one may be. Waking their machines ends them and commits their work.
-  engine.wake((owner) => owner !== runName || engine.fleet.check.unfinished().length > 0);
+  engine.wake((owner) => owner !== runName || engine.machines.check.unfinished().length > 0);
   await engine.activity.rest();
   return started;
 }
@@ -93,16 +93,18 @@ function retry(engine: Engine, { task, by, note, recheck, agent }: Of<'retry'>):
   const event: TaskEvent = { type: 'retry', by, note, recheck, agent };
   if (task === undefined) {
     const blocked = engine.plan.tasks.map(({ id }) => id).filter((id) => pathOf(engine, id) === 'blocked');
-    const waves = engine.fleet.wave.unfinished().filter((name) => engine.fleet.wave.send(name, { type: 'retry', by }));
-    return [...blocked.filter((id) => engine.fleet.task.send(id, event)), ...waves];
+    const waves = engine.machines.wave
+      .unfinished()
+      .filter((name) => engine.machines.wave.send(name, { type: 'retry', by }));
+    return [...blocked.filter((id) => engine.machines.task.send(id, event)), ...waves];
   }
-  if (engine.fleet.task.send(task, event)) return [task];
+  if (engine.machines.task.send(task, event)) return [task];
   if (pathOf(engine, task) !== 'blocked') throw wrongState(engine, task, 'only a blocked task can be retried');
   throw refuse(`${task} has no commit to check again.`, `Run its executor: ashore retry ${task}`);
 }
 
 async function halt(engine: Engine, { type, task, by, why = '' }: Of<'cancel' | 'skip'>): Promise<string[]> {
-  const family = engine.fleet.task;
+  const family = engine.machines.task;
   const event: TaskEvent = { type: 'halt', halt: { kind: type, by, why } satisfies Halt };
   const hasStopped = ({ path }: { path: string }) =>
     standingOf(path) !== 'started' || !family.states.get(task)?.context.halt;
@@ -124,7 +126,7 @@ async function halt(engine: Engine, { type, task, by, why = '' }: Of<'cancel' | 
 }
 
 async function steer(engine: Engine, { task, by, text }: Of<'steer'>): Promise<string[]> {
-  const family = engine.fleet.task;
+  const family = engine.machines.task;
   if (requireTask(engine.plan, task).run !== undefined)
     throw refuse(`${task} runs a command, and has no agent to steer.`, 'Change its "run" in the plan.');
   if (family.send(task, { type: 'steer', by, text }, { name: task })) {
@@ -140,14 +142,14 @@ async function steer(engine: Engine, { task, by, text }: Of<'steer'>): Promise<s
 
 function judge(engine: Engine, { task, commit, ...event }: Of<'approve' | 'reject'>): string[] {
   if (pathOf(engine, task) !== 'accepting.approving') throw wrongState(engine, task, 'is not waiting for approval');
-  const waiting = engine.fleet.task.states.get(task)?.context.work?.commit ?? '';
+  const waiting = engine.machines.task.states.get(task)?.context.work?.commit ?? '';
   if (commit !== undefined && !waiting.startsWith(commit)) {
     throw refuse(
       `What waits for ${task} is commit ${waiting.slice(0, 10)}, not ${commit}.`,
       `See it: ashore diff ${task}`,
     );
   }
-  engine.fleet.task.send(task, event);
+  engine.machines.task.send(task, event);
   return [task];
 }
 
@@ -155,7 +157,7 @@ function decideWave(engine: Engine, name: string, { type, by }: Command): string
   const wave = shownAs(name);
   if (type !== 'retry' && type !== 'approve')
     throw refuse(`${wave} is a wave, which can only be retried or approved.`, 'Name a task.');
-  if (engine.fleet.wave.send(name, { type, by })) return [name];
+  if (engine.machines.wave.send(name, { type, by })) return [name];
   throw refuse(
     `${wave} is ${pathOf(engine, name)}, and only a blocked wave can be retried or approved.`,
     `See where it stands: ashore why ${wave}`,
@@ -163,10 +165,10 @@ function decideWave(engine: Engine, name: string, { type, by }: Command): string
 }
 
 function waive(engine: Engine, { task, by, finding }: Of<'waive'>): string[] {
-  if (engine.fleet.task.send(task, { type: 'waive', by, finding })) return [task];
+  if (engine.machines.task.send(task, { type: 'waive', by, finding })) return [task];
   if (pathOf(engine, task) !== 'blocked')
     throw wrongState(engine, task, "only a blocked task's findings can be waived");
-  const open = engine.fleet.task.states.get(task)?.context.findings ?? [];
+  const open = engine.machines.task.states.get(task)?.context.findings ?? [];
   if (open.some(({ id }) => id === finding)) {
     const remedy = `Repair it: ashore retry ${task}. Or correct the plan, then: ashore retry ${task} --recheck`;
     throw refuse(`${finding} cannot be waived: what lands must have merged and passed its checks.`, remedy);

@@ -17,8 +17,8 @@ import type { Claim, Of } from './schema.js';
 const refuse = (message: string, remedy: string) => new Refusal('usage', message, remedy);
 const claimed = 'executing.waiting.claimed';
 
-const stateOf = ({ fleet }: Engine, task: string) =>
-  fleet.task.states.get(task) ?? { path: 'pending', context: newTask(task) };
+const stateOf = ({ machines }: Engine, task: string) =>
+  machines.task.states.get(task) ?? { path: 'pending', context: newTask(task) };
 
 /** Why nobody can work on the task by hand just now. */
 function notByHand(task: string, path: string, context: TaskContext): Refusal {
@@ -40,9 +40,9 @@ function notByHand(task: string, path: string, context: TaskContext): Refusal {
 }
 
 export function requireClaimable(engine: Engine, task: string): void {
-  const { plan, fleet, papers } = engine;
+  const { plan, machines, records } = engine;
   const { path, context } = stateOf(engine, task);
-  const policy = policyOf(requireTask(plan, task), plan, papers.settings);
+  const policy = policyOf(requireTask(plan, task), plan, records.settings);
   const isOpen =
     path === 'blocked'
       ? context.commit === null
@@ -50,16 +50,16 @@ export function requireClaimable(engine: Engine, task: string): void {
         (isByHand({ ...context, policy }) && /^pending$|^executing\.waiting\.(manual|fault)$/.test(path));
   if (!isOpen) throw notByHand(task, path, context);
   if (standingOf(path) === 'started') return;
-  const pathOf = (id: string) => (fleet.task.states.get(id) ?? fleet.wave.states.get(id))?.path ?? 'pending';
+  const pathOf = (id: string) => (machines.task.states.get(id) ?? machines.wave.states.get(id))?.path ?? 'pending';
   const needs = withBarriers(plan.tasks).find(({ id }) => id === task)?.needs ?? [];
   const unmet = needs.filter((id) => standingOf(pathOf(id)) !== 'finished').map(shownAs);
   if (unmet.length > 0) throw refuse(`${task} needs ${listed(unmet)} first.`, 'See where that stands: ashore status');
-  if (engine.dispatcher.schedule.awaitsDelivery(task))
+  if (engine.scheduler.schedule.awaitsDelivery(task))
     throw refuse(`${task} needs work whose pull request is not known to be merged.`, 'Once it is merged: ashore run');
 }
 
-export function hasBranch({ fleet, plan }: Engine): boolean {
-  const run = fleet.run.states.get(runName);
+export function hasBranch({ machines, plan }: Engine): boolean {
+  const run = machines.run.states.get(runName);
   if (!run || run.path.startsWith('starting')) return false;
   return unstarted({ ...run.context, policy: runPolicyOf(plan) }).length === 0;
 }
@@ -69,22 +69,22 @@ export function hasBranch({ fleet, plan }: Engine): boolean {
  * if the engine comes to rest first, as one that is stopping does. The claim itself then stands, for the next engine.
  */
 export async function claim(engine: Engine, { task, by }: Of<'claim'>): Promise<{ ids: string[]; claim?: Claim }> {
-  const { fleet, activity, papers } = engine;
+  const { machines, activity, records } = engine;
   requireClaimable(engine, task);
   if (!hasBranch(engine)) {
-    await Promise.race([fleet.run.until(runName, ({ path }) => !path.startsWith('starting')), activity.rest()]);
+    await Promise.race([machines.run.until(runName, ({ path }) => !path.startsWith('starting')), activity.rest()]);
     if (!hasBranch(engine)) return { ids: [] };
     requireClaimable(engine, task);
   }
 
   const { step } = stateOf(engine, task).context;
-  const policy = policyOf(requireTask(engine.plan, task), engine.plan, papers.settings);
+  const policy = policyOf(requireTask(engine.plan, task), engine.plan, records.settings);
   // If it takes no claim, an earlier one is still being served.
-  const isTaken = fleet.task.send(task, { type: 'claim', by, policy }, { name: task });
+  const isTaken = machines.task.send(task, { type: 'claim', by, policy }, { name: task });
   engine.wake((owner) => owner === task);
   const hasEnded = ({ path, context }: State<TaskContext>) =>
     path === claimed || context.claim === null || (path === 'allocating.waiting' && context.step > step);
-  await Promise.race([fleet.task.until(task, hasEnded), activity.rest()]);
+  await Promise.race([machines.task.until(task, hasEnded), activity.rest()]);
 
   const { path, context } = stateOf(engine, task);
   const { loan, reason, backoff } = context;
@@ -100,7 +100,7 @@ export async function claim(engine: Engine, { task, by }: Of<'claim'>): Promise<
 
 /** It answers once the worktree's content is in a commit. */
 export async function submit(engine: Engine, { task, by, note }: Of<'submit'>): Promise<string[]> {
-  const family = engine.fleet.task;
+  const family = engine.machines.task;
   if (!family.send(task, { type: 'submit', by, note })) {
     const { path, context } = stateOf(engine, task);
     if (context.commit !== null || path === 'skipped' || (context.loan && path.startsWith('accepting')))

@@ -10,8 +10,8 @@ import type { Of } from './schema.js';
 const refuse = (message: string, remedy: string) => new Refusal('usage', `${message} Nothing was changed.`, remedy);
 
 /** The task's landed context, if nothing that has landed or could land now was built on it. */
-function requireRevertible({ plan, fleet }: Engine, task: string) {
-  const { states } = fleet.task;
+function requireRevertible({ plan, machines }: Engine, task: string) {
+  const { states } = machines.task;
   const state = states.get(task);
   if (state?.path !== 'landed' || state.context.commit === null) {
     throw refuse(
@@ -59,8 +59,8 @@ export async function revert(engine: Engine, { task, by, why = '' }: Of<'revert'
   }
 
   // `landed` is final, so that a parent machine hears of it. A new actor takes over the context and its counter.
-  engine.fleet.task.load(task, { status: 'active', value: 'pending', context, children: {} });
-  const policy = policyOf(requireTask(engine.plan, task), engine.plan, engine.papers.settings);
-  engine.fleet.task.send(task, { type: 'revert', by, why, work, policy });
+  engine.machines.task.load(task, { status: 'active', value: 'pending', context, children: {} });
+  const policy = policyOf(requireTask(engine.plan, task), engine.plan, engine.records.settings);
+  engine.machines.task.send(task, { type: 'revert', by, why, work, policy });
   return [task];
 }

@@ -4,7 +4,7 @@ import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { amount, whole } from '../../plan/schema/values.js';
 import type { Engine } from '../engine.js';
-import { papers } from '../format.js';
+import { recordIds } from '../format.js';
 import { type Settings, settingNames } from '../runtime/settings.js';
 import { requireTask } from '../unknown-task.js';
 import type { Command } from './schema.js';
@@ -43,8 +43,8 @@ function numberOf(key: keyof typeof numbers, value: string): number | undefined 
 export function set(engine: Engine, command: Extract<Command, { type: 'set' }>): string[] {
   const { task, values, by } = command;
   const allowed = task === undefined ? settingNames.run : settingNames.task;
-  const settings: Settings = { ...engine.papers.settings(task) };
-  const path = engine.fleet.task.states.get(task ?? '')?.path;
+  const settings: Settings = { ...engine.records.settings(task) };
+  const path = engine.machines.task.states.get(task ?? '')?.path;
   if (path === 'landed' || path === 'skipped')
     throw refuse(`${task} is ${path}, so a setting would change nothing.`, `See it: ashore why ${task}`);
 
@@ -61,12 +61,12 @@ export function set(engine: Engine, command: Extract<Command, { type: 'set' }>):
     else if (value === '' || (value === 'none' && !findAgent(engine.plan, value))) settings.pin = undefined;
     else {
       requireAgent(engine.plan, task, value);
-      const step = engine.fleet.task.states.get(task ?? '')?.context.step ?? 0;
+      const step = engine.machines.task.states.get(task ?? '')?.context.step ?? 0;
       settings.pin = { agent: value, by: `${by}, by set`, id: `${engine.clock.now()}.${step}` };
     }
   }
 
-  engine.papers.put(papers.settings + (task ?? ''), settings, command);
+  engine.records.put(recordIds.settings + (task ?? ''), settings, command);
   engine.config.overrule(Object.keys(values));
   engine.reconsider();
   return task === undefined ? [] : [task];

@@ -16,57 +16,62 @@ import { startAt } from '../../actors/git/commits.js';
 import { branchOf } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
-import { papers } from '../format.js';
+import { recordIds } from '../format.js';
 import { short } from '../report/text.js';
-import { type Arrival, type Intent, type Leg, noteOf } from './finishing.js';
+import { type Arrival, type Intent, noteOf, type RepoFinish } from './finishing.js';
 
-const moveOf = (leg: Leg) => noteOf<BegunMove>(leg, papers.move);
+const moveOf = (leg: RepoFinish) => noteOf<BegunMove>(leg, recordIds.move);
 
-export const conflictOf = ({ site, options }: Leg, base: string, other: string, conflicts: string[]): Arrival => ({
+export const conflictOf = (
+  { ctx, options }: RepoFinish,
+  base: string,
+  other: string,
+  conflicts: string[],
+): Arrival => ({
   base,
   outcome: 'conflict',
   conflicts,
-  message: `${branchOf(site.plan)} conflicts with ${other} in ${listed(conflicts)}`,
-  remedy: `${options.pr ? 'Fetch, merge' : 'Merge'} ${other} into ${branchOf(site.plan)}, switch back, and give this command again.`,
+  message: `${branchOf(ctx.plan)} conflicts with ${other} in ${listed(conflicts)}`,
+  remedy: `${options.pr ? 'Fetch, merge' : 'Merge'} ${other} into ${branchOf(ctx.plan)}, switch back, and give this command again.`,
 });
 
 /** Completes what a killed `finish` left half done in the user's checkout. */
-export async function completeEarlierMove(leg: Leg): Promise<void> {
+export async function completeEarlierMove(leg: RepoFinish): Promise<void> {
   const move = moveOf(leg).read();
   if (move && (await completeMove(move))) await moveOf(leg).write(null);
 }
 
 /** How the work would get into the local base. It changes nothing yet. */
-export async function intoBase(leg: Leg, { branch, remote }: Base): Promise<Arrival | Intent> {
-  const { site, tip } = leg;
+export async function intoBase(leg: RepoFinish, { branch, remote }: Base): Promise<Arrival | Intent> {
+  const { ctx, tip } = leg;
   const ref = `refs/heads/${branch}`;
-  const base = await startAt(site.git, ref);
+  const base = await startAt(ctx.git, ref);
   if (!base) {
     const remedy = remote
       ? `Make it: git branch ${branch} ${remote}/${branch}    Or open a pull request: ashore finish --pr`
       : 'Name the branch to deliver to: ashore finish --into <branch>';
     throw new Refusal('environment', `There is no local branch ${branch}.`, remedy);
   }
-  await requireMergeable(site, { branch, remote }, base, tip);
-  const merged = await join(site, base, tip, `Merge ${branchOf(site.plan)} into ${branch}`);
+  await requireMergeable(ctx, { branch, remote }, base, tip);
+  const merged = await join(ctx, base, tip, `Merge ${branchOf(ctx.plan)} into ${branch}`);
   if (merged.conflicted.length > 0) return conflictOf(leg, branch, branch, merged.conflicted);
   // A squash by hand has left nothing to bring. Commits that only undo one another are still history worth having.
   if (merged.commit === base.commit || (merged.tree === base.tree && merged.commit !== tip.commit))
     return { base: branch, outcome: 'merged', message: `${branch} has the work already` };
 
   async function cleanCheckout(from: string): Promise<Move | undefined> {
-    const path = await findCheckout(site.git, ref);
+    const path = await findCheckout(ctx.git, ref);
     const move = path === undefined ? undefined : { path, branch, from, to: merged.commit };
     if (move) await requireClean(move);
     return move;
   }
   const requireReady = async () => {
-    await requirePushable(site, { branch, remote }, base, merged);
+    await requirePushable(ctx, { branch, remote }, base, merged);
     await cleanCheckout(base.commit);
   };
   // Before the checks, to save their time, and again after them.
   await requireReady();
-  const hasMoved = async () => (await startAt(site.git, ref))?.commit !== base.commit;
+  const hasMoved = async () => (await startAt(ctx.git, ref))?.commit !== base.commit;
 
   return {
     base: branch,
@@ -76,7 +81,7 @@ export async function intoBase(leg: Leg, { branch, remote }: Base): Promise<Arri
       const move = await cleanCheckout(base.commit);
       if (move && !(await isStillAtStart(move))) return undefined;
       await moveOf(leg).write({
-        path: site.git.repository.root,
+        path: ctx.git.repository.root,
         branch,
         from: base.commit,
         to: commit,
@@ -86,7 +91,7 @@ export async function intoBase(leg: Leg, { branch, remote }: Base): Promise<Arri
       });
       try {
         if (move) await bringAlong(move);
-        else await site.git.text(['update-ref', '-m', 'ashore finish', ref, commit, base.commit]);
+        else await ctx.git.text(['update-ref', '-m', 'ashore finish', ref, commit, base.commit]);
       } catch (error) {
         // The note stays if git has stopped half-way, as on a full disk.
         if (!move || (await isClean(move))) await moveOf(leg).write(null);

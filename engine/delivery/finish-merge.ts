@@ -4,14 +4,14 @@ import { findPull, mergePull } from '../../actors/forge/github/pulls.js';
 import { checksHindrance } from '../../machines/delivery/hindrance.js';
 import { messageOf } from '../../plan/refusal.js';
 import type { PullNote } from '../read/delivery.js';
-import type { Leg } from './finishing.js';
+import type { RepoFinish } from './finishing.js';
 import { pausesBetweenLooks } from './task-deliveries.js';
 
 /**
  * Has GitHub merge a commit that was pushed, or says why not. GitHub itself waits only for what its rules require, and
  * with no rule in the way it would merge at once, whatever its checks say.
  */
-export async function autoMerge({ engine }: Leg, remote: Remote, note: PullNote, commit: string) {
+export async function autoMerge({ engine }: RepoFinish, remote: Remote, note: PullNote, commit: string) {
   const { clock, gate, plan } = engine;
   const patience = clock.now() + plan.timeout * 1000;
   for (const pause of pausesBetweenLooks()) {

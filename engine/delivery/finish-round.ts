@@ -10,9 +10,9 @@ import type { Report } from '../read/report-schema.js';
 import { completeEarlierMove, intoBase } from './finish-base.js';
 import { checkFinally } from './finish-check.js';
 import { afterEarlierPull, afterTaskPulls, intoPull } from './finish-pull.js';
-import type { Arrival, Finishing, Intent, Leg } from './finishing.js';
+import type { Arrival, Finishing, Intent, RepoFinish } from './finishing.js';
 
-export interface Terms extends Pick<Leg, 'options' | 'lack'> {
+export interface Terms extends Pick<RepoFinish, 'options' | 'lack'> {
   report(): Report;
   /** What earlier rounds have delivered, by repository and tip. */
   made: Map<string, Arrival>;
@@ -20,12 +20,12 @@ export interface Terms extends Pick<Leg, 'options' | 'lack'> {
   isCurrent(): Promise<boolean>;
 }
 
-const keyOf = ({ site, tip }: Leg) => `${site.plan.repo ?? ''} ${tip.commit}`;
+const keyOf = ({ ctx, tip }: RepoFinish) => `${ctx.plan.repo ?? ''} ${tip.commit}`;
 
-async function intentOf(leg: Leg, report: () => Report): Promise<Arrival | Intent> {
-  const { site, options } = leg;
+async function intentOf(leg: RepoFinish, report: () => Report): Promise<Arrival | Intent> {
+  const { ctx, options } = leg;
   await completeEarlierMove(leg);
-  const base = await baseOf(site, options.into);
+  const base = await baseOf(ctx, options.into);
   const settled = (await afterTaskPulls(leg, base)) ?? (options.pr ? undefined : await afterEarlierPull(leg, base));
   return settled ?? (options.pr ? intoPull(leg, base, report()) : intoBase(leg, base));
 }
@@ -49,12 +49,15 @@ const isIntent = (step: Arrival | Intent) => 'make' in step;
 const isTrouble = (step: Arrival | Intent) => !isIntent(step) && ['conflict', 'failed'].includes(step.outcome);
 
 /** Every repository is looked at, and then checked, before any is changed. It gives nothing if it must start over. */
-async function round(legs: Leg[], { report, made, isCurrent }: Omit<Terms, keyof Leg>): Promise<Arrival[] | undefined> {
-  const steps = new Map<Leg, Arrival | Intent>();
-  for (const leg of legs) steps.set(leg, made.get(keyOf(leg)) ?? (await at(leg.site, () => intentOf(leg, report))));
+async function round(
+  legs: RepoFinish[],
+  { report, made, isCurrent }: Omit<Terms, keyof RepoFinish>,
+): Promise<Arrival[] | undefined> {
+  const steps = new Map<RepoFinish, Arrival | Intent>();
+  for (const leg of legs) steps.set(leg, made.get(keyOf(leg)) ?? (await at(leg.ctx, () => intentOf(leg, report))));
   const isHeld = () => [...steps.values()].some(isTrouble);
 
-  const passes: Array<{ leg: Leg; intent: Intent; by: string | null }> = [];
+  const passes: Array<{ leg: RepoFinish; intent: Intent; by: string | null }> = [];
   for (const [leg, intent] of steps) {
     if (!isIntent(intent) || isHeld()) continue;
     const verdict = await checkFinally(leg, intent.work);
@@ -63,28 +66,28 @@ async function round(legs: Leg[], { report, made, isCurrent }: Omit<Terms, keyof
   }
   const going = isHeld() ? [] : passes;
   if (going.length > 0 && !(await isCurrent())) return undefined;
-  for (const { leg, intent } of going) if (!(await at(leg.site, intent.isCurrent))) return undefined;
+  for (const { leg, intent } of going) if (!(await at(leg.ctx, intent.isCurrent))) return undefined;
   for (const { leg, intent, by } of going) {
     const checked = { commit: intent.work.commit, tree: intent.work.tree };
-    const arrival = await at(leg.site, () => intent.make({ ...checked, commands: commandsOf(leg.engine, by) }));
+    const arrival = await at(leg.ctx, () => intent.make({ ...checked, commands: commandsOf(leg.engine, by) }));
     if (!arrival) return undefined;
-    made.set(keyOf(leg), { repo: leg.site.plan.repo, ...arrival });
+    made.set(keyOf(leg), { repo: leg.ctx.plan.repo, ...arrival });
     steps.set(leg, arrival);
   }
-  return [...steps].map(([{ site }, step]) => ({
-    repo: site.plan.repo,
+  return [...steps].map(([{ ctx }, step]) => ({
+    repo: ctx.plan.repo,
     ...(isIntent(step) ? { base: step.base, outcome: 'ready', message: `${step.base} was left as it is` } : step),
   }));
 }
 
 /** Delivers the tips as they are now. It gives nothing if others have moved something, and it must start over. */
-export async function deliverAll({ engine, sites }: Owner, { options, lack, ...terms }: Terms) {
-  const all = await sites.each(async (site): Promise<Leg[]> => {
-    const [tip, start] = await Promise.all([readTip(site), startAt(site.git, baseRef(site))]);
+export async function deliverAll({ engine, contexts }: Owner, { options, lack, ...terms }: Terms) {
+  const all = await contexts.each(async (ctx): Promise<RepoFinish[]> => {
+    const [tip, start] = await Promise.all([readTip(ctx), startAt(ctx.git, baseRef(ctx))]);
     // Such as a home repository that only holds the plan.
-    if (site.plan.tasks.length === 0 && tip.commit === start?.commit) return [];
-    await preflight(site, false);
-    return [{ engine, site, tip, options, lack }];
+    if (ctx.plan.tasks.length === 0 && tip.commit === start?.commit) return [];
+    await preflight(ctx, false);
+    return [{ engine, ctx, tip, options, lack }];
   });
   return round(all.flat(), terms);
 }

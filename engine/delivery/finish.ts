@@ -7,8 +7,8 @@ import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { droppedFunctions, missingFunctions } from '../locate/functions.js';
 import { faultOfPlanFile, usablePlan } from '../locate/plan-compatibility.js';
-import { onlookerSites } from '../locate/repo-contexts.js';
-import { type Place, stampOf, storedPlan } from '../locate/run-location.js';
+import { readOnlyContexts } from '../locate/repo-contexts.js';
+import { type RunLocation, stampOf, storedPlan } from '../locate/run-location.js';
 import { historyOf, readStored } from '../observe/stored-run.js';
 import { archive, requireArchivable } from '../process/archive.js';
 import { begunArchiving } from '../process/archiving.js';
@@ -56,18 +56,18 @@ function takeOnlyStop(lock: Lock, { engine }: Owner): void {
   );
 }
 
-const endOf = (place: Place) => readOwnJson<End>(join(place.folder, endFile));
+const endOf = (location: RunLocation) => readOwnJson<End>(join(location.folder, endFile));
 const finishingOf = ({ name, state, arrivals }: End): Finishing => ({ name, state, arrivals });
 
 /** With no run, the answer is that of the last one, if that was finished and had all of this plan's tasks. */
-async function lastFinishing(place: Place): Promise<Finishing> {
-  const last = lastFinished(place);
-  const plan = last && (await place.plan());
+async function lastFinishing(location: RunLocation): Promise<Finishing> {
+  const last = lastFinished(location);
+  const plan = last && (await location.plan());
   if (plan && last.had(plan).length === plan.tasks.length)
     return { name: last.end.name, state: last.end.state, arrivals: [] };
   throw new Refusal(
     'usage',
-    `The run "${place.name}" has not started, so there is nothing to finish.`,
+    `The run "${location.name}" has not started, so there is nothing to finish.`,
     'Start it: ashore run',
   );
 }
@@ -81,36 +81,36 @@ interface Request extends Pick<Terms, 'options' | 'made'> {
 
 /** Delivers the run as it is now. It gives nothing if the run, or what it goes into, has changed meanwhile. */
 async function finishOnce(
-  place: Place,
+  location: RunLocation,
   { lock, given, options, made, stamp }: Request,
 ): Promise<Finishing | undefined> {
-  const { view, losses } = readStored(place);
+  const { view, losses } = readStored(location);
   // A command that was refused, or a `stop`, leaves a folder with no run in it.
-  if (!view.run && view.tasks.size === 0 && losses.length === 0) return lastFinishing(place);
+  if (!view.run && view.tasks.size === 0 && losses.length === 0) return lastFinishing(location);
   // The edit that broke it may add a task, which would be left out of the run for good.
-  const fault = await faultOfPlanFile(place);
+  const fault = await faultOfPlanFile(location);
   if (fault) throw fault;
-  const asked = await usablePlan(place, view, false);
+  const asked = await usablePlan(location, view, false);
   const status = statusOf(view, asked.plan, { isLive: false, losses });
   requireDone(status, made.size > 0);
-  const stored = storedPlan(place.folder);
-  const plan = stored && droppedFunctions(place, stored) ? stored : asked.plan;
-  if (asked.isNew && plan !== stored) await own(place, plan, { adoption: {} }, async () => {});
-  const sites = await onlookerSites(place, plan);
-  const readTips = () => sites.each(async (site) => (await tipOf(site))?.commit ?? null);
+  const stored = storedPlan(location.folder);
+  const plan = stored && droppedFunctions(location, stored) ? stored : asked.plan;
+  if (asked.isNew && plan !== stored) await own(location, plan, { adoption: {} }, async () => {});
+  const contexts = await readOnlyContexts(location, plan);
+  const readTips = () => contexts.each(async (ctx) => (await tipOf(ctx))?.commit ?? null);
   const tips = await readTips();
-  const isCurrent = async () => (await readTips()).join() === tips.join() && stampOf(place) === stamp;
+  const isCurrent = async () => (await readTips()).join() === tips.join() && stampOf(location) === stamp;
 
   // An earlier `finish` may have delivered these tips, and been killed before it had archived them.
-  let end = endOf(place);
+  let end = endOf(location);
   if (!tips.every((tip, index) => end && (tip === null || tip === end.tips[index]))) end = undefined;
   if (!end) {
-    await requireArchivable(place, plan);
-    const records = () => historyOf(place).records.filter(({ seq }) => seq <= view.seq);
+    await requireArchivable(location, plan);
+    const records = () => historyOf(location).records.filter(({ seq }) => seq <= view.seq);
     const report = () => reportOf(status, view, records());
-    const terms = { options, lack: missingFunctions(place, plan), report, made, isCurrent };
+    const terms = { options, lack: missingFunctions(location, plan), report, made, isCurrent };
     const earlier = [...made.values()];
-    const finishing = await own(place, plan, given, async (owner): Promise<Finishing | undefined> => {
+    const finishing = await own(location, plan, given, async (owner): Promise<Finishing | undefined> => {
       takeOnlyStop(lock, owner);
       const arrivals = await stoppable(owner, given.signal, () => deliverAll(owner, terms));
       const wasStopped = owner.engine.halt !== undefined;
@@ -125,30 +125,30 @@ async function finishOnce(
     if (!finishing || !(await isCurrent())) return undefined;
     if (finishing.state !== 'finished') return finishing;
     end = { ...finishing, tips };
-    await replaceJsonDurably(join(place.folder, endFile), end);
+    await replaceJsonDurably(join(location.folder, endFile), end);
   }
-  const delivered = sites.all.map((site, index) => ({ repo: site.plan.repo, commit: tips[index] ?? null }));
-  await archive(place, plan, delivered);
+  const delivered = contexts.all.map((ctx, index) => ({ repo: ctx.plan.repo, commit: tips[index] ?? null }));
+  await archive(location, plan, delivered);
   return finishingOf(end);
 }
 
 /** Brings the integration branch into the base, or into a pull request. Once the base has it, the run is archived. */
 export async function finish(
-  place: Place,
-  reread: () => Promise<Place>,
+  location: RunLocation,
+  reread: () => Promise<RunLocation>,
   options: FinishOptions,
   given: Request['given'],
 ): Promise<Finishing> {
   if (options.autoMerge && !options.pr)
     throw new Refusal('usage', '--auto-merge is for a pull request.', 'Give both: ashore finish --pr --auto-merge');
-  if (!existsSync(place.folder)) return lastFinishing(place);
+  if (!existsSync(location.folder)) return lastFinishing(location);
   // Taking the lock completes an archiving that was cut short, and nobody has seen that one's arrivals.
-  const cutShort = begunArchiving(place)?.delivered.length ? endOf(place) : undefined;
-  return withLock(place, 'long', async (lock) => {
-    if (!existsSync(place.folder)) return cutShort ? finishingOf(cutShort) : lastFinishing(place);
+  const cutShort = begunArchiving(location)?.delivered.length ? endOf(location) : undefined;
+  return withLock(location, 'long', async (lock) => {
+    if (!existsSync(location.folder)) return cutShort ? finishingOf(cutShort) : lastFinishing(location);
     const made = new Map<string, Arrival>();
     for (let count = 0; count < mostRounds; count++) {
-      const stamp = stampOf(place);
+      const stamp = stampOf(location);
       const finishing = await finishOnce(await reread(), { lock, given, options, made, stamp });
       if (finishing) return finishing;
     }

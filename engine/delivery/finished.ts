@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { namesIn, readOwnJson } from '../../actors/files.js';
 import type { Plan } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
-import { type Place, storedPlan } from '../locate/run-location.js';
+import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { jobDigest } from '../runtime/policy.js';
 import type { Finishing } from './finish.js';
 
@@ -11,9 +11,9 @@ export const endFile = 'finished.json';
 export type End = Finishing & { tips: Array<string | null> };
 
 /** How the last run of this name ended, if it was finished, and which tasks of this plan it had. */
-export function lastFinished(place: Place): { end: End; had(plan: Plan): string[] } | undefined {
-  const archives = join(dirname(place.folder), '.archive');
-  const isOurs = (name: string) => name.replace(/-\d{8}-\d{6}-\d{3}$/, '') === place.name;
+export function lastFinished(location: RunLocation): { end: End; had(plan: Plan): string[] } | undefined {
+  const archives = join(dirname(location.folder), '.archive');
+  const isOurs = (name: string) => name.replace(/-\d{8}-\d{6}-\d{3}$/, '') === location.name;
   const last = namesIn(archives).filter(isOurs).sort().at(-1);
   const end = last && readOwnJson<End>(join(archives, last, endFile));
   if (!end) return undefined;
@@ -22,8 +22,9 @@ export function lastFinished(place: Place): { end: End; had(plan: Plan): string[
 }
 
 /** For a run that has not started. A command may be meant to run every week, but an agent is paid for each time. */
-export function warningOfRepeats(place: Place, plan: Plan): string | undefined {
-  const again = lastFinished(place)?.had({ ...plan, tasks: plan.tasks.filter(({ run }) => run === undefined) }) ?? [];
+export function warningOfRepeats(location: RunLocation, plan: Plan): string | undefined {
+  const again =
+    lastFinished(location)?.had({ ...plan, tasks: plan.tasks.filter(({ run }) => run === undefined) }) ?? [];
   if (again.length === 0) return undefined;
   return `The last run, which was finished, had ${listed(again)} too. This one does that work again, unless you take it out of the plan.`;
 }

@@ -1,4 +1,4 @@
-import type { Site } from '../../actors/repo-context.js';
+import type { RepoContext } from '../../actors/repo-context.js';
 import type { Reason, Work } from '../../machines/values.js';
 import type { Engine } from '../engine.js';
 
@@ -39,9 +39,9 @@ export interface Finishing {
 }
 
 /** One repository's part of a `finish`. */
-export interface Leg {
+export interface RepoFinish {
   engine: Engine;
-  site: Site;
+  ctx: RepoContext;
   /** Of the integration branch. */
   tip: Work;
   options: FinishOptions;
@@ -59,12 +59,12 @@ export interface Intent {
 }
 
 /** A note of what is about to be done, for the next `finish` if this one is killed. */
-export function noteOf<Note>({ engine, site }: Pick<Leg, 'engine' | 'site'>, kind: string) {
-  const id = `${kind}${site.plan.repo ?? ''}`;
+export function noteOf<Note>({ engine, ctx }: Pick<RepoFinish, 'engine' | 'ctx'>, kind: string) {
+  const id = `${kind}${ctx.plan.repo ?? ''}`;
   return {
-    read: () => engine.papers.get<Note>(id),
+    read: () => engine.records.get<Note>(id),
     write(note: Note | null): Promise<void> {
-      engine.papers.put(id, note);
+      engine.records.put(id, note);
       return engine.store.flushed();
     },
   };

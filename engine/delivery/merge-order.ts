@@ -9,7 +9,7 @@ interface Place {
  * The pull requests that `deliver: auto` is about to merge, in order. Each merge moves the base and outdates the rest,
  * so only the first of each repository is brought up to date. A push of another would restart its checks for nothing.
  */
-export class DeliveryLine {
+export class MergeOrder {
   readonly #places = new Map<string, Place>();
   /** When each last left the line unmerged. It comes back behind the others, so that it is not pushed after every merge. */
   readonly #setbacks = new Map<string, number>();

@@ -6,7 +6,7 @@ import { deliveryName, ownerOf } from '../../machines/keys.js';
 import { repoOf } from '../../plan/repositories.js';
 import type { Engine } from '../engine.js';
 import { never } from '../runtime/effect-runner.js';
-import { DeliveryLine } from './merge-order.js';
+import { MergeOrder } from './merge-order.js';
 
 const longestPause = { eager: 30_000, idle: 60_000 };
 
@@ -19,14 +19,14 @@ export function* pausesBetweenLooks(): Generator<number, never> {
  * Under `deliver: pr` or `auto`, it gives each landed task a delivery, lets those take turns, and holds back the tasks
  * that need one. All that it knows follows from snapshots, except what this engine has looked at.
  */
-export class Deliveries {
+export class TaskDeliveries {
   /** Each task's latest delivery. */
   readonly #latest = new Map<string, string>();
   /** Tasks that have changed since they were last attended to. */
   readonly #due = new Set<string>();
   readonly #queued = new Set<string>();
   readonly #busy = new Set<string>();
-  readonly #line = new DeliveryLine();
+  readonly #line = new MergeOrder();
   /** For each task, a signal that aborts if another one has been delivered since its last turn. */
   readonly #turns = new Map<string, AbortSignal>();
   #progress = new AbortController();
@@ -35,9 +35,9 @@ export class Deliveries {
 
   constructor(private readonly engine: Engine) {
     if (!deliversEachTask(engine.plan)) return;
-    const { fleet } = engine;
-    fleet.task.subscribe((task) => this.#note(task));
-    fleet.delivery.subscribe((name, state) => {
+    const { machines } = engine;
+    machines.task.subscribe((task) => this.#note(task));
+    machines.delivery.subscribe((name, state) => {
       const { path = 'withdrawn', context } = state ?? {};
       const latest = this.#stateOf(ownerOf(name))?.context;
       if (context && context.ticket > (latest?.ticket ?? 0)) this.#latest.set(ownerOf(name), name);
@@ -53,18 +53,18 @@ export class Deliveries {
   }
 
   #stateOf(task: string) {
-    return this.engine.fleet.delivery.states.get(this.#latest.get(task) ?? '');
+    return this.engine.machines.delivery.states.get(this.#latest.get(task) ?? '');
   }
 
   /** The delivery of the task's present landing. */
   of(task: string) {
-    const [landed, delivery] = [this.engine.fleet.task.states.get(task)?.context, this.#stateOf(task)];
+    const [landed, delivery] = [this.engine.machines.task.states.get(task)?.context, this.#stateOf(task)];
     return landed && delivery && isDeliveryOf(landed, delivery.context) ? delivery : undefined;
   }
 
   /** The commits of the integration branch that are known to have reached the base. */
   delivered(): string[] {
-    const all = [...this.engine.fleet.delivery.states.values()];
+    const all = [...this.engine.machines.delivery.states.values()];
     return all.flatMap(({ context }) => (context.arrival ? context.landed.commit : []));
   }
 
@@ -75,25 +75,25 @@ export class Deliveries {
   }
 
   #hasLanded(task: string): boolean {
-    const state = this.engine.fleet.task.states.get(task);
+    const state = this.engine.machines.task.states.get(task);
     return state?.path === 'landed' && state.context.commit !== null;
   }
 
   #note(task: string): void {
     const path = this.#hasLanded(task) ? this.of(task)?.path : 'delivered';
-    this.engine.dispatcher.schedule.noteDelivery(task, {
+    this.engine.scheduler.schedule.noteDelivery(task, {
       holdsOthers: path !== 'delivered',
       holdsRun: !isHandedOver(path),
     });
-    this.engine.dispatcher.wake();
+    this.engine.scheduler.wake();
     this.#due.add(task);
     this.wake();
   }
 
   /** Nothing moves during the final checks, which would otherwise be of a tip that is no longer final. */
   get #isOpen(): boolean {
-    const { runPath, dispatcher } = this.engine;
-    return runPath === 'running' && (dispatcher.mode === 'serving' || dispatcher.mode === 'admitting');
+    const { runPath, scheduler } = this.engine;
+    return runPath === 'running' && (scheduler.mode === 'serving' || scheduler.mode === 'admitting');
   }
 
   /** It acts once the machine that changed has finished its transition. */
@@ -117,31 +117,31 @@ export class Deliveries {
     if (this.of(task)) return true;
     const old = this.#stateOf(task);
     // One at a time, so that the old pull request is closed before there is a new one.
-    if (old && !old.isDone) this.engine.fleet.delivery.send(old.context.name, { type: 'outdated' });
+    if (old && !old.isDone) this.engine.machines.delivery.send(old.context.name, { type: 'outdated' });
     else if (this.#hasLanded(task)) this.#begin(task);
     return true;
   }
 
   #begin(task: string): void {
-    const { fleet, plan, store } = this.engine;
-    const { commit, step = 0, checkedBy, policy, formerly } = fleet.task.states.get(task)?.context ?? {};
+    const { machines, plan, store } = this.engine;
+    const { commit, step = 0, checkedBy, policy, formerly } = machines.task.states.get(task)?.context ?? {};
     if (!commit) return;
     // Past every record, so that not even the loss of a delivery's snapshot lets its keys be used again.
     this.#lastTicket ??= [...store.records.values()].reduce((most, { seq }) => Math.max(most, seq), 0);
     const ticket = ++this.#lastTicket;
     const name = deliveryName(task, ticket);
-    const list = fleet.check.states.get(checkedBy ?? '')?.context.chosen?.list ?? null;
+    const list = machines.check.states.get(checkedBy ?? '')?.context.chosen?.list ?? null;
     // The commit tells it from the branch of an earlier run's task of the same name.
     const branch = `ashore/${plan.name}-${slugOf(formerly?.[0] ?? task).slice(0, -8)}${commit.slice(0, 8)}`;
     const infraRetries = policy?.infraRetries ?? plan.infraRetries;
-    fleet.delivery.wake(name, { name, ticket, landed: { commit, step, list }, branch, infraRetries });
+    machines.delivery.wake(name, { name, ticket, landed: { commit, step, list }, branch, infraRetries });
   }
 
   #giveTurn(): boolean {
-    const { fleet, plan } = this.engine;
+    const { machines, plan } = this.engine;
     // Each merge moves the base, and would outdate a check that another delivery made meanwhile.
     if (this.#busy.size >= (plan.deliver === 'auto' ? 1 : (plan.checkJobs ?? plan.jobs))) return false;
-    const waiting = [...this.#queued].flatMap((name) => fleet.delivery.states.get(name)?.context ?? []);
+    const waiting = [...this.#queued].flatMap((name) => machines.delivery.states.get(name)?.context ?? []);
     const isWanted = (name: string) => this.#hasLanded(ownerOf(name));
     const behind = this.#line.behind(isWanted);
     const [next] = waiting
@@ -149,7 +149,7 @@ export class Deliveries {
       .sort((a, b) => a.ticket - b.ticket);
     if (!next) return false;
     this.#turns.set(ownerOf(next.name), this.#progress.signal);
-    return fleet.delivery.send(next.name, { type: 'turn' });
+    return machines.delivery.send(next.name, { type: 'turn' });
   }
 
   #letOthersPass(key: string): void {

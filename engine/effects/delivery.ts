@@ -6,16 +6,16 @@ import type { Engine } from '../engine.js';
 const unwanted = { kind: 'obstructed', message: 'it is being reverted', remedy: 'ashore run' } as const;
 
 /** The commands that this check machine passed, or else those of the list. */
-export function commandsOf({ fleet, papers }: Engine, check: string | null, list?: string | null): string[] {
-  const name = check === null ? list : fleet.check.states.get(check)?.context.chosen?.list;
-  return papers.list(name ?? '')?.checks.map(({ run }) => run) ?? [];
+export function commandsOf({ machines, records }: Engine, check: string | null, list?: string | null): string[] {
+  const name = check === null ? list : machines.check.states.get(check)?.context.chosen?.list;
+  return records.list(name ?? '')?.checks.map(({ run }) => run) ?? [];
 }
 
 export async function publish(engine: Engine, input: InputOf<'publish'>): Promise<OutputOf<'publish'>> {
-  const { fleet, plan, world, deliveries } = engine;
+  const { machines, plan, world, deliveries } = engine;
   if (!deliveries.isWanted(input.key)) return unwanted;
   const id = ownerOf(input.key);
-  const { assumptions, review, waived, flaky } = present(fleet.task.states.get(id)).context;
+  const { assumptions, review, waived, flaky } = present(machines.task.states.get(id)).context;
   const { title = id, prompt, run } = plan.tasks.find((task) => task.id === id) ?? {};
   const describe = async () =>
     (await import('../report/pull-request.js')).taskDescription(

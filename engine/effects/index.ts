@@ -26,7 +26,7 @@ async function afterParent(signal: AbortSignal): Promise<void> {
 }
 
 function implement(engine: Engine): Implementations {
-  const { fleet, gate, world, papers, dispatcher, checklists, clearing, deliveries, clock } = engine;
+  const { machines, gate, world, records, scheduler, checkPlanner, agentLimits, deliveries, clock } = engine;
   const outside =
     <Input extends { key: string }, Output>(perform: (input: Input) => Promise<Output>) =>
     (input: Input, signal: AbortSignal) =>
@@ -48,7 +48,7 @@ function implement(engine: Engine): Implementations {
       engine.halt || !deliversEachTask(engine.plan) ? never() : gate.pass(input, signal, () => perform(input));
 
   const execute = (input: InputOf<'execute'>) =>
-    clearing.attend(input, (allowance) => dispatcher.ramp.during(world.execute({ ...input, allowance })));
+    agentLimits.attend(input, (allowance) => scheduler.warmup.during(world.execute({ ...input, allowance })));
 
   /** Ends the key's jobs, and waits for the effect that was running them, whose result nobody wants any more. */
   async function stopJobs({ key, halt }: InputOf<'stop'>, signal: AbortSignal): Promise<void> {
@@ -63,7 +63,7 @@ function implement(engine: Engine): Implementations {
       input.isBase ? world.absorb({ ...input, delivered: deliveries.delivered() }) : world.rebase(input),
     ),
     prepare: outside((input) => {
-      const { claim, holds } = fleet.task.states.get(ownerOf(input.key))?.context ?? {};
+      const { claim, holds } = machines.task.states.get(ownerOf(input.key))?.context ?? {};
       return world.prepare(claim && holds?.workspace === input.workspace ? { ...input, isForPerson: true } : input);
     }),
     execute: outside(execute),
@@ -73,26 +73,27 @@ function implement(engine: Engine): Implementations {
     inspect: outside(world.inspect),
     assess: outside(world.assess),
     consult: outside((input) =>
-      clearing.attend(input, (allowance) => dispatcher.ramp.during(world.consult({ ...input, allowance }))),
+      agentLimits.attend(input, (allowance) => scheduler.warmup.during(world.consult({ ...input, allowance }))),
     ),
     gather: outside((input) => gather(engine, input)),
     attribute: outside((input) => attribute(engine, input)),
-    chooseChecks: outside(({ key, request }) => checklists.choose(key, request)),
+    chooseChecks: outside(({ key, request }) => checkPlanner.choose(key, request)),
 
     createBranch: outside(async (input) => {
       await world.createBranch(input);
-      if (papers.anchorIn(input.repo) === undefined) papers.setAnchor(input.repo, input.commit);
+      if (records.expectedTipIn(input.repo) === undefined) records.setExpectedTip(input.repo, input.commit);
       return undefined;
     }),
     advance: outside(async (input) => {
       const result = await world.advance(input);
-      if (result.kind === 'landed') papers.setAnchor(repoOf(engine.plan, ownerOf(input.key)), input.candidate.commit);
+      if (result.kind === 'landed')
+        records.setExpectedTip(repoOf(engine.plan, ownerOf(input.key)), input.candidate.commit);
       return result;
     }),
     runCheck: outside(async ({ list, index, ...rest }) => {
-      const check = papers.list(list)?.checks[index];
+      const check = records.list(list)?.checks[index];
       if (!check) throw new Error('the stored list of checks is damaged');
-      return dispatcher.ramp.during(world.runCheck({ ...rest, check }));
+      return scheduler.warmup.during(world.runCheck({ ...rest, check }));
     }),
 
     survey: remote(world.survey),
@@ -104,10 +105,10 @@ function implement(engine: Engine): Implementations {
 
     schedule() {
       deliveries.wake();
-      return engine.course.admitUntilRest();
+      return engine.runLoop.admitUntilRest();
     },
-    clear: async (choice) => clearing.clear(choice),
-    awaitClearance: (input, signal) => clearing.await(input, signal),
+    clear: async (choice) => agentLimits.clear(choice),
+    awaitClearance: (input, signal) => agentLimits.await(input, signal),
     sleep: ({ until }, signal) => gate.sleep(until, signal),
     async awaitBranchFree(input, signal) {
       // Between looks it does not count as activity, so a run with nothing else to do can end and say what it waits for.
@@ -121,15 +122,15 @@ function implement(engine: Engine): Implementations {
     async check({ key, ...input }, signal) {
       await afterParent(signal);
       if (engine.fastLane.takes(key, input.request)) return { kind: 'passed', by: null, flaky: [] };
-      fleet.check.wake(key, { name: key, ...input });
-      return present((await fleet.check.until(key, isDone)).context.verdict);
+      machines.check.wake(key, { name: key, ...input });
+      return present((await machines.check.until(key, isDone)).context.verdict);
     },
     land: (input, signal) => afterParent(signal).then(() => land(engine, input, signal)),
     awaitTurn: (input, signal) => afterParent(signal).then(() => awaitTurn(engine, input, signal)),
     async review({ key, ...input }, signal) {
       await afterParent(signal);
-      fleet.review.wake(key, { name: key, ...input });
-      return present((await fleet.review.until(key, isDone)).context.outcome);
+      machines.review.wake(key, { name: key, ...input });
+      return present((await machines.review.until(key, isDone)).context.outcome);
     },
     async read(input, signal) {
       await afterParent(signal);
@@ -137,11 +138,11 @@ function implement(engine: Engine): Implementations {
     },
     async remediate({ key, assignment }, signal) {
       await afterParent(signal);
-      fleet.remediation.wake(key, { name: key, assignment });
-      return present((await fleet.remediation.until(key, hasRun)).context.execution);
+      machines.remediation.wake(key, { name: key, assignment });
+      return present((await machines.remediation.until(key, hasRun)).context.execution);
     },
     async claimAttempt({ remediation, assignment }) {
-      const task = fleet.task.states.get(assignment.task)?.context;
+      const task = machines.task.states.get(assignment.task)?.context;
       const idsOf = (findings: Array<{ id: string }> = []) => findings.map(({ id }) => id).join();
       const isSame =
         task?.start?.commit === assignment.start.commit && idsOf(task.findings) === idsOf(assignment.findings);
@@ -151,26 +152,26 @@ function implement(engine: Engine): Implementations {
     async stop(input, signal) {
       await afterParent(signal);
       const { key, halt } = input;
-      if (fleet.landing.states.has(key))
-        return (await fleet.landing.insist(key, { type: 'halt', halt }, isDone))?.context.outcome ?? null;
-      if (fleet.review.states.has(key)) {
-        const review = await fleet.review.insist(key, { type: 'halt', halt }, isDone);
+      if (machines.landing.states.has(key))
+        return (await machines.landing.insist(key, { type: 'halt', halt }, isDone))?.context.outcome ?? null;
+      if (machines.review.states.has(key)) {
+        const review = await machines.review.insist(key, { type: 'halt', halt }, isDone);
         return { kind: 'reviewed', memory: present(review?.context.outcome).memory };
       }
       const readings = readingsOf(engine, key);
       if (readings.length > 0) {
         const ended = await Promise.all(
-          readings.map((name) => fleet.reading.insist(name, { type: 'halt', halt }, isDone)),
+          readings.map((name) => machines.reading.insist(name, { type: 'halt', halt }, isDone)),
         );
         return { kind: 'read', opinions: ended.flatMap((reading) => reading?.context.opinion ?? []) };
       }
-      if (fleet.check.states.has(key)) await fleet.check.insist(key, { type: 'halt', halt }, isDone);
+      if (machines.check.states.has(key)) await machines.check.insist(key, { type: 'halt', halt }, isDone);
       else await stopJobs(input, signal);
       return null;
     },
     async stopExecutor({ assignment, ...input }, signal) {
       await afterParent(signal);
-      const remediation = await fleet.remediation.insist(input.key, { type: 'halt', halt: input.halt }, hasRun);
+      const remediation = await machines.remediation.insist(input.key, { type: 'halt', halt: input.halt }, hasRun);
       if (remediation) return present(remediation.context.execution);
       await stopJobs(input, signal);
       // The job has ended or can no longer start, so this only collects its result, and with it what it spent.
@@ -192,7 +193,7 @@ export function actorsOf(engine: Engine): Record<string, AnyActorLogic> {
     ],
   );
   const acquire = fromCallback<AnyEventObject, Wants>(({ input, sendBack }) =>
-    engine.dispatcher.request({ wants: input, grant: sendBack }),
+    engine.scheduler.request({ wants: input, grant: sendBack }),
   );
   return { ...Object.fromEntries(promised), acquire };
 }

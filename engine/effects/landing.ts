@@ -4,7 +4,7 @@ import { overlap } from '../../machines/landing/turns.js';
 import { repoOf } from '../../plan/repositories.js';
 import type { Engine } from '../engine.js';
 
-type Parts = Pick<Engine, 'fleet' | 'gate' | 'world' | 'dispatcher' | 'plan'>;
+type Parts = Pick<Engine, 'machines' | 'gate' | 'world' | 'scheduler' | 'plan'>;
 
 const changedBy = ({ gate, world, plan }: Parts, key: string, commits: string[], signal: AbortSignal) =>
   gate.pass({ key }, signal, () => world.changedPaths(commits, repoOf(plan, ownerOf(key))));
@@ -15,8 +15,8 @@ export async function land(
   { key, ...input }: InputOf<'land'>,
   signal: AbortSignal,
 ): Promise<OutputOf<'land'>> {
-  const { fleet, dispatcher } = engine;
-  const [task, { turns }, { commit, isRevert }] = [ownerOf(key), dispatcher, input.work];
+  const { machines, scheduler } = engine;
+  const [task, { turns }, { commit, isRevert }] = [ownerOf(key), scheduler, input.work];
   const takesTurns = !input.isBase && !isRevert;
   const askForTurn = async () => {
     const changed = await changedBy(engine, key, [commit], signal);
@@ -24,24 +24,24 @@ export async function land(
     return turns.turnFor(task, changed.get(commit) ?? []);
   };
 
-  if (takesTurns && !fleet.landing.states.has(key) && turns.hasRivals(task)) {
+  if (takesTurns && !machines.landing.states.has(key) && turns.hasRivals(task)) {
     const turn = await askForTurn();
     if (turns.isBehind(task, turn)) return { kind: 'stopped', turn };
   }
-  fleet.landing.wake(key, { name: key, ticket: dispatcher.nextTicket(), ...input });
-  dispatcher.wake();
-  const outcome = present((await fleet.landing.until(key, ({ isDone }) => isDone)).context.outcome);
+  machines.landing.wake(key, { name: key, ticket: scheduler.nextTicket(), ...input });
+  scheduler.wake();
+  const outcome = present((await machines.landing.until(key, ({ isDone }) => isDone)).context.outcome);
   return takesTurns && outcome.kind === 'conflicted' ? { ...outcome, turn: await askForTurn() } : outcome;
 }
 
 export async function awaitTurn(engine: Parts, { key, turn }: InputOf<'awaitTurn'>, signal: AbortSignal) {
-  const { fleet, dispatcher, plan } = engine;
+  const { machines, scheduler, plan } = engine;
   const task = ownerOf(key);
   // What joined the queue before the task had its turn was not held back, and may change the same files.
-  const queued = fleet.landing
+  const queued = machines.landing
     .unfinished()
-    .filter((name) => fleet.landing.isAwake(name) && repoOf(plan, ownerOf(name)) === repoOf(plan, task))
-    .map((name) => present(fleet.landing.states.get(name)).context)
+    .filter((name) => machines.landing.isAwake(name) && repoOf(plan, ownerOf(name)) === repoOf(plan, task))
+    .map((name) => present(machines.landing.states.get(name)).context)
     .filter(({ isBase }) => !isBase);
   if (queued.length > 0) {
     const changed = await changedBy(
@@ -51,13 +51,13 @@ export async function awaitTurn(engine: Parts, { key, turn }: InputOf<'awaitTurn
       signal,
     );
     const rivals = queued.filter(
-      ({ name, work }) => fleet.landing.states.has(name) && overlap(turn.paths, changed.get(work.commit) ?? []),
+      ({ name, work }) => machines.landing.states.has(name) && overlap(turn.paths, changed.get(work.commit) ?? []),
     );
-    await Promise.all(rivals.map(({ name }) => fleet.landing.until(name, ({ isDone }) => isDone)));
+    await Promise.all(rivals.map(({ name }) => machines.landing.until(name, ({ isDone }) => isDone)));
   }
   signal.throwIfAborted();
-  const isUp = dispatcher.turns.untilUp(task, signal);
-  dispatcher.wake();
+  const isUp = scheduler.turns.untilUp(task, signal);
+  scheduler.wake();
   await isUp;
   return undefined;
 }

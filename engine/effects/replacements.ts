@@ -4,12 +4,12 @@ import { roles } from '../../plan/functions.js';
 import { nearestRemedy } from '../../plan/nearest.js';
 import { Refusal } from '../../plan/refusal.js';
 import { type Actors, outputOf } from '../embedding.js';
-import { type Gate, never } from '../runtime/effect-runner.js';
+import { type EffectRunner, never } from '../runtime/effect-runner.js';
 
 type Replacement = AnyActorLogic | ((input: never, options: { signal: AbortSignal }) => unknown);
 
 /** An embedder's effect passes the gate as ours do: it is written ahead, and the run is not at rest while it works. */
-const gated = (gate: Gate, given: Replacement) =>
+const gated = (gate: EffectRunner, given: Replacement) =>
   fromPromise<unknown, Keyed>(async ({ input, signal: left }) => {
     const signal = AbortSignal.any([left, gate.hurried]);
     const perform = async () =>
@@ -28,7 +28,7 @@ const gated = (gate: Gate, given: Replacement) =>
   });
 
 /** The engine's own actors, with the embedder's in their places. */
-export function withReplacements(own: Record<string, AnyActorLogic>, gate: Gate, given: Actors = {}) {
+export function withReplacements(own: Record<string, AnyActorLogic>, gate: EffectRunner, given: Actors = {}) {
   const actors = { ...own };
   for (const [name, actor] of Object.entries<Replacement | undefined>({ ...given })) {
     if (actor === undefined || roles.some((role) => role === name)) continue;

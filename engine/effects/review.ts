@@ -7,29 +7,30 @@ import type { Engine } from '../engine.js';
 /** The readers that one key started are `<key>-1`, `<key>-2` and so on. */
 const readingName = (key: string, index: number) => `${key}-${index + 1}`;
 
-export function readingsOf({ fleet }: Engine, key: string): string[] {
+export function readingsOf({ machines }: Engine, key: string): string[] {
   const names: string[] = [];
-  while (fleet.reading.states.has(readingName(key, names.length))) names.push(readingName(key, names.length));
+  while (machines.reading.states.has(readingName(key, names.length))) names.push(readingName(key, names.length));
   return names;
 }
 
 export function read(
-  { fleet }: Engine,
+  { machines }: Engine,
   { key, commissions, infraRetries }: InputOf<'read'>,
 ): Promise<OutputOf<'read'>> {
   return Promise.all(
     commissions.map(async (commission, index) => {
       const name = readingName(key, index);
-      fleet.reading.wake(name, { name, commission, infraRetries });
-      return present((await fleet.reading.until(name, ({ isDone }) => isDone)).context.opinion);
+      machines.reading.wake(name, { name, commission, infraRetries });
+      return present((await machines.reading.until(name, ({ isDone }) => isDone)).context.opinion);
     }),
   );
 }
 
 /** The tasks of the key's wave that have landed. */
-function landedIn({ plan, fleet }: Engine, key: string) {
+function landedIn({ plan, machines }: Engine, key: string) {
   return plan.tasks.flatMap(({ id, wave, repo }) => {
-    const state = wave !== undefined && barrierOf(wave, repo) === ownerOf(key) ? fleet.task.states.get(id) : undefined;
+    const state =
+      wave !== undefined && barrierOf(wave, repo) === ownerOf(key) ? machines.task.states.get(id) : undefined;
     return state?.path === 'landed' ? { id, commit: present(state.context.commit), context: state.context } : [];
   });
 }

@@ -3,17 +3,17 @@ import { basename, join, resolve } from 'node:path';
 import { readOwnJson } from '../../actors/files.js';
 
 /** The checkout and the plan from which a worktree was claimed. It lies beside the packet. */
-export interface Home {
+export interface ClaimOrigin {
   repo: string;
   plan?: string;
 }
 
-export const homeFile = 'home.json';
+export const claimOriginFile = 'home.json';
 
 /** A command that is typed in a claimed worktree means that run, whatever copy of the plan the worktree holds. */
-export function homeOf(root: string): Home | undefined {
+export function claimOriginOf(root: string): ClaimOrigin | undefined {
   const link = join(root, '.git');
   if (!basename(root).startsWith('work-') || !statSync(link, { throwIfNoEntry: false })?.isFile()) return undefined;
   const gitDir = resolve(root, readFileSync(link, 'utf8').replace(/^gitdir: |\s+$/g, ''));
-  return readOwnJson<Home>(join(gitDir, 'ashore', homeFile));
+  return readOwnJson<ClaimOrigin>(join(gitDir, 'ashore', claimOriginFile));
 }

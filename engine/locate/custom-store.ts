@@ -4,13 +4,13 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { checkpointFile } from '../../persistence/checkpoint.js';
 import { type Disk, folderDisk, syncFolder } from '../../persistence/disk.js';
-import { noteReach } from '../../persistence/high-water-mark.js';
+import { noteHighWaterMark } from '../../persistence/high-water-mark.js';
 import { createJournal } from '../../persistence/journal.js';
 import { journalFile } from '../../persistence/load.js';
 import { memoryDisk } from '../../persistence/memory.js';
 import { Refusal } from '../../plan/refusal.js';
 import { format } from '../format.js';
-import type { Place } from './run-location.js';
+import type { RunLocation } from './run-location.js';
 
 // An embedder's store holds a run's journal, while its jobs and its plan stay in its folder. Either is wrong without
 // the other, so both carry one mark.
@@ -19,7 +19,7 @@ const markFile = 'store-id';
 const markOn = (disk: Disk) => disk.read(markFile)?.toString();
 
 /** A store in a folder, which is made with the first file. */
-export function storeIn(path: string): Disk {
+export function storeInFolder(path: string): Disk {
   const folder = resolve(path);
   const disk = folderDisk(folder);
   return {
@@ -31,7 +31,7 @@ export function storeIn(path: string): Disk {
   };
 }
 
-function complaintOf({ name, folder, store }: Place): Refusal | undefined {
+function storeMismatchOf({ name, folder, store }: RunLocation): Refusal | undefined {
   const refusal = (message: string, remedy: string) => new Refusal('state', message, remedy);
   const anew = 'To archive that run and start anew: ashore run --fresh';
   const mark = markOn(folderDisk(folder));
@@ -49,34 +49,34 @@ function complaintOf({ name, folder, store }: Place): Refusal | undefined {
 }
 
 /** Where the run's journal and checkpoint are. */
-export function diskOf(place: Place): Disk {
-  const complaint = complaintOf(place);
+export function diskOf(location: RunLocation): Disk {
+  const complaint = storeMismatchOf(location);
   if (complaint) throw complaint;
-  return place.store ?? folderDisk(place.folder);
+  return location.store ?? folderDisk(location.folder);
 }
 
 /** Readies the given store for a new run, whose folder is being built on `draft`. */
-export async function claimStore(place: Place, draft: Disk): Promise<void> {
-  if (!place.store) return;
+export async function claimStore(location: RunLocation, draft: Disk): Promise<void> {
+  if (!location.store) return;
   const mark = Buffer.from(randomUUID());
-  await createJournal(diskOf(place), format);
-  for (const disk of [place.store, draft]) await disk.replace(markFile, mark);
+  await createJournal(diskOf(location), format);
+  for (const disk of [location.store, draft]) await disk.replace(markFile, mark);
 }
 
 /** The place from which a run can be archived. One whose store is gone is taken for a run that lost its journal. */
-export async function placeToArchive(place: Place): Promise<Place> {
-  if (!existsSync(place.folder) || !complaintOf(place)) return place;
-  const mark = folderDisk(place.folder).read(markFile);
+export async function locationToArchive(location: RunLocation): Promise<RunLocation> {
+  if (!existsSync(location.folder) || !storeMismatchOf(location)) return location;
+  const mark = folderDisk(location.folder).read(markFile);
   const store = mark && memoryDisk();
   if (mark) await store?.replace(markFile, mark);
-  return { ...place, store };
+  return { ...location, store };
 }
 
 /** Moves the journal into the run's folder, which is about to be archived, and leaves the store free. */
-export async function vacateStore({ store, folder }: Place): Promise<void> {
+export async function vacateStore({ store, folder }: RunLocation): Promise<void> {
   if (!store) return;
   for (const name of [journalFile, checkpointFile])
     await folderDisk(folder).replace(name, store.read(name) ?? Buffer.alloc(0));
-  noteReach(store, 0);
+  noteHighWaterMark(store, 0);
   await store.truncate(journalFile, 0);
 }

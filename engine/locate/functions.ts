@@ -4,7 +4,7 @@ import type { Reason } from '../../machines/values.js';
 import { isFunctionCommand } from '../../plan/functions.js';
 import type { Plan } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
-import type { Place } from './run-location.js';
+import type { RunLocation } from './run-location.js';
 
 const repositoriesOf = (plan: Plan) => [plan, ...Object.values(plan.repos ?? {})];
 
@@ -22,8 +22,8 @@ function commandsOf(plan: Plan): string[] {
 }
 
 /** Why this process cannot run the plan, or these of its commands, if they name functions that another program has. */
-export function missingFunctions(place: Place, plan: Plan, commands = commandsOf(plan)): Reason | undefined {
-  const missing = commands.filter((command) => isFunctionCommand(command) && !place.functions.has(command));
+export function missingFunctions(location: RunLocation, plan: Plan, commands = commandsOf(plan)): Reason | undefined {
+  const missing = commands.filter((command) => isFunctionCommand(command) && !location.functions.has(command));
   if (missing.length === 0) return undefined;
   return {
     kind: 'inputs-changed',
@@ -33,8 +33,10 @@ export function missingFunctions(place: Place, plan: Plan, commands = commandsOf
 }
 
 /** A plan file does not show the `actors` that a program added to it, and must not go on without them unnoticed. */
-export const droppedFunctions = (place: Place, stored: Plan | undefined) =>
-  stored && place.origin.source !== null && place.functions.size === 0 ? missingFunctions(place, stored) : undefined;
+export const droppedFunctions = (location: RunLocation, stored: Plan | undefined) =>
+  stored && location.origin.source !== null && location.functions.size === 0
+    ? missingFunctions(location, stored)
+    : undefined;
 
 const versions = new WeakMap<object, string>();
 
@@ -42,8 +44,8 @@ const versions = new WeakMap<object, string>();
  * Tells these functions from any others. Their text would not do, since it shows neither what they import nor what they
  * close over. So no two processes have the same version.
  */
-export function versionOf(place: Place): string | undefined {
-  const calls = [...place.functions.values()].map(({ call }) => call);
+export function versionOf(location: RunLocation): string | undefined {
+  const calls = [...location.functions.values()].map(({ call }) => call);
   for (const call of calls) if (!versions.has(call)) versions.set(call, randomUUID());
   return calls.length > 0 ? digest(calls.map((call) => versions.get(call))) : undefined;
 }

@@ -6,13 +6,13 @@ import type { Plan } from '../../plan/plan.js';
 import { readStored } from '../observe/stored-run.js';
 import { hasBegun } from './plan-compatibility.js';
 import { type PlanOptions, parseSource } from './plan-file.js';
-import { isSamePlan, type Place, storedOrigin, storedPlan } from './run-location.js';
+import { isSamePlan, type RunLocation, storedOrigin, storedPlan } from './run-location.js';
 
 /**
  * The place by which a run goes on, given the place that its changed file asks for. A person's edit is meant for the
  * run. A file that git wrote, as on a switch of branch, may not be, so it is held back if it would loosen the run.
  */
-export async function unlessHeld(asked: Place, options: PlanOptions): Promise<Place> {
+export async function unlessHeld(asked: RunLocation, options: PlanOptions): Promise<RunLocation> {
   const [kept, origin] = [storedPlan(asked.folder), storedOrigin(asked.folder)];
   if (!kept || !origin?.source || origin.source !== asked.origin.source) return asked;
   const looseningBy = (plan: Plan) => changesBetween(kept, plan).filter(({ loosens }) => loosens);
@@ -48,6 +48,6 @@ export async function unlessHeld(asked: Place, options: PlanOptions): Promise<Pl
     isUnchanged: true,
     reading: undefined,
     plan: async () => kept,
-    held: { place: asked, warning },
+    held: { location: asked, warning },
   };
 }

@@ -5,10 +5,10 @@ import { branchOf, type Plan } from '../../plan/plan.js';
 import { branchIn, describeRepo } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
 import type { View } from '../read/model.js';
-import { grownPlan } from '../read/status.js';
+import { planWithFixes } from '../read/status.js';
 import { jobDigest } from '../runtime/policy.js';
 import { droppedFunctions } from './functions.js';
-import { type Place, storedOrigin, storedPlan } from './run-location.js';
+import { type RunLocation, storedOrigin, storedPlan } from './run-location.js';
 
 const fresh = 'To archive that run and start anew: ashore run --fresh';
 
@@ -17,19 +17,24 @@ export const hasBegun = ({ tasks, run }: View) =>
   tasks.size > 0 || (run !== undefined && (run.path !== 'starting.refused' || run.context.started.length > 0));
 
 /** Why this plan cannot go on with the run that is stored under its name, if it cannot. */
-export function mismatchOf(place: Place, plan: Plan, before: Plan | undefined, view: View): Reason | undefined {
+export function mismatchOf(
+  location: RunLocation,
+  plan: Plan,
+  before: Plan | undefined,
+  view: View,
+): Reason | undefined {
   const { tasks, run } = view;
   const because = (message: string, remedy = fresh): Reason => ({ kind: 'inputs-changed', message, remedy });
   if (!hasBegun(view)) return undefined;
 
-  const source = storedOrigin(place.folder)?.source;
-  if (source !== undefined && source !== place.origin.source) {
+  const source = storedOrigin(location.folder)?.source;
+  if (source !== undefined && source !== location.origin.source) {
     return because(
       `the run "${plan.name}" belongs to another plan (${source ?? 'one given as an object'})`,
       `Give this plan its own "name". ${fresh}`,
     );
   }
-  const dropping = droppedFunctions(place, before);
+  const dropping = droppedFunctions(location, before);
   if (dropping) return dropping;
   const landed = plan.tasks.filter((task) => tasks.get(task.id)?.path === 'landed');
   const changed = landed.filter(
@@ -85,7 +90,7 @@ export function mismatchOf(place: Place, plan: Plan, before: Plan | undefined, v
         `Stop it first: ashore cancel ${id}. Then: ashore retry ${id}`,
       );
   }
-  const ids = new Set(grownPlan(plan, view).tasks.map(({ id }) => id));
+  const ids = new Set(planWithFixes(plan, view).tasks.map(({ id }) => id));
   const dropped = [...tasks.values()].filter(({ name, path }) => !ids.has(name) && path.includes('.'));
   const [first] = dropped;
   if (!first) return undefined;
@@ -100,20 +105,20 @@ export function mismatchOf(place: Place, plan: Plan, before: Plan | undefined, v
 
 /** The plan to watch or to steer the run by: the one asked for if it can go on with the run, else the stored one. */
 export async function usablePlan(
-  place: Place,
+  location: RunLocation,
   view: View,
   isLive: boolean,
 ): Promise<{ plan: Plan; mismatch?: Reason; isNew: boolean }> {
-  const stored = storedPlan(place.folder);
-  if (stored && (place.isUnchanged || isLive)) return { plan: stored, isNew: false };
-  const asked = await place.plan().catch((error) => (stored ? undefined : Promise.reject(error)));
-  const mismatch = asked && mismatchOf(place, asked, stored, view);
+  const stored = storedPlan(location.folder);
+  if (stored && (location.isUnchanged || isLive)) return { plan: stored, isNew: false };
+  const asked = await location.plan().catch((error) => (stored ? undefined : Promise.reject(error)));
+  const mismatch = asked && mismatchOf(location, asked, stored, view);
   if (stored && (!asked || mismatch)) return { plan: stored, mismatch, isNew: false };
-  return { plan: asked ?? (await place.plan()), mismatch, isNew: !mismatch };
+  return { plan: asked ?? (await location.plan()), mismatch, isNew: !mismatch };
 }
 
 /** What is wrong with a plan file that has been edited and cannot be read now. One that is gone has no fault. */
-export async function faultOfPlanFile({ origin, repository, plan }: Place): Promise<unknown> {
+export async function faultOfPlanFile({ origin, repository, plan }: RunLocation): Promise<unknown> {
   if (origin.source === null || origin.text !== null || !existsSync(resolve(repository.root, origin.source)))
     return undefined;
   return plan().then(

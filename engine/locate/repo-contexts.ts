@@ -7,12 +7,12 @@ import { gitReader } from '../../actors/git/reader.js';
 import { FunctionRunner } from '../../actors/jobs/function-runner.js';
 import { type JobRunner, LocalRunner } from '../../actors/jobs/runner.js';
 import { digest, slugOf } from '../../actors/names.js';
-import type { Neighbour, Site } from '../../actors/repo-context.js';
-import { Sites } from '../../actors/repo-contexts.js';
+import type { RepoContext, RepoLink } from '../../actors/repo-context.js';
+import { RepoContexts } from '../../actors/repo-contexts.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { planIn, variableOf } from '../../plan/repositories.js';
-import { type Part, partsOf } from './repositories.js';
-import type { Place } from './run-location.js';
+import { partsOf, type RepoPart } from './repositories.js';
+import type { RunLocation } from './run-location.js';
 
 /** Stands in for a task that has left the plan, whose leftover work still needs a commit with a subject. */
 const departed = (id: string, plan: Plan): Task => ({
@@ -34,7 +34,11 @@ const departed = (id: string, plan: Plan): Task => ({
   idle: plan.timeout,
 });
 
-function runnerOf({ folder, functions }: Place, given: Place['runner'], home?: () => Site): JobRunner {
+function runnerOf(
+  { folder, functions }: RunLocation,
+  given: RunLocation['runner'],
+  home?: () => RepoContext,
+): JobRunner {
   const root = join(folder, 'jobs');
   const membership = home && readMembership(folder);
   const cluster = membership && new ClusterRunner(root, membership, home);
@@ -43,20 +47,26 @@ function runnerOf({ folder, functions }: Place, given: Place['runner'], home?: (
 }
 
 /** What the sites of a run know of its record, and add to it. */
-export interface Notes extends Pick<Site, 'warn' | 'landedAs'> {
-  anchorIn(repo: string | undefined): string | undefined;
+export interface Notes extends Pick<RepoContext, 'warn' | 'landedAs'> {
+  expectedTipIn(repo: string | undefined): string | undefined;
 }
 
 /** Until a repository has its branch, as while the bases are checked, its base stands for that. */
-const variablesOf = (neighbours: Neighbour[], notes: Notes) =>
-  neighbours.flatMap(({ name, git, branch, base }) => [
+const variablesOf = (allRepos: RepoLink[], notes: Notes) =>
+  allRepos.flatMap(({ name, git, branch, base }) => [
     [`${variableOf(name)}_GIT`, git],
-    [`${variableOf(name)}_REF`, notes.anchorIn(name) === undefined ? base : branch],
+    [`${variableOf(name)}_REF`, notes.expectedTipIn(name) === undefined ? base : branch],
   ]);
 
 /** `whole` is the plan of all repositories. */
-function siteOf(place: Part['place'], whole: Plan, repo: string | undefined, notes: Notes, jobs: JobRunner): Site {
-  const { repository, origin, neighbours = [] } = place;
+function contextOf(
+  location: RepoPart['location'],
+  whole: Plan,
+  repo: string | undefined,
+  notes: Notes,
+  jobs: JobRunner,
+): RepoContext {
+  const { repository, origin, allRepos = [] } = location;
   const plan = planIn(whole, repo);
   const git = new Git(repository, plan.name);
   const tasks = new Map(whole.tasks.map((task) => [task.id, task]));
@@ -69,9 +79,9 @@ function siteOf(place: Part['place'], whole: Plan, repo: string | undefined, not
   let signs: boolean | undefined;
   return {
     plan,
-    neighbours,
+    allRepos,
     landedAs: notes.landedAs,
-    anchor: () => notes.anchorIn(repo),
+    expectedTip: () => notes.expectedTipIn(repo),
     warn: (about, message) => notes.warn(repo === undefined ? about : `${repo} ${about}`, message),
     planFile: origin.source === null || isAbsolute(origin.source) ? undefined : origin.source,
     task: (id) => tasks.get(id) ?? departed(id, plan),
@@ -79,8 +89,8 @@ function siteOf(place: Part['place'], whole: Plan, repo: string | undefined, not
     reader: gitReader(repository),
     jobs,
     get env() {
-      const own = neighbours.length > 0 ? [['ASHORE_REPO', repo ?? '']] : [];
-      return Object.fromEntries([...env, ...own, ...variablesOf(neighbours, notes)]);
+      const own = allRepos.length > 0 ? [['ASHORE_REPO', repo ?? '']] : [];
+      return Object.fromEntries([...env, ...own, ...variablesOf(allRepos, notes)]);
     },
     worktrees: join(home, `${project}-${digest(repository.commonDir).slice(0, 8)}`, plan.name),
     slots: join(home, 'slots'),
@@ -92,31 +102,37 @@ function siteOf(place: Part['place'], whole: Plan, repo: string | undefined, not
 }
 
 /** `parts` say where the plan's repositories are. The plan itself may have grown since they were found. */
-export function sitesOf(place: Place, parts: Part[], plan: Plan, notes: Notes, runner?: Place['runner']): Sites {
-  const jobs = runnerOf(place, runner, () => sites.home);
-  const sites: Sites = new Sites(
+export function contextsOf(
+  location: RunLocation,
+  parts: RepoPart[],
+  plan: Plan,
+  notes: Notes,
+  runner?: RunLocation['runner'],
+): RepoContexts {
+  const jobs = runnerOf(location, runner, () => contexts.home);
+  const contexts: RepoContexts = new RepoContexts(
     plan,
-    parts.map((part) => siteOf(part.place, plan, part.plan.repo, notes, jobs)),
+    parts.map((part) => contextOf(part.location, plan, part.plan.repo, notes, jobs)),
   );
-  return sites;
+  return contexts;
 }
 
-const onlooker = (anchorIn: Notes['anchorIn'] = () => undefined): Notes => ({
-  anchorIn,
+const readOnly = (expectedTipIn: Notes['expectedTipIn'] = () => undefined): Notes => ({
+  expectedTipIn,
   landedAs: () => undefined,
   warn: () => {},
 });
 
 /** For looking only: it records nothing. It is the home repository's, unless the place and the plan are a `Part`. */
-export const onlookerSite = (place: Place, plan: Plan, anchor?: string) =>
-  siteOf(
-    place,
+export const readOnlyContext = (location: RunLocation, plan: Plan, expectedTip?: string) =>
+  contextOf(
+    location,
     plan,
     plan.repo,
-    onlooker(() => anchor),
-    runnerOf(place, undefined),
+    readOnly(() => expectedTip),
+    runnerOf(location, undefined),
   );
 
 /** For looking at every repository. */
-export const onlookerSites = async (place: Place, plan: Plan, anchorIn?: Notes['anchorIn']) =>
-  sitesOf(place, await partsOf(place, plan), plan, onlooker(anchorIn));
+export const readOnlyContexts = async (location: RunLocation, plan: Plan, expectedTipIn?: Notes['expectedTipIn']) =>
+  contextsOf(location, await partsOf(location, plan), plan, readOnly(expectedTipIn));

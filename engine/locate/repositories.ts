@@ -2,29 +2,29 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, relative, resolve } from 'node:path';
 import { findRepository, type Repository } from '../../actors/git/repository.js';
-import type { Neighbour } from '../../actors/repo-context.js';
+import type { RepoLink } from '../../actors/repo-context.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { branchIn, describeRepo, planIn } from '../../plan/repositories.js';
-import type { Place } from './run-location.js';
+import type { RunLocation } from './run-location.js';
 
 /** A run as one of its repositories sees it. The place's folders are still those in the home repository. */
-export interface Part {
-  place: Place & { neighbours?: Neighbour[] };
+export interface RepoPart {
+  location: RunLocation & { allRepos?: RepoLink[] };
   plan: Plan;
 }
 
 /** The repository that has this name in the plan. */
-export async function repositoryOf(place: Place, plan: Plan, repo: string | undefined): Promise<Repository> {
-  if (repo === undefined) return place.repository;
+export async function repositoryOf(location: RunLocation, plan: Plan, repo: string | undefined): Promise<Repository> {
+  if (repo === undefined) return location.repository;
   const written = plan.repos?.[repo]?.path;
   if (written === undefined) throw new Refusal('plan', `The plan has no repository "${repo}".`, 'Add it to "repos".');
-  const path = resolve(place.planFolder, written.replace(/^~(?=\/)/, homedir));
+  const path = resolve(location.planFolder, written.replace(/^~(?=\/)/, homedir));
   const refuse = (what: string) =>
     new Refusal(
       'plan',
       `"repos.${repo}" is ${written}, but ${path} ${what}.`,
-      `Clone the repository there, or correct the path, which is taken from ${place.planFolder}.`,
+      `Clone the repository there, or correct the path, which is taken from ${location.planFolder}.`,
     );
   if (!existsSync(path)) throw refuse('does not exist');
   if (!statSync(path).isDirectory()) throw refuse('is not a folder');
@@ -37,9 +37,9 @@ export async function repositoryOf(place: Place, plan: Plan, repo: string | unde
 }
 
 /** The run's parts, the home repository's first. With one repository it costs nothing. */
-export async function partsOf(place: Place, plan: Plan): Promise<Part[]> {
-  if (!plan.repos) return [{ place, plan }];
-  const found = [{ name: undefined, ...place.repository }, ...(await locate(place, plan))];
+export async function partsOf(location: RunLocation, plan: Plan): Promise<RepoPart[]> {
+  if (!plan.repos) return [{ location, plan }];
+  const found = [{ name: undefined, ...location.repository }, ...(await locate(location, plan))];
   for (const { name, commonDir, root } of found) {
     const first = found.find((each) => each.commonDir === commonDir);
     if (first?.name === name) continue;
@@ -47,26 +47,26 @@ export async function partsOf(place: Place, plan: Plan): Promise<Part[]> {
     const message = `"repos.${name}" (${root}) is ${describeRepo(first?.name)} under a second name.`;
     throw new Refusal('plan', message, `Remove it from "repos", and ${remedy}.`);
   }
-  const neighbours = found.map(({ name, commonDir }) => ({
+  const allRepos = found.map(({ name, commonDir }) => ({
     name,
     git: commonDir,
     branch: branchIn(plan, name),
     base: (name === undefined ? undefined : plan.repos?.[name]?.base) ?? plan.base ?? 'HEAD',
   }));
   return found.map(({ name, root, commonDir }) => ({
-    place: { ...place, repository: { root, commonDir }, origin: originFrom(root, place), neighbours },
+    location: { ...location, repository: { root, commonDir }, origin: originFrom(root, location), allRepos },
     plan: planIn(plan, name),
   }));
 }
 
-async function locate(place: Place, plan: Plan) {
+async function locate(location: RunLocation, plan: Plan) {
   const found: Array<Repository & { name: string }> = [];
-  for (const name of Object.keys(plan.repos ?? {})) found.push({ name, ...(await repositoryOf(place, plan, name)) });
+  for (const name of Object.keys(plan.repos ?? {})) found.push({ name, ...(await repositoryOf(location, plan, name)) });
   return found;
 }
 
 /** The plan file is protected in whichever repository has it, and a namesake in another is not. */
-function originFrom(root: string, { origin, repository }: Place): Place['origin'] {
+function originFrom(root: string, { origin, repository }: RunLocation): RunLocation['origin'] {
   if (origin.source === null) return origin;
   const path = resolve(repository.root, origin.source);
   const inside = relative(root, path);

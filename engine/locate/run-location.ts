@@ -10,7 +10,7 @@ import { decode, type StoredRecord } from '../../persistence/record.js';
 import type { Plan } from '../../plan/plan.js';
 import { type Embedding, functionsOf } from '../embedding.js';
 import { format } from '../format.js';
-import { homeOf } from './claim-origin.js';
+import { claimOriginOf } from './claim-origin.js';
 import { openPlanFile, type PlanOptions, parseSource } from './plan-file.js';
 
 /** What a run remembers of where it came from. */
@@ -29,7 +29,7 @@ export const originFile = 'origin.json';
 export const planFile = 'plan.json';
 
 /** Where a run is, or would be. */
-export interface Place extends Pick<Embedding, 'store' | 'runner'>, Pick<PlanOptions, 'cluster'> {
+export interface RunLocation extends Pick<Embedding, 'store' | 'runner'>, Pick<PlanOptions, 'cluster'> {
   functions: ReturnType<typeof functionsOf>;
   repository: Repository;
   name: string;
@@ -49,7 +49,7 @@ export interface Place extends Pick<Embedding, 'store' | 'runner'>, Pick<PlanOpt
   /** Git put this version there, so its `budget` may lower a cap that a person has set, and may not raise it. */
   isFromGit?: boolean;
   /** Set if the file holds a version that the run does not take unasked. `plan` then gives the run's own. */
-  held?: { place: Place; warning: string };
+  held?: { location: RunLocation; warning: string };
 }
 
 /** The path with every link resolved, as git reports paths, although its end may not exist yet. */
@@ -62,7 +62,7 @@ export function stateHome(): string {
 }
 
 /** Changes when the plan's file is saved. */
-export function stampOf({ origin, repository }: Place): string {
+export function stampOf({ origin, repository }: RunLocation): string {
   const stats =
     origin.source === null ? undefined : statSync(resolve(repository.root, origin.source), { throwIfNoEntry: false });
   return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
@@ -99,22 +99,22 @@ export function planPath(folder: string, named: string | undefined, root: string
   return places.find((path) => existsSync(path)) ?? resolve(folder, 'ashore.yaml');
 }
 
-export async function findPlace(
+export async function locateRun(
   repo: string,
   given: string | object | undefined,
   options: PlanOptions & Embedding = {},
-): Promise<Place> {
+): Promise<RunLocation> {
   const cwd = resolve(repo);
   const repository = await findRepository(cwd);
-  const home = homeOf(repository.root);
-  if (home) return findPlace(home.repo, given ?? home.plan, options);
+  const home = claimOriginOf(repository.root);
+  if (home) return locateRun(home.repo, given ?? home.plan, options);
   const runs = join(repository.commonDir, 'ashore');
-  const placeOf = (
+  const locationOf = (
     name: string,
     origin: Omit<Origin, 'stateHome'>,
     plan: () => Promise<Plan>,
     isUnchanged = false,
-  ): Place => ({
+  ): RunLocation => ({
     store: options.store,
     runner: options.runner,
     cluster: options.cluster,
@@ -131,7 +131,7 @@ export async function findPlace(
 
   if (typeof given === 'object') {
     const plan = await parseSource({ folder: cwd, data: given }, options);
-    return placeOf(plan.name, { source: null, text: null }, async () => plan);
+    return locationOf(plan.name, { source: null, text: null }, async () => plan);
   }
 
   const asked = planPath(cwd, given, repository.root);
@@ -157,19 +157,21 @@ export async function findPlace(
         parsed ??= Promise.resolve(planAsRead(join(runs, same.name), reading) ?? file.parse());
         return parsed;
       };
-      return { ...placeOf(same.name, origin, plan, reading !== undefined), reading };
+      return { ...locationOf(same.name, origin, plan, reading !== undefined), reading };
     }
     const plan = await file.parse();
-    const place = { ...placeOf(plan.name, origin, async () => plan), reading };
-    return existsSync(place.folder) ? await (await import('./held-plan.js')).unlessHeld(place, options) : place;
+    const location = { ...locationOf(plan.name, origin, async () => plan), reading };
+    return existsSync(location.folder)
+      ? await (await import('./held-plan.js')).unlessHeld(location, options)
+      : location;
   } catch (error) {
     // A plan that is broken, or gone, must not keep anyone from watching or stopping its run.
     const [known, ...more] = stored.filter(({ source }) => `${source}/`.startsWith(`${sourceOf(path)}/`));
     // With no plan file at all, the one run that a program made from an object is the one that is meant.
     const [made, ...others] = given === undefined && !existsSync(path) ? stored.filter(({ source }) => !source) : [];
     const kept = made && !known && others.length === 0 && storedPlan(join(runs, made.name));
-    if (kept) return placeOf(kept.name, { source: null, text: null }, async () => kept);
+    if (kept) return locationOf(kept.name, { source: null, text: null }, async () => kept);
     if (!known || more.length > 0) throw error;
-    return placeOf(known.name, { source: known.source, text: null }, () => Promise.reject(error));
+    return locationOf(known.name, { source: known.source, text: null }, () => Promise.reject(error));
   }
 }

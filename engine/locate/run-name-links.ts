@@ -3,57 +3,57 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { codeOf, ifThere, namesIn } from '../../actors/files.js';
 import type { Repository } from '../../actors/git/repository.js';
 import { Refusal } from '../../plan/refusal.js';
-import type { Place } from './run-location.js';
+import type { RunLocation } from './run-location.js';
 
 // A run's refs, worktrees and git processes go by its name, so a repository can serve only one run of each name. A run
 // whose home is elsewhere is its guest, and says so with a link to its own folder. The link is relative, so that it
 // holds when the folder around both repositories is moved or copied.
 
-const guestsIn = ({ commonDir }: Repository) => join(commonDir, 'ashore/.guests');
-const linkOf = ({ repository, name }: Pick<Place, 'repository' | 'name'>) => join(guestsIn(repository), name);
+const linksIn = ({ commonDir }: Repository) => join(commonDir, 'ashore/.guests');
+const linkOf = ({ repository, name }: Pick<RunLocation, 'repository' | 'name'>) => join(linksIn(repository), name);
 
 /** The folder of the guest that has this name in the repository. It may be gone. */
-export function guestOf(place: Pick<Place, 'repository' | 'name'>): string | undefined {
-  const link = linkOf(place);
+export function linkedRunOf(location: Pick<RunLocation, 'repository' | 'name'>): string | undefined {
+  const link = linkOf(location);
   return ifThere(() => resolve(dirname(link), readlinkSync(link)));
 }
 
-export const guestNames = (repository: Repository) => namesIn(guestsIn(repository));
+export const linkedRunNames = (repository: Repository) => namesIn(linksIn(repository));
 
 /** The checkout that a run's folder belongs to, for a person to recognise. */
 export const homeOf = (folder: string) => dirname(dirname(folder)).replace(/\/\.git$/, '');
 
 /** The folder of another run that has this one's name in the place's repository. */
-export function rivalOf(place: Place): string | undefined {
-  const holders = [guestOf(place), join(place.repository.commonDir, 'ashore', place.name)];
+export function namesakeOf(location: RunLocation): string | undefined {
+  const holders = [linkedRunOf(location), join(location.repository.commonDir, 'ashore', location.name)];
   const holder = holders.find((folder) => folder !== undefined && existsSync(folder));
-  return holder === place.folder ? undefined : holder;
+  return holder === location.folder ? undefined : holder;
 }
 
-export function requireNoRival(place: Place): void {
-  const rival = rivalOf(place);
-  if (!rival) return;
+export function requireNoNamesake(location: RunLocation): void {
+  const namesake = namesakeOf(location);
+  if (!namesake) return;
   throw new Refusal(
     'environment',
-    `${place.repository.root} already serves a run named "${place.name}", whose home is ${homeOf(rival)}.`,
+    `${location.repository.root} already serves a run named "${location.name}", whose home is ${homeOf(namesake)}.`,
     'Two runs of one name would share their refs there. Give this plan another "name".',
   );
 }
 
 /** Makes the run the guest of its name in the place's repository. Its own folder must exist. */
-export function moveIn(place: Place): void {
-  const had = guestOf(place);
-  if (had === place.folder) return;
-  requireNoRival(place);
-  const link = linkOf(place);
+export function linkRunName(location: RunLocation): void {
+  const had = linkedRunOf(location);
+  if (had === location.folder) return;
+  requireNoNamesake(location);
+  const link = linkOf(location);
   mkdirSync(dirname(link), { recursive: true });
-  if (had !== undefined) moveOut(place);
+  if (had !== undefined) unlinkRunName(location);
   try {
-    symlinkSync(relative(dirname(link), place.folder), link);
+    symlinkSync(relative(dirname(link), location.folder), link);
   } catch (error) {
-    if (codeOf(error) === 'EEXIST') requireNoRival(place);
+    if (codeOf(error) === 'EEXIST') requireNoNamesake(location);
     throw error;
   }
 }
 
-export const moveOut = (place: Place) => rmSync(linkOf(place), { force: true });
+export const unlinkRunName = (location: RunLocation) => rmSync(linkOf(location), { force: true });

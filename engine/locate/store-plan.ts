@@ -10,40 +10,41 @@ import type { Engine } from '../engine.js';
 import { format } from '../format.js';
 import { recordEdit } from '../runtime/plan-edits.js';
 import { claimStore } from './custom-store.js';
-import { requireRoom } from './name-conflicts.js';
+import { requireFreeName } from './name-conflicts.js';
 import { partsOf } from './repositories.js';
-import { isSamePlan, originFile, type Place, planFile, storedOrigin, storedPlan } from './run-location.js';
+import { isSamePlan, originFile, planFile, type RunLocation, storedOrigin, storedPlan } from './run-location.js';
 
-async function writerOf(place: Place, plan: Plan): Promise<(disk: Disk) => Promise<void>> {
-  const reading = place.reading && plan === (await place.plan().catch(() => undefined)) ? place.reading : undefined;
-  const { source } = place.origin;
-  const head = source === null ? undefined : await headBeside(resolve(place.repository.root, source));
+async function writerOf(location: RunLocation, plan: Plan): Promise<(disk: Disk) => Promise<void>> {
+  const reading =
+    location.reading && plan === (await location.plan().catch(() => undefined)) ? location.reading : undefined;
+  const { source } = location.origin;
+  const head = source === null ? undefined : await headBeside(resolve(location.repository.root, source));
   return async (disk) => {
     const record = { id: 'plan', seq: 0, v: versionOf(format), at: 0, cause: reading, data: plan };
     await disk.replace(planFile, Buffer.from(encode({ ...record, batch: [0, 0] })));
-    await disk.replace(originFile, Buffer.from(JSON.stringify({ ...place.origin, head })));
+    await disk.replace(originFile, Buffer.from(JSON.stringify({ ...location.origin, head })));
   };
 }
 
 /** Makes the run's folder, with this plan as its first version, unless it is there. */
-export async function ensureRun(place: Place, plan: Plan): Promise<void> {
-  if (existsSync(place.folder)) return;
-  for (const part of await partsOf(place, plan)) await requireRoom(part);
-  const write = await writerOf(place, plan);
-  await ensureFolder(place.folder, format, (draft) => claimStore(place, draft).then(() => write(draft)));
+export async function ensureRun(location: RunLocation, plan: Plan): Promise<void> {
+  if (existsSync(location.folder)) return;
+  for (const part of await partsOf(location, plan)) await requireFreeName(part);
+  const write = await writerOf(location, plan);
+  await ensureFolder(location.folder, format, (draft) => claimStore(location, draft).then(() => write(draft)));
 }
 
 /** Keeps the engine's plan as the version that the run works from. What changed is journalled first. */
-export async function adoptPlan(place: Place, engine: Engine, by?: string): Promise<void> {
-  const { origin, folder } = place;
+export async function adoptPlan(location: RunLocation, engine: Engine, by?: string): Promise<void> {
+  const { origin, folder } = location;
   // A file that is broken, gone or held leaves the record of the last good one as it is.
   if (origin.source !== null && origin.text === null) return;
   const [before, plan, stored] = [storedPlan(folder), engine.config.plan, storedOrigin(folder)];
   const isSame = isSamePlan(before, plan);
   if (isSame && stored?.source === origin.source && stored.text === origin.text) return;
   if (before && !isSame) {
-    recordEdit(engine, before, by, place.isFromGit);
+    recordEdit(engine, before, by, location.isFromGit);
     await engine.store.flushed();
   }
-  await (await writerOf(place, plan))(folderDisk(folder));
+  await (await writerOf(location, plan))(folderDisk(folder));
 }

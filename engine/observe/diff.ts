@@ -1,7 +1,7 @@
 import { diffOf, gitReader } from '../../actors/git/reader.js';
 import { repositoryOf } from '../locate/repositories.js';
-import type { Place } from '../locate/run-location.js';
-import { grownPlan } from '../read/status.js';
+import type { RunLocation } from '../locate/run-location.js';
+import { planWithFixes } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
 import { readRun } from './stored-run.js';
 
@@ -12,13 +12,13 @@ export interface Diff {
   diff: string;
 }
 
-export async function diffOfTask(place: Place, task: string): Promise<Diff> {
-  const { plan, view } = await readRun(place);
-  const { repo } = requireTask(grownPlan(plan, view), task);
+export async function diffOfTask(location: RunLocation, task: string): Promise<Diff> {
+  const { plan, view } = await readRun(location);
+  const { repo } = requireTask(planWithFixes(plan, view), task);
   const context = view.tasks.get(task)?.context;
   const commit = context?.commit ?? context?.work?.commit;
   if (!commit) return { task, base: null, commit: null, diff: '' };
-  const reader = gitReader(await repositoryOf(place, plan, (context?.policy ?? { repo }).repo));
+  const reader = gitReader(await repositoryOf(location, plan, (context?.policy ?? { repo }).repo));
   const base = await reader.revparse([`${commit}^`]);
   return { task, base, commit, diff: await diffOf(reader, base, commit) };
 }

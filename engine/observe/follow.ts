@@ -6,18 +6,18 @@ import { readClaim, readEnd, readWhereabouts } from '../../actors/jobs/folder.js
 import { type JobLog, jobsOf } from '../../actors/jobs/logs.js';
 import { isAlive } from '../../actors/jobs/processes.js';
 import { tailOf } from '../../actors/jobs/report.js';
-import type { Place } from '../locate/run-location.js';
+import type { RunLocation } from '../locate/run-location.js';
 import { eventOf, type RunEvent } from '../read/events.js';
 import { historyOf, isLive, readStored } from './stored-run.js';
 
 const pollEvery = 200;
 
 /** Every event so far. With `follow`, it goes on for as long as an engine runs. */
-export async function* eventsOf(place: Place, follow: boolean): AsyncIterable<RunEvent> {
+export async function* eventsOf(location: RunLocation, follow: boolean): AsyncIterable<RunEvent> {
   let position: ReturnType<typeof historyOf>['position'] | undefined;
   for (;;) {
-    const goesOn = follow && (await isLive(place));
-    const history = historyOf(place, position);
+    const goesOn = follow && (await isLive(location));
+    const history = historyOf(location, position);
     position = history.position;
     for (const record of history.records) yield* [eventOf(record) ?? []].flat();
     if (!goesOn) return;
@@ -32,33 +32,33 @@ export interface LogChunk {
 }
 
 /** The jobs of a task, under its earlier ids too. */
-function jobsOfTask(place: Place, task: string): () => JobLog[] {
-  const ids = [...(readStored(place).view.tasks.get(task)?.context.formerly ?? []), task];
-  return () => [...new Set(ids)].flatMap((id) => jobsOf(join(place.folder, 'jobs'), id));
+function jobsOfTask(location: RunLocation, task: string): () => JobLog[] {
+  const ids = [...(readStored(location).view.tasks.get(task)?.context.formerly ?? []), task];
+  return () => [...new Set(ids)].flatMap((id) => jobsOf(join(location.folder, 'jobs'), id));
 }
 
 /** The output of a task's jobs, a job at a time and in flat memory. With `follow`, until the task comes to rest. */
-export async function* logsOf(place: Place, task: string, follow: boolean): AsyncIterable<LogChunk> {
-  const jobs = jobsOfTask(place, task);
+export async function* logsOf(location: RunLocation, task: string, follow: boolean): AsyncIterable<LogChunk> {
+  const jobs = jobsOfTask(location, task);
   const told = new Set<string>();
   for (;;) {
     const path =
-      follow && (await isLive(place)) ? (readStored(place).view.tasks.get(task)?.path ?? 'pending') : 'landed';
+      follow && (await isLive(location)) ? (readStored(location).view.tasks.get(task)?.path ?? 'pending') : 'landed';
     const job = jobs().find((each) => !told.has(each.job));
     if (job) {
       told.add(job.job);
-      yield* outputOf(place, job, follow);
+      yield* outputOf(location, job, follow);
     } else if (['landed', 'skipped', 'blocked'].includes(path)) return;
     else await sleep(pollEvery);
   }
 }
 
-async function* outputOf(place: Place, job: JobLog, follow: boolean): AsyncIterable<LogChunk> {
+async function* outputOf(location: RunLocation, job: JobLog, follow: boolean): AsyncIterable<LogChunk> {
   yield { job, text: '' };
   const folder = join(job.log, '..');
   const claim = readClaim(folder);
   // A worker's output comes here through the coordinator.
-  const hasWriter = async () => (claim ? isAlive(claim) : readWhereabouts(folder) !== undefined && isLive(place));
+  const hasWriter = async () => (claim ? isAlive(claim) : readWhereabouts(folder) !== undefined && isLive(location));
   const decoder = new TextDecoder();
   const buffer = Buffer.alloc(1 << 16);
   const file = await open(job.log, 'r');
@@ -78,9 +78,9 @@ async function* outputOf(place: Place, job: JobLog, follow: boolean): AsyncItera
 export type LogTail = LogChunk & { isCut: boolean };
 
 /** The end of each of a task's last twenty jobs. */
-export function tailsOf(place: Place, task: string, bytes: number): LogTail[] {
+export function tailsOf(location: RunLocation, task: string, bytes: number): LogTail[] {
   const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-  return jobsOfTask(place, task)()
+  return jobsOfTask(location, task)()
     .slice(-20)
     .map((job) => ({ job, text: tailOf(job.log, bytes), isCut: sizeOf(job.log) > bytes }));
 }

@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { namesIn } from '../../actors/files.js';
 import { findRepository, type Repository } from '../../actors/git/repository.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
-import { findPlace, type Place, storedOrigin, storedPlan } from '../locate/run-location.js';
-import { guestNames, guestOf, homeOf } from '../locate/run-name-links.js';
+import { locateRun, type RunLocation, storedOrigin, storedPlan } from '../locate/run-location.js';
+import { homeOf, linkedRunNames, linkedRunOf } from '../locate/run-name-links.js';
 import { type Status, statusOf } from '../read/status.js';
 import { activityIn } from './job-activity.js';
 import { readRun } from './stored-run.js';
@@ -17,10 +17,10 @@ export type ListedRun = {
 } & (Status | { name: string; state: 'unreadable'; error: { message: string; remedy: string } });
 
 /** The run's place by its plan file, so that it reads as in `status`. If that is gone or renamed, by what is stored. */
-async function placeOf(repository: Repository, folder: string): Promise<Place> {
+async function locationOf(repository: Repository, folder: string): Promise<RunLocation> {
   const name = basename(folder);
   const origin = storedOrigin(folder) ?? { source: null, text: null, stateHome: '' };
-  const found = origin.source ? await findPlace(repository.root, origin.source).catch(() => undefined) : undefined;
+  const found = origin.source ? await locateRun(repository.root, origin.source).catch(() => undefined) : undefined;
   if (found?.folder === folder && found.origin.text !== null) return found;
   const plan = async () => {
     const stored = storedPlan(folder);
@@ -46,10 +46,10 @@ async function describe(folder: string, own?: Repository): Promise<ListedRun> {
   const whence = { plan: null, home: own ? undefined : homeOf(folder) };
   try {
     const repository = own ?? { root: homeOf(folder), commonDir: dirname(dirname(folder)) };
-    const place = await placeOf(repository, folder);
-    const { view, plan, circumstances } = await readRun(place);
-    const status = statusOf(view, plan, { ...circumstances, activityOf: activityIn(place) });
-    return { ...status, ...whence, plan: place.origin.source };
+    const location = await locationOf(repository, folder);
+    const { view, plan, circumstances } = await readRun(location);
+    const status = statusOf(view, plan, { ...circumstances, activityOf: activityIn(location) });
+    return { ...status, ...whence, plan: location.origin.source };
   } catch (error) {
     const remedy = error instanceof Refusal ? error.remedy : `Its state is in ${folder}.`;
     return { name: basename(folder), state: 'unreadable', ...whence, error: { message: messageOf(error), remedy } };
@@ -61,9 +61,9 @@ export async function listRuns({ repo = '.' }: { repo?: string } = {}): Promise<
   const repository = await findRepository(resolve(repo));
   const runs = join(repository.commonDir, 'ashore');
   const own = namesIn(runs).filter((name) => !name.startsWith('.'));
-  const guests = guestNames(repository).flatMap((name) => guestOf({ repository, name }) ?? []);
+  const linked = linkedRunNames(repository).flatMap((name) => linkedRunOf({ repository, name }) ?? []);
   const listed: ListedRun[] = [];
   for (const name of own.sort()) listed.push(await describe(join(runs, name), repository));
-  for (const folder of guests.sort().filter((each) => existsSync(each))) listed.push(await describe(folder));
+  for (const folder of linked.sort().filter((each) => existsSync(each))) listed.push(await describe(folder));
   return { root: repository.root, runs: listed };
 }

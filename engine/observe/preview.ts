@@ -1,19 +1,19 @@
 import { readTip } from '../../actors/git/branch/refs.js';
-import type { Site } from '../../actors/repo-context.js';
+import type { RepoContext } from '../../actors/repo-context.js';
 import { locateWork } from '../../actors/traces.js';
 import { locate } from '../../actors/workspaces/record.js';
 import { keyOf } from '../../machines/keys.js';
 import { Schedule } from '../../machines/run/schedule.js';
 import { waveOf } from '../../plan/waves.js';
-import { onlookerSites } from '../locate/repo-contexts.js';
-import type { Place } from '../locate/run-location.js';
+import { readOnlyContexts } from '../locate/repo-contexts.js';
+import type { RunLocation } from '../locate/run-location.js';
 import { requireArchivable } from '../process/archive.js';
-import { requireContinuity, runnablePlan } from '../process/preflight.js';
+import { requireCompatiblePlan, runnablePlan } from '../process/preflight.js';
 import { createReadModel } from '../read/model.js';
 import type { Seen } from '../read/records.js';
-import { grownPlan, type Status, statusOf } from '../read/status.js';
-import { anchorId } from '../runtime/run-records.js';
-import { foreseeRenames, isLive, readStored } from './stored-run.js';
+import { planWithFixes, type Status, statusOf } from '../read/status.js';
+import { expectedTipId } from '../runtime/run-records.js';
+import { isLive, readStored, showPendingRenames } from './stored-run.js';
 
 export interface Intention {
   task: string;
@@ -33,12 +33,12 @@ export type Preview = Status & {
 };
 
 function intentionFor(
-  site: Site,
+  ctx: RepoContext,
   seen: Seen<'task'> | undefined,
   work: 'safe' | 'loose' | 'gone' | undefined,
 ): Omit<Intention, 'task' | 'repo' | 'action'> {
   const workspace = seen?.context.holds.workspace;
-  const { worktree, condition = 'missing', foreign = [] } = workspace ? locate(site, workspace) : {};
+  const { worktree, condition = 'missing', foreign = [] } = workspace ? locate(ctx, workspace) : {};
   const notes = [
     work === 'loose' && 'its ref was deleted, and is made again',
     work === 'gone' && 'its commit is gone, so its work is done anew',
@@ -50,50 +50,50 @@ function intentionFor(
 }
 
 /** What `run` would do, in the order that it would do it if every task landed. It changes nothing. */
-export async function preview(found: Place, fresh = false): Promise<Preview> {
-  const place = (fresh && found.held?.place) || found;
-  const plan = await runnablePlan(place, fresh);
-  const stored = readStored(place);
+export async function preview(found: RunLocation, fresh = false): Promise<Preview> {
+  const location = (fresh && found.held?.location) || found;
+  const plan = await runnablePlan(location, fresh);
+  const stored = readStored(location);
   const { view, losses, records } = fresh
     ? { view: createReadModel().getSnapshot().context, losses: [], records: undefined }
     : stored;
-  requireContinuity(place, plan, view);
-  foreseeRenames(plan, view);
-  const sites = await onlookerSites(place, grownPlan(plan, view), (repo) => {
-    const anchor = records?.get(anchorId(repo))?.data;
-    return typeof anchor === 'string' ? anchor : undefined;
+  requireCompatiblePlan(location, plan, view);
+  showPendingRenames(plan, view);
+  const contexts = await readOnlyContexts(location, planWithFixes(plan, view), (repo) => {
+    const expectedTip = records?.get(expectedTipId(repo))?.data;
+    return typeof expectedTip === 'string' ? expectedTip : undefined;
   });
-  await sites.each(async (site) => site.anchor() && readTip(site));
-  if (fresh) await requireArchivable(place, plan);
+  await contexts.each(async (ctx) => ctx.expectedTip() && readTip(ctx));
+  if (fresh) await requireArchivable(location, plan);
 
-  const status = statusOf(view, plan, { isLive: await isLive(place), losses });
-  if (place.held) status.warnings = [...new Set([...status.warnings, place.held.warning])];
+  const status = statusOf(view, plan, { isLive: await isLive(location), losses });
+  if (location.held) status.warnings = [...new Set([...status.warnings, location.held.warning])];
   const held = [...view.tasks.values()].flatMap(({ context, isDone }) =>
-    context.work && !isDone && context.policy?.repo === sites.of(context.name).plan.repo
+    context.work && !isDone && context.policy?.repo === contexts.of(context.name).plan.repo
       ? { key: keyOf(context), work: context.work, task: context.name }
       : [],
   );
   const workOf = new Map(
-    await sites.share(
+    await contexts.share(
       held,
       ({ key }) => key,
-      async (site, own) => {
-        const places = await locateWork(site, own);
+      async (ctx, own) => {
+        const places = await locateWork(ctx, own);
         return own.map(({ task }, index) => [task, places[index]] as const);
       },
     ),
   );
 
-  const schedule = new Schedule(grownPlan(plan, view).tasks);
+  const schedule = new Schedule(planWithFixes(plan, view).tasks);
   const actions: Intention[] = [];
   const intend = (task: string, action: Intention['action']) => {
-    const site = sites.of(task);
+    const ctx = contexts.of(task);
     if (waveOf(task) === undefined)
       actions.push({
         task,
-        repo: site.plan.repo,
+        repo: ctx.plan.repo,
         action,
-        ...intentionFor(site, view.tasks.get(task), workOf.get(task)),
+        ...intentionFor(ctx, view.tasks.get(task), workOf.get(task)),
       });
     schedule.update(task, 'landed');
   };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifThere } from '../../actors/files.js';
 import { usablePlan } from '../locate/plan-compatibility.js';
-import { type Place, planFile } from '../locate/run-location.js';
+import { planFile, type RunLocation } from '../locate/run-location.js';
 import { eventOf, type RunEvent } from '../read/events.js';
 import { createReadModel } from '../read/model.js';
 import { type Status, statusOf } from '../read/status.js';
@@ -25,11 +25,11 @@ const refreshEvery = 1000;
 const identityOf = (path: string) => ifThere(() => `${statSync(path).ino} ${statSync(path).birthtimeMs}`);
 
 /** Follows a run from any process, through the ends and starts of its engines. It takes no lock. */
-export async function* watch(place: Place, signal: AbortSignal): AsyncIterable<Sighting> {
+export async function* watch(location: RunLocation, signal: AbortSignal): AsyncIterable<Sighting> {
   while (!signal.aborted) {
-    const folder = identityOf(place.folder);
+    const folder = identityOf(location.folder);
     const model = createReadModel();
-    const stored = readStored(place);
+    const stored = readStored(location);
     model.trigger.stored({ records: stored.records?.values() ?? [] });
     let { losses } = stored;
     let position: Parameters<typeof historyOf>[1];
@@ -37,10 +37,10 @@ export async function* watch(place: Place, signal: AbortSignal): AsyncIterable<S
     let shownAt = 0;
 
     // It looks once more after the abort, so that a watcher that ends with its engine has seen the end.
-    for (let isLast = false; !isLast && folder === identityOf(place.folder); ) {
+    for (let isLast = false; !isLast && folder === identityOf(location.folder); ) {
       isLast = signal.aborted;
-      const live = await isLive(place);
-      const history = historyOf(place, position);
+      const live = await isLive(location);
+      const history = historyOf(location, position);
       const isFirst = position === undefined;
       position = history.position;
       const records = history.records.filter(({ seq }) => seq > stored.view.seq);
@@ -49,13 +49,13 @@ export async function* watch(place: Place, signal: AbortSignal): AsyncIterable<S
       if (records.length > 0) losses = [];
 
       const view = model.getSnapshot().context;
-      const version = `${live} ${identityOf(join(place.folder, planFile))}`;
+      const version = `${live} ${identityOf(join(location.folder, planFile))}`;
       const hasChanged = version !== known?.version;
       // The stored plan is the one that the run works from, whatever the file said when we began to watch.
-      if (!known || hasChanged) known = { ...(await usablePlan(place, view, true)), version };
+      if (!known || hasChanged) known = { ...(await usablePlan(location, view, true)), version };
       if (hasChanged || history.records.length > 0 || (live && Date.now() - shownAt > refreshEvery)) {
         shownAt = Date.now();
-        const status = statusOf(view, known.plan, { isLive: live, losses, activityOf: activityIn(place) });
+        const status = statusOf(view, known.plan, { isLive: live, losses, activityOf: activityIn(location) });
         yield { status, events: history.records.flatMap((record) => eventOf(record) ?? []), isFirst };
       }
       await sleep(lookEvery, undefined, { signal }).catch(() => {});

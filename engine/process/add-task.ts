@@ -4,9 +4,9 @@ import { isMap, isSeq, parse, parseDocument, stringify } from 'yaml';
 import { limits } from '../../plan/limits.js';
 import { Refusal } from '../../plan/refusal.js';
 import { type PlanOptions, parseSource, readText } from '../locate/plan-file.js';
-import type { Place } from '../locate/run-location.js';
+import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
-import { requireAgents, requireContinuity } from './preflight.js';
+import { requireAgents, requireCompatiblePlan } from './preflight.js';
 
 function inJson(text: string, task: object): string {
   const plan = JSON.parse(text);
@@ -39,22 +39,23 @@ function withTask(text: string, task: object, source: string): string {
 }
 
 /** Appends a task to the plan file. The file is replaced in one step, and only by a plan that can go on with the run. */
-export async function addTask(place: Place, task: object, options: PlanOptions): Promise<void> {
-  const { source } = place.origin;
+export async function addTask(location: RunLocation, task: object, options: PlanOptions): Promise<void> {
+  const { source } = location.origin;
   if (source === null || !/\.(ya?ml|json)$/i.test(source)) {
     const remedy = 'Turn it into a plan file first: ashore import <list> --out ashore.yaml';
     throw new Refusal('usage', 'A task can be added only to a plan in a YAML or JSON file.', remedy);
   }
-  if (place.held) throw new Refusal('plan', place.held.warning, 'Or bring back the version that the run works from.');
-  const path = resolve(place.repository.root, source);
+  if (location.held)
+    throw new Refusal('plan', location.held.warning, 'Or bring back the version that the run works from.');
+  const path = resolve(location.repository.root, source);
   for (;;) {
     const before = readText(path, source, limits.planBytes);
     const bytes = readFileSync(path);
     await parseSource({ path, shownAs: source, text: before }, options);
     const text = withTask(before, task, source);
     const plan = await parseSource({ path, shownAs: source, text }, options);
-    requireAgents(plan, place);
-    requireContinuity(place, plan, readStored(place).view);
+    requireAgents(plan, location);
+    requireCompatiblePlan(location, plan, readStored(location).view);
     // Someone else may have written to it while it was being checked.
     if (!readFileSync(path).equals(bytes)) continue;
     const file = realpathSync(path);

@@ -2,54 +2,55 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { archiveRefs, requireNothingLate, tipToArchive } from '../../actors/git/branch/archive.js';
-import type { Sites } from '../../actors/repo-contexts.js';
+import type { RepoContexts } from '../../actors/repo-contexts.js';
 import { ownerOf } from '../../machines/keys.js';
 import { syncFolder } from '../../persistence/disk.js';
 import type { Plan } from '../../plan/plan.js';
 import { cleanRemote } from '../cluster/clean.js';
 import { leaveCluster } from '../cluster/membership.js';
-import { placeToArchive, vacateStore } from '../locate/custom-store.js';
-import { onlookerSite, onlookerSites } from '../locate/repo-contexts.js';
+import { locationToArchive, vacateStore } from '../locate/custom-store.js';
+import { readOnlyContext, readOnlyContexts } from '../locate/repo-contexts.js';
 import { partsOf, repositoryOf } from '../locate/repositories.js';
-import { type Place, storedPlan } from '../locate/run-location.js';
-import { moveIn, moveOut, rivalOf } from '../locate/run-name-links.js';
+import { type RunLocation, storedPlan } from '../locate/run-location.js';
+import { linkRunName, namesakeOf, unlinkRunName } from '../locate/run-name-links.js';
 import { readStored } from '../observe/stored-run.js';
 import { type Archiving, beginArchiving, begunArchiving } from './archiving.js';
 import { own } from './open.js';
 
 /** Sets the stored run aside, with its refs and its branch, so that the next one starts anew. The caller holds the lock. */
-export async function archive(asked: Place, next: Plan, delivered: Archiving['delivered'] = []): Promise<void> {
-  const place = await placeToArchive(asked);
-  const name = `${place.name}-${new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-')}`;
-  const archiving = begunArchiving(place) ?? { name, delivered };
-  const hadFolder = existsSync(place.folder);
-  const sites = hadFolder ? await archiveStored(place, next, archiving) : undefined;
+export async function archive(asked: RunLocation, next: Plan, delivered: Archiving['delivered'] = []): Promise<void> {
+  const location = await locationToArchive(asked);
+  const name = `${location.name}-${new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-')}`;
+  const archiving = begunArchiving(location) ?? { name, delivered };
+  const hadFolder = existsSync(location.folder);
+  const contexts = hadFolder ? await archiveStored(location, next, archiving) : undefined;
   // What a run whose folder is gone has left. The stored run's own home is done with, but it may have had fewer repositories.
-  for (const part of await partsOf(place, next)) {
-    if (rivalOf(part.place) || (hadFolder && part.plan.repo === undefined)) continue;
-    await archiveRefs(onlookerSite(part.place, part.plan), archiving.name);
-    moveOut(part.place);
+  for (const part of await partsOf(location, next)) {
+    if (namesakeOf(part.location) || (hadFolder && part.plan.repo === undefined)) continue;
+    await archiveRefs(readOnlyContext(part.location, part.plan), archiving.name);
+    unlinkRunName(part.location);
   }
-  await sites?.each(async (site) => {
-    const commit = archiving.delivered.find(({ repo }) => repo === site.plan.repo)?.commit;
-    if (commit) await requireNothingLate(site, archiving.name, commit);
+  await contexts?.each(async (ctx) => {
+    const commit = archiving.delivered.find(({ repo }) => repo === ctx.plan.repo)?.commit;
+    if (commit) await requireNothingLate(ctx, archiving.name, commit);
   });
 }
 
 /** Completes the archiving that a killed process began. The caller holds the lock. */
-export async function completeArchiving(place: Place): Promise<void> {
+export async function completeArchiving(location: RunLocation): Promise<void> {
   // A run that is kept in a program's store is for that program to complete, or the store would never be freed.
-  if ((await placeToArchive(place)) === place) await archive(place, storedPlan(place.folder) ?? (await place.plan()));
+  if ((await locationToArchive(location)) === location)
+    await archive(location, storedPlan(location.folder) ?? (await location.plan()));
 }
 
 /** The plan less the repositories that are gone or that another run has taken, which must not keep it from ending. */
-async function withinReach(place: Place, plan: Plan): Promise<Plan> {
+async function withinReach(location: RunLocation, plan: Plan): Promise<Plan> {
   if (!plan.repos) return plan;
   const repos: Plan['repos'] = {};
-  const seen = new Set([place.repository.commonDir]);
+  const seen = new Set([location.repository.commonDir]);
   for (const [repo, entry] of Object.entries(plan.repos)) {
-    const repository = await repositoryOf(place, plan, repo).catch(() => undefined);
-    if (!repository || seen.has(repository.commonDir) || rivalOf({ ...place, repository })) continue;
+    const repository = await repositoryOf(location, plan, repo).catch(() => undefined);
+    if (!repository || seen.has(repository.commonDir) || namesakeOf({ ...location, repository })) continue;
     seen.add(repository.commonDir);
     repos[repo] = entry;
   }
@@ -57,37 +58,37 @@ async function withinReach(place: Place, plan: Plan): Promise<Plan> {
 }
 
 /** Refuses what would keep the stored run from being archived. It gives the plan to archive it by. */
-export async function requireArchivable(place: Place, next: Plan): Promise<Plan> {
-  const plan = await withinReach(place, storedPlan(place.folder) ?? next);
-  await (await onlookerSites(place, plan)).each(tipToArchive);
+export async function requireArchivable(location: RunLocation, next: Plan): Promise<Plan> {
+  const plan = await withinReach(location, storedPlan(location.folder) ?? next);
+  await (await readOnlyContexts(location, plan)).each(tipToArchive);
   return plan;
 }
 
-async function archiveStored(place: Place, next: Plan, archiving: Archiving): Promise<Sites> {
+async function archiveStored(location: RunLocation, next: Plan, archiving: Archiving): Promise<RepoContexts> {
   const { name } = archiving;
-  const archives = join(dirname(place.folder), '.archive');
+  const archives = join(dirname(location.folder), '.archive');
   // Read first, so that state from a newer release is refused untouched.
-  readStored(place);
+  readStored(location);
   // Any refusal comes before a job is stopped or a worktree removed.
-  const plan = await requireArchivable(place, next);
-  const further = (await partsOf(place, plan)).slice(1);
-  for (const part of further) moveIn(part.place);
-  const onlookers = await onlookerSites(place, plan);
-  await leaveCluster(place);
-  await own(place, plan, {}, async ({ engine, sites }) => {
+  const plan = await requireArchivable(location, next);
+  const further = (await partsOf(location, plan)).slice(1);
+  for (const part of further) linkRunName(part.location);
+  const readOnlyRepos = await readOnlyContexts(location, plan);
+  await leaveCluster(location);
+  await own(location, plan, {}, async ({ engine, contexts }) => {
     const halt = { kind: 'stop', by: 'ashore run --fresh', why: 'the run is being archived' } as const;
     // Its machines stay asleep, so nothing more lands. Removing a worktree first puts its work under a ref.
-    const owners = new Set(Object.values(engine.fleet).flatMap((family) => family.unfinished().map(ownerOf)));
+    const owners = new Set(Object.values(engine.machines).flatMap((family) => family.unfinished().map(ownerOf)));
     await Promise.all([...owners].map((owner) => engine.world.stopTask(owner, halt)));
-    await sites.each((site) => engine.world.removeWorktrees(new Set(), site.plan.repo));
-    await beginArchiving(place, archiving);
-    await sites.each((site) => archiveRefs(site, name));
+    await contexts.each((ctx) => engine.world.removeWorktrees(new Set(), ctx.plan.repo));
+    await beginArchiving(location, archiving);
+    await contexts.each((ctx) => archiveRefs(ctx, name));
   });
-  await vacateStore(place);
-  for (const part of further) moveOut(part.place);
-  await cleanRemote(place);
+  await vacateStore(location);
+  for (const part of further) unlinkRunName(part.location);
+  await cleanRemote(location);
   await mkdir(archives, { recursive: true });
-  await rename(place.folder, join(archives, name));
-  await syncFolder(dirname(place.folder));
-  return onlookers;
+  await rename(location.folder, join(archives, name));
+  await syncFolder(dirname(location.folder));
+  return readOnlyRepos;
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readOwnJson, replaceJsonDurably } from '../../actors/files.js';
-import type { Place } from '../locate/run-location.js';
+import type { RunLocation } from '../locate/run-location.js';
 
 /** Written before the first ref is moved. From then on the run cannot go on, and can only be archived. */
 export interface Archiving {
@@ -10,8 +10,9 @@ export interface Archiving {
   delivered: Array<{ repo?: string; commit: string | null }>;
 }
 
-const pathOf = ({ folder }: Place) => join(folder, 'archiving.json');
+const pathOf = ({ folder }: RunLocation) => join(folder, 'archiving.json');
 
-export const begunArchiving = (place: Place) => readOwnJson<Archiving>(pathOf(place));
+export const begunArchiving = (location: RunLocation) => readOwnJson<Archiving>(pathOf(location));
 
-export const beginArchiving = (place: Place, archiving: Archiving) => replaceJsonDurably(pathOf(place), archiving);
+export const beginArchiving = (location: RunLocation, archiving: Archiving) =>
+  replaceJsonDurably(pathOf(location), archiving);

@@ -3,58 +3,58 @@ import { replaceJson } from '../../actors/files.js';
 import { Refusal } from '../../plan/refusal.js';
 import { hasBranch, requireClaimable } from '../commands/claim.js';
 import type { Claim, Of } from '../commands/schema.js';
-import { type Home, homeFile } from '../locate/claim-origin.js';
+import { type ClaimOrigin, claimOriginFile } from '../locate/claim-origin.js';
 import { missingFunctions, worktreeCommandsOf } from '../locate/functions.js';
-import { type Place, storedPlan } from '../locate/run-location.js';
+import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { readRun } from '../observe/stored-run.js';
-import { grownPlan } from '../read/status.js';
+import { planWithFixes } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
 import { sendToEngine, type Warn } from './command-socket.js';
 import { type DriveOptions, drive } from './drive.js';
 import { whoAmI } from './identity.js';
 import { decideChecked } from './open.js';
 import { refusalOf } from './preflight.js';
-import { whileBusy } from './send-command.js';
+import { retryWhileBusy } from './send-command.js';
 
 /** With no live engine, one is opened for this alone. It checks the base of a new run and runs `setup`, and no task. */
-async function claimAlone(asked: Place, command: Of<'claim'>, options: DriveOptions): Promise<Claim | undefined> {
+async function claimAlone(asked: RunLocation, command: Of<'claim'>, options: DriveOptions): Promise<Claim | undefined> {
   // The version that the run works from has the agent that `run --agent` gave it.
   const stored = asked.isUnchanged ? storedPlan(asked.folder) : undefined;
-  const place = stored ? { ...asked, plan: async () => stored } : asked;
+  const location = stored ? { ...asked, plan: async () => stored } : asked;
   let claimed: Claim | undefined;
   await drive(
-    place,
-    async () => place,
-    { ...options, isErrand: true },
+    location,
+    async () => location,
+    { ...options, isOneShot: true },
     async (engine) => {
       requireClaimable(engine, command.task);
       const isStarted = hasBranch(engine);
-      const lack = missingFunctions(place, engine.plan, isStarted ? worktreeCommandsOf(engine.plan) : undefined);
+      const lack = missingFunctions(location, engine.plan, isStarted ? worktreeCommandsOf(engine.plan) : undefined);
       if (lack) throw refusalOf({ ...lack, remedy: 'Claim it from the program that started it, or while that runs.' });
-      if (await engine.course.serveOnly(!isStarted)) claimed = (await decideChecked(engine, command, false)).claim;
+      if (await engine.runLoop.serveOnly(!isStarted)) claimed = (await decideChecked(engine, command, false)).claim;
     },
   );
   return claimed;
 }
 
 export async function claim(
-  place: Place,
+  location: RunLocation,
   task: string,
   by: string | undefined,
   options: DriveOptions,
   warn: Warn,
 ): Promise<Claim> {
-  const command = { type: 'claim', task, by: by ?? whoAmI(place.repository) } as const;
-  const { plan, view } = await readRun(place);
+  const command = { type: 'claim', task, by: by ?? whoAmI(location.repository) } as const;
+  const { plan, view } = await readRun(location);
   // A live engine may not have taken up a task that was only just added.
-  if (!plan.tasks.some(({ id }) => id === task)) requireTask(grownPlan(await place.plan(), view), task);
-  return whileBusy(async () => {
+  if (!plan.tasks.some(({ id }) => id === task)) requireTask(planWithFixes(await location.plan(), view), task);
+  return retryWhileBusy(async () => {
     const claimed =
-      (await sendToEngine(place.locks, command, warn))?.claim ?? (await claimAlone(place, command, options));
+      (await sendToEngine(location.locks, command, warn))?.claim ?? (await claimAlone(location, command, options));
     if (!claimed)
       throw new Refusal('state', `It was stopped before ${task} had a worktree.`, `Go on: ashore claim ${task}`);
-    const home: Home = { repo: place.repository.root, plan: place.origin.source ?? undefined };
-    replaceJson(join(dirname(claimed.packet), homeFile), home);
+    const home: ClaimOrigin = { repo: location.repository.root, plan: location.origin.source ?? undefined };
+    replaceJson(join(dirname(claimed.packet), claimOriginFile), home);
     return claimed;
   });
 }

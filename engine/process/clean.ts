@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { slugOf } from '../../actors/names.js';
-import type { Sites } from '../../actors/repo-contexts.js';
+import type { RepoContexts } from '../../actors/repo-contexts.js';
 import { sizeOf } from '../../actors/workspaces/folders.js';
 import { trashOf } from '../../actors/workspaces/register.js';
 import { judgeWorktrees } from '../../actors/workspaces/remove.js';
@@ -10,12 +10,12 @@ import { ownerOf } from '../../machines/keys.js';
 import type { Plan } from '../../plan/plan.js';
 import { repoOf, reposOf } from '../../plan/repositories.js';
 import { cleanRemote } from '../cluster/clean.js';
-import { onlookerSites } from '../locate/repo-contexts.js';
-import type { Place } from '../locate/run-location.js';
+import { readOnlyContexts } from '../locate/repo-contexts.js';
+import type { RunLocation } from '../locate/run-location.js';
 import { readRun } from '../observe/stored-run.js';
 import type { View } from '../read/model.js';
-import { grownPlan } from '../read/status.js';
-import { ownBriefly } from './send-command.js';
+import { planWithFixes } from '../read/status.js';
+import { withStoppedEngine } from './send-command.js';
 
 export interface CleanOptions {
   /** Only say what would go. */
@@ -43,16 +43,16 @@ function heldIn({ tasks, checks, readings }: View, plan: Plan, repo: string | un
   );
 }
 
-async function survey(place: Place, sites: Sites, view: View, { logs }: CleanOptions) {
-  const verdicts = sites.all.flatMap((site) => judgeWorktrees(site, heldIn(view, sites.plan, site.plan.repo)));
+async function survey(location: RunLocation, contexts: RepoContexts, view: View, { logs }: CleanOptions) {
+  const verdicts = contexts.all.flatMap((ctx) => judgeWorktrees(ctx, heldIn(view, contexts.plan, ctx.plan.repo)));
   const worktrees = [
     ...verdicts.flatMap(({ worktree, keptBecause }) => (keptBecause ? [] : worktree.path)),
-    ...sites.all.flatMap(trashOf),
+    ...contexts.all.flatMap(trashOf),
   ];
   const finished = logs ? [...view.tasks.values()].filter(({ isDone }) => isDone) : [];
   const targets = [
     ...worktrees.map((path) => ({ kind: 'worktree', path }) as const),
-    ...finished.map(({ name }) => ({ kind: 'logs', path: join(place.folder, 'jobs', slugOf(name)) }) as const),
+    ...finished.map(({ name }) => ({ kind: 'logs', path: join(location.folder, 'jobs', slugOf(name)) }) as const),
   ];
   const removed: Cleaning['removed'] = [];
   for (const target of targets.filter(({ path }) => existsSync(path)))
@@ -66,31 +66,36 @@ async function survey(place: Place, sites: Sites, view: View, { logs }: CleanOpt
 const total = (removed: Cleaning['removed']) => removed.reduce((sum, { bytes }) => sum + bytes, 0);
 
 /** Removes the run's idle worktrees. Its refs, its branch and its history stay. */
-export async function clean(place: Place, options: CleanOptions): Promise<Cleaning> {
-  if (options.dryRun || !existsSync(place.folder)) {
-    const { view, plan } = await readRun(place);
-    const { removed, kept } = await survey(place, await onlookerSites(place, grownPlan(plan, view)), view, options);
-    removed.push(...(await cleanRemote(place, true)).removed);
+export async function clean(location: RunLocation, options: CleanOptions): Promise<Cleaning> {
+  if (options.dryRun || !existsSync(location.folder)) {
+    const { view, plan } = await readRun(location);
+    const { removed, kept } = await survey(
+      location,
+      await readOnlyContexts(location, planWithFixes(plan, view)),
+      view,
+      options,
+    );
+    removed.push(...(await cleanRemote(location, true)).removed);
     if (options.dryRun || removed.length === 0)
       return { dryRun: Boolean(options.dryRun), removed, kept, bytes: total(removed), warnings: [] };
   }
-  return ownBriefly(place, async ({ engine, sites, model }) => {
+  return withStoppedEngine(location, async ({ engine, contexts, model }) => {
     await engine.rest();
-    const planned = await survey(place, sites, model.getSnapshot().context, options);
-    for (const repo of reposOf(sites.plan))
-      await engine.world.removeWorktrees(heldIn(model.getSnapshot().context, sites.plan, repo), repo);
+    const planned = await survey(location, contexts, model.getSnapshot().context, options);
+    for (const repo of reposOf(contexts.plan))
+      await engine.world.removeWorktrees(heldIn(model.getSnapshot().context, contexts.plan, repo), repo);
     for (const { kind, path } of planned.removed) if (kind === 'logs') rmSync(path, { recursive: true, force: true });
     await engine.store.flushed();
     const { view, kept } = {
       view: model.getSnapshot().context,
-      ...(await survey(place, sites, model.getSnapshot().context, {})),
+      ...(await survey(location, contexts, model.getSnapshot().context, {})),
     };
     // A worktree that could only be moved aside has freed nothing.
-    const stuck = sites.all.flatMap(trashOf);
+    const stuck = contexts.all.flatMap(trashOf);
     const isStuck = (path: string) =>
       stuck.some((name) => name.startsWith(join(dirname(path), `trash-${basename(path)}-`)));
     const removed = planned.removed.filter(({ path }) => !existsSync(path) && !isStuck(path));
-    const remote = await cleanRemote(place);
+    const remote = await cleanRemote(location);
     removed.push(...remote.removed);
     const warnings = [...view.warnings.values(), ...remote.warnings];
     return { dryRun: false, removed, kept, bytes: total(removed), warnings };

@@ -6,7 +6,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { enrol } from '../cluster/membership.js';
 import { warningOfRepeats } from '../delivery/finished.js';
 import type { Engine } from '../engine.js';
-import { type Place, storedPlan } from '../locate/run-location.js';
+import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { ensureRun } from '../locate/store-plan.js';
 import { readStored } from '../observe/stored-run.js';
 import { type Status, statusOf } from '../read/status.js';
@@ -15,13 +15,13 @@ import { archive } from './archive.js';
 import { whoAmI } from './identity.js';
 import { Notifier } from './notify.js';
 import { type Owner, type OwnerOptions, own, serving, withLock } from './open.js';
-import { LivingPlan } from './plan-reloader.js';
-import { refusalOf, requireContinuity, runnablePlan } from './preflight.js';
+import { PlanReloader } from './plan-reloader.js';
+import { refusalOf, requireCompatiblePlan, runnablePlan } from './preflight.js';
 
 export interface DriveOptions extends OwnerOptions, Flags {
   fresh?: boolean;
   /** It is here for one command: the plan's `notify` is not run, a `run` waits for it, and functions may be missing. */
-  isErrand?: boolean;
+  isOneShot?: boolean;
   signal?: AbortSignal;
 }
 
@@ -33,30 +33,31 @@ export interface Driven {
 
 /** Owns the run, creating it if it is new, and lets `go` move it. */
 export async function drive(
-  found: Place,
-  reread: () => Promise<Place>,
+  found: RunLocation,
+  reread: () => Promise<RunLocation>,
   options: DriveOptions,
   go: (engine: Engine) => Promise<unknown>,
 ): Promise<Driven> {
-  const place = (options.fresh && found.held?.place) || found;
-  const plan = await runnablePlan(place, options.fresh, !options.isErrand);
+  const location = (options.fresh && found.held?.location) || found;
+  const plan = await runnablePlan(location, options.fresh, !options.isOneShot);
   const owning = async (lock: Lock) => {
-    if (options.fresh) await archive(place, plan);
+    if (options.fresh) await archive(location, plan);
     // The very plan that the run works from needs no comparing, which spares reading the state twice.
-    if (plan !== storedPlan(place.folder) || !place.isUnchanged) requireContinuity(place, plan, readStored(place).view);
+    if (plan !== storedPlan(location.folder) || !location.isUnchanged)
+      requireCompatiblePlan(location, plan, readStored(location).view);
     const config = new RunConfig(plan, options);
-    const living = new LivingPlan(place, config, reread);
+    const reloader = new PlanReloader(location, config, reread);
 
-    const notifier = options.isErrand ? undefined : new Notifier(config, place.repository.root);
+    const notifier = options.isOneShot ? undefined : new Notifier(config, location.repository.root);
     const onBatch: OwnerOptions['onBatch'] = (batch, owner) => {
       options.onBatch?.(batch, owner);
       notifier?.hear(batch, owner);
     };
     const work = async (owner: Owner) => {
-      const { engine, sites } = owner;
-      const started = engine.fleet.run.states.get(runName)?.context.started ?? [];
-      await sites.each(async (site) => started.includes(site.plan.repo ?? null) && readTip(site));
-      if (!engine.runPath) engine.papers.warn('repeats', warningOfRepeats(place, living.plan) ?? null);
+      const { engine, contexts } = owner;
+      const started = engine.machines.run.states.get(runName)?.context.started ?? [];
+      await contexts.each(async (ctx) => started.includes(ctx.plan.repo ?? null) && readTip(ctx));
+      if (!engine.runPath) engine.records.warn('repeats', warningOfRepeats(location, reloader.plan) ?? null);
       // An engine that only adopts jobs may write nothing for an hour, and its watchers want a first picture.
       onBatch([], owner);
       notifier?.follow(owner);
@@ -65,8 +66,8 @@ export async function drive(
         serving(
           lock,
           engine,
-          (given) => living.look(owner, given?.type === 'adopt' ? given : undefined),
-          () => living.during(owner, () => go(engine)),
+          (given) => reloader.look(owner, given?.type === 'adopt' ? given : undefined),
+          () => reloader.during(owner, () => go(engine)),
         );
       await stoppable(owner, options.signal, serve);
       if (!engine.halt && !engine.gate.signal.aborted) await notifier?.settle(owner);
@@ -76,15 +77,15 @@ export async function drive(
     let owner: Owner;
     try {
       do {
-        const adoption = living.advance();
-        await ensureRun(living.place, living.plan);
-        await enrol(place);
-        owner = await own(living.place, living.plan, { ...options, config, adoption, onBatch }, work);
+        const adoption = reloader.advance();
+        await ensureRun(reloader.location, reloader.plan);
+        await enrol(location);
+        owner = await own(reloader.location, reloader.plan, { ...options, config, adoption, onBatch }, work);
       } while (owner.engine.isOutgrown && !owner.engine.halt);
     } catch (error) {
       if (error instanceof Refusal && notifier) {
-        const { view } = readStored(place);
-        await notifier.end(view, statusOf(view, living.plan, { isLive: false }), error);
+        const { view } = readStored(location);
+        await notifier.end(view, statusOf(view, reloader.plan, { isLive: false }), error);
       }
       throw error;
     }
@@ -92,24 +93,24 @@ export async function drive(
     const view = owner.model.getSnapshot().context;
     const status = statusOf(view, owner.engine.plan, { isLive: false });
     const isRefused = status.path === 'starting.refused' && status.reason;
-    const refusal = isRefused ? refusalOf(isRefused, 'environment') : owner.engine.clearing.badLogin;
+    const refusal = isRefused ? refusalOf(isRefused, 'environment') : owner.engine.agentLimits.badLogin;
     if (!owner.engine.halt && (status.state !== 'interrupted' || refusal)) await notifier?.end(view, status, refusal);
     if (refusal) throw refusal;
     if (notifier?.failure) status.warnings.push(notifier.failure);
     return { status, halt: owner.engine.halt };
   };
-  return withLock(place, options.isErrand ? 'errand' : 'long', owning, options.signal);
+  return withLock(location, options.isOneShot ? 'errand' : 'long', owning, options.signal);
 }
 
 export async function stoppable<Result>(
-  { engine, site }: Owner,
+  { engine, ctx }: Owner,
   signal: AbortSignal | undefined,
   use: () => Promise<Result>,
 ) {
   const stop = () =>
     engine.stop({
       kind: 'stop',
-      by: whoAmI(site.git.repository),
+      by: whoAmI(ctx.git.repository),
       why: typeof signal?.reason === 'string' ? signal.reason : 'aborted',
     });
   if (signal?.aborted) stop();

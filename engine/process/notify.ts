@@ -4,7 +4,7 @@ import { childEnvironment } from '../../actors/environment.js';
 import { digest } from '../../actors/names.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { shellArguments } from '../../plan/shell.js';
-import { papers } from '../format.js';
+import { recordIds } from '../format.js';
 import { eventOf } from '../read/events.js';
 import type { View } from '../read/model.js';
 import { needsPerson, type Status, statusOf } from '../read/status.js';
@@ -33,7 +33,7 @@ function needsOf({ name, tasks, waves }: Status) {
     const need = task.reason ?? (needsPerson(task) ? task.waiting : undefined);
     if (!need || need.kind === 'cancelled') continue;
     const { kind, message, remedy } = need;
-    const id = papers.notice + digest(shared.includes(kind) ? message : [task.id, kind, task.attempts, message]);
+    const id = recordIds.notice + digest(shared.includes(kind) ? message : [task.id, kind, task.attempts, message]);
     const event = task.reason ? 'blocked' : 'waiting';
     needy.add(task.id);
     if (!needs.has(id)) needs.set(id, { event, run: name, task: task.id, kind, message, remedy });
@@ -80,7 +80,7 @@ export class Notifier {
     if (!this.#owner || this.#owner.engine.gate.signal.aborted) return;
     if (notice) this.#notices.set(id, notice);
     else this.#notices.delete(id);
-    this.#owner.engine.papers.put(id, notice);
+    this.#owner.engine.records.put(id, notice);
   }
 
   #send(notice: Notice): void {
@@ -112,7 +112,7 @@ export class Notifier {
   follow(owner: Owner): void {
     this.#owner = this.config.plan.notify === undefined ? undefined : owner;
     if (!this.#owner) return;
-    const stored = owner.engine.papers.all<Notice>(papers.notice);
+    const stored = owner.engine.records.all<Notice>(recordIds.notice);
     this.#notices = new Map(stored.map((notice) => [notice.id, notice]));
     this.#storeNeeds(owner);
     for (const notice of stored) if (this.#notices.has(notice.id)) this.#send(notice);
@@ -120,7 +120,7 @@ export class Notifier {
 
   hear(batch: StoredRecord[], owner: Owner): void {
     if (owner !== this.#owner) return;
-    for (const { id, data } of batch) if (data && id.startsWith(papers.notice)) this.#send(data as Notice);
+    for (const { id, data } of batch) if (data && id.startsWith(recordIds.notice)) this.#send(data as Notice);
     const events = batch.flatMap((record) => eventOf(record) ?? []);
     if (events.some(({ task, path }) => mayNeedPerson.test(path) || this.#needy.has(task))) this.#storeNeeds(owner);
   }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { JobRunner } from '../../actors/jobs/runner.js';
-import type { Site } from '../../actors/repo-context.js';
-import type { Sites } from '../../actors/repo-contexts.js';
+import type { RepoContext } from '../../actors/repo-context.js';
+import type { RepoContexts } from '../../actors/repo-contexts.js';
 import { worktreeCost } from '../../actors/workspaces/cost.js';
 import { realWorld } from '../../actors/world.js';
 import { present } from '../../machines/effects.js';
@@ -19,11 +19,11 @@ import { Engine, type EngineOptions } from '../engine.js';
 import { format } from '../format.js';
 import { diskOf } from '../locate/custom-store.js';
 import { versionOf } from '../locate/functions.js';
-import { requireRoom } from '../locate/name-conflicts.js';
-import { type Notes, sitesOf } from '../locate/repo-contexts.js';
+import { requireFreeName } from '../locate/name-conflicts.js';
+import { contextsOf, type Notes } from '../locate/repo-contexts.js';
 import { partsOf } from '../locate/repositories.js';
-import type { Place } from '../locate/run-location.js';
-import { moveIn } from '../locate/run-name-links.js';
+import type { RunLocation } from '../locate/run-location.js';
+import { linkRunName } from '../locate/run-name-links.js';
 import { adoptPlan, ensureRun } from '../locate/store-plan.js';
 import { refuseIfNewer } from '../observe/stored-run.js';
 import { createReadModel, type ReadModel } from '../read/model.js';
@@ -46,8 +46,8 @@ export interface OwnerOptions extends Pick<EngineOptions, 'actors' | 'inspect'> 
 export interface Owner {
   engine: Engine;
   /** The home repository's. */
-  site: Site;
-  sites: Sites;
+  ctx: RepoContext;
+  contexts: RepoContexts;
   model: ReadModel;
 }
 
@@ -55,31 +55,31 @@ export interface Owner {
 const heldHere = new Set<string>();
 
 export async function withLock<Result>(
-  place: Place,
+  location: RunLocation,
   tenure: Tenure,
   use: (lock: Lock) => Promise<Result>,
   signal?: AbortSignal,
 ): Promise<Result> {
   try {
-    const lock = await takeLock(place.locks, tenure, undefined, signal);
-    if (!lock && heldHere.has(place.folder))
+    const lock = await takeLock(location.locks, tenure, undefined, signal);
+    if (!lock && heldHere.has(location.folder))
       throw new Refusal(
         'busy',
-        `This process is running "${place.name}" already.`,
+        `This process is running "${location.name}" already.`,
         'Await that call first, or end it with close().',
       );
     if (!lock)
       throw new Refusal(
         'busy',
-        `Another process is running "${place.name}".`,
+        `Another process is running "${location.name}".`,
         'Watch it: ashore status    Stop it: ashore stop',
       );
-    heldHere.add(place.folder);
+    heldHere.add(location.folder);
     try {
-      if (begunArchiving(place)) await (await import('./archive.js')).completeArchiving(place);
+      if (begunArchiving(location)) await (await import('./archive.js')).completeArchiving(location);
       return await use(lock);
     } finally {
-      heldHere.delete(place.folder);
+      heldHere.delete(location.folder);
       await lock.release();
     }
   } catch (error) {
@@ -87,7 +87,7 @@ export async function withLock<Result>(
     const remedy = 'Nothing is lost. Make room on the disk, or make it writable, then: ashore run';
     throw new Refusal(
       'environment',
-      `The run's state cannot be written to ${place.folder}: ${messageOf(error)}`,
+      `The run's state cannot be written to ${location.folder}: ${messageOf(error)}`,
       remedy,
     );
   }
@@ -95,39 +95,39 @@ export async function withLock<Result>(
 
 /** Opens the run's store and machines for as long as `use` takes. The caller holds the lock. */
 export async function own<Result>(
-  place: Place,
+  location: RunLocation,
   plan: Plan,
   options: OwnerOptions,
   use: (owner: Owner) => Promise<Result>,
 ): Promise<Result> {
-  if (options.adoption) await ensureRun(place, plan);
-  const parts = await partsOf(place, plan);
+  if (options.adoption) await ensureRun(location, plan);
+  const parts = await partsOf(location, plan);
   for (const part of parts.slice(1)) {
-    await requireRoom(part);
-    moveIn(part.place);
+    await requireFreeName(part);
+    linkRunName(part.location);
   }
-  const store = await openStore(diskOf(place), format, systemClock).catch((error) => refuseIfNewer(place, error));
-  let sites: Sites | undefined;
+  const store = await openStore(diskOf(location), format, systemClock).catch((error) => refuseIfNewer(location, error));
+  let contexts: RepoContexts | undefined;
   const engine: Engine = new Engine({
     ...options,
     config: options.config ?? new RunConfig(plan),
     store,
     clock: systemClock,
-    functions: versionOf(place),
-    drafts: new DraftCharges(place.folder),
+    functions: versionOf(location),
+    drafts: new DraftCharges(location.folder),
     // The jobs of a program's own actors are not timed.
-    worktreeCost: options.actors ? 0 : Math.max(...parts.map((part) => worktreeCost(part.place.repository))),
-    world(papers, grown) {
+    worktreeCost: options.actors ? 0 : Math.max(...parts.map((part) => worktreeCost(part.location.repository))),
+    world(records, grown) {
       const notes: Notes = {
-        anchorIn: (repo) => papers.anchorIn(repo),
-        landedAs: (task) => engine.fleet.task.states.get(task)?.context.commit ?? undefined,
-        warn: (about, message) => papers.warn(about, message),
+        expectedTipIn: (repo) => records.expectedTipIn(repo),
+        landedAs: (task) => engine.machines.task.states.get(task)?.context.commit ?? undefined,
+        warn: (about, message) => records.warn(about, message),
       };
-      sites = sitesOf(place, parts, grown, notes, options.runner ?? place.runner);
-      return realWorld(sites, place.folder);
+      contexts = contextsOf(location, parts, grown, notes, options.runner ?? location.runner);
+      return realWorld(contexts, location.folder);
     },
   });
-  const owner = { engine, site: present(sites).home, sites: present(sites), model: createReadModel() };
+  const owner = { engine, ctx: present(contexts).home, contexts: present(contexts), model: createReadModel() };
   owner.model.trigger.stored({ records: store.records.values() });
   store.subscribe((records) => {
     owner.model.trigger.stored({ records });
@@ -137,7 +137,7 @@ export async function own<Result>(
   let result: Result;
   try {
     const loaded = loadSnapshots(engine);
-    if (options.adoption) await adoptPlan(place, engine, options.adoption.by);
+    if (options.adoption) await adoptPlan(location, engine, options.adoption.by);
     await recover(engine, loaded);
     engine.meter.takeDrafts();
     haltChangedTasks(engine);

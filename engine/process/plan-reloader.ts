@@ -2,25 +2,25 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { Of } from '../commands/schema.js';
-import { isSamePlan, type Place, stampOf } from '../locate/run-location.js';
+import { isSamePlan, type RunLocation, stampOf } from '../locate/run-location.js';
 import type { RunConfig } from '../runtime/run-config.js';
 import type { Owner } from './open.js';
-import { requireAgents, requireContinuity, requireRepositories } from './preflight.js';
+import { requireAgents, requireCompatiblePlan, requireRepositories } from './preflight.js';
 
 /** A change counts once the file has stayed the same for this long, since an editor may write it in pieces. */
 const settleFor = 500;
 
 /** The version of the plan that a live run works from, and the way to the next one. */
-export class LivingPlan {
+export class PlanReloader {
   #seen: string | undefined;
-  #next: { place: Place; plan: Plan; by?: string } | undefined;
+  #next: { location: RunLocation; plan: Plan; by?: string } | undefined;
   #looking = Promise.resolve();
 
   constructor(
-    public place: Place,
+    public location: RunLocation,
     private readonly config: RunConfig,
     /** Finds the plan anew, as it is on disk now. */
-    private readonly reread: () => Promise<Place>,
+    private readonly reread: () => Promise<RunLocation>,
   ) {}
 
   get plan(): Plan {
@@ -37,9 +37,9 @@ export class LivingPlan {
   }
 
   async #look({ engine, model }: Owner, asked?: Of<'adopt'>): Promise<void> {
-    if (this.place.origin.source === null || (!asked && this.#seen === stampOf(this.place))) return;
-    let stamp = stampOf(this.place);
-    for (let before = this.#seen; before !== undefined && before !== stamp; stamp = stampOf(this.place)) {
+    if (this.location.origin.source === null || (!asked && this.#seen === stampOf(this.location))) return;
+    let stamp = stampOf(this.location);
+    for (let before = this.#seen; before !== undefined && before !== stamp; stamp = stampOf(this.location)) {
       before = stamp;
       await sleep(settleFor);
     }
@@ -47,25 +47,26 @@ export class LivingPlan {
     let complaint: string | null = null;
     try {
       const found = await this.reread();
-      const place = asked && found.held?.place.origin.text === asked.text ? (found.held?.place ?? found) : found;
-      complaint = place.held?.warning ?? null;
+      const location =
+        asked && found.held?.location.origin.text === asked.text ? (found.held?.location ?? found) : found;
+      complaint = location.held?.warning ?? null;
       const plan =
-        place.origin.text !== null && place.origin.text === this.place.origin.text && this.#seen === undefined
+        location.origin.text !== null && location.origin.text === this.location.origin.text && this.#seen === undefined
           ? this.plan
-          : await place.plan();
+          : await location.plan();
       if (plan.name !== this.plan.name) throw new Refusal('plan', `its name is now "${plan.name}"`, '');
       if (!isSamePlan(plan, this.plan)) {
-        requireAgents(plan, place);
-        requireContinuity(place, plan, model.getSnapshot().context);
-        if (plan.repos) await requireRepositories(place, plan);
-        this.#next = { place, plan, by: asked?.by };
+        requireAgents(plan, location);
+        requireCompatiblePlan(location, plan, model.getSnapshot().context);
+        if (plan.repos) await requireRepositories(location, plan);
+        this.#next = { location, plan, by: asked?.by };
       }
     } catch (error) {
       complaint = `The plan file cannot be used, so the run goes on with its last good version: ${messageOf(error).slice(0, 1000)}`;
     }
     if (engine.gate.signal.aborted) return;
     this.#seen = stamp;
-    engine.papers.warn('plan', complaint);
+    engine.records.warn('plan', complaint);
     if (this.#next && !engine.halt) engine.outgrow();
   }
 
@@ -81,8 +82,8 @@ export class LivingPlan {
   advance(): { by?: string } {
     const by = this.#next?.by;
     if (this.#next) {
-      this.place = this.#next.place;
-      this.config.revise(this.#next.plan, this.place.isFromGit);
+      this.location = this.#next.location;
+      this.config.revise(this.#next.plan, this.location.isFromGit);
     }
     this.#next = undefined;
     return { by };

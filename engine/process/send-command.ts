@@ -6,28 +6,28 @@ import { Refusal } from '../../plan/refusal.js';
 import { isOnCluster } from '../cluster/membership.js';
 import type { Command, Receipt } from '../commands/schema.js';
 import { usablePlan } from '../locate/plan-compatibility.js';
-import type { Place } from '../locate/run-location.js';
+import type { RunLocation } from '../locate/run-location.js';
 import { isLive, readRun, readStored } from '../observe/stored-run.js';
 import { requireOwner } from '../unknown-task.js';
 import { sendToEngine, type Warn } from './command-socket.js';
 import { whoAmI } from './identity.js';
 import { decideChecked, type Owner, own, withLock } from './open.js';
-import { requireAgents, requireContinuity } from './preflight.js';
+import { requireAgents, requireCompatiblePlan } from './preflight.js';
 
 /** Owns a run that has no live engine, for as long as `use` takes. It starts no job. */
-export function ownBriefly<Result>(
-  place: Place,
+export function withStoppedEngine<Result>(
+  location: RunLocation,
   use: (owner: Owner) => Promise<Result>,
   {
     type,
-    by = whoAmI(place.repository),
+    by = whoAmI(location.repository),
     why = 'no engine is running',
   }: { type?: string; by?: string; why?: string } = {},
 ): Promise<Result> {
-  return withLock(place, 'brief', async () => {
-    const { plan, isNew } = await usablePlan(place, readStored(place).view, false);
+  return withLock(location, 'brief', async () => {
+    const { plan, isNew } = await usablePlan(location, readStored(location).view, false);
     const adoption = isNew ? { by: type === 'adopt' ? by : undefined } : undefined;
-    return own(place, plan, { adoption }, async (owner) => {
+    return own(location, plan, { adoption }, async (owner) => {
       owner.engine.stop({ kind: 'stop', by, why });
       const result = await use(owner);
       await owner.engine.rest();
@@ -37,7 +37,7 @@ export function ownBriefly<Result>(
 }
 
 /** Tries again for up to a minute, since an engine that is starting or ending holds the lock and takes no commands. */
-export async function whileBusy<Result>(attempt: (deadline: number) => Promise<Result>): Promise<Result> {
+export async function retryWhileBusy<Result>(attempt: (deadline: number) => Promise<Result>): Promise<Result> {
   for (const deadline = Date.now() + 60_000; ; await sleep(50)) {
     try {
       return await attempt(deadline);
@@ -48,29 +48,29 @@ export async function whileBusy<Result>(attempt: (deadline: number) => Promise<R
 }
 
 /** Has the run take its plan file as it is, even if that version is held. */
-async function adopt(found: Place, by: string, warn: Warn): Promise<Receipt> {
-  const place = found.held?.place ?? found;
-  const plan = await place.plan();
-  requireAgents(plan, place);
-  requireContinuity(place, plan, readStored(place).view);
-  if (!existsSync(place.folder)) return { command: 'adopt', tasks: [], released: [], live: false };
-  return deliver(place, { type: 'adopt', by, text: place.origin.text }, warn);
+async function adopt(found: RunLocation, by: string, warn: Warn): Promise<Receipt> {
+  const location = found.held?.location ?? found;
+  const plan = await location.plan();
+  requireAgents(plan, location);
+  requireCompatiblePlan(location, plan, readStored(location).view);
+  if (!existsSync(location.folder)) return { command: 'adopt', tasks: [], released: [], live: false };
+  return sendCommand(location, { type: 'adopt', by, text: location.origin.text }, warn);
 }
 
 /** Gives a command to the live engine, or with none applies it here. */
-export async function deliver(place: Place, command: Command, warn: Warn): Promise<Receipt> {
-  if (command.type === 'adopt' && command.text === undefined) return adopt(place, command.by, warn);
-  if (!existsSync(place.folder) && !existsSync(place.locks)) {
-    if ('task' in command && command.task !== undefined) requireOwner(await place.plan(), command.task);
+export async function sendCommand(location: RunLocation, command: Command, warn: Warn): Promise<Receipt> {
+  if (command.type === 'adopt' && command.text === undefined) return adopt(location, command.by, warn);
+  if (!existsSync(location.folder) && !existsSync(location.locks)) {
+    if ('task' in command && command.task !== undefined) requireOwner(await location.plan(), command.task);
     if (command.type === 'stop') return { command: 'stop', tasks: [], released: [], live: false };
   }
   const named = command.type === 'retry' ? command.agent : command.type === 'set' ? command.values.agent : undefined;
-  if (named && !isOnCluster(place)) requireInstalled(withFallbacks((await readRun(place)).plan, String(named)));
-  return whileBusy(async (deadline) => {
-    const receipt = await sendToEngine(place.locks, command, warn);
+  if (named && !isOnCluster(location)) requireInstalled(withFallbacks((await readRun(location)).plan, String(named)));
+  return retryWhileBusy(async (deadline) => {
+    const receipt = await sendToEngine(location.locks, command, warn);
     // So that `ashore stop && ashore run` does not meet the old engine's lock.
-    while (receipt?.command === 'stop' && Date.now() < deadline && (await isLive(place))) await sleep(20);
+    while (receipt?.command === 'stop' && Date.now() < deadline && (await isLive(location))) await sleep(20);
     const asker = command.type === 'stop' || command.type === 'adopt' ? command : undefined;
-    return receipt ?? ownBriefly(place, ({ engine }) => decideChecked(engine, command, false), asker);
+    return receipt ?? withStoppedEngine(location, ({ engine }) => decideChecked(engine, command, false), asker);
   });
 }

@@ -2,7 +2,7 @@ import { idOf, type MachineKind, ownerOf, runName } from '../../machines/keys.js
 import type { Reason } from '../../machines/values.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { shownAs } from '../../plan/waves.js';
-import { type Edit, papers } from '../format.js';
+import { type Edit, recordIds } from '../format.js';
 import { type Cause, type Seen, seenOf } from './records.js';
 
 /** One transition of one machine, or the run's taking up a changed plan, which is the event `plan`. */
@@ -53,7 +53,7 @@ function eventOfEdit({ seq, at, cause, data }: StoredRecord): RunEvent {
 }
 
 export function eventOf(record: StoredRecord): RunEvent | undefined {
-  if (record.id === papers.edit) return eventOfEdit(record);
+  if (record.id === recordIds.edit) return eventOfEdit(record);
   const seen = seenOf(record);
   if (!seen) return undefined;
   const { seq, kind, name, path, cause } = seen;

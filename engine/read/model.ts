@@ -2,7 +2,7 @@ import { createStore } from '@xstate/store';
 import { machineOf, ownerOf, runName } from '../../machines/keys.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import type { Charge } from '../budget/spend.js';
-import { papers } from '../format.js';
+import { recordIds } from '../format.js';
 import type { Settings } from '../runtime/settings.js';
 import type { PullNote } from './delivery.js';
 import { type Seen, seenOf } from './records.js';
@@ -34,14 +34,14 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
   const next = { ...view };
   for (const record of records) {
     next.seq = Math.max(next.seq, record.seq);
-    if (record.id.startsWith(papers.warning)) {
+    if (record.id.startsWith(recordIds.warning)) {
       if (typeof record.data === 'string') next.warnings.set(record.id, record.data);
       else next.warnings.delete(record.id);
     }
-    if (record.id.startsWith(papers.spend)) next.charges.set(record.id, record.data as Charge);
-    if (record.id.startsWith(papers.settings))
-      next.settings.set(record.id.slice(papers.settings.length), record.data as Settings);
-    if (record.id.startsWith(papers.pull)) next.pulls.set(record.id, record.data as PullNote);
+    if (record.id.startsWith(recordIds.spend)) next.charges.set(record.id, record.data as Charge);
+    if (record.id.startsWith(recordIds.settings))
+      next.settings.set(record.id.slice(recordIds.settings.length), record.data as Settings);
+    if (record.id.startsWith(recordIds.pull)) next.pulls.set(record.id, record.data as PullNote);
     const { kind, name = '' } = machineOf(record.id) ?? {};
     const seen = seenOf(record);
     if (kind === 'run') next.run = seen?.kind === 'run' ? seen : undefined;

@@ -1,7 +1,7 @@
 import { machineOf, ownerOf } from '../../machines/keys.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { barrierOf } from '../../plan/waves.js';
-import { papers } from '../format.js';
+import { recordIds } from '../format.js';
 import type { View } from './model.js';
 import { seenOf } from './records.js';
 import type { Report } from './report-schema.js';
@@ -27,14 +27,14 @@ function passesIn(history: StoredRecord[]) {
 }
 
 function storiesOf({ tasks, waves }: Status, history: StoredRecord[]): Story[] {
-  const lists = new Map(history.filter(({ id }) => id.startsWith(papers.list)).map((record) => [record.id, record]));
+  const lists = new Map(history.filter(({ id }) => id.startsWith(recordIds.list)).map((record) => [record.id, record]));
   const presentIds = new Map(tasks.flatMap(({ id, formerly = [] }) => [...formerly, id].map((each) => [each, id])));
   const byOwner = new Map<string, StoredRecord[]>();
   for (const record of history) {
     const id = ownerOf(machineOf(record.id)?.name ?? '');
     const owner = presentIds.get(id) ?? id;
     const seen = seenOf(record);
-    const list = seen?.kind === 'check' && lists.get(papers.list + seen.context.chosen?.list);
+    const list = seen?.kind === 'check' && lists.get(recordIds.list + seen.context.chosen?.list);
     byOwner
       .set(owner, byOwner.get(owner) ?? [])
       .get(owner)

@@ -17,7 +17,7 @@ import type { Circumstances, RunState, Status, TaskStatus } from './types.js';
 export * from './types.js';
 
 /** The plan with the fix tasks that the run has added to it. */
-export const grownPlan = (plan: Plan, { waves }: View) =>
+export const planWithFixes = (plan: Plan, { waves }: View) =>
   withFixes(
     plan,
     [...waves.values()].map(({ context }) => context),
@@ -83,7 +83,7 @@ const damage = {
 
 export function statusOf(view: View, given: Plan, circumstances: Circumstances): Status {
   const { isLive, losses = [], mismatch } = circumstances;
-  const plan = grownPlan(given, view);
+  const plan = planWithFixes(given, view);
   const branch = branchOf(plan);
   const inner = innerOf(view, plan, circumstances);
   const tasks = plan.tasks.map((task) => taskStatusOf(task, view, circumstances, inner.get(task.id)));

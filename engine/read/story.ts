@@ -5,7 +5,7 @@ import type { Finding } from '../../machines/finding.js';
 import { isOfDelivery, ownerOf } from '../../machines/keys.js';
 import type { Settlement } from '../../machines/remediation/context.js';
 import type { StoredRecord } from '../../persistence/record.js';
-import { papers } from '../format.js';
+import { recordIds } from '../format.js';
 import { deliveryNews } from './delivery.js';
 import { type Seen, seenOf } from './records.js';
 import { type Cycle, cycleOf } from './reviews.js';
@@ -134,7 +134,8 @@ export function storyOf(owner: string, task: TaskStatus, history: StoredRecord[]
   const owners = [owner, ...(task.formerly ?? [])];
   let before: Seen<'task'> | undefined;
   for (const record of history) {
-    if (record.id.startsWith(papers.list)) lists.set(record.id.slice(papers.list.length), record.data as CheckList);
+    if (record.id.startsWith(recordIds.list))
+      lists.set(record.id.slice(recordIds.list.length), record.data as CheckList);
     const seen = seenOf(record);
     if (!seen || !owners.includes(ownerOf(seen.name)) || seen.cause.type === 'rename') continue;
     const cycle = seen.kind === 'review' && cycleOf(seen.context);

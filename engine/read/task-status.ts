@@ -9,7 +9,7 @@ import type { Plan, Task } from '../../plan/plan.js';
 import { branchIn, inRepo, repoOf } from '../../plan/repositories.js';
 import { shownAs } from '../../plan/waves.js';
 import { noUsage } from '../budget/spend.js';
-import { damageMessage, harmTo } from '../recovery/damage-scope.js';
+import { damageMessage, damageTo } from '../recovery/damage-scope.js';
 import { termsOf } from '../runtime/settings.js';
 import type { View } from './model.js';
 import type { Seen } from './records.js';
@@ -140,7 +140,7 @@ export function taskStatusOf(
   inner: Inner | undefined,
 ): TaskStatus {
   const last = view.tasks.get(task.id);
-  const isDamaged = losses.length > 0 && harmTo(task.id, last, losses) === 'surely';
+  const isDamaged = losses.length > 0 && damageTo(task.id, last, losses) === 'surely';
   const seen = isDamaged ? undefined : last;
   const context = seen?.context;
   const path = isDamaged ? 'blocked' : (seen?.path ?? 'pending');

@@ -14,20 +14,20 @@ export const runPolicyOf = ({ baseMayFail, infraRetries, repos }: Plan): RunCont
 });
 
 /** If `repos` has changed under a run machine that is at work, it is put to rest, where it takes a new policy. */
-export async function restRunForNewRepos({ plan, fleet, world }: Engine): Promise<void> {
-  const run = fleet.run.states.get(runName);
+export async function restRunForNewRepos({ plan, machines, world }: Engine): Promise<void> {
+  const run = machines.run.states.get(runName);
   if (!run || ['starting.refused', 'waiting', 'blocked', 'done'].includes(run.path)) return;
   const namesIn = ({ repos }: RunContext['policy']) => repos.map(({ name }) => name).join();
   if (namesIn(run.context.policy) === namesIn(runPolicyOf(plan))) return;
   await world.stopTask(runName, { kind: 'outdated', by: 'the plan', why: 'its "repos" changed' });
   // One step on, so that the check which it was waiting for is forgotten as an orphan.
-  fleet.run.overwrite(runName, { value: 'waiting', context: { ...run.context, step: run.context.step + 1 } }, cause);
+  machines.run.overwrite(runName, { value: 'waiting', context: { ...run.context, step: run.context.step + 1 } }, cause);
 }
 
 /** A task at rest that the plan has moved to another repository starts over there. Its old work stays under its refs. */
-export function restartMovedTasks({ plan, fleet, papers }: Engine): void {
+export function restartMovedTasks({ plan, machines, records }: Engine): void {
   for (const task of plan.tasks) {
-    const state = fleet.task.states.get(task.id);
+    const state = machines.task.states.get(task.id);
     if (!state?.context.policy || state.isDone || state.context.policy.repo === task.repo) continue;
     const { step, attempts, grantedAt, notes, reason, halt } = state.context;
     const kept = {
@@ -37,10 +37,10 @@ export function restartMovedTasks({ plan, fleet, papers }: Engine): void {
       notes,
       reason,
       halt,
-      policy: policyOf(task, plan, papers.settings),
+      policy: policyOf(task, plan, records.settings),
     };
     // After damage its record may date from before the move, while what recovery found of it is from after.
     const start = reason?.kind === 'damaged' ? state.context : newTask(task.id);
-    fleet.task.overwrite(task.id, { value: state.path, context: { ...start, ...kept } }, cause);
+    machines.task.overwrite(task.id, { value: state.path, context: { ...start, ...kept } }, cause);
   }
 }

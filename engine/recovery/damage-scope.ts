@@ -10,7 +10,7 @@ export interface LastKnown {
  * Whether lost records may have been later than what is known of a task, a wave or the run.
  * `surely`: they were its own, or it was in flight. `perhaps`: it was at rest, and only its traces can tell.
  */
-export function harmTo(
+export function damageTo(
   owner: string,
   last: LastKnown | undefined,
   losses: readonly Loss[],

@@ -9,22 +9,23 @@ import { repoOf } from '../../plan/repositories.js';
 import { waveOf, withBarriers } from '../../plan/waves.js';
 import { readingsOf } from '../effects/review.js';
 import type { Engine } from '../engine.js';
-import { papers as paperIds } from '../format.js';
+import { recordIds } from '../format.js';
 import { inputsDigest } from '../runtime/policy.js';
-import { retireFinishedMachines } from '../runtime/snapshot-eviction.js';
+import { evictFinishedMachines } from '../runtime/snapshot-eviction.js';
 import { restartMovedTasks, restRunForNewRepos } from './changed-repos.js';
-import { damageMessage, harmTo } from './damage-scope.js';
+import { damageMessage, damageTo } from './damage-scope.js';
 import { followRenames } from './follow-renames.js';
 
 const cause = { type: 'recovery' };
 const noTraces = { step: 0, work: null, isComplete: false, landed: null };
 
 /** Loads the snapshots, and gives those that cannot be used, as losses. */
-export function loadSnapshots({ store, fleet }: Engine): Loss[] {
+export function loadSnapshots({ store, machines }: Engine): Loss[] {
   const losses = [...store.losses];
   for (const { id, seq, data } of store.records.values()) {
     const machine = machineOf(id);
-    if (machine && data !== null && !fleet[machine.kind].load(machine.name, data)) losses.push({ id, seq: seq + 0.5 });
+    if (machine && data !== null && !machines[machine.kind].load(machine.name, data))
+      losses.push({ id, seq: seq + 0.5 });
   }
   return losses;
 }
@@ -40,12 +41,12 @@ export async function recover(engine: Engine, found: Loss[]): Promise<void> {
   await replaceLostWork(engine);
   forgetOrphans(engine);
   await rebuildCandidates(engine);
-  retireFinishedMachines(engine);
+  evictFinishedMachines(engine);
 }
 
 /** What must be missing if there is no run machine. */
-async function unreportedLosses({ store, fleet, world }: Engine): Promise<Loss[]> {
-  if (fleet.run.states.has(runName)) return [];
+async function unreportedLosses({ store, machines, world }: Engine): Promise<Loss[]> {
+  if (machines.run.states.has(runName)) return [];
   const id = idOf('run', runName);
   const seq = Number.POSITIVE_INFINITY;
   // An earlier recovery forgot it, and no engine has started it since. That says nothing against the tasks.
@@ -55,7 +56,7 @@ async function unreportedLosses({ store, fleet, world }: Engine): Promise<Loss[]
 
 /** The oldest record of this machine and of those that it waits for. A command can rewrite it while they run. */
 function oldestInUse(engine: Engine, name: string): number {
-  for (const { kind, states } of Object.values(engine.fleet)) {
+  for (const { kind, states } of Object.values(engine.machines)) {
     const state = states.get(name);
     if (!state) continue;
     const own = engine.store.records.get(idOf(kind, name))?.seq ?? 0;
@@ -67,23 +68,23 @@ function oldestInUse(engine: Engine, name: string): number {
 }
 
 async function containDamage(engine: Engine, losses: Loss[]): Promise<void> {
-  const { fleet, plan, papers } = engine;
+  const { machines, plan, records } = engine;
   if (losses.length === 0) return;
   const stateOf = (owner: string) =>
-    fleet[owner === runName ? 'run' : waveOf(owner) === undefined ? 'task' : 'wave'].states.get(owner);
-  const harm = (owner: string) => {
+    machines[owner === runName ? 'run' : waveOf(owner) === undefined ? 'task' : 'wave'].states.get(owner);
+  const damageOf = (owner: string) => {
     const path = stateOf(owner)?.path;
-    return harmTo(owner, path === undefined ? undefined : { path, seq: oldestInUse(engine, owner) }, losses);
+    return damageTo(owner, path === undefined ? undefined : { path, seq: oldestInUse(engine, owner) }, losses);
   };
-  const suspects = [runName, ...withBarriers(plan.tasks).map(({ id }) => id)].filter(harm);
+  const suspects = [runName, ...withBarriers(plan.tasks).map(({ id }) => id)].filter(damageOf);
   const held = await holdAsDamaged(engine, suspects, damageMessage, (owner, step) => {
-    return harm(owner) === 'surely' || owner === runName || step > (stateOf(owner)?.context.step ?? 0);
+    return damageOf(owner) === 'surely' || owner === runName || step > (stateOf(owner)?.context.step ?? 0);
   });
   const isPaid = plan.waveReview || plan.tasks.some(({ agent, review }) => agent || review);
-  if (isPaid && losses.some(({ id }) => id === undefined || id.startsWith(paperIds.spend)))
-    papers.warn('spend', 'Records were lost, so more may have been spent than is shown, and than the budget counts.');
+  if (isPaid && losses.some(({ id }) => id === undefined || id.startsWith(recordIds.spend)))
+    records.warn('spend', 'Records were lost, so more may have been spent than is shown, and than the budget counts.');
   if (held.length > 0 || losses.some(({ id = '' }) => !machineOf(id))) {
-    papers.warn(
+    records.warn(
       'damage',
       "Some of the run's stored records are damaged. The damaged bytes are kept. See: ashore reconcile",
     );
@@ -95,43 +96,43 @@ async function holdAsDamaged(
   engine: Engine,
   suspects: string[],
   why: (task: string) => string,
-  isHarmed: (owner: string, lastStepSeen: number) => boolean = () => true,
+  isDamaged: (owner: string, lastStepSeen: number) => boolean = () => true,
 ): Promise<string[]> {
-  const { world, fleet } = engine;
+  const { world, machines } = engine;
   const haltOf = (task: string): Halt => ({ kind: 'damaged', by: 'recovery', why: why(task) });
   await Promise.all(suspects.map((owner) => world.stopTask(owner, haltOf(owner))));
   const traces = await world.findTraces(suspects);
 
   // From here on nothing is awaited, so all of it goes into one batch.
-  const harmed = suspects.filter((owner) => {
+  const damaged = suspects.filter((owner) => {
     const { landed, reverted, step }: Traces = traces.get(owner) ?? noTraces;
-    const isBelied = fleet.task.states.get(owner)?.path === 'landed' ? reverted : landed;
-    return isHarmed(owner, isBelied ? Number.POSITIVE_INFINITY : step);
+    const isBelied = machines.task.states.get(owner)?.path === 'landed' ? reverted : landed;
+    return isDamaged(owner, isBelied ? Number.POSITIVE_INFINITY : step);
   });
   const lastSeq = [...engine.store.records.values()].reduce((most, { seq }) => Math.max(most, seq), 0);
-  for (const owner of harmed) {
+  for (const owner of damaged) {
     const seen = traces.get(owner) ?? noTraces;
     // The run machine holds nothing that git and the tasks do not, so it just starts again.
     if (owner === runName) {
       engine.firstStep = Math.max(seen.step, lastSeq) + 100;
-      fleet.run.overwrite(owner, null, cause);
+      machines.run.overwrite(owner, null, cause);
     } else if (waveOf(owner) !== undefined) {
-      const last = fleet.wave.states.get(owner)?.context;
+      const last = machines.wave.states.get(owner)?.context;
       const context = restartedWave(owner, last, Math.max(seen.step, last?.step ?? 0) + 100);
-      fleet.wave.overwrite(owner, { value: 'pending', context }, cause);
+      machines.wave.overwrite(owner, { value: 'pending', context }, cause);
     } else {
-      const context = damagedTask(owner, fleet.task.states.get(owner)?.context, seen, haltOf(owner));
-      fleet.task.overwrite(owner, { value: 'blocked', context }, cause);
+      const context = damagedTask(owner, machines.task.states.get(owner)?.context, seen, haltOf(owner));
+      machines.task.overwrite(owner, { value: 'blocked', context }, cause);
     }
   }
   forgetOrphans(engine);
-  return harmed.filter((owner) => fleet.task.states.has(owner));
+  return damaged.filter((owner) => machines.task.states.has(owner));
 }
 
 /** A task whose ref was deleted gets it back. If git has pruned its commit too, it goes on from what is left. */
 async function replaceLostWork(engine: Engine): Promise<void> {
-  const { fleet, world, papers } = engine;
-  const states = fleet.task.unfinished().flatMap((name) => fleet.task.states.get(name) ?? []);
+  const { machines, world, records } = engine;
+  const states = machines.task.unfinished().flatMap((name) => machines.task.states.get(name) ?? []);
   // The work of a task that has left the plan would be looked for in the home repository, wherever it is.
   const held = states.flatMap(({ context }) =>
     context.work && (!context.policy || context.policy.repo === repoOf(engine.plan, context.name))
@@ -147,34 +148,34 @@ async function replaceLostWork(engine: Engine): Promise<void> {
     gone,
     (id) => `the commit with the work of ${id} is gone from the repository`,
   )) {
-    papers.warn(
+    records.warn(
       `gone ${task}`,
       `The commit with the work of ${task} was deleted from the repository, so that work is done anew.`,
     );
-    if (!wasBlocked.has(task)) fleet.task.send(task, { type: 'retry', by: 'recovery' });
+    if (!wasBlocked.has(task)) machines.task.send(task, { type: 'retry', by: 'recovery' });
   }
 }
 
 /** A candidate is made and checked again if git has pruned it, or if its checks have changed. */
-async function rebuildCandidates({ fleet, world, plan, checklists }: Engine): Promise<void> {
-  for (const name of fleet.landing.unfinished()) {
-    const { place, merged, candidate } = fleet.landing.states.get(name)?.context ?? {};
+async function rebuildCandidates({ machines, world, plan, checkPlanner }: Engine): Promise<void> {
+  for (const name of machines.landing.unfinished()) {
+    const { place, merged, candidate } = machines.landing.states.get(name)?.context ?? {};
     const named = [place?.onto, merged?.work.commit, candidate?.commit].flatMap((commit) => commit ?? []);
     const missing = await world.missingOf(named, repoOf(plan, ownerOf(name)));
-    const step = fleet.landing.states.get(name)?.context.step ?? 0;
+    const step = machines.landing.states.get(name)?.context.step ?? 0;
     const checks = Array.from({ length: step }, (_, back) =>
-      fleet.check.states.get(keyOf({ name, step: step - back })),
+      machines.check.states.get(keyOf({ name, step: step - back })),
     );
     const chosen = checks.find(Boolean)?.context.chosen;
-    const isOutdated = chosen && chosen.work.commit === candidate?.commit && checklists.isOutdated(name, chosen);
-    if (missing.length > 0 || isOutdated) fleet.landing.send(name, { type: 'outdated' });
+    const isOutdated = chosen && chosen.work.commit === candidate?.commit && checkPlanner.isOutdated(name, chosen);
+    if (missing.length > 0 || isOutdated) machines.landing.send(name, { type: 'outdated' });
   }
 }
 
 /** Only damage leaves a machine whose parent has moved on. Resumed, it could land what nobody waits for. */
-function forgetOrphans({ fleet }: Engine): void {
+function forgetOrphans({ machines }: Engine): void {
   const awaited = new Set<string>();
-  for (const family of Object.values(fleet)) {
+  for (const family of Object.values(machines)) {
     // By length, so that a parent is always seen before its child.
     for (const name of family.unfinished().sort((a, b) => a.length - b.length)) {
       const context = family.states.get(name)?.context;
@@ -188,15 +189,15 @@ function forgetOrphans({ fleet }: Engine): void {
 }
 
 /** Blocks each task whose entry in the plan changed while it was in flight. */
-export function haltChangedTasks({ plan, fleet }: Engine): void {
+export function haltChangedTasks({ plan, machines }: Engine): void {
   for (const task of plan.tasks) {
-    const state = fleet.task.states.get(task.id);
+    const state = machines.task.states.get(task.id);
     if (!state || standingOf(state.path) !== 'started' || state.context.policy?.inputs === inputsDigest(task)) continue;
     const halt: Halt = {
       kind: 'inputs-changed',
       by: 'the plan',
       why: 'its entry in the plan changed while it was under way',
     };
-    if (!state.context.halt) fleet.task.send(task.id, { type: 'halt', halt });
+    if (!state.context.halt) machines.task.send(task.id, { type: 'halt', halt });
   }
 }

@@ -6,7 +6,7 @@ import { writtenAhead } from '../../persistence/saved-actor.js';
 import type { Store } from '../../persistence/store.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { Clock } from './clock.js';
-import type { Activity } from './idle-signal.js';
+import type { IdleSignal } from './idle-signal.js';
 
 /** For tracing: a subscriber hears each effect's key as it begins, and can follow what it does. */
 const effects = channel('ashore.effect');
@@ -15,7 +15,7 @@ const effects = channel('ashore.effect');
 export const never = () => new Promise<never>(() => {});
 
 /** Every effect on the outside passes through here. */
-export class Gate {
+export class EffectRunner {
   /** What ended the engine. */
   failure: { error: unknown } | undefined;
   readonly #running = new Map<string, Promise<unknown>>();
@@ -25,7 +25,7 @@ export class Gate {
   constructor(
     private readonly store: Store,
     private readonly clock: Clock,
-    private readonly activity: Activity,
+    private readonly activity: IdleSignal,
   ) {}
 
   /** Aborts once no effect may begin, and no result is taken. The snapshots call for them again at the next start. */

@@ -2,7 +2,7 @@ import type { Store } from '../../persistence/store.js';
 import type { Clock } from './clock.js';
 
 /** Knows whether anything is under way. When nothing is, no machine will move again until someone acts. */
-export class Activity {
+export class IdleSignal {
   #count = 0;
   #waiters: Array<() => void> = [];
 

@@ -19,15 +19,15 @@ import { taskContext } from '../../machines/task/context.js';
 import { taskMachine } from '../../machines/task/machine.js';
 import { waveContext } from '../../machines/wave/context.js';
 import { waveMachine } from '../../machines/wave/machine.js';
-import { Family, type Host } from './machine-set.js';
+import { type Host, MachineSet } from './machine-set.js';
 
 /** Every machine of a run, by kind. A kind comes after those that start it. */
-export function createFleet(host: Host) {
+export function createMachineRegistry(host: Host) {
   const family = <Machine extends AnyStateMachine, Context>(
     kind: MachineKind,
     machine: Machine,
     schema: z.ZodType<Context>,
-  ) => new Family<Context, EventFromLogic<Machine> & AnyEventObject>(kind, machine, schema, host);
+  ) => new MachineSet<Context, EventFromLogic<Machine> & AnyEventObject>(kind, machine, schema, host);
   return {
     run: family('run', runMachine, runContext),
     wave: family('wave', waveMachine, waveContext),
@@ -41,4 +41,4 @@ export function createFleet(host: Host) {
   } satisfies Record<MachineKind, unknown>;
 }
 
-export type Fleet = ReturnType<typeof createFleet>;
+export type MachineRegistry = ReturnType<typeof createMachineRegistry>;

@@ -34,7 +34,7 @@ const describe = (event: AnyEventObject) =>
   event.type.startsWith('xstate.') || !('by' in event || 'halt' in event) ? { type: event.type } : event;
 
 /** All machines of one kind. Each is a root actor, which exists in memory only while it has something to do. */
-export class Family<Context, Event extends AnyEventObject> {
+export class MachineSet<Context, Event extends AnyEventObject> {
   /** The latest state of each, which may not be on disk yet. */
   readonly states = new Map<string, State<Context>>();
   readonly #dormant = new Map<string, object>();
@@ -76,7 +76,7 @@ export class Family<Context, Event extends AnyEventObject> {
   }
 
   /** Forgets a machine if it has finished. Nobody is told, since nothing has happened to it. */
-  retire(name: string): boolean {
+  evict(name: string): boolean {
     return this.states.get(name)?.isDone === true && this.states.delete(name);
   }
 

@@ -2,15 +2,16 @@ import { digest } from '../../actors/names.js';
 import { changesBetween, describeChanges } from '../../plan/changes.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Engine } from '../engine.js';
-import { type Edit, papers } from '../format.js';
+import { type Edit, recordIds } from '../format.js';
 import { overrulesCap, type Settings } from './settings.js';
 
 const counts = ['attempts', 'infraRetries'] as const;
 
 /** Of a `set` and an edit of the same key, the later holds. */
-function overruleSettings({ papers: kept, config: { plan } }: Engine, before: Plan, isFromGit: boolean): void {
+function overruleSettings({ records: kept, config: { plan } }: Engine, before: Plan, isFromGit: boolean): void {
   const keep = (task: string, settings: Settings) => {
-    if (digest(settings) !== digest(kept.settings(task))) kept.put(papers.settings + task, settings, { type: 'plan' });
+    if (digest(settings) !== digest(kept.settings(task)))
+      kept.put(recordIds.settings + task, settings, { type: 'plan' });
   };
   const run = structuredClone(kept.settings());
   for (const key of ['jobs', ...counts] as const) if (plan[key] !== before[key]) delete run[key];
@@ -36,7 +37,7 @@ export function recordEdit(engine: Engine, before: Plan, by?: string, isFromGit 
   const { plan } = engine.config;
   const versions = digest([before, plan]);
   // A crash came between this record and the plan's own file.
-  if (engine.papers.get<Edit>(papers.edit)?.versions === versions) return;
+  if (engine.records.get<Edit>(recordIds.edit)?.versions === versions) return;
   overruleSettings(engine, before, isFromGit);
   const changes = describeChanges(changesBetween(before, plan));
   const edit: Edit = {
@@ -44,5 +45,5 @@ export function recordEdit(engine: Engine, before: Plan, by?: string, isFromGit 
     path: engine.runPath ?? 'starting',
     changes: changes.length > 0 ? changes : ['changed the order of tasks'],
   };
-  engine.papers.put(papers.edit, edit, { type: 'plan', by });
+  engine.records.put(recordIds.edit, edit, { type: 'plan', by });
 }

@@ -1,13 +1,14 @@
 import { digest } from '../../actors/names.js';
 import type { CheckList } from '../../machines/check/selection.js';
 import type { Store } from '../../persistence/store.js';
-import { papers } from '../format.js';
+import { recordIds } from '../format.js';
 import type { Settings, SettingsOf } from './settings.js';
 
-export const anchorId = (repo: string | undefined) => (repo === undefined ? papers.anchor : `${papers.anchor}/${repo}`);
+export const expectedTipId = (repo: string | undefined) =>
+  repo === undefined ? recordIds.expectedTip : `${recordIds.expectedTip}/${repo}`;
 
 /** The few facts of a run that belong to no machine. They share the machines' journal, and so their batches. */
-export class Papers {
+export class RunRecords {
   readonly #latest = new Map<string, unknown>();
 
   constructor(private readonly store: Store) {}
@@ -33,28 +34,28 @@ export class Papers {
     this.store.put(id, data, cause);
   }
 
-  readonly settings: SettingsOf = (task = '') => this.get<Settings>(papers.settings + task) ?? {};
+  readonly settings: SettingsOf = (task = '') => this.get<Settings>(recordIds.settings + task) ?? {};
 
-  anchorIn(repo: string | undefined): string | undefined {
-    const commit = this.get(anchorId(repo));
+  expectedTipIn(repo: string | undefined): string | undefined {
+    const commit = this.get(expectedTipId(repo));
     return typeof commit === 'string' ? commit : undefined;
   }
 
-  setAnchor(repo: string | undefined, commit: string): void {
-    this.put(anchorId(repo), commit);
+  setExpectedTip(repo: string | undefined, commit: string): void {
+    this.put(expectedTipId(repo), commit);
   }
 
   warn(about: string, message: string | null): void {
-    this.put(papers.warning + digest(about), message);
+    this.put(recordIds.warning + digest(about), message);
   }
 
   putList(list: CheckList): string {
     const name = digest(list);
-    if (!this.get(papers.list + name)) this.put(papers.list + name, list);
+    if (!this.get(recordIds.list + name)) this.put(recordIds.list + name, list);
     return name;
   }
 
   list(name: string): CheckList | undefined {
-    return this.get<CheckList>(papers.list + name);
+    return this.get<CheckList>(recordIds.list + name);
   }
 }

@@ -11,17 +11,17 @@ type Kind = (typeof kinds)[number];
  * three quarters of a large run's state. The journal keeps their history. Those of the last task to land in each
  * repository stay, because the ledger spares the final tip the checks that its tree has passed.
  */
-export function retireFinishedMachines({ fleet, store, plan }: Engine): void {
+export function evictFinishedMachines({ machines, store, plan }: Engine): void {
   const repos = new Map(plan.tasks.map(({ id, repo }) => [id, repo]));
   const started = new Map<string, Map<string, Kind>>();
   const lastLanded = new Map<string | undefined, string>();
-  const pathOf = (task: string) => fleet.task.states.get(task)?.path ?? 'pending';
+  const pathOf = (task: string) => machines.task.states.get(task)?.path ?? 'pending';
   // A state that is ahead of the disk may yet be lost, and the task would then ask its machines again.
   const isDurable = (task: string) => Object(store.records.get(idOf('task', task))?.data).value === pathOf(task);
 
-  const retire = (task: string | undefined) => {
+  const evict = (task: string | undefined) => {
     if (task === undefined || standingOf(pathOf(task)) !== 'finished' || !isDurable(task)) return;
-    for (const [name, kind] of started.get(task) ?? []) if (fleet[kind].retire(name)) store.forget(idOf(kind, name));
+    for (const [name, kind] of started.get(task) ?? []) if (machines[kind].evict(name)) store.forget(idOf(kind, name));
     started.delete(task);
   };
 
@@ -39,10 +39,10 @@ export function retireFinishedMachines({ fleet, store, plan }: Engine): void {
 
     for (const task of tasks.filter((each) => started.has(each) && isDurable(each))) {
       const before = lastLanded.get(repos.get(task));
-      if (pathOf(task) !== 'landed') retire(task);
+      if (pathOf(task) !== 'landed') evict(task);
       else if (before !== task) {
         lastLanded.set(repos.get(task), task);
-        retire(before);
+        evict(before);
       }
     }
   };

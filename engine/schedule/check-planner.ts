@@ -17,23 +17,26 @@ import type { Work } from '../../machines/values.js';
 import { isFunctionCommand } from '../../plan/functions.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { planIn, repoOf, reposOf } from '../../plan/repositories.js';
-import type { Fleet } from '../runtime/machine-registry.js';
-import type { Papers } from '../runtime/run-records.js';
-import { Ledger } from './pass-cache.js';
+import type { MachineRegistry } from '../runtime/machine-registry.js';
+import type { RunRecords } from '../runtime/run-records.js';
+import { PassCache } from './pass-cache.js';
 
 /** Each repository has its own checks and its own ledger. */
-export class Checklists {
-  readonly #parts: Map<string | undefined, Checklist>;
+export class CheckPlanner {
+  readonly #parts: Map<string | undefined, RepoCheckPlanner>;
 
   constructor(
     private readonly plan: Plan,
-    fleet: Fleet,
+    machines: MachineRegistry,
     world: World,
-    papers: Papers,
+    records: RunRecords,
     functions: string | undefined,
   ) {
     this.#parts = new Map(
-      reposOf(plan).map((repo) => [repo, new Checklist(planIn(plan, repo), fleet, world, papers, functions)]),
+      reposOf(plan).map((repo) => [
+        repo,
+        new RepoCheckPlanner(planIn(plan, repo), machines, world, records, functions),
+      ]),
     );
   }
 
@@ -48,11 +51,11 @@ export class Checklists {
 }
 
 /** Chooses the checks for a commit. What it knows is derived from snapshots. */
-class Checklist {
+class RepoCheckPlanner {
   readonly #tasks: Map<string, Task>;
   readonly #succession: Succession;
   readonly #hasSuccession: boolean;
-  readonly #ledger: Ledger;
+  readonly #passCache: PassCache;
   readonly #terms: string;
   readonly #landed = new Map<string, string>();
   /** The commit of each task that was reverted, and the commit that did it. */
@@ -63,17 +66,17 @@ class Checklist {
 
   constructor(
     private readonly plan: Plan,
-    private readonly fleet: Fleet,
+    private readonly machines: MachineRegistry,
     private readonly world: World,
-    private readonly papers: Papers,
+    private readonly records: RunRecords,
     private readonly functions: string | undefined,
   ) {
     this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
     this.#succession = new Succession(plan.tasks);
     this.#hasSuccession = plan.tasks.some((task) => task.supersedes.length > 0);
-    this.#ledger = new Ledger(fleet, functions);
+    this.#passCache = new PassCache(machines, functions);
     this.#terms = digest([plan.setup, plan.copy, plan.link, planChecks(plan, 'candidate').map(expectationsOf)]);
-    fleet.task.subscribe((name, state) => {
+    machines.task.subscribe((name, state) => {
       const task = this.#tasks.get(name);
       if (state?.context.reverted) this.#reverted.set(name, state.context.reverted);
       // Not by its state: a task that is held as damaged may be on the branch, and its checks still guard it.
@@ -84,7 +87,7 @@ class Checklist {
   }
 
   isOutdated({ terms = this.#terms, functions }: ChosenChecks): boolean {
-    return terms !== this.#terms || !this.#ledger.isSameCode(functions);
+    return terms !== this.#terms || !this.#passCache.isSameCode(functions);
   }
 
   #forget(name: string): void {
@@ -109,17 +112,17 @@ class Checklist {
       ledgerKey,
       terms: this.#terms,
       functions,
-      list: this.papers.putList(list),
+      list: this.records.putList(list),
       size: list.checks.length,
-      passedBy: request.of === 'tip' ? null : this.#ledger.passOf(ledgerKey, base, functions),
-      failedBefore: this.#ledger.failuresOf(ledgerKey),
+      passedBy: request.of === 'tip' ? null : this.#passCache.passOf(ledgerKey, base, functions),
+      failedBefore: this.#passCache.failuresOf(ledgerKey),
       tipWasGood: !baseMayFail || this.#landed.size > 0,
     };
   }
 
   async #tipFor(key: string, request: CheckRequest): Promise<Work> {
     const tip = await this.world.readTip({ key, repo: this.plan.repo });
-    const run = this.fleet.run.states.get(runName);
+    const run = this.machines.run.states.get(runName);
     const base = request.of === 'end' && run && baseIn(run.context, this.plan.repo);
     return base ? { ...tip, base: base.commit, baseTree: base.tree } : tip;
   }

@@ -8,7 +8,7 @@ const negligible = 200;
  * few until one job has taken as long as making one would, or all of them ten times as long. A real check of the
  * base settles that at once.
  */
-export class Ramp {
+export class ConcurrencyWarmup {
   #isUp: boolean;
   #spent = 0;
 

@@ -23,11 +23,11 @@ export class FastLane {
   #passesOwed = 1;
 
   constructor(
-    private readonly engine: Pick<Engine, 'fleet' | 'papers' | 'clock' | 'gate'>,
+    private readonly engine: Pick<Engine, 'machines' | 'records' | 'clock' | 'gate'>,
     private readonly plan: Plan,
   ) {
     this.#hasOwnChecks = new Set(plan.tasks.flatMap(({ id, verify }) => (verify.length > 0 ? id : [])));
-    engine.fleet.check.subscribe((name, state) => {
+    engine.machines.check.subscribe((name, state) => {
       const began = this.#underWay.get(name);
       if (state?.context.holds.workspace) return void (began ?? this.#begin(name));
       if (!began) return;
@@ -42,17 +42,18 @@ export class FastLane {
 
   /** Whether the check that this key calls for can be left to the merge queue. */
   takes(key: string, request: CheckRequest): boolean {
-    const { fleet, papers } = this.engine;
-    const task = fleet.task.states.get(ownerOf(key));
-    if (this.#passesOwed > 0 || request.of !== 'task' || fleet.check.states.has(key)) return false;
+    const { machines, records } = this.engine;
+    const task = machines.task.states.get(ownerOf(key));
+    if (this.#passesOwed > 0 || request.of !== 'task' || machines.check.states.has(key)) return false;
     if (task?.path !== 'accepting.verifying' || keyOf(task.context) !== key || !this.#isPlain(task.context))
       return false;
 
     // With nothing in its way, its own commit is the candidate, and the one check serves for both.
     const repo = repoOf(this.plan, ownerOf(key));
-    const others = [...fleet.landing.unfinished(), ...fleet.check.unfinished()];
+    const others = [...machines.landing.unfinished(), ...machines.check.unfinished()];
     return (
-      papers.anchorIn(repo) !== request.work.base || others.some((name) => repoOf(this.plan, ownerOf(name)) === repo)
+      records.expectedTipIn(repo) !== request.work.base ||
+      others.some((name) => repoOf(this.plan, ownerOf(name)) === repo)
     );
   }
 
@@ -62,26 +63,26 @@ export class FastLane {
   }
 
   #begin(check: string): void {
-    const { fleet, clock } = this.engine;
+    const { machines, clock } = this.engine;
     const began = { since: clock.now(), over: new AbortController() };
     this.#underWay.set(check, began);
-    const task = fleet.task.states.get(ownerOf(check));
+    const task = machines.task.states.get(ownerOf(check));
     if (task?.path === 'accepting.landing' && task.context.checkedBy === null)
       void this.#watch(keyOf(task.context), began.since, began.over.signal);
   }
 
   /** A change that makes a check hang would hold up all behind it. It goes back, to be checked on its own. */
   async #watch(landing: string, since: number, over: AbortSignal): Promise<void> {
-    const { fleet, clock, gate } = this.engine;
-    const ticketOf = (name: string) => fleet.landing.states.get(name)?.context.ticket ?? 0;
+    const { machines, clock, gate } = this.engine;
+    const ticketOf = (name: string) => machines.landing.states.get(name)?.context.ticket ?? 0;
     for (let due = since + leastPatience; !over.aborted && !gate.isHurried; due = clock.now() + 1000) {
       await gate.pause(due, over);
       const isLate = this.#longest !== undefined && clock.now() - since > 3 * this.#longest;
       if (over.aborted || gate.isHurried || !isLate) continue;
-      if (!fleet.landing.unfinished().some((name) => ticketOf(name) > ticketOf(landing))) continue;
+      if (!machines.landing.unfinished().some((name) => ticketOf(name) > ticketOf(landing))) continue;
       this.#passesOwed = penalty;
       const halt = { kind: 'stop', by: 'the merge queue', why: 'its checks take too long, and others wait' } as const;
-      fleet.landing.send(landing, { type: 'halt', halt });
+      machines.landing.send(landing, { type: 'halt', halt });
       return;
     }
   }

@@ -2,7 +2,7 @@ import { present } from '../../machines/effects.js';
 import type { Turn } from '../../machines/landing/context.js';
 import { type Contender, type Obstacle, obstaclesOf, pathsOfTurn } from '../../machines/landing/turns.js';
 import { contenderOf } from '../../machines/task/contender.js';
-import type { Fleet } from '../runtime/machine-registry.js';
+import type { MachineRegistry } from '../runtime/machine-registry.js';
 
 interface Room {
   /** Whether a reader of the task's work waits for a person. */
@@ -12,17 +12,17 @@ interface Room {
 }
 
 /** Serves the line in which tasks wait for a file that they share. The line is derived from their snapshots. */
-export class Turns {
+export class FileTurns {
   readonly #holders = new Set<string>();
   readonly #waiters = new Map<string, () => void>();
   #obstacles = new Map<string, Obstacle>();
   #lastTicket = 0;
 
   constructor(
-    private readonly fleet: Fleet,
+    private readonly machines: MachineRegistry,
     private readonly room: Room,
   ) {
-    fleet.task.subscribe((name, state) => {
+    machines.task.subscribe((name, state) => {
       const turn = state?.context.turn;
       this.#holders[turn ? 'add' : 'delete'](name);
       this.#lastTicket = Math.max(this.#lastTicket, turn?.ticket ?? 0);
@@ -31,9 +31,9 @@ export class Turns {
 
   /** A task that is not awake, as under a single `submit`, would never give up its turn. */
   #contenders(): Contender[] {
-    const awake = [...this.#holders].filter((name) => this.fleet.task.isAwake(name));
+    const awake = [...this.#holders].filter((name) => this.machines.task.isAwake(name));
     return awake.map((name) => {
-      const contender = present(contenderOf(present(this.fleet.task.states.get(name))));
+      const contender = present(contenderOf(present(this.machines.task.states.get(name))));
       return { ...contender, isParked: contender.isParked || this.room.isReaderHeldUp(name) };
     });
   }
@@ -58,12 +58,12 @@ export class Turns {
 
   /** The task's turn for these files. It keeps the place that it has. */
   turnFor(task: string, changed: string[]): Turn {
-    const ticket = this.fleet.task.states.get(task)?.context.turn?.ticket ?? ++this.#lastTicket;
+    const ticket = this.machines.task.states.get(task)?.context.turn?.ticket ?? ++this.#lastTicket;
     return { ticket, paths: pathsOfTurn(changed) };
   }
 
   isBehind(task: string, turn: Turn): boolean {
-    const asker = present(contenderOf(present(this.fleet.task.states.get(task)), turn));
+    const asker = present(contenderOf(present(this.machines.task.states.get(task)), turn));
     return obstaclesOf([...this.#contenders().filter(({ name }) => name !== task), asker]).has(task);
   }
 

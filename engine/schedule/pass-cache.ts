@@ -1,4 +1,4 @@
-import type { Fleet } from '../runtime/machine-registry.js';
+import type { MachineRegistry } from '../runtime/machine-registry.js';
 
 interface Pass {
   /** The check machine. */
@@ -8,15 +8,15 @@ interface Pass {
 }
 
 /** Which lists of checks have passed or failed on which trees, by ledger key. It is derived from snapshots. */
-export class Ledger {
+export class PassCache {
   readonly #passes = new Map<string, Pass[]>();
   readonly #failures = new Map<string, Set<string>>();
 
   constructor(
-    fleet: Fleet,
+    machines: MachineRegistry,
     private readonly functions: string | undefined,
   ) {
-    fleet.check.subscribe((name, state) => {
+    machines.check.subscribe((name, state) => {
       if (!state?.context.chosen) return;
       const { chosen, verdict, evidence, request } = state.context;
       const { ledgerKey: key, work, functions } = chosen;

@@ -8,7 +8,7 @@ import type { Engine } from '../engine.js';
 import { runPolicyOf } from '../recovery/changed-repos.js';
 
 /** The ways to set an engine going: to the end of the run, by one step, or only for what a command has woken. */
-export class Course {
+export class RunLoop {
   /** The removal of a finished run's worktrees. A command waits for it, since it may put one to use. */
   tidying: Promise<void> | undefined;
   #conclude: ((tally: Tally) => void) | undefined;
@@ -17,15 +17,15 @@ export class Course {
   #hasTaskMoved = false;
 
   constructor(private readonly engine: Engine) {
-    engine.fleet.task.subscribe(() => {
+    engine.machines.task.subscribe(() => {
       this.#hasTaskMoved = true;
     });
   }
 
   #serve(mode: 'serving' | 'admitting'): void {
     if (this.engine.halt || this.engine.gate.signal.aborted) return;
-    this.engine.dispatcher.mode = mode;
-    this.engine.dispatcher.wake();
+    this.engine.scheduler.mode = mode;
+    this.engine.scheduler.wake();
   }
 
   /** The run machine's `schedule` effect. */
@@ -38,14 +38,14 @@ export class Course {
 
   #resumeRun(): boolean {
     const policy = runPolicyOf(this.engine.plan);
-    this.engine.fleet.run.wake(runName, { policy, step: this.engine.firstStep });
-    return this.engine.fleet.run.send(runName, { type: 'resume', policy });
+    this.engine.machines.run.wake(runName, { policy, step: this.engine.firstStep });
+    return this.engine.machines.run.send(runName, { type: 'resume', policy });
   }
 
   /** Runs until nothing more can run, or nothing more that `until` needs. */
   async drain(until?: string): Promise<void> {
     const wanted = until === undefined ? undefined : withNeeds(withBarriers(this.engine.plan.tasks), until);
-    if (wanted) this.engine.dispatcher.schedule.confineTo(wanted);
+    if (wanted) this.engine.scheduler.schedule.confineTo(wanted);
     this.#mayAdmit = true;
     this.#serve('serving');
     this.engine.wake(() => true);
@@ -58,7 +58,7 @@ export class Course {
       if (conclude) {
         this.#serve('serving');
         this.#hasTaskMoved = false;
-        conclude(this.engine.dispatcher.schedule.tally());
+        conclude(this.engine.scheduler.schedule.tally());
       } else if (this.#isOutOfDate() && this.#resumeRun()) isTidy = false;
       else if (isTidy || this.engine.runPath !== 'done') break;
       else {
@@ -78,14 +78,14 @@ export class Course {
 
   /** A command came in, or the plan grew, after the run machine last counted. */
   #isOutOfDate(): boolean {
-    const { schedule } = this.engine.dispatcher;
+    const { schedule } = this.engine.scheduler;
     const { blocked, unfinished } = schedule.tally();
     if (this.engine.runPath === 'starting.refused') return false;
-    if (this.engine.dispatcher.admissible() !== undefined) return true;
+    if (this.engine.scheduler.admissible() !== undefined) return true;
     if (this.engine.runPath === 'done') return blocked + unfinished > 0 || this.#hasTaskMoved;
     // What follows from its move, such as a delivery, may happen only while the run machine is running.
     if (this.#hasTaskMoved && unfinished > 0) return true;
-    return blocked + unfinished === 0 && this.engine.fleet.run.states.get(runName)?.context.reason === null;
+    return blocked + unfinished === 0 && this.engine.machines.run.states.get(runName)?.context.reason === null;
   }
 
   /** Serves whatever is woken, and admits nothing. With `start`, it first brings the run as far as its tasks. */
@@ -100,12 +100,12 @@ export class Course {
 
   /** Advances one task until its path changes. It gives the task's id, or undefined if nothing could move. */
   async step(wanted?: string): Promise<string | undefined> {
-    const { fleet, dispatcher } = this.engine;
+    const { machines, scheduler } = this.engine;
     if (!(await this.serveOnly()) || this.engine.runPath !== 'running') return undefined;
 
     let moved: string | undefined;
-    const before = new Map([...fleet.task.states].map(([id, { path }]) => [id, path]));
-    fleet.task.subscribe((id, state) => {
+    const before = new Map([...machines.task.states].map(([id, { path }]) => [id, path]));
+    machines.task.subscribe((id, state) => {
       if (!state || state.path === (before.get(id) ?? 'pending') || moved) return;
       moved = id;
       this.engine.gate.shut();
@@ -113,9 +113,9 @@ export class Course {
     const started = this.engine.plan.tasks
       .map(({ id }) => id)
       .filter((id) => standingOf(before.get(id) ?? 'pending') === 'started');
-    for (const id of wanted ? [wanted] : [...started, dispatcher.schedule.next()]) {
+    for (const id of wanted ? [wanted] : [...started, scheduler.schedule.next()]) {
       if (id === undefined) continue;
-      if (dispatcher.schedule.isReady(id)) dispatcher.admit(id);
+      if (scheduler.schedule.isReady(id)) scheduler.admit(id);
       else this.engine.wake((owner) => owner === id);
       if (!(await this.engine.rest())) return moved;
     }

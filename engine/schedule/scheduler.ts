@@ -8,12 +8,12 @@ import { nothingHeld } from '../../machines/values.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { planIn, repoOf, reposOf } from '../../plan/repositories.js';
 import { waveOf } from '../../plan/waves.js';
-import type { Fleet } from '../runtime/machine-registry.js';
+import type { MachineRegistry } from '../runtime/machine-registry.js';
 import { policyOf, wavePolicyOf } from '../runtime/policy.js';
 import type { RunConfig } from '../runtime/run-config.js';
-import type { Papers } from '../runtime/run-records.js';
-import { Ramp } from './concurrency-warmup.js';
-import { Turns } from './file-turns.js';
+import type { RunRecords } from '../runtime/run-records.js';
+import { ConcurrencyWarmup } from './concurrency-warmup.js';
+import { FileTurns } from './file-turns.js';
 
 interface Waiter {
   wants: Wants;
@@ -24,10 +24,10 @@ interface Waiter {
  * Carries events between machines. After every change it looks at their snapshots and sends what follows from them:
  * a grant, a place in the merge queue, an admission. It remembers nothing that a restart could lose.
  */
-export class Dispatcher {
+export class Scheduler {
   readonly schedule: Schedule;
-  readonly ramp: Ramp;
-  readonly turns: Turns;
+  readonly warmup: ConcurrencyWarmup;
+  readonly turns: FileTurns;
   /** What it may send. While it is `closed`, machines come to rest at their next wait. */
   mode: 'frozen' | 'closed' | 'serving' | 'admitting' = 'closed';
   readonly #pool: Pool;
@@ -41,43 +41,43 @@ export class Dispatcher {
   constructor(
     private readonly plan: Plan,
     private readonly config: RunConfig,
-    private readonly fleet: Fleet,
-    private readonly papers: Papers,
+    private readonly machines: MachineRegistry,
+    private readonly records: RunRecords,
     private readonly onError: (error: unknown) => void,
     worktreeCost = 0,
   ) {
     // An install may take any time, and is no job that the ramp hears of.
     const installs = reposOf(plan).some((repo) => planIn(plan, repo).setup.length > 0);
-    this.ramp = new Ramp(installs ? 0 : worktreeCost, () => this.revise());
+    this.warmup = new ConcurrencyWarmup(installs ? 0 : worktreeCost, () => this.revise());
     this.schedule = new Schedule(plan.tasks);
     this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
     this.#pool = new Pool(this.#capacity(), (owner) => repoOf(plan, owner));
-    this.turns = new Turns(fleet, {
+    this.turns = new FileTurns(machines, {
       isReaderHeldUp: (task) => this.#isReaderHeldUp(task),
       noteParking: (task) => this.#noteHolds(task),
     });
 
-    fleet.task.subscribe((name, state) => {
+    machines.task.subscribe((name, state) => {
       this.schedule.update(name, state?.path ?? 'pending');
       this.#noteHolds(name);
       this.wake();
     });
-    fleet.check.subscribe((name, state) => {
+    machines.check.subscribe((name, state) => {
       this.#pool.update(idOf('check', name), state?.context.holds ?? nothingHeld);
       this.wake();
     });
-    fleet.reading.subscribe((name, state) => {
+    machines.reading.subscribe((name, state) => {
       this.#pool.update(idOf('reading', name), state?.context.holds ?? nothingHeld, true);
       if (state?.path === 'heldUp' && state.context.holdUp?.until === undefined) this.#heldUp.add(name);
       else this.#heldUp.delete(name);
       this.#noteHolds(ownerOf(name));
       this.wake();
     });
-    fleet.wave.subscribe((name, state) => {
+    machines.wave.subscribe((name, state) => {
       this.schedule.update(name, state?.path ?? 'pending');
       this.wake();
     });
-    fleet.landing.subscribe((_, state) => {
+    machines.landing.subscribe((_, state) => {
       this.#lastTicket = Math.max(this.#lastTicket, state?.context.ticket ?? 0);
       this.wake();
     });
@@ -89,7 +89,7 @@ export class Dispatcher {
 
   /** A task that waits for a person, itself or through another, leaves room for the work that can still go on. */
   #noteHolds(task: string): void {
-    const state = this.fleet.task.states.get(task);
+    const state = this.machines.task.states.get(task);
     const isIdle =
       /^(pending|blocked)$|\.(question|manual|claimed|approving)$/.test(state?.path ?? 'pending') ||
       this.#isReaderHeldUp(task) ||
@@ -98,17 +98,17 @@ export class Dispatcher {
   }
 
   #capacity(): Capacity {
-    const jobs = this.config.jobs(this.papers.settings());
-    return this.ramp.limit({ jobs, checkJobs: this.plan.checkJobs ?? jobs });
+    const jobs = this.config.jobs(this.records.settings());
+    return this.warmup.limit({ jobs, checkJobs: this.plan.checkJobs ?? jobs });
   }
 
   /** Passes on changed settings. A task that is not awake hears of them when it is. */
   revise(): void {
     this.#pool.capacity = this.#capacity();
-    const { task: family } = this.fleet;
+    const { task: family } = this.machines;
     for (const id of family.unfinished().filter((each) => family.isAwake(each))) {
       const [task, held] = [this.#tasks.get(id), family.states.get(id)?.context.policy];
-      const policy = task && policyOf(task, this.plan, this.papers.settings);
+      const policy = task && policyOf(task, this.plan, this.records.settings);
       if (policy && policy.inputs === held?.inputs && !isDeepStrictEqual(policy, held))
         family.send(id, { type: 'revise', policy });
     }
@@ -133,15 +133,15 @@ export class Dispatcher {
 
   admit(id: string): boolean {
     if (waveOf(id) !== undefined) {
-      return this.fleet.wave.send(
+      return this.machines.wave.send(
         id,
-        { type: 'admit', policy: wavePolicyOf(this.plan, this.papers.settings) },
+        { type: 'admit', policy: wavePolicyOf(this.plan, this.records.settings) },
         { name: id },
       );
     }
-    return this.fleet.task.send(
+    return this.machines.task.send(
       id,
-      { type: 'admit', policy: policyOf(present(this.#tasks.get(id)), this.plan, this.papers.settings) },
+      { type: 'admit', policy: policyOf(present(this.#tasks.get(id)), this.plan, this.records.settings) },
       { name: id },
     );
   }
@@ -167,7 +167,7 @@ export class Dispatcher {
 
   #reopenWave(): boolean {
     const name = this.schedule.underminedWave();
-    return name !== undefined && this.fleet.wave.send(name, { type: 'reopen' });
+    return name !== undefined && this.machines.wave.send(name, { type: 'reopen' });
   }
 
   /** Each repository has a queue of its own. */
@@ -176,7 +176,7 @@ export class Dispatcher {
   }
 
   #moveQueue(repo: string | undefined): boolean {
-    const { landing } = this.fleet;
+    const { landing } = this.machines;
     const queue = landing
       .unfinished()
       .filter((name) => landing.isAwake(name) && repoOf(this.plan, ownerOf(name)) === repo)
@@ -184,7 +184,7 @@ export class Dispatcher {
       .sort((a, b) => a.context.ticket - b.context.ticket);
     const next = nextInQueue(queue, (name) => {
       const state = landing.states.get(name);
-      if (!state) return this.fleet.task.states.get(ownerOf(name))?.context.commit ?? undefined;
+      if (!state) return this.machines.task.states.get(ownerOf(name))?.context.commit ?? undefined;
       return state.path === 'landed' ? state.context.candidate?.commit : undefined;
     });
     return next !== undefined && landing.send(next.name, next.event);
@@ -193,7 +193,7 @@ export class Dispatcher {
   #grant(): boolean {
     for (const waiter of this.#waiters) {
       const { locks } = waiter.wants;
-      const names = Array.isArray(locks) ? locks : (this.papers.list(locks.list)?.checks[locks.index]?.lock ?? []);
+      const names = Array.isArray(locks) ? locks : (this.records.list(locks.list)?.checks[locks.index]?.lock ?? []);
       const holds = this.#pool.offer({ ...waiter.wants, locks: names });
       if (!holds) continue;
       this.#waiters.delete(waiter);

@@ -8,8 +8,8 @@ import type { Agent } from '../../plan/agents.js';
 import { defaultIdle } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
-import type { DraftMeter } from './draft-budget.js';
-import type { Throwaway } from './scratch-worktree.js';
+import type { DraftBudget } from './draft-budget.js';
+import type { ScratchWorktree } from './scratch-worktree.js';
 
 const mostCorrections = 3;
 
@@ -18,7 +18,7 @@ export interface Commission {
   subject: Subject;
   settings: Plan;
   start: Work;
-  meter: DraftMeter;
+  meter: DraftBudget;
   /** A proposal as a plan's text, and the check of that text. Both throw a plan's refusal. */
   compose(proposal: Proposal): string;
   check(text: string): Promise<Plan>;
@@ -57,9 +57,9 @@ function troubleIn({ ending, answer }: AgentRun): { message: string; remedy: str
 }
 
 /** Asks a read-only agent for a plan, and sends the plan's errors back to it until there are none. */
-export async function askForPlan(throwaway: Throwaway, commission: Commission): Promise<Drafted> {
+export async function askForPlan(scratch: ScratchWorktree, commission: Commission): Promise<Drafted> {
   const { agent, subject, settings, start, meter } = commission;
-  await throwaway.prepare(start);
+  await scratch.prepare(start);
   const about = 'goal' in subject ? subject : { task: describeTask(subject.task), trouble: subject.trouble };
   let last: AgentRun | undefined;
   let correction: Correction | undefined;
@@ -73,15 +73,15 @@ export async function askForPlan(throwaway: Throwaway, commission: Commission): 
       ASHORE_TASK: 'goal' in subject ? 'draft' : subject.task.id,
       ASHORE_ATTEMPT: String(calls),
     };
-    const key = throwaway.nextKey();
+    const key = scratch.nextKey();
     const order: AgentOrder = {
       key,
       agent,
       name: 'the agent',
       access: 'read',
       schema: proposalSchema(),
-      cwd: throwaway.worktree.path,
-      env: { ...throwaway.environment(start.base), ...told },
+      cwd: scratch.worktree.path,
+      env: { ...scratch.environment(start.base), ...told },
       timeout: settings.timeout,
       idle: settings.idle ?? defaultIdle,
       conversation: last?.conversation ?? null,
@@ -90,8 +90,8 @@ export async function askForPlan(throwaway: Throwaway, commission: Commission): 
         packet: { role: 'draft', ...about, base: start.base, errors },
       }),
     };
-    const { site } = throwaway;
-    const run = await meter.attend(site, key, agent, (allowance) => runAgent(site, { ...order, allowance }));
+    const { ctx } = scratch;
+    const run = await meter.attend(ctx, key, agent, (allowance) => runAgent(ctx, { ...order, allowance }));
     const { usage } = meter;
     const overrun = meter.overrun();
     last = run;

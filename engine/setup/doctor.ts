@@ -8,17 +8,17 @@ import { agentsOf, withFallbacks } from '../../plan/agents.js';
 import type { Plan } from '../../plan/plan.js';
 import { planIn } from '../../plan/repositories.js';
 import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
-import { requireRoom } from '../locate/name-conflicts.js';
-import { onlookerSite } from '../locate/repo-contexts.js';
-import { type Part, partsOf } from '../locate/repositories.js';
-import { findPlace, type Place, planPath } from '../locate/run-location.js';
+import { requireFreeName } from '../locate/name-conflicts.js';
+import { readOnlyContext } from '../locate/repo-contexts.js';
+import { partsOf, type RepoPart } from '../locate/repositories.js';
+import { locateRun, planPath, type RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
-import { isNewIn, requireContinuity } from '../process/preflight.js';
+import { isNewIn, requireCompatiblePlan } from '../process/preflight.js';
 import type { RunOptions } from '../run-options.js';
 import type { Examine } from './examine.js';
 import { examineGit } from './examine-git.js';
 import { examineAgents, examineWorktree } from './examine-worktree.js';
-import { withThrowaway } from './scratch-worktree.js';
+import { withScratchWorktree } from './scratch-worktree.js';
 
 export type { Observation };
 
@@ -53,40 +53,40 @@ export async function diagnose({
   };
 
   // With no plan, or a broken one, there are still git and the agents to look at.
-  let place = await findPlace(repo, { tasks: [] });
-  let plan = await place.plan();
+  let location = await locateRun(repo, { tasks: [] });
+  let plan = await location.plan();
   let agents = installedPrograms().flatMap((program) => withFallbacks(plan, program));
   const hasPlan = await examine('plan', async () => {
-    if (given === undefined && !existsSync(planPath(repo, given, place.repository.root)))
+    if (given === undefined && !existsSync(planPath(repo, given, location.repository.root)))
       return failure('plan', 'There is no ashore.yaml.', 'Write one: ashore init');
-    place = await findPlace(repo, given);
-    place = place.held?.place ?? place;
-    plan = await place.plan();
+    location = await locateRun(repo, given);
+    location = location.held?.location ?? location;
+    plan = await location.plan();
     agents = [...agentsOf(plan, plan.tasks), ...(plan.tasks.length > 0 ? [] : withFallbacks(plan, plan.agent ?? ''))];
-    return observePlan(place, plan);
+    return observePlan(location, plan);
   });
 
-  let parts: Part[] = [{ place, plan: planIn(plan, undefined) }];
+  let parts: RepoPart[] = [{ location, plan: planIn(plan, undefined) }];
   await examine('plan', async () => {
-    parts = await partsOf(place, plan);
-    for (const part of hasPlan ? parts : []) await requireRoom(part);
+    parts = await partsOf(location, plan);
+    for (const part of hasPlan ? parts : []) await requireFreeName(part);
     return [];
   });
 
   for (const part of parts) {
     const { repo: name } = part.plan;
     const here = name === undefined ? examine : examineIn(name, examine);
-    const start = await examineGit(onlookerSite(part.place, part.plan), isNewIn(part), here);
+    const start = await examineGit(readOnlyContext(part.location, part.plan), isNewIn(part), here);
     if (deliversEachTask(plan) && part.plan.tasks.length > 0) {
       await here('delivery', async () => {
-        await requireDeliverable(onlookerSite(part.place, part.plan));
+        await requireDeliverable(readOnlyContext(part.location, part.plan));
         return fine('delivery', 'gh is logged in, and the remote has the base.');
       });
     }
     await here('worktree', () =>
-      withThrowaway(part.place, part.plan, signal, async (throwaway) => {
-        if (start) await examineWorktree(throwaway, start, here);
-        if (name === undefined) await examineAgents(throwaway, agents, start, here);
+      withScratchWorktree(part.location, part.plan, signal, async (scratch) => {
+        if (start) await examineWorktree(scratch, start, here);
+        if (name === undefined) await examineAgents(scratch, agents, start, here);
         return [];
       }),
     );
@@ -103,11 +103,11 @@ const examineIn =
       return made.map((each) => ({ ...each, message: `${repo}: ${each.message}` }));
     });
 
-function observePlan(place: Place, plan: Plan): Observation {
+function observePlan(location: RunLocation, plan: Plan): Observation {
   const agentless = tasksWithoutAgent(plan);
   if (agentless.length > 0)
     return failure('plan', `No agent is named for ${listed(agentless)}.`, 'Set "agent" at the top of the plan.');
-  requireContinuity(place, plan, readStored(place).view);
+  requireCompatiblePlan(location, plan, readStored(location).view);
   const count = plan.tasks.length;
   if (count === 0) return warning('plan', 'The plan has no tasks.', 'Write some, or: ashore draft "<goal>"');
   return fine('plan', `${plan.name} has ${count} task${count === 1 ? '' : 's'}.`);

@@ -1,13 +1,13 @@
 import type { AgentRun } from '../../actors/agents/run-agent.js';
 import { spendingOf } from '../../actors/agents/spending.js';
 import { onTick } from '../../actors/jobs/supervisor/ticks.js';
-import type { Site } from '../../actors/repo-context.js';
+import type { RepoContext } from '../../actors/repo-context.js';
 import type { Usage } from '../../machines/values.js';
 import type { Agent } from '../../plan/agents.js';
 import type { Plan } from '../../plan/plan.js';
 import { DraftCharges, drafter } from '../budget/draft-charges.js';
 import { Account, addUsage, allowanceOf, type Budget, noUsage, overrunOf } from '../budget/spend.js';
-import type { Place } from '../locate/run-location.js';
+import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
 import { budgetOf } from '../runtime/settings.js';
 
@@ -15,16 +15,16 @@ import { budgetOf } from '../runtime/settings.js';
 const graceTicks = 4;
 
 /** Charges a draft to the plan's run, and holds it to what is left of that run's budget. */
-export class DraftMeter {
+export class DraftBudget {
   readonly #account = new Account();
   readonly #charges: DraftCharges;
   readonly #budget: Budget;
   readonly #before: Usage;
   readonly #hasRun: boolean;
 
-  constructor(place: Place, plan: Plan) {
-    const { view, records } = readStored(place);
-    this.#charges = new DraftCharges(place.folder);
+  constructor(location: RunLocation, plan: Plan) {
+    const { view, records } = readStored(location);
+    this.#charges = new DraftCharges(location.folder);
     this.#budget = budgetOf(plan, view.settings.get('') ?? {});
     this.#before = [...view.charges.values()].map(({ usage }) => usage).reduce(addUsage, noUsage);
     this.#hasRun = records !== undefined;
@@ -46,13 +46,13 @@ export class DraftMeter {
   }
 
   /** Runs one call, stops it if it takes the run past its budget, and charges it. */
-  async attend(site: Site, key: string, agent: Agent, start: (allowance?: number) => Promise<AgentRun>) {
+  async attend(ctx: RepoContext, key: string, agent: Agent, start: (allowance?: number) => Promise<AgentRun>) {
     let ticksOver = 0;
     const stopWatching = onTick(() => {
-      const spending = spendingOf(site, key, agent.price);
+      const spending = spendingOf(ctx, key, agent.price);
       const overrun = spending.isEnding ? undefined : this.overrun(this.#account.measure(spending).usage);
       if (overrun && ++ticksOver === graceTicks)
-        site.jobs.stop(key, { kind: 'stop', by: 'the budget', why: overrun.message }).catch(() => {});
+        ctx.jobs.stop(key, { kind: 'stop', by: 'the budget', why: overrun.message }).catch(() => {});
     });
     const run = await start(allowanceOf(this.#budget, this.#spent)).finally(stopWatching);
     if (run.spend) await this.#charges.add(this.#account.charge(drafter, 'draft', run.spend));

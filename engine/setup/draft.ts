@@ -13,16 +13,16 @@ import { parsePlanText } from '../../plan/parse/document.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { parseSource, readText } from '../locate/plan-file.js';
-import { onlookerSite } from '../locate/repo-contexts.js';
-import { findPlace, type Place, planPath } from '../locate/run-location.js';
+import { readOnlyContext } from '../locate/repo-contexts.js';
+import { locateRun, planPath, type RunLocation } from '../locate/run-location.js';
 import { readRun } from '../observe/stored-run.js';
 import { statusOf } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
 import { askForPlan, type Commission } from './ask-for-plan.js';
-import { DraftMeter } from './draft-budget.js';
+import { DraftBudget } from './draft-budget.js';
 import { nextStart } from './next-start.js';
 import { requireOwnFormat, withSplit, withTasks } from './plan-text.js';
-import { withThrowaway } from './scratch-worktree.js';
+import { withScratchWorktree } from './scratch-worktree.js';
 
 export interface DraftOptions extends Pick<Commission, 'onCall'> {
   repo?: string;
@@ -62,9 +62,9 @@ function goalOf(repo: string, goal: string): Subject {
   return { goal: isFile ? `${note}\n\n${text}` : text };
 }
 
-async function splitOf(place: Place, plan: Plan, id: string): Promise<Subject> {
+async function splitOf(location: RunLocation, plan: Plan, id: string): Promise<Subject> {
   requireTask(plan, id);
-  const { view, plan: running, circumstances } = await readRun(place);
+  const { view, plan: running, circumstances } = await readRun(location);
   const {
     state = 'pending',
     reason,
@@ -97,17 +97,17 @@ export async function draftPlan(options: DraftOptions): Promise<Draft> {
   if ((goal === undefined) === (split === undefined))
     throw new Refusal('usage', 'Give a goal, or --split and a task.', 'For example: ashore draft "Add a cart"');
   const shown = (path: string) => relative(repo, path);
-  const bare = await findPlace(repo, { tasks: [] });
+  const bare = await locateRun(repo, { tasks: [] });
   const source = planPath(repo, options.plan, bare.repository.root);
   const hasPlan = existsSync(source) || split !== undefined || options.plan !== undefined;
   const text = hasPlan ? readText(source, shown(source), limits.planBytes) : 'tasks: []\n';
-  const place = hasPlan ? await findPlace(repo, options.plan) : bare;
-  const settings = await place.plan();
+  const location = hasPlan ? await locateRun(repo, options.plan) : bare;
+  const settings = await location.plan();
   requireOwnFormat(text, shown(source));
 
-  const subject = split === undefined ? goalOf(repo, goal ?? '') : await splitOf(place, settings, split);
+  const subject = split === undefined ? goalOf(repo, goal ?? '') : await splitOf(location, settings, split);
   const agent = drafterOf(settings, options.agent ?? ('task' in subject ? subject.task.agent : undefined));
-  const usual = hasPlan ? join(dirname(source), 'draft.yaml') : join(place.repository.root, 'ashore.yaml');
+  const usual = hasPlan ? join(dirname(source), 'draft.yaml') : join(location.repository.root, 'ashore.yaml');
   const target = out === undefined ? usual : resolve(repo, out);
   requireWritable(
     target,
@@ -119,28 +119,34 @@ export async function draftPlan(options: DraftOptions): Promise<Draft> {
   const check = (draft: string) => parseSource({ path: split ? source : target, shownAs: shown(target), text: draft });
   if (split === undefined) await check('tasks: []');
 
-  const meter = new DraftMeter(place, settings);
+  const meter = new DraftBudget(location, settings);
   const overrun = meter.overrun();
   if (overrun) throw new Refusal('usage', `No agent may start: ${overrun.message}.`, overrun.remedy);
 
-  const site = onlookerSite(place, settings);
-  await requireGit(site);
-  const start = (split === undefined && (await startAt(site.git, settings.base ?? 'HEAD'))) || (await nextStart(site));
+  const ctx = readOnlyContext(location, settings);
+  await requireGit(ctx);
+  const start = (split === undefined && (await startAt(ctx.git, settings.base ?? 'HEAD'))) || (await nextStart(ctx));
   const compose: Commission['compose'] = (proposal) =>
     split === undefined ? withTasks(text, proposal, agent.name) : withSplit(text, split, proposal, agent.name);
   // Reading needs no install, and a link would let a command write to the user's checkout.
-  return withThrowaway(place, { ...settings, setup: [], link: [] }, signal, async (throwaway): Promise<Draft> => {
-    const drafted = await askForPlan(throwaway, { agent, subject, settings, start, meter, compose, check, onCall });
-    const cost = { agent: agent.name, calls: drafted.calls, usage: drafted.usage };
-    if (drafted.kind === 'failed') {
-      const file = drafted.text && shown(writePlan(join(dirname(target), 'rejected-draft.yaml'), drafted.text));
-      return { ok: false, ...cost, file, message: drafted.message, remedy: drafted.remedy };
-    }
-    const asJson = target.endsWith('.json') && `${JSON.stringify(parsePlanText(drafted.text, target).data, null, 2)}\n`;
-    const file = writePlan(target, asJson || drafted.text, force && out !== undefined);
-    const old = new Set(split === undefined ? [] : settings.tasks.map(({ id }) => id));
-    const tasks = drafted.plan.tasks.map(({ id }) => id).filter((id) => !old.has(id));
-    const isSuccessor = hasPlan && file !== source && (split !== undefined || settings.tasks.length === 0);
-    return { ok: true, ...cost, file: shown(file), tasks, replaces: isSuccessor ? shown(source) : undefined };
-  });
+  return withScratchWorktree(
+    location,
+    { ...settings, setup: [], link: [] },
+    signal,
+    async (scratch): Promise<Draft> => {
+      const drafted = await askForPlan(scratch, { agent, subject, settings, start, meter, compose, check, onCall });
+      const cost = { agent: agent.name, calls: drafted.calls, usage: drafted.usage };
+      if (drafted.kind === 'failed') {
+        const file = drafted.text && shown(writePlan(join(dirname(target), 'rejected-draft.yaml'), drafted.text));
+        return { ok: false, ...cost, file, message: drafted.message, remedy: drafted.remedy };
+      }
+      const asJson =
+        target.endsWith('.json') && `${JSON.stringify(parsePlanText(drafted.text, target).data, null, 2)}\n`;
+      const file = writePlan(target, asJson || drafted.text, force && out !== undefined);
+      const old = new Set(split === undefined ? [] : settings.tasks.map(({ id }) => id));
+      const tasks = drafted.plan.tasks.map(({ id }) => id).filter((id) => !old.has(id));
+      const isSuccessor = hasPlan && file !== source && (split !== undefined || settings.tasks.length === 0);
+      return { ok: true, ...cost, file: shown(file), tasks, replaces: isSuccessor ? shown(source) : undefined };
+    },
+  );
 }

@@ -5,7 +5,7 @@ import {
   requireLfs,
   requireSigning,
 } from '../../actors/git/preflight.js';
-import type { Site } from '../../actors/repo-context.js';
+import type { RepoContext } from '../../actors/repo-context.js';
 import { observeHooks } from '../../actors/setup/hooks.js';
 import { fine, warning } from '../../actors/setup/observation.js';
 import type { Work } from '../../machines/values.js';
@@ -14,26 +14,26 @@ import type { Examine } from './examine.js';
 import { nextStart } from './next-start.js';
 
 /** Gives the commit that a task would start from, if there is one. */
-export async function examineGit(site: Site, isNew: boolean, examine: Examine): Promise<Work | undefined> {
-  await examine('git', async () => fine('git', await requireGit(site)));
+export async function examineGit(ctx: RepoContext, isNew: boolean, examine: Examine): Promise<Work | undefined> {
+  await examine('git', async () => fine('git', await requireGit(ctx)));
   const hasIdentity = await examine('identity', async () => {
-    await requireIdentity(site);
-    return fine('identity', (await site.git.text(['var', 'GIT_AUTHOR_IDENT'])).replace(/>.*/, '>'));
+    await requireIdentity(ctx);
+    return fine('identity', (await ctx.git.text(['var', 'GIT_AUTHOR_IDENT'])).replace(/>.*/, '>'));
   });
   await examine('signing', async () => {
-    if (!(await site.signsCommits())) return fine('signing', 'Commits are not signed.');
+    if (!(await ctx.signsCommits())) return fine('signing', 'Commits are not signed.');
     if (!hasIdentity) return warning('signing', 'Signing was not tried.', 'Set an identity, then: ashore doctor');
-    await requireSigning(site);
+    await requireSigning(ctx);
     return fine('signing', 'A trial commit was signed, as every landing will be.');
   });
-  await examine('hooks', () => observeHooks(site));
-  if (isNew) await examine('git', () => requireLfs(site).then(() => []));
+  await examine('hooks', () => observeHooks(ctx));
+  if (isNew) await examine('git', () => requireLfs(ctx).then(() => []));
 
   let start: Work | undefined;
   await examine('branch', async () => {
-    start = await nextStart(site);
-    if (isNew) await requireBranchName(site);
-    return fine('branch', `Work lands on ${branchOf(site.plan)}, from ${start.commit.slice(0, 10)}.`);
+    start = await nextStart(ctx);
+    if (isNew) await requireBranchName(ctx);
+    return fine('branch', `Work lands on ${branchOf(ctx.plan)}, from ${start.commit.slice(0, 10)}.`);
   });
   return start;
 }

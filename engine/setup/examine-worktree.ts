@@ -11,18 +11,18 @@ import type { Setback } from '../../machines/effects.js';
 import type { Failure, Work } from '../../machines/values.js';
 import type { Agent } from '../../plan/agents.js';
 import type { Examine } from './examine.js';
-import type { Throwaway } from './scratch-worktree.js';
+import type { ScratchWorktree } from './scratch-worktree.js';
 
 const failureIn = (setback: Setback): Failure =>
   setback.kind === 'failed'
     ? setback.failure
     : { title: setback.kind === 'fault' ? setback.fault.message : 'it was interrupted', evidence: '' };
 
-export async function examineWorktree(throwaway: Throwaway, start: Work, examine: Examine): Promise<void> {
-  const { plan } = throwaway.site;
+export async function examineWorktree(scratch: ScratchWorktree, start: Work, examine: Examine): Promise<void> {
+  const { plan } = scratch.ctx;
   const isReady = await examine('setup', async () => {
-    const outcome = await throwaway.prepare(start);
-    const supplies = [...throwaway.warnings.values()].map((each) => warning('files', each, 'Correct the plan.'));
+    const outcome = await scratch.prepare(start);
+    const supplies = [...scratch.warnings.values()].map((each) => warning('files', each, 'Correct the plan.'));
     if (outcome.kind === 'ready')
       return [...supplies, fine('setup', plan.setup.map(quoted).join(', ') || 'The plan has none.')];
     const { title, evidence } = failureIn(outcome);
@@ -32,31 +32,31 @@ export async function examineWorktree(throwaway: Throwaway, start: Work, examine
 
   const checks = planChecks(plan, 'candidate');
   for (const [index, check] of (isReady ? checks : []).entries())
-    await examine('check', () => observeCheck(throwaway, start, check, index === 0));
+    await examine('check', () => observeCheck(scratch, start, check, index === 0));
 
-  const { path } = throwaway.worktree;
+  const { path } = scratch.worktree;
   if (!existsSync(path)) return;
-  await examine('files', () => observeUncommitted(throwaway.site, path, start.commit));
+  await examine('files', () => observeUncommitted(scratch.ctx, path, start.commit));
   await examine('disk', () => observeDisk(plan, path));
 }
 
 async function observeCheck(
-  throwaway: Throwaway,
+  scratch: ScratchWorktree,
   work: Work,
   check: ListedCheck,
   isFirst: boolean,
 ): Promise<Observation> {
-  const { site, workspace } = throwaway;
+  const { ctx, workspace } = scratch;
   for (let tries = 0; ; tries++) {
-    const key = throwaway.nextKey();
-    const result = await runCheck(site, { key, workspace, work, check, isFirst: isFirst && tries === 0 });
+    const key = scratch.nextKey();
+    const result = await runCheck(ctx, { key, workspace, work, check, isFirst: isFirst && tries === 0 });
     if (result.kind !== 'ran') return warning('check', failureIn(result).title, 'Try again: ashore doctor');
     const failed = result.evidence.failure;
     if (!failed && tries === 0) return fine('check', `${quoted(check.run)} passes on the base.`);
     if (!failed) return warning('check', `${quoted(check.run)} passed only on a retry.`, 'Make it steady.');
     if (tries < check.retries) continue;
     const message = `On the base, ${failed.title}.`;
-    if (site.plan.baseMayFail)
+    if (ctx.plan.baseMayFail)
       return warning('check', message, '"baseMayFail" is set, so the first task must make it pass.', failed.evidence);
     const remedy =
       'Commit a fix, or add what it lacks to "setup" or "copy". If a task is to fix it, set "baseMayFail: true".';
@@ -64,13 +64,18 @@ async function observeCheck(
   }
 }
 
-export async function examineAgents(throwaway: Throwaway, agents: Agent[], start: Work | undefined, examine: Examine) {
-  const { site, worktree } = throwaway;
-  const cwd = existsSync(worktree.path) ? worktree.path : site.git.repository.root;
-  const env = throwaway.environment(start?.base ?? '');
+export async function examineAgents(
+  scratch: ScratchWorktree,
+  agents: Agent[],
+  start: Work | undefined,
+  examine: Examine,
+) {
+  const { ctx, worktree } = scratch;
+  const cwd = existsSync(worktree.path) ? worktree.path : ctx.git.repository.root;
+  const env = scratch.environment(start?.base ?? '');
   const bills = new Map<string, Observation>();
   for (const agent of new Map(agents.map((each) => [each.name, each])).values()) {
-    await examine('agent', () => observeAgent(site, agent, { key: throwaway.nextKey(), cwd, env }));
+    await examine('agent', () => observeAgent(ctx, agent, { key: scratch.nextKey(), cwd, env }));
     if ('command' in agent) continue;
     const bill = observeBilling(agent.program, agent.model, env);
     if (agent.wrap) bill.message += ` The "wrap" of ${agent.name} may change that.`;

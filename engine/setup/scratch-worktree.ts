@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { namesIn } from '../../actors/files.js';
 import { identify } from '../../actors/jobs/processes.js';
 import { LocalRunner } from '../../actors/jobs/runner.js';
-import type { Site } from '../../actors/repo-context.js';
+import type { RepoContext } from '../../actors/repo-context.js';
 import { removeFolder } from '../../actors/workspaces/folders.js';
 import { prepare } from '../../actors/workspaces/prepare.js';
 import { locate } from '../../actors/workspaces/record.js';
@@ -13,32 +13,32 @@ import { environmentIn } from '../../actors/workspaces/slots.js';
 import type { OutputOf } from '../../machines/effects.js';
 import type { Halt, Work } from '../../machines/values.js';
 import type { Plan } from '../../plan/plan.js';
-import { onlookerSite } from '../locate/repo-contexts.js';
-import type { Place } from '../locate/run-location.js';
+import { readOnlyContext } from '../locate/repo-contexts.js';
+import type { RunLocation } from '../locate/run-location.js';
 
 const owner = '@throwaway';
 const halt: Halt = { kind: 'stop', by: 'ashore', why: 'the throwaway worktree is being removed' };
 
 /** One worktree and its jobs, which belong to no run and leave no ref. */
-export class Throwaway {
-  readonly site: Site;
+export class ScratchWorktree {
+  readonly ctx: RepoContext;
   readonly workspace = 'check-1';
   /** What a run would have warned of. */
   readonly warnings = new Map<string, string>();
   #step = 0;
 
-  constructor(place: Place, plan: Plan, name: string) {
+  constructor(location: RunLocation, plan: Plan, name: string) {
     // Under a name that no run can have, so that no engine takes its folders or its processes for its own.
-    const site = onlookerSite(place, { ...plan, name });
-    this.site = {
-      ...site,
-      jobs: new LocalRunner(join(site.worktrees, 'jobs')),
+    const ctx = readOnlyContext(location, { ...plan, name });
+    this.ctx = {
+      ...ctx,
+      jobs: new LocalRunner(join(ctx.worktrees, 'jobs')),
       warn: (about, message) => (message === null ? this.warnings.delete(about) : this.warnings.set(about, message)),
     };
   }
 
   get worktree() {
-    return locate(this.site, this.workspace).worktree;
+    return locate(this.ctx, this.workspace).worktree;
   }
 
   nextKey(): string {
@@ -47,43 +47,43 @@ export class Throwaway {
 
   /** Checks the commit out, and runs `setup`. */
   prepare(work: Work): Promise<OutputOf<'prepare'>> {
-    return prepare(this.site, { key: this.nextKey(), workspace: this.workspace, work, resume: false });
+    return prepare(this.ctx, { key: this.nextKey(), workspace: this.workspace, work, resume: false });
   }
 
   /** What a job in the worktree is told. */
   environment(base: string) {
-    return environmentIn(this.site, this.worktree, base);
+    return environmentIn(this.ctx, this.worktree, base);
   }
 
   async remove(): Promise<void> {
-    await this.site.jobs.stopTask(owner, halt).finally(() => this.site.jobs.close());
-    discard(this.site, this.worktree);
-    await removeFolder(this.site.worktrees);
+    await this.ctx.jobs.stopTask(owner, halt).finally(() => this.ctx.jobs.close());
+    discard(this.ctx, this.worktree);
+    await removeFolder(this.ctx.worktrees);
   }
 }
 
 /** Gives `use` a throwaway worktree, and removes it afterwards, along with any that a killed process left. */
-export async function withThrowaway<Result>(
-  place: Place,
+export async function withScratchWorktree<Result>(
+  location: RunLocation,
   plan: Plan,
   signal: AbortSignal | undefined,
-  use: (throwaway: Throwaway) => Promise<Result>,
+  use: (scratch: ScratchWorktree) => Promise<Result>,
 ): Promise<Result> {
-  const throwaway = new Throwaway(place, plan, `.throwaway-${process.pid}-${randomBytes(3).toString('hex')}`);
-  for (const name of namesIn(dirname(throwaway.site.worktrees))) {
+  const scratch = new ScratchWorktree(location, plan, `.throwaway-${process.pid}-${randomBytes(3).toString('hex')}`);
+  for (const name of namesIn(dirname(scratch.ctx.worktrees))) {
     const pid = /^\.throwaway-(\d+)-/.exec(name)?.[1];
     // Another process may be removing it too, and what stays is tried again next time.
-    if (pid && !identify(Number(pid))) await new Throwaway(place, plan, name).remove().catch(() => {});
+    if (pid && !identify(Number(pid))) await new ScratchWorktree(location, plan, name).remove().catch(() => {});
   }
 
   signal?.throwIfAborted();
-  mkdirSync(throwaway.site.worktrees, { recursive: true });
-  const stop = () => throwaway.site.jobs.stopAll(halt);
+  mkdirSync(scratch.ctx.worktrees, { recursive: true });
+  const stop = () => scratch.ctx.jobs.stopAll(halt);
   signal?.addEventListener('abort', stop);
   try {
-    return await use(throwaway);
+    return await use(scratch);
   } finally {
     signal?.removeEventListener('abort', stop);
-    await throwaway.remove();
+    await scratch.remove();
   }
 }

@@ -4,7 +4,7 @@ import { outlineOf } from '../../plan/outline.js';
 import type { Plan } from '../../plan/plan.js';
 import { warningsOf } from '../../plan/warnings.js';
 import { partsOf } from '../locate/repositories.js';
-import { findPlace } from '../locate/run-location.js';
+import { locateRun } from '../locate/run-location.js';
 import { overlapWarnings, soughtGlobs, unmatchedWarnings } from './scopes.js';
 
 export interface Survey {
@@ -17,8 +17,8 @@ export interface Survey {
 /** It refuses a path in `repos` that a run would refuse. */
 async function globWarningsInAll(plan: Plan, repo: string, given: string | object | undefined): Promise<string[]> {
   if (!plan.repos || !(await findRepository(resolve(repo)).catch(() => undefined))) return globWarnings(plan, repo);
-  const parts = await partsOf(await findPlace(repo, given), plan);
-  return (await Promise.all(parts.map((part) => globWarnings(part.plan, part.place.repository.root)))).flat();
+  const parts = await partsOf(await locateRun(repo, given), plan);
+  return (await Promise.all(parts.map((part) => globWarnings(part.plan, part.location.repository.root)))).flat();
 }
 
 async function globWarnings(plan: Plan, repo: string): Promise<string[]> {

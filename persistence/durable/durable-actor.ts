@@ -17,7 +17,7 @@ export interface Keeper {
 }
 
 /** A machine that we know nothing about, kept as one record together with its children and its timers. */
-export class Kept {
+export class DurableActor {
   readonly actor: Actor<AnyStateMachine>;
   #failure: { error: unknown } | undefined;
   #last: StoredSnapshot | undefined;

@@ -8,7 +8,7 @@ import { createJournal } from '../journal.js';
 import { journalFile } from '../load.js';
 import { type Lock, takeLock } from '../lock.js';
 import { openStore, type Store } from '../store.js';
-import { Kept } from './durable-actor.js';
+import { DurableActor } from './durable-actor.js';
 import { DurableError } from './error.js';
 import type { StoredSnapshot } from './tree.js';
 
@@ -91,7 +91,7 @@ async function openChecked(disk: Disk, { migrations = [], acceptLosses }: Durabl
 function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableOptions): Durable {
   const latest = new Map<string, StoredSnapshot>();
   for (const { id, data } of store.records.values()) if (isSnapshot(data)) latest.set(id, data);
-  const running = new Map<string, Kept>();
+  const running = new Map<string, DurableActor>();
   let closing: Promise<void> | undefined;
 
   function requireOpen(): void {
@@ -105,7 +105,7 @@ function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableO
       throw new TypeError('A durable machine needs an id: any text that does not begin with "#".');
     const found = running.get(id);
     if (found && !found.failure) return found.actor;
-    const kept: Kept = new Kept(machine, {
+    const kept: DurableActor = new DurableActor(machine, {
       id,
       input,
       inspect,

@@ -6,9 +6,9 @@ import { capture } from '../../dist/actors/workspaces/commit/capture.js';
 import { prepare } from '../../dist/actors/workspaces/prepare.js';
 import { locate } from '../../dist/actors/workspaces/record.js';
 import { enrol } from '../../dist/engine/cluster/membership.js';
-import { sitesOf } from '../../dist/engine/locate/repo-contexts.js';
+import { contextsOf } from '../../dist/engine/locate/repo-contexts.js';
 import { partsOf } from '../../dist/engine/locate/repositories.js';
-import { findPlace } from '../../dist/engine/locate/run-location.js';
+import { locateRun } from '../../dist/engine/locate/run-location.js';
 import { repoWith, tallies, touches, until, waitsAt } from '../driver.js';
 import { clusterFor, isRunning } from './cluster.js';
 
@@ -123,30 +123,30 @@ test.each(['this machine', 'a cluster'])('the runner for %s keeps the contract',
   const cluster = where === 'a cluster' ? await clusterFor(repo, { heartbeat: 3600 }) : undefined;
   const worker = await cluster?.worker('one', ['-j', '4']);
   const choice = cluster && { temporal: cluster.address, remote: cluster.remote };
-  const place = await findPlace(repo.dir, { tasks: [touches('a')] }, { cluster: choice });
-  const plan = await place.plan();
-  mkdirSync(place.folder, { recursive: true });
-  await enrol(place);
+  const location = await locateRun(repo.dir, { tasks: [touches('a')] }, { cluster: choice });
+  const plan = await location.plan();
+  mkdirSync(location.folder, { recursive: true });
+  await enrol(location);
 
   const open = async () => {
-    const notes = { anchorIn() {}, landedAs() {}, warn() {} };
-    opened.push(sitesOf(place, await partsOf(place, plan), plan, notes).home);
+    const notes = { expectedTipIn() {}, landedAs() {}, warn() {} };
+    opened.push(contextsOf(location, await partsOf(location, plan), plan, notes).home);
     return opened.at(-1);
   };
-  const site = await open();
-  expect(Boolean(site.jobs.isRemote)).toBe(Boolean(cluster));
-  const work = await startAt(site.git, 'HEAD');
+  const ctx = await open();
+  expect(Boolean(ctx.jobs.isRemote)).toBe(Boolean(cluster));
+  const work = await startAt(ctx.git, 'HEAD');
   const workspaceOf = (key) => `work-${key.charCodeAt(0)}`;
   const job = async (key, command, more = {}) => {
     const workspace = workspaceOf(key);
-    await prepare(site, { key: `${key}.0`, workspace, work, resume: false });
+    await prepare(ctx, { key: `${key}.0`, workspace, work, resume: false });
     const portable = { workspace, work, install: 'commit', bringsChanges: true };
-    return { key, command, cwd: locate(site, workspace).worktree.path, env: repo.env, timeout: 200, portable, ...more };
+    return { key, command, cwd: locate(ctx, workspace).worktree.path, env: repo.env, timeout: 200, portable, ...more };
   };
   const captured = async (key) =>
-    (await capture(site, { key: `${key}.1`, workspace: workspaceOf(key), start: work })).work.commit;
+    (await capture(ctx, { key: `${key}.1`, workspace: workspaceOf(key), start: work })).work.commit;
 
-  const given = { repo, jobs: site.jobs, job, captured, open, cluster };
+  const given = { repo, jobs: ctx.jobs, job, captured, open, cluster };
   const failures = Object.entries({ ...clauses, ...(cluster && clusterClauses) }).map(([clause, holds]) =>
     holds(given).catch((error) => `${clause}: ${error.stack}\n${worker?.said ?? ''}`),
   );

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { createFleet } from '../../dist/engine/runtime/machine-registry.js';
+import { createMachineRegistry } from '../../dist/engine/runtime/machine-registry.js';
 
 // What a stored snapshot relies on in its machine, and which changes to that it could not follow.
 
@@ -20,7 +20,7 @@ export const shapeOf = ({ machine, schema }) => ({
 });
 
 export const currentShapes = () =>
-  Object.fromEntries(Object.entries(createFleet({})).map(([kind, family]) => [kind, shapeOf(family)]));
+  Object.fromEntries(Object.entries(createMachineRegistry({})).map(([kind, family]) => [kind, shapeOf(family)]));
 
 /** A JSON schema as alternatives that hold no choice themselves. */
 function variantsOf({ anyOf, oneOf, enum: values, ...schema }) {

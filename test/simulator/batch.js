@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { parentPort, workerData } from 'node:worker_threads';
-import { createFleet } from '../../dist/engine/runtime/machine-registry.js';
+import { createMachineRegistry } from '../../dist/engine/runtime/machine-registry.js';
 import { Simulation } from './simulation.js';
 
 // `provide` compiles the whole chart again, for each of a seed's engines. Only one of them lives at a time, so they
 // can share one chart and change its actors.
-for (const { machine } of Object.values(createFleet({}))) {
+for (const { machine } of Object.values(createMachineRegistry({}))) {
   const shared = machine.provide({});
   machine.provide = (given) => {
     for (const part in given) shared.implementations[part] = { ...machine.implementations[part], ...given[part] };

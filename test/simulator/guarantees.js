@@ -1,4 +1,4 @@
-import { papers } from '../../dist/engine/format.js';
+import { recordIds } from '../../dist/engine/format.js';
 import { ranItsCourse } from '../../dist/machines/execution.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
 import { barriersOf } from '../../dist/plan/waves.js';
@@ -344,7 +344,7 @@ export class Guarantees {
     const turns = executors.filter(({ end }) => ranItsCourse({ outcome: end })).length + audit.submissionsOf(id);
     const attempts = context?.attempts ?? 0;
     for (const { key } of executors) {
-      this.require(audit.has(papers.spend + key) || this.sim.threw.has(key), `the result of ${key} was lost`);
+      this.require(audit.has(recordIds.spend + key) || this.sim.threw.has(key), `the result of ${key} was lost`);
     }
     this.require(attempts <= turns, `${id} was charged ${attempts} attempts for ${turns} turns`);
     if (!this.sim.isFlawless || this.sim.hasMeddled || this.sim.plan.budget) return;

@@ -71,7 +71,7 @@ export class Person {
       const receipt = await decideChecked(engine, command, isLive);
       sim.guarantees.acknowledged(command, receipt);
       // Two commands may be given at once, and the other may have taken the worktree back.
-      if (receipt.claim && engine.fleet.task.states.get(command.task).path.endsWith('claimed')) {
+      if (receipt.claim && engine.machines.task.states.get(command.task).path.endsWith('claimed')) {
         const task = sim.plan.tasks.find(({ id }) => id === command.task);
         byHand(sim, sim.worktrees.get(receipt.claim.worktree), task, `hand-${++this.#given}`);
       }

@@ -175,7 +175,7 @@ export class Simulation {
       const way = random.weighted({ drain: 12, until: 1, step: 1 });
       const task = random.pick(this.plan.tasks).id;
       if (way === 'drain') await this.#drain();
-      else await this.#drive((engine) => (way === 'step' ? engine.course.step() : engine.course.drain(task)));
+      else await this.#drive((engine) => (way === 'step' ? engine.runLoop.step() : engine.runLoop.drain(task)));
       await this.#meanwhile();
       for (const command of person.errands()) if (random.chance(0.8)) await this.#withNoEngine(command);
       while (this.mishaps.command > 0 && random.chance(isDone() ? 0.3 : 0.45)) {
@@ -210,7 +210,7 @@ export class Simulation {
 
   /** It is true if the engine ended because nothing more could run. */
   async #drain() {
-    const { rested, isOutgrown } = await this.#drive((engine) => engine.course.drain());
+    const { rested, isOutgrown } = await this.#drive((engine) => engine.runLoop.drain());
     if (isOutgrown) return this.#drain();
     if (rested) this.guarantees.cameToRest();
     this.isAtRest = Boolean(rested);
@@ -240,7 +240,7 @@ export class Simulation {
   #withNoEngine(command) {
     if (command.type !== 'claim') return this.#ownBriefly([command]);
     return this.#drive(async (engine) => {
-      if (await engine.course.serveOnly(!hasBranch(engine))) await this.person.give(engine, command, false);
+      if (await engine.runLoop.serveOnly(!hasBranch(engine))) await this.person.give(engine, command, false);
     });
   }
 

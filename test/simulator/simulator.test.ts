@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import v8 from 'node:v8';
 import { expect, test } from '@jest/globals';
 import { execaNode } from 'execa';
-import { createFleet } from '../../engine/runtime/machine-registry.js';
+import { createMachineRegistry } from '../../engine/runtime/machine-registry.js';
 
 const main = fileURLToPath(new URL('main.js', import.meta.url));
 
@@ -42,6 +42,6 @@ test('a seed replays identically, alone or after other seeds', async () => {
 (v8.queryObjects ? test : test.skip)('an engine that has ended does not stay in memory', async () => {
   const { stdout } = await execaNode(new URL('survivors.js', import.meta.url), ['100'], { nodeOptions: [] });
   // The simulator shares each machine's chart, and so keeps the last engine that used it.
-  const charts = Object.keys(createFleet({})).length;
+  const charts = Object.keys(createMachineRegistry({})).length;
   expect(Number.parseInt(stdout, 10)).toBeLessThanOrEqual(charts);
 });

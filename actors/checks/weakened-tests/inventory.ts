@@ -64,11 +64,11 @@ function testsOf(parsed: Parsed, shared: Map<string, number>, bases: Set<string>
   const { code } = source;
   const ownerOf = script ? () => file : parsed.ownerOf;
   const exits = findExits(code, layout, ownerOf);
-  const reachOf = reachIn(code, blocks, exits, language);
+  const highWaterMarkOf = reachIn(code, blocks, exits, language);
   const surroundings = new Set<string>();
   const tests = new Map<Block, Test>();
   for (const block of script ? [file] : blocks.filter(({ kind }) => kind === 'test')) {
-    const reach = reachOf(block);
+    const reach = highWaterMarkOf(block);
     tests.set(block, {
       file: path,
       line: layout.line(block.start),

@@ -8,7 +8,7 @@ import { Git } from '../../git/git.js';
 import type { Repository } from '../../git/repository.js';
 import { takeOver } from '../../git/takeover.js';
 import { digest } from '../../names.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { type Order, orderFile, type Recipe, type Ticket } from '../protocol.js';
 import { fetch, push } from '../remote.js';
 import { unpack } from '../transfer-commit.js';
@@ -18,7 +18,7 @@ import { Pool } from './pool.js';
 export const workerRun = 'worker';
 const latestRef = `refs/ashore/${workerRun}/latest`;
 
-export type SiteFor = (repository: Repository, recipe?: Recipe) => Site;
+export type ContextFor = (repository: Repository, recipe?: Recipe) => RepoContext;
 
 /** A worker's copy of one remote. It has no checkout: its root holds only what `copy` and `link` may take. */
 export class Clone {
@@ -28,12 +28,12 @@ export class Clone {
 
   private constructor(readonly git: Git) {}
 
-  static async open(home: string, { remote, order }: Ticket, siteFor: SiteFor, files?: string): Promise<Clone> {
+  static async open(home: string, { remote, order }: Ticket, contextFor: ContextFor, files?: string): Promise<Clone> {
     const root = join(home, 'clones', digest(remote).slice(0, 12));
     mkdirSync(root, { recursive: true });
     const git = new Git({ root, commonDir: join(root, '.git') }, workerRun);
     await git.text(['init', '--quiet', `--object-format=${order.length > 40 ? 'sha256' : 'sha1'}`]);
-    await takeOver(siteFor(git.repository));
+    await takeOver(contextFor(git.repository));
     // Its commits only carry trees. The coordinator makes the ones that land.
     const settings = { 'user.name': 'ashore', 'user.email': 'ashore@invalid', 'commit.gpgSign': 'false' };
     for (const entry of Object.entries({ ...settings, 'remote.origin.url': remote }))

@@ -8,7 +8,7 @@ const firstGap = 500;
  * Says when a heartbeat is due. A hosted server bills each, so they are as rare as their timeout allows. A job's first
  * news goes sooner, at gaps that double, so that a short job can be followed too.
  */
-export class Pulse {
+export class Heartbeat {
   readonly #longest: number;
   #gap = firstGap;
   #sentAt: number;

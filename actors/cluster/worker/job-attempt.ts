@@ -9,7 +9,7 @@ import { ifThere } from '../../files.js';
 import { updateRefs, workRef } from '../../git/commits.js';
 import { endWithout, type Host, type Job, jobFiles } from '../../jobs/folder.js';
 import { type JobLog, jobsOf } from '../../jobs/logs.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { checkOut } from '../../workspaces/checkout.js';
 import { capture } from '../../workspaces/commit/capture.js';
 import { removeFolder } from '../../workspaces/folders.js';
@@ -21,10 +21,10 @@ import { pack, unpack } from '../transfer-commit.js';
 import { progressIn } from './progress.js';
 
 export interface Visited {
-  site: Site;
+  ctx: RepoContext;
   /** The order, and the parcel that it came in. */
   order: Order;
-  parcel: string;
+  transferCommit: string;
   workspace: string;
   /** The folder that this worker has the order's conversation in, if it has it. */
   spokenIn: string | undefined;
@@ -34,14 +34,14 @@ export interface Visited {
  * One try at one job on a worker, with the workspace code and the runner that a run on one machine uses. It has a key
  * of its own, so that it shares no folder and no untracked file with another try, and keeps none from an earlier job.
  */
-export class Visit {
+export class JobAttempt {
   readonly id = randomBytes(6).toString('hex');
   readonly #key = `${this.id}/2`;
   readonly #folder: string;
   #isReady = false;
 
   constructor(private readonly given: Visited) {
-    this.#folder = given.site.jobs.folderOf(this.#key);
+    this.#folder = given.ctx.jobs.folderOf(this.#key);
     mkdirSync(this.#folder, { recursive: true });
   }
 
@@ -56,15 +56,15 @@ export class Visit {
   }
 
   async stop(halt: Halt): Promise<void> {
-    await Promise.all([`${this.id}/1`, this.#key].map((key) => this.given.site.jobs.stop(key, halt)));
+    await Promise.all([`${this.id}/1`, this.#key].map((key) => this.given.ctx.jobs.stop(key, halt)));
   }
 
   /** It gives an end only if the job goes no further. */
   async #prepare(): Promise<Pick<Outcome, 'end' | 'command'> | undefined> {
-    const { site, order, workspace } = this.given;
+    const { ctx, order, workspace } = this.given;
     const { work, install, isSetup } = order;
     const from = install === 'base' ? { ...work, commit: work.base, tree: work.baseTree } : work;
-    const prepared = await prepare(site, { key: `${this.id}/1`, workspace, work: from, resume: install === 'either' });
+    const prepared = await prepare(ctx, { key: `${this.id}/1`, workspace, work: from, resume: install === 'either' });
     if (prepared.kind === 'ready' && !isSetup) return undefined;
 
     const setups = this.#setups();
@@ -80,11 +80,11 @@ export class Visit {
 
   /** Writes the input files, with this machine's paths in place of the coordinator's. */
   async #unpack(): Promise<void> {
-    const { site, order, parcel } = this.given;
+    const { ctx, order, transferCommit } = this.given;
     const { prompt, sequel, packet } = jobFiles(this.#folder);
     const texts = [prompt, sequel, packet].map((path) => basename(path));
     const mentions = Object.entries(order.mentions);
-    for (const [name, content] of await unpack(site.git, parcel, [...texts, ...Object.keys(order.mentions)])) {
+    for (const [name, content] of await unpack(ctx.git, transferCommit, [...texts, ...Object.keys(order.mentions)])) {
       const here = (text: string, [file, path]: [string, string]) =>
         text.replaceAll(path, () => join(this.#folder, file));
       writeFileSync(
@@ -118,24 +118,24 @@ export class Visit {
     goesOn: boolean,
     worker: Pick<Host, 'name' | 'queue'>,
   ): Promise<Pick<Outcome, 'end' | 'command'> & { commit: string }> {
-    const { site, order, workspace } = this.given;
+    const { ctx, order, workspace } = this.given;
     const { work } = order;
     const early = goesOn ? undefined : await this.#prepare();
-    const { worktree } = locate(site, workspace);
-    const host: Host = { ...worker, visit: this.id, cwd: worktree.path, nested: [], hasKey: hasBillingKey(site.env) };
+    const { worktree } = locate(ctx, workspace);
+    const host: Host = { ...worker, visit: this.id, cwd: worktree.path, nested: [], hasKey: hasBillingKey(ctx.env) };
     if (early) return { ...early, end: { ...early.end, host }, commit: work.commit };
 
-    if (goesOn || order.install === 'base') await checkOut(site, worktree, work.commit);
+    if (goesOn || order.install === 'base') await checkOut(ctx, worktree, work.commit);
     if (!order.list) await this.#unpack();
     this.#isReady = true;
-    const end = await site.jobs.run(this.#jobIn(worktree.path, environmentIn(site, worktree, work.base)));
+    const end = await ctx.jobs.run(this.#jobIn(worktree.path, environmentIn(ctx, worktree, work.base)));
     if (!order.bringsChanges) return { end: { ...end, host }, commit: work.commit };
 
     const key = `${this.id}/3`;
-    const captured = await capture(site, { key, workspace, start: work });
+    const captured = await capture(ctx, { key, workspace, start: work });
     if (captured.kind === 'vanished')
       return { end: { ...end, host, how: 'fault', detail: captured.fault.message }, commit: work.commit };
-    await updateRefs(site.git, [`delete ${workRef(site, key)}`]);
+    await updateRefs(ctx.git, [`delete ${workRef(ctx, key)}`]);
     return { end: { ...end, host: { ...host, nested: captured.nested } }, commit: captured.work.commit };
   }
 
@@ -144,7 +144,7 @@ export class Visit {
     writeFileSync(join(this.#folder, outcomeFile), JSON.stringify(outcome));
     const paths = [join(this.#folder, outcomeFile), log, result, events, transcript];
     const there = paths.filter((path) => ifThere(() => statSync(path))?.isFile());
-    return pack(this.given.site.git, Object.fromEntries(there.map((path) => [basename(path), path])), commit);
+    return pack(this.given.ctx.git, Object.fromEntries(there.map((path) => [basename(path), path])), commit);
   }
 
   remove(): Promise<void> {

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../plan/refusal.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { type Order, type Outcome, type Progress, protocolVersion, type Receipt, type Ticket } from '../protocol.js';
 import { push } from '../remote.js';
 import { seal } from '../seal.js';
-import { Clone, type SiteFor } from './clone.js';
-import { Pulse } from './heartbeat.js';
-import { Visit } from './job-attempt.js';
+import { Clone, type ContextFor } from './clone.js';
+import { Heartbeat } from './heartbeat.js';
+import { JobAttempt } from './job-attempt.js';
 import type { Seats } from './seats.js';
 
-export interface WorkshopOptions {
+export interface JobHostOptions {
   name: string;
   labels: string[];
   /** The queue that only this worker serves. */
@@ -17,7 +17,7 @@ export interface WorkshopOptions {
   home: string;
   /** A folder with what `copy` and `link` name. */
   files?: string;
-  siteFor: SiteFor;
+  contextFor: ContextFor;
   say(line: string): void;
 }
 
@@ -43,19 +43,19 @@ interface Stay {
   hasSeat: boolean;
   holdsSeatFor?: string;
   order?: Order;
-  visit?: Visit;
+  visit?: JobAttempt;
   note?: string;
 }
 
 /** All of a worker but its talk with Temporal. */
-export class Workshop {
+export class JobHost {
   readonly #stays = new Set<Stay>();
   readonly #clones = new Map<string, Promise<Clone>>();
   /** The folder of each conversation that has come to an orderly pause here. */
   readonly #conversations = new Map<string, string>();
 
   constructor(
-    private readonly options: WorkshopOptions,
+    private readonly options: JobHostOptions,
     private readonly seats: Seats,
   ) {}
 
@@ -63,7 +63,7 @@ export class Workshop {
   async perform(ticket: Ticket, line: Line, hasSeat: boolean): Promise<Receipt> {
     const { name, say } = this.options;
     const stay: Stay = { ticket, line, hasSeat };
-    const pulse = new Pulse(ticket.heartbeat, performance.now());
+    const pulse = new Heartbeat(ticket.heartbeat, performance.now());
     const beating = setInterval(() => {
       const progress = this.#progressOf(stay);
       if (pulse.isDue(performance.now(), progress, stay.order?.call?.allowance)) this.#beat(stay, progress);
@@ -109,8 +109,8 @@ export class Workshop {
   }
 
   #cloneFor(ticket: Ticket): Promise<Clone> {
-    const { home, siteFor, files } = this.options;
-    const clone = this.#clones.get(ticket.remote) ?? Clone.open(home, ticket, siteFor, files);
+    const { home, contextFor, files } = this.options;
+    const clone = this.#clones.get(ticket.remote) ?? Clone.open(home, ticket, contextFor, files);
     this.#clones.set(ticket.remote, clone);
     clone.catch(() => this.#clones.delete(ticket.remote));
     return clone;
@@ -125,7 +125,7 @@ export class Workshop {
     stay.note = 'waiting for a seat';
     if (!stay.hasSeat) await this.seats.takeFor(list, line.signal);
     Object.assign(stay, { hasSeat: true, note: undefined });
-    const site = this.options.siteFor(clone.git.repository, order.recipe);
+    const ctx = this.options.contextFor(clone.git.repository, order.recipe);
     line.signal.throwIfAborted();
 
     const spokenIn = this.#conversations.get(order.call?.resume ?? '');
@@ -136,13 +136,13 @@ export class Workshop {
     if (workspace === undefined) return { kind: 'gone' };
     try {
       const warnings: Outcome['warnings'] = {};
-      const visited = { site: { ...site, warn: this.#warnInto(warnings) }, order, workspace, spokenIn };
-      const visit = new Visit({ ...visited, parcel: ticket.order });
+      const visited = { ctx: { ...ctx, warn: this.#warnInto(warnings) }, order, workspace, spokenIn };
+      const visit = new JobAttempt({ ...visited, transferCommit: ticket.order });
       stay.visit = visit;
       const { commit, ...ran } = await this.#run(visit, order, stay);
       const ref = `${ticket.refs}/${line.attempt}-${visit.id}`;
       const outcome = await visit.pack({ ...ran, attempt: line.attempt, warnings }, commit);
-      await this.#handIn(site, `${outcome}:${ref}`, stay);
+      await this.#handIn(ctx, `${outcome}:${ref}`, stay);
 
       const { transcript, host, exit, how } = ran.end;
       if (transcript?.conversation && host) this.#conversations.set(transcript.conversation, host.cwd);
@@ -156,7 +156,7 @@ export class Workshop {
   }
 
   /** A file that the plan wants and this worker lacks is the run's concern. The rest is its own. */
-  #warnInto(warnings: Outcome['warnings']): Site['warn'] {
+  #warnInto(warnings: Outcome['warnings']): RepoContext['warn'] {
     const { name, say } = this.options;
     return (about, message) => {
       const [, key, path] = /^(copy|link) (.*)$/s.exec(about) ?? [];
@@ -166,7 +166,7 @@ export class Workshop {
     };
   }
 
-  async #run(visit: Visit, order: Order, { ticket, line }: Stay): ReturnType<Visit['run']> {
+  async #run(visit: JobAttempt, order: Order, { ticket, line }: Stay): ReturnType<JobAttempt['run']> {
     const { name, queue, say } = this.options;
     const halt = { kind: 'stop', by: `the worker ${name}`, why: 'it is shutting down' } as const;
     const stop = () => visit.stop(halt).catch((error) => say(messageOf(error)));
@@ -175,7 +175,7 @@ export class Workshop {
     return visit.run(ticket.isPinned, { name, queue }).finally(() => line.signal.removeEventListener('abort', stop));
   }
 
-  async #handIn({ git }: Site, refspec: string, stay: Stay): Promise<void> {
+  async #handIn({ git }: RepoContext, refspec: string, stay: Stay): Promise<void> {
     for (let tries = 0; ; tries++) {
       if (stay.line.isStale()) throw new Error('the server has given up on this try');
       try {

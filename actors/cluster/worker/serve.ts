@@ -5,10 +5,10 @@ import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } 
 import { queueOf, type Ticket } from '../protocol.js';
 import { settingsFor } from '../temporal.js';
 import { workflowBundleIn } from './bundle.js';
-import { type Line, Workshop, type WorkshopOptions } from './job-host.js';
+import { JobHost, type JobHostOptions, type Line } from './job-host.js';
 import { Seats } from './seats.js';
 
-export interface ServeOptions extends Omit<WorkshopOptions, 'queue'> {
+export interface ServeOptions extends Omit<JobHostOptions, 'queue'> {
   temporal: string;
   jobs: number;
   signal: AbortSignal;
@@ -45,7 +45,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   // Its workspaces are kept for a list only in memory, so a worker that starts again has another queue.
   const queue = `ashore-at-${randomUUID()}`;
   const seats = new Seats(options.jobs);
-  const workshop = new Workshop({ ...options, queue }, seats);
+  const jobHost = new JobHost({ ...options, queue }, seats);
   const common = {
     connection,
     namespace: settings.namespace,
@@ -59,7 +59,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     const perform = async (ticket: Ticket) => {
       door.arrived();
       if (!seats.takeIfFree()) throw ApplicationFailure.retryable(`${name} has no free seat`);
-      return workshop.perform(ticket, lineOf(Context.current()), true);
+      return jobHost.perform(ticket, lineOf(Context.current()), true);
     };
     const tuner = {
       activityTaskSlotSupplier: door.supplier,
@@ -69,8 +69,8 @@ export async function serve(options: ServeOptions): Promise<void> {
     };
     return { ...common, taskQueue: queueOf(label), activities: { perform }, tuner };
   };
-  const performPinned = (ticket: Ticket) => workshop.perform(ticket, lineOf(Context.current()), false);
-  const pinned = { perform: performPinned, beat: async (refs: string) => workshop.beatFor(refs) };
+  const performPinned = (ticket: Ticket) => jobHost.perform(ticket, lineOf(Context.current()), false);
+  const pinned = { perform: performPinned, beat: async (refs: string) => jobHost.beatFor(refs) };
 
   const queues: WorkerOptions[] = [
     // With no cache, no workflow waits for the one worker that had it last.

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { PullRequest } from '../../../machines/delivery/context.js';
 import { type Remote, upstreamRef } from '../../delivery/remote.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { type CheckRun, type Expected, judgeChecks } from '../checks.js';
 import { gh, repoOf, restOf } from './gh.js';
 
@@ -12,7 +12,7 @@ type Custom = Omit<Expected, 'hasWorkflow'>;
 
 /** It takes up to nine requests and seldom changes, so it is kept for this many milliseconds. */
 const keptFor = 60_000;
-const customs = new WeakMap<Site, { custom: Custom; until: number }>();
+const customs = new WeakMap<RepoContext, { custom: Custom; until: number }>();
 
 const results: Record<string, CheckRun['result']> = {
   '': 'pending',
@@ -58,8 +58,8 @@ async function namesAt(remote: Remote, url: string, path: string, filter: string
 
 /** The base's newest commit may be our own merge of a moment ago, whose checks have not begun either. */
 async function checksOnBase(remote: Remote, url: string): Promise<Array<string[] | undefined>> {
-  const { site } = remote;
-  const commits = await site.git.text(['rev-list', '--first-parent', `-${lookBack}`, upstreamRef(site), '--']);
+  const { ctx } = remote;
+  const commits = await ctx.git.text(['rev-list', '--first-parent', `-${lookBack}`, upstreamRef(ctx), '--']);
   return Promise.all(
     commits
       .split('\n')
@@ -95,15 +95,15 @@ async function readCustom(remote: Remote, url: string): Promise<Custom> {
 }
 
 async function expectedOf(remote: Remote, { url, head }: PullRequest): Promise<Expected> {
-  const { site } = remote;
-  let known = customs.get(site);
+  const { ctx } = remote;
+  let known = customs.get(ctx);
   if (!known || known.until < Date.now()) {
     known = { custom: await readCustom(remote, url), until: Date.now() + keptFor };
-    if (!known.custom.isUnsure) customs.set(site, known);
+    if (!known.custom.isUnsure) customs.set(ctx, known);
   }
   // A head that somebody has just pushed is not here yet, and is not merged as it is either.
   const grep = ['grep', '-lwE', 'pull_request(_target)?', head, '--', '.github/workflows'];
-  return { ...known.custom, hasWorkflow: (await site.git.text(grep, { allow: [1, 128] })) !== '' };
+  return { ...known.custom, hasWorkflow: (await ctx.git.text(grep, { allow: [1, 128] })) !== '' };
 }
 
 /** An open pull request with its `checks` and `readiness`. That takes a token that may read them, and a fetched base. */

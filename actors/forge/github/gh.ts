@@ -6,11 +6,11 @@ import { childEnvironment } from '../../environment.js';
 const forScripts = { GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1', GH_FORCE_TTY: '', CLICOLOR_FORCE: '0' };
 
 /** Left to itself, gh might choose another of the remotes than the one that we push to. GH_REPO can stand for one repository only. */
-export const repoOf = ({ site, url }: Remote) => (site.neighbours.length === 0 && process.env.GH_REPO) || url;
+export const repoOf = ({ ctx, url }: Remote) => (ctx.allRepos.length === 0 && process.env.GH_REPO) || url;
 
 export async function gh(remote: Remote, args: string[], input = ''): Promise<string> {
   const result = await execa('gh', args, {
-    cwd: remote.site.git.repository.root,
+    cwd: remote.ctx.git.repository.root,
     env: { ...childEnvironment(), ...forScripts },
     extendEnv: false,
     input,

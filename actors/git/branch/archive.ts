@@ -2,7 +2,7 @@ import type { Work } from '../../../machines/values.js';
 import { branchOf } from '../../../plan/plan.js';
 import { Refusal } from '../../../plan/refusal.js';
 import { shellWord } from '../../../plan/shell.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { findCheckout } from '../checkouts.js';
 import { refsOf, resolveAll, updateRefs } from '../commits.js';
 import { listRefs } from '../reader.js';
@@ -11,14 +11,14 @@ import { branchRef, madeRef, tipOf } from './refs.js';
 const archivedBranch = (archivedName: string) => `ashore-archive/${archivedName}`;
 
 /** The tip that archiving would move aside: that of a branch which the run made. It must not be checked out. */
-export async function tipToArchive(site: Site): Promise<Work | undefined> {
-  const [made] = await resolveAll(site.git, [madeRef(site)]);
-  const tip = made ? await tipOf(site) : undefined;
-  const path = tip && (await findCheckout(site.git, branchRef(site)));
+export async function tipToArchive(ctx: RepoContext): Promise<Work | undefined> {
+  const [made] = await resolveAll(ctx.git, [madeRef(ctx)]);
+  const tip = made ? await tipOf(ctx) : undefined;
+  const path = tip && (await findCheckout(ctx.git, branchRef(ctx)));
   if (path) {
     throw new Refusal(
       'environment',
-      `${branchOf(site.plan)} is checked out in ${path}, so it cannot be archived.`,
+      `${branchOf(ctx.plan)} is checked out in ${path}, so it cannot be archived.`,
       `In ${path}: git switch --detach`,
     );
   }
@@ -26,11 +26,11 @@ export async function tipToArchive(site: Site): Promise<Work | undefined> {
 }
 
 /** Moves the run's refs aside under a new name, and its branch too if the run made it. Nothing is deleted. */
-export async function archiveRefs(site: Site, archivedName: string): Promise<void> {
-  const prefix = refsOf(site.plan.name);
-  const [refs, tip] = await Promise.all([listRefs(site.reader, `${prefix}/`), tipToArchive(site)]);
+export async function archiveRefs(ctx: RepoContext, archivedName: string): Promise<void> {
+  const prefix = refsOf(ctx.plan.name);
+  const [refs, tip] = await Promise.all([listRefs(ctx.reader, `${prefix}/`), tipToArchive(ctx)]);
   const moves = [
-    ...(tip ? [{ from: branchRef(site), to: `refs/heads/${archivedBranch(archivedName)}`, commit: tip.commit }] : []),
+    ...(tip ? [{ from: branchRef(ctx), to: `refs/heads/${archivedBranch(archivedName)}`, commit: tip.commit }] : []),
     ...refs.map(({ ref, commit }) => ({
       from: ref,
       to: refsOf(`@archive/${archivedName}`) + ref.slice(prefix.length),
@@ -38,19 +38,19 @@ export async function archiveRefs(site: Site, archivedName: string): Promise<voi
     })),
   ];
   await updateRefs(
-    site.git,
+    ctx.git,
     moves.flatMap(({ from, to, commit }) => [`update ${to} ${commit}`, `delete ${from} ${commit}`]),
   );
 }
 
 /** Names a commit that reached the branch between the last look of `finish` and the archiving. */
-export async function requireNothingLate(site: Site, archivedName: string, delivered: string): Promise<void> {
+export async function requireNothingLate(ctx: RepoContext, archivedName: string, delivered: string): Promise<void> {
   const branch = archivedBranch(archivedName);
-  const [archived] = await resolveAll(site.git, [`refs/heads/${branch}`]);
+  const [archived] = await resolveAll(ctx.git, [`refs/heads/${branch}`]);
   if (!archived || archived === delivered) return;
   throw new Refusal(
     'state',
-    `The run is archived, but ${branchOf(site.plan)} moved to ${archived.slice(0, 10)} after it was delivered. The base lacks that work.`,
+    `The run is archived, but ${branchOf(ctx.plan)} moved to ${archived.slice(0, 10)} after it was delivered. The base lacks that work.`,
     `It is kept, unchecked, on ${branch}. To take it: git merge ${shellWord(branch)}`,
   );
 }

@@ -7,31 +7,30 @@ import { ownerOf } from '../../../machines/keys.js';
 import type { Work } from '../../../machines/values.js';
 import { listed } from '../../../plan/warnings.js';
 import { matcher } from '../../globs.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { commitTree, keepCommit, startAt } from '../commits.js';
 import { type Merged, mergeCommits } from '../merge-tree.js';
 import { taskCommits } from '../reader.js';
 import { readTip } from './refs.js';
 
 /** Puts a task's change on another commit, without a worktree. */
-export async function rebase(site: Site, { key, work, onto }: InputOf<'rebase'>): Promise<Rebased> {
-  const target =
-    onto === null ? await readTip(site) : (site.git.recent.startAt(onto) ?? (await startAt(site.git, onto)));
+export async function rebase(ctx: RepoContext, { key, work, onto }: InputOf<'rebase'>): Promise<Rebased> {
+  const target = onto === null ? await readTip(ctx) : (ctx.git.recent.startAt(onto) ?? (await startAt(ctx.git, onto)));
   if (!target) throw new Error(`the candidate ${onto} is gone from the repository`);
   if (!work || work.base === target.commit) return { work: work ?? target, conflicts: [], stale: [] };
 
-  const merged = await merge(site, work, target);
-  const isGenerated = matcher(Object.keys(site.plan.generated));
+  const merged = await merge(ctx, work, target);
+  const isGenerated = matcher(Object.keys(ctx.plan.generated));
   const stale = merged.conflicted.filter(isGenerated);
-  const tree = stale.length > 0 ? await takeFrom(site, merged.tree, target.commit, stale) : merged.tree;
-  const moved = await commitTree(site, key, tree, { ...target, isRevert: work.isRevert });
-  if (merged.standIn && merged.conflicted.length > 0) await keepCommit(site, `${key}.0`, merged.standIn, [work.base]);
+  const tree = stale.length > 0 ? await takeFrom(ctx, merged.tree, target.commit, stale) : merged.tree;
+  const moved = await commitTree(ctx, key, tree, { ...target, isRevert: work.isRevert });
+  if (merged.standIn && merged.conflicted.length > 0) await keepCommit(ctx, `${key}.0`, merged.standIn, [work.base]);
 
   const paths = merged.conflicted.filter((path) => !isGenerated(path));
-  return { work: moved, stale, conflicts: await describeConflicts(site, key, work, target, paths, merged.messages) };
+  return { work: moved, stale, conflicts: await describeConflicts(ctx, key, work, target, paths, merged.messages) };
 }
 
-export async function merge({ git }: Site, work: Work, target: Work): Promise<Merged & { standIn?: string }> {
+export async function merge({ git }: RepoContext, work: Work, target: Work): Promise<Merged & { standIn?: string }> {
   const isAhead =
     git.recent.startAt(target.commit)?.tree === target.tree && git.recent.descends(target.commit, work.base);
   const direct = isAhead ? await mergeCommits(git, target.commit, work.commit) : undefined;
@@ -48,7 +47,7 @@ export async function merge({ git }: Site, work: Work, target: Work): Promise<Me
 }
 
 /** The tree with these paths as the commit has them. */
-async function takeFrom({ git }: Site, tree: string, commit: string, paths: string[]): Promise<string> {
+async function takeFrom({ git }: RepoContext, tree: string, commit: string, paths: string[]): Promise<string> {
   const scratch = mkdtempSync(join(tmpdir(), 'ashore-'));
   const env = { GIT_INDEX_FILE: join(scratch, 'index'), GIT_LITERAL_PATHSPECS: '1' };
   const options = { cwd: git.repository.root, env };
@@ -67,7 +66,7 @@ async function takeFrom({ git }: Site, tree: string, commit: string, paths: stri
 }
 
 async function describeConflicts(
-  site: Site,
+  ctx: RepoContext,
   key: string,
   work: Work,
   target: Work,
@@ -76,7 +75,7 @@ async function describeConflicts(
 ): Promise<Finding[]> {
   if (paths.length === 0) return [];
   const shown = paths.slice(0, 20);
-  const commits = await taskCommits(site.reader, site.plan.name, `${work.base}..${target.commit}`, shown);
+  const commits = await taskCommits(ctx.reader, ctx.plan.name, `${work.base}..${target.commit}`, shown);
   const against = commits
     .map(({ task }) => task)
     .filter((task) => task !== ownerOf(key))

@@ -2,44 +2,45 @@ import type { Advanced } from '../../../machines/effects.js';
 import type { Work } from '../../../machines/values.js';
 import { branchOf } from '../../../plan/plan.js';
 import { messageOf, Refusal } from '../../../plan/refusal.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { findCheckout } from '../checkouts.js';
 import { isAncestor, refsOf, resolveAll, startAt, updateRefs } from '../commits.js';
 
-export const branchRef = ({ plan }: Site) => `refs/heads/${branchOf(plan)}`;
+export const branchRef = ({ plan }: RepoContext) => `refs/heads/${branchOf(plan)}`;
 
 /** Says where the run started. */
-export const baseRef = ({ plan }: Site) => `${refsOf(plan.name)}/base`;
+export const baseRef = ({ plan }: RepoContext) => `${refsOf(plan.name)}/base`;
 
 /** Exists if the run made the branch, and so may archive it. */
-export const madeRef = ({ plan }: Site) => `${refsOf(plan.name)}/made`;
+export const madeRef = ({ plan }: RepoContext) => `${refsOf(plan.name)}/made`;
 
 /** Its name says which branch was current when the run started, and so is the base if the plan names none. */
-export const startedOnRef = ({ plan }: Site, branch: string) => `${refsOf(plan.name)}/on/${branch}`;
+export const startedOnRef = ({ plan }: RepoContext, branch: string) => `${refsOf(plan.name)}/on/${branch}`;
 
 /** Says where a branch, such as `refs/heads/main`, stood when the run started. */
-export const stoodRef = ({ plan }: Site, ref: string) => `${refsOf(plan.name)}/stood/${ref.slice('refs/'.length)}`;
+export const stoodRef = ({ plan }: RepoContext, ref: string) =>
+  `${refsOf(plan.name)}/stood/${ref.slice('refs/'.length)}`;
 
 /** Instructions that note where the base stands, here and on each remote, so that a rewrite of it can be told later. */
-async function notesOfBase(site: Site): Promise<string[]> {
-  const { git, plan } = site;
+async function notesOfBase(ctx: RepoContext): Promise<string[]> {
+  const { git, plan } = ctx;
   const naming = ['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', plan.base ?? 'HEAD'];
   const [, branch] = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(await git.text(naming, { allow: [1] })) ?? [];
   if (branch === undefined) return [];
   const format = '--format=%(refname) %(objectname)';
   const listing = await git.text(['for-each-ref', format, `refs/heads/${branch}`, `refs/remotes/*/${branch}`]);
   return [...listing.matchAll(/^(\S+) (\S+)$/gm)].map(
-    ([, ref = '', commit]) => `update ${stoodRef(site, ref)} ${commit}`,
+    ([, ref = '', commit]) => `update ${stoodRef(ctx, ref)} ${commit}`,
   );
 }
 
 /** Where the run starts: where it started before, else on the branch that the plan names, else on the base. */
-export async function resolveBase(site: Site): Promise<Work> {
-  const { git, plan } = site;
-  const started = await startAt(git, baseRef(site));
+export async function resolveBase(ctx: RepoContext): Promise<Work> {
+  const { git, plan } = ctx;
+  const started = await startAt(git, baseRef(ctx));
   if (started) return started;
 
-  const existing = await startAt(git, branchRef(site));
+  const existing = await startAt(git, branchRef(ctx));
   if (existing && plan.branch !== undefined) return existing;
   if (existing) {
     const remedy = `To add to it, put "branch: ${branchOf(plan)}" in the plan. Otherwise give the plan another "name".`;
@@ -61,57 +62,57 @@ export async function resolveBase(site: Site): Promise<Work> {
       );
 }
 
-export async function createBranch(site: Site, commit: string): Promise<undefined> {
-  const [branch, base] = await resolveAll(site.git, [branchRef(site), baseRef(site)]);
-  const [head, notes] = base ? [] : await Promise.all([site.git.text(['branch', '--show-current']), notesOfBase(site)]);
+export async function createBranch(ctx: RepoContext, commit: string): Promise<undefined> {
+  const [branch, base] = await resolveAll(ctx.git, [branchRef(ctx), baseRef(ctx)]);
+  const [head, notes] = base ? [] : await Promise.all([ctx.git.text(['branch', '--show-current']), notesOfBase(ctx)]);
   // A killed git may leave half of a transaction, so our own refs go first: a branch without them would look foreign.
-  await updateRefs(site.git, [
-    ...(head ? [`update ${startedOnRef(site, head)} ${commit}`] : []),
+  await updateRefs(ctx.git, [
+    ...(head ? [`update ${startedOnRef(ctx, head)} ${commit}`] : []),
     ...(notes ?? []),
-    ...(base ? [] : [`create ${baseRef(site)} ${commit}`]),
-    ...(branch ? [] : [`update ${madeRef(site)} ${commit}`, `create ${branchRef(site)} ${commit}`]),
+    ...(base ? [] : [`create ${baseRef(ctx)} ${commit}`]),
+    ...(branch ? [] : [`update ${madeRef(ctx)} ${commit}`, `create ${branchRef(ctx)} ${commit}`]),
   ]);
 }
 
-export async function tipOf(site: Site): Promise<Work | undefined> {
-  const text = await site.git.text(['for-each-ref', '--format=%(objectname) %(tree) %(refname)', branchRef(site)]);
+export async function tipOf(ctx: RepoContext): Promise<Work | undefined> {
+  const text = await ctx.git.text(['for-each-ref', '--format=%(objectname) %(tree) %(refname)', branchRef(ctx)]);
   const [commit = '', tree = '', ref] = text.split(' ');
-  return ref === branchRef(site) ? { commit, tree, base: commit, baseTree: tree } : undefined;
+  return ref === branchRef(ctx) ? { commit, tree, base: commit, baseTree: tree } : undefined;
 }
 
 /** Whether the commit is on the branch. One that git has pruned is not. */
-export async function isOnBranch(site: Site, commit: string, tip: string): Promise<boolean> {
+export async function isOnBranch(ctx: RepoContext, commit: string, tip: string): Promise<boolean> {
   if (commit === tip) return true;
-  const [exists] = await resolveAll(site.git, [commit]);
-  return exists !== undefined && isAncestor(site.git, commit, tip);
+  const [exists] = await resolveAll(ctx.git, [commit]);
+  return exists !== undefined && isAncestor(ctx.git, commit, tip);
 }
 
 /** The tip. People may add commits to the branch, but if what has landed is gone from it, the run must stop. */
-export async function readTip(site: Site): Promise<Work> {
+export async function readTip(ctx: RepoContext): Promise<Work> {
   // Taken first: a landing between the two reads would otherwise put the anchor past the tip.
-  const anchor = site.anchor();
-  const tip = await tipOf(site);
-  if (tip && (anchor === undefined || (await isOnBranch(site, anchor, tip.commit)))) return tip;
-  const what = tip ? `was rewritten: ${anchor?.slice(0, 10)} is no longer on it` : 'was deleted';
+  const expectedTip = ctx.expectedTip();
+  const tip = await tipOf(ctx);
+  if (tip && (expectedTip === undefined || (await isOnBranch(ctx, expectedTip, tip.commit)))) return tip;
+  const what = tip ? `was rewritten: ${expectedTip?.slice(0, 10)} is no longer on it` : 'was deleted';
   throw new Refusal(
     'state',
-    `The branch ${branchOf(site.plan)} ${what}.`,
+    `The branch ${branchOf(ctx.plan)} ${what}.`,
     'Nothing is lost. See the choices: ashore reconcile',
   );
 }
 
-export async function advance(site: Site, { commit, base }: Work): Promise<Advanced> {
+export async function advance(ctx: RepoContext, { commit, base }: Work): Promise<Advanced> {
   const ask = async (): Promise<Advanced | undefined> => {
-    const tip = await readTip(site);
+    const tip = await readTip(ctx);
     if (tip.commit === base) return undefined;
-    return { kind: (await isOnBranch(site, commit, tip.commit)) ? 'landed' : 'moved' };
+    return { kind: (await isOnBranch(ctx, commit, tip.commit)) ? 'landed' : 'moved' };
   };
 
   let otherwise: Advanced;
   try {
-    const path = await findCheckout(site.git, branchRef(site));
+    const path = await findCheckout(ctx.git, branchRef(ctx));
     if (!path) {
-      await site.git.text(['update-ref', '-m', 'ashore: land', branchRef(site), commit, base]);
+      await ctx.git.text(['update-ref', '-m', 'ashore: land', branchRef(ctx), commit, base]);
       return { kind: 'landed' };
     }
     otherwise = { kind: 'checkedOut', path };

@@ -1,56 +1,54 @@
 import type { Rebased } from '../../../machines/effects.js';
 import { Refusal } from '../../../plan/refusal.js';
 import { slugOf } from '../../names.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { commitTree, refsOf, resolveAll, updateRefs, workAt } from '../commits.js';
 import { listRefs } from '../reader.js';
 import { rebase } from './rebase.js';
 import { baseRef, tipOf } from './refs.js';
 
 /** The commit that undoes a landed one, and its conflicts with the tip as it is now. It moves no branch. */
-export async function invert(site: Site, task: string, commit: string): Promise<Omit<Rebased, 'stale'>> {
-  const landed = await workAt(site.git, commit);
+export async function invert(ctx: RepoContext, task: string, commit: string): Promise<Omit<Rebased, 'stale'>> {
+  const landed = await workAt(ctx.git, commit);
   if (!landed)
     throw new Refusal('state', `The commit of ${task} is gone from the repository.`, 'See: ashore reconcile');
   // A key with a dot is never taken for that of the task's own work.
   const on = { base: commit, baseTree: landed.tree, isRevert: true };
-  const work = await commitTree(site, `${task}/0.1`, landed.baseTree, on);
-  return { work, conflicts: (await rebase(site, { key: `${task}/0.2`, work, onto: null })).conflicts };
+  const work = await commitTree(ctx, `${task}/0.1`, landed.baseTree, on);
+  return { work, conflicts: (await rebase(ctx, { key: `${task}/0.2`, work, onto: null })).conflicts };
 }
 
-const renamesRef = (site: Site) => `${refsOf(site.plan.name)}/renamed/`;
+const renamesRef = (ctx: RepoContext) => `${refsOf(ctx.plan.name)}/renamed/`;
 
 /** A landed commit's trailer keeps the old id. A ref says whose it is now, even when the journal is lost. */
-export async function noteRename(site: Site, task: string, formerly: string[]): Promise<void> {
-  const [base] = await resolveAll(site.git, [baseRef(site)]);
-  const lines = formerly.map((old) => `update ${renamesRef(site)}${slugOf(old)}/${slugOf(task)} ${base}`);
-  if (base) await updateRefs(site.git, lines);
+export async function noteRename(ctx: RepoContext, task: string, formerly: string[]): Promise<void> {
+  const [base] = await resolveAll(ctx.git, [baseRef(ctx)]);
+  const lines = formerly.map((old) => `update ${renamesRef(ctx)}${slugOf(old)}/${slugOf(task)} ${base}`);
+  if (base) await updateRefs(ctx.git, lines);
 }
 
 /** Gives the present id of the task that a trailer names. */
-async function presentIds(site: Site): Promise<(id: string) => string> {
-  const pairs = (await listRefs(site.reader, renamesRef(site))).map(({ ref }) => ref.split('/').slice(-2));
+async function presentIds(ctx: RepoContext): Promise<(id: string) => string> {
+  const pairs = (await listRefs(ctx.reader, renamesRef(ctx))).map(({ ref }) => ref.split('/').slice(-2));
   if (pairs.length === 0) return (id) => id;
-  const ids = new Map(site.plan.tasks.map(({ id }) => [slugOf(id), id]));
+  const ids = new Map(ctx.plan.tasks.map(({ id }) => [slugOf(id), id]));
   const renamed = new Map(pairs.flatMap(([old, now = '']) => (ids.has(now) ? [[old, ids.get(now)]] : [])));
   return (id) => ids.get(slugOf(id)) ?? renamed.get(slugOf(id)) ?? id;
 }
 
 /** For each task, the last commit of this run on the integration branch that landed or reverted it, by its trailers. */
-export async function lastWords(site: Site): Promise<Map<string, { commit: string; isRevert: boolean }>> {
-  const [tip, [base]] = await Promise.all([tipOf(site), resolveAll(site.git, [baseRef(site)])]);
+export async function lastWords(ctx: RepoContext): Promise<Map<string, { commit: string; isRevert: boolean }>> {
+  const [tip, [base]] = await Promise.all([tipOf(ctx), resolveAll(ctx.git, [baseRef(ctx)])]);
   if (!tip || !base) return new Map();
   const trailers = ['Run', 'Task', 'Revert'].map((key) => `%(trailers:key=Ashore-${key},valueonly,separator=%x2c)`);
   const format = `--format=%H ${trailers.join(' ')}`;
-  const text = await site.reader.raw('log', '--no-show-signature', '--reverse', format, `${base}..${tip.commit}`, '--');
-  const presentId = await presentIds(site);
+  const text = await ctx.reader.raw('log', '--no-show-signature', '--reverse', format, `${base}..${tip.commit}`, '--');
+  const presentId = await presentIds(ctx);
   return new Map(
     text.split('\n').flatMap((line) => {
       const [commit = '', run, landed, reverted] = line.split(' ');
       const task = reverted || landed;
-      return run === site.plan.name && task
-        ? [[presentId(task), { commit, isRevert: Boolean(reverted) }] as const]
-        : [];
+      return run === ctx.plan.name && task ? [[presentId(task), { commit, isRevert: Boolean(reverted) }] as const] : [];
     }),
   );
 }

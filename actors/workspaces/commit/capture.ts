@@ -8,7 +8,7 @@ import { commitTree, resolveAll, startAt, workAt, workRef } from '../../git/comm
 import { GitFailure, type GitOptions } from '../../git/git.js';
 import { foldersOf, isWithin } from '../../globs.js';
 import { partOf } from '../../names.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { clearLeftovers, ownIndex } from '../checkout.js';
 import { notTheTasks } from '../dependencies/installed.js';
 import { saveWorktree, type Worktree } from '../record.js';
@@ -24,10 +24,10 @@ function isReachable(root: string, path: string): boolean {
 }
 
 /** Stages everything but the paths given. It is false if git met a repository that it does not know. */
-async function addAll(site: Site, options: GitOptions, except: string[]): Promise<boolean> {
+async function addAll(ctx: RepoContext, options: GitOptions, except: string[]): Promise<boolean> {
   const input = ['.', ...except.map((path) => `:(exclude,literal)${path}`)].join('\0');
   const args = ['-c', 'core.safecrlf=false', 'add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'];
-  const { exit, stderr } = await site.git.bytes(args, { ...options, input, allow: [1, 128] });
+  const { exit, stderr } = await ctx.git.bytes(args, { ...options, input, allow: [1, 128] });
   if (exit !== 128 && stderr.includes('embedded git repository')) return false;
   // git adds the rest, and still exits 1, when a path that it was told to leave out is an ignored one.
   if (exit === 0 || (exit === 1 && stderr.includes('are ignored by one of'))) return true;
@@ -35,14 +35,14 @@ async function addAll(site: Site, options: GitOptions, except: string[]): Promis
 }
 
 /** The worktree's content as a tree, whatever the executor did to its index, its branch or its HEAD. */
-async function readContent(site: Site, worktree: Worktree, start: Work, trustsIndex: boolean) {
-  const { git } = site;
-  const own = ownIndex(site, worktree);
-  const options = inside(site, worktree, { GIT_INDEX_FILE: own });
+async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, trustsIndex: boolean) {
+  const { git } = ctx;
+  const own = ownIndex(ctx, worktree);
+  const options = inside(ctx, worktree, { GIT_INDEX_FILE: own });
   const inode = (path: string) => ifThere(() => lstatSync(path))?.ino;
-  const usedGit = inode(own) !== inode(join(requireGitDir(site, worktree.path), 'index'));
-  clearLeftovers(site, worktree);
-  if (usedGit) await undoStrayMoves(site, inside(site, worktree));
+  const usedGit = inode(own) !== inode(join(requireGitDir(ctx, worktree.path), 'index'));
+  clearLeftovers(ctx, worktree);
+  if (usedGit) await undoStrayMoves(ctx, inside(ctx, worktree));
 
   const provided = notTheTasks(worktree);
   // Such a submodule stays at its recorded commit: no other worktree could check out one that exists only here.
@@ -50,7 +50,7 @@ async function readContent(site: Site, worktree: Worktree, start: Work, trustsIn
   const except = [...provided, ...changed].filter((path) => isReachable(worktree.path, path));
 
   let nested: string[] = [];
-  if (!trustsIndex || !existsSync(own) || !(await addAll(site, options, except).catch(() => false))) {
+  if (!trustsIndex || !existsSync(own) || !(await addAll(ctx, options, except).catch(() => false))) {
     rmSync(own, { force: true });
     await git.text(['read-tree', start.tree], options);
     const untracked = await git.fields(['ls-files', '-z', '--others', '--exclude-standard'], options);
@@ -58,32 +58,35 @@ async function readContent(site: Site, worktree: Worktree, start: Work, trustsIn
     const isLeftOut = isWithin(except);
     const strays = untracked.filter((path) => path.endsWith('/') && !declared.has(path) && !isLeftOut(path));
     nested = strays.map((path) => path.slice(0, -1));
-    await addAll(site, options, [...except, ...nested]);
+    await addAll(ctx, options, [...except, ...nested]);
   }
 
-  await followIntent({ site, worktree, own: options, start, except, usedGit });
+  await followIntent({ ctx, worktree, own: options, start, except, usedGit });
   return { tree: await git.text(['write-tree'], options), nested: [...nested, ...changed] };
 }
 
 /** Also detaches HEAD: an executor may have left it on a branch, even on the integration branch. */
-export const saveAs = (site: Site, worktree: Worktree, key: string, tree: string, on: Work) =>
-  commitTree(site, key, tree, on, inside(site, worktree));
+export const saveAs = (ctx: RepoContext, worktree: Worktree, key: string, tree: string, on: Work) =>
+  commitTree(ctx, key, tree, on, inside(ctx, worktree));
 
-async function commitContent(site: Site, worktree: Worktree, key: string, start: Work): Promise<Work> {
+async function commitContent(ctx: RepoContext, worktree: Worktree, key: string, start: Work): Promise<Work> {
   const commit = async (trustsIndex: boolean) => {
-    const { tree, nested } = await readContent(site, worktree, start, trustsIndex);
+    const { tree, nested } = await readContent(ctx, worktree, start, trustsIndex);
     worktree.nested = nested;
     if (nested.length > 0) saveWorktree(worktree);
-    return saveAs(site, worktree, key, tree, start);
+    return saveAs(ctx, worktree, key, tree, start);
   };
   // git does not store again a file that the index has, even if `git gc` has deleted it meanwhile.
   return commit(true).catch(() => commit(false));
 }
 
-export async function capture(site: Site, { key, workspace, start }: InputOf<'capture'>): Promise<OutputOf<'capture'>> {
-  const worktree = await existing(site, workspace, start.commit);
-  const saved = await workAt(site.git, workRef(site, key));
-  const work = saved ?? (worktree && (await commitContent(site, worktree, key, start)));
+export async function capture(
+  ctx: RepoContext,
+  { key, workspace, start }: InputOf<'capture'>,
+): Promise<OutputOf<'capture'>> {
+  const worktree = await existing(ctx, workspace, start.commit);
+  const saved = await workAt(ctx.git, workRef(ctx, key));
+  const work = saved ?? (worktree && (await commitContent(ctx, worktree, key, start)));
   if (!work)
     return { kind: 'vanished', fault: { message: 'its worktree was deleted while it held work', at: Date.now() } };
   // A person may go on typing there, so their worktree is salvaged before its next use.
@@ -93,15 +96,15 @@ export async function capture(site: Site, { key, workspace, start }: InputOf<'ca
 }
 
 /** Puts under a ref what an executor left and no task committed. Nothing resets or removes a worktree without this. */
-export async function salvage(site: Site, worktree: Worktree): Promise<void> {
+export async function salvage(ctx: RepoContext, worktree: Worktree): Promise<void> {
   if (!worktree.unsaved) return;
   const { key, start, isLent } = worktree.unsaved;
   // The commit that it started from may be gone, if the repository was pruned, or deleted and cloned again.
-  const [isThere] = await resolveAll(site.git, [`${start.commit}^{commit}`]);
-  const on = isThere ? start : await startAt(site.git, 'HEAD');
-  const { tree, commit } = await commitContent(site, worktree, partOf(key, 'saved'), on ?? start);
+  const [isThere] = await resolveAll(ctx.git, [`${start.commit}^{commit}`]);
+  const on = isThere ? start : await startAt(ctx.git, 'HEAD');
+  const { tree, commit } = await commitContent(ctx, worktree, partOf(key, 'saved'), on ?? start);
   if (isLent && tree !== start.tree)
-    site.warn(
+    ctx.warn(
       key,
       `Edits in ${worktree.path} were never submitted. See them: git diff ${start.commit.slice(0, 10)} ${commit.slice(0, 10)}`,
     );

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ifThere, readOwnJson, replaceJson } from '../../files.js';
 import type { Git, GitOptions } from '../../git/git.js';
 import { isWithin } from '../../globs.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import type { Worktree } from '../record.js';
 import { inside, requireGitDir } from '../register.js';
 import type { Staging } from './staging.js';
@@ -46,47 +46,45 @@ const stepsOf = ({ from, to }: Respelling) =>
     .split('/')
     .map((name, index, names) => ({ was: from.split('/')[index], name, path: names.slice(0, index + 1).join('/') }));
 
-const notesOf = (site: Site, { path }: Worktree) => join(requireGitDir(site, path), 'ashore-spellings.json');
+const notesOf = (ctx: RepoContext, { path }: Worktree) => join(requireGitDir(ctx, path), 'ashore-spellings.json');
 
 /**
  * Notes the names that the disk spells otherwise than the commit does, before any job can rename them. That happens if
  * a commit has both `Docs/a` and `docs/b`, or if an ignored file kept a folder alive through its renaming.
  */
-export async function noteSpellings(site: Site, worktree: Worktree): Promise<void> {
-  if (!(await ignoresCase(site.git))) return;
-  const options = inside(site, worktree);
-  const found = await untracked(site.git, options);
-  const steps = found.length > 0 ? respellings(await tracked(site.git, options), found).flatMap(stepsOf) : [];
-  replaceJson(notesOf(site, worktree), [
-    ...new Set(steps.flatMap(({ was, name, path }) => (was === name ? [] : path))),
-  ]);
+export async function noteSpellings(ctx: RepoContext, worktree: Worktree): Promise<void> {
+  if (!(await ignoresCase(ctx.git))) return;
+  const options = inside(ctx, worktree);
+  const found = await untracked(ctx.git, options);
+  const steps = found.length > 0 ? respellings(await tracked(ctx.git, options), found).flatMap(stepsOf) : [];
+  replaceJson(notesOf(ctx, worktree), [...new Set(steps.flatMap(({ was, name, path }) => (was === name ? [] : path)))]);
 }
 
-async function respell({ site, own, except }: Staging, all: Respelling[]): Promise<void> {
+async function respell({ ctx, own, except }: Staging, all: Respelling[]): Promise<void> {
   const isLeftOut = isWithin(except);
   const renames = all.filter(({ from, to }) => from !== to && !isLeftOut(from) && !isLeftOut(to));
   if (renames.length === 0) return;
-  const listing = await site.git.fields(['ls-files', '-z', '--stage'], own);
+  const listing = await ctx.git.fields(['ls-files', '-z', '--stage'], own);
   const entries = new Map(listing.map((line) => [line.slice(line.indexOf('\t') + 1), line.split('\t', 1)[0] ?? '']));
   const lines = renames.flatMap(({ from, to }) => {
     const entry = entries.get(from);
     return entry ? [`${entry.replace(/^\d+/, '0')}\t${from}\0`, `${entry}\t${to}\0`] : [];
   });
-  await site.git.text([...exactly, 'update-index', '-z', '--index-info'], { ...own, input: lines.join('') });
+  await ctx.git.text([...exactly, 'update-index', '-z', '--index-info'], { ...own, input: lines.join('') });
   const input = renames.map(({ to }) => `${to}\0`).join('');
-  await site.git.text([...exactly, 'update-index', '-z', '--add', '--stdin'], { ...own, input });
+  await ctx.git.text([...exactly, 'update-index', '-z', '--add', '--stdin'], { ...own, input });
 }
 
 /** Renames in our index what the executor renamed by case alone, with git or on the disk. */
 export async function followCase(staging: Staging): Promise<void> {
-  const { site, worktree, own, start, usedGit } = staging;
-  const { git } = site;
+  const { ctx, worktree, own, start, usedGit } = staging;
+  const { git } = ctx;
   if (!(await ignoresCase(git))) return;
   const inode = (path: string) => ifThere(() => lstatSync(join(worktree.path, path), { bigint: true }).ino);
   const isOneFile = ({ from, to }: Respelling) =>
     inode(to) !== undefined && [undefined, inode(to)].includes(inode(from));
 
-  const noted = new Set(readOwnJson<string[]>(notesOf(site, worktree)));
+  const noted = new Set(readOwnJson<string[]>(notesOf(ctx, worktree)));
   const lessNoted = (each: Respelling) => ({
     from: each.from,
     to: stepsOf(each)
@@ -99,7 +97,7 @@ export async function followCase(staging: Staging): Promise<void> {
   const before = [...kept, ...dropped];
   const onDisk = respellings(before, found).filter(isOneFile).map(lessNoted);
   // An index that is gone or unreadable says nothing.
-  const theirs = usedGit ? await tracked(git, inside(site, worktree)).catch(() => []) : [];
+  const theirs = usedGit ? await tracked(git, inside(ctx, worktree)).catch(() => []) : [];
   const inIndex = respellings(before, theirs).filter(({ to }) => inode(to) !== undefined);
   await respell(staging, [...new Map([...onDisk, ...inIndex].map((each) => [each.from, each])).values()]);
 }

@@ -4,7 +4,7 @@ import type { Work } from '../../../machines/values.js';
 import { ifThere } from '../../files.js';
 import type { GitOptions } from '../../git/git.js';
 import { isWithin } from '../../globs.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { isMarked, marksOf } from '../dependencies/file-stamps.js';
 import { isNewerThanInstall } from '../dependencies/installed.js';
 import type { Worktree } from '../record.js';
@@ -13,7 +13,7 @@ import { followCase } from './letter-case.js';
 
 /** A worktree whose content `git add --all` has staged in our own index. */
 export interface Staging {
-  site: Site;
+  ctx: RepoContext;
   worktree: Worktree;
   /** For git to use that index. */
   own: GitOptions;
@@ -34,14 +34,14 @@ interface Staged {
 
 /** Puts right where `git add --all` staged something other than what the executor meant. */
 export async function followIntent(staging: Staging): Promise<void> {
-  const { site, worktree, own, start, usedGit } = staging;
+  const { ctx, worktree, own, start, usedGit } = staging;
   await followCase(staging);
   if (usedGit) await followIgnoredFiles(staging);
   await stageAmongInstalled(staging);
 
   const hasAttributes = existsSync(join(worktree.path, '.gitattributes'));
   if (!hasAttributes && worktree.supplied.length === 0 && !worktree.installed) return;
-  const fields = await site.git.fields(['diff-index', '--cached', '-z', '--no-renames', start.tree], own);
+  const fields = await ctx.git.fields(['diff-index', '--cached', '-z', '--no-renames', start.tree], own);
   const changes = fields.flatMap((field, index) => {
     const [, was = '', mode = '', blob = ''] = /^:(\d+) (\d+) (\w+)/.exec(field) ?? [];
     return index % 2 === 0 ? { was, mode, blob, path: fields[index + 1] ?? '' } : [];
@@ -50,9 +50,9 @@ export async function followIntent(staging: Staging): Promise<void> {
   if (hasAttributes) await unstageConversions(staging, changes);
 }
 
-async function updateIndex({ site, own }: Staging, how: string[], entries: string[]): Promise<void> {
+async function updateIndex({ ctx, own }: Staging, how: string[], entries: string[]): Promise<void> {
   if (entries.length === 0) return;
-  await site.git.text(['update-index', '-z', ...how], { ...own, input: entries.map((each) => `${each}\0`).join('') });
+  await ctx.git.text(['update-index', '-z', ...how], { ...own, input: entries.map((each) => `${each}\0`).join('') });
 }
 
 const stage = (staging: Staging, paths: string[]) => updateIndex(staging, ['--add', '--stdin'], paths);
@@ -60,13 +60,13 @@ const unstage = (staging: Staging, paths: string[]) => updateIndex(staging, ['--
 
 /** Whether an ignored file is tracked is up to the executor, which says so with `git add --force` or `git rm --cached`. */
 async function followIgnoredFiles(staging: Staging): Promise<void> {
-  const { site, worktree, own, except } = staging;
+  const { ctx, worktree, own, except } = staging;
   const listing = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
   // An index that is gone or unreadable says nothing.
-  if (!existsSync(join(requireGitDir(site, worktree.path), 'index'))) return;
-  const theirs = await site.git.fields(listing, inside(site, worktree)).catch(() => undefined);
+  if (!existsSync(join(requireGitDir(ctx, worktree.path), 'index'))) return;
+  const theirs = await ctx.git.fields(listing, inside(ctx, worktree)).catch(() => undefined);
   if (!theirs) return;
-  const ours = new Set(await site.git.fields(listing, own));
+  const ours = new Set(await ctx.git.fields(listing, own));
 
   const [isLeftOut, isSupplied] = [isWithin(except), isWithin(worktree.supplied)];
   const isTheTasks = (path: string) => !isLeftOut(path) || (!isSupplied(path) && isNewerThanInstall(worktree, path));
@@ -83,7 +83,7 @@ const ofPackages = /(^|\/)(node_modules|bower_components|vendor|\.?venv|site-pac
 
 /** A folder that `setup` filled is left out whole, but a task may write there too, as beside generated sources. */
 async function stageAmongInstalled(staging: Staging): Promise<void> {
-  const { site, worktree, own } = staging;
+  const { ctx, worktree, own } = staging;
   const holdsPackages = (folder: string) =>
     ofPackages.test(folder) ||
     ['pyvenv.cfg', 'conda-meta'].some((mark) => existsSync(join(worktree.path, folder, mark)));
@@ -102,13 +102,13 @@ async function stageAmongInstalled(staging: Staging): Promise<void> {
   const isSupplied = isWithin(worktree.supplied);
   const isTheTasks = (path: string) =>
     !path.endsWith('/') && !ofPackages.test(path) && !isSupplied(path) && isNewerThanInstall(worktree, path);
-  await stage(staging, (await site.git.fields(args, own)).filter(isTheTasks));
+  await stage(staging, (await ctx.git.fields(args, own)).filter(isTheTasks));
 }
 
 /** Whether a new file is the same as the user's own at that path, or a link to it. */
-function isCopyOf({ site, worktree }: Staging, { path, mode }: Staged, supplied: string): boolean {
+function isCopyOf({ ctx, worktree }: Staging, { path, mode }: Staged, supplied: string): boolean {
   if (basename(path) !== basename(supplied)) return false;
-  const [found, original] = [join(worktree.path, path), join(site.git.repository.root, supplied)];
+  const [found, original] = [join(worktree.path, path), join(ctx.git.repository.root, supplied)];
   if (mode === '120000') return readlinkSync(found) === original;
   const stats = mode.startsWith('100') ? ifThere(() => statSync(original)) : undefined;
   if (!stats?.isFile() || stats.size === 0 || stats.size !== statSync(found).size) return false;
@@ -117,7 +117,7 @@ function isCopyOf({ site, worktree }: Staging, { path, mode }: Staged, supplied:
 
 /** A task that moves a folder takes along what `copy`, `link` and `setup` put there, perhaps out of an ignore rule's reach. */
 async function unstageMoved(staging: Staging, changes: Staged[]): Promise<void> {
-  const { site, worktree } = staging;
+  const { ctx, worktree } = staging;
   const wasSupplied = isMarked(worktree, worktree.marks);
   const wasInstalled = isMarked(worktree, worktree.installed?.marks);
   const isInPlace = isWithin(worktree.installed?.made ?? []);
@@ -138,7 +138,7 @@ async function unstageMoved(staging: Staging, changes: Staged[]): Promise<void> 
       worktree.marks = marksOf(worktree, [path], worktree.marks);
     } else if (sources.length > 0) {
       // To make a copy may be the very task.
-      site.warn(`copied ${path}`, `A task's commit has ${path}, which is the same as your untracked ${sources[0]}.`);
+      ctx.warn(`copied ${path}`, `A task's commit has ${path}, which is the same as your untracked ${sources[0]}.`);
     }
   }
   await unstage(staging, moved);
@@ -149,14 +149,14 @@ async function unstageMoved(staging: Staging, changes: Staged[]): Promise<void> 
  * touched it. That is a change only in a task that changes the attributes, or that used git and did nothing else.
  */
 async function unstageConversions(staging: Staging, changes: Staged[]): Promise<void> {
-  const { site, own, usedGit } = staging;
+  const { ctx, own, usedGit } = staging;
   const edited = changes.filter(
     ({ was, mode, path }) => was === mode && mode.startsWith('100') && !/^"|[\r\n]/.test(path),
   );
   if (edited.length === 0 || changes.some(({ path }) => basename(path) === '.gitattributes')) return;
 
   const input = edited.map(({ path }) => `${path}\n`).join('');
-  const blobs = (await site.git.text(['hash-object', '--no-filters', '--stdin-paths'], { ...own, input })).split('\n');
+  const blobs = (await ctx.git.text(['hash-object', '--no-filters', '--stdin-paths'], { ...own, input })).split('\n');
   const untouched = edited.filter(({ blob }, index) => blob === blobs[index]);
   if (usedGit && untouched.length === changes.length) return;
   await updateIndex(

@@ -3,22 +3,22 @@ import { cp } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { ifThere } from '../../files.js';
 import { foldersOf, matcher } from '../../globs.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import type { Worktree } from '../record.js';
 import { findLinks } from './links.js';
 
-const listed = new WeakMap<Site, Promise<string[]>>();
+const listed = new WeakMap<RepoContext, Promise<string[]>>();
 
-const ignoredAmong = ({ git }: Site, paths: string[]) =>
+const ignoredAmong = ({ git }: RepoContext, paths: string[]) =>
   git.fields(['check-ignore', '-z', '--stdin'], { input: paths.map((path) => `${path}\0`).join(''), allow: [1] });
 
 /** The untracked files of the user's checkout that `copy`, or else `.worktreeinclude`, asks for. */
-async function findCopies(site: Site): Promise<string[]> {
-  const { git, plan } = site;
+async function findCopies(ctx: RepoContext): Promise<string[]> {
+  const { git, plan } = ctx;
   const untracked = ['ls-files', '-z', '--others', '--ignored'];
   if (plan.copy === undefined) {
     if (!existsSync(join(git.repository.root, '.worktreeinclude'))) return [];
-    return ignoredAmong(site, await git.fields([...untracked, '--exclude-from=.worktreeinclude']));
+    return ignoredAmong(ctx, await git.fields([...untracked, '--exclude-from=.worktreeinclude']));
   }
   const rules = plan.copy
     .filter((pattern) => !pattern.startsWith('!'))
@@ -29,31 +29,31 @@ async function findCopies(site: Site): Promise<string[]> {
   const paths = (await git.fields([...untracked, ...rules])).filter((path) => !isUnwanted(path));
   for (const pattern of plan.copy.filter((each) => !each.startsWith('!'))) {
     const warning = `"copy" names ${pattern}, but the checkout has no such untracked file.`;
-    site.warn(`copy ${pattern}`, paths.some(matcher([pattern])) ? null : warning);
+    ctx.warn(`copy ${pattern}`, paths.some(matcher([pattern])) ? null : warning);
   }
   return paths;
 }
 
-function copiesOf(site: Site): Promise<string[]> {
-  const copies = listed.get(site) ?? findCopies(site);
-  listed.set(site, copies);
-  copies.catch(() => listed.delete(site));
+function copiesOf(ctx: RepoContext): Promise<string[]> {
+  const copies = listed.get(ctx) ?? findCopies(ctx);
+  listed.set(ctx, copies);
+  copies.catch(() => listed.delete(ctx));
   return copies;
 }
 
 /** Changes when `copy` or `link` would give a worktree something else. */
-export async function stampOfSupplies(site: Site): Promise<unknown> {
-  const stamps = (await copiesOf(site)).map((path) => {
-    const stats = ifThere(() => statSync(join(site.git.repository.root, path)));
+export async function stampOfSupplies(ctx: RepoContext): Promise<unknown> {
+  const stamps = (await copiesOf(ctx)).map((path) => {
+    const stats = ifThere(() => statSync(join(ctx.git.repository.root, path)));
     return [path, stats?.size, stats?.mtimeMs];
   });
-  return [site.plan.link, stamps];
+  return [ctx.plan.link, stamps];
 }
 
 /** Each path that stays out of commits slows `git add`, so a large ignored folder stands for the files in it. */
-async function byIgnoredFolder(site: Site, paths: string[]): Promise<string[]> {
+async function byIgnoredFolder(ctx: RepoContext, paths: string[]): Promise<string[]> {
   if (paths.length <= 200) return paths;
-  const ignored = new Set(await ignoredAmong(site, [...new Set(paths.flatMap(foldersOf))]));
+  const ignored = new Set(await ignoredAmong(ctx, [...new Set(paths.flatMap(foldersOf))]));
   return [...new Set(paths.map((path) => foldersOf(path).find((folder) => ignored.has(folder)) ?? path))];
 }
 
@@ -69,16 +69,16 @@ function makeRoom(worktree: string, path: string): boolean {
 }
 
 /** Puts in place what `copy` and `link` name, and gives the paths that it made. */
-export async function supply(site: Site, { path: worktree }: Worktree): Promise<string[]> {
-  const { root } = site.git.repository;
+export async function supply(ctx: RepoContext, { path: worktree }: Worktree): Promise<string[]> {
+  const { root } = ctx.git.repository;
   const made: string[] = [];
-  for (const path of await findLinks(site)) {
+  for (const path of await findLinks(ctx)) {
     if (!makeRoom(worktree, path)) continue;
     symlinkSync(join(root, path), join(worktree, path));
     made.push(path);
   }
 
-  const copies = (await copiesOf(site)).filter((path) => existsSync(join(root, path)));
+  const copies = (await copiesOf(ctx)).filter((path) => existsSync(join(root, path)));
   const links = new Set(copies.filter((path) => lstatSync(join(root, path)).isSymbolicLink()));
   // Links come last, to see whether their targets have come along. Those in node_modules/.bin work only as links.
   for (const path of [...copies.filter((each) => !links.has(each)), ...links]) {
@@ -89,7 +89,7 @@ export async function supply(site: Site, { path: worktree }: Worktree): Promise<
     else await cp(from, to, { recursive: true, dereference: true });
     made.push(path);
   }
-  return byIgnoredFolder(site, made);
+  return byIgnoredFolder(ctx, made);
 }
 
 function leadsWithin(worktree: string, link: string, target: string): boolean {

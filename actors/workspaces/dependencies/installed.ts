@@ -5,7 +5,7 @@ import { ifThere } from '../../files.js';
 import { foldersOf, isWithin, matcher } from '../../globs.js';
 import { currentBoot } from '../../jobs/processes.js';
 import { digest } from '../../names.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { walk } from '../folders.js';
 import type { Installed, Worktree } from '../record.js';
 import { inside, requireGitDir } from '../register.js';
@@ -18,13 +18,13 @@ const installInput =
   /(^|\/)([^/]*[.-]lock(b|file|\.\w+)?|npm-shrinkwrap\.json|package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|\.nvmrc|\.tool-versions|\.python-version|(requirements|constraints)[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|go\.(mod|sum)|Cargo\.toml|Gemfile|[^/]*\.gemspec|pom\.xml|[^/]*\.gradle(\.kts)?|composer\.json|mix\.exs)$/;
 
 /** Changes when `setup` must run again: with its commands, with a file that it may read, or with a reboot. */
-export async function fingerprintOf(site: Site, worktree: Worktree): Promise<string> {
-  const { setup, generated } = site.plan;
+export async function fingerprintOf(ctx: RepoContext, worktree: Worktree): Promise<string> {
+  const { setup, generated } = ctx.plan;
   const words = new Set(
     setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^(\.\.?\/)+/, '')),
   );
   const isGenerated = matcher(Object.keys(generated));
-  const entries = await site.git.fields(['ls-files', '-z', '--stage'], inside(site, worktree));
+  const entries = await ctx.git.fields(['ls-files', '-z', '--stage'], inside(ctx, worktree));
   // A command may have changed folder first, in more ways than can be followed. One install too many is the lesser harm.
   const isNamed = (path: string) =>
     words.has(path) || foldersOf(path).some((folder) => words.has(path.slice(folder.length + 1)));
@@ -35,7 +35,7 @@ export async function fingerprintOf(site: Site, worktree: Worktree): Promise<str
     return installInput.test(path) || isNamed(path) || isGenerated(path) || isAmongInstalled(path);
   });
   // Nothing syncs an install, so after a power cut it may be half there.
-  return digest([setup, inputs, await stampOfSupplies(site), currentBoot()]);
+  return digest([setup, inputs, await stampOfSupplies(ctx), currentBoot()]);
 }
 
 /** The file system's own idea of the time, which lags the system clock, moved on past all that was written so far. */
@@ -50,13 +50,13 @@ async function fileTime(path: string): Promise<number> {
 }
 
 /** Notes what `setup` has just made. The copies count as part of it, since it may have written to them. */
-export async function survey(site: Site, worktree: Worktree, fingerprint: string): Promise<Installed> {
-  const submodules = await checkedOutSubmodules(site.git, worktree.path);
+export async function survey(ctx: RepoContext, worktree: Worktree, fingerprint: string): Promise<Installed> {
+  const submodules = await checkedOutSubmodules(ctx.git, worktree.path);
   const status = async (untracked: string) => {
     const args = ['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--ignore-submodules=all'];
     const lists = ['', ...submodules].map(async (folder) => {
-      const options = folder ? { cwd: join(worktree.path, folder) } : inside(site, worktree);
-      const entries = await site.git.fields([...args, `--untracked-files=${untracked}`], options);
+      const options = folder ? { cwd: join(worktree.path, folder) } : inside(ctx, worktree);
+      const entries = await ctx.git.fields([...args, `--untracked-files=${untracked}`], options);
       return entries.map((entry) => entry.slice(0, 3) + join(folder, entry.slice(3)));
     });
     return (await Promise.all(lists)).flat().filter((entry) => /^(\?\?|!!) /.test(entry));
@@ -71,7 +71,7 @@ export async function survey(site: Site, worktree: Worktree, fingerprint: string
     .map((entry) => entry.slice(3))
     .filter((path) => !worktree.supplied.includes(path));
   const count = await walk(worktree.path, made, () => true);
-  const at = await fileTime(join(requireGitDir(site, worktree.path), 'ashore-setup'));
+  const at = await fileTime(join(requireGitDir(ctx, worktree.path), 'ashore-setup'));
   return { fingerprint, at, made, unignored, marks: marksOf(worktree, made), count };
 }
 

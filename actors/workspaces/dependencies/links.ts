@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { isException, matchersOf } from '../../globs.js';
-import type { Site } from '../../repo-context.js';
+import type { RepoContext } from '../../repo-context.js';
 import { walk } from '../folders.js';
 
 const isPlain = (name: string) => !/[*?[{(\\]/.test(name);
@@ -15,7 +15,7 @@ function mayHold(folder: string, glob: string): boolean {
 }
 
 /** The topmost untracked files and folders that a glob covers. */
-async function expand({ git }: Site, glob: string, covers: (path: string) => boolean): Promise<string[]> {
+async function expand({ git }: RepoContext, glob: string, covers: (path: string) => boolean): Promise<string[]> {
   const { root } = git.repository;
   const found: string[] = [];
   await walk(root, await git.fields(['ls-files', '-z', '--others', '--directory']), (absolute) => {
@@ -28,14 +28,14 @@ async function expand({ git }: Site, glob: string, covers: (path: string) => boo
 }
 
 /** The paths of the user's checkout that `link` asks for. */
-export async function findLinks(site: Site): Promise<string[]> {
-  const { link } = site.plan;
+export async function findLinks(ctx: RepoContext): Promise<string[]> {
+  const { link } = ctx.plan;
   const links: string[] = [];
   for (const { pattern, covers } of link.every(isException) ? [] : matchersOf(link)) {
-    const isThere = existsSync(join(site.git.repository.root, pattern));
-    const paths = isThere ? [pattern] : isPlain(pattern) ? [] : await expand(site, pattern, covers);
+    const isThere = existsSync(join(ctx.git.repository.root, pattern));
+    const paths = isThere ? [pattern] : isPlain(pattern) ? [] : await expand(ctx, pattern, covers);
     const warning = `"link" names ${pattern}, but the checkout has no such path.`;
-    site.warn(`link ${pattern}`, paths.length > 0 ? null : warning);
+    ctx.warn(`link ${pattern}`, paths.length > 0 ? null : warning);
     links.push(...paths.filter(covers));
   }
   return links;

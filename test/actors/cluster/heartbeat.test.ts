@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
-import { Pulse } from '../../../dist/actors/cluster/worker/heartbeat.js';
+import { Heartbeat } from '../../../dist/actors/cluster/worker/heartbeat.js';
 
 /** The seconds at which a job with a timeout of a minute beats, in its first two minutes. */
 function beatsOf(progressAt, allowance?) {
-  const pulse = new Pulse(60, 0);
+  const pulse = new Heartbeat(60, 0);
   const looks = Array.from({ length: 240 }, (_, look) => (look + 1) / 2);
   return looks.filter((second) => pulse.isDue(second * 1000, progressAt(second), allowance));
 }
