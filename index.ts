@@ -4,7 +4,6 @@ export type * from './actors/jobs/function-job.js';
 export type { JobRunner } from './actors/jobs/runner.js';
 export { runWorker, type WorkerOptions } from './engine/cluster/worker.js';
 export type { Claim, Command, Receipt } from './engine/commands/schema.js';
-export type { Arrival, Finishing, FinishOptions } from './engine/delivery/finish.js';
 export type { Actors, EffectActors, Embedding } from './engine/embedding.js';
 export { readPlan } from './engine/locate/read-plan.js';
 export type { Diff } from './engine/observe/diff.js';
@@ -30,6 +29,7 @@ export { findTaskLists, type Imported, type ImportOptions, importPlan } from './
 export { type Initialised, type InitOptions, initPlan } from './engine/setup/init.js';
 export { type Survey, surveyPlan } from './engine/setup/survey.js';
 export { requireTask } from './engine/unknown-task.js';
+export type { Arrival, Finishing, FinishOptions } from './machines/finish/context.js';
 export * from './machines/index.js';
 export { type Disk, folderDisk } from './persistence/disk.js';
 export { memoryDisk } from './persistence/memory.js';

@@ -1,5 +1,5 @@
-import type { SimpleGit } from 'simple-git';
 import type { Plan, Task } from '../plan/plan.js';
+import type { Forge, ForgeTarget } from './forge/forge.js';
 import type { Git } from './git/git.js';
 import type { JobRunner } from './jobs/runner.js';
 
@@ -24,7 +24,8 @@ export interface RepoContext {
   planFile: string | undefined;
   task(id: string): Task;
   git: Git;
-  reader: SimpleGit;
+  /** The service that hosts pull requests for a remote. */
+  forgeAt(target: ForgeTarget): Promise<Forge>;
   jobs: JobRunner;
   /** What every job inherits. */
   env: Record<string, string>;

@@ -7,11 +7,15 @@ import type { RepoContext } from './repo-context.js';
 /** A run's sites: one for each of its repositories. They share one job runner. */
 export class RepoContexts {
   constructor(
-    /** The whole plan. Each site has its own part of it. */
-    readonly plan: Plan,
+    private readonly whole: { readonly plan: Plan },
     /** The home repository's comes first. */
     readonly all: RepoContext[],
   ) {}
+
+  /** The whole plan. Each context has its own part of it. */
+  get plan(): Plan {
+    return this.whole.plan;
+  }
 
   get home(): RepoContext {
     return this.in(undefined);

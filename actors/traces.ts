@@ -27,7 +27,7 @@ export async function findTraces(ctx: RepoContext, jobsRoot: string, tasks: stri
   }
   const prefix = `${refsOf(ctx.plan.name)}/`;
   const saved = new Map<string, string[]>();
-  for (const { ref } of await listRefs(ctx.reader, prefix)) {
+  for (const { ref } of await listRefs(ctx.git, prefix)) {
     const [slug = '', steps] = ref.slice(prefix.length).split('/');
     if (steps) saved.set(slug, [...(saved.get(slug) ?? []), steps]);
   }
@@ -64,7 +64,7 @@ export interface HeldWork {
 /** For each task, whether its work is under a ref, is in the repository without one, or is gone. */
 export async function locateWork(ctx: RepoContext, held: HeldWork[]): Promise<Array<'safe' | 'loose' | 'gone'>> {
   if (held.length === 0) return [];
-  const kept = new Set((await listRefs(ctx.reader, refsOf(ctx.plan.name))).map(({ commit }) => commit));
+  const kept = new Set((await listRefs(ctx.git, refsOf(ctx.plan.name))).map(({ commit }) => commit));
   const found = await resolveAll(
     ctx.git,
     held.map(({ work }) => work.commit),
@@ -80,7 +80,7 @@ export async function missingOf(ctx: RepoContext, commits: string[]): Promise<st
 
 /** A ref to a commit that is gone holds nothing, and makes the user's own `git gc` and `git fetch` fail. */
 export async function dropBrokenRefs(ctx: RepoContext): Promise<void> {
-  const refs = await listRefs(ctx.reader, refsOf(ctx.plan.name));
+  const refs = await listRefs(ctx.git, refsOf(ctx.plan.name));
   const missing = new Set(
     await missingOf(
       ctx,

@@ -1,13 +1,15 @@
 import type { AnyActorLogic } from 'xstate';
 import type { CheckFunction, ExecutorFunction, FunctionJob, ReviewerFunction } from '../actors/jobs/function-job.js';
 import type { JobRunner } from '../actors/jobs/runner.js';
-import type { Effects } from '../machines/effects.js';
+import type { Effects, FinishEffects } from '../machines/effects.js';
 import type { EffectFunction } from '../machines/standalone.js';
 import type { Disk } from '../persistence/disk.js';
 import { commandOfRole, type NamedFunction, nameFunctions, roles } from '../plan/functions.js';
 import { Refusal } from '../plan/refusal.js';
 
-export type EffectActors = { [Name in keyof Effects]?: EffectFunction<Name> | AnyActorLogic };
+export type EffectActors = {
+  [Name in Exclude<keyof Effects, keyof FinishEffects>]?: EffectFunction<Name> | AnyActorLogic;
+};
 
 /** Each is a function, or XState logic that takes the function's argument as its input and gives its output. */
 export interface Actors extends EffectActors {

@@ -6,7 +6,7 @@ import type { Format } from '../persistence/format.js';
  */
 export const format: Format = { migrations: [] };
 
-/** Stored beside the snapshots. */
+/** The ids of the records that are not snapshots. Those that end in a slash are prefixes. */
 export const recordIds = {
   /** The latest commit that the run put on its branch. */
   expectedTip: 'anchor',
@@ -28,10 +28,19 @@ export const recordIds = {
   pull: 'pull/',
 };
 
+export const repoSuffix = (repo: string | undefined) => (repo === undefined ? '' : `/${repo}`);
+
 export interface Edit {
   /** A digest of the plan before and after. */
   versions: string;
   /** Where the run's machine stood. */
   path: string;
   changes: string[];
+}
+
+/** A call of `notify`. It is stored before it is sent and kept while its need lasts, so a crash cannot lose it. */
+export interface Notice {
+  id: string;
+  body: { key: string };
+  isSent: boolean;
 }

@@ -1,24 +1,24 @@
 import { resolve } from 'node:path';
+import type { Finishing, FinishOptions } from '../machines/finish/context.js';
 import type { Halt } from '../machines/values.js';
 import type { Plan } from '../plan/plan.js';
 import { shownAs } from '../plan/waves.js';
 import type { Claim, Command, Receipt } from './commands/schema.js';
-import type { Finishing, FinishOptions } from './delivery/finish.js';
 import { warningOfRepeats } from './delivery/finished.js';
-import type { Engine } from './engine.js';
 import { recordIds } from './format.js';
 import { Listeners } from './listeners.js';
 import { storeInFolder } from './locate/custom-store.js';
 import { locateRun, type RunLocation, stampOf } from './locate/run-location.js';
 import type { Diff } from './observe/diff.js';
 import type { LogChunk, LogTail } from './observe/follow.js';
-import { historyOfOwner } from './observe/history.js';
 import { activityIn } from './observe/job-activity.js';
+import { JournalCursor } from './observe/journal-cursor.js';
 import type { Preview } from './observe/preview.js';
-import { historyOf, readRun, readStored } from './observe/stored-run.js';
+import { readRun, readStored } from './observe/stored-run.js';
 import type { Sighting } from './observe/watch.js';
 import type { Cleaning, CleanOptions } from './process/clean.js';
 import type { DriveOptions } from './process/drive.js';
+import type { OpenEngine } from './process/open.js';
 import { eventOf, type RunEvent } from './read/events.js';
 import type { Report } from './read/report-schema.js';
 import { planWithFixes, type Status, statusOf } from './read/status.js';
@@ -127,7 +127,11 @@ export class Run {
     return this.#drive({}, task, (engine) => engine.runLoop.step(task));
   }
 
-  #drive(options: DriveOptions, task: string | undefined, go: (engine: Engine) => Promise<unknown>): Promise<Status> {
+  #drive(
+    options: DriveOptions,
+    task: string | undefined,
+    go: (engine: OpenEngine) => Promise<unknown>,
+  ): Promise<Status> {
     return this.#track(this.#driveNow(options, task, go));
   }
 
@@ -149,7 +153,7 @@ export class Run {
     return { actors, inspect, signal, onBatch: this.#publish };
   }
 
-  async #driveNow(given: DriveOptions, task: string | undefined, go: (engine: Engine) => Promise<unknown>) {
+  async #driveNow(given: DriveOptions, task: string | undefined, go: (engine: OpenEngine) => Promise<unknown>) {
     if (task !== undefined) requireTask(planWithFixes(await this.plan(), readStored(this.location).view), task);
     const options = { ...given, ...this.#ties() };
     const reread = () => locationFor({ ...this.options, notice: undefined });
@@ -159,16 +163,15 @@ export class Run {
     return status;
   }
 
-  readonly #publish: DriveOptions['onBatch'] = (batch, { engine, model }) => {
-    const live = () =>
-      statusOf(model.getSnapshot().context, engine.plan, { isLive: true, activityOf: activityIn(this.location) });
+  readonly #publish: DriveOptions['onBatch'] = (batch, { config, view }) => {
+    const live = () => statusOf(view(), config.plan, { isLive: true, activityOf: activityIn(this.location) });
     this.#live = live;
     this.#events.tell(() => batch.flatMap((record) => eventOf(record) ?? []));
     this.#warnings.tell(() =>
       batch.flatMap(({ id, data }) => (id.startsWith(recordIds.warning) && typeof data === 'string' ? data : [])),
     );
     // A status lists every task, so one for each change would make a large run's cost grow with the square of its plan.
-    this.#statuses[engine.plan.tasks.length > 200 ? 'tellInTime' : 'tell'](() => [live()]);
+    this.#statuses[config.plan.tasks.length > 200 ? 'tellInTime' : 'tell'](() => [live()]);
   };
 
   /** What `drain` would do. It changes nothing. */
@@ -184,7 +187,7 @@ export class Run {
     ]);
     return sendCommand(
       await this.#here(),
-      { ...decision, by: decision.by ?? whoAmI(this.location.repository) },
+      { ...decision, by: decision.by ?? (await whoAmI(this.location.repository)) },
       this.#warn,
     );
   }
@@ -217,12 +220,16 @@ export class Run {
     const { view, plan, status } = await this.#read();
     const owner = requireOwner(planWithFixes(plan, view), task);
     const found = requireTask({ tasks: owner === task ? status.tasks : status.waves }, shownAs(owner));
-    return storyOf(owner, found, historyOfOwner(this.location, [owner, ...(found.formerly ?? [])], view.seq));
+    return storyOf(
+      owner,
+      found,
+      new JournalCursor(this.location).ofOwner([owner, ...(found.formerly ?? [])], view.seq),
+    );
   }
 
   async report(): Promise<Report> {
     const { view, status } = await this.#read();
-    const history = historyOf(this.location).records.filter(({ seq }) => seq <= view.seq);
+    const history = new JournalCursor(this.location).upTo(view.seq);
     return (await import('./read/report.js')).reportOf(status, view, history);
   }
 

@@ -1,8 +1,11 @@
 import type { AnyStateMachine } from 'xstate';
+import { archiveMachine } from './archive/machine.js';
 import { checkMachine } from './check/machine.js';
 import { deliveryMachine } from './delivery/machine.js';
-import type { MachineKind } from './keys.js';
+import { finishMachine } from './finish/machine.js';
+import type { ChartKind } from './keys.js';
 import { landingMachine } from './landing/machine.js';
+import { lifecycleMachine } from './lifecycle/machine.js';
 import { readingMachine } from './reading/machine.js';
 import { remediationMachine } from './remediation/machine.js';
 import { reviewMachine } from './review/machine.js';
@@ -10,7 +13,7 @@ import { runMachine } from './run/machine.js';
 import { taskMachine } from './task/machine.js';
 import { waveMachine } from './wave/machine.js';
 
-export const machines: Record<MachineKind, AnyStateMachine> = {
+export const machines: Record<ChartKind, AnyStateMachine> = {
   run: runMachine,
   task: taskMachine,
   remediation: remediationMachine,
@@ -20,4 +23,7 @@ export const machines: Record<MachineKind, AnyStateMachine> = {
   landing: landingMachine,
   delivery: deliveryMachine,
   wave: waveMachine,
+  finish: finishMachine,
+  archive: archiveMachine,
+  lifecycle: lifecycleMachine,
 };

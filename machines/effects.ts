@@ -1,10 +1,11 @@
 import { type AnyEventObject, fromCallback, fromPromise } from 'xstate';
 import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
 import type { Choice, Clearance, HoldUp } from './clearance.js';
-import type { Checked, Obstructed, Proposal, Survey, Surveyed } from './delivery/context.js';
+import type { Checked, Obstructed, Proposal, Survey, Surveyed, Whole } from './delivery/context.js';
 import type { Assignment, Execution } from './execution.js';
 import type { Fault } from './fault.js';
 import type { Finding } from './finding.js';
+import type { FinishOptions, FinishPart } from './finish/context.js';
 import type { LandingOutcome, LandingRequest, Turn } from './landing/context.js';
 import type { Commission, Consultation } from './reading/context.js';
 import type { Assessment, Opinion, ReviewMemory, ReviewOutcome, ReviewRequest } from './review/context.js';
@@ -26,12 +27,12 @@ export interface Keyed {
   repo?: string;
 }
 
-/** How a step made of jobs can end, besides with what it was for. */
 /** The dollars that are left of the budget. The engine adds them as an agent starts, and no snapshot holds them. */
 export interface Allowed {
   allowance?: number;
 }
 
+/** How a step that runs jobs can end without its result. */
 export type Setback = { kind: 'failed'; failure: Failure } | { kind: 'fault'; fault: Fault } | { kind: 'interrupted' };
 
 export interface Rebased {
@@ -80,17 +81,23 @@ export interface WorldEffects {
   advance(input: Keyed & { candidate: Work }): Advanced;
 }
 
-/** Names a delivery's branch on the remote. */
-type OfBranch = Keyed & { branch: string };
+/** Names a delivery's branch. `whole` is set for `finish`, whose effects a program cannot replace. */
+type OfBranch = Keyed & { branch: string; whole?: Whole };
 
-/** Effects of a task's pull request, which are written ahead and safe to repeat likewise. */
+/** The effects of a delivery. They too begin once their snapshot is on disk, and are safe to repeat.  */
 export interface DeliveryEffects {
   /** Asks after the pull request, and then fetches the base and the branch. */
   survey(input: OfBranch & { pushedAt?: number }): Surveyed;
-  /** What the pull request should hold, given the task's commit on the integration branch. */
+  /** What the pull request should hold, given the commit on the integration branch. */
   propose(input: OfBranch & { commit: string; on: Survey }): Proposal;
-  /** Pushes the commit, and opens or updates the one pull request. */
-  publish(input: OfBranch & { checked: Checked }): { kind: 'published'; url: string; at: number } | Obstructed;
+  /** Pushes `checked`, and opens or updates the one pull request. For `finish` it may move the local base, or find it `moved`. */
+  publish(
+    input: OfBranch & { checked: Checked; commit: string; on: Survey },
+  ):
+    | { kind: 'published'; url: string; at: number }
+    | { kind: 'arrived'; checkout?: string }
+    | { kind: 'moved' }
+    | Obstructed;
   /** `moved`: the branch is no longer at `commit`, or the base at `base`, so nothing was asked. */
   mergePull(input: OfBranch & { commit: string; base: string }): { kind: 'agreed' } | { kind: 'moved' } | Obstructed;
   /** Closes the pull request. */
@@ -99,6 +106,17 @@ export interface DeliveryEffects {
   awaitNews(
     input: OfBranch & { pushedAt?: number; since: Survey | null; isObstructed: boolean; isBrief: boolean },
   ): undefined;
+}
+
+type OfParts = Keyed & { parts: FinishPart[] };
+
+export interface FinishEffects {
+  /** Says for each repository where its work is already, or which way it goes. */
+  route(input: OfParts & { options: FinishOptions }): { parts: FinishPart[] };
+  /** Gives a turn to each delivery that is `ready`, one after another. */
+  deliver(input: OfParts & { isThorough: boolean }): { parts: FinishPart[]; isOvertaken: boolean };
+  /** Whether the plan, the integration branches and all that the deliveries built on are as they were. */
+  confirm(input: OfParts): boolean;
 }
 
 export type CheckResult = { kind: 'ran'; evidence: Evidence } | Exclude<Setback, { kind: 'failed' }>;
@@ -144,9 +162,13 @@ export interface EngineEffects {
   sleep(input: Keyed & { until: number }): undefined;
 }
 
-export type Effects = WorldEffects & DeliveryEffects & EngineEffects;
+export type Effects = WorldEffects & DeliveryEffects & FinishEffects & EngineEffects;
 export type InputOf<Name extends keyof Effects> = Parameters<Effects[Name]>[0];
 export type OutputOf<Name extends keyof Effects> = ReturnType<Effects[Name]>;
+
+export type Implementations = {
+  [Name in keyof Effects]: (input: InputOf<Name>, signal: AbortSignal) => Promise<OutputOf<Name>>;
+};
 
 /** The place of an effect in a machine. `machine.provide({ actors })` fills it. */
 export const effect = <Name extends keyof Effects>(name: Name) =>

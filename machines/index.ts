@@ -1,10 +1,13 @@
+export { archiveMachine } from './archive/machine.js';
 export { machines } from './catalogue.js';
 export { checkMachine } from './check/machine.js';
 export { deliveryMachine } from './delivery/machine.js';
 export type { Effects, InputOf, OutputOf } from './effects.js';
 export { type Assignment, type Execution, executionOf } from './execution.js';
 export { type Finding, findingOf } from './finding.js';
+export { finishMachine } from './finish/machine.js';
 export { landingMachine } from './landing/machine.js';
+export { lifecycleMachine } from './lifecycle/machine.js';
 export { readingMachine } from './reading/machine.js';
 export { remediationMachine } from './remediation/machine.js';
 export { reviewMachine } from './review/machine.js';

@@ -2,10 +2,12 @@
 // for `cart/5`. A machine started by that effect is named after it (`landing/cart/5`), and its own keys go on from
 // there (`cart/5.2`). The counter never goes back, so a key is never used for two effects.
 
+/** The machines whose snapshots are in the journal. */
 export const machineKinds = [
   'run',
   'wave',
   'task',
+  'finish',
   'delivery',
   'remediation',
   'review',
@@ -15,8 +17,14 @@ export const machineKinds = [
 ] as const;
 export type MachineKind = (typeof machineKinds)[number];
 
+export const chartKinds = [...machineKinds, 'lifecycle', 'archive'] as const;
+export type ChartKind = (typeof chartKinds)[number];
+
 /** Stands where a task's id would, for the run's own work. No task can have it as its id. */
 export const runName = '@run';
+
+/** Owns the machines of `finish`, likewise. */
+export const finishName = '@finish';
 
 export const keyOf = ({ name, step }: { name: string; step: number }) =>
   `${name}${name.includes('/') ? '.' : '/'}${step}`;

@@ -1,4 +1,6 @@
-// Hand what an invoked actor ended with to a named action or guard, typed.
+import { assertEvent, type EventObject } from 'xstate';
+
+// These pass an event, or an invoked actor's result, to a named action or guard with its type.
 
 export const output = <Output>({ event }: { event: { output: Output } }) => event.output;
 
@@ -10,3 +12,9 @@ export const endedAs = <const Kind extends string>(as: Kind) =>
     type: 'ended',
     params: ({ event }: { event: { output: { kind: string } } }) => ({ result: event.output, as }),
   }) as const;
+
+/** The event, typed as the only one that can reach the calling action. */
+export function narrow<Event extends EventObject, Type extends Event['type']>(event: Event, type: Type) {
+  assertEvent(event, type);
+  return event;
+}

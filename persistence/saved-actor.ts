@@ -1,66 +1,78 @@
 import {
-  type Actor,
+  type ActorOptions,
   type AnyEventObject,
-  type AnyMachineSnapshot,
   type AnyStateMachine,
   createActor,
   type InspectionEvent,
 } from 'xstate';
 import type { Store } from './store.js';
 
-/**
- * The write-ahead barrier. An invoked effect awaits this first, and so begins only when the snapshot that calls
- * for it is on disk. It throws if the machine has left that state meanwhile.
- */
-export async function writtenAhead(store: Store, signal: AbortSignal): Promise<void> {
+/** The write-ahead barrier: an effect awaits this, and so begins only when the snapshot that calls for it is on disk. */
+export async function writtenAhead(store: Pick<Store, 'flushed'>): Promise<void> {
   // XState calls an invoked function before it tells the subscriber that saves the snapshot. Without this yield,
   // the flush that we wait for would be the one before.
   await null;
   await store.flushed();
-  signal.throwIfAborted();
 }
 
-export interface KeepOptions {
+interface SaveOptions<Snapshot> extends Pick<ActorOptions<AnyStateMachine>, 'clock' | 'input'> {
   id: string;
-  /** Used if the store has no record under `id`. */
-  input?: unknown;
-  /** What to restore. The caller has read it from the store, and checked it. */
-  snapshot?: object;
-  /** What to record of the event behind a snapshot. */
-  describe?(event: AnyEventObject): unknown;
-  /** Called with each snapshot, once it is on its way to the disk. */
-  onSnapshot?(current: AnyMachineSnapshot, persisted: object): void;
-  /** An error that the machine does not handle. Its stored snapshot stays as it was. */
+  /** The snapshot to restore, which the caller has checked. Without it the machine starts from `input`. */
+  stored?: object;
+  /** Returns what to store of the actor, or undefined if nothing has changed. */
+  snapshotOf(): Snapshot | undefined;
+  put(snapshot: Snapshot, cause: AnyEventObject | undefined): void;
+  inspect(event: InspectionEvent): void;
+}
+
+/** The core that saves every machine, the engine's and a program's own. The actor is not started yet. */
+export function savedActor<Snapshot>(
+  machine: AnyStateMachine,
+  { stored, snapshotOf, put, ...options }: SaveOptions<Snapshot>,
+) {
+  const snapshot = stored && ({ status: 'active', output: undefined, error: undefined, ...stored } as const);
+  return {
+    actor: createActor(machine, { ...options, snapshot }),
+    save(cause: AnyEventObject | undefined): void {
+      const current = snapshotOf();
+      if (current) put(current, cause);
+    },
+  };
+}
+
+interface FlatOptions extends Omit<SaveOptions<object>, 'snapshotOf' | 'inspect'> {
+  /** The first state is not saved, because an event follows at once. */
+  skipsStart?: boolean;
+  /** Hears an error that the machine does not handle. The stored snapshot stays as it was. */
   onError(error: unknown): void;
   inspect?(event: InspectionEvent): void;
 }
 
-/** An actor, not started yet, each of whose snapshots goes to the store. */
-export function keep(store: Store, machine: AnyStateMachine, options: KeepOptions): Actor<AnyStateMachine> {
-  const { id, input, snapshot, describe = ({ type }) => ({ type }) } = options;
+/** Saves each transition at once. That suits a machine whose children are effects, with no state of their own. */
+export function saveEachTransition(
+  machine: AnyStateMachine,
+  { skipsStart, onError, inspect, ...options }: FlatOptions,
+) {
   let cause: AnyEventObject = { type: 'xstate.init' };
-  const actor = createActor(machine, {
-    id,
-    input,
-    snapshot: snapshot && { status: 'active', output: undefined, error: undefined, ...snapshot },
-    inspect(inspection) {
-      if (inspection.type === '@xstate.microstep' && inspection.actorRef === actor) cause = inspection.event;
-      options.inspect?.(inspection);
-    },
-  });
-
-  let saved: unknown = snapshot && actor.getSnapshot();
-  actor.subscribe({
-    next(current) {
-      if (current === saved) return;
+  let saved: unknown;
+  const { actor, save } = savedActor(machine, {
+    ...options,
+    snapshotOf(): object | undefined {
+      const current = actor.getSnapshot();
+      if (current === saved) return undefined;
       saved = current;
       // A large context that XState has built is a hash table, at eight times the size. A finished one is kept for good.
-      const given = actor.getPersistedSnapshot();
-      const persisted: typeof given = current.status === 'done' ? JSON.parse(JSON.stringify(given)) : given;
-      store.put(id, persisted, describe(cause));
-      options.onSnapshot?.(current, persisted);
+      return current.status === 'done'
+        ? JSON.parse(JSON.stringify(actor.getPersistedSnapshot()))
+        : actor.getPersistedSnapshot();
     },
-    error: options.onError,
+    inspect(inspection) {
+      if (inspection.type === '@xstate.microstep' && inspection.actorRef.sessionId === inspection.rootId)
+        cause = inspection.event;
+      inspect?.(inspection);
+    },
   });
+  if (options.stored || skipsStart) saved = actor.getSnapshot();
+  actor.subscribe({ next: () => save(cause), error: onError });
   return actor;
 }

@@ -44,9 +44,9 @@ export async function inspect(ctx: RepoContext, { key, work, nested, waived }: I
 }
 
 /** Our own markers name a commit from before the merge. The tasks that changed the file since are the other side. */
-async function withOtherSide({ git, reader, plan }: RepoContext, work: Work, finding: Finding): Promise<Finding> {
+async function withOtherSide({ git, plan }: RepoContext, work: Work, finding: Finding): Promise<Finding> {
   const [since] = await resolveAll(git, finding.evidence.match(/\b[0-9a-f]{40,}/)?.map((id) => `${id}^{commit}`) ?? []);
   if (!since || !finding.file) return finding;
-  const commits = await taskCommits(reader, plan.name, `${since}..${work.base}`, [finding.file]);
+  const commits = await taskCommits(git, plan.name, `${since}..${work.base}`, [finding.file]);
   return { ...finding, against: commits.slice(0, 10).map(({ task }) => task) };
 }

@@ -6,8 +6,9 @@ import { listed } from '../../plan/warnings.js';
 import { merge } from '../git/branch/rebase.js';
 import { readTip } from '../git/branch/refs.js';
 import { isAncestor, startAt, workAt } from '../git/commits.js';
+import { mergeCommits } from '../git/merge-tree.js';
 import type { RepoContext } from '../repo-context.js';
-import { commitMerge, measuredFrom, mergeTrees } from './merge.js';
+import { commitMerge, measuredFrom } from './merge.js';
 import { upstreamRef } from './remote.js';
 
 /** Marks the merges that this file makes. They change nothing but what the base has. */
@@ -33,7 +34,7 @@ export async function withUndelivered(ctx: RepoContext, base: Work, tip: Work, d
     const work = parents.length === 1 ? await workAt(ctx.git, commit) : undefined;
     const merged = work && (await merge(ctx, work, { ...base, tree }));
     if (!merged || merged.conflicted.length > 0) {
-      const plain = await mergeTrees(ctx, tip.commit, base.commit);
+      const plain = await mergeCommits(ctx.git, tip.commit, base.commit);
       const isMergedByHand = lines.slice(index).some((each) => each.split(' ').length > 2);
       // To a plain merge, a squashed commit and its revert are no change at all, so it would hide their conflict.
       const isHidden = merged && !isMergedByHand && (await isRevert(ctx, commit));

@@ -1,18 +1,12 @@
+import type { Base } from '../../machines/delivery/context.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { startedOnRef } from '../git/branch/refs.js';
 import type { RepoContext } from '../repo-context.js';
 
-/** The branch that a run delivers to. */
-export interface Base {
-  branch: string;
-  /** Set if the plan named a remote's branch, such as origin/main. */
-  remote?: string;
-}
-
 export const remotesOf = async ({ git }: RepoContext) => (await git.text(['remote'])).split('\n').filter(Boolean);
 
-/** The one that is asked for, else the plan's, else the one that was current when the run started. */
+/** The branch to deliver to: the one that is asked for, else the plan's, else the one that was current when the run started. */
 export async function baseOf(ctx: RepoContext, asked = ctx.plan.base): Promise<Base> {
   const { git } = ctx;
   const prefix = startedOnRef(ctx, '');

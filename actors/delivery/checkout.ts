@@ -2,11 +2,10 @@ import { existsSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
-import { childEnvironment } from '../environment.js';
 import { ifThere } from '../files.js';
+import { Git } from '../git/git.js';
 import { removeDeadTableLocks } from '../git/reftable.js';
 import { allProcesses } from '../jobs/processes.js';
 import { digest } from '../names.js';
@@ -25,17 +24,10 @@ export interface Move {
 const retry = 'Then: ashore finish';
 
 async function git({ path }: Move, args: string[], env: Record<string, string> = {}): Promise<string> {
-  const result = await execa('git', args, {
-    cwd: path,
-    env: { ...childEnvironment(), GIT_OPTIONAL_LOCKS: '0', ASHORE_FINISH: digest(path), ...env },
-    extendEnv: false,
-    stdin: 'ignore',
-    detached: true,
-    reject: false,
-  });
-  if (!result.failed) return result.stdout;
-  const said = (result.stderr || result.shortMessage || '').trim().slice(-1000);
-  throw new Refusal('environment', `git failed in ${path}: ${said}`, `Put that right. ${retry}`);
+  const marked = { GIT_OPTIONAL_LOCKS: '0', ASHORE_FINISH: digest(path), ...env };
+  const { stdout, failure } = await Git.asUser(path, args, { env: marked, detached: true });
+  if (!failure) return stdout;
+  throw new Refusal('environment', `git failed in ${path}: ${failure.slice(-1000)}`, `Put that right. ${retry}`);
 }
 
 const fields = async (...args: Parameters<typeof git>) => (await git(...args)).split('\0').filter(Boolean);
@@ -70,14 +62,8 @@ export async function requireClean(move: Move): Promise<void> {
   const gitDir = await gitDirOf(move);
   const unfinished = ['rebase-merge', 'rebase-apply', 'MERGE_HEAD'];
   // With reftable these two are not files.
-  const picked = await git(move, [
-    'rev-list',
-    '--no-walk',
-    '--ignore-missing',
-    'CHERRY_PICK_HEAD',
-    'REVERT_HEAD',
-    '--',
-  ]);
+  const picks = ['CHERRY_PICK_HEAD', 'REVERT_HEAD'];
+  const picked = await git(move, ['rev-list', '--no-walk', '--ignore-missing', ...picks, '--']);
   if (picked !== '' || unfinished.some((name) => existsSync(join(gitDir, name))))
     throw refuse('is in the middle of a merge or a rebase', 'Complete or abort that.');
   const changes = await fields(move, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=no']);

@@ -1,12 +1,13 @@
+import type { Obstructed } from '../../machines/delivery/context.js';
 import { runName } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
+import { branchOf } from '../../plan/plan.js';
+import { listed } from '../../plan/warnings.js';
 import { isAncestor, keepCommit } from '../git/commits.js';
 import { mergeCommits } from '../git/merge-tree.js';
 import type { RepoContext } from '../repo-context.js';
 
 export type Tip = Pick<Work, 'commit' | 'tree'>;
-
-export const mergeTrees = ({ git }: RepoContext, ours: string, theirs: string) => mergeCommits(git, ours, theirs);
 
 /** It runs no hooks. */
 export async function commitMerge(ctx: RepoContext, tree: string, parents: string[], message: string): Promise<Tip> {
@@ -33,7 +34,7 @@ export async function join(
   const unchanged = ({ commit, tree }: Tip, conflicted: string[] = []) => ({ commit, tree, conflicted });
   if (await isAncestor(ctx.git, theirs.commit, ours.commit)) return unchanged(ours);
   if (await isAncestor(ctx.git, ours.commit, theirs.commit)) return unchanged(theirs);
-  const { tree, conflicted } = await mergeTrees(ctx, ours.commit, theirs.commit);
+  const { tree, conflicted } = await mergeCommits(ctx.git, ours.commit, theirs.commit);
   if (conflicted.length > 0) return unchanged(ours, conflicted);
   return unchanged(await commitMerge(ctx, tree, [ours.commit, theirs.commit], `${subject}\n`));
 }
@@ -44,3 +45,10 @@ export const measuredFrom = (base: Tip, { commit, tree }: Tip): Work => ({
   base: base.commit,
   baseTree: base.tree,
 });
+
+/** `other` is the branch that the integration branch conflicts with. */
+export function conflictWith({ plan }: RepoContext, other: string, conflicts: string[], isRemote: boolean): Obstructed {
+  const message = `${branchOf(plan)} conflicts with ${other} in ${listed(conflicts)}`;
+  const remedy = `${isRemote ? 'Fetch, merge' : 'Merge'} ${other} into ${branchOf(plan)}, switch back, and give this command again.`;
+  return { kind: 'obstructed', outcome: 'conflict', conflicts, message, remedy };
+}

@@ -1,7 +1,6 @@
-import { requireGitHub } from '../forge/github/pulls.js';
 import type { RepoContext } from '../repo-context.js';
 import { baseOf } from './base.js';
-import { remoteOf } from './remote.js';
+import { remoteOf, requireAccess } from './remote.js';
 
 /** Refuses a new run whose pull requests could not be opened, before any agent is paid. */
-export const requireDeliverable = async (ctx: RepoContext) => requireGitHub(await remoteOf(ctx, await baseOf(ctx)));
+export const requireDeliverable = async (ctx: RepoContext) => requireAccess(await remoteOf(ctx, await baseOf(ctx)));

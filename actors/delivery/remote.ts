@@ -1,20 +1,20 @@
-import { execa } from 'execa';
 import pLimit from 'p-limit';
+import type { Base } from '../../machines/delivery/context.js';
 import type { Work } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
-import { childEnvironment } from '../environment.js';
+import type { Forge } from '../forge/forge.js';
 import { fetchBesideWorktrees } from '../git/checkouts.js';
 import { refsOf, resolveAll, startAt } from '../git/commits.js';
+import { Git } from '../git/git.js';
 import { waitForTables } from '../git/reftable.js';
 import type { RepoContext } from '../repo-context.js';
-import { type Base, remotesOf } from './base.js';
+import { remotesOf } from './base.js';
 
 /** Where pull requests go. */
 export interface Remote {
   ctx: RepoContext;
   name: string;
-  /** As it is configured, less any password. */
-  url: string;
+  forge: Forge;
   /** The base branch there. */
   base: string;
 }
@@ -42,22 +42,24 @@ export async function remoteOf(ctx: RepoContext, { branch, remote }: Base): Prom
     );
   }
   const url = (await setting(`remote.${name}.url`)).replace(/^(https?:\/\/)[^/]*@/, '$1');
-  return { ctx, name, url, base: branch };
+  const target = {
+    name,
+    url,
+    base: branch,
+    baseRef: upstreamRef(ctx),
+    git: ctx.git,
+    isOnlyRepo: ctx.allRepos.length === 0,
+  };
+  return { ctx, name, base: branch, forge: await ctx.forgeAt(target) };
 }
 
 /** Git with the user's own settings and hooks, since a push must run those of LFS. It is marked, so a new owner ends it. */
 async function reach({ ctx, name }: Remote, what: string, args: string[]): Promise<string> {
-  const { mark, repository } = ctx.git;
-  const result = await execa('git', ['-c', 'maintenance.auto=false', ...waitForTables, ...args], {
-    cwd: repository.root,
-    env: { ...childEnvironment(), ...Object.fromEntries([mark.split('=')]) },
-    extendEnv: false,
-    stdin: 'ignore',
-    timeout,
-    reject: false,
-  });
-  if (!result.failed) return result.stdout;
-  const said = (result.stderr || result.shortMessage || '')
+  const { markEnv: env, repository } = ctx.git;
+  const settings = ['-c', 'maintenance.auto=false', ...waitForTables];
+  const { stdout, failure } = await Git.asUser(repository.root, [...settings, ...args], { env, timeout });
+  if (!failure) return stdout;
+  const said = failure
     .replace(/^hint:.*\n?/gm, '')
     .trim()
     .slice(0, 1000);
@@ -117,4 +119,10 @@ export async function push(remote: Remote, commit: string, branch: string): Prom
     remote.name,
     `${commit}:refs/heads/${branch}`,
   ]);
+}
+
+/** Refuses, before anything is pushed, what would fail half-way. */
+export async function requireAccess(remote: Remote): Promise<void> {
+  await remote.forge.requireAccess();
+  await listBranches(remote);
 }

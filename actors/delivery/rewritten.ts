@@ -1,11 +1,12 @@
+import type { Base } from '../../machines/delivery/context.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { shellWord } from '../../plan/shell.js';
 import { stoodRef } from '../git/branch/refs.js';
 import { isAncestor, resolveAll } from '../git/commits.js';
+import { mergeCommits } from '../git/merge-tree.js';
 import type { RepoContext } from '../repo-context.js';
-import type { Base } from './base.js';
-import { mergeTrees, type Tip } from './merge.js';
+import type { Tip } from './merge.js';
 import { baseNameOf, type Remote } from './remote.js';
 
 /** A branch that stands for the base: the local one, or a remote's. */
@@ -41,7 +42,7 @@ async function isSquashedInto(ctx: RepoContext, target: Tip, work: Tip): Promise
   ]);
   // Git merges no unrelated histories, which is what amending a first commit leaves.
   if (isAhead || !shared) return false;
-  const { tree, conflicted } = await mergeTrees(ctx, target.commit, work.commit);
+  const { tree, conflicted } = await mergeCommits(ctx.git, target.commit, work.commit);
   return conflicted.length === 0 && tree === target.tree;
 }
 

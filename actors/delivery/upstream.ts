@@ -1,9 +1,9 @@
+import type { Base } from '../../machines/delivery/context.js';
 import { Refusal } from '../../plan/refusal.js';
 import { shellWord } from '../../plan/shell.js';
 import { findCheckout } from '../git/checkouts.js';
 import { isAncestor, resolveAll } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
-import type { Base } from './base.js';
 import type { Tip } from './merge.js';
 
 /** The fetched branches that the base will be pushed to. A topic branch that tracks origin/main is not pushed there. */

@@ -1,20 +1,31 @@
+import type { Whole } from '../../machines/delivery/context.js';
 import type { Keyed } from '../../machines/effects.js';
 import type { RepoContext } from '../repo-context.js';
-import type { RepoContexts } from '../repo-contexts.js';
+import { at, type RepoContexts } from '../repo-contexts.js';
+
+type Input = Keyed & { whole?: Whole };
 
 const pulls = () => import('./pulls.js');
+const destinationOf = ({ whole }: Input) => (whole?.to === 'local' ? import('./local-base.js') : pulls());
 
-/** The world's part in `deliver: pr` and `auto`. Most runs never load its code. */
+/** The world's part in a delivery. Most runs never load its code. */
 export function deliveryWorld(contexts: RepoContexts) {
   const placed =
-    <Input extends Keyed, Output>(load: () => Promise<(ctx: RepoContext, input: Input) => Promise<Output>>) =>
-    async (input: Input) =>
-      (await load())(contexts.of(input.key), input);
+    <Given, Output>(load: (input: Input) => Promise<(ctx: RepoContext, input: Given) => Promise<Output>>) =>
+    async (input: Given & Input) => {
+      const [perform, repo] = [await load(input), input.whole?.repo ?? input.repo];
+      return repo === undefined
+        ? perform(contexts.of(input.key), input)
+        : at(contexts.in(repo), (ctx) => perform(ctx, input));
+    };
+  type Pulls = Awaited<ReturnType<typeof pulls>>;
   return {
-    survey: placed(async () => (await pulls()).survey),
-    propose: placed(async () => (await pulls()).propose),
-    publish: placed(async () => (await pulls()).publish),
-    mergePull: placed(async () => (await pulls()).askToMerge),
+    route: placed(async () => (await import('./route.js')).route),
+    survey: placed(async (input) => (await destinationOf(input)).survey),
+    propose: placed(async (input): Promise<Pulls['propose']> => (await destinationOf(input)).propose),
+    isCurrent: placed(async (input) => (await destinationOf(input)).isCurrent),
+    publish: placed(async (input): Promise<Pulls['publish']> => (await destinationOf(input)).publish),
+    mergePull: placed(async () => (await pulls()).mergePull),
     withdraw: placed(async () => (await pulls()).withdraw),
     absorb: placed(async () => (await import('./absorb.js')).absorb),
   };

@@ -1,10 +1,19 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { PassThrough, Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { childEnvironment } from '../environment.js';
 import { digest } from '../names.js';
 import { RecentCommits } from './recent-commits.js';
 import { waitForTables } from './reftable.js';
-import type { Repository } from './repository.js';
-import { Shells } from './shells.js';
+import type { Shells } from './shells.js';
+
+export interface Repository {
+  /** The root of the user's checkout. It is only ever read. */
+  root: string;
+  /** The git folder that all its worktrees share. */
+  commonDir: string;
+}
 
 export interface GitOptions {
   /** The user's hooks are for the user's checkout, so a command that is given a folder runs none. */
@@ -32,24 +41,63 @@ const settings = [
   'maintenance.auto=false',
 ].flatMap((setting) => ['-c', setting]);
 
+const describeExit = (exit: number | null) => (exit === null ? 'it was killed' : `exit ${exit}`);
+
 /** The events that our housekeeping sets off. */
 const hookEvents = ['post-checkout', 'post-index-change', 'reference-transaction'];
 
-/** Plumbing. It does not go through simple-git, which waits 50 ms on every call that prints nothing. */
+/**
+ * The one way to run git. No command inherits the variables that would point it at another repository.
+ *
+ * - `text`, `fields`, `isTrue`, `lines`, `bytes`: plumbing, with ashore's settings and no hooks in a worktree.
+ * - `read`: a command that only prints.
+ * - `Git.asUser`: with the user's own settings and hooks, in any folder.
+ *
+ * Every command of ashore loads this file, so execa and simple-git are loaded only when they are needed.
+ */
 export class Git {
-  /** In the environment of every child, so that the next owner can find those of a killed engine. */
+  /** In the environment of every child, so that the next engine can find those of a killed one. */
   readonly mark: string;
   readonly recent = new RecentCommits();
-  readonly #shells: Shells;
+  readonly markEnv: Record<string, string>;
+  #shells: Promise<Shells> | undefined;
   #hookNames: string[] | undefined;
 
   constructor(
     readonly repository: Repository,
-    run: string,
+    run = '',
   ) {
-    const value = digest([repository.commonDir, run]);
-    this.mark = `ASHORE_GIT=${value}`;
-    this.#shells = new Shells({ ...childEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ASHORE_GIT: value });
+    this.markEnv = { ASHORE_GIT: digest([repository.commonDir, run]) };
+    this.mark = `ASHORE_GIT=${this.markEnv.ASHORE_GIT}`;
+  }
+
+  /** Runs git as if the user had typed it. `failure` is what git said if it failed. Rejects only if git cannot start. */
+  static async asUser(
+    cwd: string,
+    args: string[],
+    { env, ...options }: { env?: Record<string, string>; timeout?: number; detached?: boolean } = {},
+  ) {
+    const child = spawn('git', args, {
+      ...options,
+      cwd,
+      env: { ...childEnvironment(), ...env },
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    const [stdout, stderr, [exit]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+    return { stdout: stdout.replace(/\n$/, ''), failure: exit === 0 ? undefined : stderr.trim() || describeExit(exit) };
+  }
+
+  /** Plumbing does not come this way, because simple-git waits 50 ms on every call that prints nothing. */
+  async read(args: string[]): Promise<string> {
+    const { GitError, simpleGit } = await import('simple-git');
+    return simpleGit({
+      baseDir: this.repository.root,
+      // simple-git drops inherited GIT_ variables. These say where the user's settings are.
+      allowEnvironment: Object.keys(process.env).filter((name) => /^GIT_(CONFIG_|EXEC_PATH$)/.test(name)),
+      // By default simple-git takes a failure with nothing on standard error, even a killed git, for success.
+      errors: (error, { exitCode }) =>
+        error ?? (exitCode === 0 ? undefined : new GitError(undefined, `git exited with ${exitCode}`)),
+    }).raw(args);
   }
 
   /** Hooks are files, or entries in the settings. git 2.54 can turn an entry off only by its name, and not by its event. */
@@ -66,9 +114,13 @@ export class Git {
     const { cwd = this.repository.root, env, input, allow } = options;
     const hooks = options.cwd === undefined ? [] : await this.#withoutHooks();
     const argv = ['git', ...settings, ...waitForTables, ...hooks, ...args];
-    const { exit, stderr } = await this.#shells.run({ argv, cwd, env, input }, output);
+    this.#shells ??= import('./shells.js').then(
+      ({ Shells }) => new Shells({ ...childEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...this.markEnv }),
+    );
+    const { exit, stderr } = await (await this.#shells).run({ argv, cwd, env, input }, output);
     if (exit === 0 || (exit !== null && allow?.includes(exit))) return { exit, stderr };
-    throw failure(args, stderr || (exit === null ? 'it was killed' : `exit ${exit}`));
+    const command = args.find((arg) => !arg.startsWith('-') && !arg.includes('='));
+    throw new GitFailure(`git ${command} failed: ${(stderr || describeExit(exit)).trim().slice(-1000)}`);
   }
 
   async bytes(args: string[], options: GitOptions = {}) {
@@ -111,9 +163,4 @@ export class Git {
     await running;
     if (rest !== '') yield rest;
   }
-}
-
-function failure(args: string[], said = ''): GitFailure {
-  const command = args.find((arg) => !arg.startsWith('-') && !arg.includes('='));
-  return new GitFailure(`git ${command} failed: ${said.trim().slice(-1000)}`);
 }

@@ -18,8 +18,8 @@ export async function preflight(ctx: RepoContext, isNew: boolean): Promise<void>
 }
 
 /** Gives git's version. */
-export async function requireGit({ reader }: RepoContext): Promise<string> {
-  const { major, minor, patch } = await reader.version();
+export async function requireGit({ git }: RepoContext): Promise<string> {
+  const [major = 0, minor = 0, patch = 0] = (await git.read(['--version'])).match(/\d+/g)?.map(Number) ?? [];
   if (major === 2 ? minor < 38 : major < 2)
     throw refuse(`git ${major}.${minor} is too old.`, 'Install git 2.38 or later.');
   return `${major}.${minor}.${patch}`;
@@ -40,7 +40,7 @@ export async function requireBranchName(ctx: RepoContext): Promise<void> {
     throw refuse(`"${branch}" cannot be the name of a branch.`, 'Correct "branch" in the plan.');
   }
   const wanted = [branchRef(ctx), baseRef(ctx)];
-  const refs = await listRefs(ctx.reader, `refs/heads/${branch.split('/')[0]}`);
+  const refs = await listRefs(ctx.git, `refs/heads/${branch.split('/')[0]}`);
   const clash = refs.find(({ ref }) => wanted.some((each) => ref.startsWith(`${each}/`) || each.startsWith(`${ref}/`)));
   if (clash) {
     throw refuse(

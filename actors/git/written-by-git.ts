@@ -1,17 +1,13 @@
-import { execFile } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { childEnvironment } from '../environment.js';
+import { Git } from './git.js';
 
 /** What git says in a file's folder, which may be in another repository or in none. Undefined if it fails. */
-function askBeside(file: string, ...args: string[]): Promise<string | undefined> {
-  const env = { ...childEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_LITERAL_PATHSPECS: '1' };
-  return promisify(execFile)('git', args, { cwd: dirname(file), env, maxBuffer: Infinity }).then(
-    ({ stdout }) => stdout.replace(/\n$/, ''),
-    () => undefined,
-  );
+async function askBeside(file: string, ...args: string[]): Promise<string | undefined> {
+  const env = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_LITERAL_PATHSPECS: '1' };
+  const said = await Git.asUser(dirname(file), args, { env }).catch(() => undefined);
+  return said?.failure ? undefined : said?.stdout;
 }
 
 const resolved = (file: string, name: string) => askBeside(file, 'rev-parse', '--quiet', '--verify', name);
@@ -60,18 +56,8 @@ export async function writtenByGit(path: string, head?: string): Promise<{ isWho
     const operations = isAsIndexed ? ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'REBASE_HEAD'] : [];
     const underWay = operations.map((ref) => resolved(file, ref));
     // The stash is left out, since what it holds was typed.
-    const inHistory = askBeside(
-      file,
-      'log',
-      '--exclude=refs/stash',
-      '--exclude=refs/ashore/*',
-      '--all',
-      '-1',
-      '--format=%H',
-      `--find-object=${present}`,
-      '--',
-      name,
-    );
+    const history = ['--exclude=refs/stash', '--exclude=refs/ashore/*', '--all', '-1', '--format=%H'];
+    const inHistory = askBeside(file, 'log', ...history, `--find-object=${present}`, '--', name);
     if ((await Promise.all([...underWay, inHistory])).some(Boolean)) return { isWhole: true };
   }
   const blob = moves.find(({ isCommit }) => !isCommit)?.blob;

@@ -1,4 +1,4 @@
-import type { Arrival, Finishing, FinishOptions } from '../../engine/delivery/finish.js';
+import type { Arrival, Finishing, FinishOptions } from '../../machines/finish/context.js';
 import type { Context } from '../context.js';
 import { exitCodes } from '../exit.js';
 import { interruptible } from '../interruption.js';

@@ -4,38 +4,41 @@ import type { AgentSetback, Spend } from '../../machines/execution.js';
 import { type Backoff, backOff } from '../../machines/fault.js';
 import { findAgent, withFallbacks } from '../../plan/agents.js';
 import { Refusal } from '../../plan/refusal.js';
-import type { Engine } from '../engine.js';
-import { recordIds } from '../format.js';
 import { never } from '../runtime/effect-runner.js';
+import type { Uses } from '../runtime/runtime.js';
+import type { SpendTracker } from './spend-tracker.js';
 
 interface Ran {
   outcome: AgentSetback | { kind: 'finished' | 'failed' | 'gaveUp' | 'asked' | 'answered' | 'silent' };
   spend: Spend | null;
 }
 
-/** Says whether an agent may start, in any role: the budget, usage limits, logins and `--stop-at` all meet here. */
+/** Enforces the budget, usage limits, logins and `--stop-at`: no agent starts, in any role, unless `clear` says so. */
 export class AgentLimits {
   /** Only for this engine's life: the next one tries again, since the person may have logged in. */
   readonly #loggedOut = new Map<string, { message: string; remedy: string }>();
 
-  constructor(private readonly engine: Engine) {}
+  constructor(
+    private readonly uses: Uses<'config' | 'records' | 'world' | 'clock' | 'effects' | 'idle' | 'lifecycle'>,
+    private readonly spend: SpendTracker,
+  ) {}
 
   #limitOn(agent: string): Backoff | undefined {
-    return this.engine.records.get<Backoff>(recordIds.limit + agent);
+    return this.uses.records.get('limit', agent);
   }
 
   clear(choice: Choice): Clearance {
-    const { plan, config, meter, clock } = this.engine;
+    const { config, clock } = this.uses;
     const wait = (kind: 'limit' | 'budget' | 'manual', words: { message: string; remedy: string }, until?: number) =>
       ({ kind: 'wait', holdUp: { kind, ...words, until } }) as const;
 
-    const overrun = meter.overrun();
+    const overrun = this.spend.overrun();
     if (overrun) return wait('budget', overrun);
     const stopAt = config.stopAt ?? Number.POSITIVE_INFINITY;
     if (clock.now() >= stopAt)
       return wait('limit', { message: 'the time given with --stop-at has passed', remedy: 'ashore run' });
 
-    const chain = withFallbacks(plan, choice.agent);
+    const chain = withFallbacks(config.plan, choice.agent);
     if (chain.length === 0) {
       return wait('manual', {
         message: `the plan no longer has the agent "${choice.agent}"`,
@@ -57,45 +60,45 @@ export class AgentLimits {
     return wait('limit', { message, remedy: 'ashore run' }, until < stopAt ? until : undefined);
   }
 
-  /** A wait with an end keeps the engine going. One that needs a person lets the run come to rest. */
-  async await({ choice, holdUp }: InputOf<'awaitClearance'>, signal: AbortSignal): Promise<undefined> {
-    const { engine } = this;
+  /** A wait with a deadline keeps the engine busy. A wait for a person lets it go idle. */
+  async awaitClearance({ choice, holdUp }: InputOf<'awaitClearance'>, signal: AbortSignal): Promise<undefined> {
+    const { effects, idle, config, lifecycle } = this.uses;
     for (let clearance = this.clear(choice); clearance.kind === 'wait'; clearance = this.clear(choice)) {
       const { message, until } = clearance.holdUp;
       // Held up by something else now, the machine must ask again, or it would go on showing the old reason.
       if (message !== holdUp?.message || until !== holdUp.until) break;
-      if (until === undefined) await engine.untilChanged(signal);
-      else await engine.activity.during(() => engine.gate.pause(until, signal, engine.changed.signal));
-      if (signal.aborted || engine.gate.isHurried) return never();
+      const wait = () => effects.pause(until, signal, config.settingsChanged.next);
+      await (until === undefined ? wait() : idle.busyWith(wait));
+      if (signal.aborted || lifecycle.is('stopping')) return never();
     }
     return undefined;
   }
 
-  /** Runs an agent's job, and learns from how it ended. */
-  async attend<Result extends Ran>(
+  /** Runs an agent's job under the budget, charges it, and notes any limit or expired login that it met. */
+  async runJob<Result extends Ran>(
     { key, role, agent }: { key: string; role: string; agent: string | null },
     start: (allowance?: number) => Promise<Result>,
   ): Promise<Result> {
-    const { meter, world, plan } = this.engine;
-    const price = agent === null ? undefined : findAgent(plan, agent)?.price;
-    const result = await (agent === null ? start() : meter.watch(key, price, start(meter.allowance())));
+    const { world, config } = this.uses;
+    const price = agent === null ? undefined : findAgent(config.plan, agent)?.price;
+    const result = await (agent === null ? start() : this.spend.watch(key, price, start(this.spend.allowance())));
     const priced = agent === null ? undefined : (result.spend ?? { model: agent, isEstimate: false });
     for (const [index, lost] of world.forfeitsOf(key, price).entries())
-      meter.charge(
+      this.spend.charge(
         `${key}+lost${index}`,
         role,
         priced ? { ...priced, soFar: undefined, ...lost, isEstimate: lost.isEstimate || priced.isEstimate } : null,
       );
-    meter.charge(key, role, result.spend);
+    this.spend.charge(key, role, result.spend);
     if (agent !== null) this.#learn(agent, result.outcome);
     return result;
   }
 
   #learn(agent: string, outcome: Ran['outcome']): void {
-    const { records: stored, clock } = this.engine;
+    const { records, clock } = this.uses;
     const now = clock.now();
     const known = this.#limitOn(agent);
-    const extend = (limit: Backoff) => limit.until > (known?.until ?? 0) && stored.put(recordIds.limit + agent, limit);
+    const extend = (limit: Backoff) => limit.until > (known?.until ?? 0) && records.put('limit', agent, limit);
 
     if (outcome.kind === 'loggedOut') {
       this.#loggedOut.set(agent, { message: outcome.message, remedy: `Log in (${outcome.remedy}), then: ashore run` });
@@ -107,11 +110,11 @@ export class AgentLimits {
     } else if (outcome.kind === 'fault' && outcome.fault.retryAfter) {
       extend({ count: 0, message: `${agent} asked for a pause`, until: outcome.fault.at + outcome.fault.retryAfter });
     } else if (known && known.until <= now && outcome.kind !== 'interrupted' && outcome.kind !== 'fault') {
-      stored.put(recordIds.limit + agent, null);
+      records.put('limit', agent, null);
     }
   }
 
-  /** Said once, at the end, however many tasks it held up. */
+  /** The refusal that ends a `run` in which an agent was logged out, however many tasks that held up. */
   get badLogin(): Refusal | undefined {
     const [login] = this.#loggedOut.values();
     return (

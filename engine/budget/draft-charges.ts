@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { namesIn, readOwnJson, replaceJsonDurably } from '../../actors/files.js';
-import { recordIds } from '../format.js';
 import type { Charge } from './spend.js';
 
 /** Whose the charges of `draft` are. No task can have this id. */
@@ -24,13 +23,13 @@ export class DraftCharges {
     await replaceJsonDurably(join(this.#folder, `${randomUUID()}.json`), charge);
   }
 
-  /** Each with the id that the store keeps it under, and the way to remove it once it is there. */
-  waiting(): Array<{ id: string; charge: Charge; remove(): void }> {
-    return namesIn(this.#folder).flatMap((name) => {
-      const path = join(this.#folder, name);
-      const charge = name.endsWith('.json') && readOwnJson<Charge>(path);
-      const id = `${recordIds.spend}${drafter}/${basename(name, '.json')}`;
-      return charge ? { id, charge, remove: () => rmSync(path, { force: true }) } : [];
+  /** The charges that wait, each with the name of its record and a function that removes its file. */
+  waiting(): Array<{ name: string; charge: Charge; remove(): void }> {
+    return namesIn(this.#folder).flatMap((file) => {
+      const path = join(this.#folder, file);
+      const charge = file.endsWith('.json') && readOwnJson<Charge>(path);
+      const name = `${drafter}/${basename(file, '.json')}`;
+      return charge ? { name, charge, remove: () => rmSync(path, { force: true }) } : [];
     });
   }
 }

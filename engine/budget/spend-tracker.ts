@@ -2,42 +2,38 @@ import type { Spend } from '../../machines/execution.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Usage } from '../../machines/values.js';
 import type { Price } from '../../plan/agents.js';
-import type { Engine } from '../engine.js';
-import { recordIds } from '../format.js';
+import type { Uses } from '../runtime/runtime.js';
 import type { DraftCharges } from './draft-charges.js';
-import { Account, addUsage, allowanceOf, type Charge, overrunOf } from './spend.js';
+import { Account, addUsage, allowanceOf, overrunOf } from './spend.js';
 
 const lookEvery = 500;
 
-/** Keeps the run's one sum of spend, and holds it to the budget. */
+/** Sums what the run has spent, and stops a running agent that goes over the budget. `AgentLimits` lets no new one start. */
 export class SpendTracker {
   readonly #account = new Account();
   readonly #running = new Map<string, Usage>();
 
   constructor(
-    private readonly engine: Engine,
+    private readonly uses: Uses<'config' | 'records' | 'store' | 'world' | 'clock' | 'effects' | 'lifecycle'>,
     private readonly drafts?: DraftCharges,
   ) {
-    for (const charge of engine.records.all<Charge>(recordIds.spend)) this.#account.count(charge);
+    for (const charge of uses.records.all('spend')) this.#account.count(charge);
   }
 
   charge(key: string, role: string, spend: Spend | null): void {
-    if (!spend || this.engine.records.get(recordIds.spend + key)) return;
-    this.engine.records.put(recordIds.spend + key, this.#account.charge(ownerOf(key), role, spend));
+    if (!spend || this.uses.records.get('spend', key)) return;
+    this.uses.records.put('spend', key, this.#account.charge(ownerOf(key), role, spend));
   }
 
   /** Stores what `draft` has spent since the last look. */
   takeDrafts(): void {
-    const { records: stored, store, gate } = this.engine;
-    for (const { id, charge, remove } of this.drafts?.waiting() ?? []) {
-      if (!stored.get(id)) {
-        stored.put(id, charge);
+    const { records, store, lifecycle } = this.uses;
+    for (const { name, charge, remove } of this.drafts?.waiting() ?? []) {
+      if (!records.get('spend', name)) {
+        records.put('spend', name, charge);
         this.#account.count(charge);
       }
-      store
-        .flushed()
-        .then(remove)
-        .catch((error) => gate.fail(error));
+      store.flushed().then(remove).catch(lifecycle.fail);
     }
   }
 
@@ -48,7 +44,7 @@ export class SpendTracker {
   }
 
   get #budget() {
-    return this.engine.config.budget(this.engine.records.settings());
+    return this.uses.config.budget(this.uses.records.settings());
   }
 
   /** How the budget has been reached, if it has. */
@@ -63,24 +59,24 @@ export class SpendTracker {
   /** Waits for an agent's job, and stops it if what it reports takes the run past its budget. */
   async watch<Result>(key: string, price: Price | undefined, job: Promise<Result>): Promise<Result> {
     const ended = new AbortController();
-    this.#police(key, price, ended.signal).catch((error) => this.engine.gate.fail(error));
+    this.#stopOnOverrun(key, price, ended.signal).catch(this.uses.lifecycle.fail);
     return job.finally(() => {
       ended.abort();
       this.#running.delete(key);
     });
   }
 
-  async #police(key: string, price: Price | undefined, ended: AbortSignal): Promise<void> {
-    const { gate, clock, world } = this.engine;
+  async #stopOnOverrun(key: string, price: Price | undefined, ended: AbortSignal): Promise<void> {
+    const { effects, lifecycle, config, clock, world } = this.uses;
     let looksOver = 0;
-    while (!ended.aborted && !gate.isHurried) {
+    while (!ended.aborted && !lifecycle.is('stopping')) {
       const { usd, tokens } = this.#budget;
       if (usd === undefined && tokens === undefined) {
-        await this.engine.untilChanged(ended);
+        await effects.pause(undefined, ended, config.settingsChanged.next);
         continue;
       }
-      await gate.pause(clock.now() + lookEvery, ended);
-      if (ended.aborted || gate.isHurried) return;
+      await effects.pause(clock.now() + lookEvery, ended);
+      if (ended.aborted || lifecycle.is('stopping')) return;
       const spending = world.spendingOf(key, price);
       const share = this.#account.measure(spending).usage;
       this.#running.set(key, share);

@@ -1,34 +1,39 @@
 import { runName } from '../../machines/keys.js';
 import { unstarted } from '../../machines/run/context.js';
-import { standingOf } from '../../machines/run/schedule.js';
+import { is, isUnderWay } from '../../machines/tags.js';
 import { isByHand } from '../../machines/task/agent.js';
 import type { TaskContext } from '../../machines/task/context.js';
 import { newTask } from '../../machines/task/progress.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { shownAs, withBarriers } from '../../plan/waves.js';
-import type { Engine } from '../engine.js';
-import { runPolicyOf } from '../recovery/changed-repos.js';
+import type { Parts } from '../engine.js';
+import { sendToTask, stateOfOwner } from '../runtime/machine-registry.js';
 import type { State } from '../runtime/machine-set.js';
-import { policyOf } from '../runtime/policy.js';
+import { policyOf, runPolicyOf } from '../runtime/policy.js';
+import type { Uses } from '../runtime/runtime.js';
 import { requireTask } from '../unknown-task.js';
+import { refuse } from './refusals.js';
 import type { Claim, Of } from './schema.js';
 
-const refuse = (message: string, remedy: string) => new Refusal('usage', message, remedy);
-const claimed = 'executing.waiting.claimed';
+type Used = Parts<'machines' | 'config' | 'records' | 'scheduler' | 'idle' | 'store'>;
 
-const stateOf = ({ machines }: Engine, task: string) =>
-  machines.task.states.get(task) ?? { path: 'pending', context: newTask(task) };
+const stateOf = ({ machines }: Uses<'machines'>, task: string): State<TaskContext> =>
+  machines.task.states.get(task) ?? { kind: 'task', path: 'pending', context: newTask(task), isDone: false };
+
+const policyFor = ({ config, records }: Used, task: string) =>
+  policyOf(requireTask(config.plan, task), config.plan, records.settings);
 
 /** Why nobody can work on the task by hand just now. */
-function notByHand(task: string, path: string, context: TaskContext): Refusal {
-  if (context.commit !== null && path === 'blocked')
+function notByHand(task: string, state: State<TaskContext>): Refusal {
+  const { path, context } = state;
+  if (context.commit !== null && is(state, 'blocked'))
     return refuse(`${task} is on the branch, and its record is damaged.`, 'Put it right: ashore reconcile');
-  if (context.commit !== null || path === 'skipped')
+  if (context.commit !== null || is(state, 'skipped'))
     return refuse(`${task} is ${path}, so there is nothing to work on.`, `See it: ashore why ${task}`);
   if (context.loan && context.resume !== 'executing')
     return refuse(`${task} has been submitted, and is ${path}.`, `See how it fares: ashore why ${task}`);
-  if (path === 'pending' || context.policy === null)
+  if (is(state, 'pending') || context.policy === null)
     return refuse(
       `${task} is not a manual task, and is not blocked.`,
       `To do it yourself: ashore cancel ${task}, then: ashore claim ${task}`,
@@ -39,79 +44,74 @@ function notByHand(task: string, path: string, context: TaskContext): Refusal {
   );
 }
 
-export function requireClaimable(engine: Engine, task: string): void {
-  const { plan, machines, records } = engine;
-  const { path, context } = stateOf(engine, task);
-  const policy = policyOf(requireTask(plan, task), plan, records.settings);
-  const isOpen =
-    path === 'blocked'
-      ? context.commit === null
-      : context.claim !== null ||
-        (isByHand({ ...context, policy }) && /^pending$|^executing\.waiting\.(manual|fault)$/.test(path));
-  if (!isOpen) throw notByHand(task, path, context);
-  if (standingOf(path) === 'started') return;
-  const pathOf = (id: string) => (machines.task.states.get(id) ?? machines.wave.states.get(id))?.path ?? 'pending';
-  const needs = withBarriers(plan.tasks).find(({ id }) => id === task)?.needs ?? [];
-  const unmet = needs.filter((id) => standingOf(pathOf(id)) !== 'finished').map(shownAs);
+export function requireClaimable(uses: Used, task: string): void {
+  const state = stateOf(uses, task);
+  const { context } = state;
+  const isManual = isByHand({ ...context, policy: policyFor(uses, task) });
+  const isOpen = is(state, 'blocked')
+    ? context.commit === null
+    : context.claim !== null || (isManual && is(state, 'claimable'));
+  if (!isOpen) throw notByHand(task, state);
+  if (isUnderWay(state)) return;
+  const needs = withBarriers(uses.config.plan.tasks).find(({ id }) => id === task)?.needs ?? [];
+  const unmet = needs.filter((id) => !is(stateOfOwner(uses.machines, id), 'finished')).map(shownAs);
   if (unmet.length > 0) throw refuse(`${task} needs ${listed(unmet)} first.`, 'See where that stands: ashore status');
-  if (engine.scheduler.schedule.awaitsDelivery(task))
+  if (uses.scheduler.schedule.awaitsDelivery(task))
     throw refuse(`${task} needs work whose pull request is not known to be merged.`, 'Once it is merged: ashore run');
 }
 
-export function hasBranch({ machines, plan }: Engine): boolean {
+export function hasBranch({ machines, config }: Uses<'machines' | 'config'>): boolean {
   const run = machines.run.states.get(runName);
-  if (!run || run.path.startsWith('starting')) return false;
-  return unstarted({ ...run.context, policy: runPolicyOf(plan) }).length === 0;
+  if (!run || is(run, 'starting')) return false;
+  return unstarted({ ...run.context, policy: runPolicyOf(config.plan) }).length === 0;
 }
 
 /**
- * Gives a person the task's worktree. That takes jobs, so it waits outside the engine's activity, and gives nothing
- * if the engine comes to rest first, as one that is stopping does. The claim itself then stands, for the next engine.
+ * Gives a person the task's worktree. Preparing it takes jobs, so there is no worktree in the result if the engine goes
+ * idle first, as it does when it is stopping. The claim itself then stands, and the next engine serves it.
  */
-export async function claim(engine: Engine, { task, by }: Of<'claim'>): Promise<{ ids: string[]; claim?: Claim }> {
-  const { machines, activity, records } = engine;
-  requireClaimable(engine, task);
-  if (!hasBranch(engine)) {
-    await Promise.race([machines.run.until(runName, ({ path }) => !path.startsWith('starting')), activity.rest()]);
-    if (!hasBranch(engine)) return { ids: [] };
-    requireClaimable(engine, task);
+export async function claim(uses: Used, { task, by }: Of<'claim'>): Promise<{ ids: string[]; claim?: Claim }> {
+  const { machines, idle } = uses;
+  requireClaimable(uses, task);
+  if (!hasBranch(uses)) {
+    await Promise.race([machines.run.until(runName, (run) => !is(run, 'starting')), idle.untilQuiet()]);
+    if (!hasBranch(uses)) return { ids: [] };
+    requireClaimable(uses, task);
   }
 
-  const { step } = stateOf(engine, task).context;
-  const policy = policyOf(requireTask(engine.plan, task), engine.plan, records.settings);
-  // If it takes no claim, an earlier one is still being served.
-  const isTaken = machines.task.send(task, { type: 'claim', by, policy }, { name: task });
-  engine.wake((owner) => owner === task);
-  const hasEnded = ({ path, context }: State<TaskContext>) =>
-    path === claimed || context.claim === null || (path === 'allocating.waiting' && context.step > step);
-  await Promise.race([machines.task.until(task, hasEnded), activity.rest()]);
+  const { step } = stateOf(uses, task).context;
+  // If the machine takes no claim, it is still serving an earlier one.
+  const ids = sendToTask(machines, task, { type: 'claim', by, policy: policyFor(uses, task) }) ? [task] : [];
+  uses.scheduler.resume((owner) => owner === task);
+  const isSetBack = (state: State<TaskContext>) => is(state, 'allocating') && is(state, 'backingOff');
+  const hasEnded = (state: State<TaskContext>) =>
+    is(state, 'claimed') || state.context.claim === null || (isSetBack(state) && state.context.step > step);
+  await Promise.race([machines.task.until(task, hasEnded), idle.untilQuiet()]);
 
-  const { path, context } = stateOf(engine, task);
-  const { loan, reason, backoff } = context;
-  const ids = isTaken ? [task] : [];
-  if (path === claimed && loan)
+  const state = stateOf(uses, task);
+  const { loan, reason, backoff } = state.context;
+  if (is(state, 'claimed') && loan)
     return { ids, claim: { worktree: loan.worktree, packet: loan.packet, brief: loan.brief } };
-  const trouble = reason ?? (path === 'allocating.waiting' ? { ...backoff, evidence: '' } : undefined);
+  const trouble = reason ?? (isSetBack(state) ? { ...backoff, evidence: '' } : undefined);
   if (!trouble) return { ids };
-  await engine.store.flushed();
+  await uses.store.flushed();
   const message = [`${task} could not be given a worktree: ${trouble.message}`, trouble.evidence];
   throw new Refusal('environment', message.filter(Boolean).join('\n'), `Remove the cause, then: ashore claim ${task}`);
 }
 
-/** It answers once the worktree's content is in a commit. */
-export async function submit(engine: Engine, { task, by, note }: Of<'submit'>): Promise<string[]> {
-  const family = engine.machines.task;
-  if (!family.send(task, { type: 'submit', by, note })) {
-    const { path, context } = stateOf(engine, task);
-    if (context.commit !== null || path === 'skipped' || (context.loan && path.startsWith('accepting')))
-      throw notByHand(task, path, context);
-    const kept = context.loan ? ' What is in its worktree is kept.' : '';
-    throw refuse(`${task} is ${path}, and is not claimed.${kept}`, `Claim it first: ashore claim ${task}`);
+/** Answers once the worktree's content is in a commit. */
+export async function submit(uses: Uses<'machines' | 'store'>, { task, by, note }: Of<'submit'>): Promise<string[]> {
+  if (!uses.machines.task.send(task, { type: 'submit', by, note })) {
+    const state = stateOf(uses, task);
+    const { commit, loan } = state.context;
+    if (commit !== null || is(state, 'skipped') || (loan && is(state, 'accepting'))) throw notByHand(task, state);
+    const kept = loan ? ' What is in its worktree is kept.' : '';
+    throw refuse(`${task} is ${state.path}, and is not claimed.${kept}`, `Claim it first: ashore claim ${task}`);
   }
-  const { path, context } = await family.until(task, (state) => state.path !== 'executing.committing');
-  if (!/^executing\.waiting\.(fault|commit)$/.test(path) && context.loan !== null) return [task];
-  if (context.halt) return [task];
-  await engine.store.flushed();
-  const remedy = context.loan ? 'It is tried again by: ashore run' : `Start again: ashore claim ${task}`;
-  throw new Refusal('environment', `The work on ${task} was not committed: ${context.backoff?.message}.`, remedy);
+  const state = await uses.machines.task.until(task, (each) => !is(each, 'committing'));
+  const { loan, halt, backoff } = state.context;
+  if (halt || (loan !== null && !(is(state, 'executing') && is(state, 'backingOff')))) return [task];
+  await uses.store.flushed();
+  const remedy = loan ? 'It is tried again by: ashore run' : `Start again: ashore claim ${task}`;
+  throw new Refusal('environment', `The work on ${task} was not committed: ${backoff?.message}.`, remedy);
 }

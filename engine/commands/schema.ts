@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** It goes into a snapshot, so it is kept short. */
+/** A person's text goes into a snapshot, so its length is limited. */
 const words = z
   .string()
   .trim()

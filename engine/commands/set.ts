@@ -1,15 +1,13 @@
+import { is } from '../../machines/tags.js';
 import { findAgent, manual, programs } from '../../plan/agents.js';
 import { nearestRemedy } from '../../plan/nearest.js';
 import type { Plan } from '../../plan/plan.js';
-import { Refusal } from '../../plan/refusal.js';
 import { amount, whole } from '../../plan/schema/values.js';
-import type { Engine } from '../engine.js';
-import { recordIds } from '../format.js';
+import type { Parts } from '../engine.js';
 import { type Settings, settingNames } from '../runtime/settings.js';
 import { requireTask } from '../unknown-task.js';
-import type { Command } from './schema.js';
-
-const refuse = (message: string, remedy: string) => new Refusal('usage', message, remedy);
+import { refuse } from './refusals.js';
+import type { Of } from './schema.js';
 
 export function requireAgent(plan: Plan, task: string | undefined, name: string): void {
   if (task !== undefined && requireTask(plan, task).run !== undefined) {
@@ -40,13 +38,16 @@ function numberOf(key: keyof typeof numbers, value: string): number | undefined 
 }
 
 /** Changes settings for the rest of the run. An empty value withdraws one. */
-export function set(engine: Engine, command: Extract<Command, { type: 'set' }>): string[] {
+export function set(
+  { config, records, machines, clock, scheduler }: Parts<'config' | 'records' | 'machines' | 'clock' | 'scheduler'>,
+  command: Of<'set'>,
+): string[] {
   const { task, values, by } = command;
   const allowed = task === undefined ? settingNames.run : settingNames.task;
-  const settings: Settings = { ...engine.records.settings(task) };
-  const path = engine.machines.task.states.get(task ?? '')?.path;
-  if (path === 'landed' || path === 'skipped')
-    throw refuse(`${task} is ${path}, so a setting would change nothing.`, `See it: ashore why ${task}`);
+  const settings: Settings = { ...records.settings(task) };
+  const state = machines.task.states.get(task ?? '');
+  if (is(state, 'finished'))
+    throw refuse(`${task} is ${state?.path}, so a setting would change nothing.`, `See it: ashore why ${task}`);
 
   for (const [key, value] of Object.entries(values)) {
     if (!allowed.includes(key)) {
@@ -58,16 +59,15 @@ export function set(engine: Engine, command: Extract<Command, { type: 'set' }>):
     if (key === 'jobs' || key === 'attempts' || key === 'infraRetries') settings[key] = numberOf(key, value);
     else if (key === 'budget.tokens') settings.budget = { ...settings.budget, tokens: numberOf(key, value) };
     else if (key !== 'agent') settings.budget = { ...settings.budget, usd: numberOf('budget.usd', value) };
-    else if (value === '' || (value === 'none' && !findAgent(engine.plan, value))) settings.pin = undefined;
+    else if (value === '' || (value === 'none' && !findAgent(config.plan, value))) settings.pin = undefined;
     else {
-      requireAgent(engine.plan, task, value);
-      const step = engine.machines.task.states.get(task ?? '')?.context.step ?? 0;
-      settings.pin = { agent: value, by: `${by}, by set`, id: `${engine.clock.now()}.${step}` };
+      requireAgent(config.plan, task, value);
+      settings.pin = { agent: value, by: `${by}, by set`, id: `${clock.now()}.${state?.context.step ?? 0}` };
     }
   }
 
-  engine.records.put(recordIds.settings + (task ?? ''), settings, command);
-  engine.config.overrule(Object.keys(values));
-  engine.reconsider();
+  records.put('settings', task ?? '', settings, command);
+  config.overrule(Object.keys(values));
+  scheduler.followSettings();
   return task === undefined ? [] : [task];
 }

@@ -2,27 +2,28 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readOwnJson, replaceJsonDurably } from '../../actors/files.js';
 import { tipOf } from '../../actors/git/branch/refs.js';
+import type { FinishContext, Finishing, FinishOptions, FinishPart } from '../../machines/finish/context.js';
+import { is, taskAt } from '../../machines/tags.js';
 import type { Lock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
+import { carryOut } from '../commands/carry-out.js';
 import { droppedFunctions, missingFunctions } from '../locate/functions.js';
 import { faultOfPlanFile, usablePlan } from '../locate/plan-compatibility.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
 import { type RunLocation, stampOf, storedPlan } from '../locate/run-location.js';
-import { historyOf, readStored } from '../observe/stored-run.js';
-import { archive, requireArchivable } from '../process/archive.js';
-import { begunArchiving } from '../process/archiving.js';
-import { answer } from '../process/command-socket.js';
-import { stoppable } from '../process/drive.js';
-import { decideChecked, type Owner, type OwnerOptions, own, withLock } from '../process/open.js';
+import { JournalCursor } from '../observe/journal-cursor.js';
+import { readStored } from '../observe/stored-run.js';
+import { archive, begunArchiving, requireArchivable } from '../process/archive.js';
+import { answerOn } from '../process/command-socket.js';
+import { stopOnAbort } from '../process/identity.js';
+import { withLock } from '../process/lock.js';
+import { type OpenEngine, type OpenOptions, withEngine } from '../process/open.js';
 import { refusalOf } from '../process/preflight.js';
 import { reportOf } from '../read/report.js';
 import { needsPerson, type Status, statusOf } from '../read/status.js';
-import { deliverAll, stateOf, type Terms } from './finish-round.js';
+import type { State } from '../runtime/machine-set.js';
 import { type End, endFile, lastFinished } from './finished.js';
-import type { Arrival, Finishing, FinishOptions } from './finishing.js';
-
-export type { Arrival, Finishing, FinishOptions };
 
 /** Times that others may change a branch, a pull request or the plan under a `finish` before it gives up. */
 const mostRounds = 5;
@@ -35,7 +36,7 @@ function requireDone({ name, state, tasks, waves, reason }: Status, hasDelivered
   const why = left.length > 0 ? `${listed(left.map(({ id }) => id))} still to do` : 'its final checks still to run';
   const stuck = left.find((task) => task.reason) ?? left.find(needsPerson);
   const next = (stuck?.reason ?? stuck?.waiting)?.remedy ?? 'ashore run';
-  const giveUp = left.some((task) => task.state !== 'landed' && !task.path.startsWith('reverting'))
+  const giveUp = left.some((task) => task.state !== 'landed' && !is(taskAt(task.path), 'reverting'))
     ? '    To finish without a task: ashore skip <task>, then: ashore run'
     : '';
   throw new Refusal(
@@ -46,11 +47,11 @@ function requireDone({ name, state, tasks, waves, reason }: Status, hasDelivered
 }
 
 /** Any other command would change what is being delivered, so its sender waits for the lock. */
-function takeOnlyStop(lock: Lock, { engine }: Owner): void {
+function takeOnlyStop(lock: Lock, engine: OpenEngine): void {
   lock.onConnection((socket) =>
-    answer(socket, async (given) => {
-      if (Reflect.get(Object(given), 'type') === 'stop' && !engine.gate.signal.aborted)
-        return decideChecked(engine, given, true);
+    answerOn(socket, async (given) => {
+      if (Reflect.get(Object(given), 'type') === 'stop' && !engine.lifecycle.is('ended'))
+        return carryOut(engine, given, true);
       throw new Refusal('busy', 'The run is being finished.', 'Give the command again.');
     }),
   );
@@ -72,14 +73,39 @@ async function lastFinishing(location: RunLocation): Promise<Finishing> {
   );
 }
 
-interface Request extends Pick<Terms, 'options' | 'made'> {
+/** What one try has come to, or undefined if another is needed. It adds what that try delivered to `made`. */
+function finishingAfter(
+  name: string,
+  last: State<FinishContext>,
+  made: Request['made'],
+  wasStopped: boolean,
+): Finishing | undefined {
+  const { parts } = last.context;
+  const arrivals = parts.map(({ arrival }) => arrival);
+  const earlier = [...made.values()].flatMap(({ arrival, tip }) =>
+    parts.some((part) => part.tip === tip) ? [] : arrival,
+  );
+  for (const part of parts) if (part.arrival.checked) made.set(part.arrival.repo, part);
+  if (is(last, 'overtaken'))
+    return wasStopped
+      ? { name, state: 'stopped', arrivals: [...made.values()].map(({ arrival }) => arrival) }
+      : undefined;
+  if (is(last, 'blocked'))
+    return { name, state: wasStopped ? 'stopped' : 'blocked', arrivals: [...earlier, ...arrivals] };
+  return { name, state: is(last, 'done') ? 'finished' : is(last, 'open') ? 'open' : 'waiting', arrivals };
+}
+
+interface Request {
+  options: FinishOptions;
+  /** What earlier tries have delivered, by repository. */
+  made: Map<string | undefined, FinishPart>;
   lock: Lock;
-  given: OwnerOptions & { signal?: AbortSignal };
-  /** That of the plan file, from before it was read. */
+  given: OpenOptions & { signal?: AbortSignal };
+  /** The plan file's stamp, from before the file was read. */
   stamp: string;
 }
 
-/** Delivers the run as it is now. It gives nothing if the run, or what it goes into, has changed meanwhile. */
+/** Delivers the run as it is now. Returns undefined if the run, or what it goes into, has changed meanwhile. */
 async function finishOnce(
   location: RunLocation,
   { lock, given, options, made, stamp }: Request,
@@ -95,7 +121,7 @@ async function finishOnce(
   requireDone(status, made.size > 0);
   const stored = storedPlan(location.folder);
   const plan = stored && droppedFunctions(location, stored) ? stored : asked.plan;
-  if (asked.isNew && plan !== stored) await own(location, plan, { adoption: {} }, async () => {});
+  if (asked.isNew && plan !== stored) await withEngine(location, plan, { adoption: {} }, async () => {});
   const contexts = await readOnlyContexts(location, plan);
   const readTips = () => contexts.each(async (ctx) => (await tipOf(ctx))?.commit ?? null);
   const tips = await readTips();
@@ -106,24 +132,22 @@ async function finishOnce(
   if (!tips.every((tip, index) => end && (tip === null || tip === end.tips[index]))) end = undefined;
   if (!end) {
     await requireArchivable(location, plan);
-    const records = () => historyOf(location).records.filter(({ seq }) => seq <= view.seq);
-    const report = () => reportOf(status, view, records());
-    const terms = { options, lack: missingFunctions(location, plan), report, made, isCurrent };
-    const earlier = [...made.values()];
-    const finishing = await own(location, plan, given, async (owner): Promise<Finishing | undefined> => {
-      takeOnlyStop(lock, owner);
-      const arrivals = await stoppable(owner, given.signal, () => deliverAll(owner, terms));
-      const wasStopped = owner.engine.halt !== undefined;
-      if (arrivals) return { name: plan.name, state: stateOf(arrivals, wasStopped), arrivals };
-      return wasStopped ? { name: plan.name, state: 'stopped', arrivals: [...made.values()] } : undefined;
+    const report = () => reportOf(status, view, new JournalCursor(location).upTo(view.seq));
+    const lack = missingFunctions(location, plan);
+    const terms = {
+      report,
+      isCurrent,
+      cannotCheck: lack && refusalOf({ ...lack, remedy: 'Finish it from that program.' }),
+    };
+    const { last, wasStopped } = await withEngine(location, plan, given, async (engine) => {
+      takeOnlyStop(lock, engine);
+      const last = await stopOnAbort(engine, location, given.signal, () =>
+        engine.finisher.run(options, [...made.values()], terms),
+      );
+      return { last, wasStopped: engine.lifecycle.halt !== undefined };
     });
-    if (finishing?.state === 'blocked' || finishing?.state === 'stopped') {
-      const isTold = ({ checked }: Arrival) => finishing.arrivals.some((each) => each.checked === checked);
-      return { ...finishing, arrivals: [...earlier.filter((each) => !isTold(each)), ...finishing.arrivals] };
-    }
-    // A push, or the checkout's hooks, take time too.
-    if (!finishing || !(await isCurrent())) return undefined;
-    if (finishing.state !== 'finished') return finishing;
+    const finishing = finishingAfter(plan.name, last, made, wasStopped);
+    if (finishing?.state !== 'finished') return finishing;
     end = { ...finishing, tips };
     await replaceJsonDurably(join(location.folder, endFile), end);
   }
@@ -143,10 +167,10 @@ export async function finish(
     throw new Refusal('usage', '--auto-merge is for a pull request.', 'Give both: ashore finish --pr --auto-merge');
   if (!existsSync(location.folder)) return lastFinishing(location);
   // Taking the lock completes an archiving that was cut short, and nobody has seen that one's arrivals.
-  const cutShort = begunArchiving(location)?.delivered.length ? endOf(location) : undefined;
+  const cutShort = begunArchiving(location)?.context.delivered.length ? endOf(location) : undefined;
   return withLock(location, 'long', async (lock) => {
     if (!existsSync(location.folder)) return cutShort ? finishingOf(cutShort) : lastFinishing(location);
-    const made = new Map<string, Arrival>();
+    const made = new Map<string | undefined, FinishPart>();
     for (let count = 0; count < mostRounds; count++) {
       const stamp = stampOf(location);
       const finishing = await finishOnce(await reread(), { lock, given, options, made, stamp });

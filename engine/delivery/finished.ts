@@ -1,10 +1,10 @@
 import { dirname, join } from 'node:path';
 import { namesIn, readOwnJson } from '../../actors/files.js';
+import type { Finishing } from '../../machines/finish/context.js';
 import type { Plan } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { jobDigest } from '../runtime/policy.js';
-import type { Finishing } from './finish.js';
 
 /** Written when all work is in its base, and archived with the run. */
 export const endFile = 'finished.json';

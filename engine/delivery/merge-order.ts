@@ -1,4 +1,6 @@
 import type { DeliveryContext } from '../../machines/delivery/context.js';
+import { is } from '../../machines/tags.js';
+import type { State } from '../runtime/machine-set.js';
 
 interface Place {
   ticket: number;
@@ -15,10 +17,11 @@ export class MergeOrder {
   readonly #setbacks = new Map<string, number>();
   #lastSetback = 0;
 
-  /** Hears each change of a delivery. One that is gone has no context. */
-  note(name: string, repo: string | undefined, path: string, context: DeliveryContext | undefined): void {
-    const isMergeable = context?.published && !['absorbing', 'delivered', 'withdrawing', 'withdrawn'].includes(path);
-    if (path === 'waiting' && !context?.obstacle?.isBrief) this.setBack(name);
+  /** Hears each change of a delivery. A deleted delivery has no state. */
+  note(name: string, repo: string | undefined, state: State<DeliveryContext> | undefined): void {
+    const context = state?.context;
+    const isMergeable = context?.published && !is(state, 'pastMerging');
+    if (is(state, 'obstructed') && !context?.obstacle?.isBrief) this.setBack(name);
     else if (isMergeable) this.#places.set(name, { ticket: context.ticket, repo });
     else this.#places.delete(name);
   }
@@ -29,7 +32,7 @@ export class MergeOrder {
     this.#setbacks.set(name, ++this.#lastSetback);
   }
 
-  /** Those that must wait for another. One that is not `isWanted` holds up nobody. */
+  /** The deliveries that must wait for another. A delivery that is not `isWanted` holds up nobody. */
   behind(isWanted: (name: string) => boolean): Set<string> {
     const setbackOf = (name: string) => this.#setbacks.get(name) ?? 0;
     const inOrder = [...this.#places]

@@ -1,23 +1,26 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { FinishNotes } from '../../actors/delivery/notes.js';
 import { slugOf } from '../../actors/names.js';
-import { deliversEachTask, isDeliveryOf, isHandedOver } from '../../machines/delivery/standing.js';
+import { deliversEachTask, isDeliveryOf } from '../../machines/delivery/standing.js';
 import type { InputOf } from '../../machines/effects.js';
-import { deliveryName, ownerOf } from '../../machines/keys.js';
-import { repoOf } from '../../plan/repositories.js';
-import type { Engine } from '../engine.js';
+import { deliveryName, finishName, ownerOf, runName } from '../../machines/keys.js';
+import { is } from '../../machines/tags.js';
 import { never } from '../runtime/effect-runner.js';
+import type { Runtime } from '../runtime/runtime.js';
+import { Trigger } from '../runtime/trigger.js';
+import type { Scheduler } from '../schedule/scheduler.js';
 import { MergeOrder } from './merge-order.js';
 
 const longestPause = { eager: 30_000, idle: 60_000 };
 
-/** While GitHub itself is waited for. They grow slowly, so that little time is lost after a short wait. */
+/** The pauses while the forge itself is waited for. They grow slowly, so that little time is lost after a short wait. */
 export function* pausesBetweenLooks(): Generator<number, never> {
   for (let pause = 500; ; pause = Math.min(Math.round(pause * 1.5), longestPause.eager)) yield pause;
 }
 
 /**
- * Under `deliver: pr` or `auto`, it gives each landed task a delivery, lets those take turns, and holds back the tasks
- * that need one. All that it knows follows from snapshots, except what this engine has looked at.
+ * Under `deliver: pr` or `auto`, this starts a delivery for each landed task, gives those their turns, and holds back the
+ * tasks that wait for one. All that it knows follows from snapshots, except what this engine has looked at.
  */
 export class TaskDeliveries {
   /** Each task's latest delivery. */
@@ -29,43 +32,74 @@ export class TaskDeliveries {
   readonly #line = new MergeOrder();
   /** For each task, a signal that aborts if another one has been delivered since its last turn. */
   readonly #turns = new Map<string, AbortSignal>();
-  #progress = new AbortController();
-  #lastTicket: number | undefined;
-  #isWoken = false;
+  readonly #delivered = new Trigger();
 
-  constructor(private readonly engine: Engine) {
-    if (!deliversEachTask(engine.plan)) return;
-    const { machines } = engine;
+  constructor(
+    private readonly uses: Runtime,
+    private readonly scheduler: Scheduler,
+  ) {
+    const { machines, config } = uses;
+    if (!deliversEachTask(config.plan)) return;
+    scheduler.rules.push(() => this.#isOpen && (this.#attendNext() || this.#giveTurn()));
     machines.task.subscribe((task) => this.#note(task));
     machines.delivery.subscribe((name, state) => {
-      const { path = 'withdrawn', context } = state ?? {};
-      const latest = this.#stateOf(ownerOf(name))?.context;
-      if (context && context.ticket > (latest?.ticket ?? 0)) this.#latest.set(ownerOf(name), name);
-      this.#queued[path === 'queued' ? 'add' : 'delete'](name);
-      this.#busy[['looking', 'building', 'checking', 'publishing', 'merging'].includes(path) ? 'add' : 'delete'](name);
-      if (engine.plan.deliver === 'auto') this.#line.note(name, repoOf(engine.plan, ownerOf(name)), path, context);
-      if (path === 'delivered') {
-        this.#progress.abort();
-        this.#progress = new AbortController();
-      }
-      this.#note(ownerOf(name));
+      const task = ownerOf(name);
+      if (task === finishName) return;
+      if (state && state.context.ticket > (this.#stateOf(task)?.context.ticket ?? 0)) this.#latest.set(task, name);
+      this.#queued[is(state, 'queued') ? 'add' : 'delete'](name);
+      this.#busy[is(state, 'busy') ? 'add' : 'delete'](name);
+      if (config.plan.deliver === 'auto') this.#line.note(name, config.repoOf(task), state);
+      if (is(state, 'delivered')) this.#delivered.fire();
+      this.#note(task);
     });
   }
 
+  followPlan(): void {
+    if (deliversEachTask(this.uses.config.plan))
+      for (const task of this.uses.machines.task.states.keys()) this.#note(task);
+  }
+
   #stateOf(task: string) {
-    return this.engine.machines.delivery.states.get(this.#latest.get(task) ?? '');
+    return this.uses.machines.delivery.states.get(this.#latest.get(task) ?? '');
   }
 
   /** The delivery of the task's present landing. */
   of(task: string) {
-    const [landed, delivery] = [this.engine.machines.task.states.get(task)?.context, this.#stateOf(task)];
+    const [landed, delivery] = [this.uses.machines.task.contextOf(task), this.#stateOf(task)];
     return landed && delivery && isDeliveryOf(landed, delivery.context) ? delivery : undefined;
+  }
+
+  #all() {
+    return [...this.uses.machines.delivery.states.values()].filter(({ context }) => !context.whole);
   }
 
   /** The commits of the integration branch that are known to have reached the base. */
   delivered(): string[] {
-    const all = [...this.engine.machines.delivery.states.values()];
-    return all.flatMap(({ context }) => (context.arrival ? context.landed.commit : []));
+    return this.#all().flatMap(({ context }) => (context.arrival ? context.landed.commit : []));
+  }
+
+  /** The commands that this check machine passed, or else those of the list. */
+  commandsOf(check: string | null, list?: string | null): string[] {
+    const name = check === null ? list : this.uses.machines.check.contextOf(check)?.chosen?.list;
+    return this.uses.records.get('list', name ?? '')?.checks.map(({ run }) => run) ?? [];
+  }
+
+  notesIn(repo: string | undefined): FinishNotes {
+    const { records, store, config } = this.uses;
+    const noteOf = <Kind extends 'pull' | 'move'>(kind: Kind) => ({
+      read: () => records.get(kind, repo),
+      write(note: Parameters<typeof records.put<Kind>>[2]) {
+        records.put(kind, repo ?? '', note);
+        return store.flushed();
+      },
+    });
+    const unsettled = this.#all().flatMap((state) => {
+      const { name, branch, landed } = state.context;
+      const task = config.task(ownerOf(name));
+      if (!task || task.repo !== repo || is(state, 'delivered')) return [];
+      return { branch, commit: landed.commit, isAwaited: !state.isDone && this.of(task.id) === state };
+    });
+    return { pull: noteOf('pull'), move: noteOf('move'), delivered: this.delivered(), unsettled };
   }
 
   /** Whether the delivery with this key may change the remote: its task is landed, and no revert is on its way. */
@@ -75,39 +109,23 @@ export class TaskDeliveries {
   }
 
   #hasLanded(task: string): boolean {
-    const state = this.engine.machines.task.states.get(task);
-    return state?.path === 'landed' && state.context.commit !== null;
+    const state = this.uses.machines.task.states.get(task);
+    return is(state, 'landed') && state?.context.commit !== null;
   }
 
   #note(task: string): void {
-    const path = this.#hasLanded(task) ? this.of(task)?.path : 'delivered';
-    this.engine.scheduler.schedule.noteDelivery(task, {
-      holdsOthers: path !== 'delivered',
-      holdsRun: !isHandedOver(path),
+    const [isOwed, delivery] = [this.#hasLanded(task), this.of(task)];
+    // Once its pull request is open the run has done its part. Tasks that need it wait for the merge all the same.
+    this.scheduler.schedule.noteDelivery(task, {
+      holdsOthers: isOwed && !is(delivery, 'delivered'),
+      holdsRun: isOwed && !is(delivery, 'delivered', 'open'),
     });
-    this.engine.scheduler.wake();
     this.#due.add(task);
-    this.wake();
   }
 
   /** Nothing moves during the final checks, which would otherwise be of a tip that is no longer final. */
   get #isOpen(): boolean {
-    const { runPath, scheduler } = this.engine;
-    return runPath === 'running' && (scheduler.mode === 'serving' || scheduler.mode === 'admitting');
-  }
-
-  /** It acts once the machine that changed has finished its transition. */
-  wake(): void {
-    if (this.#isWoken) return;
-    this.#isWoken = true;
-    queueMicrotask(() => {
-      try {
-        while (this.#isOpen && (this.#attendNext() || this.#giveTurn()));
-      } catch (error) {
-        this.engine.gate.fail(error);
-      }
-      this.#isWoken = false;
-    });
+    return is(this.uses.machines.run.states.get(runName), 'scheduling') && this.uses.lifecycle.is('scheduling');
   }
 
   #attendNext(): boolean {
@@ -117,18 +135,20 @@ export class TaskDeliveries {
     if (this.of(task)) return true;
     const old = this.#stateOf(task);
     // One at a time, so that the old pull request is closed before there is a new one.
-    if (old && !old.isDone) this.engine.machines.delivery.send(old.context.name, { type: 'outdated' });
+    if (old && !old.isDone) this.uses.machines.delivery.send(old.context.name, { type: 'outdated' });
     else if (this.#hasLanded(task)) this.#begin(task);
     return true;
   }
 
   #begin(task: string): void {
-    const { machines, plan, store } = this.engine;
+    const {
+      machines,
+      records,
+      config: { plan },
+    } = this.uses;
     const { commit, step = 0, checkedBy, policy, formerly } = machines.task.states.get(task)?.context ?? {};
     if (!commit) return;
-    // Past every record, so that not even the loss of a delivery's snapshot lets its keys be used again.
-    this.#lastTicket ??= [...store.records.values()].reduce((most, { seq }) => Math.max(most, seq), 0);
-    const ticket = ++this.#lastTicket;
+    const ticket = records.nextTicket();
     const name = deliveryName(task, ticket);
     const list = machines.check.states.get(checkedBy ?? '')?.context.chosen?.list ?? null;
     // The commit tells it from the branch of an earlier run's task of the same name.
@@ -138,7 +158,10 @@ export class TaskDeliveries {
   }
 
   #giveTurn(): boolean {
-    const { machines, plan } = this.engine;
+    const {
+      machines,
+      config: { plan },
+    } = this.uses;
     // Each merge moves the base, and would outdate a check that another delivery made meanwhile.
     if (this.#busy.size >= (plan.deliver === 'auto' ? 1 : (plan.checkJobs ?? plan.jobs))) return false;
     const waiting = [...this.#queued].flatMap((name) => machines.delivery.states.get(name)?.context ?? []);
@@ -148,14 +171,14 @@ export class TaskDeliveries {
       .filter(({ name }) => isWanted(name) && !behind.has(name))
       .sort((a, b) => a.ticket - b.ticket);
     if (!next) return false;
-    this.#turns.set(ownerOf(next.name), this.#progress.signal);
+    this.#turns.set(ownerOf(next.name), this.#delivered.next);
     return machines.delivery.send(next.name, { type: 'turn' });
   }
 
   #letOthersPass(key: string): void {
     const name = this.#latest.get(ownerOf(key));
     if (name) this.#line.setBack(name);
-    this.wake();
+    this.scheduler.dispatchSoon();
   }
 
   /** Resolves when another turn could end otherwise than the last. Every engine gives a delivery at least one. */
@@ -163,30 +186,39 @@ export class TaskDeliveries {
     { since, isObstructed, isBrief, ...input }: InputOf<'awaitNews'>,
     signal: AbortSignal,
   ): Promise<undefined> {
-    const { activity, gate, clock, plan, world } = this.engine;
+    const {
+      idle,
+      effects,
+      lifecycle,
+      clock,
+      world,
+      config: { plan },
+    } = this.uses;
+    // `finish` gives its own deliveries their turns.
+    if (input.whole) return never();
     const progress = this.#turns.get(ownerOf(input.key));
-    if (!progress) return gate.isHurried || !deliversEachTask(plan) ? never() : undefined;
+    if (!progress) return lifecycle.is('stopping') || !deliversEachTask(plan) ? never() : undefined;
     // Counted down by the pauses, so that a machine's sleep does not use it up.
     let patience = isBrief ? plan.timeout * 1000 : 0;
     const isHelped = () => isObstructed && progress.aborted;
     for (const pause of pausesBetweenLooks()) {
       if (isHelped()) break;
-      // Only a wait for GitHub itself keeps the run going. With one for people, it ends and says what it waits for.
+      // Only a wait for the forge keeps the engine busy. If it waits for people, the run ends and says so.
       if (patience > 0) {
         const until = clock.now() + Math.min(pause, patience);
         patience -= pause;
-        await activity.during(() => gate.pause(until, signal, ...(progress.aborted ? [] : [progress])));
+        await idle.busyWith(() => effects.pause(until, signal, ...(progress.aborted ? [] : [progress])));
       } else
-        await gate.pause(
+        await effects.pause(
           clock.now() + longestPause.idle,
           signal,
-          this.engine.lull.signal,
+          lifecycle.idleness.next,
           ...(isObstructed ? [progress] : []),
         );
-      if (gate.isHurried || signal.aborted) return never();
+      if (lifecycle.is('stopping') || signal.aborted) return never();
       if (isBrief && patience <= 0) this.#letOthersPass(input.key);
       if (!this.#isOpen || isHelped()) continue;
-      const now = await gate.pass(input, signal, () => world.survey(input)).catch(() => undefined);
+      const now = await effects.run(input, signal, () => world.survey(input)).catch(() => undefined);
       if (!isDeepStrictEqual(now?.kind === 'seen' ? now.survey : null, since)) break;
     }
     return undefined;

@@ -1,37 +1,48 @@
 import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import { knownIssuesIn } from '../../machines/review/memory.js';
-import type { Engine } from '../engine.js';
+import type { Finisher } from '../delivery/finisher.js';
+import type { TaskDeliveries } from '../delivery/task-deliveries.js';
+import type { Uses } from '../runtime/runtime.js';
+
+type Used = Uses<'config' | 'machines' | 'world'> & { deliveries: TaskDeliveries; finisher: Finisher };
 
 const unwanted = { kind: 'obstructed', message: 'it is being reverted', remedy: 'ashore run' } as const;
 
-/** The commands that this check machine passed, or else those of the list. */
-export function commandsOf({ machines, records }: Engine, check: string | null, list?: string | null): string[] {
-  const name = check === null ? list : machines.check.states.get(check)?.context.chosen?.list;
-  return records.list(name ?? '')?.checks.map(({ run }) => run) ?? [];
-}
-
-export async function publish(engine: Engine, input: InputOf<'publish'>): Promise<OutputOf<'publish'>> {
-  const { machines, plan, world, deliveries } = engine;
-  if (!deliveries.isWanted(input.key)) return unwanted;
-  const id = ownerOf(input.key);
-  const { assumptions, review, waived, flaky } = present(machines.task.states.get(id)).context;
-  const { title = id, prompt, run } = plan.tasks.find((task) => task.id === id) ?? {};
-  const describe = async () =>
-    (await import('../report/pull-request.js')).taskDescription(
-      {
-        name: plan.name,
-        id,
-        title,
-        asked: prompt ?? run ?? '',
-        assumptions,
-        flaky,
-        knownIssues: knownIssuesIn(review, waived),
-      },
-      { ...input.checked, commands: commandsOf(engine, input.checked.by, deliveries.of(id)?.context.landed.list) },
+async function descriptionOf(
+  { config, machines, deliveries, finisher }: Used,
+  { key, whole, checked }: InputOf<'publish'>,
+) {
+  const { runDescription, taskDescription } = await import('../report/pull-request.js');
+  const id = ownerOf(key);
+  const pushed = { ...checked, commands: deliveries.commandsOf(checked.by, deliveries.of(id)?.context.landed.list) };
+  if (whole) {
+    const report = present(finisher.terms).report();
+    return runDescription(
+      report,
+      report.landed.flatMap(({ title, repo }) => (repo === whole.repo ? title : [])),
+      pushed,
     );
-  return world.publish({ ...input, describe });
+  }
+  const { assumptions, review, waived, flaky } = present(machines.task.contextOf(id));
+  const { title = id, prompt, run } = config.task(id) ?? {};
+  const knownIssues = knownIssuesIn(review, waived);
+  return taskDescription(
+    { name: config.plan.name, id, title, asked: prompt ?? run ?? '', assumptions, flaky, knownIssues },
+    pushed,
+  );
 }
 
-export const mergePull = async ({ world, deliveries }: Engine, input: InputOf<'mergePull'>) =>
-  deliveries.isWanted(input.key) ? world.mergePull(input) : unwanted;
+/** Only `finish` has notes, and gathering them takes a look at every delivery. */
+export const withNotes = <Input extends Pick<InputOf<'survey'>, 'whole'>>({ deliveries }: Used, input: Input) => ({
+  ...input,
+  notes: input.whole && deliveries.notesIn(input.whole.repo),
+});
+
+export const publish = async (uses: Used, input: InputOf<'publish'>): Promise<OutputOf<'publish'>> =>
+  input.whole || uses.deliveries.isWanted(input.key)
+    ? uses.world.publish({ ...withNotes(uses, input), describe: () => descriptionOf(uses, input) })
+    : unwanted;
+
+export const mergePull = async ({ world, deliveries }: Used, input: InputOf<'mergePull'>) =>
+  input.whole || deliveries.isWanted(input.key) ? world.mergePull(input) : unwanted;

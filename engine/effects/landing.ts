@@ -1,25 +1,25 @@
 import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import { overlap } from '../../machines/landing/turns.js';
-import { repoOf } from '../../plan/repositories.js';
-import type { Engine } from '../engine.js';
+import type { Uses } from '../runtime/runtime.js';
+import type { Scheduler } from '../schedule/scheduler.js';
 
-type Parts = Pick<Engine, 'machines' | 'gate' | 'world' | 'scheduler' | 'plan'>;
+type Used = Uses<'machines' | 'effects' | 'world' | 'config'> & { scheduler: Scheduler };
 
-const changedBy = ({ gate, world, plan }: Parts, key: string, commits: string[], signal: AbortSignal) =>
-  gate.pass({ key }, signal, () => world.changedPaths(commits, repoOf(plan, ownerOf(key))));
+const changedBy = ({ effects, world, config }: Used, key: string, commits: string[], signal: AbortSignal) =>
+  effects.run({ key }, signal, () => world.changedPaths(commits, config.repoOf(key)));
 
 /** Puts the work through the merge queue, unless another task has the turn at one of its files. */
 export async function land(
-  engine: Parts,
+  uses: Used,
   { key, ...input }: InputOf<'land'>,
   signal: AbortSignal,
 ): Promise<OutputOf<'land'>> {
-  const { machines, scheduler } = engine;
+  const { machines, scheduler } = uses;
   const [task, { turns }, { commit, isRevert }] = [ownerOf(key), scheduler, input.work];
   const takesTurns = !input.isBase && !isRevert;
   const askForTurn = async () => {
-    const changed = await changedBy(engine, key, [commit], signal);
+    const changed = await changedBy(uses, key, [commit], signal);
     signal.throwIfAborted();
     return turns.turnFor(task, changed.get(commit) ?? []);
   };
@@ -28,24 +28,20 @@ export async function land(
     const turn = await askForTurn();
     if (turns.isBehind(task, turn)) return { kind: 'stopped', turn };
   }
-  machines.landing.wake(key, { name: key, ticket: scheduler.nextTicket(), ...input });
-  scheduler.wake();
-  const outcome = present((await machines.landing.until(key, ({ isDone }) => isDone)).context.outcome);
+  const landing = machines.landing.complete(key, { name: key, ticket: scheduler.nextTicket(), ...input });
+  scheduler.dispatchSoon();
+  const outcome = present((await landing).outcome);
   return takesTurns && outcome.kind === 'conflicted' ? { ...outcome, turn: await askForTurn() } : outcome;
 }
 
-export async function awaitTurn(engine: Parts, { key, turn }: InputOf<'awaitTurn'>, signal: AbortSignal) {
-  const { machines, scheduler, plan } = engine;
+export async function awaitTurn(uses: Used, { key, turn }: InputOf<'awaitTurn'>, signal: AbortSignal) {
+  const { machines, scheduler, config } = uses;
   const task = ownerOf(key);
   // What joined the queue before the task had its turn was not held back, and may change the same files.
-  const queued = machines.landing
-    .unfinished()
-    .filter((name) => machines.landing.isAwake(name) && repoOf(plan, ownerOf(name)) === repoOf(plan, task))
-    .map((name) => present(machines.landing.states.get(name)).context)
-    .filter(({ isBase }) => !isBase);
+  const queued = scheduler.queueIn(config.repoOf(key)).flatMap(({ context }) => (context.isBase ? [] : context));
   if (queued.length > 0) {
     const changed = await changedBy(
-      engine,
+      uses,
       key,
       queued.map(({ work }) => work.commit),
       signal,
@@ -57,7 +53,7 @@ export async function awaitTurn(engine: Parts, { key, turn }: InputOf<'awaitTurn
   }
   signal.throwIfAborted();
   const isUp = scheduler.turns.untilUp(task, signal);
-  scheduler.wake();
+  scheduler.dispatchSoon();
   await isUp;
   return undefined;
 }

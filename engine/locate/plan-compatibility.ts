@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { is, isUnderWay } from '../../machines/tags.js';
 import type { Reason } from '../../machines/values.js';
 import { branchOf, type Plan } from '../../plan/plan.js';
 import { branchIn, describeRepo } from '../../plan/repositories.js';
@@ -14,7 +15,7 @@ const fresh = 'To archive that run and start anew: ashore run --fresh';
 
 /** A run that was refused at its start has nothing that another plan could contradict. */
 export const hasBegun = ({ tasks, run }: View) =>
-  tasks.size > 0 || (run !== undefined && (run.path !== 'starting.refused' || run.context.started.length > 0));
+  tasks.size > 0 || (run !== undefined && (!is(run, 'refused') || run.context.started.length > 0));
 
 /** Why this plan cannot go on with the run that is stored under its name, if it cannot. */
 export function mismatchOf(
@@ -36,7 +37,7 @@ export function mismatchOf(
   }
   const dropping = droppedFunctions(location, before);
   if (dropping) return dropping;
-  const landed = plan.tasks.filter((task) => tasks.get(task.id)?.path === 'landed');
+  const landed = plan.tasks.filter((task) => is(tasks.get(task.id), 'landed'));
   const changed = landed.filter(
     (task) => (tasks.get(task.id)?.context.policy?.job ?? jobDigest(task)) !== jobDigest(task),
   );
@@ -46,9 +47,9 @@ export function mismatchOf(
       `Put it back. Then, to have it done anew: ashore revert ${changed[0]?.id}, ashore run, edit the task, ashore retry ${changed[0]?.id}. ${fresh}`,
     );
   }
-  const jobs = new Map(run?.path === 'done' ? before?.tasks.map((task) => [task.id, jobDigest(task)]) : []);
+  const jobs = new Map(is(run, 'done') ? before?.tasks.map((task) => [task.id, jobDigest(task)]) : []);
   const renewed = plan.tasks.filter(
-    (task) => tasks.get(task.id)?.path === 'skipped' && (jobs.get(task.id) ?? jobDigest(task)) !== jobDigest(task),
+    (task) => is(tasks.get(task.id), 'skipped') && (jobs.get(task.id) ?? jobDigest(task)) !== jobDigest(task),
   );
   if (renewed.length > 0) {
     return because(
@@ -77,24 +78,24 @@ export function mismatchOf(
   for (const { id, repo } of plan.tasks) {
     const seen = tasks.get(id);
     if (!seen?.context.policy || seen.context.policy.repo === repo) continue;
-    const { path, context } = seen;
+    const { context } = seen;
     const where = describeRepo(context.policy?.repo);
     if (context.commit)
       return because(
         `${id} has landed in ${where}, and cannot move`,
         `Put its "repo" back, and add a task with another id. ${fresh}`,
       );
-    if (!['pending', 'blocked', 'skipped'].includes(path))
+    if (isUnderWay(seen))
       return because(
         `${id} is under way in ${where}, and cannot move`,
         `Stop it first: ashore cancel ${id}. Then: ashore retry ${id}`,
       );
   }
   const ids = new Set(planWithFixes(plan, view).tasks.map(({ id }) => id));
-  const dropped = [...tasks.values()].filter(({ name, path }) => !ids.has(name) && path.includes('.'));
+  const dropped = [...tasks.values()].filter((task) => !ids.has(task.name) && isUnderWay(task));
   const [first] = dropped;
   if (!first) return undefined;
-  const remedy = first.path.startsWith('reverting')
+  const remedy = is(first, 'reverting')
     ? `Put it back to let its revert land. Or call the revert off: ashore cancel ${first.name}`
     : `Give it up first: ashore skip ${first.name}`;
   return because(

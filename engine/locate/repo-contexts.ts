@@ -3,7 +3,6 @@ import { readMembership } from '../../actors/cluster/membership.js';
 import { ClusterRunner } from '../../actors/cluster/runner.js';
 import { childEnvironment } from '../../actors/environment.js';
 import { Git } from '../../actors/git/git.js';
-import { gitReader } from '../../actors/git/reader.js';
 import { FunctionRunner } from '../../actors/jobs/function-runner.js';
 import { type JobRunner, LocalRunner } from '../../actors/jobs/runner.js';
 import { digest, slugOf } from '../../actors/names.js';
@@ -46,7 +45,7 @@ function runnerOf(
   return functions.size > 0 ? new FunctionRunner(root, functions, runner) : (runner ?? new LocalRunner(root));
 }
 
-/** What the sites of a run know of its record, and add to it. */
+/** What the actors know of the run's records, and add to them. */
 export interface Notes extends Pick<RepoContext, 'warn' | 'landedAs'> {
   expectedTipIn(repo: string | undefined): string | undefined;
 }
@@ -58,18 +57,24 @@ const variablesOf = (allRepos: RepoLink[], notes: Notes) =>
     [`${variableOf(name)}_REF`, notes.expectedTipIn(name) === undefined ? base : branch],
   ]);
 
-/** `whole` is the plan of all repositories. */
+/** Where the plan of all repositories is. A live engine replaces it when tasks are added or edited. */
+type PlanHolder = { readonly plan: Plan };
+
 function contextOf(
   location: RepoPart['location'],
-  whole: Plan,
+  whole: PlanHolder,
   repo: string | undefined,
   notes: Notes,
   jobs: JobRunner,
 ): RepoContext {
   const { repository, origin, allRepos = [] } = location;
-  const plan = planIn(whole, repo);
-  const git = new Git(repository, plan.name);
-  const tasks = new Map(whole.tasks.map((task) => [task.id, task]));
+  let known: { of: Plan; plan: Plan; tasks: Map<string, Task> } | undefined;
+  const current = ({ plan } = whole) => {
+    if (known?.of !== plan)
+      known = { of: plan, plan: planIn(plan, repo), tasks: new Map(plan.tasks.map((task) => [task.id, task])) };
+    return known;
+  };
+  const git = new Git(repository, whole.plan.name);
   const project = slugOf(basename(repository.commonDir.replace(/\/\.git$/, ''))).slice(0, -9);
   const home = join(origin.stateHome, 'ashore');
   // If we are a job ourselves, what we were told is not meant for our own jobs.
@@ -78,21 +83,23 @@ function contextOf(
   );
   let signs: boolean | undefined;
   return {
-    plan,
+    get plan() {
+      return current().plan;
+    },
     allRepos,
     landedAs: notes.landedAs,
     expectedTip: () => notes.expectedTipIn(repo),
     warn: (about, message) => notes.warn(repo === undefined ? about : `${repo} ${about}`, message),
     planFile: origin.source === null || isAbsolute(origin.source) ? undefined : origin.source,
-    task: (id) => tasks.get(id) ?? departed(id, plan),
+    task: (id) => current().tasks.get(id) ?? departed(id, current().plan),
     git,
-    reader: gitReader(repository),
+    forgeAt: async (target) => (await import('../../actors/forge/github/index.js')).gitHub(target),
     jobs,
     get env() {
       const own = allRepos.length > 0 ? [['ASHORE_REPO', repo ?? '']] : [];
       return Object.fromEntries([...env, ...own, ...variablesOf(allRepos, notes)]);
     },
-    worktrees: join(home, `${project}-${digest(repository.commonDir).slice(0, 8)}`, plan.name),
+    worktrees: join(home, `${project}-${digest(repository.commonDir).slice(0, 8)}`, whole.plan.name),
     slots: join(home, 'slots'),
     async signsCommits() {
       signs ??= (await git.text(['config', '--type=bool', '--default=false', 'commit.gpgSign'])) === 'true';
@@ -101,38 +108,27 @@ function contextOf(
   };
 }
 
-/** `parts` say where the plan's repositories are. The plan itself may have grown since they were found. */
+/** `parts` say where the plan's repositories are. */
 export function contextsOf(
   location: RunLocation,
   parts: RepoPart[],
-  plan: Plan,
+  whole: PlanHolder,
+  runner: RunLocation['runner'],
   notes: Notes,
-  runner?: RunLocation['runner'],
-): RepoContexts {
+) {
   const jobs = runnerOf(location, runner, () => contexts.home);
   const contexts: RepoContexts = new RepoContexts(
-    plan,
-    parts.map((part) => contextOf(part.location, plan, part.plan.repo, notes, jobs)),
+    whole,
+    parts.map((part) => contextOf(part.location, whole, part.plan.repo, notes, jobs)),
   );
   return contexts;
 }
 
-const readOnly = (expectedTipIn: Notes['expectedTipIn'] = () => undefined): Notes => ({
-  expectedTipIn,
-  landedAs: () => undefined,
-  warn: () => {},
-});
+const noNotes: Notes = { expectedTipIn: () => undefined, landedAs: () => undefined, warn: () => {} };
 
-/** For looking only: it records nothing. It is the home repository's, unless the place and the plan are a `Part`. */
-export const readOnlyContext = (location: RunLocation, plan: Plan, expectedTip?: string) =>
-  contextOf(
-    location,
-    plan,
-    plan.repo,
-    readOnly(() => expectedTip),
-    runnerOf(location, undefined),
-  );
+/** A context that records nothing. It is the home repository's, unless the location and the plan are a `RepoPart`. */
+export const readOnlyContext = (location: RunLocation, plan: Plan) =>
+  contextOf(location, { plan }, plan.repo, noNotes, runnerOf(location, undefined));
 
-/** For looking at every repository. */
-export const readOnlyContexts = async (location: RunLocation, plan: Plan, expectedTipIn?: Notes['expectedTipIn']) =>
-  contextsOf(location, await partsOf(location, plan), plan, readOnly(expectedTipIn));
+export const readOnlyContexts = async (location: RunLocation, plan: Plan, expectedTipIn = noNotes.expectedTipIn) =>
+  contextsOf(location, await partsOf(location, plan), { plan }, undefined, { ...noNotes, expectedTipIn });

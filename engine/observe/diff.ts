@@ -1,4 +1,4 @@
-import { diffOf, gitReader } from '../../actors/git/reader.js';
+import { Git } from '../../actors/git/git.js';
 import { repositoryOf } from '../locate/repositories.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { planWithFixes } from '../read/status.js';
@@ -18,7 +18,12 @@ export async function diffOfTask(location: RunLocation, task: string): Promise<D
   const context = view.tasks.get(task)?.context;
   const commit = context?.commit ?? context?.work?.commit;
   if (!commit) return { task, base: null, commit: null, diff: '' };
-  const reader = gitReader(await repositoryOf(location, plan, (context?.policy ?? { repo }).repo));
-  const base = await reader.revparse([`${commit}^`]);
-  return { task, base, commit, diff: await diffOf(reader, base, commit) };
+  const git = new Git(await repositoryOf(location, plan, (context?.policy ?? { repo }).repo));
+  const base = (await git.read(['rev-parse', `${commit}^`])).trim();
+  return {
+    task,
+    base,
+    commit,
+    diff: await git.read(['diff', '--no-color', '--no-ext-diff', '--find-renames', base, commit, '--']),
+  };
 }

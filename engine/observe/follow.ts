@@ -6,22 +6,20 @@ import { readClaim, readEnd, readWhereabouts } from '../../actors/jobs/folder.js
 import { type JobLog, jobsOf } from '../../actors/jobs/logs.js';
 import { isAlive } from '../../actors/jobs/processes.js';
 import { tailOf } from '../../actors/jobs/report.js';
+import { is } from '../../machines/tags.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { eventOf, type RunEvent } from '../read/events.js';
-import { historyOf, isLive, readStored } from './stored-run.js';
+import { JournalCursor } from './journal-cursor.js';
+import { isLive, readStored } from './stored-run.js';
 
 const pollEvery = 200;
 
 /** Every event so far. With `follow`, it goes on for as long as an engine runs. */
 export async function* eventsOf(location: RunLocation, follow: boolean): AsyncIterable<RunEvent> {
-  let position: ReturnType<typeof historyOf>['position'] | undefined;
-  for (;;) {
+  for (const cursor = new JournalCursor(location); ; await sleep(pollEvery)) {
     const goesOn = follow && (await isLive(location));
-    const history = historyOf(location, position);
-    position = history.position;
-    for (const record of history.records) yield* [eventOf(record) ?? []].flat();
+    yield* cursor.next().flatMap((record) => eventOf(record) ?? []);
     if (!goesOn) return;
-    await sleep(pollEvery);
   }
 }
 
@@ -42,13 +40,13 @@ export async function* logsOf(location: RunLocation, task: string, follow: boole
   const jobs = jobsOfTask(location, task);
   const told = new Set<string>();
   for (;;) {
-    const path =
-      follow && (await isLive(location)) ? (readStored(location).view.tasks.get(task)?.path ?? 'pending') : 'landed';
+    const goesOn =
+      follow && (await isLive(location)) && !is(readStored(location).view.tasks.get(task), 'finished', 'blocked');
     const job = jobs().find((each) => !told.has(each.job));
     if (job) {
       told.add(job.job);
       yield* outputOf(location, job, follow);
-    } else if (['landed', 'skipped', 'blocked'].includes(path)) return;
+    } else if (!goesOn) return;
     else await sleep(pollEvery);
   }
 }

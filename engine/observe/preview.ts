@@ -4,7 +4,9 @@ import { locateWork } from '../../actors/traces.js';
 import { locate } from '../../actors/workspaces/record.js';
 import { keyOf } from '../../machines/keys.js';
 import { Schedule } from '../../machines/run/schedule.js';
+import { isUnderWay, standingOf, taskAt } from '../../machines/tags.js';
 import { waveOf } from '../../plan/waves.js';
+import { recordIds, repoSuffix } from '../format.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { requireArchivable } from '../process/archive.js';
@@ -12,7 +14,6 @@ import { requireCompatiblePlan, runnablePlan } from '../process/preflight.js';
 import { createReadModel } from '../read/model.js';
 import type { Seen } from '../read/records.js';
 import { planWithFixes, type Status, statusOf } from '../read/status.js';
-import { expectedTipId } from '../runtime/run-records.js';
 import { isLive, readStored, showPendingRenames } from './stored-run.js';
 
 export interface Intention {
@@ -60,7 +61,7 @@ export async function preview(found: RunLocation, fresh = false): Promise<Previe
   requireCompatiblePlan(location, plan, view);
   showPendingRenames(plan, view);
   const contexts = await readOnlyContexts(location, planWithFixes(plan, view), (repo) => {
-    const expectedTip = records?.get(expectedTipId(repo))?.data;
+    const expectedTip = records?.get(recordIds.expectedTip + repoSuffix(repo))?.data;
     return typeof expectedTip === 'string' ? expectedTip : undefined;
   });
   await contexts.each(async (ctx) => ctx.expectedTip() && readTip(ctx));
@@ -95,12 +96,12 @@ export async function preview(found: RunLocation, fresh = false): Promise<Previe
         action,
         ...intentionFor(ctx, view.tasks.get(task), workOf.get(task)),
       });
-    schedule.update(task, 'landed');
+    schedule.update(task, 'finished');
   };
-  for (const { id, path } of status.tasks) schedule.update(id, path);
-  for (const { name, path } of view.waves.values()) schedule.update(name, path);
+  for (const { id, path } of status.tasks) schedule.update(id, standingOf(taskAt(path)));
+  for (const wave of view.waves.values()) schedule.update(wave.name, standingOf(wave));
   for (const { id, path, waiting } of status.tasks)
-    if (path.includes('.') && waiting?.kind !== 'question') intend(id, 'resume');
+    if (isUnderWay(taskAt(path)) && waiting?.kind !== 'question') intend(id, 'resume');
   for (let id = schedule.next(); id !== undefined; id = schedule.next()) intend(id, 'start');
   return { ...status, dryRun: true, archives: fresh && stored.records !== undefined, actions };
 }

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { digest } from '../../actors/names.js';
-import { NewerFormatError } from '../../persistence/format.js';
-import { load, readHistory } from '../../persistence/load.js';
+import { load } from '../../persistence/load.js';
 import { holdersOf } from '../../persistence/lock.js';
 import type { Plan } from '../../plan/plan.js';
-import { messageOf, Refusal } from '../../plan/refusal.js';
+import { messageOf } from '../../plan/refusal.js';
 import { DraftCharges } from '../budget/draft-charges.js';
 import { format, recordIds } from '../format.js';
 import { diskOf } from '../locate/custom-store.js';
@@ -13,21 +12,7 @@ import type { RunLocation } from '../locate/run-location.js';
 import { createReadModel, type View } from '../read/model.js';
 import { planWithFixes } from '../read/status.js';
 import { noticeOfRename, renamesOf } from '../recovery/find-renames.js';
-
-/** State from a newer release is refused before anything is written. */
-export function refuseIfNewer(location: RunLocation, error: unknown): never {
-  if (!(error instanceof NewerFormatError)) throw error;
-  const message = `The run "${location.name}" was stored by a newer ashore (format version ${error.found}; this one reads up to ${error.known}).`;
-  throw new Refusal('state', message, 'It was not touched. Upgrade ashore to go on with it.');
-}
-
-function unlessNewer<Result>(location: RunLocation, read: () => Result): Result {
-  try {
-    return read();
-  } catch (error) {
-    return refuseIfNewer(location, error);
-  }
-}
+import { unlessNewer } from './journal-cursor.js';
 
 export const isLive = async (location: RunLocation) =>
   (await holdersOf(location.locks)).some(({ tenure }) => tenure !== 'brief');
@@ -40,7 +25,7 @@ export function readStored(location: RunLocation) {
   const loaded = existsSync(location.folder) ? unlessNewer(location, () => load(diskOf(location), format)) : undefined;
   model.trigger.stored({ records: loaded?.records.values() ?? [] });
   const view = model.getSnapshot().context;
-  for (const { id, charge } of drafts) view.charges.set(id, charge);
+  for (const { name, charge } of drafts) view.charges.set(recordIds.spend + name, charge);
   return { view, losses: loaded?.losses ?? [], records: loaded?.records };
 }
 
@@ -72,6 +57,3 @@ export async function readRun(location: RunLocation) {
   const circumstances = { isLive: live, losses, mismatch };
   return { view, plan, circumstances };
 }
-
-export const historyOf = (location: RunLocation, from?: Parameters<typeof readHistory>[2]) =>
-  unlessNewer(location, () => readHistory(diskOf(location), format, from));

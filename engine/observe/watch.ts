@@ -8,7 +8,8 @@ import { eventOf, type RunEvent } from '../read/events.js';
 import { createReadModel } from '../read/model.js';
 import { type Status, statusOf } from '../read/status.js';
 import { activityIn } from './job-activity.js';
-import { historyOf, isLive, readStored } from './stored-run.js';
+import { JournalCursor } from './journal-cursor.js';
+import { isLive, readStored } from './stored-run.js';
 
 export interface Sighting {
   status: Status;
@@ -32,7 +33,7 @@ export async function* watch(location: RunLocation, signal: AbortSignal): AsyncI
     const stored = readStored(location);
     model.trigger.stored({ records: stored.records?.values() ?? [] });
     let { losses } = stored;
-    let position: Parameters<typeof historyOf>[1];
+    const cursor = new JournalCursor(location);
     let known: (Awaited<ReturnType<typeof usablePlan>> & { version: string }) | undefined;
     let shownAt = 0;
 
@@ -40,12 +41,11 @@ export async function* watch(location: RunLocation, signal: AbortSignal): AsyncI
     for (let isLast = false; !isLast && folder === identityOf(location.folder); ) {
       isLast = signal.aborted;
       const live = await isLive(location);
-      const history = historyOf(location, position);
-      const isFirst = position === undefined;
-      position = history.position;
-      const records = history.records.filter(({ seq }) => seq > stored.view.seq);
+      const history = cursor.next();
+      const isFirst = known === undefined;
+      const records = history.filter(({ seq }) => seq > stored.view.seq);
       model.trigger.stored({ records });
-      // An owner has been here, and has dealt with any damage.
+      // An engine has opened the run, and has dealt with any damage.
       if (records.length > 0) losses = [];
 
       const view = model.getSnapshot().context;
@@ -53,10 +53,10 @@ export async function* watch(location: RunLocation, signal: AbortSignal): AsyncI
       const hasChanged = version !== known?.version;
       // The stored plan is the one that the run works from, whatever the file said when we began to watch.
       if (!known || hasChanged) known = { ...(await usablePlan(location, view, true)), version };
-      if (hasChanged || history.records.length > 0 || (live && Date.now() - shownAt > refreshEvery)) {
+      if (hasChanged || history.length > 0 || (live && Date.now() - shownAt > refreshEvery)) {
         shownAt = Date.now();
         const status = statusOf(view, known.plan, { isLive: live, losses, activityOf: activityIn(location) });
-        yield { status, events: history.records.flatMap((record) => eventOf(record) ?? []), isFirst };
+        yield { status, events: history.flatMap((record) => eventOf(record) ?? []), isFirst };
       }
       await sleep(lookEvery, undefined, { signal }).catch(() => {});
     }

@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { replaceJson } from '../../actors/files.js';
 import { Refusal } from '../../plan/refusal.js';
+import { carryOut } from '../commands/carry-out.js';
 import { hasBranch, requireClaimable } from '../commands/claim.js';
 import type { Claim, Of } from '../commands/schema.js';
 import { type ClaimOrigin, claimOriginFile } from '../locate/claim-origin.js';
@@ -12,7 +13,6 @@ import { requireTask } from '../unknown-task.js';
 import { sendToEngine, type Warn } from './command-socket.js';
 import { type DriveOptions, drive } from './drive.js';
 import { whoAmI } from './identity.js';
-import { decideChecked } from './open.js';
 import { refusalOf } from './preflight.js';
 import { retryWhileBusy } from './send-command.js';
 
@@ -29,9 +29,13 @@ async function claimAlone(asked: RunLocation, command: Of<'claim'>, options: Dri
     async (engine) => {
       requireClaimable(engine, command.task);
       const isStarted = hasBranch(engine);
-      const lack = missingFunctions(location, engine.plan, isStarted ? worktreeCommandsOf(engine.plan) : undefined);
+      const lack = missingFunctions(
+        location,
+        engine.config.plan,
+        isStarted ? worktreeCommandsOf(engine.config.plan) : undefined,
+      );
       if (lack) throw refusalOf({ ...lack, remedy: 'Claim it from the program that started it, or while that runs.' });
-      if (await engine.runLoop.serveOnly(!isStarted)) claimed = (await decideChecked(engine, command, false)).claim;
+      if (await engine.runLoop.serveOnly(!isStarted)) claimed = (await carryOut(engine, command, false)).claim;
     },
   );
   return claimed;
@@ -44,7 +48,7 @@ export async function claim(
   options: DriveOptions,
   warn: Warn,
 ): Promise<Claim> {
-  const command = { type: 'claim', task, by: by ?? whoAmI(location.repository) } as const;
+  const command = { type: 'claim', task, by: by ?? (await whoAmI(location.repository)) } as const;
   const { plan, view } = await readRun(location);
   // A live engine may not have taken up a task that was only just added.
   if (!plan.tasks.some(({ id }) => id === task)) requireTask(planWithFixes(await location.plan(), view), task);

@@ -79,17 +79,13 @@ export async function clean(location: RunLocation, options: CleanOptions): Promi
     if (options.dryRun || removed.length === 0)
       return { dryRun: Boolean(options.dryRun), removed, kept, bytes: total(removed), warnings: [] };
   }
-  return withStoppedEngine(location, async ({ engine, contexts, model }) => {
-    await engine.rest();
-    const planned = await survey(location, contexts, model.getSnapshot().context, options);
-    for (const repo of reposOf(contexts.plan))
-      await engine.world.removeWorktrees(heldIn(model.getSnapshot().context, contexts.plan, repo), repo);
+  return withStoppedEngine(location, async ({ contexts, view, idle, world, store }) => {
+    await idle.untilIdle();
+    const planned = await survey(location, contexts, view(), options);
+    for (const repo of reposOf(contexts.plan)) await world.removeWorktrees(heldIn(view(), contexts.plan, repo), repo);
     for (const { kind, path } of planned.removed) if (kind === 'logs') rmSync(path, { recursive: true, force: true });
-    await engine.store.flushed();
-    const { view, kept } = {
-      view: model.getSnapshot().context,
-      ...(await survey(location, contexts, model.getSnapshot().context, {})),
-    };
+    await store.flushed();
+    const { kept } = await survey(location, contexts, view(), {});
     // A worktree that could only be moved aside has freed nothing.
     const stuck = contexts.all.flatMap(trashOf);
     const isStuck = (path: string) =>
@@ -97,7 +93,7 @@ export async function clean(location: RunLocation, options: CleanOptions): Promi
     const removed = planned.removed.filter(({ path }) => !existsSync(path) && !isStuck(path));
     const remote = await cleanRemote(location);
     removed.push(...remote.removed);
-    const warnings = [...view.warnings.values(), ...remote.warnings];
+    const warnings = [...view().warnings.values(), ...remote.warnings];
     return { dryRun: false, removed, kept, bytes: total(removed), warnings };
   });
 }

@@ -26,8 +26,8 @@ function firstLine(socket: Socket): Promise<string | undefined> {
   });
 }
 
-/** Answers one connection. Most are only someone asking whether the lock is held, and say nothing. */
-export async function answer(socket: Socket, decide: (command: unknown) => Promise<Receipt>): Promise<void> {
+/** Answers one connection. Most connections only test whether the lock is held, and send nothing. */
+export async function answerOn(socket: Socket, decide: (command: unknown) => Promise<Receipt>): Promise<void> {
   socket.unref();
   const line = await firstLine(socket);
   if (line === undefined) return;

@@ -1,46 +1,68 @@
 import { readTip } from '../../actors/git/branch/refs.js';
 import { runName } from '../../machines/keys.js';
+import { is } from '../../machines/tags.js';
 import type { Halt } from '../../machines/values.js';
 import type { Lock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
 import { enrol } from '../cluster/membership.js';
+import { carryOut } from '../commands/carry-out.js';
+import { command } from '../commands/schema.js';
 import { warningOfRepeats } from '../delivery/finished.js';
-import type { Engine } from '../engine.js';
 import { type RunLocation, storedPlan } from '../locate/run-location.js';
-import { ensureRun } from '../locate/store-plan.js';
 import { readStored } from '../observe/stored-run.js';
 import { type Status, statusOf } from '../read/status.js';
 import { type Flags, RunConfig } from '../runtime/run-config.js';
 import { archive } from './archive.js';
-import { whoAmI } from './identity.js';
+import { answerOn } from './command-socket.js';
+import { stopOnAbort } from './identity.js';
+import { withLock } from './lock.js';
 import { Notifier } from './notify.js';
-import { type Owner, type OwnerOptions, own, serving, withLock } from './open.js';
+import { type OpenEngine, type OpenOptions, withEngine } from './open.js';
 import { PlanReloader } from './plan-reloader.js';
 import { refusalOf, requireCompatiblePlan, runnablePlan } from './preflight.js';
+import { ensureRun } from './store-plan.js';
 
-export interface DriveOptions extends OwnerOptions, Flags {
+export interface DriveOptions extends OpenOptions, Flags {
   fresh?: boolean;
-  /** It is here for one command: the plan's `notify` is not run, a `run` waits for it, and functions may be missing. */
+  /** The engine serves one command: the plan's `notify` is not run, a `run` waits for it, and functions may be missing. */
   isOneShot?: boolean;
   signal?: AbortSignal;
 }
 
-export interface Driven {
-  status: Status;
-  /** Set if it was stopped, and did not come to an end by itself. */
-  halt: Halt | undefined;
+/** Takes commands over the lock's socket while `use` runs, and answers the last of them before it returns. */
+async function takeCommands(lock: Lock, engine: OpenEngine, reloader: PlanReloader, use: () => Promise<void>) {
+  const open = new Set<Promise<unknown>>();
+  let isServing = true;
+  lock.onConnection((socket) =>
+    answerOn(socket, async (given) => {
+      const { data } = command.safeParse(given);
+      // A person who edits a task and then retries it means the edited one.
+      if (isServing) await reloader.look(engine, data?.type === 'adopt' ? data : undefined);
+      if (!isServing || engine.lifecycle.is('ended'))
+        throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
+      const answering = carryOut(engine, given, true);
+      open.add(answering);
+      return answering.finally(() => open.delete(answering));
+    }),
+  );
+  try {
+    await use();
+  } finally {
+    isServing = false;
+    await Promise.allSettled(open);
+  }
 }
 
-/** Owns the run, creating it if it is new, and lets `go` move it. */
+/** Locks the run, creates it if it is new, and lets `go` move it. `halt` is set if someone stopped the engine. */
 export async function drive(
   found: RunLocation,
   reread: () => Promise<RunLocation>,
   options: DriveOptions,
-  go: (engine: Engine) => Promise<unknown>,
-): Promise<Driven> {
+  go: (engine: OpenEngine) => Promise<unknown>,
+): Promise<{ status: Status; halt: Halt | undefined }> {
   const location = (options.fresh && found.held?.location) || found;
   const plan = await runnablePlan(location, options.fresh, !options.isOneShot);
-  const owning = async (lock: Lock) => {
+  const whileLocked = async (lock: Lock) => {
     if (options.fresh) await archive(location, plan);
     // The very plan that the run works from needs no comparing, which spares reading the state twice.
     if (plan !== storedPlan(location.folder) || !location.isUnchanged)
@@ -49,71 +71,48 @@ export async function drive(
     const reloader = new PlanReloader(location, config, reread);
 
     const notifier = options.isOneShot ? undefined : new Notifier(config, location.repository.root);
-    const onBatch: OwnerOptions['onBatch'] = (batch, owner) => {
-      options.onBatch?.(batch, owner);
-      notifier?.hear(batch, owner);
+    const onBatch: OpenOptions['onBatch'] = (batch, engine) => {
+      options.onBatch?.(batch, engine);
+      notifier?.hear(batch, engine);
     };
-    const work = async (owner: Owner) => {
-      const { engine, contexts } = owner;
-      const started = engine.machines.run.states.get(runName)?.context.started ?? [];
-      await contexts.each(async (ctx) => started.includes(ctx.plan.repo ?? null) && readTip(ctx));
-      if (!engine.runPath) engine.records.warn('repeats', warningOfRepeats(location, reloader.plan) ?? null);
-      // An engine that only adopts jobs may write nothing for an hour, and its watchers want a first picture.
-      onBatch([], owner);
-      notifier?.follow(owner);
-      // A person who edits a task and then retries it means the edited one.
-      const serve = () =>
-        serving(
-          lock,
-          engine,
-          (given) => reloader.look(owner, given?.type === 'adopt' ? given : undefined),
-          () => reloader.during(owner, () => go(engine)),
-        );
-      await stoppable(owner, options.signal, serve);
-      if (!engine.halt && !engine.gate.signal.aborted) await notifier?.settle(owner);
-      return owner;
+    const work = async (engine: OpenEngine) => {
+      const run = engine.machines.run.contextOf(runName);
+      await engine.contexts.each(async (ctx) => run?.started.includes(ctx.plan.repo ?? null) && readTip(ctx));
+      if (!run) engine.records.warn('repeats', warningOfRepeats(location, config.written) ?? null);
+      // An engine that only reattaches to jobs may write nothing for an hour, and its watchers want a first picture.
+      onBatch([], engine);
+      notifier?.follow(engine);
+      await stopOnAbort(engine, location, options.signal, () =>
+        takeCommands(lock, engine, reloader, () => reloader.during(engine, () => go(engine))),
+      );
+      if (!engine.lifecycle.is('stopping')) await notifier?.settle(engine);
+      return engine;
     };
 
-    let owner: Owner;
+    let engine: OpenEngine;
     try {
       do {
         const adoption = reloader.advance();
-        await ensureRun(reloader.location, reloader.plan);
+        await ensureRun(reloader.location, config.written);
         await enrol(location);
-        owner = await own(reloader.location, reloader.plan, { ...options, config, adoption, onBatch }, work);
-      } while (owner.engine.isOutgrown && !owner.engine.halt);
+        engine = await withEngine(reloader.location, config.written, { ...options, config, adoption, onBatch }, work);
+      } while (engine.lifecycle.is('reloading'));
     } catch (error) {
       if (error instanceof Refusal && notifier) {
         const { view } = readStored(location);
-        await notifier.end(view, statusOf(view, reloader.plan, { isLive: false }), error);
+        await notifier.end(view, statusOf(view, config.plan, { isLive: false }), error);
       }
       throw error;
     }
 
-    const view = owner.model.getSnapshot().context;
-    const status = statusOf(view, owner.engine.plan, { isLive: false });
-    const isRefused = status.path === 'starting.refused' && status.reason;
-    const refusal = isRefused ? refusalOf(isRefused, 'environment') : owner.engine.agentLimits.badLogin;
-    if (!owner.engine.halt && (status.state !== 'interrupted' || refusal)) await notifier?.end(view, status, refusal);
+    const [view, { halt }] = [engine.view(), engine.lifecycle];
+    const status = statusOf(view, config.plan, { isLive: false });
+    const isRefused = is(view.run, 'refused') && status.reason;
+    const refusal = isRefused ? refusalOf(isRefused, 'environment') : engine.agentLimits.badLogin;
+    if (!halt && (status.state !== 'interrupted' || refusal)) await notifier?.end(view, status, refusal);
     if (refusal) throw refusal;
     if (notifier?.failure) status.warnings.push(notifier.failure);
-    return { status, halt: owner.engine.halt };
+    return { status, halt };
   };
-  return withLock(location, options.isOneShot ? 'errand' : 'long', owning, options.signal);
-}
-
-export async function stoppable<Result>(
-  { engine, ctx }: Owner,
-  signal: AbortSignal | undefined,
-  use: () => Promise<Result>,
-) {
-  const stop = () =>
-    engine.stop({
-      kind: 'stop',
-      by: whoAmI(ctx.git.repository),
-      why: typeof signal?.reason === 'string' ? signal.reason : 'aborted',
-    });
-  if (signal?.aborted) stop();
-  signal?.addEventListener('abort', stop);
-  return use().finally(() => signal?.removeEventListener('abort', stop));
+  return withLock(location, options.isOneShot ? 'errand' : 'long', whileLocked, options.signal);
 }

@@ -1,6 +1,7 @@
-import { spawnSync } from 'node:child_process';
 import { userInfo } from 'node:os';
+import { Git } from '../../actors/git/git.js';
 import type { Repository } from '../../actors/git/repository.js';
+import type { Uses } from '../runtime/runtime.js';
 
 function systemName(): string {
   try {
@@ -12,7 +13,22 @@ function systemName(): string {
 }
 
 /** The name under which this person's decisions are recorded: the one that git gives their commits. */
-export function whoAmI({ root }: Repository): string {
-  const configured = () => spawnSync('git', ['config', 'user.name'], { cwd: root, encoding: 'utf8' }).stdout?.trim();
-  return (process.env.GIT_AUTHOR_NAME || configured() || systemName()).slice(0, 180);
+export async function whoAmI({ root }: Repository): Promise<string> {
+  const configured = () => Git.asUser(root, ['config', 'user.name']).then(({ stdout }) => stdout.trim());
+  return (process.env.GIT_AUTHOR_NAME || (await configured()) || systemName()).slice(0, 180);
+}
+
+/** Stops the engine in this person's name if the signal aborts while `use` runs. */
+export async function stopOnAbort<Result>(
+  { lifecycle }: Uses<'lifecycle'>,
+  { repository }: { repository: Repository },
+  signal: AbortSignal | undefined,
+  use: () => Promise<Result>,
+): Promise<Result> {
+  const by = signal ? await whoAmI(repository) : '';
+  const stop = () =>
+    lifecycle.stop({ kind: 'stop', by, why: typeof signal?.reason === 'string' ? signal.reason : 'aborted' });
+  if (signal?.aborted) stop();
+  signal?.addEventListener('abort', stop);
+  return use().finally(() => signal?.removeEventListener('abort', stop));
 }

@@ -2,28 +2,22 @@ import { randomUUID } from 'node:crypto';
 import { execa } from 'execa';
 import { childEnvironment } from '../../actors/environment.js';
 import { digest } from '../../actors/names.js';
+import { is } from '../../machines/tags.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { shellArguments } from '../../plan/shell.js';
-import { recordIds } from '../format.js';
+import { type Notice, recordIds } from '../format.js';
 import { eventOf } from '../read/events.js';
 import type { View } from '../read/model.js';
 import { needsPerson, type Status, statusOf } from '../read/status.js';
 import type { RunConfig } from '../runtime/run-config.js';
-import type { Owner } from './open.js';
+import type { OpenEngine } from './open.js';
 
 const timeout = 60_000;
 
 /** Waits that are the same for every task, and so are told once. */
 const shared = ['budget', 'checkout', 'manual'];
 
-const mayNeedPerson = /blocked|waiting|approving|checkedOut|heldUp/;
-
-/** Stored before it is sent, and kept while its need lasts. So a crash can repeat a notice, but cannot lose one. */
-interface Notice {
-  id: string;
-  body: { key: string };
-  isSent: boolean;
-}
+const mayNeedPerson = ['blocked', 'needsPerson', 'heldUp', 'backingOff', 'checkedOut', 'obstructed', 'atRest'] as const;
 
 /** What the run needs a person for, by the id of its notice, and the tasks that have such a need. */
 function needsOf({ name, tasks, waves }: Status) {
@@ -41,12 +35,12 @@ function needsOf({ name, tasks, waves }: Status) {
   return { needs, needy };
 }
 
-/** Runs the plan's `notify` command, one call at a time. It can hold up nothing but the engine's exit. */
+/** Runs the plan's `notify` command, one call at a time. A slow call holds up nothing but the engine's exit. */
 export class Notifier {
   /** The last failure, for the run's warnings. */
   failure: string | undefined;
   #queue = Promise.resolve();
-  #owner: Owner | undefined;
+  #engine: OpenEngine | undefined;
   #needy = new Set<string | null>();
   #notices = new Map<string, Notice>();
   /** By key: whether the command has taken it. A notice that it refused is tried again at the next start. */
@@ -77,10 +71,10 @@ export class Notifier {
   }
 
   #store(id: string, notice: Notice | null): void {
-    if (!this.#owner || this.#owner.engine.gate.signal.aborted) return;
+    if (!this.#engine || this.#engine.lifecycle.is('ended')) return;
     if (notice) this.#notices.set(id, notice);
     else this.#notices.delete(id);
-    this.#owner.engine.records.put(id, notice);
+    this.#engine.records.put('notice', id.slice(recordIds.notice.length), notice);
   }
 
   #send(notice: Notice): void {
@@ -100,8 +94,8 @@ export class Notifier {
     });
   }
 
-  #storeNeeds({ model, engine }: Owner): void {
-    const { needs, needy } = needsOf(statusOf(model.getSnapshot().context, engine.plan, { isLive: true }));
+  #storeNeeds(engine: OpenEngine): void {
+    const { needs, needy } = needsOf(statusOf(engine.view(), this.config.plan, { isLive: true }));
     this.#needy = needy;
     for (const id of this.#notices.keys()) if (!needs.has(id)) this.#store(id, null);
     for (const [id, need] of needs)
@@ -109,25 +103,25 @@ export class Notifier {
   }
 
   /** Begins to follow an engine, and sends whatever an earlier one left unsent. */
-  follow(owner: Owner): void {
-    this.#owner = this.config.plan.notify === undefined ? undefined : owner;
-    if (!this.#owner) return;
-    const stored = owner.engine.records.all<Notice>(recordIds.notice);
+  follow(engine: OpenEngine): void {
+    this.#engine = this.config.plan.notify === undefined ? undefined : engine;
+    if (!this.#engine) return;
+    const stored = engine.records.all('notice');
     this.#notices = new Map(stored.map((notice) => [notice.id, notice]));
-    this.#storeNeeds(owner);
+    this.#storeNeeds(engine);
     for (const notice of stored) if (this.#notices.has(notice.id)) this.#send(notice);
   }
 
-  hear(batch: StoredRecord[], owner: Owner): void {
-    if (owner !== this.#owner) return;
+  hear(batch: StoredRecord[], engine: OpenEngine): void {
+    if (engine !== this.#engine) return;
     for (const { id, data } of batch) if (data && id.startsWith(recordIds.notice)) this.#send(data as Notice);
     const events = batch.flatMap((record) => eventOf(record) ?? []);
-    if (events.some(({ task, path }) => mayNeedPerson.test(path) || this.#needy.has(task))) this.#storeNeeds(owner);
+    if (events.some((event) => is(event, ...mayNeedPerson) || this.#needy.has(event.task))) this.#storeNeeds(engine);
   }
 
   /** Waits for the notices under way, while the engine can still store that they were sent. */
-  async settle({ engine }: Owner): Promise<void> {
-    while (this.#owner && engine.store.isDirty()) await engine.store.flushed();
+  async settle(engine: OpenEngine): Promise<void> {
+    while (this.#engine && engine.store.isDirty()) await engine.store.flushed();
     await this.#queue;
   }
 

@@ -1,106 +1,46 @@
-import { z } from 'zod';
-import type { JobRunner } from '../../actors/jobs/runner.js';
-import type { RepoContext } from '../../actors/repo-context.js';
 import type { RepoContexts } from '../../actors/repo-contexts.js';
 import { worktreeCost } from '../../actors/workspaces/cost.js';
 import { realWorld } from '../../actors/world.js';
 import { present } from '../../machines/effects.js';
-import { errorCode } from '../../persistence/disk.js';
-import { type Lock, type Tenure, takeLock } from '../../persistence/lock.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { openStore } from '../../persistence/store.js';
 import type { Plan } from '../../plan/plan.js';
-import { messageOf, Refusal } from '../../plan/refusal.js';
 import { DraftCharges } from '../budget/draft-charges.js';
-import { decide } from '../commands/carry-out.js';
-import type { Command } from '../commands/schema.js';
-import { command, type Receipt } from '../commands/schema.js';
-import { Engine, type EngineOptions } from '../engine.js';
+import { createEngine, type Engine, type EngineOptions } from '../engine.js';
 import { format } from '../format.js';
 import { diskOf } from '../locate/custom-store.js';
 import { versionOf } from '../locate/functions.js';
 import { requireFreeName } from '../locate/name-conflicts.js';
-import { contextsOf, type Notes } from '../locate/repo-contexts.js';
+import { contextsOf } from '../locate/repo-contexts.js';
 import { partsOf } from '../locate/repositories.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { linkRunName } from '../locate/run-name-links.js';
-import { adoptPlan, ensureRun } from '../locate/store-plan.js';
-import { refuseIfNewer } from '../observe/stored-run.js';
-import { createReadModel, type ReadModel } from '../read/model.js';
-import { haltChangedTasks, loadSnapshots, recover } from '../recovery/recover.js';
+import { refuseIfNewer } from '../observe/journal-cursor.js';
+import { createReadModel, type View } from '../read/model.js';
+import { recover } from '../recovery/recover.js';
 import { systemClock } from '../runtime/clock.js';
 import { RunConfig } from '../runtime/run-config.js';
-import { begunArchiving } from './archiving.js';
-import { answer } from './command-socket.js';
+import { ensureRun, storePlan } from './store-plan.js';
 
-export interface OwnerOptions extends Pick<EngineOptions, 'actors' | 'inspect'> {
+export interface OpenOptions extends Pick<EngineOptions, 'actors' | 'inspect'> {
   config?: RunConfig;
-  /** Set if the plan is to become the version that the run works from. `by` is whoever asked for a held one. */
+  /** Set if the plan is to become the version that the run works from. `by` is whoever asked for a held version. */
   adoption?: { by?: string };
-  runner?: JobRunner;
-  /** Hears of each durable batch. */
-  onBatch?(batch: StoredRecord[], owner: Owner): void;
+  /** Hears of each batch once it is on disk. */
+  onBatch?(batch: StoredRecord[], engine: OpenEngine): void;
 }
 
-/** The one process that may write to a run. */
-export interface Owner {
-  engine: Engine;
-  /** The home repository's. */
-  ctx: RepoContext;
-  contexts: RepoContexts;
-  model: ReadModel;
-}
+/** An engine on real repositories. `view` returns the read model of what is on disk. */
+export type OpenEngine = Engine & { contexts: RepoContexts; view(): View };
 
-/** The folders of the runs whose locks this process holds. */
-const heldHere = new Set<string>();
-
-export async function withLock<Result>(
-  location: RunLocation,
-  tenure: Tenure,
-  use: (lock: Lock) => Promise<Result>,
-  signal?: AbortSignal,
-): Promise<Result> {
-  try {
-    const lock = await takeLock(location.locks, tenure, undefined, signal);
-    if (!lock && heldHere.has(location.folder))
-      throw new Refusal(
-        'busy',
-        `This process is running "${location.name}" already.`,
-        'Await that call first, or end it with close().',
-      );
-    if (!lock)
-      throw new Refusal(
-        'busy',
-        `Another process is running "${location.name}".`,
-        'Watch it: ashore status    Stop it: ashore stop',
-      );
-    heldHere.add(location.folder);
-    try {
-      if (begunArchiving(location)) await (await import('./archive.js')).completeArchiving(location);
-      return await use(lock);
-    } finally {
-      heldHere.delete(location.folder);
-      await lock.release();
-    }
-  } catch (error) {
-    if (!['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS', 'EACCES', 'EIO'].includes(String(errorCode(error)))) throw error;
-    const remedy = 'Nothing is lost. Make room on the disk, or make it writable, then: ashore run';
-    throw new Refusal(
-      'environment',
-      `The run's state cannot be written to ${location.folder}: ${messageOf(error)}`,
-      remedy,
-    );
-  }
-}
-
-/** Opens the run's store and machines for as long as `use` takes. The caller holds the lock. */
-export async function own<Result>(
+/** Opens the run's store and engine, recovers, and closes them after `use`. The caller holds the lock. */
+export async function withEngine<Result>(
   location: RunLocation,
   plan: Plan,
-  options: OwnerOptions,
-  use: (owner: Owner) => Promise<Result>,
+  { config = new RunConfig(plan), adoption, actors, inspect, onBatch }: OpenOptions,
+  use: (engine: OpenEngine) => Promise<Result>,
 ): Promise<Result> {
-  if (options.adoption) await ensureRun(location, plan);
+  if (adoption) await ensureRun(location, plan);
   const parts = await partsOf(location, plan);
   for (const part of parts.slice(1)) {
     await requireFreeName(part);
@@ -108,78 +48,41 @@ export async function own<Result>(
   }
   const store = await openStore(diskOf(location), format, systemClock).catch((error) => refuseIfNewer(location, error));
   let contexts: RepoContexts | undefined;
-  const engine: Engine = new Engine({
-    ...options,
-    config: options.config ?? new RunConfig(plan),
+  const core = createEngine({
+    config,
     store,
+    actors,
+    inspect,
     clock: systemClock,
     functions: versionOf(location),
     drafts: new DraftCharges(location.folder),
     // The jobs of a program's own actors are not timed.
-    worktreeCost: options.actors ? 0 : Math.max(...parts.map((part) => worktreeCost(part.location.repository))),
-    world(records, grown) {
-      const notes: Notes = {
+    worktreeCost: actors ? 0 : Math.max(...parts.map((part) => worktreeCost(part.location.repository))),
+    world({ records, machines }) {
+      contexts = contextsOf(location, parts, config, location.runner, {
         expectedTipIn: (repo) => records.expectedTipIn(repo),
-        landedAs: (task) => engine.machines.task.states.get(task)?.context.commit ?? undefined,
+        landedAs: (task) => machines.task.contextOf(task)?.commit ?? undefined,
         warn: (about, message) => records.warn(about, message),
-      };
-      contexts = contextsOf(location, parts, grown, notes, options.runner ?? location.runner);
+      });
       return realWorld(contexts, location.folder);
     },
   });
-  const owner = { engine, ctx: present(contexts).home, contexts: present(contexts), model: createReadModel() };
-  owner.model.trigger.stored({ records: store.records.values() });
+  const model = createReadModel();
+  const engine = { ...core, contexts: present(contexts), view: () => model.getSnapshot().context };
+  model.trigger.stored({ records: store.records.values() });
   store.subscribe((records) => {
-    owner.model.trigger.stored({ records });
-    options.onBatch?.(records, owner);
+    model.trigger.stored({ records });
+    onBatch?.(records, engine);
   });
 
   let result: Result;
   try {
-    const loaded = loadSnapshots(engine);
-    if (options.adoption) await adoptPlan(location, engine, options.adoption.by);
-    await recover(engine, loaded);
-    engine.meter.takeDrafts();
-    haltChangedTasks(engine);
-    result = await use(owner);
+    await recover(engine, adoption && (() => storePlan(location, engine, plan, adoption.by)));
+    result = await use(engine);
   } catch (error) {
     await engine.close().catch(() => {});
     throw error;
   }
   await engine.close();
   return result;
-}
-
-export async function decideChecked(engine: Engine, given: unknown, live: boolean): Promise<Receipt> {
-  const { data, error } = command.safeParse(given);
-  if (!data)
-    throw new Refusal('usage', `That command cannot be carried out: ${z.prettifyError(error)}`, 'See: ashore --help');
-  return { ...(await decide(engine, data)), live };
-}
-
-/** Takes commands over the lock's socket while `use` runs, and answers the last of them before it returns. */
-export async function serving<Result>(
-  lock: Lock,
-  engine: Engine,
-  beforeCommand: (given: Command | undefined) => Promise<void>,
-  use: () => Promise<Result>,
-): Promise<Result> {
-  const open = new Set<Promise<unknown>>();
-  let isServing = true;
-  lock.onConnection((socket) =>
-    answer(socket, async (given) => {
-      if (isServing) await beforeCommand(command.safeParse(given).data);
-      if (!isServing || engine.gate.signal.aborted)
-        throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
-      const deciding = decideChecked(engine, given, true);
-      open.add(deciding);
-      return deciding.finally(() => open.delete(deciding));
-    }),
-  );
-  try {
-    return await use();
-  } finally {
-    isServing = false;
-    await Promise.allSettled(open);
-  }
 }

@@ -3,16 +3,19 @@ import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { Of } from '../commands/schema.js';
 import { isSamePlan, type RunLocation, stampOf } from '../locate/run-location.js';
+import { onlyChangesTasks, reviseTasks } from '../recovery/plan-changes.js';
 import type { RunConfig } from '../runtime/run-config.js';
-import type { Owner } from './open.js';
+import type { OpenEngine } from './open.js';
 import { requireAgents, requireCompatiblePlan, requireRepositories } from './preflight.js';
+import { storePlan } from './store-plan.js';
 
 /** A change counts once the file has stayed the same for this long, since an editor may write it in pieces. */
 const settleFor = 500;
 
-/** The version of the plan that a live run works from, and the way to the next one. */
+/** Watches the plan file while an engine runs, and has the run take each new version that is fit to go on with. */
 export class PlanReloader {
   #seen: string | undefined;
+  /** A version that waits for the next engine. */
   #next: { location: RunLocation; plan: Plan; by?: string } | undefined;
   #looking = Promise.resolve();
 
@@ -23,20 +26,13 @@ export class PlanReloader {
     private readonly reread: () => Promise<RunLocation>,
   ) {}
 
-  get plan(): Plan {
-    return this.config.plan;
-  }
-
-  /**
-   * If the file holds another plan that is fit to go on with, this ends the engine so that the next works from it.
-   * A version that is held counts only when a person has asked for it.
-   */
-  look(owner: Owner, asked?: Of<'adopt'>): Promise<void> {
-    this.#looking = this.#looking.then(() => this.#look(owner, asked)).catch((error) => owner.engine.gate.fail(error));
+  /** Looks at the file once. A version that git put there, and that is held back, counts only if it is `asked` for. */
+  look(engine: OpenEngine, asked?: Of<'adopt'>): Promise<void> {
+    this.#looking = this.#looking.then(() => this.#look(engine, asked)).catch(engine.lifecycle.fail);
     return this.#looking;
   }
 
-  async #look({ engine, model }: Owner, asked?: Of<'adopt'>): Promise<void> {
+  async #look(engine: OpenEngine, asked?: Of<'adopt'>): Promise<void> {
     if (this.location.origin.source === null || (!asked && this.#seen === stampOf(this.location))) return;
     let stamp = stampOf(this.location);
     for (let before = this.#seen; before !== undefined && before !== stamp; stamp = stampOf(this.location)) {
@@ -52,30 +48,39 @@ export class PlanReloader {
       complaint = location.held?.warning ?? null;
       const plan =
         location.origin.text !== null && location.origin.text === this.location.origin.text && this.#seen === undefined
-          ? this.plan
+          ? this.config.written
           : await location.plan();
-      if (plan.name !== this.plan.name) throw new Refusal('plan', `its name is now "${plan.name}"`, '');
-      if (!isSamePlan(plan, this.plan)) {
+      if (plan.name !== this.config.written.name) throw new Refusal('plan', `its name is now "${plan.name}"`, '');
+      if (!isSamePlan(plan, this.config.written)) {
         requireAgents(plan, location);
-        requireCompatiblePlan(location, plan, model.getSnapshot().context);
+        requireCompatiblePlan(location, plan, engine.view());
         if (plan.repos) await requireRepositories(location, plan);
         this.#next = { location, plan, by: asked?.by };
       }
     } catch (error) {
       complaint = `The plan file cannot be used, so the run goes on with its last good version: ${messageOf(error).slice(0, 1000)}`;
     }
-    if (engine.gate.signal.aborted) return;
+    if (engine.lifecycle.is('ended')) return;
     this.#seen = stamp;
     engine.records.warn('plan', complaint);
-    if (this.#next && !engine.halt) engine.outgrow();
+    if (!this.#next || engine.lifecycle.is('stopping')) return;
+    if (!onlyChangesTasks(engine, this.#next.plan)) return engine.lifecycle.send({ type: 'reload' });
+    const { location, plan, by } = this.#next;
+    [this.location, this.#next] = [location, undefined];
+    await reviseTasks(engine, plan, () => storePlan(location, engine, plan, by));
   }
 
-  /** Keeps looking while `use` runs, and looks once more at its end. */
-  async during(owner: Owner, use: () => Promise<unknown>): Promise<void> {
-    await this.look(owner);
-    const timer = setInterval(() => this.look(owner), 1000);
-    await use().finally(() => clearInterval(timer));
-    await this.look(owner);
+  /** Keeps looking while `use` runs, and once more at its end. If that last look finds new tasks, `use` runs again. */
+  async during(engine: OpenEngine, use: () => Promise<unknown>): Promise<void> {
+    await this.look(engine);
+    for (let isDue = true; isDue; ) {
+      const timer = setInterval(() => this.look(engine), 1000);
+      await use().finally(() => clearInterval(timer));
+      const { written } = this.config;
+      await this.look(engine);
+      isDue = this.config.written !== written;
+    }
+    await engine.lifecycle.unlessEnded(this.#looking);
   }
 
   /** Makes the newest good version the one that the run works from. No engine may be open. */

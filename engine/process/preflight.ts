@@ -4,6 +4,7 @@ import { requireInstalled } from '../../actors/agents/installed.js';
 import { preflight } from '../../actors/git/preflight.js';
 import { at } from '../../actors/repo-contexts.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
+import { is, isUnderWay } from '../../machines/tags.js';
 import type { Reason } from '../../machines/values.js';
 import { agentsOf } from '../../plan/agents.js';
 import type { Plan } from '../../plan/plan.js';
@@ -40,12 +41,12 @@ export function requireAgents(plan: Plan, location: RunLocation): void {
 /** The plan, if it and the repository are fit to run. It creates nothing. */
 export async function runnablePlan(location: RunLocation, isFresh = false, needsFunctions = true): Promise<Plan> {
   const plan = await location.plan().catch((error) => {
-    // A run that is not done has a last good version. One that is over does not stand in for next week's broken plan.
+    // If the plan file is invalid, use the stored plan only while tasks are under way. If it is gone, until the run is done.
     const { view } = readStored(location);
-    const isUnderWay = [...view.tasks.values()].some(({ path }) => path.includes('.'));
+    const hasTasksUnderWay = [...view.tasks.values()].some(isUnderWay);
     const isGone =
       location.origin.source !== null && !existsSync(resolve(location.repository.root, location.origin.source));
-    const goesOn = isUnderWay || (isGone && hasBegun(view) && view.run?.path !== 'done');
+    const goesOn = hasTasksUnderWay || (isGone && hasBegun(view) && !is(view.run, 'done'));
     return (!isFresh && goesOn && storedPlan(location.folder)) || Promise.reject(error);
   });
   const missing =

@@ -4,6 +4,7 @@ import { requireInstalled } from '../../actors/agents/installed.js';
 import { withFallbacks } from '../../plan/agents.js';
 import { Refusal } from '../../plan/refusal.js';
 import { isOnCluster } from '../cluster/membership.js';
+import { carryOut } from '../commands/carry-out.js';
 import type { Command, Receipt } from '../commands/schema.js';
 import { usablePlan } from '../locate/plan-compatibility.js';
 import type { RunLocation } from '../locate/run-location.js';
@@ -11,26 +12,24 @@ import { isLive, readRun, readStored } from '../observe/stored-run.js';
 import { requireOwner } from '../unknown-task.js';
 import { sendToEngine, type Warn } from './command-socket.js';
 import { whoAmI } from './identity.js';
-import { decideChecked, type Owner, own, withLock } from './open.js';
+import { withLock } from './lock.js';
+import { type OpenEngine, withEngine } from './open.js';
 import { requireAgents, requireCompatiblePlan } from './preflight.js';
 
-/** Owns a run that has no live engine, for as long as `use` takes. It starts no job. */
+/** Opens a run that has no live engine, for as long as `use` takes. The engine is stopping, so it starts no job. */
 export function withStoppedEngine<Result>(
   location: RunLocation,
-  use: (owner: Owner) => Promise<Result>,
-  {
-    type,
-    by = whoAmI(location.repository),
-    why = 'no engine is running',
-  }: { type?: string; by?: string; why?: string } = {},
+  use: (engine: OpenEngine) => Promise<Result>,
+  { type, by, why = 'no engine is running' }: { type?: string; by?: string; why?: string } = {},
 ): Promise<Result> {
   return withLock(location, 'brief', async () => {
     const { plan, isNew } = await usablePlan(location, readStored(location).view, false);
     const adoption = isNew ? { by: type === 'adopt' ? by : undefined } : undefined;
-    return own(location, plan, { adoption }, async (owner) => {
-      owner.engine.stop({ kind: 'stop', by, why });
-      const result = await use(owner);
-      await owner.engine.rest();
+    const halt = { kind: 'stop', by: by ?? (await whoAmI(location.repository)), why } as const;
+    return withEngine(location, plan, { adoption }, async (engine) => {
+      engine.lifecycle.stop(halt);
+      const result = await use(engine);
+      await engine.idle.untilIdle();
       return result;
     });
   });
@@ -57,7 +56,7 @@ async function adopt(found: RunLocation, by: string, warn: Warn): Promise<Receip
   return sendCommand(location, { type: 'adopt', by, text: location.origin.text }, warn);
 }
 
-/** Gives a command to the live engine, or with none applies it here. */
+/** Sends a command to the live engine, or with none applies it here. */
 export async function sendCommand(location: RunLocation, command: Command, warn: Warn): Promise<Receipt> {
   if (command.type === 'adopt' && command.text === undefined) return adopt(location, command.by, warn);
   if (!existsSync(location.folder) && !existsSync(location.locks)) {
@@ -71,6 +70,6 @@ export async function sendCommand(location: RunLocation, command: Command, warn:
     // So that `ashore stop && ashore run` does not meet the old engine's lock.
     while (receipt?.command === 'stop' && Date.now() < deadline && (await isLive(location))) await sleep(20);
     const asker = command.type === 'stop' || command.type === 'adopt' ? command : undefined;
-    return receipt ?? withStoppedEngine(location, ({ engine }) => decideChecked(engine, command, false), asker);
+    return receipt ?? withStoppedEngine(location, (engine) => carryOut(engine, command, false), asker);
   });
 }

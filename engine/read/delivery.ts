@@ -1,4 +1,5 @@
 import { deliversEachTask, isDeliveryOf } from '../../machines/delivery/standing.js';
+import { is } from '../../machines/tags.js';
 import type { Plan } from '../../plan/plan.js';
 import type { View } from './model.js';
 import type { Seen } from './records.js';
@@ -15,15 +16,20 @@ export interface Delivery {
   merge: { commit: string; tree: string; isChecked: boolean } | null;
 }
 
-const states: Record<string, Delivery['state']> = { open: 'open', waiting: 'waiting', delivered: 'merged' };
-
-function deliveryOf({ path, context }: Seen<'delivery'>): Delivery {
+function deliveryOf(seen: Seen<'delivery'>): Delivery {
+  const { context } = seen;
   const { url, arrival } = context;
   // A process that was killed just after its push has no record of that.
   const pushed = context.published ?? (url === null ? null : context.checked);
   const merge = arrival?.merge ?? null;
   return {
-    state: states[path] ?? 'preparing',
+    state: is(seen, 'delivered')
+      ? 'merged'
+      : is(seen, 'open')
+        ? 'open'
+        : is(seen, 'obstructed')
+          ? 'waiting'
+          : 'preparing',
     url,
     checked: pushed && { commit: pushed.commit, tree: pushed.tree },
     merge: merge && { ...merge, isChecked: merge.tree === pushed?.tree },
@@ -37,7 +43,7 @@ export function explainDeliveries(plan: Plan, view: View, tasks: TaskStatus[]): 
     const [landed, seen] = [view.tasks.get(task.id), view.deliveries.get(task.id)];
     const isCurrent = landed && seen && isDeliveryOf(landed.context, seen.context);
     task.delivery = isCurrent ? deliveryOf(seen) : { state: 'preparing', url: null, checked: null, merge: null };
-    const obstacle = isCurrent && seen.path === 'waiting' && seen.context.obstacle;
+    const obstacle = isCurrent && is(seen, 'obstructed') && seen.context.obstacle;
     if (obstacle)
       task.waiting = {
         kind: 'delivery',
@@ -68,24 +74,13 @@ export function waitFor({ id, delivery, waiting }: TaskStatus): Waiting {
   };
 }
 
-/** What `finish --pr` keeps of its pull request. It is written before anything is pushed. */
-export interface PullNote {
-  base: string;
-  branch: string;
-  /** Pull requests up to this number were for an earlier branch of the same name. */
-  after: number;
-  url?: string;
-  /** The tip of the integration branch that it was last given, the tree that was checked then, and when it was pushed. */
-  pushed?: { tip: string; tree: string; at?: number };
-}
-
 function newsOf(seen: Seen<'delivery'>): string | undefined {
   const { url, checked, merge } = deliveryOf(seen);
-  if (seen.path === 'waiting') return `its delivery waits: ${seen.context.obstacle?.message}`;
-  if (seen.path === 'withdrawn') return 'its pull request is withdrawn';
+  if (is(seen, 'obstructed')) return `its delivery waits: ${seen.context.obstacle?.message}`;
+  if (is(seen, 'withdrawn')) return 'its pull request is withdrawn';
   if (seen.cause.type === 'xstate.done.actor.publish' && checked)
     return `${url} has commit ${checked.commit.slice(0, 10)}, whose tree ${checked.tree.slice(0, 10)} was checked`;
-  if (seen.path !== 'delivered') return undefined;
+  if (!is(seen, 'delivered')) return undefined;
   if (!merge) return 'the base has its change';
   const which = merge.isChecked ? 'the tree that was checked' : 'which is not the tree that was checked for it';
   return `${url} was merged as ${merge.commit.slice(0, 10)}, ${which}`;

@@ -1,4 +1,4 @@
-import { idOf, type MachineKind, ownerOf, runName } from '../../machines/keys.js';
+import { finishName, idOf, type MachineKind, ownerOf, runName } from '../../machines/keys.js';
 import type { Reason } from '../../machines/values.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { shownAs } from '../../plan/waves.js';
@@ -62,7 +62,7 @@ export function eventOf(record: StoredRecord): RunEvent | undefined {
     at: new Date(seen.at).toISOString(),
     machine: idOf(kind, name),
     kind,
-    task: ownerOf(name) === runName ? null : shownAs(ownerOf(name)),
+    task: [runName, finishName].includes(ownerOf(name)) ? null : shownAs(ownerOf(name)),
     event: nameOf(cause),
     path,
     by: cause.by ?? cause.halt?.by,

@@ -1,10 +1,10 @@
 import { createStore } from '@xstate/store';
+import type { PullNote } from '../../actors/delivery/notes.js';
 import { machineOf, ownerOf, runName } from '../../machines/keys.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import type { Charge } from '../budget/spend.js';
 import { recordIds } from '../format.js';
 import type { Settings } from '../runtime/settings.js';
-import type { PullNote } from './delivery.js';
 import { type Seen, seenOf } from './records.js';
 
 export interface View {
@@ -50,7 +50,11 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
     if (kind === 'reading') next.readings.delete(name);
     if (seen?.kind === 'reading' && !seen.isDone) next.readings.set(name, seen);
     if (seen?.kind === 'wave') next.waves.set(name, seen);
-    if (seen?.kind === 'delivery' && seen.context.ticket >= (next.deliveries.get(ownerOf(name))?.context.ticket ?? 0))
+    if (
+      seen?.kind === 'delivery' &&
+      !seen.context.whole &&
+      seen.context.ticket >= (next.deliveries.get(ownerOf(name))?.context.ticket ?? 0)
+    )
       next.deliveries.set(ownerOf(name), seen);
     if (seen?.kind === 'task') next.tasks.set(name, seen);
     if (seen?.kind === 'landing' && !seen.isDone) next.landings.set(name, seen);

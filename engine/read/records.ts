@@ -1,5 +1,6 @@
 import type { CheckContext } from '../../machines/check/context.js';
 import type { DeliveryContext } from '../../machines/delivery/context.js';
+import type { FinishContext } from '../../machines/finish/context.js';
 import { type MachineKind, machineOf, pathOf, type StateValue } from '../../machines/keys.js';
 import type { LandingContext } from '../../machines/landing/context.js';
 import type { ReadingContext } from '../../machines/reading/context.js';
@@ -20,6 +21,7 @@ interface Contexts {
   landing: LandingContext;
   check: CheckContext;
   delivery: DeliveryContext;
+  finish: FinishContext;
 }
 
 export interface Cause {

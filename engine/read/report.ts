@@ -1,4 +1,5 @@
 import { machineOf, ownerOf } from '../../machines/keys.js';
+import { is } from '../../machines/tags.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { barrierOf } from '../../plan/waves.js';
 import { recordIds } from '../format.js';
@@ -17,7 +18,7 @@ function passesIn(history: StoredRecord[]) {
   for (const seen of history.map(seenOf)) {
     if (seen?.kind !== 'check') continue;
     const { evidence, request, verdict } = seen.context;
-    if (seen.path === 'choosing') passes.set(seen.name, []);
+    if (is(seen, 'choosing')) passes.set(seen.name, []);
     if (request.of === 'end' && verdict?.kind === 'passed') final.set(request.repo, verdict.by);
     if (!evidence || evidence.failure || passes.get(seen.name)?.at(-1)?.log === evidence.log) continue;
     const { command, tree, exit, ms, log } = evidence;

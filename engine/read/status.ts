@@ -1,4 +1,5 @@
 import { runName } from '../../machines/keys.js';
+import { is } from '../../machines/tags.js';
 import type { Reason, Usage } from '../../machines/values.js';
 import { withFixes } from '../../machines/wave/fixes.js';
 import { dependencyOrder } from '../../plan/graph.js';
@@ -58,16 +59,17 @@ function runStateOf(view: View, all: TaskStatus[], reason: Reason | undefined, i
   if (isLive) return 'running';
   // The run's own record may be lost or begun anew, while its tasks show what it has done.
   const isNew = !all.some(({ commit, work, attempts }) => commit || work || attempts > 0);
-  if (isNew && run?.path === 'starting.refused' && run.context.started.length === 0) return 'new';
+  if (isNew && is(run, 'refused') && run?.context.started.length === 0) return 'new';
   if (reason && !all.some((task) => task.reason === reason)) return 'blocked';
   if (!run) return all.some((task) => task.reason?.kind === 'damaged') ? 'blocked' : isNew ? 'new' : 'interrupted';
 
   const isUpToDate = [...view.tasks.values(), ...view.waves.values()].every(({ seq }) => seq < run.seq);
-  if (all.every(isSettled)) return run.path === 'done' && isUpToDate ? 'done' : 'interrupted';
+  if (all.every(isSettled)) return is(run, 'done') && isUpToDate ? 'done' : 'interrupted';
   // An engine that came to rest on a wait knew best that nothing more could run, whatever looks ready from here.
   const isHeldUp =
     isUpToDate &&
-    /^(waiting|blocked)$/.test(run.path) &&
+    is(run, 'atRest') &&
+    !is(run, 'done', 'refused') &&
     all.some(({ waiting }) => waiting && waiting.kind !== 'dependency');
   const canRun = (task: TaskStatus) =>
     !isSettled(task) && task.state !== 'blocked' && (!task.waiting || task.waiting.kind === 'limit');
@@ -105,7 +107,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
 
   const all = [...byName.values()];
   const isUnreadable = losses.length > 0 && !view.run && view.tasks.size === 0;
-  const isCurrent = view.run?.path === 'starting.refused' || all.every(isFinished);
+  const isCurrent = is(view.run, 'refused') || all.every(isFinished);
   const own = isUnreadable ? damage : (isCurrent && view.run?.context.reason) || undefined;
   const reason = mismatch ?? own ?? waves.find((wave) => wave.reason)?.reason;
   const ownWait = inner.get(runName)?.waiting;

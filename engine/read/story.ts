@@ -4,6 +4,7 @@ import type { Execution } from '../../machines/execution.js';
 import type { Finding } from '../../machines/finding.js';
 import { isOfDelivery, ownerOf } from '../../machines/keys.js';
 import type { Settlement } from '../../machines/remediation/context.js';
+import { is } from '../../machines/tags.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { recordIds } from '../format.js';
 import { deliveryNews } from './delivery.js';
@@ -43,7 +44,8 @@ export type StoryEntry = Happening & { at: string };
 /** A task as it stands, and all that led there. */
 export type Story = TaskStatus & { story: StoryEntry[] };
 
-function* ofTask({ path, context, cause }: Seen<'task'>, before: Seen<'task'> | undefined): Iterable<Happening> {
+function* ofTask(seen: Seen<'task'>, before: Seen<'task'> | undefined): Iterable<Happening> {
+  const { context, cause } = seen;
   const by = cause.by ?? cause.halt?.by;
   if (by) {
     const decision = cause.halt?.kind ?? (cause.recheck ? 'recheck' : cause.type);
@@ -55,13 +57,14 @@ function* ofTask({ path, context, cause }: Seen<'task'>, before: Seen<'task'> | 
       question: cause.type === 'answer' ? context.notes.at(-1)?.question : undefined,
     };
   }
-  const wasRunning = /^executing\.(implementing|remediating|stopping)$/.test(before?.path ?? '');
-  const isLent = path === 'executing.lending' && before?.path === 'allocating.preparing';
-  const isResubmitted = cause.type === 'submit' && before?.path === 'executing.waiting.manual';
-  if ((/^executing\.(implementing|remediating)$/.test(path) && !wasRunning) || isLent || isResubmitted) {
+  const wasRunning = is(before, 'runsJob', 'stopsExecutor');
+  const isLent = is(seen, 'lending') && is(before, 'preparing');
+  const isResubmitted = cause.type === 'submit' && before !== undefined && is(before, 'awaitsClaim');
+  if ((is(seen, 'runsJob') && !wasRunning) || isLent || isResubmitted) {
     const { isFree, continuing: isContinued } = context;
     const { attempts } = isResubmitted ? before.context : context;
-    const role = path.endsWith('implementing') || context.findings.length === 0 ? 'implement' : 'remediate';
+    const role =
+      (is(seen, 'runsJob') && !is(seen, 'repairing')) || context.findings.length === 0 ? 'implement' : 'remediate';
     yield {
       type: 'attempt',
       attempt: Math.max(1, attempts + Number(!isFree)),
@@ -71,24 +74,24 @@ function* ofTask({ path, context, cause }: Seen<'task'>, before: Seen<'task'> | 
       ...context.agent,
     };
   }
-  if (wasRunning && path === 'executing.committing' && context.execution)
+  if (wasRunning && is(seen, 'committing') && context.execution)
     yield { type: 'executed', execution: context.execution };
-  if (context.work && context.work.commit !== before?.context.work?.commit && before?.path !== 'allocating.basing') {
+  if (context.work && context.work.commit !== before?.context.work?.commit && !is(before, 'basing')) {
     yield { type: 'committed', commit: context.work.commit };
   }
   const known = new Set(before?.context.findings.map(({ id, commit }) => id + commit));
   const findings = context.findings.filter(({ id, commit }) => !known.has(id + commit));
   if (findings.length > 0) yield { type: 'findings', findings };
-  if (path === 'blocked' && before?.path !== 'blocked')
+  if (is(seen, 'blocked') && !is(before, 'blocked'))
     yield {
       type: context.reason?.kind === 'reverted' ? 'reverted' : 'blocked',
       message: context.reason?.message ?? '',
     };
-  const isRefused = path === 'landed' && before?.path.startsWith('reverting');
+  const isRefused = is(seen, 'landed') && is(before, 'reverting');
   const failure = isRefused ? (context.revert?.failure ?? { message: 'it was cancelled', findings: [] }) : undefined;
   if (failure?.findings.length) yield { type: 'findings', findings: failure.findings };
   if (failure) yield { type: 'notReverted', message: failure.message };
-  else if (path === 'landed' && context.commit) yield { type: 'landed', commit: context.commit };
+  else if (is(seen, 'landed') && context.commit) yield { type: 'landed', commit: context.commit };
 }
 
 function* ofCheck({ name, context, cause }: Seen<'check'>, lists: Map<string, CheckList>): Iterable<Happening> {
@@ -117,13 +120,14 @@ function* ofCheck({ name, context, cause }: Seen<'check'>, lists: Map<string, Ch
   }
 }
 
-function* ofWave({ path, context, cause }: Seen<'wave'>): Iterable<Happening> {
+function* ofWave(seen: Seen<'wave'>): Iterable<Happening> {
+  const { context, cause } = seen;
   if (cause.by) yield { type: 'decision', decision: cause.type, by: cause.by, detail: '' };
   const fixes = context.fixes.filter(({ findings }) =>
     findings.some(({ commit }) => commit === context.review?.commit),
   );
-  if (path === 'fixing') yield { type: 'fixes', tasks: fixes.map(({ id }) => id) };
-  if (path === 'blocked') yield { type: 'blocked', message: context.reason?.message ?? '' };
+  if (is(seen, 'fixing')) yield { type: 'fixes', tasks: fixes.map(({ id }) => id) };
+  if (is(seen, 'blocked')) yield { type: 'blocked', message: context.reason?.message ?? '' };
 }
 
 /** `owner` is the name of the task's machine, or of the wave's. */

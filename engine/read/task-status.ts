@@ -2,8 +2,9 @@ import type { Backoff } from '../../machines/fault.js';
 import { keyOf, ownerOf } from '../../machines/keys.js';
 import { obstaclesOf } from '../../machines/landing/turns.js';
 import { blockingIn, knownIssuesIn } from '../../machines/review/memory.js';
+import { is, standingOf, taskAt } from '../../machines/tags.js';
 import { nextAgent } from '../../machines/task/agent.js';
-import { contenderOf, isYielding } from '../../machines/task/contender.js';
+import { contenderOf } from '../../machines/task/contender.js';
 import type { TaskContext } from '../../machines/task/context.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { branchIn, inRepo, repoOf } from '../../plan/repositories.js';
@@ -30,13 +31,15 @@ export function innerOf(
   { activityOf }: Circumstances,
 ): Map<string, Inner> {
   const inner = new Map<string, Inner>();
-  for (const { name, path, context } of [...checks.values(), ...readings.values()]) {
-    if (path === 'waiting' && context.backoff) inner.set(ownerOf(name), { waiting: retrying(context.backoff) });
-    if (path === 'heldUp' && 'holdUp' in context && context.holdUp)
+  for (const seen of [...checks.values(), ...readings.values()]) {
+    const { name, context } = seen;
+    if (is(seen, 'backingOff') && context.backoff) inner.set(ownerOf(name), { waiting: retrying(context.backoff) });
+    if (is(seen, 'heldUp') && 'holdUp' in context && context.holdUp)
       inner.set(ownerOf(name), { waiting: context.holdUp });
   }
-  for (const { name, path, context } of [...checks.values(), ...readings.values()]) {
-    if (!path.startsWith('running')) continue;
+  for (const seen of [...checks.values(), ...readings.values()]) {
+    const { name, context } = seen;
+    if (!is(seen, 'runsJob')) continue;
     const who =
       'commission' in context ? context.commission.seat : `check ${context.index + 1} of ${context.chosen?.size}`;
     const activity = [who, activityOf?.(keyOf(context))].filter(Boolean).join(': ');
@@ -46,26 +49,27 @@ export function innerOf(
 
   const contenders = [...tasks.values()].flatMap((seen) => contenderOf(seen) ?? []);
   for (const [name, { task, file }] of obstaclesOf(contenders)) {
-    if (!isYielding(tasks.get(name)?.path)) continue;
+    if (!is(tasks.get(name), 'yielding')) continue;
     const ahead = tasks.get(task);
     const remedy = (ahead && waitOf(ahead)?.remedy) ?? 'ashore run';
     const message = `${task} changes ${file ?? 'the same files'} too, and goes first`;
     inner.set(name, { waiting: { kind: 'dependency', message, remedy } });
   }
 
-  for (const held of [...landings.values()].filter(({ path }) => path === 'checkedOut')) {
+  for (const held of [...landings.values()].filter((seen) => is(seen, 'checkedOut'))) {
     const [at, repo] = [held.context.checkedOutAt, repoOf(plan, ownerOf(held.name))];
     const message = `${branchIn(plan, repo)} is checked out in ${at}, and moving it would disturb that checkout`;
     const waiting: Waiting = { kind: 'checkout', message, remedy: `In ${at}: git switch --detach. Then: ashore run` };
-    for (const { name, path } of landings.values())
-      if ((path === 'checkedOut' || path === 'inLine') && repoOf(plan, ownerOf(name)) === repo)
-        inner.set(ownerOf(name), { waiting });
+    for (const seen of landings.values())
+      if (is(seen, 'checkedOut', 'inLine') && repoOf(plan, ownerOf(seen.name)) === repo)
+        inner.set(ownerOf(seen.name), { waiting });
   }
   return inner;
 }
 
-function waitByHand({ name, path, context: { claim, loan, findings } }: Seen<'task'>): Waiting {
-  if (path.endsWith('claimed'))
+function waitByHand(seen: Seen<'task'>): Waiting {
+  const [{ name }, { claim, loan, findings }] = [seen, seen.context];
+  if (is(seen, 'claimed'))
     return {
       kind: 'manual',
       message: `${name} is claimed by ${claim}, in ${loan?.worktree}`,
@@ -77,10 +81,10 @@ function waitByHand({ name, path, context: { claim, loan, findings } }: Seen<'ta
 }
 
 function waitOf(seen: Seen<'task'>): Waiting | undefined {
-  const { name, path, context } = seen;
-  if (/waiting\.(manual|claimed)$/.test(path)) return waitByHand(seen);
+  const { name, context } = seen;
+  if (is(seen, 'awaitsClaim', 'claimed')) return waitByHand(seen);
   const { execution, holdUp, backoff, work } = context;
-  if (path === 'accepting.approving') {
+  if (is(seen, 'awaitsApproval')) {
     const remedy = `See it: ashore diff ${name}    Then: ashore approve ${name}    Or: ashore reject ${name} --note "<why>"`;
     return {
       kind: 'approval',
@@ -88,17 +92,17 @@ function waitOf(seen: Seen<'task'>): Waiting | undefined {
       remedy,
     };
   }
-  if (path === 'executing.waiting.question' && execution?.outcome.kind === 'asked') {
+  if (is(seen, 'awaitsAnswer') && execution?.outcome.kind === 'asked') {
     return { kind: 'question', message: execution.outcome.question, remedy: `ashore answer ${name} "<your answer>"` };
   }
-  if (/waiting\.(limit|budget|login)$/.test(path)) return holdUp ?? undefined;
-  return path.includes('.waiting') && backoff ? retrying(backoff) : undefined;
+  if (is(seen, 'heldUp')) return holdUp ?? undefined;
+  return is(seen, 'backingOff') && backoff ? retrying(backoff) : undefined;
 }
 
 /** The key of the executor's job, while there is one. */
-function executorKey({ path, context }: Seen<'task'>): string | undefined {
-  if (path === 'executing.remediating') return keyOf({ name: keyOf(context), step: 1 });
-  return path === 'executing.implementing' ? keyOf(context) : undefined;
+function executorKey(seen: Seen<'task'>): string | undefined {
+  if (!is(seen, 'runsJob')) return undefined;
+  return is(seen, 'repairing') ? keyOf({ name: keyOf(seen.context), step: 1 }) : keyOf(seen.context);
 }
 
 function nextAgentOf(task: Task, view: View, context: TaskContext | undefined, isUnderWay: boolean) {
@@ -114,7 +118,7 @@ function nextAgentOf(task: Task, view: View, context: TaskContext | undefined, i
 }
 
 const stateOf = (path: string) =>
-  path.startsWith('reverting') ? 'accepting' : (taskStates.find((state) => path.startsWith(state)) ?? 'pending');
+  is(taskAt(path), 'reverting') ? 'accepting' : (taskStates.find((state) => path.startsWith(state)) ?? 'pending');
 
 const untouched = (id: string, title: string): TaskStatus => ({
   id,
@@ -147,7 +151,7 @@ export function taskStatusOf(
   const job = seen && executorKey(seen);
   const isUnderWay = job !== undefined && !context?.isFree;
   const next = last?.isDone || last?.context.commit ? undefined : nextAgentOf(task, view, last?.context, isUnderWay);
-  const isReverted = path === 'skipped' || context?.reason?.kind === 'reverted';
+  const isReverted = is(seen, 'skipped') || context?.reason?.kind === 'reverted';
   // One literal with no spread in it, which V8 builds ten times as fast.
   return {
     id: task.id,
@@ -159,7 +163,7 @@ export function taskStatusOf(
     state: stateOf(path),
     path,
     attempts: (last?.context.attempts ?? 0) + Number(isUnderWay),
-    commit: path === 'landed' || path.startsWith('reverting') ? (context?.commit ?? null) : null,
+    commit: is(seen, 'landed', 'reverting') ? (context?.commit ?? null) : null,
     work: context?.work?.commit ?? null,
     knownIssues: context?.review ? knownIssuesIn(context.review, context.waived) : [],
     unverified: context?.review?.unverified ?? [],
@@ -183,13 +187,7 @@ export function taskStatusOf(
   };
 }
 
-const waveStates: Record<string, TaskStatus['state']> = {
-  pending: 'pending',
-  fixing: 'pending',
-  reopened: 'pending',
-  blocked: 'blocked',
-  passed: 'landed',
-};
+const waveStates = { pending: 'pending', underWay: 'accepting', blocked: 'blocked', finished: 'landed' } as const;
 
 export function waveStatusOf(
   { id, wave, repo }: { id: string; wave: number; repo?: string },
@@ -204,7 +202,7 @@ export function waveStatusOf(
     ...status,
     ...inner,
     path: seen.path,
-    state: waveStates[seen.path] ?? 'accepting',
+    state: waveStates[standingOf(seen)],
     cycles: review?.cycles ?? 0,
     findings: blockingIn(review, waived),
     knownIssues: knownIssuesIn(review, waived),

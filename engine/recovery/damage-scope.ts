@@ -1,10 +1,6 @@
 import { idOf, machineOf, ownerOf } from '../../machines/keys.js';
+import { is, isUnderWay, type Position } from '../../machines/tags.js';
 import type { Loss } from '../../persistence/load.js';
-
-export interface LastKnown {
-  seq: number;
-  path: string;
-}
 
 /**
  * Whether lost records may have been later than what is known of a task, a wave or the run.
@@ -12,18 +8,18 @@ export interface LastKnown {
  */
 export function damageTo(
   owner: string,
-  last: LastKnown | undefined,
+  last: (Position & { seq: number }) | undefined,
   losses: readonly Loss[],
 ): 'surely' | 'perhaps' | undefined {
-  if (['skipped', 'passed'].includes(last?.path ?? '')) return undefined;
+  if (is(last, 'finished') && !is(last, 'landed')) return undefined;
   // A task that is stopping has not left the machine that it started, so that one's lost records still matter.
-  const later = losses.filter(({ seq }) => seq > (last?.seq ?? 0) || last?.path.endsWith('stopping'));
+  const later = losses.filter(({ seq }) => seq > (last?.seq ?? 0) || is(last, 'stopping'));
   // After a landing only a revert writes the task's own record.
-  if (last?.path === 'landed' && later.some(({ id }) => id === idOf('task', owner))) return 'surely';
-  if (last?.path === 'landed') return later.some(({ id }) => id === undefined) ? 'perhaps' : undefined;
+  if (is(last, 'landed') && later.some(({ id }) => id === idOf('task', owner))) return 'surely';
+  if (is(last, 'landed')) return later.some(({ id }) => id === undefined) ? 'perhaps' : undefined;
   if (later.some(({ id }) => id !== undefined && ownerOf(machineOf(id)?.name ?? '') === owner)) return 'surely';
   if (!later.some(({ id }) => id === undefined)) return undefined;
-  return last && last.path !== 'pending' && last.path !== 'blocked' ? 'surely' : 'perhaps';
+  return isUnderWay(last) || is(last, 'fixing', 'reopened') ? 'surely' : 'perhaps';
 }
 
 export const damageMessage = (task: string) =>

@@ -1,12 +1,13 @@
 import type { DeliveryContext } from '../../machines/delivery/context.js';
 import { isDeliveryOf } from '../../machines/delivery/standing.js';
+import { is, type Position, standingOf } from '../../machines/tags.js';
 import type { TaskContext } from '../../machines/task/context.js';
+import { afterRename } from '../../machines/task/corrections.js';
 import type { Plan } from '../../plan/plan.js';
 import { pairUp } from '../../plan/renames.js';
 import { jobDigest } from '../runtime/policy.js';
 
-interface Stored {
-  path: string;
+interface Stored extends Position {
   context: TaskContext;
 }
 
@@ -20,25 +21,22 @@ export function renamesOf<Task extends Stored>(
   deliveries: Iterable<{ context: DeliveryContext }>,
 ): Array<{ was: Task; context: TaskContext }> {
   const ids = new Set(plan.tasks.map(({ id }) => id));
-  const isAtRest = ({ path, context }: Stored) => /^(landed|blocked|pending)$/.test(path) && !context.holds.workspace;
+  const isAtRest = (task: Stored) => is(task, 'landed', 'blocked', 'pending') && !task.context.holds.workspace;
   const left = [...tasks.values()].filter((task) => !ids.has(task.context.name) && task.context.work && isAtRest(task));
   if (left.length === 0) return [];
 
-  const arrived = [...deliveries].filter(({ context }) => context.arrival);
+  const arrived = [...deliveries].filter(({ context }) => context.arrival && !context.whole);
   const gone = left.filter((task) => !arrived.some(({ context }) => isDeliveryOf(task.context, context)));
   const fresh = plan.tasks.filter(
-    ({ id }) => (tasks.get(id)?.path ?? 'pending') === 'pending' && !tasks.get(id)?.context.policy,
+    ({ id }) => standingOf(tasks.get(id)) === 'pending' && !tasks.get(id)?.context.policy,
   );
   return pairUp(
     gone.map((task) => [`${task.context.policy?.job} ${task.context.policy?.repo}`, task]),
     fresh.map((task) => [`${jobDigest(task)} ${task.repo}`, task.id]),
-  ).map(([was, name]) => {
-    const step = Math.max(was.context.step, tasks.get(name)?.context.step ?? 0);
-    return {
-      was,
-      context: { ...was.context, name, step, formerly: [...(was.context.formerly ?? []), was.context.name] },
-    };
-  });
+  ).map(([was, name]) => ({
+    was,
+    context: afterRename({ name, step: tasks.get(name)?.context.step ?? 0 }, was.context),
+  }));
 }
 
 export const noticeOfRename = ({ name, formerly, commit }: TaskContext) =>

@@ -3,10 +3,12 @@ import { adoptCommit, findChanges, type Landed, requireCommit, setBase } from '.
 import { baseRef, isOnBranch, tipOf } from '../../actors/git/branch/refs.js';
 import { startAt } from '../../actors/git/commits.js';
 import type { RepoContext } from '../../actors/repo-context.js';
+import type { RepoContexts } from '../../actors/repo-contexts.js';
 import { at } from '../../actors/repo-contexts.js';
 import { landedTasks } from '../../actors/traces.js';
 import { runName } from '../../machines/keys.js';
-import { withBase } from '../../machines/run/context.js';
+import { is } from '../../machines/tags.js';
+import { offTheBranch } from '../../machines/task/corrections.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
@@ -15,9 +17,10 @@ import { readOnlyContext } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readRun } from '../observe/stored-run.js';
 import { whoAmI } from '../process/identity.js';
-import type { Owner } from '../process/open.js';
 import { withStoppedEngine } from '../process/send-command.js';
 import { short } from '../report/text.js';
+import { reopenTask } from '../runtime/machine-registry.js';
+import type { Uses } from '../runtime/runtime.js';
 
 export interface ReconcileOptions {
   /** Go on from this commit as the integration branch's tip. */
@@ -36,8 +39,8 @@ export interface Reconciliation {
   warnings: string[];
 }
 
-const cause = { type: 'reconcile' };
-const offTheBranch = 'its change is no longer on the branch';
+type InRepo = Uses<'machines' | 'records' | 'config'> & { ctx: RepoContext };
+
 const branchAt = ({ plan }: RepoContext) => branchOf(plan) + inRepo(plan.repo);
 const commandAt = ({ plan }: RepoContext) => `ashore reconcile${plan.repo === undefined ? '' : ` --repo ${plan.repo}`}`;
 
@@ -56,16 +59,16 @@ export async function reconcile(location: RunLocation, options: ReconcileOptions
       );
     }
   }
-  return withStoppedEngine(location, async (owner) => {
-    await at(contextNamed(owner, options.repo), (ctx) => follow({ ...owner, ctx }, options, result));
+  return withStoppedEngine(location, async (engine) => {
+    await at(contextNamed(engine.contexts, options.repo), (ctx) => follow({ ...engine, ctx }, options, result));
     // One at a time, since each has its own choices.
-    result.open = (await owner.contexts.each(openQuestion)).find(Boolean) ?? null;
-    if (!result.open) settleDamage(owner, result);
+    result.open = (await engine.contexts.each(openQuestion)).find(Boolean) ?? null;
+    if (!result.open) settleDamage(engine, await whoAmI(location.repository), result);
     return result;
   });
 }
 
-function contextNamed({ contexts }: Owner, repo: string | undefined): RepoContext {
+function contextNamed(contexts: RepoContexts, repo: string | undefined): RepoContext {
   const names = Object.keys(contexts.plan.repos ?? {});
   if (repo === undefined || names.includes(repo)) return contexts.in(repo);
   const remedy =
@@ -73,22 +76,27 @@ function contextNamed({ contexts }: Owner, repo: string | undefined): RepoContex
   throw new Refusal('usage', `The plan has no repository "${repo}".`, remedy);
 }
 
-/** Does as a person has chosen, in the repository of the owner's site. */
-async function follow(owner: Owner, options: ReconcileOptions, result: Reconciliation): Promise<void> {
+/** Does what the person has chosen, in one repository. */
+async function follow(uses: InRepo, options: ReconcileOptions, result: Reconciliation): Promise<void> {
   const [base, tip] = await Promise.all(
-    [options.base, options.useRef].map((ref) => (ref === undefined ? undefined : requireCommit(owner.ctx, ref))),
+    [options.base, options.useRef].map((ref) => (ref === undefined ? undefined : requireCommit(uses.ctx, ref))),
   );
   // First, because it may refuse.
-  if (tip) await adoptCommit(owner.ctx, tip.commit);
-  if (base) await rebaseRun(owner, base, result);
-  if (tip) await adopt(owner, tip, result);
-  if (base || tip) result.warnings.push(...(await doubtsAboutBase(owner)));
+  if (tip) await adoptCommit(uses.ctx, tip.commit);
+  if (base) await rebaseRun(uses, base, result);
+  if (tip) await adopt(uses, tip, result);
+  if (base || tip) result.warnings.push(...(await doubtsAboutBase(uses)));
 }
 
-function settleDamage({ engine, ctx }: Owner, { settled }: Reconciliation): void {
-  for (const [task, { path, context }] of [...engine.machines.task.states]) {
-    if (path !== 'blocked' || context.reason?.kind !== 'damaged') continue;
-    engine.machines.task.send(task, { type: 'retry', by: `${whoAmI(ctx.git.repository)}, by reconcile` });
+function settleDamage(
+  { machines, records }: Uses<'machines' | 'records'>,
+  by: string,
+  { settled }: Reconciliation,
+): void {
+  for (const [task, state] of [...machines.task.states]) {
+    const { context } = state;
+    if (!is(state, 'blocked') || context.reason?.kind !== 'damaged') continue;
+    machines.task.send(task, { type: 'retry', by: `${by}, by reconcile` });
     const kept =
       context.work &&
       (context.resume === 'accepting'
@@ -101,23 +109,17 @@ function settleDamage({ engine, ctx }: Owner, { settled }: Reconciliation): void
         : (kept ?? 'it left no work, so it starts again'),
     });
   }
-  engine.records.warn('damage', null);
+  records.warn('damage', null);
 }
 
-async function rebaseRun({ engine, ctx }: Owner, base: Work, { settled }: Reconciliation): Promise<void> {
+async function rebaseRun({ machines, ctx }: InRepo, base: Work, { settled }: Reconciliation): Promise<void> {
   await setBase(ctx, base.commit);
-  const run = engine.machines.run.states.get(runName);
-  // From `waiting`, the next run counts the tasks and checks the tip anew.
-  if (run && !run.path.startsWith('starting'))
-    engine.machines.run.overwrite(
-      runName,
-      { value: 'waiting', context: { ...run.context, ...withBase(run.context, ctx.plan.repo, base), reason: null } },
-      cause,
-    );
+  const run = machines.run.states.get(runName);
+  if (run && !is(run, 'starting')) machines.run.send(runName, { type: 'reconcile', repo: ctx.plan.repo, base });
   settled.push({ task: null, message: `the run's base${inRepo(ctx.plan.repo)} is now ${short(base.commit)}` });
 }
 
-async function doubtsAboutBase({ ctx }: Owner): Promise<string[]> {
+async function doubtsAboutBase({ ctx }: InRepo): Promise<string[]> {
   const [base, tip] = await Promise.all([startAt(ctx.git, baseRef(ctx)), tipOf(ctx)]);
   if (!base || !tip || (await isOnBranch(ctx, base.commit, tip.commit))) return [];
   return [
@@ -125,20 +127,23 @@ async function doubtsAboutBase({ ctx }: Owner): Promise<string[]> {
   ];
 }
 
-async function adopt({ engine, ctx, contexts }: Owner, tip: Work, { settled }: Reconciliation): Promise<void> {
-  const tasks = engine.machines.task;
+async function adopt(
+  { machines, records, config, ctx }: InRepo,
+  tip: Work,
+  { settled }: Reconciliation,
+): Promise<void> {
   const byTrailer = await landedTasks(ctx);
-  const changes: Array<() => void> = [];
+  const changes = new Map<string, string | null>();
   const missing: Landed[] = [];
-  for (const [task, { path, context }] of tasks.states) {
-    if ((context.policy ?? contexts.of(task).plan).repo !== ctx.plan.repo) continue;
-    const had = path === 'landed' ? context.commit : null;
-    const wasTakenOff = path === 'blocked' && context.reason?.kind === 'reverted';
+  for (const [task, state] of machines.task.states) {
+    const { context } = state;
+    if ((context.policy ? context.policy.repo : config.repoOf(task)) !== ctx.plan.repo) continue;
+    const had = is(state, 'landed') ? context.commit : null;
+    const wasTakenOff = is(state, 'blocked') && context.reason?.kind === 'reverted';
     if (had ? await isOnBranch(ctx, had, tip.commit) : !wasTakenOff) continue;
     const commit = byTrailer.get(task);
     if (commit) {
-      const landed = { ...context, commit, reason: null };
-      changes.push(() => tasks.overwrite(task, { value: 'landed', context: landed, isDone: true }, cause));
+      changes.set(task, commit);
       settled.push({ task, message: `its commit is now ${short(commit)}` });
     } else if (had) missing.push({ task, commit: had, work: context.work });
   }
@@ -151,27 +156,14 @@ async function adopt({ engine, ctx, contexts }: Owner, tip: Work, { settled }: R
       absent: `${offTheBranch}, so it is blocked. Its work is kept. Land it again: ${remedy}`,
     };
     settled.push({ task, message: messages[found] });
-    const context = tasks.states.get(task)?.context;
-    if (found !== 'absent' || !context) continue;
-    const reason = { kind: 'reverted', message: offTheBranch, remedy } as const;
-    const reopened = {
-      ...context,
-      commit: null,
-      checkedBy: null,
-      isUnjudged: true,
-      resume: 'accepting',
-      reason,
-    } as const;
-    changes.push(() => tasks.overwrite(task, { value: 'blocked', context: reopened }, cause));
+    if (found === 'absent') changes.set(task, null);
   }
 
   // All in one batch, so that a crash leaves the question open and not half answered.
-  for (const change of changes) change();
-  const isAsLeft = changes.length === 0 && ctx.expectedTip() === tip.commit;
-  engine.records.setExpectedTip(ctx.plan.repo, tip.commit);
-  const run = engine.machines.run.states.get(runName);
-  if (run?.path === 'done' && !isAsLeft)
-    engine.machines.run.overwrite(runName, { value: 'waiting', context: run.context }, cause);
+  for (const [task, commit] of changes) reopenTask(machines, task, { type: 'reconcile', commit });
+  const isAsLeft = changes.size === 0 && ctx.expectedTip() === tip.commit;
+  records.setExpectedTip(ctx.plan.repo, tip.commit);
+  if (is(machines.run.states.get(runName), 'done') && !isAsLeft) machines.run.send(runName, { type: 'reconcile' });
   settled.push({ task: null, message: `${branchAt(ctx)} goes on from ${short(tip.commit)}` });
 }
 

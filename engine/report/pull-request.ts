@@ -1,4 +1,4 @@
-import type { Description } from '../../actors/forge/github/pulls.js';
+import type { Description } from '../../actors/forge/forge.js';
 import type { Finding } from '../../machines/finding.js';
 import type { Report } from '../read/report-schema.js';
 import { type Block, documentOf, messagesIn, paragraph } from './document.js';

@@ -1,7 +1,8 @@
 import type { Store } from '../../persistence/store.js';
 import type { Clock } from './clock.js';
+import type { Lifecycle } from './lifecycle.js';
 
-/** Knows whether anything is under way. When nothing is, no machine will move again until someone acts. */
+/** Counts the work that is under way. When there is none, no machine will move again until someone acts. */
 export class IdleSignal {
   #count = 0;
   #waiters: Array<() => void> = [];
@@ -9,10 +10,12 @@ export class IdleSignal {
   constructor(
     private readonly store: Store,
     private readonly clock: Clock,
+    private readonly lifecycle: Lifecycle,
   ) {}
 
-  async during<Result>(work: () => Promise<Result>): Promise<Result> {
-    this.#count++;
+  /** Keeps the engine from going idle until `work` ends. */
+  async busyWith<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.#count++ === 0 && this.lifecycle.is('idle')) this.lifecycle.send({ type: 'work' });
     try {
       return await work();
     } finally {
@@ -20,12 +23,21 @@ export class IdleSignal {
     }
   }
 
-  async rest(): Promise<void> {
+  /** Waits until no work is under way and every snapshot is on disk. */
+  async untilQuiet(): Promise<void> {
     do {
       if (this.#count > 0) await new Promise<void>((resolve) => this.#waiters.push(resolve));
       await this.store.flushed();
-      // What the last result sets off, it sets off within this turn of the event loop.
+      // The last result starts any further work within this turn of the event loop.
       await this.clock.tick();
     } while (this.#count > 0 || this.store.isDirty());
+  }
+
+  /** Also gives whatever polls a last look. Returns false if the engine was stopped meanwhile. */
+  async untilIdle(): Promise<boolean> {
+    await this.lifecycle.unlessEnded(this.untilQuiet());
+    this.lifecycle.send({ type: 'rest' });
+    await this.lifecycle.unlessEnded(this.untilQuiet());
+    return !this.lifecycle.is('stopping');
   }
 }

@@ -1,11 +1,12 @@
 import type { Actor, AnyEventObject, AnyStateMachine, InspectionEvent } from 'xstate';
 import { z } from 'zod';
 import { idOf, type MachineKind, pathOf, type StateValue } from '../../machines/keys.js';
-import { keep } from '../../persistence/saved-actor.js';
+import { saveEachTransition } from '../../persistence/saved-actor.js';
 import { fits } from '../../persistence/snapshot-fit.js';
 import type { Store } from '../../persistence/store.js';
 
 export interface State<Context> {
+  kind: MachineKind;
   path: string;
   context: Context;
   isDone: boolean;
@@ -13,7 +14,7 @@ export interface State<Context> {
 
 export interface Host {
   store: Store;
-  /** The machine with its actors. */
+  /** Returns the machine with its effects filled in. */
   provide(machine: AnyStateMachine): AnyStateMachine;
   onEmitted(event: AnyEventObject): void;
   onError(error: unknown): void;
@@ -29,8 +30,8 @@ const envelope = z.looseObject({
   children: z.record(z.string(), z.looseObject({ src: z.string() })),
 });
 
-/** Of an effect's result only the name is recorded, since the snapshot has what matters of it. */
-const describe = (event: AnyEventObject) =>
+/** A person's event is recorded whole. Of any other only the type is, since the snapshot has what matters. */
+const describe = (event: AnyEventObject = { type: '' }) =>
   event.type.startsWith('xstate.') || !('by' in event || 'halt' in event) ? { type: event.type } : event;
 
 /** All machines of one kind. Each is a root actor, which exists in memory only while it has something to do. */
@@ -50,32 +51,35 @@ export class MachineSet<Context, Event extends AnyEventObject> {
     private readonly host: Host,
   ) {}
 
-  /** Takes in a stored snapshot. It is false if the machine could not go on from it. */
+  contextOf(name: string): Context | undefined {
+    return this.states.get(name)?.context;
+  }
+
+  /** Takes in a stored snapshot. Returns false if the machine could not go on from it. */
   load(name: string, data: unknown): boolean {
     const snapshot = envelope.safeParse(data).data;
     const context = snapshot && this.schema.safeParse(snapshot.context).data;
     if (!snapshot || !context || !fits(this.machine, snapshot)) return false;
-    const isDone = snapshot.status === 'done';
-    if (!isDone) this.#dormant.set(name, { ...snapshot, context });
-    this.#set(name, { path: pathOf(snapshot.value), context, isDone });
+    if (snapshot.status !== 'done') this.#dormant.set(name, { ...snapshot, context });
+    this.#set(name, { ...snapshot, context });
     return true;
   }
 
-  /** Replaces a machine that is not awake, or with null forgets it. Only recovery may go round the chart like this. */
-  overwrite(name: string, state: { value: string; context: Context; isDone?: boolean } | null, cause: object): void {
-    const snapshot = state && {
-      status: state.isDone ? 'done' : 'active',
-      value: state.value,
-      context: state.context,
-      children: {},
-    };
-    this.host.store.put(idOf(this.kind, name), snapshot, cause);
-    this.#dormant.delete(name);
-    if (snapshot) this.load(name, snapshot);
-    else this.#set(name, undefined);
+  /** Stores a new snapshot in place of one that was lost. A machine whose state is unknown can take no event. */
+  replaceLost(name: string, value: string, context: Context): void {
+    const snapshot = { status: 'active', value, context, children: {} };
+    this.host.store.put(idOf(this.kind, name), snapshot, { type: 'recovery' });
+    this.load(name, snapshot);
   }
 
-  /** Forgets a machine if it has finished. Nobody is told, since nothing has happened to it. */
+  /** Deletes a machine that is not awake. */
+  delete(name: string, cause = 'recovery'): void {
+    this.host.store.put(idOf(this.kind, name), null, { type: cause });
+    this.#dormant.delete(name);
+    this.#set(name, undefined);
+  }
+
+  /** Drops a finished machine from memory, and tells no subscriber. Returns false if it has not finished. */
   evict(name: string): boolean {
     return this.states.get(name)?.isDone === true && this.states.delete(name);
   }
@@ -84,7 +88,13 @@ export class MachineSet<Context, Event extends AnyEventObject> {
     this.#listeners.add(listener);
   }
 
-  #set(name: string, state: State<Context> | undefined): void {
+  #set(name: string, snapshot: { status: string; value: StateValue; context: Context } | undefined): void {
+    const state = snapshot && {
+      kind: this.kind,
+      path: pathOf(snapshot.value),
+      context: snapshot.context,
+      isDone: snapshot.status === 'done',
+    };
     if (state) this.states.set(name, state);
     else this.states.delete(name);
     for (const listener of this.#listeners) listener(name, state);
@@ -93,18 +103,19 @@ export class MachineSet<Context, Event extends AnyEventObject> {
 
   #create(name: string, input: unknown): Actor<AnyStateMachine> {
     const { store, onError, onEmitted, inspect } = this.host;
+    const id = idOf(this.kind, name);
     this.#provided ??= this.host.provide(this.machine);
-    const actor = keep(store, this.#provided, {
-      id: idOf(this.kind, name),
+    const actor = saveEachTransition(this.#provided, {
+      id,
       input,
-      snapshot: this.#dormant.get(name),
-      describe,
+      stored: this.#dormant.get(name),
+      skipsStart: this.states.has(name),
       onError,
       inspect,
-      onSnapshot: ({ value, status }, persisted) => {
-        const { context } = Object(persisted);
-        if (status === 'done') this.#awake.delete(name);
-        this.#set(name, { path: pathOf(value), context, isDone: status === 'done' });
+      put: (snapshot, cause) => {
+        store.put(id, snapshot, describe(cause));
+        if (actor.getSnapshot().status === 'done') this.#awake.delete(name);
+        this.#set(name, Object(snapshot));
       },
     });
     actor.on('*', onEmitted);
@@ -131,9 +142,18 @@ export class MachineSet<Context, Event extends AnyEventObject> {
     if (!this.#awake.has(name) && !this.states.get(name)?.isDone) this.#start(name, this.#create(name, input));
   }
 
-  /** It is false, and nothing is started, if the machine takes no such event in its present state. */
+  /** Wakes the machine, and returns its context once it has finished. */
+  async complete(name: string, input?: unknown): Promise<Context> {
+    this.wake(name, input);
+    return (await this.until(name, ({ isDone }) => isDone)).context;
+  }
+
+  /**
+   * Returns false, and starts nothing, if the machine takes no such event in its present state. A machine that does not
+   * exist, or has finished, starts anew from `input` if that is given.
+   */
   send(name: string, event: Event, input?: unknown): boolean {
-    if (this.states.get(name)?.isDone || (!this.states.has(name) && input === undefined)) return false;
+    if ((this.states.get(name)?.isDone ?? true) && input === undefined) return false;
     const awake = this.#awake.get(name);
     const actor = awake ?? this.#create(name, input);
     if (!actor.getSnapshot().can(event)) return false;
@@ -162,7 +182,7 @@ export class MachineSet<Context, Event extends AnyEventObject> {
   async insist(
     name: string,
     event: Event,
-    isReached: (state: State<Context>) => boolean,
+    isReached = (state: State<Context>) => state.isDone,
   ): Promise<State<Context> | undefined> {
     for (let state = this.states.get(name); state; state = this.states.get(name)) {
       if (isReached(state)) return state;

@@ -1,19 +1,19 @@
 import { digest } from '../../actors/names.js';
+import { runName } from '../../machines/keys.js';
 import { changesBetween, describeChanges } from '../../plan/changes.js';
 import type { Plan } from '../../plan/plan.js';
-import type { Engine } from '../engine.js';
-import { type Edit, recordIds } from '../format.js';
+import type { RunRecords } from './run-records.js';
+import type { Uses } from './runtime.js';
 import { overrulesCap, type Settings } from './settings.js';
 
 const counts = ['attempts', 'infraRetries'] as const;
 
 /** Of a `set` and an edit of the same key, the later holds. */
-function overruleSettings({ records: kept, config: { plan } }: Engine, before: Plan, isFromGit: boolean): void {
+function overruleSettings(records: RunRecords, before: Plan, plan: Plan, isFromGit: boolean): void {
   const keep = (task: string, settings: Settings) => {
-    if (digest(settings) !== digest(kept.settings(task)))
-      kept.put(recordIds.settings + task, settings, { type: 'plan' });
+    if (digest(settings) !== digest(records.settings(task))) records.put('settings', task, settings, { type: 'plan' });
   };
-  const run = structuredClone(kept.settings());
+  const run = structuredClone(records.settings());
   for (const key of ['jobs', ...counts] as const) if (plan[key] !== before[key]) delete run[key];
   for (const key of ['usd', 'tokens'] as const)
     if (overrulesCap(run.budget?.[key], before.budget?.[key], plan.budget?.[key], isFromGit)) delete run.budget?.[key];
@@ -21,7 +21,7 @@ function overruleSettings({ records: kept, config: { plan } }: Engine, before: P
   const earlier = new Map(before.tasks.map((task) => [task.id, task]));
   for (const task of plan.tasks) {
     const was = earlier.get(task.id) ?? task;
-    const own = { ...kept.settings(task.id) };
+    const own = { ...records.settings(task.id) };
     for (const key of counts.filter((each) => task[each] !== was[each])) {
       own[key] = undefined;
       if (run[key] !== undefined) run.except = { ...run.except, [key]: [...(run.except?.[key] ?? []), task.id] };
@@ -32,18 +32,24 @@ function overruleSettings({ records: kept, config: { plan } }: Engine, before: P
   keep('', run);
 }
 
-/** Journals how the engine's plan differs from the version before it. */
-export function recordEdit(engine: Engine, before: Plan, by?: string, isFromGit = false): void {
-  const { plan } = engine.config;
+/** Journals how the plan differs from the version before it. */
+export function recordEdit(
+  { records, machines }: Uses<'records' | 'machines'>,
+  before: Plan,
+  plan: Plan,
+  by?: string,
+  isFromGit = false,
+): void {
   const versions = digest([before, plan]);
-  // A crash came between this record and the plan's own file.
-  if (engine.records.get<Edit>(recordIds.edit)?.versions === versions) return;
-  overruleSettings(engine, before, isFromGit);
+  // A crash came between this record and the write of the plan's own file.
+  if (records.get('edit')?.versions === versions) return;
+  overruleSettings(records, before, plan, isFromGit);
   const changes = describeChanges(changesBetween(before, plan));
-  const edit: Edit = {
-    versions,
-    path: engine.runPath ?? 'starting',
-    changes: changes.length > 0 ? changes : ['changed the order of tasks'],
-  };
-  engine.records.put(recordIds.edit, edit, { type: 'plan', by });
+  if (changes.length === 0) changes.push('changed the order of tasks');
+  records.put(
+    'edit',
+    '',
+    { versions, path: machines.run.states.get(runName)?.path ?? 'starting', changes },
+    { type: 'plan', by },
+  );
 }

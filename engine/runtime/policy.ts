@@ -1,10 +1,13 @@
 import { digest } from '../../actors/names.js';
 import type { ReviewPolicy } from '../../machines/review/context.js';
+import type { RunContext } from '../../machines/run/context.js';
 import type { Policy } from '../../machines/task/context.js';
 import type { WavePolicy } from '../../machines/wave/context.js';
 import type { Plan, Task } from '../../plan/plan.js';
 
 import { type SettingsOf, termsOf } from './settings.js';
+
+// A machine cannot read the plan. Its policy is the part of the plan that it needs, and is kept in its context.
 
 export const jobDigest = ({ prompt, run }: Task) => digest([prompt, run]);
 
@@ -41,3 +44,9 @@ export function policyOf(task: Task, plan: Plan, settingsOf: SettingsOf): Policy
     inputs: inputsDigest(task),
   };
 }
+
+export const runPolicyOf = ({ baseMayFail, infraRetries, repos }: Plan): RunContext['policy'] => ({
+  baseMayFail,
+  infraRetries,
+  repos: Object.entries(repos ?? {}).map(([name, own]) => ({ name, baseMayFail: own.baseMayFail ?? baseMayFail })),
+});

@@ -1,5 +1,10 @@
-import type { Plan } from '../../plan/plan.js';
+import { ownerOf } from '../../machines/keys.js';
+import type { WaveContext } from '../../machines/wave/context.js';
+import { withFixes } from '../../machines/wave/fixes.js';
+import type { Plan, Task } from '../../plan/plan.js';
+import { repoOf } from '../../plan/repositories.js';
 import { budgetOf, overrulesCap, type Settings } from './settings.js';
+import { Trigger } from './trigger.js';
 
 /** The flags of `run`. They last for that one call, and are never stored. */
 export interface Flags {
@@ -12,20 +17,37 @@ export interface Flags {
 }
 
 /**
- * The plan's version and the flags that a run works by. One object serves every engine that a `run` opens, so a reload
- * cannot bring back a flag that was overruled. Of a flag, a `set` and an edit of the plan, the latest holds.
+ * The plan and the flags that a run works by. One object serves every engine that a `run` opens, so a reload cannot
+ * bring back a flag that was overruled. Of a flag, a `set` and an edit of the plan, the latest holds.
  */
 export class RunConfig {
-  #plan: Plan;
+  /** The plan as the user wrote it. */
+  written: Plan;
+  /** The same, with the fix tasks that wave reviews have added. It is replaced when either changes. */
+  plan: Plan;
+  /** Fires when `set` changes a setting. */
+  readonly settingsChanged = new Trigger();
+  #tasks: Map<string, Task> | undefined;
   readonly #flags: Flags;
 
   constructor(plan: Plan, { jobs, budget, stopAt }: Flags = {}) {
-    this.#plan = plan;
+    this.written = this.plan = plan;
     this.#flags = { jobs, budget, stopAt };
   }
 
-  get plan(): Plan {
-    return this.#plan;
+  task(id: string): Task | undefined {
+    this.#tasks ??= new Map(this.plan.tasks.map((task) => [task.id, task]));
+    return this.#tasks.get(id);
+  }
+
+  /** The repository of a task or a wave, given its name or any of its keys. */
+  repoOf(key: string): string | undefined {
+    return repoOf(this.plan, ownerOf(key));
+  }
+
+  addFixesOf(waves: Iterable<WaveContext>): void {
+    this.plan = withFixes(this.written, waves);
+    this.#tasks = undefined;
   }
 
   get stopAt(): number | undefined {
@@ -33,24 +55,26 @@ export class RunConfig {
   }
 
   jobs(settings: Settings): number {
-    return this.#flags.jobs ?? settings.jobs ?? this.#plan.jobs;
+    return this.#flags.jobs ?? settings.jobs ?? this.plan.jobs;
   }
 
   budget(settings: Settings): { usd?: number; tokens?: number } {
-    return budgetOf(this.#plan, settings, this.#flags.budget);
+    return budgetOf(this.plan, settings, this.#flags.budget);
   }
 
   /** Drops the flags for the keys that a person has now given to `set`. */
   overrule(keys: string[]): void {
     if (keys.includes('jobs')) this.#flags.jobs = undefined;
     if (keys.includes('budget') || keys.includes('budget.usd')) this.#flags.budget = undefined;
+    this.settingsChanged.fire();
   }
 
   /** Takes the plan's next version, and drops the flags for the keys that it changes. */
   revise(plan: Plan, isFromGit = false): void {
-    if (plan.jobs !== this.#plan.jobs) this.#flags.jobs = undefined;
-    if (overrulesCap(this.#flags.budget, this.#plan.budget?.usd, plan.budget?.usd, isFromGit))
+    if (plan.jobs !== this.plan.jobs) this.#flags.jobs = undefined;
+    if (overrulesCap(this.#flags.budget, this.plan.budget?.usd, plan.budget?.usd, isFromGit))
       this.#flags.budget = undefined;
-    this.#plan = plan;
+    this.written = plan;
+    this.addFixesOf([]);
   }
 }

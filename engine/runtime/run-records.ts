@@ -1,61 +1,80 @@
+import type { BegunMove } from '../../actors/delivery/checkout.js';
+import type { PullNote } from '../../actors/delivery/notes.js';
 import { digest } from '../../actors/names.js';
 import type { CheckList } from '../../machines/check/selection.js';
+import type { Backoff } from '../../machines/fault.js';
 import type { Store } from '../../persistence/store.js';
-import { recordIds } from '../format.js';
+import type { Charge } from '../budget/spend.js';
+import { type Edit, type Notice, recordIds, repoSuffix } from '../format.js';
 import type { Settings, SettingsOf } from './settings.js';
 
-export const expectedTipId = (repo: string | undefined) =>
-  repo === undefined ? recordIds.expectedTip : `${recordIds.expectedTip}/${repo}`;
+interface Types extends Record<keyof typeof recordIds, unknown> {
+  expectedTip: string;
+  list: CheckList;
+  warning: string;
+  spend: Charge;
+  limit: Backoff;
+  edit: Edit;
+  notice: Notice;
+  settings: Settings;
+  move: BegunMove;
+  pull: PullNote;
+}
 
-/** The few facts of a run that belong to no machine. They share the machines' journal, and so their batches. */
+/** The facts of a run that belong to no machine. They share the machines' journal, and so their batches. */
 export class RunRecords {
   readonly #latest = new Map<string, unknown>();
+  #lastTicket: number | undefined;
 
   constructor(private readonly store: Store) {}
 
-  /** Only this program writes a paper, and the record has passed its checksum and its migrations. */
-  get<Paper>(id: string): Paper | undefined {
-    return ((this.#latest.has(id) ? this.#latest.get(id) : this.store.records.get(id)?.data) ?? undefined) as
-      | Paper
-      | undefined;
+  /** Only this program writes a record, and the record has passed its checksum and its migrations. */
+  get<Kind extends keyof Types>(kind: Kind, name = ''): Types[Kind] | undefined {
+    const id = recordIds[kind] + name;
+    const data = this.#latest.has(id) ? this.#latest.get(id) : this.store.records.get(id)?.data;
+    return (data ?? undefined) as Types[Kind] | undefined;
   }
 
-  /** Those that were stored under this prefix when the run was opened, oldest first. */
-  all<Paper>(prefix: string): Paper[] {
-    const records = [...this.store.records.values()]
-      .filter(({ id }) => id.startsWith(prefix))
-      .sort((a, b) => a.seq - b.seq);
-    return records.flatMap(({ id }) => this.get<Paper>(id) ?? []);
+  /** The records of this kind that are on disk, oldest first. */
+  all<Kind extends keyof Types>(kind: Kind): Array<Types[Kind]> {
+    const stored = [...this.store.records.values()].filter(({ id }) => id.startsWith(recordIds[kind]));
+    return stored
+      .sort((a, b) => a.seq - b.seq)
+      .flatMap(({ id }) => this.get(kind, id.slice(recordIds[kind].length)) ?? []);
   }
 
-  put(id: string, data: unknown, cause?: object): void {
-    if ((this.get(id) ?? null) === data) return;
-    this.#latest.set(id, data);
-    this.store.put(id, data, cause);
+  /** Null deletes the record. */
+  put<Kind extends keyof Types>(kind: Kind, name: string, data: Types[Kind] | null, cause?: object): void {
+    if ((this.get(kind, name) ?? null) === data) return;
+    this.#latest.set(recordIds[kind] + name, data);
+    this.store.put(recordIds[kind] + name, data, cause);
   }
 
-  readonly settings: SettingsOf = (task = '') => this.get<Settings>(recordIds.settings + task) ?? {};
+  /** A number past every record's. A name made from it is new even if a snapshot was lost. */
+  nextTicket(): number {
+    this.#lastTicket ??= [...this.store.records.values()].reduce((most, { seq }) => Math.max(most, seq), 0);
+    return ++this.#lastTicket;
+  }
+
+  readonly settings: SettingsOf = (task = '') => this.get('settings', task) ?? {};
 
   expectedTipIn(repo: string | undefined): string | undefined {
-    const commit = this.get(expectedTipId(repo));
-    return typeof commit === 'string' ? commit : undefined;
+    return this.get('expectedTip', repoSuffix(repo));
   }
 
   setExpectedTip(repo: string | undefined, commit: string): void {
-    this.put(expectedTipId(repo), commit);
+    this.put('expectedTip', repoSuffix(repo), commit);
   }
 
+  /** Null withdraws the warning. */
   warn(about: string, message: string | null): void {
-    this.put(recordIds.warning + digest(about), message);
+    this.put('warning', digest(about), message);
   }
 
+  /** Stores a list of checks once, and returns its name. */
   putList(list: CheckList): string {
     const name = digest(list);
-    if (!this.get(recordIds.list + name)) this.put(recordIds.list + name, list);
+    if (!this.get('list', name)) this.put('list', name, list);
     return name;
-  }
-
-  list(name: string): CheckList | undefined {
-    return this.get<CheckList>(recordIds.list + name);
   }
 }

@@ -1,7 +1,7 @@
 import { idOf, isOfDelivery, machineOf, ownerOf } from '../../machines/keys.js';
-import { standingOf } from '../../machines/run/schedule.js';
+import { is } from '../../machines/tags.js';
 import type { StoredRecord } from '../../persistence/record.js';
-import type { Engine } from '../engine.js';
+import type { Uses } from './runtime.js';
 
 const kinds = ['remediation', 'review', 'reading', 'landing', 'check'] as const;
 type Kind = (typeof kinds)[number];
@@ -9,18 +9,18 @@ type Kind = (typeof kinds)[number];
 /**
  * Drops from memory and from the checkpoint the machines that a finished task once started, which would otherwise be
  * three quarters of a large run's state. The journal keeps their history. Those of the last task to land in each
- * repository stay, because the ledger spares the final tip the checks that its tree has passed.
+ * repository stay, so that the pass cache can spare the final tip the checks that its tree has passed.
  */
-export function evictFinishedMachines({ machines, store, plan }: Engine): void {
-  const repos = new Map(plan.tasks.map(({ id, repo }) => [id, repo]));
+export function evictFinishedMachines({ machines, store, config }: Uses<'machines' | 'store' | 'config'>): void {
   const started = new Map<string, Map<string, Kind>>();
   const lastLanded = new Map<string | undefined, string>();
-  const pathOf = (task: string) => machines.task.states.get(task)?.path ?? 'pending';
+  const { states } = machines.task;
   // A state that is ahead of the disk may yet be lost, and the task would then ask its machines again.
-  const isDurable = (task: string) => Object(store.records.get(idOf('task', task))?.data).value === pathOf(task);
+  const isDurable = (task: string) =>
+    Object(store.records.get(idOf('task', task))?.data).value === states.get(task)?.path;
 
   const evict = (task: string | undefined) => {
-    if (task === undefined || standingOf(pathOf(task)) !== 'finished' || !isDurable(task)) return;
+    if (task === undefined || !is(states.get(task), 'finished') || !isDurable(task)) return;
     for (const [name, kind] of started.get(task) ?? []) if (machines[kind].evict(name)) store.forget(idOf(kind, name));
     started.delete(task);
   };
@@ -38,10 +38,10 @@ export function evictFinishedMachines({ machines, store, plan }: Engine): void {
     }
 
     for (const task of tasks.filter((each) => started.has(each) && isDurable(each))) {
-      const before = lastLanded.get(repos.get(task));
-      if (pathOf(task) !== 'landed') evict(task);
+      const before = lastLanded.get(config.repoOf(task));
+      if (!is(states.get(task), 'landed')) evict(task);
       else if (before !== task) {
-        lastLanded.set(repos.get(task), task);
+        lastLanded.set(config.repoOf(task), task);
         evict(before);
       }
     }

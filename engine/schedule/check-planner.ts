@@ -1,6 +1,5 @@
 import { inPasses } from '../../actors/cluster/lists.js';
 import { digest } from '../../actors/names.js';
-import type { World } from '../../actors/world.js';
 import { type CheckRequest, type ChosenChecks, repoNamedIn } from '../../machines/check/context.js';
 import {
   type CheckList,
@@ -13,50 +12,56 @@ import {
 import { present } from '../../machines/effects.js';
 import { ownerOf, runName } from '../../machines/keys.js';
 import { baseIn } from '../../machines/run/context.js';
+import type { TaskContext } from '../../machines/task/context.js';
 import type { Work } from '../../machines/values.js';
 import { isFunctionCommand } from '../../plan/functions.js';
 import type { Plan, Task } from '../../plan/plan.js';
-import { planIn, repoOf, reposOf } from '../../plan/repositories.js';
-import type { MachineRegistry } from '../runtime/machine-registry.js';
-import type { RunRecords } from '../runtime/run-records.js';
+import { planIn, reposOf } from '../../plan/repositories.js';
+import type { Uses } from '../runtime/runtime.js';
 import { PassCache } from './pass-cache.js';
 
-/** Each repository has its own checks and its own ledger. */
+type Used = Uses<'config' | 'machines' | 'world' | 'records'>;
+
+/** Chooses the checks for a commit. Each repository has its own. */
 export class CheckPlanner {
-  readonly #parts: Map<string | undefined, RepoCheckPlanner>;
+  #planners = new Map<string | undefined, RepoCheckPlanner>();
+  readonly #passCache: PassCache;
 
   constructor(
-    private readonly plan: Plan,
-    machines: MachineRegistry,
-    world: World,
-    records: RunRecords,
+    private readonly uses: Used,
     functions: string | undefined,
   ) {
-    this.#parts = new Map(
-      reposOf(plan).map((repo) => [
-        repo,
-        new RepoCheckPlanner(planIn(plan, repo), machines, world, records, functions),
-      ]),
-    );
+    this.#passCache = new PassCache(uses.machines, functions);
+    uses.machines.task.subscribe((name, state) => {
+      for (const planner of this.#planners.values()) planner.noteTask(name, state?.context);
+    });
+  }
+
+  followPlan(): void {
+    const { plan } = this.uses.config;
+    const plannerIn = (repo: string | undefined) =>
+      new RepoCheckPlanner(planIn(plan, repo), this.uses, this.#passCache);
+    this.#planners = new Map(reposOf(plan).map((repo) => [repo, plannerIn(repo)]));
   }
 
   /** Whether the checks have changed since this list was chosen for one of the key's commits. */
-  isOutdated(key: string, chosen: ChosenChecks): boolean {
-    return present(this.#parts.get(repoOf(this.plan, ownerOf(key)))).isOutdated(chosen);
+  isOutdated(key: string, { terms, functions }: ChosenChecks): boolean {
+    const now = present(this.#planners.get(this.uses.config.repoOf(key))).terms;
+    return (terms ?? now) !== now || !this.#passCache.isSameCode(functions);
   }
 
   choose(key: string, request: CheckRequest): Promise<ChosenChecks> {
-    return present(this.#parts.get(repoNamedIn(request) ?? repoOf(this.plan, ownerOf(key)))).choose(key, request);
+    return present(this.#planners.get(repoNamedIn(request) ?? this.uses.config.repoOf(key))).choose(key, request);
   }
 }
 
-/** Chooses the checks for a commit. What it knows is derived from snapshots. */
+/** Chooses the checks in one repository, for one version of the plan. All that it knows is derived from snapshots. */
 class RepoCheckPlanner {
+  /** A digest of the plan's own checks and set-up. */
+  readonly terms: string;
   readonly #tasks: Map<string, Task>;
   readonly #succession: Succession;
   readonly #hasSuccession: boolean;
-  readonly #passCache: PassCache;
-  readonly #terms: string;
   readonly #landed = new Map<string, string>();
   /** The commit of each task that was reverted, and the commit that did it. */
   readonly #reverted = new Map<string, { landed: string; commit: string }>();
@@ -66,63 +71,55 @@ class RepoCheckPlanner {
 
   constructor(
     private readonly plan: Plan,
-    private readonly machines: MachineRegistry,
-    private readonly world: World,
-    private readonly records: RunRecords,
-    private readonly functions: string | undefined,
+    private readonly uses: Used,
+    private readonly passCache: PassCache,
   ) {
     this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
     this.#succession = new Succession(plan.tasks);
     this.#hasSuccession = plan.tasks.some((task) => task.supersedes.length > 0);
-    this.#passCache = new PassCache(machines, functions);
-    this.#terms = digest([plan.setup, plan.copy, plan.link, planChecks(plan, 'candidate').map(expectationsOf)]);
-    machines.task.subscribe((name, state) => {
-      const task = this.#tasks.get(name);
-      if (state?.context.reverted) this.#reverted.set(name, state.context.reverted);
-      // Not by its state: a task that is held as damaged may be on the branch, and its checks still guard it.
-      if (!state?.context.commit || (task ?? state.context.policy)?.repo !== plan.repo) return this.#forget(name);
-      this.#landed.set(name, state.context.commit);
-      if (task && task.verify.length > 0) this.#unindexed.add(task);
-    });
+    this.terms = digest([plan.setup, plan.copy, plan.link, planChecks(plan, 'candidate').map(expectationsOf)]);
+    for (const [name, { context }] of uses.machines.task.states) this.noteTask(name, context);
   }
 
-  isOutdated({ terms = this.#terms, functions }: ChosenChecks): boolean {
-    return terms !== this.#terms || !this.#passCache.isSameCode(functions);
-  }
-
-  #forget(name: string): void {
+  noteTask(name: string, context: TaskContext | undefined): void {
     const task = this.#tasks.get(name);
-    if (!this.#landed.delete(name) || !task) return;
-    this.#unindexed.delete(task);
-    for (const changers of this.#changedBy.values()) changers.delete(task);
+    if (context?.reverted) this.#reverted.set(name, context.reverted);
+    // Not by its state: a task that is held as damaged may be on the branch, and its checks still guard it.
+    if (context?.commit && (task ?? context.policy)?.repo === this.plan.repo) {
+      this.#landed.set(name, context.commit);
+      if (task && task.verify.length > 0) this.#unindexed.add(task);
+    } else if (this.#landed.delete(name) && task) {
+      this.#unindexed.delete(task);
+      for (const changers of this.#changedBy.values()) changers.delete(task);
+    }
   }
 
   async choose(key: string, request: CheckRequest): Promise<ChosenChecks> {
     const { setup, copy, link, baseMayFail, repo } = this.plan;
     const work = 'work' in request ? request.work : await this.#tipFor(key, request);
     const list = await this.#listFor(key, request);
-    if (this.world.isRemote) list.checks = inPasses(list.checks);
+    if (this.uses.world.isRemote) list.checks = inPasses(list.checks);
     const ledgerKey = digest([work.tree, setup, copy, link, list.checks.map(expectationsOf), ...(repo ? [repo] : [])]);
     const callsFunctions = [...setup, ...list.checks.map(({ run }) => run)].some(isFunctionCommand);
-    const functions = callsFunctions ? this.functions : undefined;
+    const functions = callsFunctions ? this.passCache.functions : undefined;
     // The final tip is no one change, so a pass of its tree counts whatever that was measured from.
     const base = request.of === 'end' || request.of === 'merge' ? undefined : work.base;
     return {
       work,
       ledgerKey,
-      terms: this.#terms,
+      terms: this.terms,
       functions,
-      list: this.records.putList(list),
+      list: this.uses.records.putList(list),
       size: list.checks.length,
-      passedBy: request.of === 'tip' ? null : this.#passCache.passOf(ledgerKey, base, functions),
-      failedBefore: this.#passCache.failuresOf(ledgerKey),
+      passedBy: request.of === 'tip' ? null : this.passCache.passOf(ledgerKey, base, functions),
+      failedBefore: this.passCache.failuresOf(ledgerKey),
       tipWasGood: !baseMayFail || this.#landed.size > 0,
     };
   }
 
   async #tipFor(key: string, request: CheckRequest): Promise<Work> {
-    const tip = await this.world.readTip({ key, repo: this.plan.repo });
-    const run = this.machines.run.states.get(runName);
+    const tip = await this.uses.world.readTip({ key, repo: this.plan.repo });
+    const run = this.uses.machines.run.states.get(runName);
     const base = request.of === 'end' && run && baseIn(run.context, this.plan.repo);
     return base ? { ...tip, base: base.commit, baseTree: base.tree } : tip;
   }
@@ -171,7 +168,7 @@ class RepoCheckPlanner {
     const before = new Map(matters ? this.#landed : []);
     const undone = this.#hasSuccession ? [...this.#reverted] : [];
     const later =
-      before.size + undone.length > 0 ? await this.world.commitsNotIn(work.base, this.plan.repo) : new Set();
+      before.size + undone.length > 0 ? await this.uses.world.commitsNotIn(work.base, this.plan.repo) : new Set();
     // Likewise one that was reverted since is still in it, and what that task superseded could not pass either.
     const lingering = undone.flatMap(([id, each]) => (later.has(each.commit) && !later.has(each.landed) ? id : []));
     const isPresent = (id: string) => {
@@ -181,7 +178,7 @@ class RepoCheckPlanner {
     };
     const selection = { plan: this.plan, succession: this.#succession, task, isPresent };
     if (work.isRevert) return selectChecksOfRevert(selection);
-    // In one fixed order, because the order in which they were found differs after a restart, and the ledger would miss.
+    // In one fixed order, because the order in which they were found differs after a restart, and the pass cache would miss.
     const others = [...new Set([...landed, ...queued])]
       .filter(({ id }) => id !== task.id && isPresent(id))
       .sort((a, b) => (a.id < b.id ? -1 : 1));
@@ -192,7 +189,7 @@ class RepoCheckPlanner {
   /** It indexes the tasks that have landed since the last call, in the same git command. */
   async #changedPaths(commits: string[]): Promise<Map<string, string[]>> {
     const fresh = [...this.#unindexed].map((task) => ({ task, commit: this.#landed.get(task.id) ?? '' }));
-    const changed = await this.world.changedPaths(
+    const changed = await this.uses.world.changedPaths(
       [...new Set([...commits, ...fresh.map(({ commit }) => commit)])].filter(Boolean),
       this.plan.repo,
     );

@@ -24,8 +24,7 @@ export class ConcurrencyWarmup {
     return this.#isUp ? { jobs, checkJobs } : { jobs: Math.min(jobs, 2), checkJobs: 1 };
   }
 
-  /** Times a job. */
-  during<Result>(job: Promise<Result>): Promise<Result> {
+  time<Result>(job: Promise<Result>): Promise<Result> {
     if (this.#isUp) return job;
     const began = performance.now();
     const timer = setTimeout(() => this.#goUp(), this.cost);

@@ -7,14 +7,15 @@ interface Pass {
   functions: string | undefined;
 }
 
-/** Which lists of checks have passed or failed on which trees, by ledger key. It is derived from snapshots. */
+/** Which lists of checks have passed or failed on which trees, by `ledgerKey`. All of it is derived from snapshots. */
 export class PassCache {
   readonly #passes = new Map<string, Pass[]>();
   readonly #failures = new Map<string, Set<string>>();
 
   constructor(
     machines: MachineRegistry,
-    private readonly functions: string | undefined,
+    /** The version of this program's functions. */
+    readonly functions: string | undefined,
   ) {
     machines.check.subscribe((name, state) => {
       if (!state?.context.chosen) return;
@@ -23,7 +24,7 @@ export class PassCache {
       if (verdict?.kind === 'passed' && verdict.by === name)
         this.#passes.set(key, [{ by: name, base: work.base, functions }, ...(this.#passes.get(key) ?? [])]);
       // A base or a tip that fails is put down to the surroundings, which a person then mends.
-      const mayBeFlaky = state.path === 'failed' && request.of !== 'base' && request.of !== 'tip';
+      const mayBeFlaky = state.isDone && verdict?.kind === 'failed' && request.of !== 'base' && request.of !== 'tip';
       if (mayBeFlaky && evidence?.failure && this.isSameCode(functions))
         this.#failures.set(key, (this.#failures.get(key) ?? new Set<string>()).add(evidence.command));
     });

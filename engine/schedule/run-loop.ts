@@ -1,66 +1,76 @@
 import type { Tally } from '../../machines/effects.js';
 import { runName } from '../../machines/keys.js';
-import { standingOf } from '../../machines/run/schedule.js';
-import { withNeeds } from '../../plan/graph.js';
+import { is, isUnderWay } from '../../machines/tags.js';
 import { reposOf } from '../../plan/repositories.js';
-import { withBarriers } from '../../plan/waves.js';
-import type { Engine } from '../engine.js';
-import { runPolicyOf } from '../recovery/changed-repos.js';
+import { runPolicyOf } from '../runtime/policy.js';
+import type { Uses } from '../runtime/runtime.js';
+import type { Scheduler } from './scheduler.js';
 
 /** The ways to set an engine going: to the end of the run, by one step, or only for what a command has woken. */
 export class RunLoop {
-  /** The removal of a finished run's worktrees. A command waits for it, since it may put one to use. */
+  /** Where the run machine's counter starts. Recovery raises it if that machine's record was lost. */
+  firstStep = 0;
+  /** The removal of a finished run's worktrees. A command waits for it, since the command may need a worktree. */
   tidying: Promise<void> | undefined;
-  #conclude: ((tally: Tally) => void) | undefined;
-  #mayAdmit = false;
-  /** Since the run machine last counted. */
-  #hasTaskMoved = false;
+  #endScheduling: ((tally: Tally) => void) | undefined;
+  #isDraining = false;
+  /** Whether a task has moved, or the plan has changed, since the run machine last counted the tasks. */
+  #needsRecount = false;
 
-  constructor(private readonly engine: Engine) {
-    engine.machines.task.subscribe(() => {
-      this.#hasTaskMoved = true;
-    });
+  constructor(
+    private readonly uses: Uses<'config' | 'machines' | 'lifecycle' | 'idle' | 'world'>,
+    private readonly scheduler: Scheduler,
+  ) {
+    uses.machines.task.subscribe(() => this.followPlan());
   }
 
-  #serve(mode: 'serving' | 'admitting'): void {
-    if (this.engine.halt || this.engine.gate.signal.aborted) return;
-    this.engine.scheduler.mode = mode;
-    this.engine.scheduler.wake();
+  followPlan(): void {
+    this.#needsRecount = true;
   }
 
-  /** The run machine's `schedule` effect. */
-  admitUntilRest(): Promise<Tally> {
-    if (this.#mayAdmit) this.#serve('admitting');
+  get #run() {
+    return this.uses.machines.run.states.get(runName);
+  }
+
+  #serve(isAdmitting = false): void {
+    this.uses.lifecycle.send({ type: 'serve' });
+    this.scheduler.isAdmitting = isAdmitting;
+    this.scheduler.dispatchSoon();
+  }
+
+  /** The run machine's `schedule` effect. `drain` ends it when the engine is idle. */
+  schedule(): Promise<Tally> {
+    if (this.#isDraining) this.#serve(true);
     return new Promise((resolve) => {
-      this.#conclude = resolve;
+      this.#endScheduling = resolve;
     });
   }
 
   #resumeRun(): boolean {
-    const policy = runPolicyOf(this.engine.plan);
-    this.engine.machines.run.wake(runName, { policy, step: this.engine.firstStep });
-    return this.engine.machines.run.send(runName, { type: 'resume', policy });
+    const { config, machines } = this.uses;
+    const policy = runPolicyOf(config.plan);
+    machines.run.wake(runName, { policy, step: this.firstStep });
+    return machines.run.send(runName, { type: 'resume', policy });
   }
 
   /** Runs until nothing more can run, or nothing more that `until` needs. */
   async drain(until?: string): Promise<void> {
-    const wanted = until === undefined ? undefined : withNeeds(withBarriers(this.engine.plan.tasks), until);
-    if (wanted) this.engine.scheduler.schedule.confineTo(wanted);
-    this.#mayAdmit = true;
-    this.#serve('serving');
-    this.engine.wake(() => true);
+    this.scheduler.confineTo(until);
+    this.#isDraining = true;
+    this.#serve();
+    this.scheduler.resume(() => true);
     // A signal that came first must not leave a run that was done looking interrupted.
-    if (!this.engine.halt || this.engine.runPath !== 'done') this.#resumeRun();
+    if (!this.uses.lifecycle.halt || !is(this.#run, 'done')) this.#resumeRun();
     let isTidy = false;
-    while (await this.engine.rest()) {
-      const conclude = this.#conclude;
-      this.#conclude = undefined;
-      if (conclude) {
-        this.#serve('serving');
-        this.#hasTaskMoved = false;
-        conclude(this.engine.scheduler.schedule.tally());
+    while (await this.uses.idle.untilIdle()) {
+      const endScheduling = this.#endScheduling;
+      this.#endScheduling = undefined;
+      if (endScheduling) {
+        this.#serve();
+        this.#needsRecount = false;
+        endScheduling(this.scheduler.schedule.tally());
       } else if (this.#isOutOfDate() && this.#resumeRun()) isTidy = false;
-      else if (isTidy || this.engine.runPath !== 'done') break;
+      else if (isTidy || !is(this.#run, 'done')) break;
       else {
         this.tidying = this.#removeWorktrees();
         await this.tidying.finally(() => {
@@ -73,53 +83,50 @@ export class RunLoop {
 
   async #removeWorktrees(): Promise<void> {
     // Deleting installed packages can take a minute, and nobody needs to wait for that.
-    for (const repo of reposOf(this.engine.plan)) await this.engine.world.removeWorktrees(new Set(), repo, true);
+    for (const repo of reposOf(this.uses.config.plan)) await this.uses.world.removeWorktrees(new Set(), repo, true);
   }
 
-  /** A command came in, or the plan grew, after the run machine last counted. */
+  /** Whether a command came in, or the plan grew, after the run machine last counted the tasks. */
   #isOutOfDate(): boolean {
-    const { schedule } = this.engine.scheduler;
-    const { blocked, unfinished } = schedule.tally();
-    if (this.engine.runPath === 'starting.refused') return false;
-    if (this.engine.scheduler.admissible() !== undefined) return true;
-    if (this.engine.runPath === 'done') return blocked + unfinished > 0 || this.#hasTaskMoved;
-    // What follows from its move, such as a delivery, may happen only while the run machine is running.
-    if (this.#hasTaskMoved && unfinished > 0) return true;
-    return blocked + unfinished === 0 && this.engine.machines.run.states.get(runName)?.context.reason === null;
+    const { blocked, unfinished } = this.scheduler.schedule.tally();
+    if (is(this.#run, 'refused')) return false;
+    if (this.scheduler.admissible() !== undefined) return true;
+    if (is(this.#run, 'done')) return blocked + unfinished > 0 || this.#needsRecount;
+    // What follows from the task's move, such as a delivery, may happen only while the run machine is scheduling.
+    if (this.#needsRecount && unfinished > 0) return true;
+    return blocked + unfinished === 0 && this.#run?.context.reason === null;
   }
 
-  /** Serves whatever is woken, and admits nothing. With `start`, it first brings the run as far as its tasks. */
-  async serveOnly(start = true): Promise<boolean> {
-    this.#serve('serving');
+  /** Serves the machines that are awake, and admits no task. With `start`, it first checks the base and makes the branch. */
+  serveOnly(start = true): Promise<boolean> {
+    this.#serve();
     if (start) {
-      this.engine.wake((owner) => owner === runName);
+      this.scheduler.resume((owner) => owner === runName);
       this.#resumeRun();
     }
-    return this.engine.rest();
+    return this.uses.idle.untilIdle();
   }
 
-  /** Advances one task until its path changes. It gives the task's id, or undefined if nothing could move. */
-  async step(wanted?: string): Promise<string | undefined> {
-    const { machines, scheduler } = this.engine;
-    if (!(await this.serveOnly()) || this.engine.runPath !== 'running') return undefined;
+  /** Advances one task until its path changes, and then ends the engine. */
+  async step(wanted?: string): Promise<void> {
+    const {
+      scheduler,
+      uses: { machines, config, lifecycle, idle },
+    } = this;
+    if (!(await this.serveOnly()) || !is(this.#run, 'scheduling')) return;
 
-    let moved: string | undefined;
-    const before = new Map([...machines.task.states].map(([id, { path }]) => [id, path]));
+    const before = new Map(machines.task.states);
     machines.task.subscribe((id, state) => {
-      if (!state || state.path === (before.get(id) ?? 'pending') || moved) return;
-      moved = id;
-      this.engine.gate.shut();
+      if (state && (before.has(id) ? state.path !== before.get(id)?.path : !is(state, 'pending')))
+        lifecycle.send({ type: 'close' });
     });
-    const started = this.engine.plan.tasks
-      .map(({ id }) => id)
-      .filter((id) => standingOf(before.get(id) ?? 'pending') === 'started');
-    for (const id of wanted ? [wanted] : [...started, scheduler.schedule.next()]) {
+    const underWay = config.plan.tasks.map(({ id }) => id).filter((id) => isUnderWay(before.get(id)));
+    for (const id of wanted ? [wanted] : [...underWay, scheduler.schedule.next()]) {
       if (id === undefined) continue;
       if (scheduler.schedule.isReady(id)) scheduler.admit(id);
-      else this.engine.wake((owner) => owner === id);
-      if (!(await this.engine.rest())) return moved;
+      else scheduler.resume((owner) => owner === id);
+      if (!(await idle.untilIdle())) return;
     }
     if (!wanted) await this.drain();
-    return moved;
   }
 }

@@ -4,14 +4,14 @@ import { idOf, ownerOf } from '../../machines/keys.js';
 import { nextInQueue } from '../../machines/landing/queue.js';
 import { type Capacity, Pool } from '../../machines/run/pool.js';
 import { Schedule } from '../../machines/run/schedule.js';
+import { is, isUnderWay, standingOf } from '../../machines/tags.js';
 import { nothingHeld } from '../../machines/values.js';
-import type { Plan, Task } from '../../plan/plan.js';
-import { planIn, repoOf, reposOf } from '../../plan/repositories.js';
-import { waveOf } from '../../plan/waves.js';
-import type { MachineRegistry } from '../runtime/machine-registry.js';
+import { withNeeds } from '../../plan/graph.js';
+import { planIn, reposOf } from '../../plan/repositories.js';
+import { waveOf, withBarriers } from '../../plan/waves.js';
+import { sendToTask } from '../runtime/machine-registry.js';
 import { policyOf, wavePolicyOf } from '../runtime/policy.js';
-import type { RunConfig } from '../runtime/run-config.js';
-import type { RunRecords } from '../runtime/run-records.js';
+import type { Uses } from '../runtime/runtime.js';
 import { ConcurrencyWarmup } from './concurrency-warmup.js';
 import { FileTurns } from './file-turns.js';
 
@@ -22,65 +22,56 @@ interface Waiter {
 
 /**
  * Carries events between machines. After every change it looks at their snapshots and sends what follows from them:
- * a grant, a place in the merge queue, an admission. It remembers nothing that a restart could lose.
+ * a place in the merge queue, a seat or a workspace, an admission. It remembers nothing that a restart could lose.
  */
 export class Scheduler {
-  readonly schedule: Schedule;
+  /** Which task is next. It is built anew when the plan's tasks change. */
+  schedule = new Schedule([]);
+  /** Whether tasks that are ready start by themselves, as they do under `run`. */
+  isAdmitting = false;
+  /** Each rule sends at most one event, and returns whether it did. The first has priority. */
+  readonly rules = [() => this.#reopenWave(), () => this.#moveQueues(), () => this.#grant(), () => this.#admitNext()];
   readonly warmup: ConcurrencyWarmup;
   readonly turns: FileTurns;
-  /** What it may send. While it is `closed`, machines come to rest at their next wait. */
-  mode: 'frozen' | 'closed' | 'serving' | 'admitting' = 'closed';
   readonly #pool: Pool;
-  readonly #tasks: Map<string, Task>;
   readonly #waiters = new Set<Waiter>();
   /** Readers that wait for a person, such as for a higher budget. */
   readonly #heldUp = new Set<string>();
+  #until: string | undefined;
   #lastTicket = 0;
   #isDue = false;
 
   constructor(
-    private readonly plan: Plan,
-    private readonly config: RunConfig,
-    private readonly machines: MachineRegistry,
-    private readonly records: RunRecords,
-    private readonly onError: (error: unknown) => void,
+    private readonly uses: Uses<'config' | 'machines' | 'records' | 'lifecycle'>,
     worktreeCost = 0,
   ) {
-    // An install may take any time, and is no job that the ramp hears of.
-    const installs = reposOf(plan).some((repo) => planIn(plan, repo).setup.length > 0);
-    this.warmup = new ConcurrencyWarmup(installs ? 0 : worktreeCost, () => this.revise());
-    this.schedule = new Schedule(plan.tasks);
-    this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
-    this.#pool = new Pool(this.#capacity(), (owner) => repoOf(plan, owner));
+    const { config, machines } = uses;
+    // An install may take any time, and the warm-up does not time it.
+    const installs = reposOf(config.plan).some((repo) => planIn(config.plan, repo).setup.length > 0);
+    this.warmup = new ConcurrencyWarmup(installs ? 0 : worktreeCost, () => this.followSettings());
+    this.#pool = new Pool(this.#capacity(), (owner) => config.repoOf(owner));
     this.turns = new FileTurns(machines, {
       isReaderHeldUp: (task) => this.#isReaderHeldUp(task),
       noteParking: (task) => this.#noteHolds(task),
     });
 
     machines.task.subscribe((name, state) => {
-      this.schedule.update(name, state?.path ?? 'pending');
+      this.schedule.update(name, standingOf(state));
       this.#noteHolds(name);
-      this.wake();
     });
-    machines.check.subscribe((name, state) => {
-      this.#pool.update(idOf('check', name), state?.context.holds ?? nothingHeld);
-      this.wake();
-    });
+    machines.wave.subscribe((name, state) => this.schedule.update(name, standingOf(state)));
+    machines.check.subscribe((name, state) =>
+      this.#pool.update(idOf('check', name), state?.context.holds ?? nothingHeld),
+    );
     machines.reading.subscribe((name, state) => {
       this.#pool.update(idOf('reading', name), state?.context.holds ?? nothingHeld, true);
-      if (state?.path === 'heldUp' && state.context.holdUp?.until === undefined) this.#heldUp.add(name);
-      else this.#heldUp.delete(name);
+      this.#heldUp[is(state, 'heldUp') && state?.context.holdUp?.until === undefined ? 'add' : 'delete'](name);
       this.#noteHolds(ownerOf(name));
-      this.wake();
-    });
-    machines.wave.subscribe((name, state) => {
-      this.schedule.update(name, state?.path ?? 'pending');
-      this.wake();
     });
     machines.landing.subscribe((_, state) => {
       this.#lastTicket = Math.max(this.#lastTicket, state?.context.ticket ?? 0);
-      this.wake();
     });
+    for (const set of Object.values(machines)) set.subscribe(() => this.dispatchSoon());
   }
 
   #isReaderHeldUp(task: string): boolean {
@@ -89,40 +80,63 @@ export class Scheduler {
 
   /** A task that waits for a person, itself or through another, leaves room for the work that can still go on. */
   #noteHolds(task: string): void {
-    const state = this.machines.task.states.get(task);
+    const state = this.uses.machines.task.states.get(task);
     const isIdle =
-      /^(pending|blocked)$|\.(question|manual|claimed|approving)$/.test(state?.path ?? 'pending') ||
-      this.#isReaderHeldUp(task) ||
-      this.turns.isParked(task);
+      is(state, 'pending', 'blocked', 'needsPerson') || this.#isReaderHeldUp(task) || this.turns.isParked(task);
     this.#pool.update(idOf('task', task), state?.context.holds ?? nothingHeld, isIdle);
   }
 
   #capacity(): Capacity {
-    const jobs = this.config.jobs(this.records.settings());
-    return this.warmup.limit({ jobs, checkJobs: this.plan.checkJobs ?? jobs });
+    const { config, records } = this.uses;
+    const jobs = config.jobs(records.settings());
+    return this.warmup.limit({ jobs, checkJobs: config.plan.checkJobs ?? jobs });
   }
 
-  /** Passes on changed settings. A task that is not awake hears of them when it is. */
-  revise(): void {
+  followPlan(): void {
+    const { config, machines } = this.uses;
+    this.schedule = new Schedule(config.plan.tasks);
+    for (const [name, state] of [...machines.task.states, ...machines.wave.states])
+      this.schedule.update(name, standingOf(state));
+    this.confineTo(this.#until);
+    this.followSettings();
+  }
+
+  /** From now on only this task, and what it needs, may start. */
+  confineTo(task: string | undefined): void {
+    this.#until = task;
+    if (task !== undefined) this.schedule.confineTo(withNeeds(withBarriers(this.uses.config.plan.tasks), task));
+  }
+
+  /** Passes on changed settings. A task that is not awake hears of them when it is woken. */
+  followSettings(): void {
+    const { config, machines, records } = this.uses;
     this.#pool.capacity = this.#capacity();
-    const { task: family } = this.machines;
-    for (const id of family.unfinished().filter((each) => family.isAwake(each))) {
-      const [task, held] = [this.#tasks.get(id), family.states.get(id)?.context.policy];
-      const policy = task && policyOf(task, this.plan, this.records.settings);
+    for (const id of machines.task.unfinished().filter((each) => machines.task.isAwake(each))) {
+      const [task, held] = [config.task(id), machines.task.contextOf(id)?.policy];
+      const policy = task && policyOf(task, config.plan, records.settings);
       if (policy && policy.inputs === held?.inputs && !isDeepStrictEqual(policy, held))
-        family.send(id, { type: 'revise', policy });
+        machines.task.send(id, { type: 'revise', policy });
     }
-    this.wake();
+    this.dispatchSoon();
   }
 
+  /** Wakes the unfinished machines of these owners all at once, so that the merge queue is whole before it moves. */
+  resume(isMeant: (owner: string) => boolean): void {
+    for (const set of Object.values(this.uses.machines))
+      for (const name of set.unfinished())
+        if (isMeant(ownerOf(name)) && isUnderWay(set.states.get(name))) set.wake(name);
+    this.followSettings();
+  }
+
+  /** The last place in the merge queue. */
   nextTicket(): number {
     return this.#lastTicket + 1;
   }
 
-  /** Gives the function that withdraws the request. */
+  /** Queues a request for a seat, a workspace or locks. Returns the function that withdraws it. */
   request(waiter: Waiter): () => void {
     this.#waiters.add(waiter);
-    this.wake();
+    this.dispatchSoon();
     return () => this.#waiters.delete(waiter);
   }
 
@@ -132,69 +146,69 @@ export class Scheduler {
   }
 
   admit(id: string): boolean {
-    if (waveOf(id) !== undefined) {
-      return this.machines.wave.send(
+    const { config, machines, records } = this.uses;
+    if (waveOf(id) !== undefined)
+      return machines.wave.send(
         id,
-        { type: 'admit', policy: wavePolicyOf(this.plan, this.records.settings) },
+        { type: 'admit', policy: wavePolicyOf(config.plan, records.settings) },
         { name: id },
       );
-    }
-    return this.machines.task.send(
-      id,
-      { type: 'admit', policy: policyOf(present(this.#tasks.get(id)), this.plan, this.records.settings) },
-      { name: id },
-    );
+    const policy = policyOf(present(config.task(id)), config.plan, records.settings);
+    return sendToTask(machines, id, { type: 'admit', policy });
   }
 
-  /** It acts once the machine that changed has finished its transition, so that each event takes effect at once. */
-  wake(): void {
+  /** Applies the rules once the machine that changed has finished its transition, so each event takes effect at once. */
+  dispatchSoon(): void {
     if (this.#isDue) return;
     this.#isDue = true;
+    const { lifecycle } = this.uses;
     queueMicrotask(() => {
       try {
-        if (this.#isOpen()) this.turns.serve();
-        while (this.#isOpen() && (this.#reopenWave() || this.#moveQueues() || this.#grant() || this.#admitNext()));
+        if (lifecycle.is('scheduling')) this.turns.serve();
+        while (lifecycle.is('scheduling') && this.rules.some((rule) => rule()));
       } catch (error) {
-        this.onError(error);
+        lifecycle.fail(error);
       }
       this.#isDue = false;
     });
   }
 
-  #isOpen(): boolean {
-    return this.mode === 'serving' || this.mode === 'admitting';
-  }
-
   #reopenWave(): boolean {
     const name = this.schedule.underminedWave();
-    return name !== undefined && this.machines.wave.send(name, { type: 'reopen' });
+    return name !== undefined && this.uses.machines.wave.send(name, { type: 'reopen' });
   }
 
-  /** Each repository has a queue of its own. */
-  #moveQueues(): boolean {
-    return reposOf(this.plan).some((repo) => this.#moveQueue(repo));
-  }
-
-  #moveQueue(repo: string | undefined): boolean {
-    const { landing } = this.machines;
-    const queue = landing
+  /** The landings of one repository's merge queue, in order. */
+  queueIn(repo: string | undefined) {
+    const {
+      machines: { landing },
+      config,
+    } = this.uses;
+    return landing
       .unfinished()
-      .filter((name) => landing.isAwake(name) && repoOf(this.plan, ownerOf(name)) === repo)
+      .filter((name) => landing.isAwake(name) && config.repoOf(name) === repo)
       .map((name) => present(landing.states.get(name)))
       .sort((a, b) => a.context.ticket - b.context.ticket);
-    const next = nextInQueue(queue, (name) => {
+  }
+
+  #moveQueues(): boolean {
+    const { landing, task } = this.uses.machines;
+    const landedAs = (name: string) => {
       const state = landing.states.get(name);
-      if (!state) return this.machines.task.states.get(ownerOf(name))?.context.commit ?? undefined;
-      return state.path === 'landed' ? state.context.candidate?.commit : undefined;
+      if (!state) return task.contextOf(ownerOf(name))?.commit ?? undefined;
+      return is(state, 'landed') ? state.context.candidate?.commit : undefined;
+    };
+    return reposOf(this.uses.config.plan).some((repo) => {
+      const next = nextInQueue(this.queueIn(repo), landedAs);
+      return next !== undefined && landing.send(next.name, next.event);
     });
-    return next !== undefined && landing.send(next.name, next.event);
   }
 
   #grant(): boolean {
     for (const waiter of this.#waiters) {
       const { locks } = waiter.wants;
-      const names = Array.isArray(locks) ? locks : (this.records.list(locks.list)?.checks[locks.index]?.lock ?? []);
-      const holds = this.#pool.offer({ ...waiter.wants, locks: names });
+      const names = Array.isArray(locks) ? locks : this.uses.records.get('list', locks.list)?.checks[locks.index]?.lock;
+      const holds = this.#pool.offer({ ...waiter.wants, locks: names ?? [] });
       if (!holds) continue;
       this.#waiters.delete(waiter);
       waiter.grant({ type: 'granted', holds });
@@ -204,7 +218,7 @@ export class Scheduler {
   }
 
   #admitNext(): boolean {
-    const id = this.mode === 'admitting' ? this.admissible() : undefined;
+    const id = this.isAdmitting ? this.admissible() : undefined;
     return id !== undefined && this.admit(id);
   }
 }

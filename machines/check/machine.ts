@@ -33,6 +33,7 @@ export const checkMachine = checkSetup.createMachine({
   states: {
     // After any setback the list starts over from here, because a later check may need what an earlier one built.
     choosing: {
+      tags: 'choosing',
       entry: ['nextStep', 'startOver'],
       invoke: {
         id: 'chooseChecks',
@@ -54,6 +55,7 @@ export const checkMachine = checkSetup.createMachine({
       on: { granted: { target: 'preparing', actions: 'hold' } },
     },
     preparing: {
+      tags: 'preparing',
       entry: 'nextStep',
       invoke: {
         id: 'prepare',
@@ -84,6 +86,7 @@ export const checkMachine = checkSetup.createMachine({
       on: { granted: { target: 'running', actions: 'hold' } },
     },
     running: {
+      tags: 'runsJob',
       entry: 'nextStep',
       invoke: {
         id: 'runCheck',
@@ -123,6 +126,7 @@ export const checkMachine = checkSetup.createMachine({
       },
     },
     waiting: {
+      tags: 'backingOff',
       entry: 'release',
       always: { guard: 'outOfRetries', target: 'gaveOut' },
       invoke: {

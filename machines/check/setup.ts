@@ -1,7 +1,8 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assign, setup } from 'xstate';
 import { acquire, type CheckResult, effect, type Granted, type OutputOf, present } from '../effects.js';
 import { backOff, type Fault, faultOf, isOutOfRetries } from '../fault.js';
 import { findingOf } from '../finding.js';
+import { narrow } from '../params.js';
 import { type Halt, nothingHeld } from '../values.js';
 import type { Verdict } from '../verdict.js';
 import type { CheckContext, CheckRequest, ChosenChecks } from './context.js';
@@ -86,14 +87,8 @@ export const checkSetup = setup({
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
     startOver: assign({ holds: nothingHeld, index: 0, failures: 0, evidence: null, flaky: [], verdict: null }),
     release: assign({ holds: nothingHeld }),
-    hold: assign(({ event }) => {
-      assertEvent(event, 'granted');
-      return { holds: event.holds };
-    }),
-    noteHalt: assign(({ event }) => {
-      assertEvent(event, 'halt');
-      return { halt: event.halt };
-    }),
+    hold: assign(({ event }) => ({ holds: narrow(event, 'granted').holds })),
+    noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
     noteChoice: assign((_, chosen: ChosenChecks) => ({ chosen })),
     notePreparation: assign(({ context }, result: OutputOf<'prepare'>) => afterPreparing(context, result)),
     noteResult: assign(({ context }, result: CheckResult) => afterRunning(context, result)),

@@ -17,10 +17,17 @@ const pullRequest = z.object({
 export type PullRequest = z.infer<typeof pullRequest>;
 
 /** Why a delivery cannot go on. It costs no attempt. */
-export const obstacle = z.object({ message: z.string(), remedy: z.string() });
+const obstacle = z.object({
+  message: z.string(),
+  remedy: z.string(),
+  /** Set if the work cannot be merged or fails a check, which blocks a `finish`. */
+  outcome: z.enum(['conflict', 'failed']).optional(),
+  conflicts: z.array(z.string()).optional(),
+  evidence: z.string().optional(),
+});
 export type Obstacle = z.infer<typeof obstacle>;
 
-/** The remote, as one look found it. */
+/** The base, and the pull request if there is one, as one look found them. */
 export const survey = z.object({
   /** Such as `origin/main`. */
   baseName: z.string(),
@@ -30,7 +37,7 @@ export const survey = z.object({
   pull: pullRequest.nullable(),
   /** The pull request's merge commit, if `base` has it. */
   merge: z.object({ commit: z.string(), tree: z.string() }).nullable(),
-  /** The plan says `deliver: auto`. */
+  /** The pull request is to be merged too: by `deliver: auto`, or `finish --auto-merge`. */
   isAuto: z.boolean(),
 });
 export type Survey = z.infer<typeof survey>;
@@ -46,13 +53,34 @@ export type Proposal =
 export const checked = z.object({ commit: z.string(), tree: z.string(), by: z.string().nullable() });
 export type Checked = z.infer<typeof checked>;
 
+/** The branch that a run delivers to. `remote` is set if the plan named a remote's branch, such as origin/main. */
+const base = z.object({ branch: z.string(), remote: z.string().optional() });
+export type Base = z.infer<typeof base>;
+
+/** A delivery of the whole integration branch, for `finish`. */
+const whole = z.object({
+  repo: z.string().optional(),
+  base,
+  to: z.enum(['local', 'pull']),
+  isAuto: z.boolean().optional(),
+  /** Pull requests up to this number were for an earlier branch of the same name. */
+  after: z.number().optional(),
+  /** An earlier `finish` chose this branch, and may have built a commit for it. */
+  isContinued: z.boolean().optional(),
+  /** The head of the run's last pull request, if that was merged. */
+  mergedHead: z.string().optional(),
+});
+export type Whole = z.infer<typeof whole>;
+
 const deliveryInput = z.object({
+  /** Without this, it delivers one task. */
+  whole: whole.optional(),
   name: z.string(),
   /** Its order among the deliveries. */
   ticket: z.number(),
-  /** The task's commit on the integration branch, the step at which it landed, and the list that it passed. */
+  /** The commit on the integration branch. For a task, also the step at which it landed and the list that it passed. */
   landed: z.object({ commit: z.string(), step: z.number(), list: z.string().nullable() }),
-  /** On the remote. */
+  /** The branch on the remote, or the local base. */
   branch: z.string(),
   infraRetries: z.number(),
 });
@@ -72,8 +100,8 @@ export const deliveryContext = deliveryInput.extend({
   pushedAt: z.number().optional(),
   /** GitHub has agreed to merge during this turn. */
   hasAsked: z.boolean(),
-  /** The base has the change. `merge` is null if it came there by no pull request of ours. */
-  arrival: z.object({ merge: survey.shape.merge }).nullable(),
+  /** The base has the change. `merge` is null unless a pull request took it there. `checkout` came along with a local base. */
+  arrival: z.object({ merge: survey.shape.merge, checkout: z.string().optional() }).nullable(),
   obstacle: obstacle.extend({ isBrief: z.boolean() }).nullable(),
 });
 export type DeliveryContext = z.infer<typeof deliveryContext>;

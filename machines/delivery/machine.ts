@@ -6,14 +6,16 @@ import { deliverySetup, newDelivery } from './setup.js';
 
 type Of = { context: DeliveryContext };
 
-const keyed = ({ context }: Of) => ({ key: keyOf(context), branch: context.branch });
+const keyed = ({ context }: Of) => ({ key: keyOf(context), branch: context.branch, whole: context.whole });
 const toLook = ({ context }: Of) => ({ ...keyed({ context }), pushedAt: context.pushedAt });
 const onError = { target: 'waiting', actions: { type: 'noteError', params: error } } as const;
 const notePublication = { type: 'notePublication', params: output } as const;
 const noteAnswer = { type: 'noteAnswer', params: output } as const;
 
+const turn = { target: 'looking', actions: 'startOver' } as const;
+
 const atRest = {
-  on: { outdated: 'withdrawing' },
+  on: { outdated: 'withdrawing', turn: { guard: 'isWhole', ...turn } },
   invoke: {
     id: 'awaitNews',
     src: 'awaitNews',
@@ -28,16 +30,21 @@ const atRest = {
 } as const;
 
 /**
- * One landed task on its way to the remote base, through a pull request of its own. Other people act on that pull
- * request too, so each turn begins with a look at the remote, and so does each step after one that changed it.
+ * Takes landed work to the base: one task through a pull request of its own, or for `finish` the whole integration
+ * branch, through a pull request or by moving the local base. Other people act on the base too, so each turn begins with
+ * a look, and so does each step after one that changed the remote.
  */
 export const deliveryMachine = deliverySetup.createMachine({
   id: 'delivery',
   context: ({ input }) => newDelivery(input),
   initial: 'queued',
   states: {
-    queued: { on: { turn: { target: 'looking', actions: 'startOver' }, outdated: 'withdrawing' } },
+    queued: {
+      tags: ['queued', 'quiet'],
+      on: { turn, outdated: 'withdrawing' },
+    },
     looking: {
+      tags: ['busy', 'quiet'],
       entry: 'nextStep',
       invoke: {
         id: 'survey',
@@ -49,13 +56,16 @@ export const deliveryMachine = deliverySetup.createMachine({
     },
     seen: {
       always: [
+        { guard: 'isOvertaken', target: 'overtaken' },
         { guard: 'isObstructed', target: 'waiting' },
-        { guard: 'hasArrived', target: 'absorbing' },
+        { guard: 'hasArrived', target: 'arrived' },
         { guard: 'isInReview', target: 'open' },
+        { guard: 'isWholePublished', target: 'published' },
         { target: 'building' },
       ],
     },
     building: {
+      tags: ['busy', 'quiet'],
       entry: 'nextStep',
       invoke: {
         id: 'propose',
@@ -68,44 +78,67 @@ export const deliveryMachine = deliverySetup.createMachine({
     built: {
       always: [
         { guard: 'isObstructed', target: 'waiting' },
-        { guard: 'hasArrived', target: 'absorbing' },
+        { guard: 'hasArrived', target: 'arrived' },
+        { guard: 'isWhole', target: 'proposed' },
         { guard: 'isUnchecked', target: 'checking' },
         { guard: 'isUnpublished', target: 'publishing' },
-        { guard: 'isHindered', target: 'waiting', actions: 'noteHindrance' },
-        { target: 'merging' },
+        { target: 'published' },
       ],
     },
+    // `finish` merges in every repository before it checks any, and checks all before it changes any.
+    proposed: { on: { turn: 'checking' } },
+    ready: { on: { turn: 'publishing' } },
     checking: {
+      tags: ['busy', 'quiet'],
       entry: 'nextStep',
       invoke: {
         id: 'check',
         src: 'check',
         input: ({ context }) => ({
           key: keyOf(context),
-          request: { of: 'task', work: present(context.proposal), ahead: [] },
+          request: context.whole
+            ? { of: 'merge', work: present(context.proposal), repo: context.whole.repo }
+            : { of: 'task', work: present(context.proposal), ahead: [] },
           infraRetries: context.infraRetries,
         }),
-        onDone: [
-          { guard: endedAs('passed'), target: 'publishing', actions: { type: 'noteVerdict', params: output } },
-          { target: 'waiting', actions: { type: 'noteVerdict', params: output } },
-        ],
+        onDone: { target: 'checked', actions: { type: 'noteVerdict', params: output } },
         onError,
       },
     },
+    checked: {
+      always: [
+        { guard: 'isObstructed', target: 'waiting' },
+        { guard: 'isWhole', target: 'ready' },
+        { target: 'publishing' },
+      ],
+    },
     publishing: {
+      tags: 'busy',
       entry: 'nextStep',
       invoke: {
         id: 'publish',
         src: 'publish',
-        input: ({ context }) => ({ ...keyed({ context }), checked: present(context.checked) }),
+        input: ({ context }) => ({
+          ...keyed({ context }),
+          checked: present(context.checked),
+          commit: context.landed.commit,
+          on: present(context.survey),
+        }),
         onDone: [
+          { guard: { type: 'onlyOpens', params: output }, target: 'open', actions: notePublication },
           { guard: endedAs('published'), target: 'looking', actions: notePublication },
+          { guard: endedAs('arrived'), target: 'arrived', actions: notePublication },
+          { guard: endedAs('moved'), target: 'overtaken' },
           { target: 'waiting', actions: notePublication },
         ],
         onError,
       },
     },
+    published: {
+      always: [{ guard: 'isHindered', target: 'waiting', actions: 'noteHindrance' }, { target: 'merging' }],
+    },
     merging: {
+      tags: 'busy',
       entry: 'nextStep',
       invoke: {
         id: 'mergePull',
@@ -123,8 +156,10 @@ export const deliveryMachine = deliverySetup.createMachine({
         onError,
       },
     },
+    arrived: { always: [{ guard: 'isWhole', target: 'delivered' }, { target: 'absorbing' }] },
     // The base goes through the merge queue into the integration branch, so that dependents build on it.
     absorbing: {
+      tags: ['pastMerging', 'quiet'],
       entry: 'nextStep',
       invoke: {
         id: 'land',
@@ -142,13 +177,16 @@ export const deliveryMachine = deliverySetup.createMachine({
         ],
       },
     },
-    open: atRest,
-    waiting: atRest,
+    open: { ...atRest, tags: 'open' },
+    waiting: { ...atRest, tags: 'obstructed' },
     withdrawing: {
+      tags: ['pastMerging', 'quiet'],
       entry: 'nextStep',
       invoke: { id: 'withdraw', src: 'withdraw', input: keyed, onDone: 'withdrawn' },
     },
-    delivered: { type: 'final' },
-    withdrawn: { type: 'final' },
+    delivered: { tags: ['pastMerging', 'delivered'], type: 'final' },
+    // Others have moved what `finish` built on, so it starts over.
+    overtaken: { tags: 'overtaken', type: 'final' },
+    withdrawn: { tags: ['pastMerging', 'withdrawn', 'quiet'], type: 'final' },
   },
 });

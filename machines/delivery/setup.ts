@@ -4,8 +4,16 @@ import { faultOf } from '../fault.js';
 import { keyOf, ownerOf } from '../keys.js';
 import type { LandingOutcome } from '../landing/context.js';
 import type { Verdict } from '../verdict.js';
-import type { DeliveryContext, DeliveryInput, Obstacle, Proposal, Surveyed } from './context.js';
-import { checksHindrance } from './hindrance.js';
+import type { DeliveryContext, DeliveryInput, Proposal, Surveyed } from './context.js';
+import {
+  closedPull,
+  failedAbsorption,
+  failedChecks,
+  heldBy,
+  notInBaseYet,
+  obstacleToMerging,
+  tryAgain,
+} from './obstacles.js';
 
 /** `outdated`: the task's commit has been taken off the integration branch. */
 export type DeliveryEvent = { type: 'turn' } | { type: 'outdated' };
@@ -23,27 +31,18 @@ export const newDelivery = (input: DeliveryInput): DeliveryContext => ({
   obstacle: null,
 });
 
-const heldBy = ({ message, remedy }: Obstacle, isBrief = false) => ({ obstacle: { message, remedy, isBrief } });
-const again = (message: string) => heldBy({ message, remedy: 'ashore run' });
-
-function afterSurveying({ url }: DeliveryContext, result: Surveyed): Partial<DeliveryContext> {
+function afterSurveying(context: DeliveryContext, result: Surveyed): Partial<DeliveryContext> {
   if (result.kind === 'obstructed') return { survey: null, ...heldBy(result) };
   const { survey } = result;
   const { pull, merge, baseName } = survey;
-  const seen = { survey, url: pull?.url ?? url, arrival: merge && { merge } };
-  if (pull?.state !== 'merged' || merge) return seen;
-  return { ...seen, ...again(`${pull.url} is merged, but its merge commit is not in ${baseName} yet`) };
+  const seen = { survey, url: pull?.url ?? context.url, arrival: merge && { merge } };
+  return pull?.state !== 'merged' || merge ? seen : { ...seen, ...tryAgain(context, notInBaseYet(pull.url, baseName)) };
 }
 
 function afterProposing(context: DeliveryContext, result: Proposal): Partial<DeliveryContext> {
   if (result.kind === 'contained') return { arrival: { merge: null } };
   const { pull } = present(context.survey);
-  if (pull?.state === 'closed') {
-    return heldBy({
-      message: `${pull.url} was closed without being merged`,
-      remedy: `Reopen it: gh pr reopen ${pull.url}    Then: ashore run    Or take the task back: ashore revert ${ownerOf(context.name)}`,
-    });
-  }
+  if (pull?.state === 'closed') return heldBy(closedPull(pull.url, ownerOf(context.name)));
   if (result.kind === 'obstructed') return heldBy(result);
   const { work, isLanded } = result;
   const earlier = context.checked?.tree === work.tree ? context.checked : undefined;
@@ -51,49 +50,16 @@ function afterProposing(context: DeliveryContext, result: Proposal): Partial<Del
   return { proposal: work, checked: pass ? { commit: work.commit, tree: work.tree, by: pass.by } : null };
 }
 
-function afterChecking({ name, step, proposal, survey }: DeliveryContext, verdict: Verdict): Partial<DeliveryContext> {
-  const { commit, tree } = present(proposal);
-  if (verdict.kind === 'passed') return { checked: { commit, tree, by: keyOf({ name, step }) } };
-  const where = `with its change alone on ${present(survey).baseName}`;
-  if (verdict.kind !== 'failed') return again(`its checks could not run ${where}`);
-  return heldBy({
-    message: `${verdict.findings[0]?.title} ${where}, so that is not pushed`,
-    remedy: `See it: ashore logs ${ownerOf(name)}    Merge the pull request that it relies on, or repair the base. Then: ashore run`,
-  });
+function afterChecking(context: DeliveryContext, verdict: Verdict): Partial<DeliveryContext> {
+  if (verdict.kind !== 'passed') return failedChecks(context, verdict);
+  const { commit, tree } = present(context.proposal);
+  return { checked: { commit, tree, by: context.whole ? verdict.by : keyOf(context) } };
 }
 
-function afterAbsorbing({ survey }: DeliveryContext, outcome: LandingOutcome): Partial<DeliveryContext> {
-  const { baseName } = present(survey);
-  const lead = `it is in ${baseName}, which cannot be brought into the integration branch`;
-  switch (outcome.kind) {
-    case 'landed':
-      return {};
-    case 'conflicted':
-      return heldBy({
-        message: `${lead}: ${outcome.findings[0]?.title}`,
-        remedy: `Merge the other pull requests, or merge ${baseName} into that branch by hand. Then: ashore run`,
-      });
-    case 'failed':
-      return heldBy({
-        message: `${lead}: ${outcome.findings[0]?.title} on the two together`,
-        remedy: `Repair ${baseName}, or commit a repair to that branch. Then: ashore run`,
-      });
-    case 'fault':
-      return again(`${lead}: ${outcome.fault.message}`);
-    case 'gaveOut':
-      return again(`${lead}: ${outcome.message}`);
-    case 'stopped':
-      return again(`${lead}: it was stopped`);
-  }
-}
-
-/** Why GitHub should not be asked to merge what is published, if there is a reason. */
-function hindranceOf({ survey, checked, hasAsked }: DeliveryContext) {
-  const pull = present(present(survey).pull);
-  if (hasAsked)
-    return heldBy({ message: `GitHub has agreed to merge ${pull.url}, and has not yet`, remedy: 'ashore run' }, true);
-  const found = checksHindrance(pull, present(checked).commit);
-  return found && heldBy({ message: found.message, remedy: `${found.advice}ashore run` }, found.isBrief);
+function afterPublishing({ checked }: DeliveryContext, result: OutputOf<'publish'>): Partial<DeliveryContext> {
+  if (result.kind === 'obstructed') return { survey: null, ...heldBy(result) };
+  if (result.kind === 'arrived') return { published: checked, arrival: { merge: null, checkout: result.checkout } };
+  return result.kind === 'published' ? { url: result.url, published: checked, pushedAt: result.at } : {};
 }
 
 const isPublished = ({ survey, checked, published }: DeliveryContext) =>
@@ -115,12 +81,19 @@ export const deliverySetup = setup({
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     isObstructed: ({ context }) => context.obstacle !== null,
     hasArrived: ({ context }) => context.arrival !== null,
-    /** From here on the pull request is its reviewers'. */
-    isInReview: ({ context: { survey, published } }) =>
-      survey?.pull?.state === 'open' && !survey.isAuto && published !== null,
+    isWhole: ({ context }) => context.whole !== undefined,
+    /** The pull request ended after `finish` had looked at it, and so without this work. */
+    isOvertaken: ({ context: { whole, published, survey } }) =>
+      whole !== undefined && !published && (survey?.pull?.state ?? 'open') !== 'open',
+    /** From here on the pull request is its reviewers', or the forge merges it when its rules allow. */
+    isInReview: ({ context: { survey, published, whole, hasAsked } }) =>
+      survey?.pull?.state === 'open' && published !== null && (!survey.isAuto || (whole !== undefined && hasAsked)),
+    isWholePublished: ({ context: { whole, published } }) => whole !== undefined && published !== null,
+    onlyOpens: ({ context: { whole } }, { kind }: OutputOf<'publish'>) =>
+      kind === 'published' && whole?.isAuto === false,
     isUnchecked: ({ context }) => context.checked === null,
     isUnpublished: ({ context }) => !isPublished(context),
-    isHindered: ({ context }) => hindranceOf(context) !== undefined,
+    isHindered: ({ context }) => obstacleToMerging(context) !== undefined,
   },
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
@@ -128,16 +101,17 @@ export const deliverySetup = setup({
     noteSurvey: assign(({ context }, result: Surveyed) => afterSurveying(context, result)),
     noteProposal: assign(({ context }, result: Proposal) => afterProposing(context, result)),
     noteVerdict: assign(({ context }, verdict: Verdict) => afterChecking(context, verdict)),
-    notePublication: assign(({ context }, result: OutputOf<'publish'>) =>
-      result.kind === 'obstructed'
-        ? { survey: null, ...heldBy(result) }
-        : { url: result.url, published: context.checked, pushedAt: result.at },
-    ),
-    noteHindrance: assign(({ context }) => hindranceOf(context) ?? {}),
+    notePublication: assign(({ context }, result: OutputOf<'publish'>) => afterPublishing(context, result)),
+    noteHindrance: assign(({ context }) => obstacleToMerging(context) ?? {}),
     noteAnswer: assign((_, result: OutputOf<'mergePull'>) =>
       result.kind === 'obstructed' ? heldBy(result) : { hasAsked: true },
     ),
-    noteAbsorption: assign(({ context }, outcome: LandingOutcome) => afterAbsorbing(context, outcome)),
-    noteError: assign((_, error: unknown) => ({ survey: null, ...again(faultOf(error).message) })),
+    noteAbsorption: assign(({ context }, outcome: LandingOutcome) =>
+      outcome.kind === 'landed' ? {} : failedAbsorption(context, outcome),
+    ),
+    noteError: assign(({ context }, error: unknown) => {
+      const { obstacle } = tryAgain(context, faultOf(error).message);
+      return { survey: null, obstacle: context.whole ? { ...obstacle, outcome: 'failed' as const } : obstacle };
+    }),
   },
 });

@@ -7,6 +7,3 @@ export const deliversEachTask = ({ deliver }: Pick<Plan, 'deliver'>) => deliver 
 /** Whether it is for the task's present landing. `reconcile` may change that one's commit, and a recovery its step. */
 export const isDeliveryOf = ({ commit, step }: TaskContext, { landed }: DeliveryContext) =>
   commit !== null && (commit === landed.commit || step === landed.step);
-
-/** The run has done its part. Those that need the task wait for `delivered` all the same. */
-export const isHandedOver = (path: string | undefined) => path === 'open' || path === 'delivered';

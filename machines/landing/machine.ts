@@ -20,6 +20,7 @@ export const landingMachine = landingSetup.createMachine({
   },
   states: {
     queued: {
+      tags: ['queued', 'keepsPlace'],
       entry: 'startOver',
       on: { placed: { target: 'merging', actions: 'takePlace' }, outdated: undefined },
     },
@@ -78,6 +79,7 @@ export const landingMachine = landingSetup.createMachine({
     },
     // A failure or a conflict waits its turn too: it may be the fault of a candidate ahead that never lands.
     inLine: {
+      tags: 'inLine',
       always: { guard: 'wasSetBack', target: 'stopped' },
       on: { turn: [{ guard: 'hasPassed', target: 'advancing' }, { target: 'confirming' }] },
     },
@@ -98,6 +100,7 @@ export const landingMachine = landingSetup.createMachine({
     // Nothing interrupts this state, and it has no way out for an error. While it is unknown whether the branch
     // moved, the only safe thing is to ask again, which the next engine does.
     advancing: {
+      tags: 'keepsPlace',
       entry: 'nextStep',
       on: { halt: undefined, outdated: undefined },
       invoke: {
@@ -113,9 +116,11 @@ export const landingMachine = landingSetup.createMachine({
       },
     },
     checkedOut: {
+      tags: 'checkedOut',
       invoke: { id: 'awaitBranchFree', src: 'awaitBranchFree', input: keyed, onDone: 'advancing', onError },
     },
     stopping: {
+      tags: 'keepsPlace',
       on: { halt: [{ guard: 'wasOnlyOutdated', actions: 'noteHalt' }, {}], outdated: undefined },
       invoke: {
         id: 'stop',
@@ -124,7 +129,7 @@ export const landingMachine = landingSetup.createMachine({
         onDone: [{ guard: 'wasOnlyOutdated', target: 'queued' }, { target: 'stopped' }],
       },
     },
-    landed: { type: 'final' },
+    landed: { tags: 'landed', type: 'final' },
     conflicted: { type: 'final' },
     failed: { type: 'final' },
     stopped: { type: 'final' },

@@ -1,17 +1,15 @@
 import { ownerOf } from '../keys.js';
+import { is, type Position } from '../tags.js';
 import type { Ahead } from '../verdict.js';
 import type { LandingContext } from './context.js';
 import type { LandingEvent } from './setup.js';
 
-export interface Entry {
-  path: string;
+interface Entry extends Position {
   context: LandingContext;
 }
 
 /** As far as is known it will land, so those behind it build on it. */
 const isHopeful = ({ context }: Entry) => context.outcome === null || context.outcome.kind === 'landed';
-
-const canBeOutdated = ({ path }: Entry) => !['queued', 'stopping', 'advancing'].includes(path);
 
 /**
  * The next thing that a landing must be told, given the unfinished landings in queue order. The queue is derived
@@ -26,15 +24,15 @@ export function nextInQueue(
   let leader: LandingContext | undefined;
   for (const entry of queue) {
     const { name, place, candidate } = entry.context;
-    if (entry.path === 'queued' && (!leader || leader.candidate)) {
+    if (is(entry, 'queued') && (!leader || leader.candidate)) {
       const onto = leader?.candidate?.commit ?? null;
       return { name, event: { type: 'placed', place: { behind: leader?.name ?? null, onto, ahead } } };
     }
-    if (place && canBeOutdated(entry)) {
+    if (place && !is(entry, 'keepsPlace')) {
       const standsOn = leader ? leader.candidate?.commit : place.behind && landedAs(place.behind);
       if (standsOn !== place.onto) return { name, event: { type: 'outdated' } };
     }
-    if (entry.path === 'inLine' && entry === queue[0]) return { name, event: { type: 'turn' } };
+    if (is(entry, 'inLine') && entry === queue[0]) return { name, event: { type: 'turn' } };
     if (!isHopeful(entry)) continue;
     leader = entry.context;
     if (candidate && !entry.context.isBase)

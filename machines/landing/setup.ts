@@ -1,7 +1,8 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assign, setup } from 'xstate';
 import { type Advanced, effect, type OutputOf, present, type Rebased } from '../effects.js';
 import { faultOf } from '../fault.js';
 import { findingOf } from '../finding.js';
+import { narrow } from '../params.js';
 import type { Halt, Work } from '../values.js';
 import type { Verdict } from '../verdict.js';
 import type { LandingContext, LandingOutcome, LandingRequest, Place } from './context.js';
@@ -77,14 +78,12 @@ export const landingSetup = setup({
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
     startOver: assign(unbuilt),
-    takePlace: assign(({ event }) => {
-      assertEvent(event, 'placed');
-      return { place: event.place };
-    }),
-    noteHalt: assign(({ event }) => {
-      assertEvent(event, 'halt');
-      return { halt: event.halt, candidate: null, outcome: { kind: 'stopped' as const } };
-    }),
+    takePlace: assign(({ event }) => ({ place: narrow(event, 'placed').place })),
+    noteHalt: assign(({ event }) => ({
+      halt: narrow(event, 'halt').halt,
+      candidate: null,
+      outcome: { kind: 'stopped' as const },
+    })),
     withdraw: assign({
       halt: { kind: 'outdated', by: 'the merge queue', why: 'a candidate ahead of this one changed' },
       candidate: null,

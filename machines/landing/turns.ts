@@ -9,9 +9,6 @@ export const pathsOfTurn = (changed: string[]) => (changed.length > mostPaths ? 
 export const overlap = (paths: string[], changed: string[]) =>
   paths.includes(everyFile) || changed.some((path) => paths.includes(path));
 
-/** It waits for a person, or for hours. */
-export const isLongWait = (path: string) => /\.(approving|question|limit|budget|login)$/.test(path);
-
 export interface Contender {
   name: string;
   repo: string | undefined;

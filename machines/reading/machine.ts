@@ -76,6 +76,7 @@ export const readingMachine = readingSetup.createMachine({
       },
     },
     running: {
+      tags: 'runsJob',
       entry: 'nextStep',
       // Its job is heard out even when it is stopped, so that what it spent is counted and its answer is kept.
       initial: 'attending',
@@ -105,6 +106,7 @@ export const readingMachine = readingSetup.createMachine({
     },
     unanswered: { always: [{ guard: 'outOfTries', target: 'silent' }, { target: 'queued' }] },
     heldUp: {
+      tags: 'heldUp',
       entry: 'release',
       invoke: {
         id: 'awaitClearance',
@@ -114,6 +116,7 @@ export const readingMachine = readingSetup.createMachine({
       },
     },
     waiting: {
+      tags: 'backingOff',
       entry: 'release',
       always: { guard: 'outOfRetries', target: 'gaveOut' },
       invoke: {

@@ -1,7 +1,8 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assign, setup } from 'xstate';
 import type { Clearance } from '../clearance.js';
 import { acquire, effect, type Granted, type OutputOf, present } from '../effects.js';
 import { backOff, faultOf, isOutOfRetries } from '../fault.js';
+import { narrow } from '../params.js';
 import type { Opinion } from '../review/context.js';
 import { type Halt, nothingHeld } from '../values.js';
 import type { Commission, Consultation, ReadingContext } from './context.js';
@@ -77,14 +78,8 @@ export const readingSetup = setup({
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
     release: assign({ holds: nothingHeld }),
-    hold: assign(({ event }) => {
-      assertEvent(event, 'granted');
-      return { holds: event.holds };
-    }),
-    noteHalt: assign(({ event }) => {
-      assertEvent(event, 'halt');
-      return { halt: event.halt };
-    }),
+    hold: assign(({ event }) => ({ holds: narrow(event, 'granted').holds })),
+    noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
     // This commit passed its checks after the same `setup`, so a failure now is the surroundings'.
     noteSetback: assign(({ context }, result: OutputOf<'prepare'>) => {
       const fault =

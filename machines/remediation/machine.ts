@@ -1,10 +1,10 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assign, setup } from 'xstate';
 import { effect, present } from '../effects.js';
 import { type Assignment, type Execution, executionOf, ranItsCourse } from '../execution.js';
 import { faultOf } from '../fault.js';
 import type { Finding } from '../finding.js';
 import { keyOf } from '../keys.js';
-import { error, output } from '../params.js';
+import { error, narrow, output } from '../params.js';
 import type { Halt } from '../values.js';
 import type { RemediationContext, Settlement } from './context.js';
 
@@ -38,15 +38,9 @@ export const remediationMachine = setup({
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
     noteExecution: assign((_, execution: Execution) => ({ execution })),
     noteError: assign((_, cause: unknown) => ({ execution: executionOf({ kind: 'fault', fault: faultOf(cause) }) })),
-    noteHalt: assign(({ event }) => {
-      assertEvent(event, 'halt');
-      return { halt: event.halt };
-    }),
+    noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
     neverRan: assign({ execution: interrupted }),
-    settle: assign(({ context, event }) => {
-      assertEvent(event, 'judged');
-      return { settlement: settlementOf(context, event) };
-    }),
+    settle: assign(({ context, event }) => ({ settlement: settlementOf(context, narrow(event, 'judged')) })),
   },
 }).createMachine({
   id: 'remediation',

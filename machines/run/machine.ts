@@ -3,7 +3,7 @@ import { inRepo } from '../../plan/repositories.js';
 import { effect, present, type Tally } from '../effects.js';
 import { sources } from '../finding.js';
 import { keyOf, runName } from '../keys.js';
-import { endedAs, output } from '../params.js';
+import { endedAs, narrow, output } from '../params.js';
 import type { Reason, Work } from '../values.js';
 import type { Verdict } from '../verdict.js';
 import { allRepos, baseIn, nextOf, type RunContext, unstarted, withBase } from './context.js';
@@ -50,7 +50,10 @@ export const runMachine = setup({
   types: {} as {
     context: RunContext;
     input: { policy: RunContext['policy']; step?: number };
-    events: { type: 'resume'; policy: RunContext['policy'] };
+    events:
+      | { type: 'resume'; policy: RunContext['policy'] }
+      | { type: 'reposChanged' }
+      | { type: 'reconcile'; repo?: string; base?: Work };
   },
   actors: {
     resolveBase: effect('resolveBase'),
@@ -62,7 +65,7 @@ export const runMachine = setup({
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     baseMayFail: ({ context: { policy, repo } }) =>
       (policy.repos.find(({ name }) => name === repo) ?? policy).baseMayFail,
-    bringsRepo: ({ context, event }) => unstarted({ ...context, policy: event.policy }).length > 0,
+    bringsRepo: ({ context, event }) => unstarted({ ...context, policy: narrow(event, 'resume').policy }).length > 0,
     hasNextBase: ({ context }) => nextOf(unstarted(context), context) !== undefined,
     hasNextTip: ({ context }) => nextOf(allRepos(context), context) !== undefined,
     someLackBranch: ({ context }) => unstarted(context).length > 0,
@@ -71,7 +74,11 @@ export const runMachine = setup({
   },
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
-    resume: assign(({ event }) => ({ policy: event.policy, reason: null })),
+    resume: assign(({ event }) => ({ policy: narrow(event, 'resume').policy, reason: null })),
+    reconcile: assign(({ context, event }) => {
+      const { repo, base } = narrow(event, 'reconcile');
+      return base ? { ...withBase(context, repo, base), reason: null } : {};
+    }),
     turnToUnstarted: assign({ repo: ({ context }) => unstarted(context)[0] ?? null }),
     turnToNextBase: assign({ repo: ({ context }) => nextOf(unstarted(context), context) ?? null }),
     turnToHome: assign({ repo: null }),
@@ -94,9 +101,16 @@ export const runMachine = setup({
     reason: null,
   }),
   initial: 'starting',
+  // Both come before any effect has been resumed. From `waiting`, the tasks are counted and the tip is checked anew.
+  on: {
+    reconcile: { target: '.waiting', actions: 'reconcile' },
+    // The next step leaves the check that was running an orphan, which recovery then forgets.
+    reposChanged: { target: '.waiting', actions: 'nextStep' },
+  },
   states: {
     // Every base is checked before any branch is made, so that a refusal leaves nothing behind in any repository.
     starting: {
+      tags: 'starting',
       entry: 'turnToUnstarted',
       initial: 'resolving',
       states: {
@@ -113,6 +127,7 @@ export const runMachine = setup({
           },
         },
         checking: {
+          tags: 'checksBase',
           entry: 'nextStep',
           invoke: {
             id: 'check',
@@ -133,6 +148,7 @@ export const runMachine = setup({
         },
         // There is no branch yet, so the next try starts from the base as it is by then.
         refused: {
+          tags: ['atRest', 'refused'],
           on: {
             resume: [
               { guard: 'bringsRepo', target: 'resolving', actions: ['resume', 'turnToUnstarted'] },
@@ -158,6 +174,7 @@ export const runMachine = setup({
       },
     },
     running: {
+      tags: 'scheduling',
       entry: 'turnToHome',
       invoke: {
         id: 'schedule',
@@ -171,6 +188,7 @@ export const runMachine = setup({
       },
     },
     checking: {
+      tags: 'checksTip',
       entry: 'nextStep',
       invoke: {
         id: 'check',
@@ -187,8 +205,8 @@ export const runMachine = setup({
       },
     },
     checked: { always: [{ guard: 'hasNextTip', target: 'checking', actions: 'turnToNextTip' }, { target: 'done' }] },
-    waiting: { on: { resume } },
-    blocked: { on: { resume } },
-    done: { on: { resume } },
+    waiting: { tags: 'atRest', on: { resume } },
+    blocked: { tags: ['atRest', 'blocked'], on: { resume } },
+    done: { tags: ['atRest', 'done'], on: { resume } },
   },
 });

@@ -2,14 +2,7 @@ import { Heap } from 'heap-js';
 import { dependentsOf, remainingPaths } from '../../plan/graph.js';
 import { type Waved, waveOf, withBarriers } from '../../plan/waves.js';
 import type { Tally } from '../effects.js';
-
-type Standing = 'pending' | 'started' | 'blocked' | 'finished';
-
-export function standingOf(path: string): Standing {
-  if (path === 'landed' || path === 'skipped' || path === 'passed') return 'finished';
-  if (path === 'fixing' || path === 'reopened') return 'pending';
-  return path === 'pending' || path === 'blocked' ? path : 'started';
-}
+import type { Standing } from '../tags.js';
 
 interface Entry {
   id: string;
@@ -38,7 +31,7 @@ export class Schedule {
     const tasks = withBarriers(planned);
     const remaining = remainingPaths(tasks);
     this.#dependents = dependentsOf(tasks);
-    this.#counts = { pending: tasks.length, started: 0, blocked: 0, finished: 0 };
+    this.#counts = { pending: tasks.length, underWay: 0, blocked: 0, finished: 0 };
     this.#entries = new Map(
       tasks.map(({ id, needs }, order) => [
         id,
@@ -77,9 +70,8 @@ export class Schedule {
     this.#only = ids;
   }
 
-  update(id: string, path: string): void {
+  update(id: string, standing: Standing): void {
     const entry = this.#entries.get(id);
-    const standing = standingOf(path);
     if (!entry || entry.standing === standing) return;
     const met = Number(standing === 'finished') - Number(entry.standing === 'finished');
     this.#counts[entry.standing]--;
@@ -118,7 +110,7 @@ export class Schedule {
   }
 
   tally(): Tally {
-    const { blocked, pending, started } = this.#counts;
-    return { blocked, unfinished: pending + started + this.#holdingRun.size };
+    const { blocked, pending, underWay } = this.#counts;
+    return { blocked, unfinished: pending + underWay + this.#holdingRun.size };
   }
 }

@@ -3,6 +3,7 @@ import { keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import { scratchOf } from './by-hand.js';
 import type { TaskContext } from './context.js';
+import { after, firstGate, gateChoices } from './gates.js';
 import { taskSetup } from './setup.js';
 import { backingOffTo, onErrorGoTo, stopInput } from './transitions.js';
 
@@ -20,8 +21,9 @@ const gaveOut = {
 } as const;
 
 /** Moves the work to the tip if it merges cleanly, and then goes to `target`. */
-const refreshingFor = <const Target extends string>(target: Target) =>
+const refreshingFor = (target: string) =>
   ({
+    tags: 'quiet',
     entry: 'nextStep',
     invoke: {
       id: 'rebase',
@@ -32,8 +34,9 @@ const refreshingFor = <const Target extends string>(target: Target) =>
     },
   }) as const;
 
-/** The gates, cheapest first. */
+/** Takes the work through the gates. `gates.ts` has their order. */
 export const accepting = taskSetup.createStateConfig({
+  tags: 'accepting',
   initial: 'starting',
   on: { halt: { target: '.stopping', actions: 'noteHalt' } },
   states: {
@@ -42,7 +45,7 @@ export const accepting = taskSetup.createStateConfig({
       always: [
         { guard: 'hasStaleFiles', target: 'regenerating' },
         { guard: 'isRechecking', target: 'refreshing' },
-        { target: 'inspecting' },
+        { target: firstGate },
       ],
     },
     regenerating: {
@@ -52,7 +55,7 @@ export const accepting = taskSetup.createStateConfig({
         src: 'regenerate',
         input: ({ context }) => ({ ...subject(context), workspace: scratchOf(context), paths: context.stale }),
         onDone: [
-          { guard: endedAs('made'), target: 'inspecting', actions: noteRegeneration },
+          { guard: endedAs('made'), target: firstGate, actions: noteRegeneration },
           { guard: endedAs('failed'), target: '#task.judged', actions: noteRegeneration },
           { guard: endedAs('fault'), target: 'waiting', actions: noteRegeneration },
           { target: '#task.allocating' },
@@ -61,8 +64,9 @@ export const accepting = taskSetup.createStateConfig({
       },
     },
     // What a person repaired before asking for a recheck may be on the branch.
-    refreshing: refreshingFor('inspecting'),
+    refreshing: refreshingFor(firstGate),
     inspecting: {
+      tags: 'quiet',
       entry: 'nextStep',
       invoke: {
         id: 'inspect',
@@ -75,12 +79,13 @@ export const accepting = taskSetup.createStateConfig({
             actions: { type: 'noteFindings', params: output },
           },
           { guard: 'isEmpty', target: '#task.stuck', actions: 'noteEmptiness' },
-          { target: 'verifying' },
+          { target: after('inspecting') },
         ],
         onError,
       },
     },
     verifying: {
+      tags: 'verifying',
       entry: 'nextStep',
       invoke: {
         id: 'check',
@@ -91,7 +96,7 @@ export const accepting = taskSetup.createStateConfig({
           infraRetries: present(context.policy).infraRetries,
         }),
         onDone: [
-          { guard: endedAs('passed'), target: 'verified', actions: noteVerdict },
+          { guard: endedAs('passed'), target: after('verifying'), actions: noteVerdict },
           { guard: endedAs('failed'), target: 'faulted', actions: noteVerdict },
           gaveOut,
           { target: '#task.allocating' },
@@ -99,18 +104,17 @@ export const accepting = taskSetup.createStateConfig({
         onError,
       },
     },
-    verified: { always: [{ guard: 'isForReaders', target: 'assessing' }, { target: 'landing' }] },
     assessing: {
+      tags: 'quiet',
       entry: 'nextStep',
       invoke: {
         id: 'assess',
         src: 'assess',
         input: ({ context }) => subject(context),
-        onDone: { target: 'assessed', actions: { type: 'noteAssessment', params: output } },
+        onDone: { target: after('assessing'), actions: { type: 'noteAssessment', params: output } },
         onError,
       },
     },
-    assessed: { always: [{ guard: 'needsReview', target: 'reviewing' }, { target: 'reviewed' }] },
     reviewing: {
       entry: 'nextStep',
       invoke: {
@@ -131,23 +135,25 @@ export const accepting = taskSetup.createStateConfig({
           };
         },
         onDone: [
-          { guard: endedAs('passed'), target: 'reviewed', actions: noteReview },
+          { guard: endedAs('passed'), target: after('reviewing'), actions: noteReview },
           { guard: endedAs('failed'), target: '#task.judged', actions: noteReview },
           { target: '#task.blocked', actions: [noteReview, { type: 'blameAbsence', params: output }] },
         ],
       },
     },
-    reviewed: { always: [{ guard: 'needsApproval', target: 'approving' }, { target: 'landing' }] },
     approving: {
+      tags: ['needsPerson', 'awaitsApproval'],
       on: {
-        approve: { target: 'landing', actions: 'noteApproval' },
+        approve: { target: after('approving'), actions: 'noteApproval' },
         reject: [
           { guard: 'saysWhy', target: '#task.judged', actions: 'noteRejection' },
           { target: '#task.blocked', actions: 'blameRejection' },
         ],
       },
     },
+    ...gateChoices,
     landing: {
+      tags: 'inMergeQueue',
       entry: 'nextStep',
       invoke: {
         id: 'land',
@@ -171,6 +177,7 @@ export const accepting = taskSetup.createStateConfig({
     },
     conflicted: { always: [{ guard: 'repairsInTurn', target: 'yielding' }, { target: '#task.judged' }] },
     yielding: {
+      tags: 'yielding',
       entry: 'nextStep',
       invoke: {
         id: 'awaitTurn',
@@ -210,6 +217,7 @@ export const accepting = taskSetup.createStateConfig({
     },
     waiting: backingOffTo('starting'),
     stopping: {
+      tags: 'stopping',
       on: { halt: undefined },
       invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: { target: '#task.halted', actions: noteOutcome } },
     },

@@ -9,11 +9,13 @@ const notePreparation = { type: 'notePreparation', params: output } as const;
 
 /** Before every run of the executor: a seat, its locks, and a worktree at the commit that it starts from. */
 export const allocating = taskSetup.createStateConfig({
+  tags: 'allocating',
   entry: 'settleRemediation',
   initial: 'queued',
   on: { halt: { target: '.stopping', actions: 'noteHalt' }, steer },
   states: {
     queued: {
+      tags: ['queued', 'quiet'],
       entry: 'leaveSeat',
       always: { guard: 'awaitsClaim', target: '#task.executing.waiting.manual' },
       invoke: {
@@ -57,6 +59,7 @@ export const allocating = taskSetup.createStateConfig({
     },
     // An agent builds on its last attempt, moved to the real tip. A command starts afresh from the tip.
     basing: {
+      tags: ['basing', 'quiet'],
       entry: 'nextStep',
       invoke: {
         id: 'rebase',
@@ -67,6 +70,7 @@ export const allocating = taskSetup.createStateConfig({
       },
     },
     preparing: {
+      tags: 'preparing',
       entry: 'nextStep',
       invoke: {
         id: 'prepare',
@@ -88,6 +92,7 @@ export const allocating = taskSetup.createStateConfig({
     },
     waiting: backingOffTo('queued'),
     stopping: {
+      tags: 'stopping',
       on: { halt: undefined },
       invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: '#task.halted' },
     },

@@ -1,16 +1,15 @@
-import { type Contender, isLongWait } from '../landing/turns.js';
+import type { Contender } from '../landing/turns.js';
+import { is, type Position } from '../tags.js';
 import type { TaskContext } from './context.js';
 
-export const isYielding = (path: string | undefined) => path === 'accepting.yielding';
-
-/** The task as the line for its files sees it. */
-export const contenderOf = ({ path, context }: { path: string; context: TaskContext }, turn = context.turn) =>
+/** The task as a contender for its files, if it has a turn. A task is parked while it waits for a person or for hours. */
+export const contenderOf = (state: Position & { context: TaskContext }, turn = state.context.turn) =>
   turn
     ? ({
-        name: context.name,
-        repo: context.policy?.repo,
+        name: state.context.name,
+        repo: state.context.policy?.repo,
         turn,
-        isRepair: isYielding(path) && context.findings.length > 0,
-        isParked: isLongWait(path),
+        isRepair: is(state, 'yielding') && state.context.findings.length > 0,
+        isParked: is(state, 'awaitsApproval', 'awaitsAnswer', 'heldUp'),
       } satisfies Contender)
     : undefined;

@@ -51,16 +51,8 @@ const revert = z.object({
   failure: z.object({ message: z.string(), findings: z.array(finding) }).nullable(),
 });
 
-export const taskContext = z.object({
-  name: z.string(),
-  /** The ids that it had before, oldest first. */
-  formerly: z.array(z.string()).optional(),
-  step: z.number(),
-  policy: policy.nullable(),
-  holds,
-  /** Where it goes on once it has a worktree. */
-  resume: z.enum(['executing', 'committing', 'accepting']),
-
+/** How often the task has run, and how often it still may. */
+const attempts = {
   /** Attempts spent, ever. */
   attempts: z.number(),
   /** The count at the last `retry`, which granted `policy.attempts` more. */
@@ -75,7 +67,10 @@ export const taskContext = z.object({
   /** A fingerprint of each recent round of findings. */
   rounds: z.array(z.string()),
   backoff: backoff.nullable(),
+};
 
+/** Who works on the task: an agent, or a person. */
+const executor = {
   /** The agent of the latest run. */
   agent: choice.nullable(),
   /** The pin that chose it, which is spent if that run turns out to be an attempt. */
@@ -94,7 +89,9 @@ export const taskContext = z.object({
   /** Who is to work on it by hand, from their `claim` to their `submit`. */
   claim: z.string().nullable().default(null),
   loan: loan.nullable().default(null),
+};
 
+const taskWork = {
   /** What the executor starts from. */
   start: work.nullable(),
   /** Its last run was cut short, so the next goes on from that very commit. */
@@ -113,7 +110,10 @@ export const taskContext = z.object({
   nested: z.array(z.string()),
   /** `generated` files that must be made anew before the gates. */
   stale: z.array(z.string()),
+};
 
+/** What the gates and people have said about the work. */
+const judgements = {
   /** Of the work that is before a reviewer or a person. */
   assessment: assessment.nullable(),
   review: reviewMemory.nullable(),
@@ -126,7 +126,21 @@ export const taskContext = z.object({
   tried: z.array(tried),
   assumptions: z.array(z.string()),
   flaky: z.array(z.string()),
+};
 
+export const taskContext = z.object({
+  name: z.string(),
+  /** The ids that it had before, oldest first. */
+  formerly: z.array(z.string()).optional(),
+  step: z.number(),
+  policy: policy.nullable(),
+  holds,
+  /** Where it goes on once it has a worktree. */
+  resume: z.enum(['executing', 'committing', 'accepting']),
+  ...attempts,
+  ...executor,
+  ...taskWork,
+  ...judgements,
   halt: halt.nullable(),
   reason: reason.nullable(),
   /** Its commit on the integration branch. */

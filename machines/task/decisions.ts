@@ -1,10 +1,7 @@
 import { sources } from '../finding.js';
-import type { Halt } from '../values.js';
 import type { Policy, TaskContext } from './context.js';
-import type { TaskEvent, Traces } from './events.js';
-import { reasonFromFindings, reasonFromHalt } from './judgement.js';
-import { newTask } from './progress.js';
-import { reasonFromRevert } from './reverts.js';
+import type { TaskEvent } from './events.js';
+import { reasonFromFindings } from './judgement.js';
 
 // How a person's decision, or a change to the plan, changes a task's context.
 
@@ -70,28 +67,5 @@ export function afterAssuming(context: TaskContext): Update {
   return {
     notes,
     assumptions: [...context.assumptions, `It answered its own question: ${notes.at(-1)?.question?.slice(0, 400)}`],
-  };
-}
-
-/** The context of a task whose latest record is lost: its last readable one, corrected by what can still be seen. */
-export function damagedTask(name: string, last: TaskContext | undefined, traces: Traces, halt: Halt): TaskContext {
-  const fresh = newTask(name);
-  const { policy, attempts, notes, waived, assumptions } = last ?? fresh;
-  return {
-    ...fresh,
-    policy,
-    notes,
-    waived,
-    assumptions,
-    halt,
-    attempts: Math.max(attempts, Number(traces.isComplete)),
-    // Far past any step that the lost records can have reached without leaving a trace, so no key is used twice.
-    step: Math.max(traces.step, last?.step ?? 0) + 100,
-    work: traces.work,
-    isUnjudged: true,
-    resume: traces.isComplete && !traces.reverted ? 'accepting' : 'executing',
-    commit: traces.landed,
-    // As `damaged` it would be retried by `reconcile`, and what a person took off the branch would land again.
-    reason: traces.reverted ? reasonFromRevert(name, traces.reverted) : reasonFromHalt(fresh, halt),
   };
 }

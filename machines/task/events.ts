@@ -1,7 +1,7 @@
 import type { Granted } from '../effects.js';
 import type { Judged } from '../remediation/machine.js';
 import type { Halt, Work } from '../values.js';
-import type { Policy } from './context.js';
+import type { Policy, TaskContext } from './context.js';
 
 /** What git and the job folders still show of a task whose record is damaged. */
 export interface Traces {
@@ -28,9 +28,12 @@ export type TaskEvent =
   | { type: 'waive'; by: string; finding: string }
   | { type: 'claim'; by: string; policy: Policy }
   | { type: 'submit'; by: string; note?: string }
-  /** For an actor that has taken over a landed task's context. `work` is the inverse of its commit. */
+  /** `work` is the inverse of the task's commit. */
   | { type: 'revert'; by: string; why: string; work: Work; policy: Policy }
-  | { type: 'answer'; by: string; text: string };
+  | { type: 'answer'; by: string; text: string }
+  | { type: 'rename'; from: TaskContext | null }
+  | { type: 'move'; policy: Policy }
+  | { type: 'reconcile'; commit: string | null };
 
 /** For the remediation that is named. */
 export type TaskEmitted = Judged & { remediation: string };

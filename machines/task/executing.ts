@@ -19,6 +19,7 @@ const whileItRuns = {
 
 /** The wait may last for hours, so the worktree goes back to the pool. The work is under a ref. */
 const heldUp = {
+  tags: 'heldUp',
   entry: 'release',
   on: { revise: { target: '#task.allocating', actions: 'revise' } },
   invoke: {
@@ -34,6 +35,7 @@ const submit = { target: '#task.executing.committing', actions: 'noteSubmission'
 const noteLoan = { type: 'noteLoan', params: output } as const;
 
 export const executing = taskSetup.createStateConfig({
+  tags: 'executing',
   initial: 'starting',
   states: {
     starting: {
@@ -45,6 +47,7 @@ export const executing = taskSetup.createStateConfig({
       ],
     },
     lending: {
+      tags: 'lending',
       entry: ['nextStep', 'nameClaimer'],
       on: { halt: { actions: 'noteHalt' }, steer },
       invoke: {
@@ -60,6 +63,7 @@ export const executing = taskSetup.createStateConfig({
       },
     },
     clearing: {
+      tags: 'quiet',
       on: { halt: { target: '#task.halted', actions: 'noteHalt' }, steer },
       invoke: {
         id: 'clear',
@@ -78,6 +82,7 @@ export const executing = taskSetup.createStateConfig({
       ],
     },
     implementing: {
+      tags: 'runsJob',
       entry: 'nextStep',
       on: whileItRuns,
       invoke: {
@@ -89,6 +94,7 @@ export const executing = taskSetup.createStateConfig({
       },
     },
     remediating: {
+      tags: ['runsJob', 'repairing'],
       entry: ['nextStep', 'openRemediation'],
       on: whileItRuns,
       invoke: {
@@ -100,6 +106,7 @@ export const executing = taskSetup.createStateConfig({
       },
     },
     stopping: {
+      tags: ['stopping', 'stopsExecutor'],
       on: { halt: { actions: 'noteHalt' } },
       invoke: {
         id: 'stopExecutor',
@@ -109,6 +116,7 @@ export const executing = taskSetup.createStateConfig({
       },
     },
     committing: {
+      tags: ['committing', 'quiet'],
       entry: 'nextStep',
       on: { halt: { actions: 'noteHalt' } },
       invoke: {
@@ -148,12 +156,17 @@ export const executing = taskSetup.createStateConfig({
       initial: 'fault',
       on: { halt: { target: '#task.halted', actions: 'noteHalt' }, steer },
       states: {
-        fault: { ...backingOffTo('#task.allocating'), on: { claim: { ...claim, guard: 'awaitsClaim' } } },
+        fault: {
+          ...backingOffTo('#task.allocating'),
+          tags: ['backingOff', 'claimable'],
+          on: { claim: { ...claim, guard: 'awaitsClaim' } },
+        },
         commit: backingOffTo('#task.executing.committing'),
         limit: heldUp,
         budget: heldUp,
         login: heldUp,
         manual: {
+          tags: ['needsPerson', 'awaitsClaim', 'claimable'],
           entry: 'releaseIfCommitted',
           on: {
             claim,
@@ -165,10 +178,14 @@ export const executing = taskSetup.createStateConfig({
           },
         },
         claimed: {
+          tags: ['needsPerson', 'claimed'],
           always: { guard: 'isHalted', target: '#task.executing.committing', actions: 'takeBack' },
           on: { submit, claim: { target: '#task.executing.lending' }, halt: { actions: 'noteHalt' } },
         },
-        question: { on: { answer: { target: '#task.allocating', actions: 'noteAnswer' } } },
+        question: {
+          tags: ['needsPerson', 'awaitsAnswer'],
+          on: { answer: { target: '#task.allocating', actions: 'noteAnswer' } },
+        },
       },
     },
   },

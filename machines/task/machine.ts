@@ -6,20 +6,28 @@ import { reverting } from './reverting.js';
 import { taskSetup } from './setup.js';
 import { steer } from './transitions.js';
 
+const corrections = {
+  rename: { target: 'corrected', actions: 'rename' },
+  move: { actions: 'move' },
+  reconcile: { target: 'corrected', actions: 'reconcile' },
+} as const;
+
 /** One task, from the plan to the integration branch. */
 export const taskMachine = taskSetup.createMachine({
   id: 'task',
-  context: ({ input }) => newTask(input.name),
+  context: ({ input }) => input.landed ?? newTask(input.name),
   initial: 'pending',
   on: { revise: { actions: 'revise' } },
   states: {
     pending: {
+      tags: ['pending', 'claimable'],
       on: {
         admit: { target: 'allocating', actions: 'admit' },
         claim: { target: 'allocating', actions: 'noteClaim' },
         revert: { target: 'reverting', actions: 'beginRevert' },
         halt: { target: 'halted', actions: 'noteHalt' },
         steer,
+        ...corrections,
       },
     },
     allocating,
@@ -41,6 +49,13 @@ export const taskMachine = taskSetup.createMachine({
         { target: 'blocked', actions: 'blameStandstill' },
       ],
     },
+    corrected: {
+      always: [
+        { guard: 'hasReason', target: 'blocked' },
+        { guard: 'hasLanded', target: 'landed' },
+        { target: 'pending' },
+      ],
+    },
     halted: {
       always: [
         { guard: 'hasLanded', target: 'landed' },
@@ -49,6 +64,7 @@ export const taskMachine = taskSetup.createMachine({
       ],
     },
     blocked: {
+      tags: 'blocked',
       entry: ['settleRemediation', 'releaseIfCommitted'],
       // Waiving the last open finding lifts the reason.
       always: { guard: 'isReleased', target: 'pending' },
@@ -60,11 +76,12 @@ export const taskMachine = taskSetup.createMachine({
         ],
         claim: { guard: 'mayBeClaimed', target: 'allocating', actions: 'noteClaim' },
         steer,
+        ...corrections,
         waive: { guard: 'mayWaive', actions: 'waive' },
         halt: { guard: 'asksToSkip', target: 'halted', actions: 'noteHalt' },
       },
     },
-    landed: { type: 'final', entry: ['settleRemediation', 'release', 'closeBooks'] },
-    skipped: { type: 'final', entry: ['settleRemediation', 'release', 'closeBooks'] },
+    landed: { tags: ['finished', 'landed'], type: 'final', entry: ['settleRemediation', 'release', 'closeBooks'] },
+    skipped: { tags: ['finished', 'skipped'], type: 'final', entry: ['settleRemediation', 'release', 'closeBooks'] },
   },
 });

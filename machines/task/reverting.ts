@@ -9,10 +9,12 @@ const noteOutcome = { type: 'noteRevertOutcome', params: output } as const;
 
 /** A landed task's inverse goes through the merge queue like any other change. If that fails, the task stays landed. */
 export const reverting = taskSetup.createStateConfig({
+  tags: 'reverting',
   initial: 'queued',
   on: { halt: { guard: 'asksToCancel', target: '.stopping', actions: 'noteHalt' } },
   states: {
     queued: {
+      tags: ['queued', 'quiet'],
       // Under the last key, a `stop` would find the task's own landing, and take it for the revert's.
       entry: 'nextStep',
       invoke: {
@@ -47,6 +49,7 @@ export const reverting = taskSetup.createStateConfig({
       },
     },
     stopping: {
+      tags: 'stopping',
       on: { halt: undefined },
       invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: { target: 'settled', actions: noteOutcome } },
     },

@@ -6,6 +6,7 @@ import { type Execution, executionOf } from '../execution.js';
 import { faultOf, isOutOfRetries } from '../fault.js';
 import { type Finding, findingOf } from '../finding.js';
 import { keyOf } from '../keys.js';
+import { narrow } from '../params.js';
 import type { Assessment, ReviewOutcome } from '../review/context.js';
 import { reasonFromAbsence } from '../review/memory.js';
 import { nothingHeld } from '../values.js';
@@ -13,14 +14,18 @@ import type { Verdict } from '../verdict.js';
 import { climb, isByHand, isDueToClimb } from './agent.js';
 import * as byHand from './by-hand.js';
 import type { TaskContext } from './context.js';
+import * as corrections from './corrections.js';
 import * as decisions from './decisions.js';
 import type { TaskEmitted, TaskEvent } from './events.js';
 import * as judgement from './judgement.js';
 import * as progress from './progress.js';
 import * as reverts from './reverts.js';
 
+/** `landed` is final, so an event for a landed task goes to a new actor, which starts from the `landed` context. */
+type TaskInput = { name: string; landed?: TaskContext };
+
 export const taskSetup = setup({
-  types: {} as { context: TaskContext; input: { name: string }; events: TaskEvent; emitted: TaskEmitted },
+  types: {} as { context: TaskContext; input: TaskInput; events: TaskEvent; emitted: TaskEmitted },
   actors: {
     acquire,
     rebase: effect('rebase'),
@@ -89,6 +94,7 @@ export const taskSetup = setup({
     hasLanded: ({ context }) => context.commit !== null,
     mayRetry: ({ context, event }) => event.type === 'retry' && decisions.mayRetry(context, event),
     mayWaive: ({ context, event }) => event.type === 'waive' && decisions.mayWaive(context, event.finding),
+    hasReason: ({ context }) => context.reason !== null,
     isReleased: ({ context }) => context.reason === null,
   },
   actions: {
@@ -102,63 +108,38 @@ export const taskSetup = setup({
       turn: null,
     })),
 
-    noteClaim: assign(({ context, event }) => {
-      assertEvent(event, 'claim');
-      return byHand.afterClaim(context, event);
-    }),
+    noteClaim: assign(({ context, event }) => byHand.afterClaim(context, narrow(event, 'claim'))),
     nameClaimer: assign(({ context }) => byHand.beforeLending(context)),
     noteLoan: assign(({ context }, result: OutputOf<'lend'>) => byHand.afterLending(context, result)),
-    noteSubmission: assign(({ context, event }) => {
-      assertEvent(event, 'submit');
-      return byHand.afterSubmit(context, event);
-    }),
+    noteSubmission: assign(({ context, event }) => byHand.afterSubmit(context, narrow(event, 'submit'))),
     takeBack: assign(({ context }) => byHand.afterTakingBack(context)),
     noteLateEdits: assign(({ context }, result: OutputOf<'capture'>) => byHand.afterCollecting(context, result)),
 
-    beginRevert: assign(({ event }) => {
-      assertEvent(event, 'revert');
-      return reverts.afterRevertAsked(event);
-    }),
+    beginRevert: assign(({ event }) => reverts.afterRevertAsked(narrow(event, 'revert'))),
     noteRevertOutcome: assign(({ context }, outcome: Stopped) => reverts.afterRevertLanding(context, outcome)),
     noteRevert: assign(({ context }) => reverts.afterReverting(context)),
 
-    admit: assign(({ context, event }) => {
-      assertEvent(event, 'admit');
-      return decisions.afterAdmission(context, event.policy);
-    }),
-    hold: assign(({ event }) => {
-      assertEvent(event, 'granted');
-      return { holds: event.holds };
-    }),
-    noteHalt: assign(({ event }) => {
-      assertEvent(event, 'halt');
-      return { halt: event.halt };
-    }),
-    retry: assign(({ context, event }) => {
-      assertEvent(event, 'retry');
-      return decisions.afterRetry(context, event);
-    }),
+    rename: assign(({ context, event }) => corrections.afterRename(context, narrow(event, 'rename').from)),
+    move: assign(({ context, event }) => corrections.afterMove(context, narrow(event, 'move').policy)),
+    reconcile: assign(({ context, event }) => corrections.afterReconcile(context, narrow(event, 'reconcile').commit)),
+
+    admit: assign(({ context, event }) => decisions.afterAdmission(context, narrow(event, 'admit').policy)),
+    hold: assign(({ event }) => ({ holds: narrow(event, 'granted').holds })),
+    noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
+    retry: assign(({ context, event }) => decisions.afterRetry(context, narrow(event, 'retry'))),
     waive: assign(({ context, event }) => {
       assertEvent(event, 'waive');
       return decisions.afterWaiver(context, event.finding, event.by);
     }),
-    noteAnswer: assign(({ context, event }) => {
-      assertEvent(event, 'answer');
-      return decisions.afterAnswer(context, event.text);
-    }),
+    noteAnswer: assign(({ context, event }) => decisions.afterAnswer(context, narrow(event, 'answer').text)),
 
-    noteSteer: assign(({ context, event }) => {
-      assertEvent(event, 'steer');
-      return { notes: [...context.notes, { kind: 'steer' as const, text: event.text }] };
-    }),
-    interruptToSteer: assign(({ event }) => {
-      assertEvent(event, 'steer');
-      return { halt: { kind: 'steer' as const, by: event.by, why: 'to pass on new instructions' } };
-    }),
-    revise: assign(({ event }) => {
-      assertEvent(event, 'revise');
-      return { policy: event.policy };
-    }),
+    noteSteer: assign(({ context, event }) => ({
+      notes: [...context.notes, { kind: 'steer' as const, text: narrow(event, 'steer').text }],
+    })),
+    interruptToSteer: assign(({ event }) => ({
+      halt: { kind: 'steer' as const, by: narrow(event, 'steer').by, why: 'to pass on new instructions' },
+    })),
+    revise: assign(({ event }) => ({ policy: narrow(event, 'revise').policy })),
     assume: assign(({ context }) => decisions.afterAssuming(context)),
     climb: assign(({ context }) => ({ ...climb(context), isFree: false })),
 

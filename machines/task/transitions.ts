@@ -12,6 +12,7 @@ export const onErrorGoTo = <const Target extends string>(target: Target) =>
 /** Waits out a fault and then goes to `target`, or blocks the task after too many in a row. */
 export const backingOffTo = <const Target extends string>(target: Target) =>
   ({
+    tags: 'backingOff',
     entry: 'leaveSeat',
     always: { guard: 'outOfRetries', target: '#task.blocked', actions: 'blameFaults' },
     invoke: {

@@ -3,7 +3,7 @@ import { shownAs } from '../../plan/waves.js';
 import { effect, present } from '../effects.js';
 import { faultOf } from '../fault.js';
 import { keyOf } from '../keys.js';
-import { endedAs, error, output } from '../params.js';
+import { endedAs, error, narrow, output } from '../params.js';
 import type { ReviewOutcome } from '../review/context.js';
 import { blockingIn, reasonFromAbsence } from '../review/memory.js';
 import type { Reason } from '../values.js';
@@ -80,10 +80,7 @@ export const waveMachine = setup({
   },
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
-    admit: assign(({ event }) => {
-      assertEvent(event, 'admit');
-      return { policy: event.policy, hasGrown: false };
-    }),
+    admit: assign(({ event }) => ({ policy: narrow(event, 'admit').policy, hasGrown: false })),
     noteGrowth: assign({ hasGrown: true }),
     grantCycles: assign({ grantedAt: ({ context }) => context.review?.cycles ?? 0 }),
     noteChange: assign((_, change: WaveContext['change']) => ({ change })),
@@ -119,9 +116,10 @@ export const waveMachine = setup({
   initial: 'pending',
   on: { grew },
   states: {
-    pending: { on: { admit, grew: undefined } },
+    pending: { tags: 'pending', on: { admit, grew: undefined } },
     admitted: { always: [{ guard: 'hasReview', target: 'gathering' }, { target: 'passed' }] },
     gathering: {
+      tags: 'quiet',
       entry: 'nextStep',
       invoke: {
         id: 'gather',
@@ -166,6 +164,7 @@ export const waveMachine = setup({
       ],
     },
     attributing: {
+      tags: 'quiet',
       entry: 'nextStep',
       invoke: {
         id: 'attribute',
@@ -179,12 +178,13 @@ export const waveMachine = setup({
       },
     },
     // Its fixes are tasks of the wave like any other, so it is admitted again once they have landed.
-    fixing: { on: { admit, grew: undefined } },
+    fixing: { tags: ['pending', 'fixing'], on: { admit, grew: undefined } },
     blocked: {
+      tags: 'blocked',
       on: { retry: { target: 'pending', actions: 'retry' }, approve: { target: 'passed', actions: 'overrule' } },
     },
-    passed: { always: judgeAgain, on: { reopen: 'reopened' } },
+    passed: { tags: 'finished', always: judgeAgain, on: { reopen: 'reopened' } },
     // It holds the next wave again. Its pass stands, unless a task lands in it meanwhile.
-    reopened: { always: judgeAgain, on: { admit: 'passed' } },
+    reopened: { tags: ['pending', 'reopened'], always: judgeAgain, on: { admit: 'passed' } },
   },
 });

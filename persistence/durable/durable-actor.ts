@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Actor, type AnyStateMachine, createActor, type InspectionEvent } from 'xstate';
+import type { Actor, AnyStateMachine, InspectionEvent } from 'xstate';
+import { savedActor, writtenAhead } from '../saved-actor.js';
 import { DurableError } from './error.js';
 import { begin, hasEffect, heldBack } from './held-effects.js';
 import { deadlineClock, rearm, timersOf } from './timers.js';
 import { misfitIn, type StoredSnapshot, storable } from './tree.js';
 
-export interface Keeper {
+interface Keeper {
   id: string;
   input: unknown;
   stored: StoredSnapshot | undefined;
@@ -19,6 +20,7 @@ export interface Keeper {
 /** A machine that we know nothing about, kept as one record together with its children and its timers. */
 export class DurableActor {
   readonly actor: Actor<AnyStateMachine>;
+  readonly #put: (cause: { type: string } | undefined) => void;
   #failure: { error: unknown } | undefined;
   #last: StoredSnapshot | undefined;
   /** The first event since the last save. */
@@ -30,10 +32,19 @@ export class DurableActor {
   ) {
     const { id, input, stored } = keeper;
     this.#last = stored;
-    // A copy, because XState writes its actors into the context that it restores.
-    const copy: object | undefined = structuredClone(stored);
-    const snapshot = copy && ({ status: 'active', output: undefined, error: undefined, ...copy } as const);
-    this.actor = createActor(machine, { id, input, snapshot, clock: deadlineClock, inspect: this.#hear });
+    ({ actor: this.actor, save: this.#put } = savedActor(machine, {
+      id,
+      input,
+      // A copy, because XState writes its actors into the context that it restores.
+      stored: structuredClone(stored),
+      clock: deadlineClock,
+      inspect: this.#hear,
+      snapshotOf: () => this.#changedSnapshot(),
+      put: (snapshot, cause) => {
+        keeper.put(snapshot, cause);
+        keeper.flushed().catch((error) => this.#fail(error));
+      },
+    }));
     const misfit = stored && misfitIn(this.actor, stored, id);
     if (misfit) {
       const remedy = 'Its states or its actors have changed. Add a migration, or put them back.';
@@ -69,10 +80,17 @@ export class DurableActor {
   };
 
   readonly #whenWritten = async (go: () => void) => {
-    await null;
-    await this.keeper.flushed().catch((error) => this.#fail(error));
+    await writtenAhead(this.keeper).catch((error) => this.#fail(error));
     if (!this.failure) go();
   };
+
+  #changedSnapshot(): StoredSnapshot | undefined {
+    const snapshot = { ...storable(this.actor, this.keeper.id), timers: timersOf(this.actor, this.keeper.id) };
+    if (isDeepStrictEqual(snapshot.value, this.#last?.value) && isDeepStrictEqual(snapshot, this.#last))
+      return undefined;
+    this.#last = snapshot;
+    return snapshot;
+  }
 
   #save(isLast = false): void {
     const { actor, keeper } = this;
@@ -81,13 +99,7 @@ export class DurableActor {
     this.#cause = undefined;
     if (this.failure || status === 'stopped') return;
     try {
-      const snapshot = storable(actor, keeper.id);
-      snapshot.timers = timersOf(actor, keeper.id);
-      if (!isDeepStrictEqual(snapshot.value, this.#last?.value) || !isDeepStrictEqual(snapshot, this.#last)) {
-        this.#last = snapshot;
-        keeper.put(snapshot, cause);
-        keeper.flushed().catch((error) => this.#fail(error));
-      }
+      this.#put(cause);
       if (isLast || status === 'done') keeper.onEnd();
     } catch (error) {
       this.#fail(error);

@@ -130,7 +130,7 @@ test.each(['this machine', 'a cluster'])('the runner for %s keeps the contract',
 
   const open = async () => {
     const notes = { expectedTipIn() {}, landedAs() {}, warn() {} };
-    opened.push(contextsOf(location, await partsOf(location, plan), plan, notes).home);
+    opened.push(contextsOf(location, await partsOf(location, plan), { plan }, undefined, notes).home);
     return opened.at(-1);
   };
   const ctx = await open();

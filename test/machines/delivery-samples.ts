@@ -42,7 +42,12 @@ export function deliveryResults(tip, work) {
       contained: { kind: 'contained' },
       obstructed,
     },
-    publish: { published: { kind: 'published', url: 'url', at: 1 }, obstructed },
+    publish: {
+      published: { kind: 'published', url: 'url', at: 1 },
+      arrived: ({ whole }) => (whole ? { kind: 'arrived' } : obstructed),
+      moved: ({ whole }) => (whole ? { kind: 'moved' } : obstructed),
+      obstructed,
+    },
     mergePull: { agreed: { kind: 'agreed' }, moved: { kind: 'moved' }, obstructed },
     withdraw: { closed: undefined },
     awaitNews: { heard: undefined },

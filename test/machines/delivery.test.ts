@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { Schedule } from '../../machines/run/schedule.js';
-import { begins, edgesFrom, routesTo, walk } from './walk.js';
+import { begins, edgesFrom, inputsOf, routesTo, walk } from './walk.js';
 
 const { start, edges } = walk('deliveryMachine');
 const without = (...labels) => edgesFrom([start], ({ label }) => labels.includes(label));
@@ -29,15 +29,37 @@ test('it is delivered only once the base has it, and the integration branch has 
   expect(routesTo(without('land.landed').filter(delivers))).toEqual([]);
 });
 
+test.each(inputsOf('deliveryMachine').slice(1))(
+  'the whole branch is pushed only once checked, and only when it is told to',
+  (input) => {
+    const pushes = walk('deliveryMachine', input).edges.filter(begins('publish'));
+    expect(pushes.length).toBeGreaterThan(0);
+    expect(routesTo(pushes.filter(({ source, label }) => source.path !== 'ready' || label !== 'turn.first'))).toEqual(
+      [],
+    );
+    const unchecked = edgesFrom([walk('deliveryMachine', input).start], ({ label }) => label === 'check.passed');
+    expect(routesTo(unchecked.filter(begins('publish')))).toEqual([]);
+  },
+);
+
+test('finish publishes nothing after a conflict or a failed check, or before it has confirmed the bases', () => {
+  const { start, edges } = walk('finishMachine');
+  const publishes = ({ target }) => target.path === 'publishing';
+  expect(edges.some(publishes)).toBe(true);
+  expect(routesTo(edgesFrom([start], ({ label }) => label === 'confirm.current').filter(publishes))).toEqual([]);
+  const failures = edges.filter(({ label }) => /^deliver\.(conflict|failed)$/.test(label));
+  expect([...new Set(failures.map(({ target }) => target.path))]).toEqual(['blocked']);
+});
+
 test('a wave is reviewed while its pull requests are open, and the next one waits for them', () => {
   const schedule = new Schedule([
     { id: 'a', needs: [], wave: 1 },
     { id: 'b', needs: [], wave: 2 },
   ]);
-  schedule.update('a', 'landed');
+  schedule.update('a', 'finished');
   schedule.noteDelivery('a', { holdsOthers: true, holdsRun: false });
   expect(schedule.next()).toBe('@wave-1');
-  schedule.update('@wave-1', 'passed');
+  schedule.update('@wave-1', 'finished');
   expect(schedule.next()).toBeUndefined();
   schedule.noteDelivery('a', { holdsOthers: false, holdsRun: false });
   expect(schedule.next()).toBe('b');

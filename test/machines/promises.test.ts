@@ -18,7 +18,9 @@ describe('a task', () => {
   );
 
   test('lands only when its landing says so, even if it was being stopped', () => {
-    const own = edges().filter(({ source }) => !source.path.startsWith('reverting'));
+    // A correction only records a landing that git shows.
+    const isCorrection = ({ type }) => type === 'rename' || type === 'reconcile';
+    const own = edges().filter(({ source, event }) => !source.path.startsWith('reverting') && !isCorrection(event));
     const landings = own.filter(({ target }) => target.path === 'landed');
     expect(distinct(landings.map(({ label }) => label))).toEqual(['land.landed', 'stop.landed']);
     const ignored = own.filter(({ event, target }) => event.output?.kind === 'landed' && target.path !== 'landed');

@@ -3,12 +3,14 @@ import { nextInQueue } from '../../machines/landing/queue.js';
 
 const nameOf = (task) => `${task}/1`;
 const queued = (task) => ({
+  kind: 'landing',
   path: 'queued',
   context: { name: nameOf(task), place: null, candidate: null, outcome: null },
 });
 
 /** A landing built on the candidate of `on`, or on the tip. Its own candidate is named after its task. */
 const built = (task, path, { on = null, outcome } = {}) => ({
+  kind: 'landing',
   path,
   context: {
     name: nameOf(task),

@@ -89,7 +89,22 @@ const reviewed = (kind) => (input) => {
 /** For each effect, its results by name: a value, or a function of the effect's input. Any effect may also throw. */
 const turn = { ticket: 1, paths: ['a'] };
 
+const parts = (outcome) => [{ tip: 'tip', arrival: { base: 'main', outcome, message: '' } }];
+const done = { done: undefined };
+
 export const results = {
+  route: { routed: { parts: parts('ready') } },
+  deliver: {
+    ...Object.fromEntries(
+      ['ready', 'merged', 'open', 'waiting', 'conflict', 'failed'].map((each) => [
+        each,
+        { parts: parts(each), isOvertaken: false },
+      ]),
+    ),
+    overtaken: { parts: parts('ready'), isOvertaken: true },
+  },
+  confirm: { current: true, changed: false },
+  ...{ stopWork: done, moveRefs: done, release: done, moveFolder: done, sweep: done },
   ...deliveryResults(tip, work),
   resolveBase: { resolved: tip },
   createBranch: { created: undefined },
@@ -220,8 +235,25 @@ const admission = (kind) => (context) => {
 };
 export const runPolicy = (baseMayFail, repos = []) => ({ baseMayFail, infraRetries: 1, repos });
 
+const nothing = { type: 'nothing' };
+/** Recovery corrects a task in any state of rest. One start for each is enough to walk. */
+const ifNew = (event) => (context) =>
+  context.step === 0 && !context.policy && !context.halt && !context.reason ? event(context) : nothing;
+
 /** For each event, its samples by name: a value, or a function of the machine's context and its effect's input. */
 export const events = {
+  ...Object.fromEntries(
+    ['serve', 'rest', 'work', 'revised', 'reload', 'close'].map((type) => [type, { given: { type } }]),
+  ),
+  stop: { given: { ...halt('stop'), type: 'stop' } },
+  fail: { given: { type: 'fail', error: 'it broke' } },
+  rename: { landed: ifNew((context) => ({ type: 'rename', from: { ...context, commit: 'one' } })) },
+  move: { given: ifNew(() => ({ type: 'move', policy: policy('run') })) },
+  reconcile: {
+    given: (context) =>
+      'started' in context ? { type: 'reconcile' } : ifNew(() => ({ type: 'reconcile', commit: 'one' }))(context),
+  },
+  reposChanged: { given: { type: 'reposChanged' } },
   admit: {
     agent: admission('agent'),
     command: admission('run'),

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Schedule } from '../../machines/run/schedule.js';
+import { standingOf, taskAt } from '../../machines/tags.js';
 
 const scheduleOf = (needs) => new Schedule(Object.entries(needs).map(([id, each]) => ({ id, needs: each })));
 
@@ -9,7 +10,7 @@ function drain(schedule, path) {
   const order = [];
   for (let id = schedule.next(); id !== undefined; id = schedule.next()) {
     order.push(id);
-    schedule.update(id, path);
+    schedule.update(id, standingOf(taskAt(path)));
   }
   return order;
 }
@@ -22,12 +23,12 @@ test("the task with the longest chain behind it goes first, and ties go by the p
 
 test('a blocked task holds only its dependents, comes back when retried, and releases them when skipped', () => {
   const schedule = scheduleOf({ a: [], b: ['a'], c: [] });
-  schedule.update('a', 'blocked');
+  schedule.update('a', standingOf(taskAt('blocked')));
   expect(drain(schedule, 'landed')).toEqual(['c']);
   expect(schedule.tally()).toEqual({ blocked: 1, unfinished: 1 });
-  schedule.update('a', 'pending');
+  schedule.update('a', standingOf(taskAt('pending')));
   expect(drain(schedule, 'executing.implementing')).toEqual(['a']);
-  schedule.update('a', 'skipped');
+  schedule.update('a', standingOf(taskAt('skipped')));
   expect(drain(schedule, 'landed')).toEqual(['b']);
 });
 
@@ -49,7 +50,7 @@ test('after any updates, it offers a task exactly when one is pending with all i
       const paths = Object.fromEntries(ids.map((id) => [id, 'pending']));
       const isFinished = (id) => ['landed', 'skipped'].includes(paths[id]);
       return updates.every(([id, to]) => {
-        schedule.update(id, to);
+        schedule.update(id, standingOf(taskAt(to)));
         paths[id] = to;
         const ready = ids.filter((each, index) => paths[each] === 'pending' && needs[index].every(isFinished));
         const { blocked, unfinished } = schedule.tally();

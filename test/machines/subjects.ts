@@ -1,5 +1,6 @@
 import { checkContext } from '../../machines/check/context.js';
 import { deliveryContext } from '../../machines/delivery/context.js';
+import { finishContext } from '../../machines/finish/context.js';
 import { landingContext } from '../../machines/landing/context.js';
 import { readingContext } from '../../machines/reading/context.js';
 import { remediationContext } from '../../machines/remediation/context.js';
@@ -21,7 +22,8 @@ const commission = {
 
 /**
  * How each exported machine is walked. Counters never repeat, so two snapshots in the same state are taken for one
- * when they agree in `gist`. An error in one of the `fatal` effects ends the machine, for the next engine to repeat.
+ * when they agree in `gist`. It is walked again with each of `otherInputs` laid over `input`.
+ * An error in one of the `fatal` effects ends the machine, for the next engine to repeat.
  */
 export const subjects = {
   runMachine: {
@@ -100,6 +102,7 @@ export const subjects = {
   },
   deliveryMachine: {
     input: { name: 'a/pr9', ticket: 9, landed: { commit: 'one', step: 6, list: 'list' }, branch: 'b', infraRetries: 1 },
+    otherInputs: [false, true].map((isAuto) => ({ whole: { base: { branch: 'main' }, to: 'pull', isAuto } })),
     schema: deliveryContext,
     gist: ({ survey, checked, published, hasAsked, arrival, obstacle }, path) =>
       ['building', 'merging'].includes(path)
@@ -107,6 +110,18 @@ export const subjects = {
         : [published?.commit, checked?.tree, hasAsked, arrival !== null, obstacle?.isBrief],
     fatal: ['awaitNews', 'land', 'withdraw'],
   },
+  finishMachine: {
+    input: { name: '@finish/9', options: {}, parts: [] },
+    schema: finishContext,
+    gist: ({ parts }) => parts,
+    fatal: ['confirm', 'deliver', 'route'],
+  },
+  archiveMachine: {
+    input: { name: 'work-1', hasFolder: true, delivered: [] },
+    gist: () => [],
+    fatal: ['moveFolder', 'moveRefs', 'release', 'stopWork', 'sweep'],
+  },
+  lifecycleMachine: { gist: ({ halt }) => halt, fatal: [] },
   remediationMachine: {
     input: { name: 'a/7', assignment },
     schema: remediationContext,

@@ -35,8 +35,8 @@ function eventsFor(snapshot, before) {
   return [...endings, ...sent];
 }
 
-function explore(name) {
-  const { input, gist } = subjects[name];
+function explore(name, input) {
+  const { gist } = subjects[name];
   // What a `stop` can answer depends on what it stops.
   const stopped = new WeakMap();
   const keyOf = (snapshot) => {
@@ -78,10 +78,14 @@ function explore(name) {
 const walks = new Map();
 
 /** The graph of an exported machine. An edge's `calls` are the effects that it begins. */
-export function walk(name) {
-  if (!walks.has(name)) walks.set(name, explore(name));
-  return walks.get(name);
+export function walk(name, input = inputsOf(name)[0]) {
+  const key = JSON.stringify([name, input]);
+  if (!walks.has(key)) walks.set(key, explore(name, input));
+  return walks.get(key);
 }
+
+export const inputsOf = (name) =>
+  [{}, ...(subjects[name].otherInputs ?? [])].map((more) => ({ ...subjects[name].input, ...more }));
 
 /** The edges that can be taken from these vertices onward, without ever taking one that is barred. */
 export function edgesFrom(starts, isBarred = () => false) {

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { createActor, fromPromise, setup, waitFor } from 'xstate';
 import { load } from '../../persistence/load.js';
-import { keep, writtenAhead } from '../../persistence/saved-actor.js';
+import { saveEachTransition, writtenAhead } from '../../persistence/saved-actor.js';
 import { fits } from '../../persistence/snapshot-fit.js';
 import { firstFormat, open, storeWith } from './memory.js';
 
@@ -19,9 +19,14 @@ const errand = {
 };
 
 function start(store, work, snapshot) {
-  const guarded = ({ signal }) => writtenAhead(store, signal).then(work);
+  const guarded = ({ signal }) => writtenAhead(store).then(() => signal.aborted || work());
   const onError = (error) => expect(error).toBeUndefined();
-  return keep(store, chart(errand, guarded), { id: 'errand', snapshot, onError }).start();
+  return saveEachTransition(chart(errand, guarded), {
+    id: 'errand',
+    stored: snapshot,
+    onError,
+    put: (saved, { type }) => store.put('errand', saved, { type }),
+  }).start();
 }
 
 test('an effect begins only once the snapshot that calls for it is on disk', async () => {

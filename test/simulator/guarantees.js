@@ -185,8 +185,8 @@ export class Guarantees {
     this.require(unproven.length === 0, `${task} was reverted in ${commit}, on which "${unproven}" never passed`);
   }
 
-  requireChecked(commit, what) {
-    const unproven = this.#unproven(commit, [], ({ at }) => at !== 'end');
+  requireChecked(commit, what, isFinal = false) {
+    const unproven = this.#unproven(commit, [], ({ at }) => isFinal || at !== 'end');
     this.require(unproven.length === 0, `${what} ${commit}, on which "${unproven}" never passed`);
   }
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { Worker } from 'node:worker_threads';
-import { createMachineRegistry } from '../../dist/engine/runtime/machine-registry.js';
+import { machines } from '../../dist/machines/catalogue.js';
 
 const usage = 'Usage: node test/simulator/main.js [--seeds N] [--from S] [--workers W], or --seed S to replay one';
 
@@ -32,7 +32,7 @@ function printCounts(injected, reached) {
   console.log('Injected:');
   for (const name of [...injected.keys()].sort()) console.log(`${String(injected.get(name)).padStart(9)}  ${name}`);
   console.log('States, with the number of seeds that reached each:');
-  for (const { kind, machine } of Object.values(createMachineRegistry({}))) {
+  for (const [kind, machine] of Object.entries(machines)) {
     const counts = restingStates(machine.root).map((path) => [path, reached.get(`${kind} ${path}`) ?? 0]);
     console.log(`  ${kind}: ${counts.filter(([, count]) => count > 0).length} of ${counts.length}`);
     for (const [path, count] of counts) console.log(`${String(count).padStart(9)}  ${path}`);

@@ -1,4 +1,4 @@
-import { decideChecked } from '../../dist/engine/process/open.js';
+import { carryOut } from '../../dist/engine/commands/carry-out.js';
 import { Refusal } from '../../dist/plan/refusal.js';
 import { byHand } from './fakes/programs.js';
 
@@ -68,7 +68,7 @@ export class Person {
     sim.log(`${command.by}: ${name} ${command.task ?? ''}`);
     try {
       if (command.type === 'revert') sim.guarantees.revertIsAsked(command.task);
-      const receipt = await decideChecked(engine, command, isLive);
+      const receipt = await carryOut(engine, command, isLive);
       sim.guarantees.acknowledged(command, receipt);
       // Two commands may be given at once, and the other may have taken the worktree back.
       if (receipt.claim && engine.machines.task.states.get(command.task).path.endsWith('claimed')) {
@@ -96,6 +96,23 @@ export class Person {
     task[task.run === undefined ? 'prompt' : 'run'] += ' better';
     this.sim.isAtRest = false;
     this.sim.note('plan edited', task.id);
+  }
+
+  /** The plan with one more task, or with another prompt or command for a task that has not landed. */
+  nextPlan() {
+    const { random, written, audit } = this.sim;
+    const task = random.pick(written.tasks);
+    const job = task.run === undefined ? 'prompt' : 'run';
+    if (random.chance(0.5) && !audit.machine(`task/${task.id}`)?.context.commit) {
+      this.sim.hasMeddled = true;
+      this.sim.note('task edited in a live engine', task.id);
+      const edited = { ...task, [job]: `${task[job]} better` };
+      return { ...written, tasks: written.tasks.map((each) => (each === task ? edited : each)) };
+    }
+    const id = `z${written.tasks.length}`;
+    this.sim.note('task added to a live engine', id);
+    const added = { ...task, id, [job]: `make ${id}`, verify: [], supersedes: [], wave: written.tasks.at(-1).wave };
+    return { ...written, tasks: [...written.tasks, added] };
   }
 
   checkOut() {

@@ -66,7 +66,7 @@ export class Repositories {
       async (first, ...rest) => {
         if (/^(spanOf|changedPaths|commitsNotIn)$/.test(name)) return worlds.get(rest[0])[name](first);
         if (typeof first === 'string') return worlds.get(repoAt(first))[name](first, ...rest);
-        const repo = first?.repo ?? repoAt(first?.key ?? '');
+        const repo = first?.whole?.repo ?? first?.repo ?? repoAt(first?.key ?? '');
         const input = first?.workspace ? { ...first, workspace: qualified(repo, first.workspace) } : first;
         return worlds.get(repo)[name](input, ...rest);
       };

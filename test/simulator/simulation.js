@@ -1,13 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { hasBranch } from '../../dist/engine/commands/claim.js';
-import { Engine } from '../../dist/engine/engine.js';
+import { createEngine } from '../../dist/engine/engine.js';
 import { format } from '../../dist/engine/format.js';
-import { haltChangedTasks, loadSnapshots, recover } from '../../dist/engine/recovery/recover.js';
+import { reviseTasks } from '../../dist/engine/recovery/plan-changes.js';
+import { recover } from '../../dist/engine/recovery/recover.js';
 import { RunConfig } from '../../dist/engine/runtime/run-config.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
 import { createJournal } from '../../dist/persistence/journal.js';
 import { openStore } from '../../dist/persistence/store.js';
 import { Audit } from './audit.js';
+import { Ending } from './ending.js';
 import { FakeDisk } from './fakes/disk.js';
 import { FakeGit } from './fakes/git.js';
 import { FakeJobs } from './fakes/jobs.js';
@@ -41,14 +43,15 @@ export class Simulation {
   #ambush;
   /** Takes a command, while an engine does. */
   #serve;
+  /** Takes a new version of the plan, likewise. */
+  #revise;
+  #config;
 
   constructor(seed) {
     const random = randomOf(seed);
     this.random = random;
     this.size = sizes[random.weighted({ small: sizes.small.share, large: sizes.large.share })];
     this.written = randomPlan(random, this.size);
-    /** With the fix tasks that wave reviews have added. */
-    this.plan = this.written;
     this.timeline = new Timeline();
     this.git = new FakeGit(this.timeline);
     this.disk = new FakeDisk(this);
@@ -71,9 +74,14 @@ export class Simulation {
     this.flaws = { breaks: sometimes(3), clashes: sometimes(6), strays: 1 };
     this.mishaps = {
       ...{ crash: sometimes(4, 0.7) + 0.1, powerCut: sometimes(3), fullDisk: sometimes(1) },
-      ...{ command: sometimes(6), commit: sometimes(1), checkOut: sometimes(1, 0.2) },
+      ...{ command: sometimes(6), commit: sometimes(1), checkOut: sometimes(1, 0.2), edit: sometimes(2, 0.4) },
     };
     this.mishapsLeft = random.between(1, this.size.mishaps);
+  }
+
+  /** With the fix tasks that wave reviews have added. */
+  get plan() {
+    return this.#config?.plan ?? this.written;
   }
 
   log(line) {
@@ -163,7 +171,8 @@ export class Simulation {
       const serve = this.#serve;
       serve?.(command);
       if (this.random.chance(0.2)) serve?.(this.random.chance(0.5) ? command : this.person.anyCommand(command.task));
-    } else if (kind !== 'crash') this.person[kind]();
+    } else if (kind === 'edit') this.#revise?.();
+    else if (kind !== 'crash') this.person[kind]();
   }
 
   async #story() {
@@ -193,6 +202,12 @@ export class Simulation {
       for (const command of person.errands()) await this.#withNoEngine(command);
       this.require(await this.#drain(), 'the engine did not come to rest, though all goes well');
     }
+    if (random.chance(0.5))
+      await new Ending(
+        this,
+        (use) => this.#own(use),
+        (live) => this.#live(live),
+      ).play();
   }
 
   async #meanwhile() {
@@ -208,31 +223,40 @@ export class Simulation {
     for (const id of this.disk.damage()) this.harmed.add(id === 'anyone' ? id : ownerOf(machineOf(id)?.name ?? ''));
   }
 
-  /** It is true if the engine ended because nothing more could run. */
+  /** Returns true if the engine ended because nothing more could run. */
   async #drain() {
-    const { rested, isOutgrown } = await this.#drive((engine) => engine.runLoop.drain());
-    if (isOutgrown) return this.#drain();
+    const { rested } = await this.#drive((engine) => engine.runLoop.drain());
     if (rested) this.guarantees.cameToRest();
     this.isAtRest = Boolean(rested);
     return this.isAtRest;
   }
 
-  /** As `drive` and `serving` do it. */
+  /** As `drive` and the plan reloader do it. */
   #drive(go) {
     return this.#own(async (engine) => {
       const open = [];
+      const { lifecycle } = engine;
+      const expectInjected = (error) => this.require(isInjected(error), `a command threw ${error.stack}`);
+      let revising;
       this.#serve = (command) => {
-        if (engine.gate.signal.aborted) return;
-        const giving = this.person.give(engine, command, true);
-        open.push(giving.catch((error) => this.require(isInjected(error), `a command threw ${error.stack}`)));
+        if (!lifecycle.is('ended') && !revising)
+          open.push(this.person.give(engine, command, true).catch(expectInjected));
+      };
+      this.#revise = () => {
+        if (lifecycle.is('stopping') || lifecycle.actor.getSnapshot().matches('opening') || revising) return;
+        if (this.random.chance(0.2)) return lifecycle.send({ type: 'reload' });
+        const plan = this.person.nextPlan();
+        const storePlan = () => this.#life.wait(this.random.between(1, 50)).then(() => (this.written = plan));
+        revising = reviseTasks(engine, plan, storePlan).then(() => (revising = undefined));
+        open.push(revising);
       };
       try {
         await go(engine);
       } finally {
-        this.#serve = undefined;
+        this.#serve = this.#revise = undefined;
         await Promise.all(open);
       }
-      return { rested: !engine.halt && !engine.isOutgrown, isOutgrown: engine.isOutgrown };
+      return { rested: !lifecycle.is('stopping') };
     });
   }
 
@@ -246,31 +270,26 @@ export class Simulation {
 
   #ownBriefly(commands) {
     return this.#own(async (engine) => {
-      engine.stop({ kind: 'stop', by: 'a person', why: 'no engine is running' });
+      engine.lifecycle.stop({ kind: 'stop', by: 'a person', why: 'no engine is running' });
       for (const command of commands) await this.person.give(engine, command, false);
-      await engine.rest();
+      await engine.idle.untilIdle();
       return {};
     });
   }
 
-  /** As `own` does it, in a process that may be killed at any point. */
-  async #own(use) {
-    const life = new Life(this.timeline);
-    this.#life = life;
-    this.isAtRest = false;
-    this.log('a process takes the run');
-    const live = async () => {
+  /** As `withEngine` does it. */
+  #own(use) {
+    return this.#live(async (life) => {
       const store = await openStore(this.disk.openBy(life), format, life);
       this.audit.opened(store);
-      const world = (_, plan) => {
-        this.plan = plan;
-        return intercept(this, life, this.repositories.world(life));
-      };
-      const engine = new Engine({ config: new RunConfig(this.written), store, clock: life, world });
+      this.#config = new RunConfig(this.written);
+      const world = () => intercept(this, life, this.repositories.world(life));
+      const engine = createEngine({ config: this.#config, store, clock: life, world });
+      this.reached.add('lifecycle opening');
+      engine.lifecycle.actor.subscribe(({ value }) => this.reached.add(`lifecycle ${value}`));
       let result;
       try {
-        await recover(engine, loadSnapshots(engine));
-        haltChangedTasks(engine);
+        await recover(engine);
         result = await use(engine);
       } catch (error) {
         await engine.close().catch(() => {});
@@ -278,13 +297,21 @@ export class Simulation {
       }
       await engine.close();
       return result;
-    };
-    live().then(life.end, (error) => {
+    });
+  }
+
+  /** Runs a process that may be killed at any point. Returns its result, or `killed` or `failed`. */
+  async #live(live) {
+    const life = new Life(this.timeline);
+    this.#life = life;
+    this.isAtRest = false;
+    this.log('a process takes the run');
+    live(life).then(life.end, (error) => {
       this.require(isInjected(error), `the engine threw ${error.stack ?? error.message}`);
       life.end('failed');
     });
     const how = await life.ended;
-    this.#serve = undefined;
+    this.#serve = this.#revise = undefined;
     return how;
   }
 }

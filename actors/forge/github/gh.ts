@@ -1,16 +1,16 @@
 import { execa } from 'execa';
 import { Refusal } from '../../../plan/refusal.js';
-import type { Remote } from '../../delivery/remote.js';
 import { childEnvironment } from '../../environment.js';
+import type { ForgeTarget } from '../forge.js';
 
 const forScripts = { GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1', GH_FORCE_TTY: '', CLICOLOR_FORCE: '0' };
 
 /** Left to itself, gh might choose another of the remotes than the one that we push to. GH_REPO can stand for one repository only. */
-export const repoOf = ({ ctx, url }: Remote) => (ctx.allRepos.length === 0 && process.env.GH_REPO) || url;
+export const repoOf = ({ isOnlyRepo, url }: ForgeTarget) => (isOnlyRepo && process.env.GH_REPO) || url;
 
-export async function gh(remote: Remote, args: string[], input = ''): Promise<string> {
+export async function gh(target: ForgeTarget, args: string[], input = ''): Promise<string> {
   const result = await execa('gh', args, {
-    cwd: remote.ctx.git.repository.root,
+    cwd: target.git.repository.root,
     env: { ...childEnvironment(), ...forScripts },
     extendEnv: false,
     input,
@@ -28,13 +28,13 @@ export async function gh(remote: Remote, args: string[], input = ''): Promise<st
   if (result.exitCode === 4 || said.includes('HTTP 401'))
     throw new Refusal(
       'environment',
-      `gh is not logged in for ${remote.name} (${repoOf(remote)}).`,
+      `gh is not logged in for ${target.name} (${repoOf(target)}).`,
       'Log in: gh auth login',
     );
   throw new Refusal(
     'environment',
     `gh ${args[0] === 'api' ? 'api' : args.slice(0, 2).join(' ')} failed: ${said}`,
-    `Try it yourself: gh repo view ${repoOf(remote)}    If that is not the repository, set GH_REPO=[<host>/]<owner>/<name>`,
+    `Try it yourself: gh repo view ${repoOf(target)}    If that is not the repository, set GH_REPO=[<host>/]<owner>/<name>`,
   );
 }
 

@@ -28,7 +28,7 @@ export async function tipToArchive(ctx: RepoContext): Promise<Work | undefined> 
 /** Moves the run's refs aside under a new name, and its branch too if the run made it. Nothing is deleted. */
 export async function archiveRefs(ctx: RepoContext, archivedName: string): Promise<void> {
   const prefix = refsOf(ctx.plan.name);
-  const [refs, tip] = await Promise.all([listRefs(ctx.reader, `${prefix}/`), tipToArchive(ctx)]);
+  const [refs, tip] = await Promise.all([listRefs(ctx.git, `${prefix}/`), tipToArchive(ctx)]);
   const moves = [
     ...(tip ? [{ from: branchRef(ctx), to: `refs/heads/${archivedBranch(archivedName)}`, commit: tip.commit }] : []),
     ...refs.map(({ ref, commit }) => ({

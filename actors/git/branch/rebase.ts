@@ -75,7 +75,7 @@ async function describeConflicts(
 ): Promise<Finding[]> {
   if (paths.length === 0) return [];
   const shown = paths.slice(0, 20);
-  const commits = await taskCommits(ctx.reader, ctx.plan.name, `${work.base}..${target.commit}`, shown);
+  const commits = await taskCommits(ctx.git, ctx.plan.name, `${work.base}..${target.commit}`, shown);
   const against = commits
     .map(({ task }) => task)
     .filter((task) => task !== ownerOf(key))

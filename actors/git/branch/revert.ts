@@ -29,7 +29,7 @@ export async function noteRename(ctx: RepoContext, task: string, formerly: strin
 
 /** Gives the present id of the task that a trailer names. */
 async function presentIds(ctx: RepoContext): Promise<(id: string) => string> {
-  const pairs = (await listRefs(ctx.reader, renamesRef(ctx))).map(({ ref }) => ref.split('/').slice(-2));
+  const pairs = (await listRefs(ctx.git, renamesRef(ctx))).map(({ ref }) => ref.split('/').slice(-2));
   if (pairs.length === 0) return (id) => id;
   const ids = new Map(ctx.plan.tasks.map(({ id }) => [slugOf(id), id]));
   const renamed = new Map(pairs.flatMap(([old, now = '']) => (ids.has(now) ? [[old, ids.get(now)]] : [])));
@@ -42,7 +42,7 @@ export async function lastWords(ctx: RepoContext): Promise<Map<string, { commit:
   if (!tip || !base) return new Map();
   const trailers = ['Run', 'Task', 'Revert'].map((key) => `%(trailers:key=Ashore-${key},valueonly,separator=%x2c)`);
   const format = `--format=%H ${trailers.join(' ')}`;
-  const text = await ctx.reader.raw('log', '--no-show-signature', '--reverse', format, `${base}..${tip.commit}`, '--');
+  const text = await ctx.git.read(['log', '--no-show-signature', '--reverse', format, `${base}..${tip.commit}`, '--']);
   const presentId = await presentIds(ctx);
   return new Map(
     text.split('\n').flatMap((line) => {

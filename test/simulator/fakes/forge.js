@@ -21,20 +21,30 @@ export function isUndelivered(sim, task) {
   return sim.plan.deliver !== undefined && commit !== undefined && !forgeOf(git).arrived.has(commit);
 }
 
+/** The tip's files on top of a base, whose own `upstream` file stays. */
+const mergedFiles = (git, tip, base) => ({ ...git.filesAt(tip), upstream: git.filesAt(base).upstream ?? 'none' });
+
+/** Whether the base has all that this tip of the integration branch has. */
+export function hasWholeRun(git, tip) {
+  const { base } = forgeOf(git);
+  return git.treeOf(mergedFiles(git, tip, base)) === git.treeOf(mergedFiles(git, base, base));
+}
+
 /** The delivery effects of the fake world. Reviewers and other pushers act whenever the remote is looked at. */
 export function fakeForge(sim) {
   const { git, random, guarantees } = sim;
   const forge = forgeOf(git);
-  const isAuto = sim.plan.deliver === 'auto';
+  const isAutomatic = (whole) => (whole ? whole.isAuto : sim.plan.deliver === 'auto');
 
   function merge(branch) {
-    const { files } = git.merge(forge.heads.get(branch), forge.base);
+    const head = forge.heads.get(branch);
+    const files = branch.startsWith('whole') ? mergedFiles(git, head, forge.base) : git.merge(head, forge.base).files;
     forge.base = git.commit(files, forge.base, 'a merge').commit;
     Object.assign(forge.pulls.get(branch), { state: 'merged', mergeCommit: forge.base });
     forge.arrived.add(forge.landed.get(branch));
   }
 
-  function letOthersAct(branch) {
+  function letOthersAct(branch, isAuto) {
     const pull = forge.pulls.get(branch);
     if (sim.goesWrong())
       forge.base = git.commit(
@@ -49,9 +59,22 @@ export function fakeForge(sim) {
   }
 
   return {
-    async survey({ branch }) {
+    async route({ repo, options: { pr, autoMerge: isAuto } }) {
+      const ofRun = [...forge.pulls].filter(([name]) => name.startsWith('whole'));
+      for (const [name] of ofRun) letOthersAct(name, isAuto);
+      const [tip, base] = [git.tip, 'base'];
+      if (pr && hasWholeRun(git, tip)) return { tip, arrival: { repo, base, outcome: 'merged', message: '' } };
+      const branch = pr ? `whole-${ofRun.filter(([, { state }]) => state === 'merged').length}` : base;
+      const whole = { repo, base: { branch: base }, to: pr ? 'pull' : 'local', isAuto };
+      return { tip, arrival: { repo, base, outcome: 'ready', message: '' }, delivery: { branch, whole } };
+    },
+
+    isCurrent: async ({ whole, on }) => whole.to === 'pull' || on.base.commit === forge.base,
+
+    async survey({ branch, whole }) {
       if (sim.goesWrong(0.5)) return obstructed;
-      letOthersAct(branch);
+      const isAuto = isAutomatic(whole);
+      letOthersAct(branch, isAuto);
       const { isWithdrawn, ...pull } = forge.pulls.get(branch) ?? {};
       const head = forge.heads.get(branch) ?? null;
       const merge = pull.mergeCommit ? { commit: pull.mergeCommit, tree: git.read(pull.mergeCommit).tree } : null;
@@ -59,7 +82,14 @@ export function fakeForge(sim) {
       return { kind: 'seen', survey: { baseName: 'base', base, head, pull: pull.url ? pull : null, merge, isAuto } };
     },
 
-    async propose({ key, branch, commit, on: { base, head } }) {
+    async propose({ key, branch, whole, commit, on: { base, head } }) {
+      if (whole && hasWholeRun(git, commit)) return { kind: 'contained' };
+      if (whole)
+        return {
+          kind: 'built',
+          work: git.commit(mergedFiles(git, commit, base.commit), base.commit, 'the run'),
+          isLanded: false,
+        };
       forge.landed.set(branch, commit);
       const { files, conflicted } = git.merge(commit, base.commit);
       if (conflicted.length > 0 && !sim.isCalm) return obstructed;
@@ -76,22 +106,28 @@ export function fakeForge(sim) {
       return { kind: 'built', work, isLanded: work.tree === tree && base.tree === git.read(parent).tree };
     },
 
-    async publish({ key, branch, checked }) {
+    async publish({ key, branch, whole, checked, on }) {
       if (sim.goesWrong(0.5)) return obstructed;
-      guarantees.requireChecked(checked.commit, `${key} pushed`);
+      guarantees.requireChecked(checked.commit, `${key} pushed`, whole !== undefined);
+      if (whole?.to === 'local') {
+        letOthersAct();
+        if (forge.base !== on.base.commit) return { kind: 'moved' };
+        forge.base = checked.commit;
+        return { kind: 'arrived' };
+      }
       forge.heads.set(branch, checked.commit);
       const opened = { number: forge.pulls.size + 1, url: branch, state: 'open', mergeCommit: null, checks: 'passed' };
       forge.pulls.set(branch, { ...opened, readiness: '', ...forge.pulls.get(branch), head: checked.commit });
       return { kind: 'published', url: branch, at: sim.timeline.now };
     },
 
-    async mergePull({ key, branch, commit, base }) {
-      sim.require(isAuto, `${key} merged, and the plan did not ask for that`);
+    async mergePull({ key, branch, whole, commit, base }) {
+      sim.require(isAutomatic(whole), `${key} merged, and the plan did not ask for that`);
       if (forge.pulls.get(branch).state !== 'open' || forge.heads.get(branch) !== commit || forge.base !== base)
         return { kind: 'moved' };
       if (sim.goesWrong()) return obstructed;
       merge(branch);
-      guarantees.requireChecked(forge.base, `${key} merged`);
+      guarantees.requireChecked(whole ? commit : forge.base, `${key} merged`);
       return { kind: 'agreed' };
     },
 

@@ -7,8 +7,8 @@ import * as programs from './programs.js';
 
 /** The `World` of one process, over the repository, the worktrees and the jobs that all of them share. */
 export function fakeWorld(sim, life, jobs) {
-  const { git, worktrees, plan, guarantees } = sim;
-  const taskOf = (key) => plan.tasks.find(({ id }) => id === ownerOf(key));
+  const { git, worktrees, guarantees } = sim;
+  const taskOf = (key) => sim.plan.tasks.find(({ id }) => id === ownerOf(key));
   const spendOf = (key) => (sim.jobs.all.has(key) ? { model: 'any', usd: 1, tokens: 1, isEstimate: false } : null);
 
   function save(key, files, parent, isRevert) {
@@ -33,7 +33,7 @@ export function fakeWorld(sim, life, jobs) {
       worktrees.set(workspace, { ...worktrees.get(workspace), files: git.filesAt(work.commit), resetBy: reset });
     }
     const worktree = worktrees.get(workspace);
-    if (plan.setup.length === 0 || worktree.isInstalled) return { kind: 'ready' };
+    if (sim.plan.setup.length === 0 || worktree.isInstalled) return { kind: 'ready' };
     const end = await jobs.run({ key: `${key}+setup`, kind: 'setup', workspace, ...programs.chore(sim, 'setup') });
     worktree.isInstalled = end.kind === 'ready';
     return end;
@@ -52,7 +52,7 @@ export function fakeWorld(sim, life, jobs) {
       const target = onto ?? git.tip;
       if (!work || work.base === target) return { work: work ?? git.startAt(target), conflicts: [], stale: [] };
       const { files, conflicted } = git.merge(work.commit, target);
-      const stale = conflicted.filter((path) => path in plan.generated);
+      const stale = conflicted.filter((path) => path in sim.plan.generated);
       for (const path of stale) files[path] = git.filesAt(target)[path];
       const conflicts = conflicted
         .filter((file) => !stale.includes(file))
@@ -76,7 +76,7 @@ export function fakeWorld(sim, life, jobs) {
 
     async invert(task, commit) {
       const work = git.commit(git.filesAt(git.read(commit).parent), commit, task, true);
-      const files = git.merge(work.commit, git.tip).conflicted.filter((path) => !(path in plan.generated));
+      const files = git.merge(work.commit, git.tip).conflicted.filter((path) => !(path in sim.plan.generated));
       return { work, conflicts: files.map((file) => findingOf('conflict', commit, { title: `${file} conflicts` })) };
     },
 
@@ -95,7 +95,7 @@ export function fakeWorld(sim, life, jobs) {
       if (end.kind === 'ready') end = await jobs.run(order);
       if (end.kind !== 'ready') return end;
       const { files } = worktrees.get(workspace);
-      for (const path of paths.length > 0 ? paths : sim.random.some(Object.keys(plan.generated), 0.5))
+      for (const path of paths.length > 0 ? paths : sim.random.some(Object.keys(sim.plan.generated), 0.5))
         files[path] = key;
       return { kind: 'made', work: save(key, files, work.base, work.isRevert) };
     },
@@ -120,7 +120,7 @@ export function fakeWorld(sim, life, jobs) {
       return { kind: 'ran', evidence: { command, origin, owner, covers, retries, tree, ...ran } };
     },
 
-    assess: async ({ work }) => ({ patch: git.patchOf(work, plan.generated), files: 1, lines: 1, sensitive: [] }),
+    assess: async ({ work }) => ({ patch: git.patchOf(work, sim.plan.generated), files: 1, lines: 1, sensitive: [] }),
 
     async consult({ key, workspace, work, role, findings }) {
       const program = programs.reader(sim, role, findings);

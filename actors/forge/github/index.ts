@@ -1,16 +1,9 @@
 import { z } from 'zod';
 import type { PullRequest } from '../../../machines/delivery/context.js';
 import { Refusal } from '../../../plan/refusal.js';
-import { listBranches, type Remote } from '../../delivery/remote.js';
+import type { Description, Forge, ForgeTarget, MergeMethod } from '../forge.js';
+import { withChecks } from './checks.js';
 import { gh, repoOf, restOf } from './gh.js';
-
-/** What a pull request says. `body` is given the number of characters that it may take. */
-export interface Description {
-  title: string;
-  body(room: number): string;
-}
-
-export type MergeMethod = 'merge' | 'squash' | 'rebase';
 
 /** GitHub's limits, in characters. */
 const most = { title: 256, body: 65_536 };
@@ -25,19 +18,17 @@ const repository = z.object({
   rebaseMergeAllowed: z.boolean(),
 });
 
-async function viewRepository(remote: Remote) {
+async function viewRepository(target: ForgeTarget) {
   const fields = Object.keys(repository.shape).join();
-  return repository.parse(JSON.parse(await gh(remote, ['repo', 'view', '--json', fields, '--', repoOf(remote)])));
+  return repository.parse(JSON.parse(await gh(target, ['repo', 'view', '--json', fields, '--', repoOf(target)])));
 }
 
-/** Refuses, before anything is pushed, what would fail half-way. */
-export async function requireGitHub(remote: Remote): Promise<void> {
-  const { viewerPermission } = await viewRepository(remote);
+async function requireAccess(target: ForgeTarget): Promise<void> {
+  const { viewerPermission } = await viewRepository(target);
   if (viewerPermission === 'READ' || viewerPermission === 'TRIAGE') {
     const remedy = 'Log in as someone who may: gh auth login';
-    throw new Refusal('environment', `gh's login may not push to ${repoOf(remote)}.`, remedy);
+    throw new Refusal('environment', `gh's login may not push to ${repoOf(target)}.`, remedy);
   }
-  await listBranches(remote);
 }
 
 const listed = z.object({
@@ -50,24 +41,18 @@ const listed = z.object({
   mergeCommit: z.object({ oid: z.string() }).nullable(),
 });
 
-interface Search {
-  /** Pull requests up to this number were for an earlier branch of the same name. */
-  after?: number;
-}
-
-async function findListed(remote: Remote, branch: string, { after = 0 }: Search) {
+async function findListed(target: ForgeTarget, branch: string, after = 0) {
   const fields = Object.keys(listed.shape);
-  const args = ['pr', 'list', `--repo=${repoOf(remote)}`, `--head=${branch}`, '--state=all', `--json=${fields.join()}`];
-  const all = z.array(listed).parse(JSON.parse(await gh(remote, args)));
+  const args = ['pr', 'list', `--repo=${repoOf(target)}`, `--head=${branch}`, '--state=all', `--json=${fields.join()}`];
+  const all = z.array(listed).parse(JSON.parse(await gh(target, args)));
   const ours = all.filter((each) => !each.isCrossRepository && each.number > after).sort((a, b) => b.number - a.number);
   return ours.find(({ state }) => state === 'OPEN') ?? ours[0];
 }
 
 const states = { OPEN: 'open', CLOSED: 'closed', MERGED: 'merged' } as const;
 
-/** The branch's open pull request, else its latest. Its checks are not asked for: `withReadiness` adds them. */
-export async function findPull(remote: Remote, branch: string, search: Search = {}): Promise<PullRequest | null> {
-  const found = await findListed(remote, branch, search);
+async function findPull(target: ForgeTarget, branch: string, after?: number): Promise<PullRequest | null> {
+  const found = await findListed(target, branch, after);
   if (!found) return null;
   return {
     number: found.number,
@@ -88,21 +73,20 @@ function bodyAfter(old: string, { body }: Description): string {
   return around(body(most.body - around('').length));
 }
 
-/** Opens the branch's pull request, or brings the description of the one that is there up to date. It gives the link. */
-export async function describePull(
-  remote: Remote,
+async function describePull(
+  target: ForgeTarget,
   branch: string,
   description: Description,
-  search: Search = {},
+  after?: number,
 ): Promise<string> {
-  const found = await findListed(remote, branch, search);
+  const found = await findListed(target, branch, after);
   if (!found) {
     const title = [...description.title].slice(0, most.title).join('');
-    const args = [`--repo=${repoOf(remote)}`, `--head=${branch}`, `--base=${remote.base}`, `--title=${title}`];
-    return gh(remote, ['pr', 'create', ...args, '--body-file=-'], bodyAfter('', description)).then(
+    const args = [`--repo=${repoOf(target)}`, `--head=${branch}`, `--base=${target.base}`, `--title=${title}`];
+    return gh(target, ['pr', 'create', ...args, '--body-file=-'], bodyAfter('', description)).then(
       (said) => said.slice(said.lastIndexOf('\n') + 1),
       // The answer may have been lost, or the gh of a killed process may have come first.
-      async (error) => (await findListed(remote, branch, search))?.url ?? Promise.reject(error),
+      async (error) => (await findListed(target, branch, after))?.url ?? Promise.reject(error),
     );
   }
   const body = bodyAfter(found.body, description);
@@ -110,28 +94,33 @@ export async function describePull(
     // Not `gh pr edit`: older releases of it also ask for classic projects, which GitHub refuses.
     const { host, repo } = restOf(found.url);
     const path = `${repo}/pulls/${found.number}`;
-    await gh(remote, ['api', host, '--method=PATCH', path, '--input=-'], JSON.stringify({ body }));
+    await gh(target, ['api', host, '--method=PATCH', path, '--input=-'], JSON.stringify({ body }));
   }
   return found.url;
 }
 
-/** Merges it, if its head is still this commit, by the first method that is allowed. `whenReady` lets GitHub do it later. */
-export async function mergePull(
-  remote: Remote,
+async function mergePull(
+  target: ForgeTarget,
   url: string,
   commit: string,
-  { methods, whenReady = false }: { methods: MergeMethod[]; whenReady?: boolean },
+  { methods, whenReady }: { methods: MergeMethod[]; whenReady: boolean },
 ): Promise<void> {
-  const settings = await viewRepository(remote);
+  const settings = await viewRepository(target);
   const allowed = {
     merge: settings.mergeCommitAllowed,
     squash: settings.squashMergeAllowed,
     rebase: settings.rebaseMergeAllowed,
   };
   const how = [`--${methods.find((each) => allowed[each]) ?? 'merge'}`, ...(whenReady ? ['--auto'] : [])];
-  await gh(remote, ['pr', 'merge', url, `--repo=${repoOf(remote)}`, `--match-head-commit=${commit}`, ...how]);
+  await gh(target, ['pr', 'merge', url, `--repo=${repoOf(target)}`, `--match-head-commit=${commit}`, ...how]);
 }
 
-export async function closePull(remote: Remote, url: string): Promise<void> {
-  await gh(remote, ['pr', 'close', url, `--repo=${repoOf(remote)}`]);
-}
+/** GitHub, through its `gh` program. */
+export const gitHub = (target: ForgeTarget): Forge => ({
+  requireAccess: () => requireAccess(target),
+  findPull: (...args) => findPull(target, ...args),
+  withChecks: (...args) => withChecks(target, ...args),
+  describePull: (...args) => describePull(target, ...args),
+  mergePull: (...args) => mergePull(target, ...args),
+  closePull: async (url) => void (await gh(target, ['pr', 'close', url, `--repo=${repoOf(target)}`])),
+});

@@ -6,13 +6,20 @@ import { ensureFolder } from '../../persistence/folder.js';
 import { versionOf } from '../../persistence/format.js';
 import { encode } from '../../persistence/record.js';
 import type { Plan } from '../../plan/plan.js';
-import type { Engine } from '../engine.js';
 import { format } from '../format.js';
+import { claimStore } from '../locate/custom-store.js';
+import { requireFreeName } from '../locate/name-conflicts.js';
+import { partsOf } from '../locate/repositories.js';
+import {
+  isSamePlan,
+  originFile,
+  planFile,
+  type RunLocation,
+  storedOrigin,
+  storedPlan,
+} from '../locate/run-location.js';
 import { recordEdit } from '../runtime/plan-edits.js';
-import { claimStore } from './custom-store.js';
-import { requireFreeName } from './name-conflicts.js';
-import { partsOf } from './repositories.js';
-import { isSamePlan, originFile, planFile, type RunLocation, storedOrigin, storedPlan } from './run-location.js';
+import type { Uses } from '../runtime/runtime.js';
 
 async function writerOf(location: RunLocation, plan: Plan): Promise<(disk: Disk) => Promise<void>> {
   const reading =
@@ -34,17 +41,22 @@ export async function ensureRun(location: RunLocation, plan: Plan): Promise<void
   await ensureFolder(location.folder, format, (draft) => claimStore(location, draft).then(() => write(draft)));
 }
 
-/** Keeps the engine's plan as the version that the run works from. What changed is journalled first. */
-export async function adoptPlan(location: RunLocation, engine: Engine, by?: string): Promise<void> {
+/** Stores this plan as the version that the run works from. What changed is journalled first. */
+export async function storePlan(
+  location: RunLocation,
+  uses: Uses<'records' | 'machines' | 'store'>,
+  plan: Plan,
+  by?: string,
+): Promise<void> {
   const { origin, folder } = location;
   // A file that is broken, gone or held leaves the record of the last good one as it is.
   if (origin.source !== null && origin.text === null) return;
-  const [before, plan, stored] = [storedPlan(folder), engine.config.plan, storedOrigin(folder)];
+  const [before, stored] = [storedPlan(folder), storedOrigin(folder)];
   const isSame = isSamePlan(before, plan);
   if (isSame && stored?.source === origin.source && stored.text === origin.text) return;
   if (before && !isSame) {
-    recordEdit(engine, before, by, location.isFromGit);
-    await engine.store.flushed();
+    recordEdit(uses, before, plan, by, location.isFromGit);
+    await uses.store.flushed();
   }
   await (await writerOf(location, plan))(folderDisk(folder));
 }

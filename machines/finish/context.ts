@@ -1,6 +1,5 @@
-import type { RepoContext } from '../../actors/repo-context.js';
-import type { Reason, Work } from '../../machines/values.js';
-import type { Engine } from '../engine.js';
+import { z } from 'zod';
+import type { DeliveryInput } from '../delivery/context.js';
 
 export interface FinishOptions {
   /** Push, and open a pull request, in place of moving the local base. */
@@ -38,34 +37,20 @@ export interface Finishing {
   arrivals: Arrival[];
 }
 
-/** One repository's part of a `finish`. */
-export interface RepoFinish {
-  engine: Engine;
-  ctx: RepoContext;
-  /** Of the integration branch. */
-  tip: Work;
+/** One repository's part of a `finish`. While its arrival is `ready`, its delivery has further to go. */
+export interface FinishPart {
+  /** The tip of its integration branch. */
+  tip: string;
+  arrival: Arrival;
+  delivery?: Pick<DeliveryInput, 'branch' | 'whole'>;
+}
+
+export interface FinishContext {
+  name: string;
+  step: number;
   options: FinishOptions;
-  /** Why this process could not run a check, if the plan has functions of another program. */
-  lack: Reason | undefined;
+  parts: FinishPart[];
 }
 
-/** A change that has not been made yet. `make` gives nothing if others have moved what it was built on. */
-export interface Intent {
-  base: string;
-  work: Work;
-  /** Whether nobody has moved that. It refuses what has come in the way since. */
-  isCurrent(): Promise<boolean>;
-  make(checked: NonNullable<Arrival['checked']>): Promise<Arrival | undefined>;
-}
-
-/** A note of what is about to be done, for the next `finish` if this one is killed. */
-export function noteOf<Note>({ engine, ctx }: Pick<RepoFinish, 'engine' | 'ctx'>, kind: string) {
-  const id = `${kind}${ctx.plan.repo ?? ''}`;
-  return {
-    read: () => engine.records.get<Note>(id),
-    write(note: Note | null): Promise<void> {
-      engine.records.put(id, note);
-      return engine.store.flushed();
-    },
-  };
-}
+/** A stored `finish` is shown, but never resumed, so little of it is checked. */
+export const finishContext = z.custom<FinishContext>((value) => typeof Reflect.get(Object(value), 'step') === 'number');

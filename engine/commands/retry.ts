@@ -1,0 +1,32 @@
+import { is } from '../../machines/tags.js';
+import { shownAs } from '../../plan/waves.js';
+import type { Uses } from '../runtime/runtime.js';
+import { pathOfOwner, refuse, wrongState } from './refusals.js';
+import type { Command, Of } from './schema.js';
+import { requireAgent } from './set.js';
+
+export function retry({ machines, config }: Uses<'machines' | 'config'>, { task, ...event }: Of<'retry'>): string[] {
+  if (event.agent !== undefined) requireAgent(config.plan, task, event.agent);
+  const isBlocked = (id: string) => is(machines.task.states.get(id), 'blocked');
+  if (task === undefined) {
+    const blocked = config.plan.tasks.map(({ id }) => id).filter(isBlocked);
+    const waves = machines.wave
+      .unfinished()
+      .filter((name) => machines.wave.send(name, { type: 'retry', by: event.by }));
+    return [...blocked.filter((id) => machines.task.send(id, event)), ...waves];
+  }
+  if (machines.task.send(task, event)) return [task];
+  if (!isBlocked(task)) throw wrongState(machines, task, 'only a blocked task can be retried');
+  throw refuse(`${task} has no commit to check again.`, `Run its executor: ashore retry ${task}`);
+}
+
+export function retryOrApproveWave({ machines }: Uses<'machines'>, name: string, { type, by }: Command): string[] {
+  const wave = shownAs(name);
+  if (type !== 'retry' && type !== 'approve')
+    throw refuse(`${wave} is a wave, which can only be retried or approved.`, 'Name a task.');
+  if (machines.wave.send(name, { type, by })) return [name];
+  throw refuse(
+    `${wave} is ${pathOfOwner(machines, name)}, and only a blocked wave can be retried or approved.`,
+    `See where it stands: ashore why ${wave}`,
+  );
+}

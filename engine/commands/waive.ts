@@ -1,0 +1,20 @@
+import { sources } from '../../machines/finding.js';
+import { is } from '../../machines/tags.js';
+import type { Uses } from '../runtime/runtime.js';
+import { refuse, wrongState } from './refusals.js';
+import type { Of } from './schema.js';
+
+export function waive({ machines }: Uses<'machines'>, { task, by, finding }: Of<'waive'>): string[] {
+  if (machines.task.send(task, { type: 'waive', by, finding })) return [task];
+  if (!is(machines.task.states.get(task), 'blocked'))
+    throw wrongState(machines, task, "only a blocked task's findings can be waived");
+  const open = machines.task.contextOf(task)?.findings ?? [];
+  if (open.some(({ id }) => id === finding)) {
+    const remedy = `Repair it: ashore retry ${task}. Or correct the plan, then: ashore retry ${task} --recheck`;
+    throw refuse(`${finding} cannot be waived: what lands must have merged and passed its checks.`, remedy);
+  }
+  const waivable = open.filter(({ source }) => sources[source].waivable).map(({ id }) => id);
+  const remedy =
+    waivable.length > 0 ? `These can be waived: ${waivable.join(', ')}` : `See its findings: ashore why ${task}`;
+  throw refuse(`${task} has no open finding "${finding}".`, remedy);
+}

@@ -1,0 +1,60 @@
+import type { Position } from '../../persistence/checkpoint.js';
+import { migrate, NewerFormatError } from '../../persistence/format.js';
+import { journalFile, readHistory } from '../../persistence/load.js';
+import { decode, linesOf, type StoredRecord } from '../../persistence/record.js';
+import { Refusal } from '../../plan/refusal.js';
+import { format, recordIds } from '../format.js';
+import { diskOf } from '../locate/custom-store.js';
+import type { RunLocation } from '../locate/run-location.js';
+
+/** State from a newer release is refused before anything is written. */
+export function refuseIfNewer(location: RunLocation, error: unknown): never {
+  if (!(error instanceof NewerFormatError)) throw error;
+  const message = `The run "${location.name}" was stored by a newer ashore (format version ${error.found}; this one reads up to ${error.known}).`;
+  throw new Refusal('state', message, 'It was not touched. Upgrade ashore to go on with it.');
+}
+
+export function unlessNewer<Result>(location: RunLocation, read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    return refuseIfNewer(location, error);
+  }
+}
+
+/** The one way to read a run's history. It takes no lock, and goes on from where it last stopped. */
+export class JournalCursor {
+  #position: Position | undefined;
+
+  constructor(private readonly location: RunLocation) {}
+
+  /** The records that have been written since the last call, oldest first. */
+  next(): StoredRecord[] {
+    const { records, position } = unlessNewer(this.location, () =>
+      readHistory(diskOf(this.location), format, this.#position),
+    );
+    this.#position = position;
+    return records;
+  }
+
+  upTo(lastSeq: number): StoredRecord[] {
+    return this.next().filter(({ seq }) => seq <= lastSeq);
+  }
+
+  /**
+   * The records of one task or wave under any of its ids, those of the machines that it started, and the lists of checks.
+   * Only their lines are parsed, which in a large run is a thousandth of the journal.
+   */
+  ofOwner(ids: string[], lastSeq: number): StoredRecord[] {
+    const records: StoredRecord[] = [];
+    const marks = [...ids.flatMap((id) => [`/${id}"`, `/${id}/`]), `"${recordIds.list}`].map((mark) =>
+      Buffer.from(mark),
+    );
+    for (const { line } of linesOf(diskOf(this.location).read(journalFile) ?? Buffer.alloc(0))) {
+      const head = line.subarray(0, line.indexOf(',"seq":') + 1);
+      const record = marks.some((mark) => head.includes(mark)) ? decode(line) : undefined;
+      if (record && record.seq <= lastSeq) records.push(migrate(format, record));
+    }
+    return records;
+  }
+}

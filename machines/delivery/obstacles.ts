@@ -1,0 +1,97 @@
+import { listed } from '../../plan/warnings.js';
+import { present } from '../effects.js';
+import { ownerOf } from '../keys.js';
+import type { LandingOutcome } from '../landing/context.js';
+import type { Verdict } from '../verdict.js';
+import type { DeliveryContext, Obstacle } from './context.js';
+
+// What a delivery says when it cannot go on. A task's is tried again by `run`, and the whole branch's by `finish`.
+
+/** `isBrief`: the forge itself is at work, and no person need act. */
+export const heldBy = ({ message, remedy, outcome, conflicts, evidence }: Obstacle, isBrief = false) => ({
+  obstacle: { message, remedy, isBrief, ...(outcome && { outcome, conflicts, evidence }) },
+});
+
+export const tryAgain = ({ whole }: DeliveryContext, message: string) =>
+  heldBy({ message, remedy: whole ? 'ashore finish' : 'ashore run' });
+
+export function closedPull(url: string, task?: string): Obstacle {
+  const otherwise = task
+    ? `Then: ashore run    Or take the task back: ashore revert ${task}`
+    : 'Or merge here: ashore finish';
+  return {
+    message: `${url} was closed without being merged`,
+    remedy: `Reopen it: gh pr reopen ${url}    ${otherwise}`,
+  };
+}
+
+export const notInBaseYet = (url: string, baseName: string) =>
+  `${url} is merged, but its merge commit is not in ${baseName} yet`;
+
+export function failedChecks(context: DeliveryContext, verdict: Exclude<Verdict, { kind: 'passed' }>) {
+  const { baseName } = present(context.survey);
+  const [finding] = verdict.kind === 'failed' ? verdict.findings : [];
+  if (!context.whole) {
+    const where = `with its change alone on ${baseName}`;
+    if (!finding) return tryAgain(context, `its checks could not run ${where}`);
+    return heldBy({
+      message: `${finding.title} ${where}, so that is not pushed`,
+      remedy: `See it: ashore logs ${ownerOf(context.name)}    Merge the pull request that it relies on, or repair the base. Then: ashore run`,
+    });
+  }
+  const why = verdict.kind === 'gaveOut' ? verdict.message : 'they were stopped';
+  if (!finding)
+    return heldBy({
+      outcome: 'failed',
+      message: `the checks could not run: ${why}`,
+      remedy: 'Give this command again.',
+    });
+  return heldBy({
+    outcome: 'failed',
+    message: `${finding.title} on the work merged with ${baseName} (commit ${context.proposal?.commit.slice(0, 10)})`,
+    evidence: finding.evidence,
+    remedy: `Merge ${baseName} into the integration branch, and repair that or add a task that does. Then: ashore run`,
+  });
+}
+
+export function failedAbsorption(context: DeliveryContext, outcome: Exclude<LandingOutcome, { kind: 'landed' }>) {
+  const { baseName } = present(context.survey);
+  const lead = `it is in ${baseName}, which cannot be brought into the integration branch`;
+  switch (outcome.kind) {
+    case 'conflicted':
+      return heldBy({
+        message: `${lead}: ${outcome.findings[0]?.title}`,
+        remedy: `Merge the other pull requests, or merge ${baseName} into that branch by hand. Then: ashore run`,
+      });
+    case 'failed':
+      return heldBy({
+        message: `${lead}: ${outcome.findings[0]?.title} on the two together`,
+        remedy: `Repair ${baseName}, or commit a repair to that branch. Then: ashore run`,
+      });
+    case 'fault':
+      return tryAgain(context, `${lead}: ${outcome.fault.message}`);
+    default:
+      return tryAgain(context, `${lead}: ${outcome.kind === 'gaveOut' ? outcome.message : 'it was stopped'}`);
+  }
+}
+
+/** Why the forge should not be asked to merge what is published, if there is a reason. */
+export function obstacleToMerging({ survey, checked, hasAsked, whole, url }: DeliveryContext) {
+  const { pull } = present(survey);
+  const command = whole ? 'ashore finish --pr --auto-merge' : 'ashore run';
+  if (hasAsked) return heldBy({ message: `GitHub has agreed to merge ${url}, and has not yet`, remedy: command }, true);
+  if (pull?.state === 'closed') return heldBy(closedPull(pull.url));
+  // For a moment after a push, GitHub still shows the old head with the old head's checks.
+  const isShown = pull?.head === present(checked).commit;
+  // GitHub waits by itself only for what its rules require. With no rule in the way it would merge at once.
+  const isLeftToRules = whole && pull?.readiness === 'BLOCKED';
+  if (!isShown || (pull.checks === 'pending' && !isLeftToRules)) {
+    const late = pull?.awaited ? `, and has yet to start ${listed(pull.awaited)}` : '';
+    return heldBy({ message: `GitHub is still checking ${url}${late}`, remedy: command }, true);
+  }
+  if (pull.checks !== 'failed') return undefined;
+  return heldBy({
+    message: `a check on GitHub has failed for ${url}`,
+    remedy: `See it: gh pr checks ${url}    Push a repair to its branch, or merge it yourself. Then: ${command}`,
+  });
+}
