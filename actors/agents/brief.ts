@@ -12,9 +12,13 @@ export function fenced(text: string): string {
   return `${fence}\n${text}\n${fence}`;
 }
 
-function describe({ id, title, file, line, evidence, log }: Finding): string {
+export function describeFinding(
+  heading: string,
+  { file, line, evidence }: Pick<Finding, 'file' | 'line' | 'evidence'>,
+  log?: string,
+): string {
   const place = file && `Where: ${file}${line ? `:${line}` : ''}`;
-  return [`### ${title} (${id})`, place, evidence && fenced(evidence), log && `The whole output is in ${log}`]
+  return [`### ${heading}`, place, evidence && fenced(evidence), log && `The whole output is in ${log}`]
     .filter(Boolean)
     .join('\n\n');
 }
@@ -35,6 +39,9 @@ function conflictAdvice(ctx: RepoContext, findings: Finding[]): string[] {
 
 const describeNote = ({ kind, text, question }: Note) =>
   kind === 'answer' ? `You asked: ${question}\n\nThe answer: ${text}` : text;
+
+/** Returns nothing if the section would be empty. */
+export const section = (heading: string, parts: string[]) => (parts.length > 0 ? [`## ${heading}`, ...parts] : []);
 
 export const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n');
 
@@ -123,22 +130,20 @@ export function briefOf(
     return `Attempt ${attempt} (commit ${commit.slice(0, 10)}) was turned down: ${found.join('; ')}.${said}`;
   });
   const sections = [
-    ...(continuing
-      ? [
-          '## Work in progress',
-          'An earlier run of this task was cut short. What it did is in the files: go on from there.',
-        ]
-      : []),
+    ...section(
+      'Work in progress',
+      continuing ? ['An earlier run of this task was cut short. What it did is in the files: go on from there.'] : [],
+    ),
     ...(findings.length > 0
       ? [
           '## Findings against the last attempt',
           'The last attempt is in the files, and did not land. Repair the causes below. Do not weaken a test or a check to get past it.',
-          ...findings.map(describe),
+          ...findings.map((each) => describeFinding(`${each.title} (${each.id})`, each, each.log)),
           ...conflictAdvice(ctx, findings),
-          ...(history.length > 0 ? ['## What was tried', ...history] : []),
+          ...section('What was tried', history),
         ]
       : []),
-    ...(notes.length > 0 ? ['## From the person who runs this plan', ...notes.map(describeNote)] : []),
+    ...section('From the person who runs this plan', notes.map(describeNote)),
   ];
   return `${[...opening, ...sections].join('\n\n')}\n`;
 }

@@ -1,7 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import type { InputOf } from '../../machines/effects.js';
 import type { Assignment, Execution } from '../../machines/execution.js';
-import { findAgent } from '../../plan/agents.js';
 import type { Task } from '../../plan/plan.js';
 import { replaceJson } from '../files.js';
 import { type Job, jobFiles } from '../jobs/folder.js';
@@ -12,7 +11,7 @@ import { environmentIn } from '../workspaces/slots.js';
 import { briefOf, checksFor } from './brief.js';
 import { otherReposIn } from './other-repos.js';
 import { readAnswer, resultOf, usageIn } from './result.js';
-import { type AgentRun, runAgent } from './run-agent.js';
+import { type AgentRun, requireAgent, runAgent } from './run-agent.js';
 
 export const describeTask = ({ id, title, prompt, run, files, requires, forbids, requirements }: Task) => ({
   id,
@@ -25,12 +24,17 @@ export const describeTask = ({ id, title, prompt, run, files, requires, forbids,
   requirements,
 });
 
+export const attemptVariables = (task: string, attempt: number, role: string) => ({
+  ASHORE_TASK: task,
+  ASHORE_ATTEMPT: String(attempt),
+  ASHORE_ROLE: role,
+});
+
 export function packetOf(ctx: RepoContext, task: Task, { role, attempt, start, findings, notes }: Assignment) {
-  const { plan } = ctx;
   return {
     task: describeTask(task),
     ...otherReposIn(ctx, task),
-    context: plan.context,
+    context: ctx.plan.context,
     role,
     attempt,
     base: start.base,
@@ -53,7 +57,7 @@ export async function execute(
     saveWorktree({ ...worktree, unsaved: { key, start: assignment.start } });
 
   const { workspace, start: work, attempt, role } = assignment;
-  const told = { ASHORE_TASK: task.id, ASHORE_ATTEMPT: String(attempt), ASHORE_ROLE: role };
+  const told = attemptVariables(task.id, attempt, role);
   const env = { ...environmentIn(ctx, worktree, work.base), ...told };
   const portable = { workspace, work, install: 'either', label: task.on, told, bringsChanges: true } as const;
   const place = { key, cwd: worktree.path, env, timeout: task.timeout, portable };
@@ -61,11 +65,9 @@ export async function execute(
   if (assignment.agent === null)
     return executionFrom(await runCommand(ctx, { ...place, command: task.run ?? 'false' }, packet));
 
-  const agent = findAgent(ctx.plan, assignment.agent);
-  if (!agent) throw new Error(`the plan no longer has the agent "${assignment.agent}"`);
   const ran = await runAgent(ctx, {
     ...place,
-    agent,
+    agent: requireAgent(ctx, assignment.agent),
     name: 'the executor',
     access: 'edit',
     allowance,
@@ -87,10 +89,10 @@ async function runCommand(ctx: RepoContext, given: Job, packet: object): Promise
   const job = { ...given, env: { ...given.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result } };
   const end = await ctx.jobs.run(job);
   const answer = readAnswer(files.result) ?? {};
-  const { usd, tokens, retryAfter } = usageIn(answer);
+  const { usd, tokens, retryAfterMs } = usageIn(answer);
   const name = quoted(job.command);
   const setback = setbackOf(name, end);
-  if (setback?.kind === 'fault' && retryAfter !== undefined) setback.fault.retryAfter = retryAfter * 1000;
+  if (setback?.kind === 'fault' && retryAfterMs !== undefined) setback.fault.retryAfter = retryAfterMs;
 
   const source = end.how === 'timeout' ? 'timeout' : 'executor';
   const isFine = end.how === 'exited' && end.exit === 0;
@@ -114,19 +116,16 @@ async function runCommand(ctx: RepoContext, given: Job, packet: object): Promise
 function executionFrom({ ending, answer, spend, conversation, summary, host }: AgentRun): Execution {
   const { blocked, question, assumptions, unreadable } = resultOf(answer);
   const ofItsOwnAccord = ending.kind === 'finished' || (ending.kind === 'failed' && ending.source === 'executor');
+  const failed = (title: string, evidence: string) =>
+    ({ kind: 'failed', source: 'executor', failure: { title, evidence } }) as const;
   let outcome: Execution['outcome'] = ending;
   if (ofItsOwnAccord && blocked) outcome = { kind: 'gaveUp', why: blocked };
   else if (ofItsOwnAccord && question) outcome = { kind: 'asked', question };
-  else if (ending.kind === 'finished' && unreadable) {
-    outcome = {
-      kind: 'failed',
-      source: 'executor',
-      failure: { title: `the executor's result cannot be read: ${unreadable}`, evidence: summary },
-    };
-  } else if (ending.kind === 'finished' && host?.nested.length) {
+  else if (ending.kind === 'finished' && unreadable)
+    outcome = failed(`the executor's result cannot be read: ${unreadable}`, summary);
+  else if (ending.kind === 'finished' && host?.nested.length) {
     const title = `the changes in ${host.nested.join(', ')} are in a repository of their own, so no commit can hold them`;
-    const evidence = `They are kept on ${host.name}, in ${host.cwd}.`;
-    outcome = { kind: 'failed', source: 'executor', failure: { title, evidence } };
+    outcome = failed(title, `They are kept on ${host.name}, in ${host.cwd}.`);
   }
   return { outcome, spend, conversation, summary, assumptions: assumptions?.slice(0, 50) ?? [] };
 }

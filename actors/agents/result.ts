@@ -51,13 +51,18 @@ const figures = z
   .object({ usage: z.object({ usd: amount, tokens: amount }).catch({}), retryAfter: amount })
   .catch({ usage: {} });
 
-/** In seconds. A time far enough off is no date any more. */
+/** In seconds. The cap keeps the retry time a valid date. */
 const longestPause = 31 * 24 * 3600;
 
 /** What it spent counts even if the rest of its answer is wrong. */
-export function usageIn(answer: Answer | undefined): { usd?: number; tokens?: number; retryAfter?: number } {
+export function usageIn(answer: Answer | undefined): { usd?: number; tokens?: number; retryAfterMs?: number } {
   const { usage, retryAfter } = figures.parse(answer?.data);
-  return { ...usage, retryAfter: retryAfter && Math.min(retryAfter, longestPause) };
+  return { ...usage, retryAfterMs: retryAfter && Math.min(retryAfter, longestPause) * 1000 };
+}
+
+export function jsonSchemaOf(answer: z.ZodType): object {
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(answer);
+  return schema;
 }
 
 export const words = (most: number) => z.string().transform((text) => text.trim().slice(0, most));
@@ -68,10 +73,8 @@ const result = z.object({
   question: words(4000).nullish(),
 });
 
-export type Result = z.infer<typeof result> & { unreadable?: string };
-
 /** An executor's answer. One that cannot be read may have said "blocked", so it is not passed over. */
-export function resultOf(answer: Answer | undefined): Result {
+export function resultOf(answer: Answer | undefined): z.infer<typeof result> & { unreadable?: string } {
   if (answer?.data === undefined) return { unreadable: answer?.unreadable };
   const { data, error } = result.safeParse(answer.data);
   return data ?? { unreadable: z.prettifyError(error) };

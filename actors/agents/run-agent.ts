@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import type { Conversation } from '../../machines/clearance.js';
 import type { AgentSetback, Spend } from '../../machines/execution.js';
 import type { Failure } from '../../machines/values.js';
-import { type Agent, modelOf } from '../../plan/agents.js';
+import { type Agent, findAgent, modelOf } from '../../plan/agents.js';
 import { readOwnJson, replaceFile, replaceJson } from '../files.js';
 import { type Job, type JobEnd, jobFiles, type Portable } from '../jobs/folder.js';
 import { describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
@@ -40,6 +40,12 @@ export interface AgentRun {
   /** Its last words. */
   summary: string;
   host: JobEnd['host'];
+}
+
+export function requireAgent({ plan }: RepoContext, name: string): Agent {
+  const agent = findAgent(plan, name);
+  if (!agent) throw new Error(`the plan no longer has the agent "${name}"`);
+  return agent;
 }
 
 const setupOf = (agent: Agent) => ('command' in agent ? '' : digest([agent.program, agent.model, agent.effort]));
@@ -119,8 +125,7 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
 
   const setback = setbackOf(name, end);
   if (setback?.kind === 'fault') {
-    const { retryAfter } = usageIn(answer);
-    const fault = { ...setback.fault, retryAfter: retryAfter === undefined ? undefined : retryAfter * 1000 };
+    const fault = { ...setback.fault, retryAfter: usageIn(answer).retryAfterMs };
     // "Try again later" is all that a plain command can say of a limit, so with a fallback it is taken for one.
     if (end.exit !== 75 || !agent.fallback) return { kind: 'fault', fault };
     return {
@@ -130,14 +135,10 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
     };
   }
   // The shell's own words for a program that is missing or may not be run, with nothing said before them.
-  const hasReported = answer.data !== undefined || answer.unreadable !== undefined;
-  if (
-    (end.exit === 126 || end.exit === 127) &&
-    !hasReported &&
-    /^\S*sh: .*$/.test(tailOf(jobFiles(folder).log, 2000))
-  ) {
+  const isUnrunnable =
+    (end.exit === 126 || end.exit === 127) && answer.data === undefined && answer.unreadable === undefined;
+  if (isUnrunnable && /^\S*sh: .*$/.test(tailOf(jobFiles(folder).log, 2000)))
     return { kind: 'fault', fault: { message: `${name}${whereOf(end)} could not start: ${end.errors.trim()}`, at } };
-  }
 
   if (end.how === 'timeout') return failed('timeout', describeEnd(job, end));
   if (end.how === 'idle') return failed('stalled', describeEnd(job, end));

@@ -6,7 +6,7 @@ import { peekTranscript } from './job-activity.js';
 import type { Transcript } from './programs/adapter.js';
 import { type Answer, readAnswer, usageIn } from './result.js';
 
-export type Reported = Pick<Spend, 'usd' | 'tokens' | 'soFar'> & { isEstimate?: boolean };
+type Reported = Pick<Spend, 'usd' | 'tokens' | 'soFar'> & { isEstimate?: boolean };
 
 export type Spending = Reported & {
   /** It has done its work and is about to exit, so stopping it would save nothing. */

@@ -1,44 +1,26 @@
 import { replaceJson } from '../files.js';
 import { type Job, jobFiles } from '../jobs/folder.js';
+import { orUndefined } from '../jobs/or-undefined.js';
+import { readBytes } from '../jobs/read-bytes.js';
 import { CappedLog } from '../jobs/supervisor/capped-log.js';
 import { pricerFor } from './prices.js';
-import { type Adapter, emptyTranscript, type Transcript } from './programs/adapter.js';
+import { emptyTranscript, type Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
 import { Tally } from './programs/usage.js';
-import { followLines } from './session-lines.js';
 
 /** An event longer than this carries a file or a tool's output, and nothing that we need. */
 const longestEvent = 16 * 1024 * 1024;
 
-export interface Transcriber extends Pick<Adapter, 'exitsUnflushed'> {
-  transcript: Transcript;
-  /** Takes a chunk of the program's standard output, and gives what a person's log should show of it. */
-  take(chunk: Buffer): string;
-  /** Writes the transcript for `status` and the budget to read, if it has changed. */
-  publish(): void;
-  /** `exited` is absent if the program was ended by us or by a signal. */
-  close(exited?: { exit: number | null; errors: string }): void;
-}
-
-/** A program's own files may be unreadable, or in a form that we do not know. Its closing figures then serve. */
-function attempted<Result>(read: () => Result): Result | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 /** Follows an agent program's events. It runs in the supervisor, so it goes on while no engine is alive. */
-export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env: Job['env']): Transcriber {
+export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env: Job['env']) {
   const { program, conversation, isCapped } = agent;
   const files = jobFiles(folder);
   const transcript: Transcript = { ...emptyTranscript(), conversation, isCapped };
   const tally = new Tally(transcript, pricerFor(agent));
+  const { sessions, exitsUnflushed } = adapters[program];
   const reader = adapters[program].reader(transcript, Date.now, tally);
-  const { sessions } = adapters[program];
   const began = Date.now();
-  const newLinesIn = followLines();
+  const offsets = new Map<string, number>();
   let findSessions: (() => string[]) | undefined;
   const raw = new CappedLog(files.events);
   let pieces: Buffer[] = [];
@@ -68,11 +50,21 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
     return words.map((line) => `${line}\n`).join('');
   }
 
+  /** Returns the complete lines that a session file has gained since the last call. */
+  function newLinesIn(path: string): string[] {
+    const offset = offsets.get(path) ?? 0;
+    const { bytes } = readBytes(path, offset);
+    const end = bytes.lastIndexOf(10);
+    offsets.set(path, offset + end + 1);
+    return end < 0 ? [] : bytes.toString('utf8', 0, end).split('\n');
+  }
+
+  /** If the session files are unreadable or in an unknown format, the program's final totals are used instead. */
   function readSessions(): void {
     if (!sessions || transcript.conversation === undefined) return;
     findSessions ??= sessions.finder(env, transcript.conversation);
-    for (const line of attempted(() => newLinesIn(findSessions?.() ?? [])) ?? []) {
-      const reply = attempted(() => sessions.replyIn(JSON.parse(line)));
+    for (const line of orUndefined(() => findSessions?.().flatMap(newLinesIn)) ?? []) {
+      const reply = orUndefined(() => sessions.replyIn(JSON.parse(line)));
       // The files also hold what earlier jobs in the conversation were charged for.
       if (!reply || reply.at < began) continue;
       tally.count(reply.use, reply.id);
@@ -80,22 +72,23 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
     }
   }
 
-  function publish(): void {
-    readSessions();
-    if (isStale) replaceJson(files.transcript, transcript);
-    isStale = false;
-  }
-
   return {
-    exitsUnflushed: adapters[program].exitsUnflushed,
+    exitsUnflushed,
     transcript,
-    publish,
-    take(chunk) {
+    /** Writes the transcript, if it has changed, for `status` and the budget to read. */
+    publish() {
+      readSessions();
+      if (isStale) replaceJson(files.transcript, transcript);
+      isStale = false;
+    },
+    /** Takes a chunk of standard output, and returns the text to log for it. */
+    take(chunk: Buffer) {
       const words = take(chunk);
       raw.write(chunk);
       return words;
     },
-    close(exited) {
+    /** `exited` is absent if ashore or a signal ended the program. */
+    close(exited?: { exit: number | null; errors: string }) {
       take(Buffer.from('\n'));
       readSessions();
       if (exited) reader.end(exited.exit, exited.errors);

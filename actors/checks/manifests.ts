@@ -1,35 +1,27 @@
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import { orUndefined } from '../jobs/or-undefined.js';
 import { python } from './weakened-tests/languages/python.js';
 import { layOut } from './weakened-tests/layout.js';
-import { readSource } from './weakened-tests/source.js';
+import { normalize, readSource } from './weakened-tests/source.js';
 
 const Table = z.record(z.string(), z.unknown());
-const List = z.array(z.unknown());
+const asTable = (value: unknown) => Table.safeParse(value).data ?? {};
 
 /** The value at a path of keys, where `*` is every key. */
 function select(value: unknown, path: string): unknown[] {
-  return path.split('.').reduce(
-    (values: unknown[], key) =>
-      values.flatMap((item) => {
-        const table = Table.safeParse(item).data ?? {};
-        return key === '*' ? Object.values(table) : [table[key]];
-      }),
-    [value],
-  );
+  let values = [value];
+  for (const key of path.split('.'))
+    values = values.map(asTable).flatMap((table) => (key === '*' ? Object.values(table) : [table[key]]));
+  return values;
 }
 
-function entriesAt(document: unknown, paths: string[]): [string, unknown][] {
-  return paths
-    .flatMap((path) => select(document, path))
-    .flatMap((table) => Object.entries(Table.safeParse(table).data ?? {}));
-}
+const entriesAt = (document: unknown, paths: string[]) =>
+  paths.flatMap((path) => select(document, path)).flatMap((table) => Object.entries(asTable(table)));
 
 function stringsAt(document: unknown, paths: string[]): string[] {
-  return paths
-    .flatMap((path) => select(document, path))
-    .flatMap((list) => List.safeParse(list).data ?? [])
-    .filter((item) => typeof item === 'string');
+  const lists = paths.flatMap((path) => select(document, path)).filter(Array.isArray);
+  return lists.flat().filter((item) => typeof item === 'string');
 }
 
 const captures = (text: string, pattern: RegExp) => Array.from(text.matchAll(pattern), (match) => match[1] ?? '');
@@ -182,10 +174,5 @@ export const MANIFESTS: { files: RegExp; registry: string; packages(text: string
 export type Manifest = (typeof MANIFESTS)[number];
 
 export function packagesIn(manifest: Manifest, text: string | undefined): string[] {
-  if (text === undefined) return [];
-  try {
-    return manifest.packages(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'));
-  } catch {
-    return [];
-  }
+  return text === undefined ? [] : (orUndefined(() => manifest.packages(normalize(text))) ?? []);
 }

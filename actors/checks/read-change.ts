@@ -42,17 +42,17 @@ export interface AddedLine {
   text: string;
 }
 
+/** Runs outside any checkout, so that no .gitattributes can hide a file's lines by declaring it binary. */
+export function diffLines(git: Git, args: string[]): AsyncIterable<string> {
+  const { commonDir } = git.repository;
+  return git.lines(['diff-tree', '-r', '-p', ...args], { cwd: commonDir, env: { GIT_DIR: commonDir } });
+}
+
 /** The lines that a commit adds to text files. A file that only moved adds none. */
 export async function* addedLines(git: Git, { base, commit }: Work): AsyncIterable<AddedLine> {
-  const { commonDir } = git.repository;
-  // Run away from any checkout, so that no .gitattributes can declare a file binary and so hide its lines.
-  const lines = git.lines(['diff-tree', '-r', '-p', '-M', '-U0', '--no-prefix', base, commit], {
-    cwd: commonDir,
-    env: { GIT_DIR: commonDir },
-  });
   let file = '';
   let line: number | undefined;
-  for await (const text of lines) {
+  for await (const text of diffLines(git, ['-M', '-U0', '--no-prefix', base, commit])) {
     if (text.startsWith('diff --git ')) line = undefined;
     else if (text.startsWith('@@ ')) line = Number(/\+(\d+)/.exec(text)?.[1]);
     else if (line === undefined && text.startsWith('+++ '))

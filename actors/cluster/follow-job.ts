@@ -17,7 +17,7 @@ const mostLooksASecond = 40;
 /** How long someone who wants a job ended waits for a server or a remote that does not answer. */
 const patience = 15_000;
 
-export interface Coordinator {
+interface Coordinator {
   ctx: RepoContext;
   membership: Membership;
   server: Server;

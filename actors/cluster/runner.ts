@@ -101,13 +101,17 @@ export class ClusterRunner extends LocalRunner {
     // A run that has moved to another server has left this job's.
     const membership = { ...this.membership, hasLeft: !this.isRemote || where !== nameOf(this.membership) };
     const spent: string[] = [];
-    const coordinator = { ctx: this.ctx(), server: await server, troubles: this.#troubles };
     const jobsFollowed = () => this.#attended.size;
-    const end = await new JobFollower(
-      { ...coordinator, membership, closed, spent, jobsFollowed },
-      folder,
-      dispatch,
-    ).end();
+    const coordinator = {
+      ctx: this.ctx(),
+      server: await server,
+      troubles: this.#troubles,
+      membership,
+      closed,
+      spent,
+      jobsFollowed,
+    };
+    const end = await new JobFollower(coordinator, folder, dispatch).end();
     await replaceJsonDurably(jobFiles(folder).end, end);
     this.#spentRefs.push(...spent);
     return end;

@@ -1,5 +1,6 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { orUndefined } from '../jobs/or-undefined.js';
 import type { Progress } from './protocol.js';
 
 // A heartbeat holds a job's latest output, which may hold anything. The key goes by git, so Temporal never has it.
@@ -18,13 +19,10 @@ export function seal(key: string, progress: Progress): Uint8Array {
 
 /** It gives nothing for bytes that were not sealed with this key. */
 export function unseal(key: string, sealed: Uint8Array): Progress | undefined {
-  try {
+  return orUndefined(() => {
     const decipher = createDecipheriv(cipherName, Buffer.from(key, 'hex'), sealed.subarray(0, nonceEnd));
     decipher.setAuthTag(sealed.subarray(nonceEnd, tagEnd));
-    return JSON.parse(
-      inflateRawSync(Buffer.concat([decipher.update(sealed.subarray(tagEnd)), decipher.final()])).toString(),
-    );
-  } catch {
-    return undefined;
-  }
+    const body = Buffer.concat([decipher.update(sealed.subarray(tagEnd)), decipher.final()]);
+    return JSON.parse(inflateRawSync(body).toString());
+  });
 }

@@ -6,7 +6,7 @@ const packagesOf = {
   coordinator: '@temporalio/client @temporalio/envconfig',
   worker: '@temporalio/client @temporalio/envconfig @temporalio/worker @temporalio/workflow @temporalio/activity',
 };
-export type Party = keyof typeof packagesOf;
+type Party = keyof typeof packagesOf;
 
 /** Temporal's packages are optional, so nothing imports them but through here. */
 export async function needing<Loaded>(party: Party, load: () => Promise<Loaded>): Promise<Loaded> {
@@ -20,7 +20,7 @@ export async function needing<Loaded>(party: Party, load: () => Promise<Loaded>)
   });
 }
 
-export interface Address {
+interface Address {
   temporal: string;
   /** A run stays in the one that it began in, whatever a later shell's settings say. */
   namespace?: string;

@@ -2,12 +2,8 @@ import type { Git } from '../git/git.js';
 
 // A parcel is a commit whose tree is a few files of ours, and whose parent is the code that they are about.
 
-const sender = Object.fromEntries(
-  ['AUTHOR', 'COMMITTER'].flatMap((role) => [
-    [`GIT_${role}_NAME`, 'ashore'],
-    [`GIT_${role}_EMAIL`, 'ashore@invalid'],
-  ]),
-);
+const [name, email] = ['ashore', 'ashore@invalid'];
+const sender = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
 
 /** `files` gives each name the path of its content. */
 export async function pack(git: Git, files: Record<string, string>, parent: string): Promise<string> {

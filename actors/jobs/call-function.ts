@@ -7,7 +7,7 @@ import { present } from '../../machines/effects.js';
 import type { NamedFunction } from '../../plan/functions.js';
 import { messageOf } from '../../plan/refusal.js';
 import { ifThere, readOwnJson, replaceJson, sync } from '../files.js';
-import { confirmClaim, whenThereIsRoom } from './confirm-claim.js';
+import { confirmClaim, whenThereIsRoom } from './claim.js';
 import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from './folder.js';
 import { endProcesses, identify, jobProcesses } from './processes.js';
 import { awakeTime } from './supervisor/awake-time.js';

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { orUndefined } from './or-undefined.js';
 
 /** A process id is used again, so a process is known by its id, its start time and the boot together. */
 export interface Identity {
@@ -9,7 +10,7 @@ export interface Identity {
   boot: string;
 }
 
-export interface Running {
+interface Running {
   pid: number;
   group: number;
   start: string;
@@ -18,14 +19,8 @@ export interface Running {
   carries(mark: string): boolean;
 }
 
-function quietly(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    // The process has ended, or is another user's. Either way it is not ours to signal.
-    return '';
-  }
-}
+/** A read fails if the process has ended or is another user's. Either way it is not ours to signal. */
+const quietly = (read: () => string) => orUndefined(read) ?? '';
 
 function fromProc(pid: number): Running[] {
   const stat = quietly(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
@@ -35,15 +30,8 @@ function fromProc(pid: number): Running[] {
   if (stat === '' || fields[0] === 'Z' || fields[0] === 'X') return [];
   const carries = (mark: string) =>
     `\0${quietly(() => readFileSync(`/proc/${pid}/environ`, 'utf8'))}`.includes(`\0${mark}\0`);
-  return [
-    {
-      pid,
-      group: Number(fields[2]),
-      start: fields[19] ?? '',
-      program: stat.slice(stat.indexOf('(') + 1, close),
-      carries,
-    },
-  ];
+  const program = stat.slice(stat.indexOf('(') + 1, close);
+  return [{ pid, group: Number(fields[2]), start: fields[19] ?? '', program, carries }];
 }
 
 function fromPs(selection: string[]): Running[] {

@@ -1,25 +1,17 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import prettyMs from 'pretty-ms';
 import type { Setback } from '../../machines/effects.js';
 import type { Failure } from '../../machines/values.js';
-import { ifThere } from '../files.js';
 import { type Job, type JobEnd, jobFiles } from './folder.js';
+import { readBytes } from './read-bytes.js';
 
 /** The exit code by which a program says "not my fault, try again later" (EX_TEMPFAIL). */
 const tryAgain = 75;
 
 export function tailOf(path: string, bytes: number): string {
-  const file = ifThere(() => openSync(path, 'r'));
-  if (file === undefined) return '';
-  try {
-    const { size } = fstatSync(file);
-    const buffer = Buffer.alloc(Math.min(size, bytes));
-    readSync(file, buffer, 0, buffer.length, size - buffer.length);
-    return stripVTControlCharacters(buffer.toString()).replaceAll('\r\n', '\n').trim();
-  } finally {
-    closeSync(file);
-  }
+  return stripVTControlCharacters(readBytes(path, -bytes, bytes).bytes.toString())
+    .replaceAll('\r\n', '\n')
+    .trim();
 }
 
 const telling = /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Assessment } from '../../machines/review/context.js';
 import type { Work } from '../../machines/values.js';
+import { diffLines } from '../checks/read-change.js';
 import { readTip } from '../git/branch/refs.js';
 import { workAt } from '../git/commits.js';
 import { matcher } from '../globs.js';
@@ -11,9 +12,7 @@ const sensitive =
   /(^|[^a-z])(auth[nz]?|authenticat\w*|authori[sz]\w*|oauth|login|passwords?|secrets?|credentials?|sessions?|tokens?|crypto\w*|permissions?|security|payments?|billing|migrations?|deploy\w*|Dockerfile|terraform)([^a-z]|$)|\.github\/workflows\/|\.sql$/i;
 
 /** Measures a change, and gives it an identity that a clean move onto a newer tip leaves as it is. */
-export async function assess(ctx: RepoContext, { base, commit }: Work): Promise<Assessment> {
-  const { git, plan } = ctx;
-  const { commonDir } = git.repository;
+export async function assess({ git, plan }: RepoContext, { base, commit }: Work): Promise<Assessment> {
   const isGenerated = matcher(Object.keys(plan.generated));
   const stats = (await git.fields(['diff-tree', '-r', '-z', '--no-renames', '--numstat', base, commit]))
     .map((entry) => /^(\S+)\t(\S+)\t(.*)$/s.exec(entry) ?? [])
@@ -23,8 +22,7 @@ export async function assess(ctx: RepoContext, { base, commit }: Work): Promise<
 
   // One line of context says where a change is, without the line numbers that other tasks shift.
   const hash = createHash('sha256');
-  const args = ['diff-tree', '-r', '-p', '-U1', '--binary', '--no-renames', base, commit];
-  for await (const line of git.lines(args, { cwd: commonDir, env: { GIT_DIR: commonDir } })) {
+  for await (const line of diffLines(git, ['-U1', '--binary', '--no-renames', base, commit])) {
     if (!line.startsWith('index ')) hash.update(`${line.startsWith('@@') ? '@@' : line}\n`);
   }
   return {

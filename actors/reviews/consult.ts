@@ -4,11 +4,10 @@ import { ownerOf } from '../../machines/keys.js';
 import type { Consultation } from '../../machines/reading/context.js';
 import type { Remark } from '../../machines/review/context.js';
 import type { Work } from '../../machines/values.js';
-import { findAgent } from '../../plan/agents.js';
 import { defaultIdle } from '../../plan/limits.js';
 import { shownAs, waveOf } from '../../plan/waves.js';
-import { describeTask } from '../agents/execute.js';
-import { runAgent } from '../agents/run-agent.js';
+import { attemptVariables, describeTask } from '../agents/execute.js';
+import { requireAgent, runAgent } from '../agents/run-agent.js';
 import { resolveAll } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
 import { locate } from '../workspaces/record.js';
@@ -57,25 +56,12 @@ async function place(ctx: RepoContext, remarks: Remark[], { base, commit }: Work
 /** Runs a reviewer, a skeptic or a critic, or adopts the one that is running. Only its result channel is heard. */
 export async function consult(ctx: RepoContext, order: InputOf<'consult'>): Promise<Consultation> {
   const { key, role, work, lens } = order;
-  const agent = findAgent(ctx.plan, order.agent);
-  if (!agent) throw new Error(`the plan no longer has the agent "${order.agent}"`);
+  const agent = requireAgent(ctx, order.agent);
   const { worktree } = locate(ctx, order.workspace);
   const owner = ownerOf(key);
   const { timeout, idle = defaultIdle } = waveOf(owner) === undefined ? ctx.task(owner) : ctx.plan;
-  const told = {
-    ASHORE_TASK: shownAs(owner),
-    ASHORE_ATTEMPT: String(order.cycle),
-    ASHORE_ROLE: role,
-    ASHORE_LENS: lens ?? '',
-  };
-
-  const {
-    ending,
-    answer: given,
-    spend,
-    conversation,
-    host,
-  } = await runAgent(ctx, {
+  const told = { ...attemptVariables(shownAs(owner), order.cycle, role), ASHORE_LENS: lens ?? '' };
+  const ran = await runAgent(ctx, {
     key,
     agent,
     name: names[role],
@@ -93,10 +79,11 @@ export async function consult(ctx: RepoContext, order: InputOf<'consult'>): Prom
       return { prompt: readersBrief(ctx, order, reviewInput, byFile), packet: packetOf(ctx, order, reviewInput) };
     },
   });
+  const { ending, spend, conversation, host } = ran;
   if (ending.kind !== 'finished' && ending.kind !== 'failed') return { outcome: ending, spend, conversation };
 
   // What a reviewer wrote before it crashed is not its verdict.
-  const answer = ending.kind === 'failed' ? ending.failure.title : answerFrom(role, given);
+  const answer = ending.kind === 'failed' ? ending.failure.title : answerFrom(role, ran.answer);
   if (typeof answer === 'string') return { outcome: { kind: 'silent', message: answer }, spend, conversation };
   const findings = await place(ctx, answer.findings, work, host?.cwd ?? worktree.path);
   return { outcome: { kind: 'answered', answer: { ...answer, findings } }, spend, conversation };

@@ -1,11 +1,13 @@
 import { createWriteStream, mkdirSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { InputOf } from '../../machines/effects.js';
 import { ownerOf, stepsOf } from '../../machines/keys.js';
 import type { Task } from '../../plan/plan.js';
 import { waveOf } from '../../plan/waves.js';
+import { diffLines } from '../checks/read-change.js';
 import { resolveAll } from '../git/commits.js';
+import type { Git } from '../git/git.js';
 import { jobsOf } from '../jobs/logs.js';
 import { tailOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
@@ -28,18 +30,11 @@ export interface ReviewInput {
   checks: Array<{ command: string; exit: number | null; ms: number; log: string; tail: string }>;
 }
 
-async function writeDiff(
-  ctx: RepoContext,
-  file: string,
-  from: string,
-  to: string,
-  paths: string[] = [],
-): Promise<Diff> {
-  const { commonDir } = ctx.git.repository;
-  const args = ['diff-tree', '-r', '-p', '-M', from, to, '--', ...paths.map((path) => `:(literal)${path}`)];
+async function writeDiff(git: Git, file: string, from: string, to: string, paths: string[] = []): Promise<Diff> {
+  const args = ['-M', from, to, '--', ...paths.map((path) => `:(literal)${path}`)];
   const diff = { text: '', isWhole: true, file };
   await pipeline(async function* () {
-    for await (const line of ctx.git.lines(args, { cwd: commonDir, env: { GIT_DIR: commonDir } })) {
+    for await (const line of diffLines(git, args)) {
       diff.isWhole &&= diff.text.length + line.length < mostInline;
       if (diff.isWhole) diff.text += `${line}\n`;
       yield `${line}\n`;
@@ -50,10 +45,9 @@ async function writeDiff(
 
 function evidenceOf(ctx: RepoContext, check: string): ReviewInput['checks'] {
   const root = dirname(dirname(ctx.jobs.folderOf(check)));
-  const isOwn = (job: string) =>
-    job.startsWith(`${stepsOf(check)}.`) && !/[.+]/.test(job.slice(stepsOf(check).length + 1));
+  const prefix = `${stepsOf(check)}.`;
   return jobsOf(root, ownerOf(check))
-    .filter(({ log }) => isOwn(basename(dirname(log))))
+    .filter(({ job }) => job.startsWith(prefix) && !/[.+]/.test(job.slice(prefix.length)))
     .slice(0, 30)
     .map(({ command, log, end }) => ({
       command,
@@ -85,13 +79,13 @@ export async function reviewInputOf(
         ? [...new Set([...(await names(`${earlier}^`, earlier)), ...(await names(work.base, work.commit))])]
         : [];
     diffSince = await writeDiff(
-      ctx,
+      git,
       join(folder, 'since.diff'),
       earlier,
       work.commit,
       paths.length <= 1000 ? paths : [],
     );
   }
-  const diff = await writeDiff(ctx, join(folder, 'change.diff'), work.base, work.commit);
+  const diff = await writeDiff(git, join(folder, 'change.diff'), work.base, work.commit);
   return { tasks, diff, diffSince, checks: checkedBy ? evidenceOf(ctx, checkedBy) : [] };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Commission } from '../../machines/reading/context.js';
 import type { Answer } from '../../machines/review/context.js';
-import { type Answer as Given, words } from '../agents/result.js';
+import { type Answer as Given, jsonSchemaOf, words } from '../agents/result.js';
 
 // What a reader is asked for is strict, for programs that can hold their model to it. What is taken is looser, but
 // never looser towards approval: a finding that is hard to read is an unlabelled one, and those block.
@@ -25,10 +25,7 @@ const asked = {
   skeptic: z.object({ refutations: z.array(z.object({ id: z.string(), evidence: z.string() })) }),
 };
 
-export function schemaFor(role: Commission['role']): object {
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(asked[role]);
-  return schema;
-}
+export const schemaFor = (role: Commission['role']) => jsonSchemaOf(asked[role]);
 
 const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 const lowered = z.string().trim().toLowerCase();

@@ -1,5 +1,5 @@
-import { type Agent, type Program, programs } from '../../plan/agents.js';
-import { requireInstalled } from '../agents/installed.js';
+import { type Agent, programs } from '../../plan/agents.js';
+import { isOnPath, requireInstalled } from '../agents/installed.js';
 import { adapters } from '../agents/programs/index.js';
 import { type Job, jobFiles } from '../jobs/folder.js';
 import { describeEnd, tailOf } from '../jobs/report.js';
@@ -7,17 +7,8 @@ import type { RepoContext } from '../repo-context.js';
 import { firstProgram } from './first-program.js';
 import { failure, fine, type Observation } from './observation.js';
 
-function isInstalled(program: Program): boolean {
-  try {
-    requireInstalled([{ name: program, program, args: [] }]);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 /** The agent programs on the PATH. None is started. */
-export const installedPrograms = () => programs.filter(isInstalled);
+export const installedPrograms = () => programs.filter(isOnPath);
 
 type Surroundings = Pick<Job, 'key' | 'cwd' | 'env'>;
 

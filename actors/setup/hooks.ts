@@ -21,11 +21,8 @@ async function findHooks({ git }: RepoContext): Promise<string[]> {
 export async function observeHooks(ctx: RepoContext): Promise<Observation> {
   const hooks = await findHooks(ctx);
   const missed = hooks.filter((path) => !ctx.plan.verify.some(({ run }) => run.includes(path)));
-  if (missed.length === 0)
-    return fine(
-      'hooks',
-      hooks.length > 0 ? `"verify" runs ${hooks.join(', ')}.` : 'There are no commit hooks to miss.',
-    );
+  if (hooks.length === 0) return fine('hooks', 'There are no commit hooks to miss.');
+  if (missed.length === 0) return fine('hooks', `"verify" runs ${hooks.join(', ')}.`);
   return warning(
     'hooks',
     `ashore's commits run no hooks, so ${missed.join(', ')} will not run.`,

@@ -24,21 +24,17 @@ export type Observation = { topic: Topic; message: string } & (
 
 export const fine = (topic: Topic, message: string): Observation => ({ topic, level: 'ok', message });
 
-export const warning = (topic: Topic, message: string, remedy: string, evidence?: string): Observation => ({
-  topic,
-  level: 'warning',
-  message,
-  remedy,
-  evidence,
-});
-
-export const failure = (topic: Topic, message: string, remedy: string, evidence?: string): Observation => ({
-  topic,
-  level: 'failure',
-  message,
-  remedy,
-  evidence,
-});
+const problem =
+  (level: 'warning' | 'failure') =>
+  (topic: Topic, message: string, remedy: string, evidence?: string): Observation => ({
+    topic,
+    level,
+    message,
+    remedy,
+    evidence,
+  });
+export const warning = problem('warning');
+export const failure = problem('failure');
 
 export const failureFrom = (topic: Topic, error: unknown, remedy = 'Remove the cause, then: ashore doctor') =>
   failure(topic, messageOf(error), error instanceof Refusal ? error.remedy : remedy);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { parsePlanText } from '../../plan/parse/document.js';
 import { badPlan } from '../../plan/refusal.js';
 import { listOf } from '../../plan/schema/values.js';
-import type { Answer } from '../agents/result.js';
+import { type Answer, jsonSchemaOf } from '../agents/result.js';
 
 // What is asked for is strict, for programs that can hold their model to it. What is taken is any plan's keys: the
 // plan's own checks judge them.
@@ -24,10 +24,7 @@ const asked = z.object({
   ),
 });
 
-export function proposalSchema(): object {
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(asked);
-  return schema;
-}
+export const proposalSchema = () => jsonSchemaOf(asked);
 
 const taken = z.object({
   context: z.unknown().optional(),

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import type { Repository } from '../git/repository.js';
+import { orUndefined } from '../jobs/or-undefined.js';
 import { projectFiles } from './project-files.js';
-import { unittestRuns } from './unittest.js';
+import { type Sources, unittestRuns } from './unittest.js';
 
 /** How a project installs and tests itself, as the keys of a plan. */
 export interface Toolchain {
@@ -15,19 +16,8 @@ export interface Toolchain {
 }
 
 /** Ignored files are not among these: a worktree would not have them. */
-interface Project {
+interface Project extends Sources {
   files: string[];
-  has(path: string): boolean;
-  /** Empty if the file is not there. */
-  read(path: string): string;
-}
-
-function attempt<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }
 
 const texts = z.record(z.string(), z.string()).catch({});
@@ -42,7 +32,7 @@ const manifest = z.object({
 const lockfiles = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock', bun: 'bun.lock', npm: 'package-lock.json' };
 
 function node({ has, read }: Project): Toolchain | undefined {
-  const found = manifest.safeParse(attempt(() => JSON.parse(read('package.json')))).data;
+  const found = manifest.safeParse(orUndefined(() => JSON.parse(read('package.json')))).data;
   if (!found) return undefined;
   const { scripts, dependencies, devDependencies, workspaces, packageManager } = found;
   const managers = Object.entries(lockfiles);
@@ -59,11 +49,8 @@ function node({ has, read }: Project): Toolchain | undefined {
 
   if (!has(lockfile)) {
     const needsAny = workspaces !== undefined || Object.keys({ ...dependencies, ...devDependencies }).length > 0;
-    return {
-      name,
-      setup: needsAny ? [name === 'npm' ? 'npm install --no-package-lock' : `${name} install`] : [],
-      verify,
-    };
+    const install = name === 'npm' ? 'npm install --no-package-lock' : `${name} install`;
+    return { name, setup: needsAny ? [install] : [], verify };
   }
   const isModernYarn = name === 'yarn' && (has('.yarnrc.yml') || /^yarn@(?!1\.)/.test(packageManager));
   const install = name === 'npm' ? 'npm ci' : `${name} install ${isModernYarn ? '--immutable' : '--frozen-lockfile'}`;
@@ -99,7 +86,7 @@ function python({ files, has, read }: Project): Toolchain | undefined {
   if (has('Pipfile.lock'))
     return { name: 'pipenv', setup: ['pipenv sync --dev'], verify: verifyWith('pipenv run python') };
 
-  const project = pyproject.safeParse(attempt(() => parseToml(read('pyproject.toml')))).data?.project;
+  const project = pyproject.safeParse(orUndefined(() => parseToml(read('pyproject.toml')))).data?.project;
   const extras = Object.keys(project?.['optional-dependencies'] ?? {}).filter((name) =>
     /^(dev|test(s|ing)?)$/.test(name),
   );
@@ -119,12 +106,8 @@ const go = ({ has }: Project): Toolchain | undefined =>
 function cargo({ has, read }: Project): Toolchain | undefined {
   if (!has('Cargo.toml')) return undefined;
   const verify = [/^\[workspace\]/m.test(read('Cargo.toml')) ? 'cargo test --workspace' : 'cargo test'];
-  return {
-    name: 'Cargo',
-    setup: ['cargo fetch'],
-    verify,
-    ...(has('Cargo.lock') && { generated: { 'Cargo.lock': 'cargo fetch' } }),
-  };
+  const generated = has('Cargo.lock') && { generated: { 'Cargo.lock': 'cargo fetch' } };
+  return { name: 'Cargo', setup: ['cargo fetch'], verify, ...generated };
 }
 
 function make({ has, read }: Project): Toolchain | undefined {
@@ -140,7 +123,7 @@ export async function findToolchains(repository: Repository): Promise<Toolchain[
   const known = new Set(files);
   const has = (path: string) => known.has(path);
   const read = (path: string) =>
-    (has(path) && attempt(() => new TextDecoder().decode(readFileSync(join(repository.root, path))))) || '';
+    (has(path) && orUndefined(() => new TextDecoder().decode(readFileSync(join(repository.root, path))))) || '';
   const project = { files, has, read };
   const found = [node, python, go, cargo].flatMap((detect) => detect(project) ?? []);
   return found.some(({ verify }) => verify.length > 0) ? found : found.concat(make(project) ?? []);

@@ -1,8 +1,9 @@
 import { basename, dirname } from 'node:path/posix';
 import { shellWord } from '../../plan/shell.js';
 
-interface Sources {
+export interface Sources {
   has(path: string): boolean;
+  /** Returns '' for a missing file. */
   read(path: string): string;
 }
 

@@ -1,6 +1,7 @@
 import { existsSync, linkSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ifThere, namesIn } from '../files.js';
+import type { GitOptions } from '../git/git.js';
 import { tableLocksIn } from '../git/reftable.js';
 import { asIgnorePattern } from '../globs.js';
 import type { RepoContext } from '../repo-context.js';
@@ -14,6 +15,9 @@ import { checkedOutSubmodules, updateSubmodules } from './submodules.js';
  * neither the commit nor the next checkout is misled. Git replaces an index by renaming, so a hard link keeps it.
  */
 export const ownIndex = (ctx: RepoContext, { path }: Worktree) => join(requireGitDir(ctx, path), ownIndexName);
+
+export const withOwnIndex = (ctx: RepoContext, worktree: Worktree): GitOptions =>
+  inside(ctx, worktree, { GIT_INDEX_FILE: ownIndex(ctx, worktree) });
 
 /** What a job, or a git that was killed, can leave in a worktree's git folder. */
 const leftovers = /\.lock$|^(rebase-merge|rebase-apply|sequencer|(MERGE|BISECT)_.*|(CHERRY_PICK|REVERT|REBASE)_HEAD)$/;

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { briefOf } from '../agents/brief.js';
-import { packetOf } from '../agents/execute.js';
+import { attemptVariables, packetOf } from '../agents/execute.js';
 import { replaceFile } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
 import { saveWorktree } from './record.js';
@@ -21,9 +21,7 @@ export async function lend(ctx: RepoContext, { key, ...assignment }: InputOf<'le
   const paths = { worktree: worktree.path, packet: join(folder, 'packet.json'), brief: join(folder, 'brief.md') };
   const env = {
     ...environmentIn({ ...ctx, env: {} }, worktree, start.base),
-    ASHORE_TASK: task,
-    ASHORE_ATTEMPT: String(attempt),
-    ASHORE_ROLE: role,
+    ...attemptVariables(task, attempt, role),
     ASHORE_PACKET: paths.packet,
   };
   mkdirSync(folder, { recursive: true });

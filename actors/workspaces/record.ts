@@ -68,7 +68,7 @@ export function gitDirOf(ctx: RepoContext, path: string): string | undefined {
 }
 
 /** `missing`: nothing is there. `foreign`: a folder that we did not make. `unlinked`: ours, but git has lost it. */
-export type Condition = 'sound' | 'unlinked' | 'missing' | 'foreign';
+type Condition = 'sound' | 'unlinked' | 'missing' | 'foreign';
 
 export function conditionOf(ctx: RepoContext, { path, birth }: Worktree): Condition {
   const stats = ifThere(() => lstatSync(path));
@@ -108,7 +108,7 @@ export function locate(
   ctx: RepoContext,
   workspace: string,
 ): { worktree: Worktree; condition: Condition; foreign: string[] } {
-  const names = new Set(namesIn(ctx.worktrees));
+  const names = namesIn(ctx.worktrees);
   const foreign: string[] = [];
   let free: Worktree | undefined;
   for (let number = 1; ; number++) {
@@ -118,7 +118,7 @@ export function locate(
     if (condition === 'foreign') foreign.push(worktree.path);
     else if (condition === 'missing') free ??= worktree;
     else if (!worktree.isRetired) return { worktree, condition, foreign };
-    const hasMore = [...names].some(
+    const hasMore = names.some(
       (each) => each.startsWith(`${workspace}_`) && Number.parseInt(each.slice(workspace.length + 1), 10) > number,
     );
     if (free && !hasMore) return { worktree: free, condition: 'missing', foreign };

@@ -1,5 +1,4 @@
-import type { InputOf, OutputOf, Setback } from '../../machines/effects.js';
-import type { Work } from '../../machines/values.js';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { inShell } from '../../plan/shell.js';
 import { workAt, workRef } from '../git/commits.js';
 import { isException, matcher } from '../globs.js';
@@ -7,20 +6,13 @@ import type { Job } from '../jobs/folder.js';
 import { verdictOn } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
-import { checkOut, ownIndex } from './checkout.js';
+import { checkOut, withOwnIndex } from './checkout.js';
 import { saveAs } from './commit/capture.js';
 import { prepare, runCommands } from './prepare.js';
-import { locate, type Worktree, workspaceOf } from './record.js';
-import { inside } from './register.js';
+import { locate, workspaceOf } from './record.js';
 
 /** As one job, so that each command sees what those before it made. */
-async function generateOnWorker(
-  ctx: RepoContext,
-  worktree: Worktree,
-  work: Work,
-  key: string,
-  commands: string[],
-): Promise<Setback | undefined> {
+const generateOnWorker: typeof runCommands = async (ctx, worktree, work, key, commands, what) => {
   const job: Job = {
     key: `${key}1`,
     command: commands.map((command) => inShell('sh', command)).join(' && '),
@@ -29,12 +21,11 @@ async function generateOnWorker(
     timeout: ctx.plan.timeout * commands.length,
     portable: { workspace: workspaceOf(worktree), work, install: 'base', bringsChanges: true },
   };
-  const setback = verdictOn(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), 'the generator');
+  const setback = verdictOn(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), what);
   // Its changes came as a commit. This makes them changes to the work again.
-  const options = inside(ctx, worktree, { GIT_INDEX_FILE: ownIndex(ctx, worktree) });
-  if (!setback) await ctx.git.text(['read-tree', '--reset', work.tree], options);
+  if (!setback) await ctx.git.text(['read-tree', '--reset', work.tree], withOwnIndex(ctx, worktree));
   return setback;
-}
+};
 
 /** Runs the commands that make these `generated` files, and commits those files and nothing else. */
 export async function regenerate(
@@ -60,7 +51,7 @@ export async function regenerate(
   const setback = await generate(ctx, worktree, work, part, [...commands], 'the generator');
   if (setback) return setback;
 
-  const options = inside(ctx, worktree, { GIT_INDEX_FILE: ownIndex(ctx, worktree) });
+  const options = withOwnIndex(ctx, worktree);
   const isMade = matcher(rules.filter(([, command]) => commands.has(command)).map(([pattern]) => pattern));
   const isExcepted = matcher(exceptions.map((pattern) => pattern.slice(1)));
   const changed = await ctx.git.fields(['ls-files', '-z', '--modified', '--others', '--exclude-standard'], options);

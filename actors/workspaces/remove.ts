@@ -1,8 +1,8 @@
 import { rmdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '../../plan/refusal.js';
-import { namesIn } from '../files.js';
 import { worktreeRecords } from '../git/checkouts.js';
+import { orUndefined } from '../jobs/or-undefined.js';
 import type { RepoContext } from '../repo-context.js';
 import { salvage } from './commit/capture.js';
 import { worktreeCost } from './cost.js';
@@ -10,7 +10,7 @@ import { retire } from './prepare.js';
 import { allWorktrees, conditionOf, readWorktree, type Worktree, workspaceOf } from './record.js';
 import { discard, emptyTrash, leaveAlone, relink } from './register.js';
 
-export interface Verdict {
+interface Verdict {
   worktree: Worktree;
   /** Why it stays, if it does. */
   keptBecause?: string;
@@ -60,9 +60,6 @@ export async function removeWorktrees(ctx: RepoContext, held: ReadonlySet<string
   // Where deleting is known to take long, there is no use in waiting to see.
   const patience = worktreeCost(ctx.git.repository) > 500 ? 100 : 10_000;
   await emptyTrash(ctx, isHurried ? patience : undefined);
-  try {
-    if (namesIn(ctx.worktrees).length === 0) rmdirSync(ctx.worktrees);
-  } catch {
-    // It is gone already, or an empty folder stays. Neither is worth a warning.
-  }
+  // This fails if the folder is gone already or is not empty. Neither is worth a warning.
+  orUndefined(() => rmdirSync(ctx.worktrees));
 }

@@ -8,7 +8,8 @@ import type { Worktree } from './record.js';
 // A slot is a link to the worktree that has it. All of a user's runs share the one folder of links, so two plans,
 // or two repositories, never give their servers the same ports.
 
-const holderOf = (ctx: RepoContext, slot: number) => ifThere(() => readlinkSync(join(ctx.slots, String(slot))));
+const linkOf = (ctx: RepoContext, slot: number) => join(ctx.slots, String(slot));
+const holderOf = (ctx: RepoContext, slot: number) => ifThere(() => readlinkSync(linkOf(ctx, slot)));
 
 function tryLink(path: string, link: string): boolean {
   try {
@@ -22,7 +23,7 @@ function tryLink(path: string, link: string): boolean {
 
 /** Two runs may both find that a slot's worktree is gone. Only the one that makes its next link may replace it. */
 function inherit(ctx: RepoContext, slot: number, gone: string, path: string): boolean {
-  const link = join(ctx.slots, String(slot));
+  const link = linkOf(ctx, slot);
   const next = `${link}.next`;
   if (!tryLink(path, next) && ifThere(() => readlinkSync(next)) !== path) return false;
   const isStillFree = holderOf(ctx, slot) === gone;
@@ -45,14 +46,14 @@ export async function claimSlot(ctx: RepoContext, { path, slot: had }: Worktree)
     const holder = holderOf(ctx, slot);
     const isMine =
       holder === undefined
-        ? tryLink(path, join(ctx.slots, String(slot)))
+        ? tryLink(path, linkOf(ctx, slot))
         : holder === path || (!existsSync(holder) && inherit(ctx, slot, holder, path));
     if (isMine && (await keep(slot))) return slot;
   }
 }
 
 export function releaseSlot(ctx: RepoContext, { path, slot }: Pick<Worktree, 'path' | 'slot'>): void {
-  if (slot !== undefined && holderOf(ctx, slot) === path) rmSync(join(ctx.slots, String(slot)), { force: true });
+  if (slot !== undefined && holderOf(ctx, slot) === path) rmSync(linkOf(ctx, slot), { force: true });
 }
 
 /** What every job in a worktree is told. */

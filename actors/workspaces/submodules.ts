@@ -34,22 +34,12 @@ export async function checkedOutSubmodules(git: Git, folder: string): Promise<st
 export async function updateSubmodules(git: Git, folder: string, usersGitDir: string): Promise<void> {
   for (const { name, path } of await submodulesOf(git, folder)) {
     const usersClone = join(usersGitDir, 'modules', name);
-    const update = (settings: string[], flags: string[]) =>
-      git.text(
-        [
-          // In place of --init, which would write to the settings that all worktrees share.
-          ...[`submodule.${name}.active=true`, ...settings].flatMap((each) => ['-c', each]),
-          'submodule',
-          '--quiet',
-          'update',
-          '--force',
-          '--checkout',
-          ...flags,
-          '--',
-          path,
-        ],
-        { cwd: folder },
-      );
+    const update = (settings: string[], flags: string[]) => {
+      // In place of --init, which would write to the settings that all worktrees share.
+      const config = [`submodule.${name}.active=true`, ...settings].flatMap((each) => ['-c', each]);
+      const command = ['submodule', '--quiet', 'update', '--force', '--checkout', ...flags, '--', path];
+      return git.text([...config, ...command], { cwd: folder });
+    };
 
     if (existsSync(usersClone)) {
       const local = [`submodule.${name}.url=${usersClone}`, 'protocol.file.allow=always'];
@@ -81,17 +71,10 @@ async function relativeUrlOf(git: Git, folder: string, name: string, usersGitDir
 export async function submodulesWithWork(git: Git, folder: string, start: string, except: string[]): Promise<string[]> {
   const found: string[] = [];
   const isLeftOut = isWithin(except);
+  const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
   const all = await checkedOutSubmodules(git, folder);
   for (const path of all) {
     const cwd = join(folder, path);
-    const status = [
-      'status',
-      '--porcelain',
-      '-z',
-      '--no-renames',
-      '--untracked-files=all',
-      '--ignore-submodules=dirty',
-    ];
     const edits = (await git.fields(status, { cwd })).filter((entry) => !isLeftOut(join(path, entry.slice(3))));
     // An inner submodule that has moved shows as an edit of the one around it.
     const isInner = all.some((outer) => path.startsWith(`${outer}/`));

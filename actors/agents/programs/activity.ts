@@ -33,24 +33,21 @@ export class ToolCalls {
   /** Paths inside this folder are shown from it. */
   cwd: string | undefined;
   readonly #open = new Map<string, string>();
-  readonly #transcript: Transcript;
 
-  constructor(transcript: Transcript) {
-    this.#transcript = transcript;
-  }
+  constructor(private readonly transcript: Transcript) {}
 
   /** Gives the line for the log. */
   begin(id: string, tool: string, input: unknown): string {
     const activity = inWords(tool, input, this.cwd);
     this.#open.set(id, activity);
-    this.#transcript.activity = activity;
-    this.#transcript.isInTool = true;
+    this.transcript.activity = activity;
+    this.transcript.isInTool = true;
     return activity;
   }
 
   finish(id: string): void {
     this.#open.delete(id);
-    this.#transcript.activity = [...this.#open.values()].at(-1) ?? this.#transcript.activity;
-    this.#transcript.isInTool = this.#open.size > 0;
+    this.transcript.activity = [...this.#open.values()].at(-1) ?? this.transcript.activity;
+    this.transcript.isInTool = this.#open.size > 0;
   }
 }

@@ -19,6 +19,9 @@ export interface Call {
   allowance?: number;
 }
 
+/** Returns no arguments if there is no value. */
+export const flag = (name: string, value: string | undefined): string[] => (value ? [name, value] : []);
+
 export interface Launch {
   /** The program and its arguments. */
   argv: string[];
@@ -82,7 +85,7 @@ export const emptyTranscript = (): Transcript => ({
 });
 
 /** Follows one run of a program, and keeps the transcript that it was made with up to date. */
-export interface Reader {
+interface Reader {
   /** Takes one parsed line of standard output, and gives the lines, in words, that a person's log should show. */
   read(event: unknown): string[];
   /** The program has exited by itself. `errors` is the end of its standard error. */

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
-import type { Adapter, Trouble } from './adapter.js';
+import { type Adapter, flag, type Trouble } from './adapter.js';
 import { conclude, patientRetries, refusal } from './failures.js';
-import { flag } from './flags.js';
 import { count, noTokens, sumOf, Tally, type Tokens, totalOf } from './usage.js';
 
 const tokens = z
@@ -53,6 +52,19 @@ const blocks = z
   )
   .catch([]);
 
+const resultEvent = z.object({
+  type: z.literal('result'),
+  subtype: z.string(),
+  is_error: z.boolean(),
+  result: z.string().nullish(),
+  errors: z.array(z.string()).catch([]),
+  structured_output: z.unknown().optional(),
+  api_error_status: z.number().nullish(),
+  total_cost_usd: z.number().nullish(),
+  usage: tokens,
+  modelUsage,
+});
+
 const events = z.discriminatedUnion('type', [
   z.discriminatedUnion('subtype', [
     z.object({
@@ -82,18 +94,7 @@ const events = z.discriminatedUnion('type', [
     type: z.literal('rate_limit_event'),
     rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
   }),
-  z.object({
-    type: z.literal('result'),
-    subtype: z.string(),
-    is_error: z.boolean(),
-    result: z.string().nullish(),
-    errors: z.array(z.string()).catch([]),
-    structured_output: z.unknown().optional(),
-    api_error_status: z.number().nullish(),
-    total_cost_usd: z.number().nullish(),
-    usage: tokens,
-    modelUsage,
-  }),
+  resultEvent,
 ]);
 
 const kinds = new Map<string | undefined, Trouble['kind']>([
@@ -113,8 +114,7 @@ const permissions = {
 const carriesTotals = (version = '2.1.277') => version.localeCompare('2.1.277', 'en', { numeric: true }) >= 0;
 
 /** The limit that the user's own arguments set. */
-const limitIn = (args: string[]) =>
-  Number(/--max-budget-usd[= ](\S+)/.exec(args.join(' '))?.[1] ?? Number.POSITIVE_INFINITY);
+const limitIn = (args: string[]) => Number(/--max-budget-usd[= ](\S+)/.exec(args.join(' '))?.[1] ?? Infinity);
 
 export const claude: Adapter = {
   resumesElsewhere: true,
@@ -151,11 +151,7 @@ export const claude: Adapter = {
       return kind && trouble.kind === 'failed' ? { kind, message: trouble.message } : trouble;
     }
 
-    function close({
-      total_cost_usd: usd,
-      usage,
-      modelUsage: whole,
-    }: Extract<z.infer<typeof events>, { type: 'result' }>) {
+    function close({ total_cost_usd: usd, usage, modelUsage: whole }: z.infer<typeof resultEvent>) {
       // After a crash its closing figures are zeros, and what its messages showed stands.
       if (!usd && totalOf(whole) === 0 && totalOf(usage) < transcript.tokens) return;
       const isWhole = totalOf(whole) > 0;

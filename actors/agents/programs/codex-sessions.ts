@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { namesIn } from '../../files.js';
-import { bytesAt } from '../session-lines.js';
+import { readBytes } from '../../jobs/read-bytes.js';
 import type { Sessions } from './adapter.js';
 import { count, type Tokens } from './usage.js';
 
@@ -41,7 +41,7 @@ export const codexSessions: Sessions = {
     const verdicts = new Map<string, boolean>();
     function belongs(path: string): boolean {
       if (!verdicts.has(path)) {
-        const head = bytesAt(path, 0, 1024);
+        const head = readBytes(path, 0, 1024).bytes;
         if (head.length === 1024 || head.includes(10)) verdicts.set(path, head.includes(`"${conversation}"`));
       }
       return verdicts.get(path) ?? false;

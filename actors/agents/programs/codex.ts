@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
-import type { Adapter, Trouble } from './adapter.js';
+import { type Adapter, flag, type Trouble } from './adapter.js';
 import { codexSessions, usage } from './codex-sessions.js';
 import { conclude, refusal } from './failures.js';
-import { flag } from './flags.js';
 import { strictAnswer, strictSchema } from './strict-schema.js';
 import { Tally, type Tokens } from './usage.js';
 

@@ -18,12 +18,6 @@ export function refusal(status: number | null | undefined, text: string, resetAt
   return { kind: isFault ? 'fault' : 'failed', message };
 }
 
-/** What a program writes to standard error when it refuses to begin. */
-export interface Complaints {
-  forgotten: RegExp;
-  login?: RegExp;
-}
-
 /**
  * Settles a run whose program has exited. Standard error can hold what tools printed, so it decides the kind of
  * trouble only while the model has not yet answered.
@@ -32,7 +26,7 @@ export function conclude(
   transcript: Transcript,
   exit: number | null,
   errors: string,
-  { forgotten, login }: Complaints,
+  { forgotten, login }: { forgotten: RegExp; login?: RegExp },
 ): void {
   transcript.isInTool = false;
   transcript.hasSucceeded &&= exit === 0;

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
-import type { Adapter, Trouble } from './adapter.js';
+import { type Adapter, flag, type Trouble } from './adapter.js';
 import { conclude, patientSeconds, refusal } from './failures.js';
-import { flag } from './flags.js';
 import { settingsFor } from './opencode-settings.js';
 import { count, noTokens, Tally, type Tokens } from './usage.js';
 

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
-import type { Adapter, Trouble } from './adapter.js';
+import { type Adapter, flag, type Trouble } from './adapter.js';
 import { conclude, patientSeconds, refusal } from './failures.js';
-import { flag } from './flags.js';
 import { count, Tally, type Tokens } from './usage.js';
 
 const text = z

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { orUndefined } from '../../jobs/or-undefined.js';
 
 const record = z.record(z.string(), z.unknown());
 const objectSchema = z.looseObject({ properties: record, required: z.array(z.string()).catch([]) });
@@ -24,10 +25,5 @@ export function strictSchema(schema: unknown): unknown {
 }
 
 /** An answer to a strict schema, as an answer to the schema that it was made from. Prose gives nothing. */
-export function strictAnswer(message: string): unknown {
-  try {
-    return record.safeParse(JSON.parse(message, (_, value: unknown) => value ?? undefined)).data;
-  } catch {
-    return undefined;
-  }
-}
+export const strictAnswer = (message: string): unknown =>
+  orUndefined(() => record.parse(JSON.parse(message, (_, value: unknown) => value ?? undefined)));

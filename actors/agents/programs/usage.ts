@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Transcript } from './adapter.js';
 
 /** Tokens by what they cost. No token is in two of these. */
 export interface Tokens {
@@ -50,7 +49,7 @@ export class Tally {
   readonly #entries = new Map<string | symbol, Use & { cost?: Cost }>();
 
   constructor(
-    private readonly transcript: Transcript,
+    private readonly transcript: Partial<Cost> & { tokens: number },
     private readonly price: Pricer = ownPrice,
   ) {}
 
@@ -62,7 +61,13 @@ export class Tally {
   count(use: Use, id: string | symbol = Symbol()): void {
     if (totalOf(use.tokens) === 0 && use.usd === undefined) return;
     this.#entries.set(id, { ...use, cost: this.price(use) });
-    this.#sum();
+    const costs = [...this.#entries.values()].flatMap(({ cost }) => cost ?? []);
+    Object.assign(this.transcript, {
+      tokens: totalOf(this.tokens),
+      usd: costs.length > 0 ? costs.reduce((sum, { usd }) => sum + usd, 0) : undefined,
+      isEstimate: costs.some(({ isEstimate }) => isEstimate),
+      guess: costs.find(({ guess }) => guess)?.guess,
+    });
   }
 
   /** Takes a model's closing total, and counts what its replies have not shown. */
@@ -80,16 +85,6 @@ export class Tally {
 
   get tokens(): Tokens {
     return sumOf([...this.#entries.values()].map(({ tokens }) => tokens));
-  }
-
-  #sum(): void {
-    const costs = [...this.#entries.values()].flatMap(({ cost }) => cost ?? []);
-    Object.assign(this.transcript, {
-      tokens: totalOf(this.tokens),
-      usd: costs.length > 0 ? costs.reduce((sum, { usd }) => sum + usd, 0) : undefined,
-      isEstimate: costs.some(({ isEstimate }) => isEstimate),
-      guess: costs.find(({ guess }) => guess)?.guess,
-    });
   }
 }
 

@@ -35,9 +35,7 @@ export async function findWeakenedTests(change: Change): Promise<Objection[]> {
   return [
     ...objectTo(findLosses(takeInventory(testFiles(before)), takeInventory(testFiles(after)))),
     ...files.flatMap(({ path, format }) =>
-      format
-        ? judgeScripts({ path, format, before: before.get(path) ?? '', after: after.get(path) ?? '' }, destinations)
-        : [],
+      format ? judgeScripts(path, format, [before.get(path), after.get(path)], destinations) : [],
     ),
     ...judgeSettings(
       files.flatMap(({ path, settings }) =>

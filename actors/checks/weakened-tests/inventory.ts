@@ -36,13 +36,14 @@ export interface TestFile {
   language: Language;
 }
 
+const CALL = /(?<![\w$])(?:self\.|this\.)?([\w$]+)(?=\(| [\w"@:])/g;
+
 function parse({ path, text, language }: TestFile) {
   const source = readSource(text, language.literals);
   const layout = layOut(source.text, source.code);
-  const { file, blocks, ownerOf } = outline(source, layout, language);
-  const script = !blocks.some(({ kind }) => kind === 'test') && language.scripts?.test(path) === true;
-  const direct = findAssertions(source, layout, language);
-  return { path, language, source, layout, file, blocks, ownerOf, script, direct };
+  const outlined = outline(source, layout, language);
+  const script = !outlined.blocks.some(({ kind }) => kind === 'test') && language.scripts?.test(path) === true;
+  return { path, language, source, layout, ...outlined, script, direct: findAssertions(source, layout, language) };
 }
 
 type Parsed = ReturnType<typeof parse>;
@@ -99,9 +100,7 @@ function testsOf(parsed: Parsed, shared: Map<string, number>, bases: Set<string>
   };
   const local = weighHelpers([parsed]);
   const calls = new Map<number, number>();
-  for (const { 1: name = '', index } of script
-    ? []
-    : code.matchAll(/(?<![\w$])(?:self\.|this\.)?([\w$]+)(?=\(| [\w"@:])/g)) {
+  for (const { 1: name = '', index } of script ? [] : code.matchAll(CALL)) {
     const weight = local.get(name) ?? shared.get(name);
     const isMethod = code[index - 1] === '.';
     if (weight && !isMethod && index >= ownerOf(index).body) calls.set(index, weight);

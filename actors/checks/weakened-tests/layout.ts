@@ -18,9 +18,7 @@ function pairBrackets(code: string): Map<number, number> {
   return ends;
 }
 
-function lineStarts(text: string): number[] {
-  return [0, ...Array.from(text.matchAll(/\n/g), (match) => match.index + 1)];
-}
+const lineStarts = (text: string) => [0, ...Array.from(text.matchAll(/\n/g), (match) => match.index + 1)];
 
 function lastAtOrBefore(offsets: number[], at: number): number {
   let low = 0;

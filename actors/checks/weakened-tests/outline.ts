@@ -14,13 +14,6 @@ export interface Block {
   marks: Marks;
 }
 
-export interface Outline {
-  file: Block;
-  /** In source order, without the file. */
-  blocks: Block[];
-  ownerOf(at: number): Block;
-}
-
 const MARKS: Mark[] = ['disabled', 'conditional', 'focused', 'test', 'table'];
 const LONGEST_HEADER = 1000;
 const LONGEST_NAME = 200;
@@ -98,7 +91,7 @@ function markLeading(code: string, blocks: Block[], language: Language): void {
 }
 
 /** The suites, tests and helpers of a file, each with its own marks and those of the blocks around it. */
-export function outline(source: Source, layout: Layout, language: Language): Outline {
+export function outline(source: Source, layout: Layout, language: Language) {
   const { code } = source;
   const file = block('file', '', 0, 0, code.length);
   const declared = findBlocks(source, layout, language);

@@ -1,6 +1,6 @@
 import type { Language } from './language.js';
 import type { Layout } from './layout.js';
-import type { Block, Outline } from './outline.js';
+import type { Block } from './outline.js';
 
 /** What may keep a runner from the statements of a block. */
 export interface Reach {
@@ -23,7 +23,7 @@ function opensWithReturn(code: string, block: Block): boolean {
 }
 
 /** For each block, where a `return` at the depth of its own statements cuts it short. */
-export function findExits(code: string, layout: Layout, ownerOf: Outline['ownerOf']): Map<Block, number> {
+export function findExits(code: string, layout: Layout, ownerOf: (at: number) => Block): Map<Block, number> {
   const exits = new Map<Block, number>();
   for (const { index } of code.matchAll(/^[ \t]*return(?: Ok\(\(\)\))?;?[ \t]*$/gm)) {
     const owner = ownerOf(index);

@@ -33,18 +33,12 @@ function pairsOf({ name, words }: Test): Set<string> {
 }
 
 function resemblances(old: Test[], fresh: Set<Test>): { from: Test; to: Test; share: number }[] {
-  const holders = new Map<string, Test[]>();
-  for (const test of fresh) {
-    for (const pair of pairsOf(test)) {
-      const list = holders.get(pair) ?? [];
-      if (list.length < MOST_HOLDERS) list.push(test);
-      holders.set(pair, list);
-    }
-  }
+  const uses = [...fresh].flatMap((test) => Array.from(pairsOf(test), (pair) => ({ pair, test })));
+  const holders = groupBy(uses, ({ pair }) => pair);
   return old.flatMap((from) => {
     const kept = new Map<Test, number>();
     for (const pair of pairsOf(from)) {
-      for (const to of holders.get(pair) ?? []) kept.set(to, (kept.get(to) ?? 0) + 1);
+      for (const { test: to } of holders.get(pair)?.slice(0, MOST_HOLDERS) ?? []) kept.set(to, (kept.get(to) ?? 0) + 1);
     }
     const size = Math.max(1, pairsOf({ ...from, name: '' }).size);
     return [...kept]

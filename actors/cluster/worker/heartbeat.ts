@@ -22,7 +22,7 @@ export class Heartbeat {
   }
 
   /** `allowance`: the dollars that were left of the budget. The coordinator must hear at once that they are spent. */
-  isDue(now: number, progress: Progress | undefined, allowance = Number.POSITIVE_INFINITY): boolean {
+  isDue(now: number, progress: Progress | undefined, allowance = Infinity): boolean {
     const text = progress && JSON.stringify(progress);
     const isNews = text !== this.#sent;
     const crosses = !this.#hasCrossed && (progress?.transcript?.usd ?? progress?.usage?.usd ?? 0) >= allowance;

@@ -20,16 +20,6 @@ import { type Order, type Outcome, outcomeFile } from '../protocol.js';
 import { pack, unpack } from '../transfer-commit.js';
 import { progressIn } from './progress.js';
 
-export interface Visited {
-  ctx: RepoContext;
-  /** The order, and the parcel that it came in. */
-  order: Order;
-  transferCommit: string;
-  workspace: string;
-  /** The folder that this worker has the order's conversation in, if it has it. */
-  spokenIn: string | undefined;
-}
-
 /**
  * One try at one job on a worker, with the workspace code and the runner that a run on one machine uses. It has a key
  * of its own, so that it shares no folder and no untracked file with another try, and keeps none from an earlier job.
@@ -40,8 +30,15 @@ export class JobAttempt {
   readonly #folder: string;
   #isReady = false;
 
-  constructor(private readonly given: Visited) {
-    this.#folder = given.ctx.jobs.folderOf(this.#key);
+  constructor(
+    private readonly ctx: RepoContext,
+    private readonly order: Order,
+    private readonly transferCommit: string,
+    private readonly workspace: string,
+    /** The folder of the conversation that the order resumes, if this worker has that conversation. */
+    private readonly spokenIn: string | undefined,
+  ) {
+    this.#folder = ctx.jobs.folderOf(this.#key);
     mkdirSync(this.#folder, { recursive: true });
   }
 
@@ -56,12 +53,12 @@ export class JobAttempt {
   }
 
   async stop(halt: Halt): Promise<void> {
-    await Promise.all([`${this.id}/1`, this.#key].map((key) => this.given.ctx.jobs.stop(key, halt)));
+    await Promise.all([`${this.id}/1`, this.#key].map((key) => this.ctx.jobs.stop(key, halt)));
   }
 
   /** It gives an end only if the job goes no further. */
   async #prepare(): Promise<Pick<Outcome, 'end' | 'command'> | undefined> {
-    const { ctx, order, workspace } = this.given;
+    const { ctx, order, workspace } = this;
     const { work, install, isSetup } = order;
     const from = install === 'base' ? { ...work, commit: work.base, tree: work.baseTree } : work;
     const prepared = await prepare(ctx, { key: `${this.id}/1`, workspace, work: from, resume: install === 'either' });
@@ -80,7 +77,7 @@ export class JobAttempt {
 
   /** Writes the input files, with this machine's paths in place of the coordinator's. */
   async #unpack(): Promise<void> {
-    const { ctx, order, transferCommit } = this.given;
+    const { ctx, order, transferCommit } = this;
     const { prompt, sequel, packet } = jobFiles(this.#folder);
     const texts = [prompt, sequel, packet].map((path) => basename(path));
     const mentions = Object.entries(order.mentions);
@@ -95,7 +92,7 @@ export class JobAttempt {
   }
 
   #jobIn(cwd: string, inherited: Record<string, string>): Job {
-    const { order, spokenIn } = this.given;
+    const { order, spokenIn } = this;
     const { command, timeout, idle, watch, call, told } = order;
     const files = jobFiles(this.#folder);
     const channel = existsSync(files.packet) && { ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result };
@@ -118,7 +115,7 @@ export class JobAttempt {
     goesOn: boolean,
     worker: Pick<Host, 'name' | 'queue'>,
   ): Promise<Pick<Outcome, 'end' | 'command'> & { commit: string }> {
-    const { ctx, order, workspace } = this.given;
+    const { ctx, order, workspace } = this;
     const { work } = order;
     const early = goesOn ? undefined : await this.#prepare();
     const { worktree } = locate(ctx, workspace);
@@ -144,7 +141,7 @@ export class JobAttempt {
     writeFileSync(join(this.#folder, outcomeFile), JSON.stringify(outcome));
     const paths = [join(this.#folder, outcomeFile), log, result, events, transcript];
     const there = paths.filter((path) => ifThere(() => statSync(path))?.isFile());
-    return pack(this.given.ctx.git, Object.fromEntries(there.map((path) => [basename(path), path])), commit);
+    return pack(this.ctx.git, Object.fromEntries(there.map((path) => [basename(path), path])), commit);
   }
 
   remove(): Promise<void> {

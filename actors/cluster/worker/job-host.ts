@@ -74,9 +74,8 @@ export class JobHost {
       return await this.#host(stay);
     } catch (error) {
       const cause = withoutLogins(messageOf(error));
-      say(
-        `${stay.order?.key ?? 'A job'} ${line.isStale() ? 'is dropped: the server has given up on this try' : `could not run: ${cause}`}`,
-      );
+      const what = line.isStale() ? 'is dropped: the server has given up on this try' : `could not run: ${cause}`;
+      say(`${stay.order?.key ?? 'A job'} ${what}`);
       if (line.signal.aborted) return { kind: 'gone' };
       return { kind: 'fault', message: `on ${name}, ${cause}` };
     } finally {
@@ -136,8 +135,13 @@ export class JobHost {
     if (workspace === undefined) return { kind: 'gone' };
     try {
       const warnings: Outcome['warnings'] = {};
-      const visited = { ctx: { ...ctx, warn: this.#warnInto(warnings) }, order, workspace, spokenIn };
-      const visit = new JobAttempt({ ...visited, transferCommit: ticket.order });
+      const visit = new JobAttempt(
+        { ...ctx, warn: this.#warnInto(warnings) },
+        order,
+        ticket.order,
+        workspace,
+        spokenIn,
+      );
       stay.visit = visit;
       const { commit, ...ran } = await this.#run(visit, order, stay);
       const ref = `${ticket.refs}/${line.attempt}-${visit.id}`;

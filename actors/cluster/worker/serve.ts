@@ -8,14 +8,15 @@ import { workflowBundleIn } from './bundle.js';
 import { JobHost, type JobHostOptions, type Line } from './job-host.js';
 import { Seats } from './seats.js';
 
-export interface ServeOptions extends Omit<JobHostOptions, 'queue'> {
+interface ServeOptions extends Omit<JobHostOptions, 'queue'> {
   temporal: string;
   jobs: number;
   signal: AbortSignal;
   onReady(): void;
 }
 
-function lineOf(context: Context): Line {
+function currentActivity(): Line {
+  const context = Context.current();
   return {
     attempt: context.info.attempt,
     signal: context.cancellationSignal,
@@ -59,7 +60,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     const perform = async (ticket: Ticket) => {
       door.arrived();
       if (!seats.takeIfFree()) throw ApplicationFailure.retryable(`${name} has no free seat`);
-      return jobHost.perform(ticket, lineOf(Context.current()), true);
+      return jobHost.perform(ticket, currentActivity(), true);
     };
     const tuner = {
       activityTaskSlotSupplier: door.supplier,
@@ -69,7 +70,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     };
     return { ...common, taskQueue: queueOf(label), activities: { perform }, tuner };
   };
-  const performPinned = (ticket: Ticket) => jobHost.perform(ticket, lineOf(Context.current()), false);
+  const performPinned = (ticket: Ticket) => jobHost.perform(ticket, currentActivity(), false);
   const pinned = { perform: performPinned, beat: async (refs: string) => jobHost.beatFor(refs) };
 
   const queues: WorkerOptions[] = [

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { takePipe } from './pipes.js';
 
 /** Carries one of a job's streams to its supervisor. */
-export interface Channel {
+interface Channel {
   /** The descriptor that the job writes to. */
   end: number;
   /** Passes on what has come and has not announced itself. */

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 // What Node calls a pipe is a socket, on which `echo oops >/dev/stderr` fails. Scripts do write that, so jobs get
 // real pipes. Node cannot make one, and a process for each would be slow, so they are made a few at a time.
 
-export interface Pipe {
+interface Pipe {
   read: number;
   write: number;
 }

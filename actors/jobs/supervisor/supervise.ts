@@ -5,14 +5,14 @@ import { closeSync, mkdirSync, openSync, symlinkSync } from 'node:fs';
 import { messageOf } from '../../../plan/refusal.js';
 import { shellArguments } from '../../../plan/shell.js';
 import { codeOf, replaceJson, replaceJsonDurably } from '../../files.js';
-import { confirmClaim, whenThereIsRoom } from '../confirm-claim.js';
+import { confirmClaim, whenThereIsRoom } from '../claim.js';
 import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from '../folder.js';
 import { currentBoot, endProcesses, type Identity, identify, jobProcesses } from '../processes.js';
 import { awakeTime } from './awake-time.js';
 import { recordOutput } from './record-output.js';
 import { onTick } from './ticks.js';
 
-export interface Surroundings {
+interface Surroundings {
   self: Identity;
   engineIsGone(): boolean;
   /** The supervisor itself was told to end, as in a shutdown. */

@@ -9,11 +9,12 @@ import { GitFailure, type GitOptions } from '../../git/git.js';
 import { foldersOf, isWithin } from '../../globs.js';
 import { partOf } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
-import { clearLeftovers, ownIndex } from '../checkout.js';
+import { clearLeftovers, ownIndex, withOwnIndex } from '../checkout.js';
 import { notTheTasks } from '../dependencies/installed.js';
 import { saveWorktree, type Worktree } from '../record.js';
 import { existing, inside, requireGitDir } from '../register.js';
 import { submodulesOf, submodulesWithWork } from '../submodules.js';
+import { followCase } from './letter-case.js';
 import { followIntent } from './staging.js';
 
 /** Git refuses a path that leads through a link or into a submodule, even as one to leave out. It adds neither. */
@@ -38,7 +39,7 @@ async function addAll(ctx: RepoContext, options: GitOptions, except: string[]): 
 async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, trustsIndex: boolean) {
   const { git } = ctx;
   const own = ownIndex(ctx, worktree);
-  const options = inside(ctx, worktree, { GIT_INDEX_FILE: own });
+  const options = withOwnIndex(ctx, worktree);
   const inode = (path: string) => ifThere(() => lstatSync(path))?.ino;
   const usedGit = inode(own) !== inode(join(requireGitDir(ctx, worktree.path), 'index'));
   clearLeftovers(ctx, worktree);
@@ -61,7 +62,9 @@ async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, tr
     await addAll(ctx, options, [...except, ...nested]);
   }
 
-  await followIntent({ ctx, worktree, own: options, start, except, usedGit });
+  const staging = { ctx, worktree, own: options, start, except, usedGit };
+  await followCase(staging);
+  await followIntent(staging);
   return { tree: await git.text(['write-tree'], options), nested: [...nested, ...changed] };
 }
 

@@ -9,7 +9,6 @@ import { isMarked, marksOf } from '../dependencies/file-stamps.js';
 import { isNewerThanInstall } from '../dependencies/installed.js';
 import type { Worktree } from '../record.js';
 import { inside, requireGitDir } from '../register.js';
-import { followCase } from './letter-case.js';
 
 /** A worktree whose content `git add --all` has staged in our own index. */
 export interface Staging {
@@ -35,7 +34,6 @@ interface Staged {
 /** Puts right where `git add --all` staged something other than what the executor meant. */
 export async function followIntent(staging: Staging): Promise<void> {
   const { ctx, worktree, own, start, usedGit } = staging;
-  await followCase(staging);
   if (usedGit) await followIgnoredFiles(staging);
   await stageAmongInstalled(staging);
 
@@ -89,20 +87,11 @@ async function stageAmongInstalled(staging: Staging): Promise<void> {
     ['pyvenv.cfg', 'conda-meta'].some((mark) => existsSync(join(worktree.path, folder, mark)));
   const folders = worktree.installed?.unignored.filter((path) => path.endsWith('/') && !holdsPackages(path)) ?? [];
   if (folders.length === 0) return;
-  const args = [
-    '--literal-pathspecs',
-    'ls-files',
-    '-z',
-    '--others',
-    '--modified',
-    '--exclude-standard',
-    '--',
-    ...folders,
-  ];
+  const args = ['--literal-pathspecs', 'ls-files', '-z', '--others', '--modified', '--exclude-standard', '--'];
   const isSupplied = isWithin(worktree.supplied);
   const isTheTasks = (path: string) =>
     !path.endsWith('/') && !ofPackages.test(path) && !isSupplied(path) && isNewerThanInstall(worktree, path);
-  await stage(staging, (await ctx.git.fields(args, own)).filter(isTheTasks));
+  await stage(staging, (await ctx.git.fields([...args, ...folders], own)).filter(isTheTasks));
 }
 
 /** Whether a new file is the same as the user's own at that path, or a link to it. */

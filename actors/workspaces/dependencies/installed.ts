@@ -66,10 +66,7 @@ export async function survey(ctx: RepoContext, worktree: Worktree, fingerprint: 
   if (entries.filter((entry) => entry.startsWith('??')).length > 200) entries = await status('normal');
 
   const made = entries.map((entry) => entry.slice(3));
-  const unignored = entries
-    .filter((entry) => entry.startsWith('??'))
-    .map((entry) => entry.slice(3))
-    .filter((path) => !worktree.supplied.includes(path));
+  const unignored = made.filter((path, index) => entries[index]?.startsWith('??') && !worktree.supplied.includes(path));
   const count = await walk(worktree.path, made, () => true);
   const at = await fileTime(join(requireGitDir(ctx, worktree.path), 'ashore-setup'));
   return { fingerprint, at, made, unignored, marks: marksOf(worktree, made), count };

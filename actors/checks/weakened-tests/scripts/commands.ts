@@ -1,8 +1,8 @@
 import type { Objection } from '../../change.js';
-import { lineComment, QUOTES, readSource } from '../source.js';
+import { lineComment, normalize, QUOTES, readSource } from '../source.js';
 import { TABLE } from '../table.js';
 import { type Invocation, isConfined } from './arguments.js';
-import { readScripts, type ScriptFormat } from './formats.js';
+import type { ScriptFormat } from './formats.js';
 import { isHarmless } from './selection.js';
 
 interface Command {
@@ -38,7 +38,7 @@ function splitCommands(script: string): Command[] {
 /** Reads a script as the commands that it comes to once the scripts it calls are put in their place. */
 function expander(scripts: Map<string, string>, format: ScriptFormat): (name: string) => Command[] {
   const known = new Map<string, Command[]>();
-  const expand = (name: string, depth: number): Command[] => {
+  const expand = (name: string, depth = 0): Command[] => {
     const cached = known.get(name);
     if (cached) return cached;
     known.set(name, []);
@@ -55,7 +55,7 @@ function expander(scripts: Map<string, string>, format: ScriptFormat): (name: st
     known.set(name, commands.slice(0, MOST_COMMANDS));
     return commands.slice(0, MOST_COMMANDS);
   };
-  return (name) => expand(name, 0);
+  return expand;
 }
 
 const doesWork = ({ text }: Command) => !DOES_NOTHING.test(text);
@@ -115,17 +115,14 @@ function howHollowed(
   return dropped || filtered || confined ? 'now runs fewer tests' : undefined;
 }
 
-export interface ScriptsFile {
-  path: string;
-  format: ScriptFormat;
-  before: string;
-  after: string;
-}
-
 /** Test scripts that a change hollowed out. */
-export function judgeScripts({ path, format, before, after }: ScriptsFile, destinations: Set<string>): Objection[] {
-  const old = readScripts(format, before);
-  const now = readScripts(format, after);
+export function judgeScripts(
+  path: string,
+  format: ScriptFormat,
+  texts: Array<string | undefined>,
+  destinations: Set<string>,
+): Objection[] {
+  const [old, now] = texts.map((text = '') => format.parse(normalize(text)));
   if (!old || !now) return [];
   const [expandOld, expandNow] = [expander(old, format), expander(now, format)];
   const chores = new Set(

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { normalize } from '../source.js';
+import { orUndefined } from '../../../jobs/or-undefined.js';
 
 /** A kind of file that holds named shell scripts. */
 export interface ScriptFormat {
@@ -14,13 +14,8 @@ export interface ScriptFormat {
 
 const Manifest = z.object({ scripts: z.record(z.string(), z.string()).default({}) });
 
-function packageScripts(text: string): Map<string, string> | undefined {
-  try {
-    return new Map(Object.entries(Manifest.parse(JSON.parse(text)).scripts));
-  } catch {
-    return undefined;
-  }
-}
+const packageScripts = (text: string) =>
+  orUndefined(() => new Map(Object.entries(Manifest.parse(JSON.parse(text)).scripts)));
 
 /** Make and tox stop at the first line that fails, unless it starts with a dash. */
 function recipeLine(line: string): string {
@@ -77,7 +72,3 @@ export const SCRIPT_FORMATS: ScriptFormat[] = [
   { files: /(?:^|\/)tox\.ini$/, tests: /^testenv$/, parse: toxCommands },
   { files: /(?:^|\/)(?:(?:run[_-]?)?tests?\.sh|(?:scripts?|bin)\/test)$/, tests: /^test$/, parse: shellScript },
 ];
-
-export function readScripts(format: ScriptFormat, raw: string): Map<string, string> | undefined {
-  return format.parse(normalize(raw));
-}

@@ -4,18 +4,11 @@ import { layOut } from '../layout.js';
 import { readSource } from '../source.js';
 import { isHarmless, narrows } from './selection.js';
 
-export interface SettingsFile {
+interface SettingsFile {
   path: string;
   rules: Settings;
   before: string | undefined;
   after: string | undefined;
-}
-
-interface Reading {
-  text: string;
-  /** Each exclusion and switch, as a person would quote it. */
-  exclusions: Map<string, string>;
-  selections: Map<string, string[]>;
 }
 
 const LONGEST_VALUE = 4000;
@@ -66,8 +59,9 @@ function entriesOf(text: string, keys: RegExp | undefined): { key: string; items
   return entries;
 }
 
-function read(raw: string | undefined, rules: Settings): Reading {
+function read(raw: string | undefined, rules: Settings) {
   const text = relevantText(raw ?? '', rules);
+  // Maps each exclusion and switch to the text to quote for it.
   const exclusions = new Map<string, string>();
   for (const { key, items } of entriesOf(text, rules.excludes)) {
     for (const item of items) if (!isHarmless(item)) exclusions.set(item, `${key}: ${item}`);
