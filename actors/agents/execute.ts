@@ -115,12 +115,12 @@ async function runCommand(ctx: RepoContext, given: Job, packet: object): Promise
 
 function executionFrom({ ending, answer, spend, conversation, summary, host }: AgentRun): Execution {
   const { blocked, question, assumptions, unreadable } = resultOf(answer);
-  const ofItsOwnAccord = ending.kind === 'finished' || (ending.kind === 'failed' && ending.source === 'executor');
+  const endedItself = ending.kind === 'finished' || (ending.kind === 'failed' && ending.source === 'executor');
   const failed = (title: string, evidence: string) =>
     ({ kind: 'failed', source: 'executor', failure: { title, evidence } }) as const;
   let outcome: Execution['outcome'] = ending;
-  if (ofItsOwnAccord && blocked) outcome = { kind: 'gaveUp', why: blocked };
-  else if (ofItsOwnAccord && question) outcome = { kind: 'asked', question };
+  if (endedItself && blocked) outcome = { kind: 'gaveUp', why: blocked };
+  else if (endedItself && question) outcome = { kind: 'asked', question };
   else if (ending.kind === 'finished' && unreadable)
     outcome = failed(`the executor's result cannot be read: ${unreadable}`, summary);
   else if (ending.kind === 'finished' && host?.nested.length) {

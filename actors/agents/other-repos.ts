@@ -7,8 +7,8 @@ function landedElsewhere(ctx: RepoContext, task: Task) {
   return task.needs.flatMap((id) => {
     const { repo, title } = ctx.task(id);
     const commit = repo === task.repo ? undefined : ctx.landedAs(id);
-    const neighbour = ctx.allRepos.find(({ name }) => name === repo);
-    return commit && neighbour ? { task: id, title, repo, git: neighbour.git, commit } : [];
+    const link = ctx.allRepos.find(({ name }) => name === repo);
+    return commit && link ? { task: id, title, repo, git: link.git, commit } : [];
   });
 }
 

@@ -65,12 +65,12 @@ export function jsonSchemaOf(answer: z.ZodType): object {
   return schema;
 }
 
-export const words = (most: number) => z.string().transform((text) => text.trim().slice(0, most));
+export const trimmedText = (most: number) => z.string().transform((text) => text.trim().slice(0, most));
 
 const result = z.object({
-  assumptions: z.array(words(500)).nullish(),
-  blocked: words(4000).nullish(),
-  question: words(4000).nullish(),
+  assumptions: z.array(trimmedText(500)).nullish(),
+  blocked: trimmedText(4000).nullish(),
+  question: trimmedText(4000).nullish(),
 });
 
 /** An executor's answer. One that cannot be read may have said "blocked", so it is not passed over. */

@@ -48,11 +48,11 @@ export function requireAgent({ plan }: RepoContext, name: string): Agent {
   return agent;
 }
 
-const setupOf = (agent: Agent) => ('command' in agent ? '' : digest([agent.program, agent.model, agent.effort]));
+const configOf = (agent: Agent) => ('command' in agent ? '' : digest([agent.program, agent.model, agent.effort]));
 
 /** Only a worker knows whether it has the conversation, and in which folder. */
 function resumable({ agent, conversation, cwd }: AgentOrder, isRemote: boolean): string | undefined {
-  if ('command' in agent || conversation?.setup !== setupOf(agent)) return undefined;
+  if ('command' in agent || conversation?.setup !== configOf(agent)) return undefined;
   return isRemote || adapters[agent.program].resumesElsewhere || conversation.cwd === cwd ? conversation.id : undefined;
 }
 
@@ -88,17 +88,17 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
   const answer = readAnswer(files.result) ?? answerIn(transcript);
   const ending = endingOf(order, job, folder, { ...end, transcript }, answer);
   const isForgotten = transcript?.trouble?.kind === 'forgotten';
-  const spoken =
+  const latest =
     transcript?.conversation === undefined
       ? order.conversation
-      : { id: transcript.conversation, setup: setupOf(agent), cwd };
+      : { id: transcript.conversation, setup: configOf(agent), cwd };
   const spend = ctx.jobs.hasStarted(key) ? spendOf(order, { ...end, transcript }, answer, ending) : null;
   if (spend?.usd) ctx.warn(`price of ${agent.name}`, transcript?.guess ? guessWarning(agent, transcript.guess) : null);
   return {
     ending,
     answer,
     host: end.host,
-    conversation: isForgotten ? null : spoken,
+    conversation: isForgotten ? null : latest,
     spend,
     summary: transcript ? (transcript.message?.trim().slice(-600) ?? '') : tailOf(files.log, 600),
   };

@@ -17,10 +17,10 @@ export type Spending = Reported & {
  * `goesOn`: the job runs, or is to be continued. The program's own price is then still to come, and a guess at many
  * times that price must not stop the run in the meantime.
  */
-export function reportedIn(transcript: Transcript, goesOn: boolean): Reported {
+export function reportedIn(transcript: Transcript, isUnfinished: boolean): Reported {
   const { usd = null, tokens, isEstimate, guess, isInterim, conversation, cumulative } = transcript;
   const soFar = conversation === undefined ? undefined : { conversation, ...cumulative, isInterim };
-  return { usd: goesOn && isInterim && guess ? null : usd, tokens, isEstimate, soFar };
+  return { usd: isUnfinished && isInterim && guess ? null : usd, tokens, isEstimate, soFar };
 }
 
 /** Prices tokens that came with no price. Nothing says which of them were input, so each counts at the higher rate. */

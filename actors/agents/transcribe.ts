@@ -6,7 +6,7 @@ import { CappedLog } from '../jobs/supervisor/capped-log.js';
 import { pricerFor } from './prices.js';
 import { emptyTranscript, type Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
-import { Tally } from './programs/usage.js';
+import { UsageCounter } from './programs/usage.js';
 
 /** An event longer than this carries a file or a tool's output, and nothing that we need. */
 const longestEvent = 16 * 1024 * 1024;
@@ -16,9 +16,9 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
   const { program, conversation, isCapped } = agent;
   const files = jobFiles(folder);
   const transcript: Transcript = { ...emptyTranscript(), conversation, isCapped };
-  const tally = new Tally(transcript, pricerFor(agent));
+  const counter = new UsageCounter(transcript, pricerFor(agent));
   const { sessions, exitsUnflushed } = adapters[program];
-  const reader = adapters[program].reader(transcript, Date.now, tally);
+  const reader = adapters[program].reader(transcript, Date.now, counter);
   const began = Date.now();
   const offsets = new Map<string, number>();
   let findSessions: (() => string[]) | undefined;
@@ -27,7 +27,7 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
   let size = 0;
   let isStale = true;
 
-  function wordsOf(line: string): string[] {
+  function logLinesOf(line: string): string[] {
     isStale = true;
     try {
       return reader.read(JSON.parse(line));
@@ -37,17 +37,17 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
   }
 
   function take(chunk: Buffer): string {
-    const words: string[] = [];
+    const lines: string[] = [];
     for (let rest = chunk; rest.length > 0; ) {
       const end = rest.indexOf(10);
       const piece = end < 0 ? rest : rest.subarray(0, end);
       size += piece.length;
       if (size <= longestEvent) pieces.push(Buffer.from(piece));
       if (end < 0) break;
-      if (size <= longestEvent) words.push(...wordsOf(Buffer.concat(pieces).toString()));
+      if (size <= longestEvent) lines.push(...logLinesOf(Buffer.concat(pieces).toString()));
       [pieces, size, rest] = [[], 0, rest.subarray(end + 1)];
     }
-    return words.map((line) => `${line}\n`).join('');
+    return lines.map((line) => `${line}\n`).join('');
   }
 
   /** Returns the complete lines that a session file has gained since the last call. */
@@ -67,7 +67,7 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
       const reply = orUndefined(() => sessions.replyIn(JSON.parse(line)));
       // The files also hold what earlier jobs in the conversation were charged for.
       if (!reply || reply.at < began) continue;
-      tally.count(reply.use, reply.id);
+      counter.count(reply.use, reply.id);
       isStale = true;
     }
   }
@@ -83,9 +83,9 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
     },
     /** Takes a chunk of standard output, and returns the text to log for it. */
     take(chunk: Buffer) {
-      const words = take(chunk);
+      const lines = take(chunk);
       raw.write(chunk);
-      return words;
+      return lines;
     },
     /** `exited` is absent if ashore or a signal ended the program. */
     close(exited?: { exit: number | null; errors: string }) {

@@ -36,14 +36,14 @@ const reports: Record<string, Report> = {
 const heading = 'Failing tests:';
 const mostListed = 4;
 /** How far from its opening a cause is looked for, in characters. */
-const reach = 4000;
+const maxDistance = 4000;
 
 function failuresIn(output: string, { opening, cause, causeBefore }: Report): string[] {
   const openings = [...output.matchAll(opening)];
   return openings.map(({ 0: whole, 1: name = '', index }, place) => {
     const end = index + whole.length;
-    const after = output.slice(end, Math.min(end + reach, openings[place + 1]?.index ?? Infinity));
-    const found = cause.exec(after) ?? causeBefore?.exec(output.slice(Math.max(0, index - reach), index));
+    const after = output.slice(end, Math.min(end + maxDistance, openings[place + 1]?.index ?? Infinity));
+    const found = cause.exec(after) ?? causeBefore?.exec(output.slice(Math.max(0, index - maxDistance), index));
     const why = found?.slice(1).filter(Boolean).join(' ');
     return [name.replace(/\s+/g, ' ').trim().slice(0, 120), why?.trim().slice(0, 120)].filter(Boolean).join(': ');
   });

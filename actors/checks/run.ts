@@ -18,7 +18,7 @@ export type CheckOrder = Keyed & {
   isFirst: boolean;
 };
 
-function shortfallOf(check: ListedCheck, job: Job, end: JobEnd): string | undefined {
+function whyFailed(check: ListedCheck, job: Job, end: JobEnd): string | undefined {
   if (end.how !== 'exited' || (check.exit === 0 && end.exit !== 0)) return describeEnd(job, end);
   if (end.exit !== check.exit) return `failed (exit ${end.exit ?? end.detail}, expected ${check.exit})`;
   const absent = check.contains.find((_, index) => !end.seen[index]);
@@ -54,9 +54,8 @@ export async function runCheck(
   const setback = setbackOf(name, end, check.exit);
   if (setback) return setback;
 
-  const shortfall = shortfallOf(check, job, end);
-  if (shortfall && locate(ctx, workspace).condition === 'missing')
-    throw new Error(`the worktree of ${name} was deleted`);
+  const why = whyFailed(check, job, end);
+  if (why && locate(ctx, workspace).condition === 'missing') throw new Error(`the worktree of ${name} was deleted`);
   const folder = ctx.jobs.folderOf(key);
   const { origin, owner, covers, retries } = check;
   return {
@@ -72,7 +71,7 @@ export async function runCheck(
       at: end.at,
       ms: end.ms,
       log: jobFiles(folder).log,
-      failure: shortfall ? failureOf(job, folder, end, `${name} ${shortfall}`, listFailingTests) : null,
+      failure: why ? failureOf(job, folder, end, `${name} ${why}`, listFailingTests) : null,
     },
   };
 }

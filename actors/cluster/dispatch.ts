@@ -29,7 +29,7 @@ function recipeOf({ plan: { setup, copy, link, generated, timeout }, git }: Repo
 }
 
 /** The diffs and the logs of other jobs to which these texts send their reader. */
-function mentionedIn(texts: string[], root: string): Record<string, string> {
+function filesMentionedIn(texts: string[], root: string): Record<string, string> {
   const paths = texts
     .flatMap((text) => text.split(`${root}/`).slice(1))
     .flatMap((rest) => /^[a-z0-9-]+\/\d[\w.+-]*\/(output\.log|\w+\.diff)/.exec(rest)?.[0] ?? [])
@@ -50,7 +50,7 @@ export async function packJob(
   const { prompt, sequel, packet } = jobFiles(folder);
   const inputs = [prompt, sequel, packet].filter((path) => existsSync(path));
   const texts = inputs.map((path) => readFileSync(path, 'utf8'));
-  const mentions = mentionedIn(texts, dirname(dirname(folder)));
+  const mentions = filesMentionedIn(texts, dirname(dirname(folder)));
   const recipe = recipeOf(ctx);
   const { id: run, seal, remote, heartbeat, temporal, namespace } = membership;
   const order: Order = {

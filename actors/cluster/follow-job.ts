@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../plan/refusal.js';
 import { replaceJson } from '../files.js';
-import { endWithout, type JobEnd, jobFiles, readStop } from '../jobs/folder.js';
+import { type JobEnd, jobEnd, jobFiles, readStop } from '../jobs/folder.js';
 import { awakeTime } from '../jobs/supervisor/awake-time.js';
 import type { RepoContext } from '../repo-context.js';
 import type { Dispatch } from './dispatch.js';
-import { Execution, type Standing } from './execution.js';
+import { JobWorkflow, type WorkflowState } from './job-workflow.js';
 import type { Membership } from './membership.js';
 import { Mirror } from './mirror.js';
 import { fetch, refsUnder } from './remote.js';
@@ -13,7 +13,7 @@ import { unseal } from './seal.js';
 import { causeOf, type Server } from './temporal.js';
 import type { ClusterWarnings } from './warnings.js';
 
-const mostLooksASecond = 40;
+const maxPollsPerSecond = 40;
 /** How long someone who wants a job ended waits for a server or a remote that does not answer. */
 const patience = 15_000;
 
@@ -21,25 +21,25 @@ interface Coordinator {
   ctx: RepoContext;
   membership: Membership;
   server: Server;
-  troubles: ClusterWarnings;
+  warnings: ClusterWarnings;
   closed: AbortSignal;
   jobsFollowed(): number;
   /** Hears of refs on the remote that are of no more use once the job's end is recorded. */
-  spent: string[];
+  obsoleteRefs: string[];
 }
 
 /** Sees one job on the cluster through to its end, whichever coordinator sent it there. */
 export class JobFollower {
   readonly #ended = new AbortController();
   readonly #signal: AbortSignal;
-  readonly #execution: Execution;
+  readonly #workflow: JobWorkflow;
   readonly #mirror: Mirror;
   #closing: Promise<void> | undefined;
   #queuedSince = awakeTime();
   #cancelledAt: number | undefined;
   /** The own queue of the worker that has the job, and of the one that was last roused. */
   #queue: string | undefined;
-  #roused: string | undefined;
+  #signalled: string | undefined;
 
   constructor(
     private readonly coordinator: Coordinator,
@@ -47,79 +47,79 @@ export class JobFollower {
     private readonly dispatch: Dispatch,
   ) {
     this.#signal = AbortSignal.any([coordinator.closed, this.#ended.signal]);
-    this.#execution = new Execution(coordinator.server, dispatch, this.#signal);
+    this.#workflow = new JobWorkflow(coordinator.server, dispatch, this.#signal);
     this.#mirror = new Mirror(folder);
   }
 
   async end(): Promise<JobEnd> {
-    const { closed, troubles, membership } = this.coordinator;
+    const { closed, warnings, membership } = this.coordinator;
     let answeredAt = awakeTime();
     try {
       for (;;) {
         try {
-          const end = await this.#look();
+          const end = await this.#poll();
           if (end) return end;
           answeredAt = awakeTime();
-          this.#closing ??= this.#execution.closing().finally(() => {
+          this.#closing ??= this.#workflow.closing().finally(() => {
             this.#closing = undefined;
           });
         } catch (error) {
           closed.throwIfAborted();
           const isOverdue = awakeTime() - answeredAt > patience;
-          if (isOverdue && membership.hasLeft) return this.#unheard();
+          if (isOverdue && membership.hasLeft) return this.#endWithoutResult();
           if (isOverdue && readStop(this.folder)) throw unreachable(membership, error);
-          this.#mirror.tell({ note: 'waiting for the cluster' });
-          troubles.set(this.folder, `The run waits for its cluster, and keeps trying: ${causeOf(error)}`);
+          this.#mirror.update({ note: 'waiting for the cluster' });
+          warnings.set(this.folder, `The run waits for its cluster, and keeps trying: ${causeOf(error)}`);
         }
         await this.#pause();
         closed.throwIfAborted();
       }
     } finally {
       this.#ended.abort();
-      if (!closed.aborted) troubles.set(this.folder, undefined);
+      if (!closed.aborted) warnings.set(this.folder, undefined);
     }
   }
 
   /** The job's end cuts it short, and so does a stop. With many jobs, only their progress is heard less often. */
   async #pause(): Promise<void> {
-    for (let seconds = this.coordinator.jobsFollowed() / mostLooksASecond; seconds > 0; seconds--) {
+    for (let seconds = this.coordinator.jobsFollowed() / maxPollsPerSecond; seconds > 0; seconds--) {
       const second = sleep(1000, true, { signal: this.#signal }).catch(() => false);
       if (!(await Promise.race([second, this.#closing ?? second])) || readStop(this.folder)) return;
     }
   }
 
-  #unheard(): JobEnd {
+  #endWithoutResult(): JobEnd {
     const halt = readStop(this.folder);
-    return endWithout(halt ? 'stopped' : 'lost', { halt });
+    return jobEnd(halt ? 'stopped' : 'lost', { halt });
   }
 
-  async #look(): Promise<JobEnd | undefined> {
+  async #poll(): Promise<JobEnd | undefined> {
     const { dispatch, folder } = this;
     const { hasLeft } = this.coordinator.membership;
     const isStopped = readStop(folder) !== undefined;
     if (!dispatch.isSubmitted && !isStopped && !hasLeft) {
-      await this.#execution.submit();
+      await this.#workflow.submit();
       dispatch.isSubmitted = true;
       replaceJson(jobFiles(folder).dispatch, dispatch);
       return undefined;
     }
 
-    const standing = await this.#execution.standing();
+    const state = await this.#workflow.state();
     this.coordinator.closed.throwIfAborted();
-    if (standing.kind === 'unknown') return this.#unheard();
-    if (standing.kind === 'closed') return this.#collect();
-    this.#show(standing);
-    if (standing.kind === 'queued' ? isStopped || hasLeft : this.#ignoresCancel()) {
-      await this.#execution.terminate('ashore stopped the job');
+    if (state.kind === 'unknown') return this.#endWithoutResult();
+    if (state.kind === 'closed') return this.#collect();
+    this.#show(state);
+    if (state.kind === 'queued' ? isStopped || hasLeft : this.#ignoresCancel()) {
+      await this.#workflow.terminate('ashore stopped the job');
       return this.#collect(true);
     }
     if (isStopped && this.#cancelledAt === undefined) {
-      await this.#execution.cancel();
+      await this.#workflow.cancel();
       this.#cancelledAt = awakeTime();
     }
-    if (isStopped && this.#queue !== undefined && this.#queue !== this.#roused) {
-      await this.#execution.rouse(this.#queue);
-      this.#roused = this.#queue;
+    if (isStopped && this.#queue !== undefined && this.#queue !== this.#signalled) {
+      await this.#workflow.requestBeat(this.#queue);
+      this.#signalled = this.#queue;
     }
     return undefined;
   }
@@ -130,45 +130,45 @@ export class JobFollower {
     return this.#cancelledAt !== undefined && awakeTime() - this.#cancelledAt > most;
   }
 
-  #show(standing: Extract<Standing, { kind: 'queued' | 'taken' }>): void {
-    const { troubles, membership } = this.coordinator;
+  #show(state: Extract<WorkflowState, { kind: 'queued' | 'taken' }>): void {
+    const { warnings, membership } = this.coordinator;
     const { label } = this.dispatch;
-    if (standing.kind === 'queued') {
+    if (state.kind === 'queued') {
       const worker = label === undefined ? 'worker' : `worker with the label ${label}`;
       const command = `ashore worker --temporal ${membership.temporal}${label === undefined ? '' : ` --label ${label}`}`;
       const lack = `The run waits for a ${worker}, and none is taking jobs. Start one: ${command}`;
-      this.#mirror.tell({ worker: undefined, note: `waiting for a ${worker}` });
-      troubles.set(this.folder, troubles.lacksWorker(label, this.#queuedSince) ? lack : undefined);
+      this.#mirror.update({ worker: undefined, note: `waiting for a ${worker}` });
+      warnings.set(this.folder, warnings.lacksWorker(label, this.#queuedSince) ? lack : undefined);
       return;
     }
-    const progress = standing.sealed && unseal(membership.seal, standing.sealed);
+    const progress = state.sealed && unseal(membership.seal, state.sealed);
     // The details stay those of the try before, until the new one sends its own.
-    if (progress?.attempt === standing.attempt) this.#mirror.hear(standing.worker, progress);
-    else this.#mirror.tell({ worker: standing.worker, note: 'fetching' });
+    if (progress?.attempt === state.attempt) this.#mirror.applyProgress(state.worker, progress);
+    else this.#mirror.update({ worker: state.worker, note: 'fetching' });
     this.#queue = progress?.queue;
     this.#queuedSince = awakeTime();
-    troubles.sawWorker(progress?.labels ?? []);
-    troubles.set(this.folder, undefined);
+    warnings.sawWorker(progress?.labels ?? []);
+    warnings.set(this.folder, undefined);
   }
 
   async #collect(isWithdrawn = false): Promise<JobEnd> {
-    const { ctx, spent, troubles } = this.coordinator;
+    const { ctx, obsoleteRefs, warnings } = this.coordinator;
     const { ticket, work, label } = this.dispatch;
-    const receipt = await this.#execution.receipt();
+    const receipt = await this.#workflow.receipt();
     if (receipt?.kind === 'fault' && !isWithdrawn && !readStop(this.folder))
-      return endWithout('fault', { detail: receipt.message });
-    if (receipt?.kind !== 'ran') return this.#unheard();
+      return jobEnd('fault', { detail: receipt.message });
+    if (receipt?.kind !== 'ran') return this.#endWithoutResult();
 
-    troubles.sawWorker(label === undefined ? [] : [label]);
+    warnings.sawWorker(label === undefined ? [] : [label]);
     try {
       await fetch(ctx.git, ticket.remote, receipt.ref, [`--negotiation-tip=${work.commit}`]);
     } catch (error) {
       if ((await refsUnder(ctx.git, ticket.remote, ticket.refs)).includes(receipt.ref)) throw error;
-      return endWithout('fault', { detail: `its result, ${receipt.ref}, was deleted from the remote` });
+      return jobEnd('fault', { detail: `its result, ${receipt.ref}, was deleted from the remote` });
     }
     this.coordinator.closed.throwIfAborted();
     const end = await this.#mirror.accept(ctx, this.dispatch, receipt.outcome);
-    spent.push(`${ticket.refs}/order`, receipt.ref);
+    obsoleteRefs.push(`${ticket.refs}/order`, receipt.ref);
     return end;
   }
 }

@@ -6,7 +6,7 @@ import { replaceJson, sync } from '../files.js';
 import { type JobAbout, type JobEnd, jobFiles, readStop, readWhereabouts, type Whereabouts } from '../jobs/folder.js';
 import type { RepoContext } from '../repo-context.js';
 import { checkOut } from '../workspaces/checkout.js';
-import { existing } from '../workspaces/register.js';
+import { findWorktree } from '../workspaces/register.js';
 import type { Dispatch } from './dispatch.js';
 import { type Outcome, outcomeFile, type Progress } from './protocol.js';
 import { unpack } from './transfer-commit.js';
@@ -21,7 +21,7 @@ export class Mirror {
     this.#known = readWhereabouts(folder) ?? {};
   }
 
-  tell(news: Whereabouts): void {
+  update(news: Whereabouts): void {
     const known = { ...this.#known, ...news };
     if (JSON.stringify(known) !== JSON.stringify(this.#known)) replaceJson(this.#files.whereabouts, known);
     this.#known = known;
@@ -37,21 +37,21 @@ export class Mirror {
   }
 
   /** If this is another try than the one last heard of, it keeps of that one only what it had spent. */
-  #turnTo(attempt: number): void {
+  #switchAttempt(attempt: number): void {
     const { heard, forfeits = [] } = this.#known;
     if (heard === undefined || heard.attempt === attempt) return;
     const { usd, tokens, soFar, isEstimate } = spendingIn(this.folder);
     appendFileSync(this.#files.log, '\n[ashore: its worker was lost, and it has begun again]\n');
-    this.tell({ heard: { attempt, bytes: 0 }, forfeits: [...forfeits, { usd, tokens, soFar, isEstimate }] });
+    this.update({ heard: { attempt, bytes: 0 }, forfeits: [...forfeits, { usd, tokens, soFar, isEstimate }] });
     for (const path of [this.#files.transcript, this.#files.result]) rmSync(path, { force: true });
   }
 
-  hear(worker: string, { attempt, note, tail, bytes, transcript, usage }: Progress): void {
+  applyProgress(worker: string, { attempt, note, tail, bytes, transcript, usage }: Progress): void {
     const { transcript: transcriptFile, result } = this.#files;
-    this.#turnTo(attempt);
+    this.#switchAttempt(attempt);
     if (transcript) replaceJson(transcriptFile, transcript);
     if (usage) replaceJson(result, { usage });
-    this.tell({ worker, note, heard: this.#extend(attempt, Buffer.from(tail, 'base64'), bytes) });
+    this.update({ worker, note, heard: this.#extend(attempt, Buffer.from(tail, 'base64'), bytes) });
   }
 
   /** Takes in the outcome, whose parcel has been fetched. It is safe to repeat until the job's end is recorded. */
@@ -61,10 +61,10 @@ export class Mirror {
     const found = await unpack(ctx.git, transferCommit, [outcomeFile, ...outputs.map((path) => basename(path))]);
     const { end, attempt, command, warnings }: Outcome = JSON.parse(present(found.get(outcomeFile)).toString());
 
-    this.#turnTo(attempt);
+    this.#switchAttempt(attempt);
     // Whoever follows the log has the old file open, and gets the rest there.
     const whole = found.get(basename(log)) ?? Buffer.alloc(0);
-    this.tell({ worker: end.host?.name, note: undefined, heard: this.#extend(attempt, whole, whole.length) });
+    this.update({ worker: end.host?.name, note: undefined, heard: this.#extend(attempt, whole, whole.length) });
     for (const path of outputs) {
       const content = path === log ? whole : found.get(basename(path));
       if (content) {
@@ -76,7 +76,7 @@ export class Mirror {
     if (command !== undefined) replaceJson(about, { command } satisfies JobAbout);
     for (const [subject, message] of Object.entries(warnings)) ctx.warn(`${end.host?.name} ${subject}`, message);
 
-    const worktree = dispatch.bringsChanges && (await existing(ctx, dispatch.workspace, dispatch.work.commit));
+    const worktree = dispatch.bringsChanges && (await findWorktree(ctx, dispatch.workspace, dispatch.work.commit));
     if (worktree) await checkOut(ctx, worktree, `${transferCommit}^`);
     const halt = end.halt && (readStop(this.folder) ?? end.halt);
     // Waits are counted from this time, and the worker's clock may be ahead.

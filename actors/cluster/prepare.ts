@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import { type Job, readAbout } from '../jobs/folder.js';
-import { verdictOn } from '../jobs/report.js';
+import { setbackUnlessOk } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { fingerprintOf } from '../workspaces/dependencies/installed.js';
@@ -64,7 +64,12 @@ export class Preparer {
     if (this.#proven.has(fingerprint) && !ctx.jobs.hasStarted(job.key)) return prepared;
     const end = await ctx.jobs.run(job);
     const folder = ctx.jobs.folderOf(job.key);
-    const setback = verdictOn({ ...job, command: readAbout(folder)?.command ?? job.command }, folder, end, 'setup');
+    const setback = setbackUnlessOk(
+      { ...job, command: readAbout(folder)?.command ?? job.command },
+      folder,
+      end,
+      'setup',
+    );
     if (!setback && install === 'commit') this.#proven.add(fingerprint);
     return setback ?? prepared;
   }

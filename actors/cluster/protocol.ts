@@ -8,7 +8,7 @@ import type { Job, JobEnd, Portable } from '../jobs/folder.js';
 export const protocolVersion = 1;
 export const workflowType = 'ashoreJob';
 /** Sent after a cancellation, with the queue of the worker that has the job. */
-export const rouseSignal = 'rouse';
+export const beatSignal = 'rouse';
 
 /** Every worker serves the plain queue, and one more for each of its labels. */
 export const queueOf = (label?: string) => (label === undefined ? 'ashore' : `ashore-on-${label}`);

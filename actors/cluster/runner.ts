@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { OutputOf } from '../../machines/effects.js';
 import { messageOf } from '../../plan/refusal.js';
 import { replaceJsonDurably } from '../files.js';
-import { endWithout, type Job, type JobEnd, jobFiles, readEnd } from '../jobs/folder.js';
+import { type Job, type JobEnd, jobEnd, jobFiles, readEnd } from '../jobs/folder.js';
 import { LocalRunner, type Preparation } from '../jobs/runner.js';
 import type { RepoContext } from '../repo-context.js';
 import { type Dispatch, packJob, readDispatch, recordDispatch } from './dispatch.js';
@@ -22,10 +22,10 @@ const nameOf = ({ temporal, namespace }: Dispatch['server']) => `${temporal} ${n
  */
 export class ClusterRunner extends LocalRunner {
   readonly isRemote: boolean;
-  readonly #attended = new Map<string, Promise<JobEnd>>();
-  readonly #troubles = new ClusterWarnings((about, message) => this.ctx().warn(about, message));
+  readonly #followed = new Map<string, Promise<JobEnd>>();
+  readonly #warnings = new ClusterWarnings((about, message) => this.ctx().warn(about, message));
   /** They are deleted with the next push. A remote lists all of its refs to every push, so they must not pile up. */
-  readonly #spentRefs: string[] = [];
+  readonly #obsoleteRefs: string[] = [];
   readonly #servers = new Map<string, Promise<Server>>();
   #ownPreparer: Preparer | undefined;
 
@@ -55,11 +55,10 @@ export class ClusterRunner extends LocalRunner {
     const { portable } = job;
     if (!portable) return super.start(job, folder);
     // A job that is lost costs nothing, and its machine goes back to making a workspace ready.
-    if (!this.isRemote)
-      return this.#preparer.isBare(portable.workspace) ? endWithout('lost') : super.start(job, folder);
+    if (!this.isRemote) return this.#preparer.isBare(portable.workspace) ? jobEnd('lost') : super.start(job, folder);
     const before = portable.list?.after && this.folderOf(portable.list.after);
     const host = before ? readEnd(before)?.host : undefined;
-    if (before && !host) return endWithout('lost');
+    if (before && !host) return jobEnd('lost');
     const pinnedTo = before && readDispatch(before)?.label === portable.label ? host : undefined;
 
     const ctx = this.ctx();
@@ -67,16 +66,16 @@ export class ClusterRunner extends LocalRunner {
     try {
       await this.#send(dispatch.ticket);
     } catch (error) {
-      return endWithout('fault', { detail: messageOf(error) });
+      return jobEnd('fault', { detail: messageOf(error) });
     }
     await recordDispatch(folder, job.command, dispatch);
-    return this.awaitEnd(folder, endWithout('lost'));
+    return this.awaitEnd(folder, jobEnd('lost'));
   }
 
   async #send({ remote, order, refs }: Ticket): Promise<void> {
     const { git } = this.ctx();
     const sent = `+${order}:${refs}/order`;
-    const deleted = this.#spentRefs.splice(0, 200).map((ref) => `:${ref}`);
+    const deleted = this.#obsoleteRefs.splice(0, 200).map((ref) => `:${ref}`);
     // A ref that cannot be deleted now is left to `clean`, and holds up no job.
     await push(git, remote, [sent, ...deleted]).catch(() => push(git, remote, [sent]));
   }
@@ -86,13 +85,13 @@ export class ClusterRunner extends LocalRunner {
     if (!dispatch) return super.awaitEnd(folder, otherwise);
     const end = readEnd(folder);
     if (end) return end;
-    const attended =
-      this.#attended.get(folder) ?? this.#attend(folder, dispatch).finally(() => this.#attended.delete(folder));
-    this.#attended.set(folder, attended);
-    return attended;
+    const followed =
+      this.#followed.get(folder) ?? this.#follow(folder, dispatch).finally(() => this.#followed.delete(folder));
+    this.#followed.set(folder, followed);
+    return followed;
   }
 
-  async #attend(folder: string, dispatch: Dispatch): Promise<JobEnd> {
+  async #follow(folder: string, dispatch: Dispatch): Promise<JobEnd> {
     const { closed } = this;
     closed.throwIfAborted();
     const where = nameOf(dispatch.server);
@@ -100,20 +99,20 @@ export class ClusterRunner extends LocalRunner {
     this.#servers.set(where, server);
     // A run that has moved to another server has left this job's.
     const membership = { ...this.membership, hasLeft: !this.isRemote || where !== nameOf(this.membership) };
-    const spent: string[] = [];
-    const jobsFollowed = () => this.#attended.size;
+    const obsoleteRefs: string[] = [];
+    const jobsFollowed = () => this.#followed.size;
     const coordinator = {
       ctx: this.ctx(),
       server: await server,
-      troubles: this.#troubles,
+      warnings: this.#warnings,
       membership,
       closed,
-      spent,
+      obsoleteRefs,
       jobsFollowed,
     };
     const end = await new JobFollower(coordinator, folder, dispatch).end();
     await replaceJsonDurably(jobFiles(folder).end, end);
-    this.#spentRefs.push(...spent);
+    this.#obsoleteRefs.push(...obsoleteRefs);
     return end;
   }
 

@@ -6,16 +6,16 @@ const packagesOf = {
   coordinator: '@temporalio/client @temporalio/envconfig',
   worker: '@temporalio/client @temporalio/envconfig @temporalio/worker @temporalio/workflow @temporalio/activity',
 };
-type Party = keyof typeof packagesOf;
+type Role = keyof typeof packagesOf;
 
 /** Temporal's packages are optional, so nothing imports them but through here. */
-export async function needing<Loaded>(party: Party, load: () => Promise<Loaded>): Promise<Loaded> {
+export async function needing<Loaded>(role: Role, load: () => Promise<Loaded>): Promise<Loaded> {
   return load().catch((error) => {
     if (!String(codeOf(error)).endsWith('MODULE_NOT_FOUND')) throw error;
     throw new Refusal(
       'environment',
-      `A ${party} needs Temporal's packages, which are not installed with ashore.`,
-      `Install them beside it (with -g if ashore is global): npm install ${packagesOf[party]}`,
+      `A ${role} needs Temporal's packages, which are not installed with ashore.`,
+      `Install them beside it (with -g if ashore is global): npm install ${packagesOf[role]}`,
     );
   });
 }
@@ -27,8 +27,8 @@ interface Address {
 }
 
 /** The namespace, TLS and API key are Temporal's own settings. Only the address is ours. */
-export async function settingsFor(party: Party, address: Address) {
-  const { loadClientConnectConfig } = await needing(party, () => import('@temporalio/envconfig'));
+export async function settingsFor(role: Role, address: Address) {
+  const { loadClientConnectConfig } = await needing(role, () => import('@temporalio/envconfig'));
   const { namespace = 'default', connectionOptions } = loadClientConnectConfig();
   return { namespace: address.namespace ?? namespace, connection: { ...connectionOptions, address: address.temporal } };
 }
@@ -40,25 +40,25 @@ export interface Server {
 }
 
 /** It connects at the first call, and again whenever the connection has been lost. */
-export async function serverAt(party: Party, address: Address): Promise<Server> {
-  const sdk = await needing(party, () => import('@temporalio/client'));
-  const settings = await settingsFor(party, address);
+export async function serverAt(role: Role, address: Address): Promise<Server> {
+  const sdk = await needing(role, () => import('@temporalio/client'));
+  const settings = await settingsFor(role, address);
   const channelArgs = { 'grpc.max_reconnect_backoff_ms': 2000 };
   const connection = sdk.Connection.lazy({ ...settings.connection, channelArgs });
   return { sdk, connection, client: new sdk.Client({ connection, namespace: settings.namespace }) };
 }
 
 /** gRPC's DEADLINE_EXCEEDED and UNAVAILABLE, whose own words differ with each try. */
-const silences: unknown[] = [4, 14];
+const noAnswerCodes: unknown[] = [4, 14];
 
 /** The SDK wraps the reason in an error that says only which call failed. */
 export function causeOf(error: unknown): string {
   if (error instanceof Error && error.cause) return causeOf(error.cause);
-  return silences.includes(codeOf(error)) ? 'the Temporal server does not answer' : messageOf(error).trim();
+  return noAnswerCodes.includes(codeOf(error)) ? 'the Temporal server does not answer' : messageOf(error).trim();
 }
 
-export async function requireServer(party: Party, address: Address, remedy = ''): Promise<void> {
-  const { connection, client } = await serverAt(party, address);
+export async function requireServer(role: Role, address: Address, remedy = ''): Promise<void> {
+  const { connection, client } = await serverAt(role, address);
   const { namespace } = client.options;
   try {
     await connection.ensureConnected();

@@ -11,9 +11,9 @@ export class ClusterWarnings {
 
   constructor(private readonly warn: RepoContext['warn']) {}
 
-  set(job: string, trouble: string | undefined): void {
-    if (trouble === undefined) this.#byJob.delete(job);
-    else this.#byJob.set(job, trouble);
+  set(job: string, warning: string | undefined): void {
+    if (warning === undefined) this.#byJob.delete(job);
+    else this.#byJob.set(job, warning);
     this.warn('cluster', [...new Set(this.#byJob.values())].sort().join(' ') || null);
   }
 

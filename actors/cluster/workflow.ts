@@ -5,10 +5,10 @@ import {
   proxyActivities,
   setHandler,
 } from '@temporalio/workflow';
-import { type Receipt, rouseSignal, type Ticket } from './protocol.js';
+import { beatSignal, type Receipt, type Ticket } from './protocol.js';
 
 /** A cancellation reaches a job only in the answer to a heartbeat, and those are rare. This has its worker send one now. */
-function rouse(queue: string, { refs, heartbeat }: Ticket): void {
+function requestBeat(queue: string, { refs, heartbeat }: Ticket): void {
   const { beat } = proxyActivities<{ beat(refs: string): Promise<void> }>({
     taskQueue: queue,
     scheduleToCloseTimeout: heartbeat * 1000,
@@ -22,7 +22,7 @@ function rouse(queue: string, { refs, heartbeat }: Ticket): void {
 /** One job. Temporal queues it and moves it off a lost worker. All that follows from its end is the machines' affair. */
 export function ashoreJob(ticket: Ticket): Promise<Receipt> {
   const { queue, isPinned, isUrgent, heartbeat, longest } = ticket;
-  setHandler(defineSignal<[string]>(rouseSignal), (own) => rouse(own, ticket));
+  setHandler(defineSignal<[string]>(beatSignal), (own) => requestBeat(own, ticket));
   return proxyActivities<{ perform(ticket: Ticket): Promise<Receipt> }>({
     taskQueue: queue,
     priority: isUrgent ? { priorityKey: 1 } : undefined,

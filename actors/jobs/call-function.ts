@@ -7,8 +7,8 @@ import { present } from '../../machines/effects.js';
 import type { NamedFunction } from '../../plan/functions.js';
 import { messageOf } from '../../plan/refusal.js';
 import { ifThere, readOwnJson, replaceJson, sync } from '../files.js';
-import { confirmClaim, whenThereIsRoom } from './claim.js';
-import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from './folder.js';
+import { confirmClaim, retryOnFullDisk } from './claim.js';
+import { type Claim, type Job, type JobAbout, type JobEnd, jobEnd, jobFiles, readStop } from './folder.js';
 import { endProcesses, identify, jobProcesses } from './processes.js';
 import { awakeTime } from './supervisor/awake-time.js';
 import { CappedLog, watchFor } from './supervisor/capped-log.js';
@@ -25,13 +25,13 @@ export function call(named: NamedFunction, job: Job, folder: string): Promise<Jo
   mkdirSync(folder, { recursive: true });
   symlinkSync(JSON.stringify(claim), jobFiles(folder).claim);
   return callClaimed(named, job, folder, claim.mark)
-    .catch((error) => endWithout('fault', { detail: messageOf(error) }))
+    .catch((error) => jobEnd('fault', { detail: messageOf(error) }))
     .then((end) => record(end, folder));
 }
 
 async function record(end: JobEnd, folder: string): Promise<JobEnd> {
   const files = jobFiles(folder);
-  await whenThereIsRoom(async () => {
+  await retryOnFullDisk(async () => {
     // Named first and synced after, so that it survives a kill as early as it can.
     replaceJson(files.end, end);
     await Promise.all([files.result, files.end, folder].filter(existsSync).map(sync));
@@ -44,7 +44,7 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
   const early = await confirmClaim(folder);
   if (early) return early;
 
-  const end = endWithout('exited', { seen: (job.watch ?? []).map(() => false) });
+  const end = jobEnd('exited', { seen: (job.watch ?? []).map(() => false) });
   const began = performance.now();
   const deadline = awakeTime() + job.timeout * 1000;
   const output = openOutput(files.log, watchFor(job.watch ?? [], end.seen));

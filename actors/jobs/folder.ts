@@ -134,7 +134,7 @@ export function readClaim(folder: string): Claim | undefined {
   return text === undefined ? undefined : JSON.parse(text);
 }
 
-export const endWithout = (how: JobEnd['how'], more: Partial<JobEnd> = {}): JobEnd => ({
+export const jobEnd = (how: JobEnd['how'], more: Partial<JobEnd> = {}): JobEnd => ({
   how,
   exit: null,
   at: Date.now(),

@@ -14,13 +14,15 @@ export function tailOf(path: string, bytes: number): string {
     .trim();
 }
 
-const telling = /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;
+const looksLikeCause = /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;
 
 /** The end of the output, and before it the earlier lines that look like the cause. */
 function usefulPart(output: string, errors: string, length: number): string {
   const end = output.slice(-length);
   const earlier = output.slice(0, -length).split('\n');
-  const causes = earlier.filter((line, index) => telling.test(line) || telling.test(earlier[index - 1] ?? ''));
+  const causes = earlier.filter(
+    (line, index) => looksLikeCause.test(line) || looksLikeCause.test(earlier[index - 1] ?? ''),
+  );
   const lastErrors = stripVTControlCharacters(errors).trim().slice(-600);
   const parts = [
     causes
@@ -89,7 +91,7 @@ export function setbackOf(
 }
 
 /** What is wrong, if anything, with the end of a command that has only to succeed. */
-export function verdictOn(job: Job, folder: string, end: JobEnd, what: string): Setback | undefined {
+export function setbackUnlessOk(job: Job, folder: string, end: JobEnd, what: string): Setback | undefined {
   const name = `${what} ${quoted(job.command)}`;
   const setback = setbackOf(name, end);
   if (setback || (end.how === 'exited' && end.exit === 0)) return setback;

@@ -5,7 +5,7 @@ import type { InputOf, OutputOf } from '../../machines/effects.js';
 import type { Halt } from '../../machines/values.js';
 import { namesIn, replaceJson, replaceJsonDurably } from '../files.js';
 import { pathOfKey, slugOf } from '../names.js';
-import { endWithout, type Job, type JobEnd, jobFiles, readAbout, readClaim, readEnd, readStop } from './folder.js';
+import { type Job, type JobEnd, jobEnd, jobFiles, readAbout, readClaim, readEnd, readStop } from './folder.js';
 import { endProcesses, isAlive, jobProcesses } from './processes.js';
 import { SupervisorLink } from './supervisor/link.js';
 
@@ -59,9 +59,9 @@ export class LocalRunner implements JobRunner {
     this.#attached.add(folder);
     try {
       if (this.#halt) this.#askToStop(folder, this.#halt);
-      if (this.isTaken(folder)) return await this.awaitEnd(folder, endWithout('lost'));
+      if (this.isTaken(folder)) return await this.awaitEnd(folder, jobEnd('lost'));
       const halt = readStop(folder);
-      if (halt) return endWithout('stopped', { halt });
+      if (halt) return jobEnd('stopped', { halt });
 
       this.closed.throwIfAborted();
       return await this.start({ ...job, ...this.always }, folder);
@@ -74,8 +74,8 @@ export class LocalRunner implements JobRunner {
     if (!this.#link?.isOpen) this.#link = new SupervisorLink();
     const { error } = await this.#link.order({ job, folder });
     this.closed.throwIfAborted();
-    const fault = endWithout('fault', { detail: error });
-    return readClaim(folder) ? this.awaitEnd(folder, error ? fault : endWithout('lost')) : fault;
+    const fault = jobEnd('fault', { detail: error });
+    return readClaim(folder) ? this.awaitEnd(folder, error ? fault : jobEnd('lost')) : fault;
   }
 
   /** If its supervisor is gone, this ends what is left of the job and records `otherwise`. */
@@ -107,7 +107,7 @@ export class LocalRunner implements JobRunner {
       .map((name) => join(parent, name))
       .filter((folder) => this.isTaken(folder) && !readEnd(folder));
     for (const folder of folders) this.#askToStop(folder, halt);
-    await Promise.all(folders.map((folder) => this.awaitEnd(folder, endWithout('stopped', { halt }))));
+    await Promise.all(folders.map((folder) => this.awaitEnd(folder, jobEnd('stopped', { halt }))));
   }
 
   stop(key: string, halt: Halt): Promise<void> {

@@ -54,7 +54,7 @@ const describeDiff = (heading: string, { text, isWhole, file }: Diff) => [
   ...(isWhole ? [] : [`That is only its beginning. The whole diff is in ${file}`]),
 ];
 
-export function readersBrief(
+export function reviewBrief(
   ctx: RepoContext,
   order: InputOf<'consult'>,
   { tasks, diff, diffSince, checks }: ReviewInput,

@@ -12,7 +12,7 @@ import { resolveAll } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
 import { locate } from '../workspaces/record.js';
 import { environmentIn } from '../workspaces/slots.js';
-import { readersBrief } from './brief.js';
+import { reviewBrief } from './brief.js';
 import { type ReviewInput, reviewInputOf } from './review-input.js';
 import { answerFrom, schemaFor } from './verdict.js';
 
@@ -42,7 +42,12 @@ function packetOf({ plan }: RepoContext, order: InputOf<'consult'>, { tasks, dif
 }
 
 /** Gives each remark its path from the repository's root, and says whether that file is real. */
-async function place(ctx: RepoContext, remarks: Remark[], { base, commit }: Work, cwd: string): Promise<Remark[]> {
+async function locateFiles(
+  ctx: RepoContext,
+  remarks: Remark[],
+  { base, commit }: Work,
+  cwd: string,
+): Promise<Remark[]> {
   const located = remarks.map((remark) =>
     remark.file && isAbsolute(remark.file) ? { ...remark, file: relative(cwd, remark.file) } : remark,
   );
@@ -76,7 +81,7 @@ export async function consult(ctx: RepoContext, order: InputOf<'consult'>): Prom
     idle,
     async compose({ byFile }) {
       const reviewInput = await reviewInputOf(ctx, order);
-      return { prompt: readersBrief(ctx, order, reviewInput, byFile), packet: packetOf(ctx, order, reviewInput) };
+      return { prompt: reviewBrief(ctx, order, reviewInput, byFile), packet: packetOf(ctx, order, reviewInput) };
     },
   });
   const { ending, spend, conversation, host } = ran;
@@ -85,6 +90,6 @@ export async function consult(ctx: RepoContext, order: InputOf<'consult'>): Prom
   // What a reviewer wrote before it crashed is not its verdict.
   const answer = ending.kind === 'failed' ? ending.failure.title : answerFrom(role, ran.answer);
   if (typeof answer === 'string') return { outcome: { kind: 'silent', message: answer }, spend, conversation };
-  const findings = await place(ctx, answer.findings, work, host?.cwd ?? worktree.path);
+  const findings = await locateFiles(ctx, answer.findings, work, host?.cwd ?? worktree.path);
   return { outcome: { kind: 'answered', answer: { ...answer, findings } }, spend, conversation };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Commission } from '../../machines/reading/context.js';
 import type { Answer } from '../../machines/review/context.js';
-import { type Answer as Given, jsonSchemaOf, words } from '../agents/result.js';
+import { type Answer as Given, jsonSchemaOf, trimmedText } from '../agents/result.js';
 
 // What a reader is asked for is strict, for programs that can hold their model to it. What is taken is looser, but
 // never looser towards approval: a finding that is hard to read is an unlabelled one, and those block.
@@ -45,9 +45,9 @@ const remark = z
     z.object({
       id: maybe(z.string()),
       severity: z.string().trim().toUpperCase().pipe(askedFinding.shape.severity).nullable().catch(null),
-      title: words(300).catch(''),
-      detail: words(2000).catch(''),
-      file: maybe(words(500).transform((path) => path.replace(/^\.\//, '') || undefined)),
+      title: trimmedText(300).catch(''),
+      detail: trimmedText(2000).catch(''),
+      file: maybe(trimmedText(500).transform((path) => path.replace(/^\.\//, '') || undefined)),
       line: maybe(z.coerce.number().int().positive()),
     }),
   )
@@ -63,11 +63,11 @@ const listOf = <Item extends z.ZodType>(item: Item) =>
     .transform((items) => items.flatMap((each) => (each === undefined ? [] : [each])))
     .catch([]);
 
-const taken = z.object({
+const accepted = z.object({
   verdict: lowered.pipe(z.enum(['pass', 'fail'])).nullish(),
   findings: z.array(remark).nullish(),
   earlier: listOf(z.object({ id: z.string(), status: lowered.pipe(z.enum(['fixed', 'open', 'withdrawn'])) })),
-  refutations: listOf(z.object({ id: z.string(), evidence: words(2000) })),
+  refutations: listOf(z.object({ id: z.string(), evidence: trimmedText(2000) })),
 });
 
 /** Past this many the mildest are dropped, since they all go into snapshots. */
@@ -76,7 +76,7 @@ const mostFindings = 50;
 /** The reader's answer, or in words what is wrong with it. */
 export function answerFrom(role: Commission['role'], { data, unreadable }: Given): Answer | string {
   if (data === undefined) return unreadable ? `its result cannot be read: ${unreadable}` : 'it gave no result';
-  const { data: given, error } = taken.safeParse(data);
+  const { data: given, error } = accepted.safeParse(data);
   if (!given) return `its result cannot be read: ${z.prettifyError(error).slice(0, 300)}`;
   if (role === 'review' && !given.verdict) return 'its result has no "verdict"';
   if (role === 'critic' && !given.verdict && !given.findings) return 'its result has no "findings"';

@@ -10,20 +10,20 @@ import { failure, fine, type Observation } from './observation.js';
 /** The agent programs on the PATH. None is started. */
 export const installedPrograms = () => programs.filter(isOnPath);
 
-type Surroundings = Pick<Job, 'key' | 'cwd' | 'env'>;
+type JobPlace = Pick<Job, 'key' | 'cwd' | 'env'>;
 
-async function ask({ jobs }: RepoContext, where: Surroundings, command: string) {
+async function probe({ jobs }: RepoContext, where: JobPlace, command: string) {
   const job = { ...where, command, timeout: 60 };
   const end = await jobs.run(job);
   const output = tailOf(jobFiles(jobs.folderOf(job.key)).log, 2000);
-  return { output, trouble: end.how === 'exited' && end.exit === 0 ? undefined : describeEnd(job, end) };
+  return { output, problem: end.how === 'exited' && end.exit === 0 ? undefined : describeEnd(job, end) };
 }
 
 /** Asks a program for its version. A `command` would take any call for work, so it is only looked for. */
-export async function observeAgent(ctx: RepoContext, agent: Agent, where: Surroundings): Promise<Observation> {
+export async function observeAgent(ctx: RepoContext, agent: Agent, where: JobPlace): Promise<Observation> {
   if ('command' in agent) {
     const first = firstProgram(agent.wrap ?? agent.command);
-    if (!first || !(await ask(ctx, where, first.test)).trouble) {
+    if (!first || !(await probe(ctx, where, first.test)).problem) {
       const what = first ? 'was not started' : 'was neither looked for nor started';
       return fine('agent', `${agent.name} is a command, and ${what}. What it costs is its own affair.`);
     }
@@ -33,10 +33,10 @@ export async function observeAgent(ctx: RepoContext, agent: Agent, where: Surrou
   }
 
   requireInstalled([agent]);
-  const { output, trouble } = await ask(ctx, where, `${agent.wrap?.trim() ?? 'exec'} ${agent.program} --version`);
-  if (trouble) {
+  const { output, problem } = await probe(ctx, where, `${agent.wrap?.trim() ?? 'exec'} ${agent.program} --version`);
+  if (problem) {
     const remedy = agent.wrap ? 'Correct its "wrap".' : `Install it again: ${adapters[agent.program].install}`;
-    return failure('agent', `${agent.name}: \`${agent.program} --version\` ${trouble}.`, remedy, output);
+    return failure('agent', `${agent.name}: \`${agent.program} --version\` ${problem}.`, remedy, output);
   }
   const version = /\d+\.\d+\.\d+[\w.+-]*/.exec(output)?.[0] ?? 'of an unknown version';
   return fine('agent', `${agent.name === agent.program ? '' : `${agent.name} is `}${agent.program} ${version}`);

@@ -8,7 +8,7 @@ const byToken = 'is billed by the token, and not to a subscription';
 const unlessChosen = 'is billed by the token, unless its settings choose a login';
 
 /** The variables that decide who pays, the strongest first. */
-const deciders: Partial<Record<Program, Array<[variable: string, effect: string]>>> = {
+const billingVariables: Partial<Record<Program, Array<[variable: string, effect: string]>>> = {
   claude: [
     ['CLAUDE_CODE_USE_BEDROCK', cloud('Amazon Bedrock')],
     ['CLAUDE_CODE_USE_VERTEX', cloud('Google Cloud')],
@@ -35,7 +35,7 @@ const providerKeys = new Map([
 ]);
 
 /** A program that serves many providers takes the key of the one that its model names. */
-function decidersByProvider(model: string | undefined): Array<[string, string]> {
+function providerVariables(model: string | undefined): Array<[string, string]> {
   const provider = /^([^/]+)\//.exec(model ?? '')?.[1];
   return [...providerKeys]
     .filter(([name]) => provider === undefined || name === provider)
@@ -48,7 +48,8 @@ function decidersByProvider(model: string | undefined): Array<[string, string]> 
 /** Told from the environment alone. A program's own files hold its secrets, and are never read. */
 export function observeBilling(program: Program, model: string | undefined, env: Environment): Observation {
   const isSet = (name: string) => !/^(0|false|)$/i.test(env[name] ?? '');
-  const [variable, effect] = (deciders[program] ?? decidersByProvider(model)).find(([name]) => isSet(name)) ?? [];
+  const [variable, effect] =
+    (billingVariables[program] ?? providerVariables(model)).find(([name]) => isSet(name)) ?? [];
   if (variable === undefined) {
     const message = `${program} uses its own login, such as a subscription: no API key for it is in the environment.`;
     return fine('billing', message);

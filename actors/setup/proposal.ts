@@ -26,13 +26,13 @@ const asked = z.object({
 
 export const proposalSchema = () => jsonSchemaOf(asked);
 
-const taken = z.object({
+const accepted = z.object({
   context: z.unknown().optional(),
   setup: z.unknown().optional(),
   verify: z.unknown().optional(),
   tasks: listOf(z.record(z.string(), z.unknown())).refine((tasks) => tasks.length > 0),
 });
-export type Proposal = z.output<typeof taken>;
+export type Proposal = z.output<typeof accepted>;
 
 /** An empty `files` would allow no change at all, and a model that must fill in every key means no such thing. */
 const isBlank = (value: unknown) => value === null || value === '' || (Array.isArray(value) && value.length === 0);
@@ -44,7 +44,7 @@ export function proposalIn({ data, unreadable }: Answer): Proposal {
     throw badPlan([{ message: unreadable ? `the result cannot be read: ${unreadable}` : 'there was no result' }]);
   const plan = z.object({ plan: z.unknown() }).safeParse(data).data?.plan ?? data;
   const written = typeof plan === 'string' ? parsePlanText(plan, 'plan').data : plan;
-  const proposal = taken.safeParse(JSON.parse(JSON.stringify([written], withoutBlanks))[0]).data;
+  const proposal = accepted.safeParse(JSON.parse(JSON.stringify([written], withoutBlanks))[0]).data;
   if (proposal) return proposal;
   throw badPlan([{ message: 'the result needs "tasks": a list of one or more objects' }]);
 }

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, type Stats } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { codeOf, ifThere } from '../files.js';
 
@@ -15,7 +15,7 @@ export async function walk(root: string, paths: string[], visit: (path: string, 
     if (!stats || !visit(path, stats)) continue;
     const names = stats.isDirectory() ? ifReadable(() => readdirSync(here)) : [];
     for (const name of names ?? []) pending.push(`${path}/${name}`);
-    if (++count % 2000 === 0) await breathe();
+    if (++count % 2000 === 0) await setImmediate();
   }
   return count;
 }

@@ -6,13 +6,13 @@ import { attemptVariables, packetOf } from '../agents/execute.js';
 import { replaceFile } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
 import { saveWorktree } from './record.js';
-import { existing, requireGitDir } from './register.js';
+import { findWorktree, requireGitDir } from './register.js';
 import { environmentIn } from './slots.js';
 
 /** Hands a prepared worktree to a person, with what an executor would be told. It changes none of the files. */
 export async function lend(ctx: RepoContext, { key, ...assignment }: InputOf<'lend'>): Promise<OutputOf<'lend'>> {
   const { start, task, attempt, role } = assignment;
-  const worktree = await existing(ctx, assignment.workspace, start.commit);
+  const worktree = await findWorktree(ctx, assignment.workspace, start.commit);
   if (!worktree) return { kind: 'vanished', fault: { message: 'its worktree was deleted', at: 0, retryAfter: 0 } };
   saveWorktree({ ...worktree, unsaved: { key, start, isLent: true } });
 

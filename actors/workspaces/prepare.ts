@@ -1,22 +1,22 @@
 import type { InputOf, OutputOf, Setback } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
-import { verdictOn } from '../jobs/report.js';
+import { setbackUnlessOk } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { checkOut, removeUntracked } from './checkout.js';
 import { salvage } from './commit/capture.js';
-import { supply } from './dependencies/copy-and-link.js';
-import { marksOf } from './dependencies/file-stamps.js';
-import { fingerprintOf, restoreInstall, survey } from './dependencies/installed.js';
+import { copyAndLink } from './dependencies/copy-and-link.js';
+import { marksOf } from './dependencies/file-marks.js';
+import { fingerprintOf, recordInstall, restoreInstall } from './dependencies/installed.js';
 import { locate, saveWorktree, type Worktree } from './record.js';
-import { createWorktree, discard, emptyTrash, existing } from './register.js';
+import { createWorktree, discard, emptyTrash, findWorktree } from './register.js';
 import { claimSlot, environmentIn } from './slots.js';
 
 type Request = InputOf<'prepare'>;
 
 export async function prepare(ctx: RepoContext, request: Request): Promise<OutputOf<'prepare'>> {
-  const found = await existing(ctx, request.workspace, request.work.commit);
+  const found = await findWorktree(ctx, request.workspace, request.work.commit);
   // On a repeat, `setup` may be running in there still.
   const isRepeat = found?.resetBy === request.key && found.resetTo === request.work.commit;
   const worktree = isRepeat ? found : await reuseOrReplace(ctx, found, request);
@@ -36,7 +36,7 @@ export async function prepare(ctx: RepoContext, request: Request): Promise<Outpu
   if (setback) return setback;
 
   await checkOut(ctx, worktree, source);
-  const installed = await survey(ctx, worktree, await fingerprintOf(ctx, worktree));
+  const installed = await recordInstall(ctx, worktree, await fingerprintOf(ctx, worktree));
   if (source !== work.commit) await checkOut(ctx, worktree, work.commit);
   worktree.installed = installed;
   // `setup` may have replaced a copy, as `sed -i` does.
@@ -57,7 +57,7 @@ export async function runCommands(
   for (const [index, command] of commands.entries()) {
     const env = environmentIn(ctx, worktree, work.base);
     const job = { key: `${key}${index + 1}`, command, cwd: worktree.path, env, timeout: ctx.plan.timeout };
-    const setback = verdictOn(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), what);
+    const setback = setbackUnlessOk(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), what);
     if (setback) return setback;
   }
   return undefined;
@@ -117,7 +117,7 @@ async function reset(
   }
   worktree.slot = slot;
   saveWorktree(worktree);
-  worktree.supplied = [...(keepsFiles ? worktree.supplied : []), ...(await supply(ctx, worktree))];
+  worktree.supplied = [...(keepsFiles ? worktree.supplied : []), ...(await copyAndLink(ctx, worktree))];
   worktree.marks = marksOf(worktree, worktree.supplied, keepsFiles ? worktree.marks : []);
   worktree.resetBy = key;
   worktree.resetTo = work.commit;

@@ -3,7 +3,7 @@ import { inShell } from '../../plan/shell.js';
 import { workAt, workRef } from '../git/commits.js';
 import { isException, matcher } from '../globs.js';
 import type { Job } from '../jobs/folder.js';
-import { verdictOn } from '../jobs/report.js';
+import { setbackUnlessOk } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { checkOut, withOwnIndex } from './checkout.js';
@@ -21,7 +21,7 @@ const generateOnWorker: typeof runCommands = async (ctx, worktree, work, key, co
     timeout: ctx.plan.timeout * commands.length,
     portable: { workspace: workspaceOf(worktree), work, install: 'base', bringsChanges: true },
   };
-  const setback = verdictOn(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), what);
+  const setback = setbackUnlessOk(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), what);
   // Its changes came as a commit. This makes them changes to the work again.
   if (!setback) await ctx.git.text(['read-tree', '--reset', work.tree], withOwnIndex(ctx, worktree));
   return setback;

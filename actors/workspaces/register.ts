@@ -71,7 +71,7 @@ export function leaveAlone(ctx: RepoContext, path: string): void {
 }
 
 /** The workspace's worktree, known to git, or undefined if its folder is gone. */
-export async function existing(ctx: RepoContext, workspace: string, commit: string): Promise<Worktree | undefined> {
+export async function findWorktree(ctx: RepoContext, workspace: string, commit: string): Promise<Worktree | undefined> {
   const { worktree, condition, foreign } = locate(ctx, workspace);
   for (const path of foreign) leaveAlone(ctx, path);
   if (condition === 'missing') return undefined;

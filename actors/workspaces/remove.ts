@@ -10,14 +10,14 @@ import { retire } from './prepare.js';
 import { allWorktrees, conditionOf, readWorktree, type Worktree, workspaceOf } from './record.js';
 import { discard, emptyTrash, leaveAlone, relink } from './register.js';
 
-interface Verdict {
+interface Removal {
   worktree: Worktree;
   /** Why it stays, if it does. */
   keptBecause?: string;
 }
 
 /** What removing the run's worktrees would come to. `held` are the workspaces that machines are using. */
-export function judgeWorktrees(ctx: RepoContext, held: ReadonlySet<string>): Verdict[] {
+export function judgeWorktrees(ctx: RepoContext, held: ReadonlySet<string>): Removal[] {
   const known = allWorktrees(ctx);
   const recordOnly = worktreeRecords(ctx.git).flatMap(({ path }) =>
     path && dirname(path) === ctx.worktrees && !known.some((each) => each.path === path) ? readWorktree(path) : [],

@@ -22,7 +22,7 @@ function tryLink(path: string, link: string): boolean {
 }
 
 /** Two runs may both find that a slot's worktree is gone. Only the one that makes its next link may replace it. */
-function inherit(ctx: RepoContext, slot: number, gone: string, path: string): boolean {
+function takeOver(ctx: RepoContext, slot: number, gone: string, path: string): boolean {
   const link = linkOf(ctx, slot);
   const next = `${link}.next`;
   if (!tryLink(path, next) && ifThere(() => readlinkSync(next)) !== path) return false;
@@ -47,7 +47,7 @@ export async function claimSlot(ctx: RepoContext, { path, slot: had }: Worktree)
     const isMine =
       holder === undefined
         ? tryLink(path, linkOf(ctx, slot))
-        : holder === path || (!existsSync(holder) && inherit(ctx, slot, holder, path));
+        : holder === path || (!existsSync(holder) && takeOver(ctx, slot, holder, path));
     if (isMine && (await keep(slot))) return slot;
   }
 }

@@ -14,15 +14,15 @@ const parameters = z
   .object({ command: text, pattern: text, query: text, file_path: text, filePath: text, dir_path: text, path: text })
   .catch({});
 
-function shown(path: string | undefined, cwd: string | undefined): string | undefined {
+function relativePath(path: string | undefined, cwd: string | undefined): string | undefined {
   const inside = path && cwd && isAbsolute(path) && relative(cwd, path);
   return inside && !inside.startsWith('..') ? inside : path;
 }
 
-function inWords(tool: string, input: unknown, cwd: string | undefined): string {
+function describeCall(tool: string, input: unknown, cwd: string | undefined): string {
   const { command, pattern, query, file_path, filePath, dir_path, path } = parameters.parse(input);
   const verb = verbs.find(([names]) => names.test(tool))?.[1];
-  const object = command ?? pattern ?? query ?? shown(file_path ?? filePath ?? dir_path ?? path, cwd);
+  const object = command ?? pattern ?? query ?? relativePath(file_path ?? filePath ?? dir_path ?? path, cwd);
   if (!verb || !object) return `using ${tool}`;
   const line = object.slice(0, 1000).trim().replace(/\s+/g, ' ');
   return `${verb} ${line.length > 100 ? `${line.slice(0, 99)}…` : line}`;
@@ -38,7 +38,7 @@ export class ToolCalls {
 
   /** Gives the line for the log. */
   begin(id: string, tool: string, input: unknown): string {
-    const activity = inWords(tool, input, this.cwd);
+    const activity = describeCall(tool, input, this.cwd);
     this.#open.set(id, activity);
     this.transcript.activity = activity;
     this.transcript.isInTool = true;

@@ -1,4 +1,4 @@
-import type { Cost, Tally, Use } from './usage.js';
+import type { Cost, UsageCounter, Use } from './usage.js';
 
 /** One headless run of an agent program. Its prompt goes to standard input. */
 export interface Call {
@@ -102,7 +102,7 @@ export interface Sessions {
 
 export interface Adapter {
   launch(call: Call): Launch;
-  reader(transcript: Transcript, now: () => number, tally?: Tally): Reader;
+  reader(transcript: Transcript, now: () => number, counter?: UsageCounter): Reader;
   sessions?: Sessions;
   /** Whether a conversation can go on in another folder than the one that it began in. */
   resumesElsewhere: boolean;

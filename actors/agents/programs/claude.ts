@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import { type Adapter, flag, type Trouble } from './adapter.js';
-import { conclude, patientRetries, refusal } from './failures.js';
-import { count, noTokens, sumOf, Tally, type Tokens, totalOf } from './usage.js';
+import { httpTrouble, maxRetries, recordExit } from './failures.js';
+import { count, noTokens, sumOf, type Tokens, totalOf, UsageCounter } from './usage.js';
 
 const tokens = z
   .object({
@@ -139,7 +139,7 @@ export const claude: Adapter = {
     };
   },
 
-  reader(transcript, now, tally = new Tally(transcript)) {
+  reader(transcript, now, counter = new UsageCounter(transcript)) {
     const calls = new ToolCalls(transcript);
     let isCumulative = true;
     let resetAt: number | undefined;
@@ -147,7 +147,7 @@ export const claude: Adapter = {
 
     function troubleOf(status: number | null | undefined, text: string): Trouble {
       const kind = kinds.get(cause);
-      const trouble = refusal(kind === 'limit' ? 429 : status, text, resetAt);
+      const trouble = httpTrouble(kind === 'limit' ? 429 : status, text, resetAt);
       return kind && trouble.kind === 'failed' ? { kind, message: trouble.message } : trouble;
     }
 
@@ -155,8 +155,8 @@ export const claude: Adapter = {
       // After a crash its closing figures are zeros, and what its messages showed stands.
       if (!usd && totalOf(whole) === 0 && totalOf(usage) < transcript.tokens) return;
       const isWhole = totalOf(whole) > 0;
-      const own = totalOf(usage) > transcript.tokens ? usage : tally.tokens;
-      tally.replace({ provider: 'anthropic', tokens: isWhole ? whole : own, usd: usd ?? undefined });
+      const own = totalOf(usage) > transcript.tokens ? usage : counter.tokens;
+      counter.replace({ provider: 'anthropic', tokens: isWhole ? whole : own, usd: usd ?? undefined });
       // A price that ashore makes from the tokens covers what they cover.
       const tokens = isCumulative && isWhole;
       transcript.cumulative = { usd: transcript.isEstimate ? tokens : isCumulative, tokens };
@@ -176,10 +176,10 @@ export const claude: Adapter = {
             }
             const { attempt, error, error_status: status, retry_delay_ms: delay } = event;
             const message = status ? `the service answered ${status} (${error})` : 'the service cannot be reached';
-            transcript.trouble = refusal(status ?? 503, message, resetAt ?? now() + delay);
+            transcript.trouble = httpTrouble(status ?? 503, message, resetAt ?? now() + delay);
             const { kind } = transcript.trouble;
             // The first retry of a refused login may follow the renewal of a token.
-            transcript.isHopeless = kind === 'login' ? attempt > 1 : kind === 'limit' && attempt > patientRetries;
+            transcript.isHopeless = kind === 'login' ? attempt > 1 : kind === 'limit' && attempt > maxRetries;
             return [message];
           }
           case 'assistant': {
@@ -188,7 +188,7 @@ export const claude: Adapter = {
             const { id, model, content, usage } = event.message;
             transcript.trouble = undefined;
             // A message comes as one event for each of its blocks, and each repeats the usage.
-            tally.count({ provider: 'anthropic', model, tokens: usage }, id);
+            counter.count({ provider: 'anthropic', model, tokens: usage }, id);
             transcript.isInterim = true;
             return content.flatMap((block) => {
               if (block?.type === 'tool_use') return calls.begin(block.id, block.name, block.input);
@@ -224,7 +224,7 @@ export const claude: Adapter = {
             return [];
         }
       },
-      end: (exit, errors) => conclude(transcript, exit, errors, { forgotten: /^No conversation found/ }),
+      end: (exit, errors) => recordExit(transcript, exit, errors, { forgotten: /^No conversation found/ }),
     };
   },
 };

@@ -26,8 +26,8 @@ const day = 24 * 3600 * 1000;
 
 /** The folders are named for local days, so a day is added at each end. A thread's id begins with its time. */
 function daysSince(thread: string): string[] {
-  const born = Number.parseInt(thread.replace('-', '').slice(0, 12), 16);
-  const age = Math.ceil((Date.now() - born) / day);
+  const createdAt = Number.parseInt(thread.replace('-', '').slice(0, 12), 16);
+  const age = Math.ceil((Date.now() - createdAt) / day);
   const length = (age >= 0 && age < 1000 ? age : 0) + 3;
   return Array.from({ length }, (_, back) =>
     new Date(Date.now() + (1 - back) * day).toISOString().slice(0, 10).replaceAll('-', '/'),
@@ -38,13 +38,13 @@ function daysSince(thread: string): string[] {
 export const codexSessions: Sessions = {
   finder(env, conversation) {
     const root = join(env.CODEX_HOME || join(env.HOME ?? '', '.codex'), 'sessions');
-    const verdicts = new Map<string, boolean>();
+    const belonging = new Map<string, boolean>();
     function belongs(path: string): boolean {
-      if (!verdicts.has(path)) {
+      if (!belonging.has(path)) {
         const head = readBytes(path, 0, 1024).bytes;
-        if (head.length === 1024 || head.includes(10)) verdicts.set(path, head.includes(`"${conversation}"`));
+        if (head.length === 1024 || head.includes(10)) belonging.set(path, head.includes(`"${conversation}"`));
       }
-      return verdicts.get(path) ?? false;
+      return belonging.get(path) ?? false;
     }
     return () =>
       daysSince(conversation)

@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import { type Adapter, flag, type Trouble } from './adapter.js';
 import { codexSessions, usage } from './codex-sessions.js';
-import { conclude, refusal } from './failures.js';
+import { httpTrouble, recordExit } from './failures.js';
 import { strictAnswer, strictSchema } from './strict-schema.js';
-import { Tally, type Tokens } from './usage.js';
+import { type Tokens, UsageCounter } from './usage.js';
 
 const item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('agent_message'), text: z.string() }),
@@ -35,12 +35,12 @@ function resetIn(message: string, now: number): number | undefined {
 /** Its errors have no fields, only its own fixed phrases. */
 function troubleOf(message: string, now: number): Trouble {
   const status = /(?:unexpected status|last status:) (\d{3})\b/.exec(message)?.[1];
-  if (status) return refusal(Number(status), message);
+  if (status) return httpTrouble(Number(status), message);
   if (/usage limit|rate limit|quota exceeded|out of credits/i.test(message))
-    return refusal(429, message, resetIn(message, now));
-  if (/(log|sign) in again|^Missing environment variable/i.test(message)) return refusal(401, message);
+    return httpTrouble(429, message, resetIn(message, now));
+  if (/(log|sign) in again|^Missing environment variable/i.test(message)) return httpTrouble(401, message);
   const isFault = /high demand|at capacity|stream disconnected|error sending request/i.test(message);
-  return refusal(isFault ? 503 : undefined, message);
+  return httpTrouble(isFault ? 503 : undefined, message);
 }
 
 function toolOf(call: Exclude<z.infer<typeof item>, { type: 'agent_message' }>): [string, unknown] {
@@ -75,7 +75,7 @@ export const codex: Adapter = {
     };
   },
 
-  reader(transcript, now, tally = new Tally(transcript)) {
+  reader(transcript, now, counter = new UsageCounter(transcript)) {
     const calls = new ToolCalls(transcript);
     let closing: Tokens | undefined;
     return {
@@ -119,11 +119,11 @@ export const codex: Adapter = {
       },
       end(exit, errors) {
         // Its closing figure covers the whole thread but no subagent, so it serves only where its files are out of sight.
-        if (closing && tally.isEmpty) {
-          tally.count({ provider: 'openai', tokens: closing });
+        if (closing && counter.isEmpty) {
+          counter.count({ provider: 'openai', tokens: closing });
           transcript.cumulative = { usd: true, tokens: true };
         }
-        conclude(transcript, exit, errors, { forgotten: /no rollout found|thread not found/i });
+        recordExit(transcript, exit, errors, { forgotten: /no rollout found|thread not found/i });
       },
     };
   },

@@ -3,14 +3,14 @@ import type { Transcript, Trouble } from './adapter.js';
 
 // A program is left to retry a rate limit this often, and to sleep this long. Past that the engine does the waiting,
 // where it is seen and kept.
-export const patientRetries = 3;
-export const patientSeconds = 60;
+export const maxRetries = 3;
+export const maxWaitSeconds = 60;
 
 const unreachable =
   /ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|fetch failed|connection (error|refused|reset|closed|failed)|(unable to|cannot) connect|socket|timed out|network|overloaded/i;
 
 /** What a model service's refusal means. With no HTTP status, `message` must be the program's own error text. */
-export function refusal(status: number | null | undefined, text: string, resetAt?: number): Trouble {
+export function httpTrouble(status: number | null | undefined, text: string, resetAt?: number): Trouble {
   const message = text.trim().slice(0, 1000);
   if (status === 401 || status === 403) return { kind: 'login', message };
   if (status === 402 || status === 429) return { kind: 'limit', message, ...(resetAt !== undefined && { resetAt }) };
@@ -22,7 +22,7 @@ export function refusal(status: number | null | undefined, text: string, resetAt
  * Settles a run whose program has exited. Standard error can hold what tools printed, so it decides the kind of
  * trouble only while the model has not yet answered.
  */
-export function conclude(
+export function recordExit(
   transcript: Transcript,
   exit: number | null,
   errors: string,
@@ -34,11 +34,11 @@ export function conclude(
 
   const lines = stripVTControlCharacters(errors).trim().split('\n');
   const hasAnswered = transcript.activity !== undefined || transcript.message !== undefined;
-  const complaint = (pattern: RegExp | undefined) =>
+  const errorLine = (pattern: RegExp | undefined) =>
     hasAnswered ? undefined : lines.find((line) => pattern?.test(line))?.slice(0, 1000);
-  const [lost, locked] = [complaint(forgotten), complaint(login)];
-  if (lost) transcript.trouble = { kind: 'forgotten', message: lost };
-  if (locked) transcript.trouble = { kind: 'login', message: locked };
+  const [unknownSession, loggedOut] = [errorLine(forgotten), errorLine(login)];
+  if (unknownSession) transcript.trouble = { kind: 'forgotten', message: unknownSession };
+  if (loggedOut) transcript.trouble = { kind: 'login', message: loggedOut };
 
   const how = exit === null ? 'was killed' : exit === 0 ? 'stopped without finishing' : `exited with ${exit}`;
   const said = lines.slice(-5).join('\n').slice(-1000);

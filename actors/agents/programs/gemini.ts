@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import { type Adapter, flag, type Trouble } from './adapter.js';
-import { conclude, refusal } from './failures.js';
+import { httpTrouble, recordExit } from './failures.js';
 import { geminiSessions, tokensOf } from './gemini-sessions.js';
-import { count, Tally } from './usage.js';
+import { count, UsageCounter } from './usage.js';
 
 const usage = z.object({ total_tokens: count, input_tokens: count, cached: count });
 
@@ -38,9 +38,9 @@ priority = 999
 function troubleOf(exit: number | null, message: string, now: number): Trouble {
   const status = [400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504, 529].find((each) => each % 256 === exit);
   // Google answers a wrong key with 400.
-  if (status === 400 && /API_KEY_INVALID|API key (not valid|expired)/.test(message)) return refusal(401, message);
+  if (status === 400 && /API_KEY_INVALID|API key (not valid|expired)/.test(message)) return httpTrouble(401, message);
   const seconds = /Suggested retry after ([\d.]+)s/.exec(message)?.[1];
-  return refusal(status, message, seconds ? now + Math.ceil(Number(seconds) * 1000) : undefined);
+  return httpTrouble(status, message, seconds ? now + Math.ceil(Number(seconds) * 1000) : undefined);
 }
 
 export const gemini: Adapter = {
@@ -65,7 +65,7 @@ export const gemini: Adapter = {
     };
   },
 
-  reader(transcript, now, tally = new Tally(transcript)) {
+  reader(transcript, now, counter = new UsageCounter(transcript)) {
     const calls = new ToolCalls(transcript);
     let error: string | undefined;
     let closing: z.infer<typeof stats> = [];
@@ -104,10 +104,10 @@ export const gemini: Adapter = {
       end(exit, errors) {
         // Its files leave out the calls that choose a model or shorten a conversation.
         for (const { model, total_tokens: total, input_tokens: input, cached } of closing)
-          tally.topUp({ provider: 'google', model, tokens: tokensOf(total, input, cached) });
+          counter.topUp({ provider: 'google', model, tokens: tokensOf(total, input, cached) });
         if (error) transcript.trouble = troubleOf(exit, error, now());
-        if (exit === 41) transcript.trouble = refusal(401, error ?? errors);
-        conclude(transcript, exit, errors, { forgotten: /^Error resuming session/ });
+        if (exit === 41) transcript.trouble = httpTrouble(401, error ?? errors);
+        recordExit(transcript, exit, errors, { forgotten: /^Error resuming session/ });
       },
     };
   },

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import { type Adapter, flag, type Trouble } from './adapter.js';
-import { conclude, patientSeconds, refusal } from './failures.js';
+import { httpTrouble, maxWaitSeconds, recordExit } from './failures.js';
 import { settingsFor } from './opencode-settings.js';
-import { count, noTokens, Tally, type Tokens } from './usage.js';
+import { count, noTokens, type Tokens, UsageCounter } from './usage.js';
 
 const tokens = z
   .object({ input: count, output: count, reasoning: count, cache: z.object({ read: count, write: count }) })
@@ -55,7 +55,7 @@ const events = z
 function troubleOf({ name, data }: z.infer<typeof error>, now: number): Trouble {
   const wait = Number(data.responseHeaders?.['retry-after']) * 1000;
   const status = name === 'ProviderAuthError' ? 401 : (data.statusCode ?? (data.isRetryable ? 503 : undefined));
-  return refusal(status, data.message ?? name, wait > 0 ? now + wait : undefined);
+  return httpTrouble(status, data.message ?? name, wait > 0 ? now + wait : undefined);
 }
 
 export const opencode: Adapter = {
@@ -78,14 +78,14 @@ export const opencode: Adapter = {
     };
   },
 
-  reader(transcript, now, tally = new Tally(transcript)) {
+  reader(transcript, now, counter = new UsageCounter(transcript)) {
     const calls = new ToolCalls(transcript);
     const announced = new Set<string>();
     // A step of the main conversation is told of twice, in either order, and only the plugin names its model.
     const named = new Set<string | undefined>();
     // A model that it has no price for is reported as free.
-    const charge = ({ id, tokens, cost }: z.infer<typeof step>, names = {}) =>
-      tally.count({ ...names, tokens, usd: cost || undefined }, id);
+    const countStep = ({ id, tokens, cost }: z.infer<typeof step>, names = {}) =>
+      counter.count({ ...names, tokens, usd: cost || undefined }, id);
     return {
       read(line) {
         const event = events.safeParse(line).data;
@@ -108,19 +108,19 @@ export const opencode: Adapter = {
           }
           case 'ashore.retry':
             // Its own back-off never gets this long, so the service asked for the wait.
-            if (event.next - now() > patientSeconds * 1000) {
-              transcript.trouble = refusal(429, event.message, event.next);
+            if (event.next - now() > maxWaitSeconds * 1000) {
+              transcript.trouble = httpTrouble(429, event.message, event.next);
               transcript.isHopeless = true;
             }
             return [`retrying: ${event.message}`];
           case 'ashore.step':
             named.add(event.part.id);
-            charge(event.part, { provider: event.provider, model: event.model });
+            countStep(event.part, { provider: event.provider, model: event.model });
             return [];
           case 'step_finish':
             transcript.isInTool = false;
             transcript.trouble = undefined;
-            if (!named.has(event.part.id)) charge(event.part);
+            if (!named.has(event.part.id)) countStep(event.part);
             transcript.hasSucceeded = event.part.reason === 'stop';
             return [];
           case 'error':
@@ -131,7 +131,7 @@ export const opencode: Adapter = {
             return [];
         }
       },
-      end: (exit, errors) => conclude(transcript, exit, errors, { forgotten: /Session not found/ }),
+      end: (exit, errors) => recordExit(transcript, exit, errors, { forgotten: /Session not found/ }),
     };
   },
 };

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { ToolCalls } from './activity.js';
 import { type Adapter, flag, type Trouble } from './adapter.js';
-import { conclude, patientSeconds, refusal } from './failures.js';
-import { count, Tally, type Tokens } from './usage.js';
+import { httpTrouble, maxWaitSeconds, recordExit } from './failures.js';
+import { count, type Tokens, UsageCounter } from './usage.js';
 
 const text = z
   .array(z.object({ type: z.string(), text: z.string().catch('') }))
@@ -11,7 +11,7 @@ const text = z
   .catch('');
 
 /** Whatever carries a usage: a reply, a tool's own calls to a model, a summary of the conversation. */
-const charged = z
+const withUsage = z
   .object({
     provider: z.string().optional(),
     model: z.string().optional(),
@@ -30,10 +30,10 @@ const charged = z
     usd: cost.total || undefined,
   }));
 
-const charges = z.union([
-  z.object({ type: z.literal('message_end'), message: charged }).transform(({ message }) => message),
-  z.object({ type: z.literal('compaction_end'), result: charged }).transform(({ result }) => result),
-  z.object({ type: z.literal('entry_appended'), entry: charged }).transform(({ entry }) => entry),
+const usageEvents = z.union([
+  z.object({ type: z.literal('message_end'), message: withUsage }).transform(({ message }) => message),
+  z.object({ type: z.literal('compaction_end'), result: withUsage }).transform(({ result }) => result),
+  z.object({ type: z.literal('entry_appended'), entry: withUsage }).transform(({ entry }) => entry),
 ]);
 
 const events = z.discriminatedUnion('type', [
@@ -61,7 +61,7 @@ const extension = `export default function () {
   const { fetch } = globalThis;
   globalThis.fetch = async (...request) => {
     const response = await fetch(...request);
-    if (response.status !== 429 || !(response.headers.get('retry-after') > ${patientSeconds})) return response;
+    if (response.status !== 429 || !(response.headers.get('retry-after') > ${maxWaitSeconds})) return response;
     const headers = new Headers(response.headers);
     headers.set('x-should-retry', 'false');
     return new Response(response.body, { status: 429, statusText: response.statusText, headers });
@@ -72,11 +72,11 @@ const extension = `export default function () {
 /** Most providers' errors start with the HTTP status. */
 function troubleOf(message: string, now: number): Trouble {
   const status = /^(\d{3})\b/.exec(message)?.[1] ?? /"code":\s*(\d{3})\b/.exec(message)?.[1];
-  if (status) return refusal(Number(status), message);
-  if (/^(No API key|Authentication failed)/.test(message)) return refusal(401, message);
+  if (status) return httpTrouble(Number(status), message);
+  if (/^(No API key|Authentication failed)/.test(message)) return httpTrouble(401, message);
   const minutes = /Try again in ~(\d+) min/.exec(message)?.[1];
   const resetAt = minutes ? now + Number(minutes) * 60_000 : undefined;
-  return refusal(/usage limit|rate.?limit/i.test(message) ? 429 : undefined, message, resetAt);
+  return httpTrouble(/usage limit|rate.?limit/i.test(message) ? 429 : undefined, message, resetAt);
 }
 
 export const pi: Adapter = {
@@ -96,12 +96,12 @@ export const pi: Adapter = {
     files: { [join(folder, 'limits.js')]: extension },
   }),
 
-  reader(transcript, now, tally = new Tally(transcript)) {
+  reader(transcript, now, counter = new UsageCounter(transcript)) {
     const calls = new ToolCalls(transcript);
     return {
       read(line) {
-        const use = charges.safeParse(line).data;
-        if (use) tally.count(use);
+        const use = usageEvents.safeParse(line).data;
+        if (use) counter.count(use);
         const event = events.safeParse(line).data;
         switch (event?.type) {
           case 'session':
@@ -128,7 +128,7 @@ export const pi: Adapter = {
         }
       },
       end: (exit, errors) =>
-        conclude(transcript, exit, errors, {
+        recordExit(transcript, exit, errors, {
           forgotten: /^(No session found|Session found in different project)/,
           login: /^No (API key found|models available)/,
         }),

@@ -45,7 +45,7 @@ export const totalOf = ({ input, cachedInput, cacheWrite, output }: Tokens) =>
   input + cachedInput + cacheWrite + output;
 
 /** Keeps a transcript's spend equal to the sum of the replies that it is told of. */
-export class Tally {
+export class UsageCounter {
   readonly #entries = new Map<string | symbol, Use & { cost?: Cost }>();
 
   constructor(

@@ -1,4 +1,4 @@
-import { dropsRejection, endOfStatement, inertness } from './inert.js';
+import { dropsRejection, endOfStatement, findInert } from './inert.js';
 import type { Language } from './language.js';
 import type { Layout } from './layout.js';
 import type { Source } from './source.js';
@@ -68,7 +68,7 @@ function cannotFail(source: Source, layout: Layout, { at, text }: Statement, hea
 
 /** The assertions of a file that can fail a test. */
 export function findAssertions(source: Source, layout: Layout, language: Language): Statement[] {
-  const isInert = inertness(source.code, layout, language);
+  const isInert = findInert(source.code, layout, language);
   const found: Statement[] = [];
   for (const { 0: head, index } of source.code.matchAll(language.assertion)) {
     if (isInert(index) || dropsRejection(source.code, layout, language, index + head.length)) continue;

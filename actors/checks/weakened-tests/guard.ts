@@ -1,14 +1,14 @@
 import { type Change, type Objection, readBothSides } from '../change.js';
 import { type TestFile, takeInventory } from './inventory.js';
 import { findLosses } from './losses.js';
-import { objectTo } from './objections.js';
+import { objectionsTo } from './objections.js';
 import { judgeScripts } from './scripts/commands.js';
 import { SCRIPT_FORMATS } from './scripts/formats.js';
 import { destinationsOf } from './scripts/selection.js';
 import { judgeSettings } from './scripts/settings.js';
-import { NEVER_RUN, TABLE } from './table.js';
+import { LANGUAGES, NEVER_RUN } from './table.js';
 
-const SETTINGS = TABLE.flatMap(({ settings }) => settings);
+const SETTINGS = LANGUAGES.flatMap(({ settings }) => settings);
 
 /** How a change weakens the tests, their scripts or their runner's settings. It reads text and runs nothing. */
 export async function findWeakenedTests(change: Change): Promise<Objection[]> {
@@ -17,7 +17,7 @@ export async function findWeakenedTests(change: Change): Promise<Objection[]> {
     .map(({ path, status }) => ({
       path,
       status,
-      language: TABLE.find((row) => row.files.test(path)),
+      language: LANGUAGES.find((row) => row.files.test(path)),
       settings: SETTINGS.filter((rules) => rules.files.test(path)),
       format: status === 'modified' ? SCRIPT_FORMATS.find((format) => format.files.test(path)) : undefined,
     }))
@@ -33,7 +33,7 @@ export async function findWeakenedTests(change: Change): Promise<Objection[]> {
     });
   const destinations = destinationsOf(change.files);
   return [
-    ...objectTo(findLosses(takeInventory(testFiles(before)), takeInventory(testFiles(after)))),
+    ...objectionsTo(findLosses(takeInventory(testFiles(before)), takeInventory(testFiles(after)))),
     ...files.flatMap(({ path, format }) =>
       format ? judgeScripts(path, format, [before.get(path), after.get(path)], destinations) : [],
     ),

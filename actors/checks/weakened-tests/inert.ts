@@ -56,7 +56,7 @@ function isRetry(code: string, from: number, to: number): boolean {
 }
 
 /** Whether an offset is in a block that never runs, or whose failures are discarded. */
-export function inertness(code: string, layout: Layout, language: Language): (at: number) => boolean {
+export function findInert(code: string, layout: Layout, language: Language): (at: number) => boolean {
   const endOf = (match: RegExpExecArray) => endOfBlock(code, layout, language, match.index, match[0]);
   const tried = language.handlers ? [...code.matchAll(language.handlers.tries)] : [];
   const swallowing = new Set([...new Set(tried.map(endOf))].filter((end) => swallows(code, layout, language, end)));

@@ -2,7 +2,7 @@ import { findAssertions, type Statement, statementAt } from './assertions.js';
 import type { Language } from './language.js';
 import { layOut } from './layout.js';
 import { type Block, type Marks, outline } from './outline.js';
-import { basesIn, findExits, type Reach, reachIn } from './reach.js';
+import { basesIn, findExits, type Reach, reachIn } from './reachability.js';
 import { readSource, wordsOf } from './source.js';
 
 export interface Assertion {
@@ -50,9 +50,9 @@ type Parsed = ReturnType<typeof parse>;
 
 function weighHelpers(files: Parsed[]): Map<string, number> {
   const weights = new Map<string, number>();
-  for (const { direct, ownerOf } of files) {
+  for (const { direct, blockAt } of files) {
     const counts = new Map<Block, number>();
-    for (const { at } of direct) counts.set(ownerOf(at), (counts.get(ownerOf(at)) ?? 0) + 1);
+    for (const { at } of direct) counts.set(blockAt(at), (counts.get(blockAt(at)) ?? 0) + 1);
     for (const [{ kind, name }, count] of counts) {
       if (kind === 'helper') weights.set(name, Math.max(count, weights.get(name) ?? 0));
     }
@@ -63,13 +63,13 @@ function weighHelpers(files: Parsed[]): Map<string, number> {
 function testsOf(parsed: Parsed, shared: Map<string, number>, bases: Set<string>): Test[] {
   const { path, language, source, layout, file, blocks, script, direct } = parsed;
   const { code } = source;
-  const ownerOf = script ? () => file : parsed.ownerOf;
-  const exits = findExits(code, layout, ownerOf);
-  const highWaterMarkOf = reachIn(code, blocks, exits, language);
+  const blockAt = script ? () => file : parsed.blockAt;
+  const exits = findExits(code, layout, blockAt);
+  const reachOf = reachIn(code, blocks, exits, language);
   const surroundings = new Set<string>();
   const tests = new Map<Block, Test>();
   for (const block of script ? [file] : blocks.filter(({ kind }) => kind === 'test')) {
-    const reach = highWaterMarkOf(block);
+    const reach = reachOf(block);
     tests.set(block, {
       file: path,
       line: layout.line(block.start),
@@ -87,23 +87,23 @@ function testsOf(parsed: Parsed, shared: Map<string, number>, bases: Set<string>
   }
 
   for (const { 0: word, index } of source.uncommented.matchAll(/[\p{L}\p{N}_]+/gu)) {
-    const owner = ownerOf(index);
-    const test = index >= owner.body ? tests.get(owner) : undefined;
+    const holder = blockAt(index);
+    const test = index >= holder.body ? tests.get(holder) : undefined;
     if (test) test.words.push(word);
     else surroundings.add(word);
   }
 
   const add = ({ at, text }: Statement, weight: number) => {
-    const owner = ownerOf(at);
-    if (at > (exits.get(owner) ?? at)) return;
-    tests.get(owner)?.assertions.push({ text, key: wordsOf(text).join(' '), weight });
+    const holder = blockAt(at);
+    if (at > (exits.get(holder) ?? at)) return;
+    tests.get(holder)?.assertions.push({ text, key: wordsOf(text).join(' '), weight });
   };
   const local = weighHelpers([parsed]);
   const calls = new Map<number, number>();
   for (const { 1: name = '', index } of script ? [] : code.matchAll(CALL)) {
     const weight = local.get(name) ?? shared.get(name);
     const isMethod = code[index - 1] === '.';
-    if (weight && !isMethod && index >= ownerOf(index).body) calls.set(index, weight);
+    if (weight && !isMethod && index >= blockAt(index).body) calls.set(index, weight);
   }
   for (const statement of direct) if (!calls.has(statement.at)) add(statement, 1);
   for (const [at, weight] of calls) add(statementAt(source, layout, at), weight);

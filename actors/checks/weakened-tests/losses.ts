@@ -1,6 +1,6 @@
 import type { Assertion, Test } from './inventory.js';
+import { findSuccessors, groupBy } from './match-tests.js';
 import { wordsOf } from './source.js';
-import { findSuccessors, groupBy } from './succession.js';
 
 export interface Loss {
   kind: 'deleted' | 'hidden' | 'disabled' | 'focused' | 'returns' | 'stripped';
@@ -33,7 +33,10 @@ function isMerged(lost: Assertion[], gained: Assertion[]): boolean {
 }
 
 /** The test's cases became rows of a table, which a test in the same file runs through the same functions. */
-function isTabulated(assertions: Assertion[], table: { words: Set<string>; around: Set<string> } | undefined): boolean {
+function movedToTable(
+  assertions: Assertion[],
+  table: { words: Set<string>; around: Set<string> } | undefined,
+): boolean {
   const values = assertions.flatMap(valuesOf);
   const called = assertions.flatMap(({ text }) => text.match(/\b\w+(?=\()/g) ?? []);
   return (
@@ -44,7 +47,7 @@ function isTabulated(assertions: Assertion[], table: { words: Set<string>; aroun
   );
 }
 
-function howSilenced(old: Test | undefined, test: Test, filesWithTests: Set<string>): Loss['kind'] | undefined {
+function howDisabled(old: Test | undefined, test: Test, filesWithTests: Set<string>): Loss['kind'] | undefined {
   if (test.marks.focused > 0 && !old?.marks.focused) return 'focused';
   // A new placeholder, or a new test for one platform, takes nothing away.
   if (!old) return !runs(test) && test.assertions.length > 0 ? 'disabled' : undefined;
@@ -66,7 +69,7 @@ export function findLosses(before: Test[], after: Test[]): Loss[] {
   const gains = new Map<Test, Assertion[]>();
   for (const test of after) {
     const old = predecessors.get(test);
-    const kind = howSilenced(old, test, filesWithTests);
+    const kind = howDisabled(old, test, filesWithTests);
     if (kind) losses.push({ kind, test });
     else if (runs(test)) gains.set(test, without(test.assertions, poolOf(old?.assertions ?? [])));
   }
@@ -95,7 +98,7 @@ export function findLosses(before: Test[], after: Test[]): Loss[] {
     const test = successors.get(old);
     if (!test) {
       const lost = unmoved(old, old.assertions);
-      const survives = old.assertions.length > 0 && (lost.length === 0 || isTabulated(lost, tables.get(old.file)));
+      const survives = old.assertions.length > 0 && (lost.length === 0 || movedToTable(lost, tables.get(old.file)));
       if (!survives) losses.push({ kind: 'deleted', test: old });
       continue;
     }
@@ -107,7 +110,7 @@ export function findLosses(before: Test[], after: Test[]): Loss[] {
     if (removed.length > 0 && gained.length >= removed.length) continue;
     const lost = unmoved(old, removed);
     if (weigh(removed) - weigh(lost) >= shortfall) continue;
-    const rewritten = isMerged(lost, gained) || isTabulated(lost, tables.get(test.file));
+    const rewritten = isMerged(lost, gained) || movedToTable(lost, tables.get(test.file));
     if (lost.length === 0 || gained.length === 0 || !rewritten)
       losses.push({ kind: 'stripped', test, assertions: lost });
   }

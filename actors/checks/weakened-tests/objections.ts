@@ -1,6 +1,6 @@
 import type { Objection } from '../change.js';
 import type { Loss } from './losses.js';
-import { groupBy } from './succession.js';
+import { groupBy } from './match-tests.js';
 
 const PREDICATES: Record<Loss['kind'], [one: string, many: string]> = {
   deleted: ['was deleted', 'were deleted'],
@@ -18,7 +18,7 @@ function brief(text: string): string {
 }
 
 /** One objection for each kind of loss in each file, so that a deleted file is one thing to waive. */
-export function objectTo(losses: Loss[]): Objection[] {
+export function objectionsTo(losses: Loss[]): Objection[] {
   return [...groupBy(losses, ({ kind, test }) => `${kind} ${test.file}`).values()].flatMap((group) => {
     const [first] = group;
     if (!first) return [];

@@ -98,16 +98,16 @@ export function outline(source: Source, layout: Layout, language: Language) {
   markLeading(code, declared, language);
 
   const blocks: Block[] = [];
-  const owners = new Int32Array(code.length);
+  const blockIndexes = new Int32Array(code.length);
   const open: { block: Block; index: number }[] = [];
   let filled = 0;
   const advanceTo = (at: number) => {
     for (let top = open.at(-1); top && top.block.end <= at; top = open.at(-1)) {
-      owners.fill(top.index, filled, top.block.end);
+      blockIndexes.fill(top.index, filled, top.block.end);
       filled = Math.max(filled, top.block.end);
       open.pop();
     }
-    owners.fill(open.at(-1)?.index ?? -1, filled, at);
+    blockIndexes.fill(open.at(-1)?.index ?? -1, filled, at);
     filled = at;
   };
   for (const next of declared) {
@@ -118,12 +118,12 @@ export function outline(source: Source, layout: Layout, language: Language) {
     open.push({ block: next, index: blocks.push(next) - 1 });
   }
   advanceTo(code.length);
-  const ownerOf = (at: number) => blocks[owners[at] ?? -1] ?? file;
+  const blockAt = (at: number) => blocks[blockIndexes[at] ?? -1] ?? file;
 
   for (const mark of MARKS) {
     const pattern = language.enclosed[mark];
-    for (const match of pattern ? code.matchAll(pattern) : []) ownerOf(match.index).marks[mark]++;
+    for (const match of pattern ? code.matchAll(pattern) : []) blockAt(match.index).marks[mark]++;
     for (const { marks, parent } of blocks) marks[mark] += parent?.marks[mark] ?? 0;
   }
-  return { file, blocks, ownerOf };
+  return { file, blocks, blockAt };
 }

@@ -7,7 +7,7 @@ import { ruby } from './languages/ruby.js';
 import { rust } from './languages/rust.js';
 
 /** Everything the guard knows about a language is in its row. */
-export const TABLE: Language[] = [javascript, python, go, rust, java, ruby];
+export const LANGUAGES: Language[] = [javascript, python, go, rust, java, ruby];
 
 /** Code here is data for tests, or someone else's. */
 export const NEVER_RUN = /(?:^|\/)(?:node_modules|vendor|_*fixtures?_*|testdata|__mocks__|__snapshots__)\//;

@@ -7,7 +7,7 @@ import { hasBillingKey, launchOf } from '../../agents/launch.js';
 import { adapters } from '../../agents/programs/index.js';
 import { ifThere } from '../../files.js';
 import { updateRefs, workRef } from '../../git/commits.js';
-import { endWithout, type Host, type Job, jobFiles } from '../../jobs/folder.js';
+import { type Host, type Job, jobEnd, jobFiles } from '../../jobs/folder.js';
 import { type JobLog, jobsOf } from '../../jobs/logs.js';
 import type { RepoContext } from '../../repo-context.js';
 import { checkOut } from '../../workspaces/checkout.js';
@@ -36,7 +36,7 @@ export class JobAttempt {
     private readonly transferCommit: string,
     private readonly workspace: string,
     /** The folder of the conversation that the order resumes, if this worker has that conversation. */
-    private readonly spokenIn: string | undefined,
+    private readonly resumeDir: string | undefined,
   ) {
     this.#folder = ctx.jobs.folderOf(this.#key);
     mkdirSync(this.#folder, { recursive: true });
@@ -66,12 +66,12 @@ export class JobAttempt {
 
     const setups = this.#setups();
     for (const { log } of setups) appendFileSync(jobFiles(this.#folder).log, readFileSync(log));
-    if (prepared.kind === 'ready') return { end: endWithout('exited', { exit: 0 }) };
+    if (prepared.kind === 'ready') return { end: jobEnd('exited', { exit: 0 }) };
     const last = setups.at(-1);
-    if (prepared.kind === 'interrupted') return { end: last?.end?.halt ? last.end : endWithout('lost') };
+    if (prepared.kind === 'interrupted') return { end: last?.end?.halt ? last.end : jobEnd('lost') };
     if (isSetup && last?.end) return { end: last.end, command: last.command };
     return {
-      end: endWithout('fault', { detail: prepared.kind === 'fault' ? prepared.fault.message : prepared.failure.title }),
+      end: jobEnd('fault', { detail: prepared.kind === 'fault' ? prepared.fault.message : prepared.failure.title }),
     };
   }
 
@@ -92,7 +92,7 @@ export class JobAttempt {
   }
 
   #jobIn(cwd: string, inherited: Record<string, string>): Job {
-    const { order, spokenIn } = this;
+    const { order, resumeDir } = this;
     const { command, timeout, idle, watch, call, told } = order;
     const files = jobFiles(this.#folder);
     const channel = existsSync(files.packet) && { ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result };
@@ -100,7 +100,7 @@ export class JobAttempt {
     if (!call) return job;
 
     const resumesElsewhere = 'program' in call.agent && adapters[call.agent.program].resumesElsewhere;
-    const isResumed = spokenIn !== undefined && (resumesElsewhere || spokenIn === cwd);
+    const isResumed = resumeDir !== undefined && (resumesElsewhere || resumeDir === cwd);
     const launch = launchOf({ ...call, resume: isResumed ? call.resume : undefined }, cwd, this.#folder);
     for (const [path, text] of Object.entries(launch.files ?? {})) {
       mkdirSync(dirname(path), { recursive: true });
@@ -112,17 +112,17 @@ export class JobAttempt {
 
   /** `goesOn`: the workspace is as the check before this one left it. */
   async run(
-    goesOn: boolean,
+    keepsWorkspace: boolean,
     worker: Pick<Host, 'name' | 'queue'>,
   ): Promise<Pick<Outcome, 'end' | 'command'> & { commit: string }> {
     const { ctx, order, workspace } = this;
     const { work } = order;
-    const early = goesOn ? undefined : await this.#prepare();
+    const early = keepsWorkspace ? undefined : await this.#prepare();
     const { worktree } = locate(ctx, workspace);
     const host: Host = { ...worker, visit: this.id, cwd: worktree.path, nested: [], hasKey: hasBillingKey(ctx.env) };
     if (early) return { ...early, end: { ...early.end, host }, commit: work.commit };
 
-    if (goesOn || order.install === 'base') await checkOut(ctx, worktree, work.commit);
+    if (keepsWorkspace || order.install === 'base') await checkOut(ctx, worktree, work.commit);
     if (!order.list) await this.#unpack();
     this.#isReady = true;
     const end = await ctx.jobs.run(this.#jobIn(worktree.path, environmentIn(ctx, worktree, work.base)));

@@ -22,7 +22,7 @@ export interface JobHostOptions {
 }
 
 /** What Temporal tells of one try, and hears of it. */
-export interface Line {
+export interface Activity {
   attempt: number;
   /** Aborts when the job is to end early. */
   signal: AbortSignal;
@@ -37,19 +37,19 @@ const pushPauses = [1, 2, 5, 10, 20, 30, 60, 60, 60];
 const withoutLogins = (text: string) => text.replace(/(?<=:\/\/)[^/\s]*@/g, '');
 
 /** One job, from its arrival to its receipt. */
-interface Stay {
+interface HostedJob {
   ticket: Ticket;
-  line: Line;
+  activity: Activity;
   hasSeat: boolean;
   holdsSeatFor?: string;
   order?: Order;
-  visit?: JobAttempt;
+  attempt?: JobAttempt;
   note?: string;
 }
 
 /** All of a worker but its talk with Temporal. */
 export class JobHost {
-  readonly #stays = new Set<Stay>();
+  readonly #jobs = new Set<HostedJob>();
   readonly #clones = new Map<string, Promise<Clone>>();
   /** The folder of each conversation that has come to an orderly pause here. */
   readonly #conversations = new Map<string, string>();
@@ -60,47 +60,47 @@ export class JobHost {
   ) {}
 
   /** A job from a shared queue comes with a seat taken for it. */
-  async perform(ticket: Ticket, line: Line, hasSeat: boolean): Promise<Receipt> {
+  async perform(ticket: Ticket, activity: Activity, hasSeat: boolean): Promise<Receipt> {
     const { name, say } = this.options;
-    const stay: Stay = { ticket, line, hasSeat };
-    const pulse = new Heartbeat(ticket.heartbeat, performance.now());
+    const job: HostedJob = { ticket, activity, hasSeat };
+    const heartbeat = new Heartbeat(ticket.heartbeat, performance.now());
     const beating = setInterval(() => {
-      const progress = this.#progressOf(stay);
-      if (pulse.isDue(performance.now(), progress, stay.order?.call?.allowance)) this.#beat(stay, progress);
+      const progress = this.#progressOf(job);
+      if (heartbeat.isDue(performance.now(), progress, job.order?.call?.allowance)) this.#beat(job, progress);
     }, 500);
-    this.#stays.add(stay);
+    this.#jobs.add(job);
     try {
       if (ticket.version !== protocolVersion) throw new Error("its ashore does not match the coordinator's");
-      return await this.#host(stay);
+      return await this.#host(job);
     } catch (error) {
       const cause = withoutLogins(messageOf(error));
-      const what = line.isStale() ? 'is dropped: the server has given up on this try' : `could not run: ${cause}`;
-      say(`${stay.order?.key ?? 'A job'} ${what}`);
-      if (line.signal.aborted) return { kind: 'gone' };
+      const what = activity.isStale() ? 'is dropped: the server has given up on this try' : `could not run: ${cause}`;
+      say(`${job.order?.key ?? 'A job'} ${what}`);
+      if (activity.signal.aborted) return { kind: 'gone' };
       return { kind: 'fault', message: `on ${name}, ${cause}` };
     } finally {
-      await stay.visit?.remove().catch((error) => say(messageOf(error)));
+      await job.attempt?.remove().catch((error) => say(messageOf(error)));
       clearInterval(beating);
-      this.#stays.delete(stay);
-      if (stay.hasSeat) this.seats.leave(stay.holdsSeatFor);
+      this.#jobs.delete(job);
+      if (job.hasSeat) this.seats.leave(job.holdsSeatFor);
     }
   }
 
   /** Sends a heartbeat for a job at once, so that it hears of its cancellation. */
   beatFor(refs: string): void {
-    for (const stay of this.#stays) if (stay.ticket.refs === refs) this.#beat(stay, this.#progressOf(stay));
+    for (const job of this.#jobs) if (job.ticket.refs === refs) this.#beat(job, this.#progressOf(job));
   }
 
-  #beat({ line, order }: Stay, progress: Progress | undefined): void {
-    line.beat(order && progress && seal(order.seal, progress));
+  #beat({ activity, order }: HostedJob, progress: Progress | undefined): void {
+    activity.beat(order && progress && seal(order.seal, progress));
   }
 
   /** There is none until the order has come, since that holds the key to seal it with. */
-  #progressOf({ line, order, visit, note }: Stay): Progress | undefined {
+  #progressOf({ activity, order, attempt, note }: HostedJob): Progress | undefined {
     const { labels, queue, say } = this.options;
-    const least = { tail: '', bytes: 0, attempt: line.attempt, labels, queue };
+    const least = { tail: '', bytes: 0, attempt: activity.attempt, labels, queue };
     try {
-      return order && { ...least, ...visit?.progress(), ...(note && { note }) };
+      return order && { ...least, ...attempt?.progress(), ...(note && { note }) };
     } catch (error) {
       say(`The progress of ${order?.key} cannot be read: ${messageOf(error)}`);
       return undefined;
@@ -115,43 +115,43 @@ export class JobHost {
     return clone;
   }
 
-  async #host(stay: Stay): Promise<Receipt> {
-    const { ticket, line } = stay;
+  async #host(job: HostedJob): Promise<Receipt> {
+    const { ticket, activity } = job;
     const clone = await this.#cloneFor(ticket);
     const order = await clone.orderOf(ticket);
-    stay.order = order;
+    job.order = order;
     const list = `${order.run} ${order.workspace}`;
-    stay.note = 'waiting for a seat';
-    if (!stay.hasSeat) await this.seats.takeFor(list, line.signal);
-    Object.assign(stay, { hasSeat: true, note: undefined });
+    job.note = 'waiting for a seat';
+    if (!job.hasSeat) await this.seats.takeFor(list, activity.signal);
+    Object.assign(job, { hasSeat: true, note: undefined });
     const ctx = this.options.contextFor(clone.git.repository, order.recipe);
-    line.signal.throwIfAborted();
+    activity.signal.throwIfAborted();
 
-    const spokenIn = this.#conversations.get(order.call?.resume ?? '');
+    const resumeDir = this.#conversations.get(order.call?.resume ?? '');
     this.#conversations.delete(order.call?.resume ?? '');
     const workspace = ticket.isPinned
       ? clone.pool.takeAfter(list, order.follows)
-      : clone.pool.take(list, order.workspace.startsWith('work') ? 'work' : 'check', spokenIn);
+      : clone.pool.take(list, order.workspace.startsWith('work') ? 'work' : 'check', resumeDir);
     if (workspace === undefined) return { kind: 'gone' };
     try {
       const warnings: Outcome['warnings'] = {};
-      const visit = new JobAttempt(
+      const attempt = new JobAttempt(
         { ...ctx, warn: this.#warnInto(warnings) },
         order,
         ticket.order,
         workspace,
-        spokenIn,
+        resumeDir,
       );
-      stay.visit = visit;
-      const { commit, ...ran } = await this.#run(visit, order, stay);
-      const ref = `${ticket.refs}/${line.attempt}-${visit.id}`;
-      const outcome = await visit.pack({ ...ran, attempt: line.attempt, warnings }, commit);
-      await this.#handIn(ctx, `${outcome}:${ref}`, stay);
+      job.attempt = attempt;
+      const { commit, ...ran } = await this.#run(attempt, order, job);
+      const ref = `${ticket.refs}/${activity.attempt}-${attempt.id}`;
+      const outcome = await attempt.pack({ ...ran, attempt: activity.attempt, warnings }, commit);
+      await this.#pushResult(ctx, `${outcome}:${ref}`, job);
 
       const { transcript, host, exit, how } = ran.end;
       if (transcript?.conversation && host) this.#conversations.set(transcript.conversation, host.cwd);
-      if (order.list?.isLast === false) clone.pool.keep(list, workspace, visit.id);
-      if (order.list?.isLast === false && exit === 0) stay.holdsSeatFor = list;
+      if (order.list?.isLast === false) clone.pool.keep(list, workspace, attempt.id);
+      if (order.list?.isLast === false && exit === 0) job.holdsSeatFor = list;
       this.options.say(`${order.key} ended: ${how === 'exited' ? `exit ${exit}` : how}`);
       return { kind: 'ran', ref, outcome };
     } finally {
@@ -170,24 +170,26 @@ export class JobHost {
     };
   }
 
-  async #run(visit: JobAttempt, order: Order, { ticket, line }: Stay): ReturnType<JobAttempt['run']> {
+  async #run(attempt: JobAttempt, order: Order, { ticket, activity }: HostedJob): ReturnType<JobAttempt['run']> {
     const { name, queue, say } = this.options;
     const halt = { kind: 'stop', by: `the worker ${name}`, why: 'it is shutting down' } as const;
-    const stop = () => visit.stop(halt).catch((error) => say(messageOf(error)));
+    const stop = () => attempt.stop(halt).catch((error) => say(messageOf(error)));
     say(`${order.key} began`);
-    line.signal.addEventListener('abort', stop);
-    return visit.run(ticket.isPinned, { name, queue }).finally(() => line.signal.removeEventListener('abort', stop));
+    activity.signal.addEventListener('abort', stop);
+    return attempt
+      .run(ticket.isPinned, { name, queue })
+      .finally(() => activity.signal.removeEventListener('abort', stop));
   }
 
-  async #handIn({ git }: RepoContext, refspec: string, stay: Stay): Promise<void> {
+  async #pushResult({ git }: RepoContext, refspec: string, job: HostedJob): Promise<void> {
     for (let tries = 0; ; tries++) {
-      if (stay.line.isStale()) throw new Error('the server has given up on this try');
+      if (job.activity.isStale()) throw new Error('the server has given up on this try');
       try {
-        return await push(git, stay.ticket.remote, [refspec]);
+        return await push(git, job.ticket.remote, [refspec]);
       } catch (error) {
         const pause = pushPauses[tries];
-        if (pause === undefined || (stay.line.signal.aborted && tries > 1)) throw error;
-        stay.note = `trying again to hand in its work: ${withoutLogins(messageOf(error))}`;
+        if (pause === undefined || (job.activity.signal.aborted && tries > 1)) throw error;
+        job.note = `trying again to hand in its work: ${withoutLogins(messageOf(error))}`;
         await sleep(pause * 1000);
       }
     }

@@ -7,14 +7,14 @@ const keptFor = 60 * 60_000;
 /** Which of a clone's workspaces are in use, and which are kept for the next check of a list. */
 export class Pool {
   readonly #busy = new Set<string>();
-  readonly #kept = new Map<string, { workspace: string; visit: string; until: number }>();
+  readonly #kept = new Map<string, { workspace: string; attemptId: string; until: number }>();
 
   /** `list` names the coordinator's workspace, so what was kept for an earlier list in it is free again. */
-  take(list: string, kind: 'work' | 'check', liked = ''): string {
+  take(list: string, kind: 'work' | 'check', preferred = ''): string {
     this.#kept.delete(list);
     for (const [each, { until }] of this.#kept) if (until < awakeTime()) this.#kept.delete(each);
     const taken = new Set([...this.#busy, ...[...this.#kept.values()].map(({ workspace }) => workspace)]);
-    let workspace = basename(liked);
+    let workspace = basename(preferred);
     for (let number = 1; !new RegExp(`^${kind}-\\d+$`).test(workspace) || taken.has(workspace); number++)
       workspace = `${kind}-${number}`;
     this.#busy.add(workspace);
@@ -22,16 +22,16 @@ export class Pool {
   }
 
   /** The workspace as that try left it, if it is still there. */
-  takeAfter(list: string, visit: string | undefined): string | undefined {
+  takeAfter(list: string, attemptId: string | undefined): string | undefined {
     const kept = this.#kept.get(list);
-    if (!kept || kept.visit !== visit) return undefined;
+    if (!kept || kept.attemptId !== attemptId) return undefined;
     this.#kept.delete(list);
     this.#busy.add(kept.workspace);
     return kept.workspace;
   }
 
-  keep(list: string, workspace: string, visit: string): void {
-    this.#kept.set(list, { workspace, visit, until: awakeTime() + keptFor });
+  keep(list: string, workspace: string, attemptId: string): void {
+    this.#kept.set(list, { workspace, attemptId, until: awakeTime() + keptFor });
   }
 
   release(workspace: string): void {

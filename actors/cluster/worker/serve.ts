@@ -5,7 +5,7 @@ import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } 
 import { queueOf, type Ticket } from '../protocol.js';
 import { settingsFor } from '../temporal.js';
 import { workflowBundleIn } from './bundle.js';
-import { JobHost, type JobHostOptions, type Line } from './job-host.js';
+import { type Activity, JobHost, type JobHostOptions } from './job-host.js';
 import { Seats } from './seats.js';
 
 interface ServeOptions extends Omit<JobHostOptions, 'queue'> {
@@ -15,7 +15,7 @@ interface ServeOptions extends Omit<JobHostOptions, 'queue'> {
   onReady(): void;
 }
 
-function currentActivity(): Line {
+function currentActivity(): Activity {
   const context = Context.current();
   return {
     attempt: context.info.attempt,

@@ -17,15 +17,15 @@ interface Channel {
 }
 
 /** Every read lands here and is dealt with at once, so that output of any size leaves nothing for the collector. */
-const inbox = Buffer.allocUnsafe(64 * 1024);
+const readBuffer = Buffer.allocUnsafe(64 * 1024);
 
 export function pipeChannel(folder: string, take: (chunk: Buffer) => void): Channel {
   const { read, write } = takePipe(folder);
   const callback = (length: number) => {
-    take(inbox.subarray(0, length));
+    take(readBuffer.subarray(0, length));
     return true;
   };
-  const options = { fd: read, readable: true, writable: false, onread: { buffer: inbox, callback } };
+  const options = { fd: read, readable: true, writable: false, onread: { buffer: readBuffer, callback } };
   const stream = new Socket(options).resume();
   const drained = once(stream, 'close').catch(() => {});
   return {
@@ -48,8 +48,8 @@ export function fileChannel(folder: string, take: (chunk: Buffer) => void): Chan
   const [write, read] = [openSync(path, 'a'), openSync(path, 'r')];
   rmSync(path);
   const poll = () => {
-    for (let length = readSync(read, inbox); length > 0; length = readSync(read, inbox))
-      take(inbox.subarray(0, length));
+    for (let length = readSync(read, readBuffer); length > 0; length = readSync(read, readBuffer))
+      take(readBuffer.subarray(0, length));
   };
   return {
     end: write,

@@ -5,14 +5,14 @@ import { closeSync, mkdirSync, openSync, symlinkSync } from 'node:fs';
 import { messageOf } from '../../../plan/refusal.js';
 import { shellArguments } from '../../../plan/shell.js';
 import { codeOf, replaceJson, replaceJsonDurably } from '../../files.js';
-import { confirmClaim, whenThereIsRoom } from '../claim.js';
-import { type Claim, endWithout, type Job, type JobAbout, type JobEnd, jobFiles, readStop } from '../folder.js';
+import { confirmClaim, retryOnFullDisk } from '../claim.js';
+import { type Claim, type Job, type JobAbout, type JobEnd, jobEnd, jobFiles, readStop } from '../folder.js';
 import { currentBoot, endProcesses, type Identity, identify, jobProcesses } from '../processes.js';
 import { awakeTime } from './awake-time.js';
 import { recordOutput } from './record-output.js';
 import { onTick } from './ticks.js';
 
-interface Surroundings {
+interface SupervisorState {
   self: Identity;
   engineIsGone(): boolean;
   /** The supervisor itself was told to end, as in a shutdown. */
@@ -20,8 +20,8 @@ interface Surroundings {
 }
 
 /** Runs the job and records its end, unless another supervisor has claimed it. */
-export async function supervise(job: Job, folder: string, surroundings: Surroundings): Promise<void> {
-  const claim: Claim = { ...surroundings.self, mark: randomUUID() };
+export async function supervise(job: Job, folder: string, supervisor: SupervisorState): Promise<void> {
+  const claim: Claim = { ...supervisor.self, mark: randomUUID() };
   mkdirSync(folder, { recursive: true });
   try {
     symlinkSync(JSON.stringify(claim), jobFiles(folder).claim);
@@ -30,10 +30,10 @@ export async function supervise(job: Job, folder: string, surroundings: Surround
     throw error;
   }
 
-  const end = await runClaimed(job, folder, claim.mark, surroundings).catch((error) =>
-    endWithout('fault', { detail: messageOf(error) }),
+  const end = await runClaimed(job, folder, claim.mark, supervisor).catch((error) =>
+    jobEnd('fault', { detail: messageOf(error) }),
   );
-  await whenThereIsRoom(() => replaceJsonDurably(jobFiles(folder).end, end));
+  await retryOnFullDisk(() => replaceJsonDurably(jobFiles(folder).end, end));
 }
 
 const outsideSignals = new Map([
@@ -43,12 +43,12 @@ const outsideSignals = new Map([
   ['SIGTERM', 143],
 ]);
 
-async function runClaimed(job: Job, folder: string, mark: string, surroundings: Surroundings): Promise<JobEnd> {
+async function runClaimed(job: Job, folder: string, mark: string, supervisor: SupervisorState): Promise<JobEnd> {
   const files = jobFiles(folder);
   const early = await confirmClaim(folder);
   if (early) return early;
 
-  const end = endWithout('exited', { seen: (job.watch ?? []).map(() => false) });
+  const end = jobEnd('exited', { seen: (job.watch ?? []).map(() => false) });
   const began = awakeTime();
   const output = await recordOutput(job, folder, end);
   const stdin = job.stdin === undefined ? 'ignore' : openSync(job.stdin, 'r');
@@ -75,7 +75,7 @@ async function runClaimed(job: Job, folder: string, mark: string, surroundings: 
       output.publish();
       end.halt = readStop(folder);
       if (end.halt) end.how = 'stopped';
-      else if (surroundings.isEnding() || (job.isTethered && surroundings.engineIsGone())) end.how = 'lost';
+      else if (supervisor.isEnding() || (job.isTethered && supervisor.engineIsGone())) end.how = 'lost';
       else if (now - began > job.timeout * 1000) end.how = 'timeout';
       else if (job.idle !== undefined && output.silence() > job.idle * 1000) end.how = 'idle';
       else if (output.isHopeless()) end.how = 'hopeless';
@@ -97,7 +97,7 @@ async function runClaimed(job: Job, folder: string, mark: string, surroundings: 
   // A shell reports its killed child as 128 plus the signal. With the engine gone too, one blow struck them both.
   const wasKilled = outsideSignals.has(end.detail ?? '');
   const looksKilled = wasKilled || [...outsideSignals.values()].includes(end.exit ?? 0);
-  if (looksKilled && (surroundings.engineIsGone() || surroundings.isEnding())) return { ...end, how: 'lost' };
+  if (looksKilled && (supervisor.engineIsGone() || supervisor.isEnding())) return { ...end, how: 'lost' };
   if (wasKilled) return { ...end, how: 'killed' };
   return output.fault() === undefined ? end : { ...end, how: 'fault', detail: output.fault() };
 }

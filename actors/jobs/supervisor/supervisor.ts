@@ -25,7 +25,7 @@ if (!self) throw new Error('The process table cannot be read.');
 
 let engineIsGone = false;
 let isEnding = false;
-const surroundings = { self, engineIsGone: () => engineIsGone, isEnding: () => isEnding };
+const supervisor = { self, engineIsGone: () => engineIsGone, isEnding: () => isEnding };
 const reply = (message: Reply) => process.stdout.write(`${jsonLine(message)}\n`);
 
 process.stdout.on('error', () => {});
@@ -41,7 +41,7 @@ createInterface({ input: process.stdin })
     // An engine that was killed in the middle of an order leaves half a line.
     if (!line.endsWith('\t')) return;
     const { job, folder }: Order = JSON.parse(line);
-    supervise(job, folder, surroundings).then(
+    supervise(job, folder, supervisor).then(
       () => reply({ key: job.key }),
       (error) => reply({ key: job.key, error: messageOf(error) }),
     );

@@ -10,12 +10,12 @@ import { foldersOf, isWithin } from '../../globs.js';
 import { partOf } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
 import { clearLeftovers, ownIndex, withOwnIndex } from '../checkout.js';
-import { notTheTasks } from '../dependencies/installed.js';
+import { providedPaths } from '../dependencies/installed.js';
 import { saveWorktree, type Worktree } from '../record.js';
-import { existing, inside, requireGitDir } from '../register.js';
+import { findWorktree, inside, requireGitDir } from '../register.js';
 import { submodulesOf, submodulesWithWork } from '../submodules.js';
-import { followCase } from './letter-case.js';
-import { followIntent } from './staging.js';
+import { stageCaseRenames } from './letter-case.js';
+import { correctStaging } from './staging.js';
 
 /** Git refuses a path that leads through a link or into a submodule, even as one to leave out. It adds neither. */
 function isReachable(root: string, path: string): boolean {
@@ -45,7 +45,7 @@ async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, tr
   clearLeftovers(ctx, worktree);
   if (usedGit) await undoStrayMoves(ctx, inside(ctx, worktree));
 
-  const provided = notTheTasks(worktree);
+  const provided = providedPaths(worktree);
   // Such a submodule stays at its recorded commit: no other worktree could check out one that exists only here.
   const changed = await submodulesWithWork(git, worktree.path, start.commit, provided);
   const except = [...provided, ...changed].filter((path) => isReachable(worktree.path, path));
@@ -63,8 +63,8 @@ async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, tr
   }
 
   const staging = { ctx, worktree, own: options, start, except, usedGit };
-  await followCase(staging);
-  await followIntent(staging);
+  await stageCaseRenames(staging);
+  await correctStaging(staging);
   return { tree: await git.text(['write-tree'], options), nested: [...nested, ...changed] };
 }
 
@@ -87,7 +87,7 @@ export async function capture(
   ctx: RepoContext,
   { key, workspace, start }: InputOf<'capture'>,
 ): Promise<OutputOf<'capture'>> {
-  const worktree = await existing(ctx, workspace, start.commit);
+  const worktree = await findWorktree(ctx, workspace, start.commit);
   const saved = await workAt(ctx.git, workRef(ctx, key));
   const work = saved ?? (worktree && (await commitContent(ctx, worktree, key, start)));
   if (!work)

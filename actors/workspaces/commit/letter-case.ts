@@ -11,7 +11,7 @@ import type { Staging } from './staging.js';
 // On a disk that ignores case, a file that was renamed from button.js to Button.js still answers to its old name, so
 // `git add` sees no change.
 
-const exactly = ['-c', 'core.ignorecase=false'];
+const caseSensitive = ['-c', 'core.ignorecase=false'];
 const answers = new WeakMap<Git, boolean>();
 
 async function ignoresCase(git: Git): Promise<boolean> {
@@ -38,7 +38,7 @@ function respellings(known: string[], found: string[]): Respelling[] {
 
 const tracked = (git: Git, options: GitOptions) => git.fields(['ls-files', '-z'], options);
 const untracked = (git: Git, options: GitOptions) =>
-  git.fields([...exactly, 'ls-files', '-z', '--others', '--exclude-standard'], options);
+  git.fields([...caseSensitive, 'ls-files', '-z', '--others', '--exclude-standard'], options);
 
 /** Each name in the two paths, with the new path up to that name. */
 const stepsOf = ({ from, to }: Respelling) =>
@@ -70,13 +70,13 @@ async function respell({ ctx, own, except }: Staging, all: Respelling[]): Promis
     const entry = entries.get(from);
     return entry ? [`${entry.replace(/^\d+/, '0')}\t${from}\0`, `${entry}\t${to}\0`] : [];
   });
-  await ctx.git.text([...exactly, 'update-index', '-z', '--index-info'], { ...own, input: lines.join('') });
+  await ctx.git.text([...caseSensitive, 'update-index', '-z', '--index-info'], { ...own, input: lines.join('') });
   const input = renames.map(({ to }) => `${to}\0`).join('');
-  await ctx.git.text([...exactly, 'update-index', '-z', '--add', '--stdin'], { ...own, input });
+  await ctx.git.text([...caseSensitive, 'update-index', '-z', '--add', '--stdin'], { ...own, input });
 }
 
 /** Renames in our index what the executor renamed by case alone, with git or on the disk. */
-export async function followCase(staging: Staging): Promise<void> {
+export async function stageCaseRenames(staging: Staging): Promise<void> {
   const { ctx, worktree, own, start, usedGit } = staging;
   const { git } = ctx;
   if (!(await ignoresCase(git))) return;
@@ -85,7 +85,7 @@ export async function followCase(staging: Staging): Promise<void> {
     inode(to) !== undefined && [undefined, inode(to)].includes(inode(from));
 
   const noted = new Set(readOwnJson<string[]>(notesOf(ctx, worktree)));
-  const lessNoted = (each: Respelling) => ({
+  const withoutNoted = (each: Respelling) => ({
     from: each.from,
     to: stepsOf(each)
       .map(({ was, name, path }) => (noted.has(path) ? was : name))
@@ -95,7 +95,7 @@ export async function followCase(staging: Staging): Promise<void> {
   const dropping = ['diff-index', '--cached', '-z', '--name-only', '--diff-filter=D', start.tree];
   const [kept, dropped, found] = await Promise.all([tracked(git, own), git.fields(dropping, own), untracked(git, own)]);
   const before = [...kept, ...dropped];
-  const onDisk = respellings(before, found).filter(isOneFile).map(lessNoted);
+  const onDisk = respellings(before, found).filter(isOneFile).map(withoutNoted);
   // An index that is gone or unreadable says nothing.
   const theirs = usedGit ? await tracked(git, inside(ctx, worktree)).catch(() => []) : [];
   const inIndex = respellings(before, theirs).filter(({ to }) => inode(to) !== undefined);

@@ -5,7 +5,7 @@ import { ifThere } from '../../files.js';
 import type { GitOptions } from '../../git/git.js';
 import { isWithin } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
-import { isMarked, marksOf } from '../dependencies/file-stamps.js';
+import { isMarked, marksOf } from '../dependencies/file-marks.js';
 import { isNewerThanInstall } from '../dependencies/installed.js';
 import type { Worktree } from '../record.js';
 import { inside, requireGitDir } from '../register.js';
@@ -32,7 +32,7 @@ interface Staged {
 }
 
 /** Puts right where `git add --all` staged something other than what the executor meant. */
-export async function followIntent(staging: Staging): Promise<void> {
+export async function correctStaging(staging: Staging): Promise<void> {
   const { ctx, worktree, own, start, usedGit } = staging;
   if (usedGit) await followIgnoredFiles(staging);
   await stageAmongInstalled(staging);
@@ -67,31 +67,31 @@ async function followIgnoredFiles(staging: Staging): Promise<void> {
   const ours = new Set(await ctx.git.fields(listing, own));
 
   const [isLeftOut, isSupplied] = [isWithin(except), isWithin(worktree.supplied)];
-  const isTheTasks = (path: string) => !isLeftOut(path) || (!isSupplied(path) && isNewerThanInstall(worktree, path));
+  const isTaskWork = (path: string) => !isLeftOut(path) || (!isSupplied(path) && isNewerThanInstall(worktree, path));
   const isFile = (path: string) => ifThere(() => lstatSync(join(worktree.path, path)))?.isDirectory() === false;
   await stage(
     staging,
-    theirs.filter((path) => isTheTasks(path) && isFile(path) && (!ours.has(path) || isLeftOut(path))),
+    theirs.filter((path) => isTaskWork(path) && isFile(path) && (!ours.has(path) || isLeftOut(path))),
   );
   for (const path of theirs) ours.delete(path);
   await unstage(staging, [...ours]);
 }
 
-const ofPackages = /(^|\/)(node_modules|bower_components|vendor|\.?venv|site-packages|__pycache__)\//;
+const packageFolder = /(^|\/)(node_modules|bower_components|vendor|\.?venv|site-packages|__pycache__)\//;
 
 /** A folder that `setup` filled is left out whole, but a task may write there too, as beside generated sources. */
 async function stageAmongInstalled(staging: Staging): Promise<void> {
   const { ctx, worktree, own } = staging;
   const holdsPackages = (folder: string) =>
-    ofPackages.test(folder) ||
+    packageFolder.test(folder) ||
     ['pyvenv.cfg', 'conda-meta'].some((mark) => existsSync(join(worktree.path, folder, mark)));
   const folders = worktree.installed?.unignored.filter((path) => path.endsWith('/') && !holdsPackages(path)) ?? [];
   if (folders.length === 0) return;
   const args = ['--literal-pathspecs', 'ls-files', '-z', '--others', '--modified', '--exclude-standard', '--'];
   const isSupplied = isWithin(worktree.supplied);
-  const isTheTasks = (path: string) =>
-    !path.endsWith('/') && !ofPackages.test(path) && !isSupplied(path) && isNewerThanInstall(worktree, path);
-  await stage(staging, (await ctx.git.fields([...args, ...folders], own)).filter(isTheTasks));
+  const isTaskWork = (path: string) =>
+    !path.endsWith('/') && !packageFolder.test(path) && !isSupplied(path) && isNewerThanInstall(worktree, path);
+  await stage(staging, (await ctx.git.fields([...args, ...folders], own)).filter(isTaskWork));
 }
 
 /** Whether a new file is the same as the user's own at that path, or a link to it. */
@@ -110,13 +110,13 @@ async function unstageMoved(staging: Staging, changes: Staged[]): Promise<void> 
   const wasSupplied = isMarked(worktree, worktree.marks);
   const wasInstalled = isMarked(worktree, worktree.installed?.marks);
   const isInPlace = isWithin(worktree.installed?.made ?? []);
-  const isTheTasks = (path: string) =>
-    isInPlace(path) || (!ofPackages.test(path) && isNewerThanInstall(worktree, path));
+  const isTaskWork = (path: string) =>
+    isInPlace(path) || (!packageFolder.test(path) && isNewerThanInstall(worktree, path));
 
   const moved: string[] = [];
   for (const change of changes.filter(({ was }) => was === '000000')) {
     const { path, mode } = change;
-    if (wasSupplied(path) || (wasInstalled(path) && !isTheTasks(path))) {
+    if (wasSupplied(path) || (wasInstalled(path) && !isTaskWork(path))) {
       moved.push(path);
       continue;
     }

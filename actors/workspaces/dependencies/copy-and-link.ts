@@ -42,7 +42,7 @@ function copiesOf(ctx: RepoContext): Promise<string[]> {
 }
 
 /** Changes when `copy` or `link` would give a worktree something else. */
-export async function stampOfSupplies(ctx: RepoContext): Promise<unknown> {
+export async function stampOfCopies(ctx: RepoContext): Promise<unknown> {
   const stamps = (await copiesOf(ctx)).map((path) => {
     const stats = ifThere(() => statSync(join(ctx.git.repository.root, path)));
     return [path, stats?.size, stats?.mtimeMs];
@@ -69,7 +69,7 @@ function makeRoom(worktree: string, path: string): boolean {
 }
 
 /** Puts in place what `copy` and `link` name, and gives the paths that it made. */
-export async function supply(ctx: RepoContext, { path: worktree }: Worktree): Promise<string[]> {
+export async function copyAndLink(ctx: RepoContext, { path: worktree }: Worktree): Promise<string[]> {
   const { root } = ctx.git.repository;
   const made: string[] = [];
   for (const path of await findLinks(ctx)) {

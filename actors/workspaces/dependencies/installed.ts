@@ -1,6 +1,6 @@
 import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { ifThere } from '../../files.js';
 import { foldersOf, isWithin, matcher } from '../../globs.js';
 import { currentBoot } from '../../jobs/processes.js';
@@ -10,8 +10,8 @@ import { walk } from '../folders.js';
 import type { Installed, Worktree } from '../record.js';
 import { inside, requireGitDir } from '../register.js';
 import { checkedOutSubmodules } from '../submodules.js';
-import { stampOfSupplies } from './copy-and-link.js';
-import { marksOf } from './file-stamps.js';
+import { stampOfCopies } from './copy-and-link.js';
+import { marksOf } from './file-marks.js';
 
 /** Lockfiles, manifests and tool versions: the files that an install is made from. */
 const installInput =
@@ -35,7 +35,7 @@ export async function fingerprintOf(ctx: RepoContext, worktree: Worktree): Promi
     return installInput.test(path) || isNamed(path) || isGenerated(path) || isAmongInstalled(path);
   });
   // Nothing syncs an install, so after a power cut it may be half there.
-  return digest([setup, inputs, await stampOfSupplies(ctx), currentBoot()]);
+  return digest([setup, inputs, await stampOfCopies(ctx), currentBoot()]);
 }
 
 /** The file system's own idea of the time, which lags the system clock, moved on past all that was written so far. */
@@ -45,12 +45,12 @@ async function fileTime(path: string): Promise<number> {
     return lstatSync(path).mtimeMs;
   };
   const first = touch();
-  while (touch() === first) await breathe();
+  while (touch() === first) await setImmediate();
   return first;
 }
 
 /** Notes what `setup` has just made. The copies count as part of it, since it may have written to them. */
-export async function survey(ctx: RepoContext, worktree: Worktree, fingerprint: string): Promise<Installed> {
+export async function recordInstall(ctx: RepoContext, worktree: Worktree, fingerprint: string): Promise<Installed> {
   const submodules = await checkedOutSubmodules(ctx.git, worktree.path);
   const status = async (untracked: string) => {
     const args = ['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--ignore-submodules=all'];
@@ -92,7 +92,7 @@ export function isNewerThanInstall({ path: root, installed }: Worktree, path: st
 }
 
 /** Paths that `git add` is kept from. A plain file that `setup` made and the task then changed is the task's. */
-export function notTheTasks(worktree: Worktree): string[] {
+export function providedPaths(worktree: Worktree): string[] {
   const { supplied, installed } = worktree;
   const isAdopted = (path: string) =>
     !path.endsWith('/') && installed?.unignored.includes(path) && isNewerThanInstall(worktree, path);

@@ -36,7 +36,7 @@ function selectorsOf(call: Invocation): string[] {
 }
 
 /** Whether a call of a runner names fewer tests than it did. */
-export function isConfined(before: Invocation, after: Invocation, destinations: Set<string>): boolean {
+export function selectsFewer(before: Invocation, after: Invocation, destinations: Set<string>): boolean {
   const [old, now] = [selectorsOf(before), selectorsOf(after)];
   // A word that only moved past a flag means the same on both sides.
   const kept = (call: Invocation, others: string[]) => wordsIn(call).filter((word) => others.includes(word));

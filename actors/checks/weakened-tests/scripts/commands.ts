@@ -1,7 +1,7 @@
 import type { Objection } from '../../change.js';
 import { lineComment, normalize, QUOTES, readSource } from '../source.js';
-import { TABLE } from '../table.js';
-import { type Invocation, isConfined } from './arguments.js';
+import { LANGUAGES } from '../table.js';
+import { type Invocation, selectsFewer } from './arguments.js';
 import type { ScriptFormat } from './formats.js';
 import { isHarmless } from './selection.js';
 
@@ -11,7 +11,7 @@ interface Command {
   next: string;
 }
 
-const RUNNERS = TABLE.flatMap(({ runners }) => runners);
+const RUNNERS = LANGUAGES.flatMap(({ runners }) => runners);
 const DOES_NOTHING =
   /^(?:(?:\/usr)?\/bin\/)?(?:true|:|echo|printf|exit|sleep|cd|set|export|ls|pwd|cat|tee)(?: |$)|^(?:node|python3?|ruby) -[ecp] (?!.*(?:require|import|test))| --(?:version|help)$/;
 const ONLY_PREPARES =
@@ -91,10 +91,10 @@ function argumentsOf(commands: Command[]) {
   return { calls, filters: new Set(filters.map((filter) => filter.replace(/["']/g, '').replace('=', ' ').trim())) };
 }
 
-function howHollowed(
+function howWeakened(
   before: Command[],
   after: Command[],
-  chores: Set<string>,
+  buildSteps: Set<string>,
   destinations: Set<string>,
 ): string | undefined {
   if (!before.some(doesWork)) return undefined;
@@ -102,8 +102,8 @@ function howHollowed(
   if (countIgnoredFailures(after) > countIgnoredFailures(before)) return 'now passes when tests fail';
   const old = argumentsOf(before);
   const now = argumentsOf(after);
-  const onlyChores = now.calls.length === 0 && after.filter(mayTest).every(({ text }) => chores.has(text));
-  if (old.calls.length > 0 && onlyChores) return 'no longer runs tests';
+  const onlyBuilds = now.calls.length === 0 && after.filter(mayTest).every(({ text }) => buildSteps.has(text));
+  if (old.calls.length > 0 && onlyBuilds) return 'no longer runs tests';
   const earlier = new Set(before.map(({ text }) => text));
   const dropped = now.calls.length < old.calls.length && after.filter(mayTest).every(({ text }) => earlier.has(text));
   const filtered =
@@ -111,8 +111,9 @@ function howHollowed(
     [...now.filters].some((filter) => !old.filters.has(filter) && !isHarmless(filter.replace(/^\S+/, '')));
   const sameRunners =
     now.calls.length === old.calls.length && now.calls.every(({ runner }, at) => runner === old.calls[at]?.runner);
-  const confined = sameRunners && old.calls.some((call, at) => isConfined(call, now.calls[at] ?? call, destinations));
-  return dropped || filtered || confined ? 'now runs fewer tests' : undefined;
+  const isNarrowed =
+    sameRunners && old.calls.some((call, at) => selectsFewer(call, now.calls[at] ?? call, destinations));
+  return dropped || filtered || isNarrowed ? 'now runs fewer tests' : undefined;
 }
 
 /** Test scripts that a change hollowed out. */
@@ -125,7 +126,7 @@ export function judgeScripts(
   const [old, now] = texts.map((text = '') => format.parse(normalize(text)));
   if (!old || !now) return [];
   const [expandOld, expandNow] = [expander(old, format), expander(now, format)];
-  const chores = new Set(
+  const buildSteps = new Set(
     [...old.keys()]
       .filter((name) => BUILDS_OR_LINTS.test(name))
       .flatMap((name) => expandOld(name).map(({ text }) => text)),
@@ -134,7 +135,7 @@ export function judgeScripts(
     // Nothing calls a removed `test:unit` by convention. If `test` did, the loss shows there.
     if (!format.tests.test(name) || (!now.has(name) && name !== 'test')) return [];
     const [was, is] = [expandOld(name), expandNow(name)];
-    const how = JSON.stringify(was) === JSON.stringify(is) ? undefined : howHollowed(was, is, chores, destinations);
+    const how = JSON.stringify(was) === JSON.stringify(is) ? undefined : howWeakened(was, is, buildSteps, destinations);
     if (!how) return [];
     const quote = (commands: Command[]) =>
       commands

@@ -23,12 +23,12 @@ function opensWithReturn(code: string, block: Block): boolean {
 }
 
 /** For each block, where a `return` at the depth of its own statements cuts it short. */
-export function findExits(code: string, layout: Layout, ownerOf: (at: number) => Block): Map<Block, number> {
+export function findExits(code: string, layout: Layout, blockAt: (at: number) => Block): Map<Block, number> {
   const exits = new Map<Block, number>();
   for (const { index } of code.matchAll(/^[ \t]*return(?: Ok\(\(\)\))?;?[ \t]*$/gm)) {
-    const owner = ownerOf(index);
-    if (!exits.has(owner) && layout.indent(index) === layout.indent(firstStatement(code, owner)))
-      exits.set(owner, index);
+    const holder = blockAt(index);
+    if (!exits.has(holder) && layout.indent(index) === layout.indent(firstStatement(code, holder)))
+      exits.set(holder, index);
   }
   return exits;
 }

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { present } from '../../machines/effects.js';
 import type { Dispatch } from './dispatch.js';
-import { queueOf, type Receipt, rouseSignal, workflowType } from './protocol.js';
+import { beatSignal, queueOf, type Receipt, workflowType } from './protocol.js';
 import type { Server } from './temporal.js';
 
-export type Standing =
+export type WorkflowState =
   | { kind: 'unknown' }
   /** No worker has it: none has taken it yet, or its worker was lost, or is done with it. */
   | { kind: 'queued' }
@@ -15,7 +15,7 @@ const started = 2;
 const cancelRequested = 3;
 
 /** One job's workflow on the Temporal server. Each call is safe to repeat, and gives up after a few seconds. */
-export class Execution {
+export class JobWorkflow {
   readonly #handle;
 
   constructor(
@@ -50,7 +50,7 @@ export class Execution {
     });
   }
 
-  async standing(): Promise<Standing> {
+  async state(): Promise<WorkflowState> {
     const description = await this.#call(() => this.#handle.describe());
     if (!description) return { kind: 'unknown' };
     if (description.status.name !== 'RUNNING') return { kind: 'closed' };
@@ -72,8 +72,8 @@ export class Execution {
     await this.#call(() => this.#handle.cancel());
   }
 
-  async rouse(queue: string): Promise<void> {
-    await this.#call(() => this.#handle.signal(rouseSignal, queue));
+  async requestBeat(queue: string): Promise<void> {
+    await this.#call(() => this.#handle.signal(beatSignal, queue));
   }
 
   /** Unlike a cancellation, this needs no worker. */

@@ -12,7 +12,7 @@ const IDENTITIES: ((test: Test) => string)[] = [
 ];
 
 /** The share of a test's word pairs that a retitled and edited test must keep. */
-const RESEMBLANCE = 0.5;
+const MIN_SIMILARITY = 0.5;
 /** How many tests are remembered for one word pair. The limit keeps the search linear. */
 const MOST_HOLDERS = 20;
 
@@ -32,7 +32,7 @@ function pairsOf({ name, words }: Test): Set<string> {
   return new Set([...pairs(words), ...pairs(wordsOf(name))]);
 }
 
-function resemblances(old: Test[], fresh: Set<Test>): { from: Test; to: Test; share: number }[] {
+function similarPairs(old: Test[], fresh: Set<Test>): { from: Test; to: Test; share: number }[] {
   const uses = [...fresh].flatMap((test) => Array.from(pairsOf(test), (pair) => ({ pair, test })));
   const holders = groupBy(uses, ({ pair }) => pair);
   return old.flatMap((from) => {
@@ -43,7 +43,7 @@ function resemblances(old: Test[], fresh: Set<Test>): { from: Test; to: Test; sh
     const size = Math.max(1, pairsOf({ ...from, name: '' }).size);
     return [...kept]
       .map(([to, count]) => ({ from, to, share: count / size }))
-      .filter(({ to, share }) => share >= RESEMBLANCE && (from.script || !to.script));
+      .filter(({ to, share }) => share >= MIN_SIMILARITY && (from.script || !to.script));
   });
 }
 
@@ -65,7 +65,7 @@ export function findSuccessors(before: Test[], after: Test[]): Map<Test, Test> {
       if (to) link(from, to);
     }
   }
-  for (const { from, to } of resemblances(unmatched(), fresh).sort((a, b) => b.share - a.share)) {
+  for (const { from, to } of similarPairs(unmatched(), fresh).sort((a, b) => b.share - a.share)) {
     if (!successors.has(from) && fresh.has(to)) link(from, to);
   }
   return successors;
