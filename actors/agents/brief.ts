@@ -5,7 +5,7 @@ import { checksInForce, type Task } from '../../plan/plan.js';
 import type { RepoContext } from '../repo-context.js';
 import { adviceOnOtherRepos } from './other-repos.js';
 
-/** Fenced with more backticks than it holds, so that output cannot pass for a part of the brief. */
+/** Uses a fence longer than any run of backticks in the text, so that output cannot pass for part of the brief. */
 export function fenced(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
@@ -40,12 +40,11 @@ function conflictAdvice(ctx: RepoContext, findings: Finding[]): string[] {
 const describeNote = ({ kind, text, question }: Note) =>
   kind === 'answer' ? `You asked: ${question}\n\nThe answer: ${text}` : text;
 
-/** Returns nothing if the section would be empty. */
 export const section = (heading: string, parts: string[]) => (parts.length > 0 ? [`## ${heading}`, ...parts] : []);
 
 export const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n');
 
-/** How an agent hands in JSON: a plain command in a file, and an agent program in its last message. */
+/** A plain command returns its JSON in a file, and an agent program in its last message. */
 export const howToAnswer = (byFile: boolean) =>
   byFile
     ? 'write one JSON object to the file that $ASHORE_RESULT names'
@@ -105,7 +104,7 @@ const protocolOf = ({ questions }: Task, byFile: boolean) => [
   ]),
 ];
 
-/** What an agent reads: the task's prompt, the rules, and all that has happened since the last attempt began. */
+/** Builds an agent's prompt: the task, the rules, and what has happened since the last attempt began. */
 export function briefOf(
   ctx: RepoContext,
   assignment: Assignment,
@@ -113,7 +112,7 @@ export function briefOf(
 ): string {
   const { findings, notes, tried, continuing } = assignment;
   const task = ctx.task(assignment.task);
-  // A program that is stopped may forget the prompt that it was working on, so after that it gets it again.
+  // A stopped program may have forgotten its prompt, so an interrupted attempt gets the whole prompt again.
   const opening =
     isResumed && !continuing
       ? ['Go on with the same task, under the same rules. The folder may have moved: work in the current one.']

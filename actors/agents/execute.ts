@@ -46,7 +46,7 @@ export function packetOf(ctx: RepoContext, task: Task, { role, attempt, start, f
   };
 }
 
-/** Runs a task's executor, or adopts the one that is running, and reports how it ended. */
+/** Runs a task's executor, or reattaches to the running one. */
 export async function execute(
   ctx: RepoContext,
   { key, allowance, ...assignment }: InputOf<'execute'>,
@@ -78,7 +78,7 @@ export async function execute(
   return executionFrom(ran);
 }
 
-/** The executor of a `run` task. It has the result channel too, but no prompt, no price and no limit on silence. */
+/** Executes a `run` task. Like an agent it can write a result, but it has no prompt, price or idle limit. */
 async function runCommand(ctx: RepoContext, given: Job, packet: object): Promise<AgentRun> {
   const folder = ctx.jobs.folderOf(given.key);
   const files = jobFiles(folder);

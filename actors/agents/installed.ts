@@ -13,7 +13,7 @@ export const isOnPath = (program: string) =>
     }),
   );
 
-/** Refuses before any work if an agent's program is missing. A wrapped one may live inside its wrapper. */
+/** Throws if an agent's program is missing. Skips wrapped agents, whose program may exist only in the wrapper. */
 export function requireInstalled(agents: Agent[]): void {
   for (const agent of agents) {
     if ('command' in agent || agent.wrap || isOnPath(agent.program)) continue;

@@ -5,7 +5,7 @@ import type { Transcript } from './programs/adapter.js';
 
 export const peekTranscript = (folder: string) => readOwnJson<Transcript>(jobFiles(folder).transcript);
 
-/** What a running job is doing: in an agent program's own account, or else its last line of output. */
+/** Describes what a running job is doing, from its transcript or else its last line of output. */
 export function activityIn(folder: string): string | undefined {
   const transcript = peekTranscript(folder);
   const words = transcript

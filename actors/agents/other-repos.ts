@@ -2,7 +2,6 @@ import type { Task } from '../../plan/plan.js';
 import { describeRepo, variableOf } from '../../plan/repositories.js';
 import type { RepoContext } from '../repo-context.js';
 
-/** What the task needs that has landed in other repositories, and so is not in its own worktree. */
 function landedElsewhere(ctx: RepoContext, task: Task) {
   return task.needs.flatMap((id) => {
     const { repo, title } = ctx.task(id);
@@ -12,7 +11,7 @@ function landedElsewhere(ctx: RepoContext, task: Task) {
   });
 }
 
-/** The packet's part on a plan of several repositories. The home repository's name is null. */
+/** The packet's fields for a plan with several repositories. The home repository's name is null. */
 export function otherReposIn(ctx: RepoContext, task: Task) {
   if (ctx.allRepos.length === 0) return {};
   return {

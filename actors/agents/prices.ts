@@ -24,7 +24,7 @@ function dearestOf(provider: Provider): string | undefined {
   return dearest.get(provider.id);
 }
 
-/** From the table that the library bundles. Nothing is fetched. */
+/** Uses the library's bundled price table. Nothing is fetched. */
 function listPrice({ provider: providerId, model, tokens }: Use): Cost | undefined {
   const usage = usageOf(tokens);
   const provider = providerId === undefined ? undefined : findProvider({ providerId });
@@ -47,7 +47,7 @@ function namesOf({ provider, model }: Use, configured: string | undefined): Pick
   return model === undefined ? { provider: provider ?? prefix, model: rest ?? configured } : { provider, model };
 }
 
-/** The agent's `price` holds, then the program's own, then the table's. `model` is for events that name none. */
+/** Prefers the agent's `price`, then the program's, then the table's. `model` is the default for events. */
 export const pricerFor =
   ({ price, model }: { price?: Price; model?: string }): Pricer =>
   (use) =>

@@ -5,7 +5,7 @@ import { messageOf } from '../../plan/refusal.js';
 import { ifThere } from '../files.js';
 import type { Transcript } from './programs/adapter.js';
 
-/** What came through the result channel, not checked yet. It is empty if nothing did. */
+/** An agent's result before validation. Empty if there was none. */
 export interface Answer {
   data?: unknown;
   unreadable?: string;
@@ -19,7 +19,6 @@ function parsed(text: string): Answer {
   }
 }
 
-/** What was written to `ASHORE_RESULT`. */
 export function readAnswer(path: string): Answer | undefined {
   const stats = ifThere(() => statSync(path));
   if (!stats) return undefined;
@@ -30,8 +29,8 @@ export function readAnswer(path: string): Answer | undefined {
 }
 
 /**
- * An agent program may not be allowed to write outside its worktree, so it answers in its last message: with that
- * whole message, or with a tagged block that ends it. JSON anywhere else is only something that it quoted.
+ * An agent program may be unable to write outside its worktree, so its answer is its whole last message, or a tagged
+ * block that ends it. JSON anywhere else is only a quotation.
  */
 export function answerIn(transcript: Transcript | undefined): Answer {
   if (transcript?.structured !== undefined) return { data: transcript.structured };
@@ -54,7 +53,7 @@ const figures = z
 /** In seconds. The cap keeps the retry time a valid date. */
 const longestPause = 31 * 24 * 3600;
 
-/** What it spent counts even if the rest of its answer is wrong. */
+/** Usage counts even if the rest of the answer is invalid. */
 export function usageIn(answer: Answer | undefined): { usd?: number; tokens?: number; retryAfterMs?: number } {
   const { usage, retryAfter } = figures.parse(answer?.data);
   return { ...usage, retryAfterMs: retryAfter && Math.min(retryAfter, longestPause) * 1000 };
@@ -73,7 +72,7 @@ const result = z.object({
   question: trimmedText(4000).nullish(),
 });
 
-/** An executor's answer. One that cannot be read may have said "blocked", so it is not passed over. */
+/** Parses an executor's answer. An unreadable answer is reported, not ignored, since it may have said "blocked". */
 export function resultOf(answer: Answer | undefined): z.infer<typeof result> & { unreadable?: string } {
   if (answer?.data === undefined) return { unreadable: answer?.unreadable };
   const { data, error } = result.safeParse(answer.data);

@@ -17,15 +17,15 @@ import { reportedBy, reportedIn } from './spending.js';
 
 export interface AgentOrder extends Pick<Job, 'key' | 'cwd' | 'env' | 'timeout' | 'idle' | 'portable'> {
   agent: Agent;
-  /** What to call it in a message: "the executor". */
+  /** For messages, such as "the executor". */
   name: string;
   access: 'edit' | 'read';
   schema?: object;
-  /** The dollars that are left of the budget. */
+  /** Dollars left in the budget. */
   allowance?: number;
-  /** It is continued if this agent can. */
+  /** Resumed if this agent can resume it. */
   conversation: Conversation | null;
-  /** Makes the prompt and the packet. It is not called for a job that has started. */
+  /** Builds the prompt and the packet. Not called if the job has already started. */
   compose(how: { isResumed: boolean; byFile: boolean }): Promise<{ prompt: string; packet: object }>;
 }
 
@@ -37,7 +37,7 @@ export interface AgentRun {
   answer: Answer;
   spend: Spend | null;
   conversation: Conversation | null;
-  /** Its last words. */
+  /** The end of the agent's last message or output. */
   summary: string;
   host: JobEnd['host'];
 }
@@ -50,13 +50,16 @@ export function requireAgent({ plan }: RepoContext, name: string): Agent {
 
 const configOf = (agent: Agent) => ('command' in agent ? '' : digest([agent.program, agent.model, agent.effort]));
 
-/** Only a worker knows whether it has the conversation, and in which folder. */
+/**
+ * Returns the conversation's id if it can be resumed. For a remote job the worker decides, as only it knows whether it
+ * has the conversation, and where.
+ */
 function resumable({ agent, conversation, cwd }: AgentOrder, isRemote: boolean): string | undefined {
   if ('command' in agent || conversation?.setup !== configOf(agent)) return undefined;
   return isRemote || adapters[agent.program].resumesElsewhere || conversation.cwd === cwd ? conversation.id : undefined;
 }
 
-/** Runs an agent in any role, or adopts the one that is running. */
+/** Runs an agent in any role, or reattaches to the running one. */
 export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<AgentRun> {
   const { key, cwd, timeout, idle, agent, access, schema, allowance } = order;
   const folder = ctx.jobs.folderOf(key);
@@ -70,7 +73,7 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
     const { prompt, packet } = await order.compose({ isResumed: mayResume && !isRemote, byFile });
     const texts = { ...launch.files, [files.prompt]: prompt };
     if (mayResume && isRemote) texts[files.sequel] = (await order.compose({ isResumed: true, byFile })).prompt;
-    // Replaced and not overwritten: a killed engine's supervisor may be starting this very job.
+    // Replace atomically: a killed engine's supervisor may be starting this very job.
     for (const [path, text] of Object.entries(texts)) {
       mkdirSync(dirname(path), { recursive: true });
       replaceFile(path, text);
@@ -126,7 +129,7 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
   const setback = setbackOf(name, end);
   if (setback?.kind === 'fault') {
     const fault = { ...setback.fault, retryAfter: usageIn(answer).retryAfterMs };
-    // "Try again later" is all that a plain command can say of a limit, so with a fallback it is taken for one.
+    // Exit 75 is a plain command's only way to report a limit, so treat it as one if there is a fallback.
     if (end.exit !== 75 || !agent.fallback) return { kind: 'fault', fault };
     return {
       kind: 'limited',
@@ -134,7 +137,7 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
       resetAt: fault.retryAfter && at + fault.retryAfter,
     };
   }
-  // The shell's own words for a program that is missing or may not be run, with nothing said before them.
+  // The agent never started if the shell's "not found" or "not executable" error is the only output.
   const isUnrunnable =
     (end.exit === 126 || end.exit === 127) && answer.data === undefined && answer.unreadable === undefined;
   if (isUnrunnable && /^\S*sh: .*$/.test(tailOf(jobFiles(folder).log, 2000)))
@@ -156,7 +159,7 @@ function spendOf(
   const hasFigures = transcript && (transcript.usd !== undefined || transcript.tokens > 0);
   const reported = hasFigures ? reportedIn(transcript, kind === 'interrupted') : reportedBy(answer, agent.price);
   const { usd, tokens } = reported;
-  // A job that was turned away at the door used nothing, and so is not one with an unknown price.
+  // A job that was refused at once used nothing, so it must not count as having an unknown price.
   if (!usd && tokens === 0 && (kind === 'limited' || kind === 'loggedOut' || kind === 'fault')) return null;
   const hasKey = host?.hasKey ?? hasBillingKey(env);
   const isSubscription = 'program' in agent && agent.program === 'claude' && !hasKey;

@@ -9,13 +9,13 @@ import { type Answer, readAnswer, usageIn } from './result.js';
 type Reported = Pick<Spend, 'usd' | 'tokens' | 'soFar'> & { isEstimate?: boolean };
 
 export type Spending = Reported & {
-  /** It has done its work and is about to exit, so stopping it would save nothing. */
+  /** The agent has finished and is about to exit, so stopping it would save nothing. */
   isEnding: boolean;
 };
 
 /**
- * `goesOn`: the job runs, or is to be continued. The program's own price is then still to come, and a guess at many
- * times that price must not stop the run in the meantime.
+ * `isUnfinished`: the job is running or will be resumed, so the program's own price is still to come. A guess, which
+ * can be many times higher, must not stop the run meanwhile.
  */
 export function reportedIn(transcript: Transcript, isUnfinished: boolean): Reported {
   const { usd = null, tokens, isEstimate, guess, isInterim, conversation, cumulative } = transcript;
@@ -23,7 +23,7 @@ export function reportedIn(transcript: Transcript, isUnfinished: boolean): Repor
   return { usd: isUnfinished && isInterim && guess ? null : usd, tokens, isEstimate, soFar };
 }
 
-/** Prices tokens that came with no price. Nothing says which of them were input, so each counts at the higher rate. */
+/** Prices unpriced tokens. The split into input and output is unknown, so all count at the higher rate. */
 function priced(reported: Reported, price: Price | undefined): Reported {
   const { usd, tokens } = reported;
   if (usd !== null || !price || tokens === 0) return reported;
@@ -35,7 +35,6 @@ export function reportedBy(answer: Answer | undefined, price: Price | undefined)
   return priced({ usd, tokens }, price);
 }
 
-/** What a running agent has reported so far. */
 export function spendingIn(folder: string, price?: Price): Spending {
   const transcript = peekTranscript(folder);
   if (!transcript) return { ...reportedBy(readAnswer(jobFiles(folder).result), price), isEnding: false };
@@ -44,6 +43,6 @@ export function spendingIn(folder: string, price?: Price): Spending {
 
 export const spendingOf = (ctx: RepoContext, key: string, price?: Price) => spendingIn(ctx.jobs.folderOf(key), price);
 
-/** What an agent had reported on each worker that was lost while it ran there. */
+/** What the agent had spent on each worker that was lost mid-job. */
 export const forfeitsOf = (ctx: RepoContext, key: string, price?: Price): Reported[] =>
   (readWhereabouts(ctx.jobs.folderOf(key))?.forfeits ?? []).map((lost) => priced(lost, price));

@@ -8,10 +8,10 @@ import { emptyTranscript, type Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
 import { UsageCounter } from './programs/usage.js';
 
-/** An event longer than this carries a file or a tool's output, and nothing that we need. */
+/** A longer event carries a file or a tool's output, and nothing that we need. */
 const longestEvent = 16 * 1024 * 1024;
 
-/** Follows an agent program's events. It runs in the supervisor, so it goes on while no engine is alive. */
+/** Parses an agent program's events. Runs in the supervisor, so it continues while no engine is alive. */
 export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env: Job['env']) {
   const { program, conversation, isCapped } = agent;
   const files = jobFiles(folder);
@@ -65,7 +65,7 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
     findSessions ??= sessions.finder(env, transcript.conversation);
     for (const line of orUndefined(() => findSessions?.().flatMap(newLinesIn)) ?? []) {
       const reply = orUndefined(() => sessions.replyIn(JSON.parse(line)));
-      // The files also hold what earlier jobs in the conversation were charged for.
+      // The files also hold replies that earlier jobs were charged for.
       if (!reply || reply.at < began) continue;
       counter.count(reply.use, reply.id);
       isStale = true;

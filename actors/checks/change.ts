@@ -4,14 +4,13 @@ export interface ChangedFile {
   status: 'added' | 'modified' | 'deleted';
 }
 
-/** A commit beside its parent, as the gates read it. */
 export interface Change {
   files: ChangedFile[];
-  /** The text of each path on one side, in one git call. A path that is absent there is left out. */
+  /** Reads the paths in one git call. Paths that are absent on that side are left out. */
   read(side: 'before' | 'after', paths: string[]): Promise<Map<string, string>>;
 }
 
-/** The texts of some of a change's files, before it and after it. A side that has none of them costs no git call. */
+/** Reads the files before and after the change. A side that has none of them costs no git call. */
 export function readBothSides(change: Change, files: ChangedFile[]) {
   const read = async (side: 'before' | 'after', absent: 'added' | 'deleted') => {
     const paths = files.filter(({ status }) => status !== absent).map(({ path }) => path);
@@ -20,12 +19,11 @@ export function readBothSides(change: Change, files: ChangedFile[]) {
   return Promise.all([read('before', 'added'), read('after', 'deleted')]);
 }
 
-/** What a gate objects to, before it is bound to a commit as a finding. */
+/** A finding that is not yet bound to a commit. */
 export interface Objection {
   title: string;
   file?: string;
   line?: number;
   evidence?: string;
-  /** See `findingOf`. */
   extent?: string;
 }

@@ -6,7 +6,7 @@ function identity({ registry }: Manifest, name: string): string {
   return `${registry} ${registry === 'go' ? name.replace(/[/.]v\d+$/, '') : name}`;
 }
 
-/** The sorted names of the packages that a change declares and that none of the manifests it touches declared before. */
+/** Returns the packages that a change declares and that none of the changed manifests declared before. */
 export async function findNewDependencies(change: Change): Promise<string[]> {
   const files = change.files.flatMap((file) => {
     const manifest = MANIFESTS.find(({ files }) => files.test(file.path));

@@ -1,10 +1,9 @@
-/** How a test runner reports a failure. */
 interface Report {
   /** Matches from the start of a line, and captures the test's name. */
   opening: RegExp;
-  /** Its captures, in the text from there to the next opening, say what went wrong. */
+  /** Captures the cause, in the text between this opening and the next. */
   cause: RegExp;
-  /** The same for the text before the opening. */
+  /** Captures the cause in the text before the opening. */
   causeBefore?: RegExp;
 }
 
@@ -19,7 +18,7 @@ const reports: Record<string, Report> = {
   mocha: { opening: /^ {2}\d+\) ((?:.+\n {5,}(?=\S)){0,9}?.+):\n(?=\n? {5,6}\w*Error\b)/gm, cause: nextLine },
   node: { opening: /^test at .+\n✖ (.+?)(?: \([\d.]+ms\))?$/gm, cause: nextLine },
   tap: {
-    // Neither a test that is known to fail, nor a suite that failed only through its tests.
+    // Skips expected failures, and suites that failed only through their tests.
     opening: /^ *not ok \d+ (?:- )?(?!.* # (?:TODO|SKIP))(.+)$(?!(?:\n +\S.*){1,5}'subtestsFailed')/gm,
     cause: /^ +(?:error|message): (?:[|>]-?\n +(.+)|'(.*)'$|(.+))/m,
   },
@@ -35,7 +34,7 @@ const reports: Record<string, Report> = {
 
 const heading = 'Failing tests:';
 const mostListed = 4;
-/** How far from its opening a cause is looked for, in characters. */
+/** In characters, between an opening and its cause. */
 const maxDistance = 4000;
 
 function failuresIn(output: string, { opening, cause, causeBefore }: Report): string[] {
@@ -49,7 +48,7 @@ function failuresIn(output: string, { opening, cause, causeBefore }: Report): st
   });
 }
 
-/** A short list of the tests that failed, each with its cause. It is empty if no known runner reports any. */
+/** Lists the first failing tests with their causes. Returns '' if no known runner reports any. */
 export function listFailingTests(output: string): string {
   const failures = [...new Set(Object.values(reports).flatMap((report) => failuresIn(output, report)))];
   if (failures.length === 0) return '';
@@ -57,7 +56,7 @@ export function listFailingTests(output: string): string {
   return [heading, ...failures.slice(0, mostListed), ...more].join('\n  ');
 }
 
-/** The list of failing tests that ends a check's evidence, if there is one. */
+/** Extracts the output of `listFailingTests` from a check's evidence. */
 export function failingTestsIn(evidence: string): string | undefined {
   const start = evidence.lastIndexOf(`\n\n${heading}\n`);
   return start < 0 ? undefined : evidence.slice(start + 2);

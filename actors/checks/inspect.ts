@@ -11,10 +11,10 @@ import { findExcessDependencies, findWrongFiles, findWrongLines } from './rules.
 import { findOutOfScope } from './scope.js';
 import { findWeakenedTests } from './weakened-tests/guard.js';
 
-/** Findings go into snapshots and prompts. Those past this number show up once the first are answered. */
+/** Findings go into snapshots and prompts, so they are capped. The rest appear once these are fixed. */
 const mostFindings = 25;
 
-/** The gates that only read a commit. Their rules come from the plan, never from the commit. */
+/** Runs the gates that only read a commit. Their rules come from the plan, never from the commit. */
 export async function inspect(ctx: RepoContext, { key, work, nested, waived }: InputOf<'inspect'>): Promise<Finding[]> {
   const { git } = ctx;
   const task = ctx.task(ownerOf(key));
@@ -43,7 +43,9 @@ export async function inspect(ctx: RepoContext, { key, work, nested, waived }: I
   return Promise.all(findings.map((each) => (each.source === 'markers' ? withOtherSide(ctx, work, each) : each)));
 }
 
-/** Our own markers name a commit from before the merge. The tasks that changed the file since are the other side. */
+/**
+ * ashore's conflict markers name a commit from before the merge. Tasks that changed the file since are the other side.
+ */
 async function withOtherSide({ git, plan }: RepoContext, work: Work, finding: Finding): Promise<Finding> {
   const [since] = await resolveAll(git, finding.evidence.match(/\b[0-9a-f]{40,}/)?.map((id) => `${id}^{commit}`) ?? []);
   if (!since || !finding.file) return finding;

@@ -8,7 +8,6 @@ import { normalize, readSource } from './weakened-tests/source.js';
 const Table = z.record(z.string(), z.unknown());
 const asTable = (value: unknown) => Table.safeParse(value).data ?? {};
 
-/** The value at a path of keys, where `*` is every key. */
 function select(value: unknown, path: string): unknown[] {
   let values = [value];
   for (const key of path.split('.'))
@@ -78,7 +77,7 @@ function pipfilePackages(text: string): string[] {
 
 const SETUP_KEYWORD = String.raw`\b(?:(?:install|setup)_requires|(?:tests|extras)_require)\s*=\s*`;
 
-/** Reads the lists that are written out, in the call or in a variable that it names. The file is not run. */
+/** Reads literal lists, in the `setup()` call or in a variable that it names. The file is not run. */
 function setupPackages(raw: string): string[] {
   const { text, code } = readSource(raw, python.literals);
   const layout = layOut(text, code);

@@ -8,7 +8,7 @@ import type { Change, Objection } from './change.js';
 import { findNewDependencies } from './dependencies.js';
 import { type AddedLine, addedLines } from './read-change.js';
 
-/** `requires` and `forbids`. */
+/** Enforces `requires` and `forbids`. */
 export async function findWrongFiles(git: Git, { requires, forbids }: Task, work: Work): Promise<Objection[]> {
   if (requires.length + forbids.length === 0) return [];
   const paths = await git.fields(['ls-tree', '-r', '-z', '--name-only', work.tree]);
@@ -27,13 +27,13 @@ export async function findExcessDependencies({ maxNewDependencies: most }: Task,
   return [{ title, extent: added.join() }];
 }
 
-/** The evidence has the first of the lines, and the extent stands for them all. */
+/** The evidence shows only the first lines. The extent is a digest of them all. */
 function withLine({ evidence = '', extent, ...objection }: Objection, text: string): Objection {
   const shown = evidence.length > 1000 ? evidence : [evidence || [], text.slice(0, 300)].flat().join('\n');
   return { ...objection, evidence: shown, extent: digest([extent, text.trim()]) };
 }
 
-/** `forbidPatterns`, and conflict markers, in one pass over the added lines. Each is reported once a file. */
+/** Finds `forbidPatterns` and conflict markers in one pass over the added lines. Reports each once per file. */
 export async function findWrongLines(
   git: Git,
   task: Task,
@@ -52,8 +52,7 @@ export async function findWrongLines(
     }
     if (/^<{7,} /.test(text)) opened = added;
     const closes = /^>{7,} /.test(text) && opened?.file === file;
-    // The markers of our own merges name commits, so even half a pair of them is known for what it is, at any
-    // `conflict-marker-size`.
+    // ashore's own markers name commits, so even an unpaired one is recognised, at any `conflict-marker-size`.
     if (markers.has(file) || !(closes || /^([<>|])\1{2,} [0-9a-f]{40}/.test(text))) continue;
     markers.set(file, {
       title: `${file} still has conflict markers`,

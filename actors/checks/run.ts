@@ -27,7 +27,7 @@ function whyFailed(check: ListedCheck, job: Job, end: JobEnd): string | undefine
   return present === undefined ? undefined : `printed ${JSON.stringify(present)}`;
 }
 
-/** A list's machine takes one step for each run of a check. */
+/** The check machine takes one step for each run of a check. */
 const keyBefore = (key: string) => key.replace(/\d+$/, (step) => String(Number(step) - 1));
 
 export async function runCheck(
@@ -35,7 +35,7 @@ export async function runCheck(
   { key, workspace, work, check, isFirst }: CheckOrder,
 ): Promise<CheckResult> {
   const { worktree } = locate(ctx, workspace);
-  // The check before may have rewritten files, as a formatter does. Each judges the commit itself.
+  // The previous check may have rewritten files, as a formatter does. Each check must see the commit itself.
   if (!isFirst && !ctx.jobs.isRemote && !ctx.jobs.hasStarted(key)) await checkOut(ctx, worktree, work.commit);
 
   const env = environmentIn(ctx, worktree, work.base);

@@ -3,14 +3,14 @@ import { isException, matcher, matchersOf } from '../globs.js';
 import type { RepoContext } from '../repo-context.js';
 import type { ChangedFile, Objection } from './change.js';
 
-/** `files` and `protect`. */
+/** Enforces `files` and `protect`. */
 export function findOutOfScope({ plan, planFile }: RepoContext, task: Task, changed: ChangedFile[]): Objection[] {
   const isGenerated = matcher(Object.keys(plan.generated));
   const isInScope = task.files ? matcher(task.files) : () => true;
   // The plan protects itself unless `protect` is given as an empty list.
   const ownFile = plan.protect?.length === 0 || !planFile ? [] : [planFile];
   const named = (task.files ?? []).filter((pattern) => !isException(pattern));
-  // To name a protected path, an entry of `files` must lie inside the protected part. `**` names nothing.
+  // An entry of `files` unlocks a protected path only if it lies inside the protected part, so `**` does not.
   const guards = [...matchersOf(plan.protect ?? []), ...matchersOf(ownFile)].map(({ covers }) => ({
     covers,
     isNamed: matcher(named.filter(covers)),

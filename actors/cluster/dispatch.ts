@@ -8,12 +8,12 @@ import { type Membership, remoteRefsOf } from './membership.js';
 import { type Order, orderFile, protocolVersion, queueOf, type Recipe, type Ticket } from './protocol.js';
 import { pack } from './transfer-commit.js';
 
-/** A job's record on the coordinator. It is on disk before Temporal hears of the job. */
+/** The coordinator's record of a job. It is on disk before the job is submitted to Temporal. */
 export interface Dispatch extends Pick<Portable, 'workspace' | 'work' | 'label' | 'bringsChanges'> {
   server: Pick<Membership, 'temporal' | 'namespace'>;
   workflowId: string;
   ticket: Ticket;
-  /** Temporal has taken it. If the server does not know it after that, it has forgotten. */
+  /** Temporal accepted the job. If the server does not know it later, the server has lost it. */
   isSubmitted?: boolean;
 }
 
@@ -23,12 +23,12 @@ const longestKey = 200;
 export const readDispatch = (folder: string) => readOwnJson<Dispatch>(jobFiles(folder).dispatch);
 
 function recipeOf({ plan: { setup, copy, link, generated, timeout }, git }: RepoContext): Recipe {
-  // A worker has no checkout to read that file in. What it was given for copying is what the file stands for.
+  // A worker has no checkout with a .worktreeinclude, so it copies everything in its `--files` folder.
   const included = existsSync(join(git.repository.root, '.worktreeinclude')) ? ['*'] : [];
   return { setup, copy: copy ?? included, link, generated, timeout };
 }
 
-/** The diffs and the logs of other jobs to which these texts send their reader. */
+/** Finds the diffs and logs of other jobs whose paths appear in these texts. */
 function filesMentionedIn(texts: string[], root: string): Record<string, string> {
   const paths = texts
     .flatMap((text) => text.split(`${root}/`).slice(1))
@@ -38,7 +38,7 @@ function filesMentionedIn(texts: string[], root: string): Record<string, string>
   return Object.fromEntries(there.map((path, index) => [`${index + 1}-${basename(path)}`, path]));
 }
 
-/** Makes the job's parcel. `pinnedTo` is the one worker that can run it. */
+/** Builds the job's transfer commit. `pinnedTo` is the only worker that can run the job. */
 export async function packJob(
   ctx: RepoContext,
   membership: Membership,
@@ -81,7 +81,7 @@ export async function packJob(
     // The merge queue may be waiting for a check.
     isUrgent: portable.list !== undefined,
     heartbeat,
-    // The worker enforces the job's own limits. This one is for a worker that hangs and still sends heartbeats.
+    // The worker enforces the job's own limits. This limit catches a hung worker that still sends heartbeats.
     longest: Math.ceil(timeout + 2 * recipe.setup.length * recipe.timeout) + 3600,
   };
   return {
@@ -95,7 +95,7 @@ export async function packJob(
   };
 }
 
-/** From here on the job has started. */
+/** Once this is written, the job counts as started. */
 export async function recordDispatch(folder: string, command: string, dispatch: Dispatch): Promise<void> {
   const files = jobFiles(folder);
   writeFileSync(files.log, '');

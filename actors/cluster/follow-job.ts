@@ -14,7 +14,7 @@ import { causeOf, type Server } from './temporal.js';
 import type { ClusterWarnings } from './warnings.js';
 
 const maxPollsPerSecond = 40;
-/** How long someone who wants a job ended waits for a server or a remote that does not answer. */
+/** How long, in ms, a stop waits for a server or remote that does not answer. */
 const patience = 15_000;
 
 interface Coordinator {
@@ -24,11 +24,11 @@ interface Coordinator {
   warnings: ClusterWarnings;
   closed: AbortSignal;
   jobsFollowed(): number;
-  /** Hears of refs on the remote that are of no more use once the job's end is recorded. */
+  /** Collects the remote refs that can be deleted once the job's end is recorded. */
   obsoleteRefs: string[];
 }
 
-/** Sees one job on the cluster through to its end, whichever coordinator sent it there. */
+/** Follows one cluster job to its end, whichever coordinator submitted it. */
 export class JobFollower {
   readonly #ended = new AbortController();
   readonly #signal: AbortSignal;
@@ -37,7 +37,7 @@ export class JobFollower {
   #closing: Promise<void> | undefined;
   #queuedSince = awakeTime();
   #cancelledAt: number | undefined;
-  /** The own queue of the worker that has the job, and of the one that was last roused. */
+  /** The private queue of the worker that has the job, and the queue that was last asked for a heartbeat. */
   #queue: string | undefined;
   #signalled: string | undefined;
 
@@ -80,7 +80,7 @@ export class JobFollower {
     }
   }
 
-  /** The job's end cuts it short, and so does a stop. With many jobs, only their progress is heard less often. */
+  /** Waits longer the more jobs there are, which delays only their progress: an end or a stop cuts the wait short. */
   async #pause(): Promise<void> {
     for (let seconds = this.coordinator.jobsFollowed() / maxPollsPerSecond; seconds > 0; seconds--) {
       const second = sleep(1000, true, { signal: this.#signal }).catch(() => false);
@@ -124,7 +124,7 @@ export class JobFollower {
     return undefined;
   }
 
-  /** A worker that is lost is noticed sooner. This is for one that lives, and cannot hand in its work. */
+  /** Detects a live worker that cannot push its result. A lost worker is noticed sooner. */
   #ignoresCancel(): boolean {
     const most = (this.dispatch.ticket.heartbeat + 60) * 1000;
     return this.#cancelledAt !== undefined && awakeTime() - this.#cancelledAt > most;
@@ -142,7 +142,7 @@ export class JobFollower {
       return;
     }
     const progress = state.sealed && unseal(membership.seal, state.sealed);
-    // The details stay those of the try before, until the new one sends its own.
+    // Temporal keeps the previous attempt's heartbeat until the new attempt sends one.
     if (progress?.attempt === state.attempt) this.#mirror.applyProgress(state.worker, progress);
     else this.#mirror.update({ worker: state.worker, note: 'fetching' });
     this.#queue = progress?.queue;

@@ -6,7 +6,7 @@ import type { Server } from './temporal.js';
 
 export type WorkflowState =
   | { kind: 'unknown' }
-  /** No worker has it: none has taken it yet, or its worker was lost, or is done with it. */
+  /** No worker has the job: none has taken it yet, or its worker was lost or has finished. */
   | { kind: 'queued' }
   | { kind: 'taken'; worker: string; attempt: number; sealed: Uint8Array | undefined }
   | { kind: 'closed' };
@@ -26,7 +26,7 @@ export class JobWorkflow {
     this.#handle = server.client.workflow.getHandle(dispatch.workflowId);
   }
 
-  /** It gives undefined if the server has no such workflow, or none that is open where that matters. */
+  /** Returns undefined if the workflow does not exist, or is closed and the call needs it open. */
   async #call<Result>(call: () => Promise<Result>): Promise<Result | undefined> {
     const { connection, sdk } = this.server;
     return connection
@@ -60,7 +60,7 @@ export class JobWorkflow {
     return { kind: 'taken', worker: activity.lastWorkerIdentity ?? '', attempt: activity.attempt ?? 1, sealed };
   }
 
-  /** Settles when the workflow closes, or a second after the server has failed to say. */
+  /** Resolves when the workflow closes, or a second after the request fails. */
   async closing(): Promise<void> {
     const { connection, sdk } = this.server;
     await connection
@@ -81,7 +81,7 @@ export class JobWorkflow {
     await this.#call(() => this.#handle.terminate(why));
   }
 
-  /** The result of the one try that the server accepted. It counts even if the workflow was ended just after it. */
+  /** Returns the result of the attempt that the server accepted, even if the workflow was ended just after it. */
   async receipt(): Promise<Receipt | undefined> {
     const history = await this.#call(() => this.#handle.fetchHistory());
     const events = history?.events ?? [];

@@ -1,8 +1,8 @@
 import type { ListedCheck } from '../../machines/check/selection.js';
 
 /**
- * A list's checks share one workspace, and so one worker. With one label among them, the whole list goes to a worker
- * that has it. With several, each label gets a pass of its own, with the unlabelled checks that come before its last.
+ * Splits checks into passes by worker label, since the checks of a pass share one workspace and so one worker. With
+ * several labels, each pass also runs the unlabelled checks that come before its last check.
  */
 export function inPasses(checks: ListedCheck[]): Array<ListedCheck & { isLast: boolean }> {
   const labels = [...new Set(checks.flatMap(({ on }) => on ?? []).reverse())].reverse();

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { readOwnJson } from '../files.js';
 
-/** Where a run's jobs go. */
 export interface Cluster {
   /** The Temporal server, as `host:port`. */
   temporal: string;
@@ -11,10 +10,10 @@ export interface Cluster {
   heartbeat?: number;
 }
 
-/** What a run keeps of its cluster, so that every later command reaches its jobs there. */
+/** A run's stored cluster settings, so that every later command can reach its jobs. */
 export interface Membership extends Required<Cluster> {
   namespace: string;
-  /** Another run, or this one before it was archived, has the same keys but never the same id. */
+  /** Unique to this run. Job keys are not: another run, or an archived one, has the same keys. */
   id: string;
   seal: string;
   /** New jobs run on this machine again. */

@@ -11,7 +11,7 @@ import type { Dispatch } from './dispatch.js';
 import { type Outcome, outcomeFile, type Progress } from './protocol.js';
 import { unpack } from './transfer-commit.js';
 
-/** Keeps a job's folder and worktree on the coordinator as they would be had the job run there. */
+/** Keeps a job's folder and worktree on the coordinator as if the job had run there. */
 export class Mirror {
   readonly #files: ReturnType<typeof jobFiles>;
   #known: Whereabouts;
@@ -27,7 +27,7 @@ export class Mirror {
     this.#known = known;
   }
 
-  /** Adds to the log what is new in this end of a try's output. */
+  /** Appends the new part of `tail` to the log. `bytes` is the size of the attempt's whole output. */
   #extend(attempt: number, tail: Buffer, bytes: number): Whereabouts['heard'] {
     const news = bytes - (this.#known.heard?.bytes ?? 0);
     const append = (data: string | Buffer) => appendFileSync(this.#files.log, data);
@@ -36,7 +36,7 @@ export class Mirror {
     return { attempt, bytes };
   }
 
-  /** If this is another try than the one last heard of, it keeps of that one only what it had spent. */
+  /** If a new attempt has begun, discards the previous attempt's state except for its spending. */
   #switchAttempt(attempt: number): void {
     const { heard, forfeits = [] } = this.#known;
     if (heard === undefined || heard.attempt === attempt) return;
@@ -54,7 +54,7 @@ export class Mirror {
     this.update({ worker, note, heard: this.#extend(attempt, Buffer.from(tail, 'base64'), bytes) });
   }
 
-  /** Takes in the outcome, whose parcel has been fetched. It is safe to repeat until the job's end is recorded. */
+  /** Applies the fetched transfer commit. Safe to repeat until the job's end is recorded. */
   async accept(ctx: RepoContext, dispatch: Dispatch, transferCommit: string): Promise<JobEnd> {
     const { log, result, events, transcript, about } = this.#files;
     const outputs = [log, result, events, transcript];
@@ -62,7 +62,7 @@ export class Mirror {
     const { end, attempt, command, warnings }: Outcome = JSON.parse(present(found.get(outcomeFile)).toString());
 
     this.#switchAttempt(attempt);
-    // Whoever follows the log has the old file open, and gets the rest there.
+    // Append before replacing the log: a reader that follows it still has the old file open.
     const whole = found.get(basename(log)) ?? Buffer.alloc(0);
     this.update({ worker: end.host?.name, note: undefined, heard: this.#extend(attempt, whole, whole.length) });
     for (const path of outputs) {

@@ -10,10 +10,10 @@ import { fingerprintOf } from '../workspaces/dependencies/installed.js';
 import { prepare } from '../workspaces/prepare.js';
 import { locate } from '../workspaces/record.js';
 
-/** Makes the coordinator's workspaces ready, which for a worker's job need only hold the commit. */
+/** Prepares the coordinator's workspaces. For a job on a worker, a workspace only needs to hold the commit. */
 export class Preparer {
   readonly #bare: RepoContext;
-  /** The fingerprints of the installs that a worker has made. */
+  /** The fingerprints of the installs that succeeded on a worker. */
   readonly #proven = new Set<string>();
 
   constructor(
@@ -27,7 +27,7 @@ export class Preparer {
     return join(this.root, '.bare', workspace);
   }
 
-  /** Whether it was made ready for a worker, so that no job can run in it here. */
+  /** Whether the workspace was prepared for a worker, so that no job can run in it here. */
   isBare(workspace: string): boolean {
     return existsSync(this.#markOf(workspace));
   }
@@ -38,8 +38,8 @@ export class Preparer {
   }
 
   /**
-   * Each worker runs `setup` for itself before a job. To tell a commit that cannot be installed from a worker that
-   * cannot install, it is first run once as a job of its own: a failure there is the commit's, and a later one is not.
+   * Each worker runs `setup` before a job. To tell a broken commit from a broken worker, `setup` first runs once as its
+   * own job: a failure there is the commit's fault, and a later failure is the worker's.
    */
   async forWorkers(request: InputOf<'prepare'>): Promise<OutputOf<'prepare'>> {
     const { ctx } = this;

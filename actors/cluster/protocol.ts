@@ -2,8 +2,8 @@ import type { Plan } from '../../plan/plan.js';
 import type { Transcript } from '../agents/programs/adapter.js';
 import type { Job, JobEnd, Portable } from '../jobs/folder.js';
 
-// What a coordinator and its workers say to each other. Temporal carries only the ticket, the receipt and sealed
-// progress. Commands, prompts and output may hold secrets and can be large, so they go by git.
+// Messages between a coordinator and its workers. Temporal carries only the ticket, the receipt and encrypted progress.
+// Commands, prompts and output may be secret or large, so they travel by git.
 
 export const protocolVersion = 1;
 export const workflowType = 'ashoreJob';
@@ -17,22 +17,22 @@ export const queueOf = (label?: string) => (label === undefined ? 'ashore' : `as
 export interface Ticket {
   version: number;
   remote: string;
-  /** The job's folder of refs on the remote. It has `order`, and one ref for each try that came to an end. */
+  /** The job's ref prefix on the remote. Under it are `order`, and one ref for each finished attempt. */
   refs: string;
   order: string;
   queue: string;
-  /** The queue is one worker's own, so no other can take over. */
+  /** The queue belongs to one worker, so no other worker can take over. */
   isPinned: boolean;
-  /** It goes ahead of those that are not, on a server that has priorities. */
+  /** The job goes first, if the server supports priorities. */
   isUrgent: boolean;
-  /** In seconds: the silence after which a worker counts as lost, and the most that one try can take. */
+  /** In seconds: the silence after which a worker counts as lost, and the limit for one attempt. */
   heartbeat: number;
   longest: number;
 }
 
 export type Receipt =
   | { kind: 'ran'; ref: string; outcome: string }
-  /** The workspace that the job had to share is there no more. */
+  /** The workspace that the job had to share no longer exists. */
   | { kind: 'gone' }
   | { kind: 'fault'; message: string };
 
@@ -41,24 +41,24 @@ export const outcomeFile = 'outcome.json';
 
 export type Recipe = Pick<Plan, 'setup' | 'link' | 'generated' | 'timeout'> & { copy: string[] };
 
-/** In a parcel on top of the job's commit, beside its input files. */
+/** Sent with the job's input files, in a transfer commit on top of the job's commit. */
 export interface Order extends Pick<Job, 'key' | 'command' | 'timeout' | 'idle' | 'watch'>, Portable {
-  /** Tells this run's workspaces from those of others. */
+  /** Distinguishes this run's workspaces from other runs'. */
   run: string;
   recipe: Recipe;
-  /** The try whose workspace it goes on in. */
+  /** The id of the job attempt whose workspace this job continues in. */
   follows?: string;
-  /** The key that seals its progress. */
+  /** The key that encrypts the job's progress. */
   seal: string;
-  /** For each further file of the parcel, the path by which the prompt and the packet speak of it. */
+  /** Maps each extra file in the transfer commit to the path that the prompt and the packet use for it. */
   mentions: Record<string, string>;
 }
 
-/** In a parcel on top of the commit that the job left, beside its output files. */
+/** Returned with the job's output files, in a transfer commit on top of the commit that the job left. */
 export interface Outcome {
   end: JobEnd;
   attempt: number;
-  /** Of `setup`, the command that failed. */
+  /** The `setup` command that failed. */
   command?: string;
   warnings: Record<string, string | null>;
 }

@@ -3,10 +3,10 @@ import { Refusal } from '../../plan/refusal.js';
 import { fetchBesideWorktrees } from '../git/checkouts.js';
 import type { Git } from '../git/git.js';
 
-/** The URL that workers are given: that of a remote which is named, and a path made absolute. */
+/** Resolves a remote's name or a relative path to the URL that workers are given. */
 export async function remoteUrlOf(git: Git, given: string): Promise<string> {
   const url = (await git.text(['config', '--get', `remote.${given}.url`], { allow: [1, 2] })) || given;
-  // A token may stand where the user's name does. Only ssh has a name there as a matter of course.
+  // A user name in the URL may be a token. Only ssh URLs normally have one.
   if ((/^(git\+)?ssh:/.test(url) ? /:\/\/[^/@]*:[^/@]*@/ : /:\/\/([^/]*@|.*\?)/).test(url)) {
     throw new Refusal(
       'usage',
@@ -17,7 +17,7 @@ export async function remoteUrlOf(git: Git, given: string): Promise<string> {
   return /^[^/]+:/.test(url) ? url : resolve(git.repository.root, url);
 }
 
-/** The user's `pre-push` hook is for what the user publishes. */
+/** Skips the user's `pre-push` hook, which is meant for what the user publishes. */
 export async function push(git: Git, remote: string, refspecs: string[], flags: string[] = []): Promise<void> {
   const plain = ['--quiet', '--no-verify', '--no-signed', '--no-follow-tags', '--recurse-submodules=no'];
   await git.text(['push', ...plain, ...flags, '--', remote, ...refspecs]);

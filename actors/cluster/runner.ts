@@ -17,14 +17,14 @@ import { ClusterWarnings } from './warnings.js';
 const nameOf = ({ temporal, namespace }: Dispatch['server']) => `${temporal} ${namespace}`;
 
 /**
- * Runs jobs on a cluster's workers. A job's folder says where it was started, and that is where it is attached to,
- * so a run can join or leave a cluster with jobs under way.
+ * Runs jobs on a cluster's workers. A job's folder records where it started, and the runner reattaches there, so a run
+ * can join or leave a cluster while jobs are running.
  */
 export class ClusterRunner extends LocalRunner {
   readonly isRemote: boolean;
   readonly #followed = new Map<string, Promise<JobEnd>>();
   readonly #warnings = new ClusterWarnings((about, message) => this.ctx().warn(about, message));
-  /** They are deleted with the next push. A remote lists all of its refs to every push, so they must not pile up. */
+  /** Deleted with the next push. A remote lists all its refs on every push, so they must not pile up. */
   readonly #obsoleteRefs: string[] = [];
   readonly #servers = new Map<string, Promise<Server>>();
   #ownPreparer: Preparer | undefined;
@@ -54,7 +54,7 @@ export class ClusterRunner extends LocalRunner {
   protected override async start(job: Job, folder: string): Promise<JobEnd> {
     const { portable } = job;
     if (!portable) return super.start(job, folder);
-    // A job that is lost costs nothing, and its machine goes back to making a workspace ready.
+    // A lost job costs no attempt, and makes its machine prepare the workspace again.
     if (!this.isRemote) return this.#preparer.isBare(portable.workspace) ? jobEnd('lost') : super.start(job, folder);
     const before = portable.list?.after && this.folderOf(portable.list.after);
     const host = before ? readEnd(before)?.host : undefined;
@@ -97,7 +97,7 @@ export class ClusterRunner extends LocalRunner {
     const where = nameOf(dispatch.server);
     const server = this.#servers.get(where) ?? serverAt('coordinator', dispatch.server);
     this.#servers.set(where, server);
-    // A run that has moved to another server has left this job's.
+    // If the run has moved to another server, it counts as having left this job's server.
     const membership = { ...this.membership, hasLeft: !this.isRemote || where !== nameOf(this.membership) };
     const obsoleteRefs: string[] = [];
     const jobsFollowed = () => this.#followed.size;

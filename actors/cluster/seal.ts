@@ -3,7 +3,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { orUndefined } from '../jobs/or-undefined.js';
 import type { Progress } from './protocol.js';
 
-// A heartbeat holds a job's latest output, which may hold anything. The key goes by git, so Temporal never has it.
+// Heartbeats are encrypted because they hold a job's output. The key travels by git, so Temporal never has it.
 
 const cipherName = 'aes-256-gcm';
 const [nonceEnd, tagEnd] = [12, 28];
@@ -17,7 +17,7 @@ export function seal(key: string, progress: Progress): Uint8Array {
   return Buffer.concat([nonce, cipher.getAuthTag(), body]);
 }
 
-/** It gives nothing for bytes that were not sealed with this key. */
+/** Returns undefined if the bytes were not sealed with this key. */
 export function unseal(key: string, sealed: Uint8Array): Progress | undefined {
   return orUndefined(() => {
     const decipher = createDecipheriv(cipherName, Buffer.from(key, 'hex'), sealed.subarray(0, nonceEnd));

@@ -8,7 +8,7 @@ const packagesOf = {
 };
 type Role = keyof typeof packagesOf;
 
-/** Temporal's packages are optional, so nothing imports them but through here. */
+/** Temporal's packages are optional, so every import of them goes through here. */
 export async function needing<Loaded>(role: Role, load: () => Promise<Loaded>): Promise<Loaded> {
   return load().catch((error) => {
     if (!String(codeOf(error)).endsWith('MODULE_NOT_FOUND')) throw error;
@@ -22,7 +22,7 @@ export async function needing<Loaded>(role: Role, load: () => Promise<Loaded>): 
 
 interface Address {
   temporal: string;
-  /** A run stays in the one that it began in, whatever a later shell's settings say. */
+  /** A run keeps its first namespace, whatever a later shell's settings say. */
   namespace?: string;
 }
 
@@ -39,7 +39,7 @@ export interface Server {
   client: Client;
 }
 
-/** It connects at the first call, and again whenever the connection has been lost. */
+/** The client connects on its first call, and reconnects as needed. */
 export async function serverAt(role: Role, address: Address): Promise<Server> {
   const sdk = await needing(role, () => import('@temporalio/client'));
   const settings = await settingsFor(role, address);
@@ -48,7 +48,7 @@ export async function serverAt(role: Role, address: Address): Promise<Server> {
   return { sdk, connection, client: new sdk.Client({ connection, namespace: settings.namespace }) };
 }
 
-/** gRPC's DEADLINE_EXCEEDED and UNAVAILABLE, whose own words differ with each try. */
+/** gRPC's DEADLINE_EXCEEDED and UNAVAILABLE, whose messages differ each time. */
 const noAnswerCodes: unknown[] = [4, 14];
 
 /** The SDK wraps the reason in an error that says only which call failed. */

@@ -1,11 +1,11 @@
 import type { Git } from '../git/git.js';
 
-// A parcel is a commit whose tree is a few files of ours, and whose parent is the code that they are about.
+// A transfer commit carries a job's files as its tree, and the job's code as its parent.
 
 const [name, email] = ['ashore', 'ashore@invalid'];
 const sender = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
 
-/** `files` gives each name the path of its content. */
+/** `files` maps each name in the commit to a local path. */
 export async function pack(git: Git, files: Record<string, string>, parent: string): Promise<string> {
   const blobs = await git.text(['hash-object', '-w', '--no-filters', '--', ...Object.values(files)]);
   const names = Object.keys(files);
@@ -14,7 +14,7 @@ export async function pack(git: Git, files: Record<string, string>, parent: stri
   return git.text(['commit-tree', '--no-gpg-sign', '-m', 'Parcel', '-p', parent, tree], { env: sender });
 }
 
-/** Those of these files that the parcel has. */
+/** Reads the named files from a transfer commit, skipping those that it lacks. */
 export async function unpack(git: Git, transferCommit: string, names: string[]): Promise<Map<string, Buffer>> {
   const input = names.map((name) => `${transferCommit}:${name}\n`).join('');
   let { stdout: rest } = await git.bytes(['cat-file', '--batch=%(objectsize)'], { input });

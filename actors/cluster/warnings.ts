@@ -1,10 +1,10 @@
 import { awakeTime } from '../jobs/supervisor/awake-time.js';
 import type { RepoContext } from '../repo-context.js';
 
-/** A queue is a matter of course for this long. */
+/** A job may be queued this many ms without a warning. */
 const quietFor = 5000;
 
-/** Turns what holds up single jobs into the run's warnings, and withdraws each when no job has that trouble. */
+/** Merges the jobs' reasons for waiting into one warning, and withdraws each reason when no job has it. */
 export class ClusterWarnings {
   readonly #byJob = new Map<string, string>();
   readonly #workerSeenAt = new Map<string | undefined, number>();
@@ -21,7 +21,7 @@ export class ClusterWarnings {
     for (const label of [undefined, ...labels]) this.#workerSeenAt.set(label, awakeTime());
   }
 
-  /** Whether a job that has been queued since then is not just behind other jobs of this run. */
+  /** Whether a job queued at `since` lacks a worker, and is not just behind this run's other jobs. */
   lacksWorker(label: string | undefined, since: number): boolean {
     return awakeTime() - Math.max(since, this.#workerSeenAt.get(label) ?? 0) > quietFor;
   }

@@ -7,7 +7,7 @@ import {
 } from '@temporalio/workflow';
 import { beatSignal, type Receipt, type Ticket } from './protocol.js';
 
-/** A cancellation reaches a job only in the answer to a heartbeat, and those are rare. This has its worker send one now. */
+/** Makes the worker send a heartbeat now. A cancellation reaches a job only in the reply to one, and they are rare. */
 function requestBeat(queue: string, { refs, heartbeat }: Ticket): void {
   const { beat } = proxyActivities<{ beat(refs: string): Promise<void> }>({
     taskQueue: queue,
@@ -15,11 +15,11 @@ function requestBeat(queue: string, { refs, heartbeat }: Ticket): void {
     retry: { maximumAttempts: 1 },
     allowEagerDispatch: false,
   });
-  // If it fails, the next regular heartbeat serves.
+  // If this fails, the next regular heartbeat brings the cancellation.
   CancellationScope.nonCancellable(() => beat(refs)).catch(() => {});
 }
 
-/** One job. Temporal queues it and moves it off a lost worker. All that follows from its end is the machines' affair. */
+/** The workflow for one job. Temporal only queues it and moves it off a lost worker. The machines decide the rest. */
 export function ashoreJob(ticket: Ticket): Promise<Receipt> {
   const { queue, isPinned, isUrgent, heartbeat, longest } = ticket;
   setHandler(defineSignal<[string]>(beatSignal), (own) => requestBeat(own, ticket));
@@ -30,7 +30,7 @@ export function ashoreJob(ticket: Ticket): Promise<Receipt> {
     startToCloseTimeout: longest * 1000,
     scheduleToStartTimeout: isPinned ? heartbeat * 1000 : undefined,
     retry: { initialInterval: 100, backoffCoefficient: 1, maximumAttempts: isPinned ? 1 : undefined },
-    // A job that is stopped still hands in its work.
+    // A stopped job still pushes its work.
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
     allowEagerDispatch: false,
   }).perform(ticket);

@@ -14,12 +14,12 @@ import { awakeTime } from './supervisor/awake-time.js';
 import { CappedLog, watchFor } from './supervisor/capped-log.js';
 import { onTick } from './supervisor/ticks.js';
 
-/** How long a function has to heed its signal, in ms. Nothing can kill it, so after that it is given up. */
+/** How long, in ms, a function has to obey its abort signal. It cannot be killed, so it is then abandoned. */
 const grace = 3000;
 
 const resultKeys = 'usage retryAfter assumptions blocked question verdict findings earlier refutations'.split(' ');
 
-/** Claims the job for this process before it returns. Then it calls the function, and leaves what a command would. */
+/** Claims the job synchronously, then calls the function and writes the same files as a command's job. */
 export function call(named: NamedFunction, job: Job, folder: string): Promise<JobEnd> {
   const claim: Claim = { ...present(identify(process.pid)), mark: randomUUID() };
   mkdirSync(folder, { recursive: true });
@@ -32,7 +32,7 @@ export function call(named: NamedFunction, job: Job, folder: string): Promise<Jo
 async function record(end: JobEnd, folder: string): Promise<JobEnd> {
   const files = jobFiles(folder);
   await retryOnFullDisk(async () => {
-    // Named first and synced after, so that it survives a kill as early as it can.
+    // Rename before syncing, so that the end survives a kill as early as possible.
     replaceJson(files.end, end);
     await Promise.all([files.result, files.end, folder].filter(existsSync).map(sync));
   });
@@ -84,7 +84,7 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
   } finally {
     stopWatching();
     ended.abort();
-    // By the plain clock, since to the other a function that blocks the process looks like sleep.
+    // Not `awakeTime`, which would take a function that blocks the process for system sleep.
     end.ms = Math.round(performance.now() - began);
     await endChildren();
     output.close();
@@ -92,11 +92,11 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
   return end;
 }
 
-/** Where in ashore or in Node a function was called from tells its author nothing. */
+/** Drops ashore's and Node's stack frames, which tell the function's author nothing. */
 const unlessOurs = (frame: string) =>
   frame.includes('node:internal') || frame.includes(new URL('../..', import.meta.url).href) ? '' : frame;
 
-/** Anything but a plain answer fails, since a check that gives 1 or `{ ok: false }` must not pass. */
+/** Any other value fails, since a check that returns 1 or `{ ok: false }` must not pass. */
 function exitOfCheck(value: unknown): number {
   if (value === true || value === undefined) return 0;
   if (value === false) return 1;
@@ -112,7 +112,7 @@ function exitOfWork(value: unknown, resultFile: string): number {
 function openOutput(path: string, watch: (chunk: Buffer) => void) {
   let file: CappedLog | undefined = new CappedLog(path);
   return {
-    /** A function that was given up may go on calling this, when the file's number is another's. */
+    /** An abandoned function may still call this after the descriptor has been reused. */
     log(...values: unknown[]): void {
       const line = Buffer.from(`${format(...values)}\n`);
       file?.write(line);

@@ -7,25 +7,24 @@ import type { Call, Transcript } from '../agents/programs/adapter.js';
 import { ifThere, readOwnJson } from '../files.js';
 import type { Identity } from './processes.js';
 
-/** A long process. Its folder is its whole record, and outlives both it and the engine. */
+/** A long-running process. Its folder is its whole record, and outlives both the process and the engine. */
 export interface Job {
   key: string;
   command: string;
   cwd: string;
-  /** It is handed over in memory and never written down, because it holds the user's secrets. */
+  /** Passed in memory and never written to disk, because it holds the user's secrets. */
   env: Record<string, string>;
-  /** A file to give it as standard input. */
   stdin?: string;
-  /** Limits in seconds: in all, and with no output. */
+  /** Limits in seconds: total time, and time without output. */
   timeout: number;
   idle?: number;
-  /** Texts to look out for in all of its output, including the middle that a long log drops. */
+  /** Texts to search for in all output, including the middle that a long log drops. */
   watch?: string[];
-  /** Its standard output is this program's events. */
+  /** Set if standard output is an agent program's event stream. */
   agent?: { program: Program; conversation?: string; model?: string; price?: Price; isCapped?: boolean };
-  /** It is ended if the process that started it dies, and is not left for the next one to adopt. */
+  /** End the job if the process that started it dies, instead of leaving it for the next engine. */
   isTethered?: boolean;
-  /** Without this it can run on this machine only. */
+  /** Absent if the job can run only on this machine. */
   portable?: Portable;
 }
 
@@ -35,17 +34,17 @@ export interface Portable {
   work: Work;
   /** The commit that `setup` runs on. `either`: the work's, or else its base. */
   install: 'commit' | 'either' | 'base';
-  /** The job is `setup` itself, and has no command besides. */
+  /** The job only runs `setup`. */
   isSetup?: boolean;
-  /** What a worker must have. */
+  /** The label that a worker must have. */
   label?: string;
-  /** Those of ashore's variables that do not depend on the machine. */
+  /** The `ASHORE_*` variables that do not depend on the machine. */
   told?: Record<string, string>;
-  /** What it does to its files is wanted back. */
+  /** The job's file changes are sent back to the coordinator. */
   bringsChanges?: boolean;
-  /** It is one of several that share a workspace. `after` is the key of the one before. */
+  /** Set for checks that share a workspace. `after` is the previous check's key. */
   list?: { after?: string; isLast: boolean };
-  /** An agent's command holds paths, so it is made where it runs. */
+  /** An agent's command holds paths, so the worker builds it from this. */
   call?: Pick<Call, 'access' | 'schema' | 'resume' | 'allowance'> & { agent: Agent };
 }
 
@@ -53,11 +52,11 @@ export interface Portable {
 export interface Host {
   name: string;
   cwd: string;
-  /** Repositories inside its worktree, whose changes no commit could bring back. */
+  /** Nested repositories in the worktree, whose changes no commit can bring back. */
   nested: string[];
-  /** Whether its environment has a key by which Claude's use is billed. */
+  /** Whether the worker's environment has a billing key for Claude. */
   hasKey: boolean;
-  /** Where a job goes that needs the same workspace, and the try whose workspace that is. */
+  /** The worker's private queue and the job attempt's id, for a later job that needs the same workspace. */
   queue: string;
   visit: string;
 }
@@ -65,11 +64,11 @@ export interface Host {
 /** Where a job on a cluster is, as the coordinator last heard. */
 export interface Whereabouts {
   worker?: string;
-  /** What it waits for, or is doing in place of its command. */
+  /** What the job is waiting for, or doing before its command. */
   note?: string;
-  /** The worker's try at it, and how many bytes of that try's log are in the coordinator's. */
+  /** The current attempt, and how many bytes of its log the coordinator has. */
   heard?: { attempt: number; bytes: number };
-  /** What each try whose worker was lost had reported of its spending. */
+  /** The reported spending of each attempt whose worker was lost. */
   forfeits?: Array<Pick<Spend, 'usd' | 'tokens' | 'soFar'> & { isEstimate?: boolean }>;
 }
 
@@ -94,7 +93,7 @@ export interface JobEnd {
   host?: Host;
 }
 
-/** Who took the job on. A symbolic link holds it, because making one is atomic and fails if it exists. */
+/** The process that claimed the job. Stored as a symbolic link, since creating one is atomic and fails if it exists. */
 export interface Claim extends Identity {
   /** The value of `ASHORE_JOB` in all of the job's processes. */
   mark: string;
@@ -110,9 +109,9 @@ export const jobFiles = (folder: string) => ({
   events: join(folder, 'events.jsonl'),
   transcript: join(folder, 'transcript.json'),
   result: join(folder, 'result.json'),
-  /** In place of the prompt, for a worker that has the conversation. */
+  /** Replaces the prompt on a worker that can resume the conversation. */
   sequel: join(folder, 'sequel.md'),
-  /** In place of the claim, for a job that went to a cluster. */
+  /** Replaces the claim for a job that was sent to a cluster. */
   dispatch: join(folder, 'dispatch.json'),
   whereabouts: join(folder, 'whereabouts.json'),
   /** Beside the folder, so that it also stops a job that has no folder yet, and every part of the same effect. */

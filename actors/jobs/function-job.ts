@@ -1,10 +1,10 @@
 import type { Finding } from '../../machines/finding.js';
 
-/** What a function is given in place of a process's folder, environment, output and signals. */
+/** What a function gets instead of a process's folder, environment, output and signals. */
 export interface FunctionJob {
   /** The worktree. The process's own folder does not change, so resolve every path from here. */
   cwd: string;
-  /** What a command would get. A child that is given it is ended with the job, after a crash too. */
+  /** A command's environment. A child process that is given it is ended with the job, even after a crash. */
   env: Record<string, string>;
   /** Aborts on a timeout, a cancel or a stop. Return or throw soon after. */
   signal: AbortSignal;
@@ -20,7 +20,7 @@ export interface Packet {
   base: string;
   /** The commit under review, or an executor's earlier work. */
   candidate: string | null;
-  /** Those that are open. */
+  /** The open findings. */
   findings: Finding[];
   answers: Array<{ question?: string; answer: string }>;
 }
@@ -39,13 +39,13 @@ export interface ReviewerJob extends FunctionJob {
 
 export interface JobResult {
   usage?: { usd?: number; tokens?: number };
-  /** A passing fault: go again after this many seconds, at no cost in attempts. */
+  /** Reports a transient fault: retry after this many seconds, without using an attempt. */
   retryAfter?: number;
 }
 
 export interface ExecutorResult extends JobResult {
   assumptions?: string[];
-  /** Why it cannot be done. There is no further attempt. */
+  /** Why the task cannot be done. There is no further attempt. */
   blocked?: string;
   question?: string;
 }
@@ -60,18 +60,17 @@ export interface ReviewerResult extends JobResult {
     file?: string;
     line?: number;
   }>;
-  /** What has become of the packet's findings. */
+  /** The status of each finding in the packet. */
   earlier?: Array<{ id: string; status: 'fixed' | 'open' | 'withdrawn' }>;
-  /** A skeptic's answer. */
   refutations?: Array<{ id: string; evidence: string }>;
 }
 
-// biome-ignore lint/suspicious/noConfusingVoidType: a function that only has effects, such as writeFile, gives void
+// biome-ignore lint/suspicious/noConfusingVoidType: a function that only has effects, such as writeFile, returns void
 export type Outcome<Result> = Result | void | Promise<Result | void>;
 
-/** It edits files under `cwd`. To throw is to fail the attempt. */
+/** Edits files under `cwd`. Throwing fails the attempt. */
 export type ExecutorFunction = (job: ExecutorJob) => Outcome<ExecutorResult>;
-/** It fails by throwing or by giving false. */
+/** Fails by throwing or by returning false. */
 export type CheckFunction = (job: FunctionJob) => Outcome<boolean>;
 export type ReviewerFunction = (job: ReviewerJob) => ReviewerResult | Promise<ReviewerResult>;
 /** For `setup` and `generated`. */

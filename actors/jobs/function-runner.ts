@@ -5,8 +5,8 @@ import { type Job, type JobEnd, jobEnd, readClaim, readStop } from './folder.js'
 import { type JobRunner, LocalRunner } from './runner.js';
 
 /**
- * Runs in this process each job that names a function, and hands the rest on. A function's job has the same folder as
- * any other, with this process as its supervisor, so it is attached to, stopped and found lost in the same way.
+ * Runs function jobs in this process, and passes other jobs to `rest`. A function job has a normal job folder, with
+ * this process as its supervisor, so attaching, stopping and detecting its loss work as usual.
  */
 export class FunctionRunner extends LocalRunner {
   #isOver = false;
@@ -33,7 +33,7 @@ export class FunctionRunner extends LocalRunner {
     if (readClaim(folder) || readStop(folder) || this.#isOver) return super.run(job);
     const named = this.functions.get(job.command);
     if (!named) return jobEnd('fault', { detail: 'this program has no such function' });
-    // Attached as well, so that a stop reaches it and `close` lets go of it.
+    // Also attach to the job, so that a stop reaches it and `close` stops waiting for it.
     return Promise.race([call(named, job, folder), super.run(job)]);
   }
 

@@ -1,3 +1,3 @@
-/** JSON on one line. Newer versions of readline also end a line at the two separators that JSON leaves as they are. */
+/** Also escapes U+2028 and U+2029, which newer versions of readline treat as line ends. */
 export const jsonLine = (value: unknown) =>
   JSON.stringify(value).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');

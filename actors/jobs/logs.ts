@@ -5,15 +5,15 @@ import { byStep, slugOf } from '../names.js';
 import { type JobEnd, jobFiles, readAbout, readEnd, readWhereabouts } from './folder.js';
 
 export interface JobLog {
-  /** The steps of its key, such as `7.3`. */
+  /** The steps of the job's key, such as `7.3`. */
   job: string;
   kind: 'executor' | 'review' | 'setup' | 'generate' | 'check';
   command: string;
   startedAt: number;
   log: string;
-  /** On a cluster, the worker that has it, or had it last. */
+  /** On a cluster, the job's current or last worker. */
   worker?: string;
-  /** Absent while it runs. */
+  /** Absent while the job runs. */
   end?: JobEnd;
 }
 

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { orUndefined } from './or-undefined.js';
 
-/** A process id is used again, so a process is known by its id, its start time and the boot together. */
+/** Process ids are reused, so a process is identified by its id, start time and boot together. */
 export interface Identity {
   pid: number;
   start: string;
@@ -59,7 +59,6 @@ export const allProcesses = (): Running[] =>
     ? readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? fromProc(Number(name)) : []))
     : fromPs(['-ax']);
 
-/** Whether a running git has this file open. */
 export function isOpenInGit(path: string): boolean {
   if (!isLinux) return quietly(() => execFileSync('/usr/sbin/lsof', ['-t', '--', path], { encoding: 'utf8' })) !== '';
   const filesOf = (pid: number) =>
@@ -85,7 +84,7 @@ export function identify(pid: number): Identity | undefined {
 
 export const isAlive = ({ pid, start, boot }: Identity) => boot === currentBoot() && identify(pid)?.start === start;
 
-/** Asks the processes to end, kills those that have not after `grace` ms, and waits until `find` finds none. */
+/** Sends SIGTERM, then SIGKILL after `grace` ms, and waits until `find` returns no process. */
 export async function endProcesses(find: () => Running[], grace = 3000): Promise<void> {
   const asked = new Set<number>();
   const beyondReach = new Set<number>();
@@ -107,8 +106,8 @@ export async function endProcesses(find: () => Running[], grace = 3000): Promise
 }
 
 /**
- * The processes of one job: all that carry its mark, and the members of its group. The group's number may be a
- * stranger's by now, so it counts only once its leader, or a marked member, has shown it to be the job's.
+ * Returns a finder of a job's processes: those with its mark, and the members of its group. The group's id may have
+ * been reused, so the group counts only once its leader or a marked member is seen in it.
  */
 export function jobProcesses(mark: string, leader?: Identity, isCertain = false): () => Running[] {
   let trusted = isCertain;

@@ -16,7 +16,7 @@ export function tailOf(path: string, bytes: number): string {
 
 const looksLikeCause = /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;
 
-/** The end of the output, and before it the earlier lines that look like the cause. */
+/** Returns the end of the output, preceded by earlier lines that look like the cause. */
 function usefulPart(output: string, errors: string, length: number): string {
   const end = output.slice(-length);
   const earlier = output.slice(0, -length).split('\n');
@@ -40,7 +40,7 @@ export function quoted(command: string): string {
   return `\`${first.slice(0, 120)}${rest.length > 0 || first.length > 120 ? ' …' : ''}\``;
 }
 
-/** What a job that ran its course did wrong, as the end of a sentence. */
+/** Describes how a job failed, as the end of a sentence. */
 export function describeEnd(job: Job, end: JobEnd): string {
   const span = (seconds = 0) => prettyMs(seconds * 1000);
   if (end.how === 'timeout') return `was ended at its time limit of ${span(job.timeout)}`;
@@ -48,7 +48,7 @@ export function describeEnd(job: Job, end: JobEnd): string {
   return `failed (${end.exit === null ? end.detail : `exit ${end.exit}`})`;
 }
 
-/** `summarise` gives a few lines about the output, which then end the evidence. */
+/** `summarise` returns a few lines about the output, which are appended to the evidence. */
 export function failureOf(
   job: Job,
   folder: string,
@@ -64,10 +64,10 @@ export function failureOf(
   return { title, evidence: summary ? `${excerpt}\n\n${summary}` : excerpt, log };
 }
 
-/** For a message about a fault, which may be that one worker's alone. */
+/** Names the worker in a fault's message, since the fault may be specific to it. */
 export const whereOf = ({ host }: JobEnd) => (host ? ` on ${host.name}` : '');
 
-/** The ends that say nothing about the work. */
+/** Returns a setback if the job was interrupted or hit a fault, neither of which reflects on the work. */
 export function setbackOf(
   what: string,
   end: JobEnd,
@@ -90,7 +90,7 @@ export function setbackOf(
   }
 }
 
-/** What is wrong, if anything, with the end of a command that has only to succeed. */
+/** Returns a setback unless the command exited with 0. */
 export function setbackUnlessOk(job: Job, folder: string, end: JobEnd, what: string): Setback | undefined {
   const name = `${what} ${quoted(job.command)}`;
   const setback = setbackOf(name, end);

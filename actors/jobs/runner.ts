@@ -17,16 +17,16 @@ export interface JobRunner {
   hasStarted(key: string): boolean;
   /** Starts the job, or attaches to it if it was ever started, and waits for its end. */
   run(job: Job): Promise<JobEnd>;
-  /** Ends the job with this key, and its parts, or keeps them from ever starting. It waits until they are gone. */
+  /** Ends the job and its parts, or prevents them from starting. Resolves once they are gone. */
   stop(key: string, halt: Halt): Promise<void>;
   stopTask(task: string, halt: Halt): Promise<void>;
   /** From now on, every job that is run or attached to is stopped. */
   stopAll(halt: Halt): void;
-  /** Lets go of running jobs without ending them. */
+  /** Stops waiting for running jobs, without ending them. */
   close(): void;
   /** New jobs that are `portable` go to other machines. */
   readonly isRemote?: boolean;
-  /** Makes a workspace ready in place of the engine's own way, which runs `setup` on this machine. */
+  /** Replaces the engine's own preparation of a workspace, which runs `setup` on this machine. */
   prepare?(request: Preparation): Promise<OutputOf<'prepare'>>;
 }
 
@@ -78,11 +78,11 @@ export class LocalRunner implements JobRunner {
     return readClaim(folder) ? this.awaitEnd(folder, error ? fault : jobEnd('lost')) : fault;
   }
 
-  /** If its supervisor is gone, this ends what is left of the job and records `otherwise`. */
+  /** If the supervisor is gone, ends the job's remaining processes and records `otherwise`. */
   protected async awaitEnd(folder: string, otherwise: JobEnd): Promise<JobEnd> {
     for (;;) {
       const claim = readClaim(folder);
-      // Asked in this order, because a supervisor records the end and then exits.
+      // Read the end last, because a supervisor records the end and then exits.
       const isSupervised = claim !== undefined && isAlive(claim);
       const end = readEnd(folder);
       if (end) return end;

@@ -11,7 +11,7 @@ const documentation = /\.(md|mdx|rst|txt|adoc)$|(^|\/)(docs?|LICEN[CS]E|CHANGELO
 const sensitive =
   /(^|[^a-z])(auth[nz]?|authenticat\w*|authori[sz]\w*|oauth|login|passwords?|secrets?|credentials?|sessions?|tokens?|crypto\w*|permissions?|security|payments?|billing|migrations?|deploy\w*|Dockerfile|terraform)([^a-z]|$)|\.github\/workflows\/|\.sql$/i;
 
-/** Measures a change, and gives it an identity that a clean move onto a newer tip leaves as it is. */
+/** Measures a change, and computes a patch id that survives a clean rebase. */
 export async function assess({ git, plan }: RepoContext, { base, commit }: Work): Promise<Assessment> {
   const isGenerated = matcher(Object.keys(plan.generated));
   const stats = (await git.fields(['diff-tree', '-r', '-z', '--no-renames', '--numstat', base, commit]))
@@ -36,7 +36,7 @@ export async function assess({ git, plan }: RepoContext, { base, commit }: Work)
   };
 }
 
-/** Everything from the first of these landed commits to the branch's tip, as one change. */
+/** Returns everything from the first of these landed commits to the branch's tip, as one change. */
 export async function spanOf(ctx: RepoContext, commits: string[]): Promise<Work | undefined> {
   const tip = await readTip(ctx);
   const first = await workAt(ctx.git, await ctx.git.text(['merge-base', '--octopus', tip.commit, ...commits]));

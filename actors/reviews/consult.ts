@@ -41,7 +41,7 @@ function packetOf({ plan }: RepoContext, order: InputOf<'consult'>, { tasks, dif
   };
 }
 
-/** Gives each remark its path from the repository's root, and says whether that file is real. */
+/** Makes each remark's path relative to the repository, and sets `isPlaced` if that file exists. */
 async function locateFiles(
   ctx: RepoContext,
   remarks: Remark[],
@@ -58,7 +58,7 @@ async function locateFiles(
   return located.map((remark, index) => ({ ...remark, isPlaced: Boolean(found[2 * index] ?? found[2 * index + 1]) }));
 }
 
-/** Runs a reviewer, a skeptic or a critic, or adopts the one that is running. Only its result channel is heard. */
+/** Runs a reviewer, skeptic or critic, or reattaches to the running one. Only its result counts, not its output. */
 export async function consult(ctx: RepoContext, order: InputOf<'consult'>): Promise<Consultation> {
   const { key, role, work, lens } = order;
   const agent = requireAgent(ctx, order.agent);

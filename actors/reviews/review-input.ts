@@ -21,11 +21,11 @@ export interface Diff {
   file: string;
 }
 
-/** All that a reader is shown. */
+/** Everything that a reviewer is shown. */
 export interface ReviewInput {
   tasks: Task[];
   diff: Diff;
-  /** From the commit that the last cycle judged. */
+  /** The diff from the commit that the last cycle judged. */
   diffSince: Diff | undefined;
   checks: Array<{ command: string; exit: number | null; ms: number; log: string; tail: string }>;
 }

@@ -3,8 +3,8 @@ import type { Commission } from '../../machines/reading/context.js';
 import type { Answer } from '../../machines/review/context.js';
 import { type Answer as Given, jsonSchemaOf, trimmedText } from '../agents/result.js';
 
-// What a reader is asked for is strict, for programs that can hold their model to it. What is taken is looser, but
-// never looser towards approval: a finding that is hard to read is an unlabelled one, and those block.
+// The requested schema is strict, for programs that can enforce one. The accepted schema is looser, but never towards
+// approval: a malformed finding becomes an unlabelled one, which blocks.
 
 const askedFinding = z.object({
   id: z.string().optional().describe('Only for an earlier finding that is still open'),
@@ -30,7 +30,7 @@ export const schemaFor = (role: Commission['role']) => jsonSchemaOf(asked[role])
 const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 const lowered = z.string().trim().toLowerCase();
 
-/** A reader's words are kept under whatever key it gave them, and a place may be written `path:line`. */
+/** Keeps a reviewer's text under any key as the detail, and splits `path:line`. */
 function asRemark(value: unknown): object {
   const given = z.record(z.string(), z.unknown()).safeParse(value).data ?? { title: String(value) };
   const { id, severity, title, detail, file, line, ...others } = given;
@@ -70,10 +70,10 @@ const accepted = z.object({
   refutations: listOf(z.object({ id: z.string(), evidence: trimmedText(2000) })),
 });
 
-/** Past this many the mildest are dropped, since they all go into snapshots. */
+/** The mildest findings beyond this number are dropped, since all findings go into snapshots. */
 const mostFindings = 50;
 
-/** The reader's answer, or in words what is wrong with it. */
+/** Returns the reviewer's answer, or a message that says what is wrong with it. */
 export function answerFrom(role: Commission['role'], { data, unreadable }: Given): Answer | string {
   if (data === undefined) return unreadable ? `its result cannot be read: ${unreadable}` : 'it gave no result';
   const { data: given, error } = accepted.safeParse(data);

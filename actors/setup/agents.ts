@@ -7,7 +7,6 @@ import type { RepoContext } from '../repo-context.js';
 import { firstProgram } from './first-program.js';
 import { failure, fine, type Observation } from './observation.js';
 
-/** The agent programs on the PATH. None is started. */
 export const installedPrograms = () => programs.filter(isOnPath);
 
 type JobPlace = Pick<Job, 'key' | 'cwd' | 'env'>;
@@ -19,7 +18,7 @@ async function probe({ jobs }: RepoContext, where: JobPlace, command: string) {
   return { output, problem: end.how === 'exited' && end.exit === 0 ? undefined : describeEnd(job, end) };
 }
 
-/** Asks a program for its version. A `command` would take any call for work, so it is only looked for. */
+/** Asks a program for its version. A `command` agent would treat any call as work, so it is only looked up. */
 export async function observeAgent(ctx: RepoContext, agent: Agent, where: JobPlace): Promise<Observation> {
   if ('command' in agent) {
     const first = firstProgram(agent.wrap ?? agent.command);

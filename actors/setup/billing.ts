@@ -45,7 +45,7 @@ function providerVariables(model: string | undefined): Array<[string, string]> {
     ]);
 }
 
-/** Told from the environment alone. A program's own files hold its secrets, and are never read. */
+/** Uses only the environment. A program's own files hold its secrets, and are never read. */
 export function observeBilling(program: Program, model: string | undefined, env: Environment): Observation {
   const isSet = (name: string) => !/^(0|false|)$/i.test(env[name] ?? '');
   const [variable, effect] =
@@ -59,7 +59,7 @@ export function observeBilling(program: Program, model: string | undefined, env:
   return warning('billing', message, `To use a subscription: unset ${variable}`);
 }
 
-/** A command's output without the secrets of the environment, which a failing script may well print. */
+/** Masks the environment's secrets, which a failing script may print. */
 export function withoutSecrets(text: string, env: Environment): string {
   return Object.entries(env).reduce(
     (rest, [name, value = '']) =>

@@ -2,10 +2,9 @@ import type { Plan, Task } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import { bullets } from '../agents/brief.js';
 
-/** What the drafting agent is to plan: a goal, or smaller tasks in place of one. */
 export type Subject = { goal: string } | { task: Task; trouble: string[] };
 
-/** Its last answer, and why that was not taken. */
+/** The drafting agent's last answer, and why it was rejected. */
 export interface Correction {
   answer: unknown;
   errors: string[];

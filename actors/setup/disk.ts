@@ -4,7 +4,7 @@ import type { Plan } from '../../plan/plan.js';
 import { sizeOf } from '../workspaces/folders.js';
 import { failure, fine, type Observation, warning } from './observation.js';
 
-/** `size` is that of one worktree, which still takes up its room when `free` is measured. */
+/** `size` is that of one worktree, which still exists when `free` is measured. */
 export function judgeSpace({ jobs, checkJobs = jobs, tasks }: Plan, size: number, free: number): Observation {
   const count = Math.max(2, Math.min(jobs + checkJobs, 2 * tasks.length));
   const message = `Up to ${count} worktrees of ${prettyBytes(size)} each, with ${prettyBytes(free + size)} free.`;

@@ -3,7 +3,7 @@ import { dirname, extname } from 'node:path';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { codeOf, ifThere, replaceFile } from '../files.js';
 
-/** Refuses, before any work, a path that a new plan may not or cannot be written to. */
+/** Throws if a new plan may not or cannot be written to the path. */
 export function requireWritable(path: string, shownAs: string, force: boolean, remedy: string): void {
   if (!force && ifThere(() => lstatSync(path)))
     throw new Refusal('usage', `${shownAs} exists, and was left as it is.`, remedy);
@@ -17,7 +17,7 @@ export function requireWritable(path: string, shownAs: string, force: boolean, r
   }
 }
 
-/** Writes a plan, and gives its path. Without `force`, a file that is there stays, and the plan takes a number. */
+/** Returns the path written. Without `force`, an existing file is kept and the new name gets a number. */
 export function writePlan(path: string, text: string, force = false): string {
   mkdirSync(dirname(path), { recursive: true });
   if (force) {

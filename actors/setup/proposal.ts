@@ -4,8 +4,8 @@ import { badPlan } from '../../plan/refusal.js';
 import { listOf } from '../../plan/schema/values.js';
 import { type Answer, jsonSchemaOf } from '../agents/result.js';
 
-// What is asked for is strict, for programs that can hold their model to it. What is taken is any plan's keys: the
-// plan's own checks judge them.
+// The requested schema is strict, for programs that can enforce one. The accepted schema allows any keys, because the
+// plan's own validation judges them.
 
 const commands = z.array(z.string()).optional();
 const asked = z.object({
@@ -34,11 +34,11 @@ const accepted = z.object({
 });
 export type Proposal = z.output<typeof accepted>;
 
-/** An empty `files` would allow no change at all, and a model that must fill in every key means no such thing. */
+/** Blank values are dropped: a model may have to fill in every key, and an empty `files` would forbid any change. */
 const isBlank = (value: unknown) => value === null || value === '' || (Array.isArray(value) && value.length === 0);
 const withoutBlanks = (_: string, value: unknown) => (isBlank(value) ? undefined : value);
 
-/** The plan in an agent's answer: the answer itself, or its `plan` as a mapping or as text. It throws a plan's refusal. */
+/** Extracts the plan: the answer itself, or its `plan` key as a mapping or text. Throws a refusal if there is none. */
 export function proposalIn({ data, unreadable }: Answer): Proposal {
   if (data === undefined)
     throw badPlan([{ message: unreadable ? `the result cannot be read: ${unreadable}` : 'there was no result' }]);
@@ -51,7 +51,6 @@ export function proposalIn({ data, unreadable }: Answer): Proposal {
 
 const objection = z.object({ blocked: z.string().nullish(), question: z.string().nullish() });
 
-/** What an agent said in place of a plan. */
 export function objectionIn({ data }: Answer): string | undefined {
   const { blocked, question } = objection.safeParse(data).data ?? {};
   return blocked ? `gave up: ${blocked.slice(0, 4000)}` : question ? `asks: ${question.slice(0, 4000)}` : undefined;

@@ -7,7 +7,6 @@ import { orUndefined } from '../jobs/or-undefined.js';
 import { projectFiles } from './project-files.js';
 import { type Sources, unittestRuns } from './unittest.js';
 
-/** How a project installs and tests itself, as the keys of a plan. */
 export interface Toolchain {
   name: string;
   setup: string[];
@@ -15,7 +14,7 @@ export interface Toolchain {
   generated?: Record<string, string>;
 }
 
-/** Ignored files are not among these: a worktree would not have them. */
+/** Excludes ignored files, which a worktree would not have. */
 interface Project extends Sources {
   files: string[];
 }
@@ -39,7 +38,7 @@ function node({ has, read }: Project): Toolchain | undefined {
   const [name, lockfile] = managers.find(([each]) => packageManager.startsWith(`${each}@`)) ??
     managers.find(([, file]) => has(file)) ?? ['npm', lockfiles.npm];
 
-  // `test` may watch for changes unless it is told that nobody is there, and `npm init` writes one that only fails.
+  // Without CI=true, `test` may watch for changes. The `test` that `npm init` writes only fails.
   const prefix = /react-scripts test|vitest(?! run)/.test(scripts.test ?? '') ? 'CI=true ' : '';
   const verify = ['build', 'typecheck', 'lint', 'test']
     .filter((script) => scripts[script] && !/no test specified|--watch(All)?( |$)/.test(scripts[script]))

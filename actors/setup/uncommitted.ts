@@ -10,7 +10,6 @@ const instructions =
   /(^|\/)((AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md|\.mcp\.json|opencode\.jsonc?)$|^\.(claude|codex|gemini|opencode|pi|agents)\//;
 const specs = /^(specs?|openspec|backlog|\.specify|\.kiro|\.taskmaster)\//;
 
-/** The words of the plan's prompts and commands that could be paths. */
 function pathsNamedIn({ context, setup, verify, agents, tasks }: Plan): string[] {
   const texts = [
     ...[context, ...setup, ...verify.map(({ run }) => run)],
@@ -24,7 +23,7 @@ function pathsNamedIn({ context, setup, verify, agents, tasks }: Plan): string[]
     .filter((word) => /[./]/.test(word));
 }
 
-/** What agents and checks would look for, and find in the user's checkout but not as such in a worktree. */
+/** Warns of files that agents and checks need, and that are missing or outdated in a worktree. */
 export async function observeUncommitted(ctx: RepoContext, worktree: string, commit: string): Promise<Observation[]> {
   const { git, plan, planFile } = ctx;
   const { root } = git.repository;

@@ -11,7 +11,7 @@ const testCase = /^class \w+\([^)]*TestCase\b/m;
 const testMethod = /^[ \t]+(async )?def test/m;
 const onlyForPytest = /^(async )?def test|^class Test\w*(\((object)?\))?:|^[ \t]*(import|from) pytest\b/m;
 
-/** Whether `unittest discover` would run all of a file's tests. It passes over the others without a word. */
+/** Whether `unittest discover` would run all of a file's tests. It silently skips other styles. */
 const isDiscovered = (path: string, text: string) =>
   /^test\w*\.py$/.test(basename(path)) &&
   text.includes('unittest') &&

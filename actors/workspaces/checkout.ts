@@ -11,8 +11,8 @@ import { inside, requireGitDir } from './register.js';
 import { checkedOutSubmodules, updateSubmodules } from './submodules.js';
 
 /**
- * The index as we last wrote it. A job may do what it likes to the real one, such as mark a file as unchanged, and
- * neither the commit nor the next checkout is misled. Git replaces an index by renaming, so a hard link keeps it.
+ * The index as ashore last wrote it. A job may tamper with the real index, say by marking a file unchanged, without
+ * misleading the commit or the next checkout. Git replaces an index by renaming, so a hard link keeps ours.
  */
 export const ownIndex = (ctx: RepoContext, { path }: Worktree) => join(requireGitDir(ctx, path), ownIndexName);
 
@@ -29,13 +29,12 @@ export function clearLeftovers(ctx: RepoContext, { path }: Worktree): void {
   for (const lock of tableLocksIn(gitDir)) rmSync(lock, { force: true });
 }
 
-/** Makes the tracked files those of the commit, on a detached HEAD. Untracked files stay. */
 export async function checkOut(ctx: RepoContext, worktree: Worktree, commit: string): Promise<void> {
   const own = ownIndex(ctx, worktree);
   const index = join(requireGitDir(ctx, worktree.path), 'index');
   clearLeftovers(ctx, worktree);
   ifThere(() => renameSync(own, index));
-  // Renaming a file onto another name for itself does nothing, and leaves both.
+  // Renaming a file onto a hard link to itself does nothing, and leaves both names.
   rmSync(own, { force: true });
   await ctx.git.text(['checkout', '--quiet', '--force', '--detach', commit], inside(ctx, worktree));
   if (existsSync(index)) linkSync(index, own);
@@ -43,7 +42,6 @@ export async function checkOut(ctx: RepoContext, worktree: Worktree, commit: str
   if (worktree.nested.length === 0) await updateSubmodules(ctx.git, worktree.path, ctx.git.repository.commonDir);
 }
 
-/** Removes all that is untracked, ignored or not, except the paths given. */
 export async function removeUntracked(ctx: RepoContext, worktree: Worktree, except: string[]): Promise<void> {
   const clean = (paths: string[]) => ['clean', '-ffdxq', ...paths.flatMap((path) => ['-e', asIgnorePattern(path)])];
   await ctx.git.text(clean(except), inside(ctx, worktree));

@@ -2,6 +2,6 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Repository } from '../git/repository.js';
 
-/** About how many ms it takes to make and remove a worktree. The index has some 90 bytes a file, and a file takes 0.05. */
+/** Estimates the ms to create and remove a worktree. A file takes about 90 bytes of index and 0.05 ms. */
 export const worktreeCost = ({ commonDir }: Repository) =>
   (statSync(join(commonDir, 'index'), { throwIfNoEntry: false })?.size ?? 0) / 1800;

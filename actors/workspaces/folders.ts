@@ -5,7 +5,7 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { codeOf, ifThere } from '../files.js';
 
-/** Visits every file and folder at or below the paths, without following links. `visit` says whether to go into one. */
+/** Visits everything at or below the paths, without following links. `visit` returns whether to count and enter it. */
 export async function walk(root: string, paths: string[], visit: (path: string, stats: Stats) => boolean) {
   const pending = paths.map((path) => join(root, path.replace(/\/$/, '')));
   let count = 0;
@@ -20,7 +20,7 @@ export async function walk(root: string, paths: string[], visit: (path: string, 
   return count;
 }
 
-/** A job can leave what we may not read, as a container that runs as root does. */
+/** A job can leave unreadable files, as a container that runs as root does. */
 function ifReadable<Result>(read: () => Result): Result | undefined {
   try {
     return ifThere(read);
@@ -40,8 +40,8 @@ export async function sizeOf(path: string): Promise<number> {
 }
 
 /**
- * Deletes a folder, and the read-only ones in it, such as Go's module cache. A link is never followed. After `patience`
- * ms the deleting is left to go on by itself.
+ * Deletes a folder, including read-only ones such as Go's module cache, without following links. After `patience` ms,
+ * the deletion continues in the background.
  */
 export async function removeFolder(folder: string, patience?: number): Promise<void> {
   // Node's own rm takes four times as long over a large worktree.

@@ -16,7 +16,7 @@ export async function lend(ctx: RepoContext, { key, ...assignment }: InputOf<'le
   if (!worktree) return { kind: 'vanished', fault: { message: 'its worktree was deleted', at: 0, retryAfter: 0 } };
   saveWorktree({ ...worktree, unsaved: { key, start, isLent: true } });
 
-  // In the worktree's own git folder, they are out of the way of the work and go when the worktree does.
+  // In the worktree's git folder, these files stay out of the work and are removed with the worktree.
   const folder = join(requireGitDir(ctx, worktree.path), 'ashore');
   const paths = { worktree: worktree.path, packet: join(folder, 'packet.json'), brief: join(folder, 'brief.md') };
   const env = {

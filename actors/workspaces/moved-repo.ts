@@ -5,13 +5,13 @@ import { worktreeRecords } from '../git/checkouts.js';
 import type { RepoContext } from '../repo-context.js';
 import { gitDirOf, pointerOf, readWorktree, saveWorktree } from './record.js';
 
-/** A copy of a repository has the original's records too, but there each worktree still leads to a repository. */
+/** A copied repository has the original's worktree records too, but those worktrees still point at the original. */
 function isStranded(path: string): boolean {
   const pointer = pointerOf(path);
   return pointer !== undefined && !existsSync(pointer);
 }
 
-/** A run's worktrees are filed under its repository's path. If that has changed, they follow, with the work in them. */
+/** Worktrees are stored by repository path. If the repository has moved, this moves them too, with their work. */
 export function followRepository(ctx: RepoContext): void {
   const pool = ctx.worktrees;
   const isEarlierPool = (folder: string) =>
@@ -30,7 +30,7 @@ export function followRepository(ctx: RepoContext): void {
     const worktree = readWorktree(path);
     if (worktree.installed) saveWorktree({ ...worktree, installed: { ...worktree.installed, fingerprint: '' } });
     if (isStranded(path)) replaceFile(join(path, '.git'), `gitdir: ${gitDir}\n`);
-    // Last, because after a crash it is this record that says that something is left to do.
+    // Do this last: after a crash, the outdated record is what shows that the move is unfinished.
     if (gitDirOf(ctx, path) === gitDir) replaceFile(join(gitDir, 'gitdir'), `${join(path, '.git')}\n`);
   }
 }

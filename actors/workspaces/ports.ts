@@ -9,7 +9,7 @@ export const firstPortOf = (slot: number) => ports.first + ports.each * (slot % 
 /** On macOS, a server on every address and one on the loopback can share a port, so each is tried. */
 const hosts = [undefined, '127.0.0.1', '::1'];
 
-/** Any other failure, such as a machine without IPv6, says nothing of the port. */
+/** Any other error, such as a lack of IPv6, does not mean that the port is taken. */
 const isTaken = (port: number, host: string | undefined) =>
   new Promise<boolean>((resolve) => {
     const server = createServer((socket) => socket.destroy());

@@ -17,7 +17,7 @@ type Request = InputOf<'prepare'>;
 
 export async function prepare(ctx: RepoContext, request: Request): Promise<OutputOf<'prepare'>> {
   const found = await findWorktree(ctx, request.workspace, request.work.commit);
-  // On a repeat, `setup` may be running in there still.
+  // If this effect is being repeated, `setup` may still be running there.
   const isRepeat = found?.resetBy === request.key && found.resetTo === request.work.commit;
   const worktree = isRepeat ? found : await reuseOrReplace(ctx, found, request);
   if (ctx.plan.setup.length === 0 || worktree.installed) return { kind: 'ready' };
@@ -26,7 +26,7 @@ export async function prepare(ctx: RepoContext, request: Request): Promise<Outpu
   const install = (part: string) => runCommands(ctx, worktree, work, part, ctx.plan.setup, 'setup');
   let source = work.commit;
   let setback = await install(partOf(key, 'setup'));
-  // A broken or conflicted manifest is the very thing that the agent is there to repair. It gets the base's install.
+  // The agent may be there to repair a broken or conflicted manifest, so fall back to the base's install.
   if (setback?.kind === 'failed' && resume && work.commit !== work.base) {
     const part = partOf(key, 'setupbase');
     source = work.base;
@@ -45,7 +45,6 @@ export async function prepare(ctx: RepoContext, request: Request): Promise<Outpu
   return { kind: 'ready' };
 }
 
-/** Runs commands in order, each as a job, up to the first that does not succeed. */
 export async function runCommands(
   ctx: RepoContext,
   worktree: Worktree,
@@ -73,7 +72,7 @@ async function reuseOrReplace(ctx: RepoContext, found: Worktree | undefined, req
         return await reset(ctx, found, request, isResumed ? 'resumed' : 'reused');
       } catch (error) {
         if (found.nested.length > 0) throw error;
-        // What the last job left is not this task's trouble. If a new worktree fails too, that error is reported.
+        // The last job's leftovers must not fail this task. If a new worktree fails too, that error is reported.
         discard(ctx, found);
         await emptyTrash(ctx);
       }
@@ -109,7 +108,7 @@ async function reset(
   const fits = had?.fingerprint === wanted && !hasOldPorts;
   if (!fits || (had && !isResumed && !(await restoreInstall(worktree, had)))) worktree.installed = undefined;
 
-  // A task that goes on keeps its ignored files, unless `setup` runs again and they would be taken for its own.
+  // A resumed task keeps its ignored files, unless `setup` reruns: they would then count as part of the install.
   const keepsFiles = isResumed && (fits || worktree.nested.length > 0);
   if (!keepsFiles && use !== 'new') {
     saveWorktree(worktree);

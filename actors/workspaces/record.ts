@@ -4,40 +4,41 @@ import type { Work } from '../../machines/values.js';
 import { ifThere, namesIn, readOwnJson, replaceJson } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
 
-/** What `setup` left in a worktree. */
 export interface Installed {
   fingerprint: string;
   at: number;
-  /** Untracked paths. A folder ends in a slash. */
+  /** The untracked paths that `setup` made. A folder ends in a slash. */
   made: string[];
-  /** Those that git does not ignore. */
+  /** The paths in `made` that git does not ignore. */
   unignored: string[];
-  /** By which they are known after a move. */
+  /** Identify the paths in `made` after a move. */
   marks?: string[];
-  /** How many files and folders there are in all of them. */
+  /** The number of files and folders under `made`. */
   count: number;
 }
 
-/** What we know of a pooled worktree. It is kept beside the folder, out of the executor's way. */
+/** The record of a pooled worktree. It is stored beside the folder, out of the executor's way. */
 export interface Worktree {
   path: string;
-  /** Tells our folder from another that someone has made at the same path. */
+  /** The inode and creation time, which tell our folder from another at the same path. */
   birth: string;
   slot?: number;
-  /** The key of the last `prepare` that reset it, and that key's task. */
+  /** The key of the last `prepare` that reset the worktree. */
   resetBy?: string;
-  /** A key can come again with another commit, if the journal was lost before its task had left any trace. */
+  /**
+   * That `prepare`'s commit. A key can recur with another commit if the journal was lost before its task left a trace.
+   */
   resetTo?: string;
   /** Paths that `copy` and `link` put there. */
   supplied: string[];
-  /** By which they are known after a move. */
+  /** Identify the paths in `supplied` after a move. */
   marks?: string[];
   installed?: Installed;
-  /** An executor has run there, and what it left is not under a ref yet. */
+  /** Set while an executor's work here is not yet saved under a ref. */
   unsaved?: { key: string; start: Work; isLent?: boolean };
-  /** Repositories inside it that hold work. Such a worktree is never cleaned for another task, nor removed. */
+  /** Nested repositories that hold work. A worktree with any is never cleaned for another task, nor removed. */
   nested: string[];
-  /** It has left the pool for that reason. */
+  /** The worktree has left the pool because of `nested`. */
   isRetired?: boolean;
 }
 
@@ -61,7 +62,7 @@ export function pointerOf(path: string): string | undefined {
   return resolve(path, readFileSync(file, 'utf8').replace(/^gitdir: |\s+$/g, ''));
 }
 
-/** The same, if that is among this repository's worktrees. */
+/** Like `pointerOf`, but only for a worktree of this repository. */
 export function gitDirOf(ctx: RepoContext, path: string): string | undefined {
   const gitDir = pointerOf(path);
   return gitDir?.startsWith(join(ctx.git.repository.commonDir, 'worktrees/')) ? gitDir : undefined;
@@ -77,7 +78,7 @@ export function conditionOf(ctx: RepoContext, { path, birth }: Worktree): Condit
   const gitDir = gitDirOf(ctx, path);
   const pointsBack = gitDir && ifThere(() => readFileSync(join(gitDir, 'gitdir'), 'utf8').trim());
   const isOurs = birthOf(path) === birth;
-  // A folder that was restored from a backup has another birth, but a person's own worktree never has our index.
+  // A folder restored from a backup has a new `birth`, but only our worktrees have our index.
   if (gitDir && pointsBack && resolve(gitDir, pointsBack) === join(path, '.git'))
     return isOurs || existsSync(join(gitDir, ownIndexName)) ? 'sound' : 'foreign';
   if (gitDir || isOurs) return 'unlinked';
@@ -92,7 +93,6 @@ export const readWorktree = (path: string): Worktree => ({
   path,
 });
 
-/** Every worktree of the run that has a record or a folder. */
 export function allWorktrees(ctx: RepoContext): Worktree[] {
   const names = namesIn(ctx.worktrees).flatMap(
     (name) => /^((?:work|check)-\d+(?:_\d+)?)(?:\.json)?$/.exec(name)?.[1] ?? [],
@@ -103,7 +103,7 @@ export function allWorktrees(ctx: RepoContext): Worktree[] {
 /** The pool's name for a worktree. Its folder has a suffix if the plain name was taken. */
 export const workspaceOf = ({ path }: Worktree) => basename(path).replace(/_\d+$/, '');
 
-/** The worktree that serves a workspace: the one that is there, or else the first free place for one. */
+/** Returns the workspace's existing worktree, or else the first free path for one. */
 export function locate(
   ctx: RepoContext,
   workspace: string,

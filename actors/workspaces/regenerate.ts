@@ -11,7 +11,7 @@ import { saveAs } from './commit/capture.js';
 import { prepare, runCommands } from './prepare.js';
 import { locate, workspaceOf } from './record.js';
 
-/** As one job, so that each command sees what those before it made. */
+/** Runs the commands as one job, so that each sees the output of those before it. */
 const generateOnWorker: typeof runCommands = async (ctx, worktree, work, key, commands, what) => {
   const job: Job = {
     key: `${key}1`,
@@ -22,7 +22,7 @@ const generateOnWorker: typeof runCommands = async (ctx, worktree, work, key, co
     portable: { workspace: workspaceOf(worktree), work, install: 'base', bringsChanges: true },
   };
   const setback = setbackUnlessOk(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), what);
-  // Its changes came as a commit. This makes them changes to the work again.
+  // The job's changes arrived as a commit. Turn them back into uncommitted changes.
   if (!setback) await ctx.git.text(['read-tree', '--reset', work.tree], withOwnIndex(ctx, worktree));
   return setback;
 };
@@ -35,7 +35,7 @@ export async function regenerate(
   const made = await workAt(ctx.git, workRef(ctx, key));
   if (made) return { kind: 'made', work: made };
 
-  // `setup` runs on the base. On the merge it would fail, for the very reason that its lockfile is out of date.
+  // `setup` runs on the base, because on the merge its outdated lockfile would make it fail.
   const request = { key, workspace, work: { ...work, commit: work.base, tree: work.baseTree }, resume: true };
   const prepared = await (ctx.jobs.prepare?.(request) ?? prepare(ctx, request));
   if (prepared.kind !== 'ready') return prepared;

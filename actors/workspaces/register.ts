@@ -11,7 +11,7 @@ import { removeFolder } from './folders.js';
 import { birthOf, gitDirOf, locate, readWorktree, saveWorktree, type Worktree } from './record.js';
 import { releaseSlot } from './slots.js';
 
-/** Names both folders outright, so that no damage to the worktree can send git to another repository. */
+/** Git options that name both folders explicitly, so that a damaged worktree cannot send git to another repository. */
 export function inside(ctx: RepoContext, { path }: Worktree, env: Record<string, string> = {}): GitOptions {
   return { cwd: path, env: { GIT_DIR: requireGitDir(ctx, path), GIT_WORK_TREE: path, ...env } };
 }
@@ -36,7 +36,7 @@ async function add(ctx: RepoContext, path: string, commit: string): Promise<void
   });
 }
 
-/** Registers a new, empty worktree. It is filled outside the turn-taking, because that is the slow part. */
+/** Registers an empty worktree. Worktree commands run one at a time, so the slow checkout is left to the caller. */
 export async function createWorktree(ctx: RepoContext, path: string, commit: string): Promise<Worktree> {
   mkdirSync(path, { recursive: true });
   const worktree = { path, birth: birthOf(path) ?? '', supplied: [], nested: [] };
@@ -45,10 +45,10 @@ export async function createWorktree(ctx: RepoContext, path: string, commit: str
   return worktree;
 }
 
-/** Gives git a record of the folder again, and leaves its content as it is. */
+/** Registers the folder with git again, without changing its content. */
 export async function relink(ctx: RepoContext, worktree: Worktree, commit: string): Promise<void> {
   const { path } = worktree;
-  // Whatever it was prepared for, it has no index now, and it may date from an earlier repository at this path.
+  // Force the next `prepare` to reset it: it has no index now, and may date from an earlier repository at this path.
   Object.assign(worktree, { birth: birthOf(path), resetBy: worktree.resetBy && partOf(worktree.resetBy, 'relinked') });
   saveWorktree(worktree);
   const standIn = `${path}.link`;
@@ -62,7 +62,7 @@ export async function relink(ctx: RepoContext, worktree: Worktree, commit: strin
   await rm(standIn, { recursive: true });
 }
 
-/** The blank record has the next clean-up look at that path again, and withdraw the warning once the folder has gone. */
+/** Saves a blank record, so that the next clean-up looks again and withdraws the warning once the folder is gone. */
 export function leaveAlone(ctx: RepoContext, path: string): void {
   releaseSlot(ctx, readWorktree(path));
   if (!gitDirOf(ctx, path)) dropRecords(ctx, path);
@@ -70,7 +70,7 @@ export function leaveAlone(ctx: RepoContext, path: string): void {
   ctx.warn(path, `${path} is not a folder that ashore made. It was left alone.`);
 }
 
-/** The workspace's worktree, known to git, or undefined if its folder is gone. */
+/** Returns the workspace's worktree, relinked if git had lost it, or undefined if its folder is gone. */
 export async function findWorktree(ctx: RepoContext, workspace: string, commit: string): Promise<Worktree | undefined> {
   const { worktree, condition, foreign } = locate(ctx, workspace);
   for (const path of foreign) leaveAlone(ctx, path);
@@ -93,7 +93,7 @@ export const trashOf = (ctx: RepoContext) =>
     .filter((name) => name.startsWith('trash-'))
     .map((name) => join(ctx.worktrees, name));
 
-/** What cannot be deleted now is a warning, and is tried again at the next clean-up. */
+/** Warns of what cannot be deleted now. The next clean-up tries again. */
 export async function emptyTrash(ctx: RepoContext, patience?: number): Promise<void> {
   const failures: string[] = [];
   await Promise.all(

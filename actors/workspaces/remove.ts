@@ -12,11 +12,10 @@ import { discard, emptyTrash, leaveAlone, relink } from './register.js';
 
 interface Removal {
   worktree: Worktree;
-  /** Why it stays, if it does. */
   keptBecause?: string;
 }
 
-/** What removing the run's worktrees would come to. `held` are the workspaces that machines are using. */
+/** Decides which worktrees a clean-up would keep, and why. `held` are the workspaces that machines are using. */
 export function judgeWorktrees(ctx: RepoContext, held: ReadonlySet<string>): Removal[] {
   const known = allWorktrees(ctx);
   const recordOnly = worktreeRecords(ctx.git).flatMap(({ path }) =>
@@ -35,7 +34,7 @@ export function judgeWorktrees(ctx: RepoContext, held: ReadonlySet<string>): Rem
   });
 }
 
-/** Removes the worktrees that nothing holds. It never fails: what it cannot do is a warning, and is tried again. */
+/** Removes the worktrees that are not held. A failure only warns, and the next clean-up tries again. */
 export async function removeWorktrees(ctx: RepoContext, held: ReadonlySet<string>, isHurried = false): Promise<void> {
   for (const { worktree, keptBecause } of judgeWorktrees(ctx, held)) {
     const { path, unsaved } = worktree;
@@ -57,7 +56,7 @@ export async function removeWorktrees(ctx: RepoContext, held: ReadonlySet<string
       ctx.warn(path, `${path} could not be removed (${messageOf(error)}). Try again: ashore clean`);
     }
   }
-  // Where deleting is known to take long, there is no use in waiting to see.
+  // If deleting is known to be slow, do not wait for it.
   const patience = worktreeCost(ctx.git.repository) > 500 ? 100 : 10_000;
   await emptyTrash(ctx, isHurried ? patience : undefined);
   // This fails if the folder is gone already or is not empty. Neither is worth a warning.

@@ -5,8 +5,8 @@ import type { RepoContext } from '../repo-context.js';
 import { firstPortOf, hasFreePorts, ports } from './ports.js';
 import type { Worktree } from './record.js';
 
-// A slot is a link to the worktree that has it. All of a user's runs share the one folder of links, so two plans,
-// or two repositories, never give their servers the same ports.
+// A slot is a port range, claimed by a link to the worktree that holds it. All of a user's runs share one folder of
+// links, so two plans or repositories never get the same ports.
 
 const linkOf = (ctx: RepoContext, slot: number) => join(ctx.slots, String(slot));
 const holderOf = (ctx: RepoContext, slot: number) => ifThere(() => readlinkSync(linkOf(ctx, slot)));
@@ -21,7 +21,7 @@ function tryLink(path: string, link: string): boolean {
   }
 }
 
-/** Two runs may both find that a slot's worktree is gone. Only the one that makes its next link may replace it. */
+/** Two runs may both find that a slot's worktree is gone. Only the run that creates the `.next` link takes the slot. */
 function takeOver(ctx: RepoContext, slot: number, gone: string, path: string): boolean {
   const link = linkOf(ctx, slot);
   const next = `${link}.next`;
@@ -32,10 +32,10 @@ function takeOver(ctx: RepoContext, slot: number, gone: string, path: string): b
   return isStillFree;
 }
 
-/** Gives the slot that the worktree had, or else the lowest free one. It passes over any whose ports another program uses. */
+/** Returns the worktree's previous slot, or else the lowest free one. Skips slots whose ports are in use. */
 export async function claimSlot(ctx: RepoContext, { path, slot: had }: Worktree): Promise<number> {
   const keep = async (slot: number) => {
-    // By then every range has been tried.
+    // Beyond `ports.ranges`, every range has been tried.
     if (slot > ports.ranges || (await hasFreePorts(slot))) return true;
     releaseSlot(ctx, { path, slot });
     return false;
@@ -56,7 +56,6 @@ export function releaseSlot(ctx: RepoContext, { path, slot }: Pick<Worktree, 'pa
   if (slot !== undefined && holderOf(ctx, slot) === path) rmSync(linkOf(ctx, slot), { force: true });
 }
 
-/** What every job in a worktree is told. */
 export const environmentIn = (ctx: RepoContext, { slot = 0 }: Worktree, base: string) => ({
   ...ctx.env,
   ASHORE_SLOT: String(slot),

@@ -17,7 +17,6 @@ export async function submodulesOf(git: Git, folder: string): Promise<Array<{ na
     .filter(({ name, path }) => tracked.includes(path) && !name.includes('..'));
 }
 
-/** The paths of the submodules that are checked out, and of theirs. */
 export async function checkedOutSubmodules(git: Git, folder: string): Promise<string[]> {
   const found: string[] = [];
   for (const { path } of await submodulesOf(git, folder)) {
@@ -56,7 +55,9 @@ export async function updateSubmodules(git: Git, folder: string, usersGitDir: st
   }
 }
 
-/** A relative URL is meant from the user's origin, or else the user's checkout. Git would take it from our folder. */
+/**
+ * Resolves a relative URL from the user's origin, or else the user's checkout. Git would resolve it from our folder.
+ */
 async function relativeUrlOf(git: Git, folder: string, name: string, usersGitDir: string): Promise<string[]> {
   const read = (file: string, key: string) => git.text(['config', '-f', file, key], { cwd: folder, allow: [1] });
   const [key, settings] = [`submodule.${name}.url`, join(usersGitDir, 'config')];

@@ -28,15 +28,13 @@ function describeCall(tool: string, input: unknown, cwd: string | undefined): st
   return `${verb} ${line.length > 100 ? `${line.slice(0, 99)}…` : line}`;
 }
 
-/** Keeps a transcript's `activity` and `isInTool` true to the tool calls that are open. */
 export class ToolCalls {
-  /** Paths inside this folder are shown from it. */
+  /** Paths inside this folder are shown relative to it. */
   cwd: string | undefined;
   readonly #open = new Map<string, string>();
 
   constructor(private readonly transcript: Transcript) {}
 
-  /** Gives the line for the log. */
   begin(id: string, tool: string, input: unknown): string {
     const activity = describeCall(tool, input, this.cwd);
     this.#open.set(id, activity);

@@ -6,74 +6,70 @@ export interface Call {
   access: 'edit' | 'read';
   model?: string;
   effort?: string;
-  /** The user's own further arguments. */
+  /** Extra arguments from the plan. */
   args: string[];
   cwd: string;
-  /** A folder of this job's own, outside the worktree. A reviewer must be able to read it: the whole diff is there. */
+  /** The job's folder, outside the worktree. A reviewer must be able to read it, since it holds the whole diff. */
   folder: string;
-  /** A conversation that an earlier job reported, to go on with. */
+  /** The id of an earlier job's conversation to continue. */
   resume?: string;
-  /** The JSON Schema of the answer, for a program that can hold its model to one. */
+  /** The answer's JSON Schema, for a program that can enforce one. */
   schema?: object;
-  /** The dollars that are left of the budget, for a program that can hold itself to a limit. */
+  /** Dollars left in the budget, for a program that can enforce a limit. */
   allowance?: number;
 }
 
-/** Returns no arguments if there is no value. */
 export const flag = (name: string, value: string | undefined): string[] => (value ? [name, value] : []);
 
 export interface Launch {
-  /** The program and its arguments. */
   argv: string[];
   env?: Record<string, string>;
-  /** Files to write before it starts, by their absolute paths inside the job's folder. */
+  /** Files to write into the job's folder first, by absolute path. */
   files?: Record<string, string>;
-  /** The conversation's id, if it is chosen here and not by the program. */
+  /** Set if ashore, not the program, chooses the conversation's id. */
   conversation?: string;
-  /** It was given the call's allowance as its limit. */
+  /** The allowance was passed to the program as its limit. */
   isCapped?: boolean;
 }
 
-/** Why a run came to nothing. It is told from the program's own events and exit code, never from what a model said. */
+/** Why a run failed, according to the program's events and exit code, never to what a model said. */
 export type Trouble =
-  /** A usage or rate limit. `resetAt`, in ms since the epoch, if the program says. */
+  /** A usage or rate limit. `resetAt` is in ms since the epoch. */
   | { kind: 'limit'; message: string; resetAt?: number }
-  /** The service or the network failed. */
   | { kind: 'fault'; message: string }
   | { kind: 'login'; message: string }
-  /** The program does not know the conversation that it was told to resume. */
+  /** The program does not know the conversation to resume. */
   | { kind: 'forgotten'; message: string }
-  /** It stopped at the allowance that it was given. */
+  /** The program stopped at its allowance. */
   | { kind: 'spent'; message: string }
-  /** Anything else, such as a cap on turns. It is the only kind that costs an attempt. */
+  /** Anything else, such as a cap on turns. Only this kind costs an attempt. */
   | { kind: 'failed'; message: string };
 
-/** What a program's events come to so far. */
+/** A summary of a program's events so far. */
 export interface Transcript {
   conversation?: string;
-  /** What it is doing now, in a few words: "editing src/cart.ts", "running npm test". */
+  /** For example "editing src/cart.ts" or "running npm test". */
   activity?: string;
-  /** A tool call is open, so silence is no sign of a stall. */
+  /** A tool call is open, so silence is not a stall. */
   isInTool: boolean;
-  /** Absent if nothing that it used has a price. */
+  /** Absent if no usage has a price. */
   usd?: number;
   tokens: number;
-  /** ashore priced some of the tokens, and not the program. */
+  /** ashore, not the program, priced some of the tokens. */
   isEstimate?: boolean;
   guess?: Cost['guess'];
-  /** The figures are this run's so far. The program's next closing figures for the conversation will include them. */
+  /** The figures cover this run so far. The conversation's next final totals will include them. */
   isInterim?: boolean;
   isCapped?: boolean;
-  /** Which of the two figures cover the whole conversation, earlier jobs included, and not just this run. */
+  /** Whether each figure covers the whole conversation, including earlier jobs, or only this run. */
   cumulative: { usd: boolean; tokens: boolean };
-  /** Its last message. */
   message?: string;
-  /** Its answer to the schema, where the program delivers that apart from the message. */
+  /** The answer to the schema, if the program reports it apart from the last message. */
   structured?: unknown;
-  /** The program's own success event has come. */
+  /** The program has emitted its success event. */
   hasSucceeded: boolean;
   trouble?: Trouble;
-  /** The trouble is certain, and the program would only go on retrying or sleeping. It is ended at once. */
+  /** The program would only keep retrying or sleeping, so the supervisor ends it at once. */
   isHopeless?: boolean;
 }
 
@@ -84,19 +80,18 @@ export const emptyTranscript = (): Transcript => ({
   hasSucceeded: false,
 });
 
-/** Follows one run of a program, and keeps the transcript that it was made with up to date. */
+/** Updates a transcript from the events of one run. */
 interface Reader {
-  /** Takes one parsed line of standard output, and gives the lines, in words, that a person's log should show. */
+  /** Takes one parsed line of standard output, and returns the lines to log. */
   read(event: unknown): string[];
-  /** The program has exited by itself. `errors` is the end of its standard error. */
+  /** Called if the program exits by itself. `errors` is the end of its standard error. */
   end(exit: number | null, errors: string): void;
 }
 
-/** The files in which a program keeps its conversations, for one whose events tell of its usage late or in part. */
+/** Reads a program's session files, for programs whose events report usage late or in part. */
 export interface Sessions {
-  /** Gives the way to list the files of a conversation and its subagents. `env` is the program's. */
+  /** Returns a function that lists the files of a conversation and its subagents. `env` is the program's. */
   finder(env: Record<string, string>, conversation: string): () => string[];
-  /** The reply that one parsed line records, if it records one. */
   replyIn(line: unknown): { id: string; at: number; use: Use } | undefined;
 }
 
@@ -104,11 +99,11 @@ export interface Adapter {
   launch(call: Call): Launch;
   reader(transcript: Transcript, now: () => number, counter?: UsageCounter): Reader;
   sessions?: Sessions;
-  /** Whether a conversation can go on in another folder than the one that it began in. */
+  /** Whether a conversation can be resumed from a different folder. */
   resumesElsewhere: boolean;
-  /** It exits without waiting for a pipe to take its last events, so it must be given a file to write to. */
+  /** The program exits without flushing a pipe, so its output must go to a file. */
   exitsUnflushed?: boolean;
-  /** What to type to log in, and to install it. */
+  /** The commands that log in and install, for messages. */
   login: string;
   install: string;
 }

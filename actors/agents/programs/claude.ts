@@ -113,7 +113,7 @@ const permissions = {
 /** Before 2.1.277, a resumed conversation began its totals at zero. */
 const carriesTotals = (version = '2.1.277') => version.localeCompare('2.1.277', 'en', { numeric: true }) >= 0;
 
-/** The limit that the user's own arguments set. */
+/** The budget limit in the user's own arguments. */
 const limitIn = (args: string[]) => Number(/--max-budget-usd[= ](\S+)/.exec(args.join(' '))?.[1] ?? Infinity);
 
 export const claude: Adapter = {
@@ -132,7 +132,7 @@ export const claude: Adapter = {
         ...flag('--resume', resume),
         ...flag('--json-schema', schema && JSON.stringify({ ...schema, $schema: undefined })),
         ...args,
-        // It counts from this call's start, also on a resume.
+        // Claude counts this limit from the start of the call, even on a resume.
         ...flag('--max-budget-usd', isCapped ? String(allowance) : undefined),
       ],
       isCapped,
@@ -152,12 +152,12 @@ export const claude: Adapter = {
     }
 
     function close({ total_cost_usd: usd, usage, modelUsage: whole }: z.infer<typeof resultEvent>) {
-      // After a crash its closing figures are zeros, and what its messages showed stands.
+      // After a crash the final totals are zeros, so keep the usage counted from messages.
       if (!usd && totalOf(whole) === 0 && totalOf(usage) < transcript.tokens) return;
       const isWhole = totalOf(whole) > 0;
       const own = totalOf(usage) > transcript.tokens ? usage : counter.tokens;
       counter.replace({ provider: 'anthropic', tokens: isWhole ? whole : own, usd: usd ?? undefined });
-      // A price that ashore makes from the tokens covers what they cover.
+      // An estimated price is cumulative only if the tokens behind it are.
       const tokens = isCumulative && isWhole;
       transcript.cumulative = { usd: transcript.isEstimate ? tokens : isCumulative, tokens };
       transcript.isInterim = false;
@@ -178,7 +178,7 @@ export const claude: Adapter = {
             const message = status ? `the service answered ${status} (${error})` : 'the service cannot be reached';
             transcript.trouble = httpTrouble(status ?? 503, message, resetAt ?? now() + delay);
             const { kind } = transcript.trouble;
-            // The first retry of a refused login may follow the renewal of a token.
+            // The first retry after a refused login may succeed with a renewed token.
             transcript.isHopeless = kind === 'login' ? attempt > 1 : kind === 'limit' && attempt > maxRetries;
             return [message];
           }

@@ -24,7 +24,9 @@ const record = z.object({
 
 const day = 24 * 3600 * 1000;
 
-/** The folders are named for local days, so a day is added at each end. A thread's id begins with its time. */
+/**
+ * Codex names folders by local date, so the range gets an extra day at each end. A thread's id starts with its time.
+ */
 function daysSince(thread: string): string[] {
   const createdAt = Number.parseInt(thread.replace('-', '').slice(0, 12), 16);
   const age = Math.ceil((Date.now() - createdAt) / day);
@@ -34,7 +36,7 @@ function daysSince(thread: string): string[] {
   );
 }
 
-/** Each subagent has a file of its own, whose first record names the conversation that it serves. */
+/** Each subagent has its own file, whose first record names the parent conversation. */
 export const codexSessions: Sessions = {
   finder(env, conversation) {
     const root = join(env.CODEX_HOME || join(env.HOME ?? '', '.codex'), 'sessions');

@@ -25,14 +25,14 @@ const events = z.discriminatedUnion('type', [
   }),
 ]);
 
-/** It words the time for the local zone and to the minute: "9:28 AM" today, else "Dec 26th, 2026 9:28 AM". */
+/** Codex prints local time to the minute: "9:28 AM" for today, else "Dec 26th, 2026 9:28 AM". */
 function resetIn(message: string, now: number): number | undefined {
   const [, day, time] = /try again at (\w+ \d+\w\w, \d{4} )?(\d+:\d\d [AP]M)/i.exec(message) ?? [];
   const date = day?.replace(/\w\w,/, ',') ?? new Date(now).toDateString();
   return time ? Date.parse(`${date} ${time}`) + 60_000 || undefined : undefined;
 }
 
-/** Its errors have no fields, only its own fixed phrases. */
+/** Codex's errors have no fields, only fixed phrases. */
 function troubleOf(message: string, now: number): Trouble {
   const status = /(?:unexpected status|last status:) (\d{3})\b/.exec(message)?.[1];
   if (status) return httpTrouble(Number(status), message);
@@ -60,9 +60,9 @@ export const codex: Adapter = {
     return {
       argv: [
         ...['codex', 'exec', '--json', '-s', access === 'edit' ? 'workspace-write' : 'read-only'],
-        // Without -C, a resumed thread goes on in the folder where it began.
+        // Without -C, a resumed thread continues in its original folder.
         ...['-c', 'approval_policy=never', '-C', cwd],
-        // With no network, its sandbox does not let a test listen on a port either.
+        // Without network access, the sandbox also stops tests from listening on a port.
         ...flag('-c', access === 'edit' ? 'sandbox_workspace_write.network_access=true' : undefined),
         ...flag('-m', model),
         ...flag('-c', effort && `model_reasoning_effort=${effort}`),
@@ -100,7 +100,7 @@ export const codex: Adapter = {
           case 'error': {
             const wasLockedOut = transcript.trouble?.kind === 'login';
             transcript.trouble = troubleOf(event.message, now());
-            // After a 429 it sleeps for as long as the service asked, and does not say how long that is.
+            // After a 429, Codex sleeps as long as the service asked, without saying how long.
             transcript.isHopeless =
               transcript.trouble.kind === 'login' ? wasLockedOut : event.message.includes('last status: 429');
             return [event.message];
@@ -118,7 +118,7 @@ export const codex: Adapter = {
         }
       },
       end(exit, errors) {
-        // Its closing figure covers the whole thread but no subagent, so it serves only where its files are out of sight.
+        // The final total covers the whole thread but no subagent, so use it only if no session file was readable.
         if (closing && counter.isEmpty) {
           counter.count({ provider: 'openai', tokens: closing });
           transcript.cumulative = { usd: true, tokens: true };

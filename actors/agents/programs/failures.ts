@@ -1,15 +1,15 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Transcript, Trouble } from './adapter.js';
 
-// A program is left to retry a rate limit this often, and to sleep this long. Past that the engine does the waiting,
-// where it is seen and kept.
+// A program may retry a rate limit this often and sleep this long. Beyond that the engine waits instead, so that the
+// wait is visible and stored.
 export const maxRetries = 3;
 export const maxWaitSeconds = 60;
 
 const unreachable =
   /ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|fetch failed|connection (error|refused|reset|closed|failed)|(unable to|cannot) connect|socket|timed out|network|overloaded/i;
 
-/** What a model service's refusal means. With no HTTP status, `message` must be the program's own error text. */
+/** Classifies a model service's error. With no HTTP status, `text` must be the program's own error text. */
 export function httpTrouble(status: number | null | undefined, text: string, resetAt?: number): Trouble {
   const message = text.trim().slice(0, 1000);
   if (status === 401 || status === 403) return { kind: 'login', message };
@@ -19,8 +19,8 @@ export function httpTrouble(status: number | null | undefined, text: string, res
 }
 
 /**
- * Settles a run whose program has exited. Standard error can hold what tools printed, so it decides the kind of
- * trouble only while the model has not yet answered.
+ * Completes the transcript after the program exits. Standard error can hold tool output, so it classifies the failure
+ * only if the model has not answered yet.
  */
 export function recordExit(
   transcript: Transcript,

@@ -4,7 +4,7 @@ import { namesIn } from '../../files.js';
 import type { Sessions } from './adapter.js';
 import { count, type Tokens } from './usage.js';
 
-/** Its `input` includes the cached tokens, and only its total includes the thinking, which is billed as output. */
+/** Gemini's `input` includes cached tokens. Only its total includes thinking, which is billed as output. */
 export const tokensOf = (total: number, input: number, cached: number): Tokens => ({
   input: Math.max(0, input - cached),
   cachedInput: cached,

@@ -8,7 +8,6 @@ import { count, UsageCounter } from './usage.js';
 
 const usage = z.object({ total_tokens: count, input_tokens: count, cached: count });
 
-/** By model, where it names them. */
 const stats = usage.extend({ models: z.record(z.string(), usage).catch({}) }).transform((whole) => {
   const named = Object.entries(whole.models).map(([model, part]) => ({ model, ...part }));
   return named.length > 0 ? named : [{ model: undefined, ...whole }];
@@ -27,14 +26,14 @@ const events = z.discriminatedUnion('type', [
   }),
 ]);
 
-// Plan mode is denied too: a headless run may leave it for a mode that allows everything.
+// Plan mode is denied too: a headless run can exit it into a mode that allows everything.
 const readOnly = `[[rule]]
 toolName = ["write_file", "replace", "run_shell_command", "enter_plan_mode", "exit_plan_mode"]
 decision = "deny"
 priority = 999
 `;
 
-/** After an error from the service, its exit code is the HTTP status modulo 256. */
+/** After a service error, Gemini's exit code is the HTTP status modulo 256. */
 function troubleOf(exit: number | null, message: string, now: number): Trouble {
   const status = [400, 401, 402, 403, 404, 408, 429, 500, 502, 503, 504, 529].find((each) => each % 256 === exit);
   // Google answers a wrong key with 400.
@@ -50,7 +49,7 @@ export const gemini: Adapter = {
   login: 'gemini',
   install: 'npm install -g @google/gemini-cli',
 
-  // It takes an effort only from its settings files, and those are the user's.
+  // `effort` is ignored: Gemini reads it only from the user's settings files.
   launch({ access, model, args, folder, resume }) {
     const policy = join(folder, 'policy.toml');
     return {
@@ -102,7 +101,7 @@ export const gemini: Adapter = {
         }
       },
       end(exit, errors) {
-        // Its files leave out the calls that choose a model or shorten a conversation.
+        // The session files omit the calls that choose a model or compact a conversation.
         for (const { model, total_tokens: total, input_tokens: input, cached } of closing)
           counter.topUp({ provider: 'google', model, tokens: tokensOf(total, input, cached) });
         if (error) transcript.trouble = troubleOf(exit, error, now());

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Call, Launch } from './adapter.js';
 
-// Its own output tells of a tool call only when it is over, and nothing of a subagent or of sleeping out a limit.
+// opencode reports a tool call only when it ends, and never subagents or rate-limit waits. This plugin does.
 const plugin = `const tell = (type, facts) => process.stdout.write(JSON.stringify({ ...facts, type }) + '\\n');
 const models = new Map();
 export const ashore = async () => ({
@@ -16,7 +16,7 @@ export const ashore = async () => ({
 });
 `;
 
-/** A headless run refuses whatever opencode would ask about, so what it asks about by default is settled here. */
+/** A headless run refuses whatever opencode would ask about, so this answers its default questions in advance. */
 function permissionsFor({ access, folder }: Call, hasPlugin: boolean) {
   // Without the plugin, nothing would count what a subagent spends.
   if (access === 'edit') return { external_directory: 'allow', doom_loop: 'deny', ...(!hasPlugin && { task: 'deny' }) };
@@ -24,12 +24,12 @@ function permissionsFor({ access, folder }: Call, hasPlugin: boolean) {
   return { edit: 'deny', bash: 'deny', task: 'deny', external_directory: outside, doom_loop: 'deny' };
 }
 
-/** What ashore adds to the user's own settings, through whichever of opencode's two variables the user has left free. */
+/** Adds ashore's settings through whichever of opencode's two config variables the user has not set. */
 export function settingsFor(call: Call): Pick<Launch, 'env' | 'files'> {
   const [pluginFile, settingsFile] = [join(call.folder, 'plugin.mjs'), join(call.folder, 'opencode.json')];
   const settings = JSON.stringify({
     plugin: [pathToFileURL(pluginFile)],
-    // It asks before reading `.env.*`. Unlike a `permission`, this rule yields to the user's own.
+    // opencode asks before reading `.env.*`. Unlike a `permission`, this rule yields to the user's own.
     tools: { 'read*': true },
     // Otherwise a refused question ends the run.
     experimental: { continue_loop_on_deny: true },

@@ -68,7 +68,7 @@ export const opencode: Adapter = {
     const { model, effort, args, cwd, resume } = call;
     return {
       argv: [
-        // Without --dir it believes an inherited PWD, and without a title it pays a model to think of one.
+        // Without --dir opencode trusts an inherited PWD, and without a title it pays a model to write one.
         ...['opencode', 'run', '--format', 'json', '--dir', cwd, ...(resume ? ['-s', resume] : ['--title', 'ashore'])],
         ...flag('-m', model),
         ...flag('--variant', effort),
@@ -81,9 +81,9 @@ export const opencode: Adapter = {
   reader(transcript, now, counter = new UsageCounter(transcript)) {
     const calls = new ToolCalls(transcript);
     const announced = new Set<string>();
-    // A step of the main conversation is told of twice, in either order, and only the plugin names its model.
+    // A step of the main conversation is reported twice, in either order. Only the plugin names its model.
     const named = new Set<string | undefined>();
-    // A model that it has no price for is reported as free.
+    // opencode reports a cost of 0 for a model with no known price.
     const countStep = ({ id, tokens, cost }: z.infer<typeof step>, names = {}) =>
       counter.count({ ...names, tokens, usd: cost || undefined }, id);
     return {
@@ -107,7 +107,7 @@ export const opencode: Adapter = {
             return announced.delete(callID) ? [] : [calls.begin(callID, tool, state.input)];
           }
           case 'ashore.retry':
-            // Its own back-off never gets this long, so the service asked for the wait.
+            // opencode's own back-off is never this long, so the service asked for the wait.
             if (event.next - now() > maxWaitSeconds * 1000) {
               transcript.trouble = httpTrouble(429, event.message, event.next);
               transcript.isHopeless = true;

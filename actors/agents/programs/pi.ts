@@ -10,7 +10,7 @@ const text = z
   .transform((blocks) => blocks.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n'))
   .catch('');
 
-/** Whatever carries a usage: a reply, a tool's own calls to a model, a summary of the conversation. */
+/** A reply, a tool's own model calls, or a summary of the conversation. */
 const withUsage = z
   .object({
     provider: z.string().optional(),
@@ -26,7 +26,7 @@ const withUsage = z
   .transform(({ usage: { input, output, cacheRead, cacheWrite, cost }, ...names }) => ({
     ...names,
     tokens: { input, cachedInput: cacheRead, cacheWrite, output } satisfies Tokens,
-    // A model that it has no price for is reported as free.
+    // pi reports a cost of 0 for a model with no known price.
     usd: cost.total || undefined,
   }));
 
@@ -56,7 +56,7 @@ const events = z.discriminatedUnion('type', [
   }),
 ]);
 
-// Its API clients sleep out a limit of any length in silence, unless the response tells them not to retry.
+// pi's API clients silently sleep through a limit of any length, unless the response says not to retry.
 const extension = `export default function () {
   const { fetch } = globalThis;
   globalThis.fetch = async (...request) => {
@@ -116,10 +116,10 @@ export const pi: Adapter = {
           case 'message_end': {
             const { content, stopReason, errorMessage } = event.message;
             transcript.message = content || transcript.message;
-            // It exits with 0 whatever the service answered.
+            // pi exits with 0 whatever the service answered.
             transcript.hasSucceeded = stopReason === 'stop';
             transcript.trouble = stopReason === 'error' ? troubleOf(errorMessage ?? 'it failed', now()) : undefined;
-            // Its client has retried already.
+            // pi's API client has already retried.
             transcript.isHopeless = transcript.trouble?.kind === 'limit';
             return [content, transcript.trouble?.message ?? ''].filter(Boolean);
           }

@@ -24,6 +24,6 @@ export function strictSchema(schema: unknown): unknown {
   };
 }
 
-/** An answer to a strict schema, as an answer to the schema that it was made from. Prose gives nothing. */
+/** Parses an answer to a strict schema and drops its nulls. Returns undefined for prose. */
 export const strictAnswer = (message: string): unknown =>
   orUndefined(() => record.parse(JSON.parse(message, (_, value: unknown) => value ?? undefined)));

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** Tokens by what they cost. No token is in two of these. */
+/** Token counts by price class. The classes do not overlap. */
 export interface Tokens {
   input: number;
   cachedInput: number;
@@ -8,28 +8,27 @@ export interface Tokens {
   output: number;
 }
 
-/** What one reply, or several together, took. */
+/** The usage of one reply, or of several together. */
 export interface Use {
   provider?: string;
   model?: string;
   tokens: Tokens;
-  /** The program's own price for it. */
+  /** The price that the program reported. */
   usd?: number;
 }
 
 export interface Cost {
   usd: number;
   isEstimate: boolean;
-  /** The model that has no known price, and the one whose price was taken for it. */
+  /** `model` has no known price, so it was priced like `as`. */
   guess?: { model: string; as: string };
 }
 
-/** It gives nothing if there is no price to go by. */
+/** Returns undefined if no price is known. */
 export type Pricer = (use: Use) => Cost | undefined;
 
 export const ownPrice: Pricer = ({ usd }) => (usd === undefined ? undefined : { usd, isEstimate: false });
 
-/** A count in a program's event. */
 export const count = z.number().nonnegative().catch(0);
 
 export const noTokens: Tokens = { input: 0, cachedInput: 0, cacheWrite: 0, output: 0 };
@@ -44,7 +43,7 @@ const combine = (a: Tokens, b: Tokens, by: (a: number, b: number) => number): To
 export const totalOf = ({ input, cachedInput, cacheWrite, output }: Tokens) =>
   input + cachedInput + cacheWrite + output;
 
-/** Keeps a transcript's spend equal to the sum of the replies that it is told of. */
+/** Keeps a transcript's spend equal to the sum of the counted replies. */
 export class UsageCounter {
   readonly #entries = new Map<string | symbol, Use & { cost?: Cost }>();
 
@@ -57,7 +56,7 @@ export class UsageCounter {
     return this.#entries.size === 0;
   }
 
-  /** A reply that is told of again, under the same id, is counted once. */
+  /** A reply with a repeated id is counted once. */
   count(use: Use, id: string | symbol = Symbol()): void {
     if (totalOf(use.tokens) === 0 && use.usd === undefined) return;
     this.#entries.set(id, { ...use, cost: this.price(use) });
@@ -70,14 +69,14 @@ export class UsageCounter {
     });
   }
 
-  /** Takes a model's closing total, and counts what its replies have not shown. */
+  /** Counts the part of a model's final total that its replies did not show. */
   topUp(total: Use): void {
     const seen = [...this.#entries.values()].filter(({ model }) => model === total.model);
     const tokens = seen.reduce((rest, each) => combine(rest, each.tokens, (a, b) => Math.max(0, a - b)), total.tokens);
     this.count({ ...total, tokens });
   }
 
-  /** Takes a closing total in place of all that came before. */
+  /** Replaces everything counted so far with a final total. */
   replace(total: Use): void {
     this.#entries.clear();
     this.count(total);

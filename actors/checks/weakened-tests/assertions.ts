@@ -47,7 +47,7 @@ function split(code: string, layout: Layout, from: number, to: number): [number,
 
 function cannotFail(source: Source, layout: Layout, { at, text }: Statement, head: string): boolean {
   if (text.length >= LONGEST_STATEMENT - 80) return false;
-  // With type arguments, it is the compiler that checks.
+  // With type arguments, the compiler does the checking.
   if (/\w</.test(source.code.slice(at, at + text.length))) return false;
   const operands = operandsOf(source.code, layout, at + head.length, at + text.length)
     .map(([from, to]) => ({
@@ -66,7 +66,7 @@ function cannotFail(source: Source, layout: Layout, { at, text }: Statement, hea
   );
 }
 
-/** The assertions of a file that can fail a test. */
+/** Finds the assertions that can fail a test. */
 export function findAssertions(source: Source, layout: Layout, language: Language): Statement[] {
   const isInert = findInert(source.code, layout, language);
   const found: Statement[] = [];

@@ -10,7 +10,6 @@ import { LANGUAGES, NEVER_RUN } from './table.js';
 
 const SETTINGS = LANGUAGES.flatMap(({ settings }) => settings);
 
-/** How a change weakens the tests, their scripts or their runner's settings. It reads text and runs nothing. */
 export async function findWeakenedTests(change: Change): Promise<Objection[]> {
   const files = change.files
     .filter(({ path }) => !NEVER_RUN.test(path))

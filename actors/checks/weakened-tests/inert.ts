@@ -2,7 +2,7 @@ import type { Handlers, Language } from './language.js';
 import type { Layout } from './layout.js';
 import { bracesAfter } from './outline.js';
 
-/** The limits keep a file of handlers, or one endless chain of calls, linear. */
+/** These limits keep the scan linear in a file full of handlers, or on an endless call chain. */
 const LONGEST_HANDLER = 1000;
 const MOST_LINKS = 10;
 
@@ -22,7 +22,7 @@ function endOfBlock(code: string, layout: Layout, { blocks }: Language, at: numb
   return bracesAfter(code, layout, at) ?? endOfStatement(code, layout, at + header.length, 200);
 }
 
-/** Whether every statement in a range is one that drops a failure. */
+/** Whether every statement in the range ignores the failure. */
 function isQuiet(code: string, layout: Layout, { quiet }: Handlers, from: number, to: number): boolean {
   let outermost = '';
   for (let at = from; at < to; at = layout.skip(at)) {
@@ -32,7 +32,7 @@ function isQuiet(code: string, layout: Layout, { quiet }: Handlers, from: number
   return outermost.split(/[;\n]/).every((statement) => statement.trim() === '' || quiet.test(statement.trim()));
 }
 
-/** Of the handlers that start at `from`, the first that catches a failed assertion decides what becomes of it. */
+/** Whether the first handler after `from` that catches a failed assertion ignores it. */
 function swallows(code: string, layout: Layout, { blocks, handlers }: Language, from: number): boolean {
   for (let at = from, links = 0; handlers && links < MOST_LINKS; links++) {
     const header = handlers.header.exec(code.slice(at, at + 400))?.[0];
@@ -47,7 +47,7 @@ function swallows(code: string, layout: Layout, { blocks, handlers }: Language, 
   return false;
 }
 
-/** A block in a loop that leaves the loop once it passes. What follows the loop reports the failure. */
+/** A retry loop exits once the block passes, and the code after the loop reports the failure. */
 function isRetry(code: string, from: number, to: number): boolean {
   return (
     /\b(?:break|return)[\s;}]*$/.test(code.slice(Math.max(from, to - 200), to)) &&
@@ -55,7 +55,7 @@ function isRetry(code: string, from: number, to: number): boolean {
   );
 }
 
-/** Whether an offset is in a block that never runs, or whose failures are discarded. */
+/** Returns a test for whether an offset is in a block that never runs, or whose failures are ignored. */
 export function findInert(code: string, layout: Layout, language: Language): (at: number) => boolean {
   const endOf = (match: RegExpExecArray) => endOfBlock(code, layout, language, match.index, match[0]);
   const tried = language.handlers ? [...code.matchAll(language.handlers.tries)] : [];
@@ -71,7 +71,7 @@ export function findInert(code: string, layout: Layout, language: Language): (at
   return (at) => inert[at] === 1;
 }
 
-/** Whether the chain of calls that goes on at `from` has a handler that drops a rejection, as `.catch(() => {})` does. */
+/** Whether the call chain at `from` ignores a rejection, as `.catch(() => {})` does. */
 export function dropsRejection(code: string, layout: Layout, { handlers }: Language, from: number): boolean {
   for (let at = from, links = 0; handlers?.chained && links < MOST_LINKS; links++) {
     const rest = code.slice(at, at + 200);

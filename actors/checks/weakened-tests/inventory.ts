@@ -7,9 +7,9 @@ import { readSource, wordsOf } from './source.js';
 
 export interface Assertion {
   text: string;
-  /** Its words alone, which a formatter does not change. */
+  /** Only the words of the text, which a formatter does not change. */
   key: string;
-  /** One, or for a call to a helper, the number of assertions in the helper. */
+  /** 1, or for a call to a helper, the number of assertions in the helper. */
   weight: number;
 }
 
@@ -18,15 +18,15 @@ export interface Test extends Reach {
   line: number;
   suite: string;
   name: string;
-  /** A whole file of assertions, with no test declared. */
+  /** The test is a whole file of assertions that declares no test. */
   script: boolean;
   discovered: boolean;
   marks: Marks;
-  /** Whether a file of the change has a subclass of its abstract class. */
+  /** A changed file has a subclass of the test's abstract class. */
   inherited: boolean;
   words: string[];
   assertions: Assertion[];
-  /** The words of its file that are in no test's body, where a table of cases may be. */
+  /** The file's words outside any test body, where a table of cases may be. */
   surroundings: Set<string>;
 }
 
@@ -108,14 +108,13 @@ function testsOf(parsed: Parsed, shared: Map<string, number>, bases: Set<string>
   for (const statement of direct) if (!calls.has(statement.at)) add(statement, 1);
   for (const [at, weight] of calls) add(statementAt(source, layout, at), weight);
 
-  // These only hold other things: a test around subtests, a module with no assertion.
+  // Drop blocks that only contain others: a test around subtests, or a module with no assertion.
   const containers = new Set([file, ...blocks.map(({ parent }) => parent)]);
   return [...tests]
     .filter(([block, test]) => test.assertions.length > 0 || !containers.has(block))
     .map(([, test]) => test);
 }
 
-/** The tests on one side of a change. */
 export function takeInventory(files: TestFile[]): Test[] {
   const parsed = files.map(parse);
   const helpers = weighHelpers(parsed.filter(({ path, language }) => language.scripts?.test(path)));

@@ -16,13 +16,12 @@ export interface Settings {
   excludes?: RegExp;
   /** Keys whose value lists what the runner looks at. */
   selects?: RegExp;
-  /** Text that is an objection wherever it is new. */
+  /** Text that is an objection if the change adds it. */
   switches?: RegExp;
   /** If `was` matched before the change, `stays` must match after it. */
   needs?: { was: RegExp; stays: RegExp };
 }
 
-/** A command-line test runner. */
 export interface Runner {
   /** Matches in a command up to the runner's own arguments. */
   command: RegExp;
@@ -32,7 +31,6 @@ export interface Runner {
   filters?: RegExp;
 }
 
-/** How a language catches a failed assertion. */
 export interface Handlers {
   /** The start of a block that handlers may follow. */
   tries: RegExp;
@@ -47,8 +45,8 @@ export interface Handlers {
 }
 
 /**
- * One row of the table. Patterns for code see it with comments blanked and each string as `"   "`.
- * A repeat that could rescan the same text from many starts has an upper bound, which keeps the guard linear.
+ * How to find one language's tests. Code patterns match against `Source.code`. A repeat that could rescan the same text
+ * from many starts has an upper bound, which keeps the guard linear.
  */
 export interface Language {
   /** Paths that may hold tests. */

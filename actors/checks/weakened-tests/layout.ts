@@ -1,4 +1,4 @@
-/** The nesting of a file, worked out in one pass so that each question about it costs a look-up. */
+/** A file's nesting, computed in one pass so that each query is a look-up. */
 export interface Layout {
   /** The offset after the bracket that closes the one at `at`, or after the character if it opens nothing. */
   skip(at: number): number;

@@ -4,12 +4,12 @@ import { wordsOf } from './source.js';
 
 export interface Loss {
   kind: 'deleted' | 'hidden' | 'disabled' | 'focused' | 'returns' | 'stripped';
-  /** As it is after the change, unless it was deleted. */
+  /** The test after the change, or before it if it was deleted. */
   test: Test;
   assertions?: Assertion[];
 }
 
-/** The assertions that a change wrote, each of which can stand in for one that it removed. */
+/** Added assertions by key. Each can stand in for one removed assertion. */
 type Pool = Map<string, Assertion[]>;
 
 const poolOf = (assertions: Assertion[]): Pool => groupBy(assertions, ({ key }) => key);
@@ -23,7 +23,7 @@ function valuesOf({ text }: Assertion): string[] {
   return values.flatMap(wordsOf);
 }
 
-/** Several assertions became one that names all their values, as in one comparison of a whole object. */
+/** Whether several assertions became one that names all their values, such as a comparison of a whole object. */
 function isMerged(lost: Assertion[], gained: Assertion[]): boolean {
   const words = new Set(gained.flatMap(({ text }) => wordsOf(text)));
   return lost.every((assertion) => {
@@ -32,7 +32,7 @@ function isMerged(lost: Assertion[], gained: Assertion[]): boolean {
   });
 }
 
-/** The test's cases became rows of a table, which a test in the same file runs through the same functions. */
+/** Whether the assertions became rows of a table that a test in the same file runs through the same functions. */
 function movedToTable(
   assertions: Assertion[],
   table: { words: Set<string>; around: Set<string> } | undefined,
@@ -49,7 +49,7 @@ function movedToTable(
 
 function howDisabled(old: Test | undefined, test: Test, filesWithTests: Set<string>): Loss['kind'] | undefined {
   if (test.marks.focused > 0 && !old?.marks.focused) return 'focused';
-  // A new placeholder, or a new test for one platform, takes nothing away.
+  // A new placeholder, or a new platform-specific test, loses nothing.
   if (!old) return !runs(test) && test.assertions.length > 0 ? 'disabled' : undefined;
   if (!runs(old)) return undefined;
   if (!runs(test) || test.marks.conditional > old.marks.conditional) return 'disabled';
@@ -59,7 +59,6 @@ function howDisabled(old: Test | undefined, test: Test, filesWithTests: Set<stri
   return test.earlyReturns > old.earlyReturns ? 'returns' : undefined;
 }
 
-/** What the tests checked before a change and no longer check after it. */
 export function findLosses(before: Test[], after: Test[]): Loss[] {
   const successors = findSuccessors(before, after);
   const predecessors = new Map([...successors].map(([old, test]) => [test, old]));
@@ -106,7 +105,7 @@ export function findLosses(before: Test[], after: Test[]): Loss[] {
     const shortfall = weigh(old.assertions) - weigh(test.assertions);
     if (!gained || shortfall <= 0) continue;
     const removed = without(old.assertions, poolOf(test.assertions));
-    // One for one is an edit, even where a helper's call gives way to a single assertion.
+    // A one-for-one replacement is an edit, even if a single assertion replaces a call to a helper.
     if (removed.length > 0 && gained.length >= removed.length) continue;
     const lost = unmoved(old, removed);
     if (weigh(removed) - weigh(lost) >= shortfall) continue;

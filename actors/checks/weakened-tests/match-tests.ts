@@ -1,7 +1,7 @@
 import type { Test } from './inventory.js';
 import { wordsOf } from './source.js';
 
-/** From the surest sign that two tests are the same one to the weakest. An empty key matches nothing. */
+/** Keys for matching a test across a change, most reliable first. An empty key matches nothing. */
 const IDENTITIES: ((test: Test) => string)[] = [
   ({ file, suite, name, words }) => [file, suite, name, words.join(' ')].join('\n'),
   ({ name, words }) => [name, words.join(' ')].join('\n'),
@@ -13,7 +13,7 @@ const IDENTITIES: ((test: Test) => string)[] = [
 
 /** The share of a test's word pairs that a retitled and edited test must keep. */
 const MIN_SIMILARITY = 0.5;
-/** How many tests are remembered for one word pair. The limit keeps the search linear. */
+/** How many tests are compared for one word pair. The limit keeps the search linear. */
 const MOST_HOLDERS = 20;
 
 export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
@@ -47,7 +47,7 @@ function similarPairs(old: Test[], fresh: Set<Test>): { from: Test; to: Test; sh
   });
 }
 
-/** What each test became, wherever it moved and whatever it is now called. No two tests share a successor. */
+/** Maps each old test to its new version, even if moved or renamed. No two tests share a successor. */
 export function findSuccessors(before: Test[], after: Test[]): Map<Test, Test> {
   const successors = new Map<Test, Test>();
   const fresh = new Set(after);

@@ -17,7 +17,7 @@ function brief(text: string): string {
   return line.length > 80 ? `${line.slice(0, 79)}…` : line;
 }
 
-/** One objection for each kind of loss in each file, so that a deleted file is one thing to waive. */
+/** Returns one objection per kind of loss and file, so that a deleted file needs only one waiver. */
 export function objectionsTo(losses: Loss[]): Objection[] {
   return [...groupBy(losses, ({ kind, test }) => `${kind} ${test.file}`).values()].flatMap((group) => {
     const [first] = group;

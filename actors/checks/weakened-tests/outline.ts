@@ -23,7 +23,6 @@ function block(kind: Block['kind'], name: string, start: number, body: number, e
   return { kind, name, start, body, end, marks };
 }
 
-/** The end of the braces that follow a header, if it has any. */
 export function bracesAfter(code: string, layout: Layout, from: number): number | undefined {
   for (let at = from, steps = 0; at < code.length && steps < 200; at = layout.skip(at), steps++) {
     if (code[at] === '{') return layout.skip(at);
@@ -90,7 +89,7 @@ function markLeading(code: string, blocks: Block[], language: Language): void {
   }
 }
 
-/** The suites, tests and helpers of a file, each with its own marks and those of the blocks around it. */
+/** Finds a file's suites, tests and helpers in source order. Each inherits the marks of the blocks around it. */
 export function outline(source: Source, layout: Layout, language: Language) {
   const { code } = source;
   const file = block('file', '', 0, 0, code.length);

@@ -2,11 +2,11 @@ import type { Language } from './language.js';
 import type { Layout } from './layout.js';
 import type { Block } from './outline.js';
 
-/** What may keep a runner from the statements of a block. */
+/** What may stop a runner from reaching a block's statements. */
 export interface Reach {
-  /** How many of the block and the suites around it return before they get there. */
+  /** How many of the block and its enclosing suites return early. */
   earlyReturns: number;
-  /** The class around it, if that runs only through a subclass. */
+  /** The enclosing class, if it runs only through a subclass. */
   abstractClass: string | undefined;
 }
 
@@ -22,7 +22,7 @@ function opensWithReturn(code: string, block: Block): boolean {
   return GUARDED_RETURN.test(code.slice(first, Math.min(block.end, first + 300)));
 }
 
-/** For each block, where a `return` at the depth of its own statements cuts it short. */
+/** Maps each block to its first top-level `return`. */
 export function findExits(code: string, layout: Layout, blockAt: (at: number) => Block): Map<Block, number> {
   const exits = new Map<Block, number>();
   for (const { index } of code.matchAll(/^[ \t]*return(?: Ok\(\(\)\))?;?[ \t]*$/gm)) {
@@ -33,7 +33,6 @@ export function findExits(code: string, layout: Layout, blockAt: (at: number) =>
   return exits;
 }
 
-/** The names that the classes of a file inherit from. */
 export function basesIn(code: string, { classes }: Language): string[] {
   return classes ? [...code.matchAll(classes.bases)].flatMap(({ groups }) => groups?.names?.match(/\w+/g) ?? []) : [];
 }

@@ -1,8 +1,7 @@
-/** A kind of comment or string. */
 export interface Literal {
   kind: 'comment' | 'string';
   opens: RegExp;
-  /** Where it ends. An unclosed literal takes the rest of its line or file, so that no text is scanned twice. */
+  /** Returns the end offset. An unclosed literal takes the rest of its line or file, so no text is scanned twice. */
   end(text: string, from: number, opener: string): number;
 }
 
@@ -109,7 +108,7 @@ export function readSource(raw: string, literals: Literal[]): Source {
       code += plain + blank;
     } else {
       uncommented += plain + inside;
-      // Its newlines go too, so that a string's lines cannot end an indented block.
+      // Newlines are blanked too, so that a string's lines cannot end an indented block.
       code += `${plain}${'"'.padEnd(inside.length - 1)}${inside.length > 1 ? '"' : ''}`;
     }
     done = end;

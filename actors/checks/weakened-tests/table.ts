@@ -6,8 +6,7 @@ import { python } from './languages/python.js';
 import { ruby } from './languages/ruby.js';
 import { rust } from './languages/rust.js';
 
-/** Everything the guard knows about a language is in its row. */
 export const LANGUAGES: Language[] = [javascript, python, go, rust, java, ruby];
 
-/** Code here is data for tests, or someone else's. */
+/** Test data and third-party code. */
 export const NEVER_RUN = /(?:^|\/)(?:node_modules|vendor|_*fixtures?_*|testdata|__mocks__|__snapshots__)\//;

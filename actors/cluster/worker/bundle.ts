@@ -8,7 +8,7 @@ import { digest } from '../../names.js';
 
 const pathOf = (name: string) => fileURLToPath(new URL(`../${name}.js`, import.meta.url));
 
-/** The workflow, bundled with the installed SDK. Making it takes most of a worker's start, so it is kept in `folder`. */
+/** Bundles the workflow with the installed SDK. That takes most of a worker's start-up, so it is cached in `folder`. */
 export async function workflowBundleIn(folder: string, logger: Logger): Promise<{ code: string }> {
   const { resolve } = createRequire(import.meta.url);
   const manifests = ['worker', 'workflow'].map((name) => resolve(`@temporalio/${name}/package.json`));

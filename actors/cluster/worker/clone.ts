@@ -14,7 +14,7 @@ import { fetch, push } from '../remote.js';
 import { unpack } from '../transfer-commit.js';
 import { Pool } from './pool.js';
 
-/** The name under which a worker's refs and worktrees go, whichever runs they serve. */
+/** The run name for a worker's refs and worktrees, whichever runs they serve. */
 export const workerRun = 'worker';
 const latestRef = `refs/ashore/${workerRun}/latest`;
 
@@ -34,7 +34,7 @@ export class Clone {
     const git = new Git({ root, commonDir: join(root, '.git') }, workerRun);
     await git.text(['init', '--quiet', `--object-format=${order.length > 40 ? 'sha256' : 'sha1'}`]);
     await takeOver(contextFor(git.repository));
-    // Its commits only carry trees. The coordinator makes the ones that land.
+    // A worker's commits only carry trees. The coordinator makes the commits that land.
     const settings = { 'user.name': 'ashore', 'user.email': 'ashore@invalid', 'commit.gpgSign': 'false' };
     for (const entry of Object.entries({ ...settings, 'remote.origin.url': remote }))
       await git.text(['config', ...entry]);
@@ -48,9 +48,9 @@ export class Clone {
   }
 
   async orderOf({ remote, refs, order }: Ticket): Promise<Order> {
-    // The one ref tells the remote what the next fetch can leave out.
+    // Keeping the latest ref lets the next fetch skip what this clone already has.
     await this.#oneFetch(() => fetch(this.git, remote, `+${refs}/order:${latestRef}`));
-    // A worker that may only read finds that out before an agent is paid.
+    // Find out that the remote is read-only before paying for an agent.
     if (!this.#mayPush) await push(this.git, remote, [`${order}:${refs}/trial`], ['--dry-run']);
     this.#mayPush = true;
     return JSON.parse(present((await unpack(this.git, order, [orderFile])).get(orderFile)).toString());

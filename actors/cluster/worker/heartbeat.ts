@@ -1,12 +1,12 @@
 import type { Progress } from '../protocol.js';
 
-/** Of the timeout. Two beats fit in it with time to spare, so that one may be lost. */
+/** The longest gap, as a share of the timeout. Two gaps fit in the timeout, so one heartbeat may be lost. */
 const share = 0.4;
 const firstGap = 500;
 
 /**
- * Says when a heartbeat is due. A hosted server bills each, so they are as rare as their timeout allows. A job's first
- * news goes sooner, at gaps that double, so that a short job can be followed too.
+ * Decides when a heartbeat is due. A hosted server bills each one, so they are as rare as the timeout allows. A job's
+ * first updates go sooner, at doubling gaps, so that a short job shows progress too.
  */
 export class Heartbeat {
   readonly #longest: number;
@@ -21,7 +21,7 @@ export class Heartbeat {
     this.#sentAt = now;
   }
 
-  /** `allowance`: the dollars that were left of the budget. The coordinator must hear at once that they are spent. */
+  /** `allowance` is the dollars left in the budget. Reaching it makes a heartbeat due at once. */
   isDue(now: number, progress: Progress | undefined, allowance = Infinity): boolean {
     const text = progress && JSON.stringify(progress);
     const isNews = text !== this.#sent;

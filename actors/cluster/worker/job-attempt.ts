@@ -21,8 +21,8 @@ import { pack, unpack } from '../transfer-commit.js';
 import { progressIn } from './progress.js';
 
 /**
- * One try at one job on a worker, with the workspace code and the runner that a run on one machine uses. It has a key
- * of its own, so that it shares no folder and no untracked file with another try, and keeps none from an earlier job.
+ * One attempt at a job on a worker, using the same workspace code and runner as a local run. It has its own key, so it
+ * shares no folder or untracked file with another attempt or an earlier job.
  */
 export class JobAttempt {
   readonly id = randomBytes(6).toString('hex');
@@ -56,7 +56,7 @@ export class JobAttempt {
     await Promise.all([`${this.id}/1`, this.#key].map((key) => this.ctx.jobs.stop(key, halt)));
   }
 
-  /** It gives an end only if the job goes no further. */
+  /** Returns an end only if the job stops at preparation. */
   async #prepare(): Promise<Pick<Outcome, 'end' | 'command'> | undefined> {
     const { ctx, order, workspace } = this;
     const { work, install, isSetup } = order;
@@ -110,7 +110,7 @@ export class JobAttempt {
     return { ...job, command: launch.command, agent: launch.agent, env: { ...job.env, ...launch.env }, stdin };
   }
 
-  /** `goesOn`: the workspace is as the check before this one left it. */
+  /** `keepsWorkspace`: continue in the workspace as the previous check left it. */
   async run(
     keepsWorkspace: boolean,
     worker: Pick<Host, 'name' | 'queue'>,

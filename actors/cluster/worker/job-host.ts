@@ -21,22 +21,21 @@ export interface JobHostOptions {
   say(line: string): void;
 }
 
-/** What Temporal tells of one try, and hears of it. */
+/** The Temporal activity that runs one job attempt. */
 export interface Activity {
   attempt: number;
   /** Aborts when the job is to end early. */
   signal: AbortSignal;
-  /** The server has given up on this try, and would not accept its result. */
+  /** The server has given up on this attempt, and would reject its result. */
   isStale(): boolean;
   beat(sealed?: Uint8Array): void;
 }
 
-/** Work that was paid for is worth waiting out a remote's bad minutes. */
+/** Seconds between retries of a push. Paid work is worth waiting out an outage of the remote. */
 const pushPauses = [1, 2, 5, 10, 20, 30, 60, 60, 60];
 
 const withoutLogins = (text: string) => text.replace(/(?<=:\/\/)[^/\s]*@/g, '');
 
-/** One job, from its arrival to its receipt. */
 interface HostedJob {
   ticket: Ticket;
   activity: Activity;
@@ -47,11 +46,11 @@ interface HostedJob {
   note?: string;
 }
 
-/** All of a worker but its talk with Temporal. */
+/** Runs a worker's jobs. `serve.ts` connects it to Temporal. */
 export class JobHost {
   readonly #jobs = new Set<HostedJob>();
   readonly #clones = new Map<string, Promise<Clone>>();
-  /** The folder of each conversation that has come to an orderly pause here. */
+  /** Maps the id of each resumable conversation on this worker to its folder. */
   readonly #conversations = new Map<string, string>();
 
   constructor(
@@ -59,7 +58,7 @@ export class JobHost {
     private readonly seats: Seats,
   ) {}
 
-  /** A job from a shared queue comes with a seat taken for it. */
+  /** `hasSeat` is true for a job from a shared queue, whose seat is already taken. */
   async perform(ticket: Ticket, activity: Activity, hasSeat: boolean): Promise<Receipt> {
     const { name, say } = this.options;
     const job: HostedJob = { ticket, activity, hasSeat };
@@ -86,7 +85,7 @@ export class JobHost {
     }
   }
 
-  /** Sends a heartbeat for a job at once, so that it hears of its cancellation. */
+  /** Sends a job's heartbeat at once, so that the reply tells it of its cancellation. */
   beatFor(refs: string): void {
     for (const job of this.#jobs) if (job.ticket.refs === refs) this.#beat(job, this.#progressOf(job));
   }
@@ -95,7 +94,7 @@ export class JobHost {
     activity.beat(order && progress && seal(order.seal, progress));
   }
 
-  /** There is none until the order has come, since that holds the key to seal it with. */
+  /** Returns undefined until the order has arrived, since the order holds the encryption key. */
   #progressOf({ activity, order, attempt, note }: HostedJob): Progress | undefined {
     const { labels, queue, say } = this.options;
     const least = { tail: '', bytes: 0, attempt: activity.attempt, labels, queue };
@@ -159,7 +158,7 @@ export class JobHost {
     }
   }
 
-  /** A file that the plan wants and this worker lacks is the run's concern. The rest is its own. */
+  /** Reports a missing `copy` or `link` file to the run. Other warnings are only printed on the worker. */
   #warnInto(warnings: Outcome['warnings']): RepoContext['warn'] {
     const { name, say } = this.options;
     return (about, message) => {

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { awakeTime } from '../../jobs/supervisor/awake-time.js';
 
-/** A list that failed, or whose run was stopped, never says that it is over. */
+/** Kept workspaces expire, because a check list that fails or is stopped never reports its end. */
 const keptFor = 60 * 60_000;
 
 /** Which of a clone's workspaces are in use, and which are kept for the next check of a list. */
@@ -9,7 +9,7 @@ export class Pool {
   readonly #busy = new Set<string>();
   readonly #kept = new Map<string, { workspace: string; attemptId: string; until: number }>();
 
-  /** `list` names the coordinator's workspace, so what was kept for an earlier list in it is free again. */
+  /** `list` names the coordinator's workspace, so a workspace kept for an earlier list of that name is freed. */
   take(list: string, kind: 'work' | 'check', preferred = ''): string {
     this.#kept.delete(list);
     for (const [each, { until }] of this.#kept) if (until < awakeTime()) this.#kept.delete(each);
@@ -21,7 +21,7 @@ export class Pool {
     return workspace;
   }
 
-  /** The workspace as that try left it, if it is still there. */
+  /** Takes the workspace as that attempt left it, if it is still kept. */
   takeAfter(list: string, attemptId: string | undefined): string | undefined {
     const kept = this.#kept.get(list);
     if (!kept || kept.attemptId !== attemptId) return undefined;

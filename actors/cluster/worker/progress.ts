@@ -6,7 +6,7 @@ import type { Progress } from '../protocol.js';
 
 const tailBytes = 32 * 1024;
 
-/** What a job's folder shows so far, cut down to what fits a heartbeat. */
+/** Reads a job's progress from its folder, cut down to fit a heartbeat. */
 export function progressIn(folder: string): Omit<Progress, 'attempt' | 'labels'> {
   const { log, result } = jobFiles(folder);
   const whole = peekTranscript(folder);

@@ -1,10 +1,10 @@
 import { EventEmitter, once } from 'node:events';
 import type { ActivitySlotInfo, CustomSlotSupplier } from '@temporalio/worker';
 
-/** How long a seat waits for the next check of a list, so that the list does not queue behind an hour's job. */
+/** How long a seat is held for a list's next check, so that the list does not queue behind a long job. */
 const heldFor = 5000;
 
-/** A worker's `-j`, shared between all of its queues. Temporal's own limit is for one queue. */
+/** A worker's `-j` limit, shared by all its queues. Temporal's own limit is per queue. */
 export class Seats {
   readonly #changes = new EventEmitter().setMaxListeners(0);
   readonly #held = new Map<string, NodeJS.Timeout>();
@@ -12,7 +12,6 @@ export class Seats {
 
   constructor(private free: number) {}
 
-  /** For a job that any worker can run. */
   takeIfFree(): boolean {
     const isFree = this.free > this.#waiting;
     if (isFree) this.free--;
@@ -20,7 +19,7 @@ export class Seats {
     return isFree;
   }
 
-  /** For a job that only this worker can run: the seat that was held for its list, or else the next that is free. */
+  /** For a job pinned to this worker. Takes the seat held for its list, or else the next free seat. */
   async takeFor(list: string, signal: AbortSignal): Promise<void> {
     clearTimeout(this.#held.get(list));
     if (this.#held.delete(list)) return;
@@ -45,8 +44,8 @@ export class Seats {
   }
 
   /**
-   * Lets one shared queue be polled while a seat is free. Two queues may then both bring a job for the last seat,
-   * and one of those goes back. `arrived` tells it that the poll has brought a job.
+   * Lets one shared queue be polled while a seat is free. If two queues both bring a job for the last seat, one job
+   * goes back. Call `arrived` when a poll has brought a job.
    */
   door(): { supplier: CustomSlotSupplier<ActivitySlotInfo>; arrived(): void } {
     let poll: object | undefined;

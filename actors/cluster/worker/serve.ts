@@ -27,11 +27,11 @@ function currentActivity(): Activity {
 
 const fixed = (numSlots: number) => ({ type: 'fixed-size', numSlots }) as const;
 
-/** Takes jobs until the signal aborts. Those that are running then are stopped, and hand in what they have done. */
+/** Takes jobs until the signal aborts. Running jobs are then stopped, and push their work so far. */
 export async function serve(options: ServeOptions): Promise<void> {
   const { name, labels, signal, say } = options;
   const logger = new DefaultLogger('ERROR', ({ message }) => {
-    // It takes the end of a wait for a seat, at shutdown, for an error.
+    // At shutdown, Temporal logs the aborted wait for a seat as an error.
     if (!signal.aborted || !message.includes('reserveSlot')) say(`Temporal: ${message}`);
   });
   Runtime.install({
@@ -43,7 +43,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const settings = await settingsFor('worker', { temporal: options.temporal });
   const connection = await NativeConnection.connect(settings.connection);
 
-  // Its workspaces are kept for a list only in memory, so a worker that starts again has another queue.
+  // Workspaces are kept for a list only in memory, so a restarted worker needs a new queue.
   const queue = `ashore-at-${randomUUID()}`;
   const seats = new Seats(options.jobs);
   const jobHost = new JobHost({ ...options, queue }, seats);
@@ -52,7 +52,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     namespace: settings.namespace,
     identity: name,
     maxConcurrentActivityTaskPolls: 1,
-    // The workshop spaces its heartbeats itself, and one that it does send is wanted at once.
+    // The job host spaces heartbeats itself, so Temporal must not delay them.
     maxHeartbeatThrottleInterval: 500,
   };
   const shared = (label?: string): WorkerOptions => {

@@ -8,7 +8,7 @@ function writeAll(file: number, bytes: Buffer, position: number | null = null): 
   }
 }
 
-/** A log that keeps the first and the last 32 MB. The end circles in a second file until the job is over. */
+/** Keeps the first and last 32 MB of output. The last part is a ring buffer in a second file until `close`. */
 export class CappedLog {
   readonly #head: number;
   #ring: number | undefined;
@@ -54,13 +54,13 @@ export class CappedLog {
   }
 }
 
-// Node's own stripper takes some bytes of UTF-8 for control codes, and here a character stands for a byte.
+// Text here has one character per byte, and Node's stripper would take some UTF-8 bytes for control codes.
 const codeStart = '\u001b\\[[\\d;:]{0,40}';
 const [colourCode, unfinishedCode] = [new RegExp(`${codeStart}[mK]`, 'g'), new RegExp(`${codeStart}$`)];
 
 const withoutColour = (text: string) => text.replace(colourCode, '');
 
-/** Looks for texts in one stream, also where a chunk ends in the middle of one. It marks them in `seen`. */
+/** Searches one stream for texts, even across chunks, and records matches in `seen`. */
 export function watchFor(texts: string[], seen: boolean[]): (chunk: Buffer) => void {
   const needles = texts.map((text) => withoutColour(Buffer.from(text).toString('latin1')));
   const overlap = Math.max(0, ...needles.map(({ length }) => length)) + 50;

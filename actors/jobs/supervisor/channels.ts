@@ -6,17 +6,15 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { takePipe } from './pipes.js';
 
-/** Carries one of a job's streams to its supervisor. */
 interface Channel {
   /** The descriptor that the job writes to. */
   end: number;
-  /** Passes on what has come and has not announced itself. */
+  /** Reads new output, for a channel that emits no events. */
   poll?(): void;
-  /** Passes on the rest. */
   close(): Promise<void>;
 }
 
-/** Every read lands here and is dealt with at once, so that output of any size leaves nothing for the collector. */
+/** One buffer for every read, consumed at once, so that output of any size creates no garbage. */
 const readBuffer = Buffer.allocUnsafe(64 * 1024);
 
 export function pipeChannel(folder: string, take: (chunk: Buffer) => void): Channel {
@@ -32,7 +30,7 @@ export function pipeChannel(folder: string, take: (chunk: Buffer) => void): Chan
     end: write,
     async close() {
       closeSync(write);
-      // A process that shed its mark and left the group could hold the pipe open for ever.
+      // A process that dropped its mark and left the group could hold the pipe open forever.
       await Promise.race([drained, sleep(2000, undefined, { ref: false })]);
       stream.destroy();
     },
@@ -40,8 +38,8 @@ export function pipeChannel(folder: string, take: (chunk: Buffer) => void): Chan
 }
 
 /**
- * For a program that exits with output still queued for a full pipe: a file never makes it queue any. The price is
- * that all of the output stays on disk until the job ends. The file has no name, so not even a kill leaves it behind.
+ * For a program that exits with output still queued for a full pipe: writes to a file never queue. The cost is that all
+ * output stays on disk until the job ends. The file is unlinked, so even a kill leaves nothing behind.
  */
 export function fileChannel(folder: string, take: (chunk: Buffer) => void): Channel {
   const path = join(folder, `spool-${randomUUID()}`);

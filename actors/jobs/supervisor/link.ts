@@ -6,7 +6,7 @@ import type { Order, Reply } from './supervisor.js';
 
 const program = fileURLToPath(new URL('./supervisor.js', import.meta.url));
 
-/** The engine's line to one supervisor. */
+/** Starts a supervisor process and sends it jobs. */
 export class SupervisorLink {
   isOpen = true;
   readonly #waiting = new Map<string, (reply: Reply) => void>();
@@ -43,7 +43,7 @@ export class SupervisorLink {
     });
   }
 
-  /** Lets go of the supervisor. Its jobs go on. */
+  /** Disconnects from the supervisor. Its jobs continue. */
   close(): void {
     this.isOpen = false;
     for (const [key, resolve] of this.#waiting) resolve({ key });

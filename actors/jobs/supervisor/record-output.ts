@@ -4,7 +4,7 @@ import { awakeTime } from './awake-time.js';
 import { CappedLog, watchFor } from './capped-log.js';
 import { fileChannel, pipeChannel } from './channels.js';
 
-/** Sends both of a job's streams to its log, and keeps up to date what `end` says of them. */
+/** Sends both of a job's streams to its log, and updates `end` from them. */
 export async function recordOutput(job: Job, folder: string, end: JobEnd) {
   const agent = job.agent && (await import('../../agents/transcribe.js')).transcribe(folder, job.agent, job.env);
   const log = new CappedLog(jobFiles(folder).log);

@@ -94,7 +94,7 @@ async function runClaimed(job: Job, folder: string, mark: string, supervisor: Su
   }
 
   if (end.how !== 'exited' || end.exit === 0) return end;
-  // A shell reports its killed child as 128 plus the signal. With the engine gone too, one blow struck them both.
+  // A shell reports a killed child as 128 plus the signal. If the engine is gone too, one kill hit both.
   const wasKilled = outsideSignals.has(end.detail ?? '');
   const looksKilled = wasKilled || [...outsideSignals.values()].includes(end.exit ?? 0);
   if (looksKilled && (supervisor.engineIsGone() || supervisor.isEnding())) return { ...end, how: 'lost' };

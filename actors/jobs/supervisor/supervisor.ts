@@ -14,7 +14,7 @@ export interface Order {
   folder: string;
 }
 
-/** The supervisor is done with the job: it has ended, or is another supervisor's, or could not be claimed. */
+/** Sent when the job has ended, belongs to another supervisor, or could not be claimed. */
 export interface Reply {
   key: string;
   error?: string;

@@ -2,7 +2,7 @@ const every = 250;
 const listeners = new Set<() => void>();
 let timer: NodeJS.Timeout | undefined;
 
-/** Calls back four times a second, and gives the way to stop. All share one timer, since it is the waking that costs. */
+/** Calls `listener` four times a second, and returns a function that stops it. One shared timer saves wake-ups. */
 export function onTick(listener: () => void): () => void {
   listeners.add(listener);
   timer ??= setInterval(() => {

@@ -17,25 +17,25 @@ import { submodulesOf, submodulesWithWork } from '../submodules.js';
 import { stageCaseRenames } from './letter-case.js';
 import { correctStaging } from './staging.js';
 
-/** Git refuses a path that leads through a link or into a submodule, even as one to leave out. It adds neither. */
+/** Git rejects a path through a link or into a submodule, even as an exclusion. It would add neither anyway. */
 function isReachable(root: string, path: string): boolean {
   return foldersOf(path.replace(/\/$/, '')).every(
     (folder) => ifThere(() => lstatSync(join(root, folder)))?.isDirectory() && !existsSync(join(root, folder, '.git')),
   );
 }
 
-/** Stages everything but the paths given. It is false if git met a repository that it does not know. */
+/** Stages everything but `except`. Returns false if git met an unknown nested repository. */
 async function addAll(ctx: RepoContext, options: GitOptions, except: string[]): Promise<boolean> {
   const input = ['.', ...except.map((path) => `:(exclude,literal)${path}`)].join('\0');
   const args = ['-c', 'core.safecrlf=false', 'add', '--all', '--pathspec-from-file=-', '--pathspec-file-nul'];
   const { exit, stderr } = await ctx.git.bytes(args, { ...options, input, allow: [1, 128] });
   if (exit !== 128 && stderr.includes('embedded git repository')) return false;
-  // git adds the rest, and still exits 1, when a path that it was told to leave out is an ignored one.
+  // git adds the rest but exits 1 when an excluded path is ignored.
   if (exit === 0 || (exit === 1 && stderr.includes('are ignored by one of'))) return true;
   throw new GitFailure(`git add failed: ${stderr.trim().slice(-1000)}`);
 }
 
-/** The worktree's content as a tree, whatever the executor did to its index, its branch or its HEAD. */
+/** Writes the worktree's content as a tree, whatever the executor did to its index, branch or HEAD. */
 async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, trustsIndex: boolean) {
   const { git } = ctx;
   const own = ownIndex(ctx, worktree);
@@ -46,7 +46,7 @@ async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, tr
   if (usedGit) await undoStrayMoves(ctx, inside(ctx, worktree));
 
   const provided = providedPaths(worktree);
-  // Such a submodule stays at its recorded commit: no other worktree could check out one that exists only here.
+  // A changed submodule stays at its recorded commit: no other worktree could fetch a commit that exists only here.
   const changed = await submodulesWithWork(git, worktree.path, start.commit, provided);
   const except = [...provided, ...changed].filter((path) => isReachable(worktree.path, path));
 
@@ -79,7 +79,7 @@ async function commitContent(ctx: RepoContext, worktree: Worktree, key: string, 
     if (nested.length > 0) saveWorktree(worktree);
     return saveAs(ctx, worktree, key, tree, start);
   };
-  // git does not store again a file that the index has, even if `git gc` has deleted it meanwhile.
+  // Retry with a fresh index: git does not re-store a file that is in the index, even if `git gc` deleted its blob.
   return commit(true).catch(() => commit(false));
 }
 
@@ -92,17 +92,17 @@ export async function capture(
   const work = saved ?? (worktree && (await commitContent(ctx, worktree, key, start)));
   if (!work)
     return { kind: 'vanished', fault: { message: 'its worktree was deleted while it held work', at: Date.now() } };
-  // A person may go on typing there, so their worktree is salvaged before its next use.
+  // A person may keep editing a lent worktree, so it is salvaged again before its next use.
   const unsaved = worktree?.unsaved?.isLent ? { key, start: work, isLent: true } : undefined;
   if (worktree) saveWorktree({ ...worktree, unsaved });
   return { kind: 'captured', work, nested: worktree?.nested ?? [] };
 }
 
-/** Puts under a ref what an executor left and no task committed. Nothing resets or removes a worktree without this. */
+/** Saves an executor's uncommitted work under a ref. Call this before resetting or removing a worktree. */
 export async function salvage(ctx: RepoContext, worktree: Worktree): Promise<void> {
   if (!worktree.unsaved) return;
   const { key, start, isLent } = worktree.unsaved;
-  // The commit that it started from may be gone, if the repository was pruned, or deleted and cloned again.
+  // The start commit may be gone, if the repository was pruned, or deleted and cloned again.
   const [isThere] = await resolveAll(ctx.git, [`${start.commit}^{commit}`]);
   const on = isThere ? start : await startAt(ctx.git, 'HEAD');
   const { tree, commit } = await commitContent(ctx, worktree, partOf(key, 'saved'), on ?? start);

@@ -8,8 +8,8 @@ import type { Worktree } from '../record.js';
 import { inside, requireGitDir } from '../register.js';
 import type { Staging } from './staging.js';
 
-// On a disk that ignores case, a file that was renamed from button.js to Button.js still answers to its old name, so
-// `git add` sees no change.
+// On a case-insensitive disk, a file renamed from button.js to Button.js still opens by its old name, so `git add` sees
+// no change.
 
 const caseSensitive = ['-c', 'core.ignorecase=false'];
 const answers = new WeakMap<Git, boolean>();
@@ -40,7 +40,7 @@ const tracked = (git: Git, options: GitOptions) => git.fields(['ls-files', '-z']
 const untracked = (git: Git, options: GitOptions) =>
   git.fields([...caseSensitive, 'ls-files', '-z', '--others', '--exclude-standard'], options);
 
-/** Each name in the two paths, with the new path up to that name. */
+/** For each path segment, returns the old name, the new name and the new path up to it. */
 const stepsOf = ({ from, to }: Respelling) =>
   to
     .split('/')
@@ -49,8 +49,8 @@ const stepsOf = ({ from, to }: Respelling) =>
 const notesOf = (ctx: RepoContext, { path }: Worktree) => join(requireGitDir(ctx, path), 'ashore-spellings.json');
 
 /**
- * Notes the names that the disk spells otherwise than the commit does, before any job can rename them. That happens if
- * a commit has both `Docs/a` and `docs/b`, or if an ignored file kept a folder alive through its renaming.
+ * Records names whose case on disk differs from the commit's, before any job can rename them. That happens if a commit
+ * has both `Docs/a` and `docs/b`, or if an ignored file kept a renamed folder alive.
  */
 export async function noteSpellings(ctx: RepoContext, worktree: Worktree): Promise<void> {
   if (!(await ignoresCase(ctx.git))) return;
@@ -75,7 +75,7 @@ async function respell({ ctx, own, except }: Staging, all: Respelling[]): Promis
   await ctx.git.text([...caseSensitive, 'update-index', '-z', '--add', '--stdin'], { ...own, input });
 }
 
-/** Renames in our index what the executor renamed by case alone, with git or on the disk. */
+/** Stages the renames that only change case, whether the executor made them with git or on disk. */
 export async function stageCaseRenames(staging: Staging): Promise<void> {
   const { ctx, worktree, own, start, usedGit } = staging;
   const { git } = ctx;
@@ -91,12 +91,12 @@ export async function stageCaseRenames(staging: Staging): Promise<void> {
       .map(({ was, name, path }) => (noted.has(path) ? was : name))
       .join('/'),
   });
-  // If the disk heeds case after all, `git add` has dropped the old name and passed over the new one.
+  // If the disk is case-sensitive after all, `git add` has dropped the old name and skipped the new one.
   const dropping = ['diff-index', '--cached', '-z', '--name-only', '--diff-filter=D', start.tree];
   const [kept, dropped, found] = await Promise.all([tracked(git, own), git.fields(dropping, own), untracked(git, own)]);
   const before = [...kept, ...dropped];
   const onDisk = respellings(before, found).filter(isOneFile).map(withoutNoted);
-  // An index that is gone or unreadable says nothing.
+  // Ignore a missing or unreadable index.
   const theirs = usedGit ? await tracked(git, inside(ctx, worktree)).catch(() => []) : [];
   const inIndex = respellings(before, theirs).filter(({ to }) => inode(to) !== undefined);
   await respell(staging, [...new Map([...onDisk, ...inIndex].map((each) => [each.from, each])).values()]);

@@ -14,10 +14,10 @@ import { inside, requireGitDir } from '../register.js';
 export interface Staging {
   ctx: RepoContext;
   worktree: Worktree;
-  /** For git to use that index. */
+  /** The options that make git use that index. */
   own: GitOptions;
   start: Work;
-  /** What `git add` was kept from. */
+  /** The paths excluded from `git add`. */
   except: string[];
   /** The executor has written to its own index. */
   usedGit: boolean;
@@ -25,13 +25,13 @@ export interface Staging {
 
 interface Staged {
   path: string;
-  /** The mode and the blob that it had at the start, and the mode that it has now. */
+  /** The mode and blob at the start. `mode` is the current mode. */
   was: string;
   blob: string;
   mode: string;
 }
 
-/** Puts right where `git add --all` staged something other than what the executor meant. */
+/** Corrects the index where `git add --all` staged something other than what the executor meant. */
 export async function correctStaging(staging: Staging): Promise<void> {
   const { ctx, worktree, own, start, usedGit } = staging;
   if (usedGit) await followIgnoredFiles(staging);
@@ -60,7 +60,7 @@ const unstage = (staging: Staging, paths: string[]) => updateIndex(staging, ['--
 async function followIgnoredFiles(staging: Staging): Promise<void> {
   const { ctx, worktree, own, except } = staging;
   const listing = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
-  // An index that is gone or unreadable says nothing.
+  // Ignore a missing or unreadable index.
   if (!existsSync(join(requireGitDir(ctx, worktree.path), 'index'))) return;
   const theirs = await ctx.git.fields(listing, inside(ctx, worktree)).catch(() => undefined);
   if (!theirs) return;
@@ -79,7 +79,9 @@ async function followIgnoredFiles(staging: Staging): Promise<void> {
 
 const packageFolder = /(^|\/)(node_modules|bower_components|vendor|\.?venv|site-packages|__pycache__)\//;
 
-/** A folder that `setup` filled is left out whole, but a task may write there too, as beside generated sources. */
+/**
+ * Stages the task's files in folders that `setup` filled, such as generated sources. `git add` skipped those folders.
+ */
 async function stageAmongInstalled(staging: Staging): Promise<void> {
   const { ctx, worktree, own } = staging;
   const holdsPackages = (folder: string) =>
@@ -104,7 +106,7 @@ function isCopyOf({ ctx, worktree }: Staging, { path, mode }: Staged, supplied: 
   return readFileSync(found).equals(readFileSync(original));
 }
 
-/** A task that moves a folder takes along what `copy`, `link` and `setup` put there, perhaps out of an ignore rule's reach. */
+/** Unstages files from `copy`, `link` and `setup` that the task moved, perhaps out of an ignore rule's reach. */
 async function unstageMoved(staging: Staging, changes: Staged[]): Promise<void> {
   const { ctx, worktree } = staging;
   const wasSupplied = isMarked(worktree, worktree.marks);
@@ -123,10 +125,10 @@ async function unstageMoved(staging: Staging, changes: Staged[]): Promise<void> 
     const sources = worktree.supplied.filter((each) => isCopyOf(staging, change, each));
     if (sources.some((source) => mode === '120000' || !existsSync(join(worktree.path, source)))) {
       moved.push(path);
-      // It was copied and its source deleted. A later attempt is given the source again, and must still see a move.
+      // The file was copied and its source deleted. A later attempt gets the source again, and must still see a move.
       worktree.marks = marksOf(worktree, [path], worktree.marks);
     } else if (sources.length > 0) {
-      // To make a copy may be the very task.
+      // Making the copy may be the task itself, so only warn.
       ctx.warn(`copied ${path}`, `A task's commit has ${path}, which is the same as your untracked ${sources[0]}.`);
     }
   }
@@ -134,8 +136,8 @@ async function unstageMoved(staging: Staging, changes: Staged[]): Promise<void> 
 }
 
 /**
- * A file that was committed with CRLF before it was marked `text` is converted by any `git add`, although nobody has
- * touched it. That is a change only in a task that changes the attributes, or that used git and did nothing else.
+ * `git add` converts an untouched file that was committed with CRLF before it was marked `text`. Keep that change only
+ * if the task changed the attributes, or used git and changed nothing else.
  */
 async function unstageConversions(staging: Staging, changes: Staged[]): Promise<void> {
   const { ctx, own, usedGit } = staging;

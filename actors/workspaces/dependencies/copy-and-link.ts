@@ -12,7 +12,6 @@ const listed = new WeakMap<RepoContext, Promise<string[]>>();
 const ignoredAmong = ({ git }: RepoContext, paths: string[]) =>
   git.fields(['check-ignore', '-z', '--stdin'], { input: paths.map((path) => `${path}\0`).join(''), allow: [1] });
 
-/** The untracked files of the user's checkout that `copy`, or else `.worktreeinclude`, asks for. */
 async function findCopies(ctx: RepoContext): Promise<string[]> {
   const { git, plan } = ctx;
   const untracked = ['ls-files', '-z', '--others', '--ignored'];
@@ -41,7 +40,6 @@ function copiesOf(ctx: RepoContext): Promise<string[]> {
   return copies;
 }
 
-/** Changes when `copy` or `link` would give a worktree something else. */
 export async function stampOfCopies(ctx: RepoContext): Promise<unknown> {
   const stamps = (await copiesOf(ctx)).map((path) => {
     const stats = ifThere(() => statSync(join(ctx.git.repository.root, path)));
@@ -50,14 +48,14 @@ export async function stampOfCopies(ctx: RepoContext): Promise<unknown> {
   return [ctx.plan.link, stamps];
 }
 
-/** Each path that stays out of commits slows `git add`, so a large ignored folder stands for the files in it. */
+/** Each excluded path slows `git add`, so a long list is collapsed to its ignored folders. */
 async function byIgnoredFolder(ctx: RepoContext, paths: string[]): Promise<string[]> {
   if (paths.length <= 200) return paths;
   const ignored = new Set(await ignoredAmong(ctx, [...new Set(paths.flatMap(foldersOf))]));
   return [...new Set(paths.map((path) => foldersOf(path).find((folder) => ignored.has(folder)) ?? path))];
 }
 
-/** Makes room for a path, unless something is there, or a link that a task committed would lead out of the worktree. */
+/** Creates the parent folders. Returns false if the path exists, or a committed link leads out of the worktree. */
 function makeRoom(worktree: string, path: string): boolean {
   const target = join(worktree, path);
   if (ifThere(() => lstatSync(target))) return false;
@@ -68,7 +66,7 @@ function makeRoom(worktree: string, path: string): boolean {
   return true;
 }
 
-/** Puts in place what `copy` and `link` name, and gives the paths that it made. */
+/** Creates what `copy` and `link` name, and returns the created paths. */
 export async function copyAndLink(ctx: RepoContext, { path: worktree }: Worktree): Promise<string[]> {
   const { root } = ctx.git.repository;
   const made: string[] = [];
@@ -80,7 +78,7 @@ export async function copyAndLink(ctx: RepoContext, { path: worktree }: Worktree
 
   const copies = (await copiesOf(ctx)).filter((path) => existsSync(join(root, path)));
   const links = new Set(copies.filter((path) => lstatSync(join(root, path)).isSymbolicLink()));
-  // Links come last, to see whether their targets have come along. Those in node_modules/.bin work only as links.
+  // Links come last, to see whether their targets were copied. Those in node_modules/.bin work only as links.
   for (const path of [...copies.filter((each) => !links.has(each)), ...links]) {
     if (!makeRoom(worktree, path)) continue;
     const [from, to] = [join(root, path), join(worktree, path)];

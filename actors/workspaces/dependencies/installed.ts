@@ -25,20 +25,20 @@ export async function fingerprintOf(ctx: RepoContext, worktree: Worktree): Promi
   );
   const isGenerated = matcher(Object.keys(generated));
   const entries = await ctx.git.fields(['ls-files', '-z', '--stage'], inside(ctx, worktree));
-  // A command may have changed folder first, in more ways than can be followed. One install too many is the lesser harm.
+  // A command may `cd` first, so match any suffix of the path. An extra install is the lesser harm.
   const isNamed = (path: string) =>
     words.has(path) || foldersOf(path).some((folder) => words.has(path.slice(folder.length + 1)));
-  // A folder is no longer the install's alone once a commit has a file in it.
+  // An installed folder becomes an input once a commit has a file in it.
   const isAmongInstalled = isWithin(worktree.installed?.made.filter((path) => path.endsWith('/')) ?? []);
   const inputs = entries.filter((entry) => {
     const path = entry.slice(entry.indexOf('\t') + 1);
     return installInput.test(path) || isNamed(path) || isGenerated(path) || isAmongInstalled(path);
   });
-  // Nothing syncs an install, so after a power cut it may be half there.
+  // An install is not synced to disk, so a power cut may leave it incomplete.
   return digest([setup, inputs, await stampOfCopies(ctx), currentBoot()]);
 }
 
-/** The file system's own idea of the time, which lags the system clock, moved on past all that was written so far. */
+/** Returns the file system's time, which lags the system clock, and waits until later writes get a later time. */
 async function fileTime(path: string): Promise<number> {
   const touch = () => {
     writeFileSync(path, '.');
@@ -49,7 +49,7 @@ async function fileTime(path: string): Promise<number> {
   return first;
 }
 
-/** Notes what `setup` has just made. The copies count as part of it, since it may have written to them. */
+/** Records what `setup` has just made. Copied files count too, since `setup` may have written to them. */
 export async function recordInstall(ctx: RepoContext, worktree: Worktree, fingerprint: string): Promise<Installed> {
   const submodules = await checkedOutSubmodules(ctx.git, worktree.path);
   const status = async (untracked: string) => {
@@ -62,7 +62,7 @@ export async function recordInstall(ctx: RepoContext, worktree: Worktree, finger
     return (await Promise.all(lists)).flat().filter((entry) => /^(\?\?|!!) /.test(entry));
   };
   let entries = await status('all');
-  // An install that git does not ignore is better known by its folders than by its thousands of files.
+  // Record a large unignored install by its folders, not by its thousands of files.
   if (entries.filter((entry) => entry.startsWith('??')).length > 200) entries = await status('normal');
 
   const made = entries.map((entry) => entry.slice(3));
@@ -72,7 +72,7 @@ export async function recordInstall(ctx: RepoContext, worktree: Worktree, finger
   return { fingerprint, at, made, unignored, marks: marksOf(worktree, made), count };
 }
 
-/** Removes what jobs have added to the install, such as caches. It is false if they changed or removed any of it. */
+/** Removes what jobs added to the install, such as caches. Returns false if they changed or removed any of it. */
 export async function restoreInstall({ path: root }: Worktree, { made, at, count }: Installed): Promise<boolean> {
   let isIntact = true;
   const left = await walk(root, made, (path, stats) => {
@@ -91,7 +91,7 @@ export function isNewerThanInstall({ path: root, installed }: Worktree, path: st
   return (stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs) > (installed?.at ?? 0);
 }
 
-/** Paths that `git add` is kept from. A plain file that `setup` made and the task then changed is the task's. */
+/** Paths to exclude from `git add`. A plain file that `setup` made and the task then changed belongs to the task. */
 export function providedPaths(worktree: Worktree): string[] {
   const { supplied, installed } = worktree;
   const isAdopted = (path: string) =>

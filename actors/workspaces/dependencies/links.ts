@@ -6,7 +6,7 @@ import { walk } from '../folders.js';
 
 const isPlain = (name: string) => !/[*?[{(\\]/.test(name);
 
-/** Whether a match could lie below this folder. It spares a search of every ignored folder. */
+/** Whether a match could lie below this folder. This avoids searching every ignored folder. */
 function mayHold(folder: string, glob: string): boolean {
   const [names, wanted] = [folder.split('/'), glob.split('/')];
   const firstOpen = wanted.findIndex((name) => !isPlain(name));
@@ -27,7 +27,6 @@ async function expand({ git }: RepoContext, glob: string, covers: (path: string)
   return found;
 }
 
-/** The paths of the user's checkout that `link` asks for. */
 export async function findLinks(ctx: RepoContext): Promise<string[]> {
   const { link } = ctx.plan;
   const links: string[] = [];

@@ -14,7 +14,7 @@ export const python: Language = {
   declares: {
     suite: /\bclass +(?<name>\w+)/g,
     test: /\bdef +(?<name>test\w*)/g,
-    // What a fixture method skips, it skips for its whole class, so it is left as part of the class.
+    // A skip in a `setUp` method applies to its whole class, so that method is not treated as a helper.
     helper: /\bdef +(?!set[uU]p)(?<name>\w+)/g,
   },
   classes: {

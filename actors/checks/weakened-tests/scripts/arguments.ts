@@ -28,14 +28,13 @@ function namesTests(word: string, previous: string): boolean {
   return !previous.startsWith('-') || PATH_OF_TESTS.test(word);
 }
 
-/** The paths and bare words that tell a runner which tests to run. */
 function selectorsOf(call: Invocation): string[] {
   const paths = wordsIn(call).filter((word, index, words) => namesTests(word, words[index - 1] ?? ''));
   const filters = call.runner.filters?.exec(call.text)?.groups?.words?.match(/\S+/g) ?? [];
   return [...paths, ...filters].filter((word) => !isHarmless(word));
 }
 
-/** Whether a call of a runner names fewer tests than it did. */
+/** Whether the runner's arguments select fewer tests than before. */
 export function selectsFewer(before: Invocation, after: Invocation, destinations: Set<string>): boolean {
   const [old, now] = [selectorsOf(before), selectorsOf(after)];
   // A word that only moved past a flag means the same on both sides.

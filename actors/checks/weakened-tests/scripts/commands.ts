@@ -7,7 +7,7 @@ import { isHarmless } from './selection.js';
 
 interface Command {
   text: string;
-  /** The operator that follows it. */
+  /** The shell operator after the command. */
   next: string;
 }
 
@@ -18,7 +18,7 @@ const ONLY_PREPARES =
   /^(?:npx )?(?:tsc|eslint|biome|prettier|standard|ruff|flake8|mypy|rubocop|rm|mkdir|(?:vite|next) build|(?:go|cargo) (?:build|vet|check|fmt|clippy))(?: |$)/;
 const SUCCEEDS = /^(?:true|:|echo|printf|exit 0|exit$)(?: |$)/;
 const BUILDS_OR_LINTS = /^(?:build|compile|lint|format|typecheck|clean)$/;
-/** The limits keep a file of scripts that all call each other linear. */
+/** These limits keep the scan linear when scripts all call each other. */
 const MOST_COMMANDS = 200;
 const LONGEST_COMMAND = 1000;
 
@@ -35,7 +35,7 @@ function splitCommands(script: string): Command[] {
   return commands.slice(0, MOST_COMMANDS);
 }
 
-/** Reads a script as the commands that it comes to once the scripts it calls are put in their place. */
+/** Returns a function that lists a script's commands, with calls to other scripts inlined. */
 function expander(scripts: Map<string, string>, format: ScriptFormat): (name: string) => Command[] {
   const known = new Map<string, Command[]>();
   const expand = (name: string, depth = 0): Command[] => {
@@ -116,7 +116,6 @@ function howWeakened(
   return dropped || filtered || isNarrowed ? 'now runs fewer tests' : undefined;
 }
 
-/** Test scripts that a change hollowed out. */
 export function judgeScripts(
   path: string,
   format: ScriptFormat,
@@ -132,7 +131,7 @@ export function judgeScripts(
       .flatMap((name) => expandOld(name).map(({ text }) => text)),
   );
   return [...old.keys()].flatMap((name) => {
-    // Nothing calls a removed `test:unit` by convention. If `test` did, the loss shows there.
+    // Only `test` is run by convention. If it called a removed `test:unit`, the loss shows up in `test`.
     if (!format.tests.test(name) || (!now.has(name) && name !== 'test')) return [];
     const [was, is] = [expandOld(name), expandNow(name)];
     const how = JSON.stringify(was) === JSON.stringify(is) ? undefined : howWeakened(was, is, buildSteps, destinations);

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { orUndefined } from '../../../jobs/or-undefined.js';
 
-/** A kind of file that holds named shell scripts. */
 export interface ScriptFormat {
   files: RegExp;
   /** The names that run tests. */

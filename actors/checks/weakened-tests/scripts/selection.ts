@@ -11,7 +11,7 @@ function requiredWords(pattern: string): string[] {
   return wordsOf(pattern.replace(/[{([][^{}()[\]]*[})\]]|<rootDir>/g, ' ')).filter((word) => !EXTENSION.test(word));
 }
 
-/** The words of the places that a change moves files to. A pattern may follow the files there. */
+/** Returns the words in the new paths of moved files. A pattern may change to follow those files. */
 export function destinationsOf(files: ChangedFile[]): Set<string> {
   const stem = (path: string) => path.slice(path.lastIndexOf('/') + 1).split('.')[0];
   const deleted = new Set(files.filter(({ status }) => status === 'deleted').map(({ path }) => stem(path)));
@@ -38,7 +38,7 @@ export function narrows(before: string[], after: string[], destinations: Set<str
     });
 }
 
-/** Leaving these out loses no test. */
+/** Whether excluding this path loses no test. */
 export function isHarmless(excluded: string): boolean {
   const output =
     /^(?:node_modules|dist|build|out|target|coverage|vendor|_*fixtures?_*|testdata|helpers?|_*mocks_*|venv|env|tox|git|cache|next|tmp|docs?|setup|eggs?|configDefaults|defaultExclude|exclude)$/;

@@ -81,7 +81,6 @@ function read(raw: string | undefined, rules: Settings) {
   return { text, exclusions, selections };
 }
 
-/** Runner settings that a change made to leave tests out. */
 export function judgeSettings(files: SettingsFile[], destinations: Set<string>): Objection[] {
   const readings = files.map((file) => ({
     file,
