@@ -2,8 +2,8 @@ import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import { orUndefined } from '../jobs/or-undefined.js';
 import { python } from './weakened-tests/languages/python.js';
-import { layOut } from './weakened-tests/layout.js';
-import { normalize, readSource } from './weakened-tests/source.js';
+import { normalize } from './weakened-tests/literals.js';
+import { readSource } from './weakened-tests/source.js';
 
 const Table = z.record(z.string(), z.unknown());
 const asTable = (value: unknown) => Table.safeParse(value).data ?? {};
@@ -79,8 +79,7 @@ const SETUP_KEYWORD = String.raw`\b(?:(?:install|setup)_requires|(?:tests|extras
 
 /** Reads literal lists, in the `setup()` call or in a variable that it names. The file is not run. */
 function setupPackages(raw: string): string[] {
-  const { text, code } = readSource(raw, python.literals);
-  const layout = layOut(text, code);
+  const { text, code, skip } = readSource(raw, python.literals);
   const variables = new Set(captures(code, new RegExp(`${SETUP_KEYWORD}(\\w+)`, 'g')));
   const values = new RegExp(String.raw`(?:${SETUP_KEYWORD}|^(\w+) *= *)(?:dict)?(?=[[({])`, 'gm');
   const requirements: string[] = [];
@@ -88,7 +87,7 @@ function setupPackages(raw: string): string[] {
   for (const { 0: head, 1: variable, index } of code.matchAll(values)) {
     if (index < done || (variable && !variables.has(variable))) continue;
     const from = index + head.length;
-    done = layout.skip(from);
+    done = skip(from);
     // Brackets that follow a name are a call or a subscript, whose strings are not requirements.
     for (const list of code.slice(from, done).matchAll(/(?<![\w\])])[[(][^[\](){}]*[\])]/g)) {
       for (const item of list[0].matchAll(/" *"(?<=[[(,]\s*" *")(?=\s*[,\])])/g)) {

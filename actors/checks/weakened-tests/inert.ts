@@ -1,31 +1,31 @@
 import type { Handlers, Language } from './language.js';
-import type { Layout } from './layout.js';
 import { bracesAfter } from './outline.js';
+import type { Source } from './source.js';
 
 /** These limits keep the scan linear in a file full of handlers, or on an endless call chain. */
 const LONGEST_HANDLER = 1000;
 const MOST_LINKS = 10;
 
 /** Where the statement at `from` ends. Brackets are skipped whole, so the end may be past `from + longest`. */
-export function endOfStatement(code: string, layout: Layout, from: number, longest: number): number {
+export function endOfStatement({ code, skip }: Source, from: number, longest: number): number {
   const limit = Math.min(code.length, from + longest);
   let end = from;
   while (end < limit && !';)]}'.includes(code.charAt(end))) {
     if (code[end] === '\n' && !/^\s*\./.test(code.slice(end, end + 80))) break;
-    end = layout.skip(end);
+    end = skip(end);
   }
   return end;
 }
 
-function endOfBlock(code: string, layout: Layout, { blocks }: Language, at: number, header: string): number {
-  if (blocks === 'indentation') return layout.dedent(at);
-  return bracesAfter(code, layout, at) ?? endOfStatement(code, layout, at + header.length, 200);
+function endOfBlock(source: Source, { blocks }: Language, at: number, header: string): number {
+  if (blocks === 'indentation') return source.dedent(at);
+  return bracesAfter(source, at) ?? endOfStatement(source, at + header.length, 200);
 }
 
 /** Whether every statement in the range ignores the failure. */
-function isQuiet(code: string, layout: Layout, { quiet }: Handlers, from: number, to: number): boolean {
+function isQuiet({ code, skip }: Source, { quiet }: Handlers, from: number, to: number): boolean {
   let outermost = '';
-  for (let at = from; at < to; at = layout.skip(at)) {
+  for (let at = from; at < to; at = skip(at)) {
     outermost += code[at];
     if (outermost.length > LONGEST_HANDLER) return false;
   }
@@ -33,14 +33,14 @@ function isQuiet(code: string, layout: Layout, { quiet }: Handlers, from: number
 }
 
 /** Whether the first handler after `from` that catches a failed assertion ignores it. */
-function swallows(code: string, layout: Layout, { blocks, handlers }: Language, from: number): boolean {
+function swallows(source: Source, { blocks, handlers }: Language, from: number): boolean {
   for (let at = from, links = 0; handlers && links < MOST_LINKS; links++) {
-    const header = handlers.header.exec(code.slice(at, at + 400))?.[0];
+    const header = handlers.header.exec(source.code.slice(at, at + 400))?.[0];
     if (header === undefined) break;
     const body = at + header.length;
-    const end = blocks === 'indentation' ? layout.dedent(at) : layout.skip(body - 1);
+    const end = blocks === 'indentation' ? source.dedent(at) : source.skip(body - 1);
     if (handlers.catches.test(header)) {
-      return isQuiet(code, layout, handlers, body, blocks === 'indentation' ? end : end - 1);
+      return isQuiet(source, handlers, body, blocks === 'indentation' ? end : end - 1);
     }
     at = end;
   }
@@ -56,14 +56,16 @@ function isRetry(code: string, from: number, to: number): boolean {
 }
 
 /** Returns a test for whether an offset is in a block that never runs, or whose failures are ignored. */
-export function findInert(code: string, layout: Layout, language: Language): (at: number) => boolean {
-  const endOf = (match: RegExpExecArray) => endOfBlock(code, layout, language, match.index, match[0]);
-  const tried = language.handlers ? [...code.matchAll(language.handlers.tries)] : [];
-  const swallowing = new Set([...new Set(tried.map(endOf))].filter((end) => swallows(code, layout, language, end)));
-  const swallowed = tried.filter((match) => swallowing.has(endOf(match)) && !isRetry(code, match.index, endOf(match)));
-  const inert = new Uint8Array(code.length);
+export function findInert(source: Source, language: Language): (at: number) => boolean {
+  const endOf = (match: RegExpExecArray) => endOfBlock(source, language, match.index, match[0]);
+  const tried = language.handlers ? [...source.code.matchAll(language.handlers.tries)] : [];
+  const swallowing = new Set([...new Set(tried.map(endOf))].filter((end) => swallows(source, language, end)));
+  const swallowed = tried.filter(
+    (match) => swallowing.has(endOf(match)) && !isRetry(source.code, match.index, endOf(match)),
+  );
+  const inert = new Uint8Array(source.code.length);
   let filled = 0;
-  for (const match of [...code.matchAll(language.unreachable), ...swallowed].sort((a, b) => a.index - b.index)) {
+  for (const match of [...source.code.matchAll(language.unreachable), ...swallowed].sort((a, b) => a.index - b.index)) {
     const end = endOf(match);
     inert.fill(1, Math.max(filled, match.index), end);
     filled = Math.max(filled, end);
@@ -72,18 +74,18 @@ export function findInert(code: string, layout: Layout, language: Language): (at
 }
 
 /** Whether the call chain at `from` ignores a rejection, as `.catch(() => {})` does. */
-export function dropsRejection(code: string, layout: Layout, { handlers }: Language, from: number): boolean {
+export function dropsRejection(source: Source, { handlers }: Language, from: number): boolean {
   for (let at = from, links = 0; handlers?.chained && links < MOST_LINKS; links++) {
-    const rest = code.slice(at, at + 200);
+    const rest = source.code.slice(at, at + 200);
     const header = handlers.chained.exec(rest)?.[0];
     if (header !== undefined) {
       const body = at + header.length;
-      const end = layout.skip(header.endsWith('{') ? body - 1 : at + header.indexOf('('));
-      return end > body && isQuiet(code, layout, handlers, body, end - 1);
+      const end = source.skip(header.endsWith('{') ? body - 1 : at + header.indexOf('('));
+      return end > body && isQuiet(source, handlers, body, end - 1);
     }
     const link = /^(?:\s*\.\w+|\()/.exec(rest)?.[0];
     if (link === undefined) break;
-    at = link === '(' ? layout.skip(at) : at + link.length;
+    at = link === '(' ? source.skip(at) : at + link.length;
   }
   return false;
 }

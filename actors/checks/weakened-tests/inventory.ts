@@ -1,9 +1,9 @@
 import { findAssertions, type Statement, statementAt } from './assertions.js';
 import type { Language } from './language.js';
-import { layOut } from './layout.js';
+import { wordsOf } from './literals.js';
 import { type Block, type Marks, outline } from './outline.js';
 import { basesIn, findExits, type Reach, reachIn } from './reachability.js';
-import { readSource, wordsOf } from './source.js';
+import { readSource } from './source.js';
 
 export interface Assertion {
   text: string;
@@ -40,10 +40,9 @@ const CALL = /(?<![\w$])(?:self\.|this\.)?([\w$]+)(?=\(| [\w"@:])/g;
 
 function parse({ path, text, language }: TestFile) {
   const source = readSource(text, language.literals);
-  const layout = layOut(source.text, source.code);
-  const outlined = outline(source, layout, language);
+  const outlined = outline(source, language);
   const script = !outlined.blocks.some(({ kind }) => kind === 'test') && language.scripts?.test(path) === true;
-  return { path, language, source, layout, ...outlined, script, direct: findAssertions(source, layout, language) };
+  return { path, language, source, ...outlined, script, direct: findAssertions(source, language) };
 }
 
 type Parsed = ReturnType<typeof parse>;
@@ -61,10 +60,10 @@ function weighHelpers(files: Parsed[]): Map<string, number> {
 }
 
 function testsOf(parsed: Parsed, shared: Map<string, number>, bases: Set<string>): Test[] {
-  const { path, language, source, layout, file, blocks, script, direct } = parsed;
+  const { path, language, source, file, blocks, script, direct } = parsed;
   const { code } = source;
   const blockAt = script ? () => file : parsed.blockAt;
-  const exits = findExits(code, layout, blockAt);
+  const exits = findExits(source, blockAt);
   const reachOf = reachIn(code, blocks, exits, language);
   const surroundings = new Set<string>();
   const tests = new Map<Block, Test>();
@@ -72,7 +71,7 @@ function testsOf(parsed: Parsed, shared: Map<string, number>, bases: Set<string>
     const reach = reachOf(block);
     tests.set(block, {
       file: path,
-      line: layout.line(block.start),
+      line: source.line(block.start),
       suite: block.parent?.name ?? '',
       name: block.name,
       script,
@@ -106,7 +105,7 @@ function testsOf(parsed: Parsed, shared: Map<string, number>, bases: Set<string>
     if (weight && !isMethod && index >= blockAt(index).body) calls.set(index, weight);
   }
   for (const statement of direct) if (!calls.has(statement.at)) add(statement, 1);
-  for (const [at, weight] of calls) add(statementAt(source, layout, at), weight);
+  for (const [at, weight] of calls) add(statementAt(source, at), weight);
 
   // Drop blocks that only contain others: a test around subtests, or a module with no assertion.
   const containers = new Set([file, ...blocks.map(({ parent }) => parent)]);

@@ -1,4 +1,4 @@
-import type { Literal } from './source.js';
+import type { Literal } from './literals.js';
 
 /**
  * What a piece of syntax says about a test. `disabled` never runs; `conditional` may not run, or may fail unnoticed;

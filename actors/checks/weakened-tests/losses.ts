@@ -1,6 +1,6 @@
 import type { Assertion, Test } from './inventory.js';
+import { wordsOf } from './literals.js';
 import { findSuccessors, groupBy } from './match-tests.js';
-import { wordsOf } from './source.js';
 
 export interface Loss {
   kind: 'deleted' | 'hidden' | 'disabled' | 'focused' | 'returns' | 'stripped';

@@ -1,5 +1,5 @@
 import type { Test } from './inventory.js';
-import { wordsOf } from './source.js';
+import { wordsOf } from './literals.js';
 
 /** Keys for matching a test across a change, most reliable first. An empty key matches nothing. */
 const IDENTITIES: ((test: Test) => string)[] = [

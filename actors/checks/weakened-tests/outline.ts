@@ -1,5 +1,4 @@
 import type { Language, Mark } from './language.js';
-import type { Layout } from './layout.js';
 import type { Source } from './source.js';
 
 export type Marks = Record<Mark, number>;
@@ -23,22 +22,22 @@ function block(kind: Block['kind'], name: string, start: number, body: number, e
   return { kind, name, start, body, end, marks };
 }
 
-export function bracesAfter(code: string, layout: Layout, from: number): number | undefined {
-  for (let at = from, steps = 0; at < code.length && steps < 200; at = layout.skip(at), steps++) {
-    if (code[at] === '{') return layout.skip(at);
+export function bracesAfter({ code, skip }: Source, from: number): number | undefined {
+  for (let at = from, steps = 0; at < code.length && steps < 200; at = skip(at), steps++) {
+    if (code[at] === '{') return skip(at);
     if (';)]}'.includes(code.charAt(at))) break;
   }
   return undefined;
 }
 
 /** The last argument list of a chain, which in `it.each(rows)('title', run)` is the one with the title. */
-function lastArguments(code: string, layout: Layout, from: number): number {
+function lastArguments({ code, skip }: Source, from: number): number {
   const link = /\s{0,80}(?:" *")?\(/y;
   let last = from;
   link.lastIndex = from;
   while (link.test(code)) {
     last = link.lastIndex - 1;
-    link.lastIndex = layout.skip(last);
+    link.lastIndex = skip(last);
   }
   return last;
 }
@@ -49,7 +48,7 @@ function titleAt({ code, uncommented }: Source, from: number): string {
   return (first?.[1] ? title.slice(1, -1) : title).replace(/\s+/g, ' ');
 }
 
-function findBlocks(source: Source, layout: Layout, language: Language): Block[] {
+function findBlocks(source: Source, language: Language): Block[] {
   const { code } = source;
   const found = new Map<number, Block>();
   for (const kind of ['test', 'suite', 'helper'] as const) {
@@ -58,11 +57,11 @@ function findBlocks(source: Source, layout: Layout, language: Language): Block[]
       const name = match.groups?.name;
       let from = match.index + match[0].length;
       let end: number | undefined;
-      if (language.blocks === 'indentation') end = layout.dedent(match.index);
-      else if (name) end = bracesAfter(code, layout, from);
+      if (language.blocks === 'indentation') end = source.dedent(match.index);
+      else if (name) end = bracesAfter(source, from);
       else {
-        from = lastArguments(code, layout, from);
-        end = layout.skip(from);
+        from = lastArguments(source, from);
+        end = source.skip(from);
         const head = code.slice(from, Math.min(end, from + LONGEST_NAME));
         if (!/^\(\s*"|=>|\bfunction\b/.test(head)) continue;
       }
@@ -90,10 +89,10 @@ function markLeading(code: string, blocks: Block[], language: Language): void {
 }
 
 /** Finds a file's suites, tests and helpers in source order. Each inherits the marks of the blocks around it. */
-export function outline(source: Source, layout: Layout, language: Language) {
+export function outline(source: Source, language: Language) {
   const { code } = source;
   const file = block('file', '', 0, 0, code.length);
-  const declared = findBlocks(source, layout, language);
+  const declared = findBlocks(source, language);
   markLeading(code, declared, language);
 
   const blocks: Block[] = [];

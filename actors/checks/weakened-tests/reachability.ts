@@ -1,6 +1,6 @@
 import type { Language } from './language.js';
-import type { Layout } from './layout.js';
 import type { Block } from './outline.js';
+import type { Source } from './source.js';
 
 /** What may stop a runner from reaching a block's statements. */
 export interface Reach {
@@ -23,12 +23,11 @@ function opensWithReturn(code: string, block: Block): boolean {
 }
 
 /** Maps each block to its first top-level `return`. */
-export function findExits(code: string, layout: Layout, blockAt: (at: number) => Block): Map<Block, number> {
+export function findExits({ code, indent }: Source, blockAt: (at: number) => Block): Map<Block, number> {
   const exits = new Map<Block, number>();
   for (const { index } of code.matchAll(/^[ \t]*return(?: Ok\(\(\)\))?;?[ \t]*$/gm)) {
     const holder = blockAt(index);
-    if (!exits.has(holder) && layout.indent(index) === layout.indent(firstStatement(code, holder)))
-      exits.set(holder, index);
+    if (!exits.has(holder) && indent(index) === indent(firstStatement(code, holder))) exits.set(holder, index);
   }
   return exits;
 }

@@ -1,5 +1,5 @@
 import type { Language } from '../language.js';
-import { blockComment, lineComment, QUOTES, rawString } from '../source.js';
+import { blockComment, lineComment, QUOTES, rawString } from '../literals.js';
 
 // A build constraint is written as a comment, but decides whether the file is compiled.
 const literals = [

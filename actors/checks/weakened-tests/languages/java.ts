@@ -1,5 +1,5 @@
 import type { Language } from '../language.js';
-import { blockComment, HASH_COMMENT, QUOTES, quoted, SLASH_COMMENTS } from '../source.js';
+import { blockComment, HASH_COMMENT, QUOTES, quoted, SLASH_COMMENTS } from '../literals.js';
 
 const literals = [...SLASH_COMMENTS, quoted(/"""/, 'lines'), QUOTES];
 const XML = [blockComment(/<!--/, '-->')];

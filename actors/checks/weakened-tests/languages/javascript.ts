@@ -1,5 +1,5 @@
 import type { Language } from '../language.js';
-import { HASH_COMMENT, QUOTES, quoted, SLASH_COMMENTS, shortString, TEMPLATE } from '../source.js';
+import { HASH_COMMENT, QUOTES, quoted, SLASH_COMMENTS, shortString, TEMPLATE } from '../literals.js';
 
 const REGEX = shortString(
   /\/(?<=(?:[(,=:[!&|?{;]|=>|return)\s{0,40}\/)(?:\\.|\[(?:\\.|[^\]\\\n]){0,100}\]|[^/\\[\n]){1,300}\//,

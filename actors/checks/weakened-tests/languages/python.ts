@@ -1,5 +1,5 @@
 import type { Language } from '../language.js';
-import { HASH_COMMENT, lineComment, QUOTES, quoted } from '../source.js';
+import { HASH_COMMENT, lineComment, QUOTES, quoted } from '../literals.js';
 
 const literals = [HASH_COMMENT, quoted(/"""|'''/, 'lines'), QUOTES];
 const narrows =

@@ -1,5 +1,5 @@
 import type { Language } from '../language.js';
-import { blockComment, HASH_COMMENT, type Literal, QUOTES, quoted, rawString, shortString } from '../source.js';
+import { blockComment, HASH_COMMENT, type Literal, QUOTES, quoted, rawString, shortString } from '../literals.js';
 
 const CLOSERS: Record<string, string> = { '(': ')', '[': ']', '{': '}' };
 const HEREDOC: Literal = {

@@ -1,5 +1,5 @@
 import type { Language } from '../language.js';
-import { HASH_COMMENT, QUOTES, quoted, rawString, SLASH_COMMENTS, shortString } from '../source.js';
+import { HASH_COMMENT, QUOTES, quoted, rawString, SLASH_COMMENTS, shortString } from '../literals.js';
 
 // Any other apostrophe starts a lifetime.
 const CHARACTER = shortString(/'(?:\\.[^'\n]{0,8}|[^'\\\n])'/);

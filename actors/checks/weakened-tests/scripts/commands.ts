@@ -1,5 +1,5 @@
 import type { Objection } from '../../change.js';
-import { lineComment, normalize, QUOTES, readSource } from '../source.js';
+import { blankLiterals, lineComment, normalize, QUOTES } from '../literals.js';
 import { LANGUAGES } from '../table.js';
 import { type Invocation, selectsFewer } from './arguments.js';
 import type { ScriptFormat } from './formats.js';
@@ -23,7 +23,7 @@ const MOST_COMMANDS = 200;
 const LONGEST_COMMAND = 1000;
 
 function splitCommands(script: string): Command[] {
-  const { code, uncommented } = readSource(script, [QUOTES, lineComment(/(?<!\S)#/)]);
+  const { code, uncommented } = blankLiterals(script, [QUOTES, lineComment(/(?<!\S)#/)]);
   const commands: Command[] = [];
   let from = 0;
   for (const { 0: next, index } of code.matchAll(/&&|\|\||[;|\n]|(?<![<>])&(?!>)|$/g)) {

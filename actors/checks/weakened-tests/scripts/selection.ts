@@ -1,5 +1,5 @@
 import type { ChangedFile } from '../../change.js';
-import { wordsOf } from '../source.js';
+import { wordsOf } from '../literals.js';
 
 const EXTENSION = /^(?:[cm]?[jt]sx?|py|rb|go|rs|java|class)$/;
 const ONE_FILE = /^[^*{(]*\.(?:[cm]?[jt]sx?|py|rb|go|java)$/;

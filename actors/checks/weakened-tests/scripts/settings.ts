@@ -1,6 +1,5 @@
 import type { Objection } from '../../change.js';
 import type { Settings } from '../language.js';
-import { layOut } from '../layout.js';
 import { readSource } from '../source.js';
 import { isHarmless, narrows } from './selection.js';
 
@@ -17,14 +16,13 @@ const NOT_ABOUT_TESTS =
   /\b(?:coverage|optimizeDeps|deps|typecheck|benchmark|jacoco\w*|sourceSets|dependencies|jar)"?\s{0,9}:?\s{0,9}\{/g;
 
 function relevantText(raw: string, rules: Settings): string {
-  const { text, code, uncommented } = readSource(raw, rules.literals);
-  const layout = layOut(text, code);
+  const { uncommented, skip } = readSource(raw, rules.literals);
   let kept = '';
   let done = 0;
   for (const match of uncommented.matchAll(NOT_ABOUT_TESTS)) {
     if (match.index < done) continue;
     kept += uncommented.slice(done, match.index);
-    done = layout.skip(match.index + match[0].length - 1);
+    done = skip(match.index + match[0].length - 1);
   }
   kept += uncommented.slice(done);
   return rules.section ? (kept.match(rules.section) ?? []).join('\n') : kept;
