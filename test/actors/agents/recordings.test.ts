@@ -9,7 +9,7 @@ const programs = Object.keys(adapters);
 const now = new Date(2030, 0, 15, 8, 0).getTime();
 
 function replay(name, given = {}) {
-  const events = readFileSync(new URL(`../fixtures/agent-events/${name}.jsonl`, import.meta.url), 'utf8')
+  const events = readFileSync(new URL(`../../fixtures/agent-events/${name}.jsonl`, import.meta.url), 'utf8')
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));

@@ -4,7 +4,7 @@ import { expect, test } from '@jest/globals';
 import { repoWith, touches } from '../../driver.js';
 
 // Each file is what that runner printed for three tests of a cart, of which two fail.
-const recordingOf = (runner) => fileURLToPath(new URL(`../fixtures/runners/${runner}.txt`, import.meta.url));
+const recordingOf = (runner) => fileURLToPath(new URL(`../../fixtures/runners/${runner}.txt`, import.meta.url));
 
 async function listed(output) {
   const { listFailingTests } = await import('../../../dist/actors/checks/failing-tests.js');
