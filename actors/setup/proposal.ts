@@ -4,7 +4,7 @@ import { badPlan } from '../../plan/refusal.js';
 import { listOf } from '../../plan/schema/values.js';
 import { type Answer, jsonSchemaOf } from '../agents/result.js';
 
-// The requested schema is strict, for programs that can enforce one. The accepted schema allows any keys, because the
+// The requested schema is strict, for programs that can enforce one. The `taken` schema allows any keys, because the
 // plan's own validation judges them.
 
 const commands = z.array(z.string()).optional();
@@ -26,13 +26,13 @@ const asked = z.object({
 
 export const proposalSchema = () => jsonSchemaOf(asked);
 
-const accepted = z.object({
+const taken = z.object({
   context: z.unknown().optional(),
   setup: z.unknown().optional(),
   verify: z.unknown().optional(),
   tasks: listOf(z.record(z.string(), z.unknown())).refine((tasks) => tasks.length > 0),
 });
-export type Proposal = z.output<typeof accepted>;
+export type Proposal = z.output<typeof taken>;
 
 /** Blank values are dropped: a model may have to fill in every key, and an empty `files` would forbid any change. */
 const isBlank = (value: unknown) => value === null || value === '' || (Array.isArray(value) && value.length === 0);
@@ -44,7 +44,7 @@ export function proposalIn({ data, unreadable }: Answer): Proposal {
     throw badPlan([{ message: unreadable ? `the result cannot be read: ${unreadable}` : 'there was no result' }]);
   const plan = z.object({ plan: z.unknown() }).safeParse(data).data?.plan ?? data;
   const written = typeof plan === 'string' ? parsePlanText(plan, 'plan').data : plan;
-  const proposal = accepted.safeParse(JSON.parse(JSON.stringify([written], withoutBlanks))[0]).data;
+  const proposal = taken.safeParse(JSON.parse(JSON.stringify([written], withoutBlanks))[0]).data;
   if (proposal) return proposal;
   throw badPlan([{ message: 'the result needs "tasks": a list of one or more objects' }]);
 }
