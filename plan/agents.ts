@@ -3,14 +3,14 @@ import type { Plan, Task } from './plan.js';
 export const programs = ['claude', 'codex', 'gemini', 'opencode', 'pi'] as const;
 export type Program = (typeof programs)[number];
 
-/** In an agent's place, it means a person or a host agent, who claims the task and submits it. */
+/** The agent name for a task that a person or a host agent claims and submits. */
 export const manual = 'manual';
 
-/** Who reviews where no reviewer is named: the first of these agents that is a program. */
+/** The reviewer when the plan names none: the first of these agents that is not `manual`. */
 export const defaultReviewer = (...agents: Array<string | undefined>) =>
   agents.find((agent) => agent !== undefined && agent !== manual);
 
-/** In dollars a million tokens. */
+/** In dollars per million tokens. */
 export interface Price {
   input: number;
   output: number;
@@ -22,7 +22,7 @@ export type Agent = { name: string; wrap?: string; fallback?: string; price?: Pr
   | { program: Program; model?: string; effort?: string; args: string[] }
 );
 
-/** `claude` or `claude:opus`. A model's own name may hold a colon. */
+/** Parses `claude` or `claude:opus`. The model name may contain colons. */
 export function parseProgram(text: string): { program: Program; model?: string } | undefined {
   const [first, ...rest] = text.split(':');
   const program = programs.find((each) => each === first);
@@ -51,7 +51,7 @@ export function withFallbacks(plan: Pick<Plan, 'agents'>, name: string): Agent[]
   return chain;
 }
 
-/** What spend is counted under. */
+/** The name under which an agent's spend is reported. */
 export const modelOf = (agent: Agent) =>
   'command' in agent ? agent.name : [agent.program, agent.model].filter(Boolean).join(':');
 

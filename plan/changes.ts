@@ -3,18 +3,18 @@ import { pairUp } from './renames.js';
 import { listed } from './warnings.js';
 
 /** One difference between two versions of a plan. */
-export interface Change {
+interface Change {
   what: 'added' | 'removed' | 'changed' | 'renamed';
-  /** With no key, it is the whole task that was added or removed. */
+  /** Absent when the whole task was added or removed. */
   key?: string;
   task?: string;
-  /** It drops a task, or may let through what the earlier version would have stopped. */
+  /** The change drops a task, or may let through work that the earlier plan would have stopped. */
   loosens: boolean;
 }
 
-const text = (value: unknown) => JSON.stringify(value);
-const isEmpty = (value: unknown) => value === undefined || ['[]', '{}', 'false'].includes(text(value));
-const itemsOf = (value: unknown) => (Array.isArray(value) ? value : Object.entries(value ?? {})).map(text);
+const json = (value: unknown) => JSON.stringify(value);
+const isEmpty = (value: unknown) => value === undefined || ['[]', '{}', 'false'].includes(json(value));
+const itemsOf = (value: unknown) => (Array.isArray(value) ? value : Object.entries(value ?? {})).map(json);
 
 type IsSafe = (before: unknown, after: unknown) => boolean;
 const always: IsSafe = () => true;
@@ -25,7 +25,7 @@ const grows: IsSafe = (before, after) => {
 };
 const shrinks: IsSafe = (before, after) => grows(after, before);
 
-/** A `!` takes away, and a list with only those covers all else. */
+/** A glob that starts with `!` excludes. A list with only exclusions covers everything else. */
 function globsOf(value: unknown) {
   const all: string[] = Array.isArray(value) ? value : Object.keys(value ?? {});
   const excepted = all.filter((glob) => glob.startsWith('!'));
@@ -41,12 +41,12 @@ const narrows: IsSafe = (before, after) => widens(after, before);
 const turnsOn: IsSafe = (_, after) => after === true;
 const turnsOff: IsSafe = (_, after) => !after;
 const falls: IsSafe = (before, after) => Number(after ?? Infinity) <= Number(before ?? Infinity);
-const partsFall: IsSafe = (before, after) =>
+const everyLimitFalls: IsSafe = (before, after) =>
   Object.entries(before ?? {}).every(([part, limit]) => falls(limit, Object(after)[part]));
 const gainsReviewers: IsSafe = (before) => isEmpty(Object(before).by);
 
-/** When a change to each key leaves every gate and limit as tight as it was. The type makes a new key take a side. */
-const safeWhen: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks'>, IsSafe> = {
+/** For each key, the changes that weaken no gate or limit. The type forces every new key to be listed. */
+const isSafeChange: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks'>, IsSafe> = {
   name: always,
   title: always,
   prompt: always,
@@ -80,8 +80,8 @@ const safeWhen: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks'>, IsSafe>
   requirements: grows,
   agents: grows,
   repos: grows,
-  // The empty list takes away even the plan file's own protection.
-  protect: (before, after) => text(after) !== '[]' && widens(before, after),
+  // An empty list unprotects even the plan file.
+  protect: (before, after) => json(after) !== '[]' && widens(before, after),
   files: (before, after) => after !== undefined && (before === undefined || narrows(before, after)),
   generated: narrows,
   supersedes: shrinks,
@@ -90,38 +90,38 @@ const safeWhen: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks'>, IsSafe>
   allowEmpty: turnsOff,
   allowTestChanges: turnsOff,
   maxNewDependencies: falls,
-  budget: partsFall,
+  budget: everyLimitFalls,
   review: gainsReviewers,
   waveReview: gainsReviewers,
   wave: isNew,
 };
 
-type Key = keyof typeof safeWhen;
+type Key = keyof typeof isSafeChange;
 type Keyed = Partial<Record<Key, unknown>>;
-const keys = Object.keys(safeWhen) as Key[];
+const keys = Object.keys(isSafeChange) as Key[];
 
 function changesOfKeys(before: Keyed, after: Keyed, task?: string): Change[] {
   return keys.flatMap((key) => {
     const [was, is] = [before[key], after[key]];
-    if (text(was) === text(is)) return [];
+    if (json(was) === json(is)) return [];
     const what = isEmpty(was) === isEmpty(is) ? 'changed' : isEmpty(was) ? 'added' : 'removed';
-    return { what, key, task, loosens: !safeWhen[key](was, is) };
+    return { what, key, task, loosens: !isSafeChange[key](was, is) };
   });
 }
 
-/** A new task loosens a run if it opts out of a gate that the plan had for all, or sets aside another's checks. */
+/** A new task loosens a run if it opts out of a plan-wide gate, or supersedes another task's checks. */
 function optsOut({ approve, review, forbidPatterns, maxNewDependencies }: Plan, task: Task): boolean {
   const gates = { approve, forbidPatterns, maxNewDependencies, supersedes: [] };
   const isLooser = changesOfKeys(gates, task).some(({ key = '', loosens }) => loosens && !isEmpty(Object(gates)[key]));
   return isLooser || task.supersedes.length > 0 || (review !== undefined && isEmpty(task.review?.by));
 }
 
-/** The earlier plan with the new id of each task that the later one has under another, and those renames. */
+/** Finds the renamed tasks, and applies their new ids to the earlier plan. */
 function withNewIds(before: Plan, after: Plan): { before: Plan; renames: Change[] } {
   const onlyIn = (plan: Plan, other: Plan) => {
     const ids = new Set(other.tasks.map(({ id }) => id));
     const own = plan.tasks.filter(({ id }) => !ids.has(id));
-    return own.map(({ id, prompt, run, repo }): [string, string] => [text([prompt, run, repo]), id]);
+    return own.map(({ id, prompt, run, repo }): [string, string] => [json([prompt, run, repo]), id]);
   };
   const ids = new Map(pairUp(onlyIn(before, after), onlyIn(after, before)));
   const now = (id: string) => ids.get(id) ?? id;
@@ -140,12 +140,12 @@ export function changesBetween(given: Plan, after: Plan): Change[] {
   const earlier = new Map(before.tasks.map((task) => [task.id, task]));
   const ids = new Set(after.tasks.map(({ id }) => id));
   const atTop = changesOfKeys(before, after);
-  // What a task only inherits is told once, as the plan's change.
+  // A change that a task only inherits is reported once, for the plan.
   const isOwn = ({ key, loosens }: Change) => !atTop.some((top) => top.key === key && (top.loosens || !loosens));
   const ofTasks = after.tasks.flatMap((task): Change[] => {
     const was = earlier.get(task.id);
     if (!was) return [{ what: 'added', task: task.id, loosens: optsOut(before, task) }];
-    if (text(was) === text(task)) return [];
+    if (json(was) === json(task)) return [];
     return changesOfKeys(was, task, task.id).filter((change) => change.key === 'verify' || isOwn(change));
   });
   const dropped = before.tasks.filter(({ id }) => !ids.has(id));

@@ -1,7 +1,7 @@
 import { badPlan } from './refusal.js';
 
-// A plan is stored, compared and shown as data, so each function in it is replaced by a command that names it. The name
-// comes from its place in the plan, and so is the same when the program starts again.
+// A plan is stored, compared and shown as data, so each function in it is replaced by a placeholder command. The
+// placeholder is named after the function's position in the plan, so it survives a restart.
 
 const prefix = 'function:';
 
@@ -13,24 +13,24 @@ export interface NamedFunction {
 }
 
 type Mapping = Record<string, unknown>;
-type Change = (value: unknown) => unknown;
+type Transform = (value: unknown) => unknown;
 
 const isMapping = (value: unknown): value is Mapping =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 const isFunction = (value: unknown): value is NamedFunction['call'] => typeof value === 'function';
 
-/** What is not a mapping is left for the schema to complain of. */
-const changed = (value: unknown, changes: Record<string, Change>) =>
+/** Transforms the named keys. Anything but a mapping is left for the schema to reject. */
+const mapKeys = (value: unknown, changes: Record<string, Transform>) =>
   isMapping(value)
-    ? changedEach(value, (item, key) => (Object.hasOwn(changes, key) ? changes[key]?.(item) : item))
+    ? mapValues(value, (item, key) => (Object.hasOwn(changes, key) ? changes[key]?.(item) : item))
     : value;
 
-const changedEach = (value: unknown, change: (item: unknown, key: string) => unknown) =>
+const mapValues = (value: unknown, change: (item: unknown, key: string) => unknown) =>
   isMapping(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, change(item, key)])) : value;
 
-const each = (change: Change) => (value: unknown) => (Array.isArray(value) ? value.map(change) : change(value));
+const each = (change: Transform) => (value: unknown) => (Array.isArray(value) ? value.map(change) : change(value));
 
-/** The plan's data with no function in it, and the functions by the commands that stand for them. */
+/** Returns the plan's data with placeholders, and the function behind each placeholder. */
 export function nameFunctions(given: unknown): { data: unknown; functions: Map<string, NamedFunction> } {
   const functions = new Map<string, NamedFunction>();
   const agents: Mapping = {};
@@ -43,7 +43,7 @@ export function nameFunctions(given: unknown): { data: unknown; functions: Map<s
     return prefix + name;
   }
   const command = (stem: string) => (value: unknown) => (isFunction(value) ? commandFor(value, stem) : value);
-  // In a list its own name keeps a function's identity when another is put before it.
+  // In a list, use the function's own name, so that inserting another before it does not rename it.
   const stemIn = (list: string, { name }: { name: string }) =>
     name === '' || name === 'run' || list.split('.').includes(name) ? list : `${list}.${name}`;
   const listed = (list: string, isCheck: boolean) => (value: unknown) =>
@@ -58,37 +58,37 @@ export function nameFunctions(given: unknown): { data: unknown; functions: Map<s
   const review = (stem: string) => (value: unknown) => {
     const by = each(agent(stem, true));
     const roles = { by, skeptic: agent(`${stem}.skeptic`), critic: agent(`${stem}.critic`) };
-    return isMapping(value) ? changed(value, roles) : by(value);
+    return isMapping(value) ? mapKeys(value, roles) : by(value);
   };
   const definition = (value: unknown, name: string) => {
     if (isMapping(value) && isFunction(value.command) && value.wrap !== undefined)
       throw badPlan([{ message: `the agent "${name}" is a function, so it cannot have wrap` }]);
-    return changed(isFunction(value) ? { command: value } : value, { command: command(`agents.${name}`) });
+    return mapKeys(isFunction(value) ? { command: value } : value, { command: command(`agents.${name}`) });
   };
-  const checks = (owner: string) => {
-    const check = listed(`${owner}verify`, true);
-    return each((value) => changed(check(value), { run: check }));
+  const checks = (scope: string) => {
+    const check = listed(`${scope}verify`, true);
+    return each((value) => mapKeys(check(value), { run: check }));
   };
-  const common = (owner: string): Record<string, Change> => ({
-    agent: agent(`${owner}agent`),
-    escalate: (value) => changed(value, { to: each(agent(`${owner}escalate`, true)) }),
-    review: review(`${owner}review`),
-    verify: checks(owner),
+  const common = (scope: string): Record<string, Transform> => ({
+    agent: agent(`${scope}agent`),
+    escalate: (value) => mapKeys(value, { to: each(agent(`${scope}escalate`, true)) }),
+    review: review(`${scope}review`),
+    verify: checks(scope),
   });
-  const repository = (owner: string): Record<string, Change> => ({
-    setup: each(listed(`${owner}setup`, false)),
-    generated: (value) => changedEach(value, (item, path) => command(`${owner}generated.${path}`)(item)),
-    verify: checks(owner),
+  const repository = (scope: string): Record<string, Transform> => ({
+    setup: each(listed(`${scope}setup`, false)),
+    generated: (value) => mapValues(value, (item, path) => command(`${scope}generated.${path}`)(item)),
+    verify: checks(scope),
   });
   const task = (value: unknown) =>
-    isMapping(value) ? changed(value, { ...common(`${value.id}.`), run: command(`${value.id}.run`) }) : value;
+    isMapping(value) ? mapKeys(value, { ...common(`${value.id}.`), run: command(`${value.id}.run`) }) : value;
 
-  const data = changed(given, {
+  const data = mapKeys(given, {
     ...common(''),
     waveReview: review('waveReview'),
     ...repository(''),
-    repos: (value) => changedEach(value, (item, name) => changed(item, repository(`repos.${name}.`))),
-    agents: (value) => changedEach(value, definition),
+    repos: (value) => mapValues(value, (item, name) => mapKeys(item, repository(`repos.${name}.`))),
+    agents: (value) => mapValues(value, definition),
     tasks: each(task),
   });
   return { data: withAgents(data, agents), functions };
@@ -99,26 +99,26 @@ const withAgents = (data: unknown, more: Mapping) =>
     ? { ...data, agents: { ...(isMapping(data.agents) && data.agents), ...more } }
     : data;
 
-/** The parts that a program can play in any plan, a file too. */
+/** The roles that an embedding program can fill in any plan, even one read from a file. */
 export const roles = ['executor', 'verifier', 'reviewer'] as const;
 export type Role = (typeof roles)[number];
 
 export const commandOfRole = (role: Role) => `${prefix}actors.${role}`;
 
-/** The plan's data with the executor as its default agent, the verifier as its last check, and the reviewer likewise. */
-export function withRoles(data: unknown, cast: Partial<Record<Role, unknown>> = {}): unknown {
+/** Makes the executor the plan's default agent, the verifier its last check, and the reviewer its reviewer. */
+export function withRoles(data: unknown, filled: Partial<Record<Role, unknown>> = {}): unknown {
   if (!isMapping(data)) return data;
-  const agents = roles.filter((role) => cast[role] && role !== 'verifier');
+  const agents = roles.filter((role) => filled[role] && role !== 'verifier');
   const verified = (checks: unknown) => [checks ?? [], commandOfRole('verifier')].flat();
   const plan = {
     ...data,
-    ...(Boolean(cast.executor) && { agent: 'actors.executor' }),
-    ...(Boolean(cast.verifier) && {
+    ...(Boolean(filled.executor) && { agent: 'actors.executor' }),
+    ...(Boolean(filled.verifier) && {
       verify: verified(data.verify),
-      // A further repository's own checks stand in place of the plan's.
-      repos: changedEach(data.repos, (repo) => changed(repo, { verify: (own) => own && verified(own) })),
+      // A repository's own checks replace the plan's, so they need the verifier too.
+      repos: mapValues(data.repos, (repo) => mapKeys(repo, { verify: (own) => own && verified(own) })),
     }),
-    ...(Boolean(cast.reviewer) && { review: { ...(isMapping(data.review) && data.review), by: 'actors.reviewer' } }),
+    ...(Boolean(filled.reviewer) && { review: { ...(isMapping(data.review) && data.review), by: 'actors.reviewer' } }),
   };
   return withAgents(
     plan,

@@ -9,7 +9,7 @@ export function dependentsOf(nodes: readonly GraphNode[]): Map<string, string[]>
   return dependents;
 }
 
-/** Ids with every task after those it needs. Tasks on a cycle, or behind one, are left out. */
+/** Sorts the ids topologically. Tasks that are on a cycle, or depend on one, are left out. */
 export function dependencyOrder(nodes: readonly GraphNode[]): string[] {
   const dependents = dependentsOf(nodes);
   const unmet = new Map(nodes.map(({ id, needs }) => [id, new Set(needs.filter((need) => dependents.has(need))).size]));
@@ -68,7 +68,7 @@ export function stagesOf(nodes: readonly GraphNode[]): string[][] {
   return stages;
 }
 
-/** A task and all that it needs, at any remove. */
+/** A task and its transitive dependencies. */
 export function withNeeds(nodes: readonly GraphNode[], id: string): Set<string> {
   const needsOf = new Map(nodes.map((node) => [node.id, node.needs]));
   const found = new Set([id]);

@@ -9,7 +9,7 @@ export const limits = {
   tasks: 100_000,
   nesting: 64,
   aliases: 10_000,
-  /** Of YAML, spaces included. A task of four short keys has about 36. */
+  /** YAML tokens, spaces included. A task with four short keys has about 36. */
   tokens: 8_000_000,
   /** What aliases may expand to. A few nested aliases can stand for billions of values. */
   expandedValues: 5_000_000,

@@ -1,15 +1,15 @@
 import { dependencyOrder } from './graph.js';
-import { Reach } from './parse/reachability.js';
+import { Reachability } from './parse/reachability.js';
 import type { Plan } from './plan.js';
 import { waveOf, withBarriers } from './waves.js';
 
-/** The shape of a plan. A wave counts as an edge from every task of the waves before it. */
+/** A plan's dependency structure. A task in a wave depends on every task of the earlier waves. */
 export interface Outline {
   /** Tasks by the length of the longest chain that leads to them. Those of one stage can run at once. */
   stages: string[][];
   /** A longest chain of tasks. No number of jobs makes a run shorter than this. */
   criticalPath: string[];
-  reach: Reach;
+  reach: Reachability;
 }
 
 const isTask = (id: string) => waveOf(id) === undefined;
@@ -32,5 +32,5 @@ export function outlineOf({ tasks }: Pick<Plan, 'tasks'>): Outline {
   }
   const backwards: string[] = [];
   for (let id = stages.at(-1)?.[0]; id !== undefined; id = chains.get(id)?.after) backwards.push(id);
-  return { stages, criticalPath: backwards.filter(isTask).reverse(), reach: new Reach(nodes, isTask) };
+  return { stages, criticalPath: backwards.filter(isTask).reverse(), reach: new Reachability(nodes, isTask) };
 }

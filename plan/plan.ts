@@ -10,19 +10,19 @@ export type Task = Filled<
   'title' | 'attempts' | 'infraRetries' | 'timeout' | 'idle' | 'forbidPatterns'
 > & { verify: Array<Check & { inheritedFrom?: string[] }> };
 
-/** A check that a wave's fix has inherited holds only while one of the tasks that it came from is on the branch. */
+/** A check that a wave's fix task inherited applies only while a task that it came from is on the branch. */
 export const checksInForce = ({ verify }: Task, isPresent: (id: string) => boolean): Check[] =>
   verify.flatMap(({ inheritedFrom, ...check }) => (inheritedFrom && !inheritedFrom.some(isPresent) ? [] : check));
 
 export type Plan = Filled<Omit<WrittenPlan, 'tasks'>, 'name' | 'infraRetries' | 'timeout'> & {
   tasks: Task[];
-  /** Set only by `planIn`: the further repository whose part of a plan this is. */
+  /** Set only by `planIn`: the repository that this part of the plan is for. */
   repo?: string;
 };
 
 export const branchOf = (plan: Pick<Plan, 'name' | 'branch'>) => plan.branch ?? `ashore/${plan.name}`;
 
-/** The plan in the shape of a plan file: a check with no expectations of its own is just its command. */
+/** Converts a plan back to the file's shape, where a check with no options is just its command. */
 export function asWritten(plan: Plan) {
   const brief = (check: Check) => {
     const said = Object.entries(check).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));

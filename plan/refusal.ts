@@ -1,6 +1,6 @@
 export type RefusalKind = 'usage' | 'plan' | 'environment' | 'state' | 'busy';
 
-/** Something that ashore will not do, with the cause and what to do about it. It is never a bug. */
+/** An expected error, never a bug: what ashore will not do, why, and how to fix that. */
 export class Refusal extends Error {
   override readonly name = 'Refusal';
 
@@ -14,7 +14,7 @@ export class Refusal extends Error {
   }
 }
 
-/** One fault in a plan. A plan given as an object has no file and no line. */
+/** One mistake in a plan. A plan given as an object has no file and no line. */
 export interface Problem {
   file?: string;
   line?: number;

@@ -1,7 +1,7 @@
 import { branchOf, type Plan } from './plan.js';
 import { repoOfBarrier } from './waves.js';
 
-// A repository goes by its name in `repos`. The home repository, which holds the run's state, has none.
+// A repository is identified by its name in `repos`. The home repository, which holds the run's state, is `undefined`.
 
 /** Every repository of the plan, the home one first. */
 export const reposOf = (plan: Pick<Plan, 'repos'>): Array<string | undefined> => [
@@ -9,13 +9,13 @@ export const reposOf = (plan: Pick<Plan, 'repos'>): Array<string | undefined> =>
   ...Object.keys(plan.repos ?? {}),
 ];
 
-/** The plan as one of its repositories sees it: a plan of one repository, with that one's settings and tasks. */
+/** Narrows the plan to one repository's settings and tasks. */
 export function planIn(plan: Plan, repo: string | undefined): Plan {
   if (!plan.repos) return plan;
   const { repos, ...shared } = plan;
   const own = repo === undefined ? undefined : repos[repo];
   const tasks = plan.tasks.filter((task) => task.repo === repo);
-  // Where no task works, nothing needs installing or checking: a folder of plans has no `npm test`.
+  // A repository with no tasks needs no setup or checks: a folder of plans has no `npm test`.
   const isIdle = tasks.length === 0 && plan.tasks.length > 0;
   return {
     ...shared,
@@ -47,14 +47,14 @@ export function repoOf(plan: Plan, owner: string): string | undefined {
   return index.get(owner) ?? repoOfBarrier(owner);
 }
 
-/** How the variables that tell jobs of a repository begin. */
+/** The prefix of the environment variables that describe a repository to jobs. */
 export const variableOf = (repo: string | undefined) =>
   repo === undefined ? 'ASHORE_HOME' : `ASHORE_REPO_${repo.toUpperCase().replace(/\W/g, '_')}`;
 
 export const describeRepo = (repo: string | undefined) =>
   repo === undefined ? 'the home repository' : `the repository "${repo}"`;
 
-/** Follows the name of a branch or a commit, unless that is in the home repository. */
+/** The suffix for a branch or commit in a message. It is empty for the home repository. */
 export const inRepo = (repo: string | null | undefined) => (repo ? ` in ${repo}` : '');
 
 /** Where a run's work lands, as a phrase. */

@@ -1,4 +1,4 @@
-/** Text as one word of a command for `sh`. It is quoted only if it has to be. */
+/** Quotes text as one `sh` word, if it needs quoting. */
 export const shellWord = (word: string) => (/^[\w./@:+,-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /**
@@ -13,5 +13,10 @@ export function shellArguments(command: string): string[] {
   return ['-c', `eval "set --; ${joined}"`, 'sh', ...pieces];
 }
 
-/** A line that runs a command in a shell of its own. */
 export const inShell = (shell: string, command: string) => [shell, ...shellArguments(command)].map(shellWord).join(' ');
+
+const bashOnlySyntax =
+  /\[\[|[<>]\(|<<<|&>|\|&|\$'|\w=\(|\(\(|==|\{\S*(,|\.\.)\S*\}|\$\{[^}]*[/:^[]|\b(pipefail|source|shopt|declare|local|mapfile|readarray|pushd|function|PIPESTATUS|echo -e)\b/;
+
+/** Turns a bash script into a command for `sh -c`. A portable script is returned unchanged. */
+export const fromBash = (script: string) => (bashOnlySyntax.test(script) ? inShell('bash', script) : script);

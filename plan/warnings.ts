@@ -1,6 +1,5 @@
 import type { Plan } from './plan.js';
 
-/** Tasks that cannot run until the plan names an agent for them. */
 export const tasksWithoutAgent = (plan: Plan) =>
   plan.tasks.filter((task) => task.run === undefined && task.agent === undefined).map(({ id }) => id);
 
@@ -9,7 +8,7 @@ export function listed(ids: readonly string[]): string {
   return ids.slice(0, 10).join(', ') + (ids.length > 10 ? ` and ${ids.length - 10} more` : '');
 }
 
-/** What is allowed in a plan but seldom meant. */
+/** Warnings about things that a plan allows but that are usually mistakes. */
 export function warningsOf(plan: Plan): string[] {
   const unchecked = plan.tasks.filter(
     ({ repo = '', verify }) => verify.length + (plan.repos?.[repo]?.verify ?? plan.verify).length === 0,

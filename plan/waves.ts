@@ -7,7 +7,7 @@ export const repoOfBarrier = (name: string): string | undefined => name.split(':
 
 export const waveOf = (name: string) => (name.startsWith('@wave-') ? Number.parseInt(name.slice(6), 10) : undefined);
 
-/** What a person calls a task or a barrier. */
+/** The display name of a task or a barrier. */
 export const shownAs = (name: string) => (waveOf(name) === undefined ? name : name.slice(1));
 
 export type Waved = GraphNode & { wave?: number; repo?: string };
@@ -19,7 +19,7 @@ export function barriersOf(tasks: readonly Waved[]): Array<{ id: string; wave: n
   return distinct.sort((a, b) => a.wave - b.wave || (a.id < b.id ? -1 : 1));
 }
 
-/** The dependency graph with its barriers. Each needs its own tasks, and is needed by all of the next wave's. */
+/** Adds barriers to the graph. A barrier needs its wave's tasks, and the whole next wave needs the barrier. */
 export function withBarriers(tasks: readonly Waved[]): readonly GraphNode[] {
   const all = barriersOf(tasks);
   if (all.length === 0) return tasks;

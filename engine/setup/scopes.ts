@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import { foldersOf, matcher } from '../../actors/globs.js';
-import type { Reach } from '../../plan/parse/reachability.js';
+import type { Reachability } from '../../plan/parse/reachability.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 
@@ -26,7 +26,7 @@ const sampleOf = ({ pattern, isLiteral }: Glob) =>
 
 const wantedBy = (patterns: string[] = []) => patterns.filter((pattern) => !pattern.startsWith('!'));
 
-export function overlapWarnings({ tasks, jobs, generated }: Plan, reach: Reach): string[] {
+export function overlapWarnings({ tasks, jobs, generated }: Plan, reach: Reachability): string[] {
   if (jobs === 1) return [];
   const entries = tasks.flatMap((task) =>
     wantedBy(task.files).flatMap((pattern) => (Object.hasOwn(generated, pattern) ? [] : { task, ...globOf(pattern) })),

@@ -1,13 +1,13 @@
-import { path as pathShape } from '../schema/values.js';
+import { path as pathSchema } from '../schema/values.js';
 import { listed } from '../warnings.js';
-import type { ImportedTask, Item, Reading, TaskList } from './format.js';
+import type { ImportedTask, Item, ReadOptions, TaskList } from './format.js';
 
 const idOf = (written: string) =>
   [...written.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-').replace(/^-+/, '')].slice(0, 60).join('').replace(/-+$/, '') ||
   'task';
 
-/** Finished items are counted too, so that finishing one renames no other. */
-function withOwnIds(items: Item[]): Map<Item, string> {
+/** Finished items get ids too, so that finishing one item never renames another. */
+function assignUniqueIds(items: Item[]): Map<Item, string> {
   const taken = new Set<string>();
   const repeats = new Map<string, number>();
   const written = new Set(items.map(({ id }) => idOf(id)));
@@ -32,8 +32,8 @@ const spellings = [
   (id: string) => /^[\p{L}_#-]*(\d[\d.]*)$/u.exec(id)?.[1]?.replace(/(^|\.)0+(?=\d)/g, '$1'),
 ];
 
-/** Finds the open items that an edge means. A finished one gives none, and an unknown one gives undefined. */
-function finder({ items, finishedElsewhere = [] }: TaskList): (id: string) => Item[] | undefined {
+/** Builds a lookup from an id to its open items. It returns [] for a finished id, and undefined for an unknown one. */
+function openItemLookup({ items, finishedElsewhere = [] }: TaskList): (id: string) => Item[] | undefined {
   const indexes = spellings.map((spell) => {
     const index = new Map<string | undefined, Item[]>(finishedElsewhere.map((id) => [spell(id), []]));
     const met = new Set(index.keys());
@@ -50,8 +50,8 @@ function finder({ items, finishedElsewhere = [] }: TaskList): (id: string) => It
   return (id) => indexes.map((find) => find(id.trim())).find(Boolean);
 }
 
-/** The tasks, each after what it needs and otherwise as they came. An edge that closes a cycle is removed. */
-function ordered(tasks: ImportedTask[], notice: Reading['notice']): ImportedTask[] {
+/** A stable topological sort. It removes any edge that closes a cycle. */
+function sortByNeeds(tasks: ImportedTask[], notice: ReadOptions['notice']): ImportedTask[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const seen = new Set<ImportedTask>();
   const placed = new Set<ImportedTask>();
@@ -75,8 +75,8 @@ function ordered(tasks: ImportedTask[], notice: Reading['notice']): ImportedTask
   return [...placed];
 }
 
-/** A task cannot wait for a later wave, so what it needs moves forward. */
-function settleWaves(order: ImportedTask[], notice: Reading['notice']): void {
+/** A task cannot wait for a later wave, so its dependencies move up to its own wave. */
+function pullNeedsForward(order: ImportedTask[], notice: ReadOptions['notice']): void {
   const latest = new Map<string, number>();
   for (const task of order.toReversed()) {
     const limit = latest.get(task.id) ?? Number.POSITIVE_INFINITY;
@@ -88,8 +88,8 @@ function settleWaves(order: ImportedTask[], notice: Reading['notice']): void {
   }
 }
 
-/** An agent that does nothing either lands or fails, and the person must know which before a run. */
-function noticeEmptiness(ids: Map<Item, string>, notice: Reading['notice']): void {
+/** Tells the user, before a run, which tasks may land with no change and which would fail for it. */
+function warnOfEmptyTasks(ids: Map<Item, string>, notice: ReadOptions['notice']): void {
   const open = [...ids].filter(([{ state }]) => state === 'open');
   const allowed = open.flatMap(([item, id]) => (item.allowEmpty ? id : []));
   const doubtful = open.flatMap(([item, id]) => (item.mayNeedNoWork && !item.allowEmpty ? id : []));
@@ -102,10 +102,10 @@ function noticeEmptiness(ids: Map<Item, string>, notice: Reading['notice']): voi
   }
 }
 
-/** The open items as tasks that a plan accepts. */
-export function assemble(list: TaskList, { notice }: Reading): ImportedTask[] {
-  const ids = withOwnIds(list.items);
-  const find = finder(list);
+/** Converts the open items to valid plan tasks. */
+export function assemble(list: TaskList, { notice }: ReadOptions): ImportedTask[] {
+  const ids = assignUniqueIds(list.items);
+  const find = openItemLookup(list);
   const cancelled = list.items.filter(({ state }) => state === 'cancelled').map(({ id, title }) => `${id} (${title})`);
   if (cancelled.length > 0) notice(`Left out as cancelled: ${listed(cancelled)}.`);
 
@@ -119,7 +119,7 @@ export function assemble(list: TaskList, { notice }: Reading): ImportedTask[] {
     });
     const paths = (written: string[] = []) =>
       written.filter((path) => {
-        const isInside = pathShape.safeParse(path).success;
+        const isInside = pathSchema.safeParse(path).success;
         if (!isInside) notice(`${id} names "${path}", which is not a path inside the repository. It is left out.`);
         return isInside;
       });
@@ -138,17 +138,17 @@ export function assemble(list: TaskList, { notice }: Reading): ImportedTask[] {
       run,
       prompt: run === undefined ? item.prompt?.trim() || title : undefined,
     };
-    const said = Object.entries(rest).filter(([, value]) =>
+    const present = Object.entries(rest).filter(([, value]) =>
       Array.isArray(value) ? value.length > 0 : value !== undefined,
     );
-    return [{ id, title, needs: [...new Set(needs)], ...Object.fromEntries(said) }];
+    return [{ id, title, needs: [...new Set(needs)], ...Object.fromEntries(present) }];
   });
 
-  noticeEmptiness(ids, notice);
-  const order = ordered(tasks, notice);
-  settleWaves(order, notice);
+  warnOfEmptyTasks(ids, notice);
+  const order = sortByNeeds(tasks, notice);
+  pullNeedsForward(order, notice);
   if (!list.isSequence) return tasks;
-  // Each edge that was stated now follows from the order.
+  // A chain in this order implies every stated edge.
   return order.map((task, index) => ({
     ...task,
     needs: order.slice(Math.max(0, index - 1), index).map(({ id }) => id),

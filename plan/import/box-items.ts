@@ -1,11 +1,11 @@
 import { listed } from '../warnings.js';
-import { type Box, type Boxes, openText } from './boxes.js';
-import { type Item, paragraphs, type Reading, type TaskList } from './format.js';
+import { type Box, type Boxes, labelsOf, openText } from './boxes.js';
+import { type Item, paragraphs, type ReadOptions, type TaskList } from './format.js';
 import { linesOf, sectionsOf } from './markdown.js';
 import { addsNoWork, asksNoChange } from './no-change.js';
-import { folderOf, holds, nameOf, type Source } from './source.js';
+import { exists, folderOf, nameOf, type Source } from './source.js';
 
-// The two ways in which check boxes become items: one for each outermost box, or one for each section.
+// Check boxes become items in one of two ways: one item per outermost box, or one per section.
 
 const slugOf = (text: string) =>
   text
@@ -14,18 +14,16 @@ const slugOf = (text: string) =>
     ?.slice(0, 5)
     .join('-') ?? 'task';
 
-/** Ids in parentheses are remarks, which can name a task that runs alongside. */
+/** Ids in parentheses are ignored: they are remarks, and may name a task that runs in parallel. */
 const statedNeeds = (text: string) =>
   [...text.matchAll(/(?:\*\*Depends on:?\*\*:?|_Depends:)(.*)/gi)].flatMap(
     ([, ids = '']) => ids.replace(/\([^()]*\)/g, '').match(/(?<![\w.])(?:T-?)?\d+(?:\.\d+)*[a-z]?/g) ?? [],
   );
 
-const labelsOf = (boxes: Box[]) => boxes.flatMap(({ label }) => label ?? []);
-
 /** Whether none of the open boxes on these lines asks for a change, in its title or below it. */
-const askNoChange = ({ owners, lines }: Boxes, wanted: number[]) =>
+const askNoChange = ({ boxAt, lines }: Boxes, wanted: number[]) =>
   wanted.every((line) => {
-    const box = owners[line];
+    const box = boxAt[line];
     if (!box || box.isDone) return true;
     return box.line === line ? asksNoChange(box.title) : addsNoWork(lines[line] ?? '');
   });
@@ -36,19 +34,19 @@ export function outermost(box: Box, isWanted: (box: Box) => boolean = () => true
   return found;
 }
 
-/** An open box under a finished one stands by itself. */
-function usualHead(box: Box): Box {
+/** An open box under a finished one is an item of its own. */
+function outermostOpen(box: Box): Box {
   const head = outermost(box, ({ isDone }) => !isDone);
   return head.isDone ? outermost(box) : head;
 }
 
-/** Each box that `headOf` gives is an item, with all the boxes for which it gives that one. */
-export function itemsByBox(document: Boxes, headOf = usualHead): Item[] {
-  const { boxes, owners, lines } = document;
+/** Groups the boxes by `headOf`, and makes one item of each group. */
+export function itemsByBox(document: Boxes, headOf = outermostOpen): Item[] {
+  const { boxes, boxAt, lines } = document;
   const groups = new Map<Box, { members: Box[]; own: number[]; heading?: string }>();
   const headings = new Map(document.headings.map((heading) => [heading.line, heading]));
   let heading: string | undefined;
-  for (const [line, box] of owners.entries()) {
+  for (const [line, box] of boxAt.entries()) {
     const here = headings.get(line);
     if (here && !box) heading = here.depth > 1 ? here.text : undefined;
     if (!box) continue;
@@ -68,7 +66,7 @@ export function itemsByBox(document: Boxes, headOf = usualHead): Item[] {
     const title = box.title.replace(/^(\(P\)|\[P\])\s+/, '') || details.split('\n', 1)[0] || box.text;
     const within = box.parent?.title ?? (/^(tasks|to ?-?do)$/i.test(heading ?? '') ? undefined : heading);
     const parts = members.filter((each) => each !== box);
-    const isSpent = parts.length > 0 && parts.every(({ isDone }) => isDone);
+    const allPartsDone = parts.length > 0 && parts.every(({ isDone }) => isDone);
     const isBare = own.every((line) => line === box.line || lines[line]?.trim() === '');
     return {
       id: box.label ?? slugOf(title),
@@ -77,18 +75,18 @@ export function itemsByBox(document: Boxes, headOf = usualHead): Item[] {
       needs: statedNeeds(details),
       parts: labelsOf(parts),
       allowEmpty: askNoChange(document, own) || undefined,
-      mayNeedNoWork: isSpent || box.isOptional,
+      mayNeedNoWork: allPartsDone || box.isOptional,
       prompt: paragraphs(
         // A wrapped first line must stay in one piece.
         isBare || /^(\W|\d+[.)])/.test(details) ? paragraphs(title, details) : `${title}\n${details}`,
-        isSpent && 'Its listed steps are finished. Do only what is still missing.',
+        allPartsDone && 'Its listed steps are finished. Do only what is still missing.',
         within && `This is part of: ${within}`,
       ),
     };
   });
 }
 
-/** One item for each section that has boxes. `pattern` knows a section's heading, and captures its number. */
+/** One item per section that has boxes. `pattern` matches a section's heading and captures its number. */
 export function itemsBySection(document: Boxes, pattern: RegExp, idOf: (number: string) => string): Item[] {
   const depth = document.headings.reduce(
     (least, each) => (pattern.test(each.text) ? Math.min(least, each.depth) : least),
@@ -99,7 +97,7 @@ export function itemsBySection(document: Boxes, pattern: RegExp, idOf: (number: 
   const top = { line: 0, end: sections[0]?.line ?? 0, heading: { text: 'First steps', end: 0 } };
   return [top, ...sections].flatMap(({ heading, line, end }) => {
     const boxes = linesOf({ line, end }).flatMap((at) => {
-      const box = document.owners[at];
+      const box = document.boxAt[at];
       return box?.line === at ? box : [];
     });
     if (boxes.length === 0) return [];
@@ -118,24 +116,24 @@ export function itemsBySection(document: Boxes, pattern: RegExp, idOf: (number: 
   });
 }
 
-/** A list of boxes as a whole. `documents` are the names of what its tool keeps beside it. */
+/** Wraps the items as a task list. `documents` names the files that the list's tool keeps beside it. */
 export function boxList(
   source: Source,
   document: Boxes,
   items: Item[],
   documents: string[],
-  reading: Reading,
+  options: ReadOptions,
 ): TaskList {
   const { files, path } = source;
-  const putOff = document.boxes.filter(({ isDone, text }) => !isDone && /\b(SKIPPED|DEFERRED)\b/.test(text));
-  if (putOff.length > 0) {
-    const names = putOff.map(({ label, line }) => label ?? `line ${line + 1}`);
-    reading.notice(`Kept, although marked as skipped or deferred: ${listed(names)}.`);
+  const deferred = document.boxes.filter(({ isDone, text }) => !isDone && /\b(SKIPPED|DEFERRED)\b/.test(text));
+  if (deferred.length > 0) {
+    const names = deferred.map(({ label, line }) => label ?? `line ${line + 1}`);
+    options.notice(`Kept, although marked as skipped or deferred: ${listed(names)}.`);
   }
-  const beside = documents.map((name) => `${folderOf(path)}/${name}`).filter((each) => holds(files, each));
+  const beside = documents.map((name) => `${folderOf(path)}/${name}`).filter((each) => exists(files, each));
   const headings = new Set(document.headings.flatMap(linesOf));
   const hasProse = document.lines.some(
-    (text, line) => !document.owners[line] && !headings.has(line) && /\p{L}/u.test(text),
+    (text, line) => !document.boxAt[line] && !headings.has(line) && /\p{L}/u.test(text),
   );
   const background = [...beside, ...(hasProse ? [path] : [])].map((each) => files.shown(each));
   const isOfFeature = documents.length > 0 && nameOf(path) === 'tasks.md' && folderOf(path) !== files.root;

@@ -1,4 +1,4 @@
-/** What one line says of a check box. */
+/** A parsed check box line. */
 export interface BoxLine {
   isDone: boolean;
   isOptional: boolean;
@@ -28,7 +28,7 @@ const labelPattern = /^(?:\*\*)?(T-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)+[a-z]?|\d+(
 const quantity =
   /^(?:\*\*)?\d+\.\d+(?:[xk]\s|\s+(?:[kKMGT]i?[Bb](?:ps)?|[kMG]?Hz|ms|s|px|r?em|[cmk]m|kg|x|%|(?:second|minute|hour|day|million|billion)s?|inch(?:es)?|percent|times)(?![\p{L}\d-]))/u;
 
-/** Columns, with a tab as wide as Markdown takes it. */
+/** Width in columns, with Markdown's tab stops. */
 export const widthOf = (space: string) =>
   [...space].reduce((width, each) => (each === '\t' ? width + 4 - (width % 4) : width + 1), 0);
 
@@ -57,14 +57,14 @@ function inRow(content: string): Marked | undefined {
   };
 }
 
-/** As in `- T001 [ ] Task` or `- Task [ ]`. A tick in such a place may be mere text, so it hides nothing. */
-function furtherIn(content: string): Marked | undefined {
+/** Matches `- T001 [ ] Task` or `- Task [ ]`. An `[x]` there may be plain text, so it marks nothing done. */
+function midLine(content: string): Marked | undefined {
   const text = bulleted.exec(content)?.[1] ?? '';
   const words = text
     .replace(/`[^`]*`/g, '')
     .trim()
     .split(/(?<!\[)\s+/);
-  // In the middle of a sentence it is something that the sentence speaks of.
+  // In the middle of a sentence, `[ ]` is only being mentioned.
   const isPlaced = [words.slice(0, 4), words.slice(-2)].some((each) => showsOpenBox(each.join(' ')));
   return isPlaced && !/\[[xX]\]/.test(text) ? { isDone: false, text } : undefined;
 }
@@ -72,7 +72,7 @@ function furtherIn(content: string): Marked | undefined {
 export function boxOn(written: string): BoxLine | undefined {
   if (!/[[☐☑☒]/u.test(written)) return undefined;
   const [, space = '', hashes, content = ''] = margin.exec(written) ?? [];
-  const marked = atStart(content) ?? inRow(content) ?? furtherIn(content);
+  const marked = atStart(content) ?? inRow(content) ?? midLine(content);
   if (!marked) return undefined;
   const text = marked.text.replaceAll('\u00a0', ' ').trim();
   const [prefix = '', label] = (quantity.test(text) ? undefined : labelPattern.exec(text)) ?? [];

@@ -1,12 +1,11 @@
 import { limits } from '../limits.js';
 import { listed } from '../warnings.js';
 import { type BoxLine, boxOn, showsOpenBox, widthOf } from './box-line.js';
-import type { Reading } from './format.js';
-import { withLabelsJudged } from './labels.js';
-import { joined, linesOf, type Markdown, parseMarkdown, type Span } from './markdown.js';
-import { type Source, unreadable } from './source.js';
+import type { ReadOptions } from './format.js';
+import { type Heading, joinLines, linesOf, type Markdown, parseMarkdown, type Span } from './markdown.js';
+import { badList, type Source } from './source.js';
 
-/** A check box. Its span is what it says itself, and what is nested in it. */
+/** A check box. Its span covers its own text and everything nested in it. */
 export interface Box extends BoxLine, Span {
   parent: Box | undefined;
 }
@@ -14,20 +13,43 @@ export interface Box extends BoxLine, Span {
 export interface Boxes extends Markdown {
   boxes: Box[];
   /** For each line, the innermost box that it belongs to. */
-  owners: Array<Box | undefined>;
+  boxAt: Array<Box | undefined>;
   code: Set<number>;
 }
 
-/** The lines that look like boxes, by which a format is known without parsing it. */
-export const glanceAtBoxes = (text = '') => text.split('\n', 20_000).flatMap((line) => boxOn(line) ?? []);
+/** Finds lines that look like boxes, to detect a format without parsing the Markdown. */
+export const scanBoxes = (text = '') => text.split('\n', 20_000).flatMap((line) => boxOn(line) ?? []);
+
+export const labelsOf = (boxes: BoxLine[]) => boxes.flatMap(({ label }) => label ?? []);
+
+/** `2` for `2.5`, and `T` for `T5`. */
+const seriesOf = (label: string) => (label.startsWith('T') ? 'T' : label.replace(/\.[^.]*$/, ''));
+
+/** A bare `2.5` or `T5` may be a quantity, a version or a name. `2.5.`, `2)` and `T005` are ids. */
+const isAmbiguous = ({ text }: BoxLine) => /^(\d+(\.\d+)+[a-z]?|T\d{1,2})\s/.test(text);
 
 /**
- * The parser says what is code and where an item ends. Boxes are then sought on every other line, because people
- * write many that Markdown does not take for list items, and none may be lost.
+ * An ambiguous label is an id only if it belongs to a series. It is cut from the title only under a box or a heading
+ * with the series' number, because `3.11 support` and `3.12 support` look like a series too.
  */
-export function parseBoxes(source: Source, { notice }: Reading): Boxes {
+function resolveLabels(boxes: Box[], headings: Heading[]): Box[] {
+  const labels = labelsOf(boxes);
+  const parents = new Set([...labels, ...headings.flatMap(({ text }) => /\d+(?:\.\d+)*/.exec(text)?.[0] ?? [])]);
+  const sizes = new Map<string, number>();
+  for (const series of labels.map(seriesOf)) sizes.set(series, (sizes.get(series) ?? 0) + 1);
+  return boxes.map((box) => {
+    if (box.label === undefined || !isAmbiguous(box) || parents.has(seriesOf(box.label))) return box;
+    return { ...box, title: box.text, label: sizes.get(seriesOf(box.label)) === 1 ? undefined : box.label };
+  });
+}
+
+/**
+ * The Markdown parser only tells us what is code and where list items end. All lines outside code are then searched for
+ * boxes, because people write many that are not valid list items, and none may be lost.
+ */
+export function parseBoxes(source: Source, { notice }: ReadOptions): Boxes {
   const count = source.text?.match(/^[-*+] \[ \] /gm)?.length ?? 0;
-  if (count > limits.tasks) throw unreadable(source, `${count} items are more than the limit of ${limits.tasks}`);
+  if (count > limits.tasks) throw badList(source, `${count} items are more than the limit of ${limits.tasks}`);
   const markdown = parseMarkdown(source);
   const { lines, itemEnds } = markdown;
   const code = new Set(markdown.verbatim.flatMap(linesOf));
@@ -36,7 +58,7 @@ export function parseBoxes(source: Source, { notice }: Reading): Boxes {
       if (boxOn(lines[line] ?? '')?.isDone !== false) return [];
       if (block.isClosed) return String(line + 1);
       const what = block.kind === 'code' ? 'code fence' : 'comment';
-      throw unreadable(source, `this ${what} is never closed, and hides the check boxes below it`, block.line + 1);
+      throw badList(source, `this ${what} is never closed, and hides the check boxes below it`, block.line + 1);
     }),
   );
   if (hidden.length > 0) notice(`Check boxes in code or in comments are not tasks: line ${listed(hidden)}.`);
@@ -46,13 +68,13 @@ export function parseBoxes(source: Source, { notice }: Reading): Boxes {
     const isEmpty = box?.text === '' && (itemEnds.get(line) ?? 0) <= line + 1;
     return box && !isEmpty ? [{ ...box, line, end: line + 1, parent: undefined }] : [];
   });
-  const boxes = withLabelsJudged(found, markdown.headings);
-  if (boxes.length === 0) throw unreadable(source, 'it has no check box; write each task as "- [ ] what to do"');
+  const boxes = resolveLabels(found, markdown.headings);
+  if (boxes.length === 0) throw badList(source, 'it has no check box; write each task as "- [ ] what to do"');
 
   const starts = new Map(boxes.map((box) => [box.line, box]));
   const headings = markdown.headings.filter(({ line }) => !starts.has(line));
   const depths = new Map(headings.map(({ line, depth }) => [line, depth]));
-  const owners: Boxes['owners'] = [];
+  const boxAt: Boxes['boxAt'] = [];
   let inner: Box | undefined;
   for (const [line, written] of lines.entries()) {
     const box = starts.get(line);
@@ -61,23 +83,23 @@ export function parseBoxes(source: Source, { notice }: Reading): Boxes {
       indent > outer.indent || (!box && (written.trim() === '' || line < (itemEnds.get(outer.line) ?? 0)));
     while (inner && !isInside(inner)) inner = inner.parent;
     if (box) [box.parent, inner] = [inner, box];
-    owners.push(inner);
+    boxAt.push(inner);
     for (let outer = inner; outer; outer = outer.parent) outer.end = line + 1;
   }
   const strays = lines.flatMap((written, line) => {
-    const isAsked = owners[line]?.isDone === false;
+    const isAsked = boxAt[line]?.isDone === false;
     return !isAsked && !code.has(line) && showsOpenBox(written) && /\p{L}/u.test(written) ? String(line + 1) : [];
   });
   if (strays.length > 0) notice(`A "[ ]" within other text is not a task: line ${listed(strays)}.`);
-  return { ...markdown, headings, boxes, owners, code };
+  return { ...markdown, headings, boxes, boxAt, code };
 }
 
-/** Some lines, with finished boxes left out. Bullets and indentation come out the same however they were typed. */
-export function openText({ lines, owners, code }: Boxes, wanted: number[]): string {
+/** The wanted lines without finished boxes, and with bullets and indentation normalised. */
+export function openText({ lines, boxAt, code }: Boxes, wanted: number[]): string {
   const depths = new Map<Box | undefined, number>();
   const margins = new Map<Box, number>();
   const shown = wanted.flatMap((line) => {
-    const [box, written = ''] = [owners[line], lines[line]];
+    const [box, written = ''] = [boxAt[line], lines[line]];
     if (box?.isDone) return [];
     if (!box) return !code.has(line) && /^\s*([-*_])\1{2,}\s*$/.test(written) ? [] : written;
     if (box.line === line) {
@@ -92,5 +114,5 @@ export function openText({ lines, owners, code }: Boxes, wanted: number[]): stri
     const space = ' '.repeat(2 * ((depths.get(box) ?? -1) + 1) + Math.max(0, indent - margin));
     return space + (code.has(line) ? text : text.replace(/^[-*+]\s+/, '- ').replaceAll('\u00a0', ' '));
   });
-  return joined(shown);
+  return joinLines(shown);
 }

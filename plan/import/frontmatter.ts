@@ -1,9 +1,7 @@
 import { parseDocument } from 'yaml';
 import { markdownIn, nameOf, type Source, sourceAt } from './source.js';
 
-export type Fields = Map<string, string[]>;
-
-/** A document's frontmatter, and its body with every line where it was. */
+/** Splits off the frontmatter. The body keeps its line numbers. */
 export function frontmatterOf(text = ''): { head: string; body: string } | undefined {
   const [whole, head = ''] = /^\s*---[ \t]*\n([\s\S]*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)/.exec(text) ?? [];
   // A list may start with a rule, and have another further down.
@@ -30,9 +28,9 @@ const unwrapped = (head: string) =>
     list.includes('\n') ? list.replace(/[ \t]#.*/g, '').replaceAll('\n', ' ') : list,
   );
 
-/** Reads `key: value`, `[a, b]` and `- item` line by line, which takes much that YAML refuses. */
-export function fieldsByLine(head: string): { fields: Fields; repeated?: string } {
-  const fields: Fields = new Map();
+/** Reads `key: value`, `[a, b]` and `- item` line by line, and so accepts much invalid YAML. */
+export function fieldsByLine(head: string): { fields: Map<string, string[]>; repeated?: string } {
+  const fields = new Map<string, string[]>();
   let repeated: string | undefined;
   let values: string[] = [];
   for (const line of unwrapped(head).split('\n')) {
@@ -65,13 +63,13 @@ export function titleIn(head: string): string | undefined {
 /** The ids in a field, which may be written as `a, b` with no brackets. */
 export const idsIn = (values: string[] = []) => values.flatMap((each) => each.split(/\s*,\s*/)).filter(Boolean);
 
-/** For a format with a file for each task: the one file that was named, or those of the folder. */
+/** For formats with one file per task: the named file, or the files in the named folder. */
 export function taskFilesOf(source: Source): Source[] {
   if (source.text !== undefined) return [source];
   return markdownIn(source.files, source.path, 4).map((path) => sourceAt(source.files, path));
 }
 
-/** Whether the source is such a file, or has one among its first few. */
+/** Whether the source is a task file, or a folder with one among its first few files. */
 export function hasTaskFile(source: Source, isTask: (text: string | undefined) => boolean): boolean {
   if (source.text !== undefined) return isTask(source.text);
   const paths = markdownIn(source.files, source.path, nameOf(source.path) === 'tasks' ? 2 : 0);

@@ -13,9 +13,9 @@ import { openSpec } from './formats/openspec.js';
 import { ralph } from './formats/ralph.js';
 import { specKit } from './formats/spec-kit.js';
 import { taskMaster } from './formats/task-master.js';
-import { type Source, unreadable } from './source.js';
+import { badList, type Source } from './source.js';
 
-/** The first that recognises a source reads it, so the most particular come first. */
+/** The first format that recognises a source is used, so the most specific come first. */
 export const formats = [ralph, taskMaster, devlyn, gsdPath, backlogMd, forge, specKit, openSpec, kiro, checklist];
 
 export const formatNames = formats.map(({ name }) => name).toSorted();
@@ -34,23 +34,23 @@ export function formatNamed(name: string): Format {
 
 export interface Conversion {
   plan: ImportedPlan;
-  /** A name for its run, if the file's own would not do. */
+  /** A name for the run, if the file's name is not distinctive. */
   name: string | undefined;
   /** How many items were left out as finished. */
   finished: number;
-  /** What could not be carried over as it stood. */
+  /** What could not be imported as written. */
   notices: string[];
 }
 
 export function convert(source: Source, format: Format, tag?: string): Conversion {
   const notices = new Set<string>();
-  const reading = { tag, notice: (text: string) => void notices.add(text) };
-  const list = format.read(source, reading);
+  const options = { tag, notice: (text: string) => void notices.add(text) };
+  const list = format.read(source, options);
   const { items, name, context, verify, baseMayFail } = list;
   if (items.length > limits.tasks) {
-    throw unreadable(source, `${items.length} tasks are more than the limit of ${limits.tasks}`);
+    throw badList(source, `${items.length} tasks are more than the limit of ${limits.tasks}`);
   }
-  const tasks = assemble(list, reading);
+  const tasks = assemble(list, options);
   if (tasks.length === 0) notices.add('No item is left to do.');
   return {
     plan: { ...(context && { context }), ...(verify?.length && { verify, baseMayFail }), tasks },

@@ -3,7 +3,7 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { toString as plainText } from 'mdast-util-to-string';
 import { limits } from '../limits.js';
 import { frontmatterOf } from './frontmatter.js';
-import { type Source, unreadable } from './source.js';
+import { badList, type Source } from './source.js';
 
 /** Lines are counted from 0, and an end is the line after the last. */
 export interface Span {
@@ -16,7 +16,7 @@ export interface Heading extends Span {
   text: string;
 }
 
-export interface Verbatim extends Span {
+interface Verbatim extends Span {
   kind: 'code' | 'comment';
   language: string;
   text: string;
@@ -40,12 +40,12 @@ const unwanted = [
 ];
 const options = { extensions: [{ disable: { null: unwanted } }] };
 
-/** The parser's time grows faster than its input, so it is given a long document in pieces. */
+/** Parsing time is superlinear, so a long document is parsed in pieces. */
 const markdownLimits = { lines: 400_000, usualPiece: 200, longestPiece: 10_000 };
 
-function requireModest(source: Source, lines: string[]): void {
+function requireWithinLimits(source: Source, lines: string[]): void {
   if (lines.length > markdownLimits.lines) {
-    throw unreadable(source, `longer than the limit of ${markdownLimits.lines} lines; split it`);
+    throw badList(source, `longer than the limit of ${markdownLimits.lines} lines; split it`);
   }
   const tooDeep = new RegExp(`^(?:[ \\t]*(?:>|(?:[-*+]|\\d+[.)])[ \\t])){${limits.nesting + 1}}`);
   const indents: number[] = [];
@@ -56,7 +56,7 @@ function requireModest(source: Source, lines: string[]): void {
       indents.push(indent);
     }
     if (indents.length > limits.nesting || tooDeep.test(line)) {
-      throw unreadable(source, `nested deeper than the limit of ${limits.nesting}`, index + 1);
+      throw badList(source, `nested deeper than the limit of ${limits.nesting}`, index + 1);
     }
   }
 }
@@ -90,20 +90,20 @@ function blocksOf(lines: string[], piece: Span): Blocks {
   return blocks;
 }
 
-/** At the margin, a heading or a bullet ends every block above it but for code and comments. */
-const startsAfresh = (line = '- ') => /^(#{1,6}|[-*+]|\d{1,9}[.)])\s|^\[.\]\s/.test(line);
+/** An unindented heading or bullet ends every block above it, except code and comments. */
+const startsBlock = (line = '- ') => /^(#{1,6}|[-*+]|\d{1,9}[.)])\s|^\[.\]\s/.test(line);
 
 export function parseMarkdown(source: Source): Markdown {
   const { body = source.text ?? '' } = frontmatterOf(source.text) ?? {};
-  // Text that was copied from a web page has no-break spaces, after which a heading would be none.
+  // Text copied from a web page may have a no-break space after `#`, which would break the heading.
   const lines = body.replace(/^(#{1,6})\u00a0/gm, '$1 ').split('\n', markdownLimits.lines + 1);
-  requireModest(source, lines);
+  requireWithinLimits(source, lines);
   const pieces: Blocks[] = [];
   for (let line = 0, length = markdownLimits.usualPiece; line < lines.length; ) {
     let end = Math.min(line + length, lines.length);
-    while (!startsAfresh(lines[end])) end++;
+    while (!startsBlock(lines[end])) end++;
     if (end - line > markdownLimits.longestPiece) {
-      throw unreadable(source, `a block is longer than the limit of ${markdownLimits.longestPiece} lines`, line + 1);
+      throw badList(source, `a block is longer than the limit of ${markdownLimits.longestPiece} lines`, line + 1);
     }
     const piece = blocksOf(lines, { line, end });
     const last = piece.verbatim.at(-1);
@@ -130,14 +130,14 @@ export function sectionsOf({ headings, lines }: Markdown, depth: number): Array<
 }
 
 /** Lines as text, with no run of blank ones. */
-export const joined = (lines: string[]) =>
+export const joinLines = (lines: string[]) =>
   lines
     .map((line) => line.trimEnd())
     .join('\n')
     .replace(/\n{3,}/g, '\n\n')
     .trim();
 
-/** To the parser, the rest of a comment's last line is part of it, though that may be words between two comments. */
+/** The parser counts the rest of a comment's last line as comment, though it may hold real text. */
 const isOnlyComments = (text: string) =>
   text.split('-->').every((piece) => /^\s*(<!--|$)/.test(piece)) && /-->\s*$/.test(text);
 
@@ -146,5 +146,5 @@ export function textWithout(markdown: Markdown, unwantedHeading: RegExp): string
   const sections = sectionsOf(markdown, 2).filter(({ heading }) => unwantedHeading.test(heading.text));
   const comments = markdown.verbatim.filter(({ kind, text }) => kind === 'comment' && isOnlyComments(text));
   const hidden = new Set([...sections, ...comments].flatMap(linesOf));
-  return joined(markdown.lines.filter((_, line) => !hidden.has(line)));
+  return joinLines(markdown.lines.filter((_, line) => !hidden.has(line)));
 }

@@ -1,17 +1,17 @@
-// A wrong yes lets an agent that did nothing count as landed, and a wrong no only stops a task. So these know a few
-// plain phrasings, and every other is a request for a change.
+// Detects tasks that ask for no change. A false positive lets an agent that did nothing land, while a false negative
+// only blocks a task, so only a few plain phrasings match.
 
 const checks = 'tests?|suites?|checks?|lint|linters?|linting|typecheck|typechecks|build|builds|specs';
-const looks = 'run|re-?run|verify|confirm|ensure|make sure|check';
+const checkVerbs = 'run|re-?run|verify|confirm|ensure|make sure|check';
 const filler = [
   'the|that|they|it|all|every|everything|and|then|to|with|there are no|are|is|no|without|still|again|once|more',
   'full|whole|entire|complete|existing|final|unit|integration|e2e|end-to-end|regression|type',
   'pass|passes|passing|green|clean|cleanly|succeeds?|errors|failures|warnings|regressions',
 ].join('|');
 
-const startsWithLook = new RegExp(`^(${looks})\\b`);
+const startsWithCheckVerb = new RegExp(`^(${checkVerbs})\\b`);
 const namesCheck = new RegExp(`\\b(${checks})\\b`);
-const plainWords = new RegExp(`\\b(${looks}|${checks}|${filler})\\b`, 'g');
+const plainWords = new RegExp(`\\b(${checkVerbs}|${checks}|${filler})\\b`, 'g');
 
 const checkCommand =
   /`?\b(?:(?:npm|pnpm|yarn|bun|make|cargo|go)(?: run)? (?:test|lint|typecheck|check|build|vet|clippy)(?: \.\/\.\.\.)?|pytest|tsc --noemit)\b`?/g;
@@ -28,7 +28,7 @@ const bare = (text: string) =>
 /** Every word is about running the project's checks, or about their passing. */
 function onlyRunsChecks(text: string): boolean {
   const words = text.replace(checkCommand, 'checks');
-  return startsWithLook.test(words) && namesCheck.test(words) && !/[\p{L}\d]/u.test(words.replace(plainWords, ''));
+  return startsWithCheckVerb.test(words) && namesCheck.test(words) && !/[\p{L}\d]/u.test(words.replace(plainWords, ''));
 }
 
 const change =
@@ -45,7 +45,7 @@ export function asksNoChange(title: string): boolean {
   return about === '' || onlyRunsChecks(about) || observes(about) || (milestone.test(about) && !change.test(about));
 }
 
-/** Whether a line below such a title leaves it so. */
+/** Whether a line below such a title also asks for no change. */
 export function addsNoWork(line: string): boolean {
   const text = bare(line);
   return text === '' || /^(requirements|depends( on)?):/.test(text) || onlyRunsChecks(text) || observes(text);

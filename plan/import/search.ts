@@ -6,12 +6,12 @@ import { byNumber, type Files, type Source, sourceAt } from './source.js';
 const usualName = /^(tasks\.(md|json|tsv)|todo\.md|prd\.json|meta\.md|tasks\/)$/i;
 
 /** Other people's code, build output, samples, and lists that are past or not yet meant. */
-const passedOver =
+const skippedFolder =
   /^(node_modules|vendor|third_party|venv|target|dist|build|archive|completed|drafts|templates?|commands|prompts|fixtures|testdata|examples)\/$/;
-const hiddenHomes = /^\.(specify|taskmaster|backlog|kiro|project|forge|ralph)\/$/;
+const searchedDotFolder = /^\.(specify|taskmaster|backlog|kiro|project|forge|ralph)\/$/;
 
 /** Keeps the search quick in a large repository. The folders nearest the top are looked at first. */
-const reach = { depth: 5, folders: 5000 };
+const searchLimits = { depth: 5, folders: 5000 };
 
 export interface Found {
   source: Source;
@@ -29,20 +29,22 @@ function recognised(files: Files, path: string): Found | undefined {
   }
 }
 
-/** The task lists below a folder that have the names which their tools give them. */
+/** Finds the task lists under a folder by their conventional file names. */
 export function searchForLists(files: Files, top: string): Found[] {
   const found: Found[] = [];
   const queue = [{ folder: top, depth: 0 }];
   for (const [index, { folder, depth }] of queue.entries()) {
-    if (index === reach.folders) break;
+    if (index === searchLimits.folders) break;
     const names = files.list(folder).toSorted(byNumber);
     const isOtherCheckout = depth > 0 && names.some((name) => /^\.git\/?$/.test(name));
     for (const name of isOtherCheckout ? [] : names) {
       const path = `${folder}/${name.replace(/\/$/, '')}`;
       const list = usualName.test(name) && recognised(files, path);
-      const isSearched = name.startsWith('.') ? hiddenHomes.test(name) : name.endsWith('/') && !passedOver.test(name);
+      const isSearched = name.startsWith('.')
+        ? searchedDotFolder.test(name)
+        : name.endsWith('/') && !skippedFolder.test(name);
       if (list) found.push(list);
-      else if (isSearched && depth < reach.depth) queue.push({ folder: path, depth: depth + 1 });
+      else if (isSearched && depth < searchLimits.depth) queue.push({ folder: path, depth: depth + 1 });
     }
   }
   return found;

@@ -1,12 +1,12 @@
 import { Refusal } from '../refusal.js';
 
-/** All that a reader may know of the disk. Paths are absolute. */
+/** The importers' only access to the disk. Paths are absolute. */
 export interface Files {
   /** A file's text, or undefined if there is no such file. */
   read(path: string): string | undefined;
   /** The names in a folder. A folder's name ends in a slash. */
   list(folder: string): string[];
-  /** A path as people and agents should see it: from the repository's root, if it is inside. */
+  /** A path for display: relative to the repository's root, if it is inside. */
   shown(path: string): string;
   /** The repository's root. */
   root: string;
@@ -22,7 +22,7 @@ export interface Source {
 export const folderOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf('/')));
 export const nameOf = (path: string) => path.slice(path.lastIndexOf('/') + 1);
 
-/** Readers see one kind of line end, and one spelling of each accent. */
+/** Reads a file with its line ends and Unicode normalised, and control characters removed. */
 export function sourceAt(files: Files, path: string): Source {
   const text = files
     .read(path)
@@ -34,7 +34,7 @@ export function sourceAt(files: Files, path: string): Source {
 
 export const textAt = (files: Files, path: string) => sourceAt(files, path).text;
 
-export const holds = (files: Files, path: string) =>
+export const exists = (files: Files, path: string) =>
   files.list(folderOf(path)).some((name) => name.replace(/\/$/, '') === nameOf(path));
 
 export const byNumber = new Intl.Collator('en', { numeric: true }).compare;
@@ -50,7 +50,7 @@ export function markdownIn(files: Files, folder: string, depth = 0): string[] {
     });
 }
 
-export function unreadable({ files, path }: Source, message: string, line?: number): Refusal {
+export function badList({ files, path }: Source, message: string, line?: number): Refusal {
   const file = files.shown(path);
   return new Refusal(
     'plan',

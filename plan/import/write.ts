@@ -3,7 +3,11 @@ import type { ImportedPlan } from './format.js';
 
 const asComment = (text: string) => `# ${text.replace(/[\s\p{Cc}]+/gu, ' ')}`.trimEnd();
 
-/** A plan file for a person to go on with. */
+/** The comment lines that say where a plan was imported from, and what was lost. */
+export const importHeader = (origin: string, notices: string[]) =>
+  [`Imported from ${origin}.`, ...notices.map((notice) => `! ${notice}`)].map(asComment).join('\n');
+
+/** Renders an imported plan as YAML for a person to edit. */
 export function planText(plan: ImportedPlan, origin: string, notices: string[]): string {
   const tasks = plan.tasks.map(({ id, title, needs, prompt, ...rest }) => ({
     id,
@@ -28,7 +32,7 @@ export function planText(plan: ImportedPlan, origin: string, notices: string[]):
     ...(plan.verify ? [] : ['# verify: npm test  # what every landing must pass']),
   ];
   return [
-    [`Imported from ${origin}.`, ...notices.map((notice) => `! ${notice}`)].map(asComment).join('\n'),
+    importHeader(origin, notices),
     blanks.join('\n'),
     document.toString({ lineWidth: 0, blockQuote: 'literal', flowCollectionPadding: false }),
   ].join('\n\n');

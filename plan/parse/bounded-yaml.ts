@@ -1,12 +1,12 @@
 import { Composer, CST, type Document, Lexer, type LineCounter, Parser, YAMLParseError } from 'yaml';
 import { limits } from '../limits.js';
 
-/** Besides its collections, the parser's stack holds the document and the scalar in hand. */
+/** Besides collections, the parser's stack holds the document and the current scalar. */
 const slack = 4;
 const mostErrors = 20;
 
-/** The limit that the parser has certainly passed by now, if any. Those who read the tree make the exact counts. */
-function excessIn({ stack }: Parser, tokens: number, aliases: number): string | undefined {
+/** Names a limit that is certainly exceeded by now. Exact counts are made later, on the tree. */
+function exceededLimit({ stack }: Parser, tokens: number, aliases: number): string | undefined {
   if (stack.length > limits.nesting + slack) return `nested deeper than the limit of ${limits.nesting}`;
   if (aliases > limits.aliases) return `more aliases than the limit of ${limits.aliases}`;
   if (tokens > limits.tokens) return `more words, spaces and marks than the limit of ${limits.tokens}`;
@@ -36,7 +36,7 @@ export function parseBounded(
       }
       if (lexeme.startsWith('*') && last !== CST.SCALAR) aliases++;
       last = lexeme;
-      const excess = excessIn(parser, ++tokens, aliases);
+      const excess = exceededLimit(parser, ++tokens, aliases);
       if (excess) throw refusalAt(parser.offset, excess);
     }
     yield* parser.end();

@@ -2,15 +2,15 @@ import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, type Y
 import { limits } from '../limits.js';
 import { badPlan, type Problem } from '../refusal.js';
 import { parseBounded } from './bounded-yaml.js';
-import { pastingMarks, startsWithOddSpace } from './pasting.js';
+import { findPasteArtifacts, startsWithOddSpace } from './pasting.js';
 
-/** A plan's data, and the way back from a place in that data to a line of the file. */
+/** A plan's data, with a lookup from a path in that data to a line of the file. */
 export interface PlanDocument {
   data: unknown;
   file?: string;
   lineOf(path: readonly PropertyKey[]): number | undefined;
-  /** What copying from a page or a chat left in the text, which may be the cause of its faults. */
-  pasted?(): Problem[];
+  /** Artifacts of copy and paste in the text, which may explain its errors. */
+  pasteArtifacts?(): Problem[];
 }
 
 const hints: Partial<Record<YAMLError['code'], string>> = {
@@ -23,7 +23,7 @@ const hints: Partial<Record<YAMLError['code'], string>> = {
 
 type Children = Map<unknown, { place: unknown; node: unknown }>;
 
-/** Kept, because a plan may have a fault under each of a great many keys. */
+/** Cached, because a huge plan may have an error under every key. */
 const knownChildren = new WeakMap<Node, Children>();
 
 function childrenOf(node: unknown): Children {
@@ -43,7 +43,7 @@ function childrenOf(node: unknown): Children {
 }
 
 /** Valid YAML that quietly means something other than what its writer sees. */
-function trapIn(source: string, key: string, value: unknown): string | undefined {
+function yamlPitfallIn(source: string, key: string, value: unknown): string | undefined {
   if (['prompt', 'title'].includes(key) && isScalar(value) && value.type === 'PLAIN' && value.range) {
     const cut = /^[ \t]*(#\w+)/.exec(source.slice(value.range[1], value.range[2]))?.[1];
     if (cut) return `YAML reads "${cut}" and the rest of the line as a comment; put the text in quotes`;
@@ -65,16 +65,16 @@ export function parsePlanText(text: string, file: string): PlanDocument {
   const document = parseBounded(source, lineCounter, (offset, message) =>
     badPlan([{ file, line: lineAt(offset), message }]),
   );
-  const pasted = () =>
-    pastingMarks(source, document).map(({ offset, message }) => ({ file, line: lineAt(offset), message }));
+  const pasteArtifacts = () =>
+    findPasteArtifacts(source, document).map(({ offset, message }) => ({ file, line: lineAt(offset), message }));
   if (document.errors.length > 0) {
     const problems = document.errors.slice(0, 20).map(({ code, message, pos }) => ({
       file,
       line: lineAt(pos[0]),
       message: [message.split(/\n|; please/)[0], hints[code]].filter(Boolean).join('; '),
     }));
-    // One such mark makes the parser stumble over the sound lines around it.
-    const causes = pasted();
+    // One paste artifact causes parse errors on the valid lines around it, so report only the artifact.
+    const causes = pasteArtifacts();
     throw badPlan(causes.length > 0 ? causes : problems);
   }
 
@@ -122,8 +122,8 @@ export function parsePlanText(text: string, file: string): PlanDocument {
       if (typeof key !== 'string') throw refuse(place, 'a key must be a word; put text with brackets in quotes');
       if (key.includes('\0')) throw refuse(place, 'a key must not hold a NUL character');
       if (own.has(key)) throw refuse(place, `"${key}" is given twice; keep one`);
-      const trap = trapIn(source, key, pair.value);
-      if (trap) throw refuse(place, trap);
+      const pitfall = yamlPitfallIn(source, key, pair.value);
+      if (pitfall) throw refuse(place, pitfall);
       const value = convert(pair.value, depth + 1);
       if (key !== '<<') own.set(key, value);
       else {
@@ -148,5 +148,5 @@ export function parsePlanText(text: string, file: string): PlanDocument {
     return lineAt(isNode(place) ? place.range?.[0] : 0);
   }
 
-  return { data: convert(document.contents, 0), file, lineOf, pasted };
+  return { data: convert(document.contents, 0), file, lineOf, pasteArtifacts };
 }

@@ -7,23 +7,26 @@ import { planSchema, type WrittenPlan, type WrittenTask } from '../schema/index.
 import { fillReview } from '../schema/review.js';
 import { listOf, text } from '../schema/values.js';
 import type { PlanDocument } from './document.js';
-import { type Fault, referenceFaults } from './references.js';
+import { type Issue, referenceIssues } from './references.js';
 
-export interface ParseOptions {
+interface ParseOptions {
   defaultName: string;
-  /** Gives the text of a `promptFile`, or throws the reason why not. */
+  /** Returns the text of a `promptFile`, or throws. */
   readPrompt(path: string): string;
 }
 
 const defaults = { attempts: 3, infraRetries: 8, timeout: 3600, idle: defaultIdle };
 
-/** A name is a folder and a part of a ref, so it must suit both. */
+/** A run's name becomes a folder name and part of a git ref, so it must be valid as both. */
 const runName = /^(?!.*(\.\.|\.$|\.lock$))[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,59}$/u;
 
-/** Checks a plan and fills in its defaults. It reports every fault at once. */
-export function parsePlan({ data, file, lineOf, pasted }: PlanDocument, options: ParseOptions): Plan {
-  const refuse = (faults: Fault[]) =>
-    badPlan([...(pasted?.() ?? []), ...faults.map(({ path, message }) => ({ file, line: lineOf(path), message }))]);
+/** Validates a plan and fills in its defaults. All problems are reported at once. */
+export function parsePlan({ data, file, lineOf, pasteArtifacts }: PlanDocument, options: ParseOptions): Plan {
+  const refuse = (issues: Issue[]) =>
+    badPlan([
+      ...(pasteArtifacts?.() ?? []),
+      ...issues.map(({ path, message }) => ({ file, line: lineOf(path), message })),
+    ]);
   if (data === undefined) throw refuse([{ path: [], message: 'the plan is empty; it needs a list of "tasks"' }]);
   const count = z.object({ tasks: z.array(z.unknown()) }).safeParse(data).data?.tasks.length ?? 0;
   if (count > limits.tasks) {
@@ -31,8 +34,8 @@ export function parsePlan({ data, file, lineOf, pasted }: PlanDocument, options:
   }
 
   const { data: written, error } = planSchema.safeParse(data);
-  const { prompts, faults } = readPrompts(data, options);
-  const all = [...(error?.issues.flatMap(explain) ?? []), ...referenceFaults(data), ...faults];
+  const { prompts, issues } = readPrompts(data, options);
+  const all = [...(error?.issues.flatMap(explain) ?? []), ...referenceIssues(data), ...issues];
   const name = written?.name ?? options.defaultName;
   if (!runName.test(name)) {
     const message = `"${name}" cannot name a run; set "name" to at most 60 letters, digits, ".", "_" and "-"`;
@@ -56,7 +59,7 @@ export function parsePlan({ data, file, lineOf, pasted }: PlanDocument, options:
   };
 }
 
-function explain(issue: z.core.$ZodIssue): Fault[] {
+function explain(issue: z.core.$ZodIssue): Issue[] {
   if (issue.code === 'unrecognized_keys') {
     return issue.message
       .split('\0')
@@ -72,20 +75,20 @@ const promptSources = z.object({
 
 function readPrompts(data: unknown, { readPrompt }: ParseOptions) {
   const prompts = new Map<number, string>();
-  const faults: Fault[] = [];
+  const issues: Issue[] = [];
   for (const [index, task] of (promptSources.safeParse(data).data?.tasks ?? []).entries()) {
     const path = ['tasks', index, task.promptFile ? 'promptFile' : 'prompt'];
     try {
       const prompt = task.promptFile ? readPrompt(task.promptFile).replaceAll('\r\n', '\n') : task.prompt;
       if (prompt === undefined) continue;
-      if (prompt.trim() === '') faults.push({ path, message: `${task.promptFile} is empty` });
+      if (prompt.trim() === '') issues.push({ path, message: `${task.promptFile} is empty` });
       else if (new TextEncoder().encode(prompt).length <= limits.promptBytes) prompts.set(index, prompt);
-      else faults.push({ path, message: 'the prompt is longer than the limit of 4 MB' });
+      else issues.push({ path, message: 'the prompt is longer than the limit of 4 MB' });
     } catch (error) {
-      faults.push({ path, message: messageOf(error) });
+      issues.push({ path, message: messageOf(error) });
     }
   }
-  return { prompts, faults };
+  return { prompts, issues };
 }
 
 function fillTask(

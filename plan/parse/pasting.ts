@@ -1,10 +1,10 @@
 import { type Document, visit } from 'yaml';
 
-/** Spaces that look plain, or like nothing, and that YAML reads as letters. */
+/** Unicode spaces that look ordinary or are invisible, and that YAML reads as letters. */
 const oddSpace = '[\\u00a0\\u2000-\\u200b\\u202f\\u3000]';
 
-/** What comes along when a plan is copied from a page or a chat. */
-const marks = [
+/** Artifacts of copying a plan from a web page or a chat. */
+const artifacts = [
   {
     pattern: /^ *(```|~~~)[^`\n]*$/gm,
     message: 'a plan is plain YAML; remove any ``` lines, and the text around them',
@@ -15,14 +15,14 @@ const marks = [
   },
 ];
 
-/** Whether unquoted text begins where an indent or a list's dash was meant. YAML finds no fault with that. */
+/** Detects such a space where an indent or a list's dash was meant, which YAML accepts silently. */
 export const startsWithOddSpace = (text: string) => new RegExp(`^-?${oddSpace}`).test(text);
 
 /**
- * The marks of pasting, outside quoted text and blocks. They explain a refusal and do not cause one: unquoted prose
- * may hold a no-break space on purpose.
+ * Finds paste artifacts outside quoted text and blocks. They only explain other errors and never cause one, because
+ * unquoted prose may hold a no-break space on purpose.
  */
-export function pastingMarks(source: string, document: Document): Array<{ offset: number; message: string }> {
+export function findPasteArtifacts(source: string, document: Document): Array<{ offset: number; message: string }> {
   const pieces: string[] = [];
   let end = 0;
   visit(document, {
@@ -33,7 +33,7 @@ export function pastingMarks(source: string, document: Document): Array<{ offset
     },
   });
   const unquoted = pieces.join('') + source.slice(end);
-  return marks.flatMap(({ pattern, message }) => {
+  return artifacts.flatMap(({ pattern, message }) => {
     const offset = unquoted.search(pattern);
     return offset < 0 ? [] : [{ offset, message }];
   });

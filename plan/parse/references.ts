@@ -7,13 +7,13 @@ import { asReviewMapping, fillReview } from '../schema/review.js';
 import { listOf, text, whole } from '../schema/values.js';
 import { shownAs, withBarriers } from '../waves.js';
 
-/** A fault at a place in the plan's data. */
-export interface Fault {
+/** A mistake at a path in the plan's data. */
+export interface Issue {
   path: PropertyKey[];
   message: string;
 }
 
-// Whatever can be read of a plan, so that broken references are reported along with its other faults.
+// A lenient schema, so that broken references are reported together with schema errors.
 const texts = listOf(text).catch([]);
 const maybe = text.optional().catch(undefined);
 const keys = z.record(z.string(), z.unknown()).transform(Object.keys).catch([]);
@@ -23,7 +23,7 @@ const review = z
   .preprocess(asReviewMapping, z.object({ by: listOf(text).optional().catch([]), skeptic: maybe, critic: maybe }))
   .optional()
   .catch(undefined);
-const outlineTask = z.object({
+const looseTask = z.object({
   id: maybe,
   title: z.unknown().optional(),
   prompt: z.unknown().optional(),
@@ -39,7 +39,7 @@ const outlineTask = z.object({
   requirements: keys,
   verify: checks,
 });
-const outline = z.object({
+const loosePlan = z.object({
   agent: maybe,
   agents: z.record(z.string(), z.record(z.string(), z.unknown()).catch({})).catch({}),
   escalate,
@@ -47,12 +47,12 @@ const outline = z.object({
   waveReview: review,
   verify: checks,
   repos: z.record(z.string(), z.object({ verify: checks.optional() }).catch({})).catch({}),
-  tasks: listOf(outlineTask.optional().catch(undefined)).catch([]),
+  tasks: listOf(looseTask.optional().catch(undefined)).catch([]),
 });
-type Outline = z.output<typeof outline>;
-type OutlineTask = z.output<typeof outlineTask>;
+type LoosePlan = z.output<typeof loosePlan>;
+type LooseTask = z.output<typeof looseTask>;
 
-function* agentFaults(agent: string | undefined, plan: Outline, path: PropertyKey[]): Iterable<Fault> {
+function* agentIssues(agent: string | undefined, plan: LoosePlan, path: PropertyKey[]): Iterable<Issue> {
   if (agent === undefined || Object.hasOwn(plan.agents, agent) || parseProgram(agent)) return;
   const message =
     agent === manual
@@ -61,24 +61,24 @@ function* agentFaults(agent: string | undefined, plan: Outline, path: PropertyKe
   yield { path, message };
 }
 
-/** The agents that a task, or the top of the plan, names. */
-function* choiceFaults(names: Outline | OutlineTask, plan: Outline, at: PropertyKey[]): Iterable<Fault> {
-  if (names.agent !== manual) yield* agentFaults(names.agent, plan, [...at, 'agent']);
+/** Validates the agents that a task, or the top of the plan, names. */
+function* agentChoiceIssues(names: LoosePlan | LooseTask, plan: LoosePlan, at: PropertyKey[]): Iterable<Issue> {
+  if (names.agent !== manual) yield* agentIssues(names.agent, plan, [...at, 'agent']);
   for (const agent of names.escalate.to)
-    if (agent !== manual) yield* agentFaults(agent, plan, [...at, 'escalate', 'to']);
-  yield* readerFaults(names.review, plan, [...at, 'review']);
+    if (agent !== manual) yield* agentIssues(agent, plan, [...at, 'escalate', 'to']);
+  yield* reviewerIssues(names.review, plan, [...at, 'review']);
 }
 
-function* readerFaults(given: Outline['review'], plan: Outline, at: PropertyKey[]): Iterable<Fault> {
-  for (const agent of given?.by ?? []) yield* agentFaults(agent, plan, [...at, 'by']);
-  for (const key of ['skeptic', 'critic'] as const) yield* agentFaults(given?.[key], plan, [...at, key]);
+function* reviewerIssues(given: LoosePlan['review'], plan: LoosePlan, at: PropertyKey[]): Iterable<Issue> {
+  for (const agent of given?.by ?? []) yield* agentIssues(agent, plan, [...at, 'by']);
+  for (const key of ['skeptic', 'critic'] as const) yield* agentIssues(given?.[key], plan, [...at, key]);
 }
 
-const reviewersOf = (task: OutlineTask, plan: Outline) =>
+const reviewersOf = (task: LooseTask, plan: LoosePlan) =>
   fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent))?.by ?? [];
 const nobodyReviews = 'the review names no reviewer, and there is no agent to fall back on; add "by"';
 
-function* definitionFaults(plan: Outline): Iterable<Fault> {
+function* agentDefinitionIssues(plan: LoosePlan): Iterable<Issue> {
   for (const [name, entry] of Object.entries(plan.agents)) {
     const at = ['agents', name];
     if (name === manual) yield { path: at, message: '"manual" means work by hand; give this agent another name' };
@@ -91,25 +91,25 @@ function* definitionFaults(plan: Outline): Iterable<Fault> {
         message: `the agent "${name}" needs a "command", or "use" with one of ${programs.join(', ')}`,
       };
     }
-    yield* agentFaults(maybe.parse(entry.fallback), plan, [...at, 'fallback']);
+    yield* agentIssues(maybe.parse(entry.fallback), plan, [...at, 'fallback']);
   }
 }
 
-/** A repository's name is a part of variables' names, and of the ids of fix tasks. */
-function* repositoryFaults({ repos }: Outline): Iterable<Fault> {
+/** A repository's name is used in environment variable names and in the ids of fix tasks. */
+function* repoNameIssues({ repos }: LoosePlan): Iterable<Issue> {
   const byVariable = new Map<string, string>();
   for (const name of Object.keys(repos)) {
     const path = ['repos', name];
-    const twin = byVariable.get(variableOf(name));
+    const clash = byVariable.get(variableOf(name));
     byVariable.set(variableOf(name), name);
     if (!/^[a-z\d][\w.-]{0,59}$/i.test(name)) {
       const rule = 'use at most 60 ASCII letters, digits, ".", "_" and "-", and begin with a letter or a digit';
       yield { path, message: `"${name}" cannot name a repository; ${rule}` };
-    } else if (twin) yield { path, message: `"${name}" and "${twin}" would both be ${variableOf(name)}; rename one` };
+    } else if (clash) yield { path, message: `"${name}" and "${clash}" would both be ${variableOf(name)}; rename one` };
   }
 }
 
-function* placeFaults(task: OutlineTask, plan: Outline, tasks: Map<string, OutlineTask>, at: PropertyKey[]) {
+function* taskRepoIssues(task: LooseTask, plan: LoosePlan, tasks: Map<string, LooseTask>, at: PropertyKey[]) {
   if (task.repo !== undefined && !Object.hasOwn(plan.repos, task.repo)) {
     const names = Object.keys(plan.repos);
     const hint = nearestClause(task.repo, names) || '; give its path under "repos"';
@@ -123,7 +123,7 @@ function* placeFaults(task: OutlineTask, plan: Outline, tasks: Map<string, Outli
   }
 }
 
-function* workFaults(task: OutlineTask, at: PropertyKey[]): Iterable<Fault> {
+function* workIssues(task: LooseTask, at: PropertyKey[]): Iterable<Issue> {
   const given = (['run', 'prompt', 'promptFile'] as const).filter((key) => task[key] !== undefined);
   if (given.length > 1) yield { path: at, message: `task "${task.id}" has ${given.join(' and ')}; keep one` };
   if (given.length === 0 && task.title === undefined) {
@@ -134,7 +134,7 @@ function* workFaults(task: OutlineTask, at: PropertyKey[]): Iterable<Fault> {
   }
 }
 
-function* coverageFaults(task: OutlineTask, plan: Outline, at: PropertyKey[]): Iterable<Fault> {
+function* coverageIssues(task: LooseTask, plan: LoosePlan, at: PropertyKey[]): Iterable<Issue> {
   const isWanted = (task.review ?? plan.review) !== undefined && (task.review ?? plan.review)?.by?.length !== 0;
   const isReviewed = reviewersOf(task, plan).length > 0;
   if (isWanted && !isReviewed) yield { path: [...at, 'review'], message: `task "${task.id}": ${nobodyReviews}` };
@@ -152,18 +152,18 @@ function* coverageFaults(task: OutlineTask, plan: Outline, at: PropertyKey[]): I
   }
 }
 
-/** Faults in how the parts of a plan refer to each other. */
-export function* referenceFaults(data: unknown): Iterable<Fault> {
-  const plan = outline.safeParse(data).data;
+/** Validates how the parts of a plan refer to each other. */
+export function* referenceIssues(data: unknown): Iterable<Issue> {
+  const plan = loosePlan.safeParse(data).data;
   if (!plan) return;
-  yield* definitionFaults(plan);
-  yield* repositoryFaults(plan);
-  yield* choiceFaults(plan, plan, []);
-  yield* readerFaults(plan.waveReview, plan, ['waveReview']);
+  yield* agentDefinitionIssues(plan);
+  yield* repoNameIssues(plan);
+  yield* agentChoiceIssues(plan, plan, []);
+  yield* reviewerIssues(plan.waveReview, plan, ['waveReview']);
   if (plan.waveReview && !plan.waveReview.by && !defaultReviewer(plan.agent))
     yield { path: ['waveReview'], message: nobodyReviews };
 
-  const tasks = new Map<string, OutlineTask & { id: string; at: PropertyKey[] }>();
+  const tasks = new Map<string, LooseTask & { id: string; at: PropertyKey[] }>();
   for (const [index, task] of plan.tasks.entries()) {
     if (task?.id === undefined) continue;
     const at = ['tasks', index];
@@ -173,13 +173,13 @@ export function* referenceFaults(data: unknown): Iterable<Fault> {
   }
 
   const ids = [...tasks.keys()];
-  // A suggestion reads every id, so a huge plan with a fault in each task would take hours.
+  // A suggestion scans every id, so a huge plan with a typo in each task would take hours.
   let suggestions = 50;
   for (const task of tasks.values()) {
-    yield* workFaults(task, task.at);
-    yield* placeFaults(task, plan, tasks, task.at);
-    yield* choiceFaults(task, plan, task.at);
-    yield* coverageFaults(task, plan, task.at);
+    yield* workIssues(task, task.at);
+    yield* taskRepoIssues(task, plan, tasks, task.at);
+    yield* agentChoiceIssues(task, plan, task.at);
+    yield* coverageIssues(task, plan, task.at);
     for (const key of ['needs', 'supersedes'] as const) {
       for (const [index, id] of task[key].entries()) {
         if (tasks.has(id)) continue;

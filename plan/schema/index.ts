@@ -47,7 +47,7 @@ const budget = z.preprocess(
   mapping({ usd: amount.optional(), tokens: whole(0, 1e15).optional() }),
 );
 
-/** Task keys that may also stand at the top of the plan, as the default. */
+/** Task keys that may also be set at the top of the plan, as defaults. */
 const inherited = {
   agent: text.optional(),
   forbidPatterns: listOf(pattern).optional(),
@@ -62,7 +62,7 @@ const inherited = {
   approve: flag.optional(),
 };
 
-/** Keys of the plan that a further repository may have its own value for. */
+/** An entry of `repos`: a path, and the plan keys that the repository overrides. */
 const repository = z.preprocess(
   (value) => (typeof value === 'object' ? value : { path: value }),
   mapping({

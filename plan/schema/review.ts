@@ -15,7 +15,7 @@ const keys = {
   continue: flag.optional(),
 };
 
-/** `none` is a review by nobody, and a name or a list of names is short for `by`. */
+/** Expands the shorthands: `none` means no reviewers, and a name or a list of names means `by`. */
 export const asReviewMapping = (value: unknown) => {
   if (value === 'none' || value === 'false' || value === false) return { by: [] };
   return typeof value === 'string' || Array.isArray(value) ? { by: value } : value;
@@ -24,9 +24,9 @@ export const asReviewMapping = (value: unknown) => {
 export const review = z.preprocess(asReviewMapping, mapping(keys));
 export const waveReview = z.preprocess(asReviewMapping, mapping({ ...keys, cycles: whole(1, 100).optional() }));
 
-export type WrittenReview = z.output<typeof review>;
+type WrittenReview = z.output<typeof review>;
 
-/** A task's own keys beat the plan's, one by one. With no `by` anywhere, the agent reviews. */
+/** A task's keys override the plan's one by one. If neither has `by`, the agent reviews. */
 export function fillReview(
   own: WrittenReview | undefined,
   inherited: WrittenReview | undefined,

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { limits } from '../limits.js';
 import { nearestClause } from '../nearest.js';
 
-// A plan file's scalars arrive as the text that was typed, and a plan object's as they are. Both are taken.
+// These schemas accept both strings, which is how a plan file's scalars arrive, and a plan object's typed values.
 
 const expecting = (what: string) => ({
   error: ({ input }: { input?: unknown }) => (input === undefined ? 'is missing' : `must be ${what}`),
@@ -71,13 +71,9 @@ export const pattern = text.refine((value) => {
   }
 }, 'must be a regular expression; put a backslash before ( [ * + ? to mean the character itself');
 
-/** A mapping that names each key it does not know. `planned` are keys that this version does not have yet. */
-export function mapping<Shape extends z.ZodRawShape>(shape: Shape, planned: string[] = []) {
-  const known = Object.keys(shape);
-  const explain = (key: string) =>
-    planned.includes(key)
-      ? `"${key}" is not supported by this version of ashore; remove it`
-      : `unknown key "${key}"${nearestClause(key, known)}`;
+/** A strict object that reports each unknown key, with a suggestion. */
+export function mapping<Shape extends z.ZodRawShape>(shape: Shape) {
+  const explain = (key: string) => `unknown key "${key}"${nearestClause(key, Object.keys(shape))}`;
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === 'unrecognized_keys' ? issue.keys.map(explain).join('\0') : 'must be a mapping of keys to values',

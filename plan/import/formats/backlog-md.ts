@@ -1,12 +1,12 @@
 import { listed } from '../../warnings.js';
-import { type Format, type Item, paragraphs, type Reading, stateOf } from '../format.js';
+import { type Format, type Item, paragraphs, type ReadOptions, stateOf } from '../format.js';
 import { fieldsByLine, frontmatterOf, hasKeys, hasTaskFile, idsIn, taskFilesOf, titleIn } from '../frontmatter.js';
 import { parseMarkdown, textWithout } from '../markdown.js';
-import { byNumber, folderOf, markdownIn, nameOf, type Source, textAt, unreadable } from '../source.js';
+import { badList, byNumber, folderOf, markdownIn, nameOf, type Source, textAt } from '../source.js';
 
-/** A project may name its own statuses. If none is a word that we know for done, it is the last. */
-function ownDoneStatus({ files }: Source, home: string, { notice }: Reading): string | undefined {
-  const statuses = fieldsByLine(textAt(files, `${home}/config.yml`) ?? '').fields.get('statuses') ?? [];
+/** A project may define its own statuses. If none is a known word for done, the last one means done. */
+function ownDoneStatus({ files }: Source, folder: string, { notice }: ReadOptions): string | undefined {
+  const statuses = fieldsByLine(textAt(files, `${folder}/config.yml`) ?? '').fields.get('statuses') ?? [];
   if (statuses.length < 2 || statuses.some((status) => stateOf(status) === 'done')) return undefined;
   notice(`The status "${statuses.at(-1)}" is taken to mean done, as it is the last in config.yml.`);
   return statuses.at(-1);
@@ -18,18 +18,18 @@ export const backlogMd: Format = {
     hasTaskFile(source, (text) =>
       hasKeys(text, 'id', 'title', /backlog\//.test(source.path) ? 'status' : 'dependencies'),
     ),
-  read(source, reading) {
+  read(source, options) {
     const { files, path } = source;
-    const home = /^(.*)\/tasks(?:\/|$)/.exec(path)?.[1] ?? folderOf(path);
-    const doneStatus = ownDoneStatus(source, home, reading);
+    const folder = /^(.*)\/tasks(?:\/|$)/.exec(path)?.[1] ?? folderOf(path);
+    const doneStatus = ownDoneStatus(source, folder, options);
     const entries = taskFilesOf(source).flatMap((file) => {
       const head = frontmatterOf(file.text)?.head;
       if (head !== undefined || /\d - /.test(nameOf(file.path))) return { file, head, ...fieldsByLine(head ?? '') };
       if (!/^readme/i.test(nameOf(file.path)))
-        reading.notice(`${files.shown(file.path)} has no frontmatter, and is not a task.`);
+        options.notice(`${files.shown(file.path)} has no frontmatter, and is not a task.`);
       return [];
     });
-    if (entries.length === 0) throw unreadable(source, 'it holds no task file with frontmatter');
+    if (entries.length === 0) throw badList(source, 'it holds no task file with frontmatter');
 
     const numberOf = (id = '') => id.replace(/^\D+/, '');
     const children = new Map<string, string[]>();
@@ -48,7 +48,7 @@ export const backlogMd: Format = {
       if (state !== 'open') return { id, title, state, needs: [] };
       const subtasks = children.get(numberOf(id));
       if (subtasks)
-        reading.notice(`${id} has subtasks, which it does not wait for. Remove it if it only sums them up.`);
+        options.notice(`${id} has subtasks, which it does not wait for. Remove it if it only sums them up.`);
       return {
         id,
         title,
@@ -61,7 +61,7 @@ export const backlogMd: Format = {
         ),
       };
     });
-    const past = ['completed', 'archive'].flatMap((name) => markdownIn(files, `${home}/${name}`, 2));
+    const past = ['completed', 'archive'].flatMap((name) => markdownIn(files, `${folder}/${name}`, 2));
     return {
       items: items.toSorted((a, b) => byNumber(numberOf(a.id), numberOf(b.id))),
       finishedElsewhere: past.flatMap((each) => /^[\p{L}_-]*\d+(\.\d+)*/u.exec(nameOf(each))?.[0] ?? []),

@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { pattern } from '../../schema/values.js';
-import { shellWord } from '../../shell.js';
-import { type Format, type ImportedCheck, type Item, paragraphs, type Reading } from '../format.js';
+import { fromBash, shellWord } from '../../shell.js';
+import { type Format, type ImportedCheck, type Item, paragraphs, type ReadOptions } from '../format.js';
 import { frontmatterOf, titleIn } from '../frontmatter.js';
-import { parseJson, shaped, texts } from '../json.js';
-import { joined, parseMarkdown, sectionsOf, textWithout } from '../markdown.js';
-import { fromBash } from '../shell.js';
-import { folderOf, holds, nameOf, type Source, sourceAt, textAt, unreadable } from '../source.js';
+import { parseJson, texts, validated } from '../json.js';
+import { joinLines, parseMarkdown, sectionsOf, textWithout } from '../markdown.js';
+import { badList, exists, folderOf, nameOf, type Source, sourceAt, textAt } from '../source.js';
 
 const manifest = z.object({
   loop_id: z.string(),
@@ -36,7 +35,7 @@ const expectations = z.object({
   max_deps_added: number,
 });
 
-/** Naming the queue names its loop. */
+/** A loop's queue.md stands for the meta.md beside it. */
 const metaOf = (source: Source) =>
   nameOf(source.path) === 'queue.md' ? sourceAt(source.files, `${folderOf(source.path)}/meta.md`) : source;
 
@@ -54,18 +53,18 @@ function checkOf(given: z.output<typeof command>): ImportedCheck {
   return Object.keys(expected).length > 0 ? { run, ...expected } : run;
 }
 
-function checksOf(file: Source, id: string, { notice }: Reading): Partial<Item> {
+function checksOf(file: Source, id: string, { notice }: ReadOptions): Partial<Item> {
   if (file.text === undefined) {
     notice(`${id} has no spec.expected.json, so it has no check of its own.`);
     return {};
   }
-  const expected = shaped(file, expectations, parseJson(file));
+  const expected = validated(file, expectations, parseJson(file));
   const patterns = expected.forbidden_patterns.filter((each) => {
     const isKept = each.files.length === 0 && each.severity !== 'warning' && pattern.safeParse(each.pattern).success;
     if (!isKept) notice(`The forbidden pattern ${each.pattern} of ${id} is not carried over.`);
     return isKept;
   });
-  for (const path of expected.forbidden_files.filter((each) => holds(file.files, `${file.files.root}/${each}`))) {
+  for (const path of expected.forbidden_files.filter((each) => exists(file.files, `${file.files.root}/${each}`))) {
     notice(`${id} forbids ${path}, which exists, so the task must remove it. To keep it unchanged, use "protect".`);
   }
   return {
@@ -81,18 +80,18 @@ export const devlyn: Format = {
   name: 'devlyn',
   recognises: (source) =>
     /^[ \t]*(```|~~~)(?:(?!```|~~~)[\s\S])*"loop_id"\s*:/m.test(metaOf(source).text?.slice(0, 20_000) ?? ''),
-  read(named, reading) {
+  read(named, options) {
     const source = metaOf(named);
-    const [{ files }, home, markdown] = [source, folderOf(source.path), parseMarkdown(source)];
+    const [{ files }, folder, markdown] = [source, folderOf(source.path), parseMarkdown(source)];
     const fence = markdown.verbatim.find(({ kind, text }) => kind === 'code' && text.includes('"loop_id"'));
-    if (!fence) throw unreadable(source, 'it has no JSON fence with "loop_id"; name the meta.md of a loop');
-    const { loop_id: loop, tasks } = shaped(source, manifest, parseJson(source, fence.text));
-    const queue = textAt(files, `${home}/queue.md`) ?? '';
+    if (!fence) throw badList(source, 'it has no JSON fence with "loop_id"; name the meta.md of a loop');
+    const { loop_id: loop, tasks } = validated(source, manifest, parseJson(source, fence.text));
+    const queue = textAt(files, `${folder}/queue.md`) ?? '';
     const marks = new Map(
       [...queue.matchAll(/^[ \t]*(?:[-*+]|\d+[.)])\s+\[(.)\]\s+(\S+)/gm)].map(([, mark, id]) => [id, mark]),
     );
     const constraints = sectionsOf(markdown, 2).filter(({ heading }) => /^constraints/i.test(heading.text));
-    reading.notice(
+    options.notice(
       'base_ref and delivery are not carried over. The run starts from the current branch, or from "base".',
     );
 
@@ -100,19 +99,19 @@ export const devlyn: Format = {
       const needs = depends_on.map((need) => (need.startsWith(`${loop}.`) ? need.slice(loop.length + 1) : need));
       const mark = marks.get(`${loop}.${id}`)?.toLowerCase();
       if (mark === 'x') return { id, title: id, state: 'done', needs };
-      if (mark === 'f') reading.notice(`${id} failed under devlyn, and is kept to be tried again.`);
-      const spec = sourceAt(files, `${home}/${id}/spec.md`);
-      if (spec.text === undefined) reading.notice(`${id} has no spec.md, so its id is all that its prompt says.`);
+      if (mark === 'f') options.notice(`${id} failed under devlyn, and is kept to be tried again.`);
+      const spec = sourceAt(files, `${folder}/${id}/spec.md`);
+      if (spec.text === undefined) options.notice(`${id} has no spec.md, so its id is all that its prompt says.`);
       const title = titleIn(frontmatterOf(spec.text)?.head ?? '') ?? id;
       return {
-        ...checksOf(sourceAt(files, `${home}/${id}/spec.expected.json`), id, reading),
+        ...checksOf(sourceAt(files, `${folder}/${id}/spec.expected.json`), id, options),
         id,
         title,
         state: 'open',
         needs,
         prompt: paragraphs(
           textWithout(parseMarkdown(spec), /^$/) || title,
-          ...constraints.map(({ line, end }) => joined(markdown.lines.slice(line, end))),
+          ...constraints.map(({ line, end }) => joinLines(markdown.lines.slice(line, end))),
         ),
       };
     });

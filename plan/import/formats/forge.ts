@@ -1,8 +1,7 @@
-import { shellWord } from '../../shell.js';
+import { fromBash, shellWord } from '../../shell.js';
 import { listed } from '../../warnings.js';
 import { type Format, type Item, paragraphs } from '../format.js';
-import { fromBash } from '../shell.js';
-import { folderOf, holds, textAt, unreadable } from '../source.js';
+import { badList, exists, folderOf, textAt } from '../source.js';
 
 const columns = ['id', 'deps', 'difficulty', 'files', 'dwarf', 'qa', 'title'];
 
@@ -13,7 +12,7 @@ const cellsOf = (line: string) =>
 const isHeader = (line: string) => /^[\s"#]*id[\s"]+deps[\s"]/i.test(line);
 const listIn = (cell = '') => cell.split(',').flatMap((each) => (/^-?$/.test(each.trim()) ? [] : each.trim()));
 
-/** Tasks whose files overlap never run together. Each such path is a lock. */
+/** forge never runs tasks with overlapping files together, so each shared path becomes a lock. */
 function withLocks(items: Item[]): Item[] {
   const pathsOf = ({ files = [], state }: Item) =>
     state === 'open' ? files.map((path) => path.replace(/^\.\/|\/$/g, '')) : [];
@@ -39,7 +38,7 @@ export const forge: Format = {
       .some((line) => isHeader(line) || (path.endsWith('.tsv') && line.split('\t').length === columns.length)),
   read(source, { notice }) {
     const { files } = source;
-    const home = folderOf(source.path);
+    const folder = folderOf(source.path);
     const lines = (source.text ?? '').split('\n');
     const header = lines.findIndex(isHeader);
     const promptless: string[] = [];
@@ -49,26 +48,26 @@ export const forge: Format = {
       if (isAboveTable || isHeader(line) || cells[0]?.startsWith('#') || cells.every((cell) => cell === '')) return [];
       const [id, deps, , paths, dwarf, , title = '', ...extra] = cells;
       if (!id || cells.length < columns.length || cells.filter(Boolean).length === 1) {
-        throw unreadable(source, `a row needs an id and 7 columns with tabs between: ${columns.join(', ')}`, index + 1);
+        throw badList(source, `a row needs an id and 7 columns with tabs between: ${columns.join(', ')}`, index + 1);
       }
       if (extra.some(Boolean)) notice(`${id} has more than 7 columns. Left out: ${extra.join(' ').trim()}`);
-      const own = (name: string) => (/\/|^\.+$/.test(id) ? undefined : textAt(files, `${home}/tasks/${id}/${name}`));
+      const own = (name: string) => (/\/|^\.+$/.test(id) ? undefined : textAt(files, `${folder}/tasks/${id}/${name}`));
       if (/^MERGED\b/.test(own('status')?.trim() ?? '')) return [{ id, title, state: 'done', needs: [] }];
-      const script = `${home}/tasks/${id}/run`;
-      const run = dwarf === 'script' && holds(files, script) ? shellWord(files.shown(script)) : undefined;
+      const script = `${folder}/tasks/${id}/run`;
+      const run = dwarf === 'script' && exists(files, script) ? shellWord(files.shown(script)) : undefined;
       if (run) notice(`${id} runs ${run} in its worktree, so that script must be committed.`);
       const prompt = own('prompt.md');
       if (!run && !prompt?.trim()) promptless.push(id);
       const asked = paragraphs(title, own('approach.md'), prompt);
       return [{ id, title, state: 'open', needs: listIn(deps), files: listIn(paths), run, prompt: asked }];
     });
-    if (items.length === 0) throw unreadable(source, `it has no row of ${columns.join(', ')}`);
+    if (items.length === 0) throw badList(source, `it has no row of ${columns.join(', ')}`);
     if (promptless.length > 0) notice(`There is no prompt.md for ${listed(promptless)}, so the title is the prompt.`);
     notice('The dwarf and qa columns are not carried over. Choose with "agent" and "review".');
     if (items.some((item) => item.files?.length))
       notice('forge only warns of a change outside "files". Here it fails.');
-    const check = (textAt(files, `${home}/verify_cmd`) ?? textAt(files, `${files.root}/.forge/verify`))?.trim();
-    if (holds(files, `${home}/verify.d`) || holds(files, `${files.root}/.forge/verify.d`))
+    const check = (textAt(files, `${folder}/verify_cmd`) ?? textAt(files, `${files.root}/.forge/verify`))?.trim();
+    if (exists(files, `${folder}/verify.d`) || exists(files, `${files.root}/.forge/verify.d`))
       notice('The lanes in verify.d are not carried over. Add their commands to "verify".');
     return { items: withLocks(items), verify: check ? [fromBash(check)] : [] };
   },

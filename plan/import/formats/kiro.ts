@@ -2,14 +2,14 @@ import { z } from 'zod';
 import { limits } from '../../limits.js';
 import { Refusal } from '../../refusal.js';
 import { boxList, itemsByBox, outermost } from '../box-items.js';
-import { type Box, type Boxes, glanceAtBoxes, parseBoxes } from '../boxes.js';
-import type { Format, Item, Reading } from '../format.js';
-import { parseJson, shaped, texts } from '../json.js';
-import { type Source, unreadable } from '../source.js';
+import { type Box, type Boxes, labelsOf, parseBoxes, scanBoxes } from '../boxes.js';
+import type { Format, Item, ReadOptions } from '../format.js';
+import { parseJson, texts, validated } from '../json.js';
+import { badList, type Source } from '../source.js';
 
 const graph = z.object({ waves: z.array(z.object({ tasks: texts })) });
 
-/** Children are often not indented, so the numbers say whose they are. */
+/** Children are often not indented, so nest them by their numbers. */
 function nestByNumber({ boxes }: Boxes): void {
   const latest = new Map<string, Box>();
   for (const box of boxes) {
@@ -20,10 +20,10 @@ function nestByNumber({ boxes }: Boxes): void {
 }
 
 /** The wave of each id that the "Task Dependency Graph" lists. */
-function wavesIn(source: Source, { verbatim }: Boxes, { notice }: Reading): Map<string, number> {
+function wavesIn(source: Source, { verbatim }: Boxes, { notice }: ReadOptions): Map<string, number> {
   const block = verbatim.find(({ kind, text }) => kind === 'code' && /^\s*\{/.test(text) && /"waves"\s*:/.test(text));
   try {
-    const { waves } = block ? shaped(source, graph, parseJson(source, block.text)) : { waves: [] };
+    const { waves } = block ? validated(source, graph, parseJson(source, block.text)) : { waves: [] };
     return new Map(waves.flatMap(({ tasks }, wave) => tasks.map((id) => [id, wave])));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -32,21 +32,19 @@ function wavesIn(source: Source, { verbatim }: Boxes, { notice }: Reading): Map<
   }
 }
 
-/** Items that may run together, in order. One that no wave lists, such as a checkpoint, follows all above it. */
+/** Groups the items into ordered stages. An item in no wave, such as a checkpoint, follows all items above it. */
 function stagesOf(items: Item[], waves: Map<string, number>): Item[][] {
   const stages = new Map<number, Item[]>();
   let latest = -1;
   for (const item of items) {
     const stage = waves.get(item.id) ?? latest + 1 / (items.length + 1);
     latest = Math.max(latest, stage);
-    const together = stages.get(stage) ?? [];
-    stages.set(stage, together);
-    together.push(item);
+    stages.get(stage)?.push(item) ?? stages.set(stage, [item]);
   }
   return [...stages].sort(([a], [b]) => a - b).map(([, together]) => together);
 }
 
-/** For waves that interleave the children of several tasks: each child is an item, and is told of its parent. */
+/** For waves that interleave the children of several tasks: each child is an item, with its parent's prompt. */
 function itemsByLeaf(document: Boxes, waves: Map<string, number>): Item[] {
   const isListed = (box: Box) => !box.isDone && waves.has(box.label ?? '');
   const parents = new Set(document.boxes.filter(isListed).map((box) => outermost(box, isListed).parent));
@@ -69,21 +67,21 @@ function itemsByLeaf(document: Boxes, waves: Map<string, number>): Item[] {
 export const kiro: Format = {
   name: 'kiro',
   recognises({ path, text = '' }) {
-    const boxes = glanceAtBoxes(text);
+    const boxes = scanBoxes(text);
     if (path.includes('/.kiro/')) return boxes.length > 0;
-    const labels = new Set(boxes.flatMap(({ label }) => label ?? []));
+    const labels = new Set(labelsOf(boxes));
     const hasChildren = [...labels].some((label) => label.includes('.') && labels.has(label.split('.')[0] ?? ''));
     return hasChildren || (labels.size > 0 && /^# Implementation Plan|_Requirements:|"waves"/m.test(text));
   },
-  read(source, reading) {
-    const document = parseBoxes(source, reading);
+  read(source, options) {
+    const document = parseBoxes(source, options);
     nestByNumber(document);
-    const waves = wavesIn(source, document, reading);
+    const waves = wavesIn(source, document, options);
     const inFileOrder = document.boxes.flatMap(({ label, isDone }) => (isDone ? [] : (waves.get(label ?? '') ?? [])));
     const documents = ['requirements.md', 'bugfix.md', 'design.md'];
-    const list = boxList(source, document, itemsByBox(document), documents, reading);
+    const list = boxList(source, document, itemsByBox(document), documents, options);
     if (inFileOrder.every((wave, index) => wave >= (inFileOrder[index - 1] ?? 0))) {
-      if (waves.size > 0) reading.notice("The file's order satisfies its waves, so the tasks run one after another.");
+      if (waves.size > 0) options.notice("The file's order satisfies its waves, so the tasks run one after another.");
       return list;
     }
 
@@ -91,7 +89,7 @@ export const kiro: Format = {
     const items = split.filter(({ state }) => state === 'open');
     const stages = stagesOf(items, waves);
     const edges = stages.reduce((sum, stage, index) => sum + stage.length * (stages[index - 1]?.length ?? 0), 0);
-    if (edges > limits.tasks) throw unreadable(source, `its waves make more edges than the limit of ${limits.tasks}`);
+    if (edges > limits.tasks) throw badList(source, `its waves make more edges than the limit of ${limits.tasks}`);
     const staged = stages.flatMap((stage, index) =>
       stage.map((item) => ({ ...item, needs: [...item.needs, ...(stages[index - 1] ?? []).map(({ id }) => id)] })),
     );

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { listed } from '../../warnings.js';
-import { bulleted, type Format, headed, paragraphs } from '../format.js';
-import { isJsonWith, parseJson, prose, shaped, texts } from '../json.js';
+import { bulleted, type Format, paragraphs, withHeading } from '../format.js';
+import { isJsonWith, parseJson, prose, texts, validated } from '../json.js';
 
 const story = z.object({
   id: z.string().nullish(),
@@ -23,7 +23,7 @@ export const ralph: Format = {
   name: 'ralph',
   recognises: (source) => isJsonWith(source, 'userStories'),
   read(source, { notice }) {
-    const { description, userStories } = shaped(source, prd, parseJson(source));
+    const { description, userStories } = validated(source, prd, parseJson(source));
     const stories = userStories.map((each, index) => ({ ...each, id: each.id ?? String(index + 1) }));
     const unranked = stories.filter(({ priority }) => priority !== '' && rankOf(priority) === Number.MAX_VALUE);
     if (unranked.length > 0) {
@@ -43,8 +43,8 @@ export const ralph: Format = {
           prompt: paragraphs(
             ...title,
             ...description,
-            headed('Acceptance criteria', bulleted(acceptanceCriteria)),
-            headed('Notes', paragraphs(...notes)),
+            withHeading('Acceptance criteria', bulleted(acceptanceCriteria)),
+            withHeading('Notes', paragraphs(...notes)),
           ),
         })),
     };

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Refusal } from '../../refusal.js';
 import { listed } from '../../warnings.js';
-import { type Format, headed, type Item, paragraphs, type Reading, stateOf } from '../format.js';
-import { isJsonWith, parseJson, prose, shaped, texts } from '../json.js';
+import { type Format, type Item, paragraphs, type ReadOptions, stateOf, withHeading } from '../format.js';
+import { isJsonWith, parseJson, prose, texts, validated } from '../json.js';
 import { folderOf, type Source, textAt } from '../source.js';
 
 const common = {
@@ -23,9 +23,9 @@ const anyList = z.object({ tasks: z.array(z.object({ status }).catch({ status: '
 
 type Task = z.output<typeof task>;
 
-/** The list that is meant: the only one, the one asked for, or the one that the tool has active. */
-function chosenList(source: Source, { tag, notice }: Reading): { tasks: Task[]; tag?: string } {
-  const data = shaped(source, z.record(z.string(), z.unknown()), parseJson(source));
+/** Picks the requested tag's list, else the active one, else master or the first. */
+function chosenList(source: Source, { tag, notice }: ReadOptions): { tasks: Task[]; tag?: string } {
+  const data = validated(source, z.record(z.string(), z.unknown()), parseJson(source));
   const tags = new Map(Object.entries(data).filter(([, value]) => anyList.safeParse(value).success));
   const isLegacy = Array.isArray(data.tasks) || tags.size === 0;
   if (isLegacy) tags.set('master', data);
@@ -41,10 +41,10 @@ function chosenList(source: Source, { tag, notice }: Reading): { tasks: Task[]; 
       notice(`This is the tag "${chosen}". The tag "${name}" has ${open} more to do; import it with --tag ${name}.`);
     }
   }
-  return { ...shaped(source, list, tags.get(chosen)), tag: chosen };
+  return { ...validated(source, list, tags.get(chosen)), tag: chosen };
 }
 
-function itemOf({ id, title, status, subtasks, ...task }: Task, { notice }: Reading): Item {
+function itemOf({ id, title, status, subtasks, ...task }: Task, { notice }: ReadOptions): Item {
   const steps = (subtasks ?? []).map((each, index) => ({ ...each, id: each.id ?? String(index + 1) }));
   const open = steps.filter((each) => stateOf(each.status) === 'open');
   const siblings = new Set(steps.map((each) => each.id));
@@ -70,10 +70,10 @@ function itemOf({ id, title, status, subtasks, ...task }: Task, { notice }: Read
     prompt: paragraphs(
       title,
       ...task.description,
-      headed('Details', paragraphs(...task.details)),
-      headed('Acceptance criteria', paragraphs(...task.acceptanceCriteria)),
-      headed('Test strategy', paragraphs(...task.testStrategy)),
-      headed('Subtasks', paragraphs(...stepTexts)),
+      withHeading('Details', paragraphs(...task.details)),
+      withHeading('Acceptance criteria', paragraphs(...task.acceptanceCriteria)),
+      withHeading('Test strategy', paragraphs(...task.testStrategy)),
+      withHeading('Subtasks', paragraphs(...stepTexts)),
       open.length < steps.length && 'Finished subtasks are not listed. Do only what is still missing.',
     ),
   };
@@ -83,11 +83,11 @@ export const taskMaster: Format = {
   name: 'task-master',
   // An editor's tasks.json has a list of tasks too, but they have labels.
   recognises: (source) => isJsonWith(source, 'tasks', 'id', 'title'),
-  read(source, reading) {
-    const { tasks, tag } = chosenList(source, reading);
+  read(source, options) {
+    const { tasks, tag } = chosenList(source, options);
     return {
       name: tag === 'master' ? undefined : tag,
-      items: tasks.map((each) => itemOf(each, reading)),
+      items: tasks.map((each) => itemOf(each, options)),
       finishedElsewhere: tasks.flatMap(({ id, subtasks }) =>
         (subtasks ?? []).filter((step) => stateOf(step.status) !== 'open').map((step) => `${id}.${step.id}`),
       ),
