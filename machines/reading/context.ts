@@ -16,7 +16,7 @@ export const commission = z.object({
   threshold: reviewPolicy.shape.threshold,
   assumptions: z.array(z.string()),
   checkedBy: z.string().nullable(),
-  /** For a reviewer, those open from earlier cycles; for the critic, the panel's; for the skeptic, the blocking ones. */
+  /** A reviewer gets earlier cycles' open findings, the critic the panel's, and the skeptic the blocking ones. */
   findings: z.array(reviewFinding),
   earlierCommit: z.string().nullable(),
   conversation: conversation.nullable(),

@@ -15,9 +15,9 @@ export const reviewPolicy = z.object({
 });
 export type ReviewPolicy = z.infer<typeof reviewPolicy>;
 
-/** What can be said of a change without judging it. */
+/** Measurable facts about a change. */
 export const assessment = z.object({
-  /** The same for the same change on another base. A review and an approval are bound to it. */
+  /** Identifies the change, whatever its base. Reviews and approvals are bound to it. */
   patch: z.string(),
   files: z.number(),
   /** Added and removed, outside documentation. */
@@ -27,7 +27,7 @@ export const assessment = z.object({
 });
 export type Assessment = z.infer<typeof assessment>;
 
-/** A finding as one reviewer gave it. */
+/** A finding as one reviewer reported it. */
 export const remark = z.object({
   id: z.string().optional(),
   severity,
@@ -48,13 +48,13 @@ export const answer = z.object({
 });
 export type Answer = z.infer<typeof answer>;
 
-/** What one seat of the panel, or the skeptic, or the critic, came to. */
+/** The result from one reviewer, or from the skeptic or the critic. */
 export const opinion = z.object({
   seat: z.string(),
-  /** Who really sat there, which may be a fallback. */
+  /** The agent that actually ran, which may be a fallback. */
   agent: z.string(),
   answer: answer.nullable(),
-  /** Why there is no answer. `gaveOut`: passing faults did not pass. */
+  /** Why there is no answer. `gaveOut` means that the retries for transient faults ran out. */
   absence: z.object({ kind: z.enum(['silent', 'gaveOut', 'stopped']), message: z.string() }).nullable(),
   conversation: conversation.nullable(),
 });
@@ -71,13 +71,13 @@ export type ReviewFinding = z.infer<typeof reviewFinding>;
 
 /** What a task or a wave keeps from its last cycle, for the next. */
 export const reviewMemory = z.object({
-  /** Cycles that came to a verdict, and the commit and the patch that the last of them judged. */
+  /** How many cycles reached a verdict. `commit` and `patch` are what the last of them judged. */
   cycles: z.number(),
   commit: z.string().nullable(),
   patch: z.string().nullable(),
   open: z.array(reviewFinding),
   conversations: z.record(z.string(), conversation),
-  /** Opinions from a cycle that lacked another one. While the patch is the same, they are not paid for again. */
+  /** Opinions from an incomplete cycle. They are reused, not paid for again, while the patch is the same. */
   unused: z.object({ patch: z.string(), opinions: z.array(opinion) }).nullable(),
   /** Gaps that the critic proposed and that nothing could confirm. */
   unverified: z.array(z.string()),
@@ -110,9 +110,9 @@ export const reviewContext = reviewRequest.extend({
   lenses: z.object({ chosen: z.array(z.string()), why: z.string() }),
   opinions: z.array(opinion),
   findings: z.array(reviewFinding),
-  /** How each finding that was open before this cycle ends it. */
+  /** The status, after this cycle, of each finding that was open before it. */
   earlier: z.array(z.object({ id: z.string(), title: z.string(), status: z.enum(['fixed', 'open', 'withdrawn']) })),
-  /** Each gap that the critic proposed. It is null if there is no critic, or if it gave no answer. */
+  /** What the critic says the panel missed. Null if there is no critic, or it did not answer. */
   gaps: z
     .array(
       z.object({ id: z.string(), title: z.string(), is: z.enum(['merged', 'duplicate', 'rejected', 'unverified']) }),

@@ -1,6 +1,6 @@
 import type { Assessment, ReviewContext, ReviewPolicy } from './context.js';
 
-/** What each of the usual lenses looks for. Any other lens is its own description. */
+/** What each standard lens looks for. For a custom lens, its name is its description. */
 export const standardLenses: Record<string, string> = {
   correctness: 'whether it does what was asked: logic, edge cases, error handling, concurrency',
   security: 'untrusted input, injection, secrets, permissions and unsafe defaults',
@@ -32,7 +32,7 @@ export interface Seat {
   lens: string | null;
 }
 
-/** Every reviewer looks through every lens, each time with a mind of its own. With no lens it looks at everything. */
+/** One seat, a separate agent session, per reviewer and lens. With no lenses, each reviewer looks at everything. */
 export function panelOf({ policy, lenses }: Pick<ReviewContext, 'policy' | 'lenses'>): Seat[] {
   return policy.by.flatMap((agent, index) => {
     const earlier = policy.by.slice(0, index).filter((each) => each === agent).length;

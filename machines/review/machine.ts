@@ -11,39 +11,12 @@ import { afterCritic, afterPanel, afterSkeptic } from './tally.js';
 
 type ReviewInput = ReviewRequest & { name: string };
 
-function newReview({
-  name,
-  work,
-  assessment,
-  policy,
-  memory,
-  assumptions,
-  checkedBy,
-  waived,
-  infraRetries,
-}: ReviewInput): ReviewContext {
+function newReview(input: ReviewInput): ReviewContext {
+  const { policy, assessment, memory } = input;
   const lenses = chooseLenses(policy, assessment);
   const unused = memory?.unused?.patch === assessment.patch ? memory.unused.opinions : [];
   const opinions = unused.filter((opinion) => panelOf({ policy, lenses }).some(({ seat }) => seat === opinion.seat));
-  return {
-    name,
-    step: 0,
-    work,
-    assessment,
-    policy,
-    memory,
-    assumptions,
-    checkedBy,
-    waived,
-    infraRetries,
-    lenses,
-    opinions,
-    findings: [],
-    earlier: [],
-    gaps: null,
-    halt: null,
-    outcome: null,
-  };
+  return { ...input, step: 0, lenses, opinions, findings: [], earlier: [], gaps: null, halt: null, outcome: null };
 }
 
 function readings(context: ReviewContext, role: Commission['role'], seats: Seat[]) {
@@ -72,9 +45,9 @@ function readings(context: ReviewContext, role: Commission['role'], seats: Seat[
 
 const emptySeats = (context: ReviewContext) =>
   panelOf(context).filter(({ seat }) => !context.opinions.some((opinion) => opinion.seat === seat));
-const alone = (seat: string, agent: string | null): Seat[] => [{ seat, agent: present(agent), lens: null }];
+const singleSeat = (seat: string, agent: string | null): Seat[] => [{ seat, agent: present(agent), lens: null }];
 
-/** One cycle of review on one commit, of a task or of a whole wave. Each reader is a machine of its own. */
+/** One review cycle on one commit, of a task or a whole wave. Each agent call is a `reading` machine. */
 export const reviewMachine = setup({
   types: {} as {
     context: ReviewContext;
@@ -94,7 +67,7 @@ export const reviewMachine = setup({
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
     noteOpinions: assign(({ context }, opinions: Opinion[]) => ({ opinions: [...context.opinions, ...opinions] })),
-    // The next review of this patch does not ask them again.
+    // Keeps the opinions that came in before a halt, so that the next review of this patch reuses them.
     keepPanelsOpinions: assign(({ context }, stopped: Stopped) => {
       const wasAwaited = ({ seat }: Opinion) => emptySeats(context).some((empty) => empty.seat === seat);
       return stopped?.kind === 'read'
@@ -126,7 +99,7 @@ export const reviewMachine = setup({
         onDone: { target: 'heard', actions: { type: 'noteOpinions', params: output } },
       },
     },
-    // A panel that lacks one voice has approved nothing.
+    // A panel reaches no verdict unless every reviewer answered.
     heard: {
       always: [
         { guard: { type: 'someoneIs', params: 'stopped' }, target: 'stopped' },
@@ -141,7 +114,7 @@ export const reviewMachine = setup({
       invoke: {
         id: 'read',
         src: 'read',
-        input: ({ context }) => readings(context, 'critic', alone('critic', context.policy.critic)),
+        input: ({ context }) => readings(context, 'critic', singleSeat('critic', context.policy.critic)),
         onDone: { target: 'tallied', actions: { type: 'noteGaps', params: output } },
       },
     },
@@ -151,7 +124,7 @@ export const reviewMachine = setup({
       invoke: {
         id: 'read',
         src: 'read',
-        input: ({ context }) => readings(context, 'skeptic', alone('skeptic', context.policy.skeptic)),
+        input: ({ context }) => readings(context, 'skeptic', singleSeat('skeptic', context.policy.skeptic)),
         onDone: { target: 'settled', actions: { type: 'noteRefutations', params: output } },
       },
     },

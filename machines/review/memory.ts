@@ -15,31 +15,16 @@ const blank: ReviewMemory = {
 export function outcomeOf(context: ReviewContext, kind: ReviewOutcome['kind']): ReviewOutcome {
   const { opinions, assessment, findings, gaps, work } = context;
   const before = context.memory ?? blank;
-  const spoken = opinions.flatMap(({ seat, conversation }) =>
+  const continued = opinions.flatMap(({ seat, conversation }) =>
     conversation && context.policy.continue ? [[seat, conversation] as const] : [],
   );
-  const conversations = { ...before.conversations, ...Object.fromEntries(spoken) };
+  const conversations = { ...before.conversations, ...Object.fromEntries(continued) };
   if (kind === 'passed' || kind === 'failed') {
     const open = findings.filter(({ refutation }) => refutation === undefined);
-    const unverified = [
-      ...new Set([
-        ...before.unverified,
-        ...(gaps ?? []).filter(({ is }) => is === 'unverified').map(({ title }) => title),
-      ]),
-    ].slice(-50);
-    return {
-      kind,
-      message: '',
-      memory: {
-        cycles: before.cycles + 1,
-        commit: work.commit,
-        patch: assessment.patch,
-        open,
-        conversations,
-        unused: null,
-        unverified,
-      },
-    };
+    const newGaps = (gaps ?? []).filter(({ is }) => is === 'unverified').map(({ title }) => title);
+    const unverified = [...new Set([...before.unverified, ...newGaps])].slice(-50);
+    const judged = { cycles: before.cycles + 1, commit: work.commit, patch: assessment.patch };
+    return { kind, message: '', memory: { ...judged, open, conversations, unused: null, unverified } };
   }
   const absent = opinions.find(({ absence }) => absence);
   const unused = { patch: assessment.patch, opinions: opinions.filter(({ answer }) => answer) };
@@ -50,21 +35,16 @@ export function outcomeOf(context: ReviewContext, kind: ReviewOutcome['kind']): 
   };
 }
 
-const plainFinding = ({
-  by: _by,
-  isBlocking: _isBlocking,
-  refutation: _refutation,
-  ...finding
-}: ReviewFinding): Finding => finding;
+const plainFinding = ({ by, isBlocking, refutation, ...finding }: ReviewFinding): Finding => finding;
 
 export const blockingIn = (memory: ReviewMemory | null, waived: string[] = []): Finding[] =>
   (memory?.open ?? []).filter(({ id, isBlocking }) => isBlocking && !waived.includes(id)).map(plainFinding);
 
-/** What a change lands with: findings below the threshold, and those that a person overruled. */
+/** The findings that a change lands with: those below the threshold, and those that a person waived. */
 export const knownIssuesIn = (memory: ReviewMemory | null, waived: string[] = []): Finding[] =>
   (memory?.open ?? []).filter(({ id, isBlocking }) => !isBlocking || waived.includes(id)).map(plainFinding);
 
-/** Why a review that came to no verdict blocks what it was for. */
+/** The reason for blocking a task or a wave whose review reached no verdict. */
 export const reasonFromAbsence = ({ kind, message }: ReviewOutcome, name: string): Reason => ({
   kind: kind === 'noVerdict' ? 'no-verdict' : 'infrastructure',
   message:

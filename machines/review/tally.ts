@@ -26,7 +26,10 @@ function isSame(a: Pick<Finding, 'title' | 'file' | 'line'>, b: Pick<Finding, 't
 const distance = (a: { line?: number }, b: { line?: number }) =>
   a.line === undefined || b.line === undefined ? 0 : Math.abs(a.line - b.line);
 
-/** The same mistake may be made in two places. Two reviewers may point at one from a few lines apart, but one does not. */
+/**
+ * Tells the same mistake in two places from a duplicate. Two reviewers may cite one place up to 20 lines apart, but one
+ * reviewer who cites two lines means two places.
+ */
 const areApart = (a: ReviewFinding, b: ReviewFinding) =>
   distance(a, b) > (a.by.some((seat) => b.by.includes(seat)) ? 0 : 20);
 
@@ -35,41 +38,43 @@ const earlierOf = ({ memory }: ReviewContext) => memory?.open ?? [];
 function findingFrom(context: ReviewContext, remark: Remark, seat: string, verdict: Answer['verdict']): ReviewFinding {
   const { title, detail: evidence, file, line, severity } = remark;
   const found = findingOf('review', context.work.commit, { title, evidence, file, line });
-  // A repair moves lines, so an earlier finding is known at any distance.
+  // A repair moves lines, so an earlier finding matches at any distance.
   const known = earlierOf(context).toSorted((a, b) => distance(a, remark) - distance(b, remark));
   const id = (known.find((each) => each.id === remark.id) ?? known.find((each) => isSame(each, remark)) ?? found).id;
   return { ...found, id, severity, by: [seat], isBlocking: blocks(context.policy, remark, verdict) };
 }
 
-const twinIn = (findings: ReviewFinding[], finding: ReviewFinding) =>
+const duplicateIn = (findings: ReviewFinding[], finding: ReviewFinding) =>
   findings
     .filter((each) => (each.id === finding.id || isSame(each, finding)) && !areApart(each, finding))
     .sort((a, b) => distance(a, finding) - distance(b, finding))[0];
 
-/** Its id comes from its title, which a finding at another line may have too. */
-const withOwnId = (findings: ReviewFinding[], finding: ReviewFinding): ReviewFinding =>
+/** Ids come from titles, so a finding with a repeated title gets its line added to its id. */
+const withUniqueId = (findings: ReviewFinding[], finding: ReviewFinding): ReviewFinding =>
   findings.some(({ id }) => id === finding.id)
     ? { ...finding, id: findingOf('review', finding.commit, { ...finding, extent: String(finding.line) }).id }
     : finding;
 
-/** The sterner view of a finding wins, and both voices are kept. */
-function withFinding(findings: ReviewFinding[], finding: ReviewFinding, twin: ReviewFinding | undefined) {
-  if (!twin) return [...findings, withOwnId(findings, finding)];
-  const isSterner =
-    finding.isBlocking === twin.isBlocking ? (finding.severity ?? 'P9') < (twin.severity ?? 'P9') : finding.isBlocking;
-  const evidence = twin.evidence.includes(finding.evidence)
-    ? twin.evidence
-    : `${twin.evidence}\n\n${finding.evidence}`.trim().slice(0, 4000);
+/** Adds a finding, or merges it with its duplicate: the more severe one wins, and both reviewers are credited. */
+function withFinding(findings: ReviewFinding[], finding: ReviewFinding, duplicate: ReviewFinding | undefined) {
+  if (!duplicate) return [...findings, withUniqueId(findings, finding)];
+  const isMoreSevere =
+    finding.isBlocking === duplicate.isBlocking
+      ? (finding.severity ?? 'P9') < (duplicate.severity ?? 'P9')
+      : finding.isBlocking;
+  const evidence = duplicate.evidence.includes(finding.evidence)
+    ? duplicate.evidence
+    : `${duplicate.evidence}\n\n${finding.evidence}`.trim().slice(0, 4000);
   const merged = {
-    ...(isSterner ? finding : twin),
-    id: twin.id,
+    ...(isMoreSevere ? finding : duplicate),
+    id: duplicate.id,
     evidence,
-    by: [...new Set([...twin.by, ...finding.by])],
+    by: [...new Set([...duplicate.by, ...finding.by])],
   };
-  return findings.map((each) => (each === twin ? merged : each));
+  return findings.map((each) => (each === duplicate ? merged : each));
 }
 
-const lessWaived = ({ waived }: ReviewContext, findings: ReviewFinding[]) =>
+const applyWaivers = ({ waived }: ReviewContext, findings: ReviewFinding[]) =>
   findings.map((finding) => (waived.includes(finding.id) ? { ...finding, isBlocking: false } : finding));
 
 /** The earlier findings that a reviewer says are still open. */
@@ -95,14 +100,12 @@ function raisedByPanel(context: ReviewContext): ReviewFinding[] {
 
   let findings: ReviewFinding[] = [];
   for (const finding of fromEach((answer) => (isUnexplained(answer) ? [unexplained] : answer.findings)))
-    findings = withFinding(findings, finding, twinIn(findings, finding));
-  for (const finding of fromEach((answer) => upheldBy(context, answer)))
-    findings = withFinding(
-      findings,
-      finding,
-      findings.find(({ id }) => id === finding.id),
-    );
-  return lessWaived(context, findings);
+    findings = withFinding(findings, finding, duplicateIn(findings, finding));
+  for (const finding of fromEach((answer) => upheldBy(context, answer))) {
+    const duplicate = findings.find(({ id }) => id === finding.id);
+    findings = withFinding(findings, finding, duplicate);
+  }
+  return applyWaivers(context, findings);
 }
 
 export function afterPanel(context: ReviewContext): Update {
@@ -110,8 +113,8 @@ export function afterPanel(context: ReviewContext): Update {
   const said = context.opinions.flatMap(({ answer }) => answer?.earlier ?? []);
   const earlier = earlierOf(context).map(({ id, title, isBlocking }) => {
     const word = said.find((each) => each.id === id)?.status;
-    // The panel was shown each blocking finding, so its silence on one is a verdict. Nobody was asked to repair a
-    // milder one, which therefore stays until a reviewer says that it is gone.
+    // The panel was shown each blocking finding, so one that nobody mentions counts as fixed. Nobody was asked to
+    // repair a milder one, so that stays open until a reviewer says that it is gone.
     const status = raised.some((finding) => finding.id === id)
       ? 'open'
       : (word ?? (isBlocking && !context.waived.includes(id) ? 'fixed' : 'open'));
@@ -123,28 +126,27 @@ export function afterPanel(context: ReviewContext): Update {
   return { earlier, findings: [...raised, ...carried.map((finding) => ({ ...finding, isBlocking: false }))] };
 }
 
-/** A gap counts only if it points at a real file and says what is wrong there. */
+/** A gap becomes a finding only if it points at a real file and says what is wrong there. */
+function judgeGap({ file, isPlaced, detail }: Remark) {
+  if (isPlaced) return detail ? 'merged' : 'unverified';
+  return file === undefined ? 'unverified' : 'rejected';
+}
+
 export function afterCritic(context: ReviewContext, { answer }: Opinion): Update {
   if (!answer) return {};
   let { findings } = context;
   const gaps: NonNullable<ReviewContext['gaps']> = [];
   for (const remark of answer.findings) {
     const finding = findingFrom(context, remark, 'critic', answer.verdict);
-    const twin = twinIn(findings, finding);
-    const is = twin
-      ? 'duplicate'
-      : remark.file !== undefined && !remark.isPlaced
-        ? 'rejected'
-        : remark.isPlaced && remark.detail
-          ? 'merged'
-          : 'unverified';
-    gaps.push({ id: (twin ?? withOwnId(findings, finding)).id, title: remark.title, is });
-    if (is === 'duplicate' || is === 'merged') findings = withFinding(findings, finding, twin);
+    const duplicate = duplicateIn(findings, finding);
+    const is = duplicate ? 'duplicate' : judgeGap(remark);
+    gaps.push({ id: (duplicate ?? withUniqueId(findings, finding)).id, title: remark.title, is });
+    if (is === 'duplicate' || is === 'merged') findings = withFinding(findings, finding, duplicate);
   }
   const earlier = context.earlier.map((each) =>
     findings.some(({ id }) => id === each.id) ? { ...each, status: 'open' as const } : each,
   );
-  return { findings: lessWaived(context, findings), gaps, earlier };
+  return { findings: applyWaivers(context, findings), gaps, earlier };
 }
 
 /** A refutation needs evidence. Anything less, silence included, upholds the finding. */
