@@ -8,7 +8,7 @@ import { messageOf } from '../../plan/refusal.js';
 import type { RunLocation } from '../locate/run-location.js';
 import type { Cleaning } from '../process/clean.js';
 
-/** Removes the run's refs from its cluster's remote, but for those of jobs that are under way. */
+/** Removes the run's refs from the cluster's remote, except those of running jobs. */
 export async function cleanRemote(
   location: RunLocation,
   dryRun = false,
@@ -17,13 +17,13 @@ export async function cleanRemote(
   if (!membership) return { removed: [], warnings: [] };
   const { remote } = membership;
   const prefix = remoteRefsOf(membership);
-  const isSpent = (ref: string) => {
+  const isFinished = (ref: string) => {
     const folder = join(location.folder, 'jobs', ref.slice(prefix.length), '..');
     return !readDispatch(folder) || readEnd(folder) !== undefined;
   };
   try {
     const git = new Git(location.repository, location.name);
-    const refs = (await refsUnder(git, remote, prefix)).filter(isSpent);
+    const refs = (await refsUnder(git, remote, prefix)).filter(isFinished);
     if (!dryRun) await deleteRefs(git, remote, refs);
     return {
       removed: refs.length > 0 ? [{ kind: 'refs', path: `${prefix}/ of ${remote}`, bytes: 0 }] : [],

@@ -17,7 +17,7 @@ import type { RunLocation } from '../locate/run-location.js';
 
 const defaultHeartbeat = 60;
 
-/** Whether new jobs will go to workers: because this call asks for it, or else because an earlier one did. */
+/** Whether new jobs go to workers. This call's options decide, or else the stored membership. */
 export function isOnCluster({ cluster, folder }: RunLocation): boolean {
   if (cluster !== undefined) return cluster !== null;
   const stored = readMembership(folder);
@@ -29,7 +29,10 @@ async function membershipOf(location: RunLocation, { temporal, remote, heartbeat
   const url = await remoteUrlOf(new Git(location.repository, location.name), remote);
   const { namespace } = await settingsFor('coordinator', { temporal });
   return {
-    ...{ temporal, namespace, remote: url, heartbeat: heartbeat ?? stored?.heartbeat ?? defaultHeartbeat },
+    temporal,
+    namespace,
+    remote: url,
+    heartbeat: heartbeat ?? stored?.heartbeat ?? defaultHeartbeat,
     id: stored?.id ?? randomUUID(),
     seal: stored?.seal ?? newSeal(),
   };
@@ -46,7 +49,7 @@ export function requirePortable({ repos = {} }: Plan, { functions, runner }: Run
     throw new Refusal('plan', `${obstacle}, so it cannot go to a cluster.`, 'Run it here: ashore run --local');
 }
 
-/** Refuses, before any work, a cluster that could not run the jobs. It changes nothing. */
+/** Throws if the cluster could not run the jobs. It changes nothing. */
 export async function requireCluster(location: RunLocation): Promise<void> {
   const membership = location.cluster
     ? await membershipOf(location, location.cluster)
@@ -69,13 +72,13 @@ export async function requireCluster(location: RunLocation): Promise<void> {
   });
 }
 
-/** New jobs run here again. Those that a worker has are still waited for, unless the cluster does not answer. */
+/** New jobs run locally again. Jobs already on workers are still awaited, unless the cluster is unreachable. */
 export async function leaveCluster({ folder }: RunLocation): Promise<void> {
   const stored = readMembership(folder);
   if (stored) await replaceJsonDurably(membershipFile(folder), { ...stored, hasLeft: true } satisfies Membership);
 }
 
-/** Records where this call wants the run's jobs. The run's folder exists, and the caller holds the lock. */
+/** Stores whether the run uses a cluster. The run's folder must exist, and the caller must hold the lock. */
 export async function enrol(location: RunLocation): Promise<void> {
   if (location.cluster === null) await leaveCluster(location);
   if (location.cluster)

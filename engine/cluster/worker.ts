@@ -25,16 +25,16 @@ export interface WorkerOptions {
   name?: string;
   /** A folder with the files that a plan's `copy` and `link` name. */
   files?: string;
-  /** Aborting it stops the running jobs, which hand in what they have done. */
+  /** Aborting it stops the running jobs, which send back their work so far. */
   signal: AbortSignal;
   onReady?(worker: { name: string; home: string }): void;
   say?(line: string): void;
 }
 
-/** Whoever has these can submit jobs, so no job gets them. */
-const temporalLogin = /^TEMPORAL_(API_KEY|TLS_CLIENT_|GRPC_META_)/;
+/** These credentials allow submitting jobs, so they are hidden from jobs. */
+const temporalCredentials = /^TEMPORAL_(API_KEY|TLS_CLIENT_|GRPC_META_)/;
 
-/** A folder that no other worker on this machine is using. */
+/** Locks a folder that no other worker on this machine is using. */
 async function claimHome(given: string | undefined) {
   for (let number = 1; ; number++) {
     const name = given ?? (number === 1 ? hostname() : `${hostname()}-${number}`);
@@ -45,15 +45,15 @@ async function claimHome(given: string | undefined) {
   }
 }
 
-/** A job's supervisor ends it when the worker dies. This is for the jobs of one that died with it. */
-async function clearJobs(root: string): Promise<void> {
+/** Ends leftover jobs. The supervisor normally does that when a worker dies, unless it died too. */
+async function endLeftoverJobs(root: string): Promise<void> {
   const folders = namesIn(root).flatMap((visit) => namesIn(join(root, visit)).map((job) => join(root, visit, job)));
   for (const claim of folders.flatMap((folder) => readClaim(folder) ?? []))
     await endProcesses(jobProcesses(claim.mark));
   await removeFolder(root);
 }
 
-async function sitesIn(home: string, runner: LocalRunner): Promise<ContextFor> {
+async function contextFactory(home: string, runner: LocalRunner): Promise<ContextFor> {
   const blank = await parseSource({ folder: home, name: workerRun, data: { tasks: { id: 'job', run: 'true' } } });
   const origin = { source: null, text: null, stateHome: stateHome() };
   return (repository, recipe) => {
@@ -61,7 +61,10 @@ async function sitesIn(home: string, runner: LocalRunner): Promise<ContextFor> {
     const folders = { folder: home, planFolder: home, locks: join(home, 'locks') };
     const location = { ...folders, repository, name: workerRun, origin, isUnchanged: true, functions: new Map() };
     const ctx = { ...readOnlyContext({ ...location, plan: async () => plan }, plan), jobs: runner };
-    return { ...ctx, env: Object.fromEntries(Object.entries(ctx.env).filter(([name]) => !temporalLogin.test(name))) };
+    return {
+      ...ctx,
+      env: Object.fromEntries(Object.entries(ctx.env).filter(([name]) => !temporalCredentials.test(name))),
+    };
   };
 }
 
@@ -77,8 +80,8 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
   const { name, home, lock } = await claimHome(options.name);
   const runner = new LocalRunner(join(home, 'jobs'), { isTethered: true });
   try {
-    await clearJobs(join(home, 'jobs'));
-    const contextFor = await sitesIn(home, runner);
+    await endLeftoverJobs(join(home, 'jobs'));
+    const contextFor = await contextFactory(home, runner);
     const onReady = () => options.onReady?.({ name, home });
     await serve({ temporal, jobs, labels: [...new Set(labels)], name, home, files, contextFor, signal, say, onReady });
   } finally {

@@ -1,7 +1,7 @@
 import type { Block } from './document.js';
 import { oneLine, plain } from './text.js';
 
-/** Text that Markdown shows as it is: no markup, no link, no HTML and no end of a table's cell. */
+/** Escapes markup, links, HTML and the table cell separator. */
 const escaped = (text: string) =>
   oneLine(text)
     .replace(/[\\`*_[\]|~]|^[#+=-]/g, '\\$&')
@@ -19,9 +19,8 @@ function render(block: Block): string {
     case 'list':
       return block.items.map((item) => `- ${escaped(item)}`).join('\n');
     case 'code': {
-      const fence = '`'.repeat(
-        (block.text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2) + 1,
-      );
+      const longestRun = (block.text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+      const fence = '`'.repeat(longestRun + 1);
       return `${fence}\n${plain(block.text)}\n${fence}`;
     }
     case 'verdict':

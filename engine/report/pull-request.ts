@@ -1,43 +1,34 @@
 import type { Description } from '../../actors/forge/forge.js';
 import type { Finding } from '../../machines/finding.js';
 import type { Report } from '../read/report-schema.js';
-import { type Block, documentOf, messagesIn, paragraph } from './document.js';
+import { type Block, documentOf, list, messagesIn, paragraph } from './document.js';
 import { markdownOf } from './markdown.js';
 import { oneLine } from './text.js';
 
 /** The commit that is pushed, and the commands that passed on its tree. */
-export interface Pushed {
+interface Pushed {
   commit: string;
   tree: string;
   commands: string[];
 }
 
 const section = (text: string, items: string[]): Block[] =>
-  items.length > 0
-    ? [
-        { type: 'heading', text },
-        { type: 'list', items },
-      ]
-    : [];
+  items.length > 0 ? [{ type: 'heading', text }, ...list(items)] : [];
 
-function promiseOf({ commit, tree, commands }: Pushed): Block[] {
+function checksSummary({ commit, tree, commands }: Pushed): Block[] {
   if (commands.length === 0) return [paragraph(`The plan has no check for commit ${commit}.`)];
-  return [
-    paragraph(
-      `These checks passed on tree ${tree}, that of commit ${commit}. They say nothing of later commits, here or on the base.`,
-    ),
-    { type: 'list', items: commands },
-  ];
+  const text = `These checks passed on tree ${tree}, that of commit ${commit}. They say nothing of later commits, here or on the base.`;
+  return [paragraph(text), ...list(commands)];
 }
 
-/** With a word joiner in it, `@team` notifies nobody, and `fixes #12` closes nothing. */
-const inert = (text: string) => text.replace(/@(?=\w)|#(?=\d)|\bGH-(?=\d)|\/issues\/(?=\d)/gi, '$&\u2060');
+/** Inserts a word joiner, so that on GitHub `@team` notifies nobody and `fixes #12` closes nothing. */
+const disarmMentions = (text: string) => text.replace(/@(?=\w)|#(?=\d)|\bGH-(?=\d)|\/issues\/(?=\d)/gi, '$&\u2060');
 
-/** The block with no text longer than `most` characters, and no more than a fifth as many rows. */
-function shortened(block: Block, most: number): Block[] {
-  const cut = (text: string) => (text.length > most ? `${text.slice(0, most).replace(/\p{Cs}$/u, '')}…` : text);
-  const clip = (text: string) => inert(cut(text));
-  const rows = Math.ceil(most / 5);
+/** Cuts each text to `limit` characters, and each list or table to `limit / 5` rows. */
+function shortened(block: Block, limit: number): Block[] {
+  const cut = (text: string) => (text.length > limit ? `${text.slice(0, limit).replace(/\p{Cs}$/u, '')}…` : text);
+  const clip = (text: string) => disarmMentions(cut(text));
+  const rows = Math.ceil(limit / 5);
   const rest = ({ length }: unknown[]) => (length > rows ? [paragraph(`And ${length - rows} more.`)] : []);
   switch (block.type) {
     case 'list':
@@ -51,16 +42,16 @@ function shortened(block: Block, most: number): Block[] {
   }
 }
 
-/** Every section gives way alike, so that a long table of tasks does not crowd out the known issues. */
-function fitted(blocks: Block[], room: number): string {
+/** Shortens all sections equally, so that a long table of tasks does not crowd out the known issues. */
+function renderWithin(blocks: Block[], maxLength: number): string {
   const note = paragraph('This is shortened to fit. For all of it: ashore report');
   const whole = markdownOf(blocks.flatMap((block) => shortened(block, Number.POSITIVE_INFINITY)));
-  if (whole.length <= room) return whole;
-  for (let most = 4000; most > 50; most = Math.floor(most * 0.8)) {
-    const text = markdownOf([...blocks.flatMap((block) => shortened(block, most)), note]);
-    if (text.length <= room) return text;
+  if (whole.length <= maxLength) return whole;
+  for (let limit = 4000; limit > 50; limit = Math.floor(limit * 0.8)) {
+    const text = markdownOf([...blocks.flatMap((block) => shortened(block, limit)), note]);
+    if (text.length <= maxLength) return text;
   }
-  return markdownOf([note]).slice(0, Math.max(0, room));
+  return markdownOf([note]).slice(0, Math.max(0, maxLength));
 }
 
 export function runDescription(report: Report, titles: string[], pushed: Pushed): Description {
@@ -69,16 +60,16 @@ export function runDescription(report: Report, titles: string[], pushed: Pushed)
   const opening = document.findIndex(({ type }) => type === 'heading');
   return {
     title: oneLine(more.length > 0 ? `${report.name}: ${first}, and ${more.length} more` : first),
-    body: (room) => fitted(document.toSpliced(opening, 0, ...promiseOf(pushed)), room),
+    body: (maxLength) => renderWithin(document.toSpliced(opening, 0, ...checksSummary(pushed)), maxLength),
   };
 }
 
 interface TaskFacts {
-  /** The run's. */
+  /** The run's name. */
   name: string;
   id: string;
   title: string;
-  /** Its prompt or its command. */
+  /** The task's prompt or command. */
   asked: string;
   assumptions: string[];
   knownIssues: Finding[];
@@ -93,10 +84,10 @@ export function taskDescription(task: TaskFacts, pushed: Pushed): Description {
   const blocks: Block[] = [
     paragraph(`The task ${task.id} of the run ${task.name}:`),
     { type: 'code', text: task.asked.trimEnd() },
-    ...promiseOf(pushed),
+    ...checksSummary(pushed),
     ...section(sections.knownIssues, issues),
     ...section(sections.assumptions, task.assumptions),
     ...section(sections.flaky, task.flaky),
   ];
-  return { title: oneLine(task.title) || task.id, body: (room) => fitted(blocks, room) };
+  return { title: oneLine(task.title) || task.id, body: (maxLength) => renderWithin(blocks, maxLength) };
 }

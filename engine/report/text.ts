@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { failingTestsIn } from '../../actors/checks/failing-tests.js';
 
-/** Text from an agent, a check or a plan, with nothing left in it that a terminal would obey. */
+/** Strips terminal escapes and control characters from untrusted text. */
 export const plain = (text: string) =>
   stripVTControlCharacters(text)
     .replace(/\r\n?/g, '\n')
@@ -12,10 +12,9 @@ export const oneLine = (text: string) =>
     .replace(/\s*[\n\t]\s*/g, ' ')
     .trim();
 
-/** The last lines of a check's output, which usually hold the cause. */
 export const lastLines = (text: string, count: number) => text.trimEnd().split('\n').slice(-count).join('\n');
 
-/** What to show of evidence where there is room for only this many lines. */
+/** The most useful lines of a check's output: the failing tests if they can be found, else the end. */
 export const gistOf = (evidence: string, count: number) => lastLines(failingTestsIn(evidence) ?? evidence, count);
 
 export const short = (commit: string) => commit.slice(0, 10);

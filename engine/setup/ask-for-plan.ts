@@ -3,7 +3,7 @@ import { type AgentOrder, type AgentRun, runAgent } from '../../actors/agents/ru
 import { withoutSecrets } from '../../actors/setup/billing.js';
 import { type Correction, draftersBrief, type Subject } from '../../actors/setup/brief.js';
 import { objectionIn, type Proposal, proposalIn, proposalSchema } from '../../actors/setup/proposal.js';
-import type { Usage, Work } from '../../machines/values.js';
+import type { Work } from '../../machines/values.js';
 import type { Agent } from '../../plan/agents.js';
 import { defaultIdle } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
@@ -11,7 +11,7 @@ import { Refusal } from '../../plan/refusal.js';
 import type { DraftBudget } from './draft-budget.js';
 import type { ScratchWorktree } from './scratch-worktree.js';
 
-const mostCorrections = 3;
+const maxCorrections = 3;
 
 export interface Commission {
   agent: Agent;
@@ -19,20 +19,21 @@ export interface Commission {
   settings: Plan;
   start: Work;
   meter: DraftBudget;
-  /** A proposal as a plan's text, and the check of that text. Both throw a plan's refusal. */
+  /** `compose` renders a proposal as plan text, and `check` validates that text. Both may throw a `Refusal`. */
   compose(proposal: Proposal): string;
   check(text: string): Promise<Plan>;
   onCall?(call: number, errors: string[]): void;
 }
 
-export type Drafted = { usage: Usage; calls: number } & (
+type Drafted = { calls: number } & (
   | { kind: 'accepted'; text: string; plan: Plan }
-  /** `text` is the last proposal that could be written down at all. */
+  /** `text` is the last proposal that could be rendered, if any. */
   | { kind: 'failed'; text?: string; message: string; remedy: string }
 );
 
-function troubleIn({ ending, answer }: AgentRun): { message: string; remedy: string } | undefined {
-  const remedy = 'Try again, or name another agent with --agent.';
+const remedy = 'Try again, or name another agent with --agent.';
+
+function errorIn({ ending, answer }: AgentRun): { message: string; remedy: string } | undefined {
   switch (ending.kind) {
     case 'finished': {
       const objection = objectionIn(answer);
@@ -40,11 +41,10 @@ function troubleIn({ ending, answer }: AgentRun): { message: string; remedy: str
         ? undefined
         : { message: `the agent ${objection}`, remedy: 'Say more in the goal.' };
     }
-    case 'failed':
-      return {
-        message: withoutSecrets(`${ending.failure.title}\n${ending.failure.evidence}`.trim(), process.env),
-        remedy,
-      };
+    case 'failed': {
+      const { title, evidence } = ending.failure;
+      return { message: withoutSecrets(`${title}\n${evidence}`.trim(), process.env), remedy };
+    }
     case 'fault':
       return { message: ending.fault.message, remedy };
     case 'limited':
@@ -58,7 +58,7 @@ function troubleIn({ ending, answer }: AgentRun): { message: string; remedy: str
 
 /** Asks a read-only agent for a plan, and sends the plan's errors back to it until there are none. */
 export async function askForPlan(scratch: ScratchWorktree, commission: Commission): Promise<Drafted> {
-  const { agent, subject, settings, start, meter } = commission;
+  const { agent, subject, settings, start, meter: budget } = commission;
   await scratch.prepare(start);
   const about = 'goal' in subject ? subject : { task: describeTask(subject.task), trouble: subject.trouble };
   let last: AgentRun | undefined;
@@ -68,7 +68,7 @@ export async function askForPlan(scratch: ScratchWorktree, commission: Commissio
   for (let calls = 1; ; calls++) {
     const errors = correction?.errors ?? [];
     commission.onCall?.(calls, errors);
-    const told = {
+    const variables = {
       ASHORE_ROLE: 'draft',
       ASHORE_TASK: 'goal' in subject ? 'draft' : subject.task.id,
       ASHORE_ATTEMPT: String(calls),
@@ -81,7 +81,7 @@ export async function askForPlan(scratch: ScratchWorktree, commission: Commissio
       access: 'read',
       schema: proposalSchema(),
       cwd: scratch.worktree.path,
-      env: { ...scratch.environment(start.base), ...told },
+      env: { ...scratch.environment(start.base), ...variables },
       timeout: settings.timeout,
       idle: settings.idle ?? defaultIdle,
       conversation: last?.conversation ?? null,
@@ -91,28 +91,25 @@ export async function askForPlan(scratch: ScratchWorktree, commission: Commissio
       }),
     };
     const { ctx } = scratch;
-    const run = await meter.attend(ctx, key, agent, (allowance) => runAgent(ctx, { ...order, allowance }));
-    const { usage } = meter;
-    const overrun = meter.overrun();
+    const run = await budget.runCharged(ctx, key, agent, (allowance) => runAgent(ctx, { ...order, allowance }));
+    const overrun = budget.overrun();
     last = run;
-    const trouble = (run.ending.kind === 'interrupted' && overrun) || troubleIn(run);
-    if (trouble) return { kind: 'failed', usage, calls, text, ...trouble };
+    const trouble = (run.ending.kind === 'interrupted' && overrun) || errorIn(run);
+    if (trouble) return { kind: 'failed', calls, text, ...trouble };
 
     try {
       text = commission.compose(proposalIn(run.answer));
-      return { kind: 'accepted', usage, calls, text, plan: await commission.check(text) };
+      return { kind: 'accepted', calls, text, plan: await commission.check(text) };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      // Without their lines, which are those of a text that the agent has not seen.
+      // Omit line numbers: they refer to a text that the agent has not seen.
       const found = error.problems.length > 0 ? error.problems.map(({ message }) => message) : [error.message];
       correction = { answer: run.answer.data, errors: found.slice(0, 50) };
     }
-    if (calls > mostCorrections) {
-      const message = [`the plan still has errors after ${mostCorrections} corrections:`, ...correction.errors].join(
-        '\n',
-      );
-      return { kind: 'failed', usage, calls, text, message, remedy: 'Try again, or name another agent with --agent.' };
+    if (calls > maxCorrections) {
+      const heading = `the plan still has errors after ${maxCorrections} corrections:`;
+      return { kind: 'failed', calls, text, message: [heading, ...correction.errors].join('\n'), remedy };
     }
-    if (overrun) return { kind: 'failed', usage, calls, text, ...overrun };
+    if (overrun) return { kind: 'failed', calls, text, ...overrun };
   }
 }

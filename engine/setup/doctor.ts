@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { requireDeliverable } from '../../actors/delivery/preflight.js';
 import { installedPrograms } from '../../actors/setup/agents.js';
 import { withoutSecrets } from '../../actors/setup/billing.js';
-import { failure, failureFrom, fine, type Observation, warning } from '../../actors/setup/observation.js';
+import { failure, failureFrom, fine, type Observation, type Topic, warning } from '../../actors/setup/observation.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
 import { agentsOf, withFallbacks } from '../../plan/agents.js';
 import type { Plan } from '../../plan/plan.js';
@@ -15,15 +15,14 @@ import { locateRun, planPath, type RunLocation } from '../locate/run-location.js
 import { readStored } from '../observe/stored-run.js';
 import { isNewIn, requireCompatiblePlan } from '../process/preflight.js';
 import type { RunOptions } from '../run-options.js';
-import type { Examine } from './examine.js';
-import { examineGit } from './examine-git.js';
-import { examineAgents, examineWorktree } from './examine-worktree.js';
+import { type Examine, examineGit } from './doctor-git.js';
+import { examineAgents, examineWorktree } from './doctor-worktree.js';
 import { withScratchWorktree } from './scratch-worktree.js';
 
 export type { Observation };
 
 export interface DoctorOptions extends Pick<RunOptions, 'repo' | 'plan' | 'signal'> {
-  /** Hears each observation as it is made, since `setup` and the checks may take minutes. */
+  /** Called as each observation is made, since `setup` and the checks may take minutes. */
   onObservation?(observation: Observation): void;
 }
 
@@ -33,7 +32,7 @@ export interface Diagnosis {
   observations: Observation[];
 }
 
-/** Tries what a run would do, in a throwaway worktree. It starts no agent on a task, and makes no run and no ref. */
+/** Tries what a run would do, in a scratch worktree. It starts no agent on a task, and creates no run or ref. */
 export async function diagnose({
   repo = '.',
   plan: given,
@@ -41,18 +40,19 @@ export async function diagnose({
   onObservation,
 }: DoctorOptions = {}): Promise<Diagnosis> {
   const observations: Observation[] = [];
-  const examine: Examine = async (topic, look) => {
+  async function examine(topic: Topic, look: Parameters<Examine>[1], repoName?: string): Promise<boolean> {
     const made = [await look().catch((error) => failureFrom(topic, error))].flat();
     signal?.throwIfAborted();
     for (const each of made) {
+      if (repoName !== undefined) each.message = `${repoName}: ${each.message}`;
       if (each.level !== 'ok' && each.evidence) each.evidence = withoutSecrets(each.evidence, process.env);
       observations.push(each);
       onObservation?.(each);
     }
     return made.every(({ level }) => level !== 'failure');
-  };
+  }
 
-  // With no plan, or a broken one, there are still git and the agents to look at.
+  // Start from an empty plan, so that git and the agents are examined even if the real one is missing or broken.
   let location = await locateRun(repo, { tasks: [] });
   let plan = await location.plan();
   let agents = installedPrograms().flatMap((program) => withFallbacks(plan, program));
@@ -75,7 +75,7 @@ export async function diagnose({
 
   for (const part of parts) {
     const { repo: name } = part.plan;
-    const here = name === undefined ? examine : examineIn(name, examine);
+    const here: Examine = (topic, look) => examine(topic, look, name);
     const start = await examineGit(readOnlyContext(part.location, part.plan), isNewIn(part), here);
     if (deliversEachTask(plan) && part.plan.tasks.length > 0) {
       await here('delivery', async () => {
@@ -93,15 +93,6 @@ export async function diagnose({
   }
   return { ok: observations.every(({ level }) => level !== 'failure'), observations };
 }
-
-/** Says of each observation which repository it is about. */
-const examineIn =
-  (repo: string, examine: Examine): Examine =>
-  (topic, look) =>
-    examine(topic, async () => {
-      const made = [await look().catch((error) => failureFrom(topic, error))].flat();
-      return made.map((each) => ({ ...each, message: `${repo}: ${each.message}` }));
-    });
 
 function observePlan(location: RunLocation, plan: Plan): Observation {
   const agentless = tasksWithoutAgent(plan);

@@ -11,10 +11,10 @@ import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
 import { budgetOf } from '../runtime/settings.js';
 
-/** A plain command reports what it spent just before it exits, so it is given this many ticks to do so. */
+/** A command agent reports its spend just before it exits, so it gets this many ticks over budget to finish. */
 const graceTicks = 4;
 
-/** Charges a draft to the plan's run, and holds it to what is left of that run's budget. */
+/** Charges a draft to the plan's run, and limits it to what is left of that run's budget. */
 export class DraftBudget {
   readonly #account = new Account();
   readonly #charges: DraftCharges;
@@ -45,8 +45,8 @@ export class DraftBudget {
     return overrun && { ...overrun, remedy };
   }
 
-  /** Runs one call, stops it if it takes the run past its budget, and charges it. */
-  async attend(ctx: RepoContext, key: string, agent: Agent, start: (allowance?: number) => Promise<AgentRun>) {
+  /** Runs one agent call, stops it if it takes the run over budget, and records its cost. */
+  async runCharged(ctx: RepoContext, key: string, agent: Agent, start: (allowance?: number) => Promise<AgentRun>) {
     let ticksOver = 0;
     const stopWatching = onTick(() => {
       const spending = spendingOf(ctx, key, agent.price);

@@ -9,7 +9,6 @@ import { requireWritable, writePlan } from '../../actors/setup/plan-files.js';
 import type { Usage } from '../../machines/values.js';
 import { type Agent, findAgent, programs } from '../../plan/agents.js';
 import { limits } from '../../plan/limits.js';
-import { parsePlanText } from '../../plan/parse/document.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { parseSource, readText } from '../locate/plan-file.js';
@@ -20,8 +19,8 @@ import { statusOf } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
 import { askForPlan, type Commission } from './ask-for-plan.js';
 import { DraftBudget } from './draft-budget.js';
+import { inFormatOf, requireOwnFormat, withSplit, withTasks } from './edit-plan.js';
 import { nextStart } from './next-start.js';
-import { requireOwnFormat, withSplit, withTasks } from './plan-text.js';
 import { withScratchWorktree } from './scratch-worktree.js';
 
 export interface DraftOptions extends Pick<Commission, 'onCall'> {
@@ -30,7 +29,7 @@ export interface DraftOptions extends Pick<Commission, 'onCall'> {
   plan?: string;
   /** The goal in words, or the path of a file that has it. */
   goal?: string;
-  /** In place of a goal: the task to propose smaller ones for. */
+  /** Instead of a goal: the task to split into smaller ones. */
   split?: string;
   agent?: string;
   out?: string;
@@ -39,7 +38,7 @@ export interface DraftOptions extends Pick<Commission, 'onCall'> {
   signal?: AbortSignal;
 }
 
-/** Paths are from `repo`. */
+/** Paths are relative to `repo`. */
 export type Draft = {
   agent: string;
   calls: number;
@@ -65,11 +64,8 @@ function goalOf(repo: string, goal: string): Subject {
 async function splitOf(location: RunLocation, plan: Plan, id: string): Promise<Subject> {
   requireTask(plan, id);
   const { view, plan: running, circumstances } = await readRun(location);
-  const {
-    state = 'pending',
-    reason,
-    findings = [],
-  } = statusOf(view, running, circumstances).tasks.find((each) => each.id === id) ?? {};
+  const status = statusOf(view, running, circumstances).tasks.find((each) => each.id === id);
+  const { state = 'pending', reason, findings = [] } = status ?? {};
   const task = plan.tasks.find((each) => each.id === id);
   if (!task || (state !== 'blocked' && state !== 'pending')) {
     const remedy = ['landed', 'skipped'].includes(state) ? 'Add a new task.' : `Stop it first: ashore cancel ${id}`;
@@ -91,7 +87,7 @@ function drafterOf(plan: Plan, name = plan.agent ?? installedPrograms()[0]): Age
   return agent;
 }
 
-/** Has a read-only agent propose a plan, in a throwaway worktree. It writes one file, and starts no run. */
+/** Has a read-only agent propose a plan in a scratch worktree. It writes one file, and starts no run. */
 export async function draftPlan(options: DraftOptions): Promise<Draft> {
   const { repo = '.', goal, split, out, force = false, signal, onCall } = options;
   if ((goal === undefined) === (split === undefined))
@@ -109,18 +105,14 @@ export async function draftPlan(options: DraftOptions): Promise<Draft> {
   const agent = drafterOf(settings, options.agent ?? ('task' in subject ? subject.task.agent : undefined));
   const usual = hasPlan ? join(dirname(source), 'draft.yaml') : join(location.repository.root, 'ashore.yaml');
   const target = out === undefined ? usual : resolve(repo, out);
-  requireWritable(
-    target,
-    shown(target),
-    force || out === undefined,
-    'Name another with --out, or replace it with --force.',
-  );
-  // A run takes its plan only from the path that it began with, so a split is judged as if it were there.
+  const mayExist = force || out === undefined;
+  requireWritable(target, shown(target), mayExist, 'Name another with --out, or replace it with --force.');
+  // A run reads its plan only from its original path, so a split is validated as if it were there.
   const check = (draft: string) => parseSource({ path: split ? source : target, shownAs: shown(target), text: draft });
   if (split === undefined) await check('tasks: []');
 
-  const meter = new DraftBudget(location, settings);
-  const overrun = meter.overrun();
+  const budget = new DraftBudget(location, settings);
+  const overrun = budget.overrun();
   if (overrun) throw new Refusal('usage', `No agent may start: ${overrun.message}.`, overrun.remedy);
 
   const ctx = readOnlyContext(location, settings);
@@ -128,25 +120,20 @@ export async function draftPlan(options: DraftOptions): Promise<Draft> {
   const start = (split === undefined && (await startAt(ctx.git, settings.base ?? 'HEAD'))) || (await nextStart(ctx));
   const compose: Commission['compose'] = (proposal) =>
     split === undefined ? withTasks(text, proposal, agent.name) : withSplit(text, split, proposal, agent.name);
+  const commission = { agent, subject, settings, start, meter: budget, compose, check, onCall };
   // Reading needs no install, and a link would let a command write to the user's checkout.
-  return withScratchWorktree(
-    location,
-    { ...settings, setup: [], link: [] },
-    signal,
-    async (scratch): Promise<Draft> => {
-      const drafted = await askForPlan(scratch, { agent, subject, settings, start, meter, compose, check, onCall });
-      const cost = { agent: agent.name, calls: drafted.calls, usage: drafted.usage };
-      if (drafted.kind === 'failed') {
-        const file = drafted.text && shown(writePlan(join(dirname(target), 'rejected-draft.yaml'), drafted.text));
-        return { ok: false, ...cost, file, message: drafted.message, remedy: drafted.remedy };
-      }
-      const asJson =
-        target.endsWith('.json') && `${JSON.stringify(parsePlanText(drafted.text, target).data, null, 2)}\n`;
-      const file = writePlan(target, asJson || drafted.text, force && out !== undefined);
-      const old = new Set(split === undefined ? [] : settings.tasks.map(({ id }) => id));
-      const tasks = drafted.plan.tasks.map(({ id }) => id).filter((id) => !old.has(id));
-      const isSuccessor = hasPlan && file !== source && (split !== undefined || settings.tasks.length === 0);
-      return { ok: true, ...cost, file: shown(file), tasks, replaces: isSuccessor ? shown(source) : undefined };
-    },
-  );
+  const withoutSetup = { ...settings, setup: [], link: [] };
+  return withScratchWorktree(location, withoutSetup, signal, async (scratch): Promise<Draft> => {
+    const drafted = await askForPlan(scratch, commission);
+    const cost = { agent: agent.name, calls: drafted.calls, usage: budget.usage };
+    if (drafted.kind === 'failed') {
+      const file = drafted.text && shown(writePlan(join(dirname(target), 'rejected-draft.yaml'), drafted.text));
+      return { ok: false, ...cost, file, message: drafted.message, remedy: drafted.remedy };
+    }
+    const file = writePlan(target, inFormatOf(target, drafted.text), force && out !== undefined);
+    const old = new Set(split === undefined ? [] : settings.tasks.map(({ id }) => id));
+    const tasks = drafted.plan.tasks.map(({ id }) => id).filter((id) => !old.has(id));
+    const isSuccessor = hasPlan && file !== source && (split !== undefined || settings.tasks.length === 0);
+    return { ok: true, ...cost, file: shown(file), tasks, replaces: isSuccessor ? shown(source) : undefined };
+  });
 }

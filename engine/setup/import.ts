@@ -16,7 +16,7 @@ export interface ImportOptions {
   repo?: string;
   /** A task list, or a folder that holds one. */
   path: string;
-  /** The format, in place of the one that is recognised. */
+  /** The format, instead of detecting it. */
   from?: string;
   /** Which of a Task Master file's lists to take. */
   tag?: string;
@@ -45,7 +45,7 @@ function filesUnder(root: string): Files {
       try {
         return readdirSync(folder, { withFileTypes: true }).map((each) => each.name + (each.isDirectory() ? '/' : ''));
       } catch {
-        // A search passes many folders that are not ours to read.
+        // A search meets many folders that we may not read.
         return [];
       }
     },
@@ -55,10 +55,8 @@ function filesUnder(root: string): Files {
 /** The task lists that a repository holds, nearest to its root first. */
 export function findTaskLists(root: string): Array<{ path: string; format: string }> {
   const files = filesUnder(resolve(root));
-  return searchForLists(files, files.root).map(({ source, format }) => ({
-    path: files.shown(source.path),
-    format: format.name,
-  }));
+  const found = searchForLists(files, files.root);
+  return found.map(({ source, format }) => ({ path: files.shown(source.path), format: format.name }));
 }
 
 function listAt(files: Files, path: string, from: string | undefined): Found {
@@ -86,7 +84,7 @@ function listAt(files: Files, path: string, from: string | undefined): Found {
   );
 }
 
-/** Reads the list at an absolute path, and gives the absolute path of what it read. */
+/** Both the given and the returned path are absolute. */
 export function readTaskList(root: string, path: string, { from, tag }: Pick<ImportOptions, 'from' | 'tag'> = {}) {
   const { source, format } = listAt(filesUnder(root), path, from);
   if (tag !== undefined && format.name !== 'task-master') {

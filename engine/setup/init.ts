@@ -8,25 +8,26 @@ import { requireWritable, writePlan } from '../../actors/setup/plan-files.js';
 import { findToolchains, type Toolchain } from '../../actors/setup/toolchains.js';
 import { failingIfEmpty } from '../../actors/setup/unittest.js';
 import { type Program, parseProgram, programs } from '../../plan/agents.js';
-import { parsePlanText } from '../../plan/parse/document.js';
+import { importHeader } from '../../plan/import/write.js';
 import { Refusal } from '../../plan/refusal.js';
 import { parseSource } from '../locate/plan-file.js';
 import { planPath } from '../locate/run-location.js';
+import { inFormatOf, printYaml } from './edit-plan.js';
 import { findTaskLists, type Imported, importPlan } from './import.js';
 
 export interface InitOptions {
   repo?: string;
   /** The file to write, in place of ashore.yaml at the repository's root. */
   plan?: string;
-  /** The task list to take, from `repo`. Without it, the repository's only unfinished one is taken. */
+  /** The task list to import, relative to `repo`. The default is the repository's only unfinished list. */
   list?: string;
-  /** In place of the first program that is installed. */
+  /** The default is the first agent program that is installed. */
   agent?: string;
-  /** A plan that is there is replaced. */
+  /** Replace an existing plan. */
   force?: boolean;
 }
 
-/** Paths are from `repo`. */
+/** Paths are relative to `repo`. */
 export interface Initialised {
   file: string;
   isReplaced: boolean;
@@ -39,12 +40,12 @@ export interface Initialised {
   notices: string[];
 }
 
-/** Reading each of a great many lists would make `init` slow, and a person must choose among so many anyway. */
-const mostListsRead = 20;
+/** Reading more lists would make `init` slow, and a person must choose among so many anyway. */
+const maxListsRead = 20;
 
 async function onlyUnfinished(root: string, lists: Initialised['lists'], notices: string[]) {
   const open: Imported[] = [];
-  for (const { path } of lists.length > mostListsRead ? [] : lists) {
+  for (const { path } of lists.length > maxListsRead ? [] : lists) {
     const list = await importPlan({ repo: root, path }).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
       notices.push(`${path} was passed over: ${error.message}`);
@@ -54,16 +55,14 @@ async function onlyUnfinished(root: string, lists: Initialised['lists'], notices
   return open.length === 1 ? open[0] : undefined;
 }
 
-/** By a relative path if ashore is installed in the project, so that the line holds in every clone. */
+/** The schema's path is relative if ashore is installed in the project, so that it works in every clone. */
 function schemaFrom(root: string, path: string): string {
   const schema = fileURLToPath(new URL('../../../schema.json', import.meta.url));
   const local = join(root, 'node_modules/ashore/schema.json');
   return existsSync(local) ? relative(dirname(path), local) : pathToFileURL(schema).href;
 }
 
-const comment = (text: string) => `# ${text.replace(/[\s\p{Cc}]+/gu, ' ')}`;
-
-/** A key with a line about it. With no value, it is an example that is commented out. */
+/** Renders a key under a comment. With no value, it renders `example`, commented out. */
 function entry(about: string, key: string, value: unknown, example?: string): string[] {
   const one = Array.isArray(value) && value.length <= 1 && typeof value[0] !== 'object' ? value[0] : value;
   if (one === undefined && example === undefined) return [];
@@ -79,33 +78,26 @@ tasks: []
 #    prompt: Add a checkout page for the cart.
 `;
 
-/** The imported plan without its own heading, and without the checks that have joined the project's. */
+/** The imported plan without its header, and without `verify`, which `settingsOf` merges with the project's. */
 function tasksOf({ text, path, format, notices }: Imported): string {
   const document = parseDocument(text);
   document.delete('verify');
   document.commentBefore = null;
   const first = isMap(document.contents) && document.contents.items[0]?.key;
   if (isScalar(first)) Object.assign(first, { commentBefore: null, spaceBefore: false });
-  const heading = [`Imported from ${path} (${format}).`, ...notices.map((notice) => `! ${notice}`)].map(comment);
-  return [...heading, document.toString({ lineWidth: 0, flowCollectionPadding: false })].join('\n');
+  return `${importHeader(`${path} (${format})`, notices)}\n${printYaml(document)}`;
 }
 
 function settingsOf(root: string, agent: string | undefined, toolchains: Toolchain[], list: Imported | undefined) {
   const own = toolchains.flatMap((each) => each.verify).map(failingIfEmpty);
   const verify = [...new Set([...own, ...(list?.plan.verify ?? [])])];
-  const generated = toolchains.flatMap((each) => Object.entries(each.generated ?? {}));
+  const setup = toolchains.flatMap((each) => each.setup);
+  const generators = toolchains.flatMap((each) => Object.entries(each.generated ?? {}));
+  const generated = generators.length > 0 ? Object.fromEntries(generators) : undefined;
   return [
     ...entry(`Who does the work: ${programs.join(', ')}, or one of these with :<model>.`, 'agent', agent, 'claude'),
-    ...entry(
-      'Installs what a fresh worktree needs.',
-      'setup',
-      toolchains.flatMap((each) => each.setup),
-    ),
-    ...entry(
-      'Made anew when two tasks both change it.',
-      'generated',
-      generated.length > 0 ? Object.fromEntries(generated) : undefined,
-    ),
+    ...entry('Installs what a fresh worktree needs.', 'setup', setup),
+    ...entry('Made anew when two tasks both change it.', 'generated', generated),
     ...(existsSync(join(root, '.env'))
       ? entry('Ignored files that worktrees get, and agents can then read.', 'copy', undefined, '.env')
       : []),
@@ -114,7 +106,7 @@ function settingsOf(root: string, agent: string | undefined, toolchains: Toolcha
   ];
 }
 
-/** Writes a first plan from what the repository shows of itself. It runs none of the commands that it finds. */
+/** Writes a first plan from the repository's toolchains and task list. It runs none of the commands it finds. */
 export async function initPlan({
   repo = '.',
   plan,
@@ -144,7 +136,7 @@ export async function initPlan({
 
   const modeline = `# yaml-language-server: $schema=${schemaFrom(root, path)}\n`;
   const yaml = [modeline, ...settingsOf(root, agent, toolchains, taken), taken ? tasksOf(taken) : noTasks].join('\n');
-  const text = path.endsWith('.json') ? `${JSON.stringify(parsePlanText(yaml, file).data, null, 2)}\n` : yaml;
+  const text = inFormatOf(file, yaml);
   await parseSource({ path, shownAs: file, text });
   const isReplaced = existsSync(path);
   const fromHere = (each: string) => relative(here, each.startsWith('/') ? each : join(root, each));

@@ -28,7 +28,7 @@ export class ScratchWorktree {
   #step = 0;
 
   constructor(location: RunLocation, plan: Plan, name: string) {
-    // Under a name that no run can have, so that no engine takes its folders or its processes for its own.
+    // No run can have this name, so no engine mistakes these folders or processes for its own.
     const ctx = readOnlyContext(location, { ...plan, name });
     this.ctx = {
       ...ctx,
@@ -50,7 +50,7 @@ export class ScratchWorktree {
     return prepare(this.ctx, { key: this.nextKey(), workspace: this.workspace, work, resume: false });
   }
 
-  /** What a job in the worktree is told. */
+  /** The environment variables of a job in the worktree. */
   environment(base: string) {
     return environmentIn(this.ctx, this.worktree, base);
   }
@@ -62,7 +62,7 @@ export class ScratchWorktree {
   }
 }
 
-/** Gives `use` a throwaway worktree, and removes it afterwards, along with any that a killed process left. */
+/** Calls `use` with a scratch worktree and then removes it. Also removes any that a killed process left. */
 export async function withScratchWorktree<Result>(
   location: RunLocation,
   plan: Plan,
@@ -72,7 +72,7 @@ export async function withScratchWorktree<Result>(
   const scratch = new ScratchWorktree(location, plan, `.throwaway-${process.pid}-${randomBytes(3).toString('hex')}`);
   for (const name of namesIn(dirname(scratch.ctx.worktrees))) {
     const pid = /^\.throwaway-(\d+)-/.exec(name)?.[1];
-    // Another process may be removing it too, and what stays is tried again next time.
+    // Ignore errors: another process may be removing it too, and the next call tries again.
     if (pid && !identify(Number(pid))) await new ScratchWorktree(location, plan, name).remove().catch(() => {});
   }
 

@@ -5,7 +5,7 @@ import type { Plan } from '../../plan/plan.js';
 import { warningsOf } from '../../plan/warnings.js';
 import { partsOf } from '../locate/repositories.js';
 import { locateRun } from '../locate/run-location.js';
-import { overlapWarnings, soughtGlobs, unmatchedWarnings } from './scopes.js';
+import { overlapWarnings, soughtGlobs, unmatchedWarnings } from './glob-warnings.js';
 
 export interface Survey {
   /** Each stage can run at once. `holdsUp` tasks wait for this one; in a huge, tangled plan that is a lower bound. */
@@ -14,7 +14,7 @@ export interface Survey {
   warnings: string[];
 }
 
-/** It refuses a path in `repos` that a run would refuse. */
+/** Throws for a path in `repos` that a run would refuse. */
 async function globWarningsInAll(plan: Plan, repo: string, given: string | object | undefined): Promise<string[]> {
   if (!plan.repos || !(await findRepository(resolve(repo)).catch(() => undefined))) return globWarnings(plan, repo);
   const parts = await partsOf(await locateRun(repo, given), plan);
@@ -29,18 +29,18 @@ async function globWarnings(plan: Plan, repo: string): Promise<string[]> {
   return unmatchedWarnings(globs, await projectFiles(repository));
 }
 
-/** A plan's order, and what in it is seldom meant. Outside a repository, globs are not looked for. */
+/** Describes a plan's order and its likely mistakes. Globs are matched only inside a repository. */
 export async function surveyPlan(
   plan: Plan,
   { repo = '.', plan: given }: { repo?: string; plan?: string | object } = {},
 ): Promise<Survey> {
   const { stages, criticalPath, reach } = outlineOf(plan);
-  const placed = (id: string) => {
+  const withDependents = (id: string) => {
     const { count, isExact } = reach.count(id);
     return { id, holdsUp: count, isExact };
   };
   return {
-    stages: stages.map((stage) => stage.map(placed)),
+    stages: stages.map((stage) => stage.map(withDependents)),
     criticalPath,
     warnings: [...warningsOf(plan), ...overlapWarnings(plan, reach), ...(await globWarningsInAll(plan, repo, given))],
   };

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { observeBilling } from '../../../dist/actors/setup/billing.js';
 import { judgeSpace } from '../../../dist/actors/setup/disk.js';
 import { repoWith, tallies, touches, waitsAt } from '../../driver.js';
-import { leftoversIn, nothingLeft, onlyOnPath } from './standing.js';
+import { leftoversIn, nothingLeft, onlyOnPath } from './fake-path.js';
 
 const at = (level, { observations }) => observations.filter((each) => each.level === level);
 const topics = (observations) => observations.map(({ topic }) => topic);

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { readPlan } from '../../../dist/engine/locate/read-plan.js';
 import { draftPlan } from '../../../dist/engine/setup/draft.js';
-import { withSplit } from '../../../dist/engine/setup/plan-text.js';
+import { withSplit } from '../../../dist/engine/setup/edit-plan.js';
 import { agent, reports, repoWith, tallies } from '../../driver.js';
 import { read } from '../../plan/reading.js';
 import { answers, begins, succeeds } from '../../scenarios/agents/fake-claude.js';
-import { leftoversIn, nothingLeft, onlyOnPath } from './standing.js';
+import { leftoversIn, nothingLeft, onlyOnPath } from './fake-path.js';
 
 const textOf = (folder, name) => readFileSync(join(folder, name), 'utf8');
 const keepsPrompt = 'cat > "$SCRATCH/prompt-$ASHORE_ATTEMPT"';

@@ -5,7 +5,7 @@ import { expect, test } from '@jest/globals';
 import { readPlan } from '../../../dist/engine/locate/read-plan.js';
 import { initPlan } from '../../../dist/engine/setup/init.js';
 import { repoWith } from '../../driver.js';
-import { onlyOnPath } from './standing.js';
+import { onlyOnPath } from './fake-path.js';
 
 const manifest = (more = {}) => JSON.stringify({ scripts: { test: 'jest' }, devDependencies: { jest: '1' }, ...more });
 const planIn = (repo) => readFileSync(join(repo.dir, 'ashore.yaml'), 'utf8');

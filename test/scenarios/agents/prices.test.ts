@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { agent, reports, repoWith, tallies, waitsAt } from '../../driver.js';
-import { onlyOnPath } from '../../engine/setup/standing.js';
+import { onlyOnPath } from '../../engine/setup/fake-path.js';
 import { beginsAs, installClaude, says, succeeds } from './fake-claude.js';
 
 const asks = (id, more = {}) => ({ id, prompt: `Add ${id}`, ...more });

@@ -23,7 +23,7 @@ export function requireOwnFormat(text: string, shownAs: string): void {
   }
 }
 
-/** A plan's text as a document to edit. It keeps its comments unless it has aliases, which an edit could strand. */
+/** Parses a plan for editing. Comments are kept, unless the plan has aliases, which an edit could leave dangling. */
 function editable(text: string): Document {
   const document = parseDocument(text, { uniqueKeys: false });
   let isPlain = isMap(document.contents) && !document.contents.flow && isSeq(document.get('tasks'));
@@ -32,7 +32,7 @@ function editable(text: string): Document {
       isPlain = false;
     },
     Scalar(_, node) {
-      // An id such as 007 is the text that was typed, and would be printed as 7.
+      // Keep an id such as 007 as typed, or it would be printed as 7.
       if (typeof node.value === 'number' && String(node.value) !== node.source) node.value = node.source;
     },
   });
@@ -49,13 +49,17 @@ function nodeOf(document: Document, value: unknown) {
   return node;
 }
 
-const printed = (document: Document) => document.toString({ lineWidth: 0, flowCollectionPadding: false });
+export const printYaml = (document: Document) => document.toString({ lineWidth: 0, flowCollectionPadding: false });
 
-/** A new plan with the settings of this one. The proposal's own `context`, `setup` and `verify` only fill gaps. */
+/** Converts a plan from YAML to JSON if the file's name asks for that. */
+export const inFormatOf = (file: string, yaml: string) =>
+  file.endsWith('.json') ? `${JSON.stringify(parsePlanText(yaml, file).data, null, 2)}\n` : yaml;
+
+/** Replaces a plan's tasks. The proposal's `context`, `setup` and `verify` are used only where the plan has none. */
 export function withTasks(settings: string, { tasks, ...proposed }: Proposal, agent: string): string {
   const document = editable(settings);
   const given = writtenIn(settings);
-  // These two tie a plan to the run that it already has, if it has tasks.
+  // In a plan with tasks, these keys would tie the draft to the existing run.
   for (const key of given.tasks.length > 0 ? ['name', 'branch'] : []) document.delete(key);
   const gaps = Object.entries({ agent, ...proposed }).filter(
     ([key, value]) => value !== undefined && given[key] === undefined,
@@ -66,24 +70,24 @@ export function withTasks(settings: string, { tasks, ...proposed }: Proposal, ag
     contents.items.splice(at, 0, ...gaps.map(([key, value]) => document.createPair(key, value)));
   }
   document.set('tasks', nodeOf(document, tasks));
-  return printed(document);
+  return printYaml(document);
 }
 
-/** The last part waits for the others, and must meet all that the whole task had to. */
-function partsOf(whole: Keys, proposed: Keys[]): Keys[] {
+/** The last part waits for the others, and inherits the whole task's checks and requirements. */
+function splitTasks(whole: Keys, proposed: Keys[]): Keys[] {
   const { id, title, prompt, promptFile, run, needs, verify, requires, forbids, requirements, ...shared } = whole;
   if (proposed.length < 2 || proposed.some((part) => part.id === id))
     throw badPlan([{ message: `give two or more tasks, and none of them the id "${id}"` }]);
   const needed = new Set(proposed.flatMap((part) => namesIn(part.needs)));
-  const loose = proposed.filter((part) => !needed.has(String(part.id)));
+  const leaves = proposed.filter((part) => !needed.has(String(part.id)));
   const ids = new Set(proposed.map((part) => String(part.id)));
 
   return proposed.map((part) => {
     const own = namesIn(part.needs);
-    const isLast = part === loose.at(-1);
-    const before = [...own, ...(isLast ? loose.slice(0, -1).map((each) => String(each.id)) : [])];
+    const isLast = part === leaves.at(-1);
+    const before = [...own, ...(isLast ? leaves.slice(0, -1).map((each) => String(each.id)) : [])];
     const all = [...new Set([...(before.some((need) => ids.has(need)) ? [] : namesIn(needs)), ...before])];
-    const duties = Object.entries({ verify, requires, forbids })
+    const inherited = Object.entries({ verify, requires, forbids })
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => [key, [...new Set([...itemsIn(part[key]), ...itemsIn(value)])]]);
     return {
@@ -94,18 +98,18 @@ function partsOf(whole: Keys, proposed: Keys[]): Keys[] {
       ...part,
       ...(part.run !== undefined && { agent: undefined }),
       needs: all.length > 0 ? all : undefined,
-      ...(isLast && { ...Object.fromEntries(duties), requirements: requirements ?? part.requirements }),
+      ...(isLast && { ...Object.fromEntries(inherited), requirements: requirements ?? part.requirements }),
     };
   });
 }
 
-/** The same plan with smaller tasks in place of one. What needed or superseded that one now names them all. */
+/** Replaces one task with smaller ones. Tasks that needed or superseded it now name all of them. */
 export function withSplit(text: string, id: string, proposal: Proposal, agent: string): string {
   const document = editable(text);
   const plan = writtenIn(text);
   const index = plan.tasks.findIndex((task) => task.id === id);
   const whole = plan.tasks[index];
-  const parts = partsOf({ ...whole, ...((whole?.agent ?? plan.agent) === undefined && { agent }) }, proposal.tasks);
+  const parts = splitTasks({ ...whole, ...((whole?.agent ?? plan.agent) === undefined && { agent }) }, proposal.tasks);
   const list = document.get('tasks');
   if (!isSeq(list)) throw new Error('A plan that was read has no list of tasks.');
 
@@ -119,5 +123,5 @@ export function withSplit(text: string, id: string, proposal: Proposal, agent: s
   list.items = nodes.flatMap((node, position) =>
     position === index ? parts.map((part) => nodeOf(document, part)) : node,
   );
-  return printed(document);
+  return printYaml(document);
 }

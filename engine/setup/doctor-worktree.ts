@@ -10,7 +10,7 @@ import { type ListedCheck, planChecks } from '../../machines/check/selection.js'
 import type { Setback } from '../../machines/effects.js';
 import type { Failure, Work } from '../../machines/values.js';
 import type { Agent } from '../../plan/agents.js';
-import type { Examine } from './examine.js';
+import type { Examine } from './doctor-git.js';
 import type { ScratchWorktree } from './scratch-worktree.js';
 
 const failureIn = (setback: Setback): Failure =>

@@ -4,9 +4,9 @@ import type { Reachability } from '../../plan/parse/reachability.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 
-// Every pair of tasks, or of globs and files, is too many in a huge plan. These warnings are advice, so they compare
-// only what shares a folder, and stop at a fixed amount of work.
-const most = { warnings: 10, comparisons: 500_000, compiled: 5000 };
+// A huge plan has too many pairs of tasks, or of globs and files, to compare. These warnings are only advice, so they
+// compare just the globs that share a folder, and stop after a fixed amount of work.
+const limits = { warnings: 10, comparisons: 500_000, compiled: 5000 };
 
 interface Glob {
   pattern: string;
@@ -36,26 +36,21 @@ export function overlapWarnings({ tasks, jobs, generated }: Plan, reach: Reachab
 
   const matchers = new Map<Task, (path: string) => boolean>();
   const allows = (task: Task, path: string) => {
-    if (!matchers.has(task) && matchers.size < most.compiled) matchers.set(task, matcher(task.files ?? []));
+    if (!matchers.has(task) && matchers.size < limits.compiled) matchers.set(task, matcher(task.files ?? []));
     return matchers.get(task)?.(path);
   };
-  const window = Math.ceil(most.comparisons / entries.length);
+  const window = Math.ceil(limits.comparisons / entries.length);
   const warnings = new Map<string, string>();
   for (const inner of entries) {
     const folders = new Set(['', ...foldersOf(inner.base), inner.base]);
     for (const outer of [...folders].flatMap((folder) => byBase.get(folder)?.slice(0, window) ?? [])) {
       const [a, b] = [outer.task, inner.task];
-      if (
-        a === b ||
-        a.repo !== b.repo ||
-        !reach.areIndependent(a.id, b.id) ||
-        a.lock.some((name) => b.lock.includes(name))
-      )
-        continue;
+      const mayRunTogether = a !== b && a.repo === b.repo && reach.areIndependent(a.id, b.id);
+      if (!mayRunTogether || a.lock.some((name) => b.lock.includes(name))) continue;
       const pair = [a.id, b.id].sort().join(' and ');
       const shared = [inner, outer].find((glob) => allows(a, sampleOf(glob)) && allows(b, sampleOf(glob)));
       if (!shared || warnings.has(pair)) continue;
-      if (warnings.size === most.warnings) return [...warnings.values(), 'The "files" of more tasks overlap.'];
+      if (warnings.size === limits.warnings) return [...warnings.values(), 'The "files" of more tasks overlap.'];
       warnings.set(
         pair,
         `${pair} can run at once, and their "files" overlap at ${shared.pattern}. If they would conflict, add a "needs".`,
@@ -83,7 +78,7 @@ export function unmatchedWarnings(globs: ReturnType<typeof soughtGlobs>, files: 
   for (const { pattern, base } of globs) {
     if (isUnmatched.has(pattern)) continue;
     const candidates = within.get(base) ?? [];
-    if (candidates.length > 0 && (comparisons > most.comparisons || ++compiled > most.compiled)) continue;
+    if (candidates.length > 0 && (comparisons > limits.comparisons || ++compiled > limits.compiled)) continue;
     const found = candidates.length > 0 ? candidates.findIndex(matcher([pattern])) : -1;
     comparisons += found < 0 ? candidates.length : found;
     isUnmatched.set(pattern, found < 0);

@@ -7,13 +7,15 @@ import {
 } from '../../actors/git/preflight.js';
 import type { RepoContext } from '../../actors/repo-context.js';
 import { observeHooks } from '../../actors/setup/hooks.js';
-import { fine, warning } from '../../actors/setup/observation.js';
+import { fine, type Observation, type Topic, warning } from '../../actors/setup/observation.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
-import type { Examine } from './examine.js';
 import { nextStart } from './next-start.js';
 
-/** Gives the commit that a task would start from, if there is one. */
+/** Records what `look` observes, and returns false if that includes a failure. A thrown error is a failure. */
+export type Examine = (topic: Topic, look: () => Promise<Observation | Observation[]>) => Promise<boolean>;
+
+/** Returns the commit that a task would start from, if there is one. */
 export async function examineGit(ctx: RepoContext, isNew: boolean, examine: Examine): Promise<Work | undefined> {
   await examine('git', async () => fine('git', await requireGit(ctx)));
   const hasIdentity = await examine('identity', async () => {
