@@ -11,7 +11,7 @@ export function dollars(text: string): number {
   return Number(text.replace('$', ''));
 }
 
-/** The next time that the local clock shows `07:00`, or else a full date and time. */
+/** Parses `07:00` as the next time that the local clock shows it, or else a full date and time. */
 export function clockTime(text: string): Date {
   const [, hours, minutes, seconds = 0] = /^([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?$/.exec(text) ?? [];
   const time = hours === undefined ? new Date(/^\d{4}-\d\d-\d\d[T ]\d/.test(text) ? text : Number.NaN) : new Date();
@@ -26,22 +26,39 @@ export function clockTime(text: string): Date {
   return time;
 }
 
-/** The words of `set`: perhaps a task, and then `key=value` pairs. */
+/** Parses the arguments of `set`: an optional task, then `key=value` pairs. */
 export function assignments(words: string[]): { task?: string; values: Record<string, string> } {
   const task = words[0]?.includes('=') ? undefined : words[0];
   const pairs = words.slice(task === undefined ? 0 : 1);
   if (pairs.length === 0 || pairs.some((pair) => !pair.includes('='))) {
     throw new Refusal('usage', 'Write each setting as <key>=<value>.', 'For example: ashore set jobs=8');
   }
-  return {
-    task,
-    values: Object.fromEntries(
-      pairs.map((pair) => [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)]),
-    ),
-  };
+  const split = (pair: string) => [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)];
+  return { task, values: Object.fromEntries(pairs.map(split)) };
 }
 
 export function port(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Give a port from 0 to 65535.');
   return Number(text);
 }
+
+export function address(text: string): string {
+  if (!/^([\w.-]+|\[[\da-f:]+\]):\d{1,5}$/i.test(text))
+    throw new InvalidArgumentError('Give a host and a port, such as 127.0.0.1:7233.');
+  return text;
+}
+
+export function seconds(text: string): number {
+  const [, figure, unit] = /^(\d{1,4})([sm]?)$/.exec(text) ?? [];
+  const span = Number(figure) * (unit === 'm' ? 60 : 1);
+  if (!(span >= 3)) throw new InvalidArgumentError('Give a duration of 3s or more, such as 90s or 2m.');
+  return span;
+}
+
+export function identifier(text: string): string {
+  if (!/^[\p{L}\p{M}\p{N}._-]{1,200}$/u.test(text))
+    throw new InvalidArgumentError('It may hold only letters, digits, ".", "_" and "-".');
+  return text;
+}
+
+export const identifiers = (text: string, earlier: string[] = []) => [...earlier, identifier(text)];

@@ -1,4 +1,4 @@
 import { readFileSync } from 'node:fs';
 
-/** A file that the build made: the page, its styles, and each machine's laid-out chart. */
+/** Reads a file that the build generated: the page, its styles, or a machine's chart. */
 export const asset = (name: string) => readFileSync(new URL(`../assets/${name}`, import.meta.url), 'utf8');

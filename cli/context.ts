@@ -2,16 +2,16 @@ import type { Command } from 'commander';
 import { openRun, type Run } from '../engine/run.js';
 import type { RunOptions } from '../engine/run-options.js';
 import { shellWord } from '../plan/shell.js';
-import { oneLine, plainJson } from './text.js';
+import { plainJson, warn } from './text.js';
 
-/** What every command has: where it works, and how it answers. */
+/** The global options, and the ways in which a command opens its run and prints. */
 export class Context {
   readonly repo: string;
   readonly plan: string | undefined;
   readonly json: boolean;
 
-  constructor(command: Command) {
-    const { C = '.', file, json = false } = command.optsWithGlobals<{ C?: string; file?: string; json?: boolean }>();
+  constructor(program: Command) {
+    const { C = '.', file, json = false } = program.opts<{ C?: string; file?: string; json?: boolean }>();
     [this.repo, this.plan, this.json] = [C, file, json];
   }
 
@@ -19,34 +19,34 @@ export class Context {
     return openRun({ repo: this.repo, plan: this.plan, ...options });
   }
 
-  /** For a command that may have to wait for a live engine, and then says so. */
+  /** Also prints warnings, such as that the command is waiting for a running engine. */
   async openToSend(): Promise<Run> {
     const run = await this.open();
-    run.onWarning((warning) => process.stderr.write(`! ${oneLine(warning)}\n`));
+    run.onWarning(warn);
     return run;
   }
 
-  /** Where words for a person go. With `--json`, standard output is kept for the one document. */
-  get words(): NodeJS.WriteStream {
+  /** Where text for people goes. With `--json`, standard output holds only the JSON document. */
+  get textStream(): NodeJS.WriteStream {
     return this.json ? process.stderr : process.stdout;
   }
 
   say(text: string): void {
-    if (text !== '') this.words.write(`${this.runnable(text)}\n`);
+    if (text !== '') this.textStream.write(`${this.withGlobalFlags(text)}\n`);
   }
 
   /** Makes the commands that a text suggests work when pasted, by repeating `-C` and `-f`. */
-  runnable(text: string): string {
+  withGlobalFlags(text: string): string {
     const flags =
       (this.repo === '.' ? '' : `-C ${shellWord(this.repo)} `) +
       (this.plan === undefined ? '' : `-f ${shellWord(this.plan)} `);
     return flags === '' ? text : text.replace(suggestion, () => `ashore ${flags}`);
   }
 
-  /** The command's result: the document with `--json`, else the words. */
-  answer(document: unknown, words: () => string): void {
+  /** Prints the command's result: the document with `--json`, else its text view. */
+  printResult(document: unknown, view = () => ''): void {
     if (this.json) process.stdout.write(`${plainJson(document)}\n`);
-    else this.say(words());
+    else this.say(view());
   }
 }
 

@@ -5,12 +5,12 @@ import type { Run } from '../engine/run.js';
 import { Refusal } from '../plan/refusal.js';
 import type { Context } from './context.js';
 
-/** All that the background engine says to the command that started it. */
+/** The background engine's one message to its parent process. */
 type Report = 'running' | Pick<Refusal, 'kind' | 'message' | 'remedy' | 'problems'>;
 
 /** Starts this same command again in the background, and returns once it owns the run or has been refused. */
 export async function detach(context: Context, run: Run): Promise<void> {
-  // What can be refused here is, so that not even a log is created for it.
+  // Refuse a bad run here if possible, before a log is created for it.
   await run.preview({ fresh: process.argv.includes('--fresh') });
   const log = join(dirname(run.folder), '.logs', `${run.name}.log`);
   mkdirSync(dirname(log), { recursive: true });
@@ -29,23 +29,23 @@ export async function detach(context: Context, run: Run): Promise<void> {
   if (report !== 'running') throw new Refusal(report.kind, report.message, report.remedy, report.problems);
 
   const words = `${run.name} is running in the background, as process ${child.pid}. Its log is ${log}`;
-  context.answer(
+  context.printResult(
     { ...(await run.status()), pid: child.pid, log },
     () => `${words}\nWatch it: ashore status    Stop it: ashore stop`,
   );
 }
 
-/** It does nothing unless this is the background engine, and the command that started it is still waiting. */
-export function tellStarter(report: Report): void {
+/** Does nothing unless this is a background engine whose parent is still waiting. */
+export function tellParent(report: Report): void {
   if (process.connected) process.send?.(report, undefined, {}, () => {});
 }
 
-/** In the background engine: tells the command that started it that the run is under way. */
-export function reportToStarter(run: Run): void {
+/** In a background engine, tells the parent once the run is under way. */
+export function tellParentWhenRunning(run: Run): void {
   if (!process.send) return;
   process.channel?.unref();
   const statuses = run.subscribe(() => {
     statuses.unsubscribe();
-    tellStarter('running');
+    tellParent('running');
   });
 }

@@ -1,19 +1,27 @@
 import { readFileSync } from 'node:fs';
 import { Argument, Command, Option } from 'commander';
+import type { Run } from '../engine/run.js';
 import { machineKinds } from '../machines/keys.js';
 import { Refusal } from '../plan/refusal.js';
-import { assignments, clockTime, count, dollars, port } from './arguments.js';
-import { asWorker, withCluster } from './cluster-flags.js';
+import {
+  address,
+  assignments,
+  clockTime,
+  count,
+  dollars,
+  identifier,
+  identifiers,
+  port,
+  seconds,
+} from './arguments.js';
 import { Context } from './context.js';
 
 // Each command's code is loaded only when it runs, which keeps `status` and `--help` quick.
-const advance = () => import('./commands/run.js');
-const look = () => import('./commands/read.js');
-const byHand = () => import('./commands/by-hand.js');
+const runCommands = () => import('./commands/run.js');
+const readCommands = () => import('./commands/read.js');
+const manualCommands = () => import('./commands/by-hand.js');
 const completion = () => import('./completion/complete.js');
-const care = () => import('./commands/maintain.js');
-const decide = async (command: Command, decision: Parameters<typeof import('./commands/decide.js').decide>[1]) =>
-  (await import('./commands/decide.js')).decide(new Context(command), decision);
+const maintenance = () => import('./commands/maintain.js');
 
 const exitCodes = `
 Exit codes of run:
@@ -44,6 +52,9 @@ export function createProgram(): Command {
       'after',
       examples('demo', 'run', 'run -f upgrades.yaml -j 8 --detach', 'why checkout').concat('\n', exitCodes),
     );
+  const context = () => new Context(program);
+  const decide = async (decision: Parameters<Run['send']>[0]) =>
+    (await import('./commands/decide.js')).decide(context(), decision);
   const command = (usage: string, description: string, ...lines: string[]) =>
     program
       .command(usage)
@@ -55,13 +66,13 @@ export function createProgram(): Command {
     command('demo', 'run a scripted plan on a small project, with a real crash half-way', 'demo', 'demo --inspect'),
   )
     .option('--inspect', 'watch it as live state charts, in a browser')
-    .action(async (flags, self) => (await import('./demo/demo.js')).demo(new Context(self), flags));
+    .action(async (flags) => (await import('./demo/demo.js')).demo(context(), flags));
   command('init [list]', "write a first plan from the project's own commands and task list", 'init', 'init TODO.md')
     .option('--agent <agent>', 'in place of the first one that is installed')
     .option('--force', 'replace a plan that is there')
-    .action(async (list, flags, self) => (await import('./commands/init.js')).init(new Context(self), list, flags));
+    .action(async (list, flags) => (await import('./commands/init.js')).init(context(), list, flags));
   command('doctor', 'try git, setup, the checks and the agents in a throwaway worktree, at no cost', 'doctor').action(
-    async (_, self) => (await import('./commands/doctor.js')).doctor(new Context(self)),
+    async () => (await import('./commands/doctor.js')).doctor(context()),
   );
   command(
     'import <path>',
@@ -76,9 +87,7 @@ export function createProgram(): Command {
     .option('--tag <tag>', "which of Task Master's lists (default: the active one)")
     .option('--out <file>', 'write the plan to this file')
     .option('--force', 'replace that file if it exists')
-    .action(async (path, flags, self) =>
-      (await import('./commands/import.js')).importList(new Context(self), path, flags),
-    );
+    .action(async (path, flags) => (await import('./commands/import.js')).importList(context(), path, flags));
   command(
     'draft [goal...]',
     'have a read-only agent propose a plan for a goal, given in words or as a file',
@@ -90,23 +99,21 @@ export function createProgram(): Command {
     .option('--agent <agent>', "in place of the plan's")
     .option('--out <file>', 'the file to write (default: draft.yaml, or ashore.yaml if there is no plan)')
     .option('--force', 'let --out replace a file')
-    .action(async (goal, flags, self) => (await import('./commands/draft.js')).draft(new Context(self), goal, flags));
+    .action(async (goal, flags) => (await import('./commands/draft.js')).draft(context(), goal, flags));
   command('plan', 'check the plan, and show its order', 'plan', 'plan -f upgrades.yaml --json')
     .option('--adopt', 'have the run take this version, even if git put it there and it loosens the run')
-    .action(async ({ adopt }, self) =>
-      adopt
-        ? (await import('./commands/decide.js')).decide(new Context(self), { type: 'adopt' })
-        : (await import('./commands/plan.js')).plan(new Context(self)),
+    .action(async ({ adopt }) =>
+      adopt ? decide({ type: 'adopt' }) : (await import('./commands/plan.js')).plan(context()),
     );
   command('completion', 'print the script that completes commands and task ids in a shell', 'completion zsh')
     .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
-    .action(async (shell, _, self) => (await completion()).printScript(new Context(self), shell));
+    .action(async (shell) => (await completion()).printScript(context(), shell));
   program
     .command('__complete <shell> [words...]', { hidden: true })
     .action(async (shell, words) => (await completion()).complete(program, shell, words));
 
   program.commandsGroup('Advance:');
-  const run = withPage(
+  withPage(
     command(
       'run',
       'start the run, or resume it',
@@ -127,34 +134,47 @@ export function createProgram(): Command {
     .option('--dry-run', 'show what would happen, and change nothing')
     .option('--fresh', 'archive the stored run and its branch, and start anew')
     .option('--inspect', 'serve the inspector while it runs')
+    .option(
+      '--temporal <host:port>',
+      "send the run's jobs to workers from now on, through this Temporal server",
+      address,
+    )
+    .option('--remote <git URL>', 'with --temporal: a repository that this machine and the workers can push to')
+    .option(
+      '--heartbeat <duration>',
+      'with --temporal: the silence after which a worker is lost (default: 60s)',
+      seconds,
+    )
+    .addOption(
+      new Option('--local', "run the run's jobs on this machine again").conflicts(['temporal', 'remote', 'heartbeat']),
+    )
     .addHelpText('after', exitCodes)
-    .action(async (flags, self) => (await advance()).run(new Context(self), flags));
-  withCluster(run);
+    .action(async (flags) => (await runCommands()).run(context(), flags));
   command('step [task]', 'advance one task by one state', 'step', 'step cart')
     .option('--agent <agent>', "the plan's default agent, for this call")
-    .action(async (task, { agent }, self) => (await advance()).step(new Context(self), task, agent));
+    .action(async (task, { agent }) => (await runCommands()).step(context(), task, agent));
   command('stop', 'stop the engine and its jobs, and keep their work', 'stop')
     .option('--note <text>', 'why, for the record')
-    .action(({ note }, self) => decide(self, { type: 'stop', why: note }));
+    .action(({ note }) => decide({ type: 'stop', why: note }));
 
   program.commandsGroup('Look:');
   command('status', 'show where every task stands', 'status', 'status --json', 'status --all')
     .option('--all', 'list every run in the repository')
-    .action(async ({ all }, self) =>
-      (all ? (await import('./commands/runs.js')).statusOfAll : (await look()).status)(new Context(self)),
+    .action(async ({ all }) =>
+      (all ? (await import('./commands/runs.js')).statusOfAll : (await readCommands()).status)(context()),
     );
-  command('why <task>', "tell a task's whole story, and what to type next", 'why checkout').action(
-    async (task, _, self) => (await look()).why(new Context(self), task),
+  command('why <task>', "tell a task's whole story, and what to type next", 'why checkout').action(async (task) =>
+    (await readCommands()).why(context(), task),
   );
   command('logs <task>', "print the output of a task's jobs", 'logs checkout', 'logs checkout --follow')
     .option('--follow', 'go on until the task comes to rest')
-    .action(async (task, flags, self) => (await look()).logs(new Context(self), task, flags));
-  command('diff <task>', "print a task's change, landed or not", 'diff checkout').action(async (task, _, self) =>
-    (await look()).diff(new Context(self), task),
+    .action(async (task, flags) => (await readCommands()).logs(context(), task, flags));
+  command('diff <task>', "print a task's change, landed or not", 'diff checkout').action(async (task) =>
+    (await readCommands()).diff(context(), task),
   );
   command('events', 'print every transition of every machine', 'events', 'events --json --follow')
     .option('--follow', 'go on while an engine runs')
-    .action(async (flags, self) => (await look()).events(new Context(self), flags));
+    .action(async (flags) => (await readCommands()).events(context(), flags));
 
   withPage(
     command(
@@ -166,7 +186,7 @@ export function createProgram(): Command {
     ),
   )
     .option('--stately', "show it in Stately's inspector, which is loaded from stately.ai")
-    .action(async (flags, self) => (await import('./commands/inspect.js')).inspect(new Context(self), flags));
+    .action(async (flags) => (await import('./commands/inspect.js')).inspect(context(), flags));
   command(
     'chart',
     'print the state chart of a machine',
@@ -175,7 +195,7 @@ export function createProgram(): Command {
   )
     .addArgument(new Argument('<machine>').choices(machineKinds))
     .addOption(new Option('--format <format>', 'default: mermaid').choices(['svg', 'mermaid', 'json']))
-    .action(async (kind, flags, self) => (await import('./commands/chart.js')).chart(new Context(self), kind, flags));
+    .action(async (kind, flags) => (await import('./commands/chart.js')).chart(context(), kind, flags));
   command(
     'report',
     'write up the run: the verdict, the evidence, the cost',
@@ -185,7 +205,7 @@ export function createProgram(): Command {
     .addOption(new Option('--format <format>', "default: by --out's ending, else md").choices(['md', 'html', 'json']))
     .option('--out <file>', 'write it to this file')
     .addOption(new Option('--lang <language>').choices(['en', 'ko']).default('en'))
-    .action(async (flags, self) => (await import('./commands/report.js')).report(new Context(self), flags));
+    .action(async (flags) => (await import('./commands/report.js')).report(context(), flags));
 
   program.commandsGroup('Decide:');
   command(
@@ -199,47 +219,47 @@ export function createProgram(): Command {
     .option('--note <text>', 'tell its agent something')
     .option('--agent <agent>', 'give it to another agent')
     .option('--recheck', 'check its commit again, with no executor')
-    .action((task, { all, note, recheck, agent }, self) => {
+    .action((task, { all, note, recheck, agent }) => {
       if (Boolean(all) === Boolean(task))
         throw new Refusal('usage', 'Name one task, or give --all.', 'For example: ashore retry --all');
-      return decide(self, { type: 'retry', task, note, recheck, agent });
+      return decide({ type: 'retry', task, note, recheck, agent });
     });
   command('answer <task> <text...>', "answer an executor's question", 'answer checkout "Prices include tax."').action(
-    (task, text, _, self) => decide(self, { type: 'answer', task, text: text.join(' ') }),
+    (task, text) => decide({ type: 'answer', task, text: text.join(' ') }),
   );
   command('approve <task>', 'let a task land, or a blocked wave pass', 'approve checkout', 'approve wave-1')
     .option('--commit <hash>', 'only if this is the commit that waits')
-    .action((task, { commit }, self) => decide(self, { type: 'approve', task, commit }));
+    .action((task, { commit }) => decide({ type: 'approve', task, commit }));
   command('reject <task>', 'turn down a task that waits for approval', 'reject checkout --note "Keep the old API."')
     .option('--note <text>', 'send it back to its agent with this finding')
     .option('--commit <hash>', 'only if this is the commit that waits')
-    .action((task, { note, commit }, self) => decide(self, { type: 'reject', task, note, commit }));
+    .action((task, { note, commit }) => decide({ type: 'reject', task, note, commit }));
   command(
     'steer <task> <text...>',
     "tell a task's agent something, even while it runs",
     'steer checkout "Keep the old API."',
-  ).action((task, text, _, self) => decide(self, { type: 'steer', task, text: text.join(' ') }));
+  ).action((task, text) => decide({ type: 'steer', task, text: text.join(' ') }));
   command(
     'set <settings...>',
     'change a setting of the run, or of one task: [task] <key>=<value>',
     'set jobs=8 budget=50',
     'set checkout agent=claude:opus',
     'set checkout agent=',
-  ).action((words, _, self) => decide(self, { type: 'set', ...assignments(words) }));
+  ).action((words) => decide({ type: 'set', ...assignments(words) }));
   command(
     'waive <task> <finding>',
     'overrule a finding, and go on from the same commit',
     'waive checkout tests-1a2b3c4d',
-  ).action((task, finding, _, self) => decide(self, { type: 'waive', task, finding }));
+  ).action((task, finding) => decide({ type: 'waive', task, finding }));
   command('skip <task>', 'give a task up, and release those that need it', 'skip checkout')
     .option('--note <text>', 'why, for the record')
-    .action((task, { note }, self) => decide(self, { type: 'skip', task, why: note }));
+    .action((task, { note }) => decide({ type: 'skip', task, why: note }));
   command('cancel <task>', 'stop a task and block it, keeping its work', 'cancel checkout --note "Wrong approach."')
     .option('--note <text>', 'why, for the record')
-    .action((task, { note }, self) => decide(self, { type: 'cancel', task, why: note }));
+    .action((task, { note }) => decide({ type: 'cancel', task, why: note }));
   command('revert <task>', 'take a landed task off the branch, with a checked commit', 'revert cart --note "Too slow."')
     .option('--note <text>', 'why, for the record and for its next attempt')
-    .action((task, { note }, self) => decide(self, { type: 'revert', task, why: note }));
+    .action((task, { note }) => decide({ type: 'revert', task, why: note }));
   command(
     'reconcile',
     'compare the record with git, and settle what differs',
@@ -249,20 +269,20 @@ export function createProgram(): Command {
     .option('--use-ref <ref>', "go on from this commit as the branch's tip")
     .option('--base <ref>', 'measure the run from this commit')
     .option('--repo <name>', 'the further repository that those two are about')
-    .action(async (flags, self) => (await care()).reconcile(new Context(self), flags));
+    .action(async (flags) => (await maintenance()).reconcile(context(), flags));
 
   program.commandsGroup('Work by hand:');
   command('claim <task>', 'get a worktree and the packet of a manual or a blocked task', 'claim cart').action(
-    async (task, _, self) => (await byHand()).claim(new Context(self), task),
+    async (task) => (await manualCommands()).claim(context(), task),
   );
-  command('open <task>', 'claim a task, and start a shell in its worktree', 'open cart').action(async (task, _, self) =>
-    (await byHand()).open(new Context(self), task),
+  command('open <task>', 'claim a task, and start a shell in its worktree', 'open cart').action(async (task) =>
+    (await manualCommands()).open(context(), task),
   );
   command('submit <task>', "commit a claimed task's worktree, and send it through the gates", 'submit cart')
     .option('--note <text>', 'what you did, for the record')
-    .action((task, { note }, self) => decide(self, { type: 'submit', task, note }));
-  command('mcp', 'serve the run to a host agent, over standard input and output', 'mcp').action(async (_, self) =>
-    (await import('./mcp/server.js')).serve(new Context(self), version),
+    .action((task, { note }) => decide({ type: 'submit', task, note }));
+  command('mcp', 'serve the run to a host agent, over standard input and output', 'mcp').action(async () =>
+    (await import('./mcp/server.js')).serve(context(), version),
   );
 
   program.commandsGroup('End:');
@@ -276,15 +296,19 @@ export function createProgram(): Command {
     .option('--pr', 'push, and open or update one pull request through gh')
     .option('--auto-merge', 'have GitHub merge that, now or when its rules allow')
     .option('--into <branch>', "in place of the run's base")
-    .action(async (flags, self) => (await import('./commands/finish.js')).finish(new Context(self), flags));
+    .action(async (flags) => (await import('./commands/finish.js')).finish(context(), flags));
   command('clean', 'remove idle worktrees; all work stays under refs', 'clean --dry-run', 'clean --logs')
     .option('--dry-run', 'show what would go and the space that it frees')
     .option('--logs', 'also remove the logs of tasks that have landed or were skipped')
-    .action(async (flags, self) => (await care()).clean(new Context(self), flags));
+    .action(async (flags) => (await maintenance()).clean(context(), flags));
 
   program.commandsGroup('Serve:');
-  asWorker(
-    command('worker', 'run the jobs of runs on a cluster', 'worker --temporal 10.0.0.5:7233 -j 4 --label gpu'),
-  ).action(async (flags, self) => (await import('./commands/worker.js')).worker(new Context(self), flags));
+  command('worker', 'run the jobs of runs on a cluster', 'worker --temporal 10.0.0.5:7233 -j 4 --label gpu')
+    .requiredOption('--temporal <host:port>', 'the Temporal server', address)
+    .option('-j, --jobs <n>', 'jobs at once (default: 1)', count)
+    .option('--label <label>', 'also take the jobs that ask for this with "on"; repeatable', identifiers)
+    .option('--name <name>', "what status calls it (default: the host's name)", identifier)
+    .option('--files <dir>', 'a folder with the files that a plan\'s "copy" and "link" name')
+    .action(async (flags) => (await import('./commands/worker.js')).worker(context(), flags));
   return program;
 }

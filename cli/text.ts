@@ -1,9 +1,9 @@
 import picocolors from 'picocolors';
-import { plain } from '../engine/report/text.js';
+import { oneLine, plain } from '../engine/report/text.js';
 
 export { gistOf, lastLines, oneLine, plain, short } from '../engine/report/text.js';
 
-/** JSON that is as safe. `JSON.stringify` leaves some characters that a terminal obeys, or that end a line. */
+/** JSON that is safe to print. `JSON.stringify` leaves in some terminal controls and line separators. */
 export const plainJson = (value: unknown) =>
   JSON.stringify(value).replace(
     /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
@@ -17,3 +17,11 @@ export const counted = (count: number, noun: string) => `${count} ${noun}${count
 export const isInteractive = (stream: NodeJS.WriteStream) => stream.isTTY === true && process.env.TERM !== 'dumb';
 
 export const colors = picocolors.createColors(isInteractive(process.stdout) && !process.env.NO_COLOR);
+
+export const icons = { ok: colors.green('✓'), warning: colors.yellow('!'), failure: colors.red('✗') };
+
+/** Joins lines, leaving out those that are empty or whose condition is false. */
+export const joinLines = (...lines: Array<string | string[] | false | null | undefined>) =>
+  lines.flat().filter(Boolean).join('\n');
+
+export const warn = (text: string) => process.stderr.write(`! ${oneLine(text)}\n`);

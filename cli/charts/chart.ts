@@ -1,6 +1,6 @@
 import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
 
-/** A machine as something to draw. It is read from the real definition, so it cannot be out of date. */
+/** A state to draw. Charts are read from the machines' definitions, so they cannot be out of date. */
 export interface ChartState {
   path: string;
   name: string;
@@ -12,16 +12,16 @@ export interface ChartState {
   states: ChartState[];
 }
 
-export interface ChartEdge {
+interface ChartEdge {
   /** The empty path is the machine itself: the edge leaves any state. */
   from: string;
   to: string;
   label: string;
-  /** Taken on an error, a fault or a halt. It is drawn faintly, so that the main road stands out. */
+  /** Taken on an error, a fault or a halt. It is drawn faintly, so that the normal path stands out. */
   isDetour: boolean;
 }
 
-/** The constant that a guard or an action is given. Most are given an event's output, which has none. */
+/** The constant parameter of a guard or an action. Most take an event's output instead, and have none. */
 function argumentOf(params: unknown): string | undefined {
   const given: unknown = typeof params === 'function' ? params({ event: { output: {} } }) : params;
   const constant: unknown = typeof given === 'string' ? given : Reflect.get(Object(given), 'as');
@@ -31,13 +31,8 @@ function argumentOf(params: unknown): string | undefined {
 const spaced = (name: string) => name.replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase();
 
 function labelOf({ eventType, guard }: AnyTransitionDefinition): string {
-  const event = eventType.startsWith('xstate.done')
-    ? guard
-      ? ''
-      : 'done'
-    : eventType.startsWith('xstate.error')
-      ? 'error'
-      : eventType;
+  const isDone = eventType.startsWith('xstate.done');
+  const event = isDone ? !guard && 'done' : eventType.replace(/^xstate\.error.*/, 'error');
   const condition =
     typeof guard === 'object' ? (argumentOf(guard.params) ?? guard.type) : typeof guard === 'string' ? guard : '';
   return [event, spaced(condition)].filter(Boolean).join(': ');

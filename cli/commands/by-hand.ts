@@ -6,24 +6,20 @@ import type { Context } from '../context.js';
 import { plain } from '../text.js';
 
 const claimView = (task: string, { worktree, packet, brief }: Claim) =>
-  plain(
-    [
-      `${task} is yours, in ${worktree}`,
-      `  What to do, and any findings: ${brief}`,
-      `  The same as JSON: ${packet}`,
-      `When it is done: ashore submit ${task}`,
-    ].join('\n'),
-  );
+  plain(`${task} is yours, in ${worktree}
+  What to do, and any findings: ${brief}
+  The same as JSON: ${packet}
+When it is done: ashore submit ${task}`);
 
 export async function claim(context: Context, task: string): Promise<void> {
   const claimed = await (await context.openToSend()).claim(task);
-  context.answer(claimed, () => claimView(task, claimed));
+  context.printResult(claimed, () => claimView(task, claimed));
 }
 
 export async function open(context: Context, task: string): Promise<void> {
   const claimed = await (await context.openToSend()).claim(task);
-  // Not through `say`: in there, a command needs neither -C nor -f.
-  context.words.write(`${claimView(task, claimed)}\nTo leave this shell: exit\n`);
+  // Bypasses `say`, because commands typed in that shell need neither -C nor -f.
+  context.textStream.write(`${claimView(task, claimed)}\nTo leave this shell: exit\n`);
   const shell = process.env.SHELL || 'sh';
   const { env } = JSON.parse(readFileSync(claimed.packet, 'utf8'));
   // Ctrl-C and Ctrl-\ are meant for what runs in the shell.
@@ -38,5 +34,5 @@ export async function open(context: Context, task: string): Promise<void> {
   if (code)
     throw new Refusal('environment', `The shell ${shell} cannot start (${code}).`, 'Set SHELL to one that can.');
   process.exitCode = exitCode ?? 1;
-  context.answer(claimed, () => '');
+  context.printResult(claimed);
 }

@@ -52,5 +52,5 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
 
 export async function decide(context: Context, decision: Parameters<Run['send']>[0]): Promise<void> {
   const receipt = await (await context.openToSend()).send(decision);
-  context.answer(receipt, () => receiptView(receipt));
+  context.printResult(receipt, () => receiptView(receipt));
 }

@@ -1,17 +1,14 @@
 import { diagnose, type Observation } from '../../engine/setup/doctor.js';
 import type { Context } from '../context.js';
-import { exitCodes } from '../exit.js';
-import { interruptible } from '../interruption.js';
-import { colors, counted, indented, lastLines } from '../text.js';
-
-const marks = { ok: colors.green('✓'), warning: colors.yellow('!'), failure: colors.red('✗') };
+import { exitCodes, interruptible } from '../exit.js';
+import { counted, icons, indented, joinLines, lastLines } from '../text.js';
 
 function observationView(observation: Observation): string {
   const { level, topic, message } = observation;
-  const first = `${marks[level]} ${topic.padEnd(8)}  ${indented(message, 12).trimStart()}`;
+  const first = `${icons[level]} ${topic.padEnd(8)}  ${indented(message, 12).trimStart()}`;
   if (observation.level === 'ok') return first;
-  const evidence = observation.evidence ? [indented(lastLines(observation.evidence, 15), 14)] : [];
-  return [first, ...evidence, indented(observation.remedy, 12)].join('\n');
+  const { evidence, remedy } = observation;
+  return joinLines(first, evidence && indented(lastLines(evidence, 15), 14), indented(remedy, 12));
 }
 
 export async function doctor(context: Context): Promise<void> {
@@ -19,10 +16,7 @@ export async function doctor(context: Context): Promise<void> {
   const diagnosis = await interruptible((signal) => diagnose({ ...context, signal, onObservation }));
   if (!diagnosis) return;
   const failures = diagnosis.observations.filter(({ level }) => level === 'failure');
-  context.answer(diagnosis, () =>
-    diagnosis.ok
-      ? 'Nothing here would stop a run. Next: ashore run'
-      : `${counted(failures.length, 'failure')} would stop a run.`,
-  );
+  const failed = `${counted(failures.length, 'failure')} would stop a run.`;
+  context.printResult(diagnosis, () => (diagnosis.ok ? 'Nothing here would stop a run. Next: ashore run' : failed));
   if (!diagnosis.ok) process.exitCode = exitCodes.refused;
 }

@@ -2,9 +2,8 @@ import { type Draft, type DraftOptions, draftPlan } from '../../engine/setup/dra
 import { shellWord } from '../../plan/shell.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
-import { exitCodes } from '../exit.js';
-import { interruptible } from '../interruption.js';
-import { colors, counted, indented, oneLine } from '../text.js';
+import { exitCodes, interruptible } from '../exit.js';
+import { counted, icons, indented, joinLines, oneLine } from '../text.js';
 import { spendOf } from '../views/status.js';
 
 const word = (path: string) => shellWord(oneLine(path));
@@ -12,15 +11,13 @@ const word = (path: string) => shellWord(oneLine(path));
 function draftView(draft: Draft, repo: string): string {
   const spent = `${oneLine(draft.agent)} was called ${counted(draft.calls, 'time')}. Spent: ${spendOf(draft.usage) || 'nothing'}.`;
   if (!draft.ok) {
-    const kept = draft.file ? [`Its last proposal is in ${word(draft.file)}, to correct by hand.`] : [];
-    return [`${colors.red('✗')} No plan: ${indented(draft.message, 4).trimStart()}`, spent, ...kept, draft.remedy].join(
-      '\n',
-    );
+    const kept = draft.file && `Its last proposal is in ${word(draft.file)}, to correct by hand.`;
+    return joinLines(`${icons.failure} No plan: ${indented(draft.message, 4).trimStart()}`, spent, kept, draft.remedy);
   }
   const { file, tasks, replaces } = draft;
   const within = repo === '.' ? '' : `cd ${word(repo)} && `;
   return [
-    `${colors.green('✓')} Wrote ${word(file)}, with ${counted(tasks.length, 'new task')}: ${listed(tasks)}`,
+    `${icons.ok} Wrote ${word(file)}, with ${counted(tasks.length, 'new task')}: ${listed(tasks)}`,
     spent,
     'No run was started. Read the file first: its commands will run as you.',
     replaces
@@ -29,11 +26,7 @@ function draftView(draft: Draft, repo: string): string {
   ].join('\n');
 }
 
-export async function draft(
-  context: Context,
-  words: string[],
-  flags: Pick<DraftOptions, 'split' | 'agent' | 'out' | 'force'>,
-) {
+export async function draft(context: Context, words: string[], flags: DraftOptions): Promise<void> {
   const goal = words.length > 0 ? words.join(' ') : undefined;
   const onCall = (call: number, errors: string[]) =>
     context.say(
@@ -41,6 +34,6 @@ export async function draft(
     );
   const result = await interruptible((signal) => draftPlan({ ...context, ...flags, goal, signal, onCall }));
   if (!result) return;
-  context.answer(result, () => draftView(result, context.repo));
+  context.printResult(result, () => draftView(result, context.repo));
   if (!result.ok) process.exitCode ??= exitCodes.blocked;
 }

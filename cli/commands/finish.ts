@@ -1,41 +1,37 @@
 import type { Arrival, Finishing, FinishOptions } from '../../machines/finish/context.js';
 import type { Context } from '../context.js';
-import { exitCodes } from '../exit.js';
-import { interruptible } from '../interruption.js';
-import { colors, counted, gistOf, indented, oneLine, short } from '../text.js';
+import { exitCodes, interruptible } from '../exit.js';
+import { colors, counted, gistOf, icons, indented, joinLines, oneLine, short } from '../text.js';
 
 const marks: Record<Arrival['outcome'], string> = {
-  merged: colors.green('✓'),
-  open: colors.green('✓'),
+  merged: icons.ok,
+  open: icons.ok,
   waiting: colors.yellow('?'),
-  conflict: colors.red('✗'),
-  failed: colors.red('✗'),
+  conflict: icons.failure,
+  failed: icons.failure,
   ready: colors.dim('·'),
 };
 
 const codes = { ...exitCodes, finished: exitCodes.done, open: exitCodes.done };
 
-function linesOf({ repo, outcome, message, checked, evidence, remedy }: Arrival): string[] {
+function arrivalView({ repo, outcome, message, checked, evidence, remedy }: Arrival): string {
   const { commands = [], tree = '' } = checked ?? {};
-  const passed =
-    commands.length > 0
-      ? `Its tree ${short(tree)} passed ${counted(commands.length, 'check')}.`
-      : 'The plan has no check for it.';
-  return [
+  const passed = `  Its tree ${short(tree)} passed ${counted(commands.length, 'check')}.`;
+  return joinLines(
     `${marks[outcome]} ${repo ? `${repo}: ` : ''}${oneLine(message)}`,
-    ...(checked ? [`  ${passed}`] : []),
-    ...(evidence ? [colors.dim(indented(gistOf(evidence, 10), 4))] : []),
-    ...(remedy ? [`  Next: ${oneLine(remedy)}`] : []),
-  ];
+    checked && (commands.length > 0 ? passed : '  The plan has no check for it.'),
+    evidence && colors.dim(indented(gistOf(evidence, 10), 4)),
+    remedy && `  Next: ${oneLine(remedy)}`,
+  );
 }
 
 function finishingView({ name, state, arrivals }: Finishing): string {
   const isUnchanged = (state === 'blocked' || state === 'stopped') && !arrivals.some(({ checked }) => checked);
-  return [
-    ...arrivals.flatMap(linesOf),
-    ...(state === 'finished' ? [`${colors.bold(name)} is finished and archived. The next run starts anew.`] : []),
-    ...(isUnchanged ? ['Nothing was changed.'] : []),
-  ].join('\n');
+  return joinLines(
+    arrivals.map(arrivalView),
+    state === 'finished' && `${colors.bold(name)} is finished and archived. The next run starts anew.`,
+    isUnchanged && 'Nothing was changed.',
+  );
 }
 
 export async function finish(context: Context, options: FinishOptions): Promise<void> {
@@ -47,6 +43,6 @@ export async function finish(context: Context, options: FinishOptions): Promise<
     return run.finish(options);
   });
   if (!finishing) return;
-  context.answer(finishing, () => finishingView(finishing));
+  context.printResult(finishing, () => finishingView(finishing));
   process.exitCode ??= codes[finishing.state];
 }

@@ -2,19 +2,16 @@ import { type Initialised, type InitOptions, initPlan } from '../../engine/setup
 import { programs } from '../../plan/agents.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
-import { colors, counted, oneLine } from '../text.js';
+import { counted, icons, oneLine } from '../text.js';
 
 const row = (isFound: boolean, topic: string, text: string) =>
-  `${isFound ? colors.green('✓') : colors.yellow('!')} ${topic.padEnd(6)}  ${oneLine(text)}`;
+  `${isFound ? icons.ok : icons.warning} ${topic.padEnd(6)}  ${oneLine(text)}`;
 
 function tasksRow({ imported, lists }: Initialised): string {
   if (imported) {
     const finished = imported.finished > 0 ? `; ${imported.finished} left out as finished` : '';
-    return row(
-      true,
-      'tasks',
-      `${counted(imported.tasks, 'task')} from ${imported.path} (${imported.format})${finished}`,
-    );
+    const { tasks, path, format } = imported;
+    return row(true, 'tasks', `${counted(tasks, 'task')} from ${path} (${format})${finished}`);
   }
   if (lists.length === 0) return row(false, 'tasks', 'None yet. Write some, or: ashore draft "<goal>"');
   const paths = listed(lists.map(({ path }) => path));
@@ -38,7 +35,7 @@ function initView(result: Initialised): string {
   ].join('\n');
 }
 
-export async function init(context: Context, list: string | undefined, flags: Pick<InitOptions, 'agent' | 'force'>) {
+export async function init(context: Context, list: string | undefined, flags: InitOptions) {
   const result = await initPlan({ ...context, ...flags, list });
-  context.answer(result, () => initView(result));
+  context.printResult(result, () => initView(result));
 }

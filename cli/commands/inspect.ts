@@ -11,7 +11,7 @@ export interface InspectFlags {
   stately?: boolean;
 }
 
-/** Only at a terminal. If it fails, the address has been printed anyway. */
+/** Errors are ignored, because the address has been printed anyway. */
 function openInBrowser(url: string, { open = true }: InspectFlags): void {
   if (!open || !isInteractive(process.stdout)) return;
   const opener = process.platform === 'darwin' ? 'open' : process.env.WSL_DISTRO_NAME ? 'wslview' : 'xdg-open';
@@ -20,8 +20,8 @@ function openInBrowser(url: string, { open = true }: InspectFlags): void {
     .unref();
 }
 
-/** Serves the page beside something else that this command does. */
-export async function inspectAlong(context: Context, run: Run, flags: InspectFlags, view = ''): Promise<Inspector> {
+/** Serves the page while the command does other work. */
+export async function inspectAlongside(context: Context, run: Run, flags: InspectFlags, view = ''): Promise<Inspector> {
   const inspector = await startInspector(run, flags);
   context.say(`The inspector is at ${inspector.url}${view}`);
   openInBrowser(inspector.url + view, flags);
@@ -39,7 +39,7 @@ export async function inspect(context: Context, flags: InspectFlags): Promise<vo
   const notice = flags.stately
     ? 'It loads the viewer from stately.ai, which is given states, ids and event types only.\n'
     : '';
-  context.answer({ url }, () => `The inspector is at ${url}\n${notice}Ctrl-C ends it, and does not stop the run.`);
+  context.printResult({ url }, () => `The inspector is at ${url}\n${notice}Ctrl-C ends it, and does not stop the run.`);
   openInBrowser(url, flags);
   await serveUntilStopped(inspector);
 }

@@ -4,7 +4,7 @@ import { asWritten, branchOf, type Plan } from '../../plan/plan.js';
 import { branchesOf, listRepos } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
-import { colors, counted, oneLine } from '../text.js';
+import { colors, counted, oneLine, warn } from '../text.js';
 
 function chainView(ids: string[]): string {
   const shown = ids.length > 20 ? [...ids.slice(0, 10), `… ${ids.length - 15} more …`, ...ids.slice(-5)] : ids;
@@ -40,8 +40,8 @@ function planView(plan: Plan, { stages, criticalPath }: Survey): string {
 }
 
 export async function plan(context: Context): Promise<void> {
-  const read = await readPlan({ ...context, notice: (text) => process.stderr.write(`! ${oneLine(text)}\n`) });
+  const read = await readPlan({ ...context, notice: warn });
   const survey = await surveyPlan(read, context);
-  context.answer(context.json && asWritten(read), () => planView(read, survey));
-  for (const warning of survey.warnings) process.stderr.write(`! ${context.runnable(oneLine(warning))}\n`);
+  context.printResult(context.json && asWritten(read), () => planView(read, survey));
+  for (const warning of survey.warnings) process.stderr.write(`! ${context.withGlobalFlags(oneLine(warning))}\n`);
 }

@@ -2,31 +2,26 @@ import type { LogChunk } from '../../engine/observe/follow.js';
 import { type Context, write } from '../context.js';
 import { colors, isInteractive, oneLine, plain, plainJson } from '../text.js';
 import { eventLine } from '../views/events.js';
-import { endingOf } from '../views/jobs.js';
+import { jobEnding } from '../views/phrases.js';
 import { statusView } from '../views/status.js';
 
 export async function status(context: Context): Promise<void> {
   const found = await (await context.open()).status();
-  context.answer(found, () => statusView(found));
+  context.printResult(found, () => statusView(found));
 }
 
 export async function why(context: Context, task: string): Promise<void> {
   const [story, { storyView }] = await Promise.all([(await context.open()).why(task), import('../views/story.js')]);
-  context.answer(story, () => storyView(story));
+  context.printResult(story, () => storyView(story));
 }
 
 export async function diff(context: Context, task: string): Promise<void> {
   const found = await (await context.open()).diff(task);
-  if (context.json) return context.answer(found, () => '');
+  if (context.json) return context.printResult(found);
   if (!found.commit) process.stderr.write(`${task} has no work yet.\n`);
-  // In a pipe it stays exact, so that it can be applied.
-  await write(
-    isInteractive(process.stdout)
-      ? plain(found.diff)
-          .replace(/^\+.*/gm, (line) => colors.green(line))
-          .replace(/^-.*/gm, (line) => colors.red(line))
-      : found.diff,
-  );
+  // In a pipe the diff stays exact, so that it can be applied.
+  if (!isInteractive(process.stdout)) return write(found.diff);
+  await write(plain(found.diff).replace(/^[+-].*/gm, (line) => (line[0] === '+' ? colors.green : colors.red)(line)));
 }
 
 export async function events(context: Context, { follow }: { follow?: boolean }): Promise<void> {
@@ -36,13 +31,13 @@ export async function events(context: Context, { follow }: { follow?: boolean })
 }
 
 const headingOf = ({ job }: LogChunk) =>
-  colors.bold(`── ${job.kind} ${job.job}: ${oneLine(job.command).slice(0, 200)} (${oneLine(endingOf(job))})`);
+  colors.bold(`── ${job.kind} ${job.job}: ${oneLine(job.command).slice(0, 200)} (${oneLine(jobEnding(job))})`);
 
 export async function logs(context: Context, task: string, { follow }: { follow?: boolean }): Promise<void> {
   const chunks = (await context.open()).logs(task, { follow });
   let current: string | undefined;
   let atLineStart = true;
-  // The JSON is written as it is read too, because a log can be far larger than a string may be.
+  // The JSON is streamed too, because a log can exceed the largest string.
   const opening = `{"task":${plainJson(task)},"jobs":[`;
   for await (const chunk of chunks) {
     if (chunk.job.job !== current) {

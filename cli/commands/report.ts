@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
-import { documentOf, messagesIn } from '../../engine/report/document.js';
+import { type Block, documentOf, messagesIn } from '../../engine/report/document.js';
 import { markdownOf } from '../../engine/report/markdown.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { type Context, write } from '../context.js';
-import { htmlOf } from '../report/html.js';
+import { htmlOf } from '../views/report-html.js';
 
-export interface ReportFlags {
+interface ReportFlags {
   format?: 'md' | 'html' | 'json';
   out?: string;
   lang: 'en' | 'ko';
@@ -15,13 +15,8 @@ export interface ReportFlags {
 export async function report(context: Context, { format: asked, out, lang }: ReportFlags): Promise<void> {
   const found = await (await context.open()).report();
   const format = asked ?? (out === undefined ? (context.json ? 'json' : 'md') : extname(out).slice(1));
-  const blocks = () => documentOf(found, messagesIn(lang));
-  const text =
-    format === 'json'
-      ? `${JSON.stringify(found, null, 2)}\n`
-      : format === 'html'
-        ? htmlOf(blocks(), { ...found, lang })
-        : markdownOf(blocks());
+  const render = (blocks: Block[]) => (format === 'html' ? htmlOf(blocks, { ...found, lang }) : markdownOf(blocks));
+  const text = format === 'json' ? `${JSON.stringify(found, null, 2)}\n` : render(documentOf(found, messagesIn(lang)));
   if (out === undefined)
     return write(context.json && format !== 'json' ? `${JSON.stringify({ format, text })}\n` : text);
 
@@ -29,11 +24,8 @@ export async function report(context: Context, { format: asked, out, lang }: Rep
   try {
     writeFileSync(path, text);
   } catch (error) {
-    throw new Refusal(
-      'usage',
-      `The report cannot be written: ${messageOf(error)}`,
-      'Give --out a file in a folder that exists.',
-    );
+    const remedy = 'Give --out a file in a folder that exists.';
+    throw new Refusal('usage', `The report cannot be written: ${messageOf(error)}`, remedy);
   }
-  context.answer({ out: path, state: found.state }, () => `The report is in ${path}`);
+  context.printResult({ out: path, state: found.state }, () => `The report is in ${path}`);
 }

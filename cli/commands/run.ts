@@ -1,56 +1,33 @@
 import type { Preview } from '../../engine/observe/preview.js';
 import type { Status } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
-import type { RunOptions } from '../../engine/run-options.js';
+import type { DrainOptions, RunOptions } from '../../engine/run-options.js';
 import { Refusal } from '../../plan/refusal.js';
 import { branchesOf, inRepo } from '../../plan/repositories.js';
 import type { Context } from '../context.js';
-import { detach, reportToStarter } from '../detach.js';
-import { exitCodeOf, exitCodes } from '../exit.js';
-import { oneLine } from '../text.js';
+import { detach, tellParentWhenRunning } from '../detach.js';
+import { abortOnSignals, exitCodeOf, exitCodes } from '../exit.js';
+import { oneLine, warn } from '../text.js';
+import { needsAttention } from '../views/phrases.js';
 import { showProgress } from '../views/progress.js';
-import { detailOf, isTroubled, markOf, statusView, troubleOf } from '../views/status.js';
+import { detailOf, markOf, problemView, statusView } from '../views/status.js';
 import type { InspectFlags } from './inspect.js';
 
-export interface RunFlags extends InspectFlags {
+interface RunFlags extends DrainOptions, InspectFlags, Partial<NonNullable<RunOptions['cluster']>> {
   inspect?: boolean;
   agent?: string;
-  jobs?: number;
-  until?: string;
-  budget?: number;
-  stopAt?: Date;
-  fresh?: boolean;
   detach?: boolean;
   dryRun?: boolean;
-  temporal?: string;
-  remote?: string;
-  heartbeat?: number;
   local?: boolean;
 }
 
-/** With none of these flags, a run that is resumed stays where it was. */
+/** With no cluster flags, a resumed run keeps its cluster setting. */
 function clusterOf({ temporal, remote, heartbeat, local, fresh }: RunFlags): RunOptions['cluster'] {
   if (temporal && remote) return { temporal, remote, heartbeat };
   if (temporal === undefined && remote === undefined && heartbeat === undefined)
     return local || fresh ? null : undefined;
-  throw new Refusal(
-    'usage',
-    'A cluster needs both --temporal and --remote.',
-    'For example: ashore run --temporal 127.0.0.1:7233 --remote git@example.com:shop.git',
-  );
-}
-
-/** The first signal stops the executors and keeps their work. A second leaves at once, which is as safe as a crash. */
-function stopOnSignals(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM']) {
-    process.on(name, () => {
-      if (controller.signal.aborted) process.exit(exitCodes.stopped);
-      process.exitCode = exitCodes.stopped;
-      controller.abort(name);
-    });
-  }
-  return controller.signal;
+  const example = 'For example: ashore run --temporal 127.0.0.1:7233 --remote git@example.com:shop.git';
+  throw new Refusal('usage', 'A cluster needs both --temporal and --remote.', example);
 }
 
 const worktreeWords = {
@@ -71,7 +48,7 @@ function previewView({ name, branch, repos, actions, tasks, archives }: Preview)
       ({ task, repo, action, worktree, note }) =>
         `  ${action.padEnd(6)} ${task.padEnd(width)}  ${worktreeWords[worktree]}${inRepo(repo)}${note ? `; ${note}` : ''}`,
     ),
-    ...tasks.filter(isTroubled).map((task) => troubleOf(task)),
+    ...tasks.filter(needsAttention).map((task) => problemView(task)),
     'Nothing was changed.',
   ].join('\n');
 }
@@ -79,42 +56,41 @@ function previewView({ name, branch, repos, actions, tasks, archives }: Preview)
 const isFinished = ({ tasks }: Status, task?: string) =>
   tasks.some(({ id, state }) => id === task && (state === 'landed' || state === 'skipped'));
 
-const codeAfter = (run: Run, status: Status, isContent: boolean) =>
-  run.stoppedBy && status.state !== 'done' ? exitCodes.stopped : isContent ? exitCodes.done : exitCodeOf(status);
+const codeAfter = (run: Run, status: Status, isSuccess: boolean) =>
+  run.stoppedBy && status.state !== 'done' ? exitCodes.stopped : isSuccess ? exitCodes.done : exitCodeOf(status);
 
 export async function run(context: Context, flags: RunFlags): Promise<void> {
-  const notice = (text: string) => process.stderr.write(`! ${oneLine(text)}\n`);
-  const options = { agent: flags.agent, cluster: clusterOf(flags), notice };
+  const options = { agent: flags.agent, cluster: clusterOf(flags), notice: warn };
   if (flags.dryRun) {
     const preview = await (await context.open(options)).preview(flags);
-    return context.answer(preview, () => previewView(preview));
+    return context.printResult(preview, () => previewView(preview));
   }
   if (flags.detach) return detach(context, await context.open(options));
 
-  const opened = await context.open({ ...options, signal: stopOnSignals() });
-  reportToStarter(opened);
+  const opened = await context.open({ ...options, signal: abortOnSignals() });
+  tellParentWhenRunning(opened);
   const inspector = flags.inspect
-    ? await (await import('./inspect.js')).inspectAlong(context, opened, flags)
+    ? await (await import('./inspect.js')).inspectAlongside(context, opened, flags)
     : undefined;
-  const hide = await showProgress(opened, context.words);
+  const hide = await showProgress(opened, context.textStream);
   const status = await opened.drain(flags).finally(hide).finally(inspector?.close);
   const stopped =
     opened.stoppedBy &&
     `Stopped by ${oneLine(opened.stoppedBy.by)}. The executors' work is kept, and no attempt was spent.\n`;
   const isReached = isFinished(status, flags.until);
   const reached = isReached && status.state !== 'done' ? `Stopped after ${flags.until}, as --until asked.\n` : '';
-  context.answer(status, () => `${stopped ?? reached}${statusView(status)}`);
+  context.printResult(status, () => `${stopped ?? reached}${statusView(status)}`);
   process.exitCode = codeAfter(opened, status, isReached);
 }
 
 export async function step(context: Context, task: string | undefined, agent?: string): Promise<void> {
-  const opened = await context.open({ agent, signal: stopOnSignals() });
+  const opened = await context.open({ agent, signal: abortOnSignals() });
   const before = new Map((await opened.status()).tasks.map(({ id, path }) => [id, path]));
   const status = await opened.step(task);
   const moved = status.tasks.filter(({ id, path }) => path !== (before.get(id) ?? 'pending'));
   const describe = (each: Status['tasks'][number]) =>
-    isTroubled(each) ? troubleOf(each) : `${markOf(each)} ${each.id}  ${before.get(each.id)} → ${detailOf(each)}`;
-  context.answer(status, () =>
+    needsAttention(each) ? problemView(each) : `${markOf(each)} ${each.id}  ${before.get(each.id)} → ${detailOf(each)}`;
+  context.printResult(status, () =>
     moved.length > 0 ? moved.map(describe).join('\n') : `No task moved.\n${statusView(status)}`,
   );
   process.exitCode = codeAfter(opened, status, moved.length > 0 || isFinished(status, task));

@@ -5,22 +5,22 @@ export interface Candidate {
   about?: string;
 }
 
-/** A value that the program cannot list by itself, by the name of its placeholder: `task` for `<task>`. */
-export interface Blank {
+/** A value that commander cannot list, named after its placeholder: `task` for `<task>`. */
+export interface Placeholder {
   name: string;
   /** The options and the arguments that come before it. */
   options: Map<string, string>;
   args: string[];
 }
 
-export interface Wanted {
+interface Wanted {
   candidates: Candidate[];
-  blank?: Blank;
+  placeholder?: Placeholder;
   /** What stays in front of the value: `--until=`. */
   prefix: string;
 }
 
-/** What may stand in place of the last word, going by the program's own definition. */
+/** What may replace the current word, according to the commander definitions. */
 export function wantedAfter(program: Command, before: string[], current: string): Wanted {
   const help = program.createHelp();
   let command = program;
@@ -51,7 +51,7 @@ export function wantedAfter(program: Command, before: string[], current: string)
   const valueFor = (place: Argument | Option, name: string, prefix = ''): Wanted =>
     place.argChoices
       ? { prefix, candidates: place.argChoices.map((word) => ({ word })) }
-      : { prefix, candidates: [], blank: { name, options, args } };
+      : { prefix, candidates: [], placeholder: { name, options, args } };
   const attached = isLiteral ? undefined : /^(--[^=]+)=/.exec(current);
   const option = open ?? optionOf(attached?.[1]);
   if (option) return valueFor(option, /[<[]([\w-]+)/.exec(option.flags)?.[1] ?? '', open ? '' : attached?.[0]);

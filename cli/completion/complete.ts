@@ -5,11 +5,11 @@ import { settingNames } from '../../engine/runtime/settings.js';
 import { programs } from '../../plan/agents.js';
 import { type Context, write } from '../context.js';
 import { oneLine } from '../text.js';
-import { type Blank, type Candidate, wantedAfter } from './candidates.js';
+import { type Candidate, type Placeholder, wantedAfter } from './candidates.js';
 import { type Shell, scripts } from './scripts.js';
 
 export async function printScript(context: Context, shell: Shell): Promise<void> {
-  if (context.json) context.answer({ shell, script: scripts[shell] }, () => '');
+  if (context.json) context.printResult({ shell, script: scripts[shell] });
   else await write(scripts[shell]);
 }
 
@@ -18,8 +18,8 @@ const paths = new Map([
   ...['plan', 'file', 'path', 'list', 'goal'].map((name) => [name, 'files'] as const),
 ]);
 
-/** What the run knows. The shell has not expanded the words yet. */
-async function fill({ name, options, args }: Blank): Promise<Candidate[]> {
+/** Looks up a placeholder's values in the run. The shell has not expanded `~` yet. */
+async function valuesFor({ name, options, args }: Placeholder): Promise<Candidate[]> {
   const [repo, plan] = ['C', 'file'].map((key) => options.get(key)?.replace(/^~(?=\/|$)/, homedir));
   const open = () => openRun({ repo, plan });
   const tasks = async () => {
@@ -49,8 +49,8 @@ async function fill({ name, options, args }: Blank): Promise<Candidate[]> {
   }
 }
 
-/** Bash hands its words over as typed, and split at each `=` and `:`. */
-function asMeant(words: string[]): string[] {
+/** Bash passes words still quoted, and split at each `=` and `:`. This undoes both. */
+function unsplitBashWords(words: string[]): string[] {
   const isBreak = (word = '') => /^[=:]+$/.test(word);
   const joined: string[] = [];
   for (const [index, word] of words.entries())
@@ -58,16 +58,16 @@ function asMeant(words: string[]): string[] {
   return joined.map((word) => word.replace(/'([^']*)'?|"([^"]*)"?|\\(.)/gs, '$1$2$3'));
 }
 
-/** Answers a script. Whatever goes wrong, such as a broken plan, only leaves nothing to offer. */
+/** Answers a completion script. Any error, such as a broken plan, just leaves no candidates. */
 export async function complete(program: Command, shell: string, given: string[]): Promise<void> {
-  const before = shell === 'bash' ? asMeant(given) : [...given];
+  const before = shell === 'bash' ? unsplitBashWords(given) : [...given];
   const current = before.pop() ?? '';
-  const { candidates, blank, prefix } = wantedAfter(program, before, current);
-  const kind = paths.get(blank?.name ?? '');
+  const { candidates, placeholder, prefix } = wantedAfter(program, before, current);
+  const kind = paths.get(placeholder?.name ?? '');
   if (kind) return write(`${kind}\n`);
 
   const replaced = shell === 'bash' ? current.search(/[^=:]*$/) : 0;
-  const lines = [...candidates, ...(blank ? await fill(blank).catch(() => []) : [])]
+  const lines = [...candidates, ...(placeholder ? await valuesFor(placeholder).catch(() => []) : [])]
     // An agent's name may be any text, and bash would put it on the command line unquoted.
     .filter(({ word }) => /^[\p{L}\p{M}\p{N}._:=/@+-]+$/u.test(word) && (prefix + word).startsWith(current))
     .map(({ word, about }) => `${(prefix + word).slice(replaced)}${about ? `\t${oneLine(about)}` : ''}\n`);

@@ -1,5 +1,5 @@
-// Each script hands the words so far to `ashore __complete`. That answers `files`, `folders` or `words`, and after
-// `words` one candidate a line, with a tab before its description. No script evaluates what it is told.
+// Each script passes the words so far to `ashore __complete`, which prints `files`, `folders` or `words`. After `words`
+// comes one candidate per line, with a tab before its description. No script evaluates that output.
 
 const bash = `_ashore() {
   local kind line

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -7,9 +7,9 @@ import { execa } from 'execa';
 import { stringify } from 'yaml';
 import { openRun, type Run } from '../../engine/run.js';
 import { shellWord } from '../../plan/shell.js';
-import { type InspectFlags, inspectAlong, serveUntilStopped } from '../commands/inspect.js';
+import { type InspectFlags, inspectAlongside, serveUntilStopped } from '../commands/inspect.js';
 import type { Context } from '../context.js';
-import { colors, counted } from '../text.js';
+import { colors, counted, icons } from '../text.js';
 import { notes, planFor, slow, startingFiles } from './project.js';
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
@@ -20,8 +20,8 @@ interface Start {
   pid: number;
 }
 
-/** A scratch folder with the project in it. Neither the user's git settings nor their state folder are used. */
-async function createStage(pause: number) {
+/** Creates the project in a temporary folder, isolated from the user's git settings and state folder. */
+async function createFixture(pause: number) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'ashore-demo-')));
   const project = join(folder, 'shop');
   const inherited = Object.entries(process.env).filter(([name]) => !/^(GIT_|NODE_TEST_)/.test(name));
@@ -44,22 +44,17 @@ async function createStage(pause: number) {
   await inProject`git add --all`;
   await inProject`git commit --quiet -m ${'Start the shop'}`;
 
-  const starts = (): Start[] => {
-    const path = join(folder, notes.starts);
-    return existsSync(path)
-      ? readFileSync(path, 'utf8')
-          .split('\n')
-          .slice(0, -1)
-          .map((line) => JSON.parse(line))
-      : [];
-  };
+  const log = join(folder, notes.starts);
+  writeFileSync(log, '');
+  const startLines = () => readFileSync(log, 'utf8').split('\n').slice(0, -1);
+  const starts = (): Start[] => startLines().map((line) => JSON.parse(line));
   return { folder, project, inProject, starts };
 }
 
-type Stage = Awaited<ReturnType<typeof createStage>>;
+type Fixture = Awaited<ReturnType<typeof createFixture>>;
 
-/** Starts a real engine, and comes back once `isReached` holds or that engine has ended. */
-async function startEngine({ inProject }: Stage, context: Context, isReached: () => Promise<boolean> | boolean) {
+/** Starts a real engine, and returns once `isReached` holds or that engine has ended. */
+async function startEngine({ inProject }: Fixture, context: Context, isReached: () => Promise<boolean> | boolean) {
   const engine = inProject({ reject: false, all: true })`${process.execPath} ${here('../../bin/ashore.cjs')} run`;
   let isOver = false;
   const ended = (async () => {
@@ -71,43 +66,42 @@ async function startEngine({ inProject }: Stage, context: Context, isReached: ()
   return { pid: engine.pid, kill: () => engine.kill('SIGKILL'), ended };
 }
 
-async function gatherEvidence(stage: Stage, run: Run) {
+async function gatherEvidence(fixture: Fixture, run: Run) {
   const status = await run.status();
   const format = '--format=%(trailers:key=Ashore-Task,valueonly)';
-  const landed = (await stage.inProject`git log ${format} main..${status.branch}`).stdout.split('\n');
+  const landed = (await fixture.inProject`git log ${format} main..${status.branch}`).stdout.split('\n');
   const tasks = status.tasks.map(({ id, attempts }) => ({
     id,
     attempts,
-    starts: stage.starts().filter(({ task }) => task === id).length,
+    starts: fixture.starts().filter(({ task }) => task === id).length,
     commits: landed.filter((task) => task === id).length,
   }));
-  return {
-    status,
-    tasks,
-    isOnce:
-      status.state === 'done' && tasks.every(({ attempts, starts, commits }) => starts === attempts && commits === 1),
-  };
+  const isOnce = tasks.every(({ attempts, starts, commits }) => starts === attempts && commits === 1);
+  return { status, tasks, isOnce: isOnce && status.state === 'done' };
 }
 
 export async function demo(context: Context, flags: InspectFlags & { inspect?: boolean }): Promise<void> {
   const heading = (text: string) => context.say(`\n${colors.bold(text)}`);
-  const stage = await createStage(flags.inspect ? 1.5 : 0);
-  const run = await openRun({ repo: stage.project });
-  context.say(`A small project with a plan of three tasks is in ${stage.project}`);
+  const fixture = await createFixture(flags.inspect ? 1.5 : 0);
+  const run = await openRun({ repo: fixture.project });
+  context.say(`A small project with a plan of three tasks is in ${fixture.project}`);
   context.say(
     'The executor is scripted, and so is the reviewer: no model, no account, no network. Git, the checks and the crash are real.',
   );
 
   const view = `#task=${slow.task}`;
-  const inspector = flags.inspect ? await inspectAlong(context, run, flags, view) : undefined;
+  const inspector = flags.inspect ? await inspectAlongside(context, run, flags, view) : undefined;
   if (inspector) {
-    context.answer({ url: inspector.url + view }, () => 'The run starts when that page is open, or in 20 seconds.');
+    context.printResult(
+      { url: inspector.url + view },
+      () => 'The run starts when that page is open, or in 20 seconds.',
+    );
     await Promise.race([inspector.visited, sleep(20_000, undefined, { ref: false })]);
   }
 
   heading('1. ashore run');
-  const slowStart = () => stage.starts().find(({ task, attempt }) => task === slow.task && attempt === slow.attempt);
-  const first = await startEngine(stage, context, () => slowStart() !== undefined);
+  const slowStart = () => fixture.starts().find(({ task, attempt }) => task === slow.task && attempt === slow.attempt);
+  const first = await startEngine(fixture, context, () => slowStart() !== undefined);
   first.kill();
   const { signal } = await first.ended;
   heading(`2. kill -9 ${first.pid}`);
@@ -116,12 +110,12 @@ export async function demo(context: Context, flags: InspectFlags & { inspect?: b
 
   if (inspector) await sleep(3000);
   heading('3. ashore run, again');
-  const second = await startEngine(stage, context, async () => (await run.status()).state === 'running');
-  writeFileSync(join(stage.folder, notes.release), '');
+  const second = await startEngine(fixture, context, async () => (await run.status()).state === 'running');
+  writeFileSync(join(fixture.folder, notes.release), '');
   await second.ended;
 
   heading("4. The evidence: the executor's own record of its starts, and the commits on the branch");
-  const { status, tasks, isOnce } = await gatherEvidence(stage, run);
+  const { status, tasks, isOnce } = await gatherEvidence(fixture, run);
   for (const { id, attempts, starts, commits } of tasks) {
     context.say(
       `  ${id.padEnd(9)} ${counted(attempts, 'attempt').padEnd(11)} ${counted(starts, 'start').padEnd(9)} ${counted(commits, 'commit')}`,
@@ -129,15 +123,15 @@ export async function demo(context: Context, flags: InspectFlags & { inspect?: b
   }
   context.say(
     isOnce
-      ? `${colors.green('✓')} Nothing ran twice, and every task landed once.`
-      : `${colors.red('✗')} That is not one start an attempt and one commit a task.`,
+      ? `${icons.ok} Nothing ran twice, and every task landed once.`
+      : `${icons.failure} That is not one start an attempt and one commit a task.`,
   );
   context.say(
-    `\nThe discount failed a test and then a review, and was repaired each time. See how:\n  ashore -C ${stage.project} why discount`,
+    `\nThe discount failed a test and then a review, and was repaired each time. See how:\n  ashore -C ${fixture.project} why discount`,
   );
   if (!isOnce) process.exitCode = 1;
   if (!inspector)
-    return context.answer({ ...status, project: stage.project, killedBy: signal, evidence: tasks }, () => '');
+    return context.printResult({ ...status, project: fixture.project, killedBy: signal, evidence: tasks });
   context.say('The inspector stays up. Ctrl-C ends it.');
   await serveUntilStopped(inspector);
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { notes, objection, script, slow } from './project.js';
 
-// Stands where a coding agent would. It keeps its own record of each start, as evidence that is not ashore's.
+// The demo's fake agent. It logs each of its starts, as evidence that is independent of ashore.
 
 const [folder = ''] = process.argv.slice(2);
 const { ASHORE_TASK: task = '', ASHORE_ATTEMPT: attempt, ASHORE_ROLE: role, ASHORE_RESULT: result = '' } = process.env;
@@ -14,14 +14,12 @@ function review() {
 }
 
 async function edit() {
-  appendFileSync(
-    join(folder, notes.starts),
-    `${JSON.stringify({ task, attempt: Number(attempt), pid: process.pid })}\n`,
-  );
+  const start = { task, attempt: Number(attempt), pid: process.pid };
+  appendFileSync(join(folder, notes.starts), `${JSON.stringify(start)}\n`);
   const giveUpAt = Date.now() + 300_000;
-  const isSlow = task === slow.task && Number(attempt) === slow.attempt;
+  const isSlow = task === slow.task && start.attempt === slow.attempt;
   while (isSlow && !existsSync(join(folder, notes.release)) && Date.now() < giveUpAt) await sleep(50);
-  for (const [path, text] of Object.entries(script[task]?.[Number(attempt) - 1] ?? {})) {
+  for (const [path, text] of Object.entries(script[task]?.[start.attempt - 1] ?? {})) {
     writeFileSync(path, text);
     console.log(`wrote ${path}`);
   }

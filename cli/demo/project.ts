@@ -13,7 +13,7 @@ export const startingFiles = {
   ),
 };
 
-/** `pause` is seconds for which each step lingers, so that an eye can follow it. */
+/** `pause` delays each step by that many seconds, so that a viewer can follow. */
 export const planFor = (executor: string, pause: number) => ({
   name: 'shop',
   agent: 'scripted',
@@ -79,7 +79,7 @@ export const script: Record<string, Array<Record<string, string>>> = {
   ],
 };
 
-/** This attempt stays at work until the demo has killed the engine and started another. */
+/** This attempt keeps running until the demo has killed the engine and started another. */
 export const slow = { task: 'discount', attempt: 2 };
 
 /** Files in the demo's folder, outside the project. */

@@ -18,7 +18,7 @@ export class Feed {
   #shownRun = '';
   readonly #listeners = new Set<Listener>();
 
-  /** It resolves when the signal aborts. */
+  /** Runs until the signal aborts. */
   async follow(run: Run, signal: AbortSignal): Promise<void> {
     for await (const { status, events, isFirst } of run.watch(signal)) {
       const isWhole =
@@ -30,7 +30,7 @@ export class Feed {
       const { tasks: all, ...head } = status;
       const [shown, shownRun] = [new Map(all.map((task) => [task.id, JSON.stringify(task)])), JSON.stringify(head)];
       const tasks = all.filter(({ id }) => shown.get(id) !== this.#shown.get(id));
-      const isNews = tasks.length + events.length > 0 || shownRun !== this.#shownRun;
+      const hasChanged = tasks.length + events.length > 0 || shownRun !== this.#shownRun;
       [this.#shown, this.#shownRun] = [shown, shownRun];
       const touched = [
         ...new Set([
@@ -40,22 +40,22 @@ export class Feed {
         ]),
       ];
       for (const listener of this.#listeners) {
-        if (isWhole) this.#greet(listener);
-        else if (isNews) listener({ isWhole, run: head, tasks, steps: stepsIn(events), touched }, events);
+        if (isWhole) this.#sendWhole(listener);
+        else if (hasChanged) listener({ isWhole, run: head, tasks, steps: stepsIn(events), touched }, events);
       }
     }
   }
 
-  #greet(listener: Listener): void {
+  #sendWhole(listener: Listener): void {
     if (!this.#status) return;
     const { tasks, ...run } = this.#status;
     listener({ isWhole: true, run, tasks, steps: stepsIn(this.events), touched: [] }, this.events);
   }
 
-  /** The listener first hears all that there is. It gives the way to stop listening. */
+  /** Sends the listener the whole state, then each update. Returns a function that unsubscribes. */
   subscribe(listener: Listener): () => void {
     this.#listeners.add(listener);
-    this.#greet(listener);
+    this.#sendWhole(listener);
     return () => this.#listeners.delete(listener);
   }
 }

@@ -8,7 +8,7 @@ import type { Status, TaskStatus } from '../../engine/read/types.js';
 export type Step = [task: string, path: string, at: number];
 
 export interface Update {
-  /** It replaces all that the page knew. Otherwise `tasks` and `steps` hold only what is new. */
+  /** The update replaces the page's whole state. Otherwise `tasks` and `steps` hold only what is new. */
   isWhole: boolean;
   run: Omit<Status, 'tasks'>;
   tasks: TaskStatus[];
@@ -18,7 +18,7 @@ export interface Update {
 }
 
 export interface Detail {
-  /** The run itself has none. */
+  /** Null for the run itself. */
   story: Story | null;
   /** Every transition of its machine, and of the machines that it started. */
   events: RunEvent[];

@@ -6,9 +6,8 @@ import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Run } from '../../engine/run.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
-import { asset } from '../assets.js';
 import { Feed } from './feed.js';
-import { type Routes, routesOf, shell, stream } from './routes.js';
+import { routesOf } from './routes.js';
 
 export interface Inspector {
   url: string;
@@ -21,7 +20,7 @@ export interface Inspector {
 
 const hash = (text: string) => createHash('sha256').update(text).digest();
 
-/** It is kept, and the port is the same each time, so that a bookmark or an open page outlives the server. */
+/** The token is stored and the port is stable, so that a bookmark or an open page survives a restart. */
 function tokenOf(run: Run): string {
   const path = join(dirname(run.folder), '.tokens', run.name);
   const known = existsSync(path) ? readFileSync(path, 'utf8') : '';
@@ -36,41 +35,18 @@ async function listen(server: Server, run: Run, asked: number | undefined): Prom
   const on = (port: number) => once(server.listen(port, '127.0.0.1'), 'listening');
   await on(asked ?? 14_000 + (hash(run.folder).readUInt16BE() % 4000)).catch((error) => {
     if (asked === undefined) return on(0);
-    throw new Refusal(
-      'environment',
-      `The inspector cannot listen on port ${asked}: ${messageOf(error)}`,
-      'Give another --port, or none.',
-    );
+    const message = `The inspector cannot listen on port ${asked}: ${messageOf(error)}`;
+    throw new Refusal('environment', message, 'Give another --port, or none.');
   });
   const address = server.address();
   return typeof address === 'object' && address ? address.port : 0;
 }
 
-/** Another site's page can send requests here, and can even point its own name at this address. */
+/** Guards against cross-site requests and DNS rebinding. */
 function isTrusted({ headers }: IncomingMessage, query: URLSearchParams, token: string, port: number): boolean {
   const isOurHost = headers.host === `127.0.0.1:${port}` || headers.host === `localhost:${port}`;
   const isOurPage = headers.origin === undefined || headers.origin === `http://${headers.host}`;
   return isOurHost && isOurPage && timingSafeEqual(hash(query.get('token') ?? ''), hash(token));
-}
-
-async function statelyRoutes(feed: Feed, token: string): Promise<{ routes: Routes; frames: string }> {
-  const { statelyTranslator, viewer } = await import('./stately.js');
-  const routes: Routes = {
-    'GET /stately': () => shell('bridge.js', token),
-    'GET /bridge.js': () => ({ type: 'text/javascript', body: asset('bridge.js') }),
-    'GET /api/viewer': () => ({ type: 'application/json', body: JSON.stringify(viewer) }),
-    'GET /api/stately': (exchange) =>
-      stream(exchange, (send) => {
-        const translate = statelyTranslator();
-        let told = 0;
-        return feed.subscribe((_, events) => {
-          const fresh = events.filter(({ seq }) => seq > told);
-          told = fresh.at(-1)?.seq ?? told;
-          if (fresh.length > 0) send(fresh.flatMap(translate));
-        });
-      }),
-  };
-  return { routes, frames: new URL(viewer).origin };
 }
 
 export async function startInspector(
@@ -84,20 +60,19 @@ export async function startInspector(
   const visited = new Promise<void>((resolve) => {
     onVisit = resolve;
   });
-  const bridge = stately ? await statelyRoutes(feed, token) : { routes: {}, frames: "'none'" };
-  const routes = new Map(Object.entries({ ...routesOf(run, feed, token, onVisit), ...bridge.routes }));
-  const policy = `default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; frame-src ${bridge.frames}; frame-ancestors 'none'; base-uri 'none'; form-action 'none'`;
-  const headers = new Map([
-    ['content-security-policy', policy],
-    ['referrer-policy', 'no-referrer'],
-    ['x-content-type-options', 'nosniff'],
-    ['cache-control', 'no-store'],
-  ]);
+  const bridge = stately ? (await import('./stately.js')).statelyBridge(feed, token) : undefined;
+  const routes = new Map(Object.entries({ ...routesOf(run, feed, token, onVisit), ...bridge?.routes }));
+  const headers = {
+    'content-security-policy': `default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; frame-src ${bridge?.origin ?? "'none'"}; frame-ancestors 'none'; base-uri 'none'; form-action 'none'`,
+    'referrer-policy': 'no-referrer',
+    'x-content-type-options': 'nosniff',
+    'cache-control': 'no-store',
+  };
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const end = (status: number, type: string, body: string) =>
       response.writeHead(status, { 'content-type': `${type}; charset=utf-8` }).end(body);
-    for (const [name, value] of headers) response.setHeader(name, value);
+    for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
     const [path, search] = (request.url ?? '').split('?');
     const query = new URLSearchParams(search);
     if (!isTrusted(request, query, token, port))
@@ -109,11 +84,8 @@ export async function startInspector(
       if (reply) end(200, reply.type, reply.body);
     } catch (error) {
       const remedy = error instanceof Refusal ? error.remedy : '';
-      end(
-        error instanceof Refusal || error instanceof SyntaxError ? 400 : 500,
-        'application/json',
-        JSON.stringify({ error: { message: messageOf(error), remedy } }),
-      );
+      const status = error instanceof Refusal || error instanceof SyntaxError ? 400 : 500;
+      end(status, 'application/json', JSON.stringify({ error: { message: messageOf(error), remedy } }));
     }
   }
 

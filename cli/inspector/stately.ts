@@ -3,15 +3,17 @@ import type { RunEvent } from '../../engine/read/events.js';
 import { machines } from '../../machines/catalogue.js';
 import { type MachineKind, machineOf, ownerOf, runName, type StateValue } from '../../machines/keys.js';
 import { definitionOf } from '../charts/chart.js';
+import type { Feed } from './feed.js';
+import { asJson, assetRoute, htmlPage, type Routes, stream } from './routes.js';
 
-// The wire format of the Stately inspector, all in this one place. The viewer is a third party's page, so it gets
-// states, ids and event types, and never a context: that would hold prompts, output and paths.
+// The Stately inspector's wire format. Its viewer is a third party's page, so it gets only states, ids and event types.
+// It never gets a context, which holds prompts, output and paths.
 
-export const viewer = 'https://stately.ai/inspect';
+const viewer = 'https://stately.ai/inspect';
 
 /** The package's types say that `id` is a string and a snapshot is XState's. Its own sender writes null and plain data. */
 type Message<Event> = Omit<Event, 'id' | 'snapshot'> & { id: null; snapshot?: StatelyActorEvent['snapshot'] };
-export type StatelyMessage = Message<StatelyActorEvent> | Message<StatelyEventEvent> | Message<StatelySnapshotEvent>;
+type StatelyMessage = Message<StatelyActorEvent> | Message<StatelyEventEvent> | Message<StatelySnapshotEvent>;
 
 const rootId = `run/${runName}`;
 const definitions = new Map<MachineKind, string>();
@@ -21,8 +23,8 @@ const nested = (path: string) =>
     .split('.')
     .reduceRight<StateValue | undefined>((inner, key) => (inner === undefined ? key : { [key]: inner }), undefined);
 
-/** Turns transitions into messages for one viewer. It remembers which actors that viewer has been told of. */
-export function statelyTranslator(): (event: RunEvent) => StatelyMessage[] {
+/** Turns transitions into messages for one viewer, announcing each actor once. */
+function statelyTranslator(): (event: RunEvent) => StatelyMessage[] {
   const idsByName = new Map<string, string>();
   return ({ machine, kind, path, event: type, at }) => {
     const base = { _version: '0.7.2', sessionId: machine, rootId, createdAt: String(Date.parse(at)), id: null };
@@ -34,16 +36,10 @@ export function statelyTranslator(): (event: RunEvent) => StatelyMessage[] {
     if (!idsByName.has(name)) {
       idsByName.set(name, machine);
       const parent = name === ownerOf(name) ? runName : name.replace(/[./]\d+(-\d+)?$/, '');
-      definitions.set(kind, definitions.get(kind) ?? JSON.stringify(definitionOf(machines[kind])));
+      const definition = definitions.get(kind) ?? JSON.stringify(definitionOf(machines[kind]));
+      definitions.set(kind, definition);
       const parentId = machine === rootId ? undefined : (idsByName.get(parent) ?? rootId);
-      messages.push({
-        ...base,
-        type: '@xstate.actor',
-        name: machine,
-        parentId,
-        definition: definitions.get(kind),
-        snapshot,
-      });
+      messages.push({ ...base, type: '@xstate.actor', name: machine, parentId, definition, snapshot });
     }
     const event = { type };
     return [
@@ -52,4 +48,23 @@ export function statelyTranslator(): (event: RunEvent) => StatelyMessage[] {
       { ...base, type: '@xstate.snapshot', event, snapshot },
     ];
   };
+}
+
+export function statelyBridge(feed: Feed, token: string) {
+  const routes: Routes = {
+    'GET /stately': () => htmlPage('bridge.js', token),
+    ...assetRoute('bridge.js', 'text/javascript'),
+    'GET /api/viewer': () => asJson(viewer),
+    'GET /api/stately': (exchange) =>
+      stream(exchange, (send) => {
+        const translate = statelyTranslator();
+        let lastSent = 0;
+        return feed.subscribe((_, events) => {
+          const fresh = events.filter(({ seq }) => seq > lastSent);
+          lastSent = fresh.at(-1)?.seq ?? lastSent;
+          if (fresh.length > 0) send(fresh.flatMap(translate));
+        });
+      }),
+  };
+  return { routes, origin: new URL(viewer).origin };
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Claim } from '../../engine/commands/schema.js';
 
-/** A claim waits for the base's checks and for `setup`, which can outlast a call. It goes on, and the next call joins it. */
+/** A claim waits for the base's checks and `setup`, which can outlast a tool call. The next call rejoins it. */
 export class Claims {
   readonly #underWay = new Map<string, Promise<Claim>>();
 
@@ -10,7 +10,7 @@ export class Claims {
   #start(task: string): Promise<Claim> {
     const claiming = this.claim(task);
     this.#underWay.set(task, claiming);
-    // A worktree could be taken back before the next call, so that one asks again. A failure is kept until it is told.
+    // Forget a success, since the worktree may be released before the next call. Keep a failure until reported.
     claiming.then(
       () => this.#underWay.delete(task),
       () => {},
@@ -18,7 +18,7 @@ export class Claims {
     return claiming;
   }
 
-  /** It gives nothing if the time is up first. */
+  /** Returns undefined on timeout. */
   async within(task: string, seconds: number, signal: AbortSignal): Promise<Claim | undefined> {
     const timeUp = sleep(seconds * 1000, undefined, { signal, ref: false }).catch(() => undefined);
     try {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
+import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { z } from 'zod';
 import { requireTask } from '../../engine/unknown-task.js';
@@ -7,9 +7,9 @@ import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { Context } from '../context.js';
 import { plain } from '../text.js';
 import { storyView } from '../views/story.js';
+import { awaitTask } from './await-task.js';
 import { Claims } from './claims.js';
-import { startEngineFor } from './start-engine.js';
-import { runStanding, taskStanding } from './summary.js';
+import { runSummary, taskSummary } from './summary.js';
 
 const instructions = `ashore checks each task of a plan and lands it on an integration branch. To do a task yourself: \
 claim it, edit the files in the worktree that you are given and nowhere else, then submit it. If findings come back, \
@@ -44,140 +44,120 @@ const newTask = z.looseObject({
     .describe('Shell commands that must pass'),
 });
 
-async function resultOf(act: () => Promise<object>): Promise<CallToolResult> {
-  try {
-    const text = JSON.stringify(await act());
-    return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) };
-  } catch (error) {
-    const text = error instanceof Refusal ? `${error.message}\n${error.remedy}` : messageOf(error);
-    return { content: [{ type: 'text', text }], isError: true };
-  }
-}
-
 function createServer(context: Context, version: string): McpServer {
   const server = new McpServer({ name: 'ashore', version }, { instructions });
   const by = 'a host agent';
-  // The run is opened anew for each call, since the plan may have changed.
+  // Each call reopens the run, since the plan may have changed.
   const open = () => context.open();
   const claims = new Claims(async (task) => (await open()).claim(task, by));
-  const reads = { readOnlyHint: true };
 
-  server.registerTool(
+  /** Registers a tool that answers with JSON. A thrown error becomes an error result. */
+  function tool<Input extends z.ZodObject>(
+    name: string,
+    description: string,
+    input: Input,
+    act: (args: z.output<Input>, signal: AbortSignal) => Promise<object>,
+    annotations?: { readOnlyHint: boolean },
+  ): void {
+    const inputSchema: z.ZodObject = input;
+    server.registerTool(name, { description, inputSchema, annotations }, async (args, { mcpReq }) => {
+      try {
+        const text = JSON.stringify(await act(input.parse(args), mcpReq.signal));
+        return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) };
+      } catch (error) {
+        const text = error instanceof Refusal ? `${error.message}\n${error.remedy}` : messageOf(error);
+        return { content: [{ type: 'text', text }], isError: true };
+      }
+    });
+  }
+
+  tool(
     'status',
-    {
-      description: 'Where the run and its tasks stand, and what each needs next.',
-      inputSchema: z.object({}),
-      annotations: reads,
-    },
-    () => resultOf(async () => runStanding(await (await open()).status())),
+    'Where the run and its tasks stand, and what each needs next.',
+    z.object({}),
+    async () => runSummary(await (await open()).status()),
+    { readOnlyHint: true },
   );
-  server.registerTool(
+  tool(
     'why',
-    {
-      description: "A task's open findings with their evidence, and the story of its attempts.",
-      inputSchema: z.object({ task }),
-      annotations: reads,
+    "A task's open findings with their evidence, and the story of its attempts.",
+    z.object({ task }),
+    async ({ task }) => {
+      const story = await (await open()).why(task);
+      return { ...taskSummary(story), story: plain(storyView({ ...story, story: story.story.slice(-40) })) };
     },
-    ({ task }) =>
-      resultOf(async () => {
-        const story = await (await open()).why(task);
-        return { ...taskStanding(story), story: plain(storyView({ ...story, story: story.story.slice(-40) })) };
-      }),
+    { readOnlyHint: true },
   );
-  server.registerTool(
+  tool(
     'claim',
-    {
-      description:
-        'Take a manual or a blocked task. Gives a git worktree to edit, and instructions with the checks and any findings. Safe to repeat: edits are kept.',
-      inputSchema: z.object({ task, wait }),
+    'Take a manual or a blocked task. Gives a git worktree to edit, and instructions with the checks and any findings. Safe to repeat: edits are kept.',
+    z.object({ task, wait }),
+    async ({ task, wait }, signal) => {
+      const claim = await claims.within(task, wait, signal);
+      if (!claim) return { next: 'Its worktree is still being prepared. Call claim again.' };
+      const { worktree, packet, brief } = claim;
+      const next = 'Edit the files in the worktree, then call submit.';
+      return { worktree, packet, instructions: readFileSync(brief, 'utf8'), next };
     },
-    ({ task, wait }, { mcpReq }) =>
-      resultOf(async () => {
-        const claim = await claims.within(task, wait, mcpReq.signal);
-        if (!claim) return { next: 'Its worktree is still being prepared. Call claim again.' };
-        const { worktree, packet, brief } = claim;
-        return {
-          worktree,
-          packet,
-          instructions: readFileSync(brief, 'utf8'),
-          next: 'Edit the files in the worktree, then call submit.',
-        };
-      }),
   );
-  server.registerTool(
+  tool(
     'submit',
-    {
-      description:
-        "Commit a claimed task's worktree, check it, and land it if it passes. Gives the commit, or the findings.",
-      inputSchema: z.object({ task, note: z.string().optional().describe('What you did'), wait }),
+    "Commit a claimed task's worktree, check it, and land it if it passes. Gives the commit, or the findings.",
+    z.object({ task, note: z.string().optional().describe('What you did'), wait }),
+    async ({ task, note, wait }, signal) => {
+      const deadline = after(wait);
+      await (await open()).send({ type: 'submit', task, note, by });
+      return awaitTask(context, task, deadline, signal);
     },
-    ({ task, note, wait }, { mcpReq }) =>
-      resultOf(async () => {
-        const deadline = after(wait);
-        await (await open()).send({ type: 'submit', task, note, by });
-        return startEngineFor(context, task, deadline, mcpReq.signal);
-      }),
   );
-  server.registerTool(
+  tool(
     'answer',
-    {
-      description: "Answer the question of a task's agent, and let it go on.",
-      inputSchema: z.object({ task, text: z.string(), wait }),
+    "Answer the question of a task's agent, and let it go on.",
+    z.object({ task, text: z.string(), wait }),
+    async ({ task, text, wait }, signal) => {
+      const deadline = after(wait);
+      await (await open()).send({ type: 'answer', task, text, by });
+      return awaitTask(context, task, deadline, signal);
     },
-    ({ task, text, wait }, { mcpReq }) =>
-      resultOf(async () => {
-        const deadline = after(wait);
-        await (await open()).send({ type: 'answer', task, text, by });
-        return startEngineFor(context, task, deadline, mcpReq.signal);
-      }),
   );
-  server.registerTool(
+  tool(
     'retry',
-    {
-      description: 'Give a blocked task its attempts again, and run it.',
-      inputSchema: z.object({
-        task,
-        note: z.string().optional().describe('Something to tell its agent'),
-        agent: z.string().optional().describe('Another agent to give it to'),
-        recheck: z.boolean().optional().describe('Only check its commit again'),
-        wait,
-      }),
+    'Give a blocked task its attempts again, and run it.',
+    z.object({
+      task,
+      note: z.string().optional().describe('Something to tell its agent'),
+      agent: z.string().optional().describe('Another agent to give it to'),
+      recheck: z.boolean().optional().describe('Only check its commit again'),
+      wait,
+    }),
+    async ({ wait, ...retry }, signal) => {
+      const deadline = after(wait);
+      const run = await open();
+      requireTask(await run.status(), retry.task);
+      await run.send({ type: 'retry', ...retry, by });
+      return awaitTask(context, retry.task, deadline, signal);
     },
-    ({ wait, ...retry }, { mcpReq }) =>
-      resultOf(async () => {
-        const deadline = after(wait);
-        const run = await open();
-        requireTask(await run.status(), retry.task);
-        await run.send({ type: 'retry', ...retry, by });
-        return startEngineFor(context, retry.task, deadline, mcpReq.signal);
-      }),
   );
-  server.registerTool(
+  tool(
     'add_task',
-    {
-      description: 'Add a task to the plan file. Any other key of a task in the plan may be given too.',
-      inputSchema: newTask,
+    'Add a task to the plan file. Any other key of a task in the plan may be given too.',
+    newTask,
+    async (added) => {
+      await (await open()).addTask(added);
+      const { agent } = requireTask(await (await open()).plan(), added.id);
+      return { id: added.id, next: agent === 'manual' ? 'Call claim.' : 'Call wait, which runs it.' };
     },
-    (added) =>
-      resultOf(async () => {
-        await (await open()).addTask(added);
-        const { agent } = requireTask(await (await open()).plan(), added.id);
-        return { id: added.id, next: agent === 'manual' ? 'Call claim.' : 'Call wait, which runs it.' };
-      }),
   );
-  server.registerTool(
+  tool(
     'wait',
-    {
-      description:
-        'Wait until a task lands or needs someone. If no engine is running, this starts one for the task and those that it needs.',
-      inputSchema: z.object({ task, wait }),
-    },
-    ({ task, wait }, { mcpReq }) => resultOf(() => startEngineFor(context, task, after(wait), mcpReq.signal)),
+    'Wait until a task lands or needs someone. If no engine is running, this starts one for the task and those that it needs.',
+    z.object({ task, wait }),
+    ({ task, wait }, signal) => awaitTask(context, task, after(wait), signal),
   );
   return server;
 }
 
-/** Standard output carries the protocol and nothing else. It ends when standard input does. */
+/** Serves until standard input ends. Standard output carries only the protocol. */
 export function serve(context: Context, version: string): void {
   serveStdio(() => createServer(context, version), { onerror: (error) => console.error(messageOf(error)) });
 }

@@ -3,9 +3,9 @@ import type { Finding } from '../../machines/finding.js';
 import { manual } from '../../plan/agents.js';
 import { lastLines } from '../text.js';
 
-// What a host agent is told. Every word takes room in its context, so this leaves out what it cannot act on.
+// Summaries for a host agent. They use up its context, so they leave out what it cannot act on.
 
-const mostTasks = 50;
+const maxTasks = 50;
 
 const findingOf = ({ id, title, file, line, evidence, log }: Finding) => ({
   id,
@@ -16,7 +16,7 @@ const findingOf = ({ id, title, file, line, evidence, log }: Finding) => ({
   log,
 });
 
-/** No engine could move it until someone acts. Other waits, such as for a login, end only when an engine looks again. */
+/** The task is finished or needs someone. Other waits, such as for a login, end only if an engine retries. */
 export const isAtRest = ({ path }: TaskStatus) =>
   /^(landed|blocked|skipped)$|\.(manual|claimed|question|approving)$/.test(path);
 
@@ -46,8 +46,7 @@ function lineOf(task: TaskStatus) {
   };
 }
 
-/** One task, with what is wrong with it. */
-export function taskStanding(task: TaskStatus) {
+export function taskSummary(task: TaskStatus) {
   const { findings, knownIssues, reason } = task;
   return {
     ...lineOf(task),
@@ -57,12 +56,12 @@ export function taskStanding(task: TaskStatus) {
   };
 }
 
-/** Of a long plan, the tasks that can be acted on come first. */
-export function runStanding({ name, branch, state, usage, tasks, waves, reason, warnings }: Status) {
+/** In a long plan, the tasks that can be acted on are listed first. */
+export function runSummary({ name, branch, state, usage, tasks, waves, reason, warnings }: Status) {
   const counts: Partial<Record<TaskStatus['state'], number>> = {};
   for (const task of tasks) counts[task.state] = (counts[task.state] ?? 0) + 1;
   const rank = (task: TaskStatus) => (nextFor(task) ? Number(!isAtRest(task)) : 2);
-  const shown = tasks.length > mostTasks ? tasks.toSorted((a, b) => rank(a) - rank(b)).slice(0, mostTasks) : tasks;
+  const shown = tasks.length > maxTasks ? tasks.toSorted((a, b) => rank(a) - rank(b)).slice(0, maxTasks) : tasks;
   return {
     name,
     branch,

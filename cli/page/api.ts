@@ -10,7 +10,7 @@ export async function call<Result>(path: string, query?: Record<string, string>,
   return data;
 }
 
-/** Server-sent events that never give up: a browser stops trying by itself after some kinds of failure. */
+/** Listens to server-sent events. It reconnects by itself, because browsers give up after some failures. */
 export function listen<Message>(path: string, onMessage: (message: Message) => void, onLost = () => {}): () => void {
   let timer: ReturnType<typeof setTimeout> | undefined;
   let source: EventSource;

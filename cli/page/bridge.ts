@@ -11,7 +11,7 @@ const frame = Object.assign(document.createElement('iframe'), {
 });
 let stop = () => {};
 
-// The viewer says this whenever it has loaded. It then knows nothing, so it is told everything anew.
+// The viewer sends this each time it loads. It has no state then, so replay everything.
 addEventListener('message', (message) => {
   if (message.source !== frame.contentWindow || message.data?.type !== '@statelyai.connected') return;
   stop();

@@ -7,7 +7,7 @@ export interface Live {
   run: Update['run'];
   tasks: Map<string, TaskStatus>;
   steps: Map<string, Step[]>;
-  /** Rises with each whole picture, and so whenever the plan's graph may have changed. */
+  /** Incremented by each whole update, and so whenever the plan's graph may have changed. */
   epoch: number;
   /** For each task, a number that rises when its detail changes. */
   versions: Map<string, number>;
@@ -37,7 +37,7 @@ export function useLive() {
   return { live, isConnected };
 }
 
-/** Where the reader is. All of it is in the address, so every view can be bookmarked. */
+/** The current view. It lives in the URL, so that every view can be bookmarked. */
 export type Route = Partial<Record<'view' | 'task' | 'tab' | 'machine' | 'at', string>>;
 
 const currentRoute = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
@@ -59,7 +59,7 @@ export function useRoute(): Route {
   return route;
 }
 
-/** Fetches again when `version` changes. It shows the last answer meanwhile, and asks one thing at a time. */
+/** Refetches when `version` changes, one request at a time, and keeps the last answer meanwhile. */
 export function useFetched<Result>(path: string, task: string, version: string): { data?: Result; error?: string } {
   const [answer, setAnswer] = useState<{ task: string; data?: Result; error?: string }>();
   const queue = useRef(Promise.resolve());
@@ -80,7 +80,7 @@ export function useFetched<Result>(path: string, task: string, version: string):
   return answer?.task === task ? answer : {};
 }
 
-/** The part of a scrolling element that is in sight. Only what lies near it is drawn, which keeps a large plan smooth. */
+/** The visible part of a scrolling element. Drawing only what is near it keeps a large plan smooth. */
 export function useViewport() {
   const ref = useRef<HTMLDivElement>(null);
   const [viewport, setViewport] = useState({ top: 0, width: 600, height: 800 });

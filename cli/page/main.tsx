@@ -1,6 +1,7 @@
 import { render } from 'preact';
 import { useEffect, useLayoutEffect } from 'preact/hooks';
 import { branchesOf } from '../../plan/repositories.js';
+import { price, toneOf } from './format.js';
 import { type Live, linkToTask, useLive, useRoute } from './hooks.js';
 import { Attention } from './views/attention.js';
 import { Detail } from './views/detail.js';
@@ -8,7 +9,6 @@ import { Graph } from './views/graph.js';
 import { Spend } from './views/spend.js';
 import { Tabs } from './views/tabs.js';
 import { Timeline } from './views/timeline.js';
-import { price, toneOf } from './words.js';
 
 const barTones = ['landed', 'skipped', 'accepting', 'executing', 'allocating', 'waiting', 'blocked'];
 
@@ -41,7 +41,7 @@ function Header({ live: { run, tasks }, isConnected }: { live: Live; isConnected
 
 /** `j` and `k` move to the next and the previous task, from anywhere on the page. */
 function useTaskKeys(ids: () => string[], selected: string) {
-  // A plain effect waits for a paint, and a key pressed before that would count from the last picture's task.
+  // `useEffect` waits for a paint, and a key pressed before that would move from the previous selection.
   useLayoutEffect(() => {
     const onKey = ({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent) => {
       const isTyping = target instanceof HTMLInputElement && target.type !== 'range';

@@ -1,7 +1,6 @@
 import type { RunEvent } from '../../engine/read/events.js';
 import { oneLine, short } from '../text.js';
 
-/** An event on one line. `name` is what it is shown under. */
 export function eventLine(event: RunEvent, name: string): string {
   const { at, path, by, why, commit, reason, finding, attempts = 0 } = event;
   const details = [
@@ -14,8 +13,8 @@ export function eventLine(event: RunEvent, name: string): string {
   return oneLine([new Date(at).toTimeString().slice(0, 8), name, path, ...details].filter(Boolean).join('  '));
 }
 
-/** What someone who reads a run's log cares about. `ashore events` has the rest. */
-export function isNews({ kind, path, by, event }: RunEvent): boolean {
+/** Whether an event is worth a line in the run's log. `ashore events` shows them all. */
+export function isNoteworthy({ kind, path, by, event }: RunEvent): boolean {
   if (event === 'start') return false;
   if (event === 'plan') return true;
   if (kind === 'run') return path === 'starting.checking' || path === 'checking';

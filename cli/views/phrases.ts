@@ -1,9 +1,20 @@
+import type { LogChunk } from '../../engine/observe/follow.js';
 import type { Cycle } from '../../engine/read/reviews.js';
+import { needsPerson, type TaskStatus } from '../../engine/read/types.js';
 import type { Execution } from '../../machines/execution.js';
 
-// Words that the terminal and the inspector's page share.
+// Shared by the terminal views and the inspector's page.
 
-export function endingOf({ outcome }: Execution): string {
+export const needsAttention = (task: TaskStatus) => task.state === 'blocked' || needsPerson(task);
+
+export function jobEnding({ end, worker }: LogChunk['job']): string {
+  const where = worker ? `, on ${worker}` : '';
+  if (!end) return `running${where}`;
+  if (end.halt) return `stopped by ${end.halt.by}${end.halt.why && `: ${end.halt.why}`}${where}`;
+  return (end.how === 'exited' ? `exit ${end.exit ?? end.detail}` : end.how) + where;
+}
+
+export function executionEnding({ outcome }: Execution): string {
   switch (outcome.kind) {
     case 'finished':
       return 'the executor finished';
@@ -23,7 +34,7 @@ export function endingOf({ outcome }: Execution): string {
   }
 }
 
-export const places = {
+export const checkLocations = {
   commit: '',
   candidate: ' in the merge queue',
   tip: " on the branch's tip, without this task",
@@ -39,6 +50,12 @@ export const outcomes = {
   stopped: 'was stopped',
 };
 
+export const retiredLine = ({ task, by }: { task: string; by: string[] }) =>
+  `the checks of ${task} are retired, in favour of those of ${by.join(', ')}`;
+
+export const lensLines = ({ chosen, why }: Cycle['lenses']) =>
+  why ? [`lenses: ${chosen.join(', ') || 'none'}, because ${why}`] : [];
+
 export function gapsLines(gaps: Cycle['gaps']): string[] {
   if (gaps === null) return [];
   if (gaps === 'silent') return ['the critic gave no answer, so nobody looked for what the panel missed'];
@@ -52,8 +69,8 @@ export function gapsLines(gaps: Cycle['gaps']): string[] {
 }
 
 /** Who raised a finding and who did not, and what became of it. */
-export function voicesOf({ by, notBy, isBlocking, refutation }: Cycle['findings'][number]): string {
+export function attributionOf({ by, notBy, isBlocking, refutation }: Cycle['findings'][number]): string {
   const raised = `${by.length > 1 && notBy.length === 0 ? 'agreed' : 'raised'} by ${by.join(', ')}`;
-  const standing = refutation ? `refuted: ${refutation}` : isBlocking ? 'blocks' : 'a known issue';
-  return `${raised}${notBy.length > 0 ? `, not by ${notBy.join(', ')}` : ''}; ${standing}`;
+  const summary = refutation ? `refuted: ${refutation}` : isBlocking ? 'blocks' : 'a known issue';
+  return `${raised}${notBy.length > 0 ? `, not by ${notBy.join(', ')}` : ''}; ${summary}`;
 }

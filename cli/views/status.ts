@@ -2,15 +2,16 @@ import { needsPerson, type Status, type TaskState, type TaskStatus } from '../..
 import type { Usage } from '../../machines/values.js';
 import { branchesOf, inRepo } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
-import { colors, counted, gistOf, indented, oneLine, short } from '../text.js';
+import { colors, counted, gistOf, icons, indented, joinLines, oneLine, short } from '../text.js';
+import { needsAttention } from './phrases.js';
 
 const marks: Record<TaskState, string> = {
   pending: colors.dim('·'),
   allocating: colors.cyan('●'),
   executing: colors.cyan('●'),
   accepting: colors.cyan('●'),
-  landed: colors.green('✓'),
-  blocked: colors.red('✗'),
+  landed: icons.ok,
+  blocked: icons.failure,
   skipped: colors.dim('–'),
 };
 
@@ -33,10 +34,8 @@ export function headline({ name, state, branch, repos, tasks, usage }: Status): 
   const others = ['blocked', 'reverted', 'skipped'].flatMap((each) =>
     count(each) > 0 ? `${count(each)} ${each}` : [],
   );
-  const tally = [
-    `${count('landed')} of ${tasks.length} landed on ${oneLine(branchesOf({ branch, repos }))}`,
-    ...others,
-  ].join(', ');
+  const landed = `${count('landed')} of ${tasks.length} landed on ${oneLine(branchesOf({ branch, repos }))}`;
+  const tally = [landed, ...others].join(', ');
   return [`${colors.bold(name)} is ${state}: ${tally}`, spendOf(usage)].filter(Boolean).join('; ');
 }
 
@@ -44,13 +43,8 @@ function deliveryOf({ delivery, waiting }: TaskStatus): string {
   if (!delivery) return '';
   if (waiting) return `  ${oneLine(waiting.message)}`;
   const { state, url } = delivery;
-  const words = {
-    preparing: 'being delivered',
-    open: 'open',
-    waiting: 'waiting',
-    merged: url ? 'merged' : 'in the base',
-  };
-  return `  ${words[state]}${url ? `: ${oneLine(url)}` : ''}`;
+  const words = state === 'preparing' ? 'being delivered' : state === 'merged' && !url ? 'in the base' : state;
+  return `  ${words}${url ? `: ${oneLine(url)}` : ''}`;
 }
 
 export function detailOf(task: TaskStatus): string {
@@ -58,10 +52,9 @@ export function detailOf(task: TaskStatus): string {
   if (path === 'passed') return task.approvedBy ? `let pass by ${oneLine(task.approvedBy)}` : 'passed its review';
   if (task.reverted) return `reverted in ${short(task.reverted.commit)}  ${oneLine(title)}`;
   if (state === 'landed') {
-    const notes = [attempts > 1 && `attempt ${attempts}`, flaky.length > 0 && `flaky: ${flaky.join(', ')}`].filter(
-      Boolean,
-    );
-    return `landed ${short(commit ?? '')}${inRepo(task.repo)}  ${oneLine(title)}${notes.length > 0 ? colors.dim(` (${oneLine(notes.join('; '))})`) : ''}${deliveryOf(task)}`;
+    const notes = [attempts > 1 && `attempt ${attempts}`, flaky.length > 0 && `flaky: ${flaky.join(', ')}`];
+    const note = oneLine(notes.filter(Boolean).join('; '));
+    return `landed ${short(commit ?? '')}${inRepo(task.repo)}  ${oneLine(title)}${note && colors.dim(` (${note})`)}${deliveryOf(task)}`;
   }
   const agent = /^executing\.(implementing|remediating)$/.test(path) && task.agent;
   const next =
@@ -74,23 +67,19 @@ export function detailOf(task: TaskStatus): string {
 }
 
 /** What happened, what is safe, and what to type. */
-export function troubleOf(task: TaskStatus, width = 0): string {
+export function problemView(task: TaskStatus, width = 0): string {
   const { id, attempts, reason, waiting, work } = task;
   const lead = `${markOf(task)} ${id.padEnd(width)}  `;
   if (!reason) return `${lead}waits: ${oneLine(waiting?.message ?? '')}\n  Next: ${oneLine(waiting?.remedy ?? '')}`;
   if (task.reverted) return `${lead}${oneLine(reason.message)}\n  ${oneLine(reason.remedy)}`;
   const after = attempts > 0 ? ` after ${counted(attempts, 'attempt')}` : '';
   const kept = work && reason.kind !== 'no-changes' ? `Its work is kept. See it: ashore diff ${id}    ` : '';
-  return [
+  return joinLines(
     `${lead}blocked${after}: ${oneLine(reason.message)}`,
     reason.evidence && colors.dim(indented(gistOf(reason.evidence, 6), 4)),
     `  ${kept}The whole story: ashore why ${id}    Next: ${oneLine(reason.remedy)}`,
-  ]
-    .filter(Boolean)
-    .join('\n');
+  );
 }
-
-export const isTroubled = (task: TaskStatus) => task.state === 'blocked' || needsPerson(task);
 
 function afterDone({ tasks, pullRequests = [] }: Status): string {
   if (pullRequests.length > 0) return `Once ${oneLine(pullRequests.join(' and '))} is merged: ashore finish`;
@@ -107,23 +96,20 @@ function footer(status: Status): string[] {
     new: 'Start it: ashore run',
     interrupted: 'Go on: ashore run',
     // As after --stop-at. A task that needs a person has said what to type.
-    waiting: [...status.tasks, ...status.waves].some(isTroubled) ? undefined : 'Go on: ashore run',
+    waiting: [...status.tasks, ...status.waves].some(needsAttention) ? undefined : 'Go on: ashore run',
     done: afterDone(status),
   };
-  return [
-    ...warnings.map((warning) => `${colors.yellow('!')} ${oneLine(warning)}`),
-    ...(reason
-      ? [
-          `${colors.red('✗')} ${oneLine(reason.message)}`,
-          colors.dim(indented(gistOf(reason.evidence ?? '', 10), 4)),
-          `  Next: ${oneLine(reason.remedy)}`,
-        ]
-      : []),
-    reason ? '' : (next[state] ?? ''),
-  ].filter((line) => oneLine(line) !== '');
+  const ending = reason
+    ? [
+        `${icons.failure} ${oneLine(reason.message)}`,
+        colors.dim(indented(gistOf(reason.evidence ?? '', 10), 4)),
+        `  Next: ${oneLine(reason.remedy)}`,
+      ]
+    : [next[state] ?? ''];
+  return [...warnings.map((warning) => `${icons.warning} ${oneLine(warning)}`), ...ending].filter(oneLine);
 }
 
-/** Tasks that wait for the very same thing, such as a higher budget, are told as one. */
+/** Merges tasks that wait for the same thing, such as a higher budget, into one entry. */
 function grouped(tasks: TaskStatus[]): TaskStatus[] {
   const groups = new Map<string, TaskStatus[]>();
   for (const task of tasks) {
@@ -144,31 +130,29 @@ function knownIssueLines(tasks: TaskStatus[]): string[] {
       ),
       ...unverified.map((title) => `${id}  unverified: ${title}`),
     ]);
-  const more = lines.length > mostRows ? [`  and ${lines.length - mostRows} more. List all: ashore status --json`] : [];
-  return lines.length > 0
-    ? ['Known issues:', ...lines.slice(0, mostRows).map((line) => `  ${oneLine(line)}`), ...more]
-    : [];
+  const shown = lines.slice(0, maxRows).map((line) => `  ${oneLine(line)}`);
+  return lines.length > 0 ? ['Known issues:', ...shown, ...andMore(lines.length - maxRows)] : [];
 }
 
 /** Past this many, tasks that need nothing from the reader are only counted. */
-const mostRows = 60;
+const maxRows = 60;
+
+const andMore = (count: number) => (count > 0 ? [`  and ${count} more. List all: ashore status --json`] : []);
 
 export function statusView(status: Status): string {
   const reviewed = status.waves.filter(
     ({ state, cycles, approvedBy }) => state === 'accepting' || ((cycles > 0 || approvedBy) && state !== 'blocked'),
   );
   const rows = [...status.tasks, ...reviewed];
-  const calm = rows.filter((task) => !isTroubled(task));
-  const shown = calm.length <= mostRows ? calm : calm.filter(({ path }) => path.includes('.'));
-  const troubled = rows.filter(isTroubled);
+  const calm = rows.filter((task) => !needsAttention(task));
+  const shown = calm.length <= maxRows ? calm : calm.filter(({ path }) => path.includes('.'));
+  const troubled = rows.filter(needsAttention);
   const width = [...shown, ...troubled].reduce((most, { id }) => Math.max(most, Math.min(id.length, 30)), 0);
   return [
     headline(status),
     ...shown.map((task) => `${markOf(task)} ${task.id.padEnd(width)}  ${detailOf(task)}`),
-    ...(shown.length < calm.length
-      ? [colors.dim(`  and ${calm.length - shown.length} more. List all: ashore status --json`)]
-      : []),
-    ...grouped(troubled).map((task) => troubleOf(task, width)),
+    ...andMore(calm.length - shown.length).map(colors.dim),
+    ...grouped(troubled).map((task) => problemView(task, width)),
     ...knownIssueLines([...status.tasks, ...status.waves]),
     ...footer(status),
   ].join('\n');

@@ -1,17 +1,46 @@
 import prettyMs from 'pretty-ms';
+import type { Cycle } from '../../engine/read/reviews.js';
 import type { Story, StoryEntry } from '../../engine/read/story.js';
 import { type Finding, sources } from '../../machines/finding.js';
 import { inRepo } from '../../plan/repositories.js';
-import { colors, indented, lastLines, oneLine, short } from '../text.js';
-import { endingOf, places } from './phrases.js';
-import { cycleLines } from './review.js';
-import { detailOf, isTroubled, markOf, spendOf, troubleOf } from './status.js';
+import { colors, icons, indented, joinLines, lastLines, oneLine, short } from '../text.js';
+import {
+  attributionOf,
+  checkLocations,
+  executionEnding,
+  gapsLines,
+  lensLines,
+  needsAttention,
+  outcomes,
+  retiredLine,
+} from './phrases.js';
+import { detailOf, markOf, problemView, spendOf } from './status.js';
 
 function findingLines({ id, title, file, line, evidence, log }: Finding): string[] {
   return [
-    `  ${colors.red('✗')} ${id}  ${oneLine(title)}${line ? ` (${oneLine(file ?? '')}:${line})` : ''}`,
+    `  ${icons.failure} ${id}  ${oneLine(title)}${line ? ` (${oneLine(file ?? '')}:${line})` : ''}`,
     ...(evidence ? [colors.dim(indented(lastLines(evidence, 15), 6))] : []),
     ...(log ? [colors.dim(`      log: ${log}`)] : []),
+  ];
+}
+
+function reviewFindingLine(finding: Cycle['findings'][number]): string {
+  const { id, severity, title, file, line } = finding;
+  return `${id} ${severity ?? 'unlabelled'}: ${title}${file ? ` (${file}${line ? `:${line}` : ''})` : ''}; ${attributionOf(finding)}`;
+}
+
+function reviewLines({ cycle, commit, outcome, threshold, ...review }: Cycle): string[] {
+  const verdicts = review.panel.map(({ seat, verdict, absence }) => `${seat}: ${verdict ?? `no verdict (${absence})`}`);
+  const details = [
+    verdicts.join('; ') + (review.isCrossChecked ? '' : ' (not cross-checked)'),
+    ...lensLines(review.lenses),
+    ...review.earlier.map(({ id, title, status }) => `${id} is ${status === 'open' ? 'still open' : status}: ${title}`),
+    ...review.findings.map(reviewFindingLine),
+    ...gapsLines(review.gaps),
+  ];
+  return [
+    `  review cycle ${cycle} of ${short(commit)} ${outcomes[outcome]} ${colors.dim(`(threshold ${threshold})`)}`,
+    ...details.map((line) => `    ${oneLine(line)}`),
   ];
 }
 
@@ -19,22 +48,14 @@ function linesOf(entry: StoryEntry): string[] {
   const time = colors.dim(new Date(entry.at).toLocaleString('sv'));
   switch (entry.type) {
     case 'attempt': {
-      const kind = entry.isFree
-        ? ', settling a conflict at no cost'
-        : entry.role === 'remediate'
-          ? ', a remediation'
-          : '';
-      return [
-        '',
-        `${colors.bold(`Attempt ${entry.attempt}`)}${kind}${entry.isContinued ? ', continued' : ''}${entry.agent ? oneLine(`, by ${entry.agent} (chosen by ${entry.by})`) : ''}  ${time}`,
-      ];
+      const kind = entry.isFree ? ', settling a conflict at no cost' : entry.role === 'remediate' && ', a remediation';
+      const agent = entry.agent && oneLine(`, by ${entry.agent} (chosen by ${entry.by})`);
+      const notes = [kind, entry.isContinued && ', continued', agent].filter(Boolean).join('');
+      return ['', `${colors.bold(`Attempt ${entry.attempt}`)}${notes}  ${time}`];
     }
     case 'executed': {
-      const { assumptions } = entry.execution;
-      return [
-        `  ${oneLine(endingOf(entry.execution))}`,
-        ...assumptions.map((each) => `  it assumed: ${oneLine(each)}`),
-      ];
+      const assumed = entry.execution.assumptions.map((each) => `  it assumed: ${oneLine(each)}`);
+      return [`  ${oneLine(executionEnding(entry.execution))}`, ...assumed];
     }
     case 'committed':
       return [`  its work is commit ${short(entry.commit)}`];
@@ -42,56 +63,55 @@ function linesOf(entry: StoryEntry): string[] {
       const { command, failure, exit, ms, tree, origin, owner } = entry.evidence;
       const whose = origin === 'regression' ? `, a check of ${owner},` : '';
       return [
-        `  \`${oneLine(command)}\`${whose} ${failure ? 'failed' : 'passed'}${places[entry.on]} ${colors.dim(`(tree ${short(tree)}, exit ${exit ?? 'none'}, ${prettyMs(ms)})`)}`,
+        `  \`${oneLine(command)}\`${whose} ${failure ? 'failed' : 'passed'}${checkLocations[entry.on]} ${colors.dim(`(tree ${short(tree)}, exit ${exit ?? 'none'}, ${prettyMs(ms)})`)}`,
       ];
     }
     case 'ledger':
       return [`  commit ${short(entry.commit)} needed no new check: the same tree had passed the same list`];
     case 'retired':
-      return [`  the checks of ${entry.task} are retired, in favour of those of ${entry.by.join(', ')}`];
+      return [`  ${retiredLine(entry)}`];
     case 'findings':
       return entry.findings.flatMap(findingLines);
     case 'review':
-      return cycleLines(entry);
+      return reviewLines(entry);
     case 'fixes':
       return [`  its findings went to ${entry.tasks.join(', ')}`];
     case 'settled':
       return [`  the remediation is settled: ${entry.settlement.replace('-', ' ')}`];
     case 'decision':
       return ['', `${oneLine(`${entry.decision} by ${entry.by}${entry.detail && `: ${entry.detail}`}`)}  ${time}`];
-    case 'delivery':
-      return [`  ${oneLine(entry.message)}  ${time}`];
     case 'blocked':
       return [`  blocked: ${oneLine(entry.message)}`];
+    case 'delivery':
     case 'reverted':
       return [`  ${oneLine(entry.message)}  ${time}`];
     case 'notReverted':
       return [`  not reverted: ${oneLine(entry.message)}`];
     case 'landed':
-      return [`  ${colors.green('✓')} landed as ${short(entry.commit)}  ${time}`];
+      return [`  ${icons.ok} landed as ${short(entry.commit)}  ${time}`];
   }
 }
 
 export function storyView(task: Story): string {
   const waivable = task.state === 'blocked' ? task.findings.filter(({ source }) => sources[source].waivable) : [];
   const brief = task.reason ? { ...task, reason: { ...task.reason, evidence: undefined } } : task;
-  const standing = isTroubled(task)
-    ? troubleOf(brief).replace(/The whole story: \S+ why \S+ +/, '')
+  const summary = needsAttention(task)
+    ? problemView(brief).replace(/The whole story: \S+ why \S+ +/, '')
     : `${markOf(task)} ${task.id}  ${detailOf(task)}`;
+  const spent = spendOf(task.usage);
+  const hasBlockedWork = task.state === 'blocked' && task.work;
   return [
     `${colors.bold(task.id)}${task.id.includes(':') ? '' : inRepo(task.repo)}: ${oneLine(task.title)}`,
     ...task.story.flatMap(linesOf),
     ...(task.reason?.evidence && task.findings.length === 0 ? [colors.dim(indented(task.reason.evidence, 6))] : []),
     '',
-    ...(spendOf(task.usage) ? [`Spent: ${spendOf(task.usage)}`] : []),
-    standing,
-    ...(task.waiting && !isTroubled(task) ? [`  Next: ${task.waiting.remedy}`] : []),
-    ...waivable.map(({ id }) => `  If that finding is fine by you: ashore waive ${task.id} ${id}`),
-    ...(task.state === 'blocked' && task.work
-      ? [
-          `  Check its commit again, with no executor: ashore retry ${task.id} --recheck`,
-          `  Or work on it yourself: ashore claim ${task.id}`,
-        ]
-      : []),
+    joinLines(
+      spent && `Spent: ${spent}`,
+      summary,
+      task.waiting && !needsAttention(task) && `  Next: ${task.waiting.remedy}`,
+      waivable.map(({ id }) => `  If that finding is fine by you: ashore waive ${task.id} ${id}`),
+      hasBlockedWork && `  Check its commit again, with no executor: ashore retry ${task.id} --recheck`,
+      hasBlockedWork && `  Or work on it yourself: ashore claim ${task.id}`,
+    ),
   ].join('\n');
 }

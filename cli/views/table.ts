@@ -43,7 +43,7 @@ function frameOf({ tasks, waves, path, usage, warnings }: Status, columns: numbe
     .join('\n');
 }
 
-/** Redraws the tasks that are under way. It gives the way to stop. */
+/** Redraws the active tasks until the returned function is called. */
 export function showTable(run: Run, stream: NodeJS.WriteStream): () => void {
   // The cursor is left alone, because a killed engine could not bring it back.
   const paint = createLogUpdate(stream, { showCursor: true });

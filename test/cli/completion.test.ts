@@ -22,5 +22,5 @@ test.each([
   ['why -- -', 'task'],
   ['why cart ', undefined],
 ])('after "%s" comes a %s', (line, name) => {
-  expect(wanted(line).blank?.name).toBe(name);
+  expect(wanted(line).placeholder?.name).toBe(name);
 });

@@ -35,7 +35,7 @@ export function Actions({ task, isWave = false }: { task: TaskStatus; isWave?: b
       onInput={({ currentTarget }) => setText(currentTarget.value)}
     />
   );
-  // The commit is named, so that a page that is out of date cannot approve what its reader has not seen.
+  // Naming the commit stops an outdated page from approving work that its user has not seen.
   const commit = task.work ?? undefined;
   const mayCancel = !isWave && !['landed', 'skipped', 'blocked'].includes(task.state);
 

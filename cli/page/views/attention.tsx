@@ -1,11 +1,12 @@
 import type { TaskStatus } from '../../../engine/read/types.js';
+import { needsAttention } from '../../views/phrases.js';
+import { marks, toneOf } from '../format.js';
 import { type Live, linkToTask } from '../hooks.js';
-import { usePlaces } from '../places.js';
-import { marks, needsPerson, toneOf } from '../words.js';
+import { useStableOrder } from '../stable-order.js';
 import { Actions } from './actions.js';
 
-const mostCards = 30;
-/** No task's id has a space, so this tells a notice's place from a card's. */
+const maxCards = 30;
+/** No task id has a space, so this prefix tells notices from cards. */
 const noticeMark = 'notice ';
 const labels: Record<string, string> = {
   question: 'asks',
@@ -36,7 +37,7 @@ function Card({ task, isWave }: { task: TaskStatus; isWave: boolean }) {
 
 /** What needs a person, before anything else on the page. */
 export function Attention({ live: { run, tasks } }: { live: Live }) {
-  const all = [...tasks.values(), ...run.waves].filter(needsPerson);
+  const all = [...tasks.values(), ...run.waves].filter(needsAttention);
   // Tasks that wait for the same thing, such as a higher budget, share a card.
   const needy = [
     ...new Map(
@@ -52,9 +53,9 @@ export function Attention({ live: { run, tasks } }: { live: Live }) {
     ...run.warnings,
   ];
   const cards = new Map(needy.map((task) => [task.id, task]));
-  const { places, props } = usePlaces([
+  const { places, props } = useStableOrder([
     ...notices.map((notice) => noticeMark + notice),
-    ...[...cards.keys()].slice(0, mostCards),
+    ...[...cards.keys()].slice(0, maxCards),
   ]);
   const unseen = cards.size - places.filter(({ id }) => cards.has(id)).length;
   if (places.length === 0) return null;

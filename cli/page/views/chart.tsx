@@ -12,7 +12,7 @@ interface Edge {
   to: string;
 }
 
-/** In the order in which the machine tries them, with its detours last. */
+/** The edges in the order in which the machine tries them, with detours last. */
 function edgesOf(svg: Element): Edge[] {
   const routes = [...svg.querySelectorAll<SVGElement>('.edge')].flatMap((element) =>
     (element.dataset.routes ?? '')
@@ -23,40 +23,41 @@ function edgesOf(svg: Element): Edge[] {
   return routes.sort((a, b) => a.order - b.order);
 }
 
-/** A snapshot does not say which choices its transition passed through, so this is the first way that leads there. */
-function roadBetween(edges: Edge[], choices: Set<string>, from: string, to: string, depth = 0): Edge[] | undefined {
-  for (const edge of edges.filter(
-    (each) => each.from === from || (depth === 0 && (each.from === '' || isWithin(from, each.from))),
-  )) {
+/** A snapshot does not record the choice states that a transition passed, so take the first route that fits. */
+function routeBetween(edges: Edge[], choices: Set<string>, from: string, to: string, depth = 0): Edge[] | undefined {
+  const leaves = (edge: Edge) => edge.from === from || (depth === 0 && (edge.from === '' || isWithin(from, edge.from)));
+  for (const edge of edges.filter(leaves)) {
     const choice = [edge.to, `${edge.to}.starting`].find((path) => choices.has(path));
-    const rest = choice && depth < 4 ? roadBetween(edges, choices, choice, to, depth + 1) : undefined;
+    const rest = choice && depth < 4 ? routeBetween(edges, choices, choice, to, depth + 1) : undefined;
     if (rest || isWithin(to, edge.to)) return [edge, ...(rest ?? [])];
   }
   return undefined;
 }
 
-function light(svg: Element, paths: string[]): void {
+function highlight(svg: Element, paths: string[]): void {
   for (const state of svg.querySelectorAll<SVGElement>('.state')) {
     const path = state.dataset.path ?? '';
     state.classList.toggle('active', isWithin(paths.at(-1), path));
-    state.classList.toggle(
-      'visited',
-      paths.some((each) => isWithin(each, path)),
-    );
+    const isVisited = paths.some((each) => isWithin(each, path));
+    state.classList.toggle('visited', isVisited);
   }
   const edges = edgesOf(svg);
   const choices = new Set([...svg.querySelectorAll<SVGElement>('.choice')].map(({ dataset }) => dataset.path ?? ''));
-  const roads = paths
+  const routes = paths
     .slice(1)
-    .map((path, index) => (path === paths[index] ? [] : (roadBetween(edges, choices, paths[index] ?? '', path) ?? [])));
-  const [taken, last] = [roads.flat(), roads.at(-1) ?? []].map((road) => new Set(road.map(({ element }) => element)));
+    .map((path, index) =>
+      path === paths[index] ? [] : (routeBetween(edges, choices, paths[index] ?? '', path) ?? []),
+    );
+  const [taken, last] = [routes.flat(), routes.at(-1) ?? []].map(
+    (route) => new Set(route.map(({ element }) => element)),
+  );
   for (const { element } of edges) {
     element.classList.toggle('taken', taken?.has(element));
     element.classList.toggle('last', last?.has(element));
   }
 }
 
-/** The chart that the build drew from the machine. `paths` are the states so far, and the last of them is lit. */
+/** A machine's pre-rendered chart. `paths` are the states so far, and the last one is highlighted. */
 export function Chart({ kind, paths }: { kind: MachineKind; paths: string[] }) {
   const ref = useRef<HTMLDivElement>(null);
   const [svg, setSvg] = useState<Element>();
@@ -77,7 +78,7 @@ export function Chart({ kind, paths }: { kind: MachineKind; paths: string[] }) {
     if (!svg || !pane) return;
     const isNew = pane.firstChild !== svg;
     if (isNew) pane.replaceChildren(svg);
-    light(svg, paths);
+    highlight(svg, paths);
     const active = [...svg.querySelectorAll('.state.active')].at(-1)?.getBoundingClientRect();
     if (!active) return;
     const frame = pane.getBoundingClientRect();

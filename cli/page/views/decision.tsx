@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
-/** How long a button that has come under the pointer by itself stays off, in ms. */
+/** How long a button stays disabled after it appears under a resting pointer, in ms. */
 const pause = 1000;
 
 /** Where the pointer is, and the decision that its user last saw there. */
@@ -23,7 +23,7 @@ interface Props {
   onDecide(): void;
 }
 
-/** A button on a page that changes by itself. It takes no click that was meant for what was there before it. */
+/** A button that ignores a click meant for whatever was in its place before the page updated. */
 export function DecisionButton({ label, decision, style, isOff, onDecide }: Props) {
   const ref = useRef<HTMLButtonElement>(null);
   const [pauses, setPauses] = useState(0);

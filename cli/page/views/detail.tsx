@@ -1,6 +1,7 @@
 import type { Detail as Fetched } from '../../inspector/protocol.js';
+import { needsAttention } from '../../views/phrases.js';
+import { toneOf } from '../format.js';
 import { type Live, type Route, useFetched } from '../hooks.js';
-import { needsPerson, toneOf } from '../words.js';
 import { Actions } from './actions.js';
 import { History } from './history.js';
 import { Diff, Logs } from './output.js';
@@ -14,11 +15,7 @@ export function Detail({ live, route, id }: { live: Live; route: Route; id: stri
   const { data, error } = useFetched<Fetched>('/api/detail', id, version);
   const isTask = live.tasks.has(id);
   const task = live.tasks.get(id) ?? live.run.waves.find((wave) => wave.id === id);
-  const tabs = isTask
-    ? ['chart', 'story', 'diff', 'log', 'spend']
-    : task
-      ? ['chart', 'story', 'log', 'spend']
-      : ['chart'];
+  const tabs = task ? ['chart', 'story', ...(isTask ? ['diff'] : []), 'log', 'spend'] : ['chart'];
   const tab = tabs.find((each) => each === route.tab) ?? 'chart';
   const line = task?.activity ?? (task?.reason ?? task?.waiting)?.message;
 
@@ -37,7 +34,7 @@ export function Detail({ live, route, id }: { live: Live; route: Route; id: stri
           <p>{task ? task.title : 'Choose a task to see its chart, its story, its diff and its log.'}</p>
           {task && <p class="doing">{line}</p>}
         </div>
-        {task && isTask && !needsPerson(task) && <Actions task={task} />}
+        {task && isTask && !needsAttention(task) && <Actions task={task} />}
       </header>
       <Tabs name="tab" current={tab} options={tabs} />
       {error && <p class="empty">{error}</p>}

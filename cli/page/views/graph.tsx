@@ -1,11 +1,10 @@
 import { useEffect, useMemo } from 'preact/hooks';
+import { inPixels, marks, toneOf } from '../format.js';
 import { type Live, linkToTask, useViewport } from '../hooks.js';
-import { inPixels } from '../pixels.js';
-import { marks, toneOf } from '../words.js';
 import { layOut, node, type Placed } from './graph-layout.js';
 
-/** More lines than this say nothing. Those of the selected task come first. */
-const mostEdges = 250;
+/** More edges than this are unreadable. The selected task's edges are kept first. */
+const maxEdges = 250;
 
 function curve(from: Placed, to: Placed): string {
   const [x1, y1, x2, y2] = [from.x + node.width / 2, from.y + node.height, to.x + node.width / 2, to.y];
@@ -31,7 +30,7 @@ export function Graph({ live, selected }: { live: Live; selected: string }) {
         .map((from) => ({ from, to, isOwn: from.id === selected || to.id === selected })),
     )
     .sort((a, b) => Number(b.isOwn) - Number(a.isOwn))
-    .slice(0, mostEdges);
+    .slice(0, maxEdges);
   return (
     <div class="scroll dotted" ref={ref}>
       <div class="graph" style={inPixels({ height })}>

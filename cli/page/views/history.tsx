@@ -1,7 +1,7 @@
 import type { RunEvent } from '../../../engine/read/events.js';
 import type { MachineKind } from '../../../machines/keys.js';
+import { clock } from '../format.js';
 import { linkTo, type Route } from '../hooks.js';
-import { clock } from '../words.js';
 import { Chart } from './chart.js';
 
 /** A name for each machine: "task", "check 1", "check 2", "review 1". */

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { LogTail } from '../../inspector/protocol.js';
 import { useFetched } from '../hooks.js';
 
-const mostLines = 5000;
+const maxLines = 5000;
 
 function kindOf(line: string): string {
   if (line.startsWith('diff --git')) return 'file';
@@ -17,20 +17,20 @@ export function Diff({ task, version }: { task: string; version: string }) {
   return (
     <div class="scroll">
       <pre class="diff">
-        {lines.slice(0, mostLines).map((line, index) => (
+        {lines.slice(0, maxLines).map((line, index) => (
           <span key={`${index} ${line}`} class={kindOf(line)}>
             {line || ' '}
           </span>
         ))}
       </pre>
-      {(data.isCut || lines.length > mostLines) && (
+      {(data.isCut || lines.length > maxLines) && (
         <p class="empty">That is its beginning. See it all: ashore diff {task}</p>
       )}
     </div>
   );
 }
 
-/** It follows the end of the log, unless the reader has scrolled away from there. */
+/** Follows the end of the log, unless the user has scrolled away. */
 export function Logs({ task, version }: { task: string; version: string }) {
   const { data, error } = useFetched<LogTail[]>('/api/logs', task, version);
   const ref = useRef<HTMLDivElement>(null);

@@ -1,7 +1,7 @@
 import { shownAs, withBarriers } from '../../../plan/waves.js';
 import type { Live } from '../hooks.js';
 
-export interface Row {
+interface Row {
   id: string;
   from: number;
   to: number;
@@ -26,7 +26,7 @@ export function rowsOf({ steps }: Live, now: number): Row[] {
   return rows.sort((a, b) => a.from - b.from);
 }
 
-/** From the task that ended last, back through whichever of its needs ended last. Only a shorter one of these helps. */
+/** Walks back from the task that ended last, each time to the dependency that ended last. */
 export function criticalPath({ tasks }: Live, rows: Row[]): Set<string> {
   const needsOf = new Map(withBarriers([...tasks.values()]).map(({ id, needs }) => [shownAs(id), needs.map(shownAs)]));
   const ends = new Map(rows.map(({ id, to }) => [id, to]));

@@ -1,10 +1,10 @@
 import type { Update } from '../../inspector/protocol.js';
+import { price } from '../format.js';
 import { linkToTask } from '../hooks.js';
-import { price } from '../words.js';
 
-const mostRows = 300;
+const maxRows = 300;
 
-/** The run's spend, or one task's. The dearest come first. */
+/** The run's spend, or one task's, with the most expensive rows first. */
 export function Spend({ run, task }: { run: Update['run']; task?: string }) {
   const rows = run.spend.filter((row) => task === undefined || row.task === task).sort((a, b) => b.usd - a.usd);
   if (rows.length === 0) return <p class="empty">Nothing has been spent.</p>;
@@ -21,7 +21,7 @@ export function Spend({ run, task }: { run: Update['run']; task?: string }) {
           </tr>
         </thead>
         <tbody>
-          {rows.slice(0, mostRows).map((row) => (
+          {rows.slice(0, maxRows).map((row) => (
             <tr key={`${row.task} ${row.role} ${row.model}`}>
               <td>
                 <a href={linkToTask(row.task)}>{row.task}</a>
@@ -37,7 +37,7 @@ export function Spend({ run, task }: { run: Update['run']; task?: string }) {
           <tfoot>
             <tr>
               <td colSpan={3}>
-                {rows.length > mostRows ? `In all, with ${rows.length - mostRows} more rows` : 'In all'}
+                {rows.length > maxRows ? `In all, with ${rows.length - maxRows} more rows` : 'In all'}
               </td>
               <td class="number">{run.usage.tokens.toLocaleString('en')}</td>
               <td class="number">{price(run.usage)}</td>

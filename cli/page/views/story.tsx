@@ -1,8 +1,16 @@
 import type { Cycle } from '../../../engine/read/reviews.js';
 import type { StoryEntry, Story as Told } from '../../../engine/read/story.js';
 import type { Finding } from '../../../machines/finding.js';
-import { endingOf, gapsLines, outcomes, places, voicesOf } from '../../views/phrases.js';
-import { clock, span } from '../words.js';
+import {
+  attributionOf,
+  checkLocations,
+  executionEnding,
+  gapsLines,
+  lensLines,
+  outcomes,
+  retiredLine,
+} from '../../views/phrases.js';
+import { clock, duration } from '../format.js';
 
 const Hash = ({ of }: { of: string }) => <code>{of.slice(0, 10)}</code>;
 
@@ -21,7 +29,7 @@ function Found({ finding: { id, severity, title, file, line, evidence }, note }:
 function Review({ cycle }: { cycle: Cycle }) {
   const verdicts = cycle.panel.map(({ seat, verdict }) => `${seat}: ${verdict ?? 'no verdict'}`).join(', ');
   const lines = [
-    ...(cycle.lenses.why ? [`lenses: ${cycle.lenses.chosen.join(', ') || 'none'}, because ${cycle.lenses.why}`] : []),
+    ...lensLines(cycle.lenses),
     ...cycle.earlier.map(({ title, status }) => `${status === 'open' ? 'still open' : status}: ${title}`),
     ...gapsLines(cycle.gaps),
   ];
@@ -33,7 +41,7 @@ function Review({ cycle }: { cycle: Cycle }) {
         <small key={line}>{line}</small>
       ))}
       {cycle.findings.map((finding) => (
-        <Found key={finding.id} finding={finding} note={voicesOf(finding)} />
+        <Found key={finding.id} finding={finding} note={attributionOf(finding)} />
       ))}
     </>
   );
@@ -57,7 +65,7 @@ function contentOf(entry: StoryEntry) {
       return {
         tone: 'executing',
         body: [
-          endingOf(entry.execution),
+          executionEnding(entry.execution),
           entry.execution.assumptions.map((each) => <small key={each}>It assumed: {each}</small>),
         ],
       };
@@ -68,10 +76,10 @@ function contentOf(entry: StoryEntry) {
       const facts = [
         `tree ${tree.slice(0, 10)}`,
         `exit ${exit ?? 'none'}`,
-        span(ms),
+        duration(ms),
         origin === 'regression' && `a check of ${owner}`,
       ];
-      const verdict = ` ${failure ? 'failed' : 'passed'}${places[entry.on]}`;
+      const verdict = ` ${failure ? 'failed' : 'passed'}${checkLocations[entry.on]}`;
       return {
         tone: failure ? 'blocked' : 'landed',
         body: [
@@ -84,10 +92,7 @@ function contentOf(entry: StoryEntry) {
     case 'ledger':
       return { tone: 'landed', body: 'no new check was needed: the same tree had passed the same list' };
     case 'retired':
-      return {
-        tone: 'pending',
-        body: `the checks of ${entry.task} are retired, in favour of those of ${entry.by.join(', ')}`,
-      };
+      return { tone: 'pending', body: retiredLine(entry) };
     case 'findings': {
       // A review's findings were shown with their cycle.
       const own = entry.findings.filter(({ source }) => source !== 'review');

@@ -1,7 +1,6 @@
 import { useMemo } from 'preact/hooks';
+import { clock, duration, inPixels } from '../format.js';
 import { type Live, linkToTask, useNow, useViewport } from '../hooks.js';
-import { inPixels } from '../pixels.js';
-import { clock, span } from '../words.js';
 import { criticalPath, rowsOf } from './spans.js';
 
 const rowHeight = 28;
@@ -37,8 +36,8 @@ export function Timeline({ live, selected }: { live: Live; selected: string }) {
       {rows.length > 0 && (
         <div class="axis">
           <span>{clock(start)}</span>
-          <span>{span(length / 2)}</span>
-          <span>{span(length)}</span>
+          <span>{duration(length / 2)}</span>
+          <span>{duration(length)}</span>
         </div>
       )}
       <div class="scroll" ref={ref}>
@@ -63,12 +62,12 @@ export function Timeline({ live, selected }: { live: Live; selected: string }) {
                       <i
                         key={`${each.from} ${each.path}`}
                         class={each.tone}
-                        title={`${each.path}: ${span(each.to - each.from)}`}
+                        title={`${each.path}: ${duration(each.to - each.from)}`}
                         style={{ left: share(each.from - start), width: share(each.to - each.from) }}
                       />
                     ))}
                   </span>
-                  <small>{span(to - from)}</small>
+                  <small>{duration(to - from)}</small>
                 </a>
               ),
           )}

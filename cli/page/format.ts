@@ -1,12 +1,14 @@
 import prettyMs from 'pretty-ms';
-import { type TaskStatus, needsPerson as waitsForPerson } from '../../engine/read/types.js';
+import type { TaskStatus } from '../../engine/read/types.js';
 import type { Usage } from '../../machines/values.js';
+import { needsAttention } from '../views/phrases.js';
 
-export const needsPerson = (task: TaskStatus) => task.state === 'blocked' || waitsForPerson(task);
+export const inPixels = (lengths: Record<string, number>) =>
+  Object.fromEntries(Object.entries(lengths).map(([name, length]) => [name, `${length}px`]));
 
 /** The colour that a task is shown in. */
 export const toneOf = (task: TaskStatus) =>
-  (task.state !== 'blocked' || task.reverted) && needsPerson(task) ? 'waiting' : task.state;
+  (task.state !== 'blocked' || task.reverted) && needsAttention(task) ? 'waiting' : task.state;
 
 /** Colour is never the only sign of a state. */
 export const marks = {
@@ -20,7 +22,7 @@ export const marks = {
   waiting: '?',
 };
 
-export const span = (ms: number) => prettyMs(ms, { secondsDecimalDigits: ms < 10_000 ? 1 : 0, unitCount: 2 });
+export const duration = (ms: number) => prettyMs(ms, { secondsDecimalDigits: ms < 10_000 ? 1 : 0, unitCount: 2 });
 
 export const clock = (at: string | number) => new Date(at).toLocaleTimeString('en-GB');
 

@@ -5,24 +5,17 @@ import { requireTask } from '../../engine/unknown-task.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Context } from '../context.js';
 import { exitCodes } from '../exit.js';
-import { isAtRest, taskStanding } from './summary.js';
+import { isAtRest, taskSummary } from './summary.js';
 
 const main = fileURLToPath(new URL('../../bin/ashore.cjs', import.meta.url));
 
 /**
- * In the background, so that the work is checked and landed even if the host goes away. It starts no task but this
- * one and those that it needs. It gives the engine's log, or nothing if another engine came first.
+ * Starts a background engine for the task and its dependencies, so that the work lands even if the host exits. Returns
+ * the path of the engine's log, or undefined if another engine got there first.
  */
 async function startEngine({ repo, plan }: Context, task: string): Promise<string | undefined> {
-  const args = [
-    '-C',
-    repo,
-    ...(plan === undefined ? [] : ['-f', plan]),
-    'run',
-    '--detach',
-    '--json',
-    `--until=${task}`,
-  ];
+  const planFlag = plan === undefined ? [] : ['-f', plan];
+  const args = ['-C', repo, ...planFlag, 'run', '--detach', '--json', `--until=${task}`];
   const { exitCode, stdout } = await execaNode(main, args, { stdin: 'ignore', ipc: false, reject: false });
   if (exitCode === exitCodes.busy) return undefined;
   const { error, log } = JSON.parse(stdout);
@@ -30,8 +23,8 @@ async function startEngine({ repo, plan }: Context, task: string): Promise<strin
   return log;
 }
 
-/** Sees that an engine is at work on the task, and tells where it stands once it rests or the time is up. */
-export async function startEngineFor(context: Context, id: string, deadline: number, signal: AbortSignal) {
+/** Makes sure that an engine is working on the task, and summarises it once it is at rest or the time is up. */
+export async function awaitTask(context: Context, id: string, deadline: number, signal: AbortSignal) {
   let log: string | undefined;
   for (;;) {
     const status = await (await context.open()).status();
@@ -42,7 +35,7 @@ export async function startEngineFor(context: Context, id: string, deadline: num
     if (!isLive && !isAtRest(task) && log === undefined) log = await startEngine(context, id);
     else if ((isAtRest(task) && !isEnding) || !isLive || Date.now() >= deadline) {
       const run = { state: status.state, reason: status.reason, log: isLive || isAtRest(task) ? undefined : log };
-      return { ...taskStanding(task), run };
+      return { ...taskSummary(task), run };
     } else await sleep(250, undefined, { signal });
   }
 }

@@ -1,10 +1,10 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 /**
- * Keeps a list's items in their places while the pointer is over it. One that has gone keeps its place and its
- * height, and new ones come last. The list's element takes `props`, and each item's has `data-place`.
+ * Stops a list from shifting while the pointer is over it: a removed item keeps its position and height, and new items
+ * come last. Spread `props` on the list's element, and give each item a `data-place`.
  */
-export function usePlaces(ids: string[]) {
+export function useStableOrder(ids: string[]) {
   const ref = useRef<HTMLElement>(null);
   const heights = useRef(new Map<string, number>());
   const [isHeld, setHeld] = useState(false);
