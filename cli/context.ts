@@ -44,9 +44,9 @@ export class Context {
   }
 
   /** Prints the command's result: the document with `--json`, else its text view. */
-  printResult(document: unknown, view = () => ''): void {
+  printResult<Result>(document: Result, view?: (document: Result) => string): void {
     if (this.json) process.stdout.write(`${plainJson(document)}\n`);
-    else this.say(view());
+    else if (view) this.say(view(document));
   }
 }
 

@@ -29,10 +29,8 @@ export async function detach(context: Context, run: Run): Promise<void> {
   if (report !== 'running') throw new Refusal(report.kind, report.message, report.remedy, report.problems);
 
   const words = `${run.name} is running in the background, as process ${child.pid}. Its log is ${log}`;
-  context.printResult(
-    { ...(await run.status()), pid: child.pid, log },
-    () => `${words}\nWatch it: ashore status    Stop it: ashore stop`,
-  );
+  const result = { ...(await run.status()), pid: child.pid, log };
+  context.printResult(result, () => `${words}\nWatch it: ashore status    Stop it: ashore stop`);
 }
 
 /** Does nothing unless this is a background engine whose parent is still waiting. */

@@ -41,7 +41,7 @@ export function findAgent({ agents }: Pick<Plan, 'agents'>, name: string): Agent
   );
 }
 
-/** The agent, its fallback, that one's fallback, and so on. */
+/** The agent and its chain of fallbacks. */
 export function withFallbacks(plan: Pick<Plan, 'agents'>, name: string): Agent[] {
   const chain: Agent[] = [];
   for (let agent = findAgent(plan, name); agent; agent = findAgent(plan, agent.fallback ?? '')) {

@@ -2,7 +2,6 @@ import type { Plan, Task } from './plan.js';
 import { pairUp } from './renames.js';
 import { listed } from './warnings.js';
 
-/** One difference between two versions of a plan. */
 interface Change {
   what: 'added' | 'removed' | 'changed' | 'renamed';
   /** Absent when the whole task was added or removed. */

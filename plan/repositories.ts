@@ -66,6 +66,6 @@ export const branchesOf = ({
   repos?: Array<{ name: string; branch: string }>;
 }) => [branch, ...repos.map((each) => each.branch + inRepo(each.name))].join(' + ');
 
-/** The further repositories, as `status` lists them. */
+/** The entries of `repos`, as `status` lists them. */
 export const listRepos = (plan: Plan) =>
   plan.repos && Object.entries(plan.repos).map(([name, { path }]) => ({ name, path, branch: branchIn(plan, name) }));

@@ -7,7 +7,6 @@ export interface ChartState {
   /** A `choice` is passed through in one step, and is never a snapshot's state. */
   kind: 'plain' | 'choice' | 'final' | 'group';
   isInitial: boolean;
-  /** The effect that it invokes. */
   effect?: string;
   states: ChartState[];
 }

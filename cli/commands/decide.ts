@@ -51,6 +51,6 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
 }
 
 export async function decide(context: Context, decision: Parameters<Run['send']>[0]): Promise<void> {
-  const receipt = await (await context.openToSend()).send(decision);
-  context.printResult(receipt, () => receiptView(receipt));
+  const run = await context.openToSend();
+  context.printResult(await run.send(decision), receiptView);
 }

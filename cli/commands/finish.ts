@@ -43,6 +43,6 @@ export async function finish(context: Context, options: FinishOptions): Promise<
     return run.finish(options);
   });
   if (!finishing) return;
-  context.printResult(finishing, () => finishingView(finishing));
+  context.printResult(finishing, finishingView);
   process.exitCode ??= codes[finishing.state];
 }

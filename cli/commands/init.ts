@@ -36,6 +36,5 @@ function initView(result: Initialised): string {
 }
 
 export async function init(context: Context, list: string | undefined, flags: InitOptions) {
-  const result = await initPlan({ ...context, ...flags, list });
-  context.printResult(result, () => initView(result));
+  context.printResult(await initPlan({ ...context, ...flags, list }), initView);
 }

@@ -24,8 +24,8 @@ function cleaningView({ dryRun, removed, kept, bytes, warnings }: Cleaning): str
 }
 
 export async function clean(context: Context, options: CleanOptions): Promise<void> {
-  const cleaning = await (await context.open()).clean(options);
-  context.printResult(cleaning, () => cleaningView(cleaning));
+  const run = await context.open();
+  context.printResult(await run.clean(options), cleaningView);
 }
 
 function reconciliationView({ settled, open, warnings }: Reconciliation): string {
@@ -41,6 +41,6 @@ function reconciliationView({ settled, open, warnings }: Reconciliation): string
 
 export async function reconcile(context: Context, options: ReconcileOptions): Promise<void> {
   const result = await (await context.open()).reconcile(options);
-  context.printResult(result, () => reconciliationView(result));
+  context.printResult(result, reconciliationView);
   if (result.open) process.exitCode = exitCodes.blocked;
 }

@@ -6,13 +6,13 @@ import { jobEnding } from '../views/phrases.js';
 import { statusView } from '../views/status.js';
 
 export async function status(context: Context): Promise<void> {
-  const found = await (await context.open()).status();
-  context.printResult(found, () => statusView(found));
+  const run = await context.open();
+  context.printResult(await run.status(), statusView);
 }
 
 export async function why(context: Context, task: string): Promise<void> {
   const [story, { storyView }] = await Promise.all([(await context.open()).why(task), import('../views/story.js')]);
-  context.printResult(story, () => storyView(story));
+  context.printResult(story, storyView);
 }
 
 export async function diff(context: Context, task: string): Promise<void> {

@@ -61,10 +61,7 @@ const codeAfter = (run: Run, status: Status, isSuccess: boolean) =>
 
 export async function run(context: Context, flags: RunFlags): Promise<void> {
   const options = { agent: flags.agent, cluster: clusterOf(flags), notice: warn };
-  if (flags.dryRun) {
-    const preview = await (await context.open(options)).preview(flags);
-    return context.printResult(preview, () => previewView(preview));
-  }
+  if (flags.dryRun) return context.printResult(await (await context.open(options)).preview(flags), previewView);
   if (flags.detach) return detach(context, await context.open(options));
 
   const opened = await context.open({ ...options, signal: abortOnSignals() });

@@ -92,10 +92,8 @@ export async function demo(context: Context, flags: InspectFlags & { inspect?: b
   const view = `#task=${slow.task}`;
   const inspector = flags.inspect ? await inspectAlongside(context, run, flags, view) : undefined;
   if (inspector) {
-    context.printResult(
-      { url: inspector.url + view },
-      () => 'The run starts when that page is open, or in 20 seconds.',
-    );
+    const url = inspector.url + view;
+    context.printResult({ url }, () => 'The run starts when that page is open, or in 20 seconds.');
     await Promise.race([inspector.visited, sleep(20_000, undefined, { ref: false })]);
   }
 

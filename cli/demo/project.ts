@@ -1,5 +1,3 @@
-/** The demo's project, its plan, and what its scripted executor writes. */
-
 const test = (name: string, imports: string, body: string) =>
   `import assert from 'node:assert/strict';\nimport { test } from 'node:test';\n${imports}\n\ntest('${name}', () => {\n  ${body}\n});\n`;
 

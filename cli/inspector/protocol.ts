@@ -2,8 +2,6 @@ import type { RunEvent } from '../../engine/read/events.js';
 import type { Story } from '../../engine/read/story.js';
 import type { Status, TaskStatus } from '../../engine/read/types.js';
 
-// What the server and the page say to each other.
-
 /** A task entered a state at a time. The timeline is drawn from these. */
 export type Step = [task: string, path: string, at: number];
 

@@ -11,7 +11,7 @@ import { asJson, assetRoute, htmlPage, type Routes, stream } from './routes.js';
 
 const viewer = 'https://stately.ai/inspect';
 
-/** The package's types say that `id` is a string and a snapshot is XState's. Its own sender writes null and plain data. */
+/** The package's types want a string `id` and an XState snapshot, but its own sender writes null and plain data. */
 type Message<Event> = Omit<Event, 'id' | 'snapshot'> & { id: null; snapshot?: StatelyActorEvent['snapshot'] };
 type StatelyMessage = Message<StatelyActorEvent> | Message<StatelyEventEvent> | Message<StatelySnapshotEvent>;
 

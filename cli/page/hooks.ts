@@ -99,7 +99,7 @@ export function useViewport() {
   return { ref, ...viewport, isNear };
 }
 
-/** The time, renewed every second while `isRunning`. */
+/** The time. Re-renders every second while `isRunning`. */
 export function useNow(isRunning: boolean): number {
   const [, setTick] = useState(0);
   useEffect(() => {

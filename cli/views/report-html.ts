@@ -18,7 +18,7 @@ function render(block: Block): string {
   );
 }
 
-/** One file that needs nothing else, and is allowed to load nothing else. */
+/** A self-contained page, whose policy forbids loading anything. */
 export const htmlOf = (
   blocks: Block[],
   { name, state, lang }: { name: string; state: string; lang: string },

@@ -66,7 +66,6 @@ export function detailOf(task: TaskStatus): string {
   return parts.flatMap((part) => (part ? oneLine(part) : [])).join('  ');
 }
 
-/** What happened, what is safe, and what to type. */
 export function problemView(task: TaskStatus, width = 0): string {
   const { id, attempts, reason, waiting, work } = task;
   const lead = `${markOf(task)} ${id.padEnd(width)}  `;
@@ -95,7 +94,7 @@ function footer(status: Status): string[] {
   const next: Partial<Record<Status['state'], string>> = {
     new: 'Start it: ashore run',
     interrupted: 'Go on: ashore run',
-    // As after --stop-at. A task that needs a person has said what to type.
+    // A run can wait for nobody, as after --stop-at. Otherwise a task has already said what to type.
     waiting: [...status.tasks, ...status.waves].some(needsAttention) ? undefined : 'Go on: ashore run',
     done: afterDone(status),
   };

@@ -5,7 +5,7 @@ import { type Block, documentOf, list, messagesIn, paragraph } from './document.
 import { markdownOf } from './markdown.js';
 import { oneLine } from './text.js';
 
-/** The commit that is pushed, and the commands that passed on its tree. */
+/** `commands` are the checks that passed on the pushed commit's tree. */
 interface Pushed {
   commit: string;
   tree: string;

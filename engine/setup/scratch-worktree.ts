@@ -19,7 +19,7 @@ import type { RunLocation } from '../locate/run-location.js';
 const owner = '@throwaway';
 const halt: Halt = { kind: 'stop', by: 'ashore', why: 'the throwaway worktree is being removed' };
 
-/** One worktree and its jobs, which belong to no run and leave no ref. */
+/** A worktree and its jobs, which belong to no run and leave no ref. */
 export class ScratchWorktree {
   readonly ctx: RepoContext;
   readonly workspace = 'check-1';

@@ -20,7 +20,7 @@ export const assessment = z.object({
   /** Identifies the change, whatever its base. Reviews and approvals are bound to it. */
   patch: z.string(),
   files: z.number(),
-  /** Added and removed, outside documentation. */
+  /** Lines added and removed, outside documentation. */
   lines: z.number(),
   /** Some of its paths that touch security, money, data or deployment. */
   sensitive: z.array(z.string()),

@@ -1,7 +1,7 @@
 import { type Finding, findingOf } from '../finding.js';
 import type { Answer, Opinion, Remark, ReviewContext, ReviewFinding, ReviewPolicy } from './context.js';
 
-// How opinions become findings: thresholds, duplicates, earlier findings, the critic's gaps, the skeptic's refutations.
+// Turns the opinions of the panel, the critic and the skeptic into findings.
 
 type Update = Partial<ReviewContext>;
 

@@ -4,7 +4,7 @@ import { markdownIn, nameOf, type Source, sourceAt } from './source.js';
 /** Splits off the frontmatter. The body keeps its line numbers. */
 export function frontmatterOf(text = ''): { head: string; body: string } | undefined {
   const [whole, head = ''] = /^\s*---[ \t]*\n([\s\S]*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)/.exec(text) ?? [];
-  // A list may start with a rule, and have another further down.
+  // Not frontmatter: a task list may start with a horizontal rule, and have another further down.
   if (!whole || !/^[\w-]+:/.test(head.split('\n').find((line) => /^\s*[^#\s]/.test(line)) ?? '')) return undefined;
   if (/^[-*+] \[.\] /m.test(head)) return undefined;
   return { head, body: whole.replace(/[^\n]+/g, '') + text.slice(whole.length) };

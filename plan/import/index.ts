@@ -36,7 +36,7 @@ export interface Conversion {
   plan: ImportedPlan;
   /** A name for the run, if the file's name is not distinctive. */
   name: string | undefined;
-  /** How many items were left out as finished. */
+  /** How many finished items were left out. */
   finished: number;
   /** What could not be imported as written. */
   notices: string[];

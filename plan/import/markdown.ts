@@ -129,7 +129,7 @@ export function sectionsOf({ headings, lines }: Markdown, depth: number): Array<
   return cuts.map((heading, index) => ({ heading, line: heading.line, end: cuts[index + 1]?.line ?? lines.length }));
 }
 
-/** Lines as text, with no run of blank ones. */
+/** Joins lines, collapsing runs of blank ones. */
 export const joinLines = (lines: string[]) =>
   lines
     .map((line) => line.trimEnd())

@@ -5,7 +5,7 @@ import { byNumber, type Files, type Source, sourceAt } from './source.js';
 
 const usualName = /^(tasks\.(md|json|tsv)|todo\.md|prd\.json|meta\.md|tasks\/)$/i;
 
-/** Other people's code, build output, samples, and lists that are past or not yet meant. */
+/** Third-party code, build output, samples, and archived or draft lists. */
 const skippedFolder =
   /^(node_modules|vendor|third_party|venv|target|dist|build|archive|completed|drafts|templates?|commands|prompts|fixtures|testdata|examples)\/$/;
 const searchedDotFolder = /^\.(specify|taskmaster|backlog|kiro|project|forge|ralph)\/$/;

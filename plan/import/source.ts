@@ -8,7 +8,6 @@ export interface Files {
   list(folder: string): string[];
   /** A path for display: relative to the repository's root, if it is inside. */
   shown(path: string): string;
-  /** The repository's root. */
   root: string;
 }
 

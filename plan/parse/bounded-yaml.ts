@@ -42,7 +42,7 @@ export function parseBounded(
     yield* parser.end();
   }
 
-  // The library's own check of keys takes quadratic time, and takes 1.1 and 1.10 for the same.
+  // The library's duplicate key check is quadratic, and treats 1.1 and 1.10 as equal.
   const [document, second] = new Composer({ uniqueKeys: false }).compose(tokensOf(), true, source.length);
   if (!document) throw new Error('The YAML library gave no document, although one was forced.');
   if (second) {

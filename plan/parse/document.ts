@@ -141,7 +141,7 @@ export function parsePlanText(text: string, file: string): PlanDocument {
     let place = node;
     for (const step of path) {
       const child = childrenOf(node).get(step);
-      // The index of a list of one has no node of its own.
+      // A single value written in place of a list has no node for its index.
       if (child) ({ place, node } = child);
       else if (typeof step === 'string') break;
     }

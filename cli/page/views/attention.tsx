@@ -35,7 +35,6 @@ function Card({ task, isWave }: { task: TaskStatus; isWave: boolean }) {
   );
 }
 
-/** What needs a person, before anything else on the page. */
 export function Attention({ live: { run, tasks } }: { live: Live }) {
   const all = [...tasks.values(), ...run.waves].filter(needsAttention);
   // Tasks that wait for the same thing, such as a higher budget, share a card.

@@ -5,7 +5,6 @@ import { urlOf } from '../api.js';
 const isWithin = (path: string | undefined, state: string) =>
   path === state || (path?.startsWith(`${state}.`) ?? false);
 
-/** One transition of the machine, and the line that stands for it. */
 interface Edge {
   element: SVGElement;
   from: string;

@@ -12,7 +12,7 @@ export interface Placed {
   needs: string[];
 }
 
-/** Stages from top to bottom. A stage that is wider than the pane wraps, and its tasks sit below those that they need. */
+/** Stages run from top to bottom, and wrap if too wide. Each task is placed near its dependencies. */
 export function layOut(tasks: Waved[], width: number): { placed: Map<string, Placed>; height: number } {
   const nodes = withBarriers(tasks);
   const needsOf = new Map(nodes.map(({ id, needs }) => [id, needs.map(shownAs)]));

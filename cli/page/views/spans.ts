@@ -14,7 +14,7 @@ function toneOf(path: string): string | undefined {
   return path.startsWith('allocating') ? 'allocating' : path.startsWith('executing') ? 'executing' : 'accepting';
 }
 
-/** For each task that has started, what it did when. A state that has not ended runs up to `now`. */
+/** One timeline row per started task. A state that has not ended runs up to `now`. */
 export function rowsOf({ steps }: Live, now: number): Row[] {
   const rows = [...steps].flatMap(([id, own]) => {
     const spans = own.flatMap(([, path, from], index) => {

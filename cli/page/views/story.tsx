@@ -47,7 +47,6 @@ function Review({ cycle }: { cycle: Cycle }) {
   );
 }
 
-/** An entry's tone, and what it says. */
 function contentOf(entry: StoryEntry) {
   switch (entry.type) {
     case 'attempt': {

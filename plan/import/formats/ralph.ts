@@ -16,7 +16,7 @@ const story = z.object({
 
 const prd = z.object({ description: prose, userStories: z.array(story) });
 
-/** A story with no number comes after all that have one. */
+/** Stories without a numeric priority come last. */
 const rankOf = (priority: string) => Number(/^\s*P?(-?\d+(?:\.\d+)?)\s*$/i.exec(priority)?.[1] ?? Number.MAX_VALUE);
 
 export const ralph: Format = {

@@ -20,7 +20,7 @@ export function onlyOnPath(repo, scripts = {}) {
   repo.env.PATH = bin;
 }
 
-/** All that a throwaway worktree could leave behind. */
+/** Everything that a scratch worktree could leave behind. */
 export async function leftoversIn(repo) {
   const home = join(repo.scratch, 'state/ashore');
   return {

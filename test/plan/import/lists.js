@@ -21,7 +21,7 @@ export function filesOf(tree) {
   };
 }
 
-/** Imports a path of the tree, by default its first. The YAML that it gives must pass as a plan. */
+/** Imports a path of the tree, by default its first. The resulting YAML must be a valid plan. */
 export function imported(tree, { path = Object.keys(tree)[0], from, tag } = {}) {
   const source = sourceAt(filesOf(tree), `/repo/${path}`);
   const format = from ? formatNamed(from) : formatOf(source);
