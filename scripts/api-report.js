@@ -68,7 +68,7 @@ function apiReport() {
   return [
     '# API report\n',
     '`npm run generate` writes this page from the built declarations, and `npm run test:package` fails while it is stale.',
-    'A type that XState or zod infers is shown as a digest. [The library](library.md) is the guide.\n',
+    'A type that XState or zod infers is shown as a digest. [Embed the library](../guides/embed-the-library.md) is the guide.\n',
     '## Exported\n',
     '`ashore_machines` and `ashore_persistence` stand for `ashore/machines` and `ashore/persistence`.\n',
     block(isExported),
@@ -78,4 +78,4 @@ function apiReport() {
 }
 
 if (process.argv.includes('--print')) process.stdout.write(apiReport());
-else writeFileSync(`${root}docs/api.md`, apiReport());
+else writeFileSync(`${root}docs/reference/api.md`, apiReport());

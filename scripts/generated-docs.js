@@ -1,10 +1,8 @@
-import { writeFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+
 import { z } from 'zod';
 import { mermaidOf } from '../dist/cli/charts/mermaid.js';
 import { reportSchema } from '../dist/engine/read/report-schema.js';
 import { machines } from '../dist/machines/catalogue.js';
-import { tagTable } from './tag-table.js';
 
 const charts = Object.entries(machines).map(
   ([kind, machine]) => `## ${kind}\n\n\`\`\`mermaid\n${mermaidOf(machine)}\`\`\`\n`,
@@ -13,7 +11,7 @@ const charts = Object.entries(machines).map(
 /** Each generated file, with the text that it should have. A test fails if one is stale. */
 export const generatedDocs = {
   'machines/tag-table.ts': tagTable(),
-  'docs/charts.md': [
+  'docs/internals/charts.md': [
     '# State charts\n',
     '`npm run generate` writes this page from the machines. `ashore chart <machine> --format svg` draws one.\n',
     ...charts,

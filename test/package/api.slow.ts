@@ -8,5 +8,5 @@ test('the API is as its report says; if the change is meant, run npm run generat
     cwd: root,
     stripFinalNewline: false,
   });
-  expect(stdout).toBe(readFileSync(`${root}docs/api.md`, 'utf8'));
+  expect(stdout).toBe(readFileSync(`${root}docs/reference/api.md`, 'utf8'));
 });
