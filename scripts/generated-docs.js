@@ -1,4 +1,3 @@
-
 import { z } from 'zod';
 import { mermaidOf } from '../dist/cli/charts/mermaid.js';
 import { reportSchema } from '../dist/engine/read/report-schema.js';

@@ -1,4 +1,4 @@
-import { locateRun } from '../../dist/engine/locate/run-location.js';
+import { locateRun } from '../../dist/engine/locate/locate-run.js';
 import { drive } from '../../dist/engine/process/drive.js';
 import { fakeEffects } from './fake-world.js';
 

@@ -1,23 +1,25 @@
 import type { Receipt } from '../../engine/commands/schema.js';
 import type { Run } from '../../engine/run.js';
+import { is, taskAt } from '../../machines/tags.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
 
 function receiptView({ command, tasks, released, live }: Receipt): string {
   const ids = listed(tasks.map(({ id }) => id));
   const [first] = tasks;
+  const now = first && taskAt(first.path);
   const onward = live ? 'The running engine goes on with it.' : 'Go on: ashore run';
   switch (command) {
     case 'stop':
       if (!live && !first) return 'Nothing was running.';
       return `Stopped.${first ? ` The work of ${ids} is kept, and no attempt was spent.` : ''} Go on: ashore run`;
     case 'cancel':
-      if (first?.path === 'landed') return `The revert of ${ids} is cancelled, so it stays landed.`;
+      if (is(now, 'landed')) return `The revert of ${ids} is cancelled, so it stays landed.`;
       return `${ids} is cancelled, and any work is kept. Start it again: ashore retry ${ids}`;
     case 'skip':
       return `${ids} is skipped${released.length > 0 ? `, which releases ${listed(released)}` : ''}. ${onward}`;
     case 'waive':
-      return first?.path === 'blocked'
+      return is(now, 'blocked')
         ? `Waived, but ${ids} has more findings. See them: ashore why ${ids}`
         : `Waived. ${ids} goes on from its commit. ${onward}`;
     case 'steer':
@@ -29,7 +31,7 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
     case 'approve':
       return `${ids} is approved. ${onward}`;
     case 'reject':
-      return first?.path === 'blocked'
+      return is(now, 'blocked')
         ? `${ids} is rejected, and blocked. See what to type: ashore why ${ids}`
         : `${ids} goes back for a repair with your note. ${onward}`;
     case 'answer':
@@ -37,7 +39,7 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
     case 'claim':
       return `${ids} is claimed. ${onward}`;
     case 'submit':
-      if (first?.path === 'blocked') return `${ids} is submitted, and blocked. See what to type: ashore why ${ids}`;
+      if (is(now, 'blocked')) return `${ids} is submitted, and blocked. See what to type: ashore why ${ids}`;
       return live
         ? `${ids} is committed, and the running engine puts it through the gates. See how it fares: ashore why ${ids}`
         : `${ids} is committed, and not yet checked. Check it and land it: ashore run`;

@@ -1,4 +1,5 @@
 import type { Arrival, Finishing, FinishOptions } from '../../machines/finish/context.js';
+import { is } from '../../machines/tags.js';
 import type { Context } from '../context.js';
 import { exitCodes, interruptible } from '../exit.js';
 import { colors, counted, gistOf, icons, indented, joinLines, oneLine, short } from '../text.js';
@@ -37,8 +38,8 @@ function finishingView({ name, state, arrivals }: Finishing): string {
 export async function finish(context: Context, options: FinishOptions): Promise<void> {
   const finishing = await interruptible(async (signal) => {
     const run = await context.open({ signal });
-    run.onEvent(({ kind, path }) => {
-      if (kind === 'check' && path === 'preparing') context.say(colors.dim('Checking the merged tree.'));
+    run.onEvent((event) => {
+      if (is(event, 'preparing')) context.say(colors.dim('Checking the merged tree.'));
     });
     return run.finish(options);
   });

@@ -1,5 +1,6 @@
 import type { Status, TaskStatus } from '../../engine/read/status.js';
 import type { Finding } from '../../machines/finding.js';
+import { is, taskAt } from '../../machines/tags.js';
 import { manual } from '../../plan/agents.js';
 import { lastLines } from '../text.js';
 
@@ -17,16 +18,15 @@ const findingOf = ({ id, title, file, line, evidence, log }: Finding) => ({
 });
 
 /** The task is finished or needs someone. Other waits, such as for a login, end only if an engine retries. */
-export const isAtRest = ({ path }: TaskStatus) =>
-  /^(landed|blocked|skipped)$|\.(manual|claimed|question|approving)$/.test(path);
+export const isAtRest = ({ path }: TaskStatus) => is(taskAt(path), 'finished', 'blocked', 'needsPerson');
 
 function nextFor({ state, path, waiting, reason, nextAgent }: TaskStatus): string | undefined {
   if (state === 'landed' || state === 'skipped' || waiting?.kind === 'dependency') return undefined;
   if (reason?.kind === 'damaged') return `Tell the user to run: ${reason.remedy}`;
   if (reason) return 'Call claim to repair it yourself, or retry.';
-  if (path.endsWith('claimed')) return 'Edit the files in its worktree, then call submit.';
+  if (is(taskAt(path), 'claimed')) return 'Edit the files in its worktree, then call submit.';
   if (waiting?.kind === 'question') return 'Call answer.';
-  if (path.endsWith('manual') || (path === 'pending' && nextAgent === manual)) return 'Call claim.';
+  if (is(taskAt(path), 'awaitsClaim') || (is(taskAt(path), 'pending') && nextAgent === manual)) return 'Call claim.';
   return waiting && waiting.kind !== 'limit' ? `This is for the user: ${waiting.remedy}` : 'Call wait.';
 }
 

@@ -1,4 +1,5 @@
 import { needsPerson, type Status, type TaskState, type TaskStatus } from '../../engine/read/status.js';
+import { is, taskAt } from '../../machines/tags.js';
 import type { Usage } from '../../machines/values.js';
 import { branchesOf, inRepo } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
@@ -49,14 +50,15 @@ function deliveryOf({ delivery, waiting }: TaskStatus): string {
 
 export function detailOf(task: TaskStatus): string {
   const { state, path, attempts, commit, title, waiting, flaky, activity, nextAgent, nextAgentBy } = task;
-  if (path === 'passed') return task.approvedBy ? `let pass by ${oneLine(task.approvedBy)}` : 'passed its review';
+  if (is({ kind: 'wave', path }, 'finished'))
+    return task.approvedBy ? `let pass by ${oneLine(task.approvedBy)}` : 'passed its review';
   if (task.reverted) return `reverted in ${short(task.reverted.commit)}  ${oneLine(title)}`;
   if (state === 'landed') {
     const notes = [attempts > 1 && `attempt ${attempts}`, flaky.length > 0 && `flaky: ${flaky.join(', ')}`];
     const note = oneLine(notes.filter(Boolean).join('; '));
     return `landed ${short(commit ?? '')}${inRepo(task.repo)}  ${oneLine(title)}${note && colors.dim(` (${note})`)}${deliveryOf(task)}`;
   }
-  const agent = /^executing\.(implementing|remediating)$/.test(path) && task.agent;
+  const agent = is(taskAt(path), 'runsJob') && task.agent;
   const next =
     nextAgent &&
     nextAgentBy !== 'the plan' &&
@@ -144,7 +146,10 @@ export function statusView(status: Status): string {
   );
   const rows = [...status.tasks, ...reviewed];
   const calm = rows.filter((task) => !needsAttention(task));
-  const shown = calm.length <= maxRows ? calm : calm.filter(({ path }) => path.includes('.'));
+  const shown =
+    calm.length <= maxRows
+      ? calm
+      : calm.filter(({ path }) => is(taskAt(path), 'allocating', 'executing', 'accepting', 'reverting'));
   const troubled = rows.filter(needsAttention);
   const width = [...shown, ...troubled].reduce((most, { id }) => Math.max(most, Math.min(id.length, 30)), 0);
   return [

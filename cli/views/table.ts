@@ -3,6 +3,7 @@ import { createLogUpdate } from 'log-update';
 import prettyMs from 'pretty-ms';
 import type { Status } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
+import { is, isUnderWay, taskAt } from '../../machines/tags.js';
 import { colors, oneLine } from '../text.js';
 import { detailOf, markOf, spendOf } from './status.js';
 
@@ -10,8 +11,8 @@ function frameOf({ tasks, waves, path, usage, warnings }: Status, columns: numbe
   const finished = tasks.filter(({ state }) => state === 'landed' || state === 'skipped').length;
   const size = Math.max(5, Math.min(30, columns - 30));
   const filled = Math.round((size * finished) / Math.max(1, tasks.length));
-  const doing =
-    path === 'starting.checking' ? 'checking the base' : path === 'checking' ? 'checking the final tip' : '';
+  const run = { kind: 'run', path: path ?? '' } as const;
+  const doing = is(run, 'checksBase') ? 'checking the base' : is(run, 'checksTip') ? 'checking the final tip' : '';
   const bar = [
     colors.green('█'.repeat(filled)) + colors.dim('░'.repeat(size - filled)),
     `${finished}/${tasks.length}`,
@@ -21,7 +22,7 @@ function frameOf({ tasks, waves, path, usage, warnings }: Status, columns: numbe
 
   const busy = [
     ...waves.filter(({ state }) => state === 'accepting'),
-    ...tasks.filter((task) => task.path.includes('.')),
+    ...tasks.filter((task) => isUnderWay(taskAt(task.path))),
     ...tasks.filter(({ state }) => state === 'blocked'),
   ];
   const shown = busy.slice(0, Math.max(1, rows - 4));

@@ -6,13 +6,9 @@ import { Git } from '../../actors/git/git.js';
 import { readEnd } from '../../actors/jobs/folder.js';
 import { messageOf } from '../../plan/refusal.js';
 import type { RunLocation } from '../locate/run-location.js';
-import type { Cleaning } from '../process/clean.js';
 
 /** Removes the run's refs from the cluster's remote, except those of running jobs. */
-export async function cleanRemote(
-  location: RunLocation,
-  dryRun = false,
-): Promise<Pick<Cleaning, 'removed' | 'warnings'>> {
+export async function cleanRemote(location: RunLocation, dryRun = false) {
   const membership = readMembership(location.folder);
   if (!membership) return { removed: [], warnings: [] };
   const { remote } = membership;
@@ -26,7 +22,7 @@ export async function cleanRemote(
     const refs = (await refsUnder(git, remote, prefix)).filter(isFinished);
     if (!dryRun) await deleteRefs(git, remote, refs);
     return {
-      removed: refs.length > 0 ? [{ kind: 'refs', path: `${prefix}/ of ${remote}`, bytes: 0 }] : [],
+      removed: refs.length > 0 ? [{ kind: 'refs' as const, path: `${prefix}/ of ${remote}`, bytes: 0 }] : [],
       warnings: [],
     };
   } catch (error) {

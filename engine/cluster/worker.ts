@@ -11,9 +11,9 @@ import { slugOf } from '../../actors/names.js';
 import { removeFolder } from '../../actors/workspaces/folders.js';
 import { takeLock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
+import { stateHome } from '../locate/locate-run.js';
 import { parseSource } from '../locate/plan-file.js';
 import { readOnlyContext } from '../locate/repo-contexts.js';
-import { stateHome } from '../locate/run-location.js';
 
 export interface WorkerOptions {
   /** The Temporal server, as `host:port`. */

@@ -1,9 +1,9 @@
 import { runName } from '../../machines/keys.js';
 import { unstarted } from '../../machines/run/context.js';
 import { is, isUnderWay } from '../../machines/tags.js';
-import { isByHand } from '../../machines/task/agent.js';
 import type { TaskContext } from '../../machines/task/context.js';
-import { newTask } from '../../machines/task/progress.js';
+import { isByHand } from '../../machines/task/rules/agent.js';
+import { newTask } from '../../machines/task/rules/progress.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { shownAs, withBarriers } from '../../plan/waves.js';

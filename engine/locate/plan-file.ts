@@ -37,12 +37,12 @@ export interface PlanOptions {
   notice?(text: string): void;
 }
 
-function stemOf(path: string): string {
+export function stemOf(path: string): string {
   const stem = basename(path, extname(path));
   return stem === 'ashore' ? 'work' : asName(stem);
 }
 
-const asName = (text: string) => text.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-').replace(/^[.-]+|-+$/g, '');
+export const asName = (text: string) => text.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-').replace(/^[.-]+|-+$/g, '');
 
 function withAgent(document: PlanDocument, agent: string | undefined): PlanDocument {
   const { data } = document;
@@ -68,51 +68,4 @@ export async function parseSource(source: PlanSource, { agent, actors }: PlanOpt
   const document = parsePlanText(source.text, source.shownAs);
   const cast = { ...document, data: withRoles(document.data, actors) };
   return parsePlan(withAgent(cast, agent), { defaultName: stemOf(source.path), readPrompt });
-}
-
-/** Whether a file is some other tool's, told without loading the readers. */
-function isTaskList(path: string, text: string): boolean {
-  const hasKey = (...keys: string[]) => new RegExp(`(?<!\\\\)"(${keys.join('|')})"\\s*:`).test(text);
-  if (/\.(md|markdown|tsv)$/i.test(path)) return true;
-  if (/\.ya?ml$/i.test(path) || basename(path) === 'ashore.json') return false;
-  if (!/^\s*\{/.test(text)) return /^[ \t]*\S+ \[[ xX]\] /m.test(text) && !/^tasks:/m.test(text);
-  if (hasKey('userStories', 'testStrategy', 'subtasks')) return true;
-  // A plan with a mistaken key is still a plan, and is told of its mistake.
-  return (
-    hasKey('dependencies', 'details', 'status') && !hasKey('prompt', 'promptFile', 'run', 'needs', 'verify', 'agent')
-  );
-}
-
-export interface PlanFile {
-  /** For a folder that holds a task list, the list's own path. */
-  path: string;
-  /** Changes whenever the plan does, but for a `promptFile`. */
-  text: string;
-  parse(): Promise<Plan>;
-}
-
-/** Opens a plan, or a task list that stands for one. */
-export async function openPlanFile(
-  path: string,
-  shownAs: string,
-  root: string,
-  options: PlanOptions,
-): Promise<PlanFile> {
-  const isFolder = ifThere(() => statSync(path))?.isDirectory();
-  const text = isFolder ? '' : readText(path, shownAs, limits.planBytes);
-  if (!isFolder && !isTaskList(path, text))
-    return { path, text, parse: () => parseSource({ path, shownAs, text }, options) };
-
-  const list = (await import('../setup/import.js')).readTaskList(root, path);
-  for (const notice of list.notices) options.notice?.(notice);
-  // A task list has no key with which to correct its name.
-  const name =
-    asName(list.name ?? stemOf(list.path))
-      .slice(0, 60)
-      .replace(/\.(?=\.|$|lock$)/g, '-') || 'tasks';
-  return {
-    path: list.path,
-    text: JSON.stringify([name, list.plan]),
-    parse: () => parseSource({ folder: root, data: list.plan, name }, options),
-  };
 }

@@ -3,8 +3,9 @@ import { relative, resolve } from 'node:path';
 import { findRepository } from '../../actors/git/repository.js';
 import type { Plan } from '../../plan/plan.js';
 import type { RunOptions } from '../run-options.js';
-import { openPlanFile, type PlanOptions, parseSource } from './plan-file.js';
-import { planPath } from './run-location.js';
+import { planPath } from './locate-run.js';
+import { openPlanFile } from './open-plan.js';
+import { type PlanOptions, parseSource } from './plan-file.js';
 
 /** Reads and checks a plan. It needs no repository. */
 export async function readPlan(options: Pick<RunOptions, 'repo' | 'plan'> & PlanOptions = {}): Promise<Plan> {

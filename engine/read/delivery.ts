@@ -3,18 +3,7 @@ import { is } from '../../machines/tags.js';
 import type { Plan } from '../../plan/plan.js';
 import type { View } from './model.js';
 import type { Seen } from './records.js';
-import type { TaskStatus, Waiting } from './types.js';
-
-/** Where a landed task's pull request stands. */
-export interface Delivery {
-  /** `merged`: the base has it, and the integration branch has the base. */
-  state: 'preparing' | 'open' | 'waiting' | 'merged';
-  url: string | null;
-  /** The commit that was last pushed, and its tree, which passed the task's checks. */
-  checked: { commit: string; tree: string } | null;
-  /** Its merge commit. `isChecked` is false if the base had moved, or others had pushed, since that check. */
-  merge: { commit: string; tree: string; isChecked: boolean } | null;
-}
+import type { Delivery, TaskStatus, Waiting } from './types.js';
 
 function deliveryOf(seen: Seen<'delivery'>): Delivery {
   const { context } = seen;

@@ -2,7 +2,6 @@ import type { Finding } from '../../machines/finding.js';
 import type { Reason, Usage } from '../../machines/values.js';
 import type { Loss } from '../../persistence/load.js';
 import type { Spent } from '../budget/spend.js';
-import type { Delivery } from './delivery.js';
 
 export const taskStates = ['pending', 'allocating', 'executing', 'accepting', 'landed', 'blocked', 'skipped'] as const;
 export type TaskState = (typeof taskStates)[number];
@@ -14,6 +13,17 @@ export interface Waiting {
   remedy: string;
   /** A delivery that goes on by itself while an engine runs, so no person need act. */
   isUnderWay?: boolean;
+}
+
+/** Where a landed task's pull request stands. */
+export interface Delivery {
+  /** `merged`: the base has it, and the integration branch has the base. */
+  state: 'preparing' | 'open' | 'waiting' | 'merged';
+  url: string | null;
+  /** The commit that was last pushed, and its tree, which passed the task's checks. */
+  checked: { commit: string; tree: string } | null;
+  /** Its merge commit. `isChecked` is false if the base had moved, or others had pushed, since that check. */
+  merge: { commit: string; tree: string; isChecked: boolean } | null;
 }
 
 export interface TaskStatus {

@@ -1,7 +1,7 @@
 import { idOf, keyOf, machineOf, runName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
-import { damagedTask } from '../../machines/task/corrections.js';
 import type { Traces } from '../../machines/task/events.js';
+import { damagedTask } from '../../machines/task/rules/corrections.js';
 import type { Halt } from '../../machines/values.js';
 import { restartedWave } from '../../machines/wave/machine.js';
 import type { Loss } from '../../persistence/load.js';

@@ -8,7 +8,7 @@ import { at } from '../../actors/repo-contexts.js';
 import { landedTasks } from '../../actors/traces.js';
 import { runName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
-import { offTheBranch } from '../../machines/task/corrections.js';
+import { offTheBranch } from '../../machines/task/rules/corrections.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';

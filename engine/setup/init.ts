@@ -10,8 +10,8 @@ import { failingIfEmpty } from '../../actors/setup/unittest.js';
 import { type Program, parseProgram, programs } from '../../plan/agents.js';
 import { importHeader } from '../../plan/import/write.js';
 import { Refusal } from '../../plan/refusal.js';
+import { planPath } from '../locate/locate-run.js';
 import { parseSource } from '../locate/plan-file.js';
-import { planPath } from '../locate/run-location.js';
 import { inFormatOf, printYaml } from './edit-plan.js';
 import { findTaskLists, type Imported, importPlan } from './import.js';
 

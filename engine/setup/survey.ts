@@ -3,8 +3,8 @@ import { findRepository } from '../../actors/git/repository.js';
 import { outlineOf } from '../../plan/outline.js';
 import type { Plan } from '../../plan/plan.js';
 import { warningsOf } from '../../plan/warnings.js';
+import { locateRun } from '../locate/locate-run.js';
 import { partsOf } from '../locate/repositories.js';
-import { locateRun } from '../locate/run-location.js';
 import { overlapWarnings, soughtGlobs, unmatchedWarnings } from './glob-warnings.js';
 
 export interface Survey {

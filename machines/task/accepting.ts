@@ -1,9 +1,9 @@
 import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
-import { scratchOf } from './by-hand.js';
 import type { TaskContext } from './context.js';
 import { after, firstGate, gateChoices } from './gates.js';
+import { scratchOf } from './rules/by-hand.js';
 import { taskSetup } from './setup.js';
 import { backingOffTo, onErrorGoTo, stopInput } from './transitions.js';
 

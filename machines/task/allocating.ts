@@ -1,7 +1,7 @@
 import { present } from '../effects.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
-import { isAgent } from './progress.js';
+import { isAgent } from './rules/progress.js';
 import { taskSetup } from './setup.js';
 import { backingOffTo, onErrorGoTo, steer, stopInput } from './transitions.js';
 

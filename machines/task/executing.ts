@@ -2,7 +2,7 @@ import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import type { TaskContext } from './context.js';
-import { assignmentOf, choiceOf } from './progress.js';
+import { assignmentOf, choiceOf } from './rules/progress.js';
 import { taskSetup } from './setup.js';
 import { backingOffTo, onErrorGoTo, steer, stopInput } from './transitions.js';
 

@@ -1,8 +1,8 @@
 import { accepting } from './accepting.js';
 import { allocating } from './allocating.js';
 import { executing } from './executing.js';
-import { newTask } from './progress.js';
 import { reverting } from './reverting.js';
+import { newTask } from './rules/progress.js';
 import { taskSetup } from './setup.js';
 import { steer } from './transitions.js';
 

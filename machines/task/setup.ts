@@ -11,15 +11,15 @@ import type { Assessment, ReviewOutcome } from '../review/context.js';
 import { reasonFromAbsence } from '../review/memory.js';
 import { nothingHeld } from '../values.js';
 import type { Verdict } from '../verdict.js';
-import { climb, isByHand, isDueToClimb } from './agent.js';
-import * as byHand from './by-hand.js';
 import type { TaskContext } from './context.js';
-import * as corrections from './corrections.js';
-import * as decisions from './decisions.js';
 import type { TaskEmitted, TaskEvent } from './events.js';
-import * as judgement from './judgement.js';
-import * as progress from './progress.js';
-import * as reverts from './reverts.js';
+import { climb, isByHand, isDueToClimb } from './rules/agent.js';
+import * as byHand from './rules/by-hand.js';
+import * as corrections from './rules/corrections.js';
+import * as decisions from './rules/decisions.js';
+import * as judgement from './rules/judgement.js';
+import * as progress from './rules/progress.js';
+import * as reverts from './rules/reverts.js';
 
 /** `landed` is final, so an event for a landed task goes to a new actor, which starts from the `landed` context. */
 type TaskInput = { name: string; landed?: TaskContext };

@@ -6,9 +6,9 @@ import { capture } from '../../dist/actors/workspaces/commit/capture.js';
 import { prepare } from '../../dist/actors/workspaces/prepare.js';
 import { locate } from '../../dist/actors/workspaces/record.js';
 import { enrol } from '../../dist/engine/cluster/membership.js';
+import { locateRun } from '../../dist/engine/locate/locate-run.js';
 import { contextsOf } from '../../dist/engine/locate/repo-contexts.js';
 import { partsOf } from '../../dist/engine/locate/repositories.js';
-import { locateRun } from '../../dist/engine/locate/run-location.js';
 import { repoWith, tallies, touches, until, waitsAt } from '../driver.js';
 import { clusterFor, isRunning } from './cluster.js';
 

@@ -60,10 +60,11 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
   const { repo } = staged;
   const cutShort = new Set();
   const kills = [];
-  try {
+
+  /** Each step is a command, which is given until it lives, or a function by which a person acts. Returns the last engine. */
+  async function take(given) {
     let engine;
-    // A plan may have a person act `before` its last run: each step is a command, given until it lives, or a function.
-    for (const steps = [...(subject.before ?? []), 'run --json']; steps.length > 0; ) {
+    for (const steps = [...given]; steps.length > 0; ) {
       while (typeof steps[0] === 'function') await actAsPerson(staged, steps.shift());
       writeFileSync(join(repo.scratch, 'targets.json'), JSON.stringify(targets()));
       const env = { NODE_COMPILE_CACHE, SWEEP_STATE: repo.stateOf(), SWEEP_KILLS_ALL: killsAll ? '1' : '' };
@@ -77,8 +78,12 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
       kills.push(JSON.parse(repo.tally('kills')[kills.length]));
       onKill(kills.at(-1));
     }
+    assert(engine.exitCode === 0, `it ended with ${engine.exitCode ?? engine.signal}:\n${engine.stderr}`);
+    return engine;
+  }
 
-    assert(engine.exitCode === 0, `the run ended with ${engine.exitCode ?? engine.signal}:\n${engine.stderr}`);
+  try {
+    const engine = await take([...(subject.before ?? []), 'run --json']);
     const run = await repo.finish(engine);
     await until(() => survivors(repo).length === 0, 'the last process of the run to end');
     const executors = notes(repo, 'starts').filter(({ executor }) => executor);
@@ -89,6 +94,11 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
       // What a killed executor had spent is rightly counted too.
       usage: whole.length < executors.length ? expected.usage : run.usage,
     };
+    if (subject.after) {
+      await take(subject.after);
+      await until(() => survivors(repo).length === 0, 'the last process to end');
+      outcome.delivered = await subject.judgeAfter(repo);
+    }
     if (expected) assert.deepEqual(outcome, expected);
     const points = notes(repo, 'points').flat();
     await repo.remove();

@@ -11,6 +11,7 @@ import { sweep } from './sweep.js';
 // Each module in plans/ gives `files`, `plan`, the `attempts` of each task that needs more than one, and the findings
 // that its agent must have `answered`; perhaps also the `fixes` that its waves add, the `filesIn` further
 // repositories, and a default for --at. With `prunes`, `git gc --prune=now` follows each kill of everything.
+// A person may take steps `before` and `after` the run; `judgeAfter` judges the latter. A task may change the file `edits`.
 // Its outcome may not depend on timing. With `everyPoint`, or under --all, it is
 // killed at every point; otherwise once at each kind, which is a point less its task, round and occurrence.
 // --kinds keeps to one of each kind even so.

@@ -7,12 +7,12 @@ import { repoWith } from '../driver.js';
 const branch = 'ashore/work';
 
 /** All that a person would notice of their checkout: HEAD, the stash, the bytes of the index and of every file. */
-const checkoutOf = (repo) =>
+const checkoutOf = (repo, edited = '.git') =>
   repo.sh(`git symbolic-ref HEAD; git rev-parse HEAD; git stash list --format=%H
-    cksum .git/index .git/config; find . -name .git -prune -o -type f -exec cksum {} + | sort`);
+    cksum .git/index .git/config; find . -name .git -prune -o -name ${edited} -prune -o -type f -exec cksum {} + | sort`);
 
 /** The plan's repositories, each with a person's stashed, staged, changed and untracked work in its checkout. */
-export async function stage({ files, filesIn = {}, plan }) {
+export async function stage({ files, filesIn = {}, plan, edits }) {
   const repo = await repoWith({ ...files, notes: 'committed\n' });
   repo.plan(plan);
   const places = [{ repo }];
@@ -21,7 +21,7 @@ export async function stage({ files, filesIn = {}, plan }) {
   for (const place of places) {
     await place.repo.sh(`echo stashed > notes; git stash --quiet; echo staged > notes; git add notes
       echo changed > notes; echo untracked > draft`);
-    place.checkout = await checkoutOf(place.repo);
+    place.checkout = await checkoutOf(place.repo, edits);
   }
   return { repo, places };
 }
@@ -58,7 +58,7 @@ export async function failingChecks(repo, plan) {
 const namesUnder = (folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true }) : []);
 
 /** Asserts what must hold after any run of the plan, however it was disturbed. It gives each branch's tree. */
-export async function judge({ plan, attempts, answered, fixes = [], again = [] }, { repo, places }, run) {
+export async function judge({ plan, attempts, answered, fixes = [], again = [], edits }, { repo, places }, run) {
   const ids = [...plan.tasks.map(({ id }) => id), ...fixes];
   assert.deepEqual(
     run.tasks?.map((task) => `${task.id} ${task.state} after ${task.attempts}`),
@@ -77,7 +77,7 @@ export async function judge({ plan, attempts, answered, fixes = [], again = [] }
     assert.deepEqual(await failingChecks(each, { ...plan, ...plan.repos?.[name] }), []);
     const locks = namesUnder(join(each.dir, '.git')).filter((path) => /\.(lock|sock)$|^worktrees\//.test(path));
     assert.deepEqual(locks, []);
-    assert.equal(await checkoutOf(each), checkout);
+    assert.equal(await checkoutOf(each, edits), checkout);
     await each.git('fsck', '--no-dangling');
     trees.push(await each.git('rev-parse', `${branch}^{tree}`));
   }

@@ -1,3 +1,4 @@
+import { is, isUnderWay, taskAt } from '../../../machines/tags.js';
 import { shownAs, withBarriers } from '../../../plan/waves.js';
 import type { Live } from '../hooks.js';
 
@@ -9,9 +10,10 @@ interface Row {
 }
 
 function toneOf(path: string): string | undefined {
-  if (/^(pending|landed|skipped|passed|fixing|blocked)$/.test(path)) return undefined;
-  if (/waiting|queued|approving|yielding/.test(path)) return 'pending';
-  return path.startsWith('allocating') ? 'allocating' : path.startsWith('executing') ? 'executing' : 'accepting';
+  const task = taskAt(path);
+  if (!isUnderWay(task) || !isUnderWay({ kind: 'wave', path })) return undefined;
+  if (is(task, 'needsPerson', 'heldUp', 'backingOff', 'queued', 'yielding')) return 'pending';
+  return (['allocating', 'executing'] as const).find((tag) => is(task, tag)) ?? 'accepting';
 }
 
 /** One timeline row per started task. A state that has not ended runs up to `now`. */

@@ -39,7 +39,7 @@ afterEach(() => void jest.useRealTimers());
 test('through real kills no effect is lost or begins early, and only one under way is repeated', async () => {
   const repo = await repoWith(null);
   const folder = join(repo.scratch, 'orders');
-  const program = fileURLToPath(new URL('counting.js', import.meta.url));
+  const program = fileURLToPath(new URL('../counting.js', import.meta.url));
   const run = (killAfter) => repo.exec(process.execPath, [program, folder, 4, 25, killAfter], { reject: false });
   const kills = [1, 6, 11, 16, 3];
   for (const after of kills) expect((await run(after)).signal).toBe('SIGKILL');

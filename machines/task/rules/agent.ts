@@ -1,6 +1,6 @@
-import { manual } from '../../plan/agents.js';
-import type { Choice } from '../clearance.js';
-import type { Policy, TaskContext } from './context.js';
+import { manual } from '../../../plan/agents.js';
+import type { Choice } from '../../clearance.js';
+import type { Policy, TaskContext } from '../context.js';
 
 type Standing = Pick<TaskContext, 'asked' | 'spentPin' | 'rung' | 'began' | 'attempts' | 'grantedAt'>;
 type Terms = Pick<Policy, 'agent' | 'escalate' | 'pin'>;

@@ -1,6 +1,6 @@
-import { sources } from '../finding.js';
-import type { Policy, TaskContext } from './context.js';
-import type { TaskEvent } from './events.js';
+import { sources } from '../../finding.js';
+import type { Policy, TaskContext } from '../context.js';
+import type { TaskEvent } from '../events.js';
 import { reasonFromFindings } from './judgement.js';
 
 // How a person's decision, or a change to the plan, changes a task's context.

@@ -1,10 +1,10 @@
-import { present } from '../effects.js';
-import { cannotPass } from '../fault.js';
-import { isAboutExecutor, isFailedCheck, sources } from '../finding.js';
-import { blockingIn } from '../review/memory.js';
-import type { Halt, Reason } from '../values.js';
+import { present } from '../../effects.js';
+import { cannotPass } from '../../fault.js';
+import { isAboutExecutor, isFailedCheck, sources } from '../../finding.js';
+import { blockingIn } from '../../review/memory.js';
+import type { Halt, Reason } from '../../values.js';
+import type { TaskContext } from '../context.js';
 import { hasRungLeft, isByHand } from './agent.js';
-import type { TaskContext } from './context.js';
 import { isAgent } from './progress.js';
 
 // When a task may go round again, and what it says when it may not.

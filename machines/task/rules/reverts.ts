@@ -1,8 +1,8 @@
-import type { Stopped } from '../effects.js';
-import { present } from '../effects.js';
-import type { Reason } from '../values.js';
-import type { TaskContext } from './context.js';
-import type { TaskEvent } from './events.js';
+import type { Stopped } from '../../effects.js';
+import { present } from '../../effects.js';
+import type { Reason } from '../../values.js';
+import type { TaskContext } from '../context.js';
+import type { TaskEvent } from '../events.js';
 
 // How a revert changes a task's context.
 

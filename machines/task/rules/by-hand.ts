@@ -1,10 +1,10 @@
-import { manual } from '../../plan/agents.js';
-import { type OutputOf, present } from '../effects.js';
-import { executionOf } from '../execution.js';
+import { manual } from '../../../plan/agents.js';
+import { type OutputOf, present } from '../../effects.js';
+import { executionOf } from '../../execution.js';
+import type { TaskContext } from '../context.js';
+import type { TaskEvent } from '../events.js';
 import { nextAgent } from './agent.js';
-import type { TaskContext } from './context.js';
 import { afterAdmission, afterRetry } from './decisions.js';
-import type { TaskEvent } from './events.js';
 import { afterExecuting, afterFault } from './progress.js';
 
 // A person in the executor's place. A `claim` asks for a worktree, and a `loan` is a worktree that they were given.

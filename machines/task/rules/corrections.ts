@@ -1,6 +1,6 @@
-import type { Halt } from '../values.js';
-import type { Policy, TaskContext } from './context.js';
-import type { Traces } from './events.js';
+import type { Halt } from '../../values.js';
+import type { Policy, TaskContext } from '../context.js';
+import type { Traces } from '../events.js';
 import { reasonFromHalt } from './judgement.js';
 import { newTask } from './progress.js';
 import { reasonFromRevert } from './reverts.js';

@@ -1,15 +1,15 @@
-import type { Clearance } from '../clearance.js';
-import type { Stopped } from '../effects.js';
-import { type Captured, present, type Rebased } from '../effects.js';
-import { type Assignment, type Execution, ranItsCourse } from '../execution.js';
-import { backOff, type Fault } from '../fault.js';
-import { type Finding, findingOf, fingerprintOf, isAboutExecutor, isConflict } from '../finding.js';
-import type { ReviewOutcome } from '../review/context.js';
-import { blockingIn } from '../review/memory.js';
-import { nothingHeld } from '../values.js';
-import type { Verdict } from '../verdict.js';
+import type { Clearance } from '../../clearance.js';
+import type { Stopped } from '../../effects.js';
+import { type Captured, present, type Rebased } from '../../effects.js';
+import { type Assignment, type Execution, ranItsCourse } from '../../execution.js';
+import { backOff, type Fault } from '../../fault.js';
+import { type Finding, findingOf, fingerprintOf, isAboutExecutor, isConflict } from '../../finding.js';
+import type { ReviewOutcome } from '../../review/context.js';
+import { blockingIn } from '../../review/memory.js';
+import { nothingHeld } from '../../values.js';
+import type { Verdict } from '../../verdict.js';
+import type { TaskContext } from '../context.js';
 import { isByHand, nextAgent } from './agent.js';
-import type { TaskContext } from './context.js';
 
 // How each result changes a task's context. Where the task goes next is the chart's business.
 

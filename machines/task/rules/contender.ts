@@ -1,6 +1,6 @@
-import type { Contender } from '../landing/turns.js';
-import { is, type Position } from '../tags.js';
-import type { TaskContext } from './context.js';
+import type { Contender } from '../../landing/turns.js';
+import { is, type Position } from '../../tags.js';
+import type { TaskContext } from '../context.js';
 
 /** The task as a contender for its files, if it has a turn. A task is parked while it waits for a person or for hours. */
 export const contenderOf = (state: Position & { context: TaskContext }, turn = state.context.turn) =>

@@ -1,0 +1,53 @@
+import { statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { ifThere } from '../../actors/files.js';
+import { limits } from '../../plan/limits.js';
+import type { Plan } from '../../plan/plan.js';
+import { asName, type PlanOptions, parseSource, readText, stemOf } from './plan-file.js';
+
+/** Whether a file is some other tool's, told without loading the readers. */
+function isTaskList(path: string, text: string): boolean {
+  const hasKey = (...keys: string[]) => new RegExp(`(?<!\\\\)"(${keys.join('|')})"\\s*:`).test(text);
+  if (/\.(md|markdown|tsv)$/i.test(path)) return true;
+  if (/\.ya?ml$/i.test(path) || basename(path) === 'ashore.json') return false;
+  if (!/^\s*\{/.test(text)) return /^[ \t]*\S+ \[[ xX]\] /m.test(text) && !/^tasks:/m.test(text);
+  if (hasKey('userStories', 'testStrategy', 'subtasks')) return true;
+  // A plan with a mistaken key is still a plan, and is told of its mistake.
+  return (
+    hasKey('dependencies', 'details', 'status') && !hasKey('prompt', 'promptFile', 'run', 'needs', 'verify', 'agent')
+  );
+}
+
+export interface PlanFile {
+  /** For a folder that holds a task list, the list's own path. */
+  path: string;
+  /** Changes whenever the plan does, but for a `promptFile`. */
+  text: string;
+  parse(): Promise<Plan>;
+}
+
+/** Opens a plan, or a task list that stands for one. */
+export async function openPlanFile(
+  path: string,
+  shownAs: string,
+  root: string,
+  options: PlanOptions,
+): Promise<PlanFile> {
+  const isFolder = ifThere(() => statSync(path))?.isDirectory();
+  const text = isFolder ? '' : readText(path, shownAs, limits.planBytes);
+  if (!isFolder && !isTaskList(path, text))
+    return { path, text, parse: () => parseSource({ path, shownAs, text }, options) };
+
+  const list = (await import('../setup/import.js')).readTaskList(root, path);
+  for (const notice of list.notices) options.notice?.(notice);
+  // A task list has no key with which to correct its name.
+  const name =
+    asName(list.name ?? stemOf(list.path))
+      .slice(0, 60)
+      .replace(/\.(?=\.|$|lock$)/g, '-') || 'tasks';
+  return {
+    path: list.path,
+    text: JSON.stringify([name, list.plan]),
+    parse: () => parseSource({ folder: root, data: list.plan, name }, options),
+  };
+}
