@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { mermaidOf } from '../dist/cli/charts/mermaid.js';
 import { reportSchema } from '../dist/engine/read/report-schema.js';
 import { machines } from '../dist/machines/catalogue.js';
+import { tagTable } from './tag-table.js';
 
 const charts = Object.entries(machines).map(
   ([kind, machine]) => `## ${kind}\n\n\`\`\`mermaid\n${mermaidOf(machine)}\`\`\`\n`,
