@@ -1,4 +1,4 @@
-/** Set by whatever started us, such as a hook. They would point every git command at the user's own checkout. */
+/** Variables that a caller such as a git hook may have set. They would point every git command at the user's checkout. */
 const repositoryLocal =
   /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|IMPLICIT_WORK_TREE|GRAFT_FILE|ATTR_SOURCE|SHALLOW_FILE|\w+_PATHSPECS)$/;
 

@@ -4,7 +4,6 @@ import { dirname } from 'node:path';
 
 export const codeOf = (error: unknown): unknown => Reflect.get(Object(error), 'code');
 
-/** The result of a read, or undefined if what it reads is not there. */
 export function ifThere<Result>(read: () => Result): Result | undefined {
   try {
     return read();
@@ -16,9 +15,9 @@ export function ifThere<Result>(read: () => Result): Result | undefined {
 
 export const namesIn = (folder: string) => ifThere(() => readdirSync(folder)) ?? [];
 
-/** A file of our own. One that a power cut left empty or torn counts as never written. */
+/** Reads a JSON file that ashore wrote. A file that a power cut left empty or torn counts as never written. */
 export function readOwnJson<Value>(path: string): Value | undefined {
-  // Some are polled for hours before they appear, and an exception costs far more than a look.
+  // Some files are polled for hours before they appear, and an exception costs far more than `existsSync`.
   const text = existsSync(path) ? ifThere(() => readFileSync(path, 'utf8')) : undefined;
   try {
     return text === undefined ? undefined : JSON.parse(text);

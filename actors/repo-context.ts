@@ -3,18 +3,18 @@ import type { Forge, ForgeTarget } from './forge/forge.js';
 import type { Git } from './git/git.js';
 import type { JobRunner } from './jobs/runner.js';
 
-/** One of the repositories of a plan that has several, as jobs in any of them are told of it. */
+/** What a job is told of one of the plan's repositories. */
 export interface RepoLink {
   name: string | undefined;
-  /** Its git folder. Its checkout would mislead, since what has landed is not in there. */
+  /** The repository's git folder. Its checkout would mislead, since landed work is not in there. */
   git: string;
   branch: string;
   base: string;
 }
 
-/** Where the effects of one run take place, in one repository. */
+/** All that an actor needs to work for one run in one repository. */
 export interface RepoContext {
-  /** This repository's part of the plan. Its `repo` says which that is. */
+  /** This repository's part of the plan. `plan.repo` names the repository. */
   plan: Plan;
   /** All of the plan's repositories, or none if it has only this one. */
   allRepos: RepoLink[];
@@ -35,6 +35,6 @@ export interface RepoContext {
   signsCommits(): Promise<boolean>;
   /** The latest commit that the run put on its branch, or started it at. */
   expectedTip(): string | undefined;
-  /** Something that a person should know of, and that holds up no task. It stays until it is withdrawn. */
+  /** Shows a warning in `status` until it is withdrawn with null. A warning holds up no task. */
   warn(about: string, message: string | null): void;
 }

@@ -4,11 +4,11 @@ import { Refusal } from '../plan/refusal.js';
 import { describeRepo, repoOf } from '../plan/repositories.js';
 import type { RepoContext } from './repo-context.js';
 
-/** A run's sites: one for each of its repositories. They share one job runner. */
+/** One context for each of a run's repositories. They share one job runner. */
 export class RepoContexts {
   constructor(
     private readonly whole: { readonly plan: Plan },
-    /** The home repository's comes first. */
+    /** The home repository comes first. */
     readonly all: RepoContext[],
   ) {}
 
@@ -32,7 +32,7 @@ export class RepoContexts {
     return this.in(repoOf(this.plan, ownerOf(key)));
   }
 
-  /** Gives each site those of the items that are its own, if there are any. */
+  /** Calls `act` once for each repository that has any of the items, with those items. */
   async share<Item, Result>(
     items: Item[],
     keyOf: (item: Item) => string,
@@ -46,7 +46,7 @@ export class RepoContexts {
     return results.flat();
   }
 
-  /** One after another, so that the same fault is always the one reported. */
+  /** Runs in one repository after another, so that the same fault is always the one reported. */
   async each<Result>(act: (ctx: RepoContext) => Promise<Result>): Promise<Result[]> {
     const results: Result[] = [];
     for (const ctx of this.all) results.push(await at(ctx, act));
@@ -54,7 +54,7 @@ export class RepoContexts {
   }
 }
 
-/** Acts at a site. A refusal in a further repository says which that is, since its branch may be named as any other's. */
+/** Runs `act`, and adds the repository's name to a refusal. Branches in two repositories may have the same name. */
 export function at<Result>(ctx: RepoContext, act: (ctx: RepoContext) => Promise<Result>): Promise<Result> {
   const { repo } = ctx.plan;
   if (repo === undefined) return act(ctx);

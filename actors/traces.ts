@@ -72,7 +72,6 @@ export async function locateWork(ctx: RepoContext, held: HeldWork[]): Promise<Ar
   return held.map(({ work }, index) => (!found[index] ? 'gone' : kept.has(work.commit) ? 'safe' : 'loose'));
 }
 
-/** Those of these commits that the repository does not have. */
 export async function missingOf(ctx: RepoContext, commits: string[]): Promise<string[]> {
   const found = await resolveAll(ctx.git, commits);
   return commits.filter((_, index) => !found[index]);

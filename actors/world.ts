@@ -29,7 +29,9 @@ import { removeWorktrees } from './workspaces/remove.js';
 
 type Performed = { [Name in keyof WorldEffects]: (input: InputOf<Name>) => Promise<OutputOf<Name>> };
 
-/** All that the engine can do to git and to processes, or learn from them. With no `repo`, it is the home one. */
+/**
+ * All that the engine can do to git and to processes, or learn from them. With no `repo`, the home repository is meant.
+ */
 export interface World extends Performed, DeliveryWorld {
   /** Jobs go to the workers of a cluster. */
   isRemote?: boolean;
@@ -58,12 +60,12 @@ export interface World extends Performed, DeliveryWorld {
   hasStarted(): Promise<boolean>;
   findTraces(tasks: string[]): Promise<Map<string, Traces>>;
   secureWork(held: HeldWork[]): Promise<string[]>;
-  /** If it is hurried, a long deleting of their files is left to go on by itself. */
+  /** With `isHurried`, the deletion of large worktrees goes on in the background. */
   removeWorktrees(held: ReadonlySet<string>, repo: string | undefined, isHurried?: boolean): Promise<void>;
   close(): void;
 }
 
-/** It picks the site of each effect, so that no actor need know of more than one repository. */
+/** Picks the repository for each effect, so that no actor needs to know of more than one. */
 export function realWorld(contexts: RepoContexts, runFolder: string): World {
   const placed =
     <Input extends Keyed, Output>(perform: (ctx: RepoContext, input: Input) => Promise<Output>) =>

@@ -26,7 +26,7 @@ export interface Embedding {
   /** The three roles, and any of the engine's effects by its name in `Effects`. */
   actors?: Actors;
   store?: Disk;
-  /** A function is called for each engine that opens, and is given the runner that it replaces. */
+  /** If this is a function, it is called for each engine that opens, with the runner that it replaces. */
   runner?: JobRunner | ((local: JobRunner) => JobRunner);
 }
 
@@ -44,7 +44,7 @@ export async function outputOf(logic: AnyActorLogic, input: unknown, signal: Abo
   return given;
 }
 
-/** The functions that a program has brought, by the commands that stand for them in its plan. */
+/** The functions that a program has supplied, by the commands that stand for them in its plan. */
 export function functionsOf(plan: unknown, actors: Actors = {}): ReadonlyMap<string, NamedFunction> {
   for (const [name, actor] of Object.entries(actors)) {
     if (actor === undefined || typeof actor === 'function' || typeof actor?.transition === 'function') continue;

@@ -9,14 +9,16 @@ export class Listeners<Value> {
     return { unsubscribe: () => this.#all.delete(listener) };
   }
 
-  /** `values` is called only if somebody listens. A listener's error is thrown apart from the engine, which must go on. */
+  /**
+   * Calls `values` only if somebody listens. A listener runs in its own microtask, so its error cannot stop the engine.
+   */
   tell(values: () => Value[]): void {
     clearTimeout(this.#owed);
     if (this.#all.size === 0) return;
     for (const value of values()) for (const listener of this.#all) queueMicrotask(() => listener(value));
   }
 
-  /** For a value that replaces the last. One that is costly to make is told only often enough to take a tenth of the time. */
+  /** For a value that replaces the last one. Skips calls so that making the value takes at most a tenth of the time. */
   tellInTime(values: () => Value[]): void {
     const began = performance.now();
     clearTimeout(this.#owed);

@@ -41,8 +41,8 @@ const locationFor = ({ store, ...options }: RunOptions) =>
   });
 
 /**
- * A run, as its owner and everyone else see it. It holds the lock only while `drain` or `step` runs, and loads the
- * engine only for a call that needs it, so that looking stays quick.
+ * A run, for the program that drives it or any that watches. It holds the lock only while `drain` or `step` runs, and
+ * loads the engine only for a call that needs it, so that reading stays quick.
  */
 export class Run {
   /** Who stopped the last `drain` or `step`, if anyone did. */
@@ -53,7 +53,7 @@ export class Run {
   readonly #closing = new AbortController();
   #driving: Promise<unknown> | undefined;
   #live: (() => Status) | undefined;
-  /** The plan file's, when `place` was found. With none, it is found anew. */
+  /** The plan file's stamp when `location` was found. With none, the location is found anew. */
   #stamp: string | undefined;
 
   constructor(
@@ -63,7 +63,7 @@ export class Run {
     this.#stamp = stampOf(location);
   }
 
-  /** The run's place, with the plan as its file has it now. */
+  /** The run's location, with the plan as its file has it now. */
   async #here(): Promise<RunLocation> {
     const stamp = stampOf(this.location);
     if (this.location.origin.source === null || (stamp === this.#stamp && !this.location.held)) return this.location;
@@ -92,12 +92,12 @@ export class Run {
     return this.#statuses.add(listener);
   }
 
-  /** Hears each transition, likewise. */
+  /** Hears each transition that this object's `drain` or `step` makes. */
   onEvent(listener: (event: RunEvent) => void): { unsubscribe(): void } {
     return this.#events.add(listener);
   }
 
-  /** Hears each new warning, likewise, and when a live engine is slow to answer `send` or `claim`. */
+  /** Hears each new warning of those calls, and when a live engine is slow to answer `send` or `claim`. */
   onWarning(listener: (warning: string) => void): { unsubscribe(): void } {
     return this.#warnings.add(listener);
   }
@@ -147,7 +147,7 @@ export class Run {
     return tracked;
   }
 
-  /** What ties an engine to this object: it is heard by the listeners, and stopped by `close`. */
+  /** The options that let this object's listeners hear an engine, and let `close` stop it. */
   #ties(): DriveOptions {
     const { actors, inspect, signal: asked } = this.options;
     const signal = AbortSignal.any([this.#closing.signal, ...(asked ? [asked] : [])]);
@@ -180,7 +180,7 @@ export class Run {
     return (await import('./observe/preview.js')).preview(await this.#here(), fresh);
   }
 
-  /** Gives a command to the live engine, in whichever process that is, or with none applies it here. */
+  /** Sends a command to the live engine, in whichever process that is, or with none applies it here. */
   async send(decision: Decision): Promise<Receipt> {
     const [{ sendCommand }, { whoAmI }] = await Promise.all([
       import('./process/send-command.js'),
@@ -193,7 +193,10 @@ export class Run {
     );
   }
 
-  /** A worktree in which to do a manual or a blocked task by hand. Asked again, it gives the same one, as it was left. */
+  /**
+   * Returns a worktree in which to do a manual or a blocked task by hand. A second call returns the same one,
+   * unchanged.
+   */
   async claim(task: string, by?: string): Promise<Claim> {
     const { actors, inspect, signal } = this.options;
     return (await import('./process/claim-worktree.js')).claim(
@@ -216,7 +219,7 @@ export class Run {
     return requireOwner(planWithFixes(plan, view), text);
   }
 
-  /** Of a task, or of a wave such as `wave-1`. */
+  /** The history of a task, or of a wave such as `wave-1`. */
   async why(task: string): Promise<Story> {
     const { view, plan, status } = await this.#read();
     const owner = requireOwner(planWithFixes(plan, view), task);

@@ -16,14 +16,16 @@ import type { WaveContext } from './wave/context.js';
 /** A task gets a `turn` with a conflict, or when it is stopped short because another has the turn at one of its files. */
 export type Landing = LandingOutcome & { turn?: Turn };
 
-/** What had been achieved by the time of a stop: by a landing, a review, or the readers of one. */
+/** What a stopped landing, review or set of readers had achieved by then. */
 export type Stopped =
   Landing | { kind: 'reviewed'; memory: ReviewMemory } | { kind: 'read'; opinions: Opinion[] } | null;
 
 /** Names the effect, so that a repeat after a crash can find what the first call did. */
 export interface Keyed {
   key: string;
-  /** The further repository in which the run's own effect takes place. Any other is in that of its key's owner. */
+  /**
+   * The repository, for an effect of the run itself. Any other effect takes place in the repository of its key's owner.
+   */
   repo?: string;
 }
 
@@ -72,7 +74,7 @@ export interface WorldEffects {
   capture(input: Keyed & { workspace: string; start: Work }): Captured | { kind: 'vanished'; fault: Fault };
   /** Makes these `generated` files anew, or with no `paths` all of them. */
   regenerate(input: Keyed & { workspace: string; work: Work; paths: string[] }): { kind: 'made'; work: Work } | Setback;
-  /** The gates that read a commit and run nothing. */
+  /** Inspection: the gate that reads a commit and runs nothing. */
   inspect(input: Keyed & { work: Work; nested: string[]; waived: string[] }): Finding[];
   assess(input: Keyed & { work: Work }): Assessment;
   /** `lastSilence` is what was wrong with this reader's last answer. */
@@ -86,7 +88,7 @@ type OfBranch = Keyed & { branch: string; whole?: Whole };
 
 /** The effects of a delivery. They too begin once their snapshot is on disk, and are safe to repeat.  */
 export interface DeliveryEffects {
-  /** Asks after the pull request, and then fetches the base and the branch. */
+  /** Looks up the pull request, and then fetches the base and the branch. */
   survey(input: OfBranch & { pushedAt?: number }): Surveyed;
   /** What the pull request should hold, given the commit on the integration branch. */
   propose(input: OfBranch & { commit: string; on: Survey }): Proposal;
@@ -123,7 +125,7 @@ export type CheckResult = { kind: 'ran'; evidence: Evidence } | Exclude<Setback,
 
 export interface Tally {
   blocked: number;
-  /** Neither landed, skipped nor blocked, or with a pull request that the run has yet to hand over. */
+  /** Tasks that are neither landed, skipped nor blocked, or whose pull request is not open yet. */
   unfinished: number;
 }
 
@@ -170,7 +172,7 @@ export type Implementations = {
   [Name in keyof Effects]: (input: InputOf<Name>, signal: AbortSignal) => Promise<OutputOf<Name>>;
 };
 
-/** The place of an effect in a machine. `machine.provide({ actors })` fills it. */
+/** A placeholder for an effect in a machine. `machine.provide({ actors })` fills it. */
 export const effect = <Name extends keyof Effects>(name: Name) =>
   fromPromise<OutputOf<Name>, InputOf<Name>>(() => Promise.reject(new Error(`No actor was provided for "${name}".`)));
 
@@ -180,7 +182,7 @@ export interface Wants {
   holder: string;
   has: Holds;
   workspace: 'work' | 'check';
-  /** The workspace is beyond `checkJobs`: a review takes minutes, and must not keep checks from running. */
+  /** The workspace does not count against `checkJobs`: a review takes minutes, and must not keep checks from running. */
   isExtra?: boolean;
   seat: boolean;
   locks: string[] | { list: string; index: number };
@@ -197,7 +199,7 @@ export const acquire = fromCallback<AnyEventObject, Wants>(({ input, sendBack })
   sendBack({ type: 'granted', holds: { workspace: input.workspace, seat: input.seat, locks } } satisfies Granted);
 });
 
-/** Asserts what the chart guarantees: the state that set this value lies on every path to here. */
+/** Asserts what the chart guarantees: every path to the present state has set this value. */
 export function present<Value>(value: Value | null | undefined): Value {
   if (value === null || value === undefined) throw new Error('A state was entered without a value that it needs.');
   return value;

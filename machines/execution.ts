@@ -25,7 +25,7 @@ export const assignment = z.object({
   task: z.string(),
   role: z.enum(['implement', 'remediate']),
   attempt: z.number(),
-  /** It is null for a `run` task. */
+  /** Null for a `run` task. */
   agent: z.string().nullable(),
   conversation: conversation.nullable(),
   workspace: z.string(),
@@ -63,7 +63,7 @@ const agentSetback = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('fault'), fault }),
   z.object({ kind: z.literal('limited'), message: z.string(), resetAt: z.number().optional() }),
   z.object({ kind: z.literal('loggedOut'), message: z.string(), remedy: z.string() }),
-  /** Stopped on request, or lost along with the engine. */
+  /** Stopped on request, or killed along with the engine. */
   z.object({ kind: z.literal('interrupted') }),
 ]);
 export type AgentSetback = z.infer<typeof agentSetback>;
@@ -79,7 +79,7 @@ export const execution = z.object({
   spend: spend.nullable(),
   conversation: conversation.nullable(),
   assumptions: z.array(z.string()),
-  /** The executor's last words. */
+  /** The end of the executor's output. */
   summary: z.string(),
 });
 export type Execution = z.infer<typeof execution>;
@@ -93,5 +93,5 @@ export const executionOf = (outcome: Execution['outcome']): Execution => ({
   summary: '',
 });
 
-/** Whether the executor had its turn. Only then is an attempt spent. */
+/** Whether the executor ran to its own end. Only then is an attempt spent. */
 export const ranItsCourse = ({ outcome }: Execution) => ['finished', 'failed', 'gaveUp'].includes(outcome.kind);

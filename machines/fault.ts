@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../plan/refusal.js';
 
-/** Something wrong with the surroundings, not with the work. It costs no attempt. Times are in ms. */
+/** Something wrong with the environment, not with the work. A fault costs no attempt. Times are in ms. */
 export const fault = z.object({ message: z.string(), at: z.number(), retryAfter: z.number().optional() });
 export type Fault = z.infer<typeof fault>;
 
@@ -17,7 +17,7 @@ export function backOff(before: Backoff | null, { message, at, retryAfter }: Fau
   return { count, message, until: at + (retryAfter ?? Math.min(1000 * 3 ** (count - 1), longestWait)) };
 }
 
-/** The system refuses these for what was asked, and would at any other time too. */
+/** Errors that the system would give again for the same request, so that waiting cannot help. */
 const lasting =
   /\b(E2BIG|ENAMETOOLONG|ELOOP|ENOEXEC)\b|Argument list too long|File name too long|without null bytes|error: invalid path /;
 
@@ -25,5 +25,5 @@ export const cannotPass = (message: string) => lasting.test(message);
 
 export const isOutOfRetries = ({ count, message }: Backoff, retries: number) => count > retries || cannotPass(message);
 
-/** An effect's rejection as a fault. One that does not say when it happened is tried again at once. */
+/** An effect's rejection as a fault. A rejection that does not say when it happened is retried at once. */
 export const faultOf = (error: unknown): Fault => fault.safeParse(error).data ?? { message: messageOf(error), at: 0 };

@@ -37,7 +37,7 @@ export const sources = {
   regression: { reason: 'regression', waivable: false },
 } as const satisfies Record<Source, { reason: Reason['kind']; waivable: boolean }>;
 
-/** Null is unlabelled. */
+/** Null means that the reviewer gave no severity. */
 export const severity = z.enum(['P0', 'P1', 'P2', 'P3']).nullable();
 
 export const finding = z.object({
@@ -46,7 +46,7 @@ export const finding = z.object({
   severity,
   title: z.string(),
   evidence: z.string(),
-  /** The commit that it judged. */
+  /** The commit in which it was found. */
   commit: z.string(),
   file: z.string().optional(),
   line: z.number().optional(),
@@ -65,7 +65,7 @@ function shortHash(text: string): string {
 
 type Particulars = Pick<Finding, 'title'> &
   Partial<Pick<Finding, 'evidence' | 'file' | 'line' | 'log'>> & {
-    /** All that it is about, where the title does not say. To waive it then accepts that much and no more. */
+    /** Everything that the finding covers, where the title does not say. A waiver then accepts that much and no more. */
     extent?: string;
   };
 
@@ -93,7 +93,7 @@ export const isConflict = ({ source }: Finding) => source === 'conflict' || sour
 
 export const isFailedCheck = ({ source }: Finding) => source === 'check' || source === 'regression';
 
-/** About a run of the executor, and so answered by the next run, whatever it changes. */
+/** Such a finding is about one run of the executor, so the next run answers it, whatever that run changes. */
 export const isAboutExecutor = ({ source }: Finding) => ['executor', 'timeout', 'stalled', 'empty'].includes(source);
 
 /** The same for two rounds that found the same things. Numbers are left out: times and ports differ on every run. */

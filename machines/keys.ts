@@ -20,10 +20,10 @@ export type MachineKind = (typeof machineKinds)[number];
 export const chartKinds = [...machineKinds, 'lifecycle', 'archive'] as const;
 export type ChartKind = (typeof chartKinds)[number];
 
-/** Stands where a task's id would, for the run's own work. No task can have it as its id. */
+/** Takes the place of a task's id in the keys of the run's own work. No task can have this id. */
 export const runName = '@run';
 
-/** Owns the machines of `finish`, likewise. */
+/** The same for the machines of `finish`. */
 export const finishName = '@finish';
 
 export const keyOf = ({ name, step }: { name: string; step: number }) =>

@@ -15,11 +15,11 @@ export type EffectFunction<Name extends keyof Effects> = (
 
 export type EffectFunctions = { [Name in keyof Effects]: EffectFunction<Name> };
 
-/** No gate has a default that passes, so `check` and `land` are always the program's own. */
+/** No gate passes by default, so the program must supply `check` and `land`. */
 export type TaskEffects = Pick<EffectFunctions, 'rebase' | 'execute' | 'capture' | 'check' | 'land'> &
   Partial<EffectFunctions>;
 
-/** For `admit`: an agent's task with three attempts, no review and no approval, but for what is given. */
+/** A policy for `admit`. By default it is an agent's task with three attempts, no review and no approval. */
 export const taskPolicy = (given: Partial<Policy> = {}): Policy => ({
   kind: 'agent',
   attempts: 3,

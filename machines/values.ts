@@ -6,12 +6,12 @@ export const work = z.object({
   tree: z.string(),
   base: z.string(),
   baseTree: z.string(),
-  /** It undoes its task. */
+  /** The commit undoes its task. */
   isRevert: z.boolean().optional(),
 });
 export type Work = z.infer<typeof work>;
 
-/** What a machine has the sole use of. A thing is held by being named in a snapshot, and in no other way. */
+/** What a machine has the sole use of. A machine holds a thing only by naming it in its snapshot. */
 export const holds = z.object({ workspace: z.string().nullable(), seat: z.boolean(), locks: z.array(z.string()) });
 export type Holds = z.infer<typeof holds>;
 export const nothingHeld: Holds = { workspace: null, seat: false, locks: [] };

@@ -1,7 +1,7 @@
 import type { Disk } from './disk.js';
 
-// A journal that was cut looks like one that ended there. So each write notes beside it how far the journal reached
-// before that write. The note is never synced, so it may be behind or unreadable, but is never ahead.
+// A journal that was cut looks like one that ended there. So each write first notes how far the journal had come. The
+// note is never synced, so it may be behind or unreadable, but is never ahead.
 
 const reachFile = 'reach';
 
@@ -10,5 +10,5 @@ export function noteHighWaterMark(disk: Disk, seq: number): void {
   disk.jot?.(reachFile, Buffer.from(`${String(seq).padStart(16)}\n`.repeat(2)));
 }
 
-/** A `seq` that the journal has held. It must be read before the journal is. */
+/** A `seq` that the journal has held. Read this before reading the journal. */
 export const highWaterMarkOf = (disk: Disk) => Number(/^ *(\d+)\n *\1\n$/.exec(String(disk.read(reachFile)))?.[1] ?? 0);

@@ -7,7 +7,7 @@ import { decode, linesOf, type StoredRecord } from './record.js';
 export const journalFile = 'journal.jsonl';
 export const lineBreak = Buffer.from('\n');
 
-/** Records that once counted and can no longer be read. With no id, they may have been anyone's. */
+/** Records that were once valid and can no longer be read. With no id, they may have belonged to any key. */
 export interface Loss {
   id?: string;
   /** A key that has a record newer than this has lost only history. */
@@ -18,12 +18,12 @@ export interface Loaded {
   records: Map<string, StoredRecord>;
   /** The end of the last whole batch. */
   position: Position;
-  /** What follows it: a write that was cut short, and so never acted on, or one that is still under way. */
+  /** The bytes after that: a write that was cut short, and so never acted on, or one that is still under way. */
   torn: Buffer;
   /** The journal's last line break was changed. `position` counts a new one, which the owner must add. */
   lacksBreak: boolean;
   losses: Loss[];
-  /** `misplaced`: it is readable, but the journal no longer has the place that it points at. */
+  /** `misplaced`: the checkpoint is readable, but the journal no longer has the position that it points at. */
   checkpoint: 'sound' | 'damaged' | 'misplaced';
 }
 
@@ -51,8 +51,8 @@ export function load(disk: Disk, format: Format): Loaded {
   const losses = journal.losses.filter(
     (loss) => loss.seq > (known?.seq ?? 0) && loss.seq > (records.get(loss.id ?? '')?.seq ?? 0),
   );
-  // A journal that ends before the checkpoint, or short of its reach, was cut by someone else, who may have cut later records too.
-  // The loss takes up a number, so that it still shows as a gap once more has been written.
+  // A journal that ends before the checkpoint or its high-water mark was cut by someone else, perhaps with later
+  // records. The loss takes up a number, so that it still shows as a gap once more has been written.
   if (seq > journal.position.seq || (!known && seq === 0)) losses.push({ seq: ++seq });
   const position = { ...journal.position, seq };
   return {
@@ -65,7 +65,7 @@ export function load(disk: Disk, format: Format): Loaded {
   };
 }
 
-/** No write that was cut short leaves a whole record with another byte where its line break belongs. */
+/** Whether a whole record has another byte in place of its line break. No interrupted write leaves that. */
 const hasChangedBreak = (bytes: Buffer) =>
   bytes.at(-1) !== 0 && decode(bytes.subarray(bytes.lastIndexOf(lineBreak) + 1, -1)) !== undefined;
 
@@ -88,7 +88,7 @@ function readPast(disk: Disk, { offset, seq }: Position): Buffer | undefined {
   return (!last || last.seq <= seq) && (!next || next.seq === seq + 1) ? bytes.subarray(back) : undefined;
 }
 
-/** Every record that counts, oldest first, from `offset` on. `position` is where to go on reading. */
+/** Every valid record from `from` on, oldest first. `position` is where to go on reading. */
 export function readHistory(disk: Disk, format: Format, from: Position = { seq: 0, offset: 0 }) {
   const { records, position } = scan(disk.read(journalFile, from.offset) ?? Buffer.alloc(0), from);
   return { records: records.map((record) => migrate(format, record)), position };
@@ -130,7 +130,7 @@ function scan(bytes: Buffer, from: Position) {
       const missing = record.seq - seq - 1;
       if (missing > 0) open.losses.push({ id: missing === 1 ? record.after : undefined, seq: record.seq - 1 });
       seq = record.seq - 1;
-      // A batch is written only after the one before it was synced, so that one counts, whole or not.
+      // A batch is written only after the batch before it was synced, so that earlier batch counts, whole or not.
       if (record.batch[0] > position.seq + 1) commit(end - line.length - 1);
       seq = record.seq;
       open.records.push(record);

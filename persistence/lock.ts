@@ -10,8 +10,8 @@ import { errorCode } from './disk.js';
 // The kernel closes a killed owner's socket, so there is never a lock to remove by hand.
 
 /**
- * A `brief` holder will let go soon, and is waited for. One on an `errand` may take minutes, and answers on its socket
- * meanwhile, so only a `long` contender waits for it, and does so without limit.
+ * Any contender waits for a `brief` holder. An `errand` holder may take minutes, and answers on its socket meanwhile,
+ * so only a `long` contender waits for it, and does so without limit.
  */
 export type Tenure = 'long' | 'errand' | 'brief';
 
@@ -98,7 +98,7 @@ export async function takeLock(
   await mkdir(folder, { recursive: true });
   let deadline = Date.now() + patience;
   let mine: Awaited<ReturnType<typeof announce>> | undefined;
-  // By name, because a rival that was seen only in passing was a contender, and may have given up as well.
+  // Counted by name, because a rival that was seen only once or twice was a contender, and may have given up as well.
   const sightings = new Map<string, number>();
   while (Date.now() < deadline) {
     mine ??= await announce(folder, tenure);

@@ -3,12 +3,12 @@ import { createHash } from 'node:crypto';
 /** The latest or an earlier value of one key, such as a machine's snapshot. */
 export interface StoredRecord {
   id: string;
-  /** Its place in the whole journal, from 1. */
+  /** The record's number in the whole journal, from 1. */
   seq: number;
   /** The format version of `data`. */
   v: number;
   at: number;
-  /** Why it was written: for a machine, the event. */
+  /** Why the record was written. For a machine, this is the event. */
   cause?: unknown;
   data: unknown;
   /** The id of the record before it, so that a record too damaged to name itself can still be named. */
@@ -27,7 +27,7 @@ const bodyStart = '{"sum":"123456789abc",'.length;
 
 /** One line of JSON, without its line break, that opens with a checksum of the rest. */
 export function encode(record: StoredRecord): string {
-  // One that was read from a whole checkpoint still has its old checksum.
+  // A record that was read from a whole checkpoint still has its old checksum.
   const body = JSON.stringify('sum' in record ? { ...record, sum: undefined } : record).slice(1);
   return `{"sum":"${checksum([body])}",${body}`;
 }

@@ -61,7 +61,8 @@ export function saveEachTransition(
       const current = actor.getSnapshot();
       if (current === saved) return undefined;
       saved = current;
-      // A large context that XState has built is a hash table, at eight times the size. A finished one is kept for good.
+      // Copy a finished snapshot, which is kept for good: XState builds a large context as a hash table, at eight times
+      // the size.
       return current.status === 'done'
         ? JSON.parse(JSON.stringify(actor.getPersistedSnapshot()))
         : actor.getPersistedSnapshot();

@@ -11,10 +11,12 @@ export interface Store {
   readonly records: ReadonlyMap<string, StoredRecord>;
   /** What was found to be unreadable on opening. */
   readonly losses: readonly Loss[];
-  /** Says that what was put so far makes up for the losses. Until then, every opening reports them again. */
+  /** Marks the losses as dealt with by what was put so far. Until then, every opening reports them again. */
   acceptLosses(): Promise<void>;
   put(id: string, data: unknown, cause?: unknown): void;
-  /** Leaves a key that will not change again out of memory and of later checkpoints. An opening may still find it. */
+  /**
+   * Drops a key that will not change again from memory and from later checkpoints. The next opening may still find it.
+   */
   forget(id: string): void;
   /** Resolves once all that was put is durable. After a failed write it always rejects. */
   flushed(): Promise<void>;

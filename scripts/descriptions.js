@@ -49,7 +49,7 @@ export const descriptions = {
   forbidPatterns: 'Regular expressions that no added line may match.',
   maxNewDependencies: 'A cap on added packages.',
   attempts: 'Tries before a task is blocked. The default is 3, or 1 for a `run` task.',
-  infraRetries: 'Passing faults in a row before a task is blocked. The default is 8.',
+  infraRetries: 'Temporary faults in a row before a task is blocked. The default is 8.',
   timeout: 'The limit on one process: 90s, 15m, 2h, or seconds. The default is 1h.',
   idle: "The limit on an agent's silence, outside a tool call. The default is 10m.",
   questions: '`assume` tells an agent to decide for itself, and to record the assumption.',

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { mermaidOf } from '../dist/cli/charts/mermaid.js';
 import { reportSchema } from '../dist/engine/read/report-schema.js';

@@ -86,7 +86,7 @@ export async function bringAlong(move: Move): Promise<void> {
   await git(move, ['merge', ...plainly, move.to], { GIT_REFLOG_ACTION: 'ashore finish' });
 }
 
-/** The tracked files of this commit that the checkout lacks, or has otherwise. */
+/** The tracked files of this commit that are missing or different in the checkout. */
 async function differingFrom(move: Move, commit: string): Promise<Set<string>> {
   const scratch = mkdtempSync(join(tmpdir(), 'ashore-'));
   const env = { GIT_INDEX_FILE: join(scratch, 'index') };
@@ -127,8 +127,8 @@ export const isClean = (move: Move) =>
   );
 
 /**
- * Clears up after a move whose git may have died with us, as in a power cut. It is false if the checkout may be half
- * moved, and cannot be brought to the end because the user has changed it since.
+ * Completes a move whose git may have died with us, as in a power cut. Returns false if the checkout may be half moved
+ * and the user has changed it since.
  */
 export async function completeMove(move: BegunMove): Promise<boolean> {
   const mark = `ASHORE_FINISH=${digest(move.path)}`;

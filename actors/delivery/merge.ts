@@ -9,7 +9,7 @@ import type { RepoContext } from '../repo-context.js';
 
 export type Tip = Pick<Work, 'commit' | 'tree'>;
 
-/** It runs no hooks. */
+/** Makes a merge commit under a ref, without hooks. */
 export async function commitMerge(ctx: RepoContext, tree: string, parents: string[], message: string): Promise<Tip> {
   const signing = (await ctx.signsCommits()) ? ['-S'] : [];
   const args = [
@@ -24,7 +24,7 @@ export async function commitMerge(ctx: RepoContext, tree: string, parents: strin
   return { tree, commit };
 }
 
-/** A commit that has both in its history: one of them, if that will do. With conflicts it is `ours`. */
+/** Returns a commit with both in its history: one of the two if possible, else a merge. On a conflict, `ours`. */
 export async function join(
   ctx: RepoContext,
   ours: Tip,

@@ -24,7 +24,7 @@ export interface FinishNotes {
   move: Note<BegunMove>;
   /** Commits that tasks' own pull requests are known to have taken to the base. */
   delivered: string[];
-  /** Those pull requests that are not known to be merged. One that a revert withdrew is not `isAwaited`. */
+  /** Tasks' pull requests that are not known to be merged. One that a revert withdrew is not `isAwaited`. */
   unsettled: Array<{ branch: string; commit: string; isAwaited: boolean }>;
 }
 

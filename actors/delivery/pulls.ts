@@ -31,7 +31,7 @@ const isAutomatic = ({ plan }: RepoContext, whole: Whole | undefined) =>
 export const survey = (ctx: RepoContext, { branch, whole, pushedAt }: InputOf<'survey'>) =>
   atRemote(ctx, whole, async (remote): Promise<Surveyed> => {
     const isAuto = isAutomatic(ctx, whole);
-    // In this order, so that the fetch has whatever merge the answer tells of.
+    // The fetch comes second, so that it has any merge that the forge has reported.
     const found = await remote.forge.findPull(branch, whole?.after);
     const { base, head } = await fetchBranch(remote, branch);
     const mayMerge = isAuto && found?.state === 'open' && (!whole || pushedAt !== undefined);

@@ -53,7 +53,7 @@ export async function remoteOf(ctx: RepoContext, { branch, remote }: Base): Prom
   return { ctx, name, base: branch, forge: await ctx.forgeAt(target) };
 }
 
-/** Git with the user's own settings and hooks, since a push must run those of LFS. It is marked, so a new owner ends it. */
+/** A push must run the user's hooks, such as LFS's. The process is marked, so that the next engine can end it. */
 async function reach({ ctx, name }: Remote, what: string, args: string[]): Promise<string> {
   const { markEnv: env, repository } = ctx.git;
   const settings = ['-c', 'maintenance.auto=false', ...waitForTables];
@@ -109,7 +109,7 @@ export function fetchBranch(remote: Remote, branch?: string): Promise<{ base: Wo
   });
 }
 
-/** It is never forced, so the remote refuses it if it would drop a commit that somebody else has pushed. */
+/** Never forces, so the remote refuses a push that would drop somebody else's commit. */
 export async function push(remote: Remote, commit: string, branch: string): Promise<void> {
   await reach(remote, `push ${branch} to`, [
     'push',

@@ -34,7 +34,7 @@ async function findDropped(ctx: RepoContext, lines: Line[], target: Tip, work: T
   return undefined;
 }
 
-/** Such work is not merged at all. */
+/** Whether the target has the work already, squashed. Such work is not merged, and so brings nothing back. */
 async function isSquashedInto(ctx: RepoContext, target: Tip, work: Tip): Promise<boolean> {
   const [isAhead, shared] = await Promise.all([
     isAncestor(ctx.git, target.commit, work.commit),
@@ -73,7 +73,7 @@ export function requireMergeable(ctx: RepoContext, { branch, remote }: Base, tar
   return requireNoneDropped(ctx, refs.map(lineOf), target, tip);
 }
 
-/** The same for a pull request into the base as it was just fetched. `head` is what its branch has already. */
+/** The same check for a pull request into the fetched base. `head` is the commit that its branch has already. */
 export async function requireProposable(remote: Remote, base: Tip, tip: Tip, branch: string, head: Tip | undefined) {
   const { ctx } = remote;
   const lines = [lineOf(`refs/heads/${remote.base}`), { ref: `refs/remotes/${baseNameOf(remote)}`, now: base.commit }];

@@ -12,9 +12,9 @@ export interface CheckRun {
 
 /** The checks that a pull request should get, although they may not have begun. */
 export interface Expected {
-  /** By the base's rules. */
+  /** The base's rules require these. */
   required: string[];
-  /** They ran on earlier pull requests, or on the base. A path filter may keep them from this one. */
+  /** These ran on earlier pull requests, or on the base. A path filter may keep them from this pull request. */
   usual: string[];
   /** A workflow starts on pull requests. */
   hasWorkflow: boolean;
@@ -25,7 +25,7 @@ export interface Expected {
 /** How long a check that is not required is given to appear, in milliseconds. */
 const grace = { usual: 120_000, unsure: 20_000 };
 
-/** Runs that overlap, as those for a push and for its pull request do, are not one another's repeats, so both count. */
+/** The latest run of each check. Runs that overlap, as those for a push and for its pull request do, both count. */
 function latestOf(runs: CheckRun[]): CheckRun[] {
   const inOrder = runs.toSorted((a, b) => a.startedAt - b.startedAt);
   const replaces = (later: CheckRun, run: CheckRun) =>
@@ -35,7 +35,9 @@ function latestOf(runs: CheckRun[]): CheckRun[] {
   return inOrder.filter((run, index) => !inOrder.slice(index + 1).some((later) => replaces(later, run)));
 }
 
-/** What a commit's checks come to. `expected` takes several requests, so it is asked only before a pass. */
+/**
+ * Sums up a commit's checks. `expected` takes several requests, so it is called only when all seen so far have passed.
+ */
 export async function judgeChecks(
   runs: CheckRun[],
   expected: () => Promise<Expected>,

@@ -6,10 +6,10 @@ import { messageOf } from '../../plan/refusal.js';
 import { ifThere, namesIn } from '../files.js';
 import type { Git } from './git.js';
 
-/** `git worktree` fails now and then while another one is writing its record, so ours take turns. */
+/** `git worktree` can fail while another `git worktree` is writing its record, so ours run one at a time. */
 export const oneWorktreeCommand = pLimit(1);
 
-/** Another run, or the user, does not wait for a turn, so a command that fails in its own gets a few more. */
+/** Retries a failed command, because another run or the user may be running `git worktree` at the same time. */
 export async function betweenWorktreeCommands<Result>(command: () => Promise<Result>): Promise<Result> {
   for (let tries = 1; ; tries++) {
     try {
@@ -21,7 +21,7 @@ export async function betweenWorktreeCommands<Result>(command: () => Promise<Res
   }
 }
 
-/** A fetch reads every worktree's HEAD, and fails on one that is being added. It may be slow, so only then does it take a turn. */
+/** A fetch reads every worktree's HEAD, and fails on one that is being added. A fetch is slow, so it queues only then. */
 export const fetchBesideWorktrees = <Result>(fetch: () => Promise<Result>) =>
   fetch().catch((error) =>
     /worktrees\/[^/]+\/(HEAD|commondir)/.test(messageOf(error))
@@ -39,7 +39,9 @@ export function worktreeRecords(git: Git): Array<{ gitDir: string; path: string 
   });
 }
 
-/** It spares nearly every landing a git command. With reftable, a HEAD file only says `.invalid`, and git must be asked. */
+/**
+ * A quick test that saves most landings a git command. With reftable, HEAD only says `.invalid`, so git must be asked.
+ */
 function mayBeCheckedOut(git: Git, ref: string): boolean {
   const { commonDir } = git.repository;
   const gitDirs = [

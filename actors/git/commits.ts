@@ -15,7 +15,7 @@ export async function resolveAll(git: Git, revisions: string[]): Promise<Array<s
   return text.split('\n').map((line) => (/^[0-9a-f]+$/.test(line) ? line : undefined));
 }
 
-/** A commit with no work on it yet. */
+/** A commit as a `Work` with no change yet. */
 export async function startAt(git: Git, revision: string): Promise<Work | undefined> {
   const [commit] = await resolveAll(git, [`${revision}^{commit}`]);
   const [tree] = commit ? await resolveAll(git, [`${commit}^{tree}`]) : [];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ifThere } from '../files.js';
 import type { Git } from './git.js';
 
-/** git too takes an older `gc.pid` for that of a `git gc` that died. */
+/** Like git, we take an older `gc.pid` for that of a `git gc` that died. */
 const longestCollection = 12 * 3600_000;
 
 function isCollecting({ repository }: Git): boolean {
@@ -12,8 +12,8 @@ function isCollecting({ repository }: Git): boolean {
 }
 
 /**
- * Throws unless a new commit, which has just been put under a ref, is whole and will stay so. `git gc --prune=now`
- * deletes whatever had no ref when it looked. One that is still at work may delete more, but spares a new pack.
+ * Throws unless a commit that was just put under a ref has all its objects. `git gc --prune=now` deletes whatever had
+ * no ref when it looked. A gc that is still running may delete more, but spares a new pack.
  */
 export async function requireWhole(git: Git, commit: string, parents: string[]): Promise<void> {
   const pack = join(git.repository.commonDir, 'objects/pack/pack');

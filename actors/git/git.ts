@@ -43,7 +43,7 @@ const settings = [
 
 const describeExit = (exit: number | null) => (exit === null ? 'it was killed' : `exit ${exit}`);
 
-/** The events that our housekeeping sets off. */
+/** The hook events that ashore's own git commands set off. */
 const hookEvents = ['post-checkout', 'post-index-change', 'reference-transaction'];
 
 /**

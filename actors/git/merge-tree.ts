@@ -36,7 +36,7 @@ async function hasDriver(git: Git, options: GitOptions, paths: string[]): Promis
   return fields.some((value, index) => index % 3 === 2 && keys.includes(`merge.${value}.driver`));
 }
 
-/** Writes out the files of a commit that bear on merging these paths. It is false if there are none. */
+/** Checks out the files that affect how these paths merge. Returns false if there are none. */
 async function checkOutRules(git: Git, options: GitOptions, commit: string, paths: string[]): Promise<boolean> {
   await git.text(['read-tree', commit], options);
   const files = await git.fields(['ls-files', '-z', '--', ':(glob)**/.gitattributes'], options);

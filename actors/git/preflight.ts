@@ -17,7 +17,7 @@ export async function preflight(ctx: RepoContext, isNew: boolean): Promise<void>
   if (await ctx.signsCommits()) await requireSigning(ctx);
 }
 
-/** Gives git's version. */
+/** Returns git's version. */
 export async function requireGit({ git }: RepoContext): Promise<string> {
   const [major = 0, minor = 0, patch = 0] = (await git.read(['--version'])).match(/\d+/g)?.map(Number) ?? [];
   if (major === 2 ? minor < 38 : major < 2)

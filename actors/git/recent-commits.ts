@@ -12,13 +12,12 @@ export class RecentCommits {
     if (oldest && this.#commits.size > kept) this.#commits.delete(oldest);
   }
 
-  /** The commit, with no work on it yet. */
   startAt(commit: string): Work | undefined {
     const tree = this.#commits.get(commit)?.tree;
     return tree === undefined ? undefined : { commit, tree, base: commit, baseTree: tree };
   }
 
-  /** False means only that it is not known to. */
+  /** False only means that the ancestry is not known here. */
   descends(commit: string, ancestor: string): boolean {
     let at: string | undefined = commit;
     while (at !== undefined && at !== ancestor) at = this.#commits.get(at)?.base;

@@ -7,7 +7,7 @@ import { isOpenInGit } from '../jobs/processes.js';
 /** With reftable, one lock guards all refs, and by default git waits only 100 ms for it. */
 export const waitForTables = ['-c', 'reftable.lockTimeout=5000'];
 
-/** The locks on the ref tables in a git folder. A repository that keeps its refs in files has none. */
+/** A repository that keeps its refs in files has no table locks. */
 export const tableLocksIn = (gitDir: string) =>
   namesIn(join(gitDir, 'reftable')).flatMap((name) => (name.endsWith('.lock') ? join(gitDir, 'reftable', name) : []));
 

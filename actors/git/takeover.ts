@@ -10,7 +10,7 @@ import { worktreeRecords } from './checkouts.js';
 import { refsOf } from './commits.js';
 import { removeDeadTableLocks } from './reftable.js';
 
-/** A run has a folder of refs for each task, so this asks nothing of the disk but their names. */
+/** Reads only names, and stats nothing, because a run has a folder of refs for each task. */
 function removeLocks(folder: string): void {
   for (const entry of ifThere(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
     if (entry.isDirectory()) removeLocks(`${folder}/${entry.name}`);
@@ -36,7 +36,7 @@ export async function takeOver(ctx: RepoContext): Promise<void> {
       rmSync(gitDir, { recursive: true });
   }
 
-  // A worktree that was given a new record looks sound before its stand-in is gone, so nothing else comes back to that.
+  // Removes the empty stand-in of a relinked worktree. That worktree already looks sound, so nothing else would.
   for (const name of namesIn(ctx.worktrees)) {
     const path = join(ctx.worktrees, name);
     if (name.endsWith('.link') && ifThere(() => readdirSync(path))?.length === 0) rmSync(path, { recursive: true });

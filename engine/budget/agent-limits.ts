@@ -15,7 +15,7 @@ interface Ran {
 
 /** Enforces the budget, usage limits, logins and `--stop-at`: no agent starts, in any role, unless `clear` says so. */
 export class AgentLimits {
-  /** Only for this engine's life: the next one tries again, since the person may have logged in. */
+  /** Kept only while this engine lives. The next engine tries again, since the person may have logged in. */
   readonly #loggedOut = new Map<string, { message: string; remedy: string }>();
 
   constructor(
@@ -65,7 +65,7 @@ export class AgentLimits {
     const { effects, idle, config, lifecycle } = this.uses;
     for (let clearance = this.clear(choice); clearance.kind === 'wait'; clearance = this.clear(choice)) {
       const { message, until } = clearance.holdUp;
-      // Held up by something else now, the machine must ask again, or it would go on showing the old reason.
+      // If the reason has changed, the machine must ask again, or it would go on showing the old reason.
       if (message !== holdUp?.message || until !== holdUp.until) break;
       const wait = () => effects.pause(until, signal, config.settingsChanged.next);
       await (until === undefined ? wait() : idle.busyWith(wait));

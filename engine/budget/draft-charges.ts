@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { namesIn, readOwnJson, replaceJsonDurably } from '../../actors/files.js';
 import type { Charge } from './spend.js';
 
-/** Whose the charges of `draft` are. No task can have this id. */
+/** The owner of the charges of `draft`. No task can have this id. */
 export const drafter = '@draft';
 
 /**

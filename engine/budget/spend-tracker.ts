@@ -37,7 +37,7 @@ export class SpendTracker {
     }
   }
 
-  /** What running agents have reported counts too. */
+  /** Includes what running agents have reported so far. */
   #spent(): Usage {
     this.takeDrafts();
     return [...this.#running.values()].reduce(addUsage, this.#account.spent);
@@ -47,7 +47,7 @@ export class SpendTracker {
     return this.uses.config.budget(this.uses.records.settings());
   }
 
-  /** How the budget has been reached, if it has. */
+  /** Says which limit of the budget has been reached, if any has. */
   overrun(): ReturnType<typeof overrunOf> {
     return overrunOf(this.#budget, this.#spent());
   }
@@ -81,7 +81,7 @@ export class SpendTracker {
       const share = this.#account.measure(spending).usage;
       this.#running.set(key, share);
       const overrun = share.usd + share.tokens > 0 && !spending.isEnding ? this.overrun() : undefined;
-      // Not at the first look: a plain command reports what it spent just before it exits.
+      // Stop at the third look: a plain command reports what it spent just before it exits.
       looksOver = overrun ? looksOver + 1 : 0;
       if (overrun && looksOver > 2)
         return world.stopJobs(key, { kind: 'stop', by: 'the budget', why: overrun.message }).catch(() => {});

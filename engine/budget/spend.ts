@@ -75,7 +75,7 @@ export class Account {
   }
 }
 
-/** How a budget has been reached, if it has. */
+/** Says which limit of the budget has been reached, if any has. */
 export function overrunOf({ usd, tokens }: Budget, spent: Figures): { message: string; remedy: string } | undefined {
   if (usd !== undefined && spent.usd >= usd) {
     return {
@@ -90,13 +90,13 @@ export function overrunOf({ usd, tokens }: Budget, spent: Figures): { message: s
   };
 }
 
-/** The dollars that are left. It is never zero or so small as to print with an exponent, which programs refuse. */
+/** The dollars that are left, but never zero or so few as to print with an exponent, which agent programs refuse. */
 export const allowanceOf = ({ usd }: Budget, spent: Figures) =>
   usd === undefined ? undefined : Math.max(dollars(usd - spent.usd), 1e-6);
 
 export type Spent = Usage & Pick<Charge, 'task' | 'role' | 'model'>;
 
-/** The one sum, by task, role and model. */
+/** Sums the charges by task, role and model. */
 export function breakdownOf(charges: Iterable<Charge>): Spent[] {
   const rows = new Map<string, Spent>();
   for (const { task, role, model, usage } of charges) {

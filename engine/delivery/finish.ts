@@ -60,7 +60,7 @@ function takeOnlyStop(lock: Lock, engine: OpenEngine): void {
 const endOf = (location: RunLocation) => readOwnJson<End>(join(location.folder, endFile));
 const finishingOf = ({ name, state, arrivals }: End): Finishing => ({ name, state, arrivals });
 
-/** With no run, the answer is that of the last one, if that was finished and had all of this plan's tasks. */
+/** With no run, reports the last run's end, if that run was finished and had all of this plan's tasks. */
 async function lastFinishing(location: RunLocation): Promise<Finishing> {
   const last = lastFinished(location);
   const plan = last && (await location.plan());
@@ -113,7 +113,7 @@ async function finishOnce(
   const { view, losses } = readStored(location);
   // A command that was refused, or a `stop`, leaves a folder with no run in it.
   if (!view.run && view.tasks.size === 0 && losses.length === 0) return lastFinishing(location);
-  // The edit that broke it may add a task, which would be left out of the run for good.
+  // The edit that broke the plan file may add a task, which would be left out of the run for good.
   const fault = await faultOfPlanFile(location);
   if (fault) throw fault;
   const asked = await usablePlan(location, view, false);
@@ -166,7 +166,7 @@ export async function finish(
   if (options.autoMerge && !options.pr)
     throw new Refusal('usage', '--auto-merge is for a pull request.', 'Give both: ashore finish --pr --auto-merge');
   if (!existsSync(location.folder)) return lastFinishing(location);
-  // Taking the lock completes an archiving that was cut short, and nobody has seen that one's arrivals.
+  // Taking the lock completes an archiving that was cut short, and nobody has seen that `finish`'s arrivals yet.
   const cutShort = begunArchiving(location)?.context.delivered.length ? endOf(location) : undefined;
   return withLock(location, 'long', async (lock) => {
     if (!existsSync(location.folder)) return cutShort ? finishingOf(cutShort) : lastFinishing(location);

@@ -21,7 +21,9 @@ export function lastFinished(location: RunLocation): { end: End; had(plan: Plan)
   return { end, had: ({ tasks }) => tasks.filter((task) => done.get(task.id) === jobDigest(task)).map(({ id }) => id) };
 }
 
-/** For a run that has not started. A command may be meant to run every week, but an agent is paid for each time. */
+/**
+ * Warns a new run of agent tasks that the last one had too. A command may be meant to repeat, but an agent costs money.
+ */
 export function warningOfRepeats(location: RunLocation, plan: Plan): string | undefined {
   const again =
     lastFinished(location)?.had({ ...plan, tasks: plan.tasks.filter(({ run }) => run === undefined) }) ?? [];

@@ -144,7 +144,7 @@ export class Finisher {
     );
     if (lifecycle.halt) return { kind: 'stopped' };
 
-    // Those of other repositories too, since they may hold the only workspace.
+    // Wake the checks of other repositories too, since they may hold the only workspace.
     for (const other of left) machines.check.wake(other);
     const checking = machines.check.complete(name, { name, request, infraRetries: config.plan.infraRetries });
     await Promise.race([checking, once(lifecycle.stopping, 'abort').then(() => idle.untilQuiet())]);

@@ -13,7 +13,9 @@ interface Place {
  */
 export class MergeOrder {
   readonly #places = new Map<string, Place>();
-  /** When each last left the line unmerged. It comes back behind the others, so that it is not pushed after every merge. */
+  /**
+   * When each delivery last left the line unmerged. It rejoins at the back, so that it is not pushed after every merge.
+   */
   readonly #setbacks = new Map<string, number>();
   #lastSetback = 0;
 

@@ -30,7 +30,7 @@ export class TaskDeliveries {
   readonly #queued = new Set<string>();
   readonly #busy = new Set<string>();
   readonly #line = new MergeOrder();
-  /** For each task, a signal that aborts if another one has been delivered since its last turn. */
+  /** For each task, a signal that aborts when any other task is delivered after this one's last turn. */
   readonly #turns = new Map<string, AbortSignal>();
   readonly #delivered = new Trigger();
 
@@ -151,7 +151,7 @@ export class TaskDeliveries {
     const ticket = records.nextTicket();
     const name = deliveryName(task, ticket);
     const list = machines.check.states.get(checkedBy ?? '')?.context.chosen?.list ?? null;
-    // The commit tells it from the branch of an earlier run's task of the same name.
+    // The commit's hash keeps this apart from the branch of an earlier run's task of the same name.
     const branch = `ashore/${plan.name}-${slugOf(formerly?.[0] ?? task).slice(0, -8)}${commit.slice(0, 8)}`;
     const infraRetries = policy?.infraRetries ?? plan.infraRetries;
     machines.delivery.wake(name, { name, ticket, landed: { commit, step, list }, branch, infraRetries });
@@ -181,7 +181,9 @@ export class TaskDeliveries {
     this.scheduler.dispatchSoon();
   }
 
-  /** Resolves when another turn could end otherwise than the last. Every engine gives a delivery at least one. */
+  /**
+   * Resolves when another turn could end differently from the last. Every engine gives each delivery at least one turn.
+   */
   async awaitNews(
     { since, isObstructed, isBrief, ...input }: InputOf<'awaitNews'>,
     signal: AbortSignal,
@@ -198,7 +200,7 @@ export class TaskDeliveries {
     if (input.whole) return never();
     const progress = this.#turns.get(ownerOf(input.key));
     if (!progress) return lifecycle.is('stopping') || !deliversEachTask(plan) ? never() : undefined;
-    // Counted down by the pauses, so that a machine's sleep does not use it up.
+    // Counted down by the pauses, so that time in which the computer sleeps does not count.
     let patience = isBrief ? plan.timeout * 1000 : 0;
     const isHelped = () => isObstructed && progress.aborted;
     for (const pause of pausesBetweenLooks()) {

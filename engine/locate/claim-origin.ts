@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { readOwnJson } from '../../actors/files.js';
 
-/** The checkout and the plan from which a worktree was claimed. It lies beside the packet. */
+/** The checkout and the plan from which a worktree was claimed. This file lies beside the packet. */
 export interface ClaimOrigin {
   repo: string;
   plan?: string;
@@ -10,7 +10,7 @@ export interface ClaimOrigin {
 
 export const claimOriginFile = 'home.json';
 
-/** A command that is typed in a claimed worktree means that run, whatever copy of the plan the worktree holds. */
+/** A command that is typed in a claimed worktree is for the run that lent it, whatever plan the worktree holds. */
 export function claimOriginOf(root: string): ClaimOrigin | undefined {
   const link = join(root, '.git');
   if (!basename(root).startsWith('work-') || !statSync(link, { throwIfNoEntry: false })?.isFile()) return undefined;

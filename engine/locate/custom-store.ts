@@ -12,8 +12,8 @@ import { Refusal } from '../../plan/refusal.js';
 import { format } from '../format.js';
 import type { RunLocation } from './run-location.js';
 
-// An embedder's store holds a run's journal, while its jobs and its plan stay in its folder. Either is wrong without
-// the other, so both carry one mark.
+// A program's own store holds a run's journal, while the jobs and the plan stay in the run's folder. Neither is valid
+// without the other, so both carry the same id.
 
 const markFile = 'store-id';
 const markOn = (disk: Disk) => disk.read(markFile)?.toString();
@@ -63,7 +63,7 @@ export async function claimStore(location: RunLocation, draft: Disk): Promise<vo
   for (const disk of [location.store, draft]) await disk.replace(markFile, mark);
 }
 
-/** The place from which a run can be archived. One whose store is gone is taken for a run that lost its journal. */
+/** The location to archive from. If the run's store is gone, the run is treated as one that lost its journal. */
 export async function locationToArchive(location: RunLocation): Promise<RunLocation> {
   if (!existsSync(location.folder) || !storeMismatchOf(location)) return location;
   const mark = folderDisk(location.folder).read(markFile);

@@ -32,7 +32,7 @@ export function missingFunctions(location: RunLocation, plan: Plan, commands = c
   };
 }
 
-/** A plan file does not show the `actors` that a program added to it, and must not go on without them unnoticed. */
+/** A plan file does not show the `actors` that a program added, so running it without them must be refused. */
 export const droppedFunctions = (location: RunLocation, stored: Plan | undefined) =>
   stored && location.origin.source !== null && location.functions.size === 0
     ? missingFunctions(location, stored)
@@ -41,8 +41,8 @@ export const droppedFunctions = (location: RunLocation, stored: Plan | undefined
 const versions = new WeakMap<object, string>();
 
 /**
- * Tells these functions from any others. Their text would not do, since it shows neither what they import nor what they
- * close over. So no two processes have the same version.
+ * A random id for this set of functions. Their text shows neither their imports nor their closures, so no two processes
+ * share a version.
  */
 export function versionOf(location: RunLocation): string | undefined {
   const calls = [...location.functions.values()].map(({ call }) => call);

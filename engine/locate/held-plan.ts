@@ -9,8 +9,8 @@ import { type PlanOptions, parseSource } from './plan-file.js';
 import { isSamePlan, type RunLocation, storedOrigin, storedPlan } from './run-location.js';
 
 /**
- * The place by which a run goes on, given the place that its changed file asks for. A person's edit is meant for the
- * run. A file that git wrote, as on a switch of branch, may not be, so it is held back if it would loosen the run.
+ * Decides whether the run takes a changed plan file. A person's edit is meant for the run. A version that git wrote, as
+ * on a switch of branch, may not be, so it is held back if it would loosen the run.
  */
 export async function unlessHeld(asked: RunLocation, options: PlanOptions): Promise<RunLocation> {
   const [kept, origin] = [storedPlan(asked.folder), storedOrigin(asked.folder)];

@@ -7,7 +7,7 @@ import { readOnlyContext } from './repo-contexts.js';
 import type { RepoPart } from './repositories.js';
 import { linkedRunOf, requireNoNamesake } from './run-name-links.js';
 
-/** Refuses a repository in which the run's name is another run's, or was until that one's folder went away. */
+/** Refuses a repository in which another run has this name, or had it until that run's folder was deleted. */
 export async function requireFreeName({ location, plan }: RepoPart): Promise<void> {
   requireNoNamesake(location);
   const linked = linkedRunOf(location);

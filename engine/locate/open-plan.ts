@@ -5,14 +5,14 @@ import { limits } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
 import { asName, type PlanOptions, parseSource, readText, stemOf } from './plan-file.js';
 
-/** Whether a file is some other tool's, told without loading the readers. */
+/** Whether the file is another tool's task list. This is decided without loading the importers. */
 function isTaskList(path: string, text: string): boolean {
   const hasKey = (...keys: string[]) => new RegExp(`(?<!\\\\)"(${keys.join('|')})"\\s*:`).test(text);
   if (/\.(md|markdown|tsv)$/i.test(path)) return true;
   if (/\.ya?ml$/i.test(path) || basename(path) === 'ashore.json') return false;
   if (!/^\s*\{/.test(text)) return /^[ \t]*\S+ \[[ xX]\] /m.test(text) && !/^tasks:/m.test(text);
   if (hasKey('userStories', 'testStrategy', 'subtasks')) return true;
-  // A plan with a mistaken key is still a plan, and is told of its mistake.
+  // A plan with a mistaken key is still a plan, so that the user is told of the mistake.
   return (
     hasKey('dependencies', 'details', 'status') && !hasKey('prompt', 'promptFile', 'run', 'needs', 'verify', 'agent')
   );

@@ -13,7 +13,7 @@ import { type RunLocation, storedOrigin, storedPlan } from './run-location.js';
 
 const fresh = 'To archive that run and start anew: ashore run --fresh';
 
-/** A run that was refused at its start has nothing that another plan could contradict. */
+/** A run that was refused at its start has not begun: it has nothing that another plan could contradict. */
 export const hasBegun = ({ tasks, run }: View) =>
   tasks.size > 0 || (run !== undefined && (!is(run, 'refused') || run.context.started.length > 0));
 
@@ -104,7 +104,7 @@ export function mismatchOf(
   );
 }
 
-/** The plan to watch or to steer the run by: the one asked for if it can go on with the run, else the stored one. */
+/** The plan to show or steer the run by: the one asked for if it is compatible with the run, else the stored one. */
 export async function usablePlan(
   location: RunLocation,
   view: View,
@@ -118,7 +118,7 @@ export async function usablePlan(
   return { plan: asked ?? (await location.plan()), mismatch, isNew: !mismatch };
 }
 
-/** What is wrong with a plan file that has been edited and cannot be read now. One that is gone has no fault. */
+/** The error in a plan file that was edited and is now invalid. A file that is gone has no error. */
 export async function faultOfPlanFile({ origin, repository, plan }: RunLocation): Promise<unknown> {
   if (origin.source === null || origin.text !== null || !existsSync(resolve(repository.root, origin.source)))
     return undefined;

@@ -13,7 +13,7 @@ import { planIn, variableOf } from '../../plan/repositories.js';
 import { partsOf, type RepoPart } from './repositories.js';
 import type { RunLocation } from './run-location.js';
 
-/** Stands in for a task that has left the plan, whose leftover work still needs a commit with a subject. */
+/** Stands in for a task that has left the plan, because its leftover work still needs a commit with a subject. */
 const departed = (id: string, plan: Plan): Task => ({
   id,
   title: id,
@@ -50,7 +50,7 @@ export interface Notes extends Pick<RepoContext, 'warn' | 'landedAs'> {
   expectedTipIn(repo: string | undefined): string | undefined;
 }
 
-/** Until a repository has its branch, as while the bases are checked, its base stands for that. */
+/** Until a repository has its integration branch, as while the bases are checked, jobs are given its base. */
 const variablesOf = (allRepos: RepoLink[], notes: Notes) =>
   allRepos.flatMap(({ name, git, branch, base }) => [
     [`${variableOf(name)}_GIT`, git],
@@ -77,7 +77,7 @@ function contextOf(
   const git = new Git(repository, whole.plan.name);
   const project = slugOf(basename(repository.commonDir.replace(/\/\.git$/, ''))).slice(0, -9);
   const home = join(origin.stateHome, 'ashore');
-  // If we are a job ourselves, what we were told is not meant for our own jobs.
+  // If ashore itself runs as a job, the variables that it was given are not meant for its own jobs.
   const env = Object.entries(childEnvironment()).filter(
     ([name]) => !/^ASHORE_(TASK|ATTEMPT|ROLE|PACKET|RESULT|GIT|REPO|(HOME|REPO_\w+)_(GIT|REF))$/.test(name),
   );

@@ -8,7 +8,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { branchIn, describeRepo, planIn } from '../../plan/repositories.js';
 import type { RunLocation } from './run-location.js';
 
-/** A run as one of its repositories sees it. The place's folders are still those in the home repository. */
+/** A run as one of its repositories sees it. The location's folders are still those in the home repository. */
 export interface RepoPart {
   location: RunLocation & { allRepos?: RepoLink[] };
   plan: Plan;
@@ -36,7 +36,7 @@ export async function repositoryOf(location: RunLocation, plan: Plan, repo: stri
   return found;
 }
 
-/** The run's parts, the home repository's first. With one repository it costs nothing. */
+/** One part for each repository, the home one first. With only one repository this runs no git command. */
 export async function partsOf(location: RunLocation, plan: Plan): Promise<RepoPart[]> {
   if (!plan.repos) return [{ location, plan }];
   const found = [{ name: undefined, ...location.repository }, ...(await locate(location, plan))];
@@ -65,7 +65,7 @@ async function locate(location: RunLocation, plan: Plan) {
   return found;
 }
 
-/** The plan file is protected in whichever repository has it, and a namesake in another is not. */
+/** The plan file is protected in the repository that has it. A file of the same name in another is not. */
 function originFrom(root: string, { origin, repository }: RunLocation): RunLocation['origin'] {
   if (origin.source === null) return origin;
   const path = resolve(repository.root, origin.source);

@@ -14,7 +14,7 @@ import type { PlanOptions } from './plan-file.js';
 export interface Origin {
   /** The plan file: from the repository's root if it is inside. It is null for a plan that was an object. */
   source: string | null;
-  /** A digest of that file's text, by which a reader knows the run without parsing the plan. */
+  /** A digest of that file's text, by which a reader finds the run without parsing the plan. */
   text: string | null;
   /** Fixed when the run starts, so that a changed XDG_STATE_HOME does not strand its worktrees. */
   stateHome: string;
@@ -39,13 +39,13 @@ export interface RunLocation extends Pick<Embedding, 'store' | 'runner'>, Pick<P
   origin: Origin;
   /** Whether that plan is the one that the run last worked from, as far as its file shows. */
   isUnchanged: boolean;
-  /** A digest of all that decides what `plan` gives, if that is known without parsing. */
+  /** A digest of everything that decides the result of `plan`, if that is known without parsing. */
   reading?: string;
   /** Reads the plan that was asked for. */
   plan(): Promise<Plan>;
   /** Git put this version there, so its `budget` may lower a cap that a person has set, and may not raise it. */
   isFromGit?: boolean;
-  /** Set if the file holds a version that the run does not take unasked. `plan` then gives the run's own. */
+  /** Set if git put a version in the file that the run holds back. `plan` then returns the run's own version. */
   held?: { location: RunLocation; warning: string };
 }
 
@@ -60,19 +60,19 @@ export const storedOrigin = (folder: string) => readOwnJson<Origin>(join(folder,
 
 let lastRead: { bytes: Buffer; record: StoredRecord | undefined } | undefined;
 
-/** One command asks for it several times, and a large plan takes a while to decode. */
+/** Cached, because one command asks several times, and a large plan takes a while to decode. */
 function planRecord(folder: string): StoredRecord | undefined {
   const bytes = folderDisk(folder).read(planFile);
   if (bytes && !lastRead?.bytes.equals(bytes)) lastRead = { bytes, record: decode(bytes) };
   return bytes && lastRead?.record;
 }
 
-/** The version of the plan that the run works from. Its checksum stands in for parsing it again. */
+/** The version of the plan that the run works from. It has a checksum, so it is not validated again. */
 export const storedPlan = (folder: string) => planRecord(folder)?.data as Plan | undefined;
 
 export const isSamePlan = (a: Plan | undefined, b: Plan) => a === b || JSON.stringify(a) === JSON.stringify(b);
 
-/** The stored plan, if reading the file again could give no other. */
+/** The stored plan, if parsing the file again would have the same result. */
 export function planAsRead(folder: string, reading: string): Plan | undefined {
   const record = planRecord(folder);
   return record?.cause === reading && record.v === versionOf(format) ? storedPlan(folder) : undefined;

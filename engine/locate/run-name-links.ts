@@ -6,13 +6,13 @@ import { Refusal } from '../../plan/refusal.js';
 import type { RunLocation } from './run-location.js';
 
 // A run's refs, worktrees and git processes go by its name, so a repository can serve only one run of each name. A run
-// whose home is elsewhere is its guest, and says so with a link to its own folder. The link is relative, so that it
+// whose home is another repository claims the name with a link to its own folder. The link is relative, so that it
 // holds when the folder around both repositories is moved or copied.
 
 const linksIn = ({ commonDir }: Repository) => join(commonDir, 'ashore/.guests');
 const linkOf = ({ repository, name }: Pick<RunLocation, 'repository' | 'name'>) => join(linksIn(repository), name);
 
-/** The folder of the guest that has this name in the repository. It may be gone. */
+/** The folder of the run that has linked this name in the repository. That folder may be gone. */
 export function linkedRunOf(location: Pick<RunLocation, 'repository' | 'name'>): string | undefined {
   const link = linkOf(location);
   return ifThere(() => resolve(dirname(link), readlinkSync(link)));
@@ -23,7 +23,7 @@ export const linkedRunNames = (repository: Repository) => namesIn(linksIn(reposi
 /** The checkout that a run's folder belongs to, for a person to recognise. */
 export const homeOf = (folder: string) => dirname(dirname(folder)).replace(/\/\.git$/, '');
 
-/** The folder of another run that has this one's name in the place's repository. */
+/** The folder of another run that has this run's name in the repository. */
 export function namesakeOf(location: RunLocation): string | undefined {
   const holders = [linkedRunOf(location), join(location.repository.commonDir, 'ashore', location.name)];
   const holder = holders.find((folder) => folder !== undefined && existsSync(folder));
@@ -40,7 +40,7 @@ export function requireNoNamesake(location: RunLocation): void {
   );
 }
 
-/** Makes the run the guest of its name in the place's repository. Its own folder must exist. */
+/** Claims the run's name in a further repository. The run's own folder must exist. */
 export function linkRunName(location: RunLocation): void {
   const had = linkedRunOf(location);
   if (had === location.folder) return;

@@ -17,7 +17,9 @@ export type ListedRun = {
   home?: string;
 } & (Status | { name: string; state: 'unreadable'; error: { message: string; remedy: string } });
 
-/** The run's place by its plan file, so that it reads as in `status`. If that is gone or renamed, by what is stored. */
+/**
+ * Locates the run by its plan file, as `status` does. If that file is gone or names another run, uses the stored plan.
+ */
 async function locationOf(repository: Repository, folder: string): Promise<RunLocation> {
   const name = basename(folder);
   const origin = storedOrigin(folder) ?? { source: null, text: null, stateHome: '' };

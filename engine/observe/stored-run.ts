@@ -20,7 +20,7 @@ export const isLive = async (location: RunLocation) =>
 /** The stored state, read with no lock and with nothing written. */
 export function readStored(location: RunLocation) {
   const model = createReadModel();
-  // Read first: an engine removes each only after it has stored it.
+  // Read first: an engine removes a draft charge's file only after it has stored the charge.
   const drafts = new DraftCharges(location.folder).waiting();
   const loaded = existsSync(location.folder) ? unlessNewer(location, () => load(diskOf(location), format)) : undefined;
   model.trigger.stored({ records: loaded?.records.values() ?? [] });
@@ -29,7 +29,7 @@ export function readStored(location: RunLocation) {
   return { view, losses: loaded?.losses ?? [], records: loaded?.records };
 }
 
-/** Shows a renamed task as the next owner of the run will store it. */
+/** Shows a renamed task as the next engine will store it. */
 export function showPendingRenames(plan: Plan, view: View): void {
   for (const { was, context } of renamesOf(planWithFixes(plan, view), view.tasks, view.deliveries.values())) {
     view.tasks.delete(was.name);
@@ -39,7 +39,7 @@ export function showPendingRenames(plan: Plan, view: View): void {
 }
 
 export async function readRun(location: RunLocation) {
-  // Asked first: an engine that ends between the two would otherwise make its own last state look interrupted.
+  // Asked first: if an engine ended between the two reads, its last state would otherwise look interrupted.
   const live = await isLive(location);
   const { view, losses } = readStored(location);
   const { plan, mismatch } = await usablePlan(location, view, live);

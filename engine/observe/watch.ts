@@ -13,7 +13,7 @@ import { isLive, readStored } from './stored-run.js';
 
 export interface Sighting {
   status: Status;
-  /** Those since the last sighting. */
+  /** The events since the last sighting. */
   events: RunEvent[];
   /** The events start from the beginning: this is the first sighting, or the run was archived and is another now. */
   isFirst: boolean;
@@ -37,7 +37,7 @@ export async function* watch(location: RunLocation, signal: AbortSignal): AsyncI
     let known: (Awaited<ReturnType<typeof usablePlan>> & { version: string }) | undefined;
     let shownAt = 0;
 
-    // It looks once more after the abort, so that a watcher that ends with its engine has seen the end.
+    // Look once more after the abort, so that a watcher that ends with its engine has seen the end.
     for (let isLast = false; !isLast && folder === identityOf(location.folder); ) {
       isLast = signal.aborted;
       const live = await isLive(location);

@@ -56,7 +56,7 @@ export async function addTask(location: RunLocation, task: object, options: Plan
     const plan = await parseSource({ path, shownAs: source, text }, options);
     requireAgents(plan, location);
     requireCompatiblePlan(location, plan, readStored(location).view);
-    // Someone else may have written to it while it was being checked.
+    // Someone else may have written to the file while the new version was being checked.
     if (!readFileSync(path).equals(bytes)) continue;
     const file = realpathSync(path);
     const draft = `${file}.${process.pid}.new`;

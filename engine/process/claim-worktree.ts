@@ -16,7 +16,7 @@ import { whoAmI } from './identity.js';
 import { refusalOf } from './preflight.js';
 import { retryWhileBusy } from './send-command.js';
 
-/** With no live engine, one is opened for this alone. It checks the base of a new run and runs `setup`, and no task. */
+/** With no live engine, this opens one for the claim. It checks the base of a new run and runs `setup`, but no task. */
 async function claimAlone(asked: RunLocation, command: Of<'claim'>, options: DriveOptions): Promise<Claim | undefined> {
   // The version that the run works from has the agent that `run --agent` gave it.
   const stored = asked.isUnchanged ? storedPlan(asked.folder) : undefined;

@@ -28,7 +28,7 @@ export interface Cleaning {
   dryRun: boolean;
   removed: Array<{ kind: 'worktree' | 'logs' | 'refs'; path: string; bytes: number }>;
   kept: Array<{ path: string; why: string }>;
-  /** The space that it frees. */
+  /** The space that is freed. */
   bytes: number;
   warnings: string[];
 }

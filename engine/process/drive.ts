@@ -64,7 +64,7 @@ export async function drive(
   const plan = await runnablePlan(location, options.fresh, !options.isOneShot);
   const whileLocked = async (lock: Lock) => {
     if (options.fresh) await archive(location, plan);
-    // The very plan that the run works from needs no comparing, which spares reading the state twice.
+    // If this is the stored plan itself, skip the comparison, which would read the state a second time.
     if (plan !== storedPlan(location.folder) || !location.isUnchanged)
       requireCompatiblePlan(location, plan, readStored(location).view);
     const config = new RunConfig(plan, options);

@@ -14,7 +14,7 @@ import type { OpenEngine } from './open.js';
 
 const timeout = 60_000;
 
-/** Waits that are the same for every task, and so are told once. */
+/** These waits are the same for every task, so each gets one notice. */
 const shared = ['budget', 'checkout', 'manual'];
 
 const mayNeedPerson = ['blocked', 'needsPerson', 'heldUp', 'backingOff', 'checkedOut', 'obstructed', 'atRest'] as const;
@@ -43,7 +43,7 @@ export class Notifier {
   #engine: OpenEngine | undefined;
   #needy = new Set<string | null>();
   #notices = new Map<string, Notice>();
-  /** By key: whether the command has taken it. A notice that it refused is tried again at the next start. */
+  /** By key, whether the command has accepted the notice. A notice that it refused is tried again at the next start. */
   readonly #tried = new Map<string, boolean>();
 
   constructor(
@@ -84,7 +84,7 @@ export class Notifier {
         this.#store(id, { ...notice, isSent: true });
     };
     if (notice.isSent) return;
-    // The engine that sent it may have given way to another before it could store that.
+    // The engine that sent the notice may have been reloaded before it could store that.
     markSent();
     if (this.#tried.has(body.key)) return;
     this.#tried.set(body.key, false);
@@ -125,7 +125,7 @@ export class Notifier {
     await this.#queue;
   }
 
-  /** Each `run` tells of its end, so none is stored. The key stays the same until a task or a wave moves. */
+  /** Every `run` sends this notice, so it is not stored. Its key stays the same until a task or a wave moves. */
   async end(view: View, status: Status, refusal?: { message: string; remedy: string }): Promise<void> {
     const { name, branch, state, usage, tasks, reason } = status;
     const landed = tasks.filter((task) => task.state === 'landed').length;

@@ -58,7 +58,7 @@ export async function runnablePlan(location: RunLocation, isFresh = false, needs
   return plan;
 }
 
-/** Whether the run has yet to set foot in this part's repository. */
+/** Whether the run has not worked in this part's repository yet. */
 export const isNewIn = ({ location, plan }: RepoPart) =>
   plan.repo === undefined ? !existsSync(location.folder) : linkedRunOf(location) === undefined;
 
@@ -78,7 +78,7 @@ export async function requireRepositories(location: RunLocation, plan: Plan, isF
   }
 }
 
-/** A repository may move, and the plan follow it. But the run's work is in that one, and in no other. */
+/** A repository's path may change when it is moved. But the path may not lead to a repository without the run's work. */
 function requireSameRepository(part: RepoPart, { repos }: Plan): void {
   const {
     location,

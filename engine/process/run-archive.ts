@@ -21,7 +21,7 @@ export function runArchive(
     id: 'archive',
     input,
     stored,
-    // The promise below rejects with it.
+    // `toPromise` rejects with the error.
     onError: () => {},
     put(snapshot) {
       if (actor.getSnapshot().hasTag('committed')) saving = save(snapshot);

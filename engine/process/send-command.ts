@@ -46,7 +46,7 @@ export async function retryWhileBusy<Result>(attempt: (deadline: number) => Prom
   }
 }
 
-/** Has the run take its plan file as it is, even if that version is held. */
+/** Makes the run take its plan file as it is, even a version that was held back. */
 async function adopt(found: RunLocation, by: string, warn: Warn): Promise<Receipt> {
   const location = found.held?.location ?? found;
   const plan = await location.plan();

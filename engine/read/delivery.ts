@@ -45,7 +45,7 @@ export function explainDeliveries(plan: Plan, view: View, tasks: TaskStatus[]): 
 
 export const isUndelivered = ({ delivery }: TaskStatus) => delivery !== undefined && delivery.state !== 'merged';
 
-/** What a task waits for that needs this undelivered one. */
+/** The wait of a task that needs this undelivered one. */
 export function waitFor({ id, delivery, waiting }: TaskStatus): Waiting {
   const url = delivery?.url;
   if (waiting) return { ...waiting, message: `needs ${id} in the base. That waits: ${waiting.message}` };

@@ -17,12 +17,12 @@ export interface View {
   landings: Map<string, Seen<'landing'>>;
   checks: Map<string, Seen<'check'>>;
   readings: Map<string, Seen<'reading'>>;
-  /** Each task's latest. */
+  /** Each task's latest delivery. */
   deliveries: Map<string, Seen<'delivery'>>;
   /** Of `finish --pr`, by repository. */
   pulls: Map<string, PullNote>;
   warnings: Map<string, string>;
-  /** By the key of the job. */
+  /** By the job's key. */
   charges: Map<string, Charge>;
   /** By task, and under the empty name for the run. */
   settings: Map<string, Settings>;
@@ -66,7 +66,7 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
   return next;
 }
 
-/** What everything that shows a run reads from. It is rebuilt from the records, and is never the source of truth. */
+/** The read model, from which everything that shows a run reads. It is rebuilt from the records, and never stored. */
 export function createReadModel() {
   const context: View = {
     seq: 0,

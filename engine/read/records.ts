@@ -49,8 +49,8 @@ export type Seen<Kind extends MachineKind = MachineKind> = {
 }[Kind];
 
 /**
- * A stored record as a machine's state. A reader acts on nothing and must start fast, so it trusts a record's
- * checksum and version and leaves zod to the run's owner.
+ * A stored record as a machine's state. A reader acts on nothing and must start fast, so it trusts a record's checksum
+ * and version. Only the engine validates records with zod.
  */
 export function seenOf({ id, seq, at, cause, data }: StoredRecord): Seen | undefined {
   const machine = machineOf(id);

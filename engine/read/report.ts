@@ -79,7 +79,7 @@ function escalationsOf({ id: task, story }: Story): Report['escalations'] {
   });
 }
 
-/** What people decided. The engine's own halts, and the steps of work by hand, are no decisions. */
+/** The engine's own halts, `claim` and `submit` are not listed as decisions. */
 const decisionKinds = /^(answer|approve|reject|waive|retry|recheck|steer|cancel|skip|revert)$/;
 
 const decisionsOf = ({ id: task, story }: Story): Report['decisions'] =>

@@ -8,9 +8,9 @@ export interface Cycle {
   threshold: string;
   lenses: ReviewContext['lenses'];
   panel: Array<{ seat: string; agent: string; verdict: 'pass' | 'fail' | null; absence?: string }>;
-  /** It is false if one agent alone gave every opinion. */
+  /** False if one agent gave every opinion. */
   isCrossChecked: boolean;
-  /** `by` raised it, and `notBy` are the seats that answered and did not. */
+  /** `by` are the reviewers that raised a finding, and `notBy` those that answered and did not. */
   findings: Array<ReviewFinding & { notBy: string[] }>;
   earlier: ReviewContext['earlier'];
   /** Null with no critic. `silent` if it gave no answer. */

@@ -29,12 +29,12 @@ const isFinished = ({ state }: TaskStatus) => state === 'landed' || state === 's
 /** The run has nothing left to do for it. */
 const isSettled = (task: TaskStatus) => isFinished(task) && (!isUndelivered(task) || task.delivery?.state === 'open');
 
-/** Says what each pending task waits for. Its remedy is that of whatever is stuck at the head of its chain. */
+/** Says what each pending task waits for. The remedy is that of whatever is stuck at the head of its chain of needs. */
 function explainPending(plan: Plan, byName: Map<string, TaskStatus>): void {
   const matters = (task: TaskStatus | undefined) => task?.state === 'pending' || (task && isUndelivered(task));
   const nodes = withBarriers(plan.tasks).filter(({ id }) => waveOf(id) !== undefined || matters(byName.get(id)));
   const needsOf = new Map(nodes.map(({ id, needs }) => [id, needs]));
-  // For each task, itself if it is undelivered. For each wave, such a task of that wave or of an earlier one.
+  // Maps an undelivered task to itself, and a wave to an undelivered task of that wave or an earlier one.
   const undelivered = new Map<string, TaskStatus | undefined>();
   for (const id of dependencyOrder(nodes)) {
     const task = byName.get(id);
@@ -65,7 +65,7 @@ function runStateOf(view: View, all: TaskStatus[], reason: Reason | undefined, i
 
   const isUpToDate = [...view.tasks.values(), ...view.waves.values()].every(({ seq }) => seq < run.seq);
   if (all.every(isSettled)) return is(run, 'done') && isUpToDate ? 'done' : 'interrupted';
-  // An engine that came to rest on a wait knew best that nothing more could run, whatever looks ready from here.
+  // If the engine ended on a wait, nothing more could run, even if a task looks ready from here.
   const isHeldUp =
     isUpToDate &&
     is(run, 'atRest') &&

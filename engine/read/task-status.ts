@@ -106,7 +106,7 @@ function executorKey(seen: Seen<'task'>): string | undefined {
 }
 
 function nextAgentOf(task: Task, view: View, context: TaskContext | undefined, isUnderWay: boolean) {
-  // The pin of the attempt under way is as good as spent.
+  // Count the pin of the running attempt as spent.
   const standing =
     context && isUnderWay
       ? { ...context, attempts: context.attempts + 1, spentPin: context.usedPin ?? context.spentPin }

@@ -103,7 +103,7 @@ export interface Status {
 
 export interface Circumstances {
   isLive: boolean;
-  /** Damage that no owner has dealt with yet. */
+  /** Damage that no engine has dealt with yet. */
   losses?: readonly Loss[];
   /** Why the plan file cannot go on with this run. */
   mismatch?: Reason;

@@ -3,8 +3,8 @@ import { is, isUnderWay, type Position } from '../../machines/tags.js';
 import type { Loss } from '../../persistence/load.js';
 
 /**
- * Whether lost records may have been later than what is known of a task, a wave or the run.
- * `surely`: they were its own, or it was in flight. `perhaps`: it was at rest, and only its traces can tell.
+ * Whether the lost records may be newer than the last known state of a task, a wave or the run. `surely`: they were its
+ * own, or it was under way. `perhaps`: it was at rest, and only git and the job folders can tell.
  */
 export function damageTo(
   owner: string,
@@ -12,7 +12,7 @@ export function damageTo(
   losses: readonly Loss[],
 ): 'surely' | 'perhaps' | undefined {
   if (is(last, 'finished') && !is(last, 'landed')) return undefined;
-  // A task that is stopping has not left the machine that it started, so that one's lost records still matter.
+  // A task that is stopping still waits for the machine that it started, so that machine's lost records matter.
   const later = losses.filter(({ seq }) => seq > (last?.seq ?? 0) || is(last, 'stopping'));
   // After a landing only a revert writes the task's own record.
   if (is(last, 'landed') && later.some(({ id }) => id === idOf('task', owner))) return 'surely';

@@ -17,7 +17,7 @@ type Used = Parts<'config' | 'store' | 'machines' | 'records' | 'world' | 'runLo
 
 const noTraces: Traces = { step: 0, work: null, isComplete: false, landed: null };
 
-/** What must be missing if there is no run machine. */
+/** The losses that a missing run machine implies. */
 async function unreportedLosses({ store, machines, world }: Used): Promise<Loss[]> {
   if (machines.run.states.has(runName)) return [];
   const id = idOf('run', runName);

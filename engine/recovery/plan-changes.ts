@@ -83,7 +83,10 @@ export async function followRenames({
   }
 }
 
-/** A run machine at work rests if `repos` has changed, and a task at rest starts over if it has moved to another one. */
+/**
+ * Puts a working run machine to rest if `repos` has changed, and restarts each task that has moved to another
+ * repository.
+ */
 export async function followChangedRepos({
   config: { plan },
   machines,

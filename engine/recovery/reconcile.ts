@@ -27,7 +27,7 @@ export interface ReconcileOptions {
   useRef?: string;
   /** Measure the run from this commit. */
   base?: string;
-  /** The further repository that those two are about. */
+  /** The further repository that `useRef` and `base` are about. */
   repo?: string;
 }
 

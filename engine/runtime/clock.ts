@@ -10,7 +10,7 @@ export const systemClock: Clock = {
   now: Date.now,
   tick: () => setImmediate(),
   async sleepUntil(time, signal) {
-    // In short stretches, because a timer does not count the hours that a laptop sleeps.
+    // Sleep in short stretches, because a timer does not count the hours that a laptop sleeps.
     while (Date.now() < time) await setTimeout(Math.min(time - Date.now(), 30_000), undefined, { signal });
   },
 };

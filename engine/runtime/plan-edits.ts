@@ -8,7 +8,7 @@ import { overrulesCap, type Settings } from './settings.js';
 
 const counts = ['attempts', 'infraRetries'] as const;
 
-/** Of a `set` and an edit of the same key, the later holds. */
+/** Drops each `set` value whose key this edit changes, since the later of the two holds. */
 function overruleSettings(records: RunRecords, before: Plan, plan: Plan, isFromGit: boolean): void {
   const keep = (task: string, settings: Settings) => {
     if (digest(settings) !== digest(records.settings(task))) records.put('settings', task, settings, { type: 'plan' });

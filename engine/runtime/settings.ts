@@ -1,6 +1,6 @@
 import type { Plan, Task } from '../../plan/plan.js';
 
-/** What `set` has changed for the rest of the run. Each beats the plan, and a task's own beats the run's. */
+/** What `set` has changed for the rest of the run. A setting beats the plan, and a task's setting beats the run's. */
 export interface Settings {
   jobs?: number;
   budget?: { usd?: number; tokens?: number };

@@ -84,7 +84,8 @@ class RepoCheckPlanner {
   noteTask(name: string, context: TaskContext | undefined): void {
     const task = this.#tasks.get(name);
     if (context?.reverted) this.#reverted.set(name, context.reverted);
-    // Not by its state: a task that is held as damaged may be on the branch, and its checks still guard it.
+    // Go by the commit, not the state: a task that is blocked as damaged may be on the branch, where its checks still
+    // apply.
     if (context?.commit && (task ?? context.policy)?.repo === this.plan.repo) {
       this.#landed.set(name, context.commit);
       if (task && task.verify.length > 0) this.#unindexed.add(task);
@@ -102,7 +103,7 @@ class RepoCheckPlanner {
     const ledgerKey = digest([work.tree, setup, copy, link, list.checks.map(expectationsOf), ...(repo ? [repo] : [])]);
     const callsFunctions = [...setup, ...list.checks.map(({ run }) => run)].some(isFunctionCommand);
     const functions = callsFunctions ? this.passCache.functions : undefined;
-    // The final tip is no one change, so a pass of its tree counts whatever that was measured from.
+    // The final tip is not one change, so a pass of its tree counts from any base.
     const base = request.of === 'end' || request.of === 'merge' ? undefined : work.base;
     return {
       work,
@@ -130,7 +131,7 @@ class RepoCheckPlanner {
       case 'base':
         return { checks: planChecks(plan, 'candidate'), retired: [] };
       case 'tip': {
-        // With no check to try, what failed was `setup`, and any check at all makes that run.
+        // With no check to try, `setup` is what failed, and any check at all makes `setup` run.
         const checks = planChecks(plan, 'candidate', this.#tasks.get(ownerOf(key))?.lock).slice(0, request.count);
         return { checks: checks.length > 0 ? checks : [{ ...nothing, timeout: plan.timeout }], retired: [] };
       }
@@ -169,7 +170,8 @@ class RepoCheckPlanner {
     const undone = this.#hasSuccession ? [...this.#reverted] : [];
     const later =
       before.size + undone.length > 0 ? await this.uses.world.commitsNotIn(work.base, this.plan.repo) : new Set();
-    // Likewise one that was reverted since is still in it, and what that task superseded could not pass either.
+    // A task that was reverted after that base is still in the commit, so the checks that it superseded could not pass
+    // either.
     const lingering = undone.flatMap(([id, each]) => (later.has(each.commit) && !later.has(each.landed) ? id : []));
     const isPresent = (id: string) => {
       const inQueue = id === task.id ? work : ahead.find((each) => each.task === id);
@@ -186,7 +188,7 @@ class RepoCheckPlanner {
     return { checks: checks.filter(({ owner }) => owner === task.id || !lingering.includes(owner ?? '')), retired };
   }
 
-  /** It indexes the tasks that have landed since the last call, in the same git command. */
+  /** Also indexes the tasks that have landed since the last call, in the same git command. */
   async #changedPaths(commits: string[]): Promise<Map<string, string[]>> {
     const fresh = [...this.#unindexed].map((task) => ({ task, commit: this.#landed.get(task.id) ?? '' }));
     const changed = await this.uses.world.changedPaths(

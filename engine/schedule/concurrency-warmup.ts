@@ -4,9 +4,9 @@ import type { Capacity } from '../../machines/run/pool.js';
 const negligible = 200;
 
 /**
- * In a large repository, a new worktree can cost more than all the jobs that it would serve. So a run makes do with a
- * few until one job has taken as long as making one would, or all of them ten times as long. A real check of the
- * base settles that at once.
+ * In a large repository, a new worktree can cost more than all the jobs that it would serve. So a run starts with few
+ * worktrees, until one job has taken as long as making a worktree would, or all jobs ten times as long. A real check of
+ * the base ends the warm-up at once.
  */
 export class ConcurrencyWarmup {
   #isUp: boolean;

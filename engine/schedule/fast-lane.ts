@@ -10,8 +10,8 @@ const leastPatience = 10_000;
 
 /**
  * A task is checked on its own base, and again as a candidate if the branch has moved. The first check only keeps bad
- * work from holding up the queue. While checks pass, that is half of all checking for nothing, so a task may then go
- * straight to the queue. What lands is checked as ever, and so nothing here needs to survive a restart.
+ * work from holding up the merge queue. While checks keep passing, a task may skip it. What lands is still checked, so
+ * nothing here needs to survive a restart.
  */
 export class FastLane {
   /** The checks that have a workspace: since when, and the way to stop watching them. */
@@ -67,7 +67,7 @@ export class FastLane {
       void this.#watch(keyOf(task.context), began.since, began.over.signal);
   }
 
-  /** A change that makes a check hang would hold up all behind it. It goes back, to be checked on its own. */
+  /** A change that makes a check hang would hold up the queue behind it. This sends it back to be checked on its own. */
   async #watch(landing: string, since: number, over: AbortSignal): Promise<void> {
     const { machines, clock, effects, lifecycle } = this.uses;
     const ticketOf = (name: string) => machines.landing.contextOf(name)?.ticket ?? 0;

@@ -7,11 +7,11 @@ import type { MachineRegistry } from '../runtime/machine-registry.js';
 interface Room {
   /** Whether a reader of the task's work waits for a person. */
   isReaderHeldUp(task: string): boolean;
-  /** Hears that a task's wait has become a long one, or is one no more. */
+  /** Called when a task becomes parked, or stops being parked. */
   noteParking(task: string): void;
 }
 
-/** Serves the line in which tasks wait for a file that they share. The line is derived from their snapshots. */
+/** Keeps the line in which tasks wait for a file that they all change. The line is derived from their snapshots. */
 export class FileTurns {
   readonly #holders = new Set<string>();
   readonly #waiters = new Map<string, () => void>();
@@ -56,7 +56,7 @@ export class FileTurns {
     return this.#holders.size > Number(this.#holders.has(task));
   }
 
-  /** The task's turn for these files. It keeps the place that it has. */
+  /** The task's turn for these files. A task that has a ticket keeps it. */
   turnFor(task: string, changed: string[]): Turn {
     const ticket = this.machines.task.states.get(task)?.context.turn?.ticket ?? ++this.#lastTicket;
     return { ticket, paths: pathsOfTurn(changed) };

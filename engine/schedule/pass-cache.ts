@@ -23,14 +23,14 @@ export class PassCache {
       const { ledgerKey: key, work, functions } = chosen;
       if (verdict?.kind === 'passed' && verdict.by === name)
         this.#passes.set(key, [{ by: name, base: work.base, functions }, ...(this.#passes.get(key) ?? [])]);
-      // A base or a tip that fails is put down to the surroundings, which a person then mends.
+      // When the base or the tip fails, the cause is taken to be the environment, and not a flaky check.
       const mayBeFlaky = state.isDone && verdict?.kind === 'failed' && request.of !== 'base' && request.of !== 'tip';
       if (mayBeFlaky && evidence?.failure && this.isSameCode(functions))
         this.#failures.set(key, (this.#failures.get(key) ?? new Set<string>()).add(evidence.command));
     });
   }
 
-  /** A process that has no functions, such as `ashore finish`, has no other version of them either. */
+  /** A process that has no functions, such as `ashore finish`, accepts a pass under any version of them. */
   isSameCode(functions: string | undefined): boolean {
     return functions === undefined || this.functions === undefined || functions === this.functions;
   }

@@ -3,7 +3,9 @@ import { backoff } from '../fault.js';
 import { failure, halt, holds, work } from '../values.js';
 import { ahead, verdict } from '../verdict.js';
 
-/** The run's own checks name their repository, unless it is the home one. A task's are in the task's. */
+/**
+ * The run's own checks name their repository, unless it is the home one. A task's checks run in the task's repository.
+ */
 const repo = z.string().optional();
 
 const checkRequest = z.discriminatedUnion('of', [
@@ -14,7 +16,7 @@ const checkRequest = z.discriminatedUnion('of', [
   z.object({ of: z.literal('end'), repo }),
   /** The same checks, on what `finish` is about to deliver. */
   z.object({ of: z.literal('merge'), work, repo }),
-  /** The plan's first `count` checks on the branch's tip, past the ledger. */
+  /** The plan's first `count` checks on the branch's tip, without the pass cache. */
   z.object({ of: z.literal('tip'), count: z.number() }),
 ]);
 export type CheckRequest = z.infer<typeof checkRequest>;
@@ -26,9 +28,9 @@ const chosenChecks = z.object({
   /** The id of the stored list. The list itself can be as long as the plan. */
   list: z.string(),
   size: z.number(),
-  /** The tree, the set-up and the list, as the ledger knows them. */
+  /** The key in the pass cache: a digest of the tree, the set-up and the list. */
   ledgerKey: z.string(),
-  /** The check machine that already passed this, if the ledger has one. */
+  /** The check machine that already passed this, if the pass cache has one. */
   passedBy: z.string().nullable(),
   /** A digest of the plan's own checks and set-up, and the version of the functions that the list calls, if any. */
   terms: z.string().optional(),
@@ -67,7 +69,7 @@ export const checkContext = z.object({
   index: z.number(),
   /** Failures so far of the check at `index`. */
   failures: z.number(),
-  /** Of the latest run only. The journal has the earlier ones. */
+  /** The latest run only. The journal has the earlier ones. */
   evidence: evidence.nullable(),
   flaky: z.array(z.string()),
   backoff: backoff.nullable(),

@@ -105,7 +105,7 @@ export const checkMachine = checkSetup.createMachine({
         onError,
       },
     },
-    // No agent is paid to repair what fails without its change too.
+    // Try the tip without the task's change, so that no agent is paid to repair what fails there too.
     probing: {
       entry: ['nextStep', 'release'],
       invoke: {

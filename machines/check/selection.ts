@@ -6,7 +6,7 @@ export type ListedCheck = Check & Pick<Evidence, 'origin' | 'owner'> & { timeout
 
 export interface CheckList {
   checks: ListedCheck[];
-  /** Tasks whose checks would have been in the list or are retired by this task, and the tasks whose checks stand in for them. */
+  /** Tasks whose checks are left out because they are superseded, and the tasks whose checks stand in for them. */
   retired: Array<{ task: string; by: string[] }>;
 }
 
@@ -35,7 +35,7 @@ export function planChecks(plan: Plan, when: 'candidate' | 'end', lock: string[]
     }));
 }
 
-/** Who supersedes whom, at any remove. */
+/** Which tasks supersede which, directly or through others. */
 export class Succession {
   readonly #superseders = new Map<string, Task[]>();
   readonly #tasks: Map<string, Task>;
@@ -91,7 +91,7 @@ export function selectChecks({ plan, succession, task, others, isPresent }: Sele
       return heirs.length > 0 ? heirs : [each];
     }),
   );
-  // What the task itself retires goes on record even if they share no file.
+  // Record what the task itself retires, even if the two share no file.
   const retired = [...new Set([...calledFor, ...(task ? succession.below(task) : [])])]
     .filter(({ id, verify }) => verify.length > 0 && isPresent(id))
     .map(({ id }) => ({ task: id, by: succession.heirsOf(id, isPresent).map((heir) => heir.id) }))
@@ -119,8 +119,8 @@ export function selectChecks({ plan, succession, task, others, isPresent }: Sele
 }
 
 /**
- * A revert faces the plan's checks and those of every task that stays, since any of them may have come to rely on
- * what goes. `isPresent` is false for the task itself, which brings back what it alone had retired.
+ * A revert must pass the plan's checks and those of every task that stays, since any of them may rely on the reverted
+ * work. `isPresent` is false for the reverted task, which brings back the checks that it alone had retired.
  */
 export function selectChecksOfRevert({ task, ...selection }: Omit<Required<Selection>, 'others'>): CheckList {
   const others = selection.plan.tasks.filter(({ id }) => selection.isPresent(id));

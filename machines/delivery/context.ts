@@ -7,16 +7,16 @@ const pullRequest = z.object({
   state: z.enum(['open', 'closed', 'merged']),
   head: z.string(),
   mergeCommit: z.string().nullable(),
-  /** Of GitHub's own checks. It is `pending` too while one is expected, or GitHub works out whether it can merge. */
+  /** The forge's own checks. Also `pending` while a check is expected, or the forge works out whether it can merge. */
   checks: z.enum(['pending', 'failed', 'passed']),
   /** The checks that are expected, and have yet to start. */
   awaited: z.array(z.string()).optional(),
-  /** GitHub's word for whether it would merge. It only serves to notice a change. */
+  /** The forge's own word for whether it would merge. */
   readiness: z.string(),
 });
 export type PullRequest = z.infer<typeof pullRequest>;
 
-/** Why a delivery cannot go on. It costs no attempt. */
+/** Why a delivery cannot go on. An obstacle costs no attempt. */
 const obstacle = z.object({
   message: z.string(),
   remedy: z.string(),
@@ -45,7 +45,7 @@ export type Survey = z.infer<typeof survey>;
 export type Obstructed = { kind: 'obstructed' } & Obstacle;
 export type Surveyed = { kind: 'seen'; survey: Survey } | Obstructed;
 
-/** `contained`: the base has the change already. `isLanded`: it is the tree that landed, on the tree it landed on. */
+/** `contained`: the base has the change already. `isLanded`: this is the very tree that landed, on the same base tree. */
 export type Proposal =
   { kind: 'built'; work: z.infer<typeof work>; isLanded: boolean } | { kind: 'contained' } | Obstructed;
 
@@ -73,10 +73,9 @@ const whole = z.object({
 export type Whole = z.infer<typeof whole>;
 
 const deliveryInput = z.object({
-  /** Without this, it delivers one task. */
+  /** Without this, the delivery is of one task. */
   whole: whole.optional(),
   name: z.string(),
-  /** Its order among the deliveries. */
   ticket: z.number(),
   /** The commit on the integration branch. For a task, also the step at which it landed and the list that it passed. */
   landed: z.object({ commit: z.string(), step: z.number(), list: z.string().nullable() }),
@@ -88,17 +87,17 @@ export type DeliveryInput = z.infer<typeof deliveryInput>;
 
 export const deliveryContext = deliveryInput.extend({
   step: z.number(),
-  /** It is null after a fault, so that the next look that succeeds counts as news. */
+  /** Null after a fault, so that the next look that succeeds counts as news. */
   survey: survey.nullable(),
   url: z.string().nullable(),
   proposal: work.nullable(),
   /** The latest proposal that passed. Nothing else is ever pushed. */
   checked: checked.nullable(),
-  /** What the pull request was last given. */
+  /** What was last pushed, or put on the local base. */
   published: checked.nullable(),
-  /** When that was. GitHub's checks take a while to start. */
+  /** When that was pushed. The forge's checks take a while to start. */
   pushedAt: z.number().optional(),
-  /** GitHub has agreed to merge during this turn. */
+  /** The forge has agreed to merge during this turn. */
   hasAsked: z.boolean(),
   /** The base has the change. `merge` is null unless a pull request took it there. `checkout` came along with a local base. */
   arrival: z.object({ merge: survey.shape.merge, checkout: z.string().optional() }).nullable(),

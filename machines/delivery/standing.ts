@@ -4,6 +4,9 @@ import type { DeliveryContext } from './context.js';
 
 export const deliversEachTask = ({ deliver }: Pick<Plan, 'deliver'>) => deliver === 'pr' || deliver === 'auto';
 
-/** Whether it is for the task's present landing. `reconcile` may change that one's commit, and a recovery its step. */
+/**
+ * Whether the delivery is for the task's present landing. `reconcile` may change a landing's commit, and recovery its
+ * step.
+ */
 export const isDeliveryOf = ({ commit, step }: TaskContext, { landed }: DeliveryContext) =>
   commit !== null && (commit === landed.commit || step === landed.step);

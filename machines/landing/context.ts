@@ -23,7 +23,7 @@ const landingOutcome = z.discriminatedUnion('kind', [
 ]);
 export type LandingOutcome = z.infer<typeof landingOutcome>;
 
-/** A task's place in the line for the files that it changes. It takes one at its first conflict. */
+/** A task's place in the line for the files that it changes. A task takes a turn at its first conflict. */
 export const turn = z.object({ ticket: z.number(), paths: z.array(z.string()) });
 export type Turn = z.infer<typeof turn>;
 
@@ -34,13 +34,13 @@ export type Place = z.infer<typeof place>;
 export const landingContext = landingRequest.extend({
   name: z.string(),
   step: z.number(),
-  /** Its order in the queue. */
+  /** The landing's place in the merge queue. */
   ticket: z.number(),
   place: place.nullable(),
   merged: z.object({ work, stale: z.array(z.string()) }).nullable(),
-  /** Set once it is whole, so that others may build on it. */
+  /** Set once the candidate is complete, so that landings behind it may build on it. */
   candidate: work.nullable(),
-  /** What it will come to, if nothing ahead of it changes. */
+  /** How the landing will end, if nothing ahead of it changes. */
   outcome: landingOutcome.nullable(),
   checkedOutAt: z.string().nullable(),
   halt: halt.nullable(),

@@ -8,13 +8,13 @@ interface Entry extends Position {
   context: LandingContext;
 }
 
-/** As far as is known it will land, so those behind it build on it. */
+/** Nothing is known against the landing yet, so those behind it build on it. */
 const isHopeful = ({ context }: Entry) => context.outcome === null || context.outcome.kind === 'landed';
 
 /**
- * The next thing that a landing must be told, given the unfinished landings in queue order. The queue is derived
- * from their snapshots and stores nothing. It only saves time: what keeps the branch safe is that `advance` moves
- * it from the candidate's own base or not at all.
+ * The next event for any landing, given the unfinished landings in queue order. The queue is derived from their
+ * snapshots and stores nothing. It only saves time: the branch is safe because `advance` moves it from the candidate's
+ * own base or not at all.
  */
 export function nextInQueue(
   queue: readonly Entry[],

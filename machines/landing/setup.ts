@@ -64,7 +64,7 @@ export const landingSetup = setup({
   },
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
-    /** The base has only what the branch has, so this tree is there already, or lands before it. */
+    /** The base brings no change, so this tree is on the branch already or lands just before it. */
     onlyJoinsHistories: ({ context: { isBase, candidate } }) =>
       isBase === true && candidate !== null && candidate.tree === candidate.baseTree,
     hasCandidate: ({ context }) => context.candidate !== null,

@@ -13,7 +13,7 @@ export interface Contender {
   name: string;
   repo: string | undefined;
   turn: Turn;
-  /** Its executor is to run next. Otherwise its work has passed its gates, and is to join the merge queue. */
+  /** The task's executor is to run next. Otherwise its work has passed its gates, and is to join the merge queue. */
   isRepair: boolean;
   isParked: boolean;
 }
@@ -41,8 +41,9 @@ class Claims {
 }
 
 /**
- * Whom each contender must let go first. Repairs of one file go one at a time, and nothing that changes the file
- * lands meanwhile, so each repair is paid for once. A parked task holds up repairs, but no work that is ready to land.
+ * For each contender, the task that goes before it. Repairs of one file run one at a time, and nothing that changes the
+ * file lands meanwhile, so each repair is paid for once. A parked task holds up repairs, but no work that is ready to
+ * land.
  */
 export function obstaclesOf(contenders: Contender[]): Map<string, Obstacle> {
   const obstacles = new Map<string, Obstacle>();

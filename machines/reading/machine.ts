@@ -78,7 +78,7 @@ export const readingMachine = readingSetup.createMachine({
     running: {
       tags: 'runsJob',
       entry: 'nextStep',
-      // Its job is heard out even when it is stopped, so that what it spent is counted and its answer is kept.
+      // The job's result is awaited even after a stop, so that its spend is counted and its answer is kept.
       initial: 'attending',
       states: {
         attending: { on: { halt: { target: 'stopping', actions: 'noteHalt' } } },

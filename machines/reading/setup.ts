@@ -27,7 +27,7 @@ export const newReading = ({ name, commission, infraRetries }: ReadingInput): Re
   opinion: null,
 });
 
-/** The silence of a skeptic or a critic means something, so only a reviewer is asked again. */
+/** No answer from a skeptic or a critic is a valid result, so only a reviewer is asked again. */
 const tries = { review: 3, skeptic: 1, critic: 1 };
 
 const opinionOf = ({ commission, agent }: ReadingContext, said: Pick<Opinion, 'answer' | 'absence'>): Opinion => ({
@@ -80,7 +80,7 @@ export const readingSetup = setup({
     release: assign({ holds: nothingHeld }),
     hold: assign(({ event }) => ({ holds: narrow(event, 'granted').holds })),
     noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
-    // This commit passed its checks after the same `setup`, so a failure now is the surroundings'.
+    // This commit passed its checks after the same `setup`, so a failure now is a fault of the environment.
     noteSetback: assign(({ context }, result: OutputOf<'prepare'>) => {
       const fault =
         result.kind === 'fault' ? result.fault : faultOf(result.kind === 'failed' ? result.failure.title : '');

@@ -8,7 +8,7 @@ import { error, narrow, output } from '../params.js';
 import type { Halt } from '../values.js';
 import type { RemediationContext, Settlement } from './context.js';
 
-/** From the task: the findings that are open now, or null if the gates never got to say. */
+/** From the task: the findings that are open now, or null if the repair never reached the gates. */
 export interface Judged {
   type: 'judged';
   open: Finding[] | null;
@@ -24,7 +24,7 @@ function settlementOf({ assignment, execution }: RemediationContext, { open }: J
 const interrupted = executionOf({ kind: 'interrupted' });
 const noteExecution = { type: 'noteExecution', params: output } as const;
 
-/** One answer to the findings against one commit, whatever their source. */
+/** One attempt to repair the findings against one commit, whatever their source. */
 export const remediationMachine = setup({
   types: {} as {
     context: RemediationContext;
@@ -83,7 +83,7 @@ export const remediationMachine = setup({
         onDone: { target: 'settling', actions: noteExecution },
       },
     },
-    // Its job has ended, and the task goes on. Only the gates can say whether the repair worked.
+    // The job has ended, and the task goes on. Only the gates can say whether the repair worked.
     settling: { on: { judged: { target: 'settled', actions: 'settle' } } },
     settled: { type: 'final' },
     stale: { type: 'final', entry: 'neverRan' },

@@ -18,7 +18,7 @@ export const runContext = z.object({
   bases: z.record(z.string(), work).default({}),
   /** The repositories that have their branch. */
   started: z.array(repo).default([null]),
-  /** The one that is being started, or whose final tip is being checked. */
+  /** The repository that is being started, or whose final tip is being checked. */
   repo: repo.default(null),
   /** Why the run itself, and not one of its tasks, cannot go on. */
   reason: reason.nullable(),
@@ -38,5 +38,5 @@ export const allRepos = ({ policy }: Pick<RunContext, 'policy'>): Repo[] => [
 export const unstarted = (context: Pick<RunContext, 'policy' | 'started'>) =>
   allRepos(context).filter((name) => !context.started.includes(name));
 
-/** The one that comes after the present one among these, or undefined after the last. */
+/** The repository after the present one in this list, or undefined after the last. */
 export const nextOf = (repos: Repo[], context: RunContext) => repos[repos.indexOf(context.repo) + 1];

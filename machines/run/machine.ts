@@ -43,8 +43,8 @@ const resume = [
 ] as const;
 
 /**
- * The run as a whole. Which tasks are ready is derived from the tasks, so this snapshot does not grow with the plan.
- * An error in one of its effects is not one task's trouble: it ends the engine, and the next one repeats the effect.
+ * The run as a whole. Which tasks are ready is derived from the tasks, so this snapshot does not grow with the plan. An
+ * error in one of its effects ends the engine, and the next engine repeats the effect.
  */
 export const runMachine = setup({
   types: {} as {
@@ -104,7 +104,7 @@ export const runMachine = setup({
   // Both come before any effect has been resumed. From `waiting`, the tasks are counted and the tip is checked anew.
   on: {
     reconcile: { target: '.waiting', actions: 'reconcile' },
-    // The next step leaves the check that was running an orphan, which recovery then forgets.
+    // Taking a step orphans the check that was running, and recovery then deletes that.
     reposChanged: { target: '.waiting', actions: 'nextStep' },
   },
   states: {

@@ -7,7 +7,7 @@ export interface Capacity {
   checkJobs: number;
 }
 
-/** Seats for executors, workspaces and locks. What is taken is only ever learnt from snapshots. */
+/** Seats for executors, workspaces and locks. The pool learns what is taken only from snapshots. */
 export class Pool {
   readonly #holders = new Map<string, { holds: Holds; isIdle: boolean }>();
 
@@ -17,8 +17,8 @@ export class Pool {
   ) {}
 
   /**
-   * Each repository numbers its own workspaces, so it reuses its few and runs `setup` in no more than it needs.
-   * The run's own checks may be in any repository.
+   * Whether two holders could be given the same workspace. Each repository numbers its own workspaces, so that it runs
+   * `setup` in few. The run's own checks may be in any repository.
    */
   #mayMeet(...holders: [string, string]): boolean {
     const owners = holders.map((holder) => ownerOf(stepsOf(holder)));
@@ -37,8 +37,8 @@ export class Pool {
 
   #hasWorkspace(kind: Wants['workspace']): boolean {
     const { jobs, checkJobs } = this.capacity;
-    // Executors may run ahead of the checks, but not without end: each unlanded task takes a worktree and is one
-    // more chance of a conflict. One less than the sum, so that `jobs: 1` runs one task after another.
+    // Executors may run ahead of the checks, but each unlanded task takes a worktree and risks a conflict. The limit is
+    // one less than the sum, so that `jobs: 1` runs one task after another.
     const most = kind === 'check' ? checkJobs : jobs + checkJobs - 1;
     return this.#count(({ workspace }) => workspace?.startsWith(kind) === true) < most;
   }

@@ -56,16 +56,16 @@ export class Schedule {
   isReady(id: string): boolean {
     const entry = this.#entries.get(id);
     if (entry?.standing !== 'pending' || entry.unmet > 0) return false;
-    // A wave is reviewed while its pull requests are open. It is the next wave that waits for them.
+    // A wave is reviewed while its pull requests are open. Only the next wave waits for them.
     return (entry.undelivered === 0 || waveOf(id) !== undefined) && (this.#only?.has(id) ?? true);
   }
 
-  /** Whether something that it needs has landed, and has not reached the base through its pull request. */
+  /** Whether a task that this one needs has landed, and has not reached the base through its pull request. */
   awaitsDelivery(id: string): boolean {
     return (this.#entries.get(id)?.undelivered ?? 0) > 0;
   }
 
-  /** No other task starts. */
+  /** From now on only these tasks may start. */
   confineTo(ids: ReadonlySet<string>): void {
     this.#only = ids;
   }
@@ -86,7 +86,9 @@ export class Schedule {
     }
   }
 
-  /** Whether a landed task's pull request holds up the tasks that need it, and whether the run's end. */
+  /**
+   * Notes whether a landed task's pull request holds up the tasks that need it, and whether it holds up the run's end.
+   */
   noteDelivery(id: string, { holdsOthers, holdsRun }: { holdsOthers: boolean; holdsRun: boolean }): void {
     if (!this.#entries.has(id)) return;
     this.#holdingRun[holdsRun ? 'add' : 'delete'](id);
@@ -103,7 +105,7 @@ export class Schedule {
     }
   }
 
-  /** It stays next until an update says that it has started. */
+  /** The same task stays next until an update says that it has started. */
   next(): string | undefined {
     for (let top = this.#ready.peek(); top && !this.isReady(top.id); top = this.#ready.peek()) this.#ready.pop();
     return this.#ready.peek()?.id;

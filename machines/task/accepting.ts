@@ -63,7 +63,7 @@ export const accepting = taskSetup.createStateConfig({
         onError,
       },
     },
-    // What a person repaired before asking for a recheck may be on the branch.
+    // Before a recheck, a person may have committed a repair to the branch.
     refreshing: refreshingFor(firstGate),
     inspecting: {
       tags: 'quiet',
@@ -188,7 +188,8 @@ export const accepting = taskSetup.createStateConfig({
       },
     },
     faulted: { always: [{ guard: 'mayRemake', target: 'remaking' }, { target: '#task.judged' }] },
-    // On the tip, since a clean merge can outdate a `generated` file too. If this mends nothing, the findings stand.
+    // Makes `generated` files anew on the tip, since a clean merge can outdate one too. If that changes nothing, the
+    // findings stand.
     remaking: {
       initial: 'refreshing',
       states: {

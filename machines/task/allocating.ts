@@ -25,8 +25,8 @@ export const allocating = taskSetup.createStateConfig({
           holder: idOf('task', name),
           has: holds,
           workspace: 'work',
-          // A person may take days, so they are beyond `jobs` and take no lock. Those that wait behind a task's
-          // turn may hold every other worktree.
+          // A person may take days, so a claim does not count against `jobs` and takes no lock. Nor does a task with a
+          // turn, since the tasks that wait for it may hold every other worktree.
           isExtra: claim !== null || turn !== null,
           seat: resume === 'executing' && claim === null,
           locks: resume === 'executing' && claim === null ? present(policy).locks : [],

@@ -15,19 +15,19 @@ export const policy = z.object({
   agent: z.string().nullable(),
   escalate: z.object({ after: z.number(), to: z.array(z.string()) }).nullable(),
   pin: choice.extend({ id: z.string() }).nullable(),
-  /** Its agent is not to wait for answers. */
+  /** The agent is told to decide for itself, and does not wait for answers. */
   assumes: z.boolean(),
   review: reviewPolicy.nullable(),
   approve: z.boolean(),
   allowEmpty: z.boolean(),
   locks: z.array(z.string()),
-  /** The further repository that its work is in. */
+  /** The task's repository, unless that is the home one. */
   repo: z.string().optional(),
-  /** Its repository has `generated` files. */
+  /** That repository has `generated` files. */
   generates: z.boolean().optional(),
-  /** A digest of its `prompt` or `run`. */
+  /** A digest of the task's `prompt` or `run`. */
   job: z.string(),
-  /** A digest of all that says what it must do. */
+  /** A digest of every key that says what the task must do. */
   inputs: z.string(),
 });
 export type Policy = z.infer<typeof policy>;
@@ -57,12 +57,12 @@ const attempts = {
   attempts: z.number(),
   /** The count at the last `retry`, which granted `policy.attempts` more. */
   grantedAt: z.number(),
-  /** It was told to go on from its commit, so findings block it and start no executor. */
+  /** The task was told to go on from its commit, so findings block it and start no executor. */
   rechecking: z.boolean(),
   /** The next run of the executor only settles a conflict, and costs no attempt. */
   isFree: z.boolean(),
   freeRuns: z.number(),
-  /** From its first conflict until it lands or is blocked. */
+  /** Set from the task's first conflict until it lands or is blocked. */
   turn: turn.nullable().default(null),
   /** A fingerprint of each recent round of findings. */
   rounds: z.array(z.string()),
@@ -73,20 +73,20 @@ const attempts = {
 const executor = {
   /** The agent of the latest run. */
   agent: choice.nullable(),
-  /** The pin that chose it, which is spent if that run turns out to be an attempt. */
+  /** The pin that chose that agent. The pin is spent if the run turns out to be an attempt. */
   usedPin: z.string().nullable(),
   spentPin: z.string().nullable(),
-  /** The plan's agent when the task began. It keeps that one. */
+  /** The plan's agent when the task began. The task keeps it if the plan changes. */
   began: z.string().nullable(),
   /** From `retry --agent`. */
   asked: choice.nullable(),
-  /** How far up the `escalate` ladder it is, and the attempts spent there. */
+  /** How far up the `escalate` ladder the task is, and the attempts spent there. */
   rung: z.number(),
   rungAttempts: z.number(),
   conversation: conversation.nullable(),
   holdUp: holdUp.nullable(),
 
-  /** Who is to work on it by hand, from their `claim` to their `submit`. */
+  /** The person who works on the task by hand, from their `claim` to their `submit`. */
   claim: z.string().nullable().default(null),
   loan: loan.nullable().default(null),
 };
@@ -94,12 +94,12 @@ const executor = {
 const taskWork = {
   /** What the executor starts from. */
   start: work.nullable(),
-  /** Its last run was cut short, so the next goes on from that very commit. */
+  /** The executor's last run was cut short, so the next goes on from that very commit. */
   continuing: z.boolean(),
   execution: execution.nullable(),
   /** The remediation that awaits the gates' verdict. */
   remediation: z.string().nullable(),
-  /** The latest work. It is under a ref. */
+  /** The latest work, which is always under a ref. */
   work: work.nullable(),
   /** The work has changed since the gates last found fault with it. */
   isUnjudged: z.boolean(),
@@ -114,7 +114,7 @@ const taskWork = {
 
 /** What the gates and people have said about the work. */
 const judgements = {
-  /** Of the work that is before a reviewer or a person. */
+  /** Size and patch id of the work that is before a reviewer or a person. */
   assessment: assessment.nullable(),
   review: reviewMemory.nullable(),
   /** The patch that a person approved. */
@@ -130,12 +130,12 @@ const judgements = {
 
 export const taskContext = z.object({
   name: z.string(),
-  /** The ids that it had before, oldest first. */
+  /** The task's earlier ids, oldest first. */
   formerly: z.array(z.string()).optional(),
   step: z.number(),
   policy: policy.nullable(),
   holds,
-  /** Where it goes on once it has a worktree. */
+  /** Where the task goes on once it has a worktree. */
   resume: z.enum(['executing', 'committing', 'accepting']),
   ...attempts,
   ...executor,
@@ -143,13 +143,13 @@ export const taskContext = z.object({
   ...judgements,
   halt: halt.nullable(),
   reason: reason.nullable(),
-  /** Its commit on the integration branch. */
+  /** The task's commit on the integration branch. */
   commit: z.string().nullable(),
-  /** The check machine that last passed its work. */
+  /** The check machine that last passed the work. */
   checkedBy: z.string().nullable(),
   /** The revert that is under way, or the last one if it failed. */
   revert: revert.nullable().default(null),
-  /** Its last commit that was reverted, and the commit that did it. */
+  /** The task's last commit that was reverted, and the commit that reverted it. */
   reverted: z.object({ landed: z.string(), commit: z.string() }).nullable().default(null),
 });
 export type TaskContext = z.infer<typeof taskContext>;

@@ -10,9 +10,9 @@ export interface Traces {
   work: Work | null;
   /** The executor behind `work` ended well, so it need not run again. */
   isComplete: boolean;
-  /** Its commit on the integration branch. */
+  /** The task's commit on the integration branch. */
   landed: string | null;
-  /** The commit that reverted it, if it has not landed since. */
+  /** The commit that reverted the task, if it has not landed since. */
   reverted?: string;
 }
 
@@ -35,5 +35,4 @@ export type TaskEvent =
   | { type: 'move'; policy: Policy }
   | { type: 'reconcile'; commit: string | null };
 
-/** For the remediation that is named. */
 export type TaskEmitted = Judged & { remediation: string };

@@ -13,7 +13,7 @@ const noteWork = { type: 'noteWork', params: output } as const;
 const noteClearance = { type: 'noteClearance', params: output } as const;
 const whileItRuns = {
   halt: { target: 'stopping', actions: 'noteHalt' },
-  // No program takes a message in mid-run, so it is stopped and its conversation is continued.
+  // No agent program takes a message in mid-run, so the agent is stopped and its conversation is continued.
   steer: { guard: 'isAgent', target: 'stopping', actions: ['noteSteer', 'interruptToSteer'] },
 } as const;
 
@@ -173,7 +173,7 @@ export const executing = taskSetup.createStateConfig({
             // After findings, whoever still has the worktree need not ask for it again.
             submit: { ...submit, guard: 'hasLoan' },
             revise: { target: '#task.allocating', actions: 'revise' },
-            // Nobody is at work on the old entry, so it is simply admitted anew.
+            // Nobody is at work on the old version of the task, so it is simply admitted anew.
             halt: { guard: 'onlyInputsChanged', target: '#task.pending' },
           },
         },

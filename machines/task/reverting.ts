@@ -15,7 +15,7 @@ export const reverting = taskSetup.createStateConfig({
   states: {
     queued: {
       tags: ['queued', 'quiet'],
-      // Under the last key, a `stop` would find the task's own landing, and take it for the revert's.
+      // Take a new key. Under the last one, a `stop` would take the task's own landing for the revert's.
       entry: 'nextStep',
       invoke: {
         id: 'acquire',

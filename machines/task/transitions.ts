@@ -5,7 +5,7 @@ import type { TaskContext } from './context.js';
 
 // Pieces that the three working states of the task chart share.
 
-/** An effect that threw is a fault of the surroundings. */
+/** An effect that threw is a fault of the environment. */
 export const onErrorGoTo = <const Target extends string>(target: Target) =>
   ({ target, actions: { type: 'noteError', params: error } }) as const;
 

@@ -24,7 +24,7 @@ export const waveContext = z.object({
   policy: wavePolicy.nullable(),
   /** The wave's combined change. */
   change: reviewRequest.pick({ work: true, assessment: true, assumptions: true, checkedBy: true }).nullable(),
-  /** A task has landed in it since it was admitted, so what was judged is no longer all of it. */
+  /** A task has landed in the wave since its review began, so the review does not cover all of it. */
   hasGrown: z.boolean(),
   review: reviewMemory.nullable(),
   /** The count of cycles at the last `retry`, which granted `policy.cycles` more. */
@@ -34,7 +34,7 @@ export const waveContext = z.object({
   lastFix: z.number(),
   /** Findings that a person let pass. */
   waived: z.array(z.string()),
-  /** The person who let it pass, unless a review has passed it since. */
+  /** The person who let the wave pass, unless a review has passed it since. */
   approvedBy: z.string().nullable(),
   reason: reason.nullable(),
 });

@@ -16,7 +16,7 @@ type WaveEvent =
   | { type: 'approve'; by: string }
   /** One of its tasks has landed. */
   | { type: 'grew' }
-  /** Something that it waits for is unfinished again: a task was added or reverted, here or in an earlier wave. */
+  /** A task was added or reverted, in this wave or an earlier one. */
   | { type: 'reopen' };
 
 const newWave = (name: string): WaveContext => ({
@@ -67,10 +67,10 @@ export const waveMachine = setup({
     hasChange: ({ context }) => context.change !== null,
     hasGrown: ({ context }) => context.hasGrown,
     isNews: ({ context }) => !context.hasGrown,
-    /** As when a task was reverted, and has landed again as it was. */
+    /** True, for example, when a task was reverted and has landed again unchanged. */
     hasPassedThisPatch: ({ context: { review, change, waived } }) =>
       review !== null && review.patch === change?.assessment.patch && blockingIn(review, waived).length === 0,
-    /** It was retried, and what the last cycle found is known to be there still. */
+    /** The wave was retried, and its work has not changed since the last cycle's findings. */
     hasUnansweredFindings: ({ context: { review, change, grantedAt, waived } }) =>
       blockingIn(review, waived).length > 0 &&
       review?.cycles === grantedAt &&
@@ -177,14 +177,14 @@ export const waveMachine = setup({
         onError,
       },
     },
-    // Its fixes are tasks of the wave like any other, so it is admitted again once they have landed.
+    // Fixes are tasks of the wave like any other, so the wave is admitted again once they have landed.
     fixing: { tags: ['pending', 'fixing'], on: { admit, grew: undefined } },
     blocked: {
       tags: 'blocked',
       on: { retry: { target: 'pending', actions: 'retry' }, approve: { target: 'passed', actions: 'overrule' } },
     },
     passed: { tags: 'finished', always: judgeAgain, on: { reopen: 'reopened' } },
-    // It holds the next wave again. Its pass stands, unless a task lands in it meanwhile.
+    // The wave holds the next one again. Its pass stands, unless a task lands in it meanwhile.
     reopened: { tags: ['pending', 'reopened'], always: judgeAgain, on: { admit: 'passed' } },
   },
 });

@@ -12,12 +12,12 @@ interface Keeper {
   stored: StoredSnapshot | undefined;
   put(snapshot: StoredSnapshot, cause: unknown): void;
   flushed(): Promise<void>;
-  /** It has finished or was stopped, and has nothing more to store. */
+  /** Called when the machine has finished or was stopped, and has nothing more to store. */
   onEnd(): void;
   inspect?(event: InspectionEvent): void;
 }
 
-/** A machine that we know nothing about, kept as one record together with its children and its timers. */
+/** A program's own machine, stored as one record together with its children and its timers. */
 export class DurableActor {
   readonly actor: Actor<AnyStateMachine>;
   readonly #put: (cause: { type: string } | undefined) => void;
@@ -57,7 +57,7 @@ export class DurableActor {
     if (this.keeper.stored) rearm(this.actor, this.keeper.stored.timers ?? []);
   }
 
-  /** Why its latest state is not stored, and never will be. */
+  /** The error that keeps the machine's latest state from ever being stored. */
   get failure(): { error: unknown } | undefined {
     const { status, error } = this.actor.getSnapshot();
     return this.#failure ?? (status === 'error' ? { error } : undefined);
@@ -70,10 +70,10 @@ export class DurableActor {
       if (hasEffect(actorRef.logic)) actorRef.logic = heldBack(actorRef.logic, this.#whenWritten);
     } else if (inspection.type === '@xstate.event' && inspection.event !== begin && !this.#cause) {
       this.#cause = { type: inspection.event.type };
-      // By then every mailbox is empty, so no message is caught between a child and its parent.
+      // By the next microtask every mailbox is empty, so no message is caught between a child and its parent.
       queueMicrotask(() => this.#save());
     } else if (inspection.type === '@xstate.microstep' && inspection.event.type === 'xstate.stop') {
-      // This is the last moment at which it has its children and its timers.
+      // This is the last moment at which the machine has its children and its timers.
       if (actorRef === this.actor) this.#save(true);
     }
     this.keeper.inspect?.(inspection);
@@ -106,7 +106,7 @@ export class DurableActor {
     }
   }
 
-  /** It must not go on from a state that is not stored. */
+  /** Ends the machine, which must not go on from a state that is not stored. */
   #fail(error: unknown): void {
     if (this.failure) return;
     this.#failure = { error };

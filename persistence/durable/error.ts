@@ -4,7 +4,7 @@
  */
 export type DurableErrorKind = 'busy' | 'newer' | 'damaged' | 'misfit' | 'unstorable' | 'closed';
 
-/** What is stored is as it was. The message says what to do. */
+/** The stored data is unchanged. The message says what to do. */
 export class DurableError extends Error {
   override readonly name = 'DurableError';
 

@@ -17,7 +17,7 @@ export function heldBack(logic: AnyActorLogic, whenWritten: (go: () => void) => 
     getInitialSnapshot: logic.getInitialSnapshot.bind(logic),
     getPersistedSnapshot: logic.getPersistedSnapshot.bind(logic),
     restoreSnapshot: logic.restoreSnapshot?.bind(logic),
-    // It begins in a transition, so that XState treats what it throws as that actor's error.
+    // The effect begins in a transition, so that XState treats what it throws as that actor's error.
     start: (_, { self }) => whenWritten(() => self.getSnapshot().status === 'active' && self.send(begin)),
     transition(snapshot, event, scope) {
       if (!early) return logic.transition(snapshot, event, scope);

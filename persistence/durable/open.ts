@@ -42,7 +42,7 @@ export interface Durable {
   close(): Promise<void>;
 }
 
-/** Takes the folder's lock, creating the folder if it is new. Whoever gives a `Disk` sees to it that it has one owner. */
+/** Takes the folder's lock, and creates the folder if it is new. A caller that gives a `Disk` must do its own locking. */
 export async function openDurable(where: string | Disk, options: DurableOptions = {}): Promise<Durable> {
   const disk = typeof where === 'string' ? folderDisk(resolve(where)) : where;
   const lock = typeof where === 'string' ? await lockFolder(resolve(where)) : undefined;
@@ -124,7 +124,7 @@ function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableO
   }
 
   async function close(): Promise<void> {
-    // An action may be calling, and its transition is not over.
+    // An action may be calling this, and its transition must end first.
     await null;
     for (const { actor } of [...running.values()]) actor.stop();
     await store.close().finally(() => lock?.release());

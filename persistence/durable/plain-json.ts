@@ -5,7 +5,7 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 export const unstorable = (what: string, remedy: string) =>
   new DurableError('unstorable', `${what}, which could not be restored. ${remedy}`);
 
-/** It holds for an object of any realm, where a comparison with `Object.prototype` would not. */
+/** True for a plain object of any realm, where a comparison with `Object.prototype` would fail. */
 const isRecord = (value: object) => Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) === null;
 
 const deepest = 200;

@@ -2,7 +2,7 @@ import type { ActorOptions, AnyActorLogic, AnyActorRef } from 'xstate';
 import { plainCopy, unstorable } from './plain-json.js';
 import { machineSnapshotOf, pathsFrom, type StoredTimer } from './tree.js';
 
-/** It waits in stretches, because Node fires a timer of more than 24 days at once, and none counts a laptop's sleep. */
+/** Waits in stretches, because Node fires a timer of more than 24 days at once, and no timer counts a laptop's sleep. */
 export const deadlineClock: ActorOptions<AnyActorLogic>['clock'] = {
   setTimeout(fire, delay) {
     const deadline = Date.now() + delay;

@@ -16,7 +16,7 @@ export interface StoredSnapshot {
 export interface StoredChild {
   src: string;
   snapshot: StoredSnapshot;
-  /** No state invokes it. */
+  /** No state invokes this child. */
   isSpawned?: boolean;
   systemId?: string;
   syncSnapshot?: boolean;
@@ -29,7 +29,7 @@ export interface StoredTimer {
   source: string[];
   target: string[];
   event: { type: string };
-  /** Its deadline. It is null for an `after` that has fired, and whose state was not left. */
+  /** The deadline, or null for an `after` that has fired while its state was not left. */
   at: number | null;
 }
 
@@ -52,7 +52,7 @@ export function pathsFrom(actor: AnyActorRef, path: string[] = [], paths = new M
 /** XState names an actor that has no id by a counter, which starts again in the next process. */
 const isNameless = (id: string) => id === 'undefined' || /^x:\d+$/.test(id);
 
-/** It throws for anything that XState would restore wrongly, or not at all. */
+/** Throws for anything that XState would restore wrongly, or not at all. */
 export function storable(actor: AnyActorRef, name: string): StoredSnapshot {
   requireNames(actor, name);
   return copyOf(actor, Object(actor.getPersistedSnapshot()), name);
@@ -67,7 +67,7 @@ function requireNames(actor: AnyActorRef, name: string): void {
   }
 }
 
-/** It runs at every step, so it builds its result with no spread, which V8 is slow at. */
+/** Runs at every step, so it avoids spreads, which V8 is slow at. */
 function copyOf(actor: AnyActorRef, persisted: Record<string, unknown>, name: string): StoredSnapshot {
   const machine = machineSnapshotOf(actor);
   const children: Record<string, StoredChild> = {};
@@ -83,7 +83,7 @@ function copyOf(actor: AnyActorRef, persisted: Record<string, unknown>, name: st
 
   const own: Record<string, unknown> = {};
   for (const key in persisted) if (key !== 'children') own[key] = persisted[key];
-  // Its parent has dealt with the error, which is kept only to be read.
+  // The parent has dealt with the error, which is kept only for reading.
   own.error &&= String(own.error);
   const copy = plainCopy(own, name, children);
   if (machine) copy.children = children;

@@ -75,7 +75,7 @@ async function checksOfMerged(target: ForgeTarget): Promise<CheckRun[][]> {
   return pulls.map(({ statusCheckRollup }) => statusCheckRollup ?? []);
 }
 
-/** What the rules and the past lead one to expect of any pull request into the base. */
+/** The checks that the base's rules and its history predict for any pull request. */
 async function readUsual(target: ForgeTarget, url: string): Promise<Usual> {
   const base = encodeURIComponent(target.base);
   const [merged, ...rules] = await Promise.all([
@@ -98,7 +98,7 @@ async function expectedOf(target: ForgeTarget, { url, head }: PullRequest): Prom
     known = { usual: await readUsual(target, url), until: Date.now() + keptFor };
     if (!known.usual.isUnsure) usuals.set(target.git, known);
   }
-  // A head that somebody has just pushed is not here yet, and is not merged as it is either.
+  // If somebody has just pushed the head, it is not fetched yet. Such a head is not merged unchecked either.
   const grep = ['grep', '-lwE', 'pull_request(_target)?', head, '--', '.github/workflows'];
   return { ...known.usual, hasWorkflow: (await target.git.text(grep, { allow: [1, 128] })) !== '' };
 }

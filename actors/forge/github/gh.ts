@@ -5,7 +5,7 @@ import type { ForgeTarget } from '../forge.js';
 
 const forScripts = { GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1', GH_FORCE_TTY: '', CLICOLOR_FORCE: '0' };
 
-/** Left to itself, gh might choose another of the remotes than the one that we push to. GH_REPO can stand for one repository only. */
+/** Without this, gh might choose another remote than the one that we push to. GH_REPO can name one repository only. */
 export const repoOf = ({ isOnlyRepo, url }: ForgeTarget) => (isOnlyRepo && process.env.GH_REPO) || url;
 
 export async function gh(target: ForgeTarget, args: string[], input = ''): Promise<string> {

@@ -8,7 +8,7 @@ import { gh, repoOf, restOf } from './gh.js';
 /** GitHub's limits, in characters. */
 const most = { title: 256, body: 65_536 };
 
-/** Only what is between these is ours to rewrite. */
+/** ashore rewrites only the part of a description between these marks. */
 const marks = ['<!-- ashore: begin -->', '<!-- ashore: end -->'] as const;
 
 const repository = z.object({

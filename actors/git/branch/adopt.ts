@@ -48,8 +48,8 @@ export interface Landed {
 }
 
 /**
- * Whether the change of each of these commits, which are not in the tip's history, is in its content. One is absent
- * if it applies cleanly and changes something. It is then kept applied, since later ones may have built on it.
+ * For commits that are not in the tip's history, says whether the tip has their changes. A change is absent if it
+ * applies cleanly and alters the tree. It then stays applied, since later commits may have built on it.
  */
 export async function findChanges(ctx: RepoContext, landed: Landed[], tip: Work) {
   const input = [...landed.map(({ commit }) => commit), `^${tip.commit}`, ''].join('\n');

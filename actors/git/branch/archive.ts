@@ -10,7 +10,7 @@ import { branchRef, madeRef, tipOf } from './refs.js';
 
 const archivedBranch = (archivedName: string) => `ashore-archive/${archivedName}`;
 
-/** The tip that archiving would move aside: that of a branch which the run made. It must not be checked out. */
+/** The tip of the integration branch, if the run made that branch. Refuses if the branch is checked out. */
 export async function tipToArchive(ctx: RepoContext): Promise<Work | undefined> {
   const [made] = await resolveAll(ctx.git, [madeRef(ctx)]);
   const tip = made ? await tipOf(ctx) : undefined;
@@ -43,7 +43,7 @@ export async function archiveRefs(ctx: RepoContext, archivedName: string): Promi
   );
 }
 
-/** Names a commit that reached the branch between the last look of `finish` and the archiving. */
+/** Throws if a commit reached the branch between the last look of `finish` and the archiving. */
 export async function requireNothingLate(ctx: RepoContext, archivedName: string, delivered: string): Promise<void> {
   const branch = archivedBranch(archivedName);
   const [archived] = await resolveAll(ctx.git, [`refs/heads/${branch}`]);

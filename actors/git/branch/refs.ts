@@ -8,20 +8,20 @@ import { isAncestor, refsOf, resolveAll, startAt, updateRefs } from '../commits.
 
 export const branchRef = ({ plan }: RepoContext) => `refs/heads/${branchOf(plan)}`;
 
-/** Says where the run started. */
+/** Points at the commit where the run started. */
 export const baseRef = ({ plan }: RepoContext) => `${refsOf(plan.name)}/base`;
 
 /** Exists if the run made the branch, and so may archive it. */
 export const madeRef = ({ plan }: RepoContext) => `${refsOf(plan.name)}/made`;
 
-/** Its name says which branch was current when the run started, and so is the base if the plan names none. */
+/** This ref's name says which branch was current when the run started. That is the base if the plan names none. */
 export const startedOnRef = ({ plan }: RepoContext, branch: string) => `${refsOf(plan.name)}/on/${branch}`;
 
-/** Says where a branch, such as `refs/heads/main`, stood when the run started. */
+/** Points at where a branch, such as `refs/heads/main`, stood when the run started. */
 export const stoodRef = ({ plan }: RepoContext, ref: string) =>
   `${refsOf(plan.name)}/stood/${ref.slice('refs/'.length)}`;
 
-/** Instructions that note where the base stands, here and on each remote, so that a rewrite of it can be told later. */
+/** Ref updates that record where the base stands, here and on each remote, so that a later rewrite can be detected. */
 async function notesOfBase(ctx: RepoContext): Promise<string[]> {
   const { git, plan } = ctx;
   const naming = ['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', plan.base ?? 'HEAD'];
@@ -80,16 +80,16 @@ export async function tipOf(ctx: RepoContext): Promise<Work | undefined> {
   return ref === branchRef(ctx) ? { commit, tree, base: commit, baseTree: tree } : undefined;
 }
 
-/** Whether the commit is on the branch. One that git has pruned is not. */
+/** A commit that git has pruned is not on the branch. */
 export async function isOnBranch(ctx: RepoContext, commit: string, tip: string): Promise<boolean> {
   if (commit === tip) return true;
   const [exists] = await resolveAll(ctx.git, [commit]);
   return exists !== undefined && isAncestor(ctx.git, commit, tip);
 }
 
-/** The tip. People may add commits to the branch, but if what has landed is gone from it, the run must stop. */
+/** Returns the branch's tip. People may add commits to the branch, but the run stops if landed work is gone from it. */
 export async function readTip(ctx: RepoContext): Promise<Work> {
-  // Taken first: a landing between the two reads would otherwise put the anchor past the tip.
+  // Read first: a landing between the two reads would otherwise put the expected tip past the tip.
   const expectedTip = ctx.expectedTip();
   const tip = await tipOf(ctx);
   if (tip && (expectedTip === undefined || (await isOnBranch(ctx, expectedTip, tip.commit)))) return tip;

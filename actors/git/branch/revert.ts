@@ -12,7 +12,7 @@ export async function invert(ctx: RepoContext, task: string, commit: string): Pr
   const landed = await workAt(ctx.git, commit);
   if (!landed)
     throw new Refusal('state', `The commit of ${task} is gone from the repository.`, 'See: ashore reconcile');
-  // A key with a dot is never taken for that of the task's own work.
+  // Recovery never takes a key with a dot for the task's own work.
   const on = { base: commit, baseTree: landed.tree, isRevert: true };
   const work = await commitTree(ctx, `${task}/0.1`, landed.baseTree, on);
   return { work, conflicts: (await rebase(ctx, { key: `${task}/0.2`, work, onto: null })).conflicts };
@@ -20,14 +20,14 @@ export async function invert(ctx: RepoContext, task: string, commit: string): Pr
 
 const renamesRef = (ctx: RepoContext) => `${refsOf(ctx.plan.name)}/renamed/`;
 
-/** A landed commit's trailer keeps the old id. A ref says whose it is now, even when the journal is lost. */
+/** A landed commit's trailer keeps the task's old id. A ref records the new id, even if the journal is lost. */
 export async function noteRename(ctx: RepoContext, task: string, formerly: string[]): Promise<void> {
   const [base] = await resolveAll(ctx.git, [baseRef(ctx)]);
   const lines = formerly.map((old) => `update ${renamesRef(ctx)}${slugOf(old)}/${slugOf(task)} ${base}`);
   if (base) await updateRefs(ctx.git, lines);
 }
 
-/** Gives the present id of the task that a trailer names. */
+/** Returns a function that maps the id in a trailer to the task's present id. */
 async function presentIds(ctx: RepoContext): Promise<(id: string) => string> {
   const pairs = (await listRefs(ctx.git, renamesRef(ctx))).map(({ ref }) => ref.split('/').slice(-2));
   if (pairs.length === 0) return (id) => id;

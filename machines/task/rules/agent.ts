@@ -12,8 +12,8 @@ export function nextAgent(task: Standing | undefined, terms: Terms): Choice | un
   // A person may take over a command's task too.
   if (terms.agent === null) return task?.asked?.agent === manual ? task.asked : undefined;
   const pin = unspentPin(task, terms);
-  // `retry --agent` comes first. Once it has had an attempt a pin may cut in, or `set` would do nothing until the
-  // task was blocked again.
+  // `retry --agent` comes first. After that agent's first attempt a pin wins, or `set` would do nothing until the task
+  // was blocked again.
   if (task?.asked && (task.attempts === task.grantedAt || !pin)) return task.asked;
   if (pin) return { agent: pin.agent, by: pin.by };
   const higher = terms.escalate?.to[(task?.rung ?? 0) - 1];
@@ -27,7 +27,7 @@ export const isByHand = (context: TaskContext) =>
 export const hasRungLeft = (context: TaskContext) =>
   !context.asked && !isByHand(context) && context.rung < (context.policy?.escalate?.to.length ?? 0);
 
-/** The next agent starts with a clean slate: what went round in circles was the last one. */
+/** The next agent starts with no record of repeated findings, since those were the last agent's. */
 export const climb = ({ rung }: TaskContext): Partial<TaskContext> => ({ rung: rung + 1, rungAttempts: 0, rounds: [] });
 
 export const isDueToClimb = (context: TaskContext) =>

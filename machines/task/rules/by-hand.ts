@@ -62,7 +62,10 @@ export function afterCollecting(context: TaskContext, result: OutputOf<'capture'
   return { loan: null, work: result.work, nested: result.nested, stale, isUnjudged: true };
 }
 
-/** Where `generated` files are made anew. That resets a worktree, so a lent one has a twin, which the pool never grants. */
+/**
+ * Where `generated` files are made anew. That resets a worktree, so a second one is used while the first is lent to a
+ * person.
+ */
 export function scratchOf({ holds, loan }: TaskContext): string {
   const workspace = present(holds.workspace);
   return loan ? workspace.replace(/\d+$/, '0$&') : workspace;

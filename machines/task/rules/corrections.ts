@@ -50,7 +50,7 @@ export function damagedTask(name: string, last: TaskContext | undefined, traces:
     isUnjudged: true,
     resume: traces.isComplete && !traces.reverted ? 'accepting' : 'executing',
     commit: traces.landed,
-    // As `damaged` it would be retried by `reconcile`, and what a person took off the branch would land again.
+    // If the reason were `damaged`, `reconcile` would retry the task, and work that a person reverted would land again.
     reason: traces.reverted ? reasonFromRevert(name, traces.reverted) : reasonFromHalt(fresh, halt),
   };
 }

@@ -8,14 +8,14 @@ import { reasonFromFindings } from './judgement.js';
 type Update = Partial<TaskContext>;
 type Retry = Extract<TaskEvent, { type: 'retry' }>;
 
-/** Work done for another prompt or command is a start, but no longer the answer. */
+/** If the prompt or command has changed, the earlier work is kept as a start, but the executor must run again. */
 export function afterAdmission(context: TaskContext, policy: Policy): Update {
   const isOtherJob = context.policy !== null && context.policy.job !== policy.job;
   if (!isOtherJob || context.resume === 'committing' || context.rechecking) return { policy };
   return { policy, resume: 'executing', isUnjudged: true };
 }
 
-/** All that its executor did is in a commit, so it can go on from there with no executor. */
+/** All of the executor's work is in a commit, so the task can go on from there with no executor. */
 const isCommitted = ({ work, resume }: TaskContext) => work !== null && resume !== 'committing';
 
 export const mayRetry = (context: TaskContext, { recheck }: Retry) => !recheck || isCommitted(context);
@@ -58,7 +58,7 @@ export function afterAnswer(context: TaskContext, text: string): Update {
 
 const decideYourself = 'Nobody will answer. Decide for yourself, and record what you decided under "assumptions".';
 
-/** An agent that goes on asking after this many such answers does get to wait for a person. */
+/** After three such answers, an agent that still asks does wait for a person. */
 export const mayAssume = ({ policy, notes }: TaskContext) =>
   policy?.assumes === true && notes.filter(({ text }) => text === decideYourself).length < 3;
 

@@ -7,7 +7,7 @@ import type { TaskContext } from '../context.js';
 import { hasRungLeft, isByHand } from './agent.js';
 import { isAgent } from './progress.js';
 
-// When a task may go round again, and what it says when it may not.
+// When a task gets another attempt, and the reason that it gives when it does not.
 
 const mostFreeRuns = 3;
 const mostRepeats = 3;
@@ -37,7 +37,7 @@ export const goesInCircles = ({ rounds }: TaskContext) =>
 const hasAttempts = (context: TaskContext) =>
   context.attempts - context.grantedAt < present(context.policy).attempts && !context.rechecking;
 
-/** A loop that would end early goes to a stronger agent first. */
+/** Before a task is blocked for making no progress, it goes to a stronger agent. */
 export const mayClimb = (context: TaskContext) => hasRungLeft(context) && hasAttempts(context);
 
 export function mayRepair(context: TaskContext): boolean {

@@ -11,7 +11,7 @@ import type { Verdict } from '../../verdict.js';
 import type { TaskContext } from '../context.js';
 import { isByHand, nextAgent } from './agent.js';
 
-// How each result changes a task's context. Where the task goes next is the chart's business.
+// How each result changes a task's context. The chart decides where the task goes next.
 
 type Update = Partial<TaskContext>;
 
@@ -67,7 +67,7 @@ export const newTask = (name: string): TaskContext => ({
   reverted: null,
 });
 
-/** Each attempt builds on the last, as a person's does too. */
+/** True for an agent or a person, whose attempts build on one another. A command starts afresh each time. */
 export const isAgent = (context: TaskContext) => context.policy?.kind !== 'run' || isByHand(context);
 
 export const isRepair = (context: TaskContext) => isAgent(context) && context.findings.length > 0;
@@ -109,7 +109,7 @@ export function afterClearing(context: TaskContext, clearance: Clearance): Updat
 }
 
 export function afterExecuting(context: TaskContext, ended: Execution): Update {
-  // An agent that finished just as it was steered has still to hear what was said.
+  // An agent that finished just as it was steered must run again, to hear the message.
   const isOvertaken = context.halt?.kind === 'steer' && ranItsCourse(ended);
   const execution: Execution = isOvertaken ? { ...ended, outcome: { kind: 'interrupted' } } : ended;
   const isSpent = ranItsCourse(execution);
@@ -150,7 +150,10 @@ export const afterFault = (context: TaskContext, fault: Fault): Update => ({
   backoff: backOff(context.backoff, fault),
 });
 
-/** The worktree was deleted before its content was committed. That is not the executor's doing, so it goes again free. */
+/**
+ * The worktree was deleted before its content was committed. The executor is not to blame, so the attempt is given
+ * back.
+ */
 export function afterLosingWork(context: TaskContext, fault: Fault): Update {
   const wasSpent = ranItsCourse(present(context.execution));
   return {
@@ -211,7 +214,7 @@ export function afterReview(context: TaskContext, { kind, memory }: ReviewOutcom
   return { review: memory, ...(kind === 'failed' && afterGates(context, blockingIn(memory))) };
 }
 
-/** Of a landing, or of whichever gate was stopped. */
+/** Applies the result of a landing, or of whichever gate was stopped. */
 export function afterOutcome(context: TaskContext, outcome: Stopped): Update {
   switch (outcome?.kind) {
     case 'reviewed':
@@ -219,7 +222,7 @@ export function afterOutcome(context: TaskContext, outcome: Stopped): Update {
     case 'landed':
       return { commit: outcome.commit, checkedBy: outcome.by, flaky: union(context.flaky, outcome.flaky) };
     case 'failed':
-      // Its candidate had other changes beneath it, which may have outdated a `generated` file again.
+      // The candidate had other changes beneath it, which may have outdated a `generated` file again.
       return { ...afterGates(context, outcome.findings), isRemade: false };
     case 'conflicted':
       return { ...afterGates(context, outcome.findings), turn: outcome.turn ?? context.turn };

@@ -34,7 +34,7 @@ export const reasonFromRevert = (name: string, commit: string, words = ''): Reas
   remedy: `Go on without it: ashore skip ${name}    Or have it done anew: ashore retry ${name} --note "<what to change>"`,
 });
 
-/** Its work is kept, as the start of the next attempt. An approval was for a landing that has been taken back. */
+/** The work is kept as the start of the next attempt. The approval is dropped, since it was for the reverted landing. */
 export function afterReverting({ name, revert, notes }: TaskContext): Update {
   const { by, why, work, commit } = present(revert);
   const because = why && `: ${why}`;
