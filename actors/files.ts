@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { open, rename } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { open, rename, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
 
 export const codeOf = (error: unknown): unknown => Reflect.get(Object(error), 'code');
 
@@ -45,4 +46,10 @@ export async function replaceJsonDurably(path: string, value: unknown): Promise<
   await sync(draft);
   await rename(draft, path);
   await sync(dirname(path));
+}
+
+/** Lends a new temporary folder to `use`, and deletes it afterwards. */
+export async function withScratchFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = mkdtempSync(join(tmpdir(), 'ashore-'));
+  return use(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Argument, Command, Option } from 'commander';
 import type { Run } from '../engine/run.js';
-import { machineKinds } from '../machines/keys.js';
+import { chartKinds } from '../machines/keys.js';
 import { Refusal } from '../plan/refusal.js';
 import {
   address,
@@ -193,7 +193,7 @@ export function createProgram(): Command {
     'chart task --format svg > task.svg',
     'chart review --format json',
   )
-    .addArgument(new Argument('<machine>').choices(machineKinds))
+    .addArgument(new Argument('<machine>').choices(chartKinds))
     .addOption(new Option('--format <format>', 'default: mermaid').choices(['svg', 'mermaid', 'json']))
     .action(async (kind, flags) => (await import('./commands/chart.js')).chart(context(), kind, flags));
   command(

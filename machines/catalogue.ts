@@ -1,9 +1,9 @@
-import type { AnyStateMachine } from 'xstate';
+import type { AnyStateMachine, ContextFrom } from 'xstate';
 import { archiveMachine } from './archive/machine.js';
 import { checkMachine } from './check/machine.js';
 import { deliveryMachine } from './delivery/machine.js';
 import { finishMachine } from './finish/machine.js';
-import type { ChartKind } from './keys.js';
+import type { ChartKind, MachineKind } from './keys.js';
 import { landingMachine } from './landing/machine.js';
 import { lifecycleMachine } from './lifecycle/machine.js';
 import { readingMachine } from './reading/machine.js';
@@ -13,7 +13,8 @@ import { runMachine } from './run/machine.js';
 import { taskMachine } from './task/machine.js';
 import { waveMachine } from './wave/machine.js';
 
-export const machines: Record<ChartKind, AnyStateMachine> = {
+/** The machines whose snapshots are in the journal. */
+export const storedMachines = {
   run: runMachine,
   task: taskMachine,
   remediation: remediationMachine,
@@ -24,6 +25,12 @@ export const machines: Record<ChartKind, AnyStateMachine> = {
   delivery: deliveryMachine,
   wave: waveMachine,
   finish: finishMachine,
+};
+
+export type ContextOf<Kind extends MachineKind> = ContextFrom<(typeof storedMachines)[Kind]>;
+
+export const machines: Record<ChartKind, AnyStateMachine> = {
+  ...storedMachines,
   archive: archiveMachine,
   lifecycle: lifecycleMachine,
 };

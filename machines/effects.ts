@@ -1,4 +1,4 @@
-import { type AnyEventObject, fromCallback, fromPromise } from 'xstate';
+import { type AnyEventObject, fromCallback, fromPromise, type PromiseActorLogic } from 'xstate';
 import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
 import type { Choice, Clearance, HoldUp } from './clearance.js';
 import type { Checked, Obstructed, Proposal, Survey, Surveyed, Whole } from './delivery/context.js';
@@ -172,9 +172,15 @@ export type Implementations = {
   [Name in keyof Effects]: (input: InputOf<Name>, signal: AbortSignal) => Promise<OutputOf<Name>>;
 };
 
-/** A placeholder for an effect in a machine. `machine.provide({ actors })` fills it. */
-export const effect = <Name extends keyof Effects>(name: Name) =>
-  fromPromise<OutputOf<Name>, InputOf<Name>>(() => Promise.reject(new Error(`No actor was provided for "${name}".`)));
+/** Placeholders for a machine's effects. `machine.provide({ actors })` fills them. */
+export function effects<Name extends keyof Effects>(
+  ...names: Name[]
+): { [Each in Name]: PromiseActorLogic<OutputOf<Each>, InputOf<Each>> };
+export function effects(...names: string[]): object {
+  const missing = (name: string) =>
+    fromPromise(() => Promise.reject(new Error(`No actor was provided for "${name}".`)));
+  return Object.fromEntries(names.map((name) => [name, missing(name)]));
+}
 
 /** Everything here is granted at once, or none of it is. */
 export interface Wants {

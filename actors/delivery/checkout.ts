@@ -1,10 +1,9 @@
-import { existsSync, lstatSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, lstatSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
-import { ifThere } from '../files.js';
+import { ifThere, withScratchFolder } from '../files.js';
 import { Git } from '../git/git.js';
 import { removeDeadTableLocks } from '../git/reftable.js';
 import { allProcesses } from '../jobs/processes.js';
@@ -88,15 +87,12 @@ export async function bringAlong(move: Move): Promise<void> {
 
 /** The tracked files of this commit that are missing or different in the checkout. */
 async function differingFrom(move: Move, commit: string): Promise<Set<string>> {
-  const scratch = mkdtempSync(join(tmpdir(), 'ashore-'));
-  const env = { GIT_INDEX_FILE: join(scratch, 'index') };
-  try {
+  return withScratchFolder(async (scratch) => {
+    const env = { GIT_INDEX_FILE: join(scratch, 'index') };
     await git(move, ['read-tree', commit], env);
     const args = ['-c', 'diff.autoRefreshIndex=true', 'diff', '-z', '--name-only', '--ignore-submodules'];
     return new Set(await fields(move, args, env));
-  } finally {
-    rmSync(scratch, { recursive: true });
-  }
+  });
 }
 
 /** Whether all that differs from the start is the move's own doing: each file is as before, as after, or not written yet. */

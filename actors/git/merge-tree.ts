@@ -1,7 +1,6 @@
-import { mkdirSync, mkdtempSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { withScratchFolder } from '../files.js';
 import type { Git, GitOptions } from './git.js';
 
 export interface Merged {
@@ -52,8 +51,7 @@ async function checkOutRules(git: Git, options: GitOptions, commit: string, path
  * merge drivers there, so it gets a folder of its own. That stays empty unless both sides have changed one file.
  */
 export async function mergeCommits(git: Git, ours: string, theirs: string): Promise<Merged> {
-  const scratch = mkdtempSync(join(tmpdir(), 'ashore-'));
-  try {
+  return withScratchFolder(async (scratch) => {
     const cwd = join(scratch, 'tree');
     mkdirSync(cwd);
     const places = { GIT_DIR: git.repository.commonDir, GIT_WORK_TREE: cwd, GIT_INDEX_FILE: join(scratch, 'index') };
@@ -61,7 +59,5 @@ export async function mergeCommits(git: Git, ours: string, theirs: string): Prom
     const { merged, blended } = await mergeIn(git, options, ours, theirs);
     const mayDiffer = blended.length > 0 && (await checkOutRules(git, options, ours, blended));
     return mayDiffer ? (await mergeIn(git, options, ours, theirs)).merged : merged;
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }

@@ -1,8 +1,6 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { branchOf } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
+import { withScratchFolder } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
 import { baseRef, branchRef, resolveBase } from './branch/refs.js';
 import { listRefs } from './reader.js';
@@ -62,13 +60,11 @@ export async function requireLfs({ git }: RepoContext): Promise<void> {
 
 export async function requireSigning({ git }: RepoContext): Promise<void> {
   // The trial commit goes elsewhere, so that a preview leaves the repository as it was.
-  const env = { GIT_OBJECT_DIRECTORY: mkdtempSync(join(tmpdir(), 'ashore-')) };
-  try {
+  await withScratchFolder(async (scratch) => {
+    const env = { GIT_OBJECT_DIRECTORY: scratch };
     await git.text(['commit-tree', '-S', '-m', 'Trial', await git.text(['mktree'], { input: '', env })], { env });
-  } catch (error) {
+  }).catch((error) => {
     const remedy = 'Make "git commit -S" work without a prompt, or turn commit.gpgSign off for this repository.';
     throw refuse(`commit.gpgSign is set, but a commit cannot be signed: ${messageOf(error)}`, remedy);
-  } finally {
-    rmSync(env.GIT_OBJECT_DIRECTORY, { recursive: true });
-  }
+  });
 }

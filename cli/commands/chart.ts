@@ -1,11 +1,11 @@
 import { machines } from '../../machines/catalogue.js';
-import type { MachineKind } from '../../machines/keys.js';
+import type { ChartKind } from '../../machines/keys.js';
 import { asset } from '../assets.js';
 import { definitionOf } from '../charts/chart.js';
 import { mermaidOf } from '../charts/mermaid.js';
 import { type Context, write } from '../context.js';
 
-export async function chart(context: Context, kind: MachineKind, { format }: { format?: 'svg' | 'mermaid' | 'json' }) {
+export async function chart(context: Context, kind: ChartKind, { format }: { format?: 'svg' | 'mermaid' | 'json' }) {
   const chosen = format ?? (context.json ? 'json' : 'mermaid');
   if (chosen === 'json') return write(`${JSON.stringify(definitionOf(machines[kind]), null, 2)}\n`);
   const text =

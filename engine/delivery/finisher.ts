@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { CheckRequest } from '../../machines/check/context.js';
 import type { DeliveryContext } from '../../machines/delivery/context.js';
+import { publicationOf } from '../../machines/delivery/setup.js';
 import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
 import { arrivalOf, isFailure } from '../../machines/finish/arrival.js';
 import type { FinishOptions, FinishPart } from '../../machines/finish/context.js';
@@ -83,39 +84,22 @@ export class Finisher {
   /** While the forge's own checks are all that is waited for, the delivery gets more turns, up to the plan's `timeout`. */
   async #takeTurn(name: string, { tip, delivery }: FinishPart): Promise<State<DeliveryContext>> {
     const { machines, config, clock, effects, lifecycle } = this.uses;
-    const input = {
-      name,
-      ticket: 0,
-      landed: { commit: tip, step: 0, list: null },
-      infraRetries: config.plan.infraRetries,
-      ...delivery,
-    };
+    const [landed, { infraRetries, timeout }] = [{ commit: tip, step: 0, list: null }, config.plan];
     const pauses = pausesBetweenLooks();
-    for (
-      let deadline: number | undefined;
-      ;
-      await effects.pause(Math.min(clock.now() + pauses.next().value, deadline))
-    ) {
-      machines.delivery.send(name, { type: 'turn' }, input);
+    for (let deadline: number | undefined; ; ) {
+      machines.delivery.send(name, { type: 'turn' }, { name, ticket: 0, landed, infraRetries, ...delivery });
       const state = await machines.delivery.until(name, (each) => !is(each, 'busy'));
-      deadline ??= clock.now() + config.plan.timeout * 1000;
+      deadline ??= clock.now() + timeout * 1000;
       if (!state.context.obstacle?.isBrief || lifecycle.is('stopping') || clock.now() >= deadline) return state;
+      await effects.pause(Math.min(clock.now() + pauses.next().value, deadline));
     }
   }
 
   async confirm(input: InputOf<'confirm'>): Promise<boolean> {
     if (!(await present(this.terms).isCurrent())) return false;
     for (const { name } of this.#pending(input)) {
-      const { branch, whole, survey, checked, landed } = present(this.uses.machines.delivery.contextOf(name));
-      const planned = {
-        key: input.key,
-        branch,
-        whole,
-        commit: landed.commit,
-        on: present(survey),
-        checked: present(checked),
-      };
-      if (!(await this.uses.world.isCurrent(planned))) return false;
+      const publication = publicationOf(present(this.uses.machines.delivery.contextOf(name)));
+      if (!(await this.uses.world.isCurrent({ ...publication, key: input.key }))) return false;
     }
     return true;
   }

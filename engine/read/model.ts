@@ -87,5 +87,3 @@ export function createReadModel() {
     on: { stored: (view, { records }: { records: Iterable<StoredRecord> }) => apply(view, records) },
   });
 }
-
-export type ReadModel = ReturnType<typeof createReadModel>;

@@ -1,28 +1,6 @@
-import type { CheckContext } from '../../machines/check/context.js';
-import type { DeliveryContext } from '../../machines/delivery/context.js';
-import type { FinishContext } from '../../machines/finish/context.js';
+import type { ContextOf } from '../../machines/catalogue.js';
 import { type MachineKind, machineOf, pathOf, type StateValue } from '../../machines/keys.js';
-import type { LandingContext } from '../../machines/landing/context.js';
-import type { ReadingContext } from '../../machines/reading/context.js';
-import type { RemediationContext } from '../../machines/remediation/context.js';
-import type { ReviewContext } from '../../machines/review/context.js';
-import type { RunContext } from '../../machines/run/context.js';
-import type { TaskContext } from '../../machines/task/context.js';
-import type { WaveContext } from '../../machines/wave/context.js';
 import type { StoredRecord } from '../../persistence/record.js';
-
-interface Contexts {
-  run: RunContext;
-  wave: WaveContext;
-  review: ReviewContext;
-  reading: ReadingContext;
-  task: TaskContext;
-  remediation: RemediationContext;
-  landing: LandingContext;
-  check: CheckContext;
-  delivery: DeliveryContext;
-  finish: FinishContext;
-}
 
 export interface Cause {
   type: string;
@@ -40,7 +18,7 @@ export type Seen<Kind extends MachineKind = MachineKind> = {
     kind: Each;
     name: string;
     path: string;
-    context: Contexts[Each];
+    context: ContextOf<Each>;
     isDone: boolean;
     seq: number;
     at: number;

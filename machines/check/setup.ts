@@ -1,25 +1,18 @@
 import { assign, setup } from 'xstate';
-import { acquire, type CheckResult, effect, type Granted, type OutputOf, present } from '../effects.js';
+import { acquire, type CheckResult, effects, type Granted, type OutputOf, present } from '../effects.js';
 import { backOff, type Fault, faultOf, isOutOfRetries } from '../fault.js';
 import { findingOf } from '../finding.js';
 import { narrow } from '../params.js';
 import { type Halt, nothingHeld } from '../values.js';
 import type { Verdict } from '../verdict.js';
-import type { CheckContext, CheckRequest, ChosenChecks } from './context.js';
+import type { CheckContext, ChosenChecks } from './context.js';
 
-export interface CheckInput {
-  name: string;
-  request: CheckRequest;
-  infraRetries: number;
-}
-
+type CheckInput = Pick<CheckContext, 'name' | 'request' | 'infraRetries'>;
 export type CheckEvent = Granted | { type: 'halt'; halt: Halt };
 
-export const newCheck = ({ name, request, infraRetries }: CheckInput): CheckContext => ({
-  name,
+export const newCheck = (input: CheckInput): CheckContext => ({
+  ...input,
   step: 0,
-  request,
-  infraRetries,
   chosen: null,
   holds: nothingHeld,
   index: 0,
@@ -60,15 +53,7 @@ function afterRunning(context: CheckContext, result: CheckResult): Partial<Check
 
 export const checkSetup = setup({
   types: {} as { context: CheckContext; input: CheckInput; events: CheckEvent; output: Verdict },
-  actors: {
-    acquire,
-    chooseChecks: effect('chooseChecks'),
-    prepare: effect('prepare'),
-    runCheck: effect('runCheck'),
-    check: effect('check'),
-    sleep: effect('sleep'),
-    stop: effect('stop'),
-  },
+  actors: { acquire, ...effects('chooseChecks', 'prepare', 'runCheck', 'check', 'sleep', 'stop') },
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     nothingToRun: (_, chosen: ChosenChecks) => chosen.size === 0 || chosen.passedBy !== null,

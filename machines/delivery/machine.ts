@@ -2,7 +2,7 @@ import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import type { DeliveryContext } from './context.js';
-import { deliverySetup, newDelivery } from './setup.js';
+import { deliverySetup, newDelivery, publicationOf } from './setup.js';
 
 type Of = { context: DeliveryContext };
 
@@ -118,12 +118,7 @@ export const deliveryMachine = deliverySetup.createMachine({
       invoke: {
         id: 'publish',
         src: 'publish',
-        input: ({ context }) => ({
-          ...keyed({ context }),
-          checked: present(context.checked),
-          commit: context.landed.commit,
-          on: present(context.survey),
-        }),
+        input: ({ context }) => ({ key: keyOf(context), ...publicationOf(context) }),
         onDone: [
           { guard: { type: 'onlyOpens', params: output }, target: 'open', actions: notePublication },
           { guard: endedAs('published'), target: 'looking', actions: notePublication },

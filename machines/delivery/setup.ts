@@ -1,5 +1,5 @@
 import { assign, setup } from 'xstate';
-import { effect, type OutputOf, present } from '../effects.js';
+import { effects, type OutputOf, present } from '../effects.js';
 import { faultOf } from '../fault.js';
 import { keyOf, ownerOf } from '../keys.js';
 import type { LandingOutcome } from '../landing/context.js';
@@ -62,21 +62,20 @@ function afterPublishing({ checked }: DeliveryContext, result: OutputOf<'publish
   return result.kind === 'published' ? { url: result.url, published: checked, pushedAt: result.at } : {};
 }
 
+export const publicationOf = ({ branch, whole, checked, landed, survey }: DeliveryContext) => ({
+  branch,
+  whole,
+  checked: present(checked),
+  commit: landed.commit,
+  on: present(survey),
+});
+
 const isPublished = ({ survey, checked, published }: DeliveryContext) =>
   survey?.pull?.state === 'open' && survey.head === checked?.commit && published?.commit === checked.commit;
 
 export const deliverySetup = setup({
   types: {} as { context: DeliveryContext; input: DeliveryInput; events: DeliveryEvent },
-  actors: {
-    survey: effect('survey'),
-    propose: effect('propose'),
-    check: effect('check'),
-    publish: effect('publish'),
-    mergePull: effect('mergePull'),
-    land: effect('land'),
-    awaitNews: effect('awaitNews'),
-    withdraw: effect('withdraw'),
-  },
+  actors: effects('survey', 'propose', 'check', 'publish', 'mergePull', 'land', 'awaitNews', 'withdraw'),
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     isObstructed: ({ context }) => context.obstacle !== null,

@@ -1,5 +1,5 @@
 import { assign, setup } from 'xstate';
-import { effect, type OutputOf } from '../effects.js';
+import { effects, type OutputOf } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { output } from '../params.js';
 import { isFailure } from './arrival.js';
@@ -41,7 +41,7 @@ const confirmingFor = (target: string) =>
  */
 export const finishMachine = setup({
   types: {} as { context: FinishContext; input: Omit<FinishContext, 'step'> },
-  actors: { route: effect('route'), deliver: effect('deliver'), confirm: effect('confirm') },
+  actors: effects('route', 'deliver', 'confirm'),
   guards: {
     wasOvertaken: (_, { isOvertaken }: OutputOf<'deliver'>) => isOvertaken,
     someFailed: (_, { parts }: OutputOf<'deliver'>) => parts.some(({ arrival }) => isFailure(arrival)),

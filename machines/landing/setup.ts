@@ -1,5 +1,5 @@
 import { assign, setup } from 'xstate';
-import { type Advanced, effect, type OutputOf, present, type Rebased } from '../effects.js';
+import { type Advanced, effects, type OutputOf, present, type Rebased } from '../effects.js';
 import { faultOf } from '../fault.js';
 import { findingOf } from '../finding.js';
 import { narrow } from '../params.js';
@@ -15,14 +15,9 @@ export type LandingEvent =
 
 const unbuilt = { place: null, merged: null, candidate: null, outcome: null, halt: null };
 
-export const newLanding = ({ name, ticket, work, isBase, workspace, infraRetries }: LandingInput): LandingContext => ({
-  name,
+export const newLanding = (input: LandingInput): LandingContext => ({
+  ...input,
   step: 0,
-  ticket,
-  work,
-  isBase,
-  workspace,
-  infraRetries,
   checkedOutAt: null,
   ...unbuilt,
 });
@@ -53,15 +48,7 @@ const outcomeOf = (verdict: Verdict, candidate: Work): LandingOutcome =>
 
 export const landingSetup = setup({
   types: {} as { context: LandingContext; input: LandingInput; events: LandingEvent; output: LandingOutcome },
-  actors: {
-    rebase: effect('rebase'),
-    regenerate: effect('regenerate'),
-    check: effect('check'),
-    readTip: effect('readTip'),
-    advance: effect('advance'),
-    awaitBranchFree: effect('awaitBranchFree'),
-    stop: effect('stop'),
-  },
+  actors: effects('rebase', 'regenerate', 'check', 'readTip', 'advance', 'awaitBranchFree', 'stop'),
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     /** The base brings no change, so this tree is on the branch already or lands just before it. */

@@ -1,23 +1,17 @@
 import { assign, setup } from 'xstate';
 import type { Clearance } from '../clearance.js';
-import { acquire, effect, type Granted, type OutputOf, present } from '../effects.js';
+import { acquire, effects, type Granted, type OutputOf, present } from '../effects.js';
 import { backOff, faultOf, isOutOfRetries } from '../fault.js';
 import { narrow } from '../params.js';
 import type { Opinion } from '../review/context.js';
 import { type Halt, nothingHeld } from '../values.js';
-import type { Commission, Consultation, ReadingContext } from './context.js';
+import type { Consultation, ReadingContext } from './context.js';
 
-export interface ReadingInput {
-  name: string;
-  commission: Commission;
-  infraRetries: number;
-}
+type ReadingInput = Pick<ReadingContext, 'name' | 'commission' | 'infraRetries'>;
 
-export const newReading = ({ name, commission, infraRetries }: ReadingInput): ReadingContext => ({
-  name,
+export const newReading = (input: ReadingInput): ReadingContext => ({
+  ...input,
   step: 0,
-  commission,
-  infraRetries,
   holds: nothingHeld,
   agent: null,
   holdUp: null,
@@ -58,15 +52,7 @@ export const readingSetup = setup({
     events: Granted | { type: 'halt'; halt: Halt };
     output: Opinion;
   },
-  actors: {
-    acquire,
-    prepare: effect('prepare'),
-    clear: effect('clear'),
-    awaitClearance: effect('awaitClearance'),
-    consult: effect('consult'),
-    sleep: effect('sleep'),
-    stop: effect('stop'),
-  },
+  actors: { acquire, ...effects('prepare', 'clear', 'awaitClearance', 'consult', 'sleep', 'stop') },
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     readerEnded: (_, { consultation, as }: { consultation: Consultation; as: Consultation['outcome']['kind'] }) =>

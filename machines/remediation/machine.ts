@@ -1,5 +1,5 @@
 import { assign, setup } from 'xstate';
-import { effect, present } from '../effects.js';
+import { effects, present } from '../effects.js';
 import { type Assignment, type Execution, executionOf, ranItsCourse } from '../execution.js';
 import { faultOf } from '../fault.js';
 import type { Finding } from '../finding.js';
@@ -32,7 +32,7 @@ export const remediationMachine = setup({
     events: Judged | { type: 'halt'; halt: Halt };
     output: Settlement | 'stale';
   },
-  actors: { claimAttempt: effect('claimAttempt'), execute: effect('execute'), stopExecutor: effect('stopExecutor') },
+  actors: effects('claimAttempt', 'execute', 'stopExecutor'),
   guards: { isCurrent: (_, claimed: boolean) => claimed },
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
@@ -44,14 +44,7 @@ export const remediationMachine = setup({
   },
 }).createMachine({
   id: 'remediation',
-  context: ({ input: { name, assignment } }) => ({
-    name,
-    step: 0,
-    assignment,
-    execution: null,
-    halt: null,
-    settlement: null,
-  }),
+  context: ({ input }) => ({ ...input, step: 0, execution: null, halt: null, settlement: null }),
   output: ({ context }) => context.settlement ?? 'stale',
   initial: 'claiming',
   states: {

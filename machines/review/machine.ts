@@ -1,5 +1,5 @@
 import { assertEvent, assign, setup } from 'xstate';
-import { effect, present, type Stopped } from '../effects.js';
+import { effects, present, type Stopped } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { output } from '../params.js';
 import type { Commission } from '../reading/context.js';
@@ -55,7 +55,7 @@ export const reviewMachine = setup({
     events: { type: 'halt'; halt: Halt };
     output: ReviewOutcome;
   },
-  actors: { read: effect('read'), stop: effect('stop') },
+  actors: effects('read', 'stop'),
   guards: {
     someoneIs: ({ context }, kind: NonNullable<Opinion['absence']>['kind']) =>
       context.opinions.some(({ absence }) => absence?.kind === kind),

@@ -1,6 +1,6 @@
 import { assign, setup } from 'xstate';
 import { inRepo } from '../../plan/repositories.js';
-import { effect, present, type Tally } from '../effects.js';
+import { effects, present, type Tally } from '../effects.js';
 import { sources } from '../finding.js';
 import { keyOf, runName } from '../keys.js';
 import { endedAs, narrow, output } from '../params.js';
@@ -55,12 +55,7 @@ export const runMachine = setup({
       | { type: 'reposChanged' }
       | { type: 'reconcile'; repo?: string; base?: Work };
   },
-  actors: {
-    resolveBase: effect('resolveBase'),
-    createBranch: effect('createBranch'),
-    check: effect('check'),
-    schedule: effect('schedule'),
-  },
+  actors: effects('resolveBase', 'createBranch', 'check', 'schedule'),
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     baseMayFail: ({ context: { policy, repo } }) =>

@@ -1,7 +1,7 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import type { Clearance, HoldUp } from '../clearance.js';
 import type { Stopped } from '../effects.js';
-import { acquire, effect, type OutputOf, present, type Rebased } from '../effects.js';
+import { acquire, effects, type OutputOf, present, type Rebased } from '../effects.js';
 import { type Execution, executionOf } from '../execution.js';
 import { faultOf, isOutOfRetries } from '../fault.js';
 import { type Finding, findingOf } from '../finding.js';
@@ -28,24 +28,9 @@ export const taskSetup = setup({
   types: {} as { context: TaskContext; input: TaskInput; events: TaskEvent; emitted: TaskEmitted },
   actors: {
     acquire,
-    rebase: effect('rebase'),
-    prepare: effect('prepare'),
-    execute: effect('execute'),
-    remediate: effect('remediate'),
-    lend: effect('lend'),
-    capture: effect('capture'),
-    regenerate: effect('regenerate'),
-    inspect: effect('inspect'),
-    check: effect('check'),
-    assess: effect('assess'),
-    review: effect('review'),
-    land: effect('land'),
-    awaitTurn: effect('awaitTurn'),
-    clear: effect('clear'),
-    awaitClearance: effect('awaitClearance'),
-    sleep: effect('sleep'),
-    stop: effect('stop'),
-    stopExecutor: effect('stopExecutor'),
+    ...effects('rebase', 'prepare', 'execute', 'lend', 'capture', 'regenerate', 'inspect', 'assess'),
+    ...effects('remediate', 'check', 'review', 'land', 'stop', 'stopExecutor'),
+    ...effects('awaitTurn', 'clear', 'awaitClearance', 'sleep'),
   },
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,

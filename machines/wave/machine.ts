@@ -1,6 +1,6 @@
 import { assertEvent, assign, setup } from 'xstate';
 import { shownAs } from '../../plan/waves.js';
-import { effect, present } from '../effects.js';
+import { effects, present } from '../effects.js';
 import { faultOf } from '../fault.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, narrow, output } from '../params.js';
@@ -60,7 +60,7 @@ const onError = { target: '#wave.blocked', actions: { type: 'blameError', params
 /** A wave's barrier. It is admitted when the wave's tasks have landed, and holds the next wave until it has passed. */
 export const waveMachine = setup({
   types: {} as { context: WaveContext; input: { name: string }; events: WaveEvent },
-  actors: { gather: effect('gather'), review: effect('review'), attribute: effect('attribute') },
+  actors: effects('gather', 'review', 'attribute'),
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     hasReview: ({ context }) => present(context.policy).review !== null,

@@ -1,11 +1,10 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { InputOf, Rebased } from '../../../machines/effects.js';
 import { type Finding, findingOf } from '../../../machines/finding.js';
 import { ownerOf } from '../../../machines/keys.js';
 import type { Work } from '../../../machines/values.js';
 import { listed } from '../../../plan/warnings.js';
+import { withScratchFolder } from '../../files.js';
 import { matcher } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
 import { commitTree, keepCommit, startAt } from '../commits.js';
@@ -48,10 +47,9 @@ export async function merge({ git }: RepoContext, work: Work, target: Work): Pro
 
 /** The tree with these paths as the commit has them. */
 async function takeFrom({ git }: RepoContext, tree: string, commit: string, paths: string[]): Promise<string> {
-  const scratch = mkdtempSync(join(tmpdir(), 'ashore-'));
-  const env = { GIT_INDEX_FILE: join(scratch, 'index'), GIT_LITERAL_PATHSPECS: '1' };
-  const options = { cwd: git.repository.root, env };
-  try {
+  return withScratchFolder(async (scratch) => {
+    const env = { GIT_INDEX_FILE: join(scratch, 'index'), GIT_LITERAL_PATHSPECS: '1' };
+    const options = { cwd: git.repository.root, env };
     const entries = await git.fields(['ls-tree', '-r', '-z', commit, '--', ...paths], options);
     const removals = paths.map((path) => `0 ${'0'.repeat(commit.length)}\t${path}`);
     await git.text(['read-tree', tree], options);
@@ -60,9 +58,7 @@ async function takeFrom({ git }: RepoContext, tree: string, commit: string, path
       input: `${[...removals, ...entries].join('\0')}\0`,
     });
     return await git.text(['write-tree'], options);
-  } finally {
-    rmSync(scratch, { recursive: true });
-  }
+  });
 }
 
 async function describeConflicts(
