@@ -118,22 +118,13 @@ export class Run {
 
   /** Creates or resumes the run, and goes on until nothing more can run. */
   drain({ jobs, budget, stopAt, until, fresh }: DrainOptions = {}): Promise<Status> {
-    return this.#drive({ jobs, budget, stopAt: stopAt?.getTime(), fresh }, until, (engine) =>
-      engine.runLoop.drain(until),
-    );
+    const options = { jobs, budget, stopAt: stopAt?.getTime(), fresh };
+    return this.#track(this.#drive(options, until, (engine) => engine.runLoop.drain(until)));
   }
 
   /** Advances one task until its path changes. */
   step(task?: string): Promise<Status> {
-    return this.#drive({}, task, (engine) => engine.runLoop.step(task));
-  }
-
-  #drive(
-    options: DriveOptions,
-    task: string | undefined,
-    go: (engine: OpenEngine) => Promise<unknown>,
-  ): Promise<Status> {
-    return this.#track(this.#driveNow(options, task, go));
+    return this.#track(this.#drive({}, task, (engine) => engine.runLoop.step(task)));
   }
 
   /** Notes work that runs an engine, so that `close` waits for it. */
@@ -154,7 +145,7 @@ export class Run {
     return { actors, inspect, signal, onBatch: this.#publish };
   }
 
-  async #driveNow(given: DriveOptions, task: string | undefined, go: (engine: OpenEngine) => Promise<unknown>) {
+  async #drive(given: DriveOptions, task: string | undefined, go: (engine: OpenEngine) => Promise<unknown>) {
     if (task !== undefined) requireTask(planWithFixes(await this.plan(), readStored(this.location).view), task);
     const options = { ...given, ...this.#ties() };
     const reread = () => locationFor({ ...this.options, notice: undefined });
@@ -186,11 +177,8 @@ export class Run {
       import('./process/send-command.js'),
       import('./process/identity.js'),
     ]);
-    return sendCommand(
-      await this.#here(),
-      { ...decision, by: decision.by ?? (await whoAmI(this.location.repository)) },
-      this.#warn,
-    );
+    const here = await this.#here();
+    return sendCommand(here, { ...decision, by: decision.by ?? (await whoAmI(here.repository)) }, this.#warn);
   }
 
   /**
@@ -199,13 +187,8 @@ export class Run {
    */
   async claim(task: string, by?: string): Promise<Claim> {
     const { actors, inspect, signal } = this.options;
-    return (await import('./process/claim-worktree.js')).claim(
-      await this.#here(),
-      task,
-      by,
-      { actors, inspect, signal },
-      this.#warn,
-    );
+    const { claim } = await import('./process/claim-worktree.js');
+    return claim(await this.#here(), task, by, { actors, inspect, signal }, this.#warn);
   }
 
   /** Adds a task to the plan file, keeping its comments. A live engine takes it up. */
@@ -224,11 +207,8 @@ export class Run {
     const { view, plan, status } = await this.#read();
     const owner = requireOwner(planWithFixes(plan, view), task);
     const found = requireTask({ tasks: owner === task ? status.tasks : status.waves }, shownAs(owner));
-    return storyOf(
-      owner,
-      found,
-      new JournalCursor(this.location).ofOwner([owner, ...(found.formerly ?? [])], view.seq),
-    );
+    const history = new JournalCursor(this.location).ofOwner([owner, ...(found.formerly ?? [])], view.seq);
+    return storyOf(owner, found, history);
   }
 
   async report(): Promise<Report> {

@@ -73,13 +73,10 @@ async function lastFinishing(location: RunLocation): Promise<Finishing> {
   );
 }
 
+type Try = { last: State<FinishContext>; wasStopped: boolean };
+
 /** What one try has come to, or undefined if another is needed. It adds what that try delivered to `made`. */
-function finishingAfter(
-  name: string,
-  last: State<FinishContext>,
-  made: Request['made'],
-  wasStopped: boolean,
-): Finishing | undefined {
+function finishingAfter(name: string, { last, wasStopped }: Try, made: Request['made']): Finishing | undefined {
   const { parts } = last.context;
   const arrivals = parts.map(({ arrival }) => arrival);
   const earlier = [...made.values()].flatMap(({ arrival, tip }) =>
@@ -139,14 +136,14 @@ async function finishOnce(
       isCurrent,
       cannotCheck: lack && refusalOf({ ...lack, remedy: 'Finish it from that program.' }),
     };
-    const { last, wasStopped } = await withEngine(location, plan, given, async (engine) => {
+    const ended = await withEngine(location, plan, given, async (engine) => {
       takeOnlyStop(lock, engine);
       const last = await stopOnAbort(engine, location, given.signal, () =>
         engine.finisher.run(options, [...made.values()], terms),
       );
       return { last, wasStopped: engine.lifecycle.halt !== undefined };
     });
-    const finishing = finishingAfter(plan.name, last, made, wasStopped);
+    const finishing = finishingAfter(plan.name, ended, made);
     if (finishing?.state !== 'finished') return finishing;
     end = { ...finishing, tips };
     await replaceJsonDurably(join(location.folder, endFile), end);

@@ -141,29 +141,23 @@ export class TaskDeliveries {
   }
 
   #begin(task: string): void {
-    const {
-      machines,
-      records,
-      config: { plan },
-    } = this.uses;
+    const { machines, records, config } = this.uses;
     const { commit, step = 0, checkedBy, policy, formerly } = machines.task.states.get(task)?.context ?? {};
     if (!commit) return;
     const ticket = records.nextTicket();
     const name = deliveryName(task, ticket);
     const list = machines.check.states.get(checkedBy ?? '')?.context.chosen?.list ?? null;
     // The commit's hash keeps this apart from the branch of an earlier run's task of the same name.
-    const branch = `ashore/${plan.name}-${slugOf(formerly?.[0] ?? task).slice(0, -8)}${commit.slice(0, 8)}`;
-    const infraRetries = policy?.infraRetries ?? plan.infraRetries;
+    const branch = `ashore/${config.plan.name}-${slugOf(formerly?.[0] ?? task).slice(0, -8)}${commit.slice(0, 8)}`;
+    const infraRetries = policy?.infraRetries ?? config.plan.infraRetries;
     machines.delivery.wake(name, { name, ticket, landed: { commit, step, list }, branch, infraRetries });
   }
 
   #giveTurn(): boolean {
-    const {
-      machines,
-      config: { plan },
-    } = this.uses;
+    const { machines } = this.uses;
+    const { deliver, checkJobs, jobs } = this.uses.config.plan;
     // Each merge moves the base, and would outdate a check that another delivery made meanwhile.
-    if (this.#busy.size >= (plan.deliver === 'auto' ? 1 : (plan.checkJobs ?? plan.jobs))) return false;
+    if (this.#busy.size >= (deliver === 'auto' ? 1 : (checkJobs ?? jobs))) return false;
     const waiting = [...this.#queued].flatMap((name) => machines.delivery.states.get(name)?.context ?? []);
     const isWanted = (name: string) => this.#hasLanded(ownerOf(name));
     const behind = this.#line.behind(isWanted);
@@ -188,20 +182,13 @@ export class TaskDeliveries {
     { since, isObstructed, isBrief, ...input }: InputOf<'awaitNews'>,
     signal: AbortSignal,
   ): Promise<undefined> {
-    const {
-      idle,
-      effects,
-      lifecycle,
-      clock,
-      world,
-      config: { plan },
-    } = this.uses;
+    const { idle, effects, lifecycle, clock, world, config } = this.uses;
     // `finish` gives its own deliveries their turns.
     if (input.whole) return never();
     const progress = this.#turns.get(ownerOf(input.key));
-    if (!progress) return lifecycle.is('stopping') || !deliversEachTask(plan) ? never() : undefined;
+    if (!progress) return lifecycle.is('stopping') || !deliversEachTask(config.plan) ? never() : undefined;
     // Counted down by the pauses, so that time in which the computer sleeps does not count.
-    let patience = isBrief ? plan.timeout * 1000 : 0;
+    let patience = isBrief ? config.plan.timeout * 1000 : 0;
     const isHelped = () => isObstructed && progress.aborted;
     for (const pause of pausesBetweenLooks()) {
       if (isHelped()) break;
@@ -210,13 +197,10 @@ export class TaskDeliveries {
         const until = clock.now() + Math.min(pause, patience);
         patience -= pause;
         await idle.busyWith(() => effects.pause(until, signal, ...(progress.aborted ? [] : [progress])));
-      } else
-        await effects.pause(
-          clock.now() + longestPause.idle,
-          signal,
-          lifecycle.idleness.next,
-          ...(isObstructed ? [progress] : []),
-        );
+      } else {
+        const cuts = [signal, lifecycle.idleness.next, ...(isObstructed ? [progress] : [])];
+        await effects.pause(clock.now() + longestPause.idle, ...cuts);
+      }
       if (lifecycle.is('stopping') || signal.aborted) return never();
       if (isBrief && patience <= 0) this.#letOthersPass(input.key);
       if (!this.#isOpen || isHelped()) continue;

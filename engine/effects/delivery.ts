@@ -18,11 +18,8 @@ async function descriptionOf(
   const pushed = { ...checked, commands: deliveries.commandsOf(checked.by, deliveries.of(id)?.context.landed.list) };
   if (whole) {
     const report = present(finisher.terms).report();
-    return runDescription(
-      report,
-      report.landed.flatMap(({ title, repo }) => (repo === whole.repo ? title : [])),
-      pushed,
-    );
+    const titles = report.landed.flatMap(({ title, repo }) => (repo === whole.repo ? title : []));
+    return runDescription(report, titles, pushed);
   }
   const { assumptions, review, waived, flaky } = present(machines.task.contextOf(id));
   const { title = id, prompt, run } = config.task(id) ?? {};

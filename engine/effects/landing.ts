@@ -1,4 +1,4 @@
-import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
+import { type InputOf, type Landing, present } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import { overlap } from '../../machines/landing/turns.js';
 import type { Uses } from '../runtime/runtime.js';
@@ -10,11 +10,7 @@ const changedBy = ({ effects, world, config }: Used, key: string, commits: strin
   effects.run({ key }, signal, () => world.changedPaths(commits, config.repoOf(key)));
 
 /** Puts the work through the merge queue, unless another task has the turn at one of its files. */
-export async function land(
-  uses: Used,
-  { key, ...input }: InputOf<'land'>,
-  signal: AbortSignal,
-): Promise<OutputOf<'land'>> {
+export async function land(uses: Used, { key, ...input }: InputOf<'land'>, signal: AbortSignal): Promise<Landing> {
   const { machines, scheduler } = uses;
   const [task, { turns }, { commit, isRevert }] = [ownerOf(key), scheduler, input.work];
   const takesTurns = !input.isBase && !isRevert;
@@ -40,12 +36,8 @@ export async function awaitTurn(uses: Used, { key, turn }: InputOf<'awaitTurn'>,
   // What joined the queue before the task had its turn was not held back, and may change the same files.
   const queued = scheduler.queueIn(config.repoOf(key)).flatMap(({ context }) => (context.isBase ? [] : context));
   if (queued.length > 0) {
-    const changed = await changedBy(
-      uses,
-      key,
-      queued.map(({ work }) => work.commit),
-      signal,
-    );
+    const commits = queued.map(({ work }) => work.commit);
+    const changed = await changedBy(uses, key, commits, signal);
     const rivals = queued.filter(
       ({ name, work }) => machines.landing.states.has(name) && overlap(turn.paths, changed.get(work.commit) ?? []),
     );

@@ -69,12 +69,8 @@ const total = (removed: Cleaning['removed']) => removed.reduce((sum, { bytes }) 
 export async function clean(location: RunLocation, options: CleanOptions): Promise<Cleaning> {
   if (options.dryRun || !existsSync(location.folder)) {
     const { view, plan } = await readRun(location);
-    const { removed, kept } = await survey(
-      location,
-      await readOnlyContexts(location, planWithFixes(plan, view)),
-      view,
-      options,
-    );
+    const contexts = await readOnlyContexts(location, planWithFixes(plan, view));
+    const { removed, kept } = await survey(location, contexts, view, options);
     removed.push(...(await cleanRemote(location, true)).removed);
     if (options.dryRun || removed.length === 0)
       return { dryRun: Boolean(options.dryRun), removed, kept, bytes: total(removed), warnings: [] };

@@ -80,10 +80,7 @@ export async function requireRepositories(location: RunLocation, plan: Plan, isF
 
 /** A repository's path may change when it is moved. But the path may not lead to a repository without the run's work. */
 function requireSameRepository(part: RepoPart, { repos }: Plan): void {
-  const {
-    location,
-    plan: { repo },
-  } = part;
+  const [{ location }, { repo }] = [part, part.plan];
   if (repo === undefined || !isNewIn(part)) return;
   const before = storedPlan(location.folder)?.repos?.[repo]?.path;
   if (before === repos?.[repo]?.path || !readStored(location).view.run?.context.started.includes(repo)) return;

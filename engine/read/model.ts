@@ -50,12 +50,10 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
     if (kind === 'reading') next.readings.delete(name);
     if (seen?.kind === 'reading' && !seen.isDone) next.readings.set(name, seen);
     if (seen?.kind === 'wave') next.waves.set(name, seen);
-    if (
-      seen?.kind === 'delivery' &&
-      !seen.context.whole &&
-      seen.context.ticket >= (next.deliveries.get(ownerOf(name))?.context.ticket ?? 0)
-    )
-      next.deliveries.set(ownerOf(name), seen);
+    if (seen?.kind === 'delivery' && !seen.context.whole) {
+      const latest = next.deliveries.get(ownerOf(name));
+      if (seen.context.ticket >= (latest?.context.ticket ?? 0)) next.deliveries.set(ownerOf(name), seen);
+    }
     if (seen?.kind === 'task') next.tasks.set(name, seen);
     if (seen?.kind === 'landing' && !seen.isDone) next.landings.set(name, seen);
     if (seen?.kind === 'check' && !seen.isDone) next.checks.set(name, seen);

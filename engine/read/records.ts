@@ -34,14 +34,6 @@ export function seenOf({ id, seq, at, cause, data }: StoredRecord): Seen | undef
   const machine = machineOf(id);
   if (!machine || !data) return undefined;
   const { value, context, status } = data as { value: StateValue; context: unknown; status: string };
-  return {
-    kind: machine.kind,
-    name: machine.name,
-    path: pathOf(value),
-    context,
-    isDone: status === 'done',
-    seq,
-    at,
-    cause,
-  } as Seen;
+  const { kind, name } = machine;
+  return { kind, name, path: pathOf(value), context, isDone: status === 'done', seq, at, cause } as Seen;
 }

@@ -17,17 +17,8 @@ export interface Cycle {
   gaps: ReviewContext['gaps'] | 'silent';
 }
 
-export function cycleOf({
-  memory,
-  work,
-  policy,
-  lenses,
-  opinions,
-  findings,
-  earlier,
-  gaps,
-  outcome,
-}: ReviewContext): Cycle | undefined {
+export function cycleOf(review: ReviewContext): Cycle | undefined {
+  const { memory, work, policy, lenses, opinions, findings, earlier, gaps, outcome } = review;
   if (!outcome) return undefined;
   const heard = opinions.filter(({ answer }) => answer);
   const isJudged = outcome.kind === 'passed' || outcome.kind === 'failed';

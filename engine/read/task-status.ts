@@ -111,10 +111,8 @@ function nextAgentOf(task: Task, view: View, context: TaskContext | undefined, i
     context && isUnderWay
       ? { ...context, attempts: context.attempts + 1, spentPin: context.usedPin ?? context.spentPin }
       : context;
-  return nextAgent(
-    standing,
-    termsOf(task, (name = '') => view.settings.get(name) ?? {}),
-  );
+  const settingsOf = (name = '') => view.settings.get(name) ?? {};
+  return nextAgent(standing, termsOf(task, settingsOf));
 }
 
 const stateOf = (path: string) =>

@@ -42,11 +42,8 @@ function oldestInUse(uses: Used, name: string): number {
 
 /** Blocks each task whose latest record may be among the lost ones, and restarts such a wave or run. */
 export async function containDamage(uses: Used, found: Loss[]): Promise<void> {
-  const {
-    machines,
-    records,
-    config: { plan },
-  } = uses;
+  const { machines, records } = uses;
+  const { plan } = uses.config;
   const losses = [...found, ...(await unreportedLosses(uses))];
   if (losses.length === 0) return;
   const stateOf = (owner: string) => machines.run.states.get(owner) ?? stateOfOwner(machines, owner);

@@ -11,6 +11,8 @@ import { noticeOfRename, renamesOf } from './find-renames.js';
 
 // What a new version of the plan means for the machines that were started under the old one.
 
+type Used = Uses<'config' | 'machines' | 'records' | 'world'>;
+
 const renamesIn = (plan: Plan, { task, delivery }: MachineRegistry) =>
   renamesOf(plan, task.states, delivery.states.values());
 
@@ -61,12 +63,7 @@ export function haltChangedTasks({ config, machines }: Uses<'config' | 'machines
 }
 
 /** Moves the record of each task that the plan has renamed, so that its work is not paid for again. */
-export async function followRenames({
-  config,
-  machines,
-  records,
-  world,
-}: Uses<'config' | 'machines' | 'records' | 'world'>) {
+export async function followRenames({ config, machines, records, world }: Used) {
   const renames = renamesIn(config.plan, machines);
   for (const { context } of renames) await world.noteRename(context.name, present(context.formerly));
 
@@ -87,12 +84,7 @@ export async function followRenames({
  * Puts a working run machine to rest if `repos` has changed, and restarts each task that has moved to another
  * repository.
  */
-export async function followChangedRepos({
-  config: { plan },
-  machines,
-  records,
-  world,
-}: Uses<'config' | 'machines' | 'records' | 'world'>) {
+export async function followChangedRepos({ config: { plan }, machines, records, world }: Used) {
   const run = machines.run.states.get(runName);
   const namesIn = ({ repos }: RunContext['policy']) => repos.map(({ name }) => name).join();
   if (run && !is(run, 'atRest') && namesIn(run.context.policy) !== namesIn(runPolicyOf(plan))) {

@@ -3,8 +3,7 @@ import { adoptCommit, findChanges, type Landed, requireCommit, setBase } from '.
 import { baseRef, isOnBranch, tipOf } from '../../actors/git/branch/refs.js';
 import { startAt } from '../../actors/git/commits.js';
 import type { RepoContext } from '../../actors/repo-context.js';
-import type { RepoContexts } from '../../actors/repo-contexts.js';
-import { at } from '../../actors/repo-contexts.js';
+import { at, type RepoContexts } from '../../actors/repo-contexts.js';
 import { landedTasks } from '../../actors/traces.js';
 import { runName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
@@ -88,11 +87,7 @@ async function follow(uses: InRepo, options: ReconcileOptions, result: Reconcili
   if (base || tip) result.warnings.push(...(await doubtsAboutBase(uses)));
 }
 
-function settleDamage(
-  { machines, records }: Uses<'machines' | 'records'>,
-  by: string,
-  { settled }: Reconciliation,
-): void {
+function settleDamage({ machines, records }: Uses<'machines' | 'records'>, by: string, { settled }: Reconciliation) {
   for (const [task, state] of [...machines.task.states]) {
     const { context } = state;
     if (!is(state, 'blocked') || context.reason?.kind !== 'damaged') continue;
@@ -127,11 +122,7 @@ async function doubtsAboutBase({ ctx }: InRepo): Promise<string[]> {
   ];
 }
 
-async function adopt(
-  { machines, records, config, ctx }: InRepo,
-  tip: Work,
-  { settled }: Reconciliation,
-): Promise<void> {
+async function adopt({ machines, records, config, ctx }: InRepo, tip: Work, { settled }: Reconciliation) {
   const byTrailer = await landedTasks(ctx);
   const changes = new Map<string, string | null>();
   const missing: Landed[] = [];

@@ -4,7 +4,6 @@ import type { RunContext } from '../../machines/run/context.js';
 import type { Policy } from '../../machines/task/context.js';
 import type { WavePolicy } from '../../machines/wave/context.js';
 import type { Plan, Task } from '../../plan/plan.js';
-
 import { type SettingsOf, termsOf } from './settings.js';
 
 // A machine cannot read the plan. Its policy is the part of the plan that it needs, and is kept in its context.

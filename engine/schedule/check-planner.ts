@@ -5,7 +5,7 @@ import {
   type CheckList,
   expectationsOf,
   planChecks,
-  Succession,
+  Supersessions,
   selectChecks,
   selectChecksOfRevert,
 } from '../../machines/check/selection.js';
@@ -60,8 +60,8 @@ class RepoCheckPlanner {
   /** A digest of the plan's own checks and set-up. */
   readonly terms: string;
   readonly #tasks: Map<string, Task>;
-  readonly #succession: Succession;
-  readonly #hasSuccession: boolean;
+  readonly #supersessions: Supersessions;
+  readonly #hasSupersessions: boolean;
   readonly #landed = new Map<string, string>();
   /** The commit of each task that was reverted, and the commit that did it. */
   readonly #reverted = new Map<string, { landed: string; commit: string }>();
@@ -75,8 +75,8 @@ class RepoCheckPlanner {
     private readonly passCache: PassCache,
   ) {
     this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
-    this.#succession = new Succession(plan.tasks);
-    this.#hasSuccession = plan.tasks.some((task) => task.supersedes.length > 0);
+    this.#supersessions = new Supersessions(plan.tasks);
+    this.#hasSupersessions = plan.tasks.some((task) => task.supersedes.length > 0);
     this.terms = digest([plan.setup, plan.copy, plan.link, planChecks(plan, 'candidate').map(expectationsOf)]);
     for (const [name, { context }] of uses.machines.task.states) this.noteTask(name, context);
   }
@@ -140,7 +140,7 @@ class RepoCheckPlanner {
         const isPresent = (id: string) => this.#landed.has(id);
         return selectChecks({
           plan,
-          succession: this.#succession,
+          supersessions: this.#supersessions,
           others: plan.tasks.filter(({ id }) => isPresent(id)),
           isPresent,
         });
@@ -165,9 +165,9 @@ class RepoCheckPlanner {
 
     // A task that landed after this commit's base was made is not in it, and its checks could not pass here.
     const hasInherited = [task, ...queued].some(({ verify }) => verify.some(({ inheritedFrom }) => inheritedFrom));
-    const matters = landed.size > 0 || this.#hasSuccession || work.isRevert || hasInherited;
+    const matters = landed.size > 0 || this.#hasSupersessions || work.isRevert || hasInherited;
     const before = new Map(matters ? this.#landed : []);
-    const undone = this.#hasSuccession ? [...this.#reverted] : [];
+    const undone = this.#hasSupersessions ? [...this.#reverted] : [];
     const later =
       before.size + undone.length > 0 ? await this.uses.world.commitsNotIn(work.base, this.plan.repo) : new Set();
     // A task that was reverted after that base is still in the commit, so the checks that it superseded could not pass
@@ -178,7 +178,7 @@ class RepoCheckPlanner {
       if (inQueue) return !inQueue.isRevert;
       return lingering.includes(id) || (before.has(id) && !later.has(before.get(id)));
     };
-    const selection = { plan: this.plan, succession: this.#succession, task, isPresent };
+    const selection = { plan: this.plan, supersessions: this.#supersessions, task, isPresent };
     if (work.isRevert) return selectChecksOfRevert(selection);
     // In one fixed order, because the order in which they were found differs after a restart, and the pass cache would miss.
     const others = [...new Set([...landed, ...queued])]

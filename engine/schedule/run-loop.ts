@@ -109,10 +109,8 @@ export class RunLoop {
 
   /** Advances one task until its path changes, and then ends the engine. */
   async step(wanted?: string): Promise<void> {
-    const {
-      scheduler,
-      uses: { machines, config, lifecycle, idle },
-    } = this;
+    const { scheduler } = this;
+    const { machines, config, lifecycle, idle } = this.uses;
     if (!(await this.serveOnly()) || !is(this.#run, 'scheduling')) return;
 
     const before = new Map(machines.task.states);

@@ -180,13 +180,10 @@ export class Scheduler {
 
   /** The landings of one repository's merge queue, in order. */
   queueIn(repo: string | undefined) {
-    const {
-      machines: { landing },
-      config,
-    } = this.uses;
+    const { landing } = this.uses.machines;
     return landing
       .unfinished()
-      .filter((name) => landing.isAwake(name) && config.repoOf(name) === repo)
+      .filter((name) => landing.isAwake(name) && this.uses.config.repoOf(name) === repo)
       .map((name) => present(landing.states.get(name)))
       .sort((a, b) => a.context.ticket - b.context.ticket);
   }

@@ -1,4 +1,5 @@
 import { present, type Wants } from '../effects.js';
+import { sleep, stop } from '../invokes.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import { type CheckContext, repoNamedIn } from './context.js';
@@ -129,21 +130,11 @@ export const checkMachine = checkSetup.createMachine({
       tags: 'backingOff',
       entry: 'release',
       always: { guard: 'outOfRetries', target: 'gaveOut' },
-      invoke: {
-        id: 'sleep',
-        src: 'sleep',
-        input: ({ context }) => ({ key: keyOf(context), until: present(context.backoff).until }),
-        onDone: 'choosing',
-      },
+      invoke: { ...sleep, onDone: 'choosing' },
     },
     stopping: {
       on: { halt: undefined },
-      invoke: {
-        id: 'stop',
-        src: 'stop',
-        input: ({ context }) => ({ key: keyOf(context), halt: present(context.halt) }),
-        onDone: 'stopped',
-      },
+      invoke: { ...stop, onDone: 'stopped' },
     },
     passed: { type: 'final', entry: ['release', 'pass'] },
     failed: { type: 'final', entry: 'release' },

@@ -36,7 +36,7 @@ export function planChecks(plan: Plan, when: 'candidate' | 'end', lock: string[]
 }
 
 /** Which tasks supersede which, directly or through others. */
-export class Succession {
+export class Supersessions {
   readonly #superseders = new Map<string, Task[]>();
   readonly #tasks: Map<string, Task>;
 
@@ -67,7 +67,7 @@ export class Succession {
 
 export interface Selection {
   plan: Plan;
-  succession: Succession;
+  supersessions: Supersessions;
   /** The task whose candidate is checked. There is none for the final tip. */
   task?: Task;
   /** Other tasks whose checks are called for. */
@@ -83,18 +83,18 @@ const standingFor = (check: ListedCheck, twin: ListedCheck | undefined): ListedC
   covers: [...new Set([...check.covers, ...(twin?.covers ?? [])])],
 });
 
-export function selectChecks({ plan, succession, task, others, isPresent }: Selection): CheckList {
+export function selectChecks({ plan, supersessions, task, others, isPresent }: Selection): CheckList {
   const calledFor = task ? [task, ...others] : others;
   const owners = new Set(
     calledFor.flatMap((each) => {
-      const heirs = succession.heirsOf(each.id, isPresent);
+      const heirs = supersessions.heirsOf(each.id, isPresent);
       return heirs.length > 0 ? heirs : [each];
     }),
   );
   // Record what the task itself retires, even if the two share no file.
-  const retired = [...new Set([...calledFor, ...(task ? succession.below(task) : [])])]
+  const retired = [...new Set([...calledFor, ...(task ? supersessions.below(task) : [])])]
     .filter(({ id, verify }) => verify.length > 0 && isPresent(id))
-    .map(({ id }) => ({ task: id, by: succession.heirsOf(id, isPresent).map((heir) => heir.id) }))
+    .map(({ id }) => ({ task: id, by: supersessions.heirsOf(id, isPresent).map((heir) => heir.id) }))
     .filter(({ by }) => by.length > 0);
 
   const checksOf = (owner: Task): ListedCheck[] =>

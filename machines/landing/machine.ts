@@ -1,4 +1,5 @@
 import { present } from '../effects.js';
+import { stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import type { LandingContext } from './context.js';
@@ -122,12 +123,7 @@ export const landingMachine = landingSetup.createMachine({
     stopping: {
       tags: 'keepsPlace',
       on: { halt: [{ guard: 'wasOnlyOutdated', actions: 'noteHalt' }, {}], outdated: undefined },
-      invoke: {
-        id: 'stop',
-        src: 'stop',
-        input: ({ context }) => ({ key: keyOf(context), halt: present(context.halt) }),
-        onDone: [{ guard: 'wasOnlyOutdated', target: 'queued' }, { target: 'stopped' }],
-      },
+      invoke: { ...stop, onDone: [{ guard: 'wasOnlyOutdated', target: 'queued' }, { target: 'stopped' }] },
     },
     landed: { tags: 'landed', type: 'final' },
     conflicted: { type: 'final' },

@@ -1,4 +1,5 @@
 import { present } from '../effects.js';
+import { sleep, stop } from '../invokes.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import type { Consultation, ReadingContext } from './context.js';
@@ -12,11 +13,6 @@ const readerEnded = (as: Consultation['outcome']['kind']) =>
     params: ({ event }: { event: { output: Consultation } }) => ({ consultation: event.output, as }),
   }) as const;
 
-const stop = {
-  id: 'stop',
-  src: 'stop',
-  input: ({ context }: { context: ReadingContext }) => ({ key: keyOf(context), halt: present(context.halt) }),
-} as const;
 const onError = { target: '#reading.waiting', actions: { type: 'noteError', params: error } } as const;
 const noteClearance = { type: 'noteClearance', params: output } as const;
 const noteConsultation = { type: 'noteConsultation', params: output } as const;
@@ -119,12 +115,7 @@ export const readingMachine = readingSetup.createMachine({
       tags: 'backingOff',
       entry: 'release',
       always: { guard: 'outOfRetries', target: 'gaveOut' },
-      invoke: {
-        id: 'sleep',
-        src: 'sleep',
-        input: ({ context }) => ({ key: keyOf(context), until: present(context.backoff).until }),
-        onDone: 'queued',
-      },
+      invoke: { ...sleep, onDone: 'queued' },
     },
     stopping: {
       on: { halt: undefined },

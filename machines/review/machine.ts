@@ -1,5 +1,6 @@
 import { assertEvent, assign, setup } from 'xstate';
 import { effects, present, type Stopped } from '../effects.js';
+import { stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { output } from '../params.js';
 import type { Commission } from '../reading/context.js';
@@ -131,12 +132,7 @@ export const reviewMachine = setup({
     settled: { always: [{ guard: 'hasBlocking', target: 'failed' }, { target: 'passed' }] },
     stopping: {
       on: { halt: undefined },
-      invoke: {
-        id: 'stop',
-        src: 'stop',
-        input: ({ context }) => ({ key: keyOf(context), halt: present(context.halt) }),
-        onDone: { target: 'stopped', actions: { type: 'keepPanelsOpinions', params: output } },
-      },
+      invoke: { ...stop, onDone: { target: 'stopped', actions: { type: 'keepPanelsOpinions', params: output } } },
     },
     passed: { type: 'final', entry: { type: 'conclude', params: 'passed' } },
     failed: { type: 'final', entry: { type: 'conclude', params: 'failed' } },

@@ -1,11 +1,12 @@
 import { present } from '../effects.js';
+import { stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import type { TaskContext } from './context.js';
 import { after, firstGate, gateChoices } from './gates.js';
 import { scratchOf } from './rules/by-hand.js';
 import { taskSetup } from './setup.js';
-import { backingOffTo, onErrorGoTo, stopInput } from './transitions.js';
+import { backingOffTo, onErrorGoTo } from './transitions.js';
 
 const subject = (context: TaskContext) => ({ key: keyOf(context), work: present(context.work) });
 
@@ -220,7 +221,7 @@ export const accepting = taskSetup.createStateConfig({
     stopping: {
       tags: 'stopping',
       on: { halt: undefined },
-      invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: { target: '#task.halted', actions: noteOutcome } },
+      invoke: { ...stop, onDone: { target: '#task.halted', actions: noteOutcome } },
     },
   },
 });

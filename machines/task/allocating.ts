@@ -1,9 +1,10 @@
 import { present } from '../effects.js';
+import { stop } from '../invokes.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import { isAgent } from './rules/progress.js';
 import { taskSetup } from './setup.js';
-import { backingOffTo, onErrorGoTo, steer, stopInput } from './transitions.js';
+import { backingOffTo, onErrorGoTo, steer } from './transitions.js';
 
 const notePreparation = { type: 'notePreparation', params: output } as const;
 
@@ -94,7 +95,7 @@ export const allocating = taskSetup.createStateConfig({
     stopping: {
       tags: 'stopping',
       on: { halt: undefined },
-      invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: '#task.halted' },
+      invoke: { ...stop, onDone: '#task.halted' },
     },
   },
 });

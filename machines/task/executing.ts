@@ -1,10 +1,11 @@
 import { present } from '../effects.js';
+import { stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import type { TaskContext } from './context.js';
 import { assignmentOf, choiceOf } from './rules/progress.js';
 import { taskSetup } from './setup.js';
-import { backingOffTo, onErrorGoTo, steer, stopInput } from './transitions.js';
+import { backingOffTo, onErrorGoTo, steer } from './transitions.js';
 
 // However the executor ends, what it left is committed before anything else happens.
 const onDone = { target: 'committing', actions: { type: 'noteExecution', params: output } } as const;
@@ -111,7 +112,7 @@ export const executing = taskSetup.createStateConfig({
       invoke: {
         id: 'stopExecutor',
         src: 'stopExecutor',
-        input: ({ context }) => ({ ...stopInput({ context }), assignment: assignmentOf(context) }),
+        input: ({ context }) => ({ ...stop.input({ context }), assignment: assignmentOf(context) }),
         onDone,
       },
     },

@@ -1,8 +1,8 @@
 import { present } from '../effects.js';
+import { stop } from '../invokes.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import { taskSetup } from './setup.js';
-import { stopInput } from './transitions.js';
 
 const reverted = { guard: 'revertLanded', target: '#task.blocked', actions: 'noteRevert' } as const;
 const noteOutcome = { type: 'noteRevertOutcome', params: output } as const;
@@ -51,7 +51,7 @@ export const reverting = taskSetup.createStateConfig({
     stopping: {
       tags: 'stopping',
       on: { halt: undefined },
-      invoke: { id: 'stop', src: 'stop', input: stopInput, onDone: { target: 'settled', actions: noteOutcome } },
+      invoke: { ...stop, onDone: { target: 'settled', actions: noteOutcome } },
     },
     settled: { always: [reverted, { target: '#task.landed' }] },
   },

@@ -1,7 +1,6 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
 import type { Clearance, HoldUp } from '../clearance.js';
-import type { Stopped } from '../effects.js';
-import { acquire, effects, type OutputOf, present, type Rebased } from '../effects.js';
+import { acquire, effects, type OutputOf, present, type Rebased, type Stopped } from '../effects.js';
 import { type Execution, executionOf } from '../execution.js';
 import { faultOf, isOutOfRetries } from '../fault.js';
 import { type Finding, findingOf } from '../finding.js';
@@ -205,14 +204,8 @@ export const taskSetup = setup({
       reason: reasonFromAbsence(outcome, context.name),
     })),
     blameRejection: assign(({ context, event }) => {
-      assertEvent(event, 'reject');
-      return {
-        reason: {
-          kind: 'rejected' as const,
-          message: `rejected by ${event.by}`,
-          remedy: `ashore retry ${context.name} --note "<what to change>"`,
-        },
-      };
+      const remedy = `ashore retry ${context.name} --note "<what to change>"`;
+      return { reason: { kind: 'rejected' as const, message: `rejected by ${narrow(event, 'reject').by}`, remedy } };
     }),
     blameHalt: assign({ reason: ({ context }) => judgement.reasonFromHalt(context, present(context.halt)) }),
     closeBooks: assign({

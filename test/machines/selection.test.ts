@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Succession, selectChecks } from '../../machines/check/selection.js';
+import { Supersessions, selectChecks } from '../../machines/check/selection.js';
 
 const check = (run, more) => ({
   run,
@@ -18,7 +18,7 @@ function select(tasks, { of, others = [], absent = [], verify = [] }) {
   const named = (id) => tasks.find((each) => each.id === id);
   const list = selectChecks({
     plan: { verify, timeout: 3600 },
-    succession: new Succession(tasks),
+    supersessions: new Supersessions(tasks),
     task: named(of),
     others: others.map(named),
     isPresent: (id) => !absent.includes(id),

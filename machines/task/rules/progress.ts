@@ -1,6 +1,5 @@
 import type { Clearance } from '../../clearance.js';
-import type { Stopped } from '../../effects.js';
-import { type Captured, present, type Rebased } from '../../effects.js';
+import { type Captured, present, type Rebased, type Stopped } from '../../effects.js';
 import { type Assignment, type Execution, ranItsCourse } from '../../execution.js';
 import { backOff, type Fault } from '../../fault.js';
 import { type Finding, findingOf, fingerprintOf, isAboutExecutor, isConflict } from '../../finding.js';

@@ -1,5 +1,4 @@
-import type { Stopped } from '../../effects.js';
-import { present } from '../../effects.js';
+import { present, type Stopped } from '../../effects.js';
 import type { Reason } from '../../values.js';
 import type { TaskContext } from '../context.js';
 import type { TaskEvent } from '../events.js';
