@@ -20,8 +20,7 @@ const filesAt = (path) =>
         .flatMap((name) => filesAt(join(path, name)))
     : [path];
 
-// The binary holds V8's code, which serves one version of Node.
-const hash = createHash('sha1').update(process.version);
+const hash = createHash('sha1');
 for (const file of roots.filter(existsSync).flatMap(filesAt)) hash.update(`${file}\0`).update(readFileSync(file));
 const digest = hash.digest('hex');
 

@@ -1,6 +1,5 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
-import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 // Node takes longer to find and load the command line's 700 modules than a small run takes. So the binary is one
@@ -10,7 +9,7 @@ import { build } from 'esbuild';
 const out = 'dist/bin';
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const packageOf = (specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0];
-const fileOf = (specifier) => `${specifier.replace(/\W+/g, '-').replace(/^-/, '')}.js`;
+const fileOf = (specifier) => `${specifier.replace(/\W+/g, '-').replace(/^-/, '')}.cjs`;
 
 const wanted = new Set();
 const inputs = [];
@@ -39,10 +38,15 @@ const ownAddress = {
     }),
 };
 
-/** Writes a bundle as the function that scripts/launcher.cjs calls, and V8's code for it. */
+// A default import is given all that a CommonJS file exports.
+const defaultExport =
+  "if (typeof module.exports.default === 'function') module.exports = Object.assign(module.exports.default, module.exports);";
+
 async function bundle(entry, file, plugins) {
-  const { metafile, outputFiles } = await build({
+  const { metafile } = await build({
     entryPoints: [entry],
+    outfile: `${out}/${file}`,
+    footer: { js: defaultExport },
     plugins,
     bundle: true,
     format: 'cjs',
@@ -54,26 +58,17 @@ async function bundle(entry, file, plugins) {
     legalComments: 'none',
     external: ['@temporalio/*'],
     metafile: true,
-    write: false,
     logLevel: 'warning',
   });
   inputs.push(...Object.keys(metafile.inputs));
-  const source = `(function (module, exports, require, __dirname) {${outputFiles[0].text.replace(/^#!.*/, '')}
-    // A default import is given all that a CommonJS file exports.
-    if (typeof module.exports.default === 'function') module.exports = Object.assign(module.exports.default, module.exports);
-  })`;
-  writeFileSync(`${out}/${file}`, source);
-  writeFileSync(
-    `${out}/${file}.${process.platform}-${process.arch}-${process.version}`,
-    new Script(source, { filename: file }).createCachedData(),
-  );
 }
 
 rmSync(out, { recursive: true, force: true });
-mkdirSync(out);
-await bundle('cli/main.ts', 'main.js', [apart(), ownAddress]);
+await bundle('cli/main.ts', 'main.cjs', [apart(), ownAddress]);
 for (const specifier of wanted) await bundle(specifier, fileOf(specifier), [apart(packageOf(specifier))]);
-writeFileSync(`${out}/ashore.cjs`, readFileSync('scripts/launcher.cjs'), { mode: 0o755 });
+// Node 22 and later keep the code that they compile, which saves the parsing at the next start.
+const launcher = "#!/usr/bin/env node\nrequire('node:module').enableCompileCache?.();\nrequire('./main.cjs');\n";
+writeFileSync(`${out}/ashore.cjs`, launcher, { mode: 0o755 });
 
 const folders = inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
 const notices = [...new Set(folders)].sort().map((folder) => {
