@@ -13,7 +13,7 @@ export interface Command {
   input?: string;
 }
 
-export interface Ended {
+interface Ended {
   /** It is null if the shell was killed. */
   exit: number | null;
   stderr: string;

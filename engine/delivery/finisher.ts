@@ -17,7 +17,7 @@ import type { CheckPlanner } from '../schedule/check-planner.js';
 import { pausesBetweenLooks, type TaskDeliveries } from './task-deliveries.js';
 
 /** What only the process that runs `finish` knows. */
-export interface FinishTerms {
+interface FinishTerms {
   report(): Report;
   /** Whether the plan file and the integration branches are as they were when this try began. */
   isCurrent(): Promise<boolean>;

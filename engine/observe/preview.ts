@@ -16,7 +16,7 @@ import type { Seen } from '../read/records.js';
 import { planWithFixes, type Status, statusOf } from '../read/status.js';
 import { isLive, readStored, showPendingRenames } from './stored-run.js';
 
-export interface Intention {
+interface Intention {
   task: string;
   repo?: string;
   action: 'start' | 'resume';

@@ -17,7 +17,7 @@ import type { Seen } from './records.js';
 import { type Circumstances, type TaskStatus, taskStates, type Waiting, type WaveStatus } from './types.js';
 
 /** What the machines that a task or a wave has started are doing, or waiting for. */
-export type Inner = Pick<TaskStatus, 'waiting' | 'activity'>;
+type Inner = Pick<TaskStatus, 'waiting' | 'activity'>;
 
 const retrying = ({ message, until }: Backoff): Waiting => ({
   kind: 'limit',

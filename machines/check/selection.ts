@@ -65,7 +65,7 @@ export class Supersessions {
   }
 }
 
-export interface Selection {
+interface Selection {
   plan: Plan;
   supersessions: Supersessions;
   /** The task whose candidate is checked. There is none for the final tip. */

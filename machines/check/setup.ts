@@ -8,7 +8,7 @@ import type { Verdict } from '../verdict.js';
 import type { CheckContext, ChosenChecks } from './context.js';
 
 type CheckInput = Pick<CheckContext, 'name' | 'request' | 'infraRetries'>;
-export type CheckEvent = Granted | { type: 'halt'; halt: Halt };
+type CheckEvent = Granted | { type: 'halt'; halt: Halt };
 
 export const newCheck = (input: CheckInput): CheckContext => ({
   ...input,

@@ -16,7 +16,7 @@ import {
 } from './obstacles.js';
 
 /** `outdated`: the task's commit has been taken off the integration branch. */
-export type DeliveryEvent = { type: 'turn' } | { type: 'outdated' };
+type DeliveryEvent = { type: 'turn' } | { type: 'outdated' };
 
 export const newDelivery = (input: DeliveryInput): DeliveryContext => ({
   ...input,

@@ -7,7 +7,7 @@ import type { Halt, Work } from '../values.js';
 import type { Verdict } from '../verdict.js';
 import type { LandingContext, LandingOutcome, LandingRequest, Place } from './context.js';
 
-export type LandingInput = LandingRequest & { name: string; ticket: number };
+type LandingInput = LandingRequest & { name: string; ticket: number };
 
 /** The first three come from the merge queue. */
 export type LandingEvent =

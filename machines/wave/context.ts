@@ -7,7 +7,7 @@ const wavePolicy = z.object({ review: reviewPolicy.nullable(), cycles: z.number(
 export type WavePolicy = z.infer<typeof wavePolicy>;
 
 /** A task that the wave's review called for. The task itself is derived from this and the plan. */
-export const fix = z.object({
+const fix = z.object({
   id: z.string(),
   file: z.string().nullable(),
   findings: z.array(finding),

@@ -37,3 +37,9 @@ test.each(pages)('every relative link in %s leads to a file and a heading that e
   const broken = urls.filter((url) => !URL.canParse(url) && !resolves(page, url));
   expect(broken).toEqual([]);
 });
+
+test.each(pages.filter((page) => page.includes('internals')))('every source path that %s names exists', (page) => {
+  const spans = nodesOf(page).flatMap((node) => (node.type === 'inlineCode' ? [node.value] : []));
+  const paths = spans.filter((span) => /^(actors|cli|engine|machines|persistence|plan|scripts|test)\//.test(span));
+  expect(paths.filter((path) => !existsSync(path))).toEqual([]);
+});

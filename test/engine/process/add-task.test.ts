@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { openRun } from '../../../dist/index.js';
-import { repoWith } from '../../driver.js';
+import { repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 
 const laidOut = 'tasks:\n-   id: 007   # The first.\n    run: >-\n      one\n      two\n';
 
@@ -32,4 +32,28 @@ test('a task is added to a plan in any layout, and the rest of the plan means wh
     expect(readFileSync(join(repo.dir, plan), 'utf8')).toContain('# Kept.');
   }
   expect(readFileSync(join(repo.dir, 'laid-out.yaml'), 'utf8')).toContain(laidOut);
+});
+
+test('a live engine takes an added task and an edited one without restarting any machine', async () => {
+  const repo = await repoWith();
+  const slow = {
+    id: 'slow',
+    run: `SCRATCH='${repo.scratch}'; ${tallies('starts')}; ${waitsAt('slow')}; echo slow > slow`,
+  };
+  const planWith = (...tasks) => repo.plan({ jobs: 2, tasks: [slow, ...tasks] });
+  planWith(touches('later', { needs: 'slow' }));
+  const actorsOfRun = new Set();
+  const inspect = ({ actorRef }) => actorRef.id === 'run/@run' && actorsOfRun.add(actorRef);
+  const run = await openRun({ repo: repo.dir, inspect });
+  const draining = run.drain();
+  await repo.reached('slow');
+
+  planWith({ id: 'later', needs: 'slow', run: 'echo edited > edited' }, touches('added'));
+  await until(async () => (await run.status()).tasks.some(({ id, state }) => id === 'added' && state === 'landed'));
+  repo.open('slow');
+
+  expect((await draining).state).toBe('done');
+  expect(await repo.filesOn('ashore/work')).toEqual(expect.arrayContaining(['slow', 'added', 'edited']));
+  expect(repo.tally('starts')).toEqual(['slow']);
+  expect(actorsOfRun.size).toBe(1);
 });
