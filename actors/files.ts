@@ -1,4 +1,17 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -14,17 +27,38 @@ export function ifThere<Result>(read: () => Result): Result | undefined {
   }
 }
 
+export function orUndefined<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
 export const namesIn = (folder: string) => ifThere(() => readdirSync(folder)) ?? [];
+export const textIfThere = (path: string) => ifThere(() => readFileSync(path, 'utf8'));
+export const statIfThere = (path: string) => ifThere(() => statSync(path));
+export const lstatIfThere = (path: string) => ifThere(() => lstatSync(path));
+
+/** Reads part of a file, and its size. A negative `offset` counts from the end. A missing file reads as empty. */
+export function readBytes(path: string, offset: number, most = Infinity): { bytes: Buffer; size: number } {
+  const file = ifThere(() => openSync(path, 'r'));
+  if (file === undefined) return { bytes: Buffer.alloc(0), size: 0 };
+  try {
+    const { size } = fstatSync(file);
+    const start = offset < 0 ? Math.max(0, size + offset) : offset;
+    const bytes = Buffer.alloc(Math.max(0, Math.min(size - start, most)));
+    return { bytes: bytes.subarray(0, readSync(file, bytes, 0, bytes.length, start)), size };
+  } finally {
+    closeSync(file);
+  }
+}
 
 /** Reads a JSON file that ashore wrote. A file that a power cut left empty or torn counts as never written. */
 export function readOwnJson<Value>(path: string): Value | undefined {
   // Some files are polled for hours before they appear, and an exception costs far more than `existsSync`.
-  const text = existsSync(path) ? ifThere(() => readFileSync(path, 'utf8')) : undefined;
-  try {
-    return text === undefined ? undefined : JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const text = existsSync(path) ? textIfThere(path) : undefined;
+  return text === undefined ? undefined : orUndefined(() => JSON.parse(text));
 }
 
 /** Survives a kill, not a power cut. */

@@ -2,7 +2,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Agent } from '../../plan/agents.js';
 import { Refusal } from '../../plan/refusal.js';
-import { orUndefined } from '../jobs/or-undefined.js';
+import { orUndefined } from '../files.js';
 import { adapters } from './programs/index.js';
 
 export const isOnPath = (program: string) =>

@@ -1,8 +1,8 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { limits } from '../../plan/limits.js';
 import { messageOf } from '../../plan/refusal.js';
-import { ifThere } from '../files.js';
+import { statIfThere } from '../files.js';
 import type { Transcript } from './programs/adapter.js';
 
 /** An agent's result before validation. Empty if there was none. */
@@ -20,7 +20,7 @@ function parsed(text: string): Answer {
 }
 
 export function readAnswer(path: string): Answer | undefined {
-  const stats = ifThere(() => statSync(path));
+  const stats = statIfThere(path);
   if (!stats) return undefined;
   if (!stats.isFile() || stats.size > limits.resultBytes)
     return { unreadable: 'it must be a file within the limit of 4 MB' };

@@ -1,7 +1,5 @@
-import { replaceJson } from '../files.js';
+import { orUndefined, readBytes, replaceJson } from '../files.js';
 import { type Job, jobFiles } from '../jobs/folder.js';
-import { orUndefined } from '../jobs/or-undefined.js';
-import { readBytes } from '../jobs/read-bytes.js';
 import { CappedLog } from '../jobs/supervisor/capped-log.js';
 import { pricerFor } from './prices.js';
 import { emptyTranscript, type Transcript } from './programs/adapter.js';

@@ -1,6 +1,6 @@
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
-import { orUndefined } from '../jobs/or-undefined.js';
+import { orUndefined } from '../files.js';
 import { python } from './weakened-tests/languages/python.js';
 import { normalize } from './weakened-tests/literals.js';
 import { readSource } from './weakened-tests/source.js';

@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { orUndefined } from '../jobs/or-undefined.js';
+import { orUndefined } from '../files.js';
 import type { Progress } from './protocol.js';
 
 // Heartbeats are encrypted because they hold a job's output. The key travels by git, so Temporal never has it.

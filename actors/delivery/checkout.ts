@@ -1,9 +1,9 @@
-import { existsSync, lstatSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
-import { ifThere, withScratchFolder } from '../files.js';
+import { lstatIfThere, withScratchFolder } from '../files.js';
 import { Git } from '../git/git.js';
 import { removeDeadTableLocks } from '../git/reftable.js';
 import { allProcesses } from '../jobs/processes.js';
@@ -31,7 +31,7 @@ async function git({ path }: Move, args: string[], env: Record<string, string> =
 
 const fields = async (...args: Parameters<typeof git>) => (await git(...args)).split('\0').filter(Boolean);
 const gitDirOf = (move: Move) => git(move, ['rev-parse', '--absolute-git-dir']);
-const statOf = ({ path }: Move, file: string) => ifThere(() => lstatSync(join(path, file)));
+const statOf = ({ path }: Move, file: string) => lstatIfThere(join(path, file));
 
 const changedBy = async (move: Move, kinds: string) =>
   new Set(await fields(move, ['diff-tree', '-r', '-z', '--name-only', `--diff-filter=${kinds}`, move.from, move.to]));
@@ -140,7 +140,7 @@ export async function completeMove(move: BegunMove): Promise<boolean> {
   for (const path of (await git(move, ['rev-parse', ...paths])).split('\n')) {
     const lock = resolve(move.path, path);
     // Our git took its locks just after it began. Any other is the user's.
-    const delay = (ifThere(() => lstatSync(lock).mtimeMs) ?? 0) - move.at;
+    const delay = (lstatIfThere(lock)?.mtimeMs ?? 0) - move.at;
     if (delay > -2000 && delay < 60_000) rmSync(lock);
   }
   if (!move.isCheckedOut || !(await isStillAtStart(move)) || (await isClean(move))) return true;

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { messageOf } from '../../plan/refusal.js';
-import { ifThere, namesIn } from '../files.js';
+import { namesIn, textIfThere } from '../files.js';
 import type { Git } from './git.js';
 
 /** `git worktree` can fail while another `git worktree` is writing its record, so ours run one at a time. */
@@ -34,7 +34,7 @@ export function worktreeRecords(git: Git): Array<{ gitDir: string; path: string 
   const parent = join(git.repository.commonDir, 'worktrees');
   return namesIn(parent).map((name) => {
     const gitDir = join(parent, name);
-    const pointer = ifThere(() => readFileSync(join(gitDir, 'gitdir'), 'utf8').trim());
+    const pointer = textIfThere(join(gitDir, 'gitdir'))?.trim();
     return { gitDir, path: pointer ? dirname(resolve(gitDir, pointer)) : undefined };
   });
 }
@@ -49,7 +49,7 @@ function mayBeCheckedOut(git: Git, ref: string): boolean {
     ...namesIn(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name)),
   ];
   return gitDirs.some((gitDir) => {
-    const head = ifThere(() => readFileSync(join(gitDir, 'HEAD'), 'utf8').trim()) ?? '';
+    const head = textIfThere(join(gitDir, 'HEAD'))?.trim() ?? '';
     if (head.startsWith('ref: ')) return [ref, 'refs/heads/.invalid'].includes(head.slice(5));
     return !/^[0-9a-f]+$/.test(head) || ['rebase-merge', 'rebase-apply'].some((kind) => existsSync(join(gitDir, kind)));
   });
@@ -69,8 +69,6 @@ export async function findCheckout(git: Git, ref: string): Promise<string | unde
   // A branch that is being rebased is listed as detached, but the rebase will write it when it ends.
   const main = { gitDir: git.repository.commonDir, path: fields[0]?.slice(9) };
   const isRebasing = (gitDir: string) =>
-    ['rebase-merge', 'rebase-apply'].some(
-      (kind) => ifThere(() => readFileSync(join(gitDir, kind, 'head-name'), 'utf8').trim()) === ref,
-    );
+    ['rebase-merge', 'rebase-apply'].some((kind) => textIfThere(join(gitDir, kind, 'head-name'))?.trim() === ref);
   return [main, ...worktreeRecords(git)].find(({ gitDir }) => isRebasing(gitDir))?.path;
 }

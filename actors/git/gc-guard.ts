@@ -1,13 +1,12 @@
-import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifThere } from '../files.js';
+import { statIfThere } from '../files.js';
 import type { Git } from './git.js';
 
 /** Like git, we take an older `gc.pid` for that of a `git gc` that died. */
 const longestCollection = 12 * 3600_000;
 
 function isCollecting({ repository }: Git): boolean {
-  const began = ifThere(() => statSync(join(repository.commonDir, 'gc.pid')))?.mtimeMs;
+  const began = statIfThere(join(repository.commonDir, 'gc.pid'))?.mtimeMs;
   return began !== undefined && Date.now() - began < longestCollection;
 }
 

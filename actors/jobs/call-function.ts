@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { format, inspect } from 'node:util';
 import { present } from '../../machines/effects.js';
 import type { NamedFunction } from '../../plan/functions.js';
 import { messageOf } from '../../plan/refusal.js';
-import { ifThere, readOwnJson, replaceJson, sync } from '../files.js';
+import { readOwnJson, replaceJson, sync, textIfThere } from '../files.js';
 import { confirmClaim, retryOnFullDisk } from './claim.js';
 import { type Claim, type Job, type JobAbout, type JobEnd, jobEnd, jobFiles, readStop } from './folder.js';
 import { endProcesses, identify, jobProcesses } from './processes.js';
@@ -64,7 +64,7 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
     env: { ...job.env, PWD: job.cwd, ASHORE_JOB: mark },
     signal,
     log: output.log,
-    prompt: ifThere(() => readFileSync(files.prompt, 'utf8')) ?? '',
+    prompt: textIfThere(files.prompt) ?? '',
     packet: readOwnJson(files.packet),
   };
 

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { orUndefined } from './or-undefined.js';
+import { orUndefined } from '../files.js';
 
 /** Process ids are reused, so a process is identified by its id, start time and boot together. */
 export interface Identity {

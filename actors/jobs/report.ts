@@ -2,8 +2,8 @@ import { stripVTControlCharacters } from 'node:util';
 import prettyMs from 'pretty-ms';
 import type { Setback } from '../../machines/effects.js';
 import type { Failure } from '../../machines/values.js';
+import { readBytes } from '../files.js';
 import { type Job, type JobEnd, jobFiles } from './folder.js';
-import { readBytes } from './read-bytes.js';
 
 /** The exit code by which a program says "not my fault, try again later" (EX_TEMPFAIL). */
 const tryAgain = 75;

@@ -1,6 +1,5 @@
-import { statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { ifThere } from '../files.js';
+import { statIfThere } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
 import { fine, type Observation, warning } from './observation.js';
 
@@ -12,7 +11,7 @@ async function findHooks({ git }: RepoContext): Promise<string[]> {
   const folder = await git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
   // husky points git at an ignored folder with a stub for every hook. The real ones lie above it, and need no mode.
   const isHusky = folder.endsWith('/.husky/_');
-  const modeOf = (path: string) => ifThere(() => statSync(path).mode) ?? 0;
+  const modeOf = (path: string) => statIfThere(path)?.mode ?? 0;
   const installed = isHusky ? [] : commitHooks.map((name) => join(folder, name)).filter((path) => modeOf(path) & 0o111);
   const husky = commitHooks.map((name) => join(isHusky ? join(folder, '..') : join(root, '.husky'), name));
   return [...new Set([...installed, ...husky.filter(modeOf)])].map((path) => relative(root, path));

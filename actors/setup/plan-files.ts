@@ -1,16 +1,15 @@
-import { accessSync, constants, existsSync, lstatSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, extname } from 'node:path';
 import { messageOf, Refusal } from '../../plan/refusal.js';
-import { codeOf, ifThere, replaceFile } from '../files.js';
+import { codeOf, lstatIfThere, replaceFile, statIfThere } from '../files.js';
 
 /** Throws if a new plan may not or cannot be written to the path. */
 export function requireWritable(path: string, shownAs: string, force: boolean, remedy: string): void {
-  if (!force && ifThere(() => lstatSync(path)))
-    throw new Refusal('usage', `${shownAs} exists, and was left as it is.`, remedy);
+  if (!force && lstatIfThere(path)) throw new Refusal('usage', `${shownAs} exists, and was left as it is.`, remedy);
   let folder = dirname(path);
   while (!existsSync(folder)) folder = dirname(folder);
   try {
-    if (ifThere(() => statSync(path))?.isDirectory()) throw new Error('it is a folder');
+    if (statIfThere(path)?.isDirectory()) throw new Error('it is a folder');
     accessSync(`${folder}/`, constants.W_OK);
   } catch (error) {
     throw new Refusal('usage', `${shownAs} cannot be written (${messageOf(error)}).`, 'Name another file.');

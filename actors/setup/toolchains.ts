@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import { orUndefined } from '../files.js';
 import type { Repository } from '../git/repository.js';
-import { orUndefined } from '../jobs/or-undefined.js';
 import { projectFiles } from './project-files.js';
 import { type Sources, unittestRuns } from './unittest.js';
 

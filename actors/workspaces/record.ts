@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Work } from '../../machines/values.js';
-import { ifThere, namesIn, readOwnJson, replaceJson } from '../files.js';
+import { lstatIfThere, namesIn, readOwnJson, replaceJson, textIfThere } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
 
 export interface Installed {
@@ -47,18 +47,18 @@ export const ownIndexName = 'ashore-index';
 export function saveWorktree(worktree: Worktree): void {
   const file = `${worktree.path}.json`;
   // Replacing a file makes ext4 write it out, which costs fifty times as much as reading it.
-  if (ifThere(() => readFileSync(file, 'utf8')) !== JSON.stringify(worktree)) replaceJson(file, worktree);
+  if (textIfThere(file) !== JSON.stringify(worktree)) replaceJson(file, worktree);
 }
 
 export function birthOf(path: string): string | undefined {
-  const stats = ifThere(() => lstatSync(path));
+  const stats = lstatIfThere(path);
   return stats?.isDirectory() ? `${stats.ino}@${stats.birthtimeMs}` : undefined;
 }
 
 /** Where the folder's `.git` file points. */
 export function pointerOf(path: string): string | undefined {
   const file = join(path, '.git');
-  if (!ifThere(() => lstatSync(file))?.isFile()) return undefined;
+  if (!lstatIfThere(file)?.isFile()) return undefined;
   return resolve(path, readFileSync(file, 'utf8').replace(/^gitdir: |\s+$/g, ''));
 }
 
@@ -72,11 +72,11 @@ export function gitDirOf(ctx: RepoContext, path: string): string | undefined {
 type Condition = 'sound' | 'unlinked' | 'missing' | 'foreign';
 
 export function conditionOf(ctx: RepoContext, { path, birth }: Worktree): Condition {
-  const stats = ifThere(() => lstatSync(path));
+  const stats = lstatIfThere(path);
   if (!stats) return 'missing';
   if (!stats.isDirectory()) return 'foreign';
   const gitDir = gitDirOf(ctx, path);
-  const pointsBack = gitDir && ifThere(() => readFileSync(join(gitDir, 'gitdir'), 'utf8').trim());
+  const pointsBack = gitDir && textIfThere(join(gitDir, 'gitdir'))?.trim();
   const isOurs = birthOf(path) === birth;
   // A folder restored from a backup has a new `birth`, but only our worktrees have our index.
   if (gitDir && pointsBack && resolve(gitDir, pointsBack) === join(path, '.git'))

@@ -1,8 +1,8 @@
 import { rmdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf } from '../../plan/refusal.js';
+import { orUndefined } from '../files.js';
 import { worktreeRecords } from '../git/checkouts.js';
-import { orUndefined } from '../jobs/or-undefined.js';
 import type { RepoContext } from '../repo-context.js';
 import { salvage } from './commit/capture.js';
 import { worktreeCost } from './cost.js';

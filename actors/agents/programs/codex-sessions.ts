@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { namesIn } from '../../files.js';
-import { readBytes } from '../../jobs/read-bytes.js';
+import { namesIn, readBytes } from '../../files.js';
 import type { Sessions } from './adapter.js';
 import { count, type Tokens } from './usage.js';
 

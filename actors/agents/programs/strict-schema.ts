@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { orUndefined } from '../../jobs/or-undefined.js';
+import { orUndefined } from '../../files.js';
 
 const record = z.record(z.string(), z.unknown());
 const objectSchema = z.looseObject({ properties: record, required: z.array(z.string()).catch([]) });

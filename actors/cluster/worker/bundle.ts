@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, type Logger } from '@temporalio/worker';
-import { ifThere, sync } from '../../files.js';
+import { sync, textIfThere } from '../../files.js';
 import { digest } from '../../names.js';
 
 const pathOf = (name: string) => fileURLToPath(new URL(`../${name}.js`, import.meta.url));
@@ -14,7 +14,7 @@ export async function workflowBundleIn(folder: string, logger: Logger): Promise<
   const manifests = ['worker', 'workflow'].map((name) => resolve(`@temporalio/${name}/package.json`));
   const sources = [pathOf('workflow'), pathOf('protocol'), ...manifests].map((path) => readFileSync(path, 'utf8'));
   const file = join(folder, `${digest(sources)}.js`);
-  const kept = ifThere(() => readFileSync(file, 'utf8'));
+  const kept = textIfThere(file);
   if (kept) return { code: kept };
 
   const { code } = await bundleWorkflowCode({ workflowsPath: pathOf('workflow'), logger });

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Halt } from '../../../machines/values.js';
 import { activityIn } from '../../agents/job-activity.js';
 import { hasBillingKey, launchOf } from '../../agents/launch.js';
 import { adapters } from '../../agents/programs/index.js';
-import { ifThere } from '../../files.js';
+import { statIfThere } from '../../files.js';
 import { updateRefs, workRef } from '../../git/commits.js';
 import { type Host, type Job, jobEnd, jobFiles } from '../../jobs/folder.js';
 import { type JobLog, jobsOf } from '../../jobs/logs.js';
@@ -140,7 +140,7 @@ export class JobAttempt {
     const { log, result, events, transcript } = jobFiles(this.#folder);
     writeFileSync(join(this.#folder, outcomeFile), JSON.stringify(outcome));
     const paths = [join(this.#folder, outcomeFile), log, result, events, transcript];
-    const there = paths.filter((path) => ifThere(() => statSync(path))?.isFile());
+    const there = paths.filter((path) => statIfThere(path)?.isFile());
     return pack(this.ctx.git, Object.fromEntries(there.map((path) => [basename(path), path])), commit);
   }
 

@@ -1,7 +1,7 @@
 import { peekTranscript } from '../../agents/job-activity.js';
 import { readAnswer, usageIn } from '../../agents/result.js';
+import { readBytes } from '../../files.js';
 import { jobFiles } from '../../jobs/folder.js';
-import { readBytes } from '../../jobs/read-bytes.js';
 import type { Progress } from '../protocol.js';
 
 const tailBytes = 32 * 1024;

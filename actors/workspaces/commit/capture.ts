@@ -1,8 +1,8 @@
-import { existsSync, lstatSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { InputOf, OutputOf } from '../../../machines/effects.js';
 import type { Work } from '../../../machines/values.js';
-import { ifThere } from '../../files.js';
+import { lstatIfThere } from '../../files.js';
 import { undoStrayMoves } from '../../git/branch/stray-moves.js';
 import { commitTree, resolveAll, startAt, workAt, workRef } from '../../git/commits.js';
 import { GitFailure, type GitOptions } from '../../git/git.js';
@@ -20,7 +20,7 @@ import { correctStaging } from './staging.js';
 /** Git rejects a path through a link or into a submodule, even as an exclusion. It would add neither anyway. */
 function isReachable(root: string, path: string): boolean {
   return foldersOf(path.replace(/\/$/, '')).every(
-    (folder) => ifThere(() => lstatSync(join(root, folder)))?.isDirectory() && !existsSync(join(root, folder, '.git')),
+    (folder) => lstatIfThere(join(root, folder))?.isDirectory() && !existsSync(join(root, folder, '.git')),
   );
 }
 
@@ -40,8 +40,7 @@ async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, tr
   const { git } = ctx;
   const own = ownIndex(ctx, worktree);
   const options = withOwnIndex(ctx, worktree);
-  const inode = (path: string) => ifThere(() => lstatSync(path))?.ino;
-  const usedGit = inode(own) !== inode(join(requireGitDir(ctx, worktree.path), 'index'));
+  const usedGit = lstatIfThere(own)?.ino !== lstatIfThere(join(requireGitDir(ctx, worktree.path), 'index'))?.ino;
   clearLeftovers(ctx, worktree);
   if (usedGit) await undoStrayMoves(ctx, inside(ctx, worktree));
 

@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Work } from '../../../machines/values.js';
-import { ifThere } from '../../files.js';
+import { lstatIfThere, statIfThere } from '../../files.js';
 import type { GitOptions } from '../../git/git.js';
 import { isWithin } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
@@ -68,7 +68,7 @@ async function followIgnoredFiles(staging: Staging): Promise<void> {
 
   const [isLeftOut, isSupplied] = [isWithin(except), isWithin(worktree.supplied)];
   const isTaskWork = (path: string) => !isLeftOut(path) || (!isSupplied(path) && isNewerThanInstall(worktree, path));
-  const isFile = (path: string) => ifThere(() => lstatSync(join(worktree.path, path)))?.isDirectory() === false;
+  const isFile = (path: string) => lstatIfThere(join(worktree.path, path))?.isDirectory() === false;
   await stage(
     staging,
     theirs.filter((path) => isTaskWork(path) && isFile(path) && (!ours.has(path) || isLeftOut(path))),
@@ -101,7 +101,7 @@ function isCopyOf({ ctx, worktree }: Staging, { path, mode }: Staged, supplied: 
   if (basename(path) !== basename(supplied)) return false;
   const [found, original] = [join(worktree.path, path), join(ctx.git.repository.root, supplied)];
   if (mode === '120000') return readlinkSync(found) === original;
-  const stats = mode.startsWith('100') ? ifThere(() => statSync(original)) : undefined;
+  const stats = mode.startsWith('100') ? statIfThere(original) : undefined;
   if (!stats?.isFile() || stats.size === 0 || stats.size !== statSync(found).size) return false;
   return readFileSync(found).equals(readFileSync(original));
 }

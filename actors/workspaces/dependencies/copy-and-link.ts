@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, statSync, symlinkSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
-import { ifThere } from '../../files.js';
+import { lstatIfThere, statIfThere } from '../../files.js';
 import { foldersOf, matcher } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
 import type { Worktree } from '../record.js';
@@ -42,7 +42,7 @@ function copiesOf(ctx: RepoContext): Promise<string[]> {
 
 export async function stampOfCopies(ctx: RepoContext): Promise<unknown> {
   const stamps = (await copiesOf(ctx)).map((path) => {
-    const stats = ifThere(() => statSync(join(ctx.git.repository.root, path)));
+    const stats = statIfThere(join(ctx.git.repository.root, path));
     return [path, stats?.size, stats?.mtimeMs];
   });
   return [ctx.plan.link, stamps];
@@ -58,7 +58,7 @@ async function byIgnoredFolder(ctx: RepoContext, paths: string[]): Promise<strin
 /** Creates the parent folders. Returns false if the path exists, or a committed link leads out of the worktree. */
 function makeRoom(worktree: string, path: string): boolean {
   const target = join(worktree, path);
-  if (ifThere(() => lstatSync(target))) return false;
+  if (lstatIfThere(target)) return false;
   let parent = dirname(target);
   while (!existsSync(parent)) parent = dirname(parent);
   if (!`${realpathSync(parent)}/`.startsWith(`${worktree}/`)) return false;

@@ -1,12 +1,11 @@
-import { lstatSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { ifThere } from '../../files.js';
+import { lstatIfThere } from '../../files.js';
 import { foldersOf } from '../../globs.js';
 import type { Worktree } from '../record.js';
 
 /** A mark identifies a file or folder even after it is edited, or moved under the same name. */
 function markOf(root: string, path: string): string | undefined {
-  const stats = ifThere(() => lstatSync(join(root, path.replace(/\/$/, ''))));
+  const stats = lstatIfThere(join(root, path.replace(/\/$/, '')));
   return stats && `${stats.ino}@${stats.birthtimeMs}/${basename(path)}`;
 }
 

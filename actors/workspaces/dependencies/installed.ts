@@ -1,7 +1,7 @@
 import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { ifThere } from '../../files.js';
+import { lstatIfThere } from '../../files.js';
 import { foldersOf, isWithin, matcher } from '../../globs.js';
 import { currentBoot } from '../../jobs/processes.js';
 import { digest } from '../../names.js';
@@ -85,7 +85,7 @@ export async function restoreInstall({ path: root }: Worktree, { made, at, count
 
 /** Whether a file was written, or put where it is, after `setup` had ended. */
 export function isNewerThanInstall({ path: root, installed }: Worktree, path: string): boolean {
-  const stats = ifThere(() => lstatSync(join(root, path)));
+  const stats = lstatIfThere(join(root, path));
   if (!stats) return false;
   // `mv`, `cp -p` and `tar` keep the mtime. The ctime of a hard link into a package store moves with every other install.
   return (stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs) > (installed?.at ?? 0);

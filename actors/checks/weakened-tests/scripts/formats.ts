@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { orUndefined } from '../../../jobs/or-undefined.js';
+import { orUndefined } from '../../../files.js';
 
 export interface ScriptFormat {
   files: RegExp;
