@@ -1,4 +1,5 @@
 import type { Work } from '../../machines/values.js';
+import { readBlobs } from '../git/commits.js';
 import type { Git } from '../git/git.js';
 import type { Change, ChangedFile } from './change.js';
 
@@ -19,19 +20,8 @@ export async function readChange(git: Git, { base, commit }: Pick<Work, 'base' |
 
   async function read(side: 'before' | 'after', paths: string[]) {
     const wanted = paths.filter((path) => blobs[side].has(path));
-    const texts = new Map<string, string>();
-    if (wanted.length === 0) return texts;
-    const { stdout } = await git.bytes(['cat-file', '--batch'], {
-      input: wanted.map((path) => `${blobs[side].get(path)}\n`).join(''),
-    });
-    let offset = 0;
-    for (const path of wanted) {
-      const start = stdout.indexOf(10, offset) + 1;
-      const size = Number(stdout.toString('latin1', offset, start).split(' ')[2]);
-      texts.set(path, stdout.toString('utf8', start, start + Math.min(size, largestText)));
-      offset = start + size + 1;
-    }
-    return texts;
+    const found = await readBlobs(git, wanted, (path) => blobs[side].get(path));
+    return new Map([...found].map(([path, bytes]) => [path, bytes.toString('utf8', 0, largestText)]));
   }
   return { files, read };
 }

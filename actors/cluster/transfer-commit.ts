@@ -1,3 +1,4 @@
+import { readBlobs } from '../git/commits.js';
 import type { Git } from '../git/git.js';
 
 // A transfer commit carries a job's files as its tree, and the job's code as its parent.
@@ -15,15 +16,5 @@ export async function pack(git: Git, files: Record<string, string>, parent: stri
 }
 
 /** Reads the named files from a transfer commit, skipping those that it lacks. */
-export async function unpack(git: Git, transferCommit: string, names: string[]): Promise<Map<string, Buffer>> {
-  const input = names.map((name) => `${transferCommit}:${name}\n`).join('');
-  let { stdout: rest } = await git.bytes(['cat-file', '--batch=%(objectsize)'], { input });
-  const files = new Map<string, Buffer>();
-  for (const name of names) {
-    const start = rest.indexOf(10) + 1;
-    const size = Number(rest.subarray(0, start).toString());
-    if (Number.isInteger(size)) files.set(name, rest.subarray(start, start + size));
-    rest = rest.subarray(Number.isInteger(size) ? start + size + 1 : start);
-  }
-  return files;
-}
+export const unpack = (git: Git, transferCommit: string, names: string[]) =>
+  readBlobs(git, names, (name) => `${transferCommit}:${name}`);

@@ -7,6 +7,7 @@ import { merge } from '../git/branch/rebase.js';
 import { readTip } from '../git/branch/refs.js';
 import { isAncestor, startAt, workAt } from '../git/commits.js';
 import { mergeCommits } from '../git/merge-tree.js';
+import { trailerFormat } from '../git/reader.js';
 import type { RepoContext } from '../repo-context.js';
 import { commitMerge, measuredFrom } from './merge.js';
 import { upstreamRef } from './remote.js';
@@ -23,7 +24,7 @@ const isRevert = async ({ git }: RepoContext, commit: string) =>
  * that are not `delivered` are applied to the base one by one, unless a person has merged something by hand.
  */
 export async function withUndelivered(ctx: RepoContext, base: Work, tip: Work, delivered: string[]) {
-  const format = `--format=%H %P|%(trailers:key=${trailer},valueonly,separator=%x2c)`;
+  const format = `--format=%H %P|${trailerFormat(trailer)}`;
   const args = ['rev-list', '--no-commit-header', '--first-parent', '--reverse', format, tip.commit, `^${base.commit}`];
   const skipped = new Set(delivered);
   let { tree } = base;

@@ -1,7 +1,7 @@
 import type { Base } from '../../machines/delivery/context.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
-import { startedOnRef } from '../git/branch/refs.js';
+import { refNamed, startedOnRef } from '../git/branch/refs.js';
 import type { RepoContext } from '../repo-context.js';
 
 export const remotesOf = async ({ git }: RepoContext) => (await git.text(['remote'])).split('\n').filter(Boolean);
@@ -12,11 +12,7 @@ export async function baseOf(ctx: RepoContext, asked = ctx.plan.base): Promise<B
   const prefix = startedOnRef(ctx, '');
   const started = asked === undefined ? await git.text(['for-each-ref', '--format=%(refname)', prefix]) : '';
   const named = asked ?? 'HEAD';
-  const ref = started
-    ? `refs/heads/${started.slice(prefix.length)}`
-    : await git.text(['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', named], {
-        allow: [1],
-      });
+  const ref = started ? `refs/heads/${started.slice(prefix.length)}` : await refNamed(ctx, named);
   if (ref.startsWith('refs/heads/') && ref.slice(11) !== branchOf(ctx.plan)) return { branch: ref.slice(11) };
   const remote = (await remotesOf(ctx)).find((name) => ref.startsWith(`refs/remotes/${name}/`));
   if (remote) return { remote, branch: ref.slice(`refs/remotes/${remote}/`.length) };

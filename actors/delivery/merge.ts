@@ -3,7 +3,7 @@ import { runName } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
-import { isAncestor, keepCommit } from '../git/commits.js';
+import { isAncestor, keepCommit, writeCommit } from '../git/commits.js';
 import { mergeCommits } from '../git/merge-tree.js';
 import type { RepoContext } from '../repo-context.js';
 
@@ -11,15 +11,7 @@ export type Tip = Pick<Work, 'commit' | 'tree'>;
 
 /** Makes a merge commit under a ref, without hooks. */
 export async function commitMerge(ctx: RepoContext, tree: string, parents: string[], message: string): Promise<Tip> {
-  const signing = (await ctx.signsCommits()) ? ['-S'] : [];
-  const args = [
-    '-c',
-    'i18n.commitEncoding=UTF-8',
-    'commit-tree',
-    ...signing,
-    ...parents.flatMap((each) => ['-p', each]),
-  ];
-  const commit = await ctx.git.text([...args, tree], { input: `${message}\nAshore-Run: ${ctx.plan.name}\n` });
+  const commit = await writeCommit(ctx, tree, parents, message);
   await keepCommit(ctx, `${runName}/0.merge-${commit}`, commit, parents);
   return { tree, commit };
 }

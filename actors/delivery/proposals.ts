@@ -39,7 +39,7 @@ export async function proposeTask(
   const joined = head && (await join(ctx, head, base, `Merge ${baseName} into ${branch}`));
   const { conflicted } = joined || alone;
   if (conflicted.length > 0) {
-    const byHand = `${head ? `merge ${baseName} into ${branch}` : `cherry-pick ${commit.slice(0, 10)} onto ${baseName}`}`;
+    const byHand = head ? `merge ${baseName} into ${branch}` : `cherry-pick ${commit.slice(0, 10)} onto ${baseName}`;
     return {
       kind: 'obstructed',
       message: `its change conflicts with ${baseName} in ${listed(conflicted)}`,

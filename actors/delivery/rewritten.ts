@@ -3,7 +3,7 @@ import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { shellWord } from '../../plan/shell.js';
 import { stoodRef } from '../git/branch/refs.js';
-import { isAncestor, resolveAll } from '../git/commits.js';
+import { isAncestor, mergeBase, resolveAll } from '../git/commits.js';
 import { mergeCommits } from '../git/merge-tree.js';
 import type { RepoContext } from '../repo-context.js';
 import type { Tip } from './merge.js';
@@ -27,7 +27,7 @@ async function findDropped(ctx: RepoContext, lines: Line[], target: Tip, work: T
   for (const line of lines) {
     const [then, now] = await resolveAll(git, [stoodRef(ctx, line.ref), line.now]);
     if (!then || !now || then === now) continue;
-    const commit = await git.text(['merge-base', then, work.commit], { allow: [1] });
+    const commit = await mergeBase(git, then, work.commit);
     if (!commit || (await isAncestor(git, commit, now)) || (await isAncestor(git, commit, target.commit))) continue;
     if (!(await isSquashedInto(ctx, target, work))) return { line, commit, now };
   }
@@ -38,7 +38,7 @@ async function findDropped(ctx: RepoContext, lines: Line[], target: Tip, work: T
 async function isSquashedInto(ctx: RepoContext, target: Tip, work: Tip): Promise<boolean> {
   const [isAhead, shared] = await Promise.all([
     isAncestor(ctx.git, target.commit, work.commit),
-    ctx.git.text(['merge-base', target.commit, work.commit], { allow: [1] }),
+    mergeBase(ctx.git, target.commit, work.commit),
   ]);
   // Git merges no unrelated histories, which is what amending a first commit leaves.
   if (isAhead || !shared) return false;

@@ -8,7 +8,7 @@ import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { baseRef, isOnBranch, readTip } from '../git/branch/refs.js';
-import { startAt } from '../git/commits.js';
+import { mergeBase, startAt } from '../git/commits.js';
 import { preflight } from '../git/preflight.js';
 import type { RepoContext } from '../repo-context.js';
 import { withUndelivered } from './absorb.js';
@@ -77,7 +77,7 @@ async function chooseBranch(remote: Remote, tip: Work, isSecond: boolean) {
   const own = branchOf(ctx.plan);
   const { base, head } = await fetchBranch(remote, own);
   const isOurs = async (commit: string) => {
-    const shared = await ctx.git.text(['merge-base', commit, tip.commit], { allow: [1] });
+    const shared = await mergeBase(ctx.git, commit, tip.commit);
     const start = (await startAt(ctx.git, baseRef(ctx)))?.commit ?? tip.commit;
     const isOnlyOlder = !shared || (await isOnBranch(ctx, shared, start));
     return ctx.plan.branch !== undefined || !isOnlyOlder || isOnBranch(ctx, commit, base.commit);

@@ -10,9 +10,7 @@ import type { Tip } from './merge.js';
 async function upstreamsOf({ git }: RepoContext, { branch, remote }: Base): Promise<string[]> {
   const ref = `refs/heads/${branch}`;
   const format = '--format=%(push) %(upstream) %(upstream:remoteref) .';
-  const [pushed = '', tracked = '', trackedName] = (await git.bytes(['for-each-ref', format, ref])).stdout
-    .toString()
-    .split(' ');
+  const [pushed = '', tracked = '', trackedName] = (await git.text(['for-each-ref', format, ref])).split(' ');
   const refs = [pushed, trackedName === ref ? tracked : '', remote ? `refs/remotes/${remote}/${branch}` : ''];
   return [...new Set(refs)].filter((each) => each.startsWith('refs/remotes/'));
 }

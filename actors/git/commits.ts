@@ -48,6 +48,13 @@ export async function keepCommit(
   });
 }
 
+/** Writes a commit whose last trailer names the run. No ref holds it yet. */
+export async function writeCommit(ctx: RepoContext, tree: string, parents: string[], message: string) {
+  const flags = [...((await ctx.signsCommits()) ? ['-S'] : []), ...parents.flatMap((each) => ['-p', each])];
+  const input = `${message}\nAshore-Run: ${ctx.plan.name}\n`;
+  return ctx.git.text(['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', ...flags, tree], { input });
+}
+
 /** The one commit of a task, under the key's ref. It runs no hooks. */
 export async function commitTree(
   ctx: RepoContext,
@@ -63,12 +70,7 @@ export async function commitTree(
       .title.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ')
       .trim() || id;
   const opening = on.isRevert ? `Revert "${subject}"\n\nAshore-Revert` : `${subject}\n\nAshore-Task`;
-  const input = `${opening}: ${id}\nAshore-Run: ${ctx.plan.name}\n`;
-  const signing = (await ctx.signsCommits()) ? ['-S'] : [];
-  const commit = await ctx.git.text(
-    ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', ...signing, '-p', on.base, tree],
-    { input },
-  );
+  const commit = await writeCommit(ctx, tree, [on.base], `${opening}: ${id}`);
   await keepCommit(ctx, key, commit, [on.base], worktree);
   const work = { commit, tree, base: on.base, baseTree: on.baseTree, isRevert: on.isRevert };
   ctx.git.recent.add(work);
@@ -88,6 +90,9 @@ export async function updateRefs(git: Git, lines: string[], options?: GitOptions
 export const isAncestor = (git: Git, commit: string, of: string) =>
   git.isTrue(['merge-base', '--is-ancestor', commit, of]);
 
+/** Returns '' for unrelated histories. */
+export const mergeBase = (git: Git, a: string, b: string) => git.text(['merge-base', a, b], { allow: [1] });
+
 /** The paths that each commit changed. */
 export async function changedPaths(git: Git, commits: string[]): Promise<Map<string, string[]>> {
   const changed = new Map<string, string[]>();
@@ -105,4 +110,19 @@ export async function changedPaths(git: Git, commits: string[]): Promise<Map<str
     }
   }
   return changed;
+}
+
+/** Reads the blob at each name's revision in one git call, skipping those that are missing. */
+export async function readBlobs(git: Git, names: string[], revisionOf: (name: string) => string | undefined) {
+  const blobs = new Map<string, Buffer>();
+  if (names.length === 0) return blobs;
+  const input = names.map((name) => `${revisionOf(name)}\n`).join('');
+  let { stdout: rest } = await git.bytes(['cat-file', '--batch=%(objectsize)'], { input });
+  for (const name of names) {
+    const start = rest.indexOf(10) + 1;
+    const size = Number(rest.subarray(0, start).toString());
+    if (Number.isInteger(size)) blobs.set(name, rest.subarray(start, start + size));
+    rest = rest.subarray(Number.isInteger(size) ? start + size + 1 : start);
+  }
+  return blobs;
 }

@@ -24,6 +24,9 @@ export interface GitOptions {
   allow?: number[];
 }
 
+/** The input of a command that was given `-z`. */
+export const asFields = (items: string[]) => items.map((item) => `${item}\0`).join('');
+
 export class GitFailure extends Error {
   override readonly name = 'GitFailure';
 }

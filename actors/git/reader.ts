@@ -5,18 +5,14 @@ export async function listRefs(git: Git, prefix: string): Promise<Array<{ ref: s
   return [...text.matchAll(/^(\S+) (.+)$/gm)].map(([, commit = '', ref = '']) => ({ ref, commit }));
 }
 
+/** The placeholder for a trailer's values in a `--format`. */
+export const trailerFormat = (key: string) => `%(trailers:key=${key},valueonly,separator=%x2c)`;
+
 /** The commits in a range whose trailers name a task of this run, newest first. */
 export async function taskCommits(git: Git, run: string, range: string, paths: string[] = []) {
-  const trailer = (key: string) => `%(trailers:key=${key},valueonly,separator=%x2c)`;
-  const format = `--format=%H ${trailer('Ashore-Run')} ${trailer('Ashore-Task')}`;
-  const text = await git.read([
-    'log',
-    '--no-show-signature',
-    format,
-    range,
-    '--',
-    ...paths.map((path) => `:(literal)${path}`),
-  ]);
+  const format = `--format=%H ${trailerFormat('Ashore-Run')} ${trailerFormat('Ashore-Task')}`;
+  const pathspecs = paths.map((path) => `:(literal)${path}`);
+  const text = await git.read(['log', '--no-show-signature', format, range, '--', ...pathspecs]);
   return [...text.matchAll(/^(\S+) (\S+) (\S+)$/gm)].flatMap(([, commit = '', name, task = '']) =>
     name === run ? { commit, task } : [],
   );

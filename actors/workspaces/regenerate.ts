@@ -1,6 +1,7 @@
 import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { inShell } from '../../plan/shell.js';
 import { workAt, workRef } from '../git/commits.js';
+import { asFields } from '../git/git.js';
 import { isException, matcher } from '../globs.js';
 import type { Job } from '../jobs/folder.js';
 import { setbackUnlessOk } from '../jobs/report.js';
@@ -55,10 +56,7 @@ export async function regenerate(
   const isMade = matcher(rules.filter(([, command]) => commands.has(command)).map(([pattern]) => pattern));
   const isExcepted = matcher(exceptions.map((pattern) => pattern.slice(1)));
   const changed = await ctx.git.fields(['ls-files', '-z', '--modified', '--others', '--exclude-standard'], options);
-  const input = changed
-    .filter((path) => isMade(path) && !isExcepted(path))
-    .map((path) => `${path}\0`)
-    .join('');
+  const input = asFields(changed.filter((path) => isMade(path) && !isExcepted(path)));
   await ctx.git.text(['update-index', '--add', '--remove', '-z', '--stdin'], { ...options, input });
   return { kind: 'made', work: await saveAs(ctx, worktree, key, await ctx.git.text(['write-tree'], options), work) };
 }

@@ -1,11 +1,9 @@
 import type { Work } from '../../../machines/values.js';
-import { branchOf } from '../../../plan/plan.js';
 import { Refusal } from '../../../plan/refusal.js';
 import type { RepoContext } from '../../repo-context.js';
-import { findCheckout } from '../checkouts.js';
 import { refsOf, resolveAll, startAt, updateRefs, workAt } from '../commits.js';
 import { merge } from './rebase.js';
-import { baseRef, branchRef, tipOf } from './refs.js';
+import { baseRef, branchRef, requireNotCheckedOut, tipOf } from './refs.js';
 
 export async function requireCommit(ctx: RepoContext, revision: string): Promise<Work> {
   const found = /\s/.test(revision) ? undefined : await startAt(ctx.git, revision);
@@ -17,14 +15,7 @@ export async function requireCommit(ctx: RepoContext, revision: string): Promise
 /** Points the integration branch at a commit that a person chose. What it leaves behind stays under a ref. */
 export async function adoptCommit(ctx: RepoContext, commit: string): Promise<void> {
   const tip = (await tipOf(ctx))?.commit;
-  const path = tip !== commit && (await findCheckout(ctx.git, branchRef(ctx)));
-  if (path) {
-    throw new Refusal(
-      'environment',
-      `${branchOf(ctx.plan)} is checked out in ${path}, so it cannot be moved.`,
-      `In ${path}: git switch --detach`,
-    );
-  }
+  if (tip !== commit) await requireNotCheckedOut(ctx, 'moved');
   const known = await resolveAll(
     ctx.git,
     [...new Set([tip, ctx.expectedTip()])].flatMap((each) => (each ? `${each}^{commit}` : [])),

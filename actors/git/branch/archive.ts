@@ -3,10 +3,9 @@ import { branchOf } from '../../../plan/plan.js';
 import { Refusal } from '../../../plan/refusal.js';
 import { shellWord } from '../../../plan/shell.js';
 import type { RepoContext } from '../../repo-context.js';
-import { findCheckout } from '../checkouts.js';
 import { refsOf, resolveAll, updateRefs } from '../commits.js';
 import { listRefs } from '../reader.js';
-import { branchRef, madeRef, tipOf } from './refs.js';
+import { branchRef, madeRef, requireNotCheckedOut, tipOf } from './refs.js';
 
 const archivedBranch = (archivedName: string) => `ashore-archive/${archivedName}`;
 
@@ -14,14 +13,7 @@ const archivedBranch = (archivedName: string) => `ashore-archive/${archivedName}
 export async function tipToArchive(ctx: RepoContext): Promise<Work | undefined> {
   const [made] = await resolveAll(ctx.git, [madeRef(ctx)]);
   const tip = made ? await tipOf(ctx) : undefined;
-  const path = tip && (await findCheckout(ctx.git, branchRef(ctx)));
-  if (path) {
-    throw new Refusal(
-      'environment',
-      `${branchOf(ctx.plan)} is checked out in ${path}, so it cannot be archived.`,
-      `In ${path}: git switch --detach`,
-    );
-  }
+  if (tip) await requireNotCheckedOut(ctx, 'archived');
   return tip;
 }
 

@@ -8,6 +8,7 @@ import { withScratchFolder } from '../../files.js';
 import { matcher } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
 import { commitTree, keepCommit, startAt } from '../commits.js';
+import { asFields } from '../git.js';
 import { type Merged, mergeCommits } from '../merge-tree.js';
 import { taskCommits } from '../reader.js';
 import { readTip } from './refs.js';
@@ -53,10 +54,7 @@ async function takeFrom({ git }: RepoContext, tree: string, commit: string, path
     const entries = await git.fields(['ls-tree', '-r', '-z', commit, '--', ...paths], options);
     const removals = paths.map((path) => `0 ${'0'.repeat(commit.length)}\t${path}`);
     await git.text(['read-tree', tree], options);
-    await git.text(['update-index', '-z', '--index-info'], {
-      ...options,
-      input: `${[...removals, ...entries].join('\0')}\0`,
-    });
+    await git.text(['update-index', '-z', '--index-info'], { ...options, input: asFields([...removals, ...entries]) });
     return await git.text(['write-tree'], options);
   });
 }

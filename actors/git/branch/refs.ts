@@ -2,6 +2,7 @@ import type { Work } from '../../../machines/values.js';
 import { branchOf } from '../../../plan/plan.js';
 import { Refusal } from '../../../plan/refusal.js';
 import type { RepoContext } from '../../repo-context.js';
+import { findCheckout } from '../checkouts.js';
 import { isAncestor, refsOf, resolveAll, startAt, updateRefs } from '../commits.js';
 
 export const branchRef = ({ plan }: RepoContext) => `refs/heads/${branchOf(plan)}`;
@@ -19,11 +20,14 @@ export const startedOnRef = ({ plan }: RepoContext, branch: string) => `${refsOf
 export const stoodRef = ({ plan }: RepoContext, ref: string) =>
   `${refsOf(plan.name)}/stood/${ref.slice('refs/'.length)}`;
 
+/** The full name of the ref that a revision names, or '' if it names none. */
+export const refNamed = ({ git }: RepoContext, name = 'HEAD') =>
+  git.text(['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', name], { allow: [1] });
+
 /** Ref updates that record where the base stands, here and on each remote, so that a later rewrite can be detected. */
 async function notesOfBase(ctx: RepoContext): Promise<string[]> {
   const { git, plan } = ctx;
-  const naming = ['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', plan.base ?? 'HEAD'];
-  const [, branch] = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(await git.text(naming, { allow: [1] })) ?? [];
+  const [, branch] = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(await refNamed(ctx, plan.base)) ?? [];
   if (branch === undefined) return [];
   const format = '--format=%(refname) %(objectname)';
   const listing = await git.text(['for-each-ref', format, `refs/heads/${branch}`, `refs/remotes/*/${branch}`]);
@@ -97,4 +101,11 @@ export async function readTip(ctx: RepoContext): Promise<Work> {
     `The branch ${branchOf(ctx.plan)} ${what}.`,
     'Nothing is lost. See the choices: ashore reconcile',
   );
+}
+
+export async function requireNotCheckedOut(ctx: RepoContext, toBe: 'moved' | 'archived'): Promise<void> {
+  const path = await findCheckout(ctx.git, branchRef(ctx));
+  if (!path) return;
+  const message = `${branchOf(ctx.plan)} is checked out in ${path}, so it cannot be ${toBe}.`;
+  throw new Refusal('environment', message, `In ${path}: git switch --detach`);
 }

@@ -3,7 +3,7 @@ import { Refusal } from '../../../plan/refusal.js';
 import { slugOf } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
 import { commitTree, refsOf, resolveAll, updateRefs, workAt } from '../commits.js';
-import { listRefs } from '../reader.js';
+import { listRefs, trailerFormat } from '../reader.js';
 import { rebase } from './rebase.js';
 import { baseRef, tipOf } from './refs.js';
 
@@ -40,8 +40,7 @@ async function presentIds(ctx: RepoContext): Promise<(id: string) => string> {
 export async function lastWords(ctx: RepoContext): Promise<Map<string, { commit: string; isRevert: boolean }>> {
   const [tip, [base]] = await Promise.all([tipOf(ctx), resolveAll(ctx.git, [baseRef(ctx)])]);
   if (!tip || !base) return new Map();
-  const trailers = ['Run', 'Task', 'Revert'].map((key) => `%(trailers:key=Ashore-${key},valueonly,separator=%x2c)`);
-  const format = `--format=%H ${trailers.join(' ')}`;
+  const format = `--format=%H ${['Ashore-Run', 'Ashore-Task', 'Ashore-Revert'].map(trailerFormat).join(' ')}`;
   const text = await ctx.git.read(['log', '--no-show-signature', '--reverse', format, `${base}..${tip.commit}`, '--']);
   const presentId = await presentIds(ctx);
   return new Map(

@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { ifThere, readOwnJson, replaceJson } from '../../files.js';
-import type { Git, GitOptions } from '../../git/git.js';
+import { asFields, type Git, type GitOptions } from '../../git/git.js';
 import { isWithin } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
 import type { Worktree } from '../record.js';
@@ -71,7 +71,7 @@ async function respell({ ctx, own, except }: Staging, all: Respelling[]): Promis
     return entry ? [`${entry.replace(/^\d+/, '0')}\t${from}\0`, `${entry}\t${to}\0`] : [];
   });
   await ctx.git.text([...caseSensitive, 'update-index', '-z', '--index-info'], { ...own, input: lines.join('') });
-  const input = renames.map(({ to }) => `${to}\0`).join('');
+  const input = asFields(renames.map(({ to }) => to));
   await ctx.git.text([...caseSensitive, 'update-index', '-z', '--add', '--stdin'], { ...own, input });
 }
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Work } from '../../../machines/values.js';
 import { lstatIfThere, statIfThere } from '../../files.js';
-import type { GitOptions } from '../../git/git.js';
+import { asFields, type GitOptions } from '../../git/git.js';
 import { isWithin } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
 import { isMarked, marksOf } from '../dependencies/file-marks.js';
@@ -50,7 +50,7 @@ export async function correctStaging(staging: Staging): Promise<void> {
 
 async function updateIndex({ ctx, own }: Staging, how: string[], entries: string[]): Promise<void> {
   if (entries.length === 0) return;
-  await ctx.git.text(['update-index', '-z', ...how], { ...own, input: entries.map((each) => `${each}\0`).join('') });
+  await ctx.git.text(['update-index', '-z', ...how], { ...own, input: asFields(entries) });
 }
 
 const stage = (staging: Staging, paths: string[]) => updateIndex(staging, ['--add', '--stdin'], paths);

@@ -2,6 +2,7 @@ import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, symlinkSy
 import { cp } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { lstatIfThere, statIfThere } from '../../files.js';
+import { asFields } from '../../git/git.js';
 import { foldersOf, matcher } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
 import type { Worktree } from '../record.js';
@@ -10,7 +11,7 @@ import { findLinks } from './links.js';
 const listed = new WeakMap<RepoContext, Promise<string[]>>();
 
 const ignoredAmong = ({ git }: RepoContext, paths: string[]) =>
-  git.fields(['check-ignore', '-z', '--stdin'], { input: paths.map((path) => `${path}\0`).join(''), allow: [1] });
+  git.fields(['check-ignore', '-z', '--stdin'], { input: asFields(paths), allow: [1] });
 
 async function findCopies(ctx: RepoContext): Promise<string[]> {
   const { git, plan } = ctx;
