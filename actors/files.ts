@@ -10,6 +10,7 @@ import {
   readSync,
   renameSync,
   statSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
@@ -61,6 +62,17 @@ export function readOwnJson<Value>(path: string): Value | undefined {
   return text === undefined ? undefined : orUndefined(() => JSON.parse(text));
 }
 
+/** Makes a symbolic link. Returns false if its path is taken. */
+export function tryLink(target: string, link: string): boolean {
+  try {
+    symlinkSync(target, link);
+    return true;
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+    return false;
+  }
+}
+
 /** Survives a kill, not a power cut. */
 export function replaceFile(path: string, text: string): void {
   writeFileSync(`${path}.new`, text);
@@ -74,13 +86,15 @@ export async function sync(path: string): Promise<void> {
   await file.sync().finally(() => file.close());
 }
 
-export async function replaceJsonDurably(path: string, value: unknown): Promise<void> {
+export async function replaceFileDurably(path: string, text: string): Promise<void> {
   const draft = `${path}.${process.pid}`;
-  writeFileSync(draft, JSON.stringify(value));
+  writeFileSync(draft, text);
   await sync(draft);
   await rename(draft, path);
   await sync(dirname(path));
 }
+
+export const replaceJsonDurably = (path: string, value: unknown) => replaceFileDurably(path, JSON.stringify(value));
 
 /** Lends a new temporary folder to `use`, and deletes it afterwards. */
 export async function withScratchFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {

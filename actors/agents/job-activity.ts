@@ -1,13 +1,9 @@
-import { readOwnJson } from '../files.js';
-import { jobFiles, readWhereabouts } from '../jobs/folder.js';
+import { jobFiles, readTranscript, readWhereabouts } from '../jobs/folder.js';
 import { tailOf } from '../jobs/report.js';
-import type { Transcript } from './programs/adapter.js';
-
-export const peekTranscript = (folder: string) => readOwnJson<Transcript>(jobFiles(folder).transcript);
 
 /** Describes what a running job is doing, from its transcript or else its last line of output. */
 export function activityIn(folder: string): string | undefined {
-  const transcript = peekTranscript(folder);
+  const transcript = readTranscript(folder);
   const words = transcript
     ? transcript.activity
     : tailOf(jobFiles(folder).log, 1000)

@@ -4,8 +4,8 @@ import type { Conversation } from '../../machines/clearance.js';
 import type { AgentSetback, Spend } from '../../machines/execution.js';
 import type { Failure } from '../../machines/values.js';
 import { type Agent, findAgent, modelOf } from '../../plan/agents.js';
-import { readOwnJson, replaceFile, replaceJson } from '../files.js';
-import { type Job, type JobEnd, jobFiles, type Portable } from '../jobs/folder.js';
+import { replaceFile, replaceJson } from '../files.js';
+import { type Job, type JobEnd, jobFiles, type Portable, readTranscript } from '../jobs/folder.js';
 import { describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
 import { digest } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
@@ -87,7 +87,7 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
     portable: order.portable && { ...order.portable, call },
   };
   const end = await ctx.jobs.run(job);
-  const transcript = end.transcript ?? readOwnJson<Transcript>(files.transcript);
+  const transcript = end.transcript ?? readTranscript(folder);
   const answer = readAnswer(files.result) ?? answerIn(transcript);
   const ending = endingOf(order, job, folder, { ...end, transcript }, answer);
   const isForgotten = transcript?.trouble?.kind === 'forgotten';

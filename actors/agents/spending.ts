@@ -1,8 +1,7 @@
 import type { Spend } from '../../machines/execution.js';
 import type { Price } from '../../plan/agents.js';
-import { jobFiles, readWhereabouts } from '../jobs/folder.js';
+import { jobFiles, readTranscript, readWhereabouts } from '../jobs/folder.js';
 import type { RepoContext } from '../repo-context.js';
-import { peekTranscript } from './job-activity.js';
 import type { Transcript } from './programs/adapter.js';
 import { type Answer, readAnswer, usageIn } from './result.js';
 
@@ -36,7 +35,7 @@ export function reportedBy(answer: Answer | undefined, price: Price | undefined)
 }
 
 export function spendingIn(folder: string, price?: Price): Spending {
-  const transcript = peekTranscript(folder);
+  const transcript = readTranscript(folder);
   if (!transcript) return { ...reportedBy(readAnswer(jobFiles(folder).result), price), isEnding: false };
   return { ...reportedIn(transcript, true), isEnding: transcript.hasSucceeded };
 }

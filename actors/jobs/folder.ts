@@ -126,6 +126,7 @@ export interface JobAbout {
 export const readEnd = (folder: string) => readOwnJson<JobEnd>(jobFiles(folder).end);
 export const readAbout = (folder: string) => readOwnJson<JobAbout>(jobFiles(folder).about);
 export const readStop = (folder: string) => readOwnJson<Halt>(jobFiles(folder).stop);
+export const readTranscript = (folder: string) => readOwnJson<Transcript>(jobFiles(folder).transcript);
 export const readWhereabouts = (folder: string) => readOwnJson<Whereabouts>(jobFiles(folder).whereabouts);
 
 export function readClaim(folder: string): Claim | undefined {

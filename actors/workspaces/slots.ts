@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readlinkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readlinkSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, ifThere } from '../files.js';
+import { ifThere, tryLink } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
 import { firstPortOf, hasFreePorts, ports } from './ports.js';
 import type { Worktree } from './record.js';
@@ -10,16 +10,6 @@ import type { Worktree } from './record.js';
 
 const linkOf = (ctx: RepoContext, slot: number) => join(ctx.slots, String(slot));
 const holderOf = (ctx: RepoContext, slot: number) => ifThere(() => readlinkSync(linkOf(ctx, slot)));
-
-function tryLink(path: string, link: string): boolean {
-  try {
-    symlinkSync(path, link);
-    return true;
-  } catch (error) {
-    if (codeOf(error) !== 'EEXIST') throw error;
-    return false;
-  }
-}
 
 /** Two runs may both find that a slot's worktree is gone. Only the run that creates the `.next` link takes the slot. */
 function takeOver(ctx: RepoContext, slot: number, gone: string, path: string): boolean {

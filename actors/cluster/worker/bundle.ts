@@ -1,9 +1,9 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, type Logger } from '@temporalio/worker';
-import { sync, textIfThere } from '../../files.js';
+import { replaceFileDurably, textIfThere } from '../../files.js';
 import { digest } from '../../names.js';
 
 const pathOf = (name: string) => fileURLToPath(new URL(`../${name}.js`, import.meta.url));
@@ -18,11 +18,8 @@ export async function workflowBundleIn(folder: string, logger: Logger): Promise<
   if (kept) return { code: kept };
 
   const { code } = await bundleWorkflowCode({ workflowsPath: pathOf('workflow'), logger });
-  // Another worker on this machine may be writing it too.
-  const draft = `${file}.${process.pid}`;
   mkdirSync(folder, { recursive: true });
-  writeFileSync(draft, code);
-  await sync(draft);
-  renameSync(draft, file);
+  // Another worker on this machine may be writing it too, so each process writes its own draft.
+  await replaceFileDurably(file, code);
   return { code };
 }

@@ -1,7 +1,6 @@
-import { peekTranscript } from '../../agents/job-activity.js';
 import { readAnswer, usageIn } from '../../agents/result.js';
 import { readBytes } from '../../files.js';
-import { jobFiles } from '../../jobs/folder.js';
+import { jobFiles, readTranscript } from '../../jobs/folder.js';
 import type { Progress } from '../protocol.js';
 
 const tailBytes = 32 * 1024;
@@ -9,7 +8,7 @@ const tailBytes = 32 * 1024;
 /** Reads a job's progress from its folder, cut down to fit a heartbeat. */
 export function progressIn(folder: string): Omit<Progress, 'attempt' | 'labels'> {
   const { log, result } = jobFiles(folder);
-  const whole = peekTranscript(folder);
+  const whole = readTranscript(folder);
   const transcript = whole && {
     ...whole,
     message: whole.message?.slice(-600),

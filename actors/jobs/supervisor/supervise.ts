@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, symlinkSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { messageOf } from '../../../plan/refusal.js';
 import { shellArguments } from '../../../plan/shell.js';
-import { codeOf, replaceJson, replaceJsonDurably } from '../../files.js';
+import { replaceJson, replaceJsonDurably, tryLink } from '../../files.js';
 import { confirmClaim, retryOnFullDisk } from '../claim.js';
 import { type Claim, type Job, type JobAbout, type JobEnd, jobEnd, jobFiles, readStop } from '../folder.js';
 import { currentBoot, endProcesses, type Identity, identify, jobProcesses } from '../processes.js';
@@ -23,12 +23,7 @@ interface SupervisorState {
 export async function supervise(job: Job, folder: string, supervisor: SupervisorState): Promise<void> {
   const claim: Claim = { ...supervisor.self, mark: randomUUID() };
   mkdirSync(folder, { recursive: true });
-  try {
-    symlinkSync(JSON.stringify(claim), jobFiles(folder).claim);
-  } catch (error) {
-    if (codeOf(error) === 'EEXIST') return;
-    throw error;
-  }
+  if (!tryLink(JSON.stringify(claim), jobFiles(folder).claim)) return;
 
   const end = await runClaimed(job, folder, claim.mark, supervisor).catch((error) =>
     jobEnd('fault', { detail: messageOf(error) }),
