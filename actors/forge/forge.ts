@@ -7,7 +7,7 @@ export interface Description {
   body(room: number): string;
 }
 
-export type MergeMethod = 'merge' | 'squash' | 'rebase';
+type MergeMethod = 'merge' | 'squash' | 'rebase';
 
 /** One repository on a forge, as a git remote names it. */
 export interface ForgeTarget {

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import type { PullRequest } from '../../../machines/delivery/context.js';
 import { Refusal } from '../../../plan/refusal.js';
-import type { Description, Forge, ForgeTarget, MergeMethod } from '../forge.js';
+import type { Description, Forge, ForgeTarget } from '../forge.js';
 import { withChecks } from './checks.js';
 import { gh, repoOf, restOf } from './gh.js';
 
@@ -21,14 +20,6 @@ const repository = z.object({
 async function viewRepository(target: ForgeTarget) {
   const fields = Object.keys(repository.shape).join();
   return repository.parse(JSON.parse(await gh(target, ['repo', 'view', '--json', fields, '--', repoOf(target)])));
-}
-
-async function requireAccess(target: ForgeTarget): Promise<void> {
-  const { viewerPermission } = await viewRepository(target);
-  if (viewerPermission === 'READ' || viewerPermission === 'TRIAGE') {
-    const remedy = 'Log in as someone who may: gh auth login';
-    throw new Refusal('environment', `gh's login may not push to ${repoOf(target)}.`, remedy);
-  }
 }
 
 const listed = z.object({
@@ -51,20 +42,6 @@ async function findListed(target: ForgeTarget, branch: string, after = 0) {
 
 const states = { OPEN: 'open', CLOSED: 'closed', MERGED: 'merged' } as const;
 
-async function findPull(target: ForgeTarget, branch: string, after?: number): Promise<PullRequest | null> {
-  const found = await findListed(target, branch, after);
-  if (!found) return null;
-  return {
-    number: found.number,
-    url: found.url,
-    state: states[found.state],
-    head: found.headRefOid,
-    mergeCommit: found.mergeCommit?.oid ?? null,
-    checks: 'pending',
-    readiness: '',
-  };
-}
-
 function bodyAfter(old: string, { body }: Description): string {
   const [begin, end] = [old.indexOf(marks[0]), old.lastIndexOf(marks[1])];
   const [before, after] =
@@ -73,54 +50,63 @@ function bodyAfter(old: string, { body }: Description): string {
   return around(body(most.body - around('').length));
 }
 
-async function describePull(
-  target: ForgeTarget,
-  branch: string,
-  description: Description,
-  after?: number,
-): Promise<string> {
-  const found = await findListed(target, branch, after);
-  if (!found) {
-    const title = [...description.title].slice(0, most.title).join('');
-    const args = [`--repo=${repoOf(target)}`, `--head=${branch}`, `--base=${target.base}`, `--title=${title}`];
-    return gh(target, ['pr', 'create', ...args, '--body-file=-'], bodyAfter('', description)).then(
-      (said) => said.slice(said.lastIndexOf('\n') + 1),
-      // The answer may have been lost, or the gh of a killed process may have come first.
-      async (error) => (await findListed(target, branch, after))?.url ?? Promise.reject(error),
-    );
-  }
-  const body = bodyAfter(found.body, description);
-  if (found.state === 'OPEN' && body !== found.body) {
-    // Not `gh pr edit`: older releases of it also ask for classic projects, which GitHub refuses.
-    const { host, repo } = restOf(found.url);
-    const path = `${repo}/pulls/${found.number}`;
-    await gh(target, ['api', host, '--method=PATCH', path, '--input=-'], JSON.stringify({ body }));
-  }
-  return found.url;
-}
-
-async function mergePull(
-  target: ForgeTarget,
-  url: string,
-  commit: string,
-  { methods, whenReady }: { methods: MergeMethod[]; whenReady: boolean },
-): Promise<void> {
-  const settings = await viewRepository(target);
-  const allowed = {
-    merge: settings.mergeCommitAllowed,
-    squash: settings.squashMergeAllowed,
-    rebase: settings.rebaseMergeAllowed,
-  };
-  const how = [`--${methods.find((each) => allowed[each]) ?? 'merge'}`, ...(whenReady ? ['--auto'] : [])];
-  await gh(target, ['pr', 'merge', url, `--repo=${repoOf(target)}`, `--match-head-commit=${commit}`, ...how]);
-}
-
 /** GitHub, through its `gh` program. */
 export const gitHub = (target: ForgeTarget): Forge => ({
-  requireAccess: () => requireAccess(target),
-  findPull: (...args) => findPull(target, ...args),
-  withChecks: (...args) => withChecks(target, ...args),
-  describePull: (...args) => describePull(target, ...args),
-  mergePull: (...args) => mergePull(target, ...args),
+  async requireAccess() {
+    const { viewerPermission } = await viewRepository(target);
+    if (viewerPermission === 'READ' || viewerPermission === 'TRIAGE') {
+      const remedy = 'Log in as someone who may: gh auth login';
+      throw new Refusal('environment', `gh's login may not push to ${repoOf(target)}.`, remedy);
+    }
+  },
+
+  async findPull(branch, after) {
+    const found = await findListed(target, branch, after);
+    if (!found) return null;
+    return {
+      number: found.number,
+      url: found.url,
+      state: states[found.state],
+      head: found.headRefOid,
+      mergeCommit: found.mergeCommit?.oid ?? null,
+      checks: 'pending',
+      readiness: '',
+    };
+  },
+
+  withChecks: (pull, pushedAt) => withChecks(target, pull, pushedAt),
+
+  async describePull(branch, description, after) {
+    const found = await findListed(target, branch, after);
+    if (!found) {
+      const title = [...description.title].slice(0, most.title).join('');
+      const args = [`--repo=${repoOf(target)}`, `--head=${branch}`, `--base=${target.base}`, `--title=${title}`];
+      return gh(target, ['pr', 'create', ...args, '--body-file=-'], bodyAfter('', description)).then(
+        (said) => said.slice(said.lastIndexOf('\n') + 1),
+        // The answer may have been lost, or the gh of a killed process may have come first.
+        async (error) => (await findListed(target, branch, after))?.url ?? Promise.reject(error),
+      );
+    }
+    const body = bodyAfter(found.body, description);
+    if (found.state === 'OPEN' && body !== found.body) {
+      // Not `gh pr edit`: older releases of it also ask for classic projects, which GitHub refuses.
+      const { host, repo } = restOf(found.url);
+      const path = `${repo}/pulls/${found.number}`;
+      await gh(target, ['api', host, '--method=PATCH', path, '--input=-'], JSON.stringify({ body }));
+    }
+    return found.url;
+  },
+
+  async mergePull(url, commit, { methods, whenReady }) {
+    const settings = await viewRepository(target);
+    const allowed = {
+      merge: settings.mergeCommitAllowed,
+      squash: settings.squashMergeAllowed,
+      rebase: settings.rebaseMergeAllowed,
+    };
+    const how = [`--${methods.find((each) => allowed[each]) ?? 'merge'}`, ...(whenReady ? ['--auto'] : [])];
+    await gh(target, ['pr', 'merge', url, `--repo=${repoOf(target)}`, `--match-head-commit=${commit}`, ...how]);
+  },
+
   closePull: async (url) => void (await gh(target, ['pr', 'close', url, `--repo=${repoOf(target)}`])),
 });
