@@ -80,16 +80,10 @@ export async function missingOf(ctx: RepoContext, commits: string[]): Promise<st
 /** A ref to a commit that is gone holds nothing, and makes the user's own `git gc` and `git fetch` fail. */
 export async function dropBrokenRefs(ctx: RepoContext): Promise<void> {
   const refs = await listRefs(ctx.git, refsOf(ctx.plan.name));
-  const missing = new Set(
-    await missingOf(
-      ctx,
-      refs.map(({ commit }) => commit),
-    ),
-  );
-  await updateRefs(
-    ctx.git,
-    refs.flatMap(({ ref, commit }) => (missing.has(commit) ? `delete ${ref}` : [])),
-  );
+  const commits = refs.map(({ commit }) => commit);
+  const missing = new Set(await missingOf(ctx, commits));
+  const deletions = refs.flatMap(({ ref, commit }) => (missing.has(commit) ? `delete ${ref}` : []));
+  await updateRefs(ctx.git, deletions);
 }
 
 /** Puts work whose ref was deleted under a ref again, and names the tasks whose work is gone for good. */

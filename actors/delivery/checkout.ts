@@ -1,11 +1,12 @@
 import { existsSync, rmSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { lstatIfThere, withScratchFolder } from '../files.js';
 import { Git } from '../git/git.js';
 import { removeDeadTableLocks } from '../git/reftable.js';
+import { foldersOf } from '../globs.js';
 import { allProcesses } from '../jobs/processes.js';
 import { digest } from '../names.js';
 
@@ -38,12 +39,9 @@ const changedBy = async (move: Move, kinds: string) =>
 
 /** Untracked files, ignored ones too, that are where the move would put something. */
 async function inTheWay(move: Move): Promise<string[]> {
-  const withParents = (file: string): string[] => (file === '.' ? [] : [file, ...withParents(dirname(file))]);
-  const taken = [...(await changedBy(move, 'A'))].flatMap((file) =>
-    withParents(file).filter((each) =>
-      each === file ? statOf(move, each) : statOf(move, each)?.isDirectory() === false,
-    ),
-  );
+  const isNoFolder = (path: string) => statOf(move, path)?.isDirectory() === false;
+  const added = [...(await changedBy(move, 'A'))];
+  const taken = [...added.filter((file) => statOf(move, file)), ...added.flatMap(foldersOf).filter(isNoFolder)];
   if (taken.length === 0) return [];
   return fields(move, ['--literal-pathspecs', 'ls-files', '-z', '--others', '--', ...new Set(taken)]);
 }

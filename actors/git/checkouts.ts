@@ -44,10 +44,8 @@ export function worktreeRecords(git: Git): Array<{ gitDir: string; path: string 
  */
 function mayBeCheckedOut(git: Git, ref: string): boolean {
   const { commonDir } = git.repository;
-  const gitDirs = [
-    commonDir,
-    ...namesIn(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name)),
-  ];
+  const parent = join(commonDir, 'worktrees');
+  const gitDirs = [commonDir, ...namesIn(parent).map((name) => join(parent, name))];
   return gitDirs.some((gitDir) => {
     const head = textIfThere(join(gitDir, 'HEAD'))?.trim() ?? '';
     if (head.startsWith('ref: ')) return [ref, 'refs/heads/.invalid'].includes(head.slice(5));

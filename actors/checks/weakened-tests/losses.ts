@@ -79,7 +79,7 @@ export function findLosses(before: Test[], after: Test[]): Loss[] {
   const tables = new Map(
     [...groupBy(tabled, ({ file }) => file)].map(([file, tests]) => [
       file,
-      { words: new Set(tests.flatMap(({ words }) => words)), around: tests[0]?.surroundings ?? new Set<string>() },
+      { words: new Set(tests.flatMap(({ words }) => words)), around: tests[0].surroundings },
     ]),
   );
   const declared = groupBy(

@@ -19,9 +19,8 @@ function brief(text: string): string {
 
 /** Returns one objection per kind of loss and file, so that a deleted file needs only one waiver. */
 export function objectionsTo(losses: Loss[]): Objection[] {
-  return [...groupBy(losses, ({ kind, test }) => `${kind} ${test.file}`).values()].flatMap((group) => {
+  return [...groupBy(losses, ({ kind, test }) => `${kind} ${test.file}`).values()].map((group) => {
     const [first] = group;
-    if (!first) return [];
     const { file, line, name, script } = first.test;
     const [one, many] = PREDICATES[first.kind];
     const subject = script ? `The test file ${file}` : `The test "${brief(name)}" in ${file}`;
@@ -37,6 +36,6 @@ export function objectionsTo(losses: Loss[]): Objection[] {
       group.map(({ test, assertions = [] }) => [test.name, assertions.map(({ text }) => text)]),
     );
     // A deleted test has no line in the file as it is now.
-    return [{ title, file, extent, ...(first.kind !== 'deleted' && { line }), ...(evidence && { evidence }) }];
+    return { title, file, extent, ...(first.kind !== 'deleted' && { line }), ...(evidence && { evidence }) };
   });
 }

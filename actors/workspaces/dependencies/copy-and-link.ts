@@ -3,7 +3,7 @@ import { cp } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
 import { lstatIfThere, statIfThere } from '../../files.js';
 import { asFields } from '../../git/git.js';
-import { foldersOf, matcher } from '../../globs.js';
+import { foldersOf, isException, matcher } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
 import type { Worktree } from '../record.js';
 import { findLinks } from './links.js';
@@ -20,14 +20,14 @@ async function findCopies(ctx: RepoContext): Promise<string[]> {
     if (!existsSync(join(git.repository.root, '.worktreeinclude'))) return [];
     return ignoredAmong(ctx, await git.fields([...untracked, '--exclude-from=.worktreeinclude']));
   }
-  const rules = plan.copy
-    .filter((pattern) => !pattern.startsWith('!'))
+  const wanted = plan.copy.filter((pattern) => !isException(pattern));
+  const rules = wanted
     // To git, `[id]` is only a class, and may be meant as a folder's name.
     .flatMap((pattern) => ['-x', `/${pattern}`, '-x', `/${pattern.replace(/(?<!\\)[[\]]/g, '\\$&')}`]);
   if (rules.length === 0) return [];
-  const isUnwanted = matcher(plan.copy.flatMap((pattern) => (pattern.startsWith('!') ? pattern.slice(1) : [])));
+  const isUnwanted = matcher(plan.copy.filter(isException).map((pattern) => pattern.slice(1)));
   const paths = (await git.fields([...untracked, ...rules])).filter((path) => !isUnwanted(path));
-  for (const pattern of plan.copy.filter((each) => !each.startsWith('!'))) {
+  for (const pattern of wanted) {
     const warning = `"copy" names ${pattern}, but the checkout has no such untracked file.`;
     ctx.warn(`copy ${pattern}`, paths.some(matcher([pattern])) ? null : warning);
   }
