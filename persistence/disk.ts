@@ -1,5 +1,5 @@
 import { closeSync, constants, fdatasync, fdatasyncSync, fstatSync, openSync, readSync, writeSync } from 'node:fs';
-import { open, rename } from 'node:fs/promises';
+import { type FileHandle, open, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 
@@ -18,11 +18,19 @@ export interface Disk {
 
 export const errorCode = (error: unknown): unknown => Reflect.get(Object(error), 'code');
 
-/** Makes the names in a folder durable; syncing a file covers only its content. */
-export async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path, 'r');
-  await folder.sync().finally(() => folder.close());
+/** Opens a file, makes any change to it, syncs it and closes it. */
+async function syncFile(path: string, flags: string, change?: (file: FileHandle) => Promise<void>): Promise<void> {
+  const file = await open(path, flags);
+  try {
+    await change?.(file);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
 }
+
+/** Makes the names in a folder durable; syncing a file covers only its content. */
+export const syncFolder = (path: string) => syncFile(path, 'r');
 
 const syncData = promisify(fdatasync);
 
@@ -64,26 +72,12 @@ export function folderDisk(folder: string): Disk {
 
     async replace(name, bytes) {
       const path = join(folder, name);
-      const draft = await open(`${path}.new`, 'w');
-      try {
-        await draft.writeFile(bytes);
-        await draft.sync();
-      } finally {
-        await draft.close();
-      }
+      await syncFile(`${path}.new`, 'w', (draft) => draft.writeFile(bytes));
       await rename(`${path}.new`, path);
       await syncFolder(dirname(path));
     },
 
-    async truncate(name, size) {
-      const file = await open(join(folder, name), 'a');
-      try {
-        await file.truncate(size);
-        await file.sync();
-      } finally {
-        await file.close();
-      }
-    },
+    truncate: (name, size) => syncFile(join(folder, name), 'a', (file) => file.truncate(size)),
 
     jot(name, bytes) {
       const file = kept.get(name) ?? openSync(join(folder, name), constants.O_WRONLY | constants.O_CREAT);

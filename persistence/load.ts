@@ -54,10 +54,9 @@ export function load(disk: Disk, format: Format): Loaded {
   // A journal that ends before the checkpoint or its high-water mark was cut by someone else, perhaps with later
   // records. The loss takes up a number, so that it still shows as a gap once more has been written.
   if (seq > journal.position.seq || (!known && seq === 0)) losses.push({ seq: ++seq });
-  const position = { ...journal.position, seq };
   return {
     records,
-    position,
+    position: { ...journal.position, seq },
     torn: journal.torn,
     lacksBreak,
     losses,
