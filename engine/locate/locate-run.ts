@@ -9,7 +9,7 @@ import { type Embedding, functionsOf } from '../embedding.js';
 import { claimOriginOf } from './claim-origin.js';
 import { openPlanFile } from './open-plan.js';
 import { type PlanOptions, parseSource } from './plan-file.js';
-import { type Origin, planAsRead, type RunLocation, storedOrigin, storedPlan } from './run-location.js';
+import { type Origin, planAsRead, type RunLocation, sourceFrom, storedOrigin, storedPlan } from './run-location.js';
 
 /** The path with every link resolved, as git reports paths, although its end may not exist yet. */
 const realPath = (path: string): string =>
@@ -67,17 +67,13 @@ export async function locateRun(
 
   const asked = planPath(cwd, given, repository.root);
   const path = join(realPath(dirname(asked)), basename(asked));
-  const sourceOf = (path: string) => {
-    const inside = relative(repository.root, path);
-    return inside.startsWith('../') ? path : inside;
-  };
   const stored = namesIn(runs).flatMap((name) => {
     const origin = name.startsWith('.') ? undefined : storedOrigin(join(runs, name));
     return origin ? { name, ...origin } : [];
   });
   try {
     const file = await openPlanFile(path, given ?? relative(cwd, asked), repository.root, options);
-    const origin = { source: sourceOf(file.path), text: digest(file.text) };
+    const origin = { source: sourceFrom(repository.root, file.path), text: digest(file.text) };
     const same = stored.find(({ source, text }) => source === origin.source && text === origin.text);
     // A prompt in a file of its own can change while the plan's text does not.
     const reading = file.text.includes('promptFile') ? undefined : digest([origin, options.agent]);
@@ -97,7 +93,9 @@ export async function locateRun(
       : location;
   } catch (error) {
     // A plan that is broken, or gone, must not keep anyone from watching or stopping its run.
-    const [known, ...more] = stored.filter(({ source }) => `${source}/`.startsWith(`${sourceOf(path)}/`));
+    const [known, ...more] = stored.filter(({ source }) =>
+      `${source}/`.startsWith(`${sourceFrom(repository.root, path)}/`),
+    );
     // With no plan file at all, the one run that a program made from an object is the one that is meant.
     const [made, ...others] = given === undefined && !existsSync(path) ? stored.filter(({ source }) => !source) : [];
     const kept = made && !known && others.length === 0 && storedPlan(join(runs, made.name));

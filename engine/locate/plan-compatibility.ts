@@ -26,12 +26,14 @@ export function mismatchOf(
 ): Reason | undefined {
   const { tasks, run } = view;
   const because = (message: string, remedy = fresh): Reason => ({ kind: 'inputs-changed', message, remedy });
+  const theRun = `the run "${plan.name}"`;
+  const putBack = `Put them back. ${fresh}`;
   if (!hasBegun(view)) return undefined;
 
   const source = storedOrigin(location.folder)?.source;
   if (source !== undefined && source !== location.origin.source) {
     return because(
-      `the run "${plan.name}" belongs to another plan (${source ?? 'one given as an object'})`,
+      `${theRun} belongs to another plan (${source ?? 'one given as an object'})`,
       `Give this plan its own "name". ${fresh}`,
     );
   }
@@ -43,7 +45,7 @@ export function mismatchOf(
   );
   if (changed.length > 0) {
     return because(
-      `the run "${plan.name}" has landed ${listed(changed.map(({ id }) => id))} with another prompt or command`,
+      `${theRun} has landed ${listed(changed.map(({ id }) => id))} with another prompt or command`,
       `Put it back. Then, to have it done anew: ashore revert ${changed[0]?.id}, ashore run, edit the task, ashore retry ${changed[0]?.id}. ${fresh}`,
     );
   }
@@ -53,11 +55,11 @@ export function mismatchOf(
   );
   if (renewed.length > 0) {
     return because(
-      `the run "${plan.name}" has ended, and skipped ${listed(renewed.map(({ id }) => id))} with another prompt or command`,
+      `${theRun} has ended, and skipped ${listed(renewed.map(({ id }) => id))} with another prompt or command`,
     );
   }
   if (before && (branchOf(before) !== branchOf(plan) || before.base !== plan.base)) {
-    return because(`the run "${plan.name}" was started with another "base" or "branch"`, `Put them back. ${fresh}`);
+    return because(`${theRun} was started with another "base" or "branch"`, putBack);
   }
   for (const repo of run?.context.started ?? []) {
     if (repo === null || !before?.repos?.[repo]) continue;
@@ -66,21 +68,17 @@ export function mismatchOf(
     );
     if (!plan.repos?.[repo])
       return because(
-        `the run "${plan.name}" has a branch in ${describeRepo(repo)}, which the plan no longer has`,
+        `${theRun} has a branch in ${describeRepo(repo)}, which the plan no longer has`,
         `Put it back. ${fresh}`,
       );
     if (was !== is)
-      return because(
-        `the run "${plan.name}" was started with another "base" or "branch" in ${describeRepo(repo)}`,
-        `Put them back. ${fresh}`,
-      );
+      return because(`${theRun} was started with another "base" or "branch" in ${describeRepo(repo)}`, putBack);
   }
   for (const { id, repo } of plan.tasks) {
     const seen = tasks.get(id);
     if (!seen?.context.policy || seen.context.policy.repo === repo) continue;
-    const { context } = seen;
-    const where = describeRepo(context.policy?.repo);
-    if (context.commit)
+    const where = describeRepo(seen.context.policy.repo);
+    if (seen.context.commit)
       return because(
         `${id} has landed in ${where}, and cannot move`,
         `Put its "repo" back, and add a task with another id. ${fresh}`,

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, relative, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { findRepository, type Repository } from '../../actors/git/repository.js';
 import type { RepoLink } from '../../actors/repo-context.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
-import { branchIn, describeRepo, planIn } from '../../plan/repositories.js';
-import type { RunLocation } from './run-location.js';
+import { branchIn, describeRepo, planIn, reposOf } from '../../plan/repositories.js';
+import { type Origin, type RunLocation, sourceFrom } from './run-location.js';
 
 /** A run as one of its repositories sees it. The location's folders are still those in the home repository. */
 export interface RepoPart {
@@ -39,7 +39,8 @@ export async function repositoryOf(location: RunLocation, plan: Plan, repo: stri
 /** One part for each repository, the home one first. With only one repository this runs no git command. */
 export async function partsOf(location: RunLocation, plan: Plan): Promise<RepoPart[]> {
   if (!plan.repos) return [{ location, plan }];
-  const found = [{ name: undefined, ...location.repository }, ...(await locate(location, plan))];
+  const found: Array<Repository & { name: string | undefined }> = [];
+  for (const name of reposOf(plan)) found.push({ name, ...(await repositoryOf(location, plan, name)) });
   for (const { name, commonDir, root } of found) {
     const first = found.find((each) => each.commonDir === commonDir);
     if (first?.name === name) continue;
@@ -59,16 +60,8 @@ export async function partsOf(location: RunLocation, plan: Plan): Promise<RepoPa
   }));
 }
 
-async function locate(location: RunLocation, plan: Plan) {
-  const found: Array<Repository & { name: string }> = [];
-  for (const name of Object.keys(plan.repos ?? {})) found.push({ name, ...(await repositoryOf(location, plan, name)) });
-  return found;
-}
-
 /** The plan file is protected in the repository that has it. A file of the same name in another is not. */
-function originFrom(root: string, { origin, repository }: RunLocation): RunLocation['origin'] {
+function originFrom(root: string, { origin, repository }: RunLocation): Origin {
   if (origin.source === null) return origin;
-  const path = resolve(repository.root, origin.source);
-  const inside = relative(root, path);
-  return { ...origin, source: inside.startsWith('../') || isAbsolute(inside) ? path : inside };
+  return { ...origin, source: sourceFrom(root, resolve(repository.root, origin.source)) };
 }

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { readOwnJson } from '../../actors/files.js';
 import type { Repository } from '../../actors/git/repository.js';
 import { folderDisk } from '../../persistence/disk.js';
@@ -21,6 +21,10 @@ export interface Origin {
   /** The commit that was checked out beside the plan file when the run took its version. */
   head?: string;
 }
+
+/** A plan file's absolute path, as the `source` of an origin in this checkout. */
+export const sourceFrom = (root: string, path: string) =>
+  relative(root, path).startsWith('../') ? path : relative(root, path);
 
 export const originFile = 'origin.json';
 export const planFile = 'plan.json';
