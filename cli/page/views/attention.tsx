@@ -16,7 +16,8 @@ const labels: Record<string, string> = {
   delivery: 'awaits a merge',
   manual: 'needs you',
 };
-const hasButtons = (kind = '') => kind === 'question' || kind === 'approval';
+const hasButtons = ({ reason, waiting }: TaskStatus) =>
+  Boolean(reason) || waiting?.kind === 'question' || waiting?.kind === 'approval';
 
 function Card({ task, isWave }: { task: TaskStatus; isWave: boolean }) {
   return (
@@ -26,11 +27,7 @@ function Card({ task, isWave }: { task: TaskStatus; isWave: boolean }) {
         <span class="kind">{task.reason?.kind ?? labels[task.waiting?.kind ?? '']}</span>
       </h2>
       <p>{(task.reason ?? task.waiting)?.message}</p>
-      {task.reason || hasButtons(task.waiting?.kind) ? (
-        <Actions task={task} isWave={isWave} />
-      ) : (
-        <code>{task.waiting?.remedy}</code>
-      )}
+      {hasButtons(task) ? <Actions task={task} isWave={isWave} /> : <code>{task.waiting?.remedy}</code>}
     </article>
   );
 }
@@ -38,11 +35,7 @@ function Card({ task, isWave }: { task: TaskStatus; isWave: boolean }) {
 export function Attention({ live: { run, tasks } }: { live: Live }) {
   const all = [...tasks.values(), ...run.waves].filter(needsAttention);
   // Tasks that wait for the same thing, such as a higher budget, share a card.
-  const needy = [
-    ...new Map(
-      all.map((task) => [task.reason || hasButtons(task.waiting?.kind) ? task.id : task.waiting?.message, task]),
-    ).values(),
-  ];
+  const needy = new Map(all.map((task) => [hasButtons(task) ? task.id : task.waiting?.message, task]));
   const ownReason = run.waves.some(({ reason }) => reason) ? undefined : run.reason;
   const notices = [
     ...(ownReason ? [`${ownReason.message}. ${ownReason.remedy}`] : []),
@@ -51,7 +44,7 @@ export function Attention({ live: { run, tasks } }: { live: Live }) {
       : []),
     ...run.warnings,
   ];
-  const cards = new Map(needy.map((task) => [task.id, task]));
+  const cards = new Map([...needy.values()].map((task) => [task.id, task]));
   const { places, props } = useStableOrder([
     ...notices.map((notice) => noticeMark + notice),
     ...[...cards.keys()].slice(0, maxCards),

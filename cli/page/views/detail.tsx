@@ -31,8 +31,10 @@ export function Detail({ live, route, id }: { live: Live; route: Route; id: stri
             {task?.repo && <small>in {task.repo}</small>}
             {task?.agent && <small>{task.agent}</small>}
           </h2>
-          <p>{task ? task.title : 'Choose a task to see its chart, its story, its diff and its log.'}</p>
-          {task && <p class="doing">{line}</p>}
+          <p class="clipped">
+            {task ? task.title : 'Choose a task to see its chart, its story, its diff and its log.'}
+          </p>
+          {task && <p class="doing clipped">{line}</p>}
         </div>
         {task && isTask && !needsAttention(task) && <Actions task={task} />}
       </header>

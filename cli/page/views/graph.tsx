@@ -54,10 +54,10 @@ export function Graph({ live, selected }: { live: Live; selected: string }) {
               data-task={id}
               style={inPixels({ left: x, top: y, ...node })}
             >
-              <b>
+              <b class="clipped">
                 <span class="mark">{marks[toneOf(task)]}</span> {id}
               </b>
-              <small>
+              <small class="clipped">
                 {doing}
                 {task.attempts > 1 && ` · #${task.attempts}`}
               </small>

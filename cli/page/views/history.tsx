@@ -49,7 +49,7 @@ export function History({ events, route, fallback }: { events: RunEvent[]; route
             value={index}
             onInput={({ currentTarget }) => goTo(currentTarget.valueAsNumber)}
           />
-          <output>
+          <output class="clipped">
             {index + 1}/{steps.length} · {clock(step.at)} · {step.event}
           </output>
         </div>

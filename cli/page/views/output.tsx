@@ -47,7 +47,7 @@ export function Logs({ task, version }: { task: string; version: string }) {
       {data.map(({ job, kind, command, ending, text, isCut }) => (
         <section key={job}>
           <h3>
-            {kind} <code>{command}</code> <small>{ending}</small>
+            {kind} <code class="clipped">{command}</code> <small>{ending}</small>
           </h3>
           <pre>{(isCut ? `… See it all: ashore logs ${task}\n` : '') + (text || '(no output)')}</pre>
         </section>

@@ -53,7 +53,7 @@ export function Timeline({ live, selected }: { live: Live; selected: string }) {
                   aria-current={id === selected ? 'true' : undefined}
                   style={inPixels({ top: index * rowHeight })}
                 >
-                  <span class="who">
+                  <span class="who clipped">
                     {critical.has(id) && '◆ '}
                     {id}
                   </span>
