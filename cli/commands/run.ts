@@ -1,5 +1,5 @@
 import type { Preview } from '../../engine/observe/preview.js';
-import type { Status } from '../../engine/read/status.js';
+import type { Status, TaskStatus } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
 import type { DrainOptions, RunOptions } from '../../engine/run-options.js';
 import { Refusal } from '../../plan/refusal.js';
@@ -7,9 +7,9 @@ import { branchesOf, inRepo } from '../../plan/repositories.js';
 import type { Context } from '../context.js';
 import { detach, tellParentWhenRunning } from '../detach.js';
 import { abortOnSignals, exitCodeOf, exitCodes } from '../exit.js';
-import { oneLine, warn } from '../text.js';
+import { isInteractive, oneLine, warn } from '../text.js';
+import { eventLine, isNoteworthy } from '../views/events.js';
 import { needsAttention } from '../views/phrases.js';
-import { showProgress } from '../views/progress.js';
 import { detailOf, markOf, problemView, statusView } from '../views/status.js';
 import type { InspectFlags } from './inspect.js';
 
@@ -53,6 +53,16 @@ function previewView({ name, branch, repos, actions, tasks, archives }: Preview)
   ].join('\n');
 }
 
+/** Shows a live table at a terminal, and one line per event elsewhere. Returns a function that stops it. */
+async function showProgress(run: Run, stream: NodeJS.WriteStream): Promise<() => void> {
+  if (isInteractive(stream)) return (await import('../views/table.js')).showTable(run, stream);
+  const lines = run.onEvent(
+    (event) => isNoteworthy(event) && stream.write(`${eventLine(event, event.task ?? run.name)}\n`),
+  );
+  const warnings = run.onWarning((warning) => stream.write(`! ${oneLine(warning)}\n`));
+  return () => [lines, warnings].map((each) => each.unsubscribe());
+}
+
 const isFinished = ({ tasks }: Status, task?: string) =>
   tasks.some(({ id, state }) => id === task && (state === 'landed' || state === 'skipped'));
 
@@ -85,7 +95,7 @@ export async function step(context: Context, task: string | undefined, agent?: s
   const before = new Map((await opened.status()).tasks.map(({ id, path }) => [id, path]));
   const status = await opened.step(task);
   const moved = status.tasks.filter(({ id, path }) => path !== (before.get(id) ?? 'pending'));
-  const describe = (each: Status['tasks'][number]) =>
+  const describe = (each: TaskStatus) =>
     needsAttention(each) ? problemView(each) : `${markOf(each)} ${each.id}  ${before.get(each.id)} → ${detailOf(each)}`;
   context.printResult(status, () =>
     moved.length > 0 ? moved.map(describe).join('\n') : `No task moved.\n${statusView(status)}`,
