@@ -3,17 +3,7 @@ import { Argument, Command, Option } from 'commander';
 import type { Run } from '../engine/run.js';
 import { chartKinds } from '../machines/keys.js';
 import { Refusal } from '../plan/refusal.js';
-import {
-  address,
-  assignments,
-  clockTime,
-  count,
-  dollars,
-  identifier,
-  identifiers,
-  port,
-  seconds,
-} from './arguments.js';
+import * as parse from './arguments.js';
 import { Context } from './context.js';
 
 // Each command's code is loaded only when it runs, which keeps `status` and `--help` quick.
@@ -35,7 +25,9 @@ Exit codes of run:
 const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  ashore ${line}`).join('\n')}`;
 
 const withPage = (command: Command) =>
-  command.option('--no-open', "only print the inspector's address").option('--port <n>', "the inspector's port", port);
+  command
+    .option('--no-open', "only print the inspector's address")
+    .option('--port <n>', "the inspector's port", parse.port);
 
 export function createProgram(): Command {
   const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
@@ -126,10 +118,10 @@ export function createProgram(): Command {
     ),
   )
     .option('--agent <agent>', "the plan's default agent, for this call")
-    .option('-j, --jobs <n>', 'executors at once, for this call', count)
+    .option('-j, --jobs <n>', 'executors at once, for this call', parse.count)
     .option('--until <task>', 'start only this task and those that it needs')
-    .option('--budget <usd>', 'start no agent once the run has spent this much, for this call', dollars)
-    .option('--stop-at <time>', 'start no agent after this time, such as 07:00', clockTime)
+    .option('--budget <usd>', 'start no agent once the run has spent this much, for this call', parse.dollars)
+    .option('--stop-at <time>', 'start no agent after this time, such as 07:00', parse.clockTime)
     .option('--detach', 'go on in the background')
     .option('--dry-run', 'show what would happen, and change nothing')
     .option('--fresh', 'archive the stored run and its branch, and start anew')
@@ -137,13 +129,13 @@ export function createProgram(): Command {
     .option(
       '--temporal <host:port>',
       "send the run's jobs to workers from now on, through this Temporal server",
-      address,
+      parse.address,
     )
     .option('--remote <git URL>', 'with --temporal: a repository that this machine and the workers can push to')
     .option(
       '--heartbeat <duration>',
       'with --temporal: the silence after which a worker is lost (default: 60s)',
-      seconds,
+      parse.seconds,
     )
     .addOption(
       new Option('--local', "run the run's jobs on this machine again").conflicts(['temporal', 'remote', 'heartbeat']),
@@ -245,7 +237,7 @@ export function createProgram(): Command {
     'set jobs=8 budget=50',
     'set checkout agent=claude:opus',
     'set checkout agent=',
-  ).action((words) => decide({ type: 'set', ...assignments(words) }));
+  ).action((words) => decide({ type: 'set', ...parse.assignments(words) }));
   command(
     'waive <task> <finding>',
     'overrule a finding, and go on from the same commit',
@@ -304,10 +296,10 @@ export function createProgram(): Command {
 
   program.commandsGroup('Serve:');
   command('worker', 'run the jobs of runs on a cluster', 'worker --temporal 10.0.0.5:7233 -j 4 --label gpu')
-    .requiredOption('--temporal <host:port>', 'the Temporal server', address)
-    .option('-j, --jobs <n>', 'jobs at once (default: 1)', count)
-    .option('--label <label>', 'also take the jobs that ask for this with "on"; repeatable', identifiers)
-    .option('--name <name>', "what status calls it (default: the host's name)", identifier)
+    .requiredOption('--temporal <host:port>', 'the Temporal server', parse.address)
+    .option('-j, --jobs <n>', 'jobs at once (default: 1)', parse.count)
+    .option('--label <label>', 'also take the jobs that ask for this with "on"; repeatable', parse.identifiers)
+    .option('--name <name>', "what status calls it (default: the host's name)", parse.identifier)
     .option('--files <dir>', 'a folder with the files that a plan\'s "copy" and "link" name')
     .action(async (flags) => (await import('./commands/worker.js')).worker(context(), flags));
   return program;

@@ -51,7 +51,7 @@ function isTrusted({ headers }: IncomingMessage, query: URLSearchParams, token: 
 
 export async function startInspector(
   run: Run,
-  { port: asked, stately }: { port?: number; stately?: boolean } = {},
+  { port: asked, stately }: { port?: number; stately?: boolean },
 ): Promise<Inspector> {
   await run.status();
   const token = tokenOf(run);

@@ -18,7 +18,7 @@ export interface Commission {
   subject: Subject;
   settings: Plan;
   start: Work;
-  meter: DraftBudget;
+  budget: DraftBudget;
   /** `compose` renders a proposal as plan text, and `check` validates that text. Both may throw a `Refusal`. */
   compose(proposal: Proposal): string;
   check(text: string): Promise<Plan>;
@@ -58,10 +58,10 @@ function errorIn({ ending, answer }: AgentRun): { message: string; remedy: strin
 
 /** Asks a read-only agent for a plan, and sends the plan's errors back to it until there are none. */
 export async function askForPlan(scratch: ScratchWorktree, commission: Commission): Promise<Drafted> {
-  const { agent, subject, settings, start, meter: budget } = commission;
+  const { agent, subject, settings, start, budget } = commission;
   await scratch.prepare(start);
   const about = 'goal' in subject ? subject : { task: describeTask(subject.task), trouble: subject.trouble };
-  let last: AgentRun | undefined;
+  let conversation: AgentOrder['conversation'] = null;
   let correction: Correction | undefined;
   let text: string | undefined;
 
@@ -84,7 +84,7 @@ export async function askForPlan(scratch: ScratchWorktree, commission: Commissio
       env: { ...scratch.environment(start.base), ...variables },
       timeout: settings.timeout,
       idle: settings.idle ?? defaultIdle,
-      conversation: last?.conversation ?? null,
+      conversation,
       compose: async (how) => ({
         prompt: draftersBrief(settings, subject, correction, how),
         packet: { role: 'draft', ...about, base: start.base, errors },
@@ -93,7 +93,7 @@ export async function askForPlan(scratch: ScratchWorktree, commission: Commissio
     const { ctx } = scratch;
     const run = await budget.runCharged(ctx, key, agent, (allowance) => runAgent(ctx, { ...order, allowance }));
     const overrun = budget.overrun();
-    last = run;
+    conversation = run.conversation;
     const trouble = (run.ending.kind === 'interrupted' && overrun) || errorIn(run);
     if (trouble) return { kind: 'failed', calls, text, ...trouble };
 

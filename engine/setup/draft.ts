@@ -121,7 +121,7 @@ export async function draftPlan(options: DraftOptions): Promise<Draft> {
   const start = (split === undefined && (await startAt(ctx.git, settings.base ?? 'HEAD'))) || (await nextStart(ctx));
   const compose: Commission['compose'] = (proposal) =>
     split === undefined ? withTasks(text, proposal, agent.name) : withSplit(text, split, proposal, agent.name);
-  const commission = { agent, subject, settings, start, meter: budget, compose, check, onCall };
+  const commission = { agent, subject, settings, start, budget, compose, check, onCall };
   // Reading needs no install, and a link would let a command write to the user's checkout.
   const withoutSetup = { ...settings, setup: [], link: [] };
   return withScratchWorktree(location, withoutSetup, signal, async (scratch): Promise<Draft> => {

@@ -39,7 +39,7 @@ export const exists = (files: Files, path: string) =>
 export const byNumber = new Intl.Collator('en', { numeric: true }).compare;
 
 /** The Markdown files in a folder, and in those below it to some depth. */
-export function markdownIn(files: Files, folder: string, depth = 0): string[] {
+export function markdownIn(files: Files, folder: string, depth: number): string[] {
   return files
     .list(folder)
     .toSorted(byNumber)

@@ -74,8 +74,6 @@ function* reviewerIssues(given: LoosePlan['review'], plan: LoosePlan, at: Proper
   for (const key of ['skeptic', 'critic'] as const) yield* agentIssues(given?.[key], plan, [...at, key]);
 }
 
-const reviewersOf = (task: LooseTask, plan: LoosePlan) =>
-  fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent))?.by ?? [];
 const nobodyReviews = 'the review names no reviewer, and there is no agent to fall back on; add "by"';
 
 function* agentDefinitionIssues(plan: LoosePlan): Iterable<Issue> {
@@ -111,8 +109,7 @@ function* repoNameIssues({ repos }: LoosePlan): Iterable<Issue> {
 
 function* taskRepoIssues(task: LooseTask, plan: LoosePlan, tasks: Map<string, LooseTask>, at: PropertyKey[]) {
   if (task.repo !== undefined && !Object.hasOwn(plan.repos, task.repo)) {
-    const names = Object.keys(plan.repos);
-    const hint = nearestClause(task.repo, names) || '; give its path under "repos"';
+    const hint = nearestClause(task.repo, Object.keys(plan.repos)) || '; give its path under "repos"';
     yield { path: [...at, 'repo'], message: `task "${task.id}" names unknown repository "${task.repo}"${hint}` };
   }
   for (const [index, id] of task.supersedes.entries()) {
@@ -135,8 +132,9 @@ function* workIssues(task: LooseTask, at: PropertyKey[]): Iterable<Issue> {
 }
 
 function* coverageIssues(task: LooseTask, plan: LoosePlan, at: PropertyKey[]): Iterable<Issue> {
-  const isWanted = (task.review ?? plan.review) !== undefined && (task.review ?? plan.review)?.by?.length !== 0;
-  const isReviewed = reviewersOf(task, plan).length > 0;
+  const asked = task.review ?? plan.review;
+  const isWanted = asked !== undefined && asked.by?.length !== 0;
+  const isReviewed = Boolean(fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent))?.by?.length);
   if (isWanted && !isReviewed) yield { path: [...at, 'review'], message: `task "${task.id}": ${nobodyReviews}` };
 
   const shared = (task.repo === undefined ? undefined : plan.repos[task.repo]?.verify) ?? plan.verify;
