@@ -1,4 +1,4 @@
-import { needsPerson, type Status, type TaskState, type TaskStatus } from '../../engine/read/status.js';
+import { needsPerson, type Status, type TaskState, type TaskStatus } from '../../engine/read/types.js';
 import { is, taskAt } from '../../machines/tags.js';
 import type { Usage } from '../../machines/values.js';
 import { branchesOf, inRepo } from '../../plan/repositories.js';
