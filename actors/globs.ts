@@ -36,10 +36,8 @@ export function matcher(patterns: readonly string[]): (path: string) => boolean 
     // `!(docs)` is an extglob too.
     .flatMap((pattern) => (pattern.startsWith('(') ? [pattern, `@${pattern}`] : pattern));
   const covers = (list: string[]) => {
-    const isMatch = picomatch(
-      list.map(asGlob).flatMap((glob) => [glob, `${glob}/**/*`]),
-      { dot: true },
-    );
+    const patterns = list.map(asGlob).flatMap((glob) => [glob, `${glob}/**/*`]);
+    const isMatch = picomatch(patterns, { dot: true });
     return (path: string) =>
       isMatch(path) || list.some((each) => each === '.' || path === each || path.startsWith(`${each}/`));
   };

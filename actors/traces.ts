@@ -65,10 +65,8 @@ export interface HeldWork {
 export async function locateWork(ctx: RepoContext, held: HeldWork[]): Promise<Array<'safe' | 'loose' | 'gone'>> {
   if (held.length === 0) return [];
   const kept = new Set((await listRefs(ctx.git, refsOf(ctx.plan.name))).map(({ commit }) => commit));
-  const found = await resolveAll(
-    ctx.git,
-    held.map(({ work }) => work.commit),
-  );
+  const commits = held.map(({ work }) => work.commit);
+  const found = await resolveAll(ctx.git, commits);
   return held.map(({ work }, index) => (!found[index] ? 'gone' : kept.has(work.commit) ? 'safe' : 'loose'));
 }
 
@@ -90,9 +88,7 @@ export async function dropBrokenRefs(ctx: RepoContext): Promise<void> {
 export async function secureWork(ctx: RepoContext, held: HeldWork[]): Promise<string[]> {
   const places = await locateWork(ctx, held);
   const loose = held.filter((_, index) => places[index] === 'loose');
-  await updateRefs(
-    ctx.git,
-    loose.map(({ key, work }) => `update ${workRef(ctx, partOf(key, 'kept'))} ${work.commit}`),
-  );
+  const updates = loose.map(({ key, work }) => `update ${workRef(ctx, partOf(key, 'kept'))} ${work.commit}`);
+  await updateRefs(ctx.git, updates);
   return held.filter((_, index) => places[index] === 'gone').map(({ key }) => ownerOf(key));
 }

@@ -80,7 +80,7 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
 
   /** Brings the parts up to date after the plan's tasks have changed. No machine and no job is disturbed. */
   function followPlan(): void {
-    config.addFixesOf([...machines.wave.states.values()].map(({ context }) => context));
+    config.addFixesOf(machines.wave.states.values());
     for (const part of [checkPlanner, scheduler, deliveries, runLoop]) part.followPlan();
   }
   tellWavesOfLandings(runtime);

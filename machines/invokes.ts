@@ -1,7 +1,7 @@
 import { present } from './effects.js';
 import type { Backoff } from './fault.js';
 import { keyOf } from './keys.js';
-import type { Halt } from './values.js';
+import type { Halt, Holds } from './values.js';
 
 // Invocations that several charts share. A chart adds its own `onDone`.
 
@@ -23,3 +23,9 @@ export const sleep = {
     until: present(context.backoff).until,
   }),
 } as const;
+
+/** The part of an effect's input that says where it runs. */
+export const inWorkspace = (context: Of<{ holds: Holds }>['context']) => ({
+  key: keyOf(context),
+  workspace: present(context.holds.workspace),
+});

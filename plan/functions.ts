@@ -120,8 +120,6 @@ export function withRoles(data: unknown, filled: Partial<Record<Role, unknown>> 
     }),
     ...(Boolean(filled.reviewer) && { review: { ...(isMapping(data.review) && data.review), by: 'actors.reviewer' } }),
   };
-  return withAgents(
-    plan,
-    Object.fromEntries(agents.map((role) => [`actors.${role}`, { command: commandOfRole(role) }])),
-  );
+  const definitions = Object.fromEntries(agents.map((role) => [`actors.${role}`, { command: commandOfRole(role) }]));
+  return withAgents(plan, definitions);
 }

@@ -15,11 +15,10 @@ export async function findNewDependencies(change: Change): Promise<string[]> {
   if (files.every(({ status }) => status === 'deleted')) return [];
   const [before, after] = await readBothSides(change, files);
 
-  const known = new Set(
-    files.flatMap(({ path, manifest }) =>
-      packagesIn(manifest, before.get(path)).map((name) => identity(manifest, name)),
-    ),
+  const listed = files.flatMap(({ path, manifest }) =>
+    packagesIn(manifest, before.get(path)).map((name) => identity(manifest, name)),
   );
+  const known = new Set(listed);
   const added = files.flatMap(({ path, manifest }) =>
     packagesIn(manifest, after.get(path)).filter((name) => !known.has(identity(manifest, name))),
   );

@@ -64,12 +64,8 @@ export class Preparer {
     if (this.#proven.has(fingerprint) && !ctx.jobs.hasStarted(job.key)) return prepared;
     const end = await ctx.jobs.run(job);
     const folder = ctx.jobs.folderOf(job.key);
-    const setback = setbackUnlessOk(
-      { ...job, command: readAbout(folder)?.command ?? job.command },
-      folder,
-      end,
-      'setup',
-    );
+    const asRun = { ...job, command: readAbout(folder)?.command ?? job.command };
+    const setback = setbackUnlessOk(asRun, folder, end, 'setup');
     if (!setback && install === 'commit') this.#proven.add(fingerprint);
     return setback ?? prepared;
   }

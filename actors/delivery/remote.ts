@@ -8,7 +8,7 @@ import { refsOf, resolveAll, startAt } from '../git/commits.js';
 import { Git } from '../git/git.js';
 import { waitForTables } from '../git/reftable.js';
 import type { RepoContext } from '../repo-context.js';
-import { remotesOf } from './base.js';
+import { baseOf, remotesOf } from './base.js';
 
 /** Where pull requests go. */
 export interface Remote {
@@ -126,3 +126,6 @@ export async function requireAccess(remote: Remote): Promise<void> {
   await remote.forge.requireAccess();
   await listBranches(remote);
 }
+
+/** Refuses a new run whose pull requests could not be opened, before any agent is paid. */
+export const requireDeliverable = async (ctx: RepoContext) => requireAccess(await remoteOf(ctx, await baseOf(ctx)));

@@ -24,10 +24,8 @@ export async function startAt(git: Git, revision: string): Promise<Work | undefi
 
 /** A task's commit, measured from its parent. */
 export async function workAt(git: Git, revision: string): Promise<Work | undefined> {
-  const [commit, tree, base, baseTree] = await resolveAll(
-    git,
-    ['', '^{tree}', '^', '^^{tree}'].map((suffix) => revision + suffix),
-  );
+  const revisions = ['', '^{tree}', '^', '^^{tree}'].map((suffix) => revision + suffix);
+  const [commit, tree, base, baseTree] = await resolveAll(git, revisions);
   return commit && tree && base && baseTree ? { commit, tree, base, baseTree } : undefined;
 }
 

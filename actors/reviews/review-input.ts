@@ -78,13 +78,8 @@ export async function reviewInputOf(
       wave === undefined
         ? [...new Set([...(await names(`${earlier}^`, earlier)), ...(await names(work.base, work.commit))])]
         : [];
-    diffSince = await writeDiff(
-      git,
-      join(folder, 'since.diff'),
-      earlier,
-      work.commit,
-      paths.length <= 1000 ? paths : [],
-    );
+    const only = paths.length <= 1000 ? paths : [];
+    diffSince = await writeDiff(git, join(folder, 'since.diff'), earlier, work.commit, only);
   }
   const diff = await writeDiff(git, join(folder, 'change.diff'), work.base, work.commit);
   return { tasks, diff, diffSince, checks: checkedBy ? evidenceOf(ctx, checkedBy) : [] };

@@ -83,12 +83,16 @@ export class AgentLimits {
     const price = agent === null ? undefined : findAgent(config.plan, agent)?.price;
     const result = await (agent === null ? start() : this.spend.watch(key, price, start(this.spend.allowance())));
     const priced = agent === null ? undefined : (result.spend ?? { model: agent, isEstimate: false });
-    for (const [index, lost] of world.forfeitsOf(key, price).entries())
-      this.spend.charge(
-        `${key}+lost${index}`,
-        role,
-        priced ? { ...priced, soFar: undefined, ...lost, isEstimate: lost.isEstimate || priced.isEstimate } : null,
-      );
+    // Each try on a worker that was lost has been paid for too.
+    for (const [index, lost] of world.forfeitsOf(key, price).entries()) {
+      const spend = priced && {
+        ...priced,
+        soFar: undefined,
+        ...lost,
+        isEstimate: lost.isEstimate || priced.isEstimate,
+      };
+      this.spend.charge(`${key}+lost${index}`, role, spend ?? null);
+    }
     this.spend.charge(key, role, result.spend);
     if (agent !== null) this.#learn(agent, result.outcome);
     return result;

@@ -117,10 +117,8 @@ export function contextsOf(
   notes: Notes,
 ) {
   const jobs = runnerOf(location, runner, () => contexts.home);
-  const contexts: RepoContexts = new RepoContexts(
-    whole,
-    parts.map((part) => contextOf(part.location, whole, part.plan.repo, notes, jobs)),
-  );
+  const each = parts.map((part) => contextOf(part.location, whole, part.plan.repo, notes, jobs));
+  const contexts: RepoContexts = new RepoContexts(whole, each);
   return contexts;
 }
 

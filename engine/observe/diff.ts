@@ -20,10 +20,6 @@ export async function diffOfTask(location: RunLocation, task: string): Promise<D
   if (!commit) return { task, base: null, commit: null, diff: '' };
   const git = new Git(await repositoryOf(location, plan, (context?.policy ?? { repo }).repo));
   const base = (await git.read(['rev-parse', `${commit}^`])).trim();
-  return {
-    task,
-    base,
-    commit,
-    diff: await git.read(['diff', '--no-color', '--no-ext-diff', '--find-renames', base, commit, '--']),
-  };
+  const diff = await git.read(['diff', '--no-color', '--no-ext-diff', '--find-renames', base, commit, '--']);
+  return { task, base, commit, diff };
 }

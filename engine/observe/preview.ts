@@ -74,28 +74,16 @@ export async function preview(found: RunLocation, fresh = false): Promise<Previe
       ? { key: keyOf(context), work: context.work, task: context.name }
       : [],
   );
-  const workOf = new Map(
-    await contexts.share(
-      held,
-      ({ key }) => key,
-      async (ctx, own) => {
-        const places = await locateWork(ctx, own);
-        return own.map(({ task }, index) => [task, places[index]] as const);
-      },
-    ),
-  );
+  const locateOwn = async (ctx: RepoContext, own: typeof held) =>
+    (await locateWork(ctx, own)).map((place, index) => [own[index]?.task, place] as const);
+  const workOf = new Map(await contexts.share(held, ({ key }) => key, locateOwn));
 
   const schedule = new Schedule(planWithFixes(plan, view).tasks);
   const actions: Intention[] = [];
   const intend = (task: string, action: Intention['action']) => {
     const ctx = contexts.of(task);
     if (waveOf(task) === undefined)
-      actions.push({
-        task,
-        repo: ctx.plan.repo,
-        action,
-        ...intentionFor(ctx, view.tasks.get(task), workOf.get(task)),
-      });
+      actions.push({ task, repo: ctx.plan.repo, action, ...intentionFor(ctx, view.tasks.get(task), workOf.get(task)) });
     schedule.update(task, 'finished');
   };
   for (const { id, path } of status.tasks) schedule.update(id, standingOf(taskAt(path)));

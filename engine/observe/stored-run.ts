@@ -19,12 +19,10 @@ export const isLive = async (location: RunLocation) =>
 
 /** The stored state, read with no lock and with nothing written. */
 export function readStored(location: RunLocation) {
-  const model = createReadModel();
   // Read first: an engine removes a draft charge's file only after it has stored the charge.
   const drafts = new DraftCharges(location.folder).waiting();
   const loaded = existsSync(location.folder) ? unlessNewer(location, () => load(diskOf(location), format)) : undefined;
-  model.trigger.stored({ records: loaded?.records.values() ?? [] });
-  const view = model.getSnapshot().context;
+  const view = createReadModel(loaded?.records.values()).getSnapshot().context;
   for (const { name, charge } of drafts) view.charges.set(recordIds.spend + name, charge);
   return { view, losses: loaded?.losses ?? [], records: loaded?.records };
 }

@@ -29,9 +29,8 @@ const identityOf = (path: string) => ifThere(() => `${statSync(path).ino} ${stat
 export async function* watch(location: RunLocation, signal: AbortSignal): AsyncIterable<Sighting> {
   while (!signal.aborted) {
     const folder = identityOf(location.folder);
-    const model = createReadModel();
     const stored = readStored(location);
-    model.trigger.stored({ records: stored.records?.values() ?? [] });
+    const model = createReadModel(stored.records?.values());
     let { losses } = stored;
     const cursor = new JournalCursor(location);
     let known: (Awaited<ReturnType<typeof usablePlan>> & { version: string }) | undefined;

@@ -29,11 +29,8 @@ async function claimAlone(asked: RunLocation, command: Of<'claim'>, options: Dri
     async (engine) => {
       requireClaimable(engine, command.task);
       const isStarted = hasBranch(engine);
-      const lack = missingFunctions(
-        location,
-        engine.config.plan,
-        isStarted ? worktreeCommandsOf(engine.config.plan) : undefined,
-      );
+      const needed = isStarted ? worktreeCommandsOf(engine.config.plan) : undefined;
+      const lack = missingFunctions(location, engine.config.plan, needed);
       if (lack) throw refusalOf({ ...lack, remedy: 'Claim it from the program that started it, or while that runs.' });
       if (await engine.runLoop.serveOnly(!isStarted)) claimed = (await carryOut(engine, command, false)).claim;
     },

@@ -67,9 +67,8 @@ export async function withEngine<Result>(
       return realWorld(contexts, location.folder);
     },
   });
-  const model = createReadModel();
+  const model = createReadModel(store.records.values());
   const engine = { ...core, contexts: present(contexts), view: () => model.getSnapshot().context };
-  model.trigger.stored({ records: store.records.values() });
   store.subscribe((records) => {
     model.trigger.stored({ records });
     onBatch?.(records, engine);

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { requireInstalled } from '../../actors/agents/installed.js';
+import { requireDeliverable } from '../../actors/delivery/remote.js';
 import { preflight } from '../../actors/git/preflight.js';
 import { at } from '../../actors/repo-contexts.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
@@ -71,10 +72,7 @@ export async function requireRepositories(location: RunLocation, plan: Plan, isF
     }
     await at(readOnlyContext(part.location, part.plan), (ctx) => preflight(ctx, isNewIn(part)));
     if (deliversEachTask(plan) && part.plan.tasks.length > 0 && (isFresh || isNewIn(part)))
-      await at(
-        readOnlyContext(part.location, part.plan),
-        (await import('../../actors/delivery/preflight.js')).requireDeliverable,
-      );
+      await at(readOnlyContext(part.location, part.plan), requireDeliverable);
   }
 }
 

@@ -65,8 +65,8 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
 }
 
 /** The read model, from which everything that shows a run reads. It is rebuilt from the records, and never stored. */
-export function createReadModel() {
-  const context: View = {
+export function createReadModel(stored: Iterable<StoredRecord> = []) {
+  const empty: View = {
     seq: 0,
     run: undefined,
     tasks: new Map(),
@@ -81,7 +81,7 @@ export function createReadModel() {
     settings: new Map(),
   };
   return createStore({
-    context,
+    context: apply(empty, stored),
     on: { stored: (view, { records }: { records: Iterable<StoredRecord> }) => apply(view, records) },
   });
 }

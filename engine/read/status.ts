@@ -18,11 +18,7 @@ import type { Circumstances, RunState, Status, TaskStatus } from './types.js';
 export * from './types.js';
 
 /** The plan with the fix tasks that the run has added to it. */
-export const planWithFixes = (plan: Plan, { waves }: View) =>
-  withFixes(
-    plan,
-    [...waves.values()].map(({ context }) => context),
-  );
+export const planWithFixes = (plan: Plan, { waves }: View) => withFixes(plan, waves.values());
 
 const isFinished = ({ state }: TaskStatus) => state === 'landed' || state === 'skipped';
 

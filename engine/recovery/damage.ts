@@ -87,17 +87,12 @@ export async function holdAsDamaged(
       machines.run.delete(owner);
     } else if (waveOf(owner) !== undefined) {
       const last = machines.wave.contextOf(owner);
-      machines.wave.replaceLost(
-        owner,
-        'pending',
-        restartedWave(owner, last, Math.max(seen.step, last?.step ?? 0) + 100),
-      );
-    } else
-      machines.task.replaceLost(
-        owner,
-        'blocked',
-        damagedTask(owner, machines.task.contextOf(owner), seen, haltOf(owner)),
-      );
+      const restarted = restartedWave(owner, last, Math.max(seen.step, last?.step ?? 0) + 100);
+      machines.wave.replaceLost(owner, 'pending', restarted);
+    } else {
+      const last = machines.task.contextOf(owner);
+      machines.task.replaceLost(owner, 'blocked', damagedTask(owner, last, seen, haltOf(owner)));
+    }
   }
   deleteOrphans(machines);
   return damaged.filter((owner) => machines.task.states.has(owner));

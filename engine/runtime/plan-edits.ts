@@ -46,10 +46,6 @@ export function recordEdit(
   overruleSettings(records, before, plan, isFromGit);
   const changes = describeChanges(changesBetween(before, plan));
   if (changes.length === 0) changes.push('changed the order of tasks');
-  records.put(
-    'edit',
-    '',
-    { versions, path: machines.run.states.get(runName)?.path ?? 'starting', changes },
-    { type: 'plan', by },
-  );
+  const edit = { versions, path: machines.run.states.get(runName)?.path ?? 'starting', changes };
+  records.put('edit', '', edit, { type: 'plan', by });
 }

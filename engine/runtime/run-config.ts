@@ -45,7 +45,7 @@ export class RunConfig {
     return repoOf(this.plan, ownerOf(key));
   }
 
-  addFixesOf(waves: Iterable<WaveContext>): void {
+  addFixesOf(waves: Iterable<{ context: WaveContext }>): void {
     this.plan = withFixes(this.written, waves);
     this.#tasks = undefined;
   }

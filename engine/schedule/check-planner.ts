@@ -191,10 +191,8 @@ class RepoCheckPlanner {
   /** Also indexes the tasks that have landed since the last call, in the same git command. */
   async #changedPaths(commits: string[]): Promise<Map<string, string[]>> {
     const fresh = [...this.#unindexed].map((task) => ({ task, commit: this.#landed.get(task.id) ?? '' }));
-    const changed = await this.uses.world.changedPaths(
-      [...new Set([...commits, ...fresh.map(({ commit }) => commit)])].filter(Boolean),
-      this.plan.repo,
-    );
+    const toRead = [...new Set([...commits, ...fresh.map(({ commit }) => commit)])].filter(Boolean);
+    const changed = await this.uses.world.changedPaths(toRead, this.plan.repo);
     for (const { task, commit } of fresh) {
       this.#unindexed.delete(task);
       for (const path of changed.get(commit) ?? [])

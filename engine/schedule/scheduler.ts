@@ -147,12 +147,10 @@ export class Scheduler {
 
   admit(id: string): boolean {
     const { config, machines, records } = this.uses;
-    if (waveOf(id) !== undefined)
-      return machines.wave.send(
-        id,
-        { type: 'admit', policy: wavePolicyOf(config.plan, records.settings) },
-        { name: id },
-      );
+    if (waveOf(id) !== undefined) {
+      const policy = wavePolicyOf(config.plan, records.settings);
+      return machines.wave.send(id, { type: 'admit', policy }, { name: id });
+    }
     const policy = policyOf(present(config.task(id)), config.plan, records.settings);
     return sendToTask(machines, id, { type: 'admit', policy });
   }

@@ -1,3 +1,4 @@
+import { nextStart } from '../../actors/git/branch/refs.js';
 import {
   requireBranchName,
   requireGit,
@@ -10,7 +11,6 @@ import { observeHooks } from '../../actors/setup/hooks.js';
 import { fine, type Observation, type Topic, warning } from '../../actors/setup/observation.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
-import { nextStart } from './next-start.js';
 
 /** Records what `look` observes, and returns false if that includes a failure. A thrown error is a failure. */
 export type Examine = (topic: Topic, look: () => Promise<Observation | Observation[]>) => Promise<boolean>;

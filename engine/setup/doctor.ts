@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { requireDeliverable } from '../../actors/delivery/preflight.js';
+import { requireDeliverable } from '../../actors/delivery/remote.js';
 import { installedPrograms } from '../../actors/setup/agents.js';
 import { withoutSecrets } from '../../actors/setup/billing.js';
 import { failure, failureFrom, fine, type Observation, type Topic, warning } from '../../actors/setup/observation.js';

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { requireInstalled } from '../../actors/agents/installed.js';
+import { nextStart } from '../../actors/git/branch/refs.js';
 import { startAt } from '../../actors/git/commits.js';
 import { requireGit } from '../../actors/git/preflight.js';
 import { installedPrograms } from '../../actors/setup/agents.js';
@@ -21,7 +22,6 @@ import { requireTask } from '../unknown-task.js';
 import { askForPlan, type Commission } from './ask-for-plan.js';
 import { DraftBudget } from './draft-budget.js';
 import { inFormatOf, requireOwnFormat, withSplit, withTasks } from './edit-plan.js';
-import { nextStart } from './next-start.js';
 import { withScratchWorktree } from './scratch-worktree.js';
 
 export interface DraftOptions extends Pick<Commission, 'onCall'> {

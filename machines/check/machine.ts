@@ -1,5 +1,5 @@
 import { present, type Wants } from '../effects.js';
-import { sleep, stop } from '../invokes.js';
+import { inWorkspace, sleep, stop } from '../invokes.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import { type CheckContext, repoNamedIn } from './context.js';
@@ -14,9 +14,8 @@ const wants = ({ name, holds }: CheckContext, locks: Wants['locks']): Wants => (
 });
 
 const place = (context: CheckContext) => ({
-  key: keyOf(context),
+  ...inWorkspace(context),
   repo: repoNamedIn(context.request),
-  workspace: present(context.holds.workspace),
   work: present(context.chosen).work,
 });
 

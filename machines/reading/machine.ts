@@ -1,6 +1,6 @@
 import { present } from '../effects.js';
-import { sleep, stop } from '../invokes.js';
-import { idOf, keyOf } from '../keys.js';
+import { inWorkspace, sleep, stop } from '../invokes.js';
+import { idOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import type { Consultation, ReadingContext } from './context.js';
 import { newReading, readingSetup } from './setup.js';
@@ -46,12 +46,7 @@ export const readingMachine = readingSetup.createMachine({
       invoke: {
         id: 'prepare',
         src: 'prepare',
-        input: ({ context }) => ({
-          key: keyOf(context),
-          workspace: present(context.holds.workspace),
-          work: context.commission.work,
-          resume: false,
-        }),
+        input: ({ context }) => ({ ...inWorkspace(context), work: context.commission.work, resume: false }),
         onDone: [
           { guard: endedAs('ready'), target: 'clearing' },
           { guard: endedAs('interrupted'), target: 'queued' },
@@ -85,8 +80,7 @@ export const readingMachine = readingSetup.createMachine({
         src: 'consult',
         input: ({ context }) => ({
           ...context.commission,
-          key: keyOf(context),
-          workspace: present(context.holds.workspace),
+          ...inWorkspace(context),
           agent: present(context.agent).agent,
           lastSilence: context.silences.at(-1) ?? null,
         }),

@@ -1,8 +1,8 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assign, setup } from 'xstate';
 import { effects, present, type Stopped } from '../effects.js';
 import { stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
-import { output } from '../params.js';
+import { narrow, output } from '../params.js';
 import type { Commission } from '../reading/context.js';
 import type { Halt } from '../values.js';
 import type { Opinion, ReviewContext, ReviewOutcome, ReviewRequest } from './context.js';
@@ -78,10 +78,7 @@ export const reviewMachine = setup({
     tally: assign(({ context }) => afterPanel(context)),
     noteGaps: assign(({ context }, [opinion]: Opinion[]) => afterCritic(context, present(opinion))),
     noteRefutations: assign(({ context }, [opinion]: Opinion[]) => afterSkeptic(context, present(opinion))),
-    noteHalt: assign(({ event }) => {
-      assertEvent(event, 'halt');
-      return { halt: event.halt };
-    }),
+    noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
     conclude: assign(({ context }, kind: ReviewOutcome['kind']) => ({ outcome: outcomeOf(context, kind) })),
   },
 }).createMachine({

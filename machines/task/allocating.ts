@@ -1,5 +1,5 @@
 import { present } from '../effects.js';
-import { stop } from '../invokes.js';
+import { inWorkspace, stop } from '../invokes.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import { isAgent } from './rules/progress.js';
@@ -49,11 +49,7 @@ export const allocating = taskSetup.createStateConfig({
       invoke: {
         id: 'capture',
         src: 'capture',
-        input: ({ context }) => ({
-          key: keyOf(context),
-          workspace: present(context.holds.workspace),
-          start: present(context.loan).holds,
-        }),
+        input: ({ context }) => ({ ...inWorkspace(context), start: present(context.loan).holds }),
         onDone: { target: 'basing', actions: { type: 'noteLateEdits', params: output } },
         onError: onErrorGoTo('waiting'),
       },
@@ -76,12 +72,7 @@ export const allocating = taskSetup.createStateConfig({
       invoke: {
         id: 'prepare',
         src: 'prepare',
-        input: ({ context }) => ({
-          key: keyOf(context),
-          workspace: present(context.holds.workspace),
-          work: present(context.start),
-          resume: isAgent(context),
-        }),
+        input: ({ context }) => ({ ...inWorkspace(context), work: present(context.start), resume: isAgent(context) }),
         onDone: [
           { guard: endedAs('ready'), target: '#task.executing' },
           { guard: endedAs('failed'), target: '#task.blocked', actions: notePreparation },

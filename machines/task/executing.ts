@@ -1,5 +1,5 @@
 import { present } from '../effects.js';
-import { stop } from '../invokes.js';
+import { inWorkspace, stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import type { TaskContext } from './context.js';
@@ -123,11 +123,7 @@ export const executing = taskSetup.createStateConfig({
       invoke: {
         id: 'capture',
         src: 'capture',
-        input: ({ context }) => ({
-          key: keyOf(context),
-          workspace: present(context.holds.workspace),
-          start: present(context.start),
-        }),
+        input: ({ context }) => ({ ...inWorkspace(context), start: present(context.start) }),
         onDone: [
           { guard: endedAs('captured'), target: 'committed', actions: noteWork },
           { guard: 'isHalted', target: '#task.halted', actions: noteWork },

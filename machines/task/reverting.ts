@@ -1,6 +1,6 @@
 import { present } from '../effects.js';
-import { stop } from '../invokes.js';
-import { idOf, keyOf } from '../keys.js';
+import { inWorkspace, stop } from '../invokes.js';
+import { idOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import { taskSetup } from './setup.js';
 
@@ -37,9 +37,8 @@ export const reverting = taskSetup.createStateConfig({
         id: 'land',
         src: 'land',
         input: ({ context }) => ({
-          key: keyOf(context),
+          ...inWorkspace(context),
           work: present(context.revert).work,
-          workspace: present(context.holds.workspace),
           infraRetries: present(context.policy).infraRetries,
         }),
         onDone: [

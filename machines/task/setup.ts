@@ -111,10 +111,7 @@ export const taskSetup = setup({
     hold: assign(({ event }) => ({ holds: narrow(event, 'granted').holds })),
     noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
     retry: assign(({ context, event }) => decisions.afterRetry(context, narrow(event, 'retry'))),
-    waive: assign(({ context, event }) => {
-      assertEvent(event, 'waive');
-      return decisions.afterWaiver(context, event.finding, event.by);
-    }),
+    waive: assign(({ context, event }) => decisions.afterWaiver(context, narrow(event, 'waive'))),
     noteAnswer: assign(({ context, event }) => decisions.afterAnswer(context, narrow(event, 'answer').text)),
 
     noteSteer: assign(({ context, event }) => ({

@@ -100,8 +100,8 @@ function taskOf(plan: Plan, barrier: string, fix: Fix): Task[] {
 }
 
 /** The plan, and after its own tasks those that wave reviews have added. */
-export function withFixes(plan: Plan, waves: Iterable<WaveContext>): Plan {
-  const added = [...waves].flatMap(({ name, fixes }) => fixes.flatMap((fix) => taskOf(plan, name, fix)));
+export function withFixes(plan: Plan, waves: Iterable<{ context: WaveContext }>): Plan {
+  const added = [...waves].flatMap(({ context: { name, fixes } }) => fixes.flatMap((fix) => taskOf(plan, name, fix)));
   const fresh = added.filter(({ id }) => !plan.tasks.some((task) => task.id === id));
   return fresh.length === 0 ? plan : { ...plan, tasks: [...plan.tasks, ...fresh] };
 }

@@ -1,4 +1,4 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assign, setup } from 'xstate';
 import { shownAs } from '../../plan/waves.js';
 import { effects, present } from '../effects.js';
 import { faultOf } from '../fault.js';
@@ -105,9 +105,8 @@ export const waveMachine = setup({
       grantedAt: reason?.kind === 'review-failed' ? (review?.cycles ?? 0) : grantedAt,
     })),
     overrule: assign(({ context: { review, waived }, event }) => {
-      assertEvent(event, 'approve');
       const open = blockingIn(review, waived).map(({ id }) => id);
-      return { reason: null, waived: [...waived, ...open], approvedBy: event.by };
+      return { reason: null, waived: [...waived, ...open], approvedBy: narrow(event, 'approve').by };
     }),
   },
 }).createMachine({

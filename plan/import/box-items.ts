@@ -59,10 +59,8 @@ export function itemsByBox(document: Boxes, headOf = outermostOpen): Item[] {
   return boxes.flatMap((box) => {
     const { members = [], own = [], heading } = groups.get(box) ?? {};
     if (members.length === 0) return [];
-    const details = openText(
-      document,
-      own.filter((line) => line !== box.line),
-    );
+    const otherLines = own.filter((line) => line !== box.line);
+    const details = openText(document, otherLines);
     const title = box.title.replace(/^(\(P\)|\[P\])\s+/, '') || details.split('\n', 1)[0] || box.text;
     const within = box.parent?.title ?? (/^(tasks|to ?-?do)$/i.test(heading ?? '') ? undefined : heading);
     const parts = members.filter((each) => each !== box);

@@ -82,10 +82,8 @@ export function findLosses(before: Test[], after: Test[]): Loss[] {
       { words: new Set(tests.flatMap(({ words }) => words)), around: tests[0].surroundings },
     ]),
   );
-  const declared = groupBy(
-    after.filter(({ script }) => !script),
-    ({ file }) => file,
-  );
+  const inCode = after.filter(({ script }) => !script);
+  const declared = groupBy(inCode, ({ file }) => file);
   const unmoved = (old: Test, assertions: Assertion[]) =>
     without(old.script ? without(assertions, scriptPool) : assertions, pool);
 

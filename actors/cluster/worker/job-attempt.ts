@@ -84,10 +84,8 @@ export class JobAttempt {
     for (const [name, content] of await unpack(ctx.git, transferCommit, [...texts, ...Object.keys(order.mentions)])) {
       const here = (text: string, [file, path]: [string, string]) =>
         text.replaceAll(path, () => join(this.#folder, file));
-      writeFileSync(
-        join(this.#folder, name),
-        texts.includes(name) ? mentions.reduce(here, content.toString()) : content,
-      );
+      const localised = texts.includes(name) ? mentions.reduce(here, content.toString()) : content;
+      writeFileSync(join(this.#folder, name), localised);
     }
   }
 

@@ -134,13 +134,8 @@ export class JobHost {
     if (workspace === undefined) return { kind: 'gone' };
     try {
       const warnings: Outcome['warnings'] = {};
-      const attempt = new JobAttempt(
-        { ...ctx, warn: this.#warnInto(warnings) },
-        order,
-        ticket.order,
-        workspace,
-        resumeDir,
-      );
+      const ownContext = { ...ctx, warn: this.#warnInto(warnings) };
+      const attempt = new JobAttempt(ownContext, order, ticket.order, workspace, resumeDir);
       job.attempt = attempt;
       const { commit, ...ran } = await this.#run(attempt, order, job);
       const ref = `${ticket.refs}/${activity.attempt}-${attempt.id}`;

@@ -16,10 +16,8 @@ export async function requireCommit(ctx: RepoContext, revision: string): Promise
 export async function adoptCommit(ctx: RepoContext, commit: string): Promise<void> {
   const tip = (await tipOf(ctx))?.commit;
   if (tip !== commit) await requireNotCheckedOut(ctx, 'moved');
-  const known = await resolveAll(
-    ctx.git,
-    [...new Set([tip, ctx.expectedTip()])].flatMap((each) => (each ? `${each}^{commit}` : [])),
-  );
+  const tips = [...new Set([tip, ctx.expectedTip()])].flatMap((each) => (each ? `${each}^{commit}` : []));
+  const known = await resolveAll(ctx.git, tips);
   const left = known.flatMap((each) =>
     each && each !== commit ? `update ${refsOf(ctx.plan.name)}/before-${each.slice(0, 10)} ${each}` : [],
   );

@@ -29,10 +29,8 @@ export async function archiveRefs(ctx: RepoContext, archivedName: string): Promi
       commit,
     })),
   ];
-  await updateRefs(
-    ctx.git,
-    moves.flatMap(({ from, to, commit }) => [`update ${to} ${commit}`, `delete ${from} ${commit}`]),
-  );
+  const updates = moves.flatMap(({ from, to, commit }) => [`update ${to} ${commit}`, `delete ${from} ${commit}`]);
+  await updateRefs(ctx.git, updates);
 }
 
 /** Throws if a commit reached the branch between the last look of `finish` and the archiving. */

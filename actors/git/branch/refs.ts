@@ -109,3 +109,9 @@ export async function requireNotCheckedOut(ctx: RepoContext, toBe: 'moved' | 'ar
   const message = `${branchOf(ctx.plan)} is checked out in ${path}, so it cannot be ${toBe}.`;
   throw new Refusal('environment', message, `In ${path}: git switch --detach`);
 }
+
+/** The commit that the next task would start from: the run's tip if it has a branch, else its base. */
+export async function nextStart(ctx: RepoContext): Promise<Work> {
+  const base = await resolveBase(ctx);
+  return (await tipOf(ctx)) ?? base;
+}

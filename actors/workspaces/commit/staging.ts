@@ -69,10 +69,8 @@ async function followIgnoredFiles(staging: Staging): Promise<void> {
   const [isLeftOut, isSupplied] = [isWithin(except), isWithin(worktree.supplied)];
   const isTaskWork = (path: string) => !isLeftOut(path) || (!isSupplied(path) && isNewerThanInstall(worktree, path));
   const isFile = (path: string) => lstatIfThere(join(worktree.path, path))?.isDirectory() === false;
-  await stage(
-    staging,
-    theirs.filter((path) => isTaskWork(path) && isFile(path) && (!ours.has(path) || isLeftOut(path))),
-  );
+  const missed = theirs.filter((path) => isTaskWork(path) && isFile(path) && (!ours.has(path) || isLeftOut(path)));
+  await stage(staging, missed);
   for (const path of theirs) ours.delete(path);
   await unstage(staging, [...ours]);
 }
@@ -150,9 +148,6 @@ async function unstageConversions(staging: Staging, changes: Staged[]): Promise<
   const blobs = (await ctx.git.text(['hash-object', '--no-filters', '--stdin-paths'], { ...own, input })).split('\n');
   const untouched = edited.filter(({ blob }, index) => blob === blobs[index]);
   if (usedGit && untouched.length === changes.length) return;
-  await updateIndex(
-    staging,
-    ['--index-info'],
-    untouched.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`),
-  );
+  const entries = untouched.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`);
+  await updateIndex(staging, ['--index-info'], entries);
 }

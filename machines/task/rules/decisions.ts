@@ -43,9 +43,9 @@ export function afterRetry(context: TaskContext, { by, note, agent, recheck = fa
 export const mayWaive = (context: TaskContext, id: string) =>
   isCommitted(context) && context.findings.some((finding) => finding.id === id && sources[finding.source].waivable);
 
-export function afterWaiver(context: TaskContext, id: string, by: string): Update {
-  const findings = context.findings.filter((finding) => finding.id !== id);
-  const waived = { findings, waived: [...context.waived, id] };
+export function afterWaiver(context: TaskContext, { finding, by }: { finding: string; by: string }): Update {
+  const findings = context.findings.filter(({ id }) => id !== finding);
+  const waived = { findings, waived: [...context.waived, finding] };
   if (findings.length === 0) return { ...waived, ...afterRetry(context, { by, recheck: true }) };
   return { ...waived, reason: reasonFromFindings({ ...context, findings }) };
 }
