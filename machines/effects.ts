@@ -13,7 +13,7 @@ import type { Failure, Halt, Holds, Work } from './values.js';
 import type { Verdict } from './verdict.js';
 import type { WaveContext } from './wave/context.js';
 
-/** A task gets a `turn` with a conflict, or when it is stopped short because another has the turn at one of its files. */
+/** `turn` is the task's place in line for its files. It is set after a conflict, or if another task is ahead there. */
 export type Landing = LandingOutcome & { turn?: Turn };
 
 /** What a stopped landing, review or set of readers had achieved by then. */
@@ -83,10 +83,10 @@ export interface WorldEffects {
   advance(input: Keyed & { candidate: Work }): Advanced;
 }
 
-/** Names a delivery's branch. `whole` is set for `finish`, whose effects a program cannot replace. */
+/** Names a delivery's branch. `whole` is set when `finish` delivers the whole run, and not one task. */
 type OfBranch = Keyed & { branch: string; whole?: Whole };
 
-/** The effects of a delivery. They too begin once their snapshot is on disk, and are safe to repeat.  */
+/** The effects of a delivery. They too begin once their snapshot is on disk, and are safe to repeat. */
 export interface DeliveryEffects {
   /** Looks up the pull request, and then fetches the base and the branch. */
   survey(input: OfBranch & { pushedAt?: number }): Surveyed;

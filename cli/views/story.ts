@@ -67,7 +67,7 @@ function linesOf(entry: StoryEntry): string[] {
       ];
     }
     case 'ledger':
-      return [`  commit ${short(entry.commit)} needed no new check: the same tree had passed the same list`];
+      return [`  commit ${short(entry.commit)} needed no new check: the same tree had passed the same checks`];
     case 'retired':
       return [`  ${retiredLine(entry)}`];
     case 'findings':

@@ -32,7 +32,7 @@ export const command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('claim'), by, task }),
   z.object({ type: z.literal('submit'), by, task, note: words.optional() }),
   z.object({ type: z.literal('revert'), by, task, why: words.optional() }),
-  /** Takes the plan file as it is. `text` is filled in for the sender, so that a later version is not taken unseen. */
+  /** Accepts a held-back plan file. `text` is the version that the sender saw, and no later one is accepted. */
   z.object({ type: z.literal('adopt'), by, text: z.string().nullish() }),
   z.object({ type: z.literal('stop'), by, why: words.optional() }),
 ]);

@@ -18,7 +18,7 @@ const noteOutcome = { type: 'noteOutcome', params: output } as const;
 const gaveOut = {
   guard: endedAs('gaveOut'),
   target: '#task.blocked',
-  actions: { type: 'blameChecksFaults', params: output },
+  actions: { type: 'blameFaultsInChecks', params: output },
 } as const;
 
 /** Moves the work to the tip if it merges cleanly, and then goes to `target`. */
@@ -75,7 +75,7 @@ export const accepting = taskSetup.createStateConfig({
         input: ({ context }) => ({ ...subject(context), nested: context.nested, waived: context.waived }),
         onDone: [
           {
-            guard: { type: 'foundFault', params: output },
+            guard: { type: 'foundAny', params: output },
             target: '#task.judged',
             actions: { type: 'noteFindings', params: output },
           },
@@ -98,7 +98,7 @@ export const accepting = taskSetup.createStateConfig({
         }),
         onDone: [
           { guard: endedAs('passed'), target: after('verifying'), actions: noteVerdict },
-          { guard: endedAs('failed'), target: 'faulted', actions: noteVerdict },
+          { guard: endedAs('failed'), target: 'checksFailed', actions: noteVerdict },
           gaveOut,
           { target: '#task.allocating' },
         ],
@@ -138,7 +138,7 @@ export const accepting = taskSetup.createStateConfig({
         onDone: [
           { guard: endedAs('passed'), target: after('reviewing'), actions: noteReview },
           { guard: endedAs('failed'), target: '#task.judged', actions: noteReview },
-          { target: '#task.blocked', actions: [noteReview, { type: 'blameAbsence', params: output }] },
+          { target: '#task.blocked', actions: [noteReview, { type: 'blameMissingVerdict', params: output }] },
         ],
       },
     },
@@ -171,7 +171,7 @@ export const accepting = taskSetup.createStateConfig({
           { guard: endedAs('stopped'), target: '#task.allocating' },
           gaveOut,
           { guard: endedAs('conflicted'), target: 'conflicted', actions: noteOutcome },
-          { target: 'faulted', actions: noteOutcome },
+          { target: 'checksFailed', actions: noteOutcome },
         ],
         onError,
       },
@@ -188,9 +188,9 @@ export const accepting = taskSetup.createStateConfig({
         onError,
       },
     },
-    faulted: { always: [{ guard: 'mayRemake', target: 'remaking' }, { target: '#task.judged' }] },
-    // Makes `generated` files anew on the tip, since a clean merge can outdate one too. If that changes nothing, the
-    // findings stand.
+    checksFailed: { always: [{ guard: 'mayRemake', target: 'remaking' }, { target: '#task.judged' }] },
+    // A check may have failed only because a `generated` file is outdated, even after a clean merge. So move the work
+    // to the tip and run every generator. If that changes nothing, the findings stand.
     remaking: {
       initial: 'refreshing',
       states: {

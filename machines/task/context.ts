@@ -73,7 +73,7 @@ const attempts = {
 const executor = {
   /** The agent of the latest run. */
   agent: choice.nullable(),
-  /** The pin that chose that agent. The pin is spent if the run turns out to be an attempt. */
+  /** A pin is `set <task> agent=…`, which lasts for one attempt. These are the ids of the one in use and the last spent. */
   usedPin: z.string().nullable(),
   spentPin: z.string().nullable(),
   /** The plan's agent when the task began. The task keeps it if the plan changes. */

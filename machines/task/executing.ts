@@ -140,7 +140,7 @@ export const executing = taskSetup.createStateConfig({
         { guard: { type: 'executorEnded', params: 'asked' }, target: 'asked' },
         { guard: { type: 'executorEnded', params: 'gaveUp' }, target: '#task.blocked', actions: 'blameExecutor' },
         { guard: { type: 'executorEnded', params: 'failed' }, target: '#task.judged', actions: 'noteExecutorFailure' },
-        { guard: 'mayBeChance', target: '#task.accepting', actions: 'doubtChecks' },
+        { guard: 'mayBeFlaky', target: '#task.accepting', actions: 'beginRerun' },
         { guard: 'changedNothing', target: '#task.stuck' },
         { guard: 'isEmpty', target: '#task.stuck', actions: 'noteEmptiness' },
         { target: '#task.accepting' },

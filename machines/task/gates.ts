@@ -7,7 +7,7 @@ import { present } from '../effects.js';
 const gates = [
   { state: 'inspecting' },
   { state: 'verifying' },
-  { state: 'assessing', when: 'isForReaders' },
+  { state: 'assessing', when: 'needsAssessment' },
   { state: 'reviewing', when: 'needsReview' },
   { state: 'approving', when: 'needsApproval' },
   { state: 'landing' },

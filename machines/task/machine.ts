@@ -36,7 +36,7 @@ export const taskMachine = taskSetup.createMachine({
     reverting,
     judged: {
       always: [
-        { guard: 'failedAgain', target: 'stuck', actions: 'endDoubt' },
+        { guard: 'failedAgain', target: 'stuck', actions: 'endRerun' },
         { guard: 'shouldClimb', target: 'allocating', actions: 'climb' },
         { guard: 'mayRepair', target: 'allocating' },
         { target: 'blocked', actions: 'blameFindings' },
@@ -46,7 +46,7 @@ export const taskMachine = taskSetup.createMachine({
     stuck: {
       always: [
         { guard: 'mayClimb', target: 'allocating', actions: 'climb' },
-        { target: 'blocked', actions: 'blameStandstill' },
+        { target: 'blocked', actions: 'blameNoChange' },
       ],
     },
     corrected: {
@@ -81,7 +81,15 @@ export const taskMachine = taskSetup.createMachine({
         halt: { guard: 'asksToSkip', target: 'halted', actions: 'noteHalt' },
       },
     },
-    landed: { tags: ['finished', 'landed'], type: 'final', entry: ['settleRemediation', 'release', 'closeBooks'] },
-    skipped: { tags: ['finished', 'skipped'], type: 'final', entry: ['settleRemediation', 'release', 'closeBooks'] },
+    landed: {
+      tags: ['finished', 'landed'],
+      type: 'final',
+      entry: ['settleRemediation', 'release', 'dropWorkingState'],
+    },
+    skipped: {
+      tags: ['finished', 'skipped'],
+      type: 'final',
+      entry: ['settleRemediation', 'release', 'dropWorkingState'],
+    },
   },
 });

@@ -57,7 +57,7 @@ export const taskSetup = setup({
     hasStaleFiles: ({ context }) => context.stale.length > 0,
     isEmpty: ({ context }) => judgement.isEmpty(context),
     changedNothing: ({ context }) => judgement.changedNothing(context),
-    mayBeChance: ({ context }) => judgement.mayBeChance(context),
+    mayBeFlaky: ({ context }) => judgement.mayBeFlaky(context),
     failedAgain: ({ context }) => judgement.failedAgain(context),
     mayRemake: ({ context }) => judgement.mayRemake(context),
     changedWork: ({ context }, result: OutputOf<'regenerate'>) =>
@@ -65,11 +65,11 @@ export const taskSetup = setup({
     mustYield: (_, { kind, turn }: OutputOf<'land'>) => kind === 'stopped' && turn !== undefined,
     repairsInTurn: ({ context }) => judgement.repairsInTurn(context),
     hasFindings: ({ context }) => context.findings.length > 0,
-    isForReaders: ({ context: { policy } }) => Boolean(policy?.review || policy?.approve),
+    needsAssessment: ({ context: { policy } }) => Boolean(policy?.review || policy?.approve),
     needsReview: ({ context }) => judgement.needsReview(context),
     needsApproval: ({ context }) => judgement.needsApproval(context),
     saysWhy: ({ event }) => event.type === 'reject' && event.note !== undefined,
-    foundFault: (_, findings: Finding[]) => findings.length > 0,
+    foundAny: (_, findings: Finding[]) => findings.length > 0,
     mayRepair: ({ context }) => judgement.mayRepair(context),
     outOfRetries: ({ context }) => isOutOfRetries(present(context.backoff), present(context.policy).infraRetries),
     isHalted: ({ context }) => context.halt !== null,
@@ -166,8 +166,8 @@ export const taskSetup = setup({
     }),
     noteFindings: assign(({ context }, findings: Finding[]) => progress.afterGates(context, findings)),
     noteVerdict: assign(({ context }, verdict: Verdict) => progress.afterVerdict(context, verdict)),
-    doubtChecks: assign({ doubted: ({ context }) => context.findings.map(({ id }) => id) }),
-    endDoubt: assign({ doubted: [] }),
+    beginRerun: assign({ doubted: ({ context }) => context.findings.map(({ id }) => id) }),
+    endRerun: assign({ doubted: [] }),
     noteRemaking: assign({ isRemade: true }),
     judgeAnew: assign({ isUnjudged: true, doubted: [] }),
     noteAssessment: assign((_, assessment: Assessment) => ({ assessment })),
@@ -184,7 +184,7 @@ export const taskSetup = setup({
     noteError: assign(({ context }, error: unknown) => progress.afterFault(context, faultOf(error))),
 
     noteEmptiness: assign(({ context }) => progress.afterFindings(context, [progress.emptyFinding(context)])),
-    blameStandstill: assign({
+    blameNoChange: assign({
       reason: ({ context }) =>
         judgement.reasonFromFindings(
           context,
@@ -194,10 +194,10 @@ export const taskSetup = setup({
     blameFindings: assign({ reason: ({ context }) => judgement.reasonFromFindings(context) }),
     blameExecutor: assign({ reason: ({ context }) => judgement.reasonFromExecutor(context) }),
     blameFaults: assign({ reason: ({ context }) => judgement.reasonFromFaults(context) }),
-    blameChecksFaults: assign(({ context }, result: Verdict | OutputOf<'land'>) => ({
+    blameFaultsInChecks: assign(({ context }, result: Verdict | OutputOf<'land'>) => ({
       reason: judgement.reasonFromFaults(context, result.kind === 'gaveOut' ? result.message : ''),
     })),
-    blameAbsence: assign(({ context }, outcome: ReviewOutcome) => ({
+    blameMissingVerdict: assign(({ context }, outcome: ReviewOutcome) => ({
       reason: reasonFromAbsence(outcome, context.name),
     })),
     blameRejection: assign(({ context, event }) => {
@@ -205,7 +205,7 @@ export const taskSetup = setup({
       return { reason: { kind: 'rejected' as const, message: `rejected by ${narrow(event, 'reject').by}`, remedy } };
     }),
     blameHalt: assign({ reason: ({ context }) => judgement.reasonFromHalt(context, present(context.halt)) }),
-    closeBooks: assign({
+    dropWorkingState: assign({
       reason: null,
       start: null,
       execution: null,

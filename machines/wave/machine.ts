@@ -90,7 +90,7 @@ export const waveMachine = setup({
       return { fixes: [...context.fixes, ...added], lastFix: context.lastFix + added.length, change: null };
     }),
     blameFindings: assign({ reason: ({ context }) => reasonFromFindings(context) }),
-    blameAbsence: assign(({ context }, outcome: ReviewOutcome) => ({
+    blameMissingVerdict: assign(({ context }, outcome: ReviewOutcome) => ({
       reason: reasonFromAbsence(outcome, shownAs(context.name)),
     })),
     blameError: assign(({ context }, cause: unknown) => ({
@@ -152,7 +152,7 @@ export const waveMachine = setup({
         onDone: [
           { guard: endedAs('passed'), target: 'passed', actions: noteReview },
           { guard: endedAs('failed'), target: 'failed', actions: noteReview },
-          { target: 'blocked', actions: [noteReview, { type: 'blameAbsence', params: output }] },
+          { target: 'blocked', actions: [noteReview, { type: 'blameMissingVerdict', params: output }] },
         ],
       },
     },

@@ -89,7 +89,7 @@ function contentOf(entry: StoryEntry) {
       };
     }
     case 'ledger':
-      return { tone: 'landed', body: 'no new check was needed: the same tree had passed the same list' };
+      return { tone: 'landed', body: 'no new check was needed: the same tree had passed the same checks' };
     case 'retired':
       return { tone: 'pending', body: retiredLine(entry) };
     case 'findings': {

@@ -23,7 +23,7 @@ const onlyChecksFailed = ({ findings }: TaskContext) =>
   findings.some(isFailedCheck) && findings.every((finding) => isFailedCheck(finding) || isAboutExecutor(finding));
 
 /** To change nothing is the right answer to a check that failed by chance. */
-export const mayBeChance = (context: TaskContext) => changedNothing(context) && onlyChecksFailed(context);
+export const mayBeFlaky = (context: TaskContext) => changedNothing(context) && onlyChecksFailed(context);
 
 export const failedAgain = ({ findings, doubted }: TaskContext) => findings.some(({ id }) => doubted.includes(id));
 
