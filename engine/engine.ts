@@ -81,7 +81,7 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
   /** Brings the parts up to date after the plan's tasks have changed. No machine and no job is disturbed. */
   function followPlan(): void {
     config.addFixesOf(machines.wave.states.values());
-    for (const part of [checkPlanner, scheduler, deliveries, runLoop]) part.followPlan();
+    for (const part of [checkPlanner, scheduler, deliveries, agentLimits, runLoop]) part.followPlan();
   }
   tellWavesOfLandings(runtime);
   machines.wave.subscribe((_, state) => is(state, 'fixing') && followPlan());

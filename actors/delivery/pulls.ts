@@ -70,8 +70,8 @@ export const publish = (
       return { kind: 'moved' };
     }
     const url = await remote.forge.describePull(branch, await input.describe(), whole?.after);
-    // The forge's checks began with the first push of this commit.
-    const at = (on.head === checked.commit && note.pushed?.tree === checked.tree && note.pushed.at) || Date.now();
+    // The forge's checks began with the first push of this commit. Only `finish` keeps a note of that.
+    const at = (note.pushed?.tree === checked.tree && on.head === checked.commit && note.pushed.at) || Date.now();
     await notes?.pull.write({ ...note, url, pushed: { tip, tree: checked.tree, at } });
     return { kind: 'published', url, at };
   });

@@ -15,13 +15,17 @@ interface Ran {
 
 /** Enforces the budget, usage limits, logins and `--stop-at`: no agent starts, in any role, unless `clear` says so. */
 export class AgentLimits {
-  /** Kept only while this engine lives. The next engine tries again, since the person may have logged in. */
+  /** Never stored. The next engine or the next edit of the plan tries again, since the person may have logged in. */
   readonly #loggedOut = new Map<string, { message: string; remedy: string }>();
 
   constructor(
     private readonly uses: Uses<'config' | 'records' | 'world' | 'clock' | 'effects' | 'idle' | 'lifecycle'>,
     private readonly spend: SpendTracker,
   ) {}
+
+  followPlan(): void {
+    this.#loggedOut.clear();
+  }
 
   #limitOn(agent: string): Backoff | undefined {
     return this.uses.records.get('limit', agent);
@@ -67,7 +71,7 @@ export class AgentLimits {
       const { message, until } = clearance.holdUp;
       // If the reason has changed, the machine must ask again, or it would go on showing the old reason.
       if (message !== holdUp?.message || until !== holdUp.until) break;
-      const wait = () => effects.pause(until, signal, config.settingsChanged.next);
+      const wait = () => effects.pause(until, signal, config.changed.next);
       await (until === undefined ? wait() : idle.busyWith(wait));
       if (signal.aborted || lifecycle.is('stopping')) return never();
     }

@@ -72,7 +72,7 @@ export class SpendTracker {
     while (!ended.aborted && !lifecycle.is('stopping')) {
       const { usd, tokens } = this.#budget;
       if (usd === undefined && tokens === undefined) {
-        await effects.pause(undefined, ended, config.settingsChanged.next);
+        await effects.pause(undefined, ended, config.changed.next);
         continue;
       }
       await effects.pause(clock.now() + lookEvery, ended);

@@ -164,7 +164,7 @@ export async function finish(
     throw new Refusal('usage', '--auto-merge is for a pull request.', 'Give both: ashore finish --pr --auto-merge');
   if (!existsSync(location.folder)) return lastFinishing(location);
   // Taking the lock completes an archiving that was cut short, and nobody has seen that `finish`'s arrivals yet.
-  const cutShort = begunArchiving(location)?.context.delivered.length ? endOf(location) : undefined;
+  const cutShort = begunArchiving(location)?.delivered.length ? endOf(location) : undefined;
   return withLock(location, 'long', async (lock) => {
     if (!existsSync(location.folder)) return cutShort ? finishingOf(cutShort) : lastFinishing(location);
     const made = new Map<string | undefined, FinishPart>();

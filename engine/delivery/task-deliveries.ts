@@ -55,6 +55,8 @@ export class TaskDeliveries {
   }
 
   followPlan(): void {
+    // An edited check may pass now, and an added task may need work that has been merged.
+    this.#turns.clear();
     if (deliversEachTask(this.uses.config.plan))
       for (const task of this.uses.machines.task.states.keys()) this.#note(task);
   }
@@ -176,7 +178,7 @@ export class TaskDeliveries {
   }
 
   /**
-   * Resolves when another turn could end differently from the last. Every engine gives each delivery at least one turn.
+   * Resolves when another turn could end differently from the last. Each delivery gets one for every version of the plan.
    */
   async awaitNews(
     { since, isObstructed, isBrief, ...input }: InputOf<'awaitNews'>,
@@ -189,21 +191,22 @@ export class TaskDeliveries {
     if (!progress) return lifecycle.is('stopping') || !deliversEachTask(config.plan) ? never() : undefined;
     // Counted down by the pauses, so that time in which the computer sleeps does not count.
     let patience = isBrief ? config.plan.timeout * 1000 : 0;
-    const isHelped = () => isObstructed && progress.aborted;
+    const isDue = () => !this.#turns.has(ownerOf(input.key)) || (isObstructed && progress.aborted);
     for (const pause of pausesBetweenLooks()) {
-      if (isHelped()) break;
+      if (isDue()) break;
+      const cuts = [signal, config.changed.next];
       // Only a wait for the forge keeps the engine busy. If it waits for people, the run ends and says so.
       if (patience > 0) {
         const until = clock.now() + Math.min(pause, patience);
         patience -= pause;
-        await idle.busyWith(() => effects.pause(until, signal, ...(progress.aborted ? [] : [progress])));
+        await idle.busyWith(() => effects.pause(until, ...cuts, ...(progress.aborted ? [] : [progress])));
       } else {
-        const cuts = [signal, lifecycle.idleness.next, ...(isObstructed ? [progress] : [])];
+        cuts.push(lifecycle.idleness.next, ...(isObstructed ? [progress] : []));
         await effects.pause(clock.now() + longestPause.idle, ...cuts);
       }
       if (lifecycle.is('stopping') || signal.aborted) return never();
       if (isBrief && patience <= 0) this.#letOthersPass(input.key);
-      if (!this.#isOpen || isHelped()) continue;
+      if (!this.#isOpen || isDue()) continue;
       const now = await effects.run(input, signal, () => world.survey(input)).catch(() => undefined);
       if (!isDeepStrictEqual(now?.kind === 'seen' ? now.survey : null, since)) break;
     }

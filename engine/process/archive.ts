@@ -21,9 +21,9 @@ import { type ArchiveSteps, runArchive } from './run-archive.js';
 
 const snapshotFile = ({ folder }: RunLocation) => join(folder, 'archiving.json');
 
-/** The archive machine's snapshot, if a process was killed while it archived the run. */
+/** The archiving that a killed process had begun, if any. `snapshot` is the archive machine's. */
 export const begunArchiving = (location: RunLocation) =>
-  readOwnJson<{ context: ArchiveContext }>(snapshotFile(location));
+  readOwnJson<Omit<ArchiveContext, 'hasFolder'> & { snapshot?: object }>(snapshotFile(location));
 
 /** Sets the stored run aside, with its refs and its branch, so that the next one starts anew. The caller holds the lock. */
 export async function archive(
@@ -37,8 +37,9 @@ export async function archive(
   if (hasFolder) readStored(location);
   const steps = await stepsOf(location, hasFolder ? await requireArchivable(location, next) : next, next);
   const name = `${location.name}-${new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-')}`;
-  const save = (snapshot: object) => replaceJsonDurably(snapshotFile(location), snapshot);
-  await runArchive(steps, { name, hasFolder, delivered }, begunArchiving(location), save);
+  const { snapshot: stored, ...begun } = begunArchiving(location) ?? { name, delivered };
+  const save = (snapshot: object) => replaceJsonDurably(snapshotFile(location), { ...begun, snapshot });
+  await runArchive(steps, { ...begun, hasFolder }, stored, save);
 }
 
 /** Completes an archiving that a killed process began, if there is one. The caller holds the lock. */

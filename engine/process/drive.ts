@@ -68,13 +68,12 @@ export async function drive(
     if (plan !== storedPlan(location.folder) || !location.isUnchanged)
       requireCompatiblePlan(location, plan, readStored(location).view);
     const config = new RunConfig(plan, options);
-    const reloader = new PlanReloader(location, config, reread);
-
     const notifier = options.isOneShot ? undefined : new Notifier(config, location.repository.root);
     const onBatch: OpenOptions['onBatch'] = (batch, engine) => {
       options.onBatch?.(batch, engine);
       notifier?.hear(batch, engine);
     };
+    const reloader = new PlanReloader(location, config, reread, (engine) => onBatch([], engine));
     const work = async (engine: OpenEngine) => {
       const run = engine.machines.run.contextOf(runName);
       await engine.contexts.each(async (ctx) => run?.started.includes(ctx.plan.repo ?? null) && readTip(ctx));

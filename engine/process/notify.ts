@@ -6,7 +6,7 @@ import { is } from '../../machines/tags.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { shellArguments } from '../../plan/shell.js';
 import { type Notice, recordIds } from '../format.js';
-import { eventOf } from '../read/events.js';
+import { eventOf, type RunEvent } from '../read/events.js';
 import type { View } from '../read/model.js';
 import { needsPerson, type Status, statusOf } from '../read/status.js';
 import type { RunConfig } from '../runtime/run-config.js';
@@ -112,11 +112,13 @@ export class Notifier {
     for (const notice of stored) if (this.#notices.has(notice.id)) this.#send(notice);
   }
 
+  /** An empty batch means that the plan has changed. */
   hear(batch: StoredRecord[], engine: OpenEngine): void {
     if (engine !== this.#engine) return;
     for (const { id, data } of batch) if (data && id.startsWith(recordIds.notice)) this.#send(data as Notice);
     const events = batch.flatMap((record) => eventOf(record) ?? []);
-    if (events.some((event) => is(event, ...mayNeedPerson) || this.#needy.has(event.task))) this.#storeNeeds(engine);
+    const mayChangeNeeds = (event: RunEvent) => is(event, ...mayNeedPerson) || this.#needy.has(event.task);
+    if (batch.length === 0 || events.some(mayChangeNeeds)) this.#storeNeeds(engine);
   }
 
   /** Waits for the notices under way, while the engine can still store that they were sent. */

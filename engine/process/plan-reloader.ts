@@ -24,6 +24,7 @@ export class PlanReloader {
     private readonly config: RunConfig,
     /** Finds the plan anew, as it is on disk now. */
     private readonly reread: () => Promise<RunLocation>,
+    private readonly onRevised: (engine: OpenEngine) => void,
   ) {}
 
   /** Looks at the file once. A version that git put there, and that is held back, counts only if it is `asked` for. */
@@ -68,6 +69,7 @@ export class PlanReloader {
     const { location, plan, by } = this.#next;
     [this.location, this.#next] = [location, undefined];
     await reviseTasks(engine, plan, () => storePlan(location, engine, plan, by));
+    this.onRevised(engine);
   }
 
   /** Keeps looking while `use` runs, and once more at its end. If that last look finds new tasks, `use` runs again. */

@@ -25,8 +25,8 @@ export class RunConfig {
   written: Plan;
   /** The same, with the fix tasks that wave reviews have added. It is replaced when either changes. */
   plan: Plan;
-  /** Fires when `set` changes a setting. */
-  readonly settingsChanged = new Trigger();
+  /** Fires when `set` changes a setting, and when the plan's tasks change. */
+  readonly changed = new Trigger();
   #tasks: Map<string, Task> | undefined;
   readonly #flags: Flags;
 
@@ -48,6 +48,7 @@ export class RunConfig {
   addFixesOf(waves: Iterable<{ context: WaveContext }>): void {
     this.plan = withFixes(this.written, waves);
     this.#tasks = undefined;
+    this.changed.fire();
   }
 
   get stopAt(): number | undefined {
@@ -66,7 +67,7 @@ export class RunConfig {
   overrule(keys: string[]): void {
     if (keys.includes('jobs')) this.#flags.jobs = undefined;
     if (keys.includes('budget') || keys.includes('budget.usd')) this.#flags.budget = undefined;
-    this.settingsChanged.fire();
+    this.changed.fire();
   }
 
   /** Takes the plan's next version, and drops the flags for the keys that it changes. */

@@ -45,8 +45,14 @@ test('a live engine takes an added task and an edited one without restarting any
   const actorsOfRun = new Set();
   const inspect = ({ actorRef }) => actorRef.id === 'run/@run' && actorsOfRun.add(actorRef);
   const run = await openRun({ repo: repo.dir, inspect });
+  let heard = [];
+  run.subscribe(({ tasks }) => (heard = tasks.map(({ id }) => id)));
   const draining = run.drain();
   await repo.reached('slow');
+
+  // This task cannot start yet, so nothing but the edit tells subscribers of it.
+  planWith(touches('later', { needs: 'slow' }), touches('queued', { needs: 'slow' }));
+  await until(() => heard.includes('queued'));
 
   planWith({ id: 'later', needs: 'slow', run: 'echo edited > edited' }, touches('added'));
   await until(async () => (await run.status()).tasks.some(({ id, state }) => id === 'added' && state === 'landed'));

@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { repoWith, tallies, touches, until } from '../../driver.js';
+import { repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 import { failsWith, hitsLimit, installClaude, says, succeeds } from './fake-claude.js';
 
 const asks = (id, more = {}) => ({ id, prompt: `Add ${id}`, ...more });
@@ -91,6 +91,24 @@ test('an expired login is one message, no retry and no attempt, and the next run
     ['landed', 1],
     ['landed', 1],
   ]);
+});
+
+test('an edit of the plan has a live run try an expired login again', async () => {
+  const repo = await repoWith();
+  installClaude(
+    repo,
+    `[ -e "$SCRATCH/login.open" ] || { ${failsWith(401, 'Invalid API key')}; }; ${writes}; ${succeeds()}`,
+  );
+  const tasks = [{ id: 'slow', run: `${waitsAt('slow')}; touch slow` }, asks('a')];
+  repo.plan({ agent: 'claude', jobs: 2, tasks });
+  const engine = repo.start();
+  await until(async () => (await repo.status()).task('a').path === 'executing.waiting.login');
+
+  repo.open('login');
+  repo.plan({ agent: 'claude', jobs: 2, tasks: [...tasks, asks('b')] });
+  await until(async () => (await repo.status()).task('a').state === 'landed', 'a to land', 30_000);
+  repo.open('slow');
+  expect((await repo.finish(engine)).states()).toEqual(['landed', 'landed', 'landed']);
 });
 
 test('no agent starts after --stop-at, and commands still do', async () => {

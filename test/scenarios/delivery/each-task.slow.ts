@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import { afterEach, expect, test } from '@jest/globals';
 import { repoBeside } from '../../beside.js';
-import { repoWith, tallies, touches, until } from '../../driver.js';
+import { repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 import { closeGitHubs, gitHubFor, ran } from './github.js';
 
 afterEach(closeGitHubs);
@@ -132,4 +132,21 @@ test('a change that fails alone on the base is not pushed, and a revert closes i
   expect(origin.pulls.map(({ state }) => state)).toEqual(['CLOSED']);
   await repo.ashore('retry', 'a');
   expect((await repo.run()).task('a').delivery).toMatchObject({ state: 'open', url: origin.pulls[1].url });
+});
+
+test('correcting a check in a live run gives its held-up delivery another turn', async () => {
+  const repo = await repoWith({ notes: 'one\n' });
+  const origin = await (await gitHubFor(repo)).host('shop');
+  const slow = { id: 'slow', run: `${waitsAt('slow')}; touch slow` };
+  const planWith = (...more) => repo.plan({ deliver: 'pr', jobs: 2, tasks: [slow, touches('a'), ...more] });
+  planWith();
+  const engine = repo.start();
+  await until(() => origin.pulls.length === 1);
+  planWith(touches('b', { verify: 'test -e a' }));
+  await until(async () => /alone on origin\/main/.test((await repo.status()).task('b')?.waiting?.message));
+
+  planWith(touches('b', { verify: 'test -e b' }));
+  await until(async () => (await repo.status()).task('b').delivery.state === 'open', 'a pull request for b', 30_000);
+  repo.open('slow');
+  expect([(await repo.finish(engine)).exitCode, origin.pulls.length]).toEqual([0, 3]);
 });
