@@ -2,7 +2,7 @@ import type { DeliveryContext } from '../../machines/delivery/context.js';
 import { isDeliveryOf } from '../../machines/delivery/standing.js';
 import { is, type Position, standingOf } from '../../machines/tags.js';
 import type { TaskContext } from '../../machines/task/context.js';
-import { afterRename } from '../../machines/task/rules/corrections.js';
+import { afterRename } from '../../machines/task/rules/rename.js';
 import type { Plan } from '../../plan/plan.js';
 import { pairUp } from '../../plan/renames.js';
 import { jobDigest } from '../runtime/policy.js';

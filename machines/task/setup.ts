@@ -18,6 +18,7 @@ import * as corrections from './rules/corrections.js';
 import * as decisions from './rules/decisions.js';
 import * as judgement from './rules/judgement.js';
 import * as progress from './rules/progress.js';
+import { afterRename } from './rules/rename.js';
 import * as reverts from './rules/reverts.js';
 
 /** `landed` is final, so an event for a landed task goes to a new actor, which starts from the `landed` context. */
@@ -103,7 +104,10 @@ export const taskSetup = setup({
     noteRevertOutcome: assign(({ context }, outcome: Stopped) => reverts.afterRevertLanding(context, outcome)),
     noteRevert: assign(({ context }) => reverts.afterReverting(context)),
 
-    rename: assign(({ context, event }) => corrections.afterRename(context, narrow(event, 'rename').from)),
+    rename: assign(({ context, event }) => {
+      const { from } = narrow(event, 'rename');
+      return from ? afterRename(context, from) : corrections.vacated(context);
+    }),
     move: assign(({ context, event }) => corrections.afterMove(context, narrow(event, 'move').policy)),
     reconcile: assign(({ context, event }) => corrections.afterReconcile(context, narrow(event, 'reconcile').commit)),
 

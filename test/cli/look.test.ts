@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { agent, reports, repoWith, touches, until, waitsAt } from '../driver.js';
+import { agent, cli, reports, repoWith, touches, until, waitsAt } from '../driver.js';
 
 test('plan shows the order, writes every list as a list, and like status creates nothing', async () => {
   const repo = await repoWith();
@@ -17,6 +17,16 @@ test('plan shows the order, writes every list as a list, and like status creates
   });
   expect(await repo.status()).toMatchObject({ exitCode: 0, state: 'new' });
   expect(existsSync(join(repo.dir, '.git/ashore'))).toBe(false);
+});
+
+test('the commands that only read load none of the large libraries', async () => {
+  const repo = await repoWith();
+  await repo.run({ tasks: [touches('a')] });
+  for (const command of [['status'], ['why', 'a'], ['events']]) {
+    const { stderr } = await repo.exec(process.execPath, [cli, ...command], { env: { NODE_DEBUG: 'module' } });
+    const loaded = new Set(stderr.match(/[\w-]+(?=\.cjs)/g));
+    expect(['commander', 'xstate', 'zod', 'yaml', 'execa'].filter((name) => loaded.has(name))).toEqual(['commander']);
+  }
 });
 
 test('why, logs, diff and events tell what happened to a task', async () => {

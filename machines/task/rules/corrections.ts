@@ -7,13 +7,8 @@ import { reasonFromRevert } from './reverts.js';
 
 // How a task's context is corrected when the plan, git or the journal no longer agrees with it.
 
-/** The task takes over the context that it had under its old id. The old id starts over, past the keys that it used. */
-export function afterRename({ name, step }: Pick<TaskContext, 'name' | 'step'>, from: TaskContext | null): TaskContext {
-  if (!from) return { ...newTask(name), formerly: undefined, step: step + 1 };
-  const command = new RegExp(`(ashore \\w+) ${from.name.replaceAll('.', '\\.')}(?!\\S)`, 'g');
-  const reason = from.reason && { ...from.reason, remedy: from.reason.remedy.replaceAll(command, `$1 ${name}`) };
-  return { ...from, name, reason, step: Math.max(from.step, step), formerly: [...(from.formerly ?? []), from.name] };
-}
+/** The old id of a renamed task starts over, past the keys that it used. */
+export const vacated = ({ name, step }: TaskContext) => ({ ...newTask(name), formerly: undefined, step: step + 1 });
 
 /** The task starts over in another repository. Its old work stays under its refs. */
 export function afterMove(context: TaskContext, policy: Policy): TaskContext {
