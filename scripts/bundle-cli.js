@@ -38,6 +38,12 @@ const ownAddress = {
     }),
 };
 
+/** Half of zod is its messages in other languages, which nothing selects and every start would parse. */
+const englishOnly = {
+  name: 'english-only',
+  setup: (bundler) => bundler.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({ contents: '' })),
+};
+
 // A default import is given all that a CommonJS file exports.
 const defaultExport =
   "if (typeof module.exports.default === 'function') module.exports = Object.assign(module.exports.default, module.exports);";
@@ -65,7 +71,7 @@ async function bundle(entry, file, plugins) {
 
 rmSync(out, { recursive: true, force: true });
 await bundle('cli/main.ts', 'main.cjs', [apart(), ownAddress]);
-for (const specifier of wanted) await bundle(specifier, fileOf(specifier), [apart(packageOf(specifier))]);
+for (const specifier of wanted) await bundle(specifier, fileOf(specifier), [apart(packageOf(specifier)), englishOnly]);
 // Node 22 and later keep the code that they compile, which saves the parsing at the next start.
 const launcher = "#!/usr/bin/env node\nrequire('node:module').enableCompileCache?.();\nrequire('./main.cjs');\n";
 writeFileSync(`${out}/ashore.cjs`, launcher, { mode: 0o755 });

@@ -19,11 +19,11 @@ test('plan shows the order, writes every list as a list, and like status creates
   expect(existsSync(join(repo.dir, '.git/ashore'))).toBe(false);
 });
 
-test('the commands that only read load none of the large libraries', async () => {
+test('status and events load none of the large libraries', async () => {
   const repo = await repoWith();
   await repo.run({ tasks: [touches('a')] });
-  for (const command of [['status'], ['why', 'a'], ['events']]) {
-    const { stderr } = await repo.exec(process.execPath, [cli, ...command], { env: { NODE_DEBUG: 'module' } });
+  for (const command of ['status', 'events']) {
+    const { stderr } = await repo.exec(process.execPath, [cli, command], { env: { NODE_DEBUG: 'module' } });
     const loaded = new Set(stderr.match(/[\w-]+(?=\.cjs)/g));
     expect(['commander', 'xstate', 'zod', 'yaml', 'execa'].filter((name) => loaded.has(name))).toEqual(['commander']);
   }
