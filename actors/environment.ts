@@ -1,3 +1,7 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { delimiter, resolve } from 'node:path';
+import { orUndefined } from './files.js';
+
 /** Variables that a caller such as a git hook may have set. They would point every git command at the user's checkout. */
 const repositoryLocal =
   /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|IMPLICIT_WORK_TREE|GRAFT_FILE|ATTR_SOURCE|SHALLOW_FILE|\w+_PATHSPECS)$/;
@@ -9,3 +13,16 @@ export function childEnvironment(): Record<string, string> {
   );
   return { ...Object.fromEntries(entries), GIT_EDITOR: 'true', GIT_TERMINAL_PROMPT: '0' };
 }
+
+function isProgram(path: string): boolean {
+  accessSync(path, constants.X_OK);
+  return statSync(path).isFile();
+}
+
+export const findProgram = (program: string) =>
+  (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => resolve(folder, program))
+    .find((path) => existsSync(path) && orUndefined(() => isProgram(path)));
+
+export const isOnPath = (program: string) => findProgram(program) !== undefined;

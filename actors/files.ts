@@ -1,5 +1,6 @@
 import {
   closeSync,
+  constants,
   existsSync,
   fstatSync,
   lstatSync,
@@ -8,6 +9,7 @@ import {
   readdirSync,
   readFileSync,
   readSync,
+  realpathSync,
   renameSync,
   statSync,
   symlinkSync,
@@ -15,7 +17,7 @@ import {
 } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 
 export const codeOf = (error: unknown): unknown => Reflect.get(Object(error), 'code');
 
@@ -35,6 +37,10 @@ export function orUndefined<Result>(read: () => Result): Result | undefined {
     return undefined;
   }
 }
+
+/** The path with every link resolved, although its end may not exist yet. */
+export const realPath = (path: string): string =>
+  orUndefined(() => realpathSync.native(path)) ?? join(realPath(dirname(path)), basename(path));
 
 export const namesIn = (folder: string) => ifThere(() => readdirSync(folder)) ?? [];
 export const textIfThere = (path: string) => ifThere(() => readFileSync(path, 'utf8'));
@@ -74,8 +80,15 @@ export function tryLink(target: string, link: string): boolean {
 }
 
 /** Survives a kill, not a power cut. */
-export function replaceFile(path: string, text: string): void {
-  writeFileSync(`${path}.new`, text);
+export function replaceFile(path: string, text: string, mode?: number): void {
+  // A job that can write in this folder may have put a link at the draft's name.
+  const flag = constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC | constants.O_NOFOLLOW;
+  const draft = openSync(`${path}.new`, flag, mode);
+  try {
+    writeFileSync(draft, text);
+  } finally {
+    closeSync(draft);
+  }
   renameSync(`${path}.new`, path);
 }
 

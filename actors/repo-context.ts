@@ -1,6 +1,7 @@
 import type { Plan, Task } from '../plan/plan.js';
 import type { Forge, ForgeTarget } from './forge/forge.js';
 import type { Git } from './git/git.js';
+import type { Terms } from './jobs/folder.js';
 import type { JobRunner } from './jobs/runner.js';
 
 /** What a job is told of one of the plan's repositories. */
@@ -8,6 +9,8 @@ export interface RepoLink {
   name: string | undefined;
   /** The repository's git folder. Its checkout would mislead, since landed work is not in there. */
   git: string;
+  /** The user's checkout of it, which jobs must not change. */
+  root: string;
   branch: string;
   base: string;
 }
@@ -23,6 +26,12 @@ export interface RepoContext {
   /** The plan file, as a path in the repository, if it is in there. */
   planFile: string | undefined;
   task(id: string): Task;
+  findTask(id: string): Task | undefined;
+  /** The agents that have worked on a task. A person may have chosen one that the plan does not name for it. */
+  agentsGiven(task: string): string[];
+  /** Set on a worker, which has no plan of its own: the terms of its order, and the key for the workspace's services. */
+  terms?: Terms;
+  serviceKey?: string;
   git: Git;
   /** The service that hosts pull requests for a remote. */
   forgeAt(target: ForgeTarget): Promise<Forge>;

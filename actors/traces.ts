@@ -6,7 +6,7 @@ import { readResult } from './agents/result.js';
 import { namesIn } from './files.js';
 import { lastWords } from './git/branch/revert.js';
 import { refsOf, resolveAll, updateRefs, workAt, workRef } from './git/commits.js';
-import { listRefs } from './git/reader.js';
+import { keptCommits, listRefs } from './git/reader.js';
 import { jobFiles } from './jobs/folder.js';
 import { jobsOf } from './jobs/logs.js';
 import { byStep, partOf, slugOf } from './names.js';
@@ -23,7 +23,7 @@ export async function landedTasks(ctx: RepoContext): Promise<Map<string, string>
 export async function findTraces(ctx: RepoContext, jobsRoot: string, tasks: string[]): Promise<Map<string, Traces>> {
   for (const worktree of allWorktrees(ctx)) {
     const isTheirs = tasks.includes(ownerOf(worktree.unsaved?.key ?? ''));
-    if (isTheirs && conditionOf(ctx, worktree) === 'sound') await salvage(ctx, worktree);
+    if (isTheirs && conditionOf(worktree) === 'sound') await salvage(ctx, worktree);
   }
   const prefix = `${refsOf(ctx.plan.name)}/`;
   const saved = new Map<string, string[]>();
@@ -64,7 +64,7 @@ export interface HeldWork {
 /** For each task, whether its work is under a ref, is in the repository without one, or is gone. */
 export async function locateWork(ctx: RepoContext, held: HeldWork[]): Promise<Array<'safe' | 'loose' | 'gone'>> {
   if (held.length === 0) return [];
-  const kept = new Set((await listRefs(ctx.git, refsOf(ctx.plan.name))).map(({ commit }) => commit));
+  const kept = await keptCommits(ctx);
   const commits = held.map(({ work }) => work.commit);
   const found = await resolveAll(ctx.git, commits);
   return held.map(({ work }, index) => (!found[index] ? 'gone' : kept.has(work.commit) ? 'safe' : 'loose'));

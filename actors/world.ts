@@ -23,6 +23,7 @@ import { assess, spanOf } from './reviews/assess.js';
 import { consult } from './reviews/consult.js';
 import { dropBrokenRefs, findTraces, type HeldWork, missingOf, secureWork } from './traces.js';
 import { capture } from './workspaces/commit/capture.js';
+import { stopServicesOf } from './workspaces/jobs/services.js';
 import { lend } from './workspaces/lend.js';
 import { prepare } from './workspaces/prepare.js';
 import { regenerate } from './workspaces/regenerate.js';
@@ -96,7 +97,10 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
     spanOf: (commits, repo) => at(contexts.in(repo), (ctx) => spanOf(ctx, commits)),
     spendingOf: (key, price) => spendingOf(contexts.of(key), key, price),
     forfeitsOf: (key, price) => forfeitsOf(contexts.of(key), key, price),
-    stopJobs: (key, halt) => jobs().stop(key, halt),
+    async stopJobs(key, halt) {
+      await jobs().stop(key, halt);
+      for (const ctx of contexts.all) await stopServicesOf(ctx, key);
+    },
     stopTask: (task, halt) => jobs().stopTask(task, halt),
     stopAll: (halt) => jobs().stopAll(halt),
     changedPaths: (commits, repo) => changedPaths(contexts.in(repo).git, commits),

@@ -5,6 +5,7 @@ import type {
   ReviewerFunction,
 } from '../actors/jobs/function-job.js';
 import type { Check, WrittenPlan, WrittenTask } from '../plan/schema/index.js';
+import type { Grants, Service } from '../plan/schema/isolation.js';
 
 export type OneOrMany<Item> = Item | readonly Item[];
 
@@ -20,7 +21,12 @@ export type Duration = string | number;
 
 export type CheckObject = AsWritten<Check, { run: string | CheckFunction; timeout?: Duration }>;
 
-export type AgentObject = AsWritten<WrittenPlan['agents'][string], { command?: string | ExecutorFunction }>;
+export type SandboxObject = 'on' | 'off' | boolean | AsWritten<Grants, object>;
+
+export type AgentObject = AsWritten<
+  WrittenPlan['agents'][string],
+  { command?: string | ExecutorFunction; sandbox?: SandboxObject }
+>;
 
 export interface ReviewObject {
   by?: OneOrMany<string | ReviewerFunction>;
@@ -45,6 +51,7 @@ export interface SharedKeys {
 export interface RepositoryKeys extends Pick<SharedKeys, 'verify'> {
   setup?: OneOrMany<string | CommandFunction>;
   generated?: Record<string, string | CommandFunction>;
+  services?: Record<string, string | Service>;
 }
 
 export type RepositoryObject = AsWritten<NonNullable<WrittenPlan['repos']>[string], RepositoryKeys & { path: string }>;
@@ -60,6 +67,7 @@ export type PlanObject = AsWritten<
       agents?: Record<string, ExecutorFunction | AgentObject>;
       repos?: Record<string, string | RepositoryObject>;
       waveReview?: OneOrMany<string | ReviewerFunction> | (ReviewObject & { cycles?: number });
+      sandbox?: SandboxObject;
       budget?: number | WrittenPlan['budget'];
     }
 >;

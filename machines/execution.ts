@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { conversation } from './clearance.js';
 import { fault } from './fault.js';
 import { finding } from './finding.js';
-import { failure, work } from './values.js';
+import { denial, failure, work } from './values.js';
 
 /** Something that a person told the task's executor. */
 export const note = z.object({
@@ -81,6 +81,7 @@ export const execution = z.object({
   assumptions: z.array(z.string()),
   /** The end of the executor's output. */
   summary: z.string(),
+  denials: z.array(denial).optional(),
 });
 export type Execution = z.infer<typeof execution>;
 

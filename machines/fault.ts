@@ -17,9 +17,9 @@ export function backOff(before: Backoff | null, { message, at, retryAfter }: Fau
   return { count, message, until: at + (retryAfter ?? Math.min(1000 * 3 ** (count - 1), longestWait)) };
 }
 
-/** Errors that the system would give again for the same request, so that waiting cannot help. */
+/** Errors that would come again for the same request, so that waiting cannot help. */
 const lasting =
-  /\b(E2BIG|ENAMETOOLONG|ELOOP|ENOEXEC)\b|Argument list too long|File name too long|without null bytes|error: invalid path /;
+  /\b(E2BIG|ENAMETOOLONG|ELOOP|ENOEXEC)\b|Argument list too long|File name too long|without null bytes|error: invalid path |the service "\S+" did not start|, which ashore did not make|under "services"/;
 
 export const cannotPass = (message: string) => lasting.test(message);
 

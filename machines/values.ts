@@ -67,3 +67,7 @@ export type Reason = z.infer<typeof reason>;
 /** What went wrong with a job: a sentence, the useful end of its output, and where the rest is. */
 export const failure = z.object({ title: z.string(), evidence: z.string(), log: z.string().optional() });
 export type Failure = z.infer<typeof failure>;
+
+/** Something that a job's sandbox kept from it, and the line of the plan that would allow it. */
+export const denial = z.object({ what: z.string(), allow: z.string() });
+export type Denial = z.infer<typeof denial>;

@@ -17,7 +17,7 @@ export interface Price {
   cachedInput?: number;
 }
 
-export type Agent = { name: string; wrap?: string; fallback?: string; price?: Price } & (
+export type Agent = { name: string; wrap?: string; fallback?: string; price?: Price; sandbox?: Plan['sandbox'] } & (
   | { command: string }
   | { program: Program; model?: string; effort?: string; args: string[] }
 );
@@ -33,7 +33,7 @@ export function parseProgram(text: string): { program: Program; model?: string }
 
 export function findAgent({ agents }: Pick<Plan, 'agents'>, name: string): Agent | undefined {
   const entry = Object.hasOwn(agents, name) ? agents[name] : undefined;
-  const common = { name, wrap: entry?.wrap, fallback: entry?.fallback, price: entry?.price };
+  const common = { name, wrap: entry?.wrap, fallback: entry?.fallback, price: entry?.price, sandbox: entry?.sandbox };
   if (entry?.command !== undefined) return { ...common, command: entry.command };
   const used = parseProgram(entry?.use ?? name);
   return (

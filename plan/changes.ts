@@ -64,6 +64,8 @@ const isSafeChange: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks'>, IsS
   setup: always,
   link: always,
   copy: always,
+  services: always,
+  env: always,
   // A run refuses these changes for other reasons.
   base: always,
   branch: always,
@@ -71,6 +73,7 @@ const isSafeChange: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks'>, IsS
   notify: (_, after) => after !== undefined,
   questions: (_, after) => after !== 'assume',
   deliver: (_, after) => after === undefined || after === 'branch',
+  sandbox: (before, after) => before === 'off' || after === undefined,
   needs: grows,
   verify: grows,
   requires: grows,

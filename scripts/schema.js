@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { planSchema } from '../dist/plan/schema/index.js';
+import { variable } from '../dist/plan/schema/isolation.js';
 import { amount, anyText, command, duration, flag, name, path, pattern, text } from '../dist/plan/schema/values.js';
 import { descriptions } from './descriptions.js';
 
@@ -17,6 +18,7 @@ const leaves = new Map([
   [text, someText],
   [command, someText],
   [pattern, someText],
+  [variable, { type: 'string', pattern: '^[A-Za-z_]\\w*$' }],
   // Editors differ on \p{L}, so all beyond ASCII is let through.
   [name, { type: scalar, pattern: '^[\\w.\\u0080-\\uffff-]{1,200}$' }],
   [path, { type: scalar, pattern: '^(?!/|(.*/)?(\\.\\.|\\.git)(/|$)).*\\S' }],
@@ -59,7 +61,7 @@ function mappingOf(shape, place) {
 const oneOf = (forms) => (forms.length === 1 ? forms[0] : { anyOf: forms });
 
 function preprocessedForms({ in: { def }, out }, place) {
-  const [full] = formsOf(out, place);
+  const [full] = out.def.type === 'optional' ? [] : formsOf(out, place);
   switch (out.def.type) {
     case 'array':
       return [...formsOf(out.def.element, place), full];
@@ -67,6 +69,9 @@ function preprocessedForms({ in: { def }, out }, place) {
       const [key] = Object.keys(def.transform('short'));
       return [...formsOf(out.def.shape[key], key), full];
     }
+    // A mapping that a flag turns on or off.
+    case 'optional':
+      return [...formsOf(flag, place), ...formsOf(out.def.innerType.def.options.at(-1), place)];
     case 'enum':
       return [full, { type: 'string', pattern: `^(${full.enum.map((each) => each.toLowerCase()).join('|')})$` }];
     case 'number':

@@ -3,11 +3,14 @@ import type { InputOf } from '../../machines/effects.js';
 import type { Assignment, Execution } from '../../machines/execution.js';
 import type { Task } from '../../plan/plan.js';
 import { replaceJson } from '../files.js';
-import { type Job, jobFiles } from '../jobs/folder.js';
+import { jobFiles } from '../jobs/folder.js';
+import { lockFolders } from '../jobs/named-locks.js';
 import { describeEnd, failureOf, quoted, setbackOf, tailOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
+import type { Placement, Unplaced } from '../workspaces/jobs/confine.js';
+import { runExecutor } from '../workspaces/jobs/executor.js';
+import { termsOf } from '../workspaces/jobs/terms.js';
 import { locate, saveWorktree } from '../workspaces/record.js';
-import { environmentIn } from '../workspaces/slots.js';
 import { briefOf, checksFor } from './brief.js';
 import { otherReposIn } from './other-repos.js';
 import { readAnswer, resultOf, usageIn } from './result.js';
@@ -58,15 +61,16 @@ export async function execute(
 
   const { workspace, start: work, attempt, role } = assignment;
   const told = attemptVariables(task.id, attempt, role);
-  const env = { ...environmentIn(ctx, worktree, work.base), ...told };
   const portable = { workspace, work, install: 'either', label: task.on, told, bringsChanges: true } as const;
-  const place = { key, cwd: worktree.path, env, timeout: task.timeout, portable };
+  const job = { key, env: told, timeout: task.timeout, locks: lockFolders(ctx.git.repository, task.lock), portable };
+  const placement = { worktree, base: work.base, terms: termsOf(ctx, key) };
   const packet = packetOf(ctx, task, assignment);
   if (assignment.agent === null)
-    return executionFrom(await runCommand(ctx, { ...place, command: task.run ?? 'false' }, packet));
+    return executionFrom(await runCommand(ctx, { ...job, command: task.run ?? 'false' }, placement, packet));
 
   const ran = await runAgent(ctx, {
-    ...place,
+    ...job,
+    placement,
     agent: requireAgent(ctx, assignment.agent),
     name: 'the executor',
     access: 'edit',
@@ -79,15 +83,16 @@ export async function execute(
 }
 
 /** Executes a `run` task. Like an agent it can write a result, but it has no prompt, price or idle limit. */
-async function runCommand(ctx: RepoContext, given: Job, packet: object): Promise<AgentRun> {
+async function runCommand(ctx: RepoContext, given: Unplaced, placement: Placement, packet: object): Promise<AgentRun> {
   const folder = ctx.jobs.folderOf(given.key);
   const files = jobFiles(folder);
   if (!ctx.jobs.hasStarted(given.key)) {
     mkdirSync(folder, { recursive: true });
     replaceJson(files.packet, packet);
   }
-  const job = { ...given, env: { ...given.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result } };
-  const end = await ctx.jobs.run(job);
+  const env = { ...given.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result };
+  const job = { ...given, env, cwd: placement.worktree.path };
+  const end = await runExecutor(ctx, job, { ...placement, agent: null });
   const answer = readAnswer(files.result) ?? {};
   const { usd, tokens, retryAfterMs } = usageIn(answer);
   const name = quoted(job.command);
@@ -110,10 +115,11 @@ async function runCommand(ctx: RepoContext, given: Job, packet: object): Promise
     conversation: null,
     summary: tailOf(files.log, 600),
     host: end.host,
+    denials: end.denials,
   };
 }
 
-function executionFrom({ ending, answer, spend, conversation, summary, host }: AgentRun): Execution {
+function executionFrom({ ending, answer, spend, conversation, summary, host, denials }: AgentRun): Execution {
   const { blocked, question, assumptions, unreadable } = resultOf(answer);
   const endedItself = ending.kind === 'finished' || (ending.kind === 'failed' && ending.source === 'executor');
   const failed = (title: string, evidence: string) =>
@@ -127,5 +133,5 @@ function executionFrom({ ending, answer, spend, conversation, summary, host }: A
     const title = `the changes in ${host.nested.join(', ')} are in a repository of their own, so no commit can hold them`;
     outcome = failed(title, `They are kept on ${host.name}, in ${host.cwd}.`);
   }
-  return { outcome, spend, conversation, summary, assumptions: assumptions?.slice(0, 50) ?? [] };
+  return { outcome, spend, conversation, summary, denials, assumptions: assumptions?.slice(0, 50) ?? [] };
 }

@@ -1,5 +1,6 @@
 import { shellArguments, shellWord } from '../../plan/shell.js';
 import type { Job, Portable } from '../jobs/folder.js';
+import type { Launcher } from '../sandbox/rules.js';
 import { adapters } from './programs/index.js';
 
 /** Returns the command that starts an agent, and the files to write first. */
@@ -7,6 +8,7 @@ export function launchOf(
   { agent, access, schema, resume, allowance }: NonNullable<Portable['call']>,
   cwd: string,
   folder: string,
+  launcher: Launcher | undefined,
 ): Pick<Job, 'command' | 'env' | 'agent'> & { files?: Record<string, string> } {
   const wrapped = (argv: string[]) => [agent.wrap?.trim() ?? 'exec', ...argv.map(shellWord)].join(' ');
   if ('command' in agent)
@@ -14,7 +16,8 @@ export function launchOf(
   const { program, model, effort, args, price } = agent;
   // A program enforces an allowance at its own prices, so it gets none if the plan sets a different `price`.
   const call = { access, model, effort, args, cwd, folder, schema, resume, allowance: price ? undefined : allowance };
-  const { argv, env = {}, files, conversation = resume, isCapped } = adapters[program].launch(call);
+  const sandbox = launcher && { canNest: launcher.canNest };
+  const { argv, env = {}, files, conversation = resume, isCapped } = adapters[program].launch({ ...call, sandbox });
   return { command: wrapped(argv), env, files, agent: { program, conversation, model, price, isCapped } };
 }
 

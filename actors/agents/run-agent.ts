@@ -9,13 +9,16 @@ import { type Job, type JobEnd, jobFiles, type Portable, readTranscript } from '
 import { describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
 import { digest } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
+import { launcherFor, type Placement, place } from '../workspaces/jobs/confine.js';
+import { runExecutor } from '../workspaces/jobs/executor.js';
 import { hasBillingKey, launchOf } from './launch.js';
 import type { Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
 import { type Answer, answerIn, readAnswer, usageIn } from './result.js';
 import { reportedBy, reportedIn } from './spending.js';
 
-export interface AgentOrder extends Pick<Job, 'key' | 'cwd' | 'env' | 'timeout' | 'idle' | 'portable'> {
+export interface AgentOrder extends Pick<Job, 'key' | 'env' | 'timeout' | 'idle' | 'locks' | 'portable'> {
+  placement: Placement;
   agent: Agent;
   /** For messages, such as "the executor". */
   name: string;
@@ -40,6 +43,7 @@ export interface AgentRun {
   /** The end of the agent's last message or output. */
   summary: string;
   host: JobEnd['host'];
+  denials: JobEnd['denials'];
 }
 
 export function requireAgent({ plan }: RepoContext, name: string): Agent {
@@ -54,19 +58,23 @@ const configOf = (agent: Agent) => ('command' in agent ? '' : digest([agent.prog
  * Returns the conversation's id if it can be resumed. For a remote job the worker decides, as only it knows whether it
  * has the conversation, and where.
  */
-function resumable({ agent, conversation, cwd }: AgentOrder, isRemote: boolean): string | undefined {
+function resumable({ agent, conversation, placement }: AgentOrder, isRemote: boolean): string | undefined {
+  const cwd = placement.worktree.path;
   if ('command' in agent || conversation?.setup !== configOf(agent)) return undefined;
   return isRemote || adapters[agent.program].resumesElsewhere || conversation.cwd === cwd ? conversation.id : undefined;
 }
 
 /** Runs an agent in any role, or reattaches to the running one. */
 export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<AgentRun> {
-  const { key, cwd, timeout, idle, agent, access, schema, allowance } = order;
+  const { key, timeout, idle, locks, agent, access, schema, allowance } = order;
+  const placement = { ...order.placement, agent };
+  const cwd = placement.worktree.path;
   const folder = ctx.jobs.folderOf(key);
   const files = jobFiles(folder);
   const isRemote = Boolean(ctx.jobs.isRemote && order.portable);
   const call: Portable['call'] = { agent, access, schema, allowance, resume: resumable(order, isRemote) };
-  const launch = launchOf(call, cwd, folder);
+  const isPlaced = isRemote || ctx.jobs.hasStarted(key);
+  const launch = launchOf(call, cwd, folder, isPlaced ? undefined : await launcherFor(ctx, placement));
   if (!ctx.jobs.hasStarted(key)) {
     const byFile = 'command' in agent;
     const mayResume = call.resume !== undefined;
@@ -82,11 +90,13 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
   }
 
   const job: Job = {
-    ...{ key, cwd, timeout, idle, command: launch.command, agent: launch.agent, stdin: files.prompt },
+    ...{ key, cwd, timeout, idle, locks, command: launch.command, agent: launch.agent, stdin: files.prompt },
     env: { ...order.env, ...launch.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result },
     portable: order.portable && { ...order.portable, call },
   };
-  const end = await ctx.jobs.run(job);
+  const end = await (access === 'edit'
+    ? runExecutor(ctx, job, placement)
+    : ctx.jobs.run(await place(ctx, job, placement)));
   const transcript = end.transcript ?? readTranscript(folder);
   const answer = readAnswer(files.result) ?? answerIn(transcript);
   const ending = endingOf(order, job, folder, { ...end, transcript }, answer);
@@ -95,12 +105,15 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
     transcript?.conversation === undefined
       ? order.conversation
       : { id: transcript.conversation, setup: configOf(agent), cwd };
-  const spend = ctx.jobs.hasStarted(key) ? spendOf(order, { ...end, transcript }, answer, ending) : null;
+  const spend = ctx.jobs.hasStarted(key)
+    ? spendOf({ agent, env: { ...ctx.env, ...placement.terms.env } }, { ...end, transcript }, answer, ending)
+    : null;
   if (spend?.usd) ctx.warn(`price of ${agent.name}`, transcript?.guess ? guessWarning(agent, transcript.guess) : null);
   return {
     ending,
     answer,
     host: end.host,
+    denials: end.denials,
     conversation: isForgotten ? null : latest,
     spend,
     summary: transcript ? (transcript.message?.trim().slice(-600) ?? '') : tailOf(files.log, 600),
@@ -151,7 +164,7 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
 }
 
 function spendOf(
-  { agent, env }: AgentOrder,
+  { agent, env }: Pick<AgentOrder, 'agent' | 'env'>,
   { transcript, host }: JobEnd,
   answer: Answer,
   { kind }: AgentRun['ending'],

@@ -2,11 +2,15 @@ import type { ListedCheck } from '../../machines/check/selection.js';
 import type { CheckResult, Keyed } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
 import { type Job, type JobEnd, jobFiles } from '../jobs/folder.js';
+import { lockFolders } from '../jobs/named-locks.js';
 import { describeEnd, failureOf, quoted, setbackOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
 import { checkOut } from '../workspaces/checkout.js';
+import { place, type Unplaced } from '../workspaces/jobs/confine.js';
+import { missedServer } from '../workspaces/jobs/leftovers.js';
+import { withServices } from '../workspaces/jobs/services.js';
+import { termsOf } from '../workspaces/jobs/terms.js';
 import { locate } from '../workspaces/record.js';
-import { environmentIn } from '../workspaces/slots.js';
 import { listFailingTests } from './failing-tests.js';
 
 export type CheckOrder = Keyed & {
@@ -18,7 +22,7 @@ export type CheckOrder = Keyed & {
   isFirst: boolean;
 };
 
-function whyFailed(check: ListedCheck, job: Job, end: JobEnd): string | undefined {
+function whyFailed(check: ListedCheck, job: Pick<Job, 'timeout'>, end: JobEnd): string | undefined {
   if (end.how !== 'exited' || (check.exit === 0 && end.exit !== 0)) return describeEnd(job, end);
   if (end.exit !== check.exit) return `failed (exit ${end.exit ?? end.detail}, expected ${check.exit})`;
   const absent = check.contains.find((_, index) => !end.seen[index]);
@@ -30,6 +34,9 @@ function whyFailed(check: ListedCheck, job: Job, end: JobEnd): string | undefine
 /** The check machine takes one step for each run of a check. */
 const keyBefore = (key: string) => key.replace(/\d+$/, (step) => String(Number(step) - 1));
 
+const keysBefore = (key: string): string[] =>
+  /\D[01]$|\D$/.test(key) ? [] : [keyBefore(key), ...keysBefore(keyBefore(key))];
+
 export async function runCheck(
   ctx: RepoContext,
   { key, workspace, work, check, isFirst }: CheckOrder,
@@ -38,18 +45,20 @@ export async function runCheck(
   // The previous check may have rewritten files, as a formatter does. Each check must see the commit itself.
   if (!isFirst && !ctx.jobs.isRemote && !ctx.jobs.hasStarted(key)) await checkOut(ctx, worktree, work.commit);
 
-  const env = environmentIn(ctx, worktree, work.base);
   const list = { after: isFirst ? undefined : keyBefore(key), isLast: check.isLast === true && check.retries === 0 };
-  const job: Job = {
+  const placement = { worktree, base: work.base, terms: termsOf(ctx, key, check.owner) };
+  const unplaced: Unplaced = {
     key,
     command: check.run,
-    cwd: worktree.path,
-    env,
     timeout: check.timeout,
     watch: [...check.contains, ...check.notContains],
-    portable: { workspace, work, install: 'commit', label: check.on, list },
+    locks: lockFolders(ctx.git.repository, check.lock),
+    portable: { workspace, work, install: 'commit', label: check.on, list, owner: check.owner },
   };
-  const end = await ctx.jobs.run(job);
+  const job = { ...unplaced, cwd: worktree.path };
+  const isSuccess = (end: JobEnd) => whyFailed(check, job, end) === undefined;
+  const use = { key, placement, continues: !isFirst, isSuccess, hasSequel: !check.isLast };
+  const end = await withServices(ctx, use, async () => ctx.jobs.run(await place(ctx, unplaced, placement)));
   const name = quoted(check.run) + (check.origin === 'regression' ? `, a check of ${check.owner},` : '');
   const setback = setbackOf(name, end, check.exit);
   if (setback) return setback;
@@ -58,6 +67,10 @@ export async function runCheck(
   if (why && locate(ctx, workspace).condition === 'missing') throw new Error(`the worktree of ${name} was deleted`);
   const folder = ctx.jobs.folderOf(key);
   const { origin, owner, covers, retries } = check;
+  const failure = why ? failureOf(job, folder, end, `${name} ${why}`, listFailingTests) : null;
+  const missed =
+    failure && missedServer(ctx, worktree, keysBefore(key), { command: check.run, end, output: failure.evidence });
+  if (missed) return { kind: 'fault', fault: { message: `${name} ${missed}`, at: end.at + end.ms } };
   return {
     kind: 'ran',
     evidence: {
@@ -71,7 +84,8 @@ export async function runCheck(
       at: end.at,
       ms: end.ms,
       log: jobFiles(folder).log,
-      failure: why ? failureOf(job, folder, end, `${name} ${why}`, listFailingTests) : null,
+      failure,
+      denials: end.denials,
     },
   };
 }

@@ -4,6 +4,7 @@ import { readOwnJson, replaceJson, replaceJsonDurably, sync } from '../files.js'
 import { type Host, type Job, type JobAbout, jobFiles, type Portable, type Whereabouts } from '../jobs/folder.js';
 import { pathOfKey } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
+import { termsOf } from '../workspaces/jobs/terms.js';
 import { type Membership, remoteRefsOf } from './membership.js';
 import { type Order, orderFile, protocolVersion, queueOf, type Recipe, type Ticket } from './protocol.js';
 import { pack } from './transfer-commit.js';
@@ -22,10 +23,10 @@ const longestKey = 200;
 
 export const readDispatch = (folder: string) => readOwnJson<Dispatch>(jobFiles(folder).dispatch);
 
-function recipeOf({ plan: { setup, copy, link, generated, timeout }, git }: RepoContext): Recipe {
+function recipeOf({ plan: { setup, copy, link, generated, timeout, sandbox, services }, git }: RepoContext): Recipe {
   // A worker has no checkout with a .worktreeinclude, so it copies everything in its `--files` folder.
   const included = existsSync(join(git.repository.root, '.worktreeinclude')) ? ['*'] : [];
-  return { setup, copy: copy ?? included, link, generated, timeout };
+  return { setup, copy: copy ?? included, link, generated, timeout, sandbox, services };
 }
 
 /** Finds the diffs and logs of other jobs whose paths appear in these texts. */
@@ -62,6 +63,7 @@ export async function packJob(
     watch,
     run,
     recipe,
+    terms: termsOf(ctx, key, portable.owner),
     seal,
     mentions,
     follows: pinnedTo?.visit,

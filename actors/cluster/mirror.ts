@@ -76,8 +76,8 @@ export class Mirror {
     if (command !== undefined) replaceJson(about, { command } satisfies JobAbout);
     for (const [subject, message] of Object.entries(warnings)) ctx.warn(`${end.host?.name} ${subject}`, message);
 
-    const worktree = dispatch.bringsChanges && (await findWorktree(ctx, dispatch.workspace, dispatch.work.commit));
-    if (worktree) await checkOut(ctx, worktree, `${transferCommit}^`);
+    const worktree = dispatch.bringsChanges && findWorktree(ctx, dispatch.workspace);
+    if (worktree) await checkOut(ctx, worktree, await ctx.git.text(['rev-parse', `${transferCommit}^`]));
     const halt = end.halt && (readStop(this.folder) ?? end.halt);
     // Waits are counted from this time, and the worker's clock may be ahead.
     return { ...end, halt, at: Math.min(end.at, Date.now() - end.ms) };

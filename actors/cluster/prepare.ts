@@ -50,7 +50,7 @@ export class Preparer {
     if (prepared.kind !== 'ready' || ctx.plan.setup.length === 0) return prepared;
 
     const { worktree } = locate(ctx, workspace);
-    const fingerprint = await fingerprintOf(ctx, worktree);
+    const fingerprint = await fingerprintOf(ctx, worktree, key);
     const install = resume && work.commit !== work.base ? 'either' : 'commit';
     const label = workspace.startsWith('work') ? ctx.task(ownerOf(key)).on : undefined;
     const job: Job = {

@@ -1,11 +1,11 @@
 import type { Plan } from '../../plan/plan.js';
 import type { Transcript } from '../agents/programs/adapter.js';
-import type { Job, JobEnd, Portable } from '../jobs/folder.js';
+import type { Job, JobEnd, Portable, Terms } from '../jobs/folder.js';
 
 // Messages between a coordinator and its workers. Temporal carries only the ticket, the receipt and encrypted progress.
 // Commands, prompts and output may be secret or large, so they travel by git.
 
-export const protocolVersion = 1;
+export const protocolVersion = 2;
 export const workflowType = 'ashoreJob';
 /** Sent after a cancellation, with the queue of the worker that has the job. */
 export const beatSignal = 'rouse';
@@ -39,13 +39,16 @@ export type Receipt =
 export const orderFile = 'order.json';
 export const outcomeFile = 'outcome.json';
 
-export type Recipe = Pick<Plan, 'setup' | 'link' | 'generated' | 'timeout'> & { copy: string[] };
+export type Recipe = Pick<Plan, 'setup' | 'link' | 'generated' | 'timeout' | 'sandbox' | 'services'> & {
+  copy: string[];
+};
 
 /** Sent with the job's input files, in a transfer commit on top of the job's commit. */
 export interface Order extends Pick<Job, 'key' | 'command' | 'timeout' | 'idle' | 'watch'>, Portable {
   /** Distinguishes this run's workspaces from other runs'. */
   run: string;
   recipe: Recipe;
+  terms: Terms;
   /** The id of the job attempt whose workspace this job continues in. */
   follows?: string;
   /** The key that encrypts the job's progress. */

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import { Refusal } from '../../plan/refusal.js';
-import { fetchBesideWorktrees } from '../git/checkouts.js';
 import type { Git } from '../git/git.js';
 
 /** Resolves a remote's name or a relative path to the URL that workers are given. */
@@ -25,7 +24,7 @@ export async function push(git: Git, remote: string, refspecs: string[], flags: 
 
 export async function fetch(git: Git, remote: string, refspec: string, flags: string[] = []): Promise<void> {
   const plain = ['--quiet', '--no-tags', '--no-prune', '--no-write-fetch-head', '--no-recurse-submodules'];
-  await fetchBesideWorktrees(() => git.text(['fetch', ...plain, ...flags, '--', remote, refspec]));
+  await git.text(['fetch', ...plain, ...flags, '--', remote, refspec]);
 }
 
 export async function refsUnder(git: Git, remote: string, folder: string): Promise<string[]> {

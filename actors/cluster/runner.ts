@@ -1,8 +1,13 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type { OutputOf } from '../../machines/effects.js';
+import { present } from '../../machines/effects.js';
 import { messageOf } from '../../plan/refusal.js';
 import { replaceJsonDurably } from '../files.js';
+import { withLocks } from '../jobs/claim.js';
+import type { Host, Portable } from '../jobs/folder.js';
 import { type Job, type JobEnd, jobEnd, jobFiles, readEnd } from '../jobs/folder.js';
+import { identify } from '../jobs/processes.js';
 import { LocalRunner, type Preparation } from '../jobs/runner.js';
 import type { RepoContext } from '../repo-context.js';
 import { type Dispatch, packJob, readDispatch, recordDispatch } from './dispatch.js';
@@ -61,6 +66,18 @@ export class ClusterRunner extends LocalRunner {
     if (before && !host) return jobEnd('lost');
     const pinnedTo = before && readDispatch(before)?.label === portable.label ? host : undefined;
 
+    // No supervisor on this machine runs the job, so the engine holds its locks.
+    const claim = { ...present(identify(process.pid)), mark: randomUUID() };
+    return withLocks(
+      job,
+      folder,
+      claim,
+      () => this.closed.aborted,
+      () => this.#dispatch(job, portable, folder, pinnedTo),
+    );
+  }
+
+  async #dispatch(job: Job, portable: Portable, folder: string, pinnedTo: Host | undefined): Promise<JobEnd> {
     const ctx = this.ctx();
     const dispatch = await packJob(ctx, this.membership, job, portable, pinnedTo);
     try {

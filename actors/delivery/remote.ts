@@ -3,7 +3,6 @@ import type { Base } from '../../machines/delivery/context.js';
 import type { Work } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Forge } from '../forge/forge.js';
-import { fetchBesideWorktrees } from '../git/checkouts.js';
 import { refsOf, resolveAll, startAt } from '../git/commits.js';
 import { Git } from '../git/git.js';
 import { waitForTables } from '../git/reftable.js';
@@ -99,7 +98,7 @@ export function fetchBranch(remote: Remote, branch?: string): Promise<{ base: Wo
     const had = await resolveAll(ctx.git, [...found.keys()].map(refOf));
     const only = ['--no-tags', '--no-prune', '--no-recurse-submodules', '--no-write-fetch-head', '--refmap='];
     const args = ['fetch', '--quiet', ...only, '--', remote.name, ...refspecs];
-    if (had.join() !== [...found.values()].join()) await fetchBesideWorktrees(() => reach(remote, 'fetch from', args));
+    if (had.join() !== [...found.values()].join()) await reach(remote, 'fetch from', args);
     const [base, head] = await Promise.all([
       startAt(ctx.git, upstreamRef(ctx)),
       found.size > 1 ? startAt(ctx.git, headRef) : undefined,

@@ -1,33 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import pLimit from 'p-limit';
-import { messageOf } from '../../plan/refusal.js';
 import { namesIn, textIfThere } from '../files.js';
 import type { Git } from './git.js';
-
-/** `git worktree` can fail while another `git worktree` is writing its record, so ours run one at a time. */
-export const oneWorktreeCommand = pLimit(1);
-
-/** Retries a failed command, because another run or the user may be running `git worktree` at the same time. */
-export async function betweenWorktreeCommands<Result>(command: () => Promise<Result>): Promise<Result> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await oneWorktreeCommand(command);
-    } catch (error) {
-      if (tries === 4) throw error;
-      await sleep(50 * tries);
-    }
-  }
-}
-
-/** A fetch reads every worktree's HEAD, and fails on one that is being added. A fetch is slow, so it queues only then. */
-export const fetchBesideWorktrees = <Result>(fetch: () => Promise<Result>) =>
-  fetch().catch((error) =>
-    /worktrees\/[^/]+\/(HEAD|commondir)/.test(messageOf(error))
-      ? betweenWorktreeCommands(fetch)
-      : Promise.reject(error),
-  );
 
 /** Git's records of linked worktrees: each one's own git folder, and the folder that it is for. */
 export function worktreeRecords(git: Git): Array<{ gitDir: string; path: string | undefined }> {
@@ -56,7 +30,7 @@ function mayBeCheckedOut(git: Git, ref: string): boolean {
 /** The checkout that has this branch, if any. Moving the branch under it would show as staged deletions there. */
 export async function findCheckout(git: Git, ref: string): Promise<string | undefined> {
   if (!mayBeCheckedOut(git, ref)) return undefined;
-  const fields = await oneWorktreeCommand(() => git.fields(['worktree', 'list', '--porcelain', '-z']));
+  const fields = await git.fields(['worktree', 'list', '--porcelain', '-z']);
   const index = fields.indexOf(`branch ${ref}`);
   if (index >= 0)
     return fields

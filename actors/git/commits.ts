@@ -3,9 +3,12 @@ import type { Work } from '../../machines/values.js';
 import { pathOfKey } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { requireWhole } from './gc-guard.js';
-import type { Git, GitOptions } from './git.js';
+import type { Git } from './git.js';
 
 export const refsOf = (run: string) => `refs/ashore/${run}`;
+/** These refs keep what the run's workspaces borrow, for as long as it has any. */
+export const borrowedRefsOf = (run: string) => `${refsOf(run.replace(/^\./, '@'))}/borrowed/`;
+
 export const workRef = (ctx: RepoContext, key: string) => `${refsOf(ctx.plan.name)}/${pathOfKey(key)}`;
 
 /** The hash of each revision, or undefined where there is none. One git call serves them all. */
@@ -29,19 +32,12 @@ export async function workAt(git: Git, revision: string): Promise<Work | undefin
   return commit && tree && base && baseTree ? { commit, tree, base, baseTree } : undefined;
 }
 
-/** Puts a new commit under the key's ref, and at the HEAD of `worktree`. If that fails, it leaves no broken ref. */
-export async function keepCommit(
-  ctx: RepoContext,
-  key: string,
-  commit: string,
-  parents: string[],
-  worktree?: GitOptions,
-) {
+/** Puts a new commit under the key's ref. If that fails, it leaves no broken ref. */
+export async function keepCommit(ctx: RepoContext, key: string, commit: string, parents: string[]) {
   const ref = workRef(ctx, key);
-  const headAt = (target: string | undefined) => (worktree ? [`update HEAD ${target}`] : []);
-  await updateRefs(ctx.git, [`update ${ref} ${commit}`, ...headAt(commit)], worktree);
+  await updateRefs(ctx.git, [`update ${ref} ${commit}`]);
   await requireWhole(ctx.git, commit, parents).catch(async (error) => {
-    await updateRefs(ctx.git, [`delete ${ref}`, ...headAt(parents[0])], worktree);
+    await updateRefs(ctx.git, [`delete ${ref}`]);
     throw error;
   });
 }
@@ -59,7 +55,6 @@ export async function commitTree(
   key: string,
   tree: string,
   on: Pick<Work, 'base' | 'baseTree' | 'isRevert'>,
-  worktree?: GitOptions,
 ): Promise<Work> {
   const id = ownerOf(key);
   const subject =
@@ -69,18 +64,17 @@ export async function commitTree(
       .trim() || id;
   const opening = on.isRevert ? `Revert "${subject}"\n\nAshore-Revert` : `${subject}\n\nAshore-Task`;
   const commit = await writeCommit(ctx, tree, [on.base], `${opening}: ${id}`);
-  await keepCommit(ctx, key, commit, [on.base], worktree);
+  await keepCommit(ctx, key, commit, [on.base]);
   const work = { commit, tree, base: on.base, baseTree: on.baseTree, isRevert: on.isRevert };
   ctx.git.recent.add(work);
   return work;
 }
 
 /** Changes several refs at once, or none. Each line is an instruction to `git update-ref --stdin`. */
-export async function updateRefs(git: Git, lines: string[], options?: GitOptions): Promise<void> {
+export async function updateRefs(git: Git, lines: string[]): Promise<void> {
   if (lines.length === 0) return;
   // Without "start" and "commit", git would act on whatever part of its input a killed engine had written.
   await git.text(['update-ref', '--no-deref', '--stdin'], {
-    ...options,
     input: `start\n${lines.join('\n')}\ncommit\n`,
   });
 }

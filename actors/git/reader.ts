@@ -1,8 +1,16 @@
+import type { RepoContext } from '../repo-context.js';
+import { borrowedRefsOf, refsOf } from './commits.js';
 import type { Git } from './git.js';
 
 export async function listRefs(git: Git, prefix: string): Promise<Array<{ ref: string; commit: string }>> {
   const text = await git.read(['for-each-ref', '--format=%(objectname) %(refname)', prefix]);
   return [...text.matchAll(/^(\S+) (.+)$/gm)].map(([, commit = '', ref = '']) => ({ ref, commit }));
+}
+
+/** The commits that are under the run's refs for good. */
+export async function keptCommits({ git, plan }: RepoContext): Promise<Set<string>> {
+  const refs = await listRefs(git, refsOf(plan.name));
+  return new Set(refs.flatMap(({ ref, commit }) => (ref.startsWith(borrowedRefsOf(plan.name)) ? [] : commit)));
 }
 
 /** The placeholder for a trailer's values in a `--format`. */

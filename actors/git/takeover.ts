@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ifThere, namesIn } from '../files.js';
+import { ifThere } from '../files.js';
 import { allProcesses, endProcesses, isGit } from '../jobs/processes.js';
 import type { RepoContext } from '../repo-context.js';
 import { followRepository } from '../workspaces/moved-repo.js';
@@ -29,17 +29,11 @@ export async function takeOver(ctx: RepoContext): Promise<void> {
 
   followRepository(ctx);
 
-  // A half-written record makes `git worktree` fail for everyone, the user included.
+  // A stored run may have been killed while it added a linked worktree. Such a record makes `git worktree` fail for everyone, the user included.
   for (const { gitDir, path } of worktreeRecords(git)) {
     const isOurs = path ? path.startsWith(`${ctx.worktrees}/`) : /^(work|check)-\d+$/.test(basename(gitDir));
     if (isOurs && existsSync(join(gitDir, 'locked')) && !existsSync(join(gitDir, 'index')))
       rmSync(gitDir, { recursive: true });
-  }
-
-  // Removes the empty stand-in of a relinked worktree. That worktree already looks sound, so nothing else would.
-  for (const name of namesIn(ctx.worktrees)) {
-    const path = join(ctx.worktrees, name);
-    if (name.endsWith('.link') && ifThere(() => readdirSync(path))?.length === 0) rmSync(path, { recursive: true });
   }
 
   // The branch's lock could be a person's, but their git holds it for a moment only.

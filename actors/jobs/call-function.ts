@@ -7,7 +7,7 @@ import { present } from '../../machines/effects.js';
 import type { NamedFunction } from '../../plan/functions.js';
 import { messageOf } from '../../plan/refusal.js';
 import { readOwnJson, replaceJson, sync, textIfThere } from '../files.js';
-import { confirmClaim, retryOnFullDisk } from './claim.js';
+import { retryOnFullDisk, withClaim } from './claim.js';
 import { type Claim, type Job, type JobAbout, type JobEnd, jobEnd, jobFiles, readStop } from './folder.js';
 import { endProcesses, identify, jobProcesses } from './processes.js';
 import { awakeTime } from './supervisor/awake-time.js';
@@ -24,7 +24,13 @@ export function call(named: NamedFunction, job: Job, folder: string): Promise<Jo
   const claim: Claim = { ...present(identify(process.pid)), mark: randomUUID() };
   mkdirSync(folder, { recursive: true });
   symlinkSync(JSON.stringify(claim), jobFiles(folder).claim);
-  return callClaimed(named, job, folder, claim.mark)
+  return withClaim(
+    job,
+    folder,
+    claim,
+    () => false,
+    () => callClaimed(named, job, folder, claim.mark),
+  )
     .catch((error) => jobEnd('fault', { detail: messageOf(error) }))
     .then((end) => record(end, folder));
 }
@@ -41,9 +47,6 @@ async function record(end: JobEnd, folder: string): Promise<JobEnd> {
 
 async function callClaimed(named: NamedFunction, job: Job, folder: string, mark: string): Promise<JobEnd> {
   const files = jobFiles(folder);
-  const early = await confirmClaim(folder);
-  if (early) return early;
-
   const end = jobEnd('exited', { seen: (job.watch ?? []).map(() => false) });
   const began = performance.now();
   const deadline = awakeTime() + job.timeout * 1000;

@@ -1,10 +1,12 @@
 import { readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Spend } from '../../machines/execution.js';
-import type { Halt, Work } from '../../machines/values.js';
+import type { Denial, Halt, Work } from '../../machines/values.js';
 import type { Agent, Price, Program } from '../../plan/agents.js';
+import type { Isolation } from '../../plan/isolation.js';
 import type { Call, Transcript } from '../agents/programs/adapter.js';
-import { ifThere, readOwnJson } from '../files.js';
+import { ifThere, readOwnJson, textIfThere } from '../files.js';
+import type { Sandbox } from '../sandbox/rules.js';
 import type { Identity } from './processes.js';
 
 /** A long-running process. Its folder is its whole record, and outlives both the process and the engine. */
@@ -22,10 +24,24 @@ export interface Job {
   watch?: string[];
   /** Set if standard output is an agent program's event stream. */
   agent?: { program: Program; conversation?: string; model?: string; price?: Price; isCapped?: boolean };
+  sandbox?: Sandbox;
+  /** Set for a service, to what logs show of it. It is told to stop by the end of its standard input. */
+  service?: string;
+  /** The folders of the locks that it holds while it runs, against the repository's other plans. */
+  locks?: string[];
   /** End the job if the process that started it dies, instead of leaving it for the next engine. */
   isTethered?: boolean;
   /** Absent if the job can run only on this machine. */
   portable?: Portable;
+}
+
+/** What the plan says of the jobs that run one task's code, or the whole run's. */
+export interface Terms {
+  isolation: Isolation;
+  /** The plan's and the task's `env`, as written. */
+  env: Record<string, string>;
+  /** The jobs judge work that no gate has passed yet, or else landed work, or else only the user's own. */
+  code: 'task' | 'landed' | 'user';
 }
 
 /** What another machine needs to run a job, in place of `cwd`, `env` and `stdin`: commits and plain data. */
@@ -40,6 +56,8 @@ export interface Portable {
   label?: string;
   /** The `ASHORE_*` variables that do not depend on the machine. */
   told?: Record<string, string>;
+  /** The task that a check belongs to. */
+  owner?: string | null;
   /** The job's file changes are sent back to the coordinator. */
   bringsChanges?: boolean;
   /** Set for checks that share a workspace. `after` is the previous check's key. */
@@ -91,6 +109,9 @@ export interface JobEnd {
   errors: string;
   transcript?: Transcript;
   host?: Host;
+  denials?: Denial[];
+  /** The job left processes running, which were ended with it. */
+  hadLeftovers?: boolean;
 }
 
 /** The process that claimed the job. Stored as a symbolic link, since creating one is atomic and fails if it exists. */
@@ -109,6 +130,8 @@ export const jobFiles = (folder: string) => ({
   events: join(folder, 'events.jsonl'),
   transcript: join(folder, 'transcript.json'),
   result: join(folder, 'result.json'),
+  /** Words that a sandbox's or a service's shell writes on how far it has got. */
+  notes: join(folder, 'notes'),
   /** Replaces the prompt on a worker that can resume the conversation. */
   sequel: join(folder, 'sequel.md'),
   /** Replaces the claim for a job that was sent to a cluster. */
@@ -125,6 +148,7 @@ export interface JobAbout {
 
 export const readEnd = (folder: string) => readOwnJson<JobEnd>(jobFiles(folder).end);
 export const readAbout = (folder: string) => readOwnJson<JobAbout>(jobFiles(folder).about);
+export const readNotes = (folder: string) => textIfThere(jobFiles(folder).notes)?.split('\n').filter(Boolean) ?? [];
 export const readStop = (folder: string) => readOwnJson<Halt>(jobFiles(folder).stop);
 export const readTranscript = (folder: string) => readOwnJson<Transcript>(jobFiles(folder).transcript);
 export const readWhereabouts = (folder: string) => readOwnJson<Whereabouts>(jobFiles(folder).whereabouts);

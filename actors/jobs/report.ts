@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import prettyMs from 'pretty-ms';
+import { type Denial, describeDenial } from '../../machines/denial.js';
 import type { Setback } from '../../machines/effects.js';
 import type { Failure } from '../../machines/values.js';
 import { readBytes } from '../files.js';
@@ -41,16 +42,18 @@ export function quoted(command: string): string {
 }
 
 /** Describes how a job failed, as the end of a sentence. */
-export function describeEnd(job: Job, end: JobEnd): string {
+export function describeEnd(job: Pick<Job, 'timeout' | 'idle'>, end: JobEnd): string {
   const span = (seconds = 0) => prettyMs(seconds * 1000);
   if (end.how === 'timeout') return `was ended at its time limit of ${span(job.timeout)}`;
   if (end.how === 'idle') return `was ended after ${span(job.idle)} with no output`;
   return `failed (${end.exit === null ? end.detail : `exit ${end.exit}`})`;
 }
 
+export const describeDenials = (denials: Denial[] = []) => denials.map(describeDenial).join('\n');
+
 /** `summarise` returns a few lines about the output, which are appended to the evidence. */
 export function failureOf(
-  job: Job,
+  job: Pick<Job, 'cwd'>,
   folder: string,
   end: JobEnd,
   title: string,
@@ -59,7 +62,7 @@ export function failureOf(
   const { log } = jobFiles(folder);
   // Paths are made relative, because whoever repairs this works in another folder.
   const output = tailOf(log, 256 * 1024).replaceAll(`${end.host?.cwd ?? job.cwd}/`, '');
-  const summary = summarise?.(output) ?? '';
+  const summary = [summarise?.(output), describeDenials(end.denials)].filter(Boolean).join('\n').slice(0, 1500);
   const excerpt = usefulPart(output, end.errors, 2000 - summary.length);
   return { title, evidence: summary ? `${excerpt}\n\n${summary}` : excerpt, log };
 }

@@ -10,8 +10,8 @@ import { attemptVariables, describeTask } from '../agents/execute.js';
 import { requireAgent, runAgent } from '../agents/run-agent.js';
 import { resolveAll } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
+import { termsOf } from '../workspaces/jobs/terms.js';
 import { locate } from '../workspaces/record.js';
-import { environmentIn } from '../workspaces/slots.js';
 import { reviewBrief } from './brief.js';
 import { type ReviewInput, reviewInputOf } from './review-input.js';
 import { answerFrom, schemaFor } from './verdict.js';
@@ -74,8 +74,8 @@ export async function consult(ctx: RepoContext, order: InputOf<'consult'>): Prom
     allowance: order.allowance,
     schema: schemaFor(role),
     conversation: order.conversation,
-    cwd: worktree.path,
-    env: { ...environmentIn(ctx, worktree, work.base), ...told },
+    placement: { worktree, base: work.base, terms: termsOf(ctx, key) },
+    env: told,
     portable: { workspace: order.workspace, work, install: 'commit', told },
     timeout,
     idle,

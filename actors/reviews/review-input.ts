@@ -47,7 +47,7 @@ function evidenceOf(ctx: RepoContext, check: string): ReviewInput['checks'] {
   const root = dirname(dirname(ctx.jobs.folderOf(check)));
   const prefix = `${stepsOf(check)}.`;
   return jobsOf(root, ownerOf(check))
-    .filter(({ job }) => job.startsWith(prefix) && !/[.+]/.test(job.slice(prefix.length)))
+    .filter(({ job }) => job.startsWith(prefix) && !/[.+~]/.test(job.slice(prefix.length)))
     .slice(0, 30)
     .map(({ command, log, end }) => ({
       command,

@@ -13,6 +13,7 @@ export type Topic =
   | 'setup'
   | 'check'
   | 'disk'
+  | 'sandbox'
   | 'agent'
   | 'billing';
 

@@ -1,52 +1,68 @@
-import { existsSync, linkSync, renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { ifThere, namesIn } from '../files.js';
-import type { GitOptions } from '../git/git.js';
-import { tableLocksIn } from '../git/reftable.js';
+import { mkdirSync, rmSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import type { Git } from '../git/git.js';
 import { asIgnorePattern } from '../globs.js';
 import type { RepoContext } from '../repo-context.js';
 import { noteSpellings } from './commit/letter-case.js';
-import { ownIndexName, type Worktree } from './record.js';
-import { inside, requireGitDir } from './register.js';
-import { checkedOutSubmodules, updateSubmodules } from './submodules.js';
+import { pin, refsToLend } from './git/borrowed.js';
+import { writeJobsGit } from './git/jobs-git.js';
+import { readSettings, usersSettings } from './git/settings.js';
+import { gitlinksIn, obtain, submodulesOf, withSubmodules } from './git/submodules.js';
+import { optionsOf, ownIndex, type Tree, treeOf } from './git/tree.js';
+import { pointerOf, type Worktree } from './record.js';
+import { dropRecords } from './register.js';
 
-/**
- * The index as ashore last wrote it. A job may tamper with the real index, say by marking a file unchanged, without
- * misleading the commit or the next checkout. Git replaces an index by renaming, so a hard link keeps ours.
- */
-export const ownIndex = (ctx: RepoContext, { path }: Worktree) => join(requireGitDir(ctx, path), ownIndexName);
-
-export const withOwnIndex = (ctx: RepoContext, worktree: Worktree): GitOptions =>
-  inside(ctx, worktree, { GIT_INDEX_FILE: ownIndex(ctx, worktree) });
-
-/** What a job, or a git that was killed, can leave in a worktree's git folder. */
-const leftovers = /\.lock$|^(rebase-merge|rebase-apply|sequencer|(MERGE|BISECT)_.*|(CHERRY_PICK|REVERT|REBASE)_HEAD)$/;
-
-export function clearLeftovers(ctx: RepoContext, { path }: Worktree): void {
-  const gitDir = requireGitDir(ctx, path);
-  for (const name of namesIn(gitDir))
-    if (leftovers.test(name)) rmSync(join(gitDir, name), { recursive: true, force: true });
-  for (const lock of tableLocksIn(gitDir)) rmSync(lock, { force: true });
+/** Removes the lock of a git that was killed. */
+export function unlockIndex(tree: Tree): void {
+  mkdirSync(tree.own, { recursive: true });
+  rmSync(`${ownIndex(tree)}.lock`, { force: true });
 }
 
-export async function checkOut(ctx: RepoContext, worktree: Worktree, commit: string): Promise<void> {
-  const own = ownIndex(ctx, worktree);
-  const index = join(requireGitDir(ctx, worktree.path), 'index');
-  clearLeftovers(ctx, worktree);
-  ifThere(() => renameSync(own, index));
-  // Renaming a file onto a hard link to itself does nothing, and leaves both names.
-  rmSync(own, { force: true });
-  await ctx.git.text(['checkout', '--quiet', '--force', '--detach', commit], inside(ctx, worktree));
-  if (existsSync(index)) linkSync(index, own);
+async function writeFiles(git: Git, tree: Tree, commit: string): Promise<void> {
+  unlockIndex(tree);
+  await git.text(['read-tree', '--reset', '-u', commit], optionsOf(tree));
+}
+
+async function checkOutSubmodules(git: Git, tree: Tree, revision: string, keeps: boolean): Promise<void> {
+  const submodules = await submodulesOf(git, tree);
+  const commits = submodules.length > 0 ? await gitlinksIn(git, tree, revision) : new Map<string, string>();
+  for (const submodule of submodules) {
+    const commit = commits.get(submodule.place);
+    if (commit === undefined) continue;
+    if (!(await obtain(git, submodule, commit)))
+      throw new Error(`the commit ${commit.slice(0, 10)} of the submodule ${submodule.place} cannot be fetched`);
+    await writeFiles(git, submodule, commit);
+    const [refs, settings] = [await refsToLend(git, submodule.gitDir), await readSettings(git, submodule.gitDir)];
+    writeJobsGit(submodule, { commit, refs, settings, keeps });
+    await checkOutSubmodules(git, submodule, commit, keeps);
+  }
+}
+
+/** With `isFresh`, nothing that earlier jobs did in the workspace's git stays, such as a stash or a hook. */
+export async function checkOut(ctx: RepoContext, worktree: Worktree, commit: string, isFresh = false): Promise<void> {
+  const { git } = ctx;
+  const tree = treeOf(ctx, worktree);
+  const lending = refsToLend(git, tree.gitDir).then((refs) => pin(ctx, commit, refs).then(() => refs));
+  // Wait for both, so that no git is still writing files when an error is reported.
+  const writing = writeFiles(git, tree, commit);
+  await Promise.allSettled([lending, writing]);
+  const [refs, settings] = await Promise.all([lending, usersSettings(git), writing]);
+  if (pointerOf(tree.path)) dropRecords(ctx, tree.path);
+  // Work in a nested repository may lie in this one's git folder, as a submodule's does.
+  const keeps = !isFresh || worktree.nested.length > 0;
+  writeJobsGit(tree, { commit, refs, settings, keeps });
   await noteSpellings(ctx, worktree);
-  if (worktree.nested.length === 0) await updateSubmodules(ctx.git, worktree.path, ctx.git.repository.commonDir);
+  if (worktree.nested.length === 0) await checkOutSubmodules(git, tree, commit, keeps);
 }
 
 export async function removeUntracked(ctx: RepoContext, worktree: Worktree, except: string[]): Promise<void> {
-  const clean = (paths: string[]) => ['clean', '-ffdxq', ...paths.flatMap((path) => ['-e', asIgnorePattern(path)])];
-  await ctx.git.text(clean(except), inside(ctx, worktree));
-  for (const folder of await checkedOutSubmodules(ctx.git, worktree.path)) {
-    const spared = except.flatMap((path) => (path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : []));
-    await ctx.git.text(clean(spared), { cwd: join(worktree.path, folder) });
+  for (const tree of await withSubmodules(ctx.git, treeOf(ctx, worktree))) {
+    const spared = except
+      .map((path) => relative(tree.path, join(worktree.path, path)))
+      .filter((path) => path !== '' && !path.startsWith('../'));
+    await ctx.git.text(
+      ['clean', '-ffdxq', ...spared.flatMap((path) => ['-e', asIgnorePattern(path)])],
+      optionsOf(tree),
+    );
   }
 }

@@ -5,22 +5,26 @@ import { briefOf } from '../agents/brief.js';
 import { attemptVariables, packetOf } from '../agents/execute.js';
 import { replaceFile } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
-import { saveWorktree } from './record.js';
-import { findWorktree, requireGitDir } from './register.js';
-import { environmentIn } from './slots.js';
+import { trust } from './git/jobs-git.js';
+import { usersSettings } from './git/settings.js';
+import { treeOf } from './git/tree.js';
+import { termsOf, variablesIn } from './jobs/terms.js';
+import { ownFolderOf, saveWorktree } from './record.js';
+import { findWorktree } from './register.js';
 
 /** Hands a prepared worktree to a person, with what an executor would be told. It changes none of the files. */
 export async function lend(ctx: RepoContext, { key, ...assignment }: InputOf<'lend'>): Promise<OutputOf<'lend'>> {
   const { start, task, attempt, role } = assignment;
-  const worktree = await findWorktree(ctx, assignment.workspace, start.commit);
+  const worktree = findWorktree(ctx, assignment.workspace);
   if (!worktree) return { kind: 'vanished', fault: { message: 'its worktree was deleted', at: 0, retryAfter: 0 } };
   saveWorktree({ ...worktree, unsaved: { key, start, isLent: true } });
 
-  // In the worktree's git folder, these files stay out of the work and are removed with the worktree.
-  const folder = join(requireGitDir(ctx, worktree.path), 'ashore');
+  trust(treeOf(ctx, worktree), await usersSettings(ctx.git));
+
+  const folder = ownFolderOf(worktree);
   const paths = { worktree: worktree.path, packet: join(folder, 'packet.json'), brief: join(folder, 'brief.md') };
   const env = {
-    ...environmentIn({ ...ctx, env: {} }, worktree, start.base),
+    ...variablesIn(worktree, start.base, termsOf(ctx, key)),
     ...attemptVariables(task, attempt, role),
     ASHORE_PACKET: paths.packet,
   };

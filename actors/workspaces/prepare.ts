@@ -8,23 +8,33 @@ import { checkOut, removeUntracked } from './checkout.js';
 import { salvage } from './commit/capture.js';
 import { copyAndLink } from './dependencies/copy-and-link.js';
 import { marksOf } from './dependencies/file-marks.js';
-import { fingerprintOf, recordInstall, restoreInstall } from './dependencies/installed.js';
-import { locate, saveWorktree, type Worktree } from './record.js';
+import { fingerprintOf, isInstallInput, recordInstall, restoreInstall } from './dependencies/installed.js';
+import { putInGit } from './git/jobs-git.js';
+import { treeOf } from './git/tree.js';
+import { type Placement, place } from './jobs/confine.js';
+import { leftoverOf } from './jobs/leftovers.js';
+import { stopServices } from './jobs/services.js';
+import { termsOf } from './jobs/terms.js';
+import { birthOf, locate, saveWorktree, type Worktree } from './record.js';
 import { createWorktree, discard, emptyTrash, findWorktree } from './register.js';
-import { claimSlot, environmentIn } from './slots.js';
+import { claimSlot } from './slots.js';
 
 type Request = InputOf<'prepare'>;
 
+const cloneOf = ({ git }: RepoContext) => birthOf(git.repository.commonDir);
+const isOfThisClone = (ctx: RepoContext, { resetIn }: Worktree) => resetIn === undefined || resetIn === cloneOf(ctx);
+
 export async function prepare(ctx: RepoContext, request: Request): Promise<OutputOf<'prepare'>> {
-  const found = await findWorktree(ctx, request.workspace, request.work.commit);
+  const found = findWorktree(ctx, request.workspace);
   // If this effect is being repeated, `setup` may still be running there.
-  const isRepeat = found?.resetBy === request.key && found.resetTo === request.work.commit;
+  const isRepeat = found?.resetBy === request.key && found.resetTo === request.work.commit && isOfThisClone(ctx, found);
   const worktree = isRepeat ? found : await reuseOrReplace(ctx, found, request);
   if (ctx.plan.setup.length === 0 || worktree.installed) return { kind: 'ready' };
 
   const { key, work, resume } = request;
-  const install = (part: string) => runCommands(ctx, worktree, work, part, ctx.plan.setup, 'setup');
   let source = work.commit;
+  const install = async (part: string) =>
+    runCommands(ctx, worktree, work, part, ctx.plan.setup, 'setup', await trustIn(ctx, key, work.base, source));
   let setback = await install(partOf(key, 'setup'));
   // The agent may be there to repair a broken or conflicted manifest, so fall back to the base's install.
   if (setback?.kind === 'failed' && resume && work.commit !== work.base) {
@@ -36,7 +46,8 @@ export async function prepare(ctx: RepoContext, request: Request): Promise<Outpu
   if (setback) return setback;
 
   await checkOut(ctx, worktree, source);
-  const installed = await recordInstall(ctx, worktree, await fingerprintOf(ctx, worktree));
+  const installed = await recordInstall(ctx, worktree, await fingerprintOf(ctx, worktree, key));
+  installed.leftBy = leftoverOf(ctx, partOf(key, 'setup'), ctx.plan.setup);
   if (source !== work.commit) await checkOut(ctx, worktree, work.commit);
   worktree.installed = installed;
   // `setup` may have replaced a copy, as `sed -i` does.
@@ -52,18 +63,29 @@ export async function runCommands(
   key: string,
   commands: string[],
   what: string,
+  trust?: Placement['trust'],
 ): Promise<Setback | undefined> {
+  const placement = { worktree, base: work.base, terms: termsOf(ctx, key), trust };
   for (const [index, command] of commands.entries()) {
-    const env = environmentIn(ctx, worktree, work.base);
-    const job = { key: `${key}${index + 1}`, command, cwd: worktree.path, env, timeout: ctx.plan.timeout };
+    const job = await place(ctx, { key: `${key}${index + 1}`, command, timeout: ctx.plan.timeout }, placement);
     const setback = setbackUnlessOk(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), what);
     if (setback) return setback;
   }
   return undefined;
 }
 
+/** `setup` gets the user's credentials, as for a private registry, unless a task has changed what it installs. */
+async function trustIn(ctx: RepoContext, key: string, base: string, commit: string): Promise<Placement['trust']> {
+  const { code, isolation } = termsOf(ctx, key);
+  if (code === 'user') return 'user';
+  if (code === 'landed' || base === commit || isolation.profile !== 'strict') return 'manifests';
+  const changed = await ctx.git.fields(['diff-tree', '-r', '-z', '--name-only', '--no-renames', base, commit]);
+  return changed.some(isInstallInput(ctx.plan)) ? undefined : 'manifests';
+}
+
 async function reuseOrReplace(ctx: RepoContext, found: Worktree | undefined, request: Request): Promise<Worktree> {
   if (found) {
+    await stopServices(ctx, found);
     await salvage(ctx, found);
     const isResumed = request.resume && ownerOf(found.resetBy ?? '') === ownerOf(request.key);
     if (found.nested.length > 0 && !isResumed) retire(ctx, found);
@@ -78,8 +100,9 @@ async function reuseOrReplace(ctx: RepoContext, found: Worktree | undefined, req
       }
     }
   }
-  const { path } = locate(ctx, request.workspace).worktree;
-  return reset(ctx, await createWorktree(ctx, path, request.work.commit), request, 'new');
+  const { worktree: gone } = locate(ctx, request.workspace);
+  await stopServices(ctx, gone);
+  return reset(ctx, createWorktree(gone.path), request, 'new');
 }
 
 export function retire(ctx: RepoContext, worktree: Worktree): void {
@@ -98,15 +121,18 @@ async function reset(
   use: 'new' | 'reused' | 'resumed',
 ): Promise<Worktree> {
   const isResumed = use === 'resumed';
-  await checkOut(ctx, worktree, work.commit);
+  await checkOut(ctx, worktree, work.commit, !isResumed);
 
   const had = worktree.installed;
   const slot = await claimSlot(ctx, worktree);
   // `setup` may have written its ports into a file.
   const hasOldPorts = had !== undefined && slot !== worktree.slot;
-  const wanted = ctx.plan.setup.length > 0 ? await fingerprintOf(ctx, worktree) : undefined;
+  const wanted = ctx.plan.setup.length > 0 ? await fingerprintOf(ctx, worktree, key) : undefined;
   const fits = had?.fingerprint === wanted && !hasOldPorts;
   if (!fits || (had && !isResumed && !(await restoreInstall(worktree, had)))) worktree.installed = undefined;
+
+  const gitConfig = isResumed ? undefined : worktree.installed?.gitConfig;
+  if (gitConfig !== undefined) putInGit(treeOf(ctx, worktree), 'config', gitConfig);
 
   // A resumed task keeps its ignored files, unless `setup` reruns: they would then count as part of the install.
   const keepsFiles = isResumed && (fits || worktree.nested.length > 0);
@@ -120,6 +146,7 @@ async function reset(
   worktree.marks = marksOf(worktree, worktree.supplied, keepsFiles ? worktree.marks : []);
   worktree.resetBy = key;
   worktree.resetTo = work.commit;
+  worktree.resetIn = cloneOf(ctx);
   saveWorktree(worktree);
   return worktree;
 }

@@ -15,6 +15,10 @@ export interface Installed {
   marks?: string[];
   /** The number of files and folders under `made`. */
   count: number;
+  /** The workspace's git settings as `setup` left them. */
+  gitConfig?: string;
+  /** The command of `setup` that left a process running, which was ended with it. */
+  leftBy?: string;
 }
 
 /** The record of a pooled worktree. It is stored beside the folder, out of the executor's way. */
@@ -29,6 +33,8 @@ export interface Worktree {
    * That `prepare`'s commit. A key can recur with another commit if the journal was lost before its task left a trace.
    */
   resetTo?: string;
+  /** The `birth` of the git folder at that time. A key can also recur in a new clone at the same path. */
+  resetIn?: string;
   /** Paths that `copy` and `link` put there. */
   supplied: string[];
   /** Identify the paths in `supplied` after a move. */
@@ -42,7 +48,11 @@ export interface Worktree {
   isRetired?: boolean;
 }
 
-export const ownIndexName = 'ashore-index';
+/** ashore's own files for a worktree, such as its index. They too lie beside the folder. */
+export const ownFolderOf = ({ path }: Pick<Worktree, 'path'>) => `${path}.own`;
+
+/** A file in the `.git` of every worktree that ashore made. */
+export const ownMark = 'ashore-workspace';
 
 export function saveWorktree(worktree: Worktree): void {
   const file = `${worktree.path}.json`;
@@ -55,33 +65,24 @@ export function birthOf(path: string): string | undefined {
   return stats?.isDirectory() ? `${stats.ino}@${stats.birthtimeMs}` : undefined;
 }
 
-/** Where the folder's `.git` file points. */
+/** Where the folder's `.git` points, if it is a file, as in a linked worktree. */
 export function pointerOf(path: string): string | undefined {
   const file = join(path, '.git');
   if (!lstatIfThere(file)?.isFile()) return undefined;
   return resolve(path, readFileSync(file, 'utf8').replace(/^gitdir: |\s+$/g, ''));
 }
 
-/** Like `pointerOf`, but only for a worktree of this repository. */
-export function gitDirOf(ctx: RepoContext, path: string): string | undefined {
-  const gitDir = pointerOf(path);
-  return gitDir?.startsWith(join(ctx.git.repository.commonDir, 'worktrees/')) ? gitDir : undefined;
-}
+/** `missing`: nothing is there. `foreign`: a folder that we did not make. */
+type Condition = 'sound' | 'missing' | 'foreign';
 
-/** `missing`: nothing is there. `foreign`: a folder that we did not make. `unlinked`: ours, but git has lost it. */
-type Condition = 'sound' | 'unlinked' | 'missing' | 'foreign';
-
-export function conditionOf(ctx: RepoContext, { path, birth }: Worktree): Condition {
+export function conditionOf({ path, birth }: Worktree): Condition {
   const stats = lstatIfThere(path);
   if (!stats) return 'missing';
   if (!stats.isDirectory()) return 'foreign';
-  const gitDir = gitDirOf(ctx, path);
-  const pointsBack = gitDir && textIfThere(join(gitDir, 'gitdir'))?.trim();
-  const isOurs = birthOf(path) === birth;
-  // A folder restored from a backup has a new `birth`, but only our worktrees have our index.
-  if (gitDir && pointsBack && resolve(gitDir, pointsBack) === join(path, '.git'))
-    return isOurs || existsSync(join(gitDir, ownIndexName)) ? 'sound' : 'foreign';
-  if (gitDir || isOurs) return 'unlinked';
+  if (birthOf(path) === birth) return 'sound';
+  // A folder restored from a backup has a new `birth`. Stored runs may have linked worktrees, which have another mark.
+  const linked = pointerOf(path);
+  if (existsSync(linked ? join(linked, 'ashore-index') : join(path, '.git', ownMark))) return 'sound';
   return namesIn(path).length === 0 ? 'missing' : 'foreign';
 }
 
@@ -114,7 +115,7 @@ export function locate(
   for (let number = 1; ; number++) {
     const name = number === 1 ? workspace : `${workspace}_${number}`;
     const worktree = readWorktree(join(ctx.worktrees, name));
-    const condition = conditionOf(ctx, worktree);
+    const condition = conditionOf(worktree);
     if (condition === 'foreign') foreign.push(worktree.path);
     else if (condition === 'missing') free ??= worktree;
     else if (!worktree.isRetired) return { worktree, condition, foreign };

@@ -1,14 +1,14 @@
 import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { inShell } from '../../plan/shell.js';
-import { workAt, workRef } from '../git/commits.js';
+import { commitTree, workAt, workRef } from '../git/commits.js';
 import { asFields } from '../git/git.js';
 import { isException, matcher } from '../globs.js';
 import type { Job } from '../jobs/folder.js';
 import { setbackUnlessOk } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
-import { checkOut, withOwnIndex } from './checkout.js';
-import { saveAs } from './commit/capture.js';
+import { checkOut } from './checkout.js';
+import { inside } from './git/tree.js';
 import { prepare, runCommands } from './prepare.js';
 import { locate, workspaceOf } from './record.js';
 
@@ -24,7 +24,7 @@ const generateOnWorker: typeof runCommands = async (ctx, worktree, work, key, co
   };
   const setback = setbackUnlessOk(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), what);
   // The job's changes arrived as a commit. Turn them back into uncommitted changes.
-  if (!setback) await ctx.git.text(['read-tree', '--reset', work.tree], withOwnIndex(ctx, worktree));
+  if (!setback) await ctx.git.text(['read-tree', '--reset', work.tree], inside(ctx, worktree));
   return setback;
 };
 
@@ -52,11 +52,11 @@ export async function regenerate(
   const setback = await generate(ctx, worktree, work, part, [...commands], 'the generator');
   if (setback) return setback;
 
-  const options = withOwnIndex(ctx, worktree);
+  const options = inside(ctx, worktree);
   const isMade = matcher(rules.filter(([, command]) => commands.has(command)).map(([pattern]) => pattern));
   const isExcepted = matcher(exceptions.map((pattern) => pattern.slice(1)));
   const changed = await ctx.git.fields(['ls-files', '-z', '--modified', '--others', '--exclude-standard'], options);
   const input = asFields(changed.filter((path) => isMade(path) && !isExcepted(path)));
   await ctx.git.text(['update-index', '--add', '--remove', '-z', '--stdin'], { ...options, input });
-  return { kind: 'made', work: await saveAs(ctx, worktree, key, await ctx.git.text(['write-tree'], options), work) };
+  return { kind: 'made', work: await commitTree(ctx, key, await ctx.git.text(['write-tree'], options), work) };
 }

@@ -6,9 +6,11 @@ import { worktreeRecords } from '../git/checkouts.js';
 import type { RepoContext } from '../repo-context.js';
 import { salvage } from './commit/capture.js';
 import { worktreeCost } from './cost.js';
+import { unpinAll } from './git/borrowed.js';
+import { stopServices } from './jobs/services.js';
 import { retire } from './prepare.js';
 import { allWorktrees, conditionOf, readWorktree, type Worktree, workspaceOf } from './record.js';
-import { discard, emptyTrash, leaveAlone, relink } from './register.js';
+import { discard, emptyTrash, leaveAlone } from './register.js';
 
 interface Removal {
   worktree: Worktree;
@@ -22,7 +24,7 @@ export function judgeWorktrees(ctx: RepoContext, held: ReadonlySet<string>): Rem
     path && dirname(path) === ctx.worktrees && !known.some((each) => each.path === path) ? readWorktree(path) : [],
   );
   return [...known, ...recordOnly].map((worktree) => {
-    const condition = conditionOf(ctx, worktree);
+    const condition = conditionOf(worktree);
     if (condition === 'foreign') return { worktree, keptBecause: 'ashore did not make it' };
     if (condition === 'missing') return { worktree };
     if (worktree.nested.length > 0)
@@ -37,15 +39,15 @@ export function judgeWorktrees(ctx: RepoContext, held: ReadonlySet<string>): Rem
 /** Removes the worktrees that are not held. A failure only warns, and the next clean-up tries again. */
 export async function removeWorktrees(ctx: RepoContext, held: ReadonlySet<string>, isHurried = false): Promise<void> {
   for (const { worktree, keptBecause } of judgeWorktrees(ctx, held)) {
-    const { path, unsaved } = worktree;
-    const condition = conditionOf(ctx, worktree);
+    const { path } = worktree;
+    const condition = conditionOf(worktree);
     try {
       if (condition === 'foreign') {
         leaveAlone(ctx, path);
         continue;
       }
       if (held.has(workspaceOf(worktree)) && keptBecause) continue;
-      if (unsaved && condition === 'unlinked') await relink(ctx, worktree, 'HEAD');
+      await stopServices(ctx, worktree);
       if (condition !== 'missing') await salvage(ctx, worktree);
       if (condition !== 'missing' && worktree.nested.length > 0) retire(ctx, worktree);
       else {
@@ -56,6 +58,7 @@ export async function removeWorktrees(ctx: RepoContext, held: ReadonlySet<string
       ctx.warn(path, `${path} could not be removed (${messageOf(error)}). Try again: ashore clean`);
     }
   }
+  if (allWorktrees(ctx).every((each) => conditionOf(each) !== 'sound')) await unpinAll(ctx);
   // If deleting is known to be slow, do not wait for it.
   const patience = worktreeCost(ctx.git.repository) > 500 ? 100 : 10_000;
   await emptyTrash(ctx, isHurried ? patience : undefined);

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readlinkSync, renameSync, rmSync } from 'node:fs
 import { join } from 'node:path';
 import { ifThere, tryLink } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
-import { firstPortOf, hasFreePorts, ports } from './ports.js';
+import { hasFreePorts, ports } from './ports.js';
 import type { Worktree } from './record.js';
 
 // A slot is a port range, claimed by a link to the worktree that holds it. All of a user's runs share one folder of
@@ -45,10 +45,3 @@ export async function claimSlot(ctx: RepoContext, { path, slot: had }: Worktree)
 export function releaseSlot(ctx: RepoContext, { path, slot }: Pick<Worktree, 'path' | 'slot'>): void {
   if (slot !== undefined && holderOf(ctx, slot) === path) rmSync(linkOf(ctx, slot), { force: true });
 }
-
-export const environmentIn = (ctx: RepoContext, { slot = 0 }: Worktree, base: string) => ({
-  ...ctx.env,
-  ASHORE_SLOT: String(slot),
-  ASHORE_PORT: String(firstPortOf(slot)),
-  ASHORE_BASE: base,
-});

@@ -33,7 +33,6 @@ function clusterOf({ temporal, remote, heartbeat, local, fresh }: RunFlags): Run
 const worktreeWords = {
   reuse: 'in its worktree',
   restore: 'in a worktree restored from its ref',
-  replace: "in its worktree, with git's stale record of it replaced",
   create: 'in a clean worktree',
 };
 

@@ -1,6 +1,7 @@
 import prettyMs from 'pretty-ms';
 import type { Cycle } from '../../engine/read/reviews.js';
 import type { Story, StoryEntry } from '../../engine/read/story.js';
+import { type Denial, describeDenial } from '../../machines/denial.js';
 import { type Finding, sources } from '../../machines/finding.js';
 import { inRepo } from '../../plan/repositories.js';
 import { colors, icons, indented, joinLines, lastLines, oneLine, short } from '../text.js';
@@ -44,6 +45,9 @@ function reviewLines({ cycle, commit, outcome, threshold, ...review }: Cycle): s
   ];
 }
 
+const denialLines = ({ denials = [] }: { denials?: Denial[] }) =>
+  denials.map((each) => `  ${oneLine(describeDenial(each))}`);
+
 function linesOf(entry: StoryEntry): string[] {
   const time = colors.dim(new Date(entry.at).toLocaleString('sv'));
   switch (entry.type) {
@@ -55,7 +59,7 @@ function linesOf(entry: StoryEntry): string[] {
     }
     case 'executed': {
       const assumed = entry.execution.assumptions.map((each) => `  it assumed: ${oneLine(each)}`);
-      return [`  ${oneLine(executionEnding(entry.execution))}`, ...assumed];
+      return [`  ${oneLine(executionEnding(entry.execution))}`, ...denialLines(entry.execution), ...assumed];
     }
     case 'committed':
       return [`  its work is commit ${short(entry.commit)}`];
@@ -64,6 +68,8 @@ function linesOf(entry: StoryEntry): string[] {
       const whose = origin === 'regression' ? `, a check of ${owner},` : '';
       return [
         `  \`${oneLine(command)}\`${whose} ${failure ? 'failed' : 'passed'}${checkLocations[entry.on]} ${colors.dim(`(tree ${short(tree)}, exit ${exit ?? 'none'}, ${prettyMs(ms)})`)}`,
+        // A failure's finding has them in its evidence.
+        ...(failure ? [] : denialLines(entry.evidence)),
       ];
     }
     case 'ledger':

@@ -107,8 +107,10 @@ function implement(parts: Providers): Implementations {
       return result;
     }),
     runCheck: outside(async ({ list, index, ...rest }) => {
-      const check = records.get('list', list)?.checks[index];
-      if (!check) throw new Error('the stored list of checks is damaged');
+      const checks = records.get('list', list)?.checks ?? [];
+      const listed = checks[index];
+      if (!listed) throw new Error('the stored list of checks is damaged');
+      const check = { isLast: index === checks.length - 1, ...listed };
       return scheduler.warmup.time(world.runCheck({ ...rest, check }));
     }),
 

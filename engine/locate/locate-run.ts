@@ -1,7 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { namesIn } from '../../actors/files.js';
+import { namesIn, realPath } from '../../actors/files.js';
 import { findRepository } from '../../actors/git/repository.js';
 import { digest } from '../../actors/names.js';
 import type { Plan } from '../../plan/plan.js';
@@ -10,10 +10,6 @@ import { claimOriginOf } from './claim-origin.js';
 import { openPlanFile } from './open-plan.js';
 import { type PlanOptions, parseSource } from './plan-file.js';
 import { type Origin, planAsRead, type RunLocation, sourceFrom, storedOrigin, storedPlan } from './run-location.js';
-
-/** The path with every link resolved, as git reports paths, although its end may not exist yet. */
-const realPath = (path: string): string =>
-  existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
 
 export function stateHome(): string {
   const given = process.env.XDG_STATE_HOME;

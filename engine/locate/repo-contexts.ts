@@ -46,7 +46,7 @@ function runnerOf(
 }
 
 /** What the actors know of the run's records, and add to them. */
-export interface Notes extends Pick<RepoContext, 'warn' | 'landedAs'> {
+export interface Notes extends Pick<RepoContext, 'warn' | 'landedAs' | 'agentsGiven'> {
   expectedTipIn(repo: string | undefined): string | undefined;
 }
 
@@ -92,6 +92,8 @@ function contextOf(
     warn: (about, message) => notes.warn(repo === undefined ? about : `${repo} ${about}`, message),
     planFile: origin.source === null || isAbsolute(origin.source) ? undefined : origin.source,
     task: (id) => current().tasks.get(id) ?? departed(id, current().plan),
+    findTask: (id) => current().tasks.get(id),
+    agentsGiven: notes.agentsGiven,
     git,
     forgeAt: async (target) => (await import('../../actors/forge/github/index.js')).gitHub(target),
     jobs,
@@ -122,7 +124,12 @@ export function contextsOf(
   return contexts;
 }
 
-const noNotes: Notes = { expectedTipIn: () => undefined, landedAs: () => undefined, warn: () => {} };
+const noNotes: Notes = {
+  expectedTipIn: () => undefined,
+  landedAs: () => undefined,
+  agentsGiven: () => [],
+  warn: () => {},
+};
 
 /** A context that records nothing. It is the home repository's, unless the location and the plan are a `RepoPart`. */
 export const readOnlyContext = (location: RunLocation, plan: Plan) =>

@@ -48,7 +48,8 @@ export async function partsOf(location: RunLocation, plan: Plan): Promise<RepoPa
     const message = `"repos.${name}" (${root}) is ${describeRepo(first?.name)} under a second name.`;
     throw new Refusal('plan', message, `Remove it from "repos", and ${remedy}.`);
   }
-  const allRepos = found.map(({ name, commonDir }) => ({
+  const allRepos = found.map(({ name, root, commonDir }) => ({
+    root,
     name,
     git: commonDir,
     branch: branchIn(plan, name),

@@ -21,7 +21,7 @@ interface Intention {
   repo?: string;
   action: 'start' | 'resume';
   /** `reuse` its folder; `restore` it from the task's ref; `replace` git's stale record of it; or `create` one. */
-  worktree: 'reuse' | 'restore' | 'replace' | 'create';
+  worktree: 'reuse' | 'restore' | 'create';
   path?: string;
   note?: string;
 }
@@ -46,7 +46,7 @@ function intentionFor(
     ...foreign.map((path) => `${path} is not ashore's, and is left alone`),
   ];
   const absent = work === 'safe' || work === 'loose' ? 'restore' : 'create';
-  const action = condition === 'sound' ? 'reuse' : condition === 'unlinked' ? 'replace' : absent;
+  const action = condition === 'sound' ? 'reuse' : absent;
   return { worktree: action, path: worktree?.path, note: notes.filter(Boolean).join('; ') || undefined };
 }
 

@@ -54,7 +54,7 @@ export async function addTask(location: RunLocation, task: object, options: Plan
     await parseSource({ path, shownAs: source, text: before }, options);
     const text = withTask(before, task, source);
     const plan = await parseSource({ path, shownAs: source, text }, options);
-    requireAgents(plan, location);
+    await requireAgents(plan, location);
     requireCompatiblePlan(location, plan, readStored(location).view);
     // Someone else may have written to the file while the new version was being checked.
     if (!readFileSync(path).equals(bytes)) continue;

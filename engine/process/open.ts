@@ -62,6 +62,10 @@ export async function withEngine<Result>(
       contexts = contextsOf(location, parts, config, location.runner, {
         expectedTipIn: (repo) => records.expectedTipIn(repo),
         landedAs: (task) => machines.task.contextOf(task)?.commit ?? undefined,
+        agentsGiven(task) {
+          const { agent, began } = machines.task.contextOf(task) ?? {};
+          return [agent?.agent ?? [], began ?? []].flat();
+        },
         warn: (about, message) => records.warn(about, message),
       });
       return realWorld(contexts, location.folder);

@@ -53,7 +53,7 @@ export class PlanReloader {
           : await location.plan();
       if (plan.name !== this.config.written.name) throw new Refusal('plan', `its name is now "${plan.name}"`, '');
       if (!isSamePlan(plan, this.config.written)) {
-        requireAgents(plan, location);
+        await requireAgents(plan, location);
         requireCompatiblePlan(location, plan, engine.view());
         if (plan.repos) await requireRepositories(location, plan);
         this.#next = { location, plan, by: asked?.by };

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { requireInstalled } from '../../actors/agents/installed.js';
+import { requireStartable } from '../../actors/agents/installed.js';
 import { requireDeliverable } from '../../actors/delivery/remote.js';
 import { preflight } from '../../actors/git/preflight.js';
 import { at } from '../../actors/repo-contexts.js';
@@ -26,7 +26,7 @@ import type { View } from '../read/model.js';
 export const refusalOf = ({ message, remedy, evidence }: Reason, kind: Refusal['kind'] = 'plan') =>
   new Refusal(kind, [`${message[0]?.toUpperCase()}${message.slice(1)}.`, evidence].filter(Boolean).join('\n'), remedy);
 
-export function requireAgents(plan: Plan, location: RunLocation): void {
+export async function requireAgents(plan: Plan, location: RunLocation): Promise<void> {
   const agentless = tasksWithoutAgent(plan);
   if (agentless.length > 0) {
     throw new Refusal(
@@ -36,7 +36,7 @@ export function requireAgents(plan: Plan, location: RunLocation): void {
     );
   }
   if (isOnCluster(location)) requirePortable(plan, location);
-  else requireInstalled(agentsOf(plan, plan.tasks));
+  else await requireStartable(plan, agentsOf(plan, plan.tasks));
 }
 
 /** The plan, if it and the repository are fit to run. It creates nothing. */
@@ -53,7 +53,7 @@ export async function runnablePlan(location: RunLocation, isFresh = false, needs
   const missing =
     missingFunctions(location, plan) ?? (!isFresh && droppedFunctions(location, storedPlan(location.folder)));
   if (missing && needsFunctions) throw refusalOf(missing);
-  requireAgents(plan, location);
+  await requireAgents(plan, location);
   await requireRepositories(location, plan, isFresh);
   if (isOnCluster(location)) await requireCluster(location);
   return plan;

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { requireInstalled } from '../../actors/agents/installed.js';
+import { requireStartable } from '../../actors/agents/installed.js';
 import { withFallbacks } from '../../plan/agents.js';
 import { Refusal } from '../../plan/refusal.js';
 import { isOnCluster } from '../cluster/membership.js';
@@ -50,7 +50,7 @@ export async function retryWhileBusy<Result>(attempt: (deadline: number) => Prom
 async function adopt(found: RunLocation, by: string, warn: Warn): Promise<Receipt> {
   const location = found.held?.location ?? found;
   const plan = await location.plan();
-  requireAgents(plan, location);
+  await requireAgents(plan, location);
   requireCompatiblePlan(location, plan, readStored(location).view);
   if (!existsSync(location.folder)) return { command: 'adopt', tasks: [], released: [], live: false };
   return sendCommand(location, { type: 'adopt', by, text: location.origin.text }, warn);
@@ -64,7 +64,10 @@ export async function sendCommand(location: RunLocation, command: Command, warn:
     if (command.type === 'stop') return { command: 'stop', tasks: [], released: [], live: false };
   }
   const named = command.type === 'retry' ? command.agent : command.type === 'set' ? command.values.agent : undefined;
-  if (named && !isOnCluster(location)) requireInstalled(withFallbacks((await readRun(location)).plan, String(named)));
+  if (named && !isOnCluster(location)) {
+    const { plan } = await readRun(location);
+    await requireStartable(plan, withFallbacks(plan, String(named)));
+  }
   return retryWhileBusy(async (deadline) => {
     const receipt = await sendToEngine(location.locks, command, warn);
     // So that `ashore stop && ashore run` does not meet the old engine's lock.

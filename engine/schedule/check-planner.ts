@@ -77,8 +77,20 @@ class RepoCheckPlanner {
     this.#tasks = new Map(plan.tasks.map((task) => [task.id, task]));
     this.#supersessions = new Supersessions(plan.tasks);
     this.#hasSupersessions = plan.tasks.some((task) => task.supersedes.length > 0);
-    this.terms = digest([plan.setup, plan.copy, plan.link, planChecks(plan, 'candidate').map(expectationsOf)]);
+    this.terms = digest([
+      plan.setup,
+      plan.copy,
+      plan.link,
+      planChecks(plan, 'candidate').map(expectationsOf),
+      ...this.#surroundings([]),
+    ]);
     for (const [name, { context }] of uses.machines.task.states) this.noteTask(name, context);
+  }
+
+  /** The variables and services that these tasks' checks run with. With none, stored digests stay as they are. */
+  #surroundings(owners: Array<string | null>): unknown[] {
+    const own = [...new Set(owners)].map((id) => this.#tasks.get(id ?? '')?.env);
+    return [this.plan.env, this.plan.services, ...own].filter(Boolean);
   }
 
   noteTask(name: string, context: TaskContext | undefined): void {
@@ -100,7 +112,15 @@ class RepoCheckPlanner {
     const work = 'work' in request ? request.work : await this.#tipFor(key, request);
     const list = await this.#listFor(key, request);
     if (this.uses.world.isRemote) list.checks = inPasses(list.checks);
-    const ledgerKey = digest([work.tree, setup, copy, link, list.checks.map(expectationsOf), ...(repo ? [repo] : [])]);
+    const ledgerKey = digest([
+      work.tree,
+      setup,
+      copy,
+      link,
+      list.checks.map(expectationsOf),
+      ...(repo ? [repo] : []),
+      ...this.#surroundings([ownerOf(key), ...list.checks.map(({ owner }) => owner)]),
+    ]);
     const callsFunctions = [...setup, ...list.checks.map(({ run }) => run)].some(isFunctionCommand);
     const functions = callsFunctions ? this.passCache.functions : undefined;
     // The final tip is not one change, so a pass of its tree counts from any base.

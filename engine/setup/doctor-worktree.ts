@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import { runCheck } from '../../actors/checks/run.js';
-import { quoted } from '../../actors/jobs/report.js';
+import { describeDenials, quoted } from '../../actors/jobs/report.js';
 import { observeAgent } from '../../actors/setup/agents.js';
 import { observeBilling } from '../../actors/setup/billing.js';
 import { observeDisk } from '../../actors/setup/disk.js';
 import { failure, fine, type Observation, warning } from '../../actors/setup/observation.js';
+import { observeSandbox } from '../../actors/setup/sandbox.js';
 import { observeUncommitted } from '../../actors/setup/uncommitted.js';
 import { type ListedCheck, planChecks } from '../../machines/check/selection.js';
 import type { Setback } from '../../machines/effects.js';
+import { cannotPass } from '../../machines/fault.js';
 import type { Failure, Work } from '../../machines/values.js';
 import type { Agent } from '../../plan/agents.js';
 import type { Examine } from './doctor-git.js';
@@ -50,8 +52,19 @@ async function observeCheck(
   for (let tries = 0; ; tries++) {
     const key = scratch.nextKey();
     const result = await runCheck(ctx, { key, workspace, work, check, isFirst: isFirst && tries === 0 });
-    if (result.kind !== 'ran') return warning('check', failureIn(result).title, 'Try again: ashore doctor');
-    const failed = result.evidence.failure;
+    if (result.kind !== 'ran') {
+      const { title } = failureIn(result);
+      return cannotPass(title)
+        ? failure('check', title, 'Correct "services" in the plan.')
+        : warning('check', title, 'Try again: ashore doctor');
+    }
+    const { failure: failed, denials } = result.evidence;
+    if (!failed && denials)
+      return warning(
+        'check',
+        `${quoted(check.run)} passes on the base, although the sandbox held it back.`,
+        describeDenials(denials),
+      );
     if (!failed && tries === 0) return fine('check', `${quoted(check.run)} passes on the base.`);
     if (!failed) return warning('check', `${quoted(check.run)} passed only on a retry.`, 'Make it steady.');
     if (tries < check.retries) continue;
@@ -70,12 +83,13 @@ export async function examineAgents(
   start: Work | undefined,
   examine: Examine,
 ) {
-  const { ctx, worktree } = scratch;
-  const cwd = existsSync(worktree.path) ? worktree.path : ctx.git.repository.root;
-  const env = scratch.environment(start?.base ?? '');
+  const { ctx } = scratch;
+  const placement = scratch.placement(start?.base ?? '');
+  const env = { ...ctx.env, ...ctx.plan.env };
+  await examine('sandbox', () => observeSandbox(ctx.plan, agents));
   const bills = new Map<string, Observation>();
   for (const agent of new Map(agents.map((each) => [each.name, each])).values()) {
-    await examine('agent', () => observeAgent(ctx, agent, { key: scratch.nextKey(), cwd, env }));
+    await examine('agent', () => observeAgent(ctx, agent, scratch.nextKey(), placement));
     if ('command' in agent) continue;
     const bill = observeBilling(agent.program, agent.model, env);
     if (agent.wrap) bill.message += ` The "wrap" of ${agent.name} may change that.`;

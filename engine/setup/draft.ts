@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { requireInstalled } from '../../actors/agents/installed.js';
+import { requireStartable } from '../../actors/agents/installed.js';
 import { nextStart } from '../../actors/git/branch/refs.js';
 import { startAt } from '../../actors/git/commits.js';
 import { requireGit } from '../../actors/git/preflight.js';
@@ -84,7 +84,6 @@ function drafterOf(plan: Plan, name = plan.agent ?? installedPrograms()[0]): Age
       name === undefined ? 'The plan names no agent, and none is on the PATH.' : `There is no agent "${name}".`;
     throw new Refusal('usage', message, `Name one with --agent: ${known}`);
   }
-  requireInstalled([agent]);
   return agent;
 }
 
@@ -104,6 +103,7 @@ export async function draftPlan(options: DraftOptions): Promise<Draft> {
 
   const subject = split === undefined ? goalOf(repo, goal ?? '') : await splitOf(location, settings, split);
   const agent = drafterOf(settings, options.agent ?? ('task' in subject ? subject.task.agent : undefined));
+  await requireStartable(settings, [agent]);
   const usual = hasPlan ? join(dirname(source), 'draft.yaml') : join(location.repository.root, 'ashore.yaml');
   const target = out === undefined ? usual : resolve(repo, out);
   const mayExist = force || out === undefined;

@@ -6,10 +6,13 @@ import { identify } from '../../actors/jobs/processes.js';
 import { LocalRunner } from '../../actors/jobs/runner.js';
 import type { RepoContext } from '../../actors/repo-context.js';
 import { removeFolder } from '../../actors/workspaces/folders.js';
+import { unpinAll } from '../../actors/workspaces/git/borrowed.js';
+import type { Placement } from '../../actors/workspaces/jobs/confine.js';
+import { stopServices } from '../../actors/workspaces/jobs/services.js';
+import { termsOf } from '../../actors/workspaces/jobs/terms.js';
 import { prepare } from '../../actors/workspaces/prepare.js';
 import { locate } from '../../actors/workspaces/record.js';
 import { discard } from '../../actors/workspaces/register.js';
-import { environmentIn } from '../../actors/workspaces/slots.js';
 import type { OutputOf } from '../../machines/effects.js';
 import type { Halt, Work } from '../../machines/values.js';
 import type { Plan } from '../../plan/plan.js';
@@ -50,14 +53,16 @@ export class ScratchWorktree {
     return prepare(this.ctx, { key: this.nextKey(), workspace: this.workspace, work, resume: false });
   }
 
-  /** The environment variables of a job in the worktree. */
-  environment(base: string) {
-    return environmentIn(this.ctx, this.worktree, base);
+  placement(base: string): Placement {
+    return { worktree: this.worktree, base, terms: termsOf(this.ctx, owner) };
   }
 
   async remove(): Promise<void> {
-    await this.ctx.jobs.stopTask(owner, halt).finally(() => this.ctx.jobs.close());
+    await stopServices(this.ctx, this.worktree)
+      .then(() => this.ctx.jobs.stopTask(owner, halt))
+      .finally(() => this.ctx.jobs.close());
     discard(this.ctx, this.worktree);
+    await unpinAll(this.ctx);
     await removeFolder(this.ctx.worktrees);
   }
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { backoff } from '../fault.js';
-import { failure, halt, holds, work } from '../values.js';
+import { denial, failure, halt, holds, work } from '../values.js';
 import { ahead, verdict } from '../verdict.js';
 
 /**
@@ -56,6 +56,7 @@ export const evidence = z.object({
   ms: z.number(),
   log: z.string(),
   failure: failure.nullable(),
+  denials: z.array(denial).optional(),
 });
 export type Evidence = z.infer<typeof evidence>;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sandbox, services, variables } from './isolation.js';
 import { review, waveReview } from './review.js';
 import {
   amount,
@@ -38,6 +39,7 @@ const agent = mapping({
   args: listOf(anyText).optional(),
   command: command.optional(),
   wrap: command.optional(),
+  sandbox: sandbox.optional(),
   fallback: text.optional(),
   price: mapping({ input: amount, output: amount, cachedInput: amount.optional() }).optional(),
 });
@@ -76,6 +78,8 @@ const repository = z.preprocess(
     generated: z.record(path, command, 'must be a mapping of paths to commands').optional(),
     verify: listOf(check).optional(),
     baseMayFail: flag.optional(),
+    env: variables.optional(),
+    services: services.optional(),
     protect: listOf(path).optional(),
   }),
 );
@@ -99,6 +103,7 @@ const task = mapping({
   allowEmpty: flag.default(false),
   allowTestChanges: flag.default(false),
   on: name.optional(),
+  env: variables.optional(),
   ...inherited,
 });
 
@@ -119,6 +124,9 @@ export const planSchema = mapping({
   generated: z.record(path, command, 'must be a mapping of paths to commands').default({}),
   verify: listOf(check).default([]),
   baseMayFail: flag.default(false),
+  sandbox: sandbox.optional(),
+  env: variables.optional(),
+  services: services.optional(),
   protect: listOf(path).optional(),
   agents: z.record(z.string(), agent, 'must be a mapping of names to agents').default({}),
   repos: z.record(z.string(), repository, 'must be a mapping of names to paths').optional(),

@@ -28,6 +28,6 @@ export function scriptedAgent(scripts) {
  */
 export function race(winner) {
   const mark = `"$SCRATCH/${winner}.may-start"`;
-  const hasLanded = `[ -n "$(git rev-list --grep='^Ashore-Task: ${winner}$' ashore/work)" ]`;
+  const hasLanded = `[ -n "$(git --git-dir="$SCRATCH/repo/.git" rev-list --grep='^Ashore-Task: ${winner}$' ashore/work)" ]`;
   return { winner: waitFor(`[ -e ${mark} ]`), loser: `: > ${mark}; ${waitFor(hasLanded)}` };
 }

@@ -17,6 +17,8 @@ export interface Call {
   schema?: object;
   /** Dollars left in the budget, for a program that can enforce a limit. */
   allowance?: number;
+  /** Set if the job runs in ashore's sandbox. The program's own must be off where it cannot start inside that. */
+  sandbox?: { canNest: boolean };
 }
 
 export const flag = (name: string, value: string | undefined): string[] => (value ? [name, value] : []);

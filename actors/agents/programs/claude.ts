@@ -121,7 +121,7 @@ export const claude: Adapter = {
   login: 'claude auth login',
   install: 'npm install -g @anthropic-ai/claude-code',
 
-  launch({ access, model, effort, args, folder, resume, schema, allowance }) {
+  launch({ access, model, effort, args, folder, resume, schema, allowance, sandbox }) {
     const isCapped = allowance !== undefined && allowance <= limitIn(args);
     return {
       argv: [
@@ -131,6 +131,7 @@ export const claude: Adapter = {
         ...flag('--effort', effort),
         ...flag('--resume', resume),
         ...flag('--json-schema', schema && JSON.stringify({ ...schema, $schema: undefined })),
+        ...flag('--settings', sandbox?.canNest === false ? '{"sandbox":{"enabled":false}}' : undefined),
         ...args,
         // Claude counts this limit from the start of the call, even on a resume.
         ...flag('--max-budget-usd', isCapped ? String(allowance) : undefined),

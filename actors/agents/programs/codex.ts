@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { childEnvironment } from '../../environment.js';
+import { packageCaches } from '../../sandbox/profile/toolchains.js';
 import { ToolCalls } from './activity.js';
 import { type Adapter, flag, type Trouble } from './adapter.js';
 import { codexSessions, usage } from './codex-sessions.js';
@@ -55,11 +57,16 @@ export const codex: Adapter = {
   login: 'codex login',
   install: 'npm install -g @openai/codex',
 
-  launch({ access, model, effort, args, cwd, folder, resume, schema }) {
+  launch({ access, model, effort, args, cwd, folder, resume, schema, sandbox }) {
+    const mode =
+      sandbox?.canNest === false ? 'danger-full-access' : access === 'edit' ? 'workspace-write' : 'read-only';
+    // Its own sandbox would keep git and package managers from writing. Outside ashore's, only git is let through.
+    const writable = [join(cwd, '.git'), ...(sandbox ? packageCaches(childEnvironment()) : [])];
     const schemaFile = join(folder, 'schema.json');
     return {
       argv: [
-        ...['codex', 'exec', '--json', '-s', access === 'edit' ? 'workspace-write' : 'read-only'],
+        ...['codex', 'exec', '--json', '-s', mode],
+        ...(mode === 'workspace-write' ? writable.flatMap((path) => ['--add-dir', path]) : []),
         // Without -C, a resumed thread continues in its original folder.
         ...['-c', 'approval_policy=never', '-C', cwd],
         // Without network access, the sandbox also stops tests from listening on a port.

@@ -7,15 +7,19 @@ import { hasBillingKey, launchOf } from '../../agents/launch.js';
 import { adapters } from '../../agents/programs/index.js';
 import { statIfThere } from '../../files.js';
 import { updateRefs, workRef } from '../../git/commits.js';
-import { type Host, type Job, jobEnd, jobFiles } from '../../jobs/folder.js';
+import type { JobEnd } from '../../jobs/folder.js';
+import { type Host, jobEnd, jobFiles } from '../../jobs/folder.js';
 import { type JobLog, jobsOf } from '../../jobs/logs.js';
 import type { RepoContext } from '../../repo-context.js';
 import { checkOut } from '../../workspaces/checkout.js';
 import { capture } from '../../workspaces/commit/capture.js';
 import { removeFolder } from '../../workspaces/folders.js';
+import { launcherFor, type Placement, place, type Unplaced } from '../../workspaces/jobs/confine.js';
+import { runExecutor } from '../../workspaces/jobs/executor.js';
+import { withServices } from '../../workspaces/jobs/services.js';
 import { prepare } from '../../workspaces/prepare.js';
+import type { Worktree } from '../../workspaces/record.js';
 import { locate } from '../../workspaces/record.js';
-import { environmentIn } from '../../workspaces/slots.js';
 import { type Order, type Outcome, outcomeFile } from '../protocol.js';
 import { pack, unpack } from '../transfer-commit.js';
 import { progressIn } from './progress.js';
@@ -89,23 +93,42 @@ export class JobAttempt {
     }
   }
 
-  #jobIn(cwd: string, inherited: Record<string, string>): Job {
+  async #jobIn(placement: Placement): Promise<Unplaced> {
+    const cwd = placement.worktree.path;
     const { order, resumeDir } = this;
     const { command, timeout, idle, watch, call, told } = order;
     const files = jobFiles(this.#folder);
     const channel = existsSync(files.packet) && { ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result };
-    const job = { key: this.#key, command, cwd, env: { ...inherited, ...told, ...channel }, timeout, idle, watch };
+    const job = { key: this.#key, command, env: { ...told, ...channel }, timeout, idle, watch };
     if (!call) return job;
 
     const resumesElsewhere = 'program' in call.agent && adapters[call.agent.program].resumesElsewhere;
     const isResumed = resumeDir !== undefined && (resumesElsewhere || resumeDir === cwd);
-    const launch = launchOf({ ...call, resume: isResumed ? call.resume : undefined }, cwd, this.#folder);
+    const launch = launchOf(
+      { ...call, resume: isResumed ? call.resume : undefined },
+      cwd,
+      this.#folder,
+      await launcherFor(this.ctx, placement),
+    );
     for (const [path, text] of Object.entries(launch.files ?? {})) {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, text);
     }
     const stdin = isResumed ? files.sequel : files.prompt;
     return { ...job, command: launch.command, agent: launch.agent, env: { ...job.env, ...launch.env }, stdin };
+  }
+
+  async #runIn(worktree: Worktree, continues: boolean): Promise<JobEnd> {
+    const { ctx, order } = this;
+    const { call, told, list } = order;
+    const placement = { worktree, base: order.work.base, terms: order.terms, agent: call?.agent ?? (told && null) };
+    const job = await this.#jobIn(placement);
+    if (told && order.bringsChanges) return runExecutor(ctx, job, placement);
+    const run = async () => ctx.jobs.run(await place(ctx, job, placement));
+    const isSuccess = ({ exit }: JobEnd) => exit === 0;
+    return list
+      ? withServices(ctx, { key: job.key, placement, continues, isSuccess, hasSequel: !list.isLast }, run)
+      : run();
   }
 
   /** `keepsWorkspace`: continue in the workspace as the previous check left it. */
@@ -123,7 +146,7 @@ export class JobAttempt {
     if (keepsWorkspace || order.install === 'base') await checkOut(ctx, worktree, work.commit);
     if (!order.list) await this.#unpack();
     this.#isReady = true;
-    const end = await ctx.jobs.run(this.#jobIn(worktree.path, environmentIn(ctx, worktree, work.base)));
+    const end = await this.#runIn(worktree, keepsWorkspace);
     if (!order.bringsChanges) return { end: { ...end, host }, commit: work.commit };
 
     const key = `${this.id}/3`;

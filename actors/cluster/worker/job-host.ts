@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../plan/refusal.js';
+import { digest } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
 import { type Order, type Outcome, type Progress, protocolVersion, type Receipt, type Ticket } from '../protocol.js';
 import { push } from '../remote.js';
@@ -134,7 +135,9 @@ export class JobHost {
     if (workspace === undefined) return { kind: 'gone' };
     try {
       const warnings: Outcome['warnings'] = {};
-      const ownContext = { ...ctx, warn: this.#warnInto(warnings) };
+      // Services run from one check to the next, so they cannot be kept with either's attempt.
+      const serviceKey = `${digest([ticket.remote, workspace])}/1`;
+      const ownContext = { ...ctx, warn: this.#warnInto(warnings), terms: order.terms, serviceKey };
       const attempt = new JobAttempt(ownContext, order, ticket.order, workspace, resumeDir);
       job.attempt = attempt;
       const { commit, ...ran } = await this.#run(attempt, order, job);

@@ -3,7 +3,7 @@ import { branchOf } from '../../../plan/plan.js';
 import { Refusal } from '../../../plan/refusal.js';
 import { shellWord } from '../../../plan/shell.js';
 import type { RepoContext } from '../../repo-context.js';
-import { refsOf, resolveAll, updateRefs } from '../commits.js';
+import { borrowedRefsOf, refsOf, resolveAll, updateRefs } from '../commits.js';
 import { listRefs } from '../reader.js';
 import { branchRef, madeRef, requireNotCheckedOut, tipOf } from './refs.js';
 
@@ -17,20 +17,23 @@ export async function tipToArchive(ctx: RepoContext): Promise<Work | undefined> 
   return tip;
 }
 
-/** Moves the run's refs aside under a new name, and its branch too if the run made it. Nothing is deleted. */
+/** Moves the run's refs aside under a new name, and its branch too if the run made it. No work is deleted. */
 export async function archiveRefs(ctx: RepoContext, archivedName: string): Promise<void> {
   const prefix = refsOf(ctx.plan.name);
   const [refs, tip] = await Promise.all([listRefs(ctx.git, `${prefix}/`), tipToArchive(ctx)]);
+  const pins = refs.filter(({ ref }) => ref.startsWith(borrowedRefsOf(ctx.plan.name)));
   const moves = [
     ...(tip ? [{ from: branchRef(ctx), to: `refs/heads/${archivedBranch(archivedName)}`, commit: tip.commit }] : []),
-    ...refs.map(({ ref, commit }) => ({
-      from: ref,
-      to: refsOf(`@archive/${archivedName}`) + ref.slice(prefix.length),
-      commit,
-    })),
+    ...refs
+      .filter((each) => !pins.includes(each))
+      .map(({ ref, commit }) => ({
+        from: ref,
+        to: refsOf(`@archive/${archivedName}`) + ref.slice(prefix.length),
+        commit,
+      })),
   ];
   const updates = moves.flatMap(({ from, to, commit }) => [`update ${to} ${commit}`, `delete ${from} ${commit}`]);
-  await updateRefs(ctx.git, updates);
+  await updateRefs(ctx.git, [...updates, ...pins.map(({ ref }) => `delete ${ref}`)]);
 }
 
 /** Throws if a commit reached the branch between the last look of `finish` and the archiving. */

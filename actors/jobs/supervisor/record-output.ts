@@ -1,4 +1,5 @@
 import { messageOf } from '../../../plan/refusal.js';
+import { watchDenials } from '../../sandbox/launch/denials.js';
 import { type Job, type JobEnd, jobFiles } from '../folder.js';
 import { awakeTime } from './awake-time.js';
 import { CappedLog, watchFor } from './capped-log.js';
@@ -8,6 +9,7 @@ import { fileChannel, pipeChannel } from './channels.js';
 export async function recordOutput(job: Job, folder: string, end: JobEnd) {
   const agent = job.agent && (await import('../../agents/transcribe.js')).transcribe(folder, job.agent, job.env);
   const log = new CappedLog(jobFiles(folder).log);
+  const denials = job.sandbox && watchDenials(job.sandbox, job.cwd, job.env.HOME);
   let lastAt = awakeTime();
   let errors = Buffer.alloc(0);
   let fault: string | undefined;
@@ -21,7 +23,9 @@ export async function recordOutput(job: Job, folder: string, end: JobEnd) {
 
   const channels = [agent?.exitsUnflushed ? fileChannel : pipeChannel, pipeChannel].map((open, index) => {
     const watch = watchFor(job.watch ?? [], end.seen);
+    const watchDenied = denials?.stream();
     return open(folder, (chunk) => {
+      watchDenied?.(chunk);
       lastAt = awakeTime();
       watch(chunk);
       if (index === 1) errors = Buffer.concat([errors, chunk.subarray(-2000)]).subarray(-2000);
@@ -44,6 +48,8 @@ export async function recordOutput(job: Job, folder: string, end: JobEnd) {
       await Promise.all(channels.map((channel) => channel.close()));
       guarded(() => log.close());
       end.errors = errors.toString();
+      const denied = denials?.found(end.exit !== 0 || job.service !== undefined) ?? [];
+      if (denied.length > 0) end.denials = denied;
       guarded(() => agent?.close(end.how === 'exited' && end.exit !== null ? end : undefined));
       end.transcript = agent?.transcript;
     },

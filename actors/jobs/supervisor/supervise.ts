@@ -1,15 +1,15 @@
-import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../plan/refusal.js';
-import { shellArguments } from '../../../plan/shell.js';
 import { replaceJson, replaceJsonDurably, tryLink } from '../../files.js';
-import { confirmClaim, retryOnFullDisk } from '../claim.js';
+import { retryOnFullDisk, withClaim } from '../claim.js';
 import { type Claim, type Job, type JobAbout, type JobEnd, jobEnd, jobFiles, readStop } from '../folder.js';
 import { currentBoot, endProcesses, type Identity, identify, jobProcesses } from '../processes.js';
 import { awakeTime } from './awake-time.js';
 import { recordOutput } from './record-output.js';
+import { behindSandbox, isKillCode, isKillSignal, startProcess } from './start.js';
 import { onTick } from './ticks.js';
 
 interface SupervisorState {
@@ -25,74 +25,74 @@ export async function supervise(job: Job, folder: string, supervisor: Supervisor
   mkdirSync(folder, { recursive: true });
   if (!tryLink(JSON.stringify(claim), jobFiles(folder).claim)) return;
 
-  const end = await runClaimed(job, folder, claim.mark, supervisor).catch((error) =>
+  const end = await runClaimed(job, folder, claim, supervisor).catch((error) =>
     jobEnd('fault', { detail: messageOf(error) }),
   );
   await retryOnFullDisk(() => replaceJsonDurably(jobFiles(folder).end, end));
 }
 
-const outsideSignals = new Map([
-  ['SIGHUP', 129],
-  ['SIGINT', 130],
-  ['SIGKILL', 137],
-  ['SIGTERM', 143],
-]);
+/** How long, in ms, a service's `stop` command may take. */
+const longestStop = 60_000;
 
-async function runClaimed(job: Job, folder: string, mark: string, supervisor: SupervisorState): Promise<JobEnd> {
-  const files = jobFiles(folder);
-  const early = await confirmClaim(folder);
-  if (early) return early;
+async function runClaimed(job: Job, folder: string, claim: Claim, supervisor: SupervisorState): Promise<JobEnd> {
+  const isAbandoned = () => supervisor.isEnding() || (job.isTethered === true && supervisor.engineIsGone());
+  return withClaim(job, folder, claim, isAbandoned, async () => {
+    const { end, fault } = await watchProcess(job, folder, claim.mark, isAbandoned);
+    if (end.how !== 'exited' || end.exit === 0) return end;
+    // If the engine is gone too, one kill hit both.
+    const wasKilled = isKillSignal(end.detail);
+    if ((wasKilled || isKillCode(end.exit)) && (supervisor.engineIsGone() || supervisor.isEnding()))
+      return { ...end, how: 'lost' };
+    if (wasKilled) return { ...end, how: 'killed' };
+    return fault === undefined ? end : { ...end, how: 'fault', detail: fault };
+  });
+}
 
+/** Starts the job's process, enforces its limits, and returns once all its processes are gone. */
+async function watchProcess(job: Job, folder: string, mark: string, isAbandoned: () => boolean) {
   const end = jobEnd('exited', { seen: (job.watch ?? []).map(() => false) });
   const began = awakeTime();
   const output = await recordOutput(job, folder, end);
-  const stdin = job.stdin === undefined ? 'ignore' : openSync(job.stdin, 'r');
   let stopWatching = () => {};
+  let leave = () => {};
   let find = () => jobProcesses(mark)();
+  let ending: Promise<void> | undefined;
   try {
-    const env = { ...job.env, PWD: job.cwd, ASHORE_JOB: mark };
-    const child = spawn('/bin/sh', shellArguments(job.command), {
-      cwd: job.cwd,
-      env,
-      detached: true,
-      stdio: [stdin, ...output.ends],
-    });
+    const { child, sandbox } = startProcess(job, folder, mark, output.ends);
+    leave = () => sandbox?.leave();
     const exited = once(child, 'exit');
     exited.catch(() => {});
     if (child.pid !== undefined) {
       const leader = identify(child.pid) ?? { pid: child.pid, start: '', boot: currentBoot() };
       find = jobProcesses(mark, leader, true);
-      replaceJson(files.about, { command: job.command, leader } satisfies JobAbout);
+      replaceJson(jobFiles(folder).about, { command: job.service ?? job.command, leader } satisfies JobAbout);
     }
 
     stopWatching = onTick(() => {
       const now = awakeTime();
       output.publish();
+      sandbox?.sync();
       end.halt = readStop(folder);
       if (end.halt) end.how = 'stopped';
-      else if (supervisor.isEnding() || (job.isTethered && supervisor.engineIsGone())) end.how = 'lost';
+      else if (isAbandoned()) end.how = 'lost';
       else if (now - began > job.timeout * 1000) end.how = 'timeout';
       else if (job.idle !== undefined && output.silence() > job.idle * 1000) end.how = 'idle';
       else if (output.isHopeless()) end.how = 'hopeless';
       else return;
       stopWatching();
-      void endProcesses(find);
+      child.stdin?.on('error', () => {}).end();
+      const stopped = job.service && Promise.race([exited, sleep(longestStop, undefined, { ref: false })]);
+      ending = Promise.allSettled([stopped]).then(() => endProcesses(find));
     });
-
     const [exit, signal] = await exited;
     Object.assign(end, { exit, detail: signal ?? undefined, ms: Math.round(awakeTime() - began) });
   } finally {
     stopWatching();
-    if (stdin !== 'ignore') closeSync(stdin);
-    await endProcesses(find);
+    const left = ending ? [] : find();
+    if (left.some(({ program }) => program !== 'bwrap')) end.hadLeftovers = true;
+    await (ending ?? (left.length > 0 && endProcesses(find)));
     await output.close();
+    leave();
   }
-
-  if (end.how !== 'exited' || end.exit === 0) return end;
-  // A shell reports a killed child as 128 plus the signal. If the engine is gone too, one kill hit both.
-  const wasKilled = outsideSignals.has(end.detail ?? '');
-  const looksKilled = wasKilled || [...outsideSignals.values()].includes(end.exit ?? 0);
-  if (looksKilled && (supervisor.engineIsGone() || supervisor.isEnding())) return { ...end, how: 'lost' };
-  if (wasKilled) return { ...end, how: 'killed' };
-  return output.fault() === undefined ? end : { ...end, how: 'fault', detail: output.fault() };
+  return { end: job.sandbox && end.how === 'exited' ? behindSandbox(end, folder) : end, fault: output.fault() };
 }

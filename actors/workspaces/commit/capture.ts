@@ -1,19 +1,20 @@
-import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import type { InputOf, OutputOf } from '../../../machines/effects.js';
 import type { Work } from '../../../machines/values.js';
-import { lstatIfThere } from '../../files.js';
-import { undoStrayMoves } from '../../git/branch/stray-moves.js';
+import { ifThere, lstatIfThere } from '../../files.js';
 import { commitTree, resolveAll, startAt, workAt, workRef } from '../../git/commits.js';
 import { GitFailure, type GitOptions } from '../../git/git.js';
 import { foldersOf, isWithin } from '../../globs.js';
 import { partOf } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
-import { clearLeftovers, ownIndex, withOwnIndex } from '../checkout.js';
+import { checkOut, unlockIndex } from '../checkout.js';
 import { providedPaths } from '../dependencies/installed.js';
-import { saveWorktree, type Worktree } from '../record.js';
-import { findWorktree, inside, requireGitDir } from '../register.js';
-import { submodulesOf, submodulesWithWork } from '../submodules.js';
+import { jobsIndex, optionsOf, ownIndex, treeOf } from '../git/tree.js';
+import { pointerOf, saveWorktree, type Worktree } from '../record.js';
+import { findWorktree } from '../register.js';
+import { keepBranches } from './branches.js';
+import { readGitlinks } from './gitlinks.js';
 import { stageCaseRenames } from './letter-case.js';
 import { correctStaging } from './staging.js';
 
@@ -38,45 +39,47 @@ async function addAll(ctx: RepoContext, options: GitOptions, except: string[]): 
 /** Writes the worktree's content as a tree, whatever the executor did to its index, branch or HEAD. */
 async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, trustsIndex: boolean) {
   const { git } = ctx;
-  const own = ownIndex(ctx, worktree);
-  const options = withOwnIndex(ctx, worktree);
-  const usedGit = lstatIfThere(own)?.ino !== lstatIfThere(join(requireGitDir(ctx, worktree.path), 'index'))?.ino;
-  clearLeftovers(ctx, worktree);
-  if (usedGit) await undoStrayMoves(ctx, inside(ctx, worktree));
+  const tree = treeOf(ctx, worktree);
+  const [own, options, index] = [ownIndex(tree), optionsOf(tree), jobsIndex(tree)];
+  const usedGit = !index || !ifThere(() => readFileSync(own))?.equals(readFileSync(index));
+  unlockIndex(tree);
 
   const provided = providedPaths(worktree);
-  // A changed submodule stays at its recorded commit: no other worktree could fetch a commit that exists only here.
-  const changed = await submodulesWithWork(git, worktree.path, start.commit, provided);
-  const except = [...provided, ...changed].filter((path) => isReachable(worktree.path, path));
+  const isProvided = isWithin(provided);
+  const gitlinks = await readGitlinks(git, tree, start.tree, (path) => isProvided(relative(tree.path, path)));
+  const except = [...provided, ...gitlinks.places].filter((path) => isReachable(worktree.path, path));
 
+  // An index that an interrupted capture wrote may name a nested repository, whose filters `git add` would then run.
+  const unfinished = `${own}.unfinished`;
+  const isSound = trustsIndex && existsSync(own) && !existsSync(unfinished);
+  writeFileSync(unfinished, '');
   let nested: string[] = [];
-  if (!trustsIndex || !existsSync(own) || !(await addAll(ctx, options, except).catch(() => false))) {
+  if (!isSound || !(await addAll(ctx, options, except).catch(() => false))) {
     rmSync(own, { force: true });
     await git.text(['read-tree', start.tree], options);
     const untracked = await git.fields(['ls-files', '-z', '--others', '--exclude-standard'], options);
-    const declared = new Set((await submodulesOf(git, worktree.path)).map(({ path }) => `${path}/`));
     const isLeftOut = isWithin(except);
-    const strays = untracked.filter((path) => path.endsWith('/') && !declared.has(path) && !isLeftOut(path));
-    nested = strays.map((path) => path.slice(0, -1));
+    nested = untracked.filter((path) => path.endsWith('/') && !isLeftOut(path)).map((path) => path.slice(0, -1));
     await addAll(ctx, options, [...except, ...nested]);
   }
+  rmSync(unfinished);
+  // A submodule with work in it stays at its recorded commit: no other worktree could fetch one that exists only here.
+  for (const [path, commit] of gitlinks.moved)
+    await git.text(['update-index', '--add', '--replace', '--cacheinfo', `160000,${commit},${path}`], options);
 
-  const staging = { ctx, worktree, own: options, start, except, usedGit };
+  const theirs = usedGit && index ? optionsOf(tree, index) : undefined;
+  const staging = { ctx, worktree, own: options, theirs, start, except };
   await stageCaseRenames(staging);
   await correctStaging(staging);
-  return { tree: await git.text(['write-tree'], options), nested: [...nested, ...changed] };
+  return { tree: await git.text(['write-tree'], options), nested: [...nested, ...gitlinks.withWork] };
 }
-
-/** Also detaches HEAD: an executor may have left it on a branch, even on the integration branch. */
-export const saveAs = (ctx: RepoContext, worktree: Worktree, key: string, tree: string, on: Work) =>
-  commitTree(ctx, key, tree, on, inside(ctx, worktree));
 
 async function commitContent(ctx: RepoContext, worktree: Worktree, key: string, start: Work): Promise<Work> {
   const commit = async (trustsIndex: boolean) => {
     const { tree, nested } = await readContent(ctx, worktree, start, trustsIndex);
     worktree.nested = nested;
     if (nested.length > 0) saveWorktree(worktree);
-    return saveAs(ctx, worktree, key, tree, start);
+    return commitTree(ctx, key, tree, start);
   };
   // Retry with a fresh index: git does not re-store a file that is in the index, even if `git gc` deleted its blob.
   return commit(true).catch(() => commit(false));
@@ -86,7 +89,7 @@ export async function capture(
   ctx: RepoContext,
   { key, workspace, start }: InputOf<'capture'>,
 ): Promise<OutputOf<'capture'>> {
-  const worktree = await findWorktree(ctx, workspace, start.commit);
+  const worktree = findWorktree(ctx, workspace);
   const saved = await workAt(ctx.git, workRef(ctx, key));
   const work = saved ?? (worktree && (await commitContent(ctx, worktree, key, start)));
   if (!work)
@@ -94,6 +97,9 @@ export async function capture(
   // A person may keep editing a lent worktree, so it is salvaged again before its next use.
   const unsaved = worktree?.unsaved?.isLent ? { key, start: work, isLent: true } : undefined;
   if (worktree) saveWorktree({ ...worktree, unsaved });
+  // A stored run's linked worktree may have the integration branch checked out, which would keep every task from landing.
+  if (worktree && !unsaved && worktree.nested.length === 0 && pointerOf(worktree.path))
+    await checkOut(ctx, worktree, work.commit);
   return { kind: 'captured', work, nested: worktree?.nested ?? [] };
 }
 
@@ -110,6 +116,7 @@ export async function salvage(ctx: RepoContext, worktree: Worktree): Promise<voi
       key,
       `Edits in ${worktree.path} were never submitted. See them: git diff ${start.commit.slice(0, 10)} ${commit.slice(0, 10)}`,
     );
+  if (isLent) await keepBranches(ctx, worktree, key);
   worktree.unsaved = undefined;
   saveWorktree(worktree);
 }

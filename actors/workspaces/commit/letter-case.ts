@@ -4,8 +4,8 @@ import { ifThere, readOwnJson, replaceJson } from '../../files.js';
 import { asFields, type Git, type GitOptions } from '../../git/git.js';
 import { isWithin } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
-import type { Worktree } from '../record.js';
-import { inside, requireGitDir } from '../register.js';
+import { inside } from '../git/tree.js';
+import { ownFolderOf, type Worktree } from '../record.js';
 import type { Staging } from './staging.js';
 
 // On a case-insensitive disk, a file renamed from button.js to Button.js still opens by its old name, so `git add` sees
@@ -46,7 +46,7 @@ const stepsOf = ({ from, to }: Respelling) =>
     .split('/')
     .map((name, index, names) => ({ was: from.split('/')[index], name, path: names.slice(0, index + 1).join('/') }));
 
-const notesOf = (ctx: RepoContext, { path }: Worktree) => join(requireGitDir(ctx, path), 'ashore-spellings.json');
+const notesOf = (worktree: Worktree) => join(ownFolderOf(worktree), 'spellings.json');
 
 /**
  * Records names whose case on disk differs from the commit's, before any job can rename them. That happens if a commit
@@ -57,7 +57,7 @@ export async function noteSpellings(ctx: RepoContext, worktree: Worktree): Promi
   const options = inside(ctx, worktree);
   const found = await untracked(ctx.git, options);
   const steps = found.length > 0 ? respellings(await tracked(ctx.git, options), found).flatMap(stepsOf) : [];
-  replaceJson(notesOf(ctx, worktree), [...new Set(steps.flatMap(({ was, name, path }) => (was === name ? [] : path)))]);
+  replaceJson(notesOf(worktree), [...new Set(steps.flatMap(({ was, name, path }) => (was === name ? [] : path)))]);
 }
 
 async function respell({ ctx, own, except }: Staging, all: Respelling[]): Promise<void> {
@@ -77,14 +77,14 @@ async function respell({ ctx, own, except }: Staging, all: Respelling[]): Promis
 
 /** Stages the renames that only change case, whether the executor made them with git or on disk. */
 export async function stageCaseRenames(staging: Staging): Promise<void> {
-  const { ctx, worktree, own, start, usedGit } = staging;
+  const { ctx, worktree, own, start } = staging;
   const { git } = ctx;
   if (!(await ignoresCase(git))) return;
   const inode = (path: string) => ifThere(() => lstatSync(join(worktree.path, path), { bigint: true }).ino);
   const isOneFile = ({ from, to }: Respelling) =>
     inode(to) !== undefined && [undefined, inode(to)].includes(inode(from));
 
-  const noted = new Set(readOwnJson<string[]>(notesOf(ctx, worktree)));
+  const noted = new Set(readOwnJson<string[]>(notesOf(worktree)));
   const withoutNoted = (each: Respelling) => ({
     from: each.from,
     to: stepsOf(each)
@@ -96,8 +96,8 @@ export async function stageCaseRenames(staging: Staging): Promise<void> {
   const [kept, dropped, found] = await Promise.all([tracked(git, own), git.fields(dropping, own), untracked(git, own)]);
   const before = [...kept, ...dropped];
   const onDisk = respellings(before, found).filter(isOneFile).map(withoutNoted);
-  // Ignore a missing or unreadable index.
-  const theirs = usedGit ? await tracked(git, inside(ctx, worktree)).catch(() => []) : [];
+  // Ignore an unreadable index.
+  const theirs = staging.theirs ? await tracked(git, staging.theirs).catch(() => []) : [];
   const inIndex = respellings(before, theirs).filter(({ to }) => inode(to) !== undefined);
   await respell(staging, [...new Map([...onDisk, ...inIndex].map((each) => [each.from, each])).values()]);
 }

@@ -8,7 +8,6 @@ import type { RepoContext } from '../../repo-context.js';
 import { isMarked, marksOf } from '../dependencies/file-marks.js';
 import { isNewerThanInstall } from '../dependencies/installed.js';
 import type { Worktree } from '../record.js';
-import { inside, requireGitDir } from '../register.js';
 
 /** A worktree whose content `git add --all` has staged in our own index. */
 export interface Staging {
@@ -19,8 +18,8 @@ export interface Staging {
   start: Work;
   /** The paths excluded from `git add`. */
   except: string[];
-  /** The executor has written to its own index. */
-  usedGit: boolean;
+  /** The options that make git use the executor's index, if the executor has written to it. */
+  theirs: GitOptions | undefined;
 }
 
 interface Staged {
@@ -33,8 +32,8 @@ interface Staged {
 
 /** Corrects the index where `git add --all` staged something other than what the executor meant. */
 export async function correctStaging(staging: Staging): Promise<void> {
-  const { ctx, worktree, own, start, usedGit } = staging;
-  if (usedGit) await followIgnoredFiles(staging);
+  const { ctx, worktree, own, start } = staging;
+  await followIgnoredFiles(staging);
   await stageAmongInstalled(staging);
 
   const hasAttributes = existsSync(join(worktree.path, '.gitattributes'));
@@ -60,9 +59,8 @@ const unstage = (staging: Staging, paths: string[]) => updateIndex(staging, ['--
 async function followIgnoredFiles(staging: Staging): Promise<void> {
   const { ctx, worktree, own, except } = staging;
   const listing = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
-  // Ignore a missing or unreadable index.
-  if (!existsSync(join(requireGitDir(ctx, worktree.path), 'index'))) return;
-  const theirs = await ctx.git.fields(listing, inside(ctx, worktree)).catch(() => undefined);
+  // Ignore an unreadable index.
+  const theirs = staging.theirs && (await ctx.git.fields(listing, staging.theirs).catch(() => undefined));
   if (!theirs) return;
   const ours = new Set(await ctx.git.fields(listing, own));
 
@@ -138,7 +136,7 @@ async function unstageMoved(staging: Staging, changes: Staged[]): Promise<void> 
  * if the task changed the attributes, or used git and changed nothing else.
  */
 async function unstageConversions(staging: Staging, changes: Staged[]): Promise<void> {
-  const { ctx, own, usedGit } = staging;
+  const { ctx, own, theirs } = staging;
   const edited = changes.filter(
     ({ was, mode, path }) => was === mode && mode.startsWith('100') && !/^"|[\r\n]/.test(path),
   );
@@ -147,7 +145,7 @@ async function unstageConversions(staging: Staging, changes: Staged[]): Promise<
   const input = edited.map(({ path }) => `${path}\n`).join('');
   const blobs = (await ctx.git.text(['hash-object', '--no-filters', '--stdin-paths'], { ...own, input })).split('\n');
   const untouched = edited.filter(({ blob }, index) => blob === blobs[index]);
-  if (usedGit && untouched.length === changes.length) return;
+  if (theirs && untouched.length === changes.length) return;
   const entries = untouched.map(({ mode, blob, path }) => `${mode} ${blob}\t${path}`);
   await updateIndex(staging, ['--index-info'], entries);
 }

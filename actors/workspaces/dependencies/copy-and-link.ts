@@ -6,6 +6,9 @@ import { asFields } from '../../git/git.js';
 import { foldersOf, isException, matcher } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
 import type { Worktree } from '../record.js';
+import { twinsIn } from '../view/redirect.js';
+import { untrackedInCheckout } from '../view/untracked.js';
+import { linkInto } from './link-folder.js';
 import { findLinks } from './links.js';
 
 const listed = new WeakMap<RepoContext, Promise<string[]>>();
@@ -70,21 +73,26 @@ function makeRoom(worktree: string, path: string): boolean {
 /** Creates what `copy` and `link` name, and returns the created paths. */
 export async function copyAndLink(ctx: RepoContext, { path: worktree }: Worktree): Promise<string[]> {
   const { root } = ctx.git.repository;
+  const [linked, wanted] = [await findLinks(ctx), await copiesOf(ctx)];
+  if (linked.length + wanted.length === 0) return [];
+  const twinOf = twinsIn(root, worktree, await untrackedInCheckout(ctx.git));
   const made: string[] = [];
-  for (const path of await findLinks(ctx)) {
+  for (const path of linked) {
     if (!makeRoom(worktree, path)) continue;
-    symlinkSync(join(root, path), join(worktree, path));
+    linkInto(join(root, path), join(worktree, path), twinOf);
     made.push(path);
   }
 
-  const copies = (await copiesOf(ctx)).filter((path) => existsSync(join(root, path)));
+  const copies = wanted.filter((path) => existsSync(join(root, path)));
   const links = new Set(copies.filter((path) => lstatSync(join(root, path)).isSymbolicLink()));
   // Links come last, to see whether their targets were copied. Those in node_modules/.bin work only as links.
   for (const path of [...copies.filter((each) => !links.has(each)), ...links]) {
     if (!makeRoom(worktree, path)) continue;
     const [from, to] = [join(root, path), join(worktree, path)];
     const target = links.has(path) ? readlinkSync(from) : undefined;
+    const twin = target && twinOf(from);
     if (target && leadsWithin(worktree, to, target)) symlinkSync(target, to);
+    else if (twin) symlinkSync(twin, to);
     else await cp(from, to, { recursive: true, dereference: true });
     made.push(path);
   }

@@ -1,15 +1,17 @@
-import { lstatSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { lstatSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import type { Plan } from '../../../plan/plan.js';
 import { lstatIfThere } from '../../files.js';
 import { foldersOf, isWithin, matcher } from '../../globs.js';
 import { currentBoot } from '../../jobs/processes.js';
 import { digest } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
 import { walk } from '../folders.js';
-import type { Installed, Worktree } from '../record.js';
-import { inside, requireGitDir } from '../register.js';
-import { checkedOutSubmodules } from '../submodules.js';
+import { withSubmodules } from '../git/submodules.js';
+import { inside, optionsOf, treeOf } from '../git/tree.js';
+import { termsOf } from '../jobs/terms.js';
+import { type Installed, ownFolderOf, type Worktree } from '../record.js';
 import { stampOfCopies } from './copy-and-link.js';
 import { marksOf } from './file-marks.js';
 
@@ -17,25 +19,35 @@ import { marksOf } from './file-marks.js';
 const installInput =
   /(^|\/)([^/]*[.-]lock(b|file|\.\w+)?|npm-shrinkwrap\.json|package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|\.nvmrc|\.tool-versions|\.python-version|(requirements|constraints)[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|go\.(mod|sum)|Cargo\.toml|Gemfile|[^/]*\.gemspec|pom\.xml|[^/]*\.gradle(\.kts)?|composer\.json|mix\.exs)$/;
 
-/** Changes when `setup` must run again: with its commands, with a file that it may read, or with a reboot. */
-export async function fingerprintOf(ctx: RepoContext, worktree: Worktree): Promise<string> {
-  const { setup, generated } = ctx.plan;
+/** Whether `setup` may read a path. A command may `cd` first, so any suffix of the path that it names counts. */
+export function isInstallInput({ setup, generated }: Plan): (path: string) => boolean {
   const words = new Set(
     setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^(\.\.?\/)+/, '')),
   );
   const isGenerated = matcher(Object.keys(generated));
-  const entries = await ctx.git.fields(['ls-files', '-z', '--stage'], inside(ctx, worktree));
-  // A command may `cd` first, so match any suffix of the path. An extra install is the lesser harm.
   const isNamed = (path: string) =>
     words.has(path) || foldersOf(path).some((folder) => words.has(path.slice(folder.length + 1)));
+  return (path) => installInput.test(path) || isNamed(path) || isGenerated(path);
+}
+
+/** Changes when `setup` must run again: with its commands or variables, with a file that it may read, or with a reboot. */
+export async function fingerprintOf(ctx: RepoContext, worktree: Worktree, key: string): Promise<string> {
+  const isInput = isInstallInput(ctx.plan);
+  const entries = await ctx.git.fields(['ls-files', '-z', '--stage'], inside(ctx, worktree));
   // An installed folder becomes an input once a commit has a file in it.
   const isAmongInstalled = isWithin(worktree.installed?.made.filter((path) => path.endsWith('/')) ?? []);
   const inputs = entries.filter((entry) => {
     const path = entry.slice(entry.indexOf('\t') + 1);
-    return installInput.test(path) || isNamed(path) || isGenerated(path) || isAmongInstalled(path);
+    return isInput(path) || isAmongInstalled(path);
   });
   // An install is not synced to disk, so a power cut may leave it incomplete.
-  return digest([setup, inputs, await stampOfCopies(ctx), currentBoot()]);
+  return digest([
+    ctx.plan.setup,
+    inputs,
+    await stampOfCopies(ctx),
+    currentBoot(),
+    ...Object.entries(termsOf(ctx, key).env),
+  ]);
 }
 
 /** Returns the file system's time, which lags the system clock, and waits until later writes get a later time. */
@@ -51,12 +63,12 @@ async function fileTime(path: string): Promise<number> {
 
 /** Records what `setup` has just made. Copied files count too, since `setup` may have written to them. */
 export async function recordInstall(ctx: RepoContext, worktree: Worktree, fingerprint: string): Promise<Installed> {
-  const submodules = await checkedOutSubmodules(ctx.git, worktree.path);
+  const trees = await withSubmodules(ctx.git, treeOf(ctx, worktree));
   const status = async (untracked: string) => {
     const args = ['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--ignore-submodules=all'];
-    const lists = ['', ...submodules].map(async (folder) => {
-      const options = folder ? { cwd: join(worktree.path, folder) } : inside(ctx, worktree);
-      const entries = await ctx.git.fields([...args, `--untracked-files=${untracked}`], options);
+    const lists = trees.map(async (tree) => {
+      const folder = relative(worktree.path, tree.path);
+      const entries = await ctx.git.fields([...args, `--untracked-files=${untracked}`], optionsOf(tree));
       return entries.map((entry) => entry.slice(0, 3) + join(folder, entry.slice(3)));
     });
     return (await Promise.all(lists)).flat().filter((entry) => /^(\?\?|!!) /.test(entry));
@@ -68,8 +80,10 @@ export async function recordInstall(ctx: RepoContext, worktree: Worktree, finger
   const made = entries.map((entry) => entry.slice(3));
   const unignored = made.filter((path, index) => entries[index]?.startsWith('??') && !worktree.supplied.includes(path));
   const count = await walk(worktree.path, made, () => true);
-  const at = await fileTime(join(requireGitDir(ctx, worktree.path), 'ashore-setup'));
-  return { fingerprint, at, made, unignored, marks: marksOf(worktree, made), count };
+  const at = await fileTime(join(ownFolderOf(worktree), 'setup-ended'));
+  const config = join(worktree.path, '.git/config');
+  const gitConfig = lstatIfThere(config)?.isFile() ? readFileSync(config, 'utf8') : undefined;
+  return { fingerprint, at, made, unignored, marks: marksOf(worktree, made), count, gitConfig };
 }
 
 /** Removes what jobs added to the install, such as caches. Returns false if they changed or removed any of it. */

@@ -36,7 +36,9 @@ export const meets = (count, name = 'meeting') =>
 
 /** A command that waits until a task is on the branch. */
 export const awaitsLanding = (task) =>
-  waitsUntil(`[ -n "$(git log -1 --format=%h --grep='^Ashore-Task: ${task}$' ashore/work)" ]`);
+  waitsUntil(
+    `[ -n "$(git --git-dir="$SCRATCH/repo/.git" log -1 --format=%h --grep='^Ashore-Task: ${task}$' ashore/work)" ]`,
+  );
 
 /** Each task's reason for being blocked, or else its state. */
 export const outcomesOf = (run) =>

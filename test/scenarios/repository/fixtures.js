@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { endProcesses } from '../../../dist/actors/jobs/processes.js';
-import { agent, tallies, waitsAt } from '../../driver.js';
+import { agent, supervisorOf, tallies, waitsAt } from '../../driver.js';
 
 /** Every file below a folder, with its content's digest and its time, so that any write shows. */
 export function filesBelow(folder) {
@@ -14,10 +14,10 @@ export function filesBelow(folder) {
   return Object.fromEntries(entries);
 }
 
-/** The worktrees that git knows, besides the user's checkout. */
+/** The folders of the worktrees that ashore has for any repository of this test. */
 export async function worktreesOf(repo) {
-  const listing = await repo.git('worktree', 'list', '--porcelain');
-  return [...listing.matchAll(/^worktree (.*)$/gm)].map(([, path]) => path).slice(1);
+  const found = await repo.sh(`find "$XDG_STATE_HOME" -mindepth 4 -maxdepth 4 -type d 2>/dev/null || true`);
+  return found.split('\n').filter((path) => /\/(work|check)-[\d_]+$/.test(path));
 }
 
 /** Whether some ref under refs/ashore/ has this file. */
@@ -40,7 +40,7 @@ export async function stopAt(repo, gate, times = 1) {
 export async function cutPowerAt(repo, gate) {
   const engine = repo.start();
   const shell = await repo.reached(gate);
-  const supervisor = Number(await repo.sh(`ps -o ppid= -p ${shell}`));
+  const supervisor = await supervisorOf(repo, shell);
   await repo.kill(engine);
   process.kill(supervisor, 'SIGKILL');
   await endProcesses(() => repo.processes(), 0);

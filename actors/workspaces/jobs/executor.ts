@@ -1,0 +1,18 @@
+import type { JobEnd } from '../../jobs/folder.js';
+import type { RepoContext } from '../../repo-context.js';
+import { trust } from '../git/jobs-git.js';
+import { usersSettings } from '../git/settings.js';
+import { treeOf } from '../git/tree.js';
+import { type Placement, place, type Unplaced } from './confine.js';
+import { withServices } from './services.js';
+
+/** Runs an agent or a `run` task's command among the workspace's services. */
+export async function runExecutor(ctx: RepoContext, job: Unplaced, placement: Placement): Promise<JobEnd> {
+  // A `run` task is the user's own command, and may be there to push or to sign.
+  if (placement.agent === null && !ctx.jobs.hasStarted(job.key))
+    trust(treeOf(ctx, placement.worktree), await usersSettings(ctx.git));
+  const isSuccess = ({ how, exit }: JobEnd) => how === 'exited' && exit === 0;
+  return withServices(ctx, { key: job.key, placement, isSuccess }, async () =>
+    ctx.jobs.run(await place(ctx, job, placement)),
+  );
+}
