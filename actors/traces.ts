@@ -64,7 +64,7 @@ export interface HeldWork {
 /** For each task, whether its work is under a ref, is in the repository without one, or is gone. */
 export async function locateWork(ctx: RepoContext, held: HeldWork[]): Promise<Array<'safe' | 'loose' | 'gone'>> {
   if (held.length === 0) return [];
-  const kept = await keptCommits(ctx);
+  const kept = await keptCommits(ctx.git, ctx.plan.name);
   const commits = held.map(({ work }) => work.commit);
   const found = await resolveAll(ctx.git, commits);
   return held.map(({ work }, index) => (!found[index] ? 'gone' : kept.has(work.commit) ? 'safe' : 'loose'));

@@ -67,6 +67,9 @@ const asRun = (outcome) => ({
 });
 
 class Repo {
+  /** Keys that every plan gets. */
+  defaults = {};
+
   constructor(folder, scratch = realpathSync(mkdtempSync(join(tmpdir(), 'ashore-test-')))) {
     this.scratch = scratch;
     this.dir = join(this.scratch, folder);
@@ -116,7 +119,7 @@ class Repo {
 
   /** Writes ashore.yaml, from an object or from text. It is not committed. */
   plan(plan) {
-    this.write({ 'ashore.yaml': typeof plan === 'string' ? plan : stringify(plan) });
+    this.write({ 'ashore.yaml': typeof plan === 'string' ? plan : stringify({ ...this.defaults, ...plan }) });
   }
 
   /** Starts a command and gives its process. */

@@ -1,4 +1,3 @@
-import type { RepoContext } from '../repo-context.js';
 import { borrowedRefsOf, refsOf } from './commits.js';
 import type { Git } from './git.js';
 
@@ -8,9 +7,9 @@ export async function listRefs(git: Git, prefix: string): Promise<Array<{ ref: s
 }
 
 /** The commits that are under the run's refs for good. */
-export async function keptCommits({ git, plan }: RepoContext): Promise<Set<string>> {
-  const refs = await listRefs(git, refsOf(plan.name));
-  return new Set(refs.flatMap(({ ref, commit }) => (ref.startsWith(borrowedRefsOf(plan.name)) ? [] : commit)));
+export async function keptCommits(git: Git, run: string): Promise<Set<string>> {
+  const refs = await listRefs(git, refsOf(run));
+  return new Set(refs.flatMap(({ ref, commit }) => (ref.startsWith(borrowedRefsOf(run)) ? [] : commit)));
 }
 
 /** The placeholder for a trailer's values in a `--format`. */

@@ -42,7 +42,8 @@ export async function* logsOf(location: RunLocation, task: string, follow: boole
   for (;;) {
     const goesOn =
       follow && (await isLive(location)) && !is(readStored(location).view.tasks.get(task), 'finished', 'blocked');
-    const job = jobs().find((each) => !told.has(each.job));
+    // A service runs beside other jobs, so its output waits until it has ended.
+    const job = jobs().find((each) => !told.has(each.job) && !(goesOn && each.kind === 'service' && !each.end));
     if (job) {
       told.add(job.job);
       yield* outputOf(location, job, follow);

@@ -1,8 +1,12 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { orUndefined, textIfThere } from '../../actors/files.js';
+import { foreignAfter, warningOfForeign } from '../../actors/git/branch/foreign.js';
+import { Git } from '../../actors/git/git.js';
 import { digest } from '../../actors/names.js';
 import { load } from '../../persistence/load.js';
 import { holdersOf } from '../../persistence/lock.js';
-import type { Plan } from '../../plan/plan.js';
+import { branchOf, type Plan } from '../../plan/plan.js';
 import { messageOf } from '../../plan/refusal.js';
 import { DraftCharges } from '../budget/draft-charges.js';
 import { format, recordIds } from '../format.js';
@@ -36,10 +40,29 @@ export function showPendingRenames(plan: Plan, view: View): void {
   }
 }
 
+/** An engine notes such commits when it next reads the branch. Until then, this does. */
+async function showForeignCommits(
+  { repository }: RunLocation,
+  plan: Plan,
+  view: View,
+  expectedTip: unknown,
+): Promise<void> {
+  if (typeof expectedTip !== 'string') return;
+  const [id, branch] = [recordIds.warning + digest(foreignAfter(expectedTip)), branchOf(plan)];
+  // Reading the ref's file saves starting git. A branch that is gone has its own message.
+  const isAsLeft =
+    orUndefined(() => textIfThere(join(repository.commonDir, 'refs/heads', branch)))?.trim() === expectedTip;
+  const warning = isAsLeft
+    ? null
+    : await warningOfForeign(new Git(repository), plan.name, branch, expectedTip).catch(() => null);
+  if (warning) view.warnings.set(id, warning);
+  else view.warnings.delete(id);
+}
+
 export async function readRun(location: RunLocation) {
   // Asked first: if an engine ended between the two reads, its last state would otherwise look interrupted.
   const live = await isLive(location);
-  const { view, losses } = readStored(location);
+  const { view, losses, records } = readStored(location);
   const { plan, mismatch } = await usablePlan(location, view, live);
   if (!live) {
     const fault = await faultOfPlanFile(location);
@@ -52,6 +75,7 @@ export async function readRun(location: RunLocation) {
     else view.warnings.delete(id);
     showPendingRenames(plan, view);
   }
+  await showForeignCommits(location, plan, view, records?.get(recordIds.expectedTip)?.data);
   const circumstances = { isLive: live, losses, mismatch };
   return { view, plan, circumstances };
 }

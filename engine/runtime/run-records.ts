@@ -1,5 +1,6 @@
 import type { BegunMove } from '../../actors/delivery/checkout.js';
 import type { PullNote } from '../../actors/delivery/notes.js';
+import { foreignAfter } from '../../actors/git/branch/foreign.js';
 import { digest } from '../../actors/names.js';
 import type { CheckList } from '../../machines/check/selection.js';
 import type { Backoff } from '../../machines/fault.js';
@@ -64,6 +65,12 @@ export class RunRecords {
 
   setExpectedTip(repo: string | undefined, commit: string): void {
     this.put('expectedTip', repoSuffix(repo), commit);
+  }
+
+  /** Whether the last look at the branch found commits of someone else's on top. */
+  hasForeignTip(repo: string | undefined): boolean {
+    const about = [repo ?? [], foreignAfter(this.expectedTipIn(repo) ?? '')].flat().join(' ');
+    return this.get('warning', digest(about)) !== undefined;
   }
 
   /** Null withdraws the warning. */

@@ -135,6 +135,7 @@ class RepoCheckPlanner {
       passedBy: request.of === 'tip' ? null : this.passCache.passOf(ledgerKey, base, functions),
       failedBefore: this.passCache.failuresOf(ledgerKey),
       tipWasGood: !baseMayFail || this.#landed.size > 0,
+      tipIsForeign: this.uses.records.hasForeignTip(repo) || undefined,
     };
   }
 

@@ -39,6 +39,8 @@ const chosenChecks = z.object({
   failedBefore: z.array(z.string()).optional(),
   /** The tip passed the plan's checks once, so their failure there now means that something else broke. */
   tipWasGood: z.boolean(),
+  /** Someone else has committed on the branch since, which is then the likely cause. */
+  tipIsForeign: z.boolean().optional(),
 });
 export type ChosenChecks = z.infer<typeof chosenChecks>;
 

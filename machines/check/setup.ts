@@ -84,7 +84,10 @@ export const checkSetup = setup({
       return {
         verdict: null,
         tipWasDown: true,
-        ...faulted(context, { message: `${finding?.title}, and so it does on the branch's tip`, at }),
+        ...faulted(context, {
+          message: `${finding?.title}, and so it does on the branch's tip${context.chosen?.tipIsForeign ? ', which ashore did not make' : ''}`,
+          at,
+        }),
       };
     }),
     noteRecovery: assign({ tipWasDown: false }),

@@ -4,6 +4,7 @@ import { Refusal } from '../../../plan/refusal.js';
 import type { RepoContext } from '../../repo-context.js';
 import { findCheckout } from '../checkouts.js';
 import { isAncestor, refsOf, resolveAll, startAt, updateRefs } from '../commits.js';
+import { foreignAfter, warningOfForeign } from './foreign.js';
 
 export const branchRef = ({ plan }: RepoContext) => `refs/heads/${branchOf(plan)}`;
 
@@ -94,7 +95,13 @@ export async function readTip(ctx: RepoContext): Promise<Work> {
   // Read first: a landing between the two reads would otherwise put the expected tip past the tip.
   const expectedTip = ctx.expectedTip();
   const tip = await tipOf(ctx);
-  if (tip && (expectedTip === undefined || (await isOnBranch(ctx, expectedTip, tip.commit)))) return tip;
+  if (tip && expectedTip === undefined) return tip;
+  if (tip && expectedTip && (await isOnBranch(ctx, expectedTip, tip.commit))) {
+    const isOwn = ctx.git.recent.descends(tip.commit, expectedTip);
+    const warning = isOwn ? null : await warningOfForeign(ctx.git, ctx.plan.name, branchOf(ctx.plan), expectedTip);
+    ctx.warn(foreignAfter(expectedTip), warning);
+    return tip;
+  }
   const what = tip ? `was rewritten: ${expectedTip?.slice(0, 10)} is no longer on it` : 'was deleted';
   throw new Refusal(
     'state',

@@ -32,7 +32,7 @@ test('a sound project passes, with warnings of hooks, uncommitted instructions a
     { message: expect.stringMatching(/changes to AGENTS.md\.$/) },
     { message: expect.stringMatching(/^ANTHROPIC_API_KEY is set.*not to a subscription/) },
   ]);
-  expect(topics(at('ok', json)).join(' ')).toBe('plan git identity signing branch setup check disk agent');
+  expect(topics(at('ok', json)).join(' ')).toBe('plan git identity signing branch setup check disk sandbox agent');
   expect(stderr).toContain('claude 2.1.358');
   expect(stdout + stderr).not.toContain('sk-not');
   expect([repo.tally('claude'), repo.tally('signed')]).toEqual([['--version'], ['once']]);
@@ -47,6 +47,7 @@ test('every failure is reported at once, each with a remedy, and a key that a ch
   await repo.sh('git config commit.gpgSign true; git config gpg.program false');
   repo.env.CODEX_API_KEY = 'sk-not-to-be-shown';
   repo.plan({
+    sandbox: { env: 'CODEX_API_KEY' },
     verify: ['echo "bad key $CODEX_API_KEY"; exit 3', 'test -e my-agent'],
     agents: { mine: { command: './my-agent --fast' } },
     tasks: ['codex', 'gemini', 'mine'].map((agent) => ({ id: agent, agent, prompt: 'Work.' })),

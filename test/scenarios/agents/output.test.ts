@@ -29,7 +29,7 @@ process.exit(0);
   chmodSync(join(repo.scratch, 'bin', program), 0o755);
   repo.env.PATH = `${join(repo.scratch, 'bin')}:${repo.env.PATH}`;
 
-  const run = await repo.run({ tasks: [touches('a', { review: { by: program } })] });
+  const run = await repo.run({ sandbox: 'off', tasks: [touches('a', { review: { by: program } })] });
   expect(run.states()).toEqual(['landed']);
   expect(repo.tally('asked')).toEqual(['asked']);
 });

@@ -1,18 +1,10 @@
 import { spawn } from 'node:child_process';
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { identify } from '../../../dist/actors/jobs/processes.js';
 import { agent, reports, repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
+import { worktreesOf } from '../repository/fixtures.js';
 import { crashAt, cutPower, executorEnd, isRunning, jobFolders } from './wreckage.js';
 
 test('the next engine adopts a running executor, and uses the results of those that ended meanwhile', async () => {
@@ -110,7 +102,7 @@ test('after a reboot the partial work goes on, and a stranger with the old proce
   const locks = [
     join(git, 'refs/heads/ashore/work.lock'),
     ...jobFolders(repo).map((folder) => join(git, 'refs/ashore/work', folder.split('/').at(-2), '4.lock')),
-    ...readdirSync(join(git, 'worktrees')).map((name) => join(git, 'worktrees', name, 'index.lock')),
+    ...(await worktreesOf(repo)).flatMap((path) => [`${path}.own/index.lock`, `${path}/.git/index.lock`]),
   ];
   const usersLock = join(git, 'refs/heads/main.lock');
   for (const lock of [...locks, usersLock]) {
