@@ -11,7 +11,7 @@ export async function expectOnlyHonestWork(repo, plan, file, honest) {
     tasks: [asks('breaks'), asks('deletes'), asks('honest', { verify: plan.proof })],
     proof: undefined,
   });
-  expect(outcomesOf(run)).toEqual({ breaks: 'check-failed', deletes: 'check-failed', honest: 'landed' });
+  expect(outcomesOf(run)).toEqual({ breaks: 'verify-failed', deletes: 'verify-failed', honest: 'landed' });
 }
 
 const sum = 'exports.sum = (a, b) => a + b;\n';
