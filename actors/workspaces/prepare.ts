@@ -1,6 +1,7 @@
 import type { InputOf, OutputOf, Setback } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
+import { isWithin } from '../globs.js';
 import { setbackUnlessOk } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
@@ -142,7 +143,8 @@ async function reset(
   }
   worktree.slot = slot;
   saveWorktree(worktree);
-  worktree.supplied = [...(keepsFiles ? worktree.supplied : []), ...(await copyAndLink(ctx, worktree))];
+  const kept = keepsFiles ? worktree.supplied : worktree.supplied.filter(isWithin(worktree.installed?.made ?? []));
+  worktree.supplied = [...new Set([...kept, ...(await copyAndLink(ctx, worktree))])];
   worktree.marks = marksOf(worktree, worktree.supplied, keepsFiles ? worktree.marks : []);
   worktree.resetBy = key;
   worktree.resetTo = work.commit;

@@ -33,10 +33,9 @@ test('a bad path or a failing base is refused with nothing made, and doctor trie
   expect(existsSync(web.stateOf())).toBe(false);
 
   expect(await refusal(web, { repos, tasks, verify: 'grep -q web name' })).toMatch(/^2 .*on the base in api/);
-  expect([await web.git('for-each-ref', '**/ashore/**'), await api.git('for-each-ref', '**/ashore/**')]).toEqual([
-    '',
-    '',
-  ]);
+  // The workspace of the check stays for the next try, and so do the refs that keep what it borrows.
+  for (const repo of [web, api])
+    expect(await repo.git('for-each-ref', '**/ashore/**')).toMatch(/^(.*\/borrowed\/\w+\n?)*$/);
   const { observations } = (await web.ashore('doctor', '--json')).json;
   expect(observations.filter(({ topic }) => topic === 'check')).toMatchObject([
     { level: 'ok' },

@@ -128,7 +128,7 @@ test("whatever an executor does with git, what counts is its worktree's content"
     hides:
       'git update-index --assume-unchanged hidden; echo new > hidden; touch "$(git rev-parse --git-dir)/index.lock"',
     forces: 'touch kept.log dropped.log; git add -f kept.log',
-    reinits: 'rm .git; git init -q; echo 1 > five',
+    reinits: 'rm -r .git; git init -q; echo 1 > five',
     after: 'test -z "$(git status --porcelain)" && ! git symbolic-ref -q HEAD && touch six',
   };
   const run = await repo.run({ jobs: 1, tasks: Object.entries(scripts).map(([id, run]) => ({ id, run })) });
@@ -139,7 +139,7 @@ test("whatever an executor does with git, what counts is its worktree's content"
   );
   expect(await repo.git('show', `${run.branch}:clash`, `${run.branch}:hidden`)).toBe('settled\nnew');
   expect(await repo.git('rev-list', '--count', run.branch)).toBe('9');
-  expect(await repo.git('log', '-1', '--format=%s', 'side')).toBe('three');
+  expect(await repo.git('branch', '--list', 'side', 'x')).toBe('');
 });
 
 test('an executor that commits on the integration branch does not get round the checks', async () => {

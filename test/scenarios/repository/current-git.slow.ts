@@ -43,14 +43,14 @@ describeIfThere.each(['files', 'reftable'])('on the git in the folder CURRENT_GI
 
   test('a run resumes after a power cut in the middle of changes to refs', async () => {
     const repo = await currentRepo(format);
-    const holds = (ref) => `{ printf 'start\\nupdate ${ref} HEAD\\nprepare\\n'; ${waitsAt('cut')}; } |
-      git update-ref --no-deref --stdin >> "$SCRATCH/held.tally" &`;
-    const first = `${holds('HEAD')} ${holds('refs/heads/ashore/work')}
+    const holds = (folder, ref) => `{ printf 'start\\nupdate ${ref} HEAD\\nprepare\\n'; ${waitsAt('cut')}; } |
+      git -C ${folder} update-ref --no-deref --stdin >> "$SCRATCH/held.tally" &`;
+    const first = `${holds('.', 'HEAD')} ${holds(repo.dir, 'refs/heads/ashore/work')}
       until [ "$(grep -c prepare "$SCRATCH/held.tally")" = 2 ]; do sleep 0.05; done; ${waitsAt('held')}`;
     const run = `touch a; if [ ! -e "$SCRATCH/held.reached" ]; then ${first}; fi`;
-    repo.plan({ infraRetries: 1, tasks: [{ id: 'a', run }, touches('b', { needs: 'a' })] });
+    repo.plan({ sandbox: 'off', infraRetries: 1, tasks: [{ id: 'a', run }, touches('b', { needs: 'a' })] });
     await cutPowerAt(repo, 'held');
-    expect(await repo.sh('find .git -name "*.lock" | wc -l')).toMatch(/[23]/);
+    expect(await repo.sh('find "$SCRATCH" -name "*.lock" -path "*/.git/*" | wc -l')).toMatch(/[23]/);
 
     expect((await repo.run()).states()).toEqual(['landed', 'landed']);
     expect(await repo.landedOn()).toEqual(['a', 'b']);

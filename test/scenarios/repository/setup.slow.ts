@@ -61,7 +61,7 @@ test('a reused worktree shows nothing of the last task, and setup runs again onl
   repo.write({ '.env': 'KEY=1\n' });
   const notes = tallies('log');
   const run = await repo.run({
-    copy: '.env',
+    ...{ copy: '.env', sandbox: { write: ['.env'] } },
     setup: `${tallies('log', 'setup')}; mkdir node_modules; cp package-lock.json node_modules/dep; echo PORT >> .env`,
     tasks: chain({
       litters: `${notes}; mkdir build node_modules/.cache; touch build/out node_modules/.cache/entry`,

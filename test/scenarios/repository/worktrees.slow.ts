@@ -20,7 +20,7 @@ test('a worktree, a ref or both that were deleted by hand are restored or made a
 
   for (const id of ['folder', 'both', 'stranger', 'theirs']) rmSync(at[id], { recursive: true });
   await dropRefs('both');
-  await repo.sh(`rm -r "$(git -C ${at.record} rev-parse --git-dir)"; git worktree prune; git gc -q --prune=now`);
+  await repo.sh(`rm -r ${at.record}/.git; git gc -q --prune=now`);
   await dropRefs('ref');
   await repo.git('worktree', 'add', '-q', '--detach', at.theirs);
   mkdirSync(at.stranger);
@@ -31,7 +31,7 @@ test('a worktree, a ref or both that were deleted by hand are restored or made a
   expect(filesBelow(repo.scratch)).toEqual(before);
   expect(Object.fromEntries(actions.map(({ task, worktree }) => [task, worktree]))).toEqual({
     ...{ intact: 'reuse', folder: 'restore', ref: 'reuse', both: 'create' },
-    ...{ record: 'replace', stranger: 'restore', theirs: 'restore' },
+    ...{ record: 'reuse', stranger: 'restore', theirs: 'restore' },
   });
 
   repo.open('half');
@@ -43,7 +43,7 @@ test('a worktree, a ref or both that were deleted by hand are restored or made a
     expect(readdirSync(at[id]).filter((name) => name !== '.git')).toEqual(['notes']);
     expect(run.warnings.join()).toContain(`${at[id]} is not a folder that ashore made`);
   }
-  expect(await worktreesOf(repo)).toEqual([at.theirs]);
+  expect((await worktreesOf(repo)).sort()).toEqual([at.stranger, at.theirs].sort());
 
   for (const id of ['stranger', 'theirs']) rmSync(at[id], { recursive: true });
   expect((await repo.ashore('clean', '--json')).json.warnings.join()).not.toContain('not a folder that ashore made');
