@@ -14,7 +14,7 @@ test.each(programs.filter((program) => adapters[program].resumesElsewhere))(
       request.prompt.includes('Go on') ? inTurn({ run: 'touch made' })(request) : { say: 'Begun.' },
     );
     const other = join(repo.scratch, 'other');
-    await repo.git('worktree', 'add', '--detach', other);
+    await repo.git('clone', '--quiet', '.', other);
 
     const { reader } = adapters[program];
     async function ask(input, cwd, resume?) {
