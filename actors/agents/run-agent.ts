@@ -9,8 +9,9 @@ import { type Job, type JobEnd, jobFiles, type Portable, readTranscript } from '
 import { describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
 import { digest } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
-import { launcherFor, type Placement, place } from '../workspaces/jobs/confine.js';
+import { launcherFor, place } from '../workspaces/jobs/confine.js';
 import { runExecutor } from '../workspaces/jobs/executor.js';
+import type { Placement } from '../workspaces/jobs/situation.js';
 import { hasBillingKey, launchOf } from './launch.js';
 import type { Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';

@@ -8,8 +8,8 @@ import type { RepoContext } from '../repo-context.js';
 import { checkOut } from '../workspaces/checkout.js';
 import { place, type Unplaced } from '../workspaces/jobs/confine.js';
 import { missedServer } from '../workspaces/jobs/leftovers.js';
-import { withServices } from '../workspaces/jobs/services.js';
 import { termsOf } from '../workspaces/jobs/terms.js';
+import { withServices } from '../workspaces/jobs/with-services.js';
 import { locate } from '../workspaces/record.js';
 import { listFailingTests } from './failing-tests.js';
 

@@ -7,7 +7,8 @@ import { jobFiles } from '../jobs/folder.js';
 import { describeEnd, tailOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
 import { requireSandbox } from '../sandbox/probe.js';
-import { type Placement, place } from '../workspaces/jobs/confine.js';
+import { place } from '../workspaces/jobs/confine.js';
+import type { Placement } from '../workspaces/jobs/situation.js';
 import { firstProgram } from './first-program.js';
 import { failure, fine, type Observation } from './observation.js';
 

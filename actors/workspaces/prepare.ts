@@ -1,7 +1,6 @@
 import type { InputOf, OutputOf, Setback } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
-import { isWithin } from '../globs.js';
 import { setbackUnlessOk } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
@@ -12,9 +11,10 @@ import { marksOf } from './dependencies/file-marks.js';
 import { fingerprintOf, isInstallInput, recordInstall, restoreInstall } from './dependencies/installed.js';
 import { putInGit } from './git/jobs-git.js';
 import { treeOf } from './git/tree.js';
-import { type Placement, place } from './jobs/confine.js';
+import { place } from './jobs/confine.js';
 import { leftoverOf } from './jobs/leftovers.js';
 import { stopServices } from './jobs/services.js';
+import type { Placement } from './jobs/situation.js';
 import { termsOf } from './jobs/terms.js';
 import { birthOf, locate, saveWorktree, type Worktree } from './record.js';
 import { createWorktree, discard, emptyTrash, findWorktree } from './register.js';
@@ -143,8 +143,7 @@ async function reset(
   }
   worktree.slot = slot;
   saveWorktree(worktree);
-  const kept = keepsFiles ? worktree.supplied : worktree.supplied.filter(isWithin(worktree.installed?.made ?? []));
-  worktree.supplied = [...new Set([...kept, ...(await copyAndLink(ctx, worktree))])];
+  worktree.supplied = [...(keepsFiles ? worktree.supplied : []), ...(await copyAndLink(ctx, worktree))];
   worktree.marks = marksOf(worktree, worktree.supplied, keepsFiles ? worktree.marks : []);
   worktree.resetBy = key;
   worktree.resetTo = work.commit;

@@ -1,39 +1,19 @@
-import { basename, dirname, join } from 'node:path';
-import type { Agent } from '../../../plan/agents.js';
 import { isFunctionCommand } from '../../../plan/functions.js';
-import { isolationOfAgent } from '../../../plan/isolation.js';
-import { worktreeRecords } from '../../git/checkouts.js';
-import type { Job, Terms } from '../../jobs/folder.js';
+import type { Job } from '../../jobs/folder.js';
 import type { RepoContext } from '../../repo-context.js';
 import { probe, requireSandbox } from '../../sandbox/probe.js';
-import { profileOf, type Situation, scratchIn, withoutRepeats } from '../../sandbox/profile/index.js';
+import { profileOf, scratchIn, withoutRepeats } from '../../sandbox/profile/index.js';
 import { inOrder, type Launcher, type Rule } from '../../sandbox/rules.js';
-import { findLinks } from '../dependencies/links.js';
-import { credentialsFileOf } from '../git/jobs-git.js';
-import { usersSettings } from '../git/settings.js';
-import { allWorktrees, conditionOf, ownFolderOf, type Worktree } from '../record.js';
+import { allWorktrees, conditionOf, type Worktree } from '../record.js';
 import { withCheckoutView } from '../view/checkout-view.js';
 import { hasPython, redirectPython } from '../view/python.js';
 import { redirectVariables, twinsIn } from '../view/redirect.js';
 import { untrackedInCheckout } from '../view/untracked.js';
+import { isolationIn, type Placement, situationOf } from './situation.js';
 import { variablesIn } from './terms.js';
-
-/** Where a job runs, and in what capacity. */
-export interface Placement {
-  worktree: Worktree;
-  /** The commit that the work there is measured from. */
-  base: string;
-  terms: Terms;
-  /** An executor or a reviewer. `null` is the command of a `run` task. */
-  agent?: Agent | null;
-  trust?: Situation['trust'];
-}
 
 /** A job before it has a place. Its `env` has only the variables of its own. */
 export type Unplaced = Omit<Job, 'cwd' | 'env' | 'sandbox'> & Partial<Pick<Job, 'env'>>;
-
-const isolationIn = (ctx: RepoContext, { terms, agent }: Placement) =>
-  agent ? isolationOfAgent(ctx.plan, agent) : terms.isolation;
 
 /** How the job's sandbox will be started, if it gets one. An agent that must have one is refused without it. */
 export async function launcherFor(ctx: RepoContext, placement: Placement): Promise<Launcher | undefined> {
@@ -42,39 +22,6 @@ export async function launcherFor(ctx: RepoContext, placement: Placement): Promi
   if (placement.agent) await requireSandbox(ctx.plan, [placement.agent]);
   const found = await probe(profile);
   return 'argv' in found ? found : undefined;
-}
-
-async function situationOf(ctx: RepoContext, job: Job, placement: Placement): Promise<Situation> {
-  const { git, allRepos } = ctx;
-  const { worktree, agent, trust } = placement;
-  const { root, commonDir } = git.repository;
-  const { secretFiles, localRemotes } = await usersSettings(git);
-  const folder = ctx.jobs.folderOf(job.key);
-  const others = worktreeRecords(git).flatMap(({ path }) => path ?? []);
-  const links = (await findLinks(ctx)).filter((path) => worktree.supplied.includes(path));
-  return {
-    isolation: isolationIn(ctx, placement),
-    env: job.env,
-    workspace: worktree.path,
-    jobFolder: agent === undefined ? undefined : folder,
-    jobsRoot: dirname(dirname(folder)),
-    ashoreHome: dirname(ctx.slots),
-    checkouts: [
-      root,
-      ...(basename(commonDir) === '.git' ? [dirname(commonDir)] : []),
-      ...others,
-      ...allRepos.map((each) => each.root),
-    ],
-    gitDirs: [commonDir, ...allRepos.map((each) => each.git)],
-    remotes: localRemotes,
-    links: links.map((path) => join(root, path)),
-    secretFiles:
-      secretFiles.length > 0
-        ? [...secretFiles, ...allWorktrees(ctx).map((each) => credentialsFileOf({ own: ownFolderOf(each) }))]
-        : [],
-    program: agent && 'program' in agent ? { name: agent.program, model: agent.model } : undefined,
-    trust,
-  };
 }
 
 /** `setup` may install into a shared environment, as `pip install -e .` does, which then leads to another workspace. */
@@ -107,15 +54,15 @@ export async function place(ctx: RepoContext, given: Unplaced, placement: Placem
   const situation = await situationOf(ctx, job, placement);
   const profile = profileOf(situation);
   const withheld = profile.withheld.filter((name) => !(name in own));
-  const { root } = ctx.git.repository;
-  const rules = hasView
-    ? withCheckoutView(
-        inOrder([...profile.rules, ...neighbours(ctx, worktree)]),
-        root,
-        worktree,
-        await untrackedInCheckout(ctx.git),
-      )
-    : profile.rules;
+  const viewed = async () => {
+    const checkout = {
+      root: ctx.git.repository.root,
+      untracked: await untrackedInCheckout(ctx.git),
+      links: situation.links,
+    };
+    return withCheckoutView(inOrder([...profile.rules, ...neighbours(ctx, worktree)]), checkout, worktree);
+  };
+  const rules = hasView ? await viewed() : profile.rules;
   return {
     ...job,
     env: Object.fromEntries(Object.entries({ ...env, ...profile.env }).filter(([name]) => !withheld.includes(name))),

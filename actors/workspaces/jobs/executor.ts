@@ -3,8 +3,9 @@ import type { RepoContext } from '../../repo-context.js';
 import { trust } from '../git/jobs-git.js';
 import { usersSettings } from '../git/settings.js';
 import { treeOf } from '../git/tree.js';
-import { type Placement, place, type Unplaced } from './confine.js';
-import { withServices } from './services.js';
+import { place, type Unplaced } from './confine.js';
+import type { Placement } from './situation.js';
+import { withServices } from './with-services.js';
 
 /** Runs an agent or a `run` task's command among the workspace's services. */
 export async function runExecutor(ctx: RepoContext, job: Unplaced, placement: Placement): Promise<JobEnd> {

@@ -11,7 +11,8 @@ import { awakeTime } from '../../jobs/supervisor/awake-time.js';
 import type { RepoContext } from '../../repo-context.js';
 import { inside } from '../git/tree.js';
 import { allWorktrees, ownFolderOf, readWorktree, saveWorktree, type Worktree } from '../record.js';
-import { type Placement, place } from './confine.js';
+import { place } from './confine.js';
+import type { Placement } from './situation.js';
 import { termsOf } from './terms.js';
 
 // A service is a job, so it has a log, outlives the engine and is ended with all its processes. A file beside the
@@ -29,7 +30,7 @@ const longestLife = 7 * 24 * 3600;
 const halt: Halt = { kind: 'stop', by: 'ashore', why: 'its workspace no longer needs it' };
 
 const listOf = (worktree: Worktree) => join(ownFolderOf(worktree), 'services.json');
-const startedIn = (worktree: Worktree) => readOwnJson<Started[]>(listOf(worktree)) ?? [];
+export const startedIn = (worktree: Worktree) => readOwnJson<Started[]>(listOf(worktree)) ?? [];
 
 /**
  * `run` may stay in the foreground, or start a daemon and exit. The end of standard input is the order to stop, and
@@ -47,10 +48,10 @@ const scriptOf = ({ run, ready = 'true', stop = 'true' }: Service) =>
 const hasFailed = (folder: string) => readEnd(folder) !== undefined || readNotes(folder).includes('failed');
 
 /** The first of the workspace's services that has stopped running. */
-const fallenIn = (ctx: RepoContext, worktree: Worktree) =>
+export const fallenIn = (ctx: RepoContext, worktree: Worktree) =>
   startedIn(worktree).find(({ key }) => !ctx.jobs.hasStarted(key) || hasFailed(ctx.jobs.folderOf(key)));
 
-function faultOf(ctx: RepoContext, { name, key }: Started, what: string): JobEnd {
+export function faultOf(ctx: RepoContext, { name, key }: Started, what: string): JobEnd {
   const folder = ctx.jobs.folderOf(key);
   const { how, halt: stopped, denials, detail } = readEnd(folder) ?? {};
   if (how === 'lost' || (stopped && stopped.why !== halt.why)) return jobEnd('lost');
@@ -103,7 +104,7 @@ async function start(
 }
 
 /** Starts the plan's services in their order. A second try gets past a port or a lock that was busy for a moment. */
-async function startAll(ctx: RepoContext, jobKey: string, placement: Placement): Promise<JobEnd | undefined> {
+export async function startAll(ctx: RepoContext, jobKey: string, placement: Placement): Promise<JobEnd | undefined> {
   const { worktree } = placement;
   let number = 0;
   const nextKey = (): string => {
@@ -131,34 +132,4 @@ async function startAll(ctx: RepoContext, jobKey: string, placement: Placement):
   const record = readWorktree(worktree.path);
   saveWorktree({ ...record, supplied: [...new Set([...record.supplied, ...made])] });
   return fault;
-}
-
-interface Use {
-  key: string;
-  placement: Placement;
-  /** The job goes on from an earlier check, and needs the services as that one left them. */
-  continues?: boolean;
-  isSuccess(end: JobEnd): boolean;
-  /** After a success, another check follows. */
-  hasSequel?: boolean;
-}
-
-/** Runs a job while the workspace's services run. If one of them fails, the job ends in a fault, which blames no one. */
-export async function withServices(ctx: RepoContext, use: Use, run: () => Promise<JobEnd>): Promise<JobEnd> {
-  const { key, placement } = use;
-  const { worktree } = placement;
-  const isRunning = startedIn(worktree).length > 0;
-  if (ctx.jobs.isRemote || (!ctx.plan.services && !isRunning)) return run();
-
-  const isReady = ctx.jobs.hasStarted(key) || (use.continues && isRunning);
-  if (!isReady) await stopServices(ctx, worktree);
-  const early = isReady ? undefined : await startAll(ctx, key, { ...placement, agent: undefined });
-  if (early) return early;
-  const end = ctx.jobs.hasStarted(key) || !fallenIn(ctx, worktree) ? await run() : undefined;
-  const isSuccess = end !== undefined && use.isSuccess(end);
-  const fallen = isSuccess || end?.how === 'stopped' ? undefined : fallenIn(ctx, worktree);
-  if (!isSuccess || !use.hasSequel) await stopServices(ctx, worktree);
-  if (!fallen) return end ?? jobEnd('lost');
-  const { how, detail } = faultOf(ctx, fallen, 'stopped while it was needed');
-  return { ...(end ?? jobEnd(how)), how, detail };
 }

@@ -14,13 +14,16 @@ const mostShown = 200;
 
 const isInstall = (path: string) => basename(path) === 'node_modules' || existsSync(join(path, 'pyvenv.cfg'));
 
-/** What the candidate has, tracked or built, goes before the user's file at that path. The user's installs stay. */
+/**
+ * What the candidate has, tracked or built, goes before the user's file at that path. The user's installs stay, and so
+ * do the paths that are `needed` because `link` or a rule names them.
+ */
 function chooseShown(root: string, worktree: Worktree, untracked: string[], needed: string[]): string[] {
-  const isSupplied = isWithin(worktree.supplied);
+  const isNeeded = (path: string) => needed.some((each) => isAtOrBelow(each, path));
   const isShown = (path: string) =>
-    (!lstatIfThere(join(worktree.path, path)) || isSupplied(path) || isInstall(join(root, path))) &&
+    (!lstatIfThere(join(worktree.path, path)) || isNeeded(path) || isInstall(join(root, path))) &&
     foldersOf(path).every((folder) => lstatIfThere(join(worktree.path, folder))?.isDirectory() !== false);
-  const rank = (path: string) => (needed.some((each) => isAtOrBelow(each, path)) ? 0 : path.split('/').length);
+  const rank = (path: string) => (isNeeded(path) ? 0 : path.split('/').length);
   const ranked = untracked.map((path) => ({ path, rank: rank(path) })).sort((a, b) => a.rank - b.rank);
   const shown = ['.git'];
   for (const { path } of ranked) if (shown.length <= mostShown && isShown(path)) shown.push(path);
@@ -66,15 +69,18 @@ function writeView(view: string, entries: Entries): void {
   writeFileSync(list, text);
 }
 
+interface Checkout {
+  root: string;
+  untracked: string[];
+  /** The full paths that the workspace links to. */
+  links: string[];
+}
+
 /** Changes a job's rules so that it finds its own workspace where the checkout is. */
-export function withCheckoutView(rules: Rule[], root: string, worktree: Worktree, untracked: string[]): Rule[] {
+export function withCheckoutView(rules: Rule[], { root, untracked, links }: Checkout, worktree: Worktree): Rule[] {
   const inner = rules.filter(({ path }) => path !== root && isAtOrBelow(path, root));
-  const shown = chooseShown(
-    root,
-    worktree,
-    untracked,
-    inner.map(({ path }) => relative(root, path)),
-  );
+  const needed = [...links, ...inner.map(({ path }) => path)].map((path) => relative(root, path));
+  const shown = chooseShown(root, worktree, untracked, needed);
   const [source, entries] = [join(ownFolderOf(worktree), 'view'), entriesOf(root, worktree.path, shown)];
   writeView(source, entries);
   const isShown = isWithin(shown);

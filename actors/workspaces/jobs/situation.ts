@@ -1,0 +1,61 @@
+import { basename, dirname, join } from 'node:path';
+import type { Agent } from '../../../plan/agents.js';
+import { isolationOfAgent } from '../../../plan/isolation.js';
+import { worktreeRecords } from '../../git/checkouts.js';
+import { isWithin } from '../../globs.js';
+import type { Job, Terms } from '../../jobs/folder.js';
+import type { RepoContext } from '../../repo-context.js';
+import type { Situation } from '../../sandbox/profile/index.js';
+import { providedPaths } from '../dependencies/installed.js';
+import { findLinks } from '../dependencies/links.js';
+import { credentialsFileOf } from '../git/jobs-git.js';
+import { usersSettings } from '../git/settings.js';
+import { allWorktrees, ownFolderOf, type Worktree } from '../record.js';
+
+/** Where a job runs, and in what capacity. */
+export interface Placement {
+  worktree: Worktree;
+  /** The commit that the work there is measured from. */
+  base: string;
+  terms: Terms;
+  /** An executor or a reviewer. `null` is the command of a `run` task. */
+  agent?: Agent | null;
+  trust?: Situation['trust'];
+}
+
+export const isolationIn = (ctx: RepoContext, { terms, agent }: Placement) =>
+  agent ? isolationOfAgent(ctx.plan, agent) : terms.isolation;
+
+/** Gathers what the rules of a job's sandbox are made from. */
+export async function situationOf(ctx: RepoContext, job: Job, placement: Placement): Promise<Situation> {
+  const { git, allRepos } = ctx;
+  const { worktree, agent, trust } = placement;
+  const { root, commonDir } = git.repository;
+  const { secretFiles, localRemotes } = await usersSettings(git);
+  const folder = ctx.jobs.folderOf(job.key);
+  const others = worktreeRecords(git).flatMap(({ path }) => path ?? []);
+  const links = (await findLinks(ctx)).filter(isWithin(providedPaths(worktree)));
+  return {
+    isolation: isolationIn(ctx, placement),
+    env: job.env,
+    workspace: worktree.path,
+    jobFolder: agent === undefined ? undefined : folder,
+    jobsRoot: dirname(dirname(folder)),
+    ashoreHome: dirname(ctx.slots),
+    checkouts: [
+      root,
+      ...(basename(commonDir) === '.git' ? [dirname(commonDir)] : []),
+      ...others,
+      ...allRepos.map((each) => each.root),
+    ],
+    gitDirs: [commonDir, ...allRepos.map((each) => each.git)],
+    remotes: localRemotes,
+    links: links.map((path) => join(root, path)),
+    secretFiles:
+      secretFiles.length > 0
+        ? [...secretFiles, ...allWorktrees(ctx).map((each) => credentialsFileOf({ own: ownFolderOf(each) }))]
+        : [],
+    program: agent && 'program' in agent ? { name: agent.program, model: agent.model } : undefined,
+    trust,
+  };
+}
