@@ -32,7 +32,7 @@ const withPage = (command: Command) =>
 export function createProgram(): Command {
   const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
   const program = new Command('ashore')
-    .description('Runs a plan of coding tasks in git worktrees, checks each result, and lands what passes.')
+    .description('Runs a plan of coding tasks in sandboxed worktrees, checks each result, and lands what passes.')
     .version(version)
     .option('-C <dir>', 'work in this folder')
     .option('-f, --file <plan>', 'the plan, or a task list that import reads (default: ashore.yaml)')

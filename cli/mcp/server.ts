@@ -90,7 +90,7 @@ function createServer(context: Context, version: string): McpServer {
   );
   tool(
     'claim',
-    'Take a manual or a blocked task. Gives a git worktree to edit, and instructions with the checks and any findings. Safe to repeat: edits are kept.',
+    'Take a manual or a blocked task. Gives a worktree to edit, and instructions with the checks and any findings. Safe to repeat: edits are kept.',
     z.object({ task, wait }),
     async ({ task, wait }, signal) => {
       const claim = await claims.within(task, wait, signal);
