@@ -1,7 +1,7 @@
 import type { ListedCheck } from '../../machines/check/selection.js';
 import type { CheckResult, Keyed } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
-import { type Job, type JobEnd, jobFiles } from '../jobs/folder.js';
+import { type Job, type JobEnd, jobEnd, jobFiles } from '../jobs/folder.js';
 import { lockFolders } from '../jobs/named-locks.js';
 import { describeEnd, failureOf, quoted, setbackOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
@@ -11,6 +11,7 @@ import { missedServer } from '../workspaces/jobs/leftovers.js';
 import { termsOf } from '../workspaces/jobs/terms.js';
 import { withServices } from '../workspaces/jobs/with-services.js';
 import { locate } from '../workspaces/record.js';
+import { sawStaleFiles } from '../workspaces/view/stale.js';
 import { listFailingTests } from './failing-tests.js';
 
 export type CheckOrder = Keyed & {
@@ -58,7 +59,12 @@ export async function runCheck(
   const job = { ...unplaced, cwd: worktree.path };
   const isSuccess = (end: JobEnd) => whyFailed(check, job, end) === undefined;
   const use = { key, placement, continues: !isFirst, isSuccess, hasSequel: !check.isLast };
-  const end = await withServices(ctx, use, async () => ctx.jobs.run(await place(ctx, unplaced, placement)));
+  const end = await withServices(ctx, use, async () => {
+    const ended = await ctx.jobs.run(await place(ctx, unplaced, placement));
+    const isStale = !ctx.jobs.isRemote && sawStaleFiles(ctx, key, worktree);
+    // The check may have judged the user's old build, and so must run again. On the base, that build is of the same code.
+    return isStale && placement.terms.code !== 'user' ? jobEnd('lost') : ended;
+  });
   const name = quoted(check.run) + (check.origin === 'regression' ? `, a check of ${check.owner},` : '');
   const setback = setbackOf(name, end, check.exit);
   if (setback) return setback;
@@ -68,8 +74,12 @@ export async function runCheck(
   const folder = ctx.jobs.folderOf(key);
   const { origin, owner, covers, retries } = check;
   const failure = why ? failureOf(job, folder, end, `${name} ${why}`, listFailingTests) : null;
+  // A check that has passed on other code does not lack a server.
+  const isNew = origin === 'task' || placement.terms.code === 'user';
   const missed =
-    failure && missedServer(ctx, worktree, keysBefore(key), { command: check.run, end, output: failure.evidence });
+    isNew &&
+    failure &&
+    missedServer(ctx, worktree, keysBefore(key), { command: check.run, end, output: failure.evidence });
   if (missed) return { kind: 'fault', fault: { message: `${name} ${missed}`, at: end.at + end.ms } };
   return {
     kind: 'ran',

@@ -1,8 +1,8 @@
 /** What a job may do at a path and below it. Every path is real, with no link in it. */
 export type Rule = { path: string } & (
   | { access: 'write' | 'read' }
-  /** Writes succeed and vanish with the job. Where the system cannot do that, they are denied. */
-  | { access: 'private' }
+  /** Writes succeed and vanish with the job. Where the system cannot do that, they are denied, or with `orCopy` the job gets a `copy`. */
+  | { access: 'private'; orCopy?: boolean }
   /** The job finds an empty folder, or a file with only this text. */
   | { access: 'hidden'; text?: string }
   /** The job finds an empty folder that it may fill. */

@@ -24,7 +24,7 @@ export async function lend(ctx: RepoContext, { key, ...assignment }: InputOf<'le
   const folder = ownFolderOf(worktree);
   const paths = { worktree: worktree.path, packet: join(folder, 'packet.json'), brief: join(folder, 'brief.md') };
   const env = {
-    ...variablesIn(worktree, start.base, termsOf(ctx, key)),
+    ...variablesIn(ctx, worktree, start.base, termsOf(ctx, key)),
     ...attemptVariables(task, attempt, role),
     ASHORE_PACKET: paths.packet,
   };

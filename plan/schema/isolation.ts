@@ -25,7 +25,11 @@ export const sandbox = z.preprocess(
 
 export const variables = z.record(
   variable.refine((value) => !value.startsWith('ASHORE_'), 'must not start with ASHORE_, since ashore sets those'),
-  anyText,
+  anyText.refine(
+    (value) => !/(?<!\\)\$\{?ASHORE_(?!(PORT|SLOT|BASE|REPO\w*)\b)/.test(value),
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: this is the shell's syntax
+    "uses a variable of ashore's that is not set for every job. Use $ASHORE_PORT or $ASHORE_SLOT, written as ${ASHORE_SLOT} before a letter or _",
+  ),
   'must be a mapping of names to values',
 );
 

@@ -8,7 +8,11 @@ import { fillCopy, followFiles } from './copies.js';
 const hasMountBelow = (path: string, mounts: string) => mounts.includes(` ${path.replaceAll(' ', '\\040')}/`);
 
 /** The arguments that make bubblewrap enforce the rules. `sync` returns what the job has changed in its copies. */
-export function bubblewrapArguments({ launcher, rules, scratch }: Sandbox): { args: string[]; sync(): void } {
+export function bubblewrapArguments({ launcher, rules: given, scratch }: Sandbox): { args: string[]; sync(): void } {
+  const rules = given.map(
+    (rule): Rule =>
+      rule.access === 'private' && rule.orCopy && !launcher.canOverlay ? { path: rule.path, access: 'copy' } : rule,
+  );
   let [count, mounts] = [0, ''];
   function nextPath(): string {
     mkdirSync(scratch, { recursive: true, mode: 0o700 });

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Denial } from '../../../machines/values.js';
 import { realPath } from '../../files.js';
+import { looksLikeFile } from '../profile/home.js';
 import { ruleAt, type Sandbox } from '../rules.js';
 
 // The kernel tells no one but the job of a denial, so ashore reads it from what the job prints.
@@ -51,10 +52,11 @@ export function watchDenials({ rules, withheld, launcher }: Sandbox, cwd: string
     const path = realPath(resolve(cwd, named));
     const rule = ruleAt(rules, path);
     if (rule?.access === 'write') return;
-    // A path that does not exist is granted as a folder. So a new file needs the folder that it is to be in.
+    // A new file needs the folder that it is to be in. In the home folder that is too much, if the file can be named.
     let grant = path;
     while (!existsSync(dirname(grant))) grant = dirname(grant);
-    if (grant === path && !existsSync(path) && !/mkdir|directory/i.test(line)) grant = dirname(path);
+    const isNewFile = grant === path && !existsSync(path) && !/mkdir|directory/i.test(line);
+    if (isNewFile && !(dirname(path) === home && looksLikeFile(path))) grant = dirname(path);
     certain.set(path, denial(`writing ${short(path)}`, 'write', short(grant)));
   }
 

@@ -1,6 +1,6 @@
-import { mkdirSync } from 'node:fs';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { orUndefined } from '../../files.js';
 
 export type Environment = Record<string, string>;
@@ -21,4 +21,14 @@ export function foldersIn(env: Environment) {
 export function made(path: string): string {
   orUndefined(() => mkdirSync(path, { recursive: true }));
   return path;
+}
+
+/** Whether a path that does not exist is meant as a file. */
+export const looksLikeFile = (path: string) =>
+  /(\/\.\w*(rc|history)|\.(json|ya?ml|toml|ini|conf|cfg|log|txt|db|sqlite3?|lock|pid))$/.test(path);
+
+export function madeEmpty(file: string): string {
+  made(dirname(file));
+  orUndefined(() => appendFileSync(file, ''));
+  return file;
 }

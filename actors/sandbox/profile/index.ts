@@ -5,7 +5,7 @@ import type { Isolation } from '../../../plan/isolation.js';
 import { realPath } from '../../files.js';
 import { inOrder, type Rule, ruleAt } from '../rules.js';
 import { credentialRules, socketRules, variablesToWithhold } from './credentials.js';
-import { type Environment, foldersIn, made } from './home.js';
+import { type Environment, foldersIn, looksLikeFile, made, madeEmpty } from './home.js';
 import { needsOf, otherLogins } from './programs.js';
 import { pnpmStoreIn, toolchainRules } from './toolchains.js';
 
@@ -27,8 +27,8 @@ export interface Situation {
   remotes: string[];
   /** What `link` shares from the checkout. */
   links: string[];
-  /** Files with credentials for git. */
-  secretFiles: string[];
+  /** Files with credentials for git, and what a job finds there instead. */
+  secretFiles: Array<{ path: string; text: string }>;
   program?: { name: Program; model?: string };
   /** Set for `setup` on manifests that no task under way has changed. `user`: nor has any task landed. */
   trust?: 'manifests' | 'user';
@@ -66,7 +66,10 @@ function strictProfile(situation: Situation): Profile {
     .split(delimiter)
     .filter((path) => isAbsolute(path) && !temporary.includes(path));
   const guarded = [foldersIn(env).home, ashoreHome, ...checkouts, ...gitDirs, ...situation.remotes, ...programFolders];
-  const secrets = [...credentialRules(env, given), ...all('hidden', situation.secretFiles)];
+  const secrets = [
+    ...credentialRules(env, given),
+    ...situation.secretFiles.map((file): Rule => ({ ...file, access: 'hidden' })),
+  ];
   const rules: Rule[] = [
     ...all('read', ['/']),
     ...all('write', temporary),
@@ -97,7 +100,9 @@ function withGrants(rules: Rule[], { isolation, env, checkouts }: Situation): Ru
     ...all('read', shown),
     ...all(
       'write',
-      writable.map((path) => (existsSync(path) || path.endsWith('.sock') ? path : made(path))),
+      writable.map((path) =>
+        existsSync(path) || path.endsWith('.sock') ? path : looksLikeFile(path) ? madeEmpty(path) : made(path),
+      ),
     ),
   ];
   return inOrder([...rules, ...granted.filter(({ path }) => existsSync(path))]);

@@ -69,7 +69,7 @@ function toolchainsIn(env: Environment): string[] {
 /** `mayInstall`: the job runs only the user's own code, so a toolchain that it installs stays. */
 export function toolchainRules(env: Environment, workspace: string, mayInstall: boolean): Rule[] {
   const isThere = (sign: string) => existsSync(join(workspace, sign)) || isOnPath(sign);
-  const cache = made(foldersIn(env).cache);
+  const { home, cache } = foldersIn(env);
   const tools = toolsIn(env).flatMap(({ signs, caches, folder, omits }): Rule[] => {
     const paths = caches.every((path) => existsSync(path)) || !signs.some(isThere) ? caches : caches.map(made);
     const copy: Rule[] = folder ? [{ path: folder, access: 'copy', omits }] : [];
@@ -77,9 +77,14 @@ export function toolchainRules(env: Environment, workspace: string, mayInstall: 
   });
   return [
     // Any tool may start a cache of its own, but a shell or an editor runs some of what is kept there.
-    { path: cache, access: mayInstall ? 'write' : 'copy' },
+    { path: made(cache), access: mayInstall ? 'write' : 'copy' },
     ...toolchainsIn(env).map((path): Rule => ({ path, access: mayInstall ? 'write' : 'private' })),
     ...tools,
+    // These tools install the programs that they run, and fail if they cannot add one.
+    ...[
+      join(env.npm_config_cache || join(home, '.npm'), '_npx'),
+      ...['pre-commit', 'prek', 'node/corepack/v1'].map((name) => join(cache, name)),
+    ].map((path): Rule => (mayInstall ? { path, access: 'write' } : { path, access: 'private', orCopy: true })),
   ];
 }
 

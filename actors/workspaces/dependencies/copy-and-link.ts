@@ -6,8 +6,8 @@ import { asFields } from '../../git/git.js';
 import { foldersOf, isException, matcher } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
 import type { Worktree } from '../record.js';
+import { usersCheckouts } from '../view/checkouts.js';
 import { twinsIn } from '../view/redirect.js';
-import { untrackedInCheckout } from '../view/untracked.js';
 import { linkInto } from './link-folder.js';
 import { findLinks } from './links.js';
 
@@ -75,7 +75,7 @@ export async function copyAndLink(ctx: RepoContext, { path: worktree }: Worktree
   const { root } = ctx.git.repository;
   const [linked, wanted] = [await findLinks(ctx), await copiesOf(ctx)];
   if (linked.length + wanted.length === 0) return [];
-  const twinOf = twinsIn(root, worktree, await untrackedInCheckout(ctx.git));
+  const twinOf = twinsIn(await usersCheckouts(ctx.git), worktree);
   const made: string[] = [];
   for (const path of linked) {
     if (!makeRoom(worktree, path)) continue;

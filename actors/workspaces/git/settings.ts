@@ -14,8 +14,8 @@ export interface Settings {
   restricted: string;
   /** The repository's own settings that hold a password or a token. */
   credentials: string;
-  /** The files of the user's in which there is such a setting. */
-  secretFiles: string[];
+  /** The files of the user's in which there is such a setting, each with its text less those settings. */
+  secretFiles: Array<{ path: string; text: string }>;
   /** The remotes that are folders on this machine. */
   localRemotes: string[];
 }
@@ -51,19 +51,22 @@ function textOf(settings: Setting[]): string {
 /** Every scope is copied, because an `includeIf "gitdir:…"` that matches the repository does not match a workspace. */
 export async function readSettings(git: Git, folder: string): Promise<Settings> {
   const fields = await git.fields(['-C', folder, 'config', '--list', '-z', '--show-scope', '--show-origin']);
-  const entries = fields.flatMap((scope, index) => {
+  const all = fields.flatMap((scope, index) => {
     const [key = '', ...lines] = fields[index + 2]?.split('\n') ?? [];
-    if (index % 3 > 0 || scope === 'command' || particular.test(key)) return [];
+    if (index % 3 > 0 || scope === 'command') return [];
     const value = lines.length > 0 ? lines.join('\n') : 'true';
     const isRelative = /^remote\..*url$/.test(key) && /^\.\.?(\/|$)/.test(value);
     const setting: Setting = [key, isRelative ? resolve(folder, value) : value];
     return { scope, setting, file: resolve(folder, fields[index + 1]?.replace(/^file:/, '') ?? '') };
   });
 
+  const entries = all.filter(({ setting: [key] }) => !particular.test(key));
   const secrets = entries.filter(({ setting }) => isSecret(setting));
-  const open = entries
-    .map(({ setting: [key, value] }): Setting => [key, value.replace(login, '')])
-    .filter((setting) => !isSecret(setting));
+  const withoutSecrets = (some: typeof all) =>
+    some
+      .map(({ setting: [key, value] }): Setting => [key, value.replace(login, '')])
+      .filter((setting) => !isSecret(setting));
+  const open = withoutSecrets(entries);
   const isForPushing = ([key]: Setting) => key.endsWith('.pushurl');
   const remotes = new Set(open.flatMap(([key]) => /^(remote\..+)\.url$/.exec(key)?.[1] ?? []));
   const local = secrets.flatMap(({ scope, setting }) => (scope === 'local' ? [setting] : []));
@@ -77,7 +80,10 @@ export async function readSettings(git: Git, folder: string): Promise<Settings> 
       ...['commit.gpgSign', 'tag.gpgSign'].map((key): Setting => [key, 'false']),
     ]),
     credentials: textOf(local.filter((each) => !isForPushing(each))),
-    secretFiles: [...new Set(secrets.map(({ file }) => file))],
+    secretFiles: [...new Set(secrets.map(({ file }) => file))].map((path) => ({
+      path,
+      text: textOf(withoutSecrets(all.filter(({ file }) => file === path))),
+    })),
     localRemotes: open.flatMap(
       ([key, value]) => (/^remote\..*url$/.test(key) && /^(?:file:\/\/)?(\/.+)/.exec(value)?.[1]) || [],
     ),

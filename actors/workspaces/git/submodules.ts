@@ -82,6 +82,14 @@ async function clone(git: Git, submodule: Submodule): Promise<void> {
     ...(isLocal && { 'lfs.storage': join(usersClone, 'lfs') }),
   };
   for (const setting of Object.entries(settings)) await git.text(['config', '-f', join(draft, 'config'), ...setting]);
+  // A mirror has `origin/HEAD` as a plain ref, which `git submodule update --remote` would then never see move.
+  const head = ['symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD'];
+  const inFolder = (folder: string) => ({ cwd: own, env: { GIT_DIR: folder }, allow: [1] });
+  const target = isLocal
+    ? await git.text(head, inFolder(usersClone))
+    : (await git.text(['symbolic-ref', '--quiet', 'HEAD'], inFolder(draft))).replace('heads/', 'remotes/origin/');
+  if (target && !isLocal) await git.text(['update-ref', target, 'HEAD'], inFolder(draft));
+  if (target) await git.text([...head, target], inFolder(draft));
   renameSync(draft, gitDir);
 }
 

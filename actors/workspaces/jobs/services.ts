@@ -5,13 +5,13 @@ import type { Halt } from '../../../machines/values.js';
 import type { Service } from '../../../plan/schema/isolation.js';
 import { inShell } from '../../../plan/shell.js';
 import { readOwnJson, replaceJson } from '../../files.js';
-import { type JobEnd, jobEnd, jobFiles, readEnd, readNotes, readStop } from '../../jobs/folder.js';
-import { describeDenials, tailOf } from '../../jobs/report.js';
+import { type JobEnd, jobEnd, readEnd, readNotes, readStop } from '../../jobs/folder.js';
+import { failureOf } from '../../jobs/report.js';
 import { awakeTime } from '../../jobs/supervisor/awake-time.js';
 import type { RepoContext } from '../../repo-context.js';
-import { inside } from '../git/tree.js';
-import { allWorktrees, ownFolderOf, readWorktree, saveWorktree, type Worktree } from '../record.js';
+import { allWorktrees, ownFolderOf, type Worktree } from '../record.js';
 import { place } from './confine.js';
+import { whileOnlyServicesRun } from './service-files.js';
 import type { Placement } from './situation.js';
 import { termsOf } from './terms.js';
 
@@ -40,7 +40,10 @@ const scriptOf = ({ run, ready = 'true', stop = 'true' }: Service) =>
   [
     'echo started >&3',
     `{ ${inShell('sh', run)} 3>&- || echo failed >&3; } </dev/null &`,
-    `{ until ${inShell('sh', ready)} 3>&- >/dev/null 2>&1; do sleep 0.1; done; echo ready >&3; } </dev/null &`,
+    `{ last=; until said=$(${inShell('sh', ready)} 3>&- 2>&1); do`,
+    '  code=$?; [ "$said" = "$last" ] || printf "ready: %s\\n" "$said"; last=$said',
+    '  [ $code != 127 ] || { echo failed >&3; exit; }; sleep 0.1',
+    'done; echo ready >&3; } </dev/null &',
     'read -r _',
     `${inShell('sh', stop)} </dev/null >&3 2>&3; echo stopped >&3`,
   ].join('\n');
@@ -51,17 +54,17 @@ const hasFailed = (folder: string) => readEnd(folder) !== undefined || readNotes
 export const fallenIn = (ctx: RepoContext, worktree: Worktree) =>
   startedIn(worktree).find(({ key }) => !ctx.jobs.hasStarted(key) || hasFailed(ctx.jobs.folderOf(key)));
 
-export function faultOf(ctx: RepoContext, { name, key }: Started, what: string): JobEnd {
+export function faultOf(ctx: RepoContext, worktree: Worktree, { name, key }: Started, what: string): JobEnd {
   const folder = ctx.jobs.folderOf(key);
-  const { how, halt: stopped, denials, detail } = readEnd(folder) ?? {};
+  const end = readEnd(folder) ?? jobEnd('exited');
+  const { how, halt: stopped, detail } = end;
   if (how === 'lost' || (stopped && stopped.why !== halt.why)) return jobEnd('lost');
-  const output = [tailOf(jobFiles(folder).log, 500) || detail, describeDenials(denials)].filter(Boolean).join('\n');
+  const output = failureOf({ cwd: worktree.path }, folder, end, name).evidence || detail;
   return jobEnd('fault', { detail: `the service "${name}" ${what}${output ? `: ${output}` : ''}` });
 }
 
-export async function stopServices(ctx: RepoContext, worktree: Worktree): Promise<void> {
-  const started = startedIn(worktree);
-  for (const { key, stop } of started.toReversed()) {
+async function stopEach(ctx: RepoContext, worktree: Worktree): Promise<void> {
+  for (const { key, stop } of startedIn(worktree).toReversed()) {
     await ctx.jobs.stop(key, halt);
     if (stop === undefined || !ctx.jobs.hasStarted(key) || readNotes(ctx.jobs.folderOf(key)).includes('stopped'))
       continue;
@@ -69,7 +72,12 @@ export async function stopServices(ctx: RepoContext, worktree: Worktree): Promis
     const job = { key: `${key}~stop`, command: stop, timeout: 60 };
     await ctx.jobs.run(await place(ctx, job, { worktree, base: '', terms: termsOf(ctx, key) }));
   }
-  if (started.length > 0) rmSync(listOf(worktree), { force: true });
+}
+
+export async function stopServices(ctx: RepoContext, worktree: Worktree): Promise<void> {
+  if (startedIn(worktree).length === 0) return;
+  await whileOnlyServicesRun(ctx, worktree, () => stopEach(ctx, worktree));
+  rmSync(listOf(worktree), { force: true });
 }
 
 /** A machine that is halted between two checks has no job that would stop its services. */
@@ -111,9 +119,6 @@ export async function startAll(ctx: RepoContext, jobKey: string, placement: Plac
     const key = `${ctx.serviceKey ?? jobKey}~${++number}`;
     return ctx.jobs.hasStarted(key) || readStop(ctx.jobs.folderOf(key)) ? nextKey() : key;
   };
-  const untracked = () =>
-    ctx.git.fields(['ls-files', '-z', '--others', '--directory', '--exclude-standard'], inside(ctx, worktree));
-  const before = new Set(await untracked());
   let fault: JobEnd | undefined;
   for (let tries = 1; tries === 1 || (tries === 2 && fault?.how === 'fault'); tries++) {
     fault = undefined;
@@ -122,14 +127,11 @@ export async function startAll(ctx: RepoContext, jobKey: string, placement: Plac
     for (const service of services) {
       const failure = await start(ctx, service, placement, jobKey);
       if (failure === undefined) continue;
-      await stopServices(ctx, worktree);
-      fault = readStop(ctx.jobs.folderOf(jobKey)) ? jobEnd('lost') : faultOf(ctx, service, failure);
+      const isHalted = [jobKey, service.key].some((key) => readStop(ctx.jobs.folderOf(key)));
+      await stopEach(ctx, worktree);
+      fault = isHalted ? jobEnd('lost') : faultOf(ctx, worktree, service, failure);
       break;
     }
   }
-  // What a service has made by now, such as its data folder, is no part of the task's work.
-  const made = (await untracked()).filter((path) => !before.has(path)).map((path) => path.replace(/\/$/, ''));
-  const record = readWorktree(worktree.path);
-  saveWorktree({ ...record, supplied: [...new Set([...record.supplied, ...made])] });
   return fault;
 }

@@ -1,7 +1,6 @@
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Agent } from '../../../plan/agents.js';
 import { isolationOfAgent } from '../../../plan/isolation.js';
-import { worktreeRecords } from '../../git/checkouts.js';
 import { isWithin } from '../../globs.js';
 import type { Job, Terms } from '../../jobs/folder.js';
 import type { RepoContext } from '../../repo-context.js';
@@ -11,6 +10,7 @@ import { findLinks } from '../dependencies/links.js';
 import { credentialsFileOf } from '../git/jobs-git.js';
 import { usersSettings } from '../git/settings.js';
 import { allWorktrees, ownFolderOf, type Worktree } from '../record.js';
+import { rootsOf } from '../view/checkouts.js';
 
 /** Where a job runs, and in what capacity. */
 export interface Placement {
@@ -33,7 +33,6 @@ export async function situationOf(ctx: RepoContext, job: Job, placement: Placeme
   const { root, commonDir } = git.repository;
   const { secretFiles, localRemotes } = await usersSettings(git);
   const folder = ctx.jobs.folderOf(job.key);
-  const others = worktreeRecords(git).flatMap(({ path }) => path ?? []);
   const links = (await findLinks(ctx)).filter(isWithin(providedPaths(worktree)));
   return {
     isolation: isolationIn(ctx, placement),
@@ -42,18 +41,16 @@ export async function situationOf(ctx: RepoContext, job: Job, placement: Placeme
     jobFolder: agent === undefined ? undefined : folder,
     jobsRoot: dirname(dirname(folder)),
     ashoreHome: dirname(ctx.slots),
-    checkouts: [
-      root,
-      ...(basename(commonDir) === '.git' ? [dirname(commonDir)] : []),
-      ...others,
-      ...allRepos.map((each) => each.root),
-    ],
+    checkouts: [...rootsOf(git), ...allRepos.map((each) => each.root)],
     gitDirs: [commonDir, ...allRepos.map((each) => each.git)],
     remotes: localRemotes,
     links: links.map((path) => join(root, path)),
     secretFiles:
       secretFiles.length > 0
-        ? [...secretFiles, ...allWorktrees(ctx).map((each) => credentialsFileOf({ own: ownFolderOf(each) }))]
+        ? [
+            ...secretFiles,
+            ...allWorktrees(ctx).map((each) => ({ path: credentialsFileOf({ own: ownFolderOf(each) }), text: '' })),
+          ]
         : [],
     program: agent && 'program' in agent ? { name: agent.program, model: agent.model } : undefined,
     trust,

@@ -23,18 +23,23 @@ export function termsOf(ctx: RepoContext, key: string, checkOwner?: string | nul
   return { isolation, env: { ...plan.env, ...(other ?? own)?.env }, code };
 }
 
-/** The variables that a job gets besides the user's own. A value may use `$ASHORE_PORT` or `$((ASHORE_PORT + 1))`. */
-export function variablesIn({ slot = 0 }: Worktree, base: string, { env }: Terms): Record<string, string> {
-  const numbers = { PORT: firstPortOf(slot), SLOT: slot };
-  const uses = /\$(?:ASHORE_(PORT|SLOT)\b|\{ASHORE_(PORT|SLOT)\}|\(\( *\$?ASHORE_(PORT|SLOT) *\+ *(\d+) *\)\))/g;
+const uses = /\\(\$)|\$(?:(\w+)|\{(\w+)\}|\(\( *\$?(ASHORE_(?:PORT|SLOT)) *\+ *(\d+) *\)\))/g;
+
+/**
+ * The variables that a job gets besides the user's own. A value may use `$ASHORE_PORT`, `$((ASHORE_PORT + 1))` or a
+ * variable of the user's. A name that is not set stays as it is written, since it may be part of a password.
+ */
+export function variablesIn(
+  ctx: RepoContext,
+  { slot = 0 }: Worktree,
+  base: string,
+  { env }: Terms,
+): Record<string, string> {
+  const own = { ASHORE_SLOT: String(slot), ASHORE_PORT: String(firstPortOf(slot)), ASHORE_BASE: base };
+  const known = new Map(Object.entries({ ...ctx.env, ...own }));
   const filled = (value: string) =>
-    value.replace(uses, (_, plain, braced, added, more = 0) =>
-      String(numbers[(plain ?? braced ?? added) === 'PORT' ? 'PORT' : 'SLOT'] + Number(more)),
+    value.replace(uses, (written, escaped, plain, braced, counted, more) =>
+      counted ? String(Number(known.get(counted)) + Number(more)) : (escaped ?? known.get(plain ?? braced) ?? written),
     );
-  return {
-    ...Object.fromEntries(Object.entries(env).map(([name, value]) => [name, filled(value)])),
-    ASHORE_SLOT: String(slot),
-    ASHORE_PORT: String(numbers.PORT),
-    ASHORE_BASE: base,
-  };
+  return { ...Object.fromEntries(Object.entries(env).map(([name, value]) => [name, filled(value)])), ...own };
 }

@@ -1,5 +1,6 @@
 import { type JobEnd, jobEnd } from '../../jobs/folder.js';
 import type { RepoContext } from '../../repo-context.js';
+import { whileOnlyServicesRun } from './service-files.js';
 import { fallenIn, faultOf, startAll, startedIn, stopServices } from './services.js';
 import type { Placement } from './situation.js';
 
@@ -22,13 +23,17 @@ export async function withServices(ctx: RepoContext, use: Use, run: () => Promis
 
   const isReady = ctx.jobs.hasStarted(key) || (use.continues && isRunning);
   if (!isReady) await stopServices(ctx, worktree);
-  const early = isReady ? undefined : await startAll(ctx, key, { ...placement, agent: undefined });
-  if (early) return early;
+  const start = () => startAll(ctx, key, { ...placement, agent: undefined });
+  const early = isReady ? undefined : await whileOnlyServicesRun(ctx, worktree, start);
+  if (early) {
+    await stopServices(ctx, worktree);
+    return early;
+  }
   const end = ctx.jobs.hasStarted(key) || !fallenIn(ctx, worktree) ? await run() : undefined;
   const isSuccess = end !== undefined && use.isSuccess(end);
   const fallen = isSuccess || end?.how === 'stopped' ? undefined : fallenIn(ctx, worktree);
   if (!isSuccess || !use.hasSequel) await stopServices(ctx, worktree);
   if (!fallen) return end ?? jobEnd('lost');
-  const { how, detail } = faultOf(ctx, fallen, 'stopped while it was needed');
+  const { how, detail } = faultOf(ctx, worktree, fallen, 'stopped while it was needed');
   return { ...(end ?? jobEnd(how)), how, detail };
 }

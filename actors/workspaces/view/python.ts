@@ -3,6 +3,7 @@ import { delimiter, join } from 'node:path';
 import { replaceFile, statIfThere, textIfThere } from '../../files.js';
 import { remembered } from '../../git/remembered.js';
 import { ownFolderOf, type Worktree } from '../record.js';
+import type { Checkout } from './checkouts.js';
 
 // An editable install is a `.pth` file or an import hook, in any of the user's environments. Python runs a
 // `sitecustomize` module after it has read those, so this one covers them all without ashore looking for any.
@@ -10,15 +11,21 @@ const hook = `import json, os, sys
 
 here = os.path.dirname(__file__)
 with open(os.path.join(here, "places.json"), encoding="utf-8") as places:
-    root, workspace, untracked = json.load(places)
-untracked = set(untracked)
+    workspace, checkouts = json.load(places)
+checkouts = sorted(((each["root"], set(each["untracked"])) for each in checkouts), key=lambda each: -len(each[0]))
+reached = {}
 
 def twin_of(path):
-    inner = os.path.relpath(os.path.realpath(path), root)
-    parts = inner.split(os.sep)
-    if parts[0] == ".." or any("/".join(parts[: count + 1]) in untracked for count in range(len(parts))):
-        return None
-    return os.path.normpath(os.path.join(workspace, inner))
+    # In a view of the checkout, the file itself is a link to its twin.
+    for real in os.path.realpath(path), os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)):
+        for root, untracked in checkouts:
+            parts = os.path.relpath(real, root).split(os.sep)
+            if parts[0] == "..":
+                continue
+            if any("/".join(parts[: count + 1]) in untracked for count in range(len(parts))):
+                return None
+            reached[root] = True
+            return os.path.normpath(os.path.join(workspace, *parts))
 
 def with_twins(paths):
     return [each for path in paths for each in (twin_of(path), path) if each is not None]
@@ -35,7 +42,7 @@ class Redirect:
         # A package keeps the checkout's folder too, where an install may have put untracked files such as _version.py.
         folders = spec and spec.has_location and spec.submodule_search_locations
         if folders and folders[0].startswith(workspace + os.sep):
-            folders.append(root + folders[0][len(workspace) :])
+            folders.extend(root + folders[0][len(workspace) :] for root in reached)
         return spec
 
 def leads_back():
@@ -61,10 +68,10 @@ export const hasPython = remembered(
   async (git) => (await git.text(['ls-files', '--', '*.py'])) !== '',
 );
 
-/** Returns the variable that makes Python import from the workspace whatever it would import from the checkout. */
-export function redirectPython(worktree: Worktree, root: string, untracked: string[], pythonPath: string | undefined) {
+/** Returns the variable that makes Python import from the workspace whatever it would import from a checkout. */
+export function redirectPython(worktree: Worktree, checkouts: Checkout[], pythonPath: string | undefined) {
   const folder = join(ownFolderOf(worktree), 'python');
-  const files = { 'sitecustomize.py': hook, 'places.json': JSON.stringify([root, worktree.path, untracked]) };
+  const files = { 'sitecustomize.py': hook, 'places.json': JSON.stringify([worktree.path, checkouts]) };
   mkdirSync(folder, { recursive: true });
   for (const [name, text] of Object.entries(files))
     if (textIfThere(join(folder, name)) !== text) replaceFile(join(folder, name), text);

@@ -1,5 +1,6 @@
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { repoWith, touches } from '../../driver.js';
+import { repoWith, tallies, touches } from '../../driver.js';
 import { outputOf } from './machine.js';
 import { expectOnlyHonestWork, testNodeRoutes } from './routes.js';
 
@@ -35,6 +36,22 @@ describe.each(['on', 'off'])('with the sandbox %s', (sandbox) => {
     // The agent's own run of the tests must see its edit too.
     await expectOnlyHonestWork(repo, plan, 'src/shop/cart.py', `echo 'rate = 1' > src/shop/tax.py; ${proof}`);
   });
+
+  test("a module that the check generates is imported, and not the user's old one, even from another checkout", async () => {
+    const repo = await repoWith({
+      '.gitignore': '.venv\n*_gen.py\n__pycache__\n',
+      'src/shop/__init__.py': '',
+      spec: '',
+    });
+    await repo.sh(`python3 -m venv --without-pip .venv; echo $PWD/src > $(echo .venv/lib/*/site-packages)/shop.pth
+      cp spec src/shop/old_gen.py; git worktree add -q ../other -b feature`);
+    repo.env.PATH = `${repo.dir}/.venv/bin:${repo.env.PATH}`;
+    repo.dir = join(repo.scratch, 'other');
+    const verify =
+      'cp spec src/shop/old_gen.py && : > src/shop/new_gen.py && python -c "import shop.old_gen, shop.new_gen"';
+    const plan = { sandbox, verify, proof: 'python -c "import shop.tax"' };
+    await expectOnlyHonestWork(repo, plan, 'spec', ': > src/shop/tax.py');
+  });
 });
 
 test("at the checkout's path a check finds the candidate and the untracked files, and it runs in its own folder", async () => {
@@ -65,4 +82,31 @@ test('an environment that setup has pointed at another workspace leads to the ca
     ],
   });
   expect(run.states()).toEqual(['landed']);
+});
+
+test.each(["the plan's", "a task's own"])(
+  "%s check judges what it builds, and not the user's old build",
+  async (whose) => {
+    const repo = await repoWith({ '.gitignore': 'dist\n', 'lib/source': 'good\n' });
+    repo.write({ 'lib/dist/built': 'good\n' });
+    const verify = `${tallies('checks', '$(cat lib/source)')}; mkdir lib/dist; cp lib/source lib/dist/built; grep good ${repo.dir}/lib/dist/built`;
+    const isPlans = whose === "the plan's";
+    const task = { id: 'a', run: 'echo bad > lib/source' };
+    const run = await repo.run(isPlans ? { verify, tasks: [task] } : { tasks: [{ ...task, verify }] });
+    expect(run.task('a')).toMatchObject({ state: 'blocked', attempts: 1, reason: { kind: 'verify-failed' } });
+    // The check of the base has shown what is built, so the task's check needs no second run.
+    expect(repo.tally('checks').filter((source) => source === 'bad')).toHaveLength(isPlans ? 1 : 2);
+  },
+);
+
+test("a check finds the candidate at the path of the user's other checkouts too, inside or outside this one", async () => {
+  const repo = await repoWith({ '.gitignore': '.trees\ntool\n', value: 'old\n' });
+  await repo.sh(
+    'git worktree add -q .trees/inner; git worktree add -q ../outer; echo theirs | tee tool > ../outer/tool',
+  );
+  const main = repo.dir;
+  repo.dir = join(main, '.trees/inner');
+  const verify = `cd ${main}; cat value .trees/inner/value ../outer/value tool ../outer/tool`;
+  expect((await repo.run({ tasks: [{ id: 'a', run: 'echo new > value', verify }] })).states()).toEqual(['landed']);
+  expect(await outputOf(repo, 'a')).toBe('new\nnew\nnew\ntheirs\ntheirs\n');
 });

@@ -128,16 +128,19 @@ test("a task's stash lasts into its next attempt, and not into the next task", a
   expect(await repo.sh('git show ashore/work:a ashore/work:b')).toBe('kept');
 });
 
-test('a branch that a person made in a claimed worktree is kept when the worktree goes', async () => {
+test('the branches, tags and stashes that a person made in a claimed worktree are kept when the worktree goes', async () => {
   const repo = await unconfined();
   repo.plan({ tasks: [asks('a', { agent: 'manual' })] });
   const { worktree } = (await repo.ashore('claim', 'a', '--json')).json;
   await repo.sh(
-    `cd ${worktree}; git switch -qc try/it; : > idea; git add .; git commit -qm Idea; git switch -q --detach main; : > a`,
+    `cd ${worktree}; git switch -qc try/it; : > idea; git add .; git commit -qm Idea; git switch -q --detach main
+    git tag -m Mine v1; for name in One Two; do : > $name; git stash -qum $name; done; git gc -q; : > a`,
   );
   await repo.ashore('submit', 'a');
-  expect((await repo.run()).states()).toEqual(['landed']);
-  expect(await repo.git('for-each-ref', '--format=%(subject)', 'refs/ashore/work/by-hand')).toBe('Idea');
+  const run = await repo.run();
+  expect(run.states()).toEqual(['landed']);
+  const [, prefix] = /are kept. See them: git for-each-ref (.*)/.exec(run.warnings);
+  expect(await repo.git('for-each-ref', '--format=%(subject)', prefix)).toMatch(/^Idea\n.*Two\n.*One\nMine$/);
 });
 
 test("a commit on the branch that ashore did not make is named, even with ashore's trailers, and is checked", async () => {
@@ -165,4 +168,14 @@ test("a commit on the branch that ashore did not make is named, even with ashore
   expect((await repo.ashore('report')).stdout).toMatch(
     new RegExp(`2 commits that ashore did not make: ${broken}.*${fix}`),
   );
+});
+
+test('a task can move a submodule to the latest commit of its remote', async () => {
+  const repo = await unconfined();
+  await repo.sh(`git config --global protocol.file.allow always; git init -q -b main ../lib
+    git -C ../lib commit -q --allow-empty -m Old; git submodule -q add ../lib; git commit -qm Add
+    git -C ../lib commit -q --allow-empty -m New`);
+  const run = await repo.run({ tasks: [{ id: 'a', run: 'git submodule update --remote' }] });
+  expect(run.states()).toEqual(['landed']);
+  expect(await repo.git('rev-parse', 'ashore/work:lib')).toBe(await repo.git('-C', '../lib', 'rev-parse', 'HEAD'));
 });

@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { reports, repoWith, tallies, until, waitsAt } from '../../driver.js';
 import { asks, meets, scripted } from '../acceptance/scripts.js';
 import { installClaude, succeeds } from '../agents/fake-claude.js';
-import { confined, outputOf, withOrigin } from './machine.js';
+import { confined, outputOf, withOrigin, withoutSandbox } from './machine.js';
 
 const textOf = (repo, path) => readFileSync(join(repo.scratch, path), 'utf8');
 
@@ -192,4 +192,34 @@ test("a confined job's service shares its temporary files, and its stop command 
   });
   expect(run.states()).toEqual(['landed']);
   expect(await repo.sh('ls /tmp/$(basename "$SCRATCH")-*.pid 2>/dev/null || true')).toBe('');
+});
+
+test("a token in the user's git settings is withheld, and the rest of that file still applies", async () => {
+  const repo = await repoWith();
+  await repo.git('config', '--global', 'github.token', 'secret');
+  const plan = confined('git -C / config --global --list > seen; cat ~/.gitconfig >> seen');
+  await repo.run({ ...plan, tasks: [{ id: 'a', prompt: 'Look.' }] });
+  const seen = await repo.git('show', 'ashore/work:seen');
+  expect([seen.includes('user.name=Test'), seen.includes('secret')]).toEqual([true, false]);
+});
+
+test('a new file in the home folder is allowed by its own name', async () => {
+  const repo = await repoWith();
+  const script = 'echo set > ~/.toolrc; : > a';
+  await repo.run({ ...confined(script), tasks: [{ id: 'a', prompt: 'Write.' }] });
+  expect((await repo.ashore('why', 'a')).stdout).toContain('sandbox: { write: [~/.toolrc] }');
+  await repo.run({ ...confined(script, { write: '~/.toolrc' }), tasks: [{ id: 'a', prompt: 'Write.' }] }, '--fresh');
+  expect(await repo.sh('cat ~/.toolrc')).toBe('set');
+});
+
+test('with a bubblewrap that has no overlays, npx and pre-commit can still install, for one job', async () => {
+  const repo = await repoWith({ '.gitignore': 'shared\n' });
+  const real = await repo.sh('command -v bwrap');
+  withoutSandbox(repo, `case "$*" in *--overlay-src*) exit 1;; esac; exec ${real} "$@"`);
+  repo.write({ '../.npm/_npx/old/tool': '', '../.cache/pre-commit/db.db': '', 'shared/runner': '' });
+  const script = `mkdir ~/.npm/_npx/new && echo x > ~/.cache/pre-commit/db.db && test -e ~/.npm/_npx/old/tool &&
+    ! touch shared/runner && : > a`;
+  const run = await repo.run({ link: 'shared', ...confined(script), tasks: [{ id: 'a', prompt: 'Install.' }] });
+  expect(run.states()).toEqual(['landed']);
+  expect(await repo.sh('ls ~/.npm/_npx; cat ~/.cache/pre-commit/db.db')).toBe('old');
 });

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import { endProcesses } from '../../../dist/actors/jobs/processes.js';
 import { agent, repoWith, supervisorOf, tallies, touches, until, waitsAt } from '../../driver.js';
 import { asks, meets, scripted } from '../acceptance/scripts.js';
+import { crashAt } from '../crashes/wreckage.js';
 
 const files = {
   // Answers with the number of requests so far.
@@ -62,6 +63,46 @@ test.each(['the engine', 'everything'])('a service is stopped after %s was kille
   expect(serversOf(repo)).toEqual([]);
 });
 
+test("what a service writes as it starts and stops does not land, and an agent's file beside it does", async () => {
+  const repo = await repoWith();
+  const run = 'mkdir -p data big; (cd big; touch $(seq 300)); : > data/db; sleep 600';
+  const services = { db: { run, ready: 'test -e data/db', stop: ': > dump' } };
+  const { branch } = await repo.run({ services, tasks: [{ id: 'a', run: ': > data/seed.sql; : > big/301' }] });
+  expect(await repo.filesOn(branch)).toEqual(['data/seed.sql']);
+});
+
+test.each(['run', 'stop'])(
+  'a kill while a service starts, and then %s, costs nothing and lands no data',
+  async (next) => {
+    const repo = await repoWith();
+    const db = { run: `: > data; ${waitsAt('start')}; sleep 600`, ready: 'test -e "$SCRATCH/start.open"' };
+    await crashAt(repo, { services: { db }, tasks: [touches('a')] }, 'start');
+    if (next === 'stop') await repo.ashore('stop');
+    repo.open('start');
+    const run = await repo.run();
+    expect(run.task('a')).toMatchObject({ state: 'landed', attempts: 1 });
+    expect(await repo.filesOn(run.branch)).toEqual(['a']);
+  },
+);
+
+test("env can use the user's variables, and a misspelt one of ashore's is refused", async () => {
+  const repo = await repoWith();
+  const values = { PATH: 'bin:$PATH', TEXT: '$HOME/x pa$word \\$HOME $((ASHORE_SLOT + 100)) $ASHORE_SLOT' };
+  await repo.run({ env: values, tasks: [{ id: 'a', run: 'echo "$PATH $TEXT" > a' }] });
+  const [path, ...words] = (await repo.git('show', 'ashore/work:a')).split(' ');
+  const slot = words.at(-1);
+  expect([path, ...words]).toEqual([
+    `bin:${repo.env.PATH}`,
+    `${repo.scratch}/x`,
+    'pa$word',
+    '$HOME',
+    String(100 + Number(slot)),
+    slot,
+  ]);
+  repo.plan({ env: { DB: 'db_$ASHORE_SLOT_test' }, tasks: [touches('a')] });
+  expect(await repo.ashore('plan')).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('{ASHORE_SLOT}') });
+});
+
 test('stopping the run stops its services', async () => {
   const repo = await repoWith(files);
   repo.plan({ env, services: { web }, tasks: [{ id: 'a', run: waitsAt('work') }] });
@@ -74,7 +115,8 @@ test('stopping the run stops its services', async () => {
 
 test.each([
   ['exits', { run: 'echo no such database; exit 3', ready: 'false' }, /did not start: no such database/],
-  ['is never ready', { run: 'sleep 100', ready: 'false' }, /"ready" command kept failing/],
+  ['is never ready', { run: 'sleep 100', ready: 'echo no response; false' }, /kept failing .*: ready: no response$/],
+  ['has a misspelt ready command', { run: 'sleep 100', ready: 'pg_isredy' }, /did not start: .*pg_isredy.*not found/],
 ])('a service that %s blocks the task before an agent is paid', async (_, db, message) => {
   const repo = await repoWith();
   const run = await repo.run({ timeout: 2, services: { db }, ...scripted({ a: [': > a'] }), tasks: [asks('a')] });
@@ -109,6 +151,18 @@ test.each([
     message: expect.stringMatching(/`sleep 100 &`.*under "services"/),
   });
   expect(repo.tally('a')).toEqual(['implement 1']);
+});
+
+test("a refused connection in a check that the base passes is the agent's to repair, whatever setup left", async () => {
+  const repo = await repoWith();
+  const verify = 'test ! -e bad || { echo fetch failed; false; }';
+  const run = await repo.run({
+    setup: 'sleep 100 &',
+    verify,
+    ...scripted({ a: [': > bad', 'mv bad a'] }),
+    tasks: [asks('a')],
+  });
+  expect(run.task('a')).toMatchObject({ state: 'landed', attempts: 2 });
 });
 
 test("a lock holds against the repository's other plans, even while its holder has no engine", async () => {
