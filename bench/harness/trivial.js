@@ -17,10 +17,11 @@ async function requireFiles(repo, ref, tasks) {
   assert.deepEqual(added.sort(), wanted.sort(), `${ref} lacks the work of some tasks.`);
 }
 
-export const withAshore = ({ files, tasks, jobs }) =>
+/** `author` makes the plan's lines for the agent. */
+export const withAshore = ({ files, tasks, jobs }, author = agent) =>
   inRepoOf(files, async (repo) => {
     const list = idsOf(tasks).map((id) => ({ id, prompt: `Add ${id}.txt.` }));
-    const sample = await timedRun(repo, { jobs, verify, ...agent(adds('$ASHORE_TASK')), tasks: list });
+    const sample = await timedRun(repo, { jobs, verify, ...author(adds('$ASHORE_TASK')), tasks: list });
     await requireFiles(repo, 'ashore/work', tasks);
     return sample;
   });

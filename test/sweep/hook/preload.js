@@ -82,9 +82,11 @@ function watchOrders({ pid, stdin }) {
   note('supervisors', identify(pid));
   const write = stdin.write.bind(stdin);
   stdin.write = (line) => {
-    const at = begin('order');
-    const hold = isTarget(at('during')) && holdOf(scopes.getStore().key);
     const order = JSON.parse(line);
+    // A service has its job's scope, and runs until that job is over, so it needs no holding.
+    const isService = order.job.key.includes('~');
+    const at = begin(isService ? 'service' : 'order');
+    const hold = !isService && isTarget(at('during')) && holdOf(scopes.getStore().key);
     const result = write(line.replace(/^.*\}/, () => JSON.stringify(instrument(order, hold))));
     reach([at('after')]);
     // A job can be stopped, or be another supervisor's already, and then it is never held.
