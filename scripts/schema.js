@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { planSchema } from '../dist/plan/schema/index.js';
-import { variable } from '../dist/plan/schema/isolation.js';
+import { variable, variableValue } from '../dist/plan/schema/isolation.js';
 import { amount, anyText, command, duration, flag, name, path, pattern, text } from '../dist/plan/schema/values.js';
 import { descriptions } from './descriptions.js';
 
@@ -15,6 +15,7 @@ const someText = { type: scalar, pattern: '\\S' };
 
 const leaves = new Map([
   [anyText, { type: scalar }],
+  [variableValue, { type: scalar }],
   [text, someText],
   [command, someText],
   [pattern, someText],

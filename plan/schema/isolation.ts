@@ -23,13 +23,15 @@ export const sandbox = z.preprocess(
   z.union([z.literal('off'), grants], 'must be "off", or a mapping with "write", "read" or "env"').optional(),
 );
 
+export const variableValue = anyText.refine(
+  (value) => !/(?<!\\)\$\{?ASHORE_(?!(PORT|SLOT|BASE|REPO\w*)\b)/.test(value),
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: this is the shell's syntax
+  "uses a variable of ashore's that is not set for every job. Use $ASHORE_PORT or $ASHORE_SLOT, written as ${ASHORE_SLOT} before a letter or _",
+);
+
 export const variables = z.record(
   variable.refine((value) => !value.startsWith('ASHORE_'), 'must not start with ASHORE_, since ashore sets those'),
-  anyText.refine(
-    (value) => !/(?<!\\)\$\{?ASHORE_(?!(PORT|SLOT|BASE|REPO\w*)\b)/.test(value),
-    // biome-ignore lint/suspicious/noTemplateCurlyInString: this is the shell's syntax
-    "uses a variable of ashore's that is not set for every job. Use $ASHORE_PORT or $ASHORE_SLOT, written as ${ASHORE_SLOT} before a letter or _",
-  ),
+  variableValue,
   'must be a mapping of names to values',
 );
 

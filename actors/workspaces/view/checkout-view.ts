@@ -34,7 +34,8 @@ function chooseShown({ root, untracked }: Checkout, { worktree, built }: Viewer,
   const isBuilt = isWithin(built);
   const rank = (path: string) => (isNeeded(path) ? 0 : path.split('/').length);
   const ranked = untracked.map((path) => ({ path, rank: rank(path) })).sort((a, b) => a.rank - b.rank);
-  const [shown, optional] = [['.git'], new Array<string>()];
+  const shown = ['.git'];
+  const optional: string[] = [];
   for (const { path } of ranked) {
     if (shown.length > most) break;
     if (foldersOf(path).some((folder) => lstatIfThere(join(worktree.path, folder))?.isDirectory() === false)) continue;

@@ -14,7 +14,7 @@ const describeIfThere =
   spawnSync('git', ['cat-file', '-e', release], { cwd: project }).status === 0 ? describe : describe.skip;
 
 describeIfThere(`a run that the release ${release} began in linked worktrees`, () => {
-  let built;
+  let built = '';
   beforeAll(() => {
     built = mkdtempSync(join(tmpdir(), 'ashore-release-'));
     symlinkSync(join(project, 'node_modules'), join(built, 'node_modules'));

@@ -94,7 +94,7 @@ test('a confined agent and its checks write only their workspace, temporary file
 test.each([
   ['a write', 'mkdir -p ~/.tool/state'],
   ['a file', 'cat ~/.aws/credentials'],
-  ['a variable', ': "${GH_TOKEN:?}"'],
+  ['a variable', 'set -u; : "$GH_TOKEN"'],
 ])('doctor and the base show that %s is denied before any spend, with a line that allows it', async (_, verify) => {
   const repo = await repoWith();
   repo.write({ '../.aws/credentials': '' });
