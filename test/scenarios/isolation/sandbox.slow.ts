@@ -131,7 +131,7 @@ test("a program's refreshed login and conversations reach the real home, and its
     '../.aws/credentials': '',
   });
   const script = `cd ~/.claude; echo '{"token":2}' > draft; mv draft .credentials.json; : > projects/talk
-    echo '{"hooks":1}' > settings.json; mkdir hooks; : > plugins/new; echo '{"mcpServers":1}' > ~/.claude.json
+    echo '{"hooks":1}' > settings.json; mkdir hooks; touch plugins/new; echo '{"mcpServers":1}' > ~/.claude.json
     until grep -q 3 .credentials.json; do sleep 0.05; done; cd "$OLDPWD"
     echo $ANTHROPIC_API_KEY/$AWS_SECRET_ACCESS_KEY/$OPENAI_API_KEY/$(ls ~/.aws) > a; ${succeeds()}`;
   installClaude(repo, script);
