@@ -10,7 +10,11 @@ export default {
   everyPoint: true,
   edits: 'ashore.yaml',
   files: {},
-  plan: { verify: 'test -s notes', tasks: [{ id: 'early', run: `${addTask}; ${untilTaken}; echo early > early` }] },
+  plan: {
+    sandbox: { write: 'ashore.yaml' },
+    verify: 'test -s notes',
+    tasks: [{ id: 'early', run: `${addTask}; ${untilTaken}; echo early > early` }],
+  },
   fixes: ['late'],
   attempts: {},
   answered: [],
