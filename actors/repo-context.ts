@@ -23,6 +23,8 @@ export interface RepoContext {
   allRepos: RepoLink[];
   /** The commit as which a task has landed, in whichever repository. */
   landedAs(task: string): string | undefined;
+  /** What a task's executor said of its work, its commits' message if not just the title, and its edits to the checks. */
+  wordsOf(task: string): { summary?: string; message?: string; edited: string[] };
   /** The plan file, as a path in the repository, if it is in there. */
   planFile: string | undefined;
   task(id: string): Task;
@@ -38,6 +40,8 @@ export interface RepoContext {
   jobs: JobRunner;
   /** What every job inherits. */
   env: Record<string, string>;
+  /** The folder with the run's records and its jobs. */
+  runFolder: string;
   /** The folder for this run's worktrees, and the one in which all runs take their slots. */
   worktrees: string;
   slots: string;

@@ -6,6 +6,8 @@ import type { Halt, Work } from '../machines/values.js';
 import type { Price } from '../plan/agents.js';
 import { execute } from './agents/execute.js';
 import { forfeitsOf, type Spending, spendingOf } from './agents/spending.js';
+import { compare } from './checks/compare.js';
+import { digestOfHidden } from './checks/hidden.js';
 import { inspect } from './checks/inspect.js';
 import { type CheckOrder, runCheck } from './checks/run.js';
 import { type DeliveryWorld, deliveryWorld } from './delivery/world.js';
@@ -16,11 +18,14 @@ import { invert, noteRename } from './git/branch/revert.js';
 import { findCheckout } from './git/checkouts.js';
 import { changedPaths, resolveAll } from './git/commits.js';
 import { takeOver } from './git/takeover.js';
+import { runHooks } from './hooks/run-hooks.js';
 import type { Preparation } from './jobs/runner.js';
 import type { RepoContext } from './repo-context.js';
 import { at, type RepoContexts } from './repo-contexts.js';
 import { assess, spanOf } from './reviews/assess.js';
 import { consult } from './reviews/consult.js';
+import { secretsOf } from './secrets/known.js';
+import { maskAll } from './secrets/mask.js';
 import { dropBrokenRefs, findTraces, type HeldWork, missingOf, secureWork } from './traces.js';
 import { capture } from './workspaces/commit/capture.js';
 import { stopServicesOf } from './workspaces/jobs/services.js';
@@ -39,6 +44,10 @@ export interface World extends Performed, DeliveryWorld {
   isRemote?: boolean;
   prepare(input: Preparation): Promise<OutputOf<'prepare'>>;
   runCheck(order: CheckOrder): Promise<CheckResult>;
+  /** The value with every secret in its texts masked. */
+  masked<Value>(value: Value): Promise<Value>;
+  /** A digest of the files of a `hidden` check. */
+  digestOfHidden(folder: string, repo: string | undefined): string;
   /** From the first of these landed commits to the tip, as one change. */
   spanOf(commits: string[], repo: string | undefined): Promise<Work | undefined>;
   invert(task: string, commit: string): ReturnType<typeof invert>;
@@ -89,6 +98,10 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
     capture: placed(capture),
     regenerate: placed(regenerate),
     inspect: placed(inspect),
+    compare: placed(compare),
+    runHooks: placed(runHooks),
+    masked: async (value) => maskAll(value, (await contexts.each(secretsOf)).flat()),
+    digestOfHidden: (folder, repo) => digestOfHidden(contexts.in(repo), folder),
     advance: placed((ctx, { candidate }) => advance(ctx, candidate)),
     runCheck: placed(runCheck),
     assess: placed((ctx, { work }) => assess(ctx, work)),

@@ -1,6 +1,7 @@
 import { type AnyEventObject, fromCallback, fromPromise, type PromiseActorLogic } from 'xstate';
 import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
 import type { Choice, Clearance, HoldUp } from './clearance.js';
+import type { Account, CheckEdits, Comparison, Conflict } from './comparison.js';
 import type { Checked, Obstructed, Proposal, Survey, Surveyed, Whole } from './delivery/context.js';
 import type { Assignment, Execution } from './execution.js';
 import type { Fault } from './fault.js';
@@ -50,6 +51,20 @@ export interface Captured {
   work: Work;
   /** Repositories inside the worktree whose changes no commit of ours can hold. */
   nested: string[];
+  /** Core dumps, and folders of installed packages or caches, which the commit leaves out. */
+  leftOut?: string[];
+}
+
+/** What a commit's message is made from. `reason` is the agent's reason for its edits to the checks. */
+export type Wording = Account & { reason?: string };
+
+export interface Compared {
+  /** The same tree, with its message brought up to date. */
+  work: Work;
+  /** Absent if the message is only the task's title. */
+  message?: string;
+  edits?: CheckEdits;
+  comparison: Comparison;
 }
 
 export type Advanced =
@@ -75,7 +90,18 @@ export interface WorldEffects {
   /** Makes these `generated` files anew, or with no `paths` all of them. */
   regenerate(input: Keyed & { workspace: string; work: Work; paths: string[] }): { kind: 'made'; work: Work } | Setback;
   /** Inspection: the gate that reads a commit and runs nothing. */
-  inspect(input: Keyed & { work: Work; nested: string[]; waived: string[] }): Finding[];
+  inspect(input: Keyed & { work: Work; nested: string[]; waived: string[]; isAsked?: boolean }): Finding[];
+  /**
+   * Finds what the work does to its checks and to the other side of its conflicts. `agent` is null for a command or a
+   * person. `message` is the commit's present one, and with no `wording` it stays.
+   */
+  compare(
+    input: Keyed & { work: Work; agent: string | null; conflicts: Conflict[]; wording?: Wording; message?: string },
+  ): Compared;
+  /** Runs the repository's hooks on the work, and commits what they rewrite. */
+  runHooks(
+    input: Keyed & { workspace: string; work: Work; wording: Wording; edits?: CheckEdits },
+  ): { kind: 'passed'; work: Work; message: string } | Setback;
   assess(input: Keyed & { work: Work }): Assessment;
   /** `lastSilence` is what was wrong with this reader's last answer. */
   consult(input: Keyed & Commission & Allowed & { workspace: string; lastSilence: string | null }): Consultation;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { conversation } from './clearance.js';
+import { account } from './comparison.js';
 import { fault } from './fault.js';
 import { finding } from './finding.js';
 import { denial, failure, work } from './values.js';
@@ -36,6 +37,8 @@ export const assignment = z.object({
   findings: z.array(finding),
   notes: z.array(note),
   tried: z.array(tried),
+  /** What the last commit left out as debris. */
+  leftOut: z.array(z.string()).optional(),
 });
 export type Assignment = z.infer<typeof assignment>;
 
@@ -81,6 +84,7 @@ export const execution = z.object({
   assumptions: z.array(z.string()),
   /** The end of the executor's output. */
   summary: z.string(),
+  account: account.optional(),
   denials: z.array(denial).optional(),
 });
 export type Execution = z.infer<typeof execution>;

@@ -16,6 +16,11 @@ const source = z.enum([
   'review',
   'rejection',
   'regression',
+  'edit',
+  'dropped',
+  'secret',
+  'stray',
+  'hook',
 ]);
 export type Source = z.infer<typeof source>;
 
@@ -35,6 +40,11 @@ export const sources = {
   review: { reason: 'review-failed', waivable: true },
   rejection: { reason: 'rejected', waivable: true },
   regression: { reason: 'regression', waivable: false },
+  edit: { reason: 'tests-changed', waivable: true },
+  dropped: { reason: 'conflict', waivable: true },
+  secret: { reason: 'secret', waivable: true },
+  stray: { reason: 'stray-files', waivable: true },
+  hook: { reason: 'verify-failed', waivable: true },
 } as const satisfies Record<Source, { reason: Reason['kind']; waivable: boolean }>;
 
 /** Null means that the reviewer gave no severity. */
@@ -92,6 +102,9 @@ export function findingOf(
 export const isConflict = ({ source }: Finding) => source === 'conflict' || source === 'markers';
 
 export const isFailedCheck = ({ source }: Finding) => source === 'check' || source === 'regression';
+
+/** The task may have asked for what such a finding objects to, so an agent may answer it with a reason. */
+export const isQuestion = ({ source }: Finding) => source === 'tests' || source === 'edit' || source === 'dropped';
 
 /** Such a finding is about one run of the executor, so the next run answers it, whatever that run changes. */
 export const isAboutExecutor = ({ source }: Finding) => ['executor', 'timeout', 'stalled', 'empty'].includes(source);

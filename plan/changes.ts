@@ -1,4 +1,4 @@
-import type { Plan, Task } from './plan.js';
+import { isNone, type Plan, type Task } from './plan.js';
 import { pairUp } from './renames.js';
 import { listed } from './warnings.js';
 
@@ -45,7 +45,7 @@ const everyLimitFalls: IsSafe = (before, after) =>
 const gainsReviewers: IsSafe = (before) => isEmpty(Object(before).by);
 
 /** For each key, the changes that weaken no gate or limit. The type forces every new key to be listed. */
-const isSafeChange: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks'>, IsSafe> = {
+const isSafeChange: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks' | 'isUntitled'>, IsSafe> = {
   name: always,
   title: always,
   prompt: always,
@@ -75,7 +75,8 @@ const isSafeChange: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks'>, IsS
   deliver: (_, after) => after === undefined || after === 'branch',
   sandbox: (before, after) => before === 'off' || after === undefined,
   needs: grows,
-  verify: grows,
+  verify: (before, after) => grows(before, after) || (Array.isArray(before) && before.every(isNone)),
+  hooks: (_, after) => after !== false,
   requires: grows,
   forbids: widens,
   forbidPatterns: grows,
@@ -106,7 +107,7 @@ function changesOfKeys(before: Keyed, after: Keyed, task?: string): Change[] {
   return keys.flatMap((key) => {
     const [was, is] = [before[key], after[key]];
     if (json(was) === json(is)) return [];
-    const what = isEmpty(was) === isEmpty(is) ? 'changed' : isEmpty(was) ? 'added' : 'removed';
+    const what = key === 'hooks' || isEmpty(was) === isEmpty(is) ? 'changed' : isEmpty(was) ? 'added' : 'removed';
     return { what, key, task, loosens: !isSafeChange[key](was, is) };
   });
 }

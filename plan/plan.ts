@@ -10,9 +10,20 @@ export type Task = Filled<
   'title' | 'attempts' | 'infraRetries' | 'timeout' | 'idle' | 'forbidPatterns'
 > & { verify: Array<Check & { inheritedFrom?: string[] }> };
 
-/** A check that a wave's fix task inherited applies only while a task that it came from is on the branch. */
-export const checksInForce = ({ verify }: Task, isPresent: (id: string) => boolean): Check[] =>
-  verify.flatMap(({ inheritedFrom, ...check }) => (inheritedFrom && !inheritedFrom.some(isPresent) ? [] : check));
+/** `verify: none` says that the lack of checks is meant. It stays in the list, and is never run. */
+export const isNone = ({ run }: Check) => run === 'none';
+
+export const checksIn = <Each extends Check>({ verify }: { verify: Each[] }) => verify.filter((each) => !isNone(each));
+
+/**
+ * A check that a wave's fix task inherited applies only while a task that it came from is on the branch. That task has
+ * made it pass, so it cannot fail on the base.
+ */
+export const checksInForce = (task: Task, isPresent: (id: string) => boolean): Check[] =>
+  checksIn(task).flatMap(({ inheritedFrom, ...check }) => {
+    if (!inheritedFrom) return check;
+    return inheritedFrom.some(isPresent) ? { ...check, failsOnBase: undefined } : [];
+  });
 
 export type Plan = Filled<Omit<WrittenPlan, 'tasks'>, 'name' | 'infraRetries' | 'timeout'> & {
   tasks: Task[];
@@ -28,7 +39,7 @@ export function asWritten(plan: Plan) {
     const said = Object.entries(check).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
     return said.length === 1 ? check.run : Object.fromEntries(said);
   };
-  const tasks = plan.tasks.map((task) => ({ ...task, verify: task.verify.map(brief) }));
+  const tasks = plan.tasks.map(({ isUntitled: _filled, ...task }) => ({ ...task, verify: task.verify.map(brief) }));
   const repos = Object.entries(plan.repos ?? {}).map(([name, { path, ...own }]) => [
     name,
     Object.keys(own).length === 0 ? path : { path, ...own, verify: own.verify?.map(brief) },

@@ -27,6 +27,7 @@ export function planIn(plan: Plan, repo: string | undefined): Plan {
     setup: isIdle ? [] : (own?.setup ?? plan.setup),
     verify: isIdle ? [] : (own?.verify ?? plan.verify),
     baseMayFail: own?.baseMayFail ?? plan.baseMayFail,
+    hooks: own?.hooks ?? plan.hooks,
     env: own?.env ? { ...plan.env, ...own.env } : plan.env,
     services: isIdle ? undefined : (own?.services ?? plan.services),
     copy: own?.copy ?? plan.copy,

@@ -1,4 +1,5 @@
 import type { Plan } from './plan.js';
+import { checksOver } from './unchecked.js';
 
 export const tasksWithoutAgent = (plan: Plan) =>
   plan.tasks.filter((task) => task.run === undefined && task.agent === undefined).map(({ id }) => id);
@@ -10,9 +11,7 @@ export function listed(ids: readonly string[]): string {
 
 /** Warnings about things that a plan allows but that are usually mistakes. */
 export function warningsOf(plan: Plan): string[] {
-  const unchecked = plan.tasks.filter(
-    ({ repo = '', verify }) => verify.length + (plan.repos?.[repo]?.verify ?? plan.verify).length === 0,
-  );
+  const unchecked = plan.tasks.filter((task) => checksOver(plan, task).length === 0);
   const agentless = tasksWithoutAgent(plan);
   return [
     ...(plan.tasks.length === 0 ? ['The plan has no tasks. Write some, or: ashore draft "<goal>"'] : []),

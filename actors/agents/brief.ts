@@ -1,8 +1,10 @@
 import type { Assignment, Note } from '../../machines/execution.js';
-import { type Finding, isConflict } from '../../machines/finding.js';
+import { type Finding, isConflict, isQuestion } from '../../machines/finding.js';
 import { manual } from '../../plan/agents.js';
-import { checksInForce, type Task } from '../../plan/plan.js';
+import { checksIn, checksInForce, type Task } from '../../plan/plan.js';
 import type { RepoContext } from '../repo-context.js';
+import { firstPortOf, ports } from '../workspaces/ports.js';
+import { locate } from '../workspaces/record.js';
 import { adviceOnOtherRepos } from './other-repos.js';
 
 /** Uses a fence longer than any run of backticks in the text, so that output cannot pass for part of the brief. */
@@ -59,15 +61,18 @@ export function requirementsOf({ requirements }: Task): string[] {
 }
 
 export const checksFor = ({ plan, landedAs }: RepoContext, task: Task) => [
-  ...plan.verify,
+  ...checksIn(plan),
   ...checksInForce(task, (id) => landedAs(id) !== undefined),
 ];
 
 function rulesOf(ctx: RepoContext, task: Task): string[] {
   const { plan, planFile } = ctx;
   const list = (label: string, items: string[] = []) => (items.length > 0 ? [`${label}: ${items.join(', ')}`] : []);
-  const checks = checksFor(ctx, task).map(({ run, exit, contains, notContains }) => {
+  const all = checksFor(ctx, task);
+  const shown = all.filter(({ hidden }) => !hidden);
+  const checks = shown.map(({ run, exit, contains, notContains, failsOnBase }) => {
     const expected = [
+      ...(failsOnBase ? ['must fail if only your tests are added, and not the rest of your change'] : []),
       ...(exit === 0 ? [] : [`must exit with ${exit}`]),
       ...list('must print', contains),
       ...list('must not print', notContains),
@@ -84,7 +89,13 @@ function rulesOf(ctx: RepoContext, task: Task): string[] {
       ...list('These must not', task.forbids),
       ...list('No added line may match', task.forbidPatterns),
       ...(task.maxNewDependencies === undefined ? [] : [`Add at most ${task.maxNewDependencies} new dependencies.`]),
-      ...(task.allowTestChanges ? [] : ['Do not remove, disable or weaken a test.']),
+      ...(task.allowTestChanges
+        ? []
+        : [
+            'Do not remove, disable or weaken a test or a check, unless the task asks for it. The checks are also run as they were before your change.',
+          ]),
+      ...(all.length > shown.length ? ['Tests that you cannot see will be run too, so solve the general case.'] : []),
+      'Commit no secret, installed package, cache or large file.',
     ]),
     ...(checks.length > 0
       ? ['These checks will be run on your work. Run them yourself first:', fenced(checks.join('\n'))]
@@ -93,9 +104,10 @@ function rulesOf(ctx: RepoContext, task: Task): string[] {
 }
 
 const protocolOf = ({ questions }: Task, byFile: boolean) => [
-  '## If you have something to report',
-  `Nobody is watching. To report any of these, ${howToAnswer(byFile)}:`,
+  '## Your report',
+  `Nobody is watching. To report, ${howToAnswer(byFile)}. Its keys may be combined:`,
   bullets([
+    '{"subject": "...", "summary": "..."} when you are done: the subject of your commit, in the style of `git log` here, and a few sentences on what the whole change does and why.',
     questions === 'assume'
       ? 'Do not ask anything: where the task leaves something open, decide it yourself and record that.'
       : '{"question": "..."} if you cannot go on without an answer. You will be given it, and go on from there.',
@@ -104,13 +116,44 @@ const protocolOf = ({ questions }: Task, byFile: boolean) => [
   ]),
 ];
 
+const mostNeeds = 30;
+
+function needsOf(ctx: RepoContext, { needs }: Task): string[] {
+  const landed = needs.filter((id) => ctx.landedAs(id) !== undefined).slice(-mostNeeds);
+  return section(
+    'Work that this task builds on',
+    landed.map((id) => {
+      const { summary } = ctx.wordsOf(id);
+      return `"${id}" has landed: ${ctx.task(id).title}${summary ? `\n\n${fenced(summary)}` : ''}`;
+    }),
+  );
+}
+
+/** A worker has a slot of its own, which is not known here. */
+function portsOf(ctx: RepoContext, { workspace, agent }: Assignment): string[] {
+  const { slot } = ctx.jobs.isRemote && agent !== manual ? {} : locate(ctx, workspace).worktree;
+  const first = slot === undefined ? undefined : firstPortOf(slot);
+  const range = first === undefined ? `the ${ports.each} ports` : `ports ${first} to ${first + ports.each - 1},`;
+  return section('Ports', [`Other tasks run on this machine. To start a server, use ${range} from $ASHORE_PORT up.`]);
+}
+
+const questionAdvice = (findings: Finding[]) =>
+  section(
+    'Undo it, or give your reason',
+    findings.some(isQuestion)
+      ? [
+          'If the task does not ask for what a finding objects to, undo that, and repair the cause. If it does, leave the files as they are, and say in your "summary" which part of the task asks for it. Someone else will rule on that.',
+        ]
+      : [],
+  );
+
 /** Builds an agent's prompt: the task, the rules, and what has happened since the last attempt began. */
 export function briefOf(
   ctx: RepoContext,
   assignment: Assignment,
   { isResumed, byFile }: { isResumed: boolean; byFile: boolean },
 ): string {
-  const { findings, notes, tried, continuing } = assignment;
+  const { findings, notes, tried, continuing, leftOut = [] } = assignment;
   const task = ctx.task(assignment.task);
   // A stopped program may have forgotten its prompt, so an interrupted attempt gets the whole prompt again.
   const opening =
@@ -118,7 +161,9 @@ export function briefOf(
       ? ['Go on with the same task, under the same rules. The folder may have moved: work in the current one.']
       : [
           task.prompt?.trimEnd() ?? `Do what this command was meant to do:\n\n${fenced(task.run ?? '')}`,
+          ...section('The task', task.isUntitled || task.title === task.prompt ? [] : [`Its title: ${task.title}`]),
           ...contextOf(ctx),
+          ...needsOf(ctx, task),
           ...adviceOnOtherRepos(ctx, task),
           ...requirementsOf(task),
           ...rulesOf(ctx, task),
@@ -129,6 +174,7 @@ export function briefOf(
     return `Attempt ${attempt} (commit ${commit.slice(0, 10)}) was turned down: ${found.join('; ')}.${said}`;
   });
   const sections = [
+    ...portsOf(ctx, assignment),
     ...section(
       'Work in progress',
       continuing ? ['An earlier run of this task was cut short. What it did is in the files: go on from there.'] : [],
@@ -139,6 +185,8 @@ export function briefOf(
           'The last attempt is in the files, and did not land. Repair the causes below. Do not weaken a test or a check to get past it.',
           ...findings.map((each) => describeFinding(`${each.title} (${each.id})`, each, each.log)),
           ...conflictAdvice(ctx, findings),
+          ...questionAdvice(findings),
+          ...section('Left out of the commit, as debris', leftOut.length > 0 ? [bullets(leftOut)] : []),
           ...section('What was tried', history),
         ]
       : []),

@@ -7,6 +7,8 @@ import { jobFiles } from '../jobs/folder.js';
 import { lockFolders } from '../jobs/named-locks.js';
 import { describeEnd, failureOf, quoted, setbackOf, tailOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
+import { secretsOf } from '../secrets/known.js';
+import { maskAll } from '../secrets/mask.js';
 import type { Unplaced } from '../workspaces/jobs/confine.js';
 import { runExecutor } from '../workspaces/jobs/executor.js';
 import type { Placement } from '../workspaces/jobs/situation.js';
@@ -43,7 +45,7 @@ export function packetOf(ctx: RepoContext, task: Task, { role, attempt, start, f
     attempt,
     base: start.base,
     candidate: start.commit === start.base ? null : start.commit,
-    checks: checksFor(ctx, task),
+    checks: checksFor(ctx, task).filter(({ hidden }) => !hidden),
     findings,
     answers: notes.filter(({ kind }) => kind === 'answer').map(({ question, text }) => ({ question, answer: text })),
     notes: notes.filter(({ kind }) => kind !== 'answer').map(({ text }) => text),
@@ -87,14 +89,15 @@ export async function execute(
 async function runCommand(ctx: RepoContext, given: Unplaced, placement: Placement, packet: object): Promise<AgentRun> {
   const folder = ctx.jobs.folderOf(given.key);
   const files = jobFiles(folder);
+  const secrets = await secretsOf(ctx);
   if (!ctx.jobs.hasStarted(given.key)) {
     mkdirSync(folder, { recursive: true });
-    replaceJson(files.packet, packet);
+    replaceJson(files.packet, maskAll(packet, secrets));
   }
   const env = { ...given.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result };
   const job = { ...given, env, cwd: placement.worktree.path };
   const end = await runExecutor(ctx, job, { ...placement, agent: null });
-  const answer = readAnswer(files.result) ?? {};
+  const answer = maskAll(readAnswer(files.result) ?? {}, secrets);
   const { usd, tokens, retryAfterMs } = usageIn(answer);
   const name = quoted(job.command);
   const setback = setbackOf(name, end);
@@ -121,7 +124,7 @@ async function runCommand(ctx: RepoContext, given: Unplaced, placement: Placemen
 }
 
 function executionFrom({ ending, answer, spend, conversation, summary, host, denials }: AgentRun): Execution {
-  const { blocked, question, assumptions, unreadable } = resultOf(answer);
+  const { blocked, question, assumptions, unreadable, ...said } = resultOf(answer);
   const endedItself = ending.kind === 'finished' || (ending.kind === 'failed' && ending.source === 'executor');
   const failed = (title: string, evidence: string) =>
     ({ kind: 'failed', source: 'executor', failure: { title, evidence } }) as const;
@@ -134,5 +137,6 @@ function executionFrom({ ending, answer, spend, conversation, summary, host, den
     const title = `the changes in ${host.nested.join(', ')} are in a repository of their own, so no commit can hold them`;
     outcome = failed(title, `They are kept on ${host.name}, in ${host.cwd}.`);
   }
-  return { outcome, spend, conversation, summary, denials, assumptions: assumptions?.slice(0, 50) ?? [] };
+  const account = said.subject || said.summary ? said : undefined;
+  return { outcome, spend, conversation, summary, account, denials, assumptions: assumptions?.slice(0, 50) ?? [] };
 }

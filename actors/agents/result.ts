@@ -70,6 +70,8 @@ const result = z.object({
   assumptions: z.array(trimmedText(500)).nullish(),
   blocked: trimmedText(4000).nullish(),
   question: trimmedText(4000).nullish(),
+  subject: trimmedText(200).optional().catch(undefined),
+  summary: trimmedText(4000).optional().catch(undefined),
 });
 
 /** Parses an executor's answer. An unreadable answer is reported, not ignored, since it may have said "blocked". */

@@ -9,6 +9,8 @@ import { type Job, type JobEnd, jobFiles, type Portable, readTranscript } from '
 import { describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
 import { digest } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
+import { secretsOf } from '../secrets/known.js';
+import { maskAll } from '../secrets/mask.js';
 import { launcherFor, place } from '../workspaces/jobs/confine.js';
 import { runExecutor } from '../workspaces/jobs/executor.js';
 import type { Placement } from '../workspaces/jobs/situation.js';
@@ -74,14 +76,16 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
   const files = jobFiles(folder);
   const isRemote = Boolean(ctx.jobs.isRemote && order.portable);
   const call: Portable['call'] = { agent, access, schema, allowance, resume: resumable(order, isRemote) };
+  const secrets = await secretsOf(ctx);
+  const compose: AgentOrder['compose'] = async (how) => maskAll(await order.compose(how), secrets);
   const isPlaced = isRemote || ctx.jobs.hasStarted(key);
   const launch = launchOf(call, cwd, folder, isPlaced ? undefined : await launcherFor(ctx, placement));
   if (!ctx.jobs.hasStarted(key)) {
     const byFile = 'command' in agent;
     const mayResume = call.resume !== undefined;
-    const { prompt, packet } = await order.compose({ isResumed: mayResume && !isRemote, byFile });
+    const { prompt, packet } = await compose({ isResumed: mayResume && !isRemote, byFile });
     const texts = { ...launch.files, [files.prompt]: prompt };
-    if (mayResume && isRemote) texts[files.sequel] = (await order.compose({ isResumed: true, byFile })).prompt;
+    if (mayResume && isRemote) texts[files.sequel] = (await compose({ isResumed: true, byFile })).prompt;
     // Replace atomically: a killed engine's supervisor may be starting this very job.
     for (const [path, text] of Object.entries(texts)) {
       mkdirSync(dirname(path), { recursive: true });
@@ -99,7 +103,7 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
     ? runExecutor(ctx, job, placement)
     : ctx.jobs.run(await place(ctx, job, placement)));
   const transcript = end.transcript ?? readTranscript(folder);
-  const answer = readAnswer(files.result) ?? answerIn(transcript);
+  const answer = maskAll(readAnswer(files.result) ?? answerIn(transcript), secrets);
   const ending = endingOf(order, job, folder, { ...end, transcript }, answer);
   const isForgotten = transcript?.trouble?.kind === 'forgotten';
   const latest =

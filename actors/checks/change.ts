@@ -1,7 +1,11 @@
+import type { Entry } from '../git/trees.js';
+
 /** One path that a commit changed. A rename is a deletion and an addition, so that both ends are judged. */
 export interface ChangedFile {
   path: string;
   status: 'added' | 'modified' | 'deleted';
+  before?: Entry;
+  after?: Entry;
 }
 
 export interface Change {

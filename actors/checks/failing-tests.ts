@@ -37,20 +37,22 @@ const mostListed = 4;
 /** In characters, between an opening and its cause. */
 const maxDistance = 4000;
 
-function failuresIn(output: string, { opening, cause, causeBefore }: Report): string[] {
+function failuresIn(output: string, { opening, cause, causeBefore }: Report, withCauses: boolean): string[] {
   const openings = [...output.matchAll(opening)];
   return openings.map(({ 0: whole, 1: name = '', index }, place) => {
     const end = index + whole.length;
     const after = output.slice(end, Math.min(end + maxDistance, openings[place + 1]?.index ?? Infinity));
     const found = cause.exec(after) ?? causeBefore?.exec(output.slice(Math.max(0, index - maxDistance), index));
-    const why = found?.slice(1).filter(Boolean).join(' ');
-    return [name.replace(/\s+/g, ' ').trim().slice(0, 120), why?.trim().slice(0, 120)].filter(Boolean).join(': ');
+    const why = withCauses ? found?.slice(1).filter(Boolean).join(' ') : undefined;
+    // pytest names a case by its arguments, which include what it expects.
+    const shown = withCauses ? name : name.replace(/(?<=::.*)\[.*\]$/, '');
+    return [shown.replace(/\s+/g, ' ').trim().slice(0, 120), why?.trim().slice(0, 120)].filter(Boolean).join(': ');
   });
 }
 
 /** Lists the first failing tests with their causes. Returns '' if no known runner reports any. */
-export function listFailingTests(output: string): string {
-  const failures = [...new Set(Object.values(reports).flatMap((report) => failuresIn(output, report)))];
+export function listFailingTests(output: string, { withCauses } = { withCauses: true }): string {
+  const failures = [...new Set(Object.values(reports).flatMap((report) => failuresIn(output, report, withCauses)))];
   if (failures.length === 0) return '';
   const more = failures.length > mostListed ? [`and ${failures.length - mostListed} more`] : [];
   return [heading, ...failures.slice(0, mostListed), ...more].join('\n  ');

@@ -6,21 +6,27 @@ import { resolveAll } from '../git/commits.js';
 import { taskCommits } from '../git/reader.js';
 import type { RepoContext } from '../repo-context.js';
 import type { Objection } from './change.js';
+import { findStrayFiles } from './debris.js';
 import { readChange } from './read-change.js';
 import { findExcessDependencies, findWrongFiles, findWrongLines } from './rules.js';
 import { findOutOfScope } from './scope.js';
 import { findWeakenedTests } from './weakened-tests/guard.js';
 
 /** Findings go into snapshots and prompts, so they are capped. The rest appear once these are fixed. */
-const mostFindings = 25;
+export const mostFindings = 25;
 
 /** Runs the gates that only read a commit. Their rules come from the plan, never from the commit. */
-export async function inspect(ctx: RepoContext, { key, work, nested, waived }: InputOf<'inspect'>): Promise<Finding[]> {
+export async function inspect(
+  ctx: RepoContext,
+  { key, work, nested, waived, isAsked }: InputOf<'inspect'>,
+): Promise<Finding[]> {
   const { git } = ctx;
   const task = ctx.task(ownerOf(key));
-  const [change, lines] = await Promise.all([readChange(git, work), findWrongLines(git, task, work)]);
+  const [change, lines] = await Promise.all([readChange(git, work), findWrongLines(ctx, task, work)]);
   const objections: Array<[Source, Objection[]]> = [
+    ['secret', lines.secrets],
     ['markers', lines.markers],
+    ['stray', await findStrayFiles(git, task, work, change.files)],
     [
       'nested',
       nested.map((file) => ({
@@ -30,7 +36,8 @@ export async function inspect(ctx: RepoContext, { key, work, nested, waived }: I
       })),
     ],
     ['scope', findOutOfScope(ctx, task, change.files)],
-    ['tests', task.allowTestChanges ? [] : await findWeakenedTests(change)],
+    // An agent is asked about its tests once its work has passed the checks.
+    ['tests', task.allowTestChanges || isAsked ? [] : await findWeakenedTests(change)],
     [
       'rule',
       [...(await findWrongFiles(git, task, work)), ...lines.forbidden, ...(await findExcessDependencies(task, change))],

@@ -6,16 +6,33 @@ import type { Change, ChangedFile } from './change.js';
 /** Larger than any test or manifest that a person wrote. */
 const largestText = 8 * 1024 * 1024;
 
+/** Inspection and comparison ask about the same commit, one after the other. */
+const recent = new WeakMap<Git, Map<string, string[]>>();
+
+async function rawDiff(git: Git, base: string, commit: string): Promise<string[]> {
+  const known = recent.get(git) ?? new Map<string, string[]>();
+  const name = `${base} ${commit}`;
+  const fields =
+    known.get(name) ?? (await git.fields(['diff-tree', '-r', '-z', '--no-renames', '--raw', base, commit]));
+  recent.set(git, new Map([...known.set(name, fields)].slice(-8)));
+  return fields;
+}
+
 export async function readChange(git: Git, { base, commit }: Pick<Work, 'base' | 'commit'>): Promise<Change> {
-  const fields = await git.fields(['diff-tree', '-r', '-z', '--no-renames', '--raw', base, commit]);
+  const fields = await rawDiff(git, base, commit);
   const files: ChangedFile[] = [];
   const blobs = { before: new Map<string, string>(), after: new Map<string, string>() };
   for (let index = 0; index < fields.length; index += 2) {
-    const [oldMode, newMode, before = '', after = '', letter] = (fields[index] ?? '').slice(1).split(' ');
+    const [oldMode = '', newMode = '', before = '', after = '', letter] = (fields[index] ?? '').slice(1).split(' ');
     const path = fields[index + 1] ?? '';
-    files.push({ path, status: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified' });
-    if (oldMode?.startsWith('10')) blobs.before.set(path, before);
-    if (newMode?.startsWith('10')) blobs.after.set(path, after);
+    files.push({
+      path,
+      status: letter === 'A' ? 'added' : letter === 'D' ? 'deleted' : 'modified',
+      before: letter === 'A' ? undefined : { mode: oldMode, blob: before },
+      after: letter === 'D' ? undefined : { mode: newMode, blob: after },
+    });
+    if (oldMode.startsWith('10')) blobs.before.set(path, before);
+    if (newMode.startsWith('10')) blobs.after.set(path, after);
   }
 
   async function read(side: 'before' | 'after', paths: string[]) {
@@ -39,7 +56,7 @@ export function diffLines(git: Git, args: string[]): AsyncIterable<string> {
 }
 
 /** The lines that a commit adds to text files. A file that only moved adds none. */
-export async function* addedLines(git: Git, { base, commit }: Work): AsyncIterable<AddedLine> {
+export async function* addedLines(git: Git, { base, commit }: Pick<Work, 'base' | 'commit'>): AsyncIterable<AddedLine> {
   let file = '';
   let line: number | undefined;
   for await (const text of diffLines(git, ['-M', '-U0', '--no-prefix', base, commit])) {

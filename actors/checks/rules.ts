@@ -4,6 +4,9 @@ import { listed } from '../../plan/warnings.js';
 import type { Git } from '../git/git.js';
 import { matcher, matchersOf } from '../globs.js';
 import { digest } from '../names.js';
+import type { RepoContext } from '../repo-context.js';
+import { maskAll } from '../secrets/mask.js';
+import { leakFinder, objectionsToLeaks } from '../secrets/scan.js';
 import type { Change, Objection } from './change.js';
 import { findNewDependencies } from './dependencies.js';
 import { type AddedLine, addedLines } from './read-change.js';
@@ -33,18 +36,20 @@ function withLine({ evidence = '', extent, ...objection }: Objection, text: stri
   return { ...objection, evidence: shown, extent: digest([extent, text.trim()]) };
 }
 
-/** Finds `forbidPatterns` and conflict markers in one pass over the added lines. Reports each once per file. */
+/** Finds `forbidPatterns`, conflict markers and secrets in one pass over the added lines. Reports each once per file. */
 export async function findWrongLines(
-  git: Git,
+  ctx: RepoContext,
   task: Task,
   work: Work,
-): Promise<Record<'forbidden' | 'markers', Objection[]>> {
+): Promise<Record<'forbidden' | 'markers' | 'secrets', Objection[]>> {
   const patterns = task.forbidPatterns.map((source) => new RegExp(source));
   const forbidden = new Map<string, Objection>();
   const markers = new Map<string, Objection>();
   let opened: AddedLine | undefined;
+  const leaks = await leakFinder(ctx, work);
 
-  for await (const added of addedLines(git, work)) {
+  for await (const added of addedLines(ctx.git, work)) {
+    await leaks.take(added);
     const { file, text } = added;
     for (const pattern of patterns.filter((each) => each.test(text))) {
       const title = `a line added to ${file} matches the forbidden pattern ${pattern.source}`;
@@ -61,5 +66,7 @@ export async function findWrongLines(
       evidence: text.slice(0, 300),
     });
   }
-  return { forbidden: [...forbidden.values()], markers: [...markers.values()] };
+  const found = await leaks.found();
+  const quoting = maskAll({ forbidden: [...forbidden.values()], markers: [...markers.values()] }, found);
+  return { ...quoting, secrets: objectionsToLeaks(found) };
 }

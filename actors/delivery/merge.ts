@@ -5,13 +5,14 @@ import { branchOf } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import { isAncestor, keepCommit, writeCommit } from '../git/commits.js';
 import { mergeCommits } from '../git/merge-tree.js';
+import { mergeMessage } from '../hooks/subjects.js';
 import type { RepoContext } from '../repo-context.js';
 
 export type Tip = Pick<Work, 'commit' | 'tree'>;
 
 /** Makes a merge commit under a ref, without hooks. */
 export async function commitMerge(ctx: RepoContext, tree: string, parents: string[], message: string): Promise<Tip> {
-  const commit = await writeCommit(ctx, tree, parents, message);
+  const commit = await writeCommit(ctx, tree, parents, mergeMessage(ctx, message));
   await keepCommit(ctx, `${runName}/0.merge-${commit}`, commit, parents);
   return { tree, commit };
 }

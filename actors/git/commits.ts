@@ -1,9 +1,11 @@
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
+import { revertSubject } from '../hooks/subjects.js';
 import { pathOfKey } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { requireWhole } from './gc-guard.js';
 import type { Git } from './git.js';
+import { titleOf, withTrailer } from './message.js';
 
 export const refsOf = (run: string) => `refs/ashore/${run}`;
 /** These refs keep what the run's workspaces borrow, for as long as it has any. */
@@ -55,15 +57,13 @@ export async function commitTree(
   key: string,
   tree: string,
   on: Pick<Work, 'base' | 'baseTree' | 'isRevert'>,
+  message = ctx.wordsOf(ownerOf(key)).message ?? titleOf(ctx.task(ownerOf(key))),
 ): Promise<Work> {
   const id = ownerOf(key);
-  const subject =
-    ctx
-      .task(id)
-      .title.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ')
-      .trim() || id;
-  const opening = on.isRevert ? `Revert "${subject}"\n\nAshore-Revert` : `${subject}\n\nAshore-Task`;
-  const commit = await writeCommit(ctx, tree, [on.base], `${opening}: ${id}`);
+  const whole = on.isRevert
+    ? withTrailer(revertSubject(ctx, message.split('\n', 1).join()), `Ashore-Revert: ${id}`)
+    : withTrailer(message, `Ashore-Task: ${id}`);
+  const commit = await writeCommit(ctx, tree, [on.base], whole);
   await keepCommit(ctx, key, commit, [on.base]);
   const work = { commit, tree, base: on.base, baseTree: on.baseTree, isRevert: on.isRevert };
   ctx.git.recent.add(work);

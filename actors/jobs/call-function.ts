@@ -7,6 +7,8 @@ import { present } from '../../machines/effects.js';
 import type { NamedFunction } from '../../plan/functions.js';
 import { messageOf } from '../../plan/refusal.js';
 import { readOwnJson, replaceJson, sync, textIfThere } from '../files.js';
+import { mask } from '../secrets/mask.js';
+import type { Secret } from '../secrets/values.js';
 import { retryOnFullDisk, withClaim } from './claim.js';
 import { type Claim, type Job, type JobAbout, type JobEnd, jobEnd, jobFiles, readStop } from './folder.js';
 import { endProcesses, identify, jobProcesses } from './processes.js';
@@ -17,7 +19,8 @@ import { onTick } from './supervisor/ticks.js';
 /** How long, in ms, a function has to obey its abort signal. It cannot be killed, so it is then abandoned. */
 const grace = 3000;
 
-const resultKeys = 'usage retryAfter assumptions blocked question verdict findings earlier refutations'.split(' ');
+const resultKeys =
+  'usage retryAfter subject summary assumptions blocked question verdict findings earlier refutations'.split(' ');
 
 /** Claims the job synchronously, then calls the function and writes the same files as a command's job. */
 export function call(named: NamedFunction, job: Job, folder: string): Promise<JobEnd> {
@@ -50,7 +53,7 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
   const end = jobEnd('exited', { seen: (job.watch ?? []).map(() => false) });
   const began = performance.now();
   const deadline = awakeTime() + job.timeout * 1000;
-  const output = openOutput(files.log, watchFor(job.watch ?? [], end.seen));
+  const output = openOutput(files.log, job.secrets ?? [], watchFor(job.watch ?? [], end.seen));
   replaceJson(files.about, { command: job.command } satisfies JobAbout);
 
   const controller = new AbortController();
@@ -83,7 +86,7 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
   } catch (error) {
     const text = typeof error === 'string' ? error : inspect(error).replace(/\n +at .*?(?= \{$|$)/gm, unlessOurs);
     output.log('%s', text);
-    Object.assign(end, { exit: 1, errors: text.slice(0, 600) });
+    Object.assign(end, { exit: 1, errors: job.isHidden ? '' : mask(text, job.secrets ?? []).slice(0, 600) });
   } finally {
     stopWatching();
     ended.abort();
@@ -112,14 +115,14 @@ function exitOfWork(value: unknown, resultFile: string): number {
   return said.some(([key]) => key === 'retryAfter') ? 75 : Number(value === false);
 }
 
-function openOutput(path: string, watch: (chunk: Buffer) => void) {
+function openOutput(path: string, secrets: Secret[], watch: (chunk: Buffer) => void) {
   let file: CappedLog | undefined = new CappedLog(path);
   return {
     /** An abandoned function may still call this after the descriptor has been reused. */
     log(...values: unknown[]): void {
-      const line = Buffer.from(`${format(...values)}\n`);
-      file?.write(line);
-      if (file) watch(line);
+      const line = `${format(...values)}\n`;
+      file?.write(Buffer.from(mask(line, secrets)));
+      if (file) watch(Buffer.from(line));
     },
     close(): void {
       const closing = file;

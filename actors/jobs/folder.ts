@@ -7,6 +7,7 @@ import type { Isolation } from '../../plan/isolation.js';
 import type { Call, Transcript } from '../agents/programs/adapter.js';
 import { ifThere, readOwnJson, textIfThere } from '../files.js';
 import type { Sandbox } from '../sandbox/rules.js';
+import type { Secret } from '../secrets/values.js';
 import type { Identity } from './processes.js';
 
 /** A long-running process. Its folder is its whole record, and outlives both the process and the engine. */
@@ -16,6 +17,10 @@ export interface Job {
   cwd: string;
   /** Passed in memory and never written to disk, because it holds the user's secrets. */
   env: Record<string, string>;
+  /** Masked in the job's output. These too are never written to disk. */
+  secrets?: Secret[];
+  /** The job's record keeps nothing of its output but the log, which the caller has put out of agents' sight. */
+  isHidden?: boolean;
   stdin?: string;
   /** Limits in seconds: total time, and time without output. */
   timeout: number;
@@ -25,6 +30,8 @@ export interface Job {
   /** Set if standard output is an agent program's event stream. */
   agent?: { program: Program; conversation?: string; model?: string; price?: Price; isCapped?: boolean };
   sandbox?: Sandbox;
+  /** What logs show in place of a command that ashore wrote. */
+  shownAs?: string;
   /** Set for a service, to what logs show of it. It is told to stop by the end of its standard input. */
   service?: string;
   /** The folders of the locks that it holds while it runs, against the repository's other plans. */

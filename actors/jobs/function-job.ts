@@ -44,6 +44,10 @@ export interface JobResult {
 }
 
 export interface ExecutorResult extends JobResult {
+  /** The commit's subject, if the task has no `title` or the `commit-msg` hook refuses that. */
+  subject?: string;
+  /** What was done, and why. */
+  summary?: string;
   assumptions?: string[];
   /** Why the task cannot be done. There is no further attempt. */
   blocked?: string;
@@ -52,6 +56,8 @@ export interface ExecutorResult extends JobResult {
 
 export interface ReviewerResult extends JobResult {
   verdict?: 'pass' | 'fail';
+  /** Why a judge ruled as it did. */
+  summary?: string;
   findings?: Array<{
     id?: string;
     severity?: 'P0' | 'P1' | 'P2' | 'P3';

@@ -7,7 +7,7 @@ import { type JobEnd, jobFiles, readAbout, readEnd, readWhereabouts } from './fo
 export interface JobLog {
   /** The steps of the job's key, such as `7.3`. */
   job: string;
-  kind: 'executor' | 'review' | 'setup' | 'generate' | 'check' | 'service';
+  kind: 'executor' | 'review' | 'setup' | 'generate' | 'hooks' | 'check' | 'service';
   command: string;
   startedAt: number;
   log: string;
@@ -20,6 +20,7 @@ export interface JobLog {
 function kindOf(job: string, folder: string): JobLog['kind'] {
   if (job.includes('~')) return 'service';
   if (job.includes('+setup')) return 'setup';
+  if (job.includes('+hooks')) return 'hooks';
   if (job.includes('+')) return 'generate';
   if (job.includes('-')) return 'review';
   return existsSync(jobFiles(folder).packet) ? 'executor' : 'check';

@@ -15,7 +15,8 @@ export function tailOf(path: string, bytes: number): string {
     .trim();
 }
 
-const looksLikeCause = /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;
+export const looksLikeCause =
+  /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;
 
 /** Returns the end of the output, preceded by earlier lines that look like the cause. */
 function usefulPart(output: string, errors: string, length: number): string {

@@ -12,7 +12,7 @@ import { resolveAll } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
 import { termsOf } from '../workspaces/jobs/terms.js';
 import { locate } from '../workspaces/record.js';
-import { reviewBrief } from './brief.js';
+import { judgeBrief, reviewBrief } from './brief.js';
 import { type ReviewInput, reviewInputOf } from './review-input.js';
 import { answerFrom, schemaFor } from './verdict.js';
 
@@ -35,6 +35,7 @@ function packetOf({ plan }: RepoContext, order: InputOf<'consult'>, { tasks, dif
     findings,
     assumptions,
     answers: [],
+    reason: order.plea,
     diff: diff.file,
     earlierCommit,
     diffSince: diffSince?.file,
@@ -64,15 +65,16 @@ export async function consult(ctx: RepoContext, order: InputOf<'consult'>): Prom
   const agent = requireAgent(ctx, order.agent);
   const { worktree } = locate(ctx, order.workspace);
   const owner = ownerOf(key);
+  const isJudge = order.plea !== undefined;
   const { timeout, idle = defaultIdle } = waveOf(owner) === undefined ? ctx.task(owner) : ctx.plan;
   const told = { ...attemptVariables(shownAs(owner), order.cycle, role), ASHORE_LENS: lens ?? '' };
   const ran = await runAgent(ctx, {
     key,
     agent,
-    name: names[role],
+    name: isJudge ? 'the judge' : names[role],
     access: 'read',
     allowance: order.allowance,
-    schema: schemaFor(role),
+    schema: schemaFor(isJudge ? 'judge' : role),
     conversation: order.conversation,
     placement: { worktree, base: work.base, terms: termsOf(ctx, key) },
     env: told,
@@ -81,7 +83,8 @@ export async function consult(ctx: RepoContext, order: InputOf<'consult'>): Prom
     idle,
     async compose({ byFile }) {
       const reviewInput = await reviewInputOf(ctx, order);
-      return { prompt: reviewBrief(ctx, order, reviewInput, byFile), packet: packetOf(ctx, order, reviewInput) };
+      const prompt = (isJudge ? judgeBrief : reviewBrief)(ctx, order, reviewInput, byFile);
+      return { prompt, packet: packetOf(ctx, order, reviewInput) };
     },
   });
   const { ending, spend, conversation, host } = ran;

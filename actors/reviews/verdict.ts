@@ -21,11 +21,12 @@ const asked = {
     findings: z.array(askedFinding),
     earlier: z.array(z.object({ id: z.string(), status: z.enum(['fixed', 'open', 'withdrawn']) })).optional(),
   }),
+  judge: z.object({ verdict: z.enum(['pass', 'fail']), summary: z.string() }),
   critic: z.object({ verdict: z.enum(['pass', 'fail']).optional(), findings: z.array(askedFinding) }),
   skeptic: z.object({ refutations: z.array(z.object({ id: z.string(), evidence: z.string() })) }),
 };
 
-export const schemaFor = (role: Commission['role']) => jsonSchemaOf(asked[role]);
+export const schemaFor = (role: keyof typeof asked) => jsonSchemaOf(asked[role]);
 
 const maybe = <Schema extends z.ZodType>(schema: Schema) => schema.optional().catch(undefined);
 const lowered = z.string().trim().toLowerCase();
@@ -66,6 +67,7 @@ const listOf = <Item extends z.ZodType>(item: Item) =>
 const accepted = z.object({
   verdict: lowered.pipe(z.enum(['pass', 'fail'])).nullish(),
   findings: z.array(remark).nullish(),
+  summary: maybe(trimmedText(1000)),
   earlier: listOf(z.object({ id: z.string(), status: lowered.pipe(z.enum(['fixed', 'open', 'withdrawn'])) })),
   refutations: listOf(z.object({ id: z.string(), evidence: trimmedText(2000) })),
 });
@@ -88,5 +90,6 @@ export function answerFrom(role: Commission['role'], { data, unreadable }: Given
     findings,
     earlier: given.earlier.slice(0, 500),
     refutations: given.refutations.slice(0, 500),
+    summary: given.summary,
   };
 }

@@ -58,12 +58,3 @@ export function observeBilling(program: Program, model: string | undefined, env:
   const message = `${variable} is set, so with that API key ${program} ${effect}.`;
   return warning('billing', message, `To use a subscription: unset ${variable}`);
 }
-
-/** Masks the environment's secrets, which a failing script may print. */
-export function withoutSecrets(text: string, env: Environment): string {
-  return Object.entries(env).reduce(
-    (rest, [name, value = '']) =>
-      /KEY|TOKEN|SECRET|PASSWORD/.test(name) && value.length >= 8 ? rest.replaceAll(value, `<${name}>`) : rest,
-    text,
-  );
-}

@@ -20,6 +20,7 @@ const rules = [
   '`needs` names the tasks that must land first. The others run at once, so keep them out of the same files.',
   '`files` holds globs, from the root, that the change must stay within, its tests included. Leave it out if you are unsure.',
   '`verify` holds shell commands, run at the root, that fail before the task and pass after it. They must go on passing as later tasks land.',
+  'A check that runs a test which the task itself is to write, as for a bug fix, goes in `failsOnBase` instead. That test must then fail without the rest of the change. Leave it empty for a refactoring, or a task that only adds tests.',
 ];
 
 function subjectOf(subject: Subject, plan: Plan): string {
@@ -59,7 +60,7 @@ const answering = (byFile: boolean) =>
     byFile
       ? 'Write one JSON object to the file that $ASHORE_RESULT names:'
       : 'Give one JSON object as your structured output, or else end your last message with it, in a fenced block tagged `ashore-result`:',
-    '{ "tasks": [{ "id": "…", "title": "…", "prompt": "…", "needs": [], "files": ["…"], "verify": ["…"] }] }',
+    '{ "tasks": [{ "id": "…", "title": "…", "prompt": "…", "needs": [], "files": ["…"], "verify": ["…"], "failsOnBase": [] }] }',
   );
 
 export function draftersBrief(

@@ -1,30 +1,31 @@
-import { join, relative } from 'node:path';
-import { statIfThere } from '../files.js';
+import type { Work } from '../../machines/values.js';
+import { resolveAll } from '../git/commits.js';
+import { findHooks } from '../hooks/find.js';
+import { tryHooks, untriedIn } from '../hooks/trial.js';
 import type { RepoContext } from '../repo-context.js';
 import { fine, type Observation, warning } from './observation.js';
 
-const commitHooks = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
+const installers = { 'lefthook.yml': 'lefthook install', '.pre-commit-config.yaml': 'pre-commit install' };
 
-/** The hooks that a person's commit would run, as paths from the repository's root. */
-async function findHooks({ git }: RepoContext): Promise<string[]> {
-  const { root } = git.repository;
-  const folder = await git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
-  // husky points git at an ignored folder with a stub for every hook. The real ones lie above it, and need no mode.
-  const isHusky = folder.endsWith('/.husky/_');
-  const modeOf = (path: string) => statIfThere(path)?.mode ?? 0;
-  const installed = isHusky ? [] : commitHooks.map((name) => join(folder, name)).filter((path) => modeOf(path) & 0o111);
-  const husky = commitHooks.map((name) => join(isHusky ? join(folder, '..') : join(root, '.husky'), name));
-  return [...new Set([...installed, ...husky.filter(modeOf)])].map((path) => relative(root, path));
-}
-
-export async function observeHooks(ctx: RepoContext): Promise<Observation> {
-  const hooks = await findHooks(ctx);
-  const missed = hooks.filter((path) => !ctx.plan.verify.some(({ run }) => run.includes(path)));
-  if (hooks.length === 0) return fine('hooks', 'There are no commit hooks to miss.');
-  if (missed.length === 0) return fine('hooks', `"verify" runs ${hooks.join(', ')}.`);
-  return warning(
-    'hooks',
-    `ashore's commits run no hooks, so ${missed.join(', ')} will not run.`,
-    'Put the commands that they run in "verify". There they see a whole commit, and no staged files.',
-  );
+export async function observeHooks(ctx: RepoContext, key: string, workspace: string, base: Work): Promise<Observation> {
+  if (ctx.plan.hooks === false) return fine('hooks', 'The plan turns commit hooks off.');
+  const hooks = await findHooks(ctx, base.commit);
+  if (!hooks) {
+    const found = await resolveAll(
+      ctx.git,
+      Object.keys(installers).map((file) => `${base.commit}:${file}`),
+    );
+    const [file, install] = Object.entries(installers).find((_, index) => found[index]) ?? [];
+    return file
+      ? warning(
+          'hooks',
+          `The hooks in ${file} are not installed in your checkout, so they will not run.`,
+          `Install them: ${install}`,
+        )
+      : fine('hooks', 'There are no commit hooks.');
+  }
+  const tasks = untriedIn(ctx.plan.tasks, undefined);
+  return (await tryHooks(ctx, hooks, { key, workspace, base, tasks, last: undefined }))
+    ? fine('hooks', `The commit hooks in ${hooks.folder} pass on the base.`)
+    : warning('hooks', 'The commit hooks could not be tried.', 'Try again: ashore doctor');
 }

@@ -20,6 +20,7 @@ const asked = z.object({
       needs: z.array(z.string()),
       files: z.array(z.string()).optional(),
       verify: z.array(z.string()),
+      failsOnBase: commands,
     }),
   ),
 });
@@ -38,6 +39,14 @@ export type Proposal = z.output<typeof taken>;
 const isBlank = (value: unknown) => value === null || value === '' || (Array.isArray(value) && value.length === 0);
 const withoutBlanks = (_: string, value: unknown) => (isBlank(value) ? undefined : value);
 
+/** A list of commands is easier for a model to give, and for a schema to state, than checks of two shapes. */
+function withProofsAsChecks({ failsOnBase, ...task }: Proposal['tasks'][number]) {
+  if (failsOnBase === undefined) return task;
+  const proofs: unknown[] = [failsOnBase].flat();
+  const plain = [task.verify ?? []].flat().filter((check) => !proofs.includes(check));
+  return { ...task, verify: [...plain, ...proofs.map((run) => ({ run, failsOnBase: true }))] };
+}
+
 /** Extracts the plan: the answer itself, or its `plan` key as a mapping or text. Throws a refusal if there is none. */
 export function proposalIn({ data, unreadable }: Answer): Proposal {
   if (data === undefined)
@@ -45,7 +54,7 @@ export function proposalIn({ data, unreadable }: Answer): Proposal {
   const plan = z.object({ plan: z.unknown() }).safeParse(data).data?.plan ?? data;
   const written = typeof plan === 'string' ? parsePlanText(plan, 'plan').data : plan;
   const proposal = taken.safeParse(JSON.parse(JSON.stringify([written], withoutBlanks))[0]).data;
-  if (proposal) return proposal;
+  if (proposal) return { ...proposal, tasks: proposal.tasks.map(withProofsAsChecks) };
   throw badPlan([{ message: 'the result needs "tasks": a list of one or more objects' }]);
 }
 

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { orUndefined } from '../files.js';
 import type { Repository } from '../git/repository.js';
 import { projectFiles } from './project-files.js';
-import { type Sources, unittestRuns } from './unittest.js';
+import { failingIfEmpty, type Sources, unittestRuns } from './unittest.js';
 
 export interface Toolchain {
   name: string;
@@ -126,4 +126,14 @@ export async function findToolchains(repository: Repository): Promise<Toolchain[
   const project = { files, has, read };
   const found = [node, python, go, cargo].flatMap((detect) => detect(project) ?? []);
   return found.some(({ verify }) => verify.length > 0) ? found : found.concat(make(project) ?? []);
+}
+
+/** The plan keys for these toolchains. `listed` are a task list's own checks. */
+export function commandsOf<Listed>(toolchains: Toolchain[], listed: Listed[] = []) {
+  const generators = toolchains.flatMap((each) => Object.entries(each.generated ?? {}));
+  return {
+    setup: toolchains.flatMap((each) => each.setup),
+    generated: generators.length > 0 ? Object.fromEntries(generators) : undefined,
+    verify: [...new Set([...toolchains.flatMap((each) => each.verify).map(failingIfEmpty), ...listed])],
+  };
 }

@@ -44,6 +44,8 @@ export interface Worktree {
   unsaved?: { key: string; start: Work; isLent?: boolean };
   /** Nested repositories that hold work. A worktree with any is never cleaned for another task, nor removed. */
   nested: string[];
+  /** The debris that the last commit made here left out. */
+  leftOut?: string[];
   /** The worktree has left the pool because of `nested`. */
   isRetired?: boolean;
 }

@@ -1,6 +1,8 @@
 import type { LogChunk } from '../../engine/observe/follow.js';
 import type { Cycle } from '../../engine/read/reviews.js';
+import type { StoryEntry } from '../../engine/read/story.js';
 import { needsPerson, type TaskStatus } from '../../engine/read/types.js';
+import type { Ruling } from '../../machines/comparison.js';
 import type { Execution } from '../../machines/execution.js';
 
 // Shared by the terminal views and the inspector's page.
@@ -34,13 +36,28 @@ export function executionEnding({ outcome }: Execution): string {
   }
 }
 
-export const checkLocations = {
+const checkLocations = {
   commit: '',
+  asBefore: ' with the checks as they are on the base',
   candidate: ' in the merge queue',
   tip: " on the branch's tip, without this task",
   pull: ' for its pull request',
   base: ' with the base merged into the branch',
 };
+
+export function checkVerdict({ on, evidence: { failure } }: Extract<StoryEntry, { type: 'check' }>): string {
+  if (on === 'withoutChange') return failure ? 'passed without the change' : 'failed without the change, as it must';
+  return `${failure ? 'failed' : 'passed'}${checkLocations[on]}`;
+}
+
+export const leftOutLine = (paths: string[]) => `left out of the commit, as debris: ${paths.join(', ')}`;
+
+export const rulingLines = ({ findings, isAllowed, by, why }: Ruling) => [
+  `${by} ruled that the task ${isAllowed ? 'asks' : 'does not ask'} for this${why && `: ${why}`}`,
+  ...findings.map(({ source, title }) =>
+    isAllowed && source === 'dropped' ? `${title}, which the other side rightly overrides` : title,
+  ),
+];
 
 export const outcomes = {
   passed: 'passed',

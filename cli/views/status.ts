@@ -54,7 +54,12 @@ export function detailOf(task: TaskStatus): string {
     return task.approvedBy ? `let pass by ${oneLine(task.approvedBy)}` : 'passed its review';
   if (task.reverted) return `reverted in ${short(task.reverted.commit)}  ${oneLine(title)}`;
   if (state === 'landed') {
-    const notes = [attempts > 1 && `attempt ${attempts}`, flaky.length > 0 && `flaky: ${flaky.join(', ')}`];
+    const notes = [
+      !task.checked && 'unchecked',
+      attempts > 1 && `attempt ${attempts}`,
+      flaky.length > 0 && `flaky: ${flaky.join(', ')}`,
+      task.leftOut && `left out: ${listed(task.leftOut)}`,
+    ];
     const note = oneLine(notes.filter(Boolean).join('; '));
     return `landed ${short(commit ?? '')}${inRepo(task.repo)}  ${oneLine(title)}${note && colors.dim(` (${note})`)}${deliveryOf(task)}`;
   }

@@ -7,13 +7,15 @@ import { inRepo } from '../../plan/repositories.js';
 import { colors, icons, indented, joinLines, lastLines, oneLine, short } from '../text.js';
 import {
   attributionOf,
-  checkLocations,
+  checkVerdict,
   executionEnding,
   gapsLines,
+  leftOutLine,
   lensLines,
   needsAttention,
   outcomes,
   retiredLine,
+  rulingLines,
 } from './phrases.js';
 import { detailOf, markOf, problemView, spendOf } from './status.js';
 
@@ -52,22 +54,27 @@ function linesOf(entry: StoryEntry): string[] {
   const time = colors.dim(new Date(entry.at).toLocaleString('sv'));
   switch (entry.type) {
     case 'attempt': {
-      const kind = entry.isFree ? ', settling a conflict at no cost' : entry.role === 'remediate' && ', a remediation';
+      const kind = entry.isFree ? ', a repair that costs no attempt' : entry.role === 'remediate' && ', a remediation';
       const agent = entry.agent && oneLine(`, by ${entry.agent} (chosen by ${entry.by})`);
       const notes = [kind, entry.isContinued && ', continued', agent].filter(Boolean).join('');
       return ['', `${colors.bold(`Attempt ${entry.attempt}`)}${notes}  ${time}`];
     }
     case 'executed': {
+      const said = entry.execution.account?.summary ? [`  it said: ${oneLine(entry.execution.account.summary)}`] : [];
       const assumed = entry.execution.assumptions.map((each) => `  it assumed: ${oneLine(each)}`);
-      return [`  ${oneLine(executionEnding(entry.execution))}`, ...denialLines(entry.execution), ...assumed];
+      return [`  ${oneLine(executionEnding(entry.execution))}`, ...said, ...denialLines(entry.execution), ...assumed];
     }
     case 'committed':
       return [`  its work is commit ${short(entry.commit)}`];
+    case 'leftOut':
+      return [`  ${oneLine(leftOutLine(entry.paths))}`];
+    case 'ruling':
+      return rulingLines(entry).map((line, index) => `${index > 0 ? '    ' : '  '}${oneLine(line)}`);
     case 'check': {
       const { command, failure, exit, ms, tree, origin, owner } = entry.evidence;
       const whose = origin === 'regression' ? `, a check of ${owner},` : '';
       return [
-        `  \`${oneLine(command)}\`${whose} ${failure ? 'failed' : 'passed'}${checkLocations[entry.on]} ${colors.dim(`(tree ${short(tree)}, exit ${exit ?? 'none'}, ${prettyMs(ms)})`)}`,
+        `  \`${oneLine(command)}\`${whose} ${checkVerdict(entry)} ${colors.dim(`(tree ${short(tree)}, exit ${exit ?? 'none'}, ${prettyMs(ms)})`)}`,
         // A failure's finding has them in its evidence.
         ...(failure ? [] : denialLines(entry.evidence)),
       ];

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { hasHiddenChecks } from '../../actors/checks/hidden.js';
 import {
   type Cluster,
   type Membership,
@@ -39,9 +40,10 @@ async function membershipOf(location: RunLocation, { temporal, remote, heartbeat
 }
 
 /** Refuses a plan whose jobs need something that only this machine has. */
-export function requirePortable({ repos = {} }: Plan, { functions, runner }: RunLocation): void {
+export function requirePortable(plan: Plan, { functions, runner }: RunLocation): void {
   const obstacle =
-    (Object.keys(repos).length > 0 &&
+    (hasHiddenChecks(plan) && 'The plan has "hidden" checks, whose files must stay on this machine') ||
+    (Object.keys(plan.repos ?? {}).length > 0 &&
       'The plan has "repos", whose jobs read each other\'s repositories on this machine') ||
     (functions.size > 0 && 'The plan has functions, which run only in this program') ||
     (runner && 'The run has a runner of its own');

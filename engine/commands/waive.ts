@@ -6,7 +6,7 @@ import type { Of } from './schema.js';
 
 export function waive({ machines }: Uses<'machines'>, { task, by, finding }: Of<'waive'>): string[] {
   if (machines.task.send(task, { type: 'waive', by, finding })) return [task];
-  if (!is(machines.task.states.get(task), 'blocked'))
+  if (!is(machines.task.states.get(task), 'blocked', 'awaitsRuling'))
     throw wrongState(machines, task, "only a blocked task's findings can be waived");
   const open = machines.task.contextOf(task)?.findings ?? [];
   if (open.some(({ id }) => id === finding)) {

@@ -1,3 +1,4 @@
+import { describeAllowed, describeEdits } from '../../machines/comparison.js';
 import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import { knownIssuesIn } from '../../machines/review/memory.js';
@@ -10,24 +11,27 @@ type Used = Uses<'config' | 'machines' | 'world'> & { deliveries: TaskDeliveries
 const unwanted = { kind: 'obstructed', message: 'it is being reverted', remedy: 'ashore run' } as const;
 
 async function descriptionOf(
-  { config, machines, deliveries, finisher }: Used,
+  { config, machines, world, deliveries, finisher }: Used,
   { key, whole, checked }: InputOf<'publish'>,
 ) {
   const { runDescription, taskDescription } = await import('../report/pull-request.js');
   const id = ownerOf(key);
-  const pushed = { ...checked, commands: deliveries.commandsOf(checked.by, deliveries.of(id)?.context.landed.list) };
+  const commands = deliveries.commandsOf(checked.by, deliveries.of(id)?.context.landed.list);
+  const pushed = await world.masked({ ...checked, commands });
   if (whole) {
-    const report = present(finisher.terms).report();
+    const report = await world.masked(present(finisher.terms).report());
     const titles = report.landed.flatMap(({ title, repo }) => (repo === whole.repo ? title : []));
     return runDescription(report, titles, pushed);
   }
-  const { assumptions, review, waived, flaky } = present(machines.task.contextOf(id));
+  const { assumptions, review, waived, flaky, account, edits, rulings, message } = present(machines.task.contextOf(id));
   const { title = id, prompt, run } = config.task(id) ?? {};
-  const knownIssues = knownIssuesIn(review, waived);
-  return taskDescription(
-    { name: config.plan.name, id, title, asked: prompt ?? run ?? '', assumptions, flaky, knownIssues },
-    pushed,
-  );
+  const facts = {
+    ...{ name: config.plan.name, id, asked: prompt ?? run ?? '', summary: account?.summary, assumptions, flaky },
+    title: message?.split('\n', 1)[0] ?? title,
+    checkEdits: [...describeEdits(edits), ...describeAllowed(rulings)],
+    knownIssues: knownIssuesIn(review, waived),
+  };
+  return taskDescription(await world.masked(facts), pushed);
 }
 
 /** Only `finish` has notes, and gathering them takes a look at every delivery. */

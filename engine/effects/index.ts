@@ -88,6 +88,8 @@ function implement(parts: Providers): Implementations {
     capture: outside(world.capture),
     regenerate: outside(world.regenerate),
     inspect: outside(world.inspect),
+    compare: outside(world.compare),
+    runHooks: outside(world.runHooks),
     assess: outside(world.assess),
     consult: outside((input) =>
       agentLimits.runJob(input, (allowance) => scheduler.warmup.time(world.consult({ ...input, allowance }))),

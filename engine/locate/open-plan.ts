@@ -1,6 +1,8 @@
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { ifThere } from '../../actors/files.js';
+import { findRepository } from '../../actors/git/repository.js';
+import type { Conversion } from '../../plan/import/index.js';
 import { limits } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
 import { asName, type PlanOptions, parseSource, readText, stemOf } from './plan-file.js';
@@ -16,6 +18,14 @@ function isTaskList(path: string, text: string): boolean {
   return (
     hasKey('dependencies', 'details', 'status') && !hasKey('prompt', 'promptFile', 'run', 'needs', 'verify', 'agent')
   );
+}
+
+/** A task list has no place for the project's commands, so it gets those that `init` would write. */
+async function withProjectCommands(plan: Conversion['plan'], root: string): Promise<object> {
+  const repository = await findRepository(root).catch(() => undefined);
+  if (!repository) return plan;
+  const { commandsOf, findToolchains } = await import('../../actors/setup/toolchains.js');
+  return { ...plan, ...commandsOf(await findToolchains(repository), plan.verify) };
 }
 
 export interface PlanFile {
@@ -48,6 +58,6 @@ export async function openPlanFile(
   return {
     path: list.path,
     text: JSON.stringify([name, list.plan]),
-    parse: () => parseSource({ folder: root, data: list.plan, name }, options),
+    parse: async () => parseSource({ folder: root, data: await withProjectCommands(list.plan, root), name }, options),
   };
 }

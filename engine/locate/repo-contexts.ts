@@ -46,7 +46,7 @@ function runnerOf(
 }
 
 /** What the actors know of the run's records, and add to them. */
-export interface Notes extends Pick<RepoContext, 'warn' | 'landedAs' | 'agentsGiven'> {
+export interface Notes extends Pick<RepoContext, 'warn' | 'landedAs' | 'wordsOf' | 'agentsGiven'> {
   expectedTipIn(repo: string | undefined): string | undefined;
 }
 
@@ -88,6 +88,7 @@ function contextOf(
     },
     allRepos,
     landedAs: notes.landedAs,
+    wordsOf: notes.wordsOf,
     expectedTip: () => notes.expectedTipIn(repo),
     warn: (about, message) => notes.warn(repo === undefined ? about : `${repo} ${about}`, message),
     planFile: origin.source === null || isAbsolute(origin.source) ? undefined : origin.source,
@@ -101,6 +102,7 @@ function contextOf(
       const own = allRepos.length > 0 ? [['ASHORE_REPO', repo ?? '']] : [];
       return Object.fromEntries([...env, ...own, ...variablesOf(allRepos, notes)]);
     },
+    runFolder: location.folder,
     worktrees: join(home, `${project}-${digest(repository.commonDir).slice(0, 8)}`, whole.plan.name),
     slots: join(home, 'slots'),
     async signsCommits() {
@@ -127,6 +129,7 @@ export function contextsOf(
 const noNotes: Notes = {
   expectedTipIn: () => undefined,
   landedAs: () => undefined,
+  wordsOf: () => ({ edited: [] }),
   agentsGiven: () => [],
   warn: () => {},
 };

@@ -21,5 +21,6 @@ export async function diffOfTask(location: RunLocation, task: string): Promise<D
   const git = new Git(await repositoryOf(location, plan, (context?.policy ?? { repo }).repo));
   const base = (await git.read(['rev-parse', `${commit}^`])).trim();
   const diff = await git.read(['diff', '--no-color', '--no-ext-diff', '--find-renames', base, commit, '--']);
-  return { task, base, commit, diff };
+  const { maskedIn } = await import('./mask.js');
+  return { task, base, commit, diff: await maskedIn(location, plan, diff) };
 }

@@ -12,6 +12,7 @@ import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
 import { type Status, statusOf } from '../read/status.js';
 import { type Flags, RunConfig } from '../runtime/run-config.js';
+import { requireHooksPass } from '../setup/try-hooks.js';
 import { archive } from './archive.js';
 import { answerOn } from './command-socket.js';
 import { stopOnAbort } from './identity.js';
@@ -67,6 +68,7 @@ export async function drive(
     // If this is the stored plan itself, skip the comparison, which would read the state a second time.
     if (plan !== storedPlan(location.folder) || !location.isUnchanged)
       requireCompatiblePlan(location, plan, readStored(location).view);
+    const storeTrials = await requireHooksPass(location, plan, options.signal);
     const config = new RunConfig(plan, options);
     const notifier = options.isOneShot ? undefined : new Notifier(config, location.repository.root);
     const onBatch: OpenOptions['onBatch'] = (batch, engine) => {
@@ -94,6 +96,7 @@ export async function drive(
         const adoption = reloader.advance();
         await ensureRun(reloader.location, config.written);
         await enrol(location);
+        storeTrials();
         engine = await withEngine(reloader.location, config.written, { ...options, config, adoption, onBatch }, work);
       } while (engine.lifecycle.is('reloading'));
     } catch (error) {

@@ -62,6 +62,10 @@ export async function withEngine<Result>(
       contexts = contextsOf(location, parts, config, location.runner, {
         expectedTipIn: (repo) => records.expectedTipIn(repo),
         landedAs: (task) => machines.task.contextOf(task)?.commit ?? undefined,
+        wordsOf(task) {
+          const { account, message, edits } = machines.task.contextOf(task) ?? {};
+          return { summary: account?.summary, message, edited: edits?.listed.map(({ file }) => file) ?? [] };
+        },
         agentsGiven(task) {
           const { agent, began } = machines.task.contextOf(task) ?? {};
           return [agent?.agent ?? [], began ?? []].flat();

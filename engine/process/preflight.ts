@@ -22,6 +22,7 @@ import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { linkedRunOf, requireNoNamesake } from '../locate/run-name-links.js';
 import { readStored } from '../observe/stored-run.js';
 import type { View } from '../read/model.js';
+import { requireChecks } from '../setup/require-checks.js';
 
 export const refusalOf = ({ message, remedy, evidence }: Reason, kind: Refusal['kind'] = 'plan') =>
   new Refusal(kind, [`${message[0]?.toUpperCase()}${message.slice(1)}.`, evidence].filter(Boolean).join('\n'), remedy);
@@ -35,6 +36,7 @@ export async function requireAgents(plan: Plan, location: RunLocation): Promise<
       'Set "agent" at the top of the plan, or on each task. For one call: ashore run --agent claude',
     );
   }
+  await requireChecks(plan, location);
   if (isOnCluster(location)) requirePortable(plan, location);
   else await requireStartable(plan, agentsOf(plan, plan.tasks));
 }

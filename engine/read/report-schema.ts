@@ -44,6 +44,8 @@ export const reportSchema = z
         repo,
         commit: z.string(),
         attempts: z.number(),
+        summary: z.string().optional(),
+        checked: z.boolean().describe('False if no check and no review judged it'),
         evidence: z.array(evidence),
       }),
     ),
@@ -78,6 +80,10 @@ export const reportSchema = z
         question: z.string().optional(),
       }),
     ),
+    checkEdits: z
+      .array(z.object({ task, edits: z.array(z.string()), allowed: z.array(z.string()) }))
+      .describe("Landed edits to tests, to the checks' scripts and settings, and to CI, and who allowed what"),
+    leftOut: z.array(z.object({ task, path: z.string() })).describe('Debris that was left out of a commit'),
     assumptions: z.array(z.object({ task, text: z.string() })),
     knownIssues: z.array(finding.extend({ task })),
     notChecked: z.array(

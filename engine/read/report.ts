@@ -1,3 +1,4 @@
+import { describeAllowed, describeEdits } from '../../machines/comparison.js';
 import { machineOf, ownerOf } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
 import type { StoredRecord } from '../../persistence/record.js';
@@ -126,8 +127,8 @@ export function reportOf(status: Status, view: View, history: StoredRecord[]): R
     finalChecks: [...(state === 'done' ? final : [])].flatMap(
       ([repo, by]) => passes.get(by ?? '')?.map((each) => ({ ...each, repo })) ?? [],
     ),
-    landed: tasks.flatMap(({ id: task, title, repo, commit, attempts }) =>
-      commit ? { task, title, repo, commit, attempts, evidence: evidenceOf(task) } : [],
+    landed: tasks.flatMap(({ id: task, title, repo, commit, attempts, summary, checked }) =>
+      commit ? { task, title, repo, commit, attempts, summary, checked, evidence: evidenceOf(task) } : [],
     ),
     blocked: stories.flatMap(({ id: task, title, attempts, reason, findings }) =>
       reason ? { task, title, attempts, reason, findings } : [],
@@ -143,6 +144,11 @@ export function reportOf(status: Status, view: View, history: StoredRecord[]): R
       reverted ? { task, title, ...reverted, remedy: reason?.remedy } : [],
     ),
     decisions: stories.flatMap(decisionsOf).sort((a, b) => a.at.localeCompare(b.at)),
+    checkEdits: tasks.flatMap(({ id: task, commit, edits, rulings }) => {
+      const allowed = describeAllowed(rulings);
+      return commit && (edits || allowed.length > 0) ? { task, edits: describeEdits(edits), allowed } : [];
+    }),
+    leftOut: tasks.flatMap(({ id: task, leftOut = [] }) => leftOut.map((path) => ({ task, path }))),
     assumptions: tasks.flatMap(({ id: task, assumptions }) => assumptions.map((text) => ({ task, text }))),
     knownIssues: stories.flatMap(({ id: task, knownIssues }) => knownIssues.map((issue) => ({ task, ...issue }))),
     notChecked: stories.flatMap((story) => [...gapsOf(story, evidenceOf(story.id))]),

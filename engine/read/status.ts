@@ -3,8 +3,9 @@ import { is } from '../../machines/tags.js';
 import type { Reason, Usage } from '../../machines/values.js';
 import { withFixes } from '../../machines/wave/fixes.js';
 import { dependencyOrder } from '../../plan/graph.js';
-import { branchOf, type Plan } from '../../plan/plan.js';
+import { branchOf, checksIn, type Plan } from '../../plan/plan.js';
 import { listRepos } from '../../plan/repositories.js';
+import { checksOver, isReviewed } from '../../plan/unchecked.js';
 import { listed } from '../../plan/warnings.js';
 import { barrierOf, barriersOf, shownAs, waveOf, withBarriers } from '../../plan/waves.js';
 import { drafter } from '../budget/draft-charges.js';
@@ -13,7 +14,7 @@ import { budgetOf } from '../runtime/settings.js';
 import { explainDeliveries, isUndelivered, waitFor } from './delivery.js';
 import type { View } from './model.js';
 import { innerOf, taskStatusOf, waveStatusOf } from './task-status.js';
-import type { Circumstances, RunState, Status, TaskStatus } from './types.js';
+import type { Circumstances, RunState, Status, TaskStatus, WaveStatus } from './types.js';
 
 export * from './types.js';
 
@@ -47,6 +48,21 @@ function explainPending(plan: Plan, byName: Map<string, TaskStatus>): void {
     const remedies = unmet.map(({ reason, waiting }) => (reason ?? waiting)?.remedy ?? 'ashore run');
     const remedy = remedies.find((each) => each !== 'ashore run') ?? 'ashore run';
     task.waiting = { kind: 'dependency', message: `needs ${listed(unmet.map((need) => need.id))}`, remedy };
+  }
+}
+
+/** Work may also be judged with its wave, or on the final tip. Work that has not landed goes by what the plan holds. */
+function markChecked(plan: Plan, view: View, tasks: TaskStatus[], waves: WaveStatus[]): void {
+  const reviewed = new Set(waves.flatMap(({ wave, repo, cycles }) => (cycles > 0 ? barrierOf(wave, repo) : [])));
+  for (const [index, task] of plan.tasks.entries()) {
+    const status = tasks[index];
+    if (!status || status.checked) continue;
+    const checks = checksIn({ verify: checksOver(plan, task) });
+    status.checked =
+      status.state === 'landed'
+        ? (task.wave !== undefined && reviewed.has(barrierOf(task.wave, task.repo))) ||
+          (checks.length > 0 && is(view.run, 'done'))
+        : checks.length > 0 || isReviewed(plan, task);
   }
 }
 
@@ -89,6 +105,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   const byName = new Map<string, TaskStatus>();
   for (const task of tasks) byName.set(task.id, task);
   for (const each of waves) byName.set(barrierOf(each.wave, each.repo), each);
+  markChecked(plan, view, tasks, waves);
   explainDeliveries(plan, view, tasks);
   explainPending(plan, byName);
 

@@ -1,5 +1,6 @@
-import type { Evidence } from '../../machines/check/context.js';
+import type { Evidence, Variant } from '../../machines/check/context.js';
 import type { CheckList } from '../../machines/check/selection.js';
+import type { Ruling } from '../../machines/comparison.js';
 import type { Execution } from '../../machines/execution.js';
 import type { Finding } from '../../machines/finding.js';
 import { isOfDelivery, ownerOf } from '../../machines/keys.js';
@@ -24,8 +25,15 @@ type Happening =
     }
   | { type: 'executed'; execution: Execution }
   | { type: 'committed'; commit: string }
-  /** `on`: the task's own commit, its candidate in the merge queue, or the branch's tip without its change. */
-  | { type: 'check'; on: 'commit' | 'candidate' | 'tip' | 'pull' | 'base'; commit: string; evidence: Evidence }
+  | { type: 'leftOut'; paths: string[] }
+  | ({ type: 'ruling' } & Ruling)
+  /** `on`: the task's own commit, a variant of it, its candidate in the merge queue, or the tip without its change. */
+  | {
+      type: 'check';
+      on: 'commit' | Variant['kind'] | 'candidate' | 'tip' | 'pull' | 'base';
+      commit: string;
+      evidence: Evidence;
+    }
   | { type: 'ledger'; commit: string; passedBy: string }
   | { type: 'retired'; task: string; by: string[] }
   | { type: 'findings'; findings: Finding[] }
@@ -79,6 +87,11 @@ function* ofTask(seen: Seen<'task'>, before: Seen<'task'> | undefined): Iterable
   if (context.work && context.work.commit !== before?.context.work?.commit && !is(before, 'basing')) {
     yield { type: 'committed', commit: context.work.commit };
   }
+  const paths = context.leftOut?.filter((path) => !before?.context.leftOut?.includes(path)) ?? [];
+  if (paths.length > 0) yield { type: 'leftOut', paths };
+  const ruling = context.rulings?.at(-1);
+  if (ruling && JSON.stringify(ruling) !== JSON.stringify(before?.context.rulings?.at(-1)))
+    yield { type: 'ruling', ...ruling };
   const known = new Set(before?.context.findings.map(({ id, commit }) => id + commit));
   const findings = context.findings.filter(({ id, commit }) => !known.has(id + commit));
   if (findings.length > 0) yield { type: 'findings', findings };
@@ -102,17 +115,21 @@ function* ofCheck({ name, context, cause }: Seen<'check'>, lists: Map<string, Ch
     for (const retirement of lists.get(chosen.list)?.retired ?? []) yield { type: 'retired', ...retirement };
     if (chosen.passedBy) yield { type: 'ledger', commit, passedBy: chosen.passedBy };
   }
-  if (cause.type === 'xstate.done.actor.runCheck' && evidence) {
+  // Without the change, a check that is not `failsOnBase` is run only for what it builds.
+  const isPrelude = lists.get(chosen.list)?.checks[context.index - 1]?.expects === 'anything' && !evidence?.failure;
+  if (cause.type === 'xstate.done.actor.runCheck' && evidence && !isPrelude) {
     yield {
       type: 'check',
       on:
-        request.of === 'tip' || request.of === 'base'
-          ? request.of
-          : isOfDelivery(name)
-            ? 'pull'
-            : /\/.*\./.test(name)
-              ? 'candidate'
-              : 'commit',
+        request.of === 'task' && request.variant
+          ? request.variant.kind
+          : request.of === 'tip' || request.of === 'base'
+            ? request.of
+            : isOfDelivery(name)
+              ? 'pull'
+              : /\/.*\./.test(name)
+                ? 'candidate'
+                : 'commit',
       commit,
       // With no check to try, a command that does nothing stands in, so that `setup` runs.
       evidence: request.of === 'tip' && request.count === 0 ? { ...evidence, command: 'setup' } : evidence,

@@ -80,17 +80,22 @@ function waitByHand(seen: Seen<'task'>): Waiting {
   return { kind: 'manual', message: `${name} ${found ?? 'is to be done by hand'}`, remedy: `ashore claim ${name}` };
 }
 
+function questionOf({ findings: [first, ...more], plea }: TaskContext): string {
+  const rest = more.length > 0 ? ` (and ${more.length} more)` : '';
+  return `${first?.title}${rest}.${plea ? ` The agent's reason: ${plea}` : ''}`;
+}
+
 function waitOf(seen: Seen<'task'>): Waiting | undefined {
   const { name, context } = seen;
   if (is(seen, 'awaitsClaim', 'claimed')) return waitByHand(seen);
   const { execution, holdUp, backoff, work } = context;
   if (is(seen, 'awaitsApproval')) {
     const remedy = `See it: ashore diff ${name}    Then: ashore approve ${name}    Or: ashore reject ${name} --note "<why>"`;
-    return {
-      kind: 'approval',
-      message: `commit ${work?.commit.slice(0, 10)} has passed its gates, and needs your approval`,
-      remedy,
-    };
+    const commit = `commit ${work?.commit.slice(0, 10)}`;
+    const message = is(seen, 'awaitsRuling')
+      ? `${commit} needs your approval: ${questionOf(context)}`
+      : `${commit} has passed its gates, and needs your approval`;
+    return { kind: 'approval', message, remedy };
   }
   if (is(seen, 'awaitsAnswer') && execution?.outcome.kind === 'asked') {
     return { kind: 'question', message: execution.outcome.question, remedy: `ashore answer ${name} "<your answer>"` };
@@ -132,6 +137,7 @@ const untouched = (id: string, title: string): TaskStatus => ({
   findings: [],
   flaky: [],
   assumptions: [],
+  checked: true,
   usage: noUsage,
 });
 
@@ -168,6 +174,11 @@ export function taskStatusOf(
     findings: context?.findings ?? [],
     flaky: context?.flaky ?? [],
     assumptions: context?.assumptions ?? [],
+    checked: Boolean(context?.checkedBy || context?.review?.cycles),
+    summary: context?.account?.summary,
+    edits: context?.edits,
+    rulings: context?.rulings,
+    leftOut: context?.leftOut,
     usage: noUsage,
     agent: last?.context.agent?.agent,
     agentBy: last?.context.agent?.by,

@@ -1,3 +1,4 @@
+import type { CheckEdits, Ruling } from '../../machines/comparison.js';
 import type { Finding } from '../../machines/finding.js';
 import type { Reason, Usage } from '../../machines/values.js';
 import type { Loss } from '../../persistence/load.js';
@@ -52,6 +53,16 @@ export interface TaskStatus {
   /** Checks that passed only on a retry. */
   flaky: string[];
   assumptions: string[];
+  /** False if no check and no review judged it, or until it lands, if none will. */
+  checked: boolean;
+  /** What its executor said that it did, and why. */
+  summary?: string;
+  /** Its edits to tests, to the checks' scripts and settings, and to CI. */
+  edits?: CheckEdits;
+  /** What a judge or a person said of those edits, or of work that it dropped in a conflict. */
+  rulings?: Ruling[];
+  /** Debris that its commits left out. */
+  leftOut?: string[];
   usage: Usage;
   /** The agent of its latest run, and who decided on it. */
   agent?: string;

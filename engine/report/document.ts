@@ -151,6 +151,12 @@ export function documentOf(report: Report, messages: Messages): Block[] {
     by,
     what: [question ?? [], detail].flat(),
   }));
+  const checkEdits = table(messages, report.checkEdits, ({ task, edits, allowed }) => ({
+    task,
+    file: edits,
+    decision: allowed,
+  }));
+  const leftOut = table(messages, report.leftOut, ({ task, path }) => ({ task, file: path }));
   const assumptions = table(messages, report.assumptions, ({ task, text }) => ({ task, what: text }));
   const knownIssues = table(messages, report.knownIssues, ({ task, severity, title, file = '' }) => ({
     task,
@@ -178,6 +184,8 @@ export function documentOf(report: Report, messages: Messages): Block[] {
     ...optionalSection('skipped', skipped),
     ...optionalSection('reverted', reverted),
     ...optionalSection('decisions', decisions),
+    ...optionalSection('checkEdits', checkEdits),
+    ...optionalSection('leftOut', leftOut),
     ...section('assumptions', assumptions),
     ...section('knownIssues', knownIssues),
     ...section('notChecked', gaps),

@@ -71,6 +71,9 @@ interface TaskFacts {
   title: string;
   /** The task's prompt or command. */
   asked: string;
+  summary?: string;
+  /** Its edits to the checks, and who allowed them. */
+  checkEdits: string[];
   assumptions: string[];
   knownIssues: Finding[];
   flaky: string[];
@@ -84,7 +87,9 @@ export function taskDescription(task: TaskFacts, pushed: Pushed): Description {
   const blocks: Block[] = [
     paragraph(`The task ${task.id} of the run ${task.name}:`),
     { type: 'code', text: task.asked.trimEnd() },
+    ...(task.summary ? [paragraph(task.summary)] : []),
     ...checksSummary(pushed),
+    ...section(sections.checkEdits, task.checkEdits),
     ...section(sections.knownIssues, issues),
     ...section(sections.assumptions, task.assumptions),
     ...section(sections.flaky, task.flaky),

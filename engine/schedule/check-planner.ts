@@ -4,6 +4,7 @@ import { type CheckRequest, type ChosenChecks, repoNamedIn } from '../../machine
 import {
   type CheckList,
   expectationsOf,
+  listForVariant,
   planChecks,
   Supersessions,
   selectChecks,
@@ -109,8 +110,11 @@ class RepoCheckPlanner {
 
   async choose(key: string, request: CheckRequest): Promise<ChosenChecks> {
     const { setup, copy, link, baseMayFail, repo } = this.plan;
-    const work = 'work' in request ? request.work : await this.#tipFor(key, request);
-    const list = await this.#listFor(key, request);
+    const variant = request.of === 'task' ? request.variant : undefined;
+    const work = variant?.work ?? ('work' in request ? request.work : await this.#tipFor(key, request));
+    const whole = await this.#listFor(key, request);
+    const list = variant ? listForVariant(whole, variant) : whole;
+    const hidden = [...new Set(list.checks.flatMap(({ hidden }) => hidden ?? []))];
     if (this.uses.world.isRemote) list.checks = inPasses(list.checks);
     const ledgerKey = digest([
       work.tree,
@@ -119,6 +123,7 @@ class RepoCheckPlanner {
       link,
       list.checks.map(expectationsOf),
       ...(repo ? [repo] : []),
+      ...hidden.map((folder) => this.uses.world.digestOfHidden(folder, repo)),
       ...this.#surroundings([ownerOf(key), ...list.checks.map(({ owner }) => owner)]),
     ]);
     const callsFunctions = [...setup, ...list.checks.map(({ run }) => run)].some(isFunctionCommand);

@@ -47,9 +47,13 @@ export class FastLane {
     return records.expectedTipIn(repo) !== request.work.base || others.some((name) => config.repoOf(name) === repo);
   }
 
-  /** The task needs no review or approval, has had no finding, and has no checks of its own. */
-  #isPlain({ name, policy, tried, rechecking }: TaskContext): boolean {
+  /** The task needs no review or approval, has had no finding, and has no checks of its own or edits to them. */
+  #isPlain({ name, policy, tried, rechecking, comparison }: TaskContext): boolean {
+    const { asBefore, withoutChange, objections = [], doubts = [] } = comparison ?? {};
     return !(
+      asBefore ||
+      withoutChange ||
+      objections.length + doubts.length > 0 ||
       policy?.review ||
       policy?.approve ||
       rechecking ||

@@ -1,6 +1,5 @@
 import { describeTask } from '../../actors/agents/execute.js';
 import { type AgentOrder, type AgentRun, runAgent } from '../../actors/agents/run-agent.js';
-import { withoutSecrets } from '../../actors/setup/billing.js';
 import { type Correction, draftersBrief, type Subject } from '../../actors/setup/brief.js';
 import { objectionIn, type Proposal, proposalIn, proposalSchema } from '../../actors/setup/proposal.js';
 import type { Work } from '../../machines/values.js';
@@ -43,7 +42,7 @@ function errorIn({ ending, answer }: AgentRun): { message: string; remedy: strin
     }
     case 'failed': {
       const { title, evidence } = ending.failure;
-      return { message: withoutSecrets(`${title}\n${evidence}`.trim(), process.env), remedy };
+      return { message: `${title}\n${evidence}`.trim(), remedy };
     }
     case 'fault':
       return { message: ending.fault.message, remedy };

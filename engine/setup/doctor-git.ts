@@ -7,7 +7,6 @@ import {
   requireSigning,
 } from '../../actors/git/preflight.js';
 import type { RepoContext } from '../../actors/repo-context.js';
-import { observeHooks } from '../../actors/setup/hooks.js';
 import { fine, type Observation, type Topic, warning } from '../../actors/setup/observation.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
@@ -28,7 +27,6 @@ export async function examineGit(ctx: RepoContext, isNew: boolean, examine: Exam
     await requireSigning(ctx);
     return fine('signing', 'A trial commit was signed, as every landing will be.');
   });
-  await examine('hooks', () => observeHooks(ctx));
   if (isNew) await examine('git', () => requireLfs(ctx).then(() => []));
 
   let start: Work | undefined;

@@ -4,14 +4,17 @@ import { describeDenials, quoted } from '../../actors/jobs/report.js';
 import { observeAgent } from '../../actors/setup/agents.js';
 import { observeBilling } from '../../actors/setup/billing.js';
 import { observeDisk } from '../../actors/setup/disk.js';
+import { observeHooks } from '../../actors/setup/hooks.js';
 import { failure, fine, type Observation, warning } from '../../actors/setup/observation.js';
 import { observeSandbox } from '../../actors/setup/sandbox.js';
 import { observeUncommitted } from '../../actors/setup/uncommitted.js';
-import { type ListedCheck, planChecks } from '../../machines/check/selection.js';
+import { expectationsOf, type ListedCheck, planChecks } from '../../machines/check/selection.js';
 import type { Setback } from '../../machines/effects.js';
 import { cannotPass } from '../../machines/fault.js';
 import type { Failure, Work } from '../../machines/values.js';
 import type { Agent } from '../../plan/agents.js';
+import { checksIn, type Task } from '../../plan/plan.js';
+import { listed } from '../../plan/warnings.js';
 import type { Examine } from './doctor-git.js';
 import type { ScratchWorktree } from './scratch-worktree.js';
 
@@ -20,7 +23,8 @@ const failureIn = (setback: Setback): Failure =>
     ? setback.failure
     : { title: setback.kind === 'fault' ? setback.fault.message : 'it was interrupted', evidence: '' };
 
-export async function examineWorktree(scratch: ScratchWorktree, start: Work, examine: Examine): Promise<void> {
+/** `ahead` are the tasks whose work is yet to be done. */
+export async function examineWorktree(scratch: ScratchWorktree, start: Work, ahead: Task[], examine: Examine) {
   const { plan } = scratch.ctx;
   const isReady = await examine('setup', async () => {
     const outcome = await scratch.prepare(start);
@@ -35,11 +39,45 @@ export async function examineWorktree(scratch: ScratchWorktree, start: Work, exa
   const checks = planChecks(plan, 'candidate');
   for (const [index, check] of (isReady ? checks : []).entries())
     await examine('check', () => observeCheck(scratch, start, check, index === 0));
+  if (isReady) await examine('check', () => observeOwnChecks(scratch, start, ahead));
 
   const { path } = scratch.worktree;
   if (!existsSync(path)) return;
   await examine('files', () => observeUncommitted(scratch.ctx, path, start.commit));
   await examine('disk', () => observeDisk(plan, path));
+  if (isReady) await examine('hooks', () => observeHooks(scratch.ctx, scratch.nextKey(), scratch.workspace, start));
+}
+
+const mostTasksTried = 50;
+
+/** Checks that pass before a task's work would pass without it too. */
+async function observeOwnChecks(scratch: ScratchWorktree, work: Work, tasks: Task[]): Promise<Observation[]> {
+  const { ctx, workspace } = scratch;
+  const passes = new Map<string, boolean>();
+  async function allPass(task: Task): Promise<boolean> {
+    for (const own of checksIn(task)) {
+      const check = { ...own, origin: 'task' as const, owner: task.id, timeout: own.timeout ?? task.timeout };
+      const name = JSON.stringify([expectationsOf(check), task.env]);
+      if (!passes.has(name)) {
+        const result = await runCheck(ctx, { key: scratch.nextKey(), workspace, work, check, isFirst: false });
+        passes.set(name, result.kind === 'ran' && !result.evidence.failure);
+      }
+      if (!passes.get(name)) return false;
+    }
+    return true;
+  }
+  const proveNothing: string[] = [];
+  for (const task of tasks.filter((each) => checksIn(each).length > 0).slice(0, mostTasksTried))
+    if (!task.verify.some(({ failsOnBase }) => failsOnBase) && (await allPass(task))) proveNothing.push(task.id);
+  if (proveNothing.length === 0) return [];
+  const message = `The own checks of ${listed(proveNothing)} all pass before the work is done, so they cannot show that it was.`;
+  return [
+    warning(
+      'check',
+      message,
+      'Add a check that fails today. If the task is to write that test, mark it "failsOnBase: true".',
+    ),
+  ];
 }
 
 async function observeCheck(

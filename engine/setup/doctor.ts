@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { requireDeliverable } from '../../actors/delivery/remote.js';
 import { installedPrograms } from '../../actors/setup/agents.js';
-import { withoutSecrets } from '../../actors/setup/billing.js';
 import { failure, failureFrom, fine, type Observation, type Topic, warning } from '../../actors/setup/observation.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
+import { standingOf } from '../../machines/tags.js';
 import { agentsOf, withFallbacks } from '../../plan/agents.js';
-import type { Plan } from '../../plan/plan.js';
+import type { Plan, Task } from '../../plan/plan.js';
 import { planIn } from '../../plan/repositories.js';
 import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
 import { locateRun, planPath } from '../locate/locate-run.js';
@@ -18,6 +18,7 @@ import { isNewIn, requireCompatiblePlan } from '../process/preflight.js';
 import type { RunOptions } from '../run-options.js';
 import { type Examine, examineGit } from './doctor-git.js';
 import { examineAgents, examineWorktree } from './doctor-worktree.js';
+import { requireChecks } from './require-checks.js';
 import { withScratchWorktree } from './scratch-worktree.js';
 
 export type { Observation };
@@ -46,7 +47,6 @@ export async function diagnose({
     signal?.throwIfAborted();
     for (const each of made) {
       if (repoName !== undefined) each.message = `${repoName}: ${each.message}`;
-      if (each.level !== 'ok' && each.evidence) each.evidence = withoutSecrets(each.evidence, process.env);
       observations.push(each);
       onObservation?.(each);
     }
@@ -71,9 +71,12 @@ export async function diagnose({
   await examine('plan', async () => {
     parts = await partsOf(location, plan);
     for (const part of hasPlan ? parts : []) await requireFreeName(part);
+    if (hasPlan) await requireChecks(plan, location);
     return [];
   });
 
+  const stored = hasPlan ? readStored(location).view.tasks : undefined;
+  const isAhead = ({ id }: Task) => standingOf(stored?.get(id)) !== 'finished';
   for (const part of parts) {
     const { repo: name } = part.plan;
     const here: Examine = (topic, look) => examine(topic, look, name);
@@ -86,7 +89,7 @@ export async function diagnose({
     }
     await here('worktree', () =>
       withScratchWorktree(part.location, part.plan, signal, async (scratch) => {
-        if (start) await examineWorktree(scratch, start, here);
+        if (start) await examineWorktree(scratch, start, part.plan.tasks.filter(isAhead), here);
         if (name === undefined) await examineAgents(scratch, agents, start, here);
         return [];
       }),

@@ -5,8 +5,7 @@ import { isMap, isScalar, parseDocument, stringify } from 'yaml';
 import { findRepository } from '../../actors/git/repository.js';
 import { installedPrograms } from '../../actors/setup/agents.js';
 import { requireWritable, writePlan } from '../../actors/setup/plan-files.js';
-import { findToolchains, type Toolchain } from '../../actors/setup/toolchains.js';
-import { failingIfEmpty } from '../../actors/setup/unittest.js';
+import { commandsOf, findToolchains, type Toolchain } from '../../actors/setup/toolchains.js';
 import { type Program, parseProgram, programs } from '../../plan/agents.js';
 import { importHeader } from '../../plan/import/write.js';
 import { Refusal } from '../../plan/refusal.js';
@@ -89,11 +88,7 @@ function tasksOf({ text, path, format, notices }: Imported): string {
 }
 
 function settingsOf(root: string, agent: string | undefined, toolchains: Toolchain[], list: Imported | undefined) {
-  const own = toolchains.flatMap((each) => each.verify).map(failingIfEmpty);
-  const verify = [...new Set([...own, ...(list?.plan.verify ?? [])])];
-  const setup = toolchains.flatMap((each) => each.setup);
-  const generators = toolchains.flatMap((each) => Object.entries(each.generated ?? {}));
-  const generated = generators.length > 0 ? Object.fromEntries(generators) : undefined;
+  const { setup, generated, verify } = commandsOf(toolchains, list?.plan.verify);
   return [
     ...entry(`Who does the work: ${programs.join(', ')}, or one of these with :<model>.`, 'agent', agent, 'claude'),
     ...entry('Installs what a fresh worktree needs.', 'setup', setup),

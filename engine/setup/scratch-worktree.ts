@@ -15,7 +15,7 @@ import { locate } from '../../actors/workspaces/record.js';
 import { discard } from '../../actors/workspaces/register.js';
 import type { OutputOf } from '../../machines/effects.js';
 import type { Halt, Work } from '../../machines/values.js';
-import type { Plan } from '../../plan/plan.js';
+import { branchOf, type Plan } from '../../plan/plan.js';
 import { readOnlyContext } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
 
@@ -32,9 +32,10 @@ export class ScratchWorktree {
 
   constructor(location: RunLocation, plan: Plan, name: string) {
     // No run can have this name, so no engine mistakes these folders or processes for its own.
-    const ctx = readOnlyContext(location, { ...plan, name });
+    const ctx = readOnlyContext(location, { ...plan, name, branch: branchOf(plan) });
     this.ctx = {
       ...ctx,
+      runFolder: ctx.worktrees,
       jobs: new LocalRunner(join(ctx.worktrees, 'jobs')),
       warn: (about, message) => (message === null ? this.warnings.delete(about) : this.warnings.set(about, message)),
     };

@@ -8,9 +8,19 @@ import { ahead, verdict } from '../verdict.js';
  */
 const repo = z.string().optional();
 
+/** Another tree to run a task's checks on, made from its work and its base. */
+export const variant = z.object({
+  kind: z.enum(['asBefore', 'withoutChange']),
+  work,
+  /** Commands to leave out. */
+  skipped: z.array(z.string()).optional(),
+  ignoresCoverage: z.boolean().optional(),
+});
+export type Variant = z.infer<typeof variant>;
+
 const checkRequest = z.discriminatedUnion('of', [
   /** The plan's checks, the task's own, and those that it could break. */
-  z.object({ of: z.literal('task'), work, ahead: z.array(ahead) }),
+  z.object({ of: z.literal('task'), work, ahead: z.array(ahead), variant: variant.optional() }),
   z.object({ of: z.literal('base'), work, repo }),
   /** Every check that is not retired, on the branch's tip. */
   z.object({ of: z.literal('end'), repo }),

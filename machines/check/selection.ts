@@ -1,8 +1,15 @@
-import { type Check, checksInForce, type Plan, type Task } from '../../plan/plan.js';
-import type { Evidence } from './context.js';
+import { type Check, checksIn, checksInForce, type Plan, type Task } from '../../plan/plan.js';
+import type { Evidence, Variant } from './context.js';
 
 /** A check as it is run: whose it is, and with the locks and the time limit of its task. */
-export type ListedCheck = Check & Pick<Evidence, 'origin' | 'owner'> & { timeout: number };
+export type ListedCheck = Check &
+  Pick<Evidence, 'origin' | 'owner'> & {
+    timeout: number;
+    /** Without the task's change: the check must fail, or runs only because a later check may need what it builds. */
+    expects?: 'failure' | 'anything';
+    /** With the tests as they were: a shortfall of coverage is no failure, since the change's new tests are absent. */
+    ignoresCoverage?: boolean;
+  };
 
 export interface CheckList {
   checks: ListedCheck[];
@@ -11,20 +18,17 @@ export interface CheckList {
 }
 
 /** What decides whether a check passes. */
-export const expectationsOf = ({ run, exit, contains, notContains, retries, timeout, on }: Check) => [
-  run,
-  exit,
-  contains,
-  notContains,
-  retries,
-  timeout,
-  ...(on ? [on] : []),
-];
+export const expectationsOf = (check: Check & Pick<ListedCheck, 'expects' | 'ignoresCoverage'>) => {
+  const { run, exit, contains, notContains, retries, timeout, on, hidden, expects, ignoresCoverage } = check;
+  const rarer = { hidden, expects, ignoresCoverage };
+  const hasRarer = Object.values(rarer).some(Boolean);
+  return [run, exit, contains, notContains, retries, timeout, ...(on ? [on] : []), ...(hasRarer ? [rarer] : [])];
+};
 
 const isForCandidates = (check: Check) => check.at !== 'end';
 
 export function planChecks(plan: Plan, when: 'candidate' | 'end', lock: string[] = []): ListedCheck[] {
-  return plan.verify
+  return hiddenLast(checksIn(plan))
     .filter((check) => when === 'end' || isForCandidates(check))
     .map((check) => ({
       ...check,
@@ -81,6 +85,7 @@ const standingFor = (check: ListedCheck, twin: ListedCheck | undefined): ListedC
   ...check,
   lock: [...new Set([...check.lock, ...(twin?.lock ?? [])])],
   covers: [...new Set([...check.covers, ...(twin?.covers ?? [])])],
+  failsOnBase: check.failsOnBase || (twin?.origin === 'task' ? twin.failsOnBase : undefined),
 });
 
 export function selectChecks({ plan, supersessions, task, others, isPresent }: Selection): CheckList {
@@ -115,7 +120,25 @@ export function selectChecks({ plan, supersessions, task, others, isPresent }: S
     const key = JSON.stringify(list.map(expectationsOf));
     lists.set(key, lists.get(key)?.map((check, index) => standingFor(check, list[index])) ?? list);
   }
-  return { checks: [...lists.values()].flat(), retired };
+  return { checks: hiddenLast([...lists.values()].flat()), retired };
+}
+
+/** A later check could print what a hidden one has left in the workspace. */
+const hiddenLast = <Each extends Check>(checks: Each[]) =>
+  checks.toSorted((a, b) => Number(!b.hidden) - Number(!a.hidden));
+
+/** The task's list as it is run on a variant of its work. */
+export function listForVariant({ checks }: CheckList, { kind, skipped = [], ignoresCoverage }: Variant): CheckList {
+  if (kind === 'asBefore') {
+    const kept = checks.filter(({ run, hidden }) => hidden || !skipped.includes(run));
+    return { checks: kept.map((check) => ({ ...check, ignoresCoverage })), retired: [] };
+  }
+  const own = checks.filter(({ origin }) => origin !== 'regression');
+  const needed = own.slice(0, own.findLastIndex(({ failsOnBase }) => failsOnBase) + 1);
+  return {
+    checks: needed.map((check) => ({ ...check, retries: 0, expects: check.failsOnBase ? 'failure' : 'anything' })),
+    retired: [],
+  };
 }
 
 /**

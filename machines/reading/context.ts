@@ -20,6 +20,8 @@ export const commission = z.object({
   findings: z.array(reviewFinding),
   earlierCommit: z.string().nullable(),
   conversation: conversation.nullable(),
+  /** Set for a judge, which only rules on `findings`: the reason that the task's agent gave for them. */
+  plea: z.string().optional(),
 });
 export type Commission = z.infer<typeof commission>;
 

@@ -45,6 +45,7 @@ export const answer = z.object({
   findings: z.array(remark),
   earlier: z.array(z.object({ id: z.string(), status: z.enum(['fixed', 'open', 'withdrawn']) })),
   refutations: z.array(z.object({ id: z.string(), evidence: z.string() })),
+  summary: z.string().optional(),
 });
 export type Answer = z.infer<typeof answer>;
 

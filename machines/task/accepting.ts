@@ -1,3 +1,5 @@
+import type { Variant } from '../check/context.js';
+import type { Comparison } from '../comparison.js';
 import { present } from '../effects.js';
 import { stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
@@ -5,6 +7,7 @@ import { endedAs, output } from '../params.js';
 import type { TaskContext } from './context.js';
 import { after, firstGate, gateChoices } from './gates.js';
 import { scratchOf } from './rules/by-hand.js';
+import { answerableAgent, commissionOf } from './rules/questions.js';
 import { taskSetup } from './setup.js';
 import { backingOffTo, onErrorGoTo } from './transitions.js';
 
@@ -13,6 +16,7 @@ const subject = (context: TaskContext) => ({ key: keyOf(context), work: present(
 const onError = onErrorGoTo('waiting');
 const noteRegeneration = { type: 'noteRegeneration', params: output } as const;
 const noteVerdict = { type: 'noteVerdict', params: output } as const;
+const noteHooks = { type: 'noteHooks', params: output } as const;
 const noteReview = { type: 'noteReview', params: output } as const;
 const noteOutcome = { type: 'noteOutcome', params: output } as const;
 const gaveOut = {
@@ -20,6 +24,26 @@ const gaveOut = {
   target: '#task.blocked',
   actions: { type: 'blameFaultsInChecks', params: output },
 } as const;
+
+const wordingOf = ({ account, plea }: TaskContext) => ({ ...account, reason: plea ?? undefined });
+
+/** Runs the task's checks on its work, or on the variant of it that `variantOf` gives. */
+const checking = (variantOf?: (comparison: Comparison) => Variant) =>
+  ({
+    id: 'check',
+    src: 'check',
+    input: ({ context }: { context: TaskContext }) => ({
+      key: keyOf(context),
+      request: {
+        of: 'task' as const,
+        work: present(context.work),
+        ahead: [],
+        ...(variantOf && { variant: variantOf(present(context.comparison)) }),
+      },
+      infraRetries: present(context.policy).infraRetries,
+    }),
+    onError,
+  }) as const;
 
 /** Moves the work to the tip if it merges cleanly, and then goes to `target`. */
 const refreshingFor = (target: string) =>
@@ -72,7 +96,12 @@ export const accepting = taskSetup.createStateConfig({
       invoke: {
         id: 'inspect',
         src: 'inspect',
-        input: ({ context }) => ({ ...subject(context), nested: context.nested, waived: context.waived }),
+        input: ({ context }) => ({
+          ...subject(context),
+          nested: context.nested,
+          waived: context.waived,
+          isAsked: answerableAgent(context) !== null,
+        }),
         onDone: [
           {
             guard: { type: 'foundAny', params: output },
@@ -85,24 +114,81 @@ export const accepting = taskSetup.createStateConfig({
         onError,
       },
     },
+    comparing: {
+      tags: 'quiet',
+      entry: 'nextStep',
+      invoke: {
+        id: 'compare',
+        src: 'compare',
+        input: ({ context }) => ({
+          ...subject(context),
+          agent: answerableAgent(context),
+          conflicts: context.conflicts ?? [],
+          message: context.message,
+          // The hooks may have rewritten the message.
+          wording: context.hooked === context.work?.commit ? undefined : wordingOf(context),
+        }),
+        onDone: { target: after('comparing'), actions: { type: 'noteComparison', params: output } },
+        onError,
+      },
+    },
+    hooking: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'runHooks',
+        src: 'runHooks',
+        input: ({ context }) => ({
+          ...subject(context),
+          workspace: scratchOf(context),
+          wording: wordingOf(context),
+          edits: context.edits,
+        }),
+        onDone: [
+          { guard: { type: 'hooksRewrote', params: output }, target: firstGate, actions: noteHooks },
+          { guard: endedAs('passed'), target: after('hooking'), actions: noteHooks },
+          { guard: { type: 'refusalIsWaived', params: output }, target: after('hooking') },
+          { guard: endedAs('failed'), target: '#task.judged', actions: noteHooks },
+          { guard: endedAs('fault'), target: 'waiting', actions: noteHooks },
+          { target: '#task.allocating' },
+        ],
+        onError,
+      },
+    },
     verifying: {
       tags: 'verifying',
       entry: 'nextStep',
       invoke: {
-        id: 'check',
-        src: 'check',
-        input: ({ context }) => ({
-          key: keyOf(context),
-          request: { of: 'task', work: present(context.work), ahead: [] },
-          infraRetries: present(context.policy).infraRetries,
-        }),
+        ...checking(),
         onDone: [
           { guard: endedAs('passed'), target: after('verifying'), actions: noteVerdict },
           { guard: endedAs('failed'), target: 'checksFailed', actions: noteVerdict },
           gaveOut,
           { target: '#task.allocating' },
         ],
-        onError,
+      },
+    },
+    proving: {
+      entry: 'nextStep',
+      invoke: {
+        ...checking(({ withoutChange }) => present(withoutChange)),
+        onDone: [
+          { guard: endedAs('passed'), target: after('proving') },
+          { guard: endedAs('failed'), target: '#task.judged', actions: noteVerdict },
+          gaveOut,
+          { target: '#task.allocating' },
+        ],
+      },
+    },
+    retesting: {
+      entry: 'nextStep',
+      invoke: {
+        ...checking(({ asBefore }) => present(asBefore).variant),
+        onDone: [
+          { guard: endedAs('passed'), target: after('retesting') },
+          { guard: endedAs('failed'), target: after('retesting'), actions: { type: 'noteRetest', params: output } },
+          gaveOut,
+          { target: '#task.allocating' },
+        ],
       },
     },
     assessing: {
@@ -114,6 +200,46 @@ export const accepting = taskSetup.createStateConfig({
         input: ({ context }) => subject(context),
         onDone: { target: after('assessing'), actions: { type: 'noteAssessment', params: output } },
         onError,
+      },
+    },
+    questioning: {
+      always: [
+        { guard: 'hasNoQuestions', target: after('questioning'), actions: 'closeQuestions' },
+        { guard: 'agentMustAnswer', target: '#task.judged', actions: 'askAgent' },
+        { guard: 'hasJudge', target: 'judging' },
+        { target: 'ruling' },
+      ],
+    },
+    judging: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'read',
+        src: 'read',
+        input: ({ context }) => ({
+          key: keyOf(context),
+          commissions: [commissionOf(context)],
+          infraRetries: present(context.policy).infraRetries,
+        }),
+        onDone: [
+          {
+            guard: { type: 'judgeAnswered', params: output },
+            target: 'questioning',
+            actions: { type: 'noteJudgement', params: output },
+          },
+          { target: 'ruling' },
+        ],
+      },
+    },
+    ruling: {
+      tags: ['needsPerson', 'awaitsApproval', 'awaitsRuling'],
+      entry: 'showQuestions',
+      on: {
+        approve: { target: 'questioning', actions: 'noteRuling' },
+        reject: [
+          { guard: 'saysWhy', target: 'questioning', actions: 'noteRuling' },
+          { target: '#task.blocked', actions: 'blameRejection' },
+        ],
+        waive: { guard: 'mayWaive', target: 'questioning', actions: 'waiveQuestion' },
       },
     },
     reviewing: {

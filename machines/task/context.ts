@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { choice, conversation, holdUp } from '../clearance.js';
+import { account, checkEdits, comparison, conflict, ruling } from '../comparison.js';
 import { execution, note, tried } from '../execution.js';
 import { backoff } from '../fault.js';
 import { finding } from '../finding.js';
@@ -110,6 +111,14 @@ const taskWork = {
   nested: z.array(z.string()),
   /** `generated` files that must be made anew before the gates. */
   stale: z.array(z.string()),
+  leftOut: z.array(z.string()).optional(),
+  account: account.optional(),
+  /** The message of the task's commits, less ashore's trailers. Absent while it is only the title. */
+  message: z.string().optional(),
+  /** The commit that the repository's hooks last passed. */
+  hooked: z.string().optional(),
+  /** The conflicts whose resolution the gates have yet to pass. */
+  conflicts: z.array(conflict).optional(),
 };
 
 /** What the gates and people have said about the work. */
@@ -119,6 +128,11 @@ const judgements = {
   review: reviewMemory.nullable(),
   /** The patch that a person approved. */
   approved: z.string().nullable(),
+  comparison: comparison.optional(),
+  edits: checkEdits.optional(),
+  /** The agent's reason for what was questioned. Null if it has been asked, and has given none. */
+  plea: z.string().nullable().optional(),
+  rulings: z.array(ruling).optional(),
 
   findings: z.array(finding),
   waived: z.array(z.string()),

@@ -6,8 +6,13 @@ import { present } from '../effects.js';
  */
 const gates = [
   { state: 'inspecting' },
+  { state: 'comparing' },
+  { state: 'hooking', when: 'needsHooks' },
   { state: 'verifying' },
+  { state: 'proving', when: 'needsProof' },
+  { state: 'retesting', when: 'needsRetest' },
   { state: 'assessing', when: 'needsAssessment' },
+  { state: 'questioning' },
   { state: 'reviewing', when: 'needsReview' },
   { state: 'approving', when: 'needsApproval' },
   { state: 'landing' },

@@ -6,7 +6,7 @@ import { faultOf, isOutOfRetries } from '../fault.js';
 import { type Finding, findingOf } from '../finding.js';
 import { keyOf } from '../keys.js';
 import { narrow } from '../params.js';
-import type { Assessment, ReviewOutcome } from '../review/context.js';
+import type { Assessment, Opinion, ReviewOutcome } from '../review/context.js';
 import { reasonFromAbsence } from '../review/memory.js';
 import { nothingHeld } from '../values.js';
 import type { Verdict } from '../verdict.js';
@@ -18,6 +18,7 @@ import * as corrections from './rules/corrections.js';
 import * as decisions from './rules/decisions.js';
 import * as judgement from './rules/judgement.js';
 import * as progress from './rules/progress.js';
+import * as questions from './rules/questions.js';
 import { afterRename } from './rules/rename.js';
 import * as reverts from './rules/reverts.js';
 
@@ -29,6 +30,7 @@ export const taskSetup = setup({
   actors: {
     acquire,
     ...effects('rebase', 'prepare', 'execute', 'lend', 'capture', 'regenerate', 'inspect', 'assess'),
+    ...effects('compare', 'runHooks', 'read'),
     ...effects('remediate', 'check', 'review', 'land', 'stop', 'stopExecutor'),
     ...effects('awaitTurn', 'clear', 'awaitClearance', 'sleep'),
   },
@@ -66,6 +68,18 @@ export const taskSetup = setup({
     mustYield: (_, { kind, turn }: OutputOf<'land'>) => kind === 'stopped' && turn !== undefined,
     repairsInTurn: ({ context }) => judgement.repairsInTurn(context),
     hasFindings: ({ context }) => context.findings.length > 0,
+    needsHooks: ({ context: { comparison, hooked, work } }) => comparison?.hasHooks === true && hooked !== work?.commit,
+    hooksRewrote: ({ context }, result: OutputOf<'runHooks'>) =>
+      result.kind === 'passed' && result.work.tree !== context.work?.tree,
+    refusalIsWaived: ({ context }, result: OutputOf<'runHooks'>) =>
+      result.kind === 'failed' && context.waived.includes(findingOf('hook', '', result.failure).id),
+    needsProof: ({ context }) => Boolean(context.comparison?.withoutChange),
+    needsRetest: ({ context }) => questions.needsRetest(context),
+    hasNoQuestions: ({ context }) => questions.questionsIn(context).length === 0,
+    agentMustAnswer: ({ context }) =>
+      questions.lacksReason(context) || questions.refusalOf(context, questions.questionsIn(context)) !== undefined,
+    hasJudge: ({ context }) => Boolean(context.comparison?.judge),
+    judgeAnswered: (_, [opinion]: Opinion[]) => Boolean(opinion?.answer),
     needsAssessment: ({ context: { policy } }) => Boolean(policy?.review || policy?.approve),
     needsReview: ({ context }) => judgement.needsReview(context),
     needsApproval: ({ context }) => judgement.needsApproval(context),
@@ -169,6 +183,22 @@ export const taskSetup = setup({
       return progress.afterGates(context, [findingOf('check', present(context.work).commit, result.failure)]);
     }),
     noteFindings: assign(({ context }, findings: Finding[]) => progress.afterGates(context, findings)),
+    noteComparison: assign((_, { work, message, edits, comparison }: OutputOf<'compare'>) => ({
+      work,
+      message,
+      edits,
+      comparison,
+    })),
+    noteHooks: assign(({ context }, result: OutputOf<'runHooks'>) => progress.afterHooks(context, result)),
+    noteRetest: assign(({ context }, verdict: Verdict) =>
+      verdict.kind === 'failed' ? questions.afterFailedRetest(context, verdict.findings) : {},
+    ),
+    askAgent: assign(({ context }) => judgement.afterQuestioning(context)),
+    noteJudgement: assign(({ context }, opinions: Opinion[]) => questions.afterJudging(context, opinions)),
+    showQuestions: assign({ findings: ({ context }) => questions.questionsIn(context) }),
+    noteRuling: assign(({ context, event }) => decisions.afterRulingByHand(context, event)),
+    waiveQuestion: assign({ waived: ({ context, event }) => [...context.waived, narrow(event, 'waive').finding] }),
+    closeQuestions: assign(({ context }) => questions.afterSettling(context)),
     noteVerdict: assign(({ context }, verdict: Verdict) => progress.afterVerdict(context, verdict)),
     beginRerun: assign({ doubted: ({ context }) => context.findings.map(({ id }) => id) }),
     endRerun: assign({ doubted: [] }),
@@ -217,6 +247,8 @@ export const taskSetup = setup({
       rounds: [],
       backoff: null,
       turn: null,
+      comparison: undefined,
+      hooked: undefined,
     }),
   },
 });

@@ -104,6 +104,7 @@ function fillTask(
     id,
     ...task,
     title: firstLine?.trim().slice(0, 1000) || id,
+    isUntitled: task.title === undefined || task.isUntitled,
     ...(byAgent && { prompt: prompt ?? task.title, agent: task.agent ?? plan.agent }),
     questions: task.questions ?? plan.questions,
     review: fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent)),

@@ -29,6 +29,8 @@ const check = z.preprocess(
     lock: listOf(text).default([]),
     at: z.literal('end', 'must be "end"').optional(),
     on: name.optional(),
+    hidden: text.optional(),
+    failsOnBase: flag.optional(),
   }),
 );
 
@@ -78,6 +80,7 @@ const repository = z.preprocess(
     generated: z.record(path, command, 'must be a mapping of paths to commands').optional(),
     verify: listOf(check).optional(),
     baseMayFail: flag.optional(),
+    hooks: flag.optional(),
     env: variables.optional(),
     services: services.optional(),
     protect: listOf(path).optional(),
@@ -87,6 +90,8 @@ const repository = z.preprocess(
 const task = mapping({
   id: name,
   title: text.optional(),
+  // Set when the title is filled in. It is accepted so that a plan that has been read can be given to a run.
+  isUntitled: flag.optional(),
   prompt: text.optional(),
   promptFile: text.optional(),
   run: command.optional(),
@@ -124,6 +129,7 @@ export const planSchema = mapping({
   generated: z.record(path, command, 'must be a mapping of paths to commands').default({}),
   verify: listOf(check).default([]),
   baseMayFail: flag.default(false),
+  hooks: flag.optional(),
   sandbox: sandbox.optional(),
   env: variables.optional(),
   services: services.optional(),

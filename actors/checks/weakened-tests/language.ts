@@ -6,31 +6,6 @@ import type { Literal } from './literals.js';
  */
 export type Mark = 'disabled' | 'conditional' | 'focused' | 'test' | 'table';
 
-/** A runner's configuration file. */
-export interface Settings {
-  files: RegExp;
-  literals: Literal[];
-  /** The parts of a shared file that belong to the runner. The whole file if absent. */
-  section?: RegExp;
-  /** Keys whose value lists what the runner leaves out. */
-  excludes?: RegExp;
-  /** Keys whose value lists what the runner looks at. */
-  selects?: RegExp;
-  /** Text that is an objection if the change adds it. */
-  switches?: RegExp;
-  /** If `was` matched before the change, `stays` must match after it. */
-  needs?: { was: RegExp; stays: RegExp };
-}
-
-export interface Runner {
-  /** Matches in a command up to the runner's own arguments. */
-  command: RegExp;
-  /** Arguments that run fewer tests, or none, or that hide a failure. */
-  narrows: RegExp;
-  /** Bare words that pick tests by name, in a `words` group. After a flag that is not listed, a word may be its value. */
-  filters?: RegExp;
-}
-
 export interface Handlers {
   /** The start of a block that handlers may follow. */
   tries: RegExp;
@@ -80,6 +55,4 @@ export interface Language {
   /** The header of a block that never runs. */
   unreachable: RegExp;
   handlers?: Handlers;
-  runners: Runner[];
-  settings: Settings[];
 }

@@ -5,12 +5,15 @@ import type { Halt } from '../../../machines/values.js';
 import { activityIn } from '../../agents/job-activity.js';
 import { hasBillingKey, launchOf } from '../../agents/launch.js';
 import { adapters } from '../../agents/programs/index.js';
-import { statIfThere } from '../../files.js';
+import { replaceFile, statIfThere } from '../../files.js';
 import { updateRefs, workRef } from '../../git/commits.js';
 import type { JobEnd } from '../../jobs/folder.js';
 import { type Host, jobEnd, jobFiles } from '../../jobs/folder.js';
 import { type JobLog, jobsOf } from '../../jobs/logs.js';
 import type { RepoContext } from '../../repo-context.js';
+import { secretsOf } from '../../secrets/known.js';
+import { mask } from '../../secrets/mask.js';
+import { redact } from '../../secrets/redact.js';
 import { checkOut } from '../../workspaces/checkout.js';
 import { capture } from '../../workspaces/commit/capture.js';
 import { removeFolder } from '../../workspaces/folders.js';
@@ -154,8 +157,11 @@ export class JobAttempt {
     const captured = await capture(ctx, { key, workspace, start: work });
     if (captured.kind === 'vanished')
       return { end: { ...end, host, how: 'fault', detail: captured.fault.message }, commit: work.commit };
+    const { commit } = await redact(ctx, key, captured.work);
     await updateRefs(ctx.git, [`delete ${workRef(ctx, key)}`]);
-    return { end: { ...end, host: { ...host, nested: captured.nested } }, commit: captured.work.commit };
+    const { result } = jobFiles(this.#folder);
+    if (statIfThere(result)?.isFile()) replaceFile(result, mask(readFileSync(result, 'utf8'), await secretsOf(ctx)));
+    return { end: { ...end, host: { ...host, nested: captured.nested } }, commit };
   }
 
   pack(outcome: Outcome, commit: string): Promise<string> {

@@ -1,16 +1,14 @@
-import { join } from 'node:path';
 import type { InputOf, Rebased } from '../../../machines/effects.js';
 import { type Finding, findingOf } from '../../../machines/finding.js';
 import { ownerOf } from '../../../machines/keys.js';
 import type { Work } from '../../../machines/values.js';
 import { listed } from '../../../plan/warnings.js';
-import { withScratchFolder } from '../../files.js';
 import { matcher } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
 import { commitTree, keepCommit, startAt } from '../commits.js';
-import { asFields } from '../git.js';
 import { type Merged, mergeCommits } from '../merge-tree.js';
 import { taskCommits } from '../reader.js';
+import { entriesIn, treeWith } from '../trees.js';
 import { readTip } from './refs.js';
 
 /** Puts a task's change on another commit, without a worktree. */
@@ -48,15 +46,11 @@ export async function merge({ git }: RepoContext, work: Work, target: Work): Pro
 
 /** The tree with these paths as the commit has them. */
 async function takeFrom({ git }: RepoContext, tree: string, commit: string, paths: string[]): Promise<string> {
-  return withScratchFolder(async (scratch) => {
-    const env = { GIT_INDEX_FILE: join(scratch, 'index'), GIT_LITERAL_PATHSPECS: '1' };
-    const options = { cwd: git.repository.root, env };
-    const entries = await git.fields(['ls-tree', '-r', '-z', commit, '--', ...paths], options);
-    const removals = paths.map((path) => `0 ${'0'.repeat(commit.length)}\t${path}`);
-    await git.text(['read-tree', tree], options);
-    await git.text(['update-index', '-z', '--index-info'], { ...options, input: asFields([...removals, ...entries]) });
-    return await git.text(['write-tree'], options);
-  });
+  const entries = await entriesIn(git, commit, paths);
+  return treeWith(git, tree, [
+    ...paths.map((path) => ({ path })),
+    ...[...entries].map(([path, entry]) => ({ path, entry })),
+  ]);
 }
 
 async function describeConflicts(

@@ -1,5 +1,6 @@
 import { messageOf } from '../../../plan/refusal.js';
 import { watchDenials } from '../../sandbox/launch/denials.js';
+import { maskStream } from '../../secrets/mask.js';
 import { type Job, type JobEnd, jobFiles } from '../folder.js';
 import { awakeTime } from './awake-time.js';
 import { CappedLog, watchFor } from './capped-log.js';
@@ -24,13 +25,17 @@ export async function recordOutput(job: Job, folder: string, end: JobEnd) {
   const channels = [agent?.exitsUnflushed ? fileChannel : pipeChannel, pipeChannel].map((open, index) => {
     const watch = watchFor(job.watch ?? [], end.seen);
     const watchDenied = denials?.stream();
-    return open(folder, (chunk) => {
+    const masked = maskStream(job.secrets ?? [], (chunk) => {
       watchDenied?.(chunk);
-      lastAt = awakeTime();
-      watch(chunk);
       if (index === 1) errors = Buffer.concat([errors, chunk.subarray(-2000)]).subarray(-2000);
       guarded(() => log.write(agent && index === 0 ? Buffer.from(agent.take(chunk)) : chunk));
     });
+    const channel = open(folder, (chunk) => {
+      lastAt = awakeTime();
+      watch(chunk);
+      masked.take(chunk);
+    });
+    return { ...channel, close: () => channel.close().then(masked.end) };
   });
 
   return {
@@ -47,7 +52,7 @@ export async function recordOutput(job: Job, folder: string, end: JobEnd) {
     async close() {
       await Promise.all(channels.map((channel) => channel.close()));
       guarded(() => log.close());
-      end.errors = errors.toString();
+      end.errors = job.isHidden ? '' : errors.toString();
       const denied = denials?.found(end.exit !== 0 || job.service !== undefined) ?? [];
       if (denied.length > 0) end.denials = denied;
       guarded(() => agent?.close(end.how === 'exited' && end.exit !== null ? end : undefined));

@@ -65,7 +65,10 @@ async function watchProcess(job: Job, folder: string, mark: string, isAbandoned:
     if (child.pid !== undefined) {
       const leader = identify(child.pid) ?? { pid: child.pid, start: '', boot: currentBoot() };
       find = jobProcesses(mark, leader, true);
-      replaceJson(jobFiles(folder).about, { command: job.service ?? job.command, leader } satisfies JobAbout);
+      replaceJson(jobFiles(folder).about, {
+        command: job.service ?? job.shownAs ?? job.command,
+        leader,
+      } satisfies JobAbout);
     }
 
     stopWatching = onTick(() => {

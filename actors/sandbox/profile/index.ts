@@ -18,6 +18,10 @@ export interface Situation {
   jobFolder?: string;
   /** The folder of all the run's jobs, whose logs a finding may name. */
   jobsRoot: string;
+  /** Where the files of `hidden` checks can be found: their folders, and other workspaces. */
+  hidden: string[];
+  /** ashore's files for the workspace, which a job must still find. */
+  ownFolder: string;
   /** The folder with every run's workspaces. */
   ashoreHome: string;
   /** The user's checkouts, this repository's first. */
@@ -47,10 +51,14 @@ const all = (access: 'write' | 'read' | 'private' | 'hidden', paths: string[]) =
 /** Where the supervisor keeps the copies that jobs get. */
 export const scratchIn = (ashoreHome: string) => join(ashoreHome, 'copies');
 
-function openProfile({ ashoreHome, checkouts, gitDirs, links, jobFolder }: Situation): Profile {
+const recordsIn = (gitDirs: string[]) => gitDirs.map((gitDir) => join(gitDir, 'ashore'));
+
+function openProfile({ ashoreHome, checkouts, gitDirs, links, jobFolder, jobsRoot, hidden }: Situation): Profile {
   const rules = [
     ...all('write', ['/']),
     ...all('read', [ashoreHome, ...checkouts, ...gitDirs]),
+    // The logs of hidden checks are there, those of archived runs too.
+    ...(hidden.length > 0 ? [...all('hidden', recordsIn(gitDirs)), ...all('read', [jobsRoot])] : []),
     ...all('write', [...links, ...(jobFolder ? [jobFolder] : [])]),
   ];
   return { rules, withheld: [], env: {} };
@@ -81,7 +89,7 @@ function strictProfile(situation: Situation): Profile {
     ...(needs?.rules ?? []),
     ...all('private', situation.links),
     // The engine's socket and the inspector's token are there.
-    ...all('hidden', [made(scratchIn(ashoreHome)), ...gitDirs.map((gitDir) => join(gitDir, 'ashore'))]),
+    ...all('hidden', [made(scratchIn(ashoreHome)), ...recordsIn(gitDirs)]),
     ...all('read', [situation.jobsRoot]),
     // The job's folder also holds the supervisor's record of it, which the job must not forge.
     ...(jobFolder ? [{ path: jobFolder, access: 'copy' as const, returns: ['result.json'] }] : []),
@@ -109,9 +117,10 @@ function withGrants(rules: Rule[], { isolation, env, checkouts }: Situation): Ru
 }
 
 export function profileOf(situation: Situation): Profile {
-  const { isolation, workspace } = situation;
+  const { isolation, workspace, hidden, ownFolder } = situation;
   const { rules, withheld, env } = (isolation.profile === 'strict' ? strictProfile : openProfile)(situation);
-  const real = [...rules, ...all('write', [workspace])].flatMap((rule) =>
+  const hiding = hidden.length > 0 ? [...all('hidden', hidden), ...all('read', [ownFolder])] : [];
+  const real = [...rules, ...hiding, ...all('write', [workspace])].flatMap((rule) =>
     existsSync(rule.path) ? { ...rule, path: realPath(rule.path) } : [],
   );
   const grantsDocker = isolation.write.some((path) => /(docker|podman)\.sock$/.test(path));

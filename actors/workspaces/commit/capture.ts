@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { InputOf, OutputOf } from '../../../machines/effects.js';
+import { ownerOf } from '../../../machines/keys.js';
 import type { Work } from '../../../machines/values.js';
 import { ifThere, lstatIfThere } from '../../files.js';
 import { commitTree, resolveAll, startAt, workAt, workRef } from '../../git/commits.js';
@@ -37,7 +38,7 @@ async function addAll(ctx: RepoContext, options: GitOptions, except: string[]): 
 }
 
 /** Writes the worktree's content as a tree, whatever the executor did to its index, branch or HEAD. */
-async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, trustsIndex: boolean) {
+async function readContent(ctx: RepoContext, worktree: Worktree, key: string, start: Work, trustsIndex: boolean) {
   const { git } = ctx;
   const tree = treeOf(ctx, worktree);
   const [own, options, index] = [ownIndex(tree), optionsOf(tree), jobsIndex(tree)];
@@ -70,15 +71,16 @@ async function readContent(ctx: RepoContext, worktree: Worktree, start: Work, tr
   const theirs = usedGit && index ? optionsOf(tree, index) : undefined;
   const staging = { ctx, worktree, own: options, theirs, start, except };
   await stageCaseRenames(staging);
-  await correctStaging(staging);
-  return { tree: await git.text(['write-tree'], options), nested: [...nested, ...gitlinks.withWork] };
+  const leftOut = await correctStaging(staging, ctx.task(ownerOf(key)));
+  return { tree: await git.text(['write-tree'], options), nested: [...nested, ...gitlinks.withWork], leftOut };
 }
 
 async function commitContent(ctx: RepoContext, worktree: Worktree, key: string, start: Work): Promise<Work> {
   const commit = async (trustsIndex: boolean) => {
-    const { tree, nested } = await readContent(ctx, worktree, start, trustsIndex);
+    const { tree, nested, leftOut } = await readContent(ctx, worktree, key, start, trustsIndex);
     worktree.nested = nested;
-    if (nested.length > 0) saveWorktree(worktree);
+    worktree.leftOut = leftOut.length > 0 ? leftOut.slice(0, 20) : undefined;
+    if (nested.length + leftOut.length > 0) saveWorktree(worktree);
     return commitTree(ctx, key, tree, start);
   };
   // Retry with a fresh index: git does not re-store a file that is in the index, even if `git gc` deleted its blob.
@@ -100,7 +102,7 @@ export async function capture(
   // A stored run's linked worktree may have the integration branch checked out, which would keep every task from landing.
   if (worktree && !unsaved && worktree.nested.length === 0 && pointerOf(worktree.path))
     await checkOut(ctx, worktree, work.commit);
-  return { kind: 'captured', work, nested: worktree?.nested ?? [] };
+  return { kind: 'captured', work, nested: worktree?.nested ?? [], leftOut: worktree?.leftOut };
 }
 
 /** Saves an executor's uncommitted work under a ref. Call this before resetting or removing a worktree. */

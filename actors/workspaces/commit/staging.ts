@@ -1,7 +1,9 @@
 import { existsSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Work } from '../../../machines/values.js';
-import { lstatIfThere, statIfThere } from '../../files.js';
+import type { Task } from '../../../plan/plan.js';
+import { findToolFolders, isNamedBy, mayBeCoreDump } from '../../checks/debris.js';
+import { lstatIfThere, readBytes, statIfThere } from '../../files.js';
 import { asFields, type GitOptions } from '../../git/git.js';
 import { isWithin } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
@@ -30,21 +32,38 @@ interface Staged {
   mode: string;
 }
 
-/** Corrects the index where `git add --all` staged something other than what the executor meant. */
-export async function correctStaging(staging: Staging): Promise<void> {
+/** Corrects the index where `git add --all` staged something other than what the executor meant. Returns the debris. */
+export async function correctStaging(staging: Staging, task: Task): Promise<string[]> {
   const { ctx, worktree, own, start } = staging;
   await followIgnoredFiles(staging);
   await stageAmongInstalled(staging);
 
-  const hasAttributes = existsSync(join(worktree.path, '.gitattributes'));
-  if (!hasAttributes && worktree.supplied.length === 0 && !worktree.installed) return;
   const fields = await ctx.git.fields(['diff-index', '--cached', '-z', '--no-renames', start.tree], own);
   const changes = fields.flatMap((field, index) => {
     const [, was = '', mode = '', blob = ''] = /^:(\d+) (\d+) (\w+)/.exec(field) ?? [];
     return index % 2 === 0 ? { was, mode, blob, path: fields[index + 1] ?? '' } : [];
   });
   await unstageMoved(staging, changes);
-  if (hasAttributes) await unstageConversions(staging, changes);
+  if (existsSync(join(worktree.path, '.gitattributes'))) await unstageConversions(staging, changes);
+  // A worker does not know the task's `files`. The coordinator commits its work again.
+  return ctx.terms ? [] : unstageDebris(staging, task, changes);
+}
+
+async function unstageDebris(staging: Staging, task: Task, changes: Staged[]): Promise<string[]> {
+  const { ctx, worktree, start } = staging;
+  const added = changes.filter(({ was }) => was === '000000');
+  const paths = added.map(({ path }) => path);
+  const found = await findToolFolders(ctx.git, task, start.base, paths);
+  const folders = found.flatMap(({ folder, mayBeMeant }) => (mayBeMeant ? [] : `${folder}/`));
+  const isDump = ({ path, mode }: Staged) =>
+    mode === '100644' &&
+    mayBeCoreDump(path) &&
+    !/(^|\/)(_*fixtures?_*|testdata)\//.test(path) &&
+    !isNamedBy(task, path) &&
+    readBytes(join(worktree.path, path), 0, 8000).bytes.includes(0);
+  const debris = [...folders, ...added.filter(isDump).map(({ path }) => path)];
+  await unstage(staging, paths.filter(isWithin(debris)));
+  return debris;
 }
 
 async function updateIndex({ ctx, own }: Staging, how: string[], entries: string[]): Promise<void> {

@@ -1,10 +1,12 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
+import { hiddenFoldersOf } from '../../checks/hidden.js';
 import { lstatIfThere, statIfThere } from '../../files.js';
 import { asFields } from '../../git/git.js';
 import { foldersOf, isException, matcher } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
+import { isAtOrBelow } from '../../sandbox/rules.js';
 import type { Worktree } from '../record.js';
 import { usersCheckouts } from '../view/checkouts.js';
 import { twinsIn } from '../view/redirect.js';
@@ -37,8 +39,10 @@ async function findCopies(ctx: RepoContext): Promise<string[]> {
   return paths;
 }
 
-function copiesOf(ctx: RepoContext): Promise<string[]> {
-  const copies = listed.get(ctx) ?? findCopies(ctx);
+export function copiesOf(ctx: RepoContext): Promise<string[]> {
+  const isHidden = (path: string) =>
+    hiddenFoldersOf(ctx).some((folder) => isAtOrBelow(join(ctx.git.repository.root, path), folder));
+  const copies = listed.get(ctx) ?? findCopies(ctx).then((paths) => paths.filter((path) => !isHidden(path)));
   listed.set(ctx, copies);
   copies.catch(() => listed.delete(ctx));
   return copies;

@@ -16,7 +16,7 @@ import { stampOfCopies } from './copy-and-link.js';
 import { marksOf } from './file-marks.js';
 
 /** Lockfiles, manifests and tool versions: the files that an install is made from. */
-const installInput =
+export const installInput =
   /(^|\/)([^/]*[.-]lock(b|file|\.\w+)?|npm-shrinkwrap\.json|package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|\.nvmrc|\.tool-versions|\.python-version|(requirements|constraints)[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|go\.(mod|sum)|Cargo\.toml|Gemfile|[^/]*\.gemspec|pom\.xml|[^/]*\.gradle(\.kts)?|composer\.json|mix\.exs)$/;
 
 /** Whether `setup` may read a path. A command may `cd` first, so any suffix of the path that it names counts. */

@@ -4,6 +4,7 @@ import type { RepoContext } from '../../repo-context.js';
 import { probe, requireSandbox } from '../../sandbox/probe.js';
 import { profileOf, scratchIn, withoutRepeats } from '../../sandbox/profile/index.js';
 import { inOrder, type Launcher, type Rule } from '../../sandbox/rules.js';
+import { secretsOf } from '../../secrets/known.js';
 import { allWorktrees, conditionOf, type Worktree } from '../record.js';
 import { withCheckoutViews } from '../view/checkout-view.js';
 import { usersCheckouts } from '../view/checkouts.js';
@@ -41,7 +42,7 @@ async function redirected(ctx: RepoContext, { env }: Job, worktree: Worktree, is
 export async function place(ctx: RepoContext, given: Unplaced, placement: Placement): Promise<Job> {
   const { worktree, base, terms, agent } = placement;
   const own = { ...variablesIn(ctx, worktree, base, terms), ...given.env };
-  const job: Job = { ...given, cwd: worktree.path, env: { ...ctx.env, ...own } };
+  const job: Job = { ...given, cwd: worktree.path, env: { ...ctx.env, ...own }, secrets: await secretsOf(ctx) };
   // A worker places its own jobs. A job in a workspace that is gone fails to start, and says so.
   if (ctx.jobs.hasStarted(job.key) || (ctx.jobs.isRemote && job.portable) || conditionOf(worktree) !== 'sound')
     return job;
@@ -62,7 +63,7 @@ export async function place(ctx: RepoContext, given: Unplaced, placement: Placem
     : withCheckoutViews(inOrder([...profile.rules, ...neighbours(ctx, worktree)]), await usersCheckouts(ctx.git), {
         worktree,
         links: situation.links,
-        built: builtByChecks(ctx, job.key),
+        built: builtByChecks(ctx),
       });
   return {
     ...job,

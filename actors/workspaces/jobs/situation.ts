@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Agent } from '../../../plan/agents.js';
 import { isolationOfAgent } from '../../../plan/isolation.js';
+import { hiddenFoldersOf } from '../../checks/hidden.js';
 import { isWithin } from '../../globs.js';
 import type { Job, Terms } from '../../jobs/folder.js';
 import type { RepoContext } from '../../repo-context.js';
@@ -33,13 +34,16 @@ export async function situationOf(ctx: RepoContext, job: Job, placement: Placeme
   const { root, commonDir } = git.repository;
   const { secretFiles, localRemotes } = await usersSettings(git);
   const folder = ctx.jobs.folderOf(job.key);
+  const hidden = hiddenFoldersOf(ctx);
   const links = (await findLinks(ctx)).filter(isWithin(providedPaths(worktree)));
   return {
     isolation: isolationIn(ctx, placement),
     env: job.env,
     workspace: worktree.path,
     jobFolder: agent === undefined ? undefined : folder,
-    jobsRoot: dirname(dirname(folder)),
+    jobsRoot: join(ctx.runFolder, 'jobs'),
+    hidden: hidden.length > 0 ? [...hidden, ctx.worktrees] : [],
+    ownFolder: ownFolderOf(worktree),
     ashoreHome: dirname(ctx.slots),
     checkouts: [...rootsOf(git), ...allRepos.map((each) => each.root)],
     gitDirs: [commonDir, ...allRepos.map((each) => each.git)],

@@ -3,12 +3,14 @@ import type { StoryEntry, Story as Told } from '../../../engine/read/story.js';
 import type { Finding } from '../../../machines/finding.js';
 import {
   attributionOf,
-  checkLocations,
+  checkVerdict,
   executionEnding,
   gapsLines,
+  leftOutLine,
   lensLines,
   outcomes,
   retiredLine,
+  rulingLines,
 } from '../../views/phrases.js';
 import { clock, duration } from '../format.js';
 
@@ -50,7 +52,7 @@ function Review({ cycle }: { cycle: Cycle }) {
 function contentOf(entry: StoryEntry) {
   switch (entry.type) {
     case 'attempt': {
-      const kind = entry.isFree ? 'settling a conflict, at no cost' : entry.role === 'remediate' ? 'a remediation' : '';
+      const kind = entry.isFree ? 'a repair that costs no attempt' : entry.role === 'remediate' ? 'a remediation' : '';
       const notes = [kind, entry.isContinued && 'continued', entry.agent && `${entry.agent}, chosen by ${entry.by}`];
       return {
         tone: 'attempt',
@@ -65,11 +67,19 @@ function contentOf(entry: StoryEntry) {
         tone: 'executing',
         body: [
           executionEnding(entry.execution),
+          entry.execution.account?.summary && <small key="said">It said: {entry.execution.account.summary}</small>,
           entry.execution.assumptions.map((each) => <small key={each}>It assumed: {each}</small>),
         ],
       };
     case 'committed':
       return { tone: 'pending', body: ['its work is commit ', <Hash key="hash" of={entry.commit} />] };
+    case 'leftOut':
+      return { tone: 'pending', body: leftOutLine(entry.paths) };
+    case 'ruling': {
+      const [said, ...titles] = rulingLines(entry);
+      const body = [said, titles.map((title) => <small key={title}>{title}</small>)];
+      return { tone: entry.isAllowed ? 'landed' : 'blocked', body };
+    }
     case 'check': {
       const { command, failure, exit, ms, tree, origin, owner } = entry.evidence;
       const facts = [
@@ -78,7 +88,7 @@ function contentOf(entry: StoryEntry) {
         duration(ms),
         origin === 'regression' && `a check of ${owner}`,
       ];
-      const verdict = ` ${failure ? 'failed' : 'passed'}${checkLocations[entry.on]}`;
+      const verdict = ` ${checkVerdict(entry)}`;
       return {
         tone: failure ? 'blocked' : 'landed',
         body: [

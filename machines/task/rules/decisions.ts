@@ -2,6 +2,7 @@ import { sources } from '../../finding.js';
 import type { Policy, TaskContext } from '../context.js';
 import type { TaskEvent } from '../events.js';
 import { reasonFromFindings } from './judgement.js';
+import { afterRuling } from './questions.js';
 
 // How a person's decision, or a change to the plan, changes a task's context.
 
@@ -11,8 +12,12 @@ type Retry = Extract<TaskEvent, { type: 'retry' }>;
 /** If the prompt or command has changed, the earlier work is kept as a start, but the executor must run again. */
 export function afterAdmission(context: TaskContext, policy: Policy): Update {
   const isOtherJob = context.policy !== null && context.policy.job !== policy.job;
-  if (!isOtherJob || context.resume === 'committing' || context.rechecking) return { policy };
-  return { policy, resume: 'executing', isUnjudged: true };
+  if (!isOtherJob) return { policy };
+  // A ruling said whether the old prompt asked for something.
+  const anew = { policy, rulings: undefined };
+  return context.resume === 'committing' || context.rechecking
+    ? anew
+    : { ...anew, resume: 'executing', isUnjudged: true };
 }
 
 /** All of the executor's work is in a commit, so the task can go on from there with no executor. */
@@ -48,6 +53,17 @@ export function afterWaiver(context: TaskContext, { finding, by }: { finding: st
   const waived = { findings, waived: [...context.waived, finding] };
   if (findings.length === 0) return { ...waived, ...afterRetry(context, { by, recheck: true }) };
   return { ...waived, reason: reasonFromFindings({ ...context, findings }) };
+}
+
+/** The person has seen the whole commit, so their approval of its edits also serves for `approve: true`. */
+export function afterRulingByHand(context: TaskContext, event: TaskEvent): Update {
+  if (event.type === 'reject') return afterRuling(context, { isAllowed: false, by: event.by, why: event.note ?? '' });
+  if (event.type !== 'approve') return {};
+  const approved = context.policy?.approve ? context.assessment?.patch : undefined;
+  return {
+    ...afterRuling(context, { isAllowed: true, by: event.by, why: '' }),
+    approved: approved ?? context.approved,
+  };
 }
 
 export function afterAnswer(context: TaskContext, text: string): Update {

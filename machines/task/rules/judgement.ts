@@ -1,11 +1,12 @@
 import { present } from '../../effects.js';
 import { cannotPass } from '../../fault.js';
-import { isAboutExecutor, isFailedCheck, sources } from '../../finding.js';
+import { isAboutExecutor, isFailedCheck, isQuestion, sources } from '../../finding.js';
 import { blockingIn } from '../../review/memory.js';
 import type { Halt, Reason } from '../../values.js';
 import type { TaskContext } from '../context.js';
 import { hasRungLeft, isByHand } from './agent.js';
-import { isAgent } from './progress.js';
+import { afterGates, isAgent } from './progress.js';
+import { findingsToAnswer, questionsIn, refusalOf } from './questions.js';
 
 // When a task gets another attempt, and the reason that it gives when it does not.
 
@@ -47,6 +48,13 @@ export function mayRepair(context: TaskContext): boolean {
   return hasAttempts(context) && !goesInCircles(context);
 }
 
+/** An agent is asked for its reason once even if it has no attempt left, since its work has passed the checks. */
+export function afterQuestioning(context: TaskContext): Partial<TaskContext> {
+  const isFirstAsking = context.plea === undefined && !refusalOf(context, questionsIn(context));
+  const isFree = isFirstAsking && !hasAttempts(context) && context.freeRuns < mostFreeRuns;
+  return { ...afterGates(context, findingsToAnswer(context)), plea: null, isFree };
+}
+
 /** A person may take days over a conflict, and so gets no turn. */
 export const repairsInTurn = (context: TaskContext) =>
   context.turn !== null && mayRepair(context) && !isByHand(context);
@@ -59,8 +67,8 @@ export function reasonFromFindings(context: TaskContext, ending?: string): Reaso
   const more = rest.length > 0 ? ` (and ${rest.length} more)` : '';
   const early =
     ending ?? (goesInCircles(context) && !context.isFree ? 'The same findings came back a third time' : undefined);
-  const advice =
-    early && isAgent(context) ? `. ${early}${isByHand(context) ? '' : '; consider splitting the task'}` : '';
+  const isTooLarge = !isByHand(context) && !context.findings.every(isQuestion);
+  const advice = early && isAgent(context) ? `. ${early}${isTooLarge ? '; consider splitting the task' : ''}` : '';
   const isSpent = context.isFree && !ending && !context.rechecking;
   const spent = isSpent ? `. It was given ${mostFreeRuns} tries to settle its conflicts` : '';
   return { kind: sources[source].reason, message: title + more + advice + spent, evidence, remedy: retry(context) };

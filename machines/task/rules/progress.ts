@@ -1,5 +1,5 @@
 import type { Clearance } from '../../clearance.js';
-import { type Captured, present, type Rebased, type Stopped } from '../../effects.js';
+import { type Captured, type OutputOf, present, type Rebased, type Stopped } from '../../effects.js';
 import { type Assignment, type Execution, ranItsCourse } from '../../execution.js';
 import { backOff, type Fault } from '../../fault.js';
 import { type Finding, findingOf, fingerprintOf, isAboutExecutor, isConflict } from '../../finding.js';
@@ -9,6 +9,7 @@ import { nothingHeld } from '../../values.js';
 import type { Verdict } from '../../verdict.js';
 import type { TaskContext } from '../context.js';
 import { isByHand, nextAgent } from './agent.js';
+import { pleaIn } from './questions.js';
 
 // How each result changes a task's context. The chart decides where the task goes next.
 
@@ -83,6 +84,7 @@ export const assignmentOf = (context: TaskContext): Assignment => ({
   findings: context.findings,
   notes: context.notes,
   tried: context.tried,
+  ...(context.leftOut && { leftOut: context.leftOut }),
 });
 
 const union = <Item>(a: Item[], b: Item[]) => [...new Set([...a, ...b])];
@@ -90,7 +92,10 @@ const union = <Item>(a: Item[], b: Item[]) => [...new Set([...a, ...b])];
 export function afterBasing(context: TaskContext, { work, conflicts, stale }: Rebased): Update {
   if (!isAgent(context)) return { start: work, stale: [] };
   const kept = context.findings.filter(({ id }) => !conflicts.some((each) => each.id === id));
+  const files = conflicts.flatMap(({ file }) => file ?? []);
+  const conflict = files.length > 0 && { marked: work.commit, own: present(context.work).commit, files };
   return {
+    ...(conflict && { conflicts: [...(context.conflicts ?? []), conflict].slice(-5) }),
     start: work,
     work: context.work && work,
     findings: [...kept, ...conflicts],
@@ -126,14 +131,28 @@ export function afterExecuting(context: TaskContext, ended: Execution): Update {
   };
 }
 
-export function afterCommitting(context: TaskContext, { work, nested }: Captured): Update {
+/** A repair speaks for the whole change, unless all that it did was give a reason. */
+function accountAfter({ account, execution }: TaskContext, isOnlyPlea: boolean): TaskContext['account'] {
+  const { subject = account?.subject, summary = account?.summary } = execution?.account ?? {};
+  return subject || summary ? { subject, summary: (isOnlyPlea && account?.summary) || summary } : undefined;
+}
+
+export function afterCommitting(context: TaskContext, { work, nested, leftOut }: Captured): Update {
   const execution = present(context.execution);
   const changed = work.tree !== present(context.start).tree || nested.join() !== context.nested.join();
-  const isUnjudged = context.isUnjudged || changed || !isAgent(context);
+  const { plea = context.plea, isNews = false } = pleaIn(context) ?? {};
+  const account = accountAfter(context, isNews && !changed);
+  const isReworded =
+    context.findings.some(({ source }) => source === 'hook') &&
+    JSON.stringify(account) !== JSON.stringify(context.account);
+  const isUnjudged = context.isUnjudged || changed || isNews || isReworded || !isAgent(context);
   const isComplete = execution.outcome.kind === 'finished' && isUnjudged;
   return {
     work,
     nested,
+    plea,
+    account,
+    leftOut: leftOut?.length ? union(context.leftOut ?? [], leftOut).slice(-20) : context.leftOut,
     loan: context.loan && { ...context.loan, holds: work },
     isUnjudged,
     doubted: [],
@@ -202,6 +221,13 @@ export const emptyFinding = (context: TaskContext) =>
     title: isByHand(context) ? 'it was submitted with no change' : 'the executor reported success and changed nothing',
     evidence: context.execution?.summary,
   });
+
+export function afterHooks(context: TaskContext, result: OutputOf<'runHooks'>): Update {
+  if (result.kind === 'passed') return { work: result.work, message: result.message, hooked: result.work.commit };
+  if (result.kind === 'fault') return afterFault(context, result.fault);
+  if (result.kind === 'interrupted') return {};
+  return afterGates(context, [findingOf('hook', present(context.work).commit, result.failure)]);
+}
 
 export function afterVerdict(context: TaskContext, verdict: Verdict): Update {
   if (verdict.kind === 'failed') return afterGates(context, verdict.findings);

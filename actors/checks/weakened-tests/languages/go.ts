@@ -29,24 +29,4 @@ export const go: Language = {
     /(?<![\w.])(?:(?:[tfb]|tb)\.(?:Error|Fatal|Fail)\w*|(?:assert|require|is)\.(?!New\b)\w+|(?:s|suite)\.(?:Require|Assert|Equal|True|False|Nil|NotNil|NoError|Error)|(?:g\.)?Expect|c\.(?:Assert|Check)|(?:assert|check|verify|expect)[A-Z]\w*)(?=\()/g,
   failure: /^(?:(?:[tfb]|tb)\.|\w+\.(?:Fail|Require|Assert\())/,
   unreachable: /\bif false\b/g,
-  runners: [
-    {
-      command: /(?:\bgo|\$[({]GO[)}]) test\b|\bgotestsum\b/,
-      narrows: /(?<!\S)-(?:(?:run|skip|list)[ =]\S+|short\b|count[ =]0\b|c(?!\S))/g,
-    },
-  ],
-  settings: [
-    {
-      files: /_test\.go$/,
-      literals,
-      switches: /^func TestMain\(\w+ \*testing\.M\) \{(?![\s\S]{0,8000}?(?:\.Run\(\)|[(,] ?m[,)]))/gm,
-    },
-    {
-      files: /_test\.go$/,
-      literals,
-      section: /^func TestMain\(.*(?:\n(?!\}|func ).*)*/gm,
-      // A TestMain that just returns exits with the result of `m.Run()`, so dropping that result is not enough.
-      switches: /\bos\.Exit\(0\)(?<=[{;\n][ \t]{0,20}(?:_ = )?m\.Run\(\) {0,200}[;\n][\s\S]{0,500})/g,
-    },
-  ],
 };

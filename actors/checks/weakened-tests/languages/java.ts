@@ -1,10 +1,7 @@
 import type { Language } from '../language.js';
-import { blockComment, HASH_COMMENT, QUOTES, quoted, SLASH_COMMENTS } from '../literals.js';
+import { QUOTES, quoted, SLASH_COMMENTS } from '../literals.js';
 
 const literals = [...SLASH_COMMENTS, quoted(/"""/, 'lines'), QUOTES];
-const XML = [blockComment(/<!--/, '-->')];
-const MAVEN_FLAGS =
-  /-D(?:(?:skipTests|skipITs|maven\.test\.skip|maven\.test\.failure\.ignore)\b(?!=false)|(?:test|groups|excludedGroups)=\S+)|--fail-never/g;
 
 export const java: Language = {
   files: /^(?=.*\.java$)(?:.*\/)?(?:(?:tests?|\w*Test)\/|Test)|(?:Tests?|TestCase|IT)\.java$/,
@@ -44,38 +41,4 @@ export const java: Language = {
     quiet:
       /^(?:return|(?:\w+\.printStackTrace|System\.(?:out|err)\.print\w*|(?:log|logger|LOG|LOGGER)\.(?:trace|debug|info|warn|warning|error))\()$/,
   },
-  runners: [
-    { command: /\bmvnw?(?= .*\b(?:test|verify|install|package)\b)/, narrows: MAVEN_FLAGS },
-    {
-      command: /\bgradlew?(?= .*\b(?:test|check|build)\b)/,
-      narrows: /(?<!\S)(?:(?:-x|--exclude-task) \S*[tT]est|--tests \S+|--dry-run)/g,
-    },
-  ],
-  settings: [
-    {
-      files: /(?:^|\/)pom\.xml$/,
-      literals: XML,
-      switches: /<(?:skipTests|skipITs|testFailureIgnore|maven\.test\.(?:skip|failure\.ignore))>\s*true/g,
-    },
-    {
-      files: /(?:^|\/)pom\.xml$/,
-      literals: XML,
-      section: /maven-(?:surefire|failsafe)-plugin[\s\S]*?(?:<\/plugin>|$)/g,
-      excludes: /<(?:exclude|excludedGroups|groups|test)>/g,
-      selects: /<include>/g,
-      switches: /<skip(?:Exec)?>\s*true|<phase>none/g,
-    },
-    { files: /(?:^|\/)\.mvn\/maven\.config$/, literals: [HASH_COMMENT], switches: MAVEN_FLAGS },
-    {
-      files: /(?:^|\/)build\.gradle(?:\.kts)?$/,
-      literals,
-      section:
-        /\b[tT]est(?:["'>)]|::class|\.configure\w*){0,4} *\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\}){0,4000}|\btest\.\w.*|\bexcludedTaskNames\b.*/g,
-      excludes:
-        /\b(?:exclude(?:TestsMatching|Tags|Categories|Groups)?|include(?:TestsMatching|Tags|Categories|Groups))\b/g,
-      selects: /\binclude\b/g,
-      switches: /\b(?:(?:isE|e)nabled *=? *false|ignoreFailures *=? *true|onlyIf\b|excludedTaskNames\b)/g,
-      needs: { was: /\buseJUnitPlatform\b/, stays: /\buse(?:JUnit\w+|TestNG)\b/ },
-    },
-  ],
 };

@@ -1,19 +1,11 @@
 import type { Language } from '../language.js';
-import { HASH_COMMENT, QUOTES, quoted, SLASH_COMMENTS, shortString, TEMPLATE } from '../literals.js';
+import { quoted, SLASH_COMMENTS, shortString, TEMPLATE } from '../literals.js';
 
 const REGEX = shortString(
   /\/(?<=(?:[(,=:[!&|?{;]|=>|return)\s{0,40}\/)(?:\\.|\[(?:\\.|[^\]\\\n]){0,100}\]|[^/\\[\n]){1,300}\//,
 );
 // An apostrophe after a letter is text in JSX.
 const literals = [...SLASH_COMMENTS, TEMPLATE, quoted(/"|(?<!\w)'/, 'line'), REGEX];
-
-const keys = {
-  excludes:
-    /\b(?:testPathIgnorePatterns|modulePathIgnorePatterns|testNamePattern|testIgnore|exclude|excludeSpecPattern|ignore|f?grep|grepInvert)["']? *:/g,
-  selects: /\b(?:testMatch|testRegex|roots|include|spec|specPattern|testDir)["']? *:/g,
-  switches:
-    /\b(?:passWithNoTests|dangerouslyIgnoreUnhandledErrors|dry-?[rR]un|pass-on-failing-test-suite)["']? *: *true/g,
-};
 
 export const javascript: Language = {
   files:
@@ -52,33 +44,4 @@ export const javascript: Language = {
     chained: /^\s*\.catch\(\s*(?:async )?(?:(?:\([^()]*\)|\w+) *=>\s*\{?|function *\([^()]*\) *\{)?/,
     quiet: /^(?:return|undefined|null|void \w+|(?:console|log|logger)\.(?:log|debug|info|warn|error|trace|dir)\(?),?$/,
   },
-  runners: [
-    {
-      command:
-        /(?<![\w-])(?:jest|vitest|mocha|ava|tap|tape|jasmine|borp|(?:playwright|bun|deno) test)(?:\.[cm]?js)?(?= |$)/,
-      narrows:
-        /(?<!\S)(?:(?:-[tgf]|--(?:testNamePattern|testPathPatterns?|testPathIgnorePatterns|f?grep|grep-invert|ignore|exclude|match|filter|shard))[ =](?:"[^"]*"|'[^']*'|\S+)|--(?:passWithNoTests|onlyChanged|changed|listTests|showConfig|dry-run|pass-on-failing-test-suite)\b)/g,
-      filters:
-        /(?<=^|\b(?:npx|exec|yarn|pnpm) |=\S{1,80} |\/)(?:jest|vitest)(?: (?:run|watch|dev|--(?:run|ci|coverage|runInBand)))*(?<words>(?: (?!(?:run|watch|dev|true|false)(?!\S))[A-Za-z][\w.-]*(?!\S))+)/,
-    },
-    {
-      command: /^(?:node|tsx|ts-node)(?= .*(?:test|spec))/,
-      narrows: /--test-(?:only|(?:name-pattern|skip-pattern|shard)[ =]\S+)|(?<!\S)--check\b/g,
-    },
-  ],
-  settings: [
-    {
-      files: /(?:^|\/)(?:(?:jest|vitest|playwright|cypress)\.config\.\w+|\.mocharc\.(?:c?js|jsonc?))$/,
-      literals,
-      ...keys,
-    },
-    { files: /(?:^|\/)\.mocharc\.ya?ml$/, literals: [QUOTES, HASH_COMMENT], ...keys },
-    { files: /(?:^|\/)vite\.config\.\w+$/, literals, section: /\btest *: *\{(?:[^{}]|\{[^{}]*\}){0,4000}/g, ...keys },
-    {
-      files: /(?:^|\/)package\.json$/,
-      literals: [QUOTES],
-      section: /"(?:jest|mocha)"\s*:\s*\{(?:[^{}]|\{[^{}]*\}){0,4000}/g,
-      ...keys,
-    },
-  ],
 };

@@ -1,9 +1,7 @@
 import type { Language } from '../language.js';
-import { HASH_COMMENT, lineComment, QUOTES, quoted } from '../literals.js';
+import { HASH_COMMENT, QUOTES, quoted } from '../literals.js';
 
 const literals = [HASH_COMMENT, quoted(/"""|'''/, 'lines'), QUOTES];
-const narrows =
-  /(?<![\w-])(?:(?:-k|-m|--deselect|--ignore(?:-glob)?)[ =](?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\s"']+)|--(?:collect-only|co|lf|last-failed|setup-only)(?![\w-]))/g;
 
 export const python: Language = {
   files: /^(?=.*\.py$)(?:.*\/)?(?:test|conftest\.py)|_tests?\.py$/,
@@ -45,22 +43,4 @@ export const python: Language = {
     quiet:
       /^(?:pass|\.\.\.|return(?: None)?|" *"|(?:print|traceback\.print_exc|warnings\.warn|(?:self\.)?_?(?:log|logger|logging|LOG|LOGGER)\.(?:debug|info|warn|warning|error|exception))\()$/,
   },
-  runners: [{ command: /(?<![\w-])(?:pytest|py\.test|unittest|nose2)(?= |$)/, narrows }],
-  settings: [
-    {
-      files: /(?:^|\/)(?:\.?pytest\.ini|tox\.ini|setup\.cfg|pyproject\.toml)$/,
-      literals: [QUOTES, HASH_COMMENT, lineComment(/^;/)],
-      section: /^\[(?:tool[.:])?pytest.*(?:\n(?!\[).*)*/gm,
-      excludes: /^norecursedirs *=/gm,
-      selects: /^(?:testpaths|python_files|python_functions|python_classes) *=/gm,
-      switches: new RegExp(`${narrows.source}|"(?:-k|-m|--deselect|--ignore)",\\s*"[^"\\n]*"`, 'g'),
-    },
-    {
-      files: /(?:^|\/)conftest\.py$/,
-      literals,
-      excludes: /\bcollect_ignore(?:_glob)?(?: *\+?=|\.append|\.extend)/g,
-      switches:
-        /\bdef pytest_ignore_collect\b|\.add_marker\([\w.]{0,40}(?:skip|xfail)|\bitems(?:\[:\] *=|\.clear\(|\.remove\()|\.exitstatus *= *0/g,
-    },
-  ],
 };

@@ -1,5 +1,5 @@
 import type { Language } from '../language.js';
-import { blockComment, HASH_COMMENT, type Literal, QUOTES, quoted, rawString, shortString } from '../literals.js';
+import { blockComment, HASH_COMMENT, type Literal, quoted, rawString, shortString } from '../literals.js';
 
 const CLOSERS: Record<string, string> = { '(': ')', '[': ']', '{': '}' };
 const HEREDOC: Literal = {
@@ -19,8 +19,6 @@ const literals = [
   shortString(/\/(?<=(?:[(,=~]|match|when) ?\/)(?:\\.|[^/\\\n]){1,300}\//),
   quoted(/(?<![$?])["']/, 'line'),
 ];
-const narrows =
-  /(?<!\S)(?:(?:-[ten]|--(?:tag|example|exclude-pattern|exclude|name))[ =]\S+|--(?:dry-run|only-failures)\b|--failure-exit-code[ =]0)/g;
 
 export const ruby: Language = {
   files: /^(?=.*\.rb$)(?:.*\/)?(?:(?:tests?|spec)\/|(?:test|spec)_)|_(?:test|spec)\.rb$/,
@@ -57,26 +55,4 @@ export const ruby: Language = {
     quiet:
       /^(?:nil|next|return|(?:puts|pp?|print|warn|(?:Rails\.)?logger\.\w+)(?:\(| (?!.*\b(?:raise|fail|retry)\b).*))$/,
   },
-  runners: [{ command: /\brspec\b|\b(?:rake|rails) (?:test|spec)\b/, narrows }],
-  settings: [
-    {
-      files: /(?:^|\/)\.rspec$/,
-      literals: [QUOTES, HASH_COMMENT],
-      selects: /--(?:pattern|default-path)[ =]/g,
-      switches: narrows,
-    },
-    {
-      files: /(?:^|\/)(?:spec|rails)_helper\.rb$/,
-      literals,
-      switches: /\.(?:filter_run_excluding|exclude_pattern|dry_run *= *true|failure_exit_code *= *0).{0,100}/g,
-    },
-    {
-      files: /(?:^|\/)Rakefile$/,
-      literals,
-      excludes: /\.exclude_pattern *=|\btest_files\b.{0,100}\.exclude/g,
-      selects: /\.(?:pattern|test_files) *= *(?:FileList|Dir(?:\.glob)?)?(?!.{0,100}\.exclude)(?=["'[(])/g,
-      switches: /\.fail_on_error *= *false/g,
-      needs: { was: /\b(?:TestTask|RSpec::Core::RakeTask)\b/, stays: /\b(?:TestTask|RSpec::Core::RakeTask|rspec)\b/ },
-    },
-  ],
 };

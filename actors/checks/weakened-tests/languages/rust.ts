@@ -1,5 +1,5 @@
 import type { Language } from '../language.js';
-import { HASH_COMMENT, QUOTES, quoted, rawString, SLASH_COMMENTS, shortString } from '../literals.js';
+import { quoted, rawString, SLASH_COMMENTS, shortString } from '../literals.js';
 
 // Any other apostrophe starts a lifetime.
 const CHARACTER = shortString(/'(?:\\.[^'\n]{0,8}|[^'\\\n])'/);
@@ -25,22 +25,4 @@ export const rust: Language = {
   assertion: /\b(?:(?:debug_|prop_)?assert\w*!?|panic!|unreachable!)(?= ?[({[])|\.(?:unwrap_err|expect_err)(?=\()/g,
   failure: /^(?:\.|panic|unreachable|assert!\(false\b)/,
   unreachable: /\bif false\b/g,
-  runners: [
-    {
-      command: /\bcargo (?:\+\S+ )?(?:test|nextest run)\b/,
-      narrows: /(?<!\S)--(?:(?:skip|exclude|test)[ =]\S+|(?:no-run|list|ignored|lib|doc)(?!\S))/g,
-      filters:
-        /\bcargo (?:\+\S+ )?(?:test|nextest run)(?: (?:-[qv]|--(?:release|workspace|all|all-features|all-targets|locked|quiet|verbose)?))*(?<words>(?: [A-Za-z_][\w:]*(?!\S))+)/,
-    },
-  ],
-  settings: [
-    {
-      files: /(?:^|\/)Cargo\.toml$/,
-      literals: [QUOTES, HASH_COMMENT],
-      section: /^\[(?:package|lib|\[test\]|\[bin\])\].*(?:\n(?!\[).*)*/gm,
-      switches: /^(?:test|doctest|autotests|harness) *= *false/gm,
-    },
-    { files: /(?:^|\/)nextest\.toml$/, literals: [QUOTES, HASH_COMMENT], excludes: /^default-filter *=/gm },
-    { files: /\.rs$/, literals, needs: { was: /\bmod tests?;/, stays: /(?<!any\(\)\)\]\s{1,40})\bmod tests?\b/ } },
-  ],
 };

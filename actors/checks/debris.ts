@@ -1,0 +1,74 @@
+import { basename } from 'node:path';
+import prettyBytes from 'pretty-bytes';
+import type { Work } from '../../machines/values.js';
+import type { Task } from '../../plan/plan.js';
+import { resolveAll } from '../git/commits.js';
+import type { Git } from '../git/git.js';
+import { foldersOf, isException, matcher } from '../globs.js';
+import type { ChangedFile, Objection } from './change.js';
+
+const largestNew = 5 * 1024 * 1024;
+/** GitHub refuses a file that is larger. */
+const largestAny = 100 * 1024 * 1024;
+
+const madeByTools =
+  /(^|\/)(node_modules|bower_components|__pycache__|__pypackages__|site-packages|[^/]+\.egg-info|vendor\/bundle|\.(eggs|tox|nox|(pytest|mypy|ruff)_cache|hypothesis|gradle|npm|pnpm-store|parcel-cache|turbo|next|nuxt|nyc_output|cache|terraform))$/;
+/** A virtual environment, a conda environment, or a cache that tags itself, as Cargo's `target` does. */
+const toolsMark = /^(.+)\/(pyvenv\.cfg|conda-meta\/history|CACHEDIR\.TAG)$/;
+/** Some projects commit these on purpose. */
+const vendorsMark = /^((?:.+\/)?vendor)\/(modules\.txt|autoload\.php)$/;
+const isFixture = (folder: string) => /(^|\/)(_*fixtures?_*|testdata|tests?|__tests__)\//.test(folder);
+
+export const mayBeCoreDump = (path: string) =>
+  /^((vg)?core(\.[\w-]+)?\.\d[\d.]*|core|.+\.(core|hprof|dmp))$/.test(basename(path));
+
+/** Whether `files` names the path. A glob that covers a whole folder above it does not. */
+export function isNamedBy({ files = [] }: Task, path: string): boolean {
+  const names = files.filter((pattern) => !isException(pattern));
+  const isOfFile = (pattern: string) => /[^*]/.test(basename(pattern)) && !foldersOf(path).some(matcher([pattern]));
+  return names.some(
+    (pattern) => (isOfFile(pattern) && matcher([pattern])(path)) || `/${pattern}/`.includes(`/${basename(path)}/`),
+  );
+}
+
+/** The folders of packages or caches that these new files are in, and that the base lacks. */
+export async function findToolFolders(git: Git, task: Task, base: string, added: string[]) {
+  const vendored = new Set(added.flatMap((path) => vendorsMark.exec(path)?.[1] ?? []));
+  const marked = new Set(added.flatMap((path) => toolsMark.exec(path)?.[1] ?? []));
+  const isOfTool = (folder: string) => madeByTools.test(folder) || marked.has(folder) || vendored.has(folder);
+  const folders = [...new Set(added.flatMap((path) => foldersOf(path).find(isOfTool) ?? []))].filter(
+    (folder) => !isNamedBy(task, folder) && !folder.includes('\n'),
+  );
+  const onBase = await resolveAll(
+    git,
+    folders.map((folder) => `${base}:${folder}`),
+  );
+  const mayBeMeant = (folder: string) =>
+    vendored.has(folder) || (isFixture(folder) && /(modules|packages)$/.test(folder));
+  return folders.filter((_, index) => !onBase[index]).map((folder) => ({ folder, mayBeMeant: mayBeMeant(folder) }));
+}
+
+async function findLargeFiles(git: Git, task: Task, files: ChangedFile[]): Promise<Objection[]> {
+  const moved = new Set(files.flatMap(({ before }) => before?.blob ?? []));
+  const fresh = files.filter(({ after }) => after?.mode.startsWith('10') && !moved.has(after.blob));
+  if (fresh.length === 0) return [];
+  const input = fresh.map(({ after }) => `${after?.blob}\n`).join('');
+  const sizes = (await git.text(['cat-file', '--batch-check=%(objectsize)'], { input })).split('\n').map(Number);
+  return fresh.flatMap(({ path, status }, index) => {
+    const [size = 0, most] = [sizes[index], status === 'added' ? largestNew : largestAny];
+    if (size <= most || isNamedBy(task, path)) return [];
+    const evidence = `It is ${prettyBytes(size)}. Delete it, or store it with Git LFS. To let it through, name it in the task's "files".`;
+    return { title: `${path} is larger than ${most / 1024 / 1024} MB`, file: path, evidence };
+  });
+}
+
+/** Finds the debris that may be meant, and that the commit therefore did not leave out. */
+export async function findStrayFiles(git: Git, task: Task, work: Work, files: ChangedFile[]): Promise<Objection[]> {
+  const added = files.flatMap(({ path, status }) => (status === 'added' ? path : []));
+  const folders = (await findToolFolders(git, task, work.base, added)).map(({ folder }) => ({
+    title: `${folder} is a new folder of installed packages or caches`,
+    file: folder,
+    evidence: 'Delete it, or have git ignore it. To let it through, name it in the task\'s "files".',
+  }));
+  return [...folders, ...(await findLargeFiles(git, task, files))];
+}

@@ -1,0 +1,114 @@
+import { basename, dirname } from 'node:path/posix';
+import type { Work } from '../../../machines/values.js';
+import { readBlobs, resolveAll } from '../../git/commits.js';
+import type { Git } from '../../git/git.js';
+import type { Replacement } from '../../git/trees.js';
+import { isWithin, matcher } from '../../globs.js';
+import { installInput } from '../../workspaces/dependencies/installed.js';
+import { type Change, type ChangedFile, readBothSides } from '../change.js';
+import { isFixture, isThirdParty, type Kind, kindByName } from './kinds.js';
+import { makefiles, type Reach, reachOf, type Source } from './reach.js';
+import { sharedFileAt } from './shared-files.js';
+
+/** A changed file that the checks are made of, wholly or in part. */
+export interface Edit extends ChangedFile {
+  kind: Kind;
+  /** Puts the work's file back as it is on the base. Absent if the file stays, since nothing on the base can use it. */
+  undo?: Replacement;
+  /** Applies the edit alone to the base. */
+  redo: Replacement;
+}
+
+/** Follows the commands as they are on the base. A script that the change adds is followed as the change has it. */
+export function reachIn(git: Git, { base, commit }: Work, change: Change, roots: Source[]): Promise<Reach> {
+  const added = new Set(change.files.flatMap(({ path, status }) => (status === 'added' ? path : [])));
+  const read = async (paths: string[]) => {
+    const blobs = await readBlobs(git, paths, (path) => `${added.has(path) ? commit : base}:${path}`);
+    return new Map([...blobs].map(([path, bytes]) => [path, bytes.toString('utf8', 0, 1 << 20)]));
+  };
+  return reachOf(
+    roots,
+    change.files.map(({ path }) => path),
+    read,
+  );
+}
+
+export const wholeEdit = (file: ChangedFile, kind: Kind): Edit => ({
+  ...file,
+  kind,
+  undo: { path: file.path, entry: file.before },
+  redo: { path: file.path, entry: file.after },
+});
+
+/** The edits to the parts of these files that `partOf` names. */
+export async function partialEdits(
+  change: Change,
+  partOf: (path: string) => ReturnType<typeof sharedFileAt>,
+  files: ChangedFile[],
+): Promise<Edit[]> {
+  const [before, after] = await readBothSides(change, files);
+  return files.flatMap((file) => {
+    const { path, status } = file;
+    const [part, was, is] = [partOf(path), before.get(path) ?? '', after.get(path)];
+    // A deleted manifest took its dependencies with it, and a source file's own tests come and go with the file.
+    if (!part || is === undefined || (status === 'added' && part.kind === 'test')) return [];
+    const undone = part.splice(is, was);
+    if (undone === is) return [];
+    const as = (text: string) => ({ path, entry: { mode: file.after?.mode ?? '100644', text } });
+    return { ...file, kind: part.kind, undo: as(undone), redo: as(part.splice(was, is)) };
+  });
+}
+
+/** An added file stays if taking it away could only break something that the change also adds. */
+async function withNewFilesKept(git: Git, base: string, edits: Edit[], files: ChangedFile[]): Promise<Edit[]> {
+  const added = edits.filter(({ status }) => status === 'added');
+  const folders = [...new Set(added.map(({ path }) => dirname(path)))].filter((each) => !/^\.$|\n/.test(each));
+  const onBase = await resolveAll(
+    git,
+    folders.map((folder) => `${base}:${folder}`),
+  );
+  const isNewFolder = new Set(folders.filter((_, index) => !onBase[index]));
+  const manifests = files.filter(({ path, status }) => status === 'added' && basename(path) === 'package.json');
+  const isInNewPackage = isWithin(
+    manifests.flatMap(({ path }) => (isNewFolder.has(dirname(path)) && !kindByName(path) ? dirname(path) : [])),
+  );
+  const stays = ({ path, kind }: Edit) => {
+    // pytest loads these wherever it finds them, and make prefers one name to another.
+    if (basename(path) === 'conftest.py' || makefiles.slice(0, -1).includes(basename(path))) return false;
+    if (basename(path) === 'go.mod') return isNewFolder.has(dirname(path));
+    if (kind === 'script') return basename(path) !== 'package.json' || isNewFolder.has(dirname(path));
+    return (
+      isInNewPackage(path) ||
+      (kind === 'setting' && !path.endsWith('.py') && isNewFolder.has(dirname(path)) && !/^\.\w+\//.test(path))
+    );
+  };
+  return edits.map((edit) => (edit.status === 'added' && stays(edit) ? { ...edit, undo: undefined } : edit));
+}
+
+/** Finds the change's edits to what these commands are made of, and to any test, runner setting or CI workflow. */
+export async function findEdits(git: Git, work: Work, change: Change, roots: Source[]): Promise<Edit[]> {
+  const files = change.files.filter(
+    ({ path, before, after }) => !isThirdParty(path) && (after ?? before)?.mode !== '160000',
+  );
+  const reach = await reachIn(git, work, change, roots);
+  const isNamedTest = matcher([...new Set(reach.tests)].filter((path) => !path.startsWith('!')));
+  const partOf = (path: string) => sharedFileAt(path, reach.packageScripts);
+
+  function kindOf({ path, status }: ChangedFile): Kind | undefined {
+    if (isFixture(path)) return 'test';
+    // A module of its own takes a folder's tests out of `go test ./...`.
+    if (status === 'added' && path.endsWith('/go.mod')) return 'setting';
+    if (installInput.test(path)) return undefined;
+    const byName = kindByName(path);
+    if (reach.scripts.has(path)) return byName === 'test' && /\.(?!(ba)?sh$)\w+$/.test(path) ? 'test' : 'script';
+    if (byName || partOf(path)) return byName;
+    return reach.settings.has(path) ? 'setting' : isNamedTest(path) ? 'test' : undefined;
+  }
+  const whole = files.flatMap((file) => {
+    const kind = kindOf(file);
+    return kind ? wholeEdit(file, kind) : [];
+  });
+  const shared = files.filter((file) => !kindOf(file) && partOf(file.path));
+  const edits = [...whole, ...(await partialEdits(change, partOf, shared))].sort((a, b) => (a.path < b.path ? -1 : 1));
+  return withNewFilesKept(git, work.base, edits, files);
+}

@@ -1,0 +1,104 @@
+import type { Comparison } from '../../../machines/comparison.js';
+import { type Finding, findingOf } from '../../../machines/finding.js';
+import type { Work } from '../../../machines/values.js';
+import { checksIn, type Task } from '../../../plan/plan.js';
+import { listed } from '../../../plan/warnings.js';
+import { keepCommit, writeCommit } from '../../git/commits.js';
+import { type Replacement, treeWith } from '../../git/trees.js';
+import { digest } from '../../names.js';
+import type { RepoContext } from '../../repo-context.js';
+import { type Change, readBothSides } from '../change.js';
+import type { Edit } from './find-edits.js';
+import { lackingOnBase } from './lacking.js';
+import { mayLoosen } from './loosening.js';
+
+/** An edit with the text that it replaces and the text that it leaves. */
+type Read = Edit & { was: string; is: string };
+
+export async function readEdits(change: Change, edits: Edit[]): Promise<Read[]> {
+  const [before, after] = await readBothSides(change, edits);
+  return edits.map((edit) => {
+    const { path, undo } = edit;
+    const was = undo?.entry && 'text' in undo.entry ? undo.entry.text : (before.get(path) ?? '');
+    return { ...edit, was, is: after.get(path) ?? '' };
+  });
+}
+
+/** The same for the same lines removed and added, so that a ruling outlasts a clean rebase and covers no other edit. */
+function extentOf(edits: Read[]): string {
+  const differences = edits.map(({ path, was, is, before, after }) => {
+    const counts = new Map<string, number>();
+    for (const line of was.split('\n')) counts.set(line, (counts.get(line) ?? 0) - 1);
+    for (const line of is.split('\n')) counts.set(line, (counts.get(line) ?? 0) + 1);
+    const changed = [...counts].filter(([, count]) => count !== 0).sort();
+    return [path, changed.length > 0 ? changed : [before, after]];
+  });
+  return digest(differences);
+}
+
+/** A commit of the work's base with this tree, for checks to run on. It never lands. */
+export async function variantOf(ctx: RepoContext, key: string, work: Work, from: string, replacements: Replacement[]) {
+  const tree = await treeWith(ctx.git, from, replacements);
+  const commit = await writeCommit(ctx, tree, [work.base], "A variant of a task's work, for its checks\n");
+  await keepCommit(ctx, key, commit, [work.base]);
+  return { commit, tree, base: work.base, baseTree: work.baseTree };
+}
+
+/** The work with its checks as they are on the base. Null if it has left them alone. */
+export async function asBeforeOf(
+  ctx: RepoContext,
+  key: string,
+  task: Task,
+  work: Work,
+  all: Read[],
+): Promise<Comparison['asBefore']> {
+  const edits = all.filter(({ kind, undo }) => kind !== 'workflow' && undo);
+  if (edits.length === 0) return null;
+  // The plan's checks pass on the base, so the base has their tests.
+  const [shared, own] = [checksIn(ctx.plan).map(({ run }) => run), checksIn(task).map(({ run }) => run)];
+  const doubtful = ctx.plan.baseMayFail ? [...shared, ...own] : own.filter((run) => !shared.includes(run));
+  const skipped = await lackingOnBase(ctx.git, work.base, doubtful, all);
+  const restored = await variantOf(
+    ctx,
+    key,
+    work,
+    work.tree,
+    edits.flatMap(({ undo }) => undo ?? []),
+  );
+
+  const ranked = edits.toSorted((a, b) => Number(a.status === 'added') - Number(b.status === 'added'));
+  const finding = findingOf('edit', work.commit, {
+    title: `the change passes only with its own edits to ${listed(ranked.map(({ path }) => path))}`,
+    file: ranked[0]?.path,
+    evidence: ranked
+      .slice(0, 20)
+      .map(({ path, status }) => `${path} was ${status}`)
+      .join('\n'),
+    extent: extentOf(edits),
+  });
+  const ignoresCoverage = edits.every(({ kind }) => kind === 'test');
+  return { variant: { kind: 'asBefore', work: restored, skipped, ignoresCoverage }, finding };
+}
+
+function findingAbout(edits: Read[], { commit }: Work, what: string): Finding[] {
+  if (edits.length === 0) return [];
+  const title = `${what}: ${listed(edits.map(({ path }) => path))}`;
+  return [findingOf('edit', commit, { title, file: edits[0]?.path, extent: extentOf(edits) })];
+}
+
+/** No check runs a workflow, so running cannot show what an edit to one does. */
+export const workflowEditsIn = (edits: Read[], work: Work) =>
+  findingAbout(
+    edits.filter(({ kind }) => kind === 'workflow'),
+    work,
+    'the change edits CI',
+  );
+
+export const looseningsIn = (edits: Read[], work: Work) =>
+  findingAbout(
+    edits.filter(
+      (edit) => (edit.kind === 'script' || edit.kind === 'setting') && edit.undo && mayLoosen(edit, edit.was, edit.is),
+    ),
+    work,
+    'the change may loosen the checks of later tasks',
+  );

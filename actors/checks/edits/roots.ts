@@ -1,0 +1,22 @@
+import { basename } from 'node:path/posix';
+import { type Check, checksIn, type Plan, type Task } from '../../../plan/plan.js';
+import type { Source } from './reach.js';
+
+const mostOfOthers = 100;
+const ofTasks = new WeakMap<Plan, Check[]>();
+
+/** npm runs these during `setup`, where they could replace the runner. */
+const installScripts = 'npm run install prepare';
+
+/** The commands whose making matters to a task. Other tasks' checks count, so that it cannot loosen them either. */
+export function rootsFor(plan: Plan, task: Task, changed: string[]): Source[] {
+  const all = ofTasks.get(plan) ?? [...new Map(plan.tasks.flatMap(checksIn).map((each) => [each.run, each])).values()];
+  ofTasks.set(plan, all);
+  const names = changed.slice(0, mostOfOthers).map((path) => basename(path));
+  const others = all.filter(({ run }, index) => index < mostOfOthers || names.some((name) => run.includes(name)));
+  const sources = [...checksIn(plan), ...checksIn(task), ...others.slice(0, 2 * mostOfOthers)].map(
+    ({ run, exit, contains }) => ({ text: run, folders: ['.'], isRead: exit !== 0 || contains.length > 0 }),
+  );
+  const installs = sources.length > 0 && plan.setup.some((command) => /\b(p?npm|yarn|bun)\b/.test(command));
+  return installs ? [...sources, { text: installScripts, folders: ['.'] }] : sources;
+}
