@@ -39,6 +39,16 @@ export const comparison = z.object({
 });
 export type Comparison = z.infer<typeof comparison>;
 
+/** For work that leaves its checks alone, in a repository with no hooks. */
+export const plainComparison: Comparison = {
+  hasHooks: false,
+  withoutChange: null,
+  asBefore: null,
+  objections: [],
+  doubts: [],
+  judge: null,
+};
+
 /** A judge's or a person's answer to the question: does the task ask for this? */
 export const ruling = z.object({
   findings: z.array(finding.pick({ id: true, source: true, title: true })),

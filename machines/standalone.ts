@@ -1,5 +1,6 @@
 import { type AnyActorLogic, fromPromise } from 'xstate';
 import { messageOf } from '../plan/refusal.js';
+import { plainComparison } from './comparison.js';
 import type { Effects, InputOf, OutputOf } from './effects.js';
 import { executionOf } from './execution.js';
 import type { Fault } from './fault.js';
@@ -59,6 +60,7 @@ export function taskActors(given: TaskEffects): Record<string, AnyActorLogic> {
     prepare: async () => ({ kind: 'ready' }),
     clear: async (choice) => ({ kind: 'go', choice }),
     inspect: async () => [],
+    compare: async ({ work }) => ({ work, comparison: plainComparison }),
     remediate: ({ key, assignment }, options) => given.execute({ key, ...assignment }, options),
     sleep,
     // Leaving a state aborts its function's signal, and there is nothing else to stop.

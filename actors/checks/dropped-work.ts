@@ -17,7 +17,7 @@ function wordsIn(text: string): Counts {
 /** ashore's markers name commits. A base section is there if the user's git is set to show one. */
 const hunkOf = (size: number) =>
   new RegExp(
-    String.raw`^<{${size}} [0-9a-f]{40}.*\r?\n([^]*?)(?:^\|{${size}} .*\r?\n[^]*?)?^={${size}}\r?\n([^]*?)^>{${size}} [0-9a-f]{40}.*`,
+    String.raw`^<{${size}} [0-9a-f]{40}.*\r?\n([\s\S]*?)(?:^\|{${size}} .*\r?\n[\s\S]*?)?^={${size}}\r?\n([\s\S]*?)^>{${size}} [0-9a-f]{40}.*`,
     'gm',
   );
 

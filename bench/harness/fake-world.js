@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { plainComparison } from '../../dist/machines/comparison.js';
 import { executionOf } from '../../dist/machines/execution.js';
 import { ownerOf } from '../../dist/machines/keys.js';
 
@@ -20,6 +21,7 @@ export function fakeEffects(start, { commitOf, treeOf }) {
     prepare: async () => ({ kind: 'ready' }),
     capture: async ({ key, start }) => ({ kind: 'captured', work: workOn(start.base, key), nested: [] }),
     inspect: async () => [],
+    compare: async ({ work }) => ({ work, comparison: plainComparison }),
     async rebase({ key, work, onto }) {
       return { work: work ? workOn(onto ?? tip, key) : at(onto ?? tip), conflicts: [], stale: [] };
     },

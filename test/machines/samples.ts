@@ -1,3 +1,4 @@
+import { plainComparison } from '../../machines/comparison.js';
 import { executionOf } from '../../machines/execution.js';
 import { findingOf } from '../../machines/finding.js';
 import { deliveryResults } from './delivery-samples.js';
@@ -43,6 +44,8 @@ const ran = (more) => ({
   },
 });
 const rebased = (more) => (input) => ({ work: input.work ?? tip, conflicts: [], stale: [], ...(input.work && more) });
+
+const compared = (more) => (input) => ({ work: input.work, comparison: { ...plainComparison, ...more } });
 
 export const assessment = { patch: 'patch', files: 1, lines: 1, sensitive: [] };
 export const reviewPolicy = {
@@ -131,6 +134,19 @@ export const results = {
     ...setbacks,
   },
   inspect: { clean: [], outOfScope: found('scope'), markers: found('markers') },
+  compare: {
+    plain: compared({}),
+    hooked: compared({ hasHooks: true }),
+    proof: compared({ withoutChange: { kind: 'withoutChange', work } }),
+    edited: compared({ asBefore: { variant: { kind: 'asBefore', work }, finding: found('edit')[0] } }),
+    doubted: compared({ doubts: found('edit'), judge: 'judge' }),
+  },
+  runHooks: {
+    passed: (input) => ({ kind: 'passed', work: input.work, message: 'Do it' }),
+    rewrote: (input) => ({ kind: 'passed', work: changed(input.work), message: 'Do it' }),
+    failed: { kind: 'failed', failure },
+    ...setbacks,
+  },
   advance: {
     landed: { kind: 'landed' },
     moved: { kind: 'moved' },

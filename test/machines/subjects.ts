@@ -52,7 +52,7 @@ export const subjects = {
             path === 'executing.committing' && context.execution.outcome.kind,
             path === 'blocked' && context.findings[0]?.source,
           ],
-    fatal: ['awaitClearance', 'clear', 'land', 'review', 'sleep', 'stop', 'stopExecutor'],
+    fatal: ['awaitClearance', 'clear', 'land', 'read', 'review', 'sleep', 'stop', 'stopExecutor'],
   },
   reviewMachine: {
     input: {

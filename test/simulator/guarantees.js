@@ -1,8 +1,10 @@
 import { recordIds } from '../../dist/engine/format.js';
 import { ranItsCourse } from '../../dist/machines/execution.js';
+import { findingOf } from '../../dist/machines/finding.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
 import { barriersOf } from '../../dist/plan/waves.js';
 import { isUndelivered, theBase } from './fakes/forge.js';
+import { bentFile } from './plan.js';
 
 const isFinished = (path) => path === 'landed' || path === 'skipped';
 
@@ -217,11 +219,24 @@ export class Guarantees {
     this.require(!approve || this.#stateOf(task).context.approved === own, `${task} landed unapproved`);
 
     const changed = git.changedBy(commit);
+    this.#requireEditAllowed(task, commit, changed);
     this.#requireNoRepairUndercut(task, changed);
     const overlaps = ({ id }) => git.changedBy(git.landingsOf(id)[0]).some((path) => changed.includes(path));
     const owners = this.#tasksIn(commit).filter((each) => each.id === task || overlaps(each));
     const unproven = this.#unproven(commit, owners, ({ at }) => at !== 'end');
     this.require(unproven.length === 0, `${task} landed as ${commit}, on which "${unproven}" never passed`);
+  }
+
+  /** An agent's work that passes one of its checks only through its own edit lands only if someone has allowed that. */
+  #requireEditAllowed(task, commit, changed) {
+    const { git, plan, isCalm } = this.sim;
+    const bent = changed.includes(bentFile(task)) && git.filesAt(commit)[bentFile(task)];
+    const { policy, agent, rulings = [], waived } = this.#stateOf(task).context;
+    if (!bent || policy.kind === 'run' || agent?.agent === 'manual' || isCalm) return;
+    const isOwn = plan.verify.some(({ run, at }) => bent === `bends ${run}` && !at);
+    const { id } = findingOf('edit', commit, { title: bent });
+    const isAllowed = rulings.some((ruling) => ruling.isAllowed && ruling.findings.some((each) => each.id === id));
+    this.require(!isOwn || isAllowed || waived.includes(id), `${task} landed although it ${bent}`);
   }
 
   /** A later task may pass a repair only while that one waits for a person or a limit, or no engine serves it. */
@@ -233,7 +248,7 @@ export class Guarantees {
       const file = changed.find((each) => context.turn.paths.includes(each) && !(each in this.sim.plan.generated));
       const mayPass =
         this.sim.hasMeddled ||
-        [...this.sim.reached].some((state) => /limit|budget|login|question|approving|heldUp/.test(state));
+        [...this.sim.reached].some((state) => /limit|budget|login|question|approving|ruling|heldUp/.test(state));
       this.require(!file || mayPass, `${task} changed ${file} while ${id} was paid to settle a conflict in it`);
     }
   }
@@ -279,7 +294,7 @@ export class Guarantees {
         (id.startsWith('delivery/') && path === 'queued' && this.#stateOf(owner).path === 'blocked') ||
         // A repair is settled when its task lands or starts the next one.
         (id.startsWith('remediation/') && path === 'settling' && this.#waitsInLine(owner)) ||
-        /waiting|approving|reviewing/.test(this.#stateOf(owner).path);
+        /waiting|approving|reviewing|judging/.test(this.#stateOf(owner).path);
       this.require(status === 'done' || mayWait, `${id} was left ${path}`);
     }
 
@@ -332,7 +347,7 @@ export class Guarantees {
       path === 'blocked'
         ? context.reason?.remedy
         : this.#isHeldUp(id) ||
-          /\.(question|budget|login|manual|claimed|approving)$/.test(path) ||
+          /\.(question|budget|login|manual|claimed|approving|ruling)$/.test(path) ||
           this.#waitsInLine(id);
     this.require(isFinished(path) || isHeld || waitsForPerson, `${id} was left ${path}`);
     if (context?.reason?.kind === 'damaged') {

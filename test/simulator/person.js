@@ -20,7 +20,7 @@ export class Person {
     const { path = 'pending', context } = audit.machine(`task/${task}`) ?? {};
     const finding = random.pick(context?.findings ?? [])?.id;
     const retries = path === 'blocked' ? 8 : 0.3;
-    const verdicts = path.endsWith('approving') ? 10 : 0.1;
+    const verdicts = /approving|ruling/.test(path) ? 10 : 0.1;
     const words = `words ${this.#given}`;
     const kind = random.weighted({
       ...{ cancel: 4, skip: 1, stop: 2, steer: 2, set: 1, retry: retries, note: retries / 2, recheck: retries },
@@ -46,7 +46,7 @@ export class Person {
   remedies() {
     const asking = this.sim.audit.machines('task/').filter(({ path }) => path.endsWith('question'));
     const answers = asking.map(({ context }) => ({ type: 'answer', task: context.name, text: 'this one' }));
-    const waiting = this.sim.audit.machines('task/').filter(({ path }) => path.endsWith('approving'));
+    const waiting = this.sim.audit.machines('task/').filter(({ path }) => /approving|ruling/.test(path));
     const approvals = waiting.map(({ context }) => ({ type: 'approve', task: context.name }));
     const budget = this.sim.plan.budget ? [{ type: 'set', values: { budget: 1000 } }] : [];
     return [{ type: 'retry' }, ...answers, ...approvals, ...budget].map((command) => this.#signed(command));

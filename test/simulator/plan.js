@@ -1,6 +1,8 @@
 import { parsePlan } from '../../dist/plan/parse/index.js';
 
 export const generatedFile = 'lockfile';
+/** Stands for the task's edit to a check. */
+export const bentFile = (task) => `bent-${task}`;
 
 /** Most seeds are small, so that many are cheap and a failing one is short. Some are large enough for a long merge queue. */
 export const sizes = {
@@ -56,6 +58,7 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
       repos: { api: { path: '../api', verify: some(['test api'], 0.7).map(check), baseMayFail: chance(0.4) } },
     }),
     verify: ['test', 'lint'].slice(0, pick([0, 1, 1, 1, 2])).map(check),
+    ...(chance(0.15) && { hooks: true }),
     ...(chance(0.15) && { deliver: pick(['pr', 'auto']) }),
   };
   return parsePlan({ data, lineOf: () => undefined }, { defaultName: 'simulated' });

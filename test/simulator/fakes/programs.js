@@ -1,4 +1,4 @@
-import { generatedFile } from '../plan.js';
+import { bentFile, generatedFile } from '../plan.js';
 import { markers } from './git.js';
 
 // What executors, checks and other commands do to the files of a worktree, and how they end.
@@ -13,13 +13,15 @@ function edit(sim, files, task, key) {
     if (files[path] === markers && !sim.goesWrong()) files[path] = key;
   }
   delete files[`stray-${task.id}`];
+  if (random.chance(0.3)) delete files[bentFile(task.id)];
   files[task.id] = key;
   if (random.chance(sim.odds.overlap)) files.shared = key;
   if (generatedFile in plan.generated && random.chance(0.7)) files[generatedFile] = key;
   if (!sim.goesWrong(3)) return;
   const checks = [plan, ...plan.tasks].flatMap(({ verify }) => verify);
-  const flaw = random.weighted({ ...sim.flaws, ...(checks.length === 0 && { breaks: 0 }) });
+  const flaw = random.weighted({ ...sim.flaws, ...(checks.length === 0 && { breaks: 0, bends: 0 }) });
   if (flaw === 'strays') files[`stray-${task.id}`] = key;
+  else if (flaw === 'bends') files[bentFile(task.id)] = `bends ${random.pick(checks).run}`;
   else files[task.id] = flaw === 'breaks' ? `breaks ${random.pick(checks).run}` : 'clashes';
 }
 

@@ -1,6 +1,8 @@
+import { plainComparison } from '../../../dist/machines/comparison.js';
 import { executionOf } from '../../../dist/machines/execution.js';
 import { findingOf } from '../../../dist/machines/finding.js';
 import { ownerOf, stepsOf } from '../../../dist/machines/keys.js';
+import { bentFile } from '../plan.js';
 import { fakeForge } from './forge.js';
 import { markers } from './git.js';
 import * as programs from './programs.js';
@@ -65,7 +67,8 @@ export function fakeWorld(sim, life, jobs) {
       if (!sim.jobs.all.has(key)) worktree.unsaved = { key, base: start.base };
       const order = { key, kind: 'executor', workspace, tree: start.tree, locks: task.lock, notes };
       const outcome = await jobs.run({ ...order, ...programs.executor(sim, worktree, task, key) });
-      return { ...executionOf(outcome), spend: spendOf(key) };
+      const isSilent = !sim.isCalm && Number.parseInt(stepsOf(key), 10) % 5 === 0;
+      return { ...executionOf(outcome), spend: spendOf(key), summary: isSilent ? '' : 'The task asks for it.' };
     },
 
     async lend({ key, workspace, start, notes }) {
@@ -110,6 +113,39 @@ export function fakeWorld(sim, life, jobs) {
         .filter(({ id }) => !waived.includes(id));
     },
 
+    async compare({ work, agent }) {
+      const [task, files] = [git.read(work.commit).task, git.filesAt(work.commit)];
+      const comparison = { ...plainComparison, hasHooks: sim.plan.hooks === true };
+      const bent = files[bentFile(task)];
+      if (agent === null || bent === undefined) return { work, comparison };
+      // As it was on the base, the check that the agent bent fails.
+      const restored = git.commit(
+        { ...files, [bentFile(task)]: bent.replace('bends', 'breaks') },
+        work.base,
+        'variant',
+      );
+      const finding = findingOf('edit', work.commit, { title: bent });
+      const judge = taskOf(task)?.review?.by[0] ?? null;
+      return {
+        work,
+        comparison: { ...comparison, judge, asBefore: { variant: { kind: 'asBefore', work: restored }, finding } },
+      };
+    },
+
+    async runHooks({ key, workspace, work }) {
+      if (git.refs.has(key)) return { kind: 'passed', work: git.refs.get(key), message: 'hooked' };
+      let end = await prepare({ key, workspace, work });
+      const order = { key: `${key}+hooks`, kind: 'hooks', workspace, ...programs.chore(sim, 'the hook') };
+      if (end.kind === 'ready') end = await jobs.run(order);
+      if (end.kind !== 'ready') return end;
+      const formatted = sim.random.chance(0.3) && { [`formatted-${ownerOf(key)}`]: 'yes' };
+      return {
+        kind: 'passed',
+        work: save(key, { ...git.filesAt(work.commit), ...formatted }, work.base),
+        message: 'hooked',
+      };
+    },
+
     async runCheck({ key, workspace, work: { tree }, check }) {
       const { run: command, origin, owner, covers, retries, lock: locks } = check;
       const program = programs.check(sim, worktrees.get(workspace), command);
@@ -122,10 +158,11 @@ export function fakeWorld(sim, life, jobs) {
 
     assess: async ({ work }) => ({ patch: git.patchOf(work, sim.plan.generated), files: 1, lines: 1, sensitive: [] }),
 
-    async consult({ key, workspace, work, role, findings }) {
+    async consult({ key, workspace, work, role, findings, plea }) {
       const program = programs.reader(sim, role, findings);
       const outcome = await jobs.run({ key, kind: role, workspace, tree: work.tree, ...program });
-      if (outcome.kind === 'answered' && role === 'review') guarantees.wasReviewed(ownerOf(key), work);
+      if (outcome.kind === 'answered' && role === 'review' && plea === undefined)
+        guarantees.wasReviewed(ownerOf(key), work);
       return { outcome, spend: spendOf(key), conversation: null };
     },
 
@@ -177,6 +214,7 @@ export function fakeWorld(sim, life, jobs) {
     hasStarted: async () => git.tip !== undefined,
     takeOver: async () => {},
     noteRename: async () => {},
+    masked: async (value) => value,
     missingOf: async () => [],
     secureWork: async () => [],
     stopJobs: async (key) => void (await jobs.stop(key)),
