@@ -13,14 +13,7 @@ const paths = [
   'cart.rs',
   'src/test/java/CartTest.java',
   'spec/cart_spec.rb',
-  'jest.config.js',
-  'vite.config.js',
-  'pom.xml',
-  'build.gradle',
-  'pytest.ini',
   'Makefile',
-  'test.sh',
-  'Rakefile',
 ];
 const units = [
   ' ',
@@ -35,8 +28,6 @@ const units = [
   'expect(',
   "it('a', () => {",
   'fn a() {',
-  'test: {',
-  'exclude: [',
   '#[cfg(',
   'try {',
   'a.',

@@ -10,11 +10,6 @@ export type CheckEdit = z.infer<typeof checkEdit>;
 export const checkEdits = z.object({ listed: z.array(checkEdit), count: z.number() });
 export type CheckEdits = z.infer<typeof checkEdits>;
 
-export const describeEdits = ({ listed, count }: CheckEdits = { listed: [], count: 0 }) => [
-  ...listed.map(({ file, status }) => `${file} (${status})`),
-  ...(count > listed.length ? [`and ${count - listed.length} more`] : []),
-];
-
 /** A conflict that an agent was given: the commit with the markers, and the task's commit from before the merge. */
 export const conflict = z.object({ marked: z.string(), own: z.string(), files: z.array(z.string()) });
 export type Conflict = z.infer<typeof conflict>;
@@ -57,8 +52,3 @@ export const ruling = z.object({
   why: z.string(),
 });
 export type Ruling = z.infer<typeof ruling>;
-
-export const describeAllowed = (rulings: Ruling[] = []) =>
-  rulings.flatMap(({ findings, isAllowed, by, why }) =>
-    isAllowed ? `${findings.map(({ title }) => title).join('; ')}. Allowed by ${by}${why ? `: ${why}` : '.'}` : [],
-  );

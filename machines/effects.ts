@@ -89,8 +89,8 @@ export interface WorldEffects {
   capture(input: Keyed & { workspace: string; start: Work }): Captured | { kind: 'vanished'; fault: Fault };
   /** Makes these `generated` files anew, or with no `paths` all of them. */
   regenerate(input: Keyed & { workspace: string; work: Work; paths: string[] }): { kind: 'made'; work: Work } | Setback;
-  /** Inspection: the gate that reads a commit and runs nothing. */
-  inspect(input: Keyed & { work: Work; nested: string[]; waived: string[]; isAsked?: boolean }): Finding[];
+  /** Inspection: the gate that reads a commit and runs nothing. With `hasPlea`, `compare` reports weakened tests. */
+  inspect(input: Keyed & { work: Work; nested: string[]; waived: string[]; hasPlea?: boolean }): Finding[];
   /**
    * Finds what the work does to its checks and to the other side of its conflicts. `agent` is null for a command or a
    * person. `message` is the commit's present one, and with no `wording` it stays.

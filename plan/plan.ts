@@ -39,7 +39,7 @@ export function asWritten(plan: Plan) {
     const said = Object.entries(check).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
     return said.length === 1 ? check.run : Object.fromEntries(said);
   };
-  const tasks = plan.tasks.map(({ isUntitled: _filled, ...task }) => ({ ...task, verify: task.verify.map(brief) }));
+  const tasks = plan.tasks.map((task) => ({ ...task, verify: task.verify.map(brief) }));
   const repos = Object.entries(plan.repos ?? {}).map(([name, { path, ...own }]) => [
     name,
     Object.keys(own).length === 0 ? path : { path, ...own, verify: own.verify?.map(brief) },

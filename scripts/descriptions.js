@@ -29,6 +29,7 @@ export const descriptions = {
   verify: 'Checks that every landing must pass, or `none` if the lack of checks is meant.',
   hooks: 'Run the pre-commit and commit-msg hooks on the commit of each task. On by default.',
   hidden: 'A folder, untracked or outside the repository, whose files are laid over the worktree for this check alone.',
+  isUntitled: 'Written by `ashore plan --json` beside a title that ashore filled in, which an agent may replace.',
   failsOnBase: 'The check must fail with only the tests of the change, and pass with all of it.',
   baseMayFail: 'Start although `verify` fails on the base.',
   protect: 'Paths that no task may change, unless its `files` names them.',

@@ -41,9 +41,7 @@ const leaves = new Map([
 ]);
 
 function mappingOf(shape, place) {
-  // `isUntitled` is ashore's own note, which nobody writes.
-  const { isUntitled: _, ...written } = shape;
-  const entries = Object.entries(written).map(([key, schema]) => {
+  const entries = Object.entries(shape).map(([key, schema]) => {
     const description = descriptions[`${place}.${key}`] ?? descriptions[key];
     if (!description) throw new Error(`The key "${key}" needs a line in scripts/descriptions.js.`);
     const { success: isOptional, data: fallback } = schema.safeParse(undefined);

@@ -14,6 +14,11 @@ function wordsIn(text: string): Counts {
   return counts;
 }
 
+function countsIn(text: string): (word: string) => number {
+  const counts = wordsIn(text);
+  return (word) => counts.get(word) ?? 0;
+}
+
 /** ashore's markers name commits. A base section is there if the user's git is set to show one. */
 const hunkOf = (size: number) =>
   new RegExp(
@@ -21,7 +26,14 @@ const hunkOf = (size: number) =>
     'gm',
   );
 
-const linesOf = (text: string) => text.split('\n').map((line) => line.trim());
+const linesOf = (text: string) => text.split('\n').flatMap((line) => line.trim() || []);
+
+/** Spacing, quotes and a closing comma or semicolon are a formatter's to choose. */
+function hasLineOf(text: string): (line: string) => boolean {
+  const bare = (line: string) => line.replace(/[\s"']|[,;]$/g, '');
+  const lines = new Set(linesOf(text).map(bare));
+  return (line) => lines.has(bare(line));
+}
 
 /** The sides of each conflict in a file. If one side deleted the file, git leaves the other's with no markers. */
 function sidesIn(marked: string): { sides: Array<{ whose: string; text: string; other: string }>; rest: string } {
@@ -43,17 +55,20 @@ function sidesIn(marked: string): { sides: Array<{ whose: string; text: string; 
  * The lines that one side added and that left no trace. A side is known by the words that the other lacks, so lines that
  * were combined, reformatted or moved to another file still count as kept.
  */
-function droppedFrom(marked: string, ancestor: string, resolved: string) {
+export function droppedFrom(marked: string, ancestor: string, resolved: string) {
   const { sides, rest } = sidesIn(marked);
-  const [old, around, now] = [new Set(linesOf(ancestor)), wordsIn(rest), wordsIn(resolved)];
-  const [linesAround, linesNow] = [new Set(linesOf(rest)), new Set(linesOf(resolved))];
+  const [old, around, now] = [countsIn(ancestor), countsIn(rest), countsIn(resolved)];
+  const [wasThere, isAround, isThereNow] = [hasLineOf(ancestor), hasLineOf(rest), hasLineOf(resolved)];
   return sides.flatMap(({ whose, text, other }) => {
-    const [others, otherLines] = [wordsIn(other), new Set(linesOf(other))];
-    const added = linesOf(text).filter((line) => !old.has(line) && !otherLines.has(line) && wordsIn(line).size > 0);
-    const own = [...wordsIn(added.join('\n'))].filter(([word, count]) => count > (others.get(word) ?? 0));
-    const kept = own.filter(([word]) => (now.get(word) ?? 0) > (around.get(word) ?? 0) + (others.get(word) ?? 0));
-    const keepsLine = added.some((line) => linesNow.has(line) && !linesAround.has(line));
-    return own.length === 0 || keepsLine || kept.length * 3 >= own.length ? [] : { whose, added };
+    const [others, isOthers] = [countsIn(other), hasLineOf(other)];
+    const added = linesOf(text).filter((line) => !wasThere(line) && !isOthers(line) && wordsIn(line).size > 0);
+    if (added.length === 0 || added.some((line) => isThereNow(line) && !isAround(line))) return [];
+    const fresh = [...wordsIn(added.join('\n'))].filter(([word, count]) => count > old(word) - around(word));
+    const own = fresh.filter(([word, count]) => count > others(word));
+    const kept = own.filter(([word]) => now(word) > around(word) + others(word));
+    // A side that changed only case or punctuation has no words of its own.
+    const isDropped = fresh.length === 0 ? linesOf(other).every(isThereNow) : kept.length * 3 < own.length;
+    return isDropped ? { whose, added } : [];
   });
 }
 

@@ -18,7 +18,7 @@ export const mostFindings = 25;
 /** Runs the gates that only read a commit. Their rules come from the plan, never from the commit. */
 export async function inspect(
   ctx: RepoContext,
-  { key, work, nested, waived, isAsked }: InputOf<'inspect'>,
+  { key, work, nested, waived, hasPlea }: InputOf<'inspect'>,
 ): Promise<Finding[]> {
   const { git } = ctx;
   const task = ctx.task(ownerOf(key));
@@ -36,8 +36,7 @@ export async function inspect(
       })),
     ],
     ['scope', findOutOfScope(ctx, task, change.files)],
-    // An agent is asked about its tests once its work has passed the checks.
-    ['tests', task.allowTestChanges || isAsked ? [] : await findWeakenedTests(change)],
+    ['tests', task.allowTestChanges || hasPlea ? [] : await findWeakenedTests(change)],
     [
       'rule',
       [...(await findWrongFiles(git, task, work)), ...lines.forbidden, ...(await findExcessDependencies(task, change))],

@@ -1,4 +1,5 @@
-import { type CheckEdits, describeEdits } from '../../machines/comparison.js';
+import type { CheckEdits } from '../../machines/comparison.js';
+import { describeEdits } from '../../machines/describe-edits.js';
 import type { Wording } from '../../machines/effects.js';
 import type { Task } from '../../plan/plan.js';
 

@@ -1,4 +1,4 @@
-import { describeAllowed, describeEdits } from '../../machines/comparison.js';
+import { describeAllowed, describeEdits } from '../../machines/describe-edits.js';
 import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import { knownIssuesIn } from '../../machines/review/memory.js';

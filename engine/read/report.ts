@@ -1,4 +1,4 @@
-import { describeAllowed, describeEdits } from '../../machines/comparison.js';
+import { describeAllowed, describeEdits } from '../../machines/describe-edits.js';
 import { machineOf, ownerOf } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
 import type { StoredRecord } from '../../persistence/record.js';

@@ -100,7 +100,7 @@ export const accepting = taskSetup.createStateConfig({
           ...subject(context),
           nested: context.nested,
           waived: context.waived,
-          isAsked: answerableAgent(context) !== null,
+          hasPlea: answerableAgent(context) !== null && Boolean(context.plea),
         }),
         onDone: [
           {

@@ -182,7 +182,7 @@ export const taskSetup = setup({
       if (result.kind === 'interrupted') return {};
       return progress.afterGates(context, [findingOf('check', present(context.work).commit, result.failure)]);
     }),
-    noteFindings: assign(({ context }, findings: Finding[]) => progress.afterGates(context, findings)),
+    noteFindings: assign(({ context }, findings: Finding[]) => judgement.afterAsking(context, findings)),
     noteComparison: assign((_, { work, message, edits, comparison }: OutputOf<'compare'>) => ({
       work,
       message,
@@ -193,7 +193,7 @@ export const taskSetup = setup({
     noteRetest: assign(({ context }, verdict: Verdict) =>
       verdict.kind === 'failed' ? questions.afterFailedRetest(context, verdict.findings) : {},
     ),
-    askAgent: assign(({ context }) => judgement.afterQuestioning(context)),
+    askAgent: assign(({ context }) => judgement.afterAsking(context, questions.findingsToAnswer(context))),
     noteJudgement: assign(({ context }, opinions: Opinion[]) => questions.afterJudging(context, opinions)),
     showQuestions: assign({ findings: ({ context }) => questions.questionsIn(context) }),
     noteRuling: assign(({ context, event }) => decisions.afterRulingByHand(context, event)),

@@ -90,7 +90,7 @@ const repository = z.preprocess(
 const task = mapping({
   id: name,
   title: text.optional(),
-  // Set when the title is filled in. It is accepted so that a plan that has been read can be given to a run.
+  // Set when the title is filled in, so that a plan that has been read or printed means the same when it is run.
   isUntitled: flag.optional(),
   prompt: text.optional(),
   promptFile: text.optional(),

@@ -23,6 +23,7 @@ export async function stage(script, files = { 'README.md': 'A project\n' }) {
   const [repo, model] = await Promise.all([repoWith(files), startModel(script)]);
   started.push(model);
   furnish(repo, model.url);
+  repo.defaults.verify = 'none';
   return { repo, requests: model.requests };
 }
 

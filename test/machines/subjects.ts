@@ -50,6 +50,7 @@ export const subjects = {
             context.findings.length > 0,
             context.work !== null,
             path === 'executing.committing' && context.execution.outcome.kind,
+            path.startsWith('accepting') && context.comparison,
             path === 'blocked' && context.findings[0]?.source,
           ],
     fatal: ['awaitClearance', 'clear', 'land', 'read', 'review', 'sleep', 'stop', 'stopExecutor'],

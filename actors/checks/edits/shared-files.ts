@@ -114,7 +114,7 @@ const sharedFiles: Array<[files: RegExp, kind: Kind, splice: Splice]> = [
     byRegions(/^(test\b|tasks\.test\b|tasks\.\w+\W+[tT]est\b).*(\{\r?\n[\s\S]*?^\}|[^{\r\n])\r?\n/gm),
   ],
   // Rust keeps a module's tests in the module's own file.
-  [/\.rs$/, 'test', byRegions(/^#\[cfg\(test\)\]\r?\n(pub )?mod \w+ \{\r?\n[\s\S]*?^\}\r?\n?/gm)],
+  [/\.rs$/, 'test', byRegions(/^#\[cfg\(test\)\]\r?\n(pub )?mod \w+( \{\r?\n[\s\S]*?^\}|;)\r?\n?/gm)],
 ];
 
 export function sharedFileAt(path: string, packageScripts: Set<string>): { kind: Kind; splice: Splice } | undefined {

@@ -2,6 +2,7 @@ import { type Change, type Objection, readBothSides } from '../change.js';
 import { type TestFile, takeInventory } from './inventory.js';
 import { findLosses } from './losses.js';
 import { objectionsTo } from './objections.js';
+import { findSilencedTests } from './silenced.js';
 import { LANGUAGES, NEVER_RUN } from './table.js';
 
 /** Finds what running the checks cannot show: a test that is deleted, disabled or stripped of assertions. */
@@ -18,5 +19,6 @@ export async function findWeakenedTests(change: Change): Promise<Objection[]> {
       const text = texts.get(path);
       return text === undefined ? [] : { path, text, language };
     });
-  return objectionsTo(findLosses(takeInventory(testFiles(before)), takeInventory(testFiles(after))));
+  const losses = findLosses(takeInventory(testFiles(before)), takeInventory(testFiles(after)));
+  return [...objectionsTo(losses), ...(await findSilencedTests(change))];
 }

@@ -1,12 +1,12 @@
 import { present } from '../../effects.js';
 import { cannotPass } from '../../fault.js';
-import { isAboutExecutor, isFailedCheck, isQuestion, sources } from '../../finding.js';
+import { type Finding, isAboutExecutor, isFailedCheck, isQuestion, sources } from '../../finding.js';
 import { blockingIn } from '../../review/memory.js';
 import type { Halt, Reason } from '../../values.js';
 import type { TaskContext } from '../context.js';
 import { hasRungLeft, isByHand } from './agent.js';
 import { afterGates, isAgent } from './progress.js';
-import { findingsToAnswer, questionsIn, refusalOf } from './questions.js';
+import { answerableAgent } from './questions.js';
 
 // When a task gets another attempt, and the reason that it gives when it does not.
 
@@ -48,11 +48,12 @@ export function mayRepair(context: TaskContext): boolean {
   return hasAttempts(context) && !goesInCircles(context);
 }
 
-/** An agent is asked for its reason once even if it has no attempt left, since its work has passed the checks. */
-export function afterQuestioning(context: TaskContext): Partial<TaskContext> {
-  const isFirstAsking = context.plea === undefined && !refusalOf(context, questionsIn(context));
-  const isFree = isFirstAsking && !hasAttempts(context) && context.freeRuns < mostFreeRuns;
-  return { ...afterGates(context, findingsToAnswer(context)), plea: null, isFree };
+/** An agent is asked for its reason once, even if it has no attempt left. */
+export function afterAsking(context: TaskContext, findings: Finding[]): Partial<TaskContext> {
+  const update = afterGates(context, findings);
+  if (answerableAgent(context) === null || !findings.every(isQuestion)) return update;
+  const isFree = context.plea === undefined && !hasAttempts(context) && context.freeRuns < mostFreeRuns;
+  return { ...update, plea: null, isFree };
 }
 
 /** A person may take days over a conflict, and so gets no turn. */

@@ -12,6 +12,7 @@ test('a description that is too long gives way in every section, and still says 
     assumptions: many('guess'),
     knownIssues,
     flaky: [],
+    checkEdits: [],
   };
   const body = taskDescription(task, { commit: 'c0ffee', tree: 'f00d', commands: ['npm test'] }).body(65_000);
   expect(body.length).toBeLessThanOrEqual(65_000);

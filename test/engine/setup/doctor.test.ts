@@ -7,8 +7,12 @@ import { leftoversIn, nothingLeft, onlyOnPath } from './fake-path.js';
 const at = (level, { observations }) => observations.filter((each) => each.level === level);
 const topics = (observations) => observations.map(({ topic }) => topic);
 
-test('a sound project passes, with warnings of hooks, uncommitted instructions and a key, and nothing is left', async () => {
-  const repo = await repoWith({ '.gitignore': '.env\ninstalled\n', '.husky/pre-commit': 'lint', 'AGENTS.md': 'Old.' });
+test('a sound project passes, with its hooks tried, warnings of uncommitted instructions and a key, and nothing is left', async () => {
+  const repo = await repoWith({
+    '.gitignore': '.env\ninstalled\n',
+    '.husky/pre-commit': 'test -e installed',
+    'AGENTS.md': 'Old.',
+  });
   repo.write({ '.husky/_/.gitignore': '*', '.husky/_/pre-commit': '', '.husky/_/commit-msg': '', '.env': '' });
   repo.write({ 'CLAUDE.md': '', 'AGENTS.md': 'New.', 'notes/cart.md': '', 'notes/other.md': '' });
   onlyOnPath(repo, {
@@ -24,15 +28,13 @@ test('a sound project passes, with warnings of hooks, uncommitted instructions a
   const { exitCode, json, stdout, stderr } = await repo.ashore('doctor', '--json');
   expect([exitCode, json.ok]).toEqual([0, true]);
   expect(at('warning', json)).toMatchObject([
-    {
-      message: expect.stringMatching(/run no hooks, so .husky\/pre-commit will/),
-      remedy: expect.stringContaining('"verify"'),
-    },
     { message: expect.stringMatching(/: CLAUDE.md, notes\/cart.md\.$/) },
     { message: expect.stringMatching(/changes to AGENTS.md\.$/) },
     { message: expect.stringMatching(/^ANTHROPIC_API_KEY is set.*not to a subscription/) },
   ]);
-  expect(topics(at('ok', json)).join(' ')).toBe('plan git identity signing branch setup check disk sandbox agent');
+  expect(topics(at('ok', json)).join(' ')).toBe(
+    'plan git identity signing branch setup check disk hooks sandbox agent',
+  );
   expect(stderr).toContain('claude 2.1.358');
   expect(stdout + stderr).not.toContain('sk-not');
   expect([repo.tally('claude'), repo.tally('signed')]).toEqual([['--version'], ['once']]);
@@ -56,7 +58,7 @@ test('every failure is reported at once, each with a remedy, and a key that a ch
   expect([exitCode, json.ok]).toEqual([2, false]);
   expect(at('failure', json)).toMatchObject([
     { topic: 'signing', remedy: expect.stringContaining('git commit -S') },
-    { topic: 'check', evidence: 'bad key <CODEX_API_KEY>', remedy: expect.stringContaining('baseMayFail') },
+    { topic: 'check', evidence: 'bad key [masked CODEX_API_KEY]', remedy: expect.stringContaining('baseMayFail') },
     { topic: 'check', message: expect.stringContaining('test -e my-agent') },
     { topic: 'agent', remedy: expect.stringContaining('@openai/codex') },
     { topic: 'agent', evidence: 'broken install', remedy: expect.stringContaining('gemini-cli') },

@@ -25,7 +25,10 @@ test('import writes a plan with its notices, and replaces no file unasked', asyn
 
 test('a task list runs directly, and its run is found by its file or its folder, even once the list is broken', async () => {
   const path = 'specs/001-cart/tasks.md';
-  const repo = await repoWith({ [path]: lines('## Phase 1', '- [ ] T001 Add a cart', '## Phase 2', '- [ ] T002 Pay') });
+  const repo = await repoWith({
+    [path]: lines('## Phase 1', '- [ ] T001 Add a cart', '## Phase 2', '- [ ] T002 Pay'),
+    'package.json': '{ "scripts": { "test": "true" } }',
+  });
   const result = JSON.stringify({ type: 'result', subtype: 'success', is_error: false, result: 'Done' });
   repo.write({ '../claude': lines('#!/bin/sh', 'cat > "$ASHORE_TASK.txt"', `echo '${result}'`) });
   // A task list cannot turn the sandbox off, and this machine may have none.

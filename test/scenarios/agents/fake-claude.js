@@ -52,7 +52,7 @@ export function installClaude(repo, script) {
   chmodSync(join(bin, 'claude'), 0o755);
   Object.assign(repo.env, { PATH: `${bin}:${process.env.PATH}`, ANTHROPIC_API_KEY: 'fake' });
   // The script writes to the scratch folder, and must run where no sandbox is installed.
-  repo.defaults = { sandbox: 'off' };
+  repo.defaults = { sandbox: 'off', verify: 'none' };
   return (task) =>
     repo.tally(`calls-${task}`).map((args, index) => {
       const path = join(repo.scratch, `prompt-${task}-${index + 1}`);

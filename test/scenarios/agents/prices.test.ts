@@ -30,7 +30,7 @@ test('tokens are priced from the list or the plan, an unknown model as the deare
   };
   const order = ['codex:gpt-5', 'gemini', 'given', 'command', 'codex:gpt-unheard-of', 'gemini'];
   const tasks = order.map((name, index) => asks(`t${index}`, { agent: name, needs: index ? [`t${index - 1}`] : [] }));
-  const run = await repo.run({ agents, budget: { usd: 2 }, tasks });
+  const run = await repo.run({ agents, budget: { usd: 2 }, verify: 'none', tasks });
 
   const [codex, gemini, given, command, unknown] = run.tasks.map(({ usage }) => usage.usd);
   expect([codex, gemini, given, command]).toEqual([0.1575, 0.1575, 1.46, 0.002]);

@@ -55,7 +55,7 @@ test('a refusal that the base shares is none, and hooks: false runs none', async
 
 test('what a formatter rewrites is kept, and then checked', async () => {
   const formats =
-    'for each in $(git diff --cached --name-only); do grep -q "[a-z]" $each || continue; tr a-z A-Z < $each > up; mv up $each; fixed=1; done; exit ${fixed:-0}';
+    'for each in $(git diff --cached --name-only); do grep -q "[a-z]" $each || continue; tr a-z A-Z < $each > up; mv up $each; fixed=1; done; test -z "$fixed"';
   const repo = await repoWithHooks({ 'pre-commit': formats, 'commit-msg': 'echo "Change-Id: I123" >> "$1"' });
   const run = await repo.run({ verify: '! grep -s BAD *', tasks: [touches('good'), touches('bad')] });
   expect(outcomesOf(run)).toEqual({ good: 'landed', bad: 'verify-failed' });

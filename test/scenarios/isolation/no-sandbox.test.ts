@@ -17,7 +17,7 @@ onLinux.each([
 ])('where bubblewrap %s, a built-in agent is refused before it is called', async (cause, script, remedy) => {
   const repo = await repoWith();
   const calls = installClaude(repo, `: > $ASHORE_TASK; ${succeeds()}`);
-  repo.defaults = {};
+  repo.defaults = { verify: 'none' };
   withoutSandbox(repo, script);
   const refused = await repo.run({ agent: 'claude', tasks: [asks('a')] });
   expect(refused).toMatchObject({ exitCode: 2, error: { message: expect.stringContaining(`bubblewrap ${cause}`) } });

@@ -214,6 +214,7 @@ export function fakeWorld(sim, life, jobs) {
     hasStarted: async () => git.tip !== undefined,
     takeOver: async () => {},
     noteRename: async () => {},
+    digestOfHidden: () => '',
     masked: async (value) => value,
     missingOf: async () => [],
     secureWork: async () => [],
