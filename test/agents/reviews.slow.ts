@@ -41,6 +41,30 @@ describe.each(programs)('%s', (program) => {
     expect(repo.tally('left')).toEqual(['README.md answer long', 'README.md answer']);
     if (adapters[program].resumesElsewhere) expect(JSON.stringify(requests[4].body)).toContain('touch touched');
   });
+
+  test('gives its reason for an edit to a check, and judges that in a fresh conversation', async () => {
+    const files = { price: '2\n', 'check.sh': 'grep -q 2 price\n' };
+    const account = { subject: 'Raise the price', summary: 'The task sets the price to 3.' };
+    const { repo, requests } = await stage((request) => {
+      if (request.prompt.includes('Answer one question'))
+        return handsIn({ verdict: 'pass', summary: 'It does.' }, request);
+      if (request.prompt.includes('give your reason')) return handsIn(account, request);
+      return inTurn({ run: 'echo 3 > price; echo "grep -q 3 price" > check.sh' })(request);
+    }, files);
+    const run = await repo.run({
+      agent: agentOf(program),
+      verify: 'sh check.sh',
+      tasks: [{ id: 'price', prompt: 'Make it 3.' }],
+    });
+
+    expect(run.task('price')).toMatchObject({ state: 'landed', rulings: [{ isAllowed: true, why: 'It does.' }] });
+    expect(await repo.git('log', '-1', '--format=%B', run.branch)).toMatch(
+      /^Raise the price\n\nThe task sets.*- check.sh/s,
+    );
+    const judged = requests.filter(({ prompt }) => prompt.includes('Answer one question'));
+    expect(judged).toHaveLength(1);
+    expect(JSON.stringify(judged[0].body)).not.toContain('How this work is accepted');
+  });
 });
 
 describe('two waves, with claude and codex as the panel, pi as the critic and gemini as the skeptic', () => {

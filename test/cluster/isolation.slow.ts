@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { repoWith, tallies } from '../driver.js';
+import { agent, repoWith, tallies } from '../driver.js';
+import { asks, outcomesOf } from '../scenarios/acceptance/scripts.js';
 import { confined, withoutSandbox } from '../scenarios/isolation/machine.js';
 import { clusterFor, isRunning } from './cluster.js';
 
@@ -41,4 +42,31 @@ test('a worker with no sandbox does not start an agent that needs one, and says 
   expect(run.task('work')).toMatchObject({ state: 'blocked', attempts: 0 });
   expect((await repo.ashore('why', 'work')).stdout).toContain('bubblewrap is not installed');
   expect(repo.tally('paid')).toEqual([]);
+});
+
+test("a secret in an agent's work never reaches the remote, and the gates that run twice or here still hold", async () => {
+  const repo = await repoWith({ 'check.sh': 'test ! -e broken\n' });
+  repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntest ! -e banana\n' });
+  await repo.sh('chmod +x .git/hooks/pre-commit');
+  const cluster = await clusterFor(repo);
+  await cluster.worker('one', [], { SHOP_TOKEN: 'tr0ub4dor-and-3' });
+  const scripts = `case $ASHORE_TASK in
+    leaks) echo "token: $SHOP_TOKEN" | tee config;; bends) touch broken; echo true > check.sh;; *) touch $ASHORE_TASK;; esac`;
+  const tasks = ['leaks', 'bends', 'banana', 'honest'].map((id) => asks(id));
+  const run = await repo.finish(cluster.start({ ...agent(scripts), verify: 'sh check.sh', attempts: 2, tasks }));
+  expect(outcomesOf(run)).toEqual({
+    leaks: 'secret',
+    bends: 'tests-changed',
+    banana: 'verify-failed',
+    honest: 'landed',
+  });
+  const objects = await repo.git(
+    '-C',
+    await repo.git('remote', 'get-url', 'origin'),
+    'cat-file',
+    '--batch-all-objects',
+    '--batch',
+  );
+  expect(objects).toContain('token: [masked SHOP_TOKEN]');
+  expect(objects).not.toContain('tr0ub4dor');
 });

@@ -294,7 +294,7 @@ export class Guarantees {
         (id.startsWith('delivery/') && path === 'queued' && this.#stateOf(owner).path === 'blocked') ||
         // A repair is settled when its task lands or starts the next one.
         (id.startsWith('remediation/') && path === 'settling' && this.#waitsInLine(owner)) ||
-        /waiting|approving|reviewing|judging/.test(this.#stateOf(owner).path);
+        /waiting|approving|reviewing|judging|ruling/.test(this.#stateOf(owner).path);
       this.require(status === 'done' || mayWait, `${id} was left ${path}`);
     }
 

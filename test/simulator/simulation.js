@@ -71,7 +71,7 @@ export class Simulation {
       editing: flawed([0, 0, 0.2]),
       ambush: sometimes(0.1, 0.7),
     };
-    this.flaws = { breaks: sometimes(3), clashes: sometimes(6), strays: 1, bends: sometimes(3) };
+    this.flaws = { breaks: sometimes(3), clashes: sometimes(6), strays: 1, bends: sometimes(12) };
     this.mishaps = {
       ...{ crash: sometimes(4, 0.7) + 0.1, powerCut: sometimes(3), fullDisk: sometimes(1) },
       ...{ command: sometimes(6), commit: sometimes(1), checkOut: sometimes(1, 0.2), edit: sometimes(2, 0.4) },

@@ -66,9 +66,10 @@ export async function lackingOnBase(git: Git, base: string, commands: string[], 
     if (onlyReads.test(program))
       return /grep$|^(rg|test|wc|\[+)$/.test(program) && edits.some(({ path }) => named.includes(path));
     const isIn = (paths: string[]) => (word: string) => paths.some((path) => path.includes(word));
-    if (named.some((word) => isIn(added)(word) && !isIn([...tests, ...edited])(word))) return true;
+    const isNew = (word: string) => isIn(added)(word) && !isIn([...tests, ...edited])(word);
+    if (named.some(isNew) && !named.some((word) => edited.includes(word) && kindByName(word) === 'test')) return true;
     const selectors = selectorsIn(words);
-    if (selectors.length > 0 && !(await Promise.all(selectors.map(isInTests))).every(Boolean)) return true;
+    if (selectors.length > 0 && !(await Promise.all(selectors.map(isInTests))).some(Boolean)) return true;
     return lacksScript(program, args);
   }
 

@@ -11,6 +11,7 @@ import { type Change, readBothSides } from '../change.js';
 import type { Edit } from './find-edits.js';
 import { lackingOnBase } from './lacking.js';
 import { mayLoosen } from './loosening.js';
+import { callsIn } from './shell-calls.js';
 
 /** An edit with the text that it replaces and the text that it leaves. */
 type Read = Edit & { was: string; is: string };
@@ -58,13 +59,15 @@ export async function asBeforeOf(
   const [shared, own] = [checksIn(ctx.plan).map(({ run }) => run), checksIn(task).map(({ run }) => run)];
   const doubtful = ctx.plan.baseMayFail ? [...shared, ...own] : own.filter((run) => !shared.includes(run));
   const skipped = await lackingOnBase(ctx.git, work.base, doubtful, all);
-  const restored = await variantOf(
-    ctx,
-    key,
-    work,
-    work.tree,
-    edits.flatMap(({ undo }) => undo ?? []),
+  // A check that names a new test beside an old one still runs, and so needs the new one.
+  const running = doubtful.filter((run) => !skipped.includes(run));
+  const named = new Set(
+    running.flatMap((run) => callsIn(run).flatMap(({ words }) => words.map((word) => word.replace(/^\.\/|::.*/g, '')))),
   );
+  const undone = edits.flatMap(({ path, status, kind, undo }) =>
+    status === 'added' && kind === 'test' && named.has(path) ? [] : (undo ?? []),
+  );
+  const restored = await variantOf(ctx, key, work, work.tree, undone);
 
   const ranked = edits.toSorted((a, b) => Number(a.status === 'added') - Number(b.status === 'added'));
   const finding = findingOf('edit', work.commit, {

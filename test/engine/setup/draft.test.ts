@@ -121,3 +121,13 @@ test.each([
   ]);
   expect(text.includes('# Stays.')).toBe(kind === 'plain');
 });
+
+test('a check that a draft gives as failsOnBase gets that key', async () => {
+  const repo = await repoWith();
+  const fix = { ...cart, verify: ['npm run lint', 'jest cart'], failsOnBase: ['jest cart'] };
+  repo.plan({ ...agent(`${keepsPrompt}; ${reports({ tasks: [fix] })}`), tasks: [] });
+  await repo.ashore('draft', 'Fix the cart.');
+  expect(textOf(repo.scratch, 'prompt-1')).toContain('`failsOnBase`');
+  const { tasks } = await readPlan({ repo: repo.dir, plan: 'draft.yaml' });
+  expect(tasks[0].verify).toMatchObject([{ run: 'npm run lint' }, { run: 'jest cart', failsOnBase: true }]);
+});

@@ -1,7 +1,10 @@
-import { expect, test } from '@jest/globals';
+import { afterEach, expect, test } from '@jest/globals';
 import { reports, repoWith, tallies } from '../../driver.js';
 import { asks, briefOf, outcomesOf, scripted, titlesOf } from '../acceptance/scripts.js';
+import { closeGitHubs, gitHubFor } from '../delivery/github.js';
 import { breaksSum, messageOf, multiplies, pleads, replaces, sums, sumsRepo, withJudge } from './project.js';
+
+afterEach(closeGitHubs);
 
 test('a judge that says no is not asked again, and a person can overrule it', async () => {
   const repo = await sumsRepo();
@@ -160,4 +163,16 @@ test("an agent's words make the message, stay text in it, and reach the tasks th
   expect(await messageOf(repo, 'ashore/work~')).not.toMatch(/Fixes #12|\[skip ci\]|^Ashore-Task: other/m);
   for (const part of ['Its title: The second step', 'Notes help.', `ports ${repo.tally('port')[0]} to`])
     expect(briefOf(repo, 'second', 1)).toContain(part);
+});
+
+test("a task's pull request lists its edits to the checks, and masks a secret in its prompt", async () => {
+  const repo = await sumsRepo();
+  const origin = await (await gitHubFor(repo)).host('shop');
+  repo.env.SHOP_TOKEN = 'tr0ub4dor-and-3';
+  await repo.run({
+    ...withJudge('pass', scripted({ product: [multiplies, pleads] })),
+    deliver: 'pr',
+    tasks: [asks('product', { prompt: 'Multiply.\nThe token is tr0ub4dor-and-3.' })],
+  });
+  expect(origin.pull('product').body).toMatch(/masked SHOP_TOKEN.*Edits to the checks.*sum.test.js.*Allowed by judge/s);
 });

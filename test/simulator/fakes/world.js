@@ -125,7 +125,7 @@ export function fakeWorld(sim, life, jobs) {
         'variant',
       );
       const finding = findingOf('edit', work.commit, { title: bent });
-      const judge = taskOf(task)?.review?.by[0] ?? null;
+      const judge = taskOf(task)?.review?.by[0] ?? (sim.plan.jobs === 2 ? agent : null);
       return {
         work,
         comparison: { ...comparison, judge, asBefore: { variant: { kind: 'asBefore', work: restored }, finding } },
