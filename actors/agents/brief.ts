@@ -31,7 +31,8 @@ function conflictAdvice(ctx: RepoContext, findings: Finding[]): string[] {
   return [
     '## Resolving the conflict',
     'Your change was moved onto work that has landed since, and the conflict markers are in the files. The first side ' +
-      'of each conflict has landed and the second is yours. Keep what both set out to do, and remove every marker.',
+      'of each conflict has landed and the second is yours. Keep what both set out to do, and remove every marker. ' +
+      'A file that one side deleted has no markers: delete it, or keep it and say why in your "summary".',
     ...others.map(
       ({ id, title, prompt, run }) =>
         `The task "${id}" (${title}) set out to:\n\n${fenced((prompt ?? run ?? title).slice(0, 4000))}`,
@@ -123,8 +124,8 @@ function needsOf(ctx: RepoContext, { needs }: Task): string[] {
   return section(
     'Work that this task builds on',
     landed.map((id) => {
-      const { summary } = ctx.wordsOf(id);
-      return `"${id}" has landed: ${ctx.task(id).title}${summary ? `\n\n${fenced(summary)}` : ''}`;
+      const { summary, message = ctx.task(id).title } = ctx.wordsOf(id);
+      return `"${id}" has landed: ${message.split('\n', 1)}${summary ? `\n\n${fenced(summary)}` : ''}`;
     }),
   );
 }

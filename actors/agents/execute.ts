@@ -89,15 +89,14 @@ export async function execute(
 async function runCommand(ctx: RepoContext, given: Unplaced, placement: Placement, packet: object): Promise<AgentRun> {
   const folder = ctx.jobs.folderOf(given.key);
   const files = jobFiles(folder);
-  const secrets = await secretsOf(ctx);
   if (!ctx.jobs.hasStarted(given.key)) {
     mkdirSync(folder, { recursive: true });
-    replaceJson(files.packet, maskAll(packet, secrets));
+    replaceJson(files.packet, maskAll(packet, await secretsOf(ctx)));
   }
   const env = { ...given.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result };
   const job = { ...given, env, cwd: placement.worktree.path };
   const end = await runExecutor(ctx, job, { ...placement, agent: null });
-  const answer = maskAll(readAnswer(files.result) ?? {}, secrets);
+  const answer = readAnswer(files.result) ?? {};
   const { usd, tokens, retryAfterMs } = usageIn(answer);
   const name = quoted(job.command);
   const setback = setbackOf(name, end);

@@ -5,7 +5,7 @@ import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { findAgent } from '../../plan/agents.js';
 import { checksIn, checksInForce, type Task } from '../../plan/plan.js';
-import { commitTree } from '../git/commits.js';
+import { commitTree, variantOf } from '../git/commits.js';
 import { messagesFor, titleOf } from '../git/message.js';
 import { findHooks } from '../hooks/find.js';
 import type { RepoContext } from '../repo-context.js';
@@ -14,7 +14,7 @@ import { maskAll } from '../secrets/mask.js';
 import type { Change } from './change.js';
 import { findDroppedWork } from './dropped-work.js';
 import { type Edit, findEdits } from './edits/find-edits.js';
-import { asBeforeOf, looseningsIn, readEdits, variantOf, workflowEditsIn } from './edits/questions.js';
+import { asBeforeOf, looseningsIn, readEdits, workflowEditsIn } from './edits/questions.js';
 import { rootsFor } from './edits/roots.js';
 import { mostFindings } from './inspect.js';
 import { readChange } from './read-change.js';
@@ -69,10 +69,20 @@ export async function compare(ctx: RepoContext, input: InputOf<'compare'>): Prom
   const task = ctx.task(ownerOf(key));
   const [change, hooks] = await Promise.all([readChange(git, input.work), findHooks(ctx, input.work.base)]);
   const paths = change.files.map(({ path }) => path);
-  const found = await findEdits(git, input.work, change, [...rootsFor(plan, task, paths), ...(hooks?.sources ?? [])]);
+  const found = await findEdits(
+    git,
+    input.work,
+    change,
+    [...rootsFor(plan, task, paths), ...(hooks?.sources ?? [])],
+    hooks?.files,
+  );
   const edits = listOf(found);
+  const secrets = await secretsOf(ctx);
 
-  const [title, [composed]] = [titleOf(task), wording ? messagesFor(task, wording, edits) : [input.message]];
+  const [title, [composed]] = [
+    titleOf(task),
+    wording ? maskAll(messagesFor(task, wording, edits), secrets) : [input.message],
+  ];
   const message = composed === title ? undefined : composed;
   const work =
     message === input.message ? input.work : await commitTree(ctx, key, input.work.tree, input.work, message ?? title);
@@ -98,5 +108,5 @@ export async function compare(ctx: RepoContext, input: InputOf<'compare'>): Prom
     objections: [...objections, ...dropped.map((objection) => findingOf('dropped', work.commit, objection))],
     doubts: judge ? doubts : [],
   };
-  return { work, message, edits, comparison: maskAll(comparison, await secretsOf(ctx)) };
+  return { work, message, edits, comparison: maskAll(comparison, secrets) };
 }

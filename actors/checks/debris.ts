@@ -12,12 +12,16 @@ const largestNew = 5 * 1024 * 1024;
 const largestAny = 100 * 1024 * 1024;
 
 const madeByTools =
-  /(^|\/)(node_modules|bower_components|__pycache__|__pypackages__|site-packages|[^/]+\.egg-info|vendor\/bundle|\.(eggs|tox|nox|(pytest|mypy|ruff)_cache|hypothesis|gradle|npm|pnpm-store|parcel-cache|turbo|next|nuxt|nyc_output|cache|terraform))$/;
-/** A virtual environment, a conda environment, or a cache that tags itself, as Cargo's `target` does. */
-const toolsMark = /^(.+)\/(pyvenv\.cfg|conda-meta\/history|CACHEDIR\.TAG)$/;
+  /(^|\/)(node_modules|bower_components|__pycache__|__pypackages__|site-packages|[^/]+\.egg-info|vendor\/bundle|\.(eggs|tox|nox|(pytest|mypy|ruff)_cache|hypothesis|gradle|npm|pnpm-store|parcel-cache|turbo|next|nuxt|svelte-kit|angular|dart_tool|nyc_output|cache|terraform))$/;
+/** A virtual environment, a conda environment, a cache that tags itself, or a report of coverage. */
+const toolsMark =
+  /^(.+)\/(pyvenv\.cfg|conda-meta\/history|CACHEDIR\.TAG|lcov-report\/index\.html|coverage-final\.json)$/;
 /** Some projects commit these on purpose. */
-const vendorsMark = /^((?:.+\/)?vendor)\/(modules\.txt|autoload\.php)$/;
+const vendorsMark =
+  /^(.+?)\/((?<=vendor\/)(modules\.txt|autoload\.php)|(?<=Pods\/)Manifest\.lock|(?<=\.yarn\/cache\/).+\.zip|[^/]+\.dist-info\/RECORD)$/;
 const isFixture = (folder: string) => /(^|\/)(_*fixtures?_*|testdata|tests?|__tests__)\//.test(folder);
+
+export const isCacheFile = (path: string) => /^\.(eslintcache|stylelintcache|coverage|DS_Store)$/.test(basename(path));
 
 export const mayBeCoreDump = (path: string) =>
   /^((vg)?core(\.[\w-]+)?\.\d[\d.]*|core|.+\.(core|hprof|dmp))$/.test(basename(path));

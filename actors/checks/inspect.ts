@@ -5,6 +5,8 @@ import type { Work } from '../../machines/values.js';
 import { resolveAll } from '../git/commits.js';
 import { taskCommits } from '../git/reader.js';
 import type { RepoContext } from '../repo-context.js';
+import { secretsOf } from '../secrets/known.js';
+import { maskAll } from '../secrets/mask.js';
 import type { Objection } from './change.js';
 import { findStrayFiles } from './debris.js';
 import { readChange } from './read-change.js';
@@ -46,7 +48,8 @@ export async function inspect(
     .flatMap(([source, found]) => found.map((objection) => findingOf(source, work.commit, objection)))
     .filter(({ id }) => !waived.includes(id))
     .slice(0, mostFindings);
-  return Promise.all(findings.map((each) => (each.source === 'markers' ? withOtherSide(ctx, work, each) : each)));
+  const masked = findings.length > 0 ? maskAll(findings, await secretsOf(ctx)) : [];
+  return Promise.all(masked.map((each) => (each.source === 'markers' ? withOtherSide(ctx, work, each) : each)));
 }
 
 /**

@@ -47,6 +47,8 @@ export interface AddedLine {
   file: string;
   line: number;
   text: string;
+  /** Stands for a whole file that has no lines. */
+  isBinary?: boolean;
 }
 
 /** Runs outside any checkout, so that no .gitattributes can hide a file's lines by declaring it binary. */
@@ -55,18 +57,19 @@ export function diffLines(git: Git, args: string[]): AsyncIterable<string> {
   return git.lines(['diff-tree', '-r', '-p', ...args], { cwd: commonDir, env: { GIT_DIR: commonDir } });
 }
 
-/** The lines that a commit adds to text files. A file that only moved adds none. */
+const unquoted = (path: string) =>
+  path.replace(/\t$/, '').replace(/^"(.*)"$/, (_, inner) => inner.replace(/\\(["\\])/g, '$1'));
+
+/** The lines that a commit adds. A file that only moved adds none. */
 export async function* addedLines(git: Git, { base, commit }: Pick<Work, 'base' | 'commit'>): AsyncIterable<AddedLine> {
   let file = '';
   let line: number | undefined;
   for await (const text of diffLines(git, ['-M', '-U0', '--no-prefix', base, commit])) {
     if (text.startsWith('diff --git ')) line = undefined;
     else if (text.startsWith('@@ ')) line = Number(/\+(\d+)/.exec(text)?.[1]);
-    else if (line === undefined && text.startsWith('+++ '))
-      file = text
-        .slice(4)
-        .replace(/\t$/, '')
-        .replace(/^"(.*)"$/, (_, inner) => inner.replace(/\\(["\\])/g, '$1'));
+    else if (line === undefined && text.startsWith('+++ ')) file = unquoted(text.slice(4));
+    else if (line === undefined && text.startsWith('Binary files '))
+      yield { file: unquoted(/ and (.*) differ$/.exec(text)?.[1] ?? ''), line: 1, text: '', isBinary: true };
     else if (line !== undefined && text.startsWith('+')) yield { file, line: line++, text: text.slice(1) };
   }
 }

@@ -50,6 +50,7 @@ export async function findWrongLines(
 
   for await (const added of addedLines(ctx.git, work)) {
     await leaks.take(added);
+    if (added.isBinary) continue;
     const { file, text } = added;
     for (const pattern of patterns.filter((each) => each.test(text))) {
       const title = `a line added to ${file} matches the forbidden pattern ${pattern.source}`;

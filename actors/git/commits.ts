@@ -6,6 +6,7 @@ import type { RepoContext } from '../repo-context.js';
 import { requireWhole } from './gc-guard.js';
 import type { Git } from './git.js';
 import { titleOf, withTrailer } from './message.js';
+import { type Replacement, treeWith } from './trees.js';
 
 export const refsOf = (run: string) => `refs/ashore/${run}`;
 /** These refs keep what the run's workspaces borrow, for as long as it has any. */
@@ -68,6 +69,16 @@ export async function commitTree(
   const work = { commit, tree, base: on.base, baseTree: on.baseTree, isRevert: on.isRevert };
   ctx.git.recent.add(work);
   return work;
+}
+
+/**
+ * A commit on the work's base, of the tree `from` with these replacements, for checks or hooks to run on. It never lands.
+ */
+export async function variantOf(ctx: RepoContext, key: string, work: Work, from: string, replacements: Replacement[]) {
+  const tree = await treeWith(ctx.git, from, replacements);
+  const commit = await ctx.git.text(['commit-tree', '-p', work.base, '-m', "A variant of a task's work", tree]);
+  await keepCommit(ctx, key, commit, [work.base]);
+  return { commit, tree, base: work.base, baseTree: work.baseTree };
 }
 
 /** Changes several refs at once, or none. Each line is an instruction to `git update-ref --stdin`. */

@@ -19,15 +19,30 @@ const inert = (text: string) =>
 
 const trailer = /^\w+(-\w+)+ *:/;
 
-function wrapped(text: string): string {
-  const piece = new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S{1,${longestLine - 2}}`, 'gu');
+/** A word that is longer than `longest` is cut. Code and nested lists keep their indentation. */
+function wrapped(text: string, longest = 4000): string {
+  const piece = new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S{1,${longest}}`, 'gu');
   const lines = inert(text)
     .split(/\r?\n/)
-    .flatMap((line) => oneLine(line).match(piece) ?? '')
+    .flatMap(
+      (line) =>
+        oneLine(line)
+          .match(piece)
+          ?.map((each) => /^ {0,12}/.exec(line) + each) ?? '',
+    )
     // git would take such a line for a trailer, a comment or the start of a patch.
-    .map((line) => (trailer.test(line) || /^(#|---|diff -|Index: |BREAKING CHANGE)/.test(line) ? `> ${line}` : line));
+    .map((line) =>
+      trailer.test(line.trim()) || /^(#|---|diff -|Index: |BREAKING CHANGE)/.test(line) ? `> ${line}` : line,
+    );
   return lines.join('\n').replace(/\n{3,}/g, '\n\n');
 }
+
+/** `git rebase --autosquash` would fold a commit with such an opening into another. */
+const subjectFrom = (said = '') =>
+  inert(oneLine(said).replace(/^((fixup|squash|amend)! *)+/, '')).replace(
+    new RegExp(`^(.{${longestLine - 1}}).{2,}`, 'u'),
+    '$1…',
+  );
 
 /**
  * The messages that a task's commit may have, best first, without ashore's trailers. The later ones are for a
@@ -38,10 +53,10 @@ export function messagesFor(
   { subject, summary, reason }: Wording,
   edits: CheckEdits | undefined,
 ): string[] {
-  const [title, given] = [titleOf(task), inert(oneLine(subject ?? ''))];
+  const [title, given] = [titleOf(task), subjectFrom(subject)];
   const subjects = (task.isUntitled ? [given, title] : [title, given]).filter(Boolean);
   const listed = describeEdits(edits).map((line) => `- ${oneLine(line)}`);
-  const list = edits ? wrapped(['Edits to the checks:', ...listed].join('\n')) : [];
+  const list = edits ? wrapped(['Edits to the checks:', ...listed].join('\n'), longestLine - 2) : [];
   const told = [...new Set([summary, edits && reason])].flatMap((text) => (text ? wrapped(text) : []));
   const bodies = [[...told, list].flat(), [list].flat()];
   return [...new Set(bodies.flatMap((body) => subjects.map((line) => [line, ...body].join('\n\n'))))];

@@ -1,5 +1,6 @@
 import { isAbsolute, join, relative } from 'node:path';
 import type { Source } from '../checks/edits/reach.js';
+import { callsIn, fileRunBy } from '../checks/edits/shell-calls.js';
 import { orUndefined, realPath, statIfThere, textIfThere } from '../files.js';
 import { readBlobs } from '../git/commits.js';
 import type { Git } from '../git/git.js';
@@ -19,21 +20,26 @@ export interface Hooks {
   isBareHusky: boolean;
   /** The hooks' own text, and the commands in the settings of the tools that run them. */
   sources: Source[];
+  /** Further files of the repository that are hooks or their settings, such as the one that a hook links to. */
+  files: string[];
 }
 
 const toolSettings = ['lefthook.yml', '.lefthook.yml', 'lefthook.yaml', '.lefthook.yaml', '.pre-commit-config.yaml'];
 
-/** `isConfigured`: git 2.54 and later also take hooks from the settings. */
+/** `configured` are the commands of the hooks that git 2.54 and later take from the settings. */
 const installationOf = remembered(
   ({ repository }) => statIfThere(join(repository.commonDir, 'config'))?.mtimeMs,
   async (git: Git) => {
-    const listing = ['config', '--get-regexp', String.raw`^hook\..+\.event$`, '^(pre-commit|commit-msg)$'];
-    const [path, isConfigured] = await Promise.all([
+    const [path, settings, husky] = await Promise.all([
       git.text(['rev-parse', '--path-format=absolute', '--git-path', 'hooks']),
-      git.isTrue(listing),
+      git.fields(['config', '-z', '--get-regexp', String.raw`^hook\..+\.(event|command)$`], { allow: [1] }),
+      git.fields(['ls-files', '-z', '--', '.husky']),
     ]);
-    const hasTracked = (await git.fields(['ls-files', '-z', '--', '.husky'])).length > 0;
-    return { path: realPath(path), isConfigured, hasHusky: hasTracked };
+    const names = settings.flatMap((each) => /^(.*\.)event\n(pre-commit|commit-msg)$/.exec(each)?.[1] ?? []);
+    const configured = settings.flatMap((each) =>
+      names.some((name) => each.startsWith(`${name}command\n`)) ? each.slice(each.indexOf('\n') + 1) : [],
+    );
+    return { path: realPath(path), configured, hasHusky: husky.length > 0 };
   },
 );
 
@@ -43,7 +49,8 @@ const isExecutable = (path: string) => Boolean((orUndefined(() => statIfThere(pa
 export async function findHooks({ git, plan, jobs }: RepoContext, base: string): Promise<Hooks | undefined> {
   if (plan.hooks === false) return undefined;
   const { root, commonDir } = git.repository;
-  const { path, isConfigured, hasHusky } = await installationOf(git);
+  const { path, configured, hasHusky } = await installationOf(git);
+  const isConfigured = configured.length > 0;
   const isInGit = isAtOrBelow(path, commonDir);
   const given = isInGit ? '.git/hooks' : isAtOrBelow(path, root) ? relative(root, path) || '.' : path;
   const isInTree = !isInGit && !isAbsolute(given);
@@ -63,13 +70,16 @@ export async function findHooks({ git, plan, jobs }: RepoContext, base: string):
   const inForce = isBareHusky ? (jobs.isRemote ? [] : committed) : [...(isInTree ? committed : []), ...own];
   if (inForce.length === 0 && !isConfigured) return undefined;
 
-  const commands = toolSettings.flatMap(
-    (name) => `${onBase.get(name) ?? ''}`.match(/(?<=\b(run|entry): +["']?)[^"'\n].*/g) ?? [],
-  );
+  const settings = toolSettings.map((name) => onBase.get(name)).join('\n');
+  const commands = settings.match(/(?<=\b(run|entry): +["']?)[^"'\n].*/g) ?? [];
+  const extended = /^extends:.*(\n[ -].*)*/m.exec(settings)?.[0].match(/\w[\w./-]*\.(ya?ml|toml|json)/g) ?? [];
+  const linked = installed.map(realPath).flatMap((file) => (isAtOrBelow(file, root) ? relative(root, file) : []));
+  const named = configured.flatMap((command) => callsIn(command).flatMap((call) => fileRunBy(call) ?? []));
   return {
     folder: isBareHusky && inForce.length > 0 ? tracked : given,
     copyFrom: isAbsolute(given) || isBareHusky ? undefined : path,
     isBareHusky: isBareHusky && inForce.length > 0,
-    sources: [...inForce, ...commands].map((text) => ({ text, folders: ['.', tracked] })),
+    sources: [...inForce, ...commands, ...configured].map((text) => ({ text, folders: ['.', tracked] })),
+    files: [...linked, ...extended, ...named].map((file) => join(file)),
   };
 }

@@ -1,11 +1,11 @@
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Setback } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
-import { statIfThere } from '../files.js';
+import { realPath, statIfThere } from '../files.js';
 import { jobFiles } from '../jobs/folder.js';
-import { describeEnd, failureOf, setbackOf, tailOf } from '../jobs/report.js';
+import { describeDenials, describeEnd, setbackOf, tailOf } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { place } from '../workspaces/jobs/confine.js';
@@ -20,15 +20,29 @@ import { outcomeIn, type Rehearsal, scriptFor } from './script.js';
 async function stageCopies({ git }: RepoContext, { copyFrom, folder }: Hooks, worktree: Worktree) {
   if (!copyFrom || !statIfThere(copyFrom) || folder === '.') return undefined;
   const copies = join(ownFolderOf(worktree), 'hooks');
-  const listing = ['--literal-pathspecs', 'ls-files', '-z', '--', folder];
-  const tracked = new Set(folder === '.git/hooks' ? [] : await git.fields(listing));
-  const filter = (path: string) => !path.endsWith('.sample') && !tracked.has(relative(git.repository.root, path));
+  const { root } = git.repository;
+  const tracked = new Set(await git.fields(['ls-files', '-z']));
   rmSync(copies, { recursive: true, force: true });
-  cpSync(copyFrom, copies, { recursive: true, verbatimSymlinks: true, filter });
+  const links: Array<[from: string, to: string]> = [];
+  function isCopied(path: string, copy: string): boolean {
+    const target = relative(root, realPath(path));
+    if (path.endsWith('.sample') || tracked.has(relative(root, path)) || !statIfThere(path)) return false;
+    // A link to a tracked file must lead to the workspace's, which is as on the base.
+    if (tracked.has(target)) links.push([join(worktree.path, target), copy]);
+    return !tracked.has(target);
+  }
+  cpSync(copyFrom, copies, { recursive: true, dereference: true, filter: isCopied });
+  for (const [target, link] of links) symlinkSync(target, link);
   return copies;
 }
 
 export type Rehearsed = { kind: 'ran'; evidence: string; ending: string; log: string } & ReturnType<typeof outcomeIn>;
+
+/** The hook, or a program that it needs, is not there. That says nothing about the files. */
+export const couldNotRun = ({ said }: Rehearsed) =>
+  /^.*(: (command )?not found|Executable .* not found|ENOENT|Cannot find (module|package)|could not determine executable).*/m.exec(
+    said,
+  )?.[0];
 
 interface Order extends Pick<Rehearsal, 'parent' | 'messages' | 'skipsPreCommit'> {
   /** An effect's key, and a name for this part of it. */
@@ -62,12 +76,13 @@ export async function rehearse(ctx: RepoContext, hooks: Hooks, order: Order): Pr
   if (setback) return setback;
   const folder = ctx.jobs.folderOf(key);
   const { log } = jobFiles(folder);
-  const outcome = outcomeIn(tailOf(log, 4 * 1024 * 1024).replaceAll(`${worktree.path}/`, ''));
-  const { evidence } = failureOf({ cwd: worktree.path }, folder, end, '');
+  const outcome = outcomeIn(tailOf(log, 4 * 1024 * 1024).replaceAll(`${worktree.path}/`, ''), end.exit);
+  const { said } = outcome;
+  const excerpt = said.length > 2500 ? `${said.slice(0, 1000)}\n…\n${said.slice(-1500)}` : said;
   return {
     kind: 'ran',
     ...outcome,
-    evidence: outcome.passedPreCommit ? outcome.said.slice(-2000) : evidence,
+    evidence: [excerpt, describeDenials(end.denials)].filter(Boolean).join('\n\n'),
     ending: end.how === 'exited' ? 'refused' : describeEnd(job, end),
     log,
   };

@@ -2,32 +2,41 @@ import { basename } from 'node:path/posix';
 import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
+import type { Task } from '../../plan/plan.js';
 import type { Change } from '../checks/change.js';
 import { partialEdits, reachIn, wholeEdit } from '../checks/edits/find-edits.js';
 import { hookSetting } from '../checks/edits/kinds.js';
-import { variantOf } from '../checks/edits/questions.js';
+import { installScriptsOf } from '../checks/edits/roots.js';
 import { packageParts } from '../checks/edits/shared-files.js';
 import { readChange } from '../checks/read-change.js';
-import { commitTree, workAt, workRef } from '../git/commits.js';
+import { commitTree, variantOf, workAt, workRef } from '../git/commits.js';
 import { asFields } from '../git/git.js';
 import { messagesFor, titleOf, withTrailer } from '../git/message.js';
-import { type Replacement, treeWith } from '../git/trees.js';
+import type { Entry, Replacement } from '../git/trees.js';
 import { foldersOf, isWithin } from '../globs.js';
-import { looksLikeCause } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
+import { secretsOf } from '../secrets/known.js';
+import { maskAll } from '../secrets/mask.js';
 import { inside, jobsIndex, optionsOf, treeOf } from '../workspaces/git/tree.js';
 import { locate } from '../workspaces/record.js';
 import { findHooks, type Hooks } from './find.js';
-import { type Rehearsed, rehearse } from './rehearse.js';
+import { isSharedBy, rehearseOnBase } from './on-base.js';
+import { couldNotRun, type Rehearsed, rehearse } from './rehearse.js';
 
 type Order = InputOf<'runHooks'>;
 
 /** Puts back the hooks, their tools' settings and the scripts that they call. A formatter's settings are the task's. */
-async function hooksAsOnBase({ git }: RepoContext, hooks: Hooks, work: Work, change: Change): Promise<Replacement[]> {
-  const reach = await reachIn(git, work, change, hooks.sources);
+async function hooksAsOnBase(
+  { git, plan }: RepoContext,
+  hooks: Hooks,
+  work: Work,
+  change: Change,
+): Promise<Replacement[]> {
+  const reach = await reachIn(git, work, change, [...hooks.sources, ...installScriptsOf(plan)]);
   const isOfHooks = (path: string) =>
     hookSetting.test(path) ||
     reach.scripts.has(path) ||
+    hooks.files.includes(path) ||
     isWithin([hooks.folder])(path) ||
     foldersOf(hooks.folder).includes(path);
   const whole = change.files.filter(({ path }) => isOfHooks(path)).map((file) => wholeEdit(file, 'script'));
@@ -54,39 +63,38 @@ async function rewritesIn(ctx: RepoContext, workspace: string, seen: Work): Prom
   return files.map(({ path, after }) => ({ path, entry: after }));
 }
 
-/** The lines of a refusal that name a cause or a changed file, less their numbers. */
-const complaintsIn = ({ said }: Rehearsed, paths: string[]) =>
-  said
-    .split('\n')
-    .filter((line) => looksLikeCause.test(line) || paths.some((path) => line.includes(path)))
-    .map((line) => line.replace(/\b[0-9a-f]{7,}\b|\d+/g, '').replace(/\s+/g, ' '));
+const refusal = ({ evidence, log }: Rehearsed, title: string) =>
+  ({ kind: 'failed', failure: { title, evidence, log } }) as const;
 
-/**
- * Whether `pre-commit` refuses the base's version of the same files, and has no further complaint about the work. They
- * are staged with only their mode changed, so a hook that reads the added lines finds none.
- */
-async function isSharedByBase(ctx: RepoContext, hooks: Hooks, order: Order, change: Change, refusal: Rehearsed) {
-  const { key, workspace, work } = order;
-  const flipped = change.files.flatMap(({ path, before, after }) =>
-    before?.mode.startsWith('100') && after
-      ? { path, entry: { ...before, mode: before.mode === '100644' ? '100755' : '100644' } }
-      : [],
+/** What a refusal by `pre-commit` comes to. It comes to nothing if the base shares it. */
+async function blameFor(ctx: RepoContext, hooks: Hooks, order: Order, change: Change, ran: Rehearsed) {
+  const files = change.files.flatMap(
+    ({ path, before, after }): Array<[string, Entry]> => (before && after ? [[path, before]] : []),
   );
-  const parent = await variantOf(ctx, `${key}.2`, work, work.baseTree, flipped);
-  const base = { ...work, commit: work.base, tree: work.baseTree };
-  const ran = await rehearse(ctx, hooks, {
-    key,
-    part: 'hooksbase',
-    workspace,
-    work: base,
-    parent: parent.commit,
-    messages: [],
-  });
-  if (ran.kind !== 'ran' || ran.passedPreCommit)
-    return ran.kind === 'fault' || ran.kind === 'interrupted' ? ran : false;
-  const paths = change.files.slice(0, 1000).map(({ path }) => path);
-  const known = complaintsIn(ran, paths);
-  return complaintsIn(refusal, paths).every((line) => known.includes(line) && known.splice(known.indexOf(line), 1));
+  const onBase = await rehearseOnBase(ctx, hooks, order, files);
+  if (onBase.kind === 'fault' || onBase.kind === 'interrupted') return onBase;
+  if (onBase.kind === 'failed' || !isSharedBy(onBase, ran))
+    return refusal(ran, `the pre-commit hook ${ran.ending === 'refused' ? 'refused the commit' : ran.ending}`);
+  const cause = couldNotRun(onBase);
+  if (cause)
+    return {
+      kind: 'fault',
+      fault: { message: `the pre-commit hook cannot run: ${cause.slice(0, 300)}`, at: Date.now() },
+    } as const;
+  const task = ownerOf(order.key);
+  ctx.warn(
+    `hooks ${task}`,
+    `The pre-commit hook refused ${task}, and refuses its base in the same way, so that did not count.`,
+  );
+  return undefined;
+}
+
+function refusalOfMessages(ran: Rehearsed, offered: string[], task: Task) {
+  const remedy =
+    task.run === undefined ? 'Give a "subject" that it accepts.' : 'Give the task a "title" that it accepts.';
+  const subjects = [...new Set(offered.map((message) => JSON.stringify(message.split('\n', 1)[0])))].join(' and ');
+  const evidence = `${ran.evidence}\n\nIt was offered ${subjects}. ${remedy}`.trim();
+  return refusal({ ...ran, evidence }, 'the commit-msg hook refused the message');
 }
 
 /** Runs `pre-commit` and `commit-msg` on a task's work, and commits it as they leave it. */
@@ -94,54 +102,35 @@ export async function runHooks(ctx: RepoContext, order: Order): Promise<OutputOf
   const { key, workspace, work, wording, edits } = order;
   const { git, plan } = ctx;
   const task = ctx.task(ownerOf(key));
-  const offered = messagesFor(task, wording, edits);
   const [hooks, change] = await Promise.all([findHooks(ctx, work.base), readChange(git, work)]);
   if (!hooks) return { kind: 'passed', work, message: ctx.wordsOf(task.id).message ?? titleOf(task) };
 
+  /** After a crash the workspace may hold something else, so each commit is made only once. */
+  const variant = async (step: number, replacements: () => Promise<Replacement[]>) =>
+    (await workAt(git, workRef(ctx, `${key}.${step}`))) ??
+    variantOf(ctx, `${key}.${step}`, work, work.tree, await replacements());
   const restored = await hooksAsOnBase(ctx, hooks, work, change);
-  const earlier = await workAt(git, workRef(ctx, `${key}.1`));
-  const seen = earlier ?? (restored.length > 0 ? await variantOf(ctx, `${key}.1`, work, work.tree, restored) : work);
+  const seen = restored.length > 0 ? await variant(1, async () => restored) : work;
+  const offered = maskAll(messagesFor(task, wording, edits), await secretsOf(ctx));
   const messages = [
     offered.map((message) => withTrailer(message, `Ashore-Task: ${task.id}\nAshore-Run: ${plan.name}`)),
   ];
   const rehearsal = { key, workspace, work: seen, parent: work.base, messages };
   let ran = await rehearse(ctx, hooks, { ...rehearsal, part: 'hooks' });
   if (ran.kind !== 'ran') return ran;
-  const refusal = ({ evidence, log }: Rehearsed, title: string) =>
-    ({ kind: 'failed', failure: { title, evidence, log } }) as const;
 
-  const rewrites = ran.passedPreCommit ? await rewritesIn(ctx, workspace, seen) : [];
+  const isRestored = isWithin(restored.map(({ path }) => path));
+  const { tree } = await variant(2, async () =>
+    (await rewritesIn(ctx, workspace, seen)).filter(({ path }) => !isRestored(path)),
+  );
   if (!ran.passedPreCommit) {
-    const isShared = await isSharedByBase(ctx, hooks, order, change, ran);
-    if (typeof isShared === 'object') return isShared;
-    if (!isShared)
-      return refusal(ran, `the pre-commit hook ${ran.ending}${ran.ending === 'refused' ? ' the commit' : ''}`);
-    ctx.warn(
-      `hooks ${task.id}`,
-      `The pre-commit hook refused ${task.id}, and refuses its base in the same way, so that did not count.`,
-    );
+    const blame = await blameFor(ctx, hooks, order, change, ran);
+    if (blame) return blame;
     ran = await rehearse(ctx, hooks, { ...rehearsal, part: 'hooksmessage', skipsPreCommit: true });
     if (ran.kind !== 'ran') return ran;
   }
-
-  const accepted = ran.accepted.get(0);
-  if (!accepted) {
-    const remedy =
-      task.run === undefined ? 'Give a "subject" that it accepts.' : 'Give the task a "title" that it accepts.';
-    const subjects = [...new Set(offered.map((message) => JSON.stringify(message.split('\n', 1)[0])))].join(' and ');
-    const evidence = `${ran.evidence}\n\nIt was offered ${subjects}. ${remedy}`.trim();
-    return refusal({ ...ran, evidence }, 'the commit-msg hook refused the message');
-  }
-  const isRestored = isWithin(restored.map(({ path }) => path));
-  const tree = await treeWith(
-    git,
-    work.tree,
-    rewrites.filter(({ path }) => !isRestored(path)),
-  );
-  const message =
-    accepted.message
-      .replace(/^Ashore-\w+ *:.*\n?/gim, '')
-      .replaceAll('\0', '')
-      .trim() || titleOf(task);
+  const accepted = ran.accepted.get(0)?.message.replace(/^Ashore-\w+ *:.*\n?|\0/gim, '');
+  if (accepted === undefined) return refusalOfMessages(ran, offered, task);
+  const message = accepted.trim() || titleOf(task);
   return { kind: 'passed', work: await commitTree(ctx, key, tree, work, message), message };
 }

@@ -15,8 +15,7 @@ export function tailOf(path: string, bytes: number): string {
     .trim();
 }
 
-export const looksLikeCause =
-  /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;
+const looksLikeCause = /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;
 
 /** Returns the end of the output, preceded by earlier lines that look like the cause. */
 function usefulPart(output: string, errors: string, length: number): string {

@@ -44,7 +44,12 @@ async function lint(file: string, text: string): Promise<Key[]> {
       sharedOptions: {},
       createTranslator: () => (messageId, data) => ({ message: '', messageId: String(messageId), data }),
       ignore() {},
-      report: ({ range: [index, end] }) => void found.push({ name, value: text.slice(index, end), index }),
+      report({ message, range: [index, end] }) {
+        // Some rules' ranges start at the setting's name, and have only the length of its value.
+        const quoted = Object.values(Object(message.data)).filter((each) => typeof each === 'string');
+        const value = quoted.find((each) => each.length >= end - index && text.includes(each, index));
+        found.push({ name, value: value ?? text.slice(index, end), index });
+      },
     };
     await rule.create(context, {}).file?.(sourceOf(file, text));
   }
@@ -59,3 +64,11 @@ export async function findKeys(file: string, text: string): Promise<Key[]> {
     .map(({ 0: value, index }) => ({ name: value.startsWith('AIza') ? 'google' : 'stripe', value, index }));
   return [...(await lint(file, text)), ...others].filter(({ value }) => value.trim() !== '' && !isMadeUp(value));
 }
+
+/** The keys in a text, line by line, as values to mask. */
+export const keysToMask = async (text: string): Promise<Secret[]> =>
+  (await findKeys('text', text)).flatMap(({ name, value }) =>
+    value
+      .split(/\r?\n|\\n/)
+      .flatMap((line) => (line.trim().length >= 12 && !line.includes('-----') ? { name, value: line.trim() } : [])),
+  );

@@ -12,18 +12,14 @@ const mostFiles = 200;
 /** Each costs a search of all output. */
 const mostSecrets = 500;
 
-/** A random value in one of these is taken for a secret. In source code or data it would be a hash. */
-const holdsSettings =
-  /(^|\/)([^/]*\.)?env(rc)?(\.[^/]*)?$|(^|\/)\.?[^/.]+$|\.(json|ya?ml|toml|ini|cfg|conf|properties|pem|key|tfvars|vars|txt|py|php)$/;
-const isPackage = /(^|\/)(node_modules|vendor|\.?venv|target|dist|build|\.cache)\/|lock\.\w+$/;
+const holdsNoSettings =
+  /(^|\/)(node_modules|vendor|\.?venv|target|dist|build|\.cache)\/|lock\.\w+$|\.(example|sample|template|dist|md|csv|tsv|log|html|css|svg|map|png|jpe?g|gif|woff2?|db|sqlite3?)$/;
 
 /** The untracked files that jobs are given, and the checkout's own `.env` files, which any job can read. */
 async function privateFiles(ctx: RepoContext): Promise<string[]> {
   const own = namesIn(ctx.git.repository.root).filter((name) => /^\.env(rc)?(\.|$)/.test(name));
-  const given = [...(await copiesOf(ctx)), ...ctx.plan.link].filter((path) => holdsSettings.test(path));
-  return [...new Set([...own, ...given])]
-    .filter((path) => !isPackage.test(path) && !/\.(example|sample|template|dist)$/.test(path))
-    .slice(0, mostFiles);
+  const all = new Set([...own, ...(await copiesOf(ctx)), ...ctx.plan.link]);
+  return [...all].filter((path) => !holdsNoSettings.test(path)).slice(0, mostFiles);
 }
 
 /** Those of the secrets that no file of this commit holds. What is committed already is no secret. */

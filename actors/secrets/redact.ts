@@ -21,7 +21,8 @@ export async function redact(ctx: RepoContext, key: string, work: Work): Promise
     const text = parts
       .filter(({ part }) => part.length >= 6)
       .reduce((rest, { name, part }) => rest.replaceAll(part, () => maskOf(name)), texts.get(path) ?? '');
-    return { path, entry: { mode: after.mode, text } };
+    // A secret in UTF-16 cannot be replaced in place.
+    return { path, entry: { mode: after.mode, text: text.includes('\0') ? maskOf('file') : text } };
   });
   return commitTree(ctx, key, await treeWith(ctx.git, work.tree, entries), work);
 }

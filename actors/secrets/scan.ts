@@ -1,6 +1,7 @@
 import type { Work } from '../../machines/values.js';
 import type { Objection } from '../checks/change.js';
 import type { AddedLine } from '../checks/read-change.js';
+import { readBlobs } from '../git/commits.js';
 import { digest } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { findKeys } from './keys.js';
@@ -12,10 +13,11 @@ export type Leak = Secret & { file: string; line: number; what: string };
 
 /** In characters. A large file is searched in pieces. */
 const piece = 1 << 20;
+const largestBinary = 5 * 1024 * 1024;
 const mostLeaks = 200;
 
 /** Collects the secrets in a change's added lines, which `take` must be given file by file. */
-export async function leakFinder(ctx: RepoContext, { base }: Work) {
+export async function leakFinder(ctx: RepoContext, { base, commit }: Work) {
   const secrets = await secretsOf(ctx);
   const leaks: Leak[] = [];
   let lines: AddedLine[] = [];
@@ -39,11 +41,26 @@ export async function leakFinder(ctx: RepoContext, { base }: Work) {
     if (masked) leaks.push({ name: '', value: masked.text, file, line: masked.line, what: 'a masked secret' });
   }
 
+  /** Without its zero bytes, UTF-16 reads as UTF-8 does. */
+  async function textOfBinary(file: string): Promise<string> {
+    const [size] = await ctx.git.fields([
+      'ls-tree',
+      '-z',
+      '--format=%(objectsize)',
+      commit,
+      '--',
+      `:(literal)${file.replace(/^\//, '')}`,
+    ]);
+    const blobs = await readBlobs(ctx.git, Number(size) <= largestBinary ? [file] : [], () => `${commit}:${file}`);
+    return blobs.get(file)?.toString().replaceAll('\0', '') ?? '';
+  }
+
   return {
     async take(added: AddedLine): Promise<void> {
       if (lines[0]?.file !== added.file || size > piece) await search();
-      lines.push(added);
-      size += added.text.length;
+      const text = added.isBinary ? await textOfBinary(added.file) : added.text;
+      lines.push({ ...added, text });
+      size += text.length;
     },
     async found(): Promise<Leak[]> {
       await search();

@@ -7,7 +7,11 @@ import { fine, type Observation, warning } from './observation.js';
 
 const installers = { 'lefthook.yml': 'lefthook install', '.pre-commit-config.yaml': 'pre-commit install' };
 
-export async function observeHooks(ctx: RepoContext, key: string, workspace: string, base: Work): Promise<Observation> {
+export async function observeHooks(
+  ctx: RepoContext,
+  place: { run: string; key: string; workspace: string; base: Work },
+): Promise<Observation> {
+  const { base } = place;
   if (ctx.plan.hooks === false) return fine('hooks', 'The plan turns commit hooks off.');
   const hooks = await findHooks(ctx, base.commit);
   if (!hooks) {
@@ -25,7 +29,7 @@ export async function observeHooks(ctx: RepoContext, key: string, workspace: str
       : fine('hooks', 'There are no commit hooks.');
   }
   const tasks = untriedIn(ctx.plan.tasks, undefined);
-  return (await tryHooks(ctx, hooks, { key, workspace, base, tasks, last: undefined }))
+  return (await tryHooks(ctx, hooks, { ...place, tasks, last: undefined }))
     ? fine('hooks', `The commit hooks in ${hooks.folder} pass on the base.`)
     : warning('hooks', 'The commit hooks could not be tried.', 'Try again: ashore doctor');
 }

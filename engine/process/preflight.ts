@@ -36,9 +36,14 @@ export async function requireAgents(plan: Plan, location: RunLocation): Promise<
       'Set "agent" at the top of the plan, or on each task. For one call: ashore run --agent claude',
     );
   }
-  await requireChecks(plan, location);
-  if (isOnCluster(location)) requirePortable(plan, location);
-  else await requireStartable(plan, agentsOf(plan, plan.tasks));
+  const startable = async () =>
+    isOnCluster(location) ? requirePortable(plan, location) : requireStartable(plan, agentsOf(plan, plan.tasks));
+  const results = await Promise.allSettled([requireChecks(plan, location), startable()]);
+  const [first, second] = results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : []));
+  // A newcomer often meets both, and should not have to run twice to hear of them.
+  if (first instanceof Refusal && second instanceof Refusal)
+    throw new Refusal(second.kind, `${first.message}\n${second.message}`, `${second.remedy}\n${first.remedy}`);
+  if (first) throw first;
 }
 
 /** The plan, if it and the repository are fit to run. It creates nothing. */

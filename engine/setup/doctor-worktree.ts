@@ -45,7 +45,15 @@ export async function examineWorktree(scratch: ScratchWorktree, start: Work, ahe
   if (!existsSync(path)) return;
   await examine('files', () => observeUncommitted(scratch.ctx, path, start.commit));
   await examine('disk', () => observeDisk(plan, path));
-  if (isReady) await examine('hooks', () => observeHooks(scratch.ctx, scratch.nextKey(), scratch.workspace, start));
+  if (isReady)
+    await examine('hooks', () =>
+      observeHooks(scratch.ctx, {
+        run: scratch.run,
+        key: scratch.nextKey(),
+        workspace: scratch.workspace,
+        base: start,
+      }),
+    );
 }
 
 const mostTasksTried = 50;

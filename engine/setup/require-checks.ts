@@ -1,5 +1,6 @@
 import { hasHiddenChecks, requireHiddenFolders } from '../../actors/checks/hidden.js';
 import { at } from '../../actors/repo-contexts.js';
+import { probe } from '../../actors/sandbox/probe.js';
 import { standingOf } from '../../machines/tags.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
@@ -14,6 +15,12 @@ import { readStored } from '../observe/stored-run.js';
 export async function requireChecks(plan: Plan, location: RunLocation): Promise<void> {
   for (const part of await partsOf(location, plan))
     if (hasHiddenChecks(part.plan)) await at(readOnlyContext(part.location, part.plan), requireHiddenFolders);
+
+  const sandbox = hasHiddenChecks(plan) && plan.sandbox !== 'off' && (await probe('open'));
+  if (sandbox && 'cause' in sandbox) {
+    const remedy = `${sandbox.remedy}\nOr let agents read them: put "sandbox: off" in the plan.`;
+    throw new Refusal('environment', `Only a sandbox can hide "hidden" checks, and ${sandbox.cause}.`, remedy);
+  }
 
   const all = uncheckedByAccident(plan);
   const stored = all.length > 0 ? readStored(location).view.tasks : undefined;

@@ -25,6 +25,8 @@ const halt: Halt = { kind: 'stop', by: 'ashore', why: 'the throwaway worktree is
 /** A worktree and its jobs, which belong to no run and leave no ref. */
 export class ScratchWorktree {
   readonly ctx: RepoContext;
+  /** The name of the run that it stands in for. */
+  readonly run: string;
   readonly workspace = 'check-1';
   /** What a run would have warned of. */
   readonly warnings = new Map<string, string>();
@@ -33,6 +35,7 @@ export class ScratchWorktree {
   constructor(location: RunLocation, plan: Plan, name: string) {
     // No run can have this name, so no engine mistakes these folders or processes for its own.
     const ctx = readOnlyContext(location, { ...plan, name, branch: branchOf(plan) });
+    this.run = plan.name;
     this.ctx = {
       ...ctx,
       runFolder: ctx.worktrees,

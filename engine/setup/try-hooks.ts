@@ -33,7 +33,14 @@ export async function requireHooksPass(location: RunLocation, plan: Plan, signal
     if (last && tasks.length === 0) continue;
     const trial = await at(ctx, () =>
       withScratchWorktree(part.location, part.plan, signal, (scratch) =>
-        tryHooks(scratch.ctx, hooks, { key: scratch.nextKey(), workspace: scratch.workspace, base, tasks, last }),
+        tryHooks(scratch.ctx, hooks, {
+          run: plan.name,
+          key: scratch.nextKey(),
+          workspace: scratch.workspace,
+          base,
+          tasks,
+          last,
+        }),
       ),
     );
     if (trial) stores.push(() => replaceJson(trialFile(ctx), trial));

@@ -60,13 +60,7 @@ test("a secret in an agent's work never reaches the remote, and the gates that r
     banana: 'verify-failed',
     honest: 'landed',
   });
-  const objects = await repo.git(
-    '-C',
-    await repo.git('remote', 'get-url', 'origin'),
-    'cat-file',
-    '--batch-all-objects',
-    '--batch',
-  );
+  const objects = await repo.git('-C', cluster.remote, 'cat-file', '--batch-all-objects', '--batch');
   expect(objects).toContain('token: [masked SHOP_TOKEN]');
   expect(objects).not.toContain('tr0ub4dor');
 });

@@ -85,8 +85,14 @@ async function withNewFilesKept(git: Git, base: string, edits: Edit[], files: Ch
   return edits.map((edit) => (edit.status === 'added' && stays(edit) ? { ...edit, undo: undefined } : edit));
 }
 
-/** Finds the change's edits to what these commands are made of, and to any test, runner setting or CI workflow. */
-export async function findEdits(git: Git, work: Work, change: Change, roots: Source[]): Promise<Edit[]> {
+/** Finds the change's edits to what these commands are made of, to these files of hooks, and to any test, runner setting or CI workflow. */
+export async function findEdits(
+  git: Git,
+  work: Work,
+  change: Change,
+  roots: Source[],
+  hooks: string[] = [],
+): Promise<Edit[]> {
   const files = change.files.filter(
     ({ path, before, after }) => !isThirdParty(path) && (after ?? before)?.mode !== '160000',
   );
@@ -95,6 +101,7 @@ export async function findEdits(git: Git, work: Work, change: Change, roots: Sou
   const partOf = (path: string) => sharedFileAt(path, reach.packageScripts);
 
   function kindOf({ path, status }: ChangedFile): Kind | undefined {
+    if (hooks.includes(path)) return 'setting';
     if (isFixture(path)) return 'test';
     // A module of its own takes a folder's tests out of `go test ./...`.
     if (status === 'added' && path.endsWith('/go.mod')) return 'setting';

@@ -3,8 +3,7 @@ import { type Finding, findingOf } from '../../../machines/finding.js';
 import type { Work } from '../../../machines/values.js';
 import { checksIn, type Task } from '../../../plan/plan.js';
 import { listed } from '../../../plan/warnings.js';
-import { keepCommit, writeCommit } from '../../git/commits.js';
-import { type Replacement, treeWith } from '../../git/trees.js';
+import { variantOf } from '../../git/commits.js';
 import { digest } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
 import { type Change, readBothSides } from '../change.js';
@@ -35,14 +34,6 @@ function extentOf(edits: Read[]): string {
     return [path, changed.length > 0 ? changed : [before, after]];
   });
   return digest(differences);
-}
-
-/** A commit of the work's base with this tree, for checks to run on. It never lands. */
-export async function variantOf(ctx: RepoContext, key: string, work: Work, from: string, replacements: Replacement[]) {
-  const tree = await treeWith(ctx.git, from, replacements);
-  const commit = await writeCommit(ctx, tree, [work.base], "A variant of a task's work, for its checks\n");
-  await keepCommit(ctx, key, commit, [work.base]);
-  return { commit, tree, base: work.base, baseTree: work.baseTree };
 }
 
 /** The work with its checks as they are on the base. Null if it has left them alone. */

@@ -6,7 +6,10 @@ const mostOfOthers = 100;
 const ofTasks = new WeakMap<Plan, Check[]>();
 
 /** npm runs these during `setup`, where they could replace the runner. */
-const installScripts = 'npm run install prepare';
+export const installScriptsOf = ({ setup }: Plan): Source[] =>
+  setup.some((command) => /\b(p?npm|yarn|bun)\b/.test(command))
+    ? [{ text: 'npm run install prepare', folders: ['.'] }]
+    : [];
 
 /** The commands whose making matters to a task. Other tasks' checks count, so that it cannot loosen them either. */
 export function rootsFor(plan: Plan, task: Task, changed: string[]): Source[] {
@@ -17,6 +20,5 @@ export function rootsFor(plan: Plan, task: Task, changed: string[]): Source[] {
   const sources = [...checksIn(plan), ...checksIn(task), ...others.slice(0, 2 * mostOfOthers)].map(
     ({ run, exit, contains }) => ({ text: run, folders: ['.'], isRead: exit !== 0 || contains.length > 0 }),
   );
-  const installs = sources.length > 0 && plan.setup.some((command) => /\b(p?npm|yarn|bun)\b/.test(command));
-  return installs ? [...sources, { text: installScripts, folders: ['.'] }] : sources;
+  return sources.length > 0 ? [...sources, ...installScriptsOf(plan)] : [];
 }

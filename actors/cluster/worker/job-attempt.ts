@@ -5,14 +5,12 @@ import type { Halt } from '../../../machines/values.js';
 import { activityIn } from '../../agents/job-activity.js';
 import { hasBillingKey, launchOf } from '../../agents/launch.js';
 import { adapters } from '../../agents/programs/index.js';
-import { replaceFile, statIfThere } from '../../files.js';
+import { statIfThere } from '../../files.js';
 import { updateRefs, workRef } from '../../git/commits.js';
 import type { JobEnd } from '../../jobs/folder.js';
 import { type Host, jobEnd, jobFiles } from '../../jobs/folder.js';
 import { type JobLog, jobsOf } from '../../jobs/logs.js';
 import type { RepoContext } from '../../repo-context.js';
-import { secretsOf } from '../../secrets/known.js';
-import { mask } from '../../secrets/mask.js';
 import { redact } from '../../secrets/redact.js';
 import { checkOut } from '../../workspaces/checkout.js';
 import { capture } from '../../workspaces/commit/capture.js';
@@ -159,8 +157,6 @@ export class JobAttempt {
       return { end: { ...end, host, how: 'fault', detail: captured.fault.message }, commit: work.commit };
     const { commit } = await redact(ctx, key, captured.work);
     await updateRefs(ctx.git, [`delete ${workRef(ctx, key)}`]);
-    const { result } = jobFiles(this.#folder);
-    if (statIfThere(result)?.isFile()) replaceFile(result, mask(readFileSync(result, 'utf8'), await secretsOf(ctx)));
     return { end: { ...end, host: { ...host, nested: captured.nested } }, commit };
   }
 

@@ -2,7 +2,8 @@ import { existsSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Work } from '../../../machines/values.js';
 import type { Task } from '../../../plan/plan.js';
-import { findToolFolders, isNamedBy, mayBeCoreDump } from '../../checks/debris.js';
+import { findToolFolders, isCacheFile, isNamedBy, mayBeCoreDump } from '../../checks/debris.js';
+import { isFixture } from '../../checks/edits/kinds.js';
 import { lstatIfThere, readBytes, statIfThere } from '../../files.js';
 import { asFields, type GitOptions } from '../../git/git.js';
 import { isWithin } from '../../globs.js';
@@ -55,13 +56,11 @@ async function unstageDebris(staging: Staging, task: Task, changes: Staged[]): P
   const paths = added.map(({ path }) => path);
   const found = await findToolFolders(ctx.git, task, start.base, paths);
   const folders = found.flatMap(({ folder, mayBeMeant }) => (mayBeMeant ? [] : `${folder}/`));
-  const isDump = ({ path, mode }: Staged) =>
-    mode === '100644' &&
-    mayBeCoreDump(path) &&
-    !/(^|\/)(_*fixtures?_*|testdata)\//.test(path) &&
-    !isNamedBy(task, path) &&
-    readBytes(join(worktree.path, path), 0, 8000).bytes.includes(0);
-  const debris = [...folders, ...added.filter(isDump).map(({ path }) => path)];
+  const isDump = (path: string) =>
+    mayBeCoreDump(path) && readBytes(join(worktree.path, path), 0, 8000).bytes.includes(0);
+  const isLitter = ({ path, mode }: Staged) =>
+    mode === '100644' && (isCacheFile(path) || isDump(path)) && !isFixture(path) && !isNamedBy(task, path);
+  const debris = [...folders, ...added.filter(isLitter).map(({ path }) => path)];
   await unstage(staging, paths.filter(isWithin(debris)));
   return debris;
 }

@@ -1,5 +1,6 @@
 import type { JobEnd } from '../../jobs/folder.js';
 import type { RepoContext } from '../../repo-context.js';
+import { scrub } from '../../secrets/scrub.js';
 import { trust } from '../git/jobs-git.js';
 import { usersSettings } from '../git/settings.js';
 import { treeOf } from '../git/tree.js';
@@ -14,6 +15,6 @@ export async function runExecutor(ctx: RepoContext, job: Unplaced, placement: Pl
     trust(treeOf(ctx, placement.worktree), await usersSettings(ctx.git));
   const isSuccess = ({ how, exit }: JobEnd) => how === 'exited' && exit === 0;
   return withServices(ctx, { key: job.key, placement, isSuccess }, async () =>
-    ctx.jobs.run(await place(ctx, job, placement)),
+    scrub(ctx, job.key, await ctx.jobs.run(await place(ctx, job, placement))),
   );
 }

@@ -145,7 +145,11 @@ export function afterCommitting(context: TaskContext, { work, nested, leftOut }:
   const isReworded =
     context.findings.some(({ source }) => source === 'hook') &&
     JSON.stringify(account) !== JSON.stringify(context.account);
-  const isUnjudged = context.isUnjudged || changed || isNews || isReworded || !isAgent(context);
+  // A file that one side deleted has no markers, so leaving it as it is settles its conflict.
+  const keepsFile = context.findings.some(
+    ({ source, evidence }) => source === 'conflict' && /\(\w+\/delete\)/.test(evidence),
+  );
+  const isUnjudged = context.isUnjudged || changed || isNews || isReworded || keepsFile || !isAgent(context);
   const isComplete = execution.outcome.kind === 'finished' && isUnjudged;
   return {
     work,
@@ -219,7 +223,7 @@ export function afterFailedExecution(context: TaskContext): Update {
 export const emptyFinding = (context: TaskContext) =>
   findingOf('empty', present(context.work).commit, {
     title: isByHand(context) ? 'it was submitted with no change' : 'the executor reported success and changed nothing',
-    evidence: context.execution?.summary,
+    evidence: context.leftOut ? `Left out as debris: ${context.leftOut.join(', ')}` : context.execution?.summary,
   });
 
 export function afterHooks(context: TaskContext, result: OutputOf<'runHooks'>): Update {

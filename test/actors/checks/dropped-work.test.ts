@@ -26,12 +26,28 @@ test.each([
   ['a rename and a new value', 'timeout = 10', 'limit = 10', 'timeout = 20', 'limit = 20', []],
   ['an operator that is lost', 'x = a + b', 'x = a - b', 'x = a + c', 'x = a + c', ['the branch']],
   ['a side that only reformats', 'f(a,b)', 'f(a, b)', 'f(a,c)', 'f(a,c)', []],
+  [
+    'a name that is part of another',
+    '',
+    '"react": "^18",',
+    '"react-dom": "^18",',
+    '"react-dom": "^18",',
+    ['the branch'],
+  ],
   ['both sides', '', 'apples', 'pears', '', ['the branch', 'this task']],
 ])('%s', (_, ancestor, landed, own, resolved, dropped) => {
   for (const ending of ['\n', '\r\n']) {
-    const texts = [marked(landed, own), `top\n${ancestor}\nend\n`, `top\n${resolved}\nend\n`];
+    const texts = [marked(landed, own), `top\n${ancestor}\nend\n`, `top\n${landed}\nend\n`, `top\n${resolved}\nend\n`];
     expect(droppedFrom(...texts.map((text) => text.replaceAll('\n', ending))).map(({ whose }) => whose)).toEqual(
       dropped,
     );
   }
+});
+
+test("the branch's lines that merged cleanly count too", () => {
+  const [ancestor, landed] = ['top\nend\n', 'function cart() {}\ntop\nv = 2\nend\n'];
+  const conflicted = `function cart() {}\n${marked('v = 2', 'v = 2\npay()')}`;
+  const dropped = (resolved) => droppedFrom(conflicted, ancestor, landed, resolved);
+  expect(dropped('top\nv = 2\npay()\nend\n')).toEqual([{ whose: 'the branch', added: ['function cart() {}'] }]);
+  expect(dropped('const cart = () => {};\ntop\nv = 2\npay()\nend\n')).toEqual([]);
 });

@@ -48,3 +48,13 @@ test('where one side rightly overrides the other, why says so', async () => {
     /judge ruled that the task asks for this.*\n.*rightly overrides/,
   );
 });
+
+test('keeping a file that the other side deleted settles the conflict, and is questioned', async () => {
+  const repo = await repoWith({ 'README.md': readme });
+  const script = scripted({
+    first: [`${meets(2)}; rm README.md`],
+    second: [`${meets(2)}; ${awaitsLanding('first')}; ${writes(readme + usage)}`, 'true', pleads],
+  });
+  const run = await repo.run({ ...script, tasks });
+  expect(run.task('second').waiting.message).toContain('keeping a file that the branch has deleted');
+});

@@ -117,3 +117,27 @@ test("an agent's subject replaces a title that is refused, and ashore's reverts 
     'feat: mine',
   ]);
 });
+
+test.each(['scripts/tracked', 'untracked'])('a hook that links to %s runs as it is on the base', async (target) => {
+  const repo = await repoWith({ '.gitignore': 'untracked\n' });
+  repo.write({ [target]: `#!/bin/sh\n${forbidsInLines}\n` });
+  await repo.sh(
+    `chmod +x ${target}; git add .; git commit -q --allow-empty -m Hook; ln -s ../../${target} .git/hooks/pre-commit`,
+  );
+  const run = await repo.run({ tasks: [{ id: 'a', run: `echo banana > a; echo '#!/bin/sh' > ${target}` }] });
+  expect(run.task('a').reason.evidence).toContain('No fruit, please');
+});
+
+test('a hook that lacks its program refuses the run, even if it needs that only for staged files', async () => {
+  const repo = await repoWithHooks({ 'pre-commit': 'git diff --cached --quiet || .venv/bin/lint' }, { 'a.py': '' });
+  expect((await repo.run({ tasks: [touches('a')] })).stderr).toMatch(/fails on the base.*lint: not found/s);
+});
+
+test('prepare-commit-msg may add what commit-msg asks for', async () => {
+  const repo = await repoWithHooks({
+    'prepare-commit-msg': 'echo "Signed-off-by: Test" >> "$1"',
+    'commit-msg': 'grep -q ^Signed-off-by "$1"',
+  });
+  await repo.run({ tasks: [touches('a')] });
+  expect(await messageOf(repo)).toBe('a\n\nSigned-off-by: Test\nAshore-Task: a\nAshore-Run: work\n');
+});

@@ -135,7 +135,7 @@ test("a program's refreshed login and conversations reach the real home, and its
     until grep -q 3 .credentials.json; do sleep 0.05; done; cd "$OLDPWD"
     echo $ANTHROPIC_API_KEY/$AWS_SECRET_ACCESS_KEY/$OPENAI_API_KEY/$(ls ~/.aws) > a; ${succeeds()}`;
   installClaude(repo, script);
-  repo.defaults = { sandbox: { write: shared }, env: { SCRATCH: shared } };
+  repo.defaults = { sandbox: { write: shared }, env: { SCRATCH: shared }, verify: 'none' };
   Object.assign(repo.env, { CLAUDE_CODE_USE_BEDROCK: '1', AWS_SECRET_ACCESS_KEY: 'aws', OPENAI_API_KEY: 'openai' });
   repo.plan({ agent: 'claude', tasks: [asks('a')] });
   const engine = repo.start();

@@ -4,7 +4,7 @@ import { expect, test } from '@jest/globals';
 import { repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 import { filesBelow, worktreesOf } from './fixtures.js';
 
-test('staged, unstaged and untracked changes, the stash, HEAD and the settings are as before, and no hook ran', async () => {
+test('staged, unstaged and untracked changes, the stash, HEAD and the settings are as before, and only two hooks ran', async () => {
   const repo = await repoWith({ staged: '1\n', unstaged: '1\n', stashed: '1\n' });
   repo.plan({ verify: 'test ! -e untracked', tasks: [{ id: 'edit', run: 'echo task >> unstaged' }, touches('b')] });
   await repo.sh(`git switch -qc topic; echo 2 > stashed; git stash -q
@@ -20,9 +20,9 @@ test('staged, unstaged and untracked changes, the stash, HEAD and the settings a
   expect(theirs()).toEqual(before);
   expect(await repo.git('show', 'ashore/work:unstaged')).toBe('1\ntask');
   expect(await worktreesOf(repo)).toEqual([]);
-  expect(repo.tally('hook')).toEqual([]);
+  expect([...new Set(repo.tally('hook'))]).toEqual(['pre-commit', 'commit-msg']);
   await repo.commit({ mine: '' });
-  expect(repo.tally('hook')).toContain('pre-commit');
+  expect(repo.tally('hook')).toContain('post-commit');
 });
 
 test('a landing waits while the integration branch is checked out, and says where', async () => {
