@@ -174,5 +174,7 @@ test("a task's pull request lists its edits to the checks, and masks a secret in
     deliver: 'pr',
     tasks: [asks('product', { prompt: 'Multiply.\nThe token is tr0ub4dor-and-3.' })],
   });
-  expect(origin.pull('Multiply.').body).toMatch(/masked SHOP_TOKEN.*Edits to the checks.*sum.test.js.*Allowed by judge/s);
+  expect(origin.pull('Multiply.').body).toMatch(
+    /masked SHOP_TOKEN.*Edits to the checks.*sum.test.js.*Allowed by judge/s,
+  );
 });
