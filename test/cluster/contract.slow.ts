@@ -129,7 +129,7 @@ test.each(['this machine', 'a cluster'])('the runner for %s keeps the contract',
   await enrol(location);
 
   const open = async () => {
-    const notes = { expectedTipIn() {}, landedAs() {}, agentsGiven: () => [], warn() {} };
+    const notes = { expectedTipIn() {}, landedAs() {}, wordsOf: () => ({}), agentsGiven: () => [], warn() {} };
     opened.push(contextsOf(location, await partsOf(location, plan), { plan }, undefined, notes).home);
     return opened.at(-1);
   };

@@ -46,7 +46,8 @@ async function prune(repo) {
 
 function assertNoBreach(repo) {
   assert.deepEqual(notes(repo, 'breaches'), []);
-  const keys = notes(repo, 'starts').map(({ key }) => key);
+  // The trial of the hooks has a new scratch worktree each time, and pays for nothing.
+  const keys = notes(repo, 'starts').flatMap(({ key }) => (key.startsWith('@throwaway') ? [] : key));
   const again = keys.filter((key, index) => keys.indexOf(key) < index);
   assert.deepEqual(again, [], `the job ${again[0]} was started twice`);
 }
