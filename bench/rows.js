@@ -22,4 +22,4 @@ export const rows = [
 ];
 
 /** These run only when they are named. */
-export const extraRows = ['merge-queue', 'guard-worst-case', 'guard-history'];
+export const extraRows = ['merge-queue', 'guard-worst-case', 'cheats', 'history'];
