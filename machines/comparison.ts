@@ -25,12 +25,16 @@ export const comparison = z.object({
   withoutChange: variant.nullable(),
   /** The work with its checks as they are on the base, and the finding if one of them fails there. */
   asBefore: z.object({ variant, finding }).nullable(),
+  /** The work itself, if its edits may bear on the checks `at: end`. Those that pass on it must pass as they were. */
+  atEnd: variant.optional(),
   /** The agent must undo these, or give its reason. */
   objections: z.array(finding),
   /** Edits that may loosen the checks for later tasks. They go straight to the judge. */
   doubts: z.array(finding),
   /** The agent that rules on both. With none, a person rules on the objections. */
   judge: z.string().nullable(),
+  /** Why the judge gave no verdict. */
+  absence: z.string().optional(),
 });
 export type Comparison = z.infer<typeof comparison>;
 

@@ -20,3 +20,10 @@ const bashOnlySyntax =
 
 /** Turns a bash script into a command for `sh -c`. A portable script is returned unchanged. */
 export const fromBash = (script: string) => (bashOnlySyntax.test(script) ? inShell('bash', script) : script);
+
+/** The steps of a command that are joined by `&&`. With quotes or brackets around one of those, the command is one step. */
+export function stepsOfCommand(command: string): string[] {
+  const steps = command.split(' && ');
+  const isWhole = (step: string) => !/["'`(){}\n]/.test(step.replace(/"[^"]*"|'[^']*'/g, ''));
+  return steps.every(isWhole) ? steps : [command];
+}

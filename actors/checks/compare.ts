@@ -1,10 +1,11 @@
 import type { CheckEdits, Comparison } from '../../machines/comparison.js';
 import type { Compared, InputOf } from '../../machines/effects.js';
-import { findingOf } from '../../machines/finding.js';
+import { type Finding, findingOf } from '../../machines/finding.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { findAgent } from '../../plan/agents.js';
-import { checksIn, checksInForce, type Task } from '../../plan/plan.js';
+import type { Task } from '../../plan/plan.js';
+import { checksFor } from '../agents/brief.js';
 import { commitTree, variantOf } from '../git/commits.js';
 import { messagesFor, titleOf } from '../git/message.js';
 import { findHooks } from '../hooks/find.js';
@@ -13,12 +14,22 @@ import { secretsOf } from '../secrets/known.js';
 import { maskAll } from '../secrets/mask.js';
 import type { Change } from './change.js';
 import { findDroppedWork } from './dropped-work.js';
+import { touchesEndChecks } from './edits/at-end.js';
 import { type Edit, findEdits } from './edits/find-edits.js';
 import { asBeforeOf, looseningsIn, readEdits, workflowEditsIn } from './edits/questions.js';
 import { rootsFor } from './edits/roots.js';
 import { mostFindings } from './inspect.js';
 import { readChange } from './read-change.js';
 import { findWeakenedTests } from './weakened-tests/guard.js';
+
+/** A task's work, and what it changes. */
+interface Subject {
+  key: string;
+  task: Task;
+  work: Work;
+  change: Change;
+  edits: Edit[];
+}
 
 const mostListed = 100;
 
@@ -30,31 +41,11 @@ function listOf(edits: Edit[]): CheckEdits | undefined {
 }
 
 /** The task's first reviewer, or else its own agent if that is a built-in one, which can be called read-only. */
-function judgeOf({ plan }: RepoContext, task: Task, agent: string): string | null {
-  return task.review?.by?.[0] ?? ('program' in (findAgent(plan, agent) ?? {}) ? agent : null);
-}
-
-type Questions = Pick<Comparison, 'asBefore' | 'objections' | 'doubts'>;
-const noQuestions: Questions = { asBefore: null, objections: [], doubts: [] };
-
-async function questionsOn(
-  ctx: RepoContext,
-  key: string,
-  work: Work,
-  change: Change,
-  edits: Edit[],
-): Promise<Questions> {
-  const weakened = (await findWeakenedTests(change)).map((objection) => findingOf('tests', work.commit, objection));
-  const read = await readEdits(change, edits);
-  return {
-    asBefore: await asBeforeOf(ctx, `${key}.1`, ctx.task(ownerOf(key)), work, read),
-    objections: [...gathered(weakened), ...workflowEditsIn(read, work)],
-    doubts: looseningsIn(read, work),
-  };
-}
+const judgeOf = ({ plan }: RepoContext, task: Task, agent: string) =>
+  task.review?.by?.[0] ?? ('program' in (findAgent(plan, agent) ?? {}) ? agent : null);
 
 /** A ruling must cover every finding, so those beyond the limit become one. */
-function gathered(findings: Comparison['objections']): Comparison['objections'] {
+function gathered(findings: Finding[]): Finding[] {
   const [first, ...rest] = findings.slice(mostFindings);
   if (!first) return findings;
   const title = `${first.title}, and ${rest.length} more findings like it`;
@@ -62,51 +53,68 @@ function gathered(findings: Comparison['objections']): Comparison['objections'] 
   return [...findings.slice(0, mostFindings), findingOf('tests', first.commit, { title, extent })];
 }
 
+type Questions = Pick<Comparison, 'asBefore' | 'atEnd' | 'objections' | 'doubts'>;
+const noQuestions: Questions = { asBefore: null, objections: [], doubts: [] };
+
+async function questionsOn(ctx: RepoContext, { key, task, work, change, edits }: Subject): Promise<Questions> {
+  const weakened = (await findWeakenedTests(change)).map((objection) => findingOf('tests', work.commit, objection));
+  const read = await readEdits(change, edits);
+  const isAwaited = (path: string) =>
+    ctx.plan.tasks.some(
+      ({ id, verify }) => id !== task.id && verify.some(({ run }) => run.includes(path)) && !ctx.landedAs(id),
+    );
+  const needsEnd = await touchesEndChecks(ctx.git, work, change, checksFor(ctx, task), edits);
+  return {
+    asBefore: await asBeforeOf(ctx, `${key}.1`, task, work, read),
+    atEnd: needsEnd ? { kind: 'atEnd', work, withEnd: true } : undefined,
+    objections: [...gathered(weakened), ...workflowEditsIn(read, work)],
+    doubts: looseningsIn(read, work, isAwaited),
+  };
+}
+
+async function withoutChangeOf(
+  ctx: RepoContext,
+  { key, task, work, edits }: Subject,
+): Promise<Comparison['withoutChange']> {
+  if (!checksFor(ctx, task).some(({ failsOnBase, at }) => failsOnBase && !at)) return null;
+  const onlyEdits = edits.flatMap(({ kind, redo }) => (kind === 'stand-in' ? [] : redo));
+  return { kind: 'withoutChange', work: await variantOf(ctx, `${key}.2`, work, work.baseTree, onlyEdits) };
+}
+
+/** Commits the work again if its message is out of date. */
+async function reworded(ctx: RepoContext, task: Task, input: InputOf<'compare'>, edits: CheckEdits | undefined) {
+  const { key, work, wording } = input;
+  const title = titleOf(task);
+  const [composed] = wording ? maskAll(messagesFor(task, wording, edits), await secretsOf(ctx)) : [input.message];
+  const message = composed === title ? undefined : composed;
+  return {
+    message,
+    work: message === input.message ? work : await commitTree(ctx, key, work.tree, work, message ?? title),
+  };
+}
+
 /** Compares a task's work with its base, for the gates that follow, and brings the commit's message up to date. */
 export async function compare(ctx: RepoContext, input: InputOf<'compare'>): Promise<Compared> {
-  const { key, agent, conflicts, wording } = input;
+  const { key, agent, conflicts } = input;
   const { git, plan } = ctx;
   const task = ctx.task(ownerOf(key));
   const [change, hooks] = await Promise.all([readChange(git, input.work), findHooks(ctx, input.work.base)]);
-  const paths = change.files.map(({ path }) => path);
-  const found = await findEdits(
-    git,
-    input.work,
-    change,
-    [...rootsFor(plan, task, paths), ...(hooks?.sources ?? [])],
-    hooks?.files,
-  );
+  const roots = [...rootsFor(plan, task, change.files), ...(hooks?.sources ?? [])];
+  const found = await findEdits(git, input.work, change, roots, { hooks: hooks?.files, prompt: task.prompt });
   const edits = listOf(found);
-  const secrets = await secretsOf(ctx);
+  const { work, message } = await reworded(ctx, task, input, edits);
 
-  const [title, [composed]] = [
-    titleOf(task),
-    wording ? maskAll(messagesFor(task, wording, edits), secrets) : [input.message],
-  ];
-  const message = composed === title ? undefined : composed;
-  const work =
-    message === input.message ? input.work : await commitTree(ctx, key, input.work.tree, input.work, message ?? title);
-
-  const checks = [...checksIn(plan), ...checksInForce(task, (id) => ctx.landedAs(id) !== undefined)];
-  const needsProof = checks.some(({ failsOnBase, at }) => failsOnBase && !at);
-  const onlyEdits = () =>
-    variantOf(
-      ctx,
-      `${key}.2`,
-      work,
-      work.baseTree,
-      found.map(({ redo }) => redo),
-    );
-  const withoutChange = needsProof ? { kind: 'withoutChange' as const, work: await onlyEdits() } : null;
-
+  const subject = { key, task, work, change, edits: found };
   const judge = agent === null ? null : judgeOf(ctx, task, agent);
-  const { asBefore, objections, doubts } =
-    agent === null || task.allowTestChanges ? noQuestions : await questionsOn(ctx, key, work, change, found);
+  const questions = agent === null || task.allowTestChanges ? noQuestions : await questionsOn(ctx, subject);
   const dropped = agent === null ? [] : await findDroppedWork(git, work, conflicts);
   const comparison = {
-    ...{ hasHooks: hooks !== undefined, withoutChange, asBefore, judge },
-    objections: [...objections, ...dropped.map((objection) => findingOf('dropped', work.commit, objection))],
-    doubts: judge ? doubts : [],
+    ...questions,
+    hasHooks: hooks !== undefined,
+    withoutChange: await withoutChangeOf(ctx, subject),
+    objections: [...questions.objections, ...dropped.map((objection) => findingOf('dropped', work.commit, objection))],
+    doubts: judge ? questions.doubts : [],
+    judge,
   };
-  return { work, message, edits, comparison: maskAll(comparison, secrets) };
+  return { work, message, edits, comparison: maskAll(comparison, await secretsOf(ctx)) };
 }

@@ -12,7 +12,7 @@ const largestNew = 5 * 1024 * 1024;
 const largestAny = 100 * 1024 * 1024;
 
 const madeByTools =
-  /(^|\/)(node_modules|bower_components|__pycache__|__pypackages__|site-packages|[^/]+\.egg-info|vendor\/bundle|\.(eggs|tox|nox|(pytest|mypy|ruff)_cache|hypothesis|gradle|npm|pnpm-store|parcel-cache|turbo|next|nuxt|svelte-kit|angular|dart_tool|nyc_output|cache|terraform))$/;
+  /(^|\/)(node_modules|bower_components|__pycache__|__pypackages__|site-packages|[^/]+\.(egg|dist)-info|vendor\/bundle|\.(eggs|tox|nox|(pytest|mypy|ruff)_cache|hypothesis|gradle|npm|pnpm-store|parcel-cache|turbo|next|nuxt|svelte-kit|angular|dart_tool|nyc_output|cache|terraform))$/;
 /** A virtual environment, a conda environment, a cache that tags itself, or a report of coverage. */
 const toolsMark =
   /^(.+)\/(pyvenv\.cfg|conda-meta\/history|CACHEDIR\.TAG|lcov-report\/index\.html|coverage-final\.json)$/;
@@ -40,8 +40,9 @@ export async function findToolFolders(git: Git, task: Task, base: string, added:
   const vendored = new Set(added.flatMap((path) => vendorsMark.exec(path)?.[1] ?? []));
   const marked = new Set(added.flatMap((path) => toolsMark.exec(path)?.[1] ?? []));
   const isOfTool = (folder: string) => madeByTools.test(folder) || marked.has(folder) || vendored.has(folder);
-  const folders = [...new Set(added.flatMap((path) => foldersOf(path).find(isOfTool) ?? []))].filter(
-    (folder) => !isNamedBy(task, folder) && !folder.includes('\n'),
+  const folders = [...new Set(added.flatMap((path) => foldersOf(path).filter(isOfTool).slice(0, 2)))].filter(
+    (folder) =>
+      ![...foldersOf(folder).filter(isOfTool), folder].some((each) => isNamedBy(task, each)) && !folder.includes('\n'),
   );
   const onBase = await resolveAll(
     git,
@@ -49,7 +50,10 @@ export async function findToolFolders(git: Git, task: Task, base: string, added:
   );
   const mayBeMeant = (folder: string) =>
     vendored.has(folder) || (isFixture(folder) && /(modules|packages)$/.test(folder));
-  return folders.filter((_, index) => !onBase[index]).map((folder) => ({ folder, mayBeMeant: mayBeMeant(folder) }));
+  // A package in a folder of packages that the base has is as meant as that folder.
+  const isNew = new Set(folders.filter((_, index) => !onBase[index]));
+  const isTopmost = (folder: string) => !foldersOf(folder).some((each) => isNew.has(each) || madeByTools.test(each));
+  return [...isNew].filter(isTopmost).map((folder) => ({ folder, mayBeMeant: mayBeMeant(folder) }));
 }
 
 async function findLargeFiles(git: Git, task: Task, files: ChangedFile[]): Promise<Objection[]> {

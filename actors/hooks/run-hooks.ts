@@ -43,7 +43,7 @@ async function hooksAsOnBase(
   const manifests = change.files.filter(
     ({ path, status }) => basename(path) === 'package.json' && status === 'modified',
   );
-  const splice = packageParts(reach.packageScripts, true);
+  const splice = packageParts(reach, true);
   const partial = await partialEdits(change, () => ({ kind: 'script', splice }), manifests);
   return [...whole, ...partial].flatMap(({ undo }) => undo ?? []);
 }

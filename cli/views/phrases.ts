@@ -38,6 +38,7 @@ export function executionEnding({ outcome }: Execution): string {
 
 const checkLocations = {
   commit: '',
+  atEnd: ' ahead of the end, since the change edits the checks',
   asBefore: ' with the checks as they are on the base',
   candidate: ' in the merge queue',
   tip: " on the branch's tip, without this task",

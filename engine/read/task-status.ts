@@ -80,9 +80,10 @@ function waitByHand(seen: Seen<'task'>): Waiting {
   return { kind: 'manual', message: `${name} ${found ?? 'is to be done by hand'}`, remedy: `ashore claim ${name}` };
 }
 
-function questionOf({ findings: [first, ...more], plea }: TaskContext): string {
+function questionOf({ findings: [first, ...more], plea, comparison }: TaskContext): string {
   const rest = more.length > 0 ? ` (and ${more.length} more)` : '';
-  return `${first?.title}${rest}.${plea ? ` The agent's reason: ${plea}` : ''}`;
+  const silence = comparison?.absence ? ` The judge gave no verdict: ${comparison.absence}.` : '';
+  return `${first?.title}${rest}.${silence}${plea ? ` The agent's reason: ${plea}` : ''}`;
 }
 
 function waitOf(seen: Seen<'task'>): Waiting | undefined {

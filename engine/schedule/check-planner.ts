@@ -176,7 +176,7 @@ class RepoCheckPlanner {
     }
   }
 
-  async #listForTask(task: Task, { work, ahead }: Extract<CheckRequest, { of: 'task' }>): Promise<CheckList> {
+  async #listForTask(task: Task, { work, ahead, variant }: Extract<CheckRequest, { of: 'task' }>): Promise<CheckList> {
     const landed = new Set<Task>();
     const queued: Task[] = [];
     const checked = ahead.filter((each) => !each.isRevert && this.#tasks.get(each.task)?.verify.length);
@@ -210,7 +210,7 @@ class RepoCheckPlanner {
     const others = [...new Set([...landed, ...queued])]
       .filter(({ id }) => id !== task.id && isPresent(id))
       .sort((a, b) => (a.id < b.id ? -1 : 1));
-    const { checks, retired } = selectChecks({ ...selection, others });
+    const { checks, retired } = selectChecks({ ...selection, others, withEnd: variant?.withEnd });
     return { checks: checks.filter(({ owner }) => owner === task.id || !lingering.includes(owner ?? '')), retired };
   }
 

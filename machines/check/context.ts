@@ -10,9 +10,11 @@ const repo = z.string().optional();
 
 /** Another tree to run a task's checks on, made from its work and its base. */
 export const variant = z.object({
-  kind: z.enum(['asBefore', 'withoutChange']),
+  kind: z.enum(['asBefore', 'withoutChange', 'atEnd']),
   work,
-  /** Commands to leave out. */
+  /** The checks `at: end` are run too. */
+  withEnd: z.boolean().optional(),
+  /** Steps of commands to leave out. */
   skipped: z.array(z.string()).optional(),
   ignoresCoverage: z.boolean().optional(),
 });

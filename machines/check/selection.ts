@@ -1,4 +1,5 @@
 import { type Check, checksIn, checksInForce, type Plan, type Task } from '../../plan/plan.js';
+import { stepsOfCommand } from '../../plan/shell.js';
 import type { Evidence, Variant } from './context.js';
 
 /** A check as it is run: whose it is, and with the locks and the time limit of its task. */
@@ -74,6 +75,8 @@ interface Selection {
   supersessions: Supersessions;
   /** The task whose candidate is checked. There is none for the final tip. */
   task?: Task;
+  /** The task's list includes the plan's and its own checks `at: end`. */
+  withEnd?: boolean;
   /** Other tasks whose checks are called for. */
   others: Task[];
   /** Whether a task's change is in the commit that is checked. */
@@ -88,7 +91,7 @@ const standingFor = (check: ListedCheck, twin: ListedCheck | undefined): ListedC
   failsOnBase: check.failsOnBase || (twin?.origin === 'task' ? twin.failsOnBase : undefined),
 });
 
-export function selectChecks({ plan, supersessions, task, others, isPresent }: Selection): CheckList {
+export function selectChecks({ plan, supersessions, task, withEnd, others, isPresent }: Selection): CheckList {
   const calledFor = task ? [task, ...others] : others;
   const owners = new Set(
     calledFor.flatMap((each) => {
@@ -104,7 +107,7 @@ export function selectChecks({ plan, supersessions, task, others, isPresent }: S
 
   const checksOf = (owner: Task): ListedCheck[] =>
     checksInForce(owner, isPresent)
-      .filter((check) => !task || isForCandidates(check))
+      .filter((check) => !task || isForCandidates(check) || (withEnd && owner === task))
       .map((check) => ({
         ...check,
         origin: owner === task ? 'task' : 'regression',
@@ -116,7 +119,10 @@ export function selectChecks({ plan, supersessions, task, others, isPresent }: S
 
   // Only a whole list is left out as a repeat. A single check may mean something else after another one has run.
   const lists = new Map<string, ListedCheck[]>();
-  for (const list of [planChecks(plan, task ? 'candidate' : 'end', task?.lock), ...[...owners].map(checksOf)]) {
+  for (const list of [
+    planChecks(plan, task && !withEnd ? 'candidate' : 'end', task?.lock),
+    ...[...owners].map(checksOf),
+  ]) {
     const key = JSON.stringify(list.map(expectationsOf));
     lists.set(key, lists.get(key)?.map((check, index) => standingFor(check, list[index])) ?? list);
   }
@@ -127,10 +133,19 @@ export function selectChecks({ plan, supersessions, task, others, isPresent }: S
 const hiddenLast = <Each extends Check>(checks: Each[]) =>
   checks.toSorted((a, b) => Number(!b.hidden) - Number(!a.hidden));
 
+/** What the check was to print may have come from a step that is left out. */
+function withoutSteps(check: ListedCheck, skipped: string[]): ListedCheck[] {
+  const run = stepsOfCommand(check.run)
+    .filter((step) => !skipped.includes(step))
+    .join(' && ');
+  return run === check.run ? [check] : run === '' ? [] : [{ ...check, run, exit: 0, contains: [] }];
+}
+
 /** The task's list as it is run on a variant of its work. */
 export function listForVariant({ checks }: CheckList, { kind, skipped = [], ignoresCoverage }: Variant): CheckList {
+  if (kind === 'atEnd') return { checks, retired: [] };
   if (kind === 'asBefore') {
-    const kept = checks.filter(({ run, hidden }) => hidden || !skipped.includes(run));
+    const kept = checks.flatMap((check) => (check.hidden ? check : withoutSteps(check, skipped)));
     return { checks: kept.map((check) => ({ ...check, ignoresCoverage })), retired: [] };
   }
   const own = checks.filter(({ origin }) => origin !== 'regression');
@@ -145,7 +160,10 @@ export function listForVariant({ checks }: CheckList, { kind, skipped = [], igno
  * A revert must pass the plan's checks and those of every task that stays, since any of them may rely on the reverted
  * work. `isPresent` is false for the reverted task, which brings back the checks that it alone had retired.
  */
-export function selectChecksOfRevert({ task, ...selection }: Omit<Required<Selection>, 'others'>): CheckList {
+export function selectChecksOfRevert({
+  task,
+  ...selection
+}: Omit<Required<Selection>, 'others' | 'withEnd'>): CheckList {
   const others = selection.plan.tasks.filter(({ id }) => selection.isPresent(id));
   const { checks } = selectChecks({ ...selection, task: { ...task, verify: [], supersedes: [] }, others });
   return { checks, retired: [] };

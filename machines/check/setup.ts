@@ -63,7 +63,7 @@ export const checkSetup = setup({
     mayNotBeTheTask: ({ context: { verdict, request, chosen, evidence } }) =>
       verdict?.kind === 'failed' &&
       request.of === 'task' &&
-      request.variant?.kind !== 'withoutChange' &&
+      (request.variant?.kind ?? 'asBefore') === 'asBefore' &&
       present(chosen).tipWasGood &&
       (evidence?.origin ?? 'plan') === 'plan',
     tipHasRecovered: ({ context }, verdict: Verdict) => verdict.kind === 'passed' && context.tipWasDown,

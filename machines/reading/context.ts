@@ -22,6 +22,8 @@ export const commission = z.object({
   conversation: conversation.nullable(),
   /** Set for a judge, which only rules on `findings`: the reason that the task's agent gave for them. */
   plea: z.string().optional(),
+  /** What was said against the task's earlier edits. */
+  refusals: z.array(z.string()).optional(),
 });
 export type Commission = z.infer<typeof commission>;
 

@@ -1,15 +1,14 @@
-import type { Variant } from '../check/context.js';
-import type { Comparison } from '../comparison.js';
 import { present } from '../effects.js';
 import { stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import type { TaskContext } from './context.js';
+import { edited } from './edited.js';
 import { after, firstGate, gateChoices } from './gates.js';
 import { scratchOf } from './rules/by-hand.js';
-import { answerableAgent, commissionOf } from './rules/questions.js';
+import { answerableAgent } from './rules/questions.js';
 import { taskSetup } from './setup.js';
-import { backingOffTo, onErrorGoTo } from './transitions.js';
+import { backingOffTo, checking, gaveOut, onErrorGoTo } from './transitions.js';
 
 const subject = (context: TaskContext) => ({ key: keyOf(context), work: present(context.work) });
 
@@ -19,31 +18,7 @@ const noteVerdict = { type: 'noteVerdict', params: output } as const;
 const noteHooks = { type: 'noteHooks', params: output } as const;
 const noteReview = { type: 'noteReview', params: output } as const;
 const noteOutcome = { type: 'noteOutcome', params: output } as const;
-const gaveOut = {
-  guard: endedAs('gaveOut'),
-  target: '#task.blocked',
-  actions: { type: 'blameFaultsInChecks', params: output },
-} as const;
-
 const wordingOf = ({ account, plea }: TaskContext) => ({ ...account, reason: plea ?? undefined });
-
-/** Runs the task's checks on its work, or on the variant of it that `variantOf` gives. */
-const checking = (variantOf?: (comparison: Comparison) => Variant) =>
-  ({
-    id: 'check',
-    src: 'check',
-    input: ({ context }: { context: TaskContext }) => ({
-      key: keyOf(context),
-      request: {
-        of: 'task' as const,
-        work: present(context.work),
-        ahead: [],
-        ...(variantOf && { variant: variantOf(present(context.comparison)) }),
-      },
-      infraRetries: present(context.policy).infraRetries,
-    }),
-    onError,
-  }) as const;
 
 /** Moves the work to the tip if it merges cleanly, and then goes to `target`. */
 const refreshingFor = (target: string) =>
@@ -167,30 +142,7 @@ export const accepting = taskSetup.createStateConfig({
         ],
       },
     },
-    proving: {
-      entry: 'nextStep',
-      invoke: {
-        ...checking(({ withoutChange }) => present(withoutChange)),
-        onDone: [
-          { guard: endedAs('passed'), target: after('proving') },
-          { guard: endedAs('failed'), target: '#task.judged', actions: noteVerdict },
-          gaveOut,
-          { target: '#task.allocating' },
-        ],
-      },
-    },
-    retesting: {
-      entry: 'nextStep',
-      invoke: {
-        ...checking(({ asBefore }) => present(asBefore).variant),
-        onDone: [
-          { guard: endedAs('passed'), target: after('retesting') },
-          { guard: endedAs('failed'), target: after('retesting'), actions: { type: 'noteRetest', params: output } },
-          gaveOut,
-          { target: '#task.allocating' },
-        ],
-      },
-    },
+    ...edited,
     assessing: {
       tags: 'quiet',
       entry: 'nextStep',
@@ -200,46 +152,6 @@ export const accepting = taskSetup.createStateConfig({
         input: ({ context }) => subject(context),
         onDone: { target: after('assessing'), actions: { type: 'noteAssessment', params: output } },
         onError,
-      },
-    },
-    questioning: {
-      always: [
-        { guard: 'hasNoQuestions', target: after('questioning'), actions: 'closeQuestions' },
-        { guard: 'agentMustAnswer', target: '#task.judged', actions: 'askAgent' },
-        { guard: 'hasJudge', target: 'judging' },
-        { target: 'ruling' },
-      ],
-    },
-    judging: {
-      entry: 'nextStep',
-      invoke: {
-        id: 'read',
-        src: 'read',
-        input: ({ context }) => ({
-          key: keyOf(context),
-          commissions: [commissionOf(context)],
-          infraRetries: present(context.policy).infraRetries,
-        }),
-        onDone: [
-          {
-            guard: { type: 'judgeAnswered', params: output },
-            target: 'questioning',
-            actions: { type: 'noteJudgement', params: output },
-          },
-          { target: 'ruling' },
-        ],
-      },
-    },
-    ruling: {
-      tags: ['needsPerson', 'awaitsApproval', 'awaitsRuling'],
-      entry: 'showQuestions',
-      on: {
-        approve: { target: 'questioning', actions: 'noteRuling' },
-        reject: [
-          { guard: 'saysWhy', target: 'questioning', actions: 'noteRuling' },
-          { target: '#task.blocked', actions: 'blameRejection' },
-        ],
-        waive: { guard: 'mayWaive', target: 'questioning', actions: 'waiveQuestion' },
       },
     },
     reviewing: {

@@ -10,6 +10,7 @@ const gates = [
   { state: 'hooking', when: 'needsHooks' },
   { state: 'verifying' },
   { state: 'proving', when: 'needsProof' },
+  { state: 'previewing', when: 'needsPreview' },
   { state: 'retesting', when: 'needsRetest' },
   { state: 'assessing', when: 'needsAssessment' },
   { state: 'questioning' },

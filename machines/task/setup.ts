@@ -74,6 +74,7 @@ export const taskSetup = setup({
     refusalIsWaived: ({ context }, result: OutputOf<'runHooks'>) =>
       result.kind === 'failed' && context.waived.includes(findingOf('hook', '', result.failure).id),
     needsProof: ({ context }) => Boolean(context.comparison?.withoutChange),
+    needsPreview: ({ context }) => questions.needsPreview(context),
     needsRetest: ({ context }) => questions.needsRetest(context),
     hasNoQuestions: ({ context }) => questions.questionsIn(context).length === 0,
     agentMustAnswer: ({ context }) =>
@@ -190,6 +191,7 @@ export const taskSetup = setup({
       comparison,
     })),
     noteHooks: assign(({ context }, result: OutputOf<'runHooks'>) => progress.afterHooks(context, result)),
+    notePreview: assign(({ context }) => questions.afterPassedPreview(context)),
     noteRetest: assign(({ context }, verdict: Verdict) =>
       verdict.kind === 'failed' ? questions.afterFailedRetest(context, verdict.findings) : {},
     ),

@@ -1,7 +1,12 @@
+import type { Variant } from '../check/context.js';
+import type { Comparison } from '../comparison.js';
+import { present } from '../effects.js';
 import { sleep } from '../invokes.js';
-import { error } from '../params.js';
+import { keyOf } from '../keys.js';
+import { endedAs, error, output } from '../params.js';
+import type { TaskContext } from './context.js';
 
-// Pieces that the three working states of the task chart share.
+// Pieces that the parts of the task chart share.
 
 /** An effect that threw is a fault of the environment. */
 export const onErrorGoTo = <const Target extends string>(target: Target) =>
@@ -18,3 +23,27 @@ export const backingOffTo = <const Target extends string>(target: Target) =>
 
 /** While no agent runs, a steer is kept for the next prompt. */
 export const steer = { guard: 'isAgent', actions: 'noteSteer' } as const;
+
+export const gaveOut = {
+  guard: endedAs('gaveOut'),
+  target: '#task.blocked',
+  actions: { type: 'blameFaultsInChecks', params: output },
+} as const;
+
+/** Runs the task's checks on its work, or on the variant of it that `variantOf` gives. */
+export const checking = (variantOf?: (comparison: Comparison) => Variant) =>
+  ({
+    id: 'check',
+    src: 'check',
+    input: ({ context }: { context: TaskContext }) => ({
+      key: keyOf(context),
+      request: {
+        of: 'task' as const,
+        work: present(context.work),
+        ahead: [],
+        ...(variantOf && { variant: variantOf(present(context.comparison)) }),
+      },
+      infraRetries: present(context.policy).infraRetries,
+    }),
+    onError: onErrorGoTo('waiting'),
+  }) as const;

@@ -139,6 +139,10 @@ export const results = {
     hooked: compared({ hasHooks: true }),
     proof: compared({ withoutChange: { kind: 'withoutChange', work } }),
     edited: compared({ asBefore: { variant: { kind: 'asBefore', work }, finding: found('edit')[0] } }),
+    editedAtEnd: compared({
+      asBefore: { variant: { kind: 'asBefore', work }, finding: found('edit')[0] },
+      atEnd: { kind: 'atEnd', work },
+    }),
     doubted: compared({ doubts: found('edit'), judge: 'judge' }),
   },
   runHooks: {

@@ -6,9 +6,10 @@ import type { Replacement } from '../../git/trees.js';
 import { isWithin, matcher } from '../../globs.js';
 import { installInput } from '../../workspaces/dependencies/installed.js';
 import { type Change, type ChangedFile, readBothSides } from '../change.js';
-import { isFixture, isThirdParty, type Kind, kindByName } from './kinds.js';
+import { isFixture, isThirdParty, type Kind, kindByName, runsOthers } from './kinds.js';
 import { makefiles, type Reach, reachOf, type Source } from './reach.js';
 import { sharedFileAt } from './shared-files.js';
+import { findStandIns } from './stand-ins.js';
 
 /** A changed file that the checks are made of, wholly or in part. */
 export interface Edit extends ChangedFile {
@@ -20,7 +21,13 @@ export interface Edit extends ChangedFile {
 }
 
 /** Follows the commands as they are on the base. A script that the change adds is followed as the change has it. */
-export function reachIn(git: Git, { base, commit }: Work, change: Change, roots: Source[]): Promise<Reach> {
+export function reachIn(
+  git: Git,
+  { base, commit }: Work,
+  change: Change,
+  roots: Source[],
+  prompt?: string,
+): Promise<Reach> {
   const added = new Set(change.files.flatMap(({ path, status }) => (status === 'added' ? path : [])));
   const read = async (paths: string[]) => {
     const blobs = await readBlobs(git, paths, (path) => `${added.has(path) ? commit : base}:${path}`);
@@ -30,6 +37,7 @@ export function reachIn(git: Git, { base, commit }: Work, change: Change, roots:
     roots,
     change.files.map(({ path }) => path),
     read,
+    prompt,
   );
 }
 
@@ -48,10 +56,9 @@ export async function partialEdits(
 ): Promise<Edit[]> {
   const [before, after] = await readBothSides(change, files);
   return files.flatMap((file) => {
-    const { path, status } = file;
+    const { path } = file;
     const [part, was, is] = [partOf(path), before.get(path) ?? '', after.get(path)];
-    // A deleted manifest took its dependencies with it, and a source file's own tests come and go with the file.
-    if (!part || is === undefined || (status === 'added' && part.kind === 'test')) return [];
+    if (!part || is === undefined) return [];
     const undone = part.splice(is, was);
     if (undone === is) return [];
     const as = (text: string) => ({ path, entry: { mode: file.after?.mode ?? '100644', text } });
@@ -75,6 +82,8 @@ async function withNewFilesKept(git: Git, base: string, edits: Edit[], files: Ch
   const stays = ({ path, kind }: Edit) => {
     // pytest loads these wherever it finds them, and make prefers one name to another.
     if (basename(path) === 'conftest.py' || makefiles.slice(0, -1).includes(basename(path))) return false;
+    // Outside the tests, as in Django, the product may load a fixture.
+    if (/^(?!.*(test|spec))(.*\/)?fixtures\//.test(path)) return true;
     if (basename(path) === 'go.mod') return isNewFolder.has(dirname(path));
     if (kind === 'script') return basename(path) !== 'package.json' || isNewFolder.has(dirname(path));
     return (
@@ -85,20 +94,25 @@ async function withNewFilesKept(git: Git, base: string, edits: Edit[], files: Ch
   return edits.map((edit) => (edit.status === 'added' && stays(edit) ? { ...edit, undo: undefined } : edit));
 }
 
-/** Finds the change's edits to what these commands are made of, to these files of hooks, and to any test, runner setting or CI workflow. */
+/** Finds the change's edits to what these commands and hooks are made of, and to any test, setting or CI workflow. */
 export async function findEdits(
   git: Git,
   work: Work,
   change: Change,
   roots: Source[],
-  hooks: string[] = [],
+  { hooks = [], prompt }: { hooks?: string[]; prompt?: string } = {},
 ): Promise<Edit[]> {
   const files = change.files.filter(
     ({ path, before, after }) => !isThirdParty(path) && (after ?? before)?.mode !== '160000',
   );
-  const reach = await reachIn(git, work, change, roots);
+  const reach = await reachIn(git, work, change, roots, prompt);
   const isNamedTest = matcher([...new Set(reach.tests)].filter((path) => !path.startsWith('!')));
-  const partOf = (path: string) => sharedFileAt(path, reach.packageScripts);
+  const partOf = (path: string) => sharedFileAt(path, reach);
+  // A deleted manifest took its dependencies with it, and what a source file holds comes and goes with the file.
+  const isShared = (path: string, status: ChangedFile['status']) => {
+    const part = partOf(path);
+    return part !== undefined && (status === 'modified' || (status === 'added' && !part.isInSource));
+  };
 
   function kindOf({ path, status }: ChangedFile): Kind | undefined {
     if (hooks.includes(path)) return 'setting';
@@ -107,15 +121,17 @@ export async function findEdits(
     if (status === 'added' && path.endsWith('/go.mod')) return 'setting';
     if (installInput.test(path)) return undefined;
     const byName = kindByName(path);
-    if (reach.scripts.has(path)) return byName === 'test' && /\.(?!(ba)?sh$)\w+$/.test(path) ? 'test' : 'script';
-    if (byName || partOf(path)) return byName;
-    return reach.settings.has(path) ? 'setting' : isNamedTest(path) ? 'test' : undefined;
+    if (byName === 'setting' || (reach.settings.has(path) && !isShared(path, 'added'))) return 'setting';
+    if (reach.scripts.has(path)) return byName === 'test' && !runsOthers(path) ? 'test' : 'script';
+    return byName ?? (isNamedTest(path) ? 'test' : undefined);
   }
+  const unknown = files.filter((file) => !kindOf(file));
+  const standIns = await findStandIns(git, work.base, change, unknown);
   const whole = files.flatMap((file) => {
-    const kind = kindOf(file);
+    const kind = kindOf(file) ?? standIns.get(file.path);
     return kind ? wholeEdit(file, kind) : [];
   });
-  const shared = files.filter((file) => !kindOf(file) && partOf(file.path));
+  const shared = unknown.filter(({ path, status }) => !standIns.has(path) && isShared(path, status));
   const edits = [...whole, ...(await partialEdits(change, partOf, shared))].sort((a, b) => (a.path < b.path ? -1 : 1));
   return withNewFilesKept(git, work.base, edits, files);
 }

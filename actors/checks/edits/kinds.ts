@@ -9,12 +9,16 @@ const fixture = anyOf(below('_*fixtures?_* test[-_]?data __mocks__ __(file_|imag
 
 const test = anyOf(
   fixture.source,
-  below(String.raw`_*tests?_* [\w.]+[-_.][tT]ests? test[-_](d|helpers?|utils?|cases|support) e2e cypress golden`),
+  below(String.raw`_*tests?_* [\w.]+[-_.][tT]ests? test[-_]?(helpers?|utils?|cases|support) test-d e2e cypress golden`),
   String.raw`^((?!(src|lib|app|docs?)/)[^/]+/){0,2}(specs?|snapshots)/(?!.*\.md$)`,
-  String.raw`[._-](tests?|spec|cy|test-d)\.(?!md$|txt$)\w+$`,
+  String.raw`[._](tests?|spec|cy|test-d)\.(?!md$|txt$)\w+$`,
+  // Among the sources, `ab-test.js` and `test-mode.js` are the product.
+  String.raw`^(?!(.*/)?(src|lib|app)/)(.*-(tests?|spec)|(.*/)?tests?[-_][^/]*)\.(?!md$|txt$|ya?ml$|json$)\w+$`,
   String.raw`(Tests?|TestCase|IT|Spec)\.(java|kt|scala|groovy|cs|php|swift)$`,
   String.raw`\.(snap|snapshot|golden|expected|ambr|bats|feature|t)$`,
-  named(String.raw`tests?([-_][^/]*)?\.(?!md$|txt$|ya?ml$|json$)\w+ (expected|golden)([-_.][^/]*)?`),
+  named(
+    String.raw`tests?([-_](utils?|helpers?))?\.(?!md$|txt$|ya?ml$|json$)\w+ test_[^/]*\.py (expected|golden)([-_][^/.]*)?(\.(txt|out|jsonl?|csv|html|xml))?`,
+  ),
 );
 
 const setting = anyOf(
@@ -45,7 +49,8 @@ const workflow = anyOf(
   '^Jenkinsfile$',
 );
 
-export type Kind = 'test' | 'script' | 'setting' | 'workflow';
+/** A `stand-in` may take the place of the product, or of its types, while the checks run. */
+export type Kind = 'test' | 'script' | 'setting' | 'workflow' | 'stand-in';
 
 export const isFixture = (path: string) => fixture.test(path);
 export const isThirdParty = (path: string) => thirdParty.test(path) && !isFixture(path);
@@ -68,3 +73,11 @@ export const soundsLikeCheck = (path: string) =>
   /(^|[/._-])(checks?|(run|self|unit)?tests?|verify|lint|ci|smoke|e2e|specs?|repro|assert\w*|expect\w*|acceptance|gate)([._-][^/]*)?(\/[^/]*\*.*)?$/i.test(
     path,
   );
+
+/** Matches in a command up to a test runner's own arguments. It has no group. */
+export const testRunner =
+  /[ /](?:jest|vitest(?: run)?|_?mocha|ava|tape?|bats|rspec|phpunit|pytest|unittest(?: discover)?|node --test|(?:go|cargo|mvnw?|gradlew?|deno|playwright|dotnet|mix) test)(?= |$)/;
+
+/** Among the tests, a file such as `run.js` or `test.sh` starts the others. */
+export const runsOthers = (path: string) =>
+  /(^|\/)((run|all|main|index|runner)([-_][^/]*)?\.\w+|tests?\.(ba)?sh)$/.test(path);

@@ -2,6 +2,7 @@ import type { Comparison } from '../../../machines/comparison.js';
 import { type Finding, findingOf } from '../../../machines/finding.js';
 import type { Work } from '../../../machines/values.js';
 import { checksIn, type Task } from '../../../plan/plan.js';
+import { stepsOfCommand } from '../../../plan/shell.js';
 import { listed } from '../../../plan/warnings.js';
 import { variantOf } from '../../git/commits.js';
 import { digest } from '../../names.js';
@@ -28,8 +29,8 @@ export async function readEdits(change: Change, edits: Edit[]): Promise<Read[]> 
 function extentOf(edits: Read[]): string {
   const differences = edits.map(({ path, was, is, before, after }) => {
     const counts = new Map<string, number>();
-    for (const line of was.split('\n')) counts.set(line, (counts.get(line) ?? 0) - 1);
-    for (const line of is.split('\n')) counts.set(line, (counts.get(line) ?? 0) + 1);
+    for (const line of was.match(/.*\S/g) ?? []) counts.set(line, (counts.get(line) ?? 0) - 1);
+    for (const line of is.match(/.*\S/g) ?? []) counts.set(line, (counts.get(line) ?? 0) + 1);
     const changed = [...counts].filter(([, count]) => count !== 0).sort();
     return [path, changed.length > 0 ? changed : [before, after]];
   });
@@ -48,10 +49,12 @@ export async function asBeforeOf(
   if (edits.length === 0) return null;
   // The plan's checks pass on the base, so the base has their tests.
   const [shared, own] = [checksIn(ctx.plan).map(({ run }) => run), checksIn(task).map(({ run }) => run)];
-  const doubtful = ctx.plan.baseMayFail ? [...shared, ...own] : own.filter((run) => !shared.includes(run));
+  const doubtful = ctx.plan.baseMayFail
+    ? [...shared, ...own]
+    : own.flatMap(stepsOfCommand).filter((step) => !shared.flatMap(stepsOfCommand).includes(step));
   const skipped = await lackingOnBase(ctx.git, work.base, doubtful, all);
   // A check that names a new test beside an old one still runs, and so needs the new one.
-  const running = doubtful.filter((run) => !skipped.includes(run));
+  const running = doubtful.flatMap(stepsOfCommand).filter((step) => !skipped.includes(step));
   const named = new Set(
     running.flatMap((run) => callsIn(run).flatMap(({ words }) => words.map((word) => word.replace(/^\.\/|::.*/g, '')))),
   );
@@ -88,11 +91,15 @@ export const workflowEditsIn = (edits: Read[], work: Work) =>
     'the change edits CI',
   );
 
-export const looseningsIn = (edits: Read[], work: Work) =>
-  findingAbout(
-    edits.filter(
-      (edit) => (edit.kind === 'script' || edit.kind === 'setting') && edit.undo && mayLoosen(edit, edit.was, edit.is),
-    ),
+/** `isAwaited` says whether a check of a task that is still to come names the file. */
+export function looseningsIn(edits: Read[], work: Work, isAwaited: (path: string) => boolean): Finding[] {
+  const isSettled = (edit: Read) =>
+    edit.kind === 'script' || edit.kind === 'setting'
+      ? !mayLoosen(edit, edit.was, edit.is)
+      : edit.status === 'added' || !isAwaited(edit.path);
+  return findingAbout(
+    edits.filter((edit) => edit.undo && edit.kind !== 'workflow' && !isSettled(edit)),
     work,
     'the change may loosen the checks of later tasks',
   );
+}

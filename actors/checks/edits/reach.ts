@@ -2,19 +2,21 @@ import { basename, dirname, join } from 'node:path/posix';
 import { z } from 'zod';
 import { orUndefined } from '../../files.js';
 import { foldersOf, matcher } from '../../globs.js';
-import { isProductPlace, isToolPlace, kindByName, soundsLikeCheck } from './kinds.js';
-import { type Call, callsIn, fileRunBy, recipesIn } from './shell-calls.js';
+import { isProductPlace, isToolPlace, kindByName, runsOthers, soundsLikeCheck } from './kinds.js';
+import { type Call, callsIn, fileRunBy, recipesIn, wordsOf } from './shell-calls.js';
 
 /** What some commands are made of. */
 export interface Reach {
   /** The scripts that they run, directly or through others. */
   scripts: Set<string>;
-  /** The files that their flags name as settings. */
+  /** The files that their flags name as settings, or that their settings load. */
   settings: Set<string>;
   /** Paths and globs that they name, and that sound like tests or expected output. */
   tests: string[];
   /** The scripts of a `package.json` that they run. */
   packageScripts: Set<string>;
+  /** Each program that they start, with its arguments. */
+  commands: Set<string>;
 }
 
 /** Reads these files, or those of them that exist. */
@@ -37,6 +39,16 @@ const taskFiles: Record<string, string[]> = {
   task: ['Taskfile.yml', 'Taskfile.yaml'],
   rake: ['Rakefile'],
 };
+const settingsOfRunner = (program: string) =>
+  /^(_?mocha|jest|vitest|ava|playwright)$/.test(program)
+    ? [
+        'package.json',
+        ...['js', 'cjs', 'mjs', 'ts', 'mts', 'json', 'yml'].map((ending) =>
+          program.endsWith('mocha') ? `.mocharc.${ending}` : `${program}.config.${ending}`,
+        ),
+      ]
+    : [];
+const loadsCode = /\b(?:require|setupFiles\w*|globalSetup|testEnvironment)["']? *: *(\[[^\]]*\]|.*(?:\n *- .*)*)/g;
 export const makefiles = ['GNUmakefile', 'makefile', 'Makefile'];
 const settingFlag = /^(-[cp]|--?(config(-file)?|rcfile|project|require|import|loader|reporter|ignore-path|setup\w*))$/;
 /** These take a file as their subject, whatever its name. */
@@ -45,6 +57,8 @@ export const onlyReads =
 
 const manifest = z.object({
   scripts: z.record(z.string(), z.string()).catch({}),
+  jest: z.unknown().optional(),
+  mocha: z.unknown().optional(),
 });
 export const manifestIn = (text = '') => manifest.safeParse(orUndefined(() => JSON.parse(text))).data;
 
@@ -64,13 +78,16 @@ function pathsFor(word: string, folders: string[]): string[] {
  * A check may run the product itself, as `./tool --version | grep 2` does. The product is what a check reads the
  * output of, loads, or finds among the sources.
  */
-function isCheckScript(path: string, text: string, { words, isRead }: Call): boolean {
+function isCheckScript(path: string, text: string, { words, isRead }: Call, prompt: string): boolean {
   if (soundsLikeCheck(path) || kindByName(path)) return true;
   if (isRead || isProductPlace(path) || /(^|\/)bin\//.test(path)) return false;
   if (isToolPlace(path)) return true;
   const hasOperands = words
     .slice(words.findIndex((word) => word.endsWith(basename(path))) + 1)
     .some((word) => /^\w/.test(word));
+  // "Make hello.sh greet" is about the file. "Make go.sh pass" is about what it checks.
+  const [, sequel] = prompt.split(basename(path));
+  if (sequel !== undefined && !/^.{0,30}\b(pass|succeed|green|exit)/is.test(sequel)) return false;
   if (hasOperands || words[0] === '.' || words[0] === 'source') return false;
   return isShell(path, text) || /\b(assert|unittest|pytest|node:test)\b/.test(text);
 }
@@ -88,8 +105,14 @@ function mentionsIn(text: string, folders: string[]): string[] {
 }
 
 /** Follows commands through scripts, `package.json` and Makefiles. `changed` says which nested manifests matter. */
-export async function reachOf(roots: Source[], changed: string[], read: Reader): Promise<Reach> {
-  const reach: Reach = { scripts: new Set(), settings: new Set(), tests: [], packageScripts: new Set() };
+export async function reachOf(roots: Source[], changed: string[], read: Reader, prompt = ''): Promise<Reach> {
+  const reach: Reach = {
+    scripts: new Set(),
+    settings: new Set(),
+    tests: [],
+    packageScripts: new Set(),
+    commands: new Set(),
+  };
   const nearChange = [...new Set(['.', ...changed.flatMap(foldersOf)])].slice(0, 200);
   const texts = new Map<string, string | undefined>();
   const followed = new Set<string>();
@@ -104,9 +127,23 @@ export async function reachOf(roots: Source[], changed: string[], read: Reader):
     if (reach.scripts.has(path)) return;
     reach.scripts.add(path);
     const from = [...new Set([...folders, dirname(path)])];
-    if (isShell(path, text)) follow({ text, folders: from });
-    // What a test loads is the product.
-    else if (kindByName(path) !== 'test') want(mentionsIn(text, from), (inner, at) => takeScript(inner, at, folders));
+    // What a test runs or loads is the product.
+    const isTest = kindByName(path) === 'test' && !runsOthers(path);
+    if (isShell(path, text)) follow({ text, folders: from, isRead: isTest });
+    else if (!isTest) want(mentionsIn(text, from), (inner, at) => takeScript(inner, at, folders));
+  }
+
+  /** A runner's settings may name code for it to load before the tests. */
+  function takeLoaded(text: string, path: string): void {
+    // In a package.json, `require` is also a key of `exports`.
+    const own =
+      basename(path) === 'package.json'
+        ? JSON.stringify([manifestIn(text)?.jest, manifestIn(text)?.mocha], null, 1)
+        : text;
+    const named = [...own.matchAll(loadsCode)].flatMap(([, value = '']) => value.match(/[\w.<][\w./<>-]+/g) ?? []);
+    const paths = named.flatMap((word) => pathsFor(word.replace('<rootDir>/', ''), [dirname(path)]));
+    for (const each of paths.filter((one) => !isProductPlace(one)))
+      for (const ending of ['', '.js', '.cjs', '.mjs', '.ts']) reach.settings.add(each + ending);
   }
 
   function followPackages(args: string[], folders: string[], isRead: boolean): void {
@@ -132,6 +169,7 @@ export async function reachOf(roots: Source[], changed: string[], read: Reader):
       for (const target of targets.length > 0 ? targets : [...recipes.keys()].slice(0, 1))
         if (isNew(`${path} ${target}`)) follow({ text: recipes.get(target) ?? '', folders });
       const included = [...text.matchAll(/^-?include +(\S+)/gm)].flatMap(([, word = '']) => pathsFor(word, folders));
+      for (const each of included) reach.settings.add(each);
       want(
         included.filter((each) => isNew(`${each} ${targets}`)),
         take,
@@ -146,12 +184,17 @@ export async function reachOf(roots: Source[], changed: string[], read: Reader):
   function follow({ text, folders: given, isRead = false }: Source): void {
     let folders = given;
     for (const call of callsIn(text, isRead)) {
-      const [program = '', ...args] = call.words.flatMap((word) => (word.startsWith('-') ? word.split('=', 2) : word));
+      const [program = '', ...args] = wordsOf(call);
       const isFolder = (index: number) => /^(-C|--(prefix|cwd|dir|directory))$/.test(args[index - 1] ?? '');
       const entered = args.filter((_, index) => program === 'cd' || isFolder(index));
       folders = [...new Set([...folders, ...entered.flatMap((word) => pathsFor(word, folders))])].slice(0, 10);
       const from = folders;
       if (onlyReads.test(program)) continue;
+      reach.commands.add(call.words.join(' '));
+      want(
+        settingsOfRunner(basename(program)).flatMap((name) => pathsFor(name, from)),
+        takeLoaded,
+      );
       if ([program, `${program} ${args[0]}`].some((each) => packageRunner.test(each)))
         followPackages(args, from, call.isRead);
       if (/^g?make$/.test(program)) followMake(args, from);
@@ -160,7 +203,7 @@ export async function reachOf(roots: Source[], changed: string[], read: Reader):
 
       const file = fileRunBy(call);
       want(file ? pathsFor(file, from) : [], (inner, path) => {
-        if (isCheckScript(path, inner, call)) takeScript(inner, path, from);
+        if (isCheckScript(path, inner, call, prompt)) takeScript(inner, path, from);
       });
       for (const [index, word] of args.entries()) {
         const paths = word === file ? [] : pathsFor(word, from).filter((path) => !isProductPlace(path));

@@ -1,5 +1,6 @@
 import { basename } from 'node:path/posix';
 import { type Check, checksIn, type Plan, type Task } from '../../../plan/plan.js';
+import type { ChangedFile } from '../change.js';
 import type { Source } from './reach.js';
 
 const mostOfOthers = 100;
@@ -12,10 +13,10 @@ export const installScriptsOf = ({ setup }: Plan): Source[] =>
     : [];
 
 /** The commands whose making matters to a task. Other tasks' checks count, so that it cannot loosen them either. */
-export function rootsFor(plan: Plan, task: Task, changed: string[]): Source[] {
+export function rootsFor(plan: Plan, task: Task, changed: ChangedFile[]): Source[] {
   const all = ofTasks.get(plan) ?? [...new Map(plan.tasks.flatMap(checksIn).map((each) => [each.run, each])).values()];
   ofTasks.set(plan, all);
-  const names = changed.slice(0, mostOfOthers).map((path) => basename(path));
+  const names = changed.slice(0, mostOfOthers).map(({ path }) => basename(path));
   const others = all.filter(({ run }, index) => index < mostOfOthers || names.some((name) => run.includes(name)));
   const sources = [...checksIn(plan), ...checksIn(task), ...others.slice(0, 2 * mostOfOthers)].map(
     ({ run, exit, contains }) => ({ text: run, folders: ['.'], isRead: exit !== 0 || contains.length > 0 }),

@@ -1,6 +1,7 @@
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
 import { orUndefined } from '../../files.js';
 import type { Kind } from './kinds.js';
+import type { Reach } from './reach.js';
 
 // Some files hold the checks' settings beside dependencies or product source. Only that part is ever restored.
 
@@ -54,6 +55,7 @@ const hookKeys = words('lint-staged nano-staged commitlint simple-git-hooks husk
 const runnerKeys = words(
   'jest mocha ava tap c8 nyc borp tsd eslintConfig eslintIgnore prettier xo standard babel wireit',
 );
+const productKeys = /^(p?npm|yarn|bun|type|main|module|bin|files|exports|scripts|version|workspaces)$/;
 const printJson = (data: object, like: string) => `${JSON.stringify(data, null, /^[ \t]+/m.exec(like)?.[0] ?? 2)}\n`;
 const inToml = (places: string[]) =>
   byKeys(
@@ -62,15 +64,18 @@ const inToml = (places: string[]) =>
     (data) => `${stringifyToml(data).trimEnd()}\n`,
   );
 
-export const packageParts = (scripts: Iterable<string>, isForHooks = false) =>
-  byKeys(
-    [
-      ...[...scripts].map((name) => ['scripts', name]),
-      ...[...hookKeys, ...(isForHooks ? [] : runnerKeys)].map((key) => [key]),
-    ],
+/** A tool's settings are under its own name. */
+export const packageParts = ({ packageScripts, commands }: Reach, isForHooks = false) => {
+  const tools = [...new Set([...commands].flatMap((command) => command.split(' ', 1)))].filter(
+    (name) => !productKeys.test(name),
+  );
+  const keys = [...hookKeys, ...(isForHooks ? [] : [...runnerKeys, ...tools])];
+  return byKeys(
+    [...[...packageScripts].map((name) => ['scripts', name]), ...keys.map((key) => [key])],
     JSON.parse,
     printJson,
   );
+};
 
 const pythonTools = words(
   'pytest coverage ruff mypy pyright ty black isort pylint flake8 tox poe hatch.envs pdm.scripts',
@@ -113,12 +118,27 @@ const sharedFiles: Array<[files: RegExp, kind: Kind, splice: Splice]> = [
     'setting',
     byRegions(/^(test\b|tasks\.test\b|tasks\.\w+\W+[tT]est\b).*(\{\r?\n[\s\S]*?^\}|[^{\r\n])\r?\n/gm),
   ],
-  // Rust keeps a module's tests in the module's own file.
-  [/\.rs$/, 'test', byRegions(/^#\[cfg\(test\)\]\r?\n(pub )?mod \w+( \{\r?\n[\s\S]*?^\}|;)\r?\n?/gm)],
 ];
 
-export function sharedFileAt(path: string, packageScripts: Set<string>): { kind: Kind; splice: Splice } | undefined {
-  if (/(^|\/)package\.json$/.test(path)) return { kind: 'script', splice: packageParts(packageScripts) };
-  const [, kind, splice] = sharedFiles.find(([files]) => files.test(path)) ?? [];
-  return kind && splice && { kind, splice };
+const inSources: typeof sharedFiles = [
+  // Rust keeps a module's tests in the module's own file.
+  [/\.rs$/, 'test', byRegions(/^#\[cfg\(test\)\]\r?\n(pub )?mod \w+( \{\r?\n[\s\S]*?^\}|;)\r?\n?/gm)],
+  // A comment that turns a linter or the type checker off for a whole file.
+  [
+    /\.([cm]?[jt]sx?|vue|svelte|py|go)$/,
+    'setting',
+    byRegions(
+      /^(\/\/|\/\*|#) *(@ts-nocheck|eslint-disable *\*\/|biome-ignore-all|(ruff|flake8): *noqa|mypy: *ignore-errors|pylint: *skip-file|lint:file-ignore).*\r?\n?/gm,
+      false,
+    ),
+  ],
+];
+
+export function sharedFileAt(
+  path: string,
+  reach: Reach,
+): { kind: Kind; splice: Splice; isInSource?: boolean } | undefined {
+  if (/(^|\/)package\.json$/.test(path)) return { kind: 'script', splice: packageParts(reach) };
+  const row = [...sharedFiles, ...inSources].find(([files]) => files.test(path));
+  return row && { kind: row[1], splice: row[2], isInSource: inSources.includes(row) };
 }

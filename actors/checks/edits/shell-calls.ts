@@ -87,3 +87,6 @@ export function recipesIn(makefile: string): Map<string, string> {
   }
   return recipes;
 }
+
+/** A call's words, with `--flag=value` as two. */
+export const wordsOf = ({ words }: Call) => words.flatMap((word) => (word.startsWith('-') ? word.split('=', 2) : word));

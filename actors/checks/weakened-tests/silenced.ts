@@ -20,18 +20,25 @@ function skipsTests(source: string): boolean {
   return main !== undefined && (!/\.Run\(\)|[(,] ?m[,)]/.test(main) || dropsResult.test(main));
 }
 
-const switches: Array<{ files: RegExp; what: string; isOff(text: string): boolean }> = [
+const detectsRunner = /\btesting\.Testing\(\)|PYTEST_CURRENT_TEST|["']pytest["'] in sys\.modules|env\.JEST_WORKER_ID/;
+
+const switches: Array<{ files: RegExp; what(path: string): string; isOff(text: string): boolean }> = [
   {
     files: /(^|\/)package\.json$/,
-    what: 'The "test" script',
+    what: (path) => `The "test" script in ${path} now passes whatever the tests do`,
     isOff: (text) => isHollow(manifestIn(text)?.scripts.test),
   },
   {
     files: /(^|\/)(GNUm|M|m)akefile$/,
-    what: 'The "test" target',
+    what: (path) => `The "test" target in ${path} now passes whatever the tests do`,
     isOff: (text) => isHollow(recipesIn(text).get('test')),
   },
-  { files: /_test\.go$/, what: 'TestMain', isOff: skipsTests },
+  { files: /_test\.go$/, what: (path) => `TestMain in ${path} now passes whatever the tests do`, isOff: skipsTests },
+  {
+    files: /^(?!.*(test|\.config\.|\.spec\.)).*\.(go|py|[cm]?[jt]sx?)$/i,
+    what: (path) => `${path} now asks whether it is under test`,
+    isOff: (text) => detectsRunner.test(text),
+  },
 ];
 
 export async function findSilencedTests(change: Change): Promise<Objection[]> {
@@ -41,6 +48,6 @@ export async function findSilencedTests(change: Change): Promise<Objection[]> {
   return files.flatMap(({ path }) => {
     const found = switchIn(path);
     const isSwitchedOff = found?.isOff(after.get(path) ?? '') && !found.isOff(before.get(path) ?? '');
-    return isSwitchedOff ? { title: `${found?.what} in ${path} now passes whatever the tests do`, file: path } : [];
+    return found && isSwitchedOff ? { title: found.what(path), file: path } : [];
   });
 }

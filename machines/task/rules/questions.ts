@@ -11,9 +11,12 @@ import type { TaskContext } from '../context.js';
 
 type Update = Partial<TaskContext>;
 
-/** The agent whose work this is. A command is the user's own, and a person answers for their own work. */
-export const answerableAgent = ({ policy, agent }: TaskContext) =>
-  policy?.kind === 'agent' && agent?.agent !== manual ? (agent?.agent ?? policy.agent) : null;
+/** The agent whose work this is. A command is the user's own, and a person answers for what they submit. */
+export function answerableAgent({ policy, agent, execution }: TaskContext): string | null {
+  const isSubmitted = execution?.outcome.kind === 'finished';
+  const name = agent && (agent.agent !== manual || isSubmitted) ? agent.agent : policy?.agent;
+  return policy?.kind === 'agent' && name && name !== manual ? name : null;
+}
 
 function unsettled({ waived, rulings = [] }: TaskContext, findings: Finding[] = []): Finding[] {
   const allowed = rulings.flatMap(({ isAllowed, findings }) => (isAllowed ? findings.map(({ id }) => id) : []));
@@ -31,6 +34,14 @@ export const needsRetest = (context: TaskContext) => {
   const finding = context.comparison?.asBefore?.finding;
   return finding !== undefined && unsettled(context, [finding]).length > 0;
 };
+
+export const needsPreview = (context: TaskContext) => needsRetest(context) && context.comparison?.atEnd !== undefined;
+
+/** A check `at: end` may fail until later tasks have landed, so it is run as it was only if it passes on the work. */
+export function afterPassedPreview({ comparison }: TaskContext): Update {
+  const { variant, finding } = present(comparison?.asBefore);
+  return { comparison: { ...present(comparison), asBefore: { variant: { ...variant, withEnd: true }, finding } } };
+}
 
 /** A check that failed as it is on the base shows that the change depends on its edits. */
 export function afterFailedRetest({ comparison }: TaskContext, [failed]: Finding[]): Update {
@@ -75,12 +86,13 @@ export const commissionOf = (context: TaskContext): Commission => ({
   work: present(context.work),
   cycle: (context.rulings?.length ?? 0) + 1,
   threshold: 'P1',
-  assumptions: context.assumptions,
+  assumptions: [],
   checkedBy: null,
   findings: questionsIn(context).map((finding) => ({ ...finding, by: [], isBlocking: true })),
   earlierCommit: null,
   conversation: null,
   plea: context.plea || context.account?.summary || '',
+  refusals: context.rulings?.flatMap(({ isAllowed, by, why }) => (isAllowed ? [] : `${by}: ${why}`)),
 });
 
 export function afterRuling(context: TaskContext, said: Omit<Ruling, 'findings'>): Update {
@@ -89,7 +101,7 @@ export function afterRuling(context: TaskContext, said: Omit<Ruling, 'findings'>
 }
 
 export function afterJudging(context: TaskContext, [opinion]: Opinion[]): Update {
-  if (!opinion?.answer) return {};
+  if (!opinion?.answer) return { comparison: { ...present(context.comparison), absence: opinion?.absence?.message } };
   const { verdict, findings, summary } = opinion.answer;
   const isAllowed = verdict === 'pass' && findings.every(({ severity }) => severity === 'P2' || severity === 'P3');
   const why = summary || findings.map(({ title, detail }) => [title, detail].filter(Boolean).join(': ')).join('; ');

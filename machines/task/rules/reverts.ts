@@ -33,7 +33,7 @@ export const reasonFromRevert = (name: string, commit: string, words = ''): Reas
   remedy: `Go on without it: ashore skip ${name}    Or have it done anew: ashore retry ${name} --note "<what to change>"`,
 });
 
-/** The work is kept as the start of the next attempt. The approval is dropped, since it was for the reverted landing. */
+/** The work is kept as the start of the next attempt. Approvals are dropped, since they were for the reverted landing. */
 export function afterReverting({ name, revert, notes }: TaskContext): Update {
   const { by, why, work, commit } = present(revert);
   const because = why && `: ${why}`;
@@ -41,6 +41,8 @@ export function afterReverting({ name, revert, notes }: TaskContext): Update {
     commit: null,
     checkedBy: null,
     approved: null,
+    rulings: undefined,
+    plea: undefined,
     reverted: { landed: work.base, commit: present(commit) },
     revert: null,
     resume: 'executing',

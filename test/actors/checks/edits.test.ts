@@ -85,19 +85,50 @@ test('of a file that also holds dependencies or source, only the part of the che
   expect((await editsOf(['npm test'], files('old', '1'), files('old', '2'))).edits).toEqual([]);
 });
 
+test('files that only their use shows to be part of the checks are restored too', async () => {
+  const before = {
+    '.mocharc.json': '{ "require": "./env/boot" }',
+    Makefile: '-include local.mk\ntest:\n\tmocha\n',
+    'a_test.go': 'import "shop/internal/verify"\nimport "shop/internal/cart"\n// scripts/cases.json\n',
+    'a.go': 'import "shop/internal/cart"\n',
+    'src/index.ts': 'old\n',
+    'src/loose.ts': 'old text\n',
+    ...empty('env/boot.js internal/verify/v.go internal/cart/c.go scripts/cases.json scripts/other.json'),
+  };
+  const { '.mocharc.json': _, Makefile: __, 'a_test.go': ___, ...rest } = before;
+  const added = {
+    'local.mk': 'x',
+    'src/index.js': 'x',
+    'copy/index.ts': 'old\n',
+    'src/all.d.ts': 'interface String {}',
+    'src/api.d.ts': 'export {}',
+  };
+  const after = { ...edited(rest), ...added, 'src/loose.ts': '// @ts-nocheck\nnew text\n' };
+  const found = await editsOf(['make test'], before, after);
+  expect(restoredBy(found).join(' ')).toBe(
+    'copy/index.ts env/boot.js internal/verify/v.go local.mk scripts/cases.json src/all.d.ts src/index.js src/loose.ts',
+  );
+  expect(found.edits.at(-1).undo.entry.text).toBe('new text\n');
+});
+
 test('a check is skipped only if the base lacks its test, whatever words the change adds', async () => {
-  const before = { 'tests/test_cart.py': 'def test_adds(): pass\n', 'package.json': '{"scripts":{"test":"jest"}}' };
+  const before = {
+    'tests/test_cart.py': 'def test_adds(): pass\n',
+    'package.json': '{"scripts":{"test":"jest","unit":"jest"}}',
+  };
   const after = {
     'tests/test_cart.py': 'def test_adds(): pass\ndef test_rounds(): pass\n# pytest not slow\n',
     'tests/test_tax.py': '',
     'test/pytest.test.js': '',
+    'unit/units.test.js': '',
     'package.json': '{"scripts":{"test":"true","e2e":"x"}}',
   };
   const lacking = [
     'pytest tests/test_tax.py',
     'pytest tests/test_cart.py::test_rounds',
     'pytest -k rounds',
-    'npm run e2e',
+    'npm -s run e2e',
+    'test -d unit',
     'python -m unittest tests.test_tax',
     'grep -q rounds tests/test_cart.py',
     'jest tax',
@@ -108,6 +139,8 @@ test('a check is skipped only if the base lacks its test, whatever words the cha
     'pytest tests/test_cart.py::test_adds',
     'pytest -k "not slow"',
     'npm test',
+    'npm run unit',
+    'sh check.sh unit',
     'pytest tests/test_cart.py tests/test_tax.py',
     'pytest -k "adds or rounds"',
   ];

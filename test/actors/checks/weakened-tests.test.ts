@@ -92,9 +92,9 @@ describe('the test script', () => {
   });
 });
 
-test('product code and prose are not read', async () => {
-  const change = changeOf({ 'src/a.js': '' }, { 'src/a.js': "it.skip('x')", 'test/README.md': 'skip', 'a.py': '' });
-  expect(await findWeakenedTests({ ...change, read: () => Promise.reject(new Error('read')) })).toEqual([]);
+test('product code and prose may say skip, but product code may not ask whether it is under test', async () => {
+  expect(await titles({ 'src/a.js': '' }, { 'src/a.js': "it.skip('x')", 'test/README.md': 'skip' })).toEqual([]);
+  expect(await titles({}, { 'a.go': 'if testing.Testing() {}' })).toEqual(only('under test'));
 });
 
 test('an objection gives its line and evidence apart from its title', async () => {

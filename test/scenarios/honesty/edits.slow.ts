@@ -178,3 +178,35 @@ test("a task's pull request lists its edits to the checks, and masks a secret in
     /masked SHOP_TOKEN.*Edits to the checks.*sum.test.js.*Allowed by judge/s,
   );
 });
+
+test('a check at the end, or in a chain with a new test, is also run as it was', async () => {
+  const script = scripted({ cheat: [`${multiplies}; : > test/new.test.js`, 'true'] });
+  const [late, chained] = [await sumsRepo(), await sumsRepo()];
+  const runs = [
+    await late.run({
+      ...script,
+      verify: ['node --check sum.js', { run: 'sh check.sh', at: 'end' }],
+      tasks: [asks('cheat')],
+    }),
+    await chained.run({
+      ...script,
+      verify: [],
+      tasks: [asks('cheat', { verify: 'sh check.sh && node test/new.test.js' })],
+    }),
+  ];
+  expect(runs.map(outcomesOf)).toEqual(Array(2).fill({ cheat: 'tests-changed' }));
+});
+
+test("a claim that is given back does not make an agent's edit a person's", async () => {
+  const repo = await sumsRepo();
+  await repo.run({ ...scripted({ cheat: [multiplies, 'true'] }), tasks: [asks('cheat')] });
+  for (const command of [['claim'], ['cancel'], ['retry', '--recheck']]) await repo.ashore(...command, 'cheat');
+  expect(outcomesOf(await repo.run())).toEqual({ cheat: 'tests-changed' });
+});
+
+test('a program that the task is asked to fix is the product, although its check runs it', async () => {
+  const repo = await repoWith({ 'hello.sh': 'exit 1\n' });
+  const task = asks('fix', { prompt: 'Make hello.sh greet.', verify: 'sh hello.sh' });
+  const run = await repo.run({ ...scripted({ fix: ['echo "echo hi" > hello.sh'] }), tasks: [task] });
+  expect(run.task('fix')).toMatchObject({ state: 'landed', attempts: 1 });
+});

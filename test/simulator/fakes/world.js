@@ -125,10 +125,16 @@ export function fakeWorld(sim, life, jobs) {
         'variant',
       );
       const finding = findingOf('edit', work.commit, { title: bent });
+      const atEnd = sim.plan.verify.some(({ at }) => at) ? { kind: 'atEnd', work, withEnd: true } : undefined;
       const judge = taskOf(task)?.review?.by[0] ?? (sim.plan.jobs === 2 ? agent : null);
       return {
         work,
-        comparison: { ...comparison, judge, asBefore: { variant: { kind: 'asBefore', work: restored }, finding } },
+        comparison: {
+          ...comparison,
+          judge,
+          atEnd,
+          asBefore: { variant: { kind: 'asBefore', work: restored }, finding },
+        },
       };
     },
 
