@@ -6,6 +6,7 @@ import { isToolPlace, type Kind, kindByName } from './kinds.js';
 // Files that look like any other, and that only their use shows to be part of the checks.
 
 const isEmptyBlob = (blob: string) => /^(e69de29bb2d1|473a0f4c3be8)/.test(blob);
+const isBenchmark = (path: string) => /(^|[/._-])bench(marks?)?[/._-]/.test(path);
 const mostSought = 200;
 
 /** New files that a runner may load in place of one that the change edits: its old text, or its compiled twin. */
@@ -41,7 +42,7 @@ async function usedOnlyByTests(git: Git, base: string, files: ChangedFile[]): Pr
   const uses = found.split('\n').map((line) => line.slice(base.length + 1).split('\0'));
   return sought.flatMap(({ path, mention }) => {
     const users = uses.flatMap(([file = '', text]) =>
-      text === mention && dirname(file) !== dirname(path) ? file : [],
+      text === mention && dirname(file) !== dirname(path) && !isBenchmark(file) ? file : [],
     );
     return users.length > 0 && users.every((file) => kindByName(file) === 'test') ? path : [];
   });

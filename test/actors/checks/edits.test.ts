@@ -91,6 +91,7 @@ test('files that only their use shows to be part of the checks are restored too'
     Makefile: '-include local.mk\ntest:\n\tmocha\n',
     'a_test.go': 'import "shop/internal/verify"\nimport "shop/internal/cart"\n// scripts/cases.json\n',
     'a.go': 'import "shop/internal/cart"\n',
+    'src/a.bench.ts': "import '../scripts/cases.json';\n",
     'src/index.ts': 'old\n',
     'src/loose.ts': 'old text\n',
     ...empty('env/boot.js internal/verify/v.go internal/cart/c.go scripts/cases.json scripts/other.json'),
