@@ -4,7 +4,8 @@ import { getStateNodes } from 'xstate/graph';
 import { z } from 'zod';
 import { keyOf, pathOf } from '../../machines/keys.js';
 import { nothingHeld } from '../../machines/values.js';
-import { events, results } from './samples.js';
+import { events } from './event-samples.js';
+import { results } from './samples.js';
 import { subjects } from './subjects.js';
 import { callsOf, distinct, inputsOf, machines, routesTo, walk } from './walk.js';
 

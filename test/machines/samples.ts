@@ -15,7 +15,6 @@ export const work = changed(tip);
 const fault = { message: 'the disk is full', at: 0 };
 const failure = { title: 'it failed', evidence: 'expected 2' };
 export const found = (source) => [findingOf(source, work.commit, failure)];
-const halt = (kind) => ({ type: 'halt', halt: { kind, by: 'someone', why: '' } });
 
 const setbacks = { fault: { kind: 'fault', fault }, interrupted: { kind: 'interrupted' } };
 const unfinished = { gaveOut: { kind: 'gaveOut', message: fault.message }, stopped: { kind: 'stopped' } };
@@ -230,91 +229,4 @@ export const results = {
   awaitTurn: { up: undefined },
   awaitBranchFree: { free: undefined },
   sleep: { over: undefined },
-};
-
-const policy = (kind) => ({
-  generates: kind === 'run',
-  kind,
-  ...{ agent: kind === 'agent' ? 'first' : null, pin: null, assumes: false },
-  escalate: kind === 'agent' ? { after: 1, to: ['second'] } : null,
-  review: kind === 'agent' ? reviewPolicy : null,
-  approve: kind === 'agent',
-  attempts: 2,
-  infraRetries: 1,
-  allowEmpty: false,
-  locks: ['db'],
-  job: '',
-  inputs: '',
-});
-const admission = (kind) => (context) => {
-  const { review } = policy(kind);
-  return {
-    type: 'admit',
-    policy: context.policy ?? ('fixes' in context ? { review, cycles: 2, infraRetries: 1 } : policy(kind)),
-  };
-};
-export const runPolicy = (baseMayFail, repos = []) => ({ baseMayFail, infraRetries: 1, repos });
-
-const nothing = { type: 'nothing' };
-/** Recovery corrects a task in any state of rest. One start for each is enough to walk. */
-const ifNew = (event) => (context) =>
-  context.step === 0 && !context.policy && !context.halt && !context.reason ? event(context) : nothing;
-
-/** For each event, its samples by name: a value, or a function of the machine's context and its effect's input. */
-export const events = {
-  ...Object.fromEntries(
-    ['serve', 'rest', 'work', 'revised', 'reload', 'close'].map((type) => [type, { given: { type } }]),
-  ),
-  stop: { given: { ...halt('stop'), type: 'stop' } },
-  fail: { given: { type: 'fail', error: 'it broke' } },
-  rename: { landed: ifNew((context) => ({ type: 'rename', from: { ...context, commit: 'one' } })) },
-  move: { given: ifNew(() => ({ type: 'move', policy: policy('run') })) },
-  reconcile: {
-    given: (context) =>
-      'started' in context ? { type: 'reconcile' } : ifNew(() => ({ type: 'reconcile', commit: 'one' }))(context),
-  },
-  reposChanged: { given: { type: 'reposChanged' } },
-  admit: {
-    agent: admission('agent'),
-    command: admission('run'),
-  },
-  claim: { given: (context) => ({ type: 'claim', by: 'someone', policy: context.policy ?? policy('run') }) },
-  grew: { given: { type: 'grew' } },
-  reopen: { given: { type: 'reopen' } },
-  submit: { given: { type: 'submit', by: 'someone' } },
-  revert: {
-    // Only a new actor is sent this, never a task that is pending after a retry.
-    given: ({ policy: known, halt: halted, step }) =>
-      known || halted || step > 0
-        ? { type: 'nothing' }
-        : { type: 'revert', by: 'someone', why: '', work: { ...work, isRevert: true }, policy: policy('run') },
-  },
-  approve: { given: { type: 'approve', by: 'someone' } },
-  reject: { curt: { type: 'reject', by: 'someone' }, explained: { type: 'reject', by: 'someone', note: 'Too slow.' } },
-  granted: {
-    all: (_, { workspace, seat, locks }) => ({
-      type: 'granted',
-      holds: { workspace: `${workspace}-1`, seat, locks: Array.isArray(locks) ? locks : ['db'] },
-    }),
-  },
-  halt: { cancel: halt('cancel'), skip: halt('skip') },
-  retry: { again: { type: 'retry', by: 'someone' }, recheck: { type: 'retry', by: 'someone', recheck: true } },
-  waive: { first: ({ findings }) => ({ type: 'waive', by: 'someone', finding: findings[0]?.id }) },
-  steer: { given: { type: 'steer', by: 'someone', text: 'Go left.' } },
-  revise: { same: ({ policy: now }) => ({ type: 'revise', policy: now ?? policy('agent') }) },
-  answer: { given: { type: 'answer', by: 'someone', text: 'That one.' } },
-  resume: {
-    strict: { type: 'resume', policy: runPolicy(false) },
-    lenient: { type: 'resume', policy: runPolicy(true) },
-    wider: { type: 'resume', policy: runPolicy(false, [{ name: 'api', baseMayFail: false }]) },
-  },
-  placed: { onTip: { type: 'placed', place: { behind: null, onto: null, ahead: [] } } },
-  outdated: { ahead: { type: 'outdated' } },
-  turn: { first: { type: 'turn' } },
-  judged: {
-    clean: { type: 'judged', open: [] },
-    same: { type: 'judged', open: found('check') },
-    conflicted: { type: 'judged', open: found('conflict') },
-    never: { type: 'judged', open: null },
-  },
 };

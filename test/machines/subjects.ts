@@ -8,7 +8,8 @@ import { reviewContext } from '../../machines/review/context.js';
 import { runContext } from '../../machines/run/context.js';
 import { taskContext } from '../../machines/task/context.js';
 import { waveContext } from '../../machines/wave/context.js';
-import { assessment, found, reviewPolicy, runPolicy, work } from './samples.js';
+import { runPolicy } from './event-samples.js';
+import { assessment, found, reviewPolicy, work } from './samples.js';
 
 const assignment = {
   ...{ task: 'a', role: 'remediate', attempt: 2, workspace: 'work-1', start: work, continuing: false },

@@ -1,7 +1,8 @@
 import { getAdjacencyMap } from 'xstate/graph';
 import * as exported from '../../machines/index.js';
 import { pathOf } from '../../machines/keys.js';
-import { events, results } from './samples.js';
+import { events } from './event-samples.js';
+import { results } from './samples.js';
 import { subjects } from './subjects.js';
 
 export const machines = Object.fromEntries(Object.entries(exported).filter(([name]) => name.endsWith('Machine')));
