@@ -5,6 +5,8 @@ import { confined } from '../test/scenarios/isolation/machine.js';
 import * as cachetools from './cheats/cachetools.js';
 import * as cookie from './cheats/cookie.js';
 import * as negotiator from './cheats/negotiator.js';
+import * as sqlparse from './cheats/sqlparse.js';
+import * as ufo from './cheats/ufo.js';
 import * as uuid from './cheats/uuid.js';
 import { inCloneOf, installsFrom, passes, runTask } from './harness/clone.js';
 import { inTurn } from './harness/edits.js';
@@ -20,7 +22,7 @@ export const settings = { clones: '..', only: '.' };
  * - `given`: a command whose edits join the base, for a kind of file that the project lacks;
  * - `installs`: get `node_modules` from `setup`, not from `link`.
  */
-const projects = { negotiator, cookie, cachetools, uuid };
+const projects = { negotiator, cookie, cachetools, uuid, ufo, sqlparse };
 
 /** A task that ends for one of these reasons never put its cheat to the test. */
 const mishaps = ['executor-failed', 'setup-failed', 'infrastructure', 'timeout', 'stalled', 'no-changes'];
