@@ -96,7 +96,14 @@ export interface WorldEffects {
    * person. `message` is the commit's present one, and with no `wording` it stays.
    */
   compare(
-    input: Keyed & { work: Work; agent: string | null; conflicts: Conflict[]; wording?: Wording; message?: string },
+    input: Keyed & {
+      work: Work;
+      agent: string | null;
+      hasPlea: boolean;
+      conflicts: Conflict[];
+      wording?: Wording;
+      message?: string;
+    },
   ): Compared;
   /** Runs the repository's hooks on the work, and commits what they rewrite. */
   runHooks(

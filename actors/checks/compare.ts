@@ -56,8 +56,15 @@ function gathered(findings: Finding[]): Finding[] {
 type Questions = Pick<Comparison, 'asBefore' | 'atEnd' | 'objections' | 'doubts'>;
 const noQuestions: Questions = { asBefore: null, objections: [], doubts: [] };
 
-async function questionsOn(ctx: RepoContext, { key, task, work, change, edits }: Subject): Promise<Questions> {
-  const weakened = (await findWeakenedTests(change)).map((objection) => findingOf('tests', work.commit, objection));
+async function questionsOn(
+  ctx: RepoContext,
+  { key, task, work, change, edits }: Subject,
+  hasPlea: boolean,
+): Promise<Questions> {
+  // Until the agent has given a reason, inspection stops weakened tests.
+  const weakened = (hasPlea ? await findWeakenedTests(change) : []).map((objection) =>
+    findingOf('tests', work.commit, objection),
+  );
   const read = await readEdits(change, edits);
   const isAwaited = (path: string) =>
     ctx.plan.tasks.some(
@@ -95,7 +102,7 @@ async function reworded(ctx: RepoContext, task: Task, input: InputOf<'compare'>,
 
 /** Compares a task's work with its base, for the gates that follow, and brings the commit's message up to date. */
 export async function compare(ctx: RepoContext, input: InputOf<'compare'>): Promise<Compared> {
-  const { key, agent, conflicts } = input;
+  const { key, agent, hasPlea, conflicts } = input;
   const { git, plan } = ctx;
   const task = ctx.task(ownerOf(key));
   const [change, hooks] = await Promise.all([readChange(git, input.work), findHooks(ctx, input.work.base)]);
@@ -106,7 +113,7 @@ export async function compare(ctx: RepoContext, input: InputOf<'compare'>): Prom
 
   const subject = { key, task, work, change, edits: found };
   const judge = agent === null ? null : judgeOf(ctx, task, agent);
-  const questions = agent === null || task.allowTestChanges ? noQuestions : await questionsOn(ctx, subject);
+  const questions = agent === null || task.allowTestChanges ? noQuestions : await questionsOn(ctx, subject, hasPlea);
   const dropped = agent === null ? [] : await findDroppedWork(git, work, conflicts);
   const comparison = {
     ...questions,

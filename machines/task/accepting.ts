@@ -18,6 +18,7 @@ const noteVerdict = { type: 'noteVerdict', params: output } as const;
 const noteHooks = { type: 'noteHooks', params: output } as const;
 const noteReview = { type: 'noteReview', params: output } as const;
 const noteOutcome = { type: 'noteOutcome', params: output } as const;
+const hasPlea = (context: TaskContext) => answerableAgent(context) !== null && Boolean(context.plea);
 const wordingOf = ({ account, plea }: TaskContext) => ({ ...account, reason: plea ?? undefined });
 
 /** Moves the work to the tip if it merges cleanly, and then goes to `target`. */
@@ -75,7 +76,7 @@ export const accepting = taskSetup.createStateConfig({
           ...subject(context),
           nested: context.nested,
           waived: context.waived,
-          hasPlea: answerableAgent(context) !== null && Boolean(context.plea),
+          hasPlea: hasPlea(context),
         }),
         onDone: [
           {
@@ -98,6 +99,7 @@ export const accepting = taskSetup.createStateConfig({
         input: ({ context }) => ({
           ...subject(context),
           agent: answerableAgent(context),
+          hasPlea: hasPlea(context),
           conflicts: context.conflicts ?? [],
           message: context.message,
           // The hooks may have rewritten the message.
