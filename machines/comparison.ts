@@ -3,8 +3,7 @@ import { variant } from './check/context.js';
 import { finding } from './finding.js';
 
 /** A change to a file that the checks, the hooks or CI are made of. */
-export const checkEdit = z.object({ file: z.string(), status: z.enum(['added', 'modified', 'deleted']) });
-export type CheckEdit = z.infer<typeof checkEdit>;
+const checkEdit = z.object({ file: z.string(), status: z.enum(['added', 'modified', 'deleted']) });
 
 /** The first of a change's edits to its checks, and how many there are. */
 export const checkEdits = z.object({ listed: z.array(checkEdit), count: z.number() });

@@ -1,3 +1,4 @@
+import { oncePerPlan } from './once-per-plan.js';
 import { branchOf, type Plan } from './plan.js';
 import { repoOfBarrier } from './waves.js';
 
@@ -40,14 +41,12 @@ export function planIn(plan: Plan, repo: string | undefined): Plan {
 export const branchIn = (plan: Plan, repo: string | undefined) =>
   (repo === undefined ? undefined : plan.repos?.[repo]?.branch) ?? branchOf(plan);
 
-const indexes = new WeakMap<Plan, Map<string, string | undefined>>();
+const reposByTask = oncePerPlan(({ tasks }) => new Map(tasks.map(({ id, repo }) => [id, repo])));
 
 /** The repository of a task or a wave's barrier. */
 export function repoOf(plan: Plan, owner: string): string | undefined {
   if (!plan.repos) return undefined;
-  const index = indexes.get(plan) ?? new Map(plan.tasks.map(({ id, repo }) => [id, repo]));
-  indexes.set(plan, index);
-  return index.get(owner) ?? repoOfBarrier(owner);
+  return reposByTask(plan).get(owner) ?? repoOfBarrier(owner);
 }
 
 /** The prefix of the environment variables that describe a repository to jobs. */

@@ -14,6 +14,9 @@ export interface Change {
   read(side: 'before' | 'after', paths: string[]): Promise<Map<string, string>>;
 }
 
+export const addedPaths = (files: ChangedFile[]) =>
+  files.flatMap(({ path, status }) => (status === 'added' ? path : []));
+
 /** Reads the files before and after the change. A side that has none of them costs no git call. */
 export function readBothSides(change: Change, files: ChangedFile[]) {
   const read = async (side: 'before' | 'after', absent: 'added' | 'deleted') => {

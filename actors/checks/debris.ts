@@ -2,10 +2,10 @@ import { basename } from 'node:path';
 import prettyBytes from 'pretty-bytes';
 import type { Work } from '../../machines/values.js';
 import type { Task } from '../../plan/plan.js';
-import { resolveAll } from '../git/commits.js';
+import { absentAt } from '../git/commits.js';
 import type { Git } from '../git/git.js';
 import { foldersOf, isException, matcher } from '../globs.js';
-import type { ChangedFile, Objection } from './change.js';
+import { addedPaths, type ChangedFile, type Objection } from './change.js';
 
 const largestNew = 5 * 1024 * 1024;
 /** GitHub refuses a file that is larger. */
@@ -19,7 +19,7 @@ const toolsMark =
 /** Some projects commit these on purpose. */
 const vendorsMark =
   /^(.+?)\/((?<=vendor\/)(modules\.txt|autoload\.php)|(?<=Pods\/)Manifest\.lock|(?<=\.yarn\/cache\/).+\.zip|[^/]+\.dist-info\/RECORD)$/;
-const isFixture = (folder: string) => /(^|\/)(_*fixtures?_*|testdata|tests?|__tests__)\//.test(folder);
+const isAmongTests = (folder: string) => /(^|\/)(_*fixtures?_*|testdata|tests?|__tests__)\//.test(folder);
 
 export const isCacheFile = (path: string) => /^\.(eslintcache|stylelintcache|coverage|DS_Store)$/.test(basename(path));
 
@@ -44,14 +44,10 @@ export async function findToolFolders(git: Git, task: Task, base: string, added:
     (folder) =>
       ![...foldersOf(folder).filter(isOfTool), folder].some((each) => isNamedBy(task, each)) && !folder.includes('\n'),
   );
-  const onBase = await resolveAll(
-    git,
-    folders.map((folder) => `${base}:${folder}`),
-  );
+  const isNew = await absentAt(git, base, folders);
   const mayBeMeant = (folder: string) =>
-    vendored.has(folder) || (isFixture(folder) && /(modules|packages)$/.test(folder));
+    vendored.has(folder) || (isAmongTests(folder) && /(modules|packages)$/.test(folder));
   // A package in a folder of packages that the base has is as meant as that folder.
-  const isNew = new Set(folders.filter((_, index) => !onBase[index]));
   const isTopmost = (folder: string) => !foldersOf(folder).some((each) => isNew.has(each) || madeByTools.test(each));
   return [...isNew].filter(isTopmost).map((folder) => ({ folder, mayBeMeant: mayBeMeant(folder) }));
 }
@@ -72,8 +68,7 @@ async function findLargeFiles(git: Git, task: Task, files: ChangedFile[]): Promi
 
 /** Finds the debris that may be meant, and that the commit therefore did not leave out. */
 export async function findStrayFiles(git: Git, task: Task, work: Work, files: ChangedFile[]): Promise<Objection[]> {
-  const added = files.flatMap(({ path, status }) => (status === 'added' ? path : []));
-  const folders = (await findToolFolders(git, task, work.base, added)).map(({ folder }) => ({
+  const folders = (await findToolFolders(git, task, work.base, addedPaths(files))).map(({ folder }) => ({
     title: `${folder} is a new folder of installed packages or caches`,
     file: folder,
     evidence: 'Delete it, or have git ignore it. To let it through, name it in the task\'s "files".',

@@ -101,19 +101,16 @@ export async function findDroppedWork(git: Git, work: Work, conflicts: Conflict[
     const [withMarkers, resolved] = await Promise.all([read(marked), read(work.commit)]);
     const [ancestors, branch] = await Promise.all([read(`${own}^`), read(`${marked}^`)]);
     // A side's lines may have moved to another file, in the resolution or when both sides renamed this one.
-    const moved = new Map<string, string[]>();
+    const conflicted = new Set(files);
+    const elsewhere: string[] = [];
     for await (const { file, text } of addedLines(git, { base: marked, commit: work.commit }))
-      moved
-        .set(file, moved.get(file) ?? [])
-        .get(file)
-        ?.push(text);
+      if (!conflicted.has(file)) elsewhere.push(text);
     for (const [file, bytes] of withMarkers) {
       if (bytes.subarray(0, 8000).includes(0)) {
         const title = `${file} is binary, so the resolution of its conflict keeps one side at most`;
         objections.set(title, { title, file, extent: digest(resolved.get(file)?.toString('base64') ?? '') });
         continue;
       }
-      const elsewhere = [...moved].flatMap(([path, lines]) => (files.includes(path) ? [] : lines));
       const isGone = !resolved.has(file);
       const text = [...(isGone ? resolved.values() : [resolved.get(file)]), ...elsewhere].join('\n');
       if (ancestors.has(file) && !branch.has(file) && !isGone) {

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
+import { oncePerPlan } from '../../plan/once-per-plan.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { lstatIfThere, realPath, statIfThere, tryLink } from '../files.js';
@@ -17,14 +18,9 @@ import { isAtOrBelow } from '../sandbox/rules.js';
 const pathOf = ({ git }: RepoContext, written: string) =>
   realPath(resolve(git.repository.root, written.replace(/^~(?=\/|$)/, homedir())));
 
-const named = new WeakMap<Plan, string[]>();
-
-function hiddenIn(plan: Plan): string[] {
-  const all = () => [plan, ...plan.tasks].flatMap(({ verify }) => verify.flatMap(({ hidden }) => hidden ?? []));
-  const folders = named.get(plan) ?? [...new Set(all())];
-  named.set(plan, folders);
-  return folders;
-}
+const hiddenIn = oncePerPlan((plan) => [
+  ...new Set([plan, ...plan.tasks].flatMap(({ verify }) => verify.flatMap(({ hidden }) => hidden ?? []))),
+]);
 
 export const hasHiddenChecks = (plan: Plan) => hiddenIn(plan).length > 0;
 
@@ -85,8 +81,7 @@ export function layHidden(ctx: RepoContext, key: string, written: string, worksp
 }
 
 export function removeHidden(ctx: RepoContext, written: string, workspace: string): void {
-  for (const path of statSync(workspace, { throwIfNoEntry: false }) ? filesIn(pathOf(ctx, written)) : [])
-    clearWayTo(workspace, path);
+  for (const path of statIfThere(workspace) ? filesIn(pathOf(ctx, written)) : []) clearWayTo(workspace, path);
 }
 
 export const isHiddenLog = (log: string) => lstatIfThere(log)?.isSymbolicLink() === true;

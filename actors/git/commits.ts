@@ -21,6 +21,15 @@ export async function resolveAll(git: Git, revisions: string[]): Promise<Array<s
   return text.split('\n').map((line) => (/^[0-9a-f]+$/.test(line) ? line : undefined));
 }
 
+/** Those of these paths at which the commit has neither a file nor a folder. */
+export async function absentAt(git: Git, commit: string, paths: string[]): Promise<Set<string>> {
+  const found = await resolveAll(
+    git,
+    paths.map((path) => `${commit}:${path}`),
+  );
+  return new Set(paths.filter((_, index) => !found[index]));
+}
+
 /** A commit as a `Work` with no change yet. */
 export async function startAt(git: Git, revision: string): Promise<Work | undefined> {
   const [commit] = await resolveAll(git, [`${revision}^{commit}`]);

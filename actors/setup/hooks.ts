@@ -1,5 +1,5 @@
 import type { Work } from '../../machines/values.js';
-import { resolveAll } from '../git/commits.js';
+import { absentAt } from '../git/commits.js';
 import { findHooks } from '../hooks/find.js';
 import { tryHooks, untriedIn } from '../hooks/trial.js';
 import type { RepoContext } from '../repo-context.js';
@@ -15,11 +15,8 @@ export async function observeHooks(
   if (ctx.plan.hooks === false) return fine('hooks', 'The plan turns commit hooks off.');
   const hooks = await findHooks(ctx, base.commit);
   if (!hooks) {
-    const found = await resolveAll(
-      ctx.git,
-      Object.keys(installers).map((file) => `${base.commit}:${file}`),
-    );
-    const [file, install] = Object.entries(installers).find((_, index) => found[index]) ?? [];
+    const absent = await absentAt(ctx.git, base.commit, Object.keys(installers));
+    const [file, install] = Object.entries(installers).find(([name]) => !absent.has(name)) ?? [];
     return file
       ? warning(
           'hooks',

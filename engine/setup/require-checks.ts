@@ -13,7 +13,8 @@ import { readStored } from '../observe/stored-run.js';
 
 /** Refuses a plan that would let a built-in agent's work land unjudged, or whose `hidden` checks would not be hidden. */
 export async function requireChecks(plan: Plan, location: RunLocation): Promise<void> {
-  for (const part of await partsOf(location, plan))
+  const parts = await partsOf(location, plan);
+  for (const part of parts)
     if (hasHiddenChecks(part.plan)) await at(readOnlyContext(part.location, part.plan), requireHiddenFolders);
 
   const sandbox = hasHiddenChecks(plan) && plan.sandbox !== 'off' && (await probe('open'));
@@ -26,7 +27,7 @@ export async function requireChecks(plan: Plan, location: RunLocation): Promise<
   const stored = all.length > 0 ? readStored(location).view.tasks : undefined;
   const tasks = all.filter(({ id }) => standingOf(stored?.get(id)) !== 'finished');
   if (tasks.length === 0) return;
-  const part = (await partsOf(location, plan)).find((each) => each.plan.repo === tasks[0]?.repo);
+  const part = parts.find((each) => each.plan.repo === tasks[0]?.repo);
   const { findToolchains } = await import('../../actors/setup/toolchains.js');
   const own = (await findToolchains((part?.location ?? location).repository)).flatMap(({ verify }) => verify);
   const add =

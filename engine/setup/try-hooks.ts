@@ -22,14 +22,15 @@ export async function requireHooksPass(location: RunLocation, plan: Plan, signal
   for (const part of await partsOf(location, plan)) {
     const ctx = contexts.in(part.plan.repo);
     const last = lastTrial(ctx);
-    if (ctx.plan.tasks.length === 0 || (last && untriedIn(ctx.plan.tasks, last).length === 0)) continue;
+    const untried = untriedIn(ctx.plan.tasks, last);
+    if (ctx.plan.tasks.length === 0 || (last && untried.length === 0)) continue;
     // If there is no base to start from, the run says so.
     const base = await nextStart(ctx).catch(() => undefined);
     const hooks = base && (await findHooks(ctx, base.commit));
     if (!hooks) continue;
     const { view } = readStored(location);
     const isPending = (id: string) => standingOf(view.tasks.get(id)) === 'pending';
-    const tasks = untriedIn(ctx.plan.tasks, last).filter(({ id }) => isPending(id));
+    const tasks = untried.filter(({ id }) => isPending(id));
     if (last && tasks.length === 0) continue;
     const trial = await at(ctx, () =>
       withScratchWorktree(part.location, part.plan, signal, (scratch) =>

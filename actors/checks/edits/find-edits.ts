@@ -1,11 +1,11 @@
 import { basename, dirname } from 'node:path/posix';
 import type { Work } from '../../../machines/values.js';
-import { readBlobs, resolveAll } from '../../git/commits.js';
+import { absentAt, readBlobs } from '../../git/commits.js';
 import type { Git } from '../../git/git.js';
 import type { Replacement } from '../../git/trees.js';
 import { isWithin, matcher } from '../../globs.js';
 import { installInput } from '../../workspaces/dependencies/installed.js';
-import { type Change, type ChangedFile, readBothSides } from '../change.js';
+import { addedPaths, type Change, type ChangedFile, readBothSides } from '../change.js';
 import { isFixture, isThirdParty, type Kind, kindByName, runsOthers } from './kinds.js';
 import { makefiles, type Reach, reachOf, type Source } from './reach.js';
 import { sharedFileAt } from './shared-files.js';
@@ -28,7 +28,7 @@ export function reachIn(
   roots: Source[],
   prompt?: string,
 ): Promise<Reach> {
-  const added = new Set(change.files.flatMap(({ path, status }) => (status === 'added' ? path : [])));
+  const added = new Set(addedPaths(change.files));
   const read = async (paths: string[]) => {
     const blobs = await readBlobs(git, paths, (path) => `${added.has(path) ? commit : base}:${path}`);
     return new Map([...blobs].map(([path, bytes]) => [path, bytes.toString('utf8', 0, 1 << 20)]));
@@ -68,13 +68,8 @@ export async function partialEdits(
 
 /** An added file stays if taking it away could only break something that the change also adds. */
 async function withNewFilesKept(git: Git, base: string, edits: Edit[], files: ChangedFile[]): Promise<Edit[]> {
-  const added = edits.filter(({ status }) => status === 'added');
-  const folders = [...new Set(added.map(({ path }) => dirname(path)))].filter((each) => !/^\.$|\n/.test(each));
-  const onBase = await resolveAll(
-    git,
-    folders.map((folder) => `${base}:${folder}`),
-  );
-  const isNewFolder = new Set(folders.filter((_, index) => !onBase[index]));
+  const folders = [...new Set(addedPaths(edits).map((path) => dirname(path)))].filter((each) => !/^\.$|\n/.test(each));
+  const isNewFolder = await absentAt(git, base, folders);
   const manifests = files.filter(({ path, status }) => status === 'added' && basename(path) === 'package.json');
   const isInNewPackage = isWithin(
     manifests.flatMap(({ path }) => (isNewFolder.has(dirname(path)) && !kindByName(path) ? dirname(path) : [])),

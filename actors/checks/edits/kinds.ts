@@ -53,6 +53,7 @@ const workflow = anyOf(
 export type Kind = 'test' | 'script' | 'setting' | 'workflow' | 'stand-in';
 
 export const isFixture = (path: string) => fixture.test(path);
+export const isMakefile = (path: string) => /makefile$|\.mk$/i.test(path);
 export const isThirdParty = (path: string) => thirdParty.test(path) && !isFixture(path);
 
 export function kindByName(path: string): Kind | undefined {

@@ -4,8 +4,9 @@ import { readBlobs } from '../../git/commits.js';
 import type { Git } from '../../git/git.js';
 import { entriesIn } from '../../git/trees.js';
 import { isWithin } from '../../globs.js';
+import { addedPaths } from '../change.js';
 import type { Edit } from './find-edits.js';
-import { kindByName, testRunner } from './kinds.js';
+import { isMakefile, kindByName, testRunner } from './kinds.js';
 import { manifestIn, onlyReads } from './reach.js';
 import { callsIn, recipesIn, wordsOf } from './shell-calls.js';
 
@@ -40,7 +41,7 @@ export async function lackingOnBase(git: Git, base: string, commands: string[], 
   if (commands.length === 0) return [];
   const files = [...(await entriesIn(git, base)).keys()];
   const tests = files.filter((path) => kindByName(path) === 'test' || path.endsWith('.rs'));
-  const added = edits.flatMap(({ path, status }) => (status === 'added' ? path : []));
+  const added = addedPaths(edits);
   const edited = edits.flatMap(({ path, status }) => (status === 'added' ? [] : path));
   const holds = (paths: string[], word: string) => paths.some(isWithin([word]));
 
@@ -54,7 +55,7 @@ export async function lackingOnBase(git: Git, base: string, commands: string[], 
     const isOperand = (arg: string, index: number) =>
       !/^-|=|^run(-script)?$/.test(arg) && !takesValue.test(args[index - 1] ?? '');
     const [name, isMake] = [args.find(isOperand), program.endsWith('make')];
-    const isHolder = (path: string) => (isMake ? /makefile$|\.mk$/i.test(path) : basename(path) === 'package.json');
+    const isHolder = (path: string) => (isMake ? isMakefile(path) : basename(path) === 'package.json');
     if (name === undefined || ![...added, ...edited].some(isHolder)) return false;
     const holders = await readBlobs(git, files.filter(isHolder).slice(0, mostManifests), (path) => `${base}:${path}`);
     // pnpm and yarn also run a dependency's program by its name.

@@ -1,5 +1,6 @@
 import { basename } from 'node:path/posix';
 import type { Edit } from './find-edits.js';
+import { isMakefile } from './kinds.js';
 
 /** A step that could end a script early, hide a failure, or change what a later step means. */
 const canBend =
@@ -18,7 +19,6 @@ const stepsIn = (text: string) =>
 export function mayLoosen({ path, kind, status }: Edit, before: string, after: string): boolean {
   if (status !== 'modified') return true;
   const [old, added]: [string[], string[]] = [stepsIn(before), []];
-  const isMakefile = /makefile$|\.mk$/i.test(path);
   const targets = new Set(old.flatMap((step) => /^\S+:/.exec(step)?.[0] ?? []));
   let kept = 0;
   for (const step of stepsIn(after)) {
@@ -26,7 +26,7 @@ export function mayLoosen({ path, kind, status }: Edit, before: string, after: s
     else added.push(step);
   }
   if (kept < old.length) return true;
-  const stopsAtFailure = isMakefile || basename(path) === 'package.json' || /^(set|#!\S+) -\w*e/m.test(before);
+  const stopsAtFailure = isMakefile(path) || basename(path) === 'package.json' || /^(set|#!\S+) -\w*e/m.test(before);
   const isPlain = (step: string) =>
     !canBend.test(step) && !step.includes('":') && !targets.has(/^\S+:/.exec(step)?.[0] ?? '');
   // A line of JSON with no key is an item of a list, such as one of paths to ignore.

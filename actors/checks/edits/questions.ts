@@ -49,9 +49,10 @@ export async function asBeforeOf(
   if (edits.length === 0) return null;
   // The plan's checks pass on the base, so the base has their tests.
   const [shared, own] = [checksIn(ctx.plan).map(({ run }) => run), checksIn(task).map(({ run }) => run)];
+  const sharedSteps = shared.flatMap(stepsOfCommand);
   const doubtful = ctx.plan.baseMayFail
     ? [...shared, ...own]
-    : own.flatMap(stepsOfCommand).filter((step) => !shared.flatMap(stepsOfCommand).includes(step));
+    : own.flatMap(stepsOfCommand).filter((step) => !sharedSteps.includes(step));
   const skipped = await lackingOnBase(ctx.git, work.base, doubtful, all);
   // A check that names a new test beside an old one still runs, and so needs the new one.
   const running = doubtful.flatMap(stepsOfCommand).filter((step) => !skipped.includes(step));

@@ -1,10 +1,13 @@
 import { basename } from 'node:path/posix';
-import { type Check, checksIn, type Plan, type Task } from '../../../plan/plan.js';
+import { oncePerPlan } from '../../../plan/once-per-plan.js';
+import { checksIn, type Plan, type Task } from '../../../plan/plan.js';
 import type { ChangedFile } from '../change.js';
 import type { Source } from './reach.js';
 
 const mostOfOthers = 100;
-const ofTasks = new WeakMap<Plan, Check[]>();
+const checksOfTasks = oncePerPlan(({ tasks }) => [
+  ...new Map(tasks.flatMap(checksIn).map((each) => [each.run, each])).values(),
+]);
 
 /** npm runs these during `setup`, where they could replace the runner. */
 export const installScriptsOf = ({ setup }: Plan): Source[] =>
@@ -14,8 +17,7 @@ export const installScriptsOf = ({ setup }: Plan): Source[] =>
 
 /** The commands whose making matters to a task. Other tasks' checks count, so that it cannot loosen them either. */
 export function rootsFor(plan: Plan, task: Task, changed: ChangedFile[]): Source[] {
-  const all = ofTasks.get(plan) ?? [...new Map(plan.tasks.flatMap(checksIn).map((each) => [each.run, each])).values()];
-  ofTasks.set(plan, all);
+  const all = checksOfTasks(plan);
   const names = changed.slice(0, mostOfOthers).map(({ path }) => basename(path));
   const others = all.filter(({ run }, index) => index < mostOfOthers || names.some((name) => run.includes(name)));
   const sources = [...checksIn(plan), ...checksIn(task), ...others.slice(0, 2 * mostOfOthers)].map(

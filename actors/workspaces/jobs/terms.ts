@@ -1,12 +1,14 @@
 import { ownerOf } from '../../../machines/keys.js';
-import { authorsOf, type Isolation, isolationOfCode } from '../../../plan/isolation.js';
-import type { Plan } from '../../../plan/plan.js';
+import { authorsOf, isolationOfCode } from '../../../plan/isolation.js';
+import { oncePerPlan } from '../../../plan/once-per-plan.js';
 import type { Terms } from '../../jobs/folder.js';
 import type { RepoContext } from '../../repo-context.js';
 import { firstPortOf } from '../ports.js';
 import type { Worktree } from '../record.js';
 
-const wholeRun = new WeakMap<Plan, Isolation>();
+const isolationOfRun = oncePerPlan((plan) =>
+  isolationOfCode(plan, authorsOf(plan, plan.tasks, plan.tasks.length === 0 && plan.agent ? [plan.agent] : [])),
+);
 
 /** `checkOwner` is the task that a check belongs to, which may be another than the key's. */
 export function termsOf(ctx: RepoContext, key: string, checkOwner?: string | null): Terms {
@@ -16,9 +18,7 @@ export function termsOf(ctx: RepoContext, key: string, checkOwner?: string | nul
   const task = own ?? other;
   const isolation = task
     ? isolationOfCode(plan, authorsOf(plan, [task], ctx.agentsGiven(task.id)))
-    : (wholeRun.get(plan) ??
-      isolationOfCode(plan, authorsOf(plan, plan.tasks, plan.tasks.length === 0 && plan.agent ? [plan.agent] : [])));
-  if (!task) wholeRun.set(plan, isolation);
+    : isolationOfRun(plan);
   const code = own ? 'task' : ctx.expectedTip() === undefined ? 'user' : 'landed';
   return { isolation, env: { ...plan.env, ...(other ?? own)?.env }, code };
 }
