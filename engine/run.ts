@@ -14,6 +14,7 @@ import type { Diff } from './observe/diff.js';
 import type { LogChunk, LogTail } from './observe/follow.js';
 import { activityIn } from './observe/job-activity.js';
 import { JournalCursor } from './observe/journal-cursor.js';
+import type { Masker } from './observe/mask.js';
 import type { Preview } from './observe/preview.js';
 import { readRun, readStored } from './observe/stored-run.js';
 import type { Sighting } from './observe/watch.js';
@@ -214,7 +215,13 @@ export class Run {
   async report(): Promise<Report> {
     const { view, status } = await this.#read();
     const history = new JournalCursor(this.location).upTo(view.seq);
-    return (await import('./read/report.js')).reportOf(status, view, history);
+    return (await this.masker())((await import('./read/report.js')).reportOf(status, view, history));
+  }
+
+  /** A function that masks the run's secrets in every text of a JSON value, for whatever shows it to others. */
+  async masker(): Promise<Masker> {
+    const { plan } = await readRun(await this.#here());
+    return (await import('./observe/mask.js')).maskerOf(this.location, plan);
   }
 
   /** Follows the run from any process, across the ends and starts of its engines, until the signal aborts. */

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
+import type { Masker } from '../../engine/observe/mask.js';
 import type { Run } from '../../engine/run.js';
 import { machineKinds } from '../../machines/keys.js';
 import { Refusal } from '../../plan/refusal.js';
@@ -39,7 +40,7 @@ export const assetRoute = (name: string, type: string): Routes => ({
   [`GET /${name}`]: () => ({ type, body: asset(name) }),
 });
 
-export function routesOf(run: Run, feed: Feed, token: string, onVisit: () => void): Routes {
+export function routesOf(run: Run, feed: Feed, masked: Masker, token: string, onVisit: () => void): Routes {
   const taskIn = ({ query }: Exchange) => query.get('task') ?? '';
   return {
     'GET /': () => htmlPage('page.js', token),
@@ -49,13 +50,13 @@ export function routesOf(run: Run, feed: Feed, token: string, onVisit: () => voi
 
     'GET /api/stream': (exchange) => {
       onVisit();
-      return stream(exchange, (send) => feed.subscribe((update) => send(update)));
+      return stream(exchange, (send) => feed.subscribe((update) => send(masked(update))));
     },
-    'GET /api/status': async () => asJson(await run.status()),
+    'GET /api/status': async () => asJson(masked(await run.status())),
     'GET /api/detail': async (exchange) => {
       const task = taskIn(exchange);
       const story = task === '' ? null : await run.why(task);
-      return asJson({ story, events: feed.events.filter((event) => (event.task ?? '') === task) } satisfies Detail);
+      return asJson(masked<Detail>({ story, events: feed.events.filter((event) => (event.task ?? '') === task) }));
     },
     'GET /api/diff': async (exchange) => {
       const { diff } = await run.diff(taskIn(exchange));
@@ -66,7 +67,7 @@ export function routesOf(run: Run, feed: Feed, token: string, onVisit: () => voi
       const shown = tails.map(({ job, text, isCut }): LogTail => {
         return { job: job.job, kind: job.kind, command: job.command, ending: jobEnding(job), text: plain(text), isCut };
       });
-      return asJson(shown);
+      return asJson(masked(shown));
     },
     'POST /api/command': async ({ request }) => {
       if (!(Number(request.headers['content-length']) <= limits.commandBytes))

@@ -54,6 +54,7 @@ export async function startInspector(
   { port: asked, stately }: { port?: number; stately?: boolean },
 ): Promise<Inspector> {
   await run.status();
+  const masked = await run.masker();
   const token = tokenOf(run);
   const feed = new Feed();
   let onVisit = () => {};
@@ -61,7 +62,7 @@ export async function startInspector(
     onVisit = resolve;
   });
   const bridge = stately ? (await import('./stately.js')).statelyBridge(feed, token) : undefined;
-  const routes = new Map(Object.entries({ ...routesOf(run, feed, token, onVisit), ...bridge?.routes }));
+  const routes = new Map(Object.entries({ ...routesOf(run, feed, masked, token, onVisit), ...bridge?.routes }));
   const headers = {
     'content-security-policy': `default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; frame-src ${bridge?.origin ?? "'none'"}; frame-ancestors 'none'; base-uri 'none'; form-action 'none'`,
     'referrer-policy': 'no-referrer',

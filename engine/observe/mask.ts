@@ -1,13 +1,29 @@
 import { keysToMask } from '../../actors/secrets/keys.js';
 import { secretsOf } from '../../actors/secrets/known.js';
-import { mask } from '../../actors/secrets/mask.js';
+import { mask, maskAll } from '../../actors/secrets/mask.js';
 import type { Plan } from '../../plan/plan.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
 
+export type Masker = <Value>(value: Value) => Value;
+
+async function secretsIn(location: RunLocation, plan: Plan) {
+  // A run stays readable when one of its further repositories has gone.
+  const contexts = await readOnlyContexts(location, plan).catch(() =>
+    readOnlyContexts(location, { ...plan, repos: undefined }),
+  );
+  return (await contexts.each(secretsOf)).flat();
+}
+
+/** Jobs' words are masked before they are stored, but a secret may also be typed into a plan or a note. */
+export async function maskerOf(location: RunLocation, plan: Plan): Promise<Masker> {
+  const secrets = await secretsIn(location, plan);
+  return (value) => maskAll(value, secrets);
+}
+
 /** Masks a diff. A commit that was stopped for a secret still holds it. */
 export async function maskedIn(location: RunLocation, plan: Plan, diff: string): Promise<string> {
-  const secrets = (await (await readOnlyContexts(location, plan)).each(secretsOf)).flat();
+  const secrets = await secretsIn(location, plan);
   const keys = await keysToMask(diff.replace(/^[+-]/gm, ''));
   return mask(diff, [...secrets, ...keys]);
 }

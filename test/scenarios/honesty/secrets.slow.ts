@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { repoWith } from '../../driver.js';
+import { serve } from '../../inspector.js';
 import { asks, outcomesOf, scripted } from '../acceptance/scripts.js';
 
 // The key is put together in the shell, so that neither this file nor the plan holds it.
@@ -26,4 +27,26 @@ test('a secret from the environment is found in a binary file, and is kept out o
   expect(outcomesOf(run)).toEqual({ binary: 'secret', public: 'landed' });
   expect(await repo.git('log', '-1', '--format=%s', run.branch)).toBe('Drop [masked SHOP_TOKEN]');
   expect((await repo.ashore('logs', 'public')).stdout).toContain('committed-1');
+});
+
+test('a secret that is typed into the plan is masked in the report and on the page', async () => {
+  const repo = await repoWith();
+  repo.env.SHOP_TOKEN = 'tr0ub4dor-and-3';
+  await repo.run({
+    tasks: [{ id: 'a', title: 'Drop tr0ub4dor-and-3', run: 'touch a', verify: 'test tr0ub4dor-and-3' }],
+  });
+  const { server, url } = await serve(repo);
+  const get = (path) => fetch(`${url.replace('/?', `/api/${path}?`)}&task=a`);
+  const texts = [(await repo.ashore('report')).stdout];
+  for (const path of ['status', 'detail', 'logs']) texts.push(await (await get(path)).text());
+  let streamed = '';
+  for await (const text of (await get('stream')).body.pipeThrough(new TextDecoderStream())) {
+    streamed += text;
+    if (/data: .*\n/.test(streamed)) break;
+  }
+  server.kill();
+  for (const text of [...texts, streamed]) {
+    expect(text).toContain('masked SHOP');
+    expect(text).not.toContain('tr0ub4dor');
+  }
 });
