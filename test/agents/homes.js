@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { calcPrice } from '@pydantic/genai-prices';
 import { commandOf, nodeForPi } from './pinned.js';
+import { usual } from './server/model.js';
 
 const key = 'fake-key';
 const price = { input: 3, output: 15 };
@@ -96,8 +98,17 @@ export const models = {
   pi: 'scripted/model',
 };
 
+// A list price may change on a set date, so a figure written here would go stale.
+const listed = (model) => calcPrice({ input_tokens: usual.input, output_tokens: usual.output }, model).total_price;
+
 /** What the usual reply costs: by the program's own account, or for codex and gemini by the list price. */
-export const dollarsPerReply = { claude: 0.0004, codex: 0.000455, gemini: 0.00015, opencode: 0.0006, pi: 0.0006 };
+export const dollarsPerReply = {
+  claude: 0.0004,
+  codex: listed(models.codex),
+  gemini: listed(models.gemini),
+  opencode: 0.0006,
+  pi: 0.0006,
+};
 
 /** Puts the pinned programs first on a test repository's path, and points them at `url` from its scratch home. */
 export function furnish({ env, scratch }, url) {

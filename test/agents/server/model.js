@@ -9,7 +9,7 @@ import { responses } from './responses.js';
 const protocols = [anthropic, responses, google, completions];
 
 /** What a reply reports unless its `usage` says otherwise. `cached` is a part of `input`. */
-const usual = { input: 100, cached: 0, output: 20 };
+export const usual = { input: 100, cached: 0, output: 20 };
 
 export const tokensPerReply = usual.input + usual.output;
 
