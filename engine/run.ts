@@ -209,7 +209,7 @@ export class Run {
     const owner = requireOwner(planWithFixes(plan, view), task);
     const found = requireTask({ tasks: owner === task ? status.tasks : status.waves }, shownAs(owner));
     const history = new JournalCursor(this.location).ofOwner([owner, ...(found.formerly ?? [])], view.seq);
-    return storyOf(owner, found, history);
+    return (await this.masker())(storyOf(owner, found, history));
   }
 
   async report(): Promise<Report> {
@@ -245,7 +245,9 @@ export class Run {
 
   async *logs(task: string, { follow = false } = {}): AsyncIterable<LogChunk> {
     const owner = await this.#ownerNamed(task);
-    yield* (await import('./observe/follow.js')).logsOf(this.location, owner, follow);
+    const [{ logsOf }, masked] = await Promise.all([import('./observe/follow.js'), this.masker()]);
+    // A job's output was masked as it arrived, but its command is stored as the plan has it.
+    for await (const chunk of logsOf(this.location, owner, follow)) yield { ...chunk, job: masked(chunk.job) };
   }
 
   /** Brings the work of a run that is done into its base, or into a pull request. Then it archives the run. */

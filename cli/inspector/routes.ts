@@ -56,7 +56,8 @@ export function routesOf(run: Run, feed: Feed, masked: Masker, token: string, on
     'GET /api/detail': async (exchange) => {
       const task = taskIn(exchange);
       const story = task === '' ? null : await run.why(task);
-      return asJson(masked<Detail>({ story, events: feed.events.filter((event) => (event.task ?? '') === task) }));
+      const events = masked(feed.events.filter((event) => (event.task ?? '') === task));
+      return asJson({ story, events } satisfies Detail);
     },
     'GET /api/diff': async (exchange) => {
       const { diff } = await run.diff(taskIn(exchange));

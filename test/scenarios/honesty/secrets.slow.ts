@@ -29,7 +29,7 @@ test('a secret from the environment is found in a binary file, and is kept out o
   expect((await repo.ashore('logs', 'public')).stdout).toContain('committed-1');
 });
 
-test('a secret that is typed into the plan is masked in the report and on the page', async () => {
+test('a secret that is typed into the plan is masked in the report, `why`, `logs` and the page', async () => {
   const repo = await repoWith();
   repo.env.SHOP_TOKEN = 'tr0ub4dor-and-3';
   await repo.run({
@@ -37,7 +37,9 @@ test('a secret that is typed into the plan is masked in the report and on the pa
   });
   const { server, url } = await serve(repo);
   const get = (path) => fetch(`${url.replace('/?', `/api/${path}?`)}&task=a`);
-  const texts = [(await repo.ashore('report')).stdout];
+  const texts = [];
+  for (const args of [['report'], ['why', 'a', '--json'], ['logs', 'a']])
+    texts.push((await repo.ashore(...args)).stdout);
   for (const path of ['status', 'detail', 'logs']) texts.push(await (await get(path)).text());
   let streamed = '';
   for await (const text of (await get('stream')).body.pipeThrough(new TextDecoderStream())) {
