@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
+import { expandHome } from '../../plan/home.js';
 import { oncePerPlan } from '../../plan/once-per-plan.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
@@ -15,8 +15,7 @@ import { isAtOrBelow } from '../sandbox/rules.js';
 // A `hidden` check's files are laid over the workspace while it runs. No job can read their folder, the check's log or
 // another job's workspace.
 
-const pathOf = ({ git }: RepoContext, written: string) =>
-  realPath(resolve(git.repository.root, written.replace(/^~(?=\/|$)/, homedir())));
+const pathOf = ({ git }: RepoContext, written: string) => realPath(resolve(git.repository.root, expandHome(written)));
 
 const hiddenIn = oncePerPlan((plan) => [
   ...new Set([plan, ...plan.tasks].flatMap(({ verify }) => verify.flatMap(({ hidden }) => hidden ?? []))),

@@ -55,6 +55,8 @@ export const ownFolderOf = ({ path }: Pick<Worktree, 'path'>) => `${path}.own`;
 
 /** A file in the `.git` of every worktree that ashore made. */
 export const ownMark = 'ashore-workspace';
+/** A file in the git folder of every linked worktree of a stored run. */
+export const linkedMark = 'ashore-index';
 
 export function saveWorktree(worktree: Worktree): void {
   const file = `${worktree.path}.json`;
@@ -84,7 +86,7 @@ export function conditionOf({ path, birth }: Worktree): Condition {
   if (birthOf(path) === birth) return 'sound';
   // A folder restored from a backup has a new `birth`. Stored runs may have linked worktrees, which have another mark.
   const linked = pointerOf(path);
-  if (existsSync(linked ? join(linked, 'ashore-index') : join(path, '.git', ownMark))) return 'sound';
+  if (existsSync(linked ? join(linked, linkedMark) : join(path, '.git', ownMark))) return 'sound';
   return namesIn(path).length === 0 ? 'missing' : 'foreign';
 }
 

@@ -1,8 +1,8 @@
-import { homedir } from 'node:os';
 import type { Command } from 'commander';
 import { openRun } from '../../engine/run.js';
 import { settingNames } from '../../engine/runtime/settings.js';
 import { programs } from '../../plan/agents.js';
+import { expandHome } from '../../plan/home.js';
 import { type Context, write } from '../context.js';
 import { oneLine } from '../text.js';
 import { type Candidate, type Placeholder, wantedAfter } from './candidates.js';
@@ -20,7 +20,7 @@ const paths = new Map([
 
 /** Looks up a placeholder's values in the run. The shell has not expanded `~` yet. */
 async function valuesFor({ name, options, args }: Placeholder): Promise<Candidate[]> {
-  const [repo, plan] = ['C', 'file'].map((key) => options.get(key)?.replace(/^~(?=\/|$)/, homedir));
+  const [repo, plan] = ['C', 'file'].map((key) => options.get(key)).map((path) => path && expandHome(path));
   const open = () => openRun({ repo, plan });
   const tasks = async () => {
     const { tasks, waves } = await (await open()).status();

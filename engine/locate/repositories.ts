@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { findRepository, type Repository } from '../../actors/git/repository.js';
 import type { RepoLink } from '../../actors/repo-context.js';
+import { expandHome } from '../../plan/home.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { branchIn, describeRepo, planIn, reposOf } from '../../plan/repositories.js';
@@ -19,7 +19,7 @@ export async function repositoryOf(location: RunLocation, plan: Plan, repo: stri
   if (repo === undefined) return location.repository;
   const written = plan.repos?.[repo]?.path;
   if (written === undefined) throw new Refusal('plan', `The plan has no repository "${repo}".`, 'Add it to "repos".');
-  const path = resolve(location.planFolder, written.replace(/^~(?=\/)/, homedir));
+  const path = resolve(location.planFolder, expandHome(written));
   const refuse = (what: string) =>
     new Refusal(
       'plan',

@@ -13,6 +13,8 @@ interface Tool {
   omits?: string;
 }
 
+const npmCacheIn = (env: Environment) => env.npm_config_cache || join(foldersIn(env).home, '.npm');
+
 function toolsIn(env: Environment): Tool[] {
   const { home, data, state, cache: xdgCache } = foldersIn(env);
   const cache = process.platform === 'darwin' ? join(home, 'Library/Caches') : xdgCache;
@@ -25,7 +27,7 @@ function toolsIn(env: Environment): Tool[] {
   const pnpm = at('PNPM_HOME', process.platform === 'darwin' ? join(home, 'Library') : data, 'pnpm');
   const goPath = at('GOPATH', home, 'go').split(':')[0] ?? '';
   return [
-    { signs: ['npm'], ...within(at('npm_config_cache', home, '.npm'), ['_cacache', '_logs']) },
+    { signs: ['npm'], ...within(npmCacheIn(env), ['_cacache', '_logs']) },
     { signs: ['npm'], caches: [join(cache, 'node-gyp')] },
     { signs: ['pnpm', 'pnpm-lock.yaml'], ...within(pnpm, ['store']) },
     { signs: ['pnpm', 'pnpm-lock.yaml'], caches: [join(cache, 'pnpm'), join(state, 'pnpm')] },
@@ -69,7 +71,7 @@ function toolchainsIn(env: Environment): string[] {
 /** `mayInstall`: the job runs only the user's own code, so a toolchain that it installs stays. */
 export function toolchainRules(env: Environment, workspace: string, mayInstall: boolean): Rule[] {
   const isThere = (sign: string) => existsSync(join(workspace, sign)) || isOnPath(sign);
-  const { home, cache } = foldersIn(env);
+  const { cache } = foldersIn(env);
   const tools = toolsIn(env).flatMap(({ signs, caches, folder, omits }): Rule[] => {
     const paths = caches.every((path) => existsSync(path)) || !signs.some(isThere) ? caches : caches.map(made);
     const copy: Rule[] = folder ? [{ path: folder, access: 'copy', omits }] : [];
@@ -82,7 +84,7 @@ export function toolchainRules(env: Environment, workspace: string, mayInstall: 
     ...tools,
     // These tools install the programs that they run, and fail if they cannot add one.
     ...[
-      join(env.npm_config_cache || join(home, '.npm'), '_npx'),
+      join(npmCacheIn(env), '_npx'),
       ...['pre-commit', 'prek', 'node/corepack/v1'].map((name) => join(cache, name)),
     ].map((path): Rule => (mayInstall ? { path, access: 'write' } : { path, access: 'private', orCopy: true })),
   ];

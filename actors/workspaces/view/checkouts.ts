@@ -4,6 +4,7 @@ import { realPath, statIfThere } from '../../files.js';
 import { worktreeRecords } from '../../git/checkouts.js';
 import type { Git } from '../../git/git.js';
 import { remembered } from '../../git/remembered.js';
+import { linkedMark } from '../record.js';
 
 /** A folder in which the user works on the repository. An install may lead to any of them. */
 export interface Checkout {
@@ -19,7 +20,7 @@ const isDerived = (path: string) => ['__pycache__', '.DS_Store'].includes(basena
 export function rootsOf(git: Git): string[] {
   const { root, commonDir } = git.repository;
   const linked = worktreeRecords(git).flatMap(({ gitDir, path }) =>
-    path && existsSync(join(path, '.git')) && !existsSync(join(gitDir, 'ashore-index')) ? realPath(path) : [],
+    path && existsSync(join(path, '.git')) && !existsSync(join(gitDir, linkedMark)) ? realPath(path) : [],
   );
   return [...new Set([root, ...(basename(commonDir) === '.git' ? [dirname(commonDir)] : []), ...linked])];
 }
