@@ -26,12 +26,6 @@ export async function until(condition, what = String(condition), patience = 90_0
   throw new Error(`Gave up waiting for ${what}`);
 }
 
-/** The id of the supervisor above a job's process, which in a sandbox is not its parent. */
-export async function supervisorOf(repo, pid) {
-  const parent = Number(await repo.sh(`ps -o ppid= -p ${pid}`));
-  return (await repo.sh(`ps -o args= -p ${parent}`)).includes('supervisor.js') ? parent : supervisorOf(repo, parent);
-}
-
 /** A task that adds a file named after it. */
 export const touches = (id, more = {}) => ({ id, run: `echo ${id} > ${id}`, ...more });
 

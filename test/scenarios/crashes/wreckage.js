@@ -19,7 +19,7 @@ export async function crashAt(repo, plan, ...gates) {
   return shells;
 }
 
-/** Kills every process of the run. All are frozen first, so that none lives to record the death of another. */
+/** Kills every process of the run. All are frozen first, so that none can react to the death of another. */
 export async function cutPower(repo) {
   const signalAll = (signal) =>
     repo.processes().filter(({ pid }) => {

@@ -1,8 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { endProcesses } from '../../../dist/actors/jobs/processes.js';
-import { agent, repoWith, supervisorOf, tallies, touches, until, waitsAt } from '../../driver.js';
+import { agent, repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 import { asks, meets, scripted } from '../acceptance/scripts.js';
-import { crashAt } from '../crashes/wreckage.js';
+import { crashAt, cutPower } from '../crashes/wreckage.js';
 
 const files = {
   // Answers with the number of requests so far.
@@ -50,13 +49,9 @@ test.each(['the engine', 'everything'])('a service is stopped after %s was kille
   const repo = await repoWith(files);
   repo.plan({ env, services: { web }, tasks: [{ id: 'a', run: `${waitsAt('work')}; node get.js > a` }] });
   const engine = repo.start();
-  const supervisor = await supervisorOf(repo, await repo.reached('work'));
+  await repo.reached('work');
   await repo.kill(engine);
-  if (victim === 'everything') {
-    process.kill(supervisor, 'SIGSTOP');
-    await endProcesses(() => repo.processes(), -1);
-    process.kill(supervisor, 'SIGKILL');
-  }
+  if (victim === 'everything') await cutPower(repo);
   repo.open('work');
   expect((await repo.run()).task('a')).toMatchObject({ state: 'landed', attempts: 1 });
   expect(repo.tally('web').join(' ')).toBe(victim === 'everything' ? 'start stop start stop' : 'start stop');

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { endProcesses } from '../../../dist/actors/jobs/processes.js';
-import { agent, supervisorOf, tallies, waitsAt } from '../../driver.js';
+import { agent, tallies, waitsAt } from '../../driver.js';
+import { cutPower } from '../crashes/wreckage.js';
 
 /** Every file below a folder, with its content's digest and its time, so that any write shows. */
 export function filesBelow(folder) {
@@ -39,11 +39,9 @@ export async function stopAt(repo, gate, times = 1) {
 /** Starts a run, and kills the engine and its jobs as a power cut would, once a command waits at the gate. */
 export async function cutPowerAt(repo, gate) {
   const engine = repo.start();
-  const shell = await repo.reached(gate);
-  const supervisor = await supervisorOf(repo, shell);
+  await repo.reached(gate);
   await repo.kill(engine);
-  process.kill(supervisor, 'SIGKILL');
-  await endProcesses(() => repo.processes(), 0);
+  await cutPower(repo);
 }
 
 /** Runs two agents that each add a line to the file as `main` has it, and that settle no conflict. */
