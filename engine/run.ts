@@ -198,9 +198,13 @@ export class Run {
     this.#stamp = undefined;
   }
 
-  async #ownerNamed(text: string): Promise<string> {
+  async #lookUp(task: string): Promise<{ plan: Plan; owner: string }> {
     const { plan, view } = await readRun(await this.#here());
-    return requireOwner(planWithFixes(plan, view), text);
+    return { plan, owner: requireOwner(planWithFixes(plan, view), task) };
+  }
+
+  async #maskerOf(plan: Plan): Promise<Masker> {
+    return (await import('./observe/mask.js')).maskerOf(this.location, plan);
   }
 
   /** The history of a task, or of a wave such as `wave-1`. */
@@ -209,19 +213,19 @@ export class Run {
     const owner = requireOwner(planWithFixes(plan, view), task);
     const found = requireTask({ tasks: owner === task ? status.tasks : status.waves }, shownAs(owner));
     const history = new JournalCursor(this.location).ofOwner([owner, ...(found.formerly ?? [])], view.seq);
-    return (await this.masker())(storyOf(owner, found, history));
+    return (await this.#maskerOf(plan))(storyOf(owner, found, history));
   }
 
   async report(): Promise<Report> {
-    const { view, status } = await this.#read();
+    const { view, plan, status } = await this.#read();
     const history = new JournalCursor(this.location).upTo(view.seq);
-    return (await this.masker())((await import('./read/report.js')).reportOf(status, view, history));
+    return (await this.#maskerOf(plan))((await import('./read/report.js')).reportOf(status, view, history));
   }
 
   /** A function that masks the run's secrets in every text of a JSON value, for whatever shows it to others. */
   async masker(): Promise<Masker> {
     const { plan } = await readRun(await this.#here());
-    return (await import('./observe/mask.js')).maskerOf(this.location, plan);
+    return this.#maskerOf(plan);
   }
 
   /** Follows the run from any process, across the ends and starts of its engines, until the signal aborts. */
@@ -231,7 +235,8 @@ export class Run {
 
   /** The last `bytes` of the output of a task's latest jobs. */
   async tails(task: string, bytes: number): Promise<LogTail[]> {
-    return (await import('./observe/follow.js')).tailsOf(this.location, await this.#ownerNamed(task), bytes);
+    const { owner } = await this.#lookUp(task);
+    return (await import('./observe/follow.js')).tailsOf(this.location, owner, bytes);
   }
 
   /** A task's change as it landed, or else its latest work. */
@@ -244,8 +249,8 @@ export class Run {
   }
 
   async *logs(task: string, { follow = false } = {}): AsyncIterable<LogChunk> {
-    const owner = await this.#ownerNamed(task);
-    const [{ logsOf }, masked] = await Promise.all([import('./observe/follow.js'), this.masker()]);
+    const { plan, owner } = await this.#lookUp(task);
+    const [{ logsOf }, masked] = await Promise.all([import('./observe/follow.js'), this.#maskerOf(plan)]);
     // A job's output was masked as it arrived, but its command is stored as the plan has it.
     for await (const chunk of logsOf(this.location, owner, follow)) yield { ...chunk, job: masked(chunk.job) };
   }
