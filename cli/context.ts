@@ -51,7 +51,7 @@ export class Context {
 }
 
 const suggestion =
-  /(?<=: {1,9})ashore (?=(run|status|why|logs|diff|retry|skip|waive|answer|stop|clean|finish|reconcile|plan|set|approve|reject|init|doctor|draft|claim|submit|open|revert|cancel)\b)/g;
+  /(?<=: {1,9})ashore (?=(run|status|why|logs|diff|retry|skip|waive|answer|stop|clean|finish|reconcile|plan|set|approve|reject|init|doctor|draft|claim|submit|open|revert|cancel|sync|history|abort|do|wait)\b)/g;
 
 /** Writes without letting a slow reader make the output pile up in memory. */
 export async function write(text: string): Promise<void> {

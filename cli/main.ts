@@ -4,7 +4,7 @@ import { messageOf, Refusal } from '../plan/refusal.js';
 import { Context } from './context.js';
 import { tellParent } from './detach.js';
 import { exitCodes } from './exit.js';
-import { createProgram } from './program.js';
+import { createProgram } from './program/index.js';
 import { plain } from './text.js';
 
 const program = createProgram();

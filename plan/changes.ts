@@ -66,6 +66,9 @@ const isSafeChange: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks' | 'is
   copy: always,
   services: always,
   env: always,
+  follow: always,
+  poll: always,
+  repeat: always,
   // A run refuses these changes for other reasons.
   base: always,
   branch: always,

@@ -109,6 +109,7 @@ function fillTask(
     questions: task.questions ?? plan.questions,
     review: fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent)),
     approve: task.approve ?? plan.approve,
+    repeat: task.repeat ?? plan.repeat,
     // A wave review with no waves is a review of the whole plan.
     wave: task.wave ?? (isOneWave ? 1 : undefined),
     escalate: byAgent ? (task.escalate ?? plan.escalate) : undefined,

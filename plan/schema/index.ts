@@ -64,6 +64,7 @@ const inherited = {
   escalate: mapping({ after: whole(1).default(2), to: listOf(text) }).optional(),
   review: review.optional(),
   approve: flag.optional(),
+  repeat: flag.optional(),
 };
 
 /** An entry of `repos`: a path, and the plan keys that the repository overrides. */
@@ -122,6 +123,8 @@ export const planSchema = mapping({
   budget: budget.optional(),
   waveReview: waveReview.optional(),
   deliver: z.enum(['branch', 'pr', 'auto'], 'must be "branch", "pr" or "auto"').optional(),
+  follow: flag.optional(),
+  poll: duration.optional(),
   notify: command.optional(),
   setup: listOf(command).default([]),
   copy: listOf(path).optional(),
@@ -136,7 +139,7 @@ export const planSchema = mapping({
   protect: listOf(path).optional(),
   agents: z.record(z.string(), agent, 'must be a mapping of names to agents').default({}),
   repos: z.record(z.string(), repository, 'must be a mapping of names to paths').optional(),
-  tasks: listOf(task),
+  tasks: listOf(task).default([]),
   ...inherited,
 });
 

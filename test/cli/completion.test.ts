@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { wantedAfter } from '../../cli/completion/candidates.js';
-import { createProgram } from '../../dist/cli/program.js';
+import { createProgram } from '../../dist/cli/program/index.js';
 
 const wanted = (line) => wantedAfter(createProgram(), line.split(' ').slice(0, -1), line.split(' ').at(-1));
 const words = (line) => wanted(line).candidates.map(({ word }) => word);

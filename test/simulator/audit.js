@@ -60,7 +60,9 @@ export class Audit {
       if (!sim.wasDamaged) this.#followWaves(before, after, cause);
       if (!before || (sim.wasDamaged && cause?.type === 'recovery')) continue;
       sim.require(
-        before.status !== 'done' || (before.path === 'landed' && cause.type === 'revert'),
+        before.status !== 'done' ||
+          (before.path === 'landed' && /^(revert|settle|renew)$/.test(cause.type)) ||
+          after.machine.name.startsWith('@sync'),
         `${id} changed after it had ended`,
       );
       sim.require(after.context.step >= before.context.step, `the counter of ${id} went back`);
