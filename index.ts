@@ -11,12 +11,25 @@ export type { LogChunk, LogTail } from './engine/observe/follow.js';
 export { type ListedRun, listRuns } from './engine/observe/list-runs.js';
 export type { Preview } from './engine/observe/preview.js';
 export type { Sighting } from './engine/observe/watch.js';
+export { listHistory, type PastDelivery, type PastRun } from './engine/past/history.js';
 export type * from './engine/plan-object.js';
-export type { Cleaning, CleanOptions } from './engine/process/clean.js';
+export type { Aborted } from './engine/process/abort.js';
+export { cleanAll } from './engine/process/clean.js';
+export type { Cleaning, CleanOptions } from './engine/process/cleaning.js';
+export type { Syncing } from './engine/process/sync-base.js';
 export type { RunEvent } from './engine/read/events.js';
 export type { Report } from './engine/read/report-schema.js';
 export type { Story, StoryEntry } from './engine/read/story.js';
-export type { Delivery, RunState, Status, TaskState, TaskStatus, Waiting, WaveStatus } from './engine/read/types.js';
+export type {
+  Delivery,
+  Intake,
+  RunState,
+  Status,
+  TaskState,
+  TaskStatus,
+  Waiting,
+  WaveStatus,
+} from './engine/read/types.js';
 export { needsPerson } from './engine/read/types.js';
 export type { ReconcileOptions, Reconciliation } from './engine/recovery/reconcile.js';
 export { openRun, type Run } from './engine/run.js';

@@ -27,6 +27,8 @@ export interface RepoContext {
   wordsOf(task: string): { summary?: string; message?: string; edited: string[] };
   /** The plan file, as a path in the repository, if it is in there. */
   planFile: string | undefined;
+  /** The run was started with `--fresh`, so what earlier runs did counts for nothing. */
+  isFresh?: boolean;
   task(id: string): Task;
   findTask(id: string): Task | undefined;
   /** The agents that have worked on a task. A person may have chosen one that the plan does not name for it. */

@@ -10,10 +10,12 @@ import { compare } from './checks/compare.js';
 import { digestOfHidden } from './checks/hidden.js';
 import { inspect } from './checks/inspect.js';
 import { type CheckOrder, runCheck } from './checks/run.js';
+import { asRepair } from './delivery/repair.js';
+import { createBranch, resolveBase } from './delivery/start.js';
 import { type DeliveryWorld, deliveryWorld } from './delivery/world.js';
 import { advance } from './git/branch/land.js';
 import { rebase } from './git/branch/rebase.js';
-import { baseRef, branchRef, createBranch, readTip, resolveBase } from './git/branch/refs.js';
+import { baseRef, branchRef, readTip } from './git/branch/refs.js';
 import { invert, noteRename } from './git/branch/revert.js';
 import { findCheckout } from './git/checkouts.js';
 import { changedPaths, resolveAll } from './git/commits.js';
@@ -97,9 +99,9 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
     noteRename: (task, formerly) => noteRename(contexts.of(task), task, formerly),
     capture: placed(capture),
     regenerate: placed(regenerate),
-    inspect: placed(inspect),
-    compare: placed(compare),
-    runHooks: placed(runHooks),
+    inspect: placed(asRepair(inspect)),
+    compare: placed(asRepair(compare)),
+    runHooks: placed(asRepair(runHooks)),
     masked: async (value) => maskAll(value, (await contexts.each(secretsOf)).flat()),
     digestOfHidden: (folder, repo) => digestOfHidden(contexts.in(repo), folder),
     advance: placed((ctx, { candidate }) => advance(ctx, candidate)),

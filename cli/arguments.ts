@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from 'commander';
+import ms, { type StringValue } from 'ms';
 import { Refusal } from '../plan/refusal.js';
 
 export function count(text: string): number {
@@ -53,6 +54,13 @@ export function seconds(text: string): number {
   const span = Number(figure) * (unit === 'm' ? 60 : 1);
   if (!(span >= 3)) throw new InvalidArgumentError('Give a duration of 3s or more, such as 90s or 2m.');
   return span;
+}
+
+/** In seconds. A bare number is refused, since 30 could be meant as days. */
+export function age(text: string): number {
+  const span = /^\d+(\.\d+)? ?[a-z]+$/i.test(text) ? ms(text as StringValue) : undefined;
+  if (span === undefined) throw new InvalidArgumentError('Give a duration with its unit, such as 12h, 30d or 8w.');
+  return span / 1000;
 }
 
 export function identifier(text: string): string {

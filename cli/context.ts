@@ -10,13 +10,17 @@ export class Context {
   readonly plan: string | undefined;
   readonly json: boolean;
 
-  constructor(program: Command) {
+  constructor(
+    program: Command,
+    /** The id that `--run` gives. */
+    readonly run?: string,
+  ) {
     const { C = '.', file, json = false } = program.opts<{ C?: string; file?: string; json?: boolean }>();
     [this.repo, this.plan, this.json] = [C, file, json];
   }
 
   open(options: RunOptions = {}): Promise<Run> {
-    return openRun({ repo: this.repo, plan: this.plan, ...options });
+    return openRun({ repo: this.repo, plan: this.plan, run: this.run, ...options });
   }
 
   /** Also prints warnings, such as that the command is waiting for a running engine. */
@@ -35,12 +39,13 @@ export class Context {
     if (text !== '') this.textStream.write(`${this.withGlobalFlags(text)}\n`);
   }
 
-  /** Makes the commands that a text suggests work when pasted, by repeating `-C` and `-f`. */
+  /** Makes the commands that a text suggests work when pasted, by repeating `-C`, `-f` and `--run`. */
   withGlobalFlags(text: string): string {
     const flags =
       (this.repo === '.' ? '' : `-C ${shellWord(this.repo)} `) +
       (this.plan === undefined ? '' : `-f ${shellWord(this.plan)} `);
-    return flags === '' ? text : text.replace(suggestion, () => `ashore ${flags}`);
+    const ofRun = this.run === undefined ? text : text.replace(reading, (found) => `${found} --run ${this.run}`);
+    return flags === '' ? ofRun : ofRun.replace(suggestion, () => `ashore ${flags}`);
   }
 
   /** Prints the command's result: the document with `--json`, else its text view. */
@@ -50,8 +55,10 @@ export class Context {
   }
 }
 
+const reading = /(?<=: {1,9})ashore (status|why|logs|diff|report|inspect)\b/g;
+
 const suggestion =
-  /(?<=: {1,9})ashore (?=(run|status|why|logs|diff|retry|skip|waive|answer|stop|clean|finish|reconcile|plan|set|approve|reject|init|doctor|draft|claim|submit|open|revert|cancel|sync|history|abort|do|wait)\b)/g;
+  /(?<=: {1,9})ashore (?=(run|status|why|logs|diff|retry|skip|waive|answer|stop|clean|finish|reconcile|plan|set|approve|reject|init|doctor|draft|claim|submit|open|revert|cancel|sync|history|report|inspect|abort|do|wait)\b)/g;
 
 /** Writes without letting a slow reader make the output pile up in memory. */
 export async function write(text: string): Promise<void> {

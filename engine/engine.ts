@@ -1,14 +1,18 @@
 import type { AnyActorLogic, InspectionEvent } from 'xstate';
 import type { World } from '../actors/world.js';
 import { is } from '../machines/tags.js';
+import { isSyncName, syncOf } from '../machines/task/sync.js';
 import type { Store } from '../persistence/store.js';
 import { AgentLimits } from './budget/agent-limits.js';
 import type { DraftCharges } from './budget/draft-charges.js';
 import { SpendTracker } from './budget/spend-tracker.js';
+import { BaseFollower } from './delivery/base-follower.js';
 import { Finisher } from './delivery/finisher.js';
+import type { Past } from './delivery/settle.js';
 import { TaskDeliveries } from './delivery/task-deliveries.js';
 import { actorsOf } from './effects/index.js';
 import type { Actors } from './embedding.js';
+import type { Report } from './read/report-schema.js';
 import type { Clock } from './runtime/clock.js';
 import { EffectRunner } from './runtime/effect-runner.js';
 import { IdleSignal } from './runtime/idle-signal.js';
@@ -29,6 +33,9 @@ export interface EngineOptions {
   clock: Clock;
   world(parts: Pick<Runtime, 'records' | 'machines'>): World;
   drafts?: DraftCharges;
+  past?: Past;
+  /** The report on what is undelivered, for a pull request. */
+  report?(): Promise<Report>;
   /** About how many ms a new worktree costs. */
   worktreeCost?: number;
   /** Actors to use in place of the engine's own, by name. */
@@ -62,16 +69,18 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
   const checkPlanner = new CheckPlanner(runtime, options.functions);
   const fastLane = new FastLane(runtime);
   const deliveries = new TaskDeliveries(runtime, scheduler);
-  const finisher = new Finisher(runtime, checkPlanner, deliveries);
+  const follower = new BaseFollower(runtime, scheduler, options.past ?? { isFresh: false, ledgers: () => [] });
+  const finisher = new Finisher({ ...runtime, scheduler, checkPlanner, deliveries, follower }, options.report);
   const spendTracker = new SpendTracker(runtime, options.drafts);
   const agentLimits = new AgentLimits(runtime, spendTracker);
-  const runLoop = new RunLoop(runtime, scheduler);
+  const runLoop = new RunLoop(runtime, scheduler, follower);
   const parts = {
     ...runtime,
     scheduler,
     checkPlanner,
     fastLane,
     deliveries,
+    follower,
     finisher,
     spendTracker,
     agentLimits,
@@ -80,11 +89,15 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
 
   /** Brings the parts up to date after the plan's tasks have changed. No machine and no job is disturbed. */
   function followPlan(): void {
-    config.addFixesOf(machines.wave.states.values());
-    for (const part of [checkPlanner, scheduler, deliveries, agentLimits, runLoop]) part.followPlan();
+    config.addOwnTasks(machines.wave.states.values(), (task) => machines.task.contextOf(task));
+    for (const part of [checkPlanner, scheduler, deliveries, agentLimits, follower, runLoop]) part.followPlan();
   }
   tellWavesOfLandings(runtime);
   machines.wave.subscribe((_, state) => is(state, 'fixing') && followPlan());
+  machines.task.subscribe((name, state) => {
+    const task = isSyncName(name) && config.task(name);
+    if (task !== false && (task && syncOf(task)?.change.commit) !== state?.context.sync?.change.commit) followPlan();
+  });
 
   /** Closes the store. Running jobs continue, and the next engine reattaches to them. */
   async function close(): Promise<void> {

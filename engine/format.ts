@@ -26,6 +26,10 @@ export const recordIds = {
   /** What `finish` is doing to the base, and the pull request of `finish --pr`. Both by repository. */
   move: 'move/',
   pull: 'pull/',
+  /** Tasks that the base has gained, by the base's commit. */
+  arrival: 'arrival/',
+  /** Where the base's refs stood when git was last asked which tasks are done. */
+  looked: 'looked',
 };
 
 export const repoSuffix = (repo: string | undefined) => (repo === undefined ? '' : `/${repo}`);

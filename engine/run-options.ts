@@ -9,6 +9,8 @@ export interface RunOptions extends Omit<PlanOptions, 'actors'>, Omit<Embedding,
   repo?: string;
   /** A plan, or the path from `repo` of one or of a task list. */
   plan?: string | PlanObject;
+  /** An id from `listHistory`, in place of `plan`. An archived run can only be read. */
+  run?: string;
   /** Aborting it stops the executors, keeps their work, and ends `drain`. */
   signal?: AbortSignal;
   /** A folder or a `Disk`, to hold the journal and its checkpoint in place of the run's own folder. It serves one run. */

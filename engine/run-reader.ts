@@ -1,6 +1,5 @@
 import type { Plan } from '../plan/plan.js';
 import { shownAs } from '../plan/waves.js';
-import { warningOfRepeats } from './delivery/finished.js';
 import { storeInFolder } from './locate/custom-store.js';
 import { locateRun } from './locate/locate-run.js';
 import { type RunLocation, stampOf } from './locate/run-location.js';
@@ -11,6 +10,7 @@ import { JournalCursor } from './observe/journal-cursor.js';
 import type { Masker } from './observe/mask.js';
 import { readRun } from './observe/stored-run.js';
 import type { Sighting } from './observe/watch.js';
+import { holderOf, locateById, orLastArchive, withMovedPaths } from './past/open-archive.js';
 import type { RunEvent } from './read/events.js';
 import type { Report } from './read/report-schema.js';
 import { planWithFixes, type Status, statusOf } from './read/status.js';
@@ -19,10 +19,15 @@ import type { RunOptions } from './run-options.js';
 import { requireOwner, requireTask } from './unknown-task.js';
 
 export const locationFor = ({ store, ...options }: RunOptions) =>
-  locateRun(options.repo ?? '.', options.plan, {
-    ...options,
-    store: typeof store === 'string' ? storeInFolder(store) : store,
-  });
+  options.run === undefined
+    ? locateRun(options.repo ?? '.', options.plan, {
+        ...options,
+        store: typeof store === 'string' ? storeInFolder(store) : store,
+      })
+    : locateById(options.repo ?? '.', options.run);
+
+const maskerOf = async (location: RunLocation, plan: Plan) =>
+  (await import('./observe/mask.js')).maskerOf(location, plan);
 
 /** The calls of a `Run` that only read. They take no lock. */
 export class RunReader {
@@ -61,46 +66,44 @@ export class RunReader {
     return (await this.here()).plan();
   }
 
-  async #read() {
-    const { view, plan, circumstances } = await readRun(await this.here());
-    const status = statusOf(view, plan, { ...circumstances, activityOf: activityIn(this.location) });
-    const repeats = view.run ? undefined : warningOfRepeats(this.location, plan);
-    if (repeats) status.warnings.push(repeats);
-    return { view, plan, status };
+  async #read(location: RunLocation, showsSyncs = false) {
+    const { view, plan, circumstances } = await readRun(location);
+    const status = statusOf(view, plan, { ...circumstances, showsSyncs, activityOf: activityIn(location) });
+    return { location, view, plan, status };
   }
 
   async status(): Promise<Status> {
-    return this.live?.() ?? (await this.#read()).status;
+    return this.live?.() ?? (await this.#read(await this.here())).status;
   }
 
-  async #lookUp(task: string): Promise<{ plan: Plan; owner: string }> {
-    const { plan, view } = await readRun(await this.here());
-    return { plan, owner: requireOwner(planWithFixes(plan, view), task) };
-  }
-
-  async #maskerOf(plan: Plan): Promise<Masker> {
-    return (await import('./observe/mask.js')).maskerOf(this.location, plan);
+  /** Reads the run that has the story of a task or a wave, which may be an archived one. */
+  async #lookUp(task: string) {
+    const own = await this.#read(await this.here(), true);
+    const holder = holderOf(own.location, own.view, task);
+    const read = holder === own.location ? own : await this.#read(holder, true);
+    return { ...read, owner: requireOwner(planWithFixes(read.plan, read.view), task) };
   }
 
   /** The history of a task, or of a wave such as `wave-1`. */
   async why(task: string): Promise<Story> {
-    const { view, plan, status } = await this.#read();
-    const owner = requireOwner(planWithFixes(plan, view), task);
+    const { location, view, plan, status, owner } = await this.#lookUp(task);
     const found = requireTask({ tasks: owner === task ? status.tasks : status.waves }, shownAs(owner));
-    const history = new JournalCursor(this.location).ofOwner([owner, ...(found.formerly ?? [])], view.seq);
-    return (await this.#maskerOf(plan))(storyOf(owner, found, history));
+    const history = new JournalCursor(location).ofOwner([owner, ...(found.formerly ?? [])], view.seq);
+    return (await maskerOf(location, plan))(withMovedPaths(location, storyOf(owner, found, history)));
   }
 
+  /** Until the run has started, this is about the last one of its name. */
   async report(): Promise<Report> {
-    const { view, plan, status } = await this.#read();
-    const history = new JournalCursor(this.location).upTo(view.seq);
-    return (await this.#maskerOf(plan))((await import('./read/report.js')).reportOf(status, view, history));
+    const { location, view, plan, status } = await this.#read(orLastArchive(await this.here()));
+    const history = new JournalCursor(location).upTo(view.seq);
+    const report = (await import('./read/report.js')).reportOf(status, view, history);
+    return (await maskerOf(location, plan))(withMovedPaths(location, report));
   }
 
   /** A function that masks the run's secrets in every text of a JSON value, for whatever shows it to others. */
   async masker(): Promise<Masker> {
     const { plan } = await readRun(await this.here());
-    return this.#maskerOf(plan);
+    return maskerOf(this.location, plan);
   }
 
   /** Follows the run from any process, across the ends and starts of its engines, until the signal aborts. */
@@ -110,23 +113,25 @@ export class RunReader {
 
   /** The last `bytes` of the output of a task's latest jobs. */
   async tails(task: string, bytes: number): Promise<LogTail[]> {
-    const { owner } = await this.#lookUp(task);
-    return (await import('./observe/follow.js')).tailsOf(this.location, owner, bytes);
+    const { location, owner } = await this.#lookUp(task);
+    return (await import('./observe/follow.js')).tailsOf(location, owner, bytes);
   }
 
   /** A task's change as it landed, or else its latest work. */
   async diff(task: string): Promise<Diff> {
-    return (await import('./observe/diff.js')).diffOfTask(await this.here(), task);
+    const { location, plan, view } = await this.#lookUp(task);
+    return (await import('./observe/diff.js')).diffOfTask(location, plan, view, task);
   }
 
   async *events({ follow = false } = {}): AsyncIterable<RunEvent> {
-    yield* (await import('./observe/follow.js')).eventsOf(this.location, follow);
+    const location = follow ? this.location : orLastArchive(this.location);
+    yield* (await import('./observe/follow.js')).eventsOf(location, follow);
   }
 
   async *logs(task: string, { follow = false } = {}): AsyncIterable<LogChunk> {
-    const { plan, owner } = await this.#lookUp(task);
-    const [{ logsOf }, masked] = await Promise.all([import('./observe/follow.js'), this.#maskerOf(plan)]);
+    const { location, plan, owner } = await this.#lookUp(task);
+    const [{ logsOf }, masked] = await Promise.all([import('./observe/follow.js'), maskerOf(location, plan)]);
     // A job's output was masked as it arrived, but its command is stored as the plan has it.
-    for await (const chunk of logsOf(this.location, owner, follow)) yield { ...chunk, job: masked(chunk.job) };
+    for await (const chunk of logsOf(location, owner, follow)) yield { ...chunk, job: masked(chunk.job) };
   }
 }

@@ -7,9 +7,11 @@ import { Listeners } from './listeners.js';
 import { activityIn } from './observe/job-activity.js';
 import type { Preview } from './observe/preview.js';
 import { readStored } from './observe/stored-run.js';
-import type { Cleaning, CleanOptions } from './process/clean.js';
+import type { Aborted } from './process/abort.js';
+import type { Cleaning, CleanOptions } from './process/cleaning.js';
 import type { DriveOptions } from './process/drive.js';
 import type { OpenEngine } from './process/open.js';
+import type { Syncing } from './process/sync-base.js';
 import { eventOf, type RunEvent } from './read/events.js';
 import { planWithFixes, type Status, statusOf } from './read/status.js';
 import type { ReconcileOptions, Reconciliation } from './recovery/reconcile.js';
@@ -17,11 +19,12 @@ import type { DrainOptions, RunOptions } from './run-options.js';
 import { locationFor, RunReader } from './run-reader.js';
 import { requireTask } from './unknown-task.js';
 
-type Decision = Command extends infer Each
-  ? Each extends Command
-    ? Omit<Each, 'by'> & { by?: string }
-    : never
-  : never;
+type Decision =
+  Exclude<Command, { type: 'sync' | 'finish' }> extends infer Each
+    ? Each extends Command
+      ? Omit<Each, 'by'> & { by?: string }
+      : never
+    : never;
 
 /**
  * A run, for the program that drives it or any that watches. It holds the lock only while `drain` or `step` runs, and
@@ -134,10 +137,24 @@ export class Run extends RunReader {
     this.stamp = undefined;
   }
 
-  /** Brings the work of a run that is done into its base, or into a pull request. Then it archives the run. */
+  /**
+   * Brings the work of a run that is done into its base, or into a pull request. Then it archives the run. With
+   * `landed`, it delivers what has landed so far, and keeps the run.
+   */
   finish(options: FinishOptions = {}): Promise<Finishing> {
     const loading = Promise.all([import('./delivery/finish.js'), this.here()]);
     return this.#track(loading.then(([{ finish }]) => finish(this.location, () => this.here(), options, this.#ties())));
+  }
+
+  /** Brings the base's new commits into the run, checked. A live engine does that, or else this call does. */
+  sync(): Promise<Syncing> {
+    const loading = Promise.all([import('./process/sync-base.js'), this.here()]);
+    return this.#track(loading.then(([{ syncBase }, here]) => syncBase(here, this.#ties())));
+  }
+
+  /** Gives the run up: stops its engine, in whichever process that is, frees its worktrees and archives it. */
+  async abort(): Promise<Aborted> {
+    return (await import('./process/abort.js')).abort(await this.here(), this.#warn);
   }
 
   async clean(options: CleanOptions = {}): Promise<Cleaning> {

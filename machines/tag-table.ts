@@ -1,6 +1,7 @@
 // `npm run generate` writes this file from the charts: the states that have each tag.
 export const tagTable = {
   accepting: {"task":["accepting"]},
+  advancing: {"landing":["advancing"]},
   allocating: {"task":["allocating"]},
   atRest: {"run":["starting.refused","waiting","blocked","done"]},
   awaitsAnswer: {"task":["executing.waiting.question"]},

@@ -1,5 +1,6 @@
 import { oncePerPlan } from './once-per-plan.js';
 import { branchOf, type Plan } from './plan.js';
+import { repeatsByDefault } from './repeat.js';
 import { repoOfBarrier } from './waves.js';
 
 // A repository is identified by its name in `repos`. The home repository, which holds the run's state, is `undefined`.
@@ -28,6 +29,7 @@ export function planIn(plan: Plan, repo: string | undefined): Plan {
     setup: isIdle ? [] : (own?.setup ?? plan.setup),
     verify: isIdle ? [] : (own?.verify ?? plan.verify),
     baseMayFail: own?.baseMayFail ?? plan.baseMayFail,
+    repeat: repeatsByDefault(plan),
     hooks: own?.hooks ?? plan.hooks,
     env: own?.env ? { ...plan.env, ...own.env } : plan.env,
     services: isIdle ? undefined : (own?.services ?? plan.services),

@@ -1,5 +1,6 @@
 import type { Assignment, Note } from '../../machines/execution.js';
 import { type Finding, isConflict, isQuestion } from '../../machines/finding.js';
+import { syncOf } from '../../machines/task/sync.js';
 import { manual } from '../../plan/agents.js';
 import { checksIn, checksInForce, type Task } from '../../plan/plan.js';
 import type { RepoContext } from '../repo-context.js';
@@ -25,6 +26,9 @@ export function describeFinding(
     .join('\n\n');
 }
 
+const intentOf = ({ id, title, prompt, run }: Task, most: number) =>
+  `The task "${id}" (${title}) set out to:\n\n${fenced((prompt ?? run ?? title).slice(0, most))}`;
+
 function conflictAdvice(ctx: RepoContext, findings: Finding[]): string[] {
   if (!findings.some(isConflict)) return [];
   const others = [...new Set(findings.flatMap(({ against }) => against ?? []))].map((id) => ctx.task(id));
@@ -33,10 +37,7 @@ function conflictAdvice(ctx: RepoContext, findings: Finding[]): string[] {
     'Your change was moved onto work that has landed since, and the conflict markers are in the files. The first side ' +
       'of each conflict has landed and the second is yours. Keep what both set out to do, and remove every marker. ' +
       'A file that one side deleted has no markers: delete it, or keep it and say why in your "summary".',
-    ...others.map(
-      ({ id, title, prompt, run }) =>
-        `The task "${id}" (${title}) set out to:\n\n${fenced((prompt ?? run ?? title).slice(0, 4000))}`,
-    ),
+    ...others.map((task) => intentOf(task, 4000)),
   ];
 }
 
@@ -119,6 +120,13 @@ const protocolOf = ({ questions }: Task, byFile: boolean) => [
 
 const mostNeeds = 30;
 
+/** The run's side of a sync. Its prompt has the base's side. */
+const undeliveredOf = (ctx: RepoContext, task: Task) =>
+  section(
+    'What the work of this run set out to do',
+    (syncOf(task)?.undelivered ?? []).map((id) => intentOf(ctx.task(id), 1000)),
+  );
+
 function needsOf(ctx: RepoContext, { needs }: Task): string[] {
   const landed = needs.filter((id) => ctx.landedAs(id) !== undefined).slice(-mostNeeds);
   return section(
@@ -165,6 +173,7 @@ export function briefOf(
           ...section('The task', task.isUntitled || task.title === task.prompt ? [] : [`Its title: ${task.title}`]),
           ...contextOf(ctx),
           ...needsOf(ctx, task),
+          ...undeliveredOf(ctx, task),
           ...adviceOnOtherRepos(ctx, task),
           ...requirementsOf(task),
           ...rulesOf(ctx, task),

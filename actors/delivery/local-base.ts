@@ -6,9 +6,11 @@ import { findCheckout } from '../git/checkouts.js';
 import { startAt } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
 import { bringAlong, isClean, isStillAtStart, type Move, requireClean } from './checkout.js';
-import { conflictWith, join, measuredFrom, type Tip } from './merge.js';
+import { besideOf, historyFor } from './history.js';
+import { isRemoteLine, linesOf } from './lines.js';
+import { conflictWith, measuredFrom, type Tip } from './merge.js';
 import type { WithNotes } from './notes.js';
-import { requireMergeable } from './rewritten.js';
+import { requireRewritesTaken } from './rewritten.js';
 import { requirePushable } from './upstream.js';
 
 // The effects of a delivery into the local base, which is what plain `finish` makes.
@@ -42,15 +44,27 @@ export async function survey(ctx: RepoContext, { branch, whole }: InputOf<'surve
 
 export async function propose(
   ctx: RepoContext,
-  { branch, whole, commit, on: { base } }: InputOf<'propose'>,
+  { branch, whole, commit, on: { base }, notes }: WithNotes<InputOf<'propose'>>,
 ): Promise<Proposal> {
   const tip = present(await startAt(ctx.git, commit));
-  await requireMergeable(ctx, present(whole).base, base, tip);
-  const merged = await join(ctx, base, tip, `Merge ${branchOf(ctx.plan)} into ${branch}`);
-  if (merged.conflicted.length > 0) return conflictWith(ctx, branch, merged.conflicted, false);
-  // A squash by hand has left nothing to bring. Commits that only undo one another are still history worth having.
-  if (merged.commit === base.commit || (merged.tree === base.tree && merged.commit !== commit))
-    return { kind: 'contained' };
+  const { remote } = present(whole).base;
+  const { lines } = await linesOf(ctx, { into: remote ? `${remote}/${branch}` : refOf(branch) });
+  const upstream = lines.find(({ ref }) => isRemoteLine(ref));
+  const dropped = await requireRewritesTaken(
+    ctx,
+    lines.filter((line) => line !== upstream),
+    tip,
+  );
+  const merged = await historyFor(ctx, {
+    tip,
+    onto: base,
+    style: whole?.style,
+    subject: `Merge ${branchOf(ctx.plan)} into ${branch}`,
+    arrived: present(notes).arrived,
+    beside: await besideOf(ctx, tip, upstream, dropped),
+  });
+  if (merged.conflicted.length > 0) return conflictWith(ctx, branch, merged.conflicted);
+  if (merged.commit === base.commit) return { kind: 'contained' };
   // Before the checks, to save their time. `isCurrent` asks again after them.
   await requireReady(ctx, present(whole).base, base, merged);
   return { kind: 'built', work: measuredFrom(base, merged), isLanded: false };

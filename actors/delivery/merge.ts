@@ -1,4 +1,5 @@
 import type { Obstructed } from '../../machines/delivery/context.js';
+import { repairBySync } from '../../machines/delivery/obstacles.js';
 import { runName } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
@@ -10,12 +11,15 @@ import type { RepoContext } from '../repo-context.js';
 
 export type Tip = Pick<Work, 'commit' | 'tree'>;
 
-/** Makes a merge commit under a ref, without hooks. */
-export async function commitMerge(ctx: RepoContext, tree: string, parents: string[], message: string): Promise<Tip> {
-  const commit = await writeCommit(ctx, tree, parents, mergeMessage(ctx, message));
+/** Puts a commit that belongs to no task under a ref. */
+export async function keep(ctx: RepoContext, tree: string, commit: string, parents: string[]): Promise<Tip> {
   await keepCommit(ctx, `${runName}/0.merge-${commit}`, commit, parents);
   return { tree, commit };
 }
+
+/** Makes a merge commit under a ref, without hooks. */
+export const commitMerge = async (ctx: RepoContext, tree: string, parents: string[], message: string) =>
+  keep(ctx, tree, await writeCommit(ctx, tree, parents, mergeMessage(ctx, message)), parents);
 
 /** Returns a commit with both in its history: one of the two if possible, else a merge. On a conflict, `ours`. */
 export async function join(
@@ -40,8 +44,12 @@ export const measuredFrom = (base: Tip, { commit, tree }: Tip): Work => ({
 });
 
 /** `other` is the branch that the integration branch conflicts with. */
-export function conflictWith({ plan }: RepoContext, other: string, conflicts: string[], isRemote: boolean): Obstructed {
+export function conflictWith(
+  { plan }: RepoContext,
+  other: string,
+  conflicts: string[],
+  remedy = repairBySync,
+): Obstructed {
   const message = `${branchOf(plan)} conflicts with ${other} in ${listed(conflicts)}`;
-  const remedy = `${isRemote ? 'Fetch, merge' : 'Merge'} ${other} into ${branchOf(plan)}, switch back, and give this command again.`;
   return { kind: 'obstructed', outcome: 'conflict', conflicts, message, remedy };
 }

@@ -1,4 +1,5 @@
 import type { BegunMove } from './checkout.js';
+import type { Arrived } from './shared-work.js';
 
 /** What `finish --pr` keeps of its pull request, from one `finish` to the next. It is stored before anything is pushed. */
 export interface PullNote {
@@ -22,8 +23,8 @@ export interface FinishNotes {
   pull: Note<PullNote>;
   /** The move of the local base that is under way, which the next `finish` completes if this one is killed. */
   move: Note<BegunMove>;
-  /** Commits that tasks' own pull requests are known to have taken to the base. */
-  delivered: string[];
+  /** Commits whose work the base is known to have. */
+  arrived: Arrived[];
   /** Tasks' pull requests that are not known to be merged. One that a revert withdrew is not `isAwaited`. */
   unsettled: Array<{ branch: string; commit: string; isAwaited: boolean }>;
 }

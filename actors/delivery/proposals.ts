@@ -2,16 +2,21 @@ import type { Proposal, PullRequest, Survey } from '../../machines/delivery/cont
 import { deliversEachTask } from '../../machines/delivery/standing.js';
 import { type InputOf, present } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
+import { Refusal } from '../../plan/refusal.js';
+import { shellWord } from '../../plan/shell.js';
 import { listed } from '../../plan/warnings.js';
 import { merge } from '../git/branch/rebase.js';
 import { isOnBranch } from '../git/branch/refs.js';
 import { commitTree, refsOf, startAt, updateRefs, workAt } from '../git/commits.js';
+import { logOf } from '../git/trailers.js';
 import type { RepoContext } from '../repo-context.js';
-import { withUndelivered } from './absorb.js';
-import { commitMerge, conflictWith, join, measuredFrom } from './merge.js';
-import type { FinishNotes, WithNotes } from './notes.js';
+import { besideOf, historyFor } from './history.js';
+import { heldBy, noteJoin } from './joins.js';
+import { conflictWith, join, measuredFrom } from './merge.js';
+import type { FinishNotes, PullNote, WithNotes } from './notes.js';
 import { fetchBranch, type Remote, remoteOf } from './remote.js';
-import { requireProposable } from './rewritten.js';
+import { requireRewritesTaken } from './rewritten.js';
+import { commonCommits, findSharedWork } from './shared-work.js';
 
 // What a pull request should hold.
 
@@ -57,49 +62,76 @@ export async function surveyTaskPulls(remote: Remote, notes: FinishNotes) {
   const pulls: Array<PullRequest | null> = [];
   for (const { branch } of notes.unsettled) pulls.push(await remote.forge.findPull(branch));
   const { base } = await fetchBranch(remote);
-  const delivered = [...notes.delivered];
+  const arrived = [...notes.arrived];
   const unmerged: string[] = [];
   for (const [index, { branch, commit, isAwaited }] of notes.unsettled.entries()) {
-    if (await mergeIn(remote.ctx, base, pulls[index] ?? null)) delivered.push(commit);
+    const merge = await mergeIn(remote.ctx, base, pulls[index] ?? null);
+    if (merge) arrived.push({ commit, as: merge.commit });
     else if (isAwaited) unmerged.push(pulls[index]?.url ?? branch);
   }
-  return { base, delivered, unmerged };
+  return { base, arrived, unmerged };
 }
 
-/** The whole integration branch, merged with the base and with whatever the pull request's branch has already. */
+/** The pull request's branch, unless it has a dropped commit. One that only ashore has pushed to is then built anew. */
+async function headToBuildOn(remote: Remote, branch: string, head: Work, dropped: string[], isOurs: boolean) {
+  const lost = dropped.find(await heldBy(remote.ctx, head.commit, dropped));
+  if (!lost) return head;
+  if (isOurs) return undefined;
+  throw new Refusal(
+    'state',
+    `${remote.name}/${branch} has ${lost.slice(0, 10)}, which the base no longer has, and others have pushed to it. Nothing was pushed.`,
+    `Save what they added, and delete that branch: git push ${remote.name} --delete ${shellWord(branch)}\nThen give this command again.`,
+  );
+}
+
+/** The whole integration branch, on top of the base and of whatever the pull request's branch has already. */
 export async function proposeWhole(
   ctx: RepoContext,
   { branch, whole, commit, on, notes }: WithNotes<InputOf<'propose'>>,
 ): Promise<Proposal> {
   const { base, baseName } = on;
-  const { isContinued, mergedHead, base: named } = present(whole);
+  const { isContinued, style, base: named } = present(whole);
   const [remote, tip] = [await remoteOf(ctx, named), present(await startAt(ctx.git, commit))];
-  const subject = `Merge ${baseName} into ${branch}`;
-
-  /** A plain merge with a base that has some of the work, squashed, would drop a later revert of that work. */
-  async function pastDelivered() {
-    const byTasks = deliversEachTask(ctx.plan) ? (await surveyTaskPulls(remote, present(notes))).delivered : [];
-    const byRun = mergedHead ? await ctx.git.text(['rev-list', mergedHead, `^${base.commit}`, '--']) : '';
-    const delivered = [...byTasks, ...byRun.split('\n').filter(Boolean)];
-    if (delivered.length === 0 || (await isOnBranch(ctx, base.commit, commit))) return { ...tip, conflicted: [] };
-    const { tree, conflicted } = await withUndelivered(ctx, base, tip, delivered);
-    return {
-      ...(conflicted.length > 0 ? tip : await commitMerge(ctx, tree, [commit, base.commit], `${subject}\n`)),
-      conflicted,
-    };
-  }
+  const local = await startAt(ctx.git, `refs/heads/${remote.base}`);
+  const lines = [
+    { ...base, ref: `refs/remotes/${baseName}` },
+    ...(local ? [{ ...local, ref: `refs/heads/${remote.base}` }] : []),
+  ];
+  const dropped = await requireRewritesTaken(ctx, lines, tip);
+  const { arrived } = deliversEachTask(ctx.plan) ? await surveyTaskPulls(remote, present(notes)) : present(notes);
 
   // A `finish` that was killed before its push has replaced the note of the merged pull request, and left this ref.
   const earlier = on.head ?? (isContinued && proposedRef(ctx, branch));
   const begun = earlier ? await startAt(ctx.git, earlier) : undefined;
-  await requireProposable(remote, base, tip, branch, begun);
-  const start = begun ? { ...begun, conflicted: [] } : await pastDelivered();
-  if (start.conflicted.length > 0) return conflictWith(ctx, baseName, start.conflicted, true);
-  const kept = await join(ctx, start, tip, `Merge the latest work into ${branch}`);
-  if (kept.conflicted.length > 0) return conflictWith(ctx, `${remote.name}/${branch}`, kept.conflicted, true);
-  const merged = await join(ctx, kept, base, subject);
-  if (merged.conflicted.length > 0) return conflictWith(ctx, baseName, merged.conflicted, true);
+  const pushed = on.head ? await logOf(ctx.git, [on.head, `^${base.commit}`, `^${commit}`]) : [];
+  const isOurs = pushed.every(({ message }) => message.includes(`\nAshore-Run: ${ctx.plan.name}\n`));
+  const head = begun && (await headToBuildOn(remote, branch, begun, dropped, isOurs));
+  const subject = `Merge the latest work into ${branch}`;
+  const beside = head && (await besideOf(ctx, tip, base, []));
+  const kept = await historyFor(ctx, { tip, onto: head ?? base, style, subject, arrived, beside });
+  if (kept.conflicted.length > 0) {
+    const remedy = `Undo the conflicting change on ${remote.name}/${branch}, or merge that pull request and then: ashore sync`;
+    return head && !isOurs
+      ? conflictWith(ctx, `${remote.name}/${branch}`, kept.conflicted, remedy)
+      : conflictWith(ctx, baseName, kept.conflicted);
+  }
+  const merged = await join(ctx, kept, base, `Merge ${baseName} into ${branch}`);
+  if (merged.conflicted.length > 0) return conflictWith(ctx, baseName, merged.conflicted);
   return merged.tree === base.tree
     ? { kind: 'contained' }
     : { kind: 'built', work: measuredFrom(base, merged), isLanded: false };
+}
+
+/** Records which of the run's commits a merged pull request of `finish --pr` has taken to the base. */
+export async function noteMergedPull(remote: Remote, tip: Work, note: PullNote, pull: PullRequest) {
+  const { ctx } = remote;
+  const merge = await mergeIn(ctx, (await fetchBranch(remote, note.branch)).base, pull);
+  if (!merge) return undefined;
+  // The head is missing here if others pushed it, to a branch that was deleted with the merge.
+  const head = await startAt(ctx.git, pull.head);
+  const held = head
+    ? await commonCommits(ctx, tip, head, await findSharedWork(ctx, tip, head))
+    : [note.pushed?.tip ?? []].flat();
+  for (const commit of held) await noteJoin(ctx, 'delivery', merge, commit);
+  return { merge, hasTip: held.includes(tip.commit) };
 }

@@ -1,10 +1,11 @@
 import type { Obstructed, Surveyed, Whole } from '../../machines/delivery/context.js';
 import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
-import type { Description } from '../forge/forge.js';
-import { updateRefs } from '../git/commits.js';
+import type { Description, MergeMethod } from '../forge/forge.js';
+import { isAncestor, updateRefs } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
 import { baseOf } from './base.js';
+import { squashBodyOf, trailersBetween } from './history.js';
 import type { WithNotes } from './notes.js';
 import { mergeIn, proposedRef, proposeTask, proposeWhole } from './proposals.js';
 import { baseNameOf, fetchBranch, listBranches, push, type Remote, remoteOf } from './remote.js';
@@ -64,12 +65,15 @@ export const publish = (
     if (whole) await updateRefs(ctx.git, [`update ${proposedRef(ctx, branch)} ${checked.commit}`]);
     await notes?.pull.write(note);
     try {
-      await push(remote, checked.commit, branch);
+      // Only a branch that had a commit which the base has dropped is built anew.
+      const isAnew = whole && on.head && !(await isAncestor(ctx.git, on.head, checked.commit));
+      await push(remote, checked.commit, branch, isAnew ? (on.head ?? undefined) : undefined);
     } catch (error) {
       if (!whole || (await isCurrent(ctx, input))) throw error;
       return { kind: 'moved' };
     }
-    const url = await remote.forge.describePull(branch, await input.describe(), whole?.after);
+    const trailers = await trailersBetween(ctx, checked.commit, on.base.commit);
+    const url = await remote.forge.describePull(branch, { ...(await input.describe()), trailers }, whole?.after);
     // The forge's checks began with the first push of this commit. Only `finish` keeps a note of that.
     const at = (note.pushed?.tree === checked.tree && on.head === checked.commit && note.pushed.at) || Date.now();
     await notes?.pull.write({ ...note, url, pushed: { tip, tree: checked.tree, at } });
@@ -88,7 +92,8 @@ export const mergePull = (ctx: RepoContext, { branch, whole, commit, base }: Inp
     try {
       // A task is one commit. A whole run keeps its history.
       await remote.forge.mergePull(pull.url, commit, {
-        methods: whole ? ['merge', 'rebase', 'squash'] : ['squash', 'merge', 'rebase'],
+        methods: [...new Set<MergeMethod>([whole ? (whole.style ?? 'merge') : 'squash', 'merge', 'rebase', 'squash'])],
+        squashBody: await squashBodyOf(ctx, commit, base),
         whenReady: whole !== undefined,
       });
       return { kind: 'agreed' };

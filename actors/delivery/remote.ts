@@ -53,7 +53,7 @@ export async function remoteOf(ctx: RepoContext, { branch, remote }: Base): Prom
 }
 
 /** A push must run the user's hooks, such as LFS's. The process is marked, so that the next engine can end it. */
-async function reach({ ctx, name }: Remote, what: string, args: string[]): Promise<string> {
+async function reach({ ctx, name }: Pick<Remote, 'ctx' | 'name'>, what: string, args: string[]): Promise<string> {
   const { markEnv: env, repository } = ctx.git;
   const settings = ['-c', 'maintenance.auto=false', ...waitForTables];
   const { stdout, failure } = await Git.asUser(repository.root, [...settings, ...args], { env, timeout });
@@ -87,6 +87,14 @@ export async function listBranches(remote: Remote, branches: string[] = []): Pro
   throw new Refusal('environment', `The remote ${remote.name} has no branch ${remote.base}.`, remedy);
 }
 
+async function fetch(remote: Pick<Remote, 'ctx' | 'name'>, refspecs: string[]): Promise<void> {
+  const only = ['--no-tags', '--no-prune', '--no-recurse-submodules', '--no-write-fetch-head', '--refmap='];
+  await reach(remote, 'fetch from', ['fetch', '--quiet', ...only, '--', remote.name, ...refspecs]);
+}
+
+export const fetchInto = (remote: Pick<Remote, 'ctx' | 'name'>, branch: string, ref: string) =>
+  oneFetch(() => fetch(remote, [`+refs/heads/${branch}:${ref}`]));
+
 /** Fetches the base, and the branch if the remote has it. */
 export function fetchBranch(remote: Remote, branch?: string): Promise<{ base: Work; head: Work | undefined }> {
   const { ctx } = remote;
@@ -96,9 +104,7 @@ export function fetchBranch(remote: Remote, branch?: string): Promise<{ base: Wo
     const refOf = (name: string) => (name === remote.base ? upstreamRef(ctx) : headRef);
     const refspecs = [...found.keys()].map((name) => `+refs/heads/${name}:${refOf(name)}`);
     const had = await resolveAll(ctx.git, [...found.keys()].map(refOf));
-    const only = ['--no-tags', '--no-prune', '--no-recurse-submodules', '--no-write-fetch-head', '--refmap='];
-    const args = ['fetch', '--quiet', ...only, '--', remote.name, ...refspecs];
-    if (had.join() !== [...found.values()].join()) await reach(remote, 'fetch from', args);
+    if (had.join() !== [...found.values()].join()) await fetch(remote, refspecs);
     const [base, head] = await Promise.all([
       startAt(ctx.git, upstreamRef(ctx)),
       found.size > 1 ? startAt(ctx.git, headRef) : undefined,
@@ -108,12 +114,13 @@ export function fetchBranch(remote: Remote, branch?: string): Promise<{ base: Wo
   });
 }
 
-/** Never forces, so the remote refuses a push that would drop somebody else's commit. */
-export async function push(remote: Remote, commit: string, branch: string): Promise<void> {
+/** The remote refuses a push that would drop a commit, unless the branch is still at `replaced`, which must be ours. */
+export async function push(remote: Remote, commit: string, branch: string, replaced?: string): Promise<void> {
   await reach(remote, `push ${branch} to`, [
     'push',
     '--quiet',
     '--no-follow-tags',
+    ...(replaced ? [`--force-with-lease=refs/heads/${branch}:${replaced}`] : []),
     '--',
     remote.name,
     `${commit}:refs/heads/${branch}`,

@@ -11,12 +11,15 @@ import { baseRef, isOnBranch, readTip } from '../git/branch/refs.js';
 import { mergeBase, startAt } from '../git/commits.js';
 import { preflight } from '../git/preflight.js';
 import type { RepoContext } from '../repo-context.js';
-import { withUndelivered } from './absorb.js';
 import { baseOf } from './base.js';
 import { completeMove } from './checkout.js';
+import { noteJoin } from './joins.js';
+import { linesOf, nameOfLine } from './lines.js';
 import type { FinishNotes, PullNote } from './notes.js';
-import { mergeIn, surveyTaskPulls } from './proposals.js';
+import { noteMergedPull, surveyTaskPulls } from './proposals.js';
 import { baseNameOf, fetchBranch, type Remote, remoteOf, requireAccess } from './remote.js';
+import { findSharedWork, mergeShared } from './shared-work.js';
+import { continuedRef } from './start.js';
 
 // Where `finish` finds one repository's work, given the pull requests that came before, and which way the rest goes.
 
@@ -30,12 +33,9 @@ const waitingAt = (remote: Remote, message: string, remedy: string, url?: string
 
 /** The arrival that a merged pull request of the run amounts to. Returns undefined if the run has gone on since. */
 async function afterMerge(remote: Remote, tip: Work, note: PullNote, pull: PullRequest): Promise<Arrival | undefined> {
-  const { ctx } = remote;
-  const merge = await mergeIn(ctx, (await fetchBranch(remote, note.branch)).base, pull);
+  const { merge, hasTip } = (await noteMergedPull(remote, tip, note, pull)) ?? {};
   if (!merge) return waitingAt(remote, notInBaseYet(pull.url, baseNameOf(remote)), 'ashore finish', pull.url);
-  // The head is missing here if others pushed it, to a branch that was deleted with the merge.
-  const head = await startAt(ctx.git, pull.head);
-  if (!(head && (await isOnBranch(ctx, tip.commit, head.commit))) && note.pushed?.tip !== tip.commit) return undefined;
+  if (!hasTip) return undefined;
   return inRemoteBase(baseNameOf(remote), remote.base, howMerged(pull.url, merge, note.pushed?.tree), pull.url);
 }
 
@@ -57,14 +57,20 @@ async function afterEarlierPull(remote: Remote, tip: Work, note: PullNote): Prom
 
 /** What the tasks' own pull requests have come to. Returns undefined if there is more to deliver, and `--pr` asks for that. */
 async function afterTaskPulls(remote: Remote, tip: Work, notes: FinishNotes, { pr }: FinishOptions) {
-  const { base, delivered, unmerged } = await surveyTaskPulls(remote, notes);
+  const { base, arrived, unmerged } = await surveyTaskPulls(remote, notes);
   if (unmerged.length > 0)
     return waitingAt(
       remote,
       `not merged yet: ${listed(unmerged)}`,
       'When they are: ashore finish    To follow them up: ashore run',
     );
-  const { tree, conflicted } = await withUndelivered(remote.ctx, base, tip, delivered);
+  const { tree, conflicted } = await mergeShared(
+    remote.ctx,
+    tip,
+    base,
+    await findSharedWork(remote.ctx, tip, base, { arrived }),
+    base,
+  );
   if (tree === base.tree && conflicted.length === 0)
     return inRemoteBase(baseNameOf(remote), remote.base, ': every pull request is merged');
   const message = `${branchOf(remote.ctx.plan)} has changes that were in no task's pull request, such as a revert or a commit by hand`;
@@ -80,7 +86,8 @@ async function chooseBranch(remote: Remote, tip: Work, isSecond: boolean) {
     const shared = await mergeBase(ctx.git, commit, tip.commit);
     const start = (await startAt(ctx.git, baseRef(ctx)))?.commit ?? tip.commit;
     const isOnlyOlder = !shared || (await isOnBranch(ctx, shared, start));
-    return ctx.plan.branch !== undefined || !isOnlyOlder || isOnBranch(ctx, commit, base.commit);
+    const isContinued = shared !== '' && shared === (await startAt(ctx.git, continuedRef(ctx)))?.commit;
+    return ctx.plan.branch !== undefined || isContinued || !isOnlyOlder || isOnBranch(ctx, commit, base.commit);
   };
   const isFree = !isSecond && (!head || (await isOurs(head.commit)));
   const branch = isFree ? own : `${own}-${tip.commit.slice(0, 8)}`;
@@ -106,10 +113,9 @@ async function routeToPull(remote: Remote, tip: Work, earlier: PullNote | undefi
   if (arrival) return { arrival };
   const isContinued = earlier !== undefined && !merged;
   const { branch, after } = isContinued ? earlier : await chooseBranch(remote, tip, earlier !== undefined);
-  const mergedHead = merged && ((await startAt(ctx.git, merged.head))?.commit ?? earlier?.pushed?.tip);
   return {
     arrival: untouched(baseNameOf(remote)),
-    delivery: { branch, whole: { ...whole, after, isContinued, mergedHead } },
+    delivery: { branch, whole: { ...whole, after, isContinued } },
   };
 }
 
@@ -117,17 +123,22 @@ async function routeFrom(ctx: RepoContext, tip: Work, notes: FinishNotes, option
   const base = await baseOf(ctx, options.into);
   const earlier = notes.pull.read();
   const pullBase: Base = { ...base, branch: earlier?.base ?? base.branch };
+  const style = options.squash ? 'squash' : options.rebase ? 'rebase' : undefined;
   const [{ repo }, remote] = [ctx.plan, () => remoteOf(ctx, pullBase)];
   const arrival = earlier
     ? !options.pr && (await afterEarlierPull(await remote(), tip, earlier))
     : deliversEachTask(ctx.plan) && (await afterTaskPulls(await remote(), tip, notes, options));
   if (arrival) return { arrival };
   if (!options.pr)
-    return { arrival: untouched(base.branch), delivery: { branch: base.branch, whole: { repo, base, to: 'local' } } };
+    return {
+      arrival: untouched(base.branch),
+      delivery: { branch: base.branch, whole: { repo, base, to: 'local', style } },
+    };
   return routeToPull(await remote(), tip, earlier, {
     repo,
     base: pullBase,
     to: 'pull',
+    style,
     isAuto: options.autoMerge ?? false,
   });
 }
@@ -145,4 +156,17 @@ export async function route(
   if (move && (await completeMove(move))) await notes.move.write(null);
   const { arrival, delivery } = await routeFrom(ctx, tip, notes, options);
   return { tip: tip.commit, arrival: { repo: ctx.plan.repo, ...arrival }, delivery };
+}
+
+/** Records that the line of this name has all of the tip's work, in whatever form. */
+export async function noteArrival(ctx: RepoContext, { tip, base, into }: { tip: string; base: string; into?: string }) {
+  const line = (await linesOf(ctx, { into })).lines.find(({ ref }) => nameOfLine(ref) === base);
+  if (line) await noteJoin(ctx, 'delivery', line, tip);
+}
+
+/** Finds out whether the pull request of `finish --pr` has been merged since. */
+export async function followPull(ctx: RepoContext, { note }: { note: PullNote }): Promise<void> {
+  const remote = await remoteOf(ctx, { ...(await baseOf(ctx)), branch: note.base });
+  const pull = await remote.forge.findPull(note.branch, note.after);
+  if (pull?.state === 'merged') await noteMergedPull(remote, await readTip(ctx), note, pull);
 }

@@ -1,7 +1,5 @@
 import type { Base } from '../../machines/delivery/context.js';
 import { Refusal } from '../../plan/refusal.js';
-import { shellWord } from '../../plan/shell.js';
-import { findCheckout } from '../git/checkouts.js';
 import { isAncestor, resolveAll } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
 import type { Tip } from './merge.js';
@@ -24,19 +22,12 @@ export async function requirePushable(ctx: RepoContext, base: Base, tip: Tip, me
     const upstream = ref.slice('refs/remotes/'.length);
     const count = await ctx.git.text(['rev-list', '--count', theirs, `^${tip.commit}`, '--']);
     const isOnlyBehind = await isAncestor(ctx.git, tip.commit, theirs);
-    const checkout = await findCheckout(ctx.git, `refs/heads/${base.branch}`);
-    const { root } = ctx.git.repository;
-    const path = checkout ?? root;
-    const git = path === root && ctx.plan.repo === undefined ? 'git' : `git -C ${shellWord(path)}`;
-    const [from, to] = [shellWord(upstream), shellWord(base.branch)];
-    const merge = `${git} merge ${isOnlyBehind ? '--ff-only' : '--no-edit'} ${from}`;
-    const elsewhere = isOnlyBehind ? `${git} fetch . ${from}:${to}` : `${git} switch ${to} && ${merge}`;
     throw new Refusal(
       'state',
       `${base.branch} is behind ${upstream} by ${count} commit${count === '1' ? '' : 's'}, so a push of the work would be rejected. Nothing was changed.`,
       [
-        `Bring it up to date: ${checkout ? merge : elsewhere}`,
-        ...(isOnlyBehind ? [] : [`If you rewrote ${base.branch} on purpose, force that push in place of the merge.`]),
+        'Take those commits, checked: ashore sync',
+        ...(isOnlyBehind ? [] : [`If you rewrote ${base.branch} on purpose, force that push first.`]),
         'Then give this command again.',
       ].join('\n'),
     );

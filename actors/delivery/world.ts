@@ -18,6 +18,13 @@ export function deliveryWorld(contexts: RepoContexts) {
         ? perform(contexts.of(input.key), input)
         : at(contexts.in(repo), (ctx) => perform(ctx, input));
     };
+  /** For a call that belongs to no machine, and so has no key. */
+  const within =
+    <Given, Output>(load: () => Promise<(ctx: RepoContext, input: Given) => Promise<Output>>) =>
+    async (input: Given & { repo: string | undefined }) => {
+      const perform = await load();
+      return at(contexts.in(input.repo), (ctx) => perform(ctx, input));
+    };
   type Pulls = Awaited<ReturnType<typeof pulls>>;
   return {
     route: placed(async () => (await import('./route.js')).route),
@@ -28,6 +35,10 @@ export function deliveryWorld(contexts: RepoContexts) {
     mergePull: placed(async () => (await pulls()).mergePull),
     withdraw: placed(async () => (await pulls()).withdraw),
     absorb: placed(async () => (await import('./absorb.js')).absorb),
+    findDone: within(async () => (await import('./done.js')).findDone),
+    surveySync: within(async () => (await import('./sync.js')).surveySync),
+    noteArrival: within(async () => (await import('./route.js')).noteArrival),
+    followPull: within(async () => (await import('./route.js')).followPull),
   };
 }
 

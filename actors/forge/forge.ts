@@ -5,9 +5,11 @@ import type { Git } from '../git/git.js';
 export interface Description {
   title: string;
   body(room: number): string;
+  /** Kept out of sight in the description, since a forge may make a squashed commit's message from that. */
+  trailers?: string;
 }
 
-type MergeMethod = 'merge' | 'squash' | 'rebase';
+export type MergeMethod = 'merge' | 'squash' | 'rebase';
 
 /** One repository on a forge, as a git remote names it. */
 export interface ForgeTarget {
@@ -33,6 +35,10 @@ export interface Forge {
   /** Opens the branch's pull request, or updates the description of the one that it has. Returns the link. */
   describePull(branch: string, description: Description, after?: number): Promise<string>;
   /** Merges by the first method that is allowed, if the head is still `commit`. `whenReady` lets the forge do so later. */
-  mergePull(url: string, commit: string, how: { methods: MergeMethod[]; whenReady: boolean }): Promise<void>;
+  mergePull(
+    url: string,
+    commit: string,
+    how: { methods: MergeMethod[]; whenReady: boolean; squashBody: string },
+  ): Promise<void>;
   closePull(url: string): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import { ownerOf } from '../../machines/keys.js';
+import { type Sync, syncOf } from '../../machines/task/sync.js';
 import type { Work } from '../../machines/values.js';
 import { revertSubject } from '../hooks/subjects.js';
 import { pathOfKey } from '../names.js';
@@ -6,6 +7,7 @@ import type { RepoContext } from '../repo-context.js';
 import { requireWhole } from './gc-guard.js';
 import type { Git } from './git.js';
 import { titleOf, withTrailer } from './message.js';
+import { markOf, trailersOf } from './trailers.js';
 import { type Replacement, treeWith } from './trees.js';
 
 export const refsOf = (run: string) => `refs/ashore/${run}`;
@@ -54,30 +56,59 @@ export async function keepCommit(ctx: RepoContext, key: string, commit: string, 
   });
 }
 
-/** Writes a commit whose last trailer names the run. No ref holds it yet. */
-export async function writeCommit(ctx: RepoContext, tree: string, parents: string[], message: string) {
+/** Writes a commit with this very message, and with `author` in that person's name. No ref holds it yet. */
+export async function writeCommitAs(
+  ctx: RepoContext,
+  tree: string,
+  parents: string[],
+  { message, author }: { message: string; author?: Record<string, string> },
+) {
   const flags = [...((await ctx.signsCommits()) ? ['-S'] : []), ...parents.flatMap((each) => ['-p', each])];
-  const input = `${message}\nAshore-Run: ${ctx.plan.name}\n`;
-  return ctx.git.text(['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', ...flags, tree], { input });
+  return ctx.git.text(['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', ...flags, tree], {
+    input: message,
+    env: author,
+  });
 }
+
+/** Writes a commit whose last trailer names the run. */
+export const writeCommit = (ctx: RepoContext, tree: string, parents: string[], message: string) =>
+  writeCommitAs(ctx, tree, parents, { message: `${message}\nAshore-Run: ${ctx.plan.name}\n` });
+
+type On = Pick<Work, 'base' | 'baseTree' | 'isRevert'>;
+
+async function commitWork(ctx: RepoContext, key: string, tree: string, on: On, message: string, merged: string[] = []) {
+  const parents = [...new Set([on.base, ...merged])];
+  const commit = await writeCommit(ctx, tree, parents, message);
+  await keepCommit(ctx, key, commit, parents);
+  const work = { commit, tree, base: on.base, baseTree: on.baseTree, isRevert: on.isRevert };
+  ctx.git.recent.add(work);
+  return work;
+}
+
+/** A commit of a sync, which has the base as a further parent. */
+export const commitSync = (
+  ctx: RepoContext,
+  key: string,
+  tree: string,
+  on: On,
+  { base, rewrites }: Pick<Sync, 'base' | 'rewrites'>,
+  message: string,
+): Promise<Work> =>
+  commitWork(ctx, key, tree, on, withTrailer(message, `Ashore-Base: ${base.commit}`), [base.commit, ...rewrites]);
 
 /** The one commit of a task, under the key's ref. It runs no hooks. */
 export async function commitTree(
   ctx: RepoContext,
   key: string,
   tree: string,
-  on: Pick<Work, 'base' | 'baseTree' | 'isRevert'>,
+  on: On,
   message = ctx.wordsOf(ownerOf(key)).message ?? titleOf(ctx.task(ownerOf(key))),
 ): Promise<Work> {
-  const id = ownerOf(key);
-  const whole = on.isRevert
-    ? withTrailer(revertSubject(ctx, message.split('\n', 1).join()), `Ashore-Revert: ${id}`)
-    : withTrailer(message, `Ashore-Task: ${id}`);
-  const commit = await writeCommit(ctx, tree, [on.base], whole);
-  await keepCommit(ctx, key, commit, [on.base]);
-  const work = { commit, tree, base: on.base, baseTree: on.baseTree, isRevert: on.isRevert };
-  ctx.git.recent.add(work);
-  return work;
+  const task = ctx.task(ownerOf(key));
+  const sync = syncOf(task);
+  if (sync) return commitSync(ctx, key, tree, on, sync, message);
+  const text = on.isRevert ? revertSubject(ctx, message.split('\n', 1).join()) : message;
+  return commitWork(ctx, key, tree, on, withTrailer(text, trailersOf([markOf(task, on.isRevert)])));
 }
 
 /**
@@ -109,7 +140,8 @@ export const mergeBase = (git: Git, a: string, b: string) => git.text(['merge-ba
 export async function changedPaths(git: Git, commits: string[]): Promise<Map<string, string[]>> {
   const changed = new Map<string, string[]>();
   if (commits.length === 0) return changed;
-  const fields = await git.fields(['diff-tree', '--stdin', '-r', '-z', '--no-renames', '--raw', '--always'], {
+  const flags = ['-r', '-z', '--no-renames', '--raw', '--always', '--diff-merges=first-parent'];
+  const fields = await git.fields(['diff-tree', '--stdin', ...flags], {
     input: `${commits.join('\n')}\n`,
   });
   let paths: string[] = [];

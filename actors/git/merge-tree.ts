@@ -46,6 +46,13 @@ async function checkOutRules(git: Git, options: GitOptions, commit: string, path
   return true;
 }
 
+/** Merges two trees by the attributes of the first, with `ancestor` as their merge base whatever their histories say. */
+export async function mergeFrom(git: Git, ancestor: string, ours: string, theirs: string): Promise<Merged> {
+  const standIn = (tree: string) =>
+    git.text(['-c', 'core.fsync=none', 'commit-tree', '-p', ancestor, '-m', tree, tree]);
+  return mergeCommits(git, await standIn(ours), await standIn(theirs));
+}
+
 /**
  * Merges two commits by the attributes of the first. Git reads attributes from the folder that it runs in, and starts
  * merge drivers there, so it gets a folder of its own. That stays empty unless both sides have changed one file.

@@ -12,6 +12,7 @@ import { readChange } from '../checks/read-change.js';
 import { commitTree, variantOf, workAt, workRef } from '../git/commits.js';
 import { asFields } from '../git/git.js';
 import { messagesFor, titleOf, withTrailer } from '../git/message.js';
+import { markOf, trailersOf } from '../git/trailers.js';
 import type { Entry, Replacement } from '../git/trees.js';
 import { foldersOf, isWithin } from '../globs.js';
 import type { RepoContext } from '../repo-context.js';
@@ -113,7 +114,7 @@ export async function runHooks(ctx: RepoContext, order: Order): Promise<OutputOf
   const seen = restored.length > 0 ? await variant(1, async () => restored) : work;
   const offered = maskAll(messagesFor(task, wording, edits), await secretsOf(ctx));
   const messages = [
-    offered.map((message) => withTrailer(message, `Ashore-Task: ${task.id}\nAshore-Run: ${plan.name}`)),
+    offered.map((message) => withTrailer(message, `${trailersOf([markOf(task)])}\nAshore-Run: ${plan.name}`)),
   ];
   const rehearsal = { key, workspace, work: seen, parent: work.base, messages };
   let ran = await rehearse(ctx, hooks, { ...rehearsal, part: 'hooks' });

@@ -6,6 +6,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import type { Git } from '../git/git.js';
 import { titleOf, withTrailer } from '../git/message.js';
+import { markOf, trailersOf } from '../git/trailers.js';
 import { type Entry, entriesIn } from '../git/trees.js';
 import { digest } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
@@ -75,7 +76,7 @@ export async function tryHooks(
   const messages = [
     mergeForms.map((form) => signed(mergeIn(form, `Merge ${branchOf(plan)} into main`), '')),
     forms.map((form) => signed(revertIn(form, 'a change'), 'Ashore-Revert: task\n')),
-    ...tasks.map((task) => [signed(titleOf(task), `Ashore-Task: ${task.id}\n`)]),
+    ...tasks.map((task) => [signed(titleOf(task), `${trailersOf([markOf(task)])}\n`)]),
   ];
   // Most hooks do nothing unless a file of theirs is staged.
   const sampled =

@@ -47,7 +47,7 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
       return live
         ? `The revert of ${ids} is in the merge queue, and lands if it passes the checks. See how it fares: ashore why ${ids}`
         : `The revert of ${ids} is queued, and not yet checked. Check it and land it: ashore run`;
-    case 'retry':
+    default:
       return first ? `${ids} will be tried again. ${onward}` : 'No task is blocked.';
   }
 }

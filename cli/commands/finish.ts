@@ -13,7 +13,7 @@ const marks: Record<Arrival['outcome'], string> = {
   ready: colors.dim('·'),
 };
 
-const codes = { ...exitCodes, finished: exitCodes.done, open: exitCodes.done };
+const codes = { ...exitCodes, finished: exitCodes.done, delivered: exitCodes.done, open: exitCodes.done };
 
 function arrivalView({ repo, outcome, message, checked, evidence, remedy }: Arrival): string {
   const { commands = [], tree = '' } = checked ?? {};
@@ -30,7 +30,8 @@ function finishingView({ name, state, arrivals }: Finishing): string {
   const isUnchanged = (state === 'blocked' || state === 'stopped') && !arrivals.some(({ checked }) => checked);
   return joinLines(
     arrivals.map(arrivalView),
-    state === 'finished' && `${colors.bold(name)} is finished and archived. The next run starts anew.`,
+    state === 'finished' && `${colors.bold(name)} is finished and archived. See it: ashore history`,
+    state === 'delivered' && `${colors.bold(name)} is kept, and goes on from there.`,
     isUnchanged && 'Nothing was changed.',
   );
 }

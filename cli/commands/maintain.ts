@@ -1,16 +1,20 @@
 import prettyBytes from 'pretty-bytes';
-import type { Cleaning, CleanOptions } from '../../engine/process/clean.js';
+import type { Aborted } from '../../engine/process/abort.js';
+import { cleanAll } from '../../engine/process/clean.js';
+import type { Cleaning, CleanOptions } from '../../engine/process/cleaning.js';
 import type { ReconcileOptions, Reconciliation } from '../../engine/recovery/reconcile.js';
+import { Refusal } from '../../plan/refusal.js';
+import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
 import { exitCodes } from '../exit.js';
-import { icons, oneLine } from '../text.js';
+import { icons, joinLines, oneLine } from '../text.js';
 
 const warned = (warnings: string[]) => warnings.map((warning) => `${icons.warning} ${oneLine(warning)}`);
 
 function cleaningView({ dryRun, removed, kept, bytes, warnings }: Cleaning): string {
   const total = dryRun
     ? `That would free ${prettyBytes(bytes)}. Nothing was changed.`
-    : `That freed ${prettyBytes(bytes)}. All work is still under refs/ashore/.`;
+    : `That freed ${prettyBytes(bytes)}. ${removed.some(({ kind }) => kind === 'archive') ? 'What those runs delivered still counts as done.' : 'All work is still under refs/ashore/.'}`;
   const verb = dryRun ? 'would remove' : 'removed';
   const nothing = dryRun ? 'Nothing would be removed.' : 'Nothing was removed.';
   return [
@@ -24,8 +28,24 @@ function cleaningView({ dryRun, removed, kept, bytes, warnings }: Cleaning): str
 }
 
 export async function clean(context: Context, options: CleanOptions): Promise<void> {
-  const run = await context.open();
-  context.printResult(await run.clean(options), cleaningView);
+  if (options.force && !options.all && options.olderThan === undefined)
+    throw new Refusal('usage', '--force is for archives.', 'Give it with --all or --older-than.');
+  const cleaning = options.all ? cleanAll({ ...options, repo: context.repo }) : (await context.open()).clean(options);
+  context.printResult(await cleaning, cleaningView);
+}
+
+function abortedView({ name, id, undelivered, branch, pullRequests }: Aborted): string {
+  if (id === null) return `${name} has no run to give up.`;
+  return joinLines(
+    `${name} is given up, and archived as ${id}. See it: ashore status --run ${id}`,
+    undelivered.length > 0 &&
+      `The base lacks ${listed(undelivered)}, whose work is kept on ${oneLine(branch ?? '')}. The next run does ${undelivered.length > 1 ? 'them' : 'it'} anew.`,
+    pullRequests.map((url) => `${icons.warning} ashore closes no pull request: ${oneLine(url)}`),
+  );
+}
+
+export async function abort(context: Context): Promise<void> {
+  context.printResult(await (await context.openToSend()).abort(), abortedView);
 }
 
 function reconciliationView({ settled, open, warnings }: Reconciliation): string {

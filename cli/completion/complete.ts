@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { listHistory } from '../../engine/past/history.js';
 import { openRun } from '../../engine/run.js';
 import { settingNames } from '../../engine/runtime/settings.js';
 import { programs } from '../../plan/agents.js';
@@ -21,7 +22,7 @@ const paths = new Map([
 /** Looks up a placeholder's values in the run. The shell has not expanded `~` yet. */
 async function valuesFor({ name, options, args }: Placeholder): Promise<Candidate[]> {
   const [repo, plan] = ['C', 'file'].map((key) => options.get(key)).map((path) => path && expandHome(path));
-  const open = () => openRun({ repo, plan });
+  const open = () => openRun({ repo, plan, run: options.get('run') });
   const tasks = async () => {
     const { tasks, waves } = await (await open()).status();
     return [...tasks, ...waves].map(({ id, state }) => ({ word: id, about: state }));
@@ -29,6 +30,8 @@ async function valuesFor({ name, options, args }: Placeholder): Promise<Candidat
   switch (name) {
     case 'task':
       return tasks();
+    case 'id':
+      return (await listHistory({ repo })).runs.map(({ id, state }) => ({ word: id, about: state }));
     case 'settings': {
       const isOfTask = args[0] !== undefined && !args[0].includes('=');
       const keys = settingNames[isOfTask ? 'task' : 'run'].map((key) => ({ word: `${key}=` }));

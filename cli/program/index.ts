@@ -32,7 +32,7 @@ export function createProgram(): Command {
   const table: Table = {
     program,
     version,
-    context: () => new Context(program),
+    context: (run) => new Context(program, run),
     decide: async (decision) => (await import('../commands/decide.js')).decide(table.context(), decision),
     command: (usage, description, ...lines) =>
       program

@@ -8,7 +8,7 @@ export interface Table {
   program: Command;
   version: string;
   command(usage: string, description: string, ...examples: string[]): Command;
-  context(): Context;
+  context(run?: string): Context;
   decide(decision: Parameters<Run['send']>[0]): Promise<void>;
 }
 
@@ -20,6 +20,9 @@ Exit codes of run:
   3    nothing is blocked, and a person must act
   4    another process owns this run
   130  stopped`;
+
+export const withRun = (command: Command) =>
+  command.option('--run <id>', "a run that history lists, in place of the plan's");
 
 export const withPage = (command: Command) =>
   command

@@ -30,14 +30,20 @@ export function spendOf({ usd, tokens, unpriced, estimated }: Usage): string {
   return parts.filter(Boolean).join(', ');
 }
 
-export function headline({ name, state, branch, repos, tasks, usage }: Status): string {
+export function headline({ name, state, archive, branch, repos, tasks, usage }: Status): string {
   const count = (wanted: string) => tasks.filter((task) => (task.reverted ? 'reverted' : task.state) === wanted).length;
   const others = ['blocked', 'reverted', 'skipped'].flatMap((each) =>
     count(each) > 0 ? `${count(each)} ${each}` : [],
   );
   const landed = `${count('landed')} of ${tasks.length} landed on ${oneLine(branchesOf({ branch, repos }))}`;
-  const tally = [landed, ...others].join(', ');
-  return [`${colors.bold(name)} is ${state}: ${tally}`, spendOf(usage)].filter(Boolean).join('; ');
+  const delivered = tasks.filter((task) => task.delivered).length;
+  const tally = [landed, ...(delivered > 0 ? [`${delivered} delivered`] : []), ...others].join(', ');
+  return [
+    `${colors.bold(archive?.id ?? name)} ${archive ? `was ${archive.state}` : `is ${state}`}: ${tally}`,
+    spendOf(usage),
+  ]
+    .filter(Boolean)
+    .join('; ');
 }
 
 function deliveryOf({ delivery, waiting }: TaskStatus): string {
@@ -61,7 +67,7 @@ export function detailOf(task: TaskStatus): string {
       task.leftOut && `left out: ${listed(task.leftOut)}`,
     ];
     const note = oneLine(notes.filter(Boolean).join('; '));
-    return `landed ${short(commit ?? '')}${inRepo(task.repo)}  ${oneLine(title)}${note && colors.dim(` (${note})`)}${deliveryOf(task)}`;
+    return `${task.delivered && !task.delivery ? 'delivered' : 'landed'} ${short(commit ?? '')}${inRepo(task.repo)}  ${oneLine(title)}${note && colors.dim(` (${note})`)}${deliveryOf(task)}`;
   }
   const agent = is(taskAt(path), 'runsJob') && task.agent;
   const next =
@@ -87,7 +93,12 @@ export function problemView(task: TaskStatus, width = 0): string {
   );
 }
 
-function afterDone({ tasks, pullRequests = [] }: Status): string {
+function afterDone({ tasks, path, pullRequests = [] }: Status): string {
+  if (tasks.length > 0 && tasks.every(({ delivered, delivery }) => delivered && !delivery)) {
+    const again =
+      'To run a task again, give it another prompt or "repeat: true". To run them all again: ashore run --fresh';
+    return `There is nothing to do, since the base has the work of every task.\n${again}${path ? '\nArchive the run: ashore finish' : ''}`;
+  }
   if (pullRequests.length > 0) return `Once ${oneLine(pullRequests.join(' and '))} is merged: ashore finish`;
   if (tasks.some(({ delivery }) => delivery?.state === 'open'))
     return 'Once the pull requests are merged: ashore finish';
@@ -97,7 +108,10 @@ function afterDone({ tasks, pullRequests = [] }: Status): string {
 }
 
 function footer(status: Status): string[] {
-  const { state, reason, warnings } = status;
+  const { state, reason, warnings, archive, tasks } = status;
+  if (archive) return ['It is archived, and can only be read. See a task: ashore why <task>'];
+  const canDeliver =
+    state !== 'done' && !reason && tasks.some(({ commit, delivered, delivery }) => commit && !delivered && !delivery);
   const next: Partial<Record<Status['state'], string>> = {
     new: 'Start it: ashore run',
     interrupted: 'Go on: ashore run',
@@ -111,7 +125,7 @@ function footer(status: Status): string[] {
         colors.dim(indented(gistOf(reason.evidence ?? '', 10), 4)),
         `  Next: ${oneLine(reason.remedy)}`,
       ]
-    : [next[state] ?? ''];
+    : [[next[state], canDeliver && 'Take what has landed: ashore finish --landed'].filter(Boolean).join('    ')];
   return [...warnings.map((warning) => `${icons.warning} ${oneLine(warning)}`), ...ending].filter(oneLine);
 }
 

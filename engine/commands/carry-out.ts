@@ -9,6 +9,7 @@ import { answer } from './answer.js';
 import { approveOrReject } from './approve.js';
 import { cancelOrSkip } from './cancel.js';
 import { claim, submit } from './claim.js';
+import { finishLanded } from './finish-landed.js';
 import { pathOfOwner, refuse } from './refusals.js';
 import { retry, retryOrApproveWave } from './retry.js';
 import { revert } from './revert.js';
@@ -16,9 +17,10 @@ import { type Command, command as commandSchema, type Of, type Receipt } from '.
 import { set } from './set.js';
 import { steer } from './steer.js';
 import { stop } from './stop.js';
+import { sync } from './sync.js';
 import { waive } from './waive.js';
 
-type Plain = Exclude<Command['type'], 'stop' | 'claim' | 'adopt'>;
+type Plain = Exclude<Command['type'], 'stop' | 'claim' | 'adopt' | 'sync' | 'finish'>;
 
 /** Each turns its command into an event for a machine, and returns the ids of the tasks that it changed. */
 const handlers: { [Type in Plain]: (engine: Engine, command: Of<Type>) => string[] | Promise<string[]> } = {
@@ -37,10 +39,24 @@ const handlers: { [Type in Plain]: (engine: Engine, command: Of<Type>) => string
 
 const handle = <Type extends Plain>(engine: Engine, type: Type, command: Of<Type>) => handlers[type](engine, command);
 
-async function apply(engine: Engine, command: Command): Promise<{ ids: string[] } & Pick<Receipt, 'claim'>> {
-  // These two wait for the engine to go idle, so they must not keep it busy.
+async function apply(
+  engine: Engine,
+  command: Command,
+  live: boolean,
+): Promise<{ ids: string[] } & Pick<Receipt, 'claim' | 'intakes' | 'finishing'>> {
+  // These wait for the engine to go idle, so they must not keep it busy.
   if (command.type === 'stop') return { ids: await stop(engine, command) };
   if (command.type === 'claim') return claim(engine, command);
+  if (command.type === 'sync' || command.type === 'finish') {
+    if (engine.runLoop.tidying) await engine.idle.busyWith(async () => engine.runLoop.tidying);
+    if (!live)
+      throw refuse(`${command.type} needs jobs, so it cannot be sent.`, `Call the run's own ${command.type}().`);
+    if (engine.lifecycle.is('stopping'))
+      throw new Refusal('busy', 'The engine is stopping.', 'Give the command again.');
+    if (command.type === 'sync') return { ids: [], intakes: await sync(engine) };
+    const { type, by, ...options } = command;
+    return { ids: [], finishing: await finishLanded(engine, { ...options, landed: true }) };
+  }
   // The plan reloader has taken up the plan before any command gets here.
   if (command.type === 'adopt') return { ids: [] };
   return engine.idle.busyWith(async () => {
@@ -56,7 +72,7 @@ export async function carryOut(engine: Engine, given: unknown, live: boolean): P
   const { data: command, error } = commandSchema.safeParse(given);
   if (!command) throw refuse(`That command cannot be carried out: ${z.prettifyError(error)}`, 'See: ashore --help');
   if ('task' in command && command.task !== undefined) requireOwner(config.plan, command.task);
-  const result = await engine.lifecycle.unlessEnded(apply(engine, command));
+  const result = await engine.lifecycle.unlessEnded(apply(engine, command, live));
   if (!result) throw new Refusal('busy', 'The engine ended before the command took effect.', 'Give it again.');
 
   const { ids, ...more } = result;

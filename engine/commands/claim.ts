@@ -1,16 +1,16 @@
 import { runName } from '../../machines/keys.js';
-import { unstarted } from '../../machines/run/context.js';
 import { is, isUnderWay } from '../../machines/tags.js';
 import type { TaskContext } from '../../machines/task/context.js';
 import { isByHand } from '../../machines/task/rules/agent.js';
-import { newTask } from '../../machines/task/rules/progress.js';
+import { newTask } from '../../machines/task/rules/new-task.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { shownAs, withBarriers } from '../../plan/waves.js';
 import type { Parts } from '../engine.js';
+import { hasBranch } from '../runtime/has-branch.js';
 import { sendToTask, stateOfOwner } from '../runtime/machine-registry.js';
 import type { State } from '../runtime/machine-set.js';
-import { policyOf, runPolicyOf } from '../runtime/policy.js';
+import { policyOf } from '../runtime/policy.js';
 import type { Uses } from '../runtime/runtime.js';
 import { requireTask } from '../unknown-task.js';
 import { refuse } from './refusals.js';
@@ -57,13 +57,7 @@ export function requireClaimable(uses: Used, task: string): void {
   const unmet = needs.filter((id) => !is(stateOfOwner(uses.machines, id), 'finished')).map(shownAs);
   if (unmet.length > 0) throw refuse(`${task} needs ${listed(unmet)} first.`, 'See where that stands: ashore status');
   if (uses.scheduler.schedule.awaitsDelivery(task))
-    throw refuse(`${task} needs work whose pull request is not known to be merged.`, 'Once it is merged: ashore run');
-}
-
-export function hasBranch({ machines, config }: Uses<'machines' | 'config'>): boolean {
-  const run = machines.run.states.get(runName);
-  if (!run || is(run, 'starting')) return false;
-  return unstarted({ ...run.context, policy: runPolicyOf(config.plan) }).length === 0;
+    throw refuse(`${task} needs work that has yet to come back from the base.`, 'See where that stands: ashore status');
 }
 
 /**

@@ -23,6 +23,8 @@ function requireRevertible({ config, machines }: Used, task: string): string {
     );
   }
 
+  if (state.context.sync)
+    throw refuse(`${task} took the base's own commits.`, 'Revert them on the base, then: ashore sync');
   const dependents = dependentsOf(config.plan.tasks);
   const above = new Set(dependents.get(task));
   for (const id of above) for (const next of dependents.get(id) ?? []) above.add(next);

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { Finishing } from '../../machines/finish/context.js';
+import type { Intake } from '../read/types.js';
 
 /** A person's text goes into a snapshot, so its length is limited. */
 const words = z
@@ -9,6 +11,7 @@ const words = z
 const hash = z.string().min(4, 'give at least four digits of the commit');
 const by = z.string().max(200);
 const task = z.string();
+const flag = z.boolean().optional();
 
 /** Whatever a person does to a run. The command line and the library send the same ones. */
 export const command = z.discriminatedUnion('type', [
@@ -34,6 +37,17 @@ export const command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('revert'), by, task, why: words.optional() }),
   /** Accepts a held-back plan file. `text` is the version that the sender saw, and no later one is accepted. */
   z.object({ type: z.literal('adopt'), by, text: z.string().nullish() }),
+  z.object({ type: z.literal('sync'), by }),
+  /** `finish --landed`. */
+  z.object({
+    type: z.literal('finish'),
+    by,
+    into: z.string().optional(),
+    pr: flag,
+    autoMerge: flag,
+    rebase: flag,
+    squash: flag,
+  }),
   z.object({ type: z.literal('stop'), by, why: words.optional() }),
 ]);
 
@@ -61,4 +75,7 @@ export interface Receipt {
   live: boolean;
   /** Of `claim`, unless the engine could start no job. */
   claim?: Claim;
+  /** Of `sync`, and of `finish`. */
+  intakes?: Intake[];
+  finishing?: Finishing;
 }

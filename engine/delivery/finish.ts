@@ -1,32 +1,32 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readOwnJson, replaceJsonDurably } from '../../actors/files.js';
+import { replaceJsonDurably } from '../../actors/files.js';
 import { tipOf } from '../../actors/git/branch/refs.js';
-import type { FinishContext, Finishing, FinishOptions, FinishPart } from '../../machines/finish/context.js';
+import type { Finishing, FinishOptions } from '../../machines/finish/context.js';
 import { is, taskAt } from '../../machines/tags.js';
 import type { Lock } from '../../persistence/lock.js';
+import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { carryOut } from '../commands/carry-out.js';
+import { finishLanded } from '../commands/finish-landed.js';
 import { droppedFunctions, missingFunctions } from '../locate/functions.js';
 import { faultOfPlanFile, usablePlan } from '../locate/plan-compatibility.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
 import { type RunLocation, stampOf, storedPlan } from '../locate/run-location.js';
-import { JournalCursor } from '../observe/journal-cursor.js';
-import { readStored } from '../observe/stored-run.js';
+import { showDone } from '../observe/show-done.js';
+import { readRun, readStored } from '../observe/stored-run.js';
+import { endFile } from '../past/archives.js';
 import { archive, begunArchiving, requireArchivable } from '../process/archive.js';
-import { answerOn } from '../process/command-socket.js';
-import { stopOnAbort } from '../process/identity.js';
+import { answerOn, sendToEngine } from '../process/command-socket.js';
+import { stopOnAbort, whoAmI } from '../process/identity.js';
 import { withLock } from '../process/lock.js';
 import { type OpenEngine, type OpenOptions, withEngine } from '../process/open.js';
 import { refusalOf } from '../process/preflight.js';
-import { reportOf } from '../read/report.js';
+import { retryWhileBusy } from '../process/send-command.js';
 import { needsPerson, type Status, statusOf } from '../read/status.js';
-import type { State } from '../runtime/machine-set.js';
-import { type End, endFile, lastFinished } from './finished.js';
-
-/** Times that others may change a branch, a pull request or the plan under a `finish` before it gives up. */
-const mostRounds = 5;
+import { type End, endIn, wasFinishedWith } from './finished.js';
+import { inRounds, type Tries } from './finisher.js';
 
 function requireDone({ name, state, tasks, waves, reason }: Status, hasDelivered: boolean): void {
   if (state === 'done') return;
@@ -37,7 +37,7 @@ function requireDone({ name, state, tasks, waves, reason }: Status, hasDelivered
   const stuck = left.find((task) => task.reason) ?? left.find(needsPerson);
   const next = (stuck?.reason ?? stuck?.waiting)?.remedy ?? 'ashore run';
   const giveUp = left.some((task) => task.state !== 'landed' && !is(taskAt(task.path), 'reverting'))
-    ? '    To finish without a task: ashore skip <task>, then: ashore run'
+    ? '    To deliver what has landed: ashore finish --landed    To finish without a task: ashore skip <task>, then: ashore run'
     : '';
   throw new Refusal(
     'state',
@@ -57,15 +57,13 @@ function takeOnlyStop(lock: Lock, engine: OpenEngine): void {
   );
 }
 
-const endOf = (location: RunLocation) => readOwnJson<End>(join(location.folder, endFile));
 const finishingOf = ({ name, state, arrivals }: End): Finishing => ({ name, state, arrivals });
 
-/** With no run, reports the last run's end, if that run was finished and had all of this plan's tasks. */
+/** With no run, there is nothing to deliver if the last run had all of this plan's tasks, or the base has them. */
 async function lastFinishing(location: RunLocation): Promise<Finishing> {
-  const last = lastFinished(location);
-  const plan = last && (await location.plan());
-  if (plan && last.had(plan).length === plan.tasks.length)
-    return { name: last.end.name, state: last.end.state, arrivals: [] };
+  const { plan, view } = await readRun(location);
+  const isDelivered = plan.tasks.length > 0 && plan.tasks.every(({ id }) => view.tasks.get(id)?.context.delivered);
+  if (isDelivered || wasFinishedWith(location, plan)) return { name: plan.name, state: 'finished', arrivals: [] };
   throw new Refusal(
     'usage',
     `The run "${location.name}" has not started, so there is nothing to finish.`,
@@ -73,39 +71,67 @@ async function lastFinishing(location: RunLocation): Promise<Finishing> {
   );
 }
 
-type Try = { last: State<FinishContext>; wasStopped: boolean };
-
-/** What one try has come to, or undefined if another is needed. It adds what that try delivered to `made`. */
-function finishingAfter(name: string, { last, wasStopped }: Try, made: Request['made']): Finishing | undefined {
-  const { parts } = last.context;
-  const arrivals = parts.map(({ arrival }) => arrival);
-  const earlier = [...made.values()].flatMap(({ arrival, tip }) =>
-    parts.some((part) => part.tip === tip) ? [] : arrival,
-  );
-  for (const part of parts) if (part.arrival.checked) made.set(part.arrival.repo, part);
-  if (is(last, 'overtaken'))
-    return wasStopped
-      ? { name, state: 'stopped', arrivals: [...made.values()].map(({ arrival }) => arrival) }
-      : undefined;
-  if (is(last, 'blocked'))
-    return { name, state: wasStopped ? 'stopped' : 'blocked', arrivals: [...earlier, ...arrivals] };
-  return { name, state: is(last, 'done') ? 'finished' : is(last, 'open') ? 'open' : 'waiting', arrivals };
-}
-
 interface Request {
   options: FinishOptions;
-  /** What earlier tries have delivered, by repository. */
-  made: Map<string | undefined, FinishPart>;
+  tries: Tries;
   lock: Lock;
   given: OpenOptions & { signal?: AbortSignal };
   /** The plan file's stamp, from before the file was read. */
   stamp: string;
 }
 
+/** The plan to deliver by, which the run takes if it is new. */
+async function adopted(location: RunLocation, asked: { plan: Plan; isNew: boolean }): Promise<Plan> {
+  const stored = storedPlan(location.folder);
+  const plan = stored && droppedFunctions(location, stored) ? stored : asked.plan;
+  if (asked.isNew && plan !== stored) await withEngine(location, plan, { adoption: {} }, async () => {});
+  return plan;
+}
+
+/** Opens an engine that only delivers. */
+function alone<Result>(
+  location: RunLocation,
+  plan: Plan,
+  lock: Lock,
+  given: Request['given'],
+  use: (engine: OpenEngine, cannotCheck: Refusal | undefined) => Promise<Result>,
+): Promise<Result> {
+  const lack = missingFunctions(location, plan);
+  return withEngine(location, plan, given, (engine) => {
+    takeOnlyStop(lock, engine);
+    engine.lifecycle.send({ type: 'serve' });
+    const cannotCheck = lack && refusalOf({ ...lack, remedy: 'Finish it from that program.' });
+    return stopOnAbort(engine, location, given.signal, () => use(engine, cannotCheck));
+  });
+}
+
+/** Has the live engine deliver what has landed, or with none does so here. */
+function finishLandedWork(location: RunLocation, options: FinishOptions, given: Request['given']): Promise<Finishing> {
+  const { pr, autoMerge, into, rebase, squash } = options;
+  return retryWhileBusy(async () => {
+    const command = {
+      type: 'finish',
+      by: await whoAmI(location.repository),
+      pr,
+      autoMerge,
+      into,
+      rebase,
+      squash,
+    } as const;
+    const receipt = await sendToEngine(location.locks, command, () => {}, given.signal);
+    if (receipt?.finishing) return receipt.finishing;
+    return withLock(location, 'errand', async (lock) => {
+      if (!existsSync(location.folder)) return lastFinishing(location);
+      const plan = await adopted(location, await usablePlan(location, readStored(location).view, false));
+      return alone(location, plan, lock, given, (engine, cannotCheck) => finishLanded(engine, options, cannotCheck));
+    });
+  });
+}
+
 /** Delivers the run as it is now. Returns undefined if the run, or what it goes into, has changed meanwhile. */
 async function finishOnce(
   location: RunLocation,
-  { lock, given, options, made, stamp }: Request,
+  { lock, given, options, tries, stamp }: Request,
 ): Promise<Finishing | undefined> {
   const { view, losses } = readStored(location);
   // A command that was refused, or a `stop`, leaves a folder with no run in it.
@@ -114,36 +140,26 @@ async function finishOnce(
   const fault = await faultOfPlanFile(location);
   if (fault) throw fault;
   const asked = await usablePlan(location, view, false);
-  const status = statusOf(view, asked.plan, { isLive: false, losses });
-  requireDone(status, made.size > 0);
-  const stored = storedPlan(location.folder);
-  const plan = stored && droppedFunctions(location, stored) ? stored : asked.plan;
-  if (asked.isNew && plan !== stored) await withEngine(location, plan, { adoption: {} }, async () => {});
+  await showDone(location, asked.plan, view);
+  // The final checks that a sync leaves to do are those that `finish` runs anyway.
+  for (const [name, { isDone, context }] of view.tasks)
+    if (context.sync && (isDone || !context.sync.mayRepair)) view.tasks.delete(name);
+  requireDone(statusOf(view, asked.plan, { isLive: false, losses }), tries.made.size > 0);
+  const plan = await adopted(location, asked);
   const contexts = await readOnlyContexts(location, plan);
   const readTips = () => contexts.each(async (ctx) => (await tipOf(ctx))?.commit ?? null);
   const tips = await readTips();
   const isCurrent = async () => (await readTips()).join() === tips.join() && stampOf(location) === stamp;
 
   // An earlier `finish` may have delivered these tips, and been killed before it had archived them.
-  let end = endOf(location);
+  let end = endIn(location.folder);
   if (!tips.every((tip, index) => end && (tip === null || tip === end.tips[index]))) end = undefined;
   if (!end) {
     await requireArchivable(location, plan);
-    const report = () => reportOf(status, view, new JournalCursor(location).upTo(view.seq));
-    const lack = missingFunctions(location, plan);
-    const terms = {
-      report,
-      isCurrent,
-      cannotCheck: lack && refusalOf({ ...lack, remedy: 'Finish it from that program.' }),
-    };
-    const ended = await withEngine(location, plan, given, async (engine) => {
-      takeOnlyStop(lock, engine);
-      const last = await stopOnAbort(engine, location, given.signal, () =>
-        engine.finisher.run(options, [...made.values()], terms),
-      );
-      return { last, wasStopped: engine.lifecycle.halt !== undefined };
+    const finishing = await alone(location, plan, lock, given, async (engine, cannotCheck) => {
+      await engine.follower.settle(options.into);
+      return engine.finisher.attempt(options, tries, { isCurrent, cannotCheck });
     });
-    const finishing = finishingAfter(plan.name, ended, made);
     if (finishing?.state !== 'finished') return finishing;
     end = { ...finishing, tips };
     await replaceJsonDurably(join(location.folder, endFile), end);
@@ -162,21 +178,17 @@ export async function finish(
 ): Promise<Finishing> {
   if (options.autoMerge && !options.pr)
     throw new Refusal('usage', '--auto-merge is for a pull request.', 'Give both: ashore finish --pr --auto-merge');
+  if (options.rebase && options.squash)
+    throw new Refusal('usage', '--rebase and --squash give different histories.', 'Give one of them.');
   if (!existsSync(location.folder)) return lastFinishing(location);
+  if (options.landed) return finishLandedWork(location, options, given);
   // Taking the lock completes an archiving that was cut short, and nobody has seen that `finish`'s arrivals yet.
-  const cutShort = begunArchiving(location)?.delivered.length ? endOf(location) : undefined;
+  const cutShort = begunArchiving(location)?.delivered.length ? endIn(location.folder) : undefined;
   return withLock(location, 'long', async (lock) => {
     if (!existsSync(location.folder)) return cutShort ? finishingOf(cutShort) : lastFinishing(location);
-    const made = new Map<string | undefined, FinishPart>();
-    for (let count = 0; count < mostRounds; count++) {
+    return inRounds(async (tries) => {
       const stamp = stampOf(location);
-      const finishing = await finishOnce(await reread(), { lock, given, options, made, stamp });
-      if (finishing) return finishing;
-    }
-    throw new Refusal(
-      'environment',
-      `Others changed a branch or the plan ${mostRounds} times while the work was being checked.`,
-      'Give this command again.',
-    );
+      return finishOnce(await reread(), { lock, given, options, tries, stamp });
+    });
   });
 }

@@ -1,61 +1,121 @@
-import { once } from 'node:events';
+import pLimit from 'p-limit';
+import { matcher } from '../../actors/globs.js';
 import type { CheckRequest } from '../../machines/check/context.js';
 import type { DeliveryContext } from '../../machines/delivery/context.js';
 import { publicationOf } from '../../machines/delivery/setup.js';
 import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
-import { arrivalOf, isFailure } from '../../machines/finish/arrival.js';
-import type { FinishOptions, FinishPart } from '../../machines/finish/context.js';
+import { arrivalOf, finishingAfter, isFailure } from '../../machines/finish/arrival.js';
+import type { Finishing, FinishOptions, FinishPart } from '../../machines/finish/context.js';
 import { finishName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
 import type { Verdict } from '../../machines/verdict.js';
-import type { Refusal } from '../../plan/refusal.js';
-import { reposOf } from '../../plan/repositories.js';
+import { Refusal } from '../../plan/refusal.js';
+import { planIn, reposOf } from '../../plan/repositories.js';
 import type { Report } from '../read/report-schema.js';
 import type { State } from '../runtime/machine-set.js';
-import type { Uses } from '../runtime/runtime.js';
+import type { Runtime } from '../runtime/runtime.js';
 import type { CheckPlanner } from '../schedule/check-planner.js';
+import type { Scheduler } from '../schedule/scheduler.js';
+import type { BaseFollower } from './base-follower.js';
+import { syncIn } from './sync-in.js';
 import { pausesBetweenLooks, type TaskDeliveries } from './task-deliveries.js';
 
 /** What only the process that runs `finish` knows. */
-interface FinishTerms {
-  report(): Report;
+export interface FinishTerms {
   /** Whether the plan file and the integration branches are as they were when this try began. */
   isCurrent(): Promise<boolean>;
+  /** Called once the tips of the integration branches have been read. */
+  onRouted?(): void;
   /** Thrown if a check must run, when the plan has functions of another program. */
   cannotCheck?: Refusal;
+}
+
+/** What the earlier tries of one `finish` have done. */
+export interface Tries {
+  /** What they delivered, by repository. */
+  made: Map<string | undefined, FinishPart>;
+  hasSynced: boolean;
+}
+
+/** Times that others may change a branch, a pull request or the plan under a `finish` before it gives up. */
+const mostRounds = 5;
+
+/** Repeats a try for as long as it returns undefined, which means that something has changed meanwhile. */
+export async function inRounds(attempt: (tries: Tries) => Promise<Finishing | undefined>): Promise<Finishing> {
+  const tries: Tries = { made: new Map(), hasSynced: false };
+  for (let count = 0; count < mostRounds; count++) {
+    const finishing = await attempt(tries);
+    if (finishing) return finishing;
+  }
+  const message = `Others changed a branch or the plan ${mostRounds} times while the work was being checked.`;
+  throw new Refusal('environment', message, 'Give this command again.');
 }
 
 /** The final checks have no parent machine, so that the next `finish` can reattach to one that still runs. */
 const checkPrefix = `${finishName}-`;
 
-/** Serves the effects of the finish machine. */
+type Used = Runtime & {
+  scheduler: Scheduler;
+  checkPlanner: CheckPlanner;
+  deliveries: TaskDeliveries;
+  follower: BaseFollower;
+};
+
+/** Runs the finish machine, and serves its effects. */
 export class Finisher {
   terms: FinishTerms | undefined;
+  /** A live engine may be asked by two people at once. */
+  readonly inTurn = pLimit(1);
 
   constructor(
-    private readonly uses: Uses<
-      'config' | 'machines' | 'records' | 'world' | 'clock' | 'effects' | 'idle' | 'lifecycle'
-    >,
-    private readonly checkPlanner: CheckPlanner,
-    private readonly deliveries: TaskDeliveries,
+    private readonly uses: Used,
+    readonly report?: () => Promise<Report>,
   ) {}
 
-  /** Makes one try. `made` is what earlier tries have delivered. Returns the finish machine's last state. */
-  async run(options: FinishOptions, made: FinishPart[], terms: FinishTerms) {
-    const { machines, records, lifecycle } = this.uses;
+  /** Makes one try. Returns undefined if another is needed. */
+  async attempt(options: FinishOptions, tries: Tries, terms: FinishTerms): Promise<Finishing | undefined> {
+    const { config, machines, records, lifecycle, world, idle, follower } = this.uses;
     this.terms = terms;
     const name = `${finishName}/${records.nextTicket()}`;
     lifecycle.send({ type: 'serve' });
-    await lifecycle.unlessEnded(machines.finish.complete(name, { name, options, parts: made }));
-    return present(machines.finish.states.get(name));
+    await lifecycle.unlessEnded(machines.finish.complete(name, { name, options, parts: [...tries.made.values()] }));
+    const last = present(machines.finish.states.get(name));
+    const finishing = finishingAfter(config.plan.name, last, lifecycle.halt !== undefined, tries.made);
+    if (lifecycle.is('ended')) return finishing;
+
+    const { parts } = last.context;
+    const merged = parts.filter(({ arrival }) => arrival.outcome === 'merged');
+    await idle.busyWith(async () => {
+      for (const { tip, arrival } of merged)
+        await world.noteArrival({ repo: arrival.repo, tip, base: arrival.base, into: options.into });
+      if (merged.length > 0) await follower.settle(options.into);
+    });
+    if (finishing?.state === 'blocked' && !tries.hasSynced && !terms.cannotCheck) {
+      tries.hasSynced = true;
+      if (await this.#regenerate(parts, options)) return undefined;
+    }
+    return finishing?.state === 'finished' && options.landed ? { ...finishing, state: 'delivered' } : finishing;
+  }
+
+  /** A sync makes `generated` files anew. This one pays no agent. Returns whether it has moved a branch. */
+  async #regenerate(parts: FinishPart[], { pr = false, into }: FinishOptions): Promise<boolean> {
+    let hasMoved = false;
+    for (const { repo, outcome, conflicts = [] } of parts.map(({ arrival }) => arrival).filter(isFailure)) {
+      const generated = Object.keys(planIn(this.uses.config.plan, repo).generated);
+      if (generated.length === 0 || (outcome === 'conflict' && !conflicts.every(matcher(generated)))) continue;
+      const { taken } = await syncIn(this.uses, repo, { isAsked: false, fetches: pr, mayRepair: false, into });
+      hasMoved ||= taken.length > 0;
+    }
+    return hasMoved;
   }
 
   async route({ key, options, parts }: InputOf<'route'>): Promise<OutputOf<'route'>> {
     const routed: Array<FinishPart | undefined> = [];
     for (const repo of reposOf(this.uses.config.plan)) {
       const made = parts.find(({ arrival }) => arrival.repo === repo);
-      routed.push(await this.uses.world.route({ key, repo, options, made, notes: this.deliveries.notesIn(repo) }));
+      routed.push(await this.uses.world.route({ key, repo, options, made, notes: this.uses.deliveries.notesIn(repo) }));
     }
+    this.terms?.onRouted?.();
     return { parts: routed.flatMap((part) => part ?? []) };
   }
 
@@ -72,7 +132,7 @@ export class Finisher {
       if (is(state, 'overtaken')) return { parts, isOvertaken: true };
       const { published } = state.context;
       const checked = published
-        ? { commit: published.commit, tree: published.tree, commands: this.deliveries.commandsOf(published.by) }
+        ? { commit: published.commit, tree: published.tree, commands: this.uses.deliveries.commandsOf(published.by) }
         : undefined;
       const arrival = { repo: part.arrival.repo, ...arrivalOf(part.arrival.base, state), checked };
       parts[index] = { ...part, arrival };
@@ -83,7 +143,7 @@ export class Finisher {
 
   /** While the forge's own checks are all that is waited for, the delivery gets more turns, up to the plan's `timeout`. */
   async #takeTurn(name: string, { tip, delivery }: FinishPart): Promise<State<DeliveryContext>> {
-    const { machines, config, clock, effects, lifecycle } = this.uses;
+    const { machines, config, clock, effects, lifecycle, idle } = this.uses;
     const [landed, { infraRetries, timeout }] = [{ commit: tip, step: 0, list: null }, config.plan];
     const pauses = pausesBetweenLooks();
     for (let deadline: number | undefined; ; ) {
@@ -91,7 +151,8 @@ export class Finisher {
       const state = await machines.delivery.until(name, (each) => !is(each, 'busy'));
       deadline ??= clock.now() + timeout * 1000;
       if (!state.context.obstacle?.isBrief || lifecycle.is('stopping') || clock.now() >= deadline) return state;
-      await effects.pause(Math.min(clock.now() + pauses.next().value, deadline));
+      const until = Math.min(clock.now() + pauses.next().value, deadline);
+      await idle.busyWith(() => effects.pause(until));
     }
   }
 
@@ -110,7 +171,7 @@ export class Finisher {
     const refusal = this.terms?.cannotCheck;
     if (refusal)
       await effects.run({ key }, signal, async () => {
-        const { size, passedBy } = await this.checkPlanner.choose(key, request);
+        const { size, passedBy } = await this.uses.checkPlanner.choose(key, request);
         if (size > 0 && !passedBy) throw refusal;
       });
 
@@ -131,7 +192,8 @@ export class Finisher {
     // Wake the checks of other repositories too, since they may hold the only workspace.
     for (const other of left) machines.check.wake(other);
     const checking = machines.check.complete(name, { name, request, infraRetries: config.plan.infraRetries });
-    await Promise.race([checking, once(lifecycle.stopping, 'abort').then(() => idle.untilQuiet())]);
+    // The engine goes quiet first if it is stopped, or if an interrupted task has a lock that a check needs.
+    await Promise.race([checking, idle.untilQuiet()]);
     const verdict = machines.check.contextOf(name)?.verdict ?? { kind: 'stopped' };
     return verdict.kind === 'passed' ? { ...verdict, by: name } : verdict;
   }

@@ -1,21 +1,25 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FinishNotes } from '../../actors/delivery/notes.js';
+import type { Arrived } from '../../actors/delivery/shared-work.js';
 import { slugOf } from '../../actors/names.js';
 import { deliversEachTask, isDeliveryOf } from '../../machines/delivery/standing.js';
 import type { InputOf } from '../../machines/effects.js';
 import { deliveryName, finishName, ownerOf, runName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
+import { isSyncName } from '../../machines/task/sync.js';
 import { never } from '../runtime/effect-runner.js';
 import type { Runtime } from '../runtime/runtime.js';
+import { pollOf } from '../runtime/settings.js';
 import { Trigger } from '../runtime/trigger.js';
 import type { Scheduler } from '../schedule/scheduler.js';
 import { MergeOrder } from './merge-order.js';
+import { arrivedIn } from './settle.js';
 
-const longestPause = { eager: 30_000, idle: 60_000 };
+const longestPause = 30_000;
 
 /** The pauses while the forge itself is waited for. They grow slowly, so that little time is lost after a short wait. */
 export function* pausesBetweenLooks(): Generator<number, never> {
-  for (let pause = 500; ; pause = Math.min(Math.round(pause * 1.5), longestPause.eager)) yield pause;
+  for (let pause = 500; ; pause = Math.min(Math.round(pause * 1.5), longestPause)) yield pause;
 }
 
 /**
@@ -39,9 +43,9 @@ export class TaskDeliveries {
     private readonly scheduler: Scheduler,
   ) {
     const { machines, config } = uses;
+    machines.task.subscribe((task) => this.#note(task));
     if (!deliversEachTask(config.plan)) return;
     scheduler.rules.push(() => this.#isOpen && (this.#attendNext() || this.#giveTurn()));
-    machines.task.subscribe((task) => this.#note(task));
     machines.delivery.subscribe((name, state) => {
       const task = ownerOf(name);
       if (task === finishName) return;
@@ -57,8 +61,7 @@ export class TaskDeliveries {
   followPlan(): void {
     // An edited check may pass now, and an added task may need work that has been merged.
     this.#turns.clear();
-    if (deliversEachTask(this.uses.config.plan))
-      for (const task of this.uses.machines.task.states.keys()) this.#note(task);
+    for (const task of this.uses.machines.task.states.keys()) this.#note(task);
   }
 
   #stateOf(task: string) {
@@ -75,9 +78,8 @@ export class TaskDeliveries {
     return [...this.uses.machines.delivery.states.values()].filter(({ context }) => !context.whole);
   }
 
-  /** The commits of the integration branch that are known to have reached the base. */
-  delivered(): string[] {
-    return this.#all().flatMap(({ context }) => (context.arrival ? context.landed.commit : []));
+  arrived(): Arrived[] {
+    return arrivedIn({ tasks: this.uses.machines.task.states, deliveries: () => this.#all() });
   }
 
   /** The commands that this check machine passed, or else those of the list. */
@@ -101,7 +103,7 @@ export class TaskDeliveries {
       if (!task || task.repo !== repo || is(state, 'delivered')) return [];
       return { branch, commit: landed.commit, isAwaited: !state.isDone && this.of(task.id) === state };
     });
-    return { pull: noteOf('pull'), move: noteOf('move'), delivered: this.delivered(), unsettled };
+    return { pull: noteOf('pull'), move: noteOf('move'), arrived: this.arrived(), unsettled };
   }
 
   /** Whether the delivery with this key may change the remote: its task is landed, and no revert is on its way. */
@@ -110,19 +112,23 @@ export class TaskDeliveries {
     return this.#hasLanded(task) && key.startsWith(`${this.of(task)?.context.name}.`);
   }
 
+  /** Whether the task has landed, and has a pull request or is owed one. */
   #hasLanded(task: string): boolean {
     const state = this.uses.machines.task.states.get(task);
-    return is(state, 'landed') && state?.context.commit !== null;
+    const isLanded = deliversEachTask(this.uses.config.plan) && is(state, 'landed') && state?.context.commit !== null;
+    return isLanded && !isSyncName(task) && (!state?.context.delivered || this.of(task) !== undefined);
   }
 
   #note(task: string): void {
     const [isOwed, delivery] = [this.#hasLanded(task), this.of(task)];
     // Once its pull request is open the run has done its part. Tasks that need it wait for the merge all the same.
     this.scheduler.schedule.noteDelivery(task, {
-      holdsOthers: isOwed && !is(delivery, 'delivered'),
+      holdsOthers:
+        (isOwed && !is(delivery, 'delivered')) ||
+        this.uses.machines.task.contextOf(task)?.delivered?.isMissing === true,
       holdsRun: isOwed && !is(delivery, 'delivered', 'open'),
     });
-    this.#due.add(task);
+    if (deliversEachTask(this.uses.config.plan)) this.#due.add(task);
   }
 
   /** Nothing moves during the final checks, which would otherwise be of a tip that is no longer final. */
@@ -202,7 +208,7 @@ export class TaskDeliveries {
         await idle.busyWith(() => effects.pause(until, ...cuts, ...(progress.aborted ? [] : [progress])));
       } else {
         cuts.push(lifecycle.idleness.next, ...(isObstructed ? [progress] : []));
-        await effects.pause(clock.now() + longestPause.idle, ...cuts);
+        await effects.pause(clock.now() + pollOf(config.plan), ...cuts);
       }
       if (lifecycle.is('stopping') || signal.aborted) return never();
       if (isBrief && patience <= 0) this.#letOthersPass(input.key);

@@ -19,7 +19,7 @@ async function descriptionOf(
   const commands = deliveries.commandsOf(checked.by, deliveries.of(id)?.context.landed.list);
   const pushed = await world.masked({ ...checked, commands });
   if (whole) {
-    const report = await world.masked(present(finisher.terms).report());
+    const report = await world.masked(await present(finisher.report)());
     const titles = report.landed.flatMap(({ title, repo }) => (repo === whole.repo ? title : []));
     return runDescription(report, titles, pushed);
   }

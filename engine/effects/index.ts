@@ -77,7 +77,7 @@ function implement(parts: Providers): Implementations {
     resolveBase: outside(world.resolveBase),
     readTip: outside(world.readTip),
     rebase: outside((input) =>
-      input.isBase ? world.absorb({ ...input, delivered: deliveries.delivered() }) : world.rebase(input),
+      input.isBase ? world.absorb({ ...input, arrived: deliveries.arrived() }) : world.rebase(input),
     ),
     prepare: outside((input) => {
       const { claim, holds } = machines.task.contextOf(ownerOf(input.key)) ?? {};
@@ -127,7 +127,7 @@ function implement(parts: Providers): Implementations {
     confirm: (input, signal) => effects.run(input, signal, () => finisher.confirm(input)),
     deliver: afterParent((input) => finisher.deliver(input)),
 
-    schedule: () => parts.runLoop.schedule(),
+    schedule: afterParent(() => parts.runLoop.schedule()),
     clear: async (choice) => agentLimits.clear(choice),
     awaitClearance: (input, signal) => agentLimits.awaitClearance(input, signal),
     sleep: ({ until }, signal) => effects.sleep(until, signal),

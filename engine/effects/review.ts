@@ -1,3 +1,4 @@
+import { deliversEachTask } from '../../machines/delivery/standing.js';
 import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
@@ -24,12 +25,13 @@ export const read = ({ reading }: MachineRegistry, { key, commissions, infraRetr
     }),
   );
 
-/** The tasks of the key's wave that have landed, and their commits. */
+/** The tasks of the key's wave that have landed and are not delivered, and their commits. A pull request is no review. */
 function landedIn({ config, machines }: Used, key: string) {
   const landed = config.plan.tasks.flatMap(({ id, wave, repo }) => {
     const state =
       wave !== undefined && barrierOf(wave, repo) === ownerOf(key) ? machines.task.states.get(id) : undefined;
-    return state && is(state, 'landed') ? state.context : [];
+    const isOwed = !state?.context.delivered || (deliversEachTask(config.plan) && state.context.work !== null);
+    return state && is(state, 'landed') && isOwed ? state.context : [];
   });
   return { landed, commits: landed.map(({ commit }) => present(commit)) };
 }

@@ -15,7 +15,7 @@ import type { RunLocation } from './run-location.js';
 // A program's own store holds a run's journal, while the jobs and the plan stay in the run's folder. Neither is valid
 // without the other, so both carry the same id.
 
-const markFile = 'store-id';
+export const markFile = 'store-id';
 const markOn = (disk: Disk) => disk.read(markFile)?.toString();
 
 /** A store in a folder, which is made with the first file. */

@@ -16,6 +16,11 @@ export function stateHome(): string {
   return realPath(given && isAbsolute(given) ? given : join(homedir(), '.local/state'));
 }
 
+const fixedAtStart = (stored: Origin | undefined) => ({
+  stateHome: stored?.stateHome ?? stateHome(),
+  isFresh: stored?.isFresh,
+});
+
 /** The plan file that is meant: the one named, else `ashore.yaml` here, else the one at the repository's root. */
 export function planPath(folder: string, named: string | undefined, root: string | undefined): string {
   if (named !== undefined) return resolve(folder, named);
@@ -53,7 +58,7 @@ export async function locateRun(
     locks: join(runs, '.locks', name),
     plan,
     isUnchanged,
-    origin: { ...origin, stateHome: storedOrigin(join(runs, name))?.stateHome ?? stateHome() },
+    origin: { ...origin, ...fixedAtStart(storedOrigin(join(runs, name))) },
   });
 
   if (typeof given === 'object') {

@@ -39,14 +39,14 @@ export function mismatchOf(
   }
   const dropping = droppedFunctions(location, before);
   if (dropping) return dropping;
-  const landed = plan.tasks.filter((task) => is(tasks.get(task.id), 'landed'));
+  const landed = plan.tasks.filter(({ id }) => is(tasks.get(id), 'landed') && !tasks.get(id)?.context.delivered);
   const changed = landed.filter(
     (task) => (tasks.get(task.id)?.context.policy?.job ?? jobDigest(task)) !== jobDigest(task),
   );
   if (changed.length > 0) {
     return because(
       `${theRun} has landed ${listed(changed.map(({ id }) => id))} with another prompt or command`,
-      `Put it back. Then, to have it done anew: ashore revert ${changed[0]?.id}, ashore run, edit the task, ashore retry ${changed[0]?.id}. ${fresh}`,
+      `Put it back. Then deliver it, after which another prompt is new work: ashore finish --landed. Or have it done anew: ashore revert ${changed[0]?.id}, ashore run, edit the task, ashore retry ${changed[0]?.id}. ${fresh}`,
     );
   }
   const jobs = new Map(is(run, 'done') ? before?.tasks.map((task) => [task.id, jobDigest(task)]) : []);

@@ -87,6 +87,7 @@ function contextOf(
       return current().plan;
     },
     allRepos,
+    isFresh: origin.isFresh,
     landedAs: notes.landedAs,
     wordsOf: notes.wordsOf,
     expectedTip: () => notes.expectedTipIn(repo),

@@ -20,6 +20,8 @@ export interface Origin {
   stateHome: string;
   /** The commit that was checked out beside the plan file when the run took its version. */
   head?: string;
+  /** The run was started with `--fresh`, and so repeats what earlier runs have delivered. */
+  isFresh?: boolean;
 }
 
 /** A plan file's absolute path, as the `source` of an origin in this checkout. */
@@ -47,6 +49,8 @@ export interface RunLocation extends Pick<Embedding, 'store' | 'runner'>, Pick<P
   reading?: string;
   /** Reads the plan that was asked for. */
   plan(): Promise<Plan>;
+  /** Set if the run is archived, and so is only read. */
+  archive?: { id: string; at: number; state: 'finished' | 'aborted' };
   /** Git put this version there, so its `budget` may lower a cap that a person has set, and may not raise it. */
   isFromGit?: boolean;
   /** Set if git put a version in the file that the run holds back. `plan` then returns the run's own version. */
@@ -80,4 +84,16 @@ export const isSamePlan = (a: Plan | undefined, b: Plan) => a === b || JSON.stri
 export function planAsRead(folder: string, reading: string): Plan | undefined {
   const record = planRecord(folder);
   return record?.cause === reading && record.v === versionOf(format) ? storedPlan(folder) : undefined;
+}
+
+/** The location for `run --fresh`, which takes the plan file as it is, and repeats what earlier runs have delivered. */
+export function asFresh(found: RunLocation): RunLocation {
+  const location = found.held?.location ?? found;
+  return { ...location, origin: { ...location.origin, isFresh: true } };
+}
+
+/** The location with the version that the run works from, which has the agent that `run --agent` gave it. */
+export function asStored(location: RunLocation): RunLocation {
+  const stored = location.isUnchanged ? storedPlan(location.folder) : undefined;
+  return stored ? { ...location, plan: async () => stored } : location;
 }

@@ -1,9 +1,10 @@
 import { Git } from '../../actors/git/git.js';
+import type { Plan } from '../../plan/plan.js';
 import { repositoryOf } from '../locate/repositories.js';
 import type { RunLocation } from '../locate/run-location.js';
+import type { View } from '../read/model.js';
 import { planWithFixes } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
-import { readRun } from './stored-run.js';
 
 export interface Diff {
   task: string;
@@ -12,8 +13,7 @@ export interface Diff {
   diff: string;
 }
 
-export async function diffOfTask(location: RunLocation, task: string): Promise<Diff> {
-  const { plan, view } = await readRun(location);
+export async function diffOfTask(location: RunLocation, plan: Plan, view: View, task: string): Promise<Diff> {
   const { repo } = requireTask(planWithFixes(plan, view), task);
   const context = view.tasks.get(task)?.context;
   const commit = context?.commit ?? context?.work?.commit;

@@ -4,8 +4,9 @@ import { namesIn } from '../../actors/files.js';
 import { findRepository, type Repository } from '../../actors/git/repository.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { locateRun } from '../locate/locate-run.js';
-import { type RunLocation, storedOrigin, storedPlan } from '../locate/run-location.js';
+import type { RunLocation } from '../locate/run-location.js';
 import { homeOf, linkedRunNames, linkedRunOf } from '../locate/run-name-links.js';
+import { locationOfFolder } from '../past/archives.js';
 import { type Status, statusOf } from '../read/status.js';
 import { activityIn } from './job-activity.js';
 import { readRun } from './stored-run.js';
@@ -21,28 +22,10 @@ export type ListedRun = {
  * Locates the run by its plan file, as `status` does. If that file is gone or names another run, uses the stored plan.
  */
 async function locationOf(repository: Repository, folder: string): Promise<RunLocation> {
-  const name = basename(folder);
-  const origin = storedOrigin(folder) ?? { source: null, text: null, stateHome: '' };
-  const found = origin.source ? await locateRun(repository.root, origin.source).catch(() => undefined) : undefined;
-  if (found?.folder === folder && found.origin.text !== null) return found;
-  const plan = async () => {
-    const stored = storedPlan(folder);
-    if (stored) return stored;
-    const remedy = 'Run it with its plan file, which stores the plan anew.';
-    throw new Refusal('state', `The plan that is stored in ${folder} is missing or damaged.`, remedy);
-  };
-  const locks = join(dirname(folder), '.locks', name);
-  return {
-    functions: new Map(),
-    repository,
-    name,
-    folder,
-    locks,
-    planFolder: repository.root,
-    origin,
-    isUnchanged: true,
-    plan,
-  };
+  const stored = locationOfFolder(repository, folder);
+  const { source } = stored.origin;
+  const found = source ? await locateRun(repository.root, source).catch(() => undefined) : undefined;
+  return found?.folder === folder && found.origin.text !== null ? found : stored;
 }
 
 async function describe(folder: string, own?: Repository): Promise<ListedRun> {

@@ -8,12 +8,13 @@ import { isUnderWay, standingOf, taskAt } from '../../machines/tags.js';
 import { waveOf } from '../../plan/waves.js';
 import { recordIds, repoSuffix } from '../format.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
-import type { RunLocation } from '../locate/run-location.js';
+import { asFresh, type RunLocation } from '../locate/run-location.js';
 import { requireArchivable } from '../process/archive.js';
 import { requireCompatiblePlan, runnablePlan } from '../process/preflight.js';
 import { createReadModel } from '../read/model.js';
 import type { Seen } from '../read/records.js';
 import { planWithFixes, type Status, statusOf } from '../read/status.js';
+import { showDone } from './show-done.js';
 import { isLive, readStored, showPendingRenames } from './stored-run.js';
 
 interface Intention {
@@ -52,12 +53,13 @@ function intentionFor(
 
 /** What `run` would do, in the order that it would do it if every task landed. It changes nothing. */
 export async function preview(found: RunLocation, fresh = false): Promise<Preview> {
-  const location = (fresh && found.held?.location) || found;
+  const location = fresh ? asFresh(found) : found;
   const plan = await runnablePlan(location, fresh);
   const stored = readStored(location);
   const { view, losses, records } = fresh
     ? { view: createReadModel().getSnapshot().context, losses: [], records: undefined }
     : stored;
+  if (!fresh) await showDone(location, plan, view);
   requireCompatiblePlan(location, plan, view);
   showPendingRenames(plan, view);
   const contexts = await readOnlyContexts(location, planWithFixes(plan, view), (repo) => {

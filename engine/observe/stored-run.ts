@@ -4,7 +4,7 @@ import { orUndefined, textIfThere } from '../../actors/files.js';
 import { foreignAfter, warningOfForeign } from '../../actors/git/branch/foreign.js';
 import { Git } from '../../actors/git/git.js';
 import { digest } from '../../actors/names.js';
-import { load } from '../../persistence/load.js';
+import { type Loaded, load } from '../../persistence/load.js';
 import { holdersOf } from '../../persistence/lock.js';
 import { branchOf, type Plan } from '../../plan/plan.js';
 import { messageOf } from '../../plan/refusal.js';
@@ -12,7 +12,7 @@ import { DraftCharges } from '../budget/draft-charges.js';
 import { format, recordIds } from '../format.js';
 import { diskOf } from '../locate/custom-store.js';
 import { faultOfPlanFile, usablePlan } from '../locate/plan-compatibility.js';
-import type { RunLocation } from '../locate/run-location.js';
+import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { createReadModel, type View } from '../read/model.js';
 import { planWithFixes } from '../read/status.js';
 import { noticeOfRename, renamesOf } from '../recovery/find-renames.js';
@@ -24,7 +24,7 @@ export const isLive = async (location: RunLocation) =>
 /** The stored state, read with no lock and with nothing written. */
 export function readStored(location: RunLocation) {
   // Read first: an engine removes a draft charge's file only after it has stored the charge.
-  const drafts = new DraftCharges(location.folder).waiting();
+  const drafts = location.archive ? [] : new DraftCharges(location.folder).waiting();
   const loaded = existsSync(location.folder) ? unlessNewer(location, () => load(diskOf(location), format)) : undefined;
   const view = createReadModel(loaded?.records.values()).getSnapshot().context;
   for (const { name, charge } of drafts) view.charges.set(recordIds.spend + name, charge);
@@ -59,10 +59,28 @@ async function showForeignCommits(
   else view.warnings.delete(id);
 }
 
+/** Whether the plan or the base may have changed since an engine last asked git which tasks are done. */
+function mayHaveNews(
+  { isUnchanged, archive, repository }: RunLocation,
+  records: Loaded['records'] | undefined,
+): boolean {
+  if (archive) return false;
+  const { refs } = Object(records?.get(recordIds.looked)?.data);
+  if (!isUnchanged || !refs || existsSync(join(repository.commonDir, 'reftable'))) return true;
+  // Reading the refs' files saves starting git. A ref that moves gets a file, even if it was packed.
+  const now = (ref: string) => orUndefined(() => textIfThere(join(repository.commonDir, ref)))?.trim();
+  return Object.entries(refs).some(([ref, commit]) => (now(ref) ?? commit) !== commit);
+}
+
 export async function readRun(location: RunLocation) {
   // Asked first: if an engine ended between the two reads, its last state would otherwise look interrupted.
   const live = await isLive(location);
   const { view, losses, records } = readStored(location);
+  if (!live && mayHaveNews(location, records)) {
+    const asked = location.isUnchanged ? undefined : await location.plan().catch(() => undefined);
+    const plan = asked ?? storedPlan(location.folder);
+    if (plan) await (await import('./show-done.js')).showDone(location, plan, view);
+  }
   const { plan, mismatch } = await usablePlan(location, view, live);
   if (!live) {
     const fault = await faultOfPlanFile(location);
@@ -75,7 +93,7 @@ export async function readRun(location: RunLocation) {
     else view.warnings.delete(id);
     showPendingRenames(plan, view);
   }
-  await showForeignCommits(location, plan, view, records?.get(recordIds.expectedTip)?.data);
-  const circumstances = { isLive: live, losses, mismatch };
+  if (!location.archive) await showForeignCommits(location, plan, view, records?.get(recordIds.expectedTip)?.data);
+  const circumstances = { isLive: live, losses, mismatch, archive: location.archive };
   return { view, plan, circumstances };
 }

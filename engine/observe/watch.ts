@@ -4,11 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ifThere } from '../../actors/files.js';
 import { usablePlan } from '../locate/plan-compatibility.js';
 import { planFile, type RunLocation } from '../locate/run-location.js';
+import { orLastArchive } from '../past/open-archive.js';
 import { eventOf, type RunEvent } from '../read/events.js';
 import { createReadModel } from '../read/model.js';
 import { type Status, statusOf } from '../read/status.js';
 import { activityIn } from './job-activity.js';
 import { JournalCursor } from './journal-cursor.js';
+import { showDone } from './show-done.js';
 import { isLive, readStored } from './stored-run.js';
 
 export interface Sighting {
@@ -25,10 +27,14 @@ const refreshEvery = 1000;
 
 const identityOf = (path: string) => ifThere(() => `${statSync(path).ino} ${statSync(path).birthtimeMs}`);
 
-/** Follows a run from any process, through the ends and starts of its engines. It takes no lock. */
-export async function* watch(location: RunLocation, signal: AbortSignal): AsyncIterable<Sighting> {
+/**
+ * Follows a run from any process, through the ends and starts of its engines. It takes no lock. Until the run starts,
+ * it shows the last one of its name.
+ */
+export async function* watch(asked: RunLocation, signal: AbortSignal): AsyncIterable<Sighting> {
   while (!signal.aborted) {
-    const folder = identityOf(location.folder);
+    const folder = identityOf(asked.folder);
+    const location = orLastArchive(asked);
     const stored = readStored(location);
     const model = createReadModel(stored.records?.values());
     let { losses } = stored;
@@ -37,7 +43,7 @@ export async function* watch(location: RunLocation, signal: AbortSignal): AsyncI
     let shownAt = 0;
 
     // Look once more after the abort, so that a watcher that ends with its engine has seen the end.
-    for (let isLast = false; !isLast && folder === identityOf(location.folder); ) {
+    for (let isLast = false; !isLast && folder === identityOf(asked.folder); ) {
       isLast = signal.aborted;
       const live = await isLive(location);
       const history = cursor.next();
@@ -52,9 +58,11 @@ export async function* watch(location: RunLocation, signal: AbortSignal): AsyncI
       const hasChanged = version !== known?.version;
       // The stored plan is the one that the run works from, whatever the file said when we began to watch.
       if (!known || hasChanged) known = { ...(await usablePlan(location, view, true)), version };
+      if (isFirst && !folder && !location.archive) await showDone(location, known.plan, view);
       if (hasChanged || history.length > 0 || (live && Date.now() - shownAt > refreshEvery)) {
         shownAt = Date.now();
-        const status = statusOf(view, known.plan, { isLive: live, losses, activityOf: activityIn(location) });
+        const { archive } = location;
+        const status = statusOf(view, known.plan, { isLive: live, losses, archive, activityOf: activityIn(location) });
         yield { status, events: history.flatMap((record) => eventOf(record) ?? []), isFirst };
       }
       await sleep(lookEvery, undefined, { signal }).catch(() => {});

@@ -1,6 +1,11 @@
-import { dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import { namesIn } from '../../actors/files.js';
-import type { RunLocation } from '../locate/run-location.js';
+import type { Repository } from '../../actors/git/git.js';
+import { folderDisk } from '../../persistence/disk.js';
+import { Refusal } from '../../plan/refusal.js';
+import { markFile } from '../locate/custom-store.js';
+import { type RunLocation, storedOrigin, storedPlan } from '../locate/run-location.js';
 
 /** A run that was set aside. Its id is the run's name and the time, such as `work-20260301-093000-123`. */
 export interface Archive {
@@ -9,6 +14,9 @@ export interface Archive {
   at: number;
   folder: string;
 }
+
+/** Written when all work is in its base, and archived with the run. */
+export const endFile = 'finished.json';
 
 export const archiveIdOf = (name: string, time: Date) =>
   `${name}-${time.toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-')}`;
@@ -33,15 +41,28 @@ export function archivesOf(location: Pick<RunLocation, 'repository'> & { name?: 
     .sort((a, b) => a.at - b.at);
 }
 
-export const archivedBranch = (id: string) => `ashore-archive/${id}`;
-
-/** The archive as a run that can be read. */
-export const locationOfArchive = (location: RunLocation, { name, folder }: Archive): RunLocation => ({
-  ...location,
-  name,
-  folder,
-  store: undefined,
-  held: undefined,
-  isUnchanged: true,
-  locks: join(dirname(folder), '.no-locks'),
-});
+/** The run that is stored in this folder, archived or not, with the plan that it last worked from. */
+export function locationOfFolder(repository: Repository, folder: string): RunLocation {
+  const past = dirname(folder) === archivesFolderOf({ repository }) ? parseArchiveId(basename(folder)) : undefined;
+  const name = past?.name ?? basename(folder);
+  const origin = storedOrigin(folder) ?? { source: null, text: null, stateHome: '' };
+  return {
+    repository,
+    name,
+    folder,
+    origin,
+    functions: new Map(),
+    planFolder: origin.source === null ? repository.root : dirname(resolve(repository.root, origin.source)),
+    locks: join(dirname(folder), '.locks', basename(folder)),
+    isUnchanged: true,
+    async plan() {
+      const stored = storedPlan(folder);
+      if (stored) return stored;
+      const remedy = 'Run it with its plan file, which stores the plan anew.';
+      throw new Refusal('state', `The plan that is stored in ${folder} is missing or damaged.`, remedy);
+    },
+    archive: past && { id: past.id, at: past.at, state: existsSync(join(folder, endFile)) ? 'finished' : 'aborted' },
+    // Archiving has moved a program's own store into the folder.
+    store: past && existsSync(join(folder, markFile)) ? folderDisk(folder) : undefined,
+  };
+}

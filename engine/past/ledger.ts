@@ -1,17 +1,26 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn, readOwnJson, replaceJsonDurably } from '../../actors/files.js';
+import { refsOf } from '../../actors/git/commits.js';
+import { hashOf } from '../../actors/git/trailers.js';
+import type { Delivered } from '../../machines/task/context.js';
 import { folderDisk } from '../../persistence/disk.js';
 import { load } from '../../persistence/load.js';
+import type { StoredRecord } from '../../persistence/record.js';
 import type { Charge } from '../budget/spend.js';
+import { type End, endIn } from '../delivery/finished.js';
 import { format, recordIds } from '../format.js';
-import type { RunLocation } from '../locate/run-location.js';
+import { type RunLocation, storedPlan } from '../locate/run-location.js';
+import { createReadModel } from '../read/model.js';
+import { jobDigest } from '../runtime/policy.js';
 import { type Archive, archivesOf, runsFolderOf } from './archives.js';
 
 /** What later runs need of an archived one, so that nothing is paid for twice. It outlasts `clean`. */
 export interface Ledger {
   /** The archive's id. */
   id: string;
+  /** The tasks that it delivered, with their commits and the hashes of their prompts or commands. */
+  delivered: Array<{ id: string; repo?: string; hash: string; commit: string; delivered: Delivered }>;
   charges: Array<{ at: number; task: string; usd: number; tokens: number }>;
 }
 
@@ -19,14 +28,41 @@ type Place = Pick<RunLocation, 'repository' | 'name'>;
 
 const folderOf = (place: Place) => join(runsFolderOf(place), '.ledgers', place.name);
 
-function ledgerOf({ id, folder }: Archive): Ledger {
+export function ledgerOf({ id, folder }: Archive): Ledger {
   const records = [...load(folderDisk(folder), format).records.values()];
   const charges = records.flatMap(({ id, at, data }) => {
     if (!id.startsWith(recordIds.spend) || !data) return [];
     const { task, usage } = data as Charge;
     return { at, task, usd: usage.usd, tokens: usage.tokens };
   });
-  return { id, charges };
+  return { id, delivered: deliveredBy(id, folder, records), charges };
+}
+
+/** Format 1 did not mark a task as delivered. Only the end of its run says where its work went. */
+function deliveredAt(id: string, end: End | undefined, repo: string | undefined): Delivered | undefined {
+  const arrival = end?.arrivals.find((each) => each.repo === repo);
+  if (!arrival) return undefined;
+  // Only an arrival on a remote has a remedy, which is to pull.
+  return arrival.remedy
+    ? { commit: `${refsOf(`@archive/${id}`)}/upstream`, line: `refs/remotes/${arrival.base}` }
+    : { commit: arrival.checked?.commit ?? '', line: `refs/heads/${arrival.base}` };
+}
+
+function deliveredBy(archive: string, folder: string, records: StoredRecord[]): Ledger['delivered'] {
+  const [{ tasks }, end] = [createReadModel(records).getSnapshot().context, endIn(folder)];
+  return (storedPlan(folder)?.tasks ?? []).flatMap((task) => {
+    const { id, repo } = task;
+    const {
+      commit,
+      work,
+      isByName,
+      policy,
+      delivered = deliveredAt(archive, end, repo),
+    } = tasks.get(id)?.context ?? {};
+    // A task that was found to be done is in an earlier ledger, or has its trailers.
+    const isOwn = (work || isByName) && policy?.job === jobDigest(task);
+    return commit && delivered && isOwn ? { id, repo, hash: hashOf(task), commit, delivered } : [];
+  });
 }
 
 export async function keepLedger(location: Pick<RunLocation, 'repository'>, archive: Archive): Promise<void> {

@@ -16,6 +16,8 @@ import { partsOf, repositoryOf } from '../locate/repositories.js';
 import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { linkRunName, namesakeOf, unlinkRunName } from '../locate/run-name-links.js';
 import { readStored } from '../observe/stored-run.js';
+import { archiveIdOf, archivesFolderOf, archivesOf } from '../past/archives.js';
+import { keepLedger } from '../past/ledger.js';
 import { withEngine } from './open.js';
 import { type ArchiveSteps, runArchive } from './run-archive.js';
 
@@ -25,21 +27,23 @@ const snapshotFile = ({ folder }: RunLocation) => join(folder, 'archiving.json')
 export const begunArchiving = (location: RunLocation) =>
   readOwnJson<Omit<ArchiveContext, 'hasFolder'> & { snapshot?: object }>(snapshotFile(location));
 
-/** Sets the stored run aside, with its refs and its branch, so that the next one starts anew. The caller holds the lock. */
+/** Sets the stored run aside, with its refs and its branch, and returns the archive's id. The caller holds the lock. */
 export async function archive(
   asked: RunLocation,
   next: Plan,
   delivered: ArchiveContext['delivered'] = [],
-): Promise<void> {
+  by = 'ashore run --fresh',
+): Promise<string> {
   const location = await locationToArchive(asked);
   const hasFolder = existsSync(location.folder);
   // Any refusal, as of state from a newer release, comes before a job is stopped or a worktree removed.
   if (hasFolder) readStored(location);
-  const steps = await stepsOf(location, hasFolder ? await requireArchivable(location, next) : next, next);
-  const name = `${location.name}-${new Date().toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-')}`;
+  const steps = await stepsOf(location, hasFolder ? await requireArchivable(location, next) : next, next, by);
+  const name = archiveIdOf(location.name, new Date());
   const { snapshot: stored, ...begun } = begunArchiving(location) ?? { name, delivered };
   const save = (snapshot: object) => replaceJsonDurably(snapshotFile(location), { ...begun, snapshot });
   await runArchive(steps, { ...begun, hasFolder }, stored, save);
+  return begun.name;
 }
 
 /** Completes an archiving that a killed process began, if there is one. The caller holds the lock. */
@@ -71,16 +75,16 @@ export async function requireArchivable(location: RunLocation, next: Plan): Prom
 }
 
 /** `plan` is the stored run's, and `next` is that of the run which will follow it. */
-async function stepsOf(location: RunLocation, plan: Plan, next: Plan): Promise<ArchiveSteps> {
+async function stepsOf(location: RunLocation, plan: Plan, next: Plan, by: string): Promise<ArchiveSteps> {
   const further = (await partsOf(location, plan)).slice(1);
   const contexts = await readOnlyContexts(location, plan);
-  const archives = join(dirname(location.folder), '.archive');
+  const archives = archivesFolderOf(location);
   return {
     async stopWork() {
       for (const part of further) linkRunName(part.location);
       await leaveCluster(location);
       await withEngine(location, plan, {}, async ({ machines, world }) => {
-        const halt = { kind: 'stop', by: 'ashore run --fresh', why: 'the run is being archived' } as const;
+        const halt = { kind: 'stop', by, why: 'the run is being archived' } as const;
         // No machine is woken, so nothing more lands. Removing a worktree first puts its work under a ref.
         const owners = new Set(Object.values(machines).flatMap((set) => set.unfinished().map(ownerOf)));
         await Promise.all([...owners].map((owner) => world.stopTask(owner, halt)));
@@ -100,6 +104,7 @@ async function stepsOf(location: RunLocation, plan: Plan, next: Plan): Promise<A
       await syncFolder(dirname(location.folder));
     },
     async sweep({ name, hasFolder, delivered }) {
+      for (const each of archivesOf(location)) if (each.id === name) await keepLedger(location, each);
       // A run whose folder is gone may have left refs in any repository of the next plan.
       for (const part of await partsOf(location, next)) {
         if (namesakeOf(part.location) || (hasFolder && part.plan.repo === undefined)) continue;

@@ -2,13 +2,14 @@ import { dirname, join } from 'node:path';
 import { replaceJson } from '../../actors/files.js';
 import { Refusal } from '../../plan/refusal.js';
 import { carryOut } from '../commands/carry-out.js';
-import { hasBranch, requireClaimable } from '../commands/claim.js';
+import { requireClaimable } from '../commands/claim.js';
 import type { Claim, Of } from '../commands/schema.js';
 import { type ClaimOrigin, claimOriginFile } from '../locate/claim-origin.js';
 import { missingFunctions, worktreeCommandsOf } from '../locate/functions.js';
-import { type RunLocation, storedPlan } from '../locate/run-location.js';
+import { asStored, type RunLocation } from '../locate/run-location.js';
 import { readRun } from '../observe/stored-run.js';
 import { planWithFixes } from '../read/status.js';
+import { hasBranch } from '../runtime/has-branch.js';
 import { requireTask } from '../unknown-task.js';
 import { sendToEngine, type Warn } from './command-socket.js';
 import { type DriveOptions, drive } from './drive.js';
@@ -18,9 +19,7 @@ import { retryWhileBusy } from './send-command.js';
 
 /** With no live engine, this opens one for the claim. It checks the base of a new run and runs `setup`, but no task. */
 async function claimAlone(asked: RunLocation, command: Of<'claim'>, options: DriveOptions): Promise<Claim | undefined> {
-  // The version that the run works from has the agent that `run --agent` gave it.
-  const stored = asked.isUnchanged ? storedPlan(asked.folder) : undefined;
-  const location = stored ? { ...asked, plan: async () => stored } : asked;
+  const location = asStored(asked);
   let claimed: Claim | undefined;
   await drive(
     location,

@@ -1,5 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
+import { namesIn } from '../../actors/files.js';
+import { findRepository } from '../../actors/git/repository.js';
 import { slugOf } from '../../actors/names.js';
 import type { RepoContexts } from '../../actors/repo-contexts.js';
 import { sizeOf } from '../../actors/workspaces/folders.js';
@@ -8,30 +10,18 @@ import { judgeWorktrees } from '../../actors/workspaces/remove.js';
 import { repoNamedIn } from '../../machines/check/context.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Plan } from '../../plan/plan.js';
+import { Refusal } from '../../plan/refusal.js';
 import { repoOf, reposOf } from '../../plan/repositories.js';
 import { cleanRemote } from '../cluster/clean.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readRun } from '../observe/stored-run.js';
+import { locationOfFolder, runsFolderOf } from '../past/archives.js';
+import { cleanArchives } from '../past/clean-archives.js';
 import type { View } from '../read/model.js';
 import { planWithFixes } from '../read/status.js';
+import type { Cleaning, CleanOptions } from './cleaning.js';
 import { withStoppedEngine } from './send-command.js';
-
-export interface CleanOptions {
-  /** Only say what would go. */
-  dryRun?: boolean;
-  /** Also remove the logs of tasks that have landed or were skipped. */
-  logs?: boolean;
-}
-
-export interface Cleaning {
-  dryRun: boolean;
-  removed: Array<{ kind: 'worktree' | 'logs' | 'refs'; path: string; bytes: number }>;
-  kept: Array<{ path: string; why: string }>;
-  /** The space that is freed. */
-  bytes: number;
-  warnings: string[];
-}
 
 /** The workspaces that are in use in one repository. */
 function heldIn({ tasks, checks, readings }: View, plan: Plan, repo: string | undefined): Set<string> {
@@ -66,7 +56,7 @@ async function survey(location: RunLocation, contexts: RepoContexts, view: View,
 const total = (removed: Cleaning['removed']) => removed.reduce((sum, { bytes }) => sum + bytes, 0);
 
 /** Removes the run's idle worktrees. Its refs, its branch and its history stay. */
-export async function clean(location: RunLocation, options: CleanOptions): Promise<Cleaning> {
+async function cleanRun(location: RunLocation, options: CleanOptions): Promise<Cleaning> {
   if (options.dryRun || !existsSync(location.folder)) {
     const { view, plan } = await readRun(location);
     const contexts = await readOnlyContexts(location, planWithFixes(plan, view));
@@ -92,4 +82,37 @@ export async function clean(location: RunLocation, options: CleanOptions): Promi
     const warnings = [...view().warnings.values(), ...remote.warnings];
     return { dryRun: false, removed, kept, bytes: total(removed), warnings };
   });
+}
+
+function together(dryRun = false, parts: Array<Pick<Cleaning, 'removed' | 'kept'> & Partial<Cleaning>>): Cleaning {
+  const removed = parts.flatMap((part) => part.removed);
+  const [kept, warnings] = [parts.flatMap((part) => part.kept), parts.flatMap((part) => part.warnings ?? [])];
+  return { dryRun, removed, kept, bytes: total(removed), warnings };
+}
+
+/** A run with a live engine is passed over, and named. */
+const unlessBusy = (location: RunLocation, options: CleanOptions) =>
+  cleanRun(location, options).catch((error) =>
+    error instanceof Refusal
+      ? { removed: [], kept: [{ path: location.folder, why: error.message }] }
+      : Promise.reject(error),
+  );
+
+export async function clean(location: RunLocation, options: CleanOptions): Promise<Cleaning> {
+  if (options.all) return cleanAll({ ...options, repo: location.repository.root }, location);
+  if (options.olderThan === undefined) return cleanRun(location, options);
+  return together(options.dryRun, [await unlessBusy(location, options), await cleanArchives(location, options)]);
+}
+
+/** `clean --all`. It needs no plan. `own` is a run that only its program can open. */
+export async function cleanAll(
+  { repo = '.', ...options }: CleanOptions & { repo?: string } = {},
+  own?: RunLocation,
+): Promise<Cleaning> {
+  const repository = await findRepository(resolve(repo));
+  const root = runsFolderOf({ repository });
+  const parts = [];
+  for (const name of namesIn(root).filter((each) => !each.startsWith('.')))
+    parts.push(await unlessBusy(own?.name === name ? own : locationOfFolder(repository, join(root, name)), options));
+  return together(options.dryRun, [...parts, await cleanArchives({ repository }, options)]);
 }

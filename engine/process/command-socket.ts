@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
+import { addAbortSignal } from 'node:stream';
 import { jsonLine } from '../../actors/jobs/json-line.js';
 import { connectTo, holdersOf } from '../../persistence/lock.js';
 import { messageOf, Refusal, type RefusalKind } from '../../plan/refusal.js';
@@ -47,16 +48,22 @@ export async function answerOn(socket: Socket, decide: (command: unknown) => Pro
 
 /**
  * The live engine's receipt, or undefined if no engine took the command. There is no time limit: an engine that
- * answers late has still carried the command out.
+ * answers late has still carried the command out. The signal only ends the wait.
  */
-export async function sendToEngine(locks: string, command: Command, warn: Warn): Promise<Receipt | undefined> {
+export async function sendToEngine(
+  locks: string,
+  command: Command,
+  warn: Warn,
+  signal?: AbortSignal,
+): Promise<Receipt | undefined> {
   for (const { name } of (await holdersOf(locks)).filter(({ tenure }) => tenure !== 'brief')) {
     const socket = await connectTo(locks, name).catch(() => undefined);
     if (!socket) continue;
     socket.write(`${jsonLine(command)}\n`);
     const timer = setTimeout(warn, patience, silence);
-    const line = await firstLine(socket).finally(() => socket.destroy());
+    const line = await firstLine(signal ? addAbortSignal(signal, socket) : socket).finally(() => socket.destroy());
     clearTimeout(timer);
+    signal?.throwIfAborted();
     if (line === undefined) continue;
     const reply: Reply = JSON.parse(line);
     if ('receipt' in reply) return reply.receipt;

@@ -1,15 +1,20 @@
+import { existsSync } from 'node:fs';
 import { readTip } from '../../actors/git/branch/refs.js';
 import { runName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
 import type { Halt } from '../../machines/values.js';
 import type { Lock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
+import { repeats } from '../../plan/repeat.js';
 import { enrol } from '../cluster/membership.js';
 import { carryOut } from '../commands/carry-out.js';
 import { command } from '../commands/schema.js';
-import { warningOfRepeats } from '../delivery/finished.js';
-import { type RunLocation, storedPlan } from '../locate/run-location.js';
-import { readStored } from '../observe/stored-run.js';
+import { noticeOfNothingToDo } from '../delivery/settle.js';
+import { mismatchOf } from '../locate/plan-compatibility.js';
+import { asFresh, type RunLocation, storedPlan } from '../locate/run-location.js';
+import { showDone } from '../observe/show-done.js';
+import { readRun, readStored } from '../observe/stored-run.js';
+import { eventOf } from '../read/events.js';
 import { type Status, statusOf } from '../read/status.js';
 import { type Flags, RunConfig } from '../runtime/run-config.js';
 import { requireHooksPass } from '../setup/try-hooks.js';
@@ -54,6 +59,21 @@ async function takeCommands(lock: Lock, engine: OpenEngine, reloader: PlanReload
   }
 }
 
+const explainIdleness = ({ tasks }: Status) =>
+  tasks.length > 0 && tasks.every(({ delivered }) => delivered) ? [noticeOfNothingToDo(tasks.map(({ id }) => id))] : [];
+
+/** A run that was started for nothing would stay at today's base, and next week's task would build on that. */
+async function withNothingToDo(location: RunLocation): Promise<Status | undefined> {
+  if (existsSync(location.folder)) return undefined;
+  const plan = await location.plan();
+  if (plan.tasks.some((task) => repeats(plan, task))) return undefined;
+  const { view, circumstances } = await readRun(location);
+  const status = statusOf(view, plan, circumstances);
+  if (status.state !== 'done') return undefined;
+  await new Notifier(new RunConfig(plan), location.repository.root).end(view, status);
+  return { ...status, warnings: [...status.warnings, ...explainIdleness(status)] };
+}
+
 /** Locks the run, creates it if it is new, and lets `go` move it. `halt` is set if someone stopped the engine. */
 export async function drive(
   found: RunLocation,
@@ -61,17 +81,24 @@ export async function drive(
   options: DriveOptions,
   go: (engine: OpenEngine) => Promise<unknown>,
 ): Promise<{ status: Status; halt: Halt | undefined }> {
-  const location = (options.fresh && found.held?.location) || found;
+  const location = options.fresh ? asFresh(found) : found;
+  const idle = !options.fresh && !options.isOneShot && (await withNothingToDo(location));
+  if (idle) return { status: idle, halt: undefined };
   const plan = await runnablePlan(location, options.fresh, !options.isOneShot);
   const whileLocked = async (lock: Lock) => {
     if (options.fresh) await archive(location, plan);
     // If this is the stored plan itself, skip the comparison, which would read the state a second time.
-    if (plan !== storedPlan(location.folder) || !location.isUnchanged)
-      requireCompatiblePlan(location, plan, readStored(location).view);
+    if (plan !== storedPlan(location.folder) || !location.isUnchanged) {
+      const { view } = readStored(location);
+      if (mismatchOf(location, plan, storedPlan(location.folder), view)) await showDone(location, plan, view);
+      requireCompatiblePlan(location, plan, view);
+    }
     const storeTrials = await requireHooksPass(location, plan, options.signal);
     const config = new RunConfig(plan, options);
     const notifier = options.isOneShot ? undefined : new Notifier(config, location.repository.root);
+    let hasWorked = false;
     const onBatch: OpenOptions['onBatch'] = (batch, engine) => {
+      hasWorked ||= batch.some((record) => is(eventOf(record), 'allocating'));
       options.onBatch?.(batch, engine);
       notifier?.hear(batch, engine);
     };
@@ -79,7 +106,6 @@ export async function drive(
     const work = async (engine: OpenEngine) => {
       const run = engine.machines.run.contextOf(runName);
       await engine.contexts.each(async (ctx) => run?.started.includes(ctx.plan.repo ?? null) && readTip(ctx));
-      if (!run) engine.records.warn('repeats', warningOfRepeats(location, config.written) ?? null);
       // An engine that only reattaches to jobs may write nothing for an hour, and its watchers want a first picture.
       onBatch([], engine);
       notifier?.follow(engine);
@@ -113,6 +139,7 @@ export async function drive(
     const refusal = isRefused ? refusalOf(isRefused, 'environment') : engine.agentLimits.badLogin;
     if (!halt && (status.state !== 'interrupted' || refusal)) await notifier?.end(view, status, refusal);
     if (refusal) throw refusal;
+    if (notifier && !hasWorked) status.warnings.push(...explainIdleness(status));
     if (notifier?.failure) status.warnings.push(notifier.failure);
     return { status, halt };
   };

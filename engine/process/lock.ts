@@ -14,6 +14,12 @@ export async function withLock<Result>(
   use: (lock: Lock) => Promise<Result>,
   signal?: AbortSignal,
 ): Promise<Result> {
+  if (location.archive)
+    throw new Refusal(
+      'usage',
+      `The run ${location.archive.id} is archived, and can only be read.`,
+      'See it: ashore history',
+    );
   try {
     const lock = await takeLock(location.locks, tenure, undefined, signal);
     if (!lock && heldHere.has(location.folder))

@@ -15,8 +15,11 @@ import { contextsOf } from '../locate/repo-contexts.js';
 import { partsOf } from '../locate/repositories.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { linkRunName } from '../locate/run-name-links.js';
-import { refuseIfNewer } from '../observe/journal-cursor.js';
+import { JournalCursor, refuseIfNewer } from '../observe/journal-cursor.js';
+import { type Ledger, ledgersOf } from '../past/ledger.js';
 import { createReadModel, type View } from '../read/model.js';
+import type { Report } from '../read/report-schema.js';
+import { statusOf } from '../read/status.js';
 import { recover } from '../recovery/recover.js';
 import { systemClock } from '../runtime/clock.js';
 import { RunConfig } from '../runtime/run-config.js';
@@ -48,6 +51,7 @@ export async function withEngine<Result>(
   }
   const store = await openStore(diskOf(location), format, systemClock).catch((error) => refuseIfNewer(location, error));
   let contexts: RepoContexts | undefined;
+  let ledgers: Ledger[] | undefined;
   const core = createEngine({
     config,
     store,
@@ -56,6 +60,14 @@ export async function withEngine<Result>(
     clock: systemClock,
     functions: versionOf(location),
     drafts: new DraftCharges(location.folder),
+    past: { isFresh: location.origin.isFresh === true, ledgers: () => (ledgers ??= ledgersOf(location)) },
+    async report(): Promise<Report> {
+      const view = model.getSnapshot().context;
+      const status = statusOf(view, config.plan, { isLive: false });
+      const tasks = status.tasks.filter(({ delivered }) => !delivered);
+      const history = new JournalCursor(location).upTo(view.seq);
+      return (await import('../read/report.js')).reportOf({ ...status, tasks }, view, history);
+    },
     // The jobs of a program's own actors are not timed.
     worktreeCost: actors ? 0 : Math.max(...parts.map((part) => worktreeCost(part.location.repository))),
     world({ records, machines }) {

@@ -31,6 +31,8 @@ export function explainDeliveries(plan: Plan, view: View, tasks: TaskStatus[]): 
   for (const task of tasks.filter(({ commit }) => commit !== null)) {
     const [landed, seen] = [view.tasks.get(task.id), view.deliveries.get(task.id)];
     const isCurrent = landed && seen && isDeliveryOf(landed.context, seen.context);
+    if (!isCurrent && (task.delivered || landed?.context.sync)) continue;
+    task.delivered ||= isCurrent === true && seen.context.arrival !== null;
     task.delivery = isCurrent ? deliveryOf(seen) : { state: 'preparing', url: null, checked: null, merge: null };
     const obstacle = isCurrent && is(seen, 'obstructed') && seen.context.obstacle;
     if (obstacle)
@@ -45,8 +47,14 @@ export function explainDeliveries(plan: Plan, view: View, tasks: TaskStatus[]): 
 
 export const isUndelivered = ({ delivery }: TaskStatus) => delivery !== undefined && delivery.state !== 'merged';
 
-/** The wait of a task that needs this undelivered one. */
+/** The wait of a task that needs this one, which is on its way to the base or back. */
 export function waitFor({ id, delivery, waiting }: TaskStatus): Waiting {
+  if (!delivery)
+    return {
+      kind: 'delivery',
+      message: `needs ${id}, which the base has and the branch has yet to take`,
+      remedy: 'ashore sync',
+    };
   const url = delivery?.url;
   if (waiting) return { ...waiting, message: `needs ${id} in the base. That waits: ${waiting.message}` };
   if (delivery?.state === 'open')

@@ -50,12 +50,13 @@ function storiesOf({ tasks, waves }: Status, history: StoredRecord[]): Story[] {
 }
 
 function* gapsOf(
-  { id: task, state, commit, unverified, approvedBy, story }: Story,
+  { id: task, state, commit, work, unverified, approvedBy, story }: Story,
   evidence: Evidence,
 ): Iterable<Report['notChecked'][number]> {
   for (const detail of unverified) yield { task, kind: 'unverified', detail };
   if (state !== 'landed') return;
-  if (commit && evidence.length === 0) yield { task, kind: 'no-check', detail: '' };
+  // A task that was only found to be done was checked by the run that did it.
+  if (commit && work && evidence.length === 0) yield { task, kind: 'no-check', detail: '' };
   if (approvedBy) yield { task, kind: 'approved', detail: approvedBy };
   const review = story
     .filter((entry) => entry.type === 'review')

@@ -1,5 +1,6 @@
 import { runName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
+import { isSyncName, withSyncs } from '../../machines/task/sync.js';
 import type { Reason, Usage } from '../../machines/values.js';
 import { withFixes } from '../../machines/wave/fixes.js';
 import { dependencyOrder } from '../../plan/graph.js';
@@ -18,8 +19,9 @@ import type { Circumstances, RunState, Status, TaskStatus, WaveStatus } from './
 
 export * from './types.js';
 
-/** The plan with the fix tasks that the run has added to it. */
-export const planWithFixes = (plan: Plan, { waves }: View) => withFixes(plan, waves.values());
+/** The plan with the tasks that the run has added to it: fixes and syncs. */
+export const planWithFixes = (plan: Plan, { waves, tasks }: View) =>
+  withSyncs(withFixes(plan, waves.values()), (name) => tasks.get(name)?.context);
 
 const isFinished = ({ state }: TaskStatus) => state === 'landed' || state === 'skipped';
 
@@ -27,8 +29,10 @@ const isFinished = ({ state }: TaskStatus) => state === 'landed' || state === 's
 const isSettled = (task: TaskStatus) => isFinished(task) && (!isUndelivered(task) || task.delivery?.state === 'open');
 
 /** Says what each pending task waits for. The remedy is that of whatever is stuck at the head of its chain of needs. */
-function explainPending(plan: Plan, byName: Map<string, TaskStatus>): void {
-  const matters = (task: TaskStatus | undefined) => task?.state === 'pending' || (task && isUndelivered(task));
+function explainPending(plan: Plan, view: View, byName: Map<string, TaskStatus>): void {
+  const isAway = (task: TaskStatus) =>
+    isUndelivered(task) || (view.run && view.tasks.get(task.id)?.context.delivered?.isMissing);
+  const matters = (task: TaskStatus | undefined) => task?.state === 'pending' || (task && isAway(task));
   const nodes = withBarriers(plan.tasks).filter(({ id }) => waveOf(id) !== undefined || matters(byName.get(id)));
   const needsOf = new Map(nodes.map(({ id, needs }) => [id, needs]));
   // Maps an undelivered task to itself, and a wave to an undelivered task of that wave or an earlier one.
@@ -40,7 +44,7 @@ function explainPending(plan: Plan, byName: Map<string, TaskStatus>): void {
       ?.map((need) => undelivered.get(need))
       .find(Boolean);
     const isWave = waveOf(id) !== undefined;
-    undelivered.set(id, isWave ? holder : task && isUndelivered(task) ? task : undefined);
+    undelivered.set(id, isWave ? holder : task && isAway(task) ? task : undefined);
     if (task?.state !== 'pending') continue;
     const unmet = (needsOf.get(id) ?? []).flatMap((need) => byName.get(need) ?? []).filter((need) => !isFinished(need));
     if (unmet.length === 0 && holder && !isWave) task.waiting = waitFor(holder);
@@ -51,7 +55,7 @@ function explainPending(plan: Plan, byName: Map<string, TaskStatus>): void {
   }
 }
 
-/** Work may also be judged with its wave, or on the final tip. Work that has not landed goes by what the plan holds. */
+/** Work may also be judged with its wave, or on the final tip. Work that did not land here goes by what the plan holds. */
 function markChecked(plan: Plan, view: View, tasks: TaskStatus[], waves: WaveStatus[]): void {
   const reviewed = new Set(waves.flatMap(({ wave, repo, cycles }) => (cycles > 0 ? barrierOf(wave, repo) : [])));
   for (const [index, task] of plan.tasks.entries()) {
@@ -59,23 +63,34 @@ function markChecked(plan: Plan, view: View, tasks: TaskStatus[], waves: WaveSta
     if (!status || status.checked) continue;
     const checks = checksIn({ verify: checksOver(plan, task) });
     status.checked =
-      status.state === 'landed'
+      status.state === 'landed' && status.work !== null
         ? (task.wave !== undefined && reviewed.has(barrierOf(task.wave, task.repo))) ||
           (checks.length > 0 && is(view.run, 'done'))
         : checks.length > 0 || isReviewed(plan, task);
   }
 }
 
-function runStateOf(view: View, all: TaskStatus[], reason: Reason | undefined, isLive: boolean): RunState {
+function runStateOf(
+  view: View,
+  tasks: TaskStatus[],
+  all: TaskStatus[],
+  reason: Reason | undefined,
+  isLive: boolean,
+): RunState {
   const { run } = view;
   if (isLive) return 'running';
   // The run's own record may be lost or begun anew, while its tasks show what it has done.
-  const isNew = !all.some(({ commit, work, attempts }) => commit || work || attempts > 0);
+  const isNew = !all.some(({ work, attempts }) => work || attempts > 0);
+  if (!run && isNew && !reason && tasks.length > 0 && tasks.every(({ delivered }) => delivered)) return 'done';
   if (isNew && is(run, 'refused') && run?.context.started.length === 0) return 'new';
   if (reason && !all.some((task) => task.reason === reason)) return 'blocked';
   if (!run) return all.some((task) => task.reason?.kind === 'damaged') ? 'blocked' : isNew ? 'new' : 'interrupted';
 
-  const isUpToDate = [...view.tasks.values(), ...view.waves.values()].every(({ seq }) => seq < run.seq);
+  // Neither a delivery nor a sync that was given up has moved the tip.
+  const moved = [...view.tasks.values()].filter(
+    (seen) => !seen.context.delivered && !(isSyncName(seen.name) && !seen.context.commit),
+  );
+  const isUpToDate = [...moved, ...view.waves.values()].every(({ seq }) => seq < run.seq);
   if (all.every(isSettled)) return is(run, 'done') && isUpToDate ? 'done' : 'interrupted';
   // If the engine ended on a wait, nothing more could run, even if a task looks ready from here.
   const isHeldUp =
@@ -89,6 +104,18 @@ function runStateOf(view: View, all: TaskStatus[], reason: Reason | undefined, i
   return all.some(({ state }) => state === 'blocked') ? 'blocked' : 'waiting';
 }
 
+function warningsOfBase(view: View, tasks: TaskStatus[]): string[] {
+  const contexts = tasks.flatMap(({ id }) => view.tasks.get(id)?.context ?? []);
+  const byName = contexts.flatMap(({ name, isByName }) => (isByName ? name : []));
+  const notice = `${listed(byName)} ${byName.length > 1 ? 'count' : 'counts'} as done by a trailer with no hash, which matches by the run's name and the id alone. If a prompt has changed since, give its task a new id.`;
+  return [
+    ...contexts.flatMap(({ name, sync }) =>
+      sync?.refusal?.isBroken ? `${sync.refusal.message}. See: ashore why ${name}` : [],
+    ),
+    ...(byName.length > 0 ? [notice] : []),
+  ];
+}
+
 const damage = {
   kind: 'damaged',
   message: "the run's stored records are damaged",
@@ -96,7 +123,7 @@ const damage = {
 } as const;
 
 export function statusOf(view: View, given: Plan, circumstances: Circumstances): Status {
-  const { isLive, losses = [], mismatch } = circumstances;
+  const { isLive, losses = [], mismatch, archive } = circumstances;
   const plan = planWithFixes(given, view);
   const branch = branchOf(plan);
   const inner = innerOf(view, plan, circumstances);
@@ -107,7 +134,8 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   for (const each of waves) byName.set(barrierOf(each.wave, each.repo), each);
   markChecked(plan, view, tasks, waves);
   explainDeliveries(plan, view, tasks);
-  explainPending(plan, byName);
+  if (archive?.state === 'finished') for (const task of tasks) task.delivered = task.commit !== null;
+  explainPending(plan, view, byName);
 
   const spend = breakdownOf(view.charges.values());
   const renamed = new Map(tasks.flatMap((task) => task.formerly?.map((old) => [old, task] as const) ?? []));
@@ -129,17 +157,19 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     name: plan.name,
     branch,
     repos: listRepos(plan),
-    state: runStateOf(view, all, reason, isLive),
+    state: archive?.state === 'finished' ? 'done' : runStateOf(view, tasks, all, reason, isLive),
+    archive: archive && { ...archive, at: new Date(archive.at).toISOString() },
     path: view.run?.path ?? null,
     usage: spend.reduce<Usage>(addUsage, noUsage),
     budget: budget.usd === undefined && budget.tokens === undefined ? undefined : budget,
     spend,
-    tasks,
+    tasks: circumstances.showsSyncs ? tasks : tasks.filter((task) => !isSyncName(task.id) || !isFinished(task)),
     waves,
     pullRequests: view.pulls.size > 0 ? [...view.pulls.values()].flatMap(({ url }) => url ?? []) : undefined,
     reason,
     warnings: [
       ...view.warnings.values(),
+      ...warningsOfBase(view, tasks),
       ...(ownWait ? [`The run's own checks wait: ${ownWait.message}`] : []),
       ...tasks.flatMap(({ id, revertFailure: why }) =>
         why ? `${id} was not reverted: ${why}. See: ashore why ${id}` : [],

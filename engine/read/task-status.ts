@@ -132,6 +132,7 @@ const untouched = (id: string, title: string): TaskStatus => ({
   path: 'pending',
   attempts: 0,
   commit: null,
+  delivered: false,
   work: null,
   knownIssues: [],
   unverified: [],
@@ -169,6 +170,7 @@ export function taskStatusOf(
     path,
     attempts: (last?.context.attempts ?? 0) + Number(isUnderWay),
     commit: is(seen, 'landed', 'reverting') ? (context?.commit ?? null) : null,
+    delivered: context?.delivered !== undefined,
     work: context?.work?.commit ?? null,
     knownIssues: context?.review ? knownIssuesIn(context.review, context.waived) : [],
     unverified: context?.review?.unverified ?? [],
@@ -185,7 +187,7 @@ export function taskStatusOf(
     agentBy: last?.context.agent?.by,
     nextAgent: next?.agent,
     nextAgentBy: next?.by,
-    since: seen && new Date(seen.at).toISOString(),
+    since: seen?.at ? new Date(seen.at).toISOString() : undefined,
     activity: job === undefined ? seen && inner?.activity : activityOf?.(job),
     reason: isDamaged
       ? { kind: 'damaged', message: damageMessage(task.id), remedy: 'ashore reconcile' }

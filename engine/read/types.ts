@@ -43,6 +43,8 @@ export interface TaskStatus {
   attempts: number;
   /** Its commit on the integration branch. */
   commit: string | null;
+  /** The base has its work. */
+  delivered: boolean;
   /** Its latest work, landed or not. */
   work: string | null;
   /** Review findings that did not block it. */
@@ -105,6 +107,8 @@ export interface Status {
   budget?: { usd?: number; tokens?: number };
   tasks: TaskStatus[];
   waves: WaveStatus[];
+  /** Set if the run is archived. */
+  archive?: { id: string; at: string; state: 'finished' | 'aborted' };
   /** The links to what `finish --pr` has opened. */
   pullRequests?: string[];
   /** Why the run itself cannot go on. */
@@ -118,9 +122,34 @@ export interface Circumstances {
   losses?: readonly Loss[];
   /** Why the plan file cannot go on with this run. */
   mismatch?: Reason;
+  archive?: { id: string; at: number; state: 'finished' | 'aborted' };
+  /** A sync that has ended is listed too. */
+  showsSyncs?: boolean;
   /** What the job with this key is doing. */
   activityOf?(key: string): string | undefined;
 }
 
 export const needsPerson = ({ waiting }: TaskStatus) =>
   waiting !== undefined && !['dependency', 'limit'].includes(waiting.kind) && !waiting.isUnderWay;
+
+/** What `sync` made of one repository's base. */
+export interface Intake {
+  /** A name from the plan's `repos`. The home repository has none. */
+  repo?: string;
+  /**
+   * `taken`: the integration branch has the base's new commits. `current`: there were none. `broken`: the base fails
+   * the checks by itself. `blocked`: the repair failed. `waiting`: the task named by `task` has further to go.
+   */
+  outcome: 'taken' | 'current' | 'broken' | 'blocked' | 'waiting';
+  /** Such as `main` and `origin/main`. */
+  lines: string[];
+  /** The base's commits that were taken. */
+  taken: Array<{ line: string; commit: string; attempts: number }>;
+  /** The id of the sync's task, for `why`, `claim` and the other commands. */
+  task: string;
+  message?: string;
+  evidence?: string;
+  remedy?: string;
+  /** Why the upstream is only as it was last fetched. */
+  warning?: string;
+}

@@ -12,8 +12,8 @@ interface Stored extends Position {
 }
 
 /**
- * The stored tasks at rest whose ids the plan has changed, each with its context under the new id. Once a task's pull
- * request is merged, its prompt under another id is a new task.
+ * The stored tasks at rest whose ids the plan has changed, each with its context under the new id. Once a task is
+ * delivered, its prompt under another id is a new task.
  */
 export function renamesOf<Task extends Stored>(
   plan: Plan,
@@ -21,7 +21,8 @@ export function renamesOf<Task extends Stored>(
   deliveries: Iterable<{ context: DeliveryContext }>,
 ): Array<{ was: Task; context: TaskContext }> {
   const ids = new Set(plan.tasks.map(({ id }) => id));
-  const isAtRest = (task: Stored) => is(task, 'landed', 'blocked', 'pending') && !task.context.holds.workspace;
+  const isAtRest = (task: Stored) =>
+    is(task, 'landed', 'blocked', 'pending') && !task.context.holds.workspace && !task.context.delivered;
   const left = [...tasks.values()].filter((task) => !ids.has(task.context.name) && task.context.work && isAtRest(task));
   if (left.length === 0) return [];
 

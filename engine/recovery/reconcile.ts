@@ -129,6 +129,7 @@ async function adopt({ machines, records, config, ctx }: InRepo, tip: Work, { se
   for (const [task, state] of machines.task.states) {
     const { context } = state;
     if ((context.policy ? context.policy.repo : config.repoOf(task)) !== ctx.plan.repo) continue;
+    if (context.sync || context.delivered) continue;
     const had = is(state, 'landed') ? context.commit : null;
     const wasTakenOff = is(state, 'blocked') && context.reason?.kind === 'reverted';
     if (had ? await isOnBranch(ctx, had, tip.commit) : !wasTakenOff) continue;

@@ -1,4 +1,6 @@
 import { ownerOf } from '../../machines/keys.js';
+import type { TaskContext } from '../../machines/task/context.js';
+import { withSyncs } from '../../machines/task/sync.js';
 import type { WaveContext } from '../../machines/wave/context.js';
 import { withFixes } from '../../machines/wave/fixes.js';
 import type { Plan, Task } from '../../plan/plan.js';
@@ -23,7 +25,7 @@ export interface Flags {
 export class RunConfig {
   /** The plan as the user wrote it. */
   written: Plan;
-  /** The same, with the fix tasks that wave reviews have added. It is replaced when either changes. */
+  /** The same, with the run's own tasks: wave reviews' fixes, and syncs. It is replaced when either changes. */
   plan: Plan;
   /** Fires when `set` changes a setting, and when the plan's tasks change. */
   readonly changed = new Trigger();
@@ -45,8 +47,8 @@ export class RunConfig {
     return repoOf(this.plan, ownerOf(key));
   }
 
-  addFixesOf(waves: Iterable<{ context: WaveContext }>): void {
-    this.plan = withFixes(this.written, waves);
+  addOwnTasks(waves: Iterable<{ context: WaveContext }>, contextOf: (task: string) => TaskContext | undefined): void {
+    this.plan = withSyncs(withFixes(this.written, waves), contextOf);
     this.#tasks = undefined;
     this.changed.fire();
   }
@@ -76,6 +78,6 @@ export class RunConfig {
     if (overrulesCap(this.#flags.budget, this.plan.budget?.usd, plan.budget?.usd, isFromGit))
       this.#flags.budget = undefined;
     this.written = plan;
-    this.addFixesOf([]);
+    this.addOwnTasks([], () => undefined);
   }
 }

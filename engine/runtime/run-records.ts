@@ -6,6 +6,7 @@ import type { CheckList } from '../../machines/check/selection.js';
 import type { Backoff } from '../../machines/fault.js';
 import type { Store } from '../../persistence/store.js';
 import type { Charge } from '../budget/spend.js';
+import type { Settled } from '../delivery/settle.js';
 import { type Edit, type Notice, recordIds, repoSuffix } from '../format.js';
 import type { Settings, SettingsOf } from './settings.js';
 
@@ -20,6 +21,8 @@ interface Types extends Record<keyof typeof recordIds, unknown> {
   settings: Settings;
   move: BegunMove;
   pull: PullNote;
+  arrival: Settled['arrivals'][number];
+  looked: { refs: Record<string, string | null> };
 }
 
 /** The facts of a run that belong to no machine. They share the machines' journal, and so their batches. */

@@ -46,3 +46,6 @@ export function termsOf(task: Task, settingsOf: SettingsOf) {
     pin: own.pin ?? null,
   };
 }
+
+/** The milliseconds between two looks at the base, or at a pull request that waits for people. */
+export const pollOf = ({ poll = 60 }: Plan) => poll * 1000;

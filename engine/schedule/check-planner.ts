@@ -8,12 +8,13 @@ import {
   planChecks,
   Supersessions,
   selectChecks,
-  selectChecksOfRevert,
+  selectWideChecks,
 } from '../../machines/check/selection.js';
 import { present } from '../../machines/effects.js';
 import { ownerOf, runName } from '../../machines/keys.js';
 import { baseIn } from '../../machines/run/context.js';
 import type { TaskContext } from '../../machines/task/context.js';
+import { isSyncName } from '../../machines/task/sync.js';
 import type { Work } from '../../machines/values.js';
 import { isFunctionCommand } from '../../plan/functions.js';
 import type { Plan, Task } from '../../plan/plan.js';
@@ -64,6 +65,8 @@ class RepoCheckPlanner {
   readonly #supersessions: Supersessions;
   readonly #hasSupersessions: boolean;
   readonly #landed = new Map<string, string>();
+  /** Landed tasks that the base has. Their own checks have retired. */
+  readonly #delivered = new Set<string>();
   /** The commit of each task that was reverted, and the commit that did it. */
   readonly #reverted = new Map<string, { landed: string; commit: string }>();
   /** Landed tasks that have checks, by each path that they changed. */
@@ -99,12 +102,17 @@ class RepoCheckPlanner {
     if (context?.reverted) this.#reverted.set(name, context.reverted);
     // Go by the commit, not the state: a task that is blocked as damaged may be on the branch, where its checks still
     // apply.
-    if (context?.commit && (task ?? context.policy)?.repo === this.plan.repo) {
-      this.#landed.set(name, context.commit);
-      if (task && task.verify.length > 0) this.#unindexed.add(task);
-    } else if (this.#landed.delete(name) && task) {
+    const commit = (task ?? context?.policy)?.repo === this.plan.repo && context?.commit;
+    const hadChecks = this.#landed.has(name) && !this.#delivered.has(name);
+    if (commit) this.#landed.set(name, commit);
+    else this.#landed.delete(name);
+    this.#delivered[commit && context?.delivered ? 'add' : 'delete'](name);
+    if (!task || task.verify.length === 0) return;
+    if (commit && !context?.delivered) this.#unindexed.add(task);
+    else if (hadChecks) {
       this.#unindexed.delete(task);
-      for (const changers of this.#changedBy.values()) changers.delete(task);
+      for (const [path, changers] of this.#changedBy)
+        if (changers.delete(task) && changers.size === 0) this.#changedBy.delete(path);
     }
   }
 
@@ -163,11 +171,14 @@ class RepoCheckPlanner {
       }
       case 'merge':
       case 'end': {
-        const isPresent = (id: string) => this.#landed.has(id);
+        const tip = request.of === 'merge' ? request.tip : undefined;
+        const landed = new Map(this.#landed);
+        const later = tip === undefined ? new Set() : await this.uses.world.commitsNotIn(tip, plan.repo);
+        const isPresent = (id: string) => landed.has(id) && !later.has(landed.get(id));
         return selectChecks({
           plan,
           supersessions: this.#supersessions,
-          others: plan.tasks.filter(({ id }) => isPresent(id)),
+          others: this.#undelivered(isPresent),
           isPresent,
         });
       }
@@ -191,7 +202,9 @@ class RepoCheckPlanner {
 
     // A task that landed after this commit's base was made is not in it, and its checks could not pass here.
     const hasInherited = [task, ...queued].some(({ verify }) => verify.some(({ inheritedFrom }) => inheritedFrom));
-    const matters = landed.size > 0 || this.#hasSupersessions || work.isRevert || hasInherited;
+    // A revert or the base's commits may break any task, whichever files they change.
+    const isWide = work.isRevert || isSyncName(task.id);
+    const matters = landed.size > 0 || this.#hasSupersessions || isWide || hasInherited;
     const before = new Map(matters ? this.#landed : []);
     const undone = this.#hasSupersessions ? [...this.#reverted] : [];
     const later =
@@ -205,13 +218,17 @@ class RepoCheckPlanner {
       return lingering.includes(id) || (before.has(id) && !later.has(before.get(id)));
     };
     const selection = { plan: this.plan, supersessions: this.#supersessions, task, isPresent };
-    if (work.isRevert) return selectChecksOfRevert(selection);
+    if (isWide) return selectWideChecks({ ...selection, others: this.#undelivered(isPresent) });
     // In one fixed order, because the order in which they were found differs after a restart, and the pass cache would miss.
     const others = [...new Set([...landed, ...queued])]
       .filter(({ id }) => id !== task.id && isPresent(id))
       .sort((a, b) => (a.id < b.id ? -1 : 1));
     const { checks, retired } = selectChecks({ ...selection, others, withEnd: variant?.withEnd });
     return { checks: checks.filter(({ owner }) => owner === task.id || !lingering.includes(owner ?? '')), retired };
+  }
+
+  #undelivered(isPresent: (id: string) => boolean): Task[] {
+    return this.plan.tasks.filter(({ id }) => isPresent(id) && !this.#delivered.has(id));
   }
 
   /** Also indexes the tasks that have landed since the last call, in the same git command. */

@@ -2,6 +2,7 @@ import type { Tally } from '../../machines/effects.js';
 import { runName } from '../../machines/keys.js';
 import { is, isUnderWay } from '../../machines/tags.js';
 import { reposOf } from '../../plan/repositories.js';
+import type { BaseFollower } from '../delivery/base-follower.js';
 import { runPolicyOf } from '../runtime/policy.js';
 import type { Uses } from '../runtime/runtime.js';
 import type { Scheduler } from './scheduler.js';
@@ -20,8 +21,10 @@ export class RunLoop {
   constructor(
     private readonly uses: Uses<'config' | 'machines' | 'lifecycle' | 'idle' | 'world'>,
     private readonly scheduler: Scheduler,
+    private readonly follower: Pick<BaseFollower, 'begin'>,
   ) {
-    uses.machines.task.subscribe(() => this.followPlan());
+    // A delivery leaves the tip as it was.
+    uses.machines.task.subscribe((_, state) => (is(state, 'landed') && state?.context.delivered) || this.followPlan());
   }
 
   followPlan(): void {
@@ -40,6 +43,7 @@ export class RunLoop {
 
   /** The run machine's `schedule` effect. `drain` ends it when the engine is idle. */
   schedule(): Promise<Tally> {
+    this.follower.begin();
     if (this.#isDraining) this.#serve(true);
     return new Promise((resolve) => {
       this.#endScheduling = resolve;

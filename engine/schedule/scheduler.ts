@@ -31,6 +31,8 @@ export class Scheduler {
   isAdmitting = false;
   /** Each rule sends at most one event, and returns whether it did. The first has priority. */
   readonly rules = [() => this.#reopenWave(), () => this.#moveQueues(), () => this.#grant(), () => this.#admitNext()];
+  /** No task is admitted while any of these holds. */
+  readonly holds: Array<() => boolean> = [];
   readonly warmup: ConcurrencyWarmup;
   readonly turns: FileTurns;
   readonly #pool: Pool;
@@ -40,6 +42,8 @@ export class Scheduler {
   #until: string | undefined;
   #lastTicket = 0;
   #isDue = false;
+  readonly #queueHolders = new Set<object>();
+  readonly #watchers = new Map<() => boolean, () => void>();
 
   constructor(
     private readonly uses: Uses<'config' | 'machines' | 'records' | 'lifecycle'>,
@@ -78,11 +82,19 @@ export class Scheduler {
     return [...this.#heldUp].some((name) => ownerOf(name) === task);
   }
 
-  /** A task that waits for a person, itself or through another, leaves room for the work that can still go on. */
+  /** Whether a task or a wave waits for a person, itself or through another. */
+  waitsForPerson(owner: string): boolean {
+    return (
+      is(this.uses.machines.task.states.get(owner), 'needsPerson') ||
+      this.#isReaderHeldUp(owner) ||
+      this.turns.isParked(owner)
+    );
+  }
+
+  /** A task that waits for a person leaves room for the work that can still go on. */
   #noteHolds(task: string): void {
     const state = this.uses.machines.task.states.get(task);
-    const isIdle =
-      is(state, 'pending', 'blocked', 'needsPerson') || this.#isReaderHeldUp(task) || this.turns.isParked(task);
+    const isIdle = is(state, 'pending', 'blocked') || this.waitsForPerson(task);
     this.#pool.update(idOf('task', task), state?.context.holds ?? nothingHeld, isIdle);
   }
 
@@ -142,7 +154,7 @@ export class Scheduler {
 
   /** The task that is next, if there is room for it. */
   admissible(): string | undefined {
-    return this.#pool.hasRoomForTask() ? this.schedule.next() : undefined;
+    return this.#pool.hasRoomForTask() && !this.holds.some((holds) => holds()) ? this.schedule.next() : undefined;
   }
 
   admit(id: string): boolean {
@@ -164,11 +176,28 @@ export class Scheduler {
       try {
         if (lifecycle.is('scheduling')) this.turns.serve();
         while (lifecycle.is('scheduling') && this.rules.some((rule) => rule()));
+        for (const [isReached, resolve] of this.#watchers)
+          if (isReached() && this.#watchers.delete(isReached)) resolve();
       } catch (error) {
         lifecycle.fail(error);
       }
       this.#isDue = false;
     });
+  }
+
+  /** Resolves once this holds of the machines. */
+  until(isReached: () => boolean): Promise<void> {
+    this.dispatchSoon();
+    return new Promise((resolve) => this.#watchers.set(isReached, resolve));
+  }
+
+  /** Candidates are still checked, but none lands until the returned function is called. */
+  holdQueue(): () => void {
+    const holder = {};
+    this.#queueHolders.add(holder);
+    return () => {
+      if (this.#queueHolders.delete(holder)) this.dispatchSoon();
+    };
   }
 
   #reopenWave(): boolean {
@@ -195,7 +224,8 @@ export class Scheduler {
     };
     return reposOf(this.uses.config.plan).some((repo) => {
       const next = nextInQueue(this.queueIn(repo), landedAs);
-      return next !== undefined && landing.send(next.name, next.event);
+      const isHeld = next?.event.type === 'turn' && this.#queueHolders.size > 0;
+      return next !== undefined && !isHeld && landing.send(next.name, next.event);
     });
   }
 

@@ -8,6 +8,7 @@ export function tellWavesOfLandings({ config, machines }: Uses<'config' | 'machi
   machines.task.subscribe((name, state) => {
     if (!state?.context.commit) return void unlanded.add(name);
     const { wave, repo } = config.task(name) ?? {};
-    if (unlanded.delete(name) && wave !== undefined) machines.wave.send(barrierOf(wave, repo), { type: 'grew' });
+    if (unlanded.delete(name) && wave !== undefined && !state.context.delivered)
+      machines.wave.send(barrierOf(wave, repo), { type: 'grew' });
   });
 }

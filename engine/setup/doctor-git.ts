@@ -1,4 +1,4 @@
-import { nextStart } from '../../actors/git/branch/refs.js';
+import { nextStart } from '../../actors/delivery/start.js';
 import {
   requireBranchName,
   requireGit,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { requireStartable } from '../../actors/agents/installed.js';
-import { nextStart } from '../../actors/git/branch/refs.js';
+import { nextStart } from '../../actors/delivery/start.js';
 import { startAt } from '../../actors/git/commits.js';
 import { requireGit } from '../../actors/git/preflight.js';
 import { installedPrograms } from '../../actors/setup/agents.js';

@@ -1,5 +1,5 @@
+import { nextStart } from '../../actors/delivery/start.js';
 import { replaceJson } from '../../actors/files.js';
-import { nextStart } from '../../actors/git/branch/refs.js';
 import { findHooks } from '../../actors/hooks/find.js';
 import { lastTrial, trialFile } from '../../actors/hooks/subjects.js';
 import { tryHooks, untriedIn } from '../../actors/hooks/trial.js';

@@ -26,8 +26,8 @@ const checkRequest = z.discriminatedUnion('of', [
   z.object({ of: z.literal('base'), work, repo }),
   /** Every check that is not retired, on the branch's tip. */
   z.object({ of: z.literal('end'), repo }),
-  /** The same checks, on what `finish` is about to deliver. */
-  z.object({ of: z.literal('merge'), work, repo }),
+  /** The same checks, on what `finish` is about to deliver. It has the tasks that had landed by `tip`. */
+  z.object({ of: z.literal('merge'), work, repo, tip: z.string().optional() }),
   /** The plan's first `count` checks on the branch's tip, without the pass cache. */
   z.object({ of: z.literal('tip'), count: z.number() }),
 ]);

@@ -5,10 +5,12 @@ import { endedAs, error, output } from '../params.js';
 import { type CheckContext, repoNamedIn } from './context.js';
 import { checkSetup, newCheck } from './setup.js';
 
-const wants = ({ name, holds }: CheckContext, locks: Wants['locks']): Wants => ({
+const wants = ({ name, holds, request }: CheckContext, locks: Wants['locks']): Wants => ({
   holder: idOf('check', name),
   has: holds,
   workspace: 'check',
+  // The checks of an interrupted run may hold every workspace, and `finish --landed` does not resume them.
+  isExtra: request.of === 'merge' || undefined,
   seat: false,
   locks,
 });

@@ -157,14 +157,10 @@ export function listForVariant({ checks }: CheckList, { kind, skipped = [], igno
 }
 
 /**
- * A revert must pass the plan's checks and those of every task that stays, since any of them may rely on the reverted
- * work. `isPresent` is false for the reverted task, which brings back the checks that it alone had retired.
+ * A revert or a sync must pass the plan's checks and those of the `others`, and has none of its own. `isPresent` is false
+ * for a reverted task, which brings back the checks that it alone had retired.
  */
-export function selectChecksOfRevert({
-  task,
-  ...selection
-}: Omit<Required<Selection>, 'others' | 'withEnd'>): CheckList {
-  const others = selection.plan.tasks.filter(({ id }) => selection.isPresent(id));
-  const { checks } = selectChecks({ ...selection, task: { ...task, verify: [], supersedes: [] }, others });
+export function selectWideChecks({ task, ...selection }: Omit<Required<Selection>, 'withEnd'>): CheckList {
+  const { checks } = selectChecks({ ...selection, task: { ...task, verify: [], supersedes: [] } });
   return { checks, retired: [] };
 }

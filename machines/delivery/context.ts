@@ -57,6 +57,10 @@ export type Checked = z.infer<typeof checked>;
 const base = z.object({ branch: z.string(), remote: z.string().optional() });
 export type Base = z.infer<typeof base>;
 
+/** A linear history, or one commit. With neither, the base fast-forwards or gets a merge commit. */
+const style = z.enum(['rebase', 'squash']);
+export type Style = z.infer<typeof style>;
+
 /** A delivery of the whole integration branch, for `finish`. */
 const whole = z.object({
   repo: z.string().optional(),
@@ -67,8 +71,7 @@ const whole = z.object({
   after: z.number().optional(),
   /** An earlier `finish` chose this branch, and may have built a commit for it. */
   isContinued: z.boolean().optional(),
-  /** The head of the run's last pull request, if that was merged. */
-  mergedHead: z.string().optional(),
+  style: style.optional(),
 });
 export type Whole = z.infer<typeof whole>;
 

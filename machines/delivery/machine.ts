@@ -97,7 +97,7 @@ export const deliveryMachine = deliverySetup.createMachine({
         input: ({ context }) => ({
           key: keyOf(context),
           request: context.whole
-            ? { of: 'merge', work: present(context.proposal), repo: context.whole.repo }
+            ? { of: 'merge', work: present(context.proposal), repo: context.whole.repo, tip: context.landed.commit }
             : { of: 'task', work: present(context.proposal), ahead: [] },
           infraRetries: context.infraRetries,
         }),

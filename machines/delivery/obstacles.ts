@@ -7,6 +7,9 @@ import type { DeliveryContext, Obstacle } from './context.js';
 
 // What a delivery says when it cannot go on. A task's is tried again by `run`, and the whole branch's by `finish`.
 
+export const repairBySync = 'Take the base, and have that repaired: ashore sync';
+const repairAndRun = `${repairBySync}    Then: ashore run`;
+
 /** `isBrief`: the forge itself is at work, and no person need act. */
 export const heldBy = ({ message, remedy, outcome, conflicts, evidence }: Obstacle, isBrief = false) => ({
   obstacle: { message, remedy, isBrief, ...(outcome && { outcome, conflicts, evidence }) },
@@ -50,7 +53,7 @@ export function failedChecks(context: DeliveryContext, verdict: Exclude<Verdict,
     outcome: 'failed',
     message: `${finding.title} on the work merged with ${baseName} (commit ${context.proposal?.commit.slice(0, 10)})`,
     evidence: finding.evidence,
-    remedy: `Merge ${baseName} into the integration branch, and repair that or add a task that does. Then: ashore run`,
+    remedy: repairBySync,
   });
 }
 
@@ -61,12 +64,12 @@ export function failedAbsorption(context: DeliveryContext, outcome: Exclude<Land
     case 'conflicted':
       return heldBy({
         message: `${lead}: ${outcome.findings[0]?.title}`,
-        remedy: `Merge the other pull requests, or merge ${baseName} into that branch by hand. Then: ashore run`,
+        remedy: repairAndRun,
       });
     case 'failed':
       return heldBy({
         message: `${lead}: ${outcome.findings[0]?.title} on the two together`,
-        remedy: `Repair ${baseName}, or commit a repair to that branch. Then: ashore run`,
+        remedy: repairAndRun,
       });
     case 'fault':
       return tryAgain(context, `${lead}: ${outcome.fault.message}`);

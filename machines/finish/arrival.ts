@@ -1,6 +1,6 @@
 import type { DeliveryContext } from '../delivery/context.js';
 import { is, type Position } from '../tags.js';
-import type { Arrival } from './context.js';
+import type { Arrival, FinishContext, Finishing, FinishPart } from './context.js';
 
 const short = (commit: string) => commit.slice(0, 10);
 
@@ -20,12 +20,10 @@ export const inRemoteBase = (base: string, branch: string, how: string, url?: st
 export const howMerged = (url: string, merge: { commit: string; tree: string }, checkedTree: string | undefined) =>
   `: ${url} was merged as ${short(merge.commit)}, ${merge.tree === checkedTree ? 'the tree that was checked' : 'which is not the tree that was checked here'}`;
 
-function inLocalBase(base: string, { published, landed, arrival }: DeliveryContext): string {
+function inLocalBase(base: string, { published, landed, arrival, whole }: DeliveryContext): string {
   if (!published) return `${base} has the work already`;
-  const [how, verb] =
-    published.commit === landed.commit
-      ? ['went forward to', 'did']
-      : ['had moved, and now has the merge commit', 'does'];
+  const isMerge = published.commit !== landed.commit && !whole?.style;
+  const [how, verb] = isMerge ? ['now has the work, merged as', 'does'] : ['went forward to', 'did'];
   return `${base} ${how} ${short(published.commit)}${arrival?.checkout ? `, and so ${verb} its checkout in ${arrival.checkout}` : ''}`;
 }
 
@@ -52,4 +50,26 @@ export function arrivalOf(base: string, state: Position & { context: DeliveryCon
       ? 'is up to date'
       : 'is open';
   return { base, outcome: 'open', url, message: `${url} ${news}`, remedy: 'Once it is merged: ashore finish' };
+}
+
+/** What one try has come to, or undefined if another is needed. It adds what that try delivered to `made`. */
+export function finishingAfter(
+  name: string,
+  last: Position & { context: FinishContext },
+  wasStopped: boolean,
+  made: Map<string | undefined, FinishPart>,
+): Finishing | undefined {
+  const { parts } = last.context;
+  const arrivals = parts.map(({ arrival }) => arrival);
+  const earlier = [...made.values()].flatMap(({ arrival, tip }) =>
+    parts.some((part) => part.tip === tip) ? [] : arrival,
+  );
+  for (const part of parts) if (part.arrival.checked) made.set(part.arrival.repo, part);
+  if (is(last, 'overtaken'))
+    return wasStopped
+      ? { name, state: 'stopped', arrivals: [...made.values()].map(({ arrival }) => arrival) }
+      : undefined;
+  if (is(last, 'blocked'))
+    return { name, state: wasStopped ? 'stopped' : 'blocked', arrivals: [...earlier, ...arrivals] };
+  return { name, state: is(last, 'done') ? 'finished' : is(last, 'open') ? 'open' : 'waiting', arrivals };
 }

@@ -8,6 +8,11 @@ export interface FinishOptions {
   autoMerge?: boolean;
   /** The branch to deliver to, in place of the run's base. */
   into?: string;
+  /** Deliver what has landed, and keep the run. */
+  landed?: boolean;
+  /** Give the base a linear history, or one commit. */
+  rebase?: boolean;
+  squash?: boolean;
 }
 
 /** What became of the work in one repository. */
@@ -32,8 +37,11 @@ export interface Arrival {
 
 export interface Finishing {
   name: string;
-  /** `finished`: all work is in its base, and the run is archived. `blocked`, `stopped`: nothing was changed. */
-  state: 'finished' | 'open' | 'waiting' | 'blocked' | 'stopped';
+  /**
+   * `finished`: all work is in its base, and the run is archived. `delivered`: what had landed is, and the run is kept.
+   * `blocked`, `stopped`: nothing was changed.
+   */
+  state: 'finished' | 'delivered' | 'open' | 'waiting' | 'blocked' | 'stopped';
   arrivals: Arrival[];
 }
 

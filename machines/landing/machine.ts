@@ -101,7 +101,7 @@ export const landingMachine = landingSetup.createMachine({
     // Nothing interrupts this state, and it has no way out for an error. While it is unknown whether the branch
     // moved, the only safe thing is to ask again, which the next engine does.
     advancing: {
-      tags: 'keepsPlace',
+      tags: ['keepsPlace', 'advancing'],
       entry: 'nextStep',
       on: { halt: undefined, outdated: undefined },
       invoke: {

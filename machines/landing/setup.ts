@@ -3,6 +3,7 @@ import { type Advanced, effects, type OutputOf, present, type Rebased } from '..
 import { faultOf } from '../fault.js';
 import { findingOf } from '../finding.js';
 import { narrow } from '../params.js';
+import { isSyncName } from '../task/sync.js';
 import type { Halt, Work } from '../values.js';
 import type { Verdict } from '../verdict.js';
 import type { LandingContext, LandingOutcome, LandingRequest, Place } from './context.js';
@@ -52,8 +53,8 @@ export const landingSetup = setup({
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     /** The base brings no change, so this tree is on the branch already or lands just before it. */
-    onlyJoinsHistories: ({ context: { isBase, candidate } }) =>
-      isBase === true && candidate !== null && candidate.tree === candidate.baseTree,
+    onlyJoinsHistories: ({ context: { name, isBase, candidate } }) =>
+      (isBase || isSyncName(name)) && candidate !== null && candidate.tree === candidate.baseTree,
     hasCandidate: ({ context }) => context.candidate !== null,
     hasPassed: ({ context }) => context.outcome?.kind === 'landed',
     hasFailed: ({ context }) => context.outcome?.kind === 'failed',

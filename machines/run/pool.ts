@@ -1,5 +1,5 @@
 import type { Wants } from '../effects.js';
-import { ownerOf, runName, stepsOf } from '../keys.js';
+import { finishName, ownerOf, runName, stepsOf } from '../keys.js';
 import type { Holds } from '../values.js';
 
 export interface Capacity {
@@ -18,11 +18,14 @@ export class Pool {
 
   /**
    * Whether two holders could be given the same workspace. Each repository numbers its own workspaces, so that it runs
-   * `setup` in few. The run's own checks may be in any repository.
+   * `setup` in few. The checks of the run and of `finish` may be in any repository.
    */
   #mayMeet(...holders: [string, string]): boolean {
     const owners = holders.map((holder) => ownerOf(stepsOf(holder)));
-    return owners.includes(runName) || new Set(owners.map(this.repoOf)).size === 1;
+    return (
+      owners.some((owner) => owner === runName || owner.startsWith(finishName)) ||
+      new Set(owners.map(this.repoOf)).size === 1
+    );
   }
 
   /** An idle holder, such as a task that waits for a person, keeps its workspace but leaves room for another. */

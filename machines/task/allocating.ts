@@ -4,9 +4,10 @@ import { idOf, keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import { isAgent } from './rules/progress.js';
 import { taskSetup } from './setup.js';
-import { backingOffTo, onErrorGoTo, steer } from './transitions.js';
+import { backingOffTo, gaveOut, onErrorGoTo, steer } from './transitions.js';
 
 const notePreparation = { type: 'notePreparation', params: output } as const;
+const noteProbe = { type: 'noteProbe', params: output } as const;
 
 /** Before every run of the executor: a seat, its locks, and a worktree at the commit that it starts from. */
 export const allocating = taskSetup.createStateConfig({
@@ -18,17 +19,20 @@ export const allocating = taskSetup.createStateConfig({
     queued: {
       tags: ['queued', 'quiet'],
       entry: 'leaveSeat',
-      always: { guard: 'awaitsClaim', target: '#task.executing.waiting.manual' },
+      always: [
+        { guard: 'mustProbeBase', target: 'probing' },
+        { guard: 'awaitsClaim', target: '#task.executing.waiting.manual' },
+      ],
       invoke: {
         id: 'acquire',
         src: 'acquire',
-        input: ({ context: { name, holds, resume, policy, claim, turn } }) => ({
+        input: ({ context: { name, holds, resume, policy, claim, turn, sync } }) => ({
           holder: idOf('task', name),
           has: holds,
           workspace: 'work',
           // A person may take days, so a claim does not count against `jobs` and takes no lock. Nor does a task with a
-          // turn, since the tasks that wait for it may hold every other worktree.
-          isExtra: claim !== null || turn !== null,
+          // turn or a sync, since the tasks that wait for it may hold every other worktree.
+          isExtra: claim !== null || turn !== null || sync !== undefined,
           seat: resume === 'executing' && claim === null,
           locks: resume === 'executing' && claim === null ? present(policy).locks : [],
         }),
@@ -41,6 +45,26 @@ export const allocating = taskSetup.createStateConfig({
           { guard: 'isContinuing', target: 'preparing', actions: ['hold', 'continueFromWork'] },
           { target: 'basing', actions: 'hold' },
         ],
+      },
+    },
+    // A sync needs a repair. First the base is checked alone.
+    probing: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'check',
+        src: 'check',
+        input: ({ context }) => ({
+          key: keyOf(context),
+          request: { of: 'base', work: present(context.sync).base },
+          infraRetries: present(context.policy).infraRetries,
+        }),
+        onDone: [
+          { guard: endedAs('passed'), target: 'queued', actions: noteProbe },
+          { guard: endedAs('failed'), target: '#task.skipped', actions: noteProbe },
+          gaveOut,
+          { target: 'queued' },
+        ],
+        onError: onErrorGoTo('waiting'),
       },
     },
     // What a person has typed there since they submitted is part of the work.

@@ -52,6 +52,35 @@ const revert = z.object({
   failure: z.object({ message: z.string(), findings: z.array(finding) }).nullable(),
 });
 
+const delivered = z.object({
+  /** A commit of the base that has the work, and that base's ref, such as `refs/heads/main`. */
+  commit: z.string(),
+  line: z.string(),
+  /** The integration branch has yet to take that commit, so tasks that need this one wait for a sync. */
+  isMissing: z.boolean().optional(),
+});
+export type Delivered = z.infer<typeof delivered>;
+
+const sync = z.object({
+  /** Such as `origin/main`, and its commit. */
+  line: z.string(),
+  base: work,
+  /** All that the base has changed since it and the branch parted. */
+  change: work,
+  /** Further parents of the merge, which record that the base was rewritten. */
+  rewrites: z.array(z.string()),
+  title: z.string(),
+  /** For a repair: the messages of the base's new commits, and the run's latest undelivered tasks. */
+  words: z.string(),
+  undelivered: z.array(z.string()),
+  mayRepair: z.boolean(),
+  /** The base alone has yet to be checked. */
+  mustProbe: z.boolean(),
+  /** Why the base was not taken. */
+  refusal: z.object({ isBroken: z.boolean(), message: z.string(), evidence: z.string() }).optional(),
+});
+export type Sync = z.infer<typeof sync>;
+
 /** How often the task has run, and how often it still may. */
 const attempts = {
   /** Attempts spent, ever. */
@@ -159,6 +188,12 @@ export const taskContext = z.object({
   reason: reason.nullable(),
   /** The task's commit on the integration branch. */
   commit: z.string().nullable(),
+  delivered: delivered.optional(),
+  /** Only a trailer with no hash showed that the task was done. */
+  isByName: z.boolean().optional(),
+  /** The step at which the id was given new work. What came before belongs to the earlier work. */
+  renewedAt: z.number().optional(),
+  sync: sync.optional(),
   /** The check machine that last passed the work. */
   checkedBy: z.string().nullable(),
   /** The revert that is under way, or the last one if it failed. */

@@ -1,7 +1,7 @@
 import type { Granted } from '../effects.js';
 import type { Judged } from '../remediation/machine.js';
 import type { Halt, Work } from '../values.js';
-import type { Policy, TaskContext } from './context.js';
+import type { Policy, Sync, TaskContext } from './context.js';
 
 /** What git and the job folders still show of a task whose record is damaged. */
 export interface Traces {
@@ -33,6 +33,12 @@ export type TaskEvent =
   | { type: 'answer'; by: string; text: string }
   | { type: 'rename'; from: TaskContext | null }
   | { type: 'move'; policy: Policy }
-  | { type: 'reconcile'; commit: string | null };
+  | { type: 'reconcile'; commit: string | null }
+  /** Git shows that the task is done, or that the base has gained or lost its work. With `policy`, it was done elsewhere. */
+  | ({ type: 'settle'; policy?: Policy } & Pick<TaskContext, 'commit' | 'delivered' | 'isByName'>)
+  /** The task's work is delivered, and its id now stands for other work. */
+  | { type: 'renew' }
+  /** `step` is past every key that an earlier sync can have used. */
+  | { type: 'sync'; sync: Sync; policy: Policy; step: number };
 
 export type TaskEmitted = Judged & { remediation: string };

@@ -23,17 +23,20 @@ type Gate = (typeof gates)[number];
 
 const entryOf = (gate: Gate) => ('when' in gate ? `${gate.state}Due` : gate.state);
 
-export const firstGate = entryOf(gates[0]);
+export const firstGate = 'gatesDue';
 
 export const after = (passed: Gate['state']) =>
   entryOf(present(gates[gates.findIndex(({ state }) => state === passed) + 1]));
 
-/** For each gate that may be skipped, the state that decides so. */
-export const gateChoices = Object.fromEntries(
-  gates
-    .filter((gate) => 'when' in gate)
-    .map((gate) => [
-      entryOf(gate),
-      { always: [{ guard: gate.when, target: gate.state }, { target: after(gate.state) }] },
-    ]),
-);
+/** The states that decide which gates are skipped. */
+export const gateChoices = {
+  [firstGate]: { always: [{ guard: 'isPlainSync', target: 'landing' }, { target: entryOf(gates[0]) }] } as const,
+  ...Object.fromEntries(
+    gates
+      .filter((gate) => 'when' in gate)
+      .map((gate) => [
+        entryOf(gate),
+        { always: [{ guard: gate.when, target: gate.state }, { target: after(gate.state) }] },
+      ]),
+  ),
+};

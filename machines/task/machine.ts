@@ -2,7 +2,7 @@ import { accepting } from './accepting.js';
 import { allocating } from './allocating.js';
 import { executing } from './executing.js';
 import { reverting } from './reverting.js';
-import { newTask } from './rules/progress.js';
+import { newTask } from './rules/new-task.js';
 import { taskSetup } from './setup.js';
 import { steer } from './transitions.js';
 
@@ -10,6 +10,8 @@ const corrections = {
   rename: { target: 'corrected', actions: 'rename' },
   move: { actions: 'move' },
   reconcile: { target: 'corrected', actions: 'reconcile' },
+  settle: { target: 'corrected', actions: 'settle' },
+  renew: { target: 'corrected', actions: 'renew' },
 } as const;
 
 /** One task, from the plan to the integration branch. */
@@ -25,6 +27,7 @@ export const taskMachine = taskSetup.createMachine({
         admit: { target: 'allocating', actions: 'admit' },
         claim: { target: 'allocating', actions: 'noteClaim' },
         revert: { target: 'reverting', actions: 'beginRevert' },
+        sync: { target: 'allocating', actions: 'beginSync' },
         halt: { target: 'halted', actions: 'noteHalt' },
         steer,
         ...corrections,
@@ -36,6 +39,7 @@ export const taskMachine = taskSetup.createMachine({
     reverting,
     judged: {
       always: [
+        { guard: 'isUnrepairable', target: 'skipped', actions: 'giveSyncUp' },
         { guard: 'failedAgain', target: 'stuck', actions: 'endRerun' },
         { guard: 'shouldClimb', target: 'allocating', actions: 'climb' },
         { guard: 'mayRepair', target: 'allocating' },

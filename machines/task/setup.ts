@@ -21,6 +21,8 @@ import * as progress from './rules/progress.js';
 import * as questions from './rules/questions.js';
 import { afterRename } from './rules/rename.js';
 import * as reverts from './rules/reverts.js';
+import { afterSettling, renewed } from './rules/settling.js';
+import * as syncing from './rules/syncing.js';
 
 /** `landed` is final, so an event for a landed task goes to a new actor, which starts from the `landed` context. */
 type TaskInput = { name: string; landed?: TaskContext };
@@ -96,6 +98,9 @@ export const taskSetup = setup({
     mayWaive: ({ context, event }) => event.type === 'waive' && decisions.mayWaive(context, event.finding),
     hasReason: ({ context }) => context.reason !== null,
     isReleased: ({ context }) => context.reason === null,
+    isPlainSync: ({ context }) => syncing.isPlainSync(context),
+    mustProbeBase: ({ context }) => syncing.mustProbeBase(context),
+    isUnrepairable: ({ context }) => syncing.isUnrepairable(context),
   },
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
@@ -125,6 +130,12 @@ export const taskSetup = setup({
     }),
     move: assign(({ context, event }) => corrections.afterMove(context, narrow(event, 'move').policy)),
     reconcile: assign(({ context, event }) => corrections.afterReconcile(context, narrow(event, 'reconcile').commit)),
+    settle: assign(({ context, event }) => afterSettling(context, narrow(event, 'settle'))),
+    renew: assign(({ context }) => renewed(context)),
+
+    beginSync: assign(({ context, event }) => syncing.afterSyncAsked(context, narrow(event, 'sync'))),
+    noteProbe: assign(({ context }, verdict: Verdict) => syncing.afterProbing(context, verdict)),
+    giveSyncUp: assign(({ context }) => syncing.afterGivingUp(context)),
 
     admit: assign(({ context, event }) => decisions.afterAdmission(context, narrow(event, 'admit').policy)),
     hold: assign(({ event }) => ({ holds: narrow(event, 'granted').holds })),

@@ -1,9 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
-import { hasBranch } from '../../dist/engine/commands/claim.js';
 import { createEngine } from '../../dist/engine/engine.js';
 import { format } from '../../dist/engine/format.js';
 import { reviseTasks } from '../../dist/engine/recovery/plan-changes.js';
 import { recover } from '../../dist/engine/recovery/recover.js';
+import { hasBranch } from '../../dist/engine/runtime/has-branch.js';
 import { RunConfig } from '../../dist/engine/runtime/run-config.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
 import { createJournal } from '../../dist/persistence/journal.js';

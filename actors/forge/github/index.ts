@@ -42,11 +42,12 @@ async function findListed(target: ForgeTarget, branch: string, after = 0) {
 
 const states = { OPEN: 'open', CLOSED: 'closed', MERGED: 'merged' } as const;
 
-function bodyAfter(old: string, { body }: Description): string {
+function bodyAfter(old: string, { body, trailers }: Description): string {
   const [begin, end] = [old.indexOf(marks[0]), old.lastIndexOf(marks[1])];
   const [before, after] =
     begin >= 0 && end > begin ? [old.slice(0, begin), old.slice(end + marks[1].length)] : [old && `${old}\n\n`, ''];
-  const around = (text: string) => `${before}${marks[0]}\n${text}\n${marks[1]}${after}`;
+  const hidden = trailers && trailers.length < most.body / 2 ? `<!--\n${trailers}\n-->\n` : '';
+  const around = (text: string) => `${before}${marks[0]}\n${text}\n${hidden}${marks[1]}${after}`;
   return around(body(most.body - around('').length));
 }
 
@@ -97,15 +98,17 @@ export const gitHub = (target: ForgeTarget): Forge => ({
     return found.url;
   },
 
-  async mergePull(url, commit, { methods, whenReady }) {
+  async mergePull(url, commit, { methods, whenReady, squashBody }) {
     const settings = await viewRepository(target);
     const allowed = {
       merge: settings.mergeCommitAllowed,
       squash: settings.squashMergeAllowed,
       rebase: settings.rebaseMergeAllowed,
     };
-    const how = [`--${methods.find((each) => allowed[each]) ?? 'merge'}`, ...(whenReady ? ['--auto'] : [])];
-    await gh(target, ['pr', 'merge', url, `--repo=${repoOf(target)}`, `--match-head-commit=${commit}`, ...how]);
+    const method = methods.find((each) => allowed[each]) ?? 'merge';
+    const body = method === 'squash' ? squashBody : undefined;
+    const how = [`--${method}`, ...(whenReady ? ['--auto'] : []), ...(body ? ['--body-file=-'] : [])];
+    await gh(target, ['pr', 'merge', url, `--repo=${repoOf(target)}`, `--match-head-commit=${commit}`, ...how], body);
   },
 
   closePull: async (url) => void (await gh(target, ['pr', 'close', url, `--repo=${repoOf(target)}`])),

@@ -7,7 +7,7 @@ import { borrowedRefsOf, refsOf, resolveAll, updateRefs } from '../commits.js';
 import { listRefs } from '../reader.js';
 import { branchRef, madeRef, requireNotCheckedOut, tipOf } from './refs.js';
 
-const archivedBranch = (archivedName: string) => `ashore-archive/${archivedName}`;
+export const archivedBranch = (archivedName: string) => `ashore-archive/${archivedName}`;
 
 /** The tip of the integration branch, if the run made that branch. Refuses if the branch is checked out. */
 export async function tipToArchive(ctx: RepoContext): Promise<Work | undefined> {

@@ -1,4 +1,5 @@
 import { listed } from '../../../plan/warnings.js';
+import { refsOf } from '../commits.js';
 import type { Git } from '../git.js';
 import { keptCommits } from '../reader.js';
 
@@ -11,7 +12,9 @@ export const foreignAfter = (commit: string) => `foreign ${commit}`;
  */
 export async function warningOfForeign(git: Git, run: string, branch: string, since: string): Promise<string | null> {
   const args = ['log', '--no-show-signature', '--first-parent', '--reverse', '--format=%H "%s" by %an'];
-  const lines = (await git.read([...args, `${since}..refs/heads/${branch}`, '--'])).split('\n').filter(Boolean);
+  // A sync may move the branch straight to a commit of the base.
+  const range = [`${since}..refs/heads/${branch}`, '--not', `--glob=${refsOf(run)}/stood`];
+  const lines = (await git.read([...args, ...range, '--'])).split('\n').filter(Boolean);
   const own = lines.length > 0 ? await keptCommits(git, run) : new Set();
   const foreign = lines.flatMap((line) => {
     const [commit = ''] = line.split(' ', 1);

@@ -1,11 +1,12 @@
 import type { InputOf, Rebased } from '../../../machines/effects.js';
 import { type Finding, findingOf } from '../../../machines/finding.js';
 import { ownerOf } from '../../../machines/keys.js';
+import { syncOf } from '../../../machines/task/sync.js';
 import type { Work } from '../../../machines/values.js';
 import { listed } from '../../../plan/warnings.js';
 import { matcher } from '../../globs.js';
 import type { RepoContext } from '../../repo-context.js';
-import { commitTree, keepCommit, startAt } from '../commits.js';
+import { commitTree, isAncestor, keepCommit, startAt } from '../commits.js';
 import { type Merged, mergeCommits } from '../merge-tree.js';
 import { taskCommits } from '../reader.js';
 import { entriesIn, treeWith } from '../trees.js';
@@ -15,17 +16,28 @@ import { readTip } from './refs.js';
 export async function rebase(ctx: RepoContext, { key, work, onto }: InputOf<'rebase'>): Promise<Rebased> {
   const target = onto === null ? await readTip(ctx) : (ctx.git.recent.startAt(onto) ?? (await startAt(ctx.git, onto)));
   if (!target) throw new Error(`the candidate ${onto} is gone from the repository`);
+  const forward = work && (await forwardToBase(ctx, key, work, target));
+  if (forward) return { work: forward, conflicts: [], stale: [] };
   if (!work || work.base === target.commit) return { work: work ?? target, conflicts: [], stale: [] };
 
   const merged = await merge(ctx, work, target);
   const isGenerated = matcher(Object.keys(ctx.plan.generated));
   const stale = merged.conflicted.filter(isGenerated);
-  const tree = stale.length > 0 ? await takeFrom(ctx, merged.tree, target.commit, stale) : merged.tree;
+  const tree = await takeFrom(ctx, merged.tree, target.commit, stale);
   const moved = await commitTree(ctx, key, tree, { ...target, isRevert: work.isRevert });
   if (merged.standIn && merged.conflicted.length > 0) await keepCommit(ctx, `${key}.0`, merged.standIn, [work.base]);
 
   const paths = merged.conflicted.filter((path) => !isGenerated(path));
   return { work: moved, stale, conflicts: await describeConflicts(ctx, key, work, target, paths, merged.messages) };
+}
+
+/** A sync needs no merge commit if the base has all that the branch has. */
+async function forwardToBase(ctx: RepoContext, key: string, work: Work, target: Work): Promise<Work | undefined> {
+  const { base, rewrites = [] } = syncOf(ctx.task(ownerOf(key))) ?? {};
+  if (base?.tree !== work.tree || rewrites.length > 0 || !(await isAncestor(ctx.git, target.commit, base.commit)))
+    return undefined;
+  await keepCommit(ctx, key, base.commit, [target.commit]);
+  return { ...base, base: target.commit, baseTree: target.tree };
 }
 
 export async function merge({ git }: RepoContext, work: Work, target: Work): Promise<Merged & { standIn?: string }> {
@@ -45,7 +57,8 @@ export async function merge({ git }: RepoContext, work: Work, target: Work): Pro
 }
 
 /** The tree with these paths as the commit has them. */
-async function takeFrom({ git }: RepoContext, tree: string, commit: string, paths: string[]): Promise<string> {
+export async function takeFrom({ git }: RepoContext, tree: string, commit: string, paths: string[]): Promise<string> {
+  if (paths.length === 0) return tree;
   const entries = await entriesIn(git, commit, paths);
   return treeWith(git, tree, [
     ...paths.map((path) => ({ path })),

@@ -3,7 +3,7 @@ import { branchOf } from '../../../plan/plan.js';
 import { Refusal } from '../../../plan/refusal.js';
 import type { RepoContext } from '../../repo-context.js';
 import { findCheckout } from '../checkouts.js';
-import { isAncestor, refsOf, resolveAll, startAt, updateRefs } from '../commits.js';
+import { isAncestor, refsOf, resolveAll } from '../commits.js';
 import { foreignAfter, warningOfForeign } from './foreign.js';
 
 export const branchRef = ({ plan }: RepoContext) => `refs/heads/${branchOf(plan)}`;
@@ -17,65 +17,13 @@ export const madeRef = ({ plan }: RepoContext) => `${refsOf(plan.name)}/made`;
 /** This ref's name says which branch was current when the run started. That is the base if the plan names none. */
 export const startedOnRef = ({ plan }: RepoContext, branch: string) => `${refsOf(plan.name)}/on/${branch}`;
 
-/** Points at where a branch, such as `refs/heads/main`, stood when the run started. */
+/** Points at where a branch, such as `refs/heads/main`, stood when the run last looked. */
 export const stoodRef = ({ plan }: RepoContext, ref: string) =>
   `${refsOf(plan.name)}/stood/${ref.slice('refs/'.length)}`;
 
 /** The full name of the ref that a revision names, or '' if it names none. */
 export const refNamed = ({ git }: RepoContext, name = 'HEAD') =>
   git.text(['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options', name], { allow: [1] });
-
-/** Ref updates that record where the base stands, here and on each remote, so that a later rewrite can be detected. */
-async function notesOfBase(ctx: RepoContext): Promise<string[]> {
-  const { git, plan } = ctx;
-  const [, branch] = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/.exec(await refNamed(ctx, plan.base)) ?? [];
-  if (branch === undefined) return [];
-  const format = '--format=%(refname) %(objectname)';
-  const listing = await git.text(['for-each-ref', format, `refs/heads/${branch}`, `refs/remotes/*/${branch}`]);
-  return [...listing.matchAll(/^(\S+) (\S+)$/gm)].map(
-    ([, ref = '', commit]) => `update ${stoodRef(ctx, ref)} ${commit}`,
-  );
-}
-
-/** Where the run starts: where it started before, else on the branch that the plan names, else on the base. */
-export async function resolveBase(ctx: RepoContext): Promise<Work> {
-  const { git, plan } = ctx;
-  const started = await startAt(git, baseRef(ctx));
-  if (started) return started;
-
-  const existing = await startAt(git, branchRef(ctx));
-  if (existing && plan.branch !== undefined) return existing;
-  if (existing) {
-    const remedy = `To add to it, put "branch: ${branchOf(plan)}" in the plan. Otherwise give the plan another "name".`;
-    throw new Refusal('environment', `The branch ${branchOf(plan)} exists, and this run did not make it.`, remedy);
-  }
-
-  const base = await startAt(git, plan.base ?? 'HEAD');
-  if (base) return base;
-  throw plan.base === undefined
-    ? new Refusal(
-        'environment',
-        'The current branch has no commits yet.',
-        'Make a first commit: git commit --allow-empty -m Start',
-      )
-    : new Refusal(
-        'environment',
-        `The base "${plan.base}" is not in this repository.`,
-        'Fetch it, or correct "base" in the plan.',
-      );
-}
-
-export async function createBranch(ctx: RepoContext, commit: string): Promise<undefined> {
-  const [branch, base] = await resolveAll(ctx.git, [branchRef(ctx), baseRef(ctx)]);
-  const [head, notes] = base ? [] : await Promise.all([ctx.git.text(['branch', '--show-current']), notesOfBase(ctx)]);
-  // A killed git may leave half of a transaction, so our own refs go first: a branch without them would look foreign.
-  await updateRefs(ctx.git, [
-    ...(head ? [`update ${startedOnRef(ctx, head)} ${commit}`] : []),
-    ...(notes ?? []),
-    ...(base ? [] : [`create ${baseRef(ctx)} ${commit}`]),
-    ...(branch ? [] : [`update ${madeRef(ctx)} ${commit}`, `create ${branchRef(ctx)} ${commit}`]),
-  ]);
-}
 
 export async function tipOf(ctx: RepoContext): Promise<Work | undefined> {
   const text = await ctx.git.text(['for-each-ref', '--format=%(objectname) %(tree) %(refname)', branchRef(ctx)]);
@@ -115,10 +63,4 @@ export async function requireNotCheckedOut(ctx: RepoContext, toBe: 'moved' | 'ar
   if (!path) return;
   const message = `${branchOf(ctx.plan)} is checked out in ${path}, so it cannot be ${toBe}.`;
   throw new Refusal('environment', message, `In ${path}: git switch --detach`);
-}
-
-/** The commit that the next task would start from: the run's tip if it has a branch, else its base. */
-export async function nextStart(ctx: RepoContext): Promise<Work> {
-  const base = await resolveBase(ctx);
-  return (await tipOf(ctx)) ?? base;
 }

@@ -4,6 +4,7 @@ import { slugOf } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
 import { commitTree, refsOf, resolveAll, updateRefs, workAt } from '../commits.js';
 import { listRefs, trailerFormat } from '../reader.js';
+import { markOf, marksOn } from '../trailers.js';
 import { rebase } from './rebase.js';
 import { baseRef, tipOf } from './refs.js';
 
@@ -12,6 +13,14 @@ export async function invert(ctx: RepoContext, task: string, commit: string): Pr
   const landed = await workAt(ctx.git, commit);
   if (!landed)
     throw new Refusal('state', `The commit of ${task} is gone from the repository.`, 'See: ashore reconcile');
+  if ((await marksOn(ctx.git, [`${commit}^!`])).length > 1) {
+    const message = `${task} reached the base squashed together with other tasks, so it has no commit of its own to revert.`;
+    throw new Refusal(
+      'usage',
+      message,
+      `Have it undone: ashore do "Undo the task ${task}, from commit ${commit.slice(0, 10)}."`,
+    );
+  }
   // Recovery never takes a key with a dot for the task's own work.
   const on = { base: commit, baseTree: landed.tree, isRevert: true };
   const work = await commitTree(ctx, `${task}/0.1`, landed.baseTree, on);
@@ -28,7 +37,7 @@ export async function noteRename(ctx: RepoContext, task: string, formerly: strin
 }
 
 /** Returns a function that maps the id in a trailer to the task's present id. */
-async function presentIds(ctx: RepoContext): Promise<(id: string) => string> {
+export async function presentIds(ctx: RepoContext): Promise<(id: string) => string> {
   const pairs = (await listRefs(ctx.git, renamesRef(ctx))).map(({ ref }) => ref.split('/').slice(-2));
   if (pairs.length === 0) return (id) => id;
   const ids = new Map(ctx.plan.tasks.map(({ id }) => [slugOf(id), id]));
@@ -40,14 +49,19 @@ async function presentIds(ctx: RepoContext): Promise<(id: string) => string> {
 export async function lastWords(ctx: RepoContext): Promise<Map<string, { commit: string; isRevert: boolean }>> {
   const [tip, [base]] = await Promise.all([tipOf(ctx), resolveAll(ctx.git, [baseRef(ctx)])]);
   if (!tip || !base) return new Map();
-  const format = `--format=%H ${['Ashore-Run', 'Ashore-Task', 'Ashore-Revert'].map(trailerFormat).join(' ')}`;
+  const format = `--format=%H ${['Ashore-Run', 'Ashore-Task', 'Ashore-Revert', 'Ashore-Hash'].map(trailerFormat).join(' ')}`;
   const text = await ctx.git.read(['log', '--no-show-signature', '--reverse', format, `${base}..${tip.commit}`, '--']);
   const presentId = await presentIds(ctx);
   return new Map(
     text.split('\n').flatMap((line) => {
-      const [commit = '', run, landed, reverted] = line.split(' ');
+      const [commit = '', run, landed, reverted, hash] = line.split(' ');
       const task = reverted || landed;
-      return run === ctx.plan.name && task ? [[presentId(task), { commit, isRevert: Boolean(reverted) }] as const] : [];
+      if (run !== ctx.plan.name || !task) return [];
+      // A delivered id may stand for other work by now.
+      const now = markOf(ctx.task(presentId(task)));
+      return hash && now.hash && hash !== now.hash
+        ? []
+        : [[now.task, { commit, isRevert: Boolean(reverted) }] as const];
     }),
   );
 }

@@ -2,13 +2,13 @@ import type { Halt } from '../../values.js';
 import type { Policy, TaskContext } from '../context.js';
 import type { Traces } from '../events.js';
 import { reasonFromHalt } from './judgement.js';
-import { newTask } from './progress.js';
+import { newTask, startedOver } from './new-task.js';
 import { reasonFromRevert } from './reverts.js';
 
 // How a task's context is corrected when the plan, git or the journal no longer agrees with it.
 
 /** The old id of a renamed task starts over, past the keys that it used. */
-export const vacated = ({ name, step }: TaskContext) => ({ ...newTask(name), formerly: undefined, step: step + 1 });
+export const vacated = (context: TaskContext) => startedOver(context, context.step + 1);
 
 /** The task starts over in another repository. Its old work stays under its refs. */
 export function afterMove(context: TaskContext, policy: Policy): TaskContext {
@@ -21,22 +21,30 @@ export function afterMove(context: TaskContext, policy: Policy): TaskContext {
 export const offTheBranch = 'its change is no longer on the branch';
 
 /** `reconcile` found the task's change in this commit, or with null, nowhere on the branch. */
-export function afterReconcile({ name }: TaskContext, commit: string | null): Partial<TaskContext> {
+export function afterReconcile({ name, work }: TaskContext, commit: string | null): Partial<TaskContext> {
   if (commit) return { commit, reason: null };
   const reason = { kind: 'reverted', message: offTheBranch, remedy: `ashore retry ${name}` } as const;
-  return { commit, checkedBy: null, isUnjudged: true, resume: 'accepting', reason };
+  return {
+    commit,
+    delivered: undefined,
+    checkedBy: null,
+    isUnjudged: true,
+    resume: work ? 'accepting' : 'executing',
+    reason,
+  };
 }
 
 /** The context of a task whose latest record is lost: its last readable one, corrected by what can still be seen. */
 export function damagedTask(name: string, last: TaskContext | undefined, traces: Traces, halt: Halt): TaskContext {
   const fresh = newTask(name);
-  const { policy, attempts, notes, waived, assumptions } = last ?? fresh;
+  const { policy, attempts, notes, waived, assumptions, renewedAt } = last ?? fresh;
   return {
     ...fresh,
     policy,
     notes,
     waived,
     assumptions,
+    renewedAt,
     halt,
     attempts: Math.max(attempts, Number(traces.isComplete)),
     // Far past any step that the lost records can have reached without leaving a trace, so no key is used twice.

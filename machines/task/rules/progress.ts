@@ -5,7 +5,6 @@ import { backOff, type Fault } from '../../fault.js';
 import { type Finding, findingOf, fingerprintOf, isAboutExecutor, isConflict } from '../../finding.js';
 import type { ReviewOutcome } from '../../review/context.js';
 import { blockingIn } from '../../review/memory.js';
-import { nothingHeld } from '../../values.js';
 import type { Verdict } from '../../verdict.js';
 import type { TaskContext } from '../context.js';
 import { isByHand, nextAgent } from './agent.js';
@@ -14,58 +13,6 @@ import { pleaIn } from './questions.js';
 // How each result changes a task's context. The chart decides where the task goes next.
 
 type Update = Partial<TaskContext>;
-
-export const newTask = (name: string): TaskContext => ({
-  name,
-  step: 0,
-  policy: null,
-  holds: nothingHeld,
-  resume: 'executing',
-  attempts: 0,
-  grantedAt: 0,
-  rechecking: false,
-  isFree: false,
-  freeRuns: 0,
-  turn: null,
-  rounds: [],
-  backoff: null,
-  agent: null,
-  usedPin: null,
-  spentPin: null,
-  began: null,
-  asked: null,
-  rung: 0,
-  rungAttempts: 0,
-  conversation: null,
-  holdUp: null,
-  claim: null,
-  loan: null,
-  start: null,
-  continuing: false,
-  execution: null,
-  remediation: null,
-  work: null,
-  isUnjudged: false,
-  doubted: [],
-  isRemade: false,
-  nested: [],
-  stale: [],
-  assessment: null,
-  review: null,
-  approved: null,
-  findings: [],
-  waived: [],
-  notes: [],
-  tried: [],
-  assumptions: [],
-  flaky: [],
-  halt: null,
-  reason: null,
-  commit: null,
-  checkedBy: null,
-  revert: null,
-  reverted: null,
-});
 
 /** True for an agent or a person, whose attempts build on one another. A command starts afresh each time. */
 export const isAgent = (context: TaskContext) => context.policy?.kind !== 'run' || isByHand(context);

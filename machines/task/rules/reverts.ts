@@ -39,6 +39,7 @@ export function afterReverting({ name, revert, notes }: TaskContext): Update {
   const because = why && `: ${why}`;
   return {
     commit: null,
+    delivered: undefined,
     checkedBy: null,
     approved: null,
     rulings: undefined,

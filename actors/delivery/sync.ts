@@ -1,0 +1,73 @@
+import type { Sync } from '../../machines/task/sync.js';
+import { branchOf } from '../../plan/plan.js';
+import { readTip } from '../git/branch/refs.js';
+import { commitSync, isAncestor } from '../git/commits.js';
+import { logOf } from '../git/trailers.js';
+import { mergeMessage } from '../hooks/subjects.js';
+import type { RepoContext } from '../repo-context.js';
+import { secretsOf } from '../secrets/known.js';
+import { maskAll } from '../secrets/mask.js';
+import { noteRewrites } from './joins.js';
+import { type Line, linesOf, nameOfLine } from './lines.js';
+import type { Tip } from './merge.js';
+import { type Arrived, ancestorOf, findSharedWork } from './shared-work.js';
+
+export interface SyncOrder {
+  /** The key under whose ref the base's change is kept. */
+  keptAs: string;
+  fetches: boolean;
+  arrived: Arrived[];
+  into?: string;
+}
+
+export interface SyncSurvey {
+  /** The names of the base's lines. */
+  lines: string[];
+  /** What to take next, unless the branch has every line. */
+  next?: Omit<Sync, 'undelivered' | 'mayRepair' | 'mustProbe'>;
+  /** Why the upstream could not be fetched. */
+  failure?: string;
+}
+
+const mostWords = 3000;
+
+/** What the base's new commits say of themselves, newest first. */
+async function wordsOf(ctx: RepoContext, line: Line, tip: Tip): Promise<string> {
+  const commits = await logOf(ctx.git, [line.commit, `^${tip.commit}`], ['--no-merges', '--max-count=30']);
+  const room = Math.floor(mostWords / Math.max(1, commits.length));
+  const told = commits
+    .toReversed()
+    .map(({ commit, message }) => `${commit.slice(0, 10)} ${message.trim()}`.slice(0, room));
+  return maskAll(told.join('\n\n'), await secretsOf(ctx));
+}
+
+/** Finds the next line that the integration branch lacks, and makes its change into a commit that a task can land. */
+export async function surveySync(ctx: RepoContext, { keptAs, arrived, into, fetches }: SyncOrder): Promise<SyncSurvey> {
+  const [tip, { lines, failure }] = [await readTip(ctx), await linesOf(ctx, { into, fetches })];
+  await noteRewrites(ctx, lines, tip);
+  const survey = { lines: lines.map(({ ref }) => nameOfLine(ref)), failure };
+  const [local, upstream] = lines;
+  // An upstream that has all of the local base brings that along.
+  const isAhead = local && upstream && (await isAncestor(ctx.git, local.commit, upstream.commit));
+  for (const line of isAhead && local.commit !== upstream.commit ? [upstream, local] : lines) {
+    const shared = await findSharedWork(ctx, tip, line, { arrived });
+    const rewrites = shared.untaken.flatMap(({ kind, commit }) => (kind === 'rewrite' ? commit : []));
+    if (rewrites.length === 0 && (await isAncestor(ctx.git, line.commit, tip.commit))) continue;
+
+    const name = nameOfLine(line.ref);
+    const title = mergeMessage(ctx, `Merge ${name} into ${branchOf(ctx.plan)}`);
+    const base = { commit: line.commit, tree: line.tree, base: line.commit, baseTree: line.tree };
+    const from = await ancestorOf(ctx, tip, line, shared);
+    const change = await commitSync(
+      ctx,
+      keptAs,
+      line.tree,
+      { base: from.commit, baseTree: from.tree },
+      { base, rewrites },
+      title,
+    );
+    const words = await wordsOf(ctx, line, tip);
+    return { ...survey, next: { line: name, title, words, base, rewrites, change } };
+  }
+  return survey;
+}
