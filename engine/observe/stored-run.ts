@@ -76,7 +76,7 @@ export async function readRun(location: RunLocation) {
   // Asked first: if an engine ended between the two reads, its last state would otherwise look interrupted.
   const live = await isLive(location);
   const { view, losses, records } = readStored(location);
-  if (!live && mayHaveNews(location, records)) {
+  if (!live && losses.length === 0 && mayHaveNews(location, records)) {
     const asked = location.isUnchanged ? undefined : await location.plan().catch(() => undefined);
     const plan = asked ?? storedPlan(location.folder);
     if (plan) await (await import('./show-done.js')).showDone(location, plan, view);

@@ -57,6 +57,12 @@ export class Audit {
       if (id.startsWith('task/') && after.status === 'done') this.#finished.add(after.machine.name);
       sim.log(`  ${id} is ${after.path} (${cause?.type})`);
       sim.reaches(after.machine, after.path);
+      if (
+        id.startsWith('task/') &&
+        before?.context.renewedAt !== after.context.renewedAt &&
+        !/recovery|reconcile/.test(cause?.type)
+      )
+        sim.guarantees.startsOver(after.machine.name);
       if (!sim.wasDamaged) this.#followWaves(before, after, cause);
       if (!before || (sim.wasDamaged && cause?.type === 'recovery')) continue;
       sim.require(
@@ -76,13 +82,22 @@ export class Audit {
 
   #followWaves(before, { machine: { kind, name }, path, context }, cause) {
     const { tasks } = this.sim.plan;
-    if (kind === 'wave' && path === 'gathering' && before?.path !== path) this.#unreviewed.delete(name);
+    if (kind === 'wave' && before?.path !== path) {
+      const { git, guarantees } = this.sim.repositories.of(name);
+      const barrierAt = (commit) =>
+        tasks.filter(({ id }) => id === git.read(commit).task).map(({ wave, repo }) => barrierOf(wave, repo));
+      if (path === 'gathering') this.#unreviewed.delete(name);
+      if (path === 'gathering') guarantees.deliveries.waveIsGathered(name);
+      if (/passed|reopened/.test(path))
+        guarantees.deliveries.waveIsJudged(name, (commit) => barrierAt(commit).includes(name));
+    }
     if (kind === 'wave' && path === 'passed') {
       this.#passed.add(name);
       this.sim.require(!context.policy.review || !this.#unreviewed.has(name), `${name} passed with a task unreviewed`);
     }
     const { wave, repo } = (kind === 'task' && tasks.find(({ id }) => id === name)) || {};
-    if (wave && context.commit && !before?.context.commit) this.#unreviewed.add(barrierOf(wave, repo));
+    if (wave && context.commit && !context.delivered && !before?.context.commit)
+      this.#unreviewed.add(barrierOf(wave, repo));
     if (wave !== 2 || cause?.type !== 'admit') return;
     for (const { id } of tasks.filter((task) => task.wave === 1))
       this.sim.require(

@@ -48,8 +48,8 @@ export class Ending {
     const { all } = this.sim.repositories;
     const tips = all.map(({ git }) => git.tip);
     const isCurrent = async () => all.every(({ git }, index) => git.tip === tips[index]);
-    const { path } = await engine.finisher.run(options, [], { isCurrent });
-    if (path !== 'finished') return false;
+    const finishing = await engine.finisher.attempt(options, { made: new Map(), hasSynced: false }, { isCurrent });
+    if (finishing?.state !== 'finished') return false;
     for (const [index, { git }] of all.entries()) {
       this.sim.require(hasWholeRun(git, tips[index]), `the run was finished, and the base lacks ${tips[index]}`);
     }

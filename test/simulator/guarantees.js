@@ -1,8 +1,11 @@
+import { hashOf } from '../../dist/actors/git/trailers.js';
 import { recordIds } from '../../dist/engine/format.js';
 import { ranItsCourse } from '../../dist/machines/execution.js';
 import { findingOf } from '../../dist/machines/finding.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
+import { isSyncName } from '../../dist/machines/task/sync.js';
 import { barriersOf } from '../../dist/plan/waves.js';
+import { DeliveryGuarantees } from './deliveries.js';
 import { isUndelivered, theBase } from './fakes/forge.js';
 import { bentFile } from './plan.js';
 
@@ -24,8 +27,12 @@ export class Guarantees {
   /** `<task> <patch>`, for each patch that a reviewer has answered on. */
   #reviewed = new Set();
 
+  /** Executors that ran before their task was started over. */
+  #earlierJobs = new Set();
+
   constructor(sim) {
     this.sim = sim;
+    this.deliveries = new DeliveryGuarantees(sim);
     this.require = (holds, otherwise) => sim.require(holds, otherwise);
   }
 
@@ -43,7 +50,9 @@ export class Guarantees {
   }
 
   #executorsOf(task) {
-    return [...this.sim.jobs.all.values()].filter(({ key, kind }) => kind === 'executor' && ownerOf(key) === task);
+    return [...this.sim.jobs.all.values()].filter(
+      (job) => job.kind === 'executor' && ownerOf(job.key) === task && !this.#earlierJobs.has(job),
+    );
   }
 
   worktreeIsIdle(workspace) {
@@ -69,6 +78,7 @@ export class Guarantees {
     this.require(!tree || git.treeOf(files) === tree, `${key} started on other files than those of its commit`);
     const rival = jobs.running().find((job) => job.locks?.some((lock) => locks.includes(lock)));
     this.require(!rival, `${key} and ${rival?.key} ran at once under one lock`);
+    if (/^(executor|review|skeptic|critic)$/.test(kind)) this.deliveries.isPaidFor(ownerOf(key), key);
     if (kind !== 'executor') {
       this.require(!tree || !this.#usedByExecutors.has(workspace), `${key} ran where an executor had`);
       return;
@@ -87,6 +97,13 @@ export class Guarantees {
       this.require(isKept, `the work ${trace} on ${task} is under no ref`);
     }
     this.#traces.delete(task);
+  }
+
+  /** A sync's task is used again for each sync, and a delivered id for each new prompt. */
+  startsOver(task) {
+    this.deliveries.isRenewed(task);
+    for (const each of [this.#traces, this.#told, this.#skipped, this.#unwanted]) each.delete(task);
+    this.#earlierJobs = new Set([...this.#earlierJobs, ...this.#executorsOf(task)]);
   }
 
   isLent(task, workspace, notes) {
@@ -154,13 +171,12 @@ export class Guarantees {
   }
 
   /** The checks of the plan and of these tasks that have not passed on the commit, retired ones aside. */
-  #unproven(commit, tasks, isDue) {
+  #unproven(commit, tasks, isDue, present = this.#tasksIn(commit)) {
     const { git, plan } = this.sim;
-    const present = this.#tasksIn(commit);
     const isRetired = ({ id }) =>
       plan.tasks.some((heir) => heir.supersedes.includes(id) && (present.includes(heir) || isRetired(heir)));
     const hasLapsed = ({ inheritedFrom }) => inheritedFrom && !present.some(({ id }) => inheritedFrom.includes(id));
-    return [plan, ...tasks.filter((task) => !isRetired(task))]
+    return [plan, ...tasks.filter((task) => !isRetired(task) && !this.deliveries.isDelivered(task.id))]
       .flatMap(({ verify }) => verify.filter((check) => isDue(check) && !hasLapsed(check)).map(({ run }) => run))
       .filter((command) => !this.#passes.has(`${command} ${git.read(commit).tree}`));
   }
@@ -187,8 +203,14 @@ export class Guarantees {
     this.require(unproven.length === 0, `${task} was reverted in ${commit}, on which "${unproven}" never passed`);
   }
 
-  requireChecked(commit, what, isFinal = false) {
-    const unproven = this.#unproven(commit, [], ({ at }) => isFinal || at !== 'end');
+  requireChecked(commit, what) {
+    const unproven = this.#unproven(commit, [], ({ at }) => at !== 'end');
+    this.require(unproven.length === 0, `${what} ${commit}, on which "${unproven}" never passed`);
+  }
+
+  /** A `finish` puts this commit, which brings that tip, on the base or in a pull request. */
+  isDelivering(commit, tip, what) {
+    const unproven = this.#unproven(commit, this.deliveries.tasksBroughtBy(tip), () => true, this.#tasksIn(tip));
     this.require(unproven.length === 0, `${what} ${commit}, on which "${unproven}" never passed`);
   }
 
@@ -208,7 +230,10 @@ export class Guarantees {
     this.#requireAllWork(task, git.filesAt(commit), commit);
 
     const { plan } = this.sim;
-    const { review, approve } = plan.tasks.find(({ id }) => id === task);
+    const planned = plan.tasks.find(({ id }) => id === task);
+    git.hashes.set(commit, hashOf(planned));
+    const isPlainSync = isSyncName(task) && this.#stateOf(task).context.execution === null;
+    const { review, approve } = isPlainSync ? {} : planned;
     const patch = git.patchOf({ commit }, plan.generated);
     // Another task may have made the very same change to a file, which then drops out of this one's patch.
     const own = git.patchOf(this.#stateOf(task).context.work, plan.generated);
@@ -222,7 +247,7 @@ export class Guarantees {
     this.#requireEditAllowed(task, commit, changed);
     this.#requireNoRepairUndercut(task, changed);
     const overlaps = ({ id }) => git.changedBy(git.landingsOf(id)[0]).some((path) => changed.includes(path));
-    const owners = this.#tasksIn(commit).filter((each) => each.id === task || overlaps(each));
+    const owners = this.#tasksIn(commit).filter((each) => each.id === task || isSyncName(task) || overlaps(each));
     const unproven = this.#unproven(commit, owners, ({ at }) => at !== 'end');
     this.require(unproven.length === 0, `${task} landed as ${commit}, on which "${unproven}" never passed`);
   }
@@ -337,7 +362,8 @@ export class Guarantees {
   #requireAtRest({ id, needs, wave }) {
     const { audit, git, harmed, wasDamaged } = this.sim;
     const { path, context } = this.#stateOf(id);
-    const [commit] = git.landingsOf(id);
+    // A person may give up a task before any engine has found that an earlier run delivered it.
+    const [commit] = git.landingsOf(id).filter((each) => path === 'landed' || each !== git.base);
     const isHeld =
       path === 'pending' &&
       (this.#isBehindBarrier(wave) ||

@@ -1,5 +1,6 @@
 import { carryOut } from '../../dist/engine/commands/carry-out.js';
 import { Refusal } from '../../dist/plan/refusal.js';
+import { pushToBase } from './fakes/base.js';
 import { byHand } from './fakes/programs.js';
 
 /** Someone who looks at the run now and then, and does not always choose well. */
@@ -26,11 +27,14 @@ export class Person {
       ...{ cancel: 4, skip: 1, stop: 2, steer: 2, set: 1, retry: retries, note: retries / 2, recheck: retries },
       ...{ claim: /blocked|manual|claimed/.test(path) ? 12 : 0.3, submit: context?.loan ? 12 : 0.1 },
       revert: path === 'landed' ? 25 : 0.1,
+      ...{ sync: 3, finish: path === 'landed' ? 25 : 1 },
       ...{ approve: verdicts, reject: verdicts },
       ...{ waive: finding ? retries * 2 : 0, answer: path.endsWith('question') ? 20 : 0.3 },
     });
     const command = {
       stop: { type: 'stop' },
+      sync: { type: 'sync' },
+      finish: { type: 'finish', pr: random.chance(0.4) },
       reject: { type: 'reject', task, note: random.pick([undefined, words]) },
       steer: { type: 'steer', task, text: words },
       set: { type: 'set', task, values: { attempts: random.between(1, 3) } },
@@ -68,7 +72,8 @@ export class Person {
     sim.log(`${command.by}: ${name} ${command.task ?? ''}`);
     try {
       if (command.type === 'revert') sim.guarantees.revertIsAsked(command.task);
-      const receipt = await carryOut(engine, command, isLive);
+      if (command.type === 'sync' && sim.random.chance(0.7)) this.push();
+      const receipt = await carryOut(engine, command, isLive || /sync|finish/.test(command.type));
       sim.guarantees.acknowledged(command, receipt);
       // Two commands may be given at once, and the other may have taken the worktree back.
       if (receipt.claim && engine.machines.task.states.get(command.task).path.endsWith('claimed')) {
@@ -91,6 +96,12 @@ export class Person {
     this.sim.note("person's commit on the branch");
   }
 
+  push() {
+    const view = this.sim.random.pick(this.sim.repositories.all);
+    pushToBase(view, view.git);
+    this.sim.note("teammate's commit on the base");
+  }
+
   editPlan() {
     const task = this.sim.random.pick(this.sim.written.tasks);
     task[task.run === undefined ? 'prompt' : 'run'] += ' better';
@@ -98,12 +109,13 @@ export class Person {
     this.sim.note('plan edited', task.id);
   }
 
-  /** The plan with one more task, or with another prompt or command for a task that has not landed. */
+  /** The plan with one more task, or with another prompt or command for a task that has not landed, or is delivered. */
   nextPlan() {
     const { random, written, audit } = this.sim;
     const task = random.pick(written.tasks);
+    const { context } = audit.machine(`task/${task.id}`) ?? {};
     const job = task.run === undefined ? 'prompt' : 'run';
-    if (random.chance(0.5) && !audit.machine(`task/${task.id}`)?.context.commit) {
+    if (random.chance(0.5) && (!context?.commit || context.delivered)) {
       this.sim.hasMeddled = true;
       this.sim.note('task edited in a live engine', task.id);
       const edited = { ...task, [job]: `${task[job]} better` };

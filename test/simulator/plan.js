@@ -59,6 +59,7 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
     }),
     verify: ['test', 'lint'].slice(0, pick([0, 1, 1, 1, 2])).map(check),
     ...(chance(0.15) && { hooks: true }),
+    ...(chance(0.12) && { follow: true, poll: '2s' }),
     ...(chance(0.15) && { deliver: pick(['pr', 'auto']) }),
   };
   return parsePlan({ data, lineOf: () => undefined }, { defaultName: 'simulated' });

@@ -47,6 +47,7 @@ export class Repositories {
     jobStarts: (order) => this.#views.get(repoOfWorkspace(order.workspace)).guarantees.jobStarts(order),
     jobIsAdopted: (job, order) => this.of(job.key).guarantees.jobIsAdopted(job, order),
     agentLeft: (task, trace) => this.of(task).guarantees.agentLeft(task, trace),
+    startsOver: (task) => this.of(task).guarantees.startsOver(task),
     revertIsAsked: (task) => this.of(task).guarantees.revertIsAsked(task),
     acknowledged: (command, receipt) => this.of(command.task ?? '').guarantees.acknowledged(command, receipt),
     cameToRest: () => {

@@ -8,6 +8,7 @@ import { RunConfig } from '../../dist/engine/runtime/run-config.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
 import { createJournal } from '../../dist/persistence/journal.js';
 import { openStore } from '../../dist/persistence/store.js';
+import { repeats } from '../../dist/plan/repeat.js';
 import { Audit } from './audit.js';
 import { Ending } from './ending.js';
 import { FakeDisk } from './fakes/disk.js';
@@ -60,6 +61,9 @@ export class Simulation {
     this.repositories = new Repositories(this);
     this.guarantees = this.repositories.guarantees;
     this.person = new Person(this);
+    const [first] = this.written.tasks;
+    if (!repeats(this.written, first) && random.chance(0.1))
+      this.repositories.of(first.id).guarantees.deliveries.wasDeliveredBefore(first);
 
     // Each seed leaves some kinds of trouble out, or the common ones would keep the rare ones from ever meeting.
     const sometimes = (weight, odds = 0.5) => (random.chance(odds) ? weight : 0);
@@ -74,7 +78,13 @@ export class Simulation {
     this.flaws = { breaks: sometimes(3), clashes: sometimes(6), strays: 1, bends: sometimes(12) };
     this.mishaps = {
       ...{ crash: sometimes(4, 0.7) + 0.1, powerCut: sometimes(3), fullDisk: sometimes(1) },
-      ...{ command: sometimes(6), commit: sometimes(1), checkOut: sometimes(1, 0.2), edit: sometimes(2, 0.4) },
+      ...{
+        command: sometimes(6),
+        commit: sometimes(1),
+        push: sometimes(2),
+        checkOut: sometimes(1, 0.2),
+        edit: sometimes(2, 0.4),
+      },
     };
     this.mishapsLeft = random.between(1, this.size.mishaps);
   }
@@ -260,9 +270,9 @@ export class Simulation {
     });
   }
 
-  /** A claim needs jobs, so it opens an engine of its own. */
+  /** These commands need jobs, so each opens an engine of its own. */
   #withNoEngine(command) {
-    if (command.type !== 'claim') return this.#ownBriefly([command]);
+    if (!/claim|sync|finish/.test(command.type)) return this.#ownBriefly([command]);
     return this.#drive(async (engine) => {
       if (await engine.runLoop.serveOnly(!hasBranch(engine))) await this.person.give(engine, command, false);
     });

@@ -1,18 +1,11 @@
 import { findingOf } from '../../../dist/machines/finding.js';
 import { ownerOf } from '../../../dist/machines/keys.js';
+import { forgeOf, pushToBase } from './base.js';
 
 /** Stands where a task's id would, on a commit that brings the base into the integration branch. */
 export const theBase = 'the base';
 
-const forges = new WeakMap();
 const obstructed = { kind: 'obstructed', message: 'the remote is away', remedy: 'ashore run' };
-
-/** A repository's remote: its base, its branches and their pull requests, and the landed commits that it has. */
-function forgeOf(git) {
-  if (!forges.has(git))
-    forges.set(git, { base: git.base, heads: new Map(), pulls: new Map(), landed: new Map(), arrived: new Set() });
-  return forges.get(git);
-}
 
 /** Whether the task has landed, and its change has yet to reach the remote base. */
 export function isUndelivered(sim, task) {
@@ -22,7 +15,10 @@ export function isUndelivered(sim, task) {
 }
 
 /** The tip's files on top of a base, whose own `upstream` file stays. */
-const mergedFiles = (git, tip, base) => ({ ...git.filesAt(tip), upstream: git.filesAt(base).upstream ?? 'none' });
+function mergedFiles(git, tip, base) {
+  const { synced, ...files } = git.filesAt(tip);
+  return { ...files, upstream: git.filesAt(base).upstream ?? 'none' };
+}
 
 /** Whether the base has all that this tip of the integration branch has. */
 export function hasWholeRun(git, tip) {
@@ -36,22 +32,20 @@ export function fakeForge(sim) {
   const forge = forgeOf(git);
   const isAutomatic = (whole) => (whole ? whole.isAuto : sim.plan.deliver === 'auto');
 
+  const arriveAll = (tip) => git.history(tip).map((commit) => forge.arrived.add(commit));
+
   function merge(branch) {
     const head = forge.heads.get(branch);
     const files = branch.startsWith('whole') ? mergedFiles(git, head, forge.base) : git.merge(head, forge.base).files;
     forge.base = git.commit(files, forge.base, 'a merge').commit;
     Object.assign(forge.pulls.get(branch), { state: 'merged', mergeCommit: forge.base });
-    forge.arrived.add(forge.landed.get(branch));
+    if (branch.startsWith('whole')) arriveAll(forge.tips.get(head));
+    else forge.arrived.add(forge.landed.get(branch));
   }
 
   function letOthersAct(branch, isAuto) {
     const pull = forge.pulls.get(branch);
-    if (sim.goesWrong())
-      forge.base = git.commit(
-        { ...git.filesAt(forge.base), upstream: `at ${sim.timeline.now}` },
-        forge.base,
-        'others',
-      ).commit;
+    if (sim.goesWrong()) pushToBase(sim, git);
     if (!pull || pull.state === 'merged' || pull.isWithdrawn) return;
     pull.state = sim.goesWrong(0.5) ? 'closed' : 'open';
     pull.checks = sim.goesWrong() ? random.pick(['pending', 'failed']) : 'passed';
@@ -63,7 +57,8 @@ export function fakeForge(sim) {
       const ofRun = [...forge.pulls].filter(([name]) => name.startsWith('whole'));
       for (const [name] of ofRun) letOthersAct(name, isAuto);
       const [tip, base] = [git.tip, 'base'];
-      if (pr && hasWholeRun(git, tip)) return { tip, arrival: { repo, base, outcome: 'merged', message: '' } };
+      if (pr && hasWholeRun(git, tip))
+        return arriveAll(tip) && { tip, arrival: { repo, base, outcome: 'merged', message: '' } };
       const branch = pr ? `whole-${ofRun.filter(([, { state }]) => state === 'merged').length}` : base;
       const whole = { repo, base: { branch: base }, to: pr ? 'pull' : 'local', isAuto };
       return { tip, arrival: { repo, base, outcome: 'ready', message: '' }, delivery: { branch, whole } };
@@ -83,13 +78,12 @@ export function fakeForge(sim) {
     },
 
     async propose({ key, branch, whole, commit, on: { base, head } }) {
-      if (whole && hasWholeRun(git, commit)) return { kind: 'contained' };
-      if (whole)
-        return {
-          kind: 'built',
-          work: git.commit(mergedFiles(git, commit, base.commit), base.commit, 'the run'),
-          isLanded: false,
-        };
+      if (whole && hasWholeRun(git, commit)) return arriveAll(commit) && { kind: 'contained' };
+      if (whole) {
+        const work = git.commit(mergedFiles(git, commit, base.commit), base.commit, `the run at ${commit}`);
+        forge.tips.set(work.commit, commit);
+        return { kind: 'built', work, isLanded: false };
+      }
       forge.landed.set(branch, commit);
       const { files, conflicted } = git.merge(commit, base.commit);
       if (conflicted.length > 0 && !sim.isCalm) return obstructed;
@@ -108,11 +102,13 @@ export function fakeForge(sim) {
 
     async publish({ key, branch, whole, checked, on }) {
       if (sim.goesWrong(0.5)) return obstructed;
-      guarantees.requireChecked(checked.commit, `${key} pushed`, whole !== undefined);
+      if (whole) guarantees.isDelivering(checked.commit, forge.tips.get(checked.commit), `${key} pushed`);
+      else guarantees.requireChecked(checked.commit, `${key} pushed`);
       if (whole?.to === 'local') {
         letOthersAct();
         if (forge.base !== on.base.commit) return { kind: 'moved' };
         forge.base = checked.commit;
+        arriveAll(forge.tips.get(checked.commit));
         return { kind: 'arrived' };
       }
       forge.heads.set(branch, checked.commit);

@@ -7,6 +7,10 @@ export class FakeGit {
   isCheckedOut = false;
   /** Work by the key that saved it, oldest first. */
   refs = new Map();
+  /** The hash in each landed commit's trailer. */
+  hashes = new Map();
+  /** Commits whose task's id has since been given to other work. */
+  superseded = new Set();
   #objects = new Map();
   #names = new Map();
 
@@ -62,7 +66,7 @@ export class FakeGit {
 
   /** The task's commits and their reverts, newest first. */
   commitsOf(task, tip = this.tip) {
-    return this.history(tip).filter((commit) => this.read(commit).task === task);
+    return this.history(tip).filter((commit) => this.read(commit).task === task && !this.superseded.has(commit));
   }
 
   /** Those since it was last reverted. */

@@ -3,6 +3,7 @@ import { executionOf } from '../../../dist/machines/execution.js';
 import { findingOf } from '../../../dist/machines/finding.js';
 import { ownerOf, stepsOf } from '../../../dist/machines/keys.js';
 import { bentFile } from '../plan.js';
+import { fakeBase } from './base.js';
 import { fakeForge } from './forge.js';
 import { markers } from './git.js';
 import * as programs from './programs.js';
@@ -43,6 +44,7 @@ export function fakeWorld(sim, life, jobs) {
 
   return {
     ...fakeForge(sim),
+    ...fakeBase(sim),
     prepare,
     resolveBase: async () => git.startAt(git.base),
     readTip: async () => git.startAt(git.tip),

@@ -1,0 +1,62 @@
+import { syncName } from '../../../dist/machines/task/sync.js';
+
+const forges = new WeakMap();
+
+/**
+ * A repository's remote: its base, its branches and their pull requests, and the landed commits that the base has.
+ * Teammates change only the file `upstream`, and the file `synced` names the commit of the base that a sync took.
+ */
+export function forgeOf(git) {
+  if (!forges.has(git))
+    forges.set(git, {
+      ...{ base: git.base, heads: new Map(), pulls: new Map(), landed: new Map() },
+      // For each commit that `finish` proposes, the tip of the integration branch that it brings.
+      tips: new Map(),
+      arrived: new Set(git.history(git.base)),
+    });
+  return forges.get(git);
+}
+
+/** A teammate's commit. It may break a check by itself, or only together with a task's work. */
+export function pushToBase(sim, git) {
+  const forge = forgeOf(git);
+  const flaws = ['clashes', ...sim.plan.verify.map(({ run }) => `breaks ${run}`)];
+  const upstream = sim.goesWrong(2) ? sim.random.pick(flaws) : `at ${sim.timeline.now}`;
+  forge.base = git.commit({ ...git.filesAt(forge.base), upstream }, forge.base, 'others').commit;
+}
+
+/** What the fake world says of the base: which tasks it has, and what a sync must take. */
+export function fakeBase(sim) {
+  const { git } = sim;
+  const forge = forgeOf(git);
+  const deliveredOf = (commit) => (forge.arrived.has(commit) ? { commit: forge.base, line: 'base' } : undefined);
+  return {
+    async findDone({ sought, landed }) {
+      const found = sought.flatMap(({ id, hash, scope }) => {
+        const [commit] = git.landingsOf(id, git.tip ?? git.base);
+        if (!forge.arrived.has(commit)) return [];
+        if (git.hashes.get(commit) !== hash) git.superseded.add(commit);
+        return scope === 'all' && !git.superseded.has(commit) ? { id, commit } : [];
+      });
+      const news = [...found, ...landed.filter(({ commit, delivered }) => !delivered && forge.arrived.has(commit))];
+      return {
+        done: new Map(news.map(({ id, commit }) => [id, { commit, delivered: deliveredOf(commit) }])),
+        refs: { base: forge.base },
+      };
+    },
+
+    async surveySync({ repo, keptAs }) {
+      const [ours, { upstream }] = [git.tip, forge.base].map((commit) => git.filesAt(commit));
+      if (ours.synced === forge.base || ours.upstream === upstream) return { lines: ['base'] };
+      // The change conflicts if what both sides share differs from what the branch has.
+      const shared = sim.goesWrong(2) ? git.commit({ ...ours, upstream: 'older' }, git.tip, 'shared').commit : git.tip;
+      const change = git.commit({ ...ours, upstream, synced: forge.base }, shared, syncName(repo));
+      git.refs.set(keptAs, change);
+      const next = { line: 'base', title: 'Merge', words: '', base: git.startAt(forge.base), rewrites: [], change };
+      return { lines: ['base'], next };
+    },
+
+    noteArrival: async () => {},
+    followPull: async () => {},
+  };
+}
