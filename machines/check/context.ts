@@ -74,6 +74,10 @@ export const evidence = z.object({
 });
 export type Evidence = z.infer<typeof evidence>;
 
+/** The regression checks that have passed. `owners` are the first few of their tasks. */
+const regressions = z.object({ count: z.number(), ms: z.number(), owners: z.array(z.string()), hasMore: z.boolean() });
+export type Regressions = z.infer<typeof regressions>;
+
 export const checkContext = z.object({
   name: z.string(),
   step: z.number(),
@@ -86,6 +90,7 @@ export const checkContext = z.object({
   failures: z.number(),
   /** The latest run only. The journal has the earlier ones. */
   evidence: evidence.nullable(),
+  regressions: regressions.optional(),
   flaky: z.array(z.string()),
   backoff: backoff.nullable(),
   /** The tip failed too when it was last tried. */
