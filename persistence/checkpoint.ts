@@ -3,7 +3,7 @@ import { checksum, decode, encode, linesOf, type StoredRecord } from './record.j
 
 export const checkpointFile = 'snapshots.json';
 
-/** How far the journal had come: its last sequence number, that record's id, and its length in bytes. */
+/** How far the journal had come: its last sequence number, that record's id, and the tail's length in bytes. */
 export interface Position {
   seq: number;
   id?: string;

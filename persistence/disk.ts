@@ -74,6 +74,10 @@ export function folderDisk(folder: string): Disk {
       const path = join(folder, name);
       await syncFile(`${path}.new`, 'w', (draft) => draft.writeFile(bytes));
       await rename(`${path}.new`, path);
+      // A later append must not go to the file that was replaced.
+      const old = kept.get(name);
+      kept.delete(name);
+      if (old !== undefined) closeSync(old);
       await syncFolder(dirname(path));
     },
 

@@ -1,8 +1,15 @@
 import type { StoredRecord } from './record.js';
 
-/** A format is its migrations. The first takes a record's data from version 1 to 2, and so on. */
 export interface Format {
+  /** The first takes a record's data from version 1 to 2, and so on. */
   migrations: ReadonlyArray<(data: unknown, id: string) => unknown>;
+  /** What compaction keeps of the past. Without this it keeps only the last record of each key. */
+  history?: {
+    /** The data to keep of a record that nothing will go on from, or undefined to drop the record. */
+    summarise(record: StoredRecord): unknown;
+    /** The name under which a reader asks for this key's records. */
+    topicOf(id: string): string;
+  };
 }
 
 export const versionOf = (format: Format) => format.migrations.length + 1;

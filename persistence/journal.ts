@@ -1,10 +1,12 @@
 import type { Adapter } from 'lowdb';
 import { checkpointFile, encodeCheckpoint, type Position } from './checkpoint.js';
+import { compactTail, type Limits } from './compaction.js';
 import type { Disk } from './disk.js';
 import { type Format, versionOf } from './format.js';
 import { noteHighWaterMark } from './high-water-mark.js';
-import { journalFile, type Loss, lineBreak, load } from './load.js';
+import { load } from './load.js';
 import { encode, type StoredRecord } from './record.js';
+import { encodeHeading, journalFile, type Loss, lineBreak } from './tail.js';
 
 export type Records = Map<string, StoredRecord>;
 
@@ -14,12 +16,6 @@ export interface Change {
   cause?: unknown;
   at: number;
 }
-
-/**
- * A checkpoint is due once the journal has grown by a third of the checkpoint's own size. That keeps the total cost
- * linear, and what a reader must replay short.
- */
-const leastGrowth = 256 * 1024;
 
 /** Makes the files of an empty store. Without them, emptiness could not be told from damage. */
 export async function createJournal(disk: Disk, format: Format): Promise<void> {
@@ -44,6 +40,7 @@ export class JournalAdapter implements Adapter<Records> {
   constructor(
     private readonly disk: Disk,
     private readonly format: Format,
+    private readonly limits: Limits,
   ) {}
 
   stage(change: Change): void {
@@ -66,7 +63,7 @@ export class JournalAdapter implements Adapter<Records> {
     this.#hasOpenLosses = losses.length > 0;
     this.#position = position;
     if (checkpoint === 'sound' && position.seq > 0 && losses.length === 0)
-      this.#checkpoint = { seq: -1, dueAt: position.offset + leastGrowth };
+      this.#checkpoint = { seq: -1, dueAt: this.#dueAfter(0) };
     return records;
   }
 
@@ -96,15 +93,35 @@ export class JournalAdapter implements Adapter<Records> {
     return line;
   }
 
+  /**
+   * A checkpoint is due once the journal has grown by a third of the last one's size. That keeps the total cost linear,
+   * and what a reader must replay short.
+   */
+  #dueAfter(size: number): number {
+    return this.#position.offset + Math.max(this.limits.tailBytes / 2, size / 3);
+  }
+
+  /**
+   * Writes a checkpoint, and closes the tail if it is long. The checkpoint comes first, so no opening needs a segment,
+   * and the tail is emptied last, so a crash at any point leaves every record in two places.
+   */
   async checkpoint(records: Records): Promise<void> {
     // A checkpoint hides the losses before it, and the next owner must find those that this one has not dealt with.
     if (this.#hasOpenLosses || this.#checkpoint.seq === this.#position.seq) return;
     const lines = Array.from(records.values(), (record) => this.#lineOf(record));
-    const bytes = encodeCheckpoint(lines, this.#position, this.format);
-    await this.disk.replace(checkpointFile, bytes);
-    this.#checkpoint = {
-      seq: this.#position.seq,
-      dueAt: this.#position.offset + Math.max(leastGrowth, Math.ceil(bytes.length / 3)),
-    };
+    const { disk, format, limits } = this;
+    const isClosing = this.#position.offset >= limits.tailBytes;
+    const offset = isClosing ? encodeHeading(this.#position, 0, format).length : this.#position.offset;
+    const position = { ...this.#position, offset };
+    const bytes = encodeCheckpoint(lines, position, format);
+    // A key that is forgotten meanwhile is still in this checkpoint.
+    const live = new Set(isClosing ? records.keys() : []);
+    await disk.replace(checkpointFile, bytes);
+    if (isClosing) {
+      const segments = await compactTail(disk, format, position, live, limits);
+      await disk.replace(journalFile, encodeHeading(position, segments, format));
+    }
+    this.#position = position;
+    this.#checkpoint = { seq: position.seq, dueAt: this.#dueAfter(bytes.length) };
   }
 }

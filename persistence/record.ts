@@ -15,6 +15,8 @@ export interface StoredRecord {
   after?: string;
   /** The first and last `seq` of its batch. A batch counts only when it is whole. */
   batch: [number, number];
+  /** Compaction has kept only what readers of history need, so nothing can go on from `data`. */
+  isSummary?: boolean;
 }
 
 export function checksum(pieces: Array<string | Buffer>): string {

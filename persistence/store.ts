@@ -1,4 +1,5 @@
 import { Low } from 'lowdb';
+import { usualLimits } from './compaction.js';
 import type { Disk } from './disk.js';
 import type { Format } from './format.js';
 import { JournalAdapter, type Records } from './journal.js';
@@ -15,7 +16,7 @@ export interface Store {
   acceptLosses(): Promise<void>;
   put(id: string, data: unknown, cause?: unknown): void;
   /**
-   * Drops a key that will not change again from memory and from later checkpoints. The next opening may still find it.
+   * Drops a key from memory and from later checkpoints, until it is put again. The next opening may still find it.
    */
   forget(id: string): void;
   /** Resolves once all that was put is durable. After a failed write it always rejects. */
@@ -33,8 +34,8 @@ export interface StoreClock {
   tick(): Promise<void>;
 }
 
-export async function openStore(disk: Disk, format: Format, clock: StoreClock): Promise<Store> {
-  const adapter = new JournalAdapter(disk, format);
+export async function openStore(disk: Disk, format: Format, clock: StoreClock, limits = usualLimits): Promise<Store> {
+  const adapter = new JournalAdapter(disk, format, limits);
   const db = new Low<Records>(adapter, new Map());
   await db.read();
 

@@ -6,8 +6,9 @@ import { checkpointFile } from '../../persistence/checkpoint.js';
 import { type Disk, folderDisk, syncFolder } from '../../persistence/disk.js';
 import { noteHighWaterMark } from '../../persistence/high-water-mark.js';
 import { createJournal } from '../../persistence/journal.js';
-import { journalFile } from '../../persistence/load.js';
 import { memoryDisk } from '../../persistence/memory.js';
+import { segmentFile, segmentFiles } from '../../persistence/segment.js';
+import { journalFile, segmentsBefore } from '../../persistence/tail.js';
 import { Refusal } from '../../plan/refusal.js';
 import { format } from '../format.js';
 import type { RunLocation } from './run-location.js';
@@ -75,8 +76,16 @@ export async function locationToArchive(location: RunLocation): Promise<RunLocat
 /** Moves the journal into the run's folder, which is about to be archived, and leaves the store free. */
 export async function vacateStore({ store, folder }: RunLocation): Promise<void> {
   if (!store) return;
-  for (const name of [journalFile, checkpointFile])
-    await folderDisk(folder).replace(name, store.read(name) ?? Buffer.alloc(0));
+  const tail = store.read(journalFile);
+  // The tail is emptied last. If a crash came after that, the folder has the only copy.
+  if (!tail?.length) return;
+  const segments: string[] = [];
+  for (const { number, bytes } of segmentFiles(store, segmentsBefore(tail, format))) {
+    await folderDisk(folder).replace(segmentFile(number), bytes);
+    segments.push(segmentFile(number));
+  }
+  await folderDisk(folder).replace(journalFile, tail);
+  await folderDisk(folder).replace(checkpointFile, store.read(checkpointFile) ?? Buffer.alloc(0));
   noteHighWaterMark(store, 0);
-  await store.truncate(journalFile, 0);
+  for (const name of [...segments.reverse(), journalFile]) await store.truncate(name, 0);
 }

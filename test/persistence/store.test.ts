@@ -5,7 +5,8 @@ import { afterAll, expect, test } from '@jest/globals';
 import { folderDisk } from '../../persistence/disk.js';
 import { ensureFolder } from '../../persistence/folder.js';
 import { NewerFormatError } from '../../persistence/format.js';
-import { load, readHistory } from '../../persistence/load.js';
+import { readHistory } from '../../persistence/history.js';
+import { load } from '../../persistence/load.js';
 import { firstFormat, memoryDisk, open, storeWith, valuesOf, write } from './memory.js';
 
 const root = mkdtempSync(join(tmpdir(), 'ashore-store-'));

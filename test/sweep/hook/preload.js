@@ -3,7 +3,7 @@ import { channel } from 'node:diagnostics_channel';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { identify } from '../../../dist/actors/jobs/processes.js';
-import { journalFile } from '../../../dist/persistence/load.js';
+import { journalFile } from '../../../dist/persistence/tail.js';
 import { unseen, watchEffects } from './effects.js';
 import { Positions } from './positions.js';
 import { dieWhenHeld, isTarget, note, pass, reach } from './trigger.js';
