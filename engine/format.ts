@@ -1,10 +1,25 @@
+import { machineOf, ownerOf } from '../machines/keys.js';
 import type { Format } from '../persistence/format.js';
+import { summariseList, summariseSnapshot } from './read/summary.js';
 
 /**
  * The format of a run's stored state. A change to a machine's states or context that an old snapshot could not
- * follow needs a migration here, which raises the version, and a fixture of the version before it.
+ * follow needs a migration here, which raises the version, and a fixture of the version before it. A migration is
+ * also given the summaries that compaction has made.
  */
-export const format: Format = { migrations: [] };
+export const format: Format = {
+  migrations: [
+    // Version 2 has segments, which a reader of version 1 would take for a journal that was cut. No record differs.
+    (data) => data,
+  ],
+  history: {
+    summarise: (record) => (record.id.startsWith(recordIds.list) ? summariseList(record) : summariseSnapshot(record)),
+    topicOf(id) {
+      const machine = machineOf(id);
+      return machine ? ownerOf(machine.name) : id.startsWith(recordIds.list) ? id : '';
+    },
+  },
+};
 
 /** The ids of the records that are not snapshots. Those that end in a slash are prefixes. */
 export const recordIds = {

@@ -41,6 +41,8 @@ function conflictAdvice(ctx: RepoContext, findings: Finding[]): string[] {
   ];
 }
 
+export const notesHeading = 'From the person who runs this plan';
+
 const describeNote = ({ kind, text, question }: Note) =>
   kind === 'answer' ? `You asked: ${question}\n\nThe answer: ${text}` : text;
 
@@ -200,7 +202,7 @@ export function briefOf(
           ...section('What was tried', history),
         ]
       : []),
-    ...section('From the person who runs this plan', notes.map(describeNote)),
+    ...section(notesHeading, notes.map(describeNote)),
   ];
   return `${[...opening, ...sections].join('\n\n')}\n`;
 }

@@ -16,6 +16,7 @@ import { termsOf } from '../workspaces/jobs/terms.js';
 import { locate, saveWorktree } from '../workspaces/record.js';
 import { briefOf, checksFor } from './brief.js';
 import { otherReposIn } from './other-repos.js';
+import { cutRepeatedNotes } from './repeated-notes.js';
 import { readAnswer, resultOf, usageIn } from './result.js';
 import { type AgentRun, requireAgent, runAgent } from './run-agent.js';
 
@@ -61,6 +62,7 @@ export async function execute(
   const { worktree, condition } = locate(ctx, assignment.workspace);
   if (!ctx.jobs.hasStarted(key) && condition !== 'missing')
     saveWorktree({ ...worktree, unsaved: { key, start: assignment.start } });
+  if (!ctx.jobs.hasStarted(key)) cutRepeatedNotes(ctx.jobs.folderOf(key), assignment);
 
   const { workspace, start: work, attempt, role } = assignment;
   const told = attemptVariables(task.id, attempt, role);

@@ -14,6 +14,7 @@ import { locate } from '../workspaces/record.js';
 import { sawStaleFiles } from '../workspaces/view/stale.js';
 import { failingTestsIn, listFailingTests } from './failing-tests.js';
 import { layHidden, removeHidden } from './hidden.js';
+import { markAsPassed } from './passed-regressions.js';
 
 export type CheckOrder = Keyed & {
   workspace: string;
@@ -105,6 +106,7 @@ export async function runCheck(
     failure &&
     missedServer(ctx, worktree, keysBefore(key), { command: check.run, end, output: failure.evidence });
   if (missed) return { kind: 'fault', fault: { message: `${name} ${missed}`, at: end.at + end.ms } };
+  if (origin === 'regression' && !failure) markAsPassed(folder);
   return {
     kind: 'ran',
     evidence: {

@@ -144,6 +144,8 @@ export const jobFiles = (folder: string) => ({
   /** Replaces the claim for a job that was sent to a cluster. */
   dispatch: join(folder, 'dispatch.json'),
   whereabouts: join(folder, 'whereabouts.json'),
+  /** Marks a regression check that passed. It is beside the folder, so that it outlasts the folder's removal. */
+  passed: `${folder}.passed`,
   /** Beside the folder, so that it also stops a job that has no folder yet, and every part of the same effect. */
   stop: `${folder.replace(/\+[^/]*$/, '')}.stop`,
 });

@@ -1,6 +1,6 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { namesIn } from '../files.js';
+import { lstatIfThere, namesIn } from '../files.js';
 import { byStep, slugOf } from '../names.js';
 import { type JobEnd, jobFiles, readAbout, readEnd, readWhereabouts } from './folder.js';
 
@@ -34,13 +34,15 @@ export function jobsOf(root: string, task: string): JobLog[] {
     .flatMap((job) => {
       const folder = join(parent, job);
       const about = readAbout(folder);
-      if (!about) return [];
       const { log, about: file } = jobFiles(folder);
+      // The folder of a regression check that passed may be removed at any moment.
+      const stats = lstatIfThere(file);
+      if (!about || !stats) return [];
       return {
         job,
         kind: kindOf(job, folder),
         command: about.command,
-        startedAt: lstatSync(file).mtimeMs,
+        startedAt: stats.mtimeMs,
         log,
         worker: readWhereabouts(folder)?.worker,
         end: readEnd(folder),

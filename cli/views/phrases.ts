@@ -51,6 +51,11 @@ export function checkVerdict({ on, evidence: { failure } }: Extract<StoryEntry, 
   return `${failure ? 'failed' : 'passed'}${checkLocations[on]}`;
 }
 
+export function regressionsLine({ on, count, owners, hasMore }: Extract<StoryEntry, { type: 'regressions' }>): string {
+  const where = on === 'withoutChange' ? '' : checkLocations[on];
+  return `${count} ${count === 1 ? 'check' : 'checks'} of ${owners.join(', ')}${hasMore ? ' and others' : ''} passed${where}`;
+}
+
 export const leftOutLine = (paths: string[]) => `left out of the commit, as debris: ${paths.join(', ')}`;
 
 export const rulingLines = ({ findings, isAllowed, by, why }: Ruling) => [

@@ -14,6 +14,7 @@ import {
   lensLines,
   needsAttention,
   outcomes,
+  regressionsLine,
   retiredLine,
   rulingLines,
 } from './phrases.js';
@@ -79,6 +80,8 @@ function linesOf(entry: StoryEntry): string[] {
         ...(failure ? [] : denialLines(entry.evidence)),
       ];
     }
+    case 'regressions':
+      return [`  ${regressionsLine(entry)} ${colors.dim(`(tree ${short(entry.tree)}, ${prettyMs(entry.ms)})`)}`];
     case 'ledger':
       return [`  commit ${short(entry.commit)} needed no new check: the same tree had passed the same checks`];
     case 'retired':

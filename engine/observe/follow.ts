@@ -1,7 +1,8 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from '../../actors/files.js';
 import { readClaim, readEnd, readWhereabouts } from '../../actors/jobs/folder.js';
 import { type JobLog, jobsOf } from '../../actors/jobs/logs.js';
 import { isAlive } from '../../actors/jobs/processes.js';
@@ -60,10 +61,14 @@ async function* outputOf(location: RunLocation, job: JobLog, follow: boolean): A
   const hasWriter = async () => (claim ? isAlive(claim) : readWhereabouts(folder) !== undefined && isLive(location));
   const decoder = new TextDecoder();
   const buffer = Buffer.alloc(1 << 16);
-  const file = await open(job.log, 'r');
+  // A regression check may have passed since it was listed, and its log is then gone.
+  const file = await open(job.log, 'r').catch((error) =>
+    codeOf(error) === 'ENOENT' ? undefined : Promise.reject(error),
+  );
+  if (!file) return;
   try {
     for (;;) {
-      const goesOn = follow && !readEnd(folder) && (await hasWriter());
+      const goesOn = follow && !readEnd(folder) && existsSync(folder) && (await hasWriter());
       const { bytesRead } = await file.read(buffer);
       if (bytesRead > 0) yield { job, text: decoder.decode(buffer.subarray(0, bytesRead), { stream: true }) };
       else if (goesOn) await sleep(pollEvery);

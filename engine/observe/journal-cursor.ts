@@ -1,11 +1,12 @@
 import type { Position } from '../../persistence/checkpoint.js';
-import { migrate, NewerFormatError } from '../../persistence/format.js';
-import { journalFile, readHistory } from '../../persistence/load.js';
-import { decode, linesOf, type StoredRecord } from '../../persistence/record.js';
+import { NewerFormatError } from '../../persistence/format.js';
+import { readHistory, readTopics } from '../../persistence/history.js';
+import type { StoredRecord } from '../../persistence/record.js';
 import { Refusal } from '../../plan/refusal.js';
 import { format, recordIds } from '../format.js';
 import { diskOf } from '../locate/custom-store.js';
 import type { RunLocation } from '../locate/run-location.js';
+import { seenOf } from '../read/records.js';
 
 /** State from a newer release is refused before anything is written. */
 export function refuseIfNewer(location: RunLocation, error: unknown): never {
@@ -41,20 +42,16 @@ export class JournalCursor {
     return this.next().filter(({ seq }) => seq <= lastSeq);
   }
 
-  /**
-   * The records of one task or wave under any of its ids, those of the machines that it started, and the lists of checks.
-   * Only their lines are parsed, which in a large run is a thousandth of the journal.
-   */
+  /** The records of one task or wave under any of its ids, those of the machines that it started, and their lists. */
   ofOwner(ids: string[], lastSeq: number): StoredRecord[] {
-    const records: StoredRecord[] = [];
-    const marks = [...ids.flatMap((id) => [`/${id}"`, `/${id}/`]), `"${recordIds.list}`].map((mark) =>
-      Buffer.from(mark),
-    );
-    for (const { line } of linesOf(diskOf(this.location).read(journalFile) ?? Buffer.alloc(0))) {
-      const head = line.subarray(0, line.indexOf(',"seq":') + 1);
-      const record = marks.some((mark) => head.includes(mark)) ? decode(line) : undefined;
-      if (record && record.seq <= lastSeq) records.push(migrate(format, record));
-    }
-    return records;
+    const read = (topics: string[]) =>
+      readTopics(diskOf(this.location), format, new Set(topics)).filter(({ seq }) => seq <= lastSeq);
+    const own = read(ids);
+    const lists = own
+      .map(seenOf)
+      .flatMap((seen) =>
+        seen?.kind === 'check' && seen.context.chosen ? recordIds.list + seen.context.chosen.list : [],
+      );
+    return [...read(lists), ...own].sort((a, b) => a.seq - b.seq);
   }
 }

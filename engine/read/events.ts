@@ -4,6 +4,7 @@ import type { StoredRecord } from '../../persistence/record.js';
 import { shownAs } from '../../plan/waves.js';
 import { type Edit, recordIds } from '../format.js';
 import { type Cause, type Seen, seenOf } from './records.js';
+import { isRoutine } from './summary.js';
 
 /** One transition of one machine, or the run's taking up a changed plan, which is the event `plan`. */
 export interface RunEvent {
@@ -55,7 +56,7 @@ function eventOfEdit({ seq, at, cause, data }: StoredRecord): RunEvent {
 export function eventOf(record: StoredRecord): RunEvent | undefined {
   if (record.id === recordIds.edit) return eventOfEdit(record);
   const seen = seenOf(record);
-  if (!seen) return undefined;
+  if (!seen || isRoutine(seen)) return undefined;
   const { seq, kind, name, path, cause } = seen;
   return {
     seq,

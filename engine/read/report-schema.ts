@@ -14,8 +14,8 @@ const evidence = z.object({
   command: z.string(),
   tree: z.string(),
   exit: z.number().nullable(),
-  ms: z.number(),
-  log: z.string(),
+  ms: z.number().nullable().describe('Null for a regression check, as is its log'),
+  log: z.string().nullable(),
 });
 
 export const reportSchema = z
@@ -47,6 +47,7 @@ export const reportSchema = z
         summary: z.string().optional(),
         checked: z.boolean().describe('False if no check and no review judged it'),
         evidence: z.array(evidence),
+        regressionChecks: z.number().optional().describe('How many checks of other tasks passed besides'),
       }),
     ),
     blocked: z.array(z.object({ task, title: z.string(), attempts: z.number(), reason, findings: z.array(finding) })),

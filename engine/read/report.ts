@@ -1,3 +1,4 @@
+import type { CheckList } from '../../machines/check/selection.js';
 import { describeAllowed, describeEdits } from '../../machines/describe-edits.js';
 import { machineOf, ownerOf } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
@@ -9,27 +10,45 @@ import { seenOf } from './records.js';
 import type { Report } from './report-schema.js';
 import { needsPerson, type Status } from './status.js';
 import { type Story, storyOf } from './story.js';
+import { isCounted } from './summary.js';
 
 type Evidence = Report['finalChecks'];
 
-/** What each check machine saw pass, and which one passed each repository's final tip. */
-function passesIn(history: StoredRecord[]) {
-  const passes = new Map<string, Evidence>();
-  const final = new Map<string | undefined, string | null>();
+interface Passes {
+  /** By their place in the list. */
+  singly: Map<number, Evidence[number]>;
+  /** The regression checks are only counted. */
+  regressionChecks?: number;
+}
+
+/** What each check machine saw pass, and what passed on each repository's final tip. */
+function passesIn(history: StoredRecord[], lists: Map<string, StoredRecord>) {
+  const passes = new Map<string, Passes>();
+  const final = new Map<string | undefined, Evidence>();
   for (const seen of history.map(seenOf)) {
     if (seen?.kind !== 'check') continue;
-    const { evidence, request, verdict } = seen.context;
-    if (is(seen, 'choosing')) passes.set(seen.name, []);
-    if (request.of === 'end' && verdict?.kind === 'passed') final.set(request.repo, verdict.by);
-    if (!evidence || evidence.failure || passes.get(seen.name)?.at(-1)?.log === evidence.log) continue;
-    const { command, tree, exit, ms, log } = evidence;
-    passes.get(seen.name)?.push({ command, tree, exit, ms, log });
+    const { evidence, request, verdict, chosen, index, regressions } = seen.context;
+    if (is(seen, 'choosing')) passes.set(seen.name, { singly: new Map() });
+    const own = passes.get(seen.name);
+    if (own) own.regressionChecks = regressions?.count;
+    if (evidence && !evidence.failure && !isCounted(seen.context)) {
+      const { command, tree, exit, ms, log } = evidence;
+      own?.singly.set(index - 1, { command, tree, exit, ms, log });
+    }
+    if (request.of !== 'end' || verdict?.kind !== 'passed' || !chosen) continue;
+    // The machine that passed the tree had the same commands in the same order.
+    const singly = passes.get(verdict.by ?? '')?.singly;
+    const { checks = [] }: Partial<CheckList> = Object(lists.get(recordIds.list + chosen.list)?.data);
+    const unlogged = { tree: chosen.work.tree, ms: null, log: null };
+    const each = checks.map(
+      ({ run, exit }, at) => singly?.get(at) ?? { command: run.slice(0, 1000), exit, ...unlogged },
+    );
+    final.set(request.repo, each);
   }
   return { passes, final };
 }
 
-function storiesOf({ tasks, waves }: Status, history: StoredRecord[]): Story[] {
-  const lists = new Map(history.filter(({ id }) => id.startsWith(recordIds.list)).map((record) => [record.id, record]));
+function storiesOf({ tasks, waves }: Status, history: StoredRecord[], lists: Map<string, StoredRecord>): Story[] {
   const presentIds = new Map(tasks.flatMap(({ id, formerly = [] }) => [...formerly, id].map((each) => [each, id])));
   const byOwner = new Map<string, StoredRecord[]>();
   for (const record of history) {
@@ -51,12 +70,12 @@ function storiesOf({ tasks, waves }: Status, history: StoredRecord[]): Story[] {
 
 function* gapsOf(
   { id: task, state, commit, work, unverified, approvedBy, story }: Story,
-  evidence: Evidence,
+  { evidence, regressionChecks }: Pick<Report['landed'][number], 'evidence' | 'regressionChecks'>,
 ): Iterable<Report['notChecked'][number]> {
   for (const detail of unverified) yield { task, kind: 'unverified', detail };
   if (state !== 'landed') return;
   // A task that was only found to be done was checked by the run that did it.
-  if (commit && work && evidence.length === 0) yield { task, kind: 'no-check', detail: '' };
+  if (commit && work && evidence.length === 0 && !regressionChecks) yield { task, kind: 'no-check', detail: '' };
   if (approvedBy) yield { task, kind: 'approved', detail: approvedBy };
   const review = story
     .filter((entry) => entry.type === 'review')
@@ -101,9 +120,13 @@ function timeOf(history: StoredRecord[], stories: Story[]): Report['time'] {
 
 export function reportOf(status: Status, view: View, history: StoredRecord[]): Report {
   const { name, branch, repos, state, reason, usage, spend, warnings, tasks } = status;
-  const stories = storiesOf(status, history);
-  const { passes, final } = passesIn(history);
-  const evidenceOf = (task: string) => passes.get(view.tasks.get(task)?.context.checkedBy ?? '') ?? [];
+  const lists = new Map(history.filter(({ id }) => id.startsWith(recordIds.list)).map((record) => [record.id, record]));
+  const stories = storiesOf(status, history, lists);
+  const { passes, final } = passesIn(history, lists);
+  const evidenceOf = (task: string) => {
+    const { singly, regressionChecks } = passes.get(view.tasks.get(task)?.context.checkedBy ?? '') ?? {};
+    return { evidence: [...(singly?.values() ?? [])], regressionChecks };
+  };
   const count = (wanted: string) =>
     tasks.filter((task) => (task.reverted && !task.reason ? 'reverted' : task.state) === wanted).length;
   const counts = {
@@ -125,11 +148,11 @@ export function reportOf(status: Status, view: View, history: StoredRecord[]): R
       ...counts,
       unfinished: Object.values(counts).reduce((left, each) => left - each, tasks.length),
     },
-    finalChecks: [...(state === 'done' ? final : [])].flatMap(
-      ([repo, by]) => passes.get(by ?? '')?.map((each) => ({ ...each, repo })) ?? [],
+    finalChecks: [...(state === 'done' ? final : [])].flatMap(([repo, checks]) =>
+      checks.map((each) => ({ ...each, repo })),
     ),
     landed: tasks.flatMap(({ id: task, title, repo, commit, attempts, summary, checked }) =>
-      commit ? { task, title, repo, commit, attempts, summary, checked, evidence: evidenceOf(task) } : [],
+      commit ? { task, title, repo, commit, attempts, summary, checked, ...evidenceOf(task) } : [],
     ),
     blocked: stories.flatMap(({ id: task, title, attempts, reason, findings }) =>
       reason ? { task, title, attempts, reason, findings } : [],

@@ -1,4 +1,4 @@
-import type { Evidence, Variant } from '../../machines/check/context.js';
+import type { Evidence, Regressions, Variant } from '../../machines/check/context.js';
 import type { CheckList } from '../../machines/check/selection.js';
 import type { Ruling } from '../../machines/comparison.js';
 import type { Execution } from '../../machines/execution.js';
@@ -12,6 +12,10 @@ import { deliveryNews } from './delivery.js';
 import { type Seen, seenOf } from './records.js';
 import { type Cycle, cycleOf } from './reviews.js';
 import type { TaskStatus } from './status.js';
+import { isCounted } from './summary.js';
+
+/** The task's own commit, a variant of it, its candidate in the merge queue, or the tip without its change. */
+type Checked = 'commit' | Variant['kind'] | 'candidate' | 'tip' | 'pull' | 'base';
 
 type Happening =
   | {
@@ -27,13 +31,9 @@ type Happening =
   | { type: 'committed'; commit: string }
   | { type: 'leftOut'; paths: string[] }
   | ({ type: 'ruling' } & Ruling)
-  /** `on`: the task's own commit, a variant of it, its candidate in the merge queue, or the tip without its change. */
-  | {
-      type: 'check';
-      on: 'commit' | Variant['kind'] | 'candidate' | 'tip' | 'pull' | 'base';
-      commit: string;
-      evidence: Evidence;
-    }
+  | { type: 'check'; on: Checked; commit: string; evidence: Evidence }
+  /** The checks of other tasks that passed. One that failed is a `check`. */
+  | ({ type: 'regressions'; on: Checked; commit: string; tree: string } & Regressions)
   | { type: 'ledger'; commit: string; passedBy: string }
   | { type: 'retired'; task: string; by: string[] }
   | { type: 'findings'; findings: Finding[] }
@@ -107,29 +107,29 @@ function* ofTask(seen: Seen<'task'>, before: Seen<'task'> | undefined): Iterable
   else if (is(seen, 'landed') && context.commit) yield { type: 'landed', commit: context.commit };
 }
 
-function* ofCheck({ name, context, cause }: Seen<'check'>, lists: Map<string, CheckList>): Iterable<Happening> {
-  const { chosen, evidence, request } = context;
+function checkedBy({ name, context: { request } }: Seen<'check'>): Checked {
+  if (request.of === 'task' && request.variant) return request.variant.kind;
+  if (request.of === 'tip' || request.of === 'base') return request.of;
+  return isOfDelivery(name) ? 'pull' : /\/.*\./.test(name) ? 'candidate' : 'commit';
+}
+
+function* ofCheck(seen: Seen<'check'>, lists: Map<string, CheckList>): Iterable<Happening> {
+  const { context, cause, isDone } = seen;
+  const { chosen, evidence, request, regressions } = context;
   if (!chosen) return;
-  const { commit } = chosen.work;
+  const { commit, tree } = chosen.work;
+  const on = checkedBy(seen);
+  if (isDone && regressions) yield { type: 'regressions', on, commit, tree, ...regressions };
   if (cause.type === 'xstate.done.actor.chooseChecks') {
     for (const retirement of lists.get(chosen.list)?.retired ?? []) yield { type: 'retired', ...retirement };
     if (chosen.passedBy) yield { type: 'ledger', commit, passedBy: chosen.passedBy };
   }
   // Without the change, a check that is not `failsOnBase` is run only for what it builds.
   const isPrelude = lists.get(chosen.list)?.checks[context.index - 1]?.expects === 'anything' && !evidence?.failure;
-  if (cause.type === 'xstate.done.actor.runCheck' && evidence && !isPrelude) {
+  if (cause.type === 'xstate.done.actor.runCheck' && evidence && !isPrelude && !isCounted(context)) {
     yield {
       type: 'check',
-      on:
-        request.of === 'task' && request.variant
-          ? request.variant.kind
-          : request.of === 'tip' || request.of === 'base'
-            ? request.of
-            : isOfDelivery(name)
-              ? 'pull'
-              : /\/.*\./.test(name)
-                ? 'candidate'
-                : 'commit',
+      on,
       commit,
       // With no check to try, a command that does nothing stands in, so that `setup` runs.
       evidence: request.of === 'tip' && request.count === 0 ? { ...evidence, command: 'setup' } : evidence,

@@ -35,7 +35,17 @@ function table<Item>({ columns }: Messages, items: Item[], rowOf: (item: Item) =
 }
 
 const passed = (messages: Messages, { command, exit, ms, tree }: Report['finalChecks'][number]) =>
-  fill(messages.passed, { command, exit, time: prettyMs(ms), tree: short(tree) });
+  ms === null
+    ? fill(messages.passedUntimed, { command, exit, tree: short(tree) })
+    : fill(messages.passed, { command, exit, time: prettyMs(ms), tree: short(tree) });
+
+type Checks = Pick<Report['landed'][number], 'evidence' | 'regressionChecks'>;
+
+function evidenceOf(messages: Messages, { evidence, regressionChecks: count }: Checks) {
+  const lines = evidence.map((each) => passed(messages, each));
+  if (count) lines.push(fill(messages.regressionsPassed, { count }));
+  return lines.length > 0 ? lines : messages.noEvidence;
+}
 
 function verdictOf(report: Report, messages: Messages): Block[] {
   const { state, counts, finalChecks, reason } = report;
@@ -117,12 +127,12 @@ export function documentOf(report: Report, messages: Messages): Block[] {
   const optionalSection: typeof section = (name, blocks) => (blocks.length > 0 ? section(name, blocks) : []);
   const commandsIn = (remedy: string) => remedy.split(/ {4}/);
 
-  const landed = table(messages, report.landed, ({ task, title, repo, commit, attempts, evidence }) => ({
+  const landed = table(messages, report.landed, ({ task, title, repo, commit, attempts, ...checks }) => ({
     task,
     title,
     commit: [repo, short(commit)].filter(Boolean).join('@'),
     attempts,
-    evidence: evidence.length > 0 ? evidence.map((each) => passed(messages, each)) : messages.noEvidence,
+    evidence: evidenceOf(messages, checks),
   }));
   const pullRequests = table(messages, report.pullRequests, ({ task, state, url, checked, merge }) => ({
     task,

@@ -54,6 +54,12 @@ export class RunRecords {
     this.store.put(recordIds[kind] + name, data, cause);
   }
 
+  /** Drops a record from memory and from the checkpoint, until it is put again. The journal keeps its history. */
+  forget(kind: keyof Types, name: string): void {
+    this.#latest.delete(recordIds[kind] + name);
+    this.store.forget(recordIds[kind] + name);
+  }
+
   /** A number past every record's. A name made from it is new even if a snapshot was lost. */
   nextTicket(): number {
     this.#lastTicket ??= [...this.store.records.values()].reduce((most, { seq }) => Math.max(most, seq), 0);

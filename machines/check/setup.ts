@@ -5,7 +5,7 @@ import { findingOf } from '../finding.js';
 import { narrow } from '../params.js';
 import { type Halt, nothingHeld } from '../values.js';
 import type { Verdict } from '../verdict.js';
-import type { CheckContext, ChosenChecks } from './context.js';
+import type { CheckContext, ChosenChecks, Evidence, Regressions } from './context.js';
 
 type CheckInput = Pick<CheckContext, 'name' | 'request' | 'infraRetries'>;
 type CheckEvent = Granted | { type: 'halt'; halt: Halt };
@@ -35,6 +35,18 @@ function afterPreparing(context: CheckContext, result: OutputOf<'prepare'>): Par
   };
 }
 
+const mostOwnersNamed = 5;
+
+function counted(before: Regressions | undefined, { ms, owner }: Evidence): Regressions {
+  const owners = [...new Set([...(before?.owners ?? []), ...(owner === null ? [] : [owner])])];
+  return {
+    count: (before?.count ?? 0) + 1,
+    ms: (before?.ms ?? 0) + ms,
+    owners: owners.slice(0, mostOwnersNamed),
+    hasMore: before?.hasMore === true || owners.length > mostOwnersNamed,
+  };
+}
+
 function afterRunning(context: CheckContext, result: CheckResult): Partial<CheckContext> {
   if (result.kind === 'fault') return faulted(context, result.fault);
   if (result.kind === 'interrupted') return {};
@@ -43,7 +55,8 @@ function afterRunning(context: CheckContext, result: CheckResult): Partial<Check
   if (!evidence.failure) {
     const hasFailed = context.failures > 0 || context.chosen?.failedBefore?.includes(evidence.command);
     const flaky = hasFailed ? [...context.flaky, evidence.command].slice(-20) : context.flaky;
-    return { holds, evidence, flaky, index: context.index + 1, failures: 0 };
+    const regressions = evidence.origin === 'regression' ? counted(context.regressions, evidence) : context.regressions;
+    return { holds, evidence, regressions, flaky, index: context.index + 1, failures: 0 };
   }
   if (context.failures < evidence.retries) return { holds, evidence, failures: context.failures + 1 };
   const source = evidence.origin === 'regression' ? 'regression' : 'check';
@@ -71,7 +84,15 @@ export const checkSetup = setup({
   },
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
-    startOver: assign({ holds: nothingHeld, index: 0, failures: 0, evidence: null, flaky: [], verdict: null }),
+    startOver: assign({
+      holds: nothingHeld,
+      index: 0,
+      failures: 0,
+      evidence: null,
+      regressions: undefined,
+      flaky: [],
+      verdict: null,
+    }),
     release: assign({ holds: nothingHeld }),
     hold: assign(({ event }) => ({ holds: narrow(event, 'granted').holds })),
     noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),

@@ -1,6 +1,7 @@
-import { machineOf, ownerOf, pathOf } from '../../dist/machines/keys.js';
+import { keyOf, machineOf, ownerOf, pathOf } from '../../dist/machines/keys.js';
 import { repoOf } from '../../dist/plan/repositories.js';
 import { barrierOf } from '../../dist/plan/waves.js';
+import { HistoryAudit } from './history-audit.js';
 import { qualified } from './repositories.js';
 
 /** Reads the journal as the disk syncs it, without the store's help, and holds each batch to the rules. */
@@ -11,15 +12,15 @@ export class Audit {
   #heard = new Set();
   /** The id of the record of each durable `submit`. */
   #submissions = [];
-  /** Tasks that have landed or been skipped, even if they were reverted since. */
-  #finished = new Set();
 
   /** Waves in which a task has landed since their change was last gathered. */
   #unreviewed = new Set();
   #passed = new Set();
+  #history;
 
   constructor(sim) {
     this.sim = sim;
+    this.#history = new HistoryAudit(sim);
   }
 
   /** The durable snapshots, of every kind or of one. */
@@ -47,6 +48,7 @@ export class Audit {
     const { sim } = this;
     for (const line of bytes.toString().split('\n').slice(0, -1)) {
       const record = JSON.parse(line);
+      this.#history.synced(record);
       const { id, cause } = record;
       const before = this.machine(id);
       const after = this.#take(record);
@@ -54,7 +56,6 @@ export class Audit {
       if (sender) this.#heard.add(`${sender} ${id.slice(id.indexOf('/') + 1)}`);
       if (cause?.type === 'submit') this.#submissions.push(id);
       if (!after) continue;
-      if (id.startsWith('task/') && after.status === 'done') this.#finished.add(after.machine.name);
       sim.log(`  ${id} is ${after.path} (${cause?.type})`);
       sim.reaches(after.machine, after.path);
       if (
@@ -74,6 +75,10 @@ export class Audit {
       sim.require(after.context.step >= before.context.step, `the counter of ${id} went back`);
     }
     this.#requireExclusiveHolds();
+  }
+
+  tailIsClosing() {
+    if (!this.sim.wasDamaged) this.#history.follow();
   }
 
   hasEverPassed(barrier) {
@@ -124,6 +129,18 @@ export class Audit {
   /** After damage, what is read may be older than what was written, until recovery has dealt with it. */
   #isStale = false;
 
+  #isOver(id) {
+    return (this.machine(id)?.status ?? 'done') === 'done';
+  }
+
+  /** A list, or a machine that has ended and that no other waits for. */
+  #mayBeEvicted({ id }) {
+    const { kind, name } = machineOf(id) ?? {};
+    if (!kind) return id.startsWith('list/');
+    const isAwaited = this.machines().some(({ status, context }) => status !== 'done' && keyOf(context) === name);
+    return !/^(run|wave|task)$/.test(kind) && this.#isOver(id) && !isAwaited;
+  }
+
   opened(store) {
     if (this.sim.wasDamaged) {
       this.#records.clear();
@@ -131,9 +148,12 @@ export class Audit {
       this.#isStale = true;
       return;
     }
-    for (const { id, machine, status } of this.machines()) {
-      const mayBeRetired = status === 'done' && machine.kind !== 'task' && this.#finished.has(ownerOf(machine.name));
-      if (mayBeRetired && !store.records.has(id)) this.#records.delete(id);
+    this.#history.requireWhole(store.records);
+    const absent = [...this.#records.values()].filter(({ id }) => !store.records.has(id));
+    for (const record of absent) if (this.#mayBeEvicted(record)) this.#records.delete(record.id);
+    for (const { id, context } of this.machines()) {
+      const list = context.chosen?.list ?? (id.startsWith('delivery/') && !this.#isOver(id) && context.landed.list);
+      this.sim.require(!list || store.records.has(`list/${list}`), `the list of checks of ${id} was evicted`);
     }
     const [loaded, durable] = [store.records, this.#records].map((records) =>
       [...records.values()].map(({ id, seq }) => `${id}@${seq}`).sort(),

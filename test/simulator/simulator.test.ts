@@ -20,6 +20,7 @@ test('every guarantee holds through crashes, power cuts, damage and commands', a
     'power cut',
     'full disk',
     'damaged record',
+    'tail closed',
     'cancel to a live engine',
     'submit with no engine',
     'revert with no engine',

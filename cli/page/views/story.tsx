@@ -9,6 +9,7 @@ import {
   leftOutLine,
   lensLines,
   outcomes,
+  regressionsLine,
   retiredLine,
   rulingLines,
 } from '../../views/phrases.js';
@@ -98,6 +99,8 @@ function contentOf(entry: StoryEntry) {
         ],
       };
     }
+    case 'regressions':
+      return { tone: 'landed', body: regressionsLine(entry) };
     case 'ledger':
       return { tone: 'landed', body: 'no new check was needed: the same tree had passed the same checks' };
     case 'retired':

@@ -1,5 +1,5 @@
 import { checkpointFile } from '../../../dist/persistence/checkpoint.js';
-import { journalFile } from '../../../dist/persistence/load.js';
+import { journalFile } from '../../../dist/persistence/tail.js';
 
 const empty = Buffer.alloc(0);
 
@@ -8,10 +8,19 @@ export class FakeDisk {
   isFull = false;
   /** By name: the chunks that are safe, and the bytes after them that are not. */
   #files = new Map();
+  #hasLostSegment = false;
 
   constructor(sim) {
     this.sim = sim;
+    // Far below the usual ones, so that even a run of one task closes its tail and fills segments.
+    this.limits = { tailBytes: sim.random.pick([8000, 30_000, 100_000]), segmentRecords: sim.random.pick([5, 20, 80]) };
   }
+
+  read = (name, offset = 0) => {
+    const file = this.#files.get(name);
+    const bytes = file && Buffer.concat([...file.synced, file.unsynced]);
+    return bytes && offset <= bytes.length ? bytes.subarray(offset) : undefined;
+  };
 
   #file(name) {
     if (!this.#files.has(name)) this.#files.set(name, { synced: [], unsynced: empty });
@@ -35,11 +44,7 @@ export class FakeDisk {
     const { random } = this.sim;
     const pause = () => life.wait(random.chance(0.05) ? random.between(20, 300) : random.between(1, 5));
     return {
-      read: (name, offset = 0) => {
-        const file = this.#files.get(name);
-        const bytes = file && Buffer.concat([...file.synced, file.unsynced]);
-        return bytes && offset <= bytes.length ? bytes.subarray(offset) : undefined;
-      },
+      read: this.read,
       append: async (name, bytes) => {
         const file = this.#file(name);
         const written = this.isFull ? bytes.subarray(0, random.between(0, bytes.length)) : bytes;
@@ -52,6 +57,7 @@ export class FakeDisk {
         await pause();
         this.#requireRoom();
         this.#files.set(name, { synced: [bytes], unsynced: empty });
+        if (name.startsWith('journal')) this.#closesTail(name);
         await pause();
       },
       truncate: async (name, size) => {
@@ -64,6 +70,14 @@ export class FakeDisk {
       },
       close() {},
     };
+  }
+
+  #closesTail(name) {
+    const { sim } = this;
+    sim.log(`  ${name} is replaced`);
+    sim.audit.tailIsClosing();
+    if (name !== journalFile) sim.mayAmbush('', 1);
+    else sim.note('tail closed');
   }
 
   cutPower() {
@@ -84,16 +98,29 @@ export class FakeDisk {
   /** Spoils something that was safely stored. It gives the ids of the records hit, or `anyone` if none can tell. */
   damage() {
     const { random } = this.sim;
-    const what = random.weighted({ record: 6, checkpoint: 1, 'record and checkpoint': 2, 'whole journal': 1 });
+    const segments = [...this.#files.keys()].filter((name) => name.endsWith('.gz'));
+    const what = random.weighted({
+      ...{ record: 6, checkpoint: 1, 'record and checkpoint': 2, 'whole journal': 1 },
+      ...(segments.length > 0 && { segment: 1, 'segment and checkpoint': 1 }),
+    });
     this.sim.note(`damaged ${what}`);
+    if (what.startsWith('segment')) this.#spoilSegment(random.pick(segments));
     if (what.endsWith('checkpoint')) {
       if (random.chance(0.5)) this.#files.delete(checkpointFile);
       else this.#spoil(checkpointFile, 1_000_000);
     }
-    if (what.startsWith('record')) return [this.#spoil(journalFile, random.pick([3, 10, 40]))];
-    if (what === 'checkpoint') return [];
-    this.#files.delete(journalFile);
-    return ['anyone'];
+    const hit = what.startsWith('record') ? [this.#spoil(journalFile, random.pick([3, 10, 40]))] : [];
+    if (what === 'whole journal') this.#files.delete(journalFile);
+    // Only the checkpoint makes up for a segment.
+    return what === 'whole journal' || (this.#hasLostSegment && what.endsWith('checkpoint')) ? ['anyone'] : hit;
+  }
+
+  #spoilSegment(name) {
+    const { random } = this.sim;
+    this.#hasLostSegment = true;
+    const [bytes] = this.#file(name).synced;
+    if (random.chance(0.3)) this.#files.delete(name);
+    else bytes[random.between(0, bytes.length - 1)] ^= 1;
   }
 
   /** Changes a byte in one of the last lines. A record is named by the one after it, so the last has no name. */
