@@ -22,6 +22,7 @@ import type { Report } from '../read/report-schema.js';
 import { statusOf } from '../read/status.js';
 import { recover } from '../recovery/recover.js';
 import { systemClock } from '../runtime/clock.js';
+import { removePassedJobs } from '../runtime/job-removal.js';
 import { RunConfig } from '../runtime/run-config.js';
 import { ensureRun, storePlan } from './store-plan.js';
 
@@ -89,6 +90,7 @@ export async function withEngine<Result>(
   });
   const model = createReadModel(store.records.values());
   const engine = { ...core, contexts: present(contexts), view: () => model.getSnapshot().context };
+  removePassedJobs(store, engine.contexts.home.jobs);
   store.subscribe((records) => {
     model.trigger.stored({ records });
     onBatch?.(records, engine);

@@ -290,7 +290,7 @@ export class Simulation {
   /** As `withEngine` does it. */
   #own(use) {
     return this.#live(async (life) => {
-      const store = await openStore(this.disk.openBy(life), format, life);
+      const store = await openStore(this.disk.openBy(life), format, life, this.disk.limits);
       this.audit.opened(store);
       this.#config = new RunConfig(this.written);
       const world = () => intercept(this, life, this.repositories.world(life));
