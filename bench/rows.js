@@ -18,6 +18,7 @@ export const rows = [
   'resume',
   'idle',
   'output',
+  'storage',
   'cluster',
 ];
 

@@ -24,7 +24,7 @@ export function memoryDisk(content = {}) {
   };
 }
 
-export const open = (disk, format = firstFormat) => openStore(disk, format, clock);
+export const open = (disk, format = firstFormat, limits = undefined) => openStore(disk, format, clock, limits);
 
 export async function write(store, batch) {
   for (const [id, data] of Object.entries(batch)) store.put(id, data);

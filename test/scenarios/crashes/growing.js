@@ -4,11 +4,11 @@ import { agent } from '../../driver.js';
 // Two runs whose state would grow with the square of their size, if every snapshot and job were kept as it is.
 
 /** An agent's task that fails, and is retried this often, each time with a short note. */
-export async function retried(repo, retries) {
+export async function retried(repo, retries, more = '') {
   repo.plan({ ...agent('echo no luck; exit 1'), attempts: 1, tasks: [{ id: 't', prompt: 'Make it work.' }] });
   let run = await repo.run();
   for (let count = 1; count <= retries; count++) {
-    await repo.ashore('retry', 't', '--note', `Try ${count}: look at the parser once more.`);
+    await repo.ashore('retry', 't', '--note', `Try ${count}: look at the parser once more.${more}`);
     run = await repo.run();
   }
   assert.deepEqual([run.states(), run.task('t').attempts], [['blocked'], retries + 1]);

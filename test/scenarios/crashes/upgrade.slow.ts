@@ -1,11 +1,11 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdtempSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { agent, repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
-import { cutPower } from './wreckage.js';
+import { contentsOf, cutPower, eventsOf, journalOf } from './wreckage.js';
 
 // The release is built from this repository's history, which a shallow clone lacks.
 const release = '37e4dc0';
@@ -22,6 +22,41 @@ describeIfThere(`a run that the release ${release} began in linked worktrees`, (
     execFileSync('sh', ['-ec', `git -C "$0" archive ${release} | tar -x && ${build}`, project], { cwd: built });
   }, 240_000);
   afterAll(() => rmSync(built, { recursive: true, force: true }));
+
+  test('keeps its story when its long journal is compacted, and the release then refuses it', async () => {
+    const repo = await repoWith();
+    const old = (...args) =>
+      repo.exec(process.execPath, [join(built, 'dist/bin/ashore.cjs'), ...args], { reject: false });
+    const sharing = Array.from({ length: 30 }, (_, n) => ({
+      id: `t${n}`,
+      run: `echo ${n} >> list`,
+      verify: `grep -x ${n} list`,
+    }));
+    const tasks = sharing.map((task, n) => ({ ...task, needs: n > 0 ? [`t${n - 1}`] : [] }));
+    repo.plan({ attempts: 1, tasks: [...tasks, { id: 'stuck', run: 'test -e "$SCRATCH/mended" && touch stuck' }] });
+    await old('run');
+    await old('retry', 'stuck', '--note', 'Once more.');
+    await old('run');
+    expect(statSync(journalOf(repo)).size).toBeGreaterThan(2e6);
+    const storiesBy = (ashore) =>
+      Promise.all(
+        ['t0', 't29', 'stuck'].map(async (id) => JSON.parse((await ashore('why', id, '--json')).stdout).story),
+      );
+    const [stories, events] = [await storiesBy(old), await eventsOf(repo)];
+    expect(stories[1].filter(({ type }) => type === 'check')).toHaveLength(30);
+
+    await repo.ashore('retry', 'stuck');
+    expect(statSync(journalOf(repo)).size).toBeLessThan(1000);
+    await repo.sh('touch "$SCRATCH/mended"');
+    expect(await repo.run()).toMatchObject({ state: 'done', warnings: [] });
+    const now = await storiesBy((...args) => repo.ashore(...args));
+    expect(now.map((story, index) => story.slice(0, stories[index].length))).toEqual(stories);
+    expect((await eventsOf(repo)).slice(0, events.length)).toEqual(events);
+
+    const before = contentsOf(repo.stateOf());
+    for (const command of ['status', 'run']) expect((await old(command)).stderr).toContain('stored by a newer ashore');
+    expect(contentsOf(repo.stateOf())).toEqual(before);
+  });
 
   test.each(['its jobs still running', 'a power cut'])('goes on after an upgrade, with %s', async (what) => {
     const repo = await repoWith({ '.gitignore': 'installed\nshared\n.env\n' });

@@ -2,7 +2,10 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { channel } from 'node:diagnostics_channel';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { identify } from '../../../dist/actors/jobs/processes.js';
+import { folderDisk } from '../../../dist/persistence/disk.js';
+import { segmentFiles } from '../../../dist/persistence/segment.js';
 import { journalFile } from '../../../dist/persistence/tail.js';
 import { unseen, watchEffects } from './effects.js';
 import { Positions } from './positions.js';
@@ -15,6 +18,7 @@ const journal = join(SWEEP_STATE, journalFile);
 const supervisor = 'supervisor.js';
 
 const positions = new Positions();
+for (const { bytes } of segmentFiles(folderDisk(SWEEP_STATE))) positions.read(String(gunzipSync(bytes)));
 if (existsSync(journal)) positions.read(readFileSync(journal, 'utf8'));
 positions.syncing()();
 
