@@ -18,9 +18,11 @@ export { cleanAll } from './engine/process/clean.js';
 export type { Cleaning, CleanOptions } from './engine/process/cleaning.js';
 export type { Syncing } from './engine/process/sync-base.js';
 export type { RunEvent } from './engine/read/events.js';
+export { type Outcome, outcomeOf } from './engine/read/outcome.js';
 export type { Report } from './engine/read/report-schema.js';
 export type { Story, StoryEntry } from './engine/read/story.js';
 export type {
+  BudgetStatus,
   Delivery,
   Intake,
   RunState,
@@ -33,7 +35,7 @@ export type {
 export { needsPerson } from './engine/read/types.js';
 export type { ReconcileOptions, Reconciliation } from './engine/recovery/reconcile.js';
 export { openRun, type Run } from './engine/run.js';
-export type { DrainOptions, RunOptions } from './engine/run-options.js';
+export type { Addition, DoOptions, DrainOptions, RunOptions } from './engine/run-options.js';
 export { settingNames } from './engine/runtime/settings.js';
 export { type Diagnosis, type DoctorOptions, diagnose, type Observation } from './engine/setup/doctor.js';
 export { type Draft, type DraftOptions, draftPlan } from './engine/setup/draft.js';
@@ -45,6 +47,7 @@ export type { Arrival, Finishing, FinishOptions } from './machines/finish/contex
 export * from './machines/index.js';
 export { type Disk, folderDisk } from './persistence/disk.js';
 export { memoryDisk } from './persistence/memory.js';
+export type { Budget, Period } from './plan/budget.js';
 export type { Check, Plan, Task } from './plan/plan.js';
 export { asWritten } from './plan/plan.js';
 export type { RefusalKind } from './plan/refusal.js';

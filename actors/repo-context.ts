@@ -25,8 +25,8 @@ export interface RepoContext {
   landedAs(task: string): string | undefined;
   /** What a task's executor said of its work, its commits' message if not just the title, and its edits to the checks. */
   wordsOf(task: string): { summary?: string; message?: string; edited: string[] };
-  /** The plan file, as a path in the repository, if it is in there. */
-  planFile: string | undefined;
+  /** The plan file and the files that it extends, as far as they are in the repository. */
+  planFiles: string[];
   /** The run was started with `--fresh`, so what earlier runs did counts for nothing. */
   isFresh?: boolean;
   task(id: string): Task;

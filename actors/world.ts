@@ -52,7 +52,7 @@ export interface World extends Performed, DeliveryWorld {
   digestOfHidden(folder: string, repo: string | undefined): string;
   /** From the first of these landed commits to the tip, as one change. */
   spanOf(commits: string[], repo: string | undefined): Promise<Work | undefined>;
-  invert(task: string, commit: string): ReturnType<typeof invert>;
+  invert(task: string, commit: string, onto: string | null): ReturnType<typeof invert>;
   noteRename(task: string, formerly: string[]): Promise<void>;
   spendingOf(key: string, price?: Price): Spending;
   forfeitsOf(key: string, price?: Price): Array<Omit<Spending, 'isEnding'>>;
@@ -95,7 +95,7 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
     prepare: placed((ctx, input) => ctx.jobs.prepare?.(input) ?? prepare(ctx, input)),
     execute: placed(execute),
     lend: placed(lend),
-    invert: (task, commit) => at(contexts.of(task), (ctx) => invert(ctx, task, commit)),
+    invert: (task, commit, onto) => at(contexts.of(task), (ctx) => invert(ctx, task, commit, onto)),
     noteRename: (task, formerly) => noteRename(contexts.of(task), task, formerly),
     capture: placed(capture),
     regenerate: placed(regenerate),

@@ -32,7 +32,7 @@ function refuse(error: unknown): number {
 }
 
 // A reader such as `head` may close the pipe. A command that only prints then exits, but one with jobs continues.
-const hasJobs = () => ['run', 'step', 'doctor', 'draft', 'worker'].includes(program.args[0] ?? '');
+const hasJobs = () => ['run', 'do', 'step', 'doctor', 'draft', 'worker'].includes(program.args[0] ?? '');
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => hasJobs() || process.exit());
 
 program.parseAsync().catch((error) => {

@@ -4,6 +4,7 @@ import { is } from '../machines/tags.js';
 import { isSyncName, syncOf } from '../machines/task/sync.js';
 import type { Store } from '../persistence/store.js';
 import { AgentLimits } from './budget/agent-limits.js';
+import type { DatedCharge } from './budget/caps.js';
 import type { DraftCharges } from './budget/draft-charges.js';
 import { SpendTracker } from './budget/spend-tracker.js';
 import { BaseFollower } from './delivery/base-follower.js';
@@ -36,6 +37,8 @@ export interface EngineOptions {
   past?: Past;
   /** The report on what is undelivered, for a pull request. */
   report?(): Promise<Report>;
+  /** The charges of the earlier runs of this name. */
+  earlier?(): DatedCharge[];
   /** About how many ms a new worktree costs. */
   worktreeCost?: number;
   /** Actors to use in place of the engine's own, by name. */
@@ -71,7 +74,7 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
   const deliveries = new TaskDeliveries(runtime, scheduler);
   const follower = new BaseFollower(runtime, scheduler, options.past ?? { isFresh: false, ledgers: () => [] });
   const finisher = new Finisher({ ...runtime, scheduler, checkPlanner, deliveries, follower }, options.report);
-  const spendTracker = new SpendTracker(runtime, options.drafts);
+  const spendTracker = new SpendTracker(runtime, options.drafts, options.earlier);
   const agentLimits = new AgentLimits(runtime, spendTracker);
   const runLoop = new RunLoop(runtime, scheduler, follower);
   const parts = {

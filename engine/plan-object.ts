@@ -4,6 +4,7 @@ import type {
   ExecutorFunction,
   ReviewerFunction,
 } from '../actors/jobs/function-job.js';
+import type { Budget } from '../plan/budget.js';
 import type { Check, WrittenPlan, WrittenTask } from '../plan/schema/index.js';
 import type { Grants, Service } from '../plan/schema/isolation.js';
 
@@ -56,18 +57,21 @@ export interface RepositoryKeys extends Pick<SharedKeys, 'verify'> {
 
 export type RepositoryObject = AsWritten<NonNullable<WrittenPlan['repos']>[string], RepositoryKeys & { path: string }>;
 
-export type TaskObject = AsWritten<WrittenTask, SharedKeys & { id: string; run?: string | ExecutorFunction }>;
+export type TaskObject = AsWritten<
+  WrittenTask,
+  SharedKeys & { id: string; run?: string | ExecutorFunction; budget?: number | Budget }
+>;
 
 /** What a plan file holds, and functions in place of commands and agents. */
 export type PlanObject = AsWritten<
   WrittenPlan,
   SharedKeys &
     RepositoryKeys & {
-      tasks: readonly TaskObject[];
+      tasks?: readonly TaskObject[];
       agents?: Record<string, ExecutorFunction | AgentObject>;
       repos?: Record<string, string | RepositoryObject>;
       waveReview?: OneOrMany<string | ReviewerFunction> | (ReviewObject & { cycles?: number });
       sandbox?: SandboxObject;
-      budget?: number | WrittenPlan['budget'];
+      budget?: number | (Budget & { task?: number | Budget });
     }
 >;

@@ -11,6 +11,8 @@ export interface RunOptions extends Omit<PlanOptions, 'actors'>, Omit<Embedding,
   plan?: string | PlanObject;
   /** An id from `listHistory`, in place of `plan`. An archived run can only be read. */
   run?: string;
+  /** With no plan file, take the settings that `init` would write, for `do`. */
+  detect?: boolean;
   /** Aborting it stops the executors, keeps their work, and ends `drain`. */
   signal?: AbortSignal;
   /** A folder or a `Disk`, to hold the journal and its checkpoint in place of the run's own folder. It serves one run. */
@@ -30,4 +32,19 @@ export interface DrainOptions {
   until?: string;
   /** Archive the stored run first. */
   fresh?: boolean;
+}
+
+export interface Addition {
+  task: string;
+  /** False if the run had this prompt's task already. */
+  isNew: boolean;
+  /** Whether a live engine has taken it on. */
+  live: boolean;
+}
+
+export interface DoOptions {
+  /** In place of the plan's agent, for this task. */
+  agent?: string;
+  /** Called once the run has the task, and again if the task passes to another engine. */
+  onAdded?(addition: Addition): void;
 }

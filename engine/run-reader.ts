@@ -18,7 +18,7 @@ import { type Story, storyOf } from './read/story.js';
 import type { RunOptions } from './run-options.js';
 import { requireOwner, requireTask } from './unknown-task.js';
 
-export const locationFor = ({ store, ...options }: RunOptions) =>
+export const locationFor = ({ store, ...options }: RunOptions & { isFresh?: boolean }) =>
   options.run === undefined
     ? locateRun(options.repo ?? '.', options.plan, {
         ...options,
@@ -45,7 +45,7 @@ export class RunReader {
   /** The run's location, with the plan as its file has it now. */
   protected async here(): Promise<RunLocation> {
     const stamp = stampOf(this.location);
-    if (this.location.origin.source === null || (stamp === this.stamp && !this.location.held)) return this.location;
+    if (stamp === this.stamp && !this.location.held) return this.location;
     const location = await locationFor({ ...this.options, notice: undefined });
     if (location.folder === this.location.folder) this.location = location;
     this.stamp = stamp;

@@ -4,27 +4,38 @@ import type { Halt } from '../machines/values.js';
 import type { Claim, Command, Receipt } from './commands/schema.js';
 import { recordIds } from './format.js';
 import { Listeners } from './listeners.js';
+import { addedTasksIn } from './locate/added-tasks.js';
+import type { RunLocation } from './locate/run-location.js';
 import { activityIn } from './observe/job-activity.js';
 import type { Preview } from './observe/preview.js';
-import { readStored } from './observe/stored-run.js';
+import { readRun, readStored } from './observe/stored-run.js';
+import { waitFor } from './observe/wait.js';
 import type { Aborted } from './process/abort.js';
 import type { Cleaning, CleanOptions } from './process/cleaning.js';
 import type { DriveOptions } from './process/drive.js';
 import type { OpenEngine } from './process/open.js';
 import type { Syncing } from './process/sync-base.js';
 import { eventOf, type RunEvent } from './read/events.js';
+import { outcomeOf, settledAs } from './read/outcome.js';
 import { planWithFixes, type Status, statusOf } from './read/status.js';
 import type { ReconcileOptions, Reconciliation } from './recovery/reconcile.js';
-import type { DrainOptions, RunOptions } from './run-options.js';
+import type { DoOptions, DrainOptions, RunOptions } from './run-options.js';
 import { locationFor, RunReader } from './run-reader.js';
-import { requireTask } from './unknown-task.js';
+import { requireOwner, requireTask } from './unknown-task.js';
 
 type Decision =
-  Exclude<Command, { type: 'sync' | 'finish' }> extends infer Each
+  Exclude<Command, { type: 'do' | 'sync' | 'finish' }> extends infer Each
     ? Each extends Command
       ? Omit<Each, 'by'> & { by?: string }
       : never
     : never;
+
+/** The task or wave that a person means. A live engine may have yet to notice the edit that adds it. */
+async function ownerIn(location: RunLocation, task: string): Promise<string> {
+  const { plan, view } = await readRun(location);
+  const asked = await location.plan().catch(() => plan);
+  return requireOwner(planWithFixes(asked.tasks.some(({ id }) => id === task) ? asked : plan, view), task);
+}
 
 /**
  * A run, for the program that drives it or any that watches. It holds the lock only while `drain` or `step` runs, and
@@ -58,7 +69,7 @@ export class Run extends RunReader {
 
   /** Creates or resumes the run, and goes on until nothing more can run. */
   drain({ jobs, budget, stopAt, until, fresh }: DrainOptions = {}): Promise<Status> {
-    const options = { jobs, budget, stopAt: stopAt?.getTime(), fresh };
+    const options = { jobs, budget, stopAt: stopAt?.getTime(), fresh, takesTasks: true };
     return this.#track(this.#drive(options, until, (engine) => engine.runLoop.drain(until)));
   }
 
@@ -67,29 +78,77 @@ export class Run extends RunReader {
     return this.#track(this.#drive({}, task, (engine) => engine.runLoop.step(task)));
   }
 
+  /**
+   * Adds a task with the plan's defaults to the run, and waits for it. A live engine runs it, or else this call does,
+   * and starts no other task. The same prompt means the same task for as long as the run lasts.
+   */
+  async do(prompt: string, { agent, onAdded }: DoOptions = {}): Promise<Status & { task: string }> {
+    const [{ offerTask }, { retryWhileBusy }] = await Promise.all([
+      import('./process/do-task.js'),
+      import('./process/send-command.js'),
+    ]);
+    const signal = this.#signal();
+    this.stoppedBy = undefined;
+    for (;;) {
+      const { task, driven } = await retryWhileBusy(async () => {
+        const added = await offerTask(await this.here(), { prompt, agent }, this.#warn);
+        onAdded?.(added);
+        const isLeft = added.live || signal.aborted;
+        return { task: added.task, driven: isLeft ? undefined : await this.drain({ until: added.task }) };
+      }, signal);
+      const status = driven ?? (await this.wait(task));
+      // An engine that was about to end by itself may have taken the task, and not started it.
+      const isLeftOver =
+        !settledAs(status, task) && status.state === 'interrupted' && outcomeOf(status, task) === 'waiting';
+      if (driven || signal.aborted || !isLeftOver) return { ...status, task };
+    }
+  }
+
+  /**
+   * Waits until no engine runs, in any process. With a task, it waits only until that task has finished, is blocked or
+   * needs a person. The signal and `close` end the wait, and leave another process's engine running.
+   */
+  async wait(task?: string): Promise<Status> {
+    const here = await this.here();
+    const owner = task === undefined ? undefined : await ownerIn(here, task);
+    return waitFor(here, owner, () => this.status(), this.#signal());
+  }
+
   /** Notes work that runs an engine, so that `close` waits for it. */
   #track<Result>(work: Promise<Result>): Promise<Result> {
     const tracked = work.finally(() => {
       this.live = undefined;
       // A prompt in a file of its own may be edited before the next call, and the stamp would not show that.
-      this.stamp = undefined;
+      if (this.location.origin.source !== null) this.stamp = undefined;
     });
     this.#driving = Promise.allSettled([this.#driving, tracked]);
     return tracked;
   }
 
+  #signal(): AbortSignal {
+    const { signal } = this.options;
+    return AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
+  }
+
+  /** The run's location. A run that starts anew has none of the tasks that `do` added. */
+  async #start(isFresh = false): Promise<RunLocation> {
+    const here = await this.here();
+    const hasAdded = isFresh && addedTasksIn(here.folder).length > 0;
+    return hasAdded ? locationFor({ ...this.options, notice: undefined, isFresh }) : here;
+  }
+
   /** The options that let this object's listeners hear an engine, and let `close` stop it. */
   #ties(): DriveOptions {
-    const { actors, inspect, signal: asked } = this.options;
-    const signal = AbortSignal.any([this.#closing.signal, ...(asked ? [asked] : [])]);
-    return { actors, inspect, signal, onBatch: this.#publish };
+    const { actors, inspect } = this.options;
+    return { actors, inspect, signal: this.#signal(), onBatch: this.#publish };
   }
 
   async #drive(given: DriveOptions, task: string | undefined, go: (engine: OpenEngine) => Promise<unknown>) {
-    if (task !== undefined) requireTask(planWithFixes(await this.plan(), readStored(this.location).view), task);
+    const location = await this.#start(given.fresh);
+    if (task !== undefined) requireTask(planWithFixes(await location.plan(), readStored(location).view), task);
     const options = { ...given, ...this.#ties() };
     const reread = () => locationFor({ ...this.options, notice: undefined });
-    const { status, halt } = await (await import('./process/drive.js')).drive(await this.here(), reread, options, go);
+    const { status, halt } = await (await import('./process/drive.js')).drive(location, reread, options, go);
     this.stoppedBy = halt;
     this.#statuses.tell(() => [status]);
     return status;
@@ -108,7 +167,7 @@ export class Run extends RunReader {
 
   /** What `drain` would do. It changes nothing. */
   async preview({ fresh }: Pick<DrainOptions, 'fresh'> = {}): Promise<Preview> {
-    return (await import('./observe/preview.js')).preview(await this.here(), fresh);
+    return (await import('./observe/preview.js')).preview(await this.#start(fresh), fresh);
   }
 
   /** Sends a command to the live engine, in whichever process that is, or with none applies it here. */

@@ -1,6 +1,6 @@
 import { type AnyEventObject, fromCallback, fromPromise, type PromiseActorLogic } from 'xstate';
 import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
-import type { Choice, Clearance, HoldUp } from './clearance.js';
+import type { Applicant, Clearance, HoldUp } from './clearance.js';
 import type { Account, CheckEdits, Comparison, Conflict } from './comparison.js';
 import type { Checked, Obstructed, Proposal, Survey, Surveyed, Whole } from './delivery/context.js';
 import type { Assignment, Execution } from './execution.js';
@@ -175,6 +175,8 @@ export interface EngineEffects {
   land(input: Keyed & LandingRequest): Landing;
   /** Waits until no task is ahead of this one at any of its files. */
   awaitTurn(input: Keyed & { turn: Turn }): undefined;
+  /** Waits until these tasks are at rest, and gives out if one of them is still on the branch. */
+  awaitReverts(input: Keyed & { after: string[] }): { kind: 'clear' } | { kind: 'gaveOut'; message: string };
   review(input: Keyed & ReviewRequest): ReviewOutcome;
   /** Runs these readers side by side. */
   read(input: Keyed & { commissions: Commission[]; infraRetries: number }): Opinion[];
@@ -189,9 +191,9 @@ export interface EngineEffects {
   stop(input: Keyed & { halt: Halt }): Stopped;
   stopExecutor(input: Keyed & { halt: Halt; assignment: Assignment }): Execution;
   /** Whether the agent may start now, or its fallback in its place. */
-  clear(input: Choice): Clearance;
+  clear(input: Applicant): Clearance;
   /** Ends when the agent may start, or when `holdUp` is no longer the reason that it may not. */
-  awaitClearance(input: { choice: Choice; holdUp: HoldUp | null }): undefined;
+  awaitClearance(input: { choice: Applicant; holdUp: HoldUp | null }): undefined;
   /** Waits until no worktree has the integration branch checked out. */
   awaitBranchFree(input: Keyed): undefined;
   sleep(input: Keyed & { until: number }): undefined;

@@ -58,7 +58,7 @@ const actorOf = (perform: (input: never, options: { signal: AbortSignal }) => un
 export function taskActors(given: TaskEffects): Record<string, AnyActorLogic> {
   const effects: TaskEffects = {
     prepare: async () => ({ kind: 'ready' }),
-    clear: async (choice) => ({ kind: 'go', choice }),
+    clear: async ({ agent, by }) => ({ kind: 'go', choice: { agent, by } }),
     inspect: async () => [],
     compare: async ({ work }) => ({ work, comparison: plainComparison }),
     remediate: ({ key, assignment }, options) => given.execute({ key, ...assignment }, options),

@@ -1,3 +1,4 @@
+import { type Budget, hasCap, periods } from './budget.js';
 import { isNone, type Plan, type Task } from './plan.js';
 import { pairUp } from './renames.js';
 import { listed } from './warnings.js';
@@ -40,8 +41,14 @@ const narrows: IsSafe = (before, after) => widens(after, before);
 const turnsOn: IsSafe = (_, after) => after === true;
 const turnsOff: IsSafe = (_, after) => !after;
 const falls: IsSafe = (before, after) => Number(after ?? Infinity) <= Number(before ?? Infinity);
+
+/** A cap with `per` counts earlier runs, and one without never renews, so neither is as tight as the other. */
+const keepsPeriod = (was: Budget, is: Budget) =>
+  was.per && is.per ? periods.indexOf(is.per) >= periods.indexOf(was.per) : was.per === is.per;
+const capsFall = (was: Budget = {}, is: Budget = {}) =>
+  !hasCap(was) || (falls(was.usd, is.usd) && falls(was.tokens, is.tokens) && keepsPeriod(was, is));
 const everyLimitFalls: IsSafe = (before, after) =>
-  Object.entries(before ?? {}).every(([part, limit]) => falls(limit, Object(after)[part]));
+  capsFall(Object(before), Object(after)) && capsFall(Object(before).task, Object(after).task);
 const gainsReviewers: IsSafe = (before) => isEmpty(Object(before).by);
 
 /** For each key, the changes that weaken no gate or limit. The type forces every new key to be listed. */
@@ -116,8 +123,8 @@ function changesOfKeys(before: Keyed, after: Keyed, task?: string): Change[] {
 }
 
 /** A new task loosens a run if it opts out of a plan-wide gate, or supersedes another task's checks. */
-function optsOut({ approve, review, forbidPatterns, maxNewDependencies }: Plan, task: Task): boolean {
-  const gates = { approve, forbidPatterns, maxNewDependencies, supersedes: [] };
+function optsOut({ approve, review, forbidPatterns, maxNewDependencies, budget }: Plan, task: Task): boolean {
+  const gates = { approve, forbidPatterns, maxNewDependencies, budget: budget?.task, supersedes: [] };
   const isLooser = changesOfKeys(gates, task).some(({ key = '', loosens }) => loosens && !isEmpty(Object(gates)[key]));
   return isLooser || task.supersedes.length > 0 || (review !== undefined && isEmpty(task.review?.by));
 }

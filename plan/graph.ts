@@ -68,10 +68,17 @@ export function stagesOf(nodes: readonly GraphNode[]): string[][] {
   return stages;
 }
 
-/** A task and its transitive dependencies. */
-export function withNeeds(nodes: readonly GraphNode[], id: string): Set<string> {
+/** These tasks and their transitive dependencies. */
+export function withNeeds(nodes: readonly GraphNode[], ...ids: string[]): Set<string> {
   const needsOf = new Map(nodes.map((node) => [node.id, node.needs]));
-  const found = new Set([id]);
+  const found = new Set(ids);
   for (const each of found) for (const need of needsOf.get(each) ?? []) found.add(need);
   return found;
+}
+
+/** The tasks that depend on this one, directly or through others. */
+export function allDependentsOf(dependents: ReadonlyMap<string, string[]>, id: string): string[] {
+  const found = new Set(dependents.get(id));
+  for (const each of found) for (const next of dependents.get(each) ?? []) found.add(next);
+  return [...found];
 }

@@ -8,6 +8,8 @@ export const limits = {
   resultBytes: 4 * MB,
   tasks: 100_000,
   nesting: 64,
+  /** The files in a chain of `extends`, beside the plan itself. */
+  extendedFiles: 10,
   aliases: 10_000,
   /** YAML tokens, spaces included. A task with four short keys has about 36. */
   tokens: 8_000_000,

@@ -25,7 +25,7 @@ export const checksInForce = (task: Task, isPresent: (id: string) => boolean): C
     return inheritedFrom.some(isPresent) ? { ...check, failsOnBase: undefined } : [];
   });
 
-export type Plan = Filled<Omit<WrittenPlan, 'tasks'>, 'name' | 'infraRetries' | 'timeout'> & {
+export type Plan = Filled<Omit<WrittenPlan, 'tasks' | 'extends'>, 'name' | 'infraRetries' | 'timeout'> & {
   tasks: Task[];
   /** Set only by `planIn`: the repository that this part of the plan is for. */
   repo?: string;

@@ -2,6 +2,7 @@
 
 export const descriptions = {
   name: "Names the run. The default is the file's base name, or `work` for ashore.yaml.",
+  extends: "Another plan file, from this one's folder. Its keys are the defaults, except `name`, `branch` and `tasks`.",
   base: 'Where the integration branch starts. The default is the current branch.',
   branch: 'The integration branch. The default is ashore/<name>.',
   jobs: 'Executors at once.',
@@ -10,6 +11,9 @@ export const descriptions = {
   budget: 'A cap for the whole run. Once spend reaches it, no agent starts.',
   usd: 'Dollars.',
   tokens: 'Tokens.',
+  per: 'Count each local day, week from Monday, or month by itself, with the earlier runs of this name.',
+  'budget.task': 'The default `budget` of each task.',
+  'tasks.budget': 'A cap on what is spent on this task, in all roles.',
   waveReview: "A review of each wave's combined change.",
   follow: "Take the base's new commits as they come.",
   poll: 'How often to look at the base and at pull requests. The default is 1m.',

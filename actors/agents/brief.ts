@@ -70,7 +70,7 @@ export const checksFor = ({ plan, landedAs }: RepoContext, task: Task) => [
 ];
 
 function rulesOf(ctx: RepoContext, task: Task): string[] {
-  const { plan, planFile } = ctx;
+  const { plan, planFiles } = ctx;
   const list = (label: string, items: string[] = []) => (items.length > 0 ? [`${label}: ${items.join(', ')}`] : []);
   const all = checksFor(ctx, task);
   const shown = all.filter(({ hidden }) => !hidden);
@@ -88,7 +88,7 @@ function rulesOf(ctx: RepoContext, task: Task): string[] {
     bullets([
       'Edit the files in this folder. You need not commit: what they hold when you end is what counts.',
       ...list('Change only these files', task.files),
-      ...list('Leave alone', plan.protect ?? (planFile ? [planFile] : [])),
+      ...list('Leave alone', plan.protect ?? planFiles),
       ...list('These must exist afterwards', task.requires),
       ...list('These must not', task.forbids),
       ...list('No added line may match', task.forbidPatterns),

@@ -4,14 +4,14 @@ import type { RepoContext } from '../repo-context.js';
 import type { ChangedFile, Objection } from './change.js';
 
 /** Enforces `files` and `protect`. */
-export function findOutOfScope({ plan, planFile }: RepoContext, task: Task, changed: ChangedFile[]): Objection[] {
+export function findOutOfScope({ plan, planFiles }: RepoContext, task: Task, changed: ChangedFile[]): Objection[] {
   const isGenerated = matcher(Object.keys(plan.generated));
   const isInScope = task.files ? matcher(task.files) : () => true;
-  // The plan protects itself unless `protect` is given as an empty list.
-  const ownFile = plan.protect?.length === 0 || !planFile ? [] : [planFile];
+  // The plan protects itself, and the files that it extends, unless `protect` is given as an empty list.
+  const ownFiles = plan.protect?.length === 0 ? [] : planFiles;
   const named = (task.files ?? []).filter((pattern) => !isException(pattern));
   // An entry of `files` unlocks a protected path only if it lies inside the protected part, so `**` does not.
-  const guards = [...matchersOf(plan.protect ?? []), ...matchersOf(ownFile)].map(({ covers }) => ({
+  const guards = [...matchersOf(plan.protect ?? []), ...matchersOf(ownFiles)].map(({ covers }) => ({
     covers,
     isNamed: matcher(named.filter(covers)),
   }));

@@ -25,7 +25,7 @@ function pathsNamedIn({ context, setup, verify, agents, tasks }: Plan): string[]
 
 /** Warns of files that agents and checks need, and that are missing or outdated in a worktree. */
 export async function observeUncommitted(ctx: RepoContext, worktree: string, commit: string): Promise<Observation[]> {
-  const { git, plan, planFile } = ctx;
+  const { git, plan, planFiles } = ctx;
   const { root } = git.repository;
   const [entries, added] = await Promise.all([
     git.fields(['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--untracked-files=normal']),
@@ -35,7 +35,9 @@ export async function observeUncommitted(ctx: RepoContext, worktree: string, com
   const known = differing.filter((path) => instructions.test(path) || specs.test(path));
   const [isDiffering, isKnown] = [isWithin(differing), isWithin(known)];
   const named = pathsNamedIn(plan).filter((path) => isDiffering(path) && !isKnown(path));
-  const wanted = [...new Set([...known, ...named])].filter((path) => path !== planFile && existsSync(join(root, path)));
+  const wanted = [...new Set([...known, ...named])].filter(
+    (path) => !planFiles.includes(path) && existsSync(join(root, path)),
+  );
   const modified = new Set(entries.filter((entry) => /^.?M/.test(entry)).map((entry) => entry.slice(3)));
   const absent = wanted.filter((path) => !existsSync(join(worktree, path)));
   const stale = wanted.filter((path) => modified.has(path) && !absent.includes(path));

@@ -4,6 +4,20 @@ import { is, taskAt } from '../../machines/tags.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
 
+function revertView({ tasks, live }: Pick<Receipt, 'tasks' | 'live'>): string {
+  const stopped = tasks.filter(({ path }) => is(taskAt(path), 'blocked'));
+  const reverts = tasks.filter((task) => !stopped.includes(task));
+  const [ids, cancelled] = [reverts, stopped].map((each) => listed(each.map(({ id }) => id)));
+  const before = cancelled ? `Cancelled ${cancelled}, and kept any work. ` : '';
+  if (reverts.length > 1) {
+    const next = live ? 'See how they fare: ashore status' : 'Check them and land them: ashore run';
+    return `${before}The reverts of ${ids} are queued in that order. If one fails, the rest are called off. ${next}`;
+  }
+  return live
+    ? `${before}The revert of ${ids} is in the merge queue, and lands if it passes the checks. See how it fares: ashore why ${ids}`
+    : `${before}The revert of ${ids} is queued, and not yet checked. Check it and land it: ashore run`;
+}
+
 function receiptView({ command, tasks, released, live }: Receipt): string {
   const ids = listed(tasks.map(({ id }) => id));
   const [first] = tasks;
@@ -17,7 +31,7 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
       if (is(now, 'landed')) return `The revert of ${ids} is cancelled, so it stays landed.`;
       return `${ids} is cancelled, and any work is kept. Start it again: ashore retry ${ids}`;
     case 'skip':
-      return `${ids} is skipped${released.length > 0 ? `, which releases ${listed(released)}` : ''}. ${onward}`;
+      return `${ids} ${tasks.length > 1 ? 'are' : 'is'} skipped${released.length > 0 ? `, which releases ${listed(released)}` : ''}. ${onward}`;
     case 'waive':
       return is(now, 'blocked')
         ? `Waived, but ${ids} has more findings. See them: ashore why ${ids}`
@@ -26,6 +40,10 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
       return `${ids} will read that in its next prompt. If its agent was running, it was stopped for that. ${onward}`;
     case 'set':
       return `Set${first ? ` for ${ids}` : ''}. ${onward}`;
+    case 'do':
+    case 'sync':
+    case 'finish':
+      return onward;
     case 'adopt':
       return `The run works from the plan file as it is now. ${onward}`;
     case 'approve':
@@ -44,10 +62,8 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
         ? `${ids} is committed, and the running engine puts it through the gates. See how it fares: ashore why ${ids}`
         : `${ids} is committed, and not yet checked. Check it and land it: ashore run`;
     case 'revert':
-      return live
-        ? `The revert of ${ids} is in the merge queue, and lands if it passes the checks. See how it fares: ashore why ${ids}`
-        : `The revert of ${ids} is queued, and not yet checked. Check it and land it: ashore run`;
-    default:
+      return revertView({ tasks, live });
+    case 'retry':
       return first ? `${ids} will be tried again. ${onward}` : 'No task is blocked.';
   }
 }

@@ -1,7 +1,8 @@
 import type { Preview } from '../../engine/observe/preview.js';
+import { outcomeOf } from '../../engine/read/outcome.js';
 import type { Status, TaskStatus } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
-import type { DrainOptions, RunOptions } from '../../engine/run-options.js';
+import type { Addition, DrainOptions, RunOptions } from '../../engine/run-options.js';
 import { Refusal } from '../../plan/refusal.js';
 import { branchesOf, inRepo } from '../../plan/repositories.js';
 import type { Context } from '../context.js';
@@ -12,6 +13,7 @@ import { eventLine, isNoteworthy } from '../views/events.js';
 import { needsAttention } from '../views/phrases.js';
 import { detailOf, markOf, problemView, statusView } from '../views/status.js';
 import type { InspectFlags } from './inspect.js';
+import { stillRunning } from './wait.js';
 
 interface RunFlags extends DrainOptions, InspectFlags, Partial<NonNullable<RunOptions['cluster']>> {
   inspect?: boolean;
@@ -68,6 +70,9 @@ const isFinished = ({ tasks }: Status, task?: string) =>
 const codeAfter = (run: Run, status: Status, isSuccess: boolean) =>
   run.stoppedBy && status.state !== 'done' ? exitCodes.stopped : isSuccess ? exitCodes.done : exitCodeOf(status);
 
+const stopNoticeOf = ({ stoppedBy }: Run) =>
+  stoppedBy && `Stopped by ${oneLine(stoppedBy.by)}. The executors' work is kept, and no attempt was spent.\n`;
+
 export async function run(context: Context, flags: RunFlags): Promise<void> {
   const options = { agent: flags.agent, cluster: clusterOf(flags), notice: warn };
   if (flags.dryRun) return context.printResult(await (await context.open(options)).preview(flags), previewView);
@@ -80,13 +85,27 @@ export async function run(context: Context, flags: RunFlags): Promise<void> {
     : undefined;
   const hide = await showProgress(opened, context.textStream);
   const status = await opened.drain(flags).finally(hide).finally(inspector?.close);
-  const stopped =
-    opened.stoppedBy &&
-    `Stopped by ${oneLine(opened.stoppedBy.by)}. The executors' work is kept, and no attempt was spent.\n`;
   const isReached = isFinished(status, flags.until);
   const reached = isReached && status.state !== 'done' ? `Stopped after ${flags.until}, as --until asked.\n` : '';
-  context.printResult(status, () => `${stopped ?? reached}${statusView(status)}`);
+  context.printResult(status, () => `${stopNoticeOf(opened) ?? reached}${statusView(status)}`);
   process.exitCode = codeAfter(opened, status, isReached);
+}
+
+export async function doTask(context: Context, prompt: string, agent?: string): Promise<void> {
+  const signal = abortOnSignals();
+  const opened = await context.open({ detect: true, signal, notice: warn });
+  let isTold = false;
+  function onAdded({ task, isNew, live }: Addition) {
+    const words = isNew ? `The task is ${task}.` : `The run has this task already, as ${task}.`;
+    if (!isTold) context.say(`${words}${live ? ' The running engine has it.' : ''}`);
+    isTold = true;
+  }
+  const hide = await showProgress(opened, context.textStream);
+  const status = await opened.do(prompt, { agent, onAdded }).finally(hide);
+  const notice = stopNoticeOf(opened) ?? (signal.aborted && status.state === 'running' ? stillRunning : '');
+  context.printResult(status, () => `${notice}${statusView(status)}`);
+  const isStopped = (opened.stoppedBy || signal.aborted) && !isFinished(status, status.task);
+  process.exitCode = isStopped ? exitCodes.stopped : exitCodes[outcomeOf(status, status.task)];
 }
 
 export async function step(context: Context, task: string | undefined, agent?: string): Promise<void> {

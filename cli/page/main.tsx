@@ -33,7 +33,8 @@ function Header({ live: { run, tasks }, isConnected }: { live: Live; isConnected
       </span>
       <span class="fact">
         <b>{price(run.usage)}</b>
-        {run.budget?.usd !== undefined && ` of $${run.budget.usd.toFixed(2)}`}
+        {run.budget?.usd !== undefined &&
+          ` of $${run.budget.usd.toFixed(2)}${run.budget.per ? ` a ${run.budget.per}` : ''}`}
       </span>
     </header>
   );

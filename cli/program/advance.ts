@@ -43,6 +43,18 @@ export function declareAdvance({ program, command, context, decide }: Table): vo
     )
     .addHelpText('after', exitCodes)
     .action(async (flags) => (await runCommands()).run(context(), flags));
+  command(
+    'do <prompt...>',
+    "add one task with the plan's defaults, run it, and wait for it",
+    'do "Add a cart that keeps its lines in localStorage."',
+    'do --agent codex "Fix the flaky checkout test."',
+  )
+    .option('--agent <agent>', "this task's agent")
+    .addHelpText('after', exitCodes)
+    .action(async (words, { agent }) => (await runCommands()).doTask(context(), words.join(' '), agent));
+  command('wait [task]', 'wait for a live engine, or for one task, and exit as run would', 'wait', 'wait checkout')
+    .addHelpText('after', exitCodes)
+    .action(async (task) => (await import('../commands/wait.js')).wait(context(), task));
   command('step [task]', 'advance one task by one state', 'step', 'step cart')
     .option('--agent <agent>', "the plan's default agent, for this call")
     .action(async (task, { agent }) => (await runCommands()).step(context(), task, agent));

@@ -49,15 +49,22 @@ export function declareDecide({ program, command, context, decide }: Table): voi
     'overrule a finding, and go on from the same commit',
     'waive checkout tests-1a2b3c4d',
   ).action((task, finding) => decide({ type: 'waive', task, finding }));
-  command('skip <task>', 'give a task up, and release those that need it', 'skip checkout')
+  command('skip <task>', 'give a task up, and release those that need it', 'skip checkout', 'skip cart --cascade')
+    .option('--cascade', 'give up every task that depends on it too, unless that has landed')
     .option('--note <text>', 'why, for the record')
-    .action((task, { note }) => decide({ type: 'skip', task, why: note }));
+    .action((task, { note, cascade }) => decide({ type: 'skip', task, why: note, cascade }));
   command('cancel <task>', 'stop a task and block it, keeping its work', 'cancel checkout --note "Wrong approach."')
     .option('--note <text>', 'why, for the record')
     .action((task, { note }) => decide({ type: 'cancel', task, why: note }));
-  command('revert <task>', 'take a landed task off the branch, with a checked commit', 'revert cart --note "Too slow."')
+  command(
+    'revert <task>',
+    'take a landed task off the branch, with a checked commit',
+    'revert cart --note "Too slow."',
+    'revert cart --cascade',
+  )
+    .option('--cascade', 'first revert the landed tasks that depend on it, and cancel those under way')
     .option('--note <text>', 'why, for the record and for its next attempt')
-    .action((task, { note }) => decide({ type: 'revert', task, why: note }));
+    .action((task, { note, cascade }) => decide({ type: 'revert', task, why: note, cascade }));
   command(
     'reconcile',
     'compare the record with git, and settle what differs',

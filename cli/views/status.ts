@@ -4,6 +4,7 @@ import type { Usage } from '../../machines/values.js';
 import { branchesOf, inRepo } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
 import { colors, counted, gistOf, icons, indented, joinLines, oneLine, short } from '../text.js';
+import { periodLines } from './budget.js';
 import { needsAttention } from './phrases.js';
 
 const marks: Record<TaskState, string> = {
@@ -173,6 +174,7 @@ export function statusView(status: Status): string {
   const width = [...shown, ...troubled].reduce((most, { id }) => Math.max(most, Math.min(id.length, 30)), 0);
   return [
     headline(status),
+    ...periodLines(status),
     ...shown.map((task) => `${markOf(task)} ${task.id.padEnd(width)}  ${detailOf(task)}`),
     ...andMore(calm.length - shown.length).map(colors.dim),
     ...grouped(troubled).map((task) => problemView(task, width)),

@@ -1,7 +1,8 @@
-import type { Choice, Clearance } from '../../machines/clearance.js';
+import type { Applicant, Clearance } from '../../machines/clearance.js';
 import type { InputOf } from '../../machines/effects.js';
 import type { AgentSetback, Spend } from '../../machines/execution.js';
 import { type Backoff, backOff } from '../../machines/fault.js';
+import { ownerOf } from '../../machines/keys.js';
 import { findAgent, withFallbacks } from '../../plan/agents.js';
 import { Refusal } from '../../plan/refusal.js';
 import { never } from '../runtime/effect-runner.js';
@@ -31,13 +32,13 @@ export class AgentLimits {
     return this.uses.records.get('limit', agent);
   }
 
-  clear(choice: Choice): Clearance {
+  clear({ task, ...choice }: Applicant): Clearance {
     const { config, clock } = this.uses;
-    const wait = (kind: 'limit' | 'budget' | 'manual', words: { message: string; remedy: string }, until?: number) =>
+    const wait = (kind: 'limit' | 'manual', words: { message: string; remedy: string }, until?: number) =>
       ({ kind: 'wait', holdUp: { kind, ...words, until } }) as const;
 
-    const overrun = this.spend.overrun();
-    if (overrun) return wait('budget', overrun);
+    const overrun = this.spend.overrun(task);
+    if (overrun) return { kind: 'wait', holdUp: { kind: 'budget', ...overrun } };
     const stopAt = config.stopAt ?? Number.POSITIVE_INFINITY;
     if (clock.now() >= stopAt)
       return wait('limit', { message: 'the time given with --stop-at has passed', remedy: 'ashore run' });
@@ -68,10 +69,10 @@ export class AgentLimits {
   async awaitClearance({ choice, holdUp }: InputOf<'awaitClearance'>, signal: AbortSignal): Promise<undefined> {
     const { effects, idle, config, lifecycle } = this.uses;
     for (let clearance = this.clear(choice); clearance.kind === 'wait'; clearance = this.clear(choice)) {
-      const { message, until } = clearance.holdUp;
+      const { message, until, renewsAt } = clearance.holdUp;
       // If the reason has changed, the machine must ask again, or it would go on showing the old reason.
       if (message !== holdUp?.message || until !== holdUp.until) break;
-      const wait = () => effects.pause(until, signal, config.changed.next);
+      const wait = () => effects.pause(until ?? renewsAt, signal, config.changed.next);
       await (until === undefined ? wait() : idle.busyWith(wait));
       if (signal.aborted || lifecycle.is('stopping')) return never();
     }
@@ -85,7 +86,9 @@ export class AgentLimits {
   ): Promise<Result> {
     const { world, config } = this.uses;
     const price = agent === null ? undefined : findAgent(config.plan, agent)?.price;
-    const result = await (agent === null ? start() : this.spend.watch(key, price, start(this.spend.allowance())));
+    const result = await (agent === null
+      ? start()
+      : this.spend.watch(key, price, start(this.spend.allowance(ownerOf(key)))));
     const priced = agent === null ? undefined : (result.spend ?? { model: agent, isEstimate: false });
     // Each try on a worker that was lost has been paid for too.
     for (const [index, lost] of world.forfeitsOf(key, price).entries()) {

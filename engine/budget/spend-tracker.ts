@@ -1,62 +1,133 @@
 import type { Spend } from '../../machines/execution.js';
-import { ownerOf } from '../../machines/keys.js';
-import type { Usage } from '../../machines/values.js';
+import { ownerOf, stepsOf } from '../../machines/keys.js';
 import type { Price } from '../../plan/agents.js';
+import { type Budget, hasCap, periodAround } from '../../plan/budget.js';
+import { recordIds } from '../format.js';
 import type { Uses } from '../runtime/runtime.js';
+import { budgetOf } from '../runtime/settings.js';
+import { allowanceOf, type DatedCharge, type Overrun, overrunOf, plus, spentUnder } from './caps.js';
 import type { DraftCharges } from './draft-charges.js';
-import { Account, addUsage, allowanceOf, overrunOf } from './spend.js';
+import { Account, type Charge, type Figures } from './spend.js';
 
 const lookEvery = 500;
 
-/** Sums what the run has spent, and stops a running agent that goes over the budget. `AgentLimits` lets no new one start. */
+/** A budget, and what counts towards it. It is the run's, unless it names a task. */
+interface Cap {
+  budget: Budget;
+  spent: Figures;
+  task?: string;
+}
+
+/**
+ * Sums what the run and each task have spent, and stops a running agent that goes over either budget. `AgentLimits`
+ * lets no new one start.
+ */
 export class SpendTracker {
   readonly #account = new Account();
-  readonly #running = new Map<string, Usage>();
+  /** By task. `step` is the task's step that called for the job. */
+  readonly #charges = new Map<string, Array<DatedCharge & { step: number }>>();
+  /** The run's sum for the period that was last asked about, so that no look goes through every charge. */
+  #period: { from: number; to: number; spent: Figures } | undefined;
+  readonly #running = new Map<string, Figures>();
 
   constructor(
-    private readonly uses: Uses<'config' | 'records' | 'store' | 'world' | 'clock' | 'effects' | 'lifecycle'>,
+    private readonly uses: Uses<
+      'config' | 'records' | 'store' | 'world' | 'clock' | 'effects' | 'lifecycle' | 'machines'
+    >,
     private readonly drafts?: DraftCharges,
+    private readonly earlier: () => DatedCharge[] = () => [],
   ) {
-    for (const charge of uses.records.all('spend')) this.#account.count(charge);
+    const stored = [...uses.store.records.values()].filter(({ id }) => id.startsWith(recordIds.spend));
+    for (const { id, at } of stored.sort((a, b) => a.seq - b.seq)) {
+      const key = id.slice(recordIds.spend.length);
+      const charge = uses.records.get('spend', key);
+      if (!charge) continue;
+      this.#account.count(charge);
+      this.#note(key, charge, at);
+    }
+  }
+
+  #note(key: string, { task, usage, at: spentAt }: Charge, storedAt: number): void {
+    const at = spentAt ?? storedAt;
+    const own = this.#charges.get(task) ?? [];
+    own.push({ at, task, ...usage, step: Number.parseInt(stepsOf(key), 10) });
+    this.#charges.set(task, own);
+    const period = this.#period;
+    if (period && at >= period.from && at < period.to) period.spent = plus(period.spent, usage);
   }
 
   charge(key: string, role: string, spend: Spend | null): void {
-    if (!spend || this.uses.records.get('spend', key)) return;
-    this.uses.records.put('spend', key, this.#account.charge(ownerOf(key), role, spend));
+    const { records, clock } = this.uses;
+    if (!spend || records.get('spend', key)) return;
+    const charge = this.#account.charge(ownerOf(key), role, spend);
+    records.put('spend', key, charge);
+    this.#note(key, charge, clock.now());
   }
 
   /** Stores what `draft` has spent since the last look. */
   takeDrafts(): void {
-    const { records, store, lifecycle } = this.uses;
+    const { records, store, lifecycle, clock } = this.uses;
     for (const { name, charge, remove } of this.drafts?.waiting() ?? []) {
       if (!records.get('spend', name)) {
         records.put('spend', name, charge);
         this.#account.count(charge);
+        this.#note(name, charge, clock.now());
       }
       store.flushed().then(remove).catch(lifecycle.fail);
     }
   }
 
-  /** Includes what running agents have reported so far. */
-  #spent(): Usage {
+  #spentByRun({ per }: Budget): Figures {
+    if (!per) return this.#account.spent;
+    const now = this.uses.clock.now();
+    const { from, to } = periodAround(per, now);
+    if (this.#period?.from !== from || this.#period.to !== to)
+      this.#period = { from, to, spent: spentUnder(per, now, [...this.#charges.values()].flat(), this.earlier) };
+    return this.#period.spent;
+  }
+
+  /** A renamed task keeps its charges. One that was given new work starts from nothing. */
+  #spentByTask(task: string, { per }: Budget): Figures {
+    const context = this.uses.machines.task.contextOf(task);
+    const ids = [...new Set([...(context?.formerly ?? []), task])];
+    const renewedAt: unknown = context && Reflect.get(context, 'renewedAt');
+    const own = ids
+      .flatMap((id) => this.#charges.get(id) ?? [])
+      .filter(({ step }) => typeof renewedAt !== 'number' || step > renewedAt);
+    const earlier = () => this.earlier().filter((charge) => ids.includes(charge.task));
+    return spentUnder(per, this.uses.clock.now(), own, earlier);
+  }
+
+  #budgets(task: string | undefined): { run: Budget; own: Budget } {
+    const { config, records } = this.uses;
+    const planned = task === undefined ? undefined : config.task(task);
+    return { run: config.budget(records.settings()), own: planned ? budgetOf(planned, records.settings(task)) : {} };
+  }
+
+  /** The caps on an agent that works on this task. They include what running agents have reported so far. */
+  #capsOn(task: string | undefined): Cap[] {
     this.takeDrafts();
-    return [...this.#running.values()].reduce(addUsage, this.#account.spent);
+    const { run, own } = this.#budgets(task);
+    const ofRun = { budget: run, spent: [...this.#running.values()].reduce(plus, this.#spentByRun(run)) };
+    if (task === undefined || !hasCap(own)) return [ofRun];
+    const running = [...this.#running].flatMap(([key, share]) => (ownerOf(key) === task ? share : []));
+    return [ofRun, { task, budget: own, spent: running.reduce(plus, this.#spentByTask(task, own)) }];
   }
 
-  get #budget() {
-    return this.uses.config.budget(this.uses.records.settings());
+  /** Says which cap has been reached, if any has. Of two, it is the one that holds for longer. */
+  overrun(task?: string): Overrun | undefined {
+    const now = this.uses.clock.now();
+    const reached = this.#capsOn(task).flatMap((cap) => overrunOf(cap.budget, cap.spent, now, cap.task) ?? []);
+    const endOf = ({ renewsAt = Number.MAX_SAFE_INTEGER }: Overrun) => renewsAt;
+    return reached.sort((a, b) => endOf(b) - endOf(a))[0];
   }
 
-  /** Says which limit of the budget has been reached, if any has. */
-  overrun(): ReturnType<typeof overrunOf> {
-    return overrunOf(this.#budget, this.#spent());
+  allowance(task: string): number | undefined {
+    const left = this.#capsOn(task).flatMap(({ budget, spent }) => allowanceOf(budget, spent) ?? []);
+    return left.length > 0 ? Math.min(...left) : undefined;
   }
 
-  allowance(): number | undefined {
-    return allowanceOf(this.#budget, this.#spent());
-  }
-
-  /** Waits for an agent's job, and stops it if what it reports takes the run past its budget. */
+  /** Waits for an agent's job, and stops it if what it reports takes the run or its task past a budget. */
   async watch<Result>(key: string, price: Price | undefined, job: Promise<Result>): Promise<Result> {
     const ended = new AbortController();
     this.#stopOnOverrun(key, price, ended.signal).catch(this.uses.lifecycle.fail);
@@ -70,8 +141,7 @@ export class SpendTracker {
     const { effects, lifecycle, config, clock, world } = this.uses;
     let looksOver = 0;
     while (!ended.aborted && !lifecycle.is('stopping')) {
-      const { usd, tokens } = this.#budget;
-      if (usd === undefined && tokens === undefined) {
+      if (!Object.values(this.#budgets(ownerOf(key))).some(hasCap)) {
         await effects.pause(undefined, ended, config.changed.next);
         continue;
       }
@@ -80,7 +150,7 @@ export class SpendTracker {
       const spending = world.spendingOf(key, price);
       const share = this.#account.measure(spending).usage;
       this.#running.set(key, share);
-      const overrun = share.usd + share.tokens > 0 && !spending.isEnding ? this.overrun() : undefined;
+      const overrun = share.usd + share.tokens > 0 && !spending.isEnding ? this.overrun(ownerOf(key)) : undefined;
       // Stop at the third look: a plain command reports what it spent just before it exits.
       looksOver = overrun ? looksOver + 1 : 0;
       if (overrun && looksOver > 2)

@@ -8,6 +8,8 @@ export interface Charge {
   role: string;
   model: string;
   usage: Usage;
+  /** When it was spent, if that was before the time of its record. */
+  at?: number;
   /** For a program whose figures cover its whole conversation: those figures, to measure the next job from. */
   total?: Figures & {
     conversation: string;
@@ -16,9 +18,8 @@ export interface Charge {
   };
 }
 
-type Figures = Pick<Usage, 'usd' | 'tokens'>;
+export type Figures = Pick<Usage, 'usd' | 'tokens'>;
 type Reported = Pick<Spend, 'usd' | 'tokens' | 'soFar'>;
-export type Budget = Partial<Figures>;
 
 export const noUsage: Usage = { usd: 0, tokens: 0, unpriced: 0 };
 
@@ -74,25 +75,6 @@ export class Account {
     return charge;
   }
 }
-
-/** Says which limit of the budget has been reached, if any has. */
-export function overrunOf({ usd, tokens }: Budget, spent: Figures): { message: string; remedy: string } | undefined {
-  if (usd !== undefined && spent.usd >= usd) {
-    return {
-      message: `the budget of $${usd.toFixed(2)} is reached`,
-      remedy: `ashore set budget=${Math.ceil(Math.max(usd * 2, spent.usd + 1))}`,
-    };
-  }
-  if (tokens === undefined || spent.tokens < tokens) return undefined;
-  return {
-    message: `the budget of ${tokens} tokens is reached`,
-    remedy: `ashore set budget.tokens=${Math.max(tokens, spent.tokens) * 2 || 1_000_000}`,
-  };
-}
-
-/** The dollars that are left, but never zero or so few as to print with an exponent, which agent programs refuse. */
-export const allowanceOf = ({ usd }: Budget, spent: Figures) =>
-  usd === undefined ? undefined : Math.max(dollars(usd - spent.usd), 1e-6);
 
 export type Spent = Usage & Pick<Charge, 'task' | 'role' | 'model'>;
 

@@ -20,7 +20,7 @@ import { stop } from './stop.js';
 import { sync } from './sync.js';
 import { waive } from './waive.js';
 
-type Plain = Exclude<Command['type'], 'stop' | 'claim' | 'adopt' | 'sync' | 'finish'>;
+type Plain = Exclude<Command['type'], 'stop' | 'claim' | 'adopt' | 'do' | 'sync' | 'finish'>;
 
 /** Each turns its command into an event for a machine, and returns the ids of the tasks that it changed. */
 const handlers: { [Type in Plain]: (engine: Engine, command: Of<Type>) => string[] | Promise<string[]> } = {
@@ -58,7 +58,7 @@ async function apply(
     return { ids: [], finishing: await finishLanded(engine, { ...options, landed: true }) };
   }
   // The plan reloader has taken up the plan before any command gets here.
-  if (command.type === 'adopt') return { ids: [] };
+  if (command.type === 'adopt' || command.type === 'do') return { ids: [] };
   return engine.idle.busyWith(async () => {
     if (engine.runLoop.tidying) await engine.runLoop.tidying;
     const wave = barrierNamed(engine.config.plan.tasks, command.task ?? '');

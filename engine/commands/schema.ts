@@ -24,7 +24,7 @@ export const command = z.discriminatedUnion('type', [
     agent: z.string().optional(),
   }),
   z.object({ type: z.literal('cancel'), by, task, why: words.optional() }),
-  z.object({ type: z.literal('skip'), by, task, why: words.optional() }),
+  z.object({ type: z.literal('skip'), by, task, why: words.optional(), cascade: z.boolean().optional() }),
   z.object({ type: z.literal('waive'), by, task, finding: z.string() }),
   z.object({ type: z.literal('answer'), by, task, text: words }),
   /** With `commit`, it is refused unless that is the commit that waits. */
@@ -34,7 +34,7 @@ export const command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('set'), by, task: task.optional(), values: z.record(z.string(), z.coerce.string()) }),
   z.object({ type: z.literal('claim'), by, task }),
   z.object({ type: z.literal('submit'), by, task, note: words.optional() }),
-  z.object({ type: z.literal('revert'), by, task, why: words.optional() }),
+  z.object({ type: z.literal('revert'), by, task, why: words.optional(), cascade: z.boolean().optional() }),
   /** Accepts a held-back plan file. `text` is the version that the sender saw, and no later one is accepted. */
   z.object({ type: z.literal('adopt'), by, text: z.string().nullish() }),
   z.object({ type: z.literal('sync'), by }),
@@ -48,6 +48,8 @@ export const command = z.discriminatedUnion('type', [
     rebase: flag,
     squash: flag,
   }),
+  /** Hands a task to a live engine. Only `Run.do` sends it. */
+  z.object({ type: z.literal('do'), by, task, prompt: z.string(), agent: z.string().optional() }),
   z.object({ type: z.literal('stop'), by, why: words.optional() }),
 ]);
 

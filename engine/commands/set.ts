@@ -67,7 +67,7 @@ export function set(
   }
 
   records.put('settings', task ?? '', settings, command);
-  config.overrule(Object.keys(values));
+  config.overrule(task === undefined ? Object.keys(values) : []);
   scheduler.followSettings();
   return task === undefined ? [] : [task];
 }

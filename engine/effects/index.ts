@@ -18,6 +18,7 @@ import { childEffects } from './children.js';
 import { mergePull, publish, withNotes } from './delivery.js';
 import { awaitTurn, land } from './landing.js';
 import { withReplacements } from './replacements.js';
+import { awaitReverts } from './reverts.js';
 import { attribute, gather, read } from './review.js';
 
 interface Providers extends Omit<Runtime, 'store'> {
@@ -128,7 +129,7 @@ function implement(parts: Providers): Implementations {
     deliver: afterParent((input) => finisher.deliver(input)),
 
     schedule: afterParent(() => parts.runLoop.schedule()),
-    clear: async (choice) => agentLimits.clear(choice),
+    clear: async (input) => agentLimits.clear(input),
     awaitClearance: (input, signal) => agentLimits.awaitClearance(input, signal),
     sleep: ({ until }, signal) => effects.sleep(until, signal),
     async awaitBranchFree(input, signal) {
@@ -156,6 +157,7 @@ function implement(parts: Providers): Implementations {
     stopExecutor: afterParent(children.stopExecutor),
     read: afterParent((input) => read(machines, input)),
     land: afterParent((input, signal) => land(parts, input, signal)),
+    awaitReverts: afterParent((input) => awaitReverts(parts, input)),
     awaitTurn: afterParent((input, signal) => awaitTurn(parts, input, signal)),
   };
 }

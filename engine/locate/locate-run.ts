@@ -1,25 +1,22 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { namesIn, realPath } from '../../actors/files.js';
-import { findRepository } from '../../actors/git/repository.js';
+import { findRepository, type Repository } from '../../actors/git/repository.js';
 import { digest } from '../../actors/names.js';
 import type { Plan } from '../../plan/plan.js';
 import { type Embedding, functionsOf } from '../embedding.js';
+import { addedTasksIn, withAddedTasks } from './added-tasks.js';
 import { claimOriginOf } from './claim-origin.js';
 import { openPlanFile } from './open-plan.js';
-import { type PlanOptions, parseSource } from './plan-file.js';
+import { type ExtendedTexts, type PlanOptions, parseSource } from './plan-file.js';
+import { eitherOf, extendedFrom, inRealFolder, readAgain, versionFrom } from './plan-version.js';
 import { type Origin, planAsRead, type RunLocation, sourceFrom, storedOrigin, storedPlan } from './run-location.js';
 
 export function stateHome(): string {
   const given = process.env.XDG_STATE_HOME;
   return realPath(given && isAbsolute(given) ? given : join(homedir(), '.local/state'));
 }
-
-const fixedAtStart = (stored: Origin | undefined) => ({
-  stateHome: stored?.stateHome ?? stateHome(),
-  isFresh: stored?.isFresh,
-});
 
 /** The plan file that is meant: the one named, else `ashore.yaml` here, else the one at the repository's root. */
 export function planPath(folder: string, named: string | undefined, root: string | undefined): string {
@@ -30,78 +27,173 @@ export function planPath(folder: string, named: string | undefined, root: string
   return places.find((path) => existsSync(path)) ?? resolve(folder, 'ashore.yaml');
 }
 
+export interface LocateOptions extends Omit<PlanOptions, 'actors'>, Embedding {
+  /** With no plan file, take the settings that `init` would write. */
+  detect?: boolean;
+  /** The stored run is about to be archived, so the tasks that were added to it are left out. */
+  isFresh?: boolean;
+}
+
+/** A plan as its user gave it, before any task is added. */
+interface Written extends Pick<Origin, 'source' | 'detected'> {
+  /** A digest of the plan file. */
+  own: string | null;
+  /** Whether the digests of its files decide the plan. */
+  isSelfContained: boolean;
+  parse(texts: ExtendedTexts): Promise<Plan>;
+}
+
+/** One search for a run, from one folder of a repository. */
+class Search {
+  readonly #runs: string;
+  /** The extended files that parsing has looked for. */
+  readonly #texts: ExtendedTexts = new Map();
+  #stored: Array<Origin & { name: string }> = [];
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly cwd: string,
+    private readonly given: string | object | undefined,
+    private readonly options: LocateOptions,
+  ) {
+    this.#runs = join(repository.commonDir, 'ashore');
+  }
+
+  #addedTo(name: string) {
+    return this.options.isFresh ? [] : addedTasksIn(join(this.#runs, name));
+  }
+
+  #locationOf(name: string, origin: Omit<Origin, 'stateHome'>, plan: () => Promise<Plan>): RunLocation {
+    const { repository, options } = this;
+    const folder = join(this.#runs, name);
+    const stored = storedOrigin(folder);
+    return {
+      store: options.store,
+      runner: options.runner,
+      cluster: options.cluster,
+      functions: functionsOf(this.given, options.actors),
+      repository,
+      name,
+      folder,
+      planFolder: origin.source === null ? realPath(this.cwd) : dirname(resolve(repository.root, origin.source)),
+      locks: join(this.#runs, '.locks', name),
+      plan,
+      isUnchanged: false,
+      origin: { ...origin, stateHome: stored?.stateHome ?? stateHome(), isFresh: stored?.isFresh },
+    };
+  }
+
+  #readingOf({ source, isSelfContained }: Written, text: string | null): string | undefined {
+    return isSelfContained ? digest([{ source, text }, this.options.agent]) : undefined;
+  }
+
+  /** The run that last worked from this very version. Finding it takes no parsing. */
+  #unchanged(written: Written): RunLocation | undefined {
+    const { source, own, detected } = written;
+    for (const { name, text, extended } of this.#stored.filter((run) => run.source === source)) {
+      const added = this.#addedTo(name);
+      const version = versionFrom(own, readAgain(this.repository.root, extended), added);
+      if (version.text !== text) continue;
+      const reading = this.#readingOf(written, text);
+      const parse = async () => withAddedTasks(await written.parse(new Map()), added);
+      let parsed: Promise<Plan> | undefined;
+      const plan = async () => {
+        if (!reading) return parse();
+        parsed ??= Promise.resolve(planAsRead(join(this.#runs, name), reading) ?? parse());
+        return parsed;
+      };
+      const location = this.#locationOf(name, { source, detected, ...version }, plan);
+      return { ...location, isUnchanged: reading !== undefined, reading };
+    }
+    return undefined;
+  }
+
+  async #parsed(written: Written): Promise<RunLocation> {
+    const { source, own, detected } = written;
+    const bare = await written.parse(this.#texts);
+    const added = this.#addedTo(bare.name);
+    const plan = await withAddedTasks(bare, added);
+    const version = versionFrom(own, extendedFrom(this.repository.root, this.#texts), added);
+    const found = this.#locationOf(plan.name, { source, detected, ...version }, async () => plan);
+    const location = { ...found, reading: this.#readingOf(written, version.text) };
+    if (!existsSync(location.folder) || (own === null && this.#texts.size === 0)) return location;
+
+    const planWith = async (path: string, text: string) => {
+      const isOwn = source !== null && path === resolve(this.repository.root, source);
+      const texts = [...this.#texts].map(([each, was]) => [each, inRealFolder(each) === path ? text : was] as const);
+      const other = isOwn ? parseSource({ path, shownAs: path, text }, this.options) : written.parse(new Map(texts));
+      return withAddedTasks(await other, added);
+    };
+    return (await import('./held-plan.js')).unlessHeld(location, planWith);
+  }
+
+  ofObject(data: object): Promise<RunLocation> {
+    const parse = (texts: ExtendedTexts) => parseSource({ folder: this.cwd, data }, this.options, texts);
+    return this.#parsed({ source: null, own: null, isSelfContained: false, parse });
+  }
+
+  async #ofDetected(source: string, detected: object): Promise<RunLocation> {
+    const parse = () => parseSource({ folder: this.repository.root, data: detected }, this.options);
+    const written = { source, detected, own: digest(detected), isSelfContained: true, parse };
+    return this.#unchanged(written) ?? this.#parsed(written);
+  }
+
+  /** The run that is meant although there is no plan file, if there is such a run. */
+  async #withoutFile(source: string, isKnown: boolean): Promise<RunLocation | undefined> {
+    const isNamed = this.given !== undefined;
+    const begun = this.#stored.find((run) => run.detected && (isNamed || isKnown ? run.source === source : true));
+    if (begun?.source && begun.detected && !this.options.isFresh) return this.#ofDetected(begun.source, begun.detected);
+    if (isNamed || isKnown) return undefined;
+
+    // The one run that a program made from an object is the one that is meant.
+    const [made, ...others] = this.#stored.filter((run) => !run.source);
+    const kept = made && others.length === 0 && storedPlan(join(this.#runs, made.name));
+    if (kept) {
+      const plan = await withAddedTasks(kept, this.#addedTo(kept.name));
+      return this.#locationOf(kept.name, { source: null, text: null, extended: made.extended }, async () => plan);
+    }
+    if (!this.options.detect) return undefined;
+    const { detectSettings } = await import('../setup/detect.js');
+    return this.#ofDetected('ashore.yaml', await detectSettings(this.repository));
+  }
+
+  async ofFile(named: string | undefined): Promise<RunLocation> {
+    const { root } = this.repository;
+    const asked = planPath(this.cwd, named, root);
+    const path = inRealFolder(asked);
+    this.#stored = namesIn(this.#runs).flatMap((name) => {
+      const origin = name.startsWith('.') ? undefined : storedOrigin(join(this.#runs, name));
+      return origin ? { name, ...origin } : [];
+    });
+    try {
+      const { text, parse, ...file } = await openPlanFile(path, named ?? relative(this.cwd, asked), root, this.options);
+      // A prompt in a file of its own can change while the plan's text does not.
+      const isSelfContained = !text.includes('promptFile');
+      const written = { source: sourceFrom(root, file.path), own: digest(text), isSelfContained, parse };
+      return this.#unchanged(written) ?? (await this.#parsed(written));
+    } catch (error) {
+      // A plan that is broken, or gone, must not keep anyone from watching or stopping its run.
+      const source = sourceFrom(root, path);
+      const [known, ...more] = this.#stored.filter((run) => `${run.source}/`.startsWith(`${source}/`));
+      const meant = existsSync(path) ? undefined : await this.#withoutFile(source, known !== undefined);
+      if (meant) return meant;
+      if (!known || more.length > 0) throw error;
+      const extended = eitherOf(known.extended, extendedFrom(root, this.#texts));
+      return this.#locationOf(known.name, { source: known.source, text: null, extended }, () => Promise.reject(error));
+    }
+  }
+}
+
 /** Finds the run that a plan names, or where it would be. It creates nothing. */
 export async function locateRun(
   repo: string,
   given: string | object | undefined,
-  options: PlanOptions & Embedding = {},
+  options: LocateOptions = {},
 ): Promise<RunLocation> {
   const cwd = resolve(repo);
   const repository = await findRepository(cwd);
   const home = claimOriginOf(repository.root);
   if (home) return locateRun(home.repo, given ?? home.plan, options);
-  const runs = join(repository.commonDir, 'ashore');
-  const locationOf = (
-    name: string,
-    origin: Omit<Origin, 'stateHome'>,
-    plan: () => Promise<Plan>,
-    isUnchanged = false,
-  ): RunLocation => ({
-    store: options.store,
-    runner: options.runner,
-    cluster: options.cluster,
-    functions: functionsOf(given, options.actors),
-    repository,
-    name,
-    folder: join(runs, name),
-    planFolder: origin.source === null ? realPath(cwd) : dirname(resolve(repository.root, origin.source)),
-    locks: join(runs, '.locks', name),
-    plan,
-    isUnchanged,
-    origin: { ...origin, ...fixedAtStart(storedOrigin(join(runs, name))) },
-  });
-
-  if (typeof given === 'object') {
-    const plan = await parseSource({ folder: cwd, data: given }, options);
-    return locationOf(plan.name, { source: null, text: null }, async () => plan);
-  }
-
-  const asked = planPath(cwd, given, repository.root);
-  const path = join(realPath(dirname(asked)), basename(asked));
-  const stored = namesIn(runs).flatMap((name) => {
-    const origin = name.startsWith('.') ? undefined : storedOrigin(join(runs, name));
-    return origin ? { name, ...origin } : [];
-  });
-  try {
-    const file = await openPlanFile(path, given ?? relative(cwd, asked), repository.root, options);
-    const origin = { source: sourceFrom(repository.root, file.path), text: digest(file.text) };
-    const same = stored.find(({ source, text }) => source === origin.source && text === origin.text);
-    // A prompt in a file of its own can change while the plan's text does not.
-    const reading = file.text.includes('promptFile') ? undefined : digest([origin, options.agent]);
-    if (same) {
-      let parsed: Promise<Plan> | undefined;
-      const plan = async () => {
-        if (!reading) return file.parse();
-        parsed ??= Promise.resolve(planAsRead(join(runs, same.name), reading) ?? file.parse());
-        return parsed;
-      };
-      return { ...locationOf(same.name, origin, plan, reading !== undefined), reading };
-    }
-    const plan = await file.parse();
-    const location = { ...locationOf(plan.name, origin, async () => plan), reading };
-    return existsSync(location.folder)
-      ? await (await import('./held-plan.js')).unlessHeld(location, options)
-      : location;
-  } catch (error) {
-    // A plan that is broken, or gone, must not keep anyone from watching or stopping its run.
-    const [known, ...more] = stored.filter(({ source }) =>
-      `${source}/`.startsWith(`${sourceFrom(repository.root, path)}/`),
-    );
-    // With no plan file at all, the one run that a program made from an object is the one that is meant.
-    const [made, ...others] = given === undefined && !existsSync(path) ? stored.filter(({ source }) => !source) : [];
-    const kept = made && !known && others.length === 0 && storedPlan(join(runs, made.name));
-    if (kept) return locationOf(kept.name, { source: null, text: null }, async () => kept);
-    if (!known || more.length > 0) throw error;
-    return locationOf(known.name, { source: known.source, text: null }, () => Promise.reject(error));
-  }
+  const search = new Search(repository, cwd, given, options);
+  return typeof given === 'object' ? search.ofObject(given) : search.ofFile(given);
 }

@@ -5,7 +5,7 @@ import { findRepository } from '../../actors/git/repository.js';
 import type { Conversion } from '../../plan/import/index.js';
 import { limits } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
-import { asName, type PlanOptions, parseSource, readText, stemOf } from './plan-file.js';
+import { asName, type ExtendedTexts, type PlanOptions, parseSource, readText, stemOf } from './plan-file.js';
 
 /** Whether the file is another tool's task list. This is decided without loading the importers. */
 function isTaskList(path: string, text: string): boolean {
@@ -31,9 +31,9 @@ async function withProjectCommands(plan: Conversion['plan'], root: string): Prom
 export interface PlanFile {
   /** For a folder that holds a task list, the list's own path. */
   path: string;
-  /** Changes whenever the plan does, but for a `promptFile`. */
+  /** Changes whenever the plan does, but for a `promptFile` or an extended file. */
   text: string;
-  parse(): Promise<Plan>;
+  parse(texts?: ExtendedTexts): Promise<Plan>;
 }
 
 /** Opens a plan, or a task list that stands for one. */
@@ -46,7 +46,7 @@ export async function openPlanFile(
   const isFolder = ifThere(() => statSync(path))?.isDirectory();
   const text = isFolder ? '' : readText(path, shownAs, limits.planBytes);
   if (!isFolder && !isTaskList(path, text))
-    return { path, text, parse: () => parseSource({ path, shownAs, text }, options) };
+    return { path, text, parse: (texts) => parseSource({ path, shownAs, text }, options, texts) };
 
   const list = (await import('../setup/import.js')).readTaskList(root, path);
   for (const notice of list.notices) options.notice?.(notice);

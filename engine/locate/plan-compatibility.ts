@@ -30,8 +30,9 @@ export function mismatchOf(
   const putBack = `Put them back. ${fresh}`;
   if (!hasBegun(view)) return undefined;
 
-  const source = storedOrigin(location.folder)?.source;
-  if (source !== undefined && source !== location.origin.source) {
+  // A run that `do` began with no plan file belongs to the first file that has its name.
+  const { source, detected } = storedOrigin(location.folder) ?? {};
+  if (source !== undefined && !detected && source !== location.origin.source) {
     return because(
       `${theRun} belongs to another plan (${source ?? 'one given as an object'})`,
       `Give this plan its own "name". ${fresh}`,

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, extname, resolve } from 'node:path';
 import type { Cluster } from '../../actors/cluster/membership.js';
-import { ifThere } from '../../actors/files.js';
+import { ifThere, realPath } from '../../actors/files.js';
 import { nameFunctions, type Role, withRoles } from '../../plan/functions.js';
 import { limits } from '../../plan/limits.js';
 import type { PlanDocument } from '../../plan/parse/document.js';
@@ -23,7 +23,7 @@ export function readText(path: string, shownAs: string, limit: number): string {
   }
 }
 
-/** A plan as a file's text, or as an object. `path` is where a `promptFile` is looked for. */
+/** A plan as a file's text, or as an object. A `promptFile` and an extended file are looked for beside `path`. */
 export type PlanSource =
   { path: string; shownAs: string; text: string } | { folder: string; data: object; name?: string };
 
@@ -54,18 +54,42 @@ function withAgent(document: PlanDocument, agent: string | undefined): PlanDocum
   };
 }
 
+/**
+ * The texts of the files that a plan extends, by path. Parsing takes a text that is here already, and adds each file
+ * that it looks for, with no text if that file cannot be read.
+ */
+export type ExtendedTexts = Map<string, string | undefined>;
+
+async function documentOf(source: PlanSource): Promise<PlanDocument> {
+  if ('data' in source) return { data: nameFunctions(source.data).data, lineOf: () => undefined };
+  return (await import('../../plan/parse/document.js')).parsePlanText(source.text, source.shownAs);
+}
+
+/** The keys that a plan has or inherits, not yet checked. */
+export async function readDocument(source: PlanSource, texts: ExtendedTexts = new Map()): Promise<PlanDocument> {
+  const document = await documentOf(source);
+  if (Object(document.data).extends === undefined) return document;
+  const read = (path: string, shownAs: string) => {
+    if (!texts.has(path)) texts.set(path, undefined);
+    const text = texts.get(path) ?? readText(path, shownAs, limits.planBytes);
+    texts.set(path, text);
+    return text;
+  };
+  const place = 'path' in source ? { path: source.path, folder: dirname(source.path) } : { folder: source.folder };
+  return (await import('../../plan/parse/extends.js')).withExtended(document, { ...place, read, identify: realPath });
+}
+
 /** zod and yaml take longer to load than `status` takes to run, so they are loaded only here. */
-export async function parseSource(source: PlanSource, { agent, actors }: PlanOptions = {}): Promise<Plan> {
+export async function parseSource(
+  source: PlanSource,
+  { agent, actors }: PlanOptions = {},
+  texts?: ExtendedTexts,
+): Promise<Plan> {
   const { parsePlan } = await import('../../plan/parse/index.js');
   const folder = 'path' in source ? dirname(source.path) : source.folder;
   const readPrompt = (file: string) => readText(resolve(folder, file), file, limits.promptBytes);
-  if ('data' in source) {
-    const document = { data: withRoles(nameFunctions(source.data).data, actors), lineOf: () => undefined };
-    return parsePlan(withAgent(document, agent), { defaultName: source.name ?? 'work', readPrompt });
-  }
-
-  const { parsePlanText } = await import('../../plan/parse/document.js');
-  const document = parsePlanText(source.text, source.shownAs);
+  const document = await readDocument(source, texts);
   const cast = { ...document, data: withRoles(document.data, actors) };
-  return parsePlan(withAgent(cast, agent), { defaultName: stemOf(source.path), readPrompt });
+  const defaultName = 'path' in source ? stemOf(source.path) : (source.name ?? 'work');
+  return parsePlan(withAgent(cast, agent), { defaultName, readPrompt });
 }

@@ -11,7 +11,7 @@ import { RepoContexts } from '../../actors/repo-contexts.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { planIn, variableOf } from '../../plan/repositories.js';
 import { partsOf, type RepoPart } from './repositories.js';
-import type { RunLocation } from './run-location.js';
+import { type RunLocation, sourcesOf } from './run-location.js';
 
 /** Stands in for a task that has left the plan, because its leftover work still needs a commit with a subject. */
 const departed = (id: string, plan: Plan): Task => ({
@@ -92,7 +92,7 @@ function contextOf(
     wordsOf: notes.wordsOf,
     expectedTip: () => notes.expectedTipIn(repo),
     warn: (about, message) => notes.warn(repo === undefined ? about : `${repo} ${about}`, message),
-    planFile: origin.source === null || isAbsolute(origin.source) ? undefined : origin.source,
+    planFiles: sourcesOf(origin).filter((source) => !isAbsolute(source)),
     task: (id) => current().tasks.get(id) ?? departed(id, current().plan),
     findTask: (id) => current().tasks.get(id),
     agentsGiven: notes.agentsGiven,

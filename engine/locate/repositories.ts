@@ -63,6 +63,7 @@ export async function partsOf(location: RunLocation, plan: Plan): Promise<RepoPa
 
 /** The plan file is protected in the repository that has it. A file of the same name in another is not. */
 function originFrom(root: string, { origin, repository }: RunLocation): Origin {
-  if (origin.source === null) return origin;
-  return { ...origin, source: sourceFrom(root, resolve(repository.root, origin.source)) };
+  const from = (source: string) => sourceFrom(root, resolve(repository.root, source));
+  const extended = origin.extended?.map((file) => ({ ...file, source: from(file.source) }));
+  return { ...origin, source: origin.source && from(origin.source), extended };
 }

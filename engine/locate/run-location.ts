@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { readOwnJson } from '../../actors/files.js';
+import { orUndefined, readOwnJson } from '../../actors/files.js';
 import type { Repository } from '../../actors/git/repository.js';
 import { folderDisk } from '../../persistence/disk.js';
 import { versionOf } from '../../persistence/format.js';
@@ -10,12 +10,28 @@ import type { Embedding, functionsOf } from '../embedding.js';
 import { format } from '../format.js';
 import type { PlanOptions } from './plan-file.js';
 
+/** The keys mean what they do in an `Origin`. `text` is null if the file cannot be read. */
+export interface ExtendedFile {
+  source: string;
+  text: string | null;
+  head?: string;
+}
+
 /** What a run remembers of where it came from. */
 export interface Origin {
   /** The plan file: from the repository's root if it is inside. It is null for a plan that was an object. */
   source: string | null;
-  /** A digest of that file's text, by which a reader finds the run without parsing the plan. */
+  /**
+   * A digest of that file's text, the extended files and the added tasks. By it a reader finds the run without parsing
+   * the plan.
+   */
   text: string | null;
+  /** The digest of the plan file alone, if `text` covers more. */
+  ownText?: string;
+  /** The files that the plan extends, nearest first. */
+  extended?: ExtendedFile[];
+  /** What `init` would have written. It stands in for the plan file until that is created. */
+  detected?: object;
   /** Fixed when the run starts, so that a changed XDG_STATE_HOME does not strand its worktrees. */
   stateHome: string;
   /** The commit that was checked out beside the plan file when the run took its version. */
@@ -30,6 +46,13 @@ export const sourceFrom = (root: string, path: string) =>
 
 export const originFile = 'origin.json';
 export const planFile = 'plan.json';
+export const addedFile = 'added.json';
+
+/** The plan file and the files that it extends. */
+export const sourcesOf = ({ source, extended = [] }: Pick<Origin, 'source' | 'extended'>) => [
+  ...(source === null ? [] : [source]),
+  ...extended.map((file) => file.source),
+];
 
 /** Where a run is, or would be. */
 export interface RunLocation extends Pick<Embedding, 'store' | 'runner'>, Pick<PlanOptions, 'cluster'> {
@@ -57,11 +80,11 @@ export interface RunLocation extends Pick<Embedding, 'store' | 'runner'>, Pick<P
   held?: { location: RunLocation; warning: string };
 }
 
-/** Changes when the plan's file is saved. */
-export function stampOf({ origin, repository }: RunLocation): string {
-  const stats =
-    origin.source === null ? undefined : statSync(resolve(repository.root, origin.source), { throwIfNoEntry: false });
-  return `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+/** Changes when one of the plan's files is saved, and when a task is added to the run. */
+export function stampOf({ origin, repository, folder }: RunLocation): string {
+  const paths = [...sourcesOf(origin).map((source) => resolve(repository.root, source)), join(folder, addedFile)];
+  const stats = paths.map((path) => orUndefined(() => statSync(path, { throwIfNoEntry: false })));
+  return stats.map((each) => `${each?.ino} ${each?.size} ${each?.mtimeMs}`).join();
 }
 
 export const storedOrigin = (folder: string) => readOwnJson<Origin>(join(folder, originFile));

@@ -9,6 +9,7 @@ import { holdersOf } from '../../persistence/lock.js';
 import { branchOf, type Plan } from '../../plan/plan.js';
 import { messageOf } from '../../plan/refusal.js';
 import { DraftCharges } from '../budget/draft-charges.js';
+import { earlierChargesOf } from '../budget/earlier-charges.js';
 import { format, recordIds } from '../format.js';
 import { diskOf } from '../locate/custom-store.js';
 import { faultOfPlanFile, usablePlan } from '../locate/plan-compatibility.js';
@@ -26,7 +27,7 @@ export function readStored(location: RunLocation) {
   // Read first: an engine removes a draft charge's file only after it has stored the charge.
   const drafts = location.archive ? [] : new DraftCharges(location.folder).waiting();
   const loaded = existsSync(location.folder) ? unlessNewer(location, () => load(diskOf(location), format)) : undefined;
-  const view = createReadModel(loaded?.records.values()).getSnapshot().context;
+  const view = createReadModel(loaded?.records.values(), earlierChargesOf(location)).getSnapshot().context;
   for (const { name, charge } of drafts) view.charges.set(recordIds.spend + name, charge);
   return { view, losses: loaded?.losses ?? [], records: loaded?.records };
 }

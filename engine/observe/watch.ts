@@ -36,7 +36,7 @@ export async function* watch(asked: RunLocation, signal: AbortSignal): AsyncIter
     const folder = identityOf(asked.folder);
     const location = orLastArchive(asked);
     const stored = readStored(location);
-    const model = createReadModel(stored.records?.values());
+    const model = createReadModel(stored.records?.values(), stored.view.earlier);
     let { losses } = stored;
     const cursor = new JournalCursor(location);
     let known: (Awaited<ReturnType<typeof usablePlan>> & { version: string }) | undefined;

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { isMap, isSeq, parse, parseDocument, stringify } from 'yaml';
 import { limits } from '../../plan/limits.js';
 import { Refusal } from '../../plan/refusal.js';
+import { addedTasksIn, withAddedTasks } from '../locate/added-tasks.js';
 import { type PlanOptions, parseSource, readText } from '../locate/plan-file.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
@@ -53,7 +54,8 @@ export async function addTask(location: RunLocation, task: object, options: Plan
     const bytes = readFileSync(path);
     await parseSource({ path, shownAs: source, text: before }, options);
     const text = withTask(before, task, source);
-    const plan = await parseSource({ path, shownAs: source, text }, options);
+    const written = await parseSource({ path, shownAs: source, text }, options);
+    const plan = await withAddedTasks(written, addedTasksIn(location.folder));
     await requireAgents(plan, location);
     requireCompatiblePlan(location, plan, readStored(location).view);
     // Someone else may have written to the file while the new version was being checked.

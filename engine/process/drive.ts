@@ -43,7 +43,7 @@ async function takeCommands(lock: Lock, engine: OpenEngine, reloader: PlanReload
     answerOn(socket, async (given) => {
       const { data } = command.safeParse(given);
       // A person who edits a task and then retries it means the edited one.
-      if (isServing) await reloader.look(engine, data?.type === 'adopt' ? data : undefined);
+      if (isServing) await reloader.prepareFor(engine, data);
       if (!isServing || engine.lifecycle.is('ended'))
         throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
       const answering = carryOut(engine, given, true);

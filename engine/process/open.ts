@@ -6,6 +6,7 @@ import type { StoredRecord } from '../../persistence/record.js';
 import { openStore } from '../../persistence/store.js';
 import type { Plan } from '../../plan/plan.js';
 import { DraftCharges } from '../budget/draft-charges.js';
+import { earlierChargesOf } from '../budget/earlier-charges.js';
 import { createEngine, type Engine, type EngineOptions } from '../engine.js';
 import { format } from '../format.js';
 import { diskOf } from '../locate/custom-store.js';
@@ -53,6 +54,7 @@ export async function withEngine<Result>(
   const store = await openStore(diskOf(location), format, systemClock).catch((error) => refuseIfNewer(location, error));
   let contexts: RepoContexts | undefined;
   let ledgers: Ledger[] | undefined;
+  const earlier = earlierChargesOf(location);
   const core = createEngine({
     config,
     store,
@@ -60,6 +62,7 @@ export async function withEngine<Result>(
     inspect,
     clock: systemClock,
     functions: versionOf(location),
+    earlier,
     drafts: new DraftCharges(location.folder),
     past: { isFresh: location.origin.isFresh === true, ledgers: () => (ledgers ??= ledgersOf(location)) },
     async report(): Promise<Report> {
@@ -88,7 +91,7 @@ export async function withEngine<Result>(
       return realWorld(contexts, location.folder);
     },
   });
-  const model = createReadModel(store.records.values());
+  const model = createReadModel(store.records.values(), earlier);
   const engine = { ...core, contexts: present(contexts), view: () => model.getSnapshot().context };
   removePassedJobs(store, engine.contexts.home.jobs);
   store.subscribe((records) => {

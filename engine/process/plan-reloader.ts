@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
-import type { Of } from '../commands/schema.js';
-import { isSamePlan, type RunLocation, stampOf } from '../locate/run-location.js';
+import type { Command, Of } from '../commands/schema.js';
+import { keepAddedTask } from '../locate/added-tasks.js';
+import { isSamePlan, type RunLocation, sourcesOf, stampOf } from '../locate/run-location.js';
 import { onlyChangesTasks, reviseTasks } from '../recovery/plan-changes.js';
 import type { RunConfig } from '../runtime/run-config.js';
+import { addedTaskOf, planWithTask } from './do-task.js';
 import type { OpenEngine } from './open.js';
 import { requireAgents, requireCompatiblePlan, requireRepositories } from './preflight.js';
 import { storePlan } from './store-plan.js';
@@ -12,12 +14,18 @@ import { storePlan } from './store-plan.js';
 /** A change counts once the file has stayed the same for this long, since an editor may write it in pieces. */
 const settleFor = 500;
 
-/** Watches the plan file while an engine runs, and has the run take each new version that is fit to go on with. */
+/** A job's context names the files to protect, so a change in these needs a new engine. */
+const hasSameFiles = (a: RunLocation, b: RunLocation) => sourcesOf(a.origin).join() === sourcesOf(b.origin).join();
+
+/** Watches the plan's files while an engine runs, and has the run take each new version that is fit to go on with. */
 export class PlanReloader {
   #seen: string | undefined;
+  /** What the last look found. A version that cannot be used may extend other files, and a repair may be in those. */
+  #found: RunLocation;
   /** A version that waits for the next engine. */
   #next: { location: RunLocation; plan: Plan; by?: string } | undefined;
   #looking = Promise.resolve();
+  #adding = Promise.resolve();
 
   constructor(
     public location: RunLocation,
@@ -25,7 +33,37 @@ export class PlanReloader {
     /** Finds the plan anew, as it is on disk now. */
     private readonly reread: () => Promise<RunLocation>,
     private readonly onRevised: (engine: OpenEngine) => void,
-  ) {}
+  ) {
+    this.#found = location;
+    // An object that extends no file, and has no added task, cannot have changed since it was read.
+    if (sourcesOf(location.origin).length === 0 && location.origin.text === null) this.#seen = stampOf(location);
+  }
+
+  /** Brings the plan up to date for a command, and adds the task of a `do`. */
+  async prepareFor(engine: OpenEngine, command: Command | undefined): Promise<void> {
+    await this.look(engine, command?.type === 'adopt' ? command : undefined);
+    if (command?.type !== 'do') return;
+    const adding = this.#adding.then(() => this.#add(engine, command));
+    this.#adding = adding.catch(() => {});
+    await engine.idle.busyWith(() => adding);
+  }
+
+  async #add(engine: OpenEngine, request: Of<'do'>): Promise<void> {
+    const { config, location } = this;
+    const task = addedTaskOf(location, config.written, request);
+    await requireAgents(planWithTask(config.written, task), location);
+    if (!config.takesTasks || engine.lifecycle.is('stopping'))
+      throw new Refusal('busy', 'The engine takes no more tasks.', 'Give the command again.');
+    await keepAddedTask(location.folder, task);
+    config.handedOver.add(task.id);
+    await this.look(engine);
+    if (engine.lifecycle.is('stopping')) throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
+    if (!config.task(task.id)) {
+      const message = `${task.id} is kept, but the running engine cannot use the plan as it is now.`;
+      throw new Refusal('plan', message, 'See why: ashore status');
+    }
+    engine.followPlan();
+  }
 
   /** Looks at the file once. A version that git put there, and that is held back, counts only if it is `asked` for. */
   look(engine: OpenEngine, asked?: Of<'adopt'>): Promise<void> {
@@ -34,9 +72,9 @@ export class PlanReloader {
   }
 
   async #look(engine: OpenEngine, asked?: Of<'adopt'>): Promise<void> {
-    if (this.location.origin.source === null || (!asked && this.#seen === stampOf(this.location))) return;
-    let stamp = stampOf(this.location);
-    for (let before = this.#seen; before !== undefined && before !== stamp; stamp = stampOf(this.location)) {
+    let stamp = stampOf(this.#found);
+    if (!asked && this.#seen === stamp) return;
+    for (let before = this.#seen; before !== undefined && before !== stamp; stamp = stampOf(this.#found)) {
       before = stamp;
       await sleep(settleFor);
     }
@@ -44,6 +82,7 @@ export class PlanReloader {
     let complaint: string | null = null;
     try {
       const found = await this.reread();
+      this.#found = found;
       const location =
         asked && found.held?.location.origin.text === asked.text ? (found.held?.location ?? found) : found;
       complaint = location.held?.warning ?? null;
@@ -52,7 +91,7 @@ export class PlanReloader {
           ? this.config.written
           : await location.plan();
       if (plan.name !== this.config.written.name) throw new Refusal('plan', `its name is now "${plan.name}"`, '');
-      if (!isSamePlan(plan, this.config.written)) {
+      if (!isSamePlan(plan, this.config.written) || !(location.held || hasSameFiles(location, this.location))) {
         await requireAgents(plan, location);
         requireCompatiblePlan(location, plan, engine.view());
         if (plan.repos) await requireRepositories(location, plan);
@@ -65,7 +104,8 @@ export class PlanReloader {
     this.#seen = stamp;
     engine.records.warn('plan', complaint);
     if (!this.#next || engine.lifecycle.is('stopping')) return;
-    if (!onlyChangesTasks(engine, this.#next.plan)) return engine.lifecycle.send({ type: 'reload' });
+    if (!onlyChangesTasks(engine, this.#next.plan) || !hasSameFiles(this.#next.location, this.location))
+      return engine.lifecycle.send({ type: 'reload' });
     const { location, plan, by } = this.#next;
     [this.location, this.#next] = [location, undefined];
     await reviseTasks(engine, plan, () => storePlan(location, engine, plan, by));
@@ -82,7 +122,7 @@ export class PlanReloader {
       await this.look(engine);
       isDue = this.config.written !== written;
     }
-    await engine.lifecycle.unlessEnded(this.#looking);
+    await engine.lifecycle.unlessEnded(Promise.all([this.#looking, this.#adding]));
   }
 
   /** Makes the newest good version the one that the run works from. No engine may be open. */

@@ -36,12 +36,15 @@ export function withStoppedEngine<Result>(
 }
 
 /** Tries again for up to a minute, since an engine that is starting or ending holds the lock and takes no commands. */
-export async function retryWhileBusy<Result>(attempt: (deadline: number) => Promise<Result>): Promise<Result> {
+export async function retryWhileBusy<Result>(
+  attempt: (deadline: number) => Promise<Result>,
+  signal?: AbortSignal,
+): Promise<Result> {
   for (const deadline = Date.now() + 60_000; ; await sleep(50)) {
     try {
       return await attempt(deadline);
     } catch (error) {
-      if (!(error instanceof Refusal && error.kind === 'busy') || Date.now() > deadline) throw error;
+      if (!(error instanceof Refusal && error.kind === 'busy') || Date.now() > deadline || signal?.aborted) throw error;
     }
   }
 }

@@ -24,12 +24,16 @@ import type { Uses } from '../runtime/runtime.js';
 async function writerOf(location: RunLocation, plan: Plan): Promise<(disk: Disk) => Promise<void>> {
   const reading =
     location.reading && plan === (await location.plan().catch(() => undefined)) ? location.reading : undefined;
-  const { source } = location.origin;
-  const head = source === null ? undefined : await headBeside(resolve(location.repository.root, source));
+  const { origin, repository } = location;
+  const headOf = (source: string) => headBeside(resolve(repository.root, source));
+  const head = origin.source === null ? undefined : await headOf(origin.source);
+  const extended =
+    origin.extended &&
+    (await Promise.all(origin.extended.map(async (file) => ({ ...file, head: await headOf(file.source) }))));
   return async (disk) => {
     const record = { id: 'plan', seq: 0, v: versionOf(format), at: 0, cause: reading, data: plan };
     await disk.replace(planFile, Buffer.from(encode({ ...record, batch: [0, 0] })));
-    await disk.replace(originFile, Buffer.from(JSON.stringify({ ...location.origin, head })));
+    await disk.replace(originFile, Buffer.from(JSON.stringify({ ...origin, head, extended })));
   };
 }
 
@@ -50,7 +54,7 @@ export async function storePlan(
 ): Promise<void> {
   const { origin, folder } = location;
   // A file that is broken, gone or held leaves the record of the last good one as it is.
-  if (origin.source !== null && origin.text === null) return;
+  if (location.held || (origin.source !== null && origin.text === null)) return;
   const [before, stored] = [storedPlan(folder), storedOrigin(folder)];
   const isSame = isSamePlan(before, plan);
   if (isSame && stored?.source === origin.source && stored.text === origin.text) return;

@@ -2,6 +2,7 @@ import { createStore } from '@xstate/store';
 import type { PullNote } from '../../actors/delivery/notes.js';
 import { machineOf, ownerOf, runName } from '../../machines/keys.js';
 import type { StoredRecord } from '../../persistence/record.js';
+import type { DatedCharge } from '../budget/caps.js';
 import type { Charge } from '../budget/spend.js';
 import { recordIds } from '../format.js';
 import type { Settings } from '../runtime/settings.js';
@@ -24,6 +25,8 @@ export interface View {
   warnings: Map<string, string>;
   /** By the job's key. */
   charges: Map<string, Charge>;
+  /** The charges of the earlier runs of this name. */
+  earlier(): DatedCharge[];
   /** By task, and under the empty name for the run. */
   settings: Map<string, Settings>;
 }
@@ -38,7 +41,8 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
       if (typeof record.data === 'string') next.warnings.set(record.id, record.data);
       else next.warnings.delete(record.id);
     }
-    if (record.id.startsWith(recordIds.spend)) next.charges.set(record.id, record.data as Charge);
+    if (record.id.startsWith(recordIds.spend))
+      next.charges.set(record.id, { at: record.at, ...(record.data as Charge) });
     if (record.id.startsWith(recordIds.settings))
       next.settings.set(record.id.slice(recordIds.settings.length), record.data as Settings);
     if (record.id.startsWith(recordIds.pull)) next.pulls.set(record.id, record.data as PullNote);
@@ -65,7 +69,7 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
 }
 
 /** The read model, from which everything that shows a run reads. It is rebuilt from the records, and never stored. */
-export function createReadModel(stored: Iterable<StoredRecord> = []) {
+export function createReadModel(stored: Iterable<StoredRecord> = [], earlier: View['earlier'] = () => []) {
   const empty: View = {
     seq: 0,
     run: undefined,
@@ -78,6 +82,7 @@ export function createReadModel(stored: Iterable<StoredRecord> = []) {
     pulls: new Map(),
     warnings: new Map(),
     charges: new Map(),
+    earlier,
     settings: new Map(),
   };
   return createStore({

@@ -9,9 +9,9 @@ import { listRepos } from '../../plan/repositories.js';
 import { checksOver, isReviewed } from '../../plan/unchecked.js';
 import { listed } from '../../plan/warnings.js';
 import { barrierOf, barriersOf, shownAs, waveOf, withBarriers } from '../../plan/waves.js';
+import { budgetStatusOf } from '../budget/budget-status.js';
 import { drafter } from '../budget/draft-charges.js';
 import { addUsage, breakdownOf, noUsage } from '../budget/spend.js';
-import { budgetOf } from '../runtime/settings.js';
 import { explainDeliveries, isUndelivered, waitFor } from './delivery.js';
 import type { View } from './model.js';
 import { innerOf, taskStatusOf, waveStatusOf } from './task-status.js';
@@ -144,7 +144,6 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     if (owner) owner.usage = addUsage(owner.usage, row);
     row.task = row.task === drafter ? 'draft' : (owner?.id ?? shownAs(row.task));
   }
-  const budget = budgetOf(plan, view.settings.get('') ?? {});
 
   const all = [...byName.values()];
   const isUnreadable = losses.length > 0 && !view.run && view.tasks.size === 0;
@@ -161,7 +160,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     archive: archive && { ...archive, at: new Date(archive.at).toISOString() },
     path: view.run?.path ?? null,
     usage: spend.reduce<Usage>(addUsage, noUsage),
-    budget: budget.usd === undefined && budget.tokens === undefined ? undefined : budget,
+    budget: budgetStatusOf(plan, view),
     spend,
     tasks: circumstances.showsSyncs ? tasks : tasks.filter((task) => !isSyncName(task.id) || !isFinished(task)),
     waves,

@@ -2,6 +2,7 @@ import type { CheckEdits, Ruling } from '../../machines/comparison.js';
 import type { Finding } from '../../machines/finding.js';
 import type { Reason, Usage } from '../../machines/values.js';
 import type { Loss } from '../../persistence/load.js';
+import type { Budget } from '../../plan/budget.js';
 import type { Spent } from '../budget/spend.js';
 
 export const taskStates = ['pending', 'allocating', 'executing', 'accepting', 'landed', 'blocked', 'skipped'] as const;
@@ -93,6 +94,13 @@ export interface TaskStatus {
 /** A wave's barrier, in the shape of a task whose work is the review. It is `landed` once it has passed. */
 export type WaveStatus = TaskStatus & { wave: number; cycles: number };
 
+/** With `per`, the other keys are about the present period. `spent` includes the earlier runs of this name. */
+export interface BudgetStatus extends Budget {
+  spent?: { usd: number; tokens: number };
+  since?: string;
+  renewsAt?: string;
+}
+
 export interface Status {
   name: string;
   branch: string;
@@ -104,7 +112,7 @@ export interface Status {
   usage: Usage;
   /** The same sum by task, role and model. */
   spend: Spent[];
-  budget?: { usd?: number; tokens?: number };
+  budget?: BudgetStatus;
   tasks: TaskStatus[];
   waves: WaveStatus[];
   /** Set if the run is archived. */

@@ -1,5 +1,6 @@
 import { digest } from '../../actors/names.js';
 import { runName } from '../../machines/keys.js';
+import type { Budget } from '../../plan/budget.js';
 import { changesBetween, describeChanges } from '../../plan/changes.js';
 import type { Plan } from '../../plan/plan.js';
 import type { RunRecords } from './run-records.js';
@@ -15,13 +16,17 @@ function overruleSettings(records: RunRecords, before: Plan, plan: Plan, isFromG
   };
   const run = structuredClone(records.settings());
   for (const key of ['jobs', ...counts] as const) if (plan[key] !== before[key]) delete run[key];
-  for (const key of ['usd', 'tokens'] as const)
-    if (overrulesCap(run.budget?.[key], before.budget?.[key], plan.budget?.[key], isFromGit)) delete run.budget?.[key];
+  const overruleCaps = ({ budget }: Settings, was?: Budget, is?: Budget) => {
+    for (const key of ['usd', 'tokens'] as const)
+      if (overrulesCap(budget?.[key], was?.[key], is?.[key], isFromGit)) delete budget?.[key];
+  };
+  overruleCaps(run, before.budget, plan.budget);
 
   const earlier = new Map(before.tasks.map((task) => [task.id, task]));
   for (const task of plan.tasks) {
     const was = earlier.get(task.id) ?? task;
-    const own = { ...records.settings(task.id) };
+    const own = structuredClone(records.settings(task.id));
+    overruleCaps(own, was.budget, task.budget);
     for (const key of counts.filter((each) => task[each] !== was[each])) {
       own[key] = undefined;
       if (run[key] !== undefined) run.except = { ...run.except, [key]: [...(run.except?.[key] ?? []), task.id] };

@@ -3,6 +3,7 @@ import type { TaskContext } from '../../machines/task/context.js';
 import { withSyncs } from '../../machines/task/sync.js';
 import type { WaveContext } from '../../machines/wave/context.js';
 import { withFixes } from '../../machines/wave/fixes.js';
+import type { Budget } from '../../plan/budget.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { repoOf } from '../../plan/repositories.js';
 import { budgetOf, overrulesCap, type Settings } from './settings.js';
@@ -16,6 +17,8 @@ export interface Flags {
   budget?: number;
   /** No agent starts after this time. */
   stopAt?: number;
+  /** The engine runs the tasks that `do` hands to it. One that serves a single step or command does not. */
+  takesTasks?: boolean;
 }
 
 /**
@@ -29,10 +32,14 @@ export class RunConfig {
   plan: Plan;
   /** Fires when `set` changes a setting, and when the plan's tasks change. */
   readonly changed = new Trigger();
+  /** The tasks that `do` has handed over. They may start even if the engine is confined to another. */
+  readonly handedOver = new Set<string>();
+  readonly takesTasks: boolean;
   #tasks: Map<string, Task> | undefined;
   readonly #flags: Flags;
 
-  constructor(plan: Plan, { jobs, budget, stopAt }: Flags = {}) {
+  constructor(plan: Plan, { jobs, budget, stopAt, takesTasks = false }: Flags = {}) {
+    this.takesTasks = takesTasks;
     this.written = this.plan = plan;
     this.#flags = { jobs, budget, stopAt };
   }
@@ -61,7 +68,7 @@ export class RunConfig {
     return this.#flags.jobs ?? settings.jobs ?? this.plan.jobs;
   }
 
-  budget(settings: Settings): { usd?: number; tokens?: number } {
+  budget(settings: Settings): Budget {
     return budgetOf(this.plan, settings, this.#flags.budget);
   }
 

@@ -1,3 +1,4 @@
+import type { Budget } from '../../plan/budget.js';
 import type { Plan, Task } from '../../plan/plan.js';
 
 /** What `set` has changed for the rest of the run. A setting beats the plan, and a task's setting beats the run's. */
@@ -15,7 +16,7 @@ export interface Settings {
 /** What `set` takes, for the run and for one task. */
 export const settingNames = {
   run: ['jobs', 'budget', 'budget.usd', 'budget.tokens', 'attempts', 'infraRetries'],
-  task: ['agent', 'attempts', 'infraRetries'],
+  task: ['agent', 'budget', 'budget.usd', 'budget.tokens', 'attempts', 'infraRetries'],
 };
 
 export type SettingsOf = (task?: string) => Settings;
@@ -28,9 +29,11 @@ export const overrulesCap = (
   isFromGit: boolean,
 ) => was !== is && (!isFromGit || (is ?? Infinity) <= (cap ?? Infinity));
 
-export const budgetOf = (plan: Plan, { budget }: Settings, usd?: number) => ({
-  usd: usd ?? budget?.usd ?? plan.budget?.usd,
-  tokens: budget?.tokens ?? plan.budget?.tokens,
+/** The budget of a plan or of a task, given its own settings. */
+export const budgetOf = (planned: { budget?: Budget }, { budget }: Settings, usd?: number): Budget => ({
+  usd: usd ?? budget?.usd ?? planned.budget?.usd,
+  tokens: budget?.tokens ?? planned.budget?.tokens,
+  per: planned.budget?.per,
 });
 
 /** The parts of a task's policy that can change while it runs. */

@@ -113,10 +113,11 @@ export class Scheduler {
     this.followSettings();
   }
 
-  /** From now on only this task, and what it needs, may start. */
+  /** From now on only this task, those that `do` hands over, and what they need may start. */
   confineTo(task: string | undefined): void {
     this.#until = task;
-    if (task !== undefined) this.schedule.confineTo(withNeeds(withBarriers(this.uses.config.plan.tasks), task));
+    const { plan, handedOver } = this.uses.config;
+    if (task !== undefined) this.schedule.confineTo(withNeeds(withBarriers(plan.tasks), task, ...handedOver));
   }
 
   /** Passes on changed settings. A task that is not awake hears of them when it is woken. */

@@ -4,9 +4,12 @@ import { onTick } from '../../actors/jobs/supervisor/ticks.js';
 import type { RepoContext } from '../../actors/repo-context.js';
 import type { Usage } from '../../machines/values.js';
 import type { Agent } from '../../plan/agents.js';
+import type { Budget } from '../../plan/budget.js';
 import type { Plan } from '../../plan/plan.js';
+import { datedChargesIn } from '../budget/budget-status.js';
+import { allowanceOf, nothingSpent, type Overrun, overrunOf, plus, spentUnder } from '../budget/caps.js';
 import { DraftCharges, drafter } from '../budget/draft-charges.js';
-import { Account, addUsage, allowanceOf, type Budget, noUsage, overrunOf } from '../budget/spend.js';
+import { Account, type Figures } from '../budget/spend.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
 import { budgetOf } from '../runtime/settings.js';
@@ -19,14 +22,14 @@ export class DraftBudget {
   readonly #account = new Account();
   readonly #charges: DraftCharges;
   readonly #budget: Budget;
-  readonly #before: Usage;
+  readonly #before: Figures;
   readonly #hasRun: boolean;
 
   constructor(location: RunLocation, plan: Plan) {
     const { view, records } = readStored(location);
     this.#charges = new DraftCharges(location.folder);
     this.#budget = budgetOf(plan, view.settings.get('') ?? {});
-    this.#before = [...view.charges.values()].map(({ usage }) => usage).reduce(addUsage, noUsage);
+    this.#before = spentUnder(this.#budget.per, Date.now(), datedChargesIn(view, Date.now()), view.earlier);
     this.#hasRun = records !== undefined;
   }
 
@@ -35,12 +38,12 @@ export class DraftBudget {
     return this.#account.spent;
   }
 
-  get #spent(): Usage {
-    return addUsage(this.#before, this.usage);
+  get #spent(): Figures {
+    return plus(this.#before, this.usage);
   }
 
-  overrun(running = noUsage): ReturnType<typeof overrunOf> {
-    const overrun = overrunOf(this.#budget, addUsage(this.#spent, running));
+  overrun(running = nothingSpent): Overrun | undefined {
+    const overrun = overrunOf(this.#budget, plus(this.#spent, running), Date.now());
     const remedy = this.#hasRun ? `Raise it: ${overrun?.remedy}` : 'Raise "budget" in the plan.';
     return overrun && { ...overrun, remedy };
   }
@@ -55,7 +58,7 @@ export class DraftBudget {
         ctx.jobs.stop(key, { kind: 'stop', by: 'the budget', why: overrun.message }).catch(() => {});
     });
     const run = await start(allowanceOf(this.#budget, this.#spent)).finally(stopWatching);
-    if (run.spend) await this.#charges.add(this.#account.charge(drafter, 'draft', run.spend));
+    if (run.spend) await this.#charges.add({ ...this.#account.charge(drafter, 'draft', run.spend), at: Date.now() });
     return run;
   }
 }

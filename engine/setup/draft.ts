@@ -12,8 +12,9 @@ import { type Agent, findAgent, programs } from '../../plan/agents.js';
 import { limits } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
+import { addedTasksIn } from '../locate/added-tasks.js';
 import { locateRun, planPath } from '../locate/locate-run.js';
-import { parseSource, readText } from '../locate/plan-file.js';
+import { parseSource, readDocument, readText } from '../locate/plan-file.js';
 import { readOnlyContext } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readRun } from '../observe/stored-run.js';
@@ -21,7 +22,7 @@ import { statusOf } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
 import { askForPlan, type Commission } from './ask-for-plan.js';
 import { DraftBudget } from './draft-budget.js';
-import { inFormatOf, requireOwnFormat, withSplit, withTasks } from './edit-plan.js';
+import { inFormatOf, movedPlan, requireOwnFormat, withSplit, withTasks } from './edit-plan.js';
 import { withScratchWorktree } from './scratch-worktree.js';
 
 export interface DraftOptions extends Pick<Commission, 'onCall'> {
@@ -101,6 +102,10 @@ export async function draftPlan(options: DraftOptions): Promise<Draft> {
   const settings = await location.plan();
   requireOwnFormat(text, shown(source));
 
+  if (addedTasksIn(location.folder).some(({ id }) => id === split)) {
+    const message = `${split} was added by "do", so the plan has no entry of it to split.`;
+    throw new Refusal('usage', message, `Give it up, and ask for its parts: ashore skip ${split}`);
+  }
   const subject = split === undefined ? goalOf(repo, goal ?? '') : await splitOf(location, settings, split);
   const agent = drafterOf(settings, options.agent ?? ('task' in subject ? subject.task.agent : undefined));
   await requireStartable(settings, [agent]);
@@ -119,8 +124,11 @@ export async function draftPlan(options: DraftOptions): Promise<Draft> {
   const ctx = readOnlyContext(location, settings);
   await requireGit(ctx);
   const start = (split === undefined && (await startAt(ctx.git, settings.base ?? 'HEAD'))) || (await nextStart(ctx));
+  const inherited = Object((await readDocument({ path: source, shownAs: shown(source), text })).data);
   const compose: Commission['compose'] = (proposal) =>
-    split === undefined ? withTasks(text, proposal, agent.name) : withSplit(text, split, proposal, agent.name);
+    split === undefined
+      ? withTasks(movedPlan(text, dirname(source), dirname(target)), proposal, agent.name, inherited)
+      : withSplit(text, split, proposal, agent.name, inherited);
   const commission = { agent, subject, settings, start, budget, compose, check, onCall };
   // Reading needs no install, and a link would let a command write to the user's checkout.
   const withoutSetup = { ...settings, setup: [], link: [] };

@@ -1,6 +1,8 @@
+import { isAbsolute, relative, resolve } from 'node:path';
 import { Document, isMap, isSeq, parseDocument, visit, type YAMLMap } from 'yaml';
 import { z } from 'zod';
 import type { Proposal } from '../../actors/setup/proposal.js';
+import { expandHome } from '../../plan/home.js';
 import { parsePlanText } from '../../plan/parse/document.js';
 import { badPlan, Refusal } from '../../plan/refusal.js';
 import { planSchema } from '../../plan/schema/index.js';
@@ -8,7 +10,7 @@ import { anyText, listOf } from '../../plan/schema/values.js';
 
 type Keys = Record<string, unknown>;
 
-const written = z.looseObject({ tasks: listOf(z.record(z.string(), z.unknown())) });
+const written = z.looseObject({ tasks: listOf(z.record(z.string(), z.unknown())).default([]) });
 const writtenIn = (text: string) => written.parse(parsePlanText(text, 'plan').data);
 const namesIn = (value: unknown) => listOf(anyText).catch([]).parse(value);
 const itemsIn = (value: unknown) => [value ?? []].flat();
@@ -26,6 +28,7 @@ export function requireOwnFormat(text: string, shownAs: string): void {
 /** Parses a plan for editing. Comments are kept, unless the plan has aliases, which an edit could leave dangling. */
 function editable(text: string): Document {
   const document = parseDocument(text, { uniqueKeys: false });
+  if (isMap(document.contents) && !document.has('tasks')) document.set('tasks', document.createNode([]));
   let isPlain = isMap(document.contents) && !document.contents.flow && isSeq(document.get('tasks'));
   visit(document, {
     Alias() {
@@ -55,14 +58,26 @@ export const printYaml = (document: Document) => document.toString({ lineWidth: 
 export const inFormatOf = (file: string, yaml: string) =>
   file.endsWith('.json') ? `${JSON.stringify(parsePlanText(yaml, file).data, null, 2)}\n` : yaml;
 
-/** Replaces a plan's tasks. The proposal's `context`, `setup` and `verify` are used only where the plan has none. */
-export function withTasks(settings: string, { tasks, ...proposed }: Proposal, agent: string): string {
+/** Keeps `extends` right in a copy of the plan that goes from one folder to another. */
+export function movedPlan(text: string, from: string, to: string): string {
+  const named = writtenIn(text).extends;
+  if (typeof named !== 'string' || from === to || isAbsolute(expandHome(named))) return text;
+  const document = editable(text);
+  document.set('extends', relative(to, resolve(from, named)));
+  return printYaml(document);
+}
+
+/**
+ * Replaces a plan's tasks. The proposal's `context`, `setup` and `verify` are used only where the plan has none.
+ * `inherited` has the keys that it gets through `extends`.
+ */
+export function withTasks(settings: string, { tasks, ...proposed }: Proposal, agent: string, inherited: Keys): string {
   const document = editable(settings);
   const given = writtenIn(settings);
   // In a plan with tasks, these keys would tie the draft to the existing run.
   for (const key of given.tasks.length > 0 ? ['name', 'branch'] : []) document.delete(key);
   const gaps = Object.entries({ agent, ...proposed }).filter(
-    ([key, value]) => value !== undefined && given[key] === undefined,
+    ([key, value]) => value !== undefined && (given[key] ?? inherited[key]) === undefined,
   );
   const { contents } = document;
   if (isMap(contents)) {
@@ -104,12 +119,15 @@ function splitTasks(whole: Keys, proposed: Keys[]): Keys[] {
 }
 
 /** Replaces one task with smaller ones. Tasks that needed or superseded it now name all of them. */
-export function withSplit(text: string, id: string, proposal: Proposal, agent: string): string {
+export function withSplit(text: string, id: string, proposal: Proposal, agent: string, inherited: Keys = {}): string {
   const document = editable(text);
   const plan = writtenIn(text);
   const index = plan.tasks.findIndex((task) => task.id === id);
   const whole = plan.tasks[index];
-  const parts = splitTasks({ ...whole, ...((whole?.agent ?? plan.agent) === undefined && { agent }) }, proposal.tasks);
+  const parts = splitTasks(
+    { ...whole, ...((whole?.agent ?? plan.agent ?? inherited.agent) === undefined && { agent }) },
+    proposal.tasks,
+  );
   const list = document.get('tasks');
   if (!isSeq(list)) throw new Error('A plan that was read has no list of tasks.');
 

@@ -35,9 +35,14 @@ export async function requireChecks(plan: Plan, location: RunLocation): Promise<
       ? `Add the project's checks to the plan: "verify: ${own.join(' && ')}".`
       : 'Add a "verify" with the command that tests the project.';
   const isList = !/\.(ya?ml|json)$/i.test(location.origin.source ?? '.json');
+  const first = location.origin.detected
+    ? 'Write a plan: ashore init. '
+    : isList
+      ? 'Make a plan of the list: ashore init. '
+      : '';
   throw new Refusal(
     'plan',
     `Nothing would check or review the agent's work on ${listed(tasks.map(({ id }) => id))}.`,
-    `${isList ? 'Make a plan of the list: ashore init. ' : ''}${add} To land it unchecked, write "verify: none".`,
+    `${first}${add} To land it unchecked, write "verify: none".`,
   );
 }

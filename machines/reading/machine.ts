@@ -1,11 +1,15 @@
 import { present } from '../effects.js';
 import { inWorkspace, sleep, stop } from '../invokes.js';
-import { idOf } from '../keys.js';
+import { idOf, ownerOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import type { Consultation, ReadingContext } from './context.js';
 import { newReading, readingSetup } from './setup.js';
 
-const choiceOf = ({ context }: { context: ReadingContext }) => ({ agent: context.commission.agent, by: 'the plan' });
+const choiceOf = ({ context }: { context: ReadingContext }) => ({
+  agent: context.commission.agent,
+  by: 'the plan',
+  task: ownerOf(context.name),
+});
 
 const readerEnded = (as: Consultation['outcome']['kind']) =>
   ({

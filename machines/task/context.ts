@@ -48,6 +48,8 @@ const revert = z.object({
   why: z.string(),
   /** The inverse of the landed commit, on top of that commit. */
   work,
+  /** In a cascade: the tasks that must have stopped, or left the branch, first. */
+  after: z.array(z.string()).optional(),
   commit: z.string().nullable(),
   failure: z.object({ message: z.string(), findings: z.array(finding) }).nullable(),
 });

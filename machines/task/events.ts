@@ -29,7 +29,7 @@ export type TaskEvent =
   | { type: 'claim'; by: string; policy: Policy }
   | { type: 'submit'; by: string; note?: string }
   /** `work` is the inverse of the task's commit. */
-  | { type: 'revert'; by: string; why: string; work: Work; policy: Policy }
+  | { type: 'revert'; by: string; why: string; work: Work; policy: Policy; after?: string[] }
   | { type: 'answer'; by: string; text: string }
   | { type: 'rename'; from: TaskContext | null }
   | { type: 'move'; policy: Policy }

@@ -18,6 +18,8 @@ const whileItRuns = {
   steer: { guard: 'isAgent', target: 'stopping', actions: ['noteSteer', 'interruptToSteer'] },
 } as const;
 
+const applicantOf = (context: TaskContext) => ({ ...choiceOf(context), task: context.name });
+
 /** The wait may last for hours, so the worktree goes back to the pool. The work is under a ref. */
 const heldUp = {
   tags: 'heldUp',
@@ -26,7 +28,7 @@ const heldUp = {
   invoke: {
     id: 'awaitClearance',
     src: 'awaitClearance',
-    input: ({ context }: { context: TaskContext }) => ({ choice: choiceOf(context), holdUp: context.holdUp }),
+    input: ({ context }: { context: TaskContext }) => ({ choice: applicantOf(context), holdUp: context.holdUp }),
     onDone: '#task.allocating',
   },
 } as const;
@@ -69,7 +71,7 @@ export const executing = taskSetup.createStateConfig({
       invoke: {
         id: 'clear',
         src: 'clear',
-        input: ({ context }) => choiceOf(context),
+        input: ({ context }) => applicantOf(context),
         onDone: { target: 'cleared', actions: noteClearance },
       },
     },

@@ -1,6 +1,6 @@
 import { present } from '../effects.js';
 import { inWorkspace, stop } from '../invokes.js';
-import { idOf } from '../keys.js';
+import { idOf, keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import { taskSetup } from './setup.js';
 
@@ -10,9 +10,29 @@ const noteOutcome = { type: 'noteRevertOutcome', params: output } as const;
 /** A landed task's inverse goes through the merge queue like any other change. If that fails, the task stays landed. */
 export const reverting = taskSetup.createStateConfig({
   tags: 'reverting',
-  initial: 'queued',
+  initial: 'starting',
   on: { halt: { guard: 'asksToCancel', target: '.stopping', actions: 'noteHalt' } },
   states: {
+    starting: { always: [{ guard: 'revertFollowsOthers', target: 'following' }, { target: 'queued' }] },
+    // One of a cascade. It stays out of the merge queue, where it would land even if a revert ahead of it failed.
+    following: {
+      entry: 'nextStep',
+      invoke: {
+        id: 'awaitReverts',
+        src: 'awaitReverts',
+        input: ({ context }) => ({ key: keyOf(context), after: present(context.revert?.after) }),
+        onDone: [
+          { guard: endedAs('clear'), target: 'queued' },
+          {
+            target: 'settled',
+            actions: {
+              type: 'noteRevertOutcome',
+              params: ({ event: { output } }) => (output.kind === 'gaveOut' ? output : null),
+            },
+          },
+        ],
+      },
+    },
     queued: {
       tags: ['queued', 'quiet'],
       // Take a new key. Under the last one, a `stop` would take the task's own landing for the revert's.

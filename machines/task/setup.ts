@@ -34,7 +34,7 @@ export const taskSetup = setup({
     ...effects('rebase', 'prepare', 'execute', 'lend', 'capture', 'regenerate', 'inspect', 'assess'),
     ...effects('compare', 'runHooks', 'read'),
     ...effects('remediate', 'check', 'review', 'land', 'stop', 'stopExecutor'),
-    ...effects('awaitTurn', 'clear', 'awaitClearance', 'sleep'),
+    ...effects('awaitTurn', 'awaitReverts', 'clear', 'awaitClearance', 'sleep'),
   },
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
@@ -49,6 +49,7 @@ export const taskSetup = setup({
     mayBeClaimed: ({ context }) => context.commit === null,
     onlyInputsChanged: ({ event }) => event.type === 'halt' && event.halt.kind === 'inputs-changed',
     asksToCancel: ({ event }) => event.type === 'halt' && event.halt.kind === 'cancel',
+    revertFollowsOthers: ({ context }) => context.revert?.after !== undefined,
     revertLanded: ({ context }) => Boolean(context.revert?.commit),
     executorWasTurnedAway: ({ context }) =>
       ['interrupted', 'limited', 'loggedOut'].includes(context.execution?.outcome.kind ?? ''),

@@ -9,6 +9,8 @@ export interface PlanDocument {
   data: unknown;
   file?: string;
   lineOf(path: readonly PropertyKey[]): number | undefined;
+  /** In place of `file`, if the data comes from several. */
+  fileOf?(path: readonly PropertyKey[]): string | undefined;
   /** Artifacts of copy and paste in the text, which may explain its errors. */
   pasteArtifacts?(): Problem[];
 }

@@ -21,11 +21,12 @@ const defaults = { attempts: 3, infraRetries: 8, timeout: 3600, idle: defaultIdl
 const runName = /^(?!.*(\.\.|\.$|\.lock$))[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,59}$/u;
 
 /** Validates a plan and fills in its defaults. All problems are reported at once. */
-export function parsePlan({ data, file, lineOf, pasteArtifacts }: PlanDocument, options: ParseOptions): Plan {
+export function parsePlan(document: PlanDocument, options: ParseOptions): Plan {
+  const { data, file, fileOf = () => file, lineOf, pasteArtifacts } = document;
   const refuse = (issues: Issue[]) =>
     badPlan([
       ...(pasteArtifacts?.() ?? []),
-      ...issues.map(({ path, message }) => ({ file, line: lineOf(path), message })),
+      ...issues.map(({ path, message }) => ({ file: fileOf(path), line: lineOf(path), message })),
     ]);
   if (data === undefined) throw refuse([{ path: [], message: 'the plan is empty; it needs a list of "tasks"' }]);
   const count = z.object({ tasks: z.array(z.unknown()) }).safeParse(data).data?.tasks.length ?? 0;
@@ -48,8 +49,9 @@ export function parsePlan({ data, file, lineOf, pasteArtifacts }: PlanDocument, 
     by: written.waveReview.by ?? (written.agent ? [written.agent] : []),
   };
   const isOneWave = Boolean(waveReview?.by.length) && written.tasks.every(({ wave }) => wave === undefined);
+  const { extends: _resolved, ...settings } = written;
   return {
-    ...written,
+    ...settings,
     name,
     waveReview,
     repos: Object.keys(written.repos ?? {}).length > 0 ? written.repos : undefined,
@@ -91,10 +93,10 @@ function readPrompts(data: unknown, { readPrompt }: ParseOptions) {
   return { prompts, issues };
 }
 
-function fillTask(
+export function fillTask(
   { id, promptFile: _read, ...task }: WrittenTask,
   prompt: string | undefined,
-  plan: WrittenPlan,
+  plan: Omit<WrittenPlan, 'tasks'>,
   isOneWave: boolean,
 ): Task {
   const byAgent = task.run === undefined;
@@ -110,6 +112,7 @@ function fillTask(
     review: fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent)),
     approve: task.approve ?? plan.approve,
     repeat: task.repeat ?? plan.repeat,
+    budget: task.budget ?? plan.budget?.task,
     // A wave review with no waves is a review of the whole plan.
     wave: task.wave ?? (isOneWave ? 1 : undefined),
     escalate: byAgent ? (task.escalate ?? plan.escalate) : undefined,

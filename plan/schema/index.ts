@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { periods } from '../budget.js';
 import { sandbox, services, variables } from './isolation.js';
 import { review, waveReview } from './review.js';
 import {
@@ -46,10 +47,15 @@ const agent = mapping({
   price: mapping({ input: amount, output: amount, cachedInput: amount.optional() }).optional(),
 });
 
-const budget = z.preprocess(
-  (value) => (typeof value === 'object' ? value : { usd: value }),
-  mapping({ usd: amount.optional(), tokens: whole(0, 1e15).optional() }),
-);
+const caps = {
+  usd: amount.optional(),
+  tokens: whole(0, 1e15).optional(),
+  per: z.enum(periods, 'must be "day", "week" or "month"').optional(),
+};
+
+const asBudget = (value: unknown) => (typeof value === 'object' ? value : { usd: value });
+const taskBudget = z.preprocess(asBudget, mapping(caps));
+const budget = z.preprocess(asBudget, mapping({ ...caps, task: taskBudget.optional() }));
 
 /** Task keys that may also be set at the top of the plan, as defaults. */
 const inherited = {
@@ -88,7 +94,7 @@ const repository = z.preprocess(
   }),
 );
 
-const task = mapping({
+export const taskSchema = mapping({
   id: name,
   title: text.optional(),
   // Set when the title is filled in, so that a plan that has been read or printed means the same when it is run.
@@ -110,11 +116,13 @@ const task = mapping({
   allowTestChanges: flag.default(false),
   on: name.optional(),
   env: variables.optional(),
+  budget: taskBudget.optional(),
   ...inherited,
 });
 
 export const planSchema = mapping({
   name: text.optional(),
+  extends: text.optional(),
   base: text.optional(),
   branch: text.optional(),
   jobs: whole(1, 1000).default(4),
@@ -139,10 +147,10 @@ export const planSchema = mapping({
   protect: listOf(path).optional(),
   agents: z.record(z.string(), agent, 'must be a mapping of names to agents').default({}),
   repos: z.record(z.string(), repository, 'must be a mapping of names to paths').optional(),
-  tasks: listOf(task).default([]),
+  tasks: listOf(taskSchema).default([]),
   ...inherited,
 });
 
 export type WrittenPlan = z.output<typeof planSchema>;
-export type WrittenTask = z.output<typeof task>;
+export type WrittenTask = z.output<typeof taskSchema>;
 export type Check = z.output<typeof check>;

@@ -25,6 +25,14 @@ const admission = (kind) => (context) => {
     policy: context.policy ?? ('fixes' in context ? { review, cycles: 2, infraRetries: 1 } : policy(kind)),
   };
 };
+// Only a new actor is sent this, never a task that is pending after a retry.
+const reversion =
+  (more) =>
+  ({ policy: known, halt: halted, step }) =>
+    known || halted || step > 0
+      ? { type: 'nothing' }
+      : { type: 'revert', by: 'someone', why: '', work: { ...work, isRevert: true }, policy: policy('run'), ...more };
+
 export const runPolicy = (baseMayFail, repos = []) => ({ baseMayFail, infraRetries: 1, repos });
 
 const nothing = { type: 'nothing' };
@@ -54,13 +62,7 @@ export const events = {
   grew: { given: { type: 'grew' } },
   reopen: { given: { type: 'reopen' } },
   submit: { given: { type: 'submit', by: 'someone' } },
-  revert: {
-    // Only a new actor is sent this, never a task that is pending after a retry.
-    given: ({ policy: known, halt: halted, step }) =>
-      known || halted || step > 0
-        ? { type: 'nothing' }
-        : { type: 'revert', by: 'someone', why: '', work: { ...work, isRevert: true }, policy: policy('run') },
-  },
+  revert: { alone: reversion({}), inCascade: reversion({ after: ['b'] }) },
   approve: { given: { type: 'approve', by: 'someone' } },
   reject: { curt: { type: 'reject', by: 'someone' }, explained: { type: 'reject', by: 'someone', note: 'Too slow.' } },
   granted: {

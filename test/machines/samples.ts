@@ -189,7 +189,7 @@ export const results = {
     ...unfinished,
   },
   clear: {
-    go: (choice) => ({ kind: 'go', choice }),
+    go: ({ agent, by }) => ({ kind: 'go', choice: { agent, by } }),
     ...Object.fromEntries(
       ['limit', 'budget', 'manual'].map((kind) => [
         kind,
@@ -226,6 +226,7 @@ export const results = {
   claimAttempt: { claimed: true, stale: false },
   stop: { stopped: null, landed: (_, { before }) => (before === 'land' ? landed : null) },
   stopExecutor: { interrupted: executions.interrupted, finished: executions.finished },
+  awaitReverts: { clear: { kind: 'clear' }, gaveOut: { kind: 'gaveOut', message: 'b stayed on the branch' } },
   awaitTurn: { up: undefined },
   awaitBranchFree: { free: undefined },
   sleep: { over: undefined },

@@ -54,7 +54,7 @@ export const subjects = {
             path.startsWith('accepting') && context.comparison,
             path === 'blocked' && context.findings[0]?.source,
           ],
-    fatal: ['awaitClearance', 'clear', 'land', 'read', 'review', 'sleep', 'stop', 'stopExecutor'],
+    fatal: ['awaitClearance', 'awaitReverts', 'clear', 'land', 'read', 'review', 'sleep', 'stop', 'stopExecutor'],
   },
   reviewMachine: {
     input: {

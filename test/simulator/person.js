@@ -1,4 +1,5 @@
 import { carryOut } from '../../dist/engine/commands/carry-out.js';
+import { allDependentsOf, dependentsOf } from '../../dist/plan/graph.js';
 import { Refusal } from '../../dist/plan/refusal.js';
 import { pushToBase } from './fakes/base.js';
 import { byHand } from './fakes/programs.js';
@@ -31,10 +32,14 @@ export class Person {
       ...{ approve: verdicts, reject: verdicts },
       ...{ waive: finding ? retries * 2 : 0, answer: path.endsWith('question') ? 20 : 0.3 },
     });
+    // A cascade from a task that this one needs has at least one dependent to take with it.
+    const cascade = { task: random.pick(plan.tasks.find(({ id }) => id === task).needs) ?? task, cascade: true };
     const command = {
       stop: { type: 'stop' },
       sync: { type: 'sync' },
       finish: { type: 'finish', pr: random.chance(0.4) },
+      skip: { type: 'skip', task, ...(random.chance(0.5) && cascade) },
+      revert: { type: 'revert', task, ...(random.chance(0.6) && cascade) },
       reject: { type: 'reject', task, note: random.pick([undefined, words]) },
       steer: { type: 'steer', task, text: words },
       set: { type: 'set', task, values: { attempts: random.between(1, 3) } },
@@ -53,7 +58,11 @@ export class Person {
     const waiting = this.sim.audit.machines('task/').filter(({ path }) => /approving|ruling/.test(path));
     const approvals = waiting.map(({ context }) => ({ type: 'approve', task: context.name }));
     const budget = this.sim.plan.budget ? [{ type: 'set', values: { budget: 1000 } }] : [];
-    return [{ type: 'retry' }, ...answers, ...approvals, ...budget].map((command) => this.#signed(command));
+    const held = this.sim.plan.tasks.filter(
+      (task) => task.budget && !/^(landed|skipped)/.test(this.sim.audit.machine(`task/${task.id}`)?.path),
+    );
+    const own = held.map(({ id }) => ({ type: 'set', task: id, values: { budget: 1000 } }));
+    return [{ type: 'retry' }, ...answers, ...approvals, ...budget, ...own].map((command) => this.#signed(command));
   }
 
   /** What moves each task that is to be done by hand, once an engine is there to prepare its worktree. */
@@ -67,14 +76,20 @@ export class Person {
   /** A refusal is an answer like any other. */
   async give(engine, command, isLive) {
     const { sim } = this;
-    const name = command.recheck ? 'recheck' : command.type;
+    const name = command.recheck ? 'recheck' : `${command.type}${command.cascade ? ' --cascade' : ''}`;
     if (['cancel', 'skip', 'steer', 'reject', 'submit', 'revert'].includes(command.type)) sim.hasMeddled = true;
     sim.log(`${command.by}: ${name} ${command.task ?? ''}`);
     try {
-      if (command.type === 'revert') sim.guarantees.revertIsAsked(command.task);
+      const above = command.cascade ? allDependentsOf(dependentsOf(engine.config.plan.tasks), command.task) : [];
+      if (command.type === 'revert') for (const id of [command.task, ...above]) sim.guarantees.revertIsAsked(id);
       if (command.type === 'sync' && sim.random.chance(0.7)) this.push();
       const receipt = await carryOut(engine, command, isLive || /sync|finish/.test(command.type));
       sim.guarantees.acknowledged(command, receipt);
+      if (command.type === 'skip') {
+        const left = above.filter((id) => !/^(skipped|landed|reverting)/.test(sim.audit.machine(`task/${id}`)?.path));
+        const wasLanded = (id) => engine.machines.task.contextOf(id)?.reverted;
+        sim.require(left.every(wasLanded), `${left} outlived the skip of ${command.task} with its dependents`);
+      }
       // Two commands may be given at once, and the other may have taken the worktree back.
       if (receipt.claim && engine.machines.task.states.get(command.task).path.endsWith('claimed')) {
         const task = sim.plan.tasks.find(({ id }) => id === command.task);

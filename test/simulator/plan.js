@@ -48,7 +48,7 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
     },
     ...{ jobs: pick([1, 2, 2, 4]), infraRetries: pick([0, 1, 3]), baseMayFail: chance(0.4) },
     ...(chance(0.3) && { checkJobs: between(1, 2) }),
-    ...(chance(0.1) && { budget: between(1, 3) }),
+    ...(chance(0.1) && { budget: pick([between(1, 3), { task: between(1, 2) }]) }),
     ...(chance(0.1) && { questions: 'assume' }),
     ...(chance(0.15) && { escalate: { after: between(1, 2), to: 'other' } }),
     ...(hasWaves && chance(0.8) && { waveReview: { ...review(), cycles: between(1, 2) } }),

@@ -1,4 +1,3 @@
-import type { Rebased } from '../../../machines/effects.js';
 import { Refusal } from '../../../plan/refusal.js';
 import { slugOf } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
@@ -8,8 +7,8 @@ import { markOf, marksOn } from '../trailers.js';
 import { rebase } from './rebase.js';
 import { baseRef, tipOf } from './refs.js';
 
-/** The commit that undoes a landed one, and its conflicts with the tip as it is now. It moves no branch. */
-export async function invert(ctx: RepoContext, task: string, commit: string): Promise<Omit<Rebased, 'stale'>> {
+/** The commit that undoes a landed one, and how it merges with `onto`, or else the tip. It moves no branch. */
+export async function invert(ctx: RepoContext, task: string, commit: string, onto: string | null) {
   const landed = await workAt(ctx.git, commit);
   if (!landed)
     throw new Refusal('state', `The commit of ${task} is gone from the repository.`, 'See: ashore reconcile');
@@ -24,7 +23,7 @@ export async function invert(ctx: RepoContext, task: string, commit: string): Pr
   // Recovery never takes a key with a dot for the task's own work.
   const on = { base: commit, baseTree: landed.tree, isRevert: true };
   const work = await commitTree(ctx, `${task}/0.1`, landed.baseTree, on);
-  return { work, conflicts: (await rebase(ctx, { key: `${task}/0.2`, work, onto: null })).conflicts };
+  return { work, merged: await rebase(ctx, { key: `${task}/0.2`, work, onto }) };
 }
 
 const renamesRef = (ctx: RepoContext) => `${refsOf(ctx.plan.name)}/renamed/`;

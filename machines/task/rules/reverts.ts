@@ -7,11 +7,11 @@ import type { TaskEvent } from '../events.js';
 
 type Update = Partial<TaskContext>;
 
-export const afterRevertAsked = ({ by, why, work, policy }: Extract<TaskEvent, { type: 'revert' }>): Update => ({
+export const afterRevertAsked = ({ by, why, work, policy, after }: Extract<TaskEvent, { type: 'revert' }>): Update => ({
   policy,
   commit: work.base,
   halt: null,
-  revert: { by, why, work, commit: null, failure: null },
+  revert: { by, why, work, after, commit: null, failure: null },
 });
 
 function failureOf(outcome: Stopped) {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { readPlan } from '../../../dist/engine/locate/read-plan.js';
 import { draftPlan } from '../../../dist/engine/setup/draft.js';
-import { withSplit } from '../../../dist/engine/setup/edit-plan.js';
+import { movedPlan, withSplit, withTasks } from '../../../dist/engine/setup/edit-plan.js';
 import { agent, reports, repoWith, tallies } from '../../driver.js';
 import { read } from '../../plan/reading.js';
 import { answers, begins, succeeds } from '../../scenarios/agents/fake-claude.js';
@@ -130,4 +130,11 @@ test('a check that a draft gives as failsOnBase gets that key', async () => {
   expect(textOf(repo.scratch, 'prompt-1')).toContain('`failsOnBase`');
   const { tasks } = await readPlan({ repo: repo.dir, plan: 'draft.yaml' });
   expect(tasks[0].verify).toMatchObject([{ run: 'npm run lint' }, { run: 'jest cart', failsOnBase: true }]);
+});
+
+test('a draft of a plan that extends another keeps the inherited checks, in any folder', () => {
+  const proposal = { verify: ['true'], tasks: [{ id: 'a', prompt: 'Add a' }] };
+  const moved = movedPlan('extends: base.yaml\n', '/repo', '/repo/plans');
+  const text = withTasks(moved, proposal, 'claude', { verify: 'npm test', agent: 'codex' });
+  expect(text).toBe('extends: ../base.yaml\ntasks:\n  - id: a\n    prompt: Add a\n');
 });

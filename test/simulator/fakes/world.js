@@ -79,10 +79,13 @@ export function fakeWorld(sim, life, jobs) {
       return { kind: 'lent', paths: { worktree: workspace, packet: 'packet', brief: 'brief' } };
     },
 
-    async invert(task, commit) {
+    async invert(task, commit, onto) {
       const work = git.commit(git.filesAt(git.read(commit).parent), commit, task, true);
-      const files = git.merge(work.commit, git.tip).conflicted.filter((path) => !(path in sim.plan.generated));
-      return { work, conflicts: files.map((file) => findingOf('conflict', commit, { title: `${file} conflicts` })) };
+      const { files, conflicted } = git.merge(work.commit, onto ?? git.tip);
+      const conflicts = conflicted
+        .filter((path) => !(path in sim.plan.generated))
+        .map((file) => findingOf('conflict', commit, { title: `${file} conflicts` }));
+      return { work, merged: { work: git.commit(files, onto ?? git.tip, task, true), conflicts } };
     },
 
     async capture({ key, workspace, start }) {
