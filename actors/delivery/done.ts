@@ -22,6 +22,8 @@ export interface Sought {
   scope: 'all' | 'branch' | 'new';
   /** A trailer with no hash may stand for it. */
   mayMatchByName: boolean;
+  /** Commits with this id that belong to a task which has since been renamed. */
+  taken: string[];
   /** What an archived run knew of it. */
   earlier?: { commit: string; delivered: Delivered };
 }
@@ -44,7 +46,8 @@ export interface Findings {
 }
 
 /** The task's marks. Those with no hash stand for it unless this run's name has since landed another version. */
-function marksOf({ hash, mayMatchByName }: Sought, ofId: Marked[], run: string): Marked[] {
+function marksOf({ hash, mayMatchByName, taken }: Sought, all: Marked[], run: string): Marked[] {
+  const ofId = all.filter(({ commit }) => !taken.includes(commit));
   const matchesByName = mayMatchByName && !ofId.some((mark) => mark.hash && mark.hash !== hash && mark.run === run);
   return ofId.filter((mark) => (mark.hash ? mark.hash === hash : matchesByName && mark.run === run));
 }

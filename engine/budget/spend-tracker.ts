@@ -90,10 +90,9 @@ export class SpendTracker {
   #spentByTask(task: string, { per }: Budget): Figures {
     const context = this.uses.machines.task.contextOf(task);
     const ids = [...new Set([...(context?.formerly ?? []), task])];
-    const renewedAt: unknown = context && Reflect.get(context, 'renewedAt');
     const own = ids
       .flatMap((id) => this.#charges.get(id) ?? [])
-      .filter(({ step }) => typeof renewedAt !== 'number' || step > renewedAt);
+      .filter(({ step }) => step > (context?.renewedAt ?? -1));
     const earlier = () => this.earlier().filter((charge) => ids.includes(charge.task));
     return spentUnder(per, this.uses.clock.now(), own, earlier);
   }

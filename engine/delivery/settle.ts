@@ -67,6 +67,7 @@ function soughtAmong(books: Books, tasks: Task[]): Sought[] {
     }
     return earlier.get(id)?.filter((entry) => entry.repo === repo) ?? [];
   };
+  const renamed = [...books.tasks.values()].flatMap(({ context }) => (context.formerly ? context : []));
   return tasks.flatMap((task): Sought | [] => {
     const { id } = task;
     const state = books.tasks.get(id);
@@ -78,7 +79,8 @@ function soughtAmong(books: Books, tasks: Task[]): Sought[] {
     const known = scope === 'all' ? earlierOf(task) : [];
     const same = known.findLast((entry) => entry.hash === hash);
     const mayMatchByName = state?.context.renewedAt === undefined && (same !== undefined || known.length === 0);
-    return { id, hash, scope, mayMatchByName, earlier: same };
+    const taken = renamed.flatMap(({ formerly, commit }) => (commit && formerly?.includes(id) ? commit : []));
+    return { id, hash, scope, mayMatchByName, taken, earlier: same };
   });
 }
 

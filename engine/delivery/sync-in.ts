@@ -28,11 +28,15 @@ export async function syncIn(uses: SyncUses, repo: string | undefined, terms: Sy
   ) {
     const { renewedAt } = machines.task.contextOf(task) ?? {};
     if (is(machines.task.states.get(task), 'pending')) scheduler.admit(task);
+    // What held up a stored sync may be over, which it only finds out once it is awake.
+    const stored = machines.task.isAwake(task) ? undefined : machines.task.states.get(task);
     scheduler.resume((owner) => owner === task);
     let state = machines.task.states.get(task);
+    const heldAt = is(stored, 'heldUp') ? stored?.context.step : undefined;
     // Under `follow` the next sync may begin at once, so the state is taken as it passes.
     const resting = machines.task.until(task, (each) => {
       if (each.context.renewedAt === renewedAt) state = each;
+      if (state === each && is(each, 'heldUp') && each.context.step === heldAt) return false;
       return state !== each || standingOf(each) !== 'underWay' || is(each, 'needsPerson', 'heldUp');
     });
     await Promise.race([resting, idle.untilQuiet()]);

@@ -4,6 +4,7 @@ import { stashedAway, writtenByGit } from '../../actors/git/written-by-git.js';
 import { changesBetween, describeChanges } from '../../plan/changes.js';
 import type { Plan } from '../../plan/plan.js';
 import { readStored } from '../observe/stored-run.js';
+import type { View } from '../read/model.js';
 import { hasBegun } from './plan-compatibility.js';
 import { eitherOf } from './plan-version.js';
 import {
@@ -34,6 +35,14 @@ function budgetsOf({ budget, tasks }: Plan) {
   return [budget, tasks.flatMap((task) => (task.budget ? [[task.id, task.budget]] : []))];
 }
 
+/** A team prunes its delivered tasks from the plan, and that loosens nothing. */
+function withoutDelivered(kept: Plan, next: Plan, { tasks }: View): Plan {
+  const ids = new Set(next.tasks.map(({ id }) => id));
+  const stays = (id: string) => ids.has(id) || !tasks.get(id)?.context.delivered;
+  const left = kept.tasks.filter(({ id }) => stays(id));
+  return { ...kept, tasks: left.map((task) => ({ ...task, needs: task.needs.filter(stays) })) };
+}
+
 /**
  * Decides whether the run takes a changed plan. A person's edit is meant for the run. A version that git wrote, as on a
  * switch of branch, may not be, so it is held back if it would loosen the run.
@@ -41,7 +50,12 @@ function budgetsOf({ budget, tasks }: Plan) {
 export async function unlessHeld(asked: RunLocation, planWith: PlanWith): Promise<RunLocation> {
   const [kept, origin] = [storedPlan(asked.folder), storedOrigin(asked.folder)];
   if (!kept || !origin || origin.source !== asked.origin.source || asked.origin.detected) return asked;
-  const looseningBy = (plan: Plan) => changesBetween(kept, plan).filter(({ loosens }) => loosens);
+  let stored: View | undefined;
+  const viewOf = () => (stored ??= readStored(asked).view);
+  const looseningBy = (plan: Plan) =>
+    changesBetween(kept, plan).some(({ loosens }) => loosens)
+      ? changesBetween(withoutDelivered(kept, plan, viewOf()), plan).filter(({ loosens }) => loosens)
+      : [];
   const plan = await asked.plan();
   const changes = looseningBy(plan);
   if (changes.length === 0 && isDeepStrictEqual(budgetsOf(plan), budgetsOf(kept))) return asked;
@@ -55,7 +69,7 @@ export async function unlessHeld(asked: RunLocation, planWith: PlanWith): Promis
   if (changes.length === 0)
     return { ...asked, isFromGit: files.some(({ isWhole, beneath }) => isWhole || beneath !== undefined) };
 
-  const { view } = readStored(asked);
+  const view = viewOf();
   for (const { source, path, isWhole, beneath } of hasBegun(view) ? files : []) {
     const warning =
       `Git put a version of ${source} in the checkout that would loosen this run ` +

@@ -6,6 +6,7 @@ import { findRepository, type Repository } from '../../actors/git/repository.js'
 import { digest } from '../../actors/names.js';
 import type { Plan } from '../../plan/plan.js';
 import { type Embedding, functionsOf } from '../embedding.js';
+import { archivesOf, locationOfFolder } from '../past/archives.js';
 import { addedTasksIn, withAddedTasks } from './added-tasks.js';
 import { claimOriginOf } from './claim-origin.js';
 import { openPlanFile } from './open-plan.js';
@@ -152,9 +153,15 @@ class Search {
       const plan = await withAddedTasks(kept, this.#addedTo(kept.name));
       return this.#locationOf(kept.name, { source: null, text: null, extended: made.extended }, async () => plan);
     }
-    if (!this.options.detect) return undefined;
+    if (!this.options.detect) return this.#lastWithoutFile();
     const { detectSettings } = await import('../setup/detect.js');
     return this.#ofDetected('ashore.yaml', await detectSettings(this.repository));
+  }
+
+  /** After `do` and `finish`, the archived run is all that there is to read. */
+  #lastWithoutFile(): RunLocation | undefined {
+    const last = archivesOf({ repository: this.repository }).at(-1);
+    return last && storedOrigin(last.folder)?.detected ? locationOfFolder(this.repository, last.folder) : undefined;
   }
 
   async ofFile(named: string | undefined): Promise<RunLocation> {

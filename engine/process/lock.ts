@@ -18,7 +18,7 @@ export async function withLock<Result>(
     throw new Refusal(
       'usage',
       `The run ${location.archive.id} is archived, and can only be read.`,
-      'See it: ashore history',
+      `See it: ashore history${location.origin.detected ? '    Start another: ashore do <prompt>    Or write a plan: ashore init' : ''}`,
     );
   try {
     const lock = await takeLock(location.locks, tenure, undefined, signal);

@@ -59,6 +59,17 @@ async function adopt(found: RunLocation, by: string, warn: Warn): Promise<Receip
   return sendCommand(location, { type: 'adopt', by, text: location.origin.text }, warn);
 }
 
+/** With no run, there is no merge queue that a revert could go through. */
+async function refuseIfDelivered(location: RunLocation, task: string): Promise<void> {
+  const { commit, delivered } = (await readRun(location)).view.tasks.get(task)?.context ?? {};
+  if (!commit || !delivered) return;
+  throw new Refusal(
+    'usage',
+    `${task} was delivered by a run that is over, so this run cannot revert it. Nothing was changed.`,
+    `Have it undone: ashore do "Undo the task ${task}, from commit ${commit.slice(0, 10)}."`,
+  );
+}
+
 /** Sends a command to the live engine, or with none applies it here. */
 export async function sendCommand(location: RunLocation, command: Command, warn: Warn): Promise<Receipt> {
   if (command.type === 'adopt' && command.text === undefined) return adopt(location, command.by, warn);
@@ -66,6 +77,7 @@ export async function sendCommand(location: RunLocation, command: Command, warn:
     if ('task' in command && command.task !== undefined) requireOwner(await location.plan(), command.task);
     if (command.type === 'stop') return { command: 'stop', tasks: [], released: [], live: false };
   }
+  if (command.type === 'revert' && !existsSync(location.folder)) await refuseIfDelivered(location, command.task);
   const named = command.type === 'retry' ? command.agent : command.type === 'set' ? command.values.agent : undefined;
   if (named && !isOnCluster(location)) {
     const { plan } = await readRun(location);

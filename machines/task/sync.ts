@@ -38,6 +38,7 @@ function taskOf(plan: Plan, repo: string | undefined, sync: Sync): Task & { sync
     questions: plan.questions,
     review: plan.review && { ...plan.review, by: reviewers },
     approve: plan.approve,
+    budget: plan.budget?.task,
     attempts: plan.attempts ?? 3,
     infraRetries: plan.infraRetries,
     timeout: plan.timeout,

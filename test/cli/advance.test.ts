@@ -31,8 +31,8 @@ test('run lands one commit a task, longest remaining path first, and --until sta
   );
   const onBranch = await repo.git('rev-list', '--no-merges', 'main..ashore/work');
   expect(onBranch.split('\n').sort()).toEqual(run.tasks.map((task) => task.commit).sort());
-  expect(await repo.git('log', '-1', '--format=%B', run.task('lone').commit)).toContain(
-    'Ashore-Task: lone\nAshore-Run: work',
+  expect(await repo.git('log', '-1', '--format=%B', run.task('lone').commit)).toMatch(
+    /\nAshore-Task: lone\nAshore-Hash: [0-9a-f]{16}\nAshore-Run: work\n$/,
   );
 });
 

@@ -20,6 +20,8 @@ const policy = (kind) => ({
 });
 const admission = (kind) => (context) => {
   const { review } = policy(kind);
+  // A sync task only starts with a sync.
+  if (context.name === '@sync' && !context.sync) return { type: 'nothing' };
   return {
     type: 'admit',
     policy: context.policy ?? ('fixes' in context ? { review, cycles: 2, infraRetries: 1 } : policy(kind)),
@@ -40,6 +42,13 @@ const nothing = { type: 'nothing' };
 const ifNew = (event) => (context) =>
   context.step === 0 && !context.policy && !context.halt && !context.reason ? event(context) : nothing;
 
+const syncing = (mayRepair) =>
+  ifNew(({ name }) => {
+    const base = { line: 'main', base: work, change: work, rewrites: [], title: 'Merge', words: '', undelivered: [] };
+    const sync = { ...base, mayRepair, mustProbe: true };
+    return name === '@sync' ? { type: 'sync', step: 100, policy: policy('run'), sync } : nothing;
+  });
+
 /** For each event, its samples by name: a value, or a function of the machine's context and its effect's input. */
 export const events = {
   ...Object.fromEntries(
@@ -53,6 +62,9 @@ export const events = {
     given: (context) =>
       'started' in context ? { type: 'reconcile' } : ifNew(() => ({ type: 'reconcile', commit: 'one' }))(context),
   },
+  settle: { found: ifNew(() => ({ type: 'settle', commit: 'one', policy: policy('run') })) },
+  renew: { given: ifNew(() => ({ type: 'renew' })) },
+  sync: { repairable: syncing(true), plain: syncing(false) },
   reposChanged: { given: { type: 'reposChanged' } },
   admit: {
     agent: admission('agent'),

@@ -19,7 +19,7 @@ describe('a task', () => {
 
   test('lands only when its landing says so, even if it was being stopped', () => {
     // A correction only records a landing that git shows.
-    const isCorrection = ({ type }) => type === 'rename' || type === 'reconcile';
+    const isCorrection = ({ type }) => ['rename', 'reconcile', 'settle'].includes(type);
     const own = edges().filter(({ source, event }) => !source.path.startsWith('reverting') && !isCorrection(event));
     const landings = own.filter(({ target }) => target.path === 'landed');
     expect(distinct(landings.map(({ label }) => label))).toEqual(['land.landed', 'stop.landed']);

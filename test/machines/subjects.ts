@@ -35,6 +35,7 @@ export const subjects = {
   },
   taskMachine: {
     input: { name: 'a' },
+    otherInputs: [{ name: '@sync' }],
     schema: taskContext,
     gist: (context, path) =>
       context.revert
@@ -42,6 +43,8 @@ export const subjects = {
         : [
             // By hand, the kind of task makes no difference.
             context.claim !== null ? 'claimed' : context.asked ? 'by hand' : context.policy?.kind,
+            context.sync?.mayRepair,
+            context.sync?.mustProbe,
             context.loan !== null,
             context.resume,
             context.halt?.kind,

@@ -24,6 +24,8 @@ test('every guarantee holds through crashes, power cuts, damage and commands', a
     'cancel to a live engine',
     'submit with no engine',
     'revert with no engine',
+    'sync to a live engine',
+    'finish to a live engine',
   ]) {
     expect(lines).toContainEqual(expect.stringMatching(new RegExp(`^ +\\d+ {2}${trouble}$`)));
   }

@@ -27,7 +27,7 @@ test('a revert swaps the checks back, blocks its task, and lets it land again', 
   expect(reverted.task('new')).toMatchObject({ state: 'blocked', commit: null, reason: { kind: 'reverted' } });
   expect(repo.tally('checks').slice(before)).toEqual(['plan', 'old']);
   expect(await repo.git('log', '-1', '--format=%P%n%B', 'ashore/work')).toBe(
-    `${first.task('new').commit}\nRevert "Raise it"\n\nAshore-Revert: new\nAshore-Run: work\n`,
+    `${first.task('new').commit}\nRevert "Raise it"\n\nAshore-Revert: new\nAshore-Hash: 1515de3cb9d6f1c3\nAshore-Run: work\n`,
   );
   expect(await repo.git('show', 'ashore/work:price')).toBe('1');
 

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { repoWith, tallies } from '../../driver.js';
 import { addOrigin, asks, cloneOf, json, scripted, subjectsOn } from './team.js';
 
-const planOf = (...tasks) => ({ ...scripted(), verify: 'true', tasks });
+const planOf = (...tasks) => ({ ...scripted(), jobs: 1, verify: 'true', tasks });
 
 test.each([[[]], [['--rebase']], [['--squash']]])(
   'after finish %j no task is paid for again, here or in a fresh clone',

@@ -30,7 +30,7 @@ export function hasWholeRun(git, tip) {
 export function fakeForge(sim) {
   const { git, random, guarantees } = sim;
   const forge = forgeOf(git);
-  const isAutomatic = (whole) => (whole ? whole.isAuto : sim.plan.deliver === 'auto');
+  const isAutomatic = (whole) => (whole ? whole.isAuto === true : sim.plan.deliver === 'auto');
 
   const arriveAll = (tip) => git.history(tip).map((commit) => forge.arrived.add(commit));
 
