@@ -8,7 +8,7 @@ import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { baseRef, isOnBranch, readTip } from '../git/branch/refs.js';
-import { mergeBase, startAt } from '../git/commits.js';
+import { isAncestor, mergeBase, startAt } from '../git/commits.js';
 import { preflight } from '../git/preflight.js';
 import type { RepoContext } from '../repo-context.js';
 import { baseOf } from './base.js';
@@ -52,7 +52,11 @@ async function afterEarlierPull(remote: Remote, tip: Work, note: PullNote): Prom
       url,
     );
   const arrival = await afterMerge(remote, tip, note, pull);
-  return arrival ?? waitingAt(remote, `${url} was merged without the run's latest work`, 'ashore finish --pr', url);
+  if (arrival) return arrival;
+  const local = await startAt(remote.ctx.git, `refs/heads/${remote.base}`);
+  if (local && pull.mergeCommit && (await isAncestor(remote.ctx.git, pull.mergeCommit, local.commit))) return undefined;
+  const remedy = `ashore finish --pr    Or to merge here, first pull ${remote.base}.`;
+  return waitingAt(remote, `${url} was merged without the run's latest work`, remedy, url);
 }
 
 /** What the tasks' own pull requests have come to. Returns undefined if there is more to deliver, and `--pr` asks for that. */

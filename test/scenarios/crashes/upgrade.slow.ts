@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { agent, repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
+import { asks, json, scripted } from '../lasting/team.js';
 import { contentsOf, cutPower, eventsOf, journalOf } from './wreckage.js';
 
 // The release is built from this repository's history, which a shallow clone lacks.
@@ -56,6 +57,28 @@ describeIfThere(`a run that the release ${release} began in linked worktrees`, (
     const before = contentsOf(repo.stateOf());
     for (const command of ['status', 'run']) expect((await old(command)).stderr).toContain('stored by a newer ashore');
     expect(contentsOf(repo.stateOf())).toEqual(before);
+  });
+
+  test('and finished is not paid for again, though a squash has lost its trailers, and can still be read', async () => {
+    const repo = await repoWith();
+    const old = (...args) => repo.exec(process.execPath, [join(built, 'dist/bin/ashore.cjs'), ...args]);
+    const plan = {
+      ...scripted(),
+      verify: 'true',
+      tasks: [asks('a', 'echo said; touch a'), asks('b', undefined, { needs: 'a' })],
+    };
+    repo.plan(plan);
+    await old('run');
+    await repo.sh('git merge -q --squash ashore/work; git commit -qm "No trailer"');
+    await old('finish');
+
+    const run = await repo.run({ ...plan, tasks: [plan.tasks[0], asks('b', 'echo other > b')] });
+    expect([run.state, repo.tally('paid')]).toEqual(['done', ['a', 'b', 'b']]);
+    expect((await repo.ashore('logs', 'a')).stdout).toContain('said');
+    expect((await json(repo, 'history')).runs).toMatchObject([
+      { state: 'done' },
+      { state: 'finished', deliveries: [{ tasks: ['a', 'b'] }] },
+    ]);
   });
 
   test.each(['its jobs still running', 'a power cut'])('goes on after an upgrade, with %s', async (what) => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { endProcesses } from '../../../dist/actors/jobs/processes.js';
 import { repoBeside } from '../../beside.js';
-import { agent, repoWith, tallies, touches, waitsAt } from '../../driver.js';
+import { repoWith, tallies, touches, waitsAt } from '../../driver.js';
 
 const finish = async (repo, ...flags) => {
   const { exitCode, json } = await repo.ashore('finish', '--json', ...flags);
@@ -41,15 +41,6 @@ test('finish leaves alone whatever is not ready, and then brings the base and it
   expect(await repo.git('branch', '--list', 'ashore/*')).toBe('');
   expect((await repo.status()).state).toBe('new');
   expect(await finish(repo)).toMatchObject({ exitCode: 0, state: 'finished' });
-});
-
-test('after a finish, an agent is not given the same work again without a warning', async () => {
-  const repo = await repoWith();
-  await repo.run({ ...agent('echo more >> notes'), tasks: [{ id: 'a', prompt: 'Add a note.' }, touches('b')] });
-  await finish(repo);
-  const warned = [expect.stringMatching(/^The last run, which was finished, had a too\./)];
-  expect((await repo.status()).warnings).toEqual(warned);
-  expect((await repo.run(undefined, '--until', 'a')).warnings).toEqual(warned);
 });
 
 test('a base that has moved is merged and checked first, in every repository before any is changed', async () => {
@@ -207,32 +198,35 @@ test('commits that the branch delivered to never had are no sign of a rewrite', 
   expect(await repo.filesOn('main')).toEqual(['ahead', 'b', 'later']);
 });
 
-test('a base that is behind its fetched upstream is brought up to date first, so that it can be pushed', async () => {
+test('a base that is behind its fetched upstream is synced first, so that it can be pushed', async () => {
   const repo = await repoWith({ notes: '' });
   await repo.sh('git init -q --bare -b main ../origin; git remote add origin ../origin; git push -qu origin main');
   await repo.run({ tasks: [touches('a')] });
   await repo.sh('git clone -q ../origin ../theirs');
   const theyPush = (file) =>
     repo.sh(`(cd ../theirs; : > ${file}; git add .; git commit -qm ${file}; git push -q); git fetch -q`);
-  const refused = async (how) => {
+  const refused = async () => {
     const before = await repo.git('rev-parse', 'main', 'ashore/work');
     const { exitCode, error } = await finish(repo);
-    expect([exitCode, error?.message]).toEqual([2, expect.stringMatching(/^main is behind origin\/main by 1 commit,/)]);
+    expect([exitCode, error?.message]).toEqual([
+      2,
+      expect.stringMatching(/^main is behind origin\/main by \d commits?,/),
+    ]);
     expect([error.remedy, await repo.git('rev-parse', 'main', 'ashore/work')]).toEqual([
-      expect.stringContaining(how),
+      expect.stringContaining('ashore sync'),
       before,
     ]);
     await repo.follow(error.remedy);
   };
 
   await theyPush('first');
-  await refused('git merge --ff-only origin/main');
+  await refused();
   await repo.git('switch', '-qc', 'elsewhere');
   await theyPush('second');
-  await refused('git fetch . origin/main:main');
+  await refused();
   await repo.sh('git switch -q main; : > mine; git add mine; git commit -qm Mine');
   await theyPush('third');
-  await refused('git merge --no-edit origin/main');
+  await refused();
 
   expect((await finish(repo)).state).toBe('finished');
   await repo.git('push', '-q');

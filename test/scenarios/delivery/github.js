@@ -78,11 +78,12 @@ class Hosted {
     return this.pulls.findLast((each) => each.title === title);
   }
 
-  async merge(pull, method = 'SQUASH') {
+  async merge(pull, method = 'SQUASH', { commitHeadline, commitBody = '' } = {}) {
     const [base, head] = [pull.baseRefName, pull.headRefName].map((each) => this.tipOf(each));
     const tree = await this.git('merge-tree', '--write-tree', base, head);
     const parents = (method === 'MERGE' ? [base, head] : [base]).flatMap((each) => ['-p', each]);
-    const oid = await this.git('commit-tree', ...parents, '-m', `${pull.title} (#${pull.number})`, tree);
+    const message = `${commitHeadline ?? `${pull.title} (#${pull.number})`}\n\n${commitBody}`;
+    const oid = await this.git('commit-tree', ...parents, '-m', message.trim(), tree);
     await this.git('update-ref', `refs/heads/${pull.baseRefName}`, oid, base);
     Object.assign(pull, { state: 'MERGED', mergeCommit: { oid }, headRefOid: head });
     return oid;
@@ -217,7 +218,7 @@ class GitHub {
       case 'PullRequestMerge':
         if (hosted.refusal) throw new Error(hosted.refusal);
         if (input.expectedHeadOid !== hosted.view(pull).headRefOid) throw new Error('Head branch was modified.');
-        await hosted.merge(pull, input.mergeMethod);
+        await hosted.merge(pull, input.mergeMethod, input);
         return { mergePullRequest: { clientMutationId: '' } };
       default:
         throw new Error(`The stand-in does not know this: ${query}`);
