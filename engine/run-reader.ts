@@ -11,6 +11,7 @@ import type { Masker } from './observe/mask.js';
 import { readRun } from './observe/stored-run.js';
 import type { Sighting } from './observe/watch.js';
 import { holderOf, locateById, orLastArchive, withMovedPaths } from './past/open-archive.js';
+import { withDeparted } from './read/departed.js';
 import type { RunEvent } from './read/events.js';
 import type { Report } from './read/report-schema.js';
 import { planWithFixes, type Status, statusOf } from './read/status.js';
@@ -66,21 +67,24 @@ export class RunReader {
     return (await this.here()).plan();
   }
 
-  async #read(location: RunLocation, showsSyncs = false) {
-    const { view, plan, circumstances } = await readRun(location);
+  /** `status` shows what the plan has now. The report adds the tasks that have left it, and a story the syncs too. */
+  async #read(location: RunLocation, purpose: 'status' | 'report' | 'story') {
+    const { view, plan: own, circumstances } = await readRun(location);
+    const plan = purpose === 'status' && !location.archive ? own : withDeparted(own, view);
+    const showsSyncs = purpose === 'story';
     const status = statusOf(view, plan, { ...circumstances, showsSyncs, activityOf: activityIn(location) });
     return { location, view, plan, status };
   }
 
   async status(): Promise<Status> {
-    return this.live?.() ?? (await this.#read(await this.here())).status;
+    return this.live?.() ?? (await this.#read(await this.here(), 'status')).status;
   }
 
   /** Reads the run that has the story of a task or a wave, which may be an archived one. */
   async #lookUp(task: string) {
-    const own = await this.#read(await this.here(), true);
+    const own = await this.#read(await this.here(), 'story');
     const holder = holderOf(own.location, own.view, task);
-    const read = holder === own.location ? own : await this.#read(holder, true);
+    const read = holder === own.location ? own : await this.#read(holder, 'story');
     return { ...read, owner: requireOwner(planWithFixes(read.plan, read.view), task) };
   }
 
@@ -94,7 +98,7 @@ export class RunReader {
 
   /** Until the run has started, this is about the last one of its name. */
   async report(): Promise<Report> {
-    const { location, view, plan, status } = await this.#read(orLastArchive(await this.here()));
+    const { location, view, plan, status } = await this.#read(orLastArchive(await this.here()), 'report');
     const history = new JournalCursor(location).upTo(view.seq);
     const report = (await import('./read/report.js')).reportOf(status, view, history);
     return (await maskerOf(location, plan))(withMovedPaths(location, report));

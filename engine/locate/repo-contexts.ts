@@ -8,30 +8,11 @@ import { type JobRunner, LocalRunner } from '../../actors/jobs/runner.js';
 import { digest, slugOf } from '../../actors/names.js';
 import type { RepoContext, RepoLink } from '../../actors/repo-context.js';
 import { RepoContexts } from '../../actors/repo-contexts.js';
+import { departed } from '../../plan/departed.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { planIn, variableOf } from '../../plan/repositories.js';
 import { partsOf, type RepoPart } from './repositories.js';
 import { type RunLocation, sourcesOf } from './run-location.js';
-
-/** Stands in for a task that has left the plan, because its leftover work still needs a commit with a subject. */
-const departed = (id: string, plan: Plan): Task => ({
-  id,
-  title: id,
-  needs: [],
-  verify: [],
-  supersedes: [],
-  requires: [],
-  forbids: [],
-  requirements: {},
-  lock: [],
-  forbidPatterns: [],
-  allowEmpty: false,
-  allowTestChanges: false,
-  attempts: 1,
-  infraRetries: 0,
-  timeout: plan.timeout,
-  idle: plan.timeout,
-});
 
 function runnerOf(
   { folder, functions }: RunLocation,

@@ -11,6 +11,7 @@ import type { Settled } from '../delivery/settle.js';
 import { recordIds } from '../format.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { isLive, readStored } from '../observe/stored-run.js';
+import { withDeparted } from '../read/departed.js';
 import { statusOf } from '../read/status.js';
 import type { RunState, TaskStatus } from '../read/types.js';
 import { archivesOf, locationOfFolder, runsFolderOf } from './archives.js';
@@ -49,7 +50,7 @@ async function describe(location: RunLocation): Promise<PastRun> {
   try {
     const { view, records } = readStored(location);
     const [plan, end] = [await location.plan(), archive && endIn(folder)];
-    const status = statusOf(view, plan, { isLive: await isLive(location), archive });
+    const status = statusOf(view, withDeparted(plan, view), { isLive: await isLive(location), archive });
     // Tasks that were only found to be done belong to the run that did them.
     const tasks = status.tasks.filter(({ state, work }) => state !== 'landed' || work !== null);
     const noted = [...(records?.values() ?? [])].flatMap(({ id, at, data }) => {

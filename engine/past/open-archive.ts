@@ -45,8 +45,7 @@ export function holderOf(location: RunLocation, view: View, task: string): RunLo
   for (const { folder } of archivesOf(location).reverse()) {
     const tasks = storedPlan(folder)?.tasks ?? [];
     const archived = locationOfFolder(location.repository, folder);
-    const mayHaveIt = /^(@sync|wave\d)/.test(task) || tasks.some(({ id }) => id === task);
-    if (barrierNamed(tasks, task) || (mayHaveIt && hasStoryOf(readStored(archived).view, task))) return archived;
+    if (barrierNamed(tasks, task) || hasStoryOf(readStored(archived).view, task)) return archived;
   }
   return location;
 }

@@ -145,6 +145,7 @@ test("a team's two weeks need no git surgery, and no task is run twice", async (
   await work(first);
   expect((await json(first, 'finish')).state).toBe('finished');
   expect((await first.ashore('diff', 'login')).stdout).toContain('+- login');
+  expect((await json(first, 'report')).landed.map(({ task }) => task)).toContain('login');
   const [{ deliveries }] = (await json(first, 'history')).runs;
   expect(deliveries.flatMap(({ tasks }) => tasks)).toEqual(expect.arrayContaining(['login', 'coupons', typo, 'stock']));
   expect((await json(first, 'clean', '--all')).kept).toEqual([]);
