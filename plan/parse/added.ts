@@ -1,5 +1,6 @@
 import { findAgent, manual } from '../agents.js';
 import type { Plan } from '../plan.js';
+import { repeatsByDefault } from '../repeat.js';
 import { taskSchema } from '../schema/index.js';
 import { fillTask } from './index.js';
 
@@ -26,7 +27,7 @@ export function withAdded(plan: Plan, added: readonly AddedTask[]): Plan {
   if (fresh.length === 0) return plan;
   const isOneWave = Boolean(plan.waveReview?.by?.length) && plan.tasks.every(({ wave }) => wave === 1);
   // Tasks repeat by default only in a plan with no agent task, and adding one must not change that.
-  const own = plan.tasks.every(({ run }) => run !== undefined)
+  const own = repeatsByDefault(plan)
     ? plan.tasks.map((task) => ({ ...task, repeat: task.repeat ?? true }))
     : plan.tasks;
   const filled = fresh.map((task) => {

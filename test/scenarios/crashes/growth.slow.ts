@@ -138,10 +138,9 @@ test("a program's own store takes segments, and gives them up to the archive", a
   const decisions = ({ story }) => story.filter(({ type }) => type === 'decision').length;
   expect([seen.held > 0, decisions(seen.why), seen.left, decisions(seen.again)]).toEqual([true, 6, 0, 0]);
 
-  const folder = join(repo.stateOf('.archive'), readdirSync(repo.stateOf('.archive'))[0]);
+  const [id] = readdirSync(repo.stateOf('.archive'));
+  const folder = join(repo.stateOf('.archive'), id);
   const before = contentsOf(folder);
-  const { JournalCursor } = await import('../../../dist/engine/observe/journal-cursor.js');
-  const history = new JournalCursor({ name: 'work', folder }).next();
-  expect(history.filter(({ cause }) => cause?.type === 'retry')).toHaveLength(6);
+  expect(decisions((await repo.ashore('why', 'a', '--run', id, '--json')).json)).toBe(6);
   expect(contentsOf(folder)).toEqual(before);
 });

@@ -60,7 +60,9 @@ test('what a formatter rewrites is kept, and then checked', async () => {
   const run = await repo.run({ verify: '! grep -s BAD *', tasks: [touches('good'), touches('bad')] });
   expect(outcomesOf(run)).toEqual({ good: 'landed', bad: 'verify-failed' });
   expect(await repo.git('show', 'ashore/work:good')).toBe('GOOD');
-  expect(await messageOf(repo)).toBe('good\n\nChange-Id: I123\nAshore-Task: good\nAshore-Run: work\n');
+  expect(await messageOf(repo)).toBe(
+    'good\n\nChange-Id: I123\nAshore-Task: good\nAshore-Hash: 3424f1719ba1b958\nAshore-Run: work\n',
+  );
 });
 
 test('a hook is confined like a check', async () => {
@@ -139,5 +141,7 @@ test('prepare-commit-msg may add what commit-msg asks for', async () => {
     'commit-msg': 'grep -q ^Signed-off-by "$1"',
   });
   await repo.run({ tasks: [touches('a')] });
-  expect(await messageOf(repo)).toBe('a\n\nSigned-off-by: Test\nAshore-Task: a\nAshore-Run: work\n');
+  expect(await messageOf(repo)).toBe(
+    'a\n\nSigned-off-by: Test\nAshore-Task: a\nAshore-Hash: b63767c549d053ba\nAshore-Run: work\n',
+  );
 });
