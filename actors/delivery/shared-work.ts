@@ -49,6 +49,18 @@ async function applied({ git }: RepoContext, work: Pick<Work, 'tree' | 'base'>, 
   return merged.conflicted.length > 0 ? undefined : merged.tree;
 }
 
+const [mostRecent, mostSquashes] = [200, 3];
+
+/** Gives the base's first new commits that touch all of some paths, since one of them may be a squash of that change. */
+async function possibleSquashes({ git }: RepoContext, tip: Tip, base: Tip) {
+  const flags = ['--reverse', '--no-merges', `--max-count=${mostRecent}`];
+  const listing = await git.text(['rev-list', ...flags, base.commit, `^${tip.commit}`, '--']);
+  const touched = await changedPaths(git, listing.split('\n').filter(Boolean));
+  const commits = [...touched].map(([commit, paths]) => ({ commit, paths: new Set(paths) }));
+  return (paths: string[]) =>
+    commits.filter((each) => paths.every((path) => each.paths.has(path))).slice(0, mostSquashes);
+}
+
 /** Finds the commits that would change nothing in the base: each alone, or all of the first ones together. */
 async function matchContent(ctx: RepoContext, own: OwnCommit[], tip: Tip, base: Tip): Promise<void> {
   const open = own.filter(({ elsewhere }) => !elsewhere);
@@ -61,11 +73,19 @@ async function matchContent(ctx: RepoContext, own: OwnCommit[], tip: Tip, base: 
     open.map(({ commit }) => commit),
   );
   const mayBeThere = ({ commit }: OwnCommit) => changed.get(commit)?.every((path) => moved.has(path)) === true;
+  if (!open.some(mayBeThere)) return;
+  const squashesOf = await possibleSquashes(ctx, tip, base);
   const isThere = async (first: OwnCommit, last: OwnCommit) => {
     const [from, to] = [first.parents[0], await startAt(ctx.git, last.commit)];
-    return (
-      from !== undefined && to !== undefined && (await applied(ctx, { ...to, base: from }, base.tree)) === base.tree
-    );
+    if (from === undefined || to === undefined) return false;
+    const isIn = async (tree: string) => (await applied(ctx, { ...to, base: from }, tree)) === tree;
+    if (await isIn(base.tree)) return true;
+    // The team may have edited a squash since. The commit must bring the change: an old tree seems to have any revert.
+    for (const { commit } of squashesOf(changed.get(last.commit) ?? [])) {
+      const squash = await workAt(ctx.git, commit);
+      if (squash && (await isIn(squash.tree)) && !(await isIn(squash.baseTree))) return true;
+    }
+    return false;
   };
 
   // Together with its revert a commit changes nothing anywhere.

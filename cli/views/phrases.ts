@@ -44,6 +44,7 @@ const checkLocations = {
   tip: " on the branch's tip, without this task",
   pull: ' for its pull request',
   base: ' with the base merged into the branch',
+  baseAlone: ' on the base alone',
 };
 
 export function checkVerdict({ on, evidence: { failure } }: Extract<StoryEntry, { type: 'check' }>): string {

@@ -6,6 +6,7 @@ import type { Finding } from '../../machines/finding.js';
 import { isOfDelivery, ownerOf } from '../../machines/keys.js';
 import type { Settlement } from '../../machines/remediation/context.js';
 import { is } from '../../machines/tags.js';
+import { isSyncName } from '../../machines/task/sync.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { recordIds } from '../format.js';
 import { deliveryNews } from './delivery.js';
@@ -15,7 +16,7 @@ import type { TaskStatus } from './status.js';
 import { isCounted } from './summary.js';
 
 /** The task's own commit, a variant of it, its candidate in the merge queue, or the tip without its change. */
-type Checked = 'commit' | Variant['kind'] | 'candidate' | 'tip' | 'pull' | 'base';
+type Checked = 'commit' | Variant['kind'] | 'candidate' | 'tip' | 'pull' | 'base' | 'baseAlone';
 
 type Happening =
   | {
@@ -109,6 +110,8 @@ function* ofTask(seen: Seen<'task'>, before: Seen<'task'> | undefined): Iterable
 
 function checkedBy({ name, context: { request } }: Seen<'check'>): Checked {
   if (request.of === 'task' && request.variant) return request.variant.kind;
+  // A sync checks the base alone in a step of its own, and not in its landing.
+  if (request.of === 'base' && isSyncName(name) && !name.includes('.')) return 'baseAlone';
   if (request.of === 'tip' || request.of === 'base') return request.of;
   return isOfDelivery(name) ? 'pull' : /\/.*\./.test(name) ? 'candidate' : 'commit';
 }

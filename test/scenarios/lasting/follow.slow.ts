@@ -131,8 +131,8 @@ test('part of the work, squashed in by hand and then edited, is no conflict', as
   ];
   await repo.run({ ...scripted(), verify, tasks });
   await repo.sh('git merge -q --squash ashore/work^; git commit -qm "The first two"');
-  expect((await json(repo, 'sync')).state).toBe('synced');
   await repo.commit({ log: 'A\nB\n' }, 'Capitals');
+  expect((await json(repo, 'sync')).state).toBe('synced');
   expect((await repo.status()).tasks.map(({ delivered }) => delivered)).toEqual([true, true, false]);
   expect((await json(repo, 'finish')).state).toBe('finished');
   expect([await repo.sh('cat log c'), repo.tally('paid')]).toEqual(['A\nB\nc', ['a', 'b', 'c']]);
@@ -162,4 +162,15 @@ test('a sync that is killed in its repair is not paid for twice', async () => {
   repo.open('repair');
   expect((await json(repo, 'sync')).state).toBe('synced');
   expect([repo.tally('paid'), repo.tally('repaired')]).toEqual([['a', '@sync'], ['@sync']]);
+});
+
+test('a revert of squashed work is delivered, though an older commit of the base lacks that work too', async () => {
+  const repo = await repoWith({ log: '1\n2\n3\n4\n5\n' });
+  await repo.run({ ...scripted(), verify, tasks: [asks('a', 'echo a >> log')] });
+  await repo.sh('sed -i s/1/one/ log; git commit -qam Spell');
+  await json(repo, 'finish', '--landed', '--squash');
+  await repo.ashore('revert', 'a');
+  await repo.run();
+  expect((await json(repo, 'finish', '--landed', '--squash')).state).toBe('delivered');
+  expect(await repo.sh('cat log')).toBe('one\n2\n3\n4\n5');
 });
