@@ -15,7 +15,7 @@ import { faultOfPlanFile, usablePlan } from '../locate/plan-compatibility.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
 import { type RunLocation, stampOf, storedPlan } from '../locate/run-location.js';
 import { showDone } from '../observe/show-done.js';
-import { readRun, readStored } from '../observe/stored-run.js';
+import { readStored } from '../observe/stored-run.js';
 import { endFile } from '../past/archives.js';
 import { archive, begunArchiving, requireArchivable } from '../process/archive.js';
 import { answerOn, sendToEngine } from '../process/command-socket.js';
@@ -61,7 +61,8 @@ const finishingOf = ({ name, state, arrivals }: End): Finishing => ({ name, stat
 
 /** With no run, there is nothing to deliver if the last run had all of this plan's tasks, or the base has them. */
 async function lastFinishing(location: RunLocation): Promise<Finishing> {
-  const { plan, view } = await readRun(location);
+  const [plan, { view }] = [await location.plan(), readStored(location)];
+  await showDone(location, plan, view);
   const isDelivered = plan.tasks.length > 0 && plan.tasks.every(({ id }) => view.tasks.get(id)?.context.delivered);
   if (isDelivered || wasFinishedWith(location, plan)) return { name: plan.name, state: 'finished', arrivals: [] };
   throw new Refusal(

@@ -10,6 +10,6 @@ test('under deliver: pr, a task cannot be claimed while the pull request that it
   const manual = (id, more) => ({ id, agent: 'manual', prompt: 'Do it.', ...more });
   const run = await repo.run({ deliver: 'pr', tasks: [touches('a'), manual('b', { needs: 'a' }), manual('c')] });
   expect(run.task('b').waiting.kind).toBe('delivery');
-  expect((await repo.ashore('claim', 'b')).stderr).toContain('pull request is not known to be merged');
+  expect((await repo.ashore('claim', 'b')).stderr).toContain('has yet to come back from the base');
   expect((await repo.ashore('claim', 'c')).exitCode).toBe(0);
 });

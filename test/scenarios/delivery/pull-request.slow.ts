@@ -78,22 +78,29 @@ test('finish --pr makes one pull request however often it is run or killed, and 
   expect(await origin.git('rev-parse', 'ashore/work')).toBe(old);
 });
 
-test('a base that is ahead of its remote goes out with the work, and a commit that it has dropped does not', async () => {
-  const repo = await repoWith({ notes: '' });
-  const origin = await (await gitHubFor(repo)).host('shop');
-  await repo.commit({ ahead: '', secret: '' });
-  await repo.run({ tasks: [touches('a')] });
-  expect((await finish(repo, ['--pr'])).state).toBe('open');
+test.each([false, true])(
+  'a commit that the local base has dropped leaves the pull request; others pushed: %s',
+  async (isShared) => {
+    const repo = await repoWith({ notes: '' });
+    const origin = await (await gitHubFor(repo)).host('shop');
+    await repo.commit({ ahead: '', secret: '' });
+    await repo.run({ tasks: [touches('a')] });
+    expect((await finish(repo, ['--pr'])).state).toBe('open');
 
-  await repo.sh('git rm -q secret; git commit -q --amend -m Ahead');
-  for (const message of [/^main was rewritten/, /^origin\/ashore\/work has \w+, which main no longer has/]) {
-    const { error } = await finish(repo, ['--pr']);
-    expect(error?.message).toMatch(message);
-    await repo.follow(error.remedy);
-  }
-  expect((await finish(repo, ['--pr'])).state).toBe('open');
-  expect(await origin.filesOn('ashore/work')).toEqual(['a', 'ahead', 'notes']);
-});
+    await repo.sh('git rm -q secret; git commit -q --amend -m Ahead');
+    if (isShared) await origin.push('ashore/work', 'touch theirs');
+    for (const message of [
+      /^main was rewritten/,
+      ...(isShared ? [/which the base no longer has, and others have/] : []),
+    ]) {
+      const { error } = await finish(repo, ['--pr']);
+      expect(error?.message).toMatch(message);
+      await repo.follow(error.remedy);
+    }
+    expect((await finish(repo, ['--pr'])).state).toBe('open');
+    expect(await origin.filesOn('ashore/work')).toEqual(['a', 'ahead', 'notes']);
+  },
+);
 
 test('a commit that was forced off the remote base is not pushed again', async () => {
   const repo = await repoWith({ notes: '' });

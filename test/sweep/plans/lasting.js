@@ -9,7 +9,7 @@ import { scriptedAgent, writes } from '../scripts.js';
 const commits =
   (file, ...lines) =>
   (repo) =>
-    repo.sh(`${writes(file, ...lines)}; git add ${file}; git commit --quiet --message Teammate ${file}`);
+    repo.sh(`${writes(file, ...lines)}; git add ${file}; git commit --quiet --message Teammate ${file} notes`);
 
 export default {
   at: /@sync|@finish|^engine in (run:done|task:landed|unrecorded)/,
