@@ -98,7 +98,10 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
     if (subject.after) {
       await take(subject.after);
       await until(() => survivors(repo).length === 0, 'the last process to end');
-      outcome.delivered = await subject.judgeAfter(repo);
+      const paid = notes(repo, 'starts').flatMap(({ key, executor }) =>
+        executor && !cutShort.has(key) ? executor : [],
+      );
+      outcome.delivered = await subject.judgeAfter(repo, paid);
     }
     if (expected) assert.deepEqual(outcome, expected);
     const points = notes(repo, 'points').flat();

@@ -1,6 +1,4 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { scriptedAgent, writes } from '../scripts.js';
 
 // After the run a teammate's commit conflicts, so `sync` pays for a repair. The base moves again, and `finish --landed`
@@ -27,13 +25,8 @@ export default {
   answered: [],
   after: [commits('list', 'bread', 'apples'), 'sync', commits('other', 'news'), 'finish --landed --squash', 'run'],
 
-  async judgeAfter(repo) {
-    const starts = repo.tally('starts').map((line) => JSON.parse(line));
-    const paid = starts.filter(({ executor, folder }) => executor && existsSync(join(folder, 'end.json')));
-    assert.deepEqual(
-      paid.map(({ key }) => key.split('/')[0]),
-      ['pears', '@sync'],
-    );
+  async judgeAfter(repo, paid) {
+    assert.deepEqual(paid, ['pears implement 1', '@sync remediate 1']);
     assert.equal(await repo.git('log', '--format=%s', 'main'), 'Add pears.\nTeammate\nTeammate\nStart');
     assert.deepEqual(await repo.landedOn('main'), ['pears']);
     assert.equal(await repo.sh('cat list other'), 'bread\napples\npears\nnews');
