@@ -93,7 +93,9 @@ export class RunReader {
     const { location, view, plan, status, owner } = await this.#lookUp(task);
     const found = requireTask({ tasks: owner === task ? status.tasks : status.waves }, shownAs(owner));
     const history = new JournalCursor(location).ofOwner([owner, ...(found.formerly ?? [])], view.seq);
-    return (await maskerOf(location, plan))(withMovedPaths(location, storyOf(owner, found, history)));
+    return (await maskerOf(location, plan))(
+      withMovedPaths(location, { ...storyOf(owner, found, history), archive: location.archive?.id }),
+    );
   }
 
   /** Until the run has started, this is about the last one of its name. */

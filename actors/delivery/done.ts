@@ -5,10 +5,12 @@ import { baseRef } from '../git/branch/refs.js';
 import { resolveAll } from '../git/commits.js';
 import { type Marked, marksOn } from '../git/trailers.js';
 import type { RepoContext } from '../repo-context.js';
+import { baseOf } from './base.js';
 import { heldBy, joinsOf } from './joins.js';
-import { isRemoteLine, type Line, linesOf } from './lines.js';
+import { isRemoteLine, type Line, linesOf, type Upstream, upstreamOf } from './lines.js';
 import type { Tip } from './merge.js';
 import { upstreamRef } from './remote.js';
+import { marksBeyondClone } from './shallow.js';
 import { type Arrived, findSharedWork } from './shared-work.js';
 import { continuesFetched, nextStart } from './start.js';
 
@@ -33,6 +35,8 @@ export interface Asked {
   landed: Array<{ id: string; commit: string; delivered?: Delivered }>;
   arrived: Arrived[];
   into?: string;
+  /** The remote may be asked for what a shallow clone lacks. */
+  mayFetch?: boolean;
 }
 
 /** A task's commit, and the base that has it. Null means that a rewrite of the base has taken its work away. */
@@ -56,6 +60,7 @@ interface Ground {
   ctx: RepoContext;
   tip: Tip;
   lines: Line[];
+  upstream(): Promise<Upstream | undefined>;
 }
 
 const deliveredTo = ({ commit, ref }: Line): Delivered => ({ commit, line: ref });
@@ -70,7 +75,8 @@ const isAbsent = async (ctx: RepoContext, commit: string, { commit: at, tree }: 
 async function fromArchive({ ctx, tip, lines }: Ground, { commit, delivered }: NonNullable<Sought['earlier']>) {
   const [had] = await resolveAll(ctx.git, [delivered.commit]);
   const has = async (line: Tip) => had !== undefined && (await heldBy(ctx, line.commit, [had]))(had);
-  if ((await has(tip)) || !(await isAbsent(ctx, commit, tip))) return { commit, delivered };
+  if ((await has(tip)) || !(await isAbsent(ctx, commit, tip)))
+    return { commit, delivered: { ...delivered, isUnmarked: true } };
   for (const line of lines)
     if (await has(line)) return { commit, delivered: { ...deliveredTo(line), isMissing: true } };
   if (!isRemoteLine(delivered.line)) return undefined;
@@ -81,12 +87,13 @@ async function fromArchive({ ctx, tip, lines }: Ground, { commit, delivered }: N
 }
 
 /** The marks of these tasks in the branch and the base, and where each mark's commit is. */
-async function readMarks({ ctx, tip, lines }: Ground, sought: Sought[]) {
+async function readMarks({ ctx, tip, lines, upstream }: Ground, sought: Sought[]) {
   const [start = tip.commit] = await resolveAll(ctx.git, [baseRef(ctx)]);
   const since = sought.every(({ scope }) => scope === 'new') ? [`^${start}`] : [];
   const byId = new Map(sought.map(({ id }): [string, Marked[]] => [id, []]));
-  for (const mark of await marksOn(ctx.git, [tip.commit, ...lines.map(({ commit }) => commit), ...since]))
-    byId.get(mark.task)?.push(mark);
+  const older = sought.some(({ scope }) => scope === 'all') ? await marksBeyondClone(ctx, tip.commit, upstream) : [];
+  const own = await marksOn(ctx.git, [tip.commit, ...lines.map(({ commit }) => commit), ...since]);
+  for (const mark of [...older, ...own]) byId.get(mark.task)?.push(mark);
 
   const commits = [...byId.values()].flat().map(({ commit }) => commit);
   const within = (commit: string) => heldBy(ctx, commit, commits);
@@ -184,8 +191,11 @@ export async function findDone(ctx: RepoContext, asked: Asked): Promise<Findings
     lines.map(({ ref }) => ref),
   );
   const isContinued = asked.sought.some(({ scope }) => scope === 'branch') && (await continuesFetched(ctx, tip.commit));
-  await findSought({ ctx, tip, lines }, asked.sought, isContinued, done);
+  const upstream = async () =>
+    asked.mayFetch && lines.length > 0 ? upstreamOf(ctx, await baseOf(ctx, asked.into)) : undefined;
+  const ground = { ctx, tip, lines, upstream };
+  await findSought(ground, asked.sought, isContinued, done);
   const continued = [...done].flatMap(([id, found]) => (found && !found.delivered ? { id, commit: found.commit } : []));
-  await findDelivered({ ctx, tip, lines }, { ...asked, landed: [...asked.landed, ...continued] }, done);
+  await findDelivered(ground, { ...asked, landed: [...asked.landed, ...continued] }, done);
   return { done, refs: Object.fromEntries(lines.map(({ ref }, index) => [ref, stood[index] ?? null])) };
 }

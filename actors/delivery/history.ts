@@ -4,7 +4,7 @@ import { presentIds } from '../git/branch/revert.js';
 import { isAncestor, startAt, workAt, writeCommit, writeCommitAs } from '../git/commits.js';
 import { mergeFrom } from '../git/merge-tree.js';
 import { withTrailer } from '../git/message.js';
-import { type Logged, logOf, type Mark, marksOn, trailersOf } from '../git/trailers.js';
+import { type Logged, logOf, type Mark, markOf, marksIn, marksOn, trailersOf } from '../git/trailers.js';
 import type { RepoContext } from '../repo-context.js';
 import { noteJoin } from './joins.js';
 import { commitMerge, keep, type Tip } from './merge.js';
@@ -20,9 +20,12 @@ export interface Order {
   /** The subject of a merge commit. */
   subject: string;
   arrived: Arrived[];
+  unmarked: string[];
   /** The newest commit of the base's other line that the tip has. It stays in the history as it is. */
   beside?: Tip;
 }
+
+const onlyMarks = 'Record which tasks are done';
 
 const subjectOf = ({ message }: Logged) => message.split('\n', 1).join();
 
@@ -41,7 +44,11 @@ const signed = (message: string, marks: Mark[]) =>
   marks.length > 0 ? withTrailer(message, trailersOf(marks)) : `${message}\n`;
 
 /** The message of one commit that stands for these. It begins with the first subject, whose form the hooks accepted. */
-function squashMessage(commits: Logged[], marks: Mark[], otherwise: string): string {
+function squashMessage(all: Logged[], marks: Mark[], otherwise: string): string {
+  const own = all.flatMap(({ commit, message }) => marksIn(commit, message));
+  const left = new Set<Mark>(net(own));
+  const undone = new Set(own.flatMap((mark) => (left.has(mark) ? [] : mark.commit)));
+  const commits = all.filter(({ commit }) => !undone.has(commit));
   const [first, ...more] = commits;
   if (!first) return signed(otherwise, marks);
   if (more.length === 0) return signed(first.message.replace(/^Ashore-\w+: .*\n?/gm, '').trim(), marks);
@@ -79,9 +86,19 @@ async function replay(ctx: RepoContext, commits: OwnCommit[], start: Tip) {
 }
 
 /** The trailers that no commit would otherwise bring: of work that was squashed in without them, and of new ids. */
-async function owedMarks(ctx: RepoContext, own: OwnCommit[], onto: Tip, presentId: (id: string) => string) {
-  const silent = own.flatMap(({ elsewhere, marks }) => (elsewhere ? marks : []));
-  const there = silent.length > 0 ? await marksOn(ctx.git, [onto.commit, `^${own[0]?.parents[0]}`]) : [];
+async function owedMarks(
+  ctx: RepoContext,
+  own: OwnCommit[],
+  onto: Tip,
+  unmarked: string[],
+  presentId: (id: string) => string,
+) {
+  const silent = [
+    ...unmarked.map((id) => markOf(ctx.task(id))),
+    ...own.flatMap(({ elsewhere, marks }) => (elsewhere ? marks : [])),
+  ];
+  const since = unmarked.length > 0 ? [] : [`^${own[0]?.parents[0]}`];
+  const there = silent.length > 0 ? await marksOn(ctx.git, [onto.commit, ...since]) : [];
   const isThere = (mark: Mark) => there.some(({ task, hash }) => task === mark.task && hash === mark.hash);
   const renamed = own.flatMap(({ marks }) => marks).filter(({ task }) => presentId(task) !== task);
   return [...new Set([...silent.filter((mark) => !isThere(mark)), ...renamed])];
@@ -102,7 +119,7 @@ export async function historyFor(ctx: RepoContext, order: Order): Promise<Tip & 
   if (conflicted.length > 0) return result(order.onto, conflicted);
   const [idle, presentId] = [await idleOf(ctx, shared.own), await presentIds(ctx)];
   const due = shared.own.filter((each) => !each.elsewhere && !idle.has(each));
-  const owed = await owedMarks(ctx, shared.own, onto, presentId);
+  const owed = await owedMarks(ctx, shared.own, onto, order.unmarked, presentId);
   const marksOf = (commits: OwnCommit[]) =>
     net(
       [...new Set([...commits.flatMap(({ marks }) => marks), ...owed])].map((mark) => ({
@@ -128,7 +145,7 @@ export async function historyFor(ctx: RepoContext, order: Order): Promise<Tip & 
       ? writeCommit(ctx, tree, parents, squashMessage(left, marks, subject)).then((commit) =>
           keep(ctx, tree, commit, parents),
         )
-      : commitMerge(ctx, tree, parents, signed(subject, marks));
+      : commitMerge(ctx, tree, parents, signed(tree === head.tree && others.length === 0 ? onlyMarks : subject, marks));
   const made = isComplete ? head : await closing();
   await noteJoin(ctx, 'delivery', made, tip.commit);
   return result(made);

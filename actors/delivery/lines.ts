@@ -16,7 +16,7 @@ export const nameOfLine = (ref: string) => ref.replace(/^refs\/(heads|remotes)\/
 
 export const isRemoteLine = (ref: string) => ref.startsWith('refs/remotes/');
 
-interface Upstream {
+export interface Upstream {
   remote: string;
   /** The branch there, the user's ref for it, and the ref that ashore fetches it into. */
   branch: string;
@@ -25,7 +25,7 @@ interface Upstream {
 }
 
 /** The branch that the base tracks, else the one of its name on origin. */
-async function upstreamOf(ctx: RepoContext, base: Base): Promise<Upstream | undefined> {
+export async function upstreamOf(ctx: RepoContext, base: Base): Promise<Upstream | undefined> {
   const format = '--format=%(refname) %(upstream) %(upstream:remotename) %(upstream:remoteref) .';
   const listing = base.remote ? '' : await ctx.git.text(['for-each-ref', format, `refs/heads/${base.branch}`]);
   const [own, ref = '', remote = '', there = ''] = listing.split(' ');

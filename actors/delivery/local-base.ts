@@ -11,7 +11,7 @@ import { isRemoteLine, linesOf } from './lines.js';
 import { conflictWith, measuredFrom, type Tip } from './merge.js';
 import type { WithNotes } from './notes.js';
 import { requireRewritesTaken } from './rewritten.js';
-import { requirePushable } from './upstream.js';
+import { requireNothingForcedOff, requireOneLine, requirePushable } from './upstream.js';
 
 // The effects of a delivery into the local base, which is what plain `finish` makes.
 
@@ -55,16 +55,20 @@ export async function propose(
     lines.filter((line) => line !== upstream),
     tip,
   );
+  const beside = await besideOf(ctx, tip, upstream, dropped);
   const merged = await historyFor(ctx, {
     tip,
     onto: base,
     style: whole?.style,
     subject: `Merge ${branchOf(ctx.plan)} into ${branch}`,
     arrived: present(notes).arrived,
-    beside: await besideOf(ctx, tip, upstream, dropped),
+    unmarked: present(notes).unmarked,
+    beside,
   });
   if (merged.conflicted.length > 0) return conflictWith(ctx, branch, merged.conflicted);
   if (merged.commit === base.commit) return { kind: 'contained' };
+  if (upstream) await requireNothingForcedOff(ctx, branch, base, upstream);
+  if (upstream && beside && whole?.style) await requireOneLine(ctx, branch, base, upstream, beside);
   // Before the checks, to save their time. `isCurrent` asks again after them.
   await requireReady(ctx, present(whole).base, base, merged);
   return { kind: 'built', work: measuredFrom(base, merged), isLanded: false };

@@ -25,6 +25,8 @@ export interface FinishNotes {
   move: Note<BegunMove>;
   /** Commits whose work the base is known to have. */
   arrived: Arrived[];
+  /** Tasks of earlier runs whose trailers the base has lost. */
+  unmarked: string[];
   /** Tasks' pull requests that are not known to be merged. One that a revert withdrew is not `isAwaited`. */
   unsettled: Array<{ branch: string; commit: string; isAwaited: boolean }>;
 }

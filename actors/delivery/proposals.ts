@@ -107,8 +107,9 @@ export async function proposeWhole(
   const isOurs = pushed.every(({ message }) => message.includes(`\nAshore-Run: ${ctx.plan.name}\n`));
   const head = begun && (await headToBuildOn(remote, branch, begun, dropped, isOurs));
   const subject = `Merge the latest work into ${branch}`;
+  const { unmarked } = present(notes);
   const beside = head && (await besideOf(ctx, tip, base, []));
-  const kept = await historyFor(ctx, { tip, onto: head ?? base, style, subject, arrived, beside });
+  const kept = await historyFor(ctx, { tip, onto: head ?? base, style, subject, arrived, unmarked, beside });
   if (kept.conflicted.length > 0) {
     const remedy = `Undo the conflicting change on ${remote.name}/${branch}, or merge that pull request and then: ashore sync`;
     return head && !isOurs

@@ -32,14 +32,22 @@ export interface SharedWork {
 
 const keyOf = ({ task, hash, run, isRevert }: Marked) => [task, hash ?? run, isRevert].join(' ');
 
-/** A repeating task's trailers are the same in every run, so they do not show whose commit the base has. */
-async function matchTrailers(ctx: RepoContext, own: OwnCommit[], revisions: string[]): Promise<void> {
+/**
+ * Finds the commits whose trailers the base has `gained`. Those that it has `dropped` are set against them, since a
+ * rebase makes an old delivery look new. A task that is run again has the same trailers each time, so they show nothing.
+ */
+function matchTrailers(ctx: RepoContext, own: OwnCommit[], gained: Marked[], dropped: Marked[]): void {
   const counts = new Map<string, number>();
-  for (const mark of await marksOn(ctx.git, revisions)) counts.set(keyOf(mark), (counts.get(keyOf(mark)) ?? 0) + 1);
-  const isThere = (mark: Marked) => Boolean(counts.get(keyOf(mark))) && !repeats(ctx.plan, ctx.task(mark.task));
+  const count = (marks: Marked[], by: number) => {
+    for (const mark of marks) counts.set(keyOf(mark), (counts.get(keyOf(mark)) ?? 0) + by);
+  };
+  count(gained, 1);
+  count(dropped, -1);
+  const isRunAgain = ({ task }: Marked) => ctx.isFresh || repeats(ctx.plan, ctx.task(task));
+  const isThere = (mark: Marked) => (counts.get(keyOf(mark)) ?? 0) > 0 && !isRunAgain(mark);
   for (const each of own.filter(({ marks }) => marks.length > 0)) {
     if (!each.marks.every(isThere)) continue;
-    for (const mark of each.marks) counts.set(keyOf(mark), (counts.get(keyOf(mark)) ?? 0) - 1);
+    count(each.marks, -1);
     each.elsewhere ??= 'new';
   }
 }
@@ -131,7 +139,10 @@ export async function findSharedWork(
   });
   if (own.some(({ elsewhere }) => !elsewhere)) {
     const delivered = applying.flatMap(({ kind, theirs }) => (kind === 'delivery' ? `^${theirs}` : []));
-    await matchTrailers(ctx, own, [base.commit, `^${tip.commit}`, ...delivered]);
+    const gained = await marksOn(ctx.git, [base.commit, `^${tip.commit}`, ...delivered]);
+    const rewritten = untaken.flatMap(({ kind, ours }) => (kind === 'rewrite' ? ours : []));
+    const dropped = rewritten.length > 0 ? await marksOn(ctx.git, [...rewritten, `^${base.commit}`]) : [];
+    matchTrailers(ctx, own, gained, dropped);
     await matchContent(ctx, own, tip, base);
   }
   return { own, covered, untaken };

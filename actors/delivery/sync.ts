@@ -1,7 +1,9 @@
 import type { Sync } from '../../machines/task/sync.js';
 import { branchOf } from '../../plan/plan.js';
+import { isProtectedIn } from '../checks/scope.js';
 import { readTip } from '../git/branch/refs.js';
 import { commitSync, isAncestor } from '../git/commits.js';
+import { mergeFrom } from '../git/merge-tree.js';
 import { logOf } from '../git/trailers.js';
 import { mergeMessage } from '../hooks/subjects.js';
 import type { RepoContext } from '../repo-context.js';
@@ -67,7 +69,9 @@ export async function surveySync(ctx: RepoContext, { keptAs, arrived, into, fetc
       title,
     );
     const words = await wordsOf(ctx, line, tip);
-    return { ...survey, next: { line: name, title, words, base, rewrites, change } };
+    const { conflicted } = await mergeFrom(ctx.git, from.commit, tip.tree, line.tree);
+    const [hasConflicts, guarded] = [conflicted.length > 0, conflicted.filter(isProtectedIn(ctx))];
+    return { ...survey, next: { line: name, title, words, base, rewrites, change, hasConflicts, guarded } };
   }
   return survey;
 }

@@ -2,7 +2,11 @@ import type { Base } from '../../machines/delivery/context.js';
 import { Refusal } from '../../plan/refusal.js';
 import { isAncestor, resolveAll } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
+import { type Line, nameOfLine } from './lines.js';
 import type { Tip } from './merge.js';
+
+const afterPull = (branch: string) =>
+  `On ${branch}, catch up: git pull --rebase\nTake that, checked: ashore sync\nThen give this command again.`;
 
 /** The fetched branches that the base will be pushed to. A topic branch that tracks origin/main is not pushed there. */
 async function upstreamsOf({ git }: RepoContext, { branch, remote }: Base): Promise<string[]> {
@@ -11,6 +15,30 @@ async function upstreamsOf({ git }: RepoContext, { branch, remote }: Base): Prom
   const [pushed = '', tracked = '', trackedName] = (await git.text(['for-each-ref', format, ref])).split(' ');
   const refs = [pushed, trackedName === ref ? tracked : '', remote ? `refs/remotes/${remote}/${branch}` : ''];
   return [...new Set(refs)].filter((each) => each.startsWith('refs/remotes/'));
+}
+
+/**
+ * Refuses a base that still has a commit which was forced off its upstream. The delivery would join the two, and the next
+ * push would bring that commit back. The reflog of the user's own ref says what the upstream once had.
+ */
+export async function requireNothingForcedOff({ git }: RepoContext, branch: string, base: Tip, upstream: Line) {
+  const fork = await git.text(['merge-base', '--fork-point', upstream.ref, base.commit], { allow: [1, 128] });
+  if (!fork || (await isAncestor(git, fork, upstream.commit))) return;
+  throw new Refusal(
+    'state',
+    `${nameOfLine(upstream.ref)} was rewritten, and no longer has ${fork.slice(0, 10)}, which ${branch} still has. Nothing was changed.`,
+    afterPull(branch),
+  );
+}
+
+/** The user's own commits are not ashore's to rebase, and joining them with the upstream would take a merge commit. */
+export async function requireOneLine({ git }: RepoContext, branch: string, base: Tip, upstream: Line, taken: Tip) {
+  if ((await isAncestor(git, taken.commit, base.commit)) || (await isAncestor(git, base.commit, taken.commit))) return;
+  throw new Refusal(
+    'state',
+    `${branch} and ${nameOfLine(upstream.ref)} have each got commits of their own, so the history would not be linear. Nothing was changed.`,
+    afterPull(branch),
+  );
 }
 
 /** Refuses to make `merged` the base's tip if a push of it would be rejected. It goes by the last fetch, and makes none. */

@@ -8,7 +8,7 @@ import { spendOf } from '../views/status.js';
 const timeOf = (at: string) => new Date(at).toLocaleString('sv').slice(0, 16);
 
 const deliveryView = ({ at, repo, base, commit, tasks }: PastDelivery) =>
-  `  ${timeOf(at)}  ${oneLine(base)}${repo ? ` of ${repo}` : ''}${commit ? ` ${short(commit)}` : ''}  ${listed(tasks) || 'no task'}`;
+  `  ${timeOf(at)}  ${oneLine(base)}${repo ? ` of ${repo}` : ''}${commit ? ` ${short(commit)}` : ''}  ${listed(tasks) || 'no new task'}`;
 
 function runView({ id, state, archivedAt, branch, usage, tasks, deliveries, error }: PastRun): string {
   if (error) return `${colors.bold(oneLine(id))} cannot be read: ${oneLine(error)}`;

@@ -39,7 +39,7 @@ function abortedView({ name, id, undelivered, branch, pullRequests }: Aborted): 
   return joinLines(
     `${name} is given up, and archived as ${id}. See it: ashore status --run ${id}`,
     undelivered.length > 0 &&
-      `The base lacks ${listed(undelivered)}, whose work is kept on ${oneLine(branch ?? '')}. The next run does ${undelivered.length > 1 ? 'them' : 'it'} anew.`,
+      `The base lacks ${listed(undelivered)}, whose work is kept on ${oneLine(branch ?? '')}. The next run starts from the base.`,
     pullRequests.map((url) => `${icons.warning} ashore closes no pull request: ${oneLine(url)}`),
   );
 }

@@ -8,7 +8,7 @@ import { branchesOf, inRepo } from '../../plan/repositories.js';
 import type { Context } from '../context.js';
 import { detach, tellParentWhenRunning } from '../detach.js';
 import { abortOnSignals, exitCodeOf, exitCodes } from '../exit.js';
-import { isInteractive, oneLine, warn } from '../text.js';
+import { isInteractive, oneLine, short, warn } from '../text.js';
 import { eventLine, isNoteworthy } from '../views/events.js';
 import { needsAttention } from '../views/phrases.js';
 import { detailOf, markOf, problemView, statusView } from '../views/status.js';
@@ -103,7 +103,9 @@ export async function doTask(context: Context, prompt: string, agent?: string): 
   const hide = await showProgress(opened, context.textStream);
   const status = await opened.do(prompt, { agent, onAdded }).finally(hide);
   const notice = stopNoticeOf(opened) ?? (signal.aborted && status.state === 'running' ? stillRunning : '');
-  context.printResult(status, () => `${notice}${statusView(status)}`);
+  const { commit, delivered, delivery } = status.tasks.find(({ id }) => id === status.task) ?? {};
+  const done = `The base has the work of this prompt already, from ${short(commit ?? '')}. To have it done again, change its words.`;
+  context.printResult(status, () => (delivered && !delivery ? done : `${notice}${statusView(status)}`));
   const isStopped = (opened.stoppedBy || signal.aborted) && !isFinished(status, status.task);
   process.exitCode = isStopped ? exitCodes.stopped : exitCodes[outcomeOf(status, status.task)];
 }

@@ -18,6 +18,8 @@ export function eventLine(event: RunEvent, name: string): string {
 export function isNoteworthy(step: RunEvent): boolean {
   const { kind, by, event } = step;
   if (event === 'start' || event === 'plan') return event === 'plan';
+  // A new run finds every task done that the plan still lists.
+  if (event === 'settle') return false;
   if (kind === 'task' || kind === 'wave' || kind === 'delivery') return by !== undefined || !is(step, 'quiet');
   return is(step, 'checksBase', 'checksTip', 'backingOff', 'checkedOut');
 }

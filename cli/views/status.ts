@@ -94,8 +94,11 @@ export function problemView(task: TaskStatus, width = 0): string {
   );
 }
 
-function afterDone({ tasks, path, pullRequests = [] }: Status): string {
+function afterDone({ tasks, path, warnings, pullRequests = [] }: Status): string {
   if (tasks.length > 0 && tasks.every(({ delivered, delivery }) => delivered && !delivery)) {
+    // `run` has said it in a warning, which programs see too.
+    if (warnings.some((warning) => warning.startsWith('There is nothing to do')))
+      return path ? 'Archive the run: ashore finish' : '';
     const again =
       'To run a task again, give it another prompt or "repeat: true". To run them all again: ashore run --fresh';
     return `There is nothing to do, since the base has the work of every task.\n${again}${path ? '\nArchive the run: ashore finish' : ''}`;

@@ -116,18 +116,19 @@ export function storyView(task: Story): string {
     : `${markOf(task)} ${task.id}  ${detailOf(task)}`;
   const spent = spendOf(task.usage);
   const hasBlockedWork = task.state === 'blocked' && task.work;
+  const choices = joinLines(
+    summary,
+    task.waiting && !needsAttention(task) && `  Next: ${task.waiting.remedy}`,
+    waivable.map(({ id }) => `  If that finding is fine by you: ashore waive ${task.id} ${id}`),
+    hasBlockedWork && `  Check its commit again, with no executor: ashore retry ${task.id} --recheck`,
+    hasBlockedWork && `  Or work on it yourself: ashore claim ${task.id}`,
+  );
+  const asArchived = `${summary.split('\n', 1)}\nThis is from the archived run ${task.archive}.`;
   return [
     `${colors.bold(task.id)}${task.id.includes(':') ? '' : inRepo(task.repo)}: ${oneLine(task.title)}`,
     ...task.story.flatMap(linesOf),
     ...(task.reason?.evidence && task.findings.length === 0 ? [colors.dim(indented(task.reason.evidence, 6))] : []),
     '',
-    joinLines(
-      spent && `Spent: ${spent}`,
-      summary,
-      task.waiting && !needsAttention(task) && `  Next: ${task.waiting.remedy}`,
-      waivable.map(({ id }) => `  If that finding is fine by you: ashore waive ${task.id} ${id}`),
-      hasBlockedWork && `  Check its commit again, with no executor: ashore retry ${task.id} --recheck`,
-      hasBlockedWork && `  Or work on it yourself: ashore claim ${task.id}`,
-    ),
+    joinLines(spent && `Spent: ${spent}`, task.archive ? asArchived : choices),
   ].join('\n');
 }

@@ -44,7 +44,7 @@ export class BaseFollower {
       tasks: machines.task.states,
       deliveries: () => machines.delivery.states.values(),
       policyOf: (task) => policyOf(task, config.plan, records.settings),
-      findDone: (asked) => world.findDone(asked),
+      findDone: (asked) => world.findDone({ ...asked, mayFetch: true }),
       correct: (task, correction) => reopenTask(machines, task, correction),
     };
     // A task that started now would build on a tip that is about to change.
@@ -163,10 +163,7 @@ export class BaseFollower {
     // Nothing has been spent on a sync that nobody has claimed, so a newer one may take its place.
     const isUntouched = () => is(stateOf(), 'awaitsClaim') && stateOf()?.context.execution === null;
     const isHeld = () =>
-      stateOf()?.context.sync !== undefined &&
-      !is(stateOf(), 'finished') &&
-      !isUntouched() &&
-      !(terms.isAsked && is(stateOf(), 'blocked'));
+      stateOf()?.context.sync !== undefined && !is(stateOf(), 'finished', 'blocked') && !isUntouched();
     if (isHeld()) return true;
     // The sync's record may have been lost, and a key is never used twice.
     const step = Math.max((stateOf()?.context.step ?? 0) + 100, records.nextTicket() + 100);
@@ -180,6 +177,9 @@ export class BaseFollower {
     if (isHeld()) return true;
 
     const last = stateOf()?.context.sync;
+    // A repair that has failed is not paid for again at each push, but only once its conflict is gone or a person asks.
+    const isCured = !next || (last?.hasConflicts && !next.hasConflicts);
+    if (last && is(stateOf(), 'blocked') && !terms.isAsked && !isCured) return true;
     const isSame = next !== undefined && last?.base.commit === next.base.commit && !is(stateOf(), 'landed');
     if (isSame && isUntouched()) return true;
     if (isSame && !terms.isAsked && last.mayRepair) return false;

@@ -27,6 +27,7 @@ import { retryWhileBusy } from '../process/send-command.js';
 import { needsPerson, type Status, statusOf } from '../read/status.js';
 import { type End, endIn, wasFinishedWith } from './finished.js';
 import { inRounds, type Tries } from './finisher.js';
+import { withSameFlags } from './same-flags.js';
 
 function requireDone({ name, state, tasks, waves, reason }: Status, hasDelivered: boolean): void {
   if (state === 'done') return;
@@ -170,8 +171,7 @@ async function finishOnce(
   return finishingOf(end);
 }
 
-/** Brings the integration branch into the base, or into a pull request. Once the base has it, the run is archived. */
-export async function finish(
+async function deliver(
   location: RunLocation,
   reread: () => Promise<RunLocation>,
   options: FinishOptions,
@@ -193,3 +193,7 @@ export async function finish(
     });
   });
 }
+
+/** Brings the integration branch into the base, or into a pull request. Once the base has it, the run is archived. */
+export const finish: typeof deliver = (location, reread, options, given) =>
+  withSameFlags(options, deliver(location, reread, options, given));

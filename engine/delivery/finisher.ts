@@ -89,6 +89,15 @@ export class Finisher {
       for (const { tip, arrival } of merged)
         await world.noteArrival({ repo: arrival.repo, tip, base: arrival.base, into: options.into });
       if (merged.length > 0) await follower.settle(options.into);
+      // A delivery of reverts alone brings no task, and so is not noted yet.
+      for (const { repo, base, checked, url } of merged.map(({ arrival }) => arrival))
+        if (checked && !url && !records.get('arrival', checked.commit))
+          records.put('arrival', checked.commit, {
+            repo,
+            line: `refs/heads/${base}`,
+            commit: checked.commit,
+            tasks: [],
+          });
     });
     if (finishing?.state === 'blocked' && !tries.hasSynced && !terms.cannotCheck) {
       tries.hasSynced = true;

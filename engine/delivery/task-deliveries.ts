@@ -89,7 +89,7 @@ export class TaskDeliveries {
   }
 
   notesIn(repo: string | undefined): FinishNotes {
-    const { records, store, config } = this.uses;
+    const { records, store, config, machines } = this.uses;
     const noteOf = <Kind extends 'pull' | 'move'>(kind: Kind) => ({
       read: () => records.get(kind, repo),
       write(note: Parameters<typeof records.put<Kind>>[2]) {
@@ -103,7 +103,10 @@ export class TaskDeliveries {
       if (!task || task.repo !== repo || is(state, 'delivered')) return [];
       return { branch, commit: landed.commit, isAwaited: !state.isDone && this.of(task.id) === state };
     });
-    return { pull: noteOf('pull'), move: noteOf('move'), arrived: this.arrived(), unsettled };
+    const unmarked = config.plan.tasks.flatMap((task) =>
+      task.repo === repo && machines.task.contextOf(task.id)?.delivered?.isUnmarked ? task.id : [],
+    );
+    return { pull: noteOf('pull'), move: noteOf('move'), arrived: this.arrived(), unmarked, unsettled };
   }
 
   /** Whether the delivery with this key may change the remote: its task is landed, and no revert is on its way. */

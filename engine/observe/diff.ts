@@ -2,6 +2,7 @@ import { Git } from '../../actors/git/git.js';
 import type { Plan } from '../../plan/plan.js';
 import { repositoryOf } from '../locate/repositories.js';
 import type { RunLocation } from '../locate/run-location.js';
+import { savedWork } from '../past/saved-work.js';
 import type { View } from '../read/model.js';
 import { planWithFixes } from '../read/status.js';
 import { requireTask } from '../unknown-task.js';
@@ -16,11 +17,20 @@ export interface Diff {
 export async function diffOfTask(location: RunLocation, plan: Plan, view: View, task: string): Promise<Diff> {
   const { repo } = requireTask(planWithFixes(plan, view), task);
   const context = view.tasks.get(task)?.context;
-  const commit = context?.commit ?? context?.work?.commit;
-  if (!commit) return { task, base: null, commit: null, diff: '' };
-  const git = new Git(await repositoryOf(location, plan, (context?.policy ?? { repo }).repo));
+  const nothing = { task, base: null, commit: null, diff: '' };
+  if (!context || !(context.commit || context.work || location.archive)) return nothing;
+  const git = new Git(await repositoryOf(location, plan, (context.policy ?? { repo }).repo));
+  const saved = location.archive && !context.commit ? await savedWork(git, location.archive.id, task) : undefined;
+  const commit = context.commit ?? saved ?? context.work?.commit;
+  if (!commit) return nothing;
   const base = (await git.read(['rev-parse', `${commit}^`])).trim();
-  const diff = await git.read(['diff', '--no-color', '--no-ext-diff', '--find-renames', base, commit, '--']);
+  const flags = ['--no-color', '--no-ext-diff', '--find-renames'];
+  // A repaired sync is measured from git's own merge, or the repair would be lost among the base's changes.
+  const isRepair = context.sync !== undefined && context.attempts + context.freeRuns > 0;
+  const range = isRepair
+    ? ['show', '--no-show-signature', '--format=', '--remerge-diff', commit]
+    : ['diff', base, commit];
+  const diff = await git.read([...range, ...flags, '--']);
   const { maskedIn } = await import('./mask.js');
   return { task, base, commit, diff: await maskedIn(location, plan, diff) };
 }

@@ -69,6 +69,8 @@ export async function preview(found: RunLocation, fresh = false): Promise<Previe
   await contexts.each(async (ctx) => ctx.expectedTip() && readTip(ctx));
   if (fresh) await requireArchivable(location, plan);
 
+  // A sync that has ended is not listed among the tasks, and is not to be started.
+  for (const [name, { isDone, context }] of view.tasks) if (context.sync && isDone) view.tasks.delete(name);
   const status = statusOf(view, plan, { isLive: await isLive(location), losses });
   if (location.held) status.warnings = [...new Set([...status.warnings, location.held.warning])];
   const held = [...view.tasks.values()].flatMap(({ context, isDone }) =>

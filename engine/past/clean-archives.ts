@@ -11,18 +11,21 @@ import type { Repository } from '../../actors/git/git.js';
 import { listRefs } from '../../actors/git/reader.js';
 import type { RepoContext } from '../../actors/repo-context.js';
 import { sizeOf } from '../../actors/workspaces/folders.js';
+import { isPlainSync } from '../../machines/task/rules/syncing.js';
 import { messageOf } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
 import { endIn } from '../delivery/finished.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
+import { withinReach } from '../process/archive.js';
 import type { Cleaning, CleanOptions } from '../process/cleaning.js';
 import { type Archive, archivesFolderOf, archivesOf, locationOfFolder } from './archives.js';
 import { keepLedger, ledgerOf } from './ledger.js';
+import { savedWork } from './saved-work.js';
 
 const refsOfArchive = ({ id }: Archive) => refsOf(`@archive/${id}`);
-const branchOfArchive = ({ id }: Archive) => `refs/heads/${archivedBranch(id)}`;
+const branchRefOf = ({ id }: Archive) => `refs/heads/${archivedBranch(id)}`;
 
 /** Whether the archived branch has commits that the base lacks. The base may have been reset since `finish`. */
 async function isUndelivered(
@@ -30,7 +33,7 @@ async function isUndelivered(
   archive: Archive,
   finishedAt: string | null | undefined,
 ): Promise<boolean> {
-  const tip = await startAt(ctx.git, branchOfArchive(archive));
+  const tip = await startAt(ctx.git, branchRefOf(archive));
   if (!tip || tip.commit === (await resolveAll(ctx.git, [`${refsOfArchive(archive)}/base`]))[0]) return false;
   const last = ledgerOf(archive).delivered.findLast(({ repo }) => repo === ctx.plan.repo)?.delivered;
   const isFinished = tip.commit === finishedAt;
@@ -49,17 +52,25 @@ async function isUndelivered(
 /** Why the archive stays, if it does. */
 async function reasonToKeep(location: RunLocation, archive: Archive, contexts: RepoContext[], force: boolean) {
   for (const { git } of contexts) {
-    const checkout = await findCheckout(git, branchOfArchive(archive));
+    const checkout = await findCheckout(git, branchRefOf(archive));
     if (checkout) return `its branch is checked out in ${checkout}`;
   }
   if (force) return undefined;
   const remedy = 'To remove it anyway, add --force.';
   // A task that was skipped was given up by a person, and one that was found to be done has no work here.
-  const unlanded = [...readStored(location).view.tasks.values()].filter(
-    ({ isDone, context }) => !isDone && context.work && !context.sync,
-  );
-  if (unlanded.length > 0)
-    return `it has work on ${listed(unlanded.map(({ name }) => name))} that never landed. ${remedy}`;
+  const unlanded: string[] = [];
+  for (const { name, isDone, context } of readStored(location).view.tasks.values()) {
+    if (isDone) continue;
+    const ctx = contexts.find(({ plan }) => plan.repo === context.policy?.repo);
+    const hasWork = context.work && !isPlainSync(context);
+    if (hasWork || (ctx && (await savedWork(ctx.git, archive.id, name)))) unlanded.push(name);
+  }
+  if (unlanded.length > 0) return `it has work on ${listed(unlanded)} that never landed. ${remedy}`;
+  for (const { git } of contexts) {
+    const byHand = `${refsOfArchive(archive)}/by-hand/`;
+    if ((await listRefs(git, byHand)).length > 0)
+      return `it has branches that you made by hand, under ${byHand}. ${remedy}`;
+  }
   const end = endIn(archive.folder);
   for (const [index, ctx] of contexts.entries())
     if (await isUndelivered(ctx, archive, end?.tips[index]))
@@ -69,7 +80,9 @@ async function reasonToKeep(location: RunLocation, archive: Archive, contexts: R
 
 async function cleanArchive(repository: Repository, archive: Archive, { dryRun, force = false }: CleanOptions) {
   const location = locationOfFolder(repository, archive.folder);
-  const { all: contexts } = await readOnlyContexts(location, await location.plan());
+  const whole = await location.plan();
+  // Without `force`, a repository that has gone may be the one with undelivered work.
+  const { all: contexts } = await readOnlyContexts(location, force ? await withinReach(location, whole) : whole);
   const why = await reasonToKeep(location, archive, contexts, force);
   if (why) return { kept: [{ path: archive.folder, why }] };
 
@@ -79,7 +92,7 @@ async function cleanArchive(repository: Repository, archive: Archive, { dryRun, 
   for (const { git } of contexts) {
     const refs = [
       ...(await listRefs(git, `${refsOfArchive(archive)}/`)),
-      ...(await listRefs(git, branchOfArchive(archive))),
+      ...(await listRefs(git, branchRefOf(archive))),
     ];
     if (refs.length > 0) removed.push({ kind: 'refs', path: refsOfArchive(archive), bytes: 0 });
     if (!dryRun)

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { nameOfLine } from '../../actors/delivery/lines.js';
 import { namesIn } from '../../actors/files.js';
-import { archivedBranch } from '../../actors/git/branch/archive.js';
 import { findRepository } from '../../actors/git/repository.js';
 import type { Usage } from '../../machines/values.js';
 import { messageOf } from '../../plan/refusal.js';
@@ -14,6 +13,7 @@ import { isLive, readStored } from '../observe/stored-run.js';
 import { withDeparted } from '../read/departed.js';
 import { statusOf } from '../read/status.js';
 import type { RunState, TaskStatus } from '../read/types.js';
+import { branchOfArchive } from './archived-branch.js';
 import { archivesOf, locationOfFolder, runsFolderOf } from './archives.js';
 
 /** Tasks that reached the base together. */
@@ -66,7 +66,7 @@ async function describe(location: RunLocation): Promise<PastRun> {
     return {
       ...known,
       state: archive?.state ?? status.state,
-      branch: archive && plan.branch === undefined ? archivedBranch(archive.id) : status.branch,
+      branch: archive ? await branchOfArchive(location.repository, archive.id, plan) : status.branch,
       usage: status.usage,
       tasks: tasks.map(({ id, title, state, commit, delivered }) => ({ id, title, state, commit, delivered })),
       deliveries: [...noted, ...atEnd].sort((a, b) => a.at.localeCompare(b.at)),

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
-import { archivedBranch } from '../../actors/git/branch/archive.js';
-import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { locationToArchive } from '../locate/custom-store.js';
 import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { readRun } from '../observe/stored-run.js';
+import { branchOfArchive } from '../past/archived-branch.js';
 import { statusOf } from '../read/status.js';
 import { archive, requireArchivable } from './archive.js';
 import { sendToEngine, type Warn } from './command-socket.js';
@@ -39,12 +38,12 @@ export async function abort(location: RunLocation, warn: Warn): Promise<Aborted>
       const read = await readRun(await locationToArchive(location));
       const { tasks, pullRequests = [] } = statusOf(read.view, read.plan, { isLive: false });
       const open = tasks.filter(({ commit, delivered }) => commit && !delivered);
-      const id = await archive(location, plan, [], by);
+      const id = await archive(location, await location.plan().catch(() => plan), [], by);
       return {
         name: location.name,
         id,
         undelivered: open.map((task) => task.id),
-        branch: plan.branch === undefined ? archivedBranch(id) : branchOf(plan),
+        branch: await branchOfArchive(location.repository, id, plan),
         pullRequests: open.length > 0 ? [...pullRequests, ...open.flatMap(({ delivery }) => delivery?.url ?? [])] : [],
       };
     });

@@ -10,6 +10,7 @@ import { syncFolder } from '../../persistence/disk.js';
 import type { Plan } from '../../plan/plan.js';
 import { cleanRemote } from '../cluster/clean.js';
 import { leaveCluster } from '../cluster/membership.js';
+import { stop } from '../commands/stop.js';
 import { locationToArchive, vacateStore } from '../locate/custom-store.js';
 import { readOnlyContext, readOnlyContexts } from '../locate/repo-contexts.js';
 import { partsOf, repositoryOf } from '../locate/repositories.js';
@@ -54,7 +55,7 @@ export async function completeArchiving(location: RunLocation): Promise<void> {
 }
 
 /** The plan without the repositories that are gone or that another run has taken. They must not keep this run from ending. */
-async function withinReach(location: RunLocation, plan: Plan): Promise<Plan> {
+export async function withinReach(location: RunLocation, plan: Plan): Promise<Plan> {
   if (!plan.repos) return plan;
   const repos: Plan['repos'] = {};
   const seen = new Set([location.repository.commonDir]);
@@ -80,12 +81,16 @@ async function stepsOf(location: RunLocation, plan: Plan, next: Plan, by: string
   const contexts = await readOnlyContexts(location, plan);
   const archives = archivesFolderOf(location);
   return {
-    async stopWork() {
+    async stopWork({ delivered }) {
+      const isGivenUp = delivered.length === 0;
       for (const part of further) linkRunName(part.location);
       await leaveCluster(location);
-      await withEngine(location, plan, {}, async ({ machines, world }) => {
+      await withEngine(location, plan, {}, async (engine) => {
+        const { machines, world } = engine;
         const halt = { kind: 'stop', by, why: 'the run is being archived' } as const;
-        // No machine is woken, so nothing more lands. Removing a worktree first puts its work under a ref.
+        // A killed engine's agents have yet to be charged. After a delivery no machine is woken, so nothing more lands.
+        if (isGivenUp) await stop(engine, { ...halt, type: 'stop' });
+        // Removing a worktree first puts its work under a ref.
         const owners = new Set(Object.values(machines).flatMap((set) => set.unfinished().map(ownerOf)));
         await Promise.all([...owners].map((owner) => world.stopTask(owner, halt)));
         await contexts.each((ctx) => world.removeWorktrees(new Set(), ctx.plan.repo));
@@ -106,7 +111,7 @@ async function stepsOf(location: RunLocation, plan: Plan, next: Plan, by: string
     async sweep({ name, hasFolder, delivered }) {
       for (const each of archivesOf(location)) if (each.id === name) await keepLedger(location, each);
       // A run whose folder is gone may have left refs in any repository of the next plan.
-      for (const part of await partsOf(location, next)) {
+      for (const part of await partsOf(location, await withinReach(location, next))) {
         if (namesakeOf(part.location) || (hasFolder && part.plan.repo === undefined)) continue;
         await archiveRefs(readOnlyContext(part.location, part.plan), name);
         unlinkRunName(part.location);

@@ -1,3 +1,4 @@
+import { hashOf } from '../../actors/git/trailers.js';
 import { digest } from '../../actors/names.js';
 import { is } from '../../machines/tags.js';
 import { programs } from '../../plan/agents.js';
@@ -10,6 +11,7 @@ import { requireAgent } from '../commands/set.js';
 import { addedTasksIn, keepAddedTask } from '../locate/added-tasks.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
+import { ledgersOf } from '../past/ledger.js';
 import type { Addition } from '../run-options.js';
 import { sendToEngine, type Warn } from './command-socket.js';
 import { whoAmI } from './identity.js';
@@ -45,8 +47,10 @@ function freeIdOf(location: RunLocation, plan: Plan, prompt: string): string {
   const { tasks } = readStored(location).view;
   const isTaken = (id: string) =>
     is(tasks.get(id), 'skipped') || plan.tasks.some((task) => task.id === id && task.prompt?.trim() !== prompt);
-  let id = idOf(prompt);
-  for (let count = 2; isTaken(id); count++) id = `${idOf(prompt)}-${count}`;
+  const [hash, stem] = [hashOf({ prompt }), idOf(prompt)];
+  const delivered = ledgersOf(location).flatMap((ledger) => ledger.delivered);
+  let id = delivered.findLast((each) => each.hash === hash && each.id.startsWith(stem))?.id ?? stem;
+  for (let count = 2; isTaken(id); count++) id = `${stem}-${count}`;
   return id;
 }
 

@@ -6,7 +6,7 @@ import type { Finding } from '../../machines/finding.js';
 import { isOfDelivery, ownerOf } from '../../machines/keys.js';
 import type { Settlement } from '../../machines/remediation/context.js';
 import { is } from '../../machines/tags.js';
-import { isSyncName } from '../../machines/task/sync.js';
+import { type Delivered, isSyncName } from '../../machines/task/sync.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { recordIds } from '../format.js';
 import { deliveryNews } from './delivery.js';
@@ -51,7 +51,16 @@ type Happening =
 export type StoryEntry = Happening & { at: string };
 
 /** A task as it stands, and all that led there. */
-export type Story = TaskStatus & { story: StoryEntry[] };
+export type Story = TaskStatus & {
+  story: StoryEntry[];
+  /** The id of the archived run that this is from. */
+  archive?: string;
+};
+
+const newsOf = (delivered: Delivered | undefined) =>
+  delivered
+    ? `delivered: ${delivered.line.replace(/^refs\/(heads|remotes)\//, '')} has its work, as of ${delivered.commit.slice(0, 10)}`
+    : 'the base no longer has its work';
 
 function* ofTask(seen: Seen<'task'>, before: Seen<'task'> | undefined): Iterable<Happening> {
   const { context, cause } = seen;
@@ -105,6 +114,8 @@ function* ofTask(seen: Seen<'task'>, before: Seen<'task'> | undefined): Iterable
   const failure = isRefused ? (context.revert?.failure ?? { message: 'it was cancelled', findings: [] }) : undefined;
   if (failure?.findings.length) yield { type: 'findings', findings: failure.findings };
   if (failure) yield { type: 'notReverted', message: failure.message };
+  else if (cause.type === 'settle' && is(before, 'landed'))
+    yield { type: 'delivery', message: newsOf(context.delivered) };
   else if (is(seen, 'landed') && context.commit) yield { type: 'landed', commit: context.commit };
 }
 

@@ -60,6 +60,8 @@ const delivered = z.object({
   line: z.string(),
   /** The integration branch has yet to take that commit, so tasks that need this one wait for a sync. */
   isMissing: z.boolean().optional(),
+  /** A squash has lost its trailers, and only an earlier run's ledger shows that it is done. */
+  isUnmarked: z.boolean().optional(),
 });
 export type Delivered = z.infer<typeof delivered>;
 
@@ -72,6 +74,9 @@ const sync = z.object({
   /** Further parents of the merge, which record that the base was rewritten. */
   rewrites: z.array(z.string()),
   title: z.string(),
+  /** Whether the merge conflicted when it was first looked at, and in which protected files. Those are a person's to settle. */
+  hasConflicts: z.boolean(),
+  guarded: z.array(z.string()),
   /** For a repair: the messages of the base's new commits, and the run's latest undelivered tasks. */
   words: z.string(),
   undelivered: z.array(z.string()),

@@ -25,7 +25,9 @@ function promptOf({ line, words, rewrites }: Sync): string {
 }
 
 function taskOf(plan: Plan, repo: string | undefined, sync: Sync): Task & { sync: Sync } {
-  const agent = plan.agent ?? plan.tasks.find((task) => task.agent && task.agent !== manual)?.agent ?? manual;
+  const usual = plan.agent ?? plan.tasks.find((task) => task.agent && task.agent !== manual)?.agent ?? manual;
+  const isGuarded = sync.guarded.length > 0;
+  const agent = isGuarded ? manual : usual;
   const reviewers = plan.review && (plan.review.by ?? (agent === manual ? [] : [agent]));
   return {
     id: syncName(repo),
@@ -34,7 +36,8 @@ function taskOf(plan: Plan, repo: string | undefined, sync: Sync): Task & { sync
     sync,
     repo,
     agent,
-    escalate: plan.escalate,
+    files: isGuarded ? ['**', ...sync.guarded] : undefined,
+    escalate: isGuarded ? undefined : plan.escalate,
     questions: plan.questions,
     review: plan.review && { ...plan.review, by: reviewers },
     approve: plan.approve,

@@ -45,7 +45,7 @@ const ifNew = (event) => (context) =>
 const syncing = (mayRepair) =>
   ifNew(({ name }) => {
     const base = { line: 'main', base: work, change: work, rewrites: [], title: 'Merge', words: '', undelivered: [] };
-    const sync = { ...base, mayRepair, mustProbe: true };
+    const sync = { ...base, mayRepair, mustProbe: true, hasConflicts: true, guarded: [] };
     return name === '@sync' ? { type: 'sync', step: 100, policy: policy('run'), sync } : nothing;
   });
 

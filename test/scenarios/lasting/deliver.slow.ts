@@ -73,6 +73,11 @@ test('a task that was delivered in a squash can be reverted, and stays reverted'
   await repo.run();
   expect((await json(repo, 'finish', '--landed', '--squash')).state).toBe('delivered');
   expect(await repo.filesOn('main')).toEqual(['b']);
+  expect((await json(repo, 'history')).runs[0].deliveries.map(({ tasks }) => tasks.toSorted())).toEqual([
+    ['a', 'b'],
+    [],
+  ]);
+  expect((await repo.ashore('why', 'b')).stdout).toMatch(/landed as \w+ .*\n {2}delivered: main has its work/);
   await repo.run();
   expect(repo.tally('paid').toSorted()).toEqual(['a', 'b']);
 });

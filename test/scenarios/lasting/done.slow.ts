@@ -19,7 +19,7 @@ test.each([[[]], [['--rebase']], [['--squash']]])(
     clone.plan(plan);
     for (const each of [repo, clone]) {
       const { exitCode, stdout } = await each.ashore('run');
-      expect(stdout).toMatch(/nothing to do, since the base has the work.*"repeat: true".*ashore run --fresh/s);
+      expect(stdout).toMatch(/nothing to do: the base has the work of a, b.*"repeat: true".*ashore run --fresh/s);
       expect([exitCode, await each.git('branch', '--list', 'ashore/*')]).toEqual([0, '']);
       expect((await each.status()).tasks.map(({ state, delivered }) => [state, delivered])).toEqual(
         Array(2).fill(['landed', true]),
@@ -122,4 +122,46 @@ test('a nightly plan of commands runs each night, and leaves no empty commit on 
   }
   expect(repo.tally('ran')).toHaveLength(8);
   expect([(await subjectsOn(repo)).length, await repo.sh('cat version')]).toEqual([3, '3']);
+});
+
+test('the run after the one that lost the trailers brings them too', async () => {
+  const repo = await repoWith();
+  await repo.run(planOf(asks('a')));
+  await repo.sh('git merge -q --squash ashore/work; git commit -qm "No trailer"');
+  await json(repo, 'finish');
+  const plan = planOf(asks('a'), asks('b'));
+  await repo.run(plan);
+  await json(repo, 'finish', '--rebase');
+  expect(await subjectsOn(repo)).toEqual(['Start', 'No trailer', 'Do b.', 'Record which tasks are done']);
+  await addOrigin(repo);
+  expect([(await (await cloneOf(repo, 'clone')).run(plan)).state, repo.tally('paid')]).toEqual(['done', ['a', 'b']]);
+});
+
+test('a shallow clone pays for no delivered task, and stays shallow', async () => {
+  const repo = await repoWith();
+  await repo.run(planOf(asks('a')));
+  await json(repo, 'finish');
+  await repo.commit({ later: '' });
+  await addOrigin(repo);
+  const clone = new repo.constructor('clone', repo.scratch);
+  await clone.git('clone', '--quiet', '--depth=1', `file://${repo.scratch}/origin.git`, '.');
+  const config = await clone.sh('cat .git/config');
+
+  const run = await clone.run(planOf(asks('a'), asks('b', 'cp a b', { needs: 'a' })));
+  expect([run.state, run.warnings, repo.tally('paid')]).toEqual(['done', [], ['a', 'b']]);
+  expect([await clone.git('rev-list', '--count', 'main'), await clone.sh('cat .git/config')]).toEqual(['1', config]);
+  expect((await json(clone, 'finish')).state).toBe('finished');
+});
+
+test('a prompt that do has delivered under a second id is not paid for again', async () => {
+  const repo = await repoWith();
+  repo.plan({ ...planOf(), attempts: 1 });
+  const prompt = 'Count.\n\nRun: test -e "$SCRATCH/mended"; echo x >> count';
+  await repo.ashore('skip', (await json(repo, 'do', prompt)).task);
+  await repo.sh('touch ../mended');
+  await json(repo, 'do', prompt);
+  await repo.run();
+  expect((await json(repo, 'finish')).state).toBe('finished');
+  expect((await repo.ashore('do', prompt)).stdout).toContain('To have it done again, change its words.');
+  expect(repo.tally('paid')).toHaveLength(2);
 });

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { repoWith, until, waitsAt } from '../../driver.js';
+import { repoBeside } from '../../beside.js';
+import { agent, reports, repoWith, until, waitsAt } from '../../driver.js';
 import { isRunning } from '../crashes/wreckage.js';
 import { asks, json, scripted } from './team.js';
 
@@ -92,4 +93,39 @@ test('clean frees archives and their refs, and undelivered work only when it is 
   await repo.sh('git reflog expire --expire=now --all; git gc -q --prune=now');
   expect((await repo.run()).state).toBe('done');
   expect(repo.tally('paid')).toEqual(['a', 'b', 'b']);
+});
+
+test("abort charges a killed engine's agent, and clean keeps that work and what was left in a claimed worktree", async () => {
+  const repo = await repoWith();
+  const spends = agent(`touch work; ${reports({ usage: { usd: 1 } })}; ${waitsAt('a')}`);
+  repo.plan({ ...spends, branch: 'feature', budget: { usd: 5, per: 'month' }, tasks: [{ id: 'a', prompt: 'Work.' }] });
+  const engine = repo.start();
+  const shell = await repo.reached('a');
+  await repo.kill(engine);
+  repo.open('a');
+  await until(() => !isRunning(shell));
+  const first = await json(repo, 'abort');
+  expect(first.branch).toBe(`ashore-archive/${first.id}`);
+  expect((await json(repo, 'status', '--run', first.id)).usage.usd).toBe(1);
+  expect((await repo.ashore('why', 'a')).stdout).toMatch(/\nThis is from the archived run work-\S+$/);
+
+  repo.plan({ tasks: [{ id: 'byHand', prompt: 'Decide.', agent: 'manual' }] });
+  writeFileSync(join((await json(repo, 'claim', 'byHand')).worktree, 'draft'), 'half\n');
+  await json(repo, 'abort');
+  expect((await repo.ashore('diff', 'byHand')).stdout).toContain('+half');
+  expect((await json(repo, 'clean', '--all')).kept.map(({ why }) => why)).toEqual([
+    expect.stringContaining('work on a that never landed'),
+    expect.stringContaining('work on byHand that never landed'),
+  ]);
+});
+
+test('abort and clean --force end a run whose other repository has gone', async () => {
+  const repo = await repoWith();
+  const api = await repoBeside(repo, 'api', { notes: '' });
+  await repo.run({ repos: { api: api.dir }, tasks: [{ id: 'a', repo: 'api', run: 'touch a' }] });
+  await repo.sh('mv ../api ../moved');
+  expect((await json(repo, 'abort')).exitCode).toBe(0);
+  expect((await json(repo, 'clean', '--all')).kept).toHaveLength(1);
+  expect((await json(repo, 'clean', '--all', '--force')).kept).toEqual([]);
+  expect((await json(repo, 'history')).runs).toEqual([]);
 });

@@ -53,7 +53,7 @@ export function fakeBase(sim) {
       const change = git.commit({ ...ours, upstream, synced: forge.base }, shared, syncName(repo));
       git.refs.set(keptAs, change);
       const next = { line: 'base', title: 'Merge', words: '', base: git.startAt(forge.base), rewrites: [], change };
-      return { lines: ['base'], next };
+      return { lines: ['base'], next: { ...next, hasConflicts: shared !== git.tip, guarded: [] } };
     },
 
     noteArrival: async () => {},

@@ -10,7 +10,7 @@ const commits =
     repo.sh(`${writes(file, ...lines)}; git add ${file}; git commit --quiet --message Teammate ${file} notes`);
 
 export default {
-  at: /@sync|@finish|^engine in (run:done|task:landed|unrecorded)/,
+  at: /@sync|@finish|pears.*: during order|^engine in (run:done|task:landed|unrecorded)/,
   everyPoint: true,
   files: { list: 'bread\n' },
   plan: {
