@@ -80,7 +80,7 @@ async function headToBuildOn(remote: Remote, branch: string, head: Work, dropped
   throw new Refusal(
     'state',
     `${remote.name}/${branch} has ${lost.slice(0, 10)}, which the base no longer has, and others have pushed to it. Nothing was pushed.`,
-    `Save what they added, and delete that branch: git push ${remote.name} --delete ${shellWord(branch)}\nThen give this command again.`,
+    `Save what they added, and take it off that branch: git push --force ${remote.name} ${shellWord(`${lost.slice(0, 10)}:${branch}`)}\nThen give this command again.`,
   );
 }
 

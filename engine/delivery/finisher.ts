@@ -83,6 +83,10 @@ export class Finisher {
     const finishing = finishingAfter(config.plan.name, last, lifecycle.halt !== undefined, tries.made);
     if (lifecycle.is('ended')) return finishing;
 
+    // The engine may go on for months, and nothing will give these another turn.
+    for (const left of options.landed ? machines.delivery.unfinished() : [])
+      if (left.startsWith(`${name}.`)) machines.delivery.delete(left, 'finish');
+
     const { parts } = last.context;
     const merged = parts.filter(({ arrival }) => arrival.outcome === 'merged');
     await idle.busyWith(async () => {

@@ -72,9 +72,11 @@ export class MachineSet<Context, Event extends AnyEventObject> {
     this.load(name, snapshot);
   }
 
-  /** Deletes a machine that is not awake. */
+  /** Deletes a machine that has no effect under way. */
   delete(name: string, cause = 'recovery'): void {
     this.host.store.put(idOf(this.kind, name), null, { type: cause });
+    this.#awake.get(name)?.stop();
+    this.#awake.delete(name);
     this.#dormant.delete(name);
     this.#set(name, undefined);
   }

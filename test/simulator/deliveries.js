@@ -40,6 +40,8 @@ export class DeliveryGuarantees {
   /** The id stands for new work from now on, so its commits so far are another task's. */
   isRenewed(id) {
     const { git } = this.sim;
+    // A record that was lost no longer says which prompt landed, so git is asked again.
+    if (this.sim.wasDamaged && this.#isDone(id)) return;
     this.sim.require(!this.#isDone(id), `${id} was started over, though the base has its work`);
     for (const commit of git.commitsOf(id, git.tip ?? git.base)) git.superseded.add(commit);
   }

@@ -15,5 +15,6 @@ export function afterSettling(
 ): TaskContext {
   if (!policy) return { ...context, delivered };
   // An unfinished attempt of this run's stays under its refs, and is not what was done.
-  return { ...startedOver(context, context.step), renewedAt: context.renewedAt, policy, commit, delivered, isByName };
+  const { renewedAt, notes } = context;
+  return { ...startedOver(context, context.step), renewedAt, notes, policy, commit, delivered, isByName };
 }
