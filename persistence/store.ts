@@ -72,8 +72,10 @@ export async function openStore(disk: Disk, format: Format, clock: StoreClock, l
     subscribe: (listener) => void listeners.push(listener),
     async close() {
       try {
+        // A put that comes meanwhile must wait, or closing the tail could erase its record.
+        latest = latest.then(() => adapter.checkpoint(db.data));
         await latest;
-        await adapter.checkpoint(db.data);
+        while (writes > 0) await latest;
       } finally {
         disk.close();
       }

@@ -141,3 +141,25 @@ test('a format that wants no history keeps one segment, with the last record of 
   ).toHaveLength(1 + 5);
   expect(valuesOf(load(memoryDisk(without(files, checkpoint)), firstFormat))).toEqual(after(24));
 });
+
+test('a record that is put while the store closes its tail for the last time is kept', async () => {
+  const disk = memoryDisk();
+  await createJournal(disk, format);
+  await open(disk, format).then((first) =>
+    write(first, after(24)).then(() => write(first, { a: { input: 'x'.repeat(600) } })),
+  );
+  const store = await open(disk, format, small);
+  const { replace } = disk;
+  disk.replace = async (name, bytes) => {
+    if (name === journal) {
+      disk.replace = replace;
+      store.put('late', { n: 99 });
+      // Were the write not held back, these turns would let it through.
+      for (const _ of [1, 2, 3]) await new Promise(setImmediate);
+    }
+    await replace(name, bytes);
+  };
+  await store.close();
+  expect(disk.replace).toBe(replace);
+  expect(valuesOf(load(disk, format)).late).toEqual({ n: 99 });
+});

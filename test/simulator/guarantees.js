@@ -22,6 +22,7 @@ export class Guarantees {
   /** A steer that comes as a worktree is handed over misses that brief, like one that comes just after. */
   #toldAmidLoan = new Set();
   #skipped = new Set();
+  #wasUnderWayAtRenewal = new Set();
   /** Tasks that a person has asked to revert. */
   #unwanted = new Set();
   /** `<task> <patch>`, for each patch that a reviewer has answered on. */
@@ -102,6 +103,8 @@ export class Guarantees {
   /** A sync's task is used again for each sync, and a delivered id for each new prompt. */
   startsOver(task) {
     this.deliveries.isRenewed(task);
+    for (const { id, needs } of this.sim.plan.tasks)
+      if (needs.includes(task) && this.#stateOf(id).path !== 'pending') this.#wasUnderWayAtRenewal.add(id);
     for (const each of [this.#traces, this.#told, this.#skipped, this.#unwanted]) each.delete(task);
     this.#earlierJobs = new Set([...this.#earlierJobs, ...this.#executorsOf(task)]);
   }
@@ -131,6 +134,9 @@ export class Guarantees {
       `${key} started before the wave ahead had passed`,
     );
     for (const need of needs) {
+      // A task that is under way also goes on when a delivered task that it needs is given new work.
+      const { context } = this.sim.audit.machine(`task/${need}`) ?? {};
+      if (context?.renewedAt !== undefined && this.#wasUnderWayAtRenewal.has(task)) continue;
       const isMet =
         this.#stateOf(need).path === 'skipped' || this.sim.repositories.of(need).git.landingsOf(need).length > 0;
       this.require(isMet, `${key} started before ${need} had landed`);
