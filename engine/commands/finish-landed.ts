@@ -1,25 +1,12 @@
 import type { Arrival, Finishing, FinishOptions } from '../../machines/finish/context.js';
-import { ownerOf } from '../../machines/keys.js';
 import { is, isUnderWay, standingOf } from '../../machines/tags.js';
 import { barrierOf, shownAs } from '../../plan/waves.js';
+import { catchUp } from '../delivery/catch-up.js';
 import { type FinishTerms, inRounds } from '../delivery/finisher.js';
 import type { Parts } from '../engine.js';
 import { requireBranch } from './sync.js';
 
 type Used = Parts<'config' | 'machines' | 'idle' | 'lifecycle' | 'scheduler' | 'follower' | 'finisher'>;
-
-/** Waits until each commit on the branch is known as its task's. The merge queue must be held. */
-async function catchUp({ machines, scheduler, idle }: Used): Promise<void> {
-  const landing = () =>
-    [...machines.landing.states].flatMap(([name, state]) => {
-      const task = machines.task.states.get(ownerOf(name));
-      const isAwaited = isUnderWay(task) && name.endsWith(`/${task?.context.step}`);
-      return isAwaited && is(state, 'advancing', 'landed') ? ownerOf(name) : [];
-    });
-  const owners = new Set(landing());
-  scheduler.resume((owner) => owners.has(owner));
-  await Promise.race([scheduler.until(() => landing().length === 0), idle.untilQuiet()]);
-}
 
 /** Has each wave reviewed as far as it has landed. Returns what keeps its work from the base, if anything does. */
 async function reviewWaves({ config, machines, scheduler, idle }: Used): Promise<Arrival | undefined> {

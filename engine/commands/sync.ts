@@ -1,6 +1,7 @@
 import { runName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
 import { reposOf } from '../../plan/repositories.js';
+import { catchUp } from '../delivery/catch-up.js';
 import { type SyncUses, syncIn } from '../delivery/sync-in.js';
 import type { Intake } from '../read/types.js';
 import { hasBranch } from '../runtime/has-branch.js';
@@ -18,6 +19,7 @@ export async function requireBranch(uses: Uses<'config' | 'machines' | 'idle'>):
 /** Takes the base's new commits in every repository, and answers when each sync has landed or come to rest. */
 export async function sync(uses: SyncUses): Promise<Intake[]> {
   await requireBranch(uses);
+  await catchUp(uses);
   const terms = { isAsked: true, fetches: true, mayRepair: true };
   const intakes = await Promise.all(reposOf(uses.config.plan).map((repo) => syncIn(uses, repo, terms)));
   if (intakes.every(({ outcome, lines }) => outcome === 'current' && lines.length === 0))

@@ -90,6 +90,7 @@ export interface Settled {
   refs: Map<string | undefined, Findings['refs']>;
 }
 
+/** Returns true if another look is needed. */
 async function settleIn(books: Books, repo: string | undefined, into: string | undefined, settled: Settled) {
   const plan = books.plan();
   const tasks = plan.tasks.filter((task) => task.repo === repo && !isSyncName(task.id));
@@ -101,18 +102,21 @@ async function settleIn(books: Books, repo: string | undefined, into: string | u
     return counts && commit ? { id, commit, delivered } : [];
   });
   const sought = soughtAmong(books, tasks);
-  if (sought.length + landed.length === 0) return;
+  if (sought.length + landed.length === 0) return false;
   const { done, refs } = await books.findDone({ repo, into, sought, landed, arrived: arrivedIn(books) });
   settled.refs.set(repo, refs);
 
   // From here on nothing is awaited, so all of it goes into one batch.
   const found = new Map(tasks.flatMap((task) => (done.has(task.id) ? [[task.id, task] as const] : [])));
   const soughtIds = new Set(sought.map(({ id }) => id));
+  let isOutdated = false;
   for (const [id, news] of done) {
     const [state, task] = [books.tasks.get(id), found.get(id)];
-    // A person or the plan may have moved the task meanwhile. The next look then finds the same news.
-    if (state !== before.get(id) || (soughtIds.has(id) && books.plan() !== plan && !isSameJob(task, books.plan())))
+    // A person or the plan may have moved the task meanwhile. It must then be looked at again, before it can start.
+    if (state !== before.get(id) || (soughtIds.has(id) && books.plan() !== plan && !isSameJob(task, books.plan()))) {
+      isOutdated = true;
       continue;
+    }
     if (!news) books.correct(id, { type: 'reconcile', commit: null });
     else if (soughtIds.has(id) && task) {
       if (!(news.delivered?.isMissing && state?.context.delivered?.isMissing))
@@ -126,16 +130,20 @@ async function settleIn(books: Books, repo: string | undefined, into: string | u
       else settled.arrivals.push({ repo, line, commit, tasks: [id] });
     }
   }
-  if (tasks.some((task) => isRenewed(task, books.tasks.get(task.id)))) await settleIn(books, repo, into, settled);
+  return isOutdated || tasks.some((task) => isRenewed(task, books.tasks.get(task.id)));
 }
 
 const isSameJob = (task: Task | undefined, plan: Plan) =>
   plan.tasks.some((each) => each.id === task?.id && jobDigest(each) === jobDigest(task));
 
+/** An engine that has ended takes no correction, and would be looked at for ever. */
+const mostLooks = 10;
+
 /** `into` is a base other than the run's own. */
 export async function settleTasks(books: Books, into?: string): Promise<Settled> {
   const settled: Settled = { arrivals: [], refs: new Map() };
-  for (const repo of reposOf(books.plan())) await settleIn(books, repo, into, settled);
+  for (const repo of reposOf(books.plan()))
+    for (let looks = 0; looks < mostLooks; looks++) if (!(await settleIn(books, repo, into, settled))) break;
   return settled;
 }
 

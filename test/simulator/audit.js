@@ -17,6 +17,8 @@ export class Audit {
   #unreviewed = new Set();
   #passed = new Set();
   #history;
+  /** `<task> <need>`, for each task that had begun when a task that it needs was given new work. */
+  outlived = new Set();
 
   constructor(sim) {
     this.sim = sim;

@@ -1,5 +1,6 @@
 import { hashOf } from '../../dist/actors/git/trailers.js';
 import { recordIds } from '../../dist/engine/format.js';
+import { jobDigest } from '../../dist/engine/runtime/policy.js';
 import { ranItsCourse } from '../../dist/machines/execution.js';
 import { findingOf } from '../../dist/machines/finding.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
@@ -22,7 +23,6 @@ export class Guarantees {
   /** A steer that comes as a worktree is handed over misses that brief, like one that comes just after. */
   #toldAmidLoan = new Set();
   #skipped = new Set();
-  #wasUnderWayAtRenewal = new Set();
   /** Tasks that a person has asked to revert. */
   #unwanted = new Set();
   /** `<task> <patch>`, for each patch that a reviewer has answered on. */
@@ -103,8 +103,8 @@ export class Guarantees {
   /** A sync's task is used again for each sync, and a delivered id for each new prompt. */
   startsOver(task) {
     this.deliveries.isRenewed(task);
-    for (const { id, needs } of this.sim.plan.tasks)
-      if (needs.includes(task) && this.#stateOf(id).path !== 'pending') this.#wasUnderWayAtRenewal.add(id);
+    for (const { id, needs } of this.sim.whole.plan.tasks)
+      if (needs.includes(task) && this.#stateOf(id).path !== 'pending') this.sim.audit.outlived.add(`${id} ${task}`);
     for (const each of [this.#traces, this.#told, this.#skipped, this.#unwanted]) each.delete(task);
     this.#earlierJobs = new Set([...this.#earlierJobs, ...this.#executorsOf(task)]);
   }
@@ -135,8 +135,7 @@ export class Guarantees {
     );
     for (const need of needs) {
       // A task that is under way also goes on when a delivered task that it needs is given new work.
-      const { context } = this.sim.audit.machine(`task/${need}`) ?? {};
-      if (context?.renewedAt !== undefined && this.#wasUnderWayAtRenewal.has(task)) continue;
+      if (this.sim.audit.outlived.has(`${task} ${need}`)) continue;
       const isMet =
         this.#stateOf(need).path === 'skipped' || this.sim.repositories.of(need).git.landingsOf(need).length > 0;
       this.require(isMet, `${key} started before ${need} had landed`);
@@ -237,7 +236,9 @@ export class Guarantees {
 
     const { plan } = this.sim;
     const planned = plan.tasks.find(({ id }) => id === task);
-    git.hashes.set(commit, hashOf(planned));
+    // The plan may have been edited since the candidate was made.
+    const isOlder = this.#stateOf(task).context.policy.job !== jobDigest(planned);
+    git.hashes.set(commit, isOlder ? 'older' : hashOf(planned));
     const isPlainSync = isSyncName(task) && this.#stateOf(task).context.execution === null;
     const { review, approve } = isPlainSync ? {} : planned;
     const patch = git.patchOf({ commit }, plan.generated);
