@@ -16,7 +16,7 @@ import { requireTask } from '../unknown-task.js';
 import { refuse } from './refusals.js';
 import type { Claim, Of } from './schema.js';
 
-type Used = Parts<'machines' | 'config' | 'records' | 'scheduler' | 'idle' | 'store'>;
+type Used = Parts<'machines' | 'config' | 'records' | 'scheduler' | 'idle' | 'store' | 'follower'>;
 
 const stateOf = ({ machines }: Uses<'machines'>, task: string): State<TaskContext> =>
   machines.task.states.get(task) ?? { kind: 'task', path: 'pending', context: newTask(task), isDone: false };
@@ -70,8 +70,10 @@ export async function claim(uses: Used, { task, by }: Of<'claim'>): Promise<{ id
   if (!hasBranch(uses)) {
     await Promise.race([machines.run.until(runName, (run) => !is(run, 'starting')), idle.untilQuiet()]);
     if (!hasBranch(uses)) return { ids: [] };
-    requireClaimable(uses, task);
   }
+  // A teammate may have delivered the task since the last look.
+  await uses.follower.settle();
+  requireClaimable(uses, task);
 
   const { step } = stateOf(uses, task).context;
   // If the machine takes no claim, it is still serving an earlier one.
