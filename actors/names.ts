@@ -21,3 +21,7 @@ export const partOf = (key: string, part: string) => `${key}+${part}`;
 
 /** Orders the steps of keys as they were taken: 2, 2.1, 10. */
 export const byStep = (a: string, b: string) => a.localeCompare(b, 'en', { numeric: true });
+
+/** Of the steps under a task's refs, the one with its latest work. A landing's candidate stands on other tasks' work. */
+export const latestWorkAmong = (steps: string[]) =>
+  steps.toSorted(byStep).findLast((name) => !name.includes('.') || name.endsWith('+saved'));

@@ -9,7 +9,7 @@ import { refsOf, resolveAll, updateRefs, workAt, workRef } from './git/commits.j
 import { keptCommits, listRefs } from './git/reader.js';
 import { jobFiles } from './jobs/folder.js';
 import { jobsOf } from './jobs/logs.js';
-import { byStep, partOf, slugOf } from './names.js';
+import { byStep, latestWorkAmong, partOf, slugOf } from './names.js';
 import type { RepoContext } from './repo-context.js';
 import { salvage } from './workspaces/commit/capture.js';
 import { allWorktrees, conditionOf } from './workspaces/record.js';
@@ -36,12 +36,11 @@ export async function findTraces(ctx: RepoContext, jobsRoot: string, tasks: stri
   const traces = new Map<string, Traces>();
   for (const task of tasks) {
     const slug = slugOf(task);
-    const refs = (saved.get(slug) ?? []).sort(byStep);
+    const refs = saved.get(slug) ?? [];
     const steps = [...refs, ...namesIn(join(jobsRoot, slug))].map((name) => Number.parseInt(name, 10) || 0);
     if (steps.length === 0 && !landed.has(task)) continue;
 
-    // A landing's candidate stands on other tasks' candidates, so it is not this task's work.
-    const latest = refs.findLast((name) => !name.includes('.') || name.endsWith('+saved'));
+    const latest = latestWorkAmong(refs);
     const work = latest === undefined ? undefined : await workAt(ctx.git, `${prefix}${slug}/${latest}`);
     const executor = jobsOf(jobsRoot, task).findLast(({ kind }) => kind === 'executor');
     const result = executor && readResult(jobFiles(join(jobsRoot, slug, executor.job)).result);

@@ -1,4 +1,5 @@
 import type { Base } from '../../machines/delivery/context.js';
+import { nameOfLine } from '../../machines/delivery/line-name.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { isAncestor, refsOf, startAt } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
@@ -11,8 +12,6 @@ export interface Line extends Tip {
   /** Such as `refs/heads/main` or `refs/remotes/origin/main`. A fetch by ashore may be ahead of that ref. */
   ref: string;
 }
-
-export const nameOfLine = (ref: string) => ref.replace(/^refs\/(heads|remotes)\//, '');
 
 export const isRemoteLine = (ref: string) => ref.startsWith('refs/remotes/');
 

@@ -1,8 +1,9 @@
+import { nameOfLine } from '../../machines/delivery/line-name.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { RepoContext } from '../repo-context.js';
 import { heldBy, joinsOf, noteRewrites } from './joins.js';
-import { type Line, nameOfLine } from './lines.js';
+import type { Line } from './lines.js';
 import type { Tip } from './merge.js';
 
 /**

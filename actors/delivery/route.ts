@@ -1,4 +1,5 @@
 import type { Base, PullRequest, Whole } from '../../machines/delivery/context.js';
+import { nameOfLine } from '../../machines/delivery/line-name.js';
 import { closedPull, notInBaseYet } from '../../machines/delivery/obstacles.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
 import { howMerged, inRemoteBase, untouched } from '../../machines/finish/arrival.js';
@@ -14,7 +15,7 @@ import type { RepoContext } from '../repo-context.js';
 import { baseOf } from './base.js';
 import { completeMove } from './checkout.js';
 import { noteJoin } from './joins.js';
-import { linesOf, nameOfLine } from './lines.js';
+import { linesOf } from './lines.js';
 import type { FinishNotes, PullNote } from './notes.js';
 import { noteMergedPull, surveyTaskPulls } from './proposals.js';
 import { baseNameOf, fetchBranch, type Remote, remoteOf, requireAccess } from './remote.js';

@@ -1,3 +1,4 @@
+import { nameOfLine } from '../../machines/delivery/line-name.js';
 import type { Sync } from '../../machines/task/sync.js';
 import { branchOf } from '../../plan/plan.js';
 import { isProtectedIn } from '../checks/scope.js';
@@ -10,7 +11,7 @@ import type { RepoContext } from '../repo-context.js';
 import { secretsOf } from '../secrets/known.js';
 import { maskAll } from '../secrets/mask.js';
 import { noteRewrites } from './joins.js';
-import { type Line, linesOf, nameOfLine } from './lines.js';
+import { type Line, linesOf } from './lines.js';
 import type { Tip } from './merge.js';
 import { type Arrived, ancestorOf, findSharedWork } from './shared-work.js';
 

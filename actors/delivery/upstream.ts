@@ -1,8 +1,9 @@
 import type { Base } from '../../machines/delivery/context.js';
+import { nameOfLine } from '../../machines/delivery/line-name.js';
 import { Refusal } from '../../plan/refusal.js';
 import { isAncestor, resolveAll } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
-import { type Line, nameOfLine } from './lines.js';
+import type { Line } from './lines.js';
 import type { Tip } from './merge.js';
 
 const afterPull = (branch: string) =>

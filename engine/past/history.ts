@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { nameOfLine } from '../../actors/delivery/lines.js';
 import { namesIn } from '../../actors/files.js';
 import { findRepository } from '../../actors/git/repository.js';
+import { nameOfLine } from '../../machines/delivery/line-name.js';
 import type { Usage } from '../../machines/values.js';
 import { messageOf } from '../../plan/refusal.js';
 import { endIn } from '../delivery/finished.js';

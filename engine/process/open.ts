@@ -53,8 +53,9 @@ export async function withEngine<Result>(
   }
   const store = await openStore(diskOf(location), format, systemClock).catch((error) => refuseIfNewer(location, error));
   let contexts: RepoContexts | undefined;
-  let ledgers: Ledger[] | undefined;
-  const earlier = earlierChargesOf(location);
+  let known: Ledger[] | undefined;
+  const ledgers = () => (known ??= ledgersOf(location));
+  const earlier = earlierChargesOf(location, ledgers);
   const core = createEngine({
     config,
     store,
@@ -64,7 +65,7 @@ export async function withEngine<Result>(
     functions: versionOf(location),
     earlier,
     drafts: new DraftCharges(location.folder),
-    past: { isFresh: location.origin.isFresh === true, ledgers: () => (ledgers ??= ledgersOf(location)) },
+    past: { isFresh: location.origin.isFresh === true, ledgers },
     async report(): Promise<Report> {
       const view = model.getSnapshot().context;
       const status = statusOf(view, config.plan, { isLive: false });

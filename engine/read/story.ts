@@ -1,6 +1,7 @@
 import type { Evidence, Regressions, Variant } from '../../machines/check/context.js';
 import type { CheckList } from '../../machines/check/selection.js';
 import type { Ruling } from '../../machines/comparison.js';
+import { nameOfLine } from '../../machines/delivery/line-name.js';
 import type { Execution } from '../../machines/execution.js';
 import type { Finding } from '../../machines/finding.js';
 import { isOfDelivery, ownerOf } from '../../machines/keys.js';
@@ -59,7 +60,7 @@ export type Story = TaskStatus & {
 
 const newsOf = (delivered: Delivered | undefined) =>
   delivered
-    ? `delivered: ${delivered.line.replace(/^refs\/(heads|remotes)\//, '')} has its work, as of ${delivered.commit.slice(0, 10)}`
+    ? `delivered: ${nameOfLine(delivered.line)} has its work, as of ${delivered.commit.slice(0, 10)}`
     : 'the base no longer has its work';
 
 function* ofTask(seen: Seen<'task'>, before: Seen<'task'> | undefined): Iterable<Happening> {
