@@ -33,7 +33,7 @@ export const survey = (ctx: RepoContext, { branch, whole, pushedAt }: InputOf<'s
   atRemote(ctx, whole, async (remote): Promise<Surveyed> => {
     const isAuto = isAutomatic(ctx, whole);
     // The fetch comes second, so that it has any merge that the forge has reported.
-    const found = await remote.forge.findPull(branch, whole?.after);
+    const found = await remote.forge.findPull(branch, whole);
     const { base, head } = await fetchBranch(remote, branch);
     const mayMerge = isAuto && found?.state === 'open' && (!whole || pushedAt !== undefined);
     const pull = mayMerge ? await remote.forge.withChecks(found, pushedAt ?? 0) : found;
@@ -73,7 +73,7 @@ export const publish = (
       return { kind: 'moved' };
     }
     const trailers = await trailersBetween(ctx, checked.commit, on.base.commit);
-    const url = await remote.forge.describePull(branch, { ...(await input.describe()), trailers }, whole?.after);
+    const url = await remote.forge.describePull(branch, { ...(await input.describe()), trailers }, whole);
     // The forge's checks began with the first push of this commit. Only `finish` keeps a note of that.
     const at = (note.pushed?.tree === checked.tree && on.head === checked.commit && note.pushed.at) || Date.now();
     await notes?.pull.write({ ...note, url, pushed: { tip, tree: checked.tree, at } });
@@ -84,14 +84,14 @@ export const mergePull = (ctx: RepoContext, { branch, whole, commit, base }: Inp
   atRemote(ctx, whole, async (remote): Promise<OutputOf<'mergePull'>> => {
     // After a crash this is repeated on an old survey. It may be merged by now, or the base may have moved.
     const [pull, now] = await Promise.all([
-      remote.forge.findPull(branch, whole?.after),
+      remote.forge.findPull(branch, whole),
       listBranches(remote, [branch]),
     ]);
     const isAsSeen = pull?.state === 'open' && now.get(remote.base) === base && now.get(branch) === commit;
     if (!isAsSeen || !isAutomatic(ctx, whole)) return { kind: 'moved' };
     try {
       // A task is one commit. A whole run keeps its history.
-      await remote.forge.mergePull(pull.url, commit, {
+      await remote.forge.mergePull(pull, commit, {
         methods: [...new Set<MergeMethod>([whole ? (whole.style ?? 'merge') : 'squash', 'merge', 'rebase', 'squash'])],
         squashBody: await squashBodyOf(ctx, commit, base),
         whenReady: whole !== undefined,
@@ -113,7 +113,7 @@ export const mergePull = (ctx: RepoContext, { branch, whole, commit, base }: Inp
 export async function withdraw(ctx: RepoContext, { branch }: InputOf<'withdraw'>): Promise<undefined> {
   const failure = await atRemote(ctx, undefined, async ({ forge }) => {
     const pull = await forge.findPull(branch);
-    return pull?.state === 'open' ? forge.closePull(pull.url) : undefined;
+    return pull?.state === 'open' ? forge.closePull(pull) : undefined;
   });
   if (failure)
     ctx.warn(branch, `The pull request of ${branch}, whose task was taken back, may still be open: ${failure.message}`);

@@ -129,7 +129,7 @@ export async function push(remote: Remote, commit: string, branch: string, repla
 
 /** Refuses, before anything is pushed, what would fail half-way. */
 export async function requireAccess(remote: Remote): Promise<void> {
-  await remote.forge.requireAccess();
+  await remote.forge.requireAccess({ pushes: true });
   await listBranches(remote);
 }
 

@@ -42,7 +42,7 @@ async function afterMerge(remote: Remote, tip: Work, note: PullNote, pull: PullR
 
 /** What an earlier `finish --pr` has come to. Returns undefined if that leaves the work to be merged locally. */
 async function afterEarlierPull(remote: Remote, tip: Work, note: PullNote): Promise<Arrival | undefined> {
-  const pull = await remote.forge.findPull(note.branch, note.after);
+  const pull = await remote.forge.findPull(note.branch, note);
   if (!pull || pull.state === 'closed') return undefined;
   const { url } = pull;
   if (pull.state === 'open')
@@ -110,7 +110,7 @@ async function routeToPull(remote: Remote, tip: Work, earlier: PullNote | undefi
   }
   await requireAccess(remote);
 
-  const pull = earlier && (await remote.forge.findPull(earlier.branch, earlier.after));
+  const pull = earlier && (await remote.forge.findPull(earlier.branch, earlier));
   if (pull?.state === 'closed')
     return { arrival: { base: baseNameOf(remote), outcome: 'waiting', url: pull.url, ...closedPull(pull.url) } };
   const merged = pull?.state === 'merged' ? pull : undefined;
@@ -172,6 +172,6 @@ export async function noteArrival(ctx: RepoContext, { tip, base, into }: { tip: 
 /** Finds out whether the pull request of `finish --pr` has been merged since. */
 export async function followPull(ctx: RepoContext, { note }: { note: PullNote }): Promise<void> {
   const remote = await remoteOf(ctx, { ...(await baseOf(ctx)), branch: note.base });
-  const pull = await remote.forge.findPull(note.branch, note.after);
+  const pull = await remote.forge.findPull(note.branch, note);
   if (pull?.state === 'merged') await noteMergedPull(remote, await readTip(ctx), note, pull);
 }

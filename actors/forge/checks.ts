@@ -8,6 +8,11 @@ export interface CheckRun {
   result: 'pending' | 'passed' | 'failed' | 'cancelled';
   startedAt: number;
   endedAt: number;
+  /** What the check says of itself, and its link. */
+  summary?: string;
+  url?: string;
+  /** By this the forge finds the run's log. */
+  id?: string;
 }
 
 /** The checks that a pull request should get, although they may not have begun. */
@@ -26,7 +31,7 @@ export interface Expected {
 const grace = { usual: 120_000, unsure: 20_000 };
 
 /** The latest run of each check. Runs that overlap, as those for a push and for its pull request do, both count. */
-function latestOf(runs: CheckRun[]): CheckRun[] {
+export function latestOf(runs: CheckRun[]): CheckRun[] {
   const inOrder = runs.toSorted((a, b) => a.startedAt - b.startedAt);
   const replaces = (later: CheckRun, run: CheckRun) =>
     later.name === run.name &&

@@ -6,6 +6,8 @@ const pullRequest = z.object({
   url: z.string(),
   state: z.enum(['open', 'closed', 'merged']),
   head: z.string(),
+  /** The branch that it goes into. */
+  base: z.string().optional(),
   mergeCommit: z.string().nullable(),
   /** The forge's own checks. Also `pending` while a check is expected, or the forge works out whether it can merge. */
   checks: z.enum(['pending', 'failed', 'passed']),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { periods } from '../budget.js';
+import { forge, source } from './forge.js';
 import { sandbox, services, variables } from './isolation.js';
 import { review, waveReview } from './review.js';
 import {
@@ -130,7 +131,9 @@ export const planSchema = mapping({
   context: text.optional(),
   budget: budget.optional(),
   waveReview: waveReview.optional(),
-  deliver: z.enum(['branch', 'pr', 'auto'], 'must be "branch", "pr" or "auto"').optional(),
+  deliver: z.enum(['branch', 'pr', 'auto', 'stack'], 'must be "branch", "pr", "auto" or "stack"').optional(),
+  forge: forge.optional(),
+  source: source.optional(),
   follow: flag.optional(),
   poll: duration.optional(),
   notify: command.optional(),

@@ -1,14 +1,9 @@
 import { z } from 'zod';
 import { Refusal } from '../../../plan/refusal.js';
-import type { Description, Forge, ForgeTarget } from '../forge.js';
+import { bodyAfter, titleOf } from '../description.js';
+import type { Forge, ForgeTarget } from '../forge.js';
 import { withChecks } from './checks.js';
 import { gh, repoOf, restOf } from './gh.js';
-
-/** GitHub's limits, in characters. */
-const most = { title: 256, body: 65_536 };
-
-/** ashore rewrites only the part of a description between these marks. */
-const marks = ['<!-- ashore: begin -->', '<!-- ashore: end -->'] as const;
 
 const repository = z.object({
   viewerPermission: z.string().nullable(),
@@ -42,17 +37,10 @@ async function findListed(target: ForgeTarget, branch: string, after = 0) {
 
 const states = { OPEN: 'open', CLOSED: 'closed', MERGED: 'merged' } as const;
 
-function bodyAfter(old: string, { body, trailers }: Description): string {
-  const [begin, end] = [old.indexOf(marks[0]), old.lastIndexOf(marks[1])];
-  const [before, after] =
-    begin >= 0 && end > begin ? [old.slice(0, begin), old.slice(end + marks[1].length)] : [old && `${old}\n\n`, ''];
-  const hidden = trailers && trailers.length < most.body / 2 ? `<!--\n${trailers}\n-->\n` : '';
-  const around = (text: string) => `${before}${marks[0]}\n${text}\n${hidden}${marks[1]}${after}`;
-  return around(body(most.body - around('').length));
-}
-
 /** GitHub, through its `gh` program. */
 export const gitHub = (target: ForgeTarget): Forge => ({
+  name: 'GitHub',
+
   async requireAccess() {
     const { viewerPermission } = await viewRepository(target);
     if (viewerPermission === 'READ' || viewerPermission === 'TRIAGE') {
@@ -61,7 +49,7 @@ export const gitHub = (target: ForgeTarget): Forge => ({
     }
   },
 
-  async findPull(branch, after) {
+  async findPull(branch, { after } = {}) {
     const found = await findListed(target, branch, after);
     if (!found) return null;
     return {
@@ -77,10 +65,10 @@ export const gitHub = (target: ForgeTarget): Forge => ({
 
   withChecks: (pull, pushedAt) => withChecks(target, pull, pushedAt),
 
-  async describePull(branch, description, after) {
+  async describePull(branch, description, { after } = {}) {
     const found = await findListed(target, branch, after);
     if (!found) {
-      const title = [...description.title].slice(0, most.title).join('');
+      const title = titleOf(description);
       const args = [`--repo=${repoOf(target)}`, `--head=${branch}`, `--base=${target.base}`, `--title=${title}`];
       return gh(target, ['pr', 'create', ...args, '--body-file=-'], bodyAfter('', description)).then(
         (said) => said.slice(said.lastIndexOf('\n') + 1),
@@ -98,7 +86,7 @@ export const gitHub = (target: ForgeTarget): Forge => ({
     return found.url;
   },
 
-  async mergePull(url, commit, { methods, whenReady, squashBody }) {
+  async mergePull({ url }, commit, { methods, whenReady, squashBody }) {
     const settings = await viewRepository(target);
     const allowed = {
       merge: settings.mergeCommitAllowed,
@@ -111,5 +99,5 @@ export const gitHub = (target: ForgeTarget): Forge => ({
     await gh(target, ['pr', 'merge', url, `--repo=${repoOf(target)}`, `--match-head-commit=${commit}`, ...how], body);
   },
 
-  closePull: async (url) => void (await gh(target, ['pr', 'close', url, `--repo=${repoOf(target)}`])),
+  closePull: async ({ url }) => void (await gh(target, ['pr', 'close', url, `--repo=${repoOf(target)}`])),
 });
