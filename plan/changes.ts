@@ -83,6 +83,8 @@ const isSafeChange: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks' | 'is
   notify: (_, after) => after !== undefined,
   questions: (_, after) => after !== 'assume',
   deliver: (_, after) => after === undefined || after === 'branch',
+  forge: () => false,
+  source: (_, after) => after === undefined,
   sandbox: (before, after) => before === 'off' || after === undefined,
   needs: grows,
   verify: (before, after) => grows(before, after) || (Array.isArray(before) && before.every(isNone)),

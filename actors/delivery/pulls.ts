@@ -73,7 +73,7 @@ export const publish = (
       return { kind: 'moved' };
     }
     const trailers = await trailersBetween(ctx, checked.commit, on.base.commit);
-    const url = await remote.forge.describePull(branch, { ...(await input.describe()), trailers }, whole);
+    const url = await remote.forge.describePull(branch, { ...(await input.describe()), trailers }, { after: whole?.after });
     // The forge's checks began with the first push of this commit. Only `finish` keeps a note of that.
     const at = (note.pushed?.tree === checked.tree && on.head === checked.commit && note.pushed.at) || Date.now();
     await notes?.pull.write({ ...note, url, pushed: { tip, tree: checked.tree, at } });

@@ -78,7 +78,7 @@ function contextOf(
     findTask: (id) => current().tasks.get(id),
     agentsGiven: notes.agentsGiven,
     git,
-    forgeAt: async (target) => (await import('../../actors/forge/github/index.js')).gitHub(target),
+    forgeAt: async (target) => (await import('../../actors/forge/index.js')).openForge(target, whole.plan.forge),
     jobs,
     get env() {
       const own = allRepos.length > 0 ? [['ASHORE_REPO', repo ?? '']] : [];
