@@ -1,4 +1,7 @@
 export type { Cluster } from './actors/cluster/membership.js';
+export type { CheckRun } from './actors/forge/checks.js';
+export type * from './actors/forge/forge.js';
+export { Outage } from './actors/forge/outage.js';
 export type { Job, JobEnd } from './actors/jobs/folder.js';
 export type * from './actors/jobs/function-job.js';
 export type { JobRunner } from './actors/jobs/runner.js';
@@ -25,6 +28,7 @@ export type {
   BudgetStatus,
   Delivery,
   Intake,
+  OutageStatus,
   RunState,
   Status,
   TaskState,
@@ -43,6 +47,7 @@ export { findTaskLists, type Imported, type ImportOptions, importPlan } from './
 export { type Initialised, type InitOptions, initPlan } from './engine/setup/init.js';
 export { type Survey, surveyPlan } from './engine/setup/survey.js';
 export { requireTask } from './engine/unknown-task.js';
+export type { PullRequest } from './machines/delivery/context.js';
 export type { Arrival, Finishing, FinishOptions } from './machines/finish/context.js';
 export * from './machines/index.js';
 export { type Disk, folderDisk } from './persistence/disk.js';

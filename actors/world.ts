@@ -28,6 +28,7 @@ import { assess, spanOf } from './reviews/assess.js';
 import { consult } from './reviews/consult.js';
 import { secretsOf } from './secrets/known.js';
 import { maskAll } from './secrets/mask.js';
+import { type SourceWorld, sourceWorld } from './sources/world.js';
 import { dropBrokenRefs, findTraces, type HeldWork, missingOf, secureWork } from './traces.js';
 import { capture } from './workspaces/commit/capture.js';
 import { stopServicesOf } from './workspaces/jobs/services.js';
@@ -41,7 +42,7 @@ type Performed = { [Name in keyof WorldEffects]: (input: InputOf<Name>) => Promi
 /**
  * All that the engine can do to git and to processes, or learn from them. With no `repo`, the home repository is meant.
  */
-export interface World extends Performed, DeliveryWorld {
+export interface World extends Performed, DeliveryWorld, SourceWorld {
   /** Jobs go to the workers of a cluster. */
   isRemote?: boolean;
   prepare(input: Preparation): Promise<OutputOf<'prepare'>>;
@@ -88,6 +89,7 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
   return {
     isRemote: jobs().isRemote,
     ...deliveryWorld(contexts),
+    ...sourceWorld(contexts),
     resolveBase: placed(resolveBase),
     createBranch: placed((ctx, { commit }) => createBranch(ctx, commit)),
     readTip: placed(readTip),

@@ -1,7 +1,8 @@
 import type { AnyActorLogic, InspectionEvent } from 'xstate';
 import type { World } from '../actors/world.js';
 import { is } from '../machines/tags.js';
-import { isSyncName, syncOf } from '../machines/task/sync.js';
+import { roundOf } from '../machines/task/follow-up.js';
+import { syncOf } from '../machines/task/sync.js';
 import type { Store } from '../persistence/store.js';
 import { AgentLimits } from './budget/agent-limits.js';
 import type { DatedCharge } from './budget/caps.js';
@@ -9,6 +10,8 @@ import type { DraftCharges } from './budget/draft-charges.js';
 import { SpendTracker } from './budget/spend-tracker.js';
 import { BaseFollower } from './delivery/base-follower.js';
 import { Finisher } from './delivery/finisher.js';
+import { FollowUps } from './delivery/follow-ups.js';
+import { Outages } from './delivery/outages.js';
 import type { Past } from './delivery/settle.js';
 import { TaskDeliveries } from './delivery/task-deliveries.js';
 import { actorsOf } from './effects/index.js';
@@ -27,6 +30,8 @@ import { FastLane } from './schedule/fast-lane.js';
 import { RunLoop } from './schedule/run-loop.js';
 import { Scheduler } from './schedule/scheduler.js';
 import { tellWavesOfLandings } from './schedule/wave-landings.js';
+import { Issues } from './source/issues.js';
+import { SourceReader } from './source/source-reader.js';
 
 export interface EngineOptions {
   config: RunConfig;
@@ -71,18 +76,25 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
   const scheduler = new Scheduler(runtime, options.worktreeCost);
   const checkPlanner = new CheckPlanner(runtime, options.functions);
   const fastLane = new FastLane(runtime);
-  const deliveries = new TaskDeliveries(runtime, scheduler);
-  const follower = new BaseFollower(runtime, scheduler, options.past ?? { isFresh: false, ledgers: () => [] });
+  const outages = new Outages(runtime);
+  const deliveries = new TaskDeliveries(runtime, scheduler, outages);
+  const followUps = new FollowUps(runtime, scheduler, deliveries);
+  const past = options.past ?? { isFresh: false, ledgers: () => [] };
+  const follower = new BaseFollower(runtime, scheduler, outages, deliveries, past);
+  const source = new SourceReader({ ...runtime, scheduler, outages, follower, followPlan });
+  const issues = new Issues({ ...runtime, scheduler, outages, deliveries, source });
   const finisher = new Finisher({ ...runtime, scheduler, checkPlanner, deliveries, follower }, options.report);
   const spendTracker = new SpendTracker(runtime, options.drafts, options.earlier);
   const agentLimits = new AgentLimits(runtime, spendTracker);
-  const runLoop = new RunLoop(runtime, scheduler, follower);
+  const runLoop = new RunLoop(runtime, scheduler, [follower, source]);
   const parts = {
     ...runtime,
     scheduler,
     checkPlanner,
     fastLane,
     deliveries,
+    followUps,
+    issues,
     follower,
     finisher,
     spendTracker,
@@ -92,14 +104,16 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
 
   /** Brings the parts up to date after the plan's tasks have changed. No machine and no job is disturbed. */
   function followPlan(): void {
-    config.addOwnTasks(machines.wave.states.values(), (task) => machines.task.contextOf(task));
+    config.addOwnTasks({ entries: source.entries, waves: machines.wave.states, tasks: machines.task.states });
     for (const part of [checkPlanner, scheduler, deliveries, agentLimits, follower, runLoop]) part.followPlan();
   }
   tellWavesOfLandings(runtime);
   machines.wave.subscribe((_, state) => is(state, 'fixing') && followPlan());
   machines.task.subscribe((name, state) => {
-    const task = isSyncName(name) && config.task(name);
-    if (task !== false && (task && syncOf(task)?.change.commit) !== state?.context.sync?.change.commit) followPlan();
+    if (!name.includes('@')) return;
+    const [task, { sync, round } = {}] = [config.task(name), state?.context];
+    const planned = task && (syncOf(task)?.change.commit ?? roundOf(task)?.key);
+    if (planned !== (sync?.change.commit ?? round?.key)) followPlan();
   });
 
   /** Closes the store. Running jobs continue, and the next engine reattaches to them. */

@@ -1,4 +1,5 @@
 import { machineOf, ownerOf } from '../machines/keys.js';
+import type { OutageKind } from '../machines/values.js';
 import type { Format } from '../persistence/format.js';
 import { summariseList, summariseSnapshot } from './read/summary.js';
 
@@ -45,6 +46,10 @@ export const recordIds = {
   arrival: 'arrival/',
   /** Where the base's refs stood when git was last asked which tasks are done. */
   looked: 'looked',
+  /** What the plan's source has asked for, by task. */
+  entry: 'entry/',
+  /** Why the forge, the source or a base cannot be reached. */
+  outage: 'outage/',
 };
 
 export const repoSuffix = (repo: string | undefined) => (repo === undefined ? '' : `/${repo}`);
@@ -55,6 +60,14 @@ export interface Edit {
   /** Where the run's machine stood. */
   path: string;
   changes: string[];
+}
+
+export interface StoredOutage {
+  kind: OutageKind;
+  message: string;
+  remedy: string;
+  since: number;
+  until?: number;
 }
 
 /** A call of `notify`. It is stored before it is sent and kept while its need lasts, so a crash cannot lose it. */

@@ -32,6 +32,8 @@ export interface DrainOptions {
   until?: string;
   /** Archive the stored run first. */
   fresh?: boolean;
+  /** Stay up when idle, until stopped. */
+  watch?: boolean;
 }
 
 export interface Addition {

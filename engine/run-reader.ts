@@ -14,9 +14,10 @@ import { holderOf, locateById, orLastArchive, withMovedPaths } from './past/open
 import { withDeparted } from './read/departed.js';
 import type { RunEvent } from './read/events.js';
 import type { Report } from './read/report-schema.js';
-import { planWithFixes, type Status, statusOf } from './read/status.js';
+import { type Status, statusOf } from './read/status.js';
 import { type Story, storyOf } from './read/story.js';
 import type { RunOptions } from './run-options.js';
+import { withOwnTasks } from './runtime/own-tasks.js';
 import { requireOwner, requireTask } from './unknown-task.js';
 
 export const locationFor = ({ store, ...options }: RunOptions & { isFresh?: boolean }) =>
@@ -85,7 +86,7 @@ export class RunReader {
     const own = await this.#read(await this.here(), 'story');
     const holder = holderOf(own.location, own.view, task);
     const read = holder === own.location ? own : await this.#read(holder, 'story');
-    return { ...read, owner: requireOwner(planWithFixes(read.plan, read.view), task) };
+    return { ...read, owner: requireOwner(withOwnTasks(read.plan, read.view), task) };
   }
 
   /** The history of a task, or of a wave such as `wave-1`. */

@@ -17,10 +17,11 @@ import type { OpenEngine } from './process/open.js';
 import type { Syncing } from './process/sync-base.js';
 import { eventOf, type RunEvent } from './read/events.js';
 import { outcomeOf, settledAs } from './read/outcome.js';
-import { planWithFixes, type Status, statusOf } from './read/status.js';
+import { type Status, statusOf } from './read/status.js';
 import type { ReconcileOptions, Reconciliation } from './recovery/reconcile.js';
 import type { DoOptions, DrainOptions, RunOptions } from './run-options.js';
 import { locationFor, RunReader } from './run-reader.js';
+import { withOwnTasks } from './runtime/own-tasks.js';
 import { requireOwner, requireTask } from './unknown-task.js';
 
 type Decision =
@@ -34,7 +35,7 @@ type Decision =
 async function ownerIn(location: RunLocation, task: string): Promise<string> {
   const { plan, view } = await readRun(location);
   const asked = await location.plan().catch(() => plan);
-  return requireOwner(planWithFixes(asked.tasks.some(({ id }) => id === task) ? asked : plan, view), task);
+  return requireOwner(withOwnTasks(asked.tasks.some(({ id }) => id === task) ? asked : plan, view), task);
 }
 
 /**
@@ -67,9 +68,9 @@ export class Run extends RunReader {
 
   readonly #warn = (warning: string) => this.#warnings.tell(() => [warning]);
 
-  /** Creates or resumes the run, and goes on until nothing more can run. */
-  drain({ jobs, budget, stopAt, until, fresh }: DrainOptions = {}): Promise<Status> {
-    const options = { jobs, budget, stopAt: stopAt?.getTime(), fresh, takesTasks: true };
+  /** Creates or resumes the run, and goes on until nothing more can run, or with `watch` until it is stopped. */
+  drain({ jobs, budget, stopAt, until, fresh, watch }: DrainOptions = {}): Promise<Status> {
+    const options = { jobs, budget, stopAt: stopAt?.getTime(), fresh, watch, takesTasks: true };
     return this.#track(this.#drive(options, until, (engine) => engine.runLoop.drain(until)));
   }
 
@@ -145,7 +146,7 @@ export class Run extends RunReader {
 
   async #drive(given: DriveOptions, task: string | undefined, go: (engine: OpenEngine) => Promise<unknown>) {
     const location = await this.#start(given.fresh);
-    if (task !== undefined) requireTask(planWithFixes(await location.plan(), readStored(location).view), task);
+    if (task !== undefined) requireTask(withOwnTasks(await location.plan(), readStored(location).view), task);
     const options = { ...given, ...this.#ties() };
     const reread = () => locationFor({ ...this.options, notice: undefined });
     const { status, halt } = await (await import('./process/drive.js')).drive(location, reread, options, go);

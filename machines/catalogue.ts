@@ -3,6 +3,7 @@ import { archiveMachine } from './archive/machine.js';
 import { checkMachine } from './check/machine.js';
 import { deliveryMachine } from './delivery/machine.js';
 import { finishMachine } from './finish/machine.js';
+import { issueMachine } from './issue/machine.js';
 import type { ChartKind, MachineKind } from './keys.js';
 import { landingMachine } from './landing/machine.js';
 import { lifecycleMachine } from './lifecycle/machine.js';
@@ -23,6 +24,7 @@ export const storedMachines = {
   reading: readingMachine,
   landing: landingMachine,
   delivery: deliveryMachine,
+  issue: issueMachine,
   wave: waveMachine,
   finish: finishMachine,
 };

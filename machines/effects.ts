@@ -2,14 +2,16 @@ import { type AnyEventObject, fromCallback, fromPromise, type PromiseActorLogic 
 import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
 import type { Applicant, Clearance, HoldUp } from './clearance.js';
 import type { Account, CheckEdits, Comparison, Conflict } from './comparison.js';
-import type { Checked, Obstructed, Proposal, Survey, Surveyed, Whole } from './delivery/context.js';
+import type { Checked, Obstructed, OfRun, Proposal, Survey, Surveyed, Whole } from './delivery/context.js';
 import type { Assignment, Execution } from './execution.js';
 import type { Fault } from './fault.js';
 import type { Finding } from './finding.js';
 import type { FinishOptions, FinishPart } from './finish/context.js';
+import type { News } from './issue/context.js';
 import type { LandingOutcome, LandingRequest, Turn } from './landing/context.js';
 import type { Commission, Consultation } from './reading/context.js';
 import type { Assessment, Opinion, ReviewMemory, ReviewOutcome, ReviewRequest } from './review/context.js';
+import type { Answer, Call, Progress, Trouble } from './round.js';
 import type { Failure, Halt, Holds, Work } from './values.js';
 import type { Verdict } from './verdict.js';
 import type { WaveContext } from './wave/context.js';
@@ -117,17 +119,22 @@ export interface WorldEffects {
 }
 
 /** Names a delivery's branch. `whole` is set when `finish` delivers the whole run, and not one task. */
-type OfBranch = Keyed & { branch: string; whole?: Whole };
+type OfBranch = Keyed & { branch: string; whole?: Whole; ofRun?: OfRun; number?: number };
+
+/** What a look goes by, as a delivery's context has it. */
+type Look = OfBranch & { pushedAt?: number; footing?: string; answered?: string[] };
 
 /** The effects of a delivery. They too begin once their snapshot is on disk, and are safe to repeat. */
 export interface DeliveryEffects {
   /** Looks up the pull request, and then fetches the base and the branch. */
-  survey(input: OfBranch & { pushedAt?: number }): Surveyed;
+  survey(input: Look): Surveyed;
   /** What the pull request should hold, given the commit on the integration branch. */
-  propose(input: OfBranch & { commit: string; on: Survey }): Proposal;
+  propose(
+    input: OfBranch & { commit: string; on: Survey; answer?: Work; footing?: string; isShared?: boolean },
+  ): Proposal;
   /** Pushes `checked`, and opens or updates the one pull request. For `finish` it may move the local base, or find it `moved`. */
   publish(
-    input: OfBranch & { checked: Checked; commit: string; on: Survey },
+    input: OfBranch & { checked: Checked; commit: string; on: Survey; replaces?: string },
   ):
     | { kind: 'published'; url: string; at: number }
     | { kind: 'arrived'; checkout?: string }
@@ -135,12 +142,29 @@ export interface DeliveryEffects {
     | Obstructed;
   /** `moved`: the branch is no longer at `commit`, or the base at `base`, so nothing was asked. */
   mergePull(input: OfBranch & { commit: string; base: string }): { kind: 'agreed' } | { kind: 'moved' } | Obstructed;
+  /** Starts the round with this key unless it has begun, passes on a person's answer, and says where the round stands. */
+  attend(
+    input: OfBranch & { round: string; on: Survey; trouble?: Trouble; earlier?: number; replies: string[] },
+  ): Progress | Obstructed;
+  /** Says on the pull request what a round has come to, or what it needs a person for, unless that has been said. */
+  reply(input: OfBranch & ({ answer: Answer } | { call: Call })): { kind: 'posted' } | Obstructed;
+  /** After the merge: retargets the pull requests that are based on the branch, and deletes the branch. */
+  retire(input: OfBranch): { kind: 'retired' } | Obstructed;
   /** Closes the pull request. */
   withdraw(input: OfBranch): undefined;
-  /** Waits until the remote differs from `since`. `isBrief`: GitHub itself is at work, and no person need act. */
-  awaitNews(
-    input: OfBranch & { pushedAt?: number; since: Survey | null; isObstructed: boolean; isBrief: boolean },
-  ): undefined;
+  /** Waits until the remote differs from `since`. `isBrief`: the forge itself is at work, and no person need act. */
+  awaitNews(input: Look & { since: Survey | null; isObstructed: boolean; isBrief: boolean }): undefined;
+}
+
+/** The effects of a task's issue. `failed` and `later` are tried again at the next poll. */
+export interface IssueEffects {
+  /** Brings the issue's one comment up to date, and runs `source.report`. `heardUpTo` is the last comment before a question. */
+  tell(
+    input: Keyed & { news: News; isLatest: boolean; isFresh: boolean },
+  ): { kind: 'told'; heardUpTo?: number } | { kind: 'failed' };
+  /** Cancels the task if its source no longer asks for it, or else lets it go on. */
+  obey(input: Keyed & { isWanted: boolean }): { kind: 'obeyed' } | { kind: 'later' };
+  closeIssue(input: Keyed): { kind: 'closed' } | { kind: 'failed' };
 }
 
 type OfParts = Keyed & { parts: FinishPart[] };
@@ -199,7 +223,7 @@ export interface EngineEffects {
   sleep(input: Keyed & { until: number }): undefined;
 }
 
-export type Effects = WorldEffects & DeliveryEffects & FinishEffects & EngineEffects;
+export type Effects = WorldEffects & DeliveryEffects & IssueEffects & FinishEffects & EngineEffects;
 export type InputOf<Name extends keyof Effects> = Parameters<Effects[Name]>[0];
 export type OutputOf<Name extends keyof Effects> = ReturnType<Effects[Name]>;
 

@@ -21,6 +21,8 @@ const source = z.enum([
   'secret',
   'stray',
   'hook',
+  'comment',
+  'ci',
 ]);
 export type Source = z.infer<typeof source>;
 
@@ -45,6 +47,8 @@ export const sources = {
   secret: { reason: 'secret', waivable: true },
   stray: { reason: 'stray-files', waivable: true },
   hook: { reason: 'verify-failed', waivable: true },
+  comment: { reason: 'review-failed', waivable: false },
+  ci: { reason: 'verify-failed', waivable: false },
 } as const satisfies Record<Source, { reason: Reason['kind']; waivable: boolean }>;
 
 /** Null means that the reviewer gave no severity. */

@@ -6,6 +6,7 @@ export type { Effects, InputOf, OutputOf } from './effects.js';
 export { type Assignment, type Execution, executionOf } from './execution.js';
 export { type Finding, findingOf } from './finding.js';
 export { finishMachine } from './finish/machine.js';
+export { issueMachine } from './issue/machine.js';
 export { landingMachine } from './landing/machine.js';
 export { lifecycleMachine } from './lifecycle/machine.js';
 export { readingMachine } from './reading/machine.js';

@@ -9,6 +9,7 @@ export const machineKinds = [
   'task',
   'finish',
   'delivery',
+  'issue',
   'remediation',
   'review',
   'reading',
@@ -38,6 +39,13 @@ export const stepsOf = (key: string) => key.slice(key.indexOf('/') + 1);
 /** A task's delivery is `cart/pr57`, and what that starts is named after it. */
 export const deliveryName = (task: string, ticket: number) => `${task}/pr${ticket}`;
 export const isOfDelivery = (key: string) => key.includes('/pr');
+
+/** The machine that keeps a task's source informed. */
+export const issueName = (task: string) => `${task}/issue`;
+
+/** A task's delivery and its issue go on after the task has ended. No machine waits for them, and they are never evicted. */
+export const outlastsTask = (kind: MachineKind, name: string) =>
+  kind === 'issue' || (kind === 'delivery' && isOfDelivery(name));
 
 export const idOf = (kind: MachineKind, name: string) => `${kind}/${name}`;
 

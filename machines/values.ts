@@ -33,6 +33,10 @@ export interface Usage {
   estimated?: number;
 }
 
+/** Why a forge or a remote cannot be used for now. */
+export const outageKinds = ['network', 'rate-limit', 'login'] as const;
+export type OutageKind = (typeof outageKinds)[number];
+
 const reasonKinds = [
   'executor-failed',
   'gave-up',

@@ -1,9 +1,9 @@
 import { oncePerPlan } from './once-per-plan.js';
 import type { Plan, Task } from './plan.js';
 
-/** The run's own tasks, whose ids start with `@`, do not make a plan of commands a plan for agents. */
+/** The run's own tasks, whose ids hold an `@`, do not make a plan of commands a plan for agents. */
 const kindOf = oncePerPlan(({ tasks }) => ({
-  hasAgentTask: tasks.some(({ id, run }) => run === undefined && !id.startsWith('@')),
+  hasAgentTask: tasks.some(({ id, run }) => run === undefined && !id.includes('@')),
 }));
 
 export const repeatsByDefault = (plan: Plan) => plan.repeat ?? !kindOf(plan).hasAgentTask;

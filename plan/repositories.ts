@@ -48,7 +48,7 @@ const reposByTask = oncePerPlan(({ tasks }) => new Map(tasks.map(({ id, repo }) 
 /** The repository of a task or a wave's barrier. */
 export function repoOf(plan: Plan, owner: string): string | undefined {
   if (!plan.repos) return undefined;
-  return reposByTask(plan).get(owner) ?? repoOfBarrier(owner);
+  return reposByTask(plan).get(owner) ?? repoOfBarrier(owner) ?? /^@pr:(.+)/.exec(owner)?.[1];
 }
 
 /** The prefix of the environment variables that describe a repository to jobs. */

@@ -14,7 +14,9 @@ export function warningsOf(plan: Plan): string[] {
   const unchecked = plan.tasks.filter((task) => checksOver(plan, task).length === 0);
   const agentless = tasksWithoutAgent(plan);
   return [
-    ...(plan.tasks.length === 0 ? ['The plan has no tasks. Write some, or: ashore draft "<goal>"'] : []),
+    ...(plan.tasks.length === 0 && !plan.source
+      ? ['The plan has no tasks. Write some, or: ashore draft "<goal>"']
+      : []),
     ...(agentless.length > 0 ? [`No agent is named for ${listed(agentless)}. Set "agent" before you run it.`] : []),
     ...(unchecked.length > 0 ? [`Nothing checks ${listed(unchecked.map(({ id }) => id))}. Add a "verify".`] : []),
   ];

@@ -1,5 +1,7 @@
+import { describeFinding, fenced, isFromForge } from '../../machines/describe-finding.js';
 import type { Assignment, Note } from '../../machines/execution.js';
 import { type Finding, isConflict, isQuestion } from '../../machines/finding.js';
+import { roundOf } from '../../machines/task/follow-up.js';
 import { syncOf } from '../../machines/task/sync.js';
 import { manual } from '../../plan/agents.js';
 import { checksIn, checksInForce, type Task } from '../../plan/plan.js';
@@ -8,36 +10,20 @@ import { firstPortOf, ports } from '../workspaces/ports.js';
 import { locate } from '../workspaces/record.js';
 import { adviceOnOtherRepos } from './other-repos.js';
 
-/** Uses a fence longer than any run of backticks in the text, so that output cannot pass for part of the brief. */
-export function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}\n${text}\n${fence}`;
-}
-
-export function describeFinding(
-  heading: string,
-  { file, line, evidence }: Pick<Finding, 'file' | 'line' | 'evidence'>,
-  log?: string,
-): string {
-  const place = file && `Where: ${file}${line ? `:${line}` : ''}`;
-  return [`### ${heading}`, place, evidence && fenced(evidence), log && `The whole output is in ${log}`]
-    .filter(Boolean)
-    .join('\n\n');
-}
-
 const intentOf = ({ id, title, prompt, run }: Task, most: number) =>
   `The task "${id}" (${title}) set out to:\n\n${fenced((prompt ?? run ?? title).slice(0, most))}`;
 
-function conflictAdvice(ctx: RepoContext, findings: Finding[]): string[] {
+function conflictAdvice(ctx: RepoContext, task: Task, findings: Finding[]): string[] {
   if (!findings.some(isConflict)) return [];
   const others = [...new Set(findings.flatMap(({ against }) => against ?? []))].map((id) => ctx.task(id));
+  const merges = roundOf(task)?.merges;
+  const sides = merges
+    ? `The conflict markers are in the files. The first side of each conflict is the pull request, and the second is ${merges.name}.`
+    : 'Your change was moved onto work that has landed since, and the conflict markers are in the files. The first side of each conflict has landed and the second is yours.';
   return [
     '## Resolving the conflict',
-    'Your change was moved onto work that has landed since, and the conflict markers are in the files. The first side ' +
-      'of each conflict has landed and the second is yours. Keep what both set out to do, and remove every marker. ' +
-      'A file that one side deleted has no markers: delete it, or keep it and say why in your "summary".',
-    ...others.map((task) => intentOf(task, 4000)),
+    `${sides} Keep what both set out to do, and remove every marker. A file that one side deleted has no markers: delete it, or keep it and say why in your "summary".`,
+    ...others.map((other) => intentOf(other, 4000)),
   ];
 }
 
@@ -164,7 +150,9 @@ export function briefOf(
   assignment: Assignment,
   { isResumed, byFile }: { isResumed: boolean; byFile: boolean },
 ): string {
-  const { findings, notes, tried, continuing, leftOut = [] } = assignment;
+  const { notes, tried, continuing, leftOut = [] } = assignment;
+  // A follow-up's prompt has these.
+  const findings = assignment.findings.filter((finding) => !isFromForge(finding));
   const task = ctx.task(assignment.task);
   // A stopped program may have forgotten its prompt, so an interrupted attempt gets the whole prompt again.
   const opening =
@@ -196,7 +184,7 @@ export function briefOf(
           '## Findings against the last attempt',
           'The last attempt is in the files, and did not land. Repair the causes below. Do not weaken a test or a check to get past it.',
           ...findings.map((each) => describeFinding(`${each.title} (${each.id})`, each, each.log)),
-          ...conflictAdvice(ctx, findings),
+          ...conflictAdvice(ctx, task, findings),
           ...questionAdvice(findings),
           ...section('Left out of the commit, as debris', leftOut.length > 0 ? [bullets(leftOut)] : []),
           ...section('What was tried', history),

@@ -68,9 +68,9 @@ async function idleOf(ctx: RepoContext, own: OwnCommit[]): Promise<Set<OwnCommit
 }
 
 /** Applies each commit in turn. One that needs a later repair, or that is now empty, is left for the closing commit. */
-async function replay(ctx: RepoContext, commits: OwnCommit[], start: Tip) {
+export async function replay<Each extends Logged>(ctx: RepoContext, commits: Each[], start: Tip) {
   let head = start;
-  const left: OwnCommit[] = [];
+  const left: Each[] = [];
   for (const each of commits) {
     const work = await workAt(ctx.git, each.commit);
     if (work?.base === head.commit) {

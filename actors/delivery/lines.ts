@@ -1,6 +1,7 @@
 import type { Base } from '../../machines/delivery/context.js';
 import { nameOfLine } from '../../machines/delivery/line-name.js';
-import { messageOf, Refusal } from '../../plan/refusal.js';
+import { Refusal } from '../../plan/refusal.js';
+import { type Failure, failureOf } from '../forge/outage.js';
 import { isAncestor, refsOf, startAt } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
 import { baseOf, remotesOf } from './base.js';
@@ -54,7 +55,7 @@ export interface Lines {
   /** The local base comes first. A run that started on a tag or a detached HEAD has none. */
   lines: Line[];
   /** Why the upstream is only as it was last fetched. */
-  failure?: string;
+  failure?: Failure;
 }
 
 export async function linesOf(
@@ -71,7 +72,7 @@ export async function linesOf(
   const failure = fetches
     ? await fetchInto({ ctx, name: upstream.remote }, upstream.branch, upstream.fetched).then(
         () => undefined,
-        messageOf,
+        failureOf,
       )
     : undefined;
   const remote = await (fetches && !failure ? startAt(ctx.git, upstream.fetched) : lastFetched(ctx, upstream));

@@ -28,7 +28,7 @@ export interface FinishNotes {
   /** Tasks of earlier runs whose trailers the base has lost. */
   unmarked: string[];
   /** Tasks' pull requests that are not known to be merged. One that a revert withdrew is not `isAwaited`. */
-  unsettled: Array<{ branch: string; commit: string; isAwaited: boolean }>;
+  unsettled: Array<{ branch: string; number?: number; commit: string; isAwaited: boolean }>;
 }
 
 export type WithNotes<Input> = Input & { notes: FinishNotes | undefined };

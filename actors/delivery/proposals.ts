@@ -4,68 +4,50 @@ import { type InputOf, present } from '../../machines/effects.js';
 import type { Work } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
 import { shellWord } from '../../plan/shell.js';
-import { listed } from '../../plan/warnings.js';
-import { merge } from '../git/branch/rebase.js';
 import { isOnBranch } from '../git/branch/refs.js';
-import { commitTree, refsOf, startAt, updateRefs, workAt } from '../git/commits.js';
-import { logOf } from '../git/trailers.js';
+import { refsOf, startAt } from '../git/commits.js';
+import { followUpTrailer, logOf } from '../git/trailers.js';
 import type { RepoContext } from '../repo-context.js';
 import { besideOf, historyFor } from './history.js';
 import { heldBy, noteJoin } from './joins.js';
 import { conflictWith, join, measuredFrom } from './merge.js';
 import type { FinishNotes, PullNote, WithNotes } from './notes.js';
-import { fetchBranch, type Remote, remoteOf } from './remote.js';
+import { fetchBranch, fetchPull, type Remote, remoteOf } from './remote.js';
 import { requireRewritesTaken } from './rewritten.js';
 import { commonCommits, findSharedWork } from './shared-work.js';
 
-// What a pull request should hold.
+// What the pull request of `finish --pr` should hold, and what a merged pull request has taken to the base.
 
 export const proposedRef = ({ plan }: RepoContext, branch: string) => `${refsOf(plan.name)}/proposed/${branch}`;
 
 /** The pull request's merge commit, if the base has it. */
-export async function mergeIn(ctx: RepoContext, base: Work, pull: PullRequest | null): Promise<Survey['merge']> {
+async function mergeIn(ctx: RepoContext, base: Work, pull: PullRequest | null): Promise<Survey['merge']> {
   const found = pull?.state === 'merged' && pull.mergeCommit ? await startAt(ctx.git, pull.mergeCommit) : undefined;
   return found && (await isOnBranch(ctx, found.commit, base.commit))
     ? { commit: found.commit, tree: found.tree }
     : null;
 }
 
-/** The task's change alone on the base. Once the remote has the branch, it is that branch with the base merged in. */
-export async function proposeTask(
-  ctx: RepoContext,
-  { key, branch, commit, on }: InputOf<'propose'>,
-): Promise<Proposal> {
-  const { base, baseName } = on;
-  const [landed, head] = await Promise.all([workAt(ctx.git, commit), on.head && startAt(ctx.git, on.head)]);
-  if (!landed) throw new Error(`the commit ${commit} is gone from the repository`);
-  const alone = await merge(ctx, landed, base);
-  if (alone.conflicted.length === 0 && alone.tree === base.tree) return { kind: 'contained' };
-
-  const joined = head && (await join(ctx, head, base, `Merge ${baseName} into ${branch}`));
-  const { conflicted } = joined || alone;
-  if (conflicted.length > 0) {
-    const byHand = head ? `merge ${baseName} into ${branch}` : `cherry-pick ${commit.slice(0, 10)} onto ${baseName}`;
-    return {
-      kind: 'obstructed',
-      message: `its change conflicts with ${baseName} in ${listed(conflicted)}`,
-      remedy: `Merge the pull requests before it. Or ${byHand} and push that as ${branch}. Then: ashore run`,
-    };
-  }
-  const made = joined || (landed.base === base.commit ? landed : await commitTree(ctx, key, alone.tree, base));
-  await updateRefs(ctx.git, [`update ${proposedRef(ctx, branch)} ${made.commit}`]);
-  const isLanded = made.tree === landed.tree && base.tree === landed.baseTree;
-  return { kind: 'built', work: measuredFrom(base, made), isLanded };
+/** Also follows a pull request of a stack that was merged into its parent's branch, and so reaches the base with that. */
+export async function arrivalOf(remote: Remote, base: Work, pull: PullRequest | null): Promise<Survey['merge']> {
+  const { ctx, forge } = remote;
+  const own = await mergeIn(ctx, base, pull);
+  if (own || !pull?.mergeCommit || pull.state !== 'merged' || !pull.base?.startsWith('ashore/')) return own;
+  const parent = await forge.findPull(pull.base);
+  if (parent?.state !== 'merged' || parent.number === pull.number) return null;
+  if (!(await startAt(ctx.git, parent.head))) await fetchPull(remote, parent.number);
+  return (await isOnBranch(ctx, pull.mergeCommit, parent.head)) ? arrivalOf(remote, base, parent) : null;
 }
 
 /** The fetched base, the commits that tasks' own pull requests have taken there, and those still to be merged. */
 export async function surveyTaskPulls(remote: Remote, notes: FinishNotes) {
   const pulls: Array<PullRequest | null> = [];
-  for (const { branch } of notes.unsettled) pulls.push(await remote.forge.findPull(branch));
+  for (const { branch, number } of notes.unsettled) pulls.push(await remote.forge.findPull(branch, { number }));
   const { base } = await fetchBranch(remote);
   const arrived = [...notes.arrived];
   const unmerged: string[] = [];
   for (const [index, { branch, commit, isAwaited }] of notes.unsettled.entries()) {
-    const merge = await mergeIn(remote.ctx, base, pulls[index] ?? null);
+    const merge = await arrivalOf(remote, base, pulls[index] ?? null);
     if (merge) arrived.push({ commit, as: merge.commit });
     else if (isAwaited) unmerged.push(pulls[index]?.url ?? branch);
   }
@@ -79,8 +61,8 @@ async function headToBuildOn(remote: Remote, branch: string, head: Work, dropped
   if (isOurs) return undefined;
   throw new Refusal(
     'state',
-    `${remote.name}/${branch} has ${lost.slice(0, 10)}, which the base no longer has, and others have pushed to it. Nothing was pushed.`,
-    `Save what they added, and take it off that branch: git push --force ${remote.name} ${shellWord(`${lost.slice(0, 10)}:${branch}`)}\nThen give this command again.`,
+    `${remote.pushTo}/${branch} has ${lost.slice(0, 10)}, which the base no longer has, and others have pushed to it. Nothing was pushed.`,
+    `Save what they added, and take it off that branch: git push --force ${remote.pushTo} ${shellWord(`${lost.slice(0, 10)}:${branch}`)}\nThen give this command again.`,
   );
 }
 
@@ -104,16 +86,20 @@ export async function proposeWhole(
   const earlier = on.head ?? (isContinued && proposedRef(ctx, branch));
   const begun = earlier ? await startAt(ctx.git, earlier) : undefined;
   const pushed = on.head ? await logOf(ctx.git, [on.head, `^${base.commit}`, `^${commit}`]) : [];
-  const isOurs = pushed.every(({ message }) => message.includes(`\nAshore-Run: ${ctx.plan.name}\n`));
+  // An answer to feedback is only there, so building anew would lose it.
+  const isOurs = pushed.every(
+    ({ message }) =>
+      message.includes(`\nAshore-Run: ${ctx.plan.name}\n`) && !message.includes(`\n${followUpTrailer}: `),
+  );
   const head = begun && (await headToBuildOn(remote, branch, begun, dropped, isOurs));
   const subject = `Merge the latest work into ${branch}`;
   const { unmarked } = present(notes);
   const beside = head && (await besideOf(ctx, tip, base, []));
   const kept = await historyFor(ctx, { tip, onto: head ?? base, style, subject, arrived, unmarked, beside });
   if (kept.conflicted.length > 0) {
-    const remedy = `Undo the conflicting change on ${remote.name}/${branch}, or merge that pull request and then: ashore sync`;
+    const remedy = `Undo the conflicting change on ${remote.pushTo}/${branch}, or merge that pull request and then: ashore sync`;
     return head && !isOurs
-      ? conflictWith(ctx, `${remote.name}/${branch}`, kept.conflicted, remedy)
+      ? conflictWith(ctx, `${remote.pushTo}/${branch}`, kept.conflicted, remedy)
       : conflictWith(ctx, baseName, kept.conflicted);
   }
   const merged = await join(ctx, kept, base, `Merge ${baseName} into ${branch}`);

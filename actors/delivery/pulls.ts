@@ -1,118 +1,198 @@
-import type { Obstructed, Surveyed, Whole } from '../../machines/delivery/context.js';
+import type { Obstructed, PullRequest, Survey, Surveyed, Whole } from '../../machines/delivery/context.js';
 import type { InputOf, OutputOf } from '../../machines/effects.js';
-import { messageOf, Refusal } from '../../plan/refusal.js';
-import type { Description, MergeMethod } from '../forge/forge.js';
+import type { Work } from '../../machines/values.js';
+import { messageOf } from '../../plan/refusal.js';
+import type { Description, MergeMethod, PullHint } from '../forge/forge.js';
+import { Outage } from '../forge/outage.js';
 import { isAncestor, updateRefs } from '../git/commits.js';
+import { mergeCommits } from '../git/merge-tree.js';
 import type { RepoContext } from '../repo-context.js';
-import { baseOf } from './base.js';
+import { atRemote } from './at-remote.js';
+import { readFeedback } from './feedback.js';
 import { squashBodyOf, trailersBetween } from './history.js';
 import type { WithNotes } from './notes.js';
-import { mergeIn, proposedRef, proposeTask, proposeWhole } from './proposals.js';
-import { baseNameOf, fetchBranch, listBranches, push, type Remote, remoteOf } from './remote.js';
+import { arrivalOf, proposedRef, proposeWhole } from './proposals.js';
+import { baseNameOf, fetchBranch, listBranches, push, type Remote } from './remote.js';
+import { proposeTask, type TaskOrder } from './task-proposal.js';
 
 // The effects of a delivery through a pull request: a task's own, or that of `finish --pr`.
 
-/** A refusal ends a `finish`. It only makes a task's delivery wait. */
-async function atRemote<Result>(
-  ctx: RepoContext,
-  whole: Whole | undefined,
-  use: (remote: Remote) => Promise<Result>,
-): Promise<Result | Obstructed> {
-  try {
-    return await use(await remoteOf(ctx, whole?.base ?? (await baseOf(ctx))));
-  } catch (error) {
-    if (whole || !(error instanceof Refusal)) throw error;
-    return { kind: 'obstructed', message: error.message, remedy: `${error.remedy}    Then: ashore run` };
-  }
+const isAutomatic = ({ plan }: RepoContext, { whole, ofRun }: Pick<InputOf<'survey'>, 'whole' | 'ofRun'>) =>
+  whole ? whole.isAuto === true : plan.deliver === 'auto' && !ofRun;
+
+const hintOf = ({ whole, ofRun, number }: InputOf<'withdraw'>): PullHint => ({
+  after: (whole ?? ofRun)?.after,
+  number,
+});
+
+/** What the engine adds to a look: the branch beneath this one in a stack, and who answers feedback. */
+export type Look = InputOf<'survey'> & Pick<Survey, 'parent' | 'answerer'>;
+
+const isStacking = ({ plan }: RepoContext, { whole, ofRun }: InputOf<'withdraw'>) =>
+  plan.deliver === 'stack' && !whole && !ofRun;
+
+/** What an open pull request needs: to take its base, or to be answered. */
+async function examine(remote: Remote, look: Look, pull: PullRequest, head: Work, base: Work) {
+  const { ctx } = remote;
+  const { footing, parent, answerer } = look;
+  const isAstray = isStacking(ctx, look) && pull.base !== undefined && pull.base !== (parent ?? remote.base);
+  // Once it goes into the real base, it has no footing.
+  const hasMoved = parent === undefined ? footing !== undefined : footing !== base.commit;
+  if (!answerer && !isAutomatic(ctx, look)) return { isBehind: isAstray || hasMoved };
+  const { feedback, isStale } = await readFeedback(remote, pull.number, { head, base, answered: look.answered });
+  const conflicts = async () => (await mergeCommits(ctx.git, head.commit, base.commit)).conflicted.length > 0;
+  return { feedback, isBehind: isAstray || hasMoved || isStale || (await conflicts()) };
 }
 
-const isAutomatic = ({ plan }: RepoContext, whole: Whole | undefined) =>
-  whole ? whole.isAuto === true : plan.deliver === 'auto';
-
-export const survey = (ctx: RepoContext, { branch, whole, pushedAt }: InputOf<'survey'>) =>
-  atRemote(ctx, whole, async (remote): Promise<Surveyed> => {
-    const isAuto = isAutomatic(ctx, whole);
+export const survey = (ctx: RepoContext, look: Look) =>
+  atRemote(ctx, look, async (remote): Promise<Surveyed> => {
+    const { branch, whole, pushedAt, answerer } = look;
+    const isAuto = isAutomatic(ctx, look);
     // The fetch comes second, so that it has any merge that the forge has reported.
-    const found = await remote.forge.findPull(branch, whole);
-    const { base, head } = await fetchBranch(remote, branch);
+    const found = await remote.forge.findPull(branch, hintOf(look));
+    const parent = found?.state === 'merged' ? undefined : look.parent;
+    const { base: real, head, beneath } = await fetchBranch(remote, branch, parent);
+    if (parent && !beneath)
+      return { kind: 'obstructed', message: `${parent}, which it builds on, is gone`, remedy: 'ashore run' };
+    const [base, baseName] = beneath ? [beneath, `${remote.name}/${parent}`] : [real, baseNameOf(remote)];
     const mayMerge = isAuto && found?.state === 'open' && (!whole || pushedAt !== undefined);
     const pull = mayMerge ? await remote.forge.withChecks(found, pushedAt ?? 0) : found;
-    const merge = await mergeIn(ctx, base, pull);
-    return {
-      kind: 'seen',
-      survey: { baseName: baseNameOf(remote), base, head: head?.commit ?? null, pull, merge, isAuto },
-    };
+    const merge = await arrivalOf(remote, real, pull);
+    const needs = pull?.state === 'open' && head && !whole ? await examine(remote, look, pull, head, base) : {};
+    const seen = { baseName, base, head: head?.commit ?? null, pull, merge, isAuto };
+    return { kind: 'seen', survey: { ...seen, forge: remote.forge.name, ...needs, parent, answerer } };
   });
 
-export const propose = (ctx: RepoContext, input: WithNotes<InputOf<'propose'>>) =>
+/** The base's commit, and a stamp for each of ashore's open pull requests by its branch. It takes two requests. */
+export const listPulls = (ctx: RepoContext, _: object) =>
+  atRemote(ctx, {}, async (remote) => {
+    const open = await remote.forge.listPulls();
+    const base = (await listBranches(remote)).get(remote.base);
+    return { kind: 'listed', base, stamps: new Map(open.map(({ branch, stamp }) => [branch, stamp])) } as const;
+  });
+
+export const propose = (ctx: RepoContext, input: WithNotes<TaskOrder>) =>
   input.whole ? proposeWhole(ctx, input) : proposeTask(ctx, input);
 
 /** Whether nobody has pushed to the branch since it was looked at. */
-export const isCurrent = async (ctx: RepoContext, { branch, whole, on }: InputOf<'publish'>) =>
+export const isCurrent = async (ctx: RepoContext, { branch, whole, ofRun, on }: InputOf<'publish'>) =>
   (await atRemote(
     ctx,
-    whole,
+    { whole, ofRun },
     async (remote) => ((await listBranches(remote, [branch])).get(branch) ?? null) === on.head,
   )) === true;
 
-export const publish = (
-  ctx: RepoContext,
-  input: WithNotes<InputOf<'publish'>> & { describe(): Promise<Description> },
-) =>
-  atRemote(ctx, input.whole, async (remote): Promise<OutputOf<'publish'>> => {
-    const { branch, whole, checked, commit: tip, on, notes } = input;
-    const note = { ...(whole?.isContinued && notes?.pull.read()), base: remote.base, branch, after: whole?.after ?? 0 };
-    if (whole) await updateRefs(ctx.git, [`update ${proposedRef(ctx, branch)} ${checked.commit}`]);
-    await notes?.pull.write(note);
-    try {
-      // Only a branch that had a commit which the base has dropped is built anew.
-      const isAnew = whole && on.head && !(await isAncestor(ctx.git, on.head, checked.commit));
-      await push(remote, checked.commit, branch, isAnew ? (on.head ?? undefined) : undefined);
-    } catch (error) {
-      if (!whole || (await isCurrent(ctx, input))) throw error;
-      return { kind: 'moved' };
-    }
-    const trailers = await trailersBetween(ctx, checked.commit, on.base.commit);
-    const url = await remote.forge.describePull(branch, { ...(await input.describe()), trailers }, { after: whole?.after });
-    // The forge's checks began with the first push of this commit. Only `finish` keeps a note of that.
-    const at = (note.pushed?.tree === checked.tree && on.head === checked.commit && note.pushed.at) || Date.now();
-    await notes?.pull.write({ ...note, url, pushed: { tip, tree: checked.tree, at } });
-    return { kind: 'published', url, at };
-  });
+type Publication = WithNotes<InputOf<'publish'>> & { describe(): Promise<Description> };
 
-export const mergePull = (ctx: RepoContext, { branch, whole, commit, base }: InputOf<'mergePull'>) =>
-  atRemote(ctx, whole, async (remote): Promise<OutputOf<'mergePull'>> => {
+async function publishWhole(remote: Remote, input: Publication, whole: Whole): Promise<OutputOf<'publish'>> {
+  const { ctx } = remote;
+  const { branch, checked, commit: tip, on, notes } = input;
+  const note = { ...(whole.isContinued && notes?.pull.read()), base: remote.base, branch, after: whole.after ?? 0 };
+  await updateRefs(ctx.git, [`update ${proposedRef(ctx, branch)} ${checked.commit}`]);
+  await notes?.pull.write(note);
+  try {
+    // Only a branch that had a commit which the base has dropped is built anew.
+    const isAnew = on.head && !(await isAncestor(ctx.git, on.head, checked.commit));
+    await push(remote, checked.commit, branch, isAnew ? (on.head ?? undefined) : undefined);
+  } catch (error) {
+    if (await isCurrent(ctx, input)) throw error;
+    return { kind: 'moved' };
+  }
+  const url = await describe(remote, input);
+  // The forge's checks began with the first push of this commit.
+  const at = (note.pushed?.tree === checked.tree && on.head === checked.commit && note.pushed.at) || Date.now();
+  await notes?.pull.write({ ...note, url, pushed: { tip, tree: checked.tree, at } });
+  return { kind: 'published', url, at };
+}
+
+async function describe({ ctx, forge }: Remote, input: Publication): Promise<string> {
+  const trailers = await trailersBetween(ctx, input.checked.commit, input.on.base.commit);
+  return forge.describePull(
+    input.branch,
+    { ...(await input.describe()), trailers },
+    { ...hintOf(input), base: input.on.parent },
+  );
+}
+
+async function publishTask(remote: Remote, input: Publication): Promise<OutputOf<'publish'>> {
+  const { ctx, forge } = remote;
+  const { branch, checked, on, replaces, ofRun } = input;
+  // After a crash this is repeated on an old survey. A push would bring back a branch that the merge has deleted.
+  const pull = await forge.findPull(branch, hintOf(input));
+  if (pull && pull.state !== 'open') return { kind: 'moved' };
+  const headNow = async () => (await listBranches(remote, [branch])).get(branch) ?? null;
+  const head = await headNow();
+  if (head !== checked.commit && head !== on.head) return { kind: 'moved' };
+  try {
+    if (head !== checked.commit) await push(remote, checked.commit, branch, replaces);
+  } catch (error) {
+    if ((await headNow()) === on.head) throw error;
+    return { kind: 'moved' };
+  }
+  const target = on.parent ?? remote.base;
+  if (pull && isStacking(ctx, input) && pull.base !== target) await forge.retargetPull(pull.number, target);
+  return { kind: 'published', url: ofRun && pull ? pull.url : await describe(remote, input), at: Date.now() };
+}
+
+export const publish = (ctx: RepoContext, input: Publication) =>
+  atRemote(ctx, input, (remote) =>
+    input.whole ? publishWhole(remote, input, input.whole) : publishTask(remote, input),
+  );
+
+export const mergePull = (ctx: RepoContext, input: InputOf<'mergePull'>) =>
+  atRemote(ctx, input, async (remote): Promise<OutputOf<'mergePull'>> => {
+    const { branch, whole, commit, base } = input;
+    const { forge } = remote;
     // After a crash this is repeated on an old survey. It may be merged by now, or the base may have moved.
-    const [pull, now] = await Promise.all([
-      remote.forge.findPull(branch, whole),
-      listBranches(remote, [branch]),
-    ]);
+    const [pull, now] = await Promise.all([forge.findPull(branch, hintOf(input)), listBranches(remote, [branch])]);
     const isAsSeen = pull?.state === 'open' && now.get(remote.base) === base && now.get(branch) === commit;
-    if (!isAsSeen || !isAutomatic(ctx, whole)) return { kind: 'moved' };
+    if (!isAsSeen || !isAutomatic(ctx, input)) return { kind: 'moved' };
     try {
       // A task is one commit. A whole run keeps its history.
-      await remote.forge.mergePull(pull, commit, {
+      await forge.mergePull(pull, commit, {
         methods: [...new Set<MergeMethod>([whole ? (whole.style ?? 'merge') : 'squash', 'merge', 'rebase', 'squash'])],
         squashBody: await squashBodyOf(ctx, commit, base),
         whenReady: whole !== undefined,
       });
       return { kind: 'agreed' };
     } catch (error) {
+      if (error instanceof Outage && !whole) throw error;
       const said = messageOf(error).split('\n')[0];
       if (whole)
         return {
           kind: 'obstructed',
-          message: `${pull.url} is open, and GitHub refused to merge it: ${said}`,
+          message: `${pull.url} is open, and ${forge.name} refused to merge it: ${said}`,
           remedy: 'Once it is merged: ashore finish',
         };
       const remedy = 'Give it what it lacks, such as a review, or merge it yourself. Then: ashore run';
-      return { kind: 'obstructed', message: `GitHub refused to merge ${pull.url}: ${said}`, remedy };
+      return { kind: 'obstructed', message: `${forge.name} refused to merge ${pull.url}: ${said}`, remedy };
     }
   });
 
-export async function withdraw(ctx: RepoContext, { branch }: InputOf<'withdraw'>): Promise<undefined> {
-  const failure = await atRemote(ctx, undefined, async ({ forge }) => {
-    const pull = await forge.findPull(branch);
+export async function retire(ctx: RepoContext, input: InputOf<'retire'>): Promise<OutputOf<'retire'>> {
+  const { branch } = input;
+  const failure: Obstructed | undefined = await atRemote(ctx, input, async (remote) => {
+    const { forge } = remote;
+    const head = (await listBranches(remote, [branch])).get(branch);
+    const pull = head === undefined ? null : await forge.findPull(branch, hintOf(input));
+    if (pull?.state === 'merged' && pull.head !== head)
+      ctx.warn(branch, `${branch} was pushed to after ${pull.url} was merged, so that branch is kept.`);
+    if (pull?.state !== 'merged' || pull.head !== head) return undefined;
+    // A forge closes the pull requests whose base is deleted.
+    for (const { number, base } of await forge.listPulls())
+      if (base === branch) await forge.retargetPull(number, remote.base);
+    await push(remote, '', branch, head);
+    return undefined;
+  });
+  if (failure?.outage) return failure;
+  if (failure) ctx.warn(branch, `${branch} is merged, and was not deleted: ${failure.message}`);
+  return { kind: 'retired' };
+}
+
+export async function withdraw(ctx: RepoContext, input: InputOf<'withdraw'>): Promise<undefined> {
+  const { branch } = input;
+  const failure = await atRemote(ctx, input, async ({ forge }) => {
+    const pull = await forge.findPull(branch, hintOf(input));
     return pull?.state === 'open' ? forge.closePull(pull) : undefined;
   });
   if (failure)

@@ -1,8 +1,10 @@
 import pLimit from 'p-limit';
 import type { Base } from '../../machines/delivery/context.js';
-import type { Work } from '../../machines/values.js';
+import { outageKinds } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
-import type { Forge } from '../forge/forge.js';
+import { shellWord } from '../../plan/shell.js';
+import type { Forge, Rights } from '../forge/forge.js';
+import { Outage } from '../forge/outage.js';
 import { refsOf, resolveAll, startAt } from '../git/commits.js';
 import { Git } from '../git/git.js';
 import { waitForTables } from '../git/reftable.js';
@@ -13,6 +15,8 @@ import { baseOf, remotesOf } from './base.js';
 export interface Remote {
   ctx: RepoContext;
   name: string;
+  /** The remote that gets the branches: the plan's `forge.fork`, or else the same one. */
+  pushTo: string;
   forge: Forge;
   /** The base branch there. */
   base: string;
@@ -40,17 +44,33 @@ export async function remoteOf(ctx: RepoContext, { branch, remote }: Base): Prom
       'Add it: git remote add origin <url>',
     );
   }
-  const url = (await setting(`remote.${name}.url`)).replace(/^(https?:\/\/)[^/]*@/, '$1');
+  const { fork: pushTo = name, url: address } = ctx.plan.forge ?? {};
+  if (!known.includes(pushTo)) {
+    const message = `"forge.fork" names the remote ${pushTo}, and there is none of that name.`;
+    throw new Refusal('environment', message, `Add it: git remote add ${shellWord(pushTo)} <url>`);
+  }
+  const urlOf = async (each: string) => (await setting(`remote.${each}.url`)).replace(/^(https?:\/\/)[^/]*@/, '$1');
   const target = {
     name,
-    url,
+    url: await urlOf(name),
+    address,
+    fork: pushTo === name ? undefined : { name: pushTo, url: await urlOf(pushTo) },
     base: branch,
     baseRef: upstreamRef(ctx),
     git: ctx.git,
     isOnlyRepo: ctx.allRepos.length === 0,
   };
-  return { ctx, name, base: branch, forge: await ctx.forgeAt(target) };
+  return { ctx, name, pushTo, base: branch, forge: await ctx.forgeAt(target) };
 }
+
+/** What git and ssh say when the cause may pass. */
+const outages = {
+  'rate-limit': /error: 429|rate limit/i,
+  login:
+    /Authentication failed|could not read (Username|Password)|Permission denied \(|Invalid username or|error: 401/i,
+  network:
+    /resolve host|Failed to connect|Couldn't connect|Connection (refused|reset|closed|timed out)|unreachable|No route to|timed out|Empty reply|hung up unexpectedly|early EOF|RPC failed|error: 50[0234]/i,
+} as const;
 
 /** A push must run the user's hooks, such as LFS's. The process is marked, so that the next engine can end it. */
 async function reach({ ctx, name }: Pick<Remote, 'ctx' | 'name'>, what: string, args: string[]): Promise<string> {
@@ -62,29 +82,33 @@ async function reach({ ctx, name }: Pick<Remote, 'ctx' | 'name'>, what: string, 
     .replace(/^hint:.*\n?/gm, '')
     .trim()
     .slice(0, 1000);
-  throw new Refusal(
-    'environment',
+  const [message, remedy] = [
     `Could not ${what} ${name}: ${said}`,
     `See that ${name} can be reached, and that you may do this.`,
+  ];
+  const kind = outageKinds.findLast((each) => outages[each].test(said));
+  throw kind ? new Outage(kind, message, remedy) : new Refusal('environment', message, remedy);
+}
+
+async function listAt(ctx: RepoContext, name: string, wanted: string[]) {
+  const refs = wanted.map((each) => `refs/heads/${each}`);
+  const listing = await reach({ ctx, name }, 'fetch from', ['ls-remote', '--', name, ...refs]);
+  return [...listing.matchAll(/^(\S+)\trefs\/heads\/(.+)$/gm)].flatMap(([, commit = '', branch = '']) =>
+    wanted.includes(branch) ? [[branch, commit] as const] : [],
   );
 }
 
-/** The commits of the base and of these branches, without fetching them. */
+/** The commits of the base and of these branches of ashore's, without fetching them. */
 export async function listBranches(remote: Remote, branches: string[] = []): Promise<Map<string, string>> {
-  const wanted = [remote.base, ...branches];
-  const listing = await reach(remote, 'fetch from', [
-    'ls-remote',
-    '--',
-    remote.name,
-    ...wanted.map((each) => `refs/heads/${each}`),
+  const { ctx, name, pushTo, base } = remote;
+  const isForked = pushTo !== name && branches.length > 0;
+  const found = new Map([
+    ...(isForked ? await listAt(ctx, pushTo, branches) : []),
+    ...(await listAt(ctx, name, isForked ? [base] : [base, ...branches])),
   ]);
-  const all = [...listing.matchAll(/^(\S+)\trefs\/heads\/(.+)$/gm)].map(
-    ([, commit = '', name = '']) => [name, commit] as const,
-  );
-  const found = new Map(all.filter(([name]) => wanted.includes(name)));
-  if (found.has(remote.base)) return found;
-  const remedy = `Push it first: git push ${remote.name} ${remote.base}`;
-  throw new Refusal('environment', `The remote ${remote.name} has no branch ${remote.base}.`, remedy);
+  if (found.has(base)) return found;
+  const remedy = `Push it first: git push ${name} ${base}`;
+  throw new Refusal('environment', `The remote ${name} has no branch ${base}.`, remedy);
 }
 
 async function fetch(remote: Pick<Remote, 'ctx' | 'name'>, refspecs: string[]): Promise<void> {
@@ -95,43 +119,57 @@ async function fetch(remote: Pick<Remote, 'ctx' | 'name'>, refspecs: string[]): 
 export const fetchInto = (remote: Pick<Remote, 'ctx' | 'name'>, branch: string, ref: string) =>
   oneFetch(() => fetch(remote, [`+refs/heads/${branch}:${ref}`]));
 
-/** Fetches the base, and the branch if the remote has it. */
-export function fetchBranch(remote: Remote, branch?: string): Promise<{ base: Work; head: Work | undefined }> {
+const fetchedRef = ({ plan }: RepoContext, branch: string) => `${refsOf(plan.name)}/fetched/${branch}`;
+
+/** Fetches the base, and the branch and its parent in a stack if the remote has them. */
+export function fetchBranch(remote: Remote, branch?: string, parent?: string) {
   const { ctx } = remote;
   return oneFetch(async () => {
-    const found = await listBranches(remote, branch === undefined ? [] : [branch]);
-    const headRef = `${refsOf(ctx.plan.name)}/fetched/${branch}`;
-    const refOf = (name: string) => (name === remote.base ? upstreamRef(ctx) : headRef);
-    const refspecs = [...found.keys()].map((name) => `+refs/heads/${name}:${refOf(name)}`);
+    const found = await listBranches(remote, [branch ?? [], parent ?? []].flat());
+    const refOf = (name: string) => (name === remote.base ? upstreamRef(ctx) : fetchedRef(ctx, name));
     const had = await resolveAll(ctx.git, [...found.keys()].map(refOf));
-    if (had.join() !== [...found.values()].join()) await fetch(remote, refspecs);
-    const [base, head] = await Promise.all([
-      startAt(ctx.git, upstreamRef(ctx)),
-      found.size > 1 ? startAt(ctx.git, headRef) : undefined,
-    ]);
+    const changed = [...found].flatMap(([name, commit], index) => (had[index] === commit ? [] : name));
+    const homeOf = (name: string) => (name === remote.base ? remote.name : remote.pushTo);
+    for (const name of new Set(changed.map(homeOf))) {
+      const own = changed.filter((each) => homeOf(each) === name);
+      await fetch(
+        { ctx, name },
+        own.map((each) => `+refs/heads/${each}:${refOf(each)}`),
+      );
+    }
+    const tipOf = (name?: string) =>
+      name !== undefined && found.has(name) ? startAt(ctx.git, refOf(name)) : undefined;
+    const [base, head, beneath] = await Promise.all([remote.base, branch, parent].map(tipOf));
     if (!base) throw new Error(`${baseNameOf(remote)} was fetched, and is not there`);
-    return { base, head };
+    return { base, head, beneath };
   });
 }
 
-/** The remote refuses a push that would drop a commit, unless the branch is still at `replaced`, which must be ours. */
+/** Fetches the last commit of a pull request, whose branch may be gone. */
+export const fetchPull = (remote: Remote, number: number) =>
+  oneFetch(() => fetch(remote, [`+refs/pull/${number}/head:${fetchedRef(remote.ctx, `@${number}`)}`]));
+
+/**
+ * The remote refuses a push that would drop a commit, unless the branch is still at `replaced`, which must be ours. An
+ * empty `commit` deletes the branch.
+ */
 export async function push(remote: Remote, commit: string, branch: string, replaced?: string): Promise<void> {
-  await reach(remote, `push ${branch} to`, [
+  const { ctx, pushTo: name } = remote;
+  await reach({ ctx, name }, commit ? `push ${branch} to` : `delete ${branch} from`, [
     'push',
     '--quiet',
     '--no-follow-tags',
     ...(replaced ? [`--force-with-lease=refs/heads/${branch}:${replaced}`] : []),
     '--',
-    remote.name,
+    name,
     `${commit}:refs/heads/${branch}`,
   ]);
 }
 
 /** Refuses, before anything is pushed, what would fail half-way. */
-export async function requireAccess(remote: Remote): Promise<void> {
-  await remote.forge.requireAccess({ pushes: true });
+export async function requireAccess(remote: Remote, rights: Rights = { pushes: true }): Promise<void> {
+  await remote.forge.requireAccess(rights);
   await listBranches(remote);
 }
 
-/** Refuses a new run whose pull requests could not be opened, before any agent is paid. */
-export const requireDeliverable = async (ctx: RepoContext) => requireAccess(await remoteOf(ctx, await baseOf(ctx)));
+export const remoteOfBase = async (ctx: RepoContext) => remoteOf(ctx, await baseOf(ctx));

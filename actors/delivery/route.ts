@@ -112,7 +112,14 @@ async function routeToPull(remote: Remote, tip: Work, earlier: PullNote | undefi
 
   const pull = earlier && (await remote.forge.findPull(earlier.branch, earlier));
   if (pull?.state === 'closed')
-    return { arrival: { base: baseNameOf(remote), outcome: 'waiting', url: pull.url, ...closedPull(pull.url) } };
+    return {
+      arrival: {
+        base: baseNameOf(remote),
+        outcome: 'waiting',
+        url: pull.url,
+        ...closedPull(pull.url, remote.forge.name),
+      },
+    };
   const merged = pull?.state === 'merged' ? pull : undefined;
   const arrival = earlier && merged && (await afterMerge(remote, tip, earlier, merged));
   if (arrival) return { arrival };

@@ -2,6 +2,7 @@ import { nameOfLine } from '../../machines/delivery/line-name.js';
 import type { Sync } from '../../machines/task/sync.js';
 import { branchOf } from '../../plan/plan.js';
 import { isProtectedIn } from '../checks/scope.js';
+import type { Failure } from '../forge/outage.js';
 import { readTip } from '../git/branch/refs.js';
 import { commitSync, isAncestor } from '../git/commits.js';
 import { mergeFrom } from '../git/merge-tree.js';
@@ -29,7 +30,7 @@ export interface SyncSurvey {
   /** What to take next, unless the branch has every line. */
   next?: Omit<Sync, 'undelivered' | 'mayRepair' | 'mustProbe'>;
   /** Why the upstream could not be fetched. */
-  failure?: string;
+  failure?: Failure;
 }
 
 const mostWords = 3000;

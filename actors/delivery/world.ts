@@ -28,12 +28,16 @@ export function deliveryWorld(contexts: RepoContexts) {
   type Pulls = Awaited<ReturnType<typeof pulls>>;
   return {
     route: placed(async () => (await import('./route.js')).route),
-    survey: placed(async (input) => (await destinationOf(input)).survey),
+    survey: placed(async (input): Promise<Pulls['survey']> => (await destinationOf(input)).survey),
     propose: placed(async (input): Promise<Pulls['propose']> => (await destinationOf(input)).propose),
     isCurrent: placed(async (input) => (await destinationOf(input)).isCurrent),
     publish: placed(async (input): Promise<Pulls['publish']> => (await destinationOf(input)).publish),
     mergePull: placed(async () => (await pulls()).mergePull),
     withdraw: placed(async () => (await pulls()).withdraw),
+    retire: placed(async () => (await pulls()).retire),
+    gatherFeedback: placed(async () => (await import('./feedback.js')).gatherFeedback),
+    post: placed(async () => (await import('./feedback.js')).post),
+    listPulls: within(async () => (await pulls()).listPulls),
     absorb: placed(async () => (await import('./absorb.js')).absorb),
     findDone: within(async () => (await import('./done.js')).findDone),
     surveySync: within(async () => (await import('./sync.js')).surveySync),

@@ -1,6 +1,5 @@
-import { Refusal } from '../../plan/refusal.js';
-
-export type OutageKind = 'network' | 'rate-limit' | 'login';
+import type { OutageKind } from '../../machines/values.js';
+import { messageOf, Refusal } from '../../plan/refusal.js';
 
 /** A forge or a remote cannot be used for now. `until` is when a rate limit ends. */
 export class Outage extends Refusal {
@@ -13,3 +12,17 @@ export class Outage extends Refusal {
     super('environment', message, remedy);
   }
 }
+
+/** Why a call to a forge, a remote or a source came to nothing. */
+export interface Failure {
+  message: string;
+  remedy: string;
+  outage?: OutageKind;
+  until?: number;
+}
+
+export const failureOf = (error: unknown): Failure => ({
+  message: messageOf(error),
+  remedy: error instanceof Refusal ? error.remedy : '',
+  ...(error instanceof Outage && { outage: error.outage, until: error.until }),
+});

@@ -1,4 +1,5 @@
 import { ownerOf } from '../../machines/keys.js';
+import { followedBy, roundOf } from '../../machines/task/follow-up.js';
 import { type Sync, syncOf } from '../../machines/task/sync.js';
 import type { Work } from '../../machines/values.js';
 import { revertSubject } from '../hooks/subjects.js';
@@ -7,7 +8,7 @@ import type { RepoContext } from '../repo-context.js';
 import { requireWhole } from './gc-guard.js';
 import type { Git } from './git.js';
 import { titleOf, withTrailer } from './message.js';
-import { markOf, trailersOf } from './trailers.js';
+import { followUpTrailer, markOf, trailersOf } from './trailers.js';
 import { type Replacement, treeWith } from './trees.js';
 
 export const refsOf = (run: string) => `refs/ashore/${run}`;
@@ -107,6 +108,11 @@ export async function commitTree(
   const task = ctx.task(ownerOf(key));
   const sync = syncOf(task);
   if (sync) return commitSync(ctx, key, tree, on, sync, message);
+  const round = roundOf(task);
+  if (round) {
+    const signed = withTrailer(message, `${followUpTrailer}: ${followedBy(task.id)}`);
+    return commitWork(ctx, key, tree, on, signed, round.merges ? [round.merges.commit] : []);
+  }
   const text = on.isRevert ? revertSubject(ctx, message.split('\n', 1).join()) : message;
   return commitWork(ctx, key, tree, on, withTrailer(text, trailersOf([markOf(task, on.isRevert)])));
 }

@@ -33,6 +33,9 @@ export const markOf = (task: Task, isRevert = false): Mark => ({
   isRevert,
 });
 
+/** Marks a commit that answers feedback. It is only on its pull request, and not on the integration branch. */
+export const followUpTrailer = 'Ashore-Answers';
+
 /** The trailers that come before `Ashore-Run`. */
 export const trailersOf = (marks: Mark[]) =>
   marks

@@ -18,7 +18,7 @@ export function tailOf(path: string, bytes: number): string {
 const looksLikeCause = /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;
 
 /** Returns the end of the output, preceded by earlier lines that look like the cause. */
-function usefulPart(output: string, errors: string, length: number): string {
+export function usefulPart(output: string, errors: string, length: number): string {
   const end = output.slice(-length);
   const earlier = output.slice(0, -length).split('\n');
   const causes = earlier.filter(

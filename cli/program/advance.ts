@@ -13,6 +13,7 @@ export function declareAdvance({ program, command, context, decide }: Table): vo
       'run',
       'run -j 8 --detach',
       'run --budget 20 --stop-at 07:00',
+      'run --watch',
       'run --until checkout',
       'run --dry-run',
       'run -f tasks.md --agent claude',
@@ -23,6 +24,11 @@ export function declareAdvance({ program, command, context, decide }: Table): vo
     .option('--until <task>', 'start only this task and those that it needs')
     .option('--budget <usd>', 'start no agent once the run has spent this much, for this call', parse.dollars)
     .option('--stop-at <time>', 'start no agent after this time, such as 07:00', parse.clockTime)
+    .addOption(
+      new Option('--watch', 'stay up until stopped, and follow the base, the source and pull requests').conflicts(
+        'until',
+      ),
+    )
     .option('--detach', 'go on in the background')
     .option('--dry-run', 'show what would happen, and change nothing')
     .option('--fresh', 'archive the stored run and its branch, and start anew')

@@ -4,9 +4,11 @@ import type { AgentSetback, Spend } from '../../machines/execution.js';
 import { type Backoff, backOff } from '../../machines/fault.js';
 import { ownerOf } from '../../machines/keys.js';
 import { findAgent, withFallbacks } from '../../plan/agents.js';
+import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { never } from '../runtime/effect-runner.js';
 import type { Uses } from '../runtime/runtime.js';
+import { pollOf } from '../runtime/settings.js';
 import type { SpendTracker } from './spend-tracker.js';
 
 interface Ran {
@@ -17,7 +19,8 @@ interface Ran {
 /** Enforces the budget, usage limits, logins and `--stop-at`: no agent starts, in any role, unless `clear` says so. */
 export class AgentLimits {
   /** Never stored. The next engine or the next edit of the plan tries again, since the person may have logged in. */
-  readonly #loggedOut = new Map<string, { message: string; remedy: string }>();
+  readonly #loggedOut = new Map<string, { message: string; remedy: string; renewsAt?: number; count: number }>();
+  #written: Plan | undefined;
 
   constructor(
     private readonly uses: Uses<'config' | 'records' | 'world' | 'clock' | 'effects' | 'idle' | 'lifecycle'>,
@@ -25,7 +28,8 @@ export class AgentLimits {
   ) {}
 
   followPlan(): void {
-    this.#loggedOut.clear();
+    if (this.#written !== this.uses.config.written) this.#loggedOut.clear();
+    this.#written = this.uses.config.written;
   }
 
   #limitOn(agent: string): Backoff | undefined {
@@ -34,8 +38,11 @@ export class AgentLimits {
 
   clear({ task, ...choice }: Applicant): Clearance {
     const { config, clock } = this.uses;
-    const wait = (kind: 'limit' | 'manual', words: { message: string; remedy: string }, until?: number) =>
-      ({ kind: 'wait', holdUp: { kind, ...words, until } }) as const;
+    const wait = (
+      kind: 'limit' | 'manual',
+      words: { message: string; remedy: string; renewsAt?: number },
+      until?: number,
+    ) => ({ kind: 'wait', holdUp: { kind, ...words, until } }) as const;
 
     const overrun = this.spend.overrun(task);
     if (overrun) return { kind: 'wait', holdUp: { kind: 'budget', ...overrun } };
@@ -54,7 +61,8 @@ export class AgentLimits {
     const free = chain.find((_, index) => (limits[index]?.until ?? 0) <= clock.now());
     if (free) {
       const login = this.#loggedOut.get(free.name);
-      if (login) return wait('manual', login);
+      if (login && clock.now() < (login.renewsAt ?? Number.POSITIVE_INFINITY))
+        return wait('manual', { message: login.message, remedy: login.remedy, renewsAt: login.renewsAt });
       return {
         kind: 'go',
         choice: free.name === choice.agent ? choice : { agent: free.name, by: `the fallback of ${choice.agent}` },
@@ -106,13 +114,18 @@ export class AgentLimits {
   }
 
   #learn(agent: string, outcome: Ran['outcome']): void {
-    const { records, clock } = this.uses;
+    const { records, clock, config } = this.uses;
     const now = clock.now();
     const known = this.#limitOn(agent);
     const extend = (limit: Backoff) => limit.until > (known?.until ?? 0) && records.put('limit', agent, limit);
 
+    if (config.watches && outcome.kind === 'finished') this.#loggedOut.delete(agent);
     if (outcome.kind === 'loggedOut') {
-      this.#loggedOut.set(agent, { message: outcome.message, remedy: `Log in (${outcome.remedy}), then: ashore run` });
+      // An engine that stays up tries again by itself, after twice as long each time, up to an hour.
+      const count = (this.#loggedOut.get(agent)?.count ?? 0) + 1;
+      const renewsAt = config.watches ? now + Math.min(pollOf(config.plan) * 2 ** count, 3600_000) : undefined;
+      const remedy = `Log in (${outcome.remedy})${config.watches ? '.' : ', then: ashore run'}`;
+      this.#loggedOut.set(agent, { message: outcome.message, remedy, renewsAt, count });
     } else if (outcome.kind === 'limited') {
       const { message, resetAt = 0 } = outcome;
       // Jobs that were running together hit the same limit, and must not each make the wait longer.
@@ -127,7 +140,7 @@ export class AgentLimits {
 
   /** The refusal that ends a `run` in which an agent was logged out, however many tasks that held up. */
   get badLogin(): Refusal | undefined {
-    const [login] = this.#loggedOut.values();
+    const [login] = this.uses.config.watches ? [] : this.#loggedOut.values();
     return (
       login &&
       new Refusal('environment', `An agent is not logged in. ${login.message}\nNo attempt was spent.`, login.remedy)

@@ -1,5 +1,6 @@
 import type { Spend } from '../../machines/execution.js';
 import { ownerOf, stepsOf } from '../../machines/keys.js';
+import { followedBy, followUpName } from '../../machines/task/follow-up.js';
 import type { Price } from '../../plan/agents.js';
 import { type Budget, hasCap, periodAround } from '../../plan/budget.js';
 import { recordIds } from '../format.js';
@@ -86,30 +87,37 @@ export class SpendTracker {
     return this.#period.spent;
   }
 
-  /** A renamed task keeps its charges. One that was given new work starts from nothing. */
+  /** A task pays for its follow-ups, and keeps its charges if it is renamed. One that was given new work starts from nothing. */
   #spentByTask(task: string, { per }: Budget): Figures {
     const context = this.uses.machines.task.contextOf(task);
     const ids = [...new Set([...(context?.formerly ?? []), task])];
     const own = ids
       .flatMap((id) => this.#charges.get(id) ?? [])
       .filter(({ step }) => step > (context?.renewedAt ?? -1));
-    const earlier = () => this.earlier().filter((charge) => ids.includes(charge.task));
-    return spentUnder(per, this.uses.clock.now(), own, earlier);
+    const since = context?.renewedAt === undefined ? 0 : (own[0]?.at ?? Number.POSITIVE_INFINITY);
+    const followUps = ids.map(followUpName).filter((id) => !ids.includes(id));
+    const answers = followUps.flatMap((id) => this.#charges.get(id) ?? []).filter(({ at }) => at >= since);
+    const earlier = () => this.earlier().filter((charge) => ids.includes(followedBy(charge.task)));
+    return spentUnder(per, this.uses.clock.now(), [...own, ...answers], earlier);
   }
 
   #budgets(task: string | undefined): { run: Budget; own: Budget } {
     const { config, records } = this.uses;
-    const planned = task === undefined ? undefined : config.task(task);
-    return { run: config.budget(records.settings()), own: planned ? budgetOf(planned, records.settings(task)) : {} };
+    const planned = task === undefined ? undefined : config.task(followedBy(task));
+    return {
+      run: config.budget(records.settings()),
+      own: planned ? budgetOf(planned, records.settings(planned.id)) : {},
+    };
   }
 
   /** The caps on an agent that works on this task. They include what running agents have reported so far. */
-  #capsOn(task: string | undefined): Cap[] {
+  #capsOn(owner: string | undefined): Cap[] {
+    const task = owner && followedBy(owner);
     this.takeDrafts();
     const { run, own } = this.#budgets(task);
     const ofRun = { budget: run, spent: [...this.#running.values()].reduce(plus, this.#spentByRun(run)) };
     if (task === undefined || !hasCap(own)) return [ofRun];
-    const running = [...this.#running].flatMap(([key, share]) => (ownerOf(key) === task ? share : []));
+    const running = [...this.#running].flatMap(([key, share]) => (followedBy(ownerOf(key)) === task ? share : []));
     return [ofRun, { task, budget: own, spent: running.reduce(plus, this.#spentByTask(task, own)) }];
   }
 

@@ -1,12 +1,13 @@
 import { is, isUnderWay } from '../../machines/tags.js';
 import { allDependentsOf, dependentsOf } from '../../plan/graph.js';
 import { listed } from '../../plan/warnings.js';
-import type { Parts } from '../engine.js';
 import { type MachineRegistry, sendToTask } from '../runtime/machine-registry.js';
+import type { Uses } from '../runtime/runtime.js';
+import type { Scheduler } from '../schedule/scheduler.js';
 import { refuse, wrongState } from './refusals.js';
 import type { Of } from './schema.js';
 
-type Used = Parts<'config' | 'machines' | 'scheduler' | 'store'>;
+type Used = Uses<'config' | 'machines' | 'store'> & { scheduler: Scheduler };
 
 export function isStopping({ task }: MachineRegistry, id: string): boolean {
   const state = task.states.get(id);
@@ -14,7 +15,10 @@ export function isStopping({ task }: MachineRegistry, id: string): boolean {
 }
 
 /** Waits for those of these tasks that are stopping. A task takes no second halt until it has stopped. */
-export async function untilStopped({ machines, scheduler }: Parts<'machines' | 'scheduler'>, ids: string[]) {
+export async function untilStopped(
+  { machines, scheduler }: Uses<'machines'> & { scheduler: Scheduler },
+  ids: string[],
+) {
   const stopping = ids.filter((id) => isStopping(machines, id));
   if (stopping.length > 0) scheduler.resume((owner) => stopping.includes(owner));
   await Promise.all(stopping.map((id) => machines.task.until(id, () => !isStopping(machines, id))));

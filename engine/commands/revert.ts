@@ -5,9 +5,10 @@ import type { Work } from '../../machines/values.js';
 import { allDependentsOf, dependentsOf } from '../../plan/graph.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
-import type { Parts } from '../engine.js';
 import { reopenTask, sendToTask } from '../runtime/machine-registry.js';
 import { policyOf } from '../runtime/policy.js';
+import type { Uses } from '../runtime/runtime.js';
+import type { Scheduler } from '../schedule/scheduler.js';
 import { requireTask } from '../unknown-task.js';
 import { isStopping, untilStopped } from './cancel.js';
 import { inRevertOrder, type Landed } from './revert-order.js';
@@ -15,7 +16,7 @@ import type { Of } from './schema.js';
 
 const refuse = (message: string, remedy: string) => new Refusal('usage', `${message} Nothing was changed.`, remedy);
 
-type Used = Parts<'config' | 'machines' | 'records' | 'world' | 'lifecycle' | 'scheduler' | 'store'>;
+type Used = Uses<'config' | 'machines' | 'records' | 'world' | 'lifecycle' | 'store'> & { scheduler: Scheduler };
 
 /** What a revert must take off the branch, and what it must stop. Without `cascade`, that may only be the task itself. */
 function requireRevertible({ config, machines }: Used, { task, cascade }: Of<'revert'>) {

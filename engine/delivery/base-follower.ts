@@ -8,10 +8,12 @@ import { repoSuffix } from '../format.js';
 import { reopenTask } from '../runtime/machine-registry.js';
 import { policyOf } from '../runtime/policy.js';
 import type { Runtime } from '../runtime/runtime.js';
-import { pollOf } from '../runtime/settings.js';
+import { nextPoll } from '../runtime/settings.js';
 import type { Scheduler } from '../schedule/scheduler.js';
 import { requireTask } from '../unknown-task.js';
+import type { Outages } from './outages.js';
 import { arrivedIn, type Books, type Past, settleTasks } from './settle.js';
+import type { TaskDeliveries } from './task-deliveries.js';
 
 export interface SyncTerms {
   /** A person asked, so a sync that ended badly is tried again. */
@@ -35,6 +37,8 @@ export class BaseFollower {
   constructor(
     private readonly uses: Runtime,
     private readonly scheduler: Scheduler,
+    private readonly outages: Outages,
+    private readonly deliveries: Pick<TaskDeliveries, 'mayHaveMerge'>,
     past: Past,
   ) {
     const { config, machines, records, world } = uses;
@@ -78,11 +82,16 @@ export class BaseFollower {
   /** Called each time that the run begins to admit tasks. */
   begin(): void {
     this.#lookSoon(true);
-    if (this.uses.config.plan.follow && !this.#isPolling) this.#poll().catch(this.uses.lifecycle.fail);
+    if (this.uses.config.follows && !this.#isPolling) this.#poll().catch(this.uses.lifecycle.fail);
   }
 
   followPlan(): void {
     if (this.#settledPlan && this.#settledPlan !== this.uses.config.written) this.#lookSoon(false);
+  }
+
+  /** Asks git about the tasks that a source has added, before any of them starts. */
+  reconsider(): void {
+    this.#lookSoon(false);
   }
 
   #lookSoon(fetches: boolean): void {
@@ -99,7 +108,7 @@ export class BaseFollower {
     const { effects, clock, config, lifecycle } = this.uses;
     this.#isPolling = true;
     while (!lifecycle.is('stopping')) {
-      await effects.pause(clock.now() + pollOf(config.plan), lifecycle.idleness.next);
+      await effects.pause(nextPoll(config.plan, clock.now()), lifecycle.idleness.next);
       if (this.#isScheduling) await this.#inTurn(() => this.#look(true));
     }
   }
@@ -114,7 +123,7 @@ export class BaseFollower {
     const hasWork = this.scheduler.schedule.tally().unfinished > 0;
     for (const repo of reposOf(config.plan)) {
       const isBehind = hasWork && missing.some(({ policy }) => policy?.repo === repo);
-      if (config.plan.follow || isBehind) await this.#beginSync(repo, { isAsked: false, fetches, mayRepair: true });
+      if (config.follows || isBehind) await this.#beginSync(repo, { isAsked: false, fetches, mayRepair: true });
     }
   }
 
@@ -151,7 +160,8 @@ export class BaseFollower {
     const unknown = note && (await world.followPull({ repo, note }).then(() => undefined, unlessRefusal));
     const survey = await world.surveySync({ repo, keptAs, fetches, into, arrived: arrivedIn(this.books) });
     if (fetches) await this.#settle(into);
-    const failure = fetches ? (survey.failure ?? unknown) : this.surveys.get(repo)?.failure;
+    const failure = fetches ? (survey.failure?.message ?? unknown) : this.surveys.get(repo)?.failure;
+    if (fetches) this.outages.note(`base${repoSuffix(repo)}`, survey.failure);
     this.surveys.set(repo, { lines: survey.lines, failure: failure || undefined });
     return survey;
   }
@@ -174,6 +184,8 @@ export class BaseFollower {
       `fetch ${repo}`,
       failure ? `The base${inRepo(repo)} is only as it was last fetched. ${failure}` : null,
     );
+    if (next && !terms.isAsked && (await this.deliveries.mayHaveMerge(repo))) return false;
+    if (lifecycle.is('stopping')) return false;
     if (isHeld()) return true;
 
     const last = stateOf()?.context.sync;

@@ -143,9 +143,9 @@ async function finishOnce(
   if (fault) throw fault;
   const asked = await usablePlan(location, view, false);
   await showDone(location, asked.plan, view);
-  // The final checks that a sync leaves to do are those that `finish` runs anyway.
+  // The final checks that a sync leaves to do are those that `finish` runs anyway. A follow-up is for the forge to wait for.
   for (const [name, { isDone, context }] of view.tasks)
-    if (context.sync && (isDone || !context.sync.mayRepair)) view.tasks.delete(name);
+    if (context.round || (context.sync && (isDone || !context.sync.mayRepair))) view.tasks.delete(name);
   requireDone(statusOf(view, asked.plan, { isLive: false, losses }), tries.made.size > 0);
   const plan = await adopted(location, asked);
   const contexts = await readOnlyContexts(location, plan);

@@ -17,8 +17,9 @@ import type { Runtime } from '../runtime/runtime.js';
 import type { CheckPlanner } from '../schedule/check-planner.js';
 import type { Scheduler } from '../schedule/scheduler.js';
 import type { BaseFollower } from './base-follower.js';
+import { pausesBetweenLooks } from './pull-watch.js';
 import { syncIn } from './sync-in.js';
-import { pausesBetweenLooks, type TaskDeliveries } from './task-deliveries.js';
+import type { TaskDeliveries } from './task-deliveries.js';
 
 /** What only the process that runs `finish` knows. */
 export interface FinishTerms {

@@ -23,7 +23,7 @@ export class MergeOrder {
   note(name: string, repo: string | undefined, state: State<DeliveryContext> | undefined): void {
     const context = state?.context;
     const isMergeable = context?.published && !is(state, 'pastMerging');
-    if (is(state, 'obstructed') && !context?.obstacle?.isBrief) this.setBack(name);
+    if (is(state, 'answering') || (is(state, 'obstructed') && !context?.obstacle?.isBrief)) this.setBack(name);
     else if (isMergeable) this.#places.set(name, { ticket: context.ticket, repo });
     else this.#places.delete(name);
   }

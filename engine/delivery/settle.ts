@@ -5,6 +5,7 @@ import type { DeliveryContext } from '../../machines/delivery/context.js';
 import { is, type Position } from '../../machines/tags.js';
 import type { Policy, TaskContext } from '../../machines/task/context.js';
 import type { TaskEvent } from '../../machines/task/events.js';
+import { isFollowUpName } from '../../machines/task/follow-up.js';
 import { isSyncName } from '../../machines/task/sync.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { repeats } from '../../plan/repeat.js';
@@ -35,9 +36,9 @@ export interface Books extends Past {
 
 /** The commits of the integration branch whose work the base is known to have. Each repository ignores the others'. */
 export function arrivedIn({ tasks, deliveries }: Pick<Books, 'tasks' | 'deliveries'>): Arrived[] {
-  const merged = [...deliveries()].flatMap(({ context: { whole, arrival, landed, survey } }) => {
+  const merged = [...deliveries()].flatMap(({ context: { whole, ofRun, arrival, landed, survey } }) => {
     const as = arrival?.merge?.commit ?? survey?.base.commit;
-    return arrival && !whole && as ? { commit: landed.commit, as } : [];
+    return arrival && !whole && !ofRun && as ? { commit: landed.commit, as } : [];
   });
   const settled = [...tasks.values()].flatMap(({ context: { commit, delivered, work } }) =>
     commit && delivered && work ? { commit, as: delivered.commit } : [],
@@ -93,7 +94,7 @@ export interface Settled {
 /** Returns true if another look is needed. */
 async function settleIn(books: Books, repo: string | undefined, into: string | undefined, settled: Settled) {
   const plan = books.plan();
-  const tasks = plan.tasks.filter((task) => task.repo === repo && !isSyncName(task.id));
+  const tasks = plan.tasks.filter((task) => task.repo === repo && !isSyncName(task.id) && !isFollowUpName(task.id));
   for (const task of tasks) if (isRenewed(task, books.tasks.get(task.id))) books.correct(task.id, { type: 'renew' });
   const before = new Map(books.tasks);
   const landed = [...before].flatMap(([id, state]) => {

@@ -1,85 +1,124 @@
-import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import type { FinishNotes } from '../../actors/delivery/notes.js';
 import type { Arrived } from '../../actors/delivery/shared-work.js';
 import { slugOf } from '../../actors/names.js';
+import type { DeliveryInput } from '../../machines/delivery/context.js';
 import { deliversEachTask, isDeliveryOf } from '../../machines/delivery/standing.js';
-import type { InputOf } from '../../machines/effects.js';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { deliveryName, finishName, ownerOf, runName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
+import { answererOf, isRunPullName, runPullName } from '../../machines/task/follow-up.js';
 import { isSyncName } from '../../machines/task/sync.js';
-import { never } from '../runtime/effect-runner.js';
+import { defaults } from '../../plan/fill.js';
+import type { Plan } from '../../plan/plan.js';
+import { planIn, reposOf } from '../../plan/repositories.js';
+import { listed } from '../../plan/warnings.js';
 import type { Runtime } from '../runtime/runtime.js';
-import { pollOf } from '../runtime/settings.js';
-import { Trigger } from '../runtime/trigger.js';
+import { termsOf } from '../runtime/settings.js';
 import type { Scheduler } from '../schedule/scheduler.js';
 import { MergeOrder } from './merge-order.js';
+import type { Outages } from './outages.js';
+import { PullWatch } from './pull-watch.js';
 import { arrivedIn } from './settle.js';
-
-const longestPause = 30_000;
-
-/** The pauses while the forge itself is waited for. They grow slowly, so that little time is lost after a short wait. */
-export function* pausesBetweenLooks(): Generator<number, never> {
-  for (let pause = 500; ; pause = Math.min(Math.round(pause * 1.5), longestPause)) yield pause;
-}
+import { type Parent, parentsOf } from './stack.js';
 
 /**
- * Under `deliver: pr` or `auto`, this starts a delivery for each landed task, gives those their turns, and holds back the
- * tasks that wait for one. All that it knows follows from snapshots, except what this engine has looked at.
+ * Starts a delivery for each landed task that is owed a pull request, and for the pull request of `finish --pr`. It gives
+ * those their turns, and holds back the tasks that wait for one. All that it knows follows from snapshots.
  */
 export class TaskDeliveries {
-  /** Each task's latest delivery. */
+  readonly watch: PullWatch;
+  /** A pull request must not be opened on a branch that is just being deleted. */
+  readonly inStackOrder = pLimit(1);
+  /** Each owner's latest delivery. */
   readonly #latest = new Map<string, string>();
   /** Tasks that have changed since they were last attended to. */
   readonly #due = new Set<string>();
   readonly #queued = new Set<string>();
   readonly #busy = new Set<string>();
   readonly #line = new MergeOrder();
-  /** For each task, a signal that aborts when any other task is delivered after this one's last turn. */
-  readonly #turns = new Map<string, AbortSignal>();
-  readonly #delivered = new Trigger();
+  #written: Plan | undefined;
 
   constructor(
     private readonly uses: Runtime,
     private readonly scheduler: Scheduler,
+    private readonly outages: Outages,
   ) {
     const { machines, config } = uses;
-    machines.task.subscribe((task) => this.#note(task));
-    if (!deliversEachTask(config.plan)) return;
-    scheduler.rules.push(() => this.#isOpen && (this.#attendNext() || this.#giveTurn()));
+    this.watch = new PullWatch(uses, outages, {
+      isOpen: () => this.#isOpen,
+      look: (input) => this.look(input),
+      onOverdue: (key) => {
+        this.#line.setBack(this.#latest.get(ownerOf(key)) ?? '');
+        scheduler.dispatchSoon();
+      },
+    });
+    machines.task.subscribe((task, state) => {
+      if (isSyncName(task) && is(state, 'landed')) this.watch.progress.fire();
+      this.#note(task);
+    });
+    scheduler.rules.push(() => this.#isOpen && (this.#attendNext() || this.#adoptRunPull() || this.#giveTurn()));
     machines.delivery.subscribe((name, state) => {
       const task = ownerOf(name);
       if (task === finishName) return;
-      if (state && state.context.ticket > (this.#stateOf(task)?.context.ticket ?? 0)) this.#latest.set(task, name);
+      if (state && state.context.ticket > (this.latestOf(task)?.context.ticket ?? 0)) this.#latest.set(task, name);
       this.#queued[is(state, 'queued') ? 'add' : 'delete'](name);
       this.#busy[is(state, 'busy') ? 'add' : 'delete'](name);
-      if (config.plan.deliver === 'auto') this.#line.note(name, config.repoOf(task), state);
-      if (is(state, 'delivered')) this.#delivered.fire();
+      if (config.plan.deliver === 'auto' && !isRunPullName(task)) this.#line.note(name, config.repoOf(task), state);
+      if (is(state, 'delivered')) this.watch.progress.fire();
+      if (config.plan.deliver === 'stack' && is(state, 'open', 'pastMerging')) this.#restackOn(task);
       this.#note(task);
     });
   }
 
   followPlan(): void {
     // An edited check may pass now, and an added task may need work that has been merged.
-    this.#turns.clear();
+    if (this.#written !== this.uses.config.written) this.watch.nudgeAll();
+    this.#written = this.uses.config.written;
     for (const task of this.uses.machines.task.states.keys()) this.#note(task);
   }
 
-  #stateOf(task: string) {
-    return this.uses.machines.delivery.states.get(this.#latest.get(task) ?? '');
+  latestOf(owner: string) {
+    return this.uses.machines.delivery.states.get(this.#latest.get(owner) ?? '');
   }
 
   /** The delivery of the task's present landing. */
   of(task: string) {
-    const [landed, delivery] = [this.uses.machines.task.contextOf(task), this.#stateOf(task)];
-    return landed && delivery && isDeliveryOf(landed, delivery.context) ? delivery : undefined;
+    const [landed, delivery] = [this.uses.machines.task.contextOf(task), this.latestOf(task)];
+    return landed && delivery && !delivery.context.ofRun && isDeliveryOf(landed, delivery.context)
+      ? delivery
+      : undefined;
   }
 
   #all() {
-    return [...this.uses.machines.delivery.states.values()].filter(({ context }) => !context.whole);
+    return [...this.uses.machines.delivery.states.values()].filter(({ context }) => !context.whole && !context.ofRun);
+  }
+
+  #unfinishedIn(repo: string | undefined) {
+    const { machines, config } = this.uses;
+    return machines.delivery.unfinished().flatMap((name) => {
+      const state = config.repoOf(name) === repo ? this.of(ownerOf(name)) : undefined;
+      return state?.context.name === name ? state : [];
+    });
   }
 
   arrived(): Arrived[] {
     return arrivedIn({ tasks: this.uses.machines.task.states, deliveries: () => this.#all() });
+  }
+
+  /** The commits of the tasks that landed before this one, and that neither the base nor its stack has. */
+  landedBefore(task: string): string[] {
+    const { config } = this.uses;
+    const ticket = this.of(task)?.context.ticket ?? 0;
+    const stack = new Set([task]);
+    for (const each of stack) for (const parent of this.parentsOf(each)) stack.add(parent.task);
+    return this.#unfinishedIn(config.repoOf(task)).flatMap(({ context }) =>
+      context.ticket < ticket && !context.arrival && !stack.has(ownerOf(context.name)) ? context.landed.commit : [],
+    );
+  }
+
+  parentsOf(task: string): Parent[] {
+    return parentsOf(this.uses, (id) => this.of(id)?.context, task);
   }
 
   /** The commands that this check machine passed, or else those of the list. */
@@ -98,10 +137,10 @@ export class TaskDeliveries {
       },
     });
     const unsettled = this.#all().flatMap((state) => {
-      const { name, branch, landed } = state.context;
+      const { name, branch, number, landed } = state.context;
       const task = config.task(ownerOf(name));
       if (!task || task.repo !== repo || is(state, 'delivered')) return [];
-      return { branch, commit: landed.commit, isAwaited: !state.isDone && this.of(task.id) === state };
+      return { branch, number, commit: landed.commit, isAwaited: !state.isDone && this.of(task.id) === state };
     });
     const unmarked = config.plan.tasks.flatMap((task) =>
       task.repo === repo && machines.task.contextOf(task.id)?.delivered?.isUnmarked ? task.id : [],
@@ -112,7 +151,7 @@ export class TaskDeliveries {
   /** Whether the delivery with this key may change the remote: its task is landed, and no revert is on its way. */
   isWanted(key: string): boolean {
     const task = ownerOf(key);
-    return this.#hasLanded(task) && key.startsWith(`${this.of(task)?.context.name}.`);
+    return isRunPullName(task) || (this.#hasLanded(task) && key.startsWith(`${this.of(task)?.context.name}.`));
   }
 
   /** Whether the task has landed, and has a pull request or is owed one. */
@@ -123,15 +162,25 @@ export class TaskDeliveries {
   }
 
   #note(task: string): void {
+    const { config, machines } = this.uses;
     const [isOwed, delivery] = [this.#hasLanded(task), this.of(task)];
-    // Once its pull request is open the run has done its part. Tasks that need it wait for the merge all the same.
+    // Once its pull request is open the run has done its part. Unless they are stacked on it, tasks that need it wait.
+    const holdsOthers = isOwed && !is(delivery, 'delivered') && config.plan.deliver !== 'stack';
     this.scheduler.schedule.noteDelivery(task, {
-      holdsOthers:
-        (isOwed && !is(delivery, 'delivered')) ||
-        this.uses.machines.task.contextOf(task)?.delivered?.isMissing === true,
+      holdsOthers: holdsOthers || machines.task.contextOf(task)?.delivered?.isMissing === true,
       holdsRun: isOwed && !is(delivery, 'delivered', 'open'),
     });
-    if (deliversEachTask(this.uses.config.plan)) this.#due.add(task);
+    if (deliversEachTask(config.plan) && !task.includes('@')) this.#due.add(task);
+  }
+
+  /** Gives a turn to each pull request whose place in the stack this task has changed. */
+  #restackOn(task: string): void {
+    const own = this.of(task)?.context;
+    for (const { context } of this.#unfinishedIn(this.uses.config.repoOf(task))) {
+      const { survey, name } = context;
+      const hasMoved = own?.arrival || survey?.base.commit !== own?.survey?.head;
+      if (own && survey?.parent === own.branch && hasMoved) this.watch.nudge(ownerOf(name));
+    }
   }
 
   /** Nothing moves during the final checks, which would otherwise be of a tip that is no longer final. */
@@ -144,81 +193,108 @@ export class TaskDeliveries {
     if (task === undefined) return false;
     this.#due.delete(task);
     if (this.of(task)) return true;
-    const old = this.#stateOf(task);
+    const old = this.latestOf(task);
     // One at a time, so that the old pull request is closed before there is a new one.
     if (old && !old.isDone) this.uses.machines.delivery.send(old.context.name, { type: 'outdated' });
-    else if (this.#hasLanded(task)) this.#begin(task);
+    else if (this.#hasLanded(task)) this.#beginFor(task);
     return true;
   }
 
-  #begin(task: string): void {
-    const { machines, records, config } = this.uses;
+  #begin(owner: string, input: Omit<DeliveryInput, 'name' | 'ticket'>): void {
+    const ticket = this.uses.records.nextTicket();
+    const name = deliveryName(owner, ticket);
+    this.uses.machines.delivery.wake(name, { name, ticket, ...input });
+  }
+
+  #beginFor(task: string): void {
+    const { machines, config } = this.uses;
     const { commit, step = 0, checkedBy, policy, formerly } = machines.task.states.get(task)?.context ?? {};
     if (!commit) return;
-    const ticket = records.nextTicket();
-    const name = deliveryName(task, ticket);
     const list = machines.check.states.get(checkedBy ?? '')?.context.chosen?.list ?? null;
     // The commit's hash keeps this apart from the branch of an earlier run's task of the same name.
     const branch = `ashore/${config.plan.name}-${slugOf(formerly?.[0] ?? task).slice(0, -8)}${commit.slice(0, 8)}`;
     const infraRetries = policy?.infraRetries ?? config.plan.infraRetries;
-    machines.delivery.wake(name, { name, ticket, landed: { commit, step, list }, branch, infraRetries });
+    this.#begin(task, { landed: { commit, step, list }, branch, infraRetries });
+  }
+
+  /** Begins to see the pull request of `finish --pr` through, if it has an agent to answer it. */
+  #adoptRunPull(): boolean {
+    const { config, records, machines } = this.uses;
+    for (const repo of reposOf(config.plan)) {
+      const note = records.get('pull', repo);
+      if (!note?.pushed) continue;
+      const [{ branch, base, after }, old] = [note, this.latestOf(runPullName(repo))];
+      if ((old?.context.branch === branch && old.context.ofRun?.after === after) || !answererOf(config.plan, undefined))
+        continue;
+      if (old && !old.isDone) machines.delivery.delete(old.context.name, 'finish');
+      const landed = { commit: note.pushed.tip, step: 0, list: null };
+      this.#begin(runPullName(repo), {
+        ofRun: { repo, base, after },
+        landed,
+        branch,
+        infraRetries: config.plan.infraRetries,
+      });
+      return true;
+    }
+    return false;
   }
 
   #giveTurn(): boolean {
     const { machines } = this.uses;
     const { deliver, checkJobs, jobs } = this.uses.config.plan;
     // Each merge moves the base, and would outdate a check that another delivery made meanwhile.
-    if (this.#busy.size >= (deliver === 'auto' ? 1 : (checkJobs ?? jobs))) return false;
+    if (this.#queued.size === 0 || this.#busy.size >= (deliver === 'auto' ? 1 : (checkJobs ?? jobs))) return false;
     const waiting = [...this.#queued].flatMap((name) => machines.delivery.states.get(name)?.context ?? []);
-    const isWanted = (name: string) => this.#hasLanded(ownerOf(name));
+    const isWanted = (name: string) => isRunPullName(name) || this.#hasLanded(ownerOf(name));
     const behind = this.#line.behind(isWanted);
-    const [next] = waiting
-      .filter(({ name }) => isWanted(name) && !behind.has(name))
-      .sort((a, b) => a.ticket - b.ticket);
+    const lacksParent = (name: string) => this.parentsOf(ownerOf(name)).some(({ branch }) => !branch);
+    const next = waiting
+      .sort((a, b) => a.ticket - b.ticket)
+      .find(({ name }) => isWanted(name) && !behind.has(name) && !lacksParent(name));
     if (!next) return false;
-    this.#turns.set(ownerOf(next.name), this.#delivered.next);
+    this.watch.noteTurn(ownerOf(next.name));
     return machines.delivery.send(next.name, { type: 'turn' });
   }
 
-  #letOthersPass(key: string): void {
-    const name = this.#latest.get(ownerOf(key));
-    if (name) this.#line.setBack(name);
-    this.scheduler.dispatchSoon();
+  /** Surveys a pull request, with what only the engine knows: its place in a stack, and who answers its feedback. */
+  async look(input: InputOf<'survey'>): Promise<OutputOf<'survey'>> {
+    const { config, records, world } = this.uses;
+    if (input.whole) return world.survey(input);
+    const owner = ownerOf(input.key);
+    const [parent, ...more] = this.parentsOf(owner);
+    if (parent && more.length > 0) {
+      const names = listed([parent, ...more].map(({ task }) => task));
+      const message = `it needs ${names}, and a pull request can be based on only one other`;
+      return { kind: 'obstructed', message, remedy: 'Merge all but one of theirs. Then: ashore run' };
+    }
+    const task = input.ofRun ? undefined : config.task(owner);
+    // A run that is confined to some tasks pays for nothing else.
+    const agent = this.scheduler.admitsAll ? answererOf(config.plan, task) : undefined;
+    const rounds = task?.agent ? termsOf(task, records.settings).attempts : (config.plan.attempts ?? defaults.attempts);
+    const probesBase = !planIn(config.plan, config.repoOf(owner)).baseMayFail;
+    const seen = await world.survey({
+      ...input,
+      parent: parent?.branch,
+      answerer: agent ? { agent, rounds, probesBase } : undefined,
+    });
+    this.outages.note('forge', seen.kind === 'obstructed' ? seen : undefined);
+    return seen;
   }
 
   /**
-   * Resolves when another turn could end differently from the last. Each delivery gets one for every version of the plan.
+   * Whether the base may have a task's merge that its delivery has yet to take. A sync would not know that commit for
+   * the task's, and might have an agent resolve a conflict that there is not.
    */
-  async awaitNews(
-    { since, isObstructed, isBrief, ...input }: InputOf<'awaitNews'>,
-    signal: AbortSignal,
-  ): Promise<undefined> {
-    const { idle, effects, lifecycle, clock, world, config } = this.uses;
-    // `finish` gives its own deliveries their turns.
-    if (input.whole) return never();
-    const progress = this.#turns.get(ownerOf(input.key));
-    if (!progress) return lifecycle.is('stopping') || !deliversEachTask(config.plan) ? never() : undefined;
-    // Counted down by the pauses, so that time in which the computer sleeps does not count.
-    let patience = isBrief ? config.plan.timeout * 1000 : 0;
-    const isDue = () => !this.#turns.has(ownerOf(input.key)) || (isObstructed && progress.aborted);
-    for (const pause of pausesBetweenLooks()) {
-      if (isDue()) break;
-      const cuts = [signal, config.changed.next];
-      // Only a wait for the forge keeps the engine busy. If it waits for people, the run ends and says so.
-      if (patience > 0) {
-        const until = clock.now() + Math.min(pause, patience);
-        patience -= pause;
-        await idle.busyWith(() => effects.pause(until, ...cuts, ...(progress.aborted ? [] : [progress])));
-      } else {
-        cuts.push(lifecycle.idleness.next, ...(isObstructed ? [progress] : []));
-        await effects.pause(clock.now() + pollOf(config.plan), ...cuts);
-      }
-      if (lifecycle.is('stopping') || signal.aborted) return never();
-      if (isBrief && patience <= 0) this.#letOthersPass(input.key);
-      if (!this.#isOpen || isDue()) continue;
-      const now = await effects.run(input, signal, () => world.survey(input)).catch(() => undefined);
-      if (!isDeepStrictEqual(now?.kind === 'seen' ? now.survey : null, since)) break;
-    }
-    return undefined;
+  async mayHaveMerge(repo: string | undefined): Promise<boolean> {
+    const isTaking = () => this.#unfinishedIn(repo).some((state) => state.context.arrival && !is(state, 'obstructed'));
+    const open = () =>
+      this.#unfinishedIn(repo).flatMap(({ context }) =>
+        context.url && !context.arrival && (context.survey?.pull?.state ?? 'open') === 'open' ? context : [],
+      );
+    if (!this.#isOpen || open().length === 0) return this.#isOpen && isTaking();
+    const list = await this.watch.list(repo);
+    const ended = open().filter(({ branch }) => !list?.stamps.has(branch));
+    if (list) for (const { name } of ended) this.watch.nudge(ownerOf(name));
+    return ended.length > 0 || isTaking();
   }
 }

@@ -3,15 +3,20 @@ import { type InputOf, type OutputOf, present } from '../../machines/effects.js'
 import { ownerOf } from '../../machines/keys.js';
 import { knownIssuesIn } from '../../machines/review/memory.js';
 import type { Finisher } from '../delivery/finisher.js';
+import type { FollowUps } from '../delivery/follow-ups.js';
 import type { TaskDeliveries } from '../delivery/task-deliveries.js';
 import type { Uses } from '../runtime/runtime.js';
 
-type Used = Uses<'config' | 'machines' | 'world'> & { deliveries: TaskDeliveries; finisher: Finisher };
+type Used = Uses<'config' | 'machines' | 'records' | 'world'> & {
+  deliveries: TaskDeliveries;
+  followUps: FollowUps;
+  finisher: Finisher;
+};
 
 const unwanted = { kind: 'obstructed', message: 'it is being reverted', remedy: 'ashore run' } as const;
 
 async function descriptionOf(
-  { config, machines, world, deliveries, finisher }: Used,
+  { config, machines, records, world, deliveries, finisher }: Used,
   { key, whole, checked }: InputOf<'publish'>,
 ) {
   const { runDescription, taskDescription } = await import('../report/pull-request.js');
@@ -30,20 +35,41 @@ async function descriptionOf(
     title: message?.split('\n', 1)[0] ?? title,
     checkEdits: [...describeEdits(edits), ...describeAllowed(rulings)],
     knownIssues: knownIssuesIn(review, waived),
+    issue: records.get('entry', id)?.issue?.number,
   };
   return taskDescription(await world.masked(facts), pushed);
 }
 
 /** Only `finish` has notes, and gathering them takes a look at every delivery. */
-export const withNotes = <Input extends Pick<InputOf<'survey'>, 'whole'>>({ deliveries }: Used, input: Input) => ({
+const withNotes = <Input extends Pick<InputOf<'survey'>, 'whole'>>({ deliveries }: Used, input: Input) => ({
   ...input,
   notes: input.whole && deliveries.notesIn(input.whole.repo),
 });
 
-export const publish = async (uses: Used, input: InputOf<'publish'>): Promise<OutputOf<'publish'>> =>
-  input.whole || uses.deliveries.isWanted(input.key)
-    ? uses.world.publish({ ...withNotes(uses, input), describe: () => descriptionOf(uses, input) })
-    : unwanted;
+export const propose = (uses: Used, input: InputOf<'propose'>) =>
+  uses.world.propose({ ...withNotes(uses, input), earlier: uses.deliveries.landedBefore(ownerOf(input.key)) });
+
+export async function publish(uses: Used, input: InputOf<'publish'>): Promise<OutputOf<'publish'>> {
+  const { config, world, deliveries } = uses;
+  const push = () => world.publish({ ...withNotes(uses, input), describe: () => descriptionOf(uses, input) });
+  if (input.whole) return push();
+  if (!deliveries.isWanted(input.key)) return unwanted;
+  if (config.plan.deliver !== 'stack') return push();
+  return deliveries.inStackOrder(async () =>
+    deliveries.parentsOf(ownerOf(input.key))[0]?.branch === input.on.parent ? push() : ({ kind: 'moved' } as const),
+  );
+}
+
+export const attend = async ({ deliveries, followUps }: Used, input: InputOf<'attend'>) =>
+  deliveries.isWanted(input.key) ? followUps.attend(input) : unwanted;
+
+export async function reply({ world }: Used, input: InputOf<'reply'>): Promise<OutputOf<'reply'>> {
+  const { callText, replyText } = await import('../report/comments.js');
+  if ('call' in input)
+    return world.post({ ...input, mark: ['call', input.call.key], body: callText(await world.masked(input.call)) });
+  const { key, covers } = input.answer;
+  return world.post({ ...input, mark: ['reply', key, ...covers], body: replyText(await world.masked(input.answer)) });
+}
 
 export const mergePull = async ({ world, deliveries }: Used, input: InputOf<'mergePull'>) =>
   input.whole || deliveries.isWanted(input.key) ? world.mergePull(input) : unwanted;

@@ -1,11 +1,12 @@
 import { type AnyActorLogic, type AnyEventObject, fromCallback, fromPromise } from 'xstate';
-import type { Whole } from '../../machines/delivery/context.js';
+import type { OfRun, Whole } from '../../machines/delivery/context.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
 import type { Implementations, InputOf, Keyed, Wants } from '../../machines/effects.js';
-import { ownerOf } from '../../machines/keys.js';
+import { finishName, ownerOf } from '../../machines/keys.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { AgentLimits } from '../budget/agent-limits.js';
 import type { Finisher } from '../delivery/finisher.js';
+import type { FollowUps } from '../delivery/follow-ups.js';
 import type { TaskDeliveries } from '../delivery/task-deliveries.js';
 import type { Actors } from '../embedding.js';
 import { never } from '../runtime/effect-runner.js';
@@ -14,8 +15,9 @@ import type { CheckPlanner } from '../schedule/check-planner.js';
 import type { FastLane } from '../schedule/fast-lane.js';
 import type { RunLoop } from '../schedule/run-loop.js';
 import type { Scheduler } from '../schedule/scheduler.js';
+import type { Issues } from '../source/issues.js';
 import { childEffects } from './children.js';
-import { mergePull, publish, withNotes } from './delivery.js';
+import { attend, mergePull, propose, publish, reply } from './delivery.js';
 import { awaitTurn, land } from './landing.js';
 import { withReplacements } from './replacements.js';
 import { awaitReverts } from './reverts.js';
@@ -28,6 +30,8 @@ interface Providers extends Omit<Runtime, 'store'> {
   fastLane: FastLane;
   agentLimits: AgentLimits;
   deliveries: TaskDeliveries;
+  followUps: FollowUps;
+  issues: Issues;
   finisher: Finisher;
 }
 
@@ -61,14 +65,23 @@ function implement(parts: Providers): Implementations {
       effects.run(input, signal, () => perform(input).catch((error) => abandon(input.key, error)));
 
   /** An engine that is stopping, or whose plan no longer asks for pull requests, leaves the tasks' pull requests alone. */
+  const isLeftAlone = ({ whole, ofRun }: { whole?: Whole; ofRun?: OfRun }) =>
+    !whole && (lifecycle.halt !== undefined || !(ofRun || deliversEachTask(config.plan)));
+
   const remote =
-    <Input extends Keyed & { whole?: Whole }, Output>(
+    <Input extends Keyed & { whole?: Whole; ofRun?: OfRun }, Output>(
       perform: (input: Input) => Promise<Output>,
     ): Perform<Input, Output> =>
     (input, signal) =>
-      !input.whole && (lifecycle.halt || !deliversEachTask(config.plan))
-        ? never()
-        : effects.run(input, signal, () => perform(input));
+      isLeftAlone(input) ? never() : effects.run(input, signal, () => perform(input));
+
+  /** Only an engine that runs the plan speaks to its source. */
+  const ofIssue =
+    <Input extends Keyed, Output>(perform: (input: Input) => Promise<Output>): Perform<Input, Output> =>
+    async (input, signal) => {
+      await scheduler.until(() => parts.issues.isOpen);
+      return effects.run(input, signal, () => perform(input));
+    };
 
   const execute = (input: InputOf<'execute'>) =>
     agentLimits.runJob(input, (allowance) => scheduler.warmup.time(world.execute({ ...input, allowance })));
@@ -117,12 +130,21 @@ function implement(parts: Providers): Implementations {
       return scheduler.warmup.time(world.runCheck({ ...rest, check }));
     }),
 
-    survey: remote(world.survey),
-    propose: remote((input) => world.propose(withNotes(parts, input))),
+    survey: remote((input) => deliveries.look(input)),
+    propose: remote((input) => propose(parts, input)),
     publish: remote((input) => publish(parts, input)),
     mergePull: remote((input) => mergePull(parts, input)),
     withdraw: remote(world.withdraw),
-    awaitNews: (input, signal) => deliveries.awaitNews(input, signal),
+    attend: remote((input) => attend(parts, input)),
+    reply: remote((input) => reply(parts, input)),
+    retire: remote((input) => deliveries.inStackOrder(() => world.retire(input))),
+    // `finish` gives its own deliveries their turns.
+    awaitNews: (input, signal) =>
+      input.whole || isLeftAlone(input) ? never() : deliveries.watch.awaitNews(input, signal),
+
+    tell: ofIssue((input) => parts.issues.tell(input)),
+    obey: ofIssue((input) => parts.issues.obey(input)),
+    closeIssue: ofIssue((input) => parts.issues.close(input)),
 
     route: (input, signal) => effects.run(input, signal, () => finisher.route(input)),
     confirm: (input, signal) => effects.run(input, signal, () => finisher.confirm(input)),
@@ -148,9 +170,14 @@ function implement(parts: Providers): Implementations {
       return isSame && task?.remediation === remediation;
     },
 
-    check: afterParent((input, signal) =>
-      input.request.of === 'merge' ? finisher.check(input.key, input.request, signal) : children.check(input),
-    ),
+    check: afterParent((input, signal) => {
+      const { key, request } = input;
+      if (request.of !== 'merge') return children.check(input);
+      if (ownerOf(key) === finishName) return finisher.check(key, request, signal);
+      // A later `finish --pr` may have given the pull request more of the run.
+      const tip = records.get('pull', request.repo)?.pushed?.tip ?? request.tip;
+      return children.check({ ...input, request: { ...request, tip } });
+    }),
     review: afterParent(children.review),
     remediate: afterParent(children.remediate),
     stop: afterParent(children.stop),

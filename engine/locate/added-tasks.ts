@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { readOwnJson, replaceJsonDurably } from '../../actors/files.js';
-import type { AddedTask } from '../../plan/parse/added.js';
-import type { Plan } from '../../plan/plan.js';
+import type { AddedTask } from '../../plan/added.js';
 import { addedFile } from './run-location.js';
 
 // The tasks that `do` adds are kept in the run's folder, so they are archived with it.
@@ -13,6 +12,3 @@ export function keepAddedTask(folder: string, task: AddedTask): Promise<void> {
   const tasks = new Map([...addedTasksIn(folder), task].map((each) => [each.id, each]));
   return replaceJsonDurably(join(folder, addedFile), [...tasks.values()]);
 }
-
-export const withAddedTasks = async (plan: Plan, added: readonly AddedTask[]): Promise<Plan> =>
-  added.length === 0 ? plan : (await import('../../plan/parse/added.js')).withAdded(plan, added);

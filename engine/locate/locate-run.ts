@@ -4,10 +4,11 @@ import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { namesIn, realPath } from '../../actors/files.js';
 import { findRepository, type Repository } from '../../actors/git/repository.js';
 import { digest } from '../../actors/names.js';
+import { withAdded } from '../../plan/added.js';
 import type { Plan } from '../../plan/plan.js';
 import { type Embedding, functionsOf } from '../embedding.js';
 import { archivesOf, locationOfFolder } from '../past/archives.js';
-import { addedTasksIn, withAddedTasks } from './added-tasks.js';
+import { addedTasksIn } from './added-tasks.js';
 import { claimOriginOf } from './claim-origin.js';
 import { openPlanFile } from './open-plan.js';
 import { type ExtendedTexts, type PlanOptions, parseSource } from './plan-file.js';
@@ -96,7 +97,7 @@ class Search {
       const version = versionFrom(own, readAgain(this.repository.root, extended), added);
       if (version.text !== text) continue;
       const reading = this.#readingOf(written, text);
-      const parse = async () => withAddedTasks(await written.parse(new Map()), added);
+      const parse = async () => withAdded(await written.parse(new Map()), added);
       let parsed: Promise<Plan> | undefined;
       const plan = async () => {
         if (!reading) return parse();
@@ -113,7 +114,7 @@ class Search {
     const { source, own, detected } = written;
     const bare = await written.parse(this.#texts);
     const added = this.#addedTo(bare.name);
-    const plan = await withAddedTasks(bare, added);
+    const plan = withAdded(bare, added);
     const version = versionFrom(own, extendedFrom(this.repository.root, this.#texts), added);
     const found = this.#locationOf(plan.name, { source, detected, ...version }, async () => plan);
     const location = { ...found, reading: this.#readingOf(written, version.text) };
@@ -123,7 +124,7 @@ class Search {
       const isOwn = source !== null && path === resolve(this.repository.root, source);
       const texts = [...this.#texts].map(([each, was]) => [each, inRealFolder(each) === path ? text : was] as const);
       const other = isOwn ? parseSource({ path, shownAs: path, text }, this.options) : written.parse(new Map(texts));
-      return withAddedTasks(await other, added);
+      return withAdded(await other, added);
     };
     return (await import('./held-plan.js')).unlessHeld(location, planWith);
   }
@@ -150,7 +151,7 @@ class Search {
     const [made, ...others] = this.#stored.filter((run) => !run.source);
     const kept = made && others.length === 0 && storedPlan(join(this.#runs, made.name));
     if (kept) {
-      const plan = await withAddedTasks(kept, this.#addedTo(kept.name));
+      const plan = withAdded(kept, this.#addedTo(kept.name));
       return this.#locationOf(kept.name, { source: null, text: null, extended: made.extended }, async () => plan);
     }
     if (!this.options.detect) return this.#lastWithoutFile();

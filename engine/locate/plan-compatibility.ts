@@ -6,7 +6,7 @@ import { branchOf, type Plan } from '../../plan/plan.js';
 import { branchIn, describeRepo } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
 import type { View } from '../read/model.js';
-import { planWithFixes } from '../read/status.js';
+import { withOwnTasks } from '../runtime/own-tasks.js';
 import { jobDigest } from '../runtime/policy.js';
 import { droppedFunctions } from './functions.js';
 import { type RunLocation, storedOrigin, storedPlan } from './run-location.js';
@@ -90,7 +90,7 @@ export function mismatchOf(
         `Stop it first: ashore cancel ${id}. Then: ashore retry ${id}`,
       );
   }
-  const ids = new Set(planWithFixes(plan, view).tasks.map(({ id }) => id));
+  const ids = new Set(withOwnTasks(plan, view).tasks.map(({ id }) => id));
   const dropped = [...tasks.values()].filter((task) => !ids.has(task.name) && isUnderWay(task));
   const [first] = dropped;
   if (!first) return undefined;

@@ -1,8 +1,8 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { orUndefined, realPath } from '../../actors/files.js';
 import { digest } from '../../actors/names.js';
+import type { AddedTask } from '../../plan/added.js';
 import { limits } from '../../plan/limits.js';
-import type { AddedTask } from '../../plan/parse/added.js';
 import { type ExtendedTexts, readText } from './plan-file.js';
 import { type ExtendedFile, type Origin, sourceFrom } from './run-location.js';
 

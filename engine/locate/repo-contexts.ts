@@ -2,6 +2,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import { readMembership } from '../../actors/cluster/membership.js';
 import { ClusterRunner } from '../../actors/cluster/runner.js';
 import { childEnvironment } from '../../actors/environment.js';
+import type { Forge } from '../../actors/forge/forge.js';
 import { Git } from '../../actors/git/git.js';
 import { FunctionRunner } from '../../actors/jobs/function-runner.js';
 import { type JobRunner, LocalRunner } from '../../actors/jobs/runner.js';
@@ -62,6 +63,7 @@ function contextOf(
   const env = Object.entries(childEnvironment()).filter(
     ([name]) => !/^ASHORE_(TASK|ATTEMPT|ROLE|PACKET|RESULT|GIT|REPO|(HOME|REPO_\w+)_(GIT|REF))$/.test(name),
   );
+  const forges = new Map<string, Promise<Forge>>();
   let signs: boolean | undefined;
   return {
     get plan() {
@@ -78,7 +80,14 @@ function contextOf(
     findTask: (id) => current().tasks.get(id),
     agentsGiven: notes.agentsGiven,
     git,
-    forgeAt: async (target) => (await import('../../actors/forge/index.js')).openForge(target, whole.plan.forge),
+    async forgeAt(target) {
+      const { openForge } = await import('../../actors/forge/index.js');
+      // A forge remembers who may write, and when a rate limit ends.
+      const key = JSON.stringify({ ...target, git: undefined });
+      const forge = forges.get(key) ?? openForge(target, whole.plan.forge);
+      forges.set(key, forge);
+      return forge;
+    },
     jobs,
     get env() {
       const own = allRepos.length > 0 ? [['ASHORE_REPO', repo ?? '']] : [];

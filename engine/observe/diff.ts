@@ -4,7 +4,7 @@ import { repositoryOf } from '../locate/repositories.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { savedWork } from '../past/saved-work.js';
 import type { View } from '../read/model.js';
-import { planWithFixes } from '../read/status.js';
+import { withOwnTasks } from '../runtime/own-tasks.js';
 import { requireTask } from '../unknown-task.js';
 
 export interface Diff {
@@ -15,7 +15,7 @@ export interface Diff {
 }
 
 export async function diffOfTask(location: RunLocation, plan: Plan, view: View, task: string): Promise<Diff> {
-  const { repo } = requireTask(planWithFixes(plan, view), task);
+  const { repo } = requireTask(withOwnTasks(plan, view), task);
   const context = view.tasks.get(task)?.context;
   const nothing = { task, base: null, commit: null, diff: '' };
   if (!context || !(context.commit || context.work || location.archive)) return nothing;

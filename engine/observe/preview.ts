@@ -13,7 +13,8 @@ import { requireArchivable } from '../process/archive.js';
 import { requireCompatiblePlan, runnablePlan } from '../process/preflight.js';
 import { createReadModel } from '../read/model.js';
 import type { Seen } from '../read/records.js';
-import { planWithFixes, type Status, statusOf } from '../read/status.js';
+import { type Status, statusOf } from '../read/status.js';
+import { withOwnTasks } from '../runtime/own-tasks.js';
 import { showDone } from './show-done.js';
 import { isLive, readStored, showPendingRenames } from './stored-run.js';
 
@@ -62,7 +63,7 @@ export async function preview(found: RunLocation, fresh = false): Promise<Previe
   if (!fresh) await showDone(location, plan, view);
   requireCompatiblePlan(location, plan, view);
   showPendingRenames(plan, view);
-  const contexts = await readOnlyContexts(location, planWithFixes(plan, view), (repo) => {
+  const contexts = await readOnlyContexts(location, withOwnTasks(plan, view), (repo) => {
     const expectedTip = records?.get(recordIds.expectedTip + repoSuffix(repo))?.data;
     return typeof expectedTip === 'string' ? expectedTip : undefined;
   });
@@ -82,7 +83,7 @@ export async function preview(found: RunLocation, fresh = false): Promise<Previe
     (await locateWork(ctx, own)).map((place, index) => [own[index]?.task, place] as const);
   const workOf = new Map(await contexts.share(held, ({ key }) => key, locateOwn));
 
-  const schedule = new Schedule(planWithFixes(plan, view).tasks);
+  const schedule = new Schedule(withOwnTasks(plan, view).tasks);
   const actions: Intention[] = [];
   const intend = (task: string, action: Intention['action']) => {
     const ctx = contexts.of(task);

@@ -8,12 +8,12 @@ import { readOnlyContexts } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { ledgersOf } from '../past/ledger.js';
 import type { View } from '../read/model.js';
-import { planWithFixes } from '../read/status.js';
+import { withOwnTasks } from '../runtime/own-tasks.js';
 import { policyOf } from '../runtime/policy.js';
 
 /** Shows the tasks as the next engine will store them, once it has asked git which are done. It writes nothing. */
 export async function showDone(location: RunLocation, given: Plan, view: View): Promise<void> {
-  const plan = planWithFixes(given, view);
+  const plan = withOwnTasks(given, view);
   const correct: Books['correct'] = (name, correction) => {
     const seen = view.tasks.get(name);
     const before = seen?.context ?? newTask(name);

@@ -15,8 +15,8 @@ import { diskOf } from '../locate/custom-store.js';
 import { faultOfPlanFile, usablePlan } from '../locate/plan-compatibility.js';
 import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { createReadModel, type View } from '../read/model.js';
-import { planWithFixes } from '../read/status.js';
 import { noticeOfRename, renamesOf } from '../recovery/find-renames.js';
+import { withOwnTasks } from '../runtime/own-tasks.js';
 import { unlessNewer } from './journal-cursor.js';
 
 export const isLive = async (location: RunLocation) =>
@@ -34,7 +34,7 @@ export function readStored(location: RunLocation) {
 
 /** Shows a renamed task as the next engine will store it. */
 export function showPendingRenames(plan: Plan, view: View): void {
-  for (const { was, context } of renamesOf(planWithFixes(plan, view), view.tasks, view.deliveries.values())) {
+  for (const { was, context } of renamesOf(withOwnTasks(plan, view), view.tasks, view.deliveries.values())) {
     view.tasks.delete(was.name);
     view.tasks.set(context.name, { ...was, name: context.name, context });
     view.warnings.set(`renamed ${context.name}`, noticeOfRename(context));

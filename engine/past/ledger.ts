@@ -13,6 +13,7 @@ import { format, recordIds } from '../format.js';
 import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { createReadModel } from '../read/model.js';
 import { jobDigest } from '../runtime/policy.js';
+import { withEntries } from '../source/listings.js';
 import { type Archive, archivesOf, runsFolderOf } from './archives.js';
 
 /** What later runs need of an archived one, so that nothing is paid for twice. It outlasts `clean`. */
@@ -49,8 +50,12 @@ function deliveredAt(id: string, end: End | undefined, repo: string | undefined)
 }
 
 function deliveredBy(archive: string, folder: string, records: StoredRecord[]): Ledger['delivered'] {
-  const [{ tasks }, end] = [createReadModel(records).getSnapshot().context, endIn(folder)];
-  return (storedPlan(folder)?.tasks ?? []).flatMap((task) => {
+  const [{ tasks, entries }, end, plan] = [
+    createReadModel(records).getSnapshot().context,
+    endIn(folder),
+    storedPlan(folder),
+  ];
+  return (plan ? withEntries(plan, entries.values()).tasks : []).flatMap((task) => {
     const { id, repo } = task;
     const {
       commit,

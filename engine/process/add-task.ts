@@ -1,9 +1,10 @@
 import { readFileSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isMap, isSeq, parse, parseDocument, stringify } from 'yaml';
+import { withAdded } from '../../plan/added.js';
 import { limits } from '../../plan/limits.js';
 import { Refusal } from '../../plan/refusal.js';
-import { addedTasksIn, withAddedTasks } from '../locate/added-tasks.js';
+import { addedTasksIn } from '../locate/added-tasks.js';
 import { type PlanOptions, parseSource, readText } from '../locate/plan-file.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
@@ -55,7 +56,7 @@ export async function addTask(location: RunLocation, task: object, options: Plan
     await parseSource({ path, shownAs: source, text: before }, options);
     const text = withTask(before, task, source);
     const written = await parseSource({ path, shownAs: source, text }, options);
-    const plan = await withAddedTasks(written, addedTasksIn(location.folder));
+    const plan = withAdded(written, addedTasksIn(location.folder));
     await requireAgents(plan, location);
     requireCompatiblePlan(location, plan, readStored(location).view);
     // Someone else may have written to the file while the new version was being checked.

@@ -8,8 +8,8 @@ import { type ClaimOrigin, claimOriginFile } from '../locate/claim-origin.js';
 import { missingFunctions, worktreeCommandsOf } from '../locate/functions.js';
 import { asStored, type RunLocation } from '../locate/run-location.js';
 import { readRun } from '../observe/stored-run.js';
-import { planWithFixes } from '../read/status.js';
 import { hasBranch } from '../runtime/has-branch.js';
+import { withOwnTasks } from '../runtime/own-tasks.js';
 import { requireTask } from '../unknown-task.js';
 import { sendToEngine, type Warn } from './command-socket.js';
 import { type DriveOptions, drive } from './drive.js';
@@ -47,7 +47,7 @@ export async function claim(
   const command = { type: 'claim', task, by: by ?? (await whoAmI(location.repository)) } as const;
   const { plan, view } = await readRun(location);
   // A live engine may not have taken up a task that was only just added.
-  if (!plan.tasks.some(({ id }) => id === task)) requireTask(planWithFixes(await location.plan(), view), task);
+  if (!plan.tasks.some(({ id }) => id === task)) requireTask(withOwnTasks(await location.plan(), view), task);
   return retryWhileBusy(async () => {
     const claimed =
       (await sendToEngine(location.locks, command, warn))?.claim ?? (await claimAlone(location, command, options));

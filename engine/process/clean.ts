@@ -19,7 +19,7 @@ import { readRun } from '../observe/stored-run.js';
 import { locationOfFolder, runsFolderOf } from '../past/archives.js';
 import { cleanArchives } from '../past/clean-archives.js';
 import type { View } from '../read/model.js';
-import { planWithFixes } from '../read/status.js';
+import { withOwnTasks } from '../runtime/own-tasks.js';
 import type { Cleaning, CleanOptions } from './cleaning.js';
 import { withStoppedEngine } from './send-command.js';
 
@@ -59,7 +59,7 @@ const total = (removed: Cleaning['removed']) => removed.reduce((sum, { bytes }) 
 async function cleanRun(location: RunLocation, options: CleanOptions): Promise<Cleaning> {
   if (options.dryRun || !existsSync(location.folder)) {
     const { view, plan } = await readRun(location);
-    const contexts = await readOnlyContexts(location, planWithFixes(plan, view));
+    const contexts = await readOnlyContexts(location, withOwnTasks(plan, view));
     const { removed, kept } = await survey(location, contexts, view, options);
     removed.push(...(await cleanRemote(location, true)).removed);
     if (options.dryRun || removed.length === 0)

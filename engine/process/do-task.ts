@@ -1,9 +1,9 @@
 import { hashOf } from '../../actors/git/trailers.js';
 import { digest } from '../../actors/names.js';
 import { is } from '../../machines/tags.js';
+import { type AddedTask, withAdded } from '../../plan/added.js';
 import { programs } from '../../plan/agents.js';
 import { limits } from '../../plan/limits.js';
-import { type AddedTask, withAdded } from '../../plan/parse/added.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Of } from '../commands/schema.js';

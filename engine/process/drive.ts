@@ -27,6 +27,7 @@ import { type OpenEngine, type OpenOptions, withEngine } from './open.js';
 import { PlanReloader } from './plan-reloader.js';
 import { refusalOf, requireCompatiblePlan, runnablePlan } from './preflight.js';
 import { ensureRun } from './store-plan.js';
+import { requireUnattended } from './unattended.js';
 
 export interface DriveOptions extends OpenOptions, Flags {
   fresh?: boolean;
@@ -66,7 +67,7 @@ const explainIdleness = ({ tasks }: Status) =>
 async function withNothingToDo(location: RunLocation): Promise<Status | undefined> {
   if (existsSync(location.folder)) return undefined;
   const plan = await location.plan();
-  if (plan.tasks.some((task) => repeats(plan, task))) return undefined;
+  if (plan.source || plan.tasks.some((task) => repeats(plan, task))) return undefined;
   const { view, circumstances } = await readRun(location);
   const status = statusOf(view, plan, circumstances);
   if (status.state !== 'done') return undefined;
@@ -82,7 +83,7 @@ export async function drive(
   go: (engine: OpenEngine) => Promise<unknown>,
 ): Promise<{ status: Status; halt: Halt | undefined }> {
   const location = options.fresh ? asFresh(found) : found;
-  const idle = !options.fresh && !options.isOneShot && (await withNothingToDo(location));
+  const idle = !options.fresh && !options.isOneShot && !options.watch && (await withNothingToDo(location));
   if (idle) return { status: idle, halt: undefined };
   const plan = await runnablePlan(location, options.fresh, !options.isOneShot);
   const whileLocked = async (lock: Lock) => {
@@ -95,6 +96,7 @@ export async function drive(
     }
     const storeTrials = await requireHooksPass(location, plan, options.signal);
     const config = new RunConfig(plan, options);
+    if (!options.isOneShot) await requireUnattended(location, plan, config);
     const notifier = options.isOneShot ? undefined : new Notifier(config, location.repository.root);
     let hasWorked = false;
     const onBatch: OpenOptions['onBatch'] = (batch, engine) => {
@@ -139,7 +141,7 @@ export async function drive(
     const refusal = isRefused ? refusalOf(isRefused, 'environment') : engine.agentLimits.badLogin;
     if (!halt && (status.state !== 'interrupted' || refusal)) await notifier?.end(view, status, refusal);
     if (refusal) throw refusal;
-    if (notifier && !hasWorked) status.warnings.push(...explainIdleness(status));
+    if (notifier && !hasWorked && !plan.source && !config.watches) status.warnings.push(...explainIdleness(status));
     if (notifier?.failure) status.warnings.push(notifier.failure);
     return { status, halt };
   };

@@ -1,18 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { execa } from 'execa';
-import { childEnvironment } from '../../actors/environment.js';
 import { digest } from '../../actors/names.js';
+import { runUserCommand } from '../../actors/user-command.js';
 import { is } from '../../machines/tags.js';
 import type { StoredRecord } from '../../persistence/record.js';
-import { shellArguments } from '../../plan/shell.js';
 import { type Notice, recordIds } from '../format.js';
 import { eventOf, type RunEvent } from '../read/events.js';
 import type { View } from '../read/model.js';
 import { needsPerson, type Status, statusOf } from '../read/status.js';
 import type { RunConfig } from '../runtime/run-config.js';
 import type { OpenEngine } from './open.js';
-
-const timeout = 60_000;
 
 /** These waits are the same for every task, so each gets one notice. */
 const shared = ['budget', 'checkout', 'manual'];
@@ -54,20 +50,9 @@ export class Notifier {
   async #run(body: object): Promise<boolean> {
     const { notify } = this.config.plan;
     if (notify === undefined) return false;
-    // With no pipes to hold open, a child that the command leaves behind cannot make it hang.
-    const { exitCode, timedOut } = await execa('sh', shellArguments(notify), {
-      cwd: this.cwd,
-      env: childEnvironment(),
-      extendEnv: false,
-      input: `${JSON.stringify(body)}\n`,
-      timeout,
-      stdout: 'ignore',
-      stderr: 'ignore',
-      reject: false,
-    });
-    if (exitCode !== 0)
-      this.failure = `The "notify" command ${timedOut ? 'did not end within a minute' : `failed (exit ${exitCode})`}.`;
-    return exitCode === 0;
+    const { failure } = await runUserCommand(notify, { cwd: this.cwd, input: body });
+    if (failure) this.failure = `The "notify" command ${failure}`;
+    return !failure;
   }
 
   #store(id: string, notice: Notice | null): void {

@@ -10,6 +10,7 @@ import { addedTaskOf, planWithTask } from './do-task.js';
 import type { OpenEngine } from './open.js';
 import { requireAgents, requireCompatiblePlan, requireRepositories } from './preflight.js';
 import { storePlan } from './store-plan.js';
+import { requireUnattended } from './unattended.js';
 
 /** A change counts once the file has stayed the same for this long, since an editor may write it in pieces. */
 const settleFor = 500;
@@ -94,6 +95,7 @@ export class PlanReloader {
       if (!isSamePlan(plan, this.config.written) || !(location.held || hasSameFiles(location, this.location))) {
         await requireAgents(plan, location);
         requireCompatiblePlan(location, plan, engine.view());
+        if (!onlyChangesTasks(engine, plan)) await requireUnattended(location, plan, this.config);
         if (plan.repos) await requireRepositories(location, plan);
         this.#next = { location, plan, by: asked?.by };
       }

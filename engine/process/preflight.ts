@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { requireStartable } from '../../actors/agents/installed.js';
-import { requireDeliverable } from '../../actors/delivery/remote.js';
+import { remoteOfBase, requireAccess } from '../../actors/delivery/remote.js';
 import { preflight } from '../../actors/git/preflight.js';
 import { at } from '../../actors/repo-contexts.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
@@ -23,11 +23,15 @@ import { linkedRunOf, requireNoNamesake } from '../locate/run-name-links.js';
 import { readStored } from '../observe/stored-run.js';
 import type { View } from '../read/model.js';
 import { requireChecks } from '../setup/require-checks.js';
+import { withSampleTask } from '../source/listings.js';
 
 export const refusalOf = ({ message, remedy, evidence }: Reason, kind: Refusal['kind'] = 'plan') =>
   new Refusal(kind, [`${message[0]?.toUpperCase()}${message.slice(1)}.`, evidence].filter(Boolean).join('\n'), remedy);
 
-export async function requireAgents(plan: Plan, location: RunLocation): Promise<void> {
+export async function requireAgents(written: Plan, location: RunLocation): Promise<void> {
+  if (written.source && written.agent === undefined)
+    throw new Refusal('plan', 'No agent is named for the tasks of the source.', 'Set "agent" at the top of the plan.');
+  const plan = withSampleTask(written);
   const agentless = tasksWithoutAgent(plan);
   if (agentless.length > 0) {
     throw new Refusal(
@@ -79,7 +83,7 @@ export async function requireRepositories(location: RunLocation, plan: Plan, isF
     }
     await at(readOnlyContext(part.location, part.plan), (ctx) => preflight(ctx, isNewIn(part)));
     if (deliversEachTask(plan) && part.plan.tasks.length > 0 && (isFresh || isNewIn(part)))
-      await at(readOnlyContext(part.location, part.plan), requireDeliverable);
+      await at(readOnlyContext(part.location, part.plan), async (ctx) => requireAccess(await remoteOfBase(ctx)));
   }
 }
 

@@ -1,5 +1,7 @@
 import { deliversEachTask, isDeliveryOf } from '../../machines/delivery/standing.js';
+import { ownerOf } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
+import { followUpName } from '../../machines/task/follow-up.js';
 import type { Plan } from '../../plan/plan.js';
 import type { View } from './model.js';
 import type { Seen } from './records.js';
@@ -26,7 +28,7 @@ function deliveryOf(seen: Seen<'delivery'>): Delivery {
 }
 
 /** Adds to each landed task how its delivery is going. */
-export function explainDeliveries(plan: Plan, view: View, tasks: TaskStatus[]): void {
+export function explainDeliveries(plan: Plan, view: View, tasks: TaskStatus[], isLive: boolean): void {
   if (!deliversEachTask(plan)) return;
   for (const task of tasks.filter(({ commit }) => commit !== null)) {
     const [landed, seen] = [view.tasks.get(task.id), view.deliveries.get(task.id)];
@@ -40,10 +42,26 @@ export function explainDeliveries(plan: Plan, view: View, tasks: TaskStatus[]): 
         kind: 'delivery',
         message: obstacle.message,
         remedy: obstacle.remedy,
-        isUnderWay: obstacle.isBrief,
+        isUnderWay: obstacle.isBrief || (isLive && obstacle.outage !== undefined && obstacle.outage !== 'login'),
       };
   }
 }
+
+const week = 7 * 24 * 3600_000;
+
+/** The pull request of `finish --pr` has no task to show its wait. An answer that a merge overtook is kept under a ref. */
+export const warningsOfPulls = ({ deliveries, tasks }: View) =>
+  [...deliveries].flatMap(([owner, seen]) => {
+    const { ofRun, url, obstacle, round, answer, arrival } = seen.context;
+    if (ofRun && is(seen, 'obstructed'))
+      return `${url ?? 'The pull request'} waits: ${obstacle?.message}. ${obstacle?.remedy}`;
+    const followUp = tasks.get(followUpName(owner));
+    const hasWork = followUp?.context.work && followUp.context.work.tree !== followUp.context.round?.on.tree;
+    const isRecent = Date.now() - seen.at < week;
+    return arrival && isRecent && (answer?.work || (round && hasWork))
+      ? `${url} was merged before its last answer was pushed. See that: ashore diff ${followUpName(owner)}`
+      : [];
+  });
 
 export const isUndelivered = ({ delivery }: TaskStatus) => delivery !== undefined && delivery.state !== 'merged';
 
@@ -74,6 +92,10 @@ export function waitFor({ id, delivery, waiting }: TaskStatus): Waiting {
 function newsOf(seen: Seen<'delivery'>): string | undefined {
   const { url, checked, merge } = deliveryOf(seen);
   if (is(seen, 'obstructed')) return `its delivery waits: ${seen.context.obstacle?.message}`;
+  const followUp = followUpName(ownerOf(seen.name));
+  if (is(seen, 'answering'))
+    return `its pull request has findings, which ${followUp} answers. See: ashore why ${followUp}`;
+  if (seen.cause.type === 'xstate.done.actor.reply') return `${url} has a reply`;
   if (is(seen, 'withdrawn')) return 'its pull request is withdrawn';
   if (seen.cause.type === 'xstate.done.actor.publish' && checked)
     return `${url} has commit ${checked.commit.slice(0, 10)}, whose tree ${checked.tree.slice(0, 10)} was checked`;

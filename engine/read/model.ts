@@ -4,8 +4,9 @@ import { machineOf, ownerOf, runName } from '../../machines/keys.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import type { DatedCharge } from '../budget/caps.js';
 import type { Charge } from '../budget/spend.js';
-import { recordIds } from '../format.js';
+import { recordIds, type StoredOutage } from '../format.js';
 import type { Settings } from '../runtime/settings.js';
+import type { Listing } from '../source/listings.js';
 import { type Seen, seenOf } from './records.js';
 
 export interface View {
@@ -22,6 +23,9 @@ export interface View {
   deliveries: Map<string, Seen<'delivery'>>;
   /** Of `finish --pr`, by repository. */
   pulls: Map<string, PullNote>;
+  /** What the plan's source has asked for, by task. */
+  entries: Map<string, Listing>;
+  outages: Map<string, StoredOutage>;
   warnings: Map<string, string>;
   /** By the job's key. */
   charges: Map<string, Charge>;
@@ -46,6 +50,12 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
     if (record.id.startsWith(recordIds.settings))
       next.settings.set(record.id.slice(recordIds.settings.length), record.data as Settings);
     if (record.id.startsWith(recordIds.pull)) next.pulls.set(record.id, record.data as PullNote);
+    if (record.id.startsWith(recordIds.entry) && record.data)
+      next.entries.set(record.id.slice(recordIds.entry.length), record.data as Listing);
+    if (record.id.startsWith(recordIds.outage)) {
+      if (record.data) next.outages.set(record.id, record.data as StoredOutage);
+      else next.outages.delete(record.id);
+    }
     const { kind, name = '' } = machineOf(record.id) ?? {};
     const seen = seenOf(record);
     if (kind === 'run') next.run = seen?.kind === 'run' ? seen : undefined;
@@ -80,6 +90,8 @@ export function createReadModel(stored: Iterable<StoredRecord> = [], earlier: Vi
     waves: new Map(),
     deliveries: new Map(),
     pulls: new Map(),
+    entries: new Map(),
+    outages: new Map(),
     warnings: new Map(),
     charges: new Map(),
     earlier,

@@ -1,8 +1,8 @@
 import { runName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
-import { isSyncName, withSyncs } from '../../machines/task/sync.js';
+import { followedBy, isFollowUpName } from '../../machines/task/follow-up.js';
+import { isSyncName } from '../../machines/task/sync.js';
 import type { Reason, Usage } from '../../machines/values.js';
-import { withFixes } from '../../machines/wave/fixes.js';
 import { dependencyOrder } from '../../plan/graph.js';
 import { branchOf, checksIn, type Plan } from '../../plan/plan.js';
 import { listRepos } from '../../plan/repositories.js';
@@ -12,18 +12,19 @@ import { barrierOf, barriersOf, shownAs, waveOf, withBarriers } from '../../plan
 import { budgetStatusOf } from '../budget/budget-status.js';
 import { drafter } from '../budget/draft-charges.js';
 import { addUsage, breakdownOf, noUsage } from '../budget/spend.js';
-import { explainDeliveries, isUndelivered, waitFor } from './delivery.js';
+import { withOwnTasks } from '../runtime/own-tasks.js';
+import { explainDeliveries, isUndelivered, waitFor, warningsOfPulls } from './delivery.js';
 import type { View } from './model.js';
+import { describeOutage, outagesIn } from './outages.js';
 import { innerOf, taskStatusOf, waveStatusOf } from './task-status.js';
 import type { Circumstances, RunState, Status, TaskStatus, WaveStatus } from './types.js';
 
 export * from './types.js';
 
-/** The plan with the tasks that the run has added to it: fixes and syncs. */
-export const planWithFixes = (plan: Plan, { waves, tasks }: View) =>
-  withSyncs(withFixes(plan, waves.values()), (name) => tasks.get(name)?.context);
-
 const isFinished = ({ state }: TaskStatus) => state === 'landed' || state === 'skipped';
+
+/** Such a task is listed only while it lasts. */
+const isPassing = (id: string) => isSyncName(id) || isFollowUpName(id);
 
 /** The run has nothing left to do for it. */
 const isSettled = (task: TaskStatus) => isFinished(task) && (!isUndelivered(task) || task.delivery?.state === 'open');
@@ -31,7 +32,8 @@ const isSettled = (task: TaskStatus) => isFinished(task) && (!isUndelivered(task
 /** Says what each pending task waits for. The remedy is that of whatever is stuck at the head of its chain of needs. */
 function explainPending(plan: Plan, view: View, byName: Map<string, TaskStatus>): void {
   const isAway = (task: TaskStatus) =>
-    isUndelivered(task) || (view.run && view.tasks.get(task.id)?.context.delivered?.isMissing);
+    (isUndelivered(task) && plan.deliver !== 'stack') ||
+    (view.run && view.tasks.get(task.id)?.context.delivered?.isMissing);
   const matters = (task: TaskStatus | undefined) => task?.state === 'pending' || (task && isAway(task));
   const nodes = withBarriers(plan.tasks).filter(({ id }) => waveOf(id) !== undefined || matters(byName.get(id)));
   const needsOf = new Map(nodes.map(({ id, needs }) => [id, needs]));
@@ -86,9 +88,9 @@ function runStateOf(
   if (reason && !all.some((task) => task.reason === reason)) return 'blocked';
   if (!run) return all.some((task) => task.reason?.kind === 'damaged') ? 'blocked' : isNew ? 'new' : 'interrupted';
 
-  // Neither a delivery nor a sync that was given up has moved the tip.
+  // Neither a delivery, a follow-up nor a sync that was given up has moved the tip.
   const moved = [...view.tasks.values()].filter(
-    (seen) => !seen.context.delivered && !(isSyncName(seen.name) && !seen.context.commit),
+    (seen) => !seen.context.delivered && !(seen.name.includes('@') && !seen.context.commit),
   );
   const isUpToDate = [...moved, ...view.waves.values()].every(({ seq }) => seq < run.seq);
   if (all.every(isSettled)) return is(run, 'done') && isUpToDate ? 'done' : 'interrupted';
@@ -124,7 +126,7 @@ const damage = {
 
 export function statusOf(view: View, given: Plan, circumstances: Circumstances): Status {
   const { isLive, losses = [], mismatch, archive } = circumstances;
-  const plan = planWithFixes(given, view);
+  const plan = withOwnTasks(given, view);
   const branch = branchOf(plan);
   const inner = innerOf(view, plan, circumstances);
   const tasks = plan.tasks.map((task) => taskStatusOf(task, view, circumstances, inner.get(task.id)));
@@ -133,14 +135,15 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   for (const task of tasks) byName.set(task.id, task);
   for (const each of waves) byName.set(barrierOf(each.wave, each.repo), each);
   markChecked(plan, view, tasks, waves);
-  explainDeliveries(plan, view, tasks);
+  explainDeliveries(plan, view, tasks, isLive);
   if (archive?.state === 'finished') for (const task of tasks) task.delivered = task.commit !== null;
   explainPending(plan, view, byName);
 
   const spend = breakdownOf(view.charges.values());
   const renamed = new Map(tasks.flatMap((task) => task.formerly?.map((old) => [old, task] as const) ?? []));
   for (const row of spend) {
-    const owner = byName.get(row.task) ?? renamed.get(row.task);
+    const spender = circumstances.showsSyncs ? row.task : followedBy(row.task);
+    const owner = byName.get(spender) ?? renamed.get(spender);
     if (owner) owner.usage = addUsage(owner.usage, row);
     row.task = row.task === drafter ? 'draft' : (owner?.id ?? shownAs(row.task));
   }
@@ -151,6 +154,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   const own = isUnreadable ? damage : (isCurrent && view.run?.context.reason) || undefined;
   const reason = mismatch ?? own ?? waves.find((wave) => wave.reason)?.reason;
   const ownWait = inner.get(runName)?.waiting;
+  const outages = outagesIn(view);
   const isDamaged = losses.some(({ id }) => id === undefined) && !isUnreadable;
   return {
     name: plan.name,
@@ -162,13 +166,19 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     usage: spend.reduce<Usage>(addUsage, noUsage),
     budget: budgetStatusOf(plan, view),
     spend,
-    tasks: circumstances.showsSyncs ? tasks : tasks.filter((task) => !isSyncName(task.id) || !isFinished(task)),
+    tasks: circumstances.showsSyncs ? tasks : tasks.filter((task) => !isPassing(task.id) || !isFinished(task)),
     waves,
     pullRequests: view.pulls.size > 0 ? [...view.pulls.values()].flatMap(({ url }) => url ?? []) : undefined,
     reason,
+    outages: outages.length > 0 ? outages : undefined,
     warnings: [
+      ...outages.map(describeOutage),
       ...view.warnings.values(),
       ...warningsOfBase(view, tasks),
+      ...warningsOfPulls(view),
+      ...[...view.entries.values()].flatMap(({ id, hold, withdrawn }) =>
+        hold && !withdrawn ? `${id} has not started: ${hold}.` : [],
+      ),
       ...(ownWait ? [`The run's own checks wait: ${ownWait.message}`] : []),
       ...tasks.flatMap(({ id, revertFailure: why }) =>
         why ? `${id} was not reverted: ${why}. See: ashore why ${id}` : [],

@@ -1,4 +1,3 @@
-import type { Backoff } from '../../machines/fault.js';
 import { keyOf, ownerOf } from '../../machines/keys.js';
 import { obstaclesOf } from '../../machines/landing/turns.js';
 import { blockingIn, knownIssuesIn } from '../../machines/review/memory.js';
@@ -13,17 +12,12 @@ import { noUsage } from '../budget/spend.js';
 import { damageMessage, damageTo } from '../recovery/damage-scope.js';
 import { termsOf } from '../runtime/settings.js';
 import type { View } from './model.js';
+import { retrying, waitOf } from './needs.js';
 import type { Seen } from './records.js';
 import { type Circumstances, type TaskStatus, taskStates, type Waiting, type WaveStatus } from './types.js';
 
 /** What the machines that a task or a wave has started are doing, or waiting for. */
 type Inner = Pick<TaskStatus, 'waiting' | 'activity'>;
-
-const retrying = ({ message, until }: Backoff): Waiting => ({
-  kind: 'limit',
-  message: `${message}; it goes again at ${new Date(until).toISOString()}`,
-  remedy: 'ashore run',
-});
 
 export function innerOf(
   { tasks, landings, checks, readings }: View,
@@ -67,44 +61,6 @@ export function innerOf(
   return inner;
 }
 
-function waitByHand(seen: Seen<'task'>): Waiting {
-  const [{ name }, { claim, loan, findings }] = [seen, seen.context];
-  if (is(seen, 'claimed'))
-    return {
-      kind: 'manual',
-      message: `${name} is claimed by ${claim}, in ${loan?.worktree}`,
-      remedy: `ashore submit ${name}`,
-    };
-  const [first, ...more] = findings;
-  const found = first && `needs a repair by hand: ${first.title}${more.length > 0 ? ` (and ${more.length} more)` : ''}`;
-  return { kind: 'manual', message: `${name} ${found ?? 'is to be done by hand'}`, remedy: `ashore claim ${name}` };
-}
-
-function questionOf({ findings: [first, ...more], plea, comparison }: TaskContext): string {
-  const rest = more.length > 0 ? ` (and ${more.length} more)` : '';
-  const silence = comparison?.absence ? ` The judge gave no verdict: ${comparison.absence}.` : '';
-  return `${first?.title}${rest}.${silence}${plea ? ` The agent's reason: ${plea}` : ''}`;
-}
-
-function waitOf(seen: Seen<'task'>): Waiting | undefined {
-  const { name, context } = seen;
-  if (is(seen, 'awaitsClaim', 'claimed')) return waitByHand(seen);
-  const { execution, holdUp, backoff, work } = context;
-  if (is(seen, 'awaitsApproval')) {
-    const remedy = `See it: ashore diff ${name}    Then: ashore approve ${name}    Or: ashore reject ${name} --note "<why>"`;
-    const commit = `commit ${work?.commit.slice(0, 10)}`;
-    const message = is(seen, 'awaitsRuling')
-      ? `${commit} needs your approval: ${questionOf(context)}`
-      : `${commit} has passed its gates, and needs your approval`;
-    return { kind: 'approval', message, remedy };
-  }
-  if (is(seen, 'awaitsAnswer') && execution?.outcome.kind === 'asked') {
-    return { kind: 'question', message: execution.outcome.question, remedy: `ashore answer ${name} "<your answer>"` };
-  }
-  if (is(seen, 'heldUp')) return holdUp ?? undefined;
-  return is(seen, 'backingOff') && backoff ? retrying(backoff) : undefined;
-}
-
 /** The key of the executor's job, while there is one. */
 function executorKey(seen: Seen<'task'>): string | undefined {
   if (!is(seen, 'runsJob')) return undefined;
@@ -122,7 +78,8 @@ function nextAgentOf(task: Task, view: View, context: TaskContext | undefined, i
 }
 
 const stateOf = (path: string) =>
-  is(taskAt(path), 'reverting') ? 'accepting' : (taskStates.find((state) => path.startsWith(state)) ?? 'pending');
+  taskStates.find((state) => path.startsWith(state)) ??
+  (is(taskAt(path), 'reverting') ? 'accepting' : is(taskAt(path), 'answered') ? 'landed' : 'pending');
 
 const untouched = (id: string, title: string): TaskStatus => ({
   id,
@@ -163,6 +120,7 @@ export function taskStatusOf(
     id: task.id,
     formerly: context?.formerly,
     title: task.title,
+    issue: view.entries.get(task.id)?.issue?.url,
     repo: task.repo,
     needs: task.needs,
     wave: task.wave,

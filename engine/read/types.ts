@@ -1,6 +1,6 @@
 import type { CheckEdits, Ruling } from '../../machines/comparison.js';
 import type { Finding } from '../../machines/finding.js';
-import type { Reason, Usage } from '../../machines/values.js';
+import type { OutageKind, Reason, Usage } from '../../machines/values.js';
 import type { Loss } from '../../persistence/load.js';
 import type { Budget } from '../../plan/budget.js';
 import type { Spent } from '../budget/spend.js';
@@ -33,6 +33,8 @@ export interface TaskStatus {
   /** The ids that it had before it was renamed, oldest first. */
   formerly?: string[];
   title: string;
+  /** The link to the issue that it came from. */
+  issue?: string;
   /** Its name in `repos`, unless it is the home repository. */
   repo?: string;
   needs: string[];
@@ -87,7 +89,7 @@ export interface TaskStatus {
   revertFailure?: string;
   reason?: Reason;
   waiting?: Waiting;
-  /** Under `deliver: pr` or `auto`, once it has landed. */
+  /** Under `deliver: pr`, `auto` or `stack`, once it has landed. */
   delivery?: Delivery;
 }
 
@@ -99,6 +101,15 @@ export interface BudgetStatus extends Budget {
   spent?: { usd: number; tokens: number };
   since?: string;
   renewsAt?: string;
+}
+
+export interface OutageStatus {
+  kind: OutageKind;
+  message: string;
+  remedy: string;
+  since: string;
+  /** When a rate limit ends. */
+  until?: string;
 }
 
 export interface Status {
@@ -121,6 +132,8 @@ export interface Status {
   pullRequests?: string[];
   /** Why the run itself cannot go on. */
   reason?: Reason;
+  /** What keeps the engine from the forge, the source or the base. `warnings` has them too. */
+  outages?: OutageStatus[];
   warnings: string[];
 }
 
@@ -131,7 +144,7 @@ export interface Circumstances {
   /** Why the plan file cannot go on with this run. */
   mismatch?: Reason;
   archive?: { id: string; at: number; state: 'finished' | 'aborted' };
-  /** A sync that has ended is listed too. */
+  /** A sync or a follow-up that has ended is listed too. */
   showsSyncs?: boolean;
   /** What the job with this key is doing. */
   activityOf?(key: string): string | undefined;

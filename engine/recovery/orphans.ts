@@ -1,4 +1,4 @@
-import { isOfDelivery, keyOf, ownerOf } from '../../machines/keys.js';
+import { keyOf, outlastsTask, ownerOf } from '../../machines/keys.js';
 import type { MachineRegistry } from '../runtime/machine-registry.js';
 
 /**
@@ -12,8 +12,7 @@ export function deleteOrphans(machines: MachineRegistry): void {
     for (const name of set.unfinished().sort((a, b) => a.length - b.length)) {
       const context = set.contextOf(name);
       if (!context) continue;
-      // A task's delivery begins when the task has ended, so nothing waits for it.
-      const hasParent = name !== ownerOf(name) && !(set.kind === 'delivery' && isOfDelivery(name));
+      const hasParent = name !== ownerOf(name) && !outlastsTask(set.kind, name);
       if (hasParent && !awaited.has(name.replace(/-\d+$/, ''))) set.delete(name);
       else awaited.add(keyOf(context)).add(('remediation' in context && context.remediation) || '');
     }

@@ -3,7 +3,6 @@ import { ownerOf, runName } from '../../machines/keys.js';
 import type { RunContext } from '../../machines/run/context.js';
 import { is, isUnderWay } from '../../machines/tags.js';
 import type { Plan } from '../../plan/plan.js';
-import type { Parts } from '../engine.js';
 import { type MachineRegistry, reopenTask, sendToTask } from '../runtime/machine-registry.js';
 import { inputsDigest, policyOf, runPolicyOf } from '../runtime/policy.js';
 import type { Uses } from '../runtime/runtime.js';
@@ -33,7 +32,7 @@ export function onlyChangesTasks({ config, machines }: Uses<'config' | 'machines
 
 /** Has a live engine take added or edited tasks. Nothing starts under the new plan until `storePlan` has stored it. */
 export function reviseTasks(
-  uses: Parts<'config' | 'machines' | 'lifecycle' | 'idle' | 'followPlan'>,
+  uses: Uses<'config' | 'machines' | 'lifecycle' | 'idle'> & { followPlan(): void },
   plan: Plan,
   storePlan: () => Promise<void>,
 ): Promise<void> {

@@ -43,7 +43,7 @@ function shortened(block: Block, limit: number): Block[] {
 }
 
 /** Shortens all sections equally, so that a long table of tasks does not crowd out the known issues. */
-function renderWithin(blocks: Block[], maxLength: number): string {
+export function renderWithin(blocks: Block[], maxLength: number): string {
   const note = paragraph('This is shortened to fit. For all of it: ashore report');
   const whole = markdownOf(blocks.flatMap((block) => shortened(block, Number.POSITIVE_INFINITY)));
   if (whole.length <= maxLength) return whole;
@@ -77,6 +77,8 @@ interface TaskFacts {
   assumptions: string[];
   knownIssues: Finding[];
   flaky: string[];
+  /** The number of the issue that it came from. */
+  issue?: number;
 }
 
 export function taskDescription(task: TaskFacts, pushed: Pushed): Description {
@@ -94,5 +96,9 @@ export function taskDescription(task: TaskFacts, pushed: Pushed): Description {
     ...section(sections.assumptions, task.assumptions),
     ...section(sections.flaky, task.flaky),
   ];
-  return { title: oneLine(task.title) || task.id, body: (maxLength) => renderWithin(blocks, maxLength) };
+  const closes = task.issue === undefined ? '' : `Closes #${task.issue}.\n\n`;
+  return {
+    title: oneLine(task.title) || task.id,
+    body: (maxLength) => closes + renderWithin(blocks, maxLength - closes.length),
+  };
 }

@@ -4,6 +4,7 @@ import { type ContextOf, storedMachines } from '../../machines/catalogue.js';
 import { checkContext } from '../../machines/check/context.js';
 import { deliveryContext } from '../../machines/delivery/context.js';
 import { finishContext } from '../../machines/finish/context.js';
+import { issueContext } from '../../machines/issue/context.js';
 import type { MachineKind } from '../../machines/keys.js';
 import { landingContext } from '../../machines/landing/context.js';
 import { readingContext } from '../../machines/reading/context.js';
@@ -30,6 +31,7 @@ export function createMachineRegistry(host: Host) {
     task: setOf('task', taskContext),
     finish: setOf('finish', finishContext),
     delivery: setOf('delivery', deliveryContext),
+    issue: setOf('issue', issueContext),
     remediation: setOf('remediation', remediationContext),
     review: setOf('review', reviewContext),
     reading: setOf('reading', readingContext),

@@ -1,11 +1,8 @@
 import { ownerOf } from '../../machines/keys.js';
-import type { TaskContext } from '../../machines/task/context.js';
-import { withSyncs } from '../../machines/task/sync.js';
-import type { WaveContext } from '../../machines/wave/context.js';
-import { withFixes } from '../../machines/wave/fixes.js';
 import type { Budget } from '../../plan/budget.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { repoOf } from '../../plan/repositories.js';
+import { type OwnTaskSources, withOwnTasks } from './own-tasks.js';
 import { budgetOf, overrulesCap, type Settings } from './settings.js';
 import { Trigger } from './trigger.js';
 
@@ -19,6 +16,8 @@ export interface Flags {
   stopAt?: number;
   /** The engine runs the tasks that `do` hands to it. One that serves a single step or command does not. */
   takesTasks?: boolean;
+  /** The engine stays up when it is idle. */
+  watch?: boolean;
 }
 
 /**
@@ -28,17 +27,19 @@ export interface Flags {
 export class RunConfig {
   /** The plan as the user wrote it. */
   written: Plan;
-  /** The same, with the run's own tasks: wave reviews' fixes, and syncs. It is replaced when either changes. */
+  /** The same, with the run's own tasks: its source's, wave reviews' fixes, syncs and follow-ups. It is replaced when either changes. */
   plan: Plan;
   /** Fires when `set` changes a setting, and when the plan's tasks change. */
   readonly changed = new Trigger();
   /** The tasks that `do` has handed over. They may start even if the engine is confined to another. */
   readonly handedOver = new Set<string>();
   readonly takesTasks: boolean;
+  readonly watches: boolean;
   #tasks: Map<string, Task> | undefined;
   readonly #flags: Flags;
 
-  constructor(plan: Plan, { jobs, budget, stopAt, takesTasks = false }: Flags = {}) {
+  constructor(plan: Plan, { jobs, budget, stopAt, takesTasks = false, watch = false }: Flags = {}) {
+    this.watches = watch;
     this.takesTasks = takesTasks;
     this.written = this.plan = plan;
     this.#flags = { jobs, budget, stopAt };
@@ -54,10 +55,18 @@ export class RunConfig {
     return repoOf(this.plan, ownerOf(key));
   }
 
-  addOwnTasks(waves: Iterable<{ context: WaveContext }>, contextOf: (task: string) => TaskContext | undefined): void {
-    this.plan = withSyncs(withFixes(this.written, waves), contextOf);
+  addOwnTasks(sources: OwnTaskSources): void {
+    this.plan = withOwnTasks(this.written, sources);
     this.#tasks = undefined;
     this.changed.fire();
+  }
+
+  get follows(): boolean {
+    return this.plan.follow ?? this.watches;
+  }
+
+  get givenBudget(): number | undefined {
+    return this.#flags.budget;
   }
 
   get stopAt(): number | undefined {
@@ -85,6 +94,6 @@ export class RunConfig {
     if (overrulesCap(this.#flags.budget, this.plan.budget?.usd, plan.budget?.usd, isFromGit))
       this.#flags.budget = undefined;
     this.written = plan;
-    this.addOwnTasks([], () => undefined);
+    this.addOwnTasks({ entries: new Map(), waves: new Map(), tasks: new Map() });
   }
 }

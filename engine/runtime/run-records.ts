@@ -7,7 +7,8 @@ import type { Backoff } from '../../machines/fault.js';
 import type { Store } from '../../persistence/store.js';
 import type { Charge } from '../budget/spend.js';
 import type { Settled } from '../delivery/settle.js';
-import { type Edit, type Notice, recordIds, repoSuffix } from '../format.js';
+import { type Edit, type Notice, recordIds, repoSuffix, type StoredOutage } from '../format.js';
+import type { Listing } from '../source/listings.js';
 import type { Settings, SettingsOf } from './settings.js';
 
 interface Types extends Record<keyof typeof recordIds, unknown> {
@@ -22,6 +23,8 @@ interface Types extends Record<keyof typeof recordIds, unknown> {
   move: BegunMove;
   pull: PullNote;
   arrival: Settled['arrivals'][number];
+  entry: Listing;
+  outage: StoredOutage;
   looked: { refs: Record<string, string | null> };
 }
 

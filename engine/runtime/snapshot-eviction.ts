@@ -1,4 +1,4 @@
-import { idOf, isOfDelivery, type MachineKind, machineOf, ownerOf, pathOf } from '../../machines/keys.js';
+import { idOf, type MachineKind, machineOf, outlastsTask, ownerOf, pathOf } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { recordIds } from '../format.js';
@@ -32,8 +32,7 @@ function evictFamily(uses: Used, family: Family): boolean {
   )
     return false;
   for (const [name, kind] of members) {
-    // A task's delivery says where its pull request is.
-    if (kind === 'delivery' && isOfDelivery(name)) continue;
+    if (outlastsTask(kind, name)) continue;
     machines[kind].evict(name);
     store.forget(idOf(kind, name));
   }
@@ -84,7 +83,7 @@ export function evictFinishedMachines(uses: Used): void {
     for (const { id } of records) {
       if (id.startsWith(recordIds.list)) lists.add(id.slice(recordIds.list.length));
       const { kind, name } = machineOf(id) ?? {};
-      if (kind === undefined || name === undefined || kind === 'run' || kind === 'wave') continue;
+      if (kind === undefined || name === undefined || ['run', 'wave', 'issue'].includes(kind)) continue;
       const owner = keeperOf(name);
       touched.add(owner);
       if (kind !== 'task') {

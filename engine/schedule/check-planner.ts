@@ -14,6 +14,7 @@ import { present } from '../../machines/effects.js';
 import { ownerOf, runName } from '../../machines/keys.js';
 import { baseIn } from '../../machines/run/context.js';
 import type { TaskContext } from '../../machines/task/context.js';
+import { isRunPullName } from '../../machines/task/follow-up.js';
 import { isSyncName } from '../../machines/task/sync.js';
 import type { Work } from '../../machines/values.js';
 import { isFunctionCommand } from '../../plan/functions.js';
@@ -202,8 +203,8 @@ class RepoCheckPlanner {
 
     // A task that landed after this commit's base was made is not in it, and its checks could not pass here.
     const hasInherited = [task, ...queued].some(({ verify }) => verify.some(({ inheritedFrom }) => inheritedFrom));
-    // A revert or the base's commits may break any task, whichever files they change.
-    const isWide = work.isRevert || isSyncName(task.id);
+    // A revert, the base's commits or an answer on the whole run may break any task, whichever files they change.
+    const isWide = work.isRevert || isSyncName(task.id) || isRunPullName(task.id);
     const matters = landed.size > 0 || this.#hasSupersessions || isWide || hasInherited;
     const before = new Map(matters ? this.#landed : []);
     const undone = this.#hasSupersessions ? [...this.#reverted] : [];

@@ -48,9 +48,11 @@ export class FastLane {
   }
 
   /** The task needs no review or approval, has had no finding, and has no checks of its own or edits to them. */
-  #isPlain({ name, policy, tried, rechecking, comparison }: TaskContext): boolean {
+  #isPlain({ name, policy, tried, rechecking, comparison, round }: TaskContext): boolean {
     const { asBefore, withoutChange, objections = [], doubts = [] } = comparison ?? {};
     return !(
+      // A follow-up does not go through the merge queue.
+      round ||
       asBefore ||
       withoutChange ||
       objections.length + doubts.length > 0 ||

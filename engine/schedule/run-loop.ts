@@ -2,7 +2,6 @@ import type { Tally } from '../../machines/effects.js';
 import { runName } from '../../machines/keys.js';
 import { is, isUnderWay } from '../../machines/tags.js';
 import { reposOf } from '../../plan/repositories.js';
-import type { BaseFollower } from '../delivery/base-follower.js';
 import { runPolicyOf } from '../runtime/policy.js';
 import type { Uses } from '../runtime/runtime.js';
 import type { Scheduler } from './scheduler.js';
@@ -19,9 +18,10 @@ export class RunLoop {
   #needsRecount = false;
 
   constructor(
-    private readonly uses: Uses<'config' | 'machines' | 'lifecycle' | 'idle' | 'world'>,
+    private readonly uses: Uses<'config' | 'machines' | 'lifecycle' | 'idle' | 'world' | 'effects'>,
     private readonly scheduler: Scheduler,
-    private readonly follower: Pick<BaseFollower, 'begin'>,
+    /** These begin to look outside when the run begins to admit tasks. */
+    private readonly pollers: Array<{ begin(): void }>,
   ) {
     // A delivery leaves the tip as it was.
     uses.machines.task.subscribe((_, state) => (is(state, 'landed') && state?.context.delivered) || this.followPlan());
@@ -43,8 +43,8 @@ export class RunLoop {
 
   /** The run machine's `schedule` effect. `drain` ends it when the engine is idle. */
   schedule(): Promise<Tally> {
-    this.follower.begin();
     if (this.#isDraining) this.#serve(true);
+    for (const poller of this.pollers) poller.begin();
     return new Promise((resolve) => {
       this.#endScheduling = resolve;
     });
@@ -57,7 +57,7 @@ export class RunLoop {
     return machines.run.send(runName, { type: 'resume', policy });
   }
 
-  /** Runs until nothing more can run, or nothing more that `until` needs. */
+  /** Runs until nothing more can run, or nothing more that `until` needs. Under `watch` it runs until it is stopped. */
   async drain(until?: string): Promise<void> {
     this.scheduler.confineTo(until);
     this.#isDraining = true;
@@ -68,6 +68,11 @@ export class RunLoop {
     let isTidy = false;
     while (await this.uses.idle.untilIdle()) {
       const endScheduling = this.#endScheduling;
+      // Whatever polls goes on by its own clock. It is not told that the engine is idle, which asks for a last look.
+      if (endScheduling && this.uses.config.watches) {
+        await this.uses.effects.pause(undefined);
+        continue;
+      }
       this.#endScheduling = undefined;
       if (endScheduling) {
         this.#serve();

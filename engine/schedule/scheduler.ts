@@ -113,6 +113,11 @@ export class Scheduler {
     this.followSettings();
   }
 
+  /** Whether any task may start, as opposed to none or only some. */
+  get admitsAll(): boolean {
+    return this.isAdmitting && this.#until === undefined;
+  }
+
   /** From now on only this task, those that `do` hands over, and what they need may start. */
   confineTo(task: string | undefined): void {
     this.#until = task;

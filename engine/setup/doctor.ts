@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
-import { requireDeliverable } from '../../actors/delivery/remote.js';
+import { remoteOfBase, requireAccess } from '../../actors/delivery/remote.js';
 import { installedPrograms } from '../../actors/setup/agents.js';
 import { failure, failureFrom, fine, type Observation, type Topic, warning } from '../../actors/setup/observation.js';
-import { deliversEachTask } from '../../machines/delivery/standing.js';
 import { standingOf } from '../../machines/tags.js';
 import { agentsOf, withFallbacks } from '../../plan/agents.js';
 import type { Plan, Task } from '../../plan/plan.js';
@@ -15,6 +14,7 @@ import { partsOf, type RepoPart } from '../locate/repositories.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
 import { isNewIn, requireCompatiblePlan } from '../process/preflight.js';
+import { rightsOf } from '../process/unattended.js';
 import type { RunOptions } from '../run-options.js';
 import { type Examine, examineGit } from './doctor-git.js';
 import { examineAgents, examineWorktree } from './doctor-worktree.js';
@@ -81,10 +81,12 @@ export async function diagnose({
     const { repo: name } = part.plan;
     const here: Examine = (topic, look) => examine(topic, look, name);
     const start = await examineGit(readOnlyContext(part.location, part.plan), isNewIn(part), here);
-    if (deliversEachTask(plan) && part.plan.tasks.length > 0) {
+    const rights = rightsOf(part.plan, false);
+    if (rights) {
       await here('delivery', async () => {
-        await requireDeliverable(readOnlyContext(part.location, part.plan));
-        return fine('delivery', 'gh is logged in, and the remote has the base.');
+        const remote = await remoteOfBase(readOnlyContext(part.location, part.plan));
+        await requireAccess(remote, rights);
+        return fine('delivery', `The login for ${remote.forge.name} has its rights, and the remote has the base.`);
       });
     }
     await here('worktree', () =>
@@ -104,6 +106,7 @@ function observePlan(location: RunLocation, plan: Plan): Observation {
     return failure('plan', `No agent is named for ${listed(agentless)}.`, 'Set "agent" at the top of the plan.');
   requireCompatiblePlan(location, plan, readStored(location).view);
   const count = plan.tasks.length;
-  if (count === 0) return warning('plan', 'The plan has no tasks.', 'Write some, or: ashore draft "<goal>"');
+  if (count === 0 && !plan.source)
+    return warning('plan', 'The plan has no tasks.', 'Write some, or: ashore draft "<goal>"');
   return fine('plan', `${plan.name} has ${count} task${count === 1 ? '' : 's'}.`);
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { work } from '../values.js';
+import { answer, call, type Trouble, trouble } from '../round.js';
+import { outageKinds, work } from '../values.js';
 
 const pullRequest = z.object({
   number: z.number(),
@@ -26,8 +27,25 @@ const obstacle = z.object({
   outcome: z.enum(['conflict', 'failed']).optional(),
   conflicts: z.array(z.string()).optional(),
   evidence: z.string().optional(),
+  /** Set if the forge or the remote cannot be used for now. */
+  outage: z.enum(outageKinds).optional(),
 });
 export type Obstacle = z.infer<typeof obstacle>;
+
+/** What people and the forge's checks have said of an open pull request. */
+const feedback = z.object({
+  /** The ids of the comments and failed checks that have no answer yet. */
+  open: z.array(z.string()),
+  /** Those with write access whose latest review requests changes. */
+  objectors: z.array(z.string()),
+  /** A check is still running, so there may be news that the list of pull requests does not show. */
+  isChecking: z.boolean(),
+});
+export type Feedback = z.infer<typeof feedback>;
+
+/** Who answers a pull request, and for how many rounds. With `probesBase`, nobody is paid while the base is broken. */
+const answerer = z.object({ agent: z.string(), rounds: z.number(), probesBase: z.boolean() });
+export type Answerer = z.infer<typeof answerer>;
 
 /** The base, and the pull request if there is one, as one look found them. */
 export const survey = z.object({
@@ -41,15 +59,39 @@ export const survey = z.object({
   merge: z.object({ commit: z.string(), tree: z.string() }).nullable(),
   /** The pull request is to be merged too: by `deliver: auto`, or `finish --auto-merge`. */
   isAuto: z.boolean(),
+  /** Such as `GitHub`. */
+  forge: z.string().optional(),
+  /** In a stack: the branch of the pull request beneath, which `base` then is. */
+  parent: z.string().optional(),
+  /** The branch must take the base: it conflicts, its parent has changed, or the base has repaired a check. */
+  isBehind: z.boolean().optional(),
+  feedback: feedback.optional(),
+  answerer: answerer.optional(),
 });
 export type Survey = z.infer<typeof survey>;
 
 export type Obstructed = { kind: 'obstructed' } & Obstacle;
 export type Surveyed = { kind: 'seen'; survey: Survey } | Obstructed;
 
-/** `contained`: the base has the change already. `isLanded`: this is the very tree that landed, on the same base tree. */
+/** What only a task's own pull request has. */
+const placing = z.object({
+  /** In a stack: the commit of the parent's branch that it is built on. */
+  footing: z.string().optional(),
+  /** It takes the place of this commit, which ashore pushed, and does not descend from it. */
+  replaces: z.string().optional(),
+  /** It may fail its checks only because it lacks a task that landed before it, and is not merged yet. */
+  mayRely: z.boolean().optional(),
+});
+export type Placing = z.infer<typeof placing>;
+
+/**
+ * `contained`: the base has the change already. `isLanded`: this is the very tree that landed, on the same base tree.
+ * An obstacle with `trouble` is one that an agent could clear.
+ */
 export type Proposal =
-  { kind: 'built'; work: z.infer<typeof work>; isLanded: boolean } | { kind: 'contained' } | Obstructed;
+  | { kind: 'built'; work: z.infer<typeof work>; isLanded: boolean; placing?: Placing }
+  | { kind: 'contained' }
+  | (Obstructed & { trouble?: Trouble });
 
 /** `by` is the check machine that passed the tree. It is null if the tree passed when it landed. */
 export const checked = z.object({ commit: z.string(), tree: z.string(), by: z.string().nullable() });
@@ -77,9 +119,14 @@ const whole = z.object({
 });
 export type Whole = z.infer<typeof whole>;
 
+/** The pull request that `finish --pr` has opened, which an engine sees through. */
+const ofRun = z.object({ repo: z.string().optional(), base: z.string(), after: z.number() });
+export type OfRun = z.infer<typeof ofRun>;
+
 const deliveryInput = z.object({
-  /** Without this, the delivery is of one task. */
+  /** With neither, the delivery is of one task. */
   whole: whole.optional(),
+  ofRun: ofRun.optional(),
   name: z.string(),
   ticket: z.number(),
   /** The commit on the integration branch. For a task, also the step at which it landed and the list that it passed. */
@@ -96,6 +143,7 @@ export const deliveryContext = deliveryInput.extend({
   survey: survey.nullable(),
   url: z.string().nullable(),
   proposal: work.nullable(),
+  placing: placing.optional(),
   /** The latest proposal that passed. Nothing else is ever pushed. */
   checked: checked.nullable(),
   /** What was last pushed, or put on the local base. */
@@ -104,8 +152,30 @@ export const deliveryContext = deliveryInput.extend({
   pushedAt: z.number().optional(),
   /** The forge has agreed to merge during this turn. */
   hasAsked: z.boolean(),
+  /** It has published during this turn. */
+  hasPublished: z.boolean().optional(),
   /** The base has the change. `merge` is null unless a pull request took it there. `checkout` came along with a local base. */
   arrival: z.object({ merge: survey.shape.merge, checkout: z.string().optional() }).nullable(),
   obstacle: obstacle.extend({ isBrief: z.boolean() }).nullable(),
+
+  /** The pull request's number, once it has one. */
+  number: z.number().optional(),
+  /** The `footing` of what is on the remote. */
+  footing: z.string().optional(),
+  /** Somebody else has pushed to the branch, so it is never rebuilt. */
+  isShared: z.boolean().optional(),
+  trouble: trouble.optional(),
+  /**
+   * The key of the round that is under way, what it needs a person for, and the last such call that was posted,
+   * with the comments that came before it.
+   */
+  round: z.string().optional(),
+  call: call.optional(),
+  called: z.object({ key: z.string(), after: z.array(z.string()) }).optional(),
+  answer: answer.optional(),
+  /** The ids of all that rounds have dealt with. */
+  answered: z.array(z.string()).optional(),
+  /** The rounds so far. Those that only settle a conflict are counted apart. */
+  rounds: z.object({ feedback: z.number(), conflicts: z.number() }).optional(),
 });
 export type DeliveryContext = z.infer<typeof deliveryContext>;

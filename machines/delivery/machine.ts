@@ -2,15 +2,34 @@ import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import type { DeliveryContext } from './context.js';
+import { roundOf } from './rounds.js';
 import { deliverySetup, newDelivery, publicationOf } from './setup.js';
 
 type Of = { context: DeliveryContext };
 
-const keyed = ({ context }: Of) => ({ key: keyOf(context), branch: context.branch, whole: context.whole });
-const toLook = ({ context }: Of) => ({ ...keyed({ context }), pushedAt: context.pushedAt });
+function keyed({ context }: Of) {
+  const { branch, whole, ofRun, number } = context;
+  return { key: keyOf(context), branch, whole, ofRun, number, repo: ofRun?.repo };
+}
+
+function toLook({ context }: Of) {
+  const { pushedAt, footing, answered } = context;
+  return { ...keyed({ context }), pushedAt, footing, answered };
+}
+
+function checkRequestOf({ whole, ofRun, proposal, landed }: DeliveryContext) {
+  const [work, all] = [present(proposal), whole ?? ofRun];
+  return all
+    ? ({ of: 'merge', work, repo: all.repo, tip: landed.commit } as const)
+    : { of: 'task' as const, work, ahead: [] };
+}
+
 const onError = { target: 'waiting', actions: { type: 'noteError', params: error } } as const;
 const notePublication = { type: 'notePublication', params: output } as const;
 const noteAnswer = { type: 'noteAnswer', params: output } as const;
+
+const obstructed = { target: 'waiting', actions: { type: 'noteObstacle', params: output } } as const;
+const answerFeedback = { guard: 'hasFeedback', target: 'attending', actions: 'beginRound' } as const;
 
 const turn = { target: 'looking', actions: 'startOver' } as const;
 
@@ -32,7 +51,8 @@ const atRest = {
 /**
  * Takes landed work to the base: one task through a pull request of its own, or for `finish` the whole integration
  * branch, through a pull request or by moving the local base. Other people act on the base too, so each turn begins with
- * a look, and so does each step after one that changed the remote.
+ * a look, and so does each step after one that changed the remote. While a pull request is open, whatever is wrong with
+ * it goes to its follow-up in rounds.
  */
 export const deliveryMachine = deliverySetup.createMachine({
   id: 'delivery',
@@ -59,6 +79,10 @@ export const deliveryMachine = deliverySetup.createMachine({
         { guard: 'isOvertaken', target: 'overtaken' },
         { guard: 'isObstructed', target: 'waiting' },
         { guard: 'hasArrived', target: 'arrived' },
+        { guard: 'hasRound', target: 'attending' },
+        { guard: 'hasNewsToPush', target: 'building' },
+        { guard: 'owesReply', target: 'replying' },
+        answerFeedback,
         { guard: 'isInReview', target: 'open' },
         { guard: 'isWholePublished', target: 'published' },
         { target: 'building' },
@@ -70,13 +94,18 @@ export const deliveryMachine = deliverySetup.createMachine({
       invoke: {
         id: 'propose',
         src: 'propose',
-        input: ({ context }) => ({ ...keyed({ context }), commit: context.landed.commit, on: present(context.survey) }),
+        input: ({ context }) => {
+          const { landed, survey, answer, footing, isShared } = context;
+          const own = { answer: answer?.work ?? undefined, footing, isShared };
+          return { ...keyed({ context }), commit: landed.commit, on: present(survey), ...own };
+        },
         onDone: { target: 'built', actions: { type: 'noteProposal', params: output } },
         onError,
       },
     },
     built: {
       always: [
+        { guard: 'hasTrouble', target: 'troubled' },
         { guard: 'isObstructed', target: 'waiting' },
         { guard: 'hasArrived', target: 'arrived' },
         { guard: 'isWhole', target: 'proposed' },
@@ -96,9 +125,7 @@ export const deliveryMachine = deliverySetup.createMachine({
         src: 'check',
         input: ({ context }) => ({
           key: keyOf(context),
-          request: context.whole
-            ? { of: 'merge', work: present(context.proposal), repo: context.whole.repo, tip: context.landed.commit }
-            : { of: 'task', work: present(context.proposal), ahead: [] },
+          request: checkRequestOf(context),
           infraRetries: context.infraRetries,
         }),
         onDone: { target: 'checked', actions: { type: 'noteVerdict', params: output } },
@@ -107,6 +134,7 @@ export const deliveryMachine = deliverySetup.createMachine({
     },
     checked: {
       always: [
+        { guard: 'hasTrouble', target: 'troubled' },
         { guard: 'isObstructed', target: 'waiting' },
         { guard: 'isWhole', target: 'ready' },
         { target: 'publishing' },
@@ -118,19 +146,89 @@ export const deliveryMachine = deliverySetup.createMachine({
       invoke: {
         id: 'publish',
         src: 'publish',
-        input: ({ context }) => ({ key: keyOf(context), ...publicationOf(context) }),
+        input: ({ context }) => ({ ...keyed({ context }), ...publicationOf(context) }),
         onDone: [
           { guard: { type: 'onlyOpens', params: output }, target: 'open', actions: notePublication },
           { guard: endedAs('published'), target: 'looking', actions: notePublication },
           { guard: endedAs('arrived'), target: 'arrived', actions: notePublication },
-          { guard: endedAs('moved'), target: 'overtaken' },
+          { guard: endedAs('moved'), target: 'outrun' },
           { target: 'waiting', actions: notePublication },
         ],
         onError,
       },
     },
+    outrun: { always: [{ guard: 'isWhole', target: 'overtaken' }, { target: 'looking' }] },
+    troubled: {
+      always: [
+        { guard: 'mustProbeBase', target: 'probing' },
+        { target: 'attending', actions: 'beginRound' },
+      ],
+    },
+    probing: {
+      tags: ['busy', 'quiet'],
+      entry: 'nextStep',
+      invoke: {
+        id: 'check',
+        src: 'check',
+        input: ({ context }) => ({
+          key: keyOf(context),
+          request: { of: 'base', work: present(context.survey).base, repo: context.ofRun?.repo },
+          infraRetries: context.infraRetries,
+        }),
+        onDone: [
+          { guard: endedAs('passed'), target: 'attending', actions: 'beginRound' },
+          { target: 'waiting', actions: { type: 'noteProbe', params: output } },
+        ],
+        onError,
+      },
+    },
+    attending: {
+      tags: ['busy', 'quiet'],
+      entry: 'nextStep',
+      invoke: {
+        id: 'attend',
+        src: 'attend',
+        input: ({ context }) => ({ ...keyed({ context }), ...roundOf(context) }),
+        onDone: { target: 'attended', actions: { type: 'noteProgress', params: output } },
+        onError,
+      },
+    },
+    attended: {
+      always: [
+        { guard: 'isObstructed', target: 'waiting' },
+        { guard: 'owesCall', target: 'calling' },
+        { guard: 'hasRound', target: 'answering' },
+        { target: 'looking' },
+      ],
+    },
+    calling: {
+      tags: 'busy',
+      entry: 'nextStep',
+      invoke: {
+        id: 'reply',
+        src: 'reply',
+        input: ({ context }) => ({ ...keyed({ context }), call: present(context.call) }),
+        onDone: [{ guard: endedAs('posted'), target: 'answering', actions: 'noteCall' }, obstructed],
+        onError,
+      },
+    },
+    replying: {
+      tags: 'busy',
+      entry: 'nextStep',
+      invoke: {
+        id: 'reply',
+        src: 'reply',
+        input: ({ context }) => ({ ...keyed({ context }), answer: present(context.answer) }),
+        onDone: [{ guard: endedAs('posted'), target: 'looking', actions: 'noteReply' }, obstructed],
+        onError,
+      },
+    },
     published: {
-      always: [{ guard: 'isHindered', target: 'waiting', actions: 'noteHindrance' }, { target: 'merging' }],
+      always: [
+        { guard: 'isInReview', target: 'open' },
+        { guard: 'isHindered', target: 'waiting', actions: 'noteHindrance' },
+        { target: 'merging' },
+      ],
     },
     merging: {
       tags: 'busy',
@@ -151,7 +249,25 @@ export const deliveryMachine = deliverySetup.createMachine({
         onError,
       },
     },
-    arrived: { always: [{ guard: 'isWhole', target: 'delivered' }, { target: 'absorbing' }] },
+    arrived: {
+      always: [
+        { guard: 'isWhole', target: 'delivered' },
+        { guard: 'isOfRun', target: 'delivered' },
+        { guard: 'hasMergedBranch', target: 'retiring' },
+        { target: 'absorbing' },
+      ],
+    },
+    retiring: {
+      tags: ['pastMerging', 'quiet'],
+      entry: 'nextStep',
+      invoke: {
+        id: 'retire',
+        src: 'retire',
+        input: keyed,
+        onDone: [{ guard: endedAs('retired'), target: 'absorbing' }, obstructed],
+        onError,
+      },
+    },
     // The base goes through the merge queue into the integration branch, so that dependents build on it.
     absorbing: {
       tags: ['pastMerging', 'quiet'],
@@ -173,6 +289,8 @@ export const deliveryMachine = deliverySetup.createMachine({
       },
     },
     open: { ...atRest, tags: 'open' },
+    // The follow-up is at work, or waits for a person. The pull request is watched meanwhile.
+    answering: { ...atRest, tags: ['open', 'answering', 'quiet'] },
     waiting: { ...atRest, tags: 'obstructed' },
     withdrawing: {
       tags: ['pastMerging', 'quiet'],

@@ -11,20 +11,20 @@ export const repairBySync = 'Take the base, and have that repaired: ashore sync'
 const repairAndRun = `${repairBySync}    Then: ashore run`;
 
 /** `isBrief`: the forge itself is at work, and no person need act. */
-export const heldBy = ({ message, remedy, outcome, conflicts, evidence }: Obstacle, isBrief = false) => ({
-  obstacle: { message, remedy, isBrief, ...(outcome && { outcome, conflicts, evidence }) },
+export const heldBy = ({ message, remedy, outcome, conflicts, evidence, outage }: Obstacle, isBrief = false) => ({
+  obstacle: { message, remedy, isBrief, ...(outcome && { outcome, conflicts, evidence }), ...(outage && { outage }) },
 });
 
 export const tryAgain = ({ whole }: DeliveryContext, message: string) =>
   heldBy({ message, remedy: whole ? 'ashore finish' : 'ashore run' });
 
-export function closedPull(url: string, task?: string): Obstacle {
+export function closedPull(url: string, forge = 'GitHub', task?: string): Obstacle {
   const otherwise = task
     ? `Then: ashore run    Or take the task back: ashore revert ${task}`
     : 'Or merge here: ashore finish';
   return {
     message: `${url} was closed without being merged`,
-    remedy: `Reopen it: gh pr reopen ${url}    ${otherwise}`,
+    remedy: `Reopen it: ${forge === 'GitHub' ? 'gh pr reopen ' : ''}${url}    ${otherwise}`,
   };
 }
 
@@ -57,6 +57,16 @@ export function failedChecks(context: DeliveryContext, verdict: Exclude<Verdict,
   });
 }
 
+export function brokenBase(context: DeliveryContext, verdict: Exclude<Verdict, { kind: 'passed' }>) {
+  const { baseName } = present(context.survey);
+  const [finding] = verdict.kind === 'failed' ? verdict.findings : [];
+  if (!finding) return tryAgain(context, `the checks could not run on ${baseName}`);
+  return heldBy({
+    message: `${finding.title} on ${baseName} alone, so no agent is asked to bring the pull request up to date`,
+    remedy: `Repair ${baseName}. Then: ashore run`,
+  });
+}
+
 export function failedAbsorption(context: DeliveryContext, outcome: Exclude<LandingOutcome, { kind: 'landed' }>) {
   const { baseName } = present(context.survey);
   const lead = `it is in ${baseName}, which cannot be brought into the integration branch`;
@@ -80,21 +90,27 @@ export function failedAbsorption(context: DeliveryContext, outcome: Exclude<Land
 
 /** Why the forge should not be asked to merge what is published, if there is a reason. */
 export function obstacleToMerging({ survey, checked, hasAsked, whole, url }: DeliveryContext) {
-  const { pull } = present(survey);
+  const { pull, feedback, forge = 'GitHub' } = present(survey);
   const command = whole ? 'ashore finish --pr --auto-merge' : 'ashore run';
-  if (hasAsked) return heldBy({ message: `GitHub has agreed to merge ${url}, and has not yet`, remedy: command }, true);
-  if (pull?.state === 'closed') return heldBy(closedPull(pull.url));
-  // For a moment after a push, GitHub still shows the old head with the old head's checks.
+  if (hasAsked)
+    return heldBy({ message: `${forge} has agreed to merge ${url}, and has not yet`, remedy: command }, true);
+  if (pull?.state === 'closed') return heldBy(closedPull(pull.url, forge));
+  if (feedback?.objectors.length)
+    return heldBy({
+      message: `${listed(feedback.objectors)} requested changes on ${url}, and must approve it`,
+      remedy: `Have it approved, or merge it yourself. Then: ${command}`,
+    });
+  // For a moment after a push, a forge still shows the old head with the old head's checks.
   const isShown = pull?.head === present(checked).commit;
   // GitHub waits by itself only for what its rules require. With no rule in the way it would merge at once.
   const isLeftToRules = whole && pull?.readiness === 'BLOCKED';
   if (!isShown || (pull.checks === 'pending' && !isLeftToRules)) {
     const late = pull?.awaited ? `, and has yet to start ${listed(pull.awaited)}` : '';
-    return heldBy({ message: `GitHub is still checking ${url}${late}`, remedy: command }, true);
+    return heldBy({ message: `${forge} is still checking ${url}${late}`, remedy: command }, true);
   }
   if (pull.checks !== 'failed') return undefined;
   return heldBy({
-    message: `a check on GitHub has failed for ${url}`,
-    remedy: `See it: gh pr checks ${url}    Push a repair to its branch, or merge it yourself. Then: ${command}`,
+    message: `a check on ${forge} has failed for ${url}`,
+    remedy: `See it: ${forge === 'GitHub' ? 'gh pr checks ' : ''}${url}    Push a repair to its branch, or merge it yourself. Then: ${command}`,
   });
 }

@@ -6,6 +6,7 @@ import type { LandingOutcome } from '../landing/context.js';
 import type { Verdict } from '../verdict.js';
 import type { DeliveryContext, DeliveryInput, Proposal, Surveyed } from './context.js';
 import {
+  brokenBase,
   closedPull,
   failedAbsorption,
   failedChecks,
@@ -14,6 +15,7 @@ import {
   obstacleToMerging,
   tryAgain,
 } from './obstacles.js';
+import * as rounds from './rounds.js';
 
 /** `outdated`: the task's commit has been taken off the integration branch. */
 type DeliveryEvent = { type: 'turn' } | { type: 'outdated' };
@@ -31,51 +33,90 @@ export const newDelivery = (input: DeliveryInput): DeliveryContext => ({
   obstacle: null,
 });
 
+/** A push whose answer was lost has still taken place. Any other commit at the head is somebody else's. */
+function whoPushed({ checked, published, placing, whole }: DeliveryContext, head: string | null) {
+  if (whole || head === null || head === published?.commit) return {};
+  return head === checked?.commit ? { footing: placing?.footing } : { isShared: true };
+}
+
 function afterSurveying(context: DeliveryContext, result: Surveyed): Partial<DeliveryContext> {
   if (result.kind === 'obstructed') return { survey: null, ...heldBy(result) };
   const { survey } = result;
   const { pull, merge, baseName } = survey;
-  const seen = { survey, url: pull?.url ?? context.url, arrival: merge && { merge } };
+  const [url, number] = [pull?.url ?? context.url, pull?.number ?? context.number];
+  const seen = { survey, url, number, arrival: merge && { merge }, ...whoPushed(context, survey.head) };
   return pull?.state !== 'merged' || merge ? seen : { ...seen, ...tryAgain(context, notInBaseYet(pull.url, baseName)) };
 }
 
 function afterProposing(context: DeliveryContext, result: Proposal): Partial<DeliveryContext> {
   if (result.kind === 'contained') return { arrival: { merge: null } };
-  const { pull } = present(context.survey);
-  if (pull?.state === 'closed') return heldBy(closedPull(pull.url, ownerOf(context.name)));
-  if (result.kind === 'obstructed') return heldBy(result);
-  const { work, isLanded } = result;
-  const earlier = context.checked?.tree === work.tree ? context.checked : undefined;
+  const { pull, forge } = present(context.survey);
+  if (pull?.state === 'closed') return heldBy(closedPull(pull.url, forge, ownerOf(context.name)));
+  if (result.kind === 'obstructed') return { ...heldBy(result), trouble: rounds.ifAnswerable(context, result.trouble) };
+  const { work, isLanded, placing } = result;
+  // The run's pull request must also pass the checks that are only run at the end, which a follow-up has not.
+  const answered = context.answer?.work?.by && !context.ofRun ? context.answer.work : undefined;
+  const earlier = [context.checked, answered].find((each) => each?.tree === work.tree);
   const pass = isLanded && context.landed.list !== null ? { by: null } : earlier;
-  return { proposal: work, checked: pass ? { commit: work.commit, tree: work.tree, by: pass.by } : null };
+  return { proposal: work, placing, checked: pass ? { commit: work.commit, tree: work.tree, by: pass.by } : null };
 }
 
 function afterChecking(context: DeliveryContext, verdict: Verdict): Partial<DeliveryContext> {
-  if (verdict.kind !== 'passed') return failedChecks(context, verdict);
+  if (verdict.kind !== 'passed')
+    return { ...failedChecks(context, verdict), trouble: rounds.troubleIn(context, verdict) };
   const { commit, tree } = present(context.proposal);
   return { checked: { commit, tree, by: context.whole ? verdict.by : keyOf(context) } };
 }
 
-function afterPublishing({ checked }: DeliveryContext, result: OutputOf<'publish'>): Partial<DeliveryContext> {
+function afterPublishing(
+  { checked, placing, answer }: DeliveryContext,
+  result: OutputOf<'publish'>,
+): Partial<DeliveryContext> {
   if (result.kind === 'obstructed') return { survey: null, ...heldBy(result) };
   if (result.kind === 'arrived') return { published: checked, arrival: { merge: null, checkout: result.checkout } };
-  return result.kind === 'published' ? { url: result.url, published: checked, pushedAt: result.at } : {};
+  if (result.kind === 'moved') return {};
+  const pushed = answer?.work ? { ...answer, work: null, pushed: checked?.commit } : answer;
+  return {
+    url: result.url,
+    published: checked,
+    pushedAt: result.at,
+    hasPublished: true,
+    footing: placing?.footing,
+    answer: pushed,
+  };
 }
 
-export const publicationOf = ({ branch, whole, checked, landed, survey }: DeliveryContext) => ({
+export const publicationOf = ({ branch, whole, checked, landed, survey, placing }: DeliveryContext) => ({
   branch,
   whole,
+  replaces: placing?.replaces,
   checked: present(checked),
   commit: landed.commit,
   on: present(survey),
 });
 
-const isPublished = ({ survey, checked, published }: DeliveryContext) =>
-  survey?.pull?.state === 'open' && survey.head === checked?.commit && published?.commit === checked.commit;
+/** A pull request that is behind may have the right commit, and the wrong base. One try in a turn is enough for that. */
+const isPublished = ({ survey, checked, published, answer, hasPublished }: DeliveryContext) =>
+  survey?.pull?.state === 'open' &&
+  survey.head === checked?.commit &&
+  published?.commit === checked.commit &&
+  (!survey.isBehind || hasPublished === true) &&
+  !answer?.work;
+
+/** From here on the pull request is its reviewers', or the forge merges it when its rules allow. */
+const isInReview = ({ survey, published, whole, ofRun, hasAsked }: DeliveryContext) =>
+  ofRun !== undefined ||
+  (survey?.pull?.state === 'open' && published !== null && (!survey.isAuto || (whole !== undefined && hasAsked)));
+
+const hasNewsToPush = ({ survey, answer }: DeliveryContext) =>
+  survey?.pull?.state === 'open' && (survey.isBehind === true || Boolean(answer?.work));
 
 export const deliverySetup = setup({
   types: {} as { context: DeliveryContext; input: DeliveryInput; events: DeliveryEvent },
-  actors: effects('survey', 'propose', 'check', 'publish', 'mergePull', 'land', 'awaitNews', 'withdraw'),
+  actors: {
+    ...effects('survey', 'propose', 'check', 'publish', 'mergePull', 'land', 'awaitNews', 'withdraw'),
+    ...effects('attend', 'reply', 'retire'),
+  },
   guards: {
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     isObstructed: ({ context }) => context.obstacle !== null,
@@ -84,9 +125,17 @@ export const deliverySetup = setup({
     /** The pull request ended after `finish` had looked at it, and so without this work. */
     isOvertaken: ({ context: { whole, published, survey } }) =>
       whole !== undefined && !published && (survey?.pull?.state ?? 'open') !== 'open',
-    /** From here on the pull request is its reviewers', or the forge merges it when its rules allow. */
-    isInReview: ({ context: { survey, published, whole, hasAsked } }) =>
-      survey?.pull?.state === 'open' && published !== null && (!survey.isAuto || (whole !== undefined && hasAsked)),
+    isOfRun: ({ context }) => context.ofRun !== undefined,
+    isInReview: ({ context }) => isInReview(context),
+    hasNewsToPush: ({ context }) => hasNewsToPush(context),
+    hasRound: ({ context }) => context.round !== undefined,
+    hasTrouble: ({ context }) => context.trouble !== undefined,
+    mustProbeBase: ({ context }) => context.trouble !== undefined && context.survey?.answerer?.probesBase === true,
+    hasFeedback: ({ context }) => rounds.hasFeedback(context),
+    owesReply: ({ context }) => context.answer?.work === null && context.survey?.pull?.state === 'open',
+    owesCall: ({ context: { call, called, survey } }) =>
+      call !== undefined && call.key !== called?.key && survey?.pull?.state === 'open',
+    hasMergedBranch: ({ context }) => Boolean(context.arrival?.merge),
     isWholePublished: ({ context: { whole, published } }) => whole !== undefined && published !== null,
     onlyOpens: ({ context: { whole } }, { kind }: OutputOf<'publish'>) =>
       kind === 'published' && whole?.isAuto === false,
@@ -96,7 +145,21 @@ export const deliverySetup = setup({
   },
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
-    startOver: assign({ obstacle: null, hasAsked: false }),
+    startOver: assign({ obstacle: null, hasAsked: false, hasPublished: false, trouble: undefined }),
+    beginRound: assign(({ context }) => rounds.afterBeginning(context)),
+    noteProgress: assign(({ context }, result: OutputOf<'attend'>) =>
+      result.kind === 'obstructed' ? { survey: null, ...heldBy(result) } : rounds.afterAttending(context, result),
+    ),
+    noteReply: assign({ answer: undefined }),
+    noteCall: assign({
+      called: ({ context }) => ({ key: present(context.call).key, after: context.survey?.feedback?.open ?? [] }),
+    }),
+    noteObstacle: assign((_, result: OutputOf<'reply' | 'retire'>) =>
+      result.kind === 'obstructed' ? { survey: null, ...heldBy(result) } : {},
+    ),
+    noteProbe: assign(({ context }, verdict: Verdict) =>
+      verdict.kind === 'passed' ? {} : { ...brokenBase(context, verdict), trouble: undefined },
+    ),
     noteSurvey: assign(({ context }, result: Surveyed) => afterSurveying(context, result)),
     noteProposal: assign(({ context }, result: Proposal) => afterProposing(context, result)),
     noteVerdict: assign(({ context }, verdict: Verdict) => afterChecking(context, verdict)),

@@ -6,6 +6,7 @@ import type { TaskContext } from './context.js';
 import { edited } from './edited.js';
 import { after, firstGate, gateChoices } from './gates.js';
 import { scratchOf } from './rules/by-hand.js';
+import { groundOf } from './rules/following-up.js';
 import { answerableAgent } from './rules/questions.js';
 import { taskSetup } from './setup.js';
 import { backingOffTo, checking, gaveOut, onErrorGoTo } from './transitions.js';
@@ -29,7 +30,7 @@ const refreshingFor = (target: string) =>
     invoke: {
       id: 'rebase',
       src: 'rebase',
-      input: ({ context }: { context: TaskContext }) => ({ ...subject(context), onto: null }),
+      input: ({ context }: { context: TaskContext }) => ({ ...subject(context), onto: groundOf(context) }),
       onDone: { target, actions: { type: 'noteCleanRebase', params: output } },
       onError,
     },
@@ -193,6 +194,7 @@ export const accepting = taskSetup.createStateConfig({
       },
     },
     ...gateChoices,
+    answering: { always: { target: '#task.answered', actions: 'noteAnswerToRound' } },
     landing: {
       tags: 'inMergeQueue',
       entry: 'nextStep',

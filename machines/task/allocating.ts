@@ -2,6 +2,7 @@ import { present } from '../effects.js';
 import { inWorkspace, stop } from '../invokes.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
+import { groundOf } from './rules/following-up.js';
 import { isAgent } from './rules/progress.js';
 import { taskSetup } from './setup.js';
 import { backingOffTo, gaveOut, onErrorGoTo, steer } from './transitions.js';
@@ -85,7 +86,11 @@ export const allocating = taskSetup.createStateConfig({
       invoke: {
         id: 'rebase',
         src: 'rebase',
-        input: ({ context }) => ({ key: keyOf(context), work: isAgent(context) ? context.work : null, onto: null }),
+        input: ({ context }) => ({
+          key: keyOf(context),
+          work: isAgent(context) ? context.work : null,
+          onto: groundOf(context),
+        }),
         onDone: { target: 'preparing', actions: { type: 'noteStart', params: output } },
         onError: onErrorGoTo('waiting'),
       },

@@ -6,6 +6,7 @@ import { backoff } from '../fault.js';
 import { finding } from '../finding.js';
 import { turn } from '../landing/context.js';
 import { assessment, reviewMemory, reviewPolicy } from '../review/context.js';
+import { round } from '../round.js';
 import { halt, holds, reason, work } from '../values.js';
 
 /** What the machine needs to know of the task's entry in the plan. */
@@ -201,6 +202,8 @@ export const taskContext = z.object({
   /** The step at which the id was given new work. What came before belongs to the earlier work. */
   renewedAt: z.number().optional(),
   sync: sync.optional(),
+  /** Of a follow-up: what it answers. */
+  round: round.optional(),
   /** The check machine that last passed the work. */
   checkedBy: z.string().nullable(),
   /** The revert that is under way, or the last one if it failed. */

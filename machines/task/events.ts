@@ -1,5 +1,6 @@
 import type { Granted } from '../effects.js';
 import type { Judged } from '../remediation/machine.js';
+import type { Round } from '../round.js';
 import type { Halt, Work } from '../values.js';
 import type { Policy, Sync, TaskContext } from './context.js';
 
@@ -30,7 +31,8 @@ export type TaskEvent =
   | { type: 'submit'; by: string; note?: string }
   /** `work` is the inverse of the task's commit. */
   | { type: 'revert'; by: string; why: string; work: Work; policy: Policy; after?: string[] }
-  | { type: 'answer'; by: string; text: string }
+  /** `covers` are the comments on a pull request that the answer came from. */
+  | { type: 'answer'; by: string; text: string; covers?: string[] }
   | { type: 'rename'; from: TaskContext | null }
   | { type: 'move'; policy: Policy }
   | { type: 'reconcile'; commit: string | null }
@@ -39,6 +41,7 @@ export type TaskEvent =
   /** The task's work is delivered, and its id now stands for other work. */
   | { type: 'renew' }
   /** `step` is past every key that an earlier sync can have used. */
-  | { type: 'sync'; sync: Sync; policy: Policy; step: number };
+  | { type: 'sync'; sync: Sync; policy: Policy; step: number }
+  | { type: 'followUp'; round: Round; policy: Policy; step: number };
 
 export type TaskEmitted = Judged & { remediation: string };

@@ -16,6 +16,7 @@ const gates = [
   { state: 'questioning' },
   { state: 'reviewing', when: 'needsReview' },
   { state: 'approving', when: 'needsApproval' },
+  { state: 'answering', when: 'isFollowUp' },
   { state: 'landing' },
 ] as const;
 
@@ -30,7 +31,13 @@ export const after = (passed: Gate['state']) =>
 
 /** The states that decide which gates are skipped. */
 export const gateChoices = {
-  [firstGate]: { always: [{ guard: 'isPlainSync', target: 'landing' }, { target: entryOf(gates[0]) }] } as const,
+  [firstGate]: {
+    always: [
+      { guard: 'isPlainSync', target: 'landing' },
+      { guard: 'answersInWords', target: 'answering' },
+      { target: entryOf(gates[0]) },
+    ],
+  } as const,
   ...Object.fromEntries(
     gates
       .filter((gate) => 'when' in gate)

@@ -28,6 +28,10 @@ export const taskMachine = taskSetup.createMachine({
         claim: { target: 'allocating', actions: 'noteClaim' },
         revert: { target: 'reverting', actions: 'beginRevert' },
         sync: { target: 'allocating', actions: 'beginSync' },
+        followUp: [
+          { guard: 'isRoundTooMany', target: 'blocked', actions: ['beginRound', 'blameRounds'] },
+          { target: 'allocating', actions: 'beginRound' },
+        ],
         halt: { target: 'halted', actions: 'noteHalt' },
         steer,
         ...corrections,
@@ -87,6 +91,12 @@ export const taskMachine = taskSetup.createMachine({
     },
     landed: {
       tags: ['finished', 'landed'],
+      type: 'final',
+      entry: ['settleRemediation', 'release', 'dropWorkingState'],
+    },
+    // A follow-up's work does not land. Its delivery takes it from here, and pushes it.
+    answered: {
+      tags: ['finished', 'answered'],
       type: 'final',
       entry: ['settleRemediation', 'release', 'dropWorkingState'],
     },

@@ -16,6 +16,7 @@ import { climb, isByHand, isDueToClimb } from './rules/agent.js';
 import * as byHand from './rules/by-hand.js';
 import * as corrections from './rules/corrections.js';
 import * as decisions from './rules/decisions.js';
+import * as followingUp from './rules/following-up.js';
 import * as judgement from './rules/judgement.js';
 import * as progress from './rules/progress.js';
 import * as questions from './rules/questions.js';
@@ -101,6 +102,9 @@ export const taskSetup = setup({
     isReleased: ({ context }) => context.reason === null,
     isPlainSync: ({ context }) => syncing.isPlainSync(context),
     mustProbeBase: ({ context }) => syncing.mustProbeBase(context),
+    isFollowUp: ({ context }) => context.round !== undefined,
+    isRoundTooMany: ({ event }) => event.type === 'followUp' && event.round.earlier !== undefined,
+    answersInWords: ({ context }) => followingUp.answersInWords(context),
     isUnrepairable: ({ context }) => syncing.isUnrepairable(context),
   },
   actions: {
@@ -138,12 +142,16 @@ export const taskSetup = setup({
     noteProbe: assign(({ context }, verdict: Verdict) => syncing.afterProbing(context, verdict)),
     giveSyncUp: assign(({ context }) => syncing.afterGivingUp(context)),
 
+    beginRound: assign(({ context, event }) => followingUp.afterRoundAsked(context, narrow(event, 'followUp'))),
+    blameRounds: assign({ reason: ({ context }) => followingUp.reasonFromRounds(context) }),
+    noteAnswerToRound: assign(({ context }) => followingUp.afterAnsweringRound(context)),
+
     admit: assign(({ context, event }) => decisions.afterAdmission(context, narrow(event, 'admit').policy)),
     hold: assign(({ event }) => ({ holds: narrow(event, 'granted').holds })),
     noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
     retry: assign(({ context, event }) => decisions.afterRetry(context, narrow(event, 'retry'))),
     waive: assign(({ context, event }) => decisions.afterWaiver(context, narrow(event, 'waive'))),
-    noteAnswer: assign(({ context, event }) => decisions.afterAnswer(context, narrow(event, 'answer').text)),
+    noteAnswer: assign(({ context, event }) => decisions.afterAnswer(context, narrow(event, 'answer'))),
 
     noteSteer: assign(({ context, event }) => ({
       notes: [...context.notes, { kind: 'steer' as const, text: narrow(event, 'steer').text }],

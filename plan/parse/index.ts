@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { defaultReviewer } from '../agents.js';
-import { defaultIdle, limits } from '../limits.js';
-import type { Plan, Task } from '../plan.js';
+import { defaults, fillTask } from '../fill.js';
+import { limits } from '../limits.js';
+import type { Plan } from '../plan.js';
 import { badPlan, messageOf } from '../refusal.js';
-import { planSchema, type WrittenPlan, type WrittenTask } from '../schema/index.js';
-import { fillReview } from '../schema/review.js';
+import { planSchema } from '../schema/index.js';
 import { listOf, text } from '../schema/values.js';
 import type { PlanDocument } from './document.js';
 import { type Issue, referenceIssues } from './references.js';
@@ -14,8 +13,6 @@ interface ParseOptions {
   /** Returns the text of a `promptFile`, or throws. */
   readPrompt(path: string): string;
 }
-
-const defaults = { attempts: 3, infraRetries: 8, timeout: 3600, idle: defaultIdle };
 
 /** A run's name becomes a folder name and part of a git ref, so it must be valid as both. */
 const runName = /^(?!.*(\.\.|\.$|\.lock$))[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]{0,59}$/u;
@@ -37,6 +34,10 @@ export function parsePlan(document: PlanDocument, options: ParseOptions): Plan {
   const { data: written, error } = planSchema.safeParse(data);
   const { prompts, issues } = readPrompts(data, options);
   const all = [...(error?.issues.flatMap(explain) ?? []), ...referenceIssues(data), ...issues];
+  if (written?.deliver === 'stack' && written.forge?.fork !== undefined) {
+    const message = 'a pull request cannot be based on a branch of a fork; with "forge.fork", use "deliver: pr"';
+    all.push({ path: ['deliver'], message });
+  }
   const name = written?.name ?? options.defaultName;
   if (!runName.test(name)) {
     const message = `"${name}" cannot name a run; set "name" to at most 60 letters, digits, ".", "_" and "-"`;
@@ -91,37 +92,4 @@ function readPrompts(data: unknown, { readPrompt }: ParseOptions) {
     }
   }
   return { prompts, issues };
-}
-
-export function fillTask(
-  { id, promptFile: _read, ...task }: WrittenTask,
-  prompt: string | undefined,
-  plan: Omit<WrittenPlan, 'tasks'>,
-  isOneWave: boolean,
-): Task {
-  const byAgent = task.run === undefined;
-  const firstLine = (task.title ?? prompt?.trimStart().replace(/^#+ /, ''))?.trim().split('\n', 1)[0];
-  return {
-    // A literal that opens with a spread gets a hidden class of its own, which is three times the size of a task.
-    id,
-    ...task,
-    title: firstLine?.trim().slice(0, 1000) || id,
-    isUntitled: task.title === undefined || task.isUntitled,
-    ...(byAgent && { prompt: prompt ?? task.title, agent: task.agent ?? plan.agent }),
-    questions: task.questions ?? plan.questions,
-    review: fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent)),
-    approve: task.approve ?? plan.approve,
-    repeat: task.repeat ?? plan.repeat,
-    budget: task.budget ?? plan.budget?.task,
-    // A wave review with no waves is a review of the whole plan.
-    wave: task.wave ?? (isOneWave ? 1 : undefined),
-    escalate: byAgent ? (task.escalate ?? plan.escalate) : undefined,
-    needs: [...new Set(task.needs)],
-    forbidPatterns: task.forbidPatterns ?? plan.forbidPatterns ?? [],
-    maxNewDependencies: task.maxNewDependencies ?? plan.maxNewDependencies,
-    attempts: task.attempts ?? plan.attempts ?? (byAgent ? defaults.attempts : 1),
-    infraRetries: task.infraRetries ?? plan.infraRetries ?? defaults.infraRetries,
-    timeout: task.timeout ?? plan.timeout ?? defaults.timeout,
-    idle: task.idle ?? plan.idle ?? defaults.idle,
-  };
 }

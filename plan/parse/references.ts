@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { defaultReviewer, manual, parseProgram, programs } from '../agents.js';
+import { fillReview } from '../fill.js';
 import { findCycles } from '../graph.js';
 import { nearestClause } from '../nearest.js';
 import { describeRepo, variableOf } from '../repositories.js';
-import { asReviewMapping, fillReview } from '../schema/review.js';
+import { asReviewMapping } from '../schema/review.js';
 import { listOf, text, whole } from '../schema/values.js';
 import { shownAs, withBarriers } from '../waves.js';
 

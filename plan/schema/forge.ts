@@ -17,7 +17,11 @@ export const forge = z.preprocess(
   }),
 );
 
-export const source = mapping({ label: text.optional(), command: command.optional(), report: command.optional() }).refine(
+export const source = mapping({
+  label: text.optional(),
+  command: command.optional(),
+  report: command.optional(),
+}).refine(
   (given) => (given.label === undefined) !== (given.command === undefined),
   'must have either "label" or "command"',
 );

@@ -24,17 +24,4 @@ export const asReviewMapping = (value: unknown) => {
 export const review = z.preprocess(asReviewMapping, mapping(keys));
 export const waveReview = z.preprocess(asReviewMapping, mapping({ ...keys, cycles: whole(1, 100).optional() }));
 
-type WrittenReview = z.output<typeof review>;
-
-/** A task's keys override the plan's one by one. If neither has `by`, the agent reviews. */
-export function fillReview(
-  own: WrittenReview | undefined,
-  inherited: WrittenReview | undefined,
-  agent: string | undefined,
-): WrittenReview | undefined {
-  if (!own && !inherited) return undefined;
-  const given = Object.fromEntries(Object.entries(own ?? {}).filter(([, value]) => value !== undefined));
-  const by =
-    own?.by ?? (inherited?.by?.length || !own ? inherited?.by : undefined) ?? (agent === undefined ? [] : [agent]);
-  return { ...inherited, ...given, by };
-}
+export type WrittenReview = z.output<typeof review>;

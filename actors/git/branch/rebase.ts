@@ -1,6 +1,7 @@
 import type { InputOf, Rebased } from '../../../machines/effects.js';
 import { type Finding, findingOf } from '../../../machines/finding.js';
 import { ownerOf } from '../../../machines/keys.js';
+import { roundOf } from '../../../machines/task/follow-up.js';
 import { syncOf } from '../../../machines/task/sync.js';
 import type { Work } from '../../../machines/values.js';
 import { listed } from '../../../plan/warnings.js';
@@ -76,12 +77,13 @@ async function describeConflicts(
 ): Promise<Finding[]> {
   if (paths.length === 0) return [];
   const shown = paths.slice(0, 20);
-  const commits = await taskCommits(ctx.git, ctx.plan.name, `${work.base}..${target.commit}`, shown);
+  const merges = roundOf(ctx.task(ownerOf(key)))?.merges;
+  const commits = merges ? [] : await taskCommits(ctx.git, ctx.plan.name, `${work.base}..${target.commit}`, shown);
   const against = commits
     .map(({ task }) => task)
     .filter((task) => task !== ownerOf(key))
     .slice(0, 10);
-  const other = against.length > 0 ? listed(against) : 'a commit on the branch';
+  const other = against.length > 0 ? listed(against) : (merges?.name ?? 'a commit on the branch');
   return shown.map((file) => {
     const evidence = messages.filter((message) => file === '.' || message.includes(file)).join('\n');
     return {

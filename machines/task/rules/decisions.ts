@@ -66,10 +66,11 @@ export function afterRulingByHand(context: TaskContext, event: TaskEvent): Updat
   };
 }
 
-export function afterAnswer(context: TaskContext, text: string): Update {
+export function afterAnswer(context: TaskContext, { text, covers = [] }: { text: string; covers?: string[] }): Update {
   const outcome = context.execution?.outcome;
   const question = outcome?.kind === 'asked' ? outcome.question : undefined;
-  return { notes: [...context.notes, { kind: 'answer', question, text }] };
+  const round = context.round && { ...context.round, covers: [...context.round.covers, ...covers] };
+  return { notes: [...context.notes, { kind: 'answer', question, text }], round };
 }
 
 const decideYourself = 'Nobody will answer. Decide for yourself, and record what you decided under "assumptions".';
@@ -79,7 +80,7 @@ export const mayAssume = ({ policy, notes }: TaskContext) =>
   policy?.assumes === true && notes.filter(({ text }) => text === decideYourself).length < 3;
 
 export function afterAssuming(context: TaskContext): Update {
-  const { notes = [] } = afterAnswer(context, decideYourself);
+  const { notes = [] } = afterAnswer(context, { text: decideYourself });
   return {
     notes,
     assumptions: [...context.assumptions, `It answered its own question: ${notes.at(-1)?.question?.slice(0, 400)}`],

@@ -1,13 +1,14 @@
-import { findAgent, manual } from '../agents.js';
-import type { Plan } from '../plan.js';
-import { repeatsByDefault } from '../repeat.js';
-import { taskSchema } from '../schema/index.js';
-import { fillTask } from './index.js';
+import { findAgent, manual } from './agents.js';
+import { fillTask } from './fill.js';
+import type { Plan } from './plan.js';
+import { repeatsByDefault } from './repeat.js';
 
-/** A task that `do` has added to a run. Its other keys are the plan's defaults, as those are at any time. */
+/** A task that `do` or a source has added to a run. Its other keys are the plan's defaults, as those are at any time. */
 export interface AddedTask {
   id: string;
   prompt: string;
+  title?: string;
+  needs?: string[];
   /** The agent that was asked for. */
   agent?: string;
   /** The plan's agent when the task was added. */
@@ -30,9 +31,15 @@ export function withAdded(plan: Plan, added: readonly AddedTask[]): Plan {
   const own = repeatsByDefault(plan)
     ? plan.tasks.map((task) => ({ ...task, repeat: task.repeat ?? true }))
     : plan.tasks;
+  for (const { id } of fresh) ids.add(id);
   const filled = fresh.map((task) => {
-    const written = taskSchema.parse({ id: task.id, prompt: task.prompt, agent: agentOf(task, plan), repeat: false });
-    return fillTask(written, task.prompt, plan, isOneWave);
+    const { id, title, prompt, needs = [] } = task;
+    const written = {
+      ...{ id, title, prompt, needs: needs.filter((need) => ids.has(need)) },
+      ...{ verify: [], supersedes: [], requires: [], forbids: [], requirements: {}, lock: [] },
+      ...{ allowEmpty: false, allowTestChanges: false, agent: agentOf(task, plan), repeat: false },
+    };
+    return fillTask(written, prompt, plan, isOneWave);
   });
   return { ...plan, tasks: [...own, ...filled] };
 }

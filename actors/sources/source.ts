@@ -1,0 +1,38 @@
+import type { Failure } from '../forge/outage.js';
+
+/** What a source asks for. It gives words and dependencies, and nothing else. */
+export interface Entry {
+  id: string;
+  /** Null if it cannot be taken. `problem` then says why, and what to do. */
+  words: { title?: string; prompt: string } | null;
+  problem?: string;
+  /** `name` is for messages. A need that is not open is met, unless it is a task of the run. */
+  needs: Array<{ id: string; name: string; isOpen: boolean }>;
+  /** Of a forge's issue. `labelling` is the one that the words were taken at. */
+  issue?: { number: number; url: string; labelling: string };
+}
+
+/** What the run knows of an entry that the source has listed. */
+export interface Known {
+  id: string;
+  entry: Entry;
+  /** The source is to say so if it no longer asks for this. */
+  isWanted: boolean;
+}
+
+export interface Question {
+  known: Known[];
+  /** The issues that need not be read again while they have these stamps. */
+  stamps: ReadonlyMap<number, string>;
+}
+
+/** Whatever could be established. An entry that is in neither list stays as it was. */
+export interface Reading {
+  entries: Entry[];
+  withdrawn: Array<{ id: string; why: string; isClosed: boolean }>;
+  /** Of the issues that are listed. `isRead`: it was read in full. `ignored` says why it is left alone. */
+  listed?: Array<{ number: number; stamp: string; isRead: boolean; ignored?: string }>;
+  /** What was wrong with the reply, though it could be used. */
+  warning?: string;
+  failure?: Failure;
+}

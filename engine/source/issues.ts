@@ -1,0 +1,162 @@
+import type { Failure } from '../../actors/forge/outage.js';
+import { digest } from '../../actors/names.js';
+import { deliversEachTask } from '../../machines/delivery/standing.js';
+import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
+import type { News } from '../../machines/issue/context.js';
+import { issueName, ownerOf } from '../../machines/keys.js';
+import { is } from '../../machines/tags.js';
+import { Refusal } from '../../plan/refusal.js';
+import { isStopping } from '../commands/cancel.js';
+import { revert } from '../commands/revert.js';
+import type { Outages } from '../delivery/outages.js';
+import type { TaskDeliveries } from '../delivery/task-deliveries.js';
+import { sendToTask } from '../runtime/machine-registry.js';
+import type { Runtime } from '../runtime/runtime.js';
+import type { Scheduler } from '../schedule/scheduler.js';
+import { newsOf, theSource, wasWithdrawn } from './news.js';
+import type { SourceReader } from './source-reader.js';
+
+type Used = Runtime & { scheduler: Scheduler; outages: Outages; deliveries: TaskDeliveries; source: SourceReader };
+
+/** What `source.report` hears of. */
+const reported: Array<News['event']> = ['started', 'waiting', 'blocked', 'landed', 'delivered'];
+
+const [obeyed, later] = [{ kind: 'obeyed' }, { kind: 'later' }] as const;
+
+/** Keeps an issue machine for each entry of the source in step with the entry and its task, and serves its effects. */
+export class Issues {
+  readonly #due: Set<string>;
+
+  constructor(private readonly uses: Used) {
+    const { machines, scheduler, source } = uses;
+    this.#due = new Set(source.entries.keys());
+    const note = (name: string) => source.entries.has(ownerOf(name)) && this.#due.add(ownerOf(name));
+    for (const set of [machines.task, machines.delivery, machines.issue]) set.subscribe(note);
+    // It comes first, so that a task which has been withdrawn is not admitted.
+    scheduler.rules.unshift(() => this.#due.size > 0 && this.isOpen && this.#attendNext());
+    source.listeners.push(async (changed) => {
+      for (const id of changed) this.#due.add(id);
+      for (const name of machines.issue.unfinished()) machines.issue.send(name, { type: 'poll' });
+      scheduler.dispatchSoon();
+      await this.#hearReplies();
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.uses.source.isOpen;
+  }
+
+  #attendNext(): boolean {
+    const { config, machines, records, deliveries, source } = this.uses;
+    const [id = ''] = this.#due;
+    this.#due.delete(id);
+    const [name, entry] = [issueName(id), present(source.entries.get(id))];
+    const wanted = entry.withdrawn ? null : digest(entry.words?.prompt ?? '').slice(0, 16);
+    const state = machines.issue.states.get(name);
+    const task = machines.task.states.get(id);
+    // An issue that has been reopened with other words is new work, once its task has been started over.
+    if (!state || (state.isDone && wanted !== null && !is(task, 'landed')))
+      return machines.issue.send(
+        name,
+        { type: 'listed', wanted },
+        { name, wanted: wanted ?? '', step: records.nextTicket() },
+      );
+    if (state.isDone) return true;
+    if (state.context.wanted !== wanted) return machines.issue.send(name, { type: 'listed', wanted });
+
+    const news = newsOf({ entry, task, delivery: deliveries.of(id), hasPulls: deliversEachTask(config.plan) });
+    const last = state.context.due.at(-1) ?? state.context.told;
+    if (news && (news.key !== last?.key || news.url !== last.url)) machines.issue.send(name, { type: 'news', news });
+    return true;
+  }
+
+  async #hearReplies(): Promise<void> {
+    const { machines, world, source, lifecycle } = this.uses;
+    for (const name of machines.issue.unfinished()) {
+      const [id, { told, heardUpTo } = {}] = [ownerOf(name), machines.issue.contextOf(name)];
+      const number = source.entries.get(id)?.issue?.number;
+      const stillAsks = () =>
+        is(machines.task.states.get(id), 'awaitsAnswer') && machines.task.contextOf(id)?.step === told?.askedAt;
+      if (number === undefined || heardUpTo === undefined || !stillAsks()) continue;
+      const replies = await world.masked((await world.repliesTo({ number, heardUpTo })).value ?? []);
+      if (replies.length === 0 || !stillAsks() || lifecycle.is('stopping')) continue;
+      const by = [...new Set(replies.map(({ author }) => author))].join(', ');
+      machines.task.send(id, { type: 'answer', by, text: replies.map(({ body }) => body).join('\n\n') });
+    }
+  }
+
+  /** Returns whether the call went well. */
+  #note(id: string, failure: Failure | undefined): boolean {
+    const { outages, records, lifecycle } = this.uses;
+    if (failure?.outage) outages.note('source', failure);
+    else if (!lifecycle.is('ended'))
+      records.warn(`issue ${id}`, failure ? `The source was not told of ${id}. ${failure.message}` : null);
+    return !failure;
+  }
+
+  async tell({ key, news: given, isLatest, isFresh }: InputOf<'tell'>): Promise<OutputOf<'tell'>> {
+    const { config, world, source } = this.uses;
+    const id = ownerOf(key);
+    const [issue, news] = [source.entries.get(id)?.issue, await world.masked(given)];
+    let heardUpTo: number | undefined;
+    if (issue && isLatest) {
+      const body = (await import('../report/comments.js')).statusText(id, news);
+      const { value, failure } = await world.keepComment({ number: issue.number, key: news.key, body });
+      if (!this.#note(id, failure)) return { kind: 'failed' };
+      heardUpTo = value;
+    }
+    if (config.plan.source?.report !== undefined && isFresh && reported.includes(news.event)) {
+      const { event, askedAt: _, ...more } = news;
+      if (!this.#note(id, await world.report({ event, run: config.plan.name, task: id, ...more })))
+        return { kind: 'failed' };
+    }
+    return { kind: 'told', heardUpTo };
+  }
+
+  async close({ key }: InputOf<'closeIssue'>): Promise<OutputOf<'closeIssue'>> {
+    const id = ownerOf(key);
+    const issue = this.uses.source.entries.get(id)?.issue;
+    const failure = issue && (await this.uses.world.closeIssue({ number: issue.number })).failure;
+    return { kind: this.#note(id, failure) ? 'closed' : 'failed' };
+  }
+
+  async obey({ key, isWanted }: InputOf<'obey'>): Promise<OutputOf<'obey'>> {
+    const { config, machines, source } = this.uses;
+    const id = ownerOf(key);
+    const stateOf = () => machines.task.states.get(id);
+    const isMoving = () => isStopping(machines, id) || is(stateOf(), 'reverting');
+    if (!config.task(id)) return obeyed;
+    if (isMoving()) return later;
+    if (isWanted) {
+      const state = stateOf();
+      if (state && (wasWithdrawn(state) || state.context.reason?.kind === 'inputs-changed'))
+        machines.task.send(id, { type: 'retry', by: theSource });
+      return obeyed;
+    }
+    const why = source.entries.get(id)?.withdrawn?.why ?? '';
+    if (is(stateOf(), 'landed')) return this.#takeBack(id, why);
+    sendToTask(machines, id, { type: 'halt', halt: { kind: 'cancel', by: theSource, why } });
+    // It may yet land before it has stopped.
+    return isMoving() ? later : obeyed;
+  }
+
+  /** Closes a landed task's pull request, and takes its commit off the branch. Work that is merged, or has no pull request, stays. */
+  async #takeBack(id: string, why: string): Promise<OutputOf<'obey'>> {
+    const { config, machines, world, deliveries } = this.uses;
+    const delivery = deliveries.of(id)?.context;
+    if (!deliversEachTask(config.plan) || delivery?.arrival || machines.task.contextOf(id)?.delivered) return obeyed;
+    const pull = delivery && { key: `${delivery.name}.0`, branch: delivery.branch, number: delivery.number };
+    // A merge closes its issue, and the source may be the first to show that.
+    const seen = pull && (await world.survey(pull));
+    if (seen?.kind === 'obstructed') return later;
+    if (seen?.survey.pull?.state === 'merged') return obeyed;
+    try {
+      await revert(this.uses, { type: 'revert', task: id, by: theSource, why, cascade: true });
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.kind === 'busy') return later;
+      // Later work builds on it. With its pull request closed, the delivery calls a person.
+      if (pull) await world.withdraw(pull);
+    }
+    return obeyed;
+  }
+}
