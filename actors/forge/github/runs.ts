@@ -23,14 +23,14 @@ const time = text.transform((given) => Math.max(0, Date.parse(given) || 0));
 /** A check run has a name, and a conclusion that is empty until it ends. A commit status has a context and a state. */
 const outcome = z
   .object({ name: text, context: text, conclusion: text, state: text })
-  .extend({ startedAt: time, completedAt: time });
+  .extend({ startedAt: time, completedAt: time, createdAt: time });
 
 const runOf = (run: z.infer<typeof outcome>, workflow: string): CheckRun => ({
   name: run.name || run.context,
   workflow,
   result: results[run.conclusion || run.state] ?? 'failed',
-  startedAt: run.startedAt,
-  endedAt: run.completedAt || run.startedAt,
+  startedAt: run.startedAt || run.createdAt,
+  endedAt: run.completedAt || run.startedAt || run.createdAt,
 });
 
 /** A run as `gh pr` prints it. */
@@ -44,7 +44,7 @@ const runsQuery = `query CommitChecks($owner: String!, $name: String!, $commit: 
         statusCheckRollup {
           contexts(first: 100, after: $after) {
             nodes {
-              ... on StatusContext { id context state startedAt: createdAt summary: description detailsUrl: targetUrl }
+              ... on StatusContext { id context state createdAt description targetUrl }
               ... on CheckRun {
                 id databaseId name conclusion startedAt completedAt title summary detailsUrl permalink
                 checkSuite { workflowRun { workflow { name } } }
@@ -69,6 +69,7 @@ const annotation = z.object({
 const detailedRun = outcome
   .extend({ id: z.string(), databaseId: z.number().nullish() })
   .extend({ title: text, summary: text, detailsUrl: text, permalink: text })
+  .extend({ description: text, targetUrl: text })
   .extend({
     checkSuite: z.object({ workflowRun: z.object({ workflow: z.object({ name: z.string() }) }).nullable() }).nullish(),
     annotations: z.object({ nodes: z.array(annotation) }).nullish(),
@@ -78,8 +79,8 @@ const detailedRun = outcome
     const failures = (run.annotations?.nodes ?? [])
       .filter(({ annotationLevel }) => annotationLevel === 'FAILURE')
       .map(({ path, location, message }) => `${path}:${location.start.line}: ${message}`);
-    const summary = [run.title, run.summary, ...failures].filter(Boolean).join('\n');
-    const url = run.detailsUrl || run.permalink;
+    const summary = [run.title, run.summary, run.description, ...failures].filter(Boolean).join('\n');
+    const url = run.detailsUrl || run.permalink || run.targetUrl;
     // Only Actions has workflows. Its job has the number of the check run.
     const id = workflow && run.databaseId ? `job/${run.databaseId}` : run.id;
     return { ...runOf(run, workflow?.name ?? ''), id, ...(summary && { summary }), ...(url && { url }) };

@@ -204,13 +204,18 @@ test('checks tell what failed, and only a job of Actions has a log, of which the
   const said = { title: '1 failed', summary: 'Of 9', annotations, permalink: 'link' };
   const job = origin.addRun(commit, ran('test', 'TIMED_OUT', { workflow: 'CI', log, ...said }));
   origin.addRun(commit, ran('scan', undefined, { detailsUrl: 'elsewhere' }));
-  origin.addRun(commit, { __typename: 'StatusContext', context: 'deploy', state: 'ERROR', summary: 'No room' });
+  const status = origin.addRun(commit, {
+    context: 'deploy',
+    state: 'ERROR',
+    description: 'No room',
+    targetUrl: 'there',
+  });
 
   const [failed, ...others] = await forge.checksOn(commit);
   expect([failed, ...others]).toMatchObject([
     { name: 'test', workflow: 'CI', result: 'failed', summary: '1 failed\nOf 9\na:4: Wrong', url: 'link' },
     { name: 'scan', result: 'pending', url: 'elsewhere' },
-    { name: 'deploy', result: 'failed', summary: 'No room' },
+    { name: 'deploy', result: 'failed', summary: 'No room', url: 'there', endedAt: Date.parse(status.createdAt) },
   ]);
   const end = await forge.logOf(failed);
   expect([end[0], end.slice(-8), Math.ceil(Buffer.byteLength(end) / 100)]).toEqual(['é', 'é\nFailed', 10_000]);
@@ -218,6 +223,32 @@ test('checks tell what failed, and only a job of Actions has a log, of which the
   expect(await requestsOf(readOthers)).toEqual([]);
   job.hasExpired = true;
   expect(await forge.logOf(failed)).toBeUndefined();
+});
+
+test('a stacked pull request must be retargeted before its base is deleted, and only main closes issues', async () => {
+  const { origin, forge } = await hostedForge();
+  const [issue, first] = [labelled(origin), await pullOn(origin, 'first')];
+  for (const branch of ['kept', 'lost', 'folded']) {
+    await origin.push(branch, `git checkout -q --detach origin/first; touch ${branch}`);
+    await forge.describePull(branch, { title: branch, body: () => 'Closes #1' }, { base: 'first' });
+  }
+  await origin.merge(origin.pull('folded'), 'MERGE');
+  await origin.merge(first, 'REBASE');
+  await forge.retargetPull(origin.pull('kept').number, 'main');
+  await origin.deleteBranch('first');
+  expect([
+    issue.state,
+    ...(await Promise.all(['first', 'kept', 'lost'].map((each) => forge.findPull(each)))),
+  ]).toMatchObject([
+    'OPEN',
+    { state: 'merged', mergeCommit: origin.tipOf('main') },
+    { state: 'open', base: 'main' },
+    { state: 'closed', base: 'first' },
+  ]);
+
+  const kept = await forge.findPull('kept');
+  await forge.mergePull(kept, kept.head, { methods: ['squash'], whenReady: false, squashBody: '' });
+  expect([issue.state, await origin.filesOn('main')]).toEqual(['CLOSED', ['first', 'folded', 'kept', 'notes']]);
 });
 
 describe('issues', () => {

@@ -121,8 +121,10 @@ export class Hosted {
   /** Takes a run from `ran`, in place of an earlier one of its name. With a `workflow`, Actions made it, and it may have a `log`. */
   addRun(commit, run) {
     const startedAt = this.clock.tick();
-    const times = { startedAt, completedAt: run.conclusion ? startedAt : null };
-    this.runs = this.runs.filter((each) => each.commit !== commit || each.name !== run.name || !run.name);
+    const times = run.name ? { startedAt, completedAt: run.conclusion ? startedAt : null } : { createdAt: startedAt };
+    this.runs = this.runs.filter(
+      (each) => each.commit !== commit || each.name !== run.name || each.context !== run.context,
+    );
     this.runs.push({ commit, databaseId: this.clock.nextId(), ...times, ...run });
     return this.runs.at(-1);
   }

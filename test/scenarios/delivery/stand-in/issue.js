@@ -47,8 +47,8 @@ export class Issue {
   }
 
   label(given = 'ashore', by = 'owner') {
-    const name = this.hosted.labels.find((each) => isSameLabel(each, given));
-    if (!name) throw new Error(`There is no label ${given}`);
+    const name = this.hosted.labels.find((each) => isSameLabel(each, given)) ?? given;
+    if (!this.hosted.labels.includes(name)) this.hosted.labels.push(name);
     if (this.labels.includes(name)) return;
     this.labels.push(name);
     this.#record('LabeledEvent', by, { label: { name } });
