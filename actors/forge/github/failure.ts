@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import type { OutageKind } from '../../../machines/values.js';
 import { Refusal } from '../../../plan/refusal.js';
-import type { OutageKind } from '../outage.js';
 
 const graphqlError = z.object({
   type: z.string().optional(),
