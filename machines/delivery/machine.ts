@@ -225,6 +225,8 @@ export const deliveryMachine = deliverySetup.createMachine({
     },
     published: {
       always: [
+        { guard: 'owesReply', target: 'replying' },
+        answerFeedback,
         { guard: 'isInReview', target: 'open' },
         { guard: 'isHindered', target: 'waiting', actions: 'noteHindrance' },
         { target: 'merging' },
