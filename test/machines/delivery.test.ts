@@ -29,7 +29,7 @@ test('it is delivered only once the base has it, and the integration branch has 
   expect(routesTo(without('land.landed').filter(delivers))).toEqual([]);
 });
 
-test.each(inputsOf('deliveryMachine').slice(1))(
+test.each(inputsOf('deliveryMachine').filter(({ whole }) => whole))(
   'the whole branch is pushed only once checked, and only when it is told to',
   (input) => {
     const pushes = walk('deliveryMachine', input).edges.filter(begins('publish'));

@@ -1,4 +1,4 @@
-import { found, reviewPolicy, work } from './samples.js';
+import { found, reviewPolicy, tip, work } from './samples.js';
 
 // What the engine and people may send a machine.
 
@@ -20,8 +20,9 @@ const policy = (kind) => ({
 });
 const admission = (kind) => (context) => {
   const { review } = policy(kind);
-  // A sync task only starts with a sync.
+  // A sync task only starts with a sync, and a follow-up with a round.
   if (context.name === '@sync' && !context.sync) return { type: 'nothing' };
+  if (context.name === 'a@pr' && !context.round) return { type: 'nothing' };
   return {
     type: 'admit',
     policy: context.policy ?? ('fixes' in context ? { review, cycles: 2, infraRetries: 1 } : policy(kind)),
@@ -49,6 +50,22 @@ const syncing = (mayRepair) =>
     return name === '@sync' ? { type: 'sync', step: 100, policy: policy('run'), sync } : nothing;
   });
 
+const followingUp = (source, more) =>
+  ifNew(({ name }) => {
+    const round = { key: 'a/pr9.4', url: 'url', head: 'tip', agent: 'first', on: tip, change: null, replies: [] };
+    const asked = { ...round, findings: found(source), covers: ['comment-1'], ...more };
+    const event = { type: 'followUp', step: 100, policy: { ...policy('agent'), allowEmpty: true }, round: asked };
+    return name === 'a@pr' ? event : nothing;
+  });
+
+/** Two pieces of news may be due at once, and nothing follows that of the delivery. */
+const news =
+  (event) =>
+  ({ due, told }) =>
+    due.length > 1 || (due.at(-1) ?? told)?.event === 'delivered'
+      ? nothing
+      : { type: 'news', news: { event, key: event } };
+
 /** For each event, its samples by name: a value, or a function of the machine's context and its effect's input. */
 export const events = {
   ...Object.fromEntries(
@@ -65,6 +82,14 @@ export const events = {
   settle: { found: ifNew(() => ({ type: 'settle', commit: 'one', policy: policy('run') })) },
   renew: { given: ifNew(() => ({ type: 'renew' })) },
   sync: { repairable: syncing(true), plain: syncing(false) },
+  followUp: {
+    comment: followingUp('comment'),
+    conflict: followingUp('conflict', { change: work }),
+    tooMany: followingUp('comment', { earlier: 2 }),
+  },
+  news: { started: news('started'), delivered: news('delivered') },
+  listed: { wanted: { type: 'listed', wanted: 'words' }, withdrawn: { type: 'listed', wanted: null } },
+  poll: { given: { type: 'poll' } },
   reposChanged: { given: { type: 'reposChanged' } },
   admit: {
     agent: admission('agent'),

@@ -5,7 +5,7 @@ import { deliveryResults } from './delivery-samples.js';
 
 // What the world may answer a machine. The walks try every sample in every state that can receive it.
 
-const tip = { commit: 'tip', tree: 'tip tree', base: 'tip', baseTree: 'tip tree' };
+export const tip = { commit: 'tip', tree: 'tip tree', base: 'tip', baseTree: 'tip tree' };
 const changed = (work) => {
   const name = work.commit === 'one' ? 'two' : 'one';
   return { ...work, commit: name, tree: `${name} tree` };
@@ -107,7 +107,10 @@ export const results = {
   },
   confirm: { current: true, changed: false },
   ...{ stopWork: done, moveRefs: done, release: done, moveFolder: done, sweep: done },
-  ...deliveryResults(tip, work),
+  ...deliveryResults(tip, work, found('conflict')),
+  tell: { told: { kind: 'told', heardUpTo: 1 }, failed: { kind: 'failed' } },
+  obey: { obeyed: { kind: 'obeyed' }, later: { kind: 'later' } },
+  closeIssue: { closed: { kind: 'closed' }, failed: { kind: 'failed' } },
   resolveBase: { resolved: tip },
   createBranch: { created: undefined },
   readTip: { same: tip, moved: { ...tip, commit: 'newer tip' } },

@@ -1,6 +1,7 @@
 import { checkContext } from '../../machines/check/context.js';
 import { deliveryContext } from '../../machines/delivery/context.js';
 import { finishContext } from '../../machines/finish/context.js';
+import { issueContext } from '../../machines/issue/context.js';
 import { landingContext } from '../../machines/landing/context.js';
 import { readingContext } from '../../machines/reading/context.js';
 import { remediationContext } from '../../machines/remediation/context.js';
@@ -24,6 +25,7 @@ const commission = {
 /**
  * How each exported machine is walked. Counters never repeat, so two snapshots in the same state are taken for one
  * when they agree in `gist`. It is walked again with each of `otherInputs` laid over `input`.
+ * A walk leaves out the events whose labels match `omits`, where others cover them and all together would be too many.
  * An error in one of the `fatal` effects ends the machine, for the next engine to repeat.
  */
 export const subjects = {
@@ -35,7 +37,11 @@ export const subjects = {
   },
   taskMachine: {
     input: { name: 'a' },
-    otherInputs: [{ name: '@sync' }],
+    otherInputs: [{ name: '@sync' }, { name: 'a@pr' }],
+    omits: ({ name }) =>
+      name === 'a@pr'
+        ? /^(claim|revert|rename|move|reconcile|settle|renew|revise|steer|clear\.(?!go))|throws|fault/
+        : undefined,
     schema: taskContext,
     gist: (context, path) =>
       context.revert
@@ -43,6 +49,7 @@ export const subjects = {
         : [
             // By hand, the kind of task makes no difference.
             context.claim !== null ? 'claimed' : context.asked ? 'by hand' : context.policy?.kind,
+            context.round && [context.round.findings[0].source, context.work?.tree === context.round.on.tree],
             context.sync?.mayRepair,
             context.sync?.mustProbe,
             context.loan !== null,
@@ -107,13 +114,28 @@ export const subjects = {
   },
   deliveryMachine: {
     input: { name: 'a/pr9', ticket: 9, landed: { commit: 'one', step: 6, list: 'list' }, branch: 'b', infraRetries: 1 },
-    otherInputs: [false, true].map((isAuto) => ({ whole: { base: { branch: 'main' }, to: 'pull', isAuto } })),
+    otherInputs: [
+      ...[false, true].map((isAuto) => ({ whole: { base: { branch: 'main' }, to: 'pull', isAuto } })),
+      { branch: 'reviewed' },
+      { branch: 'reviewed', name: '@pr/pr9', ofRun: { base: 'main', after: 0 } },
+    ],
+    omits: ({ branch }) =>
+      branch === 'reviewed'
+        ? /^survey\.(?!reviewed|merged$)|^propose\.(?!reviewed)|^check\.(gaveOut|stopped)|^(mergePull|land)\.(?!moved|landed)/
+        : /reviewed/,
     schema: deliveryContext,
-    gist: ({ survey, checked, published, hasAsked, arrival, obstacle }, path) =>
-      ['building', 'merging'].includes(path)
-        ? [survey, checked?.tree, published?.commit, hasAsked]
-        : [published?.commit, checked?.tree, hasAsked, arrival !== null, obstacle?.isBrief],
+    gist: ({ survey, checked, published, hasAsked, arrival, obstacle, round, answer, call, called }, path) => [
+      [checked?.tree, published?.commit, hasAsked],
+      ['building', 'merging'].includes(path) ? survey : [arrival !== null, obstacle?.isBrief],
+      [round !== undefined, answer && [answer.work], call?.key === called?.key],
+    ],
     fatal: ['awaitNews', 'land', 'withdraw'],
+  },
+  issueMachine: {
+    input: { name: 'a/issue', wanted: 'words', step: 1 },
+    schema: issueContext,
+    gist: ({ step, keys, heardUpTo, ...rest }) => rest,
+    fatal: [],
   },
   finishMachine: {
     input: { name: '@finish/9', options: {}, parts: [] },

@@ -14,7 +14,7 @@ export const callsOf = (snapshot) =>
 const sampled = (sample, ...facts) => (typeof sample === 'function' ? sample(...facts) : sample);
 
 /** All that can happen to a snapshot. Each event has a label, such as `check.passed` or `halt.cancel`. */
-function eventsFor(snapshot, before) {
+function eventsFor(snapshot, before, omitted) {
   if (snapshot.status !== 'active') return [];
   const calls = callsOf(snapshot);
   const endings = calls
@@ -33,11 +33,12 @@ function eventsFor(snapshot, before) {
       label: `${type}.${label}`,
     })),
   );
-  return [...endings, ...sent];
+  return [...endings, ...sent].filter(({ label }) => !omitted?.test(label));
 }
 
 function explore(name, input) {
-  const { gist } = subjects[name];
+  const { gist, omits } = subjects[name];
+  const omitted = omits?.(input);
   // What a `stop` can answer depends on what it stops.
   const stopped = new WeakMap();
   const keyOf = (snapshot) => {
@@ -47,7 +48,7 @@ function explore(name, input) {
   const map = getAdjacencyMap(machines[name], {
     input,
     limit: 200_000,
-    events: (snapshot) => eventsFor(snapshot, stopped.get(snapshot)),
+    events: (snapshot) => eventsFor(snapshot, stopped.get(snapshot), omitted),
     serializeEvent: ({ label }) => label,
     serializeState(snapshot, _event, previous) {
       if (previous && callsOf(snapshot).some((call) => call.name === 'stop'))

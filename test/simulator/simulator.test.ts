@@ -23,7 +23,6 @@ test('every guarantee holds through crashes, power cuts, damage and commands', a
     'tail closed',
     'cancel to a live engine',
     'submit with no engine',
-    'revert with no engine',
     'sync to a live engine',
     'finish to a live engine',
   ]) {

@@ -134,6 +134,15 @@ export function fakeForge(sim) {
         Object.assign(forge.pulls.get(branch), { state: 'closed', isWithdrawn: true });
     },
 
+    retire: async () => ({ kind: 'retired' }),
+    listPulls: async () => ({ kind: 'listed', base: forge.base, stamps: new Map() }),
+    ...Object.fromEntries(
+      ['gatherFeedback', 'post', 'readSource', 'keepComment', 'repliesTo', 'closeIssue', 'report'].map((name) => [
+        name,
+        async () => sim.fail(`${name} was called, though nobody gives feedback and the plan has no source`),
+      ]),
+    ),
+
     async absorb({ onto }) {
       const tip = git.startAt(onto ?? git.tip);
       const conflicts = sim.goesWrong(0.5) ? [findingOf('conflict', tip.commit, { title: 'they conflict' })] : [];
