@@ -60,6 +60,7 @@ export class Audit {
       if (!after) continue;
       sim.log(`  ${id} is ${after.path} (${cause?.type})`);
       sim.reaches(after.machine, after.path);
+      if (id.startsWith('task/')) sim.sourceGuarantees.taskMoves(after.machine.name, cause);
       if (
         id.startsWith('task/') &&
         before?.context.renewedAt !== after.context.renewedAt &&
@@ -71,6 +72,8 @@ export class Audit {
       sim.require(
         before.status !== 'done' ||
           (before.path === 'landed' && /^(revert|settle|renew)$/.test(cause.type)) ||
+          cause.type === 'followUp' ||
+          (before.path === 'closed' && cause.type === 'listed') ||
           after.machine.name.startsWith('@sync'),
         `${id} changed after it had ended`,
       );
@@ -165,6 +168,8 @@ export class Audit {
   }
 
   effectBegins(name, key) {
+    // This look changes nothing, and is made on behalf of the task's issue.
+    if (name === 'survey' && key.endsWith('.0')) return;
     this.#isStale = false;
     for (const { children } of this.#records.values()) {
       for (const child in children) if (children[child].snapshot.input?.key === key) return;

@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import { parentPort, workerData } from 'node:worker_threads';
+// The engine loads this on demand, and simulated time would run on while the file is read.
+import '../../dist/engine/report/comments.js';
 import { createMachineRegistry } from '../../dist/engine/runtime/machine-registry.js';
 import { Simulation } from './simulation.js';
 

@@ -5,8 +5,8 @@ const mostCalmTries = 6;
 
 /** The end of a run that is done: `finish`, given again until the base has the work, and then the archiving. */
 export class Ending {
-  constructor(sim, withEngine, inProcess) {
-    Object.assign(this, { sim, withEngine, inProcess });
+  constructor(sim, withEngine, inProcess, drain) {
+    Object.assign(this, { sim, withEngine, inProcess, drain });
   }
 
   /** Repeats `attempt` through a storm of mishaps, and then in a calm, until it returns true. */
@@ -28,10 +28,13 @@ export class Ending {
     sim.mishaps = { crash: 4, powerCut: 3, fullDisk: 1, commit: 1 };
     sim.odds.mishap = sim.random.pick([0.01, 0.05]);
     sim.note(`finish${pr ? ' --pr' : ''}${options.autoMerge ? ' --auto-merge' : ''}`);
-    await this.#insist(
-      'finish',
-      async () => (await this.withEngine((engine) => this.#finish(engine, options))) === true,
-    );
+    let runsLeft = pr && sim.random.chance(0.3) ? 2 : 0;
+    await this.#insist('finish', async () => {
+      if ((await this.withEngine((engine) => this.#finish(engine, options))) === true) return true;
+      // An engine answers the feedback on the pull request.
+      if (runsLeft-- > 0) await this.drain();
+      return false;
+    });
 
     sim.mishaps = { crash: 1 };
     sim.odds.mishap = 0.2;

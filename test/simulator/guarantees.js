@@ -4,13 +4,16 @@ import { jobDigest } from '../../dist/engine/runtime/policy.js';
 import { ranItsCourse } from '../../dist/machines/execution.js';
 import { findingOf } from '../../dist/machines/finding.js';
 import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
+import { isFollowUpName } from '../../dist/machines/task/follow-up.js';
 import { isSyncName } from '../../dist/machines/task/sync.js';
 import { barriersOf } from '../../dist/plan/waves.js';
 import { DeliveryGuarantees } from './deliveries.js';
 import { isUndelivered, theBase } from './fakes/forge.js';
 import { bentFile } from './plan.js';
+import { PullGuarantees } from './pull-guarantees.js';
 
-const isFinished = (path) => path === 'landed' || path === 'skipped';
+const atRest = ['open', 'answering', 'waiting'];
+const isFinished = (path) => /^(landed|skipped|answered)$/.test(path);
 
 /** What ashore promises, judged by what happens in the fake world and not by what the engine says of it. */
 export class Guarantees {
@@ -34,6 +37,7 @@ export class Guarantees {
   constructor(sim) {
     this.sim = sim;
     this.deliveries = new DeliveryGuarantees(sim);
+    this.pulls = new PullGuarantees(sim);
     this.require = (holds, otherwise) => sim.require(holds, otherwise);
   }
 
@@ -88,6 +92,8 @@ export class Guarantees {
     this.require(jobs.running().filter((job) => job.kind === kind).length < plan.jobs, `${key} had no seat`);
     if (plan.tasks.find(({ id }) => id === ownerOf(key)).run !== undefined) this.#startsAfresh(ownerOf(key));
     this.#workBegins(ownerOf(key), key, workspace, notes);
+    this.pulls.agentStarts(key);
+    this.sim.sourceGuarantees.agentIsTold(key, notes);
   }
 
   /** A command does not build on what a person did in its place, so that must be under a ref. */
@@ -139,7 +145,10 @@ export class Guarantees {
       const isMet =
         this.#stateOf(need).path === 'skipped' || this.sim.repositories.of(need).git.landingsOf(need).length > 0;
       this.require(isMet, `${key} started before ${need} had landed`);
-      this.require(!isUndelivered(this.sim, need), `${key} started before ${need} was in the base`);
+      this.require(
+        plan.deliver === 'stack' || !isUndelivered(this.sim, need),
+        `${key} started before ${need} was in the base`,
+      );
     }
     for (const text of this.#told.get(task) ?? []) {
       this.require(
@@ -150,6 +159,7 @@ export class Guarantees {
   }
 
   agentLeft(task, trace) {
+    this.pulls.agentLeft(task, trace);
     this.#traces.set(task, [...(this.#traces.get(task) ?? []), trace]);
   }
 
@@ -321,7 +331,9 @@ export class Guarantees {
       const owner = ownerOf(name);
       const mayWait =
         name === owner ||
-        (id.startsWith('delivery/') && /open|waiting/.test(path)) ||
+        (id.startsWith('delivery/') && /open|answering|waiting/.test(path)) ||
+        (id.startsWith('issue/') && /following|waiting/.test(path)) ||
+        (path === 'queued' && plan.deliver === 'stack' && this.#deliveryWaits(['waiting', 'answering'])) ||
         // A task that is held as damaged keeps its delivery's place until it is reconciled.
         (id.startsWith('delivery/') && path === 'queued' && this.#stateOf(owner).path === 'blocked') ||
         // A repair is settled when its task lands or starts the next one.
@@ -374,8 +386,8 @@ export class Guarantees {
     const isHeld =
       path === 'pending' &&
       (this.#isBehindBarrier(wave) ||
-        (wave === 2 && this.#deliveryWaits(['open', 'waiting'])) ||
-        needs.some((need) => !isFinished(this.#stateOf(need).path) || this.#deliveryWaits(['open', 'waiting'], need)));
+        (wave === 2 && this.#deliveryWaits(atRest)) ||
+        needs.some((need) => !isFinished(this.#stateOf(need).path) || this.#deliveryWaits(atRest, need)));
     const waitsForPerson =
       path === 'blocked'
         ? context.reason?.remedy
@@ -395,7 +407,7 @@ export class Guarantees {
       this.require(audit.has(recordIds.spend + key) || this.sim.threw.has(key), `the result of ${key} was lost`);
     }
     this.require(attempts <= turns, `${id} was charged ${attempts} attempts for ${turns} turns`);
-    if (!this.sim.isFlawless || this.sim.hasMeddled || this.sim.plan.budget) return;
+    if (!this.sim.isFlawless || this.sim.hasMeddled || this.sim.plan.budget || isFollowUpName(id)) return;
     this.require(path !== 'blocked' && turns <= 1, `${id} is ${path} after ${turns} turns, though nothing failed`);
   }
 }

@@ -21,7 +21,8 @@ export function intercept(sim, life, fake) {
   }
 
   async function call(name, args) {
-    const key = args[0]?.key ?? (typeof args[0] === 'string' && args[0].includes('/') ? args[0] : undefined);
+    // News and answers have keys too, which name no effect.
+    const key = [args[0]?.key, args[0]].find((each) => typeof each === 'string' && each.includes('/'));
     sim.log(`${name} ${key ?? ''}`);
     if (key !== undefined) sim.audit.effectBegins(name, key);
     await life.wait(random.between(1, 20));

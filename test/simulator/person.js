@@ -79,6 +79,7 @@ export class Person {
     const name = command.recheck ? 'recheck' : `${command.type}${command.cascade ? ' --cascade' : ''}`;
     if (['cancel', 'skip', 'steer', 'reject', 'submit', 'revert'].includes(command.type)) sim.hasMeddled = true;
     sim.log(`${command.by}: ${name} ${command.task ?? ''}`);
+    for (const { guarantees } of sim.repositories.all) guarantees.pulls.isCommanded(command);
     try {
       const above = command.cascade ? allDependentsOf(dependentsOf(engine.config.plan.tasks), command.task) : [];
       if (command.type === 'revert') for (const id of [command.task, ...above]) sim.guarantees.revertIsAsked(id);

@@ -11,7 +11,6 @@ export const sizes = {
 };
 
 export function randomPlan({ between, chance, pick, some, weighted }, size) {
-  const ids = [...'abcdefg'].slice(0, Number(weighted(size.tasks)));
   const locks = () => some(['db', 'port'], 0.12);
   const check = (run) => ({ run, retries: Number(chance(0.2)), lock: locks(), ...(chance(0.1) && { at: 'end' }) });
   const review = () => ({
@@ -19,7 +18,11 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
     ...(chance(0.4) && { skeptic: 'other' }),
     ...(chance(0.3) && { critic: 'other' }),
   });
-  const hasWaves = chance(0.08);
+  const deliver = chance(0.22) ? weighted({ pr: 3, auto: 3, stack: 4 }) : undefined;
+  const hasSource = chance(deliver ? 0.3 : 0.015);
+  const count = Math.max(Number(weighted(size.tasks)), deliver === 'stack' ? 2 : 1);
+  const ids = [...'abcdefg'].slice(0, hasSource ? 1 : count);
+  const hasWaves = !hasSource && chance(0.08);
   const hasApi = chance(ids.length > 1 ? 0.3 : 0.1);
   const repos = ids.map(() => (hasApi && chance(0.5) ? 'api' : undefined));
   const tasks = ids.map((id, index) => ({
@@ -28,7 +31,7 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
       ? { prompt: `Do ${id}`, attempts: between(1, 3), ...(chance(0.15) && { agent: 'manual' }) }
       : { run: `make ${id}`, attempts: between(1, 2) }),
     repo: repos[index],
-    needs: some(ids.slice(0, index), 0.2),
+    needs: some(ids.slice(0, index), deliver === 'stack' ? 0.8 : 0.2),
     supersedes: some(
       ids.slice(0, index).filter((_, other) => repos[other] === repos[index]),
       0.12,
@@ -59,8 +62,10 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
     }),
     verify: ['test', 'lint'].slice(0, pick([0, 1, 1, 1, 2])).map(check),
     ...(chance(0.15) && { hooks: true }),
-    ...(chance(0.12) && { follow: true, poll: '2s' }),
-    ...(chance(0.15) && { deliver: pick(['pr', 'auto']) }),
+    ...(chance(0.12) && { follow: true }),
+    poll: '2s',
+    ...(deliver && { deliver, attempts: between(1, 2) }),
+    ...(hasSource && { source: { label: 'ashore', ...(chance(0.4) && { report: 'report' }) } }),
   };
   return parsePlan({ data, lineOf: () => undefined }, { defaultName: 'simulated' });
 }

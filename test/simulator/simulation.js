@@ -14,15 +14,18 @@ import { Ending } from './ending.js';
 import { FakeDisk } from './fakes/disk.js';
 import { FakeGit } from './fakes/git.js';
 import { FakeJobs } from './fakes/jobs.js';
+import { FakeIssues } from './fakes/source.js';
 import { intercept, isInjected } from './intercept.js';
 import { Person } from './person.js';
 import { randomPlan, sizes } from './plan.js';
 import { randomOf } from './random.js';
 import { Repositories } from './repositories.js';
+import { SourceGuarantees } from './source-guarantees.js';
 import { Life, Timeline } from './timeline.js';
+import { watch } from './watch.js';
 
 const mostEvents = 50_000;
-const mostCalmRounds = 10;
+const mostCalmRounds = 20;
 
 /** One run of one random plan. It is stormy at first and then calm, and in the calm it must get done. */
 export class Simulation {
@@ -60,6 +63,8 @@ export class Simulation {
     this.audit = new Audit(this);
     this.repositories = new Repositories(this);
     this.guarantees = this.repositories.guarantees;
+    this.issues = new FakeIssues(this);
+    this.sourceGuarantees = new SourceGuarantees(this);
     this.person = new Person(this);
     const [first] = this.written.tasks;
     if (!repeats(this.written, first) && random.chance(0.1))
@@ -87,6 +92,13 @@ export class Simulation {
       },
     };
     this.mishapsLeft = random.between(1, this.size.mishaps);
+    this.watches = random.chance(this.written.deliver || this.written.source ? 0.4 : 0.02);
+  }
+
+  /** What ashore has yet to do for pull requests and issues, which a run that is done may still have. */
+  outstanding() {
+    const pulls = this.repositories.all.flatMap(({ guarantees }) => guarantees.pulls.outstanding());
+    return [...pulls, ...this.sourceGuarantees.outstanding()];
   }
 
   /** With the fix tasks that wave reviews have added. */
@@ -191,9 +203,10 @@ export class Simulation {
     const isDone = () => this.audit.machine(`run/${runName}`)?.path === 'done';
 
     for (let lives = 0; lives < this.size.lives && (!this.isAtRest || person.errands().length > 0); lives++) {
-      const way = random.weighted({ drain: 12, until: 1, step: 1 });
+      const way = random.weighted({ drain: 12, until: 1, step: 1, watch: this.watches ? 20 : 0 });
       const task = random.pick(this.plan.tasks).id;
       if (way === 'drain') await this.#drain();
+      else if (way === 'watch') await this.#watch();
       else await this.#drive((engine) => (way === 'step' ? engine.runLoop.step() : engine.runLoop.drain(task)));
       await this.#meanwhile();
       for (const command of person.errands()) if (random.chance(0.8)) await this.#withNoEngine(command);
@@ -206,8 +219,10 @@ export class Simulation {
     this.disk.isFull = false;
     for (const { git } of this.repositories.all) git.isCheckedOut = false;
     this.log('calm');
-    for (let round = 0; !(this.isAtRest && isDone()); round++) {
-      if (round === mostCalmRounds) return this.fail('the run does not get done, though all goes well');
+    if (this.watches) await this.#watch();
+    for (let round = 0; !(this.isAtRest && isDone() && this.outstanding().length === 0); round++) {
+      if (round === mostCalmRounds)
+        return this.fail(`${this.outstanding()[0] ?? 'the run does not get done'}, though all goes well`);
       if (this.isAtRest) await this.#ownBriefly(person.remedies());
       for (const command of person.errands()) await this.#withNoEngine(command);
       this.require(await this.#drain(), 'the engine did not come to rest, though all goes well');
@@ -217,6 +232,7 @@ export class Simulation {
         this,
         (use) => this.#own(use),
         (live) => this.#live(live),
+        () => this.#drain(),
       ).play();
   }
 
@@ -241,8 +257,14 @@ export class Simulation {
     return this.isAtRest;
   }
 
+  #watch() {
+    return this.#drive((engine) => watch(this, engine, this.#life, (command) => this.#serve?.(command)), {
+      watch: true,
+    });
+  }
+
   /** As `drive` and the plan reloader do it. */
-  #drive(go) {
+  #drive(go, flags) {
     return this.#own(async (engine) => {
       const open = [];
       const { lifecycle } = engine;
@@ -267,7 +289,7 @@ export class Simulation {
         await Promise.all(open);
       }
       return { rested: !lifecycle.is('stopping') };
-    });
+    }, flags);
   }
 
   /** These commands need jobs, so each opens an engine of its own. */
@@ -288,11 +310,11 @@ export class Simulation {
   }
 
   /** As `withEngine` does it. */
-  #own(use) {
+  #own(use, flags) {
     return this.#live(async (life) => {
       const store = await openStore(this.disk.openBy(life), format, life, this.disk.limits);
       this.audit.opened(store);
-      this.#config = new RunConfig(this.written);
+      this.#config = new RunConfig(this.written, flags);
       const world = () => intercept(this, life, this.repositories.world(life));
       const engine = createEngine({ config: this.#config, store, clock: life, world });
       this.reached.add('lifecycle opening');

@@ -32,6 +32,8 @@ export class Life {
 
   constructor(timeline) {
     this.timeline = timeline;
+    /** Names it without keeping its engine in memory. */
+    this.id = Symbol();
     this.ended = new Promise((resolve) => {
       this.end = (how) => {
         this.isOver = true;

@@ -4,7 +4,7 @@ const forges = new WeakMap();
 
 /**
  * A repository's remote: its base, its branches and their pull requests, and the landed commits that the base has.
- * Teammates change only the file `upstream`, and the file `synced` names the commit of the base that a sync took.
+ * Of the base's files, the integration branch takes only `upstream`. The file `synced` names the commit of the base that a sync took.
  */
 export function forgeOf(git) {
   if (!forges.has(git))
@@ -12,6 +12,7 @@ export function forgeOf(git) {
       ...{ base: git.base, heads: new Map(), pulls: new Map(), landed: new Map() },
       // For each commit that `finish` proposes, the tip of the integration branch that it brings.
       tips: new Map(),
+      ...{ threads: new Map(), lines: new Map(), answers: new Map() },
       arrived: new Set(git.history(git.base)),
     });
   return forges.get(git);
@@ -23,6 +24,28 @@ export function pushToBase(sim, git) {
   const flaws = ['clashes', ...sim.plan.verify.map(({ run }) => `breaks ${run}`)];
   const upstream = sim.goesWrong(2) ? sim.random.pick(flaws) : `at ${sim.timeline.now}`;
   forge.base = git.commit({ ...git.filesAt(forge.base), upstream }, forge.base, 'others').commit;
+}
+
+/** The tip's files on top of a base, whose own `upstream` file stays. */
+export function mergedFiles(git, tip, base) {
+  const { synced, ...files } = git.filesAt(tip);
+  return { ...files, upstream: git.filesAt(base).upstream ?? 'none' };
+}
+
+export const arriveAll = (git, tip) => git.history(tip).map((commit) => forgeOf(git).arrived.add(commit));
+
+/** Squashes a pull request into the base. Whoever merges it settles any conflict in its favour. */
+export function mergeIntoBase(sim, branch) {
+  const { git } = sim;
+  const forge = forgeOf(git);
+  const [head, isWhole] = [forge.heads.get(branch), branch.startsWith('whole')];
+  const { files, conflicted } = git.merge(head, forge.base);
+  for (const path of conflicted) files[path] = git.filesAt(head)[path] ?? 'settled';
+  forge.base = git.commit(isWhole ? mergedFiles(git, head, forge.base) : files, forge.base, 'a merge').commit;
+  Object.assign(forge.pulls.get(branch), { state: 'merged', mergeCommit: forge.base });
+  if (isWhole) return arriveAll(git, forge.tips.get(head));
+  forge.arrived.add(forge.landed.get(branch));
+  sim.issues.taskIsMerged(git.read(forge.landed.get(branch)).task);
 }
 
 /** What the fake world says of the base: which tasks it has, and what a sync must take. */

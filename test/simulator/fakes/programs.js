@@ -36,7 +36,9 @@ export function executor(sim, worktree, task, key) {
       sim.guarantees.agentLeft(task.id, `trace-${key}`);
     },
     conclude() {
-      const ending = sim.goesWrong() ? sim.random.pick(mishaps) : 'finished';
+      // These tasks' questions are answered on the forge, which chance alone would seldom try.
+      const asks = /^issue-|@pr/.test(task.id) && sim.goesWrong(1.5);
+      const ending = asks ? 'asked' : sim.goesWrong() ? sim.random.pick(mishaps) : 'finished';
       if (!isIdle && ending !== 'fault') edit(sim, worktree.files, task, key);
       const source = sim.random.pick(['executor', 'timeout', 'stalled']);
       return {

@@ -43,7 +43,8 @@ export function fakeWorld(sim, life, jobs) {
   }
 
   return {
-    ...fakeForge(sim),
+    ...fakeForge(sim, life),
+    ...sim.issues.world(),
     ...fakeBase(sim),
     prepare,
     resolveBase: async () => git.startAt(git.base),
