@@ -63,11 +63,11 @@ export class Api {
     return (await this.#call('GET', path, { room })).text;
   }
 
-  /** What a web page's script is given without a login. Undefined if the server keeps that from strangers. */
-  async anonymously<Schema extends z.ZodType>(path: string, schema: Schema): Promise<z.output<Schema> | undefined> {
-    const { status, text } = await this.#fetch(`${this.server}/${path}`, { method: 'GET' });
+  /** The end of what a web address gives without a login. Undefined if the server keeps that from strangers. */
+  async anonymously(path: string, type: string, room?: number): Promise<string | undefined> {
+    const { status, headers, text } = await this.#fetch(`${this.server}/${path}`, { method: 'GET' }, room);
     if (status >= 500) throw failureOf(this.server, `GET ${path}`, status, text);
-    return status === 200 ? schema.safeParse(jsonIn(text)).data : undefined;
+    return status === 200 && headers.get('content-type')?.startsWith(type) ? text : undefined;
   }
 
   /**

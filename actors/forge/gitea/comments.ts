@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Comment, Review } from '../forge.js';
 import { authored, authorOf, text } from './fields.js';
+import { timelineOf } from './issue-history.js';
 import type { Site } from './site.js';
 
 const comment = authored.extend({ id: z.number(), body: text, html_url: text });
@@ -53,12 +54,14 @@ async function remarksAt({ api }: Site, path: string): Promise<Review['remarks']
 export async function reviewsOf(site: Site, pull: number): Promise<Review[]> {
   const path = `${site.repo}/pulls/${pull}/reviews`;
   const reviews: Review[] = [];
-  for (const each of await site.api.list(path, review)) {
+  const listed = await site.api.list(path, review);
+  const events = listed.length > 0 ? await timelineOf(site, pull) : [];
+  for (const each of listed) {
     const verdict = verdicts[each.state];
     if (!verdict || each.dismissed) continue;
     const remarks = each.comments_count > 0 ? await remarksAt(site, `${path}/${each.id}/comments`) : [];
-    // A review's own id dates from its first draft. The one in its link dates from when it was submitted.
-    const id = Number(/#issuecomment-(\d+)$/.exec(each.html_url)?.[1] ?? each.id);
+    // A review's own id dates from its first draft. Its event dates from when it was submitted.
+    const id = events.findLast(({ type, review_id }) => type === 'review' && review_id === each.id)?.id ?? each.id;
     reviews.push({ ...commentOf(each), id, verdict, remarks });
   }
   return reviews.sort(byId);

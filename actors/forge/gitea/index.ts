@@ -4,11 +4,12 @@ import { requireAccess } from './access.js';
 import { checkReader } from './checks.js';
 import { commentsOn, reviewsOf } from './comments.js';
 import { issuesOf } from './issues.js';
+import { logOf } from './logs.js';
 import { remembered } from './memory.js';
 import { mergePull } from './merging.js';
 import { describePull, findPull, listPulls } from './pulls.js';
 import { siteOf } from './site.js';
-import { checksOn, logOf } from './statuses.js';
+import { checksOn } from './statuses.js';
 import { writersOf } from './writers.js';
 
 /** Gitea or Forgejo, through the REST API. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { pageSize } from './api.js';
+import { jsonIn } from './failures.js';
 import { label, login, text, time } from './fields.js';
 import type { Site } from './site.js';
 
@@ -12,6 +13,7 @@ const event = z.object({
   body: text,
   label: label.nullish(),
   old_title: text,
+  review_id: z.number().nullish(),
 });
 export type IssueEvent = z.infer<typeof event>;
 
@@ -34,11 +36,11 @@ export async function timelineOf({ api, repo }: Site, number: number): Promise<I
   return [...seen.values()].sort((a, b) => a.id - b.id);
 }
 
-/** Before Gitea 1.23, an edit through the API left no trace in the history. Forgejo's versions begin at 7. */
+/** Before Gitea 1.22, an edit through the API left no trace in the history. Forgejo has version numbers of its own. */
 export async function recordsEveryEdit({ api }: Site): Promise<boolean> {
   const { version } = await api.get('version', z.object({ version: z.string() }));
   const [major = 0, minor = 0] = version.split('.').map((part) => Number.parseInt(part, 10));
-  return version.includes('+gitea-') ? major >= 11 : major > 1 || (major === 1 && minor >= 23);
+  return version.includes('+gitea-') ? major >= 11 : major > 1 || (major === 1 && minor >= 22);
 }
 
 const revisions = z.object({ results: z.array(z.object({ name: z.string() })).nullable() });
@@ -49,7 +51,7 @@ const revisions = z.object({ results: z.array(z.object({ name: z.string() })).nu
  */
 export async function lastEditOf(site: Site, number: number): Promise<number | undefined> {
   const path = `${(await site.upstream()).full_name}/issues/${number}/content-history/list?comment_id=0`;
-  const history = await site.api.anonymously(path, revisions);
+  const history = revisions.safeParse(jsonIn((await site.api.anonymously(path, 'application/json')) ?? '')).data;
   if (!history) return undefined;
   // The time is the last thing in an entry's HTML. The editor's name, which comes before it, is escaped.
   const times = (history.results ?? []).map(({ name }) => Date.parse(/.*\sdatetime="([^"]+)"/s.exec(name)?.[1] ?? ''));

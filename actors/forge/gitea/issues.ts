@@ -22,6 +22,8 @@ const issue = authored.extend({
   labels,
   comments: z.number(),
   updated_at: time,
+  /** How often the body was edited. Gitea 1.25 does not give it. */
+  content_version: z.number().optional(),
   pull_request: z.object({}).nullish(),
 });
 type GiteaIssue = z.infer<typeof issue>;
@@ -77,11 +79,16 @@ export function issuesOf(site: Site) {
     throw new Refusal('environment', `${site.fullName} has issues turned off.`, remedy);
   }
 
+  async function editedAt({ number, content_version }: GiteaIssue): Promise<number | undefined> {
+    if (content_version === 0) return 0;
+    return (await hasHistory()) ? lastEditOf(site, number) : undefined;
+  }
+
   /** `found` must have been read after the labelling, and `events` after `found`. */
   async function wordsAt(labelling: IssueEvent, found: GiteaIssue, events: IssueEvent[]): Promise<Words | null> {
     const known = established.get(`${labelling.id}`);
     if (known) return known;
-    const edited = (await hasHistory()) ? await lastEditOf(site, found.number) : undefined;
+    const edited = await editedAt(found);
     // The labelling itself sets `updated_at`, so that cannot show an edit within the same second.
     const isUnedited = edited === undefined ? found.updated_at <= labelling.created_at : edited < labelling.created_at;
     if (!isUnedited) return null;
