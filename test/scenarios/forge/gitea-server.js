@@ -134,6 +134,24 @@ class Gitea {
     return text ? JSON.parse(text) : undefined;
   }
 
+  /** Signs in and sends a form, for what the API cannot do. */
+  async submit(by, path, fields) {
+    const cookies = new Map();
+    const visit = async (page, form) => {
+      const answer = await fetch(`${this.url}/${page}`, {
+        redirect: 'manual',
+        headers: { cookie: [...cookies].map((pair) => pair.join('=')).join('; ') },
+        ...(form && { method: 'POST', body: new URLSearchParams({ _csrf: cookies.get('_csrf'), ...form }) }),
+      });
+      for (const line of answer.headers.getSetCookie()) cookies.set(...line.split(';')[0].split('='));
+      const text = await answer.text();
+      if (answer.status >= 400) throw new Error(`${page} as ${by}: ${answer.status} ${text}`);
+    };
+    await visit('user/login', { user_name: by, password });
+    await visit('user/settings');
+    await visit(path, fields);
+  }
+
   async tokenFor(login, scopes) {
     const name = `token-${++this.#tokensMade}`;
     return (await this.api(login, 'POST', `users/${login}/tokens`, { name, scopes })).sha1;
