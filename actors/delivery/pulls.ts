@@ -10,6 +10,7 @@ import type { RepoContext } from '../repo-context.js';
 import { atRemote } from './at-remote.js';
 import { readFeedback } from './feedback.js';
 import { squashBodyOf, trailersBetween } from './history.js';
+import { heldBy } from './joins.js';
 import type { WithNotes } from './notes.js';
 import { arrivalOf, proposedRef, proposeWhole } from './proposals.js';
 import { baseNameOf, fetchBranch, listBranches, push, type Remote } from './remote.js';
@@ -25,8 +26,13 @@ const hintOf = ({ whole, ofRun, number }: InputOf<'withdraw'>): PullHint => ({
   number,
 });
 
-/** What the engine adds to a look: the branch beneath this one in a stack, and who answers feedback. */
-export type Look = InputOf<'survey'> & Pick<Survey, 'parent' | 'answerer'>;
+/** What the engine adds to a look: the branch beneath it in a stack, the merges that the stack needs, and who answers feedback. */
+export type Look = InputOf<'survey'> & Pick<Survey, 'parent' | 'answerer'> & { merges?: string[] };
+
+/** Whether the commit lacks the merge of a task that its stack needs. */
+async function lacksMerge(ctx: RepoContext, { merges = [] }: Look, { commit }: Work): Promise<boolean> {
+  return !merges.every(await heldBy(ctx, commit, merges));
+}
 
 const isStacking = ({ plan }: RepoContext, { whole, ofRun }: InputOf<'withdraw'>) =>
   plan.deliver === 'stack' && !whole && !ofRun;
@@ -37,7 +43,7 @@ async function examine(remote: Remote, look: Look, pull: PullRequest, head: Work
   const { footing, parent, answerer } = look;
   const isAstray = isStacking(ctx, look) && pull.base !== undefined && pull.base !== (parent ?? remote.base);
   // Once it goes into the real base, it has no footing.
-  const hasMoved = parent === undefined ? footing !== undefined : footing !== base.commit;
+  const hasMoved = parent ? footing !== base.commit : footing !== undefined || (await lacksMerge(ctx, look, head));
   if (!answerer && !isAutomatic(ctx, look)) return { isBehind: isAstray || hasMoved };
   const { feedback, isStale } = await readFeedback(remote, pull.number, { head, base, answered: look.answered });
   const conflicts = async () => (await mergeCommits(ctx.git, head.commit, base.commit)).conflicted.length > 0;
@@ -54,6 +60,10 @@ export const survey = (ctx: RepoContext, look: Look) =>
     const { base: real, head, beneath } = await fetchBranch(remote, branch, parent);
     if (parent && !beneath)
       return { kind: 'obstructed', message: `${parent}, which it builds on, is gone`, remedy: 'ashore run' };
+    if (beneath && (await lacksMerge(ctx, look, beneath))) {
+      const message = `it needs work that is merged, and that ${parent}, which it builds on, has yet to take`;
+      return { kind: 'obstructed', message, remedy: 'ashore run' };
+    }
     const [base, baseName] = beneath ? [beneath, `${remote.name}/${parent}`] : [real, baseNameOf(remote)];
     const mayMerge = isAuto && found?.state === 'open' && (!whole || pushedAt !== undefined);
     const pull = mayMerge ? await remote.forge.withChecks(found, pushedAt ?? 0) : found;

@@ -46,7 +46,7 @@ export interface Stamped {
 /** `branch` is null if the pull request comes from another repository than the one that ashore pushes to. */
 export type OpenPull = Stamped & { branch: string | null; base: string };
 
-/** A comment in the conversation of an issue or a pull request. Later comments have higher ids. */
+/** A comment in the conversation of an issue or a pull request. Later comments have higher ids, though later reviews need not. */
 export interface Comment {
   id: number;
   /** A login. It is empty if the account is gone. */
@@ -95,7 +95,7 @@ export interface Rights {
 
 /**
  * The service that hosts pull requests and issues. A list is whole, however many pages it takes. A call that cannot be
- * carried out throws a `Refusal`, which is an `Outage` if the cause may pass. No call is repeated by the forge itself.
+ * carried out throws a `Refusal`, which is an `Outage` if the cause may pass.
  */
 export interface Forge {
   /** For messages, such as `GitHub`. */

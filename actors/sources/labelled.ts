@@ -5,7 +5,7 @@ import type { Forge, Issue } from '../forge/forge.js';
 import { failureOf } from '../forge/outage.js';
 import { mayInstruct } from '../forge/writers.js';
 import type { RepoContext } from '../repo-context.js';
-import type { Entry, Question, Reading } from './source.js';
+import type { Entry, Known, Question, Reading } from './source.js';
 
 // The source `label`: the forge's open issues that somebody with write access has labelled.
 
@@ -36,13 +36,15 @@ async function wordsOf(forge: Forge, issue: Issue): Promise<Entry['words']> {
 
 type Verdict = { entry: Entry } | { why: string; isClosed: boolean; isIgnored?: boolean };
 
-async function judge(ctx: RepoContext, forge: Forge, label: string, number: number, known?: Entry): Promise<Verdict> {
-  const issue = await forge.readIssue(number, label);
+async function judge(ctx: RepoContext, forge: Forge, label: string, number: number, before?: Known): Promise<Verdict> {
+  const [known, issue] = [before?.entry, await forge.readIssue(number, label)];
   if (!issue) return { why: 'its issue was deleted or moved', isClosed: true };
   if (!issue.isOpen) return { why: 'its issue was closed', isClosed: true };
   const { labelling, reopenedBy, url } = issue;
   if (!labelling) return { why: `its issue lost the label "${label}"`, isClosed: false };
 
+  // For a moment a forge may show the label without its event, which must not cancel anything.
+  if (before?.isWanted && known?.words && labelling.by === '') return { entry: known };
   const isSame = known?.issue?.labelling === labelling.id;
   const lacking = (who: string, did: string) => ({
     why: `${who || 'somebody'}, who ${did} it, is not known to have write access`,
@@ -87,7 +89,7 @@ export async function readLabelled(ctx: RepoContext, label: string, { known, sta
     );
     for (const each of [...missing, ...listed.filter(({ number, stamp }) => stamps.get(number) !== stamp)]) {
       const before = byNumber.get(each.number);
-      const verdict = await judge(ctx, forge, label, each.number, before?.entry);
+      const verdict = await judge(ctx, forge, label, each.number, before);
       if ('entry' in verdict) reading.entries.push(verdict.entry);
       else if (before?.isWanted)
         reading.withdrawn.push({ id: before.id, why: verdict.why, isClosed: verdict.isClosed });

@@ -20,7 +20,7 @@ import { MergeOrder } from './merge-order.js';
 import type { Outages } from './outages.js';
 import { PullWatch } from './pull-watch.js';
 import { arrivedIn } from './settle.js';
-import { type Parent, parentsOf } from './stack.js';
+import { Stacks } from './stack.js';
 
 /**
  * Starts a delivery for each landed task that is owed a pull request, and for the pull request of `finish --pr`. It gives
@@ -28,6 +28,7 @@ import { type Parent, parentsOf } from './stack.js';
  */
 export class TaskDeliveries {
   readonly watch: PullWatch;
+  readonly stacks: Stacks;
   /** A pull request must not be opened on a branch that is just being deleted. */
   readonly inStackOrder = pLimit(1);
   /** Each owner's latest delivery. */
@@ -45,6 +46,7 @@ export class TaskDeliveries {
     private readonly outages: Outages,
   ) {
     const { machines, config } = uses;
+    this.stacks = new Stacks(uses, (task) => this.of(task)?.context);
     this.watch = new PullWatch(uses, outages, {
       isOpen: () => this.#isOpen,
       look: (input) => this.look(input),
@@ -67,6 +69,8 @@ export class TaskDeliveries {
       if (config.plan.deliver === 'auto' && !isRunPullName(task)) this.#line.note(name, config.repoOf(task), state);
       if (is(state, 'delivered')) this.watch.progress.fire();
       if (config.plan.deliver === 'stack' && is(state, 'open', 'pastMerging')) this.#restackOn(task);
+      // The base has moved, and the lowest pull request of a stack may have to take it.
+      if (config.plan.deliver === 'stack' && is(state, 'delivered')) this.watch.nudgeAll();
       this.#note(task);
     });
   }
@@ -110,15 +114,10 @@ export class TaskDeliveries {
   landedBefore(task: string): string[] {
     const { config } = this.uses;
     const ticket = this.of(task)?.context.ticket ?? 0;
-    const stack = new Set([task]);
-    for (const each of stack) for (const parent of this.parentsOf(each)) stack.add(parent.task);
+    const stack = new Set(this.stacks.downFrom(task));
     return this.#unfinishedIn(config.repoOf(task)).flatMap(({ context }) =>
       context.ticket < ticket && !context.arrival && !stack.has(ownerOf(context.name)) ? context.landed.commit : [],
     );
-  }
-
-  parentsOf(task: string): Parent[] {
-    return parentsOf(this.uses, (id) => this.of(id)?.context, task);
   }
 
   /** The commands that this check machine passed, or else those of the list. */
@@ -179,7 +178,8 @@ export class TaskDeliveries {
     for (const { context } of this.#unfinishedIn(this.uses.config.repoOf(task))) {
       const { survey, name } = context;
       const hasMoved = own?.arrival || survey?.base.commit !== own?.survey?.head;
-      if (own && survey?.parent === own.branch && hasMoved) this.watch.nudge(ownerOf(name));
+      const isAbove = survey ? survey.parent === own?.branch : this.stacks.downFrom(ownerOf(name)).includes(task, 1);
+      if (own && isAbove && hasMoved) this.watch.nudge(ownerOf(name));
     }
   }
 
@@ -215,6 +215,7 @@ export class TaskDeliveries {
     const branch = `ashore/${config.plan.name}-${slugOf(formerly?.[0] ?? task).slice(0, -8)}${commit.slice(0, 8)}`;
     const infraRetries = policy?.infraRetries ?? config.plan.infraRetries;
     this.#begin(task, { landed: { commit, step, list }, branch, infraRetries });
+    if (this.stacks.mergesFor(task).length > 0) for (const each of this.stacks.downFrom(task)) this.watch.nudge(each);
   }
 
   /** Begins to see the pull request of `finish --pr` through, if it has an agent to answer it. */
@@ -247,7 +248,7 @@ export class TaskDeliveries {
     const waiting = [...this.#queued].flatMap((name) => machines.delivery.states.get(name)?.context ?? []);
     const isWanted = (name: string) => isRunPullName(name) || this.#hasLanded(ownerOf(name));
     const behind = this.#line.behind(isWanted);
-    const lacksParent = (name: string) => this.parentsOf(ownerOf(name)).some(({ branch }) => !branch);
+    const lacksParent = (name: string) => this.stacks.parentsOf(ownerOf(name)).some(({ branch }) => !branch);
     const next = waiting
       .sort((a, b) => a.ticket - b.ticket)
       .find(({ name }) => isWanted(name) && !behind.has(name) && !lacksParent(name));
@@ -261,7 +262,7 @@ export class TaskDeliveries {
     const { config, records, world } = this.uses;
     if (input.whole) return world.survey(input);
     const owner = ownerOf(input.key);
-    const [parent, ...more] = this.parentsOf(owner);
+    const [parent, ...more] = this.stacks.parentsOf(owner);
     if (parent && more.length > 0) {
       const names = listed([parent, ...more].map(({ task }) => task));
       const message = `it needs ${names}, and a pull request can be based on only one other`;
@@ -275,6 +276,7 @@ export class TaskDeliveries {
     const seen = await world.survey({
       ...input,
       parent: parent?.branch,
+      merges: this.stacks.mergesFor(owner),
       answerer: agent ? { agent, rounds, probesBase } : undefined,
     });
     this.outages.note('forge', seen.kind === 'obstructed' ? seen : undefined);

@@ -56,7 +56,9 @@ export async function publish(uses: Used, input: InputOf<'publish'>): Promise<Ou
   if (!deliveries.isWanted(input.key)) return unwanted;
   if (config.plan.deliver !== 'stack') return push();
   return deliveries.inStackOrder(async () =>
-    deliveries.parentsOf(ownerOf(input.key))[0]?.branch === input.on.parent ? push() : ({ kind: 'moved' } as const),
+    deliveries.stacks.parentsOf(ownerOf(input.key))[0]?.branch === input.on.parent
+      ? push()
+      : ({ kind: 'moved' } as const),
   );
 }
 

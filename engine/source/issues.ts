@@ -5,12 +5,14 @@ import { type InputOf, type OutputOf, present } from '../../machines/effects.js'
 import type { News } from '../../machines/issue/context.js';
 import { issueName, ownerOf } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
+import { allDependentsOf, dependentsOf } from '../../plan/graph.js';
 import { Refusal } from '../../plan/refusal.js';
 import { isStopping } from '../commands/cancel.js';
 import { revert } from '../commands/revert.js';
 import type { Outages } from '../delivery/outages.js';
 import type { TaskDeliveries } from '../delivery/task-deliveries.js';
 import { sendToTask } from '../runtime/machine-registry.js';
+import { jobDigest } from '../runtime/policy.js';
 import type { Runtime } from '../runtime/runtime.js';
 import type { Scheduler } from '../schedule/scheduler.js';
 import { newsOf, theSource, wasWithdrawn } from './news.js';
@@ -127,17 +129,27 @@ export class Issues {
     const isMoving = () => isStopping(machines, id) || is(stateOf(), 'reverting');
     if (!config.task(id)) return obeyed;
     if (isMoving()) return later;
-    if (isWanted) {
-      const state = stateOf();
-      if (state && (wasWithdrawn(state) || state.context.reason?.kind === 'inputs-changed'))
-        machines.task.send(id, { type: 'retry', by: theSource });
-      return obeyed;
-    }
+    if (isWanted) return this.#resume(id);
     const why = source.entries.get(id)?.withdrawn?.why ?? '';
     if (is(stateOf(), 'landed')) return this.#takeBack(id, why);
     sendToTask(machines, id, { type: 'halt', halt: { kind: 'cancel', by: theSource, why } });
     // It may yet land before it has stopped.
     return isMoving() ? later : obeyed;
+  }
+
+  /** Lets the task go on, and the dependents that were taken back with it. */
+  #resume(id: string): OutputOf<'obey'> {
+    const { config, machines, source } = this.uses;
+    for (const each of [id, ...allDependentsOf(dependentsOf(config.plan.tasks), id)]) {
+      const [state, task] = [machines.task.states.get(each), config.task(each)];
+      if (!state || !task || source.entries.get(each)?.withdrawn) continue;
+      const { reason, policy } = state.context;
+      // Work that was whole when it was taken back is not paid for again.
+      const recheck = reason?.kind === 'reverted' && policy?.job === jobDigest(task);
+      if (wasWithdrawn(state) || (each === id && reason?.kind === 'inputs-changed'))
+        machines.task.send(each, { type: 'retry', by: theSource, recheck });
+    }
+    return obeyed;
   }
 
   /** Closes a landed task's pull request, and takes its commit off the branch. Work that is merged, or has no pull request, stays. */

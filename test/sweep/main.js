@@ -12,6 +12,7 @@ import { sweep } from './sweep.js';
 // that its agent must have `answered`; perhaps also the `fixes` that its waves add, the `filesIn` further
 // repositories, and a default for --at. With `prunes`, `git gc --prune=now` follows each kill of everything.
 // A person may take steps `before` and `after` the run; `judgeAfter` judges the latter. A task may change the file `edits`.
+// `prepare` gives the repository a forge.
 // Its outcome may not depend on timing. With `everyPoint`, or under --all, it is
 // killed at every point; otherwise once at each kind, which is a point less its task, round and occurrence.
 // --kinds keeps to one of each kind even so.

@@ -12,9 +12,10 @@ const checkoutOf = (repo, edited = '.git') =>
     cksum .git/index .git/config; find . -name .git -prune -o -name ${edited} -prune -o -type f -exec cksum {} + | sort`);
 
 /** The plan's repositories, each with a person's stashed, staged, changed and untracked work in its checkout. */
-export async function stage({ files, filesIn = {}, plan, edits }) {
+export async function stage({ files, filesIn = {}, plan, edits, prepare }) {
   const repo = await repoWith({ ...files, notes: 'committed\n' });
   repo.plan(plan);
+  await prepare?.(repo);
   const places = [{ repo }];
   for (const [name, own] of Object.entries(filesIn))
     places.push({ name, repo: await repoBeside(repo, name, { ...own, notes: 'committed\n' }) });

@@ -64,7 +64,7 @@ export class Gh {
   async #start(args: string[], { input = '', read = text }: GhOptions): Promise<{ stdout: string; failure?: Failure }> {
     const child = execa('gh', args, {
       cwd: this.target.git.repository.root,
-      env: { ...childEnvironment(), ...forScripts },
+      env: { ...childEnvironment(), ...forScripts, ...this.target.git.markEnv },
       extendEnv: false,
       input,
       buffer: { stdout: false },

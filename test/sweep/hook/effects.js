@@ -12,7 +12,9 @@ const namesTargetSecond = /^(copyFile|cp|link|rename|symlink)$/;
 
 /** A kill around one of these leaves the same files as one at the next effect. Any other git command is an effect. */
 const onlyReads =
-  /^(cat-file|check-ignore|check-ref-format|config|diff|diff-tree|for-each-ref|log|ls-files|ls-tree|merge-base|rev-list|rev-parse|show|status|var|version|worktree list)$/;
+  /^(cat-file|check-ignore|check-ref-format|config|diff|diff-tree|for-each-ref|log|ls-files|ls-remote|ls-tree|merge-base|rev-list|rev-parse|show|status|var|version|worktree list)$/;
+
+const writesToForge = /^(create|close|merge|--method=(POST|PATCH))$/;
 
 const nested = new AsyncLocalStorage();
 const paths = new Map();
@@ -74,6 +76,7 @@ function watchFiles(owner, observer, isHandle = false) {
 
 function commandOf(file, args = []) {
   const words = args.filter((word) => !word.startsWith('-') && !word.includes('='));
+  if (file === 'gh') return args.some((word) => writesToForge.test(word)) ? 'gh' : undefined;
   if (basename(file) !== 'git') return basename(file === process.execPath ? words[0] : file);
   const command = /^(worktree|submodule|lfs)$/.test(words[0]) ? words.slice(0, 2).join(' ') : (words[0] ?? 'version');
   return onlyReads.test(command) ? undefined : `git ${command}`;

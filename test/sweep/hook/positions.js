@@ -60,8 +60,9 @@ export class Positions {
   #of(name) {
     const { state = 'unrecorded', context = {} } = this.#machines.get(name) ?? {};
     const above =
-      name === ownerOf(name)
-        ? `${name?.replace(/^@finish-\d+/, '@finish-check')}#${(context.attempts ?? 0) + (context.freeRuns ?? 0)}`
+      // A task's delivery and its issue have no caller.
+      callerOf(name ?? '').name === undefined
+        ? `${name?.replace(/^@finish-\d+/, '@finish-check').replace(/\/pr\d+$/, '/pr')}#${(context.attempts ?? 0) + (context.freeRuns ?? 0)}`
         : `${this.#of(callerOf(name).name).where} >`;
     // What is done in a further repository is a kind of its own, so that no kill in the home one stands for it.
     const { policy, repo = policy?.repo } = this.#machines.get(ownerOf(name ?? ''))?.context ?? {};
