@@ -168,8 +168,11 @@ export class Audit {
   }
 
   effectBegins(name, key) {
-    // This look changes nothing, and is made on behalf of the task's issue.
-    if (name === 'survey' && key.endsWith('.0')) return;
+    // The task's issue makes these calls in its delivery's name.
+    if (/^(survey|withdraw)$/.test(name) && key.endsWith('.0')) {
+      const issue = this.machine(`issue/${ownerOf(key)}/issue`);
+      return this.sim.require(issue?.path === 'obeying', `${name} ${key} began before its issue called for it`);
+    }
     this.#isStale = false;
     for (const { children } of this.#records.values()) {
       for (const child in children) if (children[child].snapshot.input?.key === key) return;

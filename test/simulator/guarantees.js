@@ -71,7 +71,7 @@ export class Guarantees {
     // A lent worktree is watched even after its work is committed. What was typed there must then reach a commit.
     const isRead = worktree?.unsaved?.isLent && this.#stateOf(task).context?.loan?.worktree !== workspace;
     this.require(
-      !task || isRead || this.#stateOf(task).path === 'skipped',
+      !task || isRead || worktree.unsaved.isGivenUp || this.#stateOf(task).path === 'skipped',
       `${workspace} was cleared with work of ${task} in it`,
     );
   }
@@ -109,6 +109,9 @@ export class Guarantees {
   /** A sync's task is used again for each sync, and a delivered id for each new prompt. */
   startsOver(task) {
     this.deliveries.isRenewed(task);
+    // A round that was given up may have left files, as a skipped task may.
+    for (const { unsaved } of isFollowUpName(task) ? this.sim.worktrees.values() : [])
+      if (unsaved && ownerOf(unsaved.key) === task) unsaved.isGivenUp = true;
     for (const { id, needs } of this.sim.whole.plan.tasks)
       if (needs.includes(task) && this.#stateOf(id).path !== 'pending') this.sim.audit.outlived.add(`${id} ${task}`);
     for (const each of [this.#traces, this.#told, this.#skipped, this.#unwanted]) each.delete(task);

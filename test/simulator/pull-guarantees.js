@@ -40,6 +40,12 @@ export class PullGuarantees {
     return [...forgeOf(this.sim.git).pulls].filter(([, { state }]) => state === 'open');
   }
 
+  /** Those whose change has not reached the base some other way, as through `finish`. */
+  get #awaited() {
+    const { arrived, landed } = forgeOf(this.sim.git);
+    return this.#open.filter(([branch]) => !arrived.has(landed.get(branch)));
+  }
+
   #personStepsIn(branch) {
     for (const rounds of Object.values(this.#of(branch).paid)) rounds.clear();
   }
@@ -84,7 +90,7 @@ export class PullGuarantees {
   isOpened(owner, branch) {
     const { sim } = this;
     this.#of(branch).owner = owner;
-    const [other] = this.#open.find(([each]) => this.#of(each).owner === owner) ?? [];
+    const [other] = this.#awaited.find(([each]) => this.#of(each).owner === owner) ?? [];
     sim.require(!other || sim.wasDamaged, `${owner} has two pull requests: ${other} and ${branch}`);
   }
 
@@ -165,7 +171,7 @@ export class PullGuarantees {
   /** What must yet happen in the calm. */
   outstanding() {
     const { git, wasDamaged } = this.sim;
-    return this.#open.flatMap(([branch]) => {
+    return this.#awaited.flatMap(([branch]) => {
       const [{ owner }, [comment]] = [this.#of(branch), this.owedOn(branch)];
       if (owner && git.landingsOf(owner)[0] !== forgeOf(git).landed.get(branch))
         return wasDamaged ? [] : `${branch} stays open, and its task is off the branch`;
