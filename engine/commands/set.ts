@@ -1,4 +1,5 @@
 import { is } from '../../machines/tags.js';
+import { followUpName } from '../../machines/task/follow-up.js';
 import { findAgent, manual, programs } from '../../plan/agents.js';
 import { nearestRemedy } from '../../plan/nearest.js';
 import type { Plan } from '../../plan/plan.js';
@@ -46,7 +47,11 @@ export function set(
   const allowed = task === undefined ? settingNames.run : settingNames.task;
   const settings: Settings = { ...records.settings(task) };
   const state = machines.task.states.get(task ?? '');
-  if (is(state, 'finished'))
+  // The answers to a pull request's feedback are paid from its task's budget.
+  const isForFollowUp =
+    machines.task.states.get(followUpName(task ?? ''))?.isDone === false &&
+    Object.keys(values).every((key) => key.startsWith('budget'));
+  if (is(state, 'finished') && !isForFollowUp)
     throw refuse(`${task} is ${state?.path}, so a setting would change nothing.`, `See it: ashore why ${task}`);
 
   for (const [key, value] of Object.entries(values)) {
