@@ -227,8 +227,9 @@ export class Guarantees {
   }
 
   /** A `finish` puts this commit, which brings that tip, on the base or in a pull request. */
-  isDelivering(commit, tip, what) {
-    const unproven = this.#unproven(commit, this.deliveries.tasksBroughtBy(tip), () => true, this.#tasksIn(tip));
+  isDelivering(commit, tip, what, counts = () => true) {
+    const tasks = this.deliveries.tasksBroughtBy(tip).filter((task) => counts(task, tip));
+    const unproven = this.#unproven(commit, tasks, () => true, this.#tasksIn(tip));
     this.require(unproven.length === 0, `${what} ${commit}, on which "${unproven}" never passed`);
   }
 

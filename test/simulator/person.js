@@ -1,4 +1,5 @@
 import { carryOut } from '../../dist/engine/commands/carry-out.js';
+import { followedBy } from '../../dist/machines/task/follow-up.js';
 import { allDependentsOf, dependentsOf } from '../../dist/plan/graph.js';
 import { Refusal } from '../../dist/plan/refusal.js';
 import { pushToBase } from './fakes/base.js';
@@ -59,9 +60,9 @@ export class Person {
     const approvals = waiting.map(({ context }) => ({ type: 'approve', task: context.name }));
     const budget = this.sim.plan.budget ? [{ type: 'set', values: { budget: 1000 } }] : [];
     const held = this.sim.plan.tasks.filter(
-      (task) => task.budget && !/^(landed|skipped)/.test(this.sim.audit.machine(`task/${task.id}`)?.path),
+      (task) => task.budget && !/^(landed|skipped|answered)/.test(this.sim.audit.machine(`task/${task.id}`)?.path),
     );
-    const own = held.map(({ id }) => ({ type: 'set', task: id, values: { budget: 1000 } }));
+    const own = held.map(({ id }) => ({ type: 'set', task: followedBy(id), values: { budget: 1000 } }));
     return [{ type: 'retry' }, ...answers, ...approvals, ...budget, ...own].map((command) => this.#signed(command));
   }
 

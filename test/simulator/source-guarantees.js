@@ -1,4 +1,5 @@
 import { theSource } from '../../dist/engine/source/news.js';
+import { issueName, ownerOf } from '../../dist/machines/keys.js';
 import { forgeOf } from './fakes/base.js';
 
 /** What ashore promises of the tasks that come from a source. */
@@ -21,6 +22,15 @@ export class SourceGuarantees {
 
   isWithdrawn(id) {
     if (!this.#isMerged(id)) this.#withdrawn.add(id);
+  }
+
+  wasWithdrawn(id) {
+    return this.#withdrawn.has(id);
+  }
+
+  isMerging(key) {
+    const { wanted, obeyed } = this.sim.audit.machine(`issue/${issueName(ownerOf(key))}`)?.context ?? {};
+    this.sim.require(wanted !== null || obeyed !== null, `${key} merged the work of an issue that was withdrawn`);
   }
 
   /** A task's record has become durable. */

@@ -108,6 +108,7 @@ export function fakeForge(sim, life) {
       if (forge.pulls.get(branch).state !== 'open' || forge.heads.get(branch) !== commit || forge.base !== base)
         return { kind: 'moved' };
       if (sim.goesWrong()) return obstructed;
+      sim.sourceGuarantees.isMerging(key);
       mergeIntoBase(sim, branch);
       guarantees.requireChecked(whole ? commit : forge.base, `${key} merged`);
       return { kind: 'agreed' };
@@ -115,9 +116,11 @@ export function fakeForge(sim, life) {
 
     async withdraw({ key, branch }) {
       const [commit] = git.landingsOf(ownerOf(key));
-      sim.require(!commit || commit !== forge.landed.get(branch), `${key} withdrew a task that is on the branch`);
+      const isOnBranch = commit !== undefined && commit === forge.landed.get(branch);
+      const mayClose = !isOnBranch || sim.sourceGuarantees.wasWithdrawn(ownerOf(key));
+      sim.require(mayClose, `${key} withdrew a task that is on the branch`);
       if (forge.pulls.get(branch)?.state === 'open')
-        Object.assign(forge.pulls.get(branch), { state: 'closed', isWithdrawn: true });
+        Object.assign(forge.pulls.get(branch), { state: 'closed', isWithdrawn: !isOnBranch });
     },
 
     async absorb({ onto }) {

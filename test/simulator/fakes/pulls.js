@@ -11,6 +11,8 @@ export function fakePulls(sim, life) {
   const forge = forgeOf(git);
   const isAway = () => sim.goesWrong(0.5) && !sim.note('forge outage');
   const isAutomatic = (branch) => sim.plan.deliver === 'auto' && !branch.startsWith('whole');
+  /** The run's pull request may hold a task that has been reverted since, and whose checks went with it. */
+  const isOnBranch = ({ id }, tip) => git.landingsOf(id)[0] === git.landingsOf(id, tip)[0];
   const openPulls = () => [...forge.pulls].filter(([, { state }]) => state === 'open');
   /** Another effect, or a crash, may come between two requests. */
   const nextRequest = () => life.wait(random.pick([1, 10, 300]));
@@ -76,7 +78,7 @@ export function fakePulls(sim, life) {
       const head = forge.heads.get(branch) ?? null;
       if ((forge.pulls.get(branch)?.state ?? 'open') !== 'open' || (head !== commit && head !== on.head))
         return { kind: 'moved' };
-      if (ofRun) guarantees.isDelivering(commit, forge.tips.get(commit), `${key} pushed`);
+      if (ofRun) guarantees.isDelivering(commit, forge.tips.get(commit), `${key} pushed`, isOnBranch);
       else guarantees.requireChecked(commit, `${key} pushed`);
       if (head && !lineOf(git, commit).includes(head)) guarantees.pulls.isForced(key, branch, head, replaces);
       guarantees.pulls.isPushed(key, branch, commit);
@@ -119,7 +121,8 @@ export function fakePulls(sim, life) {
 
     async retire({ key, branch }) {
       if (isAway()) return outage;
-      for (const [, pull] of openPulls()) if (pull.base === branch) pull.base = 'base';
+      // The closed ones too, since a reviewer may reopen one at any time.
+      for (const pull of forge.pulls.values()) if (pull.base === branch) pull.base = 'base';
       await nextRequest();
       guarantees.pulls.isDeleted(key, branch);
       forge.heads.delete(branch);
