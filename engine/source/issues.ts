@@ -57,11 +57,11 @@ export class Issues {
     const state = machines.issue.states.get(name);
     const task = machines.task.states.get(id);
     // An issue that has been reopened with other words is new work, once its task has been started over.
-    if (!state || (state.isDone && wanted !== null && !is(task, 'landed')))
+    if (!state || (state.isDone && wanted !== null && wanted !== state.context.wanted && !is(task, 'landed')))
       return machines.issue.send(
         name,
         { type: 'listed', wanted },
-        { name, wanted: wanted ?? '', step: records.nextTicket() },
+        { name, wanted: wanted ?? '', step: Math.max(state?.context.step ?? 0, records.nextTicket()) },
       );
     if (state.isDone) return true;
     if (state.context.wanted !== wanted) return machines.issue.send(name, { type: 'listed', wanted });
