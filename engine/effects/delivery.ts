@@ -73,5 +73,15 @@ export async function reply({ world }: Used, input: InputOf<'reply'>): Promise<O
   return world.post({ ...input, mark: ['reply', key, ...covers], body: replyText(await world.masked(input.answer)) });
 }
 
-export const mergePull = async ({ world, deliveries }: Used, input: InputOf<'mergePull'>) =>
-  input.whole || deliveries.isWanted(input.key) ? world.mergePull(input) : unwanted;
+export async function mergePull(
+  { world, records, deliveries }: Used,
+  input: InputOf<'mergePull'>,
+): Promise<OutputOf<'mergePull'>> {
+  if (input.whole) return world.mergePull(input);
+  if (!deliveries.isWanted(input.key)) return unwanted;
+  // The task stays landed if its revert fails or is refused, and its pull request may have been opened since.
+  const withdrawn = records.get('entry', ownerOf(input.key))?.withdrawn;
+  if (!withdrawn) return world.mergePull(input);
+  const remedy = 'Have its source ask for it again, or merge it yourself. Then: ashore run';
+  return { kind: 'obstructed', message: `it is not merged, because ${withdrawn.why}`, remedy };
+}

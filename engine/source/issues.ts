@@ -139,7 +139,8 @@ export class Issues {
 
   /** Lets the task go on, and the dependents that were taken back with it. */
   #resume(id: string): OutputOf<'obey'> {
-    const { config, machines, source } = this.uses;
+    const { config, machines, source, deliveries } = this.uses;
+    deliveries.watch.nudge(id);
     for (const each of [id, ...allDependentsOf(dependentsOf(config.plan.tasks), id)]) {
       const [state, task] = [machines.task.states.get(each), config.task(each)];
       if (!state || !task || source.entries.get(each)?.withdrawn) continue;
