@@ -31,8 +31,8 @@ export class Ending {
     let runsLeft = pr && sim.random.chance(0.3) ? 2 : 0;
     await this.#insist('finish', async () => {
       if ((await this.withEngine((engine) => this.#finish(engine, options))) === true) return true;
-      // An engine answers the feedback on the pull request.
-      if (runsLeft-- > 0) await this.drain();
+      // An engine answers the feedback on the pull request. One that is killed may leave a lock, so it is run again.
+      if (runsLeft > 0 && (await this.drain())) runsLeft--;
       return false;
     });
 

@@ -46,6 +46,10 @@ export class PullGuarantees {
     return this.#open.filter(([branch]) => !arrived.has(landed.get(branch)));
   }
 
+  ownerOf(branch) {
+    return this.#of(branch).owner;
+  }
+
   #personStepsIn(branch) {
     for (const rounds of Object.values(this.#of(branch).paid)) rounds.clear();
   }

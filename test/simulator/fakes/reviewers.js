@@ -71,6 +71,8 @@ export function letReviewersAct(sim, branch, isAuto) {
   if (!isContent) return;
   thread.objectors = [];
   const isMergeable = pull.base === 'base' && git.merge(pull.head, forge.base).conflicted.length === 0;
+  const isLeftToPeople = !isAuto || sim.issues.get(guarantees.pulls.ownerOf(branch))?.isFinished;
   // A pull request that no agent answers is brought up to date by hand.
-  if (!isAuto && (isMergeable || (isCalm && pull.base === 'base' && !thread.hasAnswerer))) mergeIntoBase(sim, branch);
+  if (isLeftToPeople && (isMergeable || (isCalm && pull.base === 'base' && !thread.hasAnswerer)))
+    mergeIntoBase(sim, branch);
 }
