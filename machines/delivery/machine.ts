@@ -80,8 +80,9 @@ export const deliveryMachine = deliverySetup.createMachine({
         { guard: 'isObstructed', target: 'waiting' },
         { guard: 'hasArrived', target: 'arrived' },
         { guard: 'hasRound', target: 'attending' },
-        { guard: 'hasNewsToPush', target: 'building' },
+        // Before any conflict can begin a round, whose reply would repeat one that was posted and never confirmed.
         { guard: 'owesReply', target: 'replying' },
+        { guard: 'hasNewsToPush', target: 'building' },
         answerFeedback,
         { guard: 'isInReview', target: 'open' },
         { guard: 'isWholePublished', target: 'published' },
@@ -225,7 +226,6 @@ export const deliveryMachine = deliverySetup.createMachine({
     },
     published: {
       always: [
-        { guard: 'owesReply', target: 'replying' },
         answerFeedback,
         { guard: 'isInReview', target: 'open' },
         { guard: 'isHindered', target: 'waiting', actions: 'noteHindrance' },
