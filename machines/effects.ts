@@ -144,7 +144,14 @@ export interface DeliveryEffects {
   mergePull(input: OfBranch & { commit: string; base: string }): { kind: 'agreed' } | { kind: 'moved' } | Obstructed;
   /** Starts the round with this key unless it has begun, passes on a person's answer, and says where the round stands. */
   attend(
-    input: OfBranch & { round: string; on: Survey; trouble?: Trouble; earlier?: number; replies: string[] },
+    input: OfBranch & {
+      round: string;
+      on: Survey;
+      trouble?: Trouble;
+      earlier?: number;
+      replies: string[];
+      hasCalled: boolean;
+    },
   ): Progress | Obstructed;
   /** Says on the pull request what a round has come to, or what it needs a person for, unless that has been said. */
   reply(input: OfBranch & ({ answer: Answer } | { call: Call })): { kind: 'posted' } | Obstructed;

@@ -94,7 +94,8 @@ export class FollowUps {
     if (stateOf().isDone) return progressOf(stateOf());
 
     const isClosed = on.pull?.state === 'closed';
-    if (isClosed || (is(stateOf(), 'blocked') && on.head !== known.head)) {
+    // A push takes the round over only from somebody who has been told that it is stuck.
+    if (isClosed || (is(stateOf(), 'blocked') && input.hasCalled && on.head !== known.head)) {
       await this.#giveUp(name, isClosed ? 'it was closed' : 'somebody has pushed to it');
       // If it is reopened, its comments are still to be answered.
       return isClosed && is(stateOf(), 'skipped') ? { kind: 'dropped', covers: [] } : progressOf(stateOf());

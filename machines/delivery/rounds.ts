@@ -34,7 +34,8 @@ export function roundOf(context: DeliveryContext) {
   const { round, survey, trouble, call, called, rounds = noRounds } = context;
   const on = present(survey);
   const earlier = rounds[kindOf(context)];
-  const isAsked = call?.isQuestion && call.key === called?.key;
+  const hasCalled = call !== undefined && call.key === called?.key;
+  const isAsked = hasCalled && call.isQuestion;
   const isReply = (id: string) => !id.startsWith('check-') && !called?.after.includes(id);
   const replies = (isAsked && on.feedback?.open.filter(isReply)) || [];
   return {
@@ -42,6 +43,7 @@ export function roundOf(context: DeliveryContext) {
     on,
     trouble,
     replies,
+    hasCalled,
     earlier: earlier >= (on.answerer?.rounds ?? 0) ? earlier : undefined,
   };
 }
