@@ -109,8 +109,8 @@ export class Guarantees {
   /** A sync's task is used again for each sync, and a delivered id for each new prompt. */
   startsOver(task) {
     this.deliveries.isRenewed(task);
-    // A round that was given up may have left files, as a skipped task may.
-    for (const { unsaved } of isFollowUpName(task) ? this.sim.worktrees.values() : [])
+    // A round or a sync that was given up may have left files, as a skipped task may.
+    for (const { unsaved } of isFollowUpName(task) || isSyncName(task) ? this.sim.worktrees.values() : [])
       if (unsaved && ownerOf(unsaved.key) === task) unsaved.isGivenUp = true;
     for (const { id, needs } of this.sim.whole.plan.tasks)
       if (needs.includes(task) && this.#stateOf(id).path !== 'pending') this.sim.audit.outlived.add(`${id} ${task}`);

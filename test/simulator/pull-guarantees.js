@@ -50,7 +50,7 @@ export class PullGuarantees {
     return this.#of(branch).owner;
   }
 
-  #personStepsIn(branch) {
+  personStepsIn(branch) {
     for (const rounds of Object.values(this.#of(branch).paid)) rounds.clear();
   }
 
@@ -61,20 +61,20 @@ export class PullGuarantees {
 
   teammatePushed(branch, commit, file) {
     this.#of(branch).theirs.set(commit, file);
-    this.#personStepsIn(branch);
+    this.personStepsIn(branch);
   }
 
   /** Closing ends the round, and its comments are taken up again if the pull request is reopened. */
   wasClosed(branch) {
     this.#of(branch).mayRepeat = new Set(threadOf(this.sim.git, branch).comments);
-    this.#personStepsIn(branch);
+    this.personStepsIn(branch);
   }
 
   /** A command is on its way, and may take effect though it is never acknowledged. */
   isCommanded({ type, task }) {
     for (const [owner, branch] of this.#branches) {
       if (task !== undefined && !(isFollowUpName(task) && followedBy(task) === owner)) continue;
-      if (/^(retry|claim|waive|skip)$/.test(type)) this.#personStepsIn(branch);
+      if (/^(retry|claim|waive|skip)$/.test(type)) this.personStepsIn(branch);
       if (type === 'skip') this.#handOver(branch);
     }
   }

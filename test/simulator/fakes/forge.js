@@ -89,6 +89,7 @@ export function fakeForge(sim, life) {
         arriveAll(git, tip);
         return { kind: 'arrived' };
       }
+      guarantees.pulls.personStepsIn(branch);
       forge.heads.set(branch, checked.commit);
       const opened = { number: forge.pulls.size + 1, url: branch, state: 'open', mergeCommit: null, checks: 'passed' };
       forge.pulls.set(branch, {
