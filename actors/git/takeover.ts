@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifThere } from '../files.js';
-import { allProcesses, endProcesses, identify, isGit, type Running } from '../jobs/processes.js';
+import { allProcesses, endProcesses, isGit } from '../jobs/processes.js';
 import type { RepoContext } from '../repo-context.js';
 import { followRepository } from '../workspaces/moved-repo.js';
 import { branchRef } from './branch/refs.js';
@@ -25,17 +25,12 @@ function removeLocks(folder: string): void {
 export async function takeOver(ctx: RepoContext): Promise<void> {
   const { git, plan } = ctx;
   // Only git itself is ended. An agent for gpg or ssh that it started carries the mark too, and is the user's.
-  let left: Running[] = [];
-  await endProcesses(() => {
-    left = allProcesses();
-    return left.filter((each) => isGit(each) && each.carries(git.mark));
-  });
+  await endProcesses(() => allProcesses().filter((each) => isGit(each) && each.carries(git.mark)));
 
   // A gh may have sent its request already. Until it has the answer, a look at the forge would not show what it did.
-  const ghs = () =>
-    left.filter((each) => each.program === 'gh' && each.carries(git.mark) && identify(each.pid)?.start === each.start);
-  for (const deadline = Date.now() + ghPatience; ghs().length > 0 && Date.now() < deadline; ) await sleep(50);
-  await endProcesses(ghs);
+  const ghs = () => allProcesses().filter((each) => each.program === 'gh' && each.carries(git.mark));
+  const deadline = Date.now() + ghPatience;
+  while (ghs().length > 0) await (Date.now() < deadline ? sleep(50) : endProcesses(ghs));
 
   removeLocks(join(git.repository.commonDir, refsOf(plan.name)));
   await removeDeadTableLocks(git.repository.commonDir);

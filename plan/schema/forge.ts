@@ -1,12 +1,10 @@
 import { z } from 'zod';
 import { command, mapping, text } from './values.js';
 
-const address = text
-  .transform((value) => value.trim().replace(/\/+$/, ''))
-  .refine(
-    (value) => /^https?:\/\/[^@?#\s]+$/.test(value) && URL.canParse(value),
-    'must be an address such as https://git.example.com, with no password in it',
-  );
+const address = text.refine(
+  (value) => /^https?:\/\/[^@?#\s]+$/.test(value) && URL.canParse(value),
+  'must be an address such as https://git.example.com, with no password in it',
+);
 
 export const forge = z.preprocess(
   (value) => (typeof value === 'object' ? value : { kind: value }),

@@ -105,8 +105,9 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
     }
     if (expected) assert.deepEqual(outcome, expected);
     const points = notes(repo, 'points').flat();
+    const executorsKilled = notes(repo, 'starts').filter(({ key, executor }) => executor && cutShort.has(key)).length;
     await repo.remove();
-    return { outcome, points, kills: kills.length, executorsKilled: executors.length - whole.length };
+    return { outcome, points, kills: kills.length, executorsKilled };
   } catch (error) {
     await killSurvivors(repo);
     const last = kills.slice(-3).map((points) => `\n  ${points.at(-1).label}`);

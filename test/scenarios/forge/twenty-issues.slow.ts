@@ -78,7 +78,7 @@ gitea.describe('on a real Gitea', () => {
     const pushesToBase = () => host.push('main', 'echo mate >> notes.txt');
     const restarts = () =>
       host.server
-        .kill()
+        .stop()
         .then(() => until(async () => (await repo.status()).outages))
         .then(() => host.server.start());
     const acts = {
@@ -103,7 +103,8 @@ gitea.describe('on a real Gitea', () => {
           const number = Number(/\d+/.exec(pull.title));
           if (!met.has(number)) for (const act of acts[number] ?? []) await act(pull, number);
           met.add(number);
-          if (answered.includes(number) && (await said(pull.number)).length === 0) continue;
+          const isAnswered = answered.includes(number) || repo.tally('paid').includes(`issue-${number}@pr`);
+          if (isAnswered && (await said(pull.number)).length === 0) continue;
           await host.merge(pull.number, { method: number % 3 ? 'squash' : 'merge', deletesBranch: number % 4 === 0 });
         }
         return pulls.filter(({ state }) => state === 'merged').length === 20;
