@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { address } from '../dist/plan/schema/forge.js';
 import { planSchema } from '../dist/plan/schema/index.js';
 import { variable, variableValue } from '../dist/plan/schema/isolation.js';
 import { amount, anyText, command, duration, flag, name, path, pattern, text } from '../dist/plan/schema/values.js';
@@ -19,6 +20,7 @@ const leaves = new Map([
   [text, someText],
   [command, someText],
   [pattern, someText],
+  [address, { type: 'string', pattern: '^https?://[^@?#\\s]+$' }],
   [variable, { type: 'string', pattern: '^[A-Za-z_]\\w*$' }],
   // Editors differ on \p{L}, so all beyond ASCII is let through.
   [name, { type: scalar, pattern: '^[\\w.\\u0080-\\uffff-]{1,200}$' }],

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { command, mapping, text } from './values.js';
 
-const address = text.refine(
+export const address = text.refine(
   (value) => /^https?:\/\/[^@?#\s]+$/.test(value) && URL.canParse(value),
   'must be an address such as https://git.example.com, with no password in it',
 );

@@ -29,5 +29,7 @@ export function serverOf({ address, name, url }: ForgeTarget): string {
     );
   const { origin, pathname } = new URL(given);
   const parts = pathname.split('/').filter(Boolean);
-  return [origin, ...(address ? parts : parts.slice(0, -2))].join('/');
+  // People also give the address of the repository's own page.
+  const namesRepository = partsOf(pathname).join() === partsOf(url).join();
+  return [origin, ...(namesRepository ? parts.slice(0, -2) : parts)].join('/');
 }
