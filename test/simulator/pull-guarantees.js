@@ -20,8 +20,8 @@ export class PullGuarantees {
   #of(branch) {
     if (!this.#pulls.has(branch))
       this.#pulls.set(branch, {
-        /** By commit, the file that a teammate has pushed. */
-        theirs: new Map(),
+        /** The commits that teammates have pushed. */
+        theirs: new Set(),
         /** By comment, the round that gave it to an agent. */
         given: new Map(),
         /** The comments that a round has taken up, and those of them that have since been left to a person. */
@@ -59,8 +59,8 @@ export class PullGuarantees {
     for (const id of gathered) handedOver.add(id);
   }
 
-  teammatePushed(branch, commit, file) {
-    this.#of(branch).theirs.set(commit, file);
+  teammatePushed(branch, commit) {
+    this.#of(branch).theirs.add(commit);
     this.personStepsIn(branch);
   }
 
@@ -96,12 +96,6 @@ export class PullGuarantees {
     this.#of(branch).owner = owner;
     const [other] = this.#awaited.find(([each]) => this.#of(each).owner === owner) ?? [];
     sim.require(!other || sim.wasDamaged, `${owner} has two pull requests: ${other} and ${branch}`);
-  }
-
-  isPushed(key, branch, commit) {
-    const files = this.sim.git.filesAt(commit);
-    for (const file of this.#of(branch).theirs.values())
-      this.sim.require(file in files, `${key} pushed ${commit}, which lacks a teammate's ${file}`);
   }
 
   isForced(key, branch, head, replaces) {

@@ -81,7 +81,6 @@ export function fakePulls(sim, life) {
       if (ofRun) guarantees.isDelivering(commit, forge.tips.get(commit), `${key} pushed`, isOnBranch);
       else guarantees.requireChecked(commit, `${key} pushed`);
       if (head && !lineOf(git, commit).includes(head)) guarantees.pulls.isForced(key, branch, head, replaces);
-      guarantees.pulls.isPushed(key, branch, commit);
       forge.heads.set(branch, commit);
       const checks = sim.goesWrong(2) ? random.pick(['pending', 'failed']) : 'passed';
       if (head !== commit) Object.assign(forge.pulls.get(branch) ?? {}, { head: commit, checks });

@@ -28,7 +28,7 @@ function actInStorm(sim, branch, pull) {
       };
       pull.head = commitOnBranch(git, files, git.read(head).parent, [head]);
       forge.heads.set(branch, pull.head);
-      guarantees.pulls.teammatePushed(branch, pull.head, `push-${name}`);
+      guarantees.pulls.teammatePushed(branch, pull.head);
     },
     'conflicting commit on the base'() {
       if (contested.startsWith('push-')) return;
