@@ -23,8 +23,13 @@ test('every guarantee holds through crashes, power cuts, damage and commands', a
     'tail closed',
     'cancel to a live engine',
     'submit with no engine',
+    'revert with no engine',
     'sync to a live engine',
     'finish to a live engine',
+    'reply on a pull request',
+    'call on a pull request',
+    'issue withdrawn',
+    'watch',
   ]) {
     expect(lines).toContainEqual(expect.stringMatching(new RegExp(`^ +\\d+ {2}${trouble}$`)));
   }
