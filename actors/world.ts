@@ -10,7 +10,7 @@ import { compare } from './checks/compare.js';
 import { digestOfHidden } from './checks/hidden.js';
 import { inspect } from './checks/inspect.js';
 import { type CheckOrder, runCheck } from './checks/run.js';
-import { asRepair } from './delivery/repair.js';
+import { asRepair, measuredAsRepair } from './delivery/repair.js';
 import { createBranch, resolveBase } from './delivery/start.js';
 import { type DeliveryWorld, deliveryWorld } from './delivery/world.js';
 import { advance } from './git/branch/land.js';
@@ -108,7 +108,7 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
     digestOfHidden: (folder, repo) => digestOfHidden(contexts.in(repo), folder),
     advance: placed((ctx, { candidate }) => advance(ctx, candidate)),
     runCheck: placed(runCheck),
-    assess: placed((ctx, { work }) => assess(ctx, work)),
+    assess: placed(async (ctx, { key, work }) => assess(ctx, await measuredAsRepair(ctx, key, work))),
     consult: placed(consult),
     findCheckout: placed((ctx) => findCheckout(ctx.git, branchRef(ctx))),
     spanOf: (commits, repo) => at(contexts.in(repo), (ctx) => spanOf(ctx, commits)),

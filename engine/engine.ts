@@ -94,6 +94,7 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
     fastLane,
     deliveries,
     followUps,
+    source,
     issues,
     follower,
     finisher,

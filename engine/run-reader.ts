@@ -1,4 +1,5 @@
 import type { Plan } from '../plan/plan.js';
+import { Refusal } from '../plan/refusal.js';
 import { shownAs } from '../plan/waves.js';
 import { storeInFolder } from './locate/custom-store.js';
 import { locateRun } from './locate/locate-run.js';
@@ -84,6 +85,8 @@ export class RunReader {
   /** Reads the run that has the story of a task or a wave, which may be an archived one. */
   async #lookUp(task: string) {
     const own = await this.#read(await this.here(), 'story');
+    const hold = own.view.entries.get(task)?.hold;
+    if (hold) throw new Refusal('state', `${task} has not started: ${hold}.`, 'It has no story yet.');
     const holder = holderOf(own.location, own.view, task);
     const read = holder === own.location ? own : await this.#read(holder, 'story');
     return { ...read, owner: requireOwner(withOwnTasks(read.plan, read.view), task) };

@@ -119,10 +119,16 @@ export interface WorldEffects {
 }
 
 /** Names a delivery's branch. `whole` is set when `finish` delivers the whole run, and not one task. */
-type OfBranch = Keyed & { branch: string; whole?: Whole; ofRun?: OfRun; number?: number };
+type OfBranch = Keyed & { branch: string; whole?: Whole; ofRun?: OfRun; number?: number; after?: number };
 
 /** What a look goes by, as a delivery's context has it. */
-type Look = OfBranch & { pushedAt?: number; footing?: string; answered?: string[] };
+type Look = OfBranch & {
+  pushedAt?: number;
+  footing?: string;
+  stackedOn?: string;
+  wasClosed?: boolean;
+  answered?: string[];
+};
 
 /** The effects of a delivery. They too begin once their snapshot is on disk, and are safe to repeat. */
 export interface DeliveryEffects {
@@ -130,7 +136,15 @@ export interface DeliveryEffects {
   survey(input: Look): Surveyed;
   /** What the pull request should hold, given the commit on the integration branch. */
   propose(
-    input: OfBranch & { commit: string; on: Survey; answer?: Work; footing?: string; isShared?: boolean },
+    input: OfBranch & {
+      commit: string;
+      on: Survey;
+      answer?: NonNullable<Answer['work']>;
+      footing?: string;
+      stackedOn?: string;
+      isShared?: boolean;
+      lastHead?: string;
+    },
   ): Proposal;
   /** Pushes `checked`, and opens or updates the one pull request. For `finish` it may move the local base, or find it `moved`. */
   publish(
@@ -150,7 +164,7 @@ export interface DeliveryEffects {
       trouble?: Trouble;
       earlier?: number;
       replies: string[];
-      hasCalled: boolean;
+      held?: Call;
     },
   ): Progress | Obstructed;
   /** Says on the pull request what a round has come to, or what it needs a person for, unless that has been said. */

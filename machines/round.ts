@@ -8,6 +8,8 @@ export const ground = z.object({
   change: work.nullable(),
   /** The commit that the change comes from, which becomes a further parent. Without it, the change is the task's own. */
   merges: z.object({ name: z.string(), commit: z.string() }).optional(),
+  /** Set if only these `generated` files conflict. `work` has the change, and needs them made anew. */
+  outdated: z.object({ work, paths: z.array(z.string()) }).optional(),
 });
 export type Ground = z.infer<typeof ground>;
 
@@ -18,6 +20,10 @@ export const trouble = ground.extend({
   findings: z.array(finding),
 });
 export type Trouble = z.infer<typeof trouble>;
+
+/** What a person is needed for. `key` differs for each need. */
+export const call = z.object({ key: z.string(), message: z.string(), remedy: z.string(), isQuestion: z.boolean() });
+export type Call = z.infer<typeof call>;
 
 /** One round of feedback on a pull request. */
 export const round = ground.extend({
@@ -32,6 +38,8 @@ export const round = ground.extend({
   covers: z.array(z.string()),
   /** Set if the pull request has had all its rounds: their number. This one then waits for a person. */
   earlier: z.number().optional(),
+  /** Set if it takes the place of a blocked round, and so waits for the same person. */
+  held: call.optional(),
   /** What ashore has replied so far. */
   replies: z.array(z.string()),
 });
@@ -42,15 +50,14 @@ export const answer = z.object({
   key: z.string(),
   covers: z.array(z.string()),
   words: z.array(z.string()),
-  /** Null if nothing was changed, and once it is pushed. `by` is the check machine that passed its tree. */
-  work: work.extend({ by: z.string().nullable() }).nullable(),
+  /**
+   * Null if nothing was changed, and once it is pushed. `by` is the check machine that passed its tree, and `over` the
+   * pull request's commit that it builds on.
+   */
+  work: work.extend({ by: z.string().nullable(), over: z.string().nullable() }).nullable(),
   pushed: z.string().optional(),
 });
 export type Answer = z.infer<typeof answer>;
-
-/** What a person is needed for. `key` differs for each need. */
-export const call = z.object({ key: z.string(), message: z.string(), remedy: z.string(), isQuestion: z.boolean() });
-export type Call = z.infer<typeof call>;
 
 /**
  * Where a round stands. `dropped`: it has ended with no answer, and what it `covers` is not taken up again.
@@ -60,4 +67,4 @@ export type Progress =
   | { kind: 'working' }
   | { kind: 'stuck'; call: Call }
   | { kind: 'answered'; answer: Answer; wasGranted: boolean }
-  | { kind: 'dropped'; covers: string[] };
+  | { kind: 'dropped'; covers: string[]; held?: Call };

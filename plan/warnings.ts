@@ -17,6 +17,7 @@ export function warningsOf(plan: Plan): string[] {
     ...(plan.tasks.length === 0 && !plan.source
       ? ['The plan has no tasks. Write some, or: ashore draft "<goal>"']
       : []),
+    ...(plan.source ? ["The source's tasks come on top of these. See them: ashore doctor"] : []),
     ...(agentless.length > 0 ? [`No agent is named for ${listed(agentless)}. Set "agent" before you run it.`] : []),
     ...(unchecked.length > 0 ? [`Nothing checks ${listed(unchecked.map(({ id }) => id))}. Add a "verify".`] : []),
   ];

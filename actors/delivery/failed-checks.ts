@@ -35,9 +35,11 @@ async function runsOnBase({ ctx, forge }: Remote, head: Work, base: Work): Promi
 export async function failedChecksOf(remote: Remote, head: Work, base: Work) {
   const runs = latestOf(await remote.forge.checksOn(head.commit));
   const failed = runs.filter(({ result }) => result === 'failed');
+  const failing = failed.map(({ name }) => name.slice(0, 200)).slice(0, 20);
   const isChecking = runs.some(({ result }) => result === 'pending');
   const isYoung = ({ endedAt }: CheckRun) => Date.now() - endedAt < patience;
-  if (failed.length === 0 || (isChecking && failed.every(isYoung))) return { failed: [], isChecking, isStale: false };
+  if (failed.length === 0 || (isChecking && failed.every(isYoung)))
+    return { failed: [], failing, isChecking, isStale: false };
 
   const onBase = await runsOnBase(remote, head, base);
   const resultsOf = (run: CheckRun) => onBase.flat().flatMap((each) => (isSame(each, run) ? each.result : []));
@@ -48,6 +50,7 @@ export async function failedChecksOf(remote: Remote, head: Work, base: Work) {
   const isRepaired = ofBase.some((run) => resultsOf(run).find((result) => result !== 'pending') === 'passed');
   return {
     failed: isUndecided ? [] : own,
+    failing,
     isChecking: isChecking || isUndecided || ofBase.some((run) => resultsOf(run).includes('pending')),
     isStale: isRepaired && !(await isAncestor(remote.ctx.git, base.commit, head.commit)),
   };

@@ -76,10 +76,10 @@ export async function readFeedback(
   number: number,
   { head, base, answered = [] }: { head: Work; base: Work; answered?: string[] },
 ): Promise<{ feedback: Feedback; isStale: boolean }> {
-  const { points, own, objectors, isChecking, isStale } = await readPoints(remote, number, head, base);
+  const { points, own, objectors, failing, isChecking, isStale } = await readPoints(remote, number, head, base);
   const done = new Set([...answered, ...own.flatMap(({ mark }) => mark)]);
   const open = [...points.keys()].filter((id) => !done.has(id)).slice(0, mostInRound);
-  return { feedback: { open, objectors, isChecking }, isStale };
+  return { feedback: { open, objectors, failing, isChecking }, isStale };
 }
 
 /** The findings with these ids, as far as they still stand, and ashore's last replies. */

@@ -28,15 +28,26 @@ async function mergeIn(ctx: RepoContext, base: Work, pull: PullRequest | null): 
     : null;
 }
 
+/** The pull request of the stack's branch that this one goes into, if that has been merged. */
+export async function mergedParentOf({ forge }: Remote, pull: PullRequest): Promise<PullRequest | undefined> {
+  const parent = pull.base?.startsWith('ashore/') ? await forge.findPull(pull.base) : null;
+  return parent?.state === 'merged' && parent.number !== pull.number ? parent : undefined;
+}
+
+/** The last commit of a pull request that has ended, whose branch may be gone. */
+export async function lastCommitOf(remote: Remote, { number, head }: PullRequest): Promise<Work> {
+  if (!(await startAt(remote.ctx.git, head))) await fetchPull(remote, number);
+  return present(await startAt(remote.ctx.git, head));
+}
+
 /** Also follows a pull request of a stack that was merged into its parent's branch, and so reaches the base with that. */
 export async function arrivalOf(remote: Remote, base: Work, pull: PullRequest | null): Promise<Survey['merge']> {
-  const { ctx, forge } = remote;
-  const own = await mergeIn(ctx, base, pull);
-  if (own || !pull?.mergeCommit || pull.state !== 'merged' || !pull.base?.startsWith('ashore/')) return own;
-  const parent = await forge.findPull(pull.base);
-  if (parent?.state !== 'merged' || parent.number === pull.number) return null;
-  if (!(await startAt(ctx.git, parent.head))) await fetchPull(remote, parent.number);
-  return (await isOnBranch(ctx, pull.mergeCommit, parent.head)) ? arrivalOf(remote, base, parent) : null;
+  const own = await mergeIn(remote.ctx, base, pull);
+  if (own || !pull?.mergeCommit || pull.state !== 'merged') return own;
+  const parent = await mergedParentOf(remote, pull);
+  const isCarried =
+    parent && (await isOnBranch(remote.ctx, pull.mergeCommit, (await lastCommitOf(remote, parent)).commit));
+  return isCarried ? arrivalOf(remote, base, parent) : null;
 }
 
 /** The fetched base, the commits that tasks' own pull requests have taken there, and those still to be merged. */

@@ -1,77 +1,21 @@
-import type { Obstructed, PullRequest, Survey, Surveyed, Whole } from '../../machines/delivery/context.js';
+import type { Obstructed, Whole } from '../../machines/delivery/context.js';
 import type { InputOf, OutputOf } from '../../machines/effects.js';
-import type { Work } from '../../machines/values.js';
 import { messageOf } from '../../plan/refusal.js';
-import type { Description, MergeMethod, PullHint } from '../forge/forge.js';
+import type { Description, MergeMethod } from '../forge/forge.js';
 import { Outage } from '../forge/outage.js';
 import { isAncestor, updateRefs } from '../git/commits.js';
-import { mergeCommits } from '../git/merge-tree.js';
 import type { RepoContext } from '../repo-context.js';
 import { atRemote } from './at-remote.js';
-import { readFeedback } from './feedback.js';
 import { squashBodyOf, trailersBetween } from './history.js';
-import { heldBy } from './joins.js';
 import type { WithNotes } from './notes.js';
-import { arrivalOf, proposedRef, proposeWhole } from './proposals.js';
-import { baseNameOf, fetchBranch, listBranches, push, type Remote } from './remote.js';
+import { proposedRef, proposeWhole } from './proposals.js';
+import { hintOf, isAutomatic, isStacking } from './pull-survey.js';
+import { listBranches, push, type Remote } from './remote.js';
 import { proposeTask, type TaskOrder } from './task-proposal.js';
 
 // The effects of a delivery through a pull request: a task's own, or that of `finish --pr`.
 
-const isAutomatic = ({ plan }: RepoContext, { whole, ofRun }: Pick<InputOf<'survey'>, 'whole' | 'ofRun'>) =>
-  whole ? whole.isAuto === true : plan.deliver === 'auto' && !ofRun;
-
-const hintOf = ({ whole, ofRun, number }: InputOf<'withdraw'>): PullHint => ({
-  after: (whole ?? ofRun)?.after,
-  number,
-});
-
-/** What the engine adds to a look: the branch beneath it in a stack, the merges that the stack needs, and who answers feedback. */
-export type Look = InputOf<'survey'> & Pick<Survey, 'parent' | 'answerer'> & { merges?: string[] };
-
-/** Whether the commit lacks the merge of a task that its stack needs. */
-async function lacksMerge(ctx: RepoContext, { merges = [] }: Look, { commit }: Work): Promise<boolean> {
-  return !merges.every(await heldBy(ctx, commit, merges));
-}
-
-const isStacking = ({ plan }: RepoContext, { whole, ofRun }: InputOf<'withdraw'>) =>
-  plan.deliver === 'stack' && !whole && !ofRun;
-
-/** What an open pull request needs: to take its base, or to be answered. */
-async function examine(remote: Remote, look: Look, pull: PullRequest, head: Work, base: Work) {
-  const { ctx } = remote;
-  const { footing, parent, answerer } = look;
-  const isAstray = isStacking(ctx, look) && pull.base !== undefined && pull.base !== (parent ?? remote.base);
-  // Once it goes into the real base, it has no footing.
-  const hasMoved = parent ? footing !== base.commit : footing !== undefined || (await lacksMerge(ctx, look, head));
-  if (!answerer && !isAutomatic(ctx, look)) return { isBehind: isAstray || hasMoved };
-  const { feedback, isStale } = await readFeedback(remote, pull.number, { head, base, answered: look.answered });
-  const conflicts = async () => (await mergeCommits(ctx.git, head.commit, base.commit)).conflicted.length > 0;
-  return { feedback, isBehind: isAstray || hasMoved || isStale || (await conflicts()) };
-}
-
-export const survey = (ctx: RepoContext, look: Look) =>
-  atRemote(ctx, look, async (remote): Promise<Surveyed> => {
-    const { branch, whole, pushedAt, answerer } = look;
-    const isAuto = isAutomatic(ctx, look);
-    // The fetch comes second, so that it has any merge that the forge has reported.
-    const found = await remote.forge.findPull(branch, hintOf(look));
-    const parent = found?.state === 'merged' ? undefined : look.parent;
-    const { base: real, head, beneath } = await fetchBranch(remote, branch, parent);
-    if (parent && !beneath)
-      return { kind: 'obstructed', message: `${parent}, which it builds on, is gone`, remedy: 'ashore run' };
-    if (beneath && (await lacksMerge(ctx, look, beneath))) {
-      const message = `it needs work that is merged, and that ${parent}, which it builds on, has yet to take`;
-      return { kind: 'obstructed', message, remedy: 'ashore run' };
-    }
-    const [base, baseName] = beneath ? [beneath, `${remote.name}/${parent}`] : [real, baseNameOf(remote)];
-    const mayMerge = isAuto && found?.state === 'open' && (!whole || pushedAt !== undefined);
-    const pull = mayMerge ? await remote.forge.withChecks(found, pushedAt ?? 0) : found;
-    const merge = await arrivalOf(remote, real, pull);
-    const needs = pull?.state === 'open' && head && !whole ? await examine(remote, look, pull, head, base) : {};
-    const seen = { baseName, base, head: head?.commit ?? null, pull, merge, isAuto };
-    return { kind: 'seen', survey: { ...seen, forge: remote.forge.name, ...needs, parent, answerer } };
-  });
+export { survey } from './pull-survey.js';
 
 /** The base's commit, and a stamp for each of ashore's open pull requests by its branch. It takes two requests. */
 export const listPulls = (ctx: RepoContext, _: object) =>
@@ -185,6 +129,8 @@ export async function retire(ctx: RepoContext, input: InputOf<'retire'>): Promis
     const { forge } = remote;
     const head = (await listBranches(remote, [branch])).get(branch);
     const pull = head === undefined ? null : await forge.findPull(branch, hintOf(input));
+    // The base has got its work in another way.
+    if (pull?.state === 'open') await forge.closePull(pull);
     if (pull?.state === 'merged' && pull.head !== head)
       ctx.warn(branch, `${branch} was pushed to after ${pull.url} was merged, so that branch is kept.`);
     if (pull?.state !== 'merged' || pull.head !== head) return undefined;

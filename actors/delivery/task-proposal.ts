@@ -4,7 +4,7 @@ import { findingOf } from '../../machines/finding.js';
 import type { Ground } from '../../machines/round.js';
 import type { Work } from '../../machines/values.js';
 import { listed } from '../../plan/warnings.js';
-import { merge } from '../git/branch/rebase.js';
+import { merge, takeFrom } from '../git/branch/rebase.js';
 import { isOnBranch } from '../git/branch/refs.js';
 import {
   changedPaths,
@@ -15,18 +15,22 @@ import {
   updateRefs,
   variantOf,
   workAt,
+  writeCommitAs,
 } from '../git/commits.js';
-import { mergeFrom } from '../git/merge-tree.js';
+import { type Merged, mergeCommits, mergeFrom } from '../git/merge-tree.js';
 import { logOf } from '../git/trailers.js';
+import { matcher } from '../globs.js';
 import type { RepoContext } from '../repo-context.js';
 import { replay } from './history.js';
-import { commitMerge, join, measuredFrom, type Tip } from './merge.js';
+import { commitMerge, keep, measuredFrom, type Tip } from './merge.js';
 import { proposedRef } from './proposals.js';
 
 // What a pull request that an engine sees through should hold next.
 
 /** `earlier` are the commits of the tasks that landed before this one, and are not merged yet. */
 export type TaskOrder = InputOf<'propose'> & { earlier?: string[] };
+
+const ownAnswer = 'the answer to its feedback';
 
 const asStart = ({ commit, tree }: Tip): Work => ({ commit, tree, base: commit, baseTree: tree });
 
@@ -35,7 +39,7 @@ function conflictIn(paths: string[], other: string, remedy: string, ground?: Gro
   const trouble = ground && {
     ...ground,
     // A pull request's conflict lasts until its branch changes, however often the base moves.
-    id: `conflict-${(ground.merges ? ground.on : present(ground.change)).commit}`,
+    id: `conflict-${ground.merges ? ground.on.commit : present(ground.change).tree}`,
     findings: paths
       .slice(0, 20)
       .map((file) => findingOf('conflict', ground.on.commit, { title: `${file} conflicts with ${other}`, file })),
@@ -43,33 +47,77 @@ function conflictIn(paths: string[], other: string, remedy: string, ground?: Gro
   return { kind: 'obstructed', message, remedy, trouble };
 }
 
-/** The commit that both sides' changes are measured from. Git does not know that a squashed or rebuilt parent had `footing`. */
-async function ancestorFor(ctx: RepoContext, head: Tip, base: Tip, footing: string | undefined) {
-  const isLost =
-    footing && (await isOnBranch(ctx, footing, head.commit)) && !(await isOnBranch(ctx, footing, base.commit));
-  return isLost ? footing : undefined;
+/** A conflict in `generated` files alone needs no agent. The round then starts from the other side's, and makes them anew. */
+async function groundFor(
+  ctx: RepoContext,
+  key: string,
+  ground: Ground,
+  { tree, conflicted }: Pick<Merged, 'tree' | 'conflicted'>,
+) {
+  if (!conflicted.every(matcher(Object.keys(ctx.plan.generated)))) return ground;
+  const theirs = ground.merges?.commit ?? ground.on.commit;
+  const work = await variantOf(ctx, `${key}.1`, ground.on, await takeFrom(ctx, tree, theirs, conflicted), []);
+  return { ...ground, outdated: { work, paths: conflicted } };
 }
 
-/** Merges `theirs` into the pull request, or gives the ground for a round that does. */
+type Taken = { tip: Tip; obstacle?: undefined } | { obstacle: Proposal };
+
+/** Merges `theirs` into the pull request, or gives the ground for a round that does. `from` overrides git's merge base. */
 async function take(
   ctx: RepoContext,
   { key, branch }: TaskOrder,
   ours: Tip,
   theirs: Tip & { name: string },
   from?: string,
-) {
-  const subject = `Merge ${theirs.name} into ${branch}`;
-  const squashed = from && (await mergeFrom(ctx.git, from, ours.tree, theirs.tree));
-  if (squashed && squashed.conflicted.length === 0)
-    return { tip: await commitMerge(ctx, squashed.tree, [ours.commit, theirs.commit], `${subject}\n`) };
-  const { conflicted, ...tip } = squashed || (await join(ctx, ours, theirs, subject));
-  if ('commit' in tip && conflicted.length === 0) return { tip };
+): Promise<Taken> {
+  const hasTheirs = await isAncestor(ctx.git, theirs.commit, ours.commit);
+  if (!from && hasTheirs) return { tip: ours };
+  if (!from && (await isAncestor(ctx.git, ours.commit, theirs.commit))) return { tip: theirs };
+  const merged = await (from
+    ? mergeFrom(ctx.git, from, ours.tree, theirs.tree)
+    : mergeCommits(ctx.git, ours.commit, theirs.commit));
+  if (merged.conflicted.length === 0 && hasTheirs && merged.tree === ours.tree) return { tip: ours };
+  if (merged.conflicted.length === 0)
+    return {
+      tip: await commitMerge(ctx, merged.tree, [ours.commit, theirs.commit], `Merge ${theirs.name} into ${branch}\n`),
+    };
 
   const ancestor = present(await startAt(ctx.git, from ?? (await mergeBase(ctx.git, ours.commit, theirs.commit))));
   const change = await variantOf(ctx, key, ancestor, theirs.tree, []);
   const ground = { on: asStart(ours), change, merges: { name: theirs.name, commit: theirs.commit } };
-  const remedy = `Merge the pull requests before it. Or merge ${theirs.name} into ${branch} and push that as ${branch}. Then: ashore run`;
-  return { obstacle: conflictIn(conflicted, theirs.name, remedy, ground) };
+  const remedy = `Merge ${theirs.name} into ${branch} and push that. Then: ashore run`;
+  return { obstacle: conflictIn(merged.conflicted, theirs.name, remedy, await groundFor(ctx, key, ground, merged)) };
+}
+
+/** Puts an answer on the branch. If people have rewritten that meanwhile, a merge would bring back what they took out. */
+async function withAnswer(
+  ctx: RepoContext,
+  order: TaskOrder,
+  head: Tip,
+  answer: NonNullable<TaskOrder['answer']>,
+): Promise<Taken> {
+  const { key, on } = order;
+  const { over, commit, tree } = answer;
+  if (!over || (await isAncestor(ctx.git, over, head.commit)))
+    return take(ctx, order, head, { commit, tree, name: ownAnswer });
+  const merged = await mergeFrom(ctx.git, over, head.tree, tree);
+  if (merged.conflicted.length > 0) {
+    const change = await variantOf(ctx, key, present(await startAt(ctx.git, over)), tree, []);
+    return {
+      obstacle: conflictIn(merged.conflicted, ownAnswer, 'Push a repair. Then: ashore run', {
+        on: asStart(head),
+        change,
+      }),
+    };
+  }
+  const shared = await mergeBase(ctx.git, commit, on.base.commit);
+  const isKnown =
+    !shared || (await isAncestor(ctx.git, shared, over)) || (await isAncestor(ctx.git, shared, head.commit));
+  const parents = isKnown ? [head.commit] : [head.commit, shared];
+  const [logged] = await logOf(ctx.git, [commit], ['--max-count=1']);
+  return {
+    tip: await keep(ctx, merged.tree, await writeCommitAs(ctx, merged.tree, parents, present(logged)), parents),
+  };
 }
 
 /** The branch's own commits on top of its new base, or one commit if they do not lead to the same tree there. */
@@ -95,62 +143,68 @@ async function proposeFirst(ctx: RepoContext, order: TaskOrder, landed: Work): P
   if (conflicted.length > 0) {
     const theirs = new Set([...(await changedPaths(ctx.git, earlier)).values()].flat());
     const remedy = `Merge the pull requests before it. Or cherry-pick ${landed.commit.slice(0, 10)} onto ${baseName} and push that as ${branch}. Then: ashore run`;
-    const ground = conflicted.some((path) => theirs.has(path)) ? undefined : { on: base, change };
+    const mayRely = conflicted.some((path) => theirs.has(path));
+    const ground = mayRely ? undefined : await groundFor(ctx, key, { on: base, change }, { tree, conflicted });
     return conflictIn(conflicted, baseName, remedy, ground);
   }
   const made = change.base === base.commit ? change : await commitTree(ctx, key, tree, base);
-  const placing = { footing: parent && base.commit, mayRely: earlier.length > 0 };
+  const placing = { footing: base.commit, stackedOn: parent, mayRely: earlier.length > 0 };
   const isLanded = made.tree === landed.tree && base.tree === landed.baseTree;
   return { kind: 'built', work: measuredFrom(base, made), isLanded, placing };
 }
 
 /** The remote's branch, with the latest answer, and with the base if it needs that. Whatever people pushed stays. */
 async function proposeNext(ctx: RepoContext, order: TaskOrder, head: Tip, landed: Work | undefined): Promise<Proposal> {
-  const { key, answer, footing, isShared, on } = order;
-  const { base, baseName, parent, isAuto, isBehind } = on;
-  const answered = answer
-    ? await take(ctx, order, head, { ...answer, name: 'the answer to its feedback' })
-    : { tip: head };
+  const { key, branch, answer, stackedOn, isShared, on } = order;
+  const { base, baseName, parent, isAuto, isBehind, pull, footing = order.footing } = on;
+  const answered = answer ? await withAnswer(ctx, order, head, answer) : { tip: head };
   if (answered.obstacle) return answered.obstacle;
+  const { tip } = answered;
   // A merge that nothing calls for would only restart the forge's checks.
-  if (answer && !isAuto && !isBehind)
-    return { kind: 'built', work: measuredFrom(base, answered.tip), isLanded: false, placing: { footing } };
+  if (answer && pull && !isAuto && !isBehind)
+    return { kind: 'built', work: measuredFrom(base, tip), isLanded: false, placing: { footing, stackedOn } };
 
-  const hasBase = await isAncestor(ctx.git, base.commit, answered.tip.commit);
-  const from = hasBase ? undefined : await ancestorFor(ctx, answered.tip, base, footing);
+  // Git does not know that a squashed, rebuilt or rewritten base once had this commit.
+  const isDropped =
+    footing !== undefined &&
+    (await isOnBranch(ctx, footing, head.commit)) &&
+    !(await isOnBranch(ctx, footing, base.commit));
   const theirs = { ...base, name: baseName };
-  let merged = await take(ctx, order, answered.tip, theirs, from);
-  // The conflict may have been resolved already, in a merge of an earlier commit of the new base.
-  if (
-    merged.obstacle &&
-    from &&
-    !(await isAncestor(ctx.git, await mergeBase(ctx.git, answered.tip.commit, base.commit), from))
-  )
-    merged = await take(ctx, order, answered.tip, theirs);
+  const hasNewBase =
+    isDropped && !(await isAncestor(ctx.git, await mergeBase(ctx.git, tip.commit, base.commit), footing));
+  let merged = await take(ctx, order, tip, theirs, isDropped ? footing : undefined);
+  // The conflict may have been resolved already, in a merge of the new base.
+  if (merged.obstacle && hasNewBase) merged = await take(ctx, order, tip, theirs);
   if (merged.obstacle) return merged.obstacle;
-  const isRestacked = footing !== undefined && footing !== base.commit && !isShared;
-  const made = isRestacked ? await rebuilt(ctx, key, merged.tip, footing, base) : merged.tip;
-  const replaces = isRestacked && !(await isAncestor(ctx.git, head.commit, made.commit)) ? head.commit : undefined;
+
+  const isRestacked = footing !== undefined && footing !== base.commit && (isDropped || Boolean(parent ?? stackedOn));
+  if (isDropped && isShared && !parent && !stackedOn)
+    ctx.warn(
+      branch,
+      `${baseName} was rewritten, and ${branch} still has its old commits in its history. Squash ${pull?.url}.`,
+    );
+  const made = isRestacked && !isShared ? await rebuilt(ctx, key, merged.tip, footing, base) : merged.tip;
+  const replaces = on.head && !(await isAncestor(ctx.git, on.head, made.commit)) ? on.head : undefined;
   const isLanded = made.tree === landed?.tree && base.tree === landed.baseTree;
-  return {
-    kind: 'built',
-    work: measuredFrom(base, made),
-    isLanded,
-    placing: { footing: parent && base.commit, replaces },
-  };
+  const placing = { footing: base.commit, stackedOn: parent, replaces };
+  return { kind: 'built', work: measuredFrom(base, made), isLanded, placing };
 }
 
-async function isContained(ctx: RepoContext, landed: Work, { base }: Survey): Promise<boolean> {
-  const alone = await merge(ctx, landed, base);
-  return alone.conflicted.length === 0 && alone.tree === base.tree;
+/** An open pull request may hold more than the task's change. */
+async function isContained(ctx: RepoContext, landed: Work, { base, head, pull }: Survey): Promise<boolean> {
+  const merged = await (head && pull?.state === 'open'
+    ? mergeCommits(ctx.git, base.commit, head)
+    : merge(ctx, landed, base));
+  return merged.conflicted.length === 0 && merged.tree === base.tree;
 }
 
 export async function proposeTask(ctx: RepoContext, order: TaskOrder): Promise<Proposal> {
   const { branch, commit, on, ofRun } = order;
-  const [landed, head] = await Promise.all([workAt(ctx.git, commit), on.head && startAt(ctx.git, on.head)]);
+  const last = on.head ?? order.lastHead;
+  const [landed, head] = await Promise.all([workAt(ctx.git, commit), last && startAt(ctx.git, last)]);
   if (!landed) throw new Error(`the commit ${commit} is gone from the repository`);
   if (ofRun && !head) return { kind: 'obstructed', message: `${branch} was deleted`, remedy: 'ashore finish --pr' };
-  if (!ofRun && (await isContained(ctx, landed, on))) {
+  if (!ofRun && !order.answer && (await isContained(ctx, landed, on))) {
     const message = `it adds nothing to ${on.baseName}, and so waits for that to be merged`;
     return on.parent ? { kind: 'obstructed', message, remedy: 'Merge that. Then: ashore run' } : { kind: 'contained' };
   }

@@ -7,6 +7,7 @@ import type { Task } from '../../plan/plan.js';
 import { waveOf } from '../../plan/waves.js';
 import { isHiddenLog } from '../checks/hidden.js';
 import { diffLines } from '../checks/read-change.js';
+import { measuredAsRepair } from '../delivery/repair.js';
 import { resolveAll } from '../git/commits.js';
 import { jobsOf } from '../jobs/logs.js';
 import { tailOf } from '../jobs/report.js';
@@ -74,6 +75,7 @@ export async function reviewInputOf(
   const wave = waveOf(ownerOf(key));
   const tasks = wave === undefined ? [ctx.task(ownerOf(key))] : plan.tasks.filter((task) => task.wave === wave);
 
+  const { base } = await measuredAsRepair(ctx, key, work);
   let diffSince: Diff | undefined;
   const [earlier] = earlierCommit ? await resolveAll(git, [earlierCommit]) : [];
   if (earlier) {
@@ -82,7 +84,7 @@ export async function reviewInputOf(
       git.fields(['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to]);
     const paths =
       wave === undefined
-        ? [...new Set([...(await names(`${earlier}^`, earlier)), ...(await names(work.base, work.commit))])]
+        ? [...new Set([...(await names(`${earlier}^`, earlier)), ...(await names(base, work.commit))])]
         : [];
     const only = paths.length <= 1000 ? paths.map((path) => `:(literal)${path}`) : [];
     diffSince = await writeDiff(ctx, join(folder, 'since.diff'), [earlier, work.commit, '--', ...only]);
@@ -93,6 +95,6 @@ export async function reviewInputOf(
     plea === undefined ? [] : [...findings.flatMap(({ file }) => file ?? []), ...ctx.wordsOf(ownerOf(key)).edited];
   if (first.length > 0) writeFileSync(order, first.map((path) => `${path.replace(/[\\*?[#]/g, '\\$&')}\n`).join(''));
   const sorted = first.length > 0 ? [`-O${order}`] : [];
-  const diff = await writeDiff(ctx, join(folder, 'change.diff'), [...sorted, work.base, work.commit, '--']);
+  const diff = await writeDiff(ctx, join(folder, 'change.diff'), [...sorted, base, work.commit, '--']);
   return { tasks, diff, diffSince, checks: checkedBy ? evidenceOf(ctx, checkedBy) : [] };
 }

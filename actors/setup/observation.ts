@@ -7,6 +7,7 @@ export type Topic =
   | 'signing'
   | 'branch'
   | 'delivery'
+  | 'source'
   | 'hooks'
   | 'worktree'
   | 'files'

@@ -1,7 +1,7 @@
 import type { Nodes } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { remoteOfBase } from '../delivery/remote.js';
-import type { Forge, Issue } from '../forge/forge.js';
+import type { Forge, Issue, OpenPull } from '../forge/forge.js';
 import { failureOf } from '../forge/outage.js';
 import { mayInstruct } from '../forge/writers.js';
 import type { RepoContext } from '../repo-context.js';
@@ -14,6 +14,9 @@ const idOf = (number: number) => `issue-${number}`;
 const htmlIn = (node: Nodes): Nodes[] =>
   node.type === 'html' ? [node] : 'children' in node ? node.children.flatMap(htmlIn) : [];
 
+/** Unicode's tag characters, which a model reads as text. */
+const invisible = /[\u{E0000}-\u{E007F}]/gu;
+
 /** Leaves out what the forge does not show, and so whoever labelled the issue has not seen. */
 function visiblePartOf(body: string): string {
   let text = body;
@@ -21,7 +24,7 @@ function visiblePartOf(body: string): string {
     const [from, to] = [position?.start.offset ?? 0, position?.end.offset ?? 0];
     text = text.slice(0, from) + text.slice(from, to).replace(/<!--[\s\S]*?(-->|$)/g, '') + text.slice(to);
   }
-  return text.replace(/[\u{E0000}-\u{E007F}]/gu, '');
+  return text.replace(invisible, '');
 }
 
 async function wordsOf(forge: Forge, issue: Issue): Promise<Entry['words']> {
@@ -30,7 +33,7 @@ async function wordsOf(forge: Forge, issue: Issue): Promise<Entry['words']> {
   const words = issue.labelled ?? (isTrusted ? issue.current : null);
   if (!words) return null;
   const body = words.body.replaceAll('\r\n', '\n').replaceAll('\0', '');
-  const title = visiblePartOf(words.title).trim();
+  const title = words.title.replace(invisible, '').trim();
   return { title, prompt: `${title}\n\n${isTrusted ? body : visiblePartOf(body)}`.trim() };
 }
 
@@ -67,7 +70,7 @@ async function judge(ctx: RepoContext, forge: Forge, label: string, number: numb
       words,
       ...(!words && { problem }),
       needs,
-      issue: { number, url, labelling: labelling.id },
+      issue: { number, url, label, labelling: labelling.id },
     },
   };
 }
@@ -82,6 +85,15 @@ export async function readLabelled(ctx: RepoContext, label: string, { known, sta
     const open = (await forge.listIssues(label)).sort((a, b) => a.number - b.number);
     const listed: NonNullable<Reading['listed']> = open.map((each) => ({ ...each, isRead: false }));
     reading.listed = listed;
+    let pulls: Promise<OpenPull[]> | undefined;
+    // An aborted run, or another clone, may have done the work already.
+    const unlessProposed = async (entry: Entry): Promise<Entry> => {
+      pulls ??= forge.listPulls();
+      const own = (await pulls).find(({ branch }) => branch?.slice(0, -8) === `ashore/${ctx.plan.name}-${entry.id}-`);
+      return own
+        ? { ...entry, problem: `#${own.number} is open for it from another run. Merge that, or close it` }
+        : entry;
+    };
     // A list that shifts between two pages leaves an issue out. So only the issue itself can say that it is withdrawn.
     const numbers = new Set(open.map(({ number }) => number));
     const missing = [...byNumber].flatMap(([number, { isWanted }]) =>
@@ -89,8 +101,11 @@ export async function readLabelled(ctx: RepoContext, label: string, { known, sta
     );
     for (const each of [...missing, ...listed.filter(({ number, stamp }) => stamps.get(number) !== stamp)]) {
       const before = byNumber.get(each.number);
-      const verdict = await judge(ctx, forge, label, each.number, before);
-      if ('entry' in verdict) reading.entries.push(verdict.entry);
+      // An edit of the plan's label withdraws nothing.
+      const asked = (!numbers.has(each.number) && before?.entry.issue?.label) || label;
+      const verdict = await judge(ctx, forge, asked, each.number, before);
+      if ('entry' in verdict)
+        reading.entries.push(before && !before.entry.problem ? verdict.entry : await unlessProposed(verdict.entry));
       else if (before?.isWanted)
         reading.withdrawn.push({ id: before.id, why: verdict.why, isClosed: verdict.isClosed });
       Object.assign(each, { isRead: true }, 'why' in verdict && verdict.isIgnored && { ignored: verdict.why });

@@ -8,8 +8,8 @@ export interface Entry {
   problem?: string;
   /** `name` is for messages. A need that is not open is met, unless it is a task of the run. */
   needs: Array<{ id: string; name: string; isOpen: boolean }>;
-  /** Of a forge's issue. `labelling` is the one that the words were taken at. */
-  issue?: { number: number; url: string; labelling: string };
+  /** Of a forge's issue. `labelling` is when it got the `label`, and its words were taken. */
+  issue?: { number: number; url: string; label: string; labelling: string };
 }
 
 /** What the run knows of an entry that the source has listed. */

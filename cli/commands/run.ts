@@ -38,7 +38,7 @@ const worktreeWords = {
   create: 'in a clean worktree',
 };
 
-function previewView({ name, branch, repos, actions, tasks, archives }: Preview): string {
+function previewView({ name, branch, repos, actions, tasks, archives, hasSource }: Preview): string {
   const width = actions.reduce((most, { task }) => Math.max(most, task.length), 0);
   return [
     ...(archives ? ['The stored run would be archived first, with its branch under ashore-archive/.'] : []),
@@ -50,6 +50,7 @@ function previewView({ name, branch, repos, actions, tasks, archives }: Preview)
         `  ${action.padEnd(6)} ${task.padEnd(width)}  ${worktreeWords[worktree]}${inRepo(repo)}${note ? `; ${note}` : ''}`,
     ),
     ...tasks.filter(needsAttention).map((task) => problemView(task)),
+    ...(hasSource ? ['It would also take what is new from the source. See that: ashore doctor'] : []),
     'Nothing was changed.',
   ].join('\n');
 }

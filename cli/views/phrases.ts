@@ -1,13 +1,14 @@
 import type { LogChunk } from '../../engine/observe/follow.js';
 import type { Cycle } from '../../engine/read/reviews.js';
 import type { StoryEntry } from '../../engine/read/story.js';
-import { needsPerson, type TaskStatus } from '../../engine/read/types.js';
+import { isSetAside, needsPerson, type TaskStatus } from '../../engine/read/types.js';
 import type { Ruling } from '../../machines/comparison.js';
 import type { Execution } from '../../machines/execution.js';
 
 // Shared by the terminal views and the inspector's page.
 
-export const needsAttention = (task: TaskStatus) => task.state === 'blocked' || needsPerson(task);
+export const needsAttention = (task: TaskStatus) =>
+  (task.state === 'blocked' && !isSetAside(task)) || needsPerson(task);
 
 export function jobEnding({ end, worker }: LogChunk['job']): string {
   const where = worker ? `, on ${worker}` : '';

@@ -1,5 +1,6 @@
-import { needsPerson, type Status, type TaskState, type TaskStatus } from '../../engine/read/types.js';
+import { isSetAside, needsPerson, type Status, type TaskState, type TaskStatus } from '../../engine/read/types.js';
 import { is, taskAt } from '../../machines/tags.js';
+import { isFollowUpName } from '../../machines/task/follow-up.js';
 import type { Usage } from '../../machines/values.js';
 import { branchesOf, inRepo } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
@@ -18,6 +19,7 @@ const marks: Record<TaskState, string> = {
 };
 
 export function markOf(task: TaskStatus): string {
+  if (isSetAside(task)) return marks.skipped;
   if (task.reverted) return colors.dim('↶');
   return needsPerson(task) ? colors.yellow('?') : marks[task.state];
 }
@@ -31,7 +33,8 @@ export function spendOf({ usd, tokens, unpriced, estimated }: Usage): string {
   return parts.filter(Boolean).join(', ');
 }
 
-export function headline({ name, state, archive, branch, repos, tasks, usage }: Status): string {
+export function headline({ name, state, archive, branch, repos, tasks: all, usage }: Status): string {
+  const tasks = all.filter((task) => !isFollowUpName(task.id) && !isSetAside(task));
   const count = (wanted: string) => tasks.filter((task) => (task.reverted ? 'reverted' : task.state) === wanted).length;
   const others = ['blocked', 'reverted', 'skipped'].flatMap((each) =>
     count(each) > 0 ? `${count(each)} ${each}` : [],
@@ -50,15 +53,16 @@ export function headline({ name, state, archive, branch, repos, tasks, usage }: 
 function deliveryOf({ delivery, waiting }: TaskStatus): string {
   if (!delivery) return '';
   if (waiting) return `  ${oneLine(waiting.message)}`;
-  const { state, url } = delivery;
+  const { state, url, failing } = delivery;
   const words = state === 'preparing' ? 'being delivered' : state === 'merged' && !url ? 'in the base' : state;
-  return `  ${words}${url ? `: ${oneLine(url)}` : ''}`;
+  return `  ${words}${url ? `: ${oneLine(url)}` : ''}${failing ? `, where ${oneLine(listed(failing))} failed` : ''}`;
 }
 
 export function detailOf(task: TaskStatus): string {
   const { state, path, attempts, commit, title, waiting, flaky, activity, nextAgent, nextAgentBy } = task;
   if (is({ kind: 'wave', path }, 'finished'))
     return task.approvedBy ? `let pass by ${oneLine(task.approvedBy)}` : 'passed its review';
+  if (isSetAside(task)) return `cancelled, because ${oneLine(task.source?.withdrawn ?? '')}  ${oneLine(title)}`;
   if (task.reverted) return `reverted in ${short(task.reverted.commit)}  ${oneLine(title)}`;
   if (state === 'landed') {
     const notes = [

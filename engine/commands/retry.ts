@@ -5,9 +5,15 @@ import { pathOfOwner, refuse, wrongState } from './refusals.js';
 import type { Command, Of } from './schema.js';
 import { requireAgent } from './set.js';
 
-export function retry({ machines, config }: Uses<'machines' | 'config'>, { task, ...event }: Of<'retry'>): string[] {
+export function retry(
+  { machines, config, records }: Uses<'machines' | 'config' | 'records'>,
+  { task, ...event }: Of<'retry'>,
+): string[] {
   if (event.agent !== undefined) requireAgent(config.plan, task, event.agent);
-  const isBlocked = (id: string) => is(machines.task.states.get(id), 'blocked');
+  const withdrawalOf = (id: string) => (config.plan.source ? records.get('entry', id)?.withdrawn : undefined);
+  const isBlocked = (id: string) => is(machines.task.states.get(id), 'blocked') && !withdrawalOf(id);
+  const withdrawn = task === undefined ? undefined : withdrawalOf(task);
+  if (withdrawn) throw refuse(`${task} is not retried, because ${withdrawn.why}.`, 'Have its source ask for it again.');
   if (task === undefined) {
     const blocked = config.plan.tasks.map(({ id }) => id).filter(isBlocked);
     const waves = machines.wave

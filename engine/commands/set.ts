@@ -1,5 +1,5 @@
 import { is } from '../../machines/tags.js';
-import { followUpName } from '../../machines/task/follow-up.js';
+import { followedBy, followUpName } from '../../machines/task/follow-up.js';
 import { findAgent, manual, programs } from '../../plan/agents.js';
 import { nearestRemedy } from '../../plan/nearest.js';
 import type { Plan } from '../../plan/plan.js';
@@ -45,6 +45,11 @@ export function set(
 ): string[] {
   const { task, values, by } = command;
   const allowed = task === undefined ? settingNames.run : settingNames.task;
+  if (task !== undefined && followedBy(task) !== task && Object.keys(values).some((key) => key.startsWith('budget')))
+    throw refuse(
+      `${task} is paid from the budget of ${followedBy(task)}.`,
+      `Set that: ashore set ${followedBy(task)} budget=<usd>`,
+    );
   const settings: Settings = { ...records.settings(task) };
   const state = machines.task.states.get(task ?? '');
   // The answers to a pull request's feedback are paid from its task's budget.

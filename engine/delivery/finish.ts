@@ -24,7 +24,7 @@ import { withLock } from '../process/lock.js';
 import { type OpenEngine, type OpenOptions, withEngine } from '../process/open.js';
 import { refusalOf } from '../process/preflight.js';
 import { retryWhileBusy } from '../process/send-command.js';
-import { needsPerson, type Status, statusOf } from '../read/status.js';
+import { isSetAside, needsPerson, type Status, statusOf } from '../read/status.js';
 import { type End, endIn, wasFinishedWith } from './finished.js';
 import { inRounds, type Tries } from './finisher.js';
 import { withSameFlags } from './same-flags.js';
@@ -33,7 +33,9 @@ function requireDone({ name, state, tasks, waves, reason }: Status, hasDelivered
   if (state === 'done') return;
   if (reason)
     throw refusalOf({ ...reason, message: `the run "${name}" cannot be finished: ${reason.message}` }, 'state');
-  const left = [...tasks, ...waves].filter((task) => task.waiting || !['landed', 'skipped'].includes(task.state));
+  const left = [...tasks, ...waves].filter(
+    (task) => task.waiting || !(['landed', 'skipped'].includes(task.state) || isSetAside(task)),
+  );
   const why = left.length > 0 ? `${listed(left.map(({ id }) => id))} still to do` : 'its final checks still to run';
   const stuck = left.find((task) => task.reason) ?? left.find(needsPerson);
   const next = (stuck?.reason ?? stuck?.waiting)?.remedy ?? 'ashore run';
@@ -143,9 +145,9 @@ async function finishOnce(
   if (fault) throw fault;
   const asked = await usablePlan(location, view, false);
   await showDone(location, asked.plan, view);
-  // The final checks that a sync leaves to do are those that `finish` runs anyway. A follow-up is for the forge to wait for.
+  // The final checks that a sync leaves to do are those that `finish` runs anyway.
   for (const [name, { isDone, context }] of view.tasks)
-    if (context.round || (context.sync && (isDone || !context.sync.mayRepair))) view.tasks.delete(name);
+    if (context.round ? isDone : context.sync && (isDone || !context.sync.mayRepair)) view.tasks.delete(name);
   requireDone(statusOf(view, asked.plan, { isLive: false, losses }), tries.made.size > 0);
   const plan = await adopted(location, asked);
   const contexts = await readOnlyContexts(location, plan);

@@ -1,4 +1,6 @@
 import { digest } from '../../actors/names.js';
+import type { Survey } from '../../machines/delivery/context.js';
+import { describeFinding } from '../../machines/describe-finding.js';
 import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Call, Progress, Round } from '../../machines/round.js';
@@ -20,7 +22,19 @@ function callOf(state: State<TaskContext>, round: Round): Call | undefined {
   const { kind, message, remedy } = need;
   const { step, attempts } = state.context;
   const isQuestion = kind === 'question';
-  return { key: digest([round.key, kind, attempts, isQuestion && step]).slice(0, 12), message, remedy, isQuestion };
+  const isInherited = is(state, 'blocked') && state.context.execution === null;
+  const key = (isInherited && round.held?.key) || digest([round.key, kind, attempts, isQuestion && step]).slice(0, 12);
+  return { key, message, remedy, isQuestion };
+}
+
+function isOutdated({ head, covers, merges }: Round, on: Survey): boolean {
+  if (on.head !== head) return true;
+  if (!on.feedback) return false;
+  const { open } = on.feedback;
+  const isOnlyFeedback = !covers.some((id) => /^(conflict|checks)-/.test(id));
+  if (isOnlyFeedback) return on.isBehind === true || !covers.some((id) => open.includes(id));
+  // Its conflict with the base has gone.
+  return merges?.name === on.baseName && merges.commit !== on.base.commit && !on.isBehind;
 }
 
 function progressOf(state: State<TaskContext>): Progress {
@@ -36,7 +50,7 @@ function progressOf(state: State<TaskContext>): Progress {
     key: digest([round.key, round.covers]).slice(0, 12),
     covers: round.covers,
     words: account?.summary ? [account.summary] : [],
-    work: isChanged ? { ...work, by: checkedBy } : null,
+    work: isChanged ? { ...work, by: checkedBy, over: round.head } : null,
   };
   return { kind: 'answered', answer, wasGranted: round.earlier !== undefined };
 }
@@ -94,38 +108,42 @@ export class FollowUps {
     if (stateOf().isDone) return progressOf(stateOf());
 
     const isClosed = on.pull?.state === 'closed';
-    // A push takes the round over only from somebody who has been told that it is stuck.
-    if (isClosed || (is(stateOf(), 'blocked') && input.hasCalled && on.head !== known.head)) {
-      await this.#giveUp(name, isClosed ? 'it was closed' : 'somebody has pushed to it');
-      // If it is reopened, its comments are still to be answered.
-      return isClosed && is(stateOf(), 'skipped') ? { kind: 'dropped', covers: [] } : progressOf(stateOf());
+    // A blocked round gives way when it is no longer about the pull request as that is. What is left waits again.
+    const held = is(stateOf(), 'blocked') && isOutdated(known, on) ? callOf(stateOf(), known) : undefined;
+    if (isClosed || held) {
+      await this.#giveUp(name, isClosed ? 'it was closed' : 'it has changed');
+      // Whatever it was to answer is still open.
+      return is(stateOf(), 'skipped') ? { kind: 'dropped', covers: [], held } : progressOf(stateOf());
     }
     const ids = replies.filter((id) => !known.covers.includes(id));
-    if (ids.length > 0 && is(stateOf(), 'awaitsAnswer')) {
+    if (ids.length > 0 && is(stateOf(), 'awaitsAnswer', 'blocked')) {
       const heard = await world.gatherFeedback({ ...input, ids });
       if (heard.kind === 'obstructed') return heard;
-      const text = heard.findings.map(({ evidence }) => evidence).join('\n\n');
-      if (text && !lifecycle.is('stopping'))
-        machines.task.send(name, { type: 'answer', by: 'the pull request', text, covers: ids });
+      const type = is(stateOf(), 'awaitsAnswer') ? 'answer' : 'steer';
+      const text = heard.findings
+        .map((each) => (type === 'answer' ? each.evidence : describeFinding(each.title, each)))
+        .join('\n\n');
+      if (text && is(stateOf(), 'awaitsAnswer', 'blocked') && !lifecycle.is('stopping'))
+        machines.task.send(name, { type, by: 'the pull request', text, covers: ids });
     }
     return progressOf(stateOf());
   }
 
   async #begin(name: string, input: InputOf<'attend'>): Promise<OutputOf<'attend'>> {
     const { config, machines, records, world, lifecycle } = this.uses;
-    const { on, trouble, earlier } = input;
+    const { on, trouble, earlier, held } = input;
     const ids = on.feedback?.open ?? [];
     const heard = ids.length > 0 ? await world.gatherFeedback({ ...input, ids }) : undefined;
     if (heard?.kind === 'obstructed') return heard;
     const findings = [...(trouble?.findings ?? []), ...(heard?.findings ?? [])];
     const start = trouble?.on ?? heard?.head;
-    if (!start || findings.length === 0 || !on.answerer) return { kind: 'dropped', covers: [] };
+    if (!start || findings.length === 0 || !on.answerer) return { kind: 'dropped', covers: [], held };
     if (machines.task.states.has(name)) await this.#giveUp(name, 'another round has begun');
     if (lifecycle.is('stopping')) return { kind: 'working' };
 
     const round: Round = {
-      ...{ key: input.round, url: on.pull?.url ?? null, head: on.head, agent: on.answerer.agent, earlier },
-      ...{ on: start, change: trouble?.change ?? null, merges: trouble?.merges, findings },
+      ...{ key: input.round, url: on.pull?.url ?? null, head: on.head, agent: on.answerer.agent, earlier, held },
+      ...{ on: start, change: trouble?.change ?? null, merges: trouble?.merges, outdated: trouble?.outdated, findings },
       covers: [trouble?.id ?? [], (heard?.findings ?? []).map(({ id }) => id)].flat(),
       replies: heard?.replies ?? [],
     };

@@ -87,17 +87,18 @@ export class PullWatch {
     for (const pause of pausesBetweenLooks()) {
       if (isDue()) break;
       const poll = patience > 0 ? undefined : nextPoll(config.plan, clock.now());
+      const idleness = lifecycle.idleness.next;
       // Only a wait for the forge keeps the engine busy. If it waits for people, the run ends and says so.
       if (poll === undefined)
         await idle.busyWith(() => effects.pause(clock.now() + Math.min(pause, patience), ...cuts));
-      else await effects.pause(poll, lifecycle.idleness.next, ...cuts);
+      else await effects.pause(poll, idleness, ...cuts);
       if (lifecycle.is('stopping') || signal.aborted) return never();
       patience -= pause;
       if (isBrief && patience <= 0) this.terms.onOverdue(input.key);
       if (!this.terms.isOpen() || isDue()) continue;
 
       // The look before the engine ends is always a full one.
-      if (poll !== undefined && clock.now() >= poll) {
+      if (poll !== undefined && !idleness.aborted) {
         const now = await effects.run(input, signal, () => this.#stampOf(given, poll));
         if (now === undefined) continue;
         [stamp, quietPolls] = [now, now === stamp ? quietPolls + 1 : 0];

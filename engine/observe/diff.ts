@@ -25,8 +25,8 @@ export async function diffOfTask(location: RunLocation, plan: Plan, view: View, 
   if (!commit) return nothing;
   const base = (await git.read(['rev-parse', `${commit}^`])).trim();
   const flags = ['--no-color', '--no-ext-diff', '--find-renames'];
-  // A repaired sync is measured from git's own merge, or the repair would be lost among the base's changes.
-  const isRepair = context.sync !== undefined && context.attempts + context.freeRuns > 0;
+  // A repaired merge is measured from git's own merge, or the repair would be lost among the base's changes.
+  const isRepair = (context.sync ?? context.round?.merges) !== undefined && context.attempts + context.freeRuns > 0;
   const range = isRepair
     ? ['show', '--no-show-signature', '--format=', '--remerge-diff', commit]
     : ['diff', base, commit];

@@ -32,6 +32,8 @@ export type Preview = Status & {
   dryRun: true;
   /** Whether a stored run would be archived first. */
   archives: boolean;
+  /** The plan has a source, which a dry run does not read. */
+  hasSource?: boolean;
   actions: Intention[];
 };
 
@@ -96,5 +98,11 @@ export async function preview(found: RunLocation, fresh = false): Promise<Previe
   for (const { id, path, waiting } of status.tasks)
     if (isUnderWay(taskAt(path)) && waiting?.kind !== 'question') intend(id, 'resume');
   for (let id = schedule.next(); id !== undefined; id = schedule.next()) intend(id, 'start');
-  return { ...status, dryRun: true, archives: fresh && stored.records !== undefined, actions };
+  return {
+    ...status,
+    dryRun: true,
+    archives: fresh && stored.records !== undefined,
+    hasSource: plan.source && true,
+    actions,
+  };
 }

@@ -27,7 +27,7 @@ import { type OpenEngine, type OpenOptions, withEngine } from './open.js';
 import { PlanReloader } from './plan-reloader.js';
 import { refusalOf, requireCompatiblePlan, runnablePlan } from './preflight.js';
 import { ensureRun } from './store-plan.js';
-import { requireUnattended } from './unattended.js';
+import { refusalOfSource, requireUnattended } from './unattended.js';
 
 export interface DriveOptions extends OpenOptions, Flags {
   fresh?: boolean;
@@ -138,7 +138,9 @@ export async function drive(
     const [view, { halt }] = [engine.view(), engine.lifecycle];
     const status = statusOf(view, config.plan, { isLive: false });
     const isRefused = is(view.run, 'refused') && status.reason;
-    const refusal = isRefused ? refusalOf(isRefused, 'environment') : engine.agentLimits.badLogin;
+    const refusal = isRefused
+      ? refusalOf(isRefused, 'environment')
+      : (engine.agentLimits.badLogin ?? (halt ? undefined : refusalOfSource(engine.source.failure)));
     if (!halt && (status.state !== 'interrupted' || refusal)) await notifier?.end(view, status, refusal);
     if (refusal) throw refusal;
     if (notifier && !hasWorked && !plan.source && !config.watches) status.warnings.push(...explainIdleness(status));

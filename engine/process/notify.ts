@@ -6,7 +6,7 @@ import type { StoredRecord } from '../../persistence/record.js';
 import { type Notice, recordIds } from '../format.js';
 import { eventOf, type RunEvent } from '../read/events.js';
 import type { View } from '../read/model.js';
-import { needsPerson, type Status, statusOf } from '../read/status.js';
+import { isSetAside, needsPerson, type Status, statusOf } from '../read/status.js';
 import type { RunConfig } from '../runtime/run-config.js';
 import type { OpenEngine } from './open.js';
 
@@ -16,18 +16,22 @@ const shared = ['budget', 'checkout', 'manual'];
 const mayNeedPerson = ['blocked', 'needsPerson', 'heldUp', 'backingOff', 'checkedOut', 'obstructed', 'atRest'] as const;
 
 /** What the run needs a person for, by the id of its notice, and the tasks that have such a need. */
-function needsOf({ name, tasks, waves }: Status) {
+function needsOf({ name, tasks, waves, outages = [] }: Status) {
   const needs = new Map<string, object>();
   const needy = new Set<string | null>();
   for (const task of [...tasks, ...waves]) {
     const need = task.reason ?? (needsPerson(task) ? task.waiting : undefined);
-    if (!need || need.kind === 'cancelled') continue;
+    // The source retries a task whose words it has changed.
+    if (!need || need.kind === 'cancelled' || isSetAside(task) || (task.source && need.kind === 'inputs-changed'))
+      continue;
     const { kind, message, remedy } = need;
     const id = recordIds.notice + digest(shared.includes(kind) ? message : [task.id, kind, task.attempts, message]);
     const event = task.reason ? 'blocked' : 'waiting';
     needy.add(task.id);
     if (!needs.has(id)) needs.set(id, { event, run: name, task: task.id, kind, message, remedy });
   }
+  for (const { message, remedy } of outages.filter(({ kind }) => kind === 'login'))
+    needs.set(`${recordIds.notice}login`, { event: 'waiting', run: name, task: null, kind: 'manual', message, remedy });
   return { needs, needy };
 }
 
@@ -103,7 +107,8 @@ export class Notifier {
     for (const { id, data } of batch) if (data && id.startsWith(recordIds.notice)) this.#send(data as Notice);
     const events = batch.flatMap((record) => eventOf(record) ?? []);
     const mayChangeNeeds = (event: RunEvent) => is(event, ...mayNeedPerson) || this.#needy.has(event.task);
-    if (batch.length === 0 || events.some(mayChangeNeeds)) this.#storeNeeds(engine);
+    const hasOutage = batch.some(({ id }) => id.startsWith(recordIds.outage));
+    if (batch.length === 0 || hasOutage || events.some(mayChangeNeeds)) this.#storeNeeds(engine);
   }
 
   /** Waits for the notices under way, while the engine can still store that they were sent. */

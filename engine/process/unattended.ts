@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { remoteOfBase, requireAccess } from '../../actors/delivery/remote.js';
 import type { Rights } from '../../actors/forge/forge.js';
-import { Outage } from '../../actors/forge/outage.js';
+import { type Failure, Outage } from '../../actors/forge/outage.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
 import { agentsOf } from '../../plan/agents.js';
 import { hasCap } from '../../plan/budget.js';
@@ -23,6 +23,10 @@ export function rightsOf(plan: Plan, watches: boolean): Rights | undefined {
   const knowsWriters = label !== undefined || (watches && plan.forge?.fork === undefined);
   return pushes || label !== undefined ? { pushes, knowsWriters, label } : undefined;
 }
+
+/** A run that ends by itself must not pass for done while its source may have more. */
+export const refusalOfSource = (failure: Failure | undefined) =>
+  failure && new Refusal('environment', `The source could not be read. ${failure.message}`, failure.remedy);
 
 function requireBudget(location: RunLocation, plan: Plan, config: RunConfig): void {
   const sample = withSampleTask({ ...plan, tasks: [] });

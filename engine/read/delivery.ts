@@ -22,6 +22,7 @@ function deliveryOf(seen: Seen<'delivery'>): Delivery {
           ? 'waiting'
           : 'preparing',
     url,
+    failing: context.survey?.feedback?.failing?.length ? context.survey.feedback.failing : undefined,
     checked: pushed && { commit: pushed.commit, tree: pushed.tree },
     merge: merge && { ...merge, isChecked: merge.tree === pushed?.tree },
   };

@@ -1,6 +1,6 @@
 import { is, taskAt } from '../../machines/tags.js';
 import { barrierNamed, shownAs } from '../../plan/waves.js';
-import { needsPerson, type Status, type TaskStatus } from './types.js';
+import { isSetAside, needsPerson, type Status, type TaskStatus } from './types.js';
 
 /** What `run` says with the exit codes 0, 1, 2, 3 and 130. */
 export type Outcome = 'done' | 'blocked' | 'refused' | 'waiting' | 'stopped';
@@ -33,5 +33,7 @@ export function outcomeOf(status: Status, task?: string): Outcome {
   if (is(run, 'refused') || tasks.some(isLoggedOut)) return 'refused';
   // A blocked task is this one's concern only if this one waits for others.
   if (task !== undefined && entryOf(status, task)?.waiting?.kind !== 'dependency') return 'waiting';
-  return state === 'blocked' || tasks.some((each) => each.state === 'blocked') ? 'blocked' : 'waiting';
+  return state === 'blocked' || tasks.some((each) => each.state === 'blocked' && !isSetAside(each))
+    ? 'blocked'
+    : 'waiting';
 }

@@ -17,7 +17,14 @@ import { explainDeliveries, isUndelivered, waitFor, warningsOfPulls } from './de
 import type { View } from './model.js';
 import { describeOutage, outagesIn } from './outages.js';
 import { innerOf, taskStatusOf, waveStatusOf } from './task-status.js';
-import type { Circumstances, RunState, Status, TaskStatus, WaveStatus } from './types.js';
+import {
+  type Circumstances,
+  isSetAside,
+  type RunState,
+  type Status,
+  type TaskStatus,
+  type WaveStatus,
+} from './types.js';
 
 export * from './types.js';
 
@@ -138,6 +145,9 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   explainDeliveries(plan, view, tasks, isLive);
   if (archive?.state === 'finished') for (const task of tasks) task.delivered = task.commit !== null;
   explainPending(plan, view, byName);
+  for (const task of isLive ? tasks : [])
+    if (task.waiting?.kind === 'delivery')
+      task.waiting.remedy = task.waiting.remedy.replace(/\.? +Then: ashore run$/, '');
 
   const spend = breakdownOf(view.charges.values());
   const renamed = new Map(tasks.flatMap((task) => task.formerly?.map((old) => [old, task] as const) ?? []));
@@ -148,7 +158,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     row.task = row.task === drafter ? 'draft' : (owner?.id ?? shownAs(row.task));
   }
 
-  const all = [...byName.values()];
+  const all = [...byName.values()].filter((task) => !isSetAside(task));
   const isUnreadable = losses.length > 0 && !view.run && view.tasks.size === 0;
   const isCurrent = is(view.run, 'refused') || all.every(isFinished);
   const own = isUnreadable ? damage : (isCurrent && view.run?.context.reason) || undefined;

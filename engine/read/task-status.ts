@@ -114,13 +114,14 @@ export function taskStatusOf(
   const job = seen && executorKey(seen);
   const isUnderWay = job !== undefined && !context?.isFree;
   const next = last?.isDone || last?.context.commit ? undefined : nextAgentOf(task, view, last?.context, isUnderWay);
+  const entry = view.entries.get(task.id);
   const isReverted = is(seen, 'skipped') || context?.reason?.kind === 'reverted';
   // One literal with no spread in it, which V8 builds ten times as fast.
   return {
     id: task.id,
     formerly: context?.formerly,
     title: task.title,
-    issue: view.entries.get(task.id)?.issue?.url,
+    source: entry && { url: entry.issue?.url, withdrawn: entry.withdrawn?.why },
     repo: task.repo,
     needs: task.needs,
     wave: task.wave,

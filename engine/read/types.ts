@@ -22,6 +22,8 @@ export interface Delivery {
   /** `merged`: the base has it, and the integration branch has the base. */
   state: 'preparing' | 'open' | 'waiting' | 'merged';
   url: string | null;
+  /** The forge's checks that fail on it. They are read if an agent answers its feedback, or under `auto`. */
+  failing?: string[];
   /** The commit that was last pushed, and its tree, which passed the task's checks. */
   checked: { commit: string; tree: string } | null;
   /** Its merge commit. `isChecked` is false if the base had moved, or others had pushed, since that check. */
@@ -33,8 +35,8 @@ export interface TaskStatus {
   /** The ids that it had before it was renamed, oldest first. */
   formerly?: string[];
   title: string;
-  /** The link to the issue that it came from. */
-  issue?: string;
+  /** Set if it came from the plan's source. `withdrawn` says why that no longer asks for it. */
+  source?: { url?: string; withdrawn?: string };
   /** Its name in `repos`, unless it is the home repository. */
   repo?: string;
   needs: string[];
@@ -149,6 +151,9 @@ export interface Circumstances {
   /** What the job with this key is doing. */
   activityOf?(key: string): string | undefined;
 }
+
+/** Its source has cancelled it, so it is listed, and holds nothing up. */
+export const isSetAside = ({ state, source }: TaskStatus) => state === 'blocked' && source?.withdrawn !== undefined;
 
 export const needsPerson = ({ waiting }: TaskStatus) =>
   waiting !== undefined && !['dependency', 'limit'].includes(waiting.kind) && !waiting.isUnderWay;

@@ -23,7 +23,7 @@ const quoted = (text: string) => renderWithin(blocksOf(text), room).trimEnd().re
 
 export function replyText({ words, pushed }: Answer): string {
   const lead = pushed ? `Pushed ${pushed}, after ashore's checks.` : 'Nothing was changed.';
-  return [lead, ...(words.length > 0 ? words.map(quoted) : ['The agent did not say why.'])].join('\n\n');
+  return [lead, ...(words.length > 0 ? words.map(quoted) : pushed ? [] : ['No reason was given.'])].join('\n\n');
 }
 
 function needText(message: string, remedy: string, isQuestion: boolean): string {
@@ -45,8 +45,8 @@ export function statusText(task: string, { event, message = '', remedy = '', url
     blocked: () => texts.waiting(),
     cancelled: () => `ashore has stopped working on this, and has kept its work:\n\n${quoted(message)}`,
     landed: () =>
-      `The work has passed its checks${url ? `, and is in a pull request:${link}` : ', and has yet to be delivered.'}`,
-    delivered: () => `The work is merged.${link}`,
+      `The work has passed its checks${url ? `, and is in a pull request:${link}` : ', and has yet to be delivered.'}${message && `\n\n${quoted(message)}`}`,
+    delivered: () => (url ? `The work is merged: ${url}` : 'The work is in the base.'),
   };
   return texts[event]();
 }

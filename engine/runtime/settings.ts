@@ -53,5 +53,6 @@ export function termsOf(task: Task, settingsOf: SettingsOf) {
 /** The milliseconds between two looks at the base, or at a pull request that waits for people. */
 export const pollOf = ({ poll = 60 }: Plan) => poll * 1000;
 
-/** All that is polled shares the same moments, so that one request can serve many. */
-export const nextPoll = (plan: Plan, now: number) => Math.ceil((Math.floor(now / pollOf(plan)) + 1) * pollOf(plan));
+/** All that is polled shares the same moments, so that one request can serve many. A timer may fire a little early. */
+export const nextPoll = (plan: Plan, now: number) =>
+  Math.ceil((Math.floor(now / pollOf(plan) + 0.05) + 1) * pollOf(plan));

@@ -105,8 +105,9 @@ export class Scheduler {
   }
 
   followPlan(): void {
-    const { config, machines } = this.uses;
-    this.schedule = new Schedule(config.plan.tasks);
+    const { config, machines, records } = this.uses;
+    const withdrawn = config.plan.tasks.flatMap(({ id }) => (records.get('entry', id)?.withdrawn ? id : []));
+    this.schedule = new Schedule(config.plan.tasks, withdrawn);
     for (const [name, state] of [...machines.task.states, ...machines.wave.states])
       this.schedule.update(name, standingOf(state));
     this.confineTo(this.#until);

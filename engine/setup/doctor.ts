@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { remoteOfBase, requireAccess } from '../../actors/delivery/remote.js';
 import { installedPrograms } from '../../actors/setup/agents.js';
 import { failure, failureFrom, fine, type Observation, type Topic, warning } from '../../actors/setup/observation.js';
+import { sourceWorld } from '../../actors/sources/world.js';
 import { standingOf } from '../../machines/tags.js';
 import { agentsOf, withFallbacks } from '../../plan/agents.js';
 import type { Plan, Task } from '../../plan/plan.js';
@@ -9,13 +10,14 @@ import { planIn } from '../../plan/repositories.js';
 import { listed, tasksWithoutAgent } from '../../plan/warnings.js';
 import { locateRun, planPath } from '../locate/locate-run.js';
 import { requireFreeName } from '../locate/name-conflicts.js';
-import { readOnlyContext } from '../locate/repo-contexts.js';
+import { readOnlyContext, readOnlyContexts } from '../locate/repo-contexts.js';
 import { partsOf, type RepoPart } from '../locate/repositories.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
 import { isNewIn, requireCompatiblePlan } from '../process/preflight.js';
 import { rightsOf } from '../process/unattended.js';
 import type { RunOptions } from '../run-options.js';
+import { withSampleTask } from '../source/listings.js';
 import { type Examine, examineGit } from './doctor-git.js';
 import { examineAgents, examineWorktree } from './doctor-worktree.js';
 import { requireChecks } from './require-checks.js';
@@ -71,7 +73,7 @@ export async function diagnose({
   await examine('plan', async () => {
     parts = await partsOf(location, plan);
     for (const part of hasPlan ? parts : []) await requireFreeName(part);
-    if (hasPlan) await requireChecks(plan, location);
+    if (hasPlan) await requireChecks(withSampleTask(plan), location);
     return [];
   });
 
@@ -89,6 +91,15 @@ export async function diagnose({
         return fine('delivery', `The login for ${remote.forge.name} has its rights, and the remote has the base.`);
       });
     }
+    if (name === undefined && plan.source)
+      await here('source', async () => {
+        const world = sourceWorld(await readOnlyContexts(location, plan));
+        const { entries, failure: fault, warning: doubt } = await world.readSource({ known: [], stamps: new Map() });
+        if (fault) return failure('source', fault.message, fault.remedy);
+        return doubt
+          ? warning('source', doubt, 'Correct its command.')
+          : fine('source', `It asks for ${listed(entries.map(({ id }) => id)) || 'nothing'}.`);
+      });
     await here('worktree', () =>
       withScratchWorktree(part.location, part.plan, signal, async (scratch) => {
         if (start) await examineWorktree(scratch, start, part.plan.tasks.filter(isAhead), here);

@@ -34,11 +34,13 @@ export class Issues {
     this.#due = new Set(source.entries.keys());
     const note = (name: string) => source.entries.has(ownerOf(name)) && this.#due.add(ownerOf(name));
     for (const set of [machines.task, machines.delivery, machines.issue]) set.subscribe(note);
+    // A forge may refuse to close an issue while another, which blocks it, is open.
+    machines.issue.subscribe((_, state) => is(state, 'done') && this.isOpen && queueMicrotask(() => this.#tryAgain()));
     // It comes first, so that a task which has been withdrawn is not admitted.
     scheduler.rules.unshift(() => this.#due.size > 0 && this.isOpen && this.#attendNext());
     source.listeners.push(async (changed) => {
       for (const id of changed) this.#due.add(id);
-      for (const name of machines.issue.unfinished()) machines.issue.send(name, { type: 'poll' });
+      this.#tryAgain();
       scheduler.dispatchSoon();
       await this.#hearReplies();
     });
@@ -48,12 +50,17 @@ export class Issues {
     return this.uses.source.isOpen;
   }
 
+  #tryAgain(): void {
+    const { issue } = this.uses.machines;
+    for (const name of this.isOpen ? issue.unfinished() : []) issue.send(name, { type: 'poll' });
+  }
+
   #attendNext(): boolean {
     const { config, machines, records, deliveries, source } = this.uses;
     const [id = ''] = this.#due;
     this.#due.delete(id);
     const [name, entry] = [issueName(id), present(source.entries.get(id))];
-    const wanted = entry.withdrawn ? null : digest(entry.words?.prompt ?? '').slice(0, 16);
+    const wanted = entry.withdrawn ? null : digest([entry.words?.prompt, entry.issue?.labelling]).slice(0, 16);
     const state = machines.issue.states.get(name);
     const task = machines.task.states.get(id);
     // An issue that has been reopened with other words is new work, once its task has been started over.
@@ -68,7 +75,11 @@ export class Issues {
 
     const news = newsOf({ entry, task, delivery: deliveries.of(id), hasPulls: deliversEachTask(config.plan) });
     const last = state.context.due.at(-1) ?? state.context.told;
-    if (news && (news.key !== last?.key || news.url !== last.url)) machines.issue.send(name, { type: 'news', news });
+    if (
+      news &&
+      (news.key !== last?.key || news.url !== last.url || (news.event === 'landed' && news.message !== last.message))
+    )
+      machines.issue.send(name, { type: 'news', news });
     return true;
   }
 
@@ -146,8 +157,8 @@ export class Issues {
       if (!state || !task || source.entries.get(each)?.withdrawn) continue;
       const { reason, policy } = state.context;
       // Work that was whole when it was taken back is not paid for again.
-      const recheck = reason?.kind === 'reverted' && policy?.job === jobDigest(task);
-      if (wasWithdrawn(state) || (each === id && reason?.kind === 'inputs-changed'))
+      const recheck = wasWithdrawn(state) && reason?.kind === 'reverted' && policy?.job === jobDigest(task);
+      if (wasWithdrawn(state) || (each === id && reason && reason.kind !== 'damaged'))
         machines.task.send(each, { type: 'retry', by: theSource, recheck });
     }
     return obeyed;

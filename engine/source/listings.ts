@@ -58,7 +58,10 @@ export function placed(entries: ReadonlyMap<string, Listing>, { planned, hasBegu
     for (const [id, own] of needs) {
       const missing = own.filter((need) => !isTask(need.id)).map(({ name }) => name);
       if (missing.length > 0 && !holds.has(id))
-        holds.set(id, `it depends on ${listed(missing)}, which ashore is not working on`);
+        holds.set(
+          id,
+          `it depends on ${listed(missing)}, which ashore is not working on. It starts once that is closed, or is a task too`,
+        );
     }
   }
   return open.map((entry) => ({ ...entry, after: afterOf(entry), hold: holds.get(entry.id) }));

@@ -43,7 +43,7 @@ export function newsOf({ entry, task, delivery, hasPulls }: Standing): News | un
     if (need)
       return news('waiting', { kind: 'delivery', message: need.message, remedy: need.remedy, url }, need.message);
     // An obstacle is looked at again at each turn.
-    return is(delivery, 'busy', 'queued') && url ? undefined : news('landed', { url }, commit);
+    return is(delivery, 'busy', 'queued') && url ? undefined : news('landed', { url, message: entry.problem }, commit);
   }
   if (is(task, 'reverting', 'stopping')) return undefined;
   if (entry.hold)
@@ -55,7 +55,10 @@ export function newsOf({ entry, task, delivery, hasPulls }: Standing): News | un
   const need = needOf(task);
   if (!need) return news('started');
   const { kind, message, remedy } = need;
-  if (wasWithdrawn(task)) return news('cancelled', { message: entry.withdrawn?.why ?? message });
+  // The source retries it at once.
+  if (kind === 'inputs-changed' && !entry.withdrawn) return undefined;
+  if (wasWithdrawn(task) || (entry.withdrawn && is(task, 'blocked')))
+    return news('cancelled', { message: entry.withdrawn?.why ?? message });
   if (kind === 'question') return news('waiting', { kind, message, remedy, askedAt: step }, step);
   return news(is(task, 'blocked') ? 'blocked' : 'waiting', { kind, message, remedy }, kind, attempts);
 }

@@ -1,3 +1,4 @@
+import type { Failure } from '../../actors/forge/outage.js';
 import { digest } from '../../actors/names.js';
 import type { Reading } from '../../actors/sources/source.js';
 import { issueName, runName } from '../../machines/keys.js';
@@ -17,6 +18,9 @@ const day = 24 * 3600_000;
 /** An issue that waits on something outside the run is read again at every fifth poll, since its stamp will not show that. */
 const pollsBetweenRereads = 5;
 
+const tooLate =
+  'Its new words came after the work was done, and are not acted on. Comment on the pull request instead.';
+
 type Used = Runtime & { scheduler: Scheduler; outages: Outages; follower: BaseFollower; followPlan(): void };
 
 /** Polls the plan's source, and keeps its entries as records, from which the run's plan follows. */
@@ -27,6 +31,8 @@ export class SourceReader {
   /** `isSure`: the issue has been read twice at this stamp, which may not show a change within the same second. */
   #stamps = new Map<number, { stamp: string; isSure: boolean; ignored?: string }>();
   #polls = 0;
+  /** Why the last reading failed, if it did. */
+  failure: Failure | undefined;
 
   constructor(private readonly uses: Used) {
     this.entries = new Map(uses.records.all('entry').map((entry) => [entry.id, entry]));
@@ -71,13 +77,22 @@ export class SourceReader {
     if (lifecycle.is('stopping')) return;
 
     const { failure, warning } = reading;
+    this.failure = failure;
     outages.note('source', failure);
-    const fault = failure && !failure.outage && `The source could not be read. ${failure.message} ${failure.remedy}`;
+    const fault =
+      failure &&
+      !failure.outage &&
+      `The source could not be read. ${failure.message.replace(/\.?$/, '.')} ${failure.remedy}`;
     this.#noteStamps(reading);
     const changed = this.#take(reading);
     const ignored = [...this.#stamps].flatMap(([number, { ignored }]) => (ignored ? `#${number} (${ignored})` : []));
     records.warn('source', [fault, warning].filter(Boolean).join(' ') || null);
-    records.warn('ignored issues', ignored.length > 0 ? `These issues are left alone: ${listed(ignored)}.` : null);
+    records.warn(
+      'ignored issues',
+      ignored.length > 0
+        ? `These issues are left alone until somebody with write access labels them again: ${listed(ignored)}.`
+        : null,
+    );
     for (const listener of this.listeners) await listener(changed);
   }
 
@@ -109,7 +124,8 @@ export class SourceReader {
       }
       // Work that has landed keeps the words that it was done for, and work that has begun is not left without any.
       const isFixed = entry.words ? hasLanded(entry.id) && !stateOf(entry.id)?.context.delivered : stateOf(entry.id);
-      const kept = before && isFixed ? { words: before.words, problem: undefined } : {};
+      const isLate = entry.words && entry.words.prompt !== before?.words?.prompt;
+      const kept = before && isFixed ? { words: before.words, problem: isLate ? tooLate : undefined } : {};
       next.set(entry.id, {
         ...entry,
         ...kept,

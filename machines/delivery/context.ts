@@ -40,6 +40,8 @@ const feedback = z.object({
   objectors: z.array(z.string()),
   /** A check is still running, so there may be news that the list of pull requests does not show. */
   isChecking: z.boolean(),
+  /** The names of the checks that fail, whether or not they have been answered. */
+  failing: z.array(z.string()).optional(),
 });
 export type Feedback = z.infer<typeof feedback>;
 
@@ -65,7 +67,13 @@ export const survey = z.object({
   parent: z.string().optional(),
   /** The branch must take the base: it conflicts, its parent has changed, or the base has repaired a check. */
   isBehind: z.boolean().optional(),
+  /** The newest commit of its base, present or former, that the branch has. */
+  footing: z.string().optional(),
   feedback: feedback.optional(),
+  /** With feedback: the base's newest commit that the branch has. */
+  parting: work.optional(),
+  /** A stacked pull request that can no longer reach the base, and its last commit. A new one takes its place. */
+  stranded: z.object({ number: z.number(), commit: z.string() }).optional(),
   answerer: answerer.optional(),
 });
 export type Survey = z.infer<typeof survey>;
@@ -75,8 +83,9 @@ export type Surveyed = { kind: 'seen'; survey: Survey } | Obstructed;
 
 /** What only a task's own pull request has. */
 const placing = z.object({
-  /** In a stack: the commit of the parent's branch that it is built on. */
+  /** The base's commit that it is built on, and in a stack the parent's branch. */
   footing: z.string().optional(),
+  stackedOn: z.string().optional(),
   /** It takes the place of this commit, which ashore pushed, and does not descend from it. */
   replaces: z.string().optional(),
   /** It may fail its checks only because it lacks a task that landed before it, and is not merged yet. */
@@ -160,8 +169,12 @@ export const deliveryContext = deliveryInput.extend({
 
   /** The pull request's number, once it has one. */
   number: z.number().optional(),
-  /** The `footing` of what is on the remote. */
+  /** Its last pull request that was stranded. */
+  stranded: survey.shape.stranded,
+  wasClosed: z.boolean().optional(),
+  /** As in `placing`, of what is on the remote. */
   footing: z.string().optional(),
+  stackedOn: z.string().optional(),
   /** Somebody else has pushed to the branch, so it is never rebuilt. */
   isShared: z.boolean().optional(),
   trouble: trouble.optional(),
@@ -172,6 +185,8 @@ export const deliveryContext = deliveryInput.extend({
   round: z.string().optional(),
   call: call.optional(),
   called: z.object({ key: z.string(), after: z.array(z.string()) }).optional(),
+  /** The call of a blocked round that was dropped, because the pull request had changed. The next round inherits it. */
+  held: call.optional(),
   answer: answer.optional(),
   /** The ids of all that rounds have dealt with. */
   answered: z.array(z.string()).optional(),

@@ -1,20 +1,21 @@
 import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
-import type { DeliveryContext } from './context.js';
+import type { Work } from '../values.js';
+import type { DeliveryContext, Survey } from './context.js';
 import { roundOf } from './rounds.js';
 import { deliverySetup, newDelivery, publicationOf } from './setup.js';
 
 type Of = { context: DeliveryContext };
 
 function keyed({ context }: Of) {
-  const { branch, whole, ofRun, number } = context;
-  return { key: keyOf(context), branch, whole, ofRun, number, repo: ofRun?.repo };
+  const { branch, whole, ofRun, number, stranded } = context;
+  return { key: keyOf(context), branch, whole, ofRun, number, after: stranded?.number, repo: ofRun?.repo };
 }
 
 function toLook({ context }: Of) {
-  const { pushedAt, footing, answered } = context;
-  return { ...keyed({ context }), pushedAt, footing, answered };
+  const { pushedAt, footing, stackedOn, wasClosed, answered } = context;
+  return { ...keyed({ context }), pushedAt, footing, stackedOn, wasClosed, answered };
 }
 
 function checkRequestOf({ whole, ofRun, proposal, landed }: DeliveryContext) {
@@ -30,6 +31,19 @@ const noteAnswer = { type: 'noteAnswer', params: output } as const;
 
 const obstructed = { target: 'waiting', actions: { type: 'noteObstacle', params: output } } as const;
 const answerFeedback = { guard: 'hasFeedback', target: 'attending', actions: 'beginRound' } as const;
+
+/** Runs the plan's checks on a commit of the base. */
+const probing = (commitOf: (survey: Survey) => Work) =>
+  ({
+    id: 'check',
+    src: 'check',
+    input: ({ context }: Of) => ({
+      key: keyOf(context),
+      request: { of: 'base' as const, work: commitOf(present(context.survey)), repo: context.ofRun?.repo },
+      infraRetries: context.infraRetries,
+    }),
+    onError,
+  }) as const;
 
 const turn = { target: 'looking', actions: 'startOver' } as const;
 
@@ -83,6 +97,7 @@ export const deliveryMachine = deliverySetup.createMachine({
         // Before any conflict can begin a round, whose reply would repeat one that was posted and never confirmed.
         { guard: 'owesReply', target: 'replying' },
         { guard: 'hasNewsToPush', target: 'building' },
+        { guard: 'mustProbeParting', target: 'probingParting' },
         answerFeedback,
         { guard: 'isInReview', target: 'open' },
         { guard: 'isWholePublished', target: 'published' },
@@ -96,8 +111,8 @@ export const deliveryMachine = deliverySetup.createMachine({
         id: 'propose',
         src: 'propose',
         input: ({ context }) => {
-          const { landed, survey, answer, footing, isShared } = context;
-          const own = { answer: answer?.work ?? undefined, footing, isShared };
+          const { landed, survey, answer, footing, stackedOn, isShared, stranded } = context;
+          const own = { answer: answer?.work ?? undefined, footing, stackedOn, isShared, lastHead: stranded?.commit };
           return { ...keyed({ context }), commit: landed.commit, on: present(survey), ...own };
         },
         onDone: { target: 'built', actions: { type: 'noteProposal', params: output } },
@@ -107,6 +122,7 @@ export const deliveryMachine = deliverySetup.createMachine({
     built: {
       always: [
         { guard: 'hasTrouble', target: 'troubled' },
+        { guard: 'hasFeedbackBehindConflict', target: 'attending', actions: 'beginRound' },
         { guard: 'isObstructed', target: 'waiting' },
         { guard: 'hasArrived', target: 'arrived' },
         { guard: 'isWhole', target: 'proposed' },
@@ -169,18 +185,20 @@ export const deliveryMachine = deliverySetup.createMachine({
       tags: ['busy', 'quiet'],
       entry: 'nextStep',
       invoke: {
-        id: 'check',
-        src: 'check',
-        input: ({ context }) => ({
-          key: keyOf(context),
-          request: { of: 'base', work: present(context.survey).base, repo: context.ofRun?.repo },
-          infraRetries: context.infraRetries,
-        }),
+        ...probing(({ base }) => base),
         onDone: [
           { guard: endedAs('passed'), target: 'attending', actions: 'beginRound' },
           { target: 'waiting', actions: { type: 'noteProbe', params: output } },
         ],
-        onError,
+      },
+    },
+    // People have pushed, and may have brought in a base that was broken then. Building takes the base as it is now.
+    probingParting: {
+      tags: ['busy', 'quiet'],
+      entry: 'nextStep',
+      invoke: {
+        ...probing(({ parting }) => present(parting)),
+        onDone: [{ guard: endedAs('passed'), target: 'attending', actions: 'beginRound' }, { target: 'building' }],
       },
     },
     attending: {
@@ -255,7 +273,7 @@ export const deliveryMachine = deliverySetup.createMachine({
       always: [
         { guard: 'isWhole', target: 'delivered' },
         { guard: 'isOfRun', target: 'delivered' },
-        { guard: 'hasMergedBranch', target: 'retiring' },
+        { guard: 'hasBranchToRetire', target: 'retiring' },
         { target: 'absorbing' },
       ],
     },
@@ -290,7 +308,7 @@ export const deliveryMachine = deliverySetup.createMachine({
         ],
       },
     },
-    open: { ...atRest, tags: 'open' },
+    open: { ...atRest, tags: 'open', entry: 'forgetHeld' },
     // The follow-up is at work, or waits for a person. The pull request is watched meanwhile.
     answering: { ...atRest, tags: ['open', 'answering', 'quiet'] },
     waiting: { ...atRest, tags: 'obstructed' },

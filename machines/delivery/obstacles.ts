@@ -3,7 +3,7 @@ import { present } from '../effects.js';
 import { ownerOf } from '../keys.js';
 import type { LandingOutcome } from '../landing/context.js';
 import type { Verdict } from '../verdict.js';
-import type { DeliveryContext, Obstacle } from './context.js';
+import type { DeliveryContext, Obstacle, PullRequest } from './context.js';
 
 // What a delivery says when it cannot go on. A task's is tried again by `run`, and the whole branch's by `finish`.
 
@@ -20,7 +20,7 @@ export const tryAgain = ({ whole }: DeliveryContext, message: string) =>
 
 export function closedPull(url: string, forge = 'GitHub', task?: string): Obstacle {
   const otherwise = task
-    ? `Then: ashore run    Or take the task back: ashore revert ${task}`
+    ? `Then: ashore run    Or take the task back: ashore revert ${task} --cascade`
     : 'Or merge here: ashore finish';
   return {
     message: `${url} was closed without being merged`,
@@ -30,6 +30,12 @@ export function closedPull(url: string, forge = 'GitHub', task?: string): Obstac
 
 export const notInBaseYet = (url: string, baseName: string) =>
   `${url} is merged, but its merge commit is not in ${baseName} yet`;
+
+export const mergedIntoParent = ({ url, base }: PullRequest) =>
+  heldBy({
+    message: `${url} was merged into ${base}, and reaches the base with that`,
+    remedy: `Merge the pull request of ${base}. Then: ashore run`,
+  });
 
 export function failedChecks(context: DeliveryContext, verdict: Exclude<Verdict, { kind: 'passed' }>) {
   const { baseName } = present(context.survey);

@@ -13,6 +13,12 @@ const noRounds = { feedback: 0, conflicts: 0 };
 export const hasFeedback = ({ survey }: DeliveryContext) =>
   survey?.answerer !== undefined && survey.feedback !== undefined && survey.feedback.open.length > 0;
 
+export const mustProbeParting = (context: DeliveryContext) =>
+  hasFeedback(context) &&
+  context.survey?.answerer?.probesBase === true &&
+  context.survey.parting !== undefined &&
+  context.survey.head !== context.published?.commit;
+
 /** A trouble that no agent answers, or that has had its round, stays an obstacle. */
 export const ifAnswerable = ({ survey, answered = [] }: DeliveryContext, trouble: Trouble | undefined) =>
   survey?.answerer && trouble && !answered.includes(trouble.id) ? trouble : undefined;
@@ -31,32 +37,27 @@ export const afterBeginning = (context: DeliveryContext): Update => ({ round: ke
 
 /** What `attend` needs to start the round, or to find it again. */
 export function roundOf(context: DeliveryContext) {
-  const { round, survey, trouble, call, called, rounds = noRounds } = context;
+  const { round, survey, trouble, call, called, held, rounds = noRounds } = context;
   const on = present(survey);
   const earlier = rounds[kindOf(context)];
-  const hasCalled = call !== undefined && call.key === called?.key;
-  const isAsked = hasCalled && call.isQuestion;
-  const isReply = (id: string) => !id.startsWith('check-') && !called?.after.includes(id);
-  const replies = (isAsked && on.feedback?.open.filter(isReply)) || [];
-  return {
-    round: present(round),
-    on,
-    trouble,
-    replies,
-    hasCalled,
-    earlier: earlier >= (on.answerer?.rounds ?? 0) ? earlier : undefined,
-  };
+  // Only the conversation can answer a question. A blocked follow-up is told of any comment, for its next try.
+  const isReply = (id: string) =>
+    call?.isQuestion ? id.startsWith('comment-') && !called?.after.includes(id) : !id.startsWith('check-');
+  const replies = (call && call.key === called?.key && on.feedback?.open.filter(isReply)) || [];
+  const isTooMany = earlier >= (on.answerer?.rounds ?? 0);
+  return { round: present(round), on, trouble, replies, held, earlier: isTooMany ? earlier : undefined };
 }
 
 export function afterAttending(context: DeliveryContext, progress: Progress): Update {
   const { answered = [], answer: before, rounds = noRounds } = context;
-  const ended = { round: undefined, call: undefined, trouble: undefined };
+  const ended = { round: undefined, call: undefined, trouble: undefined, held: undefined };
   switch (progress.kind) {
     case 'working':
       return { call: undefined, trouble: undefined };
     case 'stuck':
       return { call: progress.call, trouble: undefined };
     case 'dropped':
+      if (progress.held) return { ...ended, held: progress.held };
       // An answer that only this round could have made fit to push is given up with it.
       return { ...ended, answered: [...answered, ...progress.covers], answer: before?.work ? undefined : before };
     case 'answered': {

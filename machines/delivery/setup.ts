@@ -4,13 +4,14 @@ import { faultOf } from '../fault.js';
 import { keyOf, ownerOf } from '../keys.js';
 import type { LandingOutcome } from '../landing/context.js';
 import type { Verdict } from '../verdict.js';
-import type { DeliveryContext, DeliveryInput, Proposal, Surveyed } from './context.js';
+import type { DeliveryContext, DeliveryInput, Proposal, Survey, Surveyed } from './context.js';
 import {
   brokenBase,
   closedPull,
   failedAbsorption,
   failedChecks,
   heldBy,
+  mergedIntoParent,
   notInBaseYet,
   obstacleToMerging,
   tryAgain,
@@ -34,9 +35,10 @@ export const newDelivery = (input: DeliveryInput): DeliveryContext => ({
 });
 
 /** A push whose answer was lost has still taken place. Any other commit at the head is somebody else's. */
-function whoPushed({ checked, published, placing, whole }: DeliveryContext, head: string | null) {
-  if (whole || head === null || head === published?.commit) return {};
-  return head === checked?.commit ? { footing: placing?.footing } : { isShared: true };
+function whoPushed({ checked, published, placing, whole }: DeliveryContext, { head, footing }: Survey) {
+  const seen = footing && { footing };
+  if (whole || head === null || head === published?.commit) return seen;
+  return head === checked?.commit ? { footing: placing?.footing } : { ...seen, isShared: true };
 }
 
 function afterSurveying(context: DeliveryContext, result: Surveyed): Partial<DeliveryContext> {
@@ -44,8 +46,11 @@ function afterSurveying(context: DeliveryContext, result: Surveyed): Partial<Del
   const { survey } = result;
   const { pull, merge, baseName } = survey;
   const [url, number] = [pull?.url ?? context.url, pull?.number ?? context.number];
-  const seen = { survey, url, number, arrival: merge && { merge }, ...whoPushed(context, survey.head) };
-  return pull?.state !== 'merged' || merge ? seen : { ...seen, ...tryAgain(context, notInBaseYet(pull.url, baseName)) };
+  const pulls = { url, number, stranded: survey.stranded ?? context.stranded, wasClosed: pull?.state === 'closed' };
+  const seen = { survey, ...pulls, arrival: merge && { merge }, ...whoPushed(context, survey) };
+  if (pull?.state !== 'merged' || merge) return seen;
+  const isInParent = context.stackedOn !== undefined && pull.base === context.stackedOn;
+  return { ...seen, ...(isInParent ? mergedIntoParent(pull) : tryAgain(context, notInBaseYet(pull.url, baseName))) };
 }
 
 function afterProposing(context: DeliveryContext, result: Proposal): Partial<DeliveryContext> {
@@ -82,6 +87,7 @@ function afterPublishing(
     pushedAt: result.at,
     hasPublished: true,
     footing: placing?.footing,
+    stackedOn: placing?.stackedOn,
     answer: pushed,
   };
 }
@@ -132,10 +138,14 @@ export const deliverySetup = setup({
     hasTrouble: ({ context }) => context.trouble !== undefined,
     mustProbeBase: ({ context }) => context.trouble !== undefined && context.survey?.answerer?.probesBase === true,
     hasFeedback: ({ context }) => rounds.hasFeedback(context),
+    mustProbeParting: ({ context }) => rounds.mustProbeParting(context),
+    /** People have taken the conflict on themselves, and the comments are still to be answered. */
+    hasFeedbackBehindConflict: ({ context }) =>
+      context.obstacle !== null && !context.answer && rounds.hasFeedback(context),
     owesReply: ({ context }) => context.answer?.work === null && context.survey?.pull?.state === 'open',
     owesCall: ({ context: { call, called, survey } }) =>
       call !== undefined && call.key !== called?.key && survey?.pull?.state === 'open',
-    hasMergedBranch: ({ context }) => Boolean(context.arrival?.merge),
+    hasBranchToRetire: ({ context: { arrival, survey } }) => Boolean(arrival?.merge) || survey?.pull?.state === 'open',
     isWholePublished: ({ context: { whole, published } }) => whole !== undefined && published !== null,
     onlyOpens: ({ context: { whole } }, { kind }: OutputOf<'publish'>) =>
       kind === 'published' && whole?.isAuto === false,
@@ -150,6 +160,7 @@ export const deliverySetup = setup({
     noteProgress: assign(({ context }, result: OutputOf<'attend'>) =>
       result.kind === 'obstructed' ? { survey: null, ...heldBy(result) } : rounds.afterAttending(context, result),
     ),
+    forgetHeld: assign({ held: undefined }),
     noteReply: assign({ answer: undefined }),
     noteCall: assign({
       called: ({ context }) => ({ key: present(context.call).key, after: context.survey?.feedback?.open ?? [] }),

@@ -24,10 +24,12 @@ export class Schedule {
   readonly #holdingOthers = new Set<string>();
   readonly #holdingRun = new Set<string>();
   readonly #undermined = new Set<string>();
+  readonly #setAside: string[];
   #only: ReadonlySet<string> | undefined;
 
-  /** Each wave's barrier is scheduled along with the tasks. */
-  constructor(planned: readonly Waved[]) {
+  /** Each wave's barrier is scheduled along with the tasks. One that is `setAside` does not block the run. */
+  constructor(planned: readonly Waved[], setAside: string[] = []) {
+    this.#setAside = setAside;
     const tasks = withBarriers(planned);
     const remaining = remainingPaths(tasks);
     this.#dependents = dependentsOf(tasks);
@@ -113,6 +115,7 @@ export class Schedule {
 
   tally(): Tally {
     const { blocked, pending, underWay } = this.#counts;
-    return { blocked, unfinished: pending + underWay + this.#holdingRun.size };
+    const setAside = this.#setAside.filter((id) => this.#entries.get(id)?.standing === 'blocked').length;
+    return { blocked: blocked - setAside, unfinished: pending + underWay + this.#holdingRun.size };
   }
 }

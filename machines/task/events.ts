@@ -22,7 +22,8 @@ export type TaskEvent =
   | Granted
   | { type: 'halt'; halt: Halt }
   | { type: 'retry'; by: string; note?: string; recheck?: boolean; agent?: string }
-  | { type: 'steer'; by: string; text: string }
+  /** `covers` are the comments on a pull request that a steer or an answer came from. */
+  | { type: 'steer'; by: string; text: string; covers?: string[] }
   | { type: 'approve'; by: string }
   | { type: 'reject'; by: string; note?: string }
   | { type: 'revise'; policy: Policy }
@@ -31,7 +32,6 @@ export type TaskEvent =
   | { type: 'submit'; by: string; note?: string }
   /** `work` is the inverse of the task's commit. */
   | { type: 'revert'; by: string; why: string; work: Work; policy: Policy; after?: string[] }
-  /** `covers` are the comments on a pull request that the answer came from. */
   | { type: 'answer'; by: string; text: string; covers?: string[] }
   | { type: 'rename'; from: TaskContext | null }
   | { type: 'move'; policy: Policy }

@@ -29,7 +29,7 @@ export const taskMachine = taskSetup.createMachine({
         revert: { target: 'reverting', actions: 'beginRevert' },
         sync: { target: 'allocating', actions: 'beginSync' },
         followUp: [
-          { guard: 'isRoundTooMany', target: 'blocked', actions: ['beginRound', 'blameRounds'] },
+          { guard: 'roundWaitsForPerson', target: 'blocked', actions: ['beginRound', 'blameRounds'] },
           { target: 'allocating', actions: 'beginRound' },
         ],
         halt: { target: 'halted', actions: 'noteHalt' },

@@ -103,7 +103,8 @@ export const taskSetup = setup({
     isPlainSync: ({ context }) => syncing.isPlainSync(context),
     mustProbeBase: ({ context }) => syncing.mustProbeBase(context),
     isFollowUp: ({ context }) => context.round !== undefined,
-    isRoundTooMany: ({ event }) => event.type === 'followUp' && event.round.earlier !== undefined,
+    roundWaitsForPerson: ({ event }) =>
+      event.type === 'followUp' && (event.round.earlier ?? event.round.held) !== undefined,
     answersInWords: ({ context }) => followingUp.answersInWords(context),
     isUnrepairable: ({ context }) => syncing.isUnrepairable(context),
   },
@@ -153,9 +154,7 @@ export const taskSetup = setup({
     waive: assign(({ context, event }) => decisions.afterWaiver(context, narrow(event, 'waive'))),
     noteAnswer: assign(({ context, event }) => decisions.afterAnswer(context, narrow(event, 'answer'))),
 
-    noteSteer: assign(({ context, event }) => ({
-      notes: [...context.notes, { kind: 'steer' as const, text: narrow(event, 'steer').text }],
-    })),
+    noteSteer: assign(({ context, event }) => decisions.afterSteer(context, narrow(event, 'steer'))),
     interruptToSteer: assign(({ event }) => ({
       halt: { kind: 'steer' as const, by: narrow(event, 'steer').by, why: 'to pass on new instructions' },
     })),

@@ -85,7 +85,10 @@ async function describeConflicts(
     .slice(0, 10);
   const other = against.length > 0 ? listed(against) : (merges?.name ?? 'a commit on the branch');
   return shown.map((file) => {
-    const evidence = messages.filter((message) => file === '.' || message.includes(file)).join('\n');
+    const said = messages.filter((message) => file === '.' || message.includes(file)).join('\n');
+    const evidence = merges
+      ? said.replaceAll('this task', () => merges.name).replaceAll('the branch', 'the pull request')
+      : said;
     return {
       ...findingOf('conflict', work.commit, { title: `${file} conflicts with ${other}`, file, evidence }),
       against,

@@ -1,3 +1,4 @@
+import type { Note } from '../../execution.js';
 import { sources } from '../../finding.js';
 import type { Policy, TaskContext } from '../context.js';
 import type { TaskEvent } from '../events.js';
@@ -66,11 +67,20 @@ export function afterRulingByHand(context: TaskContext, event: TaskEvent): Updat
   };
 }
 
-export function afterAnswer(context: TaskContext, { text, covers = [] }: { text: string; covers?: string[] }): Update {
+type Said = { text: string; covers?: string[] };
+
+const afterNote = ({ notes, round }: TaskContext, note: Note, covers: string[] = []): Update => ({
+  notes: [...notes, note],
+  round: round && { ...round, covers: [...round.covers, ...covers] },
+});
+
+export const afterSteer = (context: TaskContext, { text, covers }: Said) =>
+  afterNote(context, { kind: 'steer', text }, covers);
+
+export function afterAnswer(context: TaskContext, { text, covers }: Said): Update {
   const outcome = context.execution?.outcome;
   const question = outcome?.kind === 'asked' ? outcome.question : undefined;
-  const round = context.round && { ...context.round, covers: [...context.round.covers, ...covers] };
-  return { notes: [...context.notes, { kind: 'answer', question, text }], round };
+  return afterNote(context, { kind: 'answer', question, text }, covers);
 }
 
 const decideYourself = 'Nobody will answer. Decide for yourself, and record what you decided under "assumptions".';

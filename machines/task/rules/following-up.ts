@@ -18,6 +18,12 @@ export const afterRoundAsked = (
   ...{ renewedAt: step, policy, round, work: round.change, isUnjudged: true },
   // Each conflict is found again, with its markers, when the change is put on the pull request.
   findings: round.findings.filter(({ source }) => source !== 'conflict'),
+  ...(round.outdated &&
+    round.findings.every(({ source }) => source === 'conflict') && {
+      work: round.outdated.work,
+      stale: round.outdated.paths,
+      resume: 'accepting',
+    }),
 });
 
 /** The commit that the work is moved onto. Null means the tip of the integration branch. */
@@ -34,12 +40,15 @@ export const afterAnsweringRound = ({ account, execution }: TaskContext): Update
 });
 
 export function reasonFromRounds({ name, round }: TaskContext): Reason {
-  const { url, earlier, findings } = present(round);
+  const { url, earlier, held, findings } = present(round);
   const { source, title, evidence } = present(findings[0]);
   const more = findings.length > 1 ? ` (and ${findings.length - 1} more)` : '';
   return {
     kind: sources[source].reason,
-    message: `${url ?? 'its pull request'} has had its ${earlier} round${earlier === 1 ? '' : 's'}, and there is more: ${title}${more}`,
+    message:
+      earlier === undefined
+        ? present(held).message
+        : `${url ?? 'its pull request'} has had its ${earlier} round${earlier === 1 ? '' : 's'}, and there is more: ${title}${more}`,
     evidence,
     remedy: `ashore retry ${name}    Or leave it to people: ashore skip ${name}`,
   };

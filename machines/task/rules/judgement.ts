@@ -68,7 +68,7 @@ export function reasonFromFindings(context: TaskContext, ending?: string): Reaso
   const more = rest.length > 0 ? ` (and ${rest.length} more)` : '';
   const early =
     ending ?? (goesInCircles(context) && !context.isFree ? 'The same findings came back a third time' : undefined);
-  const isTooLarge = !isByHand(context) && !context.findings.every(isQuestion);
+  const isTooLarge = !isByHand(context) && !context.round && !context.findings.every(isQuestion);
   const advice = early && isAgent(context) ? `. ${early}${isTooLarge ? '; consider splitting the task' : ''}` : '';
   const isSpent = context.isFree && !ending && !context.rechecking;
   const spent = isSpent ? `. It was given ${mostFreeRuns} tries to settle its conflicts` : '';

@@ -63,7 +63,9 @@ test('checks are expected from workflows, from the rules and from earlier pull r
 
 test('under slow checks each task is pushed twice at most, and one that fails holds up no other', async () => {
   const { repo, origin } = await hostedRun('deliver: auto');
-  repo.write({ '../shop.git/hooks/post-receive': `#!/bin/sh\nread old new ref; ${tallies('pushes', '$ref')}\n` });
+  repo.write({
+    '../shop.git/hooks/post-receive': `#!/bin/sh\nread old new ref; git cat-file -e $new && ${tallies('pushes', '$ref')}\n`,
+  });
   await repo.sh('chmod +x ../shop.git/hooks/post-receive');
   const ids = ['fails', 'b', 'c', 'd', 'e', 'f'];
   // Each push starts the check anew, and none ends before every pull request is open.

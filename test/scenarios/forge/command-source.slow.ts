@@ -76,11 +76,27 @@ test('only a whole reply cancels a task, and only if the next one agrees', async
   writeFileSync(join(repo.scratch, 'once'), '');
   for (const [warning, script] of Object.entries(replies)) {
     answers(script);
-    const run = await repo.run();
-    expect([run.task('tax').waiting.kind, run.warnings.join()]).toEqual(['question', expect.stringContaining(warning)]);
+    const [{ exitCode }, status] = [await repo.ashore('run'), await repo.status()];
+    expect([status.task('tax').waiting.kind, status.warnings.join()]).toEqual([
+      'question',
+      expect.stringContaining(warning),
+    ]);
+    expect(exitCode).toBe(/could not be read/.test(status.warnings.join()) ? 2 : 3);
   }
   lists();
-  expect((await repo.run()).task('tax').reason.message).toBe('cancelled by its source: its source no longer lists it');
+  const run = await repo.run();
+  expect([run.exitCode, run.task('tax').reason.kind, run.task('tax').source]).toEqual([
+    0,
+    'cancelled',
+    { withdrawn: 'its source no longer lists it' },
+  ]);
+  expect((await repo.ashore('retry', 'tax')).stderr).toContain('is not retried');
+
+  // Other words are a new try, also for a task that is blocked.
+  lists(entry('tax', reports({ blocked: 'No rate is given.' })));
+  expect((await repo.run()).task('tax').reason.kind).toBe('gave-up');
+  lists(entry('tax'));
+  expect((await repo.run()).states()).toEqual(['landed']);
 });
 
 test('--watch with a source needs a budget for a built-in agent, and a source needs an agent', async () => {

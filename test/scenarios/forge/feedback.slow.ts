@@ -136,6 +136,74 @@ for (const forge of hosts)
       expect([merged.exitCode, merged.states(), repo.tally('paid').length]).toEqual([0, ['landed'], 3]);
     });
 
+    test('what a teammate forces off the branch or the base meanwhile does not come back', async () => {
+      const team = await teamOn(forge);
+      const { repo, host, onForge, pullOf, read } = team;
+      const clean = await onForge('rev-parse', 'main');
+      await host.push('main', 'echo leak > leaked');
+      await repo.run({ tasks: [asks('cart')] });
+      const pull = await pullOf('Do cart');
+      const forces = (branch, commit) =>
+        repo.git('push', '--quiet', '--force', 'origin', `${commit}:refs/heads/${branch}`);
+      const own = await team.tipOf(pull);
+      await host.push(pull.branch, 'echo leak > also-leaked');
+      await host.comment(pull.number, `Fix: ${waitsAt('agent')}; echo more >> cart`);
+      const engine = repo.start();
+      await repo.reached('agent');
+      await forces(pull.branch, own);
+      await forces('main', clean);
+      repo.open('agent');
+      await repo.finish(engine);
+      expect([await onForge('diff', '--name-only', `main...${pull.branch}`), await read(pull, 'cart')]).toEqual([
+        'cart',
+        'cart\nmore',
+      ]);
+      expect([await team.isChecked(pull), repo.tally('paid')]).toEqual([true, ['cart', 'cart@pr']]);
+    });
+
+    test('nobody is paid for a broken base that a teammate has merged in, or for a generated file', async () => {
+      const generated = { lock: 'cat input-* > lock' };
+      const { repo, host, pull, read } = await withPull({ generated }, 'echo cart > input-cart; cat input-* > lock');
+      await host.push('main', 'touch broken');
+      await host.push(pull.branch, 'git merge -q --no-edit origin/main');
+      await host.comment(pull.number, 'Fix: echo more > more');
+      expect((await repo.run()).task('cart').waiting.message).toMatch(/on origin\/main alone/);
+      expect(repo.tally('paid')).toEqual(['cart']);
+
+      await host.push('main', 'rm broken');
+      await repo.run();
+      await host.push('main', 'echo base > input-base; cat input-* > lock');
+      expect((await repo.run()).exitCode).toBe(0);
+      expect([await read(pull, 'more'), await read(pull, 'lock'), repo.tally('paid')]).toEqual([
+        'more',
+        'base\ncart',
+        ['cart', 'cart@pr'],
+      ]);
+    });
+
+    test('a blocked round keeps up with its pull request, and its retry hears what was said since', async () => {
+      const { repo, host, pull, said, read, tipOf } = await withPull();
+      const givesUp = reports({ blocked: 'Which colour?' });
+      await host.setCheck(await tipOf(pull), { name: 'unit', result: 'failed', summary: `Fix: ${givesUp}` });
+      const red = await repo.run();
+      expect([red.exitCode, red.task('cart').delivery.failing]).toEqual([1, ['unit']]);
+      await host.setCheck(await tipOf(pull), { name: 'unit', result: 'passed' });
+      expect((await repo.run()).exitCode).toBe(0);
+
+      await host.comment(
+        pull.number,
+        `Fix: grep -qx blue "$SCRATCH/cart@pr.prompt" && echo blue >> cart || ${givesUp}`,
+      );
+      await repo.run();
+      await host.push(pull.branch, 'echo by hand > extra');
+      await host.comment(pull.number, 'blue');
+      expect([(await repo.run()).exitCode, repo.tally('paid').length, (await said(pull.number)).length]).toEqual([
+        1, 3, 2,
+      ]);
+      await repo.ashore('retry', 'cart@pr');
+      expect([(await repo.run()).exitCode, await read(pull, 'cart')]).toEqual([0, 'cart\nblue']);
+    });
+
     test('a pull request from a fork is answered there', async () => {
       const { repo, host, pull, said } = await withPull({}, undefined, { fork: true });
       await host.comment(pull.number, 'Fix: echo more >> cart');

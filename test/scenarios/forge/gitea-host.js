@@ -140,6 +140,8 @@ export async function giteaHost(repo, { fork = false, organisation, isPrivate = 
       const how = { Do: method, delete_branch_after_merge: deletesBranch && !fork };
       const { head, base } = await api('GET', `/pulls/${n}`);
       const merges = async () => {
+        // Gitea may put its look off until somebody views the pull request.
+        await api('GET', `/pulls/${n}`);
         const error = await api('POST', `/pulls/${n}/merge`, how, by).catch((error) => error);
         if (!error) return true;
         if (!/try again later/i.test(error.message)) throw error;

@@ -50,6 +50,22 @@ for (const forge of hosts)
       expect(repo.tally('paid')).toHaveLength(3);
     });
 
+    test('neither a new run nor another label pays again for an issue that has a pull request, or closes that', async () => {
+      const { repo, host, open } = await withIssues();
+      const number = await open('cart');
+      await repo.run(plan);
+      await host.label(await host.openIssue({ title: 'Add tax', body: 'Run: touch tax' }), { name: 'bot' });
+      expect((await repo.run({ source: { label: 'bot' } })).states()).toEqual(['landed', 'landed']);
+
+      await repo.ashore('abort');
+      expect((await repo.run(plan)).warnings).toEqual([expect.stringContaining('is open for it from another run')]);
+      expect((await repo.ashore('why', `issue-${number}`)).stderr).toContain('has not started');
+      expect([(await host.pulls()).map(({ state }) => state), repo.tally('paid').length]).toEqual([
+        ['open', 'open'],
+        2,
+      ]);
+    });
+
     test("a question is asked in the issue's one comment, and only a writer's reply answers it", async () => {
       const { repo, host, open, said, pullOf, read } = await withIssues();
       const answer = `sed -n 's/^The answer: //p' "$SCRATCH/$ASHORE_TASK.prompt" | grep . > colour`;
@@ -74,9 +90,8 @@ for (const forge of hosts)
       const run = await repo.run();
       expect(run.task(`issue-${hiding}`).state).toBe('landed');
       expect(await repo.sh('cat "$SCRATCH"/*.prompt')).not.toMatch(/hidden|smuggled|touch late/);
-      if (run.task(`issue-${edited}`)) return;
-
-      expect(await said(edited)).toEqual([expect.stringContaining('edited since it was labelled')]);
+      // Its old words are used if the forge can show them, and otherwise it is held.
+      expect(await said(edited)).toEqual([expect.stringMatching(/in a pull request|edited since it was labelled/)]);
     });
 
     test('closing an issue cancels its task, and unlabelling one closes its pull request', async () => {

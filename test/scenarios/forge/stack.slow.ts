@@ -44,11 +44,12 @@ for (const forge of hosts)
         expect.not.arrayContaining([a.branch]),
       ]);
 
+      // Gitea retargets the pull request above a deleted branch. GitHub may close it, and it then gets another.
       await host.merge(b.number, { method: 'merge', deletesBranch: true });
       await repo.run();
-      await host.merge(c.number);
+      await host.merge((await pullOf('Do c')).number);
       expect((await repo.run()).tasks.map(({ delivered }) => delivered)).toEqual([true, true, true]);
-      expect([(await host.pulls()).length, await host.branches()]).toEqual([3, ['main']]);
+      expect([(await host.pulls()).length, await host.branches()]).toEqual([forge.kind === 'github' ? 4 : 3, ['main']]);
       expect(repo.tally('paid')).toEqual(['a', 'b', 'c', 'a@pr']);
       expect((await json(repo, 'finish')).state).toBe('finished');
     });
@@ -56,6 +57,8 @@ for (const forge of hosts)
     test('a branch that a teammate has pushed to is merged, and never forced', async () => {
       const { repo, host, a, b, tipOf, read, onForge, changedBy, isChecked } = await stacked(chain.slice(0, 2));
       const theirs = await host.push(b.branch, 'echo by hand > extra');
+      await host.push(a.branch, 'echo draft > a');
+      await host.push(b.branch, `git merge -q --no-edit origin/${a.branch}`);
       await host.push(a.branch, 'echo reviewed > a');
       await host.merge(a.number);
       expect((await repo.run()).exitCode).toBe(0);
@@ -81,6 +84,16 @@ for (const forge of hosts)
       const run = await repo.run();
       expect([run.exitCode, repo.tally('paid')]).toEqual([0, ['a', 'b', 'a@pr', 'b@pr']]);
       expect(await repo.git('rev-parse', 'ashore/work^{tree}')).toBe(await onForge('rev-parse', 'main^{tree}'));
+    });
+
+    test("work that is merged into its parent's branch too late gets a new pull request, with its stack", async () => {
+      const { repo, host, a, b, c, pullOf, read, subjectsOf } = await stacked();
+      await host.merge(a.number);
+      await host.merge(b.number);
+      expect((await repo.run()).exitCode).toBe(0);
+      const again = await pullOf('Do b');
+      expect([again.state, again.base, await subjectsOf(again, 'main')]).toEqual(['open', 'main', 'Do b.']);
+      expect([(await pullOf('Do c')).base, await read(c, 'b')]).toEqual([b.branch, 'b']);
     });
 
     test('a task with two parents lands at once, and gets its pull request when one of them is merged', async () => {
