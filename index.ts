@@ -36,7 +36,7 @@ export type {
   Waiting,
   WaveStatus,
 } from './engine/read/types.js';
-export { needsPerson } from './engine/read/types.js';
+export { isSetAside, needsPerson } from './engine/read/types.js';
 export type { ReconcileOptions, Reconciliation } from './engine/recovery/reconcile.js';
 export { openRun, type Run } from './engine/run.js';
 export type { Addition, DoOptions, DrainOptions, RunOptions } from './engine/run-options.js';

@@ -9,13 +9,11 @@ import { deliveryName, finishName, ownerOf, runName } from '../../machines/keys.
 import { is } from '../../machines/tags.js';
 import { answererOf, isRunPullName, runPullName } from '../../machines/task/follow-up.js';
 import { isSyncName } from '../../machines/task/sync.js';
-import { defaults } from '../../plan/fill.js';
 import type { Plan } from '../../plan/plan.js';
-import { planIn, reposOf } from '../../plan/repositories.js';
-import { listed } from '../../plan/warnings.js';
+import { reposOf } from '../../plan/repositories.js';
 import type { Runtime } from '../runtime/runtime.js';
-import { termsOf } from '../runtime/settings.js';
 import type { Scheduler } from '../schedule/scheduler.js';
+import { lookFor } from './look.js';
 import { MergeOrder } from './merge-order.js';
 import type { Outages } from './outages.js';
 import { PullWatch } from './pull-watch.js';
@@ -257,28 +255,11 @@ export class TaskDeliveries {
     return machines.delivery.send(next.name, { type: 'turn' });
   }
 
-  /** Surveys a pull request, with what only the engine knows: its place in a stack, and who answers its feedback. */
   async look(input: InputOf<'survey'>): Promise<OutputOf<'survey'>> {
-    const { config, records, world } = this.uses;
-    if (input.whole) return world.survey(input);
-    const owner = ownerOf(input.key);
-    const [parent, ...more] = this.stacks.parentsOf(owner);
-    if (parent && more.length > 0) {
-      const names = listed([parent, ...more].map(({ task }) => task));
-      const message = `it needs ${names}, and a pull request can be based on only one other`;
-      return { kind: 'obstructed', message, remedy: 'Merge all but one of theirs. Then: ashore run' };
-    }
-    const task = input.ofRun ? undefined : config.task(owner);
-    // A run that is confined to some tasks pays for nothing else.
-    const agent = this.scheduler.admitsAll ? answererOf(config.plan, task) : undefined;
-    const rounds = task?.agent ? termsOf(task, records.settings).attempts : (config.plan.attempts ?? defaults.attempts);
-    const probesBase = !planIn(config.plan, config.repoOf(owner)).baseMayFail;
-    const seen = await world.survey({
-      ...input,
-      parent: parent?.branch,
-      merges: this.stacks.mergesFor(owner),
-      answerer: agent ? { agent, rounds, probesBase } : undefined,
-    });
+    if (input.whole) return this.uses.world.survey(input);
+    const look = lookFor(this.uses, this.stacks, input, this.scheduler.admitsAll);
+    if ('kind' in look) return look;
+    const seen = await this.uses.world.survey(look);
     this.outages.note('forge', seen.kind === 'obstructed' ? seen : undefined);
     return seen;
   }

@@ -1,66 +1,21 @@
 import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
-import { endedAs, error, output } from '../params.js';
-import type { Work } from '../values.js';
-import type { DeliveryContext, Survey } from './context.js';
+import { endedAs, output } from '../params.js';
+import {
+  answerFeedback,
+  atRest,
+  checkRequestOf,
+  keyed,
+  noteAnswer,
+  notePublication,
+  obstructed,
+  onError,
+  probing,
+  toLook,
+  turn,
+} from './parts.js';
 import { roundOf } from './rounds.js';
 import { deliverySetup, newDelivery, publicationOf } from './setup.js';
-
-type Of = { context: DeliveryContext };
-
-function keyed({ context }: Of) {
-  const { branch, whole, ofRun, number, stranded } = context;
-  return { key: keyOf(context), branch, whole, ofRun, number, after: stranded?.number, repo: ofRun?.repo };
-}
-
-function toLook({ context }: Of) {
-  const { pushedAt, footing, stackedOn, wasClosed, answered } = context;
-  return { ...keyed({ context }), pushedAt, footing, stackedOn, wasClosed, answered };
-}
-
-function checkRequestOf({ whole, ofRun, proposal, landed }: DeliveryContext) {
-  const [work, all] = [present(proposal), whole ?? ofRun];
-  return all
-    ? ({ of: 'merge', work, repo: all.repo, tip: landed.commit } as const)
-    : { of: 'task' as const, work, ahead: [] };
-}
-
-const onError = { target: 'waiting', actions: { type: 'noteError', params: error } } as const;
-const notePublication = { type: 'notePublication', params: output } as const;
-const noteAnswer = { type: 'noteAnswer', params: output } as const;
-
-const obstructed = { target: 'waiting', actions: { type: 'noteObstacle', params: output } } as const;
-const answerFeedback = { guard: 'hasFeedback', target: 'attending', actions: 'beginRound' } as const;
-
-/** Runs the plan's checks on a commit of the base. */
-const probing = (commitOf: (survey: Survey) => Work) =>
-  ({
-    id: 'check',
-    src: 'check',
-    input: ({ context }: Of) => ({
-      key: keyOf(context),
-      request: { of: 'base' as const, work: commitOf(present(context.survey)), repo: context.ofRun?.repo },
-      infraRetries: context.infraRetries,
-    }),
-    onError,
-  }) as const;
-
-const turn = { target: 'looking', actions: 'startOver' } as const;
-
-const atRest = {
-  on: { outdated: 'withdrawing', turn: { guard: 'isWhole', ...turn } },
-  invoke: {
-    id: 'awaitNews',
-    src: 'awaitNews',
-    input: ({ context }: Of) => ({
-      ...toLook({ context }),
-      since: context.survey,
-      isObstructed: context.obstacle !== null,
-      isBrief: context.obstacle?.isBrief ?? false,
-    }),
-    onDone: 'queued',
-  },
-} as const;
 
 /**
  * Takes landed work to the base: one task through a pull request of its own, or for `finish` the whole integration

@@ -38,6 +38,8 @@ export function parsePlan(document: PlanDocument, options: ParseOptions): Plan {
     const message = 'a pull request cannot be based on a branch of a fork; with "forge.fork", use "deliver: pr"';
     all.push({ path: ['deliver'], message });
   }
+  if (written?.source && (written.source.label === undefined) === (written.source.command === undefined))
+    all.push({ path: ['source'], message: 'source must have either "label" or "command"' });
   const name = written?.name ?? options.defaultName;
   if (!runName.test(name)) {
     const message = `"${name}" cannot name a run; set "name" to at most 60 letters, digits, ".", "_" and "-"`;

@@ -19,7 +19,4 @@ export const source = mapping({
   label: text.optional(),
   command: command.optional(),
   report: command.optional(),
-}).refine(
-  (given) => (given.label === undefined) !== (given.command === undefined),
-  'must have either "label" or "command"',
-);
+});

@@ -41,7 +41,7 @@ test('the task machine, bundled for a browser, runs as a child where there is no
 test('the command line calls nothing in the engine that the library does not export', () => {
   const read = (path) => readFileSync(join(root, 'dist', path), 'utf8');
   const namesIn = (list) => list.split(',').map((name) => name.trim().split(' ')[0]);
-  const exported = [...read('index.js').matchAll(/export \{(.*?)\} from '\.\/(engine\/.*?)'/gs)].flatMap(
+  const exported = [...read('index.js').matchAll(/export \{([^}]*)\} from '\.\/(engine\/.*?)'/gs)].flatMap(
     ([, list, file]) => namesIn(list).flatMap((name) => [file, `${file} ${name}`]),
   );
   const sources = readdirSync(join(root, 'cli'), { recursive: true }).filter((file) => /^(?!page).*\.ts$/.test(file));

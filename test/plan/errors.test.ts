@@ -31,7 +31,7 @@ test('every error is given at once, in the order of the file, with its line', ()
     matching(
       /^plan.yaml:1: unknown key "verfy"; did you mean "verify"/,
       /^plan.yaml:2: jobs must be a whole number/,
-      /^plan.yaml:3: deliver must be "branch", "pr" or "auto"/,
+      /^plan.yaml:3: deliver must be "branch", "pr", "auto" or "stack"/,
       /^plan.yaml:7: cycle in needs: cart → checkout → cart/,
       /^plan.yaml:12: .*unknown task "crat"; did you mean "cart"/,
       /^plan.yaml:13: duplicate id "cart"/,

@@ -131,7 +131,9 @@ export class PullGuarantees {
     const { given, paid, mostRounds, mayRepeat } = this.#of(branch);
     for (const { id } of round.findings.filter(({ source }) => source === 'comment' || source === 'ci')) {
       const isFirst = (given.get(id) ?? round.key) === round.key || (mayRepeat && id.startsWith('check-'));
-      sim.require(isFirst || mayRepeat?.has(id), `${id} was given to an agent in ${given.get(id)} and in ${round.key}`);
+      // A round that took over from a blocked one starts only when a person retries it.
+      const isAskedFor = round.held !== undefined || mayRepeat?.has(id);
+      sim.require(isFirst || isAskedFor, `${id} was given to an agent in ${given.get(id)} and in ${round.key}`);
       given.set(id, round.key);
     }
     const rounds = paid[round.findings.every(({ source }) => source === 'conflict') ? 'conflicts' : 'feedback'];

@@ -42,8 +42,12 @@ async function forwardToBase(ctx: RepoContext, key: string, work: Work, target: 
 }
 
 export async function merge({ git }: RepoContext, work: Work, target: Work): Promise<Merged & { standIn?: string }> {
+  const { recent } = git;
+  // Work that the target once had, and has reverted since, would merge as no change.
   const isAhead =
-    git.recent.startAt(target.commit)?.tree === target.tree && git.recent.descends(target.commit, work.base);
+    recent.startAt(target.commit)?.tree === target.tree &&
+    recent.descends(target.commit, work.base) &&
+    !recent.descends(target.commit, work.commit);
   const direct = isAhead ? await mergeCommits(git, target.commit, work.commit) : undefined;
   if (direct?.conflicted.length === 0) return direct;
 

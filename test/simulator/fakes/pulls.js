@@ -31,6 +31,7 @@ export function fakePulls(sim, life) {
     return {
       feedback: { open, objectors, isChecking: pull.checks === 'pending' },
       isBehind: isBehind || git.merge(pull.head, base.commit).conflicted.length > 0,
+      parting: open.length > 0 ? git.startAt(git.read(pull.head).parent) : undefined,
     };
   }
 
