@@ -144,6 +144,8 @@ export interface DeliveryEffects {
       stackedOn?: string;
       isShared?: boolean;
       lastHead?: string;
+      /** The commit of a first push, if that has not been heard to succeed. */
+      unconfirmed?: string;
     },
   ): Proposal;
   /** Pushes `checked`, and opens or updates the one pull request. For `finish` it may move the local base, or find it `moved`. */

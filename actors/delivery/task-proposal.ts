@@ -161,7 +161,7 @@ async function proposeNext(ctx: RepoContext, order: TaskOrder, head: Tip, landed
   if (answered.obstacle) return answered.obstacle;
   const { tip } = answered;
   // A merge that nothing calls for would only restart the forge's checks.
-  if (answer && pull && !isAuto && !isBehind)
+  if ((answer || head.commit === order.unconfirmed) && pull && !isAuto && !isBehind)
     return { kind: 'built', work: measuredFrom(base, tip), isLanded: false, placing: { footing, stackedOn } };
 
   // Git does not know that a squashed, rebuilt or rewritten base once had this commit.

@@ -12,6 +12,7 @@ import {
   onError,
   probing,
   toLook,
+  toPropose,
   turn,
 } from './parts.js';
 import { roundOf } from './rounds.js';
@@ -65,11 +66,7 @@ export const deliveryMachine = deliverySetup.createMachine({
       invoke: {
         id: 'propose',
         src: 'propose',
-        input: ({ context }) => {
-          const { landed, survey, answer, footing, stackedOn, isShared, stranded } = context;
-          const own = { answer: answer?.work ?? undefined, footing, stackedOn, isShared, lastHead: stranded?.commit };
-          return { ...keyed({ context }), commit: landed.commit, on: present(survey), ...own };
-        },
+        input: toPropose,
         onDone: { target: 'built', actions: { type: 'noteProposal', params: output } },
         onError,
       },

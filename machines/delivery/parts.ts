@@ -18,6 +18,13 @@ export function toLook({ context }: Of) {
   return { ...keyed({ context }), pushedAt, footing, stackedOn, wasClosed, answered };
 }
 
+export function toPropose({ context }: Of) {
+  const { landed, survey, answer, footing, stackedOn, isShared, stranded, checked, published } = context;
+  const own = { answer: answer?.work ?? undefined, footing, stackedOn, isShared, lastHead: stranded?.commit };
+  const unconfirmed = published ? undefined : checked?.commit;
+  return { ...keyed({ context }), commit: landed.commit, on: present(survey), ...own, unconfirmed };
+}
+
 export function checkRequestOf({ whole, ofRun, proposal, landed }: DeliveryContext) {
   const [work, all] = [present(proposal), whole ?? ofRun];
   return all

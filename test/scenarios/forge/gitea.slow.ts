@@ -2,10 +2,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { until } from '../../driver.js';
+import { asks } from '../lasting/team.js';
 import { closeGitea, giteaHost, hasGitea, sharedGitea } from './gitea-host.js';
 import { runnerFor } from './gitea-runner.js';
 import { botScopes } from './gitea-server.js';
 import { nextSecond, opened, saying } from './opened.js';
+import { teamOn } from './team.js';
 
 afterAll(closeGitea);
 
@@ -214,6 +216,22 @@ const everything = { pushes: true, knowsWriters: true, label: 'ashore' };
       expect(await forge.findPull('ashore/old')).toMatchObject({ number: old.number, state: 'merged', head: old.head });
     },
   );
+
+  test('a pull request that opened as the forge went away is not pushed to again, though the base has moved', async () => {
+    const { repo, host, pullOf, tipOf } = await teamOn({ kind: 'gitea', hostFor: giteaHost });
+    host.onRequest = async (method, _, when) => {
+      if (method !== 'POST' || when !== 'after') return;
+      await host.outage('network');
+      throw new Error('The answer is lost');
+    };
+    expect((await repo.run({ tasks: [asks('cart', 'echo cart > cart')] })).task('cart').delivery.state).toBe('waiting');
+    host.onRequest = undefined;
+    await host.outage(null);
+    const first = await tipOf(await pullOf('Do cart'));
+    await host.push('main', 'echo mate > other');
+    const { delivery } = (await repo.run()).task('cart');
+    expect([delivery.state, await tipOf(await pullOf('Do cart'))]).toEqual(['open', first]);
+  });
 
   test('pending, dismissed and requested reviews are left out, and so are resolved comments', async () => {
     const { host, forge, propose } = await opened(giteaHost);

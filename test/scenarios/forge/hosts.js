@@ -9,5 +9,8 @@ export const hosts = [
   { kind: 'gitea', hostFor: giteaHost, describe: hasGitea ? describe : describe.skip },
 ];
 
+/** For the suites that take too long to run on both. */
+export const chosenHost = hosts.find(({ kind }) => kind === (process.env.FORGE ?? 'github'));
+
 /** For `afterAll`. */
 export const closeHosts = () => Promise.all([closeGitHubs(), closeGitea()]);

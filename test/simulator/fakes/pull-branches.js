@@ -20,7 +20,7 @@ export function commitOnBranch(git, files, base, parents) {
 }
 
 /** As `proposeTask` does it. */
-export function proposeTask(sim, { key, commit: landed, on, ofRun, answer, footing, isShared, earlier }) {
+export function proposeTask(sim, { key, commit: landed, on, ofRun, answer, footing, isShared, earlier, unconfirmed }) {
   const { git, audit } = sim;
   const forge = forgeOf(git);
   const { base, head, parent } = on;
@@ -85,7 +85,7 @@ export function proposeTask(sim, { key, commit: landed, on, ofRun, answer, footi
   function next() {
     const { tip, obstacle } = withAnswer();
     if (obstacle) return obstacle;
-    if (answer && !on.isAuto && !on.isBehind) return built(tip, { footing });
+    if ((answer || (head === unconfirmed && on.pull)) && !on.isAuto && !on.isBehind) return built(tip, { footing });
     const merges = { name: on.baseName, commit: base.commit };
     const merged = merge(changeFrom(baseOf(tip), base.commit), tip, { merges });
     if (merged.obstacle) return merged.obstacle;
