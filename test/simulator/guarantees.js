@@ -346,9 +346,8 @@ export class Guarantees {
       this.require(status === 'done' || mayWait, `${id} was left ${path}`);
     }
 
-    const areFinished = this.sim.whole.plan.tasks.every(
-      ({ id, wave }) => isFinished(this.#stateOf(id).path) && this.#hasPassed(wave),
-    );
+    const hasEnded = ({ id, wave }) => isFinished(this.#stateOf(id).path) && this.#hasPassed(wave);
+    const areFinished = this.sim.whole.plan.tasks.every(hasEnded);
     if (run.path !== 'done') {
       this.require(
         !areFinished || run.context.reason?.remedy || this.#deliveryWaits(['waiting']),
@@ -356,7 +355,11 @@ export class Guarantees {
       );
       return;
     }
-    this.require(areFinished, 'the run is done, and a task is not');
+    const isSetAside = ({ id }) => this.#stateOf(id).path === 'blocked' && this.sim.sourceGuarantees.wasWithdrawn(id);
+    this.require(
+      this.sim.whole.plan.tasks.every((task) => hasEnded(task) || isSetAside(task)),
+      'the run is done, and a task is not',
+    );
     // A person may have committed since the last check.
     const history = git.history();
     const tips = history.slice(0, history.findIndex((commit) => git.read(commit).task !== 'a person') + 1);

@@ -111,10 +111,14 @@ export class PullGuarantees {
     this.sim.require(exists, `${branch} was based on ${base}, which is deleted`);
   }
 
+  isGivenUp(key, branch) {
+    const { arrived, landed } = forgeOf(this.sim.git);
+    this.sim.require(arrived.has(landed.get(branch)), `${key} closed ${branch}, whose work the base lacks`);
+  }
+
   isDeleted(key, branch) {
     const { sim } = this;
     const [child] = this.#open.find(([, { base }]) => base === branch) ?? [];
-    sim.require(forgeOf(sim.git).pulls.get(branch)?.state === 'merged', `${key} deleted ${branch} before its merge`);
     sim.require(!child, `${key} deleted ${branch}, on which ${child} is based`);
   }
 

@@ -121,6 +121,12 @@ export function fakePulls(sim, life) {
 
     async retire({ key, branch }) {
       if (isAway()) return outage;
+      const own = forge.pulls.get(branch);
+      if (own?.state !== 'merged') {
+        guarantees.pulls.isGivenUp(key, branch);
+        Object.assign(own, { state: 'closed', isWithdrawn: true });
+        return { kind: 'retired' };
+      }
       // The closed ones too, since a reviewer may reopen one at any time.
       for (const pull of forge.pulls.values()) if (pull.base === branch) pull.base = 'base';
       await nextRequest();
