@@ -140,7 +140,7 @@ export class PullGuarantees {
       sim.require(isFirst || isAskedFor, `${id} was given to an agent in ${given.get(id)} and in ${round.key}`);
       given.set(id, round.key);
     }
-    const rounds = paid[round.findings.every(({ source }) => source === 'conflict') ? 'conflicts' : 'feedback'];
+    const rounds = paid[round.covers.every((id) => id.startsWith('conflict-')) ? 'conflicts' : 'feedback'];
     rounds.add(round.key);
     sim.require(rounds.size <= mostRounds, `${branch} had ${rounds.size} rounds, and ${mostRounds} are allowed`);
   }
