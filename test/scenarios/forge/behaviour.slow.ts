@@ -100,7 +100,9 @@ describe.each(hosts)('$kind', ({ hostFor, describe }) => {
       const head = await host.push('ashore/a', 'echo more > more');
       const how = { methods: ['squash', 'merge'], whenReady: false, squashBody: 'Ashore-Task: a' };
       await expect(forge.mergePull(pull, pull.head, how)).rejects.toMatchObject({ name: 'Refusal' });
-      await forge.mergePull(pull, head, how);
+      // A busy Gitea may not have looked at the push yet, and then a delivery asks again at its next poll.
+      const isEarly = (error) => expect(error.message).toMatch('still working out');
+      await until(() => forge.mergePull(pull, head, how).then(() => true, isEarly), 'the merge');
       await repo.git('fetch', '--quiet', 'origin');
       expect(await repo.landedOn('origin/main')).toEqual(['a']);
       expect(await repo.filesOn('origin/main')).toEqual(['ashore-a', 'more', 'notes']);
