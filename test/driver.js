@@ -21,7 +21,7 @@ export async function until(condition, what = String(condition), patience = 90_0
     const value = await condition();
     if (value) return value;
     // A look that starts a process must leave the processor to what it waits for.
-    await pause(Math.min(20 + Date.now() - began, 1000));
+    await pause(Math.min(20 + 2 * (Date.now() - began), 1500));
   }
   throw new Error(`Gave up waiting for ${what}`);
 }

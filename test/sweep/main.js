@@ -6,7 +6,7 @@ import pLimit from 'p-limit';
 import { runChain } from './chain.js';
 import { sweep } from './sweep.js';
 
-// node test/sweep/main.js [plan…] [--all|--kinds] [--amid] [--at <regexp>] [--kill engine|everything] [--jobs N] [--bail] [--verbose]
+// node test/sweep/main.js [plan…] [--all|--kinds] [--split] [--amid] [--at <regexp>] [--kill engine|everything] [--jobs N] [--bail] [--verbose]
 //
 // Each module in plans/ gives `files`, `plan`, the `attempts` of each task that needs more than one, and the findings
 // that its agent must have `answered`; perhaps also the `fixes` that its waves add, the `filesIn` further
@@ -16,6 +16,7 @@ import { sweep } from './sweep.js';
 // Its outcome may not depend on timing. With `everyPoint`, or under --all, it is
 // killed at every point; otherwise once at each kind, which is a point less its task, round and occurrence.
 // --kinds keeps to one of each kind even so.
+// --split kills the engine alone at half of the points, and everything at the rest, where the default does both at all.
 // --amid kills in the middle of each git command instead, where the instant is left to chance.
 // --at keeps to the points whose labels match, to look into a failure.
 
@@ -24,6 +25,7 @@ const { values: flags, positionals } = parseArgs({
   options: {
     all: { type: 'boolean' },
     kinds: { type: 'boolean' },
+    split: { type: 'boolean' },
     amid: { type: 'boolean' },
     at: { type: 'string', default: '' },
     kill: { type: 'string' },
@@ -84,6 +86,7 @@ async function sweepPlan(name) {
           unit,
           at: new RegExp(flags.at || (!flags.all && subject.at) || ''),
           killsAll: victim === 'everything',
+          isSplit: flags.split,
           onChain,
         }),
       ({ found, hit, byChance, kills, chains, executorsKilled }) =>

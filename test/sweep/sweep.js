@@ -6,11 +6,12 @@ import { runChain } from './chain.js';
 const mostByChance = { points: 0.25, kinds: 0.1 };
 const mostChains = 200;
 
-const hashOf = ({ label }) => createHash('sha1').update(label).digest('hex');
+const hashOf = (text) => createHash('sha1').update(text).digest('hex');
+const isEven = (text) => Number.parseInt(hashOf(text)[0], 16) % 2 === 0;
 
 /** A label for each kind, picked by its hash, so that the kills spread over the run and do not all meet its first task. */
 function oneOfEachKind(points) {
-  const shuffled = points.toSorted((a, b) => hashOf(a).localeCompare(hashOf(b)));
+  const shuffled = points.toSorted((a, b) => hashOf(a.label).localeCompare(hashOf(b.label)));
   return new Map(shuffled.map(({ kind, label }) => [kind, label]));
 }
 
@@ -19,9 +20,10 @@ function oneOfEachKind(points) {
  * over the next point, so chain follows chain until none is left. A chain with no kill is an undisturbed run itself:
  * what it does not reach is not in every run.
  */
-export async function sweep(subject, undisturbed, { unit, at, killsAll, onChain }) {
+export async function sweep(subject, undisturbed, { unit, at, killsAll, isSplit, onChain }) {
   const nameOf = (point) => (unit === 'points' ? point.label : point.kind);
-  const found = undisturbed.points.filter(({ label }) => at.test(label));
+  const isShare = (point) => !isSplit || isEven(nameOf(point)) === killsAll;
+  const found = undisturbed.points.filter((point) => at.test(point.label) && isShare(point));
   const left = new Set(found.map(nameOf));
   const picked = unit === 'kinds' ? oneOfEachKind(found) : new Map();
   const tally = { found: left.size, chains: 0, kills: 0, executorsKilled: 0 };

@@ -40,7 +40,7 @@ export async function teamOn({ hostFor }, { files = {}, ...options } = {}) {
       repo.tally('passed').includes(await onForge('rev-parse', `refs/heads/${branch}^{tree}`)),
     /** Starts `run --watch`. Its `until` fails at once if the engine has ended. */
     watch(plan, ...flags) {
-      if (plan) repo.plan({ poll: '0.3s', ...plan });
+      if (plan) repo.plan({ poll: '0.5s', ...plan });
       const engine = repo.start(['run', '--watch', '--json', ...flags]);
       let ended;
       engine.then((result) => {
