@@ -20,6 +20,8 @@ const silence =
 
 function firstLine(socket: Socket): Promise<string | undefined> {
   return new Promise((resolve) => {
+    // It may have closed before anyone listened.
+    if (socket.destroyed) return resolve(undefined);
     createInterface({ input: socket })
       .once('line', resolve)
       .on('error', () => {});
