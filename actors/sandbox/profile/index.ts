@@ -3,7 +3,7 @@ import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Program } from '../../../plan/agents.js';
 import type { Isolation } from '../../../plan/isolation.js';
 import { realPath } from '../../files.js';
-import { inOrder, type Rule, ruleAt } from '../rules.js';
+import { inOrder, isAtOrBelow, type Rule, ruleAt } from '../rules.js';
 import { credentialRules, socketRules, variablesToWithhold } from './credentials.js';
 import { type Environment, foldersIn, looksLikeFile, made, madeEmpty } from './home.js';
 import { needsOf, otherLogins } from './programs.js';
@@ -136,5 +136,7 @@ export function profileOf(situation: Situation): Profile {
 export const withoutRepeats = (rules: Rule[]) =>
   rules.filter(({ path, access }) => {
     const above = path === '/' ? undefined : ruleAt(rules, dirname(path));
+    // A confined job has a /dev of its own, so the rule for / does not show what lies in /dev/shm.
+    if (above?.path === '/' && isAtOrBelow(path, '/dev')) return true;
     return !(above?.access === access && (access === 'read' || access === 'write'));
   });

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
@@ -222,4 +222,15 @@ test('with a bubblewrap that has no overlays, npx and pre-commit can still insta
   const run = await repo.run({ link: 'shared', ...confined(script), tasks: [{ id: 'a', prompt: 'Install.' }] });
   expect(run.states()).toEqual(['landed']);
   expect(await repo.sh('ls ~/.npm/_npx; cat ~/.cache/pre-commit/db.db')).toBe('old');
+});
+
+test('a confined agent can read, and not write, a folder of programs on the RAM disk', async () => {
+  const [repo, bin] = [await repoWith(), mkdtempSync('/dev/shm/ashore-test-')];
+  writeFileSync(join(bin, 'tool'), '');
+  repo.env.PATH += `:${bin}`;
+  const probes = tries({ read: `cat ${bin}/tool`, write: `: > ${bin}/tool` });
+  await repo
+    .run({ ...confined(`${probes}; : > a`), tasks: [asks('a')] })
+    .finally(() => rmSync(bin, { recursive: true }));
+  expect(await outputOf(repo, 'a')).toBe('read\n');
 });
