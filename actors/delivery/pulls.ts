@@ -1,9 +1,10 @@
-import type { Obstructed, Whole } from '../../machines/delivery/context.js';
+import type { PullRequest, Whole } from '../../machines/delivery/context.js';
 import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { messageOf } from '../../plan/refusal.js';
 import type { Description, MergeMethod } from '../forge/forge.js';
 import { Outage } from '../forge/outage.js';
-import { isAncestor, updateRefs } from '../git/commits.js';
+import { isAncestor, startAt, updateRefs, workAt } from '../git/commits.js';
+import { mergeCommits } from '../git/merge-tree.js';
 import type { RepoContext } from '../repo-context.js';
 import { atRemote } from './at-remote.js';
 import { squashBodyOf, trailersBetween } from './history.js';
@@ -123,23 +124,37 @@ export const mergePull = (ctx: RepoContext, input: InputOf<'mergePull'>) =>
     }
   });
 
+/** Whether the merge took the branch as it is now. A forge that stops during a push may name an older commit as its head. */
+async function isMergedAt({ git }: RepoContext, { head: named, mergeCommit }: PullRequest, head: string) {
+  if (named === head) return true;
+  const merge = mergeCommit && (await startAt(git, head)) && (await workAt(git, mergeCommit));
+  return merge ? (await mergeCommits(git, merge.base, head)).tree === merge.tree : false;
+}
+
 export async function retire(ctx: RepoContext, input: InputOf<'retire'>): Promise<OutputOf<'retire'>> {
   const { branch } = input;
-  const failure: Obstructed | undefined = await atRemote(ctx, input, async (remote) => {
-    const { forge } = remote;
-    const head = (await listBranches(remote, [branch])).get(branch);
-    const pull = head === undefined ? null : await forge.findPull(branch, hintOf(input));
-    // The base has got its work in another way.
-    if (pull?.state === 'open') await forge.closePull(pull);
-    if (pull?.state === 'merged' && pull.head !== head)
-      ctx.warn(branch, `${branch} was pushed to after ${pull.url} was merged, so that branch is kept.`);
-    if (pull?.state !== 'merged' || pull.head !== head) return undefined;
-    // A forge closes the pull requests whose base is deleted.
-    for (const { number, base } of await forge.listPulls())
-      if (base === branch) await forge.retargetPull(number, remote.base);
-    await push(remote, '', branch, head);
-    return undefined;
-  });
+  const tryOnce = () =>
+    atRemote(ctx, input, async (remote) => {
+      const { forge } = remote;
+      const head = (await listBranches(remote, [branch])).get(branch);
+      if (head === undefined) return undefined;
+      const pull = await forge.findPull(branch, hintOf(input));
+      // The base has got its work in another way.
+      if (pull?.state === 'open') await forge.closePull(pull);
+      if (pull?.state !== 'merged') return undefined;
+      if (!(await isMergedAt(ctx, pull, head))) {
+        ctx.warn(branch, `${branch} was pushed to after ${pull.url} was merged, so that branch is kept.`);
+        return undefined;
+      }
+      // A forge closes the pull requests whose base is deleted.
+      for (const { number, base } of await forge.listPulls())
+        if (base === branch) await forge.retargetPull(number, remote.base);
+      await push(remote, '', branch, head);
+      return undefined;
+    });
+  // A forge that is shutting down refuses a push just as a rule would. Only a second try tells the two apart.
+  const first = await tryOnce();
+  const failure = first && !first.outage ? await tryOnce() : first;
   if (failure?.outage) return failure;
   if (failure) ctx.warn(branch, `${branch} is merged, and was not deleted: ${failure.message}`);
   return { kind: 'retired' };

@@ -23,6 +23,23 @@ const everything = { pushes: true, knowsWriters: true, label: 'ashore' };
     process.env.GITEA_TOKEN = await server.tokenFor('bot', scopes);
   };
 
+  test('a merged branch goes despite a stale ref and one refusal, and stays if it was pushed to since', async () => {
+    const { repo, host, pullOf, tipOf, onForge } = await teamOn({ hostFor: giteaHost });
+    await repo.run({ tasks: [asks('a'), asks('b')] });
+    const [a, b] = [await pullOf('Do a'), await pullOf('Do b')];
+    const [ref, first] = [`refs/pull/${a.number}/head`, await tipOf(a)];
+    const second = await host.push(a.branch, 'echo more >> a');
+    await until(async () => (await onForge('rev-parse', ref)) === second);
+    for (const { number } of [a, b]) await host.merge(number);
+    await onForge('update-ref', ref, first);
+    await host.push(b.branch, 'rm b');
+    repo.write({ '.git/hooks/pre-push': '! mkdir "$SCRATCH/refused"' });
+    await repo.sh('chmod +x .git/hooks/pre-push');
+    const warnings = (await repo.run()).warnings.filter((each) => each.startsWith('ashore/'));
+    expect([await host.branches(), warnings]).toEqual([[b.branch, 'main'], [expect.stringContaining('is kept')]]);
+    await repo.sh('test -d "$SCRATCH/refused"');
+  });
+
   test('the server is found under a sub-path, from the plan or from the remote', async () => {
     const { host, forge, reopen } = await opened(giteaHost, { subPath: '/code/git' });
     expect(await forge.mayWrite('Mate')).toBe(true);

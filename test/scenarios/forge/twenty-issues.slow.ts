@@ -156,6 +156,7 @@ gitea.describe('on a real Gitea', () => {
       'three',
       'two',
     ]);
-    expect(await host.branches()).toEqual(['main']);
+    const ofBranches = (await repo.status()).warnings.filter((each) => each.startsWith('ashore/'));
+    expect([await host.branches(), ofBranches]).toEqual([['main'], []]);
   }, 720_000);
 });
