@@ -4,7 +4,7 @@ import { messageOf } from '../../plan/refusal.js';
 import type { Description, MergeMethod } from '../forge/forge.js';
 import { Outage } from '../forge/outage.js';
 import { isAncestor, startAt, updateRefs, workAt } from '../git/commits.js';
-import { mergeCommits } from '../git/merge-tree.js';
+import { isCleanlyAt, mergeCommits } from '../git/merge-tree.js';
 import type { RepoContext } from '../repo-context.js';
 import { atRemote } from './at-remote.js';
 import { squashBodyOf, trailersBetween } from './history.js';
@@ -128,7 +128,7 @@ export const mergePull = (ctx: RepoContext, input: InputOf<'mergePull'>) =>
 async function isMergedAt({ git }: RepoContext, { head: named, mergeCommit }: PullRequest, head: string) {
   if (named === head) return true;
   const merge = mergeCommit && (await startAt(git, head)) && (await workAt(git, mergeCommit));
-  return merge ? (await mergeCommits(git, merge.base, head)).tree === merge.tree : false;
+  return merge ? isCleanlyAt(await mergeCommits(git, merge.base, head), merge.tree) : false;
 }
 
 export async function retire(ctx: RepoContext, input: InputOf<'retire'>): Promise<OutputOf<'retire'>> {

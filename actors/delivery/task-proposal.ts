@@ -17,7 +17,7 @@ import {
   workAt,
   writeCommitAs,
 } from '../git/commits.js';
-import { type Merged, mergeCommits, mergeFrom } from '../git/merge-tree.js';
+import { isCleanlyAt, type Merged, mergeCommits, mergeFrom } from '../git/merge-tree.js';
 import { logOf } from '../git/trailers.js';
 import { matcher } from '../globs.js';
 import type { RepoContext } from '../repo-context.js';
@@ -76,7 +76,7 @@ async function take(
   const merged = await (from
     ? mergeFrom(ctx.git, from, ours.tree, theirs.tree)
     : mergeCommits(ctx.git, ours.commit, theirs.commit));
-  if (merged.conflicted.length === 0 && hasTheirs && merged.tree === ours.tree) return { tip: ours };
+  if (hasTheirs && isCleanlyAt(merged, ours.tree)) return { tip: ours };
   if (merged.conflicted.length === 0)
     return {
       tip: await commitMerge(ctx, merged.tree, [ours.commit, theirs.commit], `Merge ${theirs.name} into ${branch}\n`),
@@ -195,7 +195,7 @@ async function isContained(ctx: RepoContext, landed: Work, { base, head, pull }:
   const merged = await (head && pull?.state === 'open'
     ? mergeCommits(ctx.git, base.commit, head)
     : merge(ctx, landed, base));
-  return merged.conflicted.length === 0 && merged.tree === base.tree;
+  return isCleanlyAt(merged, base.tree);
 }
 
 export async function proposeTask(ctx: RepoContext, order: TaskOrder): Promise<Proposal> {

@@ -10,6 +10,10 @@ export interface Merged {
   messages: string[];
 }
 
+/** Whether the merge gave this tree. Equal trees do not prove it, since some conflicts leave one side's file as it is. */
+export const isCleanlyAt = (merged: Pick<Merged, 'tree' | 'conflicted'>, tree: string) =>
+  merged.conflicted.length === 0 && merged.tree === tree;
+
 async function mergeIn(git: Git, options: GitOptions, ours: string, theirs: string) {
   const args = ['-c', 'attr.tree=', 'merge-tree', '--write-tree', '--name-only', '--messages', '-z', ours, theirs];
   const { stdout, exit } = await git.bytes(args, { ...options, allow: [1] });

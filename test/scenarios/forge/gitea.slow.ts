@@ -40,6 +40,18 @@ const everything = { pushes: true, knowsWriters: true, label: 'ashore' };
     await repo.sh('test -d "$SCRATCH/refused"');
   });
 
+  test('a merged branch stays if a later push deletes a file that the base has changed', async () => {
+    const { repo, host, pullOf } = await teamOn({ hostFor: giteaHost });
+    await repo.run({ tasks: [asks('a')] });
+    const { number, branch } = await pullOf('Do a');
+    await host.push('main', 'echo four >> notes.txt');
+    await host.merge(number);
+    await host.push(branch, 'rm notes.txt');
+    const { warnings } = await repo.run();
+    expect(await host.branches()).toEqual([branch, 'main']);
+    expect(warnings).toContainEqual(expect.stringContaining('that branch is kept'));
+  });
+
   test('the server is found under a sub-path, from the plan or from the remote', async () => {
     const { host, forge, reopen } = await opened(giteaHost, { subPath: '/code/git' });
     expect(await forge.mayWrite('Mate')).toBe(true);
