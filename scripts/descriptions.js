@@ -109,6 +109,7 @@ export const descriptions = {
   effort: 'The reasoning effort, as the program names it.',
   args: 'Further arguments for the program.',
   command: 'Any command. It starts in the worktree, with its prompt on standard input.',
+  acp: 'A command that starts an agent which speaks the Agent Client Protocol, such as `goose acp`.',
   wrap: 'A command prefix, such as a sandbox.',
   fallback: 'The agent that takes over at a usage limit.',
   price: 'What its tokens cost, in dollars a million. It replaces the price that ashore or the program would use.',

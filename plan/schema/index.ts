@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { periods } from '../budget.js';
+import { agent } from './agent.js';
 import { forge, source } from './forge.js';
 import { sandbox, services, variables } from './isolation.js';
 import { review, waveReview } from './review.js';
@@ -35,18 +36,6 @@ const check = z.preprocess(
     failsOnBase: flag.optional(),
   }),
 );
-
-const agent = mapping({
-  use: text.optional(),
-  model: text.optional(),
-  effort: text.optional(),
-  args: listOf(anyText).optional(),
-  command: command.optional(),
-  wrap: command.optional(),
-  sandbox: sandbox.optional(),
-  fallback: text.optional(),
-  price: mapping({ input: amount, output: amount, cachedInput: amount.optional() }).optional(),
-});
 
 const caps = {
   usd: amount.optional(),
