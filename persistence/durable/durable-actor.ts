@@ -3,12 +3,14 @@ import type { Actor, AnyStateMachine, InspectionEvent } from 'xstate';
 import { savedActor, writtenAhead } from '../saved-actor.js';
 import { DurableError } from './error.js';
 import { begin, hasEffect, heldBack } from './held-effects.js';
+import { type LiveValues, namesOf, withLive } from './live.js';
 import { deadlineClock, rearm, timersOf } from './timers.js';
 import { misfitIn, type StoredSnapshot, storable } from './tree.js';
 
 interface Keeper {
   id: string;
   input: unknown;
+  live: LiveValues;
   stored: StoredSnapshot | undefined;
   put(snapshot: StoredSnapshot, cause: unknown): void;
   flushed(): Promise<void>;
@@ -21,6 +23,8 @@ interface Keeper {
 export class DurableActor {
   readonly actor: Actor<AnyStateMachine>;
   readonly #put: (cause: { type: string } | undefined) => void;
+  readonly #names: Map<unknown, string>;
+  readonly #timers: StoredSnapshot['timers'];
   #failure: { error: unknown } | undefined;
   #last: StoredSnapshot | undefined;
   /** The first event since the last save. */
@@ -30,13 +34,15 @@ export class DurableActor {
     machine: AnyStateMachine,
     private readonly keeper: Keeper,
   ) {
-    const { id, input, stored } = keeper;
+    const { id, input, stored, live } = keeper;
+    this.#names = namesOf(live);
+    const restored = stored && withLive(stored, live, id);
+    this.#timers = restored?.timers;
     this.#last = stored;
     ({ actor: this.actor, save: this.#put } = savedActor(machine, {
       id,
       input,
-      // A copy, because XState writes its actors into the context that it restores.
-      stored: structuredClone(stored),
+      stored: restored,
       clock: deadlineClock,
       inspect: this.#hear,
       snapshotOf: () => this.#changedSnapshot(),
@@ -54,7 +60,7 @@ export class DurableActor {
 
   start(): void {
     this.actor.start();
-    if (this.keeper.stored) rearm(this.actor, this.keeper.stored.timers ?? []);
+    if (this.keeper.stored) rearm(this.actor, this.#timers ?? []);
   }
 
   /** The error that keeps the machine's latest state from ever being stored. */
@@ -85,7 +91,10 @@ export class DurableActor {
   };
 
   #changedSnapshot(): StoredSnapshot | undefined {
-    const snapshot = { ...storable(this.actor, this.keeper.id), timers: timersOf(this.actor, this.keeper.id) };
+    const snapshot = {
+      ...storable(this.actor, this.keeper.id, this.#names),
+      timers: timersOf(this.actor, this.keeper.id, this.#names),
+    };
     if (isDeepStrictEqual(snapshot.value, this.#last?.value) && isDeepStrictEqual(snapshot, this.#last))
       return undefined;
     this.#last = snapshot;

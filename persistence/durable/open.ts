@@ -10,6 +10,7 @@ import { openStore, type Store } from '../store.js';
 import { journalFile } from '../tail.js';
 import { DurableActor } from './durable-actor.js';
 import { DurableError } from './error.js';
+import type { LiveValues } from './live.js';
 import type { StoredSnapshot } from './tree.js';
 
 export type Migration = (snapshot: StoredSnapshot, id: string) => StoredSnapshot;
@@ -26,6 +27,8 @@ export interface DurableOptions {
 export interface StartOptions<Machine extends AnyStateMachine> {
   id: string;
   input?: InputFrom<Machine>;
+  /** Each is stored as its name, wherever it appears, and restored as the value that has that name then. */
+  live?: LiveValues;
 }
 
 /** Machines that outlive their process. They share one journal, and what moves in one turn is stored in one write. */
@@ -99,7 +102,7 @@ function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableO
   }
 
   function start<Machine extends AnyStateMachine>(machine: Machine, options: StartOptions<Machine>): Actor<Machine>;
-  function start(machine: AnyStateMachine, { id, input }: StartOptions<AnyStateMachine>) {
+  function start(machine: AnyStateMachine, { id, input, live = {} }: StartOptions<AnyStateMachine>) {
     requireOpen();
     if (typeof id !== 'string' || id === '' || id.startsWith('#'))
       throw new TypeError('A durable machine needs an id: any text that does not begin with "#".');
@@ -108,6 +111,7 @@ function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableO
     const kept: DurableActor = new DurableActor(machine, {
       id,
       input,
+      live,
       inspect,
       stored: latest.get(id),
       flushed: store.flushed,

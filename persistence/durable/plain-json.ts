@@ -1,4 +1,6 @@
+import { Actor } from 'xstate';
 import { DurableError } from './error.js';
+import { liveKey } from './live.js';
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json | undefined };
 
@@ -14,10 +16,15 @@ const deepest = 200;
  * A copy as JSON would give it back. It throws where JSON would silently change a value, as it does a Map or a Date.
  * `children` are the actors that the value may refer to.
  */
-export function plainCopy<Value extends object>(given: Value, name: string, children?: object): Value;
-export function plainCopy(given: object, name: string, children: object = {}): Json {
+export function plainCopy<Value extends object>(
+  given: Value,
+  name: string,
+  live: Map<unknown, string>,
+  children?: object,
+): Value;
+export function plainCopy(given: object, name: string, live: Map<unknown, string>, children: object = {}): Json {
   const path = [name];
-  const refuse = (what: string, remedy = 'Keep plain JSON data there.') =>
+  const refuse = (what: string, remedy = 'Keep plain JSON data there, or name it in `live`.') =>
     unstorable(`${path.slice(0, 8).join('.')} is ${what}`, remedy);
 
   function copyAt(key: string, value: unknown): Json {
@@ -30,6 +37,8 @@ export function plainCopy(given: object, name: string, children: object = {}): J
   function copy(value: unknown): Json {
     if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
     if (typeof value === 'number' && Number.isFinite(value)) return value;
+    if (live.has(value)) return { [liveKey]: live.get(value) };
+    if (value instanceof Actor) return copy(value.toJSON());
     if (Array.isArray(value)) return Array.from(value, (item, index) => copyAt(String(index), item));
     if (typeof value === 'number' || value === undefined) throw refuse(String(value));
     if (typeof value !== 'object') throw refuse(`a ${typeof value}`);

@@ -24,7 +24,7 @@ const aftersOf = (actor: AnyActorRef) =>
   );
 
 /** The timers of a tree of actors. XState's snapshots leave them out. */
-export function timersOf(root: AnyActorRef, name: string): StoredTimer[] {
+export function timersOf(root: AnyActorRef, name: string, live: Map<unknown, string>): StoredTimer[] {
   const paths = pathsFrom(root);
   const scheduled = Object.values(root.system.getSnapshot()._scheduledEvents);
   const pending = scheduled.flatMap(({ id, event, startedAt, delay, ...ends }) => {
@@ -32,7 +32,7 @@ export function timersOf(root: AnyActorRef, name: string): StoredTimer[] {
     if (ends.target.system !== root.system)
       throw unstorable(`${name} has a delayed "${event.type}" for another machine`, 'Send it from an `after`.');
     const at = Math.min(startedAt + delay, Number.MAX_SAFE_INTEGER);
-    return source && target ? { id, source, target, event: plainCopy(event, `${name}: event`), at } : [];
+    return source && target ? { id, source, target, event: plainCopy(event, `${name}: event`, live), at } : [];
   });
   const spent = [...paths].flatMap(([actor, path]) =>
     [...aftersOf(actor).keys()]

@@ -53,9 +53,9 @@ export function pathsFrom(actor: AnyActorRef, path: string[] = [], paths = new M
 const isNameless = (id: string) => id === 'undefined' || /^x:\d+$/.test(id);
 
 /** Throws for anything that XState would restore wrongly, or not at all. */
-export function storable(actor: AnyActorRef, name: string): StoredSnapshot {
+export function storable(actor: AnyActorRef, name: string, live: Map<unknown, string>): StoredSnapshot {
   requireNames(actor, name);
-  return copyOf(actor, Object(actor.getPersistedSnapshot()), name);
+  return copyOf(actor, name, live);
 }
 
 function requireNames(actor: AnyActorRef, name: string): void {
@@ -68,24 +68,29 @@ function requireNames(actor: AnyActorRef, name: string): void {
 }
 
 /** Runs at every step, so it avoids spreads, which V8 is slow at. */
-function copyOf(actor: AnyActorRef, persisted: Record<string, unknown>, name: string): StoredSnapshot {
+function copyOf(actor: AnyActorRef, name: string, live: Map<unknown, string>): StoredSnapshot {
   const machine = machineSnapshotOf(actor);
   const children: Record<string, StoredChild> = {};
   for (const [id, child] of Object.entries(childrenOf(actor))) {
-    const { src, snapshot, systemId, syncSnapshot } = Object(persisted.children)[id];
     if (!child) continue;
-    const stored: StoredChild = { src, snapshot: copyOf(child, snapshot, `${name}/${id}`) };
+    const { src, systemId, _syncSnapshot: syncSnapshot } = Object(child);
+    const stored: StoredChild = { src, snapshot: copyOf(child, `${name}/${id}`, live) };
     if (!machine?._nodes.some((node) => node.invoke.some((each) => each.id === id))) stored.isSpawned = true;
     if (systemId) stored.systemId = systemId;
     if (syncSnapshot) stored.syncSnapshot = syncSnapshot;
     children[id] = stored;
   }
 
+  // XState would search the context for actors, and never come out of a live value that is circular.
+  const persisted = Object(
+    machine?.machine.getPersistedSnapshot({ ...machine, context: {}, children: {} }) ?? actor.getPersistedSnapshot(),
+  );
+  if (machine) persisted.context = machine.context;
   const own: Record<string, unknown> = {};
   for (const key in persisted) if (key !== 'children') own[key] = persisted[key];
   // The parent has dealt with the error, which is kept only for reading.
   own.error &&= String(own.error);
-  const copy = plainCopy(own, name, children);
+  const copy = plainCopy(own, name, live, children);
   if (machine) copy.children = children;
   return Object(copy);
 }

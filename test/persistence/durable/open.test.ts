@@ -254,3 +254,30 @@ test('a lost record is refused until the loss is accepted', async () => {
   await during(disk, () => {}, { acceptLosses: true });
   expect(await during(disk, (durable) => durable.snapshots().get('a').value)).toBe('off');
 });
+
+test('live values are stored by name, in a context and in an input, and are the new ones after a restore', async () => {
+  const disk = memoryDisk();
+  const work = fromPromise(({ input }) => input.db.query(input.log));
+  const machine = setup({ actors: { work } }).createMachine({
+    context: ({ input }) => input,
+    initial: 'busy',
+    states: {
+      busy: { invoke: { src: 'work', input: ({ context }) => context, onDone: 'end' } },
+      end: { type: 'final' },
+    },
+  });
+  const liveWith = (query) => {
+    const db = { query };
+    return { db: Object.assign(db, { pool: { db } }), log: jest.fn(), signal: new AbortController().signal };
+  };
+  const [first, second] = [liveWith(never), liveWith(async (log) => log('asked'))];
+  await during(disk, (durable) => durable.start(machine, { id: 'a', input: first, live: first }));
+  await during(disk, async (durable) => {
+    expect(() => durable.start(machine, { id: 'a' })).toThrow('the live value "db"');
+    expect(() => durable.start(machine, { id: 'b', live: { port: 80 } })).toThrow('live.port must be an object');
+    const actor = durable.start(machine, { id: 'a', live: second });
+    await toPromise(actor);
+    expect(actor.getSnapshot().context.signal).toBe(second.signal);
+  });
+  expect(second.log.mock.calls).toEqual([['asked']]);
+});
