@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { CheckResult, InputOf, Keyed, OutputOf, WorldEffects } from '../machines/effects.js';
 import { ownerOf } from '../machines/keys.js';
+import type { StepRun } from '../machines/steps/context.js';
 import type { Traces } from '../machines/task/events.js';
 import type { Halt, Work } from '../machines/values.js';
 import type { Price } from '../plan/agents.js';
@@ -29,6 +30,8 @@ import { consult } from './reviews/consult.js';
 import { secretsOf } from './secrets/known.js';
 import { maskAll } from './secrets/mask.js';
 import { type SourceWorld, sourceWorld } from './sources/world.js';
+import type { StepOrder } from './steps/order.js';
+import { runStep } from './steps/run-step.js';
 import { dropBrokenRefs, findTraces, type HeldWork, missingOf, secureWork } from './traces.js';
 import { capture } from './workspaces/commit/capture.js';
 import { stopServicesOf } from './workspaces/jobs/services.js';
@@ -47,6 +50,7 @@ export interface World extends Performed, DeliveryWorld, SourceWorld {
   isRemote?: boolean;
   prepare(input: Preparation): Promise<OutputOf<'prepare'>>;
   runCheck(order: CheckOrder): Promise<CheckResult>;
+  runStep(order: StepOrder): Promise<StepRun>;
   /** The value with every secret in its texts masked. */
   masked<Value>(value: Value): Promise<Value>;
   /** A digest of the files of a `hidden` check. */
@@ -108,6 +112,7 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
     digestOfHidden: (folder, repo) => digestOfHidden(contexts.in(repo), folder),
     advance: placed((ctx, { candidate }) => advance(ctx, candidate)),
     runCheck: placed(runCheck),
+    runStep: placed(runStep),
     assess: placed(async (ctx, { key, work }) => assess(ctx, await measuredAsRepair(ctx, key, work))),
     consult: placed(consult),
     findCheckout: placed((ctx) => findCheckout(ctx.git, branchRef(ctx))),

@@ -58,7 +58,7 @@ export class Context {
 const reading = /(?<=: {1,9})ashore (status|why|logs|diff|report|inspect)\b/g;
 
 const suggestion =
-  /(?<=: {1,9})ashore (?=(run|status|why|logs|diff|retry|skip|waive|answer|stop|clean|finish|reconcile|plan|set|approve|reject|init|doctor|draft|claim|submit|open|revert|cancel|sync|history|report|inspect|abort|do|wait)\b)/g;
+  /(?<=: {1,9})ashore (?=(run|status|why|logs|diff|retry|skip|waive|answer|stop|clean|finish|reconcile|plan|set|approve|reject|signal|init|doctor|draft|claim|submit|open|revert|cancel|sync|history|report|inspect|abort|do|wait)\b)/g;
 
 /** Writes without letting a slow reader make the output pile up in memory. */
 export async function write(text: string): Promise<void> {

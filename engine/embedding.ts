@@ -1,11 +1,12 @@
 import type { AnyActorLogic } from 'xstate';
-import type { CheckFunction, ExecutorFunction, FunctionJob, ReviewerFunction } from '../actors/jobs/function-job.js';
+import type { CheckFunction, ExecutorFunction, ReviewerFunction } from '../actors/jobs/function-job.js';
 import type { JobRunner } from '../actors/jobs/runner.js';
 import type { Effects, FinishEffects } from '../machines/effects.js';
 import type { EffectFunction } from '../machines/standalone.js';
 import type { Disk } from '../persistence/disk.js';
-import { commandOfRole, type NamedFunction, nameFunctions, roles } from '../plan/functions.js';
+import { type Callable, commandOfRole, type NamedFunction, nameFunctions, roles } from '../plan/functions.js';
 import { Refusal } from '../plan/refusal.js';
+import { callOf } from './run-logic.js';
 
 export type EffectActors = {
   [Name in Exclude<keyof Effects, keyof FinishEffects>]?: EffectFunction<Name> | AnyActorLogic;
@@ -30,32 +31,16 @@ export interface Embedding {
   runner?: JobRunner | ((local: JobRunner) => JobRunner);
 }
 
-/** Runs XState logic to its output. The signal stops it. */
-export async function outputOf(logic: AnyActorLogic, input: unknown, signal: AbortSignal): Promise<unknown> {
-  const { createActor, toPromise } = await import('xstate');
-  signal.throwIfAborted();
-  const actor = createActor(logic, { input });
-  const stop = () => actor.stop();
-  signal.addEventListener('abort', stop);
-  const output = toPromise(actor).finally(() => signal.removeEventListener('abort', stop));
-  actor.start();
-  const given = await output;
-  signal.throwIfAborted();
-  return given;
-}
-
 /** The functions that a program has supplied, by the commands that stand for them in its plan. */
 export function functionsOf(plan: unknown, actors: Actors = {}): ReadonlyMap<string, NamedFunction> {
   for (const [name, actor] of Object.entries(actors)) {
     if (actor === undefined || typeof actor === 'function' || typeof actor?.transition === 'function') continue;
     throw new Refusal('usage', `actors.${name} cannot be run.`, 'Give an async function, or XState actor logic.');
   }
-  const { functions } = nameFunctions(plan);
+  const given = new Map<string, { call: Callable; isCheck: boolean }>(nameFunctions(plan).functions);
   for (const role of roles) {
     const actor = actors[role];
-    if (!actor) continue;
-    const call = typeof actor === 'function' ? actor : (job: FunctionJob) => outputOf(actor, job, job.signal);
-    functions.set(commandOfRole(role), { call, isCheck: role === 'verifier' });
+    if (actor) given.set(commandOfRole(role), { call: actor, isCheck: role === 'verifier' });
   }
-  return functions;
+  return new Map([...given].map(([name, { call, isCheck }]) => [name, { call: callOf(call), isCheck }]));
 }

@@ -27,6 +27,7 @@ import { RunRecords } from './runtime/run-records.js';
 import type { Runtime } from './runtime/runtime.js';
 import { CheckPlanner } from './schedule/check-planner.js';
 import { FastLane } from './schedule/fast-lane.js';
+import { LateSteps } from './schedule/late-steps.js';
 import { RunLoop } from './schedule/run-loop.js';
 import { Scheduler } from './schedule/scheduler.js';
 import { tellWavesOfLandings } from './schedule/wave-landings.js';
@@ -86,7 +87,8 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
   const finisher = new Finisher({ ...runtime, scheduler, checkPlanner, deliveries, follower }, options.report);
   const spendTracker = new SpendTracker(runtime, options.drafts, options.earlier);
   const agentLimits = new AgentLimits(runtime, spendTracker);
-  const runLoop = new RunLoop(runtime, scheduler, [follower, source]);
+  const lateSteps = new LateSteps(runtime, scheduler);
+  const runLoop = new RunLoop(runtime, scheduler, [follower, source, lateSteps]);
   const parts = {
     ...runtime,
     scheduler,
@@ -100,6 +102,7 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
     finisher,
     spendTracker,
     agentLimits,
+    lateSteps,
     runLoop,
   };
 

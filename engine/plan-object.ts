@@ -1,12 +1,16 @@
+import type { AnyActorLogic } from 'xstate';
 import type {
   CheckFunction,
   CommandFunction,
   ExecutorFunction,
   ReviewerFunction,
+  StepFunction,
 } from '../actors/jobs/function-job.js';
 import type { Budget } from '../plan/budget.js';
 import type { Check, WrittenPlan, WrittenTask } from '../plan/schema/index.js';
 import type { Grants, Service } from '../plan/schema/isolation.js';
+
+import type { Step, StepPoint } from '../plan/steps.js';
 
 export type OneOrMany<Item> = Item | readonly Item[];
 
@@ -24,9 +28,24 @@ export type CheckObject = AsWritten<Check, { run: string | CheckFunction; timeou
 
 export type SandboxObject = 'on' | 'off' | boolean | AsWritten<Grants, object>;
 
+/** A function, or XState logic that takes the function's argument as its input and gives its result as its output. */
+export type Executor = ExecutorFunction | AnyActorLogic;
+
+export type StepObject = AsWritten<
+  Step,
+  {
+    id: string;
+    at: StepPoint;
+    run?: string | StepFunction | AnyActorLogic;
+    agent?: string | ExecutorFunction;
+    timeout?: Duration;
+    sandbox?: SandboxObject;
+  }
+>;
+
 export type AgentObject = AsWritten<
   WrittenPlan['agents'][string],
-  { command?: string | ExecutorFunction; sandbox?: SandboxObject }
+  { command?: string | Executor; sandbox?: SandboxObject }
 >;
 
 export interface ReviewObject {
@@ -40,8 +59,9 @@ export interface ReviewObject {
 
 /** The keys of a task and of a plan that take more forms than they are stored in. */
 export interface SharedKeys {
-  agent?: string | ExecutorFunction;
-  escalate?: { after?: number; to: OneOrMany<string | ExecutorFunction> };
+  agent?: string | Executor;
+  escalate?: { after?: number; to: OneOrMany<string | Executor> };
+  steps?: OneOrMany<StepObject>;
   verify?: OneOrMany<string | CheckFunction | CheckObject>;
   review?: OneOrMany<string | ReviewerFunction> | ReviewObject;
   timeout?: Duration;
@@ -59,7 +79,7 @@ export type RepositoryObject = AsWritten<NonNullable<WrittenPlan['repos']>[strin
 
 export type TaskObject = AsWritten<
   WrittenTask,
-  SharedKeys & { id: string; run?: string | ExecutorFunction; budget?: number | Budget }
+  SharedKeys & { id: string; run?: string | Executor; budget?: number | Budget }
 >;
 
 /** What a plan file holds, and functions in place of commands and agents. */
@@ -68,7 +88,7 @@ export type PlanObject = AsWritten<
   SharedKeys &
     RepositoryKeys & {
       tasks?: readonly TaskObject[];
-      agents?: Record<string, ExecutorFunction | AgentObject>;
+      agents?: Record<string, Executor | AgentObject>;
       repos?: Record<string, string | RepositoryObject>;
       waveReview?: OneOrMany<string | ReviewerFunction> | (ReviewObject & { cycles?: number });
       sandbox?: SandboxObject;

@@ -11,6 +11,7 @@ import { readingMachine } from './reading/machine.js';
 import { remediationMachine } from './remediation/machine.js';
 import { reviewMachine } from './review/machine.js';
 import { runMachine } from './run/machine.js';
+import { stepsMachine } from './steps/machine.js';
 import { taskMachine } from './task/machine.js';
 import { waveMachine } from './wave/machine.js';
 
@@ -18,6 +19,7 @@ import { waveMachine } from './wave/machine.js';
 export const storedMachines = {
   run: runMachine,
   task: taskMachine,
+  steps: stepsMachine,
   remediation: remediationMachine,
   check: checkMachine,
   review: reviewMachine,

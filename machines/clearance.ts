@@ -15,8 +15,11 @@ export type HoldUp = z.infer<typeof holdUp>;
 export const choice = z.object({ agent: z.string(), by: z.string() });
 export type Choice = z.infer<typeof choice>;
 
-/** An agent that asks to start, and the task whose budget would pay. An older snapshot does not name the task. */
-export type Applicant = Choice & { task?: string };
+/**
+ * An agent that asks to start, and the task whose budget would pay. An older snapshot does not name the task. A step's
+ * command has no agent, and gives the `role` that it is charged under.
+ */
+export type Applicant = Choice & { task?: string; role?: string };
 
 export type Clearance = { kind: 'go'; choice: Choice } | { kind: 'wait'; holdUp: HoldUp };
 

@@ -3,7 +3,7 @@ import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
 import type { Applicant, Clearance, HoldUp } from './clearance.js';
 import type { Account, CheckEdits, Comparison, Conflict } from './comparison.js';
 import type { Checked, Obstructed, OfRun, Proposal, Survey, Surveyed, Whole } from './delivery/context.js';
-import type { Assignment, Execution } from './execution.js';
+import type { Assignment, Execution, Note } from './execution.js';
 import type { Fault } from './fault.js';
 import type { Finding } from './finding.js';
 import type { FinishOptions, FinishPart } from './finish/context.js';
@@ -12,6 +12,7 @@ import type { LandingOutcome, LandingRequest, Turn } from './landing/context.js'
 import type { Commission, Consultation } from './reading/context.js';
 import type { Assessment, Opinion, ReviewMemory, ReviewOutcome, ReviewRequest } from './review/context.js';
 import type { Answer, Call, Progress, Trouble } from './round.js';
+import type { StepResult, StepRun, StepsOutcome, StepsRequest } from './steps/context.js';
 import type { Failure, Halt, Holds, Work } from './values.js';
 import type { Verdict } from './verdict.js';
 import type { WaveContext } from './wave/context.js';
@@ -19,9 +20,13 @@ import type { WaveContext } from './wave/context.js';
 /** `turn` is the task's place in line for its files. It is set after a conflict, or if another task is ahead there. */
 export type Landing = LandingOutcome & { turn?: Turn };
 
-/** What a stopped landing, review or set of readers had achieved by then. */
+/** What a stopped landing, review, set of readers or list of steps had achieved by then. */
 export type Stopped =
-  Landing | { kind: 'reviewed'; memory: ReviewMemory } | { kind: 'read'; opinions: Opinion[] } | null;
+  | Landing
+  | { kind: 'reviewed'; memory: ReviewMemory }
+  | { kind: 'read'; opinions: Opinion[] }
+  | { kind: 'stepped'; results: StepResult[] }
+  | null;
 
 /** Names the effect, so that a repeat after a crash can find what the first call did. */
 export interface Keyed {
@@ -218,6 +223,20 @@ export interface EngineEffects {
   runCheck(
     input: Keyed & { workspace: string; work: Work; list: string; index: number; isFirst: boolean },
   ): CheckResult;
+  /** Runs the job of the task's step with this `id`, in a workspace that holds `work`. */
+  runStep(
+    input: Keyed & {
+      id: string;
+      agent: string | null;
+      workspace: string;
+      work: Work;
+      attempt: number;
+      notes: Note[];
+      earlier: StepResult[];
+    },
+  ): StepRun;
+  /** Runs these steps in order, until one fails. */
+  runSteps(input: Keyed & StepsRequest): StepsOutcome;
   check(input: Keyed & { request: CheckRequest; infraRetries: number }): Verdict;
   land(input: Keyed & LandingRequest): Landing;
   /** Waits until no task is ahead of this one at any of its files. */

@@ -39,6 +39,8 @@ export const assignment = z.object({
   tried: z.array(tried),
   /** What the last commit left out as debris. */
   leftOut: z.array(z.string()).optional(),
+  /** What the task's steps at `start` said. */
+  outlines: z.array(z.object({ step: z.string(), text: z.string() })).optional(),
 });
 export type Assignment = z.infer<typeof assignment>;
 

@@ -23,6 +23,7 @@ const source = z.enum([
   'hook',
   'comment',
   'ci',
+  'step',
 ]);
 export type Source = z.infer<typeof source>;
 
@@ -49,6 +50,7 @@ export const sources = {
   hook: { reason: 'verify-failed', waivable: true },
   comment: { reason: 'review-failed', waivable: false },
   ci: { reason: 'verify-failed', waivable: false },
+  step: { reason: 'step-failed', waivable: true },
 } as const satisfies Record<Source, { reason: Reason['kind']; waivable: boolean }>;
 
 /** Null means that the reviewer gave no severity. */

@@ -14,6 +14,7 @@ export { remediationMachine } from './remediation/machine.js';
 export { reviewMachine } from './review/machine.js';
 export { runMachine } from './run/machine.js';
 export { type EffectFunction, type TaskEffects, taskActors, taskPolicy } from './standalone.js';
+export { stepsMachine } from './steps/machine.js';
 export type { Policy, TaskContext } from './task/context.js';
 export type { TaskEvent } from './task/events.js';
 export { taskMachine } from './task/machine.js';

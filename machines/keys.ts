@@ -10,6 +10,7 @@ export const machineKinds = [
   'finish',
   'delivery',
   'issue',
+  'steps',
   'remediation',
   'review',
   'reading',
@@ -43,9 +44,12 @@ export const isOfDelivery = (key: string) => key.includes('/pr');
 /** The machine that keeps a task's source informed. */
 export const issueName = (task: string) => `${task}/issue`;
 
-/** A task's delivery and its issue go on after the task has ended. No machine waits for them, and they are never evicted. */
+/** The machine of the steps that follow the landing that a task made at this step of its own. */
+export const lateStepsName = (task: string, step: number) => `${task}/${step}then`;
+
+/** A task's delivery, its issue and its late steps go on after the task has ended. No machine waits for them, and none is evicted. */
 export const outlastsTask = (kind: MachineKind, name: string) =>
-  kind === 'issue' || (kind === 'delivery' && isOfDelivery(name));
+  kind === 'issue' || (kind === 'delivery' && isOfDelivery(name)) || (kind === 'steps' && name.endsWith('then'));
 
 export const idOf = (kind: MachineKind, name: string) => `${kind}/${name}`;
 

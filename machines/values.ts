@@ -51,6 +51,7 @@ const reasonKinds = [
   'conflict',
   'review-failed',
   'no-verdict',
+  'step-failed',
   'timeout',
   'stalled',
   'setup-failed',

@@ -61,7 +61,11 @@ export function agentsOf(plan: Plan, tasks: readonly Task[]): Agent[] {
     review?.by?.length ? [...review.by, review.skeptic ?? [], review.critic ?? []].flat() : [];
   const executors = (task: Task) => (task.agent ? [task.agent, ...(task.escalate?.to ?? [])] : []);
   const names = [
-    ...tasks.flatMap((task) => [...executors(task), ...readers(task.review)]),
+    ...tasks.flatMap((task) => [
+      ...executors(task),
+      ...readers(task.review),
+      ...(task.steps ?? []).flatMap(({ agent }) => agent ?? []),
+    ]),
     ...readers(plan.waveReview),
   ];
   return [...new Set(names)].flatMap((name) => withFallbacks(plan, name));

@@ -1,6 +1,7 @@
 import { type Budget, hasCap, periods } from './budget.js';
 import { isNone, type Plan, type Task } from './plan.js';
 import { pairUp } from './renames.js';
+import { stepsOfTask } from './steps.js';
 import { listed } from './warnings.js';
 
 interface Change {
@@ -88,6 +89,7 @@ const isSafeChange: Record<Exclude<keyof Plan | keyof Task, 'id' | 'tasks' | 'is
   sandbox: (before, after) => before === 'off' || after === undefined,
   needs: grows,
   verify: (before, after) => grows(before, after) || (Array.isArray(before) && before.every(isNone)),
+  steps: grows,
   hooks: (_, after) => after !== false,
   requires: grows,
   forbids: widens,
@@ -125,8 +127,10 @@ function changesOfKeys(before: Keyed, after: Keyed, task?: string): Change[] {
 }
 
 /** A new task loosens a run if it opts out of a plan-wide gate, or supersedes another task's checks. */
-function optsOut({ approve, review, forbidPatterns, maxNewDependencies, budget }: Plan, task: Task): boolean {
-  const gates = { approve, forbidPatterns, maxNewDependencies, budget: budget?.task, supersedes: [] };
+function optsOut(plan: Plan, task: Task): boolean {
+  const { approve, review, forbidPatterns, maxNewDependencies, budget } = plan;
+  const steps = stepsOfTask({ ...task, steps: undefined }, plan);
+  const gates = { approve, forbidPatterns, maxNewDependencies, steps, budget: budget?.task, supersedes: [] };
   const isLooser = changesOfKeys(gates, task).some(({ key = '', loosens }) => loosens && !isEmpty(Object(gates)[key]));
   return isLooser || task.supersedes.length > 0 || (review !== undefined && isEmpty(task.review?.by));
 }

@@ -3,6 +3,7 @@ import { defaultIdle } from './limits.js';
 import type { Task } from './plan.js';
 import type { WrittenPlan, WrittenTask } from './schema/index.js';
 import type { WrittenReview } from './schema/review.js';
+import { stepsOfTask } from './steps.js';
 
 // Gives a task the plan's defaults. `status` calls this, so the file imports no schema.
 
@@ -38,6 +39,7 @@ export function fillTask(
     ...(byAgent && { prompt: prompt ?? task.title, agent: task.agent ?? plan.agent }),
     questions: task.questions ?? plan.questions,
     review: fillReview(task.review, plan.review, defaultReviewer(task.agent, plan.agent)),
+    steps: stepsOfTask(task, plan),
     approve: task.approve ?? plan.approve,
     repeat: task.repeat ?? plan.repeat,
     budget: task.budget ?? plan.budget?.task,

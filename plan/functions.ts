@@ -1,3 +1,4 @@
+import type { AnyActorLogic } from 'xstate';
 import { badPlan } from './refusal.js';
 
 // A plan is stored, compared and shown as data, so each function in it is replaced by a placeholder command. The
@@ -7,23 +8,32 @@ const prefix = 'function:';
 
 export const isFunctionCommand = (command: string) => command.startsWith(prefix);
 
+/** Ends the placeholder of a task's `run` that is a state machine. */
+const machineMark = ':machine';
+
+export const isMachineCommand = (command: string) => isFunctionCommand(command) && command.endsWith(machineMark);
+
 export interface NamedFunction {
-  call(job: unknown): unknown;
+  call(job: unknown, keepState: unknown): unknown;
   isCheck: boolean;
 }
+
+/** A function, or XState actor logic. */
+export type Callable = ((job: never) => unknown) | AnyActorLogic;
 
 type Mapping = Record<string, unknown>;
 type Transform = (value: unknown) => unknown;
 
 const isMapping = (value: unknown): value is Mapping =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
-const isFunction = (value: unknown): value is NamedFunction['call'] => typeof value === 'function';
+const isFunction = (value: unknown): value is Callable =>
+  typeof value === 'function' || typeof Object(value).transition === 'function';
+/** A mapping of a plan's keys. Actor logic is an object too. */
+const hasKeys = (value: unknown): value is Mapping => isMapping(value) && !isFunction(value);
 
 /** Transforms the named keys. Anything but a mapping is left for the schema to reject. */
 const mapKeys = (value: unknown, changes: Record<string, Transform>) =>
-  isMapping(value)
-    ? mapValues(value, (item, key) => (Object.hasOwn(changes, key) ? changes[key]?.(item) : item))
-    : value;
+  hasKeys(value) ? mapValues(value, (item, key) => (Object.hasOwn(changes, key) ? changes[key]?.(item) : item)) : value;
 
 const mapValues = (value: unknown, change: (item: unknown, key: string) => unknown) =>
   isMapping(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, change(item, key)])) : value;
@@ -31,12 +41,12 @@ const mapValues = (value: unknown, change: (item: unknown, key: string) => unkno
 const each = (change: Transform) => (value: unknown) => (Array.isArray(value) ? value.map(change) : change(value));
 
 /** Returns the plan's data with placeholders, and the function behind each placeholder. */
-export function nameFunctions(given: unknown): { data: unknown; functions: Map<string, NamedFunction> } {
-  const functions = new Map<string, NamedFunction>();
+export function nameFunctions(given: unknown) {
+  const functions = new Map<string, { call: Callable; isCheck: boolean }>();
   const agents: Mapping = {};
   const defined = isMapping(given) && isMapping(given.agents) ? given.agents : {};
 
-  function commandFor(call: NamedFunction['call'], stem: string, isCheck = false): string {
+  function commandFor(call: Callable, stem: string, isCheck = false): string {
     let name = stem;
     for (let count = 2; functions.has(prefix + name); count++) name = `${stem}.${count}`;
     functions.set(prefix + name, { call, isCheck });
@@ -44,8 +54,10 @@ export function nameFunctions(given: unknown): { data: unknown; functions: Map<s
   }
   const command = (stem: string) => (value: unknown) => (isFunction(value) ? commandFor(value, stem) : value);
   // In a list, use the function's own name, so that inserting another before it does not rename it.
-  const stemIn = (list: string, { name }: { name: string }) =>
-    name === '' || name === 'run' || list.split('.').includes(name) ? list : `${list}.${name}`;
+  const stemIn = (list: string, call: Callable) => {
+    const name = typeof call === 'function' ? call.name : '';
+    return name === '' || name === 'run' || list.split('.').includes(name) ? list : `${list}.${name}`;
+  };
   const listed = (list: string, isCheck: boolean) => (value: unknown) =>
     isFunction(value) ? commandFor(value, stemIn(list, value), isCheck) : value;
   const agent = (stem: string, isListed?: boolean) => (value: unknown) => {
@@ -58,7 +70,7 @@ export function nameFunctions(given: unknown): { data: unknown; functions: Map<s
   const review = (stem: string) => (value: unknown) => {
     const by = each(agent(stem, true));
     const roles = { by, skeptic: agent(`${stem}.skeptic`), critic: agent(`${stem}.critic`) };
-    return isMapping(value) ? mapKeys(value, roles) : by(value);
+    return hasKeys(value) ? mapKeys(value, roles) : by(value);
   };
   const definition = (value: unknown, name: string) => {
     if (isMapping(value) && isFunction(value.command) && value.wrap !== undefined)
@@ -69,19 +81,24 @@ export function nameFunctions(given: unknown): { data: unknown; functions: Map<s
     const check = listed(`${scope}verify`, true);
     return each((value) => mapKeys(check(value), { run: check }));
   };
+  const stepKeys = (stem: string) => ({ run: command(stem), agent: agent(`${stem}.agent`) });
   const common = (scope: string): Record<string, Transform> => ({
     agent: agent(`${scope}agent`),
     escalate: (value) => mapKeys(value, { to: each(agent(`${scope}escalate`, true)) }),
     review: review(`${scope}review`),
     verify: checks(scope),
+    steps: each((step) => mapKeys(step, stepKeys(`${scope}steps.${Object(step).id}`))),
   });
   const repository = (scope: string): Record<string, Transform> => ({
     setup: each(listed(`${scope}setup`, false)),
     generated: (value) => mapValues(value, (item, path) => command(`${scope}generated.${path}`)(item)),
     verify: checks(scope),
   });
-  const task = (value: unknown) =>
-    isMapping(value) ? mapKeys(value, { ...common(`${value.id}.`), run: command(`${value.id}.run`) }) : value;
+  const task = (value: unknown) => {
+    const { id, run } = Object(value);
+    const mark = isFunction(run) && 'root' in run ? machineMark : '';
+    return mapKeys(value, { ...common(`${id}.`), run: command(`${id}.run${mark}`) });
+  };
 
   const data = mapKeys(given, {
     ...common(''),

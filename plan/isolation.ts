@@ -29,6 +29,10 @@ export function isolationOfCode(plan: Settings, authors: Agent[]): Isolation {
   return isolationOf(profile, [plan.sandbox, ...authors.map(({ sandbox }) => sandbox)]);
 }
 
+/** A step's own `sandbox` adds to what its task's checks may use, or turns the sandbox off for that step alone. */
+export const withSandbox = (usual: Isolation, own: Plan['sandbox']): Isolation =>
+  own === 'off' ? isolationOf('off', []) : isolationOf(usual.profile, [usual, own]);
+
 /** An agent with a `wrap` is the user's to confine, and that wrap may need what a sandbox would withhold. */
 export const isolationOfAgent = (plan: Settings, agent: Agent): Isolation =>
   agent.wrap || agent.sandbox === 'off' ? isolationOf('off', []) : isolationOfCode(plan, [agent]);

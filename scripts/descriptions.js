@@ -104,6 +104,14 @@ export const descriptions = {
   retries: 'Further tries for a flaky check.',
   at: '`end` keeps a slow check for the final tip.',
 
+  steps: "Work of your own at points in a task's life. A task's list takes the place of the plan's.",
+  'steps.id': 'The name of the step.',
+  'steps.at': '`start`: before the executor. `accept`: after checks and review. `landed`, `delivered`: afterwards.',
+  'steps.run': 'A command, which starts in a worktree that holds $ASHORE_COMMIT.',
+  'steps.prompt': 'What to ask of an agent, which may only read.',
+  'steps.agent': "The agent for `prompt`. Default: the task's.",
+  wait: 'Afterwards, wait for `ashore signal`.',
+
   use: 'claude, codex, gemini, opencode or pi.',
   model: 'The model, as the program names it.',
   effort: 'The reasoning effort, as the program names it.',

@@ -29,7 +29,7 @@ function conflictAdvice(ctx: RepoContext, task: Task, findings: Finding[]): stri
 
 export const notesHeading = 'From the person who runs this plan';
 
-const describeNote = ({ kind, text, question }: Note) =>
+export const describeNote = ({ kind, text, question }: Note) =>
   kind === 'answer' ? `You asked: ${question}\n\nThe answer: ${text}` : text;
 
 export const section = (heading: string, parts: string[]) => (parts.length > 0 ? [`## ${heading}`, ...parts] : []);
@@ -115,7 +115,7 @@ const undeliveredOf = (ctx: RepoContext, task: Task) =>
     (syncOf(task)?.undelivered ?? []).map((id) => intentOf(ctx.task(id), 1000)),
   );
 
-function needsOf(ctx: RepoContext, { needs }: Task): string[] {
+export function needsOf(ctx: RepoContext, { needs }: Task): string[] {
   const landed = needs.filter((id) => ctx.landedAs(id) !== undefined).slice(-mostNeeds);
   return section(
     'Work that this task builds on',
@@ -150,7 +150,7 @@ export function briefOf(
   assignment: Assignment,
   { isResumed, byFile }: { isResumed: boolean; byFile: boolean },
 ): string {
-  const { notes, tried, continuing, leftOut = [] } = assignment;
+  const { notes, tried, continuing, leftOut = [], outlines = [] } = assignment;
   // A follow-up's prompt has these.
   const findings = assignment.findings.filter((finding) => !isFromForge(finding));
   const task = ctx.task(assignment.task);
@@ -163,6 +163,10 @@ export function briefOf(
           ...section('The task', task.isUntitled || task.title === task.prompt ? [] : [`Its title: ${task.title}`]),
           ...contextOf(ctx),
           ...needsOf(ctx, task),
+          ...section(
+            'What was prepared for this task',
+            outlines.map(({ step, text }) => `The step "${step}" said:\n\n${fenced(text)}`),
+          ),
           ...undeliveredOf(ctx, task),
           ...adviceOnOtherRepos(ctx, task),
           ...requirementsOf(task),

@@ -1,9 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import type { InputOf } from '../../machines/effects.js';
-import type { Assignment, Execution } from '../../machines/execution.js';
+import type { Assignment, Execution, Note } from '../../machines/execution.js';
 import type { Task } from '../../plan/plan.js';
 import { replaceJson } from '../files.js';
-import { jobFiles } from '../jobs/folder.js';
+import { type JobEnd, jobFiles } from '../jobs/folder.js';
 import { lockFolders } from '../jobs/named-locks.js';
 import { describeEnd, failureOf, quoted, setbackOf, tailOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
@@ -11,7 +11,6 @@ import { secretsOf } from '../secrets/known.js';
 import { maskAll } from '../secrets/mask.js';
 import type { Unplaced } from '../workspaces/jobs/confine.js';
 import { runExecutor } from '../workspaces/jobs/executor.js';
-import type { Placement } from '../workspaces/jobs/situation.js';
 import { termsOf } from '../workspaces/jobs/terms.js';
 import { locate, saveWorktree } from '../workspaces/record.js';
 import { briefOf, checksFor } from './brief.js';
@@ -37,7 +36,17 @@ export const attemptVariables = (task: string, attempt: number, role: string) =>
   ASHORE_ROLE: role,
 });
 
-export function packetOf(ctx: RepoContext, task: Task, { role, attempt, start, findings, notes }: Assignment) {
+/** What a person has told the task's executor, as a packet has it. */
+export const toldOf = (notes: Note[]) => ({
+  answers: notes.filter(({ kind }) => kind === 'answer').map(({ question, text }) => ({ question, answer: text })),
+  notes: notes.filter(({ kind }) => kind !== 'answer').map(({ text }) => text),
+});
+
+export function packetOf(
+  ctx: RepoContext,
+  task: Task,
+  { role, attempt, start, findings, notes, outlines }: Assignment,
+) {
   return {
     task: describeTask(task),
     ...otherReposIn(ctx, task),
@@ -48,8 +57,8 @@ export function packetOf(ctx: RepoContext, task: Task, { role, attempt, start, f
     candidate: start.commit === start.base ? null : start.commit,
     checks: checksFor(ctx, task).filter(({ hidden }) => !hidden),
     findings,
-    answers: notes.filter(({ kind }) => kind === 'answer').map(({ question, text }) => ({ question, answer: text })),
-    notes: notes.filter(({ kind }) => kind !== 'answer').map(({ text }) => text),
+    outlines,
+    ...toldOf(notes),
   };
 }
 
@@ -70,8 +79,12 @@ export async function execute(
   const job = { key, env: told, timeout: task.timeout, locks: lockFolders(ctx.git.repository, task.lock), portable };
   const placement = { worktree, base: work.base, terms: termsOf(ctx, key) };
   const packet = packetOf(ctx, task, assignment);
-  if (assignment.agent === null)
-    return executionFrom(await runCommand(ctx, { ...job, command: task.run ?? 'false' }, placement, packet));
+  if (assignment.agent === null) {
+    const command = task.run ?? 'false';
+    const start = (unplaced: Unplaced) => runExecutor(ctx, unplaced, { ...placement, agent: null });
+    const about = { name: quoted(command), packet, cwd: worktree.path };
+    return executionFrom(await runCommand(ctx, { ...job, command }, about, start));
+  }
 
   const ran = await runAgent(ctx, {
     ...job,
@@ -87,8 +100,13 @@ export async function execute(
   return executionFrom(ran);
 }
 
-/** Executes a `run` task. Like an agent it can write a result, but it has no prompt, price or idle limit. */
-async function runCommand(ctx: RepoContext, given: Unplaced, placement: Placement, packet: object): Promise<AgentRun> {
+/** Runs the command of a `run` task or of a step. Like an agent it can write a result, but it has no prompt, price or idle limit. */
+export async function runCommand(
+  ctx: RepoContext,
+  given: Unplaced,
+  { name, packet, cwd }: { name: string; packet: object; cwd: string },
+  start: (job: Unplaced) => Promise<JobEnd>,
+): Promise<AgentRun> {
   const folder = ctx.jobs.folderOf(given.key);
   const files = jobFiles(folder);
   if (!ctx.jobs.hasStarted(given.key)) {
@@ -96,11 +114,10 @@ async function runCommand(ctx: RepoContext, given: Unplaced, placement: Placemen
     replaceJson(files.packet, maskAll(packet, await secretsOf(ctx)));
   }
   const env = { ...given.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result };
-  const job = { ...given, env, cwd: placement.worktree.path };
-  const end = await runExecutor(ctx, job, { ...placement, agent: null });
+  const job = { ...given, env, cwd };
+  const end = await start(job);
   const answer = readAnswer(files.result) ?? {};
   const { usd, tokens, retryAfterMs } = usageIn(answer);
-  const name = quoted(job.command);
   const setback = setbackOf(name, end);
   if (setback?.kind === 'fault' && retryAfterMs !== undefined) setback.fault.retryAfter = retryAfterMs;
 

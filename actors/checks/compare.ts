@@ -16,7 +16,7 @@ import type { Change } from './change.js';
 import { findDroppedWork } from './dropped-work.js';
 import { touchesEndChecks } from './edits/at-end.js';
 import { type Edit, findEdits } from './edits/find-edits.js';
-import { asBeforeOf, looseningsIn, readEdits, workflowEditsIn } from './edits/questions.js';
+import { asBeforeOf, looseningsIn, readEdits, stepEditsIn, workflowEditsIn } from './edits/questions.js';
 import { rootsFor } from './edits/roots.js';
 import { mostFindings } from './inspect.js';
 import { readChange } from './read-change.js';
@@ -74,7 +74,11 @@ async function questionsOn(
   return {
     asBefore: await asBeforeOf(ctx, `${key}.1`, task, work, read),
     atEnd: needsEnd ? { kind: 'atEnd', work, withEnd: true } : undefined,
-    objections: [...gathered(weakened), ...workflowEditsIn(read, work)],
+    objections: [
+      ...gathered(weakened),
+      ...workflowEditsIn(read, work),
+      ...(await stepEditsIn(ctx.git, task, work, change)),
+    ],
     doubts: looseningsIn(read, work, isAwaited),
   };
 }

@@ -63,7 +63,7 @@ export async function packJob(
     watch,
     run,
     recipe,
-    terms: termsOf(ctx, key, portable.owner),
+    terms: portable.terms ?? termsOf(ctx, key, portable.owner),
     seal,
     mentions,
     follows: pinnedTo?.visit,

@@ -11,6 +11,8 @@ import { mask } from '../secrets/mask.js';
 import type { Secret } from '../secrets/values.js';
 import { retryOnFullDisk, withClaim } from './claim.js';
 import { type Claim, type Job, type JobAbout, type JobEnd, jobEnd, jobFiles, readStop } from './folder.js';
+import { exitOfCheck, FunctionResult } from './function-result.js';
+import { dropState, isCutShort, type KeptState, stateFolderOf, takeOverState } from './kept-state.js';
 import { endProcesses, identify, jobProcesses } from './processes.js';
 import { awakeTime } from './supervisor/awake-time.js';
 import { CappedLog, watchFor } from './supervisor/capped-log.js';
@@ -18,9 +20,6 @@ import { onTick } from './supervisor/ticks.js';
 
 /** How long, in ms, a function has to obey its abort signal. It cannot be killed, so it is then abandoned. */
 const grace = 3000;
-
-const resultKeys =
-  'usage retryAfter subject summary assumptions blocked question verdict findings earlier refutations'.split(' ');
 
 /** Claims the job synchronously, then calls the function and writes the same files as a command's job. */
 export function call(named: NamedFunction, job: Job, folder: string): Promise<JobEnd> {
@@ -35,7 +34,12 @@ export function call(named: NamedFunction, job: Job, folder: string): Promise<Jo
     () => callClaimed(named, job, folder, claim.mark),
   )
     .catch((error) => jobEnd('fault', { detail: messageOf(error) }))
-    .then((end) => record(end, folder));
+    .then((end) => record(end, folder))
+    .then((end) => {
+      const state = stateFolderOf(job, folder);
+      if (state && !isCutShort(end)) dropState(state);
+      return end;
+    });
 }
 
 async function record(end: JobEnd, folder: string): Promise<JobEnd> {
@@ -65,11 +69,19 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
     stopWatching();
     controller.abort(new Error(end.halt ? `stopped: ${end.halt.why}` : 'the time limit was reached'));
   });
+  const result = new FunctionResult(files.result);
+  function keepState(): KeptState | undefined {
+    const kept = stateFolderOf(job, folder);
+    const state = kept === undefined ? undefined : takeOverState(kept, job, folder);
+    result.charged = state?.charged ?? result.charged;
+    return state;
+  }
   const given = {
     cwd: job.cwd,
     env: { ...job.env, PWD: job.cwd, ASHORE_JOB: mark },
     signal,
     log: output.log,
+    spend: result.spend,
     prompt: textIfThere(files.prompt) ?? '',
     packet: readOwnJson(files.packet),
   };
@@ -81,14 +93,15 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
     throw 'It did not heed its signal, and was given up.';
   });
   try {
-    const value = await Promise.race([(async () => named.call(given))(), givenUp]);
-    end.exit = named.isCheck ? exitOfCheck(value) : exitOfWork(value, files.result);
+    const value = await Promise.race([(async () => named.call(given, keepState))(), givenUp]);
+    end.exit = named.isCheck ? exitOfCheck(value) : result.take(value);
   } catch (error) {
     const text = typeof error === 'string' ? error : inspect(error).replace(/\n +at .*?(?= \{$|$)/gm, unlessOurs);
     output.log('%s', text);
     Object.assign(end, { exit: 1, errors: job.isHidden ? '' : mask(text, job.secrets ?? []).slice(0, 600) });
   } finally {
     stopWatching();
+    result.close();
     ended.abort();
     // Not `awakeTime`, which would take a function that blocks the process for system sleep.
     end.ms = Math.round(performance.now() - began);
@@ -101,19 +114,6 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
 /** Drops ashore's and Node's stack frames, which tell the function's author nothing. */
 const unlessOurs = (frame: string) =>
   frame.includes('node:internal') || frame.includes(new URL('../..', import.meta.url).href) ? '' : frame;
-
-/** Any other value fails, since a check that returns 1 or `{ ok: false }` must not pass. */
-function exitOfCheck(value: unknown): number {
-  if (value === true || value === undefined) return 0;
-  if (value === false) return 1;
-  throw `A check must give true, false or nothing. This one gave: ${inspect(value, { depth: 0 }).slice(0, 300)}`;
-}
-
-function exitOfWork(value: unknown, resultFile: string): number {
-  const said = Object.entries(Object(value)).filter(([key, item]) => resultKeys.includes(key) && item !== undefined);
-  if (said.length > 0) replaceJson(resultFile, Object.fromEntries(said));
-  return said.some(([key]) => key === 'retryAfter') ? 75 : Number(value === false);
-}
 
 function openOutput(path: string, secrets: Secret[], watch: (chunk: Buffer) => void) {
   let file: CappedLog | undefined = new CappedLog(path);

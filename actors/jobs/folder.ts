@@ -63,6 +63,8 @@ export interface Portable {
   label?: string;
   /** The `ASHORE_*` variables that do not depend on the machine. */
   told?: Record<string, string>;
+  /** In place of those of the job's task. */
+  terms?: Terms;
   /** The task that a check belongs to. */
   owner?: string | null;
   /** The job's file changes are sent back to the coordinator. */
@@ -137,6 +139,8 @@ export const jobFiles = (folder: string) => ({
   events: join(folder, 'events.jsonl'),
   transcript: join(folder, 'transcript.json'),
   result: join(folder, 'result.json'),
+  /** Marks the job of a step, and holds the step's id. */
+  step: join(folder, 'step'),
   /** Words that a sandbox's or a service's shell writes on how far it has got. */
   notes: join(folder, 'notes'),
   /** Replaces the prompt on a worker that can resume the conversation. */

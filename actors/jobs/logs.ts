@@ -7,7 +7,7 @@ import { type JobEnd, jobFiles, readAbout, readEnd, readWhereabouts } from './fo
 export interface JobLog {
   /** The steps of the job's key, such as `7.3`. */
   job: string;
-  kind: 'executor' | 'review' | 'setup' | 'generate' | 'hooks' | 'check' | 'service';
+  kind: 'executor' | 'step' | 'review' | 'setup' | 'generate' | 'hooks' | 'check' | 'service';
   command: string;
   startedAt: number;
   log: string;
@@ -23,6 +23,7 @@ function kindOf(job: string, folder: string): JobLog['kind'] {
   if (job.includes('+hooks')) return 'hooks';
   if (job.includes('+')) return 'generate';
   if (job.includes('-')) return 'review';
+  if (existsSync(jobFiles(folder).step)) return 'step';
   return existsSync(jobFiles(folder).packet) ? 'executor' : 'check';
 }
 

@@ -43,13 +43,13 @@ const roles = {
   },
 };
 
-const describeTask = (task: Task, room: number) => [
+export const describeTask = (task: Task, room: number) => [
   `## The task "${task.id}": ${task.title}`,
   fenced((task.prompt ?? `Run: ${task.run}`).slice(0, room)),
   ...requirementsOf(task),
 ];
 
-const describeDiff = (heading: string, { text, isWhole, file }: Diff) => [
+export const describeDiff = (heading: string, { text, isWhole, file }: Diff) => [
   `## ${heading}`,
   fenced(text.trimEnd()),
   ...(isWhole ? [] : [`That is only its beginning. The whole diff is in ${file}`]),

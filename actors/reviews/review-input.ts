@@ -33,7 +33,7 @@ export interface ReviewInput {
   checks: Array<{ command: string; exit: number | null; ms: number; log: string; tail: string }>;
 }
 
-async function writeDiff(ctx: RepoContext, file: string, args: string[]): Promise<Diff> {
+export async function writeDiff(ctx: RepoContext, file: string, args: string[]): Promise<Diff> {
   const secrets = await secretsOf(ctx);
   const diff = { text: '', isWhole: true, file };
   await pipeline(async function* () {

@@ -33,6 +33,7 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
     case 'skip':
       return `${ids} ${tasks.length > 1 ? 'are' : 'is'} skipped${released.length > 0 ? `, which releases ${listed(released)}` : ''}. ${onward}`;
     case 'waive':
+      if (is(now, 'landed')) return `Waived. Any further steps of ${ids} go on without that one. ${onward}`;
       return is(now, 'blocked')
         ? `Waived, but ${ids} has more findings. See them: ashore why ${ids}`
         : `Waived. ${ids} goes on from its commit. ${onward}`;
@@ -52,6 +53,8 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
       return is(now, 'blocked')
         ? `${ids} is rejected, and blocked. See what to type: ashore why ${ids}`
         : `${ids} goes back for a repair with your note. ${onward}`;
+    case 'signal':
+      return `The step of ${ids} has its signal. ${onward}`;
     case 'answer':
       return `${ids} has its answer. ${onward}`;
     case 'claim':
@@ -64,6 +67,7 @@ function receiptView({ command, tasks, released, live }: Receipt): string {
     case 'revert':
       return revertView({ tasks, live });
     case 'retry':
+      if (tasks.length === 1 && is(now, 'landed')) return `The step of ${ids} will be run again. ${onward}`;
       return first ? `${ids} will be tried again. ${onward}` : 'No task is blocked.';
   }
 }

@@ -1,3 +1,4 @@
+import { Argument } from 'commander';
 import { Refusal } from '../../plan/refusal.js';
 import * as parse from '../arguments.js';
 import type { Table } from './table.js';
@@ -32,6 +33,18 @@ export function declareDecide({ program, command, context, decide }: Table): voi
     .option('--note <text>', 'send it back to its agent with this finding')
     .option('--commit <hash>', 'only if this is the commit that waits')
     .action((task, { note, commit }) => decide({ type: 'reject', task, note, commit }));
+  command(
+    'signal <task> <step>',
+    'pass or fail a step that waits',
+    'signal checkout preview pass',
+    'signal checkout preview fail "The page is blank." --commit 1a2b3c4d',
+  )
+    .addArgument(new Argument('<verdict>').choices(['pass', 'fail']))
+    .argument('[text...]')
+    .option('--commit <hash>', 'the commit that was judged; required once the step has run on a second one')
+    .action((task, step, verdict, words, { commit }) =>
+      decide({ type: 'signal', task, step, verdict, text: words.join(' ').trim() || undefined, commit }),
+    );
   command(
     'steer <task> <text...>',
     "tell a task's agent something, even while it runs",

@@ -11,7 +11,11 @@ export function eventLine(event: RunEvent, name: string): string {
     is(event, 'repairing') && `after attempt ${attempts}: ${finding}`,
     reason && `${reason.kind}: ${reason.message}`,
   ];
-  return oneLine([new Date(at).toTimeString().slice(0, 8), name, path, ...details].filter(Boolean).join('  '));
+  return oneLine(
+    [new Date(at).toTimeString().slice(0, 8), name, event.step && `step ${event.step}`, path, ...details]
+      .filter(Boolean)
+      .join('  '),
+  );
 }
 
 /** Whether an event is worth a line in the run's log. `ashore events` shows them all. */
@@ -20,6 +24,6 @@ export function isNoteworthy(step: RunEvent): boolean {
   if (event === 'start' || event === 'plan') return event === 'plan';
   // A new run finds every task done that the plan still lists.
   if (event === 'settle') return false;
-  if (kind === 'task' || kind === 'wave' || kind === 'delivery') return by !== undefined || !is(step, 'quiet');
+  if (['task', 'wave', 'delivery', 'steps'].includes(kind)) return by !== undefined || !is(step, 'quiet');
   return is(step, 'checksBase', 'checksTip', 'backingOff', 'checkedOut');
 }

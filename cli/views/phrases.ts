@@ -99,3 +99,17 @@ export function attributionOf({ by, notBy, isBlocking, refutation }: Cycle['find
   const summary = refutation ? `refuted: ${refutation}` : isBlocking ? 'blocks' : 'a known issue';
   return `${raised}${notBy.length > 0 ? `, not by ${notBy.join(', ')}` : ''}; ${summary}`;
 }
+
+type StepEntry = Extract<StoryEntry, { type: 'step' }>;
+
+const stepEndings = { passed: 'passed', failed: 'failed', waived: 'was given up', stopped: 'was stopped' };
+
+export const stepLine = ({ step, point, outcome, commit }: StepEntry) =>
+  `the step "${step}" (at ${point}) ${stepEndings[outcome]} on commit ${commit.slice(0, 10)}`;
+
+/** The failure of a step at `accept` is told as a finding. */
+export const stepDetail = ({ point, summary, failure }: StepEntry) =>
+  failure ? (point === 'accept' ? '' : `${failure.title}\n${failure.evidence}`.trim()) : summary;
+
+export const signalLine = ({ step, commit }: Extract<StoryEntry, { type: 'awaitsSignal' }>) =>
+  `the step "${step}" waits for a signal on commit ${commit.slice(0, 10)}`;

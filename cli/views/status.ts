@@ -69,6 +69,9 @@ export function detailOf(task: TaskStatus): string {
       !task.checked && 'unchecked',
       attempts > 1 && `attempt ${attempts}`,
       flaky.length > 0 && `flaky: ${flaky.join(', ')}`,
+      ...(task.steps ?? []).map(
+        ({ id, state }) => ['due', 'running', 'waived'].includes(state) && `step ${id} ${state}`,
+      ),
       task.leftOut && `left out: ${listed(task.leftOut)}`,
     ];
     const note = oneLine(notes.filter(Boolean).join('; '));

@@ -17,6 +17,9 @@ import {
   regressionsLine,
   retiredLine,
   rulingLines,
+  signalLine,
+  stepDetail,
+  stepLine,
 } from './phrases.js';
 import { detailOf, markOf, problemView, spendOf } from './status.js';
 
@@ -90,6 +93,15 @@ function linesOf(entry: StoryEntry): string[] {
       return entry.findings.flatMap(findingLines);
     case 'review':
       return reviewLines(entry);
+    case 'step': {
+      const detail = stepDetail(entry);
+      return [
+        `  ${oneLine(stepLine(entry))}  ${time}`,
+        ...(detail ? [colors.dim(indented(lastLines(detail, 40), 6))] : []),
+      ];
+    }
+    case 'awaitsSignal':
+      return [`  ${oneLine(signalLine(entry))}${entry.summary && oneLine(`: ${entry.summary.slice(0, 600)}`)}`];
     case 'fixes':
       return [`  its findings went to ${entry.tasks.join(', ')}`];
     case 'settled':

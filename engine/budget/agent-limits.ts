@@ -36,7 +36,7 @@ export class AgentLimits {
     return this.uses.records.get('limit', agent);
   }
 
-  clear({ task, ...choice }: Applicant): Clearance {
+  clear({ task, role, ...choice }: Applicant): Clearance {
     const { config, clock } = this.uses;
     const wait = (
       kind: 'limit' | 'manual',
@@ -44,8 +44,10 @@ export class AgentLimits {
       until?: number,
     ) => ({ kind: 'wait', holdUp: { kind, ...words, until } }) as const;
 
-    const overrun = this.spend.overrun(task);
+    // A step's command is taken to be free until it has reported a cost.
+    const overrun = role === undefined || this.spend.hasCharged(role) ? this.spend.overrun(task) : undefined;
     if (overrun) return { kind: 'wait', holdUp: { kind: 'budget', ...overrun } };
+    if (role !== undefined) return { kind: 'go', choice };
     const stopAt = config.stopAt ?? Number.POSITIVE_INFINITY;
     if (clock.now() >= stopAt)
       return wait('limit', { message: 'the time given with --stop-at has passed', remedy: 'ashore run' });
@@ -87,14 +89,17 @@ export class AgentLimits {
     return undefined;
   }
 
-  /** Runs an agent's job under the budget, charges it, and notes any limit or expired login that it met. */
+  /**
+   * Runs an agent's job under the budget, charges it, and notes any limit or expired login that it met. The budget stops
+   * a command's job only if that `isWatched`.
+   */
   async runJob<Result extends Ran>(
-    { key, role, agent }: { key: string; role: string; agent: string | null },
+    { key, role, agent, isWatched }: { key: string; role: string; agent: string | null; isWatched?: boolean },
     start: (allowance?: number) => Promise<Result>,
   ): Promise<Result> {
     const { world, config } = this.uses;
     const price = agent === null ? undefined : findAgent(config.plan, agent)?.price;
-    const result = await (agent === null
+    const result = await (agent === null && !isWatched
       ? start()
       : this.spend.watch(key, price, start(this.spend.allowance(ownerOf(key)))));
     const priced = agent === null ? undefined : (result.spend ?? { model: agent, isEstimate: false });

@@ -29,6 +29,7 @@ export class SpendTracker {
   readonly #charges = new Map<string, Array<DatedCharge & { step: number }>>();
   /** The run's sum for the period that was last asked about, so that no look goes through every charge. */
   #period: { from: number; to: number; spent: Figures } | undefined;
+  readonly #paidRoles = new Set<string>();
   readonly #running = new Map<string, Figures>();
 
   constructor(
@@ -48,7 +49,8 @@ export class SpendTracker {
     }
   }
 
-  #note(key: string, { task, usage, at: spentAt }: Charge, storedAt: number): void {
+  #note(key: string, { task, role, usage, at: spentAt }: Charge, storedAt: number): void {
+    if (usage.usd + usage.tokens > 0) this.#paidRoles.add(role);
     const at = spentAt ?? storedAt;
     const own = this.#charges.get(task) ?? [];
     own.push({ at, task, ...usage, step: Number.parseInt(stepsOf(key), 10) });
@@ -63,6 +65,10 @@ export class SpendTracker {
     const charge = this.#account.charge(ownerOf(key), role, spend);
     records.put('spend', key, charge);
     this.#note(key, charge, clock.now());
+  }
+
+  hasCharged(role: string): boolean {
+    return this.#paidRoles.has(role);
   }
 
   /** Stores what `draft` has spent since the last look. */

@@ -15,6 +15,7 @@ import { retry, retryOrApproveWave } from './retry.js';
 import { revert } from './revert.js';
 import { type Command, command as commandSchema, type Of, type Receipt } from './schema.js';
 import { set } from './set.js';
+import { signal } from './signal.js';
 import { steer } from './steer.js';
 import { stop } from './stop.js';
 import { sync } from './sync.js';
@@ -31,6 +32,7 @@ const handlers: { [Type in Plain]: (engine: Engine, command: Of<Type>) => string
   retry,
   revert,
   set,
+  signal,
   skip: cancelOrSkip,
   steer,
   submit,

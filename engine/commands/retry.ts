@@ -1,12 +1,13 @@
 import { is } from '../../machines/tags.js';
 import { shownAs } from '../../plan/waves.js';
+import type { Parts } from '../engine.js';
 import type { Uses } from '../runtime/runtime.js';
 import { pathOfOwner, refuse, wrongState } from './refusals.js';
 import type { Command, Of } from './schema.js';
 import { requireAgent } from './set.js';
 
 export function retry(
-  { machines, config, records }: Uses<'machines' | 'config' | 'records'>,
+  { machines, config, records, lateSteps }: Parts<'machines' | 'config' | 'records' | 'lateSteps'>,
   { task, ...event }: Of<'retry'>,
 ): string[] {
   if (event.agent !== undefined) requireAgent(config.plan, task, event.agent);
@@ -14,14 +15,19 @@ export function retry(
   const isBlocked = (id: string) => is(machines.task.states.get(id), 'blocked') && !withdrawalOf(id);
   const withdrawn = task === undefined ? undefined : withdrawalOf(task);
   if (withdrawn) throw refuse(`${task} is not retried, because ${withdrawn.why}.`, 'Have its source ask for it again.');
+  const retryStep = (id: string) => machines.steps.sendQuietly(lateSteps.of(id) ?? '', { type: 'retry', by: event.by });
   if (task === undefined) {
     const blocked = config.plan.tasks.map(({ id }) => id).filter(isBlocked);
     const waves = machines.wave
       .unfinished()
       .filter((name) => machines.wave.send(name, { type: 'retry', by: event.by }));
-    return [...blocked.filter((id) => machines.task.send(id, event)), ...waves];
+    return [
+      ...blocked.filter((id) => machines.task.send(id, event)),
+      ...config.plan.tasks.map(({ id }) => id).filter(retryStep),
+      ...waves,
+    ];
   }
-  if (machines.task.send(task, event)) return [task];
+  if (machines.task.send(task, event) || retryStep(task)) return [task];
   if (!isBlocked(task)) throw wrongState(machines, task, 'only a blocked task can be retried');
   throw refuse(`${task} has no commit to check again.`, `Run its executor: ashore retry ${task}`);
 }

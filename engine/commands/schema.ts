@@ -30,6 +30,16 @@ export const command = z.discriminatedUnion('type', [
   /** With `commit`, it is refused unless that is the commit that waits. */
   z.object({ type: z.literal('approve'), by, task, commit: hash.optional() }),
   z.object({ type: z.literal('reject'), by, task, commit: hash.optional(), note: words.optional() }),
+  /** Passes or fails a step that waits. With `commit`, it is refused unless the step is on that commit. */
+  z.object({
+    type: z.literal('signal'),
+    by,
+    task,
+    step: z.string(),
+    verdict: z.enum(['pass', 'fail'], 'must be "pass" or "fail"'),
+    text: words.optional(),
+    commit: hash.optional(),
+  }),
   z.object({ type: z.literal('steer'), by, task, text: words }),
   z.object({ type: z.literal('set'), by, task: task.optional(), values: z.record(z.string(), z.coerce.string()) }),
   z.object({ type: z.literal('claim'), by, task }),

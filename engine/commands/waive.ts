@@ -1,10 +1,16 @@
 import { sources } from '../../machines/finding.js';
 import { is } from '../../machines/tags.js';
-import type { Uses } from '../runtime/runtime.js';
+import type { Parts } from '../engine.js';
+import { findingOfLateStep } from '../read/steps.js';
 import { refuse, wrongState } from './refusals.js';
 import type { Of } from './schema.js';
 
-export function waive({ machines }: Uses<'machines'>, { task, by, finding }: Of<'waive'>): string[] {
+export function waive({ machines, lateSteps }: Parts<'machines' | 'lateSteps'>, { task, by, finding }: Of<'waive'>) {
+  const steps = machines.steps.states.get(lateSteps.of(task) ?? '');
+  const failed = steps && is(steps, 'blocked') && findingOfLateStep(steps.context);
+  if (failed && failed.id !== finding)
+    throw refuse(`${task} has no open finding "${finding}".`, `This can be waived: ${failed.id}`);
+  if (failed && machines.steps.send(steps.context.name, { type: 'waive', by, finding })) return [task];
   if (machines.task.send(task, { type: 'waive', by, finding })) return [task];
   if (!is(machines.task.states.get(task), 'blocked', 'awaitsRuling'))
     throw wrongState(machines, task, "only a blocked task's findings can be waived");

@@ -27,6 +27,7 @@ import { retryWhileBusy } from '../process/send-command.js';
 import { isSetAside, needsPerson, type Status, statusOf } from '../read/status.js';
 import { type End, endIn, wasFinishedWith } from './finished.js';
 import { inRounds, type Tries } from './finisher.js';
+import { withLastSteps } from './last-steps.js';
 import { withSameFlags } from './same-flags.js';
 
 function requireDone({ name, state, tasks, waves, reason }: Status, hasDelivered: boolean): void {
@@ -127,7 +128,9 @@ function finishLandedWork(location: RunLocation, options: FinishOptions, given: 
     return withLock(location, 'errand', async (lock) => {
       if (!existsSync(location.folder)) return lastFinishing(location);
       const plan = await adopted(location, await usablePlan(location, readStored(location).view, false));
-      return alone(location, plan, lock, given, (engine, cannotCheck) => finishLanded(engine, options, cannotCheck));
+      return alone(location, plan, lock, given, async (engine, cannotCheck) =>
+        withLastSteps(engine, await finishLanded(engine, options, cannotCheck), cannotCheck),
+      );
     });
   });
 }
@@ -148,7 +151,7 @@ async function finishOnce(
   // The final checks that a sync leaves to do are those that `finish` runs anyway.
   for (const [name, { isDone, context }] of view.tasks)
     if (context.round ? isDone : context.sync && (isDone || !context.sync.mayRepair)) view.tasks.delete(name);
-  requireDone(statusOf(view, asked.plan, { isLive: false, losses }), tries.made.size > 0);
+  requireDone(statusOf(view, asked.plan, { isLive: false, losses, isFinishing: true }), tries.made.size > 0);
   const plan = await adopted(location, asked);
   const contexts = await readOnlyContexts(location, plan);
   const readTips = () => contexts.each(async (ctx) => (await tipOf(ctx))?.commit ?? null);
@@ -162,7 +165,8 @@ async function finishOnce(
     await requireArchivable(location, plan);
     const finishing = await alone(location, plan, lock, given, async (engine, cannotCheck) => {
       await engine.follower.settle(options.into);
-      return engine.finisher.attempt(options, tries, { isCurrent, cannotCheck });
+      const attempted = await engine.finisher.attempt(options, tries, { isCurrent, cannotCheck });
+      return attempted && withLastSteps(engine, attempted, cannotCheck);
     });
     if (finishing?.state !== 'finished') return finishing;
     end = { ...finishing, tips };

@@ -40,6 +40,8 @@ export function childEffects(
           kind: 'reviewed',
           memory: present((await machines.review.insist(key, event))?.context.outcome).memory,
         };
+      if (machines.steps.states.has(key))
+        return { kind: 'stepped', results: (await machines.steps.insist(key, event))?.context.results ?? [] };
       const readings = readingsOf(machines, key).map((name) => machines.reading.insist(name, event));
       if (readings.length > 0)
         return { kind: 'read', opinions: (await Promise.all(readings)).flatMap((each) => each?.context.opinion ?? []) };

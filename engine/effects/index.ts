@@ -22,6 +22,7 @@ import { awaitTurn, land } from './landing.js';
 import { withReplacements } from './replacements.js';
 import { awaitReverts } from './reverts.js';
 import { attribute, gather, read } from './review.js';
+import { runStep, runSteps } from './steps.js';
 
 interface Providers extends Omit<Runtime, 'store'> {
   scheduler: Scheduler;
@@ -108,6 +109,7 @@ function implement(parts: Providers): Implementations {
     consult: outside((input) =>
       agentLimits.runJob(input, (allowance) => scheduler.warmup.time(world.consult({ ...input, allowance }))),
     ),
+    runStep: outside((input) => runStep(parts, input)),
     gather: outside((input) => gather(parts, input)),
     attribute: outside((input) => attribute(parts, input)),
     chooseChecks: outside(({ key, request }) => parts.checkPlanner.choose(key, request)),
@@ -179,6 +181,7 @@ function implement(parts: Providers): Implementations {
       return children.check({ ...input, request: { ...request, tip } });
     }),
     review: afterParent(children.review),
+    runSteps: afterParent((input) => runSteps(parts, input)),
     remediate: afterParent(children.remediate),
     stop: afterParent(children.stop),
     stopExecutor: afterParent(children.stopExecutor),

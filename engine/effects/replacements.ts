@@ -4,7 +4,8 @@ import { finishName, ownerOf } from '../../machines/keys.js';
 import { roles } from '../../plan/functions.js';
 import { nearestRemedy } from '../../plan/nearest.js';
 import { Refusal } from '../../plan/refusal.js';
-import { type Actors, outputOf } from '../embedding.js';
+import type { Actors } from '../embedding.js';
+import { outputOf } from '../run-logic.js';
 import { never } from '../runtime/effect-runner.js';
 import type { Uses } from '../runtime/runtime.js';
 

@@ -17,7 +17,9 @@ function commandsOf(plan: Plan): string[] {
   return [
     ...worktreeCommandsOf(plan),
     ...Object.values(plan.agents).flatMap(({ command }) => command ?? []),
-    ...[...plan.tasks, ...checks].flatMap(({ run }) => run ?? []),
+    ...[...plan.tasks, ...checks, ...[plan, ...plan.tasks].flatMap(({ steps = [] }) => steps)].flatMap(
+      ({ run }) => run ?? [],
+    ),
   ];
 }
 

@@ -24,9 +24,9 @@ import type { Cleaning, CleanOptions } from './cleaning.js';
 import { withStoppedEngine } from './send-command.js';
 
 /** The workspaces that are in use in one repository. */
-function heldIn({ tasks, checks, readings }: View, plan: Plan, repo: string | undefined): Set<string> {
+function heldIn({ tasks, checks, readings, steps }: View, plan: Plan, repo: string | undefined): Set<string> {
   return new Set(
-    [...tasks.values(), ...checks.values(), ...readings.values()].flatMap(({ name, context }) => {
+    [...tasks.values(), ...checks.values(), ...readings.values(), ...steps.values()].flatMap(({ name, context }) => {
       const named = 'request' in context ? repoNamedIn(context.request) : undefined;
       return ((named ?? repoOf(plan, ownerOf(name))) === repo && context.holds.workspace) || [];
     }),

@@ -1,4 +1,5 @@
 import { finishName, idOf, type MachineKind, ownerOf, runName } from '../../machines/keys.js';
+import { commitOfStep } from '../../machines/steps/standing.js';
 import type { Reason } from '../../machines/values.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { shownAs } from '../../plan/waves.js';
@@ -24,6 +25,8 @@ export interface RunEvent {
   attempts?: number;
   agent?: string;
   commit?: string;
+  /** Of `steps`: the id of the step that is due. `commit` is the one that it runs on. */
+  step?: string;
   reason?: Reason;
   /** The first of the findings that are open. */
   finding?: string;
@@ -36,6 +39,7 @@ const nameOf = ({ type, halt }: Cause) =>
 
 function detailsOf(seen: Seen): Partial<RunEvent> {
   if (seen.kind === 'run' || seen.kind === 'wave') return { reason: seen.context.reason ?? undefined };
+  if (seen.kind === 'steps') return { step: seen.context.due[0]?.id, commit: commitOfStep(seen.context) ?? undefined };
   if (seen.kind !== 'task') return {};
   const { attempts, commit, reason, findings } = seen.context;
   return {

@@ -19,6 +19,8 @@ export interface View {
   landings: Map<string, Seen<'landing'>>;
   checks: Map<string, Seen<'check'>>;
   readings: Map<string, Seen<'reading'>>;
+  /** The same for steps. Those that follow a landing stay when they have finished. */
+  steps: Map<string, Seen<'steps'>>;
   /** Each task's latest delivery. */
   deliveries: Map<string, Seen<'delivery'>>;
   /** Of `finish --pr`, by repository. */
@@ -63,6 +65,8 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
     if (kind === 'check') next.checks.delete(name);
     if (kind === 'reading') next.readings.delete(name);
     if (seen?.kind === 'reading' && !seen.isDone) next.readings.set(name, seen);
+    if (kind === 'steps') next.steps.delete(name);
+    if (seen?.kind === 'steps' && (!seen.isDone || seen.context.landing)) next.steps.set(name, seen);
     if (seen?.kind === 'wave') next.waves.set(name, seen);
     if (seen?.kind === 'delivery' && !seen.context.whole) {
       const latest = next.deliveries.get(ownerOf(name));
@@ -87,6 +91,7 @@ export function createReadModel(stored: Iterable<StoredRecord> = [], earlier: Vi
     landings: new Map(),
     checks: new Map(),
     readings: new Map(),
+    steps: new Map(),
     waves: new Map(),
     deliveries: new Map(),
     pulls: new Map(),

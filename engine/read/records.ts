@@ -11,6 +11,8 @@ export interface Cause {
   text?: string;
   finding?: string;
   recheck?: boolean;
+  step?: string;
+  verdict?: string;
 }
 
 export type Seen<Kind extends MachineKind = MachineKind> = {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { finding } from '../../machines/finding.js';
 import { reason } from '../../machines/values.js';
+import { stepPoints } from '../../plan/steps.js';
 
 const task = z.string().describe('The id of a task, or the name of a wave such as wave-1');
 const repo = z.string().optional().describe('A name from repos. The home repository has none');
@@ -115,6 +116,18 @@ export const reportSchema = z
         ),
       }),
     ),
+    steps: z
+      .array(
+        z.object({
+          task,
+          step: z.string(),
+          at: z.enum(stepPoints),
+          outcome: z.enum(['passed', 'failed', 'waived', 'stopped']),
+          commit: z.string(),
+          summary: z.string().describe('What it said, or why it failed'),
+        }),
+      )
+      .describe("Each run of one of the plan's own steps"),
     escalations: z.array(z.object({ task, attempt: z.number(), agent: z.string(), by: z.string() })),
     time: z.object({
       startedAt: z.string().nullable(),

@@ -101,7 +101,7 @@ function escalationsOf({ id: task, story }: Story): Report['escalations'] {
 }
 
 /** The engine's own halts, `claim` and `submit` are not listed as decisions. */
-const decisionKinds = /^(answer|approve|reject|waive|retry|recheck|steer|cancel|skip|revert)$/;
+const decisionKinds = /^(answer|approve|reject|waive|retry|recheck|steer|cancel|skip|revert|signal)$/;
 
 const decisionsOf = ({ id: task, story }: Story): Report['decisions'] =>
   story.flatMap((entry) => {
@@ -198,6 +198,13 @@ export function reportOf(status: Status, view: View, history: StoredRecord[]): R
           findings,
           panel: entry.panel.map(({ seat, verdict }) => ({ seat, verdict })),
         };
+      }),
+    ),
+    steps: stories.flatMap(({ id: task, story }) =>
+      story.flatMap((entry) => {
+        if (entry.type !== 'step') return [];
+        const { step, point: at, outcome, commit, summary, failure } = entry;
+        return { task, step, at, outcome, commit, summary: failure?.title ?? summary };
       }),
     ),
     escalations: stories.flatMap(escalationsOf),

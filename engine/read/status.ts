@@ -16,6 +16,7 @@ import { withOwnTasks } from '../runtime/own-tasks.js';
 import { explainDeliveries, isUndelivered, waitFor, warningsOfPulls } from './delivery.js';
 import type { View } from './model.js';
 import { describeOutage, outagesIn } from './outages.js';
+import { explainSteps, hasOpenStep } from './steps.js';
 import { innerOf, taskStatusOf, waveStatusOf } from './task-status.js';
 import {
   type Circumstances,
@@ -34,7 +35,8 @@ const isFinished = ({ state }: TaskStatus) => state === 'landed' || state === 's
 const isPassing = (id: string) => isSyncName(id) || isFollowUpName(id);
 
 /** The run has nothing left to do for it. */
-const isSettled = (task: TaskStatus) => isFinished(task) && (!isUndelivered(task) || task.delivery?.state === 'open');
+const isSettled = (task: TaskStatus) =>
+  isFinished(task) && !hasOpenStep(task) && (!isUndelivered(task) || task.delivery?.state === 'open');
 
 /** Says what each pending task waits for. The remedy is that of whatever is stuck at the head of its chain of needs. */
 function explainPending(plan: Plan, view: View, byName: Map<string, TaskStatus>): void {
@@ -144,6 +146,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   markChecked(plan, view, tasks, waves);
   explainDeliveries(plan, view, tasks, isLive);
   if (archive?.state === 'finished') for (const task of tasks) task.delivered = task.commit !== null;
+  explainSteps(plan, view, tasks, circumstances);
   explainPending(plan, view, byName);
   for (const task of isLive ? tasks : [])
     if (task.waiting?.kind === 'delivery')

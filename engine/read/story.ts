@@ -6,6 +6,8 @@ import type { Execution } from '../../machines/execution.js';
 import type { Finding } from '../../machines/finding.js';
 import { isOfDelivery, ownerOf } from '../../machines/keys.js';
 import type { Settlement } from '../../machines/remediation/context.js';
+import type { StepResult } from '../../machines/steps/context.js';
+import { commitOfStep } from '../../machines/steps/standing.js';
 import { is } from '../../machines/tags.js';
 import { type Delivered, isSyncName } from '../../machines/task/sync.js';
 import type { StoredRecord } from '../../persistence/record.js';
@@ -40,6 +42,12 @@ type Happening =
   | { type: 'retired'; task: string; by: string[] }
   | { type: 'findings'; findings: Finding[] }
   | ({ type: 'review' } & Cycle)
+  /** A step's job has ended, and the step waits for its signal. */
+  | { type: 'awaitsSignal'; step: string; commit: string; summary: string }
+  | ({ type: 'step'; point: StepResult['at']; step: string } & Pick<
+      StepResult,
+      'outcome' | 'commit' | 'summary' | 'failure'
+    >)
   | { type: 'fixes'; tasks: string[] }
   | { type: 'settled'; settlement: Settlement }
   | { type: 'decision'; decision: string; by: string; detail: string; question?: string }
@@ -152,6 +160,31 @@ function* ofCheck(seen: Seen<'check'>, lists: Map<string, CheckList>): Iterable<
   }
 }
 
+function* ofSteps(seen: Seen<'steps'>, before: Seen<'steps'> | undefined): Iterable<Happening> {
+  const { context, cause } = seen;
+  if (cause.by) {
+    const detail = [cause.step && `${cause.step} ${cause.verdict}`, cause.text, cause.finding]
+      .filter(Boolean)
+      .join(': ');
+    yield { type: 'decision', decision: cause.type, by: cause.by, detail };
+  }
+  const result = context.results.at(-1);
+  // A retry can end in the very same failure.
+  const hasFailedAgain = is(seen, 'blocked') && !is(before, 'blocked');
+  if (result && (hasFailedAgain || JSON.stringify(result) !== JSON.stringify(before?.context.results.at(-1)))) {
+    const { id: step, at: point, outcome, commit, summary, failure } = result;
+    yield { type: 'step', step, point, outcome, commit, summary, failure };
+  }
+  const [step] = context.due;
+  if (step && is(seen, 'awaitsSignal') && !is(before, 'awaitsSignal'))
+    yield {
+      type: 'awaitsSignal',
+      step: step.id,
+      commit: commitOfStep(context) ?? '',
+      summary: context.ran?.summary ?? '',
+    };
+}
+
 function* ofWave(seen: Seen<'wave'>): Iterable<Happening> {
   const { context, cause } = seen;
   if (cause.by) yield { type: 'decision', decision: cause.type, by: cause.by, detail: '' };
@@ -168,6 +201,7 @@ export function storyOf(owner: string, task: TaskStatus, history: StoredRecord[]
   const story: StoryEntry[] = [];
   const told = new Set<string>();
   const owners = [owner, ...(task.formerly ?? [])];
+  const stepsBefore = new Map<string, Seen<'steps'>>();
   let before: Seen<'task'> | undefined;
   for (const record of history) {
     if (record.id.startsWith(recordIds.list))
@@ -179,6 +213,7 @@ export function storyOf(owner: string, task: TaskStatus, history: StoredRecord[]
     const happenings: Happening[] = [
       ...(seen.kind === 'task' ? ofTask(seen, before) : []),
       ...(seen.kind === 'check' ? ofCheck(seen, lists) : []),
+      ...(seen.kind === 'steps' ? ofSteps(seen, stepsBefore.get(seen.name)) : []),
       ...(seen.kind === 'wave' ? ofWave(seen) : []),
       ...(seen.kind === 'delivery' ? deliveryNews(seen, story) : []),
       ...(cycle ? [{ type: 'review', ...cycle } as const] : []),
@@ -192,6 +227,7 @@ export function storyOf(owner: string, task: TaskStatus, history: StoredRecord[]
       if (once !== undefined) told.add(once);
     }
     if (seen.kind === 'task') before = seen;
+    if (seen.kind === 'steps') stepsBefore.set(seen.name, seen);
   }
   return { ...task, story };
 }

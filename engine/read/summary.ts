@@ -21,9 +21,11 @@ export const isRoutine = (seen: Seen) =>
 
 /** Each note is in the event that gave it. The story reads only the last one, for the question that it answers. */
 function contextToKeep(seen: Seen): object {
-  if (seen.kind === 'task') return { ...seen.context, notes: seen.context.notes.slice(-1), tried: [] };
+  if (seen.kind === 'task')
+    return { ...seen.context, notes: seen.context.notes.slice(-1), tried: [], steps: undefined };
+  if (seen.kind === 'steps') return { ...seen.context, notes: [], earlier: [] };
   if (seen.kind !== 'remediation') return seen.context;
-  return { ...seen.context, assignment: { ...seen.context.assignment, notes: [], tried: [] } };
+  return { ...seen.context, assignment: { ...seen.context.assignment, notes: [], tried: [], outlines: undefined } };
 }
 
 /** A snapshot without the inputs of its effects, or undefined if history has no use for it. */

@@ -3,6 +3,7 @@ import type { Finding } from '../../machines/finding.js';
 import type { OutageKind, Reason, Usage } from '../../machines/values.js';
 import type { Loss } from '../../persistence/load.js';
 import type { Budget } from '../../plan/budget.js';
+import type { StepPoint } from '../../plan/steps.js';
 import type { Spent } from '../budget/spend.js';
 
 export const taskStates = ['pending', 'allocating', 'executing', 'accepting', 'landed', 'blocked', 'skipped'] as const;
@@ -10,7 +11,7 @@ export type TaskState = (typeof taskStates)[number];
 export type RunState = 'new' | 'running' | 'interrupted' | 'waiting' | 'blocked' | 'done';
 
 export interface Waiting {
-  kind: 'dependency' | 'question' | 'approval' | 'budget' | 'limit' | 'checkout' | 'delivery' | 'manual';
+  kind: 'dependency' | 'question' | 'approval' | 'budget' | 'limit' | 'checkout' | 'delivery' | 'manual' | 'step';
   message: string;
   remedy: string;
   /** A delivery that goes on by itself while an engine runs, so no person need act. */
@@ -28,6 +29,18 @@ export interface Delivery {
   checked: { commit: string; tree: string } | null;
   /** Its merge commit. `isChecked` is false if the base had moved, or others had pushed, since that check. */
   merge: { commit: string; tree: string; isChecked: boolean } | null;
+}
+
+/** Where one of a task's own steps stands. */
+export interface StepStatus {
+  id: string;
+  at: StepPoint;
+  /** `pending`: its point has not come. `due`: it has, and the job has yet to start. `waiting`: for its signal. */
+  state: 'pending' | 'due' | 'running' | 'waiting' | 'passed' | 'failed' | 'waived' | 'stopped';
+  /** The commit that it last ran on. */
+  commit?: string;
+  /** What it said, or why it failed. */
+  summary?: string;
 }
 
 export interface TaskStatus {
@@ -68,6 +81,7 @@ export interface TaskStatus {
   edits?: CheckEdits;
   /** What a judge or a person said of those edits, or of work that it dropped in a conflict. */
   rulings?: Ruling[];
+  steps?: StepStatus[];
   /** Debris that its commits left out. */
   leftOut?: string[];
   usage: Usage;
@@ -146,6 +160,8 @@ export interface Circumstances {
   /** Why the plan file cannot go on with this run. */
   mismatch?: Reason;
   archive?: { id: string; at: number; state: 'finished' | 'aborted' };
+  /** `finish` runs the steps that are due, so only those that wait keep the run from being done. */
+  isFinishing?: boolean;
   /** A sync or a follow-up that has ended is listed too. */
   showsSyncs?: boolean;
   /** What the job with this key is doing. */

@@ -179,6 +179,13 @@ export function documentOf(report: Report, messages: Messages): Block[] {
     what: fill(messages.gaps[gap.kind], gap),
   }));
   const flaky = table(messages, report.flaky, ({ task, command }) => ({ task, check: command }));
+  const steps = table(messages, report.steps, ({ task, step, at, outcome, commit, summary }) => ({
+    task,
+    step: `${step} (${at})`,
+    commit: short(commit),
+    outcome: messages.stepOutcomes[outcome],
+    what: summary.length > 600 ? `${summary.slice(0, 600)} …` : summary,
+  }));
   const escalations = table(messages, report.escalations, ({ task, attempt, agent, by }) => ({
     task,
     attempt,
@@ -201,6 +208,7 @@ export function documentOf(report: Report, messages: Messages): Block[] {
     ...section('notChecked', gaps),
     ...section('flaky', flaky),
     ...section('reviews', reviewsOf(report, messages)),
+    ...optionalSection('steps', steps),
     ...section('escalations', escalations),
     ...section('cost', costOf(report, messages)),
     ...optionalSection('warnings', list(report.warnings)),

@@ -11,6 +11,7 @@ import { readingContext } from '../../machines/reading/context.js';
 import { remediationContext } from '../../machines/remediation/context.js';
 import { reviewContext } from '../../machines/review/context.js';
 import { runContext } from '../../machines/run/context.js';
+import { stepsContext } from '../../machines/steps/context.js';
 import { taskContext } from '../../machines/task/context.js';
 import type { TaskEvent } from '../../machines/task/events.js';
 import { waveContext } from '../../machines/wave/context.js';
@@ -32,6 +33,7 @@ export function createMachineRegistry(host: Host) {
     finish: setOf('finish', finishContext),
     delivery: setOf('delivery', deliveryContext),
     issue: setOf('issue', issueContext),
+    steps: setOf('steps', stepsContext),
     remediation: setOf('remediation', remediationContext),
     review: setOf('review', reviewContext),
     reading: setOf('reading', readingContext),

@@ -1,6 +1,7 @@
-import type { Actor, AnyEventObject, AnyStateMachine, InspectionEvent } from 'xstate';
+import { type Actor, type AnyEventObject, type AnyStateMachine, type InspectionEvent, transition } from 'xstate';
 import { z } from 'zod';
 import { idOf, type MachineKind, pathOf, type StateValue } from '../../machines/keys.js';
+import { is } from '../../machines/tags.js';
 import { saveEachTransition } from '../../persistence/saved-actor.js';
 import { fits } from '../../persistence/snapshot-fit.js';
 import type { Store } from '../../persistence/store.js';
@@ -162,6 +163,20 @@ export class MachineSet<Context, Event extends AnyEventObject> {
     if (!awake) this.#start(name, actor);
     actor.send(event);
     return true;
+  }
+
+  /**
+   * Like `send`, but a machine that is waiting for a job is not woken for it. An engine that only serves a command would
+   * stop that job.
+   */
+  sendQuietly(name: string, event: Event): boolean {
+    if (!this.#dormant.has(name) || !is(this.states.get(name), 'runsJob')) return this.send(name, event);
+    const actor = this.#create(name, undefined);
+    if (!actor.getSnapshot().can(event)) return false;
+    const [next] = transition(actor.logic, actor.getSnapshot(), event);
+    const snapshot = actor.logic.getPersistedSnapshot(next);
+    this.host.store.put(idOf(this.kind, name), snapshot, describe(event));
+    return this.load(name, snapshot);
   }
 
   /** Resolves with the first state, the present one included, for which `isReached` holds. */

@@ -1,9 +1,12 @@
 import { digest } from '../../actors/names.js';
 import type { ReviewPolicy } from '../../machines/review/context.js';
 import type { RunContext } from '../../machines/run/context.js';
+import type { PlannedStep } from '../../machines/steps/context.js';
 import type { Policy } from '../../machines/task/context.js';
 import type { WavePolicy } from '../../machines/wave/context.js';
+import { isMachineCommand } from '../../plan/functions.js';
 import type { Plan, Task } from '../../plan/plan.js';
+import { stepPoints } from '../../plan/steps.js';
 import { type SettingsOf, termsOf } from './settings.js';
 
 // A machine cannot read the plan. Its policy is the part of the plan that it needs, and is kept in its context.
@@ -27,6 +30,19 @@ export function inputsDigest(task: Task): string {
   return digest([prompt, run, files, verify, requires, forbids, forbidPatterns, maxNewDependencies, requirements]);
 }
 
+/** A sync and a follow-up are no new work, so they have only the steps that are gates. */
+function plannedStepsOf(task: Task): PlannedStep[] {
+  const steps = (task.steps ?? []).filter(({ at }) => at === 'accept' || !task.id.includes('@'));
+  return stepPoints.flatMap((point) =>
+    steps
+      .filter(({ at }) => at === point)
+      .map(({ id, at, run, prompt, agent = null, wait = false }) => ({
+        ...{ id, at, agent, runs: (run ?? prompt) !== undefined, waits: wait },
+        job: digest([run, prompt, wait, jobDigest(task)]),
+      })),
+  );
+}
+
 export function policyOf(task: Task, plan: Plan, settingsOf: SettingsOf): Policy {
   const generated = (task.repo === undefined ? undefined : plan.repos?.[task.repo]?.generated) ?? plan.generated;
   return {
@@ -37,6 +53,8 @@ export function policyOf(task: Task, plan: Plan, settingsOf: SettingsOf): Policy
     approve: task.approve ?? false,
     allowEmpty: task.allowEmpty,
     locks: task.lock,
+    ...(task.steps && { steps: plannedStepsOf(task) }),
+    ...(task.run !== undefined && isMachineCommand(task.run) && { keepsState: true }),
     ...(task.repo !== undefined && { repo: task.repo }),
     ...(Object.keys(generated).length > 0 && { generates: true }),
     job: jobDigest(task),

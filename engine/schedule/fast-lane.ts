@@ -47,7 +47,7 @@ export class FastLane {
     return records.expectedTipIn(repo) !== request.work.base || others.some((name) => config.repoOf(name) === repo);
   }
 
-  /** The task needs no review or approval, has had no finding, and has no checks of its own or edits to them. */
+  /** The task needs no review, approval or step, has had no finding, and has no checks of its own or edits to them. */
   #isPlain({ name, policy, tried, rechecking, comparison, round }: TaskContext): boolean {
     const { asBefore, withoutChange, objections = [], doubts = [] } = comparison ?? {};
     return !(
@@ -58,6 +58,7 @@ export class FastLane {
       objections.length + doubts.length > 0 ||
       policy?.review ||
       policy?.approve ||
+      policy?.steps?.some(({ at }) => at === 'accept') ||
       rechecking ||
       tried.length > 0 ||
       this.uses.config.task(name)?.verify.length

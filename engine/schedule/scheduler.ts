@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Granted, present, type Wants } from '../../machines/effects.js';
-import { idOf, ownerOf } from '../../machines/keys.js';
+import { idOf, keyOf, ownerOf } from '../../machines/keys.js';
 import { nextInQueue } from '../../machines/landing/queue.js';
 import { type Capacity, Pool } from '../../machines/run/pool.js';
 import { Schedule } from '../../machines/run/schedule.js';
@@ -37,8 +37,10 @@ export class Scheduler {
   readonly turns: FileTurns;
   readonly #pool: Pool;
   readonly #waiters = new Set<Waiter>();
-  /** Readers that wait for a person, such as for a higher budget. */
-  readonly #heldUp = new Set<string>();
+  /** Readers and steps that wait for a person, such as for a higher budget or a signal, by their task. */
+  readonly #heldUp = new Map<string, Set<string>>();
+  /** Tasks whose steps at `start` have yet to ask for their seat. */
+  readonly #unplanned = new Set<string>();
   #until: string | undefined;
   #lastTicket = 0;
   #isDue = false;
@@ -55,13 +57,15 @@ export class Scheduler {
     this.warmup = new ConcurrencyWarmup(installs ? 0 : worktreeCost, () => this.followSettings());
     this.#pool = new Pool(this.#capacity(), (owner) => config.repoOf(owner));
     this.turns = new FileTurns(machines, {
-      isReaderHeldUp: (task) => this.#isReaderHeldUp(task),
+      isReaderHeldUp: (task) => this.#heldUp.has(task),
       noteParking: (task) => this.#noteHolds(task),
     });
 
     machines.task.subscribe((name, state) => {
       this.schedule.update(name, standingOf(state));
       this.#noteHolds(name);
+      const isUnplanned = state && is(state, 'planning') && !machines.steps.states.has(keyOf(state.context));
+      this.#unplanned[isUnplanned ? 'add' : 'delete'](name);
     });
     machines.wave.subscribe((name, state) => this.schedule.update(name, standingOf(state)));
     machines.check.subscribe((name, state) =>
@@ -69,24 +73,38 @@ export class Scheduler {
     );
     machines.reading.subscribe((name, state) => {
       this.#pool.update(idOf('reading', name), state?.context.holds ?? nothingHeld, true);
-      this.#heldUp[is(state, 'heldUp') && state?.context.holdUp?.until === undefined ? 'add' : 'delete'](name);
-      this.#noteHolds(ownerOf(name));
+      this.#noteHeldUp(name, is(state, 'heldUp') && state?.context.holdUp?.until === undefined);
     });
+    machines.steps.subscribe((name, state) => {
+      const { holds = nothingHeld, holdUp, landing } = state?.context ?? {};
+      // The seat counts against `jobs`, and the workspace against nothing.
+      this.#pool.update(idOf('steps', name), { ...holds, seat: false }, true);
+      this.#pool.update(`${idOf('steps', name)} seat`, { ...nothingHeld, seat: holds.seat });
+      this.#unplanned.delete(ownerOf(name));
+      const isHeldUp = is(state, 'needsPerson') || (is(state, 'heldUp') && holdUp?.until === undefined);
+      this.#noteHeldUp(name, isHeldUp && !landing);
+    });
+    this.holds.push(() => [...this.#unplanned].some((task) => machines.task.isAwake(task)));
     machines.landing.subscribe((_, state) => {
       this.#lastTicket = Math.max(this.#lastTicket, state?.context.ticket ?? 0);
     });
     for (const set of Object.values(machines)) set.subscribe(() => this.dispatchSoon());
   }
 
-  #isReaderHeldUp(task: string): boolean {
-    return [...this.#heldUp].some((name) => ownerOf(name) === task);
+  #noteHeldUp(name: string, isHeldUp: boolean): void {
+    const task = ownerOf(name);
+    const names = this.#heldUp.get(task) ?? new Set();
+    names[isHeldUp ? 'add' : 'delete'](name);
+    if (names.size > 0) this.#heldUp.set(task, names);
+    else this.#heldUp.delete(task);
+    this.#noteHolds(task);
   }
 
   /** Whether a task or a wave waits for a person, itself or through another. */
   waitsForPerson(owner: string): boolean {
     return (
       is(this.uses.machines.task.states.get(owner), 'needsPerson') ||
-      this.#isReaderHeldUp(owner) ||
+      this.#heldUp.has(owner) ||
       this.turns.isParked(owner)
     );
   }

@@ -9,7 +9,7 @@ import { scratchOf } from './rules/by-hand.js';
 import { groundOf } from './rules/following-up.js';
 import { answerableAgent } from './rules/questions.js';
 import { taskSetup } from './setup.js';
-import { backingOffTo, checking, gaveOut, onErrorGoTo } from './transitions.js';
+import { backingOffTo, checking, gaveOut, noteSteps, onErrorGoTo, runningSteps } from './transitions.js';
 
 const subject = (context: TaskContext) => ({ key: keyOf(context), work: present(context.work) });
 
@@ -180,6 +180,19 @@ export const accepting = taskSetup.createStateConfig({
           { guard: endedAs('passed'), target: after('reviewing'), actions: noteReview },
           { guard: endedAs('failed'), target: '#task.judged', actions: noteReview },
           { target: '#task.blocked', actions: [noteReview, { type: 'blameMissingVerdict', params: output }] },
+        ],
+      },
+    },
+    stepping: {
+      tags: 'runsSteps',
+      entry: 'nextStep',
+      invoke: {
+        ...runningSteps('accept'),
+        onDone: [
+          { guard: endedAs('passed'), target: after('stepping'), actions: noteSteps },
+          { guard: endedAs('failed'), target: '#task.judged', actions: [noteSteps, 'noteStepFinding'] },
+          { ...gaveOut, actions: [noteSteps, gaveOut.actions] },
+          { target: '#task.allocating', actions: noteSteps },
         ],
       },
     },

@@ -3,9 +3,9 @@ import { inWorkspace, stop } from '../invokes.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
 import { groundOf } from './rules/following-up.js';
-import { isAgent } from './rules/progress.js';
+import { continuesMachine, isAgent } from './rules/progress.js';
 import { taskSetup } from './setup.js';
-import { backingOffTo, gaveOut, onErrorGoTo, steer } from './transitions.js';
+import { backingOffTo, gaveOut, noteSteps, onErrorGoTo, runningSteps, steer } from './transitions.js';
 
 const notePreparation = { type: 'notePreparation', params: output } as const;
 const noteProbe = { type: 'noteProbe', params: output } as const;
@@ -22,6 +22,7 @@ export const allocating = taskSetup.createStateConfig({
       entry: 'leaveSeat',
       always: [
         { guard: 'mustProbeBase', target: 'probing' },
+        { guard: 'needsPlanning', target: 'planning' },
         { guard: 'awaitsClaim', target: '#task.executing.waiting.manual' },
       ],
       invoke: {
@@ -45,6 +46,19 @@ export const allocating = taskSetup.createStateConfig({
           { guard: 'hasLoan', target: 'collecting', actions: 'hold' },
           { guard: 'isContinuing', target: 'preparing', actions: ['hold', 'continueFromWork'] },
           { target: 'basing', actions: 'hold' },
+        ],
+      },
+    },
+    // The steps at `start`. They take a seat and a workspace of their own, for as long as one of them runs.
+    planning: {
+      tags: ['runsSteps', 'planning'],
+      entry: 'nextStep',
+      invoke: {
+        ...runningSteps('start'),
+        onDone: [
+          { guard: endedAs('failed'), target: '#task.blocked', actions: [noteSteps, 'blameStep'] },
+          { ...gaveOut, actions: [noteSteps, gaveOut.actions] },
+          { target: 'queued', actions: noteSteps },
         ],
       },
     },
@@ -101,7 +115,11 @@ export const allocating = taskSetup.createStateConfig({
       invoke: {
         id: 'prepare',
         src: 'prepare',
-        input: ({ context }) => ({ ...inWorkspace(context), work: present(context.start), resume: isAgent(context) }),
+        input: ({ context }) => ({
+          ...inWorkspace(context),
+          work: present(context.start),
+          resume: isAgent(context) || continuesMachine(context),
+        }),
         onDone: [
           { guard: endedAs('ready'), target: '#task.executing' },
           { guard: endedAs('failed'), target: '#task.blocked', actions: notePreparation },
@@ -115,7 +133,7 @@ export const allocating = taskSetup.createStateConfig({
     stopping: {
       tags: 'stopping',
       on: { halt: undefined },
-      invoke: { ...stop, onDone: '#task.halted' },
+      invoke: { ...stop, onDone: { target: '#task.halted', actions: { type: 'noteStoppedSteps', params: output } } },
     },
   },
 });

@@ -7,6 +7,7 @@ import { finding } from '../finding.js';
 import { turn } from '../landing/context.js';
 import { assessment, reviewMemory, reviewPolicy } from '../review/context.js';
 import { round } from '../round.js';
+import { plannedStep, stepResult } from '../steps/context.js';
 import { halt, holds, reason, work } from '../values.js';
 
 /** What the machine needs to know of the task's entry in the plan. */
@@ -23,6 +24,9 @@ export const policy = z.object({
   approve: z.boolean(),
   allowEmpty: z.boolean(),
   locks: z.array(z.string()),
+  steps: z.array(plannedStep).optional(),
+  /** Its `run` is a state machine, which goes on where it was interrupted, and so needs the files as it left them. */
+  keepsState: z.boolean().optional(),
   /** The task's repository, unless that is the home one. */
   repo: z.string().optional(),
   /** That repository has `generated` files. */
@@ -170,6 +174,8 @@ const judgements = {
   /** The agent's reason for what was questioned. Null if it has been asked, and has given none. */
   plea: z.string().nullable().optional(),
   rulings: z.array(ruling).optional(),
+  /** The latest result of each step at `start` and at `accept`. */
+  steps: z.array(stepResult).optional(),
 
   findings: z.array(finding),
   waived: z.array(z.string()),

@@ -15,6 +15,7 @@ const gates = [
   { state: 'assessing', when: 'needsAssessment' },
   { state: 'questioning' },
   { state: 'reviewing', when: 'needsReview' },
+  { state: 'stepping', when: 'needsSteps' },
   { state: 'approving', when: 'needsApproval' },
   { state: 'answering', when: 'isFollowUp' },
   { state: 'landing' },

@@ -8,6 +8,7 @@ import { keyOf } from '../keys.js';
 import { narrow } from '../params.js';
 import type { Assessment, Opinion, ReviewOutcome } from '../review/context.js';
 import { reasonFromAbsence } from '../review/memory.js';
+import type { StepsOutcome } from '../steps/context.js';
 import { nothingHeld } from '../values.js';
 import type { Verdict } from '../verdict.js';
 import type { TaskContext } from './context.js';
@@ -23,6 +24,7 @@ import * as questions from './rules/questions.js';
 import { afterRename } from './rules/rename.js';
 import * as reverts from './rules/reverts.js';
 import { afterSettling, renewed } from './rules/settling.js';
+import * as steps from './rules/steps.js';
 import * as syncing from './rules/syncing.js';
 
 /** `landed` is final, so an event for a landed task goes to a new actor, which starts from the `landed` context. */
@@ -33,7 +35,7 @@ export const taskSetup = setup({
   actors: {
     acquire,
     ...effects('rebase', 'prepare', 'execute', 'lend', 'capture', 'regenerate', 'inspect', 'assess'),
-    ...effects('compare', 'runHooks', 'read'),
+    ...effects('compare', 'runHooks', 'read', 'runSteps'),
     ...effects('remediate', 'check', 'review', 'land', 'stop', 'stopExecutor'),
     ...effects('awaitTurn', 'awaitReverts', 'clear', 'awaitClearance', 'sleep'),
   },
@@ -41,8 +43,7 @@ export const taskSetup = setup({
     ended: (_, { result, as }: { result: { kind: string }; as: string }) => result.kind === as,
     executorEnded: ({ context }, as: Execution['outcome']['kind']) => context.execution?.outcome.kind === as,
     resumesAt: ({ context }, at: TaskContext['resume']) => context.resume === at,
-    isContinuing: ({ context }) =>
-      context.continuing && context.work !== null && progress.isAgent(context) && context.claim === null,
+    isContinuing: ({ context }) => progress.isContinuing(context),
     isAgent: ({ context }) => progress.isAgent(context),
     isClaimed: ({ context }) => context.claim !== null,
     awaitsClaim: ({ context }) => context.claim === null && context.resume === 'executing' && isByHand(context),
@@ -85,8 +86,11 @@ export const taskSetup = setup({
       questions.lacksReason(context) || questions.refusalOf(context, questions.questionsIn(context)) !== undefined,
     hasJudge: ({ context }) => Boolean(context.comparison?.judge),
     judgeAnswered: (_, [opinion]: Opinion[]) => Boolean(opinion?.answer),
-    needsAssessment: ({ context: { policy } }) => Boolean(policy?.review || policy?.approve),
+    needsAssessment: ({ context: { policy } }) =>
+      Boolean(policy?.review || policy?.approve || policy?.steps?.some(({ at }) => at === 'accept')),
     needsReview: ({ context }) => judgement.needsReview(context),
+    needsPlanning: ({ context }) => steps.needsPlanning(context),
+    needsSteps: ({ context }) => steps.dueAt(context, 'accept').length > 0,
     needsApproval: ({ context }) => judgement.needsApproval(context),
     saysWhy: ({ event }) => event.type === 'reject' && event.note !== undefined,
     foundAny: (_, findings: Finding[]) => findings.length > 0,
@@ -227,6 +231,12 @@ export const taskSetup = setup({
     judgeAnew: assign({ isUnjudged: true, doubted: [] }),
     noteAssessment: assign((_, assessment: Assessment) => ({ assessment })),
     noteReview: assign(({ context }, outcome: ReviewOutcome) => progress.afterReview(context, outcome)),
+    noteSteps: assign(({ context }, { results }: StepsOutcome) => steps.afterSteps(context, results)),
+    noteStoppedSteps: assign(({ context }, stopped: Stopped) =>
+      stopped?.kind === 'stepped' ? steps.afterSteps(context, stopped.results) : {},
+    ),
+    noteStepFinding: assign(({ context }) => progress.afterGates(context, [steps.findingFromStep(context)])),
+    blameStep: assign({ reason: ({ context }) => steps.reasonFromStep(context) }),
     noteApproval: assign({ approved: ({ context }) => present(context.assessment).patch }),
     noteRejection: assign(({ context, event }) => {
       assertEvent(event, 'reject');
@@ -249,7 +259,7 @@ export const taskSetup = setup({
     blameFindings: assign({ reason: ({ context }) => judgement.reasonFromFindings(context) }),
     blameExecutor: assign({ reason: ({ context }) => judgement.reasonFromExecutor(context) }),
     blameFaults: assign({ reason: ({ context }) => judgement.reasonFromFaults(context) }),
-    blameFaultsInChecks: assign(({ context }, result: Verdict | OutputOf<'land'>) => ({
+    blameFaultsInChecks: assign(({ context }, result: Verdict | OutputOf<'land'> | StepsOutcome) => ({
       reason: judgement.reasonFromFaults(context, result.kind === 'gaveOut' ? result.message : ''),
     })),
     blameMissingVerdict: assign(({ context }, outcome: ReviewOutcome) => ({
@@ -270,6 +280,7 @@ export const taskSetup = setup({
       turn: null,
       comparison: undefined,
       hooked: undefined,
+      steps: ({ context }) => steps.inBrief(context),
     }),
   },
 });

@@ -2,6 +2,7 @@ import { manual } from '../../plan/agents.js';
 import { defaultIdle } from '../../plan/limits.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { reposOf } from '../../plan/repositories.js';
+import { stepsOfTask } from '../../plan/steps.js';
 import type { Delivered, Sync, TaskContext } from './context.js';
 
 export type { Delivered, Sync };
@@ -40,6 +41,7 @@ function taskOf(plan: Plan, repo: string | undefined, sync: Sync): Task & { sync
     escalate: isGuarded ? undefined : plan.escalate,
     questions: plan.questions,
     review: plan.review && { ...plan.review, by: reviewers },
+    steps: stepsOfTask({ agent: usual }, plan)?.filter(({ prompt, agent }) => !prompt || agent),
     approve: plan.approve,
     budget: plan.budget?.task,
     attempts: plan.attempts ?? 3,

@@ -5,6 +5,7 @@ import { sleep } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
 import type { TaskContext } from './context.js';
+import { stepsRequestOf } from './rules/steps.js';
 
 // Pieces that the parts of the task chart share.
 
@@ -47,3 +48,12 @@ export const checking = (variantOf?: (comparison: Comparison) => Variant) =>
     }),
     onError: onErrorGoTo('waiting'),
   }) as const;
+
+export const runningSteps = (at: 'start' | 'accept') =>
+  ({
+    id: 'runSteps',
+    src: 'runSteps',
+    input: ({ context }: { context: TaskContext }) => ({ key: keyOf(context), ...stepsRequestOf(context, at) }),
+  }) as const;
+
+export const noteSteps = { type: 'noteSteps', params: output } as const;

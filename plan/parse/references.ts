@@ -6,6 +6,7 @@ import { nearestClause } from '../nearest.js';
 import { describeRepo, variableOf } from '../repositories.js';
 import { asReviewMapping } from '../schema/review.js';
 import { listOf, text, whole } from '../schema/values.js';
+import { stepsOfTask } from '../steps.js';
 import { shownAs, withBarriers } from '../waves.js';
 
 /** A mistake at a path in the plan's data. */
@@ -24,6 +25,9 @@ const review = z
   .preprocess(asReviewMapping, z.object({ by: listOf(text).optional().catch([]), skeptic: maybe, critic: maybe }))
   .optional()
   .catch(undefined);
+const steps = listOf(z.object({ id: maybe, at: maybe, prompt: maybe, agent: maybe }).catch({}))
+  .optional()
+  .catch(undefined);
 const looseTask = z.object({
   id: maybe,
   title: z.unknown().optional(),
@@ -34,6 +38,7 @@ const looseTask = z.object({
   agent: maybe,
   escalate,
   review,
+  steps,
   wave: whole(0).optional().catch(undefined),
   needs: texts,
   supersedes: texts,
@@ -46,6 +51,7 @@ const loosePlan = z.object({
   escalate,
   review,
   waveReview: review,
+  steps,
   verify: checks,
   repos: z.record(z.string(), z.object({ verify: checks.optional() }).catch({})).catch({}),
   tasks: listOf(looseTask.optional().catch(undefined)).catch([]),
@@ -57,7 +63,7 @@ function* agentIssues(agent: string | undefined, plan: LoosePlan, path: Property
   if (agent === undefined || Object.hasOwn(plan.agents, agent) || parseProgram(agent)) return;
   const message =
     agent === manual
-      ? '"manual" cannot review or be a fallback; to have a person judge a task, set "approve"'
+      ? '"manual" cannot review, run a step or be a fallback; to have a person judge a task, set "approve"'
       : `unknown agent "${agent}"${nearestClause(agent, [...Object.keys(plan.agents), ...programs]) || '; define it under "agents"'}`;
   yield { path, message };
 }
@@ -68,6 +74,17 @@ function* agentChoiceIssues(names: LoosePlan | LooseTask, plan: LoosePlan, at: P
   for (const agent of names.escalate.to)
     if (agent !== manual) yield* agentIssues(agent, plan, [...at, 'escalate', 'to']);
   yield* reviewerIssues(names.review, plan, [...at, 'review']);
+  for (const [index, step] of (names.steps ?? []).entries())
+    yield* agentIssues(step.agent, plan, [...at, 'steps', index, 'agent']);
+}
+
+function* stepIssues(task: LooseTask, plan: LoosePlan, at: PropertyKey[]): Iterable<Issue> {
+  for (const { id, prompt, agent } of stepsOfTask(task, plan) ?? [])
+    if (prompt && !agent)
+      yield {
+        path: at,
+        message: `the step "${id}" of task "${task.id}" has no agent to fall back on; give it "agent"`,
+      };
 }
 
 function* reviewerIssues(given: LoosePlan['review'], plan: LoosePlan, at: PropertyKey[]): Iterable<Issue> {
@@ -179,6 +196,7 @@ export function* referenceIssues(data: unknown): Iterable<Issue> {
     yield* taskRepoIssues(task, plan, tasks, task.at);
     yield* agentChoiceIssues(task, plan, task.at);
     yield* coverageIssues(task, plan, task.at);
+    yield* stepIssues(task, plan, task.at);
     for (const key of ['needs', 'supersedes'] as const) {
       for (const [index, id] of task[key].entries()) {
         if (tasks.has(id)) continue;

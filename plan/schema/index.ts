@@ -4,6 +4,7 @@ import { agent } from './agent.js';
 import { forge, source } from './forge.js';
 import { sandbox, services, variables } from './isolation.js';
 import { review, waveReview } from './review.js';
+import { steps } from './step.js';
 import {
   amount,
   anyText,
@@ -59,6 +60,7 @@ const inherited = {
   questions: z.enum(['wait', 'assume'], 'must be "wait" or "assume"').optional(),
   escalate: mapping({ after: whole(1).default(2), to: listOf(text) }).optional(),
   review: review.optional(),
+  steps: steps.optional(),
   approve: flag.optional(),
   repeat: flag.optional(),
 };

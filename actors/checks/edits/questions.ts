@@ -1,14 +1,16 @@
 import type { Comparison } from '../../../machines/comparison.js';
 import { type Finding, findingOf } from '../../../machines/finding.js';
 import type { Work } from '../../../machines/values.js';
+import { isFunctionCommand } from '../../../plan/functions.js';
 import { checksIn, type Task } from '../../../plan/plan.js';
 import { stepsOfCommand } from '../../../plan/shell.js';
 import { listed } from '../../../plan/warnings.js';
 import { variantOf } from '../../git/commits.js';
+import type { Git } from '../../git/git.js';
 import { digest } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
 import { type Change, readBothSides } from '../change.js';
-import type { Edit } from './find-edits.js';
+import { type Edit, findEdits } from './find-edits.js';
 import { lackingOnBase } from './lacking.js';
 import { mayLoosen } from './loosening.js';
 import { callsIn } from './shell-calls.js';
@@ -91,6 +93,14 @@ export const workflowEditsIn = (edits: Read[], work: Work) =>
     work,
     'the change edits CI',
   );
+
+/** A step has effects outside, so it cannot be run a second time as it was, to show what an edit to its script does. */
+export async function stepEditsIn(git: Git, { steps = [] }: Task, work: Work, change: Change): Promise<Finding[]> {
+  const roots = steps.flatMap(({ run }) => (run && !isFunctionCommand(run) ? { text: run, folders: ['.'] } : []));
+  if (roots.length === 0) return [];
+  const edits = (await findEdits(git, work, change, roots)).filter(({ kind }) => kind === 'script');
+  return findingAbout(await readEdits(change, edits), work, "the change edits what the plan's steps run");
+}
 
 /** `isAwaited` says whether a check of a task that is still to come names the file. */
 export function looseningsIn(edits: Read[], work: Work, isAwaited: (path: string) => boolean): Finding[] {

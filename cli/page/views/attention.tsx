@@ -15,6 +15,7 @@ const labels: Record<string, string> = {
   checkout: 'cannot land',
   delivery: 'awaits a merge',
   manual: 'needs you',
+  step: 'at a step',
 };
 const hasButtons = ({ reason, waiting }: TaskStatus) =>
   Boolean(reason) || waiting?.kind === 'question' || waiting?.kind === 'approval';
@@ -35,7 +36,9 @@ function Card({ task, isWave }: { task: TaskStatus; isWave: boolean }) {
 export function Attention({ live: { run, tasks } }: { live: Live }) {
   const all = [...tasks.values(), ...run.waves].filter(needsAttention);
   // Tasks that wait for the same thing, such as a higher budget, share a card.
-  const needy = new Map(all.map((task) => [hasButtons(task) ? task.id : task.waiting?.message, task]));
+  const needy = new Map(
+    all.map((task) => [hasButtons(task) || task.waiting?.kind === 'step' ? task.id : task.waiting?.message, task]),
+  );
   const ownReason = run.waves.some(({ reason }) => reason) ? undefined : run.reason;
   const notices = [
     ...(ownReason ? [`${ownReason.message}. ${ownReason.remedy}`] : []),

@@ -12,6 +12,9 @@ import {
   regressionsLine,
   retiredLine,
   rulingLines,
+  signalLine,
+  stepDetail,
+  stepLine,
 } from '../../views/phrases.js';
 import { clock, duration } from '../format.js';
 
@@ -114,6 +117,13 @@ function contentOf(entry: StoryEntry) {
     }
     case 'review':
       return { tone: entry.outcome === 'passed' ? 'landed' : 'blocked', body: <Review cycle={entry} /> };
+    case 'step':
+      return {
+        tone: entry.outcome === 'passed' ? 'landed' : entry.outcome === 'failed' ? 'blocked' : 'skipped',
+        body: [stepLine(entry), stepDetail(entry) && <pre key="detail">{stepDetail(entry)}</pre>],
+      };
+    case 'awaitsSignal':
+      return { tone: 'waiting', body: [signalLine(entry), <small key="said">{entry.summary}</small>] };
     case 'fixes':
       return { tone: 'executing', body: `its findings went to ${entry.tasks.join(', ')}` };
     case 'settled':

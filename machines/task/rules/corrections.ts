@@ -37,7 +37,7 @@ export function afterReconcile({ name, work }: TaskContext, commit: string | nul
 /** The context of a task whose latest record is lost: its last readable one, corrected by what can still be seen. */
 export function damagedTask(name: string, last: TaskContext | undefined, traces: Traces, halt: Halt): TaskContext {
   const fresh = newTask(name);
-  const { policy, attempts, notes, waived, assumptions, renewedAt, round } = last ?? fresh;
+  const { policy, attempts, notes, waived, assumptions, renewedAt, round, steps } = last ?? fresh;
   return {
     ...fresh,
     policy,
@@ -46,6 +46,8 @@ export function damagedTask(name: string, last: TaskContext | undefined, traces:
     assumptions,
     renewedAt,
     round,
+    // A lost record may have shown a step on another commit.
+    steps: steps?.map((result) => ({ ...result, isRepeat: true })),
     halt,
     attempts: Math.max(attempts, Number(traces.isComplete)),
     // Far past any step that the lost records can have reached without leaving a trace, so no key is used twice.

@@ -9,6 +9,7 @@ import type { Verdict } from '../../verdict.js';
 import type { TaskContext } from '../context.js';
 import { isByHand, nextAgent } from './agent.js';
 import { pleaIn } from './questions.js';
+import { afterSteps, outlinesIn } from './steps.js';
 
 // How each result changes a task's context. The chart decides where the task goes next.
 
@@ -16,6 +17,15 @@ type Update = Partial<TaskContext>;
 
 /** True for an agent or a person, whose attempts build on one another. A command starts afresh each time. */
 export const isAgent = (context: TaskContext) => context.policy?.kind !== 'run' || isByHand(context);
+
+export const continuesMachine = ({ policy, continuing }: TaskContext) => continuing && policy?.keepsState === true;
+
+/** The executor was cut short, and goes on from the very commit that it left. */
+export const isContinuing = (context: TaskContext) =>
+  context.continuing &&
+  context.work !== null &&
+  context.claim === null &&
+  (isAgent(context) || continuesMachine(context));
 
 export const isRepair = (context: TaskContext) => isAgent(context) && context.findings.length > 0;
 
@@ -32,6 +42,7 @@ export const assignmentOf = (context: TaskContext): Assignment => ({
   notes: context.notes,
   tried: context.tried,
   ...(context.leftOut && { leftOut: context.leftOut }),
+  ...(context.steps && { outlines: outlinesIn(context) }),
 });
 
 const union = <Item>(a: Item[], b: Item[]) => [...new Set([...a, ...b])];
@@ -97,6 +108,7 @@ export function afterCommitting(context: TaskContext, { work, nested, leftOut }:
     ({ source, evidence }) => source === 'conflict' && /\(\w+\/delete\)/.test(evidence),
   );
   const isUnjudged = context.isUnjudged || changed || isNews || isReworded || keepsFile || !isAgent(context);
+  const isMachineCutShort = context.policy?.keepsState === true && execution.outcome.kind === 'interrupted';
   const isComplete = execution.outcome.kind === 'finished' && isUnjudged;
   return {
     work,
@@ -110,7 +122,7 @@ export function afterCommitting(context: TaskContext, { work, nested, leftOut }:
     isRemade: context.isRemade && !changed,
     resume: isComplete ? 'accepting' : 'executing',
     // A person's next turn starts from the tip, however the last one ended.
-    continuing: isAgent(context) && !isByHand(context) && !ranItsCourse(execution),
+    continuing: isAgent(context) ? !isByHand(context) && !ranItsCourse(execution) : isMachineCutShort,
     backoff: ranItsCourse(execution) ? null : context.backoff,
   };
 }
@@ -195,6 +207,8 @@ export function afterOutcome(context: TaskContext, outcome: Stopped): Update {
   switch (outcome?.kind) {
     case 'reviewed':
       return { review: outcome.memory };
+    case 'stepped':
+      return afterSteps(context, outcome.results);
     case 'landed':
       return { commit: outcome.commit, checkedBy: outcome.by, flaky: union(context.flaky, outcome.flaky) };
     case 'failed':

@@ -1,0 +1,30 @@
+import type { Finishing } from '../../machines/finish/context.js';
+import type { Refusal } from '../../plan/refusal.js';
+import type { OpenEngine } from '../process/open.js';
+import { statusOf } from '../read/status.js';
+import { hasOpenStep } from '../read/steps.js';
+
+/**
+ * Runs the steps that a delivery has made due, in an engine that only delivers. While one of them has further to go, the
+ * run is not `finished`. `lack` is set if the plan has functions of another program, which must then run the steps.
+ */
+export async function withLastSteps(engine: OpenEngine, finishing: Finishing, lack?: Refusal): Promise<Finishing> {
+  const { lateSteps, lifecycle, config } = engine;
+  const isWhole = finishing.state === 'finished';
+  if (!isWhole && finishing.state !== 'delivered') return finishing;
+  await lateSteps.catchUp(isWhole);
+  if (!lateSteps.hasWork) return finishing;
+  if (!lack) await lateSteps.runDue();
+  if (lifecycle.halt) return { ...finishing, state: 'stopped' };
+
+  const open = statusOf(engine.view(), config.plan, { isLive: false }).tasks.filter(hasOpenStep);
+  const arrivals = open.map(({ id, repo, waiting }) => ({
+    repo,
+    base: finishing.arrivals.find((arrival) => arrival.repo === repo)?.base ?? '',
+    outcome: 'waiting' as const,
+    message: `${id}: ${waiting?.message ?? `its steps have yet to run. ${lack?.message ?? ''}`}`,
+    remedy: waiting?.remedy ?? lack?.remedy ?? 'ashore run',
+  }));
+  const state = isWhole && open.length > 0 ? 'waiting' : finishing.state;
+  return { ...finishing, state, arrivals: [...finishing.arrivals, ...arrivals] };
+}
