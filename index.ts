@@ -5,11 +5,13 @@ export { Outage } from './actors/forge/outage.js';
 export type { Job, JobEnd } from './actors/jobs/folder.js';
 export type * from './actors/jobs/function-job.js';
 export type { JobRunner } from './actors/jobs/runner.js';
+export type { Source, SourceList, SourceNews, SourceTask } from './actors/sources/source.js';
 export { runWorker, type WorkerOptions } from './engine/cluster/worker.js';
 export type { Claim, Command, Receipt } from './engine/commands/schema.js';
-export type { Actors, EffectActors, Embedding } from './engine/embedding.js';
+export type { Actors, EffectActors, EffectReplacement, Embedding } from './engine/embedding.js';
 export { readPlan } from './engine/locate/read-plan.js';
 export type { Diff } from './engine/observe/diff.js';
+export type { EventOptions, StreamOptions } from './engine/observe/event-stream.js';
 export type { LogChunk, LogTail } from './engine/observe/follow.js';
 export { type ListedRun, listRuns } from './engine/observe/list-runs.js';
 export type { Preview } from './engine/observe/preview.js';
@@ -20,7 +22,7 @@ export type { Aborted } from './engine/process/abort.js';
 export { cleanAll } from './engine/process/clean.js';
 export type { Cleaning, CleanOptions } from './engine/process/cleaning.js';
 export type { Syncing } from './engine/process/sync-base.js';
-export type { RunEvent } from './engine/read/events.js';
+export type { EventFields, RunEvent } from './engine/read/events.js';
 export { type Outcome, outcomeOf } from './engine/read/outcome.js';
 export type { Report } from './engine/read/report-schema.js';
 export type { Story, StoryEntry } from './engine/read/story.js';
@@ -38,8 +40,17 @@ export type {
 } from './engine/read/types.js';
 export { isSetAside, needsPerson } from './engine/read/types.js';
 export type { ReconcileOptions, Reconciliation } from './engine/recovery/reconcile.js';
-export { openRun, type Run } from './engine/run.js';
-export type { Addition, DoOptions, DrainOptions, RunOptions } from './engine/run-options.js';
+export { type LastingRun, openRun, type Run } from './engine/run.js';
+export type {
+  Addition,
+  Decision,
+  DoOptions,
+  DrainOptions,
+  RunOptions,
+  Serving,
+  StartOptions,
+  TaskChange,
+} from './engine/run-options.js';
 export { settingNames } from './engine/runtime/settings.js';
 export { type Diagnosis, type DoctorOptions, diagnose, type Observation } from './engine/setup/doctor.js';
 export { type Draft, type DraftOptions, draftPlan } from './engine/setup/draft.js';
@@ -47,6 +58,7 @@ export { findTaskLists, type Imported, type ImportOptions, importPlan } from './
 export { type Initialised, type InitOptions, initPlan } from './engine/setup/init.js';
 export { type Survey, surveyPlan } from './engine/setup/survey.js';
 export { requireTask } from './engine/unknown-task.js';
+export type { PathOf } from './machines/catalogue.js';
 export type { PullRequest } from './machines/delivery/context.js';
 export type { Arrival, Finishing, FinishOptions } from './machines/finish/context.js';
 export * from './machines/index.js';

@@ -1,3 +1,4 @@
+import type { NamedFunction } from '../plan/functions.js';
 import type { Plan, Task } from '../plan/plan.js';
 import type { Forge, ForgeTarget } from './forge/forge.js';
 import type { Git } from './git/git.js';
@@ -40,6 +41,8 @@ export interface RepoContext {
   /** The service that hosts pull requests for a remote. */
   forgeAt(target: ForgeTarget): Promise<Forge>;
   jobs: JobRunner;
+  /** The functions of the embedding program, by their placeholders. */
+  functions?: ReadonlyMap<string, NamedFunction>;
   /** What every job inherits. */
   env: Record<string, string>;
   /** The folder with the run's records and its jobs. */

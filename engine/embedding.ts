@@ -1,15 +1,22 @@
 import type { AnyActorLogic } from 'xstate';
+import type { Forge, ForgeTarget } from '../actors/forge/forge.js';
 import type { CheckFunction, ExecutorFunction, ReviewerFunction } from '../actors/jobs/function-job.js';
 import type { JobRunner } from '../actors/jobs/runner.js';
-import type { Effects, FinishEffects } from '../machines/effects.js';
-import type { EffectFunction } from '../machines/standalone.js';
+import type { Effects, FinishEffects, InputOf, OutputOf } from '../machines/effects.js';
 import type { Disk } from '../persistence/disk.js';
-import { type Callable, commandOfRole, type NamedFunction, nameFunctions, roles } from '../plan/functions.js';
+import { type Callable, commandOfRole, nameFunctions, roles } from '../plan/functions.js';
 import { Refusal } from '../plan/refusal.js';
-import { callOf } from './run-logic.js';
+import { callsOf } from './run-logic.js';
+import { Functions } from './runtime/functions.js';
+
+/** Takes the place of one of the engine's effects. `next` is the engine's own, and takes the same input by default. */
+export type EffectReplacement<Name extends keyof Effects> = (
+  input: InputOf<Name>,
+  options: { signal: AbortSignal; next(input?: InputOf<Name>): Promise<OutputOf<Name>> },
+) => Promise<OutputOf<Name>>;
 
 export type EffectActors = {
-  [Name in Exclude<keyof Effects, keyof FinishEffects>]?: EffectFunction<Name> | AnyActorLogic;
+  [Name in Exclude<keyof Effects, keyof FinishEffects>]?: EffectReplacement<Name> | AnyActorLogic;
 };
 
 /** Each is a function, or XState logic that takes the function's argument as its input and gives its output. */
@@ -29,10 +36,12 @@ export interface Embedding {
   store?: Disk;
   /** If this is a function, it is called for each engine that opens, with the runner that it replaces. */
   runner?: JobRunner | ((local: JobRunner) => JobRunner);
+  /** If this is a function, it is called for each remote, and `own` opens the forge that the plan names. */
+  forge?: Forge | ((target: ForgeTarget, own: () => Promise<Forge>) => Forge | Promise<Forge>);
 }
 
 /** The functions that a program has supplied, by the commands that stand for them in its plan. */
-export function functionsOf(plan: unknown, actors: Actors = {}): ReadonlyMap<string, NamedFunction> {
+export function functionsOf(plan: unknown, actors: Actors = {}): Functions {
   for (const [name, actor] of Object.entries(actors)) {
     if (actor === undefined || typeof actor === 'function' || typeof actor?.transition === 'function') continue;
     throw new Refusal('usage', `actors.${name} cannot be run.`, 'Give an async function, or XState actor logic.');
@@ -42,5 +51,5 @@ export function functionsOf(plan: unknown, actors: Actors = {}): ReadonlyMap<str
     const actor = actors[role];
     if (actor) given.set(commandOfRole(role), { call: actor, isCheck: role === 'verifier' });
   }
-  return new Map([...given].map(([name, { call, isCheck }]) => [name, { call: callOf(call), isCheck }]));
+  return new Functions(callsOf(given));
 }

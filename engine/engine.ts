@@ -4,6 +4,7 @@ import { is } from '../machines/tags.js';
 import { roundOf } from '../machines/task/follow-up.js';
 import { syncOf } from '../machines/task/sync.js';
 import type { Store } from '../persistence/store.js';
+import type { KeptTask } from '../plan/added.js';
 import { AgentLimits } from './budget/agent-limits.js';
 import type { DatedCharge } from './budget/caps.js';
 import type { DraftCharges } from './budget/draft-charges.js';
@@ -19,6 +20,7 @@ import type { Actors } from './embedding.js';
 import type { Report } from './read/report-schema.js';
 import type { Clock } from './runtime/clock.js';
 import { EffectRunner } from './runtime/effect-runner.js';
+import type { Functions } from './runtime/functions.js';
 import { IdleSignal } from './runtime/idle-signal.js';
 import { Lifecycle } from './runtime/lifecycle.js';
 import { createMachineRegistry, type MachineRegistry } from './runtime/machine-registry.js';
@@ -27,6 +29,7 @@ import { RunRecords } from './runtime/run-records.js';
 import type { Runtime } from './runtime/runtime.js';
 import { CheckPlanner } from './schedule/check-planner.js';
 import { FastLane } from './schedule/fast-lane.js';
+import { FunctionWaits } from './schedule/function-waits.js';
 import { LateSteps } from './schedule/late-steps.js';
 import { RunLoop } from './schedule/run-loop.js';
 import { Scheduler } from './schedule/scheduler.js';
@@ -49,8 +52,10 @@ export interface EngineOptions {
   worktreeCost?: number;
   /** Actors to use in place of the engine's own, by name. */
   actors?: Actors;
-  /** The version of the program's own functions, if it has brought any. */
-  functions?: string;
+  /** The program's own functions. */
+  functions?: Functions;
+  /** What the run keeps beside its plan. */
+  kept?(): readonly KeptTask[];
   inspect?(event: InspectionEvent): void;
 }
 
@@ -71,10 +76,11 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
   const world = options.world({ records, machines });
   const lifecycle = new Lifecycle(world);
   const idle = new IdleSignal(store, clock, lifecycle);
-  const effects = new EffectRunner(store, clock, lifecycle, idle);
+  const effects = new EffectRunner(store, clock, lifecycle, idle, (...wait) => functionWaits.wait(...wait));
   const runtime: Runtime = { config, store, clock, world, records, machines, lifecycle, idle, effects };
 
   const scheduler = new Scheduler(runtime, options.worktreeCost);
+  const functionWaits: FunctionWaits = new FunctionWaits(runtime, scheduler, options);
   const checkPlanner = new CheckPlanner(runtime, options.functions);
   const fastLane = new FastLane(runtime);
   const outages = new Outages(runtime);
@@ -92,6 +98,7 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
   const parts = {
     ...runtime,
     scheduler,
+    functionWaits,
     checkPlanner,
     fastLane,
     deliveries,
@@ -109,7 +116,8 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
   /** Brings the parts up to date after the plan's tasks have changed. No machine and no job is disturbed. */
   function followPlan(): void {
     config.addOwnTasks({ entries: source.entries, waves: machines.wave.states, tasks: machines.task.states });
-    for (const part of [checkPlanner, scheduler, deliveries, agentLimits, follower, runLoop]) part.followPlan();
+    for (const part of [checkPlanner, scheduler, functionWaits, deliveries, agentLimits, follower, runLoop])
+      part.followPlan();
   }
   tellWavesOfLandings(runtime);
   machines.wave.subscribe((_, state) => is(state, 'fixing') && followPlan());

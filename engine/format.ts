@@ -50,6 +50,8 @@ export const recordIds = {
   entry: 'entry/',
   /** Why the forge, the source or a base cannot be reached. */
   outage: 'outage/',
+  /** The functions that a task waits for, by task. */
+  lack: 'lack/',
 };
 
 export const repoSuffix = (repo: string | undefined) => (repo === undefined ? '' : `/${repo}`);

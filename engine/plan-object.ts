@@ -6,6 +6,7 @@ import type {
   ReviewerFunction,
   StepFunction,
 } from '../actors/jobs/function-job.js';
+import type { Source } from '../actors/sources/source.js';
 import type { Budget } from '../plan/budget.js';
 import type { Check, WrittenPlan, WrittenTask } from '../plan/schema/index.js';
 import type { Grants, Service } from '../plan/schema/isolation.js';
@@ -91,6 +92,7 @@ export type PlanObject = AsWritten<
       agents?: Record<string, Executor | AgentObject>;
       repos?: Record<string, string | RepositoryObject>;
       waveReview?: OneOrMany<string | ReviewerFunction> | (ReviewObject & { cycles?: number });
+      source?: Source | WrittenPlan['source'];
       sandbox?: SandboxObject;
       budget?: number | (Budget & { task?: number | Budget });
     }

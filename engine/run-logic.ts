@@ -56,8 +56,11 @@ function wrap(given: Callable): NamedFunction['call'] {
 const calls = new WeakMap<Callable, NamedFunction['call']>();
 
 /** What runs a function or logic as a job. It is the same each time, since its identity stands for the code's version. */
-export function callOf(given: Callable): NamedFunction['call'] {
+function callOf(given: Callable): NamedFunction['call'] {
   const call = calls.get(given) ?? wrap(given);
   calls.set(given, call);
   return call;
 }
+
+export const callsOf = (given: ReadonlyMap<string, { call: Callable; isCheck: boolean }>): Map<string, NamedFunction> =>
+  new Map([...given].map(([name, { call, isCheck }]) => [name, { call: callOf(call), isCheck }]));

@@ -1,8 +1,10 @@
 import type { InspectionEvent } from 'xstate';
 import type { Disk } from '../persistence/disk.js';
+import type { Command } from './commands/schema.js';
 import type { Embedding } from './embedding.js';
 import type { PlanOptions } from './locate/plan-file.js';
-import type { PlanObject } from './plan-object.js';
+import type { PlanObject, TaskObject } from './plan-object.js';
+import type { Status } from './read/types.js';
 
 export interface RunOptions extends Omit<PlanOptions, 'actors'>, Omit<Embedding, 'store'> {
   /** Any folder of the repository. */
@@ -35,6 +37,26 @@ export interface DrainOptions {
   /** Stay up when idle, until stopped. */
   watch?: boolean;
 }
+
+export type StartOptions = Omit<DrainOptions, 'until' | 'watch'>;
+
+export interface Serving {
+  /**
+   * Resolves with the last status once the engine has been closed or stopped, and rejects if it fails. Like any
+   * rejection that nothing handles, that ends the process, so a service never goes on without its engine unawares.
+   */
+  ended: Promise<Status>;
+}
+
+/** What `send` takes. `by` is the user's name in git unless it is given. */
+export type Decision =
+  Exclude<Command, { type: 'do' | 'sync' | 'finish' }> extends infer Each
+    ? Each extends Command
+      ? Omit<Each, 'by'> & { by?: string }
+      : never
+    : never;
+
+export type TaskChange = { [Key in Exclude<keyof TaskObject, 'id'>]?: TaskObject[Key] | undefined };
 
 export interface Addition {
   task: string;

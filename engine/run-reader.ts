@@ -1,15 +1,19 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Plan } from '../plan/plan.js';
 import { Refusal } from '../plan/refusal.js';
 import { shownAs } from '../plan/waves.js';
+import { Audience, anyOf } from './audience.js';
 import { storeInFolder } from './locate/custom-store.js';
-import { locateRun } from './locate/locate-run.js';
+import { type LocateOptions, locateRun } from './locate/locate-run.js';
 import { type RunLocation, stampOf } from './locate/run-location.js';
 import type { Diff } from './observe/diff.js';
+import type { EventOptions, StreamOptions } from './observe/event-stream.js';
 import type { LogChunk, LogTail } from './observe/follow.js';
 import { activityIn } from './observe/job-activity.js';
 import { JournalCursor } from './observe/journal-cursor.js';
 import type { Masker } from './observe/mask.js';
-import { readRun } from './observe/stored-run.js';
+import { isLive, readRun } from './observe/stored-run.js';
 import type { Sighting } from './observe/watch.js';
 import { holderOf, locateById, orLastArchive, withMovedPaths } from './past/open-archive.js';
 import { withDeparted } from './read/departed.js';
@@ -21,7 +25,7 @@ import type { RunOptions } from './run-options.js';
 import { withOwnTasks } from './runtime/own-tasks.js';
 import { requireOwner, requireTask } from './unknown-task.js';
 
-export const locationFor = ({ store, ...options }: RunOptions & { isFresh?: boolean }) =>
+export const locationFor = ({ store, ...options }: RunOptions & Pick<LocateOptions, 'isFresh' | 'functions'>) =>
   options.run === undefined
     ? locateRun(options.repo ?? '.', options.plan, {
         ...options,
@@ -34,13 +38,18 @@ const maskerOf = async (location: RunLocation, plan: Plan) =>
 
 /** The calls of a `Run` that only read. They take no lock. */
 export class RunReader {
+  protected readonly audience = new Audience();
+  /** Aborts once `close` has stopped this object's engine, so that a stream has the last events. */
+  protected readonly closed = new AbortController();
+  /** The calls of `start`, `drain` and `step` that are under way. */
+  protected engines = 0;
   protected live: (() => Status) | undefined;
   /** The plan file's stamp when `location` was found. With none, the location is found anew. */
   protected stamp: string | undefined;
 
   constructor(
     protected location: RunLocation,
-    protected readonly options: RunOptions,
+    protected readonly options: RunOptions & Pick<LocateOptions, 'functions'>,
   ) {
     this.stamp = stampOf(location);
   }
@@ -133,15 +142,35 @@ export class RunReader {
     return (await import('./observe/diff.js')).diffOfTask(location, plan, view, task);
   }
 
-  async *events({ follow = false } = {}): AsyncIterable<RunEvent> {
-    const location = follow ? this.location : orLastArchive(this.location);
-    yield* (await import('./observe/follow.js')).eventsOf(location, follow);
+  /** Whether an engine runs, in any process, and this object has not been closed. */
+  protected async isRunning(): Promise<boolean> {
+    return !this.closed.signal.aborted && (this.engines > 0 || isLive(this.location));
   }
 
-  async *logs(task: string, { follow = false } = {}): AsyncIterable<LogChunk> {
+  async *events(options: EventOptions = {}): AsyncIterable<RunEvent> {
+    const [{ eventStream }, { pollEvery }] = await Promise.all([
+      import('./observe/event-stream.js'),
+      import('./observe/follow.js'),
+    ]);
+    const cursor = new JournalCursor(options.follow ? this.location : orLastArchive(this.location));
+    const outlook = async () => {
+      const [news, isOwn] = [this.audience.news.next, this.engines > 0];
+      if (!(await this.isRunning())) return undefined;
+      return () => (isOwn ? anyOf(news, options.signal) : sleep(pollEvery));
+    };
+    // A new run's folder is made only once its engine has the lock.
+    const read = () => (this.engines > 0 && !existsSync(this.folder) ? [] : cursor.next());
+    yield* eventStream(read, outlook, options);
+  }
+
+  async *logs(task: string, { follow = false, signal }: StreamOptions = {}): AsyncIterable<LogChunk> {
     const { location, plan, owner } = await this.#lookUp(task);
     const [{ logsOf }, masked] = await Promise.all([import('./observe/follow.js'), maskerOf(location, plan)]);
-    // A job's output was masked as it arrived, but its command is stored as the plan has it.
-    for await (const chunk of logsOf(location, owner, follow)) yield { ...chunk, job: masked(chunk.job) };
+    const follows = () => follow && !signal?.aborted && !this.closed.signal.aborted;
+    for await (const chunk of logsOf(location, owner, follows, () => this.isRunning())) {
+      if (signal?.aborted) return;
+      // A job's output was masked as it arrived, but its command is stored as the plan has it.
+      yield { ...chunk, job: masked(chunk.job) };
+    }
   }
 }

@@ -1,35 +1,37 @@
 import { resolve } from 'node:path';
 import type { Finishing, FinishOptions } from '../machines/finish/context.js';
 import type { Halt } from '../machines/values.js';
-import type { Claim, Command, Receipt } from './commands/schema.js';
-import { recordIds } from './format.js';
-import { Listeners } from './listeners.js';
+import type { Claim, Receipt } from './commands/schema.js';
+import { EditQueue } from './edit-queue.js';
 import { addedTasksIn } from './locate/added-tasks.js';
 import type { RunLocation } from './locate/run-location.js';
 import { activityIn } from './observe/job-activity.js';
 import type { Preview } from './observe/preview.js';
 import { readRun, readStored } from './observe/stored-run.js';
 import { waitFor } from './observe/wait.js';
+import type { TaskObject } from './plan-object.js';
 import type { Aborted } from './process/abort.js';
 import type { Cleaning, CleanOptions } from './process/cleaning.js';
 import type { DriveOptions } from './process/drive.js';
 import type { OpenEngine } from './process/open.js';
 import type { Syncing } from './process/sync-base.js';
-import { eventOf, type RunEvent } from './read/events.js';
+import type { RunEvent } from './read/events.js';
 import { outcomeOf, settledAs } from './read/outcome.js';
 import { type Status, statusOf } from './read/status.js';
 import type { ReconcileOptions, Reconciliation } from './recovery/reconcile.js';
-import type { DoOptions, DrainOptions, RunOptions } from './run-options.js';
+import type {
+  Decision,
+  DoOptions,
+  DrainOptions,
+  RunOptions,
+  Serving,
+  StartOptions,
+  TaskChange,
+} from './run-options.js';
 import { locationFor, RunReader } from './run-reader.js';
 import { withOwnTasks } from './runtime/own-tasks.js';
+import { whenServing } from './serving.js';
 import { requireOwner, requireTask } from './unknown-task.js';
-
-type Decision =
-  Exclude<Command, { type: 'do' | 'sync' | 'finish' }> extends infer Each
-    ? Each extends Command
-      ? Omit<Each, 'by'> & { by?: string }
-      : never
-    : never;
 
 /** The task or wave that a person means. A live engine may have yet to notice the edit that adds it. */
 async function ownerIn(location: RunLocation, task: string): Promise<string> {
@@ -39,44 +41,48 @@ async function ownerIn(location: RunLocation, task: string): Promise<string> {
 }
 
 /**
- * A run, for the program that drives it or any that watches. It holds the lock only while `drain` or `step` runs, and
+ * A run, for the program that drives it or any that watches. It holds the lock only while its own engine runs, and
  * loads the engine only for a call that needs it, so that reading stays quick.
  */
 export class Run extends RunReader {
   /** Who stopped the last `drain` or `step`, if anyone did. */
   stoppedBy: Halt | undefined;
-  readonly #statuses = new Listeners<Status>();
-  readonly #events = new Listeners<RunEvent>();
-  readonly #warnings = new Listeners<string>();
   readonly #closing = new AbortController();
-  #driving: Promise<unknown> | undefined;
+  readonly #working = new Set<Promise<void>>();
+  #by: string | undefined;
 
-  /** Hears the status after each durable change that this object's `drain` or `step` makes. */
+  /** Hears the status after each durable change that this object's engine makes. */
   subscribe(listener: (status: Status) => void): { unsubscribe(): void } {
-    return this.#statuses.add(listener);
+    return this.audience.statuses.add(listener);
   }
 
-  /** Hears each transition that this object's `drain` or `step` makes. */
+  /** Hears each transition that this object's engine makes. */
   onEvent(listener: (event: RunEvent) => void): { unsubscribe(): void } {
-    return this.#events.add(listener);
+    return this.audience.events.add(listener);
   }
 
-  /** Hears each new warning of those calls, and when a live engine is slow to answer `send` or `claim`. */
+  /** Hears each new warning of that engine, and when a live engine is slow to answer `send` or `claim`. */
   onWarning(listener: (warning: string) => void): { unsubscribe(): void } {
-    return this.#warnings.add(listener);
+    return this.audience.warnings.add(listener);
   }
 
-  readonly #warn = (warning: string) => this.#warnings.tell(() => [warning]);
+  readonly #warn = (warning: string) => this.audience.warnings.tell(() => [warning]);
 
   /** Creates or resumes the run, and goes on until nothing more can run, or with `watch` until it is stopped. */
   drain({ jobs, budget, stopAt, until, fresh, watch }: DrainOptions = {}): Promise<Status> {
     const options = { jobs, budget, stopAt: stopAt?.getTime(), fresh, watch, takesTasks: true };
-    return this.#track(this.#drive(options, until, (engine) => engine.runLoop.drain(until)));
+    return this.#drive(options, until, (engine) => engine.runLoop.drain(until));
+  }
+
+  /** Does what `run --watch` does. It resolves once the base is checked and tasks may start. The engine stays until `close`. */
+  start({ jobs, budget, stopAt, fresh }: StartOptions = {}): Promise<Serving> {
+    const options = { jobs, budget, stopAt: stopAt?.getTime(), fresh, watch: true, takesTasks: true };
+    return whenServing((go) => this.#drive(options, undefined, go));
   }
 
   /** Advances one task until its path changes. */
   step(task?: string): Promise<Status> {
-    return this.#track(this.#drive({}, task, (engine) => engine.runLoop.step(task)));
+    return this.#drive({}, task, (engine) => engine.runLoop.step(task));
   }
 
   /**
@@ -112,17 +118,31 @@ export class Run extends RunReader {
   async wait(task?: string): Promise<Status> {
     const here = await this.here();
     const owner = task === undefined ? undefined : await ownerIn(here, task);
-    return waitFor(here, owner, () => this.status(), this.#signal());
+    return waitFor(
+      here,
+      owner,
+      () => this.status(),
+      this.#signal(),
+      () => this.isRunning(),
+    );
   }
 
-  /** Notes work that runs an engine, so that `close` waits for it. */
-  #track<Result>(work: Promise<Result>): Promise<Result> {
-    const tracked = work.finally(() => {
-      this.live = undefined;
+  /** Runs work that may open an engine. This object's listeners hear that engine, and `close` stops it and waits. */
+  #track<Result>(work: (ties: DriveOptions) => Promise<Result>): Promise<Result> {
+    const { actors, inspect, agent } = this.options;
+    let own: (() => Status) | undefined;
+    const onBatch: DriveOptions['onBatch'] = (batch, { config, view }) => {
+      own = this.live = () => statusOf(view(), config.plan, { isLive: true, activityOf: activityIn(this.location) });
+      this.audience.publish(batch, own, config.plan.tasks.length);
+    };
+    const tracked = work({ actors, inspect, agent, signal: this.#signal(), onBatch }).finally(() => {
+      // The work may have been a request to an engine that goes on.
+      if (this.live === own) this.live = undefined;
       // A prompt in a file of its own may be edited before the next call, and the stamp would not show that.
       if (this.location.origin.source !== null) this.stamp = undefined;
     });
-    this.#driving = Promise.allSettled([this.#driving, tracked]);
+    const settled: Promise<void> = Promise.allSettled([tracked]).then(() => void this.#working.delete(settled));
+    this.#working.add(settled);
     return tracked;
   }
 
@@ -138,33 +158,25 @@ export class Run extends RunReader {
     return hasAdded ? locationFor({ ...this.options, notice: undefined, isFresh }) : here;
   }
 
-  /** The options that let this object's listeners hear an engine, and let `close` stop it. */
-  #ties(): DriveOptions {
-    const { actors, inspect } = this.options;
-    return { actors, inspect, signal: this.#signal(), onBatch: this.#publish };
+  #drive(given: DriveOptions, task: string | undefined, go: (engine: OpenEngine) => Promise<unknown>): Promise<Status> {
+    return this.#track(async (ties) => {
+      this.engines++;
+      try {
+        await this.#edits.settled();
+        const location = await this.#start(given.fresh);
+        if (task !== undefined) requireTask(withOwnTasks(await location.plan(), readStored(location).view), task);
+        const reread = () => locationFor({ ...this.options, notice: undefined });
+        const { drive } = await import('./process/drive.js');
+        const { status, halt } = await drive(location, reread, { ...given, ...ties }, go);
+        this.stoppedBy = halt;
+        this.audience.statuses.tell(() => [status]);
+        return status;
+      } finally {
+        this.engines--;
+        this.audience.news.fire();
+      }
+    });
   }
-
-  async #drive(given: DriveOptions, task: string | undefined, go: (engine: OpenEngine) => Promise<unknown>) {
-    const location = await this.#start(given.fresh);
-    if (task !== undefined) requireTask(withOwnTasks(await location.plan(), readStored(location).view), task);
-    const options = { ...given, ...this.#ties() };
-    const reread = () => locationFor({ ...this.options, notice: undefined });
-    const { status, halt } = await (await import('./process/drive.js')).drive(location, reread, options, go);
-    this.stoppedBy = halt;
-    this.#statuses.tell(() => [status]);
-    return status;
-  }
-
-  readonly #publish: DriveOptions['onBatch'] = (batch, { config, view }) => {
-    const live = () => statusOf(view(), config.plan, { isLive: true, activityOf: activityIn(this.location) });
-    this.live = live;
-    this.#events.tell(() => batch.flatMap((record) => eventOf(record) ?? []));
-    this.#warnings.tell(() =>
-      batch.flatMap(({ id, data }) => (id.startsWith(recordIds.warning) && typeof data === 'string' ? data : [])),
-    );
-    // A status lists every task, so one for each change would make a large run's cost grow with the square of its plan.
-    this.#statuses[config.plan.tasks.length > 200 ? 'tellInTime' : 'tell'](() => [live()]);
-  };
 
   /** What `drain` would do. It changes nothing. */
   async preview({ fresh }: Pick<DrainOptions, 'fresh'> = {}): Promise<Preview> {
@@ -191,11 +203,32 @@ export class Run extends RunReader {
     return claim(await this.here(), task, by, { actors, inspect, signal }, this.#warn);
   }
 
-  /** Adds a task to the plan file, keeping its comments. A live engine takes it up. */
-  async addTask(task: object): Promise<void> {
-    await (await import('./process/add-task.js')).addTask(await this.here(), task, this.options);
-    this.stamp = undefined;
+  /** Adds a task, to the plan file if that can hold it and else to the run. Adding the same task again is harmless. */
+  addTask(task: TaskObject): Promise<void> {
+    return this.#edits.submit('add', Object(task).id, task);
   }
+
+  /** Replaces these keys of a task. A key that is undefined is taken out. */
+  changeTask(id: string, keys: TaskChange): Promise<void> {
+    return this.#edits.submit('change', id, keys);
+  }
+
+  removeTask(id: string): Promise<void> {
+    return this.#edits.submit('remove', id, {});
+  }
+
+  readonly #edits = new EditQueue(this.location.functions, async (edits) => {
+    const [{ sendEdits }, { whoAmI }] = await Promise.all([
+      import('./process/send-edits.js'),
+      import('./process/identity.js'),
+    ]);
+    const here = () => {
+      this.stamp = undefined;
+      return this.here();
+    };
+    this.#by ??= await whoAmI(this.location.repository);
+    await sendEdits(edits, this.location, { by: this.#by, options: this.options, here, warn: this.#warn });
+  });
 
   /**
    * Brings the work of a run that is done into its base, or into a pull request. Then it archives the run. With
@@ -203,13 +236,15 @@ export class Run extends RunReader {
    */
   finish(options: FinishOptions = {}): Promise<Finishing> {
     const loading = Promise.all([import('./delivery/finish.js'), this.here()]);
-    return this.#track(loading.then(([{ finish }]) => finish(this.location, () => this.here(), options, this.#ties())));
+    return this.#track((ties) =>
+      loading.then(([{ finish }]) => finish(this.location, () => this.here(), options, ties)),
+    );
   }
 
   /** Brings the base's new commits into the run, checked. A live engine does that, or else this call does. */
   sync(): Promise<Syncing> {
     const loading = Promise.all([import('./process/sync-base.js'), this.here()]);
-    return this.#track(loading.then(([{ syncBase }, here]) => syncBase(here, this.#ties())));
+    return this.#track((ties) => loading.then(([{ syncBase }, here]) => syncBase(here, ties)));
   }
 
   /** Gives the run up: stops its engine, in whichever process that is, frees its worktrees and archives it. */
@@ -225,14 +260,41 @@ export class Run extends RunReader {
     return (await import('./recovery/reconcile.js')).reconcile(await this.here(), options);
   }
 
-  /** Stops a `drain` that is under way, as the signal would, and waits for it. */
+  /** Stops this object's engine, as the signal would, and waits for it. Its streams then end. */
   async close(): Promise<void> {
     this.#closing.abort('closed');
-    await this.#driving;
+    await Promise.all([...this.#working, this.#edits.settled()]);
+    this.closed.abort();
   }
 }
 
+/** What a service needs of a run. A run from `ashore/testing` has it too. */
+export type LastingRun = Pick<
+  Run,
+  | 'name'
+  | 'plan'
+  | 'start'
+  | 'drain'
+  | 'close'
+  | 'stoppedBy'
+  | 'status'
+  | 'why'
+  | 'report'
+  | 'addTask'
+  | 'changeTask'
+  | 'removeTask'
+  | 'send'
+  | 'finish'
+  | 'wait'
+  | 'events'
+  | 'logs'
+  | 'subscribe'
+  | 'onEvent'
+  | 'onWarning'
+>;
+
 /** Finds the run that a plan names. It creates nothing and starts nothing. */
 export async function openRun(options: RunOptions = {}): Promise<Run> {
-  return new Run(await locationFor(options), { ...options, repo: resolve(options.repo ?? '.') });
+  const location = await locationFor(options);
+  return new Run(location, { ...options, repo: resolve(options.repo ?? '.'), functions: location.functions });
 }

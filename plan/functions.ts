@@ -100,7 +100,19 @@ export function nameFunctions(given: unknown) {
     return mapKeys(value, { ...common(`${id}.`), run: command(`${id}.run${mark}`) });
   };
 
+  const source = (value: unknown) => {
+    const { list, report } = Object(value);
+    if (typeof list !== 'function') return value;
+    // They may be the methods of a class.
+    const bound = (method: unknown, name: string) =>
+      typeof method === 'function'
+        ? commandFor((given: unknown[]) => Reflect.apply(method, value, given), `source.${name}`)
+        : method;
+    return { command: bound(list, 'list'), report: bound(report, 'report') };
+  };
+
   const data = mapKeys(given, {
+    source,
     ...common(''),
     waveReview: review('waveReview'),
     ...repository(''),

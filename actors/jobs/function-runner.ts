@@ -1,7 +1,8 @@
 import type { Halt } from '../../machines/values.js';
 import { isFunctionCommand, type NamedFunction } from '../../plan/functions.js';
 import { call } from './call-function.js';
-import { type Job, type JobEnd, jobEnd, readClaim, readStop } from './folder.js';
+import { type Job, type JobEnd, readClaim, readStop } from './folder.js';
+import { MissingFunction } from './missing-function.js';
 import { type JobRunner, LocalRunner } from './runner.js';
 
 /**
@@ -32,7 +33,7 @@ export class FunctionRunner extends LocalRunner {
     const folder = this.folderOf(job.key);
     if (readClaim(folder) || readStop(folder) || this.#isOver) return super.run(job);
     const named = this.functions.get(job.command);
-    if (!named) return jobEnd('fault', { detail: 'this program has no such function' });
+    if (!named) throw new MissingFunction(job.command);
     // Also attach to the job, so that a stop reaches it and `close` stops waiting for it.
     return Promise.race([call(named, job, folder), super.run(job)]);
   }

@@ -1,13 +1,13 @@
 import { z } from 'zod';
+import { isFunctionCommand } from '../../plan/functions.js';
 import { limits } from '../../plan/limits.js';
 import { messageOf } from '../../plan/refusal.js';
 import { anyText, listOf, name } from '../../plan/schema/values.js';
 import { listed } from '../../plan/warnings.js';
-import type { RepoContext } from '../repo-context.js';
 import { runUserCommand } from '../user-command.js';
 import type { Entry, Question, Reading } from './source.js';
 
-// The source `command`: a program of the user's that prints a tracker's tasks.
+// The source `command`: a program of the user's that prints a tracker's tasks, or a function that returns them.
 
 const task = z
   .looseObject({ id: name, title: anyText.nullish(), prompt: anyText.nullish(), needs: listOf(anyText).nullish() })
@@ -20,18 +20,21 @@ const reply = z.looseObject({ tasks: z.array(z.unknown()).max(limits.tasks) });
 const saysSomething = (value: unknown): boolean =>
   value instanceof Object ? Object.values(value).some(saysSomething) : Boolean(value);
 
-async function ask(ctx: RepoContext, command: string) {
-  const { stdout, failure } = await runUserCommand(command, { cwd: ctx.git.repository.root, isRead: true });
+/** What a source's command has printed. */
+export async function printedBy(command: string, cwd: string): Promise<unknown> {
+  const { stdout, failure } = await runUserCommand(command, { cwd, isRead: true });
   if (failure) throw new Error(`The source's command ${failure}`);
-  let data: unknown;
   try {
-    data = JSON.parse(stdout);
+    return JSON.parse(stdout);
   } catch (error) {
     throw new Error(`The source's command did not print one JSON object: ${messageOf(error)}`);
   }
+}
+
+function entriesIn(data: unknown, command: string) {
   const parsed = reply.safeParse(data);
-  if (!parsed.success)
-    throw new Error(`The source's command must print {"tasks": [...]}, with ${limits.tasks} at most.`);
+  const must = isFunctionCommand(command) ? '"list" must return' : 'command must print';
+  if (!parsed.success) throw new Error(`The source's ${must} {"tasks": [...]}, with ${limits.tasks} at most.`);
 
   const { tasks, ...rest } = parsed.data;
   const entries = new Map<string, Entry>();
@@ -59,12 +62,12 @@ async function ask(ctx: RepoContext, command: string) {
   return { entries, isWhole: faults.length === 0, warning: warnings.filter(Boolean).join(' ') || undefined };
 }
 
-export async function readCommand(ctx: RepoContext, command: string, { known }: Question): Promise<Reading> {
+export async function readCommand(command: string, ask: () => Promise<unknown>, { known }: Question): Promise<Reading> {
   try {
-    const { entries, isWhole, warning } = await ask(ctx, command);
+    const { entries, isWhole, warning } = entriesIn(await ask(), command);
     const missing = known.filter(({ id, isWanted }) => isWhole && isWanted && !entries.has(id));
     // A list that shifts between two pages leaves a task out, and is unlikely to do so twice.
-    const again = missing.length > 0 ? await ask(ctx, command) : undefined;
+    const again = missing.length > 0 ? entriesIn(await ask(), command) : undefined;
     const gone = missing.filter(({ id }) => again?.isWhole && !again.entries.has(id));
     const withdrawn = gone.map(({ id }) => ({ id, why: 'its source no longer lists it', isClosed: false }));
     return { entries: [...entries.values()], withdrawn, warning };
@@ -72,7 +75,10 @@ export async function readCommand(ctx: RepoContext, command: string, { known }: 
     return {
       entries: [],
       withdrawn: [],
-      failure: { message: messageOf(error), remedy: `Try it yourself: ${command}` },
+      failure: {
+        message: messageOf(error),
+        remedy: isFunctionCommand(command) ? 'It is tried again.' : `Try it yourself: ${command}`,
+      },
     };
   }
 }

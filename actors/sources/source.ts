@@ -1,4 +1,26 @@
+import type { News } from '../../machines/issue/context.js';
 import type { Failure } from '../forge/outage.js';
+
+export interface SourceTask {
+  id: string;
+  title?: string;
+  prompt?: string;
+  needs?: string | readonly string[];
+}
+
+/** All that the source asks for now. A task that it no longer lists is cancelled. */
+export interface SourceList {
+  tasks: readonly SourceTask[];
+}
+
+export type SourceNews = Omit<News, 'askedAt'> & { run: string; task: string };
+
+/** A program's own source. A call that throws, or takes more than a minute, is tried again at the next poll. */
+export interface Source {
+  list(options: { signal: AbortSignal }): SourceList | Promise<SourceList>;
+  /** Hears when a task starts, needs a person, lands or is delivered. After a crash it may hear the same `key` twice. */
+  report?(news: SourceNews, options: { signal: AbortSignal }): unknown;
+}
 
 /** What a source asks for. It gives words and dependencies, and nothing else. */
 export interface Entry {

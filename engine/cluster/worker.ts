@@ -14,6 +14,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { stateHome } from '../locate/locate-run.js';
 import { parseSource } from '../locate/plan-file.js';
 import { readOnlyContext } from '../locate/repo-contexts.js';
+import { Functions } from '../runtime/functions.js';
 
 export interface WorkerOptions {
   /** The Temporal server, as `host:port`. */
@@ -59,7 +60,7 @@ async function contextFactory(home: string, runner: LocalRunner): Promise<Contex
   return (repository, recipe) => {
     const plan = { ...blank, ...recipe };
     const folders = { folder: home, planFolder: home, locks: join(home, 'locks') };
-    const location = { ...folders, repository, name: workerRun, origin, isUnchanged: true, functions: new Map() };
+    const location = { ...folders, repository, name: workerRun, origin, isUnchanged: true, functions: new Functions() };
     const ctx = { ...readOnlyContext({ ...location, plan: async () => plan }, plan), jobs: runner };
     return {
       ...ctx,

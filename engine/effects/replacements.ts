@@ -1,5 +1,5 @@
 import type { AnyActorLogic } from 'xstate';
-import type { Keyed } from '../../machines/effects.js';
+import { type Keyed, present } from '../../machines/effects.js';
 import { finishName, ownerOf } from '../../machines/keys.js';
 import { roles } from '../../plan/functions.js';
 import { nearestRemedy } from '../../plan/nearest.js';
@@ -9,29 +9,57 @@ import { outputOf } from '../run-logic.js';
 import { never } from '../runtime/effect-runner.js';
 import type { Uses } from '../runtime/runtime.js';
 
-type Replacement = AnyActorLogic | ((input: never, options: { signal: AbortSignal }) => unknown);
+type Replacement = AnyActorLogic | ((input: never, options: { signal: AbortSignal; next: never }) => unknown);
 
 type Perform = (input: never, signal: AbortSignal) => Promise<unknown>;
 
-/** A program's effect runs as ours do: after its snapshot is on disk, and keeping the engine busy. */
+/**
+ * A program's effect runs as ours do: after its snapshot is on disk, and keeping the engine busy. While it awaits
+ * `next` it does not, since the engine's own effect may wait for a person, or for the engine to go idle.
+ */
 async function runReplacement(
   { effects, lifecycle }: Uses<'effects' | 'lifecycle'>,
   given: Replacement,
+  original: Perform,
   input: Keyed,
   left: AbortSignal,
 ) {
   const signal = AbortSignal.any([left, lifecycle.stopping]);
+  const calls: Array<{ input: unknown; answer(result: Promise<unknown>): void }> = [];
+  let onCall = () => {};
+  const next = (other: unknown = input) =>
+    new Promise((answer) => {
+      calls.push({ input: other, answer });
+      onCall();
+    });
   const perform = async () =>
-    typeof given === 'function' ? Reflect.apply(given, undefined, [input, { signal }]) : outputOf(given, input, signal);
-  const ended = await effects.run(input, left, async () => {
-    if (signal.aborted) return undefined;
-    return perform().then(
-      (output) => ({ output }),
-      (error) => (signal.aborted ? undefined : Promise.reject(error)),
-    );
-  });
-  // A stop cut the effect short. Its snapshot stays, and calls for it again when the run resumes.
-  return ended ? ended.output : never();
+    typeof given === 'function'
+      ? Reflect.apply(given, undefined, [input, { signal, next }])
+      : outputOf(given, input, signal);
+
+  let ending: Promise<{ output: unknown } | undefined> | undefined;
+  let resume = () => {};
+  for (;;) {
+    const ended = await effects.run(input, left, async () => {
+      if (!ending && signal.aborted) return undefined;
+      ending ??= perform().then(
+        (output) => ({ output }),
+        (error) => (signal.aborted ? undefined : Promise.reject(error)),
+      );
+      resume();
+      const called = new Promise<'called'>((resolve) => {
+        onCall = () => resolve('called');
+        if (calls.length > 0) onCall();
+      });
+      return Promise.race([ending, called]);
+    });
+    // A stop cut the effect short. Its snapshot stays, and calls for it again when the run resumes.
+    if (ended !== 'called') return ended ? ended.output : never();
+    const call = present(calls.shift());
+    const result: Promise<unknown> = Reflect.apply(original, undefined, [call.input, left]);
+    await Promise.race([result, ending]).catch(() => {});
+    resume = () => call.answer(result);
+  }
 }
 
 /** The engine's own effects, with a program's in their places. `finish` always delivers and checks with the engine's own. */
@@ -53,7 +81,9 @@ export function withReplacements(
       );
     all[name] = (input, signal) => {
       const { key = '' }: Partial<Keyed> = input;
-      return ownerOf(key) === finishName ? original(input, signal) : runReplacement(uses, replacement, input, signal);
+      return ownerOf(key) === finishName
+        ? original(input, signal)
+        : runReplacement(uses, replacement, original, input, signal);
     };
   }
   return all;

@@ -1,7 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { digest } from '../../actors/names.js';
 import type { Reason } from '../../machines/values.js';
-import { isFunctionCommand } from '../../plan/functions.js';
+import { isOfAddedTask } from '../../plan/added.js';
+import { commandOfRole, isFunctionCommand, roles } from '../../plan/functions.js';
 import type { Plan } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
 import type { RunLocation } from './run-location.js';
@@ -16,6 +15,7 @@ function commandsOf(plan: Plan): string[] {
   const checks = [...repositoriesOf(plan), ...plan.tasks].flatMap(({ verify = [] }) => verify);
   return [
     ...worktreeCommandsOf(plan),
+    ...[plan.source?.command ?? [], plan.source?.report ?? []].flat(),
     ...Object.values(plan.agents).flatMap(({ command }) => command ?? []),
     ...[...plan.tasks, ...checks, ...[plan, ...plan.tasks].flatMap(({ steps = [] }) => steps)].flatMap(
       ({ run }) => run ?? [],
@@ -23,9 +23,14 @@ function commandsOf(plan: Plan): string[] {
   ];
 }
 
-/** Why this process cannot run the plan, or these of its commands, if they name functions that another program has. */
+/**
+ * Why this process cannot run the plan, or these of its commands, if they name functions that another program has. An
+ * added task's functions are no reason: that task waits for them.
+ */
 export function missingFunctions(location: RunLocation, plan: Plan, commands = commandsOf(plan)): Reason | undefined {
-  const missing = commands.filter((command) => isFunctionCommand(command) && !location.functions.has(command));
+  const missing = commands.filter(
+    (each) => isFunctionCommand(each) && !isOfAddedTask(each) && !location.functions.has(each),
+  );
   if (missing.length === 0) return undefined;
   return {
     kind: 'inputs-changed',
@@ -36,18 +41,6 @@ export function missingFunctions(location: RunLocation, plan: Plan, commands = c
 
 /** A plan file does not show the `actors` that a program added, so running it without them must be refused. */
 export const droppedFunctions = (location: RunLocation, stored: Plan | undefined) =>
-  stored && location.origin.source !== null && location.functions.size === 0
+  stored && location.origin.source !== null && !roles.some((role) => location.functions.has(commandOfRole(role)))
     ? missingFunctions(location, stored)
     : undefined;
-
-const versions = new WeakMap<object, string>();
-
-/**
- * A random id for this set of functions. Their text shows neither their imports nor their closures, so no two processes
- * share a version.
- */
-export function versionOf(location: RunLocation): string | undefined {
-  const calls = [...location.functions.values()].map(({ call }) => call);
-  for (const call of calls) if (!versions.has(call)) versions.set(call, randomUUID());
-  return calls.length > 0 ? digest(calls.map((call) => versions.get(call))) : undefined;
-}

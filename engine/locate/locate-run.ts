@@ -8,6 +8,7 @@ import { withAdded } from '../../plan/added.js';
 import type { Plan } from '../../plan/plan.js';
 import { type Embedding, functionsOf } from '../embedding.js';
 import { archivesOf, locationOfFolder } from '../past/archives.js';
+import type { Functions } from '../runtime/functions.js';
 import { addedTasksIn } from './added-tasks.js';
 import { claimOriginOf } from './claim-origin.js';
 import { openPlanFile } from './open-plan.js';
@@ -34,6 +35,8 @@ export interface LocateOptions extends Omit<PlanOptions, 'actors'>, Embedding {
   detect?: boolean;
   /** The stored run is about to be archived, so the tasks that were added to it are left out. */
   isFresh?: boolean;
+  /** Those of a `Run`, which outlast each search and grow with its added tasks. */
+  functions?: Functions;
 }
 
 /** A plan as its user gave it, before any task is added. */
@@ -73,7 +76,8 @@ class Search {
       store: options.store,
       runner: options.runner,
       cluster: options.cluster,
-      functions: functionsOf(this.given, options.actors),
+      forge: options.forge,
+      functions: options.functions ?? functionsOf(this.given, options.actors),
       repository,
       name,
       folder,
@@ -152,7 +156,8 @@ class Search {
     const kept = made && others.length === 0 && storedPlan(join(this.#runs, made.name));
     if (kept) {
       const plan = withAdded(kept, this.#addedTo(kept.name));
-      return this.#locationOf(kept.name, { source: null, text: null, extended: made.extended }, async () => plan);
+      const origin = { source: null, text: null, extended: made.extended };
+      return { ...this.#locationOf(kept.name, origin, async () => plan), lacksObject: true };
     }
     if (!this.options.detect) return this.#lastWithoutFile();
     const { detectSettings } = await import('../setup/detect.js');
@@ -178,7 +183,7 @@ class Search {
       // A prompt in a file of its own can change while the plan's text does not.
       const isSelfContained = !text.includes('promptFile');
       const written = { source: sourceFrom(root, file.path), own: digest(text), isSelfContained, parse };
-      return this.#unchanged(written) ?? (await this.#parsed(written));
+      return { ...(this.#unchanged(written) ?? (await this.#parsed(written))), isEditable: !file.isList };
     } catch (error) {
       // A plan that is broken, or gone, must not keep anyone from watching or stopping its run.
       const source = sourceFrom(root, path);

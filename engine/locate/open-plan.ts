@@ -33,6 +33,7 @@ export interface PlanFile {
   path: string;
   /** Changes whenever the plan does, but for a `promptFile` or an extended file. */
   text: string;
+  isList?: boolean;
   parse(texts?: ExtendedTexts): Promise<Plan>;
 }
 
@@ -57,6 +58,7 @@ export async function openPlanFile(
       .replace(/\.(?=\.|$|lock$)/g, '-') || 'tasks';
   return {
     path: list.path,
+    isList: true,
     text: JSON.stringify([name, list.plan]),
     parse: async () => parseSource({ folder: root, data: await withProjectCommands(list.plan, root), name }, options),
   };

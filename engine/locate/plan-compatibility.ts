@@ -13,6 +13,8 @@ import { type RunLocation, storedOrigin, storedPlan } from './run-location.js';
 
 const fresh = 'To archive that run and start anew: ashore run --fresh';
 
+const because = (message: string, remedy = fresh): Reason => ({ kind: 'inputs-changed', message, remedy });
+
 /** A run that was refused at its start has not begun: it has nothing that another plan could contradict. */
 export const hasBegun = ({ tasks, run }: View) =>
   tasks.size > 0 || (run !== undefined && (!is(run, 'refused') || run.context.started.length > 0));
@@ -24,22 +26,24 @@ export function mismatchOf(
   before: Plan | undefined,
   view: View,
 ): Reason | undefined {
-  const { tasks, run } = view;
-  const because = (message: string, remedy = fresh): Reason => ({ kind: 'inputs-changed', message, remedy });
-  const theRun = `the run "${plan.name}"`;
-  const putBack = `Put them back. ${fresh}`;
   if (!hasBegun(view)) return undefined;
 
   // A run that `do` began with no plan file belongs to the first file that has its name.
   const { source, detected } = storedOrigin(location.folder) ?? {};
   if (source !== undefined && !detected && source !== location.origin.source) {
     return because(
-      `${theRun} belongs to another plan (${source ?? 'one given as an object'})`,
+      `the run "${plan.name}" belongs to another plan (${source ?? 'one given as an object'})`,
       `Give this plan its own "name". ${fresh}`,
     );
   }
-  const dropping = droppedFunctions(location, before);
-  if (dropping) return dropping;
+  return droppedFunctions(location, before) ?? contradictionOf(plan, before, view);
+}
+
+/** What the run has done, or is doing, that this version of its plan contradicts. */
+export function contradictionOf(plan: Plan, before: Plan | undefined, view: View): Reason | undefined {
+  const { tasks, run } = view;
+  const theRun = `the run "${plan.name}"`;
+  const putBack = `Put them back. ${fresh}`;
   const landed = plan.tasks.filter(({ id }) => is(tasks.get(id), 'landed') && !tasks.get(id)?.context.delivered);
   const changed = landed.filter(
     (task) => (tasks.get(task.id)?.context.policy?.job ?? jobDigest(task)) !== jobDigest(task),

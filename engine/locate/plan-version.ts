@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { orUndefined, realPath } from '../../actors/files.js';
 import { digest } from '../../actors/names.js';
-import type { AddedTask } from '../../plan/added.js';
+import type { KeptTask } from '../../plan/added.js';
 import { limits } from '../../plan/limits.js';
 import { type ExtendedTexts, readText } from './plan-file.js';
 import { type ExtendedFile, type Origin, sourceFrom } from './run-location.js';
@@ -32,7 +32,7 @@ export function eitherOf(first: ExtendedFile[] = [], second: ExtendedFile[] = []
 export function versionFrom(
   own: string | null,
   extended: ExtendedFile[],
-  added: readonly AddedTask[],
+  added: readonly KeptTask[],
 ): Pick<Origin, 'text' | 'ownText' | 'extended'> {
   if (extended.length + added.length === 0) return { text: own };
   return { text: digest([own, extended, added]), ownText: own ?? undefined, extended };

@@ -2,7 +2,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import { readMembership } from '../../actors/cluster/membership.js';
 import { ClusterRunner } from '../../actors/cluster/runner.js';
 import { childEnvironment } from '../../actors/environment.js';
-import type { Forge } from '../../actors/forge/forge.js';
+import type { Forge, ForgeTarget } from '../../actors/forge/forge.js';
 import { Git } from '../../actors/git/git.js';
 import { FunctionRunner } from '../../actors/jobs/function-runner.js';
 import { type JobRunner, LocalRunner } from '../../actors/jobs/runner.js';
@@ -64,6 +64,8 @@ function contextOf(
     ([name]) => !/^ASHORE_(TASK|ATTEMPT|ROLE|PACKET|RESULT|GIT|REPO|(HOME|REPO_\w+)_(GIT|REF))$/.test(name),
   );
   const forges = new Map<string, Promise<Forge>>();
+  const open = async (target: ForgeTarget, own: () => Promise<Forge>) =>
+    typeof location.forge === 'function' ? location.forge(target, own) : (location.forge ?? own());
   let signs: boolean | undefined;
   return {
     get plan() {
@@ -84,11 +86,12 @@ function contextOf(
       const { openForge } = await import('../../actors/forge/index.js');
       // A forge remembers who may write, and when a rate limit ends.
       const key = JSON.stringify({ ...target, git: undefined });
-      const forge = forges.get(key) ?? openForge(target, whole.plan.forge);
+      const forge = forges.get(key) ?? open(target, () => openForge(target, whole.plan.forge));
       forges.set(key, forge);
       return forge;
     },
     jobs,
+    functions: location.functions,
     get env() {
       const own = allRepos.length > 0 ? [['ASHORE_REPO', repo ?? '']] : [];
       return Object.fromEntries([...env, ...own, ...variablesOf(allRepos, notes)]);

@@ -6,8 +6,9 @@ import { folderDisk } from '../../persistence/disk.js';
 import { versionOf } from '../../persistence/format.js';
 import { decode, type StoredRecord } from '../../persistence/record.js';
 import type { Plan } from '../../plan/plan.js';
-import type { Embedding, functionsOf } from '../embedding.js';
+import type { Embedding } from '../embedding.js';
 import { format } from '../format.js';
+import type { Functions } from '../runtime/functions.js';
 import type { PlanOptions } from './plan-file.js';
 
 /** The keys mean what they do in an `Origin`. `text` is null if the file cannot be read. */
@@ -55,8 +56,8 @@ export const sourcesOf = ({ source, extended = [] }: Pick<Origin, 'source' | 'ex
 ];
 
 /** Where a run is, or would be. */
-export interface RunLocation extends Pick<Embedding, 'store' | 'runner'>, Pick<PlanOptions, 'cluster'> {
-  functions: ReturnType<typeof functionsOf>;
+export interface RunLocation extends Pick<Embedding, 'store' | 'runner' | 'forge'>, Pick<PlanOptions, 'cluster'> {
+  functions: Functions;
   repository: Repository;
   name: string;
   folder: string;
@@ -72,6 +73,10 @@ export interface RunLocation extends Pick<Embedding, 'store' | 'runner'>, Pick<P
   reading?: string;
   /** Reads the plan that was asked for. */
   plan(): Promise<Plan>;
+  /** The plan is in a YAML or JSON file, and is no other tool's task list. */
+  isEditable?: boolean;
+  /** The run was made from an object that this caller does not have, so `plan` returns the stored version. */
+  lacksObject?: boolean;
   /** Set if the run is archived, and so is only read. */
   archive?: { id: string; at: number; state: 'finished' | 'aborted' };
   /** Git put this version there, so its `budget` may lower a cap that a person has set, and may not raise it. */
@@ -101,7 +106,8 @@ function planRecord(folder: string): StoredRecord | undefined {
 /** The version of the plan that the run works from. It has a checksum, so it is not validated again. */
 export const storedPlan = (folder: string) => planRecord(folder)?.data as Plan | undefined;
 
-export const isSamePlan = (a: Plan | undefined, b: Plan) => a === b || JSON.stringify(a) === JSON.stringify(b);
+export const isSamePlan = (a: Plan | undefined, b: Plan) =>
+  a === b || (a?.tasks.length === b.tasks.length && JSON.stringify(a) === JSON.stringify(b));
 
 /** The stored plan, if parsing the file again would have the same result. */
 export function planAsRead(folder: string, reading: string): Plan | undefined {

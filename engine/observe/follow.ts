@@ -9,20 +9,9 @@ import { isAlive } from '../../actors/jobs/processes.js';
 import { tailOf } from '../../actors/jobs/report.js';
 import { is } from '../../machines/tags.js';
 import type { RunLocation } from '../locate/run-location.js';
-import { eventOf, type RunEvent } from '../read/events.js';
-import { JournalCursor } from './journal-cursor.js';
 import { isLive, readStored } from './stored-run.js';
 
-const pollEvery = 200;
-
-/** Every event so far. With `follow`, it goes on for as long as an engine runs. */
-export async function* eventsOf(location: RunLocation, follow: boolean): AsyncIterable<RunEvent> {
-  for (const cursor = new JournalCursor(location); ; await sleep(pollEvery)) {
-    const goesOn = follow && (await isLive(location));
-    yield* cursor.next().flatMap((record) => eventOf(record) ?? []);
-    if (!goesOn) return;
-  }
-}
+export const pollEvery = 200;
 
 /** A piece of one job's output. A job's first piece may be empty. */
 export interface LogChunk {
@@ -37,23 +26,28 @@ function jobsOfTask(location: RunLocation, task: string): () => JobLog[] {
 }
 
 /** The output of a task's jobs, a job at a time and in flat memory. With `follow`, until the task comes to rest. */
-export async function* logsOf(location: RunLocation, task: string, follow: boolean): AsyncIterable<LogChunk> {
+export async function* logsOf(
+  location: RunLocation,
+  task: string,
+  follows: () => boolean,
+  isRunning: () => Promise<boolean>,
+): AsyncIterable<LogChunk> {
   const jobs = jobsOfTask(location, task);
   const told = new Set<string>();
   for (;;) {
     const goesOn =
-      follow && (await isLive(location)) && !is(readStored(location).view.tasks.get(task), 'finished', 'blocked');
+      follows() && (await isRunning()) && !is(readStored(location).view.tasks.get(task), 'finished', 'blocked');
     // A service runs beside other jobs, so its output waits until it has ended.
     const job = jobs().find((each) => !told.has(each.job) && !(goesOn && each.kind === 'service' && !each.end));
     if (job) {
       told.add(job.job);
-      yield* outputOf(location, job, follow);
+      yield* outputOf(location, job, follows);
     } else if (!goesOn) return;
     else await sleep(pollEvery);
   }
 }
 
-async function* outputOf(location: RunLocation, job: JobLog, follow: boolean): AsyncIterable<LogChunk> {
+async function* outputOf(location: RunLocation, job: JobLog, follows: () => boolean): AsyncIterable<LogChunk> {
   yield { job, text: '' };
   const folder = join(job.log, '..');
   const claim = readClaim(folder);
@@ -68,7 +62,7 @@ async function* outputOf(location: RunLocation, job: JobLog, follow: boolean): A
   if (!file) return;
   try {
     for (;;) {
-      const goesOn = follow && !readEnd(folder) && existsSync(folder) && (await hasWriter());
+      const goesOn = follows() && !readEnd(folder) && existsSync(folder) && (await hasWriter());
       const { bytesRead } = await file.read(buffer);
       if (bytesRead > 0) yield { job, text: decoder.decode(buffer.subarray(0, bytesRead), { stream: true }) };
       else if (goesOn) await sleep(pollEvery);

@@ -6,7 +6,6 @@ import type { RunLocation } from '../locate/run-location.js';
 import { settledAs } from '../read/outcome.js';
 import type { Status } from '../read/status.js';
 import { JournalCursor } from './journal-cursor.js';
-import { isLive } from './stored-run.js';
 
 const lookEvery = 200;
 
@@ -19,10 +18,11 @@ export async function waitFor(
   owner: string | undefined,
   read: () => Promise<Status>,
   signal: AbortSignal,
+  isRunning: () => Promise<boolean>,
 ): Promise<Status> {
   const cursor = new JournalCursor(location);
   const isOwn = ({ id }: StoredRecord) => ownerOf(machineOf(id)?.name ?? '') === owner;
-  while (!signal.aborted && (await isLive(location))) {
+  while (!signal.aborted && (await isRunning())) {
     if (owner !== undefined && cursor.next().some(isOwn)) {
       const status = await read();
       if (settledAs(status, shownAs(owner))) return status;

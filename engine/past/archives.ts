@@ -6,6 +6,7 @@ import { folderDisk } from '../../persistence/disk.js';
 import { Refusal } from '../../plan/refusal.js';
 import { markFile } from '../locate/custom-store.js';
 import { type RunLocation, storedOrigin, storedPlan } from '../locate/run-location.js';
+import { Functions } from '../runtime/functions.js';
 
 /** A run that was set aside. Its id is the run's name and the time, such as `work-20260301-093000-123`. */
 export interface Archive {
@@ -51,7 +52,7 @@ export function locationOfFolder(repository: Repository, folder: string): RunLoc
     name,
     folder,
     origin,
-    functions: new Map(),
+    functions: new Functions(),
     planFolder: origin.source === null ? repository.root : dirname(resolve(repository.root, origin.source)),
     locks: join(dirname(folder), '.locks', basename(folder)),
     isUnchanged: true,

@@ -54,7 +54,7 @@ export async function answerOn(socket: Socket, decide: (command: unknown) => Pro
  */
 export async function sendToEngine(
   locks: string,
-  command: Command,
+  command: Command | { type: 'edit' },
   warn: Warn,
   signal?: AbortSignal,
 ): Promise<Receipt | undefined> {

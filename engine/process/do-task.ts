@@ -1,7 +1,7 @@
 import { hashOf } from '../../actors/git/trailers.js';
 import { digest } from '../../actors/names.js';
 import { is } from '../../machines/tags.js';
-import { type AddedTask, withAdded } from '../../plan/added.js';
+import { type AddedTask, asEdited, withAdded } from '../../plan/added.js';
 import { programs } from '../../plan/agents.js';
 import { limits } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
@@ -57,11 +57,17 @@ function freeIdOf(location: RunLocation, plan: Plan, prompt: string): string {
 /** What to store for this request, unless it names no agent that the plan has. The caller holds the run's lock. */
 export function addedTaskOf({ folder, origin }: RunLocation, plan: Plan, request: Of<'do'>): AddedTask {
   const { task: id, prompt } = request;
-  const known = addedTasksIn(folder).find((task) => task.id === id);
-  if (known && known.prompt !== prompt)
+  const kept = addedTasksIn(folder).find((task) => task.id === id);
+  const known = kept && asEdited(kept);
+  if (known && known.written?.prompt !== prompt)
     throw new Refusal('busy', `Another task has just taken the id ${id}.`, 'Give the command again.');
   if (request.agent !== undefined) requireAgent(plan, undefined, request.agent);
-  const task = { id, prompt, agent: request.agent ?? known?.agent, usualAgent: plan.agent ?? known?.usualAgent };
+  const task = {
+    id,
+    prompt,
+    agent: request.agent ?? known?.written?.agent,
+    usualAgent: plan.agent ?? known?.usualAgent,
+  };
   if (task.agent ?? task.usualAgent) return task;
   throw new Refusal(
     'usage',

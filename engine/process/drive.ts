@@ -8,9 +8,10 @@ import { Refusal } from '../../plan/refusal.js';
 import { repeats } from '../../plan/repeat.js';
 import { enrol } from '../cluster/membership.js';
 import { carryOut } from '../commands/carry-out.js';
-import { command } from '../commands/schema.js';
+import { command, type Receipt } from '../commands/schema.js';
 import { noticeOfNothingToDo } from '../delivery/settle.js';
 import { mismatchOf } from '../locate/plan-compatibility.js';
+import type { PlanOptions } from '../locate/plan-file.js';
 import { asFresh, type RunLocation, storedPlan } from '../locate/run-location.js';
 import { showDone } from '../observe/show-done.js';
 import { readRun, readStored } from '../observe/stored-run.js';
@@ -26,10 +27,11 @@ import { Notifier } from './notify.js';
 import { type OpenEngine, type OpenOptions, withEngine } from './open.js';
 import { PlanReloader } from './plan-reloader.js';
 import { refusalOf, requireCompatiblePlan, runnablePlan } from './preflight.js';
+import { editRequest } from './store-edits.js';
 import { ensureRun } from './store-plan.js';
 import { refusalOfSource, requireUnattended } from './unattended.js';
 
-export interface DriveOptions extends OpenOptions, Flags {
+export interface DriveOptions extends OpenOptions, Flags, Pick<PlanOptions, 'agent'> {
   fresh?: boolean;
   /** The engine serves one command: the plan's `notify` is not run, a `run` waits for it, and functions may be missing. */
   isOneShot?: boolean;
@@ -37,17 +39,27 @@ export interface DriveOptions extends OpenOptions, Flags {
 }
 
 /** Takes commands over the lock's socket while `use` runs, and answers the last of them before it returns. */
-async function takeCommands(lock: Lock, engine: OpenEngine, reloader: PlanReloader, use: () => Promise<void>) {
+async function takeCommands(
+  lock: Lock,
+  engine: OpenEngine,
+  reloader: PlanReloader,
+  options: PlanOptions,
+  use: () => Promise<void>,
+) {
   const open = new Set<Promise<unknown>>();
   let isServing = true;
   lock.onConnection((socket) =>
     answerOn(socket, async (given) => {
-      const { data } = command.safeParse(given);
+      const [{ data }, { data: edits }] = [command.safeParse(given), editRequest.safeParse(given)];
       // A person who edits a task and then retries it means the edited one.
-      if (isServing) await reloader.prepareFor(engine, data);
+      if (isServing && !edits) await reloader.prepareFor(engine, data);
       if (!isServing || engine.lifecycle.is('ended'))
         throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
-      const answering = carryOut(engine, given, true);
+      const answering = edits
+        ? reloader
+            .edit(engine, edits, options)
+            .then((live): Receipt => ({ command: 'adopt', tasks: [], released: [], live }))
+        : carryOut(engine, given, true);
       open.add(answering);
       return answering.finally(() => open.delete(answering));
     }),
@@ -112,7 +124,7 @@ export async function drive(
       onBatch([], engine);
       notifier?.follow(engine);
       await stopOnAbort(engine, location, options.signal, () =>
-        takeCommands(lock, engine, reloader, () => reloader.during(engine, () => go(engine))),
+        takeCommands(lock, engine, reloader, options, () => reloader.during(engine, () => go(engine))),
       );
       if (!engine.lifecycle.is('stopping')) await notifier?.settle(engine);
       return engine;

@@ -9,8 +9,8 @@ import { DraftCharges } from '../budget/draft-charges.js';
 import { earlierChargesOf } from '../budget/earlier-charges.js';
 import { createEngine, type Engine, type EngineOptions } from '../engine.js';
 import { format } from '../format.js';
+import { addedTasksIn } from '../locate/added-tasks.js';
 import { diskOf } from '../locate/custom-store.js';
-import { versionOf } from '../locate/functions.js';
 import { requireFreeName } from '../locate/name-conflicts.js';
 import { contextsOf } from '../locate/repo-contexts.js';
 import { partsOf } from '../locate/repositories.js';
@@ -62,7 +62,8 @@ export async function withEngine<Result>(
     actors,
     inspect,
     clock: systemClock,
-    functions: versionOf(location),
+    functions: location.functions,
+    kept: () => addedTasksIn(location.folder),
     earlier,
     drafts: new DraftCharges(location.folder),
     past: { isFresh: location.origin.isFresh === true, ledgers },

@@ -1,14 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { FunctionRunner } from '../../actors/jobs/function-runner.js';
 import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { Command, Of } from '../commands/schema.js';
-import { keepAddedTask } from '../locate/added-tasks.js';
+import { addedTasksIn, keepAddedTask } from '../locate/added-tasks.js';
+import type { PlanOptions } from '../locate/plan-file.js';
 import { isSamePlan, type RunLocation, sourcesOf, stampOf } from '../locate/run-location.js';
 import { onlyChangesTasks, reviseTasks } from '../recovery/plan-changes.js';
 import type { RunConfig } from '../runtime/run-config.js';
 import { addedTaskOf, planWithTask } from './do-task.js';
 import type { OpenEngine } from './open.js';
 import { requireAgents, requireCompatiblePlan, requireRepositories } from './preflight.js';
+import { type EditRequest, storeEdits } from './store-edits.js';
 import { storePlan } from './store-plan.js';
 import { requireUnattended } from './unattended.js';
 
@@ -37,7 +40,8 @@ export class PlanReloader {
   ) {
     this.#found = location;
     // An object that extends no file, and has no added task, cannot have changed since it was read.
-    if (sourcesOf(location.origin).length === 0 && location.origin.text === null) this.#seen = stampOf(location);
+    const isFixed = sourcesOf(location.origin).length === 0 && location.origin.text === null;
+    if (isFixed && addedTasksIn(location.folder).length === 0) this.#seen = stampOf(location);
   }
 
   /** Brings the plan up to date for a command, and adds the task of a `do`. */
@@ -66,16 +70,50 @@ export class PlanReloader {
     engine.followPlan();
   }
 
+  /** Stores a program's edits, and has the engine take them. Returns false if the next engine will. */
+  edit(engine: OpenEngine, request: EditRequest, options: PlanOptions): Promise<boolean> {
+    const editing = this.#looking.then(() => engine.idle.busyWith(() => this.#edit(engine, request, options)));
+    this.#looking = editing.then(
+      () => {},
+      () => {},
+    );
+    return editing;
+  }
+
+  async #edit(engine: OpenEngine, request: EditRequest, options: PlanOptions): Promise<boolean> {
+    const { lifecycle, scheduler, contexts } = engine;
+    if (lifecycle.is('stopping')) throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
+    // A task that started or landed between the check of an edit and its effect could contradict it.
+    const release = scheduler.holdTasks();
+    try {
+      const location = this.#seen === stampOf(this.#found) ? this.#found : await this.reread();
+      if (await storeEdits(location, engine.view(), request, options))
+        await this.#look(engine, { by: request.by, isOwnEdit: true }).catch(lifecycle.fail);
+      engine.functionWaits.followPlan();
+      // This engine opened with no function, and so with a runner that cannot call one.
+      if (location.functions.size > 0 && !(contexts.home.jobs instanceof FunctionRunner))
+        lifecycle.send({ type: 'reload' });
+    } finally {
+      release();
+    }
+    await engine.store.flushed();
+    return !lifecycle.is('stopping');
+  }
+
   /** Looks at the file once. A version that git put there, and that is held back, counts only if it is `asked` for. */
   look(engine: OpenEngine, asked?: Of<'adopt'>): Promise<void> {
     this.#looking = this.#looking.then(() => this.#look(engine, asked)).catch(engine.lifecycle.fail);
     return this.#looking;
   }
 
-  async #look(engine: OpenEngine, asked?: Of<'adopt'>): Promise<void> {
+  async #look(engine: OpenEngine, asked?: Pick<Of<'adopt'>, 'by' | 'text'> & { isOwnEdit?: boolean }): Promise<void> {
     let stamp = stampOf(this.#found);
     if (!asked && this.#seen === stamp) return;
-    for (let before = this.#seen; before !== undefined && before !== stamp; stamp = stampOf(this.#found)) {
+    for (
+      let before = asked?.isOwnEdit ? stamp : this.#seen;
+      before !== undefined && before !== stamp;
+      stamp = stampOf(this.#found)
+    ) {
       before = stamp;
       await sleep(settleFor);
     }
@@ -84,8 +122,9 @@ export class PlanReloader {
     try {
       const found = await this.reread();
       this.#found = found;
-      const location =
-        asked && found.held?.location.origin.text === asked.text ? (found.held?.location ?? found) : found;
+      const isAsked = asked && (asked.isOwnEdit || found.held?.location.origin.text === asked.text);
+      const location = isAsked ? (found.held?.location ?? found) : found;
+      if (asked?.isOwnEdit) this.#found = location;
       complaint = location.held?.warning ?? null;
       const plan =
         location.origin.text !== null && location.origin.text === this.location.origin.text && this.#seen === undefined

@@ -1,3 +1,4 @@
+import type { PathOf } from '../../machines/catalogue.js';
 import { finishName, idOf, type MachineKind, ownerOf, runName } from '../../machines/keys.js';
 import { commitOfStep } from '../../machines/steps/standing.js';
 import type { Reason } from '../../machines/values.js';
@@ -7,18 +8,14 @@ import { type Edit, recordIds } from '../format.js';
 import { type Cause, type Seen, seenOf } from './records.js';
 import { isRoutine } from './summary.js';
 
-/** One transition of one machine, or the run's taking up a changed plan, which is the event `plan`. */
-export interface RunEvent {
+export interface EventFields {
   seq: number;
   at: string;
   /** Such as `task/cart` or `landing/cart/7`. */
   machine: string;
-  kind: MachineKind;
   task: string | null;
   /** What happened: a command, or the end of an effect such as `execute.done`. */
   event: string;
-  /** The state that it led to. */
-  path: string;
   /** Who asked for it, and why. */
   by?: string;
   why?: string;
@@ -34,10 +31,19 @@ export interface RunEvent {
   changes?: string[];
 }
 
+/** One transition of one machine, or the run's taking up a changed plan, which is the event `plan`. */
+export type RunEvent = {
+  [Kind in MachineKind]: EventFields & {
+    kind: Kind;
+    /** The state that it led to. */
+    path: PathOf<Kind>;
+  };
+}[MachineKind];
+
 const nameOf = ({ type, halt }: Cause) =>
   halt?.kind ?? type.replace(/^xstate\.(done|error)\.actor\.(.*)$/, '$2.$1').replace('xstate.init', 'start');
 
-function detailsOf(seen: Seen): Partial<RunEvent> {
+function detailsOf(seen: Seen): Partial<EventFields> {
   if (seen.kind === 'run' || seen.kind === 'wave') return { reason: seen.context.reason ?? undefined };
   if (seen.kind === 'steps') return { step: seen.context.due[0]?.id, commit: commitOfStep(seen.context) ?? undefined };
   if (seen.kind !== 'task') return {};
@@ -52,7 +58,7 @@ function detailsOf(seen: Seen): Partial<RunEvent> {
 }
 
 function eventOfEdit({ seq, at, cause, data }: StoredRecord): RunEvent {
-  const [{ path, changes }, { by }] = [data as Edit, cause as Cause];
+  const [{ path, changes }, { by }] = [data as Edit & { path: PathOf<'run'> }, cause as Cause];
   const machine = idOf('run', runName);
   return { seq, at: new Date(at).toISOString(), machine, kind: 'run', task: null, event: 'plan', path, by, changes };
 }
@@ -73,5 +79,6 @@ export function eventOf(record: StoredRecord): RunEvent | undefined {
     by: cause.by ?? cause.halt?.by,
     why: cause.halt?.why || undefined,
     ...detailsOf(seen),
-  };
+    // A record's checksum and version vouch that its path is one of its machine's.
+  } as RunEvent;
 }

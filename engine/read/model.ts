@@ -28,6 +28,8 @@ export interface View {
   /** What the plan's source has asked for, by task. */
   entries: Map<string, Listing>;
   outages: Map<string, StoredOutage>;
+  /** The functions that each task waits for. */
+  lacks: Map<string, string[]>;
   warnings: Map<string, string>;
   /** By the job's key. */
   charges: Map<string, Charge>;
@@ -57,6 +59,11 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
     if (record.id.startsWith(recordIds.outage)) {
       if (record.data) next.outages.set(record.id, record.data as StoredOutage);
       else next.outages.delete(record.id);
+    }
+    if (record.id.startsWith(recordIds.lack)) {
+      const task = record.id.slice(recordIds.lack.length);
+      if (record.data) next.lacks.set(task, Object(record.data).functions);
+      else next.lacks.delete(task);
     }
     const { kind, name = '' } = machineOf(record.id) ?? {};
     const seen = seenOf(record);
@@ -97,6 +104,7 @@ export function createReadModel(stored: Iterable<StoredRecord> = [], earlier: Vi
     pulls: new Map(),
     entries: new Map(),
     outages: new Map(),
+    lacks: new Map(),
     warnings: new Map(),
     charges: new Map(),
     earlier,

@@ -1,6 +1,7 @@
 import type { Backoff } from '../../machines/fault.js';
 import { is, type Position } from '../../machines/tags.js';
 import type { TaskContext } from '../../machines/task/context.js';
+import { listed } from '../../plan/warnings.js';
 import type { Waiting } from './types.js';
 
 // What a task waits for, as its own snapshot shows it.
@@ -12,6 +13,13 @@ export const retrying = ({ message, until }: Backoff): Waiting => ({
   message: `${message}; it goes again at ${new Date(until).toISOString()}`,
   remedy: 'ashore run',
 });
+
+export const waitForFunctions = (functions: string[] | undefined): Waiting | undefined =>
+  functions && {
+    kind: 'function',
+    message: `it calls ${listed(functions)}, which the program has not supplied since it started`,
+    remedy: "In the program, give the function's task to addTask again.",
+  };
 
 function waitByHand(seen: Standing): Waiting {
   const { name, claim, loan, findings } = seen.context;

@@ -12,7 +12,7 @@ import { noUsage } from '../budget/spend.js';
 import { damageMessage, damageTo } from '../recovery/damage-scope.js';
 import { termsOf } from '../runtime/settings.js';
 import type { View } from './model.js';
-import { retrying, waitOf } from './needs.js';
+import { retrying, waitForFunctions, waitOf } from './needs.js';
 import type { Seen } from './records.js';
 import { type Circumstances, type TaskStatus, taskStates, type Waiting, type WaveStatus } from './types.js';
 
@@ -154,7 +154,9 @@ export function taskStatusOf(
     worktree: context?.loan?.worktree,
     reverted: (isReverted && context?.reverted) || undefined,
     revertFailure: context?.revert?.failure?.message,
-    waiting: seen && ((seen.isDone ? undefined : waitOf(seen)) ?? inner?.waiting),
+    waiting:
+      waitForFunctions(view.lacks.get(task.id)) ??
+      (seen && ((seen.isDone ? undefined : waitOf(seen)) ?? inner?.waiting)),
   };
 }
 

@@ -11,7 +11,17 @@ export type TaskState = (typeof taskStates)[number];
 export type RunState = 'new' | 'running' | 'interrupted' | 'waiting' | 'blocked' | 'done';
 
 export interface Waiting {
-  kind: 'dependency' | 'question' | 'approval' | 'budget' | 'limit' | 'checkout' | 'delivery' | 'manual' | 'step';
+  kind:
+    | 'dependency'
+    | 'question'
+    | 'approval'
+    | 'budget'
+    | 'limit'
+    | 'checkout'
+    | 'delivery'
+    | 'manual'
+    | 'step'
+    | 'function';
   message: string;
   remedy: string;
   /** A delivery that goes on by itself while an engine runs, so no person need act. */

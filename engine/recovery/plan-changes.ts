@@ -2,6 +2,7 @@ import { present } from '../../machines/effects.js';
 import { ownerOf, runName } from '../../machines/keys.js';
 import type { RunContext } from '../../machines/run/context.js';
 import { is, isUnderWay } from '../../machines/tags.js';
+import { isOfAddedTask } from '../../plan/added.js';
 import type { Plan } from '../../plan/plan.js';
 import { type MachineRegistry, reopenTask, sendToTask } from '../runtime/machine-registry.js';
 import { inputsDigest, policyOf, runPolicyOf } from '../runtime/policy.js';
@@ -23,7 +24,9 @@ const movedIn = (plan: Plan, machines: MachineRegistry) =>
 
 /** Whether a live engine can take this version. A rename, a move or any key but `tasks` needs a new engine. */
 export function onlyChangesTasks({ config, machines }: Uses<'config' | 'machines'>, plan: Plan): boolean {
-  const settingsOf = (each: Plan) => JSON.stringify({ ...each, tasks: undefined });
+  // An agent that stands for a function comes and goes with its task.
+  const agentsOf = ({ agents }: Plan) => Object.entries(agents).filter(([name]) => !isOfAddedTask(name));
+  const settingsOf = (each: Plan) => JSON.stringify({ ...each, agents: agentsOf(each), tasks: undefined });
   return (
     settingsOf(plan) === settingsOf(config.written) &&
     renamesIn(plan, machines).length + movedIn(plan, machines).length === 0

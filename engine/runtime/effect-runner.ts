@@ -1,5 +1,6 @@
 import { channel } from 'node:diagnostics_channel';
 import { once, setMaxListeners } from 'node:events';
+import { MissingFunction } from '../../actors/jobs/missing-function.js';
 import type { Keyed } from '../../machines/effects.js';
 import type { Fault } from '../../machines/fault.js';
 import { writtenAhead } from '../../persistence/saved-actor.js';
@@ -24,6 +25,8 @@ export class EffectRunner {
     private readonly clock: Clock,
     private readonly lifecycle: Lifecycle,
     private readonly idle: IdleSignal,
+    /** Returns false if this engine cannot wait for the function. */
+    private readonly awaitFunction: (key: string, command: string, signal: AbortSignal) => Promise<boolean>,
   ) {}
 
   /** A refusal ends the engine, and any other error is a fault for the machine. After the engine's end it never settles. */
@@ -39,7 +42,10 @@ export class EffectRunner {
       this.#running.set(key, running);
       return running.finally(() => this.#running.get(key) === running && this.#running.delete(key));
     });
-    if (outcome && 'error' in outcome && outcome.error instanceof Refusal) fail(outcome.error);
+    const error = outcome && 'error' in outcome ? outcome.error : undefined;
+    if (error instanceof MissingFunction && (await this.awaitFunction(key, error.command, signal)))
+      return this.run({ key }, signal, perform);
+    if (error instanceof Refusal) fail(error);
     if (!outcome || ended.aborted) return never();
     if ('result' in outcome) return outcome.result;
     throw { message: messageOf(outcome.error), at: this.clock.now() } satisfies Fault;

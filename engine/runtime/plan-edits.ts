@@ -25,6 +25,8 @@ function overruleSettings(records: RunRecords, before: Plan, plan: Plan, isFromG
   const earlier = new Map(before.tasks.map((task) => [task.id, task]));
   for (const task of plan.tasks) {
     const was = earlier.get(task.id) ?? task;
+    const isSame = [...counts, 'agent' as const].every((key) => task[key] === was[key]) && !task.budget && !was.budget;
+    if (isSame) continue;
     const own = structuredClone(records.settings(task.id));
     overruleCaps(own, was.budget, task.budget);
     for (const key of counts.filter((each) => task[each] !== was[each])) {

@@ -25,6 +25,7 @@ interface Types extends Record<keyof typeof recordIds, unknown> {
   arrival: Settled['arrivals'][number];
   entry: Listing;
   outage: StoredOutage;
+  lack: { task: string; functions: string[] };
   looked: { refs: Record<string, string | null> };
 }
 

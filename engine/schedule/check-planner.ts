@@ -20,6 +20,7 @@ import type { Work } from '../../machines/values.js';
 import { isFunctionCommand } from '../../plan/functions.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { planIn, reposOf } from '../../plan/repositories.js';
+import type { Functions } from '../runtime/functions.js';
 import type { Uses } from '../runtime/runtime.js';
 import { PassCache } from './pass-cache.js';
 
@@ -32,7 +33,7 @@ export class CheckPlanner {
 
   constructor(
     private readonly uses: Used,
-    functions: string | undefined,
+    functions: Pick<Functions, 'version'> | undefined,
   ) {
     this.#passCache = new PassCache(uses.machines, functions);
     uses.machines.task.subscribe((name, state) => {

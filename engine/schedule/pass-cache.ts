@@ -1,3 +1,4 @@
+import type { Functions } from '../runtime/functions.js';
 import type { MachineRegistry } from '../runtime/machine-registry.js';
 
 interface Pass {
@@ -14,8 +15,7 @@ export class PassCache {
 
   constructor(
     machines: MachineRegistry,
-    /** The version of this program's functions. */
-    readonly functions: string | undefined,
+    private readonly supplied: Pick<Functions, 'version'> | undefined,
   ) {
     machines.check.subscribe((name, state) => {
       if (!state?.context.chosen) return;
@@ -28,6 +28,11 @@ export class PassCache {
       if (mayBeFlaky && evidence?.failure && this.isSameCode(functions))
         this.#failures.set(key, (this.#failures.get(key) ?? new Set<string>()).add(evidence.command));
     });
+  }
+
+  /** The version of this program's functions. */
+  get functions(): string | undefined {
+    return this.supplied?.version;
   }
 
   /** A process that has no functions, such as `ashore finish`, accepts a pass under any version of them. */

@@ -41,6 +41,7 @@ export class Scheduler {
   readonly #heldUp = new Map<string, Set<string>>();
   /** Tasks whose steps at `start` have yet to ask for their seat. */
   readonly #unplanned = new Set<string>();
+  #lackingFunctions: ReadonlySet<string> = new Set();
   #until: string | undefined;
   #lastTicket = 0;
   #isDue = false;
@@ -105,6 +106,7 @@ export class Scheduler {
     return (
       is(this.uses.machines.task.states.get(owner), 'needsPerson') ||
       this.#heldUp.has(owner) ||
+      this.#lackingFunctions.has(owner) ||
       this.turns.isParked(owner)
     );
   }
@@ -114,6 +116,15 @@ export class Scheduler {
     const state = this.uses.machines.task.states.get(task);
     const isIdle = is(state, 'pending', 'blocked') || this.waitsForPerson(task);
     this.#pool.update(idOf('task', task), state?.context.holds ?? nothingHeld, isIdle);
+  }
+
+  /** These tasks wait for functions that the program has yet to supply. */
+  noteLackingFunctions(tasks: ReadonlySet<string>): void {
+    const before = this.#lackingFunctions;
+    this.#lackingFunctions = tasks;
+    this.schedule.withhold(tasks);
+    for (const task of [...before, ...tasks]) this.#noteHolds(task);
+    this.dispatchSoon();
   }
 
   #capacity(): Capacity {
@@ -222,6 +233,16 @@ export class Scheduler {
     this.#queueHolders.add(holder);
     return () => {
       if (this.#queueHolders.delete(holder)) this.dispatchSoon();
+    };
+  }
+
+  /** No task starts or lands until the returned function is called. */
+  holdTasks(): () => void {
+    const [holds, release] = [() => true, this.holdQueue()];
+    this.holds.push(holds);
+    return () => {
+      this.holds.splice(this.holds.indexOf(holds), 1);
+      release();
     };
   }
 

@@ -103,7 +103,7 @@ export async function draftPlan(options: DraftOptions): Promise<Draft> {
   requireOwnFormat(text, shown(source));
 
   if (addedTasksIn(location.folder).some(({ id }) => id === split)) {
-    const message = `${split} was added by "do", so the plan has no entry of it to split.`;
+    const message = `${split} was added by "do" or by a program, so the plan has no entry of it to split.`;
     throw new Refusal('usage', message, `Give it up, and ask for its parts: ashore skip ${split}`);
   }
   const subject = split === undefined ? goalOf(repo, goal ?? '') : await splitOf(location, settings, split);

@@ -25,6 +25,7 @@ export class Schedule {
   readonly #holdingRun = new Set<string>();
   readonly #undermined = new Set<string>();
   readonly #setAside: string[];
+  #withheld: ReadonlySet<string> = new Set();
   #only: ReadonlySet<string> | undefined;
 
   /** Each wave's barrier is scheduled along with the tasks. One that is `setAside` does not block the run. */
@@ -57,7 +58,7 @@ export class Schedule {
 
   isReady(id: string): boolean {
     const entry = this.#entries.get(id);
-    if (entry?.standing !== 'pending' || entry.unmet > 0) return false;
+    if (entry?.standing !== 'pending' || entry.unmet > 0 || this.#withheld.has(id)) return false;
     // A wave is reviewed while its pull requests are open. Only the next wave waits for them.
     return (entry.undelivered === 0 || waveOf(id) !== undefined) && (this.#only?.has(id) ?? true);
   }
@@ -70,6 +71,13 @@ export class Schedule {
   /** From now on only these tasks may start. */
   confineTo(ids: ReadonlySet<string>): void {
     this.#only = ids;
+  }
+
+  /** These tasks may not start, until a later call leaves them out. */
+  withhold(ids: ReadonlySet<string>): void {
+    const before = [...this.#withheld].flatMap((id) => this.#entries.get(id) ?? []);
+    this.#withheld = ids;
+    for (const entry of before) this.#offer(entry);
   }
 
   update(id: string, standing: Standing): void {
