@@ -1,7 +1,7 @@
 import { findingOf } from '../../machines/finding.js';
 import { keyOf, ownerOf } from '../../machines/keys.js';
 import type { StepResult } from '../../machines/steps/context.js';
-import { commitOfStep, landingIdOf, lateStepsOf } from '../../machines/steps/standing.js';
+import { commitOfStep, landingOf, lateStepsOf, namesOfLanding } from '../../machines/steps/standing.js';
 import { is } from '../../machines/tags.js';
 import type { Plan } from '../../plan/plan.js';
 import { isLate } from '../../plan/steps.js';
@@ -56,15 +56,15 @@ export function explainSteps(
   const machines = new Map<string, Seen<'steps'>>();
   for (const seen of view.steps.values()) {
     const { landing } = seen.context;
-    machines.set(landing ? landingIdOf(landing.task, landing.commit) : ownerOf(seen.name), seen);
+    for (const name of landing ? namesOfLanding(landing) : [ownerOf(seen.name)]) machines.set(name, seen);
   }
   for (const [index, { id, steps: planned }] of plan.tasks.entries()) {
     const [status, own] = [tasks[index], view.tasks.get(id)];
     const steps = own?.context.policy ? own.context.policy.steps : planned;
     if (!status || !steps?.length) continue;
     const late = own && is(own, 'landed', 'reverting') ? lateStepsOf(own.context) : [];
-    const key = own && late.length > 0 ? landingIdOf(id, own.context.commit, own.context.formerly) : id;
-    const seen = late.length > 0 || is(own, 'runsSteps') ? machines.get(key) : undefined;
+    const names = own && late.length > 0 ? landingOf(own.context) : is(own, 'runsSteps') ? [id] : [];
+    const seen = names.map((name) => machines.get(name)).find(Boolean);
     const current = seen && !seen.isDone && !is(seen, 'blocked') ? seen.context.due[0] : undefined;
     const results = [...(own?.context.steps ?? []), ...(seen?.context.results ?? [])];
     // An engine that ended just after the landing, or the delivery, has yet to tell the steps of it.

@@ -1,5 +1,5 @@
 import { lateStepsName } from '../../machines/keys.js';
-import { landingIdOf, lateStepsOf } from '../../machines/steps/standing.js';
+import { landingOf, lateStepsOf, namesOfLanding } from '../../machines/steps/standing.js';
 import { is } from '../../machines/tags.js';
 import type { Uses } from '../runtime/runtime.js';
 import type { Scheduler } from './scheduler.js';
@@ -29,8 +29,8 @@ export class LateSteps {
       this.#inLine[is(state, 'inLine') ? 'add' : 'delete'](name);
       this.#busy[state?.context.landing && is(state, 'busy') ? 'add' : 'delete'](name);
       if (!state?.context.landing) return;
-      const { task: first, commit } = state.context.landing;
-      this.#ofLanding.set(landingIdOf(first, commit), name);
+      const first = state.context.landing.task;
+      for (const landing of namesOfLanding(state.context.landing)) this.#ofLanding.set(landing, name);
       const own = this.#ofTask.get(first) ?? new Set();
       own[state.isDone ? 'delete' : 'add'](name);
       if (own.size > 0) this.#ofTask.set(first, own);
@@ -47,7 +47,7 @@ export class LateSteps {
   /** The name of the machine for the task's present landing, if it has one. */
   of(task: string): string | undefined {
     const context = this.uses.machines.task.contextOf(task);
-    return context && this.#ofLanding.get(landingIdOf(task, context.commit, context.formerly));
+    return (context ? landingOf(context) : []).map((landing) => this.#ofLanding.get(landing)).find(Boolean);
   }
 
   #attendNext(): boolean {
@@ -57,17 +57,26 @@ export class LateSteps {
     const { machines, records } = this.uses;
     const state = machines.task.states.get(task);
     if (!state) return true;
-    const { commit, delivered, reverted, formerly, step, attempts, notes, steps = [], policy } = state.context;
-    const halt = { kind: 'outdated', by: 'the engine', why: 'its task was reverted' } as const;
-    for (const name of this.#ofTask.get(formerly?.[0] ?? task) ?? [])
-      if (machines.steps.contextOf(name)?.landing?.commit === reverted?.landed)
-        machines.steps.send(name, { type: 'halt', halt });
+    const { commit, delivered, reverted, formerly, work, step, attempts, notes, steps = [], policy } = state.context;
+    const halt = { kind: 'outdated', by: 'the engine', why: 'its work has left the branch' } as const;
+    // A task with no policy has been renamed, or given new work since its delivery.
+    for (const name of (policy && this.#ofTask.get(formerly?.[0] ?? task)) || []) {
+      const landing = machines.steps.contextOf(name)?.landing;
+      const hasLeft = name !== this.of(task) && (!landing?.deliveredAs || landing.commit === reverted?.landed);
+      if (hasLeft) machines.steps.send(name, { type: 'halt', halt });
+    }
 
     const due = lateStepsOf(state.context);
-    if (!commit || !policy || !is(state, 'landed') || due.length === 0) return true;
+    if (!commit || !work || !policy || !is(state, 'landed') || due.length === 0) return true;
     const name = this.of(task) ?? lateStepsName(task, step);
     if (!machines.steps.states.has(name)) {
-      const landing = { task: formerly?.[0] ?? task, commit, ticket: records.nextTicket(), deliveredAs: null };
+      const landing = {
+        task: formerly?.[0] ?? task,
+        work: work.commit,
+        commit,
+        ticket: records.nextTicket(),
+        deliveredAs: null,
+      };
       const told = { attempt: attempts, notes, earlier: steps, infraRetries: policy.infraRetries };
       machines.steps.wake(name, { name, due, work: null, landing, ...told });
     }

@@ -41,9 +41,18 @@ export const stepsRequest = z.object({
   due: z.array(plannedStep),
   /** The commit that they run on. With neither this nor `landing`, it is the tip of the integration branch. */
   work: work.nullable(),
-  /** Set for the steps that follow a landing. `task` is the task's first id, and `ticket` orders the landings. */
+  /**
+   * Set for the steps that follow a landing. `task` is the task's first id, `work` its own commit and `commit` the one on
+   * the branch. `ticket` orders the landings.
+   */
   landing: z
-    .object({ task: z.string(), commit: z.string(), ticket: z.number(), deliveredAs: z.string().nullable() })
+    .object({
+      task: z.string(),
+      work: z.string(),
+      commit: z.string(),
+      ticket: z.number(),
+      deliveredAs: z.string().nullable(),
+    })
     .optional(),
   attempt: z.number(),
   notes: z.array(note),

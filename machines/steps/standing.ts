@@ -17,6 +17,10 @@ export function commitOfStep({ due, work, landing }: Pick<StepsContext, 'due' | 
 export const lateStepsOf = ({ policy, commit, work }: TaskContext): PlannedStep[] =>
   commit && work ? (policy?.steps?.filter(isLate) ?? []) : [];
 
-/** Names one landing of one task, whatever the task is renamed to. */
-export const landingIdOf = (task: string, commit: string | null, formerly: string[] = []) =>
-  `${formerly[0] ?? task} ${commit}`;
+/** Either name finds a landing, so that neither a rename nor a rewritten branch has its steps run again. */
+export const namesOfLanding = ({ task, commit, work }: { task: string; commit: string; work?: string }) =>
+  [commit, work].map((each) => `${task} ${each}`);
+
+/** The names of the task's present landing. */
+export const landingOf = ({ name, formerly, commit, work }: TaskContext) =>
+  commit === null ? [] : namesOfLanding({ task: formerly?.[0] ?? name, commit, work: work?.commit });

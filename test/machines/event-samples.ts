@@ -1,4 +1,4 @@
-import { found, reviewPolicy, tip, work } from './samples.js';
+import { found, plannedStep, reviewPolicy, tip, work } from './samples.js';
 
 // What the engine and people may send a machine.
 
@@ -20,12 +20,14 @@ const policy = (kind) => ({
 });
 const admission = (kind) => (context) => {
   const { review } = policy(kind);
+  const steps = context.name === 'stepped' ? [plannedStep('start'), plannedStep('accept')] : undefined;
   // A sync task only starts with a sync, and a follow-up with a round.
   if (context.name === '@sync' && !context.sync) return { type: 'nothing' };
   if (context.name === 'a@pr' && !context.round) return { type: 'nothing' };
   return {
     type: 'admit',
-    policy: context.policy ?? ('fixes' in context ? { review, cycles: 2, infraRetries: 1 } : policy(kind)),
+    policy:
+      context.policy ?? ('fixes' in context ? { review, cycles: 2, infraRetries: 1 } : { ...policy(kind), steps }),
   };
 };
 // Only a new actor is sent this, never a task that is pending after a retry.
@@ -89,6 +91,13 @@ export const events = {
   },
   news: { started: news('started'), delivered: news('delivered') },
   listed: { wanted: { type: 'listed', wanted: 'words' }, withdrawn: { type: 'listed', wanted: null } },
+  signal: Object.fromEntries(
+    ['pass', 'fail'].map((verdict) => [
+      verdict,
+      ({ due }) => ({ type: 'signal', by: 'someone', step: due[0].id, verdict }),
+    ]),
+  ),
+  delivered: { given: { type: 'delivered', commit: 'tip' } },
   poll: { given: { type: 'poll' } },
   reposChanged: { given: { type: 'reposChanged' } },
   admit: {
@@ -110,7 +119,7 @@ export const events = {
   },
   halt: { cancel: halt('cancel'), skip: halt('skip') },
   retry: { again: { type: 'retry', by: 'someone' }, recheck: { type: 'retry', by: 'someone', recheck: true } },
-  waive: { first: ({ findings }) => ({ type: 'waive', by: 'someone', finding: findings[0]?.id }) },
+  waive: { first: ({ findings = [] }) => ({ type: 'waive', by: 'someone', finding: findings[0]?.id }) },
   steer: { given: { type: 'steer', by: 'someone', text: 'Go left.' } },
   revise: { same: ({ policy: now }) => ({ type: 'revise', policy: now ?? policy('agent') }) },
   answer: { given: { type: 'answer', by: 'someone', text: 'That one.' } },

@@ -60,7 +60,8 @@ describe.each(names.flatMap((name) => inputsOf(name).map((input, index) => [name
         distinct(ended.map(({ label }) => label)),
         subjects[name].fatal.map((each) => `${each}.throws`),
       ];
-      expect(found).toEqual(number === 1 ? fatal : fatal.filter((each) => found.includes(each)));
+      const allowed = [...fatal, ...(subjects[name].fatalInOthers ?? []).map((each) => `${each}.throws`)].sort();
+      expect(found).toEqual(number === 1 ? fatal : allowed.filter((each) => found.includes(each)));
     });
 
     test('the step counter never falls, and no key is used for two effects', () => {
@@ -135,7 +136,12 @@ describe.each(names.flatMap((name) => inputsOf(name).map((input, index) => [name
   },
 );
 
-test.each(['taskMachine', 'checkMachine', 'readingMachine'])('%s holds nothing once it has ended', (name) => {
-  const ends = walk(name).edges.filter(({ after }) => after.status === 'done');
-  expect(distinct(ends.map(({ after }) => JSON.stringify(after.context.holds)))).toEqual([JSON.stringify(nothingHeld)]);
-});
+test.each(['taskMachine', 'checkMachine', 'readingMachine', 'stepsMachine'])(
+  '%s holds nothing once it has ended',
+  (name) => {
+    const ends = walk(name).edges.filter(({ after }) => after.status === 'done');
+    expect(distinct(ends.map(({ after }) => JSON.stringify(after.context.holds)))).toEqual([
+      JSON.stringify(nothingHeld),
+    ]);
+  },
+);

@@ -88,6 +88,13 @@ const reviewed = (kind) => (input) => {
   return { kind, message: '', memory: kind === 'passed' || kind === 'failed' ? judged : (input.memory ?? blank) };
 };
 
+export const plannedStep = (at, more) => ({ id: at, at, runs: true, waits: false, agent: null, job: 'job', ...more });
+const stepped = (kind, outcome) => (input) => {
+  const { commit, tree } = input.work ?? tip;
+  const results = input.due.map(({ id, at, job }) => ({ id, at, job, outcome, commit, tree, summary: '', failure }));
+  return { kind, message: fault.message, results };
+};
+
 /** For each effect, its results by name: a value, or a function of the effect's input. Any effect may also throw. */
 const turn = { ticket: 1, paths: ['a'] };
 
@@ -221,6 +228,20 @@ export const results = {
     limited: consulted(executions.limited.outcome),
     fault: consulted(setbacks.fault),
     interrupted: consulted(setbacks.interrupted),
+  },
+  runStep: Object.fromEntries(
+    [
+      { kind: 'finished', summary: 'Done.' },
+      { kind: 'failed', summary: '', failure },
+      { kind: 'silent', message: 'it gave no verdict' },
+      ...Object.values(setbacks),
+    ].map((outcome) => [outcome.kind, { outcome, spend: null }]),
+  ),
+  runSteps: {
+    passed: stepped('passed', 'passed'),
+    failed: stepped('failed', 'failed'),
+    stopped: stepped('stopped', 'stopped'),
+    gaveOut: stepped('gaveOut', 'failed'),
   },
   gather: { some: { work, assessment, assumptions: [], checkedBy: null }, none: null },
   attribute: { attributed: { a: ['a'] } },

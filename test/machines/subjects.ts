@@ -7,10 +7,11 @@ import { readingContext } from '../../machines/reading/context.js';
 import { remediationContext } from '../../machines/remediation/context.js';
 import { reviewContext } from '../../machines/review/context.js';
 import { runContext } from '../../machines/run/context.js';
+import { stepsContext } from '../../machines/steps/context.js';
 import { taskContext } from '../../machines/task/context.js';
 import { waveContext } from '../../machines/wave/context.js';
 import { runPolicy } from './event-samples.js';
-import { assessment, found, reviewPolicy, work } from './samples.js';
+import { assessment, found, plannedStep, reviewPolicy, work } from './samples.js';
 
 const assignment = {
   ...{ task: 'a', role: 'remediate', attempt: 2, workspace: 'work-1', start: work, continuing: false },
@@ -26,7 +27,8 @@ const commission = {
  * How each exported machine is walked. Counters never repeat, so two snapshots in the same state are taken for one
  * when they agree in `gist`. It is walked again with each of `otherInputs` laid over `input`.
  * A walk leaves out the events whose labels match `omits`, where others cover them and all together would be too many.
- * An error in one of the `fatal` effects ends the machine, for the next engine to repeat.
+ * An error in one of the `fatal` effects ends the machine, for the next engine to repeat. Only the other inputs reach
+ * those in `fatalInOthers`.
  */
 export const subjects = {
   runMachine: {
@@ -37,11 +39,13 @@ export const subjects = {
   },
   taskMachine: {
     input: { name: 'a' },
-    otherInputs: [{ name: '@sync' }, { name: 'a@pr' }],
+    otherInputs: [{ name: '@sync' }, { name: 'a@pr' }, { name: 'stepped' }],
     omits: ({ name }) =>
       name === 'a@pr'
         ? /^(claim|revert|rename|move|reconcile|settle|renew|revise|steer|clear\.(?!go))|throws|fault/
-        : undefined,
+        : name === 'stepped'
+          ? /^(claim|revert|rename|move|reconcile|settle|renew|revise|steer|admit\.command|(clear|compare|rebase)\.(?!go|plain|clean))|(?<!runSteps\.)throws|fault/
+          : undefined,
     schema: taskContext,
     gist: (context, path) =>
       context.revert
@@ -60,11 +64,38 @@ export const subjects = {
             context.stale.length > 0,
             context.findings.length > 0,
             context.work !== null,
+            context.steps
+              ?.map(({ id, outcome, tree }) => [id, outcome === 'passed' && tree === context.work?.tree])
+              .sort(),
             path === 'executing.committing' && context.execution.outcome.kind,
             path.startsWith('accepting') && context.comparison,
             path === 'blocked' && context.findings[0]?.source,
           ],
     fatal: ['awaitClearance', 'awaitReverts', 'clear', 'land', 'read', 'review', 'sleep', 'stop', 'stopExecutor'],
+    fatalInOthers: ['runSteps'],
+  },
+  stepsMachine: {
+    input: {
+      ...{ name: 'a/5', work, attempt: 1, notes: [], earlier: [], infraRetries: 1 },
+      due: [
+        plannedStep('accept', { waits: true, agent: 'judge' }),
+        plannedStep('accept', { id: 'gate', runs: false, waits: true }),
+      ],
+    },
+    otherInputs: [
+      { work: null, due: [plannedStep('start')] },
+      {
+        work: null,
+        due: [plannedStep('landed'), plannedStep('delivered')],
+        landing: { task: 'a', work: 'one', commit: 'tip', ticket: 1, deliveredAs: null },
+      },
+    ],
+    schema: stepsContext,
+    gist: ({ due, landing, hasBegun, ran, signal, backoff, halt, work: known }) => [
+      [due.length, landing?.deliveredAs, known !== null],
+      [hasBegun, ran !== null, signal?.verdict, backoff?.count, halt !== null],
+    ],
+    fatal: ['awaitClearance', 'clear', 'sleep', 'stop'],
   },
   reviewMachine: {
     input: {

@@ -55,7 +55,8 @@ export class Audit {
       const before = this.machine(id);
       const after = this.#take(record);
       const sender = cause?.by ?? cause?.halt?.by;
-      if (sender) this.#heard.add(`${sender} ${id.slice(id.indexOf('/') + 1)}`);
+      const name = id.slice(id.indexOf('/') + 1);
+      if (sender) this.#heard.add(`${sender} ${id.startsWith('steps/') ? ownerOf(name) : name}`);
       if (cause?.type === 'submit') this.#submissions.push(id);
       if (!after) continue;
       sim.log(`  ${id} is ${after.path} (${cause?.type})`);

@@ -53,6 +53,8 @@ export class Ending {
     const isCurrent = async () => all.every(({ git }, index) => git.tip === tips[index]);
     const finishing = await engine.finisher.attempt(options, { made: new Map(), hasSynced: false }, { isCurrent });
     if (finishing?.state !== 'finished') return false;
+    await engine.lateSteps.catchUp(true);
+    await engine.lateSteps.runDue();
     for (const [index, { git }] of all.entries()) {
       this.sim.require(hasWholeRun(git, tips[index]), `the run was finished, and the base lacks ${tips[index]}`);
     }

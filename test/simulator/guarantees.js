@@ -264,6 +264,8 @@ export class Guarantees {
     );
     this.require(!approve || this.#stateOf(task).context.approved === own, `${task} landed unapproved`);
 
+    this.sim.steps.lands(this.#stateOf(task).context);
+
     const changed = git.changedBy(commit);
     this.#requireEditAllowed(task, commit, changed);
     this.#requireNoRepairUndercut(task, changed);
@@ -294,7 +296,9 @@ export class Guarantees {
       const file = changed.find((each) => context.turn.paths.includes(each) && !(each in this.sim.plan.generated));
       const mayPass =
         this.sim.hasMeddled ||
-        [...this.sim.reached].some((state) => /limit|budget|login|question|approving|ruling|heldUp/.test(state));
+        [...this.sim.reached].some((state) =>
+          /limit|budget|login|question|approving|ruling|heldUp|awaitingSignal/.test(state),
+        );
       this.require(!file || mayPass, `${task} changed ${file} while ${id} was paid to settle a conflict in it`);
     }
   }
@@ -319,7 +323,8 @@ export class Guarantees {
       this.sim.audit.requireHeard(by, id.replace(/^wave-/, '@wave-'));
       if (type === 'skip') this.#skipped.add(id);
       if (recheck || type === 'waive') this.#excuseUnsubmitted(id);
-      if (type !== 'reject' && (text ?? note)) this.#told.set(id, [...(this.#told.get(id) ?? []), text ?? note]);
+      if (type !== 'reject' && !path.startsWith('landed') && (text ?? note))
+        this.#told.set(id, [...(this.#told.get(id) ?? []), text ?? note]);
     }
   }
 
@@ -336,13 +341,14 @@ export class Guarantees {
       const mayWait =
         name === owner ||
         (id.startsWith('delivery/') && /open|answering|waiting/.test(path)) ||
+        (id.startsWith('steps/') && /undelivered|awaitingSignal|blocked|heldUp/.test(path)) ||
         (id.startsWith('issue/') && /following|waiting/.test(path)) ||
         (path === 'queued' && plan.deliver === 'stack' && this.#deliveryWaits(['waiting', 'answering'])) ||
         // A task that is held as damaged keeps its delivery's place until it is reconciled.
         (id.startsWith('delivery/') && path === 'queued' && this.#stateOf(owner).path === 'blocked') ||
         // A repair is settled when its task lands or starts the next one.
         (id.startsWith('remediation/') && path === 'settling' && this.#waitsInLine(owner)) ||
-        /waiting|approving|reviewing|judging|ruling/.test(this.#stateOf(owner).path);
+        /waiting|approving|reviewing|judging|ruling|stepping/.test(this.#stateOf(owner).path);
       this.require(status === 'done' || mayWait, `${id} was left ${path}`);
     }
 
@@ -399,6 +405,7 @@ export class Guarantees {
       path === 'blocked'
         ? context.reason?.remedy
         : this.#isHeldUp(id) ||
+          this.sim.steps.waitsForPerson(id) ||
           /\.(question|budget|login|manual|claimed|approving|ruling)$/.test(path) ||
           this.#waitsInLine(id);
     this.require(isFinished(path) || isHeld || waitsForPerson, `${id} was left ${path}`);

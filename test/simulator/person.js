@@ -21,6 +21,8 @@ export class Person {
     const { random, plan, audit } = this.sim;
     const task = (plan.tasks.find(({ id }) => id === wanted) ?? random.pick(plan.tasks)).id;
     const { path = 'pending', context } = audit.machine(`task/${task}`) ?? {};
+    const signal = this.sim.steps.anySignal(task);
+    if (signal && random.chance(0.6)) return this.#signed(signal);
     const finding = random.pick(context?.findings ?? [])?.id;
     const retries = path === 'blocked' ? 8 : 0.3;
     const verdicts = /approving|ruling/.test(path) ? 10 : 0.1;
@@ -63,7 +65,9 @@ export class Person {
       (task) => task.budget && !/^(landed|skipped|answered)/.test(this.sim.audit.machine(`task/${task.id}`)?.path),
     );
     const own = held.map(({ id }) => ({ type: 'set', task: followedBy(id), values: { budget: 1000 } }));
-    return [{ type: 'retry' }, ...answers, ...approvals, ...budget, ...own].map((command) => this.#signed(command));
+    return [{ type: 'retry' }, ...answers, ...approvals, ...this.sim.steps.remedies(), ...budget, ...own].map(
+      (command) => this.#signed(command),
+    );
   }
 
   /** What moves each task that is to be done by hand, once an engine is there to prepare its worktree. */
@@ -80,6 +84,7 @@ export class Person {
     const name = command.recheck ? 'recheck' : `${command.type}${command.cascade ? ' --cascade' : ''}`;
     if (['cancel', 'skip', 'steer', 'reject', 'submit', 'revert'].includes(command.type)) sim.hasMeddled = true;
     sim.log(`${command.by}: ${name} ${command.task ?? ''}`);
+    sim.steps.isCommanded(command);
     for (const { guarantees } of sim.repositories.all) guarantees.pulls.isCommanded(command);
     try {
       const above = command.cascade ? allDependentsOf(dependentsOf(engine.config.plan.tasks), command.task) : [];

@@ -10,6 +10,15 @@ export const sizes = {
   large: { share: 10, tasks: { 2: 45, 3: 35, 4: 15, 7: 5 }, mishaps: 10, lives: 12 },
 };
 
+function randomSteps({ chance, some }) {
+  const step = (at) => ({
+    ...{ id: at, at, wait: chance(0.3) },
+    ...(chance(0.3) ? { prompt: `Do ${at}`, agent: 'other' } : { run: at }),
+  });
+  const steps = some(['start', 'accept', 'landed', 'delivered'], 0.6).map(step);
+  return chance(0.2) ? [...steps, { id: 'gate', at: 'accept', wait: true }] : steps;
+}
+
 export function randomPlan({ between, chance, pick, some, weighted }, size) {
   const locks = () => some(['db', 'port'], 0.12);
   const check = (run) => ({ run, retries: Number(chance(0.2)), lock: locks(), ...(chance(0.1) && { at: 'end' }) });
@@ -62,6 +71,7 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
     }),
     verify: ['test', 'lint'].slice(0, pick([0, 1, 1, 1, 2])).map(check),
     ...(chance(0.15) && { hooks: true }),
+    ...(chance(0.15) && { steps: randomSteps({ chance, some }) }),
     ...(chance(0.12) && { follow: true }),
     poll: '2s',
     ...(deliver && { deliver, attempts: between(1, 2) }),

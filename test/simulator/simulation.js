@@ -21,6 +21,7 @@ import { randomPlan, sizes } from './plan.js';
 import { randomOf } from './random.js';
 import { Repositories } from './repositories.js';
 import { SourceGuarantees } from './source-guarantees.js';
+import { Steps } from './steps.js';
 import { Life, Timeline } from './timeline.js';
 import { watch } from './watch.js';
 
@@ -65,6 +66,7 @@ export class Simulation {
     this.guarantees = this.repositories.guarantees;
     this.issues = new FakeIssues(this);
     this.sourceGuarantees = new SourceGuarantees(this);
+    this.steps = new Steps(this);
     this.person = new Person(this);
     const [first] = this.written.tasks;
     if (!repeats(this.written, first) && random.chance(0.1))
@@ -95,10 +97,10 @@ export class Simulation {
     this.watches = random.chance(this.written.deliver || this.written.source ? 0.4 : 0.02);
   }
 
-  /** What ashore has yet to do for pull requests and issues, which a run that is done may still have. */
+  /** What ashore has yet to do for pull requests, issues and steps, which a run that is done may still have. */
   outstanding() {
     const pulls = this.repositories.all.flatMap(({ guarantees }) => guarantees.pulls.outstanding());
-    return [...pulls, ...this.sourceGuarantees.outstanding()];
+    return [...pulls, ...this.sourceGuarantees.outstanding(), ...this.steps.outstanding()];
   }
 
   /** With the fix tasks that wave reviews have added. */
@@ -129,14 +131,13 @@ export class Simulation {
     const state = `${kind} ${path}`;
     // These leave a live engine little time, so chance alone would seldom bring the command that they call for.
     if (
-      kind === 'task' &&
-      /^landed$|manual$|claimed$/.test(path) &&
+      /^task (landed|.*manual|.*claimed)$|^steps (running|awaitingSignal|blocked)/.test(state) &&
       this.mishaps.command > 0 &&
       this.random.chance(0.4)
     )
       this.timeline.after(
         this.random.between(0, 100),
-        () => this.isCalm || this.#serve?.(this.person.anyCommand(name)),
+        () => this.isCalm || this.#serve?.(this.person.anyCommand(ownerOf(name))),
       );
     if (!this.reached.has(state)) this.mayAmbush(name, (this.reached.size / 20) ** 2);
     this.reached.add(state);

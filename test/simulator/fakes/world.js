@@ -178,6 +178,8 @@ export function fakeWorld(sim, life, jobs) {
       return { outcome, spend: spendOf(key), conversation: null };
     },
 
+    runStep: async (order) => sim.steps.run(sim, jobs, order),
+
     async spanOf(commits) {
       const { parent } = git.read(git.history().findLast((commit) => commits.includes(commit)));
       return { ...git.startAt(git.tip), base: parent, baseTree: git.read(parent).tree };
