@@ -40,9 +40,10 @@ function numberOf(key: keyof typeof numbers, value: string): number | undefined 
 
 /** Changes settings for the rest of the run. An empty value withdraws one. */
 export function set(
-  { config, records, machines, clock, scheduler }: Parts<'config' | 'records' | 'machines' | 'clock' | 'scheduler'>,
+  uses: Parts<'config' | 'records' | 'machines' | 'clock' | 'scheduler' | 'lateSteps'>,
   command: Of<'set'>,
 ): string[] {
+  const { config, records, machines, clock, scheduler, lateSteps } = uses;
   const { task, values, by } = command;
   const allowed = task === undefined ? settingNames.run : settingNames.task;
   if (task !== undefined && followedBy(task) !== task && Object.keys(values).some((key) => key.startsWith('budget')))
@@ -52,11 +53,14 @@ export function set(
     );
   const settings: Settings = { ...records.settings(task) };
   const state = machines.task.states.get(task ?? '');
-  // The answers to a pull request's feedback are paid from its task's budget.
-  const isForFollowUp =
-    machines.task.states.get(followUpName(task ?? ''))?.isDone === false &&
-    Object.keys(values).every((key) => key.startsWith('budget'));
-  if (is(state, 'finished') && !isForFollowUp)
+  // The answers to a pull request's feedback, and the steps that follow a landing, are paid from their task's budget.
+  const later = [
+    machines.task.states.get(followUpName(task ?? '')),
+    machines.steps.states.get(lateSteps.of(task ?? '') ?? ''),
+  ];
+  const isForLaterWork =
+    later.some((each) => each?.isDone === false) && Object.keys(values).every((key) => key.startsWith('budget'));
+  if (is(state, 'finished') && !isForLaterWork)
     throw refuse(`${task} is ${state?.path}, so a setting would change nothing.`, `See it: ashore why ${task}`);
 
   for (const [key, value] of Object.entries(values)) {

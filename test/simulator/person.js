@@ -62,7 +62,10 @@ export class Person {
     const approvals = waiting.map(({ context }) => ({ type: 'approve', task: context.name }));
     const budget = this.sim.plan.budget ? [{ type: 'set', values: { budget: 1000 } }] : [];
     const held = this.sim.plan.tasks.filter(
-      (task) => task.budget && !/^(landed|skipped|answered)/.test(this.sim.audit.machine(`task/${task.id}`)?.path),
+      ({ id, budget }) =>
+        budget &&
+        (!/^(landed|skipped|answered)/.test(this.sim.audit.machine(`task/${id}`)?.path) ||
+          this.sim.steps.waitsForPerson(id)),
     );
     const own = held.map(({ id }) => ({ type: 'set', task: followedBy(id), values: { budget: 1000 } }));
     return [{ type: 'retry' }, ...answers, ...approvals, ...this.sim.steps.remedies(), ...budget, ...own].map(
