@@ -33,6 +33,7 @@ export type {
   OutageStatus,
   RunState,
   Status,
+  StepStatus,
   TaskState,
   TaskStatus,
   Waiting,
