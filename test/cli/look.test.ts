@@ -25,7 +25,9 @@ test('status and events load none of the large libraries', async () => {
   for (const command of ['status', 'events']) {
     const { stderr } = await repo.exec(process.execPath, [cli, command], { env: { NODE_DEBUG: 'module' } });
     const loaded = new Set(stderr.match(/[\w-]+(?=\.cjs)/g));
-    expect(['commander', 'xstate', 'zod', 'yaml', 'execa'].filter((name) => loaded.has(name))).toEqual(['commander']);
+    expect(['commander', 'xstate', 'zod', 'yaml', 'execa', 'superjson'].filter((name) => loaded.has(name))).toEqual([
+      'commander',
+    ]);
   }
 });
 
