@@ -25,7 +25,7 @@ function compacted(records: StoredRecord[], live: Keys, format: Format): StoredR
   return records.flatMap((record) => {
     const isLast = last.get(record.id) === record;
     if (record.isSummary || (isLast && live.has(record.id))) return record;
-    const current = format.history ? migrate(format, record) : record;
+    const current = migrate(format, record);
     const data = format.history?.summarise(current);
     return data === undefined && !isLast ? [] : { ...current, data: data ?? null, isSummary: true };
   });
@@ -78,4 +78,22 @@ export async function compactTail(disk: Disk, format: Format, { seq }: Position,
     if (!short) await disk.replace(segmentFile(++number), encodeSegment(segment, format));
   }
   return number;
+}
+
+/**
+ * For a format that wants no history: its one segment is a second copy of the checkpoint's records, so the folder is
+ * bounded by what is live. Returns the number of that segment.
+ */
+export async function keepLatest(
+  disk: Disk,
+  format: Format,
+  { seq }: Position,
+  live: Map<string, StoredRecord>,
+  hadLosses: boolean,
+) {
+  const tail = hadLosses ? readWholeTail(disk, format) : undefined;
+  if (tail?.losses.length) await disk.replace(`damaged-${seq}-${journalFile}`, tail.bytes);
+  const records = [...live.values()].sort((a, b) => a.seq - b.seq);
+  await disk.replace(segmentFile(1), encodeSegment({ after: 0, seq, records, losses: [] }, format));
+  return 1;
 }

@@ -1,6 +1,6 @@
 import type { Adapter } from 'lowdb';
 import { checkpointFile, encodeCheckpoint, type Position } from './checkpoint.js';
-import { compactTail, type Limits } from './compaction.js';
+import { compactTail, keepLatest, type Limits } from './compaction.js';
 import type { Disk } from './disk.js';
 import { type Format, versionOf } from './format.js';
 import { noteHighWaterMark } from './high-water-mark.js';
@@ -45,6 +45,10 @@ export class JournalAdapter implements Adapter<Records> {
 
   stage(change: Change): void {
     this.#staged.push(change);
+  }
+
+  get hasStaged(): boolean {
+    return this.#staged.length > 0;
   }
 
   acceptLosses(): void {
@@ -115,10 +119,12 @@ export class JournalAdapter implements Adapter<Records> {
     const position = { ...this.#position, offset };
     const bytes = encodeCheckpoint(lines, position, format);
     // A key that is forgotten meanwhile is still in this checkpoint.
-    const live = new Set(isClosing ? records.keys() : []);
+    const live = new Map(isClosing ? records : []);
     await disk.replace(checkpointFile, bytes);
     if (isClosing) {
-      const segments = await compactTail(disk, format, position, live, limits);
+      const segments = format.history
+        ? await compactTail(disk, format, position, live, limits)
+        : await keepLatest(disk, format, position, live, this.losses.length > 0);
       await disk.replace(journalFile, encodeHeading(position, segments, format));
     }
     this.#position = position;

@@ -15,6 +15,8 @@ export interface Store {
   /** Marks the losses as dealt with by what was put so far. Until then, every opening reports them again. */
   acceptLosses(): Promise<void>;
   put(id: string, data: unknown, cause?: unknown): void;
+  /** Asks for a write, and calls back just before it, so that what changes often in one turn is put once. */
+  beforeWrite(put: () => void): void;
   /**
    * Drops a key from memory and from later checkpoints, until it is put again. The next opening may still find it.
    */
@@ -40,6 +42,7 @@ export async function openStore(disk: Disk, format: Format, clock: StoreClock, l
   await db.read();
 
   const listeners: Array<(batch: StoredRecord[]) => void> = [];
+  const callbacks: Array<() => void> = [];
   let latest = Promise.resolve();
   let gathering = false;
   let writes = 0;
@@ -48,10 +51,21 @@ export async function openStore(disk: Disk, format: Format, clock: StoreClock, l
   async function writeAfter(previous: Promise<void>) {
     await previous;
     await clock.tick();
+    for (const callback of callbacks) callback();
+    callbacks.length = 0;
     gathering = false;
-    await db.write();
+    const hasChanges = adapter.hasStaged;
+    if (hasChanges) await db.write();
     writes--;
-    for (const listener of listeners) listener(adapter.written);
+    if (hasChanges) for (const listener of listeners) listener(adapter.written);
+  }
+
+  function gather(): void {
+    if (gathering) return;
+    gathering = true;
+    writes++;
+    latest = writeAfter(latest);
+    latest.catch(() => {});
   }
 
   return {
@@ -60,11 +74,11 @@ export async function openStore(disk: Disk, format: Format, clock: StoreClock, l
     acceptLosses: () => latest.then(() => adapter.acceptLosses()),
     put(id, data, cause) {
       adapter.stage({ id, data, cause, at: clock.now() });
-      if (gathering) return;
-      gathering = true;
-      writes++;
-      latest = writeAfter(latest);
-      latest.catch(() => {});
+      gather();
+    },
+    beforeWrite(put) {
+      callbacks.push(put);
+      gather();
     },
     forget: (id) => void db.data.delete(id),
     flushed: () => latest,

@@ -1,66 +1,78 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { Actor, AnyStateMachine, InspectionEvent } from 'xstate';
+import type { Actor, ActorRefLike, AnyActor, AnyStateMachine, InspectionEvent } from 'xstate';
 import { savedActor, writtenAhead } from '../saved-actor.js';
-import { DurableError } from './error.js';
+import type { Store } from '../store.js';
 import { begin, hasEffect, heldBack } from './held-effects.js';
-import { type LiveValues, namesOf, withLive } from './live.js';
-import { deadlineClock, rearm, timersOf } from './timers.js';
-import { misfitIn, type StoredSnapshot, storable } from './tree.js';
+import type { Live } from './live.js';
+import { type Parts, recordOf } from './recording.js';
+import { fillIn, outlineOf } from './restore.js';
+import type { JsonObject, StoredSnapshot } from './stored.js';
+import { type Timer, Timers } from './timers.js';
+import { isInline, Tree } from './tree.js';
+
+/** Records by serial. Null removes one. */
+export type Changes = Map<number, JsonObject | null>;
 
 interface Keeper {
   id: string;
   input: unknown;
-  live: LiveValues;
+  live: Live;
   stored: StoredSnapshot | undefined;
-  put(snapshot: StoredSnapshot, cause: unknown): void;
-  flushed(): Promise<void>;
+  store: Pick<Store, 'flushed' | 'beforeWrite'>;
+  /** The first call has the records of the whole tree. */
+  put(changes: Changes, cause: unknown): void;
   /** Called when the machine has finished or was stopped, and has nothing more to store. */
   onEnd(): void;
   inspect?(event: InspectionEvent): void;
 }
 
-/** A program's own machine, stored as one record together with its children and its timers. */
+const isActor = (actor: ActorRefLike): actor is AnyActor => 'logic' in actor;
+
+/** A program's own machine. Just before each write, it stores those of its actors that have changed. */
 export class DurableActor {
   readonly actor: Actor<AnyStateMachine>;
+  readonly #parts: Parts;
+  readonly #restoredTimers: Timer[] = [];
   readonly #put: (cause: { type: string } | undefined) => void;
-  readonly #names: Map<unknown, string>;
-  readonly #timers: StoredSnapshot['timers'];
   #failure: { error: unknown } | undefined;
-  #last: StoredSnapshot | undefined;
+  #isDue = false;
   /** The first event since the last save. */
   #cause: { type: string } | undefined;
 
+  /** Throws, before any action has run, for a machine that cannot be made, restored or stored. */
   constructor(
     machine: AnyStateMachine,
     private readonly keeper: Keeper,
   ) {
     const { id, input, stored, live } = keeper;
-    this.#names = namesOf(live);
-    const restored = stored && withLive(stored, live, id);
-    this.#timers = restored?.timers;
-    this.#last = stored;
+    const [tree, timers] = [new Tree(), new Timers((source) => this.#note(source))];
+    this.#parts = { tree, timers, live };
     ({ actor: this.actor, save: this.#put } = savedActor(machine, {
       id,
       input,
-      stored: restored,
-      clock: deadlineClock,
+      stored: stored && outlineOf(stored, machine, live, id),
       inspect: this.#hear,
-      snapshotOf: () => this.#changedSnapshot(),
-      put: (snapshot, cause) => {
-        keeper.put(snapshot, cause);
-        keeper.flushed().catch((error) => this.#fail(error));
-      },
+      snapshotOf: () => this.#changes(),
+      put: keeper.put,
     }));
-    const misfit = stored && misfitIn(this.actor, stored, id);
-    if (misfit) {
-      const remedy = 'Its states or its actors have changed. Add a migration, or put them back.';
-      throw new DurableError('misfit', `The machine cannot go on from what is stored of ${misfit}. ${remedy}`);
-    }
+    this.actor.system.scheduler = timers;
+
+    const root = tree.memberOf(this.actor);
+    if (root && stored) this.#restoredTimers = fillIn(root, stored, this.#parts);
+    else if (this.failure) throw this.failure.error;
+    else for (const member of tree.changed) if (!isInline(member)) recordOf(member, this.#parts);
   }
 
+  /** Throws, and leaves nothing running, if what the machine does at its start cannot be stored. */
   start(): void {
+    this.#parts.timers.add(this.#restoredTimers);
     this.actor.start();
-    if (this.keeper.stored) rearm(this.actor, this.#timers ?? []);
+    try {
+      this.#save();
+    } catch (error) {
+      this.#failure = { error };
+      this.actor.stop();
+      throw error;
+    }
   }
 
   /** The error that keeps the machine's latest state from ever being stored. */
@@ -71,45 +83,76 @@ export class DurableActor {
 
   readonly #hear = (inspection: InspectionEvent) => {
     const { actorRef } = inspection;
-    if (inspection.type === '@xstate.actor' && 'logic' in actorRef) {
+    const { tree, timers } = this.#parts;
+    if (inspection.type === '@xstate.actor' && isActor(actorRef)) {
       // Each actor announces itself before it uses its logic, however deep, inline or spawned it is.
+      tree.add(actorRef);
       if (hasEffect(actorRef.logic)) actorRef.logic = heldBack(actorRef.logic, this.#whenWritten);
-    } else if (inspection.type === '@xstate.event' && inspection.event !== begin && !this.#cause) {
-      this.#cause = { type: inspection.event.type };
-      // By the next microtask every mailbox is empty, so no message is caught between a child and its parent.
-      queueMicrotask(() => this.#save());
-    } else if (inspection.type === '@xstate.microstep' && inspection.event.type === 'xstate.stop') {
+    } else if (inspection.type === '@xstate.event' && inspection.event !== begin) {
+      const member = inspection.event.type === 'xstate.init' && tree.memberOf(actorRef);
+      if (member) member.phase = 'started';
+      this.#cause ??= { type: inspection.event.type };
+      // An actor that has thrown announces no snapshot, but it tells its parent.
+      if (inspection.sourceRef?.getSnapshot().status === 'error') this.#note(inspection.sourceRef);
+    } else if (inspection.type === '@xstate.snapshot') {
+      const member = tree.memberOf(actorRef);
+      if (member && inspection.event.type === 'xstate.stop') member.phase = 'stopped';
+      if (inspection.event !== begin || inspection.snapshot !== member?.seen) this.#note(actorRef);
+    } else if (
+      inspection.type === '@xstate.microstep' &&
+      inspection.event.type === 'xstate.stop' &&
+      actorRef === this.actor
+    ) {
       // This is the last moment at which the machine has its children and its timers.
-      if (actorRef === this.actor) this.#save(true);
+      this.save(true);
+      timers.clear();
     }
     this.keeper.inspect?.(inspection);
   };
 
+  #note(actor: object): void {
+    const member = this.#parts.tree.memberOf(actor);
+    if (member) this.#parts.tree.changed.add(member);
+    if (this.#isDue || !member) return;
+    this.#isDue = true;
+    // By then every mailbox is empty, so no message is caught between a child and its parent.
+    this.keeper.store.beforeWrite(() => {
+      this.#isDue = false;
+      this.save();
+    });
+    this.keeper.store.flushed().catch((error) => this.#fail(error));
+  }
+
   readonly #whenWritten = async (go: () => void) => {
-    await writtenAhead(this.keeper).catch((error) => this.#fail(error));
+    await writtenAhead(this.keeper.store).catch((error) => this.#fail(error));
     if (!this.failure) go();
   };
 
-  #changedSnapshot(): StoredSnapshot | undefined {
-    const snapshot = {
-      ...storable(this.actor, this.keeper.id, this.#names),
-      timers: timersOf(this.actor, this.keeper.id, this.#names),
-    };
-    if (isDeepStrictEqual(snapshot.value, this.#last?.value) && isDeepStrictEqual(snapshot, this.#last))
-      return undefined;
-    this.#last = snapshot;
-    return snapshot;
+  /** Makes every record before any is put, so that a refusal leaves the stored tree whole. */
+  #changes(): Changes | undefined {
+    const { tree } = this.#parts;
+    if (tree.changed.size === 0) return undefined;
+    const { owners, gone } = tree.takeChanges();
+    const changes: Changes = new Map();
+    for (const serial of gone) changes.set(serial, null);
+    for (const member of owners) changes.set(tree.serialOf(member), recordOf(member, this.#parts));
+    return changes;
   }
 
   #save(isLast = false): void {
-    const { actor, keeper } = this;
-    const { status } = actor.getSnapshot();
+    const { status } = this.actor.getSnapshot();
     const cause = this.#cause;
     this.#cause = undefined;
+    if (this.failure) this.#parts.timers.clear();
     if (this.failure || status === 'stopped') return;
+    this.#put(cause);
+    if (isLast || status === 'done') this.keeper.onEnd();
+  }
+
+  /** Puts what has changed, without waiting for the next write. */
+  save(isLast = false): void {
     try {
-      this.#put(cause);
-      if (isLast || status === 'done') keeper.onEnd();
+      this.#save(isLast);
     } catch (error) {
       this.#fail(error);
     }
@@ -123,5 +166,6 @@ export class DurableActor {
     // An error event that no state takes ends the machine and its children, and reaches its observers.
     if (isActive()) this.actor.send({ type: 'xstate.error.actor.durable', error });
     if (isActive()) this.actor.stop();
+    this.#parts.timers.clear();
   }
 }

@@ -1,10 +1,11 @@
 import type { AnyActorLogic, AnyEventObject } from 'xstate';
+import { isMachine } from './logics.js';
 
 export const begin = { type: 'durable.begin' };
 
 /** A machine's own `start` only starts its children, and a reducer has none. */
 export const hasEffect = (logic: unknown): logic is AnyActorLogic =>
-  typeof logic === 'object' && logic !== null && 'start' in logic && !('__xstatenode' in logic);
+  typeof logic === 'object' && logic !== null && 'start' in logic && !isMachine(logic);
 
 /**
  * The logic of one actor, changed so that it does nothing until `whenWritten` calls back. Events that come sooner wait

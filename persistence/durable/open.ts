@@ -3,17 +3,18 @@ import { setImmediate } from 'node:timers/promises';
 import type { Actor, AnyStateMachine, InputFrom, InspectionEvent } from 'xstate';
 import { checkpointFile } from '../checkpoint.js';
 import { type Disk, folderDisk, syncFolder } from '../disk.js';
-import { type Format, NewerFormatError } from '../format.js';
+import { NewerFormatError } from '../format.js';
 import { createJournal } from '../journal.js';
 import { type Lock, takeLock } from '../lock.js';
 import { openStore, type Store } from '../store.js';
 import { journalFile } from '../tail.js';
-import { DurableActor } from './durable-actor.js';
+import { type Changes, DurableActor } from './durable-actor.js';
 import { DurableError } from './error.js';
-import type { LiveValues } from './live.js';
-import type { StoredSnapshot } from './tree.js';
-
-export type Migration = (snapshot: StoredSnapshot, id: string) => StoredSnapshot;
+import { Live, type LiveValues } from './live.js';
+import { isMachine } from './logics.js';
+import { formatFor, type Migration, migrated, readable } from './migrations.js';
+import { loadRecords, MachineRecords, partsOfKey } from './records.js';
+import type { StoredSnapshot } from './stored.js';
 
 export interface DurableOptions {
   /** Each snapshot goes through those that were added since it was stored. Only ever add to the end. */
@@ -23,18 +24,22 @@ export interface DurableOptions {
   inspect?(event: InspectionEvent): void;
 }
 
-/** `input` is used only if nothing is stored under `id`. */
-export interface StartOptions<Machine extends AnyStateMachine> {
+export interface ResumeOptions {
   id: string;
-  input?: InputFrom<Machine>;
   /** Each is stored as its name, wherever it appears, and restored as the value that has that name then. */
   live?: LiveValues;
 }
 
+/** `input` is used only if nothing is stored under `id`. It is required if the machine requires it. */
+export type StartOptions<Machine extends AnyStateMachine> = ResumeOptions &
+  (undefined extends InputFrom<Machine> ? { input?: InputFrom<Machine> } : { input: InputFrom<Machine> });
+
 /** Machines that outlive their process. They share one journal, and what moves in one turn is stored in one write. */
 export interface Durable {
-  /** The actor with this id: the one that runs, else the stored one, restored, else a new one. */
+  /** The actor with this id: the one that runs, else the stored one, restored, else a new one. Throws if it is refused. */
   start<Machine extends AnyStateMachine>(machine: Machine, options: StartOptions<Machine>): Actor<Machine>;
+  /** The same for a machine that is stored, so it needs no input. */
+  resume<Machine extends AnyStateMachine>(machine: Machine, options: ResumeOptions): Actor<Machine>;
   /** The latest snapshot of every machine, by id. */
   snapshots(): Map<string, StoredSnapshot>;
   /** Resolves once all that has happened is on disk. It rejects if this machine, or with no id any, has failed. */
@@ -66,24 +71,15 @@ async function lockFolder(folder: string): Promise<Lock> {
   return lock;
 }
 
-/** A forgotten machine's record is null. */
-const isSnapshot = (data: unknown): data is StoredSnapshot =>
-  typeof data === 'object' && data !== null && 'status' in data;
-
-const forRecords = (step: Migration, index: number) => (data: unknown, id: string) => {
-  if (!isSnapshot(data)) return data;
-  const migrated = step(data, id);
-  if (isSnapshot(migrated)) return migrated;
-  throw new DurableError('misfit', `Migration ${index + 1} gave no snapshot for ${id}. Return the whole of it.`);
-};
-
 async function openChecked(disk: Disk, { migrations = [], acceptLosses }: DurableOptions): Promise<Store> {
-  const format: Format = { migrations: migrations.map(forRecords) };
+  const format = formatFor(migrations);
   const has = (name: string) => disk.read(name) !== undefined;
   if (!has(checkpointFile) && !has(journalFile)) await createJournal(disk, format);
   const store = await openStore(disk, format, { now: Date.now, tick: () => setImmediate() });
   if (store.losses.length > 0 && !acceptLosses) {
-    const whose = [...new Set(store.losses.map(({ id }) => id ?? 'an unknown machine'))].join(', ');
+    const whose = [
+      ...new Set(store.losses.map(({ id }) => (id === undefined ? 'an unknown machine' : partsOfKey(id).id))),
+    ].join(', ');
     const remedy = 'Restore a backup, or pass acceptLosses to go on from older snapshots, which repeats their effects.';
     throw new DurableError('damaged', `The latest record of ${whose} cannot be read. ${remedy}`);
   }
@@ -91,9 +87,16 @@ async function openChecked(disk: Disk, { migrations = [], acceptLosses }: Durabl
   return store;
 }
 
-function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableOptions): Durable {
-  const latest = new Map<string, StoredSnapshot>();
-  for (const { id, data } of store.records.values()) if (isSnapshot(data)) latest.set(id, data);
+function durableOver(store: Store, lock: Lock | undefined, { inspect, migrations = [] }: DurableOptions): Durable {
+  const machines = loadRecords(store);
+  /** What the migrations made of each machine that has not started since. */
+  const unwritten = new Map<string, StoredSnapshot>();
+  for (const [id, records] of migrations.length > 0 ? machines : []) {
+    const stored = records.snapshot();
+    const result = stored && migrated(stored, id, migrations);
+    if (result) unwritten.set(id, result);
+  }
+  const storedOf = (id: string) => unwritten.get(id) ?? machines.get(id)?.snapshot();
   const running = new Map<string, DurableActor>();
   let closing: Promise<void> | undefined;
 
@@ -101,30 +104,63 @@ function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableO
     if (closing) throw new DurableError('closed', 'The store is closed. Open it again.');
   }
 
-  function start<Machine extends AnyStateMachine>(machine: Machine, options: StartOptions<Machine>): Actor<Machine>;
-  function start(machine: AnyStateMachine, { id, input, live = {} }: StartOptions<AnyStateMachine>) {
+  /** Removes every record of a machine that `changes` lacks. */
+  function clearFor(id: string, changes: Changes, cause: unknown): MachineRecords {
+    const records = machines.get(id) ?? new MachineRecords(store, id);
+    for (const serial of records.serials()) if (!changes.has(serial)) records.put(serial, null, cause);
+    unwritten.delete(id);
+    machines.set(id, records);
+    return records;
+  }
+
+  function run<Machine extends AnyStateMachine>(
+    machine: Machine,
+    options: ResumeOptions,
+    mayBeNew: boolean,
+  ): Actor<Machine>;
+  function run(machine: AnyStateMachine, { id, input, live }: StartOptions<AnyStateMachine>, mayBeNew: boolean) {
     requireOpen();
     if (typeof id !== 'string' || id === '' || id.startsWith('#'))
       throw new TypeError('A durable machine needs an id: any text that does not begin with "#".');
+    if (!isMachine(machine)) throw new TypeError(`${id} is not an XState machine. Invoke other logic from one.`);
     const found = running.get(id);
     if (found && !found.failure) return found.actor;
+    const stored = storedOf(id);
+    if (!stored && !mayBeNew)
+      throw new DurableError('missing', `Nothing is stored under ${id}. Use start for a new machine.`);
+    let records: MachineRecords | undefined;
     const kept: DurableActor = new DurableActor(machine, {
       id,
       input,
-      live,
+      live: new Live(live),
       inspect,
-      stored: latest.get(id),
-      flushed: store.flushed,
-      put(snapshot, cause) {
+      stored,
+      store,
+      put(changes, cause) {
         if (running.get(id) !== kept) return;
-        latest.set(id, snapshot);
-        store.put(id, snapshot, cause);
+        records ??= clearFor(id, changes, cause);
+        for (const [serial, record] of changes) records.put(serial, record, cause);
       },
       onEnd: () => running.get(id) === kept && running.delete(id),
     });
     running.set(id, kept);
-    kept.start();
+    try {
+      kept.start();
+    } catch (error) {
+      running.delete(id);
+      throw error;
+    }
     return kept.actor;
+  }
+
+  function snapshots(): Map<string, StoredSnapshot> {
+    for (const kept of running.values()) kept.save();
+    const all = new Map<string, StoredSnapshot>();
+    for (const id of machines.keys()) {
+      const stored = storedOf(id);
+      if (stored) all.set(id, readable(stored));
+    }
+    return all;
   }
 
   async function close(): Promise<void> {
@@ -135,8 +171,9 @@ function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableO
   }
 
   return {
-    start,
-    snapshots: () => structuredClone(latest),
+    start: (machine, options) => run(machine, options, true),
+    resume: (machine, options) => run(machine, options, false),
+    snapshots,
     async flushed(id) {
       await null;
       await store.flushed();
@@ -148,7 +185,8 @@ function durableOver(store: Store, lock: Lock | undefined, { inspect }: DurableO
       requireOpen();
       running.get(id)?.actor.stop();
       running.delete(id);
-      if (latest.delete(id)) store.put(id, null, { type: 'forget' });
+      clearFor(id, new Map(), { type: 'forget' });
+      machines.delete(id);
       await store.flushed();
     },
     close() {

@@ -1,36 +1,24 @@
-import { type AnyActorRef, type AnyMachineSnapshot, isMachineSnapshot, type StateValue } from 'xstate';
-import { fits } from '../snapshot-fit.js';
-import { type Json, plainCopy, unstorable } from './plain-json.js';
+import { randomUUID } from 'node:crypto';
+import { type AnyActor, type AnyActorRef, type AnyMachineSnapshot, isMachineSnapshot } from 'xstate';
+import type { Json } from './stored.js';
 
-/** XState's persisted snapshot of an actor and all below it. Only a machine has `value` and `children`. */
-export interface StoredSnapshot {
-  status: string;
-  value?: StateValue;
-  context?: Json;
-  output?: Json;
-  children?: Record<string, StoredChild>;
-  /** Those of the whole tree, at its root. */
-  timers?: StoredTimer[];
-}
-
-export interface StoredChild {
-  src: string;
-  snapshot: StoredSnapshot;
-  /** No state invokes this child. */
-  isSpawned?: boolean;
-  systemId?: string;
-  syncSnapshot?: boolean;
-}
-
-/** An `after`, or any other delayed event. */
-export interface StoredTimer {
-  id: string;
-  /** Actors, each as the ids on the way down from the root. */
-  source: string[];
-  target: string[];
-  event: { type: string };
-  /** The deadline, or null for an `after` that has fired while its state was not left. */
-  at: number | null;
+/** What is known of one running actor, beside what XState knows. */
+export interface Member {
+  readonly actor: AnyActor;
+  /** The ids on the way down to it, for messages. */
+  readonly name: string;
+  readonly parent: Member | undefined;
+  readonly children: Set<Member>;
+  /** How its parent's context refers to it. */
+  readonly asChild: Json;
+  serial?: number;
+  /** A snapshot's status cannot say this: a reducer's is still `active` once it has stopped. */
+  phase: 'made' | 'started' | 'stopped';
+  /** It is no longer stored. */
+  isGone: boolean;
+  /** At the last save: whether its parent's `children` had it, and its snapshot. */
+  isListed: boolean;
+  seen?: { children?: unknown };
 }
 
 export function machineSnapshotOf(actor: AnyActorRef): AnyMachineSnapshot | undefined {
@@ -38,72 +26,95 @@ export function machineSnapshotOf(actor: AnyActorRef): AnyMachineSnapshot | unde
   return isMachineSnapshot(snapshot) ? snapshot : undefined;
 }
 
-const childrenOf = (actor: AnyActorRef): Record<string, AnyActorRef | undefined> =>
-  machineSnapshotOf(actor)?.children ?? {};
+/** False once a later child has the same id, and for `spawnChild` with no id, which XState lists as "undefined". */
+export const isListed = ({ actor, parent }: Member) => parent?.actor.getSnapshot().children?.[actor.id] === actor;
 
-/** Each actor of the tree that is running, with its way down from the root. */
-export function pathsFrom(actor: AnyActorRef, path: string[] = [], paths = new Map<AnyActorRef, string[]>()) {
-  if (actor.getSnapshot().status !== 'active') return paths;
-  paths.set(actor, path);
-  for (const [id, child] of Object.entries(childrenOf(actor))) if (child) pathsFrom(child, [...path, id], paths);
-  return paths;
+export const isInvoked = (member: Member) =>
+  isListed(member) &&
+  member.parent !== undefined &&
+  machineSnapshotOf(member.parent.actor)?._nodes.some(({ invoke }) => invoke.some(({ id }) => id === member.actor.id));
+
+/** An invoked promise or callback comes and goes with its state, so it is part of its parent's record. */
+export const isInline = (member: Member) => !machineSnapshotOf(member.actor) && isInvoked(member);
+
+/** A child that has finished stays for as long as its parent lists it, since its output can still be read. */
+export function isKept(member: Member): boolean {
+  if (!member.parent) return true;
+  if (isListed(member)) return member.phase !== 'stopped';
+  return member.phase === 'started' && member.actor.getSnapshot().status === 'active';
 }
 
-/** XState names an actor that has no id by a counter, which starts again in the next process. */
-const isNameless = (id: string) => id === 'undefined' || /^x:\d+$/.test(id);
+/** The actors of one machine, and which of them have changed. */
+export class Tree {
+  readonly #members = new WeakMap<object, Member>();
+  readonly changed = new Set<Member>();
+  #lastSerial = 0;
 
-/** Throws for anything that XState would restore wrongly, or not at all. */
-export function storable(actor: AnyActorRef, name: string, live: Map<unknown, string>): StoredSnapshot {
-  requireNames(actor, name);
-  return copyOf(actor, name, live);
-}
-
-function requireNames(actor: AnyActorRef, name: string): void {
-  for (const [id, child] of Object.entries(childrenOf(actor))) {
-    if (typeof child?.src !== 'string')
-      throw unstorable(`${name} has a child whose logic has no name`, 'Give it one in setup({ actors }).');
-    if (isNameless(id)) throw unstorable(`${name} spawned "${child.src}" with no id`, 'Give it one.');
-    requireNames(child, `${name}/${id}`);
-  }
-}
-
-/** Runs at every step, so it avoids spreads, which V8 is slow at. */
-function copyOf(actor: AnyActorRef, name: string, live: Map<unknown, string>): StoredSnapshot {
-  const machine = machineSnapshotOf(actor);
-  const children: Record<string, StoredChild> = {};
-  for (const [id, child] of Object.entries(childrenOf(actor))) {
-    if (!child) continue;
-    const { src, systemId, _syncSnapshot: syncSnapshot } = Object(child);
-    const stored: StoredChild = { src, snapshot: copyOf(child, `${name}/${id}`, live) };
-    if (!machine?._nodes.some((node) => node.invoke.some((each) => each.id === id))) stored.isSpawned = true;
-    if (systemId) stored.systemId = systemId;
-    if (syncSnapshot) stored.syncSnapshot = syncSnapshot;
-    children[id] = stored;
+  memberOf(actor: object | undefined): Member | undefined {
+    return actor && this.#members.get(actor);
   }
 
-  // XState would search the context for actors, and never come out of a live value that is circular.
-  const persisted = Object(
-    machine?.machine.getPersistedSnapshot({ ...machine, context: {}, children: {} }) ?? actor.getPersistedSnapshot(),
-  );
-  if (machine) persisted.context = machine.context;
-  const own: Record<string, unknown> = {};
-  for (const key in persisted) if (key !== 'children') own[key] = persisted[key];
-  // The parent has dealt with the error, which is kept only for reading.
-  own.error &&= String(own.error);
-  const copy = plainCopy(own, name, live, children);
-  if (machine) copy.children = children;
-  return Object(copy);
-}
+  /** Called while the actor is being made, so it has no snapshot yet. */
+  add(actor: AnyActor): void {
+    const parent = this.memberOf(actor._parent);
+    // XState names an actor that has no id by a counter, which starts again in the next process.
+    if (parent && actor.options.id === undefined) actor.id = randomUUID();
+    const member: Member = {
+      actor,
+      name: parent ? `${parent.name}/${actor.id}` : actor.id,
+      parent,
+      children: new Set(),
+      asChild: actor.toJSON(),
+      serial: parent ? undefined : 0,
+      phase: 'made',
+      isGone: parent?.isGone ?? false,
+      isListed: true,
+      seen: undefined,
+    };
+    parent?.children.add(member);
+    this.#members.set(actor, member);
+    this.changed.add(member);
+  }
 
-/** The first actor of a restored tree that could not go on from what was stored. */
-export function misfitIn(actor: AnyActorRef | undefined, stored: StoredSnapshot, name: string): string | undefined {
-  const machine = actor && machineSnapshotOf(actor);
-  const state = stored.value === undefined ? name : `${name}, in state ${JSON.stringify(stored.value)}`;
-  if (actor?.getSnapshot().status !== stored.status || Boolean(machine) !== (stored.value !== undefined)) return state;
-  if (!machine || stored.status !== 'active') return undefined;
+  /** Gives a restored actor the serial that it had, if that keeps it above its parent's. */
+  restoreSerial(member: Member, serial: number): void {
+    this.#lastSerial = Math.max(this.#lastSerial, serial);
+    if (serial > (member.parent?.serial ?? Number.POSITIVE_INFINITY)) member.serial = serial;
+  }
 
-  const children = Object.entries(stored.children ?? {});
-  const invoked = Object.fromEntries(children.filter(([, { isSpawned }]) => !isSpawned));
-  if (!fits(machine.machine, { value: stored.value, children: invoked })) return state;
-  return children.map(([id, child]) => misfitIn(childrenOf(actor)[id], child.snapshot, `${name}/${id}`)).find(Boolean);
+  serialOf(member: Member): number {
+    if (member.serial === undefined && member.parent) this.serialOf(member.parent);
+    member.serial ??= ++this.#lastSerial;
+    return member.serial;
+  }
+
+  /** The actors whose records are out of date, and the serials of those that have gone. */
+  takeChanges(): { owners: Set<Member>; gone: number[] } {
+    const gone: number[] = [];
+    const drop = (member: Member) => {
+      member.isGone = true;
+      member.parent?.children.delete(member);
+      if (member.serial !== undefined) gone.push(member.serial);
+      member.children.forEach(drop);
+    };
+    for (const member of this.changed) {
+      if (member.isGone) continue;
+      const snapshot = member.actor.getSnapshot();
+      if (!isKept(member)) drop(member);
+      else if (snapshot.children !== member.seen?.children || snapshot.status !== 'active') {
+        for (const child of member.children) {
+          if (!isKept(child)) drop(child);
+          else if (child.isListed !== isListed(child)) this.changed.add(child);
+        }
+      }
+      member.seen = snapshot;
+      member.isListed = isListed(member);
+    }
+    const owners = new Set<Member>();
+    for (const member of this.changed) {
+      if (!member.isGone) owners.add(member.parent && isInline(member) ? member.parent : member);
+    }
+    this.changed.clear();
+    return { owners, gone };
+  }
 }

@@ -55,4 +55,7 @@ durable.start(door, { id: 'front', input: { width: 1 } }).send({ type: 'open' })
 // @ts-expect-error
 durable.start(door, { id: 'back', input: { width: 'wide' } });
 // @ts-expect-error
-durable.start(door, { id: 'front' }).send({ type: 'shut' });
+durable.start(door, { id: 'back' });
+// @ts-expect-error
+durable.resume(door, { id: 'front' }).send({ type: 'shut' });
+durable.start(setup({}).createMachine({}), { id: 'plain', live: { signal: AbortSignal.abort(), log: console.log } });

@@ -12,8 +12,9 @@ const [folder, machines, steps, killAfter] = process.argv.slice(2);
 let effects = 0;
 
 const note = fromPromise(async ({ input: { id, step } }) => {
-  const stored = load(folderDisk(folder), { migrations: [] }).records.get(id)?.data;
-  appendFileSync(join(folder, 'effects'), `${id} ${step} ${stored?.children.counter.snapshot.context.step}\n`);
+  const records = [...load(folderDisk(folder), { migrations: [] }).records.values()];
+  const stored = records.find((record) => record.id.endsWith(`:${id}`))?.data;
+  appendFileSync(join(folder, 'effects'), `${id} ${step} ${stored?.snapshot.context.step}\n`);
   if (++effects === Number(killAfter)) setTimeout(() => process.kill(process.pid, 'SIGKILL'), effects % 4);
 });
 

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import {
   assign,
+  createActor,
   createMachine,
   fromCallback,
   fromObservable,
@@ -19,20 +20,10 @@ import {
 import { memoryDisk, openDurable } from '../../../persistence/index.js';
 import { load } from '../../../persistence/load.js';
 import { repoWith } from '../../driver.js';
+import { during, never, watchedDisk } from './disks.js';
 
-const never = () => new Promise(() => {});
 const onDisk = (disk, id = 'a') => load(disk, { migrations: [] }).records.get(id)?.data;
 const day = 86_400_000;
-
-/** Opens the disk for as long as `use` takes. */
-async function during(disk, use, options = {}) {
-  const durable = await openDurable(disk, options);
-  try {
-    return await use(durable);
-  } finally {
-    await durable.close();
-  }
-}
 
 afterEach(() => void jest.useRealTimers());
 
@@ -182,11 +173,11 @@ test('timers keep their deadlines, a spent one stays spent, and a new one counts
 });
 
 test.each([
-  ['a.context.seen is an instance of Map', assign({ seen: () => new Map() })],
-  ['a.context.list.0 is a bigint', assign({ list: () => [1n] })],
-  ['a.context.self is an actor that is not its child', assign({ self: ({ self }) => self })],
-  ['a spawned "work" with no id', spawnChild('work')],
-  ['a has a child whose logic has no name', spawnChild(fromPromise(never), { id: 'inline' })],
+  ['a.context.seen is an instance of WeakMap', assign({ seen: () => new WeakMap() })],
+  ['a.context.list.0 is a function', assign({ list: () => [never] })],
+  ['a.context.other is an actor of another machine', assign({ other: () => createActor(createMachine({})) })],
+  ['a/inline runs logic that has no name', assign({ it: ({ spawn }) => spawn(fromPromise(never), { id: 'inline' }) })],
+  ['a/kid.input.done is a function', spawnChild('work', { id: 'kid', input: () => ({ done: never }) })],
 ])('when %s, that machine fails aloud and stays stored as it was', async (message, actions) => {
   const disk = memoryDisk();
   const work = jest.fn(never);
@@ -280,4 +271,77 @@ test('live values are stored by name, in a context and in an input, and are the 
     expect(actor.getSnapshot().context.signal).toBe(second.signal);
   });
   expect(second.log.mock.calls).toEqual([['asked']]);
+});
+
+test.each([
+  ['a.context.done is a function', { context: { done: never } }],
+  ['a/w.input is an instance of Promise', { invoke: { id: 'w', src: fromPromise(never), input: never } }],
+  ['a invokes "absent" with no logic', { invoke: { src: 'absent' } }],
+  ["reading 'cents'", { context: ({ input }) => ({ cents: input.cents }) }],
+])('start throws "%s" before any action, and stores nothing', async (message, config) => {
+  const warn = jest.spyOn(console, 'warn').mockImplementation(() => {});
+  const entry = jest.fn();
+  await during(memoryDisk(), async (durable) => {
+    expect(() => durable.start(createMachine({ ...config, entry }), { id: 'a' })).toThrow(message);
+    await durable.flushed();
+    expect([durable.snapshots().size, entry.mock.calls]).toEqual([0, []]);
+  });
+  warn.mockRestore();
+});
+
+test('start throws for a first delayed event that cannot be stored, and leaves no timer and no effect', async () => {
+  jest.useFakeTimers({ doNotFake: ['setImmediate', 'queueMicrotask', 'nextTick'] });
+  const work = jest.fn(never);
+  const machine = createMachine({
+    entry: raise({ type: 'x', never }, { delay: 5 }),
+    invoke: { src: fromPromise(work) },
+  });
+  await during(memoryDisk(), async (durable) => {
+    expect(() => durable.start(machine, { id: 'a' })).toThrow('event.never is a function');
+    expect(() => durable.start(fromPromise(work), { id: 'a' })).toThrow('not an XState machine');
+    await durable.flushed();
+    expect([durable.snapshots().size, jest.getTimerCount()]).toEqual([0, 0]);
+  });
+  expect(work).not.toHaveBeenCalled();
+});
+
+test('resume needs no input, and refuses an id that has nothing stored', async () => {
+  const disk = memoryDisk();
+  const machine = createMachine({ context: ({ input }) => ({ cents: input.cents }) });
+  await during(disk, (durable) => durable.start(machine, { id: 'a', input: { cents: 5 } }));
+  await during(disk, (durable) => {
+    expect(durable.resume(machine, { id: 'a' }).getSnapshot().context).toEqual({ cents: 5 });
+    expect(() => durable.resume(machine, { id: 'b' })).toThrow(expect.objectContaining({ kind: 'missing' }));
+  });
+});
+
+test('what one machine sends to another is stored with both', async () => {
+  const disk = watchedDisk();
+  const flips = (actions) =>
+    createMachine({ initial: 'off', states: { off: { on: { go: { target: 'on', actions } } }, on: {} } });
+  await during(disk, async (durable) => {
+    const b = durable.start(flips(), { id: 'b' });
+    const a = durable.start(flips(sendTo(b, { type: 'go' })), { id: 'a' });
+    await durable.flushed();
+    a.send({ type: 'go' });
+    await durable.flushed();
+    expect(['a', 'b'].map((id) => onDisk(disk.crashed(), id).value)).toEqual(['on', 'on']);
+  });
+});
+
+test('a migration that does not fit can be mended, and one that has been used is not used again', async () => {
+  const disk = memoryDisk();
+  const chart = (state) => createMachine({ context: { at: new Date(1) }, initial: state, states: { [state]: {} } });
+  const renaming = (value) => (snapshot) => ({
+    ...snapshot,
+    value,
+    context: { at: new Date(+snapshot.context.at + 1) },
+  });
+  const start = (durable) => durable.start(chart('new'), { id: 'a' }).getSnapshot().context.at.getTime();
+  await during(disk, (durable) => durable.start(chart('old'), { id: 'a' }));
+  await expect(during(disk, start, { migrations: [renaming('wrong')] })).rejects.toMatchObject({ kind: 'misfit' });
+  const times = [];
+  for (const count of [1, 1, 3, 3])
+    times.push(await during(disk, start, { migrations: Array(count).fill(renaming('new')) }));
+  expect(times).toEqual([2, 2, 4, 4]);
 });
