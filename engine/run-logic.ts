@@ -1,7 +1,7 @@
 import type { AnyActorLogic, AnyStateMachine } from 'xstate';
 import type { FunctionJob } from '../actors/jobs/function-job.js';
 import type { KeptState } from '../actors/jobs/kept-state.js';
-import { folderDisk } from '../persistence/disk.js';
+import { type Disk, folderDisk } from '../persistence/disk.js';
 import type { Callable, NamedFunction } from '../plan/functions.js';
 
 /** Runs XState logic to its output. The signal stops it. */
@@ -18,18 +18,21 @@ export async function outputOf(logic: AnyActorLogic, input: unknown, signal: Abo
   return given;
 }
 
+/** Where a job's machine is stored. A run in memory has no folder. */
+export type State = KeptState | { disk: Disk; cwd: string };
+
 /** Runs a machine to its output, from the state in which an earlier job left it. */
-async function outputOfKept(machine: AnyStateMachine, job: FunctionJob, { folder, cwd }: KeptState): Promise<unknown> {
+async function outputOfKept(machine: AnyStateMachine, job: FunctionJob, state: State): Promise<unknown> {
   const [{ toPromise }, { openDurable }] = await Promise.all([import('xstate'), import('../persistence/index.js')]);
   // The job's claim already keeps others from the folder.
-  const durable = await openDurable(folderDisk(folder));
+  const durable = await openDurable('disk' in state ? state.disk : folderDisk(state.folder));
   // The machine is stored before its actors hear of a stop, or it would take their ending for a failure.
   const stopped = new AbortController();
   const stop = () => durable.close().then(() => stopped.abort(job.signal.reason), stopped.abort.bind(stopped));
   job.signal.addEventListener('abort', stop);
   try {
     job.signal.throwIfAborted();
-    const input = { ...job, cwd, signal: stopped.signal };
+    const input = { ...job, cwd: state.cwd, signal: stopped.signal };
     const live = Object.fromEntries(
       Object.entries(input).filter(([name, value]) => typeof value === 'function' || ['env', 'signal'].includes(name)),
     );
@@ -46,7 +49,7 @@ const isMachine = (logic: AnyActorLogic): logic is AnyStateMachine => 'root' in 
 
 function wrap(given: Callable): NamedFunction['call'] {
   if (typeof given === 'function') return (job: never) => given(job);
-  return (job: FunctionJob, keepState: () => KeptState | undefined) => {
+  return (job: FunctionJob, keepState: () => State | undefined) => {
     if (!isMachine(given)) return outputOf(given, job, job.signal);
     const state = keepState();
     return state ? outputOfKept(given, job, state) : outputOf(given, job, job.signal);

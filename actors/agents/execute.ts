@@ -141,7 +141,7 @@ export async function runCommand(
   };
 }
 
-function executionFrom({ ending, answer, spend, conversation, summary, host, denials }: AgentRun): Execution {
+export function executionFrom({ ending, answer, spend, conversation, summary, host, denials }: AgentRun): Execution {
   const { blocked, question, assumptions, unreadable, ...said } = resultOf(answer);
   const endedItself = ending.kind === 'finished' || (ending.kind === 'failed' && ending.source === 'executor');
   const failed = (title: string, evidence: string) =>

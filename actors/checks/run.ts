@@ -25,7 +25,7 @@ export type CheckOrder = Keyed & {
   isFirst: boolean;
 };
 
-function whyFailed(check: ListedCheck, job: Pick<Job, 'timeout'>, end: JobEnd): string | undefined {
+export function whyFailed(check: ListedCheck, job: Pick<Job, 'timeout'>, end: JobEnd): string | undefined {
   if (end.how !== 'exited' || (check.exit === 0 && end.exit !== 0)) return describeEnd(job, end);
   if (end.exit !== check.exit) return `failed (exit ${end.exit ?? end.detail}, expected ${check.exit})`;
   const absent = check.contains.find((_, index) => !end.seen[index]);

@@ -69,7 +69,11 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
     stopWatching();
     controller.abort(new Error(end.halt ? `stopped: ${end.halt.why}` : 'the time limit was reached'));
   });
-  const result = new FunctionResult(files.result);
+  const result = new FunctionResult((said, isInterim) => {
+    replaceJson(files.result, said);
+    // The rename has made it safe against a kill. The end of the job syncs it again, and reports a failure.
+    if (isInterim) sync(files.result).catch(() => {});
+  });
   function keepState(): KeptState | undefined {
     const kept = stateFolderOf(job, folder);
     const state = kept === undefined ? undefined : takeOverState(kept, job, folder);

@@ -1,5 +1,4 @@
 import { inspect } from 'node:util';
-import { replaceJson, sync } from '../files.js';
 import type { JobResult } from './function-job.js';
 import type { Figures } from './kept-state.js';
 
@@ -8,14 +7,14 @@ const resultKeys =
 
 const names = ['usd', 'tokens'] as const;
 
-/** Writes a function's result file, as a command would write its own. */
+/** Writes a function's result, as a command would write its own. */
 export class FunctionResult {
   /** What earlier jobs of the same state machine have been charged for. The `usage` that it returns includes that. */
   charged: Figures = { usd: 0, tokens: 0 };
   readonly #usage: Partial<Figures> = {};
   #isOpen = true;
 
-  constructor(private readonly file: string) {}
+  constructor(private readonly write: (result: object, isInterim?: boolean) => void) {}
 
   readonly spend = (usage: JobResult['usage']): void => {
     const isAmount = (amount: unknown) => amount === undefined || (Number.isFinite(amount) && Number(amount) >= 0);
@@ -24,9 +23,7 @@ export class FunctionResult {
     if (!this.#isOpen) return;
     for (const name of names)
       if (usage?.[name] !== undefined) this.#usage[name] = (this.#usage[name] ?? 0) + usage[name];
-    replaceJson(this.file, { usage: this.#usage });
-    // The rename has made it safe against a kill. The end of the job syncs it again, and reports a failure.
-    sync(this.file).catch(() => {});
+    this.write({ usage: this.#usage }, true);
   };
 
   /** Stores what the function returned, and gives its exit code. */
@@ -39,7 +36,7 @@ export class FunctionResult {
       if (typeof total === 'number') this.#usage[name] = Math.max(this.#usage[name] ?? 0, total - this.charged[name]);
     }
     if (Object.keys(this.#usage).length > 0) said.usage = this.#usage;
-    if (Object.keys(said).length > 0) replaceJson(this.file, said);
+    if (Object.keys(said).length > 0) this.write(said);
     return 'retryAfter' in said ? 75 : Number(value === false);
   }
 

@@ -23,13 +23,15 @@ export interface KeptState {
 export const isCutShort = (end: JobEnd | undefined) => !end || end.how === 'lost' || end.how === 'stopped';
 
 /** Undefined unless the job is an executor or a step. What an interruption changes in a packet is left out. */
-export function stateFolderOf({ command }: Job, jobFolder: string): string | undefined {
-  const { task, role, attempt, findings, notes, answers, step, commit } = Object(
-    readOwnJson(jobFiles(jobFolder).packet),
-  );
+export function stateNameOf(command: string, packet: unknown): string | undefined {
+  const { task, role, attempt, findings, notes, answers, step, commit } = Object(packet);
   if (!['implement', 'remediate', 'step'].includes(role)) return undefined;
-  const work = [command, task, role, attempt, findings, notes, answers, step, commit];
-  return join(dirname(jobFolder), `state-${digest(work)}`);
+  return `state-${digest([command, task, role, attempt, findings, notes, answers, step, commit])}`;
+}
+
+export function stateFolderOf({ command }: Job, jobFolder: string): string | undefined {
+  const name = stateNameOf(command, readOwnJson(jobFiles(jobFolder).packet));
+  return name && join(dirname(jobFolder), name);
 }
 
 /** Hands the folder to this job. It is emptied unless its last job was cut short. */

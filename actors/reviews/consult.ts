@@ -18,7 +18,11 @@ import { answerFrom, schemaFor } from './verdict.js';
 
 const names = { review: 'the reviewer', skeptic: 'the skeptic', critic: 'the critic' };
 
-function packetOf({ plan }: RepoContext, order: InputOf<'consult'>, { tasks, diff, diffSince, checks }: ReviewInput) {
+export function packetOf(
+  { plan }: RepoContext,
+  order: InputOf<'consult'>,
+  { tasks, diff, diffSince, checks }: ReviewInput,
+) {
   const { key, role, lens, cycle, threshold, work, findings, assumptions, earlierCommit } = order;
   const wave = waveOf(ownerOf(key));
   return {

@@ -32,7 +32,7 @@ async function changeOf(ctx: RepoContext, { step, work, task }: StepOrder) {
   return landed === undefined ? undefined : workAt(ctx.git, landed);
 }
 
-function packetOf(ctx: RepoContext, task: Task, order: StepOrder, base: string, diff: Diff | undefined) {
+export function packetOf(ctx: RepoContext, task: Task, order: StepOrder, base: string, diff: Diff | undefined) {
   const { step, work, attempt, notes, earlier } = order;
   return {
     task: describeTask(task),

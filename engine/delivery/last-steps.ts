@@ -1,6 +1,7 @@
 import type { Finishing } from '../../machines/finish/context.js';
 import type { Refusal } from '../../plan/refusal.js';
-import type { OpenEngine } from '../process/open.js';
+import type { Parts } from '../engine.js';
+import type { View } from '../read/model.js';
 import { statusOf } from '../read/status.js';
 import { hasOpenStep } from '../read/steps.js';
 
@@ -8,7 +9,11 @@ import { hasOpenStep } from '../read/steps.js';
  * Runs the steps that a delivery has made due, in an engine that only delivers. While one of them has further to go, the
  * run is not `finished`. `lack` is set if the plan has functions of another program, which must then run the steps.
  */
-export async function withLastSteps(engine: OpenEngine, finishing: Finishing, lack?: Refusal): Promise<Finishing> {
+export async function withLastSteps(
+  engine: Parts<'lateSteps' | 'lifecycle' | 'config'> & { view(): View },
+  finishing: Finishing,
+  lack?: Refusal,
+): Promise<Finishing> {
   const { lateSteps, lifecycle, config } = engine;
   const isWhole = finishing.state === 'finished';
   if (!isWhole && finishing.state !== 'delivered') return finishing;

@@ -12,6 +12,7 @@ import { RepoContexts } from '../../actors/repo-contexts.js';
 import { departed } from '../../plan/departed.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { planIn, variableOf } from '../../plan/repositories.js';
+import type { Notes } from '../runtime/notes.js';
 import { partsOf, type RepoPart } from './repositories.js';
 import { type RunLocation, sourcesOf } from './run-location.js';
 
@@ -25,11 +26,6 @@ function runnerOf(
   const cluster = membership && new ClusterRunner(root, membership, home);
   const runner = typeof given === 'function' ? given(cluster ?? new LocalRunner(root)) : (given ?? cluster);
   return functions.size > 0 ? new FunctionRunner(root, functions, runner) : (runner ?? new LocalRunner(root));
-}
-
-/** What the actors know of the run's records, and add to them. */
-export interface Notes extends Pick<RepoContext, 'warn' | 'landedAs' | 'wordsOf' | 'agentsGiven'> {
-  expectedTipIn(repo: string | undefined): string | undefined;
 }
 
 /** Until a repository has its integration branch, as while the bases are checked, jobs are given its base. */

@@ -1,4 +1,5 @@
 import type { Position } from '../../persistence/checkpoint.js';
+import type { Disk } from '../../persistence/disk.js';
 import { NewerFormatError } from '../../persistence/format.js';
 import { readHistory, readTopics } from '../../persistence/history.js';
 import type { StoredRecord } from '../../persistence/record.js';
@@ -27,13 +28,16 @@ export function unlessNewer<Result>(location: RunLocation, read: () => Result): 
 export class JournalCursor {
   #position: Position | undefined;
 
-  constructor(private readonly location: RunLocation) {}
+  constructor(private readonly source: RunLocation | Disk) {}
+
+  #read<Result>(read: (disk: Disk) => Result): Result {
+    const { source } = this;
+    return 'read' in source ? read(source) : unlessNewer(source, () => read(diskOf(source)));
+  }
 
   /** The records that have been written since the last call, oldest first. */
   next(): StoredRecord[] {
-    const { records, position } = unlessNewer(this.location, () =>
-      readHistory(diskOf(this.location), format, this.#position),
-    );
+    const { records, position } = this.#read((disk) => readHistory(disk, format, this.#position));
     this.#position = position;
     return records;
   }
@@ -45,7 +49,7 @@ export class JournalCursor {
   /** The records of one task or wave under any of its ids, those of the machines that it started, and their lists. */
   ofOwner(ids: string[], lastSeq: number): StoredRecord[] {
     const read = (topics: string[]) =>
-      readTopics(diskOf(this.location), format, new Set(topics)).filter(({ seq }) => seq <= lastSeq);
+      this.#read((disk) => readTopics(disk, format, new Set(topics))).filter(({ seq }) => seq <= lastSeq);
     const own = read(ids);
     const lists = own
       .map(seenOf)

@@ -21,15 +21,16 @@ import { type Flags, RunConfig } from '../runtime/run-config.js';
 import { requireHooksPass } from '../setup/try-hooks.js';
 import { archive } from './archive.js';
 import { answerOn } from './command-socket.js';
+import { refusalAtEnd } from './end-refusal.js';
 import { stopOnAbort } from './identity.js';
 import { withLock } from './lock.js';
 import { Notifier } from './notify.js';
 import { type OpenEngine, type OpenOptions, withEngine } from './open.js';
 import { PlanReloader } from './plan-reloader.js';
-import { refusalOf, requireCompatiblePlan, runnablePlan } from './preflight.js';
+import { requireCompatiblePlan, runnablePlan } from './preflight.js';
 import { editRequest } from './store-edits.js';
 import { ensureRun } from './store-plan.js';
-import { refusalOfSource, requireUnattended } from './unattended.js';
+import { requireUnattended } from './unattended.js';
 
 export interface DriveOptions extends OpenOptions, Flags, Pick<PlanOptions, 'agent'> {
   fresh?: boolean;
@@ -149,10 +150,7 @@ export async function drive(
 
     const [view, { halt }] = [engine.view(), engine.lifecycle];
     const status = statusOf(view, config.plan, { isLive: false });
-    const isRefused = is(view.run, 'refused') && status.reason;
-    const refusal = isRefused
-      ? refusalOf(isRefused, 'environment')
-      : (engine.agentLimits.badLogin ?? (halt ? undefined : refusalOfSource(engine.source.failure)));
+    const refusal = refusalAtEnd(engine, status);
     if (!halt && (status.state !== 'interrupted' || refusal)) await notifier?.end(view, status, refusal);
     if (refusal) throw refusal;
     if (notifier && !hasWorked && !plan.source && !config.watches) status.warnings.push(...explainIdleness(status));

@@ -24,6 +24,7 @@ import { statusOf } from '../read/status.js';
 import { recover } from '../recovery/recover.js';
 import { systemClock } from '../runtime/clock.js';
 import { removePassedJobs } from '../runtime/job-removal.js';
+import { notesOf } from '../runtime/notes.js';
 import { RunConfig } from '../runtime/run-config.js';
 import { ensureRun, storePlan } from './store-plan.js';
 
@@ -76,20 +77,8 @@ export async function withEngine<Result>(
     },
     // The jobs of a program's own actors are not timed.
     worktreeCost: actors ? 0 : Math.max(...parts.map((part) => worktreeCost(part.location.repository))),
-    world({ records, machines }) {
-      contexts = contextsOf(location, parts, config, location.runner, {
-        expectedTipIn: (repo) => records.expectedTipIn(repo),
-        landedAs: (task) => machines.task.contextOf(task)?.commit ?? undefined,
-        wordsOf(task) {
-          const { account, message, edits } = machines.task.contextOf(task) ?? {};
-          return { summary: account?.summary, message, edited: edits?.listed.map(({ file }) => file) ?? [] };
-        },
-        agentsGiven(task) {
-          const { agent, began } = machines.task.contextOf(task) ?? {};
-          return [agent?.agent ?? [], began ?? []].flat();
-        },
-        warn: (about, message) => records.warn(about, message),
-      });
+    world(uses) {
+      contexts = contextsOf(location, parts, config, location.runner, notesOf(uses));
       return realWorld(contexts, location.folder);
     },
   });

@@ -28,11 +28,10 @@ import { withSampleTask } from '../source/listings.js';
 export const refusalOf = ({ message, remedy, evidence }: Reason, kind: Refusal['kind'] = 'plan') =>
   new Refusal(kind, [`${message[0]?.toUpperCase()}${message.slice(1)}.`, evidence].filter(Boolean).join('\n'), remedy);
 
-export async function requireAgents(written: Plan, location: RunLocation): Promise<void> {
+export function requireNamedAgents(written: Plan): void {
   if (written.source && written.agent === undefined)
     throw new Refusal('plan', 'No agent is named for the tasks of the source.', 'Set "agent" at the top of the plan.');
-  const plan = withSampleTask(written);
-  const agentless = tasksWithoutAgent(plan);
+  const agentless = tasksWithoutAgent(written);
   if (agentless.length > 0) {
     throw new Refusal(
       'plan',
@@ -40,6 +39,11 @@ export async function requireAgents(written: Plan, location: RunLocation): Promi
       'Set "agent" at the top of the plan, or on each task. For one call: ashore run --agent claude',
     );
   }
+}
+
+export async function requireAgents(written: Plan, location: RunLocation): Promise<void> {
+  requireNamedAgents(written);
+  const plan = withSampleTask(written);
   const startable = async () =>
     isOnCluster(location) ? requirePortable(plan, location) : requireStartable(plan, agentsOf(plan, plan.tasks));
   const results = await Promise.allSettled([requireChecks(plan, location), startable()]);

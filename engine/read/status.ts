@@ -177,7 +177,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     archive: archive && { ...archive, at: new Date(archive.at).toISOString() },
     path: view.run?.path ?? null,
     usage: spend.reduce<Usage>(addUsage, noUsage),
-    budget: budgetStatusOf(plan, view),
+    budget: budgetStatusOf(plan, view, circumstances.now),
     spend,
     tasks: circumstances.showsSyncs ? tasks : tasks.filter((task) => !isPassing(task.id) || !isFinished(task)),
     waves,

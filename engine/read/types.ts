@@ -165,6 +165,8 @@ export interface Status {
 
 export interface Circumstances {
   isLive: boolean;
+  /** The time, if it is not the system's. */
+  now?: number;
   /** Damage that no engine has dealt with yet. */
   losses?: readonly Loss[];
   /** Why the plan file cannot go on with this run. */

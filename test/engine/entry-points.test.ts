@@ -14,7 +14,7 @@ test('importing starts nothing and prints nothing', async () => {
   const source = `
     const traces = () => [process.eventNames(), Object.keys(process.env)];
     const before = JSON.stringify(traces());
-    for (const name of ['ashore', 'ashore/machines', 'ashore/persistence']) await import(name);
+    for (const name of ['ashore', 'ashore/machines', 'ashore/persistence', 'ashore/testing']) await import(name);
     const held = process.getActiveResourcesInfo().filter((kind) => !/Req|PipeWrap/.test(kind));
     if (JSON.stringify(traces()) !== before || held.length > 0) console.log(traces(), held);`;
   const flags = [flag, '--allow-fs-read=*', '--no-warnings', '--input-type=module'];

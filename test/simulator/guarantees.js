@@ -33,6 +33,7 @@ export class Guarantees {
 
   /** Executors that ran before their task was started over. */
   #earlierJobs = new Set();
+  #isGenerated = (path) => path in this.sim.plan.generated;
 
   constructor(sim) {
     this.sim = sim;
@@ -176,7 +177,7 @@ export class Guarantees {
   }
 
   wasReviewed(task, work) {
-    this.#reviewed.add(`${task} ${this.sim.git.patchOf(work, this.sim.plan.generated)}`);
+    this.#reviewed.add(`${task} ${this.sim.git.patchOf(work, this.#isGenerated)}`);
   }
 
   checkPassed(command, tree) {
@@ -255,9 +256,9 @@ export class Guarantees {
     git.hashes.set(commit, isOlder ? 'older' : hashOf(planned));
     const isPlainSync = isSyncName(task) && this.#stateOf(task).context.execution === null;
     const { review, approve } = isPlainSync ? {} : planned;
-    const patch = git.patchOf({ commit }, plan.generated);
+    const patch = git.patchOf({ commit }, this.#isGenerated);
     // Another task may have made the very same change to a file, which then drops out of this one's patch.
-    const own = git.patchOf(this.#stateOf(task).context.work, plan.generated);
+    const own = git.patchOf(this.#stateOf(task).context.work, this.#isGenerated);
     this.require(
       !review || [patch, own].some((each) => this.#reviewed.has(`${task} ${each}`)),
       `${task} landed unreviewed`,

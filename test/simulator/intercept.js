@@ -1,9 +1,10 @@
 import { realWorld } from '../../dist/actors/world.js';
+import { letGo } from '../../dist/testing/memory/jobs.js';
 
 const real = realWorld({ home: { jobs: {} } }, '');
 const methods = Object.keys(real).filter((name) => typeof real[name] === 'function');
 
-export const isInjected = (error) => String(error?.message).includes('injected');
+export const isInjected = (error) => String(error?.message).includes('injected') || error?.message === letGo;
 
 /**
  * Stands between the engine and every `async` method of the fake world, whatever its name. It holds each call to the
@@ -43,7 +44,7 @@ export function intercept(sim, life, fake) {
 
   const world = {};
   for (const name of methods) {
-    if (!fake[name]) throw new Error(`The fake world has no "${name}". Add it to test/simulator/world.js.`);
+    if (!fake[name]) throw new Error(`The fake world has no "${name}". Add it to test/simulator/fakes/world.js.`);
     world[name] = fake[name].constructor.name === 'AsyncFunction' ? (...args) => call(name, args) : fake[name];
   }
   return world;

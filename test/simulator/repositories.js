@@ -58,7 +58,7 @@ export class Repositories {
   /** As `realWorld` does, it picks a repository for each call. What names none is the home one's. */
   world(life) {
     const { sim } = this;
-    const jobs = sim.jobs.runnerFor(life);
+    const jobs = sim.jobs.runnerFor(() => life.wait(1));
     const worlds = new Map([...this.#views].map(([repo, view]) => [repo, fakeWorld(view, life, jobs)]));
     const home = worlds.get(undefined);
     const repoAt = (key) => repoOf(sim.plan, ownerOf(key));

@@ -9,6 +9,7 @@ import { machineOf, ownerOf, runName } from '../../dist/machines/keys.js';
 import { createJournal } from '../../dist/persistence/journal.js';
 import { openStore } from '../../dist/persistence/store.js';
 import { repeats } from '../../dist/plan/repeat.js';
+import { Life, Timeline } from '../../dist/testing/memory/timeline.js';
 import { Audit } from './audit.js';
 import { Ending } from './ending.js';
 import { FakeDisk } from './fakes/disk.js';
@@ -22,7 +23,6 @@ import { randomOf } from './random.js';
 import { Repositories } from './repositories.js';
 import { SourceGuarantees } from './source-guarantees.js';
 import { Steps } from './steps.js';
-import { Life, Timeline } from './timeline.js';
 import { watch } from './watch.js';
 
 const mostEvents = 50_000;

@@ -1,4 +1,5 @@
 import { type Decision, type Forge, type LastingRun, openRun, type PathOf, type Source } from 'ashore';
+import { openTestRun } from 'ashore/testing';
 
 // This is only compiled. Each expected error is a mistake that the types must catch.
 
@@ -51,3 +52,20 @@ for await (const event of run.events({ follow: true, after: 5, signal: AbortSign
 export const gate: PathOf<'task'> = 'accepting.verifying';
 // @ts-expect-error
 export const typo: PathOf<'task'> = 'accepting.verifyng';
+
+const test = await openTestRun({
+  plan: { verify: 'npm test' },
+  scripts: {
+    executors: { a: [{ retryAfter: 5 }, ({ files, packet }) => void Object.assign(files, { a: packet.role })] },
+    checks: { '*': [false, new Error('no'), ({ sleep }) => sleep('5m')] },
+    // @ts-expect-error
+    reviewers: { '*': { verdict: 'maybe' } },
+  },
+});
+export const either: LastingRun[] = [run, test, await test.restart()];
+await test.crashAt({ kind: 'landing', path: 'advancing' });
+await test.crashAt({ task: 'a', path: 'accepting.verifying' });
+// @ts-expect-error
+await test.crashAt({ path: 'advancing' });
+// @ts-expect-error
+await test.crashAt({ after: 'advnce' });

@@ -228,3 +228,18 @@ test("a program's own source gives the tasks, and its own forge gets their pull 
   expect(heard).toEqual(expect.arrayContaining(['t-1 started', 't-1 landed']));
   expect((await repo.ashore('run')).stderr).toContain('function:source.list');
 });
+
+test('a step that is delivering when the run is closed has not failed, and delivers after the restart', async () => {
+  const repo = await repoWith();
+  const program = async ({ openRun }, { repo, closes }) => {
+    const deliver = async () => (await run.finish({ landed: true })).state === 'delivered';
+    const steps = [{ id: 'deliver', at: 'landed', run: deliver }];
+    const run = await openRun({ repo, plan: { verify: 'true', steps } });
+    run.onEvent(({ kind }) => closes && kind === 'finish' && run.close());
+    await run.addTask({ id: 'a', run: 'echo > a' });
+    return (await run.drain()).tasks[0];
+  };
+  expect((await embed(repo, program, { repo: repo.dir, closes: true })).waiting).toBeUndefined();
+  expect(await embed(repo, program, { repo: repo.dir })).toMatchObject({ delivered: true });
+  expect(await repo.filesOn('main')).toContain('a');
+});

@@ -78,8 +78,5 @@ export function fakeBase(sim) {
       const next = { line: 'base', title: 'Merge', words: '', base: git.startAt(forge.base), rewrites: [], change };
       return { lines: ['base'], next: { ...next, hasConflicts: shared !== git.tip, guarded: [] } };
     },
-
-    noteArrival: async () => {},
-    followPull: async () => {},
   };
 }

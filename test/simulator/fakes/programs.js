@@ -1,5 +1,5 @@
+import { markers } from '../../../dist/testing/memory/git.js';
 import { bentFile, generatedFile } from '../plan.js';
-import { markers } from './git.js';
 
 // What executors, checks and other commands do to the files of a worktree, and how they end.
 

@@ -2,10 +2,11 @@ import { plainComparison } from '../../../dist/machines/comparison.js';
 import { executionOf } from '../../../dist/machines/execution.js';
 import { findingOf } from '../../../dist/machines/finding.js';
 import { ownerOf, stepsOf } from '../../../dist/machines/keys.js';
+import { markers } from '../../../dist/testing/memory/git.js';
+import { repositoryWorld } from '../../../dist/testing/memory/repository.js';
 import { bentFile } from '../plan.js';
 import { fakeBase } from './base.js';
 import { fakeForge } from './forge.js';
-import { markers } from './git.js';
 import * as programs from './programs.js';
 
 /** The `World` of one process, over the repository, the worktrees and the jobs that all of them share. */
@@ -14,28 +15,21 @@ export function fakeWorld(sim, life, jobs) {
   const taskOf = (key) => sim.plan.tasks.find(({ id }) => id === ownerOf(key));
   const spendOf = (key) => (sim.jobs.all.has(key) ? { model: 'any', usd: 1, tokens: 1, isEstimate: false } : null);
 
-  function save(key, files, parent, isRevert) {
-    git.refs.set(key, git.commit(files, parent, ownerOf(key), isRevert));
-    return git.refs.get(key);
-  }
-
-  function salvage(worktree) {
-    if (worktree?.unsaved) save(`${worktree.unsaved.key}+saved`, worktree.files, worktree.unsaved.base);
-    delete worktree?.unsaved;
-  }
-
-  function clear(workspace) {
-    guarantees.worktreeIsCleared(workspace, worktrees.get(workspace));
-    salvage(worktrees.get(workspace));
-  }
+  const { effects, save, checkOut } = repositoryWorld({
+    git,
+    worktrees,
+    isGenerated: (path) => path in sim.plan.generated,
+    jobs: () =>
+      [...sim.jobs.all.values()].map(({ key, kind, end }) => ({
+        key,
+        isExecutor: kind === 'executor',
+        hasSucceeded: end?.kind === 'finished',
+      })),
+    onClear: (workspace) => guarantees.worktreeIsCleared(workspace, worktrees.get(workspace)),
+  });
 
   async function prepare({ key, workspace, work }) {
-    const reset = `${key} ${work.commit}`;
-    if (worktrees.get(workspace)?.resetBy !== reset) {
-      clear(workspace);
-      worktrees.set(workspace, { ...worktrees.get(workspace), files: git.filesAt(work.commit), resetBy: reset });
-    }
-    const worktree = worktrees.get(workspace);
+    const worktree = checkOut(key, workspace, work.commit);
     if (sim.plan.setup.length === 0 || worktree.isInstalled) return { kind: 'ready' };
     const end = await jobs.run({ key: `${key}+setup`, kind: 'setup', workspace, ...programs.chore(sim, 'setup') });
     worktree.isInstalled = end.kind === 'ready';
@@ -43,27 +37,11 @@ export function fakeWorld(sim, life, jobs) {
   }
 
   return {
+    ...effects,
     ...fakeForge(sim, life),
     ...sim.issues.world(),
     ...fakeBase(sim),
     prepare,
-    resolveBase: async () => git.startAt(git.base),
-    readTip: async () => git.startAt(git.tip),
-    async createBranch({ commit }) {
-      git.tip ??= commit;
-    },
-
-    async rebase({ key, work, onto }) {
-      const target = onto ?? git.tip;
-      if (!work || work.base === target) return { work: work ?? git.startAt(target), conflicts: [], stale: [] };
-      const { files, conflicted } = git.merge(work.commit, target);
-      const stale = conflicted.filter((path) => path in sim.plan.generated);
-      for (const path of stale) files[path] = git.filesAt(target)[path];
-      const conflicts = conflicted
-        .filter((file) => !stale.includes(file))
-        .map((file) => findingOf('conflict', work.commit, { title: `${file} conflicts`, file }));
-      return { work: save(key, files, target, work.isRevert), conflicts, stale };
-    },
 
     async execute({ key, workspace, start, notes }) {
       const [task, worktree] = [taskOf(key), worktrees.get(workspace)];
@@ -74,27 +52,14 @@ export function fakeWorld(sim, life, jobs) {
       return { ...executionOf(outcome), spend: spendOf(key), summary: isSilent ? '' : 'The task asks for it.' };
     },
 
-    async lend({ key, workspace, start, notes }) {
-      guarantees.isLent(ownerOf(key), workspace, notes);
-      worktrees.get(workspace).unsaved = { key, base: start.base, isLent: true };
-      return { kind: 'lent', paths: { worktree: workspace, packet: 'packet', brief: 'brief' } };
+    async lend(order) {
+      guarantees.isLent(ownerOf(order.key), order.workspace, order.notes);
+      return effects.lend(order);
     },
 
-    async invert(task, commit, onto) {
-      const work = git.commit(git.filesAt(git.read(commit).parent), commit, task, true);
-      const { files, conflicted } = git.merge(work.commit, onto ?? git.tip);
-      const conflicts = conflicted
-        .filter((path) => !(path in sim.plan.generated))
-        .map((file) => findingOf('conflict', commit, { title: `${file} conflicts` }));
-      return { work, merged: { work: git.commit(files, onto ?? git.tip, task, true), conflicts } };
-    },
-
-    async capture({ key, workspace, start }) {
-      const worktree = worktrees.get(workspace);
-      guarantees.worktreeIsIdle(workspace);
-      const work = git.refs.get(key) ?? save(key, worktree.files, start.base);
-      worktree.unsaved = worktree.unsaved?.isLent ? { key, base: start.base, isLent: true } : undefined;
-      return { kind: 'captured', work, nested: [] };
+    async capture(order) {
+      guarantees.worktreeIsIdle(order.workspace);
+      return effects.capture(order);
     },
 
     async regenerate({ key, workspace, work, paths }) {
@@ -168,8 +133,6 @@ export function fakeWorld(sim, life, jobs) {
       return { kind: 'ran', evidence: { command, origin, owner, covers, retries, tree, ...ran } };
     },
 
-    assess: async ({ work }) => ({ patch: git.patchOf(work, sim.plan.generated), files: 1, lines: 1, sensitive: [] }),
-
     async consult({ key, workspace, work, role, findings, plea }) {
       const program = programs.reader(sim, role, findings);
       const outcome = await jobs.run({ key, kind: role, workspace, tree: work.tree, ...program });
@@ -180,62 +143,17 @@ export function fakeWorld(sim, life, jobs) {
 
     runStep: async (order) => sim.steps.run(sim, jobs, order),
 
-    async spanOf(commits) {
-      const { parent } = git.read(git.history().findLast((commit) => commits.includes(commit)));
-      return { ...git.startAt(git.tip), base: parent, baseTree: git.read(parent).tree };
+    async advance(order) {
+      const { commit, base } = order.candidate;
+      const moves = git.tip === base && !git.isCheckedOut;
+      if (moves && sim.goesWrong(0.2)) return programs.faultAt(sim);
+      if (moves && commit !== base) guarantees.lands(commit);
+      return effects.advance(order);
     },
 
-    async advance({ candidate: { commit, base } }) {
-      if (git.tip !== base) return { kind: git.history().includes(commit) ? 'landed' : 'moved' };
-      if (git.isCheckedOut) return { kind: 'checkedOut', path: '/checkout' };
-      if (sim.goesWrong(0.2)) return programs.faultAt(sim);
-      if (commit !== base) guarantees.lands(commit);
-      git.tip = commit;
-      return { kind: 'landed' };
-    },
-
-    async findTraces(tasks) {
-      for (const worktree of worktrees.values())
-        if (tasks.includes(ownerOf(worktree.unsaved?.key ?? ''))) salvage(worktree);
-      const stepOf = (key) => Number.parseInt(stepsOf(key), 10) || 0;
-      const tracesOf = (task) => {
-        const [refs, started] = [git.refs, sim.jobs.all].map((map) =>
-          [...map.keys()].filter((key) => ownerOf(key) === task),
-        );
-        const latest = refs.findLast((key) => !key.includes('.') || key.endsWith('+saved'));
-        const executor = started.map((key) => sim.jobs.all.get(key)).findLast(({ kind }) => kind === 'executor');
-        return {
-          step: Math.max(0, ...[...refs, ...started].map(stepOf)),
-          work: git.refs.get(latest) ?? null,
-          isComplete: Boolean(latest) && executor?.end?.kind === 'finished' && stepOf(latest) >= stepOf(executor.key),
-          landed: git.landingsOf(task)[0] ?? null,
-          reverted: git.landingsOf(task).length === 0 ? git.commitsOf(task)[0] : undefined,
-        };
-      };
-      return new Map(tasks.map((task) => [task, tracesOf(task)]));
-    },
-
-    async removeWorktrees(held) {
-      for (const workspace of [...worktrees.keys()].filter((each) => !held.has(each))) {
-        clear(workspace);
-        worktrees.delete(workspace);
-      }
-    },
-
-    changedPaths: async (commits) => new Map(commits.map((commit) => [commit, git.changedBy(commit)])),
-    commitsNotIn: async (commit) => new Set(git.history().filter((each) => !git.history(commit).includes(each))),
-    findCheckout: async () => (git.isCheckedOut ? '/checkout' : undefined),
-    hasStarted: async () => git.tip !== undefined,
-    takeOver: async () => {},
-    noteRename: async () => {},
-    digestOfHidden: () => '',
-    masked: async (value) => value,
-    missingOf: async () => [],
-    secureWork: async () => [],
     stopJobs: async (key) => void (await jobs.stop(key)),
     stopTask: async (task) => void (await jobs.stopTask(task)),
     spendingOf: () => ({ usd: 1, tokens: 1, isEnding: false }),
-    forfeitsOf: () => [],
     stopAll: () => jobs.stopAll(),
     close: () => jobs.close(),
   };
