@@ -6,12 +6,12 @@ import { machines } from '../dist/machines/catalogue.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
-/** The declarations of all three entry points, and of every type that they reach. */
+/** The declarations of all four entry points, and of every type that they reach. */
 function extract() {
   const scratch = `${root}dist/.api`;
   const entry = `${scratch}/entry.d.ts`;
   mkdirSync(scratch, { recursive: true });
-  const inner = ['machines', 'persistence'].map(
+  const inner = ['machines', 'persistence', 'testing'].map(
     (name) => `import * as ${name} from '../${name}/index.js'; export { ${name} as ashore_${name} };`,
   );
   writeFileSync(entry, ["export * from '../index.js';", ...inner].join('\n'));
@@ -70,7 +70,7 @@ function apiReport() {
     '`npm run generate` writes this page from the built declarations, and `npm run test:package` fails while it is stale.',
     'A type that XState or zod infers is shown as a digest. [Embed the library](../guides/embed-the-library.md) is the guide.\n',
     '## Exported\n',
-    '`ashore_machines` and `ashore_persistence` stand for `ashore/machines` and `ashore/persistence`.\n',
+    '`ashore_machines`, `ashore_persistence` and `ashore_testing` stand for the entry points `ashore/…`.\n',
     block(isExported),
     '## Reached through those\n',
     block((declaration) => !isExported(declaration)),

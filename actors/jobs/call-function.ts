@@ -105,6 +105,9 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
     Object.assign(end, { exit: 1, errors: job.isHidden ? '' : mask(text, job.secrets ?? []).slice(0, 600) });
   } finally {
     stopWatching();
+    // A function may fail of the stop itself before the next tick sees that, as when it awaits a call of its own run.
+    const halt = end.how === 'exited' && (end.exit !== 0 || result.isFailure) ? readStop(folder) : undefined;
+    if (halt) Object.assign(end, { how: 'stopped', halt });
     result.close();
     ended.abort();
     // Not `awakeTime`, which would take a function that blocks the process for system sleep.

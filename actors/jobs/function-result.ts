@@ -11,6 +11,8 @@ const names = ['usd', 'tokens'] as const;
 export class FunctionResult {
   /** What earlier jobs of the same state machine have been charged for. The `usage` that it returns includes that. */
   charged: Figures = { usd: 0, tokens: 0 };
+  /** What it returned says that it could not do its work. */
+  isFailure = false;
   readonly #usage: Partial<Figures> = {};
   #isOpen = true;
 
@@ -35,6 +37,7 @@ export class FunctionResult {
       const total = Object(said.usage)[name];
       if (typeof total === 'number') this.#usage[name] = Math.max(this.#usage[name] ?? 0, total - this.charged[name]);
     }
+    this.isFailure = Boolean(said.blocked);
     if (Object.keys(this.#usage).length > 0) said.usage = this.#usage;
     if (Object.keys(said).length > 0) this.write(said);
     return 'retryAfter' in said ? 75 : Number(value === false);
