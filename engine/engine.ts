@@ -89,11 +89,11 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
   const past = options.past ?? { isFresh: false, ledgers: () => [] };
   const follower = new BaseFollower(runtime, scheduler, outages, deliveries, past);
   const source = new SourceReader({ ...runtime, scheduler, outages, follower, followPlan });
-  const issues = new Issues({ ...runtime, scheduler, outages, deliveries, source });
+  const lateSteps = new LateSteps(runtime, scheduler);
+  const issues = new Issues({ ...runtime, scheduler, lateSteps, outages, deliveries, source });
   const finisher = new Finisher({ ...runtime, scheduler, checkPlanner, deliveries, follower }, options.report);
   const spendTracker = new SpendTracker(runtime, options.drafts, options.earlier);
   const agentLimits = new AgentLimits(runtime, spendTracker);
-  const lateSteps = new LateSteps(runtime, scheduler);
   const runLoop = new RunLoop(runtime, scheduler, [follower, source, lateSteps]);
   const parts = {
     ...runtime,

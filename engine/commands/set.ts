@@ -54,10 +54,7 @@ export function set(
   const settings: Settings = { ...records.settings(task) };
   const state = machines.task.states.get(task ?? '');
   // The answers to a pull request's feedback, and the steps that follow a landing, are paid from their task's budget.
-  const later = [
-    machines.task.states.get(followUpName(task ?? '')),
-    machines.steps.states.get(lateSteps.of(task ?? '') ?? ''),
-  ];
+  const later = [machines.task.states.get(followUpName(task ?? '')), lateSteps.ofTask(task ?? '')];
   const isForLaterWork =
     later.some((each) => each?.isDone === false) && Object.keys(values).every((key) => key.startsWith('budget'));
   if (is(state, 'finished') && !isForLaterWork)

@@ -1,4 +1,3 @@
-import { keyOf } from '../../machines/keys.js';
 import { commitOfStep } from '../../machines/steps/standing.js';
 import { nearestRemedy } from '../../plan/nearest.js';
 import type { Parts } from '../engine.js';
@@ -21,10 +20,9 @@ export function signal(uses: Used, command: Of<'signal'>): string[] {
   const { machines, lateSteps } = uses;
   const { task, commit, ...event } = command;
   const own = machines.task.contextOf(task);
-  const name = lateSteps.of(task) ?? (own && keyOf(own)) ?? '';
-  const steps = machines.steps.contextOf(name);
+  const steps = lateSteps.ofTask(task)?.context;
   const current = steps?.hasBegun && steps.due[0]?.id === event.step ? commitOfStep(steps) : null;
-  if (!own || current === null) throw refusalOfIdleStep(uses, command);
+  if (!own || !steps || current === null) throw refusalOfIdleStep(uses, command);
 
   const again = `ashore signal ${task} ${event.step} ${event.verdict} --commit ${short(current)}`;
   if (commit !== undefined && !current.startsWith(commit.toLowerCase()))
@@ -32,7 +30,7 @@ export function signal(uses: Used, command: Of<'signal'>): string[] {
       `The step "${event.step}" of ${task} is on commit ${short(current)}, so a signal for ${commit} is refused.`,
       `If your verdict is on that commit: ${again}`,
     );
-  const earlier = [...(own.steps ?? []), ...(steps?.results ?? [])].filter(({ id }) => id === event.step);
+  const earlier = [...(own.steps ?? []), ...steps.results].filter(({ id }) => id === event.step);
   // A task that has started over, or has landed before, has forgotten the commits that its steps ran on.
   const isRepeat =
     own.renewedAt !== undefined || own.reverted || earlier.some((each) => each.isRepeat || each.commit !== current);
@@ -41,8 +39,8 @@ export function signal(uses: Used, command: Of<'signal'>): string[] {
       `The step "${event.step}" of ${task} has run on more than one commit, so a signal must name its commit.`,
       `If your verdict is on the latest: ${again}`,
     );
-  if (machines.steps.sendQuietly(name, event)) return [task];
-  throw steps?.signal
+  if (machines.steps.sendQuietly(steps.name, event)) return [task];
+  throw steps.signal
     ? refuse(`The step "${event.step}" of ${task} has its signal already.`, `See it: ashore why ${task}`)
     : refusalOfIdleStep(uses, command);
 }

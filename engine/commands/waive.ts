@@ -6,7 +6,7 @@ import { refuse, wrongState } from './refusals.js';
 import type { Of } from './schema.js';
 
 export function waive({ machines, lateSteps }: Parts<'machines' | 'lateSteps'>, { task, by, finding }: Of<'waive'>) {
-  const steps = machines.steps.states.get(lateSteps.of(task) ?? '');
+  const steps = lateSteps.ofTask(task);
   const failed = steps && is(steps, 'blocked') && findingOfLateStep(steps.context);
   if (failed && failed.id !== finding)
     throw refuse(`${task} has no open finding "${finding}".`, `This can be waived: ${failed.id}`);

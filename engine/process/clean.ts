@@ -39,7 +39,9 @@ async function survey(location: RunLocation, contexts: RepoContexts, view: View,
     ...verdicts.flatMap(({ worktree, keptBecause }) => (keptBecause ? [] : worktree.path)),
     ...contexts.all.flatMap(trashOf),
   ];
-  const finished = logs ? [...view.tasks.values()].filter(({ isDone }) => isDone) : [];
+  // A step's job may still run, and its folder is all that shows that it has.
+  const stepping = new Set([...view.steps.values()].flatMap(({ name, isDone }) => (isDone ? [] : ownerOf(name))));
+  const finished = logs ? [...view.tasks.values()].filter(({ name, isDone }) => isDone && !stepping.has(name)) : [];
   const targets = [
     ...worktrees.map((path) => ({ kind: 'worktree', path }) as const),
     ...finished.map(({ name }) => ({ kind: 'logs', path: join(location.folder, 'jobs', slugOf(name)) }) as const),

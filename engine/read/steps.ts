@@ -1,8 +1,8 @@
 import { findingOf } from '../../machines/finding.js';
 import { keyOf, ownerOf } from '../../machines/keys.js';
-import type { StepResult } from '../../machines/steps/context.js';
+import type { StepResult, StepsContext } from '../../machines/steps/context.js';
 import { commitOfStep, landingOf, lateStepsOf, namesOfLanding } from '../../machines/steps/standing.js';
-import { is } from '../../machines/tags.js';
+import { is, type Position } from '../../machines/tags.js';
 import type { Plan } from '../../plan/plan.js';
 import { isLate } from '../../plan/steps.js';
 import type { View } from './model.js';
@@ -11,12 +11,12 @@ import type { Seen } from './records.js';
 import type { Circumstances, StepStatus, TaskStatus, Waiting } from './types.js';
 
 /** What a person waives to give up a step that failed after its task had landed. */
-export function findingOfLateStep({ results, due }: Seen<'steps'>['context']) {
+export function findingOfLateStep({ results, due }: StepsContext) {
   const { id, commit, failure } = results.find((result) => result.id === due[0]?.id) ?? {};
   return commit !== undefined && failure ? findingOf('step', commit, { ...failure, extent: id }) : undefined;
 }
 
-function waitOf(task: string, seen: Seen<'steps'>): Waiting | undefined {
+export function waitOfSteps(task: string, seen: Position & { context: StepsContext }): Waiting | undefined {
   const { due, ran, holdUp, backoff } = seen.context;
   if (is(seen, 'heldUp')) return holdUp ?? undefined;
   if (is(seen, 'backingOff') && backoff) return retrying(backoff);
@@ -82,7 +82,7 @@ export function explainSteps(
       return result ? statusOfResult(result) : { id: step, at, state: 'pending' };
     });
     if (!seen || seen.isDone) continue;
-    status.waiting = waitOf(id, seen) ?? status.waiting;
+    status.waiting = waitOfSteps(id, seen) ?? status.waiting;
     if (is(seen, 'blocked')) status.findings = [findingOfLateStep(seen.context) ?? []].flat();
     if (is(seen, 'runsJob'))
       status.activity = [`step ${current?.id}`, activityOf?.(keyOf(seen.context))].filter(Boolean).join(': ');

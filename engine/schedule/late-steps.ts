@@ -1,4 +1,4 @@
-import { lateStepsName } from '../../machines/keys.js';
+import { keyOf, lateStepsName } from '../../machines/keys.js';
 import { landingOf, lateStepsOf, namesOfLanding } from '../../machines/steps/standing.js';
 import { is } from '../../machines/tags.js';
 import type { Uses } from '../runtime/runtime.js';
@@ -6,7 +6,7 @@ import type { Scheduler } from './scheduler.js';
 
 /**
  * Starts the steps that follow each landing, and gives them their turns. One step runs for one task at a time, in the
- * order of the landings, so that no older commit is deployed after a newer one. All that it knows follows from snapshots.
+ * order of the landings, as a deployment needs. All that it knows follows from snapshots.
  */
 export class LateSteps {
   /** Only an engine that runs the plan, or that has just delivered work, runs these steps. */
@@ -48,6 +48,13 @@ export class LateSteps {
   of(task: string): string | undefined {
     const context = this.uses.machines.task.contextOf(task);
     return (context ? landingOf(context) : []).map((landing) => this.#ofLanding.get(landing)).find(Boolean);
+  }
+
+  /** The steps that follow the task's landing, or else those that the task is waiting for. */
+  ofTask(task: string) {
+    const { machines } = this.uses;
+    const context = machines.task.contextOf(task);
+    return context && machines.steps.states.get(this.of(task) ?? keyOf(context));
   }
 
   #attendNext(): boolean {

@@ -14,11 +14,18 @@ import type { TaskDeliveries } from '../delivery/task-deliveries.js';
 import { sendToTask } from '../runtime/machine-registry.js';
 import { jobDigest } from '../runtime/policy.js';
 import type { Runtime } from '../runtime/runtime.js';
+import type { LateSteps } from '../schedule/late-steps.js';
 import type { Scheduler } from '../schedule/scheduler.js';
 import { newsOf, theSource, wasWithdrawn } from './news.js';
 import type { SourceReader } from './source-reader.js';
 
-type Used = Runtime & { scheduler: Scheduler; outages: Outages; deliveries: TaskDeliveries; source: SourceReader };
+type Used = Runtime & {
+  scheduler: Scheduler;
+  outages: Outages;
+  deliveries: TaskDeliveries;
+  lateSteps: LateSteps;
+  source: SourceReader;
+};
 
 /** What `source.report` hears of. */
 const reported: Array<News['event']> = ['started', 'waiting', 'blocked', 'landed', 'delivered'];
@@ -33,7 +40,7 @@ export class Issues {
     const { machines, scheduler, source } = uses;
     this.#due = new Set(source.entries.keys());
     const note = (name: string) => source.entries.has(ownerOf(name)) && this.#due.add(ownerOf(name));
-    for (const set of [machines.task, machines.delivery, machines.issue]) set.subscribe(note);
+    for (const set of [machines.task, machines.steps, machines.delivery, machines.issue]) set.subscribe(note);
     // A forge may refuse to close an issue while another, which blocks it, is open.
     machines.issue.subscribe((_, state) => is(state, 'done') && this.isOpen && queueMicrotask(() => this.#tryAgain()));
     // It comes first, so that a task which has been withdrawn is not admitted.
@@ -56,7 +63,7 @@ export class Issues {
   }
 
   #attendNext(): boolean {
-    const { config, machines, records, deliveries, source } = this.uses;
+    const { config, machines, records, deliveries, lateSteps, source } = this.uses;
     const [id = ''] = this.#due;
     this.#due.delete(id);
     const [name, entry] = [issueName(id), present(source.entries.get(id))];
@@ -73,7 +80,8 @@ export class Issues {
     if (state.isDone) return true;
     if (state.context.wanted !== wanted) return machines.issue.send(name, { type: 'listed', wanted });
 
-    const news = newsOf({ entry, task, delivery: deliveries.of(id), hasPulls: deliversEachTask(config.plan) });
+    const steps = lateSteps.ofTask(id);
+    const news = newsOf({ entry, task, steps, delivery: deliveries.of(id), hasPulls: deliversEachTask(config.plan) });
     const last = state.context.due.at(-1) ?? state.context.told;
     if (
       news &&

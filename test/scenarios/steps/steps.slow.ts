@@ -56,7 +56,9 @@ test('steps after a landing run in its order, and a failed one waits for a retry
   const engine = repo.start();
   await until(async () => (await repo.status()).states().every((state) => state === 'landed'));
   expect((await repo.status()).tasks.map(({ steps }) => steps[0].state).slice(1)).toEqual(['due', 'due']);
+  await repo.reached('deploy');
   await repo.kill(engine);
+  await repo.ashore('clean', '--logs');
   repo.open('deploy');
 
   const run = await repo.run();
@@ -132,4 +134,13 @@ test("a step on a confined agent's work has no credentials but those that it is 
   });
   const run = await repo.finish(repo.start(undefined, { env: { AWS_SECRET_ACCESS_KEY: 'not-a-real-key-1234' } }));
   expect(run.task('a').steps.map(({ summary }) => summary)).toEqual([undefined, 'has it']);
+});
+
+test('a source is told that its task waits at a step', async () => {
+  const repo = await repoWith();
+  await repo.run({
+    ...{ ...coder, verify: 'true', steps: [{ id: 'preview', at: 'accept', wait: true }] },
+    source: { command: `echo '${JSON.stringify({ tasks: [asked('a')] })}'`, report: 'cat >> "$SCRATCH/news.tally"' },
+  });
+  expect(JSON.parse(repo.tally('news').at(-1))).toMatchObject({ event: 'waiting', task: 'a', kind: 'step' });
 });
