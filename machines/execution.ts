@@ -67,7 +67,13 @@ export type Spend = z.infer<typeof spend>;
 const agentSetback = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('fault'), fault }),
   z.object({ kind: z.literal('limited'), message: z.string(), resetAt: z.number().optional() }),
-  z.object({ kind: z.literal('loggedOut'), message: z.string(), remedy: z.string() }),
+  /** `isUnusable`: the agent's setup is at fault and not its login, and `remedy` is a whole instruction. */
+  z.object({
+    kind: z.literal('loggedOut'),
+    message: z.string(),
+    remedy: z.string(),
+    isUnusable: z.boolean().optional(),
+  }),
   /** Stopped on request, or killed along with the engine. */
   z.object({ kind: z.literal('interrupted') }),
 ]);

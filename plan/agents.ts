@@ -17,10 +17,15 @@ export interface Price {
   cachedInput?: number;
 }
 
+/** `acp` is the command that starts an agent which speaks the Agent Client Protocol. */
 export type Agent = { name: string; wrap?: string; fallback?: string; price?: Price; sandbox?: Plan['sandbox'] } & (
   | { command: string }
   | { program: Program; model?: string; effort?: string; args: string[] }
+  | { acp: string; model?: string; effort?: string; args: string[] }
 );
+
+/** Whether ashore drives the agent itself, as a built-in program or over ACP. A `command` could be anything. */
+export const isDriven = (agent: Agent | undefined) => agent !== undefined && !('command' in agent);
 
 /** Parses `claude` or `claude:opus`. The model name may contain colons. */
 export function parseProgram(text: string): { program: Program; model?: string } | undefined {
@@ -35,6 +40,8 @@ export function findAgent({ agents }: Pick<Plan, 'agents'>, name: string): Agent
   const entry = Object.hasOwn(agents, name) ? agents[name] : undefined;
   const common = { name, wrap: entry?.wrap, fallback: entry?.fallback, price: entry?.price, sandbox: entry?.sandbox };
   if (entry?.command !== undefined) return { ...common, command: entry.command };
+  if (entry?.acp !== undefined)
+    return { ...common, acp: entry.acp, model: entry.model, effort: entry.effort, args: entry.args ?? [] };
   const used = parseProgram(entry?.use ?? name);
   return (
     used && { ...common, ...used, model: entry?.model ?? used.model, effort: entry?.effort, args: entry?.args ?? [] }
@@ -53,7 +60,9 @@ export function withFallbacks(plan: Pick<Plan, 'agents'>, name: string): Agent[]
 
 /** The name under which an agent's spend is reported. */
 export const modelOf = (agent: Agent) =>
-  'command' in agent ? agent.name : [agent.program, agent.model].filter(Boolean).join(':');
+  'command' in agent
+    ? agent.name
+    : ['acp' in agent ? agent.name : agent.program, agent.model].filter(Boolean).join(':');
 
 /** Every agent that these tasks could start. */
 export function agentsOf(plan: Plan, tasks: readonly Task[]): Agent[] {

@@ -1,4 +1,4 @@
-import { type Agent, withFallbacks } from './agents.js';
+import { type Agent, isDriven, withFallbacks } from './agents.js';
 import type { Plan, Task } from './plan.js';
 import type { Grants } from './schema/isolation.js';
 
@@ -20,7 +20,7 @@ function isolationOf(profile: Isolation['profile'], settings: Array<Plan['sandbo
 }
 
 const wantsStrict = (plan: Settings, agent: Agent) =>
-  (agent.sandbox ?? plan.sandbox) !== 'off' && ('program' in agent || agent.sandbox !== undefined);
+  (agent.sandbox ?? plan.sandbox) !== 'off' && (isDriven(agent) || agent.sandbox !== undefined);
 
 /** For the checks and the set-up that run what these agents wrote. With none, it is for a plain command. */
 export function isolationOfCode(plan: Settings, authors: Agent[]): Isolation {

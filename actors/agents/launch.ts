@@ -1,6 +1,7 @@
 import { shellArguments, shellWord } from '../../plan/shell.js';
 import type { Job, Portable } from '../jobs/folder.js';
 import type { Launcher } from '../sandbox/rules.js';
+import { acpLaunch } from './acp/launch.js';
 import { adapters } from './programs/index.js';
 
 /** Returns the command that starts an agent, and the files to write first. */
@@ -11,12 +12,17 @@ export function launchOf(
   launcher: Launcher | undefined,
 ): Pick<Job, 'command' | 'env' | 'agent'> & { files?: Record<string, string> } {
   const wrapped = (argv: string[]) => [agent.wrap?.trim() ?? 'exec', ...argv.map(shellWord)].join(' ');
-  if ('command' in agent)
-    return { command: agent.wrap ? wrapped(['sh', ...shellArguments(agent.command)]) : agent.command, env: {} };
+  const inWrap = (command: string) => (agent.wrap ? wrapped(['sh', ...shellArguments(command)]) : command);
+  const sandbox = launcher && { canNest: launcher.canNest };
+  if ('command' in agent) return { command: inWrap(agent.command), env: {} };
+  if ('acp' in agent) {
+    const { command, env, call } = acpLaunch(agent, { access, folder, sandbox });
+    const { model, price } = agent;
+    return { command: inWrap(command), env, agent: { acp: call, conversation: resume, model, price } };
+  }
   const { program, model, effort, args, price } = agent;
   // A program enforces an allowance at its own prices, so it gets none if the plan sets a different `price`.
   const call = { access, model, effort, args, cwd, folder, schema, resume, allowance: price ? undefined : allowance };
-  const sandbox = launcher && { canNest: launcher.canNest };
   const { argv, env = {}, files, conversation = resume, isCapped } = adapters[program].launch({ ...call, sandbox });
   return { command: wrapped(argv), env, files, agent: { program, conversation, model, price, isCapped } };
 }

@@ -6,7 +6,7 @@ import type { Failure } from '../../machines/values.js';
 import { type Agent, findAgent, modelOf } from '../../plan/agents.js';
 import { replaceFile, replaceJson } from '../files.js';
 import { type Job, type JobEnd, jobFiles, type Portable, readTranscript } from '../jobs/folder.js';
-import { describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
+import { describeDenials, describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
 import { digest } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { secretsOf } from '../secrets/known.js';
@@ -55,7 +55,8 @@ export function requireAgent({ plan }: RepoContext, name: string): Agent {
   return agent;
 }
 
-const configOf = (agent: Agent) => ('command' in agent ? '' : digest([agent.program, agent.model, agent.effort]));
+const configOf = (agent: Agent) =>
+  'command' in agent ? '' : digest(['acp' in agent ? agent.acp : agent.program, agent.model, agent.effort]);
 
 /**
  * Returns the conversation's id if it can be resumed. For a remote job the worker decides, as only it knows whether it
@@ -64,7 +65,8 @@ const configOf = (agent: Agent) => ('command' in agent ? '' : digest([agent.prog
 function resumable({ agent, conversation, placement }: AgentOrder, isRemote: boolean): string | undefined {
   const cwd = placement.worktree.path;
   if ('command' in agent || conversation?.setup !== configOf(agent)) return undefined;
-  return isRemote || adapters[agent.program].resumesElsewhere || conversation.cwd === cwd ? conversation.id : undefined;
+  const resumesElsewhere = 'program' in agent && adapters[agent.program].resumesElsewhere;
+  return isRemote || resumesElsewhere || conversation.cwd === cwd ? conversation.id : undefined;
 }
 
 /** Runs an agent in any role, or reattaches to the running one. */
@@ -83,9 +85,11 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
   if (!ctx.jobs.hasStarted(key)) {
     const byFile = 'command' in agent;
     const mayResume = call.resume !== undefined;
-    const { prompt, packet } = await compose({ isResumed: mayResume && !isRemote, byFile });
+    // Only a worker knows whether it has the conversation, and only an ACP agent whether it can resume one.
+    const needsBoth = mayResume && (isRemote || 'acp' in agent);
+    const { prompt, packet } = await compose({ isResumed: mayResume && !needsBoth, byFile });
     const texts = { ...launch.files, [files.prompt]: prompt };
-    if (mayResume && isRemote) texts[files.sequel] = (await compose({ isResumed: true, byFile })).prompt;
+    if (needsBoth) texts[files.sequel] = (await compose({ isResumed: true, byFile })).prompt;
     // Replace atomically: a killed engine's supervisor may be starting this very job.
     for (const [path, text] of Object.entries(texts)) {
       mkdirSync(dirname(path), { recursive: true });
@@ -105,7 +109,7 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
   const transcript = end.transcript ?? readTranscript(folder);
   const answer = maskAll(readAnswer(files.result) ?? answerIn(transcript), secrets);
   const ending = endingOf(order, job, folder, { ...end, transcript }, answer);
-  const isForgotten = transcript?.trouble?.kind === 'forgotten';
+  const isForgotten = transcript?.trouble?.kind === 'forgotten' || transcript?.isDeadEnd;
   const latest =
     transcript?.conversation === undefined
       ? order.conversation
@@ -114,6 +118,8 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
     ? spendOf({ agent, env: { ...ctx.env, ...placement.terms.env } }, { ...end, transcript }, answer, ending)
     : null;
   if (spend?.usd) ctx.warn(`price of ${agent.name}`, transcript?.guess ? guessWarning(agent, transcript.guess) : null);
+  else if ('acp' in agent && ending.kind === 'finished' && spend?.usd === null && allowance !== undefined)
+    ctx.warn(`price of ${agent.name}`, noCostWarning(agent, spend));
   return {
     ending,
     answer,
@@ -129,6 +135,12 @@ const guessWarning = ({ name }: Agent, { model, as }: NonNullable<Transcript['gu
   `No price is known for ${model}, so ${name} is counted at that of ${as}, its provider's dearest. ` +
   'Under "agents", give it: price: { input, output, cachedInput }, in dollars a million tokens.';
 
+const noCostWarning = ({ name }: Agent, { tokens }: Spend) =>
+  tokens > 0
+    ? `${name} reports no cost, so a budget in dollars does not limit it. ` +
+      'Under "agents", give it: price: { input, output, cachedInput }, in dollars a million tokens.'
+    : `${name} reports neither cost nor tokens, so no budget limits it. Only "timeout" and "attempts" do.`;
+
 function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answer: Answer): AgentRun['ending'] {
   const { name, agent } = order;
   const at = end.at + end.ms;
@@ -140,8 +152,11 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
   if (end.how === 'stopped' || end.how === 'lost' || trouble?.kind === 'spent') return { kind: 'interrupted' };
   if (trouble?.kind === 'limit') return { kind: 'limited', message, resetAt: trouble.resetAt };
   if (trouble?.kind === 'fault') return { kind: 'fault', fault: { message, at } };
+  const withDenials = [message, describeDenials(end.denials)].filter(Boolean).join('\n');
   if (trouble?.kind === 'login' && 'program' in agent)
     return { kind: 'loggedOut', message, remedy: adapters[agent.program].login };
+  if (trouble?.kind === 'login' && trouble.remedy)
+    return { kind: 'loggedOut', message: withDenials, remedy: trouble.remedy };
   if (trouble?.kind === 'forgotten' && resumable(order, end.host !== undefined)) return { kind: 'interrupted' };
 
   const setback = setbackOf(name, end);
@@ -158,6 +173,9 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
   // The agent never started if the shell's "not found" or "not executable" error is the only output.
   const isUnrunnable =
     (end.exit === 126 || end.exit === 127) && answer.data === undefined && answer.unreadable === undefined;
+  // A program that one worker lacks may be on the next.
+  if (trouble?.kind === 'unusable' && !(isUnrunnable && end.host))
+    return { kind: 'loggedOut', message: withDenials, remedy: trouble.remedy, isUnusable: true };
   if (isUnrunnable && /^\S*sh: .*$/.test(tailOf(jobFiles(folder).log, 2000)))
     return { kind: 'fault', fault: { message: `${name}${whereOf(end)} could not start: ${end.errors.trim()}`, at } };
 

@@ -2,31 +2,54 @@ import { orUndefined, readBytes, replaceJson } from '../files.js';
 import { type Job, jobFiles } from '../jobs/folder.js';
 import { CappedLog } from '../jobs/supervisor/capped-log.js';
 import { pricerFor } from './prices.js';
-import { emptyTranscript, type Transcript } from './programs/adapter.js';
+import { emptyTranscript, type Reader, type Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
 import { UsageCounter } from './programs/usage.js';
 
 /** A longer event carries a file or a tool's output, and nothing that we need. */
 const longestEvent = 16 * 1024 * 1024;
 
-/** Parses an agent program's events. Runs in the supervisor, so it continues while no engine is alive. */
-export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env: Job['env']) {
-  const { program, conversation, isCapped } = agent;
+/**
+ * Parses an agent program's events. Runs in the supervisor, so it continues while no engine is alive. `log` takes the
+ * text that the events amount to.
+ */
+export async function transcribe(
+  job: Job,
+  agent: NonNullable<Job['agent']>,
+  folder: string,
+  log: (text: string) => void,
+) {
+  const { conversation, isCapped } = agent;
   const files = jobFiles(folder);
   const transcript: Transcript = { ...emptyTranscript(), conversation, isCapped };
   const counter = new UsageCounter(transcript, pricerFor(agent));
-  const { sessions, exitsUnflushed } = adapters[program];
-  const reader = adapters[program].reader(transcript, Date.now, counter);
+  const { sessions, exitsUnflushed } = 'program' in agent ? adapters[agent.program] : {};
+  let isStale = true;
+  function logLines(lines: string[]): void {
+    isStale = true;
+    if (lines.length > 0) log(`${lines.join('\n')}\n`);
+  }
+  // The SDK is slow to load, so only a supervisor with an ACP job loads it.
+  const reader: Reader =
+    'program' in agent
+      ? adapters[agent.program].reader(transcript, Date.now, counter)
+      : new (await import('./acp/client.js')).AcpClient({
+          job,
+          call: agent.acp,
+          folder,
+          transcript,
+          counter,
+          logLines,
+        });
+  const { dialogue } = reader;
   const began = Date.now();
   const offsets = new Map<string, number>();
   let findSessions: (() => string[]) | undefined;
   const raw = new CappedLog(files.events);
   let pieces: Buffer[] = [];
   let size = 0;
-  let isStale = true;
 
   function logLinesOf(line: string): string[] {
-    isStale = true;
     try {
       return reader.read(JSON.parse(line));
     } catch {
@@ -34,7 +57,7 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
     }
   }
 
-  function take(chunk: Buffer): string {
+  function take(chunk: Buffer): void {
     const lines: string[] = [];
     for (let rest = chunk; rest.length > 0; ) {
       const end = rest.indexOf(10);
@@ -45,7 +68,7 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
       if (size <= longestEvent) lines.push(...logLinesOf(Buffer.concat(pieces).toString()));
       [pieces, size, rest] = [[], 0, rest.subarray(end + 1)];
     }
-    return lines.map((line) => `${line}\n`).join('');
+    logLines(lines);
   }
 
   /** Returns the complete lines that a session file has gained since the last call. */
@@ -60,7 +83,7 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
   /** If the session files are unreadable or in an unknown format, the program's final totals are used instead. */
   function readSessions(): void {
     if (!sessions || transcript.conversation === undefined) return;
-    findSessions ??= sessions.finder(env, transcript.conversation);
+    findSessions ??= sessions.finder(job.env, transcript.conversation);
     for (const line of orUndefined(() => findSessions?.().flatMap(newLinesIn)) ?? []) {
       const reply = orUndefined(() => sessions.replyIn(JSON.parse(line)));
       // The files also hold replies that earlier jobs were charged for.
@@ -73,17 +96,17 @@ export function transcribe(folder: string, agent: NonNullable<Job['agent']>, env
   return {
     exitsUnflushed,
     transcript,
+    dialogue,
     /** Writes the transcript, if it has changed, for `status` and the budget to read. */
     publish() {
       readSessions();
       if (isStale) replaceJson(files.transcript, transcript);
       isStale = false;
     },
-    /** Takes a chunk of standard output, and returns the text to log for it. */
+    /** Takes a chunk of standard output. */
     take(chunk: Buffer) {
-      const lines = take(chunk);
+      take(chunk);
       raw.write(chunk);
-      return lines;
     },
     /** `exited` is absent if ashore or a signal ended the program. */
     close(exited?: { exit: number | null; errors: string }) {

@@ -3,7 +3,7 @@ import type { Compared, InputOf } from '../../machines/effects.js';
 import { type Finding, findingOf } from '../../machines/finding.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
-import { findAgent } from '../../plan/agents.js';
+import { findAgent, isDriven } from '../../plan/agents.js';
 import type { Task } from '../../plan/plan.js';
 import { checksFor } from '../agents/brief.js';
 import { commitTree, variantOf } from '../git/commits.js';
@@ -40,9 +40,9 @@ function listOf(edits: Edit[]): CheckEdits | undefined {
   return notable.length > 0 ? { listed, count: notable.length } : undefined;
 }
 
-/** The task's first reviewer, or else its own agent if that is a built-in one, which can be called read-only. */
+/** The task's first reviewer, or else its own agent if that is a built-in or ACP one, which can be called read-only. */
 const judgeOf = ({ plan }: RepoContext, task: Task, agent: string) =>
-  task.review?.by?.[0] ?? ('program' in (findAgent(plan, agent) ?? {}) ? agent : null);
+  task.review?.by?.[0] ?? (isDriven(findAgent(plan, agent)) ? agent : null);
 
 /** A ruling must cover every finding, so those beyond the limit become one. */
 function gathered(findings: Finding[]): Finding[] {

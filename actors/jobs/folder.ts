@@ -4,6 +4,7 @@ import type { Spend } from '../../machines/execution.js';
 import type { Denial, Halt, Work } from '../../machines/values.js';
 import type { Agent, Price, Program } from '../../plan/agents.js';
 import type { Isolation } from '../../plan/isolation.js';
+import type { AcpCall } from '../agents/acp/launch.js';
 import type { Call, Transcript } from '../agents/programs/adapter.js';
 import { ifThere, readOwnJson, textIfThere } from '../files.js';
 import type { Sandbox } from '../sandbox/rules.js';
@@ -27,8 +28,11 @@ export interface Job {
   idle?: number;
   /** Texts to search for in all output, including the middle that a long log drops. */
   watch?: string[];
-  /** Set if standard output is an agent program's event stream. */
-  agent?: { program: Program; conversation?: string; model?: string; price?: Price; isCapped?: boolean };
+  /** Set if standard output is an agent program's event stream, or an ACP agent's side of the connection. */
+  agent?: { conversation?: string; model?: string; price?: Price; isCapped?: boolean } & (
+    | { program: Program }
+    | { acp: AcpCall }
+  );
   sandbox?: Sandbox;
   /** What logs show in place of a command that ashore wrote. */
   shownAs?: string;
@@ -143,7 +147,7 @@ export const jobFiles = (folder: string) => ({
   step: join(folder, 'step'),
   /** Words that a sandbox's or a service's shell writes on how far it has got. */
   notes: join(folder, 'notes'),
-  /** Replaces the prompt on a worker that can resume the conversation. */
+  /** Replaces the prompt if a worker, or an ACP agent, turns out to have the conversation. */
   sequel: join(folder, 'sequel.md'),
   /** Replaces the claim for a job that was sent to a cluster. */
   dispatch: join(folder, 'dispatch.json'),

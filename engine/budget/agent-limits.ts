@@ -19,7 +19,10 @@ interface Ran {
 /** Enforces the budget, usage limits, logins and `--stop-at`: no agent starts, in any role, unless `clear` says so. */
 export class AgentLimits {
   /** Never stored. The next engine or the next edit of the plan tries again, since the person may have logged in. */
-  readonly #loggedOut = new Map<string, { message: string; remedy: string; renewsAt?: number; count: number }>();
+  readonly #loggedOut = new Map<
+    string,
+    { heading: string; message: string; remedy: string; renewsAt?: number; count: number }
+  >();
   #written: Plan | undefined;
 
   constructor(
@@ -129,8 +132,10 @@ export class AgentLimits {
       // An engine that stays up tries again by itself, after twice as long each time, up to an hour.
       const count = (this.#loggedOut.get(agent)?.count ?? 0) + 1;
       const renewsAt = config.watches ? now + Math.min(pollOf(config.plan) * 2 ** count, 3600_000) : undefined;
-      const remedy = `Log in (${outcome.remedy})${config.watches ? '.' : ', then: ashore run'}`;
-      this.#loggedOut.set(agent, { message: outcome.message, remedy, renewsAt, count });
+      const heading = outcome.isUnusable ? 'An agent cannot be used.' : 'An agent is not logged in.';
+      const action = outcome.isUnusable ? outcome.remedy : `Log in (${outcome.remedy})`;
+      const remedy = `${action}${config.watches ? '.' : ', then: ashore run'}`;
+      this.#loggedOut.set(agent, { heading, message: outcome.message, remedy, renewsAt, count });
     } else if (outcome.kind === 'limited') {
       const { message, resetAt = 0 } = outcome;
       // Jobs that were running together hit the same limit, and must not each make the wait longer.
@@ -147,8 +152,7 @@ export class AgentLimits {
   get badLogin(): Refusal | undefined {
     const [login] = this.uses.config.watches ? [] : this.#loggedOut.values();
     return (
-      login &&
-      new Refusal('environment', `An agent is not logged in. ${login.message}\nNo attempt was spent.`, login.remedy)
+      login && new Refusal('environment', `${login.heading} ${login.message}\nNo attempt was spent.`, login.remedy)
     );
   }
 }

@@ -3,7 +3,7 @@ import { remoteOfBase, requireAccess } from '../../actors/delivery/remote.js';
 import type { Rights } from '../../actors/forge/forge.js';
 import { type Failure, Outage } from '../../actors/forge/outage.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
-import { agentsOf } from '../../plan/agents.js';
+import { agentsOf, isDriven } from '../../plan/agents.js';
 import { hasCap } from '../../plan/budget.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
@@ -30,7 +30,7 @@ export const refusalOfSource = (failure: Failure | undefined) =>
 
 function requireBudget(location: RunLocation, plan: Plan, config: RunConfig): void {
   const sample = withSampleTask({ ...plan, tasks: [] });
-  if (!agentsOf(sample, sample.tasks).some((agent) => 'program' in agent)) return;
+  if (!agentsOf(sample, sample.tasks).some(isDriven)) return;
   const settings = readStored(location).view.settings.get('') ?? {};
   if (hasCap(budgetOf(plan, settings, config.givenBudget))) return;
   throw new Refusal(

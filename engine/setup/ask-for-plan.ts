@@ -49,7 +49,7 @@ function errorIn({ ending, answer }: AgentRun): { message: string; remedy: strin
     case 'limited':
       return { message: ending.message, remedy: 'Wait for the limit to end, or name another agent with --agent.' };
     case 'loggedOut':
-      return { message: ending.message, remedy: `Log in: ${ending.remedy}` };
+      return { message: ending.message, remedy: ending.isUnusable ? `${ending.remedy}.` : `Log in: ${ending.remedy}` };
     case 'interrupted':
       return { message: 'the agent was stopped', remedy };
   }

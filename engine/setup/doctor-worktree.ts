@@ -136,7 +136,7 @@ export async function examineAgents(
   const bills = new Map<string, Observation>();
   for (const agent of new Map(agents.map((each) => [each.name, each])).values()) {
     await examine('agent', () => observeAgent(ctx, agent, scratch.nextKey(), placement));
-    if ('command' in agent) continue;
+    if (!('program' in agent)) continue;
     const bill = observeBilling(agent.program, agent.model, env);
     if (agent.wrap) bill.message += ` The "wrap" of ${agent.name} may change that.`;
     bills.set(bill.message, bill);

@@ -98,13 +98,19 @@ function* agentDefinitionIssues(plan: LoosePlan): Iterable<Issue> {
   for (const [name, entry] of Object.entries(plan.agents)) {
     const at = ['agents', name];
     if (name === manual) yield { path: at, message: '"manual" means work by hand; give this agent another name' };
-    const forPrograms = ['use', 'model', 'effort', 'args'].filter((key) => entry[key] !== undefined);
+    const forPrograms = ['use', 'acp', 'model', 'effort', 'args'].filter((key) => entry[key] !== undefined);
     if (entry.command !== undefined && forPrograms.length > 0) {
       yield { path: at, message: `the agent "${name}" has a command, so it cannot have ${forPrograms.join(' or ')}` };
-    } else if (entry.command === undefined && !parseProgram(maybe.parse(entry.use) ?? name)) {
+    } else if (entry.acp !== undefined && entry.use !== undefined) {
+      yield { path: at, message: `the agent "${name}" has "acp", so it cannot have "use"; keep one of them` };
+    } else if (
+      entry.command === undefined &&
+      entry.acp === undefined &&
+      !parseProgram(maybe.parse(entry.use) ?? name)
+    ) {
       yield {
         path: [...at, 'use'],
-        message: `the agent "${name}" needs a "command", or "use" with one of ${programs.join(', ')}`,
+        message: `the agent "${name}" needs a "command", an "acp" command, or "use" with one of ${programs.join(', ')}`,
       };
     }
     yield* agentIssues(maybe.parse(entry.fallback), plan, [...at, 'fallback']);

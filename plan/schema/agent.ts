@@ -8,6 +8,7 @@ export const agent = mapping({
   effort: text.optional(),
   args: listOf(anyText).optional(),
   command: command.optional(),
+  acp: command.optional(),
   wrap: command.optional(),
   sandbox: sandbox.optional(),
   fallback: text.optional(),

@@ -66,7 +66,14 @@ wire_api = "responses"
           scripted: {
             npm: '@ai-sdk/openai-compatible',
             options: { baseURL: `${url}/v1`, apiKey: key },
-            models: { model: { cost: price, variants: { low: { reasoningEffort: 'low' } } } },
+            // Over ACP it reports no cost for a model whose context has no limit.
+            models: {
+              model: {
+                cost: price,
+                limit: { context: 10_000_000, output: 32_000 },
+                variants: { low: { reasoningEffort: 'low' } },
+              },
+            },
           },
         },
       },

@@ -19,13 +19,21 @@ function relativePath(path: string | undefined, cwd: string | undefined): string
   return inside && !inside.startsWith('..') ? inside : path;
 }
 
-function describeCall(tool: string, input: unknown, cwd: string | undefined): string {
+/** The command, pattern or path that a tool's input names. */
+export function objectOf(input: unknown, cwd: string | undefined): string | undefined {
   const { command, pattern, query, file_path, filePath, dir_path, path } = parameters.parse(input);
+  return command ?? pattern ?? query ?? relativePath(file_path ?? filePath ?? dir_path ?? path, cwd);
+}
+
+export function shortLine(text: string): string {
+  const line = text.slice(0, 1000).trim().replace(/\s+/g, ' ');
+  return line.length > 100 ? `${line.slice(0, 99)}…` : line;
+}
+
+function describeCall(tool: string, input: unknown, cwd: string | undefined): string {
   const verb = verbs.find(([names]) => names.test(tool))?.[1];
-  const object = command ?? pattern ?? query ?? relativePath(file_path ?? filePath ?? dir_path ?? path, cwd);
-  if (!verb || !object) return `using ${tool}`;
-  const line = object.slice(0, 1000).trim().replace(/\s+/g, ' ');
-  return `${verb} ${line.length > 100 ? `${line.slice(0, 99)}…` : line}`;
+  const object = objectOf(input, cwd);
+  return verb && object ? `${verb} ${shortLine(object)}` : `using ${tool}`;
 }
 
 export class ToolCalls {

@@ -1,3 +1,4 @@
+import type { Writable } from 'node:stream';
 import type { Cost, UsageCounter, Use } from './usage.js';
 
 /** One headless run of an agent program. Its prompt goes to standard input. */
@@ -39,7 +40,9 @@ export type Trouble =
   /** A usage or rate limit. `resetAt` is in ms since the epoch. */
   | { kind: 'limit'; message: string; resetAt?: number }
   | { kind: 'fault'; message: string }
-  | { kind: 'login'; message: string }
+  | { kind: 'login'; message: string; remedy?: string }
+  /** The agent cannot work until a person corrects its command or its settings. */
+  | { kind: 'unusable'; message: string; remedy: string }
   /** The program does not know the conversation to resume. */
   | { kind: 'forgotten'; message: string }
   /** The program stopped at its allowance. */
@@ -73,6 +76,8 @@ export interface Transcript {
   trouble?: Trouble;
   /** The program would only keep retrying or sleeping, so the supervisor ends it at once. */
   isHopeless?: boolean;
+  /** Resuming the conversation would not help, so the next job starts a new one. */
+  isDeadEnd?: boolean;
 }
 
 export const emptyTranscript = (): Transcript => ({
@@ -83,11 +88,28 @@ export const emptyTranscript = (): Transcript => ({
 });
 
 /** Updates a transcript from the events of one run. */
-interface Reader {
+export interface Reader {
   /** Takes one parsed line of standard output, and returns the lines to log. */
   read(event: unknown): string[];
   /** Called if the program exits by itself. `errors` is the end of its standard error. */
   end(exit: number | null, errors: string): void;
+  dialogue?: Dialogue;
+}
+
+/** ashore's side of a connection to an agent, which lasts as long as the job. */
+export interface Dialogue {
+  /** `input` is the agent's standard input. */
+  begin(input: Writable): void;
+  /** Asks the agent to stop. Returns whether there was a turn to stop. */
+  cancel(): boolean;
+  /** The agent is repeating what earlier jobs have already shown. */
+  isReplaying(): boolean;
+  /** The agent has given its last answer, so how its process ends no longer matters. */
+  hasConcluded(): boolean;
+  /** The agent should have exited by now, or should have answered its first request. */
+  isOverdue(): boolean;
+  /** Called once the agent's processes are gone. */
+  close(): Promise<void>;
 }
 
 /** Reads a program's session files, for programs whose events report usage late or in part. */

@@ -97,7 +97,7 @@ const events = z.discriminatedUnion('type', [
   resultEvent,
 ]);
 
-const kinds = new Map<string | undefined, Trouble['kind']>([
+const kinds = new Map<string | undefined, Exclude<Trouble['kind'], 'unusable'>>([
   ['authentication_failed', 'login'],
   ['billing_error', 'limit'],
   ['rate_limit', 'limit'],

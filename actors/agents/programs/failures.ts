@@ -6,7 +6,7 @@ import type { Transcript, Trouble } from './adapter.js';
 export const maxRetries = 3;
 export const maxWaitSeconds = 60;
 
-const unreachable =
+export const unreachable =
   /ECONN[A-Z]+|ENOTFOUND|ETIMEDOUT|EAI_AGAIN|fetch failed|connection (error|refused|reset|closed|failed)|(unable to|cannot) connect|socket|timed out|network|overloaded/i;
 
 /** Classifies a model service's error. With no HTTP status, `text` must be the program's own error text. */
@@ -26,7 +26,7 @@ export function recordExit(
   transcript: Transcript,
   exit: number | null,
   errors: string,
-  { forgotten, login }: { forgotten: RegExp; login?: RegExp },
+  { forgotten, login }: { forgotten?: RegExp; login?: RegExp },
 ): void {
   transcript.isInTool = false;
   transcript.hasSucceeded &&= exit === 0;

@@ -17,7 +17,7 @@ export const ashore = async () => ({
 `;
 
 /** A headless run refuses whatever opencode would ask about, so this answers its default questions in advance. */
-function permissionsFor({ access, folder }: Call, hasPlugin: boolean) {
+export function permissionsFor({ access, folder }: Pick<Call, 'access' | 'folder'>, hasPlugin: boolean) {
   // Without the plugin, nothing would count what a subagent spends.
   if (access === 'edit') return { external_directory: 'allow', doom_loop: 'deny', ...(!hasPlugin && { task: 'deny' }) };
   const outside = { '*': 'deny', [join(folder, '*')]: 'allow' };

@@ -8,7 +8,6 @@ import { fileChannel, pipeChannel } from './channels.js';
 
 /** Sends both of a job's streams to its log, and updates `end` from them. */
 export async function recordOutput(job: Job, folder: string, end: JobEnd) {
-  const agent = job.agent && (await import('../../agents/transcribe.js')).transcribe(folder, job.agent, job.env);
   const log = new CappedLog(jobFiles(folder).log);
   const denials = job.sandbox && watchDenials(job.sandbox, job.cwd, job.env.HOME);
   let lastAt = awakeTime();
@@ -22,13 +21,18 @@ export async function recordOutput(job: Job, folder: string, end: JobEnd) {
     }
   };
 
+  const logText = (text: string) => guarded(() => log.write(Buffer.from(text)));
+  const agent =
+    job.agent && (await (await import('../../agents/transcribe.js')).transcribe(job, job.agent, folder, logText));
+  const dialogue = agent?.dialogue;
+
   const channels = [agent?.exitsUnflushed ? fileChannel : pipeChannel, pipeChannel].map((open, index) => {
     const watch = watchFor(job.watch ?? [], end.seen);
     const watchDenied = denials?.stream();
     const masked = maskStream(job.secrets ?? [], (chunk) => {
-      watchDenied?.(chunk);
+      if (index === 1 || !dialogue?.isReplaying()) watchDenied?.(chunk);
       if (index === 1) errors = Buffer.concat([errors, chunk.subarray(-2000)]).subarray(-2000);
-      guarded(() => log.write(agent && index === 0 ? Buffer.from(agent.take(chunk)) : chunk));
+      guarded(() => (agent && index === 0 ? agent.take(chunk) : log.write(chunk)));
     });
     const channel = open(folder, (chunk) => {
       lastAt = awakeTime();
@@ -40,6 +44,7 @@ export async function recordOutput(job: Job, folder: string, end: JobEnd) {
 
   return {
     ends: channels.map((channel) => channel.end),
+    dialogue,
     fault: () => fault,
     publish: () =>
       guarded(() => {
@@ -51,11 +56,13 @@ export async function recordOutput(job: Job, folder: string, end: JobEnd) {
     isHopeless: () => agent?.transcript.isHopeless === true,
     async close() {
       await Promise.all(channels.map((channel) => channel.close()));
-      guarded(() => log.close());
+      await dialogue?.close();
       end.errors = job.isHidden ? '' : errors.toString();
-      const denied = denials?.found(end.exit !== 0 || job.service !== undefined) ?? [];
+      const hasFailed = dialogue ? !agent.transcript.hasSucceeded : end.exit !== 0;
+      const denied = denials?.found(hasFailed || job.service !== undefined) ?? [];
       if (denied.length > 0) end.denials = denied;
       guarded(() => agent?.close(end.how === 'exited' && end.exit !== null ? end : undefined));
+      guarded(() => log.close());
       end.transcript = agent?.transcript;
     },
   };

@@ -19,11 +19,12 @@ export function startProcess(job: Job, folder: string, mark: string, outputs: nu
     ...(sandbox && !job.service ? ['/bin/sh', '-c', witness, 'sh'] : []),
     ...shell,
   ];
-  const stdin = job.stdin === undefined ? undefined : openSync(job.stdin, 'r');
+  const isSpokenTo = Boolean(job.service || (job.agent && 'acp' in job.agent));
+  const stdin = job.stdin === undefined || isSpokenTo ? undefined : openSync(job.stdin, 'r');
   const notes = sandbox || job.service ? [openSync(jobFiles(folder).notes, 'a')] : [];
   try {
     const env = { ...job.env, PWD: job.cwd, ASHORE_JOB: mark };
-    const stdio = [job.service ? ('pipe' as const) : (stdin ?? ('ignore' as const)), ...outputs, ...notes];
+    const stdio = [isSpokenTo ? ('pipe' as const) : (stdin ?? ('ignore' as const)), ...outputs, ...notes];
     return { child: spawn(program, args, { cwd: job.cwd, env, detached: true, stdio }), sandbox };
   } finally {
     for (const descriptor of [stdin ?? [], notes].flat()) closeSync(descriptor);

@@ -33,6 +33,8 @@ export async function supervise(job: Job, folder: string, supervisor: Supervisor
 
 /** How long, in ms, a service's `stop` command may take. */
 const longestStop = 60_000;
+/** How long an ACP agent may take to save its conversation and report its cost, once its turn is cancelled. */
+const longestCancel = 3000;
 
 async function runClaimed(job: Job, folder: string, claim: Claim, supervisor: SupervisorState): Promise<JobEnd> {
   const isAbandoned = () => supervisor.isEnding() || (job.isTethered === true && supervisor.engineIsGone());
@@ -53,6 +55,7 @@ async function watchProcess(job: Job, folder: string, mark: string, isAbandoned:
   const end = jobEnd('exited', { seen: (job.watch ?? []).map(() => false) });
   const began = awakeTime();
   const output = await recordOutput(job, folder, end);
+  const { dialogue } = output;
   let stopWatching = () => {};
   let leave = () => {};
   let find = () => jobProcesses(mark)();
@@ -62,6 +65,7 @@ async function watchProcess(job: Job, folder: string, mark: string, isAbandoned:
     leave = () => sandbox?.leave();
     const exited = once(child, 'exit');
     exited.catch(() => {});
+    if (child.stdin) dialogue?.begin(child.stdin);
     if (child.pid !== undefined) {
       const leader = identify(child.pid) ?? { pid: child.pid, start: '', boot: currentBoot() };
       find = jobProcesses(mark, leader, true);
@@ -81,10 +85,12 @@ async function watchProcess(job: Job, folder: string, mark: string, isAbandoned:
       else if (now - began > job.timeout * 1000) end.how = 'timeout';
       else if (job.idle !== undefined && output.silence() > job.idle * 1000) end.how = 'idle';
       else if (output.isHopeless()) end.how = 'hopeless';
-      else return;
+      else if (!dialogue?.isOverdue()) return;
+      else if (!dialogue.hasConcluded()) end.how = 'hopeless';
       stopWatching();
-      child.stdin?.on('error', () => {}).end();
-      const stopped = job.service && Promise.race([exited, sleep(longestStop, undefined, { ref: false })]);
+      if (job.service) child.stdin?.on('error', () => {}).end();
+      const patience = job.service ? longestStop : dialogue?.cancel() && longestCancel;
+      const stopped = patience && Promise.race([exited, sleep(patience, undefined, { ref: false })]);
       ending = Promise.allSettled([stopped]).then(() => endProcesses(find));
     });
     const [exit, signal] = await exited;
@@ -97,5 +103,6 @@ async function watchProcess(job: Job, folder: string, mark: string, isAbandoned:
     await output.close();
     leave();
   }
+  if (end.how === 'exited' && dialogue?.hasConcluded()) Object.assign(end, { exit: 0, detail: undefined });
   return { end: job.sandbox && end.how === 'exited' ? behindSandbox(end, folder) : end, fault: output.fault() };
 }

@@ -18,6 +18,9 @@ const pathIn = [
   /(?:read-only file system|operation not permitted).{0,40}?(\/[^\s'"\\]+)/i,
 ];
 
+/** Node reports this in place of EROFS, if it was to make a folder's parents too. */
+const failedMkdir = /ENOENT: no such file or directory, mkdir '([^'\0]+)'/;
+
 /** Watches a job's output for what its sandbox kept from it. */
 export function watchDenials({ rules, withheld, launcher }: Sandbox, cwd: string, home = '') {
   const short = (path: string) => (home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path);
@@ -48,16 +51,21 @@ export function watchDenials({ rules, withheld, launcher }: Sandbox, cwd: string
   function noteWrite(line: string): void {
     if (launcher.kind === 'bubblewrap' && !/read-only/i.test(line)) return;
     const named = pathIn.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
-    if (!named || named.includes('\0') || certain.size >= mostKept) return;
+    if (named && !named.includes('\0')) notePath(named, line, certain);
+  }
+
+  function notePath(named: string, line: string, denials: Map<string, Denial>): void {
+    if (denials.size >= mostKept) return;
     const path = realPath(resolve(cwd, named));
     const rule = ruleAt(rules, path);
-    if (rule?.access === 'write') return;
+    // No line of the plan lets a reviewer write its workspace.
+    if (rule?.access === 'write' || rule?.path === realPath(cwd)) return;
     // A new file needs the folder that it is to be in. In the home folder that is too much, if the file can be named.
     let grant = path;
     while (!existsSync(dirname(grant))) grant = dirname(grant);
     const isNewFile = grant === path && !existsSync(path) && !/mkdir|directory/i.test(line);
     if (isNewFile && !(dirname(path) === home && looksLikeFile(path))) grant = dirname(path);
-    certain.set(path, denial(`writing ${short(path)}`, 'write', short(grant)));
+    denials.set(path, denial(`writing ${short(path)}`, 'write', short(grant)));
   }
 
   return {
@@ -70,6 +78,8 @@ export function watchDenials({ rules, withheld, launcher }: Sandbox, cwd: string
         held = text.slice(Math.max(text.lastIndexOf('\n') + 1, text.length - 500));
         for (const { signs, found } of mentions)
           if (signs.some((sign) => text.includes(sign))) likely.set(found.what, found);
+        const [line = '', folder] = failedMkdir.exec(text) ?? [];
+        if (folder?.startsWith('/')) notePath(folder, line, likely);
         if (!refusal.test(text)) return;
         for (const line of text.split(/\n|\\n/)) {
           const at = line.search(refusal);

@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import type { Program } from '../../../plan/agents.js';
 import type { Isolation } from '../../../plan/isolation.js';
 import { realPath } from '../../files.js';
 import { inOrder, isAtOrBelow, type Rule, ruleAt } from '../rules.js';
 import { credentialRules, socketRules, variablesToWithhold } from './credentials.js';
 import { type Environment, foldersIn, looksLikeFile, made, madeEmpty } from './home.js';
-import { needsOf, otherLogins } from './programs.js';
+import { type AgentProgram, needsOf, otherLogins } from './programs.js';
 import { pnpmStoreIn, toolchainRules } from './toolchains.js';
 
 /** What the rules for one job are made from. */
@@ -33,7 +32,9 @@ export interface Situation {
   links: string[];
   /** Files with credentials for git, and what a job finds there instead. */
   secretFiles: Array<{ path: string; text: string }>;
-  program?: { name: Program; model?: string };
+  program?: AgentProgram;
+  /** The job must only read its workspace, and cannot be relied on to ask before it writes. */
+  isReadOnly?: boolean;
   /** Set for `setup` on manifests that no task under way has changed. `user`: nor has any task landed. */
   trust?: 'manifests' | 'user';
 }
@@ -67,7 +68,7 @@ function openProfile({ ashoreHome, checkouts, gitDirs, links, jobFolder, jobsRoo
 function strictProfile(situation: Situation): Profile {
   const { env, workspace, ashoreHome, checkouts, gitDirs, jobFolder, program, trust } = situation;
   const temporary = [...new Set(['/tmp', '/var/tmp', env.TMPDIR || '/tmp'].map(realPath))];
-  const needs = program && needsOf(program.name, program.model, env, ashoreHome);
+  const needs = program && needsOf(program, env, ashoreHome);
   const given = needs?.credentials ?? [];
   // Any of these may lie among temporary files, and must not be writable for that.
   const programFolders = (env.PATH ?? '')
@@ -117,10 +118,10 @@ function withGrants(rules: Rule[], { isolation, env, checkouts }: Situation): Ru
 }
 
 export function profileOf(situation: Situation): Profile {
-  const { isolation, workspace, hidden, ownFolder } = situation;
+  const { isolation, workspace, hidden, ownFolder, isReadOnly } = situation;
   const { rules, withheld, env } = (isolation.profile === 'strict' ? strictProfile : openProfile)(situation);
   const hiding = hidden.length > 0 ? [...all('hidden', hidden), ...all('read', [ownFolder])] : [];
-  const real = [...rules, ...hiding, ...all('write', [workspace])].flatMap((rule) =>
+  const real = [...rules, ...hiding, ...all(isReadOnly ? 'read' : 'write', [workspace])].flatMap((rule) =>
     existsSync(rule.path) ? { ...rule, path: realPath(rule.path) } : [],
   );
   const grantsDocker = isolation.write.some((path) => /(docker|podman)\.sock$/.test(path));

@@ -1,9 +1,10 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Program, programs } from '../../../plan/agents.js';
+import { type KnownProgram, knownPrograms } from '../../agents/acp/command.js';
 import { orUndefined, textIfThere } from '../../files.js';
 import type { Rule } from '../rules.js';
 import type { Credential } from './credentials.js';
-import { type Environment, foldersIn, made } from './home.js';
+import { type Environment, foldersIn, made, madeEmpty } from './home.js';
 
 /**
  * What an agent program keeps in the user's home. Its settings can name hooks, plugins and servers, which would run
@@ -13,6 +14,8 @@ interface State {
   folder: string;
   conversations: string[];
   logins: string[];
+  /** Further paths with its credentials, which other programs must not read. */
+  secrets?: string[];
   /** Names in the folder that a job starts without. */
   omits?: string;
   /** The files that say which provider it uses. */
@@ -24,7 +27,9 @@ interface State {
 
 const anyProvider: Credential[] = ['anthropic', 'openai', 'gemini', 'models'];
 
-function stateOf(program: Program, env: Environment, ashoreHome: string): State {
+const writable = (paths: string[]) => paths.map((path): Rule => ({ path, access: 'write' }));
+
+function stateOf(program: KnownProgram, env: Environment, ashoreHome: string): State {
   const { home, config, data, state, cache } = foldersIn(env);
   switch (program) {
     case 'claude': {
@@ -73,6 +78,7 @@ function stateOf(program: Program, env: Environment, ashoreHome: string): State 
         folder,
         conversations: [],
         logins: [],
+        secrets: [kept],
         settings: [join(folder, 'opencode.json'), join(folder, 'opencode.jsonc')],
         credentials: anyProvider,
         more: () => [
@@ -97,6 +103,85 @@ function stateOf(program: Program, env: Environment, ashoreHome: string): State 
         credentials: anyProvider,
       };
     }
+    case 'qwen': {
+      const folder = env.QWEN_HOME || join(home, '.qwen');
+      return {
+        folder,
+        conversations: ['projects', 'tmp'],
+        logins: ['oauth_creds.json', 'mcp-oauth-tokens.json'],
+        omits: '^debug$|\\.lock$',
+        settings: [join(folder, 'settings.json'), join(folder, '.env')],
+        credentials: anyProvider,
+        env: { QWEN_SANDBOX: 'false' },
+      };
+    }
+    case 'copilot': {
+      const folder = env.COPILOT_HOME || join(home, '.copilot');
+      return {
+        folder,
+        conversations: ['session-state'],
+        logins: [],
+        // Without a keychain its token is here, beside its list of plugins. The token is not refreshed.
+        secrets: [join(folder, 'config.json')],
+        omits: '^(logs|ide)$|^session-store\\.db|\\.lock$',
+        settings: [join(folder, 'settings.json')],
+        credentials: ['github', 'keychain'],
+      };
+    }
+    case 'cursor': {
+      const [folder, account] = [env.CURSOR_CONFIG_DIR || join(home, '.cursor'), join(config, 'cursor')];
+      const conversations = ['acp-sessions', 'chats'];
+      return {
+        folder,
+        conversations,
+        logins: ['auth.json'],
+        secrets: [join(account, 'auth.json')],
+        settings: [join(folder, 'cli-config.json')],
+        credentials: [],
+        more: () => [
+          { path: made(account), access: 'copy', logins: ['auth.json'] },
+          ...writable(env.XDG_CONFIG_HOME ? conversations.map((name) => made(join(account, name))) : []),
+        ],
+      };
+    }
+    case 'goose': {
+      const root = env.GOOSE_PATH_ROOT;
+      const place = (name: string, usual: string) => (root ? join(root, name) : join(usual, 'goose'));
+      const [folder, kept] = [place('config', config), place('data', data)];
+      // Providers keep the tokens that they refresh in folders of their own.
+      const tokens = ['githubcopilot', 'databricks', 'chatgpt_codex', 'gemini_oauth'].map((name) => join(folder, name));
+      return {
+        folder,
+        conversations: [],
+        logins: [],
+        secrets: [join(folder, 'secrets.yaml'), ...tokens],
+        settings: [join(folder, 'config.yaml')],
+        credentials: env.GOOSE_DISABLE_KEYRING ? anyProvider : [...anyProvider, 'keychain'],
+        more: () => [
+          { path: made(kept), access: 'copy' },
+          ...writable([made(join(kept, 'sessions')), made(place('state', state)), ...tokens]),
+        ],
+      };
+    }
+    case 'kimi': {
+      const [current, former] = [
+        env.KIMI_CODE_HOME || join(home, '.kimi-code'),
+        env.KIMI_SHARE_DIR || join(home, '.kimi'),
+      ];
+      const isFormer = !existsSync(current) && existsSync(former);
+      const folder = isFormer ? former : current;
+      return {
+        folder,
+        conversations: ['sessions', 'credentials'],
+        // Each version lists its conversations in a file.
+        logins: isFormer ? ['kimi.json'] : [],
+        secrets: [current, former].flatMap((each) => [join(each, 'credentials'), join(each, 'config.toml')]),
+        omits: '^logs$',
+        settings: [join(folder, 'config.toml')],
+        credentials: anyProvider,
+        more: () => writable(isFormer ? [] : [madeEmpty(join(folder, 'session_index.jsonl'))]),
+      };
+    }
   }
 }
 
@@ -117,37 +202,39 @@ export interface ProgramNeeds {
   env: Environment;
 }
 
-export function needsOf(
-  program: Program,
-  model: string | undefined,
-  env: Environment,
-  ashoreHome: string,
-): ProgramNeeds {
-  const { folder, conversations, logins, omits, more, ...state } = stateOf(program, env, ashoreHome);
-  const settings = state.settings.map((path) => orUndefined(() => textIfThere(path)) ?? '').join('\n');
+export interface AgentProgram {
+  /** Absent for an ACP agent that ashore does not know. It gets the model providers' keys, and no folder. */
+  name?: KnownProgram;
+  /** What the plan says of it that may name a provider, such as its model. */
+  choices: Array<string | undefined>;
+}
+
+export function needsOf({ name, choices }: AgentProgram, env: Environment, ashoreHome: string): ProgramNeeds {
+  const state = name && stateOf(name, env, ashoreHome);
+  const settings = (state?.settings ?? []).map((path) => orUndefined(() => textIfThere(path)) ?? '').join('\n');
   const isSwitch = (name: string) =>
     /^(CLAUDE_CODE_USE|GOOGLE_GENAI_USE|GEMINI_FORCE)_/.test(name) && !/^(0|false|)$/.test(env[name] ?? '');
-  const said = [model, settings, ...Object.keys(env).filter(isSwitch)].join('\n');
+  const provider = name === 'goose' ? env.GOOSE_PROVIDER : undefined;
+  const said = [...choices, provider, settings, ...Object.keys(env).filter(isSwitch)].join('\n');
   const isMac = process.platform === 'darwin';
   const clouds = signs.flatMap(([kind, sign]) => (sign.test(said) || (isMac && kind === 'keychain') ? kind : []));
   const { home } = foldersIn(env);
   // A cloud's own tools keep a refreshed token in these.
   const tokenCaches = clouds.includes('aws') ? [join(home, '.aws/sso/cache'), join(home, '.aws/cli/cache')] : [];
-  const rules: Rule[] = [
-    { path: made(folder), access: 'copy', logins, omits },
-    ...[...conversations.map((name) => made(join(folder, name))), ...tokenCaches, join(home, 'Library/Keychains')].map(
-      (path): Rule => ({ path, access: 'write' }),
-    ),
-    ...(more?.() ?? []),
-  ];
-  return { rules, credentials: [...state.credentials, ...clouds], settings, env: state.env ?? {} };
+  const rules = [...writable([...tokenCaches, join(home, 'Library/Keychains')]), ...(state ? rulesFor(state) : [])];
+  return { rules, credentials: [...(state?.credentials ?? anyProvider), ...clouds], settings, env: state?.env ?? {} };
 }
 
+const rulesFor = ({ folder, conversations, logins, omits, more }: State): Rule[] => [
+  { path: made(folder), access: 'copy', logins, omits },
+  ...writable(conversations.map((name) => made(join(folder, name)))),
+  ...(more?.() ?? []),
+];
+
 /** Hides the login of every program but this one. */
-export const otherLogins = (own: Program | undefined, env: Environment): Rule[] =>
-  programs.flatMap((program) => {
-    const { folder, logins } = stateOf(program, env, '');
-    const paths =
-      program === 'opencode' ? [join(foldersIn(env).data, 'opencode')] : logins.map((name) => join(folder, name));
+export const otherLogins = (own: KnownProgram | undefined, env: Environment): Rule[] =>
+  knownPrograms.flatMap((program) => {
+    const { folder, logins, secrets = [] } = stateOf(program, env, '');
+    const paths = [...logins.map((name) => join(folder, name)), ...secrets];
     return program === own ? [] : paths.map((path): Rule => ({ path, access: 'hidden' }));
   });

@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Agent } from '../../../plan/agents.js';
 import { isolationOfAgent } from '../../../plan/isolation.js';
+import { knownProgramIn } from '../../agents/acp/command.js';
 import { hiddenFoldersOf } from '../../checks/hidden.js';
 import { isWithin } from '../../globs.js';
 import type { Job, Terms } from '../../jobs/folder.js';
@@ -26,6 +27,12 @@ export interface Placement {
 
 export const isolationIn = (ctx: RepoContext, { terms, agent }: Placement) =>
   agent ? isolationOfAgent(ctx.plan, agent) : terms.isolation;
+
+function programOf(agent: Agent): Situation['program'] {
+  if ('command' in agent) return undefined;
+  if ('program' in agent) return { name: agent.program, choices: [agent.model] };
+  return { name: knownProgramIn(agent.acp), choices: [agent.model, agent.acp, ...agent.args] };
+}
 
 /** Gathers what the rules of a job's sandbox are made from. */
 export async function situationOf(ctx: RepoContext, job: Job, placement: Placement): Promise<Situation> {
@@ -56,7 +63,8 @@ export async function situationOf(ctx: RepoContext, job: Job, placement: Placeme
             ...allWorktrees(ctx).map((each) => ({ path: credentialsFileOf({ own: ownFolderOf(each) }), text: '' })),
           ]
         : [],
-    program: agent && 'program' in agent ? { name: agent.program, model: agent.model } : undefined,
+    program: agent ? programOf(agent) : undefined,
+    isReadOnly: job.agent && 'acp' in job.agent && job.agent.acp.access === 'read',
     trust,
   };
 }

@@ -1,0 +1,239 @@
+import type { Writable } from 'node:stream';
+import { setImmediate as nextTask } from 'node:timers/promises';
+import {
+  type AnyMessage,
+  type ClientConnection,
+  client,
+  type InitializeResponse,
+  PROTOCOL_VERSION,
+  type RequestPermissionOutcome,
+  type RequestPermissionRequest,
+  type SessionNotification,
+} from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import { textIfThere } from '../../files.js';
+import { type Job, jobFiles } from '../../jobs/folder.js';
+import { awakeTime } from '../../jobs/supervisor/awake-time.js';
+import { mask } from '../../secrets/mask.js';
+import type { Dialogue, Reader, Transcript, Trouble } from '../programs/adapter.js';
+import { recordExit } from '../programs/failures.js';
+import type { UsageCounter } from '../programs/usage.js';
+import type { AcpCall } from './launch.js';
+import { answerFrom, mayUse } from './permissions.js';
+import { configure, openSession, type Session, waysToResume } from './session.js';
+import { TurnSpend } from './spend.js';
+import { correctCommand, loginOf, troubleOf, troubleOfEarlyExit, troubleOfStop, Unusable } from './troubles.js';
+import { Turn } from './turn.js';
+
+/** In ms. A package runner may have to download the agent first. */
+const longestStart = 120_000;
+/** How long an agent may take to exit once its input is closed. */
+const longestExit = 2000;
+
+const envelope = z.object({ jsonrpc: z.literal('2.0') });
+const isMessage = (event: unknown): event is AnyMessage => envelope.safeParse(event).success;
+const turnEnd = z.object({ stopReason: z.string(), usage: z.unknown().optional() });
+
+function introductionOf({ agentInfo, agentCapabilities = {} }: InitializeResponse): string {
+  const name = agentInfo ? `${agentInfo.name} ${agentInfo.version}` : 'an agent with no name';
+  return `${name}, over ACP. It ${waysToResume(agentCapabilities).length > 0 ? 'can' : 'cannot'} resume a conversation.`;
+}
+
+interface Parts {
+  job: Job;
+  call: AcpCall;
+  folder: string;
+  transcript: Transcript;
+  counter: UsageCounter;
+  logLines(lines: string[]): void;
+}
+
+/**
+ * Holds one turn with an ACP agent. It runs in the supervisor, because an agent exits when its connection closes. It
+ * offers the agent no files and no terminal: those would be used from outside the job's sandbox.
+ */
+export class AcpClient implements Reader, Dialogue {
+  readonly dialogue = this;
+  #stage: 'starting' | 'opening' | 'prompted' | 'concluded' = 'starting';
+  #deadline = awakeTime() + longestStart;
+  #isCancelled = false;
+  /** The agent has replayed some work of its own, so it still has the brief that led to it. */
+  #remembers = false;
+  #connection: ClientConnection | undefined;
+  #incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
+  #greeting: InitializeResponse | undefined;
+  #session: Session | undefined;
+  #talking: Promise<void> | undefined;
+  /** `whole` is absent for `doctor`, which only opens a session. */
+  readonly #prompts: { whole?: string; sequel?: string };
+  readonly #spend: TurnSpend;
+  readonly #turn: Turn;
+  readonly #log = (line: string) => this.parts.logLines([line]);
+
+  constructor(private readonly parts: Parts) {
+    const { job, folder, transcript, counter } = parts;
+    const { prompt, sequel } = jobFiles(folder);
+    this.#prompts = { whole: textIfThere(prompt), sequel: textIfThere(sequel) };
+    this.#spend = new TurnSpend(transcript, counter);
+    this.#turn = new Turn(transcript, this.#spend, job.cwd, this.#log, (text) => mask(text, job.secrets ?? []));
+    // This stands if a time limit ends the job first.
+    transcript.trouble = {
+      kind: 'unusable',
+      message: 'it did not answer, so it may not speak ACP.',
+      remedy: correctCommand,
+    };
+  }
+
+  begin(input: Writable): void {
+    input.on('error', () => {});
+    const readable = new ReadableStream<AnyMessage>({
+      start: (controller) => {
+        this.#incoming = controller;
+      },
+      cancel: () => {
+        this.#incoming = undefined;
+      },
+    });
+    const writable = new WritableStream<AnyMessage>({
+      write: (message) => void input.write(`${JSON.stringify(message)}\n`),
+    });
+    const connection = client({ name: 'ashore' })
+      .onNotification('session/update', ({ params }) => this.#update(params))
+      .onRequest('session/request_permission', ({ params }) => ({ outcome: this.#permit(params) }))
+      .connect({ readable, writable });
+    this.#connection = connection;
+    this.#talking = this.#talk(connection)
+      .catch((error) => this.#troubleOf(error))
+      .then((trouble) => {
+        // If the agent's process ended first, `end` says why.
+        if (!connection.signal.aborted) this.#conclude(trouble);
+        input.end();
+      });
+  }
+
+  read(event: unknown): string[] {
+    if (!isMessage(event)) return [JSON.stringify(event).slice(0, 2000)];
+    this.#incoming?.enqueue(event);
+    return [];
+  }
+
+  cancel(): boolean {
+    this.#isCancelled = true;
+    if (this.#stage !== 'prompted' || !this.#session) return false;
+    this.#connection?.agent.notify('session/cancel', { sessionId: this.#session.sessionId }).catch(() => {});
+    return true;
+  }
+
+  isReplaying = () => this.#stage === 'opening' && this.#session === undefined && this.#remembers;
+  hasConcluded = () => this.#stage === 'concluded';
+  isOverdue = () => awakeTime() > this.#deadline;
+
+  async close(): Promise<void> {
+    // The SDK passes on what has arrived, and each answer then waits one task more.
+    await nextTask();
+    await nextTask();
+    this.#connection?.close();
+    await this.#talking;
+    this.#turn.flush();
+  }
+
+  end(exit: number | null, errors: string): void {
+    const { transcript } = this.parts;
+    if (this.#stage === 'concluded') return;
+    if (this.#stage !== 'prompted') transcript.trouble = troubleOfEarlyExit(exit, errors, this.#stage === 'opening');
+    else recordExit(transcript, exit, errors, {});
+  }
+
+  async #talk({ agent }: ClientConnection): Promise<Trouble | undefined> {
+    const { job, call, folder, transcript } = this.parts;
+    const greeting = await agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
+    if (greeting?.protocolVersion !== PROTOCOL_VERSION) {
+      const message = `it speaks version ${greeting?.protocolVersion} of ACP, and ashore speaks version ${PROTOCOL_VERSION}.`;
+      throw new Unusable(message, correctCommand);
+    }
+    [this.#greeting, this.#stage, this.#deadline] = [greeting, 'opening', Number.POSITIVE_INFINITY];
+    transcript.trouble = { kind: 'unusable', message: 'it opened no session in time.', remedy: 'Try it by hand' };
+
+    const capabilities = greeting.agentCapabilities ?? {};
+    const place = { cwd: job.cwd, folder, conversation: transcript.conversation };
+    const session = await openSession(agent, capabilities, place, this.#log);
+    // The SDK hands over a response at once, ahead of the updates that came before it.
+    await nextTask();
+    this.#session = session;
+    const { model, ignoresEffort } = await configure(agent, session, call);
+    this.#spend.model = model;
+    const ignored = ignoresEffort ? ['It offers no choice of effort, so "effort" is ignored.'] : [];
+    const { whole, sequel } = this.#prompts;
+    if (whole === undefined) {
+      transcript.message = [introductionOf(greeting), ...ignored].join(' ');
+      return undefined;
+    }
+    this.parts.logLines(ignored);
+
+    await nextTask();
+    if (this.#isCancelled) return transcript.trouble;
+    const hasBrief = session.how === 'resume' || (session.how === 'load' && this.#remembers);
+    const prompt = [{ type: 'text' as const, text: (hasBrief && sequel) || whole }];
+    [this.#stage, transcript.trouble] = ['prompted', undefined];
+    const response = await agent.request('session/prompt', { sessionId: session.sessionId, prompt }).finally(nextTask);
+    return this.#endTurn(response, session);
+  }
+
+  #endTurn(response: unknown, { conversation }: Session): Trouble | undefined {
+    const { call, transcript } = this.parts;
+    const { stopReason = 'no reason', usage } = turnEnd.safeParse(response).data ?? {};
+    this.#spend.end(usage);
+    // After a refusal the agent drops the prompt, and a full context would be full again.
+    transcript.isDeadEnd = stopReason === 'refusal' || stopReason === 'max_tokens';
+    // Copilot ends its turn as usual after a service's error, which it sends as one last piece of text.
+    const error = call.program === 'copilot' ? /^Error: (.+)/s.exec(this.#turn.lastPiece)?.[1] : undefined;
+    const trouble = error === undefined ? troubleOfStop(stopReason) : this.#troubleOf(new Error(error));
+    if (!trouble) transcript.conversation = conversation;
+    return trouble;
+  }
+
+  #troubleOf(error: unknown): Trouble {
+    const trouble = troubleOf(error, Date.now());
+    if (trouble.kind === 'login')
+      return { ...trouble, remedy: loginOf(this.parts.call.program, this.#greeting?.authMethods) };
+    // No work has been tried yet, so this must not cost an attempt.
+    if (trouble.kind !== 'failed' || this.#stage === 'prompted') return trouble;
+    const what = this.#stage === 'starting' ? 'it does not speak ACP' : 'it opened no session';
+    return {
+      kind: 'unusable',
+      message: `${what}: ${trouble.message}`,
+      remedy: `${correctCommand}, or its own settings`,
+    };
+  }
+
+  #conclude(trouble: Trouble | undefined): void {
+    const { transcript } = this.parts;
+    this.#turn.flush();
+    [this.#stage, this.#deadline] = ['concluded', awakeTime() + longestExit];
+    transcript.isInTool = false;
+    if (this.#isCancelled) return;
+    Object.assign(transcript, { trouble, hasSucceeded: !trouble });
+    if (trouble) this.#log(trouble.message);
+  }
+
+  #update({ sessionId, update }: SessionNotification): void {
+    const isWork = ['agent_message_chunk', 'tool_call'].includes(update.sessionUpdate);
+    if (!this.#session) this.#remembers ||= isWork;
+    if (sessionId !== this.#session?.sessionId) return;
+    // Some agents report the cost just after the turn.
+    const isLateCost = this.#stage === 'concluded' && update.sessionUpdate === 'usage_update' && this.#prompts.whole;
+    if (this.#stage !== 'prompted' && !isLateCost) return;
+    // Until the agent has worked on the prompt, it may not have stored it.
+    if (isWork || (update.sessionUpdate === 'usage_update' && update.cost?.amount))
+      this.parts.transcript.conversation = this.#session.conversation;
+    this.#turn.take(update);
+  }
+
+  #permit({ toolCall, options }: RequestPermissionRequest): RequestPermissionOutcome {
+    if (this.#isCancelled) return { outcome: 'cancelled' };
+    const { kind, activity } = this.#turn.describe(toolCall);
+    const isAllowed = mayUse(this.parts.call.access, kind);
+    if (!isAllowed) this.#log(`refused, as this role only reads: ${activity}`);
+    return answerFrom(options, isAllowed);
+  }
+}
