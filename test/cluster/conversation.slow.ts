@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { reports, repoWith, until, waitsAt } from '../driver.js';
 import { serve } from '../inspector.js';
+import { costs, fakeAcp, heard, openRepo } from '../scenarios/agents/fake-acp.js';
 import { answers, installClaude, runs, succeeds } from '../scenarios/agents/fake-claude.js';
 import { clusterFor, isRunning, untilTask } from './cluster.js';
 
@@ -62,4 +63,23 @@ test('a conversation goes on where it is and starts afresh elsewhere, and a pers
   expect(repo.tally('read')).toEqual(['It is missing']);
   expect(second.task('spends')).toMatchObject({ waiting: { kind: 'budget' }, usage: { usd: 50 } });
   expect(isRunning(await repo.reached('spends'))).toBe(false);
+});
+
+test("a worker holds the connection to an ACP agent, and resumes the agent's conversation for a repair", async () => {
+  const repo = await openRepo();
+  const cluster = await clusterFor(repo);
+  await cluster.worker('one');
+  const turns = [
+    { when: 'Go on with the same task', steps: [{ run: 'touch right' }, costs(3)] },
+    { steps: [{ run: `touch wrong; ${waitsAt('turn')}` }, costs(1)] },
+  ];
+  const agents = { fake: { acp: fakeAcp(repo, { resumes: 'resume', turns }) } };
+  const engine = cluster.start({ agents, tasks: [{ id: 'talks', prompt: 'Add it.', verify: 'test -e right' }] });
+  await untilTask(repo, 'talks', ({ activity }) => activity?.startsWith('on one: running touch wrong'));
+  await repo.kill(engine);
+  repo.open('turn');
+
+  expect((await repo.run()).task('talks')).toMatchObject({ state: 'landed', attempts: 2, usage: { usd: 3 } });
+  const methods = heard(repo, 'talks', 'new', 'resume', 'prompt').map(({ method }) => method);
+  expect(methods).toEqual(['new', 'prompt', 'resume', 'prompt']);
 });

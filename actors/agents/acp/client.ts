@@ -3,6 +3,7 @@ import { setImmediate as nextTask } from 'node:timers/promises';
 import {
   type AnyMessage,
   type ClientConnection,
+  type ClientContext,
   client,
   type InitializeResponse,
   PROTOCOL_VERSION,
@@ -19,7 +20,7 @@ import type { Dialogue, Reader, Transcript, Trouble } from '../programs/adapter.
 import { recordExit } from '../programs/failures.js';
 import type { UsageCounter } from '../programs/usage.js';
 import type { AcpCall } from './launch.js';
-import { answerFrom, mayUse } from './permissions.js';
+import { afterRefusal, answerFrom, mayUse, mostRefusals } from './permissions.js';
 import { configure, openSession, type Session, waysToResume } from './session.js';
 import { TurnSpend } from './spend.js';
 import { correctCommand, loginOf, troubleOf, troubleOfEarlyExit, troubleOfStop, Unusable } from './troubles.js';
@@ -173,20 +174,32 @@ export class AcpClient implements Reader, Dialogue {
     await nextTask();
     if (this.#isCancelled) return transcript.trouble;
     const hasBrief = session.how === 'resume' || (session.how === 'load' && this.#remembers);
-    const prompt = [{ type: 'text' as const, text: (hasBrief && sequel) || whole }];
     [this.#stage, transcript.trouble] = ['prompted', undefined];
-    const response = await agent.request('session/prompt', { sessionId: session.sessionId, prompt }).finally(nextTask);
-    return this.#endTurn(response, session);
+    let stopReason = await this.#prompt(agent, session, (hasBrief && sequel) || whole);
+    const isWaiting = () => this.#turn.endsInRefusal && !this.#isCancelled && /^(end_turn|cancelled)$/.test(stopReason);
+    for (let times = 0; times < mostRefusals && isWaiting(); times++)
+      stopReason = await this.#prompt(agent, session, afterRefusal);
+    return this.#endTurn(stopReason, session);
   }
 
-  #endTurn(response: unknown, { conversation }: Session): Trouble | undefined {
-    const { call, transcript } = this.parts;
+  /** Returns why the agent stopped. */
+  async #prompt(agent: ClientContext, { sessionId }: Session, text: string): Promise<string> {
+    this.#turn.endsInRefusal = false;
+    const response = await agent
+      .request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] })
+      .finally(nextTask);
     const { stopReason = 'no reason', usage } = turnEnd.safeParse(response).data ?? {};
     this.#spend.end(usage);
+    return stopReason;
+  }
+
+  #endTurn(stopReason: string, { conversation }: Session): Trouble | undefined {
+    const { call, transcript } = this.parts;
     // After a refusal the agent drops the prompt, and a full context would be full again.
     transcript.isDeadEnd = stopReason === 'refusal' || stopReason === 'max_tokens';
     // Copilot ends its turn as usual after a service's error, which it sends as one last piece of text.
     const error = call.program === 'copilot' ? /^Error: (.+)/s.exec(this.#turn.lastPiece)?.[1] : undefined;
+    if (error !== undefined) this.#spend.dropLastRequest();
     const trouble = error === undefined ? troubleOfStop(stopReason) : this.#troubleOf(new Error(error));
     if (!trouble) transcript.conversation = conversation;
     return trouble;
@@ -213,7 +226,7 @@ export class AcpClient implements Reader, Dialogue {
     transcript.isInTool = false;
     if (this.#isCancelled) return;
     Object.assign(transcript, { trouble, hasSucceeded: !trouble });
-    if (trouble) this.#log(trouble.message);
+    if (trouble && !transcript.message?.endsWith(trouble.message)) this.#log(trouble.message);
   }
 
   #update({ sessionId, update }: SessionNotification): void {
@@ -231,9 +244,9 @@ export class AcpClient implements Reader, Dialogue {
 
   #permit({ toolCall, options }: RequestPermissionRequest): RequestPermissionOutcome {
     if (this.#isCancelled) return { outcome: 'cancelled' };
-    const { kind, activity } = this.#turn.describe(toolCall);
-    const isAllowed = mayUse(this.parts.call.access, kind);
-    if (!isAllowed) this.#log(`refused, as this role only reads: ${activity}`);
+    const isAllowed = mayUse(this.parts.call.access, this.#turn.kindOf(toolCall));
+    if (isAllowed) this.#turn.allow(toolCall);
+    else this.#turn.refuse(toolCall);
     return answerFrom(options, isAllowed);
   }
 }

@@ -7,6 +7,11 @@ const harmless: Array<ToolKind | undefined> = ['read', 'search', 'think'];
 export const mayUse = (access: Call['access'], kind: ToolKind | undefined) =>
   access === 'edit' || harmless.includes(kind);
 
+/** Some agents end their turn at a refusal, and wait to be told what to do instead. */
+export const afterRefusal =
+  'That was refused, because you may only read files here. Go on without it, and give your answer as you were told.';
+export const mostRefusals = 5;
+
 /** Prefers an answer for this once, because an agent may save an "always" to the user's settings. */
 export function answerFrom(options: PermissionOption[], isAllowed: boolean): RequestPermissionOutcome {
   const kinds = isAllowed ? ['allow_once', 'allow_always'] : ['reject_once', 'reject_always'];

@@ -40,6 +40,7 @@ export class TurnSpend {
   model: string | undefined;
   /** The size of the context at each request to the model, where the agent reported it. */
   readonly #contexts: Array<number | undefined> = [undefined];
+  readonly #replies: Tokens[] = [];
   #final: Tokens | undefined;
   /** The cost of the whole conversation, earlier jobs included. */
   #usd: number | undefined;
@@ -61,13 +62,28 @@ export class TurnSpend {
     this.#count();
   }
 
+  /** qwen gives each reply's tokens with its text. */
+  addReply(usage: unknown): void {
+    if (usage === undefined) return;
+    const tokens = turnUsage.safeParse(usage).data;
+    if (tokens) this.#replies.push(tokens);
+    this.#count();
+  }
+
+  /** The last request failed. Copilot reports a context before it sends it, and a refused one costs nothing. */
+  dropLastRequest(): void {
+    this.#contexts[this.#contexts.length - 1] = undefined;
+    this.#count();
+  }
+
   end(usage: unknown): void {
     const tokens = turnUsage.safeParse(usage).data;
-    if (tokens && totalOf(tokens) > 0) this.#final = tokens;
+    if (tokens && totalOf(tokens) > 0) this.#final = sumOf([this.#final ?? noTokens, tokens]);
     this.#count();
   }
 
   #tokens(): Tokens {
+    if (this.#replies.length > 0) return sumOf(this.#replies);
     const final = this.#final;
     const reported = this.#contexts.flatMap((size) => size ?? []);
     if (!final) return estimateFrom(reported);
@@ -79,6 +95,8 @@ export class TurnSpend {
 
   #count(): void {
     const { transcript, counter, model } = this;
+    // A counter leaves the transcript as it is if there is nothing to count.
+    Object.assign(transcript, { tokens: 0, usd: undefined });
     counter.replace({ model, tokens: this.#tokens(), usd: this.#usd });
     // The plan's `price` replaces the agent's figure, and covers only this turn.
     transcript.cumulative.usd = this.#usd !== undefined && !transcript.isEstimate;

@@ -25,7 +25,10 @@ interface Tool {
 export class Turn {
   /** The last piece of the agent's last message. */
   lastPiece = '';
+  /** The agent has said nothing since it was refused a tool. */
+  endsInRefusal = false;
   readonly #open = new Map<string, Tool>();
+  readonly #ended = new Set<string>();
   #message: { id?: string | null; text: string } | undefined;
 
   constructor(
@@ -41,10 +44,13 @@ export class Turn {
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
         if (update.content.type === 'text') this.#append(update.content.text, update.messageId);
+        this.spend.addReply(update._meta?.usage);
         break;
       case 'tool_call':
       case 'tool_call_update':
-        this.#follow(update, update.sessionUpdate === 'tool_call');
+        // An agent may give the calls of two replies the same id.
+        if (update.sessionUpdate === 'tool_call') this.#ended.delete(update.toolCallId);
+        this.#follow(update);
         break;
       case 'usage_update':
         this.spend.update(update);
@@ -52,10 +58,24 @@ export class Turn {
     }
   }
 
-  /** Describes a call that the agent asks permission for. Its request may leave out what an update has said. */
-  describe(call: ToolCallUpdate): { kind?: ToolKind; activity: string } {
-    const tool = this.#merged(call);
-    return { kind: tool.kind, activity: activityOf(tool) };
+  /** A request for permission may leave out what an update has said. */
+  kindOf(call: ToolCallUpdate): ToolKind | undefined {
+    return this.#merged(call).kind;
+  }
+
+  /** A call has been allowed. Some agents send no other word of it until it ends. */
+  allow(call: ToolCallUpdate): void {
+    this.#follow({ ...call, status: 'in_progress' });
+  }
+
+  refuse(call: ToolCallUpdate): void {
+    const shown = `refused, as this role only reads: ${activityOf(this.#merged(call))}`;
+    this.flush();
+    this.log(shown);
+    this.#open.set(call.toolCallId, { shown });
+    this.#ended.delete(call.toolCallId);
+    this.#follow({ toolCallId: call.toolCallId, status: 'failed' });
+    this.endsInRefusal = true;
   }
 
   /** Logs the message so far, which is the agent's answer unless another follows. */
@@ -68,9 +88,11 @@ export class Turn {
   }
 
   #append(text: string, id: string | null | undefined): void {
+    if (text === '') return;
     if (id && this.#message?.id && id !== this.#message.id) this.flush();
     this.#message = { id, text: (this.#message?.text ?? '') + text };
     this.lastPiece = text;
+    this.endsInRefusal = false;
   }
 
   #merged({ toolCallId, kind, title, rawInput, locations }: ToolCallUpdate): Tool {
@@ -81,11 +103,11 @@ export class Turn {
     return { ...tool, object: objectOf(rawInput, this.cwd) ?? objectOf({ path }, this.cwd) ?? known?.object };
   }
 
-  #follow(call: ToolCallUpdate, isNew: boolean): void {
+  #follow(call: ToolCallUpdate): void {
     const { transcript } = this;
     const { toolCallId, status } = call;
-    if (!isNew && !this.#open.has(toolCallId)) return;
-    if (isNew) this.flush();
+    if (this.#ended.has(toolCallId)) return;
+    if (!this.#open.has(toolCallId)) this.flush();
     const tool = this.#merged(call);
     const hasEnded = status === 'completed' || status === 'failed';
     // A pending call may not have its input yet.
@@ -93,8 +115,10 @@ export class Turn {
       tool.shown = activityOf(tool);
       this.log(tool.shown);
     }
-    if (hasEnded) this.#open.delete(toolCallId);
-    else this.#open.set(toolCallId, tool);
+    if (hasEnded) {
+      this.#open.delete(toolCallId);
+      this.#ended.add(toolCallId);
+    } else this.#open.set(toolCallId, tool);
     const current = [...this.#open.values()].at(-1) ?? tool;
     transcript.activity = current.shown ?? activityOf(current);
     transcript.isInTool = this.#open.size > 0;

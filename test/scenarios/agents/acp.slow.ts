@@ -68,6 +68,16 @@ test('a repair gets the whole brief from an agent that has lost its conversation
   ]);
 });
 
+test('as a planning step the agent is refused a command, and its outline joins the brief', async () => {
+  const repo = await openRepo();
+  const outline = [{ run: 'touch outlined' }, handsIn({ summary: 'Begin with the roof.' })];
+  const acp = fakeAcp(repo, { turns: [{ when: 'Begin with the roof', steps: [makes] }, { steps: outline }] });
+  const steps = [{ id: 'outline', at: 'start', prompt: 'Outline the change.' }];
+  const run = await repo.run({ agents: { fake: { acp } }, steps, tasks: [{ id: 'build', prompt: 'Build it.' }] });
+  expect(await repo.filesOn(run.branch)).toEqual(['build']);
+  expect(heard(repo, 'build', 'permission').map(({ optionId }) => optionId)).toEqual(['reject_once', 'allow_once']);
+});
+
 test('a budget stops a turn by its cost or by its tokens, and an agent with no cost is said to have none', async () => {
   const repo = await openRepo();
   const usage = { totalTokens: 1100, inputTokens: 1000, outputTokens: 100, cachedReadTokens: 500 };

@@ -18,7 +18,8 @@ test('an ACP agent outlives a killed engine, repairs its work in the same conver
     resumes: 'load',
     options: { model: ['small', 'large'], thought_level: ['low', 'high'], mode: ['yolo', 'default'] },
     turns: [
-      { when: 'Review the change', steps: [...review, handsIn({ verdict: 'pass', findings: [] })] },
+      { when: 'Review the change', steps: review },
+      { when: 'That was refused', steps: [handsIn({ verdict: 'pass', findings: [] })] },
       { when: 'Go on with the same task', steps: [{ run: 'echo right >> answer' }, costs(0.4)] },
       { steps: first },
     ],
@@ -44,7 +45,7 @@ test('an ACP agent outlives a killed engine, repairs its work in the same conver
   expect(run.task('sum')).toMatchObject({ state: 'landed', attempts: 2 });
   expect(await repo.git('show', `${run.branch}:answer`)).toBe('wrong\nright');
   const methods = heard(repo, 'sum', 'new', 'load', 'prompt').map(({ method }) => method);
-  expect(methods).toEqual(['new', 'prompt', 'load', 'prompt', 'new', 'prompt']);
+  expect(methods).toEqual(['new', 'prompt', 'load', 'prompt', 'new', 'prompt', 'prompt']);
   expect(heard(repo, 'sum', 'set').map(({ value }) => value)).toEqual(
     'large high large high default large high'.split(' '),
   );
