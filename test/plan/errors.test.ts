@@ -107,6 +107,15 @@ test('a task or an agent with no near name gets no suggestion', () => {
   ]);
 });
 
+test('an agent has only one of acp, command and use', () => {
+  const agents =
+    'agents:\n  a: { acp: x, command: y }\n  b: { acp: x, use: claude }\n  c: { acp: x, model: m, effort: low }';
+  expect(errorsIn(`${agents}\ntasks: []`)).toEqual([
+    'plan.yaml:2: the agent "a" has a command, so it cannot have acp',
+    'plan.yaml:3: the agent "b" has "acp", so it cannot have "use"; keep one of them',
+  ]);
+});
+
 function expectPlanOrErrors(text) {
   const lines = text.split('\n').length;
   for (const error of errorsIn(text)) {

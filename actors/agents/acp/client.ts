@@ -5,8 +5,6 @@ import {
   type ClientConnection,
   type ClientContext,
   client,
-  type InitializeResponse,
-  PROTOCOL_VERSION,
   type RequestPermissionOutcome,
   type RequestPermissionRequest,
   type SessionNotification,
@@ -19,11 +17,13 @@ import { mask } from '../../secrets/mask.js';
 import type { Dialogue, Reader, Transcript, Trouble } from '../programs/adapter.js';
 import { recordExit } from '../programs/failures.js';
 import type { UsageCounter } from '../programs/usage.js';
+import { answerIn } from '../result.js';
+import { type Greeting, greet, introductionOf } from './greeting.js';
 import type { AcpCall } from './launch.js';
 import { afterRefusal, answerFrom, mayUse, mostRefusals } from './permissions.js';
-import { configure, openSession, type Session, waysToResume } from './session.js';
+import { configure, openSession, type Session } from './session.js';
 import { TurnSpend } from './spend.js';
-import { correctCommand, loginOf, troubleOf, troubleOfEarlyExit, troubleOfStop, Unusable } from './troubles.js';
+import { correctCommand, loginOf, troubleOf, troubleOfEarlyExit, troubleOfStop } from './troubles.js';
 import { Turn } from './turn.js';
 
 /** In ms. A package runner may have to download the agent first. */
@@ -34,11 +34,6 @@ const longestExit = 2000;
 const envelope = z.object({ jsonrpc: z.literal('2.0') });
 const isMessage = (event: unknown): event is AnyMessage => envelope.safeParse(event).success;
 const turnEnd = z.object({ stopReason: z.string(), usage: z.unknown().optional() });
-
-function introductionOf({ agentInfo, agentCapabilities = {} }: InitializeResponse): string {
-  const name = agentInfo ? `${agentInfo.name} ${agentInfo.version}` : 'an agent with no name';
-  return `${name}, over ACP. It ${waysToResume(agentCapabilities).length > 0 ? 'can' : 'cannot'} resume a conversation.`;
-}
 
 interface Parts {
   job: Job;
@@ -58,11 +53,13 @@ export class AcpClient implements Reader, Dialogue {
   #stage: 'starting' | 'opening' | 'prompted' | 'concluded' = 'starting';
   #deadline = awakeTime() + longestStart;
   #isCancelled = false;
+  /** A tool was refused since the last prompt. */
+  #wasRefused = false;
   /** The agent has replayed some work of its own, so it still has the brief that led to it. */
   #remembers = false;
   #connection: ClientConnection | undefined;
   #incoming: ReadableStreamDefaultController<AnyMessage> | undefined;
-  #greeting: InitializeResponse | undefined;
+  #greeting: Greeting | undefined;
   #session: Session | undefined;
   #talking: Promise<void> | undefined;
   /** `whole` is absent for `doctor`, which only opens a session. */
@@ -125,7 +122,7 @@ export class AcpClient implements Reader, Dialogue {
     return true;
   }
 
-  isReplaying = () => this.#stage === 'opening' && this.#session === undefined && this.#remembers;
+  isReplaying = () => this.#stage === 'opening' && !this.#session && this.parts.transcript.conversation !== undefined;
   hasConcluded = () => this.#stage === 'concluded';
   isOverdue = () => awakeTime() > this.#deadline;
 
@@ -147,17 +144,12 @@ export class AcpClient implements Reader, Dialogue {
 
   async #talk({ agent }: ClientConnection): Promise<Trouble | undefined> {
     const { job, call, folder, transcript } = this.parts;
-    const greeting = await agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
-    if (greeting?.protocolVersion !== PROTOCOL_VERSION) {
-      const message = `it speaks version ${greeting?.protocolVersion} of ACP, and ashore speaks version ${PROTOCOL_VERSION}.`;
-      throw new Unusable(message, correctCommand);
-    }
+    const greeting = await greet(agent);
     [this.#greeting, this.#stage, this.#deadline] = [greeting, 'opening', Number.POSITIVE_INFINITY];
     transcript.trouble = { kind: 'unusable', message: 'it opened no session in time.', remedy: 'Try it by hand' };
 
-    const capabilities = greeting.agentCapabilities ?? {};
     const place = { cwd: job.cwd, folder, conversation: transcript.conversation };
-    const session = await openSession(agent, capabilities, place, this.#log);
+    const session = await openSession(agent, greeting, place, this.#log);
     // The SDK hands over a response at once, ahead of the updates that came before it.
     await nextTask();
     this.#session = session;
@@ -176,7 +168,11 @@ export class AcpClient implements Reader, Dialogue {
     const hasBrief = session.how === 'resume' || (session.how === 'load' && this.#remembers);
     [this.#stage, transcript.trouble] = ['prompted', undefined];
     let stopReason = await this.#prompt(agent, session, (hasBrief && sequel) || whole);
-    const isWaiting = () => this.#turn.endsInRefusal && !this.#isCancelled && /^(end_turn|cancelled)$/.test(stopReason);
+    const isWaiting = () =>
+      this.#wasRefused &&
+      !this.#isCancelled &&
+      /^(end_turn|cancelled)$/.test(stopReason) &&
+      answerIn(transcript).data === undefined;
     for (let times = 0; times < mostRefusals && isWaiting(); times++)
       stopReason = await this.#prompt(agent, session, afterRefusal);
     return this.#endTurn(stopReason, session);
@@ -184,12 +180,13 @@ export class AcpClient implements Reader, Dialogue {
 
   /** Returns why the agent stopped. */
   async #prompt(agent: ClientContext, { sessionId }: Session, text: string): Promise<string> {
-    this.#turn.endsInRefusal = false;
+    this.#wasRefused = false;
     const response = await agent
       .request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] })
       .finally(nextTask);
     const { stopReason = 'no reason', usage } = turnEnd.safeParse(response).data ?? {};
-    this.#spend.end(usage);
+    this.#spend.end(usage, this.parts.call.program === 'copilot');
+    this.#turn.flush();
     return stopReason;
   }
 
@@ -208,7 +205,7 @@ export class AcpClient implements Reader, Dialogue {
   #troubleOf(error: unknown): Trouble {
     const trouble = troubleOf(error, Date.now());
     if (trouble.kind === 'login')
-      return { ...trouble, remedy: loginOf(this.parts.call.program, this.#greeting?.authMethods) };
+      return { ...trouble, remedy: loginOf(this.parts.call.program, this.#greeting?.login) };
     // No work has been tried yet, so this must not cost an attempt.
     if (trouble.kind !== 'failed' || this.#stage === 'prompted') return trouble;
     const what = this.#stage === 'starting' ? 'it does not speak ACP' : 'it opened no session';
@@ -245,6 +242,7 @@ export class AcpClient implements Reader, Dialogue {
   #permit({ toolCall, options }: RequestPermissionRequest): RequestPermissionOutcome {
     if (this.#isCancelled) return { outcome: 'cancelled' };
     const isAllowed = mayUse(this.parts.call.access, this.#turn.kindOf(toolCall));
+    this.#wasRefused ||= !isAllowed;
     if (isAllowed) this.#turn.allow(toolCall);
     else this.#turn.refuse(toolCall);
     return answerFrom(options, isAllowed);

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import type { AgentCapabilities, ClientContext } from '@agentclientprotocol/sdk';
+import type { ClientContext } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { messageOf } from '../../../plan/refusal.js';
+import type { Greeting } from './greeting.js';
 import type { AcpCall } from './launch.js';
 import { troubleOf, Unusable } from './troubles.js';
 
@@ -43,24 +44,18 @@ export interface Session {
   offers: z.infer<typeof offers>;
 }
 
-/** The ways in which the agent can go on with a conversation, the best first. */
-export const waysToResume = ({ sessionCapabilities, loadSession }: AgentCapabilities) => [
-  ...(sessionCapabilities?.resume ? ['resume' as const] : []),
-  ...(loadSession ? ['load' as const] : []),
-];
-
 /** Goes on with the conversation if the agent can, and otherwise starts a new one. */
 export async function openSession(
   agent: ClientContext,
-  capabilities: AgentCapabilities,
+  { waysToResume, takesFolders }: Greeting,
   { cwd, folder, conversation }: { cwd: string; folder: string; conversation?: string },
   log: (line: string) => void,
 ): Promise<Session> {
-  const more = capabilities.sessionCapabilities?.additionalDirectories && { additionalDirectories: [folder] };
+  const more = takesFolders && { additionalDirectories: [folder] };
   const place = { cwd, mcpServers: [], ...more };
   if (conversation !== undefined) {
     const sessionId = conversation.slice(0, conversation.lastIndexOf('#'));
-    for (const how of waysToResume(capabilities)) {
+    for (const how of waysToResume) {
       try {
         const response = await agent.request(`session/${how}`, { ...place, sessionId });
         return { sessionId, conversation, how, offers: offers.parse(response) };

@@ -76,9 +76,10 @@ export class TurnSpend {
     this.#count();
   }
 
-  end(usage: unknown): void {
+  /** `isRunningTotal`: the figures include the earlier prompts of this job. */
+  end(usage: unknown, isRunningTotal = false): void {
     const tokens = turnUsage.safeParse(usage).data;
-    if (tokens && totalOf(tokens) > 0) this.#final = sumOf([this.#final ?? noTokens, tokens]);
+    if (tokens && totalOf(tokens) > 0) this.#final = isRunningTotal ? tokens : sumOf([this.#final ?? noTokens, tokens]);
     this.#count();
   }
 

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { type AuthMethod, RequestError } from '@agentclientprotocol/sdk';
+import { RequestError } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { messageOf } from '../../../plan/refusal.js';
 import type { Trouble } from '../programs/adapter.js';
@@ -96,5 +96,5 @@ const logins: Record<KnownProgram, string> = {
 };
 
 /** ashore never sends `authenticate`: that may open a browser, or change the login that the user has chosen. */
-export const loginOf = (program: KnownProgram | undefined, [method]: AuthMethod[] = []) =>
-  program ? logins[program] : (method?.description ?? method?.name ?? 'start the agent by hand').slice(0, 200);
+export const loginOf = (program: KnownProgram | undefined, said = 'start the agent by hand') =>
+  program ? logins[program] : said;

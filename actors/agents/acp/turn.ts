@@ -25,8 +25,6 @@ interface Tool {
 export class Turn {
   /** The last piece of the agent's last message. */
   lastPiece = '';
-  /** The agent has said nothing since it was refused a tool. */
-  endsInRefusal = false;
   readonly #open = new Map<string, Tool>();
   readonly #ended = new Set<string>();
   #message: { id?: string | null; text: string } | undefined;
@@ -75,7 +73,6 @@ export class Turn {
     this.#open.set(call.toolCallId, { shown });
     this.#ended.delete(call.toolCallId);
     this.#follow({ toolCallId: call.toolCallId, status: 'failed' });
-    this.endsInRefusal = true;
   }
 
   /** Logs the message so far, which is the agent's answer unless another follows. */
@@ -92,7 +89,6 @@ export class Turn {
     if (id && this.#message?.id && id !== this.#message.id) this.flush();
     this.#message = { id, text: (this.#message?.text ?? '') + text };
     this.lastPiece = text;
-    this.endsInRefusal = false;
   }
 
   #merged({ toolCallId, kind, title, rawInput, locations }: ToolCallUpdate): Tool {
