@@ -11,6 +11,7 @@ export const rows = [
   'large-repo',
   'small-repo',
   'durable',
+  'children',
   'schedule',
   'scale-fake',
   'scale-git',

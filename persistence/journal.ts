@@ -99,10 +99,10 @@ export class JournalAdapter implements Adapter<Records> {
 
   /**
    * A checkpoint is due once the journal has grown by a third of the last one's size. That keeps the total cost linear,
-   * and what a reader must replay short.
+   * and what a reader must replay short. A store with no history has no reader but its owner, and waits for the whole.
    */
   #dueAfter(size: number): number {
-    return this.#position.offset + Math.max(this.limits.tailBytes / 2, size / 3);
+    return this.#position.offset + Math.max(this.limits.tailBytes / 2, this.format.history ? size / 3 : size);
   }
 
   /**
