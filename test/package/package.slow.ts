@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { execa } from 'execa';
+import { brokenLinksIn } from '../docs/links.js';
 import { repoWith } from '../driver.js';
 import { install, pack, publishToGit, root } from './install.js';
 import { serveRegistry } from './registry.js';
@@ -45,6 +46,14 @@ test('publint and are-the-types-wrong find nothing', async () => {
   ]);
   expect(publint).toMatchObject({ ...succeeds, all: expect.stringContaining('All good') });
   expect(types).toMatchObject({ ...succeeds, all: expect.stringContaining('ashore/persistence') });
+});
+
+test('every relative link in the packed Markdown leads to a file and a heading in the tarball', async () => {
+  await execa('tar', ['-xzf', tarball], { cwd: scratch });
+  const unpacked = join(scratch, 'package');
+  const pages = readdirSync(unpacked, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.md'));
+  expect(pages).toEqual(expect.arrayContaining(['README.md', 'docs/reference/api.md']));
+  expect(pages.flatMap((page) => brokenLinksIn(join(unpacked, page)).map((url) => `${page}: ${url}`))).toEqual([]);
 });
 
 describe('with the packed package', () => {
@@ -129,7 +138,7 @@ describe.each(Object.keys(sources))('installed from a %s source', (source) => {
     expect((await ashore('chart', 'task', '--format', 'svg')).stdout).toContain('<svg');
   });
 
-  test('the types of all three entry points resolve', async () => {
+  test('the types of every entry point resolve', async () => {
     const types = ['--types', 'node', '--typeRoots', join(root, 'node_modules/@types')];
     const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2023', ...types];
     expect(await tool('tsc', [...flags, 'consumer.mts'], await projectWith(source))).toMatchObject({
