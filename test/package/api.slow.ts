@@ -9,4 +9,6 @@ test('the API is as its report says; if the change is meant, run npm run generat
     stripFinalNewline: false,
   });
   expect(stdout).toBe(readFileSync(`${root}docs/reference/api.md`, 'utf8'));
+  expect(stdout).toMatch(/^type Finding = \{\n( {2}.*\n)*? {2}title: string;/m);
+  expect(stdout).not.toMatch(/\bz\.\w|Zod(Object|Enum)|…/);
 });
