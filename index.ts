@@ -9,6 +9,7 @@ export type { Source, SourceList, SourceNews, SourceTask } from './actors/source
 export { runWorker, type WorkerOptions } from './engine/cluster/worker.js';
 export type { Claim, Command, Receipt } from './engine/commands/schema.js';
 export type { Actors, EffectActors, EffectReplacement, Embedding } from './engine/embedding.js';
+export type { LastingRun } from './engine/lasting-run.js';
 export { readPlan } from './engine/locate/read-plan.js';
 export type { Diff } from './engine/observe/diff.js';
 export type { EventOptions, StreamOptions } from './engine/observe/event-stream.js';
@@ -41,7 +42,7 @@ export type {
 } from './engine/read/types.js';
 export { isSetAside, needsPerson } from './engine/read/types.js';
 export type { ReconcileOptions, Reconciliation } from './engine/recovery/reconcile.js';
-export { type LastingRun, openRun, type Run } from './engine/run.js';
+export { openRun, type Run } from './engine/run.js';
 export type {
   Addition,
   Decision,
@@ -59,10 +60,10 @@ export { findTaskLists, type Imported, type ImportOptions, importPlan } from './
 export { type Initialised, type InitOptions, initPlan } from './engine/setup/init.js';
 export { type Survey, surveyPlan } from './engine/setup/survey.js';
 export { requireTask } from './engine/unknown-task.js';
-export type { PathOf } from './machines/catalogue.js';
 export type { PullRequest } from './machines/delivery/context.js';
 export type { Arrival, Finishing, FinishOptions } from './machines/finish/context.js';
 export * from './machines/index.js';
+export type { PathOf } from './machines/tags.js';
 export { type Disk, folderDisk } from './persistence/disk.js';
 export { memoryDisk } from './persistence/memory.js';
 export type { Budget, Period } from './plan/budget.js';

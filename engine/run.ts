@@ -268,31 +268,6 @@ export class Run extends RunReader {
   }
 }
 
-/** What a service needs of a run. A run from `ashore/testing` has it too. */
-export type LastingRun = Pick<
-  Run,
-  | 'name'
-  | 'plan'
-  | 'start'
-  | 'drain'
-  | 'close'
-  | 'stoppedBy'
-  | 'status'
-  | 'why'
-  | 'report'
-  | 'addTask'
-  | 'changeTask'
-  | 'removeTask'
-  | 'send'
-  | 'finish'
-  | 'wait'
-  | 'events'
-  | 'logs'
-  | 'subscribe'
-  | 'onEvent'
-  | 'onWarning'
->;
-
 /** Finds the run that a plan names. It creates nothing and starts nothing. */
 export async function openRun(options: RunOptions = {}): Promise<Run> {
   const location = await locationFor(options);

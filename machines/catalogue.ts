@@ -1,4 +1,4 @@
-import type { AnyStateMachine, ContextFrom, StateValueFrom } from 'xstate';
+import type { AnyStateMachine, ContextFrom } from 'xstate';
 import { archiveMachine } from './archive/machine.js';
 import { checkMachine } from './check/machine.js';
 import { deliveryMachine } from './delivery/machine.js';
@@ -32,13 +32,6 @@ export const storedMachines = {
 };
 
 export type ContextOf<Kind extends MachineKind> = ContextFrom<(typeof storedMachines)[Kind]>;
-
-type Dotted<Value> = Value extends string
-  ? Value
-  : { [Key in keyof Value & string]: `${Key}.${Dotted<NonNullable<Value[Key]>>}` }[keyof Value & string];
-
-/** The states that a machine can be in, such as `accepting.verifying`. */
-export type PathOf<Kind extends MachineKind> = Dotted<StateValueFrom<(typeof storedMachines)[Kind]>>;
 
 export const machines: Record<ChartKind, AnyStateMachine> = {
   ...storedMachines,

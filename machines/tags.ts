@@ -1,10 +1,13 @@
-import type { ChartKind } from './keys.js';
-import { tagTable } from './tag-table.js';
+import type { ChartKind, MachineKind } from './keys.js';
+import { type Paths, tagTable } from './tag-table.js';
 
 // Code asks what a state means by its tags, so a chart can gain a state without changes elsewhere. `status` must start
 // fast and cannot load XState, so the tags are looked up in a table that is generated from the charts.
 
 type Tag = keyof typeof tagTable;
+
+/** A state of this kind of machine, such as `accepting.verifying`. */
+export type PathOf<Kind extends MachineKind> = Paths[Kind];
 
 /** Where a machine stands. */
 export interface Position {

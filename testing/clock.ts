@@ -17,19 +17,28 @@ const quietTurns = 8;
 const patience = '7d';
 
 /** Time in a test run. It stands still until the test moves it. */
-export class TestClock {
+export interface TestClock {
+  /** In milliseconds, like `Date.now()`. */
+  now(): number;
+  /** Waits until nothing more happens unless time passes. It cannot know of a function that awaits something outside. */
+  idle(): Promise<void>;
+  /** Lets this much time pass. Each timer that falls due has its effects before the next one. */
+  advance(by: Duration): Promise<void>;
+  /** Lets as much time pass as the promise needs, such as that of `drain()` or `wait(task)`. */
+  until<Result>(promise: Promise<Result>): Promise<Result>;
+}
+
+export class TimelineClock implements TestClock {
   constructor(
     private readonly timeline: Timeline,
     /** Grows with everything that the run does. */
     private readonly activity: () => number,
   ) {}
 
-  /** In milliseconds, like `Date.now()`. */
   now(): number {
     return this.timeline.now;
   }
 
-  /** Waits until nothing more happens unless time passes. It cannot know of a function that awaits something outside. */
   async idle(): Promise<void> {
     for (let quiet = 0, seen = this.activity(); quiet < quietTurns; seen = this.activity()) {
       await setImmediate();
@@ -37,7 +46,6 @@ export class TestClock {
     }
   }
 
-  /** Lets this much time pass. Each timer that falls due has its effects before the next one. */
   async advance(by: Duration): Promise<void> {
     const until = this.timeline.now + millisecondsIn(by);
     do await this.idle();
@@ -45,7 +53,6 @@ export class TestClock {
     this.timeline.now = Math.max(this.timeline.now, until);
   }
 
-  /** Lets as much time pass as the promise needs, such as that of `drain()` or `wait(task)`. */
   async until<Result>(promise: Promise<Result>): Promise<Result> {
     const latest = this.timeline.now + millisecondsIn(patience);
     let isSettled = false;

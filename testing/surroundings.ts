@@ -2,7 +2,7 @@ import type { View } from '../engine/read/model.js';
 import { memoryDisk } from '../persistence/memory.js';
 import type { KeptTask } from '../plan/added.js';
 import type { Plan } from '../plan/plan.js';
-import { TestClock } from './clock.js';
+import { type TestClock, TimelineClock } from './clock.js';
 import { type Files, MemoryGit } from './memory/git.js';
 import type { Worktree } from './memory/repository.js';
 import { Timeline } from './memory/timeline.js';
@@ -26,7 +26,7 @@ export class Surroundings {
 
   constructor(files: Files, now: Date) {
     this.timeline = new Timeline(now.getTime());
-    this.clock = new TestClock(this.timeline, () => this.activity);
+    this.clock = new TimelineClock(this.timeline, () => this.activity);
     this.git = new MemoryGit(this.timeline, files);
     this.jobs = new ScriptedJobs(this.timeline);
     this.base = { commit: this.git.base };

@@ -158,7 +158,6 @@ export class TestReader {
     }
   }
 
-  /** The jobs of all lives that have these values, oldest first. */
   jobs(wanted: Partial<Pick<TestJob, 'role' | 'name' | 'task' | 'state'>> = {}): TestJob[] {
     const { all, outputs } = this.around.jobs;
     const jobs = [...all.values()].map(({ key, role, name, task, end, prompt = '' }): TestJob => {
@@ -180,12 +179,10 @@ export class TestReader {
     return [...tasks];
   }
 
-  /** The tasks whose commits the integration branch has, in order. This asks the repository, and not the journal. */
   landed(): string[] {
     return this.#tasksAt(this.around.git.tip);
   }
 
-  /** Those that the base has. */
   delivered(): string[] {
     return this.#tasksAt(this.around.base.commit);
   }

@@ -1,6 +1,6 @@
-import type { PathOf } from '../../machines/catalogue.js';
 import { finishName, idOf, type MachineKind, ownerOf, runName } from '../../machines/keys.js';
 import { commitOfStep } from '../../machines/steps/standing.js';
+import type { PathOf } from '../../machines/tags.js';
 import type { Reason } from '../../machines/values.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { shownAs } from '../../plan/waves.js';
