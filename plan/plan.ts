@@ -40,9 +40,9 @@ export function asWritten(plan: Plan) {
     return said.length === 1 ? check.run : Object.fromEntries(said);
   };
   const tasks = plan.tasks.map((task) => ({ ...task, verify: task.verify.map(brief) }));
-  const repos = Object.entries(plan.repos ?? {}).map(([name, { path, ...own }]) => [
-    name,
-    Object.keys(own).length === 0 ? path : { path, ...own, verify: own.verify?.map(brief) },
-  ]);
+  const repos = Object.entries(plan.repos ?? {}).map(
+    ([name, { path, ...own }]) =>
+      [name, Object.keys(own).length === 0 ? path : { path, ...own, verify: own.verify?.map(brief) }] as const,
+  );
   return { ...plan, verify: plan.verify.map(brief), ...(plan.repos && { repos: Object.fromEntries(repos) }), tasks };
 }

@@ -50,11 +50,15 @@ function requireDone({ name, state, tasks, waves, reason }: Status, hasDelivered
   );
 }
 
-/** Any other command would change what is being delivered, so its sender waits for the lock. */
-function takeOnlyStop(lock: Lock, engine: OpenEngine): void {
+/**
+ * Takes `stop`, and once the steps of the delivery run, the commands that those may give. Any other command would change
+ * what is being delivered, so its sender waits for the lock.
+ */
+function takeFewCommands(lock: Lock, engine: OpenEngine): void {
   lock.onConnection((socket) =>
     answerOn(socket, async (given) => {
-      if (Reflect.get(Object(given), 'type') === 'stop' && !engine.lifecycle.is('ended'))
+      const taken = engine.lateSteps.isOpen ? ['stop', 'signal', 'finish'] : ['stop'];
+      if (taken.includes(Reflect.get(Object(given), 'type')) && !engine.lifecycle.is('ended'))
         return carryOut(engine, given, true);
       throw new Refusal('busy', 'The run is being finished.', 'Give the command again.');
     }),
@@ -103,7 +107,7 @@ function alone<Result>(
 ): Promise<Result> {
   const lack = missingFunctions(location, plan);
   return withEngine(location, plan, given, (engine) => {
-    takeOnlyStop(lock, engine);
+    takeFewCommands(lock, engine);
     engine.lifecycle.send({ type: 'serve' });
     const cannotCheck = lack && refusalOf({ ...lack, remedy: 'Finish it from that program.' });
     return stopOnAbort(engine, location, given.signal, () => use(engine, cannotCheck));

@@ -1,4 +1,4 @@
-import { findingOf } from '../../machines/finding.js';
+import type { Finding } from '../../machines/finding.js';
 import { keyOf, ownerOf } from '../../machines/keys.js';
 import type { StepResult, StepsContext } from '../../machines/steps/context.js';
 import { commitOfStep, landingOf, lateStepsOf, namesOfLanding } from '../../machines/steps/standing.js';
@@ -11,9 +11,9 @@ import type { Seen } from './records.js';
 import type { Circumstances, StepStatus, TaskStatus, Waiting } from './types.js';
 
 /** What a person waives to give up a step that failed after its task had landed. */
-export function findingOfLateStep({ results, due }: StepsContext) {
-  const { id, commit, failure } = results.find((result) => result.id === due[0]?.id) ?? {};
-  return commit !== undefined && failure ? findingOf('step', commit, { ...failure, extent: id }) : undefined;
+export function findingOfLateStep({ results, due }: StepsContext): Finding | undefined {
+  const { id, commit = '', failure } = results.find((result) => result.id === due[0]?.id) ?? {};
+  return failure && { id: `step-${id}`, source: 'step', severity: 'P1', commit, ...failure };
 }
 
 export function waitOfSteps(task: string, seen: Position & { context: StepsContext }): Waiting | undefined {

@@ -39,6 +39,10 @@ export class LateSteps {
     scheduler.rules.push(() => this.#attendNext() || this.#giveTurn());
   }
 
+  get isOpen(): boolean {
+    return this.#isOpen;
+  }
+
   /** Called each time that the run begins to admit tasks. */
   begin(): void {
     this.#isOpen ||= this.scheduler.isAdmitting;

@@ -9,6 +9,7 @@ import { brokenLinksIn } from '../docs/links.js';
 import { repoWith } from '../driver.js';
 import { install, pack, publishToGit, root } from './install.js';
 import { serveRegistry } from './registry.js';
+import { useService } from './service-story.js';
 
 jest.setTimeout(900_000);
 
@@ -99,6 +100,17 @@ describe('with the packed package', () => {
     expect((await repo.exec(process.execPath, [await script('upgrade-bot.js')])).stdout).toMatch(
       /^bad-2.0.0: landed\nTo/,
     );
+  });
+
+  test('the service is under 100 lines of strict TypeScript, passes its test with no git, and outlives two kills', async () => {
+    const folder = await script('service');
+    const lines = ['service.ts', 'main.ts'].flatMap((file) => readFileSync(join(folder, file), 'utf8').split('\n'));
+    expect(lines.length).toBeLessThan(100);
+    const compiled = await tool('tsc', ['-p', folder, '--typeRoots', join(root, 'node_modules/@types')]);
+    expect(compiled).toMatchObject({ ...succeeds, all: '' });
+    const withNoProgram = { cwd: folder, env: { PATH: '' }, extendEnv: false };
+    expect((await execa(process.execPath, ['--test', 'service.test.js'], withNoProgram)).stdout).toMatch(/pass 1\n/);
+    await useService(folder);
   });
 
   test('the task machine runs as a child', async () => {

@@ -93,3 +93,23 @@ test('what a function has reported counts after a kill, once, and stops it at th
   ]);
   expect(tasks[1].waiting.kind).toBe('budget');
 });
+
+test('a step that `finish` runs can itself deliver, and signal', async () => {
+  const repo = await repoWith();
+  const states = await embed(
+    repo,
+    async ({ openRun }, repo) => {
+      const release = async () => {
+        const { state } = await run.finish({ landed: true });
+        await run.send({ type: 'signal', task: 'a', step: 'release', verdict: 'pass' });
+        return { summary: state };
+      };
+      const steps = { id: 'release', at: 'delivered', run: release, wait: true };
+      const run = await openRun({ repo, plan: { steps, tasks: [{ id: 'a', run: 'touch a' }] } });
+      await run.drain();
+      return [(await run.finish()).state, (await run.report()).steps[0].summary];
+    },
+    repo.dir,
+  );
+  expect(states).toEqual(['finished', 'delivered']);
+});
