@@ -21,7 +21,10 @@ const wide = { lineWidth: 0 };
 /** As in the plan's reader, a scalar is the text that was typed, so `id: 007` is written back as it was. */
 const documentOf = (text: string) => parseDocument(text, { schema: 'failsafe', customTags: ['null'] });
 const nodeOf = (document: Document, value: unknown) =>
-  document.createNode(parse(stringify(value, wide), { schema: 'failsafe', customTags: ['null'] }));
+  document.createNode(parse(JSON.stringify(value), { schema: 'failsafe', customTags: ['null'] }));
+
+/** Indents each line after the first. Only `\n` ends a line, since YAML takes U+2028 as text. */
+const indented = (lines: string, width: number) => lines.replace(/\n(?=[^\n])/g, `\n${' '.repeat(width)}`);
 
 const lineStart = (text: string, at: number) => text.lastIndexOf('\n', at - 1) + 1;
 
@@ -39,7 +42,8 @@ function withAdditions(text: string, tasks: object[]): string {
     const [start, end] = list.range;
     const before = text.slice(0, end).replace(/(?<!\n)$/, '\n');
     const items = stringify(tasks, { ...wide, aliasDuplicateObjects: false });
-    return before + items.replace(/^(?=.)/gm, ' '.repeat(start - lineStart(text, start))) + text.slice(end);
+    const width = start - lineStart(text, start);
+    return before + ' '.repeat(width) + indented(items, width) + text.slice(end);
   }
   list.flow = false;
   for (const task of tasks) list.add(nodeOf(document, task));
@@ -65,7 +69,7 @@ function withEdit(text: string, edit: TaskEdit): string {
     return whole;
   Object.assign(item, { commentBefore: undefined, spaceBefore: false });
   const lines = stringify(item, { ...wide, schema: 'failsafe', customTags: ['null'] });
-  const own = edit.type === 'remove' ? '' : dash + lines.replace(/\n(?=.)/g, `\n${' '.repeat(dash.length)}`);
+  const own = edit.type === 'remove' ? '' : dash + indented(lines, dash.length);
   return text.slice(0, from) + own + text.slice(end);
 }
 

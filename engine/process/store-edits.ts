@@ -88,7 +88,9 @@ export async function storeEdits(
       check(withAdded(await parseSource({ path, shownAs: file, text }, options), kept)),
     );
   } else if (inRun.length > 0) await check(plan);
-  if (inRun.length > 0) {
+  // A kept edit that the file had overruled would count again once the file's task is gone.
+  const dropsKept = inFile.length > 0 && kept.length < addedTasksIn(folder).length;
+  if (inRun.length > 0 || dropsKept) {
     await ensureRun(location, before);
     await keepTasks(folder, kept);
   }

@@ -101,6 +101,26 @@ test('a task is changed and removed in any layout, and the lines of the others s
   expect((await run.plan()).tasks).toMatchObject([{ id: 'new' }]);
 });
 
+test("a task's text goes into the plan file unchanged", async () => {
+  const repo = await repoWith();
+  repo.write({ 'ashore.yaml': 'agent: manual\ntasks:\n  - id: a\n    prompt: Go.\n' });
+  const run = await openRun({ repo: repo.dir });
+  const prompt = '  if (a)\n    b();\none\u2028two\n';
+  await run.addTask({ id: 'b', prompt });
+  await run.changeTask('a', { prompt });
+  expect((await run.plan()).tasks).toMatchObject([{ prompt }, { prompt }]);
+});
+
+test('a removed task does not come back from an edit that the plan file had overruled', async () => {
+  const repo = await repoWith();
+  repo.plan({ tasks: [touches('a')] });
+  const run = await openRun({ repo: repo.dir });
+  await run.addTask({ id: 'b', run() {} });
+  repo.plan({ tasks: [touches('a'), touches('b')] });
+  await run.removeTask('b');
+  expect((await run.status()).tasks).toMatchObject([{ id: 'a' }]);
+});
+
 test('a bad edit is refused with a remedy, and takes no other with it', async () => {
   const repo = await repoWith();
   const plan = { tasks: [touches('a'), touches('b', { needs: 'a' })] };
