@@ -107,7 +107,7 @@ export async function drive(
       if (mismatchOf(location, plan, storedPlan(location.folder), view)) await showDone(location, plan, view);
       requireCompatiblePlan(location, plan, view);
     }
-    const storeTrials = await requireHooksPass(location, plan, options.signal);
+    const storeTrials = await requireHooksPass(location, plan, options);
     const config = new RunConfig(plan, options);
     if (!options.isOneShot) await requireUnattended(location, plan, config);
     const notifier = options.isOneShot ? undefined : new Notifier(config, location.repository.root);

@@ -17,7 +17,7 @@ import { withSampleTask } from '../source/listings.js';
 /** What one repository's part of the plan needs of its forge, if anything. */
 export function rightsOf(plan: Plan, watches: boolean): Rights | undefined {
   const source = plan.repo === undefined ? plan.source : undefined;
-  const pushes = deliversEachTask(plan) && (plan.tasks.length > 0 || source !== undefined);
+  const pushes = deliversEachTask(plan) && (plan.tasks.length > 0 || source !== undefined || watches);
   const label = source?.label;
   // Somebody who works from a fork may not be told who can write, and can still open pull requests.
   const knowsWriters = label !== undefined || (watches && plan.forge?.fork === undefined);

@@ -14,16 +14,21 @@ import { withScratchWorktree } from './scratch-worktree.js';
 
 /**
  * Refuses a plan whose work the repository's hooks would stop. Returns a function that stores what the trial found, to
- * be called once the run's folder exists.
+ * be called once the run's folder exists. With `watch` or a source, a run may get its first task later.
  */
-export async function requireHooksPass(location: RunLocation, plan: Plan, signal?: AbortSignal): Promise<() => void> {
+export async function requireHooksPass(
+  location: RunLocation,
+  plan: Plan,
+  { signal, watch }: { signal?: AbortSignal; watch?: boolean },
+): Promise<() => void> {
   const contexts = await readOnlyContexts(location, plan);
   const stores: Array<() => void> = [];
   for (const part of await partsOf(location, plan)) {
     const ctx = contexts.in(part.plan.repo);
     const last = lastTrial(ctx);
     const untried = untriedIn(ctx.plan.tasks, last);
-    if (ctx.plan.tasks.length === 0 || (last && untried.length === 0)) continue;
+    const isOpen = part.plan.repo === undefined && (plan.source || (watch && plan.tasks.length === 0));
+    if ((ctx.plan.tasks.length === 0 && !isOpen) || (last && untried.length === 0)) continue;
     // If there is no base to start from, the run says so.
     const base = await nextStart(ctx).catch(() => undefined);
     const hooks = base && (await findHooks(ctx, base.commit));
