@@ -93,6 +93,7 @@ export type PlanObject = AsWritten<
       repos?: Record<string, string | RepositoryObject>;
       waveReview?: OneOrMany<string | ReviewerFunction> | (ReviewObject & { cycles?: number });
       source?: Source | WrittenPlan['source'];
+      poll?: Duration;
       sandbox?: SandboxObject;
       budget?: number | (Budget & { task?: number | Budget });
     }

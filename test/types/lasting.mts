@@ -10,7 +10,7 @@ const source: Source = {
 };
 
 const run: LastingRun = await openRun({
-  plan: { source },
+  plan: { source, poll: '5m' },
   forge: async (target, own) => (target.name === 'origin' ? forge : own()),
   actors: {
     inspect: async (input, { next }) => (await next({ ...input, waived: [] })).filter(({ title }) => title !== ''),
