@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { carryOut } from '../engine/commands/carry-out.js';
 import { finishLanded } from '../engine/commands/finish-landed.js';
 import type { Receipt } from '../engine/commands/schema.js';
-import { withLastSteps } from '../engine/delivery/last-steps.js';
+import { takesWhileDelivering, withLastSteps } from '../engine/delivery/last-steps.js';
 import { EditQueue } from '../engine/edit-queue.js';
 import { contradictionOf, hasBegun } from '../engine/locate/plan-compatibility.js';
 import type { TaskObject } from '../engine/plan-object.js';
@@ -41,6 +41,8 @@ class MemoryRun extends TestReader implements TestRun {
   /** Stands for the run's lock. An engine that `drain` has opened gives it back, and takes the commands. */
   readonly #inTurn = pLimit(1);
   #live: { engine: OpenEngine; closed: Promise<unknown> } | undefined;
+  /** The engine that `finish` has opened, since none was live. */
+  #delivering: OpenEngine | undefined;
   #driving: Promise<unknown> | undefined;
   #closing: Halt | undefined;
 
@@ -83,7 +85,11 @@ class MemoryRun extends TestReader implements TestRun {
   }
 
   /** Uses the live engine, or else opens one for as long as `use` takes. */
-  async #withEngine<Result>(use: (engine: OpenEngine, isLive: boolean) => Promise<Result>): Promise<Result> {
+  async #withEngine<Result>(
+    type: string,
+    use: (engine: OpenEngine, isLive: boolean) => Promise<Result>,
+  ): Promise<Result> {
+    if (this.#delivering && takesWhileDelivering(this.#delivering, type)) return use(this.#delivering, true);
     for (;;) {
       const turn = await this.#inTurn(async () => {
         if (this.#live) return this.#live;
@@ -171,7 +177,7 @@ class MemoryRun extends TestReader implements TestRun {
       if (!isLive) await engine.idle.untilIdle();
       return receipt;
     };
-    const receipt = await this.#unlessCrashed(() => this.#withEngine(use));
+    const receipt = await this.#unlessCrashed(() => this.#withEngine(decision.type, use));
     if (decision.type === 'stop') await this.#driving;
     return receipt;
   }
@@ -184,9 +190,15 @@ class MemoryRun extends TestReader implements TestRun {
       const { finishing } = isLive ? await carryOut(engine, { ...options, type: 'finish', by }, true) : {};
       if (finishing) return finishing;
       engine.lifecycle.send({ type: 'serve' });
-      return withLastSteps(engine, await finishLanded(engine, options));
+      if (this.#closing) engine.lifecycle.stop(this.#closing);
+      this.#delivering = engine;
+      try {
+        return await withLastSteps(engine, await finishLanded(engine, options));
+      } finally {
+        this.#delivering = undefined;
+      }
     };
-    return this.#unlessCrashed(() => this.#withEngine(use));
+    return this.#unlessCrashed(() => this.#withEngine('finish', use));
   }
 
   addTask(task: TaskObject): Promise<void> {
@@ -221,17 +233,18 @@ class MemoryRun extends TestReader implements TestRun {
       await reviseTasks(engine, plan, () => this.#process.storePlan(engine, plan));
       await engine.store.flushed();
     };
-    return this.#unlessCrashed(() => this.#withEngine(use));
+    return this.#unlessCrashed(() => this.#withEngine('edit', use));
   }
 
   #stop(why: string): void {
     this.#closing ??= { kind: 'stop', by, why };
-    this.#live?.engine.lifecycle.stop(this.#closing);
+    (this.#live?.engine ?? this.#delivering)?.lifecycle.stop(this.#closing);
   }
 
   async close(): Promise<void> {
     this.#stop('closed');
-    await Promise.all([this.#driving, this.#edits.settled()]);
+    const delivered = Promise.race([this.#inTurn(() => {}), this.#process.life.ended]);
+    await Promise.all([this.#driving, delivered, this.#edits.settled()]);
   }
 
   crash(): void {

@@ -4,10 +4,10 @@ import { format } from '../engine/format.js';
 import { type EventOptions, eventStream, type StreamOptions } from '../engine/observe/event-stream.js';
 import type { LogChunk } from '../engine/observe/follow.js';
 import { JournalCursor } from '../engine/observe/journal-cursor.js';
+import { endOfWait } from '../engine/observe/wait.js';
 import { withDeparted } from '../engine/read/departed.js';
 import type { RunEvent } from '../engine/read/events.js';
 import { createReadModel } from '../engine/read/model.js';
-import { settledAs } from '../engine/read/outcome.js';
 import { reportOf } from '../engine/read/report.js';
 import type { Report } from '../engine/read/report-schema.js';
 import { type Status, statusOf } from '../engine/read/status.js';
@@ -150,10 +150,10 @@ export class TestReader {
 
   /** Waits until the engine has ended, or until the task has finished, is blocked or needs a person. */
   async wait(task?: string): Promise<Status> {
-    const owner = task === undefined ? undefined : shownAs(requireOwner(this.#read('status').plan, task));
+    const isOver = task === undefined ? undefined : endOfWait(requireOwner(this.#read('status').plan, task));
     for (;;) {
       const [news, { status }] = [this.audience.news.next, this.#read('status')];
-      if (!this.isDriving || (owner !== undefined && settledAs(status, owner))) return status;
+      if (!this.isDriving || isOver?.(status)) return status;
       await anyOf(news);
     }
   }

@@ -27,7 +27,7 @@ import { retryWhileBusy } from '../process/send-command.js';
 import { isSetAside, needsPerson, type Status, statusOf } from '../read/status.js';
 import { type End, endIn, wasFinishedWith } from './finished.js';
 import { inRounds, type Tries } from './finisher.js';
-import { withLastSteps } from './last-steps.js';
+import { takesWhileDelivering, withLastSteps } from './last-steps.js';
 import { withSameFlags } from './same-flags.js';
 
 function requireDone({ name, state, tasks, waves, reason }: Status, hasDelivered: boolean): void {
@@ -50,16 +50,10 @@ function requireDone({ name, state, tasks, waves, reason }: Status, hasDelivered
   );
 }
 
-/**
- * Takes `stop`, and once the steps of the delivery run, the commands that those may give. Any other command would change
- * what is being delivered, so its sender waits for the lock.
- */
 function takeFewCommands(lock: Lock, engine: OpenEngine): void {
   lock.onConnection((socket) =>
     answerOn(socket, async (given) => {
-      const taken = engine.lateSteps.isOpen ? ['stop', 'signal', 'finish'] : ['stop'];
-      if (taken.includes(Reflect.get(Object(given), 'type')) && !engine.lifecycle.is('ended'))
-        return carryOut(engine, given, true);
+      if (takesWhileDelivering(engine, Object(given).type)) return carryOut(engine, given, true);
       throw new Refusal('busy', 'The run is being finished.', 'Give the command again.');
     }),
   );

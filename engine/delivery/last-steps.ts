@@ -6,6 +6,13 @@ import { statusOf } from '../read/status.js';
 import { hasOpenStep } from '../read/steps.js';
 
 /**
+ * An engine that only delivers takes `stop`, and once the steps of the delivery run, the commands that those may give.
+ * Any other command would change what is being delivered, so its sender waits for the lock.
+ */
+export const takesWhileDelivering = ({ lateSteps, lifecycle }: Parts<'lateSteps' | 'lifecycle'>, type: string) =>
+  (lateSteps.isOpen ? ['stop', 'signal', 'finish'] : ['stop']).includes(type) && !lifecycle.is('ended');
+
+/**
  * Runs the steps that a delivery has made due, in an engine that only delivers. While one of them has further to go, the
  * run is not `finished`. `lack` is set if the plan has functions of another program, which must then run the steps.
  */

@@ -6,18 +6,29 @@ import { isSetAside, needsPerson, type Status, type TaskStatus } from './types.j
 export type Outcome = 'done' | 'blocked' | 'refused' | 'waiting' | 'stopped';
 
 /** A task, or a wave such as `wave-1`. */
-function entryOf({ tasks, waves }: Status, name: string): TaskStatus | undefined {
+export function entryOf({ tasks, waves }: Status, name: string): TaskStatus | undefined {
   const id = shownAs(barrierNamed(tasks, name) ?? name);
   return [...tasks, ...waves].find((each) => each.id === id);
 }
 
 const isLoggedOut = ({ path, waiting }: TaskStatus) => waiting?.kind === 'manual' && is(taskAt(path), 'heldUp');
 
+/** Whether the task is blocked, or cannot start before one that is. */
+function isStuck({ tasks }: Status, task: TaskStatus): boolean {
+  const byId = new Map(tasks.map((each) => [each.id, each]));
+  const ahead = new Set([task]);
+  for (const { state, needs } of ahead) {
+    if (state === 'blocked') return true;
+    if (state === 'pending') for (const need of needs.flatMap((id) => byId.get(id) ?? [])) ahead.add(need);
+  }
+  return false;
+}
+
 /** The task's outcome, if it will not move again unless a person acts. */
 export function settledAs(status: Status, name: string): Outcome | undefined {
   const task = entryOf(status, name);
   if (task?.state === 'landed' || task?.state === 'skipped') return 'done';
-  if (task?.state === 'blocked') return 'blocked';
+  if (task && isStuck(status, task)) return 'blocked';
   if (!task || !needsPerson(task)) return undefined;
   return isLoggedOut(task) ? 'refused' : 'waiting';
 }

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from '@jest/globals';
 import { execa } from 'execa';
@@ -188,6 +189,43 @@ test('a service gets through a crash at its events and effects, and pays for not
     expect((await run.status()).tasks).toMatchObject([{ delivered: true, attempts: 1 }]);
     await run.close();
   }
+});
+
+test('with no engine, the steps of a delivery can signal and deliver, and close stops them', async () => {
+  const signal = { type: 'signal', task: 'a', step: 'ship', verdict: 'pass' };
+  async function ship({ packet, signal: stopped }) {
+    if (packet.task.id === 'b') return once(stopped, 'abort');
+    await run.send(signal);
+    return (await run.finish({ landed: true })).state === 'delivered';
+  }
+  const steps = { id: 'ship', at: 'delivered', run: ship, wait: true };
+  const run = await openTestRun({ plan: { agent: 'claude', verify: 'npm test', steps, tasks: [prompted('a')] } });
+  await run.drain();
+  expect((await run.clock.until(run.finish({ landed: true }))).state).toBe('delivered');
+  expect((await run.status()).tasks[0].steps).toMatchObject([{ state: 'passed' }]);
+
+  await run.addTask(prompted('b'));
+  await run.drain();
+  const finishing = run.finish({ landed: true });
+  await run.clock.idle();
+  await run.close();
+  expect(run.jobs({ role: 'step', task: 'b' })).toMatchObject([{ state: 'stopped' }]);
+  expect((await finishing).state).toBe('stopped');
+});
+
+test('a wait ends when a task that it needs is blocked, and is refused when its task is removed', async () => {
+  const tasks = [prompted('a'), prompted('b', { needs: 'a' }), prompted('c', { needs: 'b' })];
+  const run = await openTestRun({
+    plan: { agent: 'claude', verify: 'none', tasks },
+    scripts: { executors: { a: ({ sleep }) => sleep('1m').then(() => ({ blocked: 'It cannot be done.' })) } },
+  });
+  await run.start();
+  await run.addTask(prompted('d', { needs: 'a' }));
+  const removed = run.wait('d').catch(({ message }) => message);
+  await run.removeTask('d');
+  expect(await run.clock.until(removed)).toBe('d has left the plan.');
+  expect(states(await run.clock.until(run.wait('c')))).toEqual(['a blocked', 'b pending', 'c pending']);
+  await run.close();
 });
 
 test('conflicts, scope, edits and refusals are those of a real run', async () => {

@@ -91,6 +91,7 @@ test('added tasks survive a kill, and those whose functions are gone wait for th
       process.kill(process.pid, 'SIGKILL');
     }
     await run.wait('plain');
+    await run.wait('queued');
     const waiting = await run.wait('begun');
     for (const task of [...tasks, ...tasks]) await run.addTask(task);
     await run.wait('begun');
@@ -148,6 +149,25 @@ test('start rejects with a refusal, and an engine that fails later says so', asy
   expect(await embed(repo, program, { repo: repo.dir })).toEqual([
     expect.stringContaining('`false`'),
     'The disk is gone.',
+  ]);
+});
+
+test('an engine with no task yet is refused if a hook or the lack of a remote would stop the work to come', async () => {
+  const repo = await repoWith();
+  repo.write({ '.git/hooks/pre-commit': '#!/bin/sh\nno-such-linter\n' });
+  await repo.sh('chmod +x .git/hooks/pre-commit');
+  const program = async ({ openRun }, { repo }) => {
+    const refusals = [];
+    for (const plan of [{ name: 'hooked' }, { name: 'pushing', hooks: false, deliver: 'pr' }]) {
+      const run = await openRun({ repo, plan });
+      refusals.push(await run.start().catch(({ message }) => message));
+      await run.close();
+    }
+    return refusals;
+  };
+  expect(await embed(repo, program, { repo: repo.dir })).toEqual([
+    expect.stringContaining('fails on the base'),
+    expect.stringContaining('remote'),
   ]);
 });
 
