@@ -31,6 +31,7 @@ import { CheckPlanner } from './schedule/check-planner.js';
 import { FastLane } from './schedule/fast-lane.js';
 import { FunctionWaits } from './schedule/function-waits.js';
 import { LateSteps } from './schedule/late-steps.js';
+import { haltOutdatedSteps } from './schedule/outdated-steps.js';
 import { RunLoop } from './schedule/run-loop.js';
 import { Scheduler } from './schedule/scheduler.js';
 import { tellWavesOfLandings } from './schedule/wave-landings.js';
@@ -120,6 +121,7 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
       part.followPlan();
   }
   tellWavesOfLandings(runtime);
+  haltOutdatedSteps(runtime, scheduler);
   machines.wave.subscribe((_, state) => is(state, 'fixing') && followPlan());
   machines.task.subscribe((name, state) => {
     if (!name.includes('@')) return;

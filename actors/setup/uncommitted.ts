@@ -10,8 +10,9 @@ const instructions =
   /(^|\/)((AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md|\.mcp\.json|opencode\.jsonc?)$|^\.(claude|codex|gemini|opencode|pi|agents)\//;
 const specs = /^(specs?|openspec|backlog|\.specify|\.kiro|\.taskmaster)\//;
 
-function pathsNamedIn({ context, setup, verify, agents, tasks }: Plan): string[] {
+function pathsNamedIn({ context, setup, verify, agents, steps = [], tasks }: Plan): string[] {
   const texts = [
+    ...[...steps, ...tasks.flatMap((task) => task.steps ?? [])].flatMap(({ run, prompt }) => [run, prompt]),
     ...[context, ...setup, ...verify.map(({ run }) => run)],
     ...Object.values(agents).flatMap(({ command, wrap }) => [command, wrap]),
     ...tasks.flatMap((task) => [task.prompt, task.run, ...task.verify.map(({ run }) => run)]),
@@ -19,8 +20,9 @@ function pathsNamedIn({ context, setup, verify, agents, tasks }: Plan): string[]
   const words = new Set(texts.flatMap((text) => text?.match(/[\p{L}\p{M}\p{N}_./-]+/gu) ?? []));
   return [...words]
     .filter((word) => word.length < 250)
-    .map((word) => word.replace(/^\.\/|\.+$/g, ''))
-    .filter((word) => /[./]/.test(word));
+    .map((word) => word.replace(/\.+$/, ''))
+    .filter((word) => /[./]/.test(word))
+    .map((word) => word.replace(/^\.\//, ''));
 }
 
 /** Warns of files that agents and checks need, and that are missing or outdated in a worktree. */

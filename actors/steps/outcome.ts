@@ -24,8 +24,12 @@ interface Heard {
   words: string;
   /** An agent program exits with 0 whatever it thinks, so only its verdict can pass a gate. */
   needsVerdict: boolean;
+  /** The shell's error, if a gate's command never started. No repair of the work would help. */
+  refusal?: string;
   log: string;
 }
+
+const whatWorktreeHas = 'A worktree has only the files of its commit, and those that "copy" or "link" names';
 
 export function outcomeOf({ id }: Step, { ending, answer }: AgentRun, heard: Heard): StepRun['outcome'] {
   if (ending.kind !== 'finished' && ending.kind !== 'failed') return ending;
@@ -37,6 +41,7 @@ export function outcomeOf({ id }: Step, { ending, answer }: AgentRun, heard: Hea
   };
   if (said.blocked) return failed('failed', said.blocked);
   if (said.question) return failed('asked a question', said.question);
+  if (heard.refusal) return { kind: 'silent', message: `${heard.refusal}. ${whatWorktreeHas}` };
   if (ending.kind === 'failed') return { kind: 'failed', summary: said.summary ?? '', failure: ending.failure };
   const unreadable = answer.unreadable ?? (error && z.prettifyError(error));
   if (unreadable) return { kind: 'silent', message: `its result cannot be read: ${unreadable.slice(0, 300)}` };

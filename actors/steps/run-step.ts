@@ -7,7 +7,7 @@ import { attemptVariables, describeTask, runCommand, toldOf } from '../agents/ex
 import { otherReposIn } from '../agents/other-repos.js';
 import { type AgentRun, requireAgent, runAgent } from '../agents/run-agent.js';
 import { workAt } from '../git/commits.js';
-import { jobFiles, readTranscript } from '../jobs/folder.js';
+import { jobFiles, readEnd, readTranscript } from '../jobs/folder.js';
 import { quoted, tailOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
 import { type Diff, writeDiff } from '../reviews/review-input.js';
@@ -102,6 +102,8 @@ export async function runStep(ctx: RepoContext, order: StepOrder): Promise<StepR
   const message = readTranscript(folder)?.message?.trim().slice(0, longestSummary);
   const words = message ?? (step.at === 'start' || agent ? tailOf(files.log, longestSummary) : '');
   const needsVerdict = step.at === 'accept' && agent !== undefined && !('command' in agent);
-  const outcome = outcomeOf(step, ran, { words, needsVerdict, log: files.log });
+  const isUnrunnable = step.at === 'accept' && [126, 127].includes(readEnd(folder)?.exit ?? 0);
+  const refusal = isUnrunnable ? /^\S*sh: .*$/.exec(tailOf(files.log, 2000))?.[0] : undefined;
+  const outcome = outcomeOf(step, ran, { words, needsVerdict, refusal, log: files.log });
   return { outcome: maskAll(outcome, await secretsOf(ctx)), spend: ran.spend };
 }

@@ -4,19 +4,12 @@ import { outcomeOf } from '../../machines/steps/rules.js';
 import { roleOfStep } from '../../machines/steps/standing.js';
 import type { AgentLimits } from '../budget/agent-limits.js';
 import type { Uses } from '../runtime/runtime.js';
+import { presentIdOf } from '../schedule/late-steps.js';
 
 type Used = Uses<'config' | 'machines' | 'world'> & { agentLimits: AgentLimits };
 
 export async function runSteps({ machines }: Used, { key, ...request }: InputOf<'runSteps'>) {
   return outcomeOf(await machines.steps.complete(key, { name: key, ...request }));
-}
-
-/** The steps that follow a landing go on if their task is renamed. */
-function presentIdOf({ config, machines }: Used, owner: string): string {
-  if (config.task(owner)) return owner;
-  return (
-    [...machines.task.states.values()].find(({ context }) => context.formerly?.includes(owner))?.context.name ?? owner
-  );
 }
 
 /** The step is read from the plan as it is now, so that a retry runs a command that has been corrected. */

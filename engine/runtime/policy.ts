@@ -31,7 +31,7 @@ export function inputsDigest(task: Task): string {
 }
 
 /** A sync and a follow-up are no new work, so they have only the steps that are gates. */
-function plannedStepsOf(task: Task): PlannedStep[] {
+export function plannedStepsOf(task: Task): PlannedStep[] {
   const steps = (task.steps ?? []).filter(({ at }) => at === 'accept' || !task.id.includes('@'));
   return stepPoints.flatMap((point) =>
     steps

@@ -1,8 +1,17 @@
-import { keyOf, lateStepsName } from '../../machines/keys.js';
+import { keyOf, lateStepsName, ownerOf } from '../../machines/keys.js';
 import { landingOf, lateStepsOf, namesOfLanding } from '../../machines/steps/standing.js';
 import { is } from '../../machines/tags.js';
+import { plannedStepsOf } from '../runtime/policy.js';
 import type { Uses } from '../runtime/runtime.js';
 import type { Scheduler } from './scheduler.js';
+
+/** The steps that follow a landing go on if their task is renamed. */
+export function presentIdOf({ config, machines }: Uses<'config' | 'machines'>, owner: string): string {
+  if (config.task(owner)) return owner;
+  return (
+    [...machines.task.states.values()].find(({ context }) => context.formerly?.includes(owner))?.context.name ?? owner
+  );
+}
 
 /**
  * Starts the steps that follow each landing, and gives them their turns. One step runs for one task at a time, in the
@@ -20,7 +29,7 @@ export class LateSteps {
   readonly #busy = new Set<string>();
 
   constructor(
-    private readonly uses: Uses<'machines' | 'records' | 'idle' | 'lifecycle'>,
+    private readonly uses: Uses<'config' | 'machines' | 'records' | 'idle' | 'lifecycle'>,
     private readonly scheduler: Scheduler,
   ) {
     const { task, steps } = uses.machines;
@@ -104,7 +113,23 @@ export class LateSteps {
     let next: string | undefined;
     for (const name of this.#inLine)
       if (!taken.has(stepOf(name)) && (next === undefined || ticketOf(name) < ticketOf(next))) next = name;
-    return next !== undefined && steps.send(next, { type: 'turn' });
+    return next !== undefined && this.#start(next, stepOf(next));
+  }
+
+  /** The step runs as the plan has it now. */
+  #start(name: string, step: string | undefined): boolean {
+    const { config, machines, records } = this.uses;
+    const id = presentIdOf(this.uses, ownerOf(name));
+    const task = config.task(id);
+    // Only the plan says in which repository a job runs.
+    if (!config.task(ownerOf(name)) && machines.task.contextOf(id)?.policy?.repo !== undefined) {
+      const why = `the plan no longer has ${ownerOf(name)}, which landed in another repository`;
+      records.warn(`steps ${name}`, `The step "${step}" and those after it are not run, because ${why}.`);
+      return machines.steps.send(name, { type: 'halt', halt: { kind: 'outdated', by: 'the plan', why } });
+    }
+    if (!task) return machines.steps.send(name, { type: 'turn' });
+    const { runs = true, waits = false, agent = null } = plannedStepsOf(task).find((each) => each.id === step) ?? {};
+    return machines.steps.send(name, { type: 'turn', now: { runs, waits, agent } });
   }
 
   #unfinished(): string[] {

@@ -45,7 +45,7 @@ export const stepsMachine = stepsSetup.createMachine({
       ],
     },
     undelivered: { tags: ['atRest', 'quiet'], always: { guard: 'isDelivered', target: 'inLine' }, on: { halt } },
-    inLine: { tags: ['inLine', 'quiet'], on: { turn: 'queued', halt } },
+    inLine: { tags: ['inLine', 'quiet'], on: { turn: { target: 'queued', actions: 'followPlan' }, halt } },
     queued: {
       tags: ['busy', 'quiet'],
       entry: 'leaveSeat',
@@ -119,7 +119,15 @@ export const stepsMachine = stepsSetup.createMachine({
       // The job's result is awaited even after a stop, so that its spend is counted.
       initial: 'attending',
       states: {
-        attending: { on: { halt: { target: 'stopping', actions: 'noteHalt' } } },
+        attending: {
+          on: {
+            halt: [
+              // Half a deployment is worse than a whole one.
+              { guard: 'followsLanding', actions: 'noteHalt' },
+              { target: 'stopping', actions: 'noteHalt' },
+            ],
+          },
+        },
         stopping: { on: { halt: undefined }, invoke: stop },
       },
       invoke: {

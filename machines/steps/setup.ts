@@ -4,7 +4,7 @@ import { acquire, effects, type Granted, type OutputOf, present, type Rebased } 
 import { backOff, faultOf, isOutOfRetries } from '../fault.js';
 import { narrow } from '../params.js';
 import { type Halt, nothingHeld } from '../values.js';
-import type { Signal, StepResult, StepRun, StepsContext, StepsOutcome, StepsRequest } from './context.js';
+import type { PlannedStep, Signal, StepResult, StepRun, StepsContext, StepsOutcome, StepsRequest } from './context.js';
 import { afterConcluding, afterRunning, currentStep, failureOf } from './rules.js';
 import { commitOfStep } from './standing.js';
 
@@ -12,7 +12,8 @@ export type StepsEvent =
   | Granted
   | { type: 'halt'; halt: Halt }
   | ({ type: 'signal'; step: string } & Signal)
-  | { type: 'turn' }
+  /** `now` is what the plan has changed in the step since the landing. */
+  | { type: 'turn'; now?: Partial<PlannedStep> }
   /** `commit` is the base's commit that has the task's work. */
   | { type: 'delivered'; commit: string }
   | { type: 'retry'; by: string }
@@ -56,6 +57,9 @@ export const stepsSetup = setup({
     leaveSeat: assign({ holds: ({ context }) => ({ ...context.holds, seat: false }) }),
     release: assign({ holds: nothingHeld, isResumed: false }),
     noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
+    followPlan: assign(({ context, event }) => ({
+      due: [{ ...currentStep(context), ...narrow(event, 'turn').now }, ...context.due.slice(1)],
+    })),
     noteDelivery: assign(({ context, event }) => ({
       landing: { ...present(context.landing), deliveredAs: narrow(event, 'delivered').commit },
     })),

@@ -189,7 +189,8 @@ export const accepting = taskSetup.createStateConfig({
       invoke: {
         ...runningSteps('accept'),
         onDone: [
-          { guard: endedAs('passed'), target: after('stepping'), actions: noteSteps },
+          // The plan may have gained a step meanwhile.
+          { guard: endedAs('passed'), target: 'steppingDue', actions: noteSteps },
           { guard: endedAs('failed'), target: '#task.judged', actions: [noteSteps, 'noteStepFinding'] },
           { ...gaveOut, actions: [noteSteps, gaveOut.actions] },
           { target: '#task.allocating', actions: noteSteps },

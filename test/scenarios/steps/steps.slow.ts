@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { repoBeside } from '../../beside.js';
 import { agent, reports, repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 
 const asked = (id, more) => ({ id, prompt: `Add ${id}.`, ...more });
@@ -143,4 +144,24 @@ test('a source is told that its task waits at a step', async () => {
     source: { command: `echo '${JSON.stringify({ tasks: [asked('a')] })}'`, report: 'cat >> "$SCRATCH/news.tally"' },
   });
   expect(JSON.parse(repo.tally('news').at(-1))).toMatchObject({ event: 'waiting', task: 'a', kind: 'step' });
+});
+
+test('a gate whose script was never committed costs no repair, and doctor names the script', async () => {
+  const repo = await repoWith();
+  await repo.sh('echo true > deploy; chmod +x deploy');
+  const steps = [{ id: 'preview', at: 'accept', run: './deploy' }];
+  const run = await repo.run({ ...coder, verify: 'true', steps, tasks: [asked('a')] });
+  expect(run.task('a').reason.message).toMatch(/"preview" could not be run: .*deploy/);
+  expect(repo.tally('coder')).toEqual(['a']);
+  expect((await repo.ashore('doctor')).stdout).toContain('not committed on the base: deploy');
+});
+
+test("finish ends although another repository's task has left the plan with a step to come", async () => {
+  const repo = await repoWith();
+  await repoBeside(repo, 'api', { name: 'api' });
+  repo.defaults = { repos: { api: { path: '../api' } }, steps: { id: 'tag', at: 'delivered', run: tallies('tag') } };
+  await repo.run({ tasks: [touches('a', { repo: 'api' }), touches('b')] });
+  repo.plan({ tasks: [touches('b')] });
+  expect((await repo.start(['finish'], { timeout: 30_000 })).exitCode).toBe(0);
+  expect(repo.tally('tag')).toEqual(['b']);
 });
