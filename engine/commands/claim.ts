@@ -38,8 +38,11 @@ function notByHand(task: string, state: State<TaskContext>): Refusal {
       `${task} is not a manual task, and is not blocked.`,
       `To do it yourself: ashore cancel ${task}, then: ashore claim ${task}`,
     );
+  const why = is(state, 'planning')
+    ? 'its steps at start have yet to end'
+    : 'only a manual or a blocked task can be claimed';
   return refuse(
-    `${task} is ${path}, and only a manual or a blocked task can be claimed.`,
+    `${task} is ${path}, and ${why}.`,
     `To take it over, with its work: ashore cancel ${task}, then: ashore claim ${task}`,
   );
 }

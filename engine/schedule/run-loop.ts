@@ -91,8 +91,17 @@ export class RunLoop {
   }
 
   async #removeWorktrees(): Promise<void> {
-    // Deleting installed packages can take a minute, and nobody needs to wait for that.
-    for (const repo of reposOf(this.uses.config.plan)) await this.uses.world.removeWorktrees(new Set(), repo, true);
+    const { config, machines, world } = this.uses;
+    const { steps } = machines;
+    for (const repo of reposOf(config.plan)) {
+      const here = steps.unfinished().filter((name) => config.repoOf(name) === repo);
+      // Deleting installed packages can take a minute, and nobody needs to wait for that.
+      await world.removeWorktrees(
+        new Set(here.flatMap((name) => steps.contextOf(name)?.holds.workspace ?? [])),
+        repo,
+        true,
+      );
+    }
   }
 
   /** Whether a command came in, or the plan grew, after the run machine last counted the tasks. */

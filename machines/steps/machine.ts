@@ -192,12 +192,16 @@ export const stepsMachine = stepsSetup.createMachine({
     },
     heldUp: {
       tags: 'heldUp',
-      entry: 'release',
+      entry: 'releaseUnlessResumed',
       invoke: {
         id: 'awaitClearance',
         src: 'awaitClearance',
         input: ({ context }) => ({ choice: applicantOf({ context }), holdUp: context.holdUp }),
-        onDone: 'next',
+        onDone: [
+          { guard: 'isAfresh', target: 'next' },
+          { guard: 'followsLanding', target: 'inLine' },
+          { target: 'queued' },
+        ],
       },
     },
     waiting: {

@@ -39,6 +39,7 @@ export const stepsSetup = setup({
     // A commit that has passed its checks has passed `setup` too, so a failure there is a fault of the environment.
     setupFailsStep: ({ context }, result: OutputOf<'prepare'>) =>
       result.kind === 'failed' && currentStep(context).at !== 'accept',
+    isAfresh: ({ context }) => !context.isResumed,
     wasCutShort: ({ context }) => context.ran === null,
     wasHalted: ({ context }) => context.ran === null && context.halt !== null,
     hasFailed: ({ context }) => failureOf(context) !== undefined,
@@ -56,6 +57,10 @@ export const stepsSetup = setup({
     hold: assign(({ event }) => ({ holds: narrow(event, 'granted').holds })),
     leaveSeat: assign({ holds: ({ context }) => ({ ...context.holds, seat: false }) }),
     release: assign({ holds: nothingHeld, isResumed: false }),
+    // A state machine that was cut short goes on from its state, and so needs its files.
+    releaseUnlessResumed: assign({
+      holds: ({ context: { holds, isResumed } }) => (isResumed ? { ...holds, seat: false } : nothingHeld),
+    }),
     noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
     followPlan: assign(({ context, event }) => ({
       due: [{ ...currentStep(context), ...narrow(event, 'turn').now }, ...context.due.slice(1)],

@@ -3,13 +3,13 @@ import { repoWith } from '../../driver.js';
 import { embed, startEmbedded } from '../../embed.js';
 
 /** The machine does three paid parts, and is cut short in the part that `cutIn` names. */
-const program = async ({ openRun }, { repo, as, cutIn, how }, { fs, xstate, tally }) => {
+const program = async ({ openRun }, { repo, as, cutIn, how, budget }, { fs, xstate, tally }) => {
   const part = xstate.fromPromise(async ({ input: { job, name } }) => {
     tally('parts', name);
     job.spend({ usd: 1 });
     if (name === cutIn && how === 'kill') process.kill(process.pid, 'SIGKILL');
     if (name === cutIn) {
-      run.close();
+      if (!budget) run.close();
       await new Promise((_, reject) => job.signal.addEventListener('abort', reject));
     }
     fs.writeFileSync(`${job.cwd}/${name}`, '');
@@ -41,8 +41,9 @@ const program = async ({ openRun }, { repo, as, cutIn, how }, { fs, xstate, tall
     agent: { prompt: 'Go.', agent: machine },
     run: { run: machine },
     step: { run: 'touch a', steps: { id: 'deploy', at: 'accept', run: machine } },
+    late: { run: 'touch a', steps: { id: 'deploy', at: 'landed', run: machine } },
   }[as];
-  const run = await openRun({ repo, plan: { verify: 'true', tasks: [{ id: 'a', ...task }] } });
+  const run = await openRun({ repo, plan: { verify: 'true', budget, tasks: [{ id: 'a', ...task }] } });
   return run.drain();
 };
 
@@ -61,6 +62,13 @@ test.each(['agent', 'run', 'step'])(
     expect(as === 'step' ? tasks[0].steps[0].summary : tasks[0].summary).toMatch(/one,three,two$/);
   },
 );
+
+test("a step's machine that the budget has stopped goes on with its files", async () => {
+  const repo = await repoWith();
+  const given = { repo: repo.dir, as: 'late' };
+  expect((await embed(repo, program, { ...given, cutIn: 'two', budget: 1.5 })).tasks[0].waiting.kind).toBe('budget');
+  expect((await embed(repo, program, { ...given, budget: 9 })).tasks[0].steps[0].summary).toBe('a,one,three,two');
+});
 
 test('what a function has reported counts after a kill, once, and stops it at the budget', async () => {
   const repo = await repoWith();

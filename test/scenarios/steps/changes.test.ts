@@ -48,6 +48,14 @@ test('a retry after a landing takes the agent and the wait that the plan has now
   expect((await run.report()).spend).toContainEqual(expect.objectContaining({ model: 'gemini', usd: 1 }));
 });
 
+test('stop names the task whose deployment it has stopped', async () => {
+  const steps = { id: 'deploy', at: 'landed', run: './deploy' };
+  const run = await openTestRun({ plan: planWith(steps), scripts: { steps: { deploy: ({ sleep }) => sleep('5m') } } });
+  await run.start();
+  await run.clock.idle();
+  expect((await run.send({ type: 'stop' })).tasks).toMatchObject([{ id: 'a' }]);
+});
+
 test('a revert lets a running deployment end, and calls off the step after it', async () => {
   const steps = ['deploy', 'announce'].map((id) => ({ id, at: 'landed', run: `./${id}` }));
   const run = await openTestRun({ plan: planWith(steps), scripts: { steps: { deploy: ({ sleep }) => sleep('5m') } } });
