@@ -1,4 +1,5 @@
 import type { Finding } from '../../machines/finding.js';
+import type { Check } from '../../plan/plan.js';
 import type { StepPoint } from '../../plan/steps.js';
 
 /** What a function gets instead of a process's folder, environment, output and signals. */
@@ -36,7 +37,12 @@ export interface ExecutorJob extends PaidJob {
   /** The whole brief, as an agent would read it. It is empty for a `run` task. */
   prompt: string;
   /** `outlines` are what the task's steps at `start` said. */
-  packet: Packet & { attempt: number; notes: string[]; outlines?: Array<{ step: string; text: string }> };
+  packet: Packet & {
+    attempt: number;
+    checks: Check[];
+    notes: string[];
+    outlines?: Array<{ step: string; text: string }>;
+  };
 }
 
 export interface StepJob extends PaidJob {

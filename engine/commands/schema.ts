@@ -41,7 +41,12 @@ export const command = z.discriminatedUnion('type', [
     commit: hash.optional(),
   }),
   z.object({ type: z.literal('steer'), by, task, text: words }),
-  z.object({ type: z.literal('set'), by, task: task.optional(), values: z.record(z.string(), z.coerce.string()) }),
+  z.object({
+    type: z.literal('set'),
+    by,
+    task: task.optional(),
+    values: z.record(z.string(), z.union([z.number(), z.coerce.string()])),
+  }),
   z.object({ type: z.literal('claim'), by, task }),
   z.object({ type: z.literal('submit'), by, task, note: words.optional() }),
   z.object({ type: z.literal('revert'), by, task, why: words.optional(), cascade: z.boolean().optional() }),

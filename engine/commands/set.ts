@@ -60,7 +60,8 @@ export function set(
   if (is(state, 'finished') && !isForLaterWork)
     throw refuse(`${task} is ${state?.path}, so a setting would change nothing.`, `See it: ashore why ${task}`);
 
-  for (const [key, value] of Object.entries(values)) {
+  for (const [key, given] of Object.entries(values)) {
+    const value = String(given);
     if (!allowed.includes(key)) {
       const hint =
         key === 'agent' ? 'Name the task: ashore set <task> agent=<agent>' : `These can: ${allowed.join(', ')}`;

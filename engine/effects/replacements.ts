@@ -19,8 +19,7 @@ type Perform = (input: never, signal: AbortSignal) => Promise<unknown>;
  */
 async function runReplacement(
   { effects, lifecycle }: Uses<'effects' | 'lifecycle'>,
-  given: Replacement,
-  original: Perform,
+  { name, given, original }: { name: string; given: Replacement; original: Perform },
   input: Keyed,
   left: AbortSignal,
 ) {
@@ -39,6 +38,7 @@ async function runReplacement(
 
   let ending: Promise<{ output: unknown } | undefined> | undefined;
   let resume = () => {};
+  let hasResult = false;
   for (;;) {
     const ended = await effects.run(input, left, async () => {
       if (!ending && signal.aborted) return undefined;
@@ -54,10 +54,18 @@ async function runReplacement(
       return Promise.race([ending, called]);
     });
     // A stop cut the effect short. Its snapshot stays, and calls for it again when the run resumes.
-    if (ended !== 'called') return ended ? ended.output : never();
+    if (ended === undefined) return never();
+    if (ended !== 'called') {
+      if (ended.output !== undefined || !hasResult) return ended.output;
+      lifecycle.fail(
+        new Refusal('usage', `actors.${name} called next, and returned nothing.`, 'Return what next gives.'),
+      );
+      return never();
+    }
     const call = present(calls.shift());
     const result: Promise<unknown> = Reflect.apply(original, undefined, [call.input, left]);
-    await Promise.race([result, ending]).catch(() => {});
+    const noted = result.then((output) => (hasResult = output !== undefined));
+    await Promise.race([noted, ending]).catch(() => {});
     resume = () => call.answer(result);
   }
 }
@@ -83,7 +91,7 @@ export function withReplacements(
       const { key = '' }: Partial<Keyed> = input;
       return ownerOf(key) === finishName
         ? original(input, signal)
-        : runReplacement(uses, replacement, original, input, signal);
+        : runReplacement(uses, { name, given: replacement, original }, input, signal);
     };
   }
   return all;

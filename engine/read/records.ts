@@ -1,5 +1,6 @@
 import type { ContextOf } from '../../machines/catalogue.js';
 import { type MachineKind, machineOf, pathOf, type StateValue } from '../../machines/keys.js';
+import type { PathOf } from '../../machines/tags.js';
 import type { StoredRecord } from '../../persistence/record.js';
 
 export interface Cause {
@@ -19,7 +20,7 @@ export type Seen<Kind extends MachineKind = MachineKind> = {
   [Each in Kind]: {
     kind: Each;
     name: string;
-    path: string;
+    path: PathOf<Each>;
     context: ContextOf<Each>;
     isDone: boolean;
     seq: number;

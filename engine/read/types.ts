@@ -1,5 +1,6 @@
 import type { CheckEdits, Ruling } from '../../machines/comparison.js';
 import type { Finding } from '../../machines/finding.js';
+import type { PathOf } from '../../machines/tags.js';
 import type { OutageKind, Reason, Usage } from '../../machines/values.js';
 import type { Loss } from '../../persistence/load.js';
 import type { Budget } from '../../plan/budget.js';
@@ -66,7 +67,7 @@ export interface TaskStatus {
   wave?: number;
   state: TaskState;
   /** The full state, such as `accepting.verifying`. */
-  path: string;
+  path: PathOf<'task' | 'wave'>;
   /** Attempts spent, and the one under way. */
   attempts: number;
   /** Its commit on the integration branch. */
@@ -145,7 +146,7 @@ export interface Status {
   repos?: Array<{ name: string; path: string; branch: string }>;
   state: RunState;
   /** The state of the run machine. */
-  path: string | null;
+  path: PathOf<'run'> | null;
   usage: Usage;
   /** The same sum by task, role and model. */
   spend: Spent[];

@@ -284,3 +284,9 @@ test('a whole run needs no child process, no git and no write to a disk', async 
   const options = { cwd: fileURLToPath(new URL('../..', import.meta.url)), all: true, extendEnv: false, env: {} };
   expect((await execa(process.execPath, [...flags, '-e', source], options)).all).toBe('a');
 });
+
+test('a wrapped effect that returns nothing is refused by name', async () => {
+  const plan = { verify: 'npm test', tasks: [{ id: 'a', run: 'make' }] };
+  const run = await openTestRun({ plan, actors: { inspect: async (_, { next }) => void (await next()) } });
+  await expect(run.drain()).rejects.toThrow('actors.inspect called next, and returned nothing');
+});

@@ -49,6 +49,9 @@ for await (const event of run.events({ follow: true, after: 5, signal: AbortSign
   // @ts-expect-error
   if (event.kind === 'run' && event.path === 'landed') break;
 }
+await run.send({ type: 'set', values: { jobs: 8 } });
+// @ts-expect-error
+(await run.status()).tasks.some(({ path }) => path === 'landd');
 export const gate: PathOf<'task'> = 'accepting.verifying';
 // @ts-expect-error
 export const typo: PathOf<'task'> = 'accepting.verifyng';
