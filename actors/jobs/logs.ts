@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { lstatIfThere, namesIn } from '../files.js';
+import { lstatIfThere, namesIn, textIfThere } from '../files.js';
 import { byStep, slugOf } from '../names.js';
 import { type JobEnd, jobFiles, readAbout, readEnd, readWhereabouts } from './folder.js';
 
@@ -8,6 +8,8 @@ export interface JobLog {
   /** The steps of the job's key, such as `7.3`. */
   job: string;
   kind: 'executor' | 'step' | 'review' | 'setup' | 'generate' | 'hooks' | 'check' | 'service';
+  /** Of a step: its id. */
+  step?: string;
   command: string;
   startedAt: number;
   log: string;
@@ -23,7 +25,6 @@ function kindOf(job: string, folder: string): JobLog['kind'] {
   if (job.includes('+hooks')) return 'hooks';
   if (job.includes('+')) return 'generate';
   if (job.includes('-')) return 'review';
-  if (existsSync(jobFiles(folder).step)) return 'step';
   return existsSync(jobFiles(folder).packet) ? 'executor' : 'check';
 }
 
@@ -39,9 +40,11 @@ export function jobsOf(root: string, task: string): JobLog[] {
       // The folder of a regression check that passed may be removed at any moment.
       const stats = lstatIfThere(file);
       if (!about || !stats) return [];
+      const step = textIfThere(jobFiles(folder).step);
       return {
         job,
-        kind: kindOf(job, folder),
+        kind: step === undefined ? kindOf(job, folder) : 'step',
+        step,
         command: about.command,
         startedAt: stats.mtimeMs,
         log,

@@ -24,6 +24,7 @@ function planView(plan: Plan, { stages, criticalPath }: Survey): string {
         task.repo !== undefined && `in ${task.repo}`,
         task.wave !== undefined && `wave ${task.wave}`,
         task.needs.length > 0 && `needs ${listed(task.needs)}`,
+        task.steps?.length && `steps ${listed(task.steps.map((step) => step.id))}`,
         holdsUp > 0 && `holds up ${isExact ? '' : 'at least '}${holdsUp}`,
       ].filter(Boolean);
       const stageNumber = String(position === 0 ? index + 1 : '').padStart(3);

@@ -31,7 +31,9 @@ export async function events(context: Context, { follow }: { follow?: boolean })
 }
 
 const headingOf = ({ job }: LogChunk) =>
-  colors.bold(`── ${job.kind} ${job.job}: ${oneLine(job.command).slice(0, 200)} (${oneLine(jobEnding(job))})`);
+  colors.bold(
+    `── ${job.kind} ${job.step ? `${oneLine(job.step)}, ` : ''}${job.job}: ${oneLine(job.command).slice(0, 200)} (${oneLine(jobEnding(job))})`,
+  );
 
 export async function logs(context: Context, task: string, { follow }: { follow?: boolean }): Promise<void> {
   const chunks = (await context.open()).logs(task, { follow });

@@ -66,6 +66,8 @@ test('steps after a landing run in its order, and a failed one waits for a retry
   expect(repo.tally('deploy')).toEqual(['a', 'b', 'c']);
   expect([run.exitCode, run.task('b').state, run.task('b').waiting.kind]).toEqual([3, 'landed', 'step']);
   expect((await repo.ashore('why', 'b')).stdout).toContain('No room');
+  expect((await repo.ashore('logs', 'b')).stdout).toMatch(/step deploy, .*\nNo room/);
+  expect((await repo.ashore('plan')).stdout).toContain('steps deploy');
   expect((await repo.ashore('finish')).stderr).toContain('ashore retry b');
 
   repo.plan(plan(tallies('deploy', 'mended $ASHORE_TASK')));
