@@ -94,8 +94,13 @@ export class DurableActor {
       this.#cause ??= { type: inspection.event.type };
       // An actor that has thrown announces no snapshot, but it tells its parent.
       if (inspection.sourceRef?.getSnapshot().status === 'error') this.#note(inspection.sourceRef);
+    } else if (inspection.type === '@xstate.action' && inspection.action.type === 'xstate.stopChild') {
+      // A child that has finished says nothing when it is stopped.
+      const child = tree.memberOf(Object(inspection.action.params));
+      if (child) tree.touch(child);
     } else if (inspection.type === '@xstate.snapshot') {
       const member = tree.memberOf(actorRef);
+      if (member) tree.endStep(member);
       if (member && inspection.event.type === 'xstate.stop') member.phase = 'stopped';
       if (inspection.event !== begin || inspection.snapshot !== member?.seen) this.#note(actorRef);
     } else if (

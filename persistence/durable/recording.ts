@@ -22,8 +22,9 @@ const referFrom =
   (value) => {
     const member = tree.memberOf(value);
     if (member) {
-      if (member.parent === holder && isListed(member)) return member.asChild;
-      return marked('actor', { serial: tree.serialOf(member), id: member.actor.id });
+      if (member.parent === holder && member.isListed) return member.asChild;
+      member.asActor ??= marked('actor', { serial: tree.serialOf(member), id: member.actor.id });
+      return member.asActor;
     }
     const [name, id] = [live.nameOf(value), standIns.get(value)];
     if (name !== undefined) return marked('live', name);

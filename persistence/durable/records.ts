@@ -43,13 +43,17 @@ export class MachineRecords {
   /** Takes what was read of one actor: its whole record at index 0, and then its edits. */
   load(serial: number, [whole = null, ...rest]: Array<Json | undefined>): void {
     const edits: Edit[] = [];
-    const sum = rest.length > 0 && checksum([JSON.stringify({ ...Object(whole), due: undefined })]);
+    // The note of a migration that is due is newer than the edits, and one of them may replace the whole record.
+    const { due, ...written } = Object(whole);
+    const sum = rest.length > 0 && checksum([JSON.stringify(written)]);
     for (const each of rest) {
       if (!isJsonObject(each) || each.of !== sum) break;
       for (const edit of Object(each.edits)) edits.push(edit);
     }
+    const data = edits.length > 0 ? edited(written, edits) : written;
+    if (due !== undefined) data.due = due;
     // With no room, the first change writes it whole, and so clears away any edit that did not apply.
-    this.#entries.set(serial, { data: edits.length > 0 ? edited(whole, edits) : whole, edits: rest.length, room: 0 });
+    this.#entries.set(serial, { data: whole && data, edits: rest.length, room: 0 });
   }
 
   serials(): number[] {

@@ -11,6 +11,10 @@ export interface Member {
   readonly children: Set<Member>;
   /** How its parent's context refers to it. */
   readonly asChild: Json;
+  /** How any other value refers to it. It is made once, so that two records that hold it compare at a glance. */
+  asActor?: Json;
+  /** The children that its present step may have listed or unlisted. They cannot be judged until that step ends. */
+  readonly touched: Member[];
   serial?: number;
   /** A snapshot's status cannot say this: a reducer's is still `active` once it has stopped. */
   phase: 'made' | 'started' | 'stopped';
@@ -18,7 +22,7 @@ export interface Member {
   isGone: boolean;
   /** At the last save: whether its parent's `children` had it, and its snapshot. */
   isListed: boolean;
-  seen?: { children?: unknown };
+  seen?: unknown;
 }
 
 export function machineSnapshotOf(actor: AnyActorRef): AnyMachineSnapshot | undefined {
@@ -65,6 +69,7 @@ export class Tree {
       parent,
       children: new Set(),
       asChild: actor.toJSON(),
+      touched: [],
       serial: parent ? undefined : 0,
       phase: 'made',
       isGone: parent?.isGone ?? false,
@@ -73,7 +78,19 @@ export class Tree {
     };
     parent?.children.add(member);
     this.#members.set(actor, member);
-    this.changed.add(member);
+    if (parent?.phase === 'started') this.touch(member);
+    else this.changed.add(member);
+  }
+
+  /** A child is being spawned or stopped. Either also unlists any other child that has its id. */
+  touch(child: Member): void {
+    const { parent, actor } = child;
+    const other = parent && this.memberOf(machineSnapshotOf(parent.actor)?.children[actor.id]);
+    parent?.touched.push(child, other ?? child);
+  }
+
+  endStep(member: Member): void {
+    for (const child of member.touched.splice(0)) this.changed.add(child);
   }
 
   /** Gives a restored actor the serial that it had, if that keeps it above its parent's. */
@@ -92,7 +109,7 @@ export class Tree {
   takeChanges(): { owners: Set<Member>; gone: number[] } {
     const gone: number[] = [];
     const drop = (member: Member) => {
-      member.isGone = true;
+      [member.isGone, member.isListed] = [true, false];
       member.parent?.children.delete(member);
       if (member.serial !== undefined) gone.push(member.serial);
       member.children.forEach(drop);
@@ -100,15 +117,10 @@ export class Tree {
     for (const member of this.changed) {
       if (member.isGone) continue;
       const snapshot = member.actor.getSnapshot();
-      if (!isKept(member)) drop(member);
-      else if (snapshot.children !== member.seen?.children || snapshot.status !== 'active') {
-        for (const child of member.children) {
-          if (!isKept(child)) drop(child);
-          else if (child.isListed !== isListed(child)) this.changed.add(child);
-        }
-      }
       member.seen = snapshot;
       member.isListed = isListed(member);
+      if (!isKept(member)) drop(member);
+      else if (snapshot.status !== 'active') for (const child of member.children) this.changed.add(child);
     }
     const owners = new Set<Member>();
     for (const member of this.changed) {

@@ -264,3 +264,58 @@ test('with an edit lost, an accepted loss goes on from the state before it', asy
     ['m'],
   ]);
 });
+
+test('a child is stored though an action reads the snapshots in the step that spawns it', async () => {
+  const disk = memoryDisk();
+  const look = jest.fn();
+  const machine = setup({ actors: { holder } }).createMachine({
+    on: {
+      hire: { actions: [spawnChild('holder', { id: 'kid' }), look] },
+      fire: { actions: [stopChild('kid'), look] },
+    },
+  });
+  const childrenAfter = async (type) => {
+    await during(disk, (durable) => {
+      look.mockImplementation(() => durable.snapshots());
+      durable.start(machine, { id: 'm' }).send({ type });
+    });
+    return during(disk, (durable) => Object.keys(durable.snapshots().get('m').children));
+  };
+  expect(await childrenAfter('hire')).toEqual(['kid']);
+  expect(await childrenAfter('fire')).toEqual([]);
+});
+
+test('a save looks at no child that has not changed, and a finished child is removed when it is stopped', async () => {
+  const disk = memoryDisk();
+  const brief = createMachine({ initial: 'done', states: { done: { type: 'final' } } });
+  const machine = setup({ actors: { holder, brief } }).createMachine({
+    entry: spawnChild('holder', { id: 'idle' }),
+    on: { hire: { actions: spawnChild('brief', { id: 'brief' }) }, fire: { actions: stopChild('brief') } },
+  });
+  await during(disk, async (durable) => {
+    const root = durable.start(machine, { id: 'm' });
+    const { idle } = root.getSnapshot().children;
+    const looks = jest.fn(() => 'idle');
+    Object.defineProperty(idle, 'id', { get: looks });
+    const records = [];
+    for (const type of ['hire', 'fire']) {
+      root.send({ type });
+      await durable.flushed();
+      records.push(keysOn(disk).length);
+    }
+    expect([records, looks.mock.calls.length]).toEqual([[3, 2], 0]);
+  });
+});
+
+test('a migration reaches a large machine whose last edit replaced its whole record', async () => {
+  const disk = memoryDisk();
+  const machine = createMachine({
+    context: { text: 'x'.repeat(9000) },
+    initial: 'open',
+    states: { open: { on: { end: { target: 'ended', actions: assign({ text: '' }) } } }, ended: { type: 'final' } },
+    output: 1,
+  });
+  await during(disk, (durable) => durable.start(machine, { id: 'm' }).send({ type: 'end' }));
+  const migrations = [(snapshot) => ({ ...snapshot, output: 2 })];
+  expect(await during(disk, (durable) => durable.snapshots().get('m').output, { migrations })).toBe(2);
+});
