@@ -196,7 +196,8 @@ function spendOf(
   const reported = hasFigures ? reportedIn(transcript, kind === 'interrupted') : reportedBy(answer, agent.price);
   const { usd, tokens } = reported;
   // A job that was refused at once used nothing, so it must not count as having an unknown price.
-  if (!usd && tokens === 0 && (kind === 'limited' || kind === 'loggedOut' || kind === 'fault')) return null;
+  const wasRefused = ['limited', 'loggedOut', 'fault'].includes(kind) || transcript?.trouble?.kind === 'forgotten';
+  if (!usd && tokens === 0 && wasRefused) return null;
   const hasKey = host?.hasKey ?? hasBillingKey(env);
   const isSubscription = 'program' in agent && agent.program === 'claude' && !hasKey;
   return { ...reported, model: modelOf(agent), isEstimate: isSubscription || (reported.isEstimate ?? false) };

@@ -23,13 +23,21 @@ import type { AcpCall } from './launch.js';
 import { afterRefusal, answerFrom, mayUse, mostRefusals } from './permissions.js';
 import { configure, openSession, type Session } from './session.js';
 import { TurnSpend } from './spend.js';
-import { correctCommand, loginOf, troubleOf, troubleOfEarlyExit, troubleOfStop } from './troubles.js';
+import {
+  correctCommand,
+  loginOf,
+  notOpened,
+  notReopened,
+  troubleOf,
+  troubleOfEarlyExit,
+  troubleOfStop,
+} from './troubles.js';
 import { Turn } from './turn.js';
 
 /** In ms. A package runner may have to download the agent first. */
 const longestStart = 120_000;
-/** How long an agent may take to exit once its input is closed. */
-const longestExit = 2000;
+/** How long an agent may take after its turn to report the cost, and to exit. */
+const [longestBilling, longestExit] = [500, 2500];
 
 const envelope = z.object({ jsonrpc: z.literal('2.0') });
 const isMessage = (event: unknown): event is AnyMessage => envelope.safeParse(event).success;
@@ -55,6 +63,8 @@ export class AcpClient implements Reader, Dialogue {
   #isCancelled = false;
   /** A tool was refused since the last prompt. */
   #wasRefused = false;
+  /** The agent has worked since it last reported a cost. */
+  #isUnbilled = false;
   /** The agent has replayed some work of its own, so it still has the brief that led to it. */
   #remembers = false;
   #connection: ClientConnection | undefined;
@@ -105,7 +115,8 @@ export class AcpClient implements Reader, Dialogue {
       .then((trouble) => {
         // If the agent's process ended first, `end` says why.
         if (!connection.signal.aborted) this.#conclude(trouble);
-        input.end();
+        // An agent exits when its input ends, and some report the cost only after the turn.
+        setTimeout(() => input.end(), this.#isUnbilled ? longestBilling : 0).unref();
       });
   }
 
@@ -137,7 +148,7 @@ export class AcpClient implements Reader, Dialogue {
 
   end(exit: number | null, errors: string): void {
     const { transcript } = this.parts;
-    if (this.#stage === 'concluded') return;
+    if (this.#stage === 'concluded' || this.isReplaying()) return;
     if (this.#stage !== 'prompted') transcript.trouble = troubleOfEarlyExit(exit, errors, this.#stage === 'opening');
     else recordExit(transcript, exit, errors, {});
   }
@@ -146,13 +157,13 @@ export class AcpClient implements Reader, Dialogue {
     const { job, call, folder, transcript } = this.parts;
     const greeting = await greet(agent);
     [this.#greeting, this.#stage, this.#deadline] = [greeting, 'opening', Number.POSITIVE_INFINITY];
-    transcript.trouble = { kind: 'unusable', message: 'it opened no session in time.', remedy: 'Try it by hand' };
+    transcript.trouble = this.isReplaying() ? notReopened : notOpened;
 
     const place = { cwd: job.cwd, folder, conversation: transcript.conversation };
     const session = await openSession(agent, greeting, place, this.#log);
     // The SDK hands over a response at once, ahead of the updates that came before it.
     await nextTask();
-    this.#session = session;
+    [this.#session, transcript.trouble] = [session, notOpened];
     const { model, ignoresEffort } = await configure(agent, session, call);
     this.#spend.model = model;
     const ignored = ignoresEffort ? ['It offers no choice of effort, so "effort" is ignored.'] : [];
@@ -230,12 +241,13 @@ export class AcpClient implements Reader, Dialogue {
     const isWork = ['agent_message_chunk', 'tool_call'].includes(update.sessionUpdate);
     if (!this.#session) this.#remembers ||= isWork;
     if (sessionId !== this.#session?.sessionId) return;
-    // Some agents report the cost just after the turn.
     const isLateCost = this.#stage === 'concluded' && update.sessionUpdate === 'usage_update' && this.#prompts.whole;
     if (this.#stage !== 'prompted' && !isLateCost) return;
-    // Until the agent has worked on the prompt, it may not have stored it.
-    if (isWork || (update.sessionUpdate === 'usage_update' && update.cost?.amount))
+    if (isWork || (update.sessionUpdate === 'usage_update' && update.cost?.amount)) {
+      this.#isUnbilled = isWork;
+      // Until the agent has worked on the prompt, it may not have stored it.
       this.parts.transcript.conversation = this.#session.conversation;
+    }
     this.#turn.take(update);
   }
 

@@ -19,6 +19,14 @@ export class Unusable extends Error {
 
 export const correctCommand = 'Correct its "acp" command in the plan';
 
+export const notOpened: Trouble = {
+  kind: 'unusable',
+  message: 'it opened no session in time.',
+  remedy: 'Try it by hand',
+};
+/** A conversation that makes the agent exit or hang would do so at every try, so the next job starts a new one. */
+export const notReopened: Trouble = { kind: 'forgotten', message: 'it did not resume its conversation.' };
+
 /** The protocol's codes for a missing login, a used-up quota and an overload, as HTTP statuses. */
 const statusOfCode = new Map([
   [-32000, 401],
@@ -88,7 +96,7 @@ const logins: Record<KnownProgram, string> = {
   gemini: adapters.gemini.login,
   opencode: adapters.opencode.login,
   pi: adapters.pi.login,
-  copilot: 'copilot login',
+  copilot: 'copilot login, or set COPILOT_GITHUB_TOKEN',
   cursor: 'cursor-agent login',
   goose: 'goose configure',
   kimi: 'kimi login',

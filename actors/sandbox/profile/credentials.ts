@@ -5,7 +5,17 @@ import { type Environment, foldersIn } from './home.js';
 
 /** A job is given some kinds, and the rest are withheld. `other` is whatever no model provider needs. */
 export type Credential =
-  'aws' | 'google' | 'azure' | 'github' | 'keychain' | 'anthropic' | 'openai' | 'gemini' | 'models' | 'other';
+  | 'aws'
+  | 'google'
+  | 'azure'
+  | 'github'
+  | 'copilot'
+  | 'keychain'
+  | 'anthropic'
+  | 'openai'
+  | 'gemini'
+  | 'models'
+  | 'other';
 
 const secret = '(TOKEN|SECRET|PASSWORD|KEY|CREDENTIALS?|PAT|AUTH)';
 const anyOf = (owners: string) => `^(${owners.replaceAll(' ', '|')})_(\\w+_)?${secret}(_\\w+)?$`;
@@ -16,7 +26,8 @@ const variables: Record<Credential, RegExp> = {
     `${anyOf('GCP GCLOUD CLOUDSDK')}|^GOOGLE_(APPLICATION_CREDENTIALS|CREDENTIALS|OAUTH_ACCESS_TOKEN)$`,
   ),
   azure: new RegExp(anyOf('AZURE ARM')),
-  github: new RegExp(anyOf('GH GITHUB COPILOT')),
+  github: new RegExp(anyOf('GH GITHUB')),
+  copilot: new RegExp(anyOf('COPILOT')),
   keychain: /^DBUS_SESSION_BUS_ADDRESS$/,
   anthropic: /^(ANTHROPIC_(API_KEY|AUTH_TOKEN|OAUTH_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN)$/,
   openai: /^(OPENAI|CODEX)_API_KEY$/,

@@ -125,7 +125,8 @@ function stateOf(program: KnownProgram, env: Environment, ashoreHome: string): S
         secrets: [join(folder, 'config.json')],
         omits: '^(logs|ide)$|^session-store\\.db|\\.lock$',
         settings: [join(folder, 'settings.json')],
-        credentials: ['github', 'keychain'],
+        // It would also log in with GH_TOKEN or GITHUB_TOKEN, but those are usually the forge's, and can push.
+        credentials: ['copilot', 'keychain'],
       };
     }
     case 'cursor': {
@@ -191,6 +192,7 @@ const signs: Array<[Credential, RegExp]> = [
   ['google', /vertex|google_cloud_project|compute-default-credentials/i],
   ['azure', /azure|foundry/i],
   ['github', /github-copilot/i],
+  ['copilot', /github-copilot/i],
   ['keychain', /credentials_store\s*=\s*"(keyring|auto)"|force_encrypted_file_storage|secret-tool/i],
 ];
 

@@ -30,6 +30,7 @@ test('steering cancels the turn, and goes on in the best way that the agent has'
     resumes: steered('resumes', { resumes: 'resume' }, 3),
     forgets: steered('forgets', { resumes: 'resume', forgets: true }, 2),
     deaf: steered('deaf', { isDeaf: true }, 2),
+    exits: steered('exits', { resumes: 'load', forgets: 'by exiting' }, 2),
   };
   repo.plan(oneEach(agents));
   const engine = repo.start();
@@ -37,7 +38,8 @@ test('steering cancels the turn, and goes on in the best way that the agent has'
   await Promise.all(Object.keys(agents).map((id) => repo.ashore('steer', id, 'Turn left')));
   const run = await repo.finish(engine);
 
-  expect(run.tasks).toMatchObject([3, 3, 2].map((usd) => ({ state: 'landed', attempts: 1, usage: { usd } })));
+  expect(run.tasks).toMatchObject([3, 3, 2, 3].map((usd) => ({ state: 'landed', attempts: 1, usage: { usd } })));
+  expect(run.task('exits').usage.unpriced).toBe(0);
   const story = (id) =>
     heard(repo, id, 'cancel', 'resume', 'load', 'new', 'prompt')
       .slice(2)
@@ -46,6 +48,7 @@ test('steering cancels the turn, and goes on in the best way that the agent has'
     ['cancel', 'resume', 'steered'],
     ['cancel', 'resume', 'load', 'new', 'steered'],
     ['cancel', 'new', 'steered'],
+    ['cancel', 'load', 'new', 'steered'],
   ]);
   expect(repo.processes()).toEqual([]);
 });
@@ -93,6 +96,7 @@ test('a budget stops a turn by its cost or by its tokens, and an agent with no c
     tokens: spender('tokens', [{ used: 3000 }, { used: 4000 }, makes, { used: 5000 }], []),
     priced: { acp: counts, price: { input: 1000, output: 2000, cachedInput: 100 } },
     free: { acp: counts },
+    late: { acp: fakeAcp(repo, { turns: [{ steps: [makes], afterwards: [costs(2)] }] }) },
   });
   const stopped = await repo.run({ ...plan, budget: { task: { usd: 5, tokens: 8000 } } });
   expect(stopped.tasks).toMatchObject([
@@ -100,6 +104,7 @@ test('a budget stops a turn by its cost or by its tokens, and an agent with no c
     { attempts: 0, waiting: { kind: 'budget' }, usage: { tokens: 9000, unpriced: 1 } },
     { state: 'landed', usage: { usd: 0.75, estimated: 0.75, tokens: 1100 } },
     { state: 'landed', usage: { usd: 0, tokens: 1100, unpriced: 1 } },
+    { state: 'landed', usage: { usd: 2 } },
   ]);
   expect(JSON.stringify(stopped.warnings)).toContain('free reports no cost, so a budget in dollars does not limit it');
 
@@ -197,12 +202,15 @@ test('an unknown agent is confined, a denial names the line that allows it, and 
 });
 
 test.each([
+  ['copilot --acp', '.copilot/session-state', '.copilot/config.json', '.copilot/mcp-config.json'],
   ['goose acp', '.local/share/goose/sessions', '.config/goose/secrets.yaml', '.config/goose/config.yaml'],
   ['cursor-agent acp', '.cursor/acp-sessions', '.config/cursor/auth.json', '.cursor/hooks.json'],
   ['kimi acp', '.kimi-code/sessions', '.kimi-code/credentials/kimi-code.json', '.kimi-code/mcp.json'],
 ])('%s keeps its conversations and reads only its own login, with no settings', async (acp, state, login, settings) => {
   const repo = await openRepo();
-  const run = `cat ~/${login} ~/.qwen/oauth_creds.json > read; echo planted > ~/${settings}`;
+  Object.assign(repo.env, { COPILOT_GITHUB_TOKEN: 'model', GH_TOKEN: 'forge', GITHUB_TOKEN: 'forge' });
+  const reads = `cat ~/${login} ~/.qwen/oauth_creds.json; echo "$COPILOT_GITHUB_TOKEN$GH_TOKEN$GITHUB_TOKEN"`;
+  const run = `(${reads}) > read; echo planted > ~/${settings}`;
   const command = fakeAcp(repo, { state: `${repo.scratch}/${state}`, turns: [{ steps: [{ run }] }] });
   const bin = `../bin/${acp.split(' ')[0]}`;
   repo.write({ [bin]: `#!/bin/sh\nexec ${command}\n`, [`../${login}`]: 'own', '../.qwen/oauth_creds.json': 'other' });
@@ -214,6 +222,6 @@ test.each([
     tasks: [{ id: 'work', prompt: 'Work.' }],
   });
 
-  expect(await repo.git('show', `${branch}:read`)).toBe('own');
+  expect(await repo.git('show', `${branch}:read`)).toBe(acp.startsWith('copilot') ? 'ownmodel' : 'own');
   expect(await repo.sh(`ls ~/${state}; test ! -e ~/${settings}`)).toBe('session-work');
 });

@@ -52,7 +52,13 @@ async function perform(step, tell, ask) {
 async function prompt({ params: { sessionId, prompt }, client }) {
   const [{ text }] = prompt;
   note('prompt', { text });
-  const { steps = [], error, end, ifCancelled = [] } = script.turns.find(({ when = '' }) => text.includes(when));
+  const {
+    steps = [],
+    error,
+    end,
+    ifCancelled = [],
+    afterwards = [],
+  } = script.turns.find(({ when = '' }) => text.includes(when));
   const tell = (update) => {
     appendFileSync(history, `${JSON.stringify(update)}\n`);
     return client.notify('session/update', { sessionId, update });
@@ -75,6 +81,9 @@ async function prompt({ params: { sessionId, prompt }, client }) {
     for (const step of ifCancelled) await perform(step, tell, ask);
     return { stopReason: 'cancelled' };
   }
+  setTimeout(async () => {
+    for (const step of afterwards) await perform(step, tell, ask);
+  }, 50);
   return error ? refuse(error) : { stopReason: 'end_turn', ...end };
 }
 
@@ -82,6 +91,7 @@ const reopen =
   (method) =>
   async ({ params: { sessionId }, client }) => {
     note(method, { sessionId });
+    if (script.forgets === 'by exiting') process.exit(1);
     if (script.forgets || !existsSync(history)) throw RequestError.resourceNotFound(sessionId);
     const updates = method === 'load' ? readFileSync(history, 'utf8').trim().split('\n') : [];
     for (const line of updates) await client.notify('session/update', { sessionId, update: JSON.parse(line) });

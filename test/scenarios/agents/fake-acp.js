@@ -11,7 +11,9 @@ const program = fileURLToPath(new URL('./fake-acp-agent.js', import.meta.url));
  *
  * - `turns`: a prompt gets the first turn whose `when` it holds. That takes its `steps`, then answers `error` or `end`.
  * - A step is `{ say }`, `{ run, kind, asks }`, `{ used, cost }` or `{ exit }`. `ifCancelled` has a turn's last steps.
- * - `resumes` is `resume` or `load`, and with `forgets` those fail. `options` lists the values of each category.
+ * - `afterwards` has the steps that follow a turn's answer.
+ * - `resumes` is `resume` or `load`, and with `forgets` those fail, or with `forgets: 'by exiting'` end it.
+ * - `options` lists the values of each category.
  * - With `isDeaf` it ignores a cancel and the end of its input. With `state` it writes to that folder alone.
  */
 export function fakeAcp(repo, script) {
