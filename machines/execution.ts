@@ -58,6 +58,8 @@ export const spend = z.object({
       tokens: z.boolean(),
       /** The job ended before its closing figures. Those of the conversation's next job will include it. */
       isInterim: z.boolean().optional(),
+      /** The first figure in dollars that this job reported. */
+      firstUsd: z.number().optional(),
     })
     .optional(),
 });

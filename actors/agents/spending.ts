@@ -17,8 +17,8 @@ export type Spending = Reported & {
  * can be many times higher, must not stop the run meanwhile.
  */
 export function reportedIn(transcript: Transcript, isUnfinished: boolean): Reported {
-  const { usd = null, tokens, isEstimate, guess, isInterim, conversation, cumulative } = transcript;
-  const soFar = conversation === undefined ? undefined : { conversation, ...cumulative, isInterim };
+  const { usd = null, tokens, isEstimate, guess, isInterim, conversation, cumulative, firstUsd } = transcript;
+  const soFar = conversation === undefined ? undefined : { conversation, ...cumulative, isInterim, firstUsd };
   return { usd: isUnfinished && isInterim && guess ? null : usd, tokens, isEstimate, soFar };
 }
 

@@ -54,7 +54,9 @@ export class Account {
       if (soFar?.isInterim) return { share: figure ?? 0, last, ahead: ahead + (figure ?? 0) };
       if (!figure) return { share: 0, last, ahead };
       // A figure below the last one means that the program has started counting anew.
-      if (!soFar?.[name] || figure < last) return { share: figure, last: figure, ahead: 0 };
+      // So does a first figure far below it. One a little below may only lack a reply that the program had not saved.
+      const isAnew = figure < last || (name === 'usd' && (soFar?.firstUsd ?? last) < last / 2);
+      if (!soFar?.[name] || isAnew) return { share: figure, last: figure, ahead: 0 };
       const unpaid = figure - last - ahead;
       return { share: Math.max(0, unpaid), last: figure, ahead: Math.max(0, -unpaid) };
     }

@@ -59,6 +59,7 @@ export class TurnSpend {
     this.#contexts[this.#contexts.length - 1] = used;
     // An agent reports 0 for a model whose price it does not know.
     if (cost && cost.amount > 0 && cost.currency.toUpperCase() === 'USD') this.#usd = cost.amount;
+    this.transcript.firstUsd ??= this.#usd;
     this.#count();
   }
 

@@ -59,6 +59,8 @@ export interface Transcript {
   isInTool: boolean;
   /** Absent if no usage has a price. */
   usd?: number;
+  /** The first cost that an ACP agent reported. It shows whether a resumed agent counts from zero again. */
+  firstUsd?: number;
   tokens: number;
   /** ashore, not the program, priced some of the tokens. */
   isEstimate?: boolean;

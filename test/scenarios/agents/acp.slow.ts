@@ -17,11 +17,11 @@ const oneEach = (agents: object, more = {}) => ({
 
 test('steering cancels the turn, and goes on in the best way that the agent has', async () => {
   const repo = await openRepo();
-  const steered = (name, more, total) => ({
+  const steered = (name, more, ...totals) => ({
     acp: fakeAcp(repo, {
       ...more,
       turns: [
-        { when: 'Turn left', steps: [makes, costs(total)] },
+        { when: 'Turn left', steps: [makes, ...totals.map((total) => costs(total))] },
         { steps: [{ run: waitsAt(name) }], ifCancelled: [costs(1)] },
       ],
     }),
@@ -30,15 +30,16 @@ test('steering cancels the turn, and goes on in the best way that the agent has'
     resumes: steered('resumes', { resumes: 'resume' }, 3),
     forgets: steered('forgets', { resumes: 'resume', forgets: true }, 2),
     deaf: steered('deaf', { isDeaf: true }, 2),
+    recounts: steered('recounts', { resumes: 'resume' }, 0.25, 2),
     exits: steered('exits', { resumes: 'load', forgets: 'by exiting' }, 2),
   };
-  repo.plan(oneEach(agents));
+  repo.plan(oneEach(agents, { jobs: 5 }));
   const engine = repo.start();
   for (const id of Object.keys(agents)) await repo.reached(id);
   await Promise.all(Object.keys(agents).map((id) => repo.ashore('steer', id, 'Turn left')));
   const run = await repo.finish(engine);
 
-  expect(run.tasks).toMatchObject([3, 3, 2, 3].map((usd) => ({ state: 'landed', attempts: 1, usage: { usd } })));
+  expect(run.tasks).toMatchObject([3, 3, 2, 3, 3].map((usd) => ({ state: 'landed', attempts: 1, usage: { usd } })));
   expect(run.task('exits').usage.unpriced).toBe(0);
   const story = (id) =>
     heard(repo, id, 'cancel', 'resume', 'load', 'new', 'prompt')
@@ -48,6 +49,7 @@ test('steering cancels the turn, and goes on in the best way that the agent has'
     ['cancel', 'resume', 'steered'],
     ['cancel', 'resume', 'load', 'new', 'steered'],
     ['cancel', 'new', 'steered'],
+    ['cancel', 'resume', 'steered'],
     ['cancel', 'load', 'new', 'steered'],
   ]);
   expect(repo.processes()).toEqual([]);
