@@ -51,6 +51,9 @@ async function reviewWaves({ config, machines, scheduler, idle }: Used): Promise
   return undefined;
 }
 
+const revertsIn = ({ machines }: Used) =>
+  [...machines.task.states.values()].flatMap(({ context }) => context.reverted?.commit ?? []).join();
+
 /** Delivers the integration branches as they are now, while the run goes on. */
 export async function finishLanded(uses: Used, options: FinishOptions, cannotCheck?: FinishTerms['cannotCheck']) {
   const { config, scheduler, finisher, lifecycle } = uses;
@@ -65,7 +68,10 @@ export async function finishLanded(uses: Used, options: FinishOptions, cannotChe
         const obstacle = await reviewWaves(uses);
         const state = lifecycle.halt ? 'stopped' : obstacle?.outcome === 'failed' ? 'blocked' : 'waiting';
         if (obstacle) return { name: config.plan.name, state, arrivals: [obstacle] };
-        return await finisher.attempt(options, tries, { isCurrent: async () => true, onRouted: release, cannotCheck });
+        // A task that is reverted meanwhile is still in what is being delivered, and its checks would no longer be run.
+        const reverts = revertsIn(uses);
+        const isCurrent = async () => revertsIn(uses) === reverts;
+        return await finisher.attempt(options, tries, { isCurrent, onRouted: release, cannotCheck });
       } finally {
         release();
       }

@@ -37,10 +37,20 @@ function isOutdated({ head, covers, merges }: Round, on: Survey): boolean {
   return merges?.name === on.baseName && merges.commit !== on.base.commit && !on.isBehind;
 }
 
+const [itsPull, wasClosed, hasChanged] = ['the pull request', 'it was closed', 'it has changed'];
+
+/** A crash may have come between giving a round up and noting that. What it was to answer is then still open. */
+function droppedRound({ name, halt }: TaskContext, round: Round): Progress {
+  if (halt?.by !== itsPull) return { kind: 'dropped', covers: round.covers };
+  const message = 'its last round was blocked, and the pull request has changed since';
+  const call = { key: digest(round.key).slice(0, 12), message, remedy: `ashore retry ${name}`, isQuestion: false };
+  return { kind: 'dropped', covers: [], held: halt.why === hasChanged ? (round.held ?? call) : undefined };
+}
+
 function progressOf(state: State<TaskContext>): Progress {
   const { work, checkedBy, account } = state.context;
   const round = present(state.context.round);
-  if (is(state, 'skipped')) return { kind: 'dropped', covers: round.covers };
+  if (is(state, 'skipped')) return droppedRound(state.context, round);
   if (!is(state, 'answered')) {
     const call = callOf(state, round);
     return call ? { kind: 'stuck', call } : { kind: 'working' };
@@ -89,13 +99,15 @@ export class FollowUps {
     if (!state || state.isDone || state.context.halt?.kind === 'skip') return true;
     if (round === state.context.round?.key && !arrival && !is(delivery, 'pastMerging')) return true;
     const why = arrival ? `${url ?? 'its task'} was merged without it` : 'its pull request no longer waits for it';
-    machines.task.send(name, { type: 'halt', halt: { kind: 'skip', by: 'the pull request', why } });
+    machines.task.send(name, { type: 'halt', halt: { kind: 'skip', by: itsPull, why } });
     return true;
   }
 
   async #giveUp(name: string, why: string): Promise<void> {
-    const halt = { kind: 'skip', by: 'the pull request', why } as const;
-    await this.uses.machines.task.insist(name, { type: 'halt', halt });
+    const halt = { kind: 'skip', by: itsPull, why } as const;
+    const { machines, lifecycle } = this.uses;
+    // An engine that has ended waits for this effect, and no longer moves the task.
+    await lifecycle.unlessEnded(machines.task.insist(name, { type: 'halt', halt }));
   }
 
   async attend(input: InputOf<'attend'>): Promise<OutputOf<'attend'>> {
@@ -111,7 +123,7 @@ export class FollowUps {
     // A blocked round gives way when it is no longer about the pull request as that is. What is left waits again.
     const held = is(stateOf(), 'blocked') && isOutdated(known, on) ? callOf(stateOf(), known) : undefined;
     if (isClosed || held) {
-      await this.#giveUp(name, isClosed ? 'it was closed' : 'it has changed');
+      await this.#giveUp(name, isClosed ? wasClosed : hasChanged);
       // Whatever it was to answer is still open.
       return is(stateOf(), 'skipped') ? { kind: 'dropped', covers: [], held } : progressOf(stateOf());
     }
@@ -124,7 +136,7 @@ export class FollowUps {
         .map((each) => (type === 'answer' ? each.evidence : describeFinding(each.title, each)))
         .join('\n\n');
       if (text && is(stateOf(), 'awaitsAnswer', 'blocked') && !lifecycle.is('stopping'))
-        machines.task.send(name, { type, by: 'the pull request', text, covers: ids });
+        machines.task.send(name, { type, by: itsPull, text, covers: ids });
     }
     return progressOf(stateOf());
   }

@@ -1,7 +1,7 @@
 import type { Finding } from '../../machines/finding.js';
 import { keyOf, ownerOf } from '../../machines/keys.js';
 import type { StepResult, StepsContext } from '../../machines/steps/context.js';
-import { commitOfStep, landingOf, lateStepsOf, namesOfLanding } from '../../machines/steps/standing.js';
+import { commitOfStep, landingFollowedBy, landingOf, lateStepsOf } from '../../machines/steps/standing.js';
 import { is, type Position } from '../../machines/tags.js';
 import type { Plan } from '../../plan/plan.js';
 import { isLate } from '../../plan/steps.js';
@@ -56,7 +56,7 @@ export function explainSteps(
   const machines = new Map<string, Seen<'steps'>>();
   for (const seen of view.steps.values()) {
     const { landing } = seen.context;
-    for (const name of landing ? namesOfLanding(landing) : [ownerOf(seen.name)]) machines.set(name, seen);
+    for (const name of landing ? landingFollowedBy(seen.context) : [ownerOf(seen.name)]) machines.set(name, seen);
   }
   for (const [index, { id, steps: planned }] of plan.tasks.entries()) {
     const [status, own] = [tasks[index], view.tasks.get(id)];

@@ -1,5 +1,5 @@
 import { keyOf, lateStepsName, ownerOf } from '../../machines/keys.js';
-import { landingOf, lateStepsOf, namesOfLanding } from '../../machines/steps/standing.js';
+import { landingFollowedBy, landingOf, lateStepsOf, workLandedBy } from '../../machines/steps/standing.js';
 import { is } from '../../machines/tags.js';
 import { plannedStepsOf } from '../runtime/policy.js';
 import type { Uses } from '../runtime/runtime.js';
@@ -39,7 +39,9 @@ export class LateSteps {
       this.#busy[state?.context.landing && is(state, 'busy') ? 'add' : 'delete'](name);
       if (!state?.context.landing) return;
       const first = state.context.landing.task;
-      for (const landing of namesOfLanding(state.context.landing)) this.#ofLanding.set(landing, name);
+      for (const landing of landingFollowedBy({ ...state.context, halt: null }))
+        if (this.#ofLanding.get(landing) === name) this.#ofLanding.delete(landing);
+      for (const landing of landingFollowedBy(state.context)) this.#ofLanding.set(landing, name);
       const own = this.#ofTask.get(first) ?? new Set();
       own[state.isDone ? 'delete' : 'add'](name);
       if (own.size > 0) this.#ofTask.set(first, own);
@@ -77,7 +79,7 @@ export class LateSteps {
     const { machines, records } = this.uses;
     const state = machines.task.states.get(task);
     if (!state) return true;
-    const { commit, delivered, reverted, formerly, work, step, attempts, notes, steps = [], policy } = state.context;
+    const { commit, delivered, reverted, formerly, step, attempts, notes, steps = [], policy } = state.context;
     const halt = { kind: 'outdated', by: 'the engine', why: 'its work has left the branch' } as const;
     // A task with no policy has been renamed, or given new work since its delivery.
     for (const name of (policy && this.#ofTask.get(formerly?.[0] ?? task)) || []) {
@@ -87,12 +89,12 @@ export class LateSteps {
     }
 
     const due = lateStepsOf(state.context);
-    if (!commit || !work || !policy || !is(state, 'landed') || due.length === 0) return true;
+    if (!commit || !policy || !is(state, 'landed') || due.length === 0) return true;
     const name = this.of(task) ?? lateStepsName(task, step);
     if (!machines.steps.states.has(name)) {
       const landing = {
         task: formerly?.[0] ?? task,
-        work: work.commit,
+        work: workLandedBy(state.context),
         commit,
         ticket: records.nextTicket(),
         deliveredAs: null,

@@ -42,8 +42,8 @@ export const stepsRequest = z.object({
   /** The commit that they run on. With neither this nor `landing`, it is the tip of the integration branch. */
   work: work.nullable(),
   /**
-   * Set for the steps that follow a landing. `task` is the task's first id, `work` its own commit and `commit` the one on
-   * the branch. `ticket` orders the landings.
+   * Set for the steps that follow a landing. `task` is the task's first id, `work` names what landed and `commit`
+   * is on the branch. `ticket` orders the landings.
    */
   landing: z
     .object({

@@ -17,10 +17,16 @@ export function commitOfStep({ due, work, landing }: Pick<StepsContext, 'due' | 
 export const lateStepsOf = ({ policy, commit, work }: TaskContext): PlannedStep[] =>
   commit && work ? (policy?.steps?.filter(isLate) ?? []) : [];
 
-/** Either name finds a landing, so that neither a rename nor a rewritten branch has its steps run again. */
-export const namesOfLanding = ({ task, commit, work }: { task: string; commit: string; work?: string }) =>
-  [commit, work].map((each) => `${task} ${each}`);
+/** The same work may land again after a revert, and that is another landing. */
+export const workLandedBy = ({ work, reverted }: TaskContext) =>
+  [work?.commit, reverted?.commit ?? []].flat().join(' ');
 
-/** The names of the task's present landing. */
-export const landingOf = ({ name, formerly, commit, work }: TaskContext) =>
-  commit === null ? [] : namesOfLanding({ task: formerly?.[0] ?? name, commit, work: work?.commit });
+/** The names of the task's present landing. Either finds it, so that a rewritten branch does not have its steps run again. */
+export function landingOf(context: TaskContext): string[] {
+  const { name, formerly, commit } = context;
+  return commit === null ? [] : [commit, workLandedBy(context)].map((each) => `${formerly?.[0] ?? name} ${each}`);
+}
+
+/** The names of the landing that these steps follow. Once they are called off, the same work's next landing has its own. */
+export const landingFollowedBy = ({ landing, halt }: Pick<StepsContext, 'landing' | 'halt'>) =>
+  landing ? [landing.commit, ...(halt ? [] : [landing.work])].map((each) => `${landing.task} ${each}`) : [];

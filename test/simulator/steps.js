@@ -93,7 +93,7 @@ export class Steps {
         ({ at }) => at === 'landed' || (at === 'delivered' && context.delivered),
       );
       if (path !== 'landed' || !context.work || !owed?.length || this.sim.wasDamaged) return [];
-      const own = audit.machines(`steps/${id}/`).find((each) => each.context.landing?.work === context.work.commit);
+      const own = audit.machines(`steps/${id}/`).find((each) => each.context.landing?.commit === context.commit);
       const ended = own?.context.results.filter(({ outcome }) => /passed|waived/.test(outcome)) ?? [];
       return ended.length < owed.length ? `the step ${owed[ended.length].id} of ${id} does not end` : [];
     });

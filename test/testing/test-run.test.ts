@@ -290,3 +290,22 @@ test('a wrapped effect that returns nothing is refused by name', async () => {
   const run = await openTestRun({ plan, actors: { inspect: async (_, { next }) => void (await next()) } });
   await expect(run.drain()).rejects.toThrow('actors.inspect called next, and returned nothing');
 });
+
+test('a task that is reverted during a delivery does not reach the base', async () => {
+  const tasks = [{ id: 'a', run: 'make a', verify: 'test a' }];
+  const slowAtEnd = ({ task, sleep }) => (task === null && isFinishing ? sleep('5m') : true);
+  let isFinishing = false;
+  const run = await openTestRun({
+    plan: { verify: ['npm test', { run: 'npm run e2e', at: 'end' }], tasks },
+    scripts: { checks: { 'npm run e2e': slowAtEnd } },
+  });
+  await run.start();
+  await run.wait('a');
+  isFinishing = true;
+  const finishing = run.finish({ landed: true });
+  await run.clock.advance('1m');
+  await run.send({ type: 'revert', task: 'a' });
+  await run.clock.until(finishing);
+  expect(run.files('base')).toEqual({});
+  await run.close();
+});

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { openTestRun } from '../../../dist/testing/index.js';
+import { landingFollowedBy, landingOf, workLandedBy } from '../../../machines/steps/standing.js';
 
 const planWith = (steps, more) => ({
   ...{ agent: 'claude', verify: 'npm test', review: 'codex', steps, tasks: [{ id: 'a', prompt: 'Add a.' }] },
@@ -65,4 +66,14 @@ test('a revert lets a running deployment end, and calls off the step after it', 
   await run.clock.advance('10m');
   expect((await run.report()).steps.map(({ step, outcome }) => `${step} ${outcome}`)).toEqual(['deploy passed']);
   await run.close();
+});
+
+test('the same work has its steps once on a rewritten branch, and again after a revert or once they were called off', () => {
+  const landed = { name: 'a', commit: 'one', work: { commit: 'work' }, reverted: null };
+  const landing = { task: 'a', commit: 'one', work: workLandedBy(landed) };
+  const isFollowed = (task, halt = null) =>
+    landingOf({ ...landed, ...task }).some((name) => landingFollowedBy({ landing, halt }).includes(name));
+  expect([isFollowed({ commit: 'two' }), isFollowed({}, {})]).toEqual([true, true]);
+  expect(isFollowed({ commit: 'two', reverted: { commit: 'undone' } })).toBe(false);
+  expect(isFollowed({ commit: 'two' }, {})).toBe(false);
 });

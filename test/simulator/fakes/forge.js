@@ -34,6 +34,7 @@ export function fakeForge(sim, life) {
     if (sim.goesWrong()) pushToBase(sim, git);
     if (!pull || pull.state === 'merged' || pull.isWithdrawn) return;
     pull.state = sim.goesWrong(0.5) ? 'closed' : 'open';
+    if (pull.state === 'closed') sim.guarantees.pulls.wasClosed(branch);
     pull.checks = sim.goesWrong() ? random.pick(['pending', 'failed']) : 'passed';
     if (!isAuto && pull.state === 'open' && (sim.isCalm || random.chance(0.3))) mergeIntoBase(sim, branch);
   }
