@@ -60,10 +60,12 @@ export const answer = z.object({
 export type Answer = z.infer<typeof answer>;
 
 /**
- * Where a round stands. `dropped`: it has ended with no answer, and what it `covers` is not taken up again.
+ * Where a round stands. `postponed`: it has not begun, since the engine is stopping. `dropped`: it has ended with no
+ * answer, and what it `covers` is not taken up again.
  * `wasGranted`: a person allowed it after the last round, and so allowed as many again.
  */
 export type Progress =
+  | { kind: 'postponed' }
   | { kind: 'working' }
   | { kind: 'stuck'; call: Call }
   | { kind: 'answered'; answer: Answer; wasGranted: boolean }

@@ -151,7 +151,7 @@ export class FollowUps {
     const start = trouble?.on ?? heard?.head;
     if (!start || findings.length === 0 || !on.answerer) return { kind: 'dropped', covers: [], held };
     if (machines.task.states.has(name)) await this.#giveUp(name, 'another round has begun');
-    if (lifecycle.is('stopping')) return { kind: 'working' };
+    if (lifecycle.is('stopping')) return { kind: 'postponed' };
 
     const round: Round = {
       ...{ key: input.round, url: on.pull?.url ?? null, head: on.head, agent: on.answerer.agent, earlier, held },

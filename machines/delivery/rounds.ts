@@ -35,6 +35,15 @@ const kindOf = (context: DeliveryContext) =>
 
 export const afterBeginning = (context: DeliveryContext): Update => ({ round: keyOf(context), obstacle: null });
 
+/**
+ * Each turn finds its trouble anew. A round that still has its trouble never began, and is forgotten with it: it would
+ * start from the pull request's commit instead, and so replace an answer that is not pushed yet.
+ */
+export const withoutTrouble = ({ round, trouble }: DeliveryContext): Update => ({
+  round: trouble ? undefined : round,
+  trouble: undefined,
+});
+
 /** What `attend` needs to start the round, or to find it again. */
 export function roundOf(context: DeliveryContext) {
   const { round, survey, trouble, call, called, held, rounds = noRounds } = context;
@@ -52,6 +61,8 @@ export function afterAttending(context: DeliveryContext, progress: Progress): Up
   const { answered = [], answer: before, rounds = noRounds } = context;
   const ended = { round: undefined, call: undefined, trouble: undefined, held: undefined };
   switch (progress.kind) {
+    case 'postponed':
+      return {};
     case 'working':
       return { call: undefined, trouble: undefined };
     case 'stuck':

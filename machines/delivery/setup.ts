@@ -155,7 +155,12 @@ export const deliverySetup = setup({
   },
   actions: {
     nextStep: assign({ step: ({ context }) => context.step + 1 }),
-    startOver: assign({ obstacle: null, hasAsked: false, hasPublished: false, trouble: undefined }),
+    startOver: assign(({ context }) => ({
+      obstacle: null,
+      hasAsked: false,
+      hasPublished: false,
+      ...rounds.withoutTrouble(context),
+    })),
     beginRound: assign(({ context }) => rounds.afterBeginning(context)),
     noteProgress: assign(({ context }, result: OutputOf<'attend'>) =>
       result.kind === 'obstructed' ? { survey: null, ...heldBy(result) } : rounds.afterAttending(context, result),

@@ -73,6 +73,7 @@ export function deliveryResults(tip, work, findings) {
     },
     mergePull: { agreed: { kind: 'agreed' }, moved: { kind: 'moved' }, obstructed },
     attend: {
+      postponed: { kind: 'postponed' },
       working: { kind: 'working' },
       stuck: { kind: 'stuck', call: { key: 'call', message: 'it is blocked', remedy: 'retry', isQuestion: false } },
       inWords: answered(null),

@@ -42,6 +42,13 @@ describe.each(inputsOf('deliveryMachine').filter(({ branch }) => branch === 'rev
       expect(routesTo(edges.filter(replaces))).toEqual([]);
     });
 
+    test('begins no round without the trouble that it is for', () => {
+      const isUnbegun = ({ context }) => context.round && context.trouble;
+      const forgets = ({ before, after }) => isUnbegun(before) && after.context.round && !after.context.trouble;
+      expect(edges.some(({ before, label }) => isUnbegun(before) && label.startsWith('turn'))).toBe(true);
+      expect(routesTo(edges.filter(forgets).filter(({ source }) => source.path !== 'attending'))).toEqual([]);
+    });
+
     test('pays for no conflict or failed check before the base alone has passed', () => {
       const troubled = edges.filter((edge) => inputOf('attend', edge)?.trouble);
       expect(distinct(troubled.map(({ source, label }) => `${source.path} ${label}`))).toEqual([

@@ -155,10 +155,10 @@ export const subjects = {
         ? /^survey\.(?!reviewed|merged$)|^propose\.(?!reviewed)|^check\.(gaveOut|stopped)|^(mergePull|land)\.(?!moved|landed)/
         : /reviewed/,
     schema: deliveryContext,
-    gist: ({ survey, checked, published, hasAsked, arrival, obstacle, round, answer, call, called }, path) => [
+    gist: ({ survey, checked, published, hasAsked, arrival, obstacle, round, trouble, answer, call, called }, path) => [
       [checked?.tree, published?.commit, hasAsked],
       ['building', 'merging'].includes(path) ? survey : [arrival !== null, obstacle?.isBrief],
-      [round !== undefined, answer && [answer.work], call?.key === called?.key],
+      [round && [trouble !== undefined], answer && [answer.work], call?.key === called?.key],
     ],
     fatal: ['awaitNews', 'land', 'withdraw'],
   },
