@@ -15,6 +15,7 @@ const barTones = ['landed', 'skipped', 'accepting', 'executing', 'allocating', '
 function Header({ live: { run, tasks }, isConnected }: { live: Live; isConnected: boolean }) {
   const tones = [...tasks.values()].map(toneOf);
   const count = (tone: string) => tones.filter((each) => each === tone).length;
+  const landed = [...tasks.values()].filter(({ state, reverted }) => state === 'landed' && !reverted);
   return (
     <header class="top">
       <h1>
@@ -29,7 +30,7 @@ function Header({ live: { run, tasks }, isConnected }: { live: Live; isConnected
         ))}
       </div>
       <span class="fact">
-        <b>{count('landed')}</b> of {tasks.size} landed on <code>{branchesOf(run)}</code>
+        <b>{landed.length}</b> of {tasks.size} landed on <code>{branchesOf(run)}</code>
       </span>
       <span class="fact">
         <b>{price(run.usage)}</b>

@@ -27,6 +27,8 @@ test('steps show in the charts, and one that waits for a signal is among what ne
   await repo.ashore(...signal.split(' '));
   await repo.run();
   await card.getByText('the step "announce", `exit 1`, failed').waitFor();
+  await page.getByText('1 of 1 landed').waitFor();
+  expect(await card.innerText()).toContain('ashore retry cart    Or give');
   await show('steps 3: blocked');
   await untilLit(page, 'blocked');
   expect(problems).toEqual([]);
