@@ -2,7 +2,7 @@ import type { AnyActorLogic, AnyStateMachine } from 'xstate';
 import type { FunctionJob } from '../actors/jobs/function-job.js';
 import type { KeptState } from '../actors/jobs/kept-state.js';
 import { type Disk, folderDisk } from '../persistence/disk.js';
-import type { Callable, NamedFunction } from '../plan/functions.js';
+import { type Callable, isMachine, type NamedFunction } from '../plan/functions.js';
 
 /** Runs XState logic to its output. The signal stops it. */
 export async function outputOf(logic: AnyActorLogic, input: unknown, signal: AbortSignal): Promise<unknown> {
@@ -44,8 +44,6 @@ async function outputOfKept(machine: AnyStateMachine, job: FunctionJob, state: S
     await durable.close();
   }
 }
-
-const isMachine = (logic: AnyActorLogic): logic is AnyStateMachine => 'root' in logic;
 
 function wrap(given: Callable): NamedFunction['call'] {
   if (typeof given === 'function') return (job: never) => given(job);

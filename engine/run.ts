@@ -30,7 +30,7 @@ import type {
 } from './run-options.js';
 import { locationFor, RunReader } from './run-reader.js';
 import { withOwnTasks } from './runtime/own-tasks.js';
-import { whenServing } from './serving.js';
+import { flagsOf, whenServing } from './serving.js';
 import { requireOwner, requireTask } from './unknown-task.js';
 
 /** The task or wave that a person means. A live engine may have yet to notice the edit that adds it. */
@@ -69,15 +69,15 @@ export class Run extends RunReader {
   readonly #warn = (warning: string) => this.audience.warnings.tell(() => [warning]);
 
   /** Creates or resumes the run, and goes on until nothing more can run, or with `watch` until it is stopped. */
-  drain({ jobs, budget, stopAt, until, fresh, watch }: DrainOptions = {}): Promise<Status> {
-    const options = { jobs, budget, stopAt: stopAt?.getTime(), fresh, watch, takesTasks: true };
-    return this.#drive(options, until, (engine) => engine.runLoop.drain(until));
+  drain(options: DrainOptions = {}): Promise<Status> {
+    const { until, fresh } = options;
+    return this.#drive({ ...flagsOf(options), fresh }, until, (engine) => engine.runLoop.drain(until));
   }
 
   /** Does what `run --watch` does. It resolves once the base is checked and tasks may start. The engine stays until `close`. */
-  start({ jobs, budget, stopAt, fresh }: StartOptions = {}): Promise<Serving> {
-    const options = { jobs, budget, stopAt: stopAt?.getTime(), fresh, watch: true, takesTasks: true };
-    return whenServing((go) => this.#drive(options, undefined, go));
+  start(options: StartOptions = {}): Promise<Serving> {
+    const given = { ...flagsOf({ ...options, watch: true }), fresh: options.fresh };
+    return whenServing((go) => this.#drive(given, undefined, go));
   }
 
   /** Advances one task until its path changes. */

@@ -1,6 +1,16 @@
 import type { Parts } from './engine.js';
 import type { Status } from './read/types.js';
-import type { Serving } from './run-options.js';
+import type { DrainOptions, Serving } from './run-options.js';
+import type { Flags } from './runtime/run-config.js';
+
+/** The flags of an engine that runs the plan, whether it drains or stays up. */
+export const flagsOf = ({ jobs, budget, stopAt, watch }: DrainOptions): Flags => ({
+  jobs,
+  budget,
+  stopAt: stopAt?.getTime(),
+  watch,
+  takesTasks: true,
+});
 
 type Go = (engine: Parts<'scheduler' | 'runLoop'>) => Promise<void>;
 

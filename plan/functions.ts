@@ -1,4 +1,4 @@
-import type { AnyActorLogic } from 'xstate';
+import type { AnyActorLogic, AnyStateMachine } from 'xstate';
 import { badPlan } from './refusal.js';
 
 // A plan is stored, compared and shown as data, so each function in it is replaced by a placeholder command. The
@@ -20,6 +20,8 @@ export interface NamedFunction {
 
 /** A function, or XState actor logic. */
 export type Callable = ((job: never) => unknown) | AnyActorLogic;
+
+export const isMachine = (given: Callable): given is AnyStateMachine => 'root' in given;
 
 type Mapping = Record<string, unknown>;
 type Transform = (value: unknown) => unknown;
@@ -96,7 +98,7 @@ export function nameFunctions(given: unknown) {
   });
   const task = (value: unknown) => {
     const { id, run } = Object(value);
-    const mark = isFunction(run) && 'root' in run ? machineMark : '';
+    const mark = isFunction(run) && isMachine(run) ? machineMark : '';
     return mapKeys(value, { ...common(`${id}.`), run: command(`${id}.run${mark}`) });
   };
 

@@ -13,7 +13,7 @@ import { packetOf as packetOfReview } from '../actors/reviews/consult.js';
 import { answerFrom } from '../actors/reviews/verdict.js';
 import { stepBrief } from '../actors/steps/brief.js';
 import { outcomeOf } from '../actors/steps/outcome.js';
-import { packetOf as packetOfStep } from '../actors/steps/run-step.js';
+import { packetOf as packetOfStep, stepVariables } from '../actors/steps/run-step.js';
 import type { World } from '../actors/world.js';
 import type { Setback } from '../machines/effects.js';
 import { finishName, ownerOf, runName } from '../machines/keys.js';
@@ -190,7 +190,7 @@ export function jobEffects({ ctx, git, repository, jobs, run, attemptsOf }: Stag
       const job = {
         ...{ key, command, name: step.id, worktree: repository.worktreeAt(workspace) },
         timeout: step.timeout ?? task.timeout,
-        env: { ...attemptVariables(task.id, order.attempt, 'step'), ASHORE_STEP: step.id, ASHORE_COMMIT: work.commit },
+        env: stepVariables(task, order),
         prompt: agent && stepBrief(ctx, task, order, diff, 'command' in agent),
         packet: packetOfStep(ctx, task, order, base, diff),
       };

@@ -15,7 +15,7 @@ import type { Decision, DrainOptions, Serving, StartOptions, TaskChange } from '
 import type { Functions } from '../engine/runtime/functions.js';
 import { withOwnTasks } from '../engine/runtime/own-tasks.js';
 import { type Flags, RunConfig } from '../engine/runtime/run-config.js';
-import { whenServing } from '../engine/serving.js';
+import { flagsOf, whenServing } from '../engine/serving.js';
 import { requireTask } from '../engine/unknown-task.js';
 import type { Finishing, FinishOptions } from '../machines/finish/context.js';
 import type { Halt } from '../machines/values.js';
@@ -129,10 +129,10 @@ class MemoryRun extends TestReader implements TestRun {
     }
   }
 
-  #drive({ jobs, budget, stopAt, watch, fresh }: DrainOptions, go: (engine: OpenEngine) => Promise<unknown>) {
+  #drive(options: DrainOptions, go: (engine: OpenEngine) => Promise<unknown>) {
     const { life } = this.#process;
     if (life.isOver) return this.#unlessCrashed(() => this.status());
-    if (fresh) return Promise.reject(notInMemory('archive, and so no "fresh"'));
+    if (options.fresh) return Promise.reject(notInMemory('archive, and so no "fresh"'));
     if (this.isDriving)
       return Promise.reject(
         new Refusal(
@@ -142,7 +142,7 @@ class MemoryRun extends TestReader implements TestRun {
         ),
       );
     this.isDriving = true;
-    const flags = { jobs, budget, watch, stopAt: stopAt?.getTime(), takesTasks: true };
+    const flags = flagsOf(options);
     const ending = Promise.race([
       this.#edits.settled().then(() => this.#driveEngines(flags, go)),
       life.ended.then(() => undefined),

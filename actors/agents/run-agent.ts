@@ -6,7 +6,16 @@ import type { Failure } from '../../machines/values.js';
 import { type Agent, findAgent, modelOf } from '../../plan/agents.js';
 import { replaceFile, replaceJson } from '../files.js';
 import { type Job, type JobEnd, jobFiles, type Portable, readTranscript } from '../jobs/folder.js';
-import { describeDenials, describeEnd, failureOf, setbackOf, tailOf, whereOf } from '../jobs/report.js';
+import {
+  describeDenials,
+  describeEnd,
+  failureOf,
+  isUnrunnableExit,
+  setbackOf,
+  shellErrorIn,
+  tailOf,
+  whereOf,
+} from '../jobs/report.js';
 import { digest } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { secretsOf } from '../secrets/known.js';
@@ -171,12 +180,11 @@ function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answ
     };
   }
   // The agent never started if the shell's "not found" or "not executable" error is the only output.
-  const isUnrunnable =
-    (end.exit === 126 || end.exit === 127) && answer.data === undefined && answer.unreadable === undefined;
+  const isUnrunnable = isUnrunnableExit(end.exit) && answer.data === undefined && answer.unreadable === undefined;
   // A program that one worker lacks may be on the next.
   if (trouble?.kind === 'unusable' && !(isUnrunnable && end.host))
     return { kind: 'loggedOut', message: withDenials, remedy: trouble.remedy, isUnusable: true };
-  if (isUnrunnable && /^\S*sh: .*$/.test(tailOf(jobFiles(folder).log, 2000)))
+  if (isUnrunnable && shellErrorIn(jobFiles(folder).log))
     return { kind: 'fault', fault: { message: `${name}${whereOf(end)} could not start: ${end.errors.trim()}`, at } };
 
   if (end.how === 'timeout') return failed('timeout', describeEnd(job, end));

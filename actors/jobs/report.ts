@@ -15,6 +15,12 @@ export function tailOf(path: string, bytes: number): string {
     .trim();
 }
 
+/** The shell's exit codes for a command that is not executable, or was not found. */
+export const isUnrunnableExit = (exit: number | null | undefined) => exit === 126 || exit === 127;
+
+/** The shell's own error, if that is all that the log holds. */
+export const shellErrorIn = (log: string) => /^\S*sh: .*$/.exec(tailOf(log, 2000))?.[0];
+
 const looksLikeCause = /\b(fail(s|ed|ure)?|error|panic(ked)?|assert\w*|expected|received|traceback|not ok)\b|[✕✗●]/i;
 
 /** Returns the end of the output, preceded by earlier lines that look like the cause. */

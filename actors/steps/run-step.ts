@@ -8,7 +8,7 @@ import { otherReposIn } from '../agents/other-repos.js';
 import { type AgentRun, requireAgent, runAgent } from '../agents/run-agent.js';
 import { workAt } from '../git/commits.js';
 import { jobFiles, readEnd, readTranscript } from '../jobs/folder.js';
-import { quoted, tailOf } from '../jobs/report.js';
+import { isUnrunnableExit, quoted, shellErrorIn, tailOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
 import { type Diff, writeDiff } from '../reviews/review-input.js';
 import { schemaFor } from '../reviews/verdict.js';
@@ -31,6 +31,12 @@ async function changeOf(ctx: RepoContext, { step, work, task }: StepOrder) {
   const landed = step.at === 'start' ? undefined : step.at === 'landed' ? work.commit : ctx.landedAs(task);
   return landed === undefined ? undefined : workAt(ctx.git, landed);
 }
+
+export const stepVariables = (task: Task, { step, work, attempt }: StepOrder) => ({
+  ...attemptVariables(task.id, attempt, 'step'),
+  ASHORE_STEP: step.id,
+  ASHORE_COMMIT: work.commit,
+});
 
 export function packetOf(ctx: RepoContext, task: Task, order: StepOrder, base: string, diff: Diff | undefined) {
   const { step, work, attempt, notes, earlier } = order;
@@ -71,11 +77,7 @@ export async function runStep(ctx: RepoContext, order: StepOrder): Promise<StepR
   const usual = termsOf(ctx, key, task.id);
   const terms = { ...usual, isolation: withSandbox(usual.isolation, step.sandbox) };
   const placement = { worktree, base, terms };
-  const told = {
-    ...attemptVariables(task.id, order.attempt, 'step'),
-    ASHORE_STEP: step.id,
-    ASHORE_COMMIT: work.commit,
-  };
+  const told = stepVariables(task, order);
   const portable = { workspace, work: { ...work, base }, install: 'commit', told, terms } as const;
   const job = { key, env: told, timeout: step.timeout ?? task.timeout, portable };
   const packet = packetOf(ctx, task, order, base, diff);
@@ -102,8 +104,8 @@ export async function runStep(ctx: RepoContext, order: StepOrder): Promise<StepR
   const message = readTranscript(folder)?.message?.trim().slice(0, longestSummary);
   const words = message ?? (step.at === 'start' || agent ? tailOf(files.log, longestSummary) : '');
   const needsVerdict = step.at === 'accept' && agent !== undefined && !('command' in agent);
-  const isUnrunnable = step.at === 'accept' && [126, 127].includes(readEnd(folder)?.exit ?? 0);
-  const refusal = isUnrunnable ? /^\S*sh: .*$/.exec(tailOf(files.log, 2000))?.[0] : undefined;
+  const isUnrunnable = step.at === 'accept' && isUnrunnableExit(readEnd(folder)?.exit);
+  const refusal = isUnrunnable ? shellErrorIn(files.log) : undefined;
   const outcome = outcomeOf(step, ran, { words, needsVerdict, refusal, log: files.log });
   return { outcome: maskAll(outcome, await secretsOf(ctx)), spend: ran.spend };
 }

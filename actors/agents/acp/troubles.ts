@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { RequestError } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { messageOf } from '../../../plan/refusal.js';
+import { isUnrunnableExit } from '../../jobs/report.js';
 import type { Trouble } from '../programs/adapter.js';
 import { httpTrouble, unreachable } from '../programs/failures.js';
 import { adapters } from '../programs/index.js';
@@ -83,7 +84,7 @@ export const troubleOfStop = (reason: string): Trouble | undefined =>
 export function troubleOfEarlyExit(exit: number | null, output: string, hasSpoken: boolean): Trouble {
   const said = stripVTControlCharacters(output).trim().split('\n').slice(-8).join('\n').slice(-400);
   const what = hasSpoken ? 'before it opened a session' : 'and did not speak ACP';
-  const how = exit === 126 || exit === 127 ? 'it could not start' : `it exited with ${exit} ${what}`;
+  const how = isUnrunnableExit(exit) ? 'it could not start' : `it exited with ${exit} ${what}`;
   const message = said ? `${how}: ${said}` : how;
   // A package runner may have failed to download it. A usage text may mention the network too, so only codes count.
   const isOffline = unreachable.test(said.match(/\bE[A-Z_]{4,}\b/g)?.join(' ') ?? '');
