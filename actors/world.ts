@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { CheckResult, InputOf, Keyed, OutputOf, WorldEffects } from '../machines/effects.js';
-import { ownerOf } from '../machines/keys.js';
+import type { CheckResult, InputOf, OutputOf, WorldEffects } from '../machines/effects.js';
+import { type Keyed, ownerOf } from '../machines/keys.js';
 import type { StepRun } from '../machines/steps/context.js';
 import type { Traces } from '../machines/task/events.js';
 import type { Halt, Work } from '../machines/values.js';

@@ -1,19 +1,19 @@
-import { type AnyEventObject, fromCallback, fromPromise, type PromiseActorLogic } from 'xstate';
+import { fromPromise, type PromiseActorLogic } from 'xstate';
 import type { CheckRequest, ChosenChecks, Evidence } from './check/context.js';
 import type { Applicant, Clearance, HoldUp } from './clearance.js';
 import type { Account, CheckEdits, Comparison, Conflict } from './comparison.js';
-import type { Checked, Obstructed, OfRun, Proposal, Survey, Surveyed, Whole } from './delivery/context.js';
+import type { DeliveryEffects } from './delivery/effects.js';
 import type { Assignment, Execution, Note } from './execution.js';
 import type { Fault } from './fault.js';
 import type { Finding } from './finding.js';
 import type { FinishOptions, FinishPart } from './finish/context.js';
 import type { News } from './issue/context.js';
+import type { Keyed } from './keys.js';
 import type { LandingOutcome, LandingRequest, Turn } from './landing/context.js';
 import type { Commission, Consultation } from './reading/context.js';
 import type { Assessment, Opinion, ReviewMemory, ReviewOutcome, ReviewRequest } from './review/context.js';
-import type { Answer, Call, Progress, Trouble } from './round.js';
 import type { StepResult, StepRun, StepsOutcome, StepsRequest } from './steps/context.js';
-import type { Failure, Halt, Holds, Work } from './values.js';
+import type { Failure, Halt, Work } from './values.js';
 import type { Verdict } from './verdict.js';
 import type { WaveContext } from './wave/context.js';
 
@@ -27,15 +27,6 @@ export type Stopped =
   | { kind: 'read'; opinions: Opinion[] }
   | { kind: 'stepped'; results: StepResult[] }
   | null;
-
-/** Names the effect, so that a repeat after a crash can find what the first call did. */
-export interface Keyed {
-  key: string;
-  /**
-   * The repository, for an effect of the run itself. Any other effect takes place in the repository of its key's owner.
-   */
-  repo?: string;
-}
 
 /** The dollars that are left of the budget. The engine adds them as an agent starts, and no snapshot holds them. */
 export interface Allowed {
@@ -121,67 +112,6 @@ export interface WorldEffects {
   consult(input: Keyed & Commission & Allowed & { workspace: string; lastSilence: string | null }): Consultation;
   /** Moves the branch to the candidate if it is still at the candidate's base. */
   advance(input: Keyed & { candidate: Work }): Advanced;
-}
-
-/** Names a delivery's branch. `whole` is set when `finish` delivers the whole run, and not one task. */
-type OfBranch = Keyed & { branch: string; whole?: Whole; ofRun?: OfRun; number?: number; after?: number };
-
-/** What a look goes by, as a delivery's context has it. */
-type Look = OfBranch & {
-  pushedAt?: number;
-  footing?: string;
-  stackedOn?: string;
-  wasClosed?: boolean;
-  answered?: string[];
-};
-
-/** The effects of a delivery. They too begin once their snapshot is on disk, and are safe to repeat. */
-export interface DeliveryEffects {
-  /** Looks up the pull request, and then fetches the base and the branch. */
-  survey(input: Look): Surveyed;
-  /** What the pull request should hold, given the commit on the integration branch. */
-  propose(
-    input: OfBranch & {
-      commit: string;
-      on: Survey;
-      answer?: NonNullable<Answer['work']>;
-      footing?: string;
-      stackedOn?: string;
-      isShared?: boolean;
-      lastHead?: string;
-      /** The commit of a first push, if that has not been heard to succeed. */
-      unconfirmed?: string;
-    },
-  ): Proposal;
-  /** Pushes `checked`, and opens or updates the one pull request. For `finish` it may move the local base, or find it `moved`. */
-  publish(
-    input: OfBranch & { checked: Checked; commit: string; on: Survey; replaces?: string },
-  ):
-    | { kind: 'published'; url: string; at: number }
-    | { kind: 'arrived'; checkout?: string }
-    | { kind: 'moved' }
-    | Obstructed;
-  /** `moved`: the branch is no longer at `commit`, or the base at `base`, so nothing was asked. */
-  mergePull(input: OfBranch & { commit: string; base: string }): { kind: 'agreed' } | { kind: 'moved' } | Obstructed;
-  /** Starts the round with this key unless it has begun, passes on a person's answer, and says where the round stands. */
-  attend(
-    input: OfBranch & {
-      round: string;
-      on: Survey;
-      trouble?: Trouble;
-      earlier?: number;
-      replies: string[];
-      held?: Call;
-    },
-  ): Progress | Obstructed;
-  /** Says on the pull request what a round has come to, or what it needs a person for, unless that has been said. */
-  reply(input: OfBranch & ({ answer: Answer } | { call: Call })): { kind: 'posted' } | Obstructed;
-  /** After the merge: retargets the pull requests that are based on the branch, and deletes the branch. */
-  retire(input: OfBranch): { kind: 'retired' } | Obstructed;
-  /** Closes the pull request. */
-  withdraw(input: OfBranch): undefined;
-  /** Waits until the remote differs from `since`. `isBrief`: the forge itself is at work, and no person need act. */
-  awaitNews(input: Look & { since: Survey | null; isObstructed: boolean; isBrief: boolean }): undefined;
 }
 
 /** The effects of a task's issue. `failed` and `later` are tried again at the next poll. */
@@ -281,33 +211,4 @@ export function effects(...names: string[]): object {
   const missing = (name: string) =>
     fromPromise(() => Promise.reject(new Error(`No actor was provided for "${name}".`)));
   return Object.fromEntries(names.map((name) => [name, missing(name)]));
-}
-
-/** Everything here is granted at once, or none of it is. */
-export interface Wants {
-  /** The machine's id. */
-  holder: string;
-  has: Holds;
-  workspace: 'work' | 'check';
-  /** The workspace does not count against `checkJobs`: a review takes minutes, and must not keep checks from running. */
-  isExtra?: boolean;
-  seat: boolean;
-  locks: string[] | { list: string; index: number };
-}
-
-export interface Granted {
-  type: 'granted';
-  holds: Holds;
-}
-
-/** Sends back `granted`. Unless it is replaced, it grants at once: a machine alone has nobody to wait for. */
-export const acquire = fromCallback<AnyEventObject, Wants>(({ input, sendBack }) => {
-  const locks = Array.isArray(input.locks) ? input.locks : [];
-  sendBack({ type: 'granted', holds: { workspace: input.workspace, seat: input.seat, locks } } satisfies Granted);
-});
-
-/** Asserts what the chart guarantees: every path to the present state has set this value. */
-export function present<Value>(value: Value | null | undefined): Value {
-  if (value === null || value === undefined) throw new Error('A state was entered without a value that it needs.');
-  return value;
 }

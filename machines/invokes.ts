@@ -1,6 +1,6 @@
-import { present } from './effects.js';
 import type { Backoff } from './fault.js';
 import { keyOf } from './keys.js';
+import { present } from './present.js';
 import type { Halt, Holds } from './values.js';
 
 // Invocations that several charts share. A chart adds its own `onDone`.

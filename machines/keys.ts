@@ -68,3 +68,12 @@ export function pathOf(value: StateValue): string {
   const [[parent, child] = ['', undefined]] = Object.entries(value);
   return child === undefined ? parent : `${parent}.${pathOf(child)}`;
 }
+
+/** Names the effect, so that a repeat after a crash can find what the first call did. */
+export interface Keyed {
+  key: string;
+  /**
+   * The repository, for an effect of the run itself. Any other effect takes place in the repository of its key's owner.
+   */
+  repo?: string;
+}

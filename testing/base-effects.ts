@@ -1,5 +1,5 @@
 import type { World } from '../actors/world.js';
-import { present } from '../machines/effects.js';
+import { present } from '../machines/present.js';
 import { Refusal } from '../plan/refusal.js';
 import type { MemoryGit } from './memory/git.js';
 

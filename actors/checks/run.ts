@@ -1,5 +1,6 @@
 import type { ListedCheck } from '../../machines/check/selection.js';
-import type { CheckResult, Keyed } from '../../machines/effects.js';
+import type { CheckResult } from '../../machines/effects.js';
+import type { Keyed } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { type Job, type JobEnd, jobEnd, jobFiles } from '../jobs/folder.js';
 import { lockFolders } from '../jobs/named-locks.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { present } from '../../machines/effects.js';
+import { present } from '../../machines/present.js';
 import type { Dispatch } from './dispatch.js';
 import { beatSignal, queueOf, type Receipt, workflowType } from './protocol.js';
 import type { Server } from './temporal.js';

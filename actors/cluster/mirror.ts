@@ -1,6 +1,6 @@
 import { appendFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { present } from '../../machines/effects.js';
+import { present } from '../../machines/present.js';
 import { spendingIn } from '../agents/spending.js';
 import { replaceJson, sync } from '../files.js';
 import { type JobAbout, type JobEnd, jobFiles, readStop, readWhereabouts, type Whereabouts } from '../jobs/folder.js';

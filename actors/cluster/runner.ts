@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type { OutputOf } from '../../machines/effects.js';
-import { present } from '../../machines/effects.js';
+import { present } from '../../machines/present.js';
 import { messageOf } from '../../plan/refusal.js';
 import { replaceJsonDurably } from '../files.js';
 import { withLocks } from '../jobs/claim.js';

@@ -1,5 +1,6 @@
-import { type InputOf, present, type Rebased } from '../../machines/effects.js';
+import type { InputOf, Rebased } from '../../machines/effects.js';
 import { findingOf } from '../../machines/finding.js';
+import { present } from '../../machines/present.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';

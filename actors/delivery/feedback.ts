@@ -1,6 +1,7 @@
 import type { Feedback } from '../../machines/delivery/context.js';
-import { type InputOf, present } from '../../machines/effects.js';
+import type { InputOf } from '../../machines/effects.js';
 import type { Finding } from '../../machines/finding.js';
+import { present } from '../../machines/present.js';
 import type { Work } from '../../machines/values.js';
 import type { Comment } from '../forge/forge.js';
 import { conversationOf, type Mark, marked } from '../forge/own-comments.js';

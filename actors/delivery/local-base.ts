@@ -1,5 +1,6 @@
 import type { Base, Proposal, Survey, Surveyed } from '../../machines/delivery/context.js';
-import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
+import { present } from '../../machines/present.js';
 import { branchOf } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { findCheckout } from '../git/checkouts.js';

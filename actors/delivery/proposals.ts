@@ -1,6 +1,7 @@
 import type { Proposal, PullRequest, Survey } from '../../machines/delivery/context.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
-import { type InputOf, present } from '../../machines/effects.js';
+import type { InputOf } from '../../machines/effects.js';
+import { present } from '../../machines/present.js';
 import type { Work } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
 import { shellWord } from '../../plan/shell.js';

@@ -1,5 +1,5 @@
-import { type Keyed, present } from '../../machines/effects.js';
-import { ownerOf } from '../../machines/keys.js';
+import { type Keyed, ownerOf } from '../../machines/keys.js';
+import { present } from '../../machines/present.js';
 import { roundOf } from '../../machines/task/follow-up.js';
 import { syncOf } from '../../machines/task/sync.js';
 import type { Work } from '../../machines/values.js';

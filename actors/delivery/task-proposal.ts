@@ -1,6 +1,7 @@
 import type { Proposal, Survey } from '../../machines/delivery/context.js';
-import { type InputOf, present } from '../../machines/effects.js';
+import type { InputOf } from '../../machines/effects.js';
 import { findingOf } from '../../machines/finding.js';
+import { present } from '../../machines/present.js';
 import type { Ground } from '../../machines/round.js';
 import type { Work } from '../../machines/values.js';
 import { listed } from '../../plan/warnings.js';

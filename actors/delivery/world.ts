@@ -1,5 +1,5 @@
 import type { Whole } from '../../machines/delivery/context.js';
-import type { Keyed } from '../../machines/effects.js';
+import type { Keyed } from '../../machines/keys.js';
 import type { RepoContext } from '../repo-context.js';
 import { at, type RepoContexts } from '../repo-contexts.js';
 

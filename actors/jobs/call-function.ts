@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { format, inspect } from 'node:util';
-import { present } from '../../machines/effects.js';
+import { present } from '../../machines/present.js';
 import type { NamedFunction } from '../../plan/functions.js';
 import { messageOf } from '../../plan/refusal.js';
 import { readOwnJson, replaceJson, sync, textIfThere } from '../files.js';

@@ -1,4 +1,4 @@
-import { present } from '../../machines/effects.js';
+import { present } from '../../machines/present.js';
 import { type Failure, failureOf } from '../forge/outage.js';
 import type { RepoContext } from '../repo-context.js';
 import type { RepoContexts } from '../repo-contexts.js';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { present } from '../../machines/effects.js';
+import { present } from '../../machines/present.js';
 import { is, isUnderWay } from '../../machines/tags.js';
 import type { Work } from '../../machines/values.js';
 import { allDependentsOf, dependentsOf } from '../../plan/graph.js';

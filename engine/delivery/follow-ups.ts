@@ -1,8 +1,9 @@
 import { digest } from '../../actors/names.js';
 import type { Survey } from '../../machines/delivery/context.js';
 import { describeFinding } from '../../machines/describe-finding.js';
-import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
+import { present } from '../../machines/present.js';
 import type { Call, Progress, Round } from '../../machines/round.js';
 import { is } from '../../machines/tags.js';
 import type { TaskContext } from '../../machines/task/context.js';

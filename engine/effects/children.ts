@@ -1,5 +1,6 @@
-import { type Implementations, type InputOf, present } from '../../machines/effects.js';
+import type { Implementations, InputOf } from '../../machines/effects.js';
 import { executionOf } from '../../machines/execution.js';
+import { present } from '../../machines/present.js';
 import type { RemediationContext } from '../../machines/remediation/context.js';
 import type { State } from '../runtime/machine-set.js';
 import type { Uses } from '../runtime/runtime.js';

@@ -1,6 +1,7 @@
 import { describeAllowed, describeEdits } from '../../machines/describe-edits.js';
-import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
+import { present } from '../../machines/present.js';
 import { knownIssuesIn } from '../../machines/review/memory.js';
 import type { Finisher } from '../delivery/finisher.js';
 import type { FollowUps } from '../delivery/follow-ups.js';

@@ -1,8 +1,9 @@
 import { type AnyActorLogic, type AnyEventObject, fromCallback, fromPromise } from 'xstate';
+import type { Wants } from '../../machines/acquire.js';
 import type { OfRun, Whole } from '../../machines/delivery/context.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
-import type { Implementations, InputOf, Keyed, Wants } from '../../machines/effects.js';
-import { finishName, ownerOf } from '../../machines/keys.js';
+import type { Implementations, InputOf } from '../../machines/effects.js';
+import { finishName, type Keyed, ownerOf } from '../../machines/keys.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import type { AgentLimits } from '../budget/agent-limits.js';
 import type { Finisher } from '../delivery/finisher.js';

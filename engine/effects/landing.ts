@@ -1,6 +1,7 @@
-import { type InputOf, type Landing, present } from '../../machines/effects.js';
+import type { InputOf, Landing } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import { overlap } from '../../machines/landing/turns.js';
+import { present } from '../../machines/present.js';
 import type { Uses } from '../runtime/runtime.js';
 import type { Scheduler } from '../schedule/scheduler.js';
 

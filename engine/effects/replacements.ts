@@ -1,6 +1,6 @@
 import type { AnyActorLogic } from 'xstate';
-import { type Keyed, present } from '../../machines/effects.js';
-import { finishName, ownerOf } from '../../machines/keys.js';
+import { finishName, type Keyed, ownerOf } from '../../machines/keys.js';
+import { present } from '../../machines/present.js';
 import { roles } from '../../plan/functions.js';
 import { nearestRemedy } from '../../plan/nearest.js';
 import { Refusal } from '../../plan/refusal.js';

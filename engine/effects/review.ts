@@ -1,6 +1,7 @@
 import { deliversEachTask } from '../../machines/delivery/standing.js';
-import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
+import { present } from '../../machines/present.js';
 import { is } from '../../machines/tags.js';
 import { barrierOf } from '../../plan/waves.js';
 import type { MachineRegistry } from '../runtime/machine-registry.js';

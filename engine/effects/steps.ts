@@ -1,5 +1,6 @@
-import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
+import { present } from '../../machines/present.js';
 import { outcomeOf } from '../../machines/steps/rules.js';
 import { roleOfStep } from '../../machines/steps/standing.js';
 import type { AgentLimits } from '../budget/agent-limits.js';

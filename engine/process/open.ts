@@ -1,7 +1,7 @@
 import type { RepoContexts } from '../../actors/repo-contexts.js';
 import { worktreeCost } from '../../actors/workspaces/cost.js';
 import { realWorld } from '../../actors/world.js';
-import { present } from '../../machines/effects.js';
+import { present } from '../../machines/present.js';
 import type { StoredRecord } from '../../persistence/record.js';
 import { openStore } from '../../persistence/store.js';
 import type { Plan } from '../../plan/plan.js';

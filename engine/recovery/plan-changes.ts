@@ -1,5 +1,5 @@
-import { present } from '../../machines/effects.js';
 import { ownerOf, runName } from '../../machines/keys.js';
+import { present } from '../../machines/present.js';
 import type { RunContext } from '../../machines/run/context.js';
 import { is, isUnderWay } from '../../machines/tags.js';
 import { isOfAddedTask } from '../../plan/added.js';

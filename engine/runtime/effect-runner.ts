@@ -1,8 +1,8 @@
 import { channel } from 'node:diagnostics_channel';
 import { once, setMaxListeners } from 'node:events';
 import { MissingFunction } from '../../actors/jobs/missing-function.js';
-import type { Keyed } from '../../machines/effects.js';
 import type { Fault } from '../../machines/fault.js';
+import type { Keyed } from '../../machines/keys.js';
 import { writtenAhead } from '../../persistence/saved-actor.js';
 import type { Store } from '../../persistence/store.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';

@@ -10,8 +10,8 @@ import {
   selectChecks,
   selectWideChecks,
 } from '../../machines/check/selection.js';
-import { present } from '../../machines/effects.js';
 import { ownerOf, runName } from '../../machines/keys.js';
+import { present } from '../../machines/present.js';
 import { baseIn } from '../../machines/run/context.js';
 import type { TaskContext } from '../../machines/task/context.js';
 import { isRunPullName } from '../../machines/task/follow-up.js';

@@ -1,6 +1,6 @@
-import { present } from '../../machines/effects.js';
 import type { Turn } from '../../machines/landing/context.js';
 import { type Contender, type Obstacle, obstaclesOf, pathsOfTurn } from '../../machines/landing/turns.js';
+import { present } from '../../machines/present.js';
 import { contenderOf } from '../../machines/task/rules/contender.js';
 import type { MachineRegistry } from '../runtime/machine-registry.js';
 

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Granted, present, type Wants } from '../../machines/effects.js';
+import type { Granted, Wants } from '../../machines/acquire.js';
 import { idOf, keyOf, ownerOf } from '../../machines/keys.js';
 import { nextInQueue } from '../../machines/landing/queue.js';
+import { present } from '../../machines/present.js';
 import { type Capacity, Pool } from '../../machines/run/pool.js';
 import { Schedule } from '../../machines/run/schedule.js';
 import { is, isUnderWay, standingOf } from '../../machines/tags.js';

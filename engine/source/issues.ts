@@ -1,9 +1,10 @@
 import type { Failure } from '../../actors/forge/outage.js';
 import { digest } from '../../actors/names.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
-import { type InputOf, type OutputOf, present } from '../../machines/effects.js';
+import type { InputOf, OutputOf } from '../../machines/effects.js';
 import type { News } from '../../machines/issue/context.js';
 import { issueName, ownerOf } from '../../machines/keys.js';
+import { present } from '../../machines/present.js';
 import { is } from '../../machines/tags.js';
 import { allDependentsOf, dependentsOf } from '../../plan/graph.js';
 import { Refusal } from '../../plan/refusal.js';

@@ -1,7 +1,8 @@
-import { present, type Wants } from '../effects.js';
+import type { Wants } from '../acquire.js';
 import { inWorkspace, sleep, stop } from '../invokes.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
+import { present } from '../present.js';
 import { type CheckContext, repoNamedIn } from './context.js';
 import { checkSetup, newCheck } from './setup.js';
 

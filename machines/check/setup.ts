@@ -1,8 +1,10 @@
 import { assign, setup } from 'xstate';
-import { acquire, type CheckResult, effects, type Granted, type OutputOf, present } from '../effects.js';
+import { acquire, type Granted } from '../acquire.js';
+import { type CheckResult, effects, type OutputOf } from '../effects.js';
 import { backOff, type Fault, faultOf, isOutOfRetries } from '../fault.js';
 import { findingOf } from '../finding.js';
 import { narrow } from '../params.js';
+import { present } from '../present.js';
 import { type Halt, nothingHeld } from '../values.js';
 import type { Verdict } from '../verdict.js';
 import type { CheckContext, ChosenChecks, Evidence, Regressions } from './context.js';

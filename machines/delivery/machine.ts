@@ -1,6 +1,6 @@
-import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
+import { present } from '../present.js';
 import {
   answerFeedback,
   atRest,

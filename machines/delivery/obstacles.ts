@@ -1,7 +1,7 @@
 import { listed } from '../../plan/warnings.js';
-import { present } from '../effects.js';
 import { ownerOf } from '../keys.js';
 import type { LandingOutcome } from '../landing/context.js';
+import { present } from '../present.js';
 import type { Verdict } from '../verdict.js';
 import type { DeliveryContext, Obstacle, PullRequest } from './context.js';
 

@@ -1,6 +1,6 @@
-import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { error, output } from '../params.js';
+import { present } from '../present.js';
 import type { Work } from '../values.js';
 import type { DeliveryContext, Survey } from './context.js';
 

@@ -1,5 +1,5 @@
-import { present } from '../effects.js';
 import { keyOf } from '../keys.js';
+import { present } from '../present.js';
 import type { Progress, Trouble } from '../round.js';
 import type { Verdict } from '../verdict.js';
 import type { DeliveryContext } from './context.js';

@@ -1,8 +1,9 @@
 import { assign, setup } from 'xstate';
-import { effects, type OutputOf, present } from '../effects.js';
+import { effects, type OutputOf } from '../effects.js';
 import { faultOf } from '../fault.js';
 import { keyOf, ownerOf } from '../keys.js';
 import type { LandingOutcome } from '../landing/context.js';
+import { present } from '../present.js';
 import type { Verdict } from '../verdict.js';
 import type { DeliveryContext, DeliveryInput, Proposal, Survey, Surveyed } from './context.js';
 import {

@@ -1,7 +1,8 @@
 import { assign, setup } from 'xstate';
-import { effects, type OutputOf, present } from '../effects.js';
+import { effects, type OutputOf } from '../effects.js';
 import { keyOf } from '../keys.js';
 import { endedAs, narrow, output } from '../params.js';
+import { present } from '../present.js';
 import type { IssueContext, News } from './context.js';
 
 type IssueEvent = { type: 'news'; news: News } | { type: 'listed'; wanted: string | null } | { type: 'poll' };

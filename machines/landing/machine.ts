@@ -1,7 +1,7 @@
-import { present } from '../effects.js';
 import { stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
+import { present } from '../present.js';
 import type { LandingContext } from './context.js';
 import { landingSetup, newLanding } from './setup.js';
 

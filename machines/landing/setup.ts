@@ -1,8 +1,9 @@
 import { assign, setup } from 'xstate';
-import { type Advanced, effects, type OutputOf, present, type Rebased } from '../effects.js';
+import { type Advanced, effects, type OutputOf, type Rebased } from '../effects.js';
 import { faultOf } from '../fault.js';
 import { findingOf } from '../finding.js';
 import { narrow } from '../params.js';
+import { present } from '../present.js';
 import { isSyncName } from '../task/sync.js';
 import type { Halt, Work } from '../values.js';
 import type { Verdict } from '../verdict.js';

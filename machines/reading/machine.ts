@@ -1,7 +1,7 @@
-import { present } from '../effects.js';
 import { inWorkspace, sleep, stop } from '../invokes.js';
 import { idOf, ownerOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
+import { present } from '../present.js';
 import type { Consultation, ReadingContext } from './context.js';
 import { newReading, readingSetup } from './setup.js';
 

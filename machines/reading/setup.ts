@@ -1,8 +1,10 @@
 import { assign, setup } from 'xstate';
+import { acquire, type Granted } from '../acquire.js';
 import type { Clearance } from '../clearance.js';
-import { acquire, effects, type Granted, type OutputOf, present } from '../effects.js';
+import { effects, type OutputOf } from '../effects.js';
 import { backOff, faultOf, isOutOfRetries } from '../fault.js';
 import { narrow } from '../params.js';
+import { present } from '../present.js';
 import type { Opinion } from '../review/context.js';
 import { type Halt, nothingHeld } from '../values.js';
 import type { Consultation, ReadingContext } from './context.js';

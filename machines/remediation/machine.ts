@@ -1,10 +1,11 @@
 import { assign, setup } from 'xstate';
-import { effects, present } from '../effects.js';
+import { effects } from '../effects.js';
 import { type Assignment, type Execution, executionOf, ranItsCourse } from '../execution.js';
 import { faultOf } from '../fault.js';
 import type { Finding } from '../finding.js';
 import { keyOf } from '../keys.js';
 import { error, narrow, output } from '../params.js';
+import { present } from '../present.js';
 import type { Halt } from '../values.js';
 import type { RemediationContext, Settlement } from './context.js';
 

@@ -1,8 +1,9 @@
 import { assign, setup } from 'xstate';
-import { effects, present, type Stopped } from '../effects.js';
+import { effects, type Stopped } from '../effects.js';
 import { stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { narrow, output } from '../params.js';
+import { present } from '../present.js';
 import type { Commission } from '../reading/context.js';
 import type { Halt } from '../values.js';
 import type { Opinion, ReviewContext, ReviewOutcome, ReviewRequest } from './context.js';

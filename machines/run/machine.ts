@@ -1,9 +1,10 @@
 import { assign, setup } from 'xstate';
 import { inRepo } from '../../plan/repositories.js';
-import { effects, present, type Tally } from '../effects.js';
+import { effects, type Tally } from '../effects.js';
 import { sources } from '../finding.js';
 import { keyOf, runName } from '../keys.js';
 import { endedAs, narrow, output } from '../params.js';
+import { present } from '../present.js';
 import type { Reason, Work } from '../values.js';
 import type { Verdict } from '../verdict.js';
 import { allRepos, baseIn, nextOf, type RunContext, unstarted, withBase } from './context.js';

@@ -1,4 +1,4 @@
-import type { Wants } from '../effects.js';
+import type { Wants } from '../acquire.js';
 import { finishName, ownerOf, runName, stepsOf } from '../keys.js';
 import type { Holds } from '../values.js';
 

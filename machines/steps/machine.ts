@@ -1,7 +1,7 @@
-import { present } from '../effects.js';
 import { inWorkspace, sleep, stop } from '../invokes.js';
 import { idOf, keyOf, ownerOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
+import { present } from '../present.js';
 import type { StepsContext } from './context.js';
 import { currentStep, newSteps, outcomeOf } from './rules.js';
 import { stepsSetup } from './setup.js';

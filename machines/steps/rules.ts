@@ -1,5 +1,5 @@
-import { present } from '../effects.js';
 import { backOff } from '../fault.js';
+import { present } from '../present.js';
 import { type Failure, nothingHeld } from '../values.js';
 import type { StepResult, StepRun, StepsContext, StepsOutcome, StepsRequest } from './context.js';
 import { commitOfStep } from './standing.js';

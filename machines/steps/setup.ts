@@ -1,8 +1,10 @@
 import { assign, setup } from 'xstate';
+import { acquire, type Granted } from '../acquire.js';
 import type { Clearance } from '../clearance.js';
-import { acquire, effects, type Granted, type OutputOf, present, type Rebased } from '../effects.js';
+import { effects, type OutputOf, type Rebased } from '../effects.js';
 import { backOff, faultOf, isOutOfRetries } from '../fault.js';
 import { narrow } from '../params.js';
+import { present } from '../present.js';
 import { type Halt, nothingHeld } from '../values.js';
 import type { PlannedStep, Signal, StepResult, StepRun, StepsContext, StepsOutcome, StepsRequest } from './context.js';
 import { afterConcluding, afterRunning, currentStep, failureOf } from './rules.js';

@@ -1,7 +1,7 @@
-import { present } from '../effects.js';
 import { stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
+import { present } from '../present.js';
 import type { TaskContext } from './context.js';
 import { edited } from './edited.js';
 import { after, firstGate, gateChoices } from './gates.js';

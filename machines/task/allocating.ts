@@ -1,7 +1,7 @@
-import { present } from '../effects.js';
 import { inWorkspace, stop } from '../invokes.js';
 import { idOf, keyOf } from '../keys.js';
 import { endedAs, output } from '../params.js';
+import { present } from '../present.js';
 import { groundOf } from './rules/following-up.js';
 import { continuesMachine, isAgent } from './rules/progress.js';
 import { taskSetup } from './setup.js';

@@ -1,4 +1,4 @@
-import type { Granted } from '../effects.js';
+import type { Granted } from '../acquire.js';
 import type { Judged } from '../remediation/machine.js';
 import type { Round } from '../round.js';
 import type { Halt, Work } from '../values.js';

@@ -1,7 +1,7 @@
-import { present } from '../effects.js';
 import { inWorkspace, stop } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
+import { present } from '../present.js';
 import type { TaskContext } from './context.js';
 import { assignmentOf, choiceOf } from './rules/progress.js';
 import { taskSetup } from './setup.js';

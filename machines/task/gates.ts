@@ -1,4 +1,4 @@
-import { present } from '../effects.js';
+import { present } from '../present.js';
 
 /**
  * What a task's work must pass, cheapest first. Each gate is a state in `accepting.ts`, which goes to `after(itself)`

@@ -1,11 +1,13 @@
 import { assertEvent, assign, enqueueActions, setup } from 'xstate';
+import { acquire } from '../acquire.js';
 import type { Clearance, HoldUp } from '../clearance.js';
-import { acquire, effects, type OutputOf, present, type Rebased, type Stopped } from '../effects.js';
+import { effects, type OutputOf, type Rebased, type Stopped } from '../effects.js';
 import { type Execution, executionOf } from '../execution.js';
 import { faultOf, isOutOfRetries } from '../fault.js';
 import { type Finding, findingOf } from '../finding.js';
 import { keyOf } from '../keys.js';
 import { narrow } from '../params.js';
+import { present } from '../present.js';
 import type { Assessment, Opinion, ReviewOutcome } from '../review/context.js';
 import { reasonFromAbsence } from '../review/memory.js';
 import type { StepsOutcome } from '../steps/context.js';

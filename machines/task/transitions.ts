@@ -1,9 +1,9 @@
 import type { Variant } from '../check/context.js';
 import type { Comparison } from '../comparison.js';
-import { present } from '../effects.js';
 import { sleep } from '../invokes.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, output } from '../params.js';
+import { present } from '../present.js';
 import type { TaskContext } from './context.js';
 import { stepsRequestOf } from './rules/steps.js';
 

@@ -1,9 +1,10 @@
 import { assign, setup } from 'xstate';
 import { shownAs } from '../../plan/waves.js';
-import { effects, present } from '../effects.js';
+import { effects } from '../effects.js';
 import { faultOf } from '../fault.js';
 import { keyOf } from '../keys.js';
 import { endedAs, error, narrow, output } from '../params.js';
+import { present } from '../present.js';
 import type { ReviewOutcome } from '../review/context.js';
 import { blockingIn, reasonFromAbsence } from '../review/memory.js';
 import type { Reason } from '../values.js';

@@ -1,7 +1,7 @@
 import type { World } from '../../actors/world.js';
-import { present } from '../../machines/effects.js';
 import { findingOf } from '../../machines/finding.js';
 import { ownerOf, stepsOf } from '../../machines/keys.js';
+import { present } from '../../machines/present.js';
 import type { Work } from '../../machines/values.js';
 import type { Files, MemoryGit } from './git.js';
 

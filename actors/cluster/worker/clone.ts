@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { present } from '../../../machines/effects.js';
+import { present } from '../../../machines/present.js';
 import { namesIn } from '../../files.js';
 import { Git } from '../../git/git.js';
 import type { Repository } from '../../git/repository.js';

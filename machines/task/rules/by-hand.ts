@@ -1,6 +1,7 @@
 import { manual } from '../../../plan/agents.js';
-import { type OutputOf, present } from '../../effects.js';
+import type { OutputOf } from '../../effects.js';
 import { executionOf } from '../../execution.js';
+import { present } from '../../present.js';
 import type { TaskContext } from '../context.js';
 import type { TaskEvent } from '../events.js';
 import { nextAgent } from './agent.js';

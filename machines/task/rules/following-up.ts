@@ -1,6 +1,6 @@
 import { isFromForge } from '../../describe-finding.js';
-import { present } from '../../effects.js';
 import { sources } from '../../finding.js';
+import { present } from '../../present.js';
 import type { Reason } from '../../values.js';
 import type { TaskContext } from '../context.js';
 import type { TaskEvent } from '../events.js';

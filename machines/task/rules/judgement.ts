@@ -1,6 +1,6 @@
-import { present } from '../../effects.js';
 import { cannotPass } from '../../fault.js';
 import { type Finding, isAboutExecutor, isFailedCheck, isQuestion, sources } from '../../finding.js';
+import { present } from '../../present.js';
 import { blockingIn } from '../../review/memory.js';
 import type { Halt, Reason } from '../../values.js';
 import type { TaskContext } from '../context.js';

@@ -1,8 +1,9 @@
 import type { Clearance } from '../../clearance.js';
-import { type Captured, type OutputOf, present, type Rebased, type Stopped } from '../../effects.js';
+import type { Captured, OutputOf, Rebased, Stopped } from '../../effects.js';
 import { type Assignment, type Execution, ranItsCourse } from '../../execution.js';
 import { backOff, type Fault } from '../../fault.js';
 import { type Finding, findingOf, fingerprintOf, isAboutExecutor, isConflict } from '../../finding.js';
+import { present } from '../../present.js';
 import type { ReviewOutcome } from '../../review/context.js';
 import { blockingIn } from '../../review/memory.js';
 import type { Verdict } from '../../verdict.js';

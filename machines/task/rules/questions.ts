@@ -1,7 +1,7 @@
 import { manual } from '../../../plan/agents.js';
 import type { Ruling } from '../../comparison.js';
-import { present } from '../../effects.js';
 import { type Finding, isQuestion } from '../../finding.js';
+import { present } from '../../present.js';
 import type { Commission } from '../../reading/context.js';
 import type { Opinion } from '../../review/context.js';
 import type { TaskContext } from '../context.js';

@@ -1,4 +1,5 @@
-import { present, type Stopped } from '../../effects.js';
+import type { Stopped } from '../../effects.js';
+import { present } from '../../present.js';
 import type { Reason } from '../../values.js';
 import type { TaskContext } from '../context.js';
 import type { TaskEvent } from '../events.js';

@@ -1,5 +1,5 @@
-import { present } from '../../effects.js';
 import { type Finding, findingOf } from '../../finding.js';
+import { present } from '../../present.js';
 import type { PlannedStep, StepResult, StepsRequest } from '../../steps/context.js';
 import type { Reason } from '../../values.js';
 import type { TaskContext } from '../context.js';

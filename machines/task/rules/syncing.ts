@@ -1,4 +1,4 @@
-import { present } from '../../effects.js';
+import { present } from '../../present.js';
 import type { Verdict } from '../../verdict.js';
 import type { TaskContext } from '../context.js';
 import type { TaskEvent } from '../events.js';
