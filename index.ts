@@ -13,7 +13,7 @@ export type { LastingRun } from './engine/lasting-run.js';
 export { readPlan } from './engine/locate/read-plan.js';
 export type { Diff } from './engine/observe/diff.js';
 export type { EventOptions, StreamOptions } from './engine/observe/event-stream.js';
-export type { LogChunk, LogTail } from './engine/observe/follow.js';
+export type { LogChunk } from './engine/observe/follow.js';
 export { type ListedRun, listRuns } from './engine/observe/list-runs.js';
 export type { Preview } from './engine/observe/preview.js';
 export type { Sighting } from './engine/observe/watch.js';

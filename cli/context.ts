@@ -19,8 +19,23 @@ export class Context {
     [this.repo, this.plan, this.json] = [C, file, json];
   }
 
+  /** The options that find the run. */
+  get target(): RunOptions {
+    return { repo: this.repo, plan: this.plan, run: this.run };
+  }
+
+  /** The `-C` and `-f` that were given. */
+  get globalArguments(): string[] {
+    return [...(this.repo === '.' ? [] : ['-C', this.repo]), ...(this.plan === undefined ? [] : ['-f', this.plan])];
+  }
+
+  /** The same as they are typed, with a space after each. */
+  get globalFlags(): string {
+    return this.globalArguments.map((word) => `${shellWord(word)} `).join('');
+  }
+
   open(options: RunOptions = {}): Promise<Run> {
-    return openRun({ repo: this.repo, plan: this.plan, run: this.run, ...options });
+    return openRun({ ...this.target, ...options });
   }
 
   /** Also prints warnings, such as that the command is waiting for a running engine. */
@@ -41,9 +56,7 @@ export class Context {
 
   /** Makes the commands that a text suggests work when pasted, by repeating `-C`, `-f` and `--run`. */
   withGlobalFlags(text: string): string {
-    const flags =
-      (this.repo === '.' ? '' : `-C ${shellWord(this.repo)} `) +
-      (this.plan === undefined ? '' : `-f ${shellWord(this.plan)} `);
+    const flags = this.globalFlags;
     const ofRun = this.run === undefined ? text : text.replace(reading, (found) => `${found} --run ${this.run}`);
     return flags === '' ? ofRun : ofRun.replace(suggestion, () => `ashore ${flags}`);
   }

@@ -10,6 +10,9 @@ export const plainJson = (value: unknown) =>
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 
+/** Text for HTML or SVG. */
+export const escaped = (text: string) => plain(text).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
+
 export const indented = (text: string, by: number) => plain(text).replace(/^(?=.)/gm, ' '.repeat(by));
 
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;

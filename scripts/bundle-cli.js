@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { build } from 'esbuild';
+import { writeLicences } from './licences.js';
 
 // Node takes longer to find and load the command line's 700 modules than a small run takes. So the binary is one
 // file of our own code and one for each dependency, which is read only by a command that uses it. They are CommonJS,
@@ -76,10 +77,4 @@ for (const specifier of wanted) await bundle(specifier, fileOf(specifier), [apar
 const launcher = "#!/usr/bin/env node\nrequire('node:module').enableCompileCache?.();\nrequire('./main.cjs');\n";
 writeFileSync(`${out}/ashore.cjs`, launcher, { mode: 0o755 });
 
-const folders = inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
-const notices = [...new Set(folders)].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
-  const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
-  return `${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : ''}`;
-});
-writeFileSync(`${out}/LICENSES.txt`, notices.join(`\n${'-'.repeat(80)}\n`));
+writeLicences(out, inputs);

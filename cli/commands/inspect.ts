@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Run } from '../../engine/run.js';
+import type { RunOptions } from '../../engine/run-options.js';
 import type { Context } from '../context.js';
+import { startInBackground } from '../detach.js';
+import type { Starter } from '../inspector/routes.js';
 import { type Inspector, startInspector } from '../inspector/server.js';
 import { isInteractive } from '../text.js';
 
@@ -20,9 +22,13 @@ function openInBrowser(url: string, { open = true }: InspectFlags): void {
     .unref();
 }
 
-/** Serves the page while the command does other work. */
-export async function inspectAlongside(context: Context, run: Run, flags: InspectFlags, view = ''): Promise<Inspector> {
-  const inspector = await startInspector(run, flags);
+/** Serves the page while the command does other work. `view` is the end of the address to open. */
+export async function inspectAlongside(
+  context: Context,
+  target: RunOptions,
+  { view = '', ...flags }: InspectFlags & { view?: string; starter?: Starter },
+): Promise<Inspector> {
+  const inspector = await startInspector(target, flags);
   context.say(`The inspector is at ${inspector.url}${view}`);
   openInBrowser(inspector.url + view, flags);
   return inspector;
@@ -33,8 +39,19 @@ export async function serveUntilStopped(inspector: Inspector): Promise<void> {
   await inspector.close();
 }
 
+/** The engine outlives the inspector, as one that `run --detach` starts does. */
+const starterFor = (context: Context): Starter => ({
+  command: `ashore ${context.globalFlags}run --detach`,
+  async start() {
+    const { pid, log } = await startInBackground(await context.open(), [...context.globalArguments, 'run']);
+    return `The engine has started, as process ${pid}. Its log is ${log}`;
+  },
+});
+
 export async function inspect(context: Context, flags: InspectFlags): Promise<void> {
-  const inspector = await startInspector(await context.open(), flags);
+  // `run` goes by the plan, which may not be that of the run with this id.
+  const starter = context.run === undefined ? starterFor(context) : undefined;
+  const inspector = await startInspector(context.target, { ...flags, starter });
   const { url } = inspector;
   const notice = flags.stately
     ? 'It loads the viewer from stately.ai, which is given states, ids and event types only.\n'

@@ -1,8 +1,6 @@
-import type { LogChunk } from '../../engine/observe/follow.js';
 import { type Context, write } from '../context.js';
-import { colors, isInteractive, oneLine, plain, plainJson } from '../text.js';
-import { eventLine } from '../views/events.js';
-import { jobEnding } from '../views/phrases.js';
+import { colors, isInteractive, plain, plainJson } from '../text.js';
+import { eventLine, jobHeading } from '../views/events.js';
 import { statusView } from '../views/status.js';
 
 export async function status(context: Context): Promise<void> {
@@ -30,11 +28,6 @@ export async function events(context: Context, { follow }: { follow?: boolean })
   }
 }
 
-const headingOf = ({ job }: LogChunk) =>
-  colors.bold(
-    `── ${job.kind} ${job.step ? `${oneLine(job.step)}, ` : ''}${job.job}: ${oneLine(job.command).slice(0, 200)} (${oneLine(jobEnding(job))})`,
-  );
-
 export async function logs(context: Context, task: string, { follow }: { follow?: boolean }): Promise<void> {
   const chunks = (await context.open()).logs(task, { follow });
   let current: string | undefined;
@@ -44,7 +37,7 @@ export async function logs(context: Context, task: string, { follow }: { follow?
   for await (const chunk of chunks) {
     if (chunk.job.job !== current) {
       const asJson = `${current === undefined ? opening : '"},'}${plainJson(chunk.job).slice(0, -1)},"output":"`;
-      await write(context.json ? asJson : `${atLineStart ? '' : '\n'}${headingOf(chunk)}\n`);
+      await write(context.json ? asJson : `${atLineStart ? '' : '\n'}${colors.bold(jobHeading(chunk.job))}\n`);
       [current, atLineStart] = [chunk.job.job, true];
     }
     await write(context.json ? plainJson(chunk.text).slice(1, -1) : plain(chunk.text));

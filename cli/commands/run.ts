@@ -79,13 +79,16 @@ export async function run(context: Context, flags: RunFlags): Promise<void> {
   if (flags.dryRun) return context.printResult(await (await context.open(options)).preview(flags), previewView);
   if (flags.detach) return detach(context, await context.open(options));
 
-  const opened = await context.open({ ...options, signal: abortOnSignals() });
+  const signal = abortOnSignals();
+  const opened = await context.open({ ...options, signal });
   tellParentWhenRunning(opened);
-  const inspector = flags.inspect
-    ? await (await import('./inspect.js')).inspectAlongside(context, opened, flags)
-    : undefined;
-  const hide = await showProgress(opened, context.textStream);
-  const status = await opened.drain(flags).finally(hide).finally(inspector?.close);
+  async function drain(isFirst: boolean): Promise<Status> {
+    const hide = await showProgress(opened, context.textStream);
+    return opened.drain({ ...flags, fresh: isFirst && flags.fresh }).finally(hide);
+  }
+  const status = flags.inspect
+    ? await (await import('./run-inspected.js')).runInspected(context, flags, { run: opened, signal, drain })
+    : await drain(true);
   const isReached = isFinished(status, flags.until);
   const reached = isReached && status.state !== 'done' ? `Stopped after ${flags.until}, as --until asked.\n` : '';
   context.printResult(status, () => `${stopNoticeOf(opened) ?? reached}${statusView(status)}`);

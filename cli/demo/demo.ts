@@ -89,8 +89,10 @@ export async function demo(context: Context, flags: InspectFlags & { inspect?: b
     'The executor is scripted, and so is the reviewer: no model, no account, no network. Git, the checks and the crash are real.',
   );
 
-  const view = `#task=${slow.task}`;
-  const inspector = flags.inspect ? await inspectAlongside(context, run, flags, view) : undefined;
+  const view = `#task=${slow.task}&tab=chart`;
+  const inspector = flags.inspect
+    ? await inspectAlongside(context, { repo: fixture.project }, { ...flags, view })
+    : undefined;
   if (inspector) {
     const url = inspector.url + view;
     context.printResult({ url }, () => 'The run starts when that page is open, or in 20 seconds.');

@@ -1,6 +1,9 @@
+import { TaskReader } from '../../engine/observe/task-reader.js';
+import { watch } from '../../engine/observe/watch.js';
 import type { RunEvent } from '../../engine/read/events.js';
 import type { Status } from '../../engine/read/status.js';
-import type { Run } from '../../engine/run.js';
+import type { RunOptions } from '../../engine/run-options.js';
+import { locationFor } from '../../engine/run-reader.js';
 import type { Step, Update } from './protocol.js';
 
 type Listener = (update: Update, events: RunEvent[]) => void;
@@ -10,52 +13,85 @@ const stepsIn = (events: RunEvent[]) =>
     (kind === 'task' || kind === 'wave') && task ? [[task, path, Date.parse(at)]] : [],
   );
 
-/** Watches a run once, for every open page. */
+/** What the graph is drawn from. */
+const shapeOf = ({ tasks }: Status) =>
+  JSON.stringify(tasks.map(({ id, needs, wave, repo }) => [id, needs, wave, repo]));
+
+async function sightingsOf(target: RunOptions, signal: AbortSignal) {
+  const locate = () => locationFor(target);
+  return watch(await locate(), locate, signal)[Symbol.asyncIterator]();
+}
+
+type Sightings = Awaited<ReturnType<typeof sightingsOf>>;
+type Sighting = Extract<Awaited<ReturnType<Sightings['next']>>, { done?: false }>['value'];
+
+/** Watches a run once, for every open page. All that it gives out has the run's secrets masked. */
 export class Feed {
-  events: RunEvent[] = [];
-  #status: Status | undefined;
-  #shown = new Map<string, string>();
-  #shownRun = '';
+  /** Resolves once the signal has aborted, and rejects if the run can no longer be read. */
+  ended = Promise.resolve();
+  #events: RunEvent[] = [];
+  #shown = { run: '', shape: '', tasks: new Map<string, string>() };
   readonly #listeners = new Set<Listener>();
 
-  /** Runs until the signal aborts. */
-  async follow(run: Run, signal: AbortSignal): Promise<void> {
-    for await (const { status, events, isFirst } of run.watch(signal)) {
-      const isWhole =
-        isFirst || status.tasks.length !== this.#shown.size || status.tasks.some(({ id }) => !this.#shown.has(id));
-      if (isFirst) this.events = [];
-      for (const event of events) this.events.push(event);
-      this.#status = status;
+  private constructor(
+    public status: Status,
+    public reader: TaskReader,
+    public masked: <Value>(value: Value) => Value,
+  ) {}
 
-      const { tasks: all, ...head } = status;
-      const [shown, shownRun] = [new Map(all.map((task) => [task.id, JSON.stringify(task)])), JSON.stringify(head)];
-      const tasks = all.filter(({ id }) => shown.get(id) !== this.#shown.get(id));
-      const hasChanged = tasks.length + events.length > 0 || shownRun !== this.#shownRun;
-      [this.#shown, this.#shownRun] = [shown, shownRun];
-      const touched = [
-        ...new Set([
-          ...tasks.map(({ id }) => id),
-          ...events.map(({ task }) => task ?? ''),
-          ...head.waves.flatMap(({ id, activity }) => (activity ? id : [])),
-        ]),
-      ];
-      for (const listener of this.#listeners) {
-        if (isWhole) this.#sendWhole(listener);
-        else if (hasChanged) listener({ isWhole, run: head, tasks, steps: stepsIn(events), touched }, events);
-      }
-    }
+  /** Resolves once the run has been read. */
+  static async open(target: RunOptions, signal: AbortSignal): Promise<Feed> {
+    const sightings = await sightingsOf(target, signal);
+    const { value: first }: { value: Sighting } = await sightings.next();
+    const reader = new TaskReader(first.read);
+    const feed = new Feed(first.status, reader, await reader.masker());
+    await feed.#take(first);
+    feed.ended = (async () => {
+      for (let next = await sightings.next(); !next.done; next = await sightings.next()) await feed.#take(next.value);
+    })();
+    feed.ended.catch(() => {});
+    return feed;
   }
 
-  #sendWhole(listener: Listener): void {
-    if (!this.#status) return;
-    const { tasks, ...run } = this.#status;
-    listener({ isWhole: true, run, tasks, steps: stepsIn(this.events), touched: [] }, this.events);
+  get isWatched(): boolean {
+    return this.#listeners.size > 0;
+  }
+
+  async #take({ status, events, isFirst, read }: Sighting): Promise<void> {
+    // The plan names the files and the variables that hold secrets.
+    const masker = read.plan === this.reader.read.plan ? this.masked : await new TaskReader(read).masker();
+    [this.status, this.reader, this.masked] = [status, new TaskReader(read, masker), masker];
+    if (isFirst) this.#events = [];
+    for (const event of events) this.#events.push(event);
+
+    const { tasks: all, ...run } = status;
+    const before = this.#shown;
+    const shown = {
+      run: JSON.stringify(run),
+      shape: shapeOf(status),
+      tasks: new Map(all.map((task) => [task.id, JSON.stringify(task)])),
+    };
+    this.#shown = shown;
+    const tasks = all.filter(({ id }) => shown.tasks.get(id) !== before.tasks.get(id));
+    const order = shown.shape === before.shape ? undefined : all.map(({ id }) => id);
+    const hasChanged = order !== undefined || tasks.length + events.length > 0 || shown.run !== before.run;
+    if (!this.isWatched || !(hasChanged || isFirst)) return;
+    const touched = [...new Set(events.map(({ task }) => task ?? ''))];
+    const update = isFirst
+      ? this.#whole()
+      : masker({ isWhole: false, run, tasks, order, steps: stepsIn(events), touched });
+    for (const listener of this.#listeners) listener(update, events);
+  }
+
+  #whole(): Update {
+    const { tasks, ...run } = this.masked(this.status);
+    return { isWhole: true, run, tasks, order: tasks.map(({ id }) => id), steps: stepsIn(this.#events), touched: [] };
   }
 
   /** Sends the listener the whole state, then each update. Returns a function that unsubscribes. */
   subscribe(listener: Listener): () => void {
     this.#listeners.add(listener);
-    this.#sendWhole(listener);
+    listener(this.#whole(), this.#events);
     return () => this.#listeners.delete(listener);
   }
 }

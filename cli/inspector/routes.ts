@@ -1,80 +1,123 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
-import type { Masker } from '../../engine/observe/mask.js';
+import { pipeline } from 'node:stream/promises';
+import { listHistory } from '../../engine/past/history.js';
 import type { Run } from '../../engine/run.js';
+import { machines } from '../../machines/catalogue.js';
 import { machineKinds } from '../../machines/keys.js';
 import { Refusal } from '../../plan/refusal.js';
-import { asset } from '../assets.js';
-import { plain } from '../text.js';
-import { jobEnding } from '../views/phrases.js';
+import { outlineOf } from '../charts/outline.js';
+import { receiptView } from '../views/receipt.js';
+import { Changes } from './changes.js';
+import { asJson, assetRoute, type Exchange, htmlPage, type Routes, stream } from './exchange.js';
 import type { Feed } from './feed.js';
-import type { Detail, LogTail } from './protocol.js';
+import { historyOf, shortened } from './history.js';
+import { tailsOfRun, tailsOfTask, wholeLog } from './logs.js';
+import type { OtherRuns } from './other-runs.js';
+import type { Abilities, Detail } from './protocol.js';
 
-interface Exchange {
-  request: IncomingMessage;
-  response: ServerResponse;
-  query: URLSearchParams;
+/** How the page has an engine started. */
+export interface Starter {
+  /** As a person would type it. */
+  command: string;
+  /** Resolves with words for the receipt. */
+  start(): Promise<string>;
+  /** Set if a decision starts the engine too. */
+  followsDecisions?: boolean;
 }
 
-type Reply = { type: string; body: string } | undefined;
-export type Routes = Record<string, (exchange: Exchange) => Reply | Promise<Reply>>;
-
-const limits = { commandBytes: 100_000, diffCharacters: 1_000_000, logBytes: 50_000 };
-
-export const asJson = (value: unknown) => ({ type: 'application/json', body: JSON.stringify(value) });
-
-export function htmlPage(script: string, token: string): Reply {
-  const head = `<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"><title>ashore</title><link rel="icon" href="data:,">`;
-  const links = `<link rel="stylesheet" href="/styles.css?token=${token}"><script type="module" src="/${script}?token=${token}"></script>`;
-  return { type: 'text/html', body: `<!doctype html><html lang="en"><head>${head}${links}</head><body></body></html>` };
+export interface Served {
+  run: Run;
+  repo: string | undefined;
+  feed: Feed;
+  others: OtherRuns;
+  token: string;
+  starter?: Starter;
+  onVisit(): void;
 }
 
-/** Responds with server-sent events. `start` returns a function that stops them. */
-export function stream({ response }: Exchange, start: (send: (message: unknown) => void) => () => void): undefined {
-  response.writeHead(200, { 'content-type': 'text/event-stream' }).write('retry: 500\n\n');
-  const stop = start((message) => response.write(`data: ${JSON.stringify(message)}\n\n`));
-  response.once('close', stop);
-}
+const mostCommandBytes = 2_000_000;
 
-export const assetRoute = (name: string, type: string): Routes => ({
-  [`GET /${name}`]: () => ({ type, body: asset(name) }),
-});
+const taskIn = ({ query }: Exchange) => query.get('task') ?? '';
 
-export function routesOf(run: Run, feed: Feed, masked: Masker, token: string, onVisit: () => void): Routes {
-  const taskIn = ({ query }: Exchange) => query.get('task') ?? '';
+function readingRoutes({ repo, feed: own, others, starter, onVisit }: Served): Routes {
+  const changes = new Changes();
+  const feedOf = async ({ query }: Exchange) => {
+    const run = query.get('run');
+    return run === null ? own : others.feedOf(run);
+  };
+  /** Answers with JSON about the run in the address, with its secrets masked. */
+  const reading = (read: (feed: Feed, exchange: Exchange) => unknown) => async (exchange: Exchange) => {
+    const feed = await feedOf(exchange);
+    return asJson(feed.masked(await read(feed, exchange)));
+  };
   return {
-    'GET /': () => htmlPage('page.js', token),
-    ...assetRoute('page.js', 'text/javascript'),
-    ...assetRoute('styles.css', 'text/css'),
-    ...Object.assign({}, ...machineKinds.map((kind) => assetRoute(`${kind}.svg`, 'image/svg+xml'))),
-
-    'GET /api/stream': (exchange) => {
+    'GET /api/stream': async (exchange) => {
+      const feed = await feedOf(exchange);
       onVisit();
-      return stream(exchange, (send) => feed.subscribe((update) => send(masked(update))));
+      return stream(exchange, (send) => feed.subscribe(send));
     },
-    'GET /api/status': async () => asJson(masked(await run.status())),
-    'GET /api/detail': async (exchange) => {
-      const task = taskIn(exchange);
-      const story = task === '' ? null : await run.why(task);
-      const events = masked(feed.events.filter((event) => (event.task ?? '') === task));
-      return asJson({ story, events } satisfies Detail);
-    },
-    'GET /api/diff': async (exchange) => {
-      const { diff } = await run.diff(taskIn(exchange));
-      return asJson({ text: plain(diff.slice(0, limits.diffCharacters)), isCut: diff.length > limits.diffCharacters });
-    },
-    'GET /api/logs': async (exchange) => {
-      const tails = await run.tails(taskIn(exchange), limits.logBytes);
-      const shown = tails.map(({ job, text, isCut }): LogTail => {
-        return { job: job.job, kind: job.kind, command: job.command, ending: jobEnding(job), text: plain(text), isCut };
-      });
-      return asJson(masked(shown));
-    },
-    'POST /api/command': async ({ request }) => {
-      if (!(Number(request.headers['content-length']) <= limits.commandBytes))
-        throw new Refusal('usage', 'That command is too long.', 'Shorten its text.');
-      // The engine validates every command.
-      return asJson(await run.send({ ...Object(await json(request)), by: 'a person on the inspector page' }));
+    'GET /api/abilities': reading(
+      (feed): Abilities => ({ mayDecide: feed === own, start: feed === own ? starter?.command : undefined }),
+    ),
+    'GET /api/status': reading(({ status }) => status),
+    'GET /api/charts': () => asJson(Object.fromEntries(machineKinds.map((kind) => [kind, outlineOf(machines[kind])]))),
+    'GET /api/history': reading(() => listHistory({ repo })),
+    'GET /api/detail': reading(async ({ reader, masked }, exchange): Promise<Detail> => {
+      const past = taskIn(exchange) === '' ? undefined : await reader.past(taskIn(exchange));
+      return {
+        story: past?.story ?? null,
+        machines: shortened(masked(historyOf(past?.moments() ?? reader.ownMoments()))),
+      };
+    }),
+    'GET /api/diff': reading(({ reader }, exchange) => changes.of(reader, taskIn(exchange))),
+    'GET /api/rows': reading(({ reader }, { query }) => {
+      const [task = '', commit = '', file = '', part = ''] = ['task', 'commit', 'file', 'part'].map(
+        (name) => query.get(name) ?? '',
+      );
+      return changes.part(reader, task, commit, Number(file), Number(part));
+    }),
+    'GET /api/logs': reading((feed, exchange) =>
+      taskIn(exchange) === '' ? tailsOfRun(feed) : tailsOfTask(feed, taskIn(exchange)),
+    ),
+    'GET /api/log': async (exchange) => {
+      const text = await wholeLog(await feedOf(exchange), taskIn(exchange));
+      // The reader may leave before the end.
+      await pipeline(text, exchange.response.writeHead(200, { 'content-type': 'text/plain; charset=utf-8' })).catch(
+        () => {},
+      );
+      return undefined;
     },
   };
 }
+
+function decidingRoutes({ run, feed, starter }: Served): Routes {
+  function requireOwnRun({ query }: Exchange): void {
+    if (query.has('run'))
+      throw new Refusal('usage', 'Another run can only be read from here.', 'Open its own inspector.');
+  }
+  return {
+    'POST /api/command': async (exchange) => {
+      requireOwnRun(exchange);
+      if (!(Number(exchange.request.headers['content-length']) <= mostCommandBytes))
+        throw new Refusal('usage', 'That command is too long.', 'Shorten its text.');
+      // The engine validates every command.
+      const receipt = await run.send({ ...Object(await json(exchange.request)), by: 'a person on the inspector page' });
+      const isFollowed = !receipt.live && receipt.command !== 'stop' && starter?.followsDecisions;
+      const goOn = isFollowed ? await starter.start() : 'The work goes on when an engine starts.';
+      return asJson(feed.masked({ ...receipt, text: receiptView(receipt, goOn) }));
+    },
+    'POST /api/start': async (exchange) => {
+      requireOwnRun(exchange);
+      if (!starter) throw new Refusal('usage', 'This inspector cannot start an engine.', 'Start one: ashore run');
+      return asJson({ text: await starter.start() });
+    },
+  };
+}
+
+export const routesOf = (served: Served): Routes => ({
+  'GET /': () => htmlPage('page.js', served.token),
+  ...assetRoute('page.js', 'text/javascript'),
+  ...assetRoute('styles.css', 'text/css'),
+  ...readingRoutes(served),
+  ...decidingRoutes(served),
+});

@@ -4,13 +4,16 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import type { Run } from '../../engine/run.js';
+import { openRun, type Run } from '../../engine/run.js';
+import type { RunOptions } from '../../engine/run-options.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { Feed } from './feed.js';
-import { routesOf } from './routes.js';
+import { OtherRuns } from './other-runs.js';
+import { routesOf, type Starter } from './routes.js';
 
 export interface Inspector {
   url: string;
+  feed: Feed;
   /** Resolves when a page first connects. */
   visited: Promise<void>;
   /** Resolves after `close`, and rejects if the run can no longer be read. */
@@ -50,19 +53,28 @@ function isTrusted({ headers }: IncomingMessage, query: URLSearchParams, token: 
 }
 
 export async function startInspector(
-  run: Run,
-  { port: asked, stately }: { port?: number; stately?: boolean },
+  target: RunOptions,
+  { port: asked, stately, starter }: { port?: number; stately?: boolean; starter?: Starter },
 ): Promise<Inspector> {
-  await run.status();
-  const masked = await run.masker();
+  const closing = new AbortController();
+  const run = await openRun(target);
+  const feed = await Feed.open(target, closing.signal);
   const token = tokenOf(run);
-  const feed = new Feed();
   let onVisit = () => {};
   const visited = new Promise<void>((resolve) => {
     onVisit = resolve;
   });
   const bridge = stately ? (await import('./stately.js')).statelyBridge(feed, token) : undefined;
-  const routes = new Map(Object.entries({ ...routesOf(run, feed, masked, token, onVisit), ...bridge?.routes }));
+  const served = {
+    run,
+    repo: target.repo,
+    feed,
+    others: new OtherRuns(target.repo, closing.signal),
+    token,
+    starter,
+    onVisit,
+  };
+  const routes = new Map(Object.entries({ ...routesOf(served), ...bridge?.routes }));
   const headers = {
     'content-security-policy': `default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; frame-src ${bridge?.origin ?? "'none'"}; frame-ancestors 'none'; base-uri 'none'; form-action 'none'`,
     'referrer-policy': 'no-referrer',
@@ -86,14 +98,17 @@ export async function startInspector(
     } catch (error) {
       const remedy = error instanceof Refusal ? error.remedy : '';
       const status = error instanceof Refusal || error instanceof SyntaxError ? 400 : 500;
-      end(status, 'application/json', JSON.stringify({ error: { message: messageOf(error), remedy } }));
+      end(status, 'application/json', JSON.stringify(feed.masked({ error: { message: messageOf(error), remedy } })));
     }
   }
 
   const server = createServer(serve);
-  const port = await listen(server, run, asked);
-  const closing = new AbortController();
-  const ended = feed.follow(run, closing.signal).finally(async () => {
+  const port = await listen(server, run, asked).catch((error) => {
+    closing.abort();
+    throw error;
+  });
+  const ended = feed.ended.finally(async () => {
+    closing.abort();
     await setImmediate();
     server.close();
     server.closeAllConnections();
@@ -101,6 +116,7 @@ export async function startInspector(
   ended.catch(() => {});
   return {
     url: `http://127.0.0.1:${port}/${stately ? 'stately' : ''}?token=${token}`,
+    feed,
     visited,
     ended,
     close() {

@@ -3,8 +3,8 @@ import type { RunEvent } from '../../engine/read/events.js';
 import { machines } from '../../machines/catalogue.js';
 import { type MachineKind, machineOf, ownerOf, runName, type StateValue } from '../../machines/keys.js';
 import { definitionOf } from '../charts/chart.js';
+import { asJson, assetRoute, htmlPage, type Routes, stream } from './exchange.js';
 import type { Feed } from './feed.js';
-import { asJson, assetRoute, htmlPage, type Routes, stream } from './routes.js';
 
 // The Stately inspector's wire format. Its viewer is a third party's page, so it gets only states, ids and event types.
 // It never gets a context, which holds prompts, output and paths.

@@ -15,8 +15,10 @@ let stop = () => {};
 addEventListener('message', (message) => {
   if (message.source !== frame.contentWindow || message.data?.type !== '@statelyai.connected') return;
   stop();
-  stop = listen<unknown[]>('/api/stately', (messages) => {
-    for (const each of messages) frame.contentWindow?.postMessage(each, origin);
+  stop = listen<unknown[]>('/api/stately', {
+    onMessage(messages) {
+      for (const each of messages) frame.contentWindow?.postMessage(each, origin);
+    },
   });
 });
 document.body.append(frame);

@@ -1,6 +1,8 @@
+import type { LogChunk } from '../../engine/observe/follow.js';
 import type { RunEvent } from '../../engine/read/events.js';
 import { is } from '../../machines/tags.js';
 import { oneLine, short } from '../text.js';
+import { jobEnding } from './phrases.js';
 
 export function eventLine(event: RunEvent, name: string): string {
   const { at, path, by, why, commit, reason, finding, attempts = 0 } = event;
@@ -17,6 +19,9 @@ export function eventLine(event: RunEvent, name: string): string {
       .join('  '),
   );
 }
+
+export const jobHeading = (job: LogChunk['job']) =>
+  `── ${job.kind} ${job.step ? `${oneLine(job.step)}, ` : ''}${job.job}: ${oneLine(job.command).slice(0, 200)} (${oneLine(jobEnding(job))})`;
 
 /** Whether an event is worth a line in the run's log. `ashore events` shows them all. */
 export function isNoteworthy(step: RunEvent): boolean {

@@ -58,6 +58,9 @@ export function regressionsLine({ on, count, owners, hasMore }: Extract<StoryEnt
   return `${count} ${count === 1 ? 'check' : 'checks'} of ${owners.join(', ')}${hasMore ? ' and others' : ''} passed${where}`;
 }
 
+export const decisionLine = ({ decision, by, detail }: Extract<StoryEntry, { type: 'decision' }>) =>
+  `${decision} by ${by}${detail && `: ${detail}`}`;
+
 export const leftOutLine = (paths: string[]) => `left out of the commit, as debris: ${paths.join(', ')}`;
 
 export const rulingLines = ({ findings, isAllowed, by, why }: Ruling) => [

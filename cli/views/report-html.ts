@@ -1,21 +1,26 @@
 import type { Block } from '../../engine/report/document.js';
 import { asset } from '../assets.js';
-import { plain } from '../text.js';
+import { escaped } from '../text.js';
 
-const escaped = (text: string) => plain(text).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 const element = (name: string, inner: string) => `<${name}>${inner}</${name}>`;
-const row = (name: string, cells: Array<string | string[]>) =>
-  element('tr', cells.map((cell) => element(name, [cell].flat().map(escaped).join('<br>'))).join(''));
+
+/** On a narrow screen a row becomes a card, in which each cell shows its column's heading. */
+const cellOf = (cell: string | string[], heading = '') =>
+  `<td data-heading="${escaped(heading)}">${[cell]
+    .flat()
+    .map((line) => element('div', escaped(line)))
+    .join('')}</td>`;
 
 const tags = { title: 'h1', heading: 'h2', subheading: 'h3', paragraph: 'p', code: 'pre', verdict: 'strong' };
 
 function render(block: Block): string {
   if (block.type === 'list') return element('ul', block.items.map((item) => element('li', escaped(item))).join(''));
   if (block.type !== 'table') return element(tags[block.type], escaped(block.text));
-  return element(
-    'table',
-    element('thead', row('th', block.head)) + element('tbody', block.rows.map((cells) => row('td', cells)).join('\n')),
+  const head = element('tr', block.head.map((heading) => element('th', escaped(heading))).join(''));
+  const rows = block.rows.map((cells) =>
+    element('tr', cells.map((cell, index) => cellOf(cell, block.head[index])).join('')),
   );
+  return element('table', element('thead', head) + element('tbody', rows.join('\n')));
 }
 
 /** A self-contained page, whose policy forbids loading anything. */
@@ -32,7 +37,9 @@ export const htmlOf = (
 <style>${asset('report.css')}</style>
 </head>
 <body class="${state}">
+<main>
 ${blocks.map(render).join('\n')}
+</main>
 </body>
 </html>
 `;

@@ -2,12 +2,14 @@ import prettyMs from 'pretty-ms';
 import type { Cycle } from '../../engine/read/reviews.js';
 import type { Story, StoryEntry } from '../../engine/read/story.js';
 import { type Denial, describeDenial } from '../../machines/denial.js';
-import { type Finding, sources } from '../../machines/finding.js';
+import type { Finding } from '../../machines/finding.js';
+import { sources } from '../../machines/finding-sources.js';
 import { inRepo } from '../../plan/repositories.js';
 import { colors, icons, indented, joinLines, lastLines, oneLine, short } from '../text.js';
 import {
   attributionOf,
   checkVerdict,
+  decisionLine,
   executionEnding,
   gapsLines,
   leftOutLine,
@@ -107,7 +109,7 @@ function linesOf(entry: StoryEntry): string[] {
     case 'settled':
       return [`  the remediation is settled: ${entry.settlement.replace('-', ' ')}`];
     case 'decision':
-      return ['', `${oneLine(`${entry.decision} by ${entry.by}${entry.detail && `: ${entry.detail}`}`)}  ${time}`];
+      return ['', `${oneLine(decisionLine(entry))}  ${time}`];
     case 'blocked':
       return [`  blocked: ${oneLine(entry.message)}`];
     case 'delivery':

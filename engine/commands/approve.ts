@@ -1,17 +1,15 @@
 import { is } from '../../machines/tags.js';
 import type { Uses } from '../runtime/runtime.js';
-import { refuse, wrongState } from './refusals.js';
+import { wrongState } from './refusals.js';
 import type { Of } from './schema.js';
+import { requireSubject } from './subject.js';
 
-export function approveOrReject({ machines }: Uses<'machines'>, { task, commit, ...event }: Of<'approve' | 'reject'>) {
+export function approveOrReject(uses: Uses<'machines' | 'config'>, command: Of<'approve' | 'reject'>) {
+  const { machines } = uses;
+  const { task, commit, ...event } = command;
   if (!is(machines.task.states.get(task), 'awaitsApproval'))
     throw wrongState(machines, task, 'is not waiting for approval');
-  const waiting = machines.task.contextOf(task)?.work?.commit ?? '';
-  if (commit !== undefined && !waiting.startsWith(commit))
-    throw refuse(
-      `What waits for ${task} is commit ${waiting.slice(0, 10)}, not ${commit}.`,
-      `See it: ashore diff ${task}`,
-    );
+  requireSubject(uses, task, command);
   machines.task.send(task, event);
   return [task];
 }

@@ -5,11 +5,17 @@ import type { Uses } from '../runtime/runtime.js';
 import { pathOfOwner, refuse, wrongState } from './refusals.js';
 import type { Command, Of } from './schema.js';
 import { requireAgent } from './set.js';
+import { requireSubject } from './subject.js';
 
 export function retry(
   { machines, config, records, lateSteps }: Parts<'machines' | 'config' | 'records' | 'lateSteps'>,
-  { task, ...event }: Of<'retry'>,
+  { task, commit, ...event }: Of<'retry'>,
 ): string[] {
+  if (task === undefined && (commit ?? event.comments))
+    throw refuse('A commit and comments belong to one task.', 'Name the task.');
+  if (event.comments && event.recheck)
+    throw refuse('A recheck runs no agent, so nobody would read the comments.', 'Retry without "recheck".');
+  if (task !== undefined) requireSubject({ machines, config }, task, { commit, comments: event.comments });
   if (event.agent !== undefined) requireAgent(config.plan, task, event.agent);
   const withdrawalOf = (id: string) => (config.plan.source ? records.get('entry', id)?.withdrawn : undefined);
   const isBlocked = (id: string) => is(machines.task.states.get(id), 'blocked') && !withdrawalOf(id);

@@ -12,6 +12,12 @@ const hash = z.string().min(4, 'give at least four digits of the commit');
 const by = z.string().max(200);
 const task = z.string();
 const flag = z.boolean().optional();
+/** Each goes to the task's agent as a finding. */
+const comments = z
+  .array(z.object({ file: z.string().min(1).max(4096), line: z.int().min(1), text: words }))
+  .min(1)
+  .max(100, 'are more than the limit of 100')
+  .optional();
 
 /** Whatever a person does to a run. The command line and the library send the same ones. */
 export const command = z.discriminatedUnion('type', [
@@ -22,14 +28,18 @@ export const command = z.discriminatedUnion('type', [
     note: words.optional(),
     recheck: z.boolean().optional(),
     agent: z.string().optional(),
+    comments,
+    /** It is refused unless this is the task's latest work. */
+    commit: hash.optional(),
   }),
   z.object({ type: z.literal('cancel'), by, task, why: words.optional() }),
   z.object({ type: z.literal('skip'), by, task, why: words.optional(), cascade: z.boolean().optional() }),
   z.object({ type: z.literal('waive'), by, task, finding: z.string() }),
-  z.object({ type: z.literal('answer'), by, task, text: words }),
+  /** With the `askedAt` of the task's `waiting`, it is refused unless that question still waits. */
+  z.object({ type: z.literal('answer'), by, task, text: words, askedAt: z.number().optional() }),
   /** With `commit`, it is refused unless that is the commit that waits. */
   z.object({ type: z.literal('approve'), by, task, commit: hash.optional() }),
-  z.object({ type: z.literal('reject'), by, task, commit: hash.optional(), note: words.optional() }),
+  z.object({ type: z.literal('reject'), by, task, commit: hash.optional(), note: words.optional(), comments }),
   /** Passes or fails a step that waits. With `commit`, it is refused unless the step is on that commit. */
   z.object({
     type: z.literal('signal'),

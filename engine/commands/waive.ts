@@ -1,4 +1,4 @@
-import { sources } from '../../machines/finding.js';
+import { sources } from '../../machines/finding-sources.js';
 import { is } from '../../machines/tags.js';
 import type { Parts } from '../engine.js';
 import { findingOfLateStep } from '../read/steps.js';

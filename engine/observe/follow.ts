@@ -19,26 +19,25 @@ export interface LogChunk {
   text: string;
 }
 
-/** The jobs of a task, under its earlier ids too. */
-function jobsOfTask(location: RunLocation, task: string): () => JobLog[] {
-  const ids = [...(readStored(location).view.tasks.get(task)?.context.formerly ?? []), task];
-  return () => [...new Set(ids)].flatMap((id) => jobsOf(join(location.folder, 'jobs'), id));
-}
+/** The jobs of a task, under each id that it has had. */
+const jobsUnder = (location: RunLocation, ids: string[]) =>
+  ids.flatMap((id) => jobsOf(join(location.folder, 'jobs'), id));
 
 /** The output of a task's jobs, a job at a time and in flat memory. With `follow`, until the task comes to rest. */
 export async function* logsOf(
   location: RunLocation,
-  task: string,
+  { owner, ids }: { owner: string; ids: string[] },
   follows: () => boolean,
   isRunning: () => Promise<boolean>,
 ): AsyncIterable<LogChunk> {
-  const jobs = jobsOfTask(location, task);
   const told = new Set<string>();
   for (;;) {
     const goesOn =
-      follows() && (await isRunning()) && !is(readStored(location).view.tasks.get(task), 'finished', 'blocked');
+      follows() && (await isRunning()) && !is(readStored(location).view.tasks.get(owner), 'finished', 'blocked');
     // A service runs beside other jobs, so its output waits until it has ended.
-    const job = jobs().find((each) => !told.has(each.job) && !(goesOn && each.kind === 'service' && !each.end));
+    const job = jobsUnder(location, ids).find(
+      (each) => !told.has(each.job) && !(goesOn && each.kind === 'service' && !each.end),
+    );
     if (job) {
       told.add(job.job);
       yield* outputOf(location, job, follows);
@@ -75,10 +74,10 @@ async function* outputOf(location: RunLocation, job: JobLog, follows: () => bool
 
 export type LogTail = LogChunk & { isCut: boolean };
 
-/** The end of each of a task's last twenty jobs. */
-export function tailsOf(location: RunLocation, task: string, bytes: number): LogTail[] {
+/** The end of each of a task's last `count` jobs. */
+export function tailsOf(location: RunLocation, ids: string[], bytes: number, count: number): LogTail[] {
   const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-  return jobsOfTask(location, task)()
-    .slice(-20)
+  return jobsUnder(location, ids)
+    .slice(-count)
     .map((job) => ({ job, text: tailOf(job.log, bytes), isCut: sizeOf(job.log) > bytes }));
 }

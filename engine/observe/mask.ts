@@ -1,6 +1,6 @@
 import { keysToMask } from '../../actors/secrets/keys.js';
 import { secretsOf } from '../../actors/secrets/known.js';
-import { mask, maskAll } from '../../actors/secrets/mask.js';
+import { maskAll } from '../../actors/secrets/mask.js';
 import type { Plan } from '../../plan/plan.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
@@ -21,9 +21,13 @@ export async function maskerOf(location: RunLocation, plan: Plan): Promise<Maske
   return (value) => maskAll(value, secrets);
 }
 
-/** Masks a diff. A commit that was stopped for a secret still holds it. */
+/** Masks a diff, and keeps its lines and their signs. A commit that was stopped for a secret still holds it. */
 export async function maskedIn(location: RunLocation, plan: Plan, diff: string): Promise<string> {
   const secrets = await secretsIn(location, plan);
-  const keys = await keysToMask(diff.replace(/^[+-]/gm, ''));
-  return mask(diff, [...secrets, ...keys]);
+  const lines = diff.split('\n');
+  const texts = lines.map((line) => line.slice(1));
+  const keys = await keysToMask(texts.join('\n'));
+  return maskAll(texts, [...secrets, ...keys])
+    .map((text, index) => (lines[index]?.charAt(0) ?? '') + text)
+    .join('\n');
 }

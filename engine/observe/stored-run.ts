@@ -15,6 +15,7 @@ import { diskOf } from '../locate/custom-store.js';
 import { faultOfPlanFile, usablePlan } from '../locate/plan-compatibility.js';
 import { type RunLocation, storedPlan } from '../locate/run-location.js';
 import { createReadModel, type View } from '../read/model.js';
+import type { Circumstances } from '../read/types.js';
 import { noticeOfRename, renamesOf } from '../recovery/find-renames.js';
 import { withOwnTasks } from '../runtime/own-tasks.js';
 import { unlessNewer } from './journal-cursor.js';
@@ -95,6 +96,6 @@ export async function readRun(location: RunLocation) {
     showPendingRenames(plan, view);
   }
   if (!location.archive) await showForeignCommits(location, plan, view, records?.get(recordIds.expectedTip)?.data);
-  const circumstances = { isLive: live, losses, mismatch, archive: location.archive };
+  const circumstances: Circumstances = { isLive: live, losses, mismatch, archive: location.archive };
   return { view, plan, circumstances };
 }

@@ -3,15 +3,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifThere } from '../../actors/files.js';
 import { usablePlan } from '../locate/plan-compatibility.js';
-import { planFile, type RunLocation } from '../locate/run-location.js';
+import { planFile, type RunLocation, stampOf } from '../locate/run-location.js';
 import { orLastArchive } from '../past/open-archive.js';
 import { eventOf, type RunEvent } from '../read/events.js';
 import { createReadModel } from '../read/model.js';
-import { type Status, statusOf } from '../read/status.js';
-import { activityIn } from './job-activity.js';
+import type { Status } from '../read/status.js';
 import { JournalCursor } from './journal-cursor.js';
-import { showDone } from './show-done.js';
 import { isLive, readStored } from './stored-run.js';
+import { type Read, readAt, statusFor } from './task-reader.js';
 
 export interface Sighting {
   status: Status;
@@ -27,43 +26,56 @@ const refreshEvery = 1000;
 
 const identityOf = (path: string) => ifThere(() => `${statSync(path).ino} ${statSync(path).birthtimeMs}`);
 
+function modelOf(location: RunLocation) {
+  const { records, view } = readStored(location);
+  return createReadModel(records?.values(), view.earlier);
+}
+
 /**
  * Follows a run from any process, through the ends and starts of its engines. It takes no lock. Until the run starts,
- * it shows the last one of its name.
+ * it shows the last one of its name. `relocate` finds the run again, with its plan file as it is by then.
  */
-export async function* watch(asked: RunLocation, signal: AbortSignal): AsyncIterable<Sighting> {
+export async function* watch(
+  first: RunLocation,
+  relocate: () => Promise<RunLocation>,
+  signal: AbortSignal,
+): AsyncIterable<Sighting & { read: Read }> {
+  let asked = first;
   while (!signal.aborted) {
     const folder = identityOf(asked.folder);
-    const location = orLastArchive(asked);
-    const stored = readStored(location);
-    const model = createReadModel(stored.records?.values(), stored.view.earlier);
-    let { losses } = stored;
+    let location = orLastArchive(asked);
     const cursor = new JournalCursor(location);
-    let known: (Awaited<ReturnType<typeof usablePlan>> & { version: string }) | undefined;
-    let shownAt = 0;
+    let model: ReturnType<typeof modelOf> | undefined;
+    let last: { version: string; read: Read; at: number } | undefined;
 
     // Look once more after the abort, so that a watcher that ends with its engine has seen the end.
     for (let isLast = false; !isLast && folder === identityOf(asked.folder); ) {
       isLast = signal.aborted;
       const live = await isLive(location);
+      const version = `${live} ${identityOf(join(location.folder, planFile))} ${stampOf(asked)}`;
+      const hasChanged = version !== last?.version;
+      if (last && hasChanged) {
+        const found = await relocate().catch(() => asked);
+        if (found.folder === asked.folder) asked = found;
+        if (location.folder === asked.folder) location = asked;
+      }
       const history = cursor.next();
-      const isFirst = known === undefined;
-      const records = history.filter(({ seq }) => seq > stored.view.seq);
-      model.trigger.stored({ records });
-      // An engine has opened the run, and has dealt with any damage.
-      if (records.length > 0) losses = [];
 
-      const view = model.getSnapshot().context;
-      const version = `${live} ${identityOf(join(location.folder, planFile))}`;
-      const hasChanged = version !== known?.version;
-      // The stored plan is the one that the run works from, whatever the file said when we began to watch.
-      if (!known || hasChanged) known = { ...(await usablePlan(location, view, true)), version };
-      if (isFirst && !folder && !location.archive) await showDone(location, known.plan, view);
-      if (hasChanged || history.length > 0 || (live && Date.now() - shownAt > refreshEvery)) {
-        shownAt = Date.now();
-        const { archive } = location;
-        const status = statusOf(view, known.plan, { isLive: live, losses, archive, activityOf: activityIn(location) });
-        yield { status, events: history.flatMap((record) => eventOf(record) ?? []), isFirst };
+      if (!last || hasChanged || history.length > 0 || (live && Date.now() - last.at > refreshEvery)) {
+        // A live engine's records are applied as they come. With no engine changes are few, and the run is read whole.
+        model = live ? (model ?? modelOf(location)) : undefined;
+        const seq = model?.getSnapshot().context.seq ?? 0;
+        model?.trigger.stored({ records: history.filter((record) => record.seq > seq) });
+        const view = model?.getSnapshot().context;
+        const read: Read = view
+          ? {
+              ...{ location, view, circumstances: { isLive: true, archive: location.archive } },
+              plan: last && !hasChanged ? last.read.plan : (await usablePlan(location, view, true)).plan,
+            }
+          : await readAt(location);
+        const events = history.flatMap((record) => eventOf(record) ?? []);
+        yield { status: statusFor(read, 'status').status, events, isFirst: !last, read };
+        last = { version, read, at: Date.now() };
       }
       await sleep(lookEvery, undefined, { signal }).catch(() => {});
     }

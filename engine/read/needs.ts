@@ -53,7 +53,8 @@ export function waitOf(seen: Standing): Waiting | undefined {
     return { kind: 'approval', message, remedy };
   }
   if (is(seen, 'awaitsAnswer') && execution?.outcome.kind === 'asked') {
-    return { kind: 'question', message: execution.outcome.question, remedy: `ashore answer ${name} "<your answer>"` };
+    const remedy = `ashore answer ${name} "<your answer>"`;
+    return { kind: 'question', message: execution.outcome.question, remedy, askedAt: context.step };
   }
   if (is(seen, 'heldUp')) return holdUp ?? undefined;
   return is(seen, 'backingOff') && backoff ? retrying(backoff) : undefined;

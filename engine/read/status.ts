@@ -168,6 +168,9 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   const reason = mismatch ?? own ?? waves.find((wave) => wave.reason)?.reason;
   const ownWait = inner.get(runName)?.waiting;
   const outages = outagesIn(view);
+  const held = [...view.entries.values()].flatMap(({ id, issue, hold, withdrawn }) =>
+    hold && !withdrawn ? { id, url: issue?.url, why: hold } : [],
+  );
   const isDamaged = losses.some(({ id }) => id === undefined) && !isUnreadable;
   return {
     name: plan.name,
@@ -182,6 +185,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     tasks: circumstances.showsSyncs ? tasks : tasks.filter((task) => !isPassing(task.id) || !isFinished(task)),
     waves,
     pullRequests: view.pulls.size > 0 ? [...view.pulls.values()].flatMap(({ url }) => url ?? []) : undefined,
+    source: plan.source && { label: plan.source.label, command: plan.source.command, held },
     reason,
     outages: outages.length > 0 ? outages : undefined,
     warnings: [
@@ -189,9 +193,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
       ...view.warnings.values(),
       ...warningsOfBase(view, tasks),
       ...warningsOfPulls(view),
-      ...[...view.entries.values()].flatMap(({ id, hold, withdrawn }) =>
-        hold && !withdrawn ? `${id} has not started: ${hold}.` : [],
-      ),
+      ...held.map(({ id, why }) => `${id} has not started: ${why}.`),
       ...(ownWait ? [`The run's own checks wait: ${ownWait.message}`] : []),
       ...tasks.flatMap(({ id, revertFailure: why }) =>
         why ? `${id} was not reverted: ${why}. See: ashore why ${id}` : [],

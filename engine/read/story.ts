@@ -195,12 +195,17 @@ function* ofWave(seen: Seen<'wave'>): Iterable<Happening> {
   if (is(seen, 'blocked')) yield { type: 'blocked', message: context.reason?.message ?? '' };
 }
 
-/** `owner` is the name of the task's machine, or of the wave's. */
-export function storyOf(owner: string, task: TaskStatus, history: StoredRecord[]): Story {
+/** One stored change of one machine, and what it adds to its task's story. */
+export interface Moment {
+  seen: Seen;
+  entries: StoryEntry[];
+}
+
+/** `owners` are the names that the task's machine has had, or the name of the wave's or the run's. */
+export function* momentsOf(owners: string[], history: StoredRecord[]): Iterable<Moment> {
   const lists = new Map<string, CheckList>();
   const story: StoryEntry[] = [];
   const told = new Set<string>();
-  const owners = [owner, ...(task.formerly ?? [])];
   const stepsBefore = new Map<string, Seen<'steps'>>();
   let before: Seen<'task'> | undefined;
   for (const record of history) {
@@ -219,6 +224,7 @@ export function storyOf(owner: string, task: TaskStatus, history: StoredRecord[]
       ...(cycle ? [{ type: 'review', ...cycle } as const] : []),
       ...(settlement ? [{ type: 'settled', settlement } as const] : []),
     ];
+    const known = story.length;
     for (const happening of happenings) {
       // A check that was interrupted leaves the evidence of the one before it in place.
       const once =
@@ -228,6 +234,11 @@ export function storyOf(owner: string, task: TaskStatus, history: StoredRecord[]
     }
     if (seen.kind === 'task') before = seen;
     if (seen.kind === 'steps') stepsBefore.set(seen.name, seen);
+    yield { seen, entries: story.slice(known) };
   }
-  return { ...task, story };
 }
+
+export const storyOf = (owner: string, task: TaskStatus, history: StoredRecord[]): Story => ({
+  ...task,
+  story: [...momentsOf([owner, ...(task.formerly ?? [])], history)].flatMap(({ entries }) => entries),
+});

@@ -25,6 +25,8 @@ export interface Waiting {
     | 'function';
   message: string;
   remedy: string;
+  /** Of a question: a number that tells it from the task's other questions. */
+  askedAt?: number;
   /** A delivery that goes on by itself while an engine runs, so no person need act. */
   isUnderWay?: boolean;
 }
@@ -157,6 +159,8 @@ export interface Status {
   archive?: { id: string; at: string; state: 'finished' | 'aborted' };
   /** The links to what `finish --pr` has opened. */
   pullRequests?: string[];
+  /** Where the plan takes further tasks from. `held` are its entries that are not tasks yet. */
+  source?: { label?: string; command?: string; held: Array<{ id: string; url?: string; why: string }> };
   /** Why the run itself cannot go on. */
   reason?: Reason;
   /** What keeps the engine from the forge, the source or the base. `warnings` has them too. */

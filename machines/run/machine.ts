@@ -1,7 +1,7 @@
 import { assign, setup } from 'xstate';
 import { inRepo } from '../../plan/repositories.js';
 import { effects, type Tally } from '../effects.js';
-import { sources } from '../finding.js';
+import { sources } from '../finding-sources.js';
 import { keyOf, runName } from '../keys.js';
 import { endedAs, narrow, output } from '../params.js';
 import { present } from '../present.js';

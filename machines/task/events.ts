@@ -3,6 +3,7 @@ import type { Judged } from '../remediation/machine.js';
 import type { Round } from '../round.js';
 import type { Halt, Work } from '../values.js';
 import type { Policy, Sync, TaskContext } from './context.js';
+import type { Objection } from './rules/objections.js';
 
 /** What git and the job folders still show of a task whose record is damaged. */
 export interface Traces {
@@ -21,11 +22,11 @@ export type TaskEvent =
   | { type: 'admit'; policy: Policy }
   | Granted
   | { type: 'halt'; halt: Halt }
-  | { type: 'retry'; by: string; note?: string; recheck?: boolean; agent?: string }
+  | ({ type: 'retry'; recheck?: boolean; agent?: string } & Objection)
   /** `covers` are the comments on a pull request that a steer or an answer came from. */
   | { type: 'steer'; by: string; text: string; covers?: string[] }
   | { type: 'approve'; by: string }
-  | { type: 'reject'; by: string; note?: string }
+  | ({ type: 'reject' } & Objection)
   | { type: 'revise'; policy: Policy }
   | { type: 'waive'; by: string; finding: string }
   | { type: 'claim'; by: string; policy: Policy }

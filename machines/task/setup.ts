@@ -1,4 +1,4 @@
-import { assertEvent, assign, enqueueActions, setup } from 'xstate';
+import { assign, enqueueActions, setup } from 'xstate';
 import { acquire } from '../acquire.js';
 import type { Clearance, HoldUp } from '../clearance.js';
 import { effects, type OutputOf, type Rebased, type Stopped } from '../effects.js';
@@ -21,6 +21,7 @@ import * as corrections from './rules/corrections.js';
 import * as decisions from './rules/decisions.js';
 import * as followingUp from './rules/following-up.js';
 import * as judgement from './rules/judgement.js';
+import { findingsOfComments, findingsOfRejection } from './rules/objections.js';
 import * as progress from './rules/progress.js';
 import * as questions from './rules/questions.js';
 import { afterRename } from './rules/rename.js';
@@ -94,7 +95,7 @@ export const taskSetup = setup({
     needsPlanning: ({ context }) => steps.needsPlanning(context),
     needsSteps: ({ context }) => steps.dueAt(context, 'accept').length > 0,
     needsApproval: ({ context }) => judgement.needsApproval(context),
-    saysWhy: ({ event }) => event.type === 'reject' && event.note !== undefined,
+    saysWhy: ({ event }) => event.type === 'reject' && (event.note ?? event.comments) !== undefined,
     foundAny: (_, findings: Finding[]) => findings.length > 0,
     mayRepair: ({ context }) => judgement.mayRepair(context),
     outOfRetries: ({ context }) => isOutOfRetries(present(context.backoff), present(context.policy).infraRetries),
@@ -220,7 +221,11 @@ export const taskSetup = setup({
     noteRetest: assign(({ context }, verdict: Verdict) =>
       verdict.kind === 'failed' ? questions.afterFailedRetest(context, verdict.findings) : {},
     ),
-    askAgent: assign(({ context }) => judgement.afterAsking(context, questions.findingsToAnswer(context))),
+    askAgent: assign(({ context, event }) => {
+      const findings = questions.findingsToAnswer(context);
+      const comments = event.type === 'reject' ? findingsOfComments(context, event) : [];
+      return { ...judgement.afterAsking(context, findings), findings: [...findings, ...comments] };
+    }),
     noteJudgement: assign(({ context }, opinions: Opinion[]) => questions.afterJudging(context, opinions)),
     showQuestions: assign({ findings: ({ context }) => questions.questionsIn(context) }),
     noteRuling: assign(({ context, event }) => decisions.afterRulingByHand(context, event)),
@@ -240,13 +245,9 @@ export const taskSetup = setup({
     noteStepFinding: assign(({ context }) => progress.afterGates(context, [steps.findingFromStep(context)])),
     blameStep: assign({ reason: ({ context }) => steps.reasonFromStep(context) }),
     noteApproval: assign({ approved: ({ context }) => present(context.assessment).patch }),
-    noteRejection: assign(({ context, event }) => {
-      assertEvent(event, 'reject');
-      const title = `rejected by ${event.by}: ${event.note?.split('\n')[0]?.slice(0, 200)}`;
-      return progress.afterGates(context, [
-        findingOf('rejection', present(context.work).commit, { title, evidence: event.note }),
-      ]);
-    }),
+    noteRejection: assign(({ context, event }) =>
+      progress.afterGates(context, findingsOfRejection(context, narrow(event, 'reject'))),
+    ),
     noteOutcome: assign(({ context }, outcome: Stopped) => progress.afterOutcome(context, outcome)),
     noteError: assign(({ context }, error: unknown) => progress.afterFault(context, faultOf(error))),
 

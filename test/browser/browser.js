@@ -1,19 +1,28 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { chromium } from 'playwright-core';
+import axe from 'axe-core';
+import { chromium, firefox } from 'playwright-core';
 
-export function launchBrowser() {
-  const onPath = ['chromium', 'chromium-browser', 'google-chrome'].flatMap((name) =>
-    process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
-  );
-  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
-  if (!executablePath) throw new Error('These tests need Chromium on the PATH, or its path in CHROMIUM.');
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+const browsers = {
+  chromium: { names: ['chromium', 'chromium-browser', 'google-chrome'], args: ['--disable-gpu', '--disable-quic'] },
+  // This channel drives an ordinary Firefox, through WebDriver BiDi.
+  firefox: { names: ['firefox-esr', 'firefox'], channel: 'moz-firefox' },
+};
+
+export function launchBrowser(kind = 'chromium') {
+  const { names, ...options } = browsers[kind];
+  const onPath = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
+  const variable = kind.toUpperCase();
+  const executablePath = process.env[variable] ?? onPath.find((path) => existsSync(path));
+  if (!executablePath) throw new Error(`These tests need ${kind} on the PATH, or its path in ${variable}.`);
+  return { chromium, firefox }[kind].launch({ executablePath, ...options });
 }
+
+export const sizes = { desktop: { width: 1440, height: 900 }, phone: { width: 390, height: 844 } };
 
 /** A page that may reach loopback only. `problems` collects its errors, and whatever its security policy stopped. */
 export async function openPage(browser, options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
+  const page = await (await browser.newContext({ viewport: sizes.desktop, ...options })).newPage();
   page.setDefaultTimeout(90_000);
   const problems = [];
   await page.route(
@@ -24,11 +33,47 @@ export async function openPage(browser, options = {}) {
     },
   );
   page.on('pageerror', (error) => problems.push(error.message));
-  page.on('console', (message) => /Content Security Policy/.test(message.text()) && problems.push(message.text()));
+  page.on('console', (message) => /Content.Security.Policy/.test(message.text()) && problems.push(message.text()));
   return { page, problems };
 }
 
-/** The path of the state that is lit. */
-export const litState = (page) => page.locator('.state.active:not(.group)').getAttribute('data-path');
+export const closePages = (browser) => Promise.all(browser.contexts().map((context) => context.close()));
+
+export const button = (page, name) => page.getByRole('button', { name, exact: typeof name === 'string' });
+
+export const link = (page, name) => page.getByRole('link', { name, exact: typeof name === 'string' });
+
+export const row = (page, id) => page.locator(`[data-row="${id}"]`);
+
+/** Opens a task from the list. */
+export async function choose(page, id) {
+  await row(page, id).click();
+  await page.getByRole('heading', { name: id, exact: true }).waitFor();
+}
+
+/** Clicks a decision's button, and waits for a receipt with these words. */
+export async function decide(page, name, words) {
+  await button(page, name).click();
+  await page.getByTestId('receipt').getByText(words).waitFor();
+}
+
+export const untilAt = (page, path) => page.getByTestId('path').filter({ hasText: path }).waitFor();
+
+export const untilRunIs = (page, state) => page.getByTestId('run-state').filter({ hasText: state }).waitFor();
 
 export const untilLit = (page, path) => page.waitForSelector(`.state.active[data-path="${path}"]`);
+
+/** What axe finds wrong with the page, by all the rules that it runs by default. */
+export async function violationsOf(page) {
+  await page.evaluate(`if (!window.axe) { ${axe.source} }`);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+  return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
+}
+
+/** The parts of the page that scroll sideways or stick out of it. A row of tabs is meant to scroll. */
+export const overflowsOf = (page) =>
+  page.evaluate(() =>
+    [document.documentElement, ...document.querySelectorAll('.scroll, main, footer')]
+      .filter((element) => element.scrollWidth > element.clientWidth + 1)
+      .map((element) => `${element.tagName}.${element.className}`),
+  );

@@ -1,8 +1,9 @@
 import type { Note } from '../../execution.js';
-import { sources } from '../../finding.js';
+import { sources } from '../../finding-sources.js';
 import type { Policy, TaskContext } from '../context.js';
 import type { TaskEvent } from '../events.js';
 import { reasonFromFindings } from './judgement.js';
+import { findingsOfComments } from './objections.js';
 import { afterRuling } from './questions.js';
 
 // How a person's decision, or a change to the plan, changes a task's context.
@@ -26,9 +27,12 @@ const isCommitted = ({ work, resume }: TaskContext) => work !== null && resume !
 
 export const mayRetry = (context: TaskContext, { recheck }: Retry) => !recheck || isCommitted(context);
 
-export function afterRetry(context: TaskContext, { by, note, agent, recheck = false }: Omit<Retry, 'type'>): Update {
-  const asked = recheck ? 'accepting' : note === undefined && agent === undefined ? context.resume : 'executing';
+export function afterRetry(context: TaskContext, retry: Omit<Retry, 'type'>): Update {
+  const { by, note, agent, comments, recheck = false } = retry;
+  const asked = recheck ? 'accepting' : (note ?? agent ?? comments) === undefined ? context.resume : 'executing';
+  const added = findingsOfComments(context, retry);
   return {
+    findings: [...context.findings.filter(({ id }) => !added.some((each) => each.id === id)), ...added],
     // What an executor left uncommitted comes first, whatever was asked for.
     resume: context.resume === 'committing' ? 'committing' : asked,
     rechecking: recheck,
@@ -52,7 +56,7 @@ export const mayWaive = (context: TaskContext, id: string) =>
 export function afterWaiver(context: TaskContext, { finding, by }: { finding: string; by: string }): Update {
   const findings = context.findings.filter(({ id }) => id !== finding);
   const waived = { findings, waived: [...context.waived, finding] };
-  if (findings.length === 0) return { ...waived, ...afterRetry(context, { by, recheck: true }) };
+  if (findings.length === 0) return { ...afterRetry(context, { by, recheck: true }), ...waived };
   return { ...waived, reason: reasonFromFindings({ ...context, findings }) };
 }
 

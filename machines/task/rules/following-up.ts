@@ -1,5 +1,5 @@
 import { isFromForge } from '../../describe-finding.js';
-import { sources } from '../../finding.js';
+import { sources } from '../../finding-sources.js';
 import { present } from '../../present.js';
 import type { Reason } from '../../values.js';
 import type { TaskContext } from '../context.js';

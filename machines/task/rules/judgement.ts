@@ -1,5 +1,6 @@
 import { cannotPass } from '../../fault.js';
-import { type Finding, isAboutExecutor, isFailedCheck, isQuestion, sources } from '../../finding.js';
+import { type Finding, isAboutExecutor, isFailedCheck, isQuestion } from '../../finding.js';
+import { sources } from '../../finding-sources.js';
 import { present } from '../../present.js';
 import { blockingIn } from '../../review/memory.js';
 import type { Halt, Reason } from '../../values.js';

@@ -1,0 +1,60 @@
+import { type ChangedFile, changedFilesIn } from '../../engine/observe/changed-files.js';
+import type { TaskReader } from '../../engine/observe/task-reader.js';
+import { Refusal } from '../../plan/refusal.js';
+import { type Change, type Row, rowsInPart } from './protocol.js';
+
+const mostKept = 8;
+
+/** A reviewer must see what a terminal or a browser would hide, such as a mark that turns the text around. */
+const visible = (text: string) =>
+  text.replace(/[^\P{Cc}\t]|[\u200b\u2028-\u202e\u2060\u2066-\u2069\ufeff]/gu, (mark) =>
+    mark === '\r' ? '␍' : `‹U+${mark.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}›`,
+  );
+
+function rowsOf({ hunks }: ChangedFile): Row[] {
+  const isCrlf = hunks.every(({ lines }) => lines.every((line) => line.endsWith('\r') || line.startsWith('\\')));
+  return hunks.flatMap(({ oldStart, newStart, lines }) => {
+    let [before, after] = [oldStart, newStart];
+    const rows = lines.map((line) => {
+      const sign = line.charAt(0) || ' ';
+      const row = { sign, text: visible(line.slice(1, isCrlf && sign !== '\\' ? -1 : undefined)), before, after };
+      if (sign === ' ' || sign === '-') before++;
+      if (sign === ' ' || sign === '+') after++;
+      return row;
+    });
+    return [{ sign: '@', text: '', before: oldStart, after: newStart }, ...rows];
+  });
+}
+
+/** The diffs that pages have open. Each is read once, and then handed out a part of a file at a time. */
+export class Changes {
+  readonly #kept = new Map<string, Array<{ file: ChangedFile; rows?: Row[] }>>();
+
+  async #read(reader: TaskReader, task: string) {
+    const [{ commit, diff }, { found }] = await Promise.all([reader.diff(task), reader.find(task)]);
+    const files = changedFilesIn(diff, found.edits).map((file) => ({ file }));
+    this.#kept.set(`${task} ${commit}`, files);
+    for (const key of [...this.#kept.keys()].slice(0, -mostKept)) this.#kept.delete(key);
+    return { commit, files };
+  }
+
+  async of(reader: TaskReader, task: string): Promise<Change> {
+    const { commit, files } = await this.#read(reader, task);
+    const entries = files.map(({ file: { hunks, ...file } }, index) => ({
+      ...file,
+      index,
+      path: visible(file.path),
+      from: file.from && visible(file.from),
+      rows: hunks.reduce((sum, { lines }) => sum + lines.length + 1, 0),
+    }));
+    return { commit, files: entries.sort((a, b) => Number(b.isCheck) - Number(a.isCheck)) };
+  }
+
+  async part(reader: TaskReader, task: string, commit: string, file: number, part: number): Promise<Row[]> {
+    if (!this.#kept.has(`${task} ${commit}`)) await this.#read(reader, task);
+    const entry = this.#kept.get(`${task} ${commit}`)?.[file];
+    if (!entry) throw new Refusal('state', `${task} has a newer commit than this one.`, 'Show the newer one.');
+    entry.rows ??= rowsOf(entry.file);
+    return entry.rows.slice(part * rowsInPart, (part + 1) * rowsInPart);
+  }
+}

@@ -1,0 +1,28 @@
+import { useState } from 'preact/hooks';
+import { current } from '../store.js';
+import type { Choice } from './choices.js';
+import { draftOf, Form } from './form.js';
+
+/** Decisions that nothing waits for. Each opens its form, and one that has a draft is open at first. */
+export function Others({ task, choices }: { task: string; choices: Choice[] }) {
+  const [open, setOpen] = useState(() => choices.find((choice) => current().drafts[draftOf(task, choice)])?.name);
+  const chosen = choices.find(({ name }) => name === open);
+  if (choices.length === 0) return null;
+  return (
+    <div class="others">
+      <div class="buttons">
+        {choices.map(({ name }) => (
+          <button
+            key={name}
+            type="button"
+            aria-expanded={name === open}
+            onClick={() => setOpen(name === open ? undefined : name)}
+          >
+            {name}…
+          </button>
+        ))}
+      </div>
+      {chosen && <Form key={chosen.name} task={task} choice={chosen} onDone={() => setOpen(undefined)} />}
+    </div>
+  );
+}

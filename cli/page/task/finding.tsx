@@ -1,0 +1,29 @@
+import type { ComponentChildren } from 'preact';
+import type { Finding } from '../../../machines/finding.js';
+
+interface Props {
+  finding: Finding;
+  note?: string;
+  isOpen?: boolean;
+  children?: ComponentChildren;
+}
+
+export const Output = ({ text }: { text: string }) => <pre class="output">{text}</pre>;
+
+export function Found({
+  finding: { id, source, severity, title, file, line, evidence },
+  note,
+  isOpen,
+  children,
+}: Props) {
+  return (
+    <details class="finding" open={isOpen}>
+      <summary>
+        {source === 'review' && <span class="tag">{severity ?? 'unlabelled'}</span>} <span class="prose">{title}</span>
+        <small>{[file && `${file}${line ? `:${line}` : ''}`, note, id].filter(Boolean).join(' · ')}</small>
+      </summary>
+      <Output text={evidence || 'There is no further evidence.'} />
+      {children}
+    </details>
+  );
+}

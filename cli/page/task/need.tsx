@@ -1,0 +1,84 @@
+import type { TaskStatus } from '../../../engine/read/types.js';
+import type { Finding } from '../../../machines/finding.js';
+import { sources } from '../../../machines/finding-sources.js';
+import { is, taskAt } from '../../../machines/tags.js';
+import { needsAttention } from '../../views/phrases.js';
+import { BudgetForm, settingFor } from '../decide/budget.js';
+import { askedOf, type Choice, othersOf } from '../decide/choices.js';
+import { draftOf, Form } from '../decide/form.js';
+import { Others } from '../decide/others.js';
+import { counted, isWave, lineOf, toneOf } from '../format.js';
+import { needOf } from '../list/rows.js';
+import { Prose, Remedy } from '../parts/links.js';
+import { useLink } from '../route.js';
+import { Found, Output } from './finding.js';
+
+const headings: Record<ReturnType<typeof needOf>, string> = {
+  question: 'Its agent asks',
+  approval: 'It waits for your approval',
+  step: 'A step needs you',
+  blocked: 'It is blocked',
+  manual: 'It needs a person',
+  checkout: 'It cannot land',
+  function: 'It waits for a function',
+  budget: 'The budget is used up',
+  delivery: 'It waits for a delivery',
+};
+
+function headingOf(task: TaskStatus): string {
+  if (!needsAttention(task)) return 'Where it stands';
+  if (task.reverted) return 'It was reverted';
+  return task.state === 'blocked' && task.attempts > 0
+    ? `It is blocked after ${counted(task.attempts, 'attempt')}`
+    : headings[needOf(task)];
+}
+
+const waiving = (task: string, { id }: Finding): Choice => ({
+  name: 'Waive',
+  about: [id],
+  actions: [{ label: 'Waive this finding', decide: () => ({ type: 'waive', task, finding: id }) }],
+});
+
+/** A task's open findings. While it is repaired they are folded. */
+export function OpenFindings({ task, mayDecide }: { task: TaskStatus; mayDecide: boolean }) {
+  const { id, state, path, findings } = task;
+  const mayWaive =
+    mayDecide && !isWave(task) && (state === 'blocked' || state === 'landed' || is(taskAt(path), 'awaitsRuling'));
+  return findings.map((finding, index) => (
+    <Found key={finding.id} finding={finding} isOpen={needsAttention(task) && index < 3}>
+      {mayWaive && sources[finding.source].waivable && <Form task={id} choice={waiving(id, finding)} />}
+    </Found>
+  ));
+}
+
+/** Where a task stands, why, and what can be decided about it. */
+export function Need({ task, mayDecide }: { task: TaskStatus; mayDecide: boolean }) {
+  const link = useLink();
+  const { id, reason, waiting, findings } = task;
+  const remedy = (reason ?? waiting)?.remedy;
+  const [asked, budget] = mayDecide ? [askedOf(task), settingFor(waiting)] : [[]];
+  const isApproval = waiting?.kind === 'approval';
+  const hasControls = asked.length > 0 || budget || isApproval;
+  // A finding has its own evidence.
+  const evidence = findings.some((finding) => finding.evidence === reason?.evidence) ? undefined : reason?.evidence;
+  return (
+    <section class={`need ${toneOf(task)}`} aria-label="Where it stands">
+      <h3>{headingOf(task)}</h3>
+      <Prose text={lineOf({ ...task, title: id })} />
+      {evidence && <Output text={evidence} />}
+      {task.revertFailure && <Prose text={`It was not reverted: ${task.revertFailure}`} />}
+      <OpenFindings task={task} mayDecide={mayDecide} />
+      {asked.map((choice) => (
+        <Form key={draftOf(id, choice)} task={id} choice={choice} />
+      ))}
+      {budget && <BudgetForm key={budget.value} {...budget} label="Raise the budget" />}
+      {isApproval && (
+        <a class="button primary" href={link({ tab: 'diff' })}>
+          Review the change
+        </a>
+      )}
+      {remedy && needsAttention(task) && (!hasControls || reason?.kind === 'damaged') && <Remedy text={remedy} />}
+      {mayDecide && <Others task={id} choices={othersOf(task)} />}
+    </section>
+  );
+}

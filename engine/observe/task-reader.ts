@@ -1,0 +1,82 @@
+import { runName } from '../../machines/keys.js';
+import { Refusal } from '../../plan/refusal.js';
+import { shownAs } from '../../plan/waves.js';
+import type { RunLocation } from '../locate/run-location.js';
+import { holderOf, withMovedPaths } from '../past/open-archive.js';
+import { withDeparted } from '../read/departed.js';
+import { statusOf } from '../read/status.js';
+import { type Moment, momentsOf, type Story, storyOf } from '../read/story.js';
+import { withOwnTasks } from '../runtime/own-tasks.js';
+import { requireOwner, requireTask } from '../unknown-task.js';
+import type { Diff } from './diff.js';
+import { activityIn } from './job-activity.js';
+import { JournalCursor } from './journal-cursor.js';
+import type { Masker } from './mask.js';
+import { readRun } from './stored-run.js';
+
+export type Read = Awaited<ReturnType<typeof readRun>> & { location: RunLocation };
+
+export const readAt = async (location: RunLocation): Promise<Read> => ({ ...(await readRun(location)), location });
+
+/** `status` shows what the plan has now. The report adds the tasks that have left it, and a story the syncs too. */
+export function statusFor({ location, view, plan: own, circumstances }: Read, purpose: 'status' | 'report' | 'story') {
+  const plan = purpose === 'status' && !location.archive ? own : withDeparted(own, view);
+  const showsSyncs = purpose === 'story';
+  return { plan, status: statusOf(view, plan, { ...circumstances, showsSyncs, activityOf: activityIn(location) }) };
+}
+
+/** Tells of single tasks from one read of a run, so that a watcher need not read a large run again for each. */
+export class TaskReader {
+  #shown: ReturnType<typeof statusFor> | undefined;
+  #masker: Promise<Masker> | undefined;
+
+  constructor(
+    readonly read: Read,
+    masker?: Masker,
+  ) {
+    this.#masker = masker && Promise.resolve(masker);
+  }
+
+  get #all() {
+    this.#shown ??= statusFor(this.read, 'story');
+    return this.#shown;
+  }
+
+  masker(): Promise<Masker> {
+    this.#masker ??= import('./mask.js').then(({ maskerOf }) => maskerOf(this.read.location, this.read.plan));
+    return this.#masker;
+  }
+
+  /** Finds a task or a wave in the run that has its story, which may be an archived one. */
+  async find(task: string) {
+    const { location, view } = this.read;
+    const hold = view.entries.get(task)?.hold;
+    if (hold) throw new Refusal('state', `${task} has not started: ${hold}.`, 'It has no story yet.');
+    const holder = holderOf(location, view, task);
+    const reader = holder === location ? this : new TaskReader(await readAt(holder));
+    const { plan, status } = reader.#all;
+    const owner = requireOwner(withOwnTasks(plan, reader.read.view), task);
+    const found = requireTask({ tasks: owner === task ? status.tasks : status.waves }, shownAs(owner));
+    const ids = [...new Set([...(found.formerly ?? []), owner])];
+    return { ...reader.read, plan, owner, ids, found, masker: () => reader.masker() };
+  }
+
+  /** A task's story, and the changes of its machines that the story was made from. Those are not masked. */
+  async past(task: string): Promise<{ story: Story; moments(): Moment[] }> {
+    const { location, view, owner, ids, found, masker } = await this.find(task);
+    const history = new JournalCursor(location).ofOwner(ids, view.seq);
+    const story = withMovedPaths(location, { ...storyOf(owner, found, history), archive: location.archive?.id });
+    return { story: (await masker())(story), moments: () => [...momentsOf(ids, history)] };
+  }
+
+  /** The changes of the run's own machines. */
+  ownMoments(): Moment[] {
+    const { location, view } = this.read;
+    return [...momentsOf([runName], new JournalCursor(location).ofOwner([runName], view.seq))];
+  }
+
+  async diff(task: string): Promise<Diff> {
+    const { location, plan, view } = await this.find(task);
+    return (await import('./diff.js')).diffOfTask(location, plan, view, task);
+  }
+}
