@@ -8,7 +8,9 @@ export interface Box {
   name: string;
   words: string;
   classes: string[];
-  tooltip?: string;
+  /** How each of several visits ended. */
+  tally?: Array<{ mark: string; tone: string }>;
+  transitions: string[];
   href?: string;
 }
 
@@ -33,16 +35,18 @@ export const positionIn = (boxes: Array<{ path: string }>, path: string) =>
 /** The states at these paths, with the transitions between them. `group` is the state that holds them all. */
 export function columnOf(kind: string, { states, finals, links }: Outline, paths: string[], group?: string): Column {
   const boxes = paths.map((path): Box => {
-    const exits = links.filter(
-      ({ from, to }) => (from === '' || isWithin(from, path) || isWithin(path, from)) && !isWithin(to, path),
-    );
+    const exits = links.filter(({ from, to }) => isWithin(from, path) && !isWithin(to, path));
+    const entries = links.filter(({ from, to }) => to === path && from === (group ?? ''));
     const isGroup = states.some((state) => state.path === path && state.inner.length > 0);
     return {
       path,
       name: path.slice(group ? group.length + 1 : 0).replaceAll('.', ' › '),
       words: doingIn(kind, path),
       classes: [...(isGroup ? ['group'] : []), ...(finals.includes(path) ? ['final'] : [])],
-      tooltip: [...new Set(exits.map(({ to, label }) => `→ ${to}${label && ` (${label})`}`))].join('\n'),
+      transitions: [
+        ...entries.map(({ label }) => `← from the other states (${label})`),
+        ...new Set(exits.map(({ to, label }) => `→ ${to}${label && ` (${label})`}`)),
+      ],
     };
   });
   const arrows = new Map<string, Arrow>();

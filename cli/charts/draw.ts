@@ -1,4 +1,5 @@
 import type { Arrow, Box, Column } from './column.js';
+import { lanesOf } from './lanes.js';
 
 /** An SVG element, in the form that syntax colours have too, so that the page makes both into nodes in one way. */
 export interface Shape {
@@ -14,34 +15,19 @@ export const shape = (tagName: string, properties: Shape['properties'], ...child
 });
 
 const [heading, margin, laneWidth, firstLane] = [32, 10, 6, 14];
-const pitches = { least: 29, twoLines: 52, most: 68 };
+const pitches = { least: 29, twoLines: 52, most: 72 };
 /** The widths of a letter in the widest of the usual fonts. */
-const letter = { name: 7.7, words: 6.2 };
+const letter = { name: 7.7, words: 6 };
 
-const clipped = (text: string, room: number) =>
+export const clipped = (text: string, room: number) =>
   text.length * letter.words <= room ? text : `${text.slice(0, Math.max(0, room / letter.words - 1))}…`;
 
-/**
- * An arrow to the next box is straight. One that skips ahead runs in a lane on the right, and one that goes back in a
- * lane on the left. Arrows of one style to one box share their lane, and short ones lie innermost.
- */
-function lanesOf(arrows: Arrow[]): { laneOf: Map<Arrow, number>; count: number } {
-  const bundles = new Map<string, Arrow[]>();
-  for (const arrow of arrows)
-    bundles.set(`${arrow.to} ${arrow.style}`, [...(bundles.get(`${arrow.to} ${arrow.style}`) ?? []), arrow]);
-  const spans = [...bundles.values()].map((members) => {
-    const ends = members.flatMap(({ from, to }) => [from, to]);
-    return { members, top: Math.min(...ends), bottom: Math.max(...ends) };
-  });
-  const lanes: Array<typeof spans> = [];
-  const laneOf = new Map<Arrow, number>();
-  for (const span of spans.sort((a, b) => a.bottom - a.top - (b.bottom - b.top))) {
-    const free = lanes.findIndex((lane) => lane.every(({ top, bottom }) => bottom <= span.top || top >= span.bottom));
-    const lane = free < 0 ? lanes.push([]) - 1 : free;
-    lanes[lane]?.push(span);
-    for (const arrow of span.members) laneOf.set(arrow, lane);
-  }
-  return { laneOf, count: lanes.length };
+/** Breaks the text between words. */
+function twoLinesOf(text: string, room: number): string[] {
+  const fitting = Math.floor(room / letter.words);
+  if (text.length <= fitting) return [text];
+  const end = text.lastIndexOf(' ', fitting) > fitting / 3 ? text.lastIndexOf(' ', fitting) : fitting;
+  return [text.slice(0, end), clipped(text.slice(end).trim(), room)];
 }
 
 interface Frame {
@@ -51,35 +37,42 @@ interface Frame {
   height: number;
 }
 
-function drawBox({ path, name, words, classes, tooltip, href }: Box, { x, y, width, height }: Frame): Shape {
-  const [middle, isTall] = [y + height / 2, height >= 36];
+function drawBox(
+  { path, name, words, classes, tally = [], transitions, href }: Box,
+  { x, y, width, height }: Frame,
+): Shape {
   const title = classes.includes('group') ? `${name} ›` : name;
-  const said = isTall
-    ? shape('text', { class: 'words', x: x + 10, y: middle + 12.5 }, clipped(words, width - 16))
-    : shape(
-        'text',
-        { class: 'words', x: x + width - 8, y: middle + 4, 'text-anchor': 'end' },
-        clipped(words, width - 26 - title.length * letter.name),
-      );
+  const marks = tally.map(({ mark, tone }, index) => shape('tspan', { class: tone, dx: index > 0 ? 2 : 7 }, mark));
+  // A tall box has its words below its name, and a low one beside it.
+  const below = height < 36 || !words ? [] : height < 50 ? [clipped(words, width - 16)] : twoLinesOf(words, width - 16);
+  const baseline = y + height / 2 + 4.5 - below.length * 7;
+  const beside = clipped(words, width - 26 - (title.length + 1.7 * tally.length) * letter.name);
+  const said =
+    below.length > 0
+      ? below.map((line, index) => shape('text', { class: 'words', x: x + 10, y: baseline + 14 * (index + 1) }, line))
+      : [shape('text', { class: 'words', x: x + width - 8, y: baseline - 0.5, 'text-anchor': 'end' }, beside)];
   return shape(
     href ? 'a' : 'g',
     { class: ['state', ...classes].join(' '), 'data-path': path, href },
-    shape('title', {}, [`${path}: ${words}`, tooltip].filter(Boolean).join('\n')),
+    shape('title', {}, [`${path}: ${words}`, ...transitions].join('\n')),
     shape('rect', { x, y, width, height, rx: classes.includes('final') ? Math.min(12, height / 2) : 5 }),
-    shape('text', { class: 'name', x: x + 10, y: isTall ? middle - 3 : middle + 4.5 }, title),
-    said,
+    shape('text', { class: 'name', x: x + 10, y: baseline }, title, ...marks),
+    ...said,
   );
 }
 
-/** Draws a column at this width. It keeps within `room` of height, unless its boxes would then be too low to read. */
+/**
+ * Draws a column at this width. It keeps within `room` of height, unless its boxes would then be too low to read. An
+ * arrow to the next box is straight. One that skips ahead runs on the right, and one that goes back on the left.
+ */
 export function drawColumn(
   { title, boxes, arrows }: Column,
   width: number,
   room: number,
-): { shape: Shape; height: number } {
+): { shape: Shape; height: number; middles: number[] } {
   const fitting = Math.floor((room - heading - margin) / boxes.length);
   const pitch = Math.min(pitches.most, Math.max(pitches.least, fitting));
-  const boxHeight = pitch >= pitches.twoLines ? Math.min(42, pitch - 15) : Math.min(28, pitch - 9);
+  const boxHeight = pitch >= pitches.twoLines ? Math.min(54, pitch - 15) : Math.min(28, pitch - 9);
   const [back, ahead] = [arrows.filter(({ from, to }) => to < from), arrows.filter(({ from, to }) => to > from + 1)];
   const [left, right] = [lanesOf(back), lanesOf(ahead)];
   const [x, end] = [left, right].map(({ count }) => margin + firstLane + Math.max(1, count - 1) * laneWidth);
@@ -121,5 +114,9 @@ export function drawColumn(
     ...arrows.map(drawArrow),
     ...boxes.map((box, position) => drawBox(box, frameOf(position))),
   ];
-  return { shape: shape('g', {}, ...parts), height };
+  return {
+    shape: shape('g', {}, ...parts),
+    height,
+    middles: boxes.map((_, position) => frameOf(position).y + boxHeight / 2),
+  };
 }

@@ -151,6 +151,7 @@ export function outcomeOf(before: Seen, { seen, entries }: Moment, started: Seen
   const decision = entries.find((entry) => entry.type === 'decision');
   if (decision) return person(decisionLine(decision));
   if (seen.cause.halt) return person(`stopped by ${seen.cause.halt.by}`);
+  if (seen.cause.type === 'outdated') return plain('what it was built on has changed');
   const told = entries.flatMap((entry) => outcomeOfEntry(entry) ?? []);
   const endings = started.filter(({ kind, isDone }) => isDone && kind !== 'remediation').map(endingOf);
   if (endings[0] && !entries.some(({ type }) => type === 'ruling' || type === 'reverted'))

@@ -27,10 +27,12 @@ function App() {
   const showsList = route.view === 'tasks' || (view === 'overview' && route.view === undefined);
   return (
     <div class={`app${showsList ? ' at-list' : ''}`}>
-      <Header run={run} view={showsList ? 'tasks' : view} />
-      <TaskList run={run} />
+      <Header run={run} view={view} showsList={showsList} />
       <main>
-        {view === undefined ? <TaskPage key={route.task} id={route.task ?? ''} /> : <RunView run={run} view={view} />}
+        <TaskList run={run} />
+        <div class="pane">
+          {view === undefined ? <TaskPage key={route.task} id={route.task ?? ''} /> : <RunView run={run} view={view} />}
+        </div>{' '}
       </main>
       <footer>
         <Receipt />

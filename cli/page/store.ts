@@ -22,18 +22,20 @@ export interface Page {
   route: Route;
   /** Text that has been typed and not yet sent, by what it is about. */
   drafts: Record<string, string>;
-  receipt: { text: string; at: number } | undefined;
+  /** What came of the last decision: its receipt, or why the form `refusedAt` was refused. */
+  reply: { text: string; at: number; refusedAt?: string } | undefined;
   isHelpOpen: boolean;
 }
 
 const empty: Page = {
   ...{ run: undefined, tasks: new Map(), order: [], steps: new Map(), versions: new Map(), epoch: 0 },
-  ...{ abilities: { mayDecide: false }, outage: undefined, route: {}, drafts: {}, receipt: undefined },
+  ...{ abilities: { mayDecide: false }, outage: undefined, route: {}, drafts: {}, reply: undefined },
   isHelpOpen: false,
 };
 
 function updated(page: Page, { isWhole, run, tasks, order, steps, touched }: Update): Page {
   const next = { ...page, run, outage: undefined, order: order ?? page.order, epoch: page.epoch + Number(isWhole) };
+  if (isWhole && page.reply?.refusedAt) next.reply = undefined;
   if (tasks.length > 0 || order) {
     const changed = new Map(tasks.map((task) => [task.id, task]));
     const all = next.order.flatMap((id) => changed.get(id) ?? page.tasks.get(id) ?? []);
@@ -58,10 +60,7 @@ export const store = createStore({
     }),
     went: (page, { route }: Pick<Page, 'route'>) => ({ ...page, route }),
     drafted: (page, { drafts }: Pick<Page, 'drafts'>) => ({ ...page, drafts }),
-    received: (page, { text }: { text?: string }) => ({
-      ...page,
-      receipt: text ? { text, at: Date.now() } : undefined,
-    }),
+    replied: (page, { reply }: Pick<Page, 'reply'>) => ({ ...page, reply }),
     askedForHelp: (page, { isHelpOpen }: Pick<Page, 'isHelpOpen'>) => ({ ...page, isHelpOpen }),
   },
 });

@@ -1,7 +1,9 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifThere } from '../../actors/files.js';
+import type { StoredRecord } from '../../persistence/record.js';
+import { messageOf } from '../../plan/refusal.js';
 import { usablePlan } from '../locate/plan-compatibility.js';
 import { planFile, type RunLocation, stampOf } from '../locate/run-location.js';
 import { orLastArchive } from '../past/open-archive.js';
@@ -26,9 +28,95 @@ const refreshEvery = 1000;
 
 const identityOf = (path: string) => ifThere(() => `${statSync(path).ino} ${statSync(path).birthtimeMs}`);
 
-function modelOf(location: RunLocation) {
-  const { records, view } = readStored(location);
-  return createReadModel(records?.values(), view.earlier);
+class Watcher {
+  /** The run's folder when the cursor began. An archive moves it away, and a new run makes another. */
+  #folder: string | undefined;
+  #shown: { location: RunLocation; cursor: JournalCursor } | undefined;
+  #model: ReturnType<typeof createReadModel> | undefined;
+  #last: { version: string; read: Read; at: number } | undefined;
+  #warning: string | undefined;
+
+  constructor(
+    private asked: RunLocation,
+    private readonly relocate: () => Promise<RunLocation>,
+  ) {}
+
+  get hasMoved(): boolean {
+    return this.#folder !== identityOf(this.asked.folder);
+  }
+
+  /** Takes the plan file as it is now, unless that would lose the run. */
+  async #followPlan(): Promise<void> {
+    try {
+      const found = await this.relocate();
+      // A run that is stored has its last good plan, and a warning of its own.
+      if (!existsSync(found.folder)) await found.plan();
+      const isSame = found.folder === this.asked.folder;
+      if (isSame) this.asked = found;
+      this.#warning = isSame
+        ? undefined
+        : `The plan file now names the run ${found.name}, and this is ${this.asked.name}.`;
+    } catch (error) {
+      this.#warning = `The plan file cannot be used, so this is its last good version: ${messageOf(error).slice(0, 1000)}`;
+    }
+  }
+
+  /** A live engine's records are applied as they come. With no engine changes are few, and the run is read whole. */
+  async #read(
+    location: RunLocation,
+    live: boolean,
+    records: StoredRecord[],
+    samePlan: Read['plan'] | undefined,
+  ): Promise<Read> {
+    if (!live) {
+      this.#model = undefined;
+      return readAt(location);
+    }
+    if (!this.#model) {
+      const stored = readStored(location);
+      this.#model = createReadModel(stored.records?.values(), stored.view.earlier);
+    }
+    const { seq } = this.#model.getSnapshot().context;
+    this.#model.trigger.stored({ records: records.filter((record) => record.seq > seq) });
+    const view = this.#model.getSnapshot().context;
+    const plan = samePlan ?? (await usablePlan(location, view, true)).plan;
+    return { location, view, plan, circumstances: { isLive: true, archive: location.archive } };
+  }
+
+  /** Returns undefined if nothing has changed. */
+  async look(): Promise<(Sighting & { read: Read }) | undefined> {
+    const live = await isLive(this.asked);
+    const version = [
+      live,
+      identityOf(this.asked.folder),
+      identityOf(join(this.asked.folder, planFile)),
+      stampOf(this.asked),
+    ].join();
+    const hasChanged = version !== this.#last?.version;
+    if (this.#last && hasChanged) await this.#followPlan();
+    const isFirst = !this.#shown || this.hasMoved;
+    if (!this.#shown || isFirst) {
+      this.#folder = identityOf(this.asked.folder);
+      const location = orLastArchive(this.asked);
+      [this.#shown, this.#model] = [{ location, cursor: new JournalCursor(location) }, undefined];
+    }
+    const records = this.#shown.cursor.next();
+    const isDue = live && Date.now() - (this.#last?.at ?? 0) > refreshEvery;
+    if (!isFirst && !hasChanged && !isDue && records.length === 0) return undefined;
+
+    const { location } = this.#shown;
+    const isOwn = location.folder === this.asked.folder;
+    const read = await this.#read(
+      isOwn ? this.asked : location,
+      live && isOwn,
+      records,
+      hasChanged || isFirst ? undefined : this.#last?.read.plan,
+    );
+    this.#last = { version, read, at: Date.now() };
+    const { status } = statusFor(read, 'status');
+    if (this.#warning) status.warnings.push(this.#warning);
+    return { status, events: records.flatMap((record) => eventOf(record) ?? []), isFirst, read };
+  }
 }
 
 /**
@@ -40,44 +128,13 @@ export async function* watch(
   relocate: () => Promise<RunLocation>,
   signal: AbortSignal,
 ): AsyncIterable<Sighting & { read: Read }> {
-  let asked = first;
-  while (!signal.aborted) {
-    const folder = identityOf(asked.folder);
-    let location = orLastArchive(asked);
-    const cursor = new JournalCursor(location);
-    let model: ReturnType<typeof modelOf> | undefined;
-    let last: { version: string; read: Read; at: number } | undefined;
-
-    // Look once more after the abort, so that a watcher that ends with its engine has seen the end.
-    for (let isLast = false; !isLast && folder === identityOf(asked.folder); ) {
-      isLast = signal.aborted;
-      const live = await isLive(location);
-      const version = `${live} ${identityOf(join(location.folder, planFile))} ${stampOf(asked)}`;
-      const hasChanged = version !== last?.version;
-      if (last && hasChanged) {
-        const found = await relocate().catch(() => asked);
-        if (found.folder === asked.folder) asked = found;
-        if (location.folder === asked.folder) location = asked;
-      }
-      const history = cursor.next();
-
-      if (!last || hasChanged || history.length > 0 || (live && Date.now() - last.at > refreshEvery)) {
-        // A live engine's records are applied as they come. With no engine changes are few, and the run is read whole.
-        model = live ? (model ?? modelOf(location)) : undefined;
-        const seq = model?.getSnapshot().context.seq ?? 0;
-        model?.trigger.stored({ records: history.filter((record) => record.seq > seq) });
-        const view = model?.getSnapshot().context;
-        const read: Read = view
-          ? {
-              ...{ location, view, circumstances: { isLive: true, archive: location.archive } },
-              plan: last && !hasChanged ? last.read.plan : (await usablePlan(location, view, true)).plan,
-            }
-          : await readAt(location);
-        const events = history.flatMap((record) => eventOf(record) ?? []);
-        yield { status: statusFor(read, 'status').status, events, isFirst: !last, read };
-        last = { version, read, at: Date.now() };
-      }
-      await sleep(lookEvery, undefined, { signal }).catch(() => {});
-    }
+  const watcher = new Watcher(first, relocate);
+  // Look once more after the abort, so that a watcher that ends with its engine has seen the end.
+  for (let isLast = signal.aborted; !isLast; ) {
+    isLast = signal.aborted;
+    // A folder that is archived in the middle of a look is found again at the next.
+    const sighting = await watcher.look().catch((error) => (watcher.hasMoved ? undefined : Promise.reject(error)));
+    if (sighting) yield sighting;
+    await sleep(lookEvery, undefined, { signal }).catch(() => {});
   }
 }

@@ -70,7 +70,7 @@ export async function violationsOf(page) {
   return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
 }
 
-/** The parts of the page that scroll sideways or stick out of it. A row of tabs is meant to scroll. */
+/** The parts of the page that scroll sideways or stick out of it. */
 export const overflowsOf = (page) =>
   page.evaluate(() =>
     [document.documentElement, ...document.querySelectorAll('.scroll, main, footer')]

@@ -30,6 +30,7 @@ const files = {
 const does = (id, title, script, more = {}) => ({ id, title, prompt: JSON.stringify(script), ...more });
 const adds = (id) => ({ write: { [`src/pages/${id}.js`]: `export const name = '${id}';\n` } });
 const breaksCart = { write: { 'src/cart.js': 'export const total = (lines) => lines.length;\n' } };
+const mendsCart = { write: { 'src/cart.js': files['src/cart.js'], 'src/reports.js': '' } };
 const discount = (body) => ({
   write: {
     'src/cart.js': files['src/cart.js'],
@@ -75,7 +76,7 @@ const tasks = [
   does('newsletter', 'Send a newsletter', [adds('newsletter')], {
     steps: [{ id: 'announce', at: 'landed', run: 'echo the mail server is down; exit 1' }],
   }),
-  does('reports', 'Add sales reports', [{ ...breaksCart, usd: 2 }, adds('reports')], { budget: 1, attempts: 2 }),
+  does('reports', 'Add sales reports', [{ ...breaksCart, usd: 2 }, mendsCart], { budget: 1, attempts: 2 }),
   ...after('shipping', 'checkout', 'tracking'),
   ...after('checkout', 'receipt', 'invoices'),
   ...after('search', 'wishlist', 'filters'),

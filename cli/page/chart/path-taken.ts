@@ -2,6 +2,8 @@ import { type Arrow, type Column, isWithin, positionIn } from '../../charts/colu
 import type { Visit } from '../../inspector/protocol.js';
 import { outcomeMarks } from '../format.js';
 
+const mostTallied = 5;
+
 /**
  * Marks a machine's visits on a column of its states. Each state says how its last visit ended, and the arrows that were
  * taken stand out. Of the others, only those to the next state and those out of the present one are kept.
@@ -16,12 +18,15 @@ export function withPathTaken(column: Column, visits: Visit[]): Column {
   const boxes = column.boxes.map((box, position) => {
     const index = positions.lastIndexOf(position);
     const visit = visits[index];
-    if (!visit) return box;
-    const times = positions.filter((each, at) => each === position && positions[at - 1] !== position).length;
+    if (!visit) return box.classes.includes('group') ? box : { ...box, words: '' };
+    const stays = visits.filter((_, at) => positions[at] === position && positions[at + 1] !== position);
     const isActive = present !== undefined && isWithin(present.path, box.path);
     return {
       ...box,
-      name: times > 1 ? `${box.name} ×${times}` : box.name,
+      tally:
+        stays.length > 1
+          ? stays.slice(-mostTallied).map(({ tone }) => ({ mark: outcomeMarks[tone] || '•', tone }))
+          : [],
       words: `${outcomeMarks[visit.tone]} ${visit.text}`.trim(),
       classes: [...box.classes, isActive ? 'active' : index < passStart ? 'earlier' : 'visited', visit.tone],
     };

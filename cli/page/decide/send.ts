@@ -5,27 +5,24 @@ import { store, usePage } from '../store.js';
 const unanswered =
   'The inspector did not answer, so this may not have been carried out. Look before you send it again.';
 
-/** Sends decisions, one at a time, and shows each receipt. An error lasts until `subject` changes or the page reconnects. */
-export function useSender(subject: unknown) {
-  const epoch = usePage(({ epoch }) => epoch);
+/** Sends a form's decisions, one at a time. `form` names it, so that a refusal is shown there and nowhere else. */
+export function useSender(form: string) {
   const isLost = usePage(({ outage }) => outage !== undefined);
-  const [state, setState] = useState<{ isBusy?: boolean; error?: string; subject?: unknown; epoch?: number }>({});
+  const error = usePage(({ reply }) => (reply?.refusedAt === form ? reply.text : undefined));
+  const [isBusy, setBusy] = useState(false);
 
   /** Resolves with whether it was carried out. */
   async function send(path: '/api/command' | '/api/start', body: object): Promise<boolean> {
-    setState({ isBusy: true });
-    store.trigger.received({});
-    try {
-      store.trigger.received(await call<{ text: string }>(path, {}, body));
-      setState({});
-      return true;
-    } catch (error) {
-      setState({ error: error instanceof Refused ? error.message : unanswered, subject, epoch });
-      return false;
-    }
+    setBusy(true);
+    const reply = await call<{ text: string }>(path, {}, body).then(
+      ({ text }) => ({ text, refusedAt: undefined }),
+      (cause) => ({ text: cause instanceof Refused ? cause.message : unanswered, refusedAt: form }),
+    );
+    store.trigger.replied({ reply: { ...reply, at: Date.now() } });
+    setBusy(false);
+    return reply.refusedAt === undefined;
   }
-  const error = state.subject === subject && state.epoch === epoch ? state.error : undefined;
-  return { send, isOff: isLost || state.isBusy === true, error };
+  return { send, isOff: isLost || isBusy, error };
 }
 
 /** Whether the run on the page takes decisions. */

@@ -3,13 +3,42 @@ import type { Update } from '../../inspector/protocol.js';
 import { needsAttention } from '../../views/phrases.js';
 import { useKeys } from '../keys.js';
 import { Tabs } from '../parts/tabs.js';
-import { go, toView } from '../route.js';
+import { go, toView, useLink } from '../route.js';
 import { views } from '../run/view.js';
 import { store, usePage } from '../store.js';
 
 const openHelp = () => store.trigger.askedForHelp({ isHelpOpen: true });
 
-export function Header({ run, view }: { run: Update['run']; view: string | undefined }) {
+/** A wide screen has tabs for the run's views. A narrow one has a link to the list, and a menu. */
+function Views({ view, showsList }: { view: string | undefined; showsList: boolean }) {
+  const link = useLink();
+  const tabs = Object.entries(views).map(([name, { label }]) => ({ name, label, to: toView(name) }));
+  return (
+    <>
+      <Tabs label="Views of the run" tabs={tabs} current={showsList ? 'overview' : view} />
+      <a class="button narrow-only" href={link(toView('tasks'))} aria-current={showsList ? 'page' : undefined}>
+        Tasks
+      </a>
+      <select
+        class="narrow-only"
+        aria-label="View of the run"
+        value={showsList ? '' : (view ?? '')}
+        onChange={({ currentTarget }) => location.assign(link(toView(currentTarget.value)))}
+      >
+        <option value="" disabled>
+          The run…
+        </option>
+        {tabs.map(({ name, label }) => (
+          <option key={name} value={name}>
+            {label}
+          </option>
+        ))}
+      </select>
+    </>
+  );
+}
+
+export function Header({ run, ...place }: { run: Update['run']; view: string | undefined; showsList: boolean }) {
   const isLost = usePage(({ outage }) => outage !== undefined);
   const tasks = usePage(({ tasks }) => tasks);
   const state = run.archive?.state ?? run.state;
@@ -18,11 +47,6 @@ export function Header({ run, view }: { run: Update['run']; view: string | undef
     document.title = `${needy > 0 ? `(${needy}) ` : ''}${run.name} is ${state} · ashore`;
   }, [tasks, run]);
   useKeys({ '?': openHelp, o: () => go({ ...toView('overview'), task: undefined }) });
-  const tabs = Object.entries({ tasks: { label: 'Tasks' }, ...views }).map(([name, { label }]) => ({
-    name,
-    label,
-    to: toView(name),
-  }));
   return (
     <header class="top">
       <h1 class="clipped">
@@ -31,7 +55,7 @@ export function Header({ run, view }: { run: Update['run']; view: string | undef
       <span class={`pill ${isLost ? 'skipped' : state}`} role="status" data-testid="run-state">
         {isLost ? 'reconnecting…' : state}
       </span>
-      <Tabs label="Views of the run" tabs={tabs} current={view} />
+      <Views {...place} />
       <button type="button" onClick={openHelp} aria-label="Keys and help">
         ?
       </button>

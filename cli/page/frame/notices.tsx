@@ -20,7 +20,7 @@ export function Outage() {
 
 /** What came of the last decision. It is shown only once that is on disk. */
 export function Receipt() {
-  const receipt = usePage(({ receipt }) => receipt);
+  const receipt = usePage(({ reply }) => (reply?.refusedAt ? undefined : reply));
   return (
     <div role="status" data-testid="receipt">
       {receipt && (
@@ -28,7 +28,11 @@ export function Receipt() {
           <span class="mark">✓</span>
           <span>{receipt.text}</span>
           <time>{clock(receipt.at)}</time>
-          <button type="button" aria-label="Dismiss the receipt" onClick={() => store.trigger.received({})}>
+          <button
+            type="button"
+            aria-label="Dismiss the receipt"
+            onClick={() => store.trigger.replied({ reply: undefined })}
+          >
             ×
           </button>
         </p>

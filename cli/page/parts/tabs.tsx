@@ -1,4 +1,3 @@
-import { useLayoutEffect, useRef } from 'preact/hooks';
 import { useLink } from '../route.js';
 import type { Route } from '../store.js';
 
@@ -10,14 +9,10 @@ interface Props {
 
 export function Tabs({ label, tabs, current }: Props) {
   const link = useLink();
-  const ref = useRef<HTMLElement>(null);
-  useLayoutEffect(() => {
-    ref.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
-  }, [current]);
   return (
-    <nav class="tabs" aria-label={label} ref={ref}>
+    <nav class="tabs" aria-label={label}>
       {tabs.map(({ name, label, to }) => (
-        <a key={name} href={link(to)} data-tab={name} aria-current={name === current ? 'page' : undefined}>
+        <a key={name} href={link(to)} aria-current={name === current ? 'page' : undefined}>
           {label}
         </a>
       ))}

@@ -38,7 +38,7 @@ export function Line({ row: { sign, before, after }, draft, children }: Props) {
   if (sign === '@') return <div class="line hunk">{`from line ${after}`}</div>;
   const isCode = sign !== '\\';
   const numbers = [sign !== '+' && before, sign !== '-' && after].map((number, side) => (
-    <span key={side ? 'after' : 'before'}>{isCode && number}</span>
+    <span key={side ? 'after' : 'before'} data-number={(isCode && number) || undefined} />
   ));
   const label = `Comment on ${sign === '-' ? `removed line ${before}` : `line ${after}`}`;
   return (

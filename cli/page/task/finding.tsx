@@ -8,7 +8,12 @@ interface Props {
   children?: ComponentChildren;
 }
 
-export const Output = ({ text }: { text: string }) => <pre class="output">{text}</pre>;
+export const Output = ({ text }: { text: string }) => (
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: Safari lets no key scroll an element that cannot have the focus.
+  <pre class="output" tabIndex={0}>
+    {text}
+  </pre>
+);
 
 export function Found({
   finding: { id, source, severity, title, file, line, evidence },

@@ -57,6 +57,7 @@ export function Need({ task, mayDecide }: { task: TaskStatus; mayDecide: boolean
   const { id, reason, waiting, findings } = task;
   const remedy = (reason ?? waiting)?.remedy;
   const [asked, budget] = mayDecide ? [askedOf(task), settingFor(waiting)] : [[]];
+  const line = lineOf({ ...task, title: id });
   const isApproval = waiting?.kind === 'approval';
   const hasControls = asked.length > 0 || budget || isApproval;
   // A finding has its own evidence.
@@ -64,7 +65,7 @@ export function Need({ task, mayDecide }: { task: TaskStatus; mayDecide: boolean
   return (
     <section class={`need ${toneOf(task)}`} aria-label="Where it stands">
       <h3>{headingOf(task)}</h3>
-      <Prose text={lineOf({ ...task, title: id })} />
+      {line !== findings[0]?.title && <Prose text={line} />}
       {evidence && <Output text={evidence} />}
       {task.revertFailure && <Prose text={`It was not reverted: ${task.revertFailure}`} />}
       <OpenFindings task={task} mayDecide={mayDecide} />
