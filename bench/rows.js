@@ -24,4 +24,4 @@ export const rows = [
 ];
 
 /** These run only when they are named. */
-export const extraRows = ['merge-queue', 'guard-worst-case', 'cheats', 'history'];
+export const extraRows = ['merge-queue', 'guard-worst-case', 'cheats', 'history', 'inspector'];

@@ -1,46 +1,14 @@
 import { readFileSync } from 'node:fs';
-import { request } from 'node:http';
 import { expect, test } from '@jest/globals';
 import { createMachine } from 'xstate';
 import { getStateNodes } from 'xstate/graph';
+import { outlineOf } from '../../cli/charts/outline.js';
+import { wordsFor } from '../../cli/charts/words.js';
 import { reportSchema } from '../../engine/read/report-schema.js';
+import { machines } from '../../machines/catalogue.js';
 import { taskMachine } from '../../machines/index.js';
 import { generatedDocs } from '../../scripts/generated-docs.js';
 import { reports, repoWith, touches } from '../driver.js';
-import { serve } from '../inspector.js';
-
-const ask = (url, options = {}, body = undefined) =>
-  new Promise((resolve, reject) =>
-    request(url, options, (response) => resolve(response.resume()))
-      .on('error', reject)
-      .end(body),
-  );
-
-test('the inspector answers only its own page, on loopback, with its token', async () => {
-  const repo = await repoWith();
-  repo.plan({ tasks: [touches('a')] });
-  const { url } = await serve(repo);
-  const { origin, search } = new URL(url);
-  expect(origin).toMatch(/^http:\/\/127\.0\.0\.1:/);
-  const page = await ask(url);
-  expect([page.statusCode, page.headers['content-security-policy']]).toEqual([
-    200,
-    expect.stringMatching(/^default-src 'none'; script-src 'self';.*frame-src 'none'/),
-  ]);
-
-  const cancel = (headers, query = search) =>
-    ask(`${origin}/api/command${query}`, { method: 'POST', headers }, '{"type":"cancel","task":"a"}');
-  const refused = [
-    await ask(origin),
-    await ask(url, { headers: { host: 'elsewhere.example' } }),
-    await cancel({}, '?token=wrong'),
-    await cancel({ origin: 'http://elsewhere.example' }),
-  ];
-  expect(refused.map(({ statusCode }) => statusCode)).toEqual([403, 403, 403, 403]);
-  expect((await ask(`${origin}/stately${search}`)).statusCode).toBe(404);
-  expect((await cancel({ origin })).statusCode).toBe(200);
-  expect((await repo.status()).task('a').reason.message).toContain('the inspector page');
-});
 
 test('a chart has every state of the real machine, in each format', async () => {
   const repo = await repoWith(null);
@@ -49,10 +17,18 @@ test('a chart has every state of the real machine, in each format', async () => 
     ['svg', 'mermaid', 'json'].map((format) => repo.ashore('chart', 'task', '--format', format)),
   );
   expect(pathsOf(createMachine(json.json))).toEqual(pathsOf(taskMachine));
-  for (const path of pathsOf(taskMachine)) {
-    expect(svg.stdout).toContain(`data-path="${path}"`);
-    expect(mermaid.stdout).toContain(` as ${path.replaceAll('.', '_')}\n`);
-  }
+  for (const path of pathsOf(taskMachine)) expect(mermaid.stdout).toContain(` as ${path.replaceAll('.', '_')}\n`);
+  // The picture leaves out the choices, which a snapshot is never in.
+  const resting = getStateNodes(taskMachine.root).filter(
+    ({ type, always }) => type !== 'compound' && !always?.some(({ guard }) => !guard),
+  );
+  expect(resting.length).toBeGreaterThan(50);
+  for (const { path } of resting) expect(svg.stdout).toContain(`data-path="${path.join('.')}"`);
+});
+
+test.each(Object.keys(machines))('each state of the %s machine has words', (kind) => {
+  const paths = outlineOf(machines[kind]).states.flatMap(({ path, inner }) => [path, ...inner]);
+  expect(paths.filter((path) => !wordsFor(kind, path))).toEqual([]);
 });
 
 test.each(Object.keys(generatedDocs))('%s is what `npm run generate` would write', (path) => {

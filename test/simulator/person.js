@@ -27,6 +27,8 @@ export class Person {
     const retries = path === 'blocked' ? 8 : 0.3;
     const verdicts = /approving|ruling/.test(path) ? 10 : 0.1;
     const words = `words ${this.#given}`;
+    const isCommented = this.#given % 2 === 0 && context?.work && context.policy?.kind === 'agent';
+    const comments = isCommented ? [{ file: 'file', line: 1, text: `on a line, ${words}` }] : undefined;
     const kind = random.weighted({
       ...{ cancel: 4, skip: 1, stop: 2, steer: 2, set: 1, retry: retries, note: retries / 2, recheck: retries },
       ...{ claim: /blocked|manual|claimed/.test(path) ? 12 : 0.3, submit: context?.loan ? 12 : 0.1 },
@@ -43,10 +45,10 @@ export class Person {
       finish: { type: 'finish', pr: random.chance(0.4) },
       skip: { type: 'skip', task, ...(random.chance(0.5) && cascade) },
       revert: { type: 'revert', task, ...(random.chance(0.6) && cascade) },
-      reject: { type: 'reject', task, note: random.pick([undefined, words]) },
+      reject: { type: 'reject', task, note: random.pick([undefined, words]), comments },
       steer: { type: 'steer', task, text: words },
       set: { type: 'set', task, values: { attempts: random.between(1, 3) } },
-      note: { type: 'retry', task, note: words },
+      note: { type: 'retry', task, note: words, comments },
       recheck: { type: 'retry', task, recheck: true },
       waive: { type: 'waive', task, finding },
       answer: { type: 'answer', task, text: words },

@@ -40,7 +40,7 @@ test('a secret that is typed into the plan is masked in the report, `why`, `logs
   const texts = [];
   for (const args of [['report'], ['why', 'a', '--json'], ['logs', 'a']])
     texts.push((await repo.ashore(...args)).stdout);
-  for (const path of ['status', 'detail', 'logs']) texts.push(await (await get(path)).text());
+  for (const path of ['status', 'detail', 'logs', 'log', 'history']) texts.push(await (await get(path)).text());
   let streamed = '';
   for await (const text of (await get('stream')).body.pipeThrough(new TextDecoderStream())) {
     streamed += text;

@@ -39,7 +39,8 @@ test('history, why, logs, diff, report and inspect read a run that is finished',
     const inspector = repo.start(['inspect', '--json', '--port', '0', ...flags]);
     const url = new URL(JSON.parse(await new Promise((resolve) => inspector.stdout.once('data', resolve))).url);
     const got = (path) => fetch(`${url.origin}${path}&${url.searchParams}`);
-    expect((await (await got('/api/diff?task=a')).json()).text).toContain(`+${word}`);
+    const { commit } = await (await got('/api/diff?task=a')).json();
+    expect((await (await got(`/api/rows?task=a&commit=${commit}&file=0&part=0`)).json()).at(-1).text).toBe(word);
     await repo.kill(inspector);
   }
   expect((await json(repo, 'status', '--run', runs[1].id)).archive).toMatchObject({
