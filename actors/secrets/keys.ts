@@ -65,13 +65,9 @@ export async function findKeys(file: string, text: string): Promise<Key[]> {
   return [...(await lint(file, text)), ...others].filter(({ value }) => value.trim() !== '' && !isMadeUp(value));
 }
 
-/** secretlint passes over a private key that is cut short. */
-const privateKeysIn = (text: string) =>
-  keysIn(text).flatMap(([value, heading]) => (heading ? { name: 'key', value } : []));
-
 /** The keys in a text, line by line, as values to mask. */
 export const keysToMask = async (text: string): Promise<Secret[]> =>
-  [...(await findKeys('text', text)), ...privateKeysIn(text)].flatMap(({ name, value }) =>
+  (await findKeys('text', text)).flatMap(({ name, value }) =>
     value
       .split(/\r?\n|\\n/)
       .flatMap((line) => (line.trim().length >= 12 && !line.includes('-----') ? { name, value: line.trim() } : [])),

@@ -33,8 +33,15 @@ const unfinishedKey = new RegExp(
 export const maskOf = (name: string) => `[masked ${name.replace(/[^\w./-]+/g, '-').slice(-60)}]`;
 export const holdsMask = (text: string) => /\[masked [\w./-]+\]/.test(text);
 
-const maskKeys = (text: string) =>
-  anyOpening.test(text) ? text.replace(knownKey, (_, heading = '') => heading + maskOf('key')) : text;
+/** What takes the place of a secret that was found. */
+type Cover = (found: string, name: string) => string;
+const whole: Cover = (_, name) => maskOf(name);
+const eachLine: Cover = (found, name) => found.replace(/[^\n]+/g, () => maskOf(name));
+
+const maskKeys = (text: string, cover = whole) =>
+  anyOpening.test(text)
+    ? text.replace(knownKey, (key, heading = '') => heading + cover(key.slice(heading.length), 'key'))
+    : text;
 
 /** A value may be printed as it is, in JSON, or in a URL. The longest comes first, since one may hold another. */
 function spellingsOf(secrets: Secret[]): Secret[] {
@@ -48,10 +55,16 @@ function spellingsOf(secrets: Secret[]): Secret[] {
     .sort((a, b) => b.value.length - a.value.length);
 }
 
-const maskValues = (text: string, spellings: Secret[]) =>
-  spellings.reduce((rest, { name, value }) => rest.replaceAll(value, () => maskOf(name)), text);
+const maskValues = (text: string, spellings: Secret[], cover = whole) =>
+  spellings.reduce((rest, { name, value }) => rest.replaceAll(value, () => cover(value, name)), text);
 
 export const mask = (text: string, secrets: Secret[]) => maskKeys(maskValues(text, spellingsOf(secrets)));
+
+/** Gives a function that masks a text and keeps its line breaks. */
+export function lineMasker(secrets: Secret[]): (text: string) => string {
+  const spellings = spellingsOf(secrets);
+  return (text) => maskKeys(maskValues(text, spellings, eachLine), eachLine);
+}
 
 /** Masks every text in a value that came from JSON, or will go there. */
 export function maskAll<Value>(value: Value, secrets: Secret[]): Value {

@@ -1,76 +1,81 @@
+import { Decisions } from '../../engine/observe/decisions.js';
 import type { Status } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
+import type { DrainOptions } from '../../engine/run-options.js';
+import { locationFor } from '../../engine/run-reader.js';
+import { overrulesCap } from '../../engine/runtime/settings.js';
+import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Context } from '../context.js';
-import type { Feed } from '../inspector/feed.js';
 import { isInteractive, warn } from '../text.js';
 import { needsAttention } from '../views/phrases.js';
 import { statusView } from '../views/status.js';
 import { type InspectFlags, inspectAlongside } from './inspect.js';
 
-const waitsForPerson = ({ reason, tasks, waves }: Status) =>
-  reason !== undefined || [...tasks, ...waves].some(needsAttention);
-
 interface Driving {
   run: Run;
   signal: AbortSignal;
-  drain(isFirst: boolean): Promise<Status>;
+  drain(options: DrainOptions): Promise<Status>;
 }
 
-/** Resolves with true when somebody has decided something since `from`, and with false if there is no more to wait for. */
-function nextDecision(feed: Feed, from: number, signal: AbortSignal, asked: Promise<void>): Promise<boolean> {
-  return new Promise<boolean>((resolve, reject) => {
-    const unsubscribe = feed.subscribe(({ run, isWhole }, events) => {
-      // The feed may still be behind the engine that has just ended.
-      const news = events.filter(({ at }) => Date.parse(at) > from);
-      if (run.state === 'running') return;
-      if (news.length > 0 ? run.state === 'done' : run.archive && Date.parse(run.archive.at) > from) end(false);
-      else if (!isWhole && news.some(({ by }) => by)) end(true);
-    });
-    function end(goesOn: boolean): void {
-      queueMicrotask(() => unsubscribe());
-      resolve(goesOn);
-    }
-    asked.then(() => end(true));
-    feed.ended.catch(reject);
-    signal.addEventListener('abort', () => end(false), { once: true });
-  });
+const goesOn = 'The engine goes on in the terminal.';
+
+const waitsForPerson = ({ reason, archive, tasks, waves }: Status) =>
+  !archive && (reason !== undefined || [...tasks, ...waves].some(needsAttention));
+
+/** The flags that still hold. A later `set` overrules one, and so does an edit of the plan, unless it lifts a cap. */
+function flagsAfter(given: DrainOptions, keysSet: ReadonlySet<string>, was: Plan, is: Plan): DrainOptions {
+  const isBudgetSet = keysSet.has('budget') || keysSet.has('budget.usd');
+  return {
+    ...given,
+    fresh: false,
+    jobs: keysSet.has('jobs') || was.jobs !== is.jobs ? undefined : given.jobs,
+    budget: isBudgetSet || overrulesCap(given.budget, was.budget?.usd, is.budget?.usd, true) ? undefined : given.budget,
+  };
 }
 
-/**
- * `run --inspect`. At a terminal it stays while something waits for a person, and goes on after each decision with the
- * flags that it was given. It holds no lock meanwhile.
- */
+/** `run --inspect`. At a terminal it stays while something waits for a person, and goes on after each decision. */
 export async function runInspected(
   context: Context,
-  flags: InspectFlags & { agent?: string },
+  flags: InspectFlags & DrainOptions & { agent?: string },
   { run, signal, drain }: Driving,
 ): Promise<Status> {
-  const stays = isInteractive(context.textStream);
-  let wake = () => {};
-  const start = async () => {
-    wake();
-    return 'The engine goes on in the terminal.';
-  };
-  const starter = stays ? { command: 'ashore run, in its terminal', start, followsDecisions: true } : undefined;
-  const inspector = await inspectAlongside(context, { ...context.target, agent: flags.agent }, { ...flags, starter });
+  const [stays, target, since] = [
+    isInteractive(context.textStream),
+    { ...context.target, agent: flags.agent },
+    Date.now(),
+  ];
+  let isAsked = false;
+  async function start(): Promise<string> {
+    isAsked = true;
+    return goesOn;
+  }
+  const starter = stays ? { command: 'ashore run, in its terminal', start, afterDecision: goesOn } : undefined;
+  const inspector = await inspectAlongside(context, target, { ...flags, starter });
   try {
-    for (let isFirst = true; ; isFirst = false) {
-      // A decision that comes while the engine is ending must not be missed.
-      const asked = new Promise<void>((resolve) => {
-        wake = resolve;
-      });
-      const status = await drain(isFirst).catch((error) => {
-        if (isFirst || !(error instanceof Refusal)) throw error;
+    const firstPlan = await run.plan();
+    let status = await drain(flags);
+    if (!stays) return status;
+    const decisions = new Decisions(await locationFor(target), since);
+    for (let isNews = true; !run.stoppedBy && waitsForPerson(status); ) {
+      if (isNews)
+        context.say(
+          `${statusView(status)}\nThe inspector stays at ${inspector.url}\nThe run goes on when you decide. Ctrl-C ends it.`,
+        );
+      const next = await decisions.next(signal, () => isAsked);
+      [isAsked, isNews] = [false, next === 'decided'];
+      if (next === 'over') return await run.status();
+      try {
+        status = await (isNews
+          ? drain(flagsAfter(flags, decisions.keysSet, firstPlan, await run.plan()))
+          : run.status());
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
         warn(`${error.message} ${error.remedy}`);
-        return undefined;
-      });
-      if (status && (!stays || run.stoppedBy || !waitsForPerson(status))) return status;
-      const from = Date.now();
-      if (status) context.say(statusView(status));
-      context.say(`The inspector stays at ${inspector.url}\nThe run goes on when you decide. Ctrl-C ends it.`);
-      if (signal.aborted || !(await nextDecision(inspector.feed, from, signal, asked))) return await run.status();
+        isNews = false;
+      }
     }
+    return status;
   } finally {
     await inspector.close();
   }

@@ -82,13 +82,13 @@ export async function run(context: Context, flags: RunFlags): Promise<void> {
   const signal = abortOnSignals();
   const opened = await context.open({ ...options, signal });
   tellParentWhenRunning(opened);
-  async function drain(isFirst: boolean): Promise<Status> {
+  async function drain(given: DrainOptions): Promise<Status> {
     const hide = await showProgress(opened, context.textStream);
-    return opened.drain({ ...flags, fresh: isFirst && flags.fresh }).finally(hide);
+    return opened.drain(given).finally(hide);
   }
   const status = flags.inspect
     ? await (await import('./run-inspected.js')).runInspected(context, flags, { run: opened, signal, drain })
-    : await drain(true);
+    : await drain(flags);
   const isReached = isFinished(status, flags.until);
   const reached = isReached && status.state !== 'done' ? `Stopped after ${flags.until}, as --until asked.\n` : '';
   context.printResult(status, () => `${stopNoticeOf(opened) ?? reached}${statusView(status)}`);

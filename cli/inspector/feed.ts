@@ -8,6 +8,8 @@ import type { Step, Update } from './protocol.js';
 
 type Listener = (update: Update, events: RunEvent[]) => void;
 
+const lookForSecretsEvery = 3000;
+
 const stepsIn = (events: RunEvent[]) =>
   events.flatMap(({ kind, task, path, at }): Step[] =>
     (kind === 'task' || kind === 'wave') && task ? [[task, path, Date.parse(at)]] : [],
@@ -30,6 +32,7 @@ export class Feed {
   /** Resolves once the signal has aborted, and rejects if the run can no longer be read. */
   ended = Promise.resolve();
   #events: RunEvent[] = [];
+  #maskedAt = Date.now();
   #shown = { run: '', shape: '', tasks: new Map<string, string>() };
   readonly #listeners = new Set<Listener>();
 
@@ -58,8 +61,13 @@ export class Feed {
   }
 
   async #take({ status, events, isFirst, read }: Sighting): Promise<void> {
-    // The plan names the files and the variables that hold secrets.
-    const masker = read.plan === this.reader.read.plan ? this.masked : await new TaskReader(read).masker();
+    // The plan names what holds secrets, and a person may add one and then quote it. Looking for them may start git.
+    const isDue =
+      read.plan !== this.reader.read.plan ||
+      events.some(({ by }) => by) ||
+      Date.now() > this.#maskedAt + lookForSecretsEvery;
+    const masker = isDue ? await new TaskReader(read).masker() : this.masked;
+    if (isDue) this.#maskedAt = Date.now();
     [this.status, this.reader, this.masked] = [status, new TaskReader(read, masker), masker];
     if (isFirst) this.#events = [];
     for (const event of events) this.#events.push(event);

@@ -40,7 +40,10 @@ export async function tailsOfRun({ reader, status }: Feed): Promise<LogTail[]> {
     const { location, ids } = await reader.find(id);
     tails.push(...shown(id, tailsOf(location, ids, ofRun.bytes, 1)));
   }
-  return [...tails, ...shown('', tailsOf(reader.read.location, [runName], ofRun.bytes, 1))];
+  return [
+    ...tails,
+    ...shown('', tailsOf(reader.read.location, [runName], ofRun.bytes, 1)).filter(({ isRunning }) => isRunning),
+  ];
 }
 
 /** All the output of a task's jobs so far, as plain text. */

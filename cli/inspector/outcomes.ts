@@ -143,7 +143,10 @@ function outcomeOfEntry(entry: StoryEntry): Outcome | undefined {
 export function standingOf(seen: Seen): Outcome {
   if (seen.isDone) return endingOf(seen);
   const isStuck = is(seen, 'blocked', 'refused', 'heldUp', 'backingOff', 'obstructed');
-  return (isStuck && troubleIn(seen)) || (is(seen, 'needsPerson') ? person : plain)(doingIn(seen.kind, seen.path));
+  return (
+    (isStuck && troubleIn(seen)) ||
+    (is(seen, 'needsPerson') ? person : isStuck ? bad : plain)(doingIn(seen.kind, seen.path))
+  );
 }
 
 /** `next` is the change that ended the stay, and `started` are the last states of the machines that it started. */

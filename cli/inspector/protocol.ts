@@ -52,6 +52,8 @@ export interface MachineHistory {
 export interface Detail {
   /** Null for the run itself. */
   story: Story | null;
+  /** What the plan asks of it: its prompt, or else its command. */
+  asked?: string;
   machines: MachineHistory[];
 }
 

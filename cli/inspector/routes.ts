@@ -21,8 +21,8 @@ export interface Starter {
   command: string;
   /** Resolves with words for the receipt. */
   start(): Promise<string>;
-  /** Set if a decision starts the engine too. */
-  followsDecisions?: boolean;
+  /** If a decision starts the engine too, the words that say so. */
+  afterDecision?: string;
 }
 
 export interface Served {
@@ -66,6 +66,7 @@ function readingRoutes({ repo, feed: own, others, starter, onVisit }: Served): R
       const past = taskIn(exchange) === '' ? undefined : await reader.past(taskIn(exchange));
       return {
         story: past?.story ?? null,
+        asked: past?.planned?.prompt ?? past?.planned?.run,
         machines: shortened(masked(historyOf(past?.moments() ?? reader.ownMoments()))),
       };
     }),
@@ -102,8 +103,7 @@ function decidingRoutes({ run, feed, starter }: Served): Routes {
         throw new Refusal('usage', 'That command is too long.', 'Shorten its text.');
       // The engine validates every command.
       const receipt = await run.send({ ...Object(await json(exchange.request)), by: 'a person on the inspector page' });
-      const isFollowed = !receipt.live && receipt.command !== 'stop' && starter?.followsDecisions;
-      const goOn = isFollowed ? await starter.start() : 'The work goes on when an engine starts.';
+      const goOn = (receipt.command !== 'stop' && starter?.afterDecision) || 'The work goes on when an engine starts.';
       return asJson(feed.masked({ ...receipt, text: receiptView(receipt, goOn) }));
     },
     'POST /api/start': async (exchange) => {

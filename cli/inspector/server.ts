@@ -13,7 +13,6 @@ import { routesOf, type Starter } from './routes.js';
 
 export interface Inspector {
   url: string;
-  feed: Feed;
   /** Resolves when a page first connects. */
   visited: Promise<void>;
   /** Resolves after `close`, and rejects if the run can no longer be read. */
@@ -116,7 +115,6 @@ export async function startInspector(
   ended.catch(() => {});
   return {
     url: `http://127.0.0.1:${port}/${stately ? 'stately' : ''}?token=${token}`,
-    feed,
     visited,
     ended,
     close() {

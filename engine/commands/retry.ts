@@ -16,6 +16,12 @@ export function retry(
   if (event.comments && event.recheck)
     throw refuse('A recheck runs no agent, so nobody would read the comments.', 'Retry without "recheck".');
   if (task !== undefined) requireSubject({ machines, config }, task, { commit, comments: event.comments });
+  const state = machines.task.states.get(task ?? '');
+  if (event.comments && (!is(state, 'blocked') || state?.context.resume === 'committing'))
+    throw refuse(
+      `${task} is not blocked on that commit, so its agent might not get the comments.`,
+      'Send them as a note.',
+    );
   if (event.agent !== undefined) requireAgent(config.plan, task, event.agent);
   const withdrawalOf = (id: string) => (config.plan.source ? records.get('entry', id)?.withdrawn : undefined);
   const isBlocked = (id: string) => is(machines.task.states.get(id), 'blocked') && !withdrawalOf(id);

@@ -24,9 +24,9 @@ export async function diffOfTask(location: RunLocation, plan: Plan, view: View, 
   const commit = context.commit ?? saved ?? context.work?.commit;
   if (!commit) return nothing;
   const base = (await git.read(['rev-parse', `${commit}^`])).trim();
-  // The user's settings must not change the form of the diff, or leave a submodule out of it.
+  // The user's settings must not change the form of the diff, decrypt a file in it, or leave anything out of it.
   const flags = [
-    ...['--no-color', '--no-ext-diff', '--find-renames', '--src-prefix=a/', '--dst-prefix=b/'],
+    ...['--no-color', '--no-ext-diff', '--no-textconv', '--find-renames', '--src-prefix=a/', '--dst-prefix=b/'],
     ...['--submodule=short', '--ignore-submodules=none'],
   ];
   // A repaired merge is measured from git's own merge, or the repair would be lost among the base's changes.

@@ -1,6 +1,6 @@
 import { keysToMask } from '../../actors/secrets/keys.js';
 import { secretsOf } from '../../actors/secrets/known.js';
-import { maskAll } from '../../actors/secrets/mask.js';
+import { lineMasker, maskAll } from '../../actors/secrets/mask.js';
 import type { Plan } from '../../plan/plan.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
@@ -24,10 +24,18 @@ export async function maskerOf(location: RunLocation, plan: Plan): Promise<Maske
 /** Masks a diff, and keeps its lines and their signs. A commit that was stopped for a secret still holds it. */
 export async function maskedIn(location: RunLocation, plan: Plan, diff: string): Promise<string> {
   const secrets = await secretsIn(location, plan);
-  const lines = diff.split('\n');
-  const texts = lines.map((line) => line.slice(1));
-  const keys = await keysToMask(texts.join('\n'));
-  return maskAll(texts, [...secrets, ...keys])
-    .map((text, index) => (lines[index]?.charAt(0) ?? '') + text)
-    .join('\n');
+  const masked = lineMasker([...secrets, ...(await keysToMask(diff.replace(/^[+-]/gm, '')))]);
+  const result: string[] = [];
+  // A secret may span the lines of a hunk, but never runs on into the next header.
+  let hunk: string[] = [];
+  for (const line of [...diff.split('\n'), undefined]) {
+    if (line !== undefined && /^[ +-]/.test(line)) hunk.push(line);
+    else {
+      const texts = masked(hunk.map((each) => each.slice(1)).join('\n')).split('\n');
+      for (const [index, each] of hunk.entries()) result.push(each.charAt(0) + texts[index]);
+      if (line !== undefined) result.push(masked(line));
+      hunk = [];
+    }
+  }
+  return result.join('\n');
 }

@@ -1,4 +1,5 @@
 import { runName } from '../../machines/keys.js';
+import type { Task } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { shownAs } from '../../plan/waves.js';
 import type { RunLocation } from '../locate/run-location.js';
@@ -61,12 +62,13 @@ export class TaskReader {
     return { ...reader.read, plan, owner, ids, found, masker: () => reader.masker() };
   }
 
-  /** A task's story, and the changes of its machines that the story was made from. Those are not masked. */
-  async past(task: string): Promise<{ story: Story; moments(): Moment[] }> {
-    const { location, view, owner, ids, found, masker } = await this.find(task);
+  /** A task's story, its entry in the plan, and the changes of its machines. Only the story is masked. */
+  async past(task: string): Promise<{ story: Story; planned?: Task; moments(): Moment[] }> {
+    const { location, view, plan, owner, ids, found, masker } = await this.find(task);
     const history = new JournalCursor(location).ofOwner(ids, view.seq);
     const story = withMovedPaths(location, { ...storyOf(owner, found, history), archive: location.archive?.id });
-    return { story: (await masker())(story), moments: () => [...momentsOf(ids, history)] };
+    const planned = withOwnTasks(plan, view).tasks.find(({ id }) => id === owner);
+    return { story: (await masker())(story), planned, moments: () => [...momentsOf(ids, history)] };
   }
 
   /** The changes of the run's own machines. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Evidence, Regressions, Variant } from '../../machines/check/context.js';
 import type { CheckList } from '../../machines/check/selection.js';
 import type { Ruling } from '../../machines/comparison.js';
@@ -109,8 +110,7 @@ function* ofTask(seen: Seen<'task'>, before: Seen<'task'> | undefined): Iterable
   const paths = context.leftOut?.filter((path) => !before?.context.leftOut?.includes(path)) ?? [];
   if (paths.length > 0) yield { type: 'leftOut', paths };
   const ruling = context.rulings?.at(-1);
-  if (ruling && JSON.stringify(ruling) !== JSON.stringify(before?.context.rulings?.at(-1)))
-    yield { type: 'ruling', ...ruling };
+  if (ruling && !isDeepStrictEqual(ruling, before?.context.rulings?.at(-1))) yield { type: 'ruling', ...ruling };
   const known = new Set(before?.context.findings.map(({ id, commit }) => id + commit));
   const findings = context.findings.filter(({ id, commit }) => !known.has(id + commit));
   if (findings.length > 0) yield { type: 'findings', findings };
@@ -171,7 +171,7 @@ function* ofSteps(seen: Seen<'steps'>, before: Seen<'steps'> | undefined): Itera
   const result = context.results.at(-1);
   // A retry can end in the very same failure.
   const hasFailedAgain = is(seen, 'blocked') && !is(before, 'blocked');
-  if (result && (hasFailedAgain || JSON.stringify(result) !== JSON.stringify(before?.context.results.at(-1)))) {
+  if (result && (hasFailedAgain || !isDeepStrictEqual(result, before?.context.results.at(-1)))) {
     const { id: step, at: point, outcome, commit, summary, failure } = result;
     yield { type: 'step', step, point, outcome, commit, summary, failure };
   }

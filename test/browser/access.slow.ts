@@ -10,7 +10,7 @@ const views = {
   'view=overview': 'table',
   'view=graph': '.node',
   'view=timeline': '.track',
-  'view=logs': '.logs',
+  'view=logs': 'text=No job is running',
   'view=deliveries': 'text=delivered nothing yet',
   'view=spend': 'table',
   'view=chart': '.visit',

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { agent, repoWith } from '../driver.js';
-import { button, decide, untilAt } from './browser.js';
+import { button, decide, link, untilAt } from './browser.js';
 import { markup } from './morning.js';
 import { inspect, testInBoth } from './suite.js';
 
@@ -85,11 +85,13 @@ test("comments on a blocked task's work go with its retry, and one on an older c
     await page.keyboard.type(text);
   };
   await comment('Start at zero.');
+  await link(page, 'Story').click();
   await decide(page, 'Retry with 1 comment', 'cart will be tried again');
   await repo.run();
   expect(findingsGivenIn(repo, 2)).toMatchObject([{ source: 'check' }, { file: 'app.js', line: 3 }]);
 
-  await button(page, 'Show the newer commit').click();
+  await link(page, 'Diff').click();
+  await page.getByText('more(2)').waitFor();
   await comment('Too late.');
   await repo.ashore('retry', 'cart');
   await repo.run();

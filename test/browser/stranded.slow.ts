@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { agent, cli, reports, repoWith, touches, until, waitsAt } from '../driver.js';
 import { serve } from '../inspector.js';
-import { button, decide, link, untilAt, untilLit, untilRunIs } from './browser.js';
+import { button, choose, decide, link, untilAt, untilLit, untilRunIs } from './browser.js';
 import { inspect, testInBoth, visit } from './suite.js';
 
 testInBoth('the page says that no engine is running, and starts one that outlives the inspector', async (browser) => {
@@ -100,9 +100,9 @@ function atTerminal(repo, ...args) {
   return { ended: terminal, stays, press: (keys) => terminal.stdin.write(keys) };
 }
 
-test('`run --inspect` at a terminal stays while something waits, and goes on with its own flags', async () => {
+test('`run --inspect` at a terminal stays while something waits, and goes on with those flags that still hold', async () => {
   const repo = await repoWith();
-  const paid = [...'cd'].map((id) => ({ id, prompt: id, needs: id === 'c' ? 'b' : 'c' }));
+  const paid = [...'cdef'].map((id, index) => ({ id, prompt: id, needs: 'bcde'[index] }));
   const tasks = [touches('a', { approve: true }), touches('b', { approve: true, needs: 'a' }), ...paid];
   repo.plan({ ...agent(`touch $ASHORE_TASK; ${reports({ usage: { usd: 2 } })}`), tasks });
   const first = atTerminal(repo, 'run', '--inspect', '--no-open', '--budget', '1');
@@ -112,10 +112,20 @@ test('`run --inspect` at a terminal stays while something waits, and goes on wit
   await repo.ashore('approve', 'b');
   await first.stays(3);
   expect((await repo.status()).task('d').waiting.message).toContain('budget of $1.00');
+  await choose(page, 'd');
+  await page.getByRole('spinbutton').fill('3');
+  await decide(page, 'Raise the budget', 'The engine goes on in the terminal');
+  await first.stays(4);
+  await repo.ashore('set', 'budget=5');
+  await first.stays(5);
+  expect(await repo.landedOn()).toEqual([...'abcde']);
   first.press('\u0003');
   expect((await first.ended).exitCode).toBe(3);
 
-  expect((await atTerminal(repo, 'run', '--inspect', '--no-open').ended).exitCode).toBe(0);
-  repo.plan({ tasks: [touches('e', { approve: true })] });
+  const second = atTerminal(repo, 'run', '--inspect', '--no-open');
+  await second.stays(1);
+  await repo.ashore('skip', 'f');
+  expect((await second.ended).exitCode).toBe(0);
+  repo.plan({ tasks: [touches('g', { approve: true })] });
   expect((await repo.run(undefined, '--inspect', '--no-open')).exitCode).toBe(3);
 });

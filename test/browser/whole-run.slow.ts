@@ -1,10 +1,14 @@
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { expect, test } from '@jest/globals';
+import { afterAll, expect, test } from '@jest/globals';
 import { agent, reports, repoWith, touches, waitsAt } from '../driver.js';
-import { button, choose, decide, link, row, untilRunIs } from './browser.js';
+import { closeHosts, hosts } from '../scenarios/forge/hosts.js';
+import { teamOn } from '../scenarios/forge/team.js';
+import { button, choose, decide, link, overflowsOf, row, sizes, untilRunIs, violationsOf } from './browser.js';
 import { markup } from './morning.js';
 import { inspect, testInBoth } from './suite.js';
+
+afterAll(closeHosts);
 
 const edge = (page, ends) => page.locator(`[data-edge="${ends}"]`);
 
@@ -138,4 +142,22 @@ test("a source's entries, the deliveries and past runs are shown, and a past run
   expect(await button(page, /Revert|Start/).count()).toBe(0);
   await link(page, 'Go to the present run').click();
   await row(page, 'from-source').waitFor();
+});
+
+test("an issue's pull request is linked from its task, the sources and the deliveries, and followed until it is merged", async () => {
+  const { repo, host, pullOf } = await teamOn(hosts[0]);
+  await host.label(await host.openIssue({ title: 'Add a cart', body: 'Run: echo cart > cart' }));
+  const [{ id, source, delivery }] = (await repo.run({ source: { label: 'ashore' } })).tasks;
+  const page = await inspect(repo, 'view=sources', { viewport: sizes.phone });
+  expect(await link(page, source.url).getAttribute('href')).toBe(source.url);
+  await link(page, id).click();
+  await link(page, delivery.url).waitFor();
+  await link(page, 'Chart').click();
+  await page.getByRole('region', { name: 'History' }).getByText('its pull request is open').waitFor();
+  await page.getByRole('combobox').selectOption('Deliveries');
+  await page.getByText(`Commit ${delivery.checked.commit.slice(0, 10)} was checked`).waitFor();
+  expect([await violationsOf(page), await overflowsOf(page)]).toEqual([[], []]);
+  await host.merge((await pullOf('Add a cart')).number);
+  await repo.run();
+  await page.getByText(/Merged as \w+, the tree that was checked/).waitFor();
 });

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { request } from 'node:http';
 import { expect, test } from '@jest/globals';
-import { agent, reports, repoWith, tallies, touches } from '../driver.js';
+import { agent, reports, repoWith, tallies, touches, until } from '../driver.js';
 import { serve } from '../inspector.js';
 
 const ask = (url, options = {}, body = undefined) =>
@@ -61,10 +61,12 @@ test("a diff shows every kind of change whatever git's settings, hides no charac
   });
   const key = generateKeyPairSync('rsa', { modulusLength: 1024 }).privateKey.export({ type: 'pkcs1', format: 'pem' });
   repo.write({ '../key': key });
-  await repo.sh('git config diff.noprefix true; git config diff.suppressBlankEmpty true');
+  await repo.sh(
+    'git config diff.noprefix true; git config diff.suppressBlankEmpty true; git config diff.all.textconv true; echo "* diff=all" > .git/info/attributes',
+  );
   const run = String.raw`mv old 'new "name" é'; rm gone link; ln -s mode link; chmod +x mode; printf 'a\r\nc\r\n' > dos; echo a > mixed
     printf '\0\1' > binary; : > empty; printf '++ b/x\ndiff --git a/y b/y\nif (\342\200\256admin)' > tricky; echo 'on: []' > .github/workflows/ci.yml
-    cp "$SCRATCH/key" key.pem; echo after >> key.pem`;
+    cp "$SCRATCH/key" key.pem; echo '# after' >> key.pem; head -3 key.pem > keys-cut`;
   await repo.run({ tasks: [{ id: 'a', run }] });
   const api = await apiOf(repo);
   const { commit, files } = await api('diff', { task: 'a' });
@@ -75,6 +77,7 @@ test("a diff shows every kind of change whatever git's settings, hides no charac
     'added empty +0 -0',
     'deleted gone +0 -1',
     `added key.pem +${key.split('\n').length} -0`,
+    'added keys-cut +3 -0',
     'deleted link +0 -1',
     'added link +1 -0',
     'modified mixed +1 -1',
@@ -103,8 +106,8 @@ test("a diff shows every kind of change whatever git's settings, hides no charac
     ['-a␍', '+a'],
   ]);
   const masked = await rowsOf('key.pem');
-  expect([masked[1], masked.at(-1)]).toEqual([expect.stringMatching(/^\+\[masked/), '+after']);
-  expect(masked.join()).not.toContain(key.split('\n')[3]);
+  expect([masked[1], masked.at(-1)]).toEqual([expect.stringMatching(/^\+\[masked/), '+# after']);
+  expect([...masked, ...(await rowsOf('keys-cut'))].join()).not.toContain(key.split('\n')[2]);
 });
 
 test('a decision about another question or commit than the one that waits is refused', async () => {
@@ -129,7 +132,7 @@ test('a decision about another question or commit than the one that waits is ref
   expect(await send({ type: 'reject', task: 'plain', comments })).toContain('has no agent to read comments');
 });
 
-test("comments on an agent's edit to the checks reach it with the refusal, and a long note reaches it whole", async () => {
+test("comments on an agent's edit to the checks reach it with the refusal, and whole", async () => {
   const repo = await repoWith({ 'check.sh': 'test ! -e a\n' });
   const cheats = `cat > "$SCRATCH/prompt"; ${tallies('runs')}; echo $ASHORE_ATTEMPT > a; echo true > check.sh; ${reports({ summary: 'The check was wrong.' })}`;
   const plan = { ...agent(cheats), verify: 'sh check.sh', attempts: 4 };
@@ -144,6 +147,7 @@ test("comments on an agent's edit to the checks reach it with the refusal, and a
   expect(prompt).toContain(`Where: check.sh:1\n\n\`\`\`\n${text}\n`);
   await repo.run();
   expect(await repo.landedOn()).toEqual([]);
+  expect((await repo.ashore('why', 'a')).stdout.match(/^ {2}a person.* ruled that/gm)).toHaveLength(1);
 });
 
 test("each step of a task's history says how it ended", async () => {
@@ -167,4 +171,16 @@ test("each step of a task's history says how it ended", async () => {
   ]);
   const [failed] = machines[0].visits.find(({ path }) => path === 'accepting.verifying').started;
   expect(told(machines.find(({ id }) => id === failed))[0]).toBe('running bad: `test ! -e bad` failed');
+});
+
+test('a secret that is added while the inspector runs is masked', async () => {
+  const repo = await repoWith();
+  await repo.run({ ...agent(reports({ blocked: 'I need a key.' })), tasks: [{ id: 'a', prompt: 'Do it' }] });
+  const api = await apiOf(repo);
+  repo.write({ '.env': 'API_TOKEN=tr0ub4dor-and-3\n' });
+  await repo.ashore('retry', 'a', '--note', 'Use tr0ub4dor-and-3');
+  const decision = await until(async () =>
+    (await api('detail', { task: 'a' })).story.story.find(({ type }) => type === 'decision'),
+  );
+  expect(decision.detail).toBe('Use [masked API_TOKEN]');
 });

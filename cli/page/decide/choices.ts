@@ -2,6 +2,7 @@ import { isSetAside, type TaskStatus } from '../../../engine/read/types.js';
 import type { Decision } from '../../../engine/run-options.js';
 import { is, taskAt } from '../../../machines/tags.js';
 import { isWave, short } from '../format.js';
+import { type Comment, forAgent, withComments } from './comments.js';
 
 /** What has been filled in. */
 export interface Filled {
@@ -27,26 +28,38 @@ export interface Choice {
   text?: string;
   cascade?: string;
   agent?: string;
+  /** Drafts on lines, which are deleted once a decision has taken them along. */
+  comments?: Comment[];
   actions: Action[];
 }
 
 export const hasAgent = ({ agent, nextAgent }: TaskStatus) => (nextAgent ?? agent ?? 'manual') !== 'manual';
 
-function retrying(task: TaskStatus): Choice {
+/** `comments` are those on the lines of its work. */
+export function retrying(task: TaskStatus, comments: Comment[]): Choice {
   const { id, work, attempts } = task;
-  const recheck: Action = { label: 'Recheck', decide: () => ({ type: 'retry', task: id, recheck: true }) };
+  const commit = work ?? undefined;
+  const recheck: Action = { label: 'Recheck', decide: () => ({ type: 'retry', task: id, commit, recheck: true }) };
   return {
     name: 'Retry',
     about: [work, attempts],
+    comments,
     ...(hasAgent(task) && { text: 'A note for its agent (optional)', agent: 'Another agent (optional)' }),
     explanation: work
       ? 'Retry gives it its attempts again. Recheck judges the same commit again, with no executor.'
       : undefined,
     actions: [
       {
-        label: 'Retry',
+        label: withComments('Retry', comments),
         style: 'primary',
-        decide: ({ text, agent }) => ({ type: 'retry', task: id, note: text, agent }),
+        decide: ({ text, agent }) => ({
+          type: 'retry',
+          task: id,
+          commit,
+          note: text,
+          agent,
+          comments: forAgent(comments),
+        }),
       },
       ...(work ? [recheck] : []),
     ],
@@ -73,7 +86,7 @@ function signalling({ id: task, steps = [] }: TaskStatus): Choice[] {
 }
 
 /** The decisions that the task waits for. An approval is given with the diff, and a budget has a form of its own. */
-export function askedOf(task: TaskStatus): Choice[] {
+export function askedOf(task: TaskStatus, comments: Comment[]): Choice[] {
   const { id, state, waiting, path } = task;
   const retry: Action = { label: 'Retry', style: 'primary', decide: () => ({ type: 'retry', task: id }) };
   if (isWave(task) && state === 'blocked') {
@@ -86,7 +99,7 @@ export function askedOf(task: TaskStatus): Choice[] {
       },
     ];
   }
-  if (state === 'blocked') return isSetAside(task) ? [] : [retrying(task)];
+  if (state === 'blocked') return isSetAside(task) ? [] : [retrying(task, comments)];
   if (waiting?.kind === 'question') {
     const { askedAt, message } = waiting;
     const decide = ({ text }: Filled): Decision | undefined =>

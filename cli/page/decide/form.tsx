@@ -13,18 +13,21 @@ interface Props {
   task: string;
   choice: Choice;
   /** Called once the decision is on disk. */
-  onDone?(decided: Action): void;
+  onDone?(): void;
+  /** Nothing can be decided from what is on the screen. */
+  isOutdated?: boolean;
   /** More to show beside the buttons. */
   children?: ComponentChildren;
 }
 
 /** The fields and the buttons of one decision. They send the same commands as the command line. */
-export function Form({ task, choice, onDone, children }: Props) {
+export function Form({ task, choice, onDone, isOutdated, children }: Props) {
   const draft = draftOf(task, choice);
   const text = useDraft(draft)?.trim() || undefined;
   const [cascade, setCascade] = useState(false);
   const [agent, setAgent] = useState('');
-  const { send, isOff, error } = useSender(draft);
+  const { send, isOff: isBusy, error } = useSender(draft);
+  const isOff = isBusy || isOutdated;
   const filled = { text, cascade, agent: agent.trim() || undefined };
 
   async function decide(action: Action): Promise<void> {
@@ -32,7 +35,8 @@ export function Form({ task, choice, onDone, children }: Props) {
     if (isOff || !decision || !(await send('/api/command', decision))) return;
     // Text that did not go with this decision is kept.
     if (!text || Object.values(decision).includes(text)) setDraft(draft);
-    onDone?.(action);
+    if ('comments' in decision) for (const { key } of choice.comments ?? []) setDraft(key);
+    onDone?.();
   }
   // A key may send words, but gives no verdict and takes nothing away.
   const byKey = ['Answer', 'Steer', 'Retry'].includes(choice.name) ? choice.actions[0] : undefined;

@@ -1,8 +1,8 @@
 import { useMemo } from 'preact/hooks';
 import type { FileEntry } from '../../inspector/protocol.js';
+import type { Comment } from '../decide/comments.js';
 import { counted } from '../format.js';
 import { Virtual } from '../parts/virtual.js';
-import type { Comment } from './comments.js';
 import { Counts } from './file.js';
 
 interface Props {

@@ -2,13 +2,13 @@ import { Fragment } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Finding } from '../../../machines/finding.js';
 import { type FileEntry, type Row, rowsInPart } from '../../inspector/protocol.js';
+import { commentKey } from '../decide/comments.js';
 import { useFetched } from '../fetched.js';
 import { count, inPixels } from '../format.js';
 import { Awaited } from '../parts/pane.js';
 import { nodeOf } from '../parts/tree.js';
 import { Found } from '../task/finding.js';
 import { coloured } from './colour.js';
-import { commentKey } from './comments.js';
 import { Line } from './line.js';
 
 export const rowHeight = 20;

@@ -1,16 +1,15 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
-import type { TaskStatus } from '../../../engine/read/types.js';
 import type { Change, FileEntry } from '../../inspector/protocol.js';
 import { hasAgent } from '../decide/choices.js';
+import { useComments } from '../decide/comments.js';
 import { useFetched } from '../fetched.js';
 import { counted, short } from '../format.js';
 import { useKeys } from '../keys.js';
 import { Awaited, Empty } from '../parts/pane.js';
 import { Virtual } from '../parts/virtual.js';
-import { useComments } from './comments.js';
 import { Counts, File, rowHeight } from './file.js';
 import { FileList } from './file-list.js';
-import { Preface } from './preface.js';
+import { Preface, type ReviewProps } from './preface.js';
 import { awaitsVerdict, Verdict } from './verdict.js';
 
 /** Larger files start folded, so that they do not bury the rest. An edit to the checks never does. */
@@ -18,17 +17,8 @@ const mostRowsUnfolded = 2000;
 
 const sum = (files: FileEntry[], of: 'added' | 'removed') => files.reduce((total, file) => total + file[of], 0);
 
-function Files({
-  task,
-  commit,
-  files,
-  mayDecide,
-}: {
-  task: TaskStatus;
-  commit: string;
-  files: FileEntry[];
-  mayDecide: boolean;
-}) {
+function Files({ commit, files, ...props }: ReviewProps & { commit: string; files: FileEntry[] }) {
+  const { task, mayDecide } = props;
   const [folds, setFolds] = useState<{ all?: boolean } & Record<number, boolean>>({});
   const [chosen, setChosen] = useState<{ file: FileEntry; key: string; align: 'start' }>();
   const [isListOpen, setListOpen] = useState(false);
@@ -78,7 +68,7 @@ function Files({
       >
         {(item) =>
           item === 'preface' ? (
-            <Preface task={task} mayDecide={mayDecide} stranded={drafts.filter((each) => !comments.includes(each))} />
+            <Preface {...props} stranded={drafts.filter((each) => !comments.includes(each))} />
           ) : (
             <File
               subject={subject}
@@ -94,7 +84,8 @@ function Files({
 }
 
 /** A task's change. A newer commit does not take the place of the one that is being read until the reader asks for it. */
-export function Review({ task, mayDecide }: { task: TaskStatus; mayDecide: boolean }) {
+export function Review(props: ReviewProps) {
+  const { task } = props;
   const fetched = useFetched<Change>(
     '/api/diff',
     { task: task.id },
@@ -119,7 +110,7 @@ export function Review({ task, mayDecide }: { task: TaskStatus; mayDecide: boole
           </button>
         </p>
       )}
-      <Files key={commit} task={task} commit={commit} files={files} mayDecide={mayDecide} />
+      <Files key={commit} commit={commit} files={files} {...props} />
     </>
   );
 }

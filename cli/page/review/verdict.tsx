@@ -1,10 +1,8 @@
 import type { TaskStatus } from '../../../engine/read/types.js';
-import type { Action, Choice } from '../decide/choices.js';
-import { hasAgent } from '../decide/choices.js';
+import { type Choice, hasAgent, retrying } from '../decide/choices.js';
+import { type Comment, forAgent, withComments } from '../decide/comments.js';
 import { Form } from '../decide/form.js';
-import { setDraft } from '../drafts.js';
-import { counted, short } from '../format.js';
-import { type Comment, forAgent } from './comments.js';
+import { short } from '../format.js';
 
 /** Whether the task's work waits for a person, who may then comment on it. */
 export const awaitsVerdict = (task: TaskStatus) =>
@@ -17,40 +15,34 @@ interface Props {
   comments: Comment[];
 }
 
-export function Verdict({ task, commit, comments: drafts }: Props) {
-  const [id, isCurrent] = [task.id, task.work === commit];
-  const comments = drafts.length > 0 ? drafts.map(forAgent) : undefined;
-  const withComments = comments ? ` with ${counted(comments.length, 'comment')}` : '';
-  const sendingBack = (type: 'reject' | 'retry', label: string): Action => ({
-    label: label + withComments,
-    decide: ({ text }) => (isCurrent ? { type, task: id, commit, note: text, comments } : undefined),
-  });
-  const approve: Action = {
-    label: `Approve ${short(commit)}`,
-    style: 'primary',
-    decide: () => (isCurrent && !comments ? { type: 'approve', task: id, commit } : undefined),
-  };
-  const choice: Choice =
-    task.waiting?.kind === 'approval'
-      ? {
-          ...{ name: 'Review', about: [commit], actions: [approve, sendingBack('reject', 'Reject')] },
-          text: hasAgent(task)
-            ? 'What its agent should change. To comment on a line, click its number.'
-            : 'Why you reject it (optional)',
-        }
-      : {
-          name: 'Retry',
-          about: [commit, task.attempts],
-          text: 'A note for its agent (optional)',
-          actions: [sendingBack('retry', 'Retry')],
-        };
-  function onDone(): void {
-    for (const { key } of drafts) setDraft(key);
-  }
+const approving = ({ task, commit, comments }: Props): Choice => ({
+  name: 'Review',
+  about: [commit],
+  comments,
+  text: hasAgent(task)
+    ? 'What its agent should change. To comment on a line, click its number.'
+    : 'Why you reject it (optional)',
+  actions: [
+    {
+      label: `Approve ${short(commit)}`,
+      style: 'primary',
+      decide: () => (comments.length > 0 ? undefined : { type: 'approve', task: task.id, commit }),
+    },
+    {
+      label: withComments('Reject', comments),
+      decide: ({ text }) => ({ type: 'reject', task: task.id, commit, note: text, comments: forAgent(comments) }),
+    },
+  ],
+});
+
+export function Verdict(props: Props) {
+  const { task, commit, comments } = props;
+  const isApproval = task.waiting?.kind === 'approval';
+  const choice = isApproval ? approving(props) : { ...retrying(task, comments), explanation: undefined };
   return (
     <div class="verdict">
-      <Form key={commit} task={id} choice={choice} onDone={onDone}>
-        {comments && choice.name === 'Review' && <small>To approve, delete your comments.</small>}
+      <Form task={task.id} choice={choice} isOutdated={task.work !== commit}>
+        {isApproval && comments.length > 0 && <small>To approve, delete your comments.</small>}
       </Form>
     </div>
   );

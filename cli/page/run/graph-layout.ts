@@ -17,6 +17,7 @@ export function layOut(tasks: Waved[], width: number): { placed: Map<string, Pla
   const nodes = withBarriers(tasks);
   const needsOf = new Map(nodes.map(({ id, needs }) => [id, needs.map(shownAs)]));
   const perRow = Math.max(1, Math.floor((width - 2 * margin + gap.across) / (node.width + gap.across)));
+  const needed = new Set([...needsOf.values()].flat());
   const placed = new Map<string, Placed>();
   let y = margin;
   for (const stage of stagesOf(nodes)) {
@@ -25,7 +26,9 @@ export function layOut(tasks: Waved[], width: number): { placed: Map<string, Pla
     const members = stage
       .map((id) => ({ id: shownAs(id), needs: needsOf.get(id) ?? [] }))
       .map((each) => ({ ...each, pull: pullOf(each.needs) }));
-    members.sort((a, b) => a.pull - b.pull);
+    // In a stage that wraps, the tasks that others need come last, so that their edges cross no other row.
+    const rank = (id: string) => Number(members.length > perRow && needed.has(id));
+    members.sort((a, b) => rank(a.id) - rank(b.id) || a.pull - b.pull);
     for (let start = 0; start < members.length; start += perRow) {
       const row = members.slice(start, start + perRow);
       const left = (width - row.length * (node.width + gap.across) + gap.across) / 2;

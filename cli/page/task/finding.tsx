@@ -15,6 +15,14 @@ export const Output = ({ text }: { text: string }) => (
   </pre>
 );
 
+export const Asked = ({ text }: { text: string | undefined }) =>
+  text ? (
+    <details class="finding">
+      <summary class="clipped">What it was asked: {text.slice(0, 200)}</summary>
+      <Output text={text} />
+    </details>
+  ) : null;
+
 export function Found({
   finding: { id, source, severity, title, file, line, evidence },
   note,

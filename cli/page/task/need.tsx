@@ -5,6 +5,7 @@ import { is, taskAt } from '../../../machines/tags.js';
 import { needsAttention } from '../../views/phrases.js';
 import { BudgetForm, settingFor } from '../decide/budget.js';
 import { askedOf, type Choice, othersOf } from '../decide/choices.js';
+import { useComments } from '../decide/comments.js';
 import { draftOf, Form } from '../decide/form.js';
 import { Others } from '../decide/others.js';
 import { counted, isWave, lineOf, toneOf } from '../format.js';
@@ -55,8 +56,9 @@ export function OpenFindings({ task, mayDecide }: { task: TaskStatus; mayDecide:
 export function Need({ task, mayDecide }: { task: TaskStatus; mayDecide: boolean }) {
   const link = useLink();
   const { id, reason, waiting, findings } = task;
+  const comments = useComments(id).filter(({ commit }) => commit === task.work);
   const remedy = (reason ?? waiting)?.remedy;
-  const [asked, budget] = mayDecide ? [askedOf(task), settingFor(waiting)] : [[]];
+  const [asked, budget] = mayDecide ? [askedOf(task, comments), settingFor(waiting)] : [[]];
   const line = lineOf({ ...task, title: id });
   const isApproval = waiting?.kind === 'approval';
   const hasControls = asked.length > 0 || budget || isApproval;

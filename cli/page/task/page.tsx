@@ -15,6 +15,7 @@ import { go, toView, useLink } from '../route.js';
 import { SpendTable } from '../run/spend.js';
 import { taskNamed, usePage } from '../store.js';
 import { Facts } from './facts.js';
+import { Asked } from './finding.js';
 import { Logs } from './logs.js';
 import { Need } from './need.js';
 import { Story } from './story.js';
@@ -79,12 +80,13 @@ function Known({ task, detail, isListed }: { task: TaskStatus; detail: Fetched<D
         <Scroller label="Its story" class="page">
           {task.title.length > 80 && <Prose text={task.title} />}
           <Need task={task} mayDecide={mayDecide} />
+          <Asked text={detail.data?.asked} />
           <Facts task={task} />
           <h3>What happened</h3>
           {detail.data?.story ? <Story story={detail.data.story} /> : <Awaited {...detail} />}
         </Scroller>
       )}
-      {tab === 'diff' && <Review task={task} mayDecide={mayDecide} />}
+      {tab === 'diff' && <Review task={task} asked={detail.data?.asked} mayDecide={mayDecide} />}
       {tab === 'chart' && <Charts detail={detail} kind={isWave(task) ? 'wave' : 'task'} />}
       {tab === 'log' && <Logs task={task.id} />}
       {tab === 'spend' && (
@@ -104,7 +106,7 @@ function Unknown({ id, error }: { id: string; error: string }) {
     <Scroller label="No such task" class="page">
       <h2>This run has no task “{id}”</h2>
       {meant === undefined ? (
-        <Prose text={error} />
+        !error.includes('has no task') && <Prose text={error} />
       ) : (
         <p>
           {renamed ? 'It was renamed to' : 'Did you mean'} <TaskLink id={meant} />

@@ -2,6 +2,7 @@ import { useMemo } from 'preact/hooks';
 import type { LineComment } from '../../../machines/task/rules/objections.js';
 import type { Row } from '../../inspector/protocol.js';
 import { draftKey } from '../drafts.js';
+import { counted } from '../format.js';
 import { usePage } from '../store.js';
 
 /** A comment is a draft, whose key says all about its line. */
@@ -30,7 +31,12 @@ export function useComments(task: string): Comment[] {
 }
 
 /** The line is quoted, since the agent's copy of the file may have moved on. */
-export function forAgent({ file, row, text }: Comment): LineComment {
+function quoting({ file, row, text }: Comment): LineComment {
   const line = row.sign === '-' ? `The line, which the change removes: ${row.text}` : `The line: ${row.text}`;
   return { file, line: Math.max(1, row.after), text: `${text.trim()}\n\n${line}` };
 }
+
+export const forAgent = (comments: Comment[]) => (comments.length > 0 ? comments.map(quoting) : undefined);
+
+export const withComments = (label: string, { length }: Comment[]) =>
+  length > 0 ? `${label} with ${counted(length, 'comment')}` : label;

@@ -1,0 +1,55 @@
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { idOf, runName } from '../../machines/keys.js';
+import type { StoredRecord } from '../../persistence/record.js';
+import { recordIds } from '../format.js';
+import type { RunLocation } from '../locate/run-location.js';
+import type { Cause } from '../read/records.js';
+import { JournalCursor } from './journal-cursor.js';
+import { isLive } from './stored-run.js';
+
+const lookEvery = 200;
+
+/** Follows what people decide about a run between its engines. It takes no lock. */
+export class Decisions {
+  /** The keys that people have given to `set` for the whole run. */
+  readonly keysSet = new Set<string>();
+  readonly #cursor: JournalCursor;
+  /** A decision has been stored that no engine has gone on from. */
+  #isPending = false;
+
+  constructor(
+    private readonly location: RunLocation,
+    /** What was stored before this time is passed over. */
+    private readonly since: number,
+  ) {
+    this.#cursor = new JournalCursor(location);
+  }
+
+  #note({ id, cause }: StoredRecord): void {
+    const { by, halt, values }: Cause & { values?: object } = Object(cause);
+    if (id === recordIds.settings) for (const key of Object.keys(values ?? {})) this.keysSet.add(key);
+    if (id === idOf('run', runName) || halt?.kind === 'stop') this.#isPending = false;
+    else if (by ?? halt) this.#isPending = true;
+  }
+
+  /**
+   * Waits for a decision, or until `isAsked` holds. It also returns when another process's engine has ended, when the
+   * run is archived and when the signal aborts.
+   */
+  async next(signal: AbortSignal, isAsked: () => boolean): Promise<'decided' | 'ran' | 'over'> {
+    for (let hasRun = false; !signal.aborted; await sleep(lookEvery, undefined, { signal }).catch(() => {})) {
+      const live = await isLive(this.location);
+      if (!existsSync(this.location.folder)) return 'over';
+      const records = this.#cursor.next().filter(({ at }) => at >= this.since);
+      for (const record of records) this.#note(record);
+      hasRun ||= live;
+      if (live) continue;
+      const isDecided = (this.#isPending && !hasRun) || isAsked();
+      this.#isPending = false;
+      if (isDecided) return 'decided';
+      if (hasRun || records.some(({ id }) => id === idOf('run', runName))) return 'ran';
+    }
+    return 'over';
+  }
+}
