@@ -10,7 +10,7 @@ const interrupted = { queued: 'was interrupted', choosing: 'was interrupted' };
 const unreachable = { waiting: 'the source could not be reached' };
 
 const words: Record<string, Words> = {
-  pending: ['not started', 'taken up'],
+  pending: ['waiting to start', 'taken up'],
   allocating: ['getting a workspace'],
   executing: ['doing the work'],
   accepting: ['checks, review, landing'],

@@ -4,16 +4,12 @@ import type { RunEvent } from '../../engine/read/events.js';
 import type { Status } from '../../engine/read/status.js';
 import type { RunOptions } from '../../engine/run-options.js';
 import { locationFor } from '../../engine/run-reader.js';
-import type { Step, Update } from './protocol.js';
+import type { Update } from './protocol.js';
+import { Timeline } from './timeline.js';
 
 type Listener = (update: Update, events: RunEvent[]) => void;
 
 const lookForSecretsEvery = 3000;
-
-const stepsIn = (events: RunEvent[]) =>
-  events.flatMap(({ kind, task, path, at }): Step[] =>
-    (kind === 'task' || kind === 'wave') && task ? [[task, path, Date.parse(at)]] : [],
-  );
 
 /** What the graph is drawn from. */
 const shapeOf = ({ tasks }: Status) =>
@@ -32,6 +28,7 @@ export class Feed {
   /** Resolves once the signal has aborted, and rejects if the run can no longer be read. */
   ended = Promise.resolve();
   #events: RunEvent[] = [];
+  #timeline = new Timeline();
   #maskedAt = Date.now();
   #shown = { run: '', shape: '', tasks: new Map<string, string>() };
   readonly #listeners = new Set<Listener>();
@@ -69,7 +66,8 @@ export class Feed {
     const masker = isDue ? await new TaskReader(read).masker() : this.masked;
     if (isDue) this.#maskedAt = Date.now();
     [this.status, this.reader, this.masked] = [status, new TaskReader(read, masker), masker];
-    if (isFirst) this.#events = [];
+    if (isFirst) [this.#events, this.#timeline] = [[], new Timeline()];
+    const steps = this.#timeline.add(events);
     for (const event of events) this.#events.push(event);
 
     const { tasks: all, ...run } = status;
@@ -85,15 +83,13 @@ export class Feed {
     const hasChanged = order !== undefined || tasks.length + events.length > 0 || shown.run !== before.run;
     if (!this.isWatched || !(hasChanged || isFirst)) return;
     const touched = [...new Set(events.map(({ task }) => task ?? ''))];
-    const update = isFirst
-      ? this.#whole()
-      : masker({ isWhole: false, run, tasks, order, steps: stepsIn(events), touched });
+    const update = isFirst ? this.#whole() : masker({ isWhole: false, run, tasks, order, steps, touched });
     for (const listener of this.#listeners) listener(update, events);
   }
 
   #whole(): Update {
     const { tasks, ...run } = this.masked(this.status);
-    return { isWhole: true, run, tasks, order: tasks.map(({ id }) => id), steps: stepsIn(this.#events), touched: [] };
+    return { isWhole: true, run, tasks, order: tasks.map(({ id }) => id), steps: this.#timeline.steps, touched: [] };
   }
 
   /** Sends the listener the whole state, then each update. Returns a function that unsubscribes. */

@@ -38,7 +38,7 @@ export function historyOf(moments: Moment[]): MachineHistory[] {
         const key = keyOf(entered.context);
         const started = byKey.get(key) ?? [];
         byKey.delete(key);
-        const { text, tone } = next ? outcomeOf(latest, next, started) : standingOf(latest);
+        const { text, tone } = next ? outcomeOf(latest, next, started) : standingOf(latest, started);
         visits.push({
           ...{ seq: entered.seq, path: entered.path, at: entered.at, until: next?.seen.at },
           ...{ text, tone },

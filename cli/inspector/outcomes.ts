@@ -4,7 +4,16 @@ import type { Finding } from '../../machines/finding.js';
 import { is } from '../../machines/tags.js';
 import { doingIn, doneIn } from '../charts/words.js';
 import { counted, short } from '../text.js';
-import { checkVerdict, decisionLine, executionEnding, outcomes, rulingLines, stepLine } from '../views/phrases.js';
+import {
+  checkLocations,
+  checkVerdict,
+  commitLine,
+  decisionLine,
+  executionEnding,
+  outcomes,
+  rulingLines,
+  stepLine,
+} from '../views/phrases.js';
 import type { Outcome } from './protocol.js';
 
 // How a machine's stay in one state ended, in words.
@@ -18,14 +27,15 @@ const found = ([first, ...more]: Array<Pick<Finding, 'title'>>) =>
   bad(`${first?.title}${more.length > 0 ? ` (and ${more.length} more)` : ''}`);
 
 function endingOfCheck({ context: { verdict, chosen, evidence, request } }: Seen<'check'>): Outcome | undefined {
-  if (verdict?.kind === 'failed') return found(verdict.findings);
+  const variant = request.of === 'task' ? request.variant?.kind : undefined;
+  const where = variant === undefined || variant === 'withoutChange' ? '' : checkLocations[variant];
+  if (verdict?.kind === 'failed') return bad(found(verdict.findings).text + where);
   if (verdict?.kind === 'gaveOut') return bad(verdict.message);
   if (verdict?.kind !== 'passed') return undefined;
   if (chosen?.passedBy) return good('the same tree had passed the same checks');
   if (!chosen?.size || !evidence) return plain('there is no check to run');
-  if (request.of === 'task' && request.variant?.kind === 'withoutChange')
-    return good('its tests fail without the change, as they must');
-  return good(chosen.size === 1 ? `\`${evidence.command}\` passed` : `${chosen.size} checks passed`);
+  if (variant === 'withoutChange') return good('its tests fail without the change, as they must');
+  return good(`${chosen.size === 1 ? `\`${evidence.command}\`` : `${chosen.size} checks`} passed${where}`);
 }
 
 function endingOfReview({ context: { outcome, findings } }: Seen<'review'>): Outcome | undefined {
@@ -122,7 +132,7 @@ function outcomeOfEntry(entry: StoryEntry): Outcome | undefined {
       return (kind === 'finished' ? good : kind === 'asked' ? person : bad)(executionEnding(entry.execution));
     }
     case 'committed':
-      return plain(`its work is commit ${short(entry.commit)}`);
+      return plain(commitLine(entry));
     case 'ruling':
       return (entry.isAllowed ? good : bad)(rulingLines(entry)[0] ?? '');
     case 'findings':
@@ -140,7 +150,9 @@ function outcomeOfEntry(entry: StoryEntry): Outcome | undefined {
 }
 
 /** The words for a state that the machine is still in. */
-export function standingOf(seen: Seen): Outcome {
+export function standingOf(seen: Seen, started: Seen[] = []): Outcome {
+  const held = started.find((each) => is(each, 'needsPerson', 'heldUp', 'backingOff'));
+  if (held) return standingOf(held);
   if (seen.isDone) return endingOf(seen);
   const isStuck = is(seen, 'blocked', 'refused', 'heldUp', 'backingOff', 'obstructed');
   return (

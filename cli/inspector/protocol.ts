@@ -3,8 +3,13 @@ import type { Story } from '../../engine/read/story.js';
 import type { Status, TaskStatus } from '../../engine/read/types.js';
 import type { MachineKind } from '../../machines/keys.js';
 
-/** A task entered a state at a time. The timeline is drawn from these. */
-export type Step = [task: string, path: string, at: number];
+/** From this time on, the timeline shows the task in this state and tone. With no tone it is not under way. */
+export interface Step {
+  task: string;
+  path: string;
+  at: number;
+  tone: 'pending' | 'allocating' | 'executing' | 'accepting' | undefined;
+}
 
 export interface Update {
   /** The update replaces the page's whole state. Otherwise `tasks` and `steps` hold only what is new. */
@@ -23,6 +28,8 @@ export interface Abilities {
   mayDecide: boolean;
   /** The command that the page's button runs, if it can start an engine. */
   start?: string;
+  /** A decision starts an engine by itself. */
+  startsOnDecision?: boolean;
 }
 
 export interface Outcome {

@@ -6,7 +6,7 @@ import { machines } from '../../machines/catalogue.js';
 import { machineKinds } from '../../machines/keys.js';
 import { Refusal } from '../../plan/refusal.js';
 import { outlineOf } from '../charts/outline.js';
-import { receiptView } from '../views/receipt.js';
+import { receiptOnPage } from '../views/receipt.js';
 import { Changes } from './changes.js';
 import { asJson, assetRoute, type Exchange, htmlPage, type Routes, stream } from './exchange.js';
 import type { Feed } from './feed.js';
@@ -57,7 +57,10 @@ function readingRoutes({ repo, feed: own, others, starter, onVisit }: Served): R
       return stream(exchange, (send) => feed.subscribe(send));
     },
     'GET /api/abilities': reading(
-      (feed): Abilities => ({ mayDecide: feed === own, start: feed === own ? starter?.command : undefined }),
+      (feed): Abilities =>
+        feed === own
+          ? { mayDecide: true, start: starter?.command, startsOnDecision: starter?.afterDecision !== undefined }
+          : { mayDecide: false },
     ),
     'GET /api/status': reading(({ status }) => status),
     'GET /api/charts': () => asJson(Object.fromEntries(machineKinds.map((kind) => [kind, outlineOf(machines[kind])]))),
@@ -103,8 +106,7 @@ function decidingRoutes({ run, feed, starter }: Served): Routes {
         throw new Refusal('usage', 'That command is too long.', 'Shorten its text.');
       // The engine validates every command.
       const receipt = await run.send({ ...Object(await json(exchange.request)), by: 'a person on the inspector page' });
-      const goOn = (receipt.command !== 'stop' && starter?.afterDecision) || 'The work goes on when an engine starts.';
-      return asJson(feed.masked({ ...receipt, text: receiptView(receipt, goOn) }));
+      return asJson(feed.masked({ ...receipt, text: receiptOnPage(receipt, starter?.afterDecision) }));
     },
     'POST /api/start': async (exchange) => {
       requireOwnRun(exchange);

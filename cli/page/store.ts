@@ -42,7 +42,7 @@ function updated(page: Page, { isWhole, run, tasks, order, steps, touched }: Upd
     next.tasks = new Map(all.map((task) => [task.id, task]));
   }
   if (steps.length > 0 || isWhole) next.steps = new Map(isWhole ? [] : page.steps);
-  for (const step of steps) next.steps.set(step[0], [...(next.steps.get(step[0]) ?? []), step]);
+  for (const step of steps) next.steps.set(step.task, [...(next.steps.get(step.task) ?? []), step]);
   next.versions = new Map(page.versions);
   for (const id of touched) next.versions.set(id, (page.versions.get(id) ?? 0) + 1);
   return next;
@@ -58,7 +58,12 @@ export const store = createStore({
       ...page,
       outage: { since: page.outage?.since ?? Date.now(), refusal },
     }),
-    went: (page, { route }: Pick<Page, 'route'>) => ({ ...page, route }),
+    went: (page, { route }: Pick<Page, 'route'>) => ({
+      ...page,
+      route,
+      // A receipt stays until its reader moves on.
+      reply: route.task === page.route.task && route.view === page.route.view ? page.reply : undefined,
+    }),
     drafted: (page, { drafts }: Pick<Page, 'drafts'>) => ({ ...page, drafts }),
     replied: (page, { reply }: Pick<Page, 'reply'>) => ({ ...page, reply }),
     askedForHelp: (page, { isHelpOpen }: Pick<Page, 'isHelpOpen'>) => ({ ...page, isHelpOpen }),

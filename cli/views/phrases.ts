@@ -37,7 +37,7 @@ export function executionEnding({ outcome }: Execution): string {
   }
 }
 
-const checkLocations = {
+export const checkLocations = {
   commit: '',
   atEnd: ' ahead of the end, since the change edits the checks',
   asBefore: ' with the checks as they are on the base',
@@ -57,6 +57,9 @@ export function regressionsLine({ on, count, owners, hasMore }: Extract<StoryEnt
   const where = on === 'withoutChange' ? '' : checkLocations[on];
   return `${count} ${count === 1 ? 'check' : 'checks'} of ${owners.join(', ')}${hasMore ? ' and others' : ''} passed${where}`;
 }
+
+export const commitLine = ({ commit, isReworded }: Extract<StoryEntry, { type: 'committed' }>) =>
+  `${isReworded ? 'with its message written, ' : ''}its work is commit ${commit.slice(0, 10)}`;
 
 export const decisionLine = ({ decision, by, detail }: Extract<StoryEntry, { type: 'decision' }>) =>
   `${decision} by ${by}${detail && `: ${detail}`}`;

@@ -9,6 +9,7 @@ import { colors, icons, indented, joinLines, lastLines, oneLine, short } from '.
 import {
   attributionOf,
   checkVerdict,
+  commitLine,
   decisionLine,
   executionEnding,
   gapsLines,
@@ -71,7 +72,7 @@ function linesOf(entry: StoryEntry): string[] {
       return [`  ${oneLine(executionEnding(entry.execution))}`, ...said, ...denialLines(entry.execution), ...assumed];
     }
     case 'committed':
-      return [`  its work is commit ${short(entry.commit)}`];
+      return [`  ${commitLine(entry)}`];
     case 'leftOut':
       return [`  ${oneLine(leftOutLine(entry.paths))}`];
     case 'ruling':

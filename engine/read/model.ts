@@ -37,6 +37,8 @@ export interface View {
   earlier(): DatedCharge[];
   /** By task, and under the empty name for the run. */
   settings: Map<string, Settings>;
+  /** By the same names, the `seq` of the last `set` of a budget. */
+  budgetsSet: Map<string, number>;
 }
 
 // The maps are changed in place and only the wrapper is new. Copying them for each batch would make a run's cost
@@ -51,8 +53,12 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
     }
     if (record.id.startsWith(recordIds.spend))
       next.charges.set(record.id, { at: record.at, ...(record.data as Charge) });
-    if (record.id.startsWith(recordIds.settings))
-      next.settings.set(record.id.slice(recordIds.settings.length), record.data as Settings);
+    if (record.id.startsWith(recordIds.settings)) {
+      const name = record.id.slice(recordIds.settings.length);
+      next.settings.set(name, record.data as Settings);
+      const keys = Object.keys(Object(record.cause).values ?? {});
+      if (keys.some((key) => key.startsWith('budget'))) next.budgetsSet.set(name, record.seq);
+    }
     if (record.id.startsWith(recordIds.pull)) next.pulls.set(record.id, record.data as PullNote);
     if (record.id.startsWith(recordIds.entry) && record.data)
       next.entries.set(record.id.slice(recordIds.entry.length), record.data as Listing);
@@ -109,6 +115,7 @@ export function createReadModel(stored: Iterable<StoredRecord> = [], earlier: Vi
     charges: new Map(),
     earlier,
     settings: new Map(),
+    budgetsSet: new Map(),
   };
   return createStore({
     context: apply(empty, stored),

@@ -66,6 +66,19 @@ function explainPending(plan: Plan, view: View, byName: Map<string, TaskStatus>)
   }
 }
 
+/** Only an engine lifts a wait for the budget, so until one runs, a `set` would seem to have done nothing. */
+function explainSetBudgets({ run, budgetsSet }: View, tasks: TaskStatus[]): void {
+  for (const task of tasks.filter(({ waiting }) => waiting?.kind === 'budget')) {
+    const owner = task.waiting?.remedy.startsWith(`ashore set ${followedBy(task.id)} `) ? followedBy(task.id) : '';
+    if ((budgetsSet.get(owner) ?? 0) > (run?.seq ?? 0))
+      task.waiting = {
+        kind: 'limit',
+        message: 'the budget has been set anew, and the next engine looks again',
+        remedy: 'ashore run',
+      };
+  }
+}
+
 /** Work may also be judged with its wave, or on the final tip. Work that did not land here goes by what the plan holds. */
 function markChecked(plan: Plan, view: View, tasks: TaskStatus[], waves: WaveStatus[]): void {
   const reviewed = new Set(waves.flatMap(({ wave, repo, cycles }) => (cycles > 0 ? barrierOf(wave, repo) : [])));
@@ -147,6 +160,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
   explainDeliveries(plan, view, tasks, isLive);
   if (archive?.state === 'finished') for (const task of tasks) task.delivered = task.commit !== null;
   explainSteps(plan, view, tasks, circumstances);
+  if (!isLive) explainSetBudgets(view, [...tasks, ...waves]);
   explainPending(plan, view, byName);
   for (const task of isLive ? tasks : [])
     if (task.waiting?.kind === 'delivery')

@@ -33,7 +33,7 @@ type Happening =
       by?: string;
     }
   | { type: 'executed'; execution: Execution }
-  | { type: 'committed'; commit: string }
+  | { type: 'committed'; commit: string; isReworded?: boolean }
   | { type: 'leftOut'; paths: string[] }
   | ({ type: 'ruling' } & Ruling)
   | { type: 'check'; on: Checked; commit: string; evidence: Evidence }
@@ -105,7 +105,8 @@ function* ofTask(seen: Seen<'task'>, before: Seen<'task'> | undefined): Iterable
   if (wasRunning && is(seen, 'committing') && context.execution)
     yield { type: 'executed', execution: context.execution };
   if (context.work && context.work.commit !== before?.context.work?.commit && !is(before, 'basing')) {
-    yield { type: 'committed', commit: context.work.commit };
+    const isReworded = context.message !== before?.context.message && context.work.tree === before?.context.work?.tree;
+    yield { type: 'committed', commit: context.work.commit, ...(isReworded && { isReworded }) };
   }
   const paths = context.leftOut?.filter((path) => !before?.context.leftOut?.includes(path)) ?? [];
   if (paths.length > 0) yield { type: 'leftOut', paths };

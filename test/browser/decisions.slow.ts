@@ -43,7 +43,7 @@ testInBoth('a morning of triage: each decision has its receipt, and takes effect
 
   await choose(page, 'currency');
   await button(page, 'Steer…').click();
-  await page.getByLabel('What its agent should know').fill('Use the bank.');
+  await page.keyboard.type('Use the bank.');
   await decide(page, 'Send to its agent', 'currency will read that');
   await choose(page, 'preview');
   await decide(page, 'Pass the step', 'The step of preview has its signal');
@@ -53,10 +53,14 @@ testInBoth('a morning of triage: each decision has its receipt, and takes effect
   await choose(page, 'reports');
   await page.getByRole('spinbutton').fill('5');
   await decide(page, 'Raise the budget', 'Set for reports');
+  await need.getByText('the budget has been set anew').waitFor();
   await choose(page, 'banner');
   await decide(page, /^Approve/, 'banner is approved');
   await choose(page, 'footer');
-  await decide(page, 'Reject', 'footer is rejected, and blocked');
+  await page.getByLabel('What its agent should change').fill('Hm');
+  expect(await button(page, /^Approve/).isDisabled()).toBe(true);
+  await page.getByLabel('What its agent should change').fill('');
+  await decide(page, 'Reject', /^footer is rejected, and blocked.$/);
   await page.getByRole('searchbox').fill('accounts add');
   await choose(page, 'accounts');
   await button(page, 'Revert…').click();
@@ -108,6 +112,7 @@ testInBoth(
     await page.locator('.story li', { hasText: 'the executor asked' }).nth(1).waitFor();
     await untilAt(page, 'question');
     expect(await answer.inputValue()).toBe('');
+    await page.getByText(/Not sent, for an earlier decision:\s+Blue,\s+I think/).waitFor();
   },
 );
 

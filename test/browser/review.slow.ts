@@ -70,6 +70,7 @@ testInBoth(
     expect(await page.getByText('more(2)').count()).toBe(0);
     await button(page, 'Show the newer commit').click();
     await page.getByText('more(2)').waitFor();
+    await page.getByText('commented: Keep the comment.').waitFor();
     await decide(page, `Approve ${second.slice(0, 10)}`, 'cart is approved');
     expect((await repo.run()).states()).toEqual(['landed']);
     expect(await page.evaluate(() => window.hacked)).toBeUndefined();

@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { request } from 'node:http';
 import { expect, test } from '@jest/globals';
+import { Timeline } from '../../cli/inspector/timeline.js';
 import { agent, reports, repoWith, tallies, touches, until } from '../driver.js';
 import { serve } from '../inspector.js';
 
@@ -183,4 +184,19 @@ test('a secret that is added while the inspector runs is masked', async () => {
     (await api('detail', { task: 'a' })).story.story.find(({ type }) => type === 'decision'),
   );
   expect(decision.detail).toBe('Use [masked API_TOKEN]');
+});
+
+test('the timeline counts a wait for a signal, and for an engine after a decision, as waiting', async () => {
+  const repo = await repoWith();
+  await repo.run({ tasks: [touches('a', { steps: [{ id: 'look', at: 'accept', run: 'true', wait: true }] })] });
+  const timeline = new Timeline();
+  const events = async () => (await repo.ashore('events', '--json')).stdout.split('\n').map((line) => JSON.parse(line));
+  const first = await events();
+  expect(timeline.add(first).at(-1)).toMatchObject({ path: 'accepting.stepping', tone: 'pending' });
+  await repo.ashore('signal', 'a', 'look', 'pass');
+  const second = await events();
+  expect(new Set(timeline.add(second.slice(first.length)).map(({ tone }) => tone))).toEqual(new Set(['pending']));
+  await repo.run();
+  const tones = timeline.add((await events()).slice(second.length)).map(({ tone }) => tone);
+  expect([tones[0], tones.at(-1)]).toEqual(['accepting', undefined]);
 });

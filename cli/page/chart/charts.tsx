@@ -1,4 +1,5 @@
 import type { MachineKind } from '../../../machines/keys.js';
+import { doingIn } from '../../charts/words.js';
 import type { Detail, MachineHistory } from '../../inspector/protocol.js';
 import { type Fetched, useFetched } from '../fetched.js';
 import { useKeys } from '../keys.js';
@@ -11,7 +12,14 @@ import { rootsOf, toVisit, trailTo } from './place.js';
 
 /** A machine that has not started has no record. */
 function unstarted(kind: MachineKind): MachineHistory {
-  const visit = { seq: 0, path: 'pending', text: 'not started', tone: 'plain' as const, at: Date.now(), started: [] };
+  const visit = {
+    seq: 0,
+    path: 'pending',
+    text: doingIn(kind, 'pending'),
+    tone: 'plain' as const,
+    at: Date.now(),
+    started: [],
+  };
   return { id: kind, kind, earlier: 0, visits: kind === 'run' ? [] : [visit] };
 }
 

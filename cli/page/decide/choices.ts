@@ -39,14 +39,18 @@ export const hasAgent = ({ agent, nextAgent }: TaskStatus) => (nextAgent ?? agen
 export function retrying(task: TaskStatus, comments: Comment[]): Choice {
   const { id, work, attempts } = task;
   const commit = work ?? undefined;
-  const recheck: Action = { label: 'Recheck', decide: () => ({ type: 'retry', task: id, commit, recheck: true }) };
+  const recheck: Action = {
+    label: 'Recheck',
+    decide: ({ text, agent }) =>
+      text || agent || comments.length > 0 ? undefined : { type: 'retry', task: id, commit, recheck: true },
+  };
   return {
     name: 'Retry',
     about: [work, attempts],
     comments,
     ...(hasAgent(task) && { text: 'A note for its agent (optional)', agent: 'Another agent (optional)' }),
     explanation: work
-      ? 'Retry gives it its attempts again. Recheck judges the same commit again, with no executor.'
+      ? 'Retry gives it its attempts again. Recheck judges the same commit again, with no executor, and so takes no note.'
       : undefined,
     actions: [
       {
@@ -65,6 +69,29 @@ export function retrying(task: TaskStatus, comments: Comment[]): Choice {
     ],
   };
 }
+
+/** Whether the task's work waits for a person, and has an agent to read what they say of its lines. */
+export const takesComments = (task: TaskStatus) =>
+  hasAgent(task) && (task.waiting?.kind === 'approval' || task.state === 'blocked');
+
+/** Words would be lost on an approval, so with any it is off. */
+export const reviewing = (task: TaskStatus, commit: string, comments: Comment[]): Choice => ({
+  name: 'Review',
+  about: [commit],
+  comments,
+  text: hasAgent(task) ? 'What its agent should change. To comment on a line, click its number.' : 'Why you reject it',
+  actions: [
+    {
+      label: `Approve ${short(commit)}`,
+      style: 'primary',
+      decide: ({ text }) => (text || comments.length > 0 ? undefined : { type: 'approve', task: task.id, commit }),
+    },
+    {
+      label: withComments('Reject', comments),
+      decide: ({ text }) => ({ type: 'reject', task: task.id, commit, note: text, comments: forAgent(comments) }),
+    },
+  ],
+});
 
 function signalling({ id: task, steps = [] }: TaskStatus): Choice[] {
   return steps

@@ -33,8 +33,7 @@ export function Form({ task, choice, onDone, isOutdated, children }: Props) {
   async function decide(action: Action): Promise<void> {
     const decision = action.decide(filled);
     if (isOff || !decision || !(await send('/api/command', decision))) return;
-    // Text that did not go with this decision is kept.
-    if (!text || Object.values(decision).includes(text)) setDraft(draft);
+    setDraft(draft);
     if ('comments' in decision) for (const { key } of choice.comments ?? []) setDraft(key);
     onDone?.();
   }

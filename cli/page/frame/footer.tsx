@@ -47,7 +47,7 @@ const withNoEngine = {
 };
 
 function Engine({ run: { state, archive } }: { run: Update['run'] }) {
-  const { start } = usePage(({ abilities }) => abilities);
+  const { start, startsOnDecision } = usePage(({ abilities }) => abilities);
   const { send, isOff, error } = useSender(state);
   if (otherRun !== undefined)
     return (
@@ -60,7 +60,11 @@ function Engine({ run: { state, archive } }: { run: Update['run'] }) {
   return (
     <div class={`engine ${isOver ? '' : 'waiting'}`}>
       <p>
-        {archive ? 'No engine is running. This run is archived.' : withNoEngine[state]}{' '}
+        {archive
+          ? 'No engine is running. This run is archived.'
+          : startsOnDecision
+            ? 'No engine is running. It goes on when you decide.'
+            : withNoEngine[state]}{' '}
         {!start && !isOver && (
           <>
             Start one: <code>ashore run</code>

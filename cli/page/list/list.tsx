@@ -38,9 +38,8 @@ function TaskRow({ entry: { id, holdsUp } }: { entry: Entry }) {
   );
 }
 
-/** A wave is listed once it has a review to show. */
-const isListed = ({ state, cycles, approvedBy }: Update['run']['waves'][number]) =>
-  state === 'accepting' || state === 'blocked' || cycles > 0 || approvedBy !== undefined;
+/** A wave is listed while its review lasts. The graph has the others. */
+const isListed = ({ state }: TaskStatus) => state === 'accepting' || state === 'blocked';
 
 function useRows(waves: Update['run']['waves']): { found: TaskStatus[]; rows: Row[] } {
   const [tasks, order] = [usePage(({ tasks }) => tasks), usePage(({ order }) => order)];
@@ -51,7 +50,7 @@ function useRows(waves: Update['run']['waves']): { found: TaskStatus[]; rows: Ro
   const kept = useMemo(() => (chosen && groupOf(chosen) === 'needs' ? chosen : undefined), [selected, q, show]);
   const keptEntry = useMemo(() => kept && entryOf(kept, holdsUp), [kept]);
   return useMemo(() => {
-    const all = [...tasks.values(), ...waves.filter(isListed)];
+    const all = [...tasks.values(), ...waves.filter((wave) => isListed(wave) || wave.id === kept?.id)];
     const isKept = (task: TaskStatus) => task.id === kept?.id && groupOf(task) !== 'needs';
     const listed = search(
       all.map((task) => (kept && isKept(task) ? kept : task)),

@@ -7,12 +7,13 @@ const pageSize = 100;
 /** The first of many items, and a button for more. */
 export function useFirst<Item>(items: Item[], size = pageSize) {
   const [limit, setLimit] = useState(size);
-  const more = items.length > limit && (
+  const isCut = items.length > limit * 1.5;
+  const more = isCut && (
     <button type="button" class="more" onClick={() => setLimit(limit * 3)}>
       Show more of the other {count(items.length - limit)}
     </button>
   );
-  return { shown: items.slice(0, limit), more };
+  return { shown: isCut ? items.slice(0, limit) : items, more };
 }
 
 interface Props<Item> {

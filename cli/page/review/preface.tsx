@@ -1,7 +1,7 @@
 import type { TaskStatus } from '../../../engine/read/types.js';
 import { is, taskAt } from '../../../machines/tags.js';
-import type { Comment } from '../decide/comments.js';
-import { setDraft } from '../drafts.js';
+import type { Detail } from '../../inspector/protocol.js';
+import { Unsent } from '../decide/unsent.js';
 import { short } from '../format.js';
 import { Prose } from '../parts/links.js';
 import { Asked, Found } from '../task/finding.js';
@@ -9,19 +9,22 @@ import { OpenFindings } from '../task/need.js';
 
 export interface ReviewProps {
   task: TaskStatus;
-  /** Its prompt or command. */
-  asked: string | undefined;
+  detail: Detail | undefined;
   mayDecide: boolean;
 }
 
-/** What to know before reading the diff. `stranded` are comments that can no longer be sent. */
-export function Preface({ task, asked, mayDecide, stranded }: ReviewProps & { stranded: Comment[] }) {
+/** What to know before reading the diff. */
+export function Preface({ task, detail, mayDecide }: ReviewProps) {
   const { waiting, summary, assumptions, knownIssues, rulings = [], checked, path } = task;
   const isRuling = is(taskAt(path), 'awaitsRuling');
+  const rounds = detail?.story?.story.map((entry) =>
+    entry.type === 'findings' ? entry.findings.filter(({ source }) => source === 'rejection') : [],
+  );
+  const objections = rounds?.findLast((findings) => findings.length > 0) ?? [];
   return (
     <div class="preface">
       {waiting?.kind === 'approval' && <Prose text={waiting.message} />}
-      <Asked text={asked} />
+      <Asked text={detail?.asked} />
       {!checked && task.state === 'landed' && <Prose text="No check and no review has judged this." />}
       {summary && !isRuling && <Prose text={`It said: ${summary}`} />}
       {assumptions.map((text) => (
@@ -34,14 +37,10 @@ export function Preface({ task, asked, mayDecide, stranded }: ReviewProps & { st
       {knownIssues.map((finding) => (
         <Found key={finding.id} finding={finding} note="a known issue" />
       ))}
-      {stranded.map(({ key, commit, file, row, text }) => (
-        <div key={key} class="comment">
-          <Prose text={`Not sent, on ${file}:${row.after} of commit ${short(commit)}:\n${text}`} />
-          <button type="button" onClick={() => setDraft(key)}>
-            Delete
-          </button>
-        </div>
+      {objections.map((finding) => (
+        <Found key={finding.id} finding={finding} note={`asked of commit ${short(finding.commit)}`} />
       ))}
+      <Unsent task={task} />
     </div>
   );
 }

@@ -1,6 +1,6 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { Change, FileEntry } from '../../inspector/protocol.js';
-import { hasAgent } from '../decide/choices.js';
+import { takesComments } from '../decide/choices.js';
 import { useComments } from '../decide/comments.js';
 import { useFetched } from '../fetched.js';
 import { counted, short } from '../format.js';
@@ -10,7 +10,7 @@ import { Virtual } from '../parts/virtual.js';
 import { Counts, File, rowHeight } from './file.js';
 import { FileList } from './file-list.js';
 import { Preface, type ReviewProps } from './preface.js';
-import { awaitsVerdict, Verdict } from './verdict.js';
+import { Verdict } from './verdict.js';
 
 /** Larger files start folded, so that they do not bury the rest. An edit to the checks never does. */
 const mostRowsUnfolded = 2000;
@@ -22,12 +22,11 @@ function Files({ commit, files, ...props }: ReviewProps & { commit: string; file
   const [folds, setFolds] = useState<{ all?: boolean } & Record<number, boolean>>({});
   const [chosen, setChosen] = useState<{ file: FileEntry; key: string; align: 'start' }>();
   const [isListOpen, setListOpen] = useState(false);
-  const isJudged = mayDecide && awaitsVerdict(task);
-  const takesComments = isJudged && hasAgent(task);
-  const drafts = useComments(task.id);
-  const comments = drafts.filter((comment) => takesComments && comment.commit === commit);
+  const isJudged = mayDecide && (task.waiting?.kind === 'approval' || takesComments(task));
+  const isCommented = mayDecide && takesComments(task);
+  const comments = useComments(task.id).filter((comment) => isCommented && comment.commit === commit);
   const findings = [...task.findings, ...task.knownIssues].filter((finding) => finding.commit === commit);
-  const subject = { task: task.id, commit, takesComments, findings };
+  const subject = { task: task.id, commit, takesComments: isCommented, findings };
   const isFolded = ({ index, rows, isCheck }: FileEntry) =>
     folds[index] ?? folds.all ?? (rows > mostRowsUnfolded && !isCheck);
 
@@ -68,7 +67,7 @@ function Files({ commit, files, ...props }: ReviewProps & { commit: string; file
       >
         {(item) =>
           item === 'preface' ? (
-            <Preface {...props} stranded={drafts.filter((each) => !comments.includes(each))} />
+            <Preface {...props} />
           ) : (
             <File
               subject={subject}

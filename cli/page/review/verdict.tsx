@@ -1,12 +1,8 @@
 import type { TaskStatus } from '../../../engine/read/types.js';
-import { type Choice, hasAgent, retrying } from '../decide/choices.js';
-import { type Comment, forAgent, withComments } from '../decide/comments.js';
-import { Form } from '../decide/form.js';
-import { short } from '../format.js';
-
-/** Whether the task's work waits for a person, who may then comment on it. */
-export const awaitsVerdict = (task: TaskStatus) =>
-  task.waiting?.kind === 'approval' || (task.state === 'blocked' && hasAgent(task));
+import { retrying, reviewing } from '../decide/choices.js';
+import type { Comment } from '../decide/comments.js';
+import { draftOf, Form } from '../decide/form.js';
+import { useDraft } from '../drafts.js';
 
 interface Props {
   task: TaskStatus;
@@ -15,34 +11,22 @@ interface Props {
   comments: Comment[];
 }
 
-const approving = ({ task, commit, comments }: Props): Choice => ({
-  name: 'Review',
-  about: [commit],
-  comments,
-  text: hasAgent(task)
-    ? 'What its agent should change. To comment on a line, click its number.'
-    : 'Why you reject it (optional)',
-  actions: [
-    {
-      label: `Approve ${short(commit)}`,
-      style: 'primary',
-      decide: () => (comments.length > 0 ? undefined : { type: 'approve', task: task.id, commit }),
-    },
-    {
-      label: withComments('Reject', comments),
-      decide: ({ text }) => ({ type: 'reject', task: task.id, commit, note: text, comments: forAgent(comments) }),
-    },
-  ],
-});
-
-export function Verdict(props: Props) {
-  const { task, commit, comments } = props;
+export function Verdict({ task, commit, comments }: Props) {
   const isApproval = task.waiting?.kind === 'approval';
-  const choice = isApproval ? approving(props) : { ...retrying(task, comments), explanation: undefined };
+  const choice = isApproval
+    ? reviewing(task, commit, comments)
+    : { ...retrying(task, comments), explanation: undefined };
+  const hasWords = Boolean(useDraft(draftOf(task.id, choice))?.trim()) || comments.length > 0;
   return (
     <div class="verdict">
       <Form task={task.id} choice={choice} isOutdated={task.work !== commit}>
-        {isApproval && comments.length > 0 && <small>To approve, delete your comments.</small>}
+        {isApproval && (
+          <small>
+            {hasWords
+              ? 'Your words go with Reject. To approve, delete them.'
+              : 'With no words, Reject blocks the task.'}
+          </small>
+        )}
       </Form>
     </div>
   );

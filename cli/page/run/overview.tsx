@@ -1,6 +1,7 @@
 import { useMemo } from 'preact/hooks';
 import type { TaskStatus } from '../../../engine/read/types.js';
 import { branchesOf } from '../../../plan/repositories.js';
+import { listed } from '../../../plan/warnings.js';
 import type { Update } from '../../inspector/protocol.js';
 import { BudgetForm, settingFor } from '../decide/budget.js';
 import type { Choice } from '../decide/choices.js';
@@ -22,11 +23,15 @@ const stop: Choice = {
   actions: [{ label: 'Yes, stop it', style: 'danger', decide: () => ({ type: 'stop' }) }],
 };
 
-const retryAll: Choice = {
-  name: 'Retry all that is blocked',
-  explanation: 'Every blocked task and wave gets its attempts again.',
-  actions: [{ label: 'Yes, retry them', style: 'primary', decide: () => ({ type: 'retry' }) }],
-};
+function retryingAll(blocked: TaskStatus[]): Choice {
+  const undone = blocked.filter(({ reason }) => ['reverted', 'cancelled', 'rejected'].includes(reason?.kind ?? ''));
+  const warning = `. That includes what a person has turned down: ${undone.map(({ id, reason }) => `${id} (${reason?.kind})`).join(', ')}`;
+  return {
+    name: 'Retry all that is blocked',
+    explanation: `These are run again: ${listed(blocked.map(({ id }) => id))}${undone.length > 0 ? warning : ''}.`,
+    actions: [{ label: 'Yes, retry them', style: 'primary', decide: () => ({ type: 'retry' }) }],
+  };
+}
 
 function Warnings({ warnings }: { warnings: string[] }) {
   const { shown, more } = useFirst(warnings, 10);
@@ -61,10 +66,10 @@ export function Overview({ run }: { run: Update['run'] }) {
   const working = inGroup('working');
   const budget = needy.map(({ waiting }) => settingFor(waiting)).find((setting) => setting && !setting.task);
   const landed = [...tasks.values()].filter(({ state }) => state === 'landed');
-  const choices = [
-    ...(run.state === 'running' ? [stop] : []),
-    ...(needy.some(({ state }) => state === 'blocked') ? [retryAll] : []),
-  ];
+  const blocked = needy.filter(
+    ({ state, findings }) => state === 'blocked' || (state === 'landed' && findings.length > 0),
+  );
+  const choices = [...(run.state === 'running' ? [stop] : []), ...(blocked.length > 0 ? [retryingAll(blocked)] : [])];
   const isUndelivered = landed.some(({ delivered, delivery }) => !delivered && !delivery);
   return (
     <Scroller label="The overview" class="page">

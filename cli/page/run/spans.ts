@@ -1,4 +1,3 @@
-import { is, isUnderWay, taskAt } from '../../../machines/tags.js';
 import { shownAs, withBarriers } from '../../../plan/waves.js';
 import type { Page } from '../store.js';
 
@@ -9,20 +8,12 @@ interface Row {
   spans: Array<{ path: string; tone: string; from: number; to: number }>;
 }
 
-function toneOf(path: string): string | undefined {
-  const task = taskAt(path);
-  if (!isUnderWay(task) || !isUnderWay({ kind: 'wave', path })) return undefined;
-  if (is(task, 'needsPerson', 'heldUp', 'backingOff', 'queued', 'yielding')) return 'pending';
-  return (['allocating', 'executing'] as const).find((tag) => is(task, tag)) ?? 'accepting';
-}
-
 /** One timeline row per started task. A state that has not ended runs up to `now`. */
 export function rowsOf(steps: Page['steps'], now: number): Row[] {
   const rows = [...steps].flatMap(([id, own]) => {
-    const spans = own.flatMap(([, path, from], index) => {
-      const tone = toneOf(path);
-      return tone ? { path, tone, from, to: own[index + 1]?.[2] ?? Math.max(now, from) } : [];
-    });
+    const spans = own.flatMap(({ path, tone, at: from }, index) =>
+      tone ? { path, tone, from, to: own[index + 1]?.at ?? Math.max(now, from) } : [],
+    );
     return spans.length > 0 ? { id, spans, from: spans[0]?.from ?? 0, to: spans.at(-1)?.to ?? 0 } : [];
   });
   return rows.sort((a, b) => a.from - b.from);

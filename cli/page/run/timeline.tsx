@@ -17,7 +17,7 @@ export function Timeline({ run }: { run: Update['run'] }) {
   const reveal = useMemo(() => ({ key: selected, align: 'auto' as const }), [selected]);
   const second = useSeconds();
   const { rows, critical, start, length } = useMemo(() => {
-    const lastStep = [...steps.values()].reduce((last, own) => Math.max(last, own.at(-1)?.[2] ?? 0), 0);
+    const lastStep = [...steps.values()].reduce((last, own) => Math.max(last, own.at(-1)?.at ?? 0), 0);
     const rows = rowsOf(steps, run.state === 'running' ? Math.max(second, lastStep) : lastStep);
     const start = rows[0]?.from ?? 0;
     return {
@@ -64,14 +64,16 @@ export function Timeline({ run }: { run: Update['run'] }) {
               {id}
             </span>
             <span class="track">
-              {spans.map((each) => (
-                <i
-                  key={`${each.from} ${each.path}`}
-                  class={each.tone}
-                  title={`${each.path}: ${duration(each.to - each.from)}`}
-                  style={{ left: share(each.from - start), width: share(each.to - each.from) }}
-                />
-              ))}
+              {spans
+                .filter((each) => each.to > each.from)
+                .map((each) => (
+                  <i
+                    key={`${each.from} ${each.path}`}
+                    class={each.tone}
+                    title={`${each.path}: ${duration(each.to - each.from)}`}
+                    style={{ left: share(each.from - start), width: share(each.to - each.from) }}
+                  />
+                ))}
             </span>
             <small>{duration(to - from)}</small>
           </a>

@@ -8,6 +8,7 @@ import { askedOf, type Choice, othersOf } from '../decide/choices.js';
 import { useComments } from '../decide/comments.js';
 import { draftOf, Form } from '../decide/form.js';
 import { Others } from '../decide/others.js';
+import { Unsent } from '../decide/unsent.js';
 import { counted, isWave, lineOf, toneOf } from '../format.js';
 import { needOf } from '../list/rows.js';
 import { Prose, Remedy } from '../parts/links.js';
@@ -75,12 +76,18 @@ export function Need({ task, mayDecide }: { task: TaskStatus; mayDecide: boolean
         <Form key={draftOf(id, choice)} task={id} choice={choice} />
       ))}
       {budget && <BudgetForm key={budget.value} {...budget} label="Raise the budget" />}
+      {waiting?.kind === 'step' && (
+        <p>
+          <a href={link({ tab: 'log' })}>See what the step printed</a>
+        </p>
+      )}
       {isApproval && (
         <a class="button primary" href={link({ tab: 'diff' })}>
           Review the change
         </a>
       )}
       {remedy && needsAttention(task) && (!hasControls || reason?.kind === 'damaged') && <Remedy text={remedy} />}
+      <Unsent task={task} />
       {mayDecide && <Others task={id} choices={othersOf(task)} />}
     </section>
   );

@@ -86,7 +86,7 @@ function Known({ task, detail, isListed }: { task: TaskStatus; detail: Fetched<D
           {detail.data?.story ? <Story story={detail.data.story} /> : <Awaited {...detail} />}
         </Scroller>
       )}
-      {tab === 'diff' && <Review task={task} asked={detail.data?.asked} mayDecide={mayDecide} />}
+      {tab === 'diff' && <Review task={task} detail={detail.data} mayDecide={mayDecide} />}
       {tab === 'chart' && <Charts detail={detail} kind={isWave(task) ? 'wave' : 'task'} />}
       {tab === 'log' && <Logs task={task.id} />}
       {tab === 'spend' && (

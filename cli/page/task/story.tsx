@@ -4,6 +4,7 @@ import { describeDenial } from '../../../machines/denial.js';
 import {
   attributionOf,
   checkVerdict,
+  commitLine,
   decisionLine,
   executionEnding,
   gapsLines,
@@ -20,8 +21,6 @@ import {
 import { clock, duration, short } from '../format.js';
 import { Empty } from '../parts/pane.js';
 import { Found, Output } from './finding.js';
-
-const Hash = ({ of }: { of: string }) => <code>{short(of)}</code>;
 
 function Review({ cycle }: { cycle: Cycle }) {
   const verdicts = cycle.panel.map(({ seat, verdict }) => `${seat}: ${verdict ?? 'no verdict'}`).join(', ');
@@ -68,7 +67,7 @@ function contentOf(entry: StoryEntry) {
         ],
       };
     case 'committed':
-      return { tone: 'pending', body: ['its work is commit ', <Hash key="hash" of={entry.commit} />] };
+      return { tone: 'pending', body: commitLine(entry) };
     case 'leftOut':
       return { tone: 'pending', body: leftOutLine(entry.paths) };
     case 'ruling': {
@@ -131,7 +130,7 @@ function contentOf(entry: StoryEntry) {
     case 'notReverted':
       return { tone: 'blocked', body: `not reverted: ${entry.message}` };
     case 'landed':
-      return { tone: 'landed', body: ['landed as ', <Hash key="hash" of={entry.commit} />] };
+      return { tone: 'landed', body: `landed as ${short(entry.commit)}` };
   }
 }
 

@@ -180,9 +180,15 @@ export function afterFailedExecution(context: TaskContext): Update {
   return afterFindings(context, [findingOf(outcome.source, present(context.work).commit, outcome.failure), ...open]);
 }
 
+function titleOfEmptiness(context: TaskContext): string {
+  if (isByHand(context)) return 'it was submitted with no change';
+  const isRecheckOfFailure = context.rechecking && context.execution?.outcome.kind !== 'finished';
+  return isRecheckOfFailure ? 'its work changes nothing' : 'the executor reported success and changed nothing';
+}
+
 export const emptyFinding = (context: TaskContext) =>
   findingOf('empty', present(context.work).commit, {
-    title: isByHand(context) ? 'it was submitted with no change' : 'the executor reported success and changed nothing',
+    title: titleOfEmptiness(context),
     evidence: context.leftOut ? `Left out as debris: ${context.leftOut.join(', ')}` : context.execution?.summary,
   });
 
