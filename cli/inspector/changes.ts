@@ -3,7 +3,8 @@ import type { TaskReader } from '../../engine/observe/task-reader.js';
 import { Refusal } from '../../plan/refusal.js';
 import { type Change, type Row, rowsInPart } from './protocol.js';
 
-const mostKept = 8;
+/** Besides the latest diff, earlier ones are kept up to this many characters in all. */
+const mostKept = 20_000_000;
 
 /** A reviewer must see what a terminal or a browser would hide, such as a mark that turns the text around. */
 const visible = (text: string) =>
@@ -28,13 +29,17 @@ function rowsOf({ hunks }: ChangedFile): Row[] {
 
 /** The diffs that pages have open. Each is read once, and then handed out a part of a file at a time. */
 export class Changes {
-  readonly #kept = new Map<string, Array<{ file: ChangedFile; rows?: Row[] }>>();
+  readonly #kept = new Map<string, { size: number; files: Array<{ file: ChangedFile; rows?: Row[] }> }>();
 
   async #read(reader: TaskReader, task: string) {
     const [{ commit, diff }, { found }] = await Promise.all([reader.diff(task), reader.find(task)]);
     const files = changedFilesIn(diff, found.edits).map((file) => ({ file }));
-    this.#kept.set(`${task} ${commit}`, files);
-    for (const key of [...this.#kept.keys()].slice(0, -mostKept)) this.#kept.delete(key);
+    let room = mostKept;
+    for (const [key, { size }] of [...this.#kept].reverse()) {
+      room -= size;
+      if (room < 0) this.#kept.delete(key);
+    }
+    this.#kept.set(`${task} ${commit}`, { size: diff.length, files });
     return { commit, files };
   }
 
@@ -52,7 +57,7 @@ export class Changes {
 
   async part(reader: TaskReader, task: string, commit: string, file: number, part: number): Promise<Row[]> {
     if (!this.#kept.has(`${task} ${commit}`)) await this.#read(reader, task);
-    const entry = this.#kept.get(`${task} ${commit}`)?.[file];
+    const entry = this.#kept.get(`${task} ${commit}`)?.files[file];
     if (!entry) throw new Refusal('state', `${task} has a newer commit than this one.`, 'Show the newer one.');
     entry.rows ??= rowsOf(entry.file);
     return entry.rows.slice(part * rowsInPart, (part + 1) * rowsInPart);

@@ -28,7 +28,7 @@ export function changedFilesIn(diff: string, edits: CheckEdits | undefined): Cha
     const path = after ?? before;
     if (path === undefined) return [];
     const count = (sign: string) =>
-      hunks.reduce((sum, { lines }) => sum + lines.filter(([first]) => first === sign).length, 0);
+      hunks.reduce((sum, { lines }) => sum + lines.filter((line) => line[0] === sign).length, 0);
     // Work that an earlier gate stopped has no `edits` yet, so the names count too.
     const isCheck = [path, before ?? path].some((name) => {
       const kind = kindByName(name);

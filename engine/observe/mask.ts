@@ -24,7 +24,9 @@ export async function maskerOf(location: RunLocation, plan: Plan): Promise<Maske
 /** Masks a diff, and keeps its lines and their signs. A commit that was stopped for a secret still holds it. */
 export async function maskedIn(location: RunLocation, plan: Plan, diff: string): Promise<string> {
   const secrets = await secretsIn(location, plan);
-  const masked = lineMasker([...secrets, ...(await keysToMask(diff.replace(/^[+-]/gm, '')))]);
+  const bare = diff.replace(/^[ +-]/gm, '');
+  const masked = lineMasker([...secrets, ...(await keysToMask(bare))]);
+  if (masked(bare) === bare) return diff;
   const result: string[] = [];
   // A secret may span the lines of a hunk, but never runs on into the next header.
   let hunk: string[] = [];

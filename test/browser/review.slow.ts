@@ -103,10 +103,10 @@ test("comments on a blocked task's work go with its retry, and one on an older c
 test('every file and every line of a large diff can be reached, and is fetched only then', async () => {
   const repo = await repoWith();
   const run =
-    'mkdir many; for n in $(seq 1000 2499); do seq $n $((n + 9)) > many/$n.txt; done; seq 60000 > big.txt; echo the end > zebra.txt';
+    'mkdir many; for n in $(seq 1000 2499); do seq $n $((n + 9)) > many/$n.txt; done; seq 110000 > big.txt; echo the end > zebra.txt';
   await repo.run({ tasks: [{ id: 'large', run, approve: true }] });
   const page = await inspect(repo, 'task=large');
-  await page.getByText('1,502 files +75,001').waitFor();
+  await page.getByText('1,502 files +125,001').waitFor();
   await file(page, 'many/1000.txt').getByText('1009').waitFor();
 
   const scrollToEnd = (selector) => page.locator(selector).evaluate((list) => list.scrollTo(0, list.scrollHeight));
@@ -116,8 +116,10 @@ test('every file and every line of a large diff can be reached, and is fetched o
   await page.locator('.file-list').evaluate((list) => list.scrollTo(0, 0));
   await page.locator('.file-list').getByRole('button', { name: 'big.txt' }).click();
   await file(page, 'big.txt').getByText('499', { exact: true }).waitFor();
+  await button(page, 'Later rows').click();
+  await file(page, 'big.txt').getByText('100000').waitFor();
   await file(page, 'big.txt').evaluate((article) => article.scrollIntoView({ block: 'end' }));
-  await file(page, 'big.txt').getByText('60000').waitFor();
+  await file(page, 'big.txt').getByText('110000').waitFor();
   expect(await page.locator('.line').count()).toBeLessThan(2000);
   expect(await page.evaluate(() => performance.getEntriesByType('resource').length)).toBeLessThan(100);
 });

@@ -13,6 +13,9 @@ import { Line } from './line.js';
 
 export const rowHeight = 20;
 
+/** A browser lays out nothing taller than some 17 million pixels. */
+export const mostRowsAtOnce = 100_000;
+
 /** The commit on screen. */
 export interface Subject {
   task: string;
@@ -99,7 +102,12 @@ export function File({
   isFolded,
   onToggle,
 }: Omit<PartProps, 'part'> & { isFolded: boolean; onToggle(): void }) {
-  const parts = Array.from({ length: isFolded ? 0 : Math.ceil(file.rows / rowsInPart) }, (_, part) => part);
+  const [start, setStart] = useState(0);
+  const end = Math.min(file.rows, start + mostRowsAtOnce);
+  const parts = Array.from(
+    { length: isFolded ? 0 : Math.ceil((end - start) / rowsInPart) },
+    (_, part) => start / rowsInPart + part,
+  );
   return (
     <article class="file" data-file={file.path}>
       <h3>
@@ -110,6 +118,19 @@ export function File({
           <small>{notesOn(file).join(' · ')}</small>
           <Counts {...file} />
         </button>
+        {!isFolded && file.rows > mostRowsAtOnce && (
+          <div class="buttons">
+            <small>
+              Rows {count(start + 1)} to {count(end)} of {count(file.rows)}
+            </small>
+            <button type="button" disabled={start === 0} onClick={() => setStart(start - mostRowsAtOnce)}>
+              Earlier rows
+            </button>
+            <button type="button" disabled={end === file.rows} onClick={() => setStart(end)}>
+              Later rows
+            </button>
+          </div>
+        )}
       </h3>
       {parts.map((part) => (
         <Part key={part} subject={subject} file={file} part={part} />

@@ -7,19 +7,21 @@ import { counted, short } from '../format.js';
 import { useKeys } from '../keys.js';
 import { Awaited, Empty } from '../parts/pane.js';
 import { Virtual } from '../parts/virtual.js';
-import { Counts, File, rowHeight } from './file.js';
+import { Counts, File, mostRowsAtOnce, rowHeight } from './file.js';
 import { FileList } from './file-list.js';
 import { Preface, type ReviewProps } from './preface.js';
 import { Verdict } from './verdict.js';
 
-/** Larger files start folded, so that they do not bury the rest. An edit to the checks never does. */
+/** Larger files start folded, so that they do not bury the rest. An edit to the checks does not. */
 const mostRowsUnfolded = 2000;
 
-const sum = (files: FileEntry[], of: 'added' | 'removed') => files.reduce((total, file) => total + file[of], 0);
+const sum = (files: FileEntry[], of: 'added' | 'removed' | 'rows') =>
+  files.reduce((total, file) => total + file[of], 0);
 
 function Files({ commit, files, ...props }: ReviewProps & { commit: string; files: FileEntry[] }) {
   const { task, mayDecide } = props;
-  const [folds, setFolds] = useState<{ all?: boolean } & Record<number, boolean>>({});
+  const isHuge = useMemo(() => sum(files, 'rows') > 5 * mostRowsAtOnce, [files]);
+  const [folds, setFolds] = useState<{ all?: boolean } & Record<number, boolean>>({ all: isHuge || undefined });
   const [chosen, setChosen] = useState<{ file: FileEntry; key: string; align: 'start' }>();
   const [isListOpen, setListOpen] = useState(false);
   const isJudged = mayDecide && (task.waiting?.kind === 'approval' || takesComments(task));
@@ -51,8 +53,8 @@ function Files({ commit, files, ...props }: ReviewProps & { commit: string; file
         <button type="button" class="narrow-only" aria-pressed={isListOpen} onClick={() => setListOpen(!isListOpen)}>
           Files
         </button>
-        <button type="button" onClick={() => setFolds({ all: !folds.all })}>
-          {folds.all ? 'Unfold all' : 'Fold all'}
+        <button type="button" onClick={() => setFolds({ all: isHuge || !folds.all })}>
+          {folds.all && !isHuge ? 'Unfold all' : 'Fold all'}
         </button>
       </div>
       {isJudged && <Verdict task={task} commit={commit} comments={comments} />}
@@ -62,7 +64,9 @@ function Files({ commit, files, ...props }: ReviewProps & { commit: string; file
         class="diff"
         items={items}
         keyOf={(item) => (item === 'preface' ? item : String(item.index))}
-        heightOf={(item) => 46 + (item === 'preface' || isFolded(item) ? 0 : item.rows * rowHeight)}
+        heightOf={(item) =>
+          46 + (item === 'preface' || isFolded(item) ? 0 : Math.min(item.rows, mostRowsAtOnce) * rowHeight)
+        }
         reveal={chosen}
       >
         {(item) =>
