@@ -62,7 +62,7 @@ const settlements = {
 };
 
 /** What a machine that has ended came to. */
-export function endingOf(seen: Seen): Outcome {
+function endingOf(seen: Seen): Outcome {
   const usual = plain(doingIn(seen.kind, seen.path));
   switch (seen.kind) {
     case 'task':

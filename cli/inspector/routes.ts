@@ -25,7 +25,7 @@ export interface Starter {
   afterDecision?: string;
 }
 
-export interface Served {
+interface Served {
   run: Run;
   repo: string | undefined;
   feed: Feed;

@@ -22,8 +22,9 @@ export const sizes = { desktop: { width: 1440, height: 900 }, phone: { width: 39
 
 /** A page that may reach loopback only. `problems` collects its errors, and whatever its security policy stopped. */
 export async function openPage(browser, options = {}) {
-  const page = await (await browser.newContext({ viewport: sizes.desktop, ...options })).newPage();
-  page.setDefaultTimeout(90_000);
+  const context = await browser.newContext({ viewport: sizes.desktop, ...options });
+  context.setDefaultTimeout(90_000);
+  const page = await context.newPage();
   const problems = [];
   await page.route(
     (url) => url.hostname !== '127.0.0.1',
@@ -36,8 +37,6 @@ export async function openPage(browser, options = {}) {
   page.on('console', (message) => /Content.Security.Policy/.test(message.text()) && problems.push(message.text()));
   return { page, problems };
 }
-
-export const closePages = (browser) => Promise.all(browser.contexts().map((context) => context.close()));
 
 export const button = (page, name) => page.getByRole('button', { name, exact: typeof name === 'string' });
 

@@ -85,6 +85,28 @@ test('an address with an unknown task or run says so, and the addresses of the f
   await untilRunIs(page, 'done');
 });
 
+test('tabs in the background leave the connections to the one in front, and catch up when they return', async () => {
+  const repo = await repoWith();
+  await repo.run({ tasks: [touches('a', { approve: true })] });
+  const first = await inspect(repo, 'task=a');
+  const setHidden = (page, hidden) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    }, hidden);
+  const tabs = [first];
+  while (tabs.length < 8) {
+    await untilAt(tabs.at(-1), 'approving');
+    await setHidden(tabs.at(-1), true);
+    tabs.push(await first.context().newPage());
+    await tabs.at(-1).goto(first.url());
+  }
+  await decide(tabs.at(-1), /^Approve/, 'a is approved');
+  await until(async () => (await first.title()).startsWith('work is'));
+  await setHidden(tabs[3], false);
+  await untilAt(tabs[3], 'landing');
+});
+
 /** Runs ashore at a terminal. `press` types there. */
 function atTerminal(repo, ...args) {
   const script = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';

@@ -2,6 +2,7 @@ import type { MachineKind } from '../../../machines/keys.js';
 import { type Column, columnOf, isWithin, topPathsOf } from '../../charts/column.js';
 import { drawColumn } from '../../charts/draw.js';
 import type { Outline } from '../../charts/outline.js';
+import { Scroller } from '../parts/pane.js';
 import { nodeOf } from '../parts/tree.js';
 import { useViewport } from '../parts/viewport.js';
 import { useLink } from '../route.js';
@@ -64,8 +65,7 @@ export function Chart({ outlines, trail }: { outlines: Outlines; trail: Stop[] }
   const first = Math.floor(room * 0.4);
   const widths = isSideBySide ? [first, room - first - gap] : columns.map(() => Math.min(room, 640));
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: Safari lets no key scroll an element that cannot have the focus.
-    <section class="scroll canvas" aria-label="State chart" tabIndex={0} ref={ref}>
+    <Scroller label="State chart" class="canvas" ref={ref}>
       {columns.map((column, index) => {
         const own = Math.max(200, widths[index] ?? room);
         const drawn = drawColumn(
@@ -85,6 +85,6 @@ export function Chart({ outlines, trail }: { outlines: Outlines; trail: Stop[] }
           </svg>
         );
       })}
-    </section>
+    </Scroller>
   );
 }

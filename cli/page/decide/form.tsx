@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { draftKey, setDraft, useDraft } from '../drafts.js';
 import { DecisionButton } from './button.js';
-import type { Action, Choice } from './choices.js';
+import type { Action, Choice } from './choice.js';
 import { useSender } from './send.js';
 import { TextBox } from './text-box.js';
 

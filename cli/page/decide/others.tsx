@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { current } from '../store.js';
-import type { Choice } from './choices.js';
+import type { Choice } from './choice.js';
 import { draftOf, Form } from './form.js';
 
 /** Decisions that nothing waits for. Each opens its form, and one that has a draft is open at first. */

@@ -3,9 +3,10 @@ import { draftKey, setDraft } from '../drafts.js';
 import { short } from '../format.js';
 import { Prose } from '../parts/links.js';
 import { usePage } from '../store.js';
-import { askedOf, othersOf, reviewing, takesComments } from './choices.js';
+import { askedOf, reviewing, takesComments } from './awaited-choices.js';
 import { useComments } from './comments.js';
 import { draftOf } from './form.js';
+import { othersOf } from './other-choices.js';
 
 /** Drafts that no form would send any more, such as an answer to an earlier question. They are kept in sight, to be copied. */
 export function Unsent({ task }: { task: TaskStatus }) {

@@ -9,7 +9,7 @@ export const groups = {
   landed: 'Landed',
   skipped: 'Skipped',
 };
-export type Group = keyof typeof groups;
+type Group = keyof typeof groups;
 
 export function groupOf(task: TaskStatus): Group {
   if (needsAttention(task)) return 'needs';
@@ -41,10 +41,14 @@ export const needs = {
   budget: 'budget',
   delivery: 'delivery',
 };
-const needKinds = Object.keys(needs) as Array<keyof typeof needs>;
+const needKinds = Object.keys(needs);
 
-export const needOf = ({ state, waiting }: TaskStatus) =>
-  (state !== 'blocked' && needKinds.find((kind) => kind === waiting?.kind)) || 'blocked';
+const isNeed = (kind = ''): kind is keyof typeof needs => needKinds.includes(kind);
+
+export const needOf = ({ state, waiting }: TaskStatus) => {
+  const kind: string | undefined = waiting?.kind;
+  return state !== 'blocked' && isNeed(kind) ? kind : 'blocked';
+};
 
 const texts = new WeakMap<TaskStatus, string>();
 
@@ -86,9 +90,9 @@ export function entryOf(task: TaskStatus, holdsUp: (id: string) => number): Entr
 
 /** The entries under their groups' headings. Within a group, those that tie stay in the plan's order. */
 export const rowsOf = (entries: Entry[]): Row[] =>
-  (Object.keys(groups) as Group[]).flatMap((group) => {
+  Object.keys(groups).flatMap((name) => {
     const own = entries
-      .filter((entry) => entry.group === group)
+      .filter((entry) => entry.group === name)
       .sort((a, b) => b.holdsUp - a.holdsUp || a.rank - b.rank);
-    return own.length > 0 ? [{ group }, ...own] : [];
+    return own[0] ? [{ group: own[0].group }, ...own] : [];
   });

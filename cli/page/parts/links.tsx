@@ -2,6 +2,7 @@ import type { TaskStatus } from '../../../engine/read/types.js';
 import { marks, toneOf } from '../format.js';
 import { toTask, useLink } from '../route.js';
 import { taskNamed, usePage } from '../store.js';
+import { useFirst } from './table.js';
 
 export const Mark = ({ task }: { task: TaskStatus }) => (
   <span class={`mark ${toneOf(task)}`} role="img" aria-label={toneOf(task)}>
@@ -16,6 +17,18 @@ export function TaskLink({ id }: { id: string }) {
     <span class="task-link">
       {task && <Mark task={task} />} {task ? <a href={link(toTask(id))}>{id}</a> : id}
     </span>
+  );
+}
+
+export function TaskLinks({ ids }: { ids: string[] }) {
+  const { shown, more } = useFirst(ids, 12);
+  return (
+    <div class="links">
+      {shown.map((id) => (
+        <TaskLink key={id} id={id} />
+      ))}
+      {more}
+    </div>
   );
 }
 

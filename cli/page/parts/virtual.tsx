@@ -2,6 +2,7 @@ import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } 
 import type { ComponentChildren } from 'preact';
 import { useCallback, useLayoutEffect, useReducer, useRef, useState } from 'preact/hooks';
 import { inPixels } from '../format.js';
+import { Scroller } from './pane.js';
 
 interface Props<Item> {
   label: string;
@@ -41,8 +42,7 @@ export function Virtual<Item>({ label, class: style, items, keyOf, heightOf, rev
   }, [reveal]);
 
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: Safari lets no key scroll an element that cannot have the focus.
-    <section class={`scroll ${style}`} aria-label={label} tabIndex={0} ref={ref}>
+    <Scroller label={label} class={style} ref={ref}>
       <div class="virtual" style={inPixels({ height: list.getTotalSize() })}>
         {list.getVirtualItems().map(({ key, index, start }) => (
           <div key={key} data-index={index} ref={list.measureElement} style={inPixels({ top: start })}>
@@ -50,6 +50,6 @@ export function Virtual<Item>({ label, class: style, items, keyOf, heightOf, rev
           </div>
         ))}
       </div>
-    </section>
+    </Scroller>
   );
 }

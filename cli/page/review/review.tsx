@@ -1,6 +1,6 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
 import type { Change, FileEntry } from '../../inspector/protocol.js';
-import { takesComments } from '../decide/choices.js';
+import { takesComments } from '../decide/awaited-choices.js';
 import { useComments } from '../decide/comments.js';
 import { useFetched } from '../fetched.js';
 import { counted, short } from '../format.js';

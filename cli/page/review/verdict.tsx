@@ -1,5 +1,5 @@
 import type { TaskStatus } from '../../../engine/read/types.js';
-import { retrying, reviewing } from '../decide/choices.js';
+import { retrying, reviewing } from '../decide/awaited-choices.js';
 import type { Comment } from '../decide/comments.js';
 import { draftOf, Form } from '../decide/form.js';
 import { useDraft } from '../drafts.js';

@@ -2,11 +2,10 @@ import type { TaskStatus } from '../../../engine/read/types.js';
 import { branchesOf } from '../../../plan/repositories.js';
 import type { Update } from '../../inspector/protocol.js';
 import { clock, counted, short } from '../format.js';
-import { Prose, Remedy, TaskLink, WebLink } from '../parts/links.js';
+import { Prose, Remedy, TaskLink, TaskLinks, WebLink } from '../parts/links.js';
 import { Awaited, Scroller } from '../parts/pane.js';
 import { Table } from '../parts/table.js';
 import { usePage } from '../store.js';
-import { TaskLinks } from '../task/facts.js';
 import { idOfRun, usePastRuns } from './past-runs.js';
 
 const urgency = ['waiting', 'open', 'preparing', 'merged'];

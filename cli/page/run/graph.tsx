@@ -2,6 +2,7 @@ import { useEffect, useMemo } from 'preact/hooks';
 import type { Update } from '../../inspector/protocol.js';
 import { inPixels, toneOf } from '../format.js';
 import { Mark } from '../parts/links.js';
+import { Scroller } from '../parts/pane.js';
 import { useViewport } from '../parts/viewport.js';
 import { toTask, useLink } from '../route.js';
 import { usePage } from '../store.js';
@@ -39,7 +40,7 @@ export function Graph({ run }: { run: Update['run'] }) {
     .sort((a, b) => Number(b.isOwn) - Number(a.isOwn))
     .slice(0, maxEdges);
   return (
-    <section class="scroll dotted" aria-label="Tasks by what they need" ref={ref}>
+    <Scroller class="dotted" label="Tasks by what they need" ref={ref}>
       <div class="graph" style={inPixels({ height })}>
         <svg width={width} height={height} aria-hidden="true">
           {edges.toReversed().map(({ from, to, isOwn }) => (
@@ -77,6 +78,6 @@ export function Graph({ run }: { run: Update['run'] }) {
           );
         })}
       </div>
-    </section>
+    </Scroller>
   );
 }

@@ -4,7 +4,7 @@ import { branchesOf } from '../../../plan/repositories.js';
 import { listed } from '../../../plan/warnings.js';
 import type { Update } from '../../inspector/protocol.js';
 import { BudgetForm, settingFor } from '../decide/budget.js';
-import type { Choice } from '../decide/choices.js';
+import { type Choice, hasFailedStep } from '../decide/choice.js';
 import { Others } from '../decide/others.js';
 import { useMayDecide } from '../decide/send.js';
 import { count, counted, lineOf } from '../format.js';
@@ -66,9 +66,7 @@ export function Overview({ run }: { run: Update['run'] }) {
   const working = inGroup('working');
   const budget = needy.map(({ waiting }) => settingFor(waiting)).find((setting) => setting && !setting.task);
   const landed = [...tasks.values()].filter(({ state }) => state === 'landed');
-  const blocked = needy.filter(
-    ({ state, findings }) => state === 'blocked' || (state === 'landed' && findings.length > 0),
-  );
+  const blocked = needy.filter((task) => task.state === 'blocked' || hasFailedStep(task));
   const choices = [...(run.state === 'running' ? [stop] : []), ...(blocked.length > 0 ? [retryingAll(blocked)] : [])];
   const isUndelivered = landed.some(({ delivered, delivery }) => !delivered && !delivery);
   return (

@@ -1,22 +1,9 @@
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { TaskStatus } from '../../../engine/read/types.js';
-import { Prose, TaskLink, WebLink } from '../parts/links.js';
-import { useFirst } from '../parts/table.js';
+import { Prose, TaskLinks, WebLink } from '../parts/links.js';
 import { usePage } from '../store.js';
 import { Found } from './finding.js';
-
-export function TaskLinks({ ids }: { ids: string[] }) {
-  const { shown, more } = useFirst(ids, 12);
-  return (
-    <div class="links">
-      {shown.map((id) => (
-        <TaskLink key={id} id={id} />
-      ))}
-      {more}
-    </div>
-  );
-}
 
 const lines = (texts: string[]) => texts.map((text) => <Prose key={text} text={text} />);
 

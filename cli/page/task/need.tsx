@@ -3,10 +3,12 @@ import type { Finding } from '../../../machines/finding.js';
 import { sources } from '../../../machines/finding-sources.js';
 import { is, taskAt } from '../../../machines/tags.js';
 import { needsAttention } from '../../views/phrases.js';
+import { askedOf } from '../decide/awaited-choices.js';
 import { BudgetForm, settingFor } from '../decide/budget.js';
-import { askedOf, type Choice, othersOf } from '../decide/choices.js';
+import type { Choice } from '../decide/choice.js';
 import { useComments } from '../decide/comments.js';
 import { draftOf, Form } from '../decide/form.js';
+import { othersOf } from '../decide/other-choices.js';
 import { Others } from '../decide/others.js';
 import { Unsent } from '../decide/unsent.js';
 import { counted, isWave, lineOf, toneOf } from '../format.js';
@@ -45,7 +47,7 @@ const waiving = (task: string, { id }: Finding): Choice => ({
 export function OpenFindings({ task, mayDecide }: { task: TaskStatus; mayDecide: boolean }) {
   const { id, state, path, findings } = task;
   const mayWaive =
-    mayDecide && !isWave(task) && (state === 'blocked' || state === 'landed' || is(taskAt(path), 'awaitsRuling'));
+    mayDecide && !isWave(task) && (state === 'blocked' || hasFailedStep(task) || is(taskAt(path), 'awaitsRuling'));
   return findings.map((finding, index) => (
     <Found key={finding.id} finding={finding} isOpen={needsAttention(task) && index < 3}>
       {mayWaive && sources[finding.source].waivable && <Form task={id} choice={waiving(id, finding)} />}
@@ -63,6 +65,7 @@ export function Need({ task, mayDecide }: { task: TaskStatus; mayDecide: boolean
   const line = lineOf({ ...task, title: id });
   const isApproval = waiting?.kind === 'approval';
   const hasControls = asked.length > 0 || budget || isApproval;
+  const saysMore = reason !== undefined && !reason.remedy.startsWith(`ashore retry ${id}`);
   // A finding has its own evidence.
   const evidence = findings.some((finding) => finding.evidence === reason?.evidence) ? undefined : reason?.evidence;
   return (
@@ -86,7 +89,7 @@ export function Need({ task, mayDecide }: { task: TaskStatus; mayDecide: boolean
           Review the change
         </a>
       )}
-      {remedy && needsAttention(task) && (!hasControls || reason?.kind === 'damaged') && <Remedy text={remedy} />}
+      {remedy && needsAttention(task) && (!hasControls || saysMore) && <Remedy text={remedy} />}
       <Unsent task={task} />
       {mayDecide && <Others task={id} choices={othersOf(task)} />}
     </section>

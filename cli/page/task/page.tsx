@@ -5,48 +5,24 @@ import { needsAttention } from '../../views/phrases.js';
 import { Charts } from '../chart/charts.js';
 import { useMayDecide } from '../decide/send.js';
 import { type Fetched, useFetched } from '../fetched.js';
-import { counted, isWave, lineOf, price, short, toneOf } from '../format.js';
+import { isWave, lineOf, toneOf } from '../format.js';
 import { useKeys } from '../keys.js';
-import { Prose, TaskLink } from '../parts/links.js';
+import { Prose } from '../parts/links.js';
 import { Awaited, Scroller } from '../parts/pane.js';
 import { Tabs } from '../parts/tabs.js';
 import { Review } from '../review/review.js';
-import { go, toView, useLink } from '../route.js';
+import { go, useLink } from '../route.js';
 import { SpendTable } from '../run/spend.js';
 import { taskNamed, usePage } from '../store.js';
 import { Facts } from './facts.js';
 import { Asked } from './finding.js';
+import { Heading } from './heading.js';
 import { Logs } from './logs.js';
 import { Need } from './need.js';
 import { Story } from './story.js';
+import { Unknown } from './unknown.js';
 
 const labels = { story: 'Story', diff: 'Diff', chart: 'Chart', log: 'Log', spend: 'Spend' };
-
-function Heading({ task }: { task: TaskStatus }) {
-  const { id, title, path, repo, agent, attempts, usage, commit } = task;
-  const isPaid = usage.usd + usage.unpriced > 0;
-  const facts = [
-    repo && `in ${repo}`,
-    agent,
-    attempts > 0 && counted(attempts, 'attempt'),
-    isPaid && price(usage),
-    commit && short(commit),
-  ];
-  return (
-    <header class="heading">
-      <h2>{id}</h2>
-      <span class={`pill ${toneOf(task)}`} data-testid="path">
-        {path}
-      </span>
-      <small>{facts.filter(Boolean).join(' · ')}</small>
-      {title !== id && (
-        <p class="clipped" title={title}>
-          {title}
-        </p>
-      )}
-    </header>
-  );
-}
 
 function Known({ task, detail, isListed }: { task: TaskStatus; detail: Fetched<Detail>; isListed: boolean }) {
   const link = useLink();
@@ -95,27 +71,6 @@ function Known({ task, detail, isListed }: { task: TaskStatus; detail: Fetched<D
         </Scroller>
       )}
     </>
-  );
-}
-
-function Unknown({ id, error }: { id: string; error: string }) {
-  const link = useLink();
-  const renamed = usePage(({ tasks }) => [...tasks.values()].find(({ formerly }) => formerly?.includes(id))?.id);
-  const meant = renamed ?? /Did you mean "(.+?)"\?/.exec(error)?.[1];
-  return (
-    <Scroller label="No such task" class="page">
-      <h2>This run has no task “{id}”</h2>
-      {meant === undefined ? (
-        !error.includes('has no task') && <Prose text={error} />
-      ) : (
-        <p>
-          {renamed ? 'It was renamed to' : 'Did you mean'} <TaskLink id={meant} />
-        </p>
-      )}
-      <p>
-        <a href={link({ ...toView('overview'), task: undefined })}>Go to the overview</a>
-      </p>
-    </Scroller>
   );
 }
 

@@ -2,38 +2,8 @@ import { isSetAside, type TaskStatus } from '../../../engine/read/types.js';
 import type { Decision } from '../../../engine/run-options.js';
 import { is, taskAt } from '../../../machines/tags.js';
 import { isWave, short } from '../format.js';
+import { type Action, type Choice, type Filled, hasAgent, hasFailedStep } from './choice.js';
 import { type Comment, forAgent, withComments } from './comments.js';
-
-/** What has been filled in. */
-export interface Filled {
-  text: string | undefined;
-  cascade: boolean;
-  agent: string | undefined;
-}
-
-export interface Action {
-  label: string;
-  style?: 'primary' | 'danger';
-  /** Undefined while something that it needs has not been filled in. */
-  decide(filled: Filled): Decision | undefined;
-}
-
-/** One form for a decision. */
-export interface Choice {
-  name: string;
-  /** What its draft belongs to, besides the task. */
-  about?: unknown[];
-  explanation?: string;
-  /** The labels of its text box, its box for `--cascade` and its field for `--agent`. */
-  text?: string;
-  cascade?: string;
-  agent?: string;
-  /** Drafts on lines, which are deleted once a decision has taken them along. */
-  comments?: Comment[];
-  actions: Action[];
-}
-
-export const hasAgent = ({ agent, nextAgent }: TaskStatus) => (nextAgent ?? agent ?? 'manual') !== 'manual';
 
 /** `comments` are those on the lines of its work. */
 export function retrying(task: TaskStatus, comments: Comment[]): Choice {
@@ -150,64 +120,6 @@ export function askedOf(task: TaskStatus, comments: Comment[]): Choice[] {
       },
     ];
   }
-  if (state === 'landed' && task.findings.length > 0)
-    return [{ name: 'Retry', actions: [{ ...retry, label: 'Retry the step' }] }];
+  if (hasFailedStep(task)) return [{ name: 'Retry', actions: [{ ...retry, label: 'Retry the step' }] }];
   return signalling(task);
-}
-
-/** What else may be decided about it. */
-export function othersOf(task: TaskStatus): Choice[] {
-  const { id, state, path, delivered } = task;
-  if (isWave(task) || state === 'skipped') return [];
-  const why = 'Why, for the record (optional)';
-  const steer: Choice = {
-    name: 'Steer',
-    explanation:
-      'Its agent reads this in its next prompt. If the agent is running, it is stopped for that and goes on.',
-    text: 'What its agent should know',
-    actions: [
-      {
-        label: 'Send to its agent',
-        style: 'primary',
-        decide: ({ text }) => (text ? { type: 'steer', task: id, text } : undefined),
-      },
-    ],
-  };
-  const cancel: Choice = {
-    name: 'Cancel',
-    explanation: is(taskAt(path), 'reverting')
-      ? 'The revert is called off.'
-      : 'The task is stopped and blocked. Its work is kept.',
-    text: why,
-    actions: [
-      { label: 'Yes, cancel it', style: 'danger', decide: ({ text }) => ({ type: 'cancel', task: id, why: text }) },
-    ],
-  };
-  const skip: Choice = {
-    name: 'Skip',
-    explanation: 'The task is given up, and those that need it go on without it.',
-    ...{ text: why, cascade: 'Give up the tasks that depend on it too' },
-    actions: [
-      {
-        label: 'Yes, skip it',
-        style: 'danger',
-        decide: ({ text, cascade }) => ({ type: 'skip', task: id, why: text, cascade }),
-      },
-    ],
-  };
-  const revert: Choice = {
-    name: 'Revert',
-    explanation: 'A checked commit takes the task off the branch.',
-    ...{ text: why, cascade: 'First revert the tasks that depend on it' },
-    actions: [
-      {
-        label: 'Yes, revert it',
-        style: 'danger',
-        decide: ({ text, cascade }) => ({ type: 'revert', task: id, why: text, cascade }),
-      },
-    ],
-  };
-  if (is(taskAt(path), 'reverting')) return [cancel];
-  if (state === 'landed') return delivered && !task.work ? [] : [revert];
-  return [...(hasAgent(task) && state !== 'accepting' ? [steer] : []), ...(state === 'blocked' ? [] : [cancel]), skip];
 }
