@@ -6,6 +6,7 @@ import { needsAttention } from '../../views/phrases.js';
 import { askedOf } from '../decide/awaited-choices.js';
 import { BudgetForm, settingFor } from '../decide/budget.js';
 import type { Choice } from '../decide/choice.js';
+import { hasFailedStep } from '../decide/choice.js';
 import { useComments } from '../decide/comments.js';
 import { draftOf, Form } from '../decide/form.js';
 import { othersOf } from '../decide/other-choices.js';
