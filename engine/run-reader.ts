@@ -5,20 +5,21 @@ import { Audience, anyOf } from './audience.js';
 import { storeInFolder } from './locate/custom-store.js';
 import { type LocateOptions, locateRun } from './locate/locate-run.js';
 import { type RunLocation, stampOf } from './locate/run-location.js';
+import type { Decisions } from './observe/decisions.js';
+import { Details, readAt, statusFor } from './observe/details.js';
 import type { Diff } from './observe/diff.js';
 import type { EventOptions, StreamOptions } from './observe/event-stream.js';
 import type { LogChunk } from './observe/follow.js';
 import { JournalCursor } from './observe/journal-cursor.js';
 import type { Masker } from './observe/mask.js';
 import { isLive } from './observe/stored-run.js';
-import { readAt, statusFor, TaskReader } from './observe/task-reader.js';
 import type { Sighting } from './observe/watch.js';
 import { locateById, orLastArchive, withMovedPaths } from './past/open-archive.js';
 import type { RunEvent } from './read/events.js';
 import type { Report } from './read/report-schema.js';
 import type { Status } from './read/status.js';
 import type { Story } from './read/story.js';
-import type { RunOptions } from './run-options.js';
+import type { DrainOptions, RunOptions } from './run-options.js';
 
 export const locationFor = ({ store, ...options }: RunOptions & Pick<LocateOptions, 'isFresh' | 'functions'>) =>
   options.run === undefined
@@ -74,13 +75,13 @@ export class RunReader {
     return this.live?.() ?? statusFor(await readAt(await this.here()), 'status').status;
   }
 
-  async #reader(): Promise<TaskReader> {
-    return new TaskReader(await readAt(await this.here()));
+  async #details(): Promise<Details> {
+    return new Details(await readAt(await this.here()));
   }
 
   /** The history of a task, or of a wave such as `wave-1`. */
   async why(task: string): Promise<Story> {
-    return (await (await this.#reader()).past(task)).story;
+    return (await (await this.#details()).past(task)).story;
   }
 
   /** Until the run has started, this is about the last one of its name. */
@@ -89,24 +90,23 @@ export class RunReader {
     const { location, view } = read;
     const history = new JournalCursor(location).upTo(view.seq);
     const report = (await import('./read/report.js')).reportOf(statusFor(read, 'report').status, view, history);
-    return (await new TaskReader(read).masker())(withMovedPaths(location, report));
+    return (await new Details(read).masker())(withMovedPaths(location, report));
   }
 
   /** A function that masks the run's secrets in every text of a JSON value, for whatever shows it to others. */
   async masker(): Promise<Masker> {
-    return (await this.#reader()).masker();
+    return (await this.#details()).masker();
   }
 
   /** Follows the run from any process, across the ends and starts of its engines, until the signal aborts. */
   async *watch(signal: AbortSignal): AsyncIterable<Sighting> {
     const { watch } = await import('./observe/watch.js');
-    for await (const { status, events, isFirst } of watch(await this.here(), () => this.here(), signal))
-      yield { status, events, isFirst };
+    yield* watch(await this.here(), () => this.here(), signal);
   }
 
   /** A task's change as it landed, or else its latest work. */
   async diff(task: string): Promise<Diff> {
-    return (await this.#reader()).diff(task);
+    return (await this.#details()).diff(task);
   }
 
   /** Whether an engine runs, in any process, and this object has not been closed. */
@@ -131,13 +131,16 @@ export class RunReader {
   }
 
   async *logs(task: string, { follow = false, signal }: StreamOptions = {}): AsyncIterable<LogChunk> {
-    const found = await (await this.#reader()).find(task);
-    const [{ logsOf }, masked] = await Promise.all([import('./observe/follow.js'), found.masker()]);
     const follows = () => follow && !signal?.aborted && !this.closed.signal.aborted;
-    for await (const chunk of logsOf(found.location, found, follows, () => this.isRunning())) {
+    for await (const chunk of (await this.#details()).logs(task, follows, () => this.isRunning())) {
       if (signal?.aborted) return;
-      // A job's output was masked as it arrived, but its command is stored as the plan has it.
-      yield { ...chunk, job: masked(chunk.job) };
+      yield chunk;
     }
+  }
+
+  /** Follows what people decide from now on, for a program that calls `drain` again after each decision. */
+  async decisions(flags: DrainOptions = {}): Promise<Decisions> {
+    const { Decisions } = await import('./observe/decisions.js');
+    return new Decisions(await this.here(), { flags, plan: await this.plan(), planNow: () => this.plan() });
   }
 }

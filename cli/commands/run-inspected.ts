@@ -1,10 +1,6 @@
-import { Decisions } from '../../engine/observe/decisions.js';
 import type { Status } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
 import type { DrainOptions } from '../../engine/run-options.js';
-import { locationFor } from '../../engine/run-reader.js';
-import { overrulesCap } from '../../engine/runtime/settings.js';
-import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Context } from '../context.js';
 import { isInteractive, warn } from '../text.js';
@@ -23,40 +19,24 @@ const goesOn = 'The engine goes on in the terminal.';
 const waitsForPerson = ({ reason, archive, tasks, waves }: Status) =>
   !archive && (reason !== undefined || [...tasks, ...waves].some(needsAttention));
 
-/** The flags that still hold. A later `set` overrules one, and so does an edit of the plan, unless it lifts a cap. */
-function flagsAfter(given: DrainOptions, keysSet: ReadonlySet<string>, was: Plan, is: Plan): DrainOptions {
-  const isBudgetSet = keysSet.has('budget') || keysSet.has('budget.usd');
-  return {
-    ...given,
-    fresh: false,
-    jobs: keysSet.has('jobs') || was.jobs !== is.jobs ? undefined : given.jobs,
-    budget: isBudgetSet || overrulesCap(given.budget, was.budget?.usd, is.budget?.usd, true) ? undefined : given.budget,
-  };
-}
-
 /** `run --inspect`. At a terminal it stays while something waits for a person, and goes on after each decision. */
 export async function runInspected(
   context: Context,
   flags: InspectFlags & DrainOptions & { agent?: string },
   { run, signal, drain }: Driving,
 ): Promise<Status> {
-  const [stays, target, since] = [
-    isInteractive(context.textStream),
-    { ...context.target, agent: flags.agent },
-    Date.now(),
-  ];
+  const stays = isInteractive(context.textStream);
   let isAsked = false;
   async function start(): Promise<string> {
     isAsked = true;
     return goesOn;
   }
   const starter = stays ? { command: 'ashore run, in its terminal', start, afterDecision: goesOn } : undefined;
-  const inspector = await inspectAlongside(context, target, { ...flags, starter });
+  const inspector = await inspectAlongside(context, { ...context.target, agent: flags.agent }, { ...flags, starter });
   try {
-    const firstPlan = await run.plan();
+    if (!stays) return await drain(flags);
+    const decisions = await run.decisions(flags);
     let status = await drain(flags);
-    if (!stays) return status;
-    const decisions = new Decisions(await locationFor(target), since);
     for (let isNews = true; !run.stoppedBy && waitsForPerson(status); ) {
       if (isNews)
         context.say(
@@ -66,9 +46,7 @@ export async function runInspected(
       [isAsked, isNews] = [false, next === 'decided'];
       if (next === 'over') return await run.status();
       try {
-        status = await (isNews
-          ? drain(flagsAfter(flags, decisions.keysSet, firstPlan, await run.plan()))
-          : run.status());
+        status = await (isNews ? drain(await decisions.flags()) : run.status());
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         warn(`${error.message} ${error.remedy}`);

@@ -1,5 +1,5 @@
-import { type ChangedFile, changedFilesIn } from '../../engine/observe/changed-files.js';
-import type { TaskReader } from '../../engine/observe/task-reader.js';
+import type { ChangedFile } from '../../engine/observe/changed-files.js';
+import type { Details } from '../../engine/observe/details.js';
 import { Refusal } from '../../plan/refusal.js';
 import { type Change, type Row, rowsInPart } from './protocol.js';
 
@@ -31,9 +31,9 @@ function rowsOf({ hunks }: ChangedFile): Row[] {
 export class Changes {
   readonly #kept = new Map<string, { size: number; files: Array<{ file: ChangedFile; rows?: Row[] }> }>();
 
-  async #read(reader: TaskReader, task: string) {
-    const [{ commit, diff }, { found }] = await Promise.all([reader.diff(task), reader.find(task)]);
-    const files = changedFilesIn(diff, found.edits).map((file) => ({ file }));
+  async #read(details: Details, task: string) {
+    const { commit, diff, files: changed } = await details.files(task);
+    const files = changed.map((file) => ({ file }));
     let room = mostKept;
     for (const [key, { size }] of [...this.#kept].reverse()) {
       room -= size;
@@ -43,8 +43,8 @@ export class Changes {
     return { commit, files };
   }
 
-  async of(reader: TaskReader, task: string): Promise<Change> {
-    const { commit, files } = await this.#read(reader, task);
+  async of(details: Details, task: string): Promise<Change> {
+    const { commit, files } = await this.#read(details, task);
     const entries = files.map(({ file: { hunks, ...file } }, index) => ({
       ...file,
       index,
@@ -55,8 +55,8 @@ export class Changes {
     return { commit, files: entries.sort((a, b) => Number(b.isCheck) - Number(a.isCheck)) };
   }
 
-  async part(reader: TaskReader, task: string, commit: string, file: number, part: number): Promise<Row[]> {
-    if (!this.#kept.has(`${task} ${commit}`)) await this.#read(reader, task);
+  async part(details: Details, task: string, commit: string, file: number, part: number): Promise<Row[]> {
+    if (!this.#kept.has(`${task} ${commit}`)) await this.#read(details, task);
     const entry = this.#kept.get(`${task} ${commit}`)?.files[file];
     if (!entry) throw new Refusal('state', `${task} has a newer commit than this one.`, 'Show the newer one.');
     entry.rows ??= rowsOf(entry.file);

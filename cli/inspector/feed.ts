@@ -1,27 +1,16 @@
-import { TaskReader } from '../../engine/observe/task-reader.js';
-import { watch } from '../../engine/observe/watch.js';
+import type { Details } from '../../engine/observe/details.js';
+import type { Sighting } from '../../engine/observe/watch.js';
 import type { RunEvent } from '../../engine/read/events.js';
 import type { Status } from '../../engine/read/status.js';
-import type { RunOptions } from '../../engine/run-options.js';
-import { locationFor } from '../../engine/run-reader.js';
+import type { Run } from '../../engine/run.js';
 import type { Update } from './protocol.js';
 import { Timeline } from './timeline.js';
 
 type Listener = (update: Update, events: RunEvent[]) => void;
 
-const lookForSecretsEvery = 3000;
-
 /** What the graph is drawn from. */
 const shapeOf = ({ tasks }: Status) =>
   JSON.stringify(tasks.map(({ id, needs, wave, repo }) => [id, needs, wave, repo]));
-
-async function sightingsOf(target: RunOptions, signal: AbortSignal) {
-  const locate = () => locationFor(target);
-  return watch(await locate(), locate, signal)[Symbol.asyncIterator]();
-}
-
-type Sightings = Awaited<ReturnType<typeof sightingsOf>>;
-type Sighting = Extract<Awaited<ReturnType<Sightings['next']>>, { done?: false }>['value'];
 
 /** Watches a run once, for every open page. All that it gives out has the run's secrets masked. */
 export class Feed {
@@ -29,22 +18,20 @@ export class Feed {
   ended = Promise.resolve();
   #events: RunEvent[] = [];
   #timeline = new Timeline();
-  #maskedAt = Date.now();
   #shown = { run: '', shape: '', tasks: new Map<string, string>() };
   readonly #listeners = new Set<Listener>();
 
   private constructor(
     public status: Status,
-    public reader: TaskReader,
+    public details: Details,
     public masked: <Value>(value: Value) => Value,
   ) {}
 
   /** Resolves once the run has been read. */
-  static async open(target: RunOptions, signal: AbortSignal): Promise<Feed> {
-    const sightings = await sightingsOf(target, signal);
-    const { value: first }: { value: Sighting } = await sightings.next();
-    const reader = new TaskReader(first.read);
-    const feed = new Feed(first.status, reader, await reader.masker());
+  static async open(run: Run, signal: AbortSignal): Promise<Feed> {
+    const sightings = run.watch(signal)[Symbol.asyncIterator]();
+    const first: Sighting = (await sightings.next()).value;
+    const feed = new Feed(first.status, first.details, await first.details.masker());
     await feed.#take(first);
     feed.ended = (async () => {
       for (let next = await sightings.next(); !next.done; next = await sightings.next()) await feed.#take(next.value);
@@ -57,15 +44,9 @@ export class Feed {
     return this.#listeners.size > 0;
   }
 
-  async #take({ status, events, isFirst, read }: Sighting): Promise<void> {
-    // The plan names what holds secrets, and a person may add one and then quote it. Looking for them may start git.
-    const isDue =
-      read.plan !== this.reader.read.plan ||
-      events.some(({ by }) => by) ||
-      Date.now() > this.#maskedAt + lookForSecretsEvery;
-    const masker = isDue ? await new TaskReader(read).masker() : this.masked;
-    if (isDue) this.#maskedAt = Date.now();
-    [this.status, this.reader, this.masked] = [status, new TaskReader(read, masker), masker];
+  async #take({ status, events, isFirst, details }: Sighting): Promise<void> {
+    const masker = await details.masker();
+    [this.status, this.details, this.masked] = [status, details, masker];
     if (isFirst) [this.#events, this.#timeline] = [[], new Timeline()];
     const steps = this.#timeline.add(events);
     for (const event of events) this.#events.push(event);

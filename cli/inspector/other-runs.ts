@@ -1,3 +1,4 @@
+import { openRun } from '../../engine/run.js';
 import { Feed } from './feed.js';
 
 const idleFor = 60_000;
@@ -15,7 +16,9 @@ export class OtherRuns {
     const known = this.#open.get(run);
     if (known) return known;
     const idle = new AbortController();
-    const opening = Feed.open({ repo: this.repo, run }, AbortSignal.any([this.closing, idle.signal]));
+    const opening = openRun({ repo: this.repo, run }).then((found) =>
+      Feed.open(found, AbortSignal.any([this.closing, idle.signal])),
+    );
     const watched = opening.then((feed) => {
       const timer = setInterval(() => feed.isWatched || idle.abort(), idleFor).unref();
       return feed.ended.finally(() => clearInterval(timer));

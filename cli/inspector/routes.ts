@@ -65,27 +65,30 @@ function readingRoutes({ repo, feed: own, others, starter, onVisit }: Served): R
     'GET /api/status': reading(({ status }) => status),
     'GET /api/charts': () => asJson(Object.fromEntries(machineKinds.map((kind) => [kind, outlineOf(machines[kind])]))),
     'GET /api/history': reading(() => listHistory({ repo })),
-    'GET /api/detail': reading(async ({ reader, masked }, exchange): Promise<Detail> => {
-      const past = taskIn(exchange) === '' ? undefined : await reader.past(taskIn(exchange));
+    'GET /api/detail': reading(async ({ details, masked }, exchange): Promise<Detail> => {
+      const past = taskIn(exchange) === '' ? undefined : await details.past(taskIn(exchange));
       return {
         story: past?.story ?? null,
         asked: past?.planned?.prompt ?? past?.planned?.run,
-        machines: shortened(masked(historyOf(past?.moments() ?? reader.ownMoments()))),
+        machines: shortened(masked(historyOf(past?.moments() ?? details.ownMoments()))),
       };
     }),
-    'GET /api/diff': reading(({ reader }, exchange) => changes.of(reader, taskIn(exchange))),
-    'GET /api/rows': reading(({ reader }, { query }) => {
+    'GET /api/diff': reading(({ details }, exchange) => changes.of(details, taskIn(exchange))),
+    'GET /api/rows': reading(({ details }, { query }) => {
       const [task = '', commit = '', file = '', part = ''] = ['task', 'commit', 'file', 'part'].map(
         (name) => query.get(name) ?? '',
       );
-      return changes.part(reader, task, commit, Number(file), Number(part));
+      return changes.part(details, task, commit, Number(file), Number(part));
     }),
     'GET /api/logs': reading((feed, exchange) =>
       taskIn(exchange) === '' ? tailsOfRun(feed) : tailsOfTask(feed, taskIn(exchange)),
     ),
     'GET /api/log': async (exchange) => {
-      const text = await wholeLog(await feedOf(exchange), taskIn(exchange));
-      // The reader may leave before the end.
+      const feed = await feedOf(exchange);
+      // This refuses an unknown task while that can still be said.
+      await feed.details.tails(taskIn(exchange), 1, 1);
+      const text = wholeLog(feed, taskIn(exchange));
+      // The page may be closed before the end.
       await pipeline(text, exchange.response.writeHead(200, { 'content-type': 'text/plain; charset=utf-8' })).catch(
         () => {},
       );

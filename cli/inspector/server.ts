@@ -57,7 +57,7 @@ export async function startInspector(
 ): Promise<Inspector> {
   const closing = new AbortController();
   const run = await openRun(target);
-  const feed = await Feed.open(target, closing.signal);
+  const feed = await Feed.open(run, closing.signal);
   const token = tokenOf(run);
   let onVisit = () => {};
   const visited = new Promise<void>((resolve) => {

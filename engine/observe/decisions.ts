@@ -2,33 +2,55 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { idOf, runName } from '../../machines/keys.js';
 import type { StoredRecord } from '../../persistence/record.js';
+import type { Plan } from '../../plan/plan.js';
 import { recordIds } from '../format.js';
 import type { RunLocation } from '../locate/run-location.js';
 import type { Cause } from '../read/records.js';
+import type { DrainOptions } from '../run-options.js';
+import { overrulesCap } from '../runtime/settings.js';
 import { JournalCursor } from './journal-cursor.js';
 import { isLive } from './stored-run.js';
 
 const lookEvery = 200;
 
+/** What the first `drain` went by, and a way to read the plan again. */
+interface Given {
+  flags: DrainOptions;
+  plan: Plan;
+  planNow(): Promise<Plan>;
+}
+
 /** Follows what people decide about a run between its engines. It takes no lock. */
 export class Decisions {
-  /** The keys that people have given to `set` for the whole run. */
-  readonly keysSet = new Set<string>();
+  readonly #since = Date.now();
+  readonly #location: RunLocation;
+  readonly #given: Given;
   readonly #cursor: JournalCursor;
+  /** The keys that people have given to `set` for the whole run. */
+  readonly #keysSet = new Set<string>();
   /** A decision has been stored that no engine has gone on from. */
   #isPending = false;
 
-  constructor(
-    private readonly location: RunLocation,
-    /** What was stored before this time is passed over. */
-    private readonly since: number,
-  ) {
-    this.#cursor = new JournalCursor(location);
+  constructor(location: RunLocation, given: Given) {
+    [this.#location, this.#given, this.#cursor] = [location, given, new JournalCursor(location)];
+  }
+
+  /** The flags that still hold. A later `set` overrules one, and so does an edit of the plan, unless it lifts a cap. */
+  async flags(): Promise<DrainOptions> {
+    const [{ flags, plan: was }, is] = [this.#given, await this.#given.planNow()];
+    const isBudgetSet = this.#keysSet.has('budget') || this.#keysSet.has('budget.usd');
+    return {
+      ...flags,
+      fresh: false,
+      jobs: this.#keysSet.has('jobs') || was.jobs !== is.jobs ? undefined : flags.jobs,
+      budget:
+        isBudgetSet || overrulesCap(flags.budget, was.budget?.usd, is.budget?.usd, true) ? undefined : flags.budget,
+    };
   }
 
   #note({ id, cause }: StoredRecord): void {
     const { by, halt, values }: Cause & { values?: object } = Object(cause);
-    if (id === recordIds.settings) for (const key of Object.keys(values ?? {})) this.keysSet.add(key);
+    if (id === recordIds.settings) for (const key of Object.keys(values ?? {})) this.#keysSet.add(key);
     if (id === idOf('run', runName) || halt?.kind === 'stop') this.#isPending = false;
     else if (by ?? halt) this.#isPending = true;
   }
@@ -37,11 +59,11 @@ export class Decisions {
    * Waits for a decision, or until `isAsked` holds. It also returns when another process's engine has ended, when the
    * run is archived and when the signal aborts.
    */
-  async next(signal: AbortSignal, isAsked: () => boolean): Promise<'decided' | 'ran' | 'over'> {
+  async next(signal: AbortSignal, isAsked = () => false): Promise<'decided' | 'ran' | 'over'> {
     for (let hasRun = false; !signal.aborted; await sleep(lookEvery, undefined, { signal }).catch(() => {})) {
-      const live = await isLive(this.location);
-      if (!existsSync(this.location.folder)) return 'over';
-      const records = this.#cursor.next().filter(({ at }) => at >= this.since);
+      const live = await isLive(this.#location);
+      if (!existsSync(this.#location.folder)) return 'over';
+      const records = this.#cursor.next().filter(({ at }) => at >= this.#since);
       for (const record of records) this.#note(record);
       hasRun ||= live;
       if (live) continue;

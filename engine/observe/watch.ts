@@ -10,9 +10,9 @@ import { orLastArchive } from '../past/open-archive.js';
 import { eventOf, type RunEvent } from '../read/events.js';
 import { createReadModel } from '../read/model.js';
 import type { Status } from '../read/status.js';
+import { Details, type Read, readAt, type Secrets, statusFor } from './details.js';
 import { JournalCursor } from './journal-cursor.js';
 import { isLive, readStored } from './stored-run.js';
-import { type Read, readAt, statusFor } from './task-reader.js';
 
 export interface Sighting {
   status: Status;
@@ -20,11 +20,14 @@ export interface Sighting {
   events: RunEvent[];
   /** The events start from the beginning: this is the first sighting, or the run was archived and is another now. */
   isFirst: boolean;
+  /** Stories, diffs and logs, with no further read of the whole run. */
+  details: Details;
 }
 
 const lookEvery = 150;
 /** A job's activity is not in the journal, so while an engine runs the status is made anew this often. */
 const refreshEvery = 1000;
+const lookForSecretsEvery = 3000;
 
 const identityOf = (path: string) => ifThere(() => `${statSync(path).ino} ${statSync(path).birthtimeMs}`);
 
@@ -35,6 +38,7 @@ class Watcher {
   #model: ReturnType<typeof createReadModel> | undefined;
   #last: { version: string; read: Read; at: number } | undefined;
   #warning: string | undefined;
+  #secrets: Secrets & { at: number } = { at: 0 };
 
   constructor(
     private asked: RunLocation,
@@ -84,7 +88,7 @@ class Watcher {
   }
 
   /** Returns undefined if nothing has changed. */
-  async look(): Promise<(Sighting & { read: Read }) | undefined> {
+  async look(): Promise<Sighting | undefined> {
     const live = await isLive(this.asked);
     const version = [
       live,
@@ -115,7 +119,11 @@ class Watcher {
     this.#last = { version, read, at: Date.now() };
     const { status } = statusFor(read, 'status');
     if (this.#warning) status.warnings.push(this.#warning);
-    return { status, events: records.flatMap((record) => eventOf(record) ?? []), isFirst, read };
+    const events = records.flatMap((record) => eventOf(record) ?? []);
+    // The plan names what holds secrets, and a person may add one and then quote it. Looking for them may start git.
+    if (hasChanged || events.some(({ by }) => by) || Date.now() > this.#secrets.at + lookForSecretsEvery)
+      this.#secrets = { at: Date.now() };
+    return { status, events, isFirst, details: new Details(read, this.#secrets) };
   }
 }
 
@@ -127,7 +135,7 @@ export async function* watch(
   first: RunLocation,
   relocate: () => Promise<RunLocation>,
   signal: AbortSignal,
-): AsyncIterable<Sighting & { read: Read }> {
+): AsyncIterable<Sighting> {
   const watcher = new Watcher(first, relocate);
   // Look once more after the abort, so that a watcher that ends with its engine has seen the end.
   for (let isLast = signal.aborted; !isLast; ) {

@@ -19,7 +19,7 @@ describeIfThere(`a run that the release ${release} began in linked worktrees`, (
   beforeAll(() => {
     built = mkdtempSync(join(tmpdir(), 'ashore-release-'));
     symlinkSync(join(project, 'node_modules'), join(built, 'node_modules'));
-    const build = 'node_modules/.bin/tsc --noCheck && node scripts/build-assets.js && node scripts/bundle-cli.js';
+    const build = 'node_modules/.bin/tsc --noCheck && node scripts/bundle-cli.js';
     execFileSync('sh', ['-ec', `git -C "$0" archive ${release} | tar -x && ${build}`, project], { cwd: built });
   }, 240_000);
   afterAll(() => rmSync(built, { recursive: true, force: true }));

@@ -9,13 +9,20 @@ import { statusOf } from '../read/status.js';
 import { type Moment, momentsOf, type Story, storyOf } from '../read/story.js';
 import { withOwnTasks } from '../runtime/own-tasks.js';
 import { requireOwner, requireTask } from '../unknown-task.js';
+import type { ChangedFile } from './changed-files.js';
 import type { Diff } from './diff.js';
+import type { LogChunk, LogTail } from './follow.js';
 import { activityIn } from './job-activity.js';
 import { JournalCursor } from './journal-cursor.js';
 import type { Masker } from './mask.js';
 import { readRun } from './stored-run.js';
 
 export type Read = Awaited<ReturnType<typeof readRun>> & { location: RunLocation };
+
+/** Holds a masker once one has been asked for, so that several reads can share it. */
+export interface Secrets {
+  masker?: Promise<Masker>;
+}
 
 export const readAt = async (location: RunLocation): Promise<Read> => ({ ...(await readRun(location)), location });
 
@@ -27,44 +34,38 @@ export function statusFor({ location, view, plan: own, circumstances }: Read, pu
 }
 
 /** Tells of single tasks from one read of a run, so that a watcher need not read a large run again for each. */
-export class TaskReader {
+export class Details {
+  readonly #read: Read;
+  readonly #secrets: Secrets;
   #shown: ReturnType<typeof statusFor> | undefined;
-  #masker: Promise<Masker> | undefined;
 
-  constructor(
-    readonly read: Read,
-    masker?: Masker,
-  ) {
-    this.#masker = masker && Promise.resolve(masker);
-  }
-
-  get #all() {
-    this.#shown ??= statusFor(this.read, 'story');
-    return this.#shown;
+  constructor(read: Read, secrets: Secrets = {}) {
+    [this.#read, this.#secrets] = [read, secrets];
   }
 
   masker(): Promise<Masker> {
-    this.#masker ??= import('./mask.js').then(({ maskerOf }) => maskerOf(this.read.location, this.read.plan));
-    return this.#masker;
+    this.#secrets.masker ??= import('./mask.js').then(({ maskerOf }) => maskerOf(this.#read.location, this.#read.plan));
+    return this.#secrets.masker;
   }
 
   /** Finds a task or a wave in the run that has its story, which may be an archived one. */
-  async find(task: string) {
-    const { location, view } = this.read;
+  async #find(task: string) {
+    const { location, view } = this.#read;
     const hold = view.entries.get(task)?.hold;
     if (hold) throw new Refusal('state', `${task} has not started: ${hold}.`, 'It has no story yet.');
     const holder = holderOf(location, view, task);
-    const reader = holder === location ? this : new TaskReader(await readAt(holder));
-    const { plan, status } = reader.#all;
-    const owner = requireOwner(withOwnTasks(plan, reader.read.view), task);
+    const details = holder === location ? this : new Details(await readAt(holder));
+    details.#shown ??= statusFor(details.#read, 'story');
+    const { plan, status } = details.#shown;
+    const owner = requireOwner(withOwnTasks(plan, details.#read.view), task);
     const found = requireTask({ tasks: owner === task ? status.tasks : status.waves }, shownAs(owner));
     const ids = [...new Set([...(found.formerly ?? []), owner])];
-    return { ...reader.read, plan, owner, ids, found, masker: () => reader.masker() };
+    return { ...details.#read, plan, owner, ids, found, masker: () => details.masker() };
   }
 
   /** A task's story, its entry in the plan, and the changes of its machines. Only the story is masked. */
   async past(task: string): Promise<{ story: Story; planned?: Task; moments(): Moment[] }> {
-    const { location, view, plan, owner, ids, found, masker } = await this.find(task);
+    const { location, view, plan, owner, ids, found, masker } = await this.#find(task);
     const history = new JournalCursor(location).ofOwner(ids, view.seq);
     const story = withMovedPaths(location, { ...storyOf(owner, found, history), archive: location.archive?.id });
     const planned = withOwnTasks(plan, view).tasks.find(({ id }) => id === owner);
@@ -73,12 +74,33 @@ export class TaskReader {
 
   /** The changes of the run's own machines. */
   ownMoments(): Moment[] {
-    const { location, view } = this.read;
+    const { location, view } = this.#read;
     return [...momentsOf([runName], new JournalCursor(location).ofOwner([runName], view.seq))];
   }
 
   async diff(task: string): Promise<Diff> {
-    const { location, plan, view } = await this.find(task);
+    const { location, plan, view } = await this.#find(task);
     return (await import('./diff.js')).diffOfTask(location, plan, view, task);
+  }
+
+  /** The same diff, with its files. */
+  async files(task: string): Promise<Diff & { files: ChangedFile[] }> {
+    const [diff, { found }] = [await this.diff(task), await this.#find(task)];
+    return { ...diff, files: (await import('./changed-files.js')).changedFilesIn(diff.diff, found.edits) };
+  }
+
+  /** The last `bytes` of each of a task's last `count` jobs. With no task, those of the run's own checks. */
+  async tails(task: string | undefined, bytes: number, count: number): Promise<LogTail[]> {
+    const { location, ids } = task === undefined ? { ...this.#read, ids: [runName] } : await this.#find(task);
+    return (await import('./follow.js')).tailsOf(location, ids, bytes, count);
+  }
+
+  /** All the output of a task's jobs. It goes on for as long as both functions say so. */
+  async *logs(task: string, follows = () => false, isRunning = async () => false): AsyncIterable<LogChunk> {
+    const found = await this.#find(task);
+    const [{ logsOf }, masked] = await Promise.all([import('./follow.js'), found.masker()]);
+    // A job's output was masked as it arrived, but its command is stored as the plan has it.
+    for await (const chunk of logsOf(found.location, found, follows, isRunning))
+      yield { ...chunk, job: masked(chunk.job) };
   }
 }
