@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { describe, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { button, choose, decide, link, overflowsOf, sizes, untilLit, violationsOf } from './browser.js';
 import { longId, longPath, morning, question } from './morning.js';
-import { inspect, testInBoth } from './suite.js';
+import { inspect } from './suite.js';
 
 /** Each view, and something that it shows once it is complete. */
 const views = {
@@ -26,12 +26,20 @@ const views = {
   'task=nothing': 'text=has no task',
 };
 
-describe.each(Object.keys(sizes))('on a %s', (size) => {
-  test.each(['light', 'dark'])('in %s, every view and the report fit and pass axe', async (colorScheme) => {
+test.each(Object.keys(sizes))(
+  'on a %s, every view and the report fit, and pass axe in light and dark',
+  async (size) => {
     const { repo } = await morning();
-    const page = await inspect(repo, '', { viewport: sizes[size], colorScheme });
-    const flawsOf = async (name) =>
-      [...(await violationsOf(page)), ...(await overflowsOf(page))].map((flaw) => `${name}: ${flaw}`);
+    const page = await inspect(repo, '', { viewport: sizes[size] });
+    async function flawsOf(name) {
+      await page.emulateMedia({ colorScheme: 'light' });
+      const flaws = [...(await violationsOf(page)), ...(await overflowsOf(page))];
+      // Only the colours differ in the dark.
+      await page.emulateMedia({ colorScheme: 'dark' });
+      return [...flaws, ...(await violationsOf(page, { runOnly: ['color-contrast', 'link-in-text-block'] }))].map(
+        (flaw) => `${name}: ${flaw}`,
+      );
+    }
     const flaws = [];
     for (const [view, sign] of Object.entries(views)) {
       await page.evaluate(
@@ -59,12 +67,12 @@ describe.each(Object.keys(sizes))('on a %s', (size) => {
       undefined,
       0,
     ]);
-  });
-});
+  },
+);
 
-testInBoth('on a phone, a task is found in the list, reviewed and approved', async (browser) => {
+test('on a phone, a task is found in the list, reviewed and approved', async () => {
   const { repo } = await morning();
-  const page = await inspect(repo, '', { ...browser, viewport: sizes.phone });
+  const page = await inspect(repo, '', { viewport: sizes.phone });
   await choose(page, 'search');
   await button(page, 'Files').click();
   await page

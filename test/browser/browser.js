@@ -62,10 +62,13 @@ export const untilRunIs = (page, state) => page.getByTestId('run-state').filter(
 
 export const untilLit = (page, path) => page.waitForSelector(`.state.active[data-path="${path}"]`);
 
-/** What axe finds wrong with the page, by all the rules that it runs by default. */
-export async function violationsOf(page) {
+/** What axe finds wrong with the page, by default with all its usual rules. */
+export async function violationsOf(page, options = {}) {
   await page.evaluate(`if (!window.axe) { ${axe.source} }`);
-  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+  const { violations } = await page.evaluate(
+    (given) => window.axe.run({ resultTypes: ['violations'], ...given }),
+    options,
+  );
   return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
 }
 

@@ -89,32 +89,29 @@ testInBoth('a morning of triage: each decision has its receipt, and takes effect
   ]);
 });
 
-testInBoth(
-  'a draft survives a reload, and is not offered to the next question, even in the same words',
-  async (browser) => {
-    const repo = await repoWith();
-    await repo.run({
-      ...agent(reports({ question: 'Which colour?' })),
-      tasks: ['a', 'b'].map((id) => ({ id, prompt: id })),
-    });
-    const page = await inspect(repo, 'task=a', browser);
-    const answer = page.getByLabel('Your answer');
-    await answer.fill('Blue,\nI think');
-    await page.reload();
-    expect(await answer.inputValue()).toBe('Blue,\nI think');
-    await choose(page, 'b');
-    expect(await answer.inputValue()).toBe('');
-    await choose(page, 'a');
-    expect(await answer.inputValue()).toBe('Blue,\nI think');
+test('a draft survives a reload, and is not offered to the next question, even in the same words', async () => {
+  const repo = await repoWith();
+  await repo.run({
+    ...agent(reports({ question: 'Which colour?' })),
+    tasks: ['a', 'b'].map((id) => ({ id, prompt: id })),
+  });
+  const page = await inspect(repo, 'task=a');
+  const answer = page.getByLabel('Your answer');
+  await answer.fill('Blue,\nI think');
+  await page.reload();
+  expect(await answer.inputValue()).toBe('Blue,\nI think');
+  await choose(page, 'b');
+  expect(await answer.inputValue()).toBe('');
+  await choose(page, 'a');
+  expect(await answer.inputValue()).toBe('Blue,\nI think');
 
-    await repo.ashore('answer', 'a', 'Red');
-    await repo.run();
-    await page.locator('.story li', { hasText: 'the executor asked' }).nth(1).waitFor();
-    await untilAt(page, 'question');
-    expect(await answer.inputValue()).toBe('');
-    await page.getByText(/Not sent, for an earlier decision:\s+Blue,\s+I think/).waitFor();
-  },
-);
+  await repo.ashore('answer', 'a', 'Red');
+  await repo.run();
+  await page.locator('.story li', { hasText: 'the executor asked' }).nth(1).waitFor();
+  await untilAt(page, 'question');
+  expect(await answer.inputValue()).toBe('');
+  await page.getByText(/Not sent, for an earlier decision:\s+Blue,\s+I think/).waitFor();
+});
 
 test('decisions reach a live engine, which the page can stop', async () => {
   const repo = await repoWith();

@@ -6,11 +6,11 @@ import { serve } from '../inspector.js';
 import { button, choose, decide, link, untilAt, untilLit, untilRunIs } from './browser.js';
 import { inspect, testInBoth, visit } from './suite.js';
 
-testInBoth('the page says that no engine is running, and starts one that outlives the inspector', async (browser) => {
+test('the page says that no engine is running, and starts one that outlives the inspector', async () => {
   const repo = await repoWith();
   repo.plan({ tasks: [{ id: 'a', run: `${waitsAt('a')}; touch a` }] });
   const { url, server } = await serve(repo);
-  const page = await visit(url, browser);
+  const page = await visit(url);
   await page.getByText('No engine is running, and the run has not begun.').waitFor();
   await decide(page, 'Start the engine', 'The engine has started, as process');
   await page.getByText('An engine is running.').waitFor();

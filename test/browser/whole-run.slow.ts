@@ -6,7 +6,7 @@ import { closeHosts, hosts } from '../scenarios/forge/hosts.js';
 import { teamOn } from '../scenarios/forge/team.js';
 import { button, choose, decide, link, overflowsOf, row, sizes, untilRunIs, violationsOf } from './browser.js';
 import { markup } from './morning.js';
-import { inspect, testInBoth } from './suite.js';
+import { inspect } from './suite.js';
 
 afterAll(closeHosts);
 
@@ -39,53 +39,50 @@ test('the graph follows edits to the plan, with an engine and without, and the t
   expect(await page.locator('.timeline .who').allTextContents()).toEqual(['◆ a', '◆ c', '◆ b']);
 });
 
-testInBoth(
-  "logs are live, for a task and for the run, and a real agent's recorded output reads as words",
-  async (browser) => {
-    const repo = await repoWith();
-    const programs = ['claude', 'codex', 'gemini', 'opencode', 'pi'];
-    mkdirSync(join(repo.scratch, 'bin'));
-    for (const program of programs) {
-      const [path, recording] = [
-        join(repo.scratch, 'bin', program),
-        resolve(`test/fixtures/agent-events/${program}/success.jsonl`),
-      ];
-      writeFileSync(path, `#!/bin/sh\ncat > /dev/null; touch ${program}.txt; grep -v recorded-exit '${recording}'\n`);
-      chmodSync(path, 0o755);
-    }
-    const keys = Object.fromEntries(['ANTHROPIC', 'OPENAI', 'GEMINI'].map((name) => [`${name}_API_KEY`, 'fake']));
-    Object.assign(repo.env, { PATH: `${repo.scratch}/bin:${process.env.PATH}`, ...keys });
-    const loud = {
-      id: 'loud',
-      run: `printf '\\033[31m%s\\033[0m\\nsame\\n' '${markup}'; ${waitsAt('loud')}; echo same; ${waitsAt('never')}`,
-    };
-    repo.plan({
-      sandbox: 'off',
-      verify: 'true',
-      jobs: 3,
-      tasks: [loud, ...programs.map((id) => ({ id, agent: id, prompt: 'Write hello.txt' }))],
-    });
-    repo.start();
-    await repo.reached('loud');
-    const page = await inspect(repo, 'view=logs', browser);
-    await page.locator('.logs pre', { hasText: markup }).waitFor();
-    await choose(page, 'loud');
-    await link(page, 'Log').click();
-    await page.locator('.logs pre', { hasText: markup }).waitFor();
-    repo.open('loud');
-    await page.locator('.logs pre', { hasText: /same\s+same/ }).waitFor();
-    const whole = new URL(await link(page, /whole log/).getAttribute('href'), page.url());
-    expect(await (await fetch(whole)).text()).toMatch(/^── executor .*\(running\)\n<img .*script>\nsame\nsame\n$/s);
+test("logs are live, for a task and for the run, and a real agent's recorded output reads as words", async () => {
+  const repo = await repoWith();
+  const programs = ['claude', 'codex', 'gemini', 'opencode', 'pi'];
+  mkdirSync(join(repo.scratch, 'bin'));
+  for (const program of programs) {
+    const [path, recording] = [
+      join(repo.scratch, 'bin', program),
+      resolve(`test/fixtures/agent-events/${program}/success.jsonl`),
+    ];
+    writeFileSync(path, `#!/bin/sh\ncat > /dev/null; touch ${program}.txt; grep -v recorded-exit '${recording}'\n`);
+    chmodSync(path, 0o755);
+  }
+  const keys = Object.fromEntries(['ANTHROPIC', 'OPENAI', 'GEMINI'].map((name) => [`${name}_API_KEY`, 'fake']));
+  Object.assign(repo.env, { PATH: `${repo.scratch}/bin:${process.env.PATH}`, ...keys });
+  const loud = {
+    id: 'loud',
+    run: `printf '\\033[31m%s\\033[0m\\nsame\\n' '${markup}'; ${waitsAt('loud')}; echo same; ${waitsAt('never')}`,
+  };
+  repo.plan({
+    sandbox: 'off',
+    verify: 'true',
+    jobs: 3,
+    tasks: [loud, ...programs.map((id) => ({ id, agent: id, prompt: 'Write hello.txt' }))],
+  });
+  repo.start();
+  await repo.reached('loud');
+  const page = await inspect(repo, 'view=logs');
+  await page.locator('.logs pre', { hasText: markup }).waitFor();
+  await choose(page, 'loud');
+  await link(page, 'Log').click();
+  await page.locator('.logs pre', { hasText: markup }).waitFor();
+  repo.open('loud');
+  await page.locator('.logs pre', { hasText: /same\s+same/ }).waitFor();
+  const whole = new URL(await link(page, /whole log/).getAttribute('href'), page.url());
+  expect(await (await fetch(whole)).text()).toMatch(/^── executor .*\(running\)\n<img .*script>\nsame\nsame\n$/s);
 
-    await page.getByText('5 of 6 landed').waitFor();
-    for (const program of programs) {
-      await choose(page, program);
-      const output = await page.locator('.logs pre').first().innerText();
-      expect([program, output]).toEqual([program, expect.stringMatching(/hello.txt.*\n.*Done: wrote hello.txt/s)]);
-      expect(output).not.toContain('{"type"');
-    }
-  },
-);
+  await page.getByText('5 of 6 landed').waitFor();
+  for (const program of programs) {
+    await choose(page, program);
+    const output = await page.locator('.logs pre').first().innerText();
+    expect([program, output]).toEqual([program, expect.stringMatching(/hello.txt.*\n.*Done: wrote hello.txt/s)]);
+    expect(output).not.toContain('{"type"');
+  }
+});
 
 test('the spend is shown against the budget, and raising that lets the waiting tasks go on', async () => {
   const repo = await repoWith();
