@@ -16,7 +16,9 @@ export interface Position {
 }
 
 const table: Record<Tag, Partial<Record<ChartKind, string[]>>> = tagTable;
-const isWithin = (path: string, state: string) => path.startsWith(state) && (path[state.length] ?? '.') === '.';
+
+/** Whether the path is that state, or one inside it. */
+export const isWithin = (path: string, state: string) => path.startsWith(state) && (path[state.length] ?? '.') === '.';
 
 /** Whether the state, or one that contains it, has any of these tags. */
 export const is = (at: Position | undefined, ...tags: Tag[]) =>

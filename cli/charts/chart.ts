@@ -7,7 +7,6 @@ export interface ChartState {
   /** A `choice` is passed through in one step, and is never a snapshot's state. */
   kind: 'plain' | 'choice' | 'final' | 'group';
   isInitial: boolean;
-  effect?: string;
   states: ChartState[];
 }
 
@@ -56,14 +55,12 @@ export function chartOf(machine: AnyStateMachine): { states: ChartState[]; edges
     }
     const states = Object.values<AnyStateNode>(node.states).map(visit);
     const isChoice = node.always?.some(({ guard }) => !guard);
-    const [invoked] = node.invoke;
     return {
       path: from,
       name: node.key,
       states,
       isInitial: node.parent?.config.initial === node.key,
       kind: states.length > 0 ? 'group' : node.type === 'final' ? 'final' : isChoice ? 'choice' : 'plain',
-      effect: typeof invoked?.src === 'string' ? invoked.src : undefined,
     };
   }
   return { states: visit(machine.root).states, edges: [...edges.values()] };

@@ -1,3 +1,4 @@
+import { isWithin } from '../../machines/tags.js';
 import type { Outline } from './outline.js';
 import { doingIn } from './words.js';
 
@@ -26,8 +27,6 @@ export interface Column {
   boxes: Box[];
   arrows: Arrow[];
 }
-
-export const isWithin = (path: string, state: string) => path === state || path.startsWith(`${state}.`);
 
 export const positionIn = (boxes: Array<{ path: string }>, path: string) =>
   boxes.findIndex((box) => isWithin(path, box.path));

@@ -24,7 +24,7 @@ export function outlineOf(machine: AnyStateMachine): Outline {
   const { states, edges } = chartOf(machine);
   const all = new Map(states.flatMap(withInner).map((state) => [state.path, state]));
 
-  /** Where a transition comes to rest. Its label is that of its first and last edge that have one. */
+  /** Where a transition comes to rest. Its label is that of the last of its edges that has one. */
   function follow(link: Link, passed: string[]): Link[] {
     const target = all.get(link.to);
     if (!target || passed.includes(link.to)) return [];

@@ -42,7 +42,7 @@ export function lineOf(task: TaskStatus): string {
   );
 }
 
-export const short = (commit: string) => commit.slice(0, 10);
+export { short } from '../../machines/short.js';
 
 export const count = (figure: number) => figure.toLocaleString('en');
 

@@ -32,7 +32,7 @@ function App() {
         <TaskList run={run} />
         <div class="pane">
           {view === undefined ? <TaskPage key={route.task} id={route.task ?? ''} /> : <RunView run={run} view={view} />}
-        </div>{' '}
+        </div>
       </main>
       <footer>
         <Receipt />

@@ -4,6 +4,7 @@ import type { StoryEntry } from '../../engine/read/story.js';
 import { isSetAside, needsPerson, type TaskStatus } from '../../engine/read/types.js';
 import type { Ruling } from '../../machines/comparison.js';
 import type { Execution } from '../../machines/execution.js';
+import { short } from '../../machines/short.js';
 
 // Shared by the terminal views and the inspector's page.
 
@@ -59,7 +60,7 @@ export function regressionsLine({ on, count, owners, hasMore }: Extract<StoryEnt
 }
 
 export const commitLine = ({ commit, isReworded }: Extract<StoryEntry, { type: 'committed' }>) =>
-  `${isReworded ? 'with its message written, ' : ''}its work is commit ${commit.slice(0, 10)}`;
+  `${isReworded ? 'with its message written, ' : ''}its work is commit ${short(commit)}`;
 
 export const decisionLine = ({ decision, by, detail }: Extract<StoryEntry, { type: 'decision' }>) =>
   `${decision} by ${by}${detail && `: ${detail}`}`;
@@ -111,11 +112,11 @@ type StepEntry = Extract<StoryEntry, { type: 'step' }>;
 const stepEndings = { passed: 'passed', failed: 'failed', waived: 'was given up', stopped: 'was stopped' };
 
 export const stepLine = ({ step, point, outcome, commit }: StepEntry) =>
-  `the step "${step}" (at ${point}) ${stepEndings[outcome]} on commit ${commit.slice(0, 10)}`;
+  `the step "${step}" (at ${point}) ${stepEndings[outcome]} on commit ${short(commit)}`;
 
 /** The failure of a step at `accept` is told as a finding. */
 export const stepDetail = ({ point, summary, failure }: StepEntry) =>
   failure ? (point === 'accept' ? '' : `${failure.title}\n${failure.evidence}`.trim()) : summary;
 
 export const signalLine = ({ step, commit }: Extract<StoryEntry, { type: 'awaitsSignal' }>) =>
-  `the step "${step}" waits for a signal on commit ${commit.slice(0, 10)}`;
+  `the step "${step}" waits for a signal on commit ${short(commit)}`;

@@ -1,3 +1,4 @@
+import { short } from '../../machines/short.js';
 import { commitOfStep } from '../../machines/steps/standing.js';
 import { nearestRemedy } from '../../plan/nearest.js';
 import type { Parts } from '../engine.js';
@@ -5,8 +6,6 @@ import { refuse, wrongState } from './refusals.js';
 import type { Of } from './schema.js';
 
 type Used = Parts<'config' | 'machines' | 'lateSteps'>;
-
-const short = (commit: string) => commit.slice(0, 10);
 
 function refusalOfIdleStep({ config, machines }: Used, { task, step }: Of<'signal'>) {
   const ids = config.task(task)?.steps?.flatMap(({ id, wait }) => (wait ? id : [])) ?? [];

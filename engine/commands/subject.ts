@@ -1,3 +1,4 @@
+import { short } from '../../machines/short.js';
 import type { Uses } from '../runtime/runtime.js';
 import { requireTask } from '../unknown-task.js';
 import { refuse } from './refusals.js';
@@ -13,10 +14,7 @@ export function requireSubject(
   if ((commit ?? comments) === undefined) return;
   if (!latest) throw refuse(`${task} has no work yet.`, `See where it stands: ashore why ${task}`);
   if (commit !== undefined && !latest.startsWith(commit))
-    throw refuse(
-      `What waits for ${task} is commit ${latest.slice(0, 10)}, not ${commit}.`,
-      `See it: ashore diff ${task}`,
-    );
+    throw refuse(`What waits for ${task} is commit ${short(latest)}, not ${commit}.`, `See it: ashore diff ${task}`);
   if (comments && requireTask(config.plan, task).run !== undefined)
     throw refuse(`${task} runs a command, and has no agent to read comments.`, 'Change its "run" in the plan.');
 }

@@ -78,15 +78,19 @@ export class Details {
     return [...momentsOf([runName], new JournalCursor(location).ofOwner([runName], view.seq))];
   }
 
+  async #changeOf(task: string) {
+    const { location, plan, view, found } = await this.#find(task);
+    return { diff: await (await import('./diff.js')).diffOfTask(location, plan, view, task), edits: found.edits };
+  }
+
   async diff(task: string): Promise<Diff> {
-    const { location, plan, view } = await this.#find(task);
-    return (await import('./diff.js')).diffOfTask(location, plan, view, task);
+    return (await this.#changeOf(task)).diff;
   }
 
   /** The same diff, with its files. */
   async files(task: string): Promise<Diff & { files: ChangedFile[] }> {
-    const [diff, { found }] = [await this.diff(task), await this.#find(task)];
-    return { ...diff, files: (await import('./changed-files.js')).changedFilesIn(diff.diff, found.edits) };
+    const { diff, edits } = await this.#changeOf(task);
+    return { ...diff, files: (await import('./changed-files.js')).changedFilesIn(diff.diff, edits) };
   }
 
   /** The last `bytes` of each of a task's last `count` jobs. With no task, those of the run's own checks. */

@@ -74,6 +74,9 @@ function mayHaveNews(
   return Object.entries(refs).some(([ref, commit]) => (now(ref) ?? commit) !== commit);
 }
 
+export const warningOfPlanFault = (fault: unknown) =>
+  `The plan file cannot be used, so this is its last good version: ${messageOf(fault).slice(0, 1000)}`;
+
 export async function readRun(location: RunLocation) {
   // Asked first: if an engine ended between the two reads, its last state would otherwise look interrupted.
   const live = await isLive(location);
@@ -86,9 +89,7 @@ export async function readRun(location: RunLocation) {
   const { plan, mismatch } = await usablePlan(location, view, live);
   if (!live) {
     const fault = await faultOfPlanFile(location);
-    const warning = fault
-      ? `The plan file cannot be used, so this is its last good version: ${messageOf(fault).slice(0, 1000)}`
-      : location.held?.warning;
+    const warning = fault ? warningOfPlanFault(fault) : location.held?.warning;
     // In place of the last engine's own warning, which is about the file as it was then.
     const id = recordIds.warning + digest('plan');
     if (warning) view.warnings.set(id, warning);

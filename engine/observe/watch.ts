@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifThere } from '../../actors/files.js';
 import type { StoredRecord } from '../../persistence/record.js';
-import { messageOf } from '../../plan/refusal.js';
 import { usablePlan } from '../locate/plan-compatibility.js';
 import { planFile, type RunLocation, stampOf } from '../locate/run-location.js';
 import { orLastArchive } from '../past/open-archive.js';
@@ -12,7 +11,7 @@ import { createReadModel } from '../read/model.js';
 import type { Status } from '../read/status.js';
 import { Details, type Read, readAt, type Secrets, statusFor } from './details.js';
 import { JournalCursor } from './journal-cursor.js';
-import { isLive, readStored } from './stored-run.js';
+import { isLive, readStored, warningOfPlanFault } from './stored-run.js';
 
 export interface Sighting {
   status: Status;
@@ -61,7 +60,7 @@ class Watcher {
         ? undefined
         : `The plan file now names the run ${found.name}, and this is ${this.asked.name}.`;
     } catch (error) {
-      this.#warning = `The plan file cannot be used, so this is its last good version: ${messageOf(error).slice(0, 1000)}`;
+      this.#warning = warningOfPlanFault(error);
     }
   }
 

@@ -17,4 +17,4 @@ export const lastLines = (text: string, count: number) => text.trimEnd().split('
 /** The most useful lines of a check's output: the failing tests if they can be found, else the end. */
 export const gistOf = (evidence: string, count: number) => lastLines(failingTestsIn(evidence) ?? evidence, count);
 
-export const short = (commit: string) => commit.slice(0, 10);
+export { short } from '../../machines/short.js';

@@ -1,8 +1,7 @@
 import type { DeliveryContext } from '../delivery/context.js';
+import { short } from '../short.js';
 import { is, type Position } from '../tags.js';
 import type { Arrival, FinishContext, Finishing, FinishPart } from './context.js';
-
-const short = (commit: string) => commit.slice(0, 10);
 
 export const isFailure = ({ outcome }: Arrival) => outcome === 'conflict' || outcome === 'failed';
 

@@ -1,5 +1,6 @@
 import type { MachineKind } from '../../../machines/keys.js';
-import { type Column, columnOf, isWithin, topPathsOf } from '../../charts/column.js';
+import { isWithin } from '../../../machines/tags.js';
+import { type Column, columnOf, topPathsOf } from '../../charts/column.js';
 import { drawColumn } from '../../charts/draw.js';
 import type { Outline } from '../../charts/outline.js';
 import { Scroller } from '../parts/pane.js';

@@ -1,4 +1,5 @@
-import { type Arrow, type Column, isWithin, positionIn } from '../../charts/column.js';
+import { isWithin } from '../../../machines/tags.js';
+import { type Arrow, type Column, positionIn } from '../../charts/column.js';
 import type { Visit } from '../../inspector/protocol.js';
 import { outcomeMarks } from '../format.js';
 

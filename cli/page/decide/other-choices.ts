@@ -3,11 +3,27 @@ import { is, taskAt } from '../../../machines/tags.js';
 import { isWave } from '../format.js';
 import { type Choice, hasAgent } from './choice.js';
 
+/** A decision that takes work away. It asks why, and is confirmed. */
+const ending = (
+  task: string,
+  type: 'cancel' | 'skip' | 'revert',
+  words: Pick<Choice, 'name' | 'explanation' | 'cascade'>,
+): Choice => ({
+  ...words,
+  text: 'Why, for the record (optional)',
+  actions: [
+    {
+      label: `Yes, ${type} it`,
+      style: 'danger',
+      decide: ({ text, cascade }) => ({ type, task, why: text, ...(words.cascade && { cascade }) }),
+    },
+  ],
+});
+
 /** What may be decided about a task, besides what it waits for. */
 export function othersOf(task: TaskStatus): Choice[] {
   const { id, state, path, delivered } = task;
   if (isWave(task) || state === 'skipped') return [];
-  const why = 'Why, for the record (optional)';
   const steer: Choice = {
     name: 'Steer',
     explanation:
@@ -21,41 +37,22 @@ export function othersOf(task: TaskStatus): Choice[] {
       },
     ],
   };
-  const cancel: Choice = {
+  const isReverting = is(taskAt(path), 'reverting');
+  const cancel = ending(id, 'cancel', {
     name: 'Cancel',
-    explanation: is(taskAt(path), 'reverting')
-      ? 'The revert is called off.'
-      : 'The task is stopped and blocked. Its work is kept.',
-    text: why,
-    actions: [
-      { label: 'Yes, cancel it', style: 'danger', decide: ({ text }) => ({ type: 'cancel', task: id, why: text }) },
-    ],
-  };
-  const skip: Choice = {
+    explanation: isReverting ? 'The revert is called off.' : 'The task is stopped and blocked. Its work is kept.',
+  });
+  const skip = ending(id, 'skip', {
     name: 'Skip',
     explanation: 'The task is given up, and those that need it go on without it.',
-    ...{ text: why, cascade: 'Give up the tasks that depend on it too' },
-    actions: [
-      {
-        label: 'Yes, skip it',
-        style: 'danger',
-        decide: ({ text, cascade }) => ({ type: 'skip', task: id, why: text, cascade }),
-      },
-    ],
-  };
-  const revert: Choice = {
+    cascade: 'Give up the tasks that depend on it too',
+  });
+  const revert = ending(id, 'revert', {
     name: 'Revert',
     explanation: 'A checked commit takes the task off the branch.',
-    ...{ text: why, cascade: 'First revert the tasks that depend on it' },
-    actions: [
-      {
-        label: 'Yes, revert it',
-        style: 'danger',
-        decide: ({ text, cascade }) => ({ type: 'revert', task: id, why: text, cascade }),
-      },
-    ],
-  };
-  if (is(taskAt(path), 'reverting')) return [cancel];
+    cascade: 'First revert the tasks that depend on it',
+  });
+  if (isReverting) return [cancel];
   if (state === 'landed') return delivered && !task.work ? [] : [revert];
   return [...(hasAgent(task) && state !== 'accepting' ? [steer] : []), ...(state === 'blocked' ? [] : [cancel]), skip];
 }

@@ -6,6 +6,7 @@ import { Prose, Remedy, TaskLink, TaskLinks, WebLink } from '../parts/links.js';
 import { Awaited, Scroller } from '../parts/pane.js';
 import { Table } from '../parts/table.js';
 import { usePage } from '../store.js';
+import { Outages } from './outages.js';
 import { idOfRun, usePastRuns } from './past-runs.js';
 
 const urgency = ['waiting', 'open', 'preparing', 'merged'];
@@ -47,12 +48,10 @@ export function Deliveries({ run }: { run: Update['run'] }) {
   const rank = ({ delivery }: TaskStatus) => urgency.indexOf(delivery?.state ?? '');
   const withPulls = tasks.filter(({ delivery }) => delivery).sort((a, b) => rank(a) - rank(b));
   const undelivered = tasks.filter(({ commit, delivered, delivery }) => commit && !delivered && !delivery);
-  const { pullRequests = [], outages = [] } = run;
+  const { pullRequests = [] } = run;
   return (
     <Scroller label="The run's deliveries" class="page">
-      {outages.map(({ message, remedy, since }) => (
-        <Prose key={message} text={`Since ${clock(since)}: ${message} ${remedy}`} />
-      ))}
+      <Outages run={run} />
       <h3>Pull requests</h3>
       {pullRequests.length + withPulls.length === 0 && <p>The run has none.</p>}
       {pullRequests.map((url) => (

@@ -1,3 +1,4 @@
+import { useMemo } from 'preact/hooks';
 import type { PastRun } from '../../../engine/past/history.js';
 import type { Update } from '../../inspector/protocol.js';
 import { otherRun, urlOfRun } from '../api.js';
@@ -9,11 +10,10 @@ import { usePage } from '../store.js';
 
 /** The repository's runs. Reading them all is slow, so that is done again only when this one changes state or delivers. */
 export function usePastRuns() {
-  const version = usePage(
-    ({ run, tasks }) =>
-      `${run?.state} ${run?.archive?.id} ${[...tasks.values()].filter((task) => task.delivered).length}`,
-  );
-  return useFetched<{ runs: PastRun[] }>('/api/history', {}, version);
+  const state = usePage(({ run }) => `${run?.state} ${run?.archive?.id}`);
+  const tasks = usePage(({ tasks }) => tasks);
+  const delivered = useMemo(() => [...tasks.values()].filter((task) => task.delivered).length, [tasks]);
+  return useFetched<{ runs: PastRun[] }>('/api/history', {}, `${state} ${delivered}`);
 }
 
 export const idOfRun = ({ archive, name }: Update['run']) => otherRun ?? archive?.id ?? name;

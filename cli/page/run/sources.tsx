@@ -1,12 +1,14 @@
 import type { TaskStatus } from '../../../engine/read/types.js';
 import type { Update } from '../../inspector/protocol.js';
-import { clock, counted, lineOf } from '../format.js';
+import { counted, lineOf } from '../format.js';
 import { Prose, TaskLink, WebLink } from '../parts/links.js';
 import { Empty, Scroller } from '../parts/pane.js';
 import { Table } from '../parts/table.js';
 import { usePage } from '../store.js';
+import { Outages } from './outages.js';
 
-export function Sources({ run: { source, outages = [] } }: { run: Update['run'] }) {
+export function Sources({ run }: { run: Update['run'] }) {
+  const { source } = run;
   const tasks = [...usePage(({ tasks }) => tasks).values()].filter((task) => task.source);
   if (!source && tasks.length === 0) return <Empty>The plan has no source, so every task is its own.</Empty>;
   const { label, command, held = [] } = source ?? {};
@@ -16,9 +18,7 @@ export function Sources({ run: { source, outages = [] } }: { run: Update['run'] 
       <p class="lead">
         {counted(tasks.length, 'task')} <span>from {origin}</span>
       </p>
-      {outages.map(({ message, remedy, since }) => (
-        <Prose key={message} text={`Since ${clock(since)}: ${message} ${remedy}`} />
-      ))}
+      <Outages run={run} />
       {held.length > 0 && <h3>Not started</h3>}
       {held.length > 0 && (
         <Table

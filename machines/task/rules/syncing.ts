@@ -1,4 +1,5 @@
 import { present } from '../../present.js';
+import { short } from '../../short.js';
 import type { Verdict } from '../../verdict.js';
 import type { TaskContext } from '../context.js';
 import type { TaskEvent } from '../events.js';
@@ -23,8 +24,6 @@ export const isPlainSync = ({ sync, execution }: TaskContext) => sync !== undefi
 export const mustProbeBase = ({ sync, resume }: TaskContext) => sync?.mustProbe === true && resume === 'executing';
 
 export const isUnrepairable = ({ sync }: TaskContext) => sync?.mayRepair === false;
-
-const short = (commit: string) => commit.slice(0, 10);
 
 export function afterProbing(context: TaskContext, verdict: Verdict): Update {
   const sync = present(context.sync);
