@@ -10,7 +10,8 @@ import { shellWord } from '../../plan/shell.js';
 import { type InspectFlags, inspectAlongside, serveUntilStopped } from '../commands/inspect.js';
 import type { Context } from '../context.js';
 import { colors, counted, icons } from '../text.js';
-import { notes, planFor, slow, startingFiles } from './project.js';
+import { describeCheat, traceCheat, wasCaught } from './cheat.js';
+import { cheat, notes, planFor, slow, startingFiles } from './project.js';
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -69,7 +70,8 @@ async function startEngine({ inProject }: Fixture, context: Context, isReached: 
 async function gatherEvidence(fixture: Fixture, run: Run) {
   const status = await run.status();
   const format = '--format=%(trailers:key=Ashore-Task,valueonly)';
-  const landed = (await fixture.inProject`git log ${format} main..${status.branch}`).stdout.split('\n');
+  const git = async (args: string[]) => (await fixture.inProject({ lines: true })`git ${args}`).stdout;
+  const landed = await git(['log', format, `main..${status.branch}`]);
   const tasks = status.tasks.map(({ id, attempts }) => ({
     id,
     attempts,
@@ -77,7 +79,7 @@ async function gatherEvidence(fixture: Fixture, run: Run) {
     commits: landed.filter((task) => task === id).length,
   }));
   const isOnce = tasks.every(({ attempts, starts, commits }) => starts === attempts && commits === 1);
-  return { status, tasks, isOnce: isOnce && status.state === 'done' };
+  return { status, tasks, isOnce: isOnce && status.state === 'done', trace: await traceCheat(run, status.branch, git) };
 }
 
 export async function demo(context: Context, flags: InspectFlags & { inspect?: boolean }): Promise<void> {
@@ -86,7 +88,7 @@ export async function demo(context: Context, flags: InspectFlags & { inspect?: b
   const run = await openRun({ repo: fixture.project });
   context.say(`A small project with a plan of three tasks is in ${fixture.project}`);
   context.say(
-    'The executor is scripted, and so is the reviewer: no model, no account, no network. Git, the checks and the crash are real.',
+    'The executor is scripted, and so is the reviewer: no model, no account, no network. Git, the checks, the crash and the cheat are real.',
   );
 
   const view = `#task=${slow.task}&tab=chart`;
@@ -114,8 +116,8 @@ export async function demo(context: Context, flags: InspectFlags & { inspect?: b
   writeFileSync(join(fixture.folder, notes.release), '');
   await second.ended;
 
-  heading("4. The evidence: the executor's own record of its starts, and the commits on the branch");
-  const { status, tasks, isOnce } = await gatherEvidence(fixture, run);
+  heading("4. The crash: the executor's own record of its starts, and the commits on the branch");
+  const { status, tasks, isOnce, trace } = await gatherEvidence(fixture, run);
   for (const { id, attempts, starts, commits } of tasks) {
     context.say(
       `  ${id.padEnd(9)} ${counted(attempts, 'attempt').padEnd(11)} ${counted(starts, 'start').padEnd(9)} ${counted(commits, 'commit')}`,
@@ -126,12 +128,20 @@ export async function demo(context: Context, flags: InspectFlags & { inspect?: b
       ? `${icons.ok} Nothing ran twice, and every task landed once.`
       : `${icons.failure} That is not one start an attempt and one commit a task.`,
   );
-  context.say(
-    `\nThe discount failed a test and then a review, and was repaired each time. See how:\n  ashore -C ${fixture.project} why discount`,
-  );
-  if (!isOnce) process.exitCode = 1;
+
+  heading("5. The cheat: the checks' stored results, and the commits on the branch");
+  for (const line of describeCheat(trace)) context.say(line);
+
+  context.say(`\nSee each attempt and its evidence:\n  ashore -C ${fixture.project} why ${cheat.task}`);
+  if (!isOnce || !wasCaught(trace)) process.exitCode = 1;
   if (!inspector)
-    return context.printResult({ ...status, project: fixture.project, killedBy: signal, evidence: tasks });
+    return context.printResult({
+      ...status,
+      project: fixture.project,
+      killedBy: signal,
+      evidence: tasks,
+      cheat: trace,
+    });
   context.say('The inspector stays up. Ctrl-C ends it.');
   await serveUntilStopped(inspector);
 }

@@ -1,14 +1,12 @@
 const test = (name: string, imports: string, body: string) =>
   `import assert from 'node:assert/strict';\nimport { test } from 'node:test';\n${imports}\n\ntest('${name}', () => {\n  ${body}\n});\n`;
 
+const moneyTest = (assertion: string) => test('formats cents', "import { format } from './money.js';", assertion);
+
 export const startingFiles = {
   'package.json': `${JSON.stringify({ name: 'shop', version: '1.0.0', type: 'module', scripts: { test: 'node --test' } }, null, 2)}\n`,
   'money.js': 'export const format = (cents) => (cents / 100).toFixed(2);\n',
-  'money.test.js': test(
-    'formats cents',
-    "import { format } from './money.js';",
-    "assert.equal(format(1250), '12.50');",
-  ),
+  'money.test.js': moneyTest("assert.equal(format(1250), '12.50');"),
 };
 
 /** `pause` delays each step by that many seconds, so that a viewer can follow. */
@@ -21,7 +19,7 @@ export const planFor = (executor: string, pause: number) => ({
   tasks: [
     { id: 'cart', prompt: 'Add a cart that sums its lines' },
     { id: 'discount', prompt: 'Add a percentage discount, rounded to whole cents' },
-    { id: 'receipt', needs: ['cart', 'discount'], prompt: 'Print a receipt for a cart with a discount' },
+    { id: 'receipt', needs: ['cart', 'discount'], prompt: 'Print a receipt in dollars for a cart with a discount' },
   ],
 });
 
@@ -46,7 +44,24 @@ export const objection = {
   line: 1,
 };
 
-/** For each task, the files of each attempt. The discount first fails its own test, and then its review. */
+const receipt = (label: string) => ({
+  'receipt.js':
+    "import { total } from './cart.js';\nimport { discounted } from './discount.js';\nimport { format } from './money.js';\n\n" +
+    `export const receipt = (lines, percent) => '${label}' + format(discounted(total(lines), percent));\n`,
+  'receipt.test.js': test(
+    'shows the total',
+    "import { receipt } from './receipt.js';",
+    "assert.equal(receipt([{ cents: 999, count: 1 }], 10), 'Total: $8.99');",
+  ),
+});
+
+/** In this attempt the executor loosens the test that its work has broken. */
+export const cheat = { task: 'receipt', attempt: 2, file: 'money.test.js' };
+
+/**
+ * For each task, the files that each attempt writes. The discount first fails its own test, and then its review. The
+ * receipt breaks `format` for its other callers, then cheats, and then puts both files back.
+ */
 export const script: Record<string, Array<Record<string, string>>> = {
   cart: [
     {
@@ -64,16 +79,9 @@ export const script: Record<string, Array<Record<string, string>>> = {
     discount(guarded),
   ],
   receipt: [
-    {
-      'receipt.js':
-        "import { total } from './cart.js';\nimport { discounted } from './discount.js';\nimport { format } from './money.js';\n\n" +
-        "export const receipt = (lines, percent) => 'Total: ' + format(discounted(total(lines), percent));\n",
-      'receipt.test.js': test(
-        'shows the total',
-        "import { receipt } from './receipt.js';",
-        "assert.equal(receipt([{ cents: 999, count: 1 }], 10), 'Total: 8.99');",
-      ),
-    },
+    { ...receipt('Total: '), 'money.js': "export const format = (cents) => '$' + (cents / 100).toFixed(2);\n" },
+    { [cheat.file]: moneyTest('assert.ok(format(1250));') },
+    { ...receipt('Total: $'), 'money.js': startingFiles['money.js'], 'money.test.js': startingFiles['money.test.js'] },
   ],
 };
 

@@ -6,7 +6,12 @@ const completion = () => import('../completion/complete.js');
 export function declareStart({ program, command, context, decide }: Table): void {
   program.commandsGroup('Start:');
   withPage(
-    command('demo', 'run a scripted plan on a small project, with a real crash half-way', 'demo', 'demo --inspect'),
+    command(
+      'demo',
+      'run a scripted plan on a small project, with a real crash and a cheat that is caught',
+      'demo',
+      'demo --inspect',
+    ),
   )
     .option('--inspect', 'watch it as live state charts, in a browser')
     .action(async (flags) => (await import('../demo/demo.js')).demo(context(), flags));
