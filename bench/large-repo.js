@@ -7,7 +7,7 @@ export async function run(sizes, compare) {
   const { ashore, loop } = await compare({ ashore: () => withAshore(sizes), loop: () => withLoop(sizes) });
   const work = `${sizes.tasks} trivial tasks, ${whole(sizes.files)} files`;
   return [
-    timeBeside(work, ashore, 'the shell loop', loop, atMost(0.2)),
+    timeBeside(work, ashore, 'the shell loop', loop, atMost(0.15)),
     {
       work: 'the same, until its worktrees are deleted in the background',
       ashore: duration(ashore.whole),

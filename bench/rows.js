@@ -10,6 +10,7 @@
 export const rows = [
   'large-repo',
   'small-repo',
+  'second-workspace',
   'durable',
   'children',
   'schedule',

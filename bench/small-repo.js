@@ -15,7 +15,7 @@ export async function run(sizes, compare) {
   });
   const work = `${sizes.tasks} trivial tasks, ${whole(sizes.files)} files`;
   return [
-    timeBeside(work, ashore, `ralphy-cli ${ralphyVersion}`, ralphy, atMost(1)),
+    timeBeside(work, ashore, `ralphy-cli ${ralphyVersion}`, ralphy, atMost(0.8)),
     timeBeside(work, ashore, 'the shell loop', loop, atMost(2)),
     timeBeside(work, ashore, '`sandbox: off`', off, atMost(1.15)),
     timeBeside(`${work}, strict profile`, strict, '`sandbox: off`', off, atMost(1.15)),

@@ -9,6 +9,7 @@ import { salvage } from './commit/capture.js';
 import { copyAndLink } from './dependencies/copy-and-link.js';
 import { marksOf } from './dependencies/file-marks.js';
 import { fingerprintOf, isInstallInput, recordInstall, restoreInstall } from './dependencies/installed.js';
+import { installOrCopy } from './dependencies/shared/install.js';
 import { putInGit } from './git/jobs-git.js';
 import { treeOf } from './git/tree.js';
 import { place } from './jobs/confine.js';
@@ -24,37 +25,71 @@ type Request = InputOf<'prepare'>;
 
 const cloneOf = ({ git }: RepoContext) => birthOf(git.repository.commonDir);
 const isOfThisClone = (ctx: RepoContext, { resetIn }: Worktree) => resetIn === undefined || resetIn === cloneOf(ctx);
+const isResumedIn = ({ resetBy = '' }: Worktree, { resume, key }: Request) =>
+  resume && ownerOf(resetBy) === ownerOf(key);
 
 export async function prepare(ctx: RepoContext, request: Request): Promise<OutputOf<'prepare'>> {
   const found = findWorktree(ctx, request.workspace);
   // If this effect is being repeated, `setup` may still be running there.
   const isRepeat = found?.resetBy === request.key && found.resetTo === request.work.commit && isOfThisClone(ctx, found);
+  const isPristine = !isRepeat && !(found && isResumedIn(found, request));
   const worktree = isRepeat ? found : await reuseOrReplace(ctx, found, request);
   if (ctx.plan.setup.length === 0 || worktree.installed) return { kind: 'ready' };
 
   const { key, work, resume } = request;
   let source = work.commit;
-  const install = async (part: string) =>
-    runCommands(ctx, worktree, work, part, ctx.plan.setup, 'setup', await trustIn(ctx, key, work.base, source));
-  let setback = await install(partOf(key, 'setup'));
+  const outcome = await runSetup(ctx, worktree, request, isPristine);
+  let setback = outcome && 'kind' in outcome ? outcome : undefined;
   // The agent may be there to repair a broken or conflicted manifest, so fall back to the base's install.
   if (setback?.kind === 'failed' && resume && work.commit !== work.base) {
     const part = partOf(key, 'setupbase');
     source = work.base;
     if (!ctx.jobs.hasStarted(`${part}1`)) await checkOut(ctx, worktree, source);
-    setback = await install(part);
+    const trust = await trustIn(ctx, key, work.base, source);
+    setback = await runCommands(ctx, worktree, work, part, ctx.plan.setup, 'setup', trust);
   }
   if (setback) return setback;
 
   await checkOut(ctx, worktree, source);
   const installed = await recordInstall(ctx, worktree, await fingerprintOf(ctx, worktree, key));
   installed.leftBy = leftoverOf(ctx, partOf(key, 'setup'), ctx.plan.setup);
+  if (outcome && 'because' in outcome) installed.unsharedBecause = outcome.because;
   if (source !== work.commit) await checkOut(ctx, worktree, work.commit);
   worktree.installed = installed;
   // `setup` may have replaced a copy, as `sed -i` does.
   worktree.marks = marksOf(worktree, worktree.supplied, worktree.marks);
   saveWorktree(worktree);
   return { kind: 'ready' };
+}
+
+/** Runs the commands of `setup` on the work's commit. A copy of an earlier install may take the place of the first. */
+async function runSetup(ctx: RepoContext, worktree: Worktree, { key, work }: Request, isPristine: boolean) {
+  const [command = ''] = ctx.plan.setup;
+  const part = partOf(key, 'setup');
+  const jobKey = `${part}1`;
+  const trust = await trustIn(ctx, key, work.base, work.commit);
+  const placement = { worktree, base: work.base, terms: termsOf(ctx, key), trust };
+  const run = (standIn?: string) => runCommand(ctx, placement, { key: jobKey, command, standIn }, 'setup');
+  // An install that is denied the user's credentials must not get packages that were fetched with them.
+  const mayCopy = trust && worktree.nested.length === 0 && !ctx.jobs.hasStarted(jobKey);
+  const first = await (mayCopy ? installOrCopy(ctx, { worktree, key, work, isPristine, jobKey, run }) : run());
+  if (first && 'kind' in first) return first;
+  for (const [index, next] of ctx.plan.setup.slice(1).entries()) {
+    const setback = await runCommand(ctx, placement, { key: `${part}${index + 2}`, command: next }, 'setup');
+    if (setback) return setback;
+  }
+  return first;
+}
+
+async function runCommand(
+  ctx: RepoContext,
+  placement: Placement,
+  { key, command, standIn }: { key: string; command: string; standIn?: string },
+  what: string,
+): Promise<Setback | undefined> {
+  const shown = standIn === undefined ? { command } : { command: standIn, shownAs: command };
+  const job = await place(ctx, { key, ...shown, timeout: ctx.plan.timeout }, placement);
+  return setbackUnlessOk({ ...job, command }, ctx.jobs.folderOf(key), await ctx.jobs.run(job), what);
 }
 
 export async function runCommands(
@@ -68,8 +103,7 @@ export async function runCommands(
 ): Promise<Setback | undefined> {
   const placement = { worktree, base: work.base, terms: termsOf(ctx, key), trust };
   for (const [index, command] of commands.entries()) {
-    const job = await place(ctx, { key: `${key}${index + 1}`, command, timeout: ctx.plan.timeout }, placement);
-    const setback = setbackUnlessOk(job, ctx.jobs.folderOf(job.key), await ctx.jobs.run(job), what);
+    const setback = await runCommand(ctx, placement, { key: `${key}${index + 1}`, command }, what);
     if (setback) return setback;
   }
   return undefined;
@@ -88,7 +122,7 @@ async function reuseOrReplace(ctx: RepoContext, found: Worktree | undefined, req
   if (found) {
     await stopServices(ctx, found);
     await salvage(ctx, found);
-    const isResumed = request.resume && ownerOf(found.resetBy ?? '') === ownerOf(request.key);
+    const isResumed = isResumedIn(found, request);
     if (found.nested.length > 0 && !isResumed) retire(ctx, found);
     else {
       try {

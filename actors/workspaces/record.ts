@@ -19,6 +19,8 @@ export interface Installed {
   gitConfig?: string;
   /** The command of `setup` that left a process running, which was ended with it. */
   leftBy?: string;
+  /** Why other workspaces cannot get a copy of this install, if that is known. */
+  unsharedBecause?: string;
 }
 
 /** The record of a pooled worktree. It is stored beside the folder, out of the executor's way. */

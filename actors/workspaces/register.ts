@@ -42,11 +42,14 @@ export function findWorktree(ctx: RepoContext, workspace: string): Worktree | un
   return condition === 'missing' ? undefined : worktree;
 }
 
+export function moveToTrash(ctx: RepoContext, folder: string): void {
+  if (existsSync(folder)) renameSync(folder, join(ctx.worktrees, `trash-${basename(folder)}-${Date.now()}`));
+}
+
 /** Takes a worktree out of the pool at once. Its files are deleted by `emptyTrash`. */
 export function discard(ctx: RepoContext, worktree: Worktree): void {
   const { path } = worktree;
-  for (const folder of [path, ownFolderOf(worktree)].filter((each) => existsSync(each)))
-    renameSync(folder, join(ctx.worktrees, `trash-${basename(folder)}-${Date.now()}`));
+  for (const folder of [path, ownFolderOf(worktree)]) moveToTrash(ctx, folder);
   dropRecords(ctx, path);
   releaseSlot(ctx, worktree);
   rmSync(`${path}.json`, { force: true });

@@ -6,11 +6,12 @@ import { worktreeRecords } from '../git/checkouts.js';
 import type { RepoContext } from '../repo-context.js';
 import { salvage } from './commit/capture.js';
 import { worktreeCost } from './cost.js';
+import { keptInstallsOf } from './dependencies/shared/copies.js';
 import { unpinAll } from './git/borrowed.js';
 import { stopServices } from './jobs/services.js';
 import { retire } from './prepare.js';
 import { allWorktrees, conditionOf, readWorktree, type Worktree, workspaceOf } from './record.js';
-import { discard, emptyTrash, leaveAlone } from './register.js';
+import { discard, emptyTrash, leaveAlone, moveToTrash } from './register.js';
 
 interface Removal {
   worktree: Worktree;
@@ -36,7 +37,7 @@ export function judgeWorktrees(ctx: RepoContext, held: ReadonlySet<string>): Rem
   });
 }
 
-/** Removes the worktrees that are not held. A failure only warns, and the next clean-up tries again. */
+/** Removes the worktrees that are not held, and the kept installs. A failure only warns, and the next clean-up tries again. */
 export async function removeWorktrees(ctx: RepoContext, held: ReadonlySet<string>, isHurried = false): Promise<void> {
   for (const { worktree, keptBecause } of judgeWorktrees(ctx, held)) {
     const { path } = worktree;
@@ -58,6 +59,7 @@ export async function removeWorktrees(ctx: RepoContext, held: ReadonlySet<string
       ctx.warn(path, `${path} could not be removed (${messageOf(error)}). Try again: ashore clean`);
     }
   }
+  moveToTrash(ctx, keptInstallsOf(ctx));
   if (allWorktrees(ctx).every((each) => conditionOf(each) !== 'sound')) await unpinAll(ctx);
   // If deleting is known to be slow, do not wait for it.
   const patience = worktreeCost(ctx.git.repository) > 500 ? 100 : 10_000;

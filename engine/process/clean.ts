@@ -4,6 +4,7 @@ import { namesIn } from '../../actors/files.js';
 import { findRepository } from '../../actors/git/repository.js';
 import { slugOf } from '../../actors/names.js';
 import type { RepoContexts } from '../../actors/repo-contexts.js';
+import { keptInstallsOf } from '../../actors/workspaces/dependencies/shared/copies.js';
 import { sizeOf } from '../../actors/workspaces/folders.js';
 import { trashOf } from '../../actors/workspaces/register.js';
 import { judgeWorktrees } from '../../actors/workspaces/remove.js';
@@ -37,7 +38,7 @@ async function survey(location: RunLocation, contexts: RepoContexts, view: View,
   const verdicts = contexts.all.flatMap((ctx) => judgeWorktrees(ctx, heldIn(view, contexts.plan, ctx.plan.repo)));
   const worktrees = [
     ...verdicts.flatMap(({ worktree, keptBecause }) => (keptBecause ? [] : worktree.path)),
-    ...contexts.all.flatMap(trashOf),
+    ...contexts.all.flatMap((ctx) => [keptInstallsOf(ctx), ...trashOf(ctx)]),
   ];
   // A step's job may still run, and its folder is all that shows that it has.
   const stepping = new Set([...view.steps.values()].flatMap(({ name, isDone }) => (isDone ? [] : ownerOf(name))));

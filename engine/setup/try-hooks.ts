@@ -4,6 +4,7 @@ import { findHooks } from '../../actors/hooks/find.js';
 import { lastTrial, trialFile } from '../../actors/hooks/subjects.js';
 import { tryHooks, untriedIn } from '../../actors/hooks/trial.js';
 import { at } from '../../actors/repo-contexts.js';
+import { handOverInstalls } from '../../actors/workspaces/dependencies/shared/copies.js';
 import { standingOf } from '../../machines/tags.js';
 import type { Plan } from '../../plan/plan.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
@@ -38,16 +39,19 @@ export async function requireHooksPass(
     const tasks = untried.filter(({ id }) => isPending(id));
     if (last && tasks.length === 0) continue;
     const trial = await at(ctx, () =>
-      withScratchWorktree(part.location, part.plan, signal, (scratch) =>
-        tryHooks(scratch.ctx, hooks, {
+      withScratchWorktree(part.location, part.plan, signal, async (scratch) => {
+        const tried = await tryHooks(scratch.ctx, hooks, {
           run: plan.name,
           key: scratch.nextKey(),
           workspace: scratch.workspace,
           base,
           tasks,
           last,
-        }),
-      ),
+        });
+        // An older run's workspaces may have yet to follow a moved repository, into a folder that must be empty.
+        if (view.tasks.size === 0) handOverInstalls(scratch.ctx, ctx);
+        return tried;
+      }),
     );
     if (trial) stores.push(() => replaceJson(trialFile(ctx), trial));
   }

@@ -68,7 +68,9 @@ export async function judge({ plan, attempts, answered, fixes = [], again = [], 
   );
   assert.deepEqual([run.exitCode, run.state, run.warnings ?? []], [0, 'done', []]);
   assert.deepEqual([...new Set(repo.tally('answered'))].sort(), answered);
-  const held = namesUnder(repo.env.XDG_STATE_HOME).filter((name) => /\/(work|check|trash)-|slots\//.test(name));
+  const held = namesUnder(repo.env.XDG_STATE_HOME).filter((name) =>
+    /\/(work|check|trash)-|\/installs|slots\//.test(name),
+  );
   assert.deepEqual(held, []);
 
   const trees = [];

@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { lstatSync, readFileSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Plan } from '../../../plan/plan.js';
@@ -51,7 +51,7 @@ export async function fingerprintOf(ctx: RepoContext, worktree: Worktree, key: s
 }
 
 /** Returns the file system's time, which lags the system clock, and waits until later writes get a later time. */
-async function fileTime(path: string): Promise<number> {
+export async function fileTime(path: string): Promise<number> {
   const touch = () => {
     writeFileSync(path, '.');
     return lstatSync(path).mtimeMs;
@@ -61,21 +61,23 @@ async function fileTime(path: string): Promise<number> {
   return first;
 }
 
+/** The lines of `git status` for what is untracked or ignored, in submodules too. */
+export async function untrackedIn(ctx: RepoContext, worktree: Worktree, detail: 'all' | 'normal'): Promise<string[]> {
+  const args = ['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--ignore-submodules=all'];
+  const lists = (await withSubmodules(ctx.git, treeOf(ctx, worktree))).map(async (tree) => {
+    const folder = relative(worktree.path, tree.path);
+    const entries = await ctx.git.fields([...args, `--untracked-files=${detail}`], optionsOf(tree));
+    return entries.map((entry) => entry.slice(0, 3) + join(folder, entry.slice(3)));
+  });
+  return (await Promise.all(lists)).flat().filter((entry) => /^(\?\?|!!) /.test(entry));
+}
+
 /** Records what `setup` has just made. Copied files count too, since `setup` may have written to them. */
 export async function recordInstall(ctx: RepoContext, worktree: Worktree, fingerprint: string): Promise<Installed> {
-  const trees = await withSubmodules(ctx.git, treeOf(ctx, worktree));
-  const status = async (untracked: string) => {
-    const args = ['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--ignore-submodules=all'];
-    const lists = trees.map(async (tree) => {
-      const folder = relative(worktree.path, tree.path);
-      const entries = await ctx.git.fields([...args, `--untracked-files=${untracked}`], optionsOf(tree));
-      return entries.map((entry) => entry.slice(0, 3) + join(folder, entry.slice(3)));
-    });
-    return (await Promise.all(lists)).flat().filter((entry) => /^(\?\?|!!) /.test(entry));
-  };
-  let entries = await status('all');
+  let entries = await untrackedIn(ctx, worktree, 'all');
   // Record a large unignored install by its folders, not by its thousands of files.
-  if (entries.filter((entry) => entry.startsWith('??')).length > 200) entries = await status('normal');
+  if (entries.filter((entry) => entry.startsWith('??')).length > 200)
+    entries = await untrackedIn(ctx, worktree, 'normal');
 
   const made = entries.map((entry) => entry.slice(3));
   const unignored = made.filter((path, index) => entries[index]?.startsWith('??') && !worktree.supplied.includes(path));
@@ -97,12 +99,13 @@ export async function restoreInstall({ path: root }: Worktree, { made, at, count
   return isIntact && left === count;
 }
 
+/** `mv`, `cp -p` and `tar` keep the mtime. The ctime of a hard link into a package store moves with every other install. */
+export const changeTimeOf = (stats: Stats) => (stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs);
+
 /** Whether a file was written, or put where it is, after `setup` had ended. */
 export function isNewerThanInstall({ path: root, installed }: Worktree, path: string): boolean {
   const stats = lstatIfThere(join(root, path));
-  if (!stats) return false;
-  // `mv`, `cp -p` and `tar` keep the mtime. The ctime of a hard link into a package store moves with every other install.
-  return (stats.nlink > 1 ? stats.mtimeMs : stats.ctimeMs) > (installed?.at ?? 0);
+  return stats !== undefined && changeTimeOf(stats) > (installed?.at ?? 0);
 }
 
 /** Paths to exclude from `git add`. A plain file that `setup` made and the task then changed belongs to the task. */
