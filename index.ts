@@ -57,7 +57,13 @@ export type {
   TaskChange,
 } from './engine/run-options.js';
 export { settingNames } from './engine/runtime/settings.js';
-export { type Diagnosis, type DoctorOptions, diagnose, type Observation } from './engine/setup/doctor.js';
+export {
+  type Diagnosis,
+  type DoctorOptions,
+  type DoctorPart,
+  diagnose,
+  type Observation,
+} from './engine/setup/doctor.js';
 export { type Draft, type DraftOptions, draftPlan } from './engine/setup/draft.js';
 export { findTaskLists, type Imported, type ImportOptions, importPlan } from './engine/setup/import.js';
 export { type Initialised, type InitOptions, initPlan } from './engine/setup/init.js';

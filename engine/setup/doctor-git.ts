@@ -12,7 +12,11 @@ import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 
 /** Records what `look` observes, and returns false if that includes a failure. A thrown error is a failure. */
-export type Examine = (topic: Topic, look: () => Promise<Observation | Observation[]>) => Promise<boolean>;
+export type Examine = (
+  topic: Topic,
+  look: () => Promise<Observation | Observation[]>,
+  doing?: string,
+) => Promise<boolean>;
 
 /** Returns the commit that a task would start from, if there is one. */
 export async function examineGit(ctx: RepoContext, isNew: boolean, examine: Examine): Promise<Work | undefined> {

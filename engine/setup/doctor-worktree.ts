@@ -23,14 +23,22 @@ const failureIn = (setback: Setback): Failure =>
     ? setback.failure
     : { title: setback.kind === 'fault' ? setback.fault.message : 'it was interrupted', evidence: '' };
 
+function describeSetup({ ctx, worktree }: ScratchWorktree): string {
+  if (ctx.plan.setup.length === 0) return 'The plan has none.';
+  const because = worktree.installed?.unsharedBecause;
+  const reuse = because
+    ? `Each worktree runs it anew, because ${because}.`
+    : 'Further worktrees get a copy of the packages.';
+  return `${ctx.plan.setup.map(quoted).join(', ')}. ${reuse}`;
+}
+
 /** `ahead` are the tasks whose work is yet to be done. */
 export async function examineWorktree(scratch: ScratchWorktree, start: Work, ahead: Task[], examine: Examine) {
   const { plan } = scratch.ctx;
   const isReady = await examine('setup', async () => {
     const outcome = await scratch.prepare(start);
     const supplies = [...scratch.warnings.values()].map((each) => warning('files', each, 'Correct the plan.'));
-    if (outcome.kind === 'ready')
-      return [...supplies, fine('setup', plan.setup.map(quoted).join(', ') || 'The plan has none.')];
+    if (outcome.kind === 'ready') return [...supplies, fine('setup', describeSetup(scratch))];
     const { title, evidence } = failureIn(outcome);
     const remedy = 'Correct "setup". A worktree has only committed files, and those that "copy" or "link" names.';
     return [...supplies, (plan.baseMayFail ? warning : failure)('setup', title, remedy, evidence)];
@@ -38,7 +46,7 @@ export async function examineWorktree(scratch: ScratchWorktree, start: Work, ahe
 
   const checks = planChecks(plan, 'candidate');
   for (const [index, check] of (isReady ? checks : []).entries())
-    await examine('check', () => observeCheck(scratch, start, check, index === 0));
+    await examine('check', () => observeCheck(scratch, start, check, index === 0), `running ${quoted(check.run)}`);
   if (isReady) await examine('check', () => observeOwnChecks(scratch, start, ahead));
 
   const { path } = scratch.worktree;

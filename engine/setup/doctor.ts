@@ -19,21 +19,26 @@ import { rightsOf } from '../process/unattended.js';
 import type { RunOptions } from '../run-options.js';
 import { withSampleTask } from '../source/listings.js';
 import { type Examine, examineGit } from './doctor-git.js';
+import { type DoctorPart, PartTimer } from './doctor-parts.js';
 import { examineAgents, examineWorktree } from './doctor-worktree.js';
 import { requireChecks } from './require-checks.js';
 import { withScratchWorktree } from './scratch-worktree.js';
 
-export type { Observation };
+export type { DoctorPart, Observation };
 
 export interface DoctorOptions extends Pick<RunOptions, 'repo' | 'plan' | 'signal'> {
   /** Called as each observation is made, since `setup` and the checks may take minutes. */
   onObservation?(observation: Observation): void;
+  /** Called as each part begins. */
+  onPart?(part: Omit<DoctorPart, 'ms'>): void;
 }
 
 export interface Diagnosis {
   /** Nothing was found that would stop a run. */
   ok: boolean;
   observations: Observation[];
+  /** Where the time went, in order. */
+  parts: DoctorPart[];
 }
 
 /** Tries what a run would do, in a scratch worktree. It starts no agent on a task, and creates no run or ref. */
@@ -42,9 +47,12 @@ export async function diagnose({
   plan: given,
   signal,
   onObservation,
+  onPart,
 }: DoctorOptions = {}): Promise<Diagnosis> {
   const observations: Observation[] = [];
-  async function examine(topic: Topic, look: Parameters<Examine>[1], repoName?: string): Promise<boolean> {
+  const timer = new PartTimer(onPart);
+  async function examine(topic: Topic, look: Parameters<Examine>[1], doing?: string, repoName?: string) {
+    timer.begin(topic, doing, repoName);
     const made = [await look().catch((error) => failureFrom(topic, error))].flat();
     signal?.throwIfAborted();
     for (const each of made) {
@@ -55,6 +63,7 @@ export async function diagnose({
     return made.every(({ level }) => level !== 'failure');
   }
 
+  timer.begin('plan');
   // Start from an empty plan, so that git and the agents are examined even if the real one is missing or broken.
   let location = await locateRun(repo, { tasks: [] });
   let plan = await location.plan();
@@ -81,7 +90,7 @@ export async function diagnose({
   const isAhead = ({ id }: Task) => standingOf(stored?.get(id)) !== 'finished';
   for (const part of parts) {
     const { repo: name } = part.plan;
-    const here: Examine = (topic, look) => examine(topic, look, name);
+    const here: Examine = (topic, look, doing) => examine(topic, look, doing, name);
     const start = await examineGit(readOnlyContext(part.location, part.plan), isNewIn(part), here);
     const rights = rightsOf(part.plan, false);
     if (rights) {
@@ -104,11 +113,12 @@ export async function diagnose({
       withScratchWorktree(part.location, part.plan, signal, async (scratch) => {
         if (start) await examineWorktree(scratch, start, part.plan.tasks.filter(isAhead), here);
         if (name === undefined) await examineAgents(scratch, agents, start, here);
+        timer.begin('worktree', 'removing the worktree', name);
         return [];
       }),
     );
   }
-  return { ok: observations.every(({ level }) => level !== 'failure'), observations };
+  return { ok: observations.every(({ level }) => level !== 'failure'), observations, parts: timer.parts() };
 }
 
 function observePlan(location: RunLocation, plan: Plan): Observation {

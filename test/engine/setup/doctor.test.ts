@@ -35,6 +35,7 @@ test('a sound project passes, with its hooks tried, warnings of uncommitted inst
   expect(topics(at('ok', json)).join(' ')).toBe(
     'plan git identity signing branch setup check disk hooks sandbox agent',
   );
+  expect(json.parts).toContainEqual({ topic: 'check', doing: 'running `test -e installed`', ms: expect.any(Number) });
   expect(stderr).toContain('claude 2.1.358');
   expect(stdout + stderr).not.toContain('sk-not');
   expect([repo.tally('claude'), repo.tally('signed')]).toEqual([['--version'], ['once']]);
