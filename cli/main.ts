@@ -35,6 +35,9 @@ function refuse(error: unknown): number {
 const hasJobs = () => ['run', 'do', 'step', 'doctor', 'draft', 'worker'].includes(program.args[0] ?? '');
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => hasJobs() || process.exit());
 
+const staysUp = () => hasJobs() || ['inspect', 'mcp'].includes(program.args[0] ?? '');
+program.hook('preAction', async () => void (staysUp() && (await import('./heap.js')).keepHeapSmall()));
+
 program.parseAsync().catch((error) => {
   process.exitCode = refuse(error);
 });

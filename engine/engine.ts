@@ -32,6 +32,7 @@ import { FastLane } from './schedule/fast-lane.js';
 import { FunctionWaits } from './schedule/function-waits.js';
 import { LateSteps } from './schedule/late-steps.js';
 import { haltOutdatedSteps } from './schedule/outdated-steps.js';
+import { recordPace } from './schedule/pace.js';
 import { RunLoop } from './schedule/run-loop.js';
 import { Scheduler } from './schedule/scheduler.js';
 import { tellWavesOfLandings } from './schedule/wave-landings.js';
@@ -122,6 +123,7 @@ export function createEngine({ config, store, clock, inspect, ...options }: Engi
   }
   tellWavesOfLandings(runtime);
   haltOutdatedSteps(runtime, scheduler);
+  recordPace(runtime);
   machines.wave.subscribe((_, state) => is(state, 'fixing') && followPlan());
   machines.task.subscribe((name, state) => {
     if (!name.includes('@')) return;

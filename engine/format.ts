@@ -14,7 +14,10 @@ export const format: Format = {
     (data) => data,
   ],
   history: {
-    summarise: (record) => (record.id.startsWith(recordIds.list) ? summariseList(record) : summariseSnapshot(record)),
+    summarise(record) {
+      if (record.id === recordIds.pace) return undefined;
+      return record.id.startsWith(recordIds.list) ? summariseList(record) : summariseSnapshot(record);
+    },
     topicOf(id) {
       const machine = machineOf(id);
       return machine ? ownerOf(machine.name) : id.startsWith(recordIds.list) ? id : '';
@@ -52,6 +55,8 @@ export const recordIds = {
   outage: 'outage/',
   /** The functions that a task waits for, by task. */
   lack: 'lack/',
+  /** How long tasks take, for the estimate in `status`. */
+  pace: 'pace',
 };
 
 export const repoSuffix = (repo: string | undefined) => (repo === undefined ? '' : `/${repo}`);

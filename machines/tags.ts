@@ -20,9 +20,27 @@ const table: Record<Tag, Partial<Record<ChartKind, string[]>>> = tagTable;
 /** Whether the path is that state, or one inside it. */
 export const isWithin = (path: string, state: string) => path.startsWith(state) && (path[state.length] ?? '.') === '.';
 
+/** By kind and path. `status` asks a dozen times for each task. */
+const known: Partial<Record<ChartKind, Map<string, Set<string>>>> = {};
+
+function tagsOf({ kind, path }: Position): Set<string> {
+  known[kind] ??= new Map();
+  let tags = known[kind].get(path);
+  if (!tags) {
+    const held = Object.entries(table).filter(([, states]) => states[kind]?.some((state) => isWithin(path, state)));
+    tags = new Set(held.map(([tag]) => tag));
+    known[kind].set(path, tags);
+  }
+  return tags;
+}
+
 /** Whether the state, or one that contains it, has any of these tags. */
-export const is = (at: Position | undefined, ...tags: Tag[]) =>
-  at !== undefined && tags.some((tag) => table[tag][at.kind]?.some((state) => isWithin(at.path, state)));
+export function is(at: Position | undefined, ...tags: Tag[]): boolean {
+  if (at === undefined) return false;
+  const held = tagsOf(at);
+  for (const tag of tags) if (held.has(tag)) return true;
+  return false;
+}
 
 export const taskAt = (path: string): Position => ({ kind: 'task', path });
 

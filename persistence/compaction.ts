@@ -10,9 +10,11 @@ export interface Limits {
   tailBytes: number;
   /** The last segment takes in further tails until it has this many records. */
   segmentRecords: number;
+  /** A checkpoint has this many records of one shape whole, and further ones as their difference from a model. */
+  wholeRecords: number;
 }
 
-export const usualLimits: Limits = { tailBytes: 512 * 1024, segmentRecords: 1000 };
+export const usualLimits: Limits = { tailBytes: 512 * 1024, segmentRecords: 1000, wholeRecords: 50 };
 
 type Keys = Pick<ReadonlySet<string>, 'has'>;
 

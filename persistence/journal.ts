@@ -1,5 +1,5 @@
 import type { Adapter } from 'lowdb';
-import { checkpointFile, encodeCheckpoint, type Position } from './checkpoint.js';
+import { CheckpointLines, checkpointFile, encodeCheckpoint, type Position } from './checkpoint.js';
 import { compactTail, keepLatest, type Limits } from './compaction.js';
 import type { Disk } from './disk.js';
 import { type Format, versionOf } from './format.js';
@@ -30,8 +30,7 @@ export class JournalAdapter implements Adapter<Records> {
   losses: Loss[] = [];
   /** The records of the last write. */
   written: StoredRecord[] = [];
-  /** Each record's line, once a checkpoint has had it. That spares encoding it again, and lies outside V8's heap. */
-  readonly #lines = new WeakMap<StoredRecord, Buffer>();
+  readonly #lines: CheckpointLines;
   #staged: Change[] = [];
   #position: Position = { seq: 0, offset: 0 };
   #checkpoint = { seq: -1, dueAt: 0 };
@@ -41,7 +40,9 @@ export class JournalAdapter implements Adapter<Records> {
     private readonly disk: Disk,
     private readonly format: Format,
     private readonly limits: Limits,
-  ) {}
+  ) {
+    this.#lines = new CheckpointLines(format, limits.wholeRecords);
+  }
 
   stage(change: Change): void {
     this.#staged.push(change);
@@ -91,12 +92,6 @@ export class JournalAdapter implements Adapter<Records> {
     if (this.#position.offset >= this.#checkpoint.dueAt) await this.checkpoint(records);
   }
 
-  #lineOf(record: StoredRecord): Buffer {
-    const line = this.#lines.get(record) ?? Buffer.from(encode(record));
-    this.#lines.set(record, line);
-    return line;
-  }
-
   /**
    * A checkpoint is due once the journal has grown by a third of the last one's size. That keeps the total cost linear,
    * and what a reader must replay short. A store with no history has no reader but its owner, and waits for the whole.
@@ -112,7 +107,7 @@ export class JournalAdapter implements Adapter<Records> {
   async checkpoint(records: Records): Promise<void> {
     // A checkpoint hides the losses before it, and the next owner must find those that this one has not dealt with.
     if (this.#hasOpenLosses || this.#checkpoint.seq === this.#position.seq) return;
-    const lines = Array.from(records.values(), (record) => this.#lineOf(record));
+    const lines = this.#lines.of(records.values());
     const { disk, format, limits } = this;
     const isClosing = this.#position.offset >= limits.tailBytes;
     const offset = isClosing ? encodeHeading(this.#position, 0, format).length : this.#position.offset;

@@ -73,8 +73,12 @@ async function bundle(entry, file, plugins) {
 rmSync(out, { recursive: true, force: true });
 await bundle('cli/main.ts', 'main.cjs', [apart(), ownAddress]);
 for (const specifier of wanted) await bundle(specifier, fileOf(specifier), [apart(packageOf(specifier)), englishOnly]);
-// Node 22 and later keep the code that they compile, which saves the parsing at the next start.
-const launcher = "#!/usr/bin/env node\nrequire('node:module').enableCompileCache?.();\nrequire('./main.cjs');\n";
+// Node 22 and later keep the code that they compile, which saves the parsing at the next start. By default they keep it
+// among temporary files, where a confined job could replace it.
+const launcher = `#!/usr/bin/env node
+require('node:module').enableCompileCache?.(__dirname + '/.compiled');
+require('./main.cjs');
+`;
 writeFileSync(`${out}/ashore.cjs`, launcher, { mode: 0o755 });
 
 writeLicences(out, inputs);

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { World } from '../actors/world.js';
 import { createEngine, type Engine } from '../engine/engine.js';
 import { format } from '../engine/format.js';
-import { isSamePlan } from '../engine/locate/run-location.js';
+import { isSamePlan } from '../engine/locate/stored-plan.js';
 import { eventOf, type RunEvent } from '../engine/read/events.js';
 import { createReadModel, type View } from '../engine/read/model.js';
 import { recover } from '../engine/recovery/recover.js';

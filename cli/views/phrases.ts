@@ -1,7 +1,8 @@
+import prettyMs from 'pretty-ms';
 import type { LogChunk } from '../../engine/observe/follow.js';
 import type { Cycle } from '../../engine/read/reviews.js';
 import type { StoryEntry } from '../../engine/read/story.js';
-import { isSetAside, needsPerson, type TaskStatus } from '../../engine/read/types.js';
+import { isSetAside, needsPerson, type Status, type TaskStatus } from '../../engine/read/types.js';
 import type { Ruling } from '../../machines/comparison.js';
 import type { Execution } from '../../machines/execution.js';
 import { short } from '../../machines/short.js';
@@ -120,3 +121,29 @@ export const stepDetail = ({ point, summary, failure }: StepEntry) =>
 
 export const signalLine = ({ step, commit }: Extract<StoryEntry, { type: 'awaitsSignal' }>) =>
   `the step "${step}" waits for a signal on commit ${short(commit)}`;
+
+/** Such as `About 12m left`. The estimate is rough, so it has one unit, or two from an hour on. */
+export function timeLeft({ estimatedEnd }: Pick<Status, 'estimatedEnd'>): string | undefined {
+  if (estimatedEnd === undefined) return undefined;
+  const left = Math.max(1000, Date.parse(estimatedEnd) - Date.now());
+  const rounded = left < 60_000 ? left : Math.round(left / 60_000) * 60_000;
+  return `About ${prettyMs(rounded, { unitCount: 2, secondsDecimalDigits: 0 })} left`;
+}
+
+/** What to type once the run is done. */
+export function afterDone({ tasks, path, warnings, pullRequests = [] }: Status): string {
+  if (tasks.length > 0 && tasks.every(({ delivered, delivery }) => delivered && !delivery)) {
+    // `run` has said it in a warning, which programs see too.
+    if (warnings.some((warning) => warning.startsWith('There is nothing to do')))
+      return path ? 'Archive the run: ashore finish' : '';
+    const again =
+      'To run a task again, give it another prompt or "repeat: true". To run them all again: ashore run --fresh';
+    return `There is nothing to do, since the base has the work of every task.\n${again}${path ? '\nArchive the run: ashore finish' : ''}`;
+  }
+  if (pullRequests.length > 0) return `Once ${pullRequests.join(' and ')} is merged: ashore finish`;
+  if (tasks.some(({ delivery }) => delivery?.state === 'open'))
+    return 'Once the pull requests are merged: ashore finish';
+  if (tasks.some(({ delivery }) => delivery) || !tasks.some(({ state }) => state === 'landed'))
+    return 'Archive the run: ashore finish';
+  return 'Take the work: ashore finish    Or open a pull request: ashore finish --pr';
+}

@@ -6,7 +6,7 @@ import { branchesOf, inRepo } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
 import { colors, counted, gistOf, icons, indented, joinLines, oneLine, short } from '../text.js';
 import { periodLines } from './budget.js';
-import { needsAttention } from './phrases.js';
+import { afterDone, needsAttention, timeLeft } from './phrases.js';
 
 const marks: Record<TaskState, string> = {
   pending: colors.dim('·'),
@@ -101,34 +101,19 @@ export function problemView(task: TaskStatus, width = 0): string {
   );
 }
 
-function afterDone({ tasks, path, warnings, pullRequests = [] }: Status): string {
-  if (tasks.length > 0 && tasks.every(({ delivered, delivery }) => delivered && !delivery)) {
-    // `run` has said it in a warning, which programs see too.
-    if (warnings.some((warning) => warning.startsWith('There is nothing to do')))
-      return path ? 'Archive the run: ashore finish' : '';
-    const again =
-      'To run a task again, give it another prompt or "repeat: true". To run them all again: ashore run --fresh';
-    return `There is nothing to do, since the base has the work of every task.\n${again}${path ? '\nArchive the run: ashore finish' : ''}`;
-  }
-  if (pullRequests.length > 0) return `Once ${oneLine(pullRequests.join(' and '))} is merged: ashore finish`;
-  if (tasks.some(({ delivery }) => delivery?.state === 'open'))
-    return 'Once the pull requests are merged: ashore finish';
-  if (tasks.some(({ delivery }) => delivery) || !tasks.some(({ state }) => state === 'landed'))
-    return 'Archive the run: ashore finish';
-  return 'Take the work: ashore finish    Or open a pull request: ashore finish --pr';
-}
-
 function footer(status: Status): string[] {
   const { state, reason, warnings, archive, tasks } = status;
   if (archive) return ['It is archived, and can only be read. See a task: ashore why <task>'];
   const canDeliver =
     state !== 'done' && !reason && tasks.some(({ commit, delivered, delivery }) => commit && !delivered && !delivery);
+  const left = timeLeft(status);
   const next: Partial<Record<Status['state'], string>> = {
     new: 'Start it: ashore run',
+    running: left && `${left}${tasks.some(needsAttention) ? ', for the tasks that do not need you' : ''}.`,
     interrupted: 'Go on: ashore run',
     // A run can wait for nobody, as after --stop-at. Otherwise a task has already said what to type.
     waiting: [...status.tasks, ...status.waves].some(needsAttention) ? undefined : 'Go on: ashore run',
-    done: afterDone(status),
+    done: afterDone({ ...status, pullRequests: status.pullRequests?.map(oneLine) }),
   };
   const ending = reason
     ? [

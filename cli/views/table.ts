@@ -5,9 +5,11 @@ import type { Status } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
 import { is, isUnderWay, taskAt } from '../../machines/tags.js';
 import { colors, oneLine } from '../text.js';
+import { timeLeft } from './phrases.js';
 import { detailOf, markOf, spendOf } from './status.js';
 
-function frameOf({ tasks, waves, path, usage, warnings }: Status, columns: number, rows: number): string {
+function frameOf(status: Status, columns: number, rows: number): string {
+  const { tasks, waves, path, usage, warnings } = status;
   const finished = tasks.filter(({ state }) => state === 'landed' || state === 'skipped').length;
   const size = Math.max(5, Math.min(30, columns - 30));
   const filled = Math.round((size * finished) / Math.max(1, tasks.length));
@@ -17,7 +19,7 @@ function frameOf({ tasks, waves, path, usage, warnings }: Status, columns: numbe
     colors.green('█'.repeat(filled)) + colors.dim('░'.repeat(size - filled)),
     `${finished}/${tasks.length}`,
     spendOf(usage),
-    doing,
+    doing || timeLeft(status)?.toLowerCase(),
   ];
 
   const busy = [

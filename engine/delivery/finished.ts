@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { readOwnJson } from '../../actors/files.js';
 import type { Finishing } from '../../machines/finish/context.js';
 import type { Plan } from '../../plan/plan.js';
-import { type RunLocation, storedPlan } from '../locate/run-location.js';
+import type { RunLocation } from '../locate/run-location.js';
+import { storedPlan } from '../locate/stored-plan.js';
 import { archivesOf, endFile } from '../past/archives.js';
 import { jobDigest } from '../runtime/policy.js';
 

@@ -7,14 +7,8 @@ import { readStored } from '../observe/stored-run.js';
 import type { View } from '../read/model.js';
 import { hasBegun } from './plan-compatibility.js';
 import { eitherOf } from './plan-version.js';
-import {
-  type ExtendedFile,
-  isSamePlan,
-  type Origin,
-  type RunLocation,
-  storedOrigin,
-  storedPlan,
-} from './run-location.js';
+import { type ExtendedFile, type Origin, type RunLocation, storedOrigin } from './run-location.js';
+import { isSamePlan, storedPlan } from './stored-plan.js';
 
 /** The plan as it would be if one of its files had this text. */
 type PlanWith = (path: string, text: string) => Promise<Plan>;

@@ -14,7 +14,8 @@ import { claimOriginOf } from './claim-origin.js';
 import { openPlanFile } from './open-plan.js';
 import { type ExtendedTexts, type PlanOptions, parseSource } from './plan-file.js';
 import { eitherOf, extendedFrom, inRealFolder, readAgain, versionFrom } from './plan-version.js';
-import { type Origin, planAsRead, type RunLocation, sourceFrom, storedOrigin, storedPlan } from './run-location.js';
+import { type Origin, type RunLocation, sourceFrom, storedOrigin } from './run-location.js';
+import { planAsRead, storedPlan } from './stored-plan.js';
 
 export function stateHome(): string {
   const given = process.env.XDG_STATE_HOME;

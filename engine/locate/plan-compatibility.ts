@@ -9,7 +9,8 @@ import type { View } from '../read/model.js';
 import { withOwnTasks } from '../runtime/own-tasks.js';
 import { jobDigest } from '../runtime/policy.js';
 import { droppedFunctions } from './functions.js';
-import { type RunLocation, storedOrigin, storedPlan } from './run-location.js';
+import { type RunLocation, storedOrigin } from './run-location.js';
+import { storedPlan } from './stored-plan.js';
 
 const fresh = 'To archive that run and start anew: ashore run --fresh';
 

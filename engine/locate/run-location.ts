@@ -2,14 +2,11 @@ import { statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { orUndefined, readOwnJson } from '../../actors/files.js';
 import type { Repository } from '../../actors/git/repository.js';
-import { folderDisk } from '../../persistence/disk.js';
-import { versionOf } from '../../persistence/format.js';
-import { decode, type StoredRecord } from '../../persistence/record.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Embedding } from '../embedding.js';
-import { format } from '../format.js';
 import type { Functions } from '../runtime/functions.js';
 import type { PlanOptions } from './plan-file.js';
+import { storedPlan } from './stored-plan.js';
 
 /** The keys mean what they do in an `Origin`. `text` is null if the file cannot be read. */
 export interface ExtendedFile {
@@ -46,7 +43,6 @@ export const sourceFrom = (root: string, path: string) =>
   relative(root, path).startsWith('../') ? path : relative(root, path);
 
 export const originFile = 'origin.json';
-export const planFile = 'plan.json';
 export const addedFile = 'added.json';
 
 /** The plan file and the files that it extends. */
@@ -93,27 +89,6 @@ export function stampOf({ origin, repository, folder }: RunLocation): string {
 }
 
 export const storedOrigin = (folder: string) => readOwnJson<Origin>(join(folder, originFile));
-
-let lastRead: { bytes: Buffer; record: StoredRecord | undefined } | undefined;
-
-/** Cached, because one command asks several times, and a large plan takes a while to decode. */
-function planRecord(folder: string): StoredRecord | undefined {
-  const bytes = folderDisk(folder).read(planFile);
-  if (bytes && !lastRead?.bytes.equals(bytes)) lastRead = { bytes, record: decode(bytes) };
-  return bytes && lastRead?.record;
-}
-
-/** The version of the plan that the run works from. It has a checksum, so it is not validated again. */
-export const storedPlan = (folder: string) => planRecord(folder)?.data as Plan | undefined;
-
-export const isSamePlan = (a: Plan | undefined, b: Plan) =>
-  a === b || (a?.tasks.length === b.tasks.length && JSON.stringify(a) === JSON.stringify(b));
-
-/** The stored plan, if parsing the file again would have the same result. */
-export function planAsRead(folder: string, reading: string): Plan | undefined {
-  const record = planRecord(folder);
-  return record?.cause === reading && record.v === versionOf(format) ? storedPlan(folder) : undefined;
-}
 
 /** The location for `run --fresh`, which takes the plan file as it is, and repeats what earlier runs have delivered. */
 export function asFresh(found: RunLocation): RunLocation {

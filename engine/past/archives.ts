@@ -5,7 +5,8 @@ import type { Repository } from '../../actors/git/git.js';
 import { folderDisk } from '../../persistence/disk.js';
 import { Refusal } from '../../plan/refusal.js';
 import { markFile } from '../locate/custom-store.js';
-import { type RunLocation, storedOrigin, storedPlan } from '../locate/run-location.js';
+import { type RunLocation, storedOrigin } from '../locate/run-location.js';
+import { storedPlan } from '../locate/stored-plan.js';
 import { Functions } from '../runtime/functions.js';
 
 /** A run that was set aside. Its id is the run's name and the time, such as `work-20260301-093000-123`. */

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { Refusal } from '../../plan/refusal.js';
 import { locationToArchive } from '../locate/custom-store.js';
-import { type RunLocation, storedPlan } from '../locate/run-location.js';
+import type { RunLocation } from '../locate/run-location.js';
+import { storedPlan } from '../locate/stored-plan.js';
 import { readRun } from '../observe/stored-run.js';
 import { branchOfArchive } from '../past/archived-branch.js';
 import { statusOf } from '../read/status.js';

@@ -3,21 +3,13 @@ import { resolve } from 'node:path';
 import { headBeside } from '../../actors/git/written-by-git.js';
 import { type Disk, folderDisk } from '../../persistence/disk.js';
 import { ensureFolder } from '../../persistence/folder.js';
-import { versionOf } from '../../persistence/format.js';
-import { encode } from '../../persistence/record.js';
 import type { Plan } from '../../plan/plan.js';
 import { format } from '../format.js';
 import { claimStore } from '../locate/custom-store.js';
 import { requireFreeName } from '../locate/name-conflicts.js';
 import { partsOf } from '../locate/repositories.js';
-import {
-  isSamePlan,
-  originFile,
-  planFile,
-  type RunLocation,
-  storedOrigin,
-  storedPlan,
-} from '../locate/run-location.js';
+import { originFile, type RunLocation, storedOrigin } from '../locate/run-location.js';
+import { encodePlan, isSamePlan, planFile, storedPlan } from '../locate/stored-plan.js';
 import { recordEdit } from '../runtime/plan-edits.js';
 import type { Uses } from '../runtime/runtime.js';
 
@@ -31,8 +23,7 @@ async function writerOf(location: RunLocation, plan: Plan): Promise<(disk: Disk)
     origin.extended &&
     (await Promise.all(origin.extended.map(async (file) => ({ ...file, head: await headOf(file.source) }))));
   return async (disk) => {
-    const record = { id: 'plan', seq: 0, v: versionOf(format), at: 0, cause: reading, data: plan };
-    await disk.replace(planFile, Buffer.from(encode({ ...record, batch: [0, 0] })));
+    await disk.replace(planFile, encodePlan(plan, reading));
     await disk.replace(originFile, Buffer.from(JSON.stringify({ ...origin, head, extended })));
   };
 }

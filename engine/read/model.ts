@@ -7,6 +7,7 @@ import type { Charge } from '../budget/spend.js';
 import { recordIds, type StoredOutage } from '../format.js';
 import type { Settings } from '../runtime/settings.js';
 import type { Listing } from '../source/listings.js';
+import type { Pace } from './estimate.js';
 import { type Seen, seenOf } from './records.js';
 
 export interface View {
@@ -39,6 +40,7 @@ export interface View {
   settings: Map<string, Settings>;
   /** By the same names, the `seq` of the last `set` of a budget. */
   budgetsSet: Map<string, number>;
+  pace?: Pace;
 }
 
 // The maps are changed in place and only the wrapper is new. Copying them for each batch would make a run's cost
@@ -59,6 +61,7 @@ function apply(view: View, records: Iterable<StoredRecord>): View {
       const keys = Object.keys(Object(record.cause).values ?? {});
       if (keys.some((key) => key.startsWith('budget'))) next.budgetsSet.set(name, record.seq);
     }
+    if (record.id === recordIds.pace) next.pace = record.data as Pace;
     if (record.id.startsWith(recordIds.pull)) next.pulls.set(record.id, record.data as PullNote);
     if (record.id.startsWith(recordIds.entry) && record.data)
       next.entries.set(record.id.slice(recordIds.entry.length), record.data as Listing);

@@ -14,6 +14,7 @@ import { drafter } from '../budget/draft-charges.js';
 import { addUsage, breakdownOf, noUsage } from '../budget/spend.js';
 import { withOwnTasks } from '../runtime/own-tasks.js';
 import { explainDeliveries, isUndelivered, waitFor, warningsOfPulls } from './delivery.js';
+import { estimateEnd } from './estimate.js';
 import type { View } from './model.js';
 import { describeOutage, outagesIn } from './outages.js';
 import { explainSteps, hasOpenStep } from './steps.js';
@@ -186,6 +187,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     hold && !withdrawn ? { id, url: issue?.url, why: hold } : [],
   );
   const isDamaged = losses.some(({ id }) => id === undefined) && !isUnreadable;
+  const end = isLive && view.pace && estimateEnd(plan.tasks, tasks, view.pace, circumstances.now ?? Date.now());
   return {
     name: plan.name,
     branch,
@@ -193,6 +195,7 @@ export function statusOf(view: View, given: Plan, circumstances: Circumstances):
     state: archive?.state === 'finished' ? 'done' : runStateOf(view, tasks, all, reason, isLive),
     archive: archive && { ...archive, at: new Date(archive.at).toISOString() },
     path: view.run?.path ?? null,
+    estimatedEnd: end ? new Date(end).toISOString() : undefined,
     usage: spend.reduce<Usage>(addUsage, noUsage),
     budget: budgetStatusOf(plan, view, circumstances.now),
     spend,

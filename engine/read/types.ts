@@ -149,6 +149,8 @@ export interface Status {
   state: RunState;
   /** The state of the run machine. */
   path: PathOf<'run'> | null;
+  /** While an engine runs: about when the tasks that need no person will have landed, by the pace so far. */
+  estimatedEnd?: string;
   usage: Usage;
   /** The same sum by task, role and model. */
   spend: Spent[];

@@ -8,6 +8,7 @@ import type { Store } from '../../persistence/store.js';
 import type { Charge } from '../budget/spend.js';
 import type { Settled } from '../delivery/settle.js';
 import { type Edit, type Notice, recordIds, repoSuffix, type StoredOutage } from '../format.js';
+import type { Pace } from '../read/estimate.js';
 import type { Listing } from '../source/listings.js';
 import type { Settings, SettingsOf } from './settings.js';
 
@@ -26,6 +27,7 @@ interface Types extends Record<keyof typeof recordIds, unknown> {
   entry: Listing;
   outage: StoredOutage;
   lack: { task: string; functions: string[] };
+  pace: Pace;
   looked: { refs: Record<string, string | null> };
 }
 

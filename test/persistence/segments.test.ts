@@ -7,7 +7,7 @@ import { segmentFile } from '../../persistence/segment.js';
 import { firstFormat, memoryDisk, open, valuesOf, write } from './memory.js';
 
 const [journal, checkpoint] = ['journal.jsonl', 'snapshots.json'];
-const small = { tailBytes: 600, segmentRecords: 9 };
+const small = { tailBytes: 600, segmentRecords: 9, wholeRecords: 2 };
 const format = { migrations: [], history: { summarise: ({ data }) => ({ n: data.n }), topicOf: (id) => id } };
 
 /** The key `early` is written first and never again. */

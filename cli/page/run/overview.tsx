@@ -3,11 +3,12 @@ import type { TaskStatus } from '../../../engine/read/types.js';
 import { branchesOf } from '../../../plan/repositories.js';
 import { listed } from '../../../plan/warnings.js';
 import type { Update } from '../../inspector/protocol.js';
+import { afterDone } from '../../views/phrases.js';
 import { BudgetForm, settingFor } from '../decide/budget.js';
 import { type Choice, hasFailedStep } from '../decide/choice.js';
 import { Others } from '../decide/others.js';
 import { useMayDecide } from '../decide/send.js';
-import { count, counted, lineOf } from '../format.js';
+import { clock, count, counted, lineOf } from '../format.js';
 import { holdUpsIn } from '../list/holds-up.js';
 import { entryOf, groupOf, rowsOf } from '../list/rows.js';
 import { Prose, Remedy, TaskLink } from '../parts/links.js';
@@ -68,7 +69,6 @@ export function Overview({ run }: { run: Update['run'] }) {
   const landed = [...tasks.values()].filter(({ state }) => state === 'landed');
   const blocked = needy.filter((task) => task.state === 'blocked' || hasFailedStep(task));
   const choices = [...(run.state === 'running' ? [stop] : []), ...(blocked.length > 0 ? [retryingAll(blocked)] : [])];
-  const isUndelivered = landed.some(({ delivered, delivery }) => !delivered && !delivery);
   return (
     <Scroller label="The overview" class="page">
       <p class="lead">
@@ -77,6 +77,7 @@ export function Overview({ run }: { run: Update['run'] }) {
           : `${counted(needy.length, 'task')} ${needy.length === 1 ? 'needs' : 'need'} you.`}{' '}
         <span>
           {count(landed.length)} landed on <code>{branchesOf(run)}</code>.
+          {run.estimatedEnd && ` The tasks that do not need you should land by about ${clock(run.estimatedEnd)}.`}
         </span>
       </p>
       {run.reason && !run.waves.some(({ reason }) => reason) && (
@@ -87,15 +88,7 @@ export function Overview({ run }: { run: Update['run'] }) {
           <Remedy text={run.reason.remedy} />
         </section>
       )}
-      {run.state === 'done' && !run.archive && (
-        <Remedy
-          text={
-            isUndelivered
-              ? 'Take the work: ashore finish    Or open a pull request: ashore finish --pr'
-              : 'Archive the run: ashore finish'
-          }
-        />
-      )}
+      {run.state === 'done' && !run.archive && <Remedy text={afterDone({ ...run, tasks: [...tasks.values()] })} />}
       {run.warnings.length > 0 && <Warnings warnings={run.warnings} />}
       <Caps run={run} />
       {mayDecide && budget && <BudgetForm key={budget.value} {...budget} label="Raise the budget" />}
