@@ -5,5 +5,5 @@ import { setFlagsFromString } from 'node:v8';
  * beside agents and builds that need that memory. A program that embeds ashore keeps its own setting.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString('--heap-growing-percent=40');
+  setFlagsFromString('--heap-growing-percent=25');
 }

@@ -6,6 +6,7 @@ import { writeLicences } from './licences.js';
 // Node takes longer to find and load the command line's 700 modules than a small run takes. So the binary is one
 // file of our own code and one for each dependency, which is read only by a command that uses it. They are CommonJS,
 // which loads with no round trips through the event loop. The library's entry points stay as tsc wrote them.
+// Our code is not split further: an engine that runs for weeks would miss its pieces after an upgrade.
 
 const out = 'dist/bin';
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));

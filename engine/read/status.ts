@@ -44,6 +44,7 @@ function explainPending(plan: Plan, view: View, byName: Map<string, TaskStatus>)
   const isAway = (task: TaskStatus) =>
     (isUndelivered(task) && plan.deliver !== 'stack') ||
     (view.run && view.tasks.get(task.id)?.context.delivered?.isMissing);
+  if (![...byName.values()].some(({ state }) => state === 'pending')) return;
   const matters = (task: TaskStatus | undefined) => task?.state === 'pending' || (task && isAway(task));
   const nodes = withBarriers(plan.tasks).filter(({ id }) => waveOf(id) !== undefined || matters(byName.get(id)));
   const needsOf = new Map(nodes.map(({ id, needs }) => [id, needs]));
@@ -130,7 +131,8 @@ function runStateOf(
 }
 
 function warningsOfBase(view: View, tasks: TaskStatus[]): string[] {
-  const contexts = tasks.flatMap(({ id }) => view.tasks.get(id)?.context ?? []);
+  const noted = tasks.map(({ id }) => view.tasks.get(id)?.context).filter((each) => each?.isByName || each?.sync);
+  const contexts = noted.flatMap((each) => each ?? []);
   const byName = contexts.flatMap(({ name, isByName }) => (isByName ? name : []));
   const notice = `${listed(byName)} ${byName.length > 1 ? 'count' : 'counts'} as done by a trailer with no hash, which matches by the run's name and the id alone. If a prompt has changed since, give its task a new id.`;
   return [

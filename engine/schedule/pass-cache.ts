@@ -8,6 +8,9 @@ interface Pass {
   functions: string | undefined;
 }
 
+/** A tree that passed long ago seldom comes back, and is then only checked again. */
+const keptTrees = 1000;
+
 /** Which lists of checks have passed or failed on which trees, by `ledgerKey`. All of it is derived from snapshots. */
 export class PassCache {
   readonly #passes = new Map<string, Pass[]>();
@@ -22,12 +25,20 @@ export class PassCache {
       const { chosen, verdict, evidence, request } = state.context;
       const { ledgerKey: key, work, functions } = chosen;
       if (verdict?.kind === 'passed' && verdict.by === name)
-        this.#passes.set(key, [{ by: name, base: work.base, functions }, ...(this.#passes.get(key) ?? [])]);
+        this.#notePass(key, { by: name, base: work.base, functions });
       // When the base or the tip fails, the cause is taken to be the environment, and not a flaky check.
       const mayBeFlaky = state.isDone && verdict?.kind === 'failed' && request.of !== 'base' && request.of !== 'tip';
       if (mayBeFlaky && evidence?.failure && this.isSameCode(functions))
         this.#failures.set(key, (this.#failures.get(key) ?? new Set<string>()).add(evidence.command));
     });
+  }
+
+  #notePass(key: string, pass: Pass): void {
+    const earlier = this.#passes.get(key) ?? [];
+    this.#passes.delete(key);
+    this.#passes.set(key, [pass, ...earlier]);
+    const [oldest] = this.#passes.keys();
+    if (oldest !== undefined && this.#passes.size > keptTrees) this.#passes.delete(oldest);
   }
 
   /** The version of this program's functions. */

@@ -35,13 +35,15 @@ export const digestOf = (trace) => createHash('sha1').update(trace.join('\n')).d
 
 /** What the report needs of one seed. */
 async function outcomeOf(seed) {
-  const { failure, injected, reached, trace } = await simulate(seed);
-  return { seed, failure, injected, reached: [...reached], digest: digestOf(trace) };
+  const { failure, injected, reached, trace, written, issues } = await simulate(seed);
+  const tasks = written.tasks.length + issues.all.length;
+  return { seed, failure, tasks, injected, reached: [...reached], digest: digestOf(trace) };
 }
 
 if (workerData) {
-  const { first, end, stride } = workerData;
+  const { first, end, stride, deadline } = workerData;
   // Every abort makes an error, and its stack costs more than the rest of the transition. A replay has the stacks.
   Error.stackTraceLimit = 0;
-  for (let seed = first; seed < end; seed += stride) parentPort.postMessage(await outcomeOf(seed));
+  for (let seed = first; seed < end && Date.now() < deadline; seed += stride)
+    parentPort.postMessage(await outcomeOf(seed));
 }

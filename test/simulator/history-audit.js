@@ -10,6 +10,7 @@ const eventsIn = (records) => JSON.stringify(records.flatMap((record) => eventOf
 /** Keeps every record that was ever synced, and holds what compaction has left of them to the same story. */
 export class HistoryAudit {
   #all = [];
+  #compared = 0;
   /** What a reader has seen that looks while the tail is being closed. */
   #followed = { count: 0, position: undefined };
 
@@ -37,6 +38,9 @@ export class HistoryAudit {
   /** `opened` is what the store has just loaded. */
   requireWhole(opened) {
     const { sim } = this;
+    // Reading it all is a quarter of a large seed's time, so a long journal is read only once it has grown by a quarter.
+    if (this.#all.length < Math.max(this.#compared * 1.25 - 50, this.#compared + 1)) return;
+    this.#compared = this.#all.length;
     const { records } = readHistory(sim.disk, format);
     sim.require(eventsIn(records) === eventsIn(this.#all), 'compaction changed the events');
     const { id } = sim.random.pick(sim.plan.tasks);
@@ -46,7 +50,6 @@ export class HistoryAudit {
     );
     sim.require(told === expected, `compaction changed the story of ${id}`);
 
-    if (this.#all.length === 0) return;
     const rebuilt = load(
       { read: (name, at) => (name === checkpointFile ? undefined : sim.disk.read(name, at)) },
       format,

@@ -4,10 +4,11 @@ export const generatedFile = 'lockfile';
 /** Stands for the task's edit to a check. */
 export const bentFile = (task) => `bent-${task}`;
 
-/** Most seeds are small, so that many are cheap and a failing one is short. Some are large enough for a long merge queue. */
+/** A small seed is cheap, and short to read when it fails. A large one has long queues, stacks and chains of needs. */
 export const sizes = {
-  small: { share: 90, tasks: { 1: 65, 2: 35 }, mishaps: 3, lives: 2 },
-  large: { share: 10, tasks: { 2: 45, 3: 35, 4: 15, 7: 5 }, mishaps: 10, lives: 12 },
+  small: { share: 65, tasks: { 1: 65, 2: 35 }, issues: 2, mishaps: 3, lives: 2 },
+  middling: { share: 10, tasks: { 2: 45, 3: 35, 4: 20 }, issues: 2, mishaps: 10, lives: 12 },
+  large: { share: 25, tasks: { 5: 60, 6: 20, 7: 12, 8: 8 }, issues: 5, mishaps: 10, lives: 6 },
 };
 
 function randomSteps({ chance, some }) {
@@ -30,7 +31,7 @@ export function randomPlan({ between, chance, pick, some, weighted }, size) {
   const deliver = chance(0.22) ? weighted({ pr: 3, auto: 3, stack: 4 }) : undefined;
   const hasSource = chance(deliver ? 0.3 : 0.015);
   const count = Math.max(Number(weighted(size.tasks)), deliver === 'stack' ? 2 : 1);
-  const ids = [...'abcdefg'].slice(0, hasSource ? 1 : count);
+  const ids = [...'abcdefgh'].slice(0, hasSource ? 1 : count);
   const hasWaves = !hasSource && chance(0.08);
   const hasApi = chance(ids.length > 1 ? 0.3 : 0.1);
   const repos = ids.map(() => (hasApi && chance(0.5) ? 'api' : undefined));

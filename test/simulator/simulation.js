@@ -55,7 +55,8 @@ export class Simulation {
   constructor(seed) {
     const random = randomOf(seed);
     this.random = random;
-    this.size = sizes[random.weighted({ small: sizes.small.share, large: sizes.large.share })];
+    this.size =
+      sizes[random.weighted(Object.fromEntries(Object.entries(sizes).map(([name, { share }]) => [name, share])))];
     this.written = randomPlan(random, this.size);
     this.timeline = new Timeline();
     this.git = new FakeGit(this.timeline);

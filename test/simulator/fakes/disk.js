@@ -13,7 +13,11 @@ export class FakeDisk {
   constructor(sim) {
     this.sim = sim;
     // Far below the usual ones, so that even a run of one task closes its tail and fills segments.
-    this.limits = { tailBytes: sim.random.pick([8000, 30_000, 100_000]), segmentRecords: sim.random.pick([5, 20, 80]) };
+    this.limits = {
+      tailBytes: sim.random.pick([8000, 30_000, 100_000]),
+      segmentRecords: sim.random.pick([5, 20, 80]),
+      wholeRecords: sim.random.pick([0, 2, 50]),
+    };
   }
 
   read = (name, offset = 0) => {

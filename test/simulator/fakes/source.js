@@ -10,7 +10,8 @@ export class FakeIssues {
 
   constructor(sim) {
     this.sim = sim;
-    if (sim.written.source) for (let count = sim.random.between(1, 2); count > 0; count--) this.#open();
+    const { issues } = sim.size;
+    if (sim.written.source) for (let count = sim.random.between(issues - 1, issues); count > 0; count--) this.#open();
   }
 
   get(id) {
@@ -35,7 +36,7 @@ export class FakeIssues {
     if (sim.isCalm || sim.isFlawless || this.#actsLeft === 0 || !sim.random.chance(0.4)) return;
     this.#actsLeft--;
     const issue = sim.random.pick(this.all);
-    if (this.all.length < 3 && sim.random.chance(0.25)) return this.#open();
+    if (this.all.length <= sim.size.issues && sim.random.chance(0.25)) return this.#open();
     if (issue.isFinished || !issue.isOpen || !issue.isLabelled) return this.#relist(issue);
     issue[sim.random.pick(['isOpen', 'isLabelled'])] = false;
     sim.note('issue withdrawn', issue.id);
