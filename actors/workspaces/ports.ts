@@ -7,7 +7,7 @@ export const ports = { first: 20_000, each: 10, ranges: 1200 };
 export const firstPortOf = (slot: number) => ports.first + ports.each * (slot % ports.ranges);
 
 /** On macOS, a server on every address and one on the loopback can share a port, so each is tried. */
-const hosts = [undefined, '127.0.0.1', '::1'];
+const hosts = process.platform === 'linux' ? [undefined] : [undefined, '127.0.0.1', '::1'];
 
 /** Any other error, such as a lack of IPv6, does not mean that the port is taken. */
 const isTaken = (port: number, host: string | undefined) =>

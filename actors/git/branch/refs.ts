@@ -44,8 +44,8 @@ export async function readTip(ctx: RepoContext): Promise<Work> {
   const expectedTip = ctx.expectedTip();
   const tip = await tipOf(ctx);
   if (tip && expectedTip === undefined) return tip;
-  if (tip && expectedTip && (await isOnBranch(ctx, expectedTip, tip.commit))) {
-    const isOwn = ctx.git.recent.descends(tip.commit, expectedTip);
+  const isOwn = tip && expectedTip && ctx.git.recent.descends(tip.commit, expectedTip);
+  if (tip && expectedTip && (isOwn || (await isOnBranch(ctx, expectedTip, tip.commit)))) {
     const warning = isOwn ? null : await warningOfForeign(ctx.git, ctx.plan.name, branchOf(ctx.plan), expectedTip);
     ctx.warn(foreignAfter(expectedTip), warning);
     return tip;

@@ -37,8 +37,10 @@ function clear({ path }: Tree, name: string): string {
 export const putInGit = (tree: Tree, name: string, text: string) =>
   writeFileSync(clear(tree, name), text, { flag: 'wx' });
 
-export const borrowObjects = (tree: Tree) =>
-  putInGit(tree, 'objects/info/alternates', `${join(tree.gitDir, 'objects')}\n`);
+const alternates = 'objects/info/alternates';
+const objectsOf = ({ gitDir }: Tree) => `${join(gitDir, 'objects')}\n`;
+
+export const borrowObjects = (tree: Tree) => putInGit(tree, alternates, objectsOf(tree));
 
 export const hasOwnGit = ({ path }: Tree) => lstatIfThere(join(path, '.git', ownMark)) !== undefined;
 
@@ -47,20 +49,43 @@ export function trust(tree: Tree, { trusted }: Settings): void {
   if (hasOwnGit(tree)) putInGit(tree, roleFile, trusted);
 }
 
+const folders = ['', 'refs', 'hooks', 'info', 'objects', 'objects/info'];
+
+/**
+ * Removes all at or below a name in `.git` but the usual folders and exact copies of these files, and takes those out of
+ * `files`. Deleting everything, to write most of it again, takes several times as long.
+ */
+function prune(tree: Tree, name: string, files: Map<string, string>): void {
+  const path = join(tree.path, '.git', name);
+  const stats = lstatIfThere(path);
+  if (!stats) return;
+  const text = files.get(name);
+  const isPlain = stats.isFile() && stats.nlink === 1 && (stats.mode & 0o700) === 0o600;
+  if (stats.isDirectory() && folders.includes(name) && (stats.mode & 0o700) === 0o700)
+    for (const inner of namesIn(path)) prune(tree, join(name, inner), files);
+  else if (isPlain && text !== undefined && stats.size === Buffer.byteLength(text) && textIfThere(path) === text)
+    files.delete(name);
+  else remove(path);
+}
+
 function create(tree: Tree, settings: Settings): void {
   const folder = join(tree.path, '.git');
-  remove(folder);
-  for (const name of ['', 'refs', 'hooks']) mkdirSync(join(folder, name));
   const credentials = credentialsFileOf(tree);
   if (settings.credentials) writeFileSync(credentials, settings.credentials, { mode: 0o600 });
   else rmSync(credentials, { force: true });
-  putInGit(tree, 'config', configOf(settings, relative(folder, credentials), roleFile));
-  for (const name of ['info/exclude', 'info/attributes', 'shallow']) {
-    const text = textIfThere(join(tree.gitDir, name));
-    if (text !== undefined) putInGit(tree, name, text);
-  }
-  borrowObjects(tree);
-  putInGit(tree, ownMark, '');
+  const files = new Map([
+    ['config', configOf(settings, relative(folder, credentials), roleFile)],
+    ...['info/exclude', 'info/attributes', 'shallow'].flatMap((name): Array<[string, string]> => {
+      const text = textIfThere(join(tree.gitDir, name));
+      return text === undefined ? [] : [[name, text]];
+    }),
+    [alternates, objectsOf(tree)],
+    [roleFile, settings.restricted],
+    [ownMark, ''],
+  ]);
+  prune(tree, '', files);
+  for (const name of folders) makeFolder(join(folder, name));
+  for (const [name, text] of files) putInGit(tree, name, text);
 }
 
 interface Lending {
@@ -76,9 +101,9 @@ export function writeJobsGit(tree: Tree, { commit, refs, settings, keeps }: Lend
   const folder = join(tree.path, '.git');
   if (keeps && lstatIfThere(folder)?.isDirectory() && hasOwnGit(tree)) {
     for (const name of namesIn(folder)) if (leftovers.test(name)) remove(join(folder, name));
+    putInGit(tree, roleFile, settings.restricted);
   } else create(tree, settings);
 
-  putInGit(tree, roleFile, settings.restricted);
   putInGit(tree, 'HEAD', `${commit}\n`);
   putInGit(tree, 'packed-refs', refs.map(({ object, name, target }) => (target ? '' : `${object} ${name}\n`)).join(''));
   for (const { name, target } of refs) if (target) putInGit(tree, name, `ref: ${target}\n`);
