@@ -60,8 +60,8 @@ export async function run({ project, setup }, compare) {
   await warming.sh(setup).finally(warming.discard);
   const { copied, again } = await compare({
     copied: () => timeWorkspaces(project, setup),
-    // ashore copies only the result of a command that is nothing but an install.
-    again: () => timeWorkspaces(project, `${setup} && true`),
+    // ashore copies only an install with which `setup` begins.
+    again: () => timeWorkspaces(project, `true && ${setup}`),
   });
   const line = (work, which, target) => ({
     work,

@@ -10,6 +10,7 @@ import { copyAndLink } from './dependencies/copy-and-link.js';
 import { marksOf } from './dependencies/file-marks.js';
 import { fingerprintOf, isInstallInput, recordInstall, restoreInstall } from './dependencies/installed.js';
 import { installOrCopy } from './dependencies/shared/install.js';
+import { stepsOfSetup } from './dependencies/shared/package-managers.js';
 import { putInGit } from './git/jobs-git.js';
 import { treeOf } from './git/tree.js';
 import { place } from './jobs/confine.js';
@@ -52,7 +53,7 @@ export async function prepare(ctx: RepoContext, request: Request): Promise<Outpu
 
   await checkOut(ctx, worktree, source);
   const installed = await recordInstall(ctx, worktree, await fingerprintOf(ctx, worktree, key));
-  installed.leftBy = leftoverOf(ctx, partOf(key, 'setup'), ctx.plan.setup);
+  installed.leftBy = leftoverOf(ctx, partOf(key, 'setup'), stepsOfSetup(ctx.plan));
   if (outcome && 'because' in outcome) installed.unsharedBecause = outcome.because;
   if (source !== work.commit) await checkOut(ctx, worktree, work.commit);
   worktree.installed = installed;
@@ -64,7 +65,7 @@ export async function prepare(ctx: RepoContext, request: Request): Promise<Outpu
 
 /** Runs the commands of `setup` on the work's commit. A copy of an earlier install may take the place of the first. */
 async function runSetup(ctx: RepoContext, worktree: Worktree, { key, work }: Request, isPristine: boolean) {
-  const [command = ''] = ctx.plan.setup;
+  const [command = '', ...later] = stepsOfSetup(ctx.plan);
   const part = partOf(key, 'setup');
   const jobKey = `${part}1`;
   const trust = await trustIn(ctx, key, work.base, work.commit);
@@ -74,7 +75,7 @@ async function runSetup(ctx: RepoContext, worktree: Worktree, { key, work }: Req
   const mayCopy = trust && worktree.nested.length === 0 && !ctx.jobs.hasStarted(jobKey);
   const first = await (mayCopy ? installOrCopy(ctx, { worktree, key, work, isPristine, jobKey, run }) : run());
   if (first && 'kind' in first) return first;
-  for (const [index, next] of ctx.plan.setup.slice(1).entries()) {
+  for (const [index, next] of later.entries()) {
     const setback = await runCommand(ctx, placement, { key: `${part}${index + 2}`, command: next }, 'setup');
     if (setback) return setback;
   }

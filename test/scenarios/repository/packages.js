@@ -13,7 +13,8 @@ export async function addPackages(repo, { script = 'true', scripts } = {}) {
     '../package/package.json': JSON.stringify({ name: 'dep', ...dep, scripts: { postinstall } }),
     '../package/cli.sh': '#!/bin/sh\necho pristine\n',
   });
-  await repo.sh('tar -czf dep.tgz -C .. package; git add dep.tgz');
+  // The archive is the same every time, so that the sweep can compare trees.
+  await repo.sh(`(cd ..; touch -t 202001010000 package/*; tar -cf - package/*) | gzip -n > dep.tgz; git add dep.tgz`);
   const dependencies = { dep: 'file:dep.tgz' };
   const packages = {
     '': { dependencies },

@@ -16,7 +16,7 @@ test.each([
   ],
   ['skips scripts', { scripts: { prepare: 'false' } }, { env: { npm_config_ignore_scripts: 'true' } }, '"prepare"'],
   ['is given a port', {}, { env: { PORT: '$ASHORE_PORT' } }, 'PORT differs between worktrees'],
-  ['is part of a longer command', {}, { setup: `${install} && true` }, 'is not just an install'],
+  ['follows another command', {}, { setup: `true && ${install}` }, 'does not begin with a plain install'],
 ])('an install that %s is not copied, and doctor says why', async (_, project, plan, reason) => {
   const repo = await repoWithPackages(project);
   const run = await repo.run({ setup: install, verify: isPristine, tasks: [touches('a')], ...plan });

@@ -10,7 +10,7 @@ test('one install serves every workspace, and none finds what a job did to anoth
   });
   const run = await repo.run({
     jobs: 2,
-    setup: [install, 'echo $ASHORE_SLOT > built'],
+    setup: `${install} && echo $ASHORE_SLOT > built`,
     verify: `${isPristine} && test $(cat built) = $ASHORE_SLOT`,
     tasks: [damages('a'), damages('b'), damages('c', ['a', 'b'])],
   });

@@ -4,7 +4,7 @@ import { addPackages, install, isPristine, later } from '../../scenarios/reposit
 
 export default {
   // The other plans have the points of everything else.
-  at: /installs?\b|draft-|node_modules|setup-began|copied| (cp|grep)\b/,
+  at: /installs?\b|draft-|(rename|rm) node_modules|setup-began|copied| (cp|grep)\b/,
   files: {},
   prepare: (repo) => addPackages(repo, { scripts: { prepare: later('echo built > built') } }),
   plan: {

@@ -1,3 +1,5 @@
+import type { Plan } from '../../../../plan/plan.js';
+
 // No one can see what a command does outside its workspace. So only commands whose work is known are ever replaced by a
 // copy: those that fill `node_modules` from the manifests, and then run the project's own scripts.
 
@@ -42,6 +44,12 @@ export function managerOf(command: string): PackageManager | undefined {
   const [program, ...words] = command.trim().split(/ +/);
   const verb = words.filter((word) => !plainFlag.test(word)).join(' ');
   return managers.find(({ name, verbs }) => name === program && verbs.includes(verb));
+}
+
+/** The commands of `setup`. A first one such as `npm ci && make` is split in two, so that its install can be copied. */
+export function stepsOfSetup({ setup }: Plan): string[] {
+  const [, install = '', rest = ''] = /^(.+?) && ((?:[^|;&\n]|&&)+)$/.exec(setup[0] ?? '') ?? [];
+  return managerOf(install) ? [install, rest, ...setup.slice(1)] : setup;
 }
 
 /** Every script that one of them may run in an install, or that `run` would add to such a script. */

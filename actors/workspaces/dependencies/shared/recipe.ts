@@ -8,7 +8,7 @@ import { inside } from '../../git/tree.js';
 import { termsOf } from '../../jobs/terms.js';
 import type { Worktree } from '../../record.js';
 import { fingerprintOf } from '../installed.js';
-import { installScript, managerOf, type PackageManager } from './package-managers.js';
+import { installScript, managerOf, type PackageManager, stepsOfSetup } from './package-managers.js';
 
 /** What the first command of `setup` will do in a workspace. */
 export interface Recipe {
@@ -44,9 +44,9 @@ const installScriptsIn = (text?: string) =>
 
 /** Reads the recipe from the commit that the workspace holds. */
 export async function recipeIn(ctx: RepoContext, worktree: Worktree, key: string): Promise<Recipe | Unfit> {
-  const [command = ''] = ctx.plan.setup;
+  const [command = ''] = stepsOfSetup(ctx.plan);
   const manager = managerOf(command);
-  if (!manager) return { because: 'its first command is not just an install by npm, pnpm or yarn' };
+  if (!manager) return { because: 'it does not begin with a plain install by npm, pnpm or yarn' };
   const { env, isolation } = termsOf(ctx, key);
   const varying = Object.keys(env).find((name) => env[name]?.includes('ASHORE_'));
   if (varying) return { because: `${varying} differs between worktrees` };
