@@ -4,7 +4,6 @@ import {
   existsSync,
   fstatSync,
   lstatSync,
-  mkdtempSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -15,8 +14,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { open, rename } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 
 export const codeOf = (error: unknown): unknown => Reflect.get(Object(error), 'code');
@@ -108,9 +106,3 @@ export async function replaceFileDurably(path: string, text: string): Promise<vo
 }
 
 export const replaceJsonDurably = (path: string, value: unknown) => replaceFileDurably(path, JSON.stringify(value));
-
-/** Lends a new temporary folder to `use`, and deletes it afterwards. */
-export async function withScratchFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = mkdtempSync(join(tmpdir(), 'ashore-'));
-  return use(folder).finally(() => rm(folder, { recursive: true, force: true }));
-}

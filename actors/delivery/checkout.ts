@@ -3,12 +3,13 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
-import { lstatIfThere, withScratchFolder } from '../files.js';
+import { lstatIfThere } from '../files.js';
 import { Git } from '../git/git.js';
 import { removeDeadTableLocks } from '../git/reftable.js';
 import { foldersOf } from '../globs.js';
 import { allProcesses } from '../jobs/processes.js';
 import { digest } from '../names.js';
+import { withScratchFolder } from '../scratch.js';
 
 // The one place that changes a checkout of the user's. Git runs with their own settings and hooks, as if they had
 // typed it, and nobody ends it half-way: if we are killed it goes on, and the next `finish` waits for it.

@@ -1,10 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readOwnJson, replaceJsonDurably, textIfThere, withScratchFolder } from '../files.js';
+import { readOwnJson, replaceJsonDurably, textIfThere } from '../files.js';
 import { Git } from '../git/git.js';
 import { type Marked, marksOn } from '../git/trailers.js';
 import { digest } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
+import { withScratchFolder } from '../scratch.js';
 import type { Upstream } from './lines.js';
 
 // A shallow clone lacks the commits whose trailers show that a task is done. Their messages are fetched into a scratch

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { withScratchFolder } from '../files.js';
+import { withScratchFolder } from '../scratch.js';
 import type { Git, GitOptions } from './git.js';
 
 export interface Merged {

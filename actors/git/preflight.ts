@@ -1,8 +1,8 @@
 import { branchOf } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { resolveBase } from '../delivery/start.js';
-import { withScratchFolder } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
+import { withScratchFolder } from '../scratch.js';
 import { baseRef, branchRef } from './branch/refs.js';
 import { listRefs } from './reader.js';
 

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ifThere } from '../files.js';
 import { allProcesses, endProcesses, isGit } from '../jobs/processes.js';
 import type { RepoContext } from '../repo-context.js';
+import { removeDeadScratch } from '../scratch.js';
 import { followRepository } from '../workspaces/moved-repo.js';
 import { branchRef } from './branch/refs.js';
 import { worktreeRecords } from './checkouts.js';
@@ -21,7 +22,7 @@ function removeLocks(folder: string): void {
   }
 }
 
-/** Clears away what the git commands of a killed engine left: first the commands themselves, then their locks. */
+/** Clears away what the git commands of a killed engine left: first the commands themselves, then their folders and locks. */
 export async function takeOver(ctx: RepoContext): Promise<void> {
   const { git, plan } = ctx;
   // Only git itself is ended. An agent for gpg or ssh that it started carries the mark too, and is the user's.
@@ -32,6 +33,7 @@ export async function takeOver(ctx: RepoContext): Promise<void> {
   const deadline = Date.now() + ghPatience;
   while (ghs().length > 0) await (Date.now() < deadline ? sleep(50) : endProcesses(ghs));
 
+  removeDeadScratch();
   removeLocks(join(git.repository.commonDir, refsOf(plan.name)));
   await removeDeadTableLocks(git.repository.commonDir);
 

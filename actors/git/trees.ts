@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { withScratchFolder } from '../files.js';
+import { withScratchFolder } from '../scratch.js';
 import { asFields, type Git } from './git.js';
 
 /** A file in a tree. */
