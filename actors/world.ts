@@ -14,6 +14,7 @@ import { type CheckOrder, runCheck } from './checks/run.js';
 import { asRepair, measuredAsRepair } from './delivery/repair.js';
 import { createBranch, resolveBase } from './delivery/start.js';
 import { type DeliveryWorld, deliveryWorld } from './delivery/world.js';
+import { orUndefined } from './files.js';
 import { advance } from './git/branch/land.js';
 import { rebase } from './git/branch/rebase.js';
 import { baseRef, branchRef, readTip } from './git/branch/refs.js';
@@ -22,6 +23,7 @@ import { findCheckout } from './git/checkouts.js';
 import { changedPaths, resolveAll } from './git/commits.js';
 import { takeOver } from './git/takeover.js';
 import { runHooks } from './hooks/run-hooks.js';
+import { type Ceiling, setCeiling } from './jobs/ceiling.js';
 import type { Preparation } from './jobs/runner.js';
 import type { RepoContext } from './repo-context.js';
 import { at, type RepoContexts } from './repo-contexts.js';
@@ -60,6 +62,8 @@ export interface World extends Performed, DeliveryWorld, SourceWorld {
   invert(task: string, commit: string, onto: string | null): ReturnType<typeof invert>;
   noteRename(task: string, formerly: string[]): Promise<void>;
   spendingOf(key: string, price?: Price): Spending;
+  /** What the job may report if this engine dies. */
+  setCeiling(key: string, ceiling: Ceiling | null): void;
   forfeitsOf(key: string, price?: Price): Array<Omit<Spending, 'isEnding'>>;
   stopJobs(key: string, halt: Halt): Promise<void>;
   stopTask(task: string, halt: Halt): Promise<void>;
@@ -118,6 +122,8 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
     findCheckout: placed((ctx) => findCheckout(ctx.git, branchRef(ctx))),
     spanOf: (commits, repo) => at(contexts.in(repo), (ctx) => spanOf(ctx, commits)),
     spendingOf: (key, price) => spendingOf(contexts.of(key), key, price),
+    // A full disk must not stop the engine that is watching the job.
+    setCeiling: (key, ceiling) => orUndefined(() => setCeiling(contexts.of(key).jobs.folderOf(key), ceiling)),
     forfeitsOf: (key, price) => forfeitsOf(contexts.of(key), key, price),
     async stopJobs(key, halt) {
       await jobs().stop(key, halt);

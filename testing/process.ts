@@ -86,8 +86,11 @@ export class Process {
     return new Proxy(world, {
       get: (_, name) => {
         const own: unknown = Reflect.get(world, name);
-        // These answer at once, and only read.
-        if (typeof own !== 'function' || ['spendingOf', 'forfeitsOf', 'digestOfHidden'].includes(String(name)))
+        // These answer at once, and change nothing in memory.
+        if (
+          typeof own !== 'function' ||
+          ['spendingOf', 'setCeiling', 'forfeitsOf', 'digestOfHidden'].includes(String(name))
+        )
           return own;
         return (...given: unknown[]) => {
           const task = taskOf(String(Object(given[0]).key));

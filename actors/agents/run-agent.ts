@@ -26,8 +26,9 @@ import type { Placement } from '../workspaces/jobs/situation.js';
 import { hasBillingKey, launchOf } from './launch.js';
 import type { Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
+import { reportedIn } from './reported.js';
 import { type Answer, answerIn, readAnswer, usageIn } from './result.js';
-import { reportedBy, reportedIn } from './spending.js';
+import { reportedBy } from './spending.js';
 
 export interface AgentOrder extends Pick<Job, 'key' | 'env' | 'timeout' | 'idle' | 'locks' | 'portable'> {
   placement: Placement;

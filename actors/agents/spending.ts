@@ -1,26 +1,15 @@
-import type { Spend } from '../../machines/execution.js';
 import type { Price } from '../../plan/agents.js';
 import { jobFiles, readTranscript, readWhereabouts } from '../jobs/folder.js';
 import type { RepoContext } from '../repo-context.js';
-import type { Transcript } from './programs/adapter.js';
+import { type Reported, reportedIn } from './reported.js';
 import { type Answer, readAnswer, usageIn } from './result.js';
-
-type Reported = Pick<Spend, 'usd' | 'tokens' | 'soFar'> & { isEstimate?: boolean };
 
 export type Spending = Reported & {
   /** The agent has finished and is about to exit, so stopping it would save nothing. */
   isEnding: boolean;
+  /** The figures come from a program's events, which also show when it is ending. */
+  isStreamed?: boolean;
 };
-
-/**
- * `isUnfinished`: the job is running or will be resumed, so the program's own price is still to come. A guess, which
- * can be many times higher, must not stop the run meanwhile.
- */
-export function reportedIn(transcript: Transcript, isUnfinished: boolean): Reported {
-  const { usd = null, tokens, isEstimate, guess, isInterim, conversation, cumulative, firstUsd } = transcript;
-  const soFar = conversation === undefined ? undefined : { conversation, ...cumulative, isInterim, firstUsd };
-  return { usd: isUnfinished && isInterim && guess ? null : usd, tokens, isEstimate, soFar };
-}
 
 /** Prices unpriced tokens. The split into input and output is unknown, so all count at the higher rate. */
 function priced(reported: Reported, price: Price | undefined): Reported {
@@ -37,7 +26,7 @@ export function reportedBy(answer: Answer | undefined, price: Price | undefined)
 export function spendingIn(folder: string, price?: Price): Spending {
   const transcript = readTranscript(folder);
   if (!transcript) return { ...reportedBy(readAnswer(jobFiles(folder).result), price), isEnding: false };
-  return { ...reportedIn(transcript, true), isEnding: transcript.hasSucceeded };
+  return { ...reportedIn(transcript, true), isEnding: transcript.hasSucceeded, isStreamed: true };
 }
 
 export const spendingOf = (ctx: RepoContext, key: string, price?: Price) => spendingIn(ctx.jobs.folderOf(key), price);

@@ -143,6 +143,8 @@ export const jobFiles = (folder: string) => ({
   events: join(folder, 'events.jsonl'),
   transcript: join(folder, 'transcript.json'),
   result: join(folder, 'result.json'),
+  /** Exists while an agent runs under a budget. */
+  ceiling: join(folder, 'ceiling.json'),
   /** Marks the job of a step, and holds the step's id. */
   step: join(folder, 'step'),
   /** Words that a sandbox's or a service's shell writes on how far it has got. */

@@ -1,3 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Spending } from '../../actors/agents/spending.js';
+import type { Ceiling } from '../../actors/jobs/ceiling.js';
 import type { Spend } from '../../machines/execution.js';
 import { ownerOf, stepsOf } from '../../machines/keys.js';
 import { followedBy, followUpName } from '../../machines/task/follow-up.js';
@@ -6,7 +9,7 @@ import { type Budget, hasCap, periodAround } from '../../plan/budget.js';
 import { recordIds } from '../format.js';
 import type { Uses } from '../runtime/runtime.js';
 import { budgetOf } from '../runtime/settings.js';
-import { allowanceOf, type DatedCharge, type Overrun, overrunOf, plus, spentUnder } from './caps.js';
+import { allowanceOf, type DatedCharge, nothingSpent, type Overrun, overrunOf, plus, spentUnder } from './caps.js';
 import type { DraftCharges } from './draft-charges.js';
 import { Account, type Charge, type Figures } from './spend.js';
 
@@ -17,6 +20,16 @@ interface Cap {
   budget: Budget;
   spent: Figures;
   task?: string;
+  /** How many running jobs it holds. */
+  jobs: number;
+}
+
+interface Running {
+  price: Price | undefined;
+  spending?: Spending;
+  /** Its own part of `spending`, which may cover a whole conversation. */
+  share: Figures;
+  ceiling?: Ceiling;
 }
 
 /**
@@ -30,7 +43,7 @@ export class SpendTracker {
   /** The run's sum for the period that was last asked about, so that no look goes through every charge. */
   #period: { from: number; to: number; spent: Figures } | undefined;
   readonly #paidRoles = new Set<string>();
-  readonly #running = new Map<string, Figures>();
+  readonly #running = new Map<string, Running>();
 
   constructor(
     private readonly uses: Uses<
@@ -121,16 +134,38 @@ export class SpendTracker {
     const task = owner && followedBy(owner);
     this.takeDrafts();
     const { run, own } = this.#budgets(task);
-    const ofRun = { budget: run, spent: [...this.#running.values()].reduce(plus, this.#spentByRun(run)) };
+    const cap = (budget: Budget, charged: Figures, jobs: Array<[string, Running]>) => ({
+      budget,
+      spent: jobs.reduce((sum, [, { share }]) => plus(sum, share), charged),
+      jobs: jobs.length,
+    });
+    const ofRun = cap(run, this.#spentByRun(run), [...this.#running]);
     if (task === undefined || !hasCap(own)) return [ofRun];
-    const running = [...this.#running].flatMap(([key, share]) => (followedBy(ownerOf(key)) === task ? share : []));
-    return [ofRun, { task, budget: own, spent: running.reduce(plus, this.#spentByTask(task, own)) }];
+    const running = [...this.#running].filter(([key]) => followedBy(ownerOf(key)) === task);
+    return [ofRun, { task, ...cap(own, this.#spentByTask(task, own), running) }];
   }
 
-  /** Says which cap has been reached, if any has. Of two, it is the one that holds for longer. */
+  #isCapped(key: string): boolean {
+    return Object.values(this.#budgets(ownerOf(key))).some(hasCap);
+  }
+
+  #measure(key: string, job: Running): Spending {
+    job.spending = this.uses.world.spendingOf(key, job.price);
+    // An earlier engine may have charged the job just before it died.
+    if (!this.uses.records.get('spend', key)) job.share = this.#account.measure(job.spending).usage;
+    return job.spending;
+  }
+
+  /** Says which cap has been reached, if any has, by the very latest reports. */
   overrun(task?: string): Overrun | undefined {
+    for (const [key, job] of this.#running) if (this.#isCapped(key)) this.#measure(key, job);
+    return this.#overrunOf(this.#capsOn(task));
+  }
+
+  /** Of two caps that are reached, it is the one that holds for longer. */
+  #overrunOf(caps: Cap[]): Overrun | undefined {
     const now = this.uses.clock.now();
-    const reached = this.#capsOn(task).flatMap((cap) => overrunOf(cap.budget, cap.spent, now, cap.task) ?? []);
+    const reached = caps.flatMap((cap) => overrunOf(cap.budget, cap.spent, now, cap.task) ?? []);
     const endOf = ({ renewsAt = Number.MAX_SAFE_INTEGER }: Overrun) => renewsAt;
     return reached.sort((a, b) => endOf(b) - endOf(a))[0];
   }
@@ -140,33 +175,53 @@ export class SpendTracker {
     return left.length > 0 ? Math.min(...left) : undefined;
   }
 
+  /** Gives the job an equal part of what is left under each cap, which holds it if this engine dies. */
+  #setCeiling(key: string, job: Running, caps = this.#capsOn(ownerOf(key))): void {
+    const ceiling: Ceiling = {};
+    for (const name of ['usd', 'tokens'] as const) {
+      const parts = caps.flatMap(({ budget: { [name]: most }, spent, jobs }) =>
+        most === undefined ? [] : (most - spent[name]) / jobs,
+      );
+      if (parts.length > 0) ceiling[name] = (job.spending?.[name] ?? 0) + Math.min(...parts);
+    }
+    if (isDeepStrictEqual(ceiling, job.ceiling ?? {})) return;
+    job.ceiling = ceiling;
+    this.uses.world.setCeiling(key, ceiling);
+  }
+
   /** Waits for an agent's job, and stops it if what it reports takes the run or its task past a budget. */
-  async watch<Result>(key: string, price: Price | undefined, job: Promise<Result>): Promise<Result> {
+  async watch<Result>(key: string, price: Price | undefined, result: Promise<Result>): Promise<Result> {
     const ended = new AbortController();
-    this.#stopOnOverrun(key, price, ended.signal).catch(this.uses.lifecycle.fail);
-    return job.finally(() => {
+    const job: Running = { price, share: nothingSpent };
+    this.#running.set(key, job);
+    this.#stopOnOverrun(key, job, ended.signal).catch(this.uses.lifecycle.fail);
+    return result.finally(() => {
       ended.abort();
       this.#running.delete(key);
+      if (job.ceiling && !this.uses.lifecycle.is('stopping')) this.uses.world.setCeiling(key, null);
     });
   }
 
-  async #stopOnOverrun(key: string, price: Price | undefined, ended: AbortSignal): Promise<void> {
+  async #stopOnOverrun(key: string, job: Running, ended: AbortSignal): Promise<void> {
     const { effects, lifecycle, config, clock, world } = this.uses;
+    // The job may be an earlier engine's, and have reported already. It also makes every other job's part smaller.
+    if (this.#isCapped(key)) this.#measure(key, job);
+    for (const each of this.#running) this.#setCeiling(...each);
     let looksOver = 0;
     while (!ended.aborted && !lifecycle.is('stopping')) {
-      if (!Object.values(this.#budgets(ownerOf(key))).some(hasCap)) {
+      if (!this.#isCapped(key)) {
         await effects.pause(undefined, ended, config.changed.next);
         continue;
       }
       await effects.pause(clock.now() + lookEvery, ended);
       if (ended.aborted || lifecycle.is('stopping')) return;
-      const spending = world.spendingOf(key, price);
-      const share = this.#account.measure(spending).usage;
-      this.#running.set(key, share);
-      const overrun = share.usd + share.tokens > 0 && !spending.isEnding ? this.overrun(ownerOf(key)) : undefined;
-      // Stop at the third look: a plain command reports what it spent just before it exits.
+      const { isEnding, isStreamed } = this.#measure(key, job);
+      const caps = this.#capsOn(ownerOf(key));
+      this.#setCeiling(key, job, caps);
+      const overrun = job.share.usd + job.share.tokens > 0 && !isEnding ? this.#overrunOf(caps) : undefined;
+      // A plain command reports what it spent just before it exits, and so is stopped only at the third look.
       looksOver = overrun ? looksOver + 1 : 0;
-      if (overrun && looksOver > 2)
+      if (overrun && (isStreamed || looksOver > 2))
         return world.stopJobs(key, { kind: 'stop', by: 'the budget', why: overrun.message }).catch(() => {});
     }
   }

@@ -153,6 +153,7 @@ export function repositoryWorld({ git, worktrees, isGenerated, jobs, onClear }: 
     masked: async (value) => value,
     missingOf: async () => [],
     secureWork: async () => [],
+    setCeiling: () => {},
     forfeitsOf: () => [],
   } satisfies Partial<World>;
   return { effects, save, checkOut, worktreeAt };

@@ -1,6 +1,8 @@
 import { messageOf } from '../../../plan/refusal.js';
+import { reportedIn } from '../../agents/reported.js';
 import { watchDenials } from '../../sandbox/launch/denials.js';
 import { maskStream } from '../../secrets/mask.js';
+import { haltAtCeiling } from '../ceiling.js';
 import { type Job, type JobEnd, jobFiles } from '../folder.js';
 import { awakeTime } from './awake-time.js';
 import { CappedLog, watchFor } from './capped-log.js';
@@ -53,6 +55,8 @@ export async function recordOutput(job: Job, folder: string, end: JobEnd) {
       }),
     /** In ms. An agent that waits for a tool is not silent, however long the tool takes. */
     silence: () => (agent?.transcript.isInTool ? 0 : awakeTime() - lastAt),
+    haltAtCeiling: () =>
+      agent && !agent.transcript.hasSucceeded ? haltAtCeiling(folder, reportedIn(agent.transcript, true)) : undefined,
     isHopeless: () => agent?.transcript.isHopeless === true,
     async close() {
       await Promise.all(channels.map((channel) => channel.close()));

@@ -79,7 +79,7 @@ async function watchProcess(job: Job, folder: string, mark: string, isAbandoned:
       const now = awakeTime();
       output.publish();
       sandbox?.sync();
-      end.halt = readStop(folder);
+      end.halt = readStop(folder) ?? output.haltAtCeiling();
       if (end.halt) end.how = 'stopped';
       else if (isAbandoned()) end.how = 'lost';
       else if (now - began > job.timeout * 1000) end.how = 'timeout';

@@ -103,3 +103,20 @@ test("a running agent is stopped at its task's cap, and is told the lower of the
   expect(run.task('a')).toMatchObject({ attempts: 0, waiting: { remedy: 'ashore set a budget.tokens=10000' } });
   expect(calls('a')[0].args).toMatch(/--max-budget-usd[ =]7\b/);
 });
+
+test('agents whose engine has been killed are stopped at their parts of the cap, and their work is kept', async () => {
+  const repo = await repoWith();
+  const burns = `echo half > $ASHORE_TASK; ${waitsAt('$ASHORE_TASK')}; ${says('Thinking', 1500)}; ${waitsAt('never')}`;
+  installClaude(repo, `if [ $N = 1 ]; then ${burns}; fi; ${succeeds()}`);
+  repo.plan({ agent: 'claude', budget: { tokens: 2000 }, tasks: [asks('a'), asks('b')] });
+  const engine = repo.start();
+  for (const id of ['a', 'b']) await repo.reached(id);
+  await repo.kill(engine);
+  for (const id of ['a', 'b']) repo.open(id);
+  await until(() => repo.processes().length === 0, 'both agents to be stopped');
+
+  const held = await repo.run();
+  expect([held.exitCode, held.usage.tokens, held.task('a').attempts]).toEqual([3, 3000, 0]);
+  await repo.ashore('set', 'budget.tokens=100000');
+  expect([(await repo.run()).exitCode, await repo.filesOn('ashore/work')]).toEqual([0, ['a', 'b']]);
+});

@@ -154,6 +154,7 @@ export function fakeWorld(sim, life, jobs) {
     stopJobs: async (key) => void (await jobs.stop(key)),
     stopTask: async (task) => void (await jobs.stopTask(task)),
     spendingOf: () => ({ usd: 1, tokens: 1, isEnding: false }),
+    setCeiling: () => {},
     stopAll: () => jobs.stopAll(),
     close: () => jobs.close(),
   };
