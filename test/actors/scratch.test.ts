@@ -7,7 +7,9 @@ test("a killed process's scratch folder is removed, and a live one's is not", as
   const program = `import { withScratchFolder } from '${new URL('../../dist/actors/scratch.js', import.meta.url)}';
     import { writeSync } from 'node:fs';
     await withScratchFolder(async (folder) => writeSync(1, folder) && process.kill(process.pid, 'SIGKILL'));`;
-  const { stdout: left, signal } = await execa(process.execPath, ['--input-type=module', '-e', program], { reject: false });
+  const { stdout: left, signal } = await execa(process.execPath, ['--input-type=module', '-e', program], {
+    reject: false,
+  });
   expect([signal, left]).toEqual(['SIGKILL', expect.stringContaining('ashore-scratch')]);
   await withScratchFolder(async (own) => {
     removeDeadScratch();
