@@ -5,9 +5,9 @@ import { inRepoOf, verify } from './harness/repository.js';
 import { idsOf } from './harness/shapes.js';
 import { figure, under } from './harness/table.js';
 import { requireLanded, whileRunning } from './harness/timed.js';
-import { cpuOfTree } from './harness/usage.js';
+import { shareOfCore } from './harness/usage.js';
 
-export const settings = { agents: 8, seconds: 60, rounds: 1 };
+export const settings = { agents: 8, seconds: 30, rounds: 3 };
 
 /** It uses no CPU until its `sleep` is ended, and then does its task. */
 const quiet = `sleep 3600 & ${tallies('sleeping', '$!')}; wait; echo done > $ASHORE_TASK.txt`;
@@ -20,9 +20,7 @@ async function measure(repo, { agents, seconds }) {
   // What follows the last start is not waiting yet.
   await sleep(1000);
 
-  const [started, before] = [performance.now(), cpuOfTree(engine.pid)];
-  await sleep(seconds * 1000);
-  const percent = (100 * (cpuOfTree(engine.pid) - before)) / (performance.now() - started);
+  const percent = await shareOfCore(engine.pid, seconds);
 
   for (const pid of repo.tally('sleeping')) process.kill(Number(pid));
   const { exitCode, stderr } = await engine;

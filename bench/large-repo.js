@@ -1,7 +1,7 @@
 import { atMost, duration, timeBeside, whole } from './harness/table.js';
 import { withAshore, withLoop } from './harness/trivial.js';
 
-export const settings = { tasks: 40, files: 20_000, jobs: 4, rounds: 1 };
+export const settings = { tasks: 40, files: 20_000, jobs: 4, rounds: 3 };
 
 export async function run(sizes, compare) {
   const { ashore, loop } = await compare({ ashore: () => withAshore(sizes), loop: () => withLoop(sizes) });

@@ -4,7 +4,7 @@ import { atMost, timeBeside, whole } from './harness/table.js';
 import { node, settle, timed, whileRunning } from './harness/timed.js';
 import { cpuOfTree } from './harness/usage.js';
 
-export const settings = { tasks: 10_000, cache: '', rounds: 3 };
+export const settings = { tasks: 10_000, cache: '', rounds: 5 };
 
 async function resume(killed, landed) {
   const repo = await copyOf(killed);
@@ -30,5 +30,5 @@ export async function run({ tasks, cache }, compare) {
     bare: () => timed(() => node(killed, '-e', '0')),
   });
   const work = `resuming a killed run of ${whole(tasks)} tasks, until an executor runs`;
-  return [timeBeside(work, ashore, '`node -e 0`', bare, atMost(30))];
+  return [timeBeside(work, ashore, '`node -e 0`', bare, atMost(15))];
 }

@@ -19,6 +19,7 @@ export const rows = [
   'status',
   'resume',
   'idle',
+  'watch',
   'output',
   'storage',
   'cluster',

@@ -8,7 +8,7 @@ import { shapes, tasksAs } from './harness/shapes.js';
 import { megabytes, under, whole } from './harness/table.js';
 import { settle } from './harness/timed.js';
 
-export const settings = { tasks: [100, 1000, 10_000], shapes, warmUp: 100, rounds: 1 };
+export const settings = { tasks: [100, 1000, 10_000], shapes, warmUp: 100, rounds: 3 };
 
 const child = fileURLToPath(new URL('./harness/scale-child.js', import.meta.url));
 
@@ -36,7 +36,7 @@ export async function run(sizes, compare) {
   const memoryLines = sizes.shapes.map((shape) => {
     const { memory } = medians[`${shape} ${most}`];
     const work = `peak memory, fake effects, ${shape} of ${whole(most)}`;
-    return { work, ashore: megabytes(memory), target: under(400, ' MB', memory / 1e6) };
+    return { work, ashore: megabytes(memory), target: under(250, ' MB', memory / 1e6) };
   });
   return [...growthLines('fake effects', sizes, perTask), ...memoryLines];
 }

@@ -5,7 +5,7 @@ import { idsOf } from './harness/shapes.js';
 import { atMost, duration, timing } from './harness/table.js';
 import { timedRun } from './harness/timed.js';
 
-export const settings = { tasks: 32, jobs: 8, rounds: 1 };
+export const settings = { tasks: 32, jobs: 8, rounds: 3 };
 
 const checkSeconds = 3;
 
@@ -40,5 +40,5 @@ export async function run({ tasks, jobs }, compare) {
     const work = `${tasks} tasks of 2 to 6 s, \`jobs: ${jobs}\`, a check of ${checkSeconds} s`;
     return { work, ashore: timing(ashore), beside: `${name}: ${duration(ms)}`, ratio: ashore.ms / ms, target };
   };
-  return [beside('the ideal schedule', 1, atMost(1.15)), beside('the same after a check of the base', 2)];
+  return [beside('the ideal schedule with its check of the base', 2, atMost(1.05)), beside('without that check', 1)];
 }

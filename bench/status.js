@@ -9,8 +9,8 @@ export const settings = { few: 10, tasks: 10_000, cache: '', rounds: 7 };
 export async function run({ few, tasks, cache }, compare) {
   const cases = [
     { count: few, landed: halfOf(few), repo: await killedRun(few), limit: 3 },
-    { count: tasks, landed: halfOf(tasks), repo: await killedRun(tasks, cache), limit: 10 },
-    { count: tasks, landed: tasks, repo: await finishedRun(tasks, cache), limit: 10 },
+    { count: tasks, landed: halfOf(tasks), repo: await killedRun(tasks, cache), limit: 6 },
+    { count: tasks, landed: tasks, repo: await finishedRun(tasks, cache), limit: 6 },
   ].map((each) => ({ ...each, work: `\`status\` on ${whole(each.count)} tasks, ${whole(each.landed)} landed` }));
 
   const status = ({ repo, count, landed }) =>

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Linux counts CPU time in hundredths of a second. */
 const msPerTick = 10;
@@ -28,6 +29,13 @@ export const cpuIn = (processes) => processes.reduce((sum, { own, reaped }) => s
 
 /** In ms: what a process has used so far, with all that it started. */
 export const cpuOfTree = (pid) => cpuIn([...statOf(pid), ...descendantsOf(pid)]);
+
+/** In percent: how much of one core a process uses, with all that it starts, over the coming seconds. */
+export async function shareOfCore(pid, seconds) {
+  const [started, before] = [performance.now(), cpuOfTree(pid)];
+  await sleep(seconds * 1000);
+  return (100 * (cpuOfTree(pid) - before)) / (performance.now() - started);
+}
 
 /** In ms: what our own children used, of those that have ended. */
 export const cpuOfEndedChildren = () => statOf(process.pid)[0].reaped;

@@ -104,17 +104,9 @@ class Gitea {
     }, 'Gitea to start');
   }
 
-  async #end(signal) {
-    this.#running?.child.kill(signal);
+  async kill() {
+    this.#running?.child.kill('SIGKILL');
     await this.#running?.ended;
-  }
-
-  stop() {
-    return this.#end('SIGTERM');
-  }
-
-  kill() {
-    return this.#end('SIGKILL');
   }
 
   async remove() {
