@@ -19,11 +19,10 @@ export const rows = [
   'status',
   'resume',
   'idle',
-  'watch',
   'output',
   'storage',
   'cluster',
 ];
 
 /** These run only when they are named. */
-export const extraRows = ['merge-queue', 'guard-worst-case', 'cheats', 'history', 'inspector'];
+export const extraRows = ['watch', 'merge-queue', 'guard-worst-case', 'cheats', 'history', 'inspector'];

@@ -6,8 +6,8 @@ import { figure, megabytes, under } from './harness/table.js';
 import { whileRunning } from './harness/timed.js';
 import { peakMemoryOf, shareOfCore } from './harness/usage.js';
 
-/** `minutes` is also the number of polls, since the plan keeps the default of one a minute. */
-export const settings = { pulls: 3, minutes: 2, rounds: 3 };
+/** The plan polls once a minute, by default. Ten polls have one at which every pull request is read in full. */
+export const settings = { pulls: 3, minutes: 10, rounds: 3 };
 
 export async function run({ pulls, minutes }, compare) {
   assert.ok(hasGitea, 'This row needs `gitea` on the PATH, or GITEA_BIN.');

@@ -2,7 +2,7 @@ import { borrowedRefsOf, refsOf } from './commits.js';
 import type { Git } from './git.js';
 
 export async function listRefs(git: Git, prefix: string): Promise<Array<{ ref: string; commit: string }>> {
-  const text = await git.read(['for-each-ref', '--format=%(objectname) %(refname)', prefix]);
+  const text = await git.text(['for-each-ref', '--format=%(objectname) %(refname)', prefix]);
   return [...text.matchAll(/^(\S+) (.+)$/gm)].map(([, commit = '', ref = '']) => ({ ref, commit }));
 }
 

@@ -14,7 +14,7 @@ export async function warningOfForeign(git: Git, run: string, branch: string, si
   const args = ['log', '--no-show-signature', '--first-parent', '--reverse', '--format=%H "%s" by %an'];
   // A sync may move the branch straight to a commit of the base.
   const range = [`${since}..refs/heads/${branch}`, '--not', `--glob=${refsOf(run)}/stood`];
-  const lines = (await git.read([...args, ...range, '--'])).split('\n').filter(Boolean);
+  const lines = (await git.text([...args, ...range, '--'])).split('\n').filter(Boolean);
   const own = lines.length > 0 ? await keptCommits(git, run) : new Set();
   const foreign = lines.flatMap((line) => {
     const [commit = ''] = line.split(' ', 1);
