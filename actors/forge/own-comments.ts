@@ -8,16 +8,16 @@ export type Mark = string[];
 
 export const marked = (mark: Mark, body: string) => `<!-- ashore: ${mark.join(' ')} -->\n${body}`;
 
-/** A conversation, split into ashore's own comments and the rest. */
+/** A conversation, split into ashore's own comments and people's. `allMarked` also has those of other logins. */
 export async function conversationOf(forge: Forge, number: number) {
   const [me, comments] = [await forge.whoAmI(), await forge.commentsOn(number)];
-  const own: Array<Comment & { mark: Mark }> = [];
+  const allMarked: Array<Comment & { mark: Mark }> = [];
   const others: Comment[] = [];
   for (const comment of comments) {
     const mark = /^<!-- ashore: (.+?) -->/.exec(comment.body)?.[1]?.split(' ');
     // Another login's ashore is not a person either, and two of them must not answer one another.
-    if (!mark) others.push(comment);
-    else if (comment.author === me) own.push({ ...comment, mark });
+    if (mark) allMarked.push({ ...comment, mark });
+    else others.push(comment);
   }
-  return { own, others };
+  return { own: allMarked.filter(({ author }) => author === me), others, allMarked };
 }

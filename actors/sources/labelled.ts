@@ -1,31 +1,16 @@
-import type { Nodes } from 'mdast';
-import { fromMarkdown } from 'mdast-util-from-markdown';
+import { present } from '../../machines/present.js';
 import { remoteOfBase } from '../delivery/remote.js';
 import type { Forge, Issue, OpenPull } from '../forge/forge.js';
 import { failureOf } from '../forge/outage.js';
 import { mayInstruct } from '../forge/writers.js';
 import type { RepoContext } from '../repo-context.js';
 import type { Entry, Known, Question, Reading } from './source.js';
+import { claimIssue } from './thread.js';
+import { visibleTextOf, withoutInvisibleCharacters, withoutTagCharacters } from './visible-text.js';
 
 // The source `label`: the forge's open issues that somebody with write access has labelled.
 
 const idOf = (number: number) => `issue-${number}`;
-
-const htmlIn = (node: Nodes): Nodes[] =>
-  node.type === 'html' ? [node] : 'children' in node ? node.children.flatMap(htmlIn) : [];
-
-/** Unicode's tag characters, which a model reads as text. */
-const invisible = /[\u{E0000}-\u{E007F}]/gu;
-
-/** Leaves out what the forge does not show, and so whoever labelled the issue has not seen. */
-function visiblePartOf(body: string): string {
-  let text = body;
-  for (const { position } of htmlIn(fromMarkdown(body)).reverse()) {
-    const [from, to] = [position?.start.offset ?? 0, position?.end.offset ?? 0];
-    text = text.slice(0, from) + text.slice(from, to).replace(/<!--[\s\S]*?(-->|$)/g, '') + text.slice(to);
-  }
-  return text.replace(invisible, '');
-}
 
 async function wordsOf(forge: Forge, issue: Issue): Promise<Entry['words']> {
   // Only its author and people with write access can edit an issue.
@@ -33,8 +18,9 @@ async function wordsOf(forge: Forge, issue: Issue): Promise<Entry['words']> {
   const words = issue.labelled ?? (isTrusted ? issue.current : null);
   if (!words) return null;
   const body = words.body.replaceAll('\r\n', '\n').replaceAll('\0', '');
-  const title = words.title.replace(invisible, '').trim();
-  return { title, prompt: `${title}\n\n${isTrusted ? body : visiblePartOf(body)}`.trim() };
+  const title = withoutInvisibleCharacters(words.title).trim();
+  // Whoever labelled an outsider's issue has vouched only for what its page shows.
+  return { title, prompt: `${title}\n\n${isTrusted ? withoutTagCharacters(body) : visibleTextOf(body)}`.trim() };
 }
 
 type Verdict = { entry: Entry } | { why: string; isClosed: boolean; isIgnored?: boolean };
@@ -75,7 +61,8 @@ async function judge(ctx: RepoContext, forge: Forge, label: string, number: numb
   };
 }
 
-export async function readLabelled(ctx: RepoContext, label: string, { known, stamps }: Question): Promise<Reading> {
+export async function readLabelled(ctx: RepoContext, label: string, question: Question): Promise<Reading> {
+  const { known, stamps, claims } = question;
   const reading: Reading = { entries: [], withdrawn: [] };
   const byNumber = new Map(
     known.flatMap((each) => (each.entry.issue ? [[each.entry.issue.number, each] as const] : [])),
@@ -94,6 +81,14 @@ export async function readLabelled(ctx: RepoContext, label: string, { known, sta
         ? { ...entry, problem: `#${own.number} is open for it from another run. Merge that, or close it` }
         : entry;
     };
+    const take = async (found: Entry, before: Entry | undefined): Promise<Verdict> => {
+      const isOurs = before !== undefined && !before.problem;
+      const entry = isOurs ? found : await unlessProposed(found);
+      const issue = present(entry.issue);
+      if (!claims || entry.problem || (isOurs && before.issue?.labelling === issue.labelling)) return { entry };
+      const why = await claimIssue(ctx, forge, issue);
+      return why === undefined ? { entry } : { why, isClosed: false, isIgnored: true };
+    };
     // A list that shifts between two pages leaves an issue out. So only the issue itself can say that it is withdrawn.
     const numbers = new Set(open.map(({ number }) => number));
     const missing = [...byNumber].flatMap(([number, { isWanted }]) =>
@@ -103,9 +98,9 @@ export async function readLabelled(ctx: RepoContext, label: string, { known, sta
       const before = byNumber.get(each.number);
       // An edit of the plan's label withdraws nothing.
       const asked = (!numbers.has(each.number) && before?.entry.issue?.label) || label;
-      const verdict = await judge(ctx, forge, asked, each.number, before);
-      if ('entry' in verdict)
-        reading.entries.push(before && !before.entry.problem ? verdict.entry : await unlessProposed(verdict.entry));
+      const judged = await judge(ctx, forge, asked, each.number, before);
+      const verdict = 'entry' in judged ? await take(judged.entry, before?.entry) : judged;
+      if ('entry' in verdict) reading.entries.push(verdict.entry);
       else if (before?.isWanted)
         reading.withdrawn.push({ id: before.id, why: verdict.why, isClosed: verdict.isClosed });
       Object.assign(each, { isRead: true }, 'why' in verdict && verdict.isIgnored && { ignored: verdict.why });

@@ -46,6 +46,8 @@ export interface Question {
   known: Known[];
   /** The issues that need not be read again while they have these stamps. */
   stamps: ReadonlyMap<number, string>;
+  /** The run will work on what is listed, so other runs are to leave that alone. */
+  claims?: boolean;
 }
 
 /** Whatever could be established. An entry that is in neither list stays as it was. */

@@ -72,6 +72,7 @@ export class SourceReader {
     const sure = [...this.#stamps].filter(([number, { isSure, ignored }]) => isSure && !isDue(number, ignored));
     const reading = await world.readSource({
       known,
+      claims: true,
       stamps: new Map(sure.map(([number, { stamp }]) => [number, stamp])),
     });
     if (lifecycle.is('stopping')) return;

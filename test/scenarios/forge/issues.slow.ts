@@ -62,6 +62,27 @@ forge.describe(`issues on ${forge.kind}`, () => {
     expect([(await host.pulls()).map(({ state }) => state), repo.tally('paid').length]).toEqual([['open', 'open'], 2]);
   });
 
+  test('of two clones that take an issue at once, one pays, and a new label lets the other take over', async () => {
+    const { repo, host, open, said } = await withIssues();
+    const number = await open('cart', reports({ question: 'Which cart?' }));
+    const twin = Object.assign(new repo.constructor('twin', repo.scratch), {
+      env: repo.env,
+      defaults: repo.defaults,
+    });
+    await repo.sh('cp -R . "$SCRATCH/twin"');
+    const runs = await Promise.all([repo, twin].map((each) => each.run(plan)));
+    expect(repo.tally('paid')).toHaveLength(1);
+    const lost = runs.findIndex(({ tasks }) => tasks.length === 0);
+    expect(runs[lost].warnings).toEqual([expect.stringContaining(`#${number} (another run has taken it)`)]);
+    expect((await said(number))[0]).toContain('Which cart?');
+
+    await host.unlabel(number);
+    await host.label(number);
+    expect((await [repo, twin][lost].run()).exitCode).toBe(3);
+    expect((await [twin, repo][lost].run()).task(`issue-${number}`).reason.kind).toBe('cancelled');
+    expect(repo.tally('paid')).toHaveLength(2);
+  });
+
   test("a question is asked in the issue's one comment, and only a writer's reply answers it", async () => {
     const { repo, host, open, said, pullOf, read } = await withIssues();
     const answer = `sed -n 's/^The answer: //p' "$SCRATCH/$ASHORE_TASK.prompt" | grep . > colour`;
