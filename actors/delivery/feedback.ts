@@ -26,7 +26,9 @@ function pointOf(kind: string, { id, author, body }: Comment, what: string, unde
   if (body.trim() === '') return [];
   const [first = ''] = body.trim().split(/\r?\n/, 1);
   const evidence = async () => [under, body.slice(0, longest)].filter(Boolean).join('\n\n');
-  return [{ id: `${kind}-${id}`, source: 'comment', title: `${author} ${what}: ${first.slice(0, 200)}`, evidence }];
+  // An edited comment is a new point.
+  const version = `${kind}-${id}-${digest(body.replaceAll('\r\n', '\n').trim()).slice(0, 6)}`;
+  return [{ id: version, source: 'comment', title: `${author} ${what}: ${first.slice(0, 200)}`, evidence }];
 }
 
 async function readPoints(remote: Remote, number: number, head: Work, base: Work) {

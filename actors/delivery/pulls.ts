@@ -102,6 +102,12 @@ export const mergePull = (ctx: RepoContext, input: InputOf<'mergePull'>) =>
     const [pull, now] = await Promise.all([forge.findPull(branch, hintOf(input)), listBranches(remote, [branch])]);
     const isAsSeen = pull?.state === 'open' && now.get(remote.base) === base && now.get(branch) === commit;
     if (!isAsSeen || !isAutomatic(ctx, input)) return { kind: 'moved' };
+    if ((pull.base ?? remote.base) !== remote.base)
+      return {
+        kind: 'obstructed',
+        message: `${pull.url} now goes into ${pull.base}, and was checked on ${remote.base}`,
+        remedy: `Change its base back, or merge it yourself. Then: ashore ${whole ? 'finish --pr --auto-merge' : 'run'}`,
+      };
     try {
       // A task is one commit. A whole run keeps its history.
       await forge.mergePull(pull, commit, {

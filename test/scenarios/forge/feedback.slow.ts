@@ -43,6 +43,16 @@ forge.describe(`feedback on ${forge.kind}`, () => {
     expect(await repo.git('show', 'ashore/work:cart')).toBe('cart\nreview\nline');
   });
 
+  test('a comment that is edited after its answer is answered again, once', async () => {
+    const { repo, host, pull, read } = await withPull();
+    await host.comment(pull.number, 'Fix: echo red >> cart');
+    await repo.run();
+    await host.editComment(pull.number, (await host.comments(pull.number))[0].id, 'Fix: echo blue >> cart');
+    await repo.run();
+    await repo.run();
+    expect([await read(pull, 'cart'), repo.tally('paid').length]).toEqual(['cart\nred\nblue', 3]);
+  });
+
   test('a failed check is answered with its log, unless the base fails it too', async () => {
     const { repo, host, pull, said, tipOf, read, onForge } = await withPull();
     const failed = { result: 'failed', summary: 'Fix: echo mended >> cart', log: 'step 1\nError: the cause\n' };
@@ -225,6 +235,16 @@ forge.describe(`feedback on ${forge.kind}`, () => {
     await host.review(pull.number, { verdict: 'approves', body: 'Good.' });
     expect((await repo.run()).task('cart').delivery.state).toBe('merged');
     expect(await onForge('show', 'main:cart')).toBe('cart\nmore');
+  });
+
+  test('auto does not merge into a branch that somebody has put in place of the base', async () => {
+    const { repo, host, pull, tipOf, onForge } = await withPull();
+    await repo.git('push', '--quiet', 'origin', 'main:release');
+    await host.retarget(pull.number, 'release');
+    await host.setCheck(await tipOf(pull), { name: 'unit', result: 'passed' });
+    const held = await repo.run({ deliver: 'auto', tasks: [asks('cart')] });
+    expect(await onForge('rev-parse', 'release')).toBe(await onForge('rev-parse', 'main'));
+    expect(held.task('cart').waiting.message).toContain('now goes into release');
   });
 
   test('the pull request of finish --pr is seen through too', async () => {

@@ -119,6 +119,8 @@ export async function giteaHost(repo, { fork = false, organisation, isPrivate = 
     issue: async (n) => ({ state: (await api('GET', `/issues/${n}`)).state }),
 
     comment: async (n, body, { by } = {}) => void (await api('POST', `/issues/${n}/comments`, { body }, by)),
+    editComment: async (_, id, body) => void (await api('PATCH', `/issues/comments/${id}`, { body })),
+    retarget: async (n, base) => void (await api('PATCH', `/pulls/${n}`, { base })),
     comments: async (n) =>
       (await api('GET', `/issues/${n}/comments`)).map(({ id, user, body }) => ({ id, author: user.login, body })),
 

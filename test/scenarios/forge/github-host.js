@@ -37,6 +37,12 @@ export async function gitHubHost(repo, { fork = false } = {}) {
     issue: async (number) => ({ state: numbered(number).state === 'OPEN' ? 'open' : 'closed' }),
 
     comment: async (number, body, { by } = {}) => void numbered(number).comment(body, by),
+    editComment: async (number, id, body) =>
+      void Object.assign(
+        numbered(number).comments.find((each) => each.id === id),
+        { body },
+      ),
+    retarget: async (number, baseRefName) => void Object.assign(numbered(number), { baseRefName }),
     comments: async (number) => numbered(number).comments.map(({ id, author, body }) => ({ id, author, body })),
 
     async pulls() {
