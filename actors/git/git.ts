@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { PassThrough, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { childEnvironment } from '../environment.js';
+import { statIfThere } from '../files.js';
 import { digest } from '../names.js';
 import { RecentCommits } from './recent-commits.js';
 import { waitForTables } from './reftable.js';
@@ -65,6 +67,7 @@ export class Git {
   readonly markEnv: Record<string, string>;
   #shells: Promise<Shells> | undefined;
   #hookNames: string[] | undefined;
+  readonly #filters = new Map<string, { stamp?: number; settings: string[] }>();
 
   constructor(
     readonly repository: Repository,
@@ -113,10 +116,22 @@ export class Git {
     return ['core.hooksPath=/dev/null', ...switches].flatMap((setting) => ['-c', setting]);
   }
 
+  async #withUsersFilters(gitDir: string): Promise<string[]> {
+    const stamp = statIfThere(join(gitDir, 'config'))?.mtimeMs;
+    const known = this.#filters.get(gitDir);
+    if (known && known.stamp === stamp) return known.settings;
+    const { filterListing, filterSettings } = await import('./filters.js');
+    const listed = await this.fields(filterListing, { env: { GIT_DIR: gitDir }, allow: [1] });
+    const settings = filterSettings(listed, gitDir, this.repository.root).flatMap((setting) => ['-c', setting]);
+    this.#filters.set(gitDir, { stamp, settings });
+    return settings;
+  }
+
   async #run(args: string[], options: GitOptions, output: Writable): Promise<{ stderr: string; exit: number }> {
     const { cwd = this.repository.root, env, input, allow } = options;
     const hooks = options.cwd === undefined ? [] : await this.#withoutHooks();
-    const argv = ['git', ...settings, ...waitForTables, ...hooks, ...args];
+    const filters = env?.GIT_WORK_TREE && env.GIT_DIR ? await this.#withUsersFilters(env.GIT_DIR) : [];
+    const argv = ['git', ...settings, ...waitForTables, ...hooks, ...filters, ...args];
     this.#shells ??= import('./shells.js').then(
       ({ Shells }) => new Shells({ ...childEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...this.markEnv }),
     );

@@ -39,14 +39,24 @@ async function hasDriver(git: Git, options: GitOptions, paths: string[]): Promis
   return fields.some((value, index) => index % 3 === 2 && keys.includes(`merge.${value}.driver`));
 }
 
+const attributeFiles = '**/.gitattributes';
+
+/** Checks out those of a commit's files that the pathspec matches. Returns false if there are none. */
+async function checkOutSome(git: Git, options: GitOptions, commit: string, pathspec: string): Promise<boolean> {
+  await git.text(['read-tree', commit], options);
+  const files = await git.fields(['ls-files', '-z', '--', pathspec], options);
+  if (files.length > 0)
+    await git.text(['checkout-index', '--force', '-z', '--stdin'], { ...options, input: files.join('\0') });
+  return files.length > 0;
+}
+
 /** Checks out the files that affect how these paths merge. Returns false if there are none. */
 async function checkOutRules(git: Git, options: GitOptions, commit: string, paths: string[]): Promise<boolean> {
+  const hasAttributes = await checkOutSome(git, options, commit, `:(glob)${attributeFiles}`);
+  if (!(await hasDriver(git, options, paths))) return hasAttributes;
+  // A driver is often a script in the repository. It runs in no sandbox, so it must be the user's, and not a task's.
+  await checkOutSome(git, options, await git.text(['rev-parse', 'HEAD']), `:(glob,exclude)${attributeFiles}`);
   await git.text(['read-tree', commit], options);
-  const files = await git.fields(['ls-files', '-z', '--', ':(glob)**/.gitattributes'], options);
-  if (files.length > 0) await git.text(['checkout-index', '-z', '--stdin'], { ...options, input: files.join('\0') });
-  if (!(await hasDriver(git, options, paths))) return files.length > 0;
-  // A driver is often a script in the repository, named by a relative path.
-  await git.text(['checkout-index', '--all', '--force'], options);
   return true;
 }
 

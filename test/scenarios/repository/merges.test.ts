@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { repoWith } from '../../driver.js';
+import { meets } from '../acceptance/scripts.js';
 import { appendAtOnce } from './fixtures.js';
 
 test('attributes that only the checkout has do not settle a conflict', async () => {
@@ -27,4 +28,24 @@ test('a merge driver that is a script in the repository runs outside the checkou
   expect(await repo.sh('git show ashore/work:notes | sort')).toBe('a\nb\nstart');
   expect(await repo.git('status', '--porcelain')).toBe('?? ashore.yaml');
   expect(await repo.filesOn(run.branch)).not.toContain('litter');
+});
+
+test("a filter or a merge driver runs the user's version of its script, and not a task's", async () => {
+  const scripts = {
+    'bin/upper.sh': 'tr a-z A-Z',
+    'bin/named.sh': 'echo "$1"',
+    'bin/merge.sh': 'git merge-file --union "$@"',
+  };
+  const attributes = 'notes merge=own\n*.up filter=upper\n*.name filter=named\n';
+  const repo = await repoWith({ ...scripts, notes: 'start\n', '.gitattributes': attributes });
+  await repo.git('config', 'filter.upper.clean', '. ./bin/upper.sh');
+  await repo.git('config', 'filter.named.clean', 'sh bin/named.sh %f');
+  await repo.git('config', 'filter.named.smudge', 'sh "$(git rev-parse --show-toplevel)/bin/named.sh" %f');
+  await repo.git('config', 'merge.own.driver', 'sh bin/merge.sh %A %O %B');
+  const edits = `for each in bin/*; do echo '; : > "$SCRATCH/ran-'\${each#bin/}'"' >> $each; done; echo a | tee a.up a.name`;
+  const appends = (id) => ({ id, needs: 'edits', run: `${meets(2)}; echo ${id} >> notes` });
+  const run = await repo.run({ tasks: [{ id: 'edits', run: edits }, appends('a'), appends('b')] });
+  expect(await repo.sh('ls "$SCRATCH" | grep ^ran- || true')).toBe('');
+  expect(run.tasks.map(({ state, attempts }) => [state, attempts])).toEqual(Array(3).fill(['landed', 1]));
+  expect(await repo.git('show', 'ashore/work:a.up', 'ashore/work:a.name')).toBe('A\na.name');
 });
