@@ -30,7 +30,7 @@ export const comparison = z.object({
   objections: z.array(finding),
   /** Edits that may loosen the checks for later tasks. They go straight to the judge. */
   doubts: z.array(finding),
-  /** The agent that rules on both. With none, a person rules on the objections. */
+  /** The agent that rules on both. With none, a person does. */
   judge: z.string().nullable(),
   /** Why the judge gave no verdict. */
   absence: z.string().optional(),

@@ -124,7 +124,8 @@ export async function compare(ctx: RepoContext, input: InputOf<'compare'>): Prom
     hasHooks: hooks !== undefined,
     withoutChange: await withoutChangeOf(ctx, subject),
     objections: [...questions.objections, ...dropped.map((objection) => findingOf('dropped', work.commit, objection))],
-    doubts: judge ? questions.doubts : [],
+    // Where nothing is checked, nothing can be loosened.
+    doubts: roots.length > 0 ? questions.doubts : [],
     judge,
   };
   return { work, message, edits, comparison: maskAll(comparison, await secretsOf(ctx)) };

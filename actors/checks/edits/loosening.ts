@@ -1,4 +1,5 @@
 import { basename } from 'node:path/posix';
+import { orUndefined } from '../../files.js';
 import type { Edit } from './find-edits.js';
 import { isMakefile } from './kinds.js';
 
@@ -12,12 +13,16 @@ const stepsIn = (text: string) =>
     .map((step) => step.replace(/^[\s"@]+|[\s",]+$/g, '').replace(/\s+/g, ' '))
     .filter((step) => step !== '' && !/^(#(?!!)|\/\/|\.PHONY\b)/.test(step));
 
+/** A restored `package.json` is printed anew, and so may be laid out differently from the agent's. */
+const laidOut = (text: string) => orUndefined(() => JSON.stringify(JSON.parse(text), null, 2)) ?? text;
+
 /**
  * False only where the text leaves no doubt: the edit is to comments or spacing, or it only adds plain steps to a script
  * that stops at its first failure.
  */
-export function mayLoosen({ path, kind, status }: Edit, before: string, after: string): boolean {
+export function mayLoosen({ path, kind, status }: Edit, was: string, is: string): boolean {
   if (status !== 'modified') return true;
+  const [before, after] = basename(path) === 'package.json' ? [laidOut(was), laidOut(is)] : [was, is];
   const [old, added]: [string[], string[]] = [stepsIn(before), []];
   const targets = new Set(old.flatMap((step) => /^\S+:/.exec(step)?.[0] ?? []));
   let kept = 0;

@@ -80,13 +80,19 @@ test('allowTestChanges, a command and a person are not asked, and their edits ar
   expect(checkEdits.map(({ edits }) => edits)).toEqual(Array(3).fill(['test/sum.test.js (modified)']));
 });
 
-test('a loosened script lands if the checks pass as they were, but goes to a judge if there is one', async () => {
+test('a loosened script goes to a judge or a person, although the checks pass as they were', async () => {
   const script = scripted({
     loosens: [replaces('check.sh', 'set -e', 'exit 0')],
     tightens: ['echo "node --check sum.js" >> check.sh'],
   });
   const [alone, judged] = [await sumsRepo(), await sumsRepo()];
-  expect(outcomesOf(await alone.run({ ...script, tasks: [asks('loosens')] }))).toEqual({ loosens: 'landed' });
+  const held = (await alone.run({ ...script, tasks: [asks('loosens')] })).task('loosens');
+  expect(held).toMatchObject({
+    attempts: 1,
+    waiting: { kind: 'approval', message: expect.stringContaining('loosen') },
+  });
+  await alone.ashore('approve', 'loosens');
+  expect(outcomesOf(await alone.run())).toEqual({ loosens: 'landed' });
   const run = await judged.run({ ...withJudge('fail', script), tasks: [asks('loosens'), asks('tightens')] });
   expect(outcomesOf(run)).toEqual({ loosens: 'tests-changed', tightens: 'landed' });
   expect(judged.tally('judge').sort()).toEqual(['judge', 'review']);
