@@ -15,7 +15,7 @@ const mostSecrets = 500;
 const holdsNoSettings =
   /(^|\/)(node_modules|vendor|\.?venv|target|dist|build|\.cache)\/|lock\.\w+$|\.(example|sample|template|dist|md|csv|tsv|log|html|css|svg|map|png|jpe?g|gif|woff2?|db|sqlite3?)$/;
 
-/** The untracked files that jobs are given, and the checkout's own `.env` files, which any job can read. */
+/** The untracked files that jobs are given, and the checkout's own `.env` files, which a plain command can read. */
 async function privateFiles(ctx: RepoContext): Promise<string[]> {
   const own = namesIn(ctx.git.repository.root).filter((name) => /^\.env(rc)?(\.|$)/.test(name));
   const all = new Set([...own, ...(await copiesOf(ctx)), ...ctx.plan.link]);

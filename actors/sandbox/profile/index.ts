@@ -32,6 +32,8 @@ export interface Situation {
   links: string[];
   /** Files with credentials for git, and what a job finds there instead. */
   secretFiles: Array<{ path: string; text: string }>;
+  /** The user's `.env` files that the plan does not give to jobs. */
+  envFiles: string[];
   program?: AgentProgram;
   /** The job must only read its workspace, and cannot be relied on to ask before it writes. */
   isReadOnly?: boolean;
@@ -77,6 +79,7 @@ function strictProfile(situation: Situation): Profile {
   const guarded = [foldersIn(env).home, ashoreHome, ...checkouts, ...gitDirs, ...situation.remotes, ...programFolders];
   const secrets = [
     ...credentialRules(env, given),
+    ...all('hidden', situation.envFiles),
     ...situation.secretFiles.map((file): Rule => ({ ...file, access: 'hidden' })),
   ];
   const rules: Rule[] = [

@@ -13,6 +13,7 @@ import { credentialsFileOf } from '../git/jobs-git.js';
 import { usersSettings } from '../git/settings.js';
 import { allWorktrees, ownFolderOf, type Worktree } from '../record.js';
 import { rootsOf } from '../view/checkouts.js';
+import { withheldEnvFiles } from './env-files.js';
 
 /** Where a job runs, and in what capacity. */
 export interface Placement {
@@ -43,8 +44,9 @@ export async function situationOf(ctx: RepoContext, job: Job, placement: Placeme
   const folder = ctx.jobs.folderOf(job.key);
   const hidden = hiddenFoldersOf(ctx);
   const links = (await findLinks(ctx)).filter(isWithin(providedPaths(worktree)));
+  const isolation = isolationIn(ctx, placement);
   return {
-    isolation: isolationIn(ctx, placement),
+    isolation,
     env: job.env,
     workspace: worktree.path,
     jobFolder: agent === undefined ? undefined : folder,
@@ -63,6 +65,7 @@ export async function situationOf(ctx: RepoContext, job: Job, placement: Placeme
             ...allWorktrees(ctx).map((each) => ({ path: credentialsFileOf({ own: ownFolderOf(each) }), text: '' })),
           ]
         : [],
+    envFiles: isolation.profile === 'strict' ? await withheldEnvFiles(ctx, links) : [],
     program: agent ? programOf(agent) : undefined,
     isReadOnly: job.agent && 'acp' in job.agent && job.agent.acp.access === 'read',
     trust,

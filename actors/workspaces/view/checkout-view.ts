@@ -91,7 +91,9 @@ function writeView(view: string, entries: Entries): void {
 function withView(rules: Rule[], checkout: Checkout, viewer: Viewer, most: number) {
   const { root } = checkout;
   const inner = rules.filter(({ path }) => path !== root && isAtOrBelow(path, root));
-  const needed = [...viewer.links, ...inner.map(({ path }) => path)].map((path) => relative(root, path));
+  // What is hidden gives way to the workspace's own file, such as a `.env` that `setup` has made.
+  const named = inner.flatMap(({ path, access }) => (access === 'hidden' ? [] : path));
+  const needed = [...viewer.links, ...named].map((path) => relative(root, path));
   const { shown, optional } = chooseShown(checkout, viewer, needed, most);
   const source = join(ownFolderOf(viewer.worktree), `view-${digest(root).slice(0, 8)}`);
   const entries = entriesOf(root, viewer, shown);

@@ -121,6 +121,21 @@ test("setup has the user's credentials, unless the task has changed a manifest",
   expect([await outputOf(repo, 'source'), await outputOf(repo, 'manifest')]).toEqual(['key/token\n', '/\n']);
 });
 
+test("a confined agent and its checks read only those of the checkout's .env files that the plan gives them", async () => {
+  const repo = await repoWith({ '.gitignore': '.env*\n', 'api/code': '' });
+  const files = ['.env', '.envrc', 'api/.env.local', 'deploy/prod.env', '.env.copied', '.env.linked', '.env.read'];
+  repo.write(Object.fromEntries(files.map((path) => [path, `${path}\n`])));
+  const reads = `cd ${repo.dir}; cat ${files.join(' ')}; cd "$OLDPWD"`;
+  const run = await repo.run({
+    ...confined(`${reads}; : > a`, { read: '.env.read' }),
+    copy: '.env.copied',
+    link: '.env.linked',
+    tasks: [asks('a', { verify: reads })],
+  });
+  expect(run.states()).toEqual(['landed']);
+  expect(await outputOf(repo, 'a')).toBe('.env.copied\n.env.linked\n.env.read\n'.repeat(2));
+});
+
 test("a program's refreshed login and conversations reach the real home, and its hooks and others' keys do not", async () => {
   const repo = await repoWith();
   const shared = join(repo.scratch, 'shared');
