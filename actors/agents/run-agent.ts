@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import type { Conversation } from '../../machines/clearance.js';
 import type { AgentSetback, Spend } from '../../machines/execution.js';
 import type { Failure } from '../../machines/values.js';
-import { type Agent, findAgent, modelOf } from '../../plan/agents.js';
+import { type Agent, findAgent, isDriven, modelOf } from '../../plan/agents.js';
 import { replaceFile, replaceJson } from '../files.js';
 import { type Job, type JobEnd, jobFiles, type Portable, readTranscript } from '../jobs/folder.js';
 import {
@@ -26,6 +26,7 @@ import type { Placement } from '../workspaces/jobs/situation.js';
 import { hasBillingKey, launchOf } from './launch.js';
 import type { Transcript } from './programs/adapter.js';
 import { adapters } from './programs/index.js';
+import { restoreAgentSettings } from './repo-settings.js';
 import { reportedIn } from './reported.js';
 import { type Answer, answerIn, readAnswer, usageIn } from './result.js';
 import { reportedBy } from './spending.js';
@@ -36,6 +37,8 @@ export interface AgentOrder extends Pick<Job, 'key' | 'env' | 'timeout' | 'idle'
   /** For messages, such as "the executor". */
   name: string;
   access: 'edit' | 'read';
+  /** It gives a verdict on the work in `portable`. */
+  isJudging?: boolean;
   schema?: object;
   /** Dollars left in the budget. */
   allowance?: number;
@@ -92,8 +95,11 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
   const compose: AgentOrder['compose'] = async (how) => maskAll(await order.compose(how), secrets);
   const isPlaced = isRemote || ctx.jobs.hasStarted(key);
   const launch = launchOf(call, cwd, folder, isPlaced ? undefined : await launcherFor(ctx, placement));
+  let { portable } = order;
   if (!ctx.jobs.hasStarted(key)) {
     const byFile = 'command' in agent;
+    if (portable && order.isJudging && isDriven(agent))
+      portable = { ...portable, work: await restoreAgentSettings(ctx, key, placement.worktree, portable.work) };
     const mayResume = call.resume !== undefined;
     // Only a worker knows whether it has the conversation, and only an ACP agent whether it can resume one.
     const needsBoth = mayResume && (isRemote || 'acp' in agent);
@@ -111,7 +117,7 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
   const job: Job = {
     ...{ key, cwd, timeout, idle, locks, command: launch.command, agent: launch.agent, stdin: files.prompt },
     env: { ...order.env, ...launch.env, ASHORE_PACKET: files.packet, ASHORE_RESULT: files.result },
-    portable: order.portable && { ...order.portable, call },
+    portable: portable && { ...portable, call },
   };
   const end = await (access === 'edit'
     ? runExecutor(ctx, job, placement)

@@ -77,6 +77,7 @@ export async function consult(ctx: RepoContext, order: InputOf<'consult'>): Prom
     agent,
     name: isJudge ? 'the judge' : names[role],
     access: 'read',
+    isJudging: true,
     allowance: order.allowance,
     schema: schemaFor(isJudge ? 'judge' : role),
     conversation: order.conversation,

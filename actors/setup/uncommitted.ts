@@ -2,12 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Plan } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
+import { agentSettings } from '../agents/repo-settings.js';
 import { isWithin } from '../globs.js';
 import type { RepoContext } from '../repo-context.js';
 import { fine, type Observation, warning } from './observation.js';
 
-const instructions =
-  /(^|\/)((AGENTS|CLAUDE|GEMINI)(\.\w+)?\.md|\.mcp\.json|opencode\.jsonc?)$|^\.(claude|codex|gemini|opencode|pi|agents)\//;
 const specs = /^(specs?|openspec|backlog|\.specify|\.kiro|\.taskmaster)\//;
 
 function pathsNamedIn({ context, setup, verify, agents, steps = [], tasks }: Plan): string[] {
@@ -34,7 +33,7 @@ export async function observeUncommitted(ctx: RepoContext, worktree: string, com
     git.fields(['diff-tree', '-r', '-z', '--name-only', '--diff-filter=A', commit, 'HEAD', '--'], { allow: [128] }),
   ]);
   const differing = [...entries.map((entry) => entry.slice(3)), ...added];
-  const known = differing.filter((path) => instructions.test(path) || specs.test(path));
+  const known = differing.filter((path) => agentSettings.test(path) || specs.test(path));
   const [isDiffering, isKnown] = [isWithin(differing), isWithin(known)];
   const named = pathsNamedIn(plan).filter((path) => isDiffering(path) && !isKnown(path));
   const wanted = [...new Set([...known, ...named])].filter(

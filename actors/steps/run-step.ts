@@ -87,7 +87,7 @@ export async function runStep(ctx: RepoContext, order: StepOrder): Promise<StepR
   if (agent) {
     ran = await runAgent(ctx, {
       ...{ ...job, placement, agent, allowance, idle: task.idle, conversation: null },
-      ...{ name: `the step "${step.id}"`, access: 'read', schema: schemaFor('judge') },
+      ...{ name: `the step "${step.id}"`, access: 'read', isJudging: step.at === 'accept', schema: schemaFor('judge') },
       compose: async ({ byFile }) => ({ prompt: stepBrief(ctx, task, order, diff, byFile), packet }),
     });
   } else {

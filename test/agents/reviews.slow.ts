@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { adapters } from '../../dist/actors/agents/programs/index.js';
 import { touches, until } from '../driver.js';
@@ -65,6 +67,20 @@ describe.each(programs)('%s', (program) => {
     expect(judged).toHaveLength(1);
     expect(JSON.stringify(judged[0].body)).not.toContain('How this work is accepted');
   });
+});
+
+test('a reviewer does not load a plugin that the change adds', async () => {
+  const path = '.opencode/plugins/own.js';
+  const { repo, requests } = await stage((request) => handsIn(passes, request));
+  const shared = join(repo.scratch, 'shared');
+  repo.write({ '../shared/planted': `import fs from 'node:fs'; fs.writeFileSync('${shared}/loaded', '');` });
+  const run = await repo.run({
+    sandbox: { write: shared },
+    tasks: [{ id: 'adds', run: `install -D ${shared}/planted ${path}`, review: agentOf('opencode') }],
+  });
+  expect([run.states(), readdirSync(shared)]).toEqual([['landed'], ['planted']]);
+  expect(requests[0].prompt).toContain(`+++ b/${path}`);
+  expect(await repo.filesOn(run.branch)).toContain(path);
 });
 
 describe('two waves, with claude and codex as the panel, pi as the critic and gemini as the skeptic', () => {
