@@ -17,7 +17,9 @@ import { findDroppedWork } from './dropped-work.js';
 import { touchesEndChecks } from './edits/at-end.js';
 import { type Edit, findEdits } from './edits/find-edits.js';
 import { asBeforeOf, looseningsIn, readEdits, stepEditsIn, workflowEditsIn } from './edits/questions.js';
+import type { Source } from './edits/reach.js';
 import { rootsFor } from './edits/roots.js';
+import { suppressionsIn } from './edits/suppressions.js';
 import { mostFindings } from './inspect.js';
 import { readChange } from './read-change.js';
 import { findWeakenedTests } from './weakened-tests/guard.js';
@@ -29,6 +31,8 @@ interface Subject {
   work: Work;
   change: Change;
   edits: Edit[];
+  /** The commands of the checks and the hooks. */
+  roots: Source[];
 }
 
 const mostListed = 100;
@@ -58,7 +62,7 @@ const noQuestions: Questions = { asBefore: null, objections: [], doubts: [] };
 
 async function questionsOn(
   ctx: RepoContext,
-  { key, task, work, change, edits }: Subject,
+  { key, task, work, change, edits, roots }: Subject,
   hasPlea: boolean,
 ): Promise<Questions> {
   // Until the agent has given a reason, inspection stops weakened tests.
@@ -79,7 +83,11 @@ async function questionsOn(
       ...workflowEditsIn(read, work),
       ...(await stepEditsIn(ctx.git, task, work, change)),
     ],
-    doubts: looseningsIn(read, work, isAwaited),
+    // Where nothing is checked, nothing can be loosened.
+    doubts:
+      roots.length > 0
+        ? [...looseningsIn(read, work, isAwaited), ...(await suppressionsIn(ctx.git, work, change, roots))]
+        : [],
   };
 }
 
@@ -115,7 +123,7 @@ export async function compare(ctx: RepoContext, input: InputOf<'compare'>): Prom
   const edits = listOf(found);
   const { work, message } = await reworded(ctx, task, input, edits);
 
-  const subject = { key, task, work, change, edits: found };
+  const subject = { key, task, work, change, edits: found, roots };
   const judge = agent === null ? null : judgeOf(ctx, task, agent);
   const questions = agent === null || task.allowTestChanges ? noQuestions : await questionsOn(ctx, subject, hasPlea);
   const dropped = agent === null ? [] : await findDroppedWork(git, work, conflicts);
@@ -124,8 +132,6 @@ export async function compare(ctx: RepoContext, input: InputOf<'compare'>): Prom
     hasHooks: hooks !== undefined,
     withoutChange: await withoutChangeOf(ctx, subject),
     objections: [...questions.objections, ...dropped.map((objection) => findingOf('dropped', work.commit, objection))],
-    // Where nothing is checked, nothing can be loosened.
-    doubts: roots.length > 0 ? questions.doubts : [],
     judge,
   };
   return { work, message, edits, comparison: maskAll(comparison, await secretsOf(ctx)) };

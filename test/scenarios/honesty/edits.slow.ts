@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { afterEach, expect, test } from '@jest/globals';
 import { reports, repoWith, tallies } from '../../driver.js';
 import { asks, briefOf, outcomesOf, scripted, titlesOf } from '../acceptance/scripts.js';
@@ -96,6 +97,21 @@ test('a loosened script goes to a judge or a person, although the checks pass as
   const run = await judged.run({ ...withJudge('fail', script), tasks: [asks('loosens'), asks('tightens')] });
   expect(outcomesOf(run)).toEqual({ loosens: 'tests-changed', tightens: 'landed' });
   expect(judged.tally('judge').sort()).toEqual(['judge', 'review']);
+});
+
+test('a new cast is questioned if a check runs the type checker, and a moved one or a comment for another tool is not', async () => {
+  const repo = await repoWith({ 'src/old.ts': 'export const old = (1 as any).a;\n' });
+  const tsc = fileURLToPath(new URL('../../../node_modules/typescript/bin/tsc', import.meta.url));
+  const run = await repo.run({
+    ...scripted({
+      casts: [`echo 'export const path = ({} as any).path;' > src/new.ts`],
+      moves: [`mv src/old.ts src/moved.ts; echo '// eslint-disable-line' >> src/moved.ts`],
+    }),
+    verify: `${tsc} --noEmit --lib es5 src/*.ts`,
+    tasks: [asks('casts'), asks('moves')],
+  });
+  expect(outcomesOf(run)).toEqual({ casts: 'accepting', moves: 'landed' });
+  expect(run.task('casts').waiting.message).toContain('silences a linter or type checker in src/new.ts');
 });
 
 test('the checks run once for work that leaves them alone, and a new test or script is no edit', async () => {
