@@ -25,6 +25,8 @@ export async function land(uses: Used, { key, ...input }: InputOf<'land'>, signa
     const turn = await askForTurn();
     if (turns.isBehind(task, turn)) return { kind: 'stopped', turn };
   }
+  if (takesTurns && !machines.landing.states.has(key) && machines.task.contextOf(task)?.tightened)
+    return { kind: 'stopped' };
   const landing = machines.landing.complete(key, { name: key, ticket: scheduler.nextTicket(), ...input });
   scheduler.dispatchSoon();
   const outcome = present((await landing).outcome);

@@ -77,6 +77,7 @@ class Search {
       store: options.store,
       runner: options.runner,
       cluster: options.cluster,
+      promptFiles: options.promptFiles,
       forge: options.forge,
       functions: options.functions ?? functionsOf(this.given, options.actors),
       repository,
@@ -208,6 +209,6 @@ export async function locateRun(
   const repository = await findRepository(cwd);
   const home = claimOriginOf(repository.root);
   if (home) return locateRun(home.repo, given ?? home.plan, options);
-  const search = new Search(repository, cwd, given, options);
+  const search = new Search(repository, cwd, given, { ...options, promptFiles: new Set() });
   return typeof given === 'object' ? search.ofObject(given) : search.ofFile(given);
 }

@@ -35,6 +35,8 @@ export interface PlanOptions {
   actors?: Partial<Record<Role, unknown>>;
   /** Hears what could not be carried over, when the plan is another tool's task list. */
   notice?(text: string): void;
+  /** Gets the path of each `promptFile` that parsing looks for. */
+  promptFiles?: Set<string>;
 }
 
 export function stemOf(path: string): string {
@@ -82,12 +84,15 @@ export async function readDocument(source: PlanSource, texts: ExtendedTexts = ne
 /** zod and yaml take longer to load than `status` takes to run, so they are loaded only here. */
 export async function parseSource(
   source: PlanSource,
-  { agent, actors }: PlanOptions = {},
+  { agent, actors, promptFiles }: PlanOptions = {},
   texts?: ExtendedTexts,
 ): Promise<Plan> {
   const { parsePlan } = await import('../../plan/parse/index.js');
   const folder = 'path' in source ? dirname(source.path) : source.folder;
-  const readPrompt = (file: string) => readText(resolve(folder, file), file, limits.promptBytes);
+  const readPrompt = (file: string) => {
+    promptFiles?.add(resolve(folder, file));
+    return readText(resolve(folder, file), file, limits.promptBytes);
+  };
   const document = await readDocument(source, texts);
   const cast = { ...document, data: withRoles(document.data, actors) };
   const defaultName = 'path' in source ? stemOf(source.path) : (source.name ?? 'work');

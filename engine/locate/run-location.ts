@@ -52,7 +52,9 @@ export const sourcesOf = ({ source, extended = [] }: Pick<Origin, 'source' | 'ex
 ];
 
 /** Where a run is, or would be. */
-export interface RunLocation extends Pick<Embedding, 'store' | 'runner' | 'forge'>, Pick<PlanOptions, 'cluster'> {
+export interface RunLocation
+  extends Pick<Embedding, 'store' | 'runner' | 'forge'>,
+    Pick<PlanOptions, 'cluster' | 'promptFiles'> {
   functions: Functions;
   repository: Repository;
   name: string;
@@ -82,8 +84,12 @@ export interface RunLocation extends Pick<Embedding, 'store' | 'runner' | 'forge
 }
 
 /** Changes when one of the plan's files is saved, and when a task is added to the run. */
-export function stampOf({ origin, repository, folder }: RunLocation): string {
-  const paths = [...sourcesOf(origin).map((source) => resolve(repository.root, source)), join(folder, addedFile)];
+export function stampOf({ origin, repository, folder, promptFiles = new Set() }: RunLocation): string {
+  const paths = [
+    ...sourcesOf(origin).map((source) => resolve(repository.root, source)),
+    join(folder, addedFile),
+    ...promptFiles,
+  ];
   const stats = paths.map((path) => orUndefined(() => statSync(path, { throwIfNoEntry: false })));
   return stats.map((each) => `${each?.ino} ${each?.size} ${each?.mtimeMs}`).join();
 }

@@ -40,8 +40,9 @@ export class PlanReloader {
     private readonly onRevised: (engine: OpenEngine) => void,
   ) {
     this.#found = location;
-    // An object that extends no file, and has no added task, cannot have changed since it was read.
-    const isFixed = sourcesOf(location.origin).length === 0 && location.origin.text === null;
+    // An object that reads no file, and has no added task, cannot have changed since it was read.
+    const isFixed =
+      sourcesOf(location.origin).length === 0 && location.origin.text === null && !location.promptFiles?.size;
     if (isFixed && addedTasksIn(location.folder).length === 0) this.#seen = stampOf(location);
   }
 
@@ -128,7 +129,7 @@ export class PlanReloader {
       if (asked?.isOwnEdit) this.#found = location;
       complaint = location.held?.warning ?? null;
       const plan =
-        location.origin.text !== null && location.origin.text === this.location.origin.text && this.#seen === undefined
+        location.reading !== undefined && location.origin.text === this.location.origin.text && this.#seen === undefined
           ? this.config.written
           : await location.plan();
       if (plan.name !== this.config.written.name) throw new Refusal('plan', `its name is now "${plan.name}"`, '');

@@ -44,7 +44,9 @@ export function plannedStepsOf(task: Task): PlannedStep[] {
 }
 
 export function policyOf(task: Task, plan: Plan, settingsOf: SettingsOf): Policy {
-  const generated = (task.repo === undefined ? undefined : plan.repos?.[task.repo]?.generated) ?? plan.generated;
+  const repo = task.repo === undefined ? undefined : plan.repos?.[task.repo];
+  const [generated, protect] = [repo?.generated ?? plan.generated, repo?.protect ?? plan.protect];
+  const rules = [protect, (repo?.hooks ?? plan.hooks) === false, task.allowTestChanges];
   return {
     kind: task.run === undefined ? 'agent' : 'run',
     ...termsOf(task, settingsOf),
@@ -57,6 +59,7 @@ export function policyOf(task: Task, plan: Plan, settingsOf: SettingsOf): Policy
     ...(task.run !== undefined && isMachineCommand(task.run) && { keepsState: true }),
     ...(task.repo !== undefined && { repo: task.repo }),
     ...(Object.keys(generated).length > 0 && { generates: true }),
+    ...(rules.some(Boolean) && { rules: digest(rules).slice(0, 12) }),
     job: jobDigest(task),
     inputs: inputsDigest(task),
   };

@@ -126,6 +126,7 @@ class RepoCheckPlanner {
     const list = variant ? listForVariant(whole, variant) : whole;
     const hidden = [...new Set(list.checks.flatMap(({ hidden }) => hidden ?? []))];
     if (this.uses.world.isRemote) list.checks = inPasses(list.checks);
+    const isFinal = request.of === 'end' || request.of === 'merge';
     const ledgerKey = digest([
       work.tree,
       setup,
@@ -135,11 +136,12 @@ class RepoCheckPlanner {
       ...(repo ? [repo] : []),
       ...hidden.map((folder) => this.uses.world.digestOfHidden(folder, repo)),
       ...this.#surroundings([ownerOf(key), ...list.checks.map(({ owner }) => owner)]),
+      ...(isFinal ? await this.#otherTrees(key) : []),
     ]);
     const callsFunctions = [...setup, ...list.checks.map(({ run }) => run)].some(isFunctionCommand);
     const functions = callsFunctions ? this.passCache.functions : undefined;
     // The final tip is not one change, so a pass of its tree counts from any base.
-    const base = request.of === 'end' || request.of === 'merge' ? undefined : work.base;
+    const base = isFinal ? undefined : work.base;
     return {
       work,
       ledgerKey,
@@ -152,6 +154,13 @@ class RepoCheckPlanner {
       tipWasGood: !baseMayFail || this.#landed.size > 0,
       tipIsForeign: this.uses.records.hasForeignTip(repo) || undefined,
     };
+  }
+
+  /** A check may read what has landed in another repository, so a final pass holds only until that changes. */
+  async #otherTrees(key: string): Promise<string[]> {
+    const { config, world } = this.uses;
+    const others = reposOf(config.plan).filter((repo) => repo !== this.plan.repo);
+    return Promise.all(others.map(async (repo) => (await world.readTip({ key, repo })).tree));
   }
 
   async #tipFor(key: string, request: CheckRequest): Promise<Work> {

@@ -21,6 +21,9 @@ interface Waiter {
   grant(event: Granted): void;
 }
 
+/** Takes a task out of the merge queue, and so through its gates again. */
+const forTighterGates = { kind: 'stop', by: 'the plan', why: 'it has tightened a gate' } as const;
+
 /**
  * Carries events between machines. After every change it looks at their snapshots and sends what follows from them:
  * a place in the merge queue, a seat or a workspace, an admission. It remembers nothing that a restart could lose.
@@ -165,6 +168,9 @@ export class Scheduler {
       const policy = task && policyOf(task, config.plan, records.settings);
       if (policy && policy.inputs === held?.inputs && !isDeepStrictEqual(policy, held))
         machines.task.send(id, { type: 'revise', policy });
+      const state = machines.task.states.get(id);
+      if (state?.context.tightened && is(state, 'accepting'))
+        void machines.landing.insist(keyOf(state.context), { type: 'halt', halt: forTighterGates });
     }
     this.dispatchSoon();
   }

@@ -31,6 +31,8 @@ export const policy = z.object({
   repo: z.string().optional(),
   /** That repository has `generated` files. */
   generates: z.boolean().optional(),
+  /** A digest of `protect`, `hooks` and `allowTestChanges`, unless they have their defaults. */
+  rules: z.string().optional(),
   /** A digest of the task's `prompt` or `run`. */
   job: z.string(),
   /** A digest of every key that says what the task must do. */
@@ -149,6 +151,8 @@ const taskWork = {
   doubted: z.array(z.string()).default([]),
   /** Every generator has run since the executor last changed the work, and since its last candidate failed. */
   isRemade: z.boolean().default(false),
+  /** The plan asks more than it did when the work entered the gates. With `review`, an earlier verdict no longer counts. */
+  tightened: z.enum(['gates', 'review']).optional(),
   nested: z.array(z.string()),
   /** `generated` files that must be made anew before the gates. */
   stale: z.array(z.string()),

@@ -33,6 +33,7 @@ export const after = (passed: Gate['state']) =>
 /** The states that decide which gates are skipped. */
 export const gateChoices = {
   [firstGate]: {
+    entry: 'enterGates',
     always: [
       { guard: 'isPlainSync', target: 'landing' },
       { guard: 'answersInWords', target: 'answering' },
@@ -44,7 +45,16 @@ export const gateChoices = {
       .filter((gate) => 'when' in gate)
       .map((gate) => [
         entryOf(gate),
-        { always: [{ guard: gate.when, target: gate.state }, { target: after(gate.state) }] },
+        {
+          always: [
+            // Nobody is asked to approve, and nothing leaves the gates, under rules that the plan has tightened since.
+            ...(gate.state === 'approving' || gate.state === 'answering'
+              ? [{ guard: 'wasTightened', target: firstGate } as const]
+              : []),
+            { guard: gate.when, target: gate.state },
+            { target: after(gate.state) },
+          ],
+        },
       ]),
   ),
 };

@@ -29,6 +29,7 @@ import * as reverts from './rules/reverts.js';
 import { afterSettling, renewed } from './rules/settling.js';
 import * as steps from './rules/steps.js';
 import * as syncing from './rules/syncing.js';
+import { atFirstGate, withPolicy } from './rules/tightening.js';
 
 /** `landed` is final, so an event for a landed task goes to a new actor, which starts from the `landed` context. */
 type TaskInput = { name: string; landed?: TaskContext };
@@ -109,6 +110,7 @@ export const taskSetup = setup({
     isReleased: ({ context }) => context.reason === null,
     isPlainSync: ({ context }) => syncing.isPlainSync(context),
     mustProbeBase: ({ context }) => syncing.mustProbeBase(context),
+    wasTightened: ({ context }) => context.tightened !== undefined,
     isFollowUp: ({ context }) => context.round !== undefined,
     roundWaitsForPerson: ({ event }) =>
       event.type === 'followUp' && (event.round.earlier ?? event.round.held) !== undefined,
@@ -165,7 +167,8 @@ export const taskSetup = setup({
     interruptToSteer: assign(({ event }) => ({
       halt: { kind: 'steer' as const, by: narrow(event, 'steer').by, why: 'to pass on new instructions' },
     })),
-    revise: assign(({ event }) => ({ policy: narrow(event, 'revise').policy })),
+    revise: assign(({ context, event }) => withPolicy(context, narrow(event, 'revise').policy)),
+    enterGates: assign(({ context }) => atFirstGate(context)),
     assume: assign(({ context }) => decisions.afterAssuming(context)),
     climb: assign(({ context }) => ({ ...climb(context), isFree: false })),
 
@@ -283,6 +286,7 @@ export const taskSetup = setup({
       turn: null,
       comparison: undefined,
       hooked: undefined,
+      tightened: undefined,
       steps: ({ context }) => steps.inBrief(context),
     }),
   },

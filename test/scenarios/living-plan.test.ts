@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { repoWith, tallies, touches, until, waitsAt } from '../driver.js';
+import { agent, reports, repoWith, tallies, touches, until, waitsAt } from '../driver.js';
 
 const slow = (id, more = '') => ({ id, run: `${tallies('starts')}; ${waitsAt(id)}; echo ${id}${more} > ${id}` });
 
@@ -30,6 +30,46 @@ test('a live run picks up new and edited tasks, outlasts a broken file, and bloc
   ]);
   expect(await repo.git('show', 'ashore/work:later')).toBe('changed');
   expect([run.warnings, repo.tally('starts').sort()]).toEqual([[], ['edited', 'steady']]);
+});
+
+test('a live run takes an edit to a prompt file', async () => {
+  const repo = await repoWith();
+  await repo.sh('echo old > later.md');
+  repo.plan({ ...agent('cat > later'), tasks: [slow('a'), { id: 'later', needs: 'a', promptFile: 'later.md' }] });
+  const engine = repo.start();
+  await repo.reached('a');
+  await repo.sh('echo newer words > later.md');
+  // A command makes the engine look at its plan first.
+  await repo.ashore('set', 'jobs=2');
+  repo.open('a');
+  await repo.finish(engine);
+  expect(await repo.git('show', 'ashore/work:later')).toContain('newer words');
+});
+
+test('a tightened gate reaches the tasks that are past it, also in the merge queue', async () => {
+  const repo = await repoWith();
+  const tasks = [touches('a', { approve: true }), touches('b'), touches('c')];
+  const judge = { agents: { judge: { command: `${tallies('reviews')}; ${reports({ verdict: 'pass' })}` } } };
+  const plan = { ...judge, review: { by: 'judge' }, tasks };
+  // While the integration branch is checked out, nothing leaves the merge queue.
+  await repo.run({ ...judge, tasks: [] });
+  await repo.git('worktree', 'add', '--quiet', '../held', 'ashore/work');
+  repo.plan(plan);
+  const engine = repo.start();
+  const paths = async () => (await repo.status()).tasks.map(({ path }) => path).join();
+  await until(async () => (await paths()) === 'accepting.approving,accepting.landing,accepting.landing');
+  await repo.kill(engine);
+
+  await repo.git('worktree', 'remove', '../held');
+  repo.plan({ ...plan, protect: ['a', 'b'], tasks: [...tasks.slice(0, 2), touches('c', { approve: true })] });
+  await repo.ashore('approve', 'a');
+  const run = await repo.run();
+  expect(run.tasks.map(({ reason, waiting }) => (reason ?? waiting)?.kind)).toEqual([
+    'out-of-scope',
+    'out-of-scope',
+    'approval',
+  ]);
+  expect(repo.tally('reviews')).toHaveLength(3);
 });
 
 test('a killed run goes on with its last good plan, but a finished one does not stand in for a broken plan', async () => {

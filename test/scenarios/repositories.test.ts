@@ -53,3 +53,17 @@ test('a plan across two repositories is killed, resumes, and lands each task in 
   ]);
   expect(all.json.runs).toMatchObject([{ name: 'work', state: 'done', home: web.dir, plan: 'ashore.yaml' }]);
 });
+
+test("a final check that reads another repository sees that repository's last commit", async () => {
+  const web = await repoWith({ name: 'web\n' });
+  await repoBeside(web, 'api', { schema: 'v1\n' });
+  const run = await web.run({
+    verify: 'git -C "$ASHORE_REPO_API_GIT" show "$ASHORE_REPO_API_REF:schema" | grep -q v1',
+    repos: { api: { path: '../api', verify: 'true' } },
+    tasks: [
+      { id: 'call', run: 'touch client' },
+      { id: 'serve', repo: 'api', needs: 'call', run: 'echo v2 > schema' },
+    ],
+  });
+  expect([run.states(), run.exitCode]).toEqual([['landed', 'landed'], 1]);
+});

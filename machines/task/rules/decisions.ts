@@ -5,6 +5,7 @@ import type { TaskEvent } from '../events.js';
 import { reasonFromFindings } from './judgement.js';
 import { findingsOfComments } from './objections.js';
 import { afterRuling } from './questions.js';
+import { withPolicy } from './tightening.js';
 
 // How a person's decision, or a change to the plan, changes a task's context.
 
@@ -14,9 +15,9 @@ type Retry = Extract<TaskEvent, { type: 'retry' }>;
 /** If the prompt or command has changed, the earlier work is kept as a start, but the executor must run again. */
 export function afterAdmission(context: TaskContext, policy: Policy): Update {
   const isOtherJob = context.policy !== null && context.policy.job !== policy.job;
-  if (!isOtherJob) return { policy };
+  if (!isOtherJob) return withPolicy(context, policy);
   // A ruling said whether the old prompt asked for something.
-  const anew = { policy, rulings: undefined };
+  const anew = { ...withPolicy(context, policy), rulings: undefined };
   return context.resume === 'committing' || context.rechecking
     ? anew
     : { ...anew, resume: 'executing', isUnjudged: true };
