@@ -51,7 +51,7 @@ export class AgentLimits {
     const overrun = role === undefined || this.spend.hasCharged(role) ? this.spend.overrun(task) : undefined;
     if (overrun) return { kind: 'wait', holdUp: { kind: 'budget', ...overrun } };
     if (role !== undefined) return { kind: 'go', choice };
-    const stopAt = config.stopAt ?? Number.POSITIVE_INFINITY;
+    const stopAt = config.flags.stopAt ?? Number.POSITIVE_INFINITY;
     if (clock.now() >= stopAt)
       return wait('limit', { message: 'the time given with --stop-at has passed', remedy: 'ashore run' });
 

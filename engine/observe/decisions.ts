@@ -7,7 +7,7 @@ import { recordIds } from '../format.js';
 import type { RunLocation } from '../locate/run-location.js';
 import type { Cause } from '../read/records.js';
 import type { DrainOptions } from '../run-options.js';
-import { overrulesCap } from '../runtime/settings.js';
+import { RunConfig } from '../runtime/run-config.js';
 import { JournalCursor } from './journal-cursor.js';
 import { isLive } from './stored-run.js';
 
@@ -26,31 +26,25 @@ export class Decisions {
   readonly #location: RunLocation;
   readonly #given: Given;
   readonly #cursor: JournalCursor;
-  /** The keys that people have given to `set` for the whole run. */
-  readonly #keysSet = new Set<string>();
+  readonly #config: RunConfig;
   /** A decision has been stored that no engine has gone on from. */
   #isPending = false;
 
   constructor(location: RunLocation, given: Given) {
     [this.#location, this.#given, this.#cursor] = [location, given, new JournalCursor(location)];
+    this.#config = new RunConfig(given.plan, { jobs: given.flags.jobs, budget: given.flags.budget });
   }
 
   /** The flags that still hold. A later `set` overrules one, and so does an edit of the plan, unless it lifts a cap. */
   async flags(): Promise<DrainOptions> {
-    const [{ flags, plan: was }, is] = [this.#given, await this.#given.planNow()];
-    const isBudgetSet = this.#keysSet.has('budget') || this.#keysSet.has('budget.usd');
-    return {
-      ...flags,
-      fresh: false,
-      jobs: this.#keysSet.has('jobs') || was.jobs !== is.jobs ? undefined : flags.jobs,
-      budget:
-        isBudgetSet || overrulesCap(flags.budget, was.budget?.usd, is.budget?.usd, true) ? undefined : flags.budget,
-    };
+    this.#config.revise(await this.#given.planNow(), true);
+    const { jobs, budget } = this.#config.flags;
+    return { ...this.#given.flags, fresh: false, jobs, budget };
   }
 
   #note({ id, cause }: StoredRecord): void {
     const { by, halt, values }: Cause & { values?: object } = Object(cause);
-    if (id === recordIds.settings) for (const key of Object.keys(values ?? {})) this.#keysSet.add(key);
+    if (id === recordIds.settings) this.#config.overrule(Object.keys(values ?? {}));
     if (id === idOf('run', runName) || halt?.kind === 'stop') this.#isPending = false;
     else if (by ?? halt) this.#isPending = true;
   }

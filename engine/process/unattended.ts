@@ -32,7 +32,7 @@ function requireBudget(location: RunLocation, plan: Plan, config: RunConfig): vo
   const sample = withSampleTask({ ...plan, tasks: [] });
   if (!agentsOf(sample, sample.tasks).some(isDriven)) return;
   const settings = readStored(location).view.settings.get('') ?? {};
-  if (hasCap(budgetOf(plan, settings, config.givenBudget))) return;
+  if (hasCap(budgetOf(plan, settings, config.flags.budget))) return;
   throw new Refusal(
     'plan',
     'With --watch and a source there is no end to the work, and the plan has no budget.',

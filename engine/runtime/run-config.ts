@@ -65,12 +65,9 @@ export class RunConfig {
     return this.plan.follow ?? this.watches;
   }
 
-  get givenBudget(): number | undefined {
-    return this.#flags.budget;
-  }
-
-  get stopAt(): number | undefined {
-    return this.#flags.stopAt;
+  /** The flags that nothing has overruled. */
+  get flags(): Readonly<Pick<Flags, 'jobs' | 'budget' | 'stopAt'>> {
+    return this.#flags;
   }
 
   jobs(settings: Settings): number {
