@@ -1,12 +1,11 @@
 import type { Details } from '../../engine/observe/details.js';
 import type { Sighting } from '../../engine/observe/watch.js';
-import type { RunEvent } from '../../engine/read/events.js';
 import type { Status } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
 import type { Update } from './protocol.js';
 import { Timeline } from './timeline.js';
 
-type Listener = (update: Update, events: RunEvent[]) => void;
+type Listener = (update: Update) => void;
 
 /** What the graph is drawn from. */
 const shapeOf = ({ tasks }: Status) =>
@@ -16,7 +15,6 @@ const shapeOf = ({ tasks }: Status) =>
 export class Feed {
   /** Resolves once the signal has aborted, and rejects if the run can no longer be read. */
   ended = Promise.resolve();
-  #events: RunEvent[] = [];
   #timeline = new Timeline();
   #shown = { run: '', shape: '', tasks: new Map<string, string>() };
   readonly #listeners = new Set<Listener>();
@@ -47,9 +45,8 @@ export class Feed {
   async #take({ status, events, isFirst, details }: Sighting): Promise<void> {
     const masker = await details.masker();
     [this.status, this.details, this.masked] = [status, details, masker];
-    if (isFirst) [this.#events, this.#timeline] = [[], new Timeline()];
+    if (isFirst) this.#timeline = new Timeline();
     const steps = this.#timeline.add(events);
-    for (const event of events) this.#events.push(event);
 
     const { tasks: all, ...run } = status;
     const before = this.#shown;
@@ -65,7 +62,7 @@ export class Feed {
     if (!this.isWatched || !(hasChanged || isFirst)) return;
     const touched = [...new Set(events.map(({ task }) => task ?? ''))];
     const update = isFirst ? this.#whole() : masker({ isWhole: false, run, tasks, order, steps, touched });
-    for (const listener of this.#listeners) listener(update, events);
+    for (const listener of this.#listeners) listener(update);
   }
 
   #whole(): Update {
@@ -76,7 +73,7 @@ export class Feed {
   /** Sends the listener the whole state, then each update. Returns a function that unsubscribes. */
   subscribe(listener: Listener): () => void {
     this.#listeners.add(listener);
-    listener(this.#whole(), this.#events);
+    listener(this.#whole());
     return () => this.#listeners.delete(listener);
   }
 }

@@ -63,7 +63,7 @@ export async function startInspector(
   const visited = new Promise<void>((resolve) => {
     onVisit = resolve;
   });
-  const bridge = stately ? (await import('./stately.js')).statelyBridge(feed, token) : undefined;
+  const bridge = stately ? (await import('./stately.js')).statelyBridge(run, token) : undefined;
   const served = {
     run,
     repo: target.repo,

@@ -1,10 +1,10 @@
 import type { StatelyActorEvent, StatelyEventEvent, StatelySnapshotEvent } from '@statelyai/inspect';
 import type { RunEvent } from '../../engine/read/events.js';
+import type { Run } from '../../engine/run.js';
 import { machines } from '../../machines/catalogue.js';
 import { type MachineKind, machineOf, ownerOf, runName, type StateValue } from '../../machines/keys.js';
 import { definitionOf } from '../charts/chart.js';
 import { asJson, assetRoute, htmlPage, type Routes, stream } from './exchange.js';
-import type { Feed } from './feed.js';
 
 // The Stately inspector's wire format. Its viewer is a third party's page, so it gets only states, ids and event types.
 // It never gets a context, which holds prompts, output and paths.
@@ -50,20 +50,23 @@ function statelyTranslator(): (event: RunEvent) => StatelyMessage[] {
   };
 }
 
-export function statelyBridge(feed: Feed, token: string) {
+/** Sends one viewer every transition so far, read from the journal, and then each new one. */
+async function relay(run: Run, signal: AbortSignal, send: (messages: StatelyMessage[]) => void): Promise<void> {
+  const translate = statelyTranslator();
+  for await (const { events } of run.watch(signal))
+    if (events.length > 0 && !signal.aborted) send(events.flatMap(translate));
+}
+
+export function statelyBridge(run: Run, token: string) {
   const routes: Routes = {
     'GET /stately': () => htmlPage('bridge.js', token),
     ...assetRoute('bridge.js', 'text/javascript'),
     'GET /api/viewer': () => asJson(viewer),
     'GET /api/stately': (exchange) =>
       stream(exchange, (send) => {
-        const translate = statelyTranslator();
-        let lastSent = 0;
-        return feed.subscribe((_, events) => {
-          const fresh = events.filter(({ seq }) => seq > lastSent);
-          lastSent = fresh.at(-1)?.seq ?? lastSent;
-          if (fresh.length > 0) send(fresh.flatMap(translate));
-        });
+        const closed = new AbortController();
+        relay(run, closed.signal, send).catch(() => exchange.response.destroy());
+        return () => closed.abort();
       }),
   };
   return { routes, origin: new URL(viewer).origin };
