@@ -1,5 +1,6 @@
 import prettyMs from 'pretty-ms';
 import type { LogChunk } from '../../engine/observe/follow.js';
+import { nothingToDo } from '../../engine/read/nothing-to-do.js';
 import type { Cycle } from '../../engine/read/reviews.js';
 import type { StoryEntry } from '../../engine/read/story.js';
 import { isSetAside, needsPerson, type Status, type TaskStatus } from '../../engine/read/types.js';
@@ -132,14 +133,10 @@ export function timeLeft({ estimatedEnd }: Pick<Status, 'estimatedEnd'>): string
 
 /** What to type once the run is done. */
 export function afterDone({ tasks, path, warnings, pullRequests = [] }: Status): string {
-  if (tasks.length > 0 && tasks.every(({ delivered, delivery }) => delivered && !delivery)) {
-    // `run` has said it in a warning, which programs see too.
-    if (warnings.some((warning) => warning.startsWith('There is nothing to do')))
-      return path ? 'Archive the run: ashore finish' : '';
-    const again =
-      'To run a task again, give it another prompt or "repeat: true". To run them all again: ashore run --fresh';
-    return `There is nothing to do, since the base has the work of every task.\n${again}${path ? '\nArchive the run: ashore finish' : ''}`;
-  }
+  const notice = !tasks.some(({ delivery }) => delivery) && nothingToDo({ tasks });
+  // `run` has said it in a warning, which programs see too.
+  if (notice)
+    return [!warnings.includes(notice) && notice, path && 'Archive the run: ashore finish'].filter(Boolean).join('\n');
   if (pullRequests.length > 0) return `Once ${pullRequests.join(' and ')} is merged: ashore finish`;
   if (tasks.some(({ delivery }) => delivery?.state === 'open'))
     return 'Once the pull requests are merged: ashore finish';

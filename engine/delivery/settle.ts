@@ -10,7 +10,6 @@ import { isSyncName } from '../../machines/task/sync.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { repeats } from '../../plan/repeat.js';
 import { reposOf } from '../../plan/repositories.js';
-import { listed } from '../../plan/warnings.js';
 import type { Ledger } from '../past/ledger.js';
 import { jobDigest } from '../runtime/policy.js';
 
@@ -147,6 +146,3 @@ export async function settleTasks(books: Books, into?: string): Promise<Settled>
     for (let looks = 0; looks < mostLooks; looks++) if (!(await settleIn(books, repo, into, settled))) break;
   return settled;
 }
-
-export const noticeOfNothingToDo = (ids: string[]) =>
-  `There is nothing to do: the base has the work of ${listed(ids)}. To have a task done again after each finish, set "repeat: true". To do all of them again now: ashore run --fresh`;

@@ -9,7 +9,6 @@ import { repeats } from '../../plan/repeat.js';
 import { enrol } from '../cluster/membership.js';
 import { carryOut } from '../commands/carry-out.js';
 import { command, type Receipt } from '../commands/schema.js';
-import { noticeOfNothingToDo } from '../delivery/settle.js';
 import { mismatchOf } from '../locate/plan-compatibility.js';
 import type { PlanOptions } from '../locate/plan-file.js';
 import { asFresh, type RunLocation } from '../locate/run-location.js';
@@ -17,6 +16,7 @@ import { storedPlan } from '../locate/stored-plan.js';
 import { showDone } from '../observe/show-done.js';
 import { readRun, readStored } from '../observe/stored-run.js';
 import { eventOf } from '../read/events.js';
+import { nothingToDo } from '../read/nothing-to-do.js';
 import { type Status, statusOf } from '../read/status.js';
 import { type Flags, RunConfig } from '../runtime/run-config.js';
 import { requireHooksPass } from '../setup/try-hooks.js';
@@ -74,9 +74,6 @@ async function takeCommands(
   }
 }
 
-const explainIdleness = ({ tasks }: Status) =>
-  tasks.length > 0 && tasks.every(({ delivered }) => delivered) ? [noticeOfNothingToDo(tasks.map(({ id }) => id))] : [];
-
 /** A run that was started for nothing would stay at today's base, and next week's task would build on that. */
 async function withNothingToDo(location: RunLocation): Promise<Status | undefined> {
   if (existsSync(location.folder)) return undefined;
@@ -86,7 +83,7 @@ async function withNothingToDo(location: RunLocation): Promise<Status | undefine
   const status = statusOf(view, plan, circumstances);
   if (status.state !== 'done') return undefined;
   await new Notifier(new RunConfig(plan), location.repository.root).end(view, status);
-  return { ...status, warnings: [...status.warnings, ...explainIdleness(status)] };
+  return { ...status, warnings: status.warnings.concat(nothingToDo(status) ?? []) };
 }
 
 /** Locks the run, creates it if it is new, and lets `go` move it. `halt` is set if someone stopped the engine. */
@@ -154,7 +151,8 @@ export async function drive(
     const refusal = refusalAtEnd(engine, status);
     if (!halt && (status.state !== 'interrupted' || refusal)) await notifier?.end(view, status, refusal);
     if (refusal) throw refusal;
-    if (notifier && !hasWorked && !plan.source && !config.watches) status.warnings.push(...explainIdleness(status));
+    const notice = notifier && !hasWorked && !plan.source && !config.watches && nothingToDo(status);
+    if (notice) status.warnings.push(notice);
     if (notifier?.failure) status.warnings.push(notifier.failure);
     return { status, halt };
   };
