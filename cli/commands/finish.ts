@@ -39,8 +39,16 @@ function finishingView({ name, state, arrivals }: Finishing): string {
 export async function finish(context: Context, options: FinishOptions): Promise<void> {
   const finishing = await interruptible(async (signal) => {
     const run = await context.open({ signal });
+    let obstructed: string | undefined;
+    let hasToldOfWait = false;
     run.onEvent((event) => {
       if (is(event, 'preparing')) context.say(colors.dim('Checking the merged tree.'));
+      // An obstructed delivery gets another turn only while `finish` waits for the forge.
+      if (event.machine === obstructed && !hasToldOfWait) {
+        hasToldOfWait = true;
+        context.say(colors.dim('Waiting for the forge and its checks. Ctrl-C ends the wait.'));
+      }
+      if (is(event, 'obstructed')) obstructed = event.machine;
     });
     return run.finish(options);
   });

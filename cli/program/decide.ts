@@ -14,7 +14,7 @@ export function declareDecide({ program, command, context, decide }: Table): voi
     'retry checkout --recheck',
     'retry --all',
   )
-    .option('--all', 'every blocked task')
+    .option('--all', 'every blocked task, even one that was cancelled or reverted')
     .option('--note <text>', 'tell its agent something')
     .option('--agent <agent>', 'give it to another agent')
     .option('--recheck', 'check its commit again, with no executor')

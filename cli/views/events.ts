@@ -10,7 +10,7 @@ export function eventLine(event: RunEvent, name: string): string {
     event.changes && `took up the plan: ${event.changes.join('; ')}`,
     by && `(${event.event} by ${by}${why ? `: ${why}` : ''})`,
     is(event, 'landed') && commit && short(commit),
-    is(event, 'repairing') && `after attempt ${attempts}: ${finding}`,
+    is(event, 'repairing') && (attempts > 0 ? `after attempt ${attempts}: ${finding}` : finding),
     reason && `${reason.kind}: ${reason.message}`,
   ];
   return oneLine(

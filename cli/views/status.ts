@@ -152,6 +152,8 @@ function knownIssueLines(tasks: TaskStatus[]): string[] {
 
 /** Past this many, tasks that need nothing from the reader are only counted. */
 const maxRows = 60;
+/** The ids that `do` makes fit in this. A longer one pushes only its own row out of line. */
+const widestId = 40;
 
 const andMore = (count: number) => (count > 0 ? [`  and ${count} more. List all: ashore status --json`] : []);
 
@@ -166,7 +168,7 @@ export function statusView(status: Status): string {
       ? calm
       : calm.filter(({ path }) => is(taskAt(path), 'allocating', 'executing', 'accepting', 'reverting'));
   const troubled = rows.filter(needsAttention);
-  const width = [...shown, ...troubled].reduce((most, { id }) => Math.max(most, Math.min(id.length, 30)), 0);
+  const width = [...shown, ...troubled].reduce((most, { id }) => Math.max(most, Math.min(id.length, widestId)), 0);
   return [
     headline(status),
     ...periodLines(status),

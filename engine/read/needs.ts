@@ -45,7 +45,7 @@ export function waitOf(seen: Standing): Waiting | undefined {
   if (is(seen, 'awaitsClaim', 'claimed')) return waitByHand(seen);
   const { name, execution, holdUp, backoff, work } = context;
   if (is(seen, 'awaitsApproval')) {
-    const remedy = `See it: ashore diff ${name}    Then: ashore approve ${name}    Or: ashore reject ${name} --note "<why>"`;
+    const remedy = `ashore diff ${name}    Then: ashore approve ${name}    Or: ashore reject ${name} --note "<why>"`;
     const commit = `commit ${work?.commit.slice(0, 10)}`;
     const message = is(seen, 'awaitsRuling')
       ? `${commit} needs your approval: ${questionOf(context)}`

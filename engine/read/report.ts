@@ -113,7 +113,10 @@ const decisionsOf = ({ id: task, story }: Story): Report['decisions'] =>
 function timeOf(history: StoredRecord[], stories: Story[]): Report['time'] {
   const [first, last] = [history[0]?.at, history.at(-1)?.at];
   const stamp = (at: number | undefined) => (at === undefined ? null : new Date(at).toISOString());
-  const spanOf = ({ story }: Story) => Date.parse(story.at(-1)?.at ?? '') - Date.parse(story[0]?.at ?? '');
+  // Work that has landed may wait for days to be delivered, which is not time that the task took.
+  const spanOf = ({ story }: Story) =>
+    Date.parse((story.findLast(({ type }) => type !== 'delivery') ?? story[0])?.at ?? '') -
+    Date.parse(story[0]?.at ?? '');
   const tasks = stories.filter(({ story }) => story.length > 1).map((each) => ({ task: each.id, ms: spanOf(each) }));
   return { startedAt: stamp(first), endedAt: stamp(last), ms: (last ?? 0) - (first ?? 0), tasks };
 }

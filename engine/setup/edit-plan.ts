@@ -138,8 +138,16 @@ export function withSplit(text: string, id: string, proposal: Proposal, agent: s
       nodes[position]?.set(key, document.createNode(names, { flow: true }));
     }
   }
+  // A plan is read as text, so an inherited `attempts: 2` would be printed in quotes.
+  const asTyped = (part: Keys) =>
+    Object.fromEntries(
+      Object.entries(part).map(([key, value]) => [
+        key,
+        (value === whole?.[key] && nodes[index]?.get(key, true)) || value,
+      ]),
+    );
   list.items = nodes.flatMap((node, position) =>
-    position === index ? parts.map((part) => nodeOf(document, part)) : node,
+    position === index ? parts.map((part) => nodeOf(document, asTyped(part))) : node,
   );
   return printYaml(document);
 }

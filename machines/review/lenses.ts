@@ -18,7 +18,7 @@ export function chooseLenses(
   if (lenses.join() !== 'auto')
     return { chosen: [...new Set(lenses)], why: lenses.length > 0 ? 'the plan names them' : '' };
   const all = Object.keys(standardLenses);
-  const size = `${lines} changed lines of code in ${files} ${files === 1 ? 'file' : 'files'}`;
+  const size = `${lines} changed ${lines === 1 ? 'line' : 'lines'} of code in ${files} ${files === 1 ? 'file' : 'files'}`;
   if (sensitive.length > 0) return { chosen: all, why: `it touches ${sensitive.join(', ')}` };
   if (lines > large.lines || files > large.files) return { chosen: all, why: `it is large: ${size}` };
   return lines <= smallLines

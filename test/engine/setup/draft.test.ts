@@ -119,7 +119,7 @@ test.each([
     { id: 'c', needs: ['b'], verify: [{ run: 'make c' }, { run: 'make big' }], requirements: { R1: 'It works.' } },
     { id: 'after', needs: ['007', 'a', 'b', 'c'], supersedes: ['a', 'b', 'c'] },
   ]);
-  expect(text.includes('# Stays.')).toBe(kind === 'plain');
+  expect([text.includes('# Stays.'), text.includes('approve: true')]).toEqual(Array(2).fill(kind === 'plain'));
 });
 
 test('a check that a draft gives as failsOnBase gets that key', async () => {

@@ -13,7 +13,8 @@ const ways = {
     return [run.exitCode, run.task('a').waiting?.message];
   },
   async 'finish --auto-merge'(repo) {
-    const { exitCode, json } = await repo.ashore('finish', '--pr', '--auto-merge', '--json');
+    const { exitCode, json, stderr } = await repo.ashore('finish', '--pr', '--auto-merge', '--json');
+    if (/still checking/.test(json.arrivals[0].message)) expect(stderr.match(/Waiting for the forge/g)).toHaveLength(1);
     return [exitCode, exitCode === 0 ? undefined : json.arrivals[0].message];
   },
 };

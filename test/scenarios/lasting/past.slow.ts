@@ -11,7 +11,9 @@ const planOf = (...tasks) => ({ ...scripted(), verify: 'true', tasks });
 test('history, why, logs, diff, report and inspect read a run that is finished', async () => {
   const repo = await repoWith();
   await repo.run(planOf(asks('a', 'echo first > a; echo said first')));
+  const { time } = await json(repo, 'report');
   await json(repo, 'finish', '--squash');
+  expect((await json(repo, 'report')).time.tasks).toEqual(time.tasks);
   await repo.run(planOf(asks('a', 'echo second > a; echo said second'), asks('b')));
   await json(repo, 'finish', '--squash');
   await repo.sh('git reflog expire --expire=now --all; git gc -q --prune=now');
