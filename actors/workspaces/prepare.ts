@@ -8,7 +8,7 @@ import { checkOut, removeUntracked } from './checkout.js';
 import { salvage } from './commit/capture.js';
 import { copyAndLink } from './dependencies/copy-and-link.js';
 import { marksOf } from './dependencies/file-marks.js';
-import { fingerprintOf, isInstallInput, recordInstall, restoreInstall } from './dependencies/installed.js';
+import { fingerprintOf, hasBuild, isInstallInput, recordInstall, restoreInstall } from './dependencies/installed.js';
 import { installOrCopy } from './dependencies/shared/install.js';
 import { stepsOfSetup } from './dependencies/shared/package-managers.js';
 import { putInGit } from './git/jobs-git.js';
@@ -54,6 +54,7 @@ export async function prepare(ctx: RepoContext, request: Request): Promise<Outpu
   await checkOut(ctx, worktree, source);
   const installed = await recordInstall(ctx, worktree, await fingerprintOf(ctx, worktree, key));
   installed.leftBy = leftoverOf(ctx, partOf(key, 'setup'), stepsOfSetup(ctx.plan));
+  if (hasBuild(worktree, installed)) installed.builtFrom = source === work.commit ? work.tree : work.baseTree;
   if (outcome && 'because' in outcome) installed.unsharedBecause = outcome.because;
   if (source !== work.commit) await checkOut(ctx, worktree, work.commit);
   worktree.installed = installed;
@@ -164,7 +165,9 @@ async function reset(
   // `setup` may have written its ports into a file.
   const hasOldPorts = had !== undefined && slot !== worktree.slot;
   const wanted = ctx.plan.setup.length > 0 ? await fingerprintOf(ctx, worktree, key) : undefined;
-  const fits = had?.fingerprint === wanted && !hasOldPorts;
+  // A check would test the old build in place of the work.
+  const hasOldBuild = !isResumed && (had?.builtFrom ?? work.tree) !== work.tree;
+  const fits = had?.fingerprint === wanted && !hasOldPorts && !hasOldBuild;
   if (!fits || (had && !isResumed && !(await restoreInstall(worktree, had)))) worktree.installed = undefined;
 
   const gitConfig = isResumed ? undefined : worktree.installed?.gitConfig;

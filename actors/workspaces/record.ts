@@ -15,6 +15,8 @@ export interface Installed {
   marks?: string[];
   /** The number of files and folders under `made`. */
   count: number;
+  /** The tree that `setup` ran on, if it left a build. */
+  builtFrom?: string;
   /** The workspace's git settings as `setup` left them. */
   gitConfig?: string;
   /** The command of `setup` that left a process running, which was ended with it. */

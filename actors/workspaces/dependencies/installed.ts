@@ -1,5 +1,5 @@
-import { lstatSync, readFileSync, rmSync, type Stats, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { existsSync, lstatSync, readFileSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Plan } from '../../../plan/plan.js';
 import { lstatIfThere } from '../../files.js';
@@ -86,6 +86,17 @@ export async function recordInstall(ctx: RepoContext, worktree: Worktree, finger
   const config = join(worktree.path, '.git/config');
   const gitConfig = lstatIfThere(config)?.isFile() ? readFileSync(config, 'utf8') : undefined;
   return { fingerprint, at, made, unignored, marks: marksOf(worktree, made), count, gitConfig };
+}
+
+const buildFolder = /^(dist|build|out|lib|\.next|\.output)$/;
+
+/** Whether `setup` left a build at the root or in a package. Any source file may have gone into it. */
+export function hasBuild({ path: root, supplied }: Worktree, { made }: Installed): boolean {
+  const isSupplied = isWithin(supplied);
+  const isPackage = (folder: string) => folder === '.' || existsSync(join(root, folder, 'package.json'));
+  return made
+    .flatMap((path) => (path.includes('node_modules/') || isSupplied(path.replace(/\/$/, '')) ? [] : foldersOf(path)))
+    .some((folder) => buildFolder.test(basename(folder)) && isPackage(dirname(folder)));
 }
 
 /** Removes what jobs added to the install, such as caches. Returns false if they changed or removed any of it. */

@@ -75,6 +75,18 @@ test('a reused worktree shows nothing of the last task, and setup runs again onl
   expect(repo.tally('log').join(' ')).toBe('setup litters bumps setup patches setup rekeys setup last');
 });
 
+test('a check does not pass on what setup built from earlier sources', async () => {
+  const repo = await repoWith({ '.gitignore': 'dist\n', source: 'sound\n' });
+  const run = await repo.run({
+    jobs: 1,
+    setup: 'mkdir dist && cp sou* dist',
+    verify: 'grep -q sound dist/*',
+    tasks: chain({ harmless: 'touch notes', breaks: 'echo broken > source' }),
+  });
+  expect(run.states()).toEqual(['landed', 'blocked']);
+  expect(run.task('breaks').reason.kind).toBe('verify-failed');
+});
+
 test("a failed setup is not the agent's failure", async () => {
   const repo = await repoWith();
   const run = await repo.run({
@@ -139,19 +151,19 @@ test("what a task writes in a folder that setup filled is committed, but for a p
 });
 
 test('a file that a task has put among those of setup is there for its checks and for later tasks', async () => {
-  const repo = await repoWith({ '.gitignore': 'dist/\n' });
+  const repo = await repoWith({ '.gitignore': 'data/\n' });
   const setup =
-    'mkdir -p dist gen env; touch dist/built env/pyvenv.cfg; for i in $(seq 250); do touch gen/$i env/$i; done';
-  const append = 'echo $ASHORE_TASK | tee -a gen/mine >> dist/mine; touch env/tool';
-  const verify = 'test -s gen/mine && test -s dist/mine';
+    'mkdir -p data gen env; touch data/built env/pyvenv.cfg; for i in $(seq 250); do touch gen/$i env/$i; done';
+  const append = 'echo $ASHORE_TASK | tee -a gen/mine >> data/mine; touch env/tool';
+  const verify = 'test -s gen/mine && test -s data/mine';
   const tasks = [
-    { id: 'a', run: `${append}; git add -f dist/mine`, verify },
+    { id: 'a', run: `${append}; git add -f data/mine`, verify },
     { id: 'b', needs: 'a', run: append },
     { id: 'c', needs: 'b', run: append },
   ];
   const run = await repo.run({ setup: [setup, tallies('setup', 'ran')], verify: 'true', jobs: 1, tasks });
-  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'dist/mine', 'gen/mine']);
-  for (const folder of ['dist', 'gen']) expect(await repo.git('show', `${run.branch}:${folder}/mine`)).toBe('a\nb\nc');
+  expect(await repo.filesOn(run.branch)).toEqual(['.gitignore', 'data/mine', 'gen/mine']);
+  for (const folder of ['data', 'gen']) expect(await repo.git('show', `${run.branch}:${folder}/mine`)).toBe('a\nb\nc');
   // Twice in the executors' worktree, and twice in the checks'.
   expect(repo.tally('setup')).toHaveLength(4);
 });
