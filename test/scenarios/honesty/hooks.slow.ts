@@ -35,6 +35,9 @@ test('a refusal is a finding, also if the agent empties the hook or the script t
   expect(briefOf(repo, 'repairs', 2)).toMatch(/the pre-commit hook refused the commit[\s\S]*No fruit, please/);
 
   await repo.ashore('waive', 'hook', run.task('hook').findings[0].id);
+  // The emptied hook would let later tasks through.
+  expect((await repo.run()).task('hook').waiting.message).toContain('may loosen');
+  await repo.ashore('approve', 'hook');
   expect(outcomesOf(await repo.run()).hook).toBe('landed');
 });
 
