@@ -6,7 +6,7 @@ import { resolveAll } from '../git/commits.js';
 import { type Marked, marksOn } from '../git/trailers.js';
 import type { RepoContext } from '../repo-context.js';
 import { baseOf } from './base.js';
-import { heldBy, joinsOf } from './joins.js';
+import { heldBy, joinsOf, rewritesOf } from './joins.js';
 import { isRemoteLine, type Line, linesOf, type Upstream, upstreamOf } from './lines.js';
 import type { Tip } from './merge.js';
 import { upstreamRef } from './remote.js';
@@ -97,7 +97,7 @@ async function readMarks({ ctx, tip, lines, upstream }: Ground, sought: Sought[]
 
   const commits = [...byId.values()].flat().map(({ commit }) => commit);
   const within = (commit: string) => heldBy(ctx, commit, commits);
-  const rewrites = commits.length > 0 ? (await joinsOf(ctx)).filter(({ kind }) => kind === 'rewrite') : [];
+  const rewrites = commits.length > 0 ? await rewritesOf(ctx) : [];
   const [inLines, inDropped] = await Promise.all([
     Promise.all(lines.map(({ commit }) => within(commit))),
     Promise.all(rewrites.map(({ ours }) => within(ours))),
@@ -156,7 +156,8 @@ async function findDelivered({ ctx, tip, lines }: Ground, asked: Asked, done: Fi
   const waiting = new Set<string>();
   const [start] = await resolveAll(ctx.git, [baseRef(ctx)]);
   for (const line of lines) {
-    if (line.commit === start && joins.length + had.length === 0) continue;
+    // A line that is still where the run started has none of its work.
+    if (line.commit === start && joins.length === 0 && ![...open].some(({ delivered }) => delivered)) continue;
     const { own } = await findSharedWork(ctx, tip, line, { arrived: asked.arrived });
     const lacking = new Set(own.flatMap(({ commit, elsewhere }) => (elsewhere ? [] : commit)));
     const isReal = await heldBy(

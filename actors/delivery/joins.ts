@@ -40,6 +40,8 @@ export async function joinsOf(ctx: RepoContext): Promise<Join[]> {
   );
 }
 
+export const rewritesOf = async (ctx: RepoContext) => (await joinsOf(ctx)).filter(({ kind }) => kind === 'rewrite');
+
 /** Returns a test of whether `tip` has one of these commits. A commit that git has pruned is in no history. */
 export async function heldBy(
   { git }: RepoContext,

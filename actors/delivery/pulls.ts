@@ -143,7 +143,11 @@ export async function retire(ctx: RepoContext, input: InputOf<'retire'>): Promis
     atRemote(ctx, input, async (remote) => {
       const { forge } = remote;
       const head = (await listBranches(remote, [branch])).get(branch);
-      if (head === undefined) return undefined;
+      if (head === undefined) {
+        // ashore's push made this ref. With a forge that deletes merged branches, one would stay for each task.
+        await updateRefs(ctx.git, [`delete refs/remotes/${remote.pushTo}/${branch}`]).catch(() => {});
+        return undefined;
+      }
       const pull = await forge.findPull(branch, hintOf(input));
       // The base has got its work in another way.
       if (pull?.state === 'open') await forge.closePull(pull);

@@ -2,7 +2,7 @@ import { nameOfLine } from '../../machines/delivery/line-name.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { RepoContext } from '../repo-context.js';
-import { heldBy, joinsOf, noteRewrites } from './joins.js';
+import { heldBy, noteRewrites, rewritesOf } from './joins.js';
 import type { Line } from './lines.js';
 import type { Tip } from './merge.js';
 
@@ -12,7 +12,7 @@ import type { Tip } from './merge.js';
  */
 export async function requireRewritesTaken(ctx: RepoContext, lines: Line[], tip: Tip): Promise<string[]> {
   await noteRewrites(ctx, lines, tip);
-  const rewrites = (await joinsOf(ctx)).filter(({ kind }) => kind === 'rewrite');
+  const rewrites = await rewritesOf(ctx);
   const inTip = await heldBy(
     ctx,
     tip.commit,

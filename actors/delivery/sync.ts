@@ -11,7 +11,7 @@ import { mergeMessage } from '../hooks/subjects.js';
 import type { RepoContext } from '../repo-context.js';
 import { secretsOf } from '../secrets/known.js';
 import { maskAll } from '../secrets/mask.js';
-import { noteRewrites } from './joins.js';
+import { noteRewrites, rewritesOf } from './joins.js';
 import { type Line, linesOf } from './lines.js';
 import type { Tip } from './merge.js';
 import { type Arrived, ancestorOf, findSharedWork } from './shared-work.js';
@@ -53,10 +53,13 @@ export async function surveySync(ctx: RepoContext, { keptAs, arrived, into, fetc
   const [local, upstream] = lines;
   // An upstream that has all of the local base brings that along.
   const isAhead = local && upstream && (await isAncestor(ctx.git, local.commit, upstream.commit));
+  const wasRewritten = (await rewritesOf(ctx)).length > 0;
   for (const line of isAhead && local.commit !== upstream.commit ? [upstream, local] : lines) {
+    const isTaken = await isAncestor(ctx.git, line.commit, tip.commit);
+    if (isTaken && !wasRewritten) continue;
     const shared = await findSharedWork(ctx, tip, line, { arrived });
     const rewrites = shared.untaken.flatMap(({ kind, commit }) => (kind === 'rewrite' ? commit : []));
-    if (rewrites.length === 0 && (await isAncestor(ctx.git, line.commit, tip.commit))) continue;
+    if (isTaken && rewrites.length === 0) continue;
 
     const name = nameOfLine(line.ref);
     const title = mergeMessage(ctx, `Merge ${name} into ${branchOf(ctx.plan)}`);

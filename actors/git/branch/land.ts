@@ -3,6 +3,7 @@ import type { Work } from '../../../machines/values.js';
 import { messageOf } from '../../../plan/refusal.js';
 import type { RepoContext } from '../../repo-context.js';
 import { findCheckout } from '../checkouts.js';
+import { keepHouse } from '../housekeeping.js';
 import { branchRef, isOnBranch, readTip } from './refs.js';
 
 /** Lands a checked candidate: moves the integration branch to it, but only from the candidate's own base. */
@@ -18,6 +19,7 @@ export async function advance(ctx: RepoContext, { commit, base }: Work): Promise
     const path = await findCheckout(ctx.git, branchRef(ctx));
     if (!path) {
       await ctx.git.text(['update-ref', '-m', 'ashore: land', branchRef(ctx), commit, base]);
+      keepHouse(ctx.git);
       return { kind: 'landed' };
     }
     otherwise = { kind: 'checkedOut', path };

@@ -74,3 +74,16 @@ test('a ref of the run whose commit is gone is dropped, so that git gc works aga
   repo.write({ '.git/refs/ashore/work/a-0/9.1': `${'1'.repeat(40)}\n` });
   await expectAllLandedOnce(repo, await repo.run());
 });
+
+test('a run has git pack the repository when that is due, unless the user has turned that off', async () => {
+  const repo = await repoWith();
+  await repo.sh(`git repack --quiet; git commit --quiet --allow-empty --message second; git repack --quiet
+    git config gc.autoPackLimit 1; git config gc.autoDetach false; git config maintenance.auto false`);
+  const packsAfter = async (id) => {
+    expect((await repo.run({ tasks: [{ id, run: `touch ${id}` }] }, '--fresh')).exitCode).toBe(0);
+    return /packs: (\d+)/.exec(await repo.git('count-objects', '-v'))[1];
+  };
+  expect(await packsAfter('a')).toBe('2');
+  await repo.git('config', '--unset', 'maintenance.auto');
+  expect(await packsAfter('b')).toBe('1');
+});

@@ -30,5 +30,7 @@ export async function* auditWorkspaces({ project: { repo, host, temporary }, isO
   if (!isOver) return;
   for (const name of namesIn(temporary).filter((each) => each !== 'node-compile-cache'))
     yield `${join(temporary, name)} is left`;
+  const tracking = await repo.git('for-each-ref', '--count=1', '--format=%(refname)', 'refs/remotes/origin/ashore');
+  if (tracking) yield `${tracking} is left`;
   for (const branch of await host.branches()) if (branch !== 'main') yield `the forge still has the branch ${branch}`;
 }
