@@ -8,7 +8,8 @@ import type { Dispatch } from './dispatch.js';
 import { JobWorkflow, type WorkflowState } from './job-workflow.js';
 import type { Membership } from './membership.js';
 import { Mirror } from './mirror.js';
-import { fetch, refsUnder } from './remote.js';
+import type { Receipt } from './protocol.js';
+import { fetch, findOutcome, refsUnder } from './remote.js';
 import { unseal } from './seal.js';
 import { causeOf, type Server } from './temporal.js';
 import type { ClusterWarnings } from './warnings.js';
@@ -66,7 +67,7 @@ export class JobFollower {
         } catch (error) {
           closed.throwIfAborted();
           const isOverdue = awakeTime() - answeredAt > patience;
-          if (isOverdue && membership.hasLeft) return this.#endWithoutResult();
+          if (isOverdue && membership.hasLeft) return this.#collect(undefined).catch(() => this.#endWithoutResult());
           if (isOverdue && readStop(this.folder)) throw unreachable(membership, error);
           this.#mirror.update({ note: 'waiting for the cluster' });
           warnings.set(this.folder, `The run waits for its cluster, and keeps trying: ${causeOf(error)}`);
@@ -106,12 +107,12 @@ export class JobFollower {
 
     const state = await this.#workflow.state();
     this.coordinator.closed.throwIfAborted();
-    if (state.kind === 'unknown') return this.#endWithoutResult();
-    if (state.kind === 'closed') return this.#collect();
+    if (state.kind === 'unknown') return dispatch.isSubmitted ? this.#collect(undefined) : this.#endWithoutResult();
+    if (state.kind === 'closed') return this.#collect(await this.#workflow.receipt());
     this.#show(state);
     if (state.kind === 'queued' ? isStopped || hasLeft : this.#ignoresCancel()) {
       await this.#workflow.terminate('ashore stopped the job');
-      return this.#collect(true);
+      return this.#collect(await this.#workflow.receipt(), true);
     }
     if (isStopped && this.#cancelledAt === undefined) {
       await this.#workflow.cancel();
@@ -151,10 +152,14 @@ export class JobFollower {
     warnings.set(this.folder, undefined);
   }
 
-  async #collect(isWithdrawn = false): Promise<JobEnd> {
+  /** Temporal may have forgotten the job, or never heard of its end. The remote then still has its outcome. */
+  async #collect(told: Receipt | undefined, isWithdrawn = false): Promise<JobEnd> {
     const { ctx, obsoleteRefs, warnings } = this.coordinator;
     const { ticket, work, label } = this.dispatch;
-    const receipt = await this.#workflow.receipt();
+    // A remote that is down must not hold up a stop, or the report of a fault.
+    const unlessNeeded = (error: unknown) =>
+      told || isWithdrawn || readStop(this.folder) ? undefined : Promise.reject(error);
+    const receipt = told?.kind === 'ran' ? told : ((await findOutcome(ctx.git, ticket).catch(unlessNeeded)) ?? told);
     if (receipt?.kind === 'fault' && !isWithdrawn && !readStop(this.folder))
       return jobEnd('fault', { detail: receipt.message });
     if (receipt?.kind !== 'ran') return this.#endWithoutResult();

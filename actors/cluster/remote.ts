@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { Refusal } from '../../plan/refusal.js';
 import type { Git } from '../git/git.js';
+import type { Receipt, Ticket } from './protocol.js';
 
 /** Resolves a remote's name or a relative path to the URL that workers are given. */
 export async function remoteUrlOf(git: Git, given: string): Promise<string> {
@@ -27,9 +28,18 @@ export async function fetch(git: Git, remote: string, refspec: string, flags: st
   await git.text(['fetch', ...plain, ...flags, '--', remote, refspec]);
 }
 
-export async function refsUnder(git: Git, remote: string, folder: string): Promise<string[]> {
+async function listUnder(git: Git, remote: string, folder: string) {
   const lines = await git.text(['ls-remote', '--refs', '--', remote, `${folder}/*`]);
-  return lines.split('\n').flatMap((line) => line.split('\t')[1] ?? []);
+  return [...lines.matchAll(/^(\S+)\t(.+)$/gm)].map(([, commit = '', ref = '']) => ({ commit, ref }));
+}
+
+export const refsUnder = async (git: Git, remote: string, folder: string) =>
+  (await listUnder(git, remote, folder)).map(({ ref }) => ref);
+
+/** The outcome that a worker has pushed for this job, whether or not Temporal heard of it. */
+export async function findOutcome(git: Git, { remote, refs }: Ticket): Promise<Receipt | undefined> {
+  const found = (await listUnder(git, remote, refs)).find(({ ref }) => /^\d+-\w+$/.test(ref.slice(refs.length + 1)));
+  return found && { kind: 'ran', ref: found.ref, outcome: found.commit };
 }
 
 export async function deleteRefs(git: Git, remote: string, refs: string[]): Promise<void> {

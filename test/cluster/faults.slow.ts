@@ -1,4 +1,4 @@
-import { renameSync, rmSync } from 'node:fs';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { agent, reports, repoWith, tallies, touches, until, waitsAt } from '../driver.js';
@@ -51,6 +51,37 @@ test('a job outlives a worker that is frozen, killed or shut down, and only the 
   expect([run.exitCode, run.task('a').attempts, run.usage.usd]).toEqual([0, 1, 3]);
   expect(await repo.git('show', 'ashore/work:a')).toBe(`by ${leaving.worker}\nby ${last.worker}`);
   expect(repo.tally('build')).toEqual([killed.worker, survivor.worker]);
+});
+
+test('an outcome that was pushed is not paid for again if its worker dies, or if Temporal forgets the job', async () => {
+  const repo = await repoWith();
+  const cluster = await clusterFor(repo, { heartbeat: 8 });
+  const hook = `#!/bin/sh\nif grep -v ' 0\\{40\\} ' | grep -qv '/order$'; then ${waitsAt('pushed')}; fi\n`;
+  writeFileSync(join(cluster.remote, 'hooks/post-receive'), hook, { mode: 0o755 });
+  await cluster.worker('one');
+  const first = cluster.start({
+    tasks: [
+      { id: 'a', run: `${tallies('paid')}; touch a` },
+      { id: 'b', needs: 'a', run: `${tallies('paid')}; ${waitsAt('b')}; touch b` },
+    ],
+  });
+  await repo.reached('pushed');
+  await cluster.kill('one');
+  repo.open('pushed');
+  const two = await cluster.worker('two');
+
+  await repo.reached('b');
+  await repo.kill(first);
+  repo.open('b');
+  await until(() => /b\/\d+ ended/.test(two.said));
+  await Promise.all([cluster.kill('two'), cluster.killServer()]);
+  await repo.sh('rm "$SCRATCH"/temporal.db*');
+  await cluster.startServer();
+  await cluster.worker('three');
+  expect([(await repo.run()).states(), repo.tally('paid')]).toEqual([
+    ['landed', 'landed'],
+    ['a', 'b'],
+  ]);
 });
 
 test('jobs start once through killed coordinators, a restarted server and an absent remote, and are stopped with no coordinator', async () => {

@@ -3,7 +3,7 @@ import { messageOf } from '../../../plan/refusal.js';
 import { digest } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
 import { type Order, type Outcome, type Progress, protocolVersion, type Receipt, type Ticket } from '../protocol.js';
-import { push } from '../remote.js';
+import { findOutcome, push } from '../remote.js';
 import { seal } from '../seal.js';
 import { Clone, type ContextFor } from './clone.js';
 import { Heartbeat } from './heartbeat.js';
@@ -118,6 +118,9 @@ export class JobHost {
   async #host(job: HostedJob): Promise<Receipt> {
     const { ticket, activity } = job;
     const clone = await this.#cloneFor(ticket);
+    // The worker before may have been lost after it had pushed its outcome.
+    const earlier = activity.attempt > 1 && (await findOutcome(clone.git, ticket));
+    if (earlier) return earlier;
     const order = await clone.orderOf(ticket);
     job.order = order;
     const list = `${order.run} ${order.workspace}`;
