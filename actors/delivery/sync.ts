@@ -1,4 +1,5 @@
 import { nameOfLine } from '../../machines/delivery/line-name.js';
+import { deliversEachTask } from '../../machines/delivery/standing.js';
 import type { Sync } from '../../machines/task/sync.js';
 import { branchOf } from '../../plan/plan.js';
 import { isProtectedIn } from '../checks/scope.js';
@@ -14,6 +15,7 @@ import { maskAll } from '../secrets/mask.js';
 import { noteRewrites, rewritesOf } from './joins.js';
 import { type Line, linesOf } from './lines.js';
 import type { Tip } from './merge.js';
+import { type Proposed, resolvedByPulls } from './pull-resolutions.js';
 import { type Arrived, ancestorOf, findSharedWork } from './shared-work.js';
 
 export interface SyncOrder {
@@ -21,6 +23,7 @@ export interface SyncOrder {
   keptAs: string;
   fetches: boolean;
   arrived: Arrived[];
+  proposed: Proposed[];
   into?: string;
 }
 
@@ -29,6 +32,8 @@ export interface SyncSurvey {
   lines: string[];
   /** What to take next, unless the branch has every line. */
   next?: Omit<Sync, 'undelivered' | 'mayRepair' | 'mustProbe'>;
+  /** An open pull request has a conflict of `next`, and will resolve it. */
+  awaitsPull?: boolean;
   /** Why the upstream could not be fetched. */
   failure?: Failure;
 }
@@ -46,7 +51,8 @@ async function wordsOf(ctx: RepoContext, line: Line, tip: Tip): Promise<string> 
 }
 
 /** Finds the next line that the integration branch lacks, and makes its change into a commit that a task can land. */
-export async function surveySync(ctx: RepoContext, { keptAs, arrived, into, fetches }: SyncOrder): Promise<SyncSurvey> {
+export async function surveySync(ctx: RepoContext, order: SyncOrder): Promise<SyncSurvey> {
+  const { keptAs, arrived, proposed, into, fetches } = order;
   const [tip, { lines, failure }] = [await readTip(ctx), await linesOf(ctx, { into, fetches })];
   await noteRewrites(ctx, lines, tip);
   const survey = { lines: lines.map(({ ref }) => nameOfLine(ref)), failure };
@@ -65,18 +71,26 @@ export async function surveySync(ctx: RepoContext, { keptAs, arrived, into, fetc
     const title = mergeMessage(ctx, `Merge ${name} into ${branchOf(ctx.plan)}`);
     const base = { commit: line.commit, tree: line.tree, base: line.commit, baseTree: line.tree };
     const from = await ancestorOf(ctx, tip, line, shared);
+    const plain = await mergeFrom(ctx.git, from.commit, tip.tree, line.tree);
+    const hasPulls = deliversEachTask(ctx.plan) && rewrites.length === 0;
+    const resolved = hasPulls ? await resolvedByPulls(ctx, plain, shared, line, proposed) : undefined;
+    const { conflicted } = resolved ?? plain;
+    // A resolution is a change to the tip, since the base's own change would conflict again.
+    const [tree, on] =
+      resolved && conflicted.length < plain.conflicted.length ? [resolved.tree, tip] : [line.tree, from];
     const change = await commitSync(
       ctx,
       keptAs,
-      line.tree,
-      { base: from.commit, baseTree: from.tree },
+      tree,
+      { base: on.commit, baseTree: on.tree },
       { base, rewrites },
       title,
     );
     const words = await wordsOf(ctx, line, tip);
-    const { conflicted } = await mergeFrom(ctx.git, from.commit, tip.tree, line.tree);
     const [hasConflicts, guarded] = [conflicted.length > 0, conflicted.filter(isProtectedIn(ctx))];
-    return { ...survey, next: { line: name, title, words, base, rewrites, change, hasConflicts, guarded } };
+    const next = { line: name, title, words, base, rewrites, change, hasConflicts, guarded };
+    // A pull request never meets a commit that only the local base has.
+    return { ...survey, next, awaitsPull: resolved?.isAwaited && (line === upstream || isAhead) };
   }
   return survey;
 }

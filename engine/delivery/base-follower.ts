@@ -38,7 +38,7 @@ export class BaseFollower {
     private readonly uses: Runtime,
     private readonly scheduler: Scheduler,
     private readonly outages: Outages,
-    private readonly deliveries: Pick<TaskDeliveries, 'mayHaveMerge'>,
+    private readonly deliveries: Pick<TaskDeliveries, 'mayHaveMerge' | 'proposedIn'>,
     past: Past,
   ) {
     const { config, machines, records, world } = uses;
@@ -158,7 +158,8 @@ export class BaseFollower {
     const { world, records } = this.uses;
     const note = fetches && records.get('pull', repo);
     const unknown = note && (await world.followPull({ repo, note }).then(() => undefined, unlessRefusal));
-    const survey = await world.surveySync({ repo, keptAs, fetches, into, arrived: arrivedIn(this.books) });
+    const [arrived, proposed] = [arrivedIn(this.books), this.deliveries.proposedIn(repo)];
+    const survey = await world.surveySync({ repo, keptAs, fetches, into, arrived, proposed });
     if (fetches) await this.#settle(into);
     const failure = fetches ? (survey.failure?.message ?? unknown) : this.surveys.get(repo)?.failure;
     if (fetches) this.outages.note(`base${repoSuffix(repo)}`, survey.failure);
@@ -177,13 +178,15 @@ export class BaseFollower {
     if (isHeld()) return true;
     // The sync's record may have been lost, and a key is never used twice.
     const step = Math.max((stateOf()?.context.step ?? 0) + 100, records.nextTicket() + 100);
-    const { next } = await this.#survey(repo, keyOf({ name, step }), terms);
+    const { next, awaitsPull } = await this.#survey(repo, keyOf({ name, step }), terms);
     if (lifecycle.is('stopping')) return false;
     const failure = this.surveys.get(repo)?.failure;
     records.warn(
       `fetch ${repo}`,
       failure ? `The base${inRepo(repo)} is only as it was last fetched. ${failure}` : null,
     );
+    // The next poll takes the pull request's resolution, so that nobody is paid for the same conflict here.
+    if (awaitsPull && config.follows && !terms.isAsked) return false;
     if (next && !terms.isAsked && (await this.deliveries.mayHaveMerge(repo))) return false;
     if (lifecycle.is('stopping')) return false;
     if (isHeld()) return true;

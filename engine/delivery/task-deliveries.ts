@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import type { FinishNotes } from '../../actors/delivery/notes.js';
+import type { Proposed } from '../../actors/delivery/pull-resolutions.js';
 import type { Arrived } from '../../actors/delivery/shared-work.js';
 import { slugOf } from '../../actors/names.js';
 import type { DeliveryInput } from '../../machines/delivery/context.js';
@@ -262,6 +263,18 @@ export class TaskDeliveries {
     const seen = await this.uses.world.survey(look);
     this.outages.note('forge', seen.kind === 'obstructed' ? seen : undefined);
     return seen;
+  }
+
+  /** The open pull requests of the repository's tasks. */
+  proposedIn(repo: string | undefined): Proposed[] {
+    return this.#unfinishedIn(repo).flatMap((state) => {
+      const { landed, survey, ofRun, call, obstacle } = state.context;
+      if (ofRun || !survey?.head || survey.pull?.state !== 'open') return [];
+      const isStuck = call !== undefined || (is(state, 'obstructed') && !obstacle?.isBrief);
+      // In a stack, only the lowest pull request is compared with the base.
+      const isAttended = survey.answerer !== undefined && survey.parent === undefined && !isStuck;
+      return { commit: landed.commit, head: survey.head, isAttended };
+    });
   }
 
   /**

@@ -93,7 +93,13 @@ function implement(parts: Providers): Implementations {
     resolveBase: outside(world.resolveBase),
     readTip: outside(world.readTip),
     rebase: outside((input) =>
-      input.isBase ? world.absorb({ ...input, arrived: deliveries.arrived() }) : world.rebase(input),
+      input.isBase
+        ? world.absorb({
+            ...input,
+            arrived: deliveries.arrived(),
+            proposed: deliveries.proposedIn(config.repoOf(input.key)),
+          })
+        : world.rebase(input),
     ),
     prepare: outside((input) => {
       const { claim, holds } = machines.task.contextOf(ownerOf(input.key)) ?? {};

@@ -87,6 +87,16 @@ forge.describe(`feedback on ${forge.kind}`, () => {
     expect(repo.tally('paid')).toEqual(['cart', 'cart@pr']);
   });
 
+  test('a run that follows its base pays for a conflict once, on the pull request', async () => {
+    const { repo, host, watch } = await withPull({ poll: '0.5s' }, 'echo cart >> notes.txt');
+    await host.push('main', 'echo base >> notes.txt');
+    const engine = watch();
+    await engine.until(async () => (await repo.git('show', 'ashore/work:notes.txt')).includes('base'));
+    await engine.stop();
+    expect(await repo.git('show', 'ashore/work:notes.txt')).toBe('one\ntwo\nthree\ncart\nbase');
+    expect(repo.tally('paid')).toEqual(['cart', 'cart@pr']);
+  });
+
   test('a push that comes while the agent works is kept, and the two are checked together', async () => {
     const { repo, host, pull, read, isChecked, said } = await withPull();
     await host.comment(pull.number, `Fix: ${waitsAt('agent')}; echo more >> cart`);
