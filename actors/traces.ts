@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ownerOf } from '../machines/keys.js';
+import { ownerOf, stepsOf } from '../machines/keys.js';
 import type { Traces } from '../machines/task/events.js';
 import type { Work } from '../machines/values.js';
 import { readResult } from './agents/result.js';
@@ -19,6 +19,25 @@ export async function landedTasks(ctx: RepoContext): Promise<Map<string, string>
   return new Map([...(await lastWords(ctx))].flatMap(([task, last]) => (last.isRevert ? [] : [[task, last.commit]])));
 }
 
+/** The names of the refs that each task has saved, by its slug. Each begins with a step. */
+async function savedSteps(ctx: RepoContext): Promise<Map<string, string[]>> {
+  const prefix = `${refsOf(ctx.plan.name)}/`;
+  const saved = new Map<string, string[]>();
+  for (const { ref } of await listRefs(ctx.git, prefix)) {
+    const [slug = '', steps] = ref.slice(prefix.length).split('/');
+    if (steps) saved.set(slug, [...(saved.get(slug) ?? []), steps]);
+  }
+  return saved;
+}
+
+/** Those of these keys whose tasks have saved a commit at a later step. */
+export async function outdatedKeys(ctx: RepoContext, keys: string[]): Promise<string[]> {
+  if (keys.length === 0) return [];
+  const saved = await savedSteps(ctx);
+  const isLater = (key: string) => (steps: string) => Number.parseInt(steps, 10) > Number(stepsOf(key));
+  return keys.filter((key) => saved.get(slugOf(ownerOf(key)))?.some(isLater(key)));
+}
+
 /** What git and the job folders show of these tasks, whose jobs have all ended. Tasks that left nothing are absent. */
 export async function findTraces(ctx: RepoContext, jobsRoot: string, tasks: string[]): Promise<Map<string, Traces>> {
   for (const worktree of allWorktrees(ctx)) {
@@ -26,11 +45,7 @@ export async function findTraces(ctx: RepoContext, jobsRoot: string, tasks: stri
     if (isTheirs && conditionOf(worktree) === 'sound') await salvage(ctx, worktree);
   }
   const prefix = `${refsOf(ctx.plan.name)}/`;
-  const saved = new Map<string, string[]>();
-  for (const { ref } of await listRefs(ctx.git, prefix)) {
-    const [slug = '', steps] = ref.slice(prefix.length).split('/');
-    if (steps) saved.set(slug, [...(saved.get(slug) ?? []), steps]);
-  }
+  const saved = await savedSteps(ctx);
   const landed = await lastWords(ctx);
 
   const traces = new Map<string, Traces>();

@@ -34,7 +34,7 @@ import { maskAll } from './secrets/mask.js';
 import { type SourceWorld, sourceWorld } from './sources/world.js';
 import type { StepOrder } from './steps/order.js';
 import { runStep } from './steps/run-step.js';
-import { dropBrokenRefs, findTraces, type HeldWork, missingOf, secureWork } from './traces.js';
+import { dropBrokenRefs, findTraces, type HeldWork, missingOf, outdatedKeys, secureWork } from './traces.js';
 import { capture } from './workspaces/commit/capture.js';
 import { stopServicesOf } from './workspaces/jobs/services.js';
 import { lend } from './workspaces/lend.js';
@@ -81,6 +81,7 @@ export interface World extends Performed, DeliveryWorld, SourceWorld {
   /** Whether git shows that this run has started before. */
   hasStarted(): Promise<boolean>;
   findTraces(tasks: string[]): Promise<Map<string, Traces>>;
+  outdatedKeys(keys: string[]): Promise<string[]>;
   secureWork(held: HeldWork[]): Promise<string[]>;
   /** With `isHurried`, the deletion of large worktrees goes on in the background. */
   removeWorktrees(held: ReadonlySet<string>, repo: string | undefined, isHurried?: boolean): Promise<void>;
@@ -141,6 +142,7 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
     hasStarted: async () => (await contexts.each((ctx) => resolveAll(ctx.git, [baseRef(ctx)]))).flat().some(Boolean),
     findTraces: async (tasks) =>
       new Map(await contexts.share(tasks, ownerOf, (ctx, own) => findTraces(ctx, join(runFolder, 'jobs'), own))),
+    outdatedKeys: (keys) => contexts.share(keys, (key) => key, outdatedKeys),
     secureWork: (held) => contexts.share(held, ({ key }) => key, secureWork),
     removeWorktrees: (held, repo, isHurried) => removeWorktrees(contexts.in(repo), held, isHurried),
     close: () => jobs().close(),

@@ -1,4 +1,4 @@
-import { idOf, keyOf, machineOf, runName } from '../../machines/keys.js';
+import { idOf, keyOf, machineOf, ownerOf, runName } from '../../machines/keys.js';
 import { is } from '../../machines/tags.js';
 import type { Traces } from '../../machines/task/events.js';
 import { damagedTask } from '../../machines/task/rules/corrections.js';
@@ -27,6 +27,15 @@ async function unreportedLosses({ store, machines, world }: Used): Promise<Loss[
   return (await world.hasStarted()) ? [{ seq }] : [];
 }
 
+/** The losses that git implies if the state folder is an old copy: a task has saved work at a step that it has yet to take. */
+async function lossesSinceCopy({ config, machines, world }: Used): Promise<Loss[]> {
+  // A sync saves the base's change before its machine reaches that step.
+  const open = config.plan.tasks.filter(({ id }) => !id.includes('@') && !is(machines.task.states.get(id), 'finished'));
+  const keys = open.map(({ id }) => keyOf({ name: id, step: machines.task.contextOf(id)?.step ?? 0 }));
+  const ids = (await world.outdatedKeys(keys)).map((key) => idOf('task', ownerOf(key)));
+  return ids.length > 0 ? [...ids, recordIds.spend].map((id) => ({ id, seq: Number.POSITIVE_INFINITY })) : [];
+}
+
 /** The oldest record of this machine and of those that it waits for. A command can rewrite its own while they run. */
 function oldestInUse(uses: Used, name: string): number {
   for (const { kind, states } of Object.values(uses.machines)) {
@@ -44,7 +53,8 @@ function oldestInUse(uses: Used, name: string): number {
 export async function containDamage(uses: Used, found: Loss[]): Promise<void> {
   const { machines, records } = uses;
   const { plan } = uses.config;
-  const losses = [...found, ...(await unreportedLosses(uses))];
+  const known = [...found, ...(await unreportedLosses(uses))];
+  const losses = known.length > 0 ? known : await lossesSinceCopy(uses);
   if (losses.length === 0) return;
   const stateOf = (owner: string) => machines.run.states.get(owner) ?? stateOfOwner(machines, owner);
   const damageOf = (owner: string) => {

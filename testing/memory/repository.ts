@@ -109,6 +109,13 @@ export function repositoryWorld({ git, worktrees, isGenerated, jobs, onClear }: 
       return { kind: 'landed' };
     },
 
+    async outdatedKeys(keys) {
+      const last = new Map<string, number>();
+      for (const ref of git.refs.keys())
+        last.set(ownerOf(ref), Math.max(last.get(ownerOf(ref)) ?? 0, Number.parseInt(stepsOf(ref), 10) || 0));
+      return keys.filter((key) => (last.get(ownerOf(key)) ?? 0) > Number(stepsOf(key)));
+    },
+
     async findTraces(tasks) {
       for (const worktree of worktrees.values())
         if (tasks.includes(ownerOf(worktree.unsaved?.key ?? ''))) salvage(worktree);

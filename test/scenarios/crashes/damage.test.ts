@@ -33,6 +33,18 @@ test('a torn last write loses nothing that was acted on, and its bytes are kept'
   expect(kept.map((name) => readFileSync(join(repo.stateOf(), name), 'utf8'))).toEqual([torn]);
 });
 
+test('an old copy of the state folder counts as damage, so no work is done twice', async () => {
+  const repo = await repoWith();
+  await repo.run({ tasks: [counted('a'), counted('b'), counted('c')] }, '--until', 'a');
+  await repo.sh('cp -R .git/ashore/work "$SCRATCH/copy"');
+  await repo.run(null, '--until', 'b');
+  await repo.sh('rm -r .git/ashore/work && mv "$SCRATCH/copy" .git/ashore/work');
+
+  expect((await repo.run()).task('b').reason?.kind).toBe('damaged');
+  await repo.ashore('reconcile');
+  expect([(await repo.run()).state, repo.tally('starts')]).toEqual(['done', ['a', 'b', 'c']]);
+});
+
 test('a damaged record holds only its task and what needs it, and reconcile settles it with no executor', async () => {
   const repo = await repoWith();
   const late = gated('late', { needs: 'go' });
