@@ -39,7 +39,7 @@ export class Context {
   }
 
   /** Also prints warnings, such as that the command is waiting for a running engine. */
-  async openToSend(): Promise<Run> {
+  async openWithWarnings(): Promise<Run> {
     const run = await this.open();
     run.onWarning(warn);
     return run;

@@ -32,6 +32,7 @@ export const locationFor = ({ store, ...options }: RunOptions & Pick<LocateOptio
 /** The calls of a `Run` that only read. They take no lock. */
 export class RunReader {
   protected readonly audience = new Audience();
+  protected readonly warn = (warning: string) => this.audience.warnings.tell(() => [warning]);
   /** Aborts once `close` has stopped this object's engine, so that a stream has the last events. */
   protected readonly closed = new AbortController();
   /** The calls of `start`, `drain` and `step` that are under way. */
@@ -81,14 +82,14 @@ export class RunReader {
 
   /** The history of a task, or of a wave such as `wave-1`. */
   async why(task: string): Promise<Story> {
-    return (await (await this.#details()).past(task)).story;
+    return (await (await this.#details()).past(task, this.warn)).story;
   }
 
   /** Until the run has started, this is about the last one of its name. */
   async report(): Promise<Report> {
     const read = await readAt(orLastArchive(await this.here()));
     const { location, view } = read;
-    const history = new JournalCursor(location).upTo(view.seq);
+    const history = new JournalCursor(location, this.warn).upTo(view.seq);
     const report = (await import('./read/report.js')).reportOf(statusFor(read, 'report').status, view, history);
     return (await new Details(read).masker())(withMovedPaths(location, report));
   }
@@ -119,7 +120,7 @@ export class RunReader {
       import('./observe/event-stream.js'),
       import('./observe/follow.js'),
     ]);
-    const cursor = new JournalCursor(options.follow ? this.location : orLastArchive(this.location));
+    const cursor = new JournalCursor(options.follow ? this.location : orLastArchive(this.location), this.warn);
     const outlook = async () => {
       const [news, isOwn] = [this.audience.news.next, this.engines > 0];
       if (!(await this.isRunning())) return undefined;

@@ -61,12 +61,10 @@ export class Run extends RunReader {
     return this.audience.events.add(listener);
   }
 
-  /** Hears each new warning of that engine, and when a live engine is slow to answer `send` or `claim`. */
+  /** Hears each new warning of that engine, of a gap in the history, and when a live engine is slow to answer `send` or `claim`. */
   onWarning(listener: (warning: string) => void): { unsubscribe(): void } {
     return this.audience.warnings.add(listener);
   }
-
-  readonly #warn = (warning: string) => this.audience.warnings.tell(() => [warning]);
 
   /** Creates or resumes the run, and goes on until nothing more can run, or with `watch` until it is stopped. */
   drain(options: DrainOptions = {}): Promise<Status> {
@@ -98,7 +96,7 @@ export class Run extends RunReader {
     this.stoppedBy = undefined;
     for (;;) {
       const { task, driven } = await retryWhileBusy(async () => {
-        const added = await offerTask(await this.here(), { prompt, agent }, this.#warn);
+        const added = await offerTask(await this.here(), { prompt, agent }, this.warn);
         onAdded?.(added);
         const isLeft = added.live || signal.aborted;
         return { task: added.task, driven: isLeft ? undefined : await this.drain({ until: added.task }) };
@@ -190,7 +188,7 @@ export class Run extends RunReader {
       import('./process/identity.js'),
     ]);
     const here = await this.here();
-    return sendCommand(here, { ...decision, by: decision.by ?? (await whoAmI(here.repository)) }, this.#warn);
+    return sendCommand(here, { ...decision, by: decision.by ?? (await whoAmI(here.repository)) }, this.warn);
   }
 
   /**
@@ -200,7 +198,7 @@ export class Run extends RunReader {
   async claim(task: string, by?: string): Promise<Claim> {
     const { actors, inspect, signal } = this.options;
     const { claim } = await import('./process/claim-worktree.js');
-    return claim(await this.here(), task, by, { actors, inspect, signal }, this.#warn);
+    return claim(await this.here(), task, by, { actors, inspect, signal }, this.warn);
   }
 
   /** Adds a task, to the plan file if that can hold it and else to the run. Adding the same task again is harmless. */
@@ -227,7 +225,7 @@ export class Run extends RunReader {
       return this.here();
     };
     this.#by ??= await whoAmI(this.location.repository);
-    await sendEdits(edits, this.location, { by: this.#by, options: this.options, here, warn: this.#warn });
+    await sendEdits(edits, this.location, { by: this.#by, options: this.options, here, warn: this.warn });
   });
 
   /**
@@ -249,7 +247,7 @@ export class Run extends RunReader {
 
   /** Gives the run up: stops its engine, in whichever process that is, frees its worktrees and archives it. */
   async abort(): Promise<Aborted> {
-    return (await import('./process/abort.js')).abort(await this.here(), this.#warn);
+    return (await import('./process/abort.js')).abort(await this.here(), this.warn);
   }
 
   async clean(options: CleanOptions = {}): Promise<Cleaning> {

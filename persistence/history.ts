@@ -60,8 +60,9 @@ export function readJournal(disk: Disk, format: Format, from: Position | undefin
 
 /** Every record past `from` that the journal has kept, oldest first. `position` is where to go on reading. */
 export function readHistory(disk: Disk, format: Format, from: Position = { seq: 0, offset: 0 }) {
-  const { records, position, reach } = readJournal(disk, format, from);
+  const { records, position, reach, losses } = readJournal(disk, format, from);
   return {
+    isWhole: losses.length === 0,
     records: records.map((record) => migrate(format, record)),
     position: { ...position, seq: Math.max(position.seq, reach) },
   };
@@ -71,17 +72,27 @@ export function readHistory(disk: Disk, format: Format, from: Position = { seq: 
 const idIn = (line: Buffer) => line.toString('utf8', line.indexOf('"id":"') + 6, line.indexOf('","seq":'));
 
 /** The records of some topics, oldest first. A segment that has none of them is not inflated. */
-export function readTopics(disk: Disk, format: Format, topics: ReadonlySet<string>): StoredRecord[] {
+export function readTopics(
+  disk: Disk,
+  format: Format,
+  topics: ReadonlySet<string>,
+  onGap?: () => void,
+): StoredRecord[] {
   const isWanted = (id: string) => topics.has(format.history?.topicOf(id) ?? id);
   const tail = disk.read(journalFile) ?? Buffer.alloc(0);
   const records = new Map<number, StoredRecord>();
   const take = (record: StoredRecord | undefined) => {
     if (record && isWanted(record.id)) records.set(record.seq, migrate(format, record));
   };
-  for (const { bytes } of segmentFiles(disk, segmentsBefore(tail, format))) {
-    if (headingOf(bytes, format)?.topics.some((topic) => topics.has(topic)))
-      decodeSegment(bytes, format)?.records.forEach(take);
+  const known = segmentsBefore(tail, format) ?? 0;
+  let sound = 0;
+  for (const { number, bytes } of segmentFiles(disk, known)) {
+    const hasTopic = headingOf(bytes, format)?.topics.some((topic) => topics.has(topic));
+    const segment = hasTopic && decodeSegment(bytes, format);
+    if (segment) segment.records.forEach(take);
+    if (segment !== undefined && number <= known) sound++;
   }
+  if (sound < known) onGap?.();
   for (const { line } of linesOf(tail)) if (isWanted(idIn(line))) take(decode(line));
   return [...records.values()].sort((a, b) => a.seq - b.seq);
 }

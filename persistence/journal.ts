@@ -6,7 +6,8 @@ import { type Format, versionOf } from './format.js';
 import { noteHighWaterMark } from './high-water-mark.js';
 import { load } from './load.js';
 import { encode, type StoredRecord } from './record.js';
-import { encodeHeading, journalFile, type Loss, lineBreak } from './tail.js';
+import { encodeSegment, segmentFile } from './segment.js';
+import { encodeHeading, journalFile, type Loss, lineBreak, readWholeTail } from './tail.js';
 
 export type Records = Map<string, StoredRecord>;
 
@@ -17,9 +18,22 @@ export interface Change {
   at: number;
 }
 
-/** Makes the files of an empty store. Without them, emptiness could not be told from damage. */
-export async function createJournal(disk: Disk, format: Format): Promise<void> {
-  await disk.replace(checkpointFile, encodeCheckpoint([], { seq: 0, offset: 0 }, format));
+/**
+ * Makes the files of an empty store. Without them, emptiness could not be told from damage. Its records are numbered from
+ * `after` on, as if an empty segment held those up to there.
+ */
+export async function createJournal(disk: Disk, format: Format, after = 0): Promise<void> {
+  const heading = after > 0 ? encodeHeading({ seq: after, offset: 0 }, 1, format) : undefined;
+  if (heading)
+    await disk.replace(segmentFile(1), encodeSegment({ after: 0, seq: after, records: [], losses: [] }, format));
+  if (heading) await disk.replace(journalFile, heading);
+  await disk.replace(checkpointFile, encodeCheckpoint([], { seq: after, offset: heading?.length ?? 0 }, format));
+}
+
+/** Whether the tail is empty, or as `createJournal` left it. A heading that follows a record has its id. */
+export function isUnwritten(disk: Disk, format: Format): boolean {
+  const { bytes, heading } = readWholeTail(disk, format);
+  return heading?.id === undefined && bytes.length === (heading?.offset ?? 0);
 }
 
 /**

@@ -14,6 +14,7 @@ import { type Claim, type Job, type JobAbout, type JobEnd, jobEnd, jobFiles, rea
 import { exitOfCheck, FunctionResult } from './function-result.js';
 import { dropState, isCutShort, type KeptState, stateFolderOf, takeOverState } from './kept-state.js';
 import { endProcesses, identify, jobProcesses } from './processes.js';
+import { callIn } from './running-functions.js';
 import { awakeTime } from './supervisor/awake-time.js';
 import { CappedLog, watchFor } from './supervisor/capped-log.js';
 import { onTick } from './supervisor/ticks.js';
@@ -97,7 +98,7 @@ async function callClaimed(named: NamedFunction, job: Job, folder: string, mark:
     throw 'It did not heed its signal, and was given up.';
   });
   try {
-    const value = await Promise.race([(async () => named.call(given, keepState))(), givenUp]);
+    const value = await Promise.race([callIn(job.cwd, () => named.call(given, keepState)), givenUp]);
     end.exit = named.isCheck ? exitOfCheck(value) : result.take(value);
   } catch (error) {
     const text = typeof error === 'string' ? error : inspect(error).replace(/\n +at .*?(?= \{$|$)/gm, unlessOurs);

@@ -2,6 +2,7 @@ import type { InputOf, OutputOf, Setback } from '../../machines/effects.js';
 import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { setbackUnlessOk } from '../jobs/report.js';
+import { hasFunctionIn } from '../jobs/running-functions.js';
 import { partOf } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { checkOut, removeUntracked } from './checkout.js';
@@ -126,6 +127,7 @@ async function reuseOrReplace(ctx: RepoContext, found: Worktree | undefined, req
     await salvage(ctx, found);
     const isResumed = isResumedIn(found, request);
     if (found.nested.length > 0 && !isResumed) retire(ctx, found);
+    else if (hasFunctionIn(found.path)) saveWorktree({ ...found, isRetired: true });
     else {
       try {
         return await reset(ctx, found, request, isResumed ? 'resumed' : 'reused');

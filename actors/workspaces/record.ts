@@ -50,7 +50,7 @@ export interface Worktree {
   nested: string[];
   /** The debris that the last commit made here left out. */
   leftOut?: string[];
-  /** The worktree has left the pool because of `nested`. */
+  /** The worktree has left the pool because of `nested`, or of a function that was abandoned there. */
   isRetired?: boolean;
 }
 

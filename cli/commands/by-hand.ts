@@ -12,12 +12,12 @@ const claimView = (task: string, { worktree, packet, brief }: Claim) =>
 When it is done: ashore submit ${task}`);
 
 export async function claim(context: Context, task: string): Promise<void> {
-  const claimed = await (await context.openToSend()).claim(task);
+  const claimed = await (await context.openWithWarnings()).claim(task);
   context.printResult(claimed, () => claimView(task, claimed));
 }
 
 export async function open(context: Context, task: string): Promise<void> {
-  const claimed = await (await context.openToSend()).claim(task);
+  const claimed = await (await context.openWithWarnings()).claim(task);
   // Bypasses `say`, because commands typed in that shell need neither -C nor -f.
   context.textStream.write(`${claimView(task, claimed)}\nTo leave this shell: exit\n`);
   const shell = process.env.SHELL || 'sh';

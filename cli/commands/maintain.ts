@@ -45,7 +45,7 @@ function abortedView({ name, id, undelivered, branch, pullRequests }: Aborted): 
 }
 
 export async function abort(context: Context): Promise<void> {
-  context.printResult(await (await context.openToSend()).abort(), abortedView);
+  context.printResult(await (await context.openWithWarnings()).abort(), abortedView);
 }
 
 function reconciliationView({ settled, open, warnings }: Reconciliation): string {

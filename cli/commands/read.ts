@@ -9,7 +9,10 @@ export async function status(context: Context): Promise<void> {
 }
 
 export async function why(context: Context, task: string): Promise<void> {
-  const [story, { storyView }] = await Promise.all([(await context.open()).why(task), import('../views/story.js')]);
+  const [story, { storyView }] = await Promise.all([
+    (await context.openWithWarnings()).why(task),
+    import('../views/story.js'),
+  ]);
   context.printResult(story, storyView);
 }
 
@@ -23,7 +26,7 @@ export async function diff(context: Context, task: string): Promise<void> {
 }
 
 export async function events(context: Context, { follow }: { follow?: boolean }): Promise<void> {
-  for await (const event of (await context.open()).events({ follow })) {
+  for await (const event of (await context.openWithWarnings()).events({ follow })) {
     await write(`${context.json ? plainJson(event) : eventLine(event, event.machine)}\n`);
   }
 }

@@ -13,7 +13,7 @@ interface ReportFlags {
 }
 
 export async function report(context: Context, { format: asked, out, lang }: ReportFlags): Promise<void> {
-  const found = await (await context.open()).report();
+  const found = await (await context.openWithWarnings()).report();
   const format = asked ?? (out === undefined ? (context.json ? 'json' : 'md') : extname(out).slice(1));
   const render = (blocks: Block[]) => (format === 'html' ? htmlOf(blocks, { ...found, lang }) : markdownOf(blocks));
   const text = format === 'json' ? `${JSON.stringify(found, null, 2)}\n` : render(documentOf(found, messagesIn(lang)));

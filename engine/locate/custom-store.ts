@@ -5,7 +5,7 @@ import { dirname, resolve } from 'node:path';
 import { checkpointFile } from '../../persistence/checkpoint.js';
 import { type Disk, folderDisk, syncFolder } from '../../persistence/disk.js';
 import { noteHighWaterMark } from '../../persistence/high-water-mark.js';
-import { createJournal } from '../../persistence/journal.js';
+import { createJournal, isUnwritten } from '../../persistence/journal.js';
 import { memoryDisk } from '../../persistence/memory.js';
 import { segmentFile, segmentFiles } from '../../persistence/segment.js';
 import { journalFile, segmentsBefore } from '../../persistence/tail.js';
@@ -41,7 +41,8 @@ function storeMismatchOf({ name, folder, store }: RunLocation): Refusal | undefi
     return refusal(`The run "${name}" is kept in a store of the program that started it.`, `Use that program. ${anew}`);
   }
   if (!existsSync(folder)) {
-    if (!store.read(journalFile)?.length) return undefined;
+    // A crash may have come between readying the store and making the folder.
+    if (isUnwritten(store, format)) return undefined;
     return refusal(`The store holds another run than "${name}" of this repository.`, 'Give each run an empty store.');
   }
   if (mark !== undefined && mark === markOn(store)) return undefined;
@@ -57,10 +58,10 @@ export function diskOf(location: RunLocation): Disk {
 }
 
 /** Readies the given store for a new run, whose folder is being built on `draft`. */
-export async function claimStore(location: RunLocation, draft: Disk): Promise<void> {
+export async function claimStore(location: RunLocation, draft: Disk, after: number): Promise<void> {
   if (!location.store) return;
   const mark = Buffer.from(randomUUID());
-  await createJournal(diskOf(location), format);
+  await createJournal(diskOf(location), format, after);
   for (const disk of [location.store, draft]) await disk.replace(markFile, mark);
 }
 

@@ -64,9 +64,12 @@ export class Details {
   }
 
   /** A task's story, its entry in the plan, and the changes of its machines. Only the story is masked. */
-  async past(task: string): Promise<{ story: Story; planned?: Task; moments(): Moment[] }> {
+  async past(
+    task: string,
+    warn?: (warning: string) => void,
+  ): Promise<{ story: Story; planned?: Task; moments(): Moment[] }> {
     const { location, view, plan, owner, ids, found, masker } = await this.#find(task);
-    const history = new JournalCursor(location).ofOwner(ids, view.seq);
+    const history = new JournalCursor(location, warn).ofOwner(ids, view.seq);
     const story = withMovedPaths(location, { ...storyOf(owner, found, history), archive: location.archive?.id });
     const planned = withOwnTasks(plan, view).tasks.find(({ id }) => id === owner);
     return { story: (await masker())(story), planned, moments: () => [...momentsOf(ids, history)] };

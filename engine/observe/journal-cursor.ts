@@ -28,7 +28,12 @@ export function unlessNewer<Result>(location: RunLocation, read: () => Result): 
 export class JournalCursor {
   #position: Position | undefined;
 
-  constructor(private readonly source: RunLocation | Disk) {}
+  constructor(
+    private readonly source: RunLocation | Disk,
+    private readonly warn?: (warning: string) => void,
+  ) {}
+
+  readonly #noteGap = () => this.warn?.("Part of the run's journal is damaged, so this history has a gap.");
 
   #read<Result>(read: (disk: Disk) => Result): Result {
     const { source } = this;
@@ -37,8 +42,9 @@ export class JournalCursor {
 
   /** The records that have been written since the last call, oldest first. */
   next(): StoredRecord[] {
-    const { records, position } = this.#read((disk) => readHistory(disk, format, this.#position));
+    const { records, position, isWhole } = this.#read((disk) => readHistory(disk, format, this.#position));
     this.#position = position;
+    if (!isWhole) this.#noteGap();
     return records;
   }
 
@@ -48,9 +54,9 @@ export class JournalCursor {
 
   /** The records of one task or wave under any of its ids, those of the machines that it started, and their lists. */
   ofOwner(ids: string[], lastSeq: number): StoredRecord[] {
-    const read = (topics: string[]) =>
-      this.#read((disk) => readTopics(disk, format, new Set(topics))).filter(({ seq }) => seq <= lastSeq);
-    const own = read(ids);
+    const read = (topics: string[], onGap?: () => void) =>
+      this.#read((disk) => readTopics(disk, format, new Set(topics), onGap)).filter(({ seq }) => seq <= lastSeq);
+    const own = read(ids, this.#noteGap);
     const lists = own
       .map(seenOf)
       .flatMap((seen) =>

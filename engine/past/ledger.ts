@@ -21,6 +21,8 @@ import { type Archive, archivesOf, runsFolderOf } from './archives.js';
 export interface Ledger {
   /** The archive's id. */
   id: string;
+  /** Its last record's number, from which the next run counts on. */
+  seq?: number;
   /** The tasks that it delivered, with their commits and the hashes of their prompts or commands. */
   delivered: Array<{ id: string; repo?: string; hash: string; commit: string; delivered: Delivered }>;
   charges: Array<{ at: number; task: string; usd: number; tokens: number }>;
@@ -31,13 +33,14 @@ type Place = Pick<RunLocation, 'repository' | 'name'>;
 const folderOf = (place: Place) => join(runsFolderOf(place), '.ledgers', place.name);
 
 export function ledgerOf({ id, folder }: Archive): Ledger {
-  const records = [...load(folderDisk(folder), format).records.values()];
+  const loaded = load(folderDisk(folder), format);
+  const records = [...loaded.records.values()];
   const charges = records.flatMap(({ id, at, data }) => {
     if (!id.startsWith(recordIds.spend) || !data) return [];
     const { task, usage } = data as Charge;
     return { at, task, usd: usage.usd, tokens: usage.tokens };
   });
-  return { id, delivered: deliveredBy(id, folder, records), charges };
+  return { id, seq: loaded.position.seq, delivered: deliveredBy(id, folder, records), charges };
 }
 
 /** Format 1 did not mark a task as delivered. Only the end of its run says where its work went. */

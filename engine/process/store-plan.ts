@@ -10,6 +10,7 @@ import { requireFreeName } from '../locate/name-conflicts.js';
 import { partsOf } from '../locate/repositories.js';
 import { originFile, type RunLocation, storedOrigin } from '../locate/run-location.js';
 import { encodePlan, isSamePlan, planFile, storedPlan } from '../locate/stored-plan.js';
+import { ledgersOf } from '../past/ledger.js';
 import { recordEdit } from '../runtime/plan-edits.js';
 import type { Uses } from '../runtime/runtime.js';
 
@@ -33,7 +34,10 @@ export async function ensureRun(location: RunLocation, plan: Plan): Promise<void
   if (existsSync(location.folder)) return;
   for (const part of await partsOf(location, plan)) await requireFreeName(part);
   const write = await writerOf(location, plan);
-  await ensureFolder(location.folder, format, (draft) => claimStore(location, draft).then(() => write(draft)));
+  // A reader that resumes behind an event of an earlier run must miss none of this one's.
+  const after = Math.max(0, ...ledgersOf(location).map(({ seq = 0 }) => seq));
+  const fill = (draft: Disk) => claimStore(location, draft, after).then(() => write(draft));
+  await ensureFolder(location.folder, format, fill, location.store ? 0 : after);
 }
 
 /** Stores this plan as the version that the run works from. What changed is journalled first. */

@@ -3,6 +3,65 @@ import { expect, test } from '@jest/globals';
 import { repoWith, touches, waitsAt } from '../driver.js';
 import { embed, library } from '../embed.js';
 
+test('a function that outlives its job cannot write into the work of the next task', async () => {
+  const repo = await repoWith();
+  await embed(
+    repo,
+    async ({ openRun }, options) => {
+      const { writeFileSync } = await import('node:fs');
+      let late = () => {};
+      const deaf = ({ cwd }) =>
+        new Promise(() => {
+          late = () => writeFileSync(`${cwd}/late`, '');
+        });
+      const next = ({ cwd }) => {
+        late();
+        writeFileSync(`${cwd}/next`, '');
+      };
+      const tasks = [
+        { id: 'deaf', run: deaf, timeout: 0.1 },
+        { id: 'next', run: next },
+      ];
+      const run = await openRun({ ...options, plan: { jobs: 1, tasks } });
+      await run.drain();
+      await run.close();
+      return null;
+    },
+    { repo: repo.dir },
+  );
+  expect((await repo.filesOn('ashore/work')).filter((file) => /late|next/.test(file))).toEqual(['next']);
+});
+
+test('a reader that resumes behind an event of an archived run misses none of the next, and hears of a gap', async () => {
+  const repo = await repoWith();
+  const { first, resumed, warnings } = await embed(
+    repo,
+    async ({ openRun }, options) => {
+      const run = await openRun(options);
+      const warnings = [];
+      run.onWarning((warning) => warnings.push(warning));
+      const read = async (after) => {
+        const seqs = [];
+        for await (const { seq } of run.events({ after })) seqs.push(seq);
+        return seqs;
+      };
+      await run.drain();
+      const last = (await read()).at(-1);
+      await run.drain({ fresh: true });
+      await run.why('a');
+      const [first, resumed] = [await read(), await read(last)];
+      await run.close();
+      return { first, resumed, warnings };
+    },
+    { repo: repo.dir, plan: { tasks: [touches('a')] } },
+  );
+  expect([resumed.length > 0, resumed, warnings]).toEqual([true, first, []]);
+
+  await repo.sh('echo spoilt > .git/ashore/work/journal-000001.jsonl.gz');
+  for (const command of [['why', 'a'], ['report'], ['events']])
+    expect((await repo.ashore(...command)).stderr).toContain('this history has a gap');
+});
+
 test('a plan given as an object is drained, heard, decided on and looked at', async () => {
   const repo = await repoWith();
   const plan = { tasks: [touches('a'), { id: 'bad', run: false }, touches('b', { needs: 'bad' })] };
