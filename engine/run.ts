@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Finishing, FinishOptions } from '../machines/finish/context.js';
 import type { Halt } from '../machines/values.js';
+import { retryWhileBusy } from './busy.js';
 import type { Claim, Receipt } from './commands/schema.js';
 import { EditQueue } from './edit-queue.js';
 import { addedTasksIn } from './locate/added-tasks.js';
@@ -88,10 +89,7 @@ export class Run extends RunReader {
    * and starts no other task. The same prompt means the same task for as long as the run lasts.
    */
   async do(prompt: string, { agent, onAdded }: DoOptions = {}): Promise<Status & { task: string }> {
-    const [{ offerTask }, { retryWhileBusy }] = await Promise.all([
-      import('./process/do-task.js'),
-      import('./process/send-command.js'),
-    ]);
+    const { offerTask } = await import('./process/do-task.js');
     const signal = this.#signal();
     this.stoppedBy = undefined;
     for (;;) {

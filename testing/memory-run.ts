@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { busy, isBusy } from '../engine/busy.js';
 import { carryOut } from '../engine/commands/carry-out.js';
 import { finishLanded } from '../engine/commands/finish-landed.js';
 import type { Receipt } from '../engine/commands/schema.js';
@@ -100,7 +101,7 @@ class MemoryRun extends TestReader implements TestRun {
       try {
         if (!turn.engine.lifecycle.is('stopping')) return await use(turn.engine, true);
       } catch (error) {
-        if (!(error instanceof Refusal && error.kind === 'busy')) throw error;
+        if (!isBusy(error)) throw error;
       }
       await turn.closed;
     }
@@ -217,7 +218,7 @@ class MemoryRun extends TestReader implements TestRun {
     const use = async (engine: OpenEngine, isLive: boolean) => {
       if (!isLive) engine.lifecycle.stop({ kind: 'stop', by, why: 'no engine is running' });
       await engine.store.flushed();
-      if (isLive && engine.lifecycle.is('stopping')) throw new Refusal('busy', 'The engine is ending.', 'Try again.');
+      if (isLive && engine.lifecycle.is('stopping')) throw busy('The engine is ending.');
       const view = engine.view();
       const draft = new Draft(this.currentPlan(), this.around.kept, {
         readPrompt,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { is } from '../../machines/tags.js';
-import { Refusal } from '../../plan/refusal.js';
 import { barrierNamed, shownAs } from '../../plan/waves.js';
+import { busy } from '../busy.js';
 import type { Engine } from '../engine.js';
 import { stateOfOwner } from '../runtime/machine-registry.js';
 import { requireOwner } from '../unknown-task.js';
@@ -53,8 +53,7 @@ async function apply(
     if (engine.runLoop.tidying) await engine.idle.busyWith(async () => engine.runLoop.tidying);
     if (!live)
       throw refuse(`${command.type} needs jobs, so it cannot be sent.`, `Call the run's own ${command.type}().`);
-    if (engine.lifecycle.is('stopping'))
-      throw new Refusal('busy', 'The engine is stopping.', 'Give the command again.');
+    if (engine.lifecycle.is('stopping')) throw busy('The engine is stopping.');
     if (command.type === 'sync') return { ids: [], intakes: await sync(engine) };
     const { type, by, ...options } = command;
     return { ids: [], finishing: await finishLanded(engine, { ...options, landed: true }) };
@@ -75,7 +74,7 @@ export async function carryOut(engine: Engine, given: unknown, live: boolean): P
   if (!command) throw refuse(`That command cannot be carried out: ${z.prettifyError(error)}`, 'See: ashore --help');
   if ('task' in command && command.task !== undefined) requireOwner(config.plan, command.task);
   const result = await engine.lifecycle.unlessEnded(apply(engine, command, live));
-  if (!result) throw new Refusal('busy', 'The engine ended before the command took effect.', 'Give it again.');
+  if (!result) throw busy('The engine ended before the command took effect.');
 
   const { ids, ...more } = result;
   const tasks = ids.map((id) => ({ id: shownAs(id), path: pathOfOwner(machines, id) }));

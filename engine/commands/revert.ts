@@ -5,6 +5,7 @@ import type { Work } from '../../machines/values.js';
 import { allDependentsOf, dependentsOf } from '../../plan/graph.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
+import { busy } from '../busy.js';
 import { reopenTask, sendToTask } from '../runtime/machine-registry.js';
 import { policyOf } from '../runtime/policy.js';
 import type { Uses } from '../runtime/runtime.js';
@@ -34,15 +35,17 @@ function requireRevertible({ config, machines }: Used, { task, cascade }: Of<'re
   const dependents = dependentsOf(config.plan.tasks);
   const above = allDependentsOf(dependents, task);
   const landed = above.filter((id) => states.get(id)?.context.commit);
-  const busy = landed.find((id) => !is(states.get(id), 'landed'));
-  if (landed.length > 0 && (busy || !cascade)) {
+  const unsettled = landed.find((id) => !is(states.get(id), 'landed'));
+  if (landed.length > 0 && (unsettled || !cascade)) {
     const last = landed.find((id) => !dependents.get(id)?.some((each) => landed.includes(each)));
-    const wait = is(states.get(busy ?? ''), 'reverting')
-      ? `Let the revert of ${busy} land first: ashore run`
-      : `See where ${busy} stands: ashore why ${busy}`;
+    const wait = is(states.get(unsettled ?? ''), 'reverting')
+      ? `Let the revert of ${unsettled} land first: ashore run`
+      : `See where ${unsettled} stands: ashore why ${unsettled}`;
     throw refuse(
       `${task} cannot be reverted, because landed tasks depend on it: ${listed(landed)}.`,
-      busy ? wait : `Revert them with it: ashore revert ${task} --cascade    Or those first: ashore revert ${last}`,
+      unsettled
+        ? wait
+        : `Revert them with it: ashore revert ${task} --cascade    Or those first: ashore revert ${last}`,
     );
   }
   const started = above.filter((id) => isUnderWay(states.get(id)));
@@ -95,7 +98,7 @@ export async function revert(uses: Used, command: Of<'revert'>): Promise<string[
     started.some((id) => isStopping(machines, id)) ||
     lifecycle.is('ended')
   )
-    throw new Refusal('busy', `The run moved on before ${task} could be reverted.`, 'Give the command again.');
+    throw busy(`The run moved on before ${task} could be reverted.`);
 
   // Nothing is awaited between these events, so they are stored in one batch.
   const halt = { kind: 'cancel', by, why: `${task}, which it depends on, is being reverted` } as const;
@@ -113,5 +116,5 @@ export async function revert(uses: Used, command: Of<'revert'>): Promise<string[
   // The reverts call themselves off, so the command can be given again with one more task to revert.
   await Promise.all(inverses.map(({ id }) => machines.task.until(id, (state) => !is(state, 'reverting'))));
   await store.flushed();
-  throw new Refusal('busy', `${listed(late)} landed before that could be stopped.`, 'Give the command again.');
+  throw busy(`${listed(late)} landed before that could be stopped.`);
 }

@@ -8,6 +8,7 @@ import type { Lock } from '../../persistence/lock.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import { listed } from '../../plan/warnings.js';
+import { busy, retryWhileBusy } from '../busy.js';
 import { carryOut } from '../commands/carry-out.js';
 import { finishLanded } from '../commands/finish-landed.js';
 import { droppedFunctions, missingFunctions } from '../locate/functions.js';
@@ -24,7 +25,6 @@ import { stopOnAbort, whoAmI } from '../process/identity.js';
 import { withLock } from '../process/lock.js';
 import { type OpenEngine, type OpenOptions, withEngine } from '../process/open.js';
 import { refusalOf } from '../process/preflight.js';
-import { retryWhileBusy } from '../process/send-command.js';
 import { isSetAside, needsPerson, type Status, statusOf } from '../read/status.js';
 import { type End, endIn, wasFinishedWith } from './finished.js';
 import { inRounds, type Tries } from './finisher.js';
@@ -55,7 +55,7 @@ function takeFewCommands(lock: Lock, engine: OpenEngine): void {
   lock.onConnection((socket) =>
     answerOn(socket, async (given) => {
       if (takesWhileDelivering(engine, Object(given).type)) return carryOut(engine, given, true);
-      throw new Refusal('busy', 'The run is being finished.', 'Give the command again.');
+      throw busy('The run is being finished.');
     }),
   );
 }

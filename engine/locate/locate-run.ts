@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { namesIn, realPath } from '../../actors/files.js';
+import { realPath } from '../../actors/files.js';
 import { findRepository, type Repository } from '../../actors/git/repository.js';
 import { digest } from '../../actors/names.js';
 import { withAdded } from '../../plan/added.js';
@@ -15,6 +15,7 @@ import { openPlanFile } from './open-plan.js';
 import { type ExtendedTexts, type PlanOptions, parseSource } from './plan-file.js';
 import { eitherOf, extendedFrom, inRealFolder, readAgain, versionFrom } from './plan-version.js';
 import { type Origin, type RunLocation, sourceFrom, storedOrigin } from './run-location.js';
+import { runNamesIn, runsFolderOf } from './runs-folder.js';
 import { planAsRead, storedPlan } from './stored-plan.js';
 
 export function stateHome(): string {
@@ -62,7 +63,7 @@ class Search {
     private readonly given: string | object | undefined,
     private readonly options: LocateOptions,
   ) {
-    this.#runs = join(repository.commonDir, 'ashore');
+    this.#runs = runsFolderOf(repository);
   }
 
   #addedTo(name: string) {
@@ -176,8 +177,8 @@ class Search {
     const { root } = this.repository;
     const asked = planPath(this.cwd, named, root);
     const path = inRealFolder(asked);
-    this.#stored = namesIn(this.#runs).flatMap((name) => {
-      const origin = name.startsWith('.') ? undefined : storedOrigin(join(this.#runs, name));
+    this.#stored = runNamesIn(this.repository).flatMap((name) => {
+      const origin = storedOrigin(join(this.#runs, name));
       return origin ? { name, ...origin } : [];
     });
     try {

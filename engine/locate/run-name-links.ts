@@ -4,12 +4,13 @@ import { codeOf, ifThere, namesIn } from '../../actors/files.js';
 import type { Repository } from '../../actors/git/repository.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { RunLocation } from './run-location.js';
+import { folderOfRun, runsFolderOf } from './runs-folder.js';
 
 // A run's refs, worktrees and git processes go by its name, so a repository can serve only one run of each name. A run
 // whose home is another repository claims the name with a link to its own folder. The link is relative, so that it
 // holds when the folder around both repositories is moved or copied.
 
-const linksIn = ({ commonDir }: Repository) => join(commonDir, 'ashore/.guests');
+const linksIn = (repository: Repository) => join(runsFolderOf(repository), '.guests');
 const linkOf = ({ repository, name }: Pick<RunLocation, 'repository' | 'name'>) => join(linksIn(repository), name);
 
 /** The folder of the run that has linked this name in the repository. That folder may be gone. */
@@ -25,7 +26,7 @@ export const homeOf = (folder: string) => dirname(dirname(folder)).replace(/\/\.
 
 /** The folder of another run that has this run's name in the repository. */
 export function namesakeOf(location: RunLocation): string | undefined {
-  const holders = [linkedRunOf(location), join(location.repository.commonDir, 'ashore', location.name)];
+  const holders = [linkedRunOf(location), folderOfRun(location.repository, location.name)];
   const holder = holders.find((folder) => folder !== undefined && existsSync(folder));
   return holder === location.folder ? undefined : holder;
 }

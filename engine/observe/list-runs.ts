@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { namesIn } from '../../actors/files.js';
+import { basename, dirname, resolve } from 'node:path';
 import { findRepository, type Repository } from '../../actors/git/repository.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
 import { locateRun } from '../locate/locate-run.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { homeOf, linkedRunNames, linkedRunOf } from '../locate/run-name-links.js';
+import { folderOfRun, runNamesIn } from '../locate/runs-folder.js';
 import { locationOfFolder } from '../past/archives.js';
-import { type Status, statusOf } from '../read/status.js';
-import { activityIn } from './job-activity.js';
-import { readRun } from './stored-run.js';
+import type { Status } from '../read/status.js';
+import { readAt, statusFor } from './details.js';
 
 export type ListedRun = {
   /** Its plan file, from its home's root. It is null for a plan that was given as an object. */
@@ -33,8 +32,7 @@ async function describe(folder: string, own?: Repository): Promise<ListedRun> {
   try {
     const repository = own ?? { root: homeOf(folder), commonDir: dirname(dirname(folder)) };
     const location = await locationOf(repository, folder);
-    const { view, plan, circumstances } = await readRun(location);
-    const status = statusOf(view, plan, { ...circumstances, activityOf: activityIn(location) });
+    const { status } = statusFor(await readAt(location), 'status');
     return { ...status, ...whence, plan: location.origin.source };
   } catch (error) {
     const remedy = error instanceof Refusal ? error.remedy : `Its state is in ${folder}.`;
@@ -45,11 +43,9 @@ async function describe(folder: string, own?: Repository): Promise<ListedRun> {
 /** Every run that works in the repository and is not archived. It needs no plan, takes no lock and writes nothing. */
 export async function listRuns({ repo = '.' }: { repo?: string } = {}): Promise<{ root: string; runs: ListedRun[] }> {
   const repository = await findRepository(resolve(repo));
-  const runs = join(repository.commonDir, 'ashore');
-  const own = namesIn(runs).filter((name) => !name.startsWith('.'));
   const linked = linkedRunNames(repository).flatMap((name) => linkedRunOf({ repository, name }) ?? []);
   const listed: ListedRun[] = [];
-  for (const name of own.sort()) listed.push(await describe(join(runs, name), repository));
+  for (const name of runNamesIn(repository)) listed.push(await describe(folderOfRun(repository, name), repository));
   for (const folder of linked.sort().filter((each) => existsSync(each))) listed.push(await describe(folder));
   return { root: repository.root, runs: listed };
 }

@@ -22,7 +22,7 @@ interface Intention {
   task: string;
   repo?: string;
   action: 'start' | 'resume';
-  /** `reuse` its folder; `restore` it from the task's ref; `replace` git's stale record of it; or `create` one. */
+  /** `reuse` its folder; `restore` it from the task's ref; or `create` one. */
   worktree: 'reuse' | 'restore' | 'create';
   path?: string;
   note?: string;

@@ -8,6 +8,7 @@ import { readOnlyContexts } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { ledgersOf } from '../past/ledger.js';
 import type { View } from '../read/model.js';
+import { settingsIn } from '../read/model.js';
 import { withOwnTasks } from '../runtime/own-tasks.js';
 import { policyOf } from '../runtime/policy.js';
 
@@ -35,7 +36,7 @@ export async function showDone(location: RunLocation, given: Plan, view: View): 
       plan: () => plan,
       tasks: view.tasks,
       deliveries: () => view.deliveries.values(),
-      policyOf: (task) => policyOf(task, plan, (name = '') => view.settings.get(name) ?? {}),
+      policyOf: (task) => policyOf(task, plan, settingsIn(view)),
       findDone: async ({ repo, ...asked }) =>
         (await import('../../actors/delivery/done.js')).findDone(contexts.in(repo), asked),
       correct,

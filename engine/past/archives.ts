@@ -6,6 +6,7 @@ import { folderDisk } from '../../persistence/disk.js';
 import { Refusal } from '../../plan/refusal.js';
 import { markFile } from '../locate/custom-store.js';
 import { type RunLocation, storedOrigin } from '../locate/run-location.js';
+import { runsFolderOf } from '../locate/runs-folder.js';
 import { storedPlan } from '../locate/stored-plan.js';
 import { Functions } from '../runtime/functions.js';
 
@@ -29,9 +30,8 @@ export function parseArchiveId(id: string): Pick<Archive, 'id' | 'name' | 'at'> 
   return name === undefined ? undefined : { id, name, at: Date.UTC(year, month - 1, ...rest) };
 }
 
-export const runsFolderOf = ({ repository }: Pick<RunLocation, 'repository'>) => join(repository.commonDir, 'ashore');
-
-export const archivesFolderOf = (location: Pick<RunLocation, 'repository'>) => join(runsFolderOf(location), '.archive');
+export const archivesFolderOf = ({ repository }: Pick<RunLocation, 'repository'>) =>
+  join(runsFolderOf(repository), '.archive');
 
 /** The repository's archives, oldest first. With a `name`, only those of that run. */
 export function archivesOf(location: Pick<RunLocation, 'repository'> & { name?: string }): Archive[] {

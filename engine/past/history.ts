@@ -1,6 +1,4 @@
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { namesIn } from '../../actors/files.js';
+import { resolve } from 'node:path';
 import { findRepository } from '../../actors/git/repository.js';
 import { nameOfLine } from '../../machines/delivery/line-name.js';
 import type { Usage } from '../../machines/values.js';
@@ -9,12 +7,13 @@ import { endIn } from '../delivery/finished.js';
 import type { Settled } from '../delivery/settle.js';
 import { recordIds } from '../format.js';
 import type { RunLocation } from '../locate/run-location.js';
+import { folderOfRun, runNamesIn } from '../locate/runs-folder.js';
 import { isLive, readStored } from '../observe/stored-run.js';
 import { withDeparted } from '../read/departed.js';
 import { statusOf } from '../read/status.js';
 import type { RunState, TaskStatus } from '../read/types.js';
 import { branchOfArchive } from './archived-branch.js';
-import { archivesOf, locationOfFolder, runsFolderOf } from './archives.js';
+import { archivesOf, locationOfFolder } from './archives.js';
 
 /** Tasks that reached the base together. */
 export interface PastDelivery {
@@ -85,12 +84,9 @@ export async function listHistory({
   name?: string;
 } = {}): Promise<{ runs: PastRun[] }> {
   const repository = await findRepository(resolve(repo));
-  const root = runsFolderOf({ repository });
-  const open = (name === undefined ? namesIn(root).sort() : [name]).filter(
-    (each) => !each.startsWith('.') && existsSync(join(root, each)),
-  );
+  const open = runNamesIn(repository).filter((each) => each === (name ?? each));
   const runs: PastRun[] = [];
-  for (const each of open) runs.push(await describe(locationOfFolder(repository, join(root, each))));
+  for (const each of open) runs.push(await describe(locationOfFolder(repository, folderOfRun(repository, each))));
   for (const archive of archivesOf({ repository, name }).reverse())
     runs.push(await describe(locationOfFolder(repository, archive.folder)));
   return { runs };

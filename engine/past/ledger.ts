@@ -11,11 +11,12 @@ import type { Charge } from '../budget/spend.js';
 import { type End, endIn } from '../delivery/finished.js';
 import { format, recordIds } from '../format.js';
 import type { RunLocation } from '../locate/run-location.js';
+import { runsFolderOf } from '../locate/runs-folder.js';
 import { storedPlan } from '../locate/stored-plan.js';
 import { createReadModel } from '../read/model.js';
 import { jobDigest } from '../runtime/policy.js';
 import { withEntries } from '../source/listings.js';
-import { type Archive, archivesOf, runsFolderOf } from './archives.js';
+import { type Archive, archivesOf } from './archives.js';
 
 /** What later runs need of an archived one, so that nothing is paid for twice. It outlasts `clean`. */
 export interface Ledger {
@@ -30,7 +31,7 @@ export interface Ledger {
 
 type Place = Pick<RunLocation, 'repository' | 'name'>;
 
-const folderOf = (place: Place) => join(runsFolderOf(place), '.ledgers', place.name);
+const folderOf = (place: Place) => join(runsFolderOf(place.repository), '.ledgers', place.name);
 
 export function ledgerOf({ id, folder }: Archive): Ledger {
   const loaded = load(folderDisk(folder), format);

@@ -5,16 +5,17 @@ import { nearestRemedy } from '../../plan/nearest.js';
 import { Refusal } from '../../plan/refusal.js';
 import { barrierNamed } from '../../plan/waves.js';
 import type { RunLocation } from '../locate/run-location.js';
+import { folderOfRun } from '../locate/runs-folder.js';
 import { storedPlan } from '../locate/stored-plan.js';
 import { readStored } from '../observe/stored-run.js';
 import type { View } from '../read/model.js';
-import { archivesOf, locationOfFolder, runsFolderOf } from './archives.js';
+import { archivesOf, locationOfFolder } from './archives.js';
 
 /** The run that `history` lists under this id. */
 export async function locateById(repo: string, id: string): Promise<RunLocation> {
   const repository = await findRepository(resolve(repo));
   const archives = archivesOf({ repository });
-  const open = join(runsFolderOf({ repository }), id);
+  const open = folderOfRun(repository, id);
   const folder =
     archives.find((each) => each.id === id)?.folder ?? (/^[^./][^/]*$/.test(id) && existsSync(open) && open);
   if (folder) return locationOfFolder(repository, folder);
@@ -55,7 +56,5 @@ export function holderOf(location: RunLocation, view: View, task: string): RunLo
 export function withMovedPaths<Value>({ archive, repository, name, folder }: RunLocation, value: Value): Value {
   if (!archive) return value;
   const inJson = (path: string) => JSON.stringify(join(path, 'jobs')).slice(1, -1);
-  return JSON.parse(
-    JSON.stringify(value).replaceAll(inJson(join(runsFolderOf({ repository }), name)), () => inJson(folder)),
-  );
+  return JSON.parse(JSON.stringify(value).replaceAll(inJson(folderOfRun(repository, name)), () => inJson(folder)));
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { Refusal } from '../../plan/refusal.js';
+import { busy, retryWhileBusy } from '../busy.js';
 import { locationToArchive } from '../locate/custom-store.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { storedPlan } from '../locate/stored-plan.js';
@@ -10,7 +10,6 @@ import { archive, requireArchivable } from './archive.js';
 import { sendToEngine, type Warn } from './command-socket.js';
 import { whoAmI } from './identity.js';
 import { withLock } from './lock.js';
-import { retryWhileBusy } from './send-command.js';
 
 export interface Aborted {
   name: string;
@@ -33,7 +32,7 @@ export async function abort(location: RunLocation, warn: Warn): Promise<Aborted>
   const by = await whoAmI(location.repository);
   return retryWhileBusy(async () => {
     if (await sendToEngine(location.locks, { type: 'stop', by, why: 'the run is aborted' }, warn))
-      throw new Refusal('busy', 'The engine is still stopping.', 'Give the command again.');
+      throw busy('The engine is still stopping.');
     return withLock(location, 'brief', async () => {
       if (!existsSync(location.folder)) return nothing;
       const read = await readRun(await locationToArchive(location));

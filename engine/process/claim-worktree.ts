@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { replaceJson } from '../../actors/files.js';
 import { Refusal } from '../../plan/refusal.js';
+import { retryWhileBusy } from '../busy.js';
 import { carryOut } from '../commands/carry-out.js';
 import { requireClaimable } from '../commands/claim.js';
 import type { Claim, Of } from '../commands/schema.js';
@@ -15,7 +16,6 @@ import { sendToEngine, type Warn } from './command-socket.js';
 import { type DriveOptions, drive } from './drive.js';
 import { whoAmI } from './identity.js';
 import { refusalOf } from './preflight.js';
-import { retryWhileBusy } from './send-command.js';
 
 /** With no live engine, this opens one for the claim. It checks the base of a new run and runs `setup`, but no task. */
 async function claimAlone(asked: RunLocation, command: Of<'claim'>, options: DriveOptions): Promise<Claim | undefined> {

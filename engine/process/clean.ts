@@ -1,6 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { namesIn } from '../../actors/files.js';
 import { findRepository } from '../../actors/git/repository.js';
 import { slugOf } from '../../actors/names.js';
 import type { RepoContexts } from '../../actors/repo-contexts.js';
@@ -16,8 +15,9 @@ import { repoOf, reposOf } from '../../plan/repositories.js';
 import { cleanRemote } from '../cluster/clean.js';
 import { readOnlyContexts } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
+import { folderOfRun, runNamesIn } from '../locate/runs-folder.js';
 import { readRun } from '../observe/stored-run.js';
-import { locationOfFolder, runsFolderOf } from '../past/archives.js';
+import { locationOfFolder } from '../past/archives.js';
 import { cleanArchives } from '../past/clean-archives.js';
 import type { View } from '../read/model.js';
 import { withOwnTasks } from '../runtime/own-tasks.js';
@@ -56,8 +56,6 @@ async function survey(location: RunLocation, contexts: RepoContexts, view: View,
   };
 }
 
-const total = (removed: Cleaning['removed']) => removed.reduce((sum, { bytes }) => sum + bytes, 0);
-
 /** Removes the run's idle worktrees. Its refs, its branch and its history stay. */
 async function cleanRun(location: RunLocation, options: CleanOptions): Promise<Cleaning> {
   if (options.dryRun || !existsSync(location.folder)) {
@@ -65,8 +63,7 @@ async function cleanRun(location: RunLocation, options: CleanOptions): Promise<C
     const contexts = await readOnlyContexts(location, withOwnTasks(plan, view));
     const { removed, kept } = await survey(location, contexts, view, options);
     removed.push(...(await cleanRemote(location, true)).removed);
-    if (options.dryRun || removed.length === 0)
-      return { dryRun: Boolean(options.dryRun), removed, kept, bytes: total(removed), warnings: [] };
+    if (options.dryRun || removed.length === 0) return together(options.dryRun, [{ removed, kept }]);
   }
   return withStoppedEngine(location, async ({ contexts, view, idle, world, store }) => {
     await idle.untilIdle();
@@ -83,14 +80,14 @@ async function cleanRun(location: RunLocation, options: CleanOptions): Promise<C
     const remote = await cleanRemote(location);
     removed.push(...remote.removed);
     const warnings = [...view().warnings.values(), ...remote.warnings];
-    return { dryRun: false, removed, kept, bytes: total(removed), warnings };
+    return together(false, [{ removed, kept, warnings }]);
   });
 }
 
 function together(dryRun = false, parts: Array<Pick<Cleaning, 'removed' | 'kept'> & Partial<Cleaning>>): Cleaning {
   const removed = parts.flatMap((part) => part.removed);
   const [kept, warnings] = [parts.flatMap((part) => part.kept), parts.flatMap((part) => part.warnings ?? [])];
-  return { dryRun, removed, kept, bytes: total(removed), warnings };
+  return { dryRun, removed, kept, bytes: removed.reduce((sum, { bytes }) => sum + bytes, 0), warnings };
 }
 
 /** A run with a live engine is passed over, and named. */
@@ -113,9 +110,10 @@ export async function cleanAll(
   own?: RunLocation,
 ): Promise<Cleaning> {
   const repository = await findRepository(resolve(repo));
-  const root = runsFolderOf({ repository });
   const parts = [];
-  for (const name of namesIn(root).filter((each) => !each.startsWith('.')))
-    parts.push(await unlessBusy(own?.name === name ? own : locationOfFolder(repository, join(root, name)), options));
+  for (const name of runNamesIn(repository))
+    parts.push(
+      await unlessBusy(own?.name === name ? own : locationOfFolder(repository, folderOfRun(repository, name)), options),
+    );
   return together(options.dryRun, [...parts, await cleanArchives({ repository }, options)]);
 }

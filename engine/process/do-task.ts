@@ -6,6 +6,7 @@ import { programs } from '../../plan/agents.js';
 import { limits } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
+import { busy } from '../busy.js';
 import type { Of } from '../commands/schema.js';
 import { requireAgent } from '../commands/set.js';
 import { addedTasksIn, keepAddedTask } from '../locate/added-tasks.js';
@@ -59,8 +60,7 @@ export function addedTaskOf({ folder, origin }: RunLocation, plan: Plan, request
   const { task: id, prompt } = request;
   const kept = addedTasksIn(folder).find((task) => task.id === id);
   const known = kept && asEdited(kept);
-  if (known && known.written?.prompt !== prompt)
-    throw new Refusal('busy', `Another task has just taken the id ${id}.`, 'Give the command again.');
+  if (known && known.written?.prompt !== prompt) throw busy(`Another task has just taken the id ${id}.`);
   if (request.agent !== undefined) requireAgent(plan, undefined, request.agent);
   const task = {
     id,

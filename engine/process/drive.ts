@@ -6,6 +6,7 @@ import type { Halt } from '../../machines/values.js';
 import type { Lock } from '../../persistence/lock.js';
 import { Refusal } from '../../plan/refusal.js';
 import { repeats } from '../../plan/repeat.js';
+import { busy } from '../busy.js';
 import { enrol } from '../cluster/membership.js';
 import { carryOut } from '../commands/carry-out.js';
 import { command, type Receipt } from '../commands/schema.js';
@@ -55,8 +56,7 @@ async function takeCommands(
       const [{ data }, { data: edits }] = [command.safeParse(given), editRequest.safeParse(given)];
       // A person who edits a task and then retries it means the edited one.
       if (isServing && !edits) await reloader.prepareFor(engine, data);
-      if (!isServing || engine.lifecycle.is('ended'))
-        throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
+      if (!isServing || engine.lifecycle.is('ended')) throw busy('The engine is ending.');
       const answering = edits
         ? reloader
             .edit(engine, edits, options)

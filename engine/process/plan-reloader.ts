@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { FunctionRunner } from '../../actors/jobs/function-runner.js';
 import type { Plan } from '../../plan/plan.js';
 import { messageOf, Refusal } from '../../plan/refusal.js';
+import { busy } from '../busy.js';
 import type { Command, Of } from '../commands/schema.js';
 import { addedTasksIn, keepAddedTask } from '../locate/added-tasks.js';
 import type { PlanOptions } from '../locate/plan-file.js';
@@ -59,12 +60,11 @@ export class PlanReloader {
     const { config, location } = this;
     const task = addedTaskOf(location, config.written, request);
     await requireAgents(planWithTask(config.written, task), location);
-    if (!config.takesTasks || engine.lifecycle.is('stopping'))
-      throw new Refusal('busy', 'The engine takes no more tasks.', 'Give the command again.');
+    if (!config.takesTasks || engine.lifecycle.is('stopping')) throw busy('The engine takes no more tasks.');
     await keepAddedTask(location.folder, task);
     config.handedOver.add(task.id);
     await this.look(engine);
-    if (engine.lifecycle.is('stopping')) throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
+    if (engine.lifecycle.is('stopping')) throw busy('The engine is ending.');
     if (!config.task(task.id)) {
       const message = `${task.id} is kept, but the running engine cannot use the plan as it is now.`;
       throw new Refusal('plan', message, 'See why: ashore status');
@@ -84,7 +84,7 @@ export class PlanReloader {
 
   async #edit(engine: OpenEngine, request: EditRequest, options: PlanOptions): Promise<boolean> {
     const { lifecycle, scheduler, contexts } = engine;
-    if (lifecycle.is('stopping')) throw new Refusal('busy', 'The engine is ending.', 'Give the command again.');
+    if (lifecycle.is('stopping')) throw busy('The engine is ending.');
     // A task that started or landed between the check of an edit and its effect could contradict it.
     const release = scheduler.holdTasks();
     try {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { requireStartable } from '../../actors/agents/installed.js';
 import { withFallbacks } from '../../plan/agents.js';
 import { Refusal } from '../../plan/refusal.js';
+import { retryWhileBusy } from '../busy.js';
 import { isOnCluster } from '../cluster/membership.js';
 import { carryOut } from '../commands/carry-out.js';
 import type { Command, Receipt } from '../commands/schema.js';
@@ -33,20 +34,6 @@ export function withStoppedEngine<Result>(
       return result;
     });
   });
-}
-
-/** Tries again for up to a minute, since an engine that is starting or ending holds the lock and takes no commands. */
-export async function retryWhileBusy<Result>(
-  attempt: (deadline: number) => Promise<Result>,
-  signal?: AbortSignal,
-): Promise<Result> {
-  for (const deadline = Date.now() + 60_000; ; await sleep(50)) {
-    try {
-      return await attempt(deadline);
-    } catch (error) {
-      if (!(error instanceof Refusal && error.kind === 'busy') || Date.now() > deadline || signal?.aborted) throw error;
-    }
-  }
 }
 
 /** Makes the run take its plan file as it is, even a version that was held back. */

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import type { TaskEdit } from '../../plan/edit/task-edit.js';
 import { Refusal } from '../../plan/refusal.js';
+import { retryWhileBusy } from '../busy.js';
 import type { PlanOptions } from '../locate/plan-file.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
 import { sendToEngine, type Warn } from './command-socket.js';
 import { withLock } from './lock.js';
 import { withEngine } from './open.js';
-import { retryWhileBusy } from './send-command.js';
 import { type EditRequest, storeEdits } from './store-edits.js';
 
 export interface Sender {

@@ -1,4 +1,5 @@
 import type { Reason } from '../../machines/values.js';
+import { retryWhileBusy } from '../busy.js';
 import { carryOut } from '../commands/carry-out.js';
 import type { Of } from '../commands/schema.js';
 import { missingFunctions } from '../locate/functions.js';
@@ -10,7 +11,6 @@ import { sendToEngine } from './command-socket.js';
 import { type DriveOptions, drive } from './drive.js';
 import { whoAmI } from './identity.js';
 import { refusalOf } from './preflight.js';
-import { retryWhileBusy } from './send-command.js';
 
 export interface Syncing {
   name: string;

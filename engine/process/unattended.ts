@@ -10,6 +10,7 @@ import { Refusal } from '../../plan/refusal.js';
 import { readOnlyContext } from '../locate/repo-contexts.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
+import { settingsIn } from '../read/model.js';
 import type { RunConfig } from '../runtime/run-config.js';
 import { budgetOf } from '../runtime/settings.js';
 import { withSampleTask } from '../source/listings.js';
@@ -31,7 +32,7 @@ export const refusalOfSource = (failure: Failure | undefined) =>
 function requireBudget(location: RunLocation, plan: Plan, config: RunConfig): void {
   const sample = withSampleTask({ ...plan, tasks: [] });
   if (!agentsOf(sample, sample.tasks).some(isDriven)) return;
-  const settings = readStored(location).view.settings.get('') ?? {};
+  const settings = settingsIn(readStored(location).view)();
   if (hasCap(budgetOf(plan, settings, config.flags.budget))) return;
   throw new Refusal(
     'plan',

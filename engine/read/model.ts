@@ -5,7 +5,7 @@ import type { StoredRecord } from '../../persistence/record.js';
 import type { DatedCharge } from '../budget/caps.js';
 import type { Charge } from '../budget/spend.js';
 import { recordIds, type StoredOutage } from '../format.js';
-import type { Settings } from '../runtime/settings.js';
+import type { Settings, SettingsOf } from '../runtime/settings.js';
 import type { Listing } from '../source/listings.js';
 import type { Pace } from './estimate.js';
 import { type Seen, seenOf } from './records.js';
@@ -42,6 +42,11 @@ export interface View {
   budgetsSet: Map<string, number>;
   pace?: Pace;
 }
+
+export const settingsIn =
+  ({ settings }: View): SettingsOf =>
+  (task = '') =>
+    settings.get(task) ?? {};
 
 // The maps are changed in place and only the wrapper is new. Copying them for each batch would make a run's cost
 // grow with the square of its plan.

@@ -12,6 +12,7 @@ import { noUsage } from '../budget/spend.js';
 import { damageMessage, damageTo } from '../recovery/damage-scope.js';
 import { termsOf } from '../runtime/settings.js';
 import type { View } from './model.js';
+import { settingsIn } from './model.js';
 import { retrying, waitForFunctions, waitOf } from './needs.js';
 import type { Seen } from './records.js';
 import { type Circumstances, type TaskStatus, taskStates, type Waiting, type WaveStatus } from './types.js';
@@ -73,8 +74,7 @@ function nextAgentOf(task: Task, view: View, context: TaskContext | undefined, i
     context && isUnderWay
       ? { ...context, attempts: context.attempts + 1, spentPin: context.usedPin ?? context.spentPin }
       : context;
-  const settingsOf = (name = '') => view.settings.get(name) ?? {};
-  return nextAgent(standing, termsOf(task, settingsOf));
+  return nextAgent(standing, termsOf(task, settingsIn(view)));
 }
 
 const stateOf = (path: string) =>

@@ -12,6 +12,7 @@ import { DraftCharges, drafter } from '../budget/draft-charges.js';
 import { Account, type Figures } from '../budget/spend.js';
 import type { RunLocation } from '../locate/run-location.js';
 import { readStored } from '../observe/stored-run.js';
+import { settingsIn } from '../read/model.js';
 import { budgetOf } from '../runtime/settings.js';
 
 /** A command agent reports its spend just before it exits, so it gets this many ticks over budget to finish. */
@@ -28,7 +29,7 @@ export class DraftBudget {
   constructor(location: RunLocation, plan: Plan) {
     const { view, records } = readStored(location);
     this.#charges = new DraftCharges(location.folder);
-    this.#budget = budgetOf(plan, view.settings.get('') ?? {});
+    this.#budget = budgetOf(plan, settingsIn(view)());
     this.#before = spentUnder(this.#budget.per, Date.now(), datedChargesIn(view, Date.now()), view.earlier);
     this.#hasRun = records !== undefined;
   }
