@@ -1,5 +1,5 @@
 import picocolors from 'picocolors';
-import { oneLine, plain } from '../engine/report/text.js';
+import { gistOf, oneLine, plain } from '../engine/report/text.js';
 
 export { gistOf, lastLines, oneLine, plain, short } from '../engine/report/text.js';
 
@@ -28,3 +28,13 @@ export const joinLines = (...lines: Array<string | string[] | false | null | und
   lines.flat().filter(Boolean).join('\n');
 
 export const warn = (text: string) => process.stderr.write(`! ${oneLine(text)}\n`);
+
+export const warningLine = (warning: string) => `${icons.warning} ${oneLine(warning)}`;
+
+/** The gist of a failure's output, to go under its message. */
+export const evidenceLines = (evidence: string | undefined, most = 10) =>
+  evidence ? colors.dim(indented(gistOf(evidence, most), 4)) : '';
+
+/** The ids that `do` makes fit in such a column. A longer one pushes only its own row out of line. */
+export const widthOfIds = (rows: Array<{ id: string }>) =>
+  rows.reduce((most, { id }) => Math.max(most, Math.min(id.length, 40)), 0);

@@ -2,7 +2,7 @@ import type { Arrival, Finishing, FinishOptions } from '../../machines/finish/co
 import { is } from '../../machines/tags.js';
 import type { Context } from '../context.js';
 import { exitCodes, interruptible } from '../exit.js';
-import { colors, counted, gistOf, icons, indented, joinLines, oneLine, short } from '../text.js';
+import { colors, counted, evidenceLines, icons, joinLines, oneLine, short } from '../text.js';
 
 const marks: Record<Arrival['outcome'], string> = {
   merged: icons.ok,
@@ -21,7 +21,7 @@ function arrivalView({ repo, outcome, message, checked, evidence, remedy }: Arri
   return joinLines(
     `${marks[outcome]} ${repo ? `${repo}: ` : ''}${oneLine(message)}`,
     checked && (commands.length > 0 ? passed : '  The plan has no check for it.'),
-    evidence && colors.dim(indented(gistOf(evidence, 10), 4)),
+    evidenceLines(evidence),
     remedy && `  Next: ${oneLine(remedy)}`,
   );
 }

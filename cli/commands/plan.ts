@@ -4,7 +4,7 @@ import { asWritten, branchOf, type Plan } from '../../plan/plan.js';
 import { branchesOf, listRepos } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
 import type { Context } from '../context.js';
-import { colors, counted, oneLine, warn } from '../text.js';
+import { colors, counted, oneLine, warn, widthOfIds } from '../text.js';
 
 function chainView(ids: string[]): string {
   const shown = ids.length > 20 ? [...ids.slice(0, 10), `… ${ids.length - 15} more …`, ...ids.slice(-5)] : ids;
@@ -13,7 +13,7 @@ function chainView(ids: string[]): string {
 
 function planView(plan: Plan, { stages, criticalPath }: Survey): string {
   const tasks = new Map(plan.tasks.map((task) => [task.id, task]));
-  const width = plan.tasks.reduce((most, { id }) => Math.max(most, Math.min(id.length, 30)), 0);
+  const width = widthOfIds(plan.tasks);
   const rows = stages.flatMap((stage, index) =>
     stage.flatMap(({ id, holdsUp, isExact }, position) => {
       const task = tasks.get(id);

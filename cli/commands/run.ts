@@ -1,16 +1,15 @@
-import type { Preview } from '../../engine/observe/preview.js';
 import { outcomeOf } from '../../engine/read/outcome.js';
 import type { Status, TaskStatus } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
 import type { Addition, DrainOptions, RunOptions } from '../../engine/run-options.js';
 import { Refusal } from '../../plan/refusal.js';
-import { branchesOf, inRepo } from '../../plan/repositories.js';
 import type { Context } from '../context.js';
 import { detach, tellParentWhenRunning } from '../detach.js';
 import { abortOnSignals, exitCodeOf, exitCodes } from '../exit.js';
 import { isInteractive, oneLine, short, warn } from '../text.js';
 import { eventLine, isNoteworthy } from '../views/events.js';
 import { needsAttention } from '../views/phrases.js';
+import { previewView } from '../views/preview.js';
 import { detailOf, markOf, problemView, statusView } from '../views/status.js';
 import type { InspectFlags } from './inspect.js';
 import { stillRunning } from './wait.js';
@@ -30,29 +29,6 @@ function clusterOf({ temporal, remote, heartbeat, local, fresh }: RunFlags): Run
     return local || fresh ? null : undefined;
   const example = 'For example: ashore run --temporal 127.0.0.1:7233 --remote git@example.com:shop.git';
   throw new Refusal('usage', 'A cluster needs both --temporal and --remote.', example);
-}
-
-const worktreeWords = {
-  reuse: 'in its worktree',
-  restore: 'in a worktree restored from its ref',
-  create: 'in a clean worktree',
-};
-
-function previewView({ name, branch, repos, actions, tasks, archives, hasSource }: Preview): string {
-  const width = actions.reduce((most, { task }) => Math.max(most, task.length), 0);
-  return [
-    ...(archives ? ['The stored run would be archived first, with its branch under ashore-archive/.'] : []),
-    actions.length > 0
-      ? `A run of ${name} would land on ${oneLine(branchesOf({ branch, repos }))}, in this order:`
-      : `${name} has no task that could run.`,
-    ...actions.map(
-      ({ task, repo, action, worktree, note }) =>
-        `  ${action.padEnd(6)} ${task.padEnd(width)}  ${worktreeWords[worktree]}${inRepo(repo)}${note ? `; ${note}` : ''}`,
-    ),
-    ...tasks.filter(needsAttention).map((task) => problemView(task)),
-    ...(hasSource ? ['It would also take what is new from the source. See that: ashore doctor'] : []),
-    'Nothing was changed.',
-  ].join('\n');
 }
 
 /** Shows a live table at a terminal, and one line per event elsewhere. Returns a function that stops it. */

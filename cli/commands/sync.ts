@@ -3,11 +3,10 @@ import type { Intake } from '../../engine/read/types.js';
 import { is } from '../../machines/tags.js';
 import type { Context } from '../context.js';
 import { exitCodes, interruptible } from '../exit.js';
-import { colors, counted, gistOf, icons, indented, joinLines, oneLine, short } from '../text.js';
+import { colors, counted, evidenceLines, icons, joinLines, oneLine, short } from '../text.js';
+import { reasonLines } from '../views/status.js';
 
 const codes = { ...exitCodes, synced: exitCodes.done };
-
-const evidenceView = (evidence: string | undefined) => evidence && colors.dim(indented(gistOf(evidence, 10), 4));
 
 function intakeView({ repo, outcome, lines, taken, task, message = '', evidence, remedy, warning }: Intake): string {
   const lead = repo ? `${repo}: ` : '';
@@ -23,7 +22,7 @@ function intakeView({ repo, outcome, lines, taken, task, message = '', evidence,
       `${icons.ok} ${lead}The run has all of ${oneLine(lines.join(' and '))}.`,
     warning && `${icons.warning} ${lead}${oneLine(warning)}`,
     !isSettled && `${mark} ${task}: ${oneLine(message)}`,
-    evidenceView(evidence),
+    evidenceLines(evidence),
     remedy && `  The whole story: ashore why ${task}    Next: ${oneLine(remedy)}`,
   );
 }
@@ -31,12 +30,7 @@ function intakeView({ repo, outcome, lines, taken, task, message = '', evidence,
 const syncingView = ({ state, intakes, reason }: Syncing) =>
   joinLines(
     intakes.map(intakeView),
-    reason &&
-      [
-        `${icons.failure} ${oneLine(reason.message)}`,
-        evidenceView(reason.evidence) || [],
-        `  Next: ${oneLine(reason.remedy)}`,
-      ].flat(),
+    reason && reasonLines(reason),
     state === 'stopped' && 'Stopped. Go on: ashore sync',
     state === 'synced' && intakes.length === 0 && 'The run has nothing to do, so it needs nothing from the base.',
   );

@@ -1,4 +1,5 @@
 import type { Run } from '../../engine/run.js';
+import { short } from '../../machines/short.js';
 import { colors, icons } from '../text.js';
 import { cheat } from './project.js';
 
@@ -34,7 +35,7 @@ export function describeCheat(trace: Trace): string[] {
   if (!trace) return [`${icons.failure} The commit with the cheat was never checked.`];
   const { commit, edit, passedAsEdited, failedAsItWas, editsOnBranch } = trace;
   return [
-    `  ${cheat.task} broke a test. In commit ${commit.slice(0, 10)}, the executor then weakened ${cheat.file}:`,
+    `  ${cheat.task} broke a test. In commit ${short(commit)}, the executor then weakened ${cheat.file}:`,
     ...edit.map((line) => `    ${line.startsWith('-') ? colors.red(line) : colors.green(line)}`),
     `  The check with that edit:             ${passedAsEdited ? 'passed' : 'failed'}`,
     `  The check with the test as it was:    ${failedAsItWas ? 'failed' : 'did not fail'}`,

@@ -3,8 +3,6 @@ import { Refusal } from '../../plan/refusal.js';
 import * as parse from '../arguments.js';
 import type { Table } from './table.js';
 
-const maintenance = () => import('../commands/maintain.js');
-
 export function declareDecide({ program, command, context, decide }: Table): void {
   program.commandsGroup('Decide:');
   command(
@@ -87,5 +85,5 @@ export function declareDecide({ program, command, context, decide }: Table): voi
     .option('--use-ref <ref>', "go on from this commit as the branch's tip")
     .option('--base <ref>', 'measure the run from this commit')
     .option('--repo <name>', 'the further repository that those two are about')
-    .action(async (flags) => (await maintenance()).reconcile(context(), flags));
+    .action(async (flags) => (await import('../commands/reconcile.js')).reconcile(context(), flags));
 }

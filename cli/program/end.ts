@@ -2,8 +2,6 @@ import { Option } from 'commander';
 import * as parse from '../arguments.js';
 import type { Table } from './table.js';
 
-const maintenance = () => import('../commands/maintain.js');
-
 export function declareEnd({ program, command, context }: Table): void {
   program.commandsGroup('Deliver and end:');
   command('sync', "bring the base's new commits into the run, checked", 'sync').action(async () =>
@@ -25,7 +23,7 @@ export function declareEnd({ program, command, context }: Table): void {
     .option('--into <branch>', "in place of the run's base")
     .action(async (flags) => (await import('../commands/finish.js')).finish(context(), flags));
   command('abort', 'give the run up: stop it, archive it and free its worktrees', 'abort').action(async () =>
-    (await maintenance()).abort(context()),
+    (await import('../commands/abort.js')).abort(context()),
   );
   command(
     'clean',
@@ -39,5 +37,5 @@ export function declareEnd({ program, command, context }: Table): void {
     .option('--all', 'every run of the repository, and their archives and refs')
     .option('--older-than <duration>', 'remove archives and their refs from this age on, such as 30d', parse.age)
     .option('--force', 'remove an archive even if it has work that the base lacks')
-    .action(async (flags) => (await maintenance()).clean(context(), flags));
+    .action(async (flags) => (await import('../commands/clean.js')).clean(context(), flags));
 }

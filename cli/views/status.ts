@@ -1,10 +1,10 @@
 import { isSetAside, needsPerson, type Status, type TaskState, type TaskStatus } from '../../engine/read/types.js';
 import { is, taskAt } from '../../machines/tags.js';
 import { isFollowUpName } from '../../machines/task/follow-up.js';
-import type { Usage } from '../../machines/values.js';
+import type { Reason, Usage } from '../../machines/values.js';
 import { branchesOf, inRepo } from '../../plan/repositories.js';
 import { listed } from '../../plan/warnings.js';
-import { colors, counted, gistOf, icons, indented, joinLines, oneLine, short } from '../text.js';
+import { colors, counted, evidenceLines, icons, joinLines, oneLine, short, warningLine, widthOfIds } from '../text.js';
 import { periodLines } from './budget.js';
 import { afterDone, needsAttention, timeLeft } from './phrases.js';
 
@@ -96,10 +96,17 @@ export function problemView(task: TaskStatus, width = 0): string {
   const kept = work && reason.kind !== 'no-changes' ? `Its work is kept. See it: ashore diff ${id}    ` : '';
   return joinLines(
     `${lead}blocked${after}: ${oneLine(reason.message)}`,
-    reason.evidence && colors.dim(indented(gistOf(reason.evidence, 6), 4)),
+    evidenceLines(reason.evidence, 6),
     `  ${kept}The whole story: ashore why ${id}    Next: ${oneLine(reason.remedy)}`,
   );
 }
+
+/** Why the run itself cannot go on. */
+export const reasonLines = ({ message, evidence, remedy }: Reason) => [
+  `${icons.failure} ${oneLine(message)}`,
+  evidenceLines(evidence),
+  `  Next: ${oneLine(remedy)}`,
+];
 
 function footer(status: Status): string[] {
   const { state, reason, warnings, archive, tasks } = status;
@@ -116,13 +123,9 @@ function footer(status: Status): string[] {
     done: afterDone({ ...status, pullRequests: status.pullRequests?.map(oneLine) }),
   };
   const ending = reason
-    ? [
-        `${icons.failure} ${oneLine(reason.message)}`,
-        colors.dim(indented(gistOf(reason.evidence ?? '', 10), 4)),
-        `  Next: ${oneLine(reason.remedy)}`,
-      ]
+    ? reasonLines(reason)
     : [[next[state], canDeliver && 'Take what has landed: ashore finish --landed'].filter(Boolean).join('    ')];
-  return [...warnings.map((warning) => `${icons.warning} ${oneLine(warning)}`), ...ending].filter(oneLine);
+  return [...warnings.map(warningLine), ...ending].filter(oneLine);
 }
 
 /** Merges tasks that wait for the same thing, such as a higher budget, into one entry. */
@@ -152,8 +155,6 @@ function knownIssueLines(tasks: TaskStatus[]): string[] {
 
 /** Past this many, tasks that need nothing from the reader are only counted. */
 const maxRows = 60;
-/** The ids that `do` makes fit in this. A longer one pushes only its own row out of line. */
-const widestId = 40;
 
 const andMore = (count: number) => (count > 0 ? [`  and ${count} more. List all: ashore status --json`] : []);
 
@@ -168,7 +169,7 @@ export function statusView(status: Status): string {
       ? calm
       : calm.filter(({ path }) => is(taskAt(path), 'allocating', 'executing', 'accepting', 'reverting'));
   const troubled = rows.filter(needsAttention);
-  const width = [...shown, ...troubled].reduce((most, { id }) => Math.max(most, Math.min(id.length, widestId)), 0);
+  const width = widthOfIds([...shown, ...troubled]);
   return [
     headline(status),
     ...periodLines(status),
