@@ -1,4 +1,5 @@
 import type { AnyActorLogic, AnyStateMachine } from 'xstate';
+import { isMapping, type Mapping } from './mapping.js';
 import { badPlan } from './refusal.js';
 
 // A plan is stored, compared and shown as data, so each function in it is replaced by a placeholder command. The
@@ -23,11 +24,8 @@ export type Callable = ((job: never) => unknown) | AnyActorLogic;
 
 export const isMachine = (given: Callable): given is AnyStateMachine => 'root' in given;
 
-type Mapping = Record<string, unknown>;
 type Transform = (value: unknown) => unknown;
 
-const isMapping = (value: unknown): value is Mapping =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const isFunction = (value: unknown): value is Callable =>
   typeof value === 'function' || typeof Object(value).transition === 'function';
 /** A mapping of a plan's keys. Actor logic is an object too. */

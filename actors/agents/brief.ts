@@ -1,6 +1,7 @@
 import { describeFinding, fenced, isFromForge } from '../../machines/describe-finding.js';
 import type { Assignment, Note } from '../../machines/execution.js';
 import { type Finding, isConflict, isQuestion } from '../../machines/finding.js';
+import { short } from '../../machines/short.js';
 import { roundOf } from '../../machines/task/follow-up.js';
 import { syncOf } from '../../machines/task/sync.js';
 import { manual } from '../../plan/agents.js';
@@ -175,7 +176,7 @@ export function briefOf(
         ];
   const history = tried.map(({ attempt, commit, summary, found }) => {
     const said = summary && `\n\nIts last words:\n\n${fenced(summary)}`;
-    return `Attempt ${attempt} (commit ${commit.slice(0, 10)}) was turned down: ${found.join('; ')}.${said}`;
+    return `Attempt ${attempt} (commit ${short(commit)}) was turned down: ${found.join('; ')}.${said}`;
   });
   const sections = [
     ...portsOf(ctx, assignment),

@@ -1,3 +1,4 @@
+import { short } from '../../machines/short.js';
 import { stoodRef } from '../git/branch/refs.js';
 import { isAncestor, mergeBase, refsOf, resolveAll, updateRefs } from '../git/commits.js';
 import { logOf, marksIn } from '../git/trailers.js';
@@ -23,7 +24,7 @@ const joinsRef = ({ plan }: RepoContext) => `${refsOf(plan.name)}/joins/`;
 export async function noteJoin(ctx: RepoContext, kind: Join['kind'], theirs: Tip, ours: string): Promise<void> {
   const ref = `${joinsRef(ctx)}${kind}-${theirs.commit}-${ours}`;
   if ((await resolveAll(ctx.git, [ref]))[0] || (await isAncestor(ctx.git, ours, theirs.commit))) return;
-  const message = `${theirs.commit.slice(0, 10)} takes the place of ${ours.slice(0, 10)}`;
+  const message = `${short(theirs.commit)} takes the place of ${short(ours)}`;
   const commit = await ctx.git.text(['commit-tree', '-p', theirs.commit, '-p', ours, '-m', message, theirs.tree]);
   await updateRefs(ctx.git, [`update ${ref} ${commit}`]);
 }

@@ -2,6 +2,7 @@ import type { Proposal, PullRequest, Survey } from '../../machines/delivery/cont
 import { deliversEachTask } from '../../machines/delivery/standing.js';
 import type { InputOf } from '../../machines/effects.js';
 import { present } from '../../machines/present.js';
+import { short } from '../../machines/short.js';
 import type { Work } from '../../machines/values.js';
 import { Refusal } from '../../plan/refusal.js';
 import { shellWord } from '../../plan/shell.js';
@@ -73,8 +74,8 @@ async function headToBuildOn(remote: Remote, branch: string, head: Work, dropped
   if (isOurs) return undefined;
   throw new Refusal(
     'state',
-    `${remote.pushTo}/${branch} has ${lost.slice(0, 10)}, which the base no longer has, and others have pushed to it. Nothing was pushed.`,
-    `Save what they added, and take it off that branch: git push --force ${remote.pushTo} ${shellWord(`${lost.slice(0, 10)}:${branch}`)}\nThen give this command again.`,
+    `${remote.pushTo}/${branch} has ${short(lost)}, which the base no longer has, and others have pushed to it. Nothing was pushed.`,
+    `Save what they added, and take it off that branch: git push --force ${remote.pushTo} ${shellWord(`${short(lost)}:${branch}`)}\nThen give this command again.`,
   );
 }
 

@@ -1,4 +1,5 @@
 import { nameOfLine } from '../../machines/delivery/line-name.js';
+import { short } from '../../machines/short.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { RepoContext } from '../repo-context.js';
@@ -30,7 +31,7 @@ export async function requireRewritesTaken(ctx: RepoContext, lines: Line[], tip:
       if (inTip(commit)) continue;
       throw new Refusal(
         'state',
-        `${nameOfLine(line.ref)} was rewritten, and no longer has ${ours.slice(0, 10)}, which ${branchOf(ctx.plan)} still has. Nothing was changed.`,
+        `${nameOfLine(line.ref)} was rewritten, and no longer has ${short(ours)}, which ${branchOf(ctx.plan)} still has. Nothing was changed.`,
         'Take the new base, checked: ashore sync\nThen give this command again.',
       );
     }

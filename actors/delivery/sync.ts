@@ -1,5 +1,6 @@
 import { nameOfLine } from '../../machines/delivery/line-name.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
+import { short } from '../../machines/short.js';
 import type { Sync } from '../../machines/task/sync.js';
 import { branchOf } from '../../plan/plan.js';
 import { isProtectedIn } from '../checks/scope.js';
@@ -44,9 +45,7 @@ const mostWords = 3000;
 async function wordsOf(ctx: RepoContext, line: Line, tip: Tip): Promise<string> {
   const commits = await logOf(ctx.git, [line.commit, `^${tip.commit}`], ['--no-merges', '--max-count=30']);
   const room = Math.floor(mostWords / Math.max(1, commits.length));
-  const told = commits
-    .toReversed()
-    .map(({ commit, message }) => `${commit.slice(0, 10)} ${message.trim()}`.slice(0, room));
+  const told = commits.toReversed().map(({ commit, message }) => `${short(commit)} ${message.trim()}`.slice(0, room));
   return maskAll(told.join('\n\n'), await secretsOf(ctx));
 }
 

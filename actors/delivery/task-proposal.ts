@@ -3,6 +3,7 @@ import type { InputOf } from '../../machines/effects.js';
 import { findingOf } from '../../machines/finding.js';
 import { present } from '../../machines/present.js';
 import type { Ground } from '../../machines/round.js';
+import { short } from '../../machines/short.js';
 import type { Work } from '../../machines/values.js';
 import { listed } from '../../plan/warnings.js';
 import { merge, takeFrom } from '../git/branch/rebase.js';
@@ -143,7 +144,7 @@ async function proposeFirst(ctx: RepoContext, order: TaskOrder, landed: Work): P
   const { tree, conflicted } = await merge(ctx, change, base);
   if (conflicted.length > 0) {
     const theirs = new Set([...(await changedPaths(ctx.git, earlier)).values()].flat());
-    const remedy = `Merge the pull requests before it. Or cherry-pick ${landed.commit.slice(0, 10)} onto ${baseName} and push that as ${branch}. Then: ashore run`;
+    const remedy = `Merge the pull requests before it. Or cherry-pick ${short(landed.commit)} onto ${baseName} and push that as ${branch}. Then: ashore run`;
     const mayRely = conflicted.some((path) => theirs.has(path));
     const ground = mayRely ? undefined : await groundFor(ctx, key, { on: base, change }, { tree, conflicted });
     return conflictIn(conflicted, baseName, remedy, ground);

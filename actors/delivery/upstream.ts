@@ -1,5 +1,6 @@
 import type { Base } from '../../machines/delivery/context.js';
 import { nameOfLine } from '../../machines/delivery/line-name.js';
+import { short } from '../../machines/short.js';
 import { Refusal } from '../../plan/refusal.js';
 import { isAncestor, resolveAll } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';
@@ -27,7 +28,7 @@ export async function requireNothingForcedOff({ git }: RepoContext, branch: stri
   if (!fork || (await isAncestor(git, fork, upstream.commit))) return;
   throw new Refusal(
     'state',
-    `${nameOfLine(upstream.ref)} was rewritten, and no longer has ${fork.slice(0, 10)}, which ${branch} still has. Nothing was changed.`,
+    `${nameOfLine(upstream.ref)} was rewritten, and no longer has ${short(fork)}, which ${branch} still has. Nothing was changed.`,
     afterPull(branch),
   );
 }

@@ -8,7 +8,7 @@ import { isOpenInGit } from '../jobs/processes.js';
 export const waitForTables = ['-c', 'reftable.lockTimeout=5000'];
 
 /** A repository that keeps its refs in files has no table locks. */
-export const tableLocksIn = (gitDir: string) =>
+const tableLocksIn = (gitDir: string) =>
   namesIn(join(gitDir, 'reftable')).flatMap((name) => (name.endsWith('.lock') ? join(gitDir, 'reftable', name) : []));
 
 /** Removes the table locks of a git that was killed. The user's git takes the same ones, so a lock in use stays. */

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { short } from '../../machines/short.js';
 import type { Git } from '../git/git.js';
 import { asIgnorePattern } from '../globs.js';
 import type { RepoContext } from '../repo-context.js';
@@ -30,7 +31,7 @@ async function checkOutSubmodules(git: Git, tree: Tree, revision: string, keeps:
     const commit = commits.get(submodule.place);
     if (commit === undefined) continue;
     if (!(await obtain(git, submodule, commit)))
-      throw new Error(`the commit ${commit.slice(0, 10)} of the submodule ${submodule.place} cannot be fetched`);
+      throw new Error(`the commit ${short(commit)} of the submodule ${submodule.place} cannot be fetched`);
     await writeFiles(git, submodule, commit);
     const [refs, settings] = [await refsToLend(git, submodule.gitDir), await readSettings(git, submodule.gitDir)];
     writeJobsGit(submodule, { commit, refs, settings, keeps });

@@ -24,7 +24,7 @@ export const endFile = 'finished.json';
 export const archiveIdOf = (name: string, time: Date) =>
   `${name}-${time.toISOString().replace(/[-:Z]/g, '').replace(/[T.]/g, '-')}`;
 
-export function parseArchiveId(id: string): Pick<Archive, 'id' | 'name' | 'at'> | undefined {
+function parseArchiveId(id: string): Pick<Archive, 'id' | 'name' | 'at'> | undefined {
   const [, name, ...time] = /^(.+)-(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)-(\d{3})$/.exec(id) ?? [];
   const [year = 0, month = 1, ...rest] = time.map(Number);
   return name === undefined ? undefined : { id, name, at: Date.UTC(year, month - 1, ...rest) };

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { requireStartable } from '../../actors/agents/installed.js';
+import { short } from '../../machines/short.js';
 import { withFallbacks } from '../../plan/agents.js';
 import { Refusal } from '../../plan/refusal.js';
 import { retryWhileBusy } from '../busy.js';
@@ -53,7 +54,7 @@ async function refuseIfDelivered(location: RunLocation, task: string): Promise<v
   throw new Refusal(
     'usage',
     `${task} was delivered by a run that is over, so this run cannot revert it. Nothing was changed.`,
-    `Have it undone: ashore do "Undo the task ${task}, from commit ${commit.slice(0, 10)}."`,
+    `Have it undone: ashore do "Undo the task ${task}, from commit ${short(commit)}."`,
   );
 }
 

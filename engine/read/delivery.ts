@@ -1,5 +1,6 @@
 import { deliversEachTask, isDeliveryOf } from '../../machines/delivery/standing.js';
 import { ownerOf } from '../../machines/keys.js';
+import { short } from '../../machines/short.js';
 import { is } from '../../machines/tags.js';
 import { followUpName } from '../../machines/task/follow-up.js';
 import type { Plan } from '../../plan/plan.js';
@@ -99,11 +100,11 @@ function newsOf(seen: Seen<'delivery'>): string | undefined {
   if (seen.cause.type === 'xstate.done.actor.reply') return `${url} has a reply`;
   if (is(seen, 'withdrawn')) return 'its pull request is withdrawn';
   if (seen.cause.type === 'xstate.done.actor.publish' && checked)
-    return `${url} has commit ${checked.commit.slice(0, 10)}, whose tree ${checked.tree.slice(0, 10)} was checked`;
+    return `${url} has commit ${short(checked.commit)}, whose tree ${short(checked.tree)} was checked`;
   if (!is(seen, 'delivered')) return undefined;
   if (!merge) return 'the base has its change';
   const which = merge.isChecked ? 'the tree that was checked' : 'which is not the tree that was checked for it';
-  return `${url} was merged as ${merge.commit.slice(0, 10)}, ${which}`;
+  return `${url} was merged as ${short(merge.commit)}, ${which}`;
 }
 
 /** What this step of a delivery adds to its task's story. Each turn may meet the same obstacle. */

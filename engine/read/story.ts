@@ -7,6 +7,7 @@ import type { Execution } from '../../machines/execution.js';
 import type { Finding } from '../../machines/finding.js';
 import { isOfDelivery, ownerOf } from '../../machines/keys.js';
 import type { Settlement } from '../../machines/remediation/context.js';
+import { short } from '../../machines/short.js';
 import type { StepResult } from '../../machines/steps/context.js';
 import { commitOfStep } from '../../machines/steps/standing.js';
 import { is } from '../../machines/tags.js';
@@ -69,7 +70,7 @@ export type Story = TaskStatus & {
 
 const newsOf = (delivered: Delivered | undefined) =>
   delivered
-    ? `delivered: ${nameOfLine(delivered.line)} has its work, as of ${delivered.commit.slice(0, 10)}`
+    ? `delivered: ${nameOfLine(delivered.line)} has its work, as of ${short(delivered.commit)}`
     : 'the base no longer has its work';
 
 function* ofTask(seen: Seen<'task'>, before: Seen<'task'> | undefined): Iterable<Happening> {

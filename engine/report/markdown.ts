@@ -1,3 +1,4 @@
+import { fenced } from '../../machines/describe-finding.js';
 import type { Block } from './document.js';
 import { oneLine, plain } from './text.js';
 
@@ -18,11 +19,8 @@ function render(block: Block): string {
       return [row(block.head), `|${' --- |'.repeat(block.head.length)}`, ...block.rows.map(row)].join('\n');
     case 'list':
       return block.items.map((item) => `- ${escaped(item)}`).join('\n');
-    case 'code': {
-      const longestRun = (block.text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-      const fence = '`'.repeat(longestRun + 1);
-      return `${fence}\n${plain(block.text)}\n${fence}`;
-    }
+    case 'code':
+      return fenced(plain(block.text));
     case 'verdict':
       return `**${escaped(block.text)}**`;
     default:

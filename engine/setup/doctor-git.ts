@@ -8,6 +8,7 @@ import {
 } from '../../actors/git/preflight.js';
 import type { RepoContext } from '../../actors/repo-context.js';
 import { fine, type Observation, type Topic, warning } from '../../actors/setup/observation.js';
+import { short } from '../../machines/short.js';
 import type { Work } from '../../machines/values.js';
 import { branchOf } from '../../plan/plan.js';
 
@@ -37,7 +38,7 @@ export async function examineGit(ctx: RepoContext, isNew: boolean, examine: Exam
   await examine('branch', async () => {
     start = await nextStart(ctx);
     if (isNew) await requireBranchName(ctx);
-    return fine('branch', `Work lands on ${branchOf(ctx.plan)}, from ${start.commit.slice(0, 10)}.`);
+    return fine('branch', `Work lands on ${branchOf(ctx.plan)}, from ${short(start.commit)}.`);
   });
   return start;
 }

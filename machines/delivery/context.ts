@@ -47,7 +47,6 @@ export type Feedback = z.infer<typeof feedback>;
 
 /** Who answers a pull request, and for how many rounds. With `probesBase`, nobody is paid while the base is broken. */
 const answerer = z.object({ agent: z.string(), rounds: z.number(), probesBase: z.boolean() });
-export type Answerer = z.infer<typeof answerer>;
 
 /** The base, and the pull request if there is one, as one look found them. */
 export const survey = z.object({

@@ -36,7 +36,7 @@ export const stepResult = plannedStep.pick({ id: true, at: true, job: true }).ex
 export type StepResult = z.infer<typeof stepResult>;
 
 /** What a task asks of its steps. */
-export const stepsRequest = z.object({
+const stepsRequest = z.object({
   /** The steps that have yet to end, in order. */
   due: z.array(plannedStep),
   /** The commit that they run on. With neither this nor `landing`, it is the tip of the integration branch. */

@@ -1,6 +1,7 @@
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { expandHome } from '../home.js';
 import { limits } from '../limits.js';
+import { isMapping, type Mapping } from '../mapping.js';
 import { badPlan, messageOf } from '../refusal.js';
 import { type PlanDocument, parsePlanText } from './document.js';
 
@@ -15,11 +16,7 @@ export interface Place {
   identify(path: string): string;
 }
 
-type Mapping = Record<string, unknown>;
 type Layer = PlanDocument & { data: Mapping };
-
-const isMapping = (value: unknown): value is Mapping =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** These say which run a plan is, and what that run does. */
 const notInherited = ['name', 'branch', 'source', 'tasks'];

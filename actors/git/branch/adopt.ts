@@ -1,3 +1,4 @@
+import { short } from '../../../machines/short.js';
 import type { Work } from '../../../machines/values.js';
 import { Refusal } from '../../../plan/refusal.js';
 import type { RepoContext } from '../../repo-context.js';
@@ -19,7 +20,7 @@ export async function adoptCommit(ctx: RepoContext, commit: string): Promise<voi
   const tips = [...new Set([tip, ctx.expectedTip()])].flatMap((each) => (each ? `${each}^{commit}` : []));
   const known = await resolveAll(ctx.git, tips);
   const left = known.flatMap((each) =>
-    each && each !== commit ? `update ${refsOf(ctx.plan.name)}/before-${each.slice(0, 10)} ${each}` : [],
+    each && each !== commit ? `update ${refsOf(ctx.plan.name)}/before-${short(each)} ${each}` : [],
   );
   await updateRefs(ctx.git, [
     ...left,

@@ -1,3 +1,4 @@
+import { short } from '../../../machines/short.js';
 import type { Work } from '../../../machines/values.js';
 import { branchOf } from '../../../plan/plan.js';
 import { Refusal } from '../../../plan/refusal.js';
@@ -43,7 +44,7 @@ export async function requireNothingLate(ctx: RepoContext, archivedName: string,
   if (!archived || archived === delivered) return;
   throw new Refusal(
     'state',
-    `The run is archived, but ${branchOf(ctx.plan)} moved to ${archived.slice(0, 10)} after it was delivered. The base lacks that work.`,
+    `The run is archived, but ${branchOf(ctx.plan)} moved to ${short(archived)} after it was delivered. The base lacks that work.`,
     `It is kept, unchecked, on ${branch}. To take it: git merge ${shellWord(branch)}`,
   );
 }

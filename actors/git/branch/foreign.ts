@@ -1,3 +1,4 @@
+import { short } from '../../../machines/short.js';
 import { listed } from '../../../plan/warnings.js';
 import { refsOf } from '../commits.js';
 import type { Git } from '../git.js';
@@ -18,7 +19,7 @@ export async function warningOfForeign(git: Git, run: string, branch: string, si
   const own = lines.length > 0 ? await keptCommits(git, run) : new Set();
   const foreign = lines.flatMap((line) => {
     const [commit = ''] = line.split(' ', 1);
-    return own.has(commit) ? [] : commit.slice(0, 10) + line.slice(commit.length, commit.length + 200);
+    return own.has(commit) ? [] : short(commit) + line.slice(commit.length, commit.length + 200);
   });
   if (foreign.length === 0) return null;
   const what = foreign.length === 1 ? 'a commit' : `${foreign.length} commits`;

@@ -1,3 +1,4 @@
+import { short } from '../../../machines/short.js';
 import { Refusal } from '../../../plan/refusal.js';
 import { slugOf } from '../../names.js';
 import type { RepoContext } from '../../repo-context.js';
@@ -17,7 +18,7 @@ export async function invert(ctx: RepoContext, task: string, commit: string, ont
     throw new Refusal(
       'usage',
       message,
-      `Have it undone: ashore do "Undo the task ${task}, from commit ${commit.slice(0, 10)}."`,
+      `Have it undone: ashore do "Undo the task ${task}, from commit ${short(commit)}."`,
     );
   }
   // Recovery never takes a key with a dot for the task's own work.

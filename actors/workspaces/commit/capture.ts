@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { InputOf, OutputOf } from '../../../machines/effects.js';
 import { ownerOf } from '../../../machines/keys.js';
+import { short } from '../../../machines/short.js';
 import type { Work } from '../../../machines/values.js';
 import { ifThere, lstatIfThere } from '../../files.js';
 import { commitTree, resolveAll, startAt, workAt, workRef } from '../../git/commits.js';
@@ -116,7 +117,7 @@ export async function salvage(ctx: RepoContext, worktree: Worktree): Promise<voi
   if (isLent && tree !== start.tree)
     ctx.warn(
       key,
-      `Edits in ${worktree.path} were never submitted. See them: git diff ${start.commit.slice(0, 10)} ${commit.slice(0, 10)}`,
+      `Edits in ${worktree.path} were never submitted. See them: git diff ${short(start.commit)} ${short(commit)}`,
     );
   if (isLent) await keepBranches(ctx, worktree, key);
   worktree.unsaved = undefined;

@@ -1,5 +1,6 @@
 import type { Stopped } from '../../effects.js';
 import { present } from '../../present.js';
+import { short } from '../../short.js';
 import type { Reason } from '../../values.js';
 import type { TaskContext } from '../context.js';
 import type { TaskEvent } from '../events.js';
@@ -30,7 +31,7 @@ export function afterRevertLanding(context: TaskContext, outcome: Stopped): Upda
 
 export const reasonFromRevert = (name: string, commit: string, words = ''): Reason => ({
   kind: 'reverted',
-  message: `reverted in ${commit.slice(0, 10)}${words}`,
+  message: `reverted in ${short(commit)}${words}`,
   remedy: `Go on without it: ashore skip ${name}    Or have it done anew: ashore retry ${name} --note "<what to change>"`,
 });
 
