@@ -1,11 +1,11 @@
-import { outcomeOf } from '../../engine/read/outcome.js';
+import { outcomeOf, standstillOf } from '../../engine/read/outcome.js';
 import type { Status, TaskStatus } from '../../engine/read/status.js';
 import type { Run } from '../../engine/run.js';
 import type { Addition, DrainOptions, RunOptions } from '../../engine/run-options.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { Context } from '../context.js';
 import { detach, tellParentWhenRunning } from '../detach.js';
-import { abortOnSignals, exitCodeOf, exitCodes } from '../exit.js';
+import { abortOnSignals, exitCodes } from '../exit.js';
 import { isInteractive, oneLine, short, warn } from '../text.js';
 import { eventLine, isNoteworthy } from '../views/events.js';
 import { needsAttention } from '../views/phrases.js';
@@ -45,7 +45,7 @@ const isFinished = ({ tasks }: Status, task?: string) =>
   tasks.some(({ id, state }) => id === task && (state === 'landed' || state === 'skipped'));
 
 const codeAfter = (run: Run, status: Status, isSuccess: boolean) =>
-  run.stoppedBy && status.state !== 'done' ? exitCodes.stopped : isSuccess ? exitCodes.done : exitCodeOf(status);
+  exitCodes[run.stoppedBy && status.state !== 'done' ? 'stopped' : isSuccess ? 'done' : standstillOf(status)];
 
 const stopNoticeOf = ({ stoppedBy }: Run) =>
   stoppedBy && `Stopped by ${oneLine(stoppedBy.by)}. The executors' work is kept, and no attempt was spent.\n`;

@@ -33,6 +33,12 @@ export function settledAs(status: Status, name: string): Outcome | undefined {
   return isLoggedOut(task) ? 'refused' : 'waiting';
 }
 
+/** The outcome of a run whose engine has ended by itself. */
+export function standstillOf({ state, tasks }: Status): Outcome {
+  if (state === 'done' || state === 'blocked') return state;
+  return tasks.some((task) => task.state === 'blocked' && !isSetAside(task)) ? 'blocked' : 'waiting';
+}
+
 /** How `run` would end, as far as a status shows it. With a task, how it would end for that task. */
 export function outcomeOf(status: Status, task?: string): Outcome {
   const { state, path, tasks } = status;
@@ -44,7 +50,5 @@ export function outcomeOf(status: Status, task?: string): Outcome {
   if (is(run, 'refused') || tasks.some(isLoggedOut)) return 'refused';
   // A blocked task is this one's concern only if this one waits for others.
   if (task !== undefined && entryOf(status, task)?.waiting?.kind !== 'dependency') return 'waiting';
-  return state === 'blocked' || tasks.some((each) => each.state === 'blocked' && !isSetAside(each))
-    ? 'blocked'
-    : 'waiting';
+  return standstillOf(status);
 }

@@ -99,6 +99,17 @@ test('only a whole reply cancels a task, and only if the next one agrees', async
   expect((await repo.run()).states()).toEqual(['landed']);
 });
 
+test('a task that its source has cancelled does not make a waiting run exit as blocked', async () => {
+  const { repo, lists } = await tracked();
+  const asks = (id) => entry(id, reports({ question: 'Which rate?' }));
+  lists(asks('tax'), asks('duty'));
+  await repo.run();
+  lists(asks('tax'));
+  const run = await repo.run();
+  expect([run.task('duty').reason.kind, run.state]).toEqual(['cancelled', 'waiting']);
+  expect([run.exitCode, (await repo.ashore('wait')).exitCode]).toEqual([3, 3]);
+});
+
 test('--watch with a source needs a budget for a built-in agent, and a source needs an agent', async () => {
   const { repo, lists } = await tracked();
   lists();
