@@ -27,7 +27,7 @@ export { cleanAll } from './engine/process/clean.js';
 export type { Cleaning, CleanOptions } from './engine/process/cleaning.js';
 export type { Syncing } from './engine/process/sync-base.js';
 export type { EventFields, RunEvent } from './engine/read/events.js';
-export { type Outcome, outcomeOf } from './engine/read/outcome.js';
+export { type Outcome, outcomeOf, standstillOf } from './engine/read/outcome.js';
 export type { Report } from './engine/read/report-schema.js';
 export type { Story, StoryEntry } from './engine/read/story.js';
 export type {

@@ -18,7 +18,7 @@ export function declareEnd({ program, command, context }: Table): void {
     .option('--landed', 'deliver what has landed, and keep the run')
     .option('--rebase', 'give the base a linear history')
     .addOption(new Option('--squash', 'give the base one commit').conflicts('rebase'))
-    .option('--pr', 'push, and open or update one pull request through gh')
+    .option('--pr', 'push, and open or update one pull request')
     .option('--auto-merge', 'have the forge merge that, now or when its rules allow')
     .option('--into <branch>', "in place of the run's base")
     .action(async (flags) => (await import('../commands/finish.js')).finish(context(), flags));

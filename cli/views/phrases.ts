@@ -1,9 +1,9 @@
 import prettyMs from 'pretty-ms';
 import type { LogChunk } from '../../engine/observe/follow.js';
-import { nothingToDo } from '../../engine/read/nothing-to-do.js';
 import type { Cycle } from '../../engine/read/reviews.js';
 import type { StoryEntry } from '../../engine/read/story.js';
 import { isSetAside, needsPerson, type Status, type TaskStatus } from '../../engine/read/types.js';
+import { nothingToDo } from '../../engine/report/nothing-to-do.js';
 import type { Ruling } from '../../machines/comparison.js';
 import type { Execution } from '../../machines/execution.js';
 import { short } from '../../machines/short.js';

@@ -1,5 +1,5 @@
 import { listed } from '../../plan/warnings.js';
-import type { Status } from './types.js';
+import type { Status } from '../read/types.js';
 
 /** What to tell a person whose plan has only delivered tasks. Undefined for any other plan. */
 export const nothingToDo = ({ tasks }: Pick<Status, 'tasks'>): string | undefined =>
