@@ -3,7 +3,18 @@ import { fileURLToPath } from 'node:url';
 import { address } from '../dist/plan/schema/forge.js';
 import { planSchema } from '../dist/plan/schema/index.js';
 import { variable, variableValue } from '../dist/plan/schema/isolation.js';
-import { amount, anyText, command, duration, flag, name, path, pattern, text } from '../dist/plan/schema/values.js';
+import {
+  agentName,
+  amount,
+  anyText,
+  command,
+  duration,
+  flag,
+  name,
+  path,
+  pattern,
+  text,
+} from '../dist/plan/schema/values.js';
 import { descriptions } from './descriptions.js';
 
 // Writes schema.json. zod's own converter describes a value after its preprocessing, and so would refuse every short
@@ -18,6 +29,7 @@ const leaves = new Map([
   [anyText, { type: scalar }],
   [variableValue, { type: scalar }],
   [text, someText],
+  [agentName, someText],
   [command, someText],
   [pattern, someText],
   [address, { type: 'string', pattern: '^https?://[^@?#\\s]+$' }],

@@ -6,6 +6,7 @@ import { sandbox, services, variables } from './isolation.js';
 import { review, waveReview } from './review.js';
 import { steps } from './step.js';
 import {
+  agentName,
   amount,
   anyText,
   command,
@@ -50,7 +51,7 @@ const budget = z.preprocess(asBudget, mapping({ ...caps, task: taskBudget.option
 
 /** Task keys that may also be set at the top of the plan, as defaults. */
 const inherited = {
-  agent: text.optional(),
+  agent: agentName.optional(),
   forbidPatterns: listOf(pattern).optional(),
   maxNewDependencies: whole(0).optional(),
   attempts: whole(1).optional(),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { sandbox } from './isolation.js';
-import { command, duration, flag, listOf, mapping, name, text } from './values.js';
+import { agentName, command, duration, flag, listOf, mapping, name, text } from './values.js';
 
 const mostSteps = 20;
 
@@ -9,7 +9,7 @@ const step = mapping({
   at: z.enum(['start', 'accept', 'landed', 'delivered'], 'must be "start", "accept", "landed" or "delivered"'),
   run: command.optional(),
   prompt: text.optional(),
-  agent: text.optional(),
+  agent: agentName.optional(),
   wait: flag.optional(),
   timeout: duration.optional(),
   sandbox: sandbox.optional(),

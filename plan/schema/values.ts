@@ -9,14 +9,19 @@ const expecting = (what: string) => ({
   error: ({ input }: { input?: unknown }) => (input === undefined ? 'is missing' : `must be ${what}`),
 });
 
-export const anyText = z.preprocess(
-  (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
-  z
-    .string(expecting('text; put it in quotes if it holds ": " or starts with a bracket'))
-    .refine((value) => !value.includes('\0'), 'must not hold a NUL character'),
-);
+const textAs = (what: string) =>
+  z.preprocess(
+    (value) => (typeof value === 'number' || typeof value === 'boolean' ? String(value) : value),
+    z.string(expecting(what)).refine((value) => !value.includes('\0'), 'must not hold a NUL character'),
+  );
 
-export const text = anyText.refine((value) => value.trim() !== '', 'must not be empty');
+const filled = (schema: typeof anyText) => schema.refine((value) => value.trim() !== '', 'must not be empty');
+
+export const anyText = textAs('text; put it in quotes if it holds ": " or starts with a bracket');
+
+export const text = filled(anyText);
+
+export const agentName = filled(textAs('a name, such as claude; define your own under "agents", and name it here'));
 
 export const command = text.refine(
   (value) => new TextEncoder().encode(value).length <= limits.commandBytes,

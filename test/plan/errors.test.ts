@@ -72,6 +72,7 @@ test.each([
   ['needs in one word', 'tasks:\n- {id: a, run: x}\n- id: b\n  run: x\n  needs: a, c', /:5: .*\[a, c\]/],
   ['a task that needs itself', 'tasks:\n- {id: a, run: x, needs: a}', /:2: cycle in needs: a → a/],
   ['a fault after an empty item', 'tasks:\n-\n- {id: a, run: x}\n- {id: b}', /:4: .*nothing to do/],
+  ['an agent defined in place', 'tasks: []\nagent: { command: ./mine }', /:2: agent must be a name.*under "agents"/],
   ['a prompt and a command', 'tasks:\n- {id: a, run: x, prompt: y}', /:2: .*keep one/],
   ['a path outside', 'tasks:\n- {id: a, run: x, files: ../b}', /:2: .*inside the repository/],
   ['a name that is no ref', 'tasks: []\nname: a..b', /:2: .*cannot name a run/],
