@@ -1,10 +1,10 @@
 import { briefOf } from '../actors/agents/brief.js';
-import { attemptVariables, executionFrom, packetOf } from '../actors/agents/execute.js';
+import { executionFrom } from '../actors/agents/execute.js';
+import { attemptVariables, packetOf } from '../actors/agents/packet.js';
 import { usageIn } from '../actors/agents/result.js';
 import { type AgentRun, requireAgent } from '../actors/agents/run-agent.js';
 import { reportedBy } from '../actors/agents/spending.js';
 import { whyFailed } from '../actors/checks/run.js';
-import { isException, matcher } from '../actors/globs.js';
 import type { JobEnd } from '../actors/jobs/folder.js';
 import { describeEnd, quoted, setbackOf } from '../actors/jobs/report.js';
 import type { RepoContext } from '../actors/repo-context.js';
@@ -14,6 +14,7 @@ import { answerFrom } from '../actors/reviews/verdict.js';
 import { stepBrief } from '../actors/steps/brief.js';
 import { outcomeOf } from '../actors/steps/outcome.js';
 import { packetOf as packetOfStep, stepVariables } from '../actors/steps/run-step.js';
+import { generatorsOf } from '../actors/workspaces/generators.js';
 import type { World } from '../actors/world.js';
 import type { Setback } from '../machines/effects.js';
 import { finishName, ownerOf, runName } from '../machines/keys.js';
@@ -207,13 +208,10 @@ export function jobEffects({ ctx, git, repository, jobs, run, attemptsOf }: Stag
       if (made) return { kind: 'made', work: made };
       const prepared = await prepare({ key, workspace, work, resume: true });
       if (prepared.kind !== 'ready') return prepared;
-      const isWanted = (pattern: string) =>
-        !isException(pattern) && (paths.length === 0 || paths.some(matcher([pattern])));
-      const rules = Object.entries(ctx.plan.generated).filter(([pattern]) => isWanted(pattern));
-      const commands = [...new Set(rules.map(([, command]) => command))];
+      const { commands, isMade } = generatorsOf(ctx.plan, paths);
       const setback = await runEach(`${key}+generate`, commands, workspace, 'the generator');
       if (setback) return setback;
-      const isMade = matcher(rules.map(([pattern]) => pattern));
+
       const generated = Object.entries(repository.worktreeAt(workspace).files).filter(([path]) => isMade(path));
       const files = { ...git.filesAt(work.commit), ...Object.fromEntries(generated) };
       return { kind: 'made', work: repository.save(key, files, work.base, work.isRevert) };

@@ -268,6 +268,23 @@ test('conflicts, scope, edits and refusals are those of a real run', async () =>
   });
 });
 
+test('a generator commits only the files that it owns, as in a real run', async () => {
+  const run = await openTestRun({
+    plan: {
+      agent: 'claude',
+      generated: { gen: 'make', '!gen/own': 'make' },
+      tasks: [prompted('cart', { verify: 'is-current' })],
+    },
+    scripts: {
+      checks: { 'is-current': ({ files }) => 'gen/made' in files },
+      commands: { make: ({ files }) => void Object.assign(files, { 'gen/made': 'new', 'gen/own': 'new' }) },
+    },
+    files: { 'gen/own': 'old' },
+  });
+  await run.drain();
+  expect(run.files()).toMatchObject({ 'gen/made': 'new', 'gen/own': 'old' });
+});
+
 test('a whole run needs no child process, no git and no write to a disk', async () => {
   const flag = process.allowedNodeEnvironmentFlags.has('--permission') ? '--permission' : '--experimental-permission';
   const source = `
