@@ -106,3 +106,6 @@ export async function replaceFileDurably(path: string, text: string): Promise<vo
 }
 
 export const replaceJsonDurably = (path: string, value: unknown) => replaceFileDurably(path, JSON.stringify(value));
+
+/** Undefined if the text is not JSON. */
+export const jsonIn = (text: string): unknown => orUndefined(() => JSON.parse(text));

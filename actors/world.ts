@@ -38,7 +38,7 @@ import { dropBrokenRefs, findTraces, type HeldWork, missingOf, outdatedKeys, sec
 import { capture } from './workspaces/commit/capture.js';
 import { stopServicesOf } from './workspaces/jobs/services.js';
 import { lend } from './workspaces/lend.js';
-import { prepare } from './workspaces/prepare.js';
+import { prepareForJobs } from './workspaces/prepare.js';
 import { regenerate } from './workspaces/regenerate.js';
 import { removeWorktrees } from './workspaces/remove.js';
 
@@ -103,7 +103,7 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
     createBranch: placed((ctx, { commit }) => createBranch(ctx, commit)),
     readTip: placed(readTip),
     rebase: placed(rebase),
-    prepare: placed((ctx, input) => ctx.jobs.prepare?.(input) ?? prepare(ctx, input)),
+    prepare: placed(prepareForJobs),
     execute: placed(execute),
     lend: placed(lend),
     invert: (task, commit, onto) => at(contexts.of(task), (ctx) => invert(ctx, task, commit, onto)),

@@ -1,4 +1,5 @@
 import { type AnyActorLogic, fromPromise } from 'xstate';
+import { defaults } from '../plan/fill.js';
 import { messageOf } from '../plan/refusal.js';
 import { plainComparison } from './comparison.js';
 import type { Effects, InputOf, OutputOf } from './effects.js';
@@ -23,8 +24,8 @@ export type TaskEffects = Pick<EffectFunctions, 'rebase' | 'execute' | 'capture'
 /** A policy for `admit`. By default it is an agent's task with three attempts, no review and no approval. */
 export const taskPolicy = (given: Partial<Policy> = {}): Policy => ({
   kind: 'agent',
-  attempts: 3,
-  infraRetries: 8,
+  attempts: defaults.attempts,
+  infraRetries: defaults.infraRetries,
   agent: 'agent',
   escalate: null,
   pin: null,

@@ -64,14 +64,17 @@ export const modelOf = (agent: Agent) =>
     ? agent.name
     : ['acp' in agent ? agent.name : agent.program, agent.model].filter(Boolean).join(':');
 
+/** The task's agent, and those that it may be escalated to. */
+export const executorsOf = ({ agent, escalate }: Task) => (agent ? [agent, ...(escalate?.to ?? [])] : []);
+
 /** Every agent that these tasks could start. */
 export function agentsOf(plan: Plan, tasks: readonly Task[]): Agent[] {
   const readers = (review: Task['review']) =>
     review?.by?.length ? [...review.by, review.skeptic ?? [], review.critic ?? []].flat() : [];
-  const executors = (task: Task) => (task.agent ? [task.agent, ...(task.escalate?.to ?? [])] : []);
+
   const names = [
     ...tasks.flatMap((task) => [
-      ...executors(task),
+      ...executorsOf(task),
       ...readers(task.review),
       ...(task.steps ?? []).flatMap(({ agent }) => agent ?? []),
     ]),

@@ -1,5 +1,5 @@
 import type { AnyActorLogic, AnyStateMachine } from 'xstate';
-import { isMapping, type Mapping } from './mapping.js';
+import { isMapping, type Mapping, mapValues } from './mapping.js';
 import { badPlan } from './refusal.js';
 
 // A plan is stored, compared and shown as data, so each function in it is replaced by a placeholder command. The
@@ -34,9 +34,6 @@ const hasKeys = (value: unknown): value is Mapping => isMapping(value) && !isFun
 /** Transforms the named keys. Anything but a mapping is left for the schema to reject. */
 const mapKeys = (value: unknown, changes: Record<string, Transform>) =>
   hasKeys(value) ? mapValues(value, (item, key) => (Object.hasOwn(changes, key) ? changes[key]?.(item) : item)) : value;
-
-const mapValues = (value: unknown, change: (item: unknown, key: string) => unknown) =>
-  isMapping(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, change(item, key)])) : value;
 
 const each = (change: Transform) => (value: unknown) => (Array.isArray(value) ? value.map(change) : change(value));
 

@@ -1,4 +1,4 @@
-import { type Agent, isDriven, withFallbacks } from './agents.js';
+import { type Agent, executorsOf, isDriven, withFallbacks } from './agents.js';
 import type { Plan, Task } from './plan.js';
 import type { Grants } from './schema/isolation.js';
 
@@ -39,6 +39,5 @@ export const isolationOfAgent = (plan: Settings, agent: Agent): Isolation =>
 
 /** Every agent that the plan could give one of these tasks to, and those that a person has chosen. */
 export function authorsOf(plan: Plan, tasks: readonly Task[], chosen: string[] = []): Agent[] {
-  const named = tasks.flatMap(({ agent, escalate }) => (agent ? [agent, ...(escalate?.to ?? [])] : []));
-  return [...new Set([...named, ...chosen])].flatMap((name) => withFallbacks(plan, name));
+  return [...new Set([...tasks.flatMap(executorsOf), ...chosen])].flatMap((name) => withFallbacks(plan, name));
 }

@@ -46,7 +46,7 @@ export interface Scripts {
   source?(): SourceList | Promise<SourceList>;
 }
 
-export const tables = {
+const tables = {
   executor: 'executors',
   check: 'checks',
   reviewer: 'reviewers',

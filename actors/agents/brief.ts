@@ -1,14 +1,25 @@
 import { describeFinding, fenced, isFromForge } from '../../machines/describe-finding.js';
-import type { Assignment, Note } from '../../machines/execution.js';
+import type { Assignment } from '../../machines/execution.js';
 import { type Finding, isConflict, isQuestion } from '../../machines/finding.js';
 import { short } from '../../machines/short.js';
 import { roundOf } from '../../machines/task/follow-up.js';
 import { syncOf } from '../../machines/task/sync.js';
 import { manual } from '../../plan/agents.js';
-import { checksIn, checksInForce, type Task } from '../../plan/plan.js';
+import type { Task } from '../../plan/plan.js';
+import { checksFor } from '../checks/in-force.js';
 import type { RepoContext } from '../repo-context.js';
 import { firstPortOf, ports } from '../workspaces/ports.js';
 import { locate } from '../workspaces/record.js';
+import {
+  bullets,
+  contextOf,
+  describeNote,
+  howToAnswer,
+  needsOf,
+  notesHeading,
+  requirementsOf,
+  section,
+} from './brief-parts.js';
 import { adviceOnOtherRepos } from './other-repos.js';
 
 const intentOf = ({ id, title, prompt, run }: Task, most: number) =>
@@ -27,34 +38,6 @@ function conflictAdvice(ctx: RepoContext, task: Task, findings: Finding[]): stri
     ...others.map((other) => intentOf(other, 4000)),
   ];
 }
-
-export const notesHeading = 'From the person who runs this plan';
-
-export const describeNote = ({ kind, text, question }: Note) =>
-  kind === 'answer' ? `You asked: ${question}\n\nThe answer: ${text}` : text;
-
-export const section = (heading: string, parts: string[]) => (parts.length > 0 ? [`## ${heading}`, ...parts] : []);
-
-export const bullets = (items: string[]) => items.map((item) => `- ${item}`).join('\n');
-
-/** A plain command returns its JSON in a file, and an agent program in its last message. */
-export const howToAnswer = (byFile: boolean) =>
-  byFile
-    ? 'write one JSON object to the file that $ASHORE_RESULT names'
-    : 'end your last message with a fenced code block, tagged ashore-result, that holds one JSON object';
-
-export const contextOf = ({ plan }: RepoContext) =>
-  plan.context ? ['## About this project', plan.context.trim()] : [];
-
-export function requirementsOf({ requirements }: Task): string[] {
-  const entries = Object.entries(requirements).map(([id, text]) => `${id}: ${text}`);
-  return entries.length > 0 ? ['## Requirements', bullets(entries)] : [];
-}
-
-export const checksFor = ({ plan, landedAs }: RepoContext, task: Task) => [
-  ...checksIn(plan),
-  ...checksInForce(task, (id) => landedAs(id) !== undefined),
-];
 
 function rulesOf(ctx: RepoContext, task: Task): string[] {
   const { plan, planFiles } = ctx;
@@ -107,25 +90,12 @@ const protocolOf = ({ questions }: Task, byFile: boolean) => [
   ]),
 ];
 
-const mostNeeds = 30;
-
 /** The run's side of a sync. Its prompt has the base's side. */
 const undeliveredOf = (ctx: RepoContext, task: Task) =>
   section(
     'What the work of this run set out to do',
     (syncOf(task)?.undelivered ?? []).map((id) => intentOf(ctx.task(id), 1000)),
   );
-
-export function needsOf(ctx: RepoContext, { needs }: Task): string[] {
-  const landed = needs.filter((id) => ctx.landedAs(id) !== undefined).slice(-mostNeeds);
-  return section(
-    'Work that this task builds on',
-    landed.map((id) => {
-      const { summary, message = ctx.task(id).title } = ctx.wordsOf(id);
-      return `"${id}" has landed: ${message.split('\n', 1)}${summary ? `\n\n${fenced(summary)}` : ''}`;
-    }),
-  );
-}
 
 /** A worker has a slot of its own, which is not known here. */
 function portsOf(ctx: RepoContext, { workspace, agent }: Assignment): string[] {

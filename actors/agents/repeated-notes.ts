@@ -3,7 +3,7 @@ import type { Assignment } from '../../machines/execution.js';
 import { lstatIfThere, readOwnJson, replaceFile, replaceJson, textIfThere } from '../files.js';
 import { jobFiles } from '../jobs/folder.js';
 import { jobsOf } from '../jobs/logs.js';
-import { notesHeading } from './brief.js';
+import { notesHeading } from './brief-parts.js';
 
 /** Notes of fewer characters than this take less room than the files around them. */
 const leastWorthCutting = 1000;

@@ -5,7 +5,6 @@ import { ownerOf } from '../../machines/keys.js';
 import type { Work } from '../../machines/values.js';
 import { findAgent, isDriven } from '../../plan/agents.js';
 import type { Task } from '../../plan/plan.js';
-import { checksFor } from '../agents/brief.js';
 import { commitTree, variantOf } from '../git/commits.js';
 import { messagesFor, titleOf } from '../git/message.js';
 import { findHooks } from '../hooks/find.js';
@@ -20,6 +19,7 @@ import { asBeforeOf, looseningsIn, readEdits, stepEditsIn, workflowEditsIn } fro
 import type { Source } from './edits/reach.js';
 import { rootsFor } from './edits/roots.js';
 import { suppressionsIn } from './edits/suppressions.js';
+import { checksFor } from './in-force.js';
 import { mostFindings } from './inspect.js';
 import { readChange } from './read-change.js';
 import { findWeakenedTests } from './weakened-tests/guard.js';

@@ -9,6 +9,7 @@ import { baseOf } from './base.js';
 import { heldBy, joinsOf, rewritesOf } from './joins.js';
 import { isRemoteLine, type Line, linesOf, type Upstream, upstreamOf } from './lines.js';
 import type { Tip } from './merge.js';
+import { asStart } from './merge.js';
 import { upstreamRef } from './remote.js';
 import { marksBeyondClone } from './shallow.js';
 import { type Arrived, findSharedWork } from './shared-work.js';
@@ -66,10 +67,8 @@ interface Ground {
 const deliveredTo = ({ commit, ref }: Line): Delivered => ({ commit, line: ref });
 
 /** Whether the tip lacks a commit's change, which would apply cleanly. */
-const isAbsent = async (ctx: RepoContext, commit: string, { commit: at, tree }: Tip) =>
-  (await findChanges(ctx, [{ task: '', commit, work: null }], { commit: at, tree, base: at, baseTree: tree })).get(
-    '',
-  ) === 'absent';
+const isAbsent = async (ctx: RepoContext, commit: string, tip: Tip) =>
+  (await findChanges(ctx, [{ task: '', commit, work: null }], asStart(tip))).get('') === 'absent';
 
 /** A squash may have lost the trailers, or the pull request's merge may not be fetched yet. */
 async function fromArchive({ ctx, tip, lines }: Ground, { commit, delivered }: NonNullable<Sought['earlier']>) {

@@ -43,6 +43,9 @@ export const measuredFrom = (base: Tip, { commit, tree }: Tip): Work => ({
   baseTree: base.tree,
 });
 
+/** A commit as the start of work that has yet to be done. */
+export const asStart = (tip: Tip) => measuredFrom(tip, tip);
+
 /** `other` is the branch that the integration branch conflicts with. */
 export function conflictWith(
   { plan }: RepoContext,

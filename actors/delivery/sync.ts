@@ -16,6 +16,7 @@ import { maskAll } from '../secrets/mask.js';
 import { noteRewrites, rewritesOf } from './joins.js';
 import { type Line, linesOf } from './lines.js';
 import type { Tip } from './merge.js';
+import { asStart } from './merge.js';
 import { type Proposed, resolvedByPulls } from './pull-resolutions.js';
 import { type Arrived, ancestorOf, findSharedWork } from './shared-work.js';
 
@@ -68,7 +69,7 @@ export async function surveySync(ctx: RepoContext, order: SyncOrder): Promise<Sy
 
     const name = nameOfLine(line.ref);
     const title = mergeMessage(ctx, `Merge ${name} into ${branchOf(ctx.plan)}`);
-    const base = { commit: line.commit, tree: line.tree, base: line.commit, baseTree: line.tree };
+    const base = asStart(line);
     const from = await ancestorOf(ctx, tip, line, shared);
     const plain = await mergeFrom(ctx.git, from.commit, tip.tree, line.tree);
     const hasPulls = deliversEachTask(ctx.plan) && rewrites.length === 0;

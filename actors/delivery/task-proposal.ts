@@ -24,7 +24,7 @@ import { logOf } from '../git/trailers.js';
 import { matcher } from '../globs.js';
 import type { RepoContext } from '../repo-context.js';
 import { replay } from './history.js';
-import { commitMerge, keep, measuredFrom, type Tip } from './merge.js';
+import { asStart, commitMerge, keep, measuredFrom, type Tip } from './merge.js';
 import { proposedRef } from './proposals.js';
 
 // What a pull request that an engine sees through should hold next.
@@ -33,8 +33,6 @@ import { proposedRef } from './proposals.js';
 export type TaskOrder = InputOf<'propose'> & { earlier?: string[] };
 
 const ownAnswer = 'the answer to its feedback';
-
-const asStart = ({ commit, tree }: Tip): Work => ({ commit, tree, base: commit, baseTree: tree });
 
 function conflictIn(paths: string[], other: string, remedy: string, ground?: Ground): Proposal {
   const message = `its change conflicts with ${other} in ${listed(paths)}`;

@@ -1,4 +1,5 @@
 import type { PullRequest } from '../../machines/delivery/context.js';
+import type { Git } from '../git/git.js';
 
 /** One run of one of the forge's checks. A time that the forge does not give is 0. */
 export interface CheckRun {
@@ -60,3 +61,13 @@ export async function judgeChecks(
   const mayCome = (hasWorkflow && isEarly && runs.length === 0) || (isUnsure && now - pushedAt < grace.unsure);
   return { checks: mayCome ? 'pending' : 'passed' };
 }
+
+/** Earlier pull requests, or commits of the base, that show which checks are usual. */
+export const lookBack = 3;
+
+/**
+ * Whether a workflow in these folders starts on pull requests. If somebody has just pushed the head, it is not fetched
+ * yet. Such a head is not merged unchecked either.
+ */
+export const hasWorkflowIn = async (git: Git, head: string, folders: string[]) =>
+  (await git.text(['grep', '-lwE', 'pull_request(_target)?', head, '--', ...folders], { allow: [1, 128] })) !== '';

@@ -8,7 +8,7 @@ import { remembered } from '../git/remembered.js';
 import type { RepoContext } from '../repo-context.js';
 import { isAtOrBelow } from '../sandbox/rules.js';
 
-export const events = ['pre-commit', 'commit-msg'] as const;
+const events = ['pre-commit', 'commit-msg'] as const;
 
 /** The hooks that a person's commit would run. */
 export interface Hooks {

@@ -11,7 +11,7 @@ import type { RepoContext } from '../repo-context.js';
 import { place } from '../workspaces/jobs/confine.js';
 import { termsOf } from '../workspaces/jobs/terms.js';
 import { withServices } from '../workspaces/jobs/with-services.js';
-import { prepare } from '../workspaces/prepare.js';
+import { prepareForJobs } from '../workspaces/prepare.js';
 import { locate, ownFolderOf, type Worktree } from '../workspaces/record.js';
 import type { Hooks } from './find.js';
 import { outcomeIn, type Rehearsal, scriptFor } from './script.js';
@@ -61,7 +61,7 @@ export async function rehearse(ctx: RepoContext, hooks: Hooks, order: Order): Pr
   const key = partOf(order.key, order.part);
   if (!ctx.jobs.hasStarted(key)) {
     const request = { key, workspace, work, resume: false, isForPerson: true };
-    const prepared = await (ctx.jobs.prepare?.(request) ?? prepare(ctx, request));
+    const prepared = await prepareForJobs(ctx, request);
     if (prepared.kind !== 'ready') return prepared;
   }
   const { worktree } = locate(ctx, workspace);

@@ -30,7 +30,7 @@ export async function takeLocks(
   folders: string[],
   claim: Claim,
   givesUp: () => boolean,
-  onWait?: (folder: string) => void,
+  onWait: (folder: string) => void,
 ) {
   const entries: string[] = [];
   const add = (path: string) => {
@@ -49,7 +49,7 @@ export async function takeLocks(
         if (liveEntries(folder).every((name) => name === held || name.startsWith('ticket-'))) break;
         rmSync(join(folder, held));
       }
-      if (waits === 0) onWait?.(folder);
+      if (waits === 0) onWait(folder);
       await sleep(100);
     }
   }

@@ -15,6 +15,8 @@ export function tailOf(path: string, bytes: number): string {
     .trim();
 }
 
+export const succeeded = ({ how, exit }: JobEnd) => how === 'exited' && exit === 0;
+
 /** The shell's exit codes for a command that is not executable, or was not found. */
 export const isUnrunnableExit = (exit: number | null | undefined) => exit === 126 || exit === 127;
 
@@ -103,6 +105,6 @@ export function setbackOf(
 export function setbackUnlessOk(job: Job, folder: string, end: JobEnd, what: string): Setback | undefined {
   const name = `${what} ${quoted(job.command)}`;
   const setback = setbackOf(name, end);
-  if (setback || (end.how === 'exited' && end.exit === 0)) return setback;
+  if (setback || succeeded(end)) return setback;
   return { kind: 'failed', failure: failureOf(job, folder, end, `${name} ${describeEnd(job, end)}`) };
 }

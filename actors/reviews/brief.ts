@@ -2,7 +2,7 @@ import { describeFinding, fenced } from '../../machines/describe-finding.js';
 import type { InputOf } from '../../machines/effects.js';
 import { standardLenses } from '../../machines/review/lenses.js';
 import type { Task } from '../../plan/plan.js';
-import { bullets, contextOf, howToAnswer, requirementsOf, section } from '../agents/brief.js';
+import { bullets, contextOf, howToAnswer, requirementsOf, section } from '../agents/brief-parts.js';
 import type { RepoContext } from '../repo-context.js';
 import type { Diff, ReviewInput } from './review-input.js';
 

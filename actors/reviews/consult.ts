@@ -6,7 +6,7 @@ import type { Remark } from '../../machines/review/context.js';
 import type { Work } from '../../machines/values.js';
 import { defaultIdle } from '../../plan/limits.js';
 import { shownAs, waveOf } from '../../plan/waves.js';
-import { attemptVariables, describeTask } from '../agents/execute.js';
+import { attemptVariables, describeTask } from '../agents/packet.js';
 import { requireAgent, runAgent } from '../agents/run-agent.js';
 import { resolveAll } from '../git/commits.js';
 import type { RepoContext } from '../repo-context.js';

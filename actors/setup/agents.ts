@@ -5,7 +5,7 @@ import { launchOf } from '../agents/launch.js';
 import { adapters } from '../agents/programs/index.js';
 import { isOnPath } from '../environment.js';
 import { jobFiles } from '../jobs/folder.js';
-import { describeDenials, describeEnd, tailOf } from '../jobs/report.js';
+import { describeDenials, describeEnd, succeeded, tailOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
 import { requireSandbox } from '../sandbox/probe.js';
 import { place, type Unplaced } from '../workspaces/jobs/confine.js';
@@ -24,7 +24,7 @@ async function probe(ctx: RepoContext, key: string, placement: Placement, launch
     : { ...unplaced, cwd: git.repository.root, env: { ...ctx.env, ...launch.env } };
   const end = await jobs.run(job);
   const output = tailOf(jobFiles(jobs.folderOf(job.key)).log, 2000);
-  return { end, output, problem: end.how === 'exited' && end.exit === 0 ? undefined : describeEnd(job, end) };
+  return { end, output, problem: succeeded(end) ? undefined : describeEnd(job, end) };
 }
 
 /** Opens a session and chooses its model, which tries the login too. With no prompt, that costs nothing. */

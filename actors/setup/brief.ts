@@ -1,6 +1,6 @@
 import type { Plan, Task } from '../../plan/plan.js';
 import { listed } from '../../plan/warnings.js';
-import { bullets } from '../agents/brief.js';
+import { bullets } from '../agents/brief-parts.js';
 
 export type Subject = { goal: string } | { task: Task; trouble: string[] };
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
-import { orUndefined } from '../files.js';
+import { jsonIn, orUndefined } from '../files.js';
 import type { Repository } from '../git/repository.js';
 import { projectFiles } from './project-files.js';
 import { failingIfEmpty, type Sources, unittestRuns } from './unittest.js';
@@ -31,7 +31,7 @@ const manifest = z.object({
 const lockfiles = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock', bun: 'bun.lock', npm: 'package-lock.json' };
 
 function node({ has, read }: Project): Toolchain | undefined {
-  const found = manifest.safeParse(orUndefined(() => JSON.parse(read('package.json')))).data;
+  const found = manifest.safeParse(jsonIn(read('package.json'))).data;
   if (!found) return undefined;
   const { scripts, dependencies, devDependencies, workspaces, packageManager } = found;
   const managers = Object.entries(lockfiles);

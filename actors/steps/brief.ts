@@ -1,6 +1,6 @@
 import { fenced } from '../../machines/describe-finding.js';
 import type { Task } from '../../plan/plan.js';
-import { contextOf, describeNote, howToAnswer, needsOf, notesHeading, section } from '../agents/brief.js';
+import { contextOf, describeNote, howToAnswer, needsOf, notesHeading, section } from '../agents/brief-parts.js';
 import type { RepoContext } from '../repo-context.js';
 import { describeDiff, describeTask } from '../reviews/brief.js';
 import type { Diff } from '../reviews/review-input.js';

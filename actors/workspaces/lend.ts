@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { briefOf } from '../agents/brief.js';
-import { attemptVariables, packetOf } from '../agents/execute.js';
+import { attemptVariables, packetOf } from '../agents/packet.js';
 import { replaceFile } from '../files.js';
 import type { RepoContext } from '../repo-context.js';
 import { trust } from './git/jobs-git.js';

@@ -2,15 +2,16 @@ import type { InputOf, OutputOf } from '../../machines/effects.js';
 import { inShell } from '../../plan/shell.js';
 import { commitTree, workAt, workRef } from '../git/commits.js';
 import { asFields } from '../git/git.js';
-import { isException, matcher } from '../globs.js';
 import type { Job } from '../jobs/folder.js';
 import { setbackUnlessOk } from '../jobs/report.js';
 import { partOf } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { checkOut } from './checkout.js';
+import { generatorsOf } from './generators.js';
 import { inside } from './git/tree.js';
-import { prepare, runCommands } from './prepare.js';
+import { prepareForJobs } from './prepare.js';
 import { locate, workspaceOf } from './record.js';
+import { runCommands } from './run-commands.js';
 
 /** Runs the commands as one job, so that each sees the output of those before it. */
 const generateOnWorker: typeof runCommands = async (ctx, worktree, work, key, commands, what) => {
@@ -38,25 +39,21 @@ export async function regenerate(
 
   // `setup` runs on the base, because on the merge its outdated lockfile would make it fail.
   const request = { key, workspace, work: { ...work, commit: work.base, tree: work.baseTree }, resume: true };
-  const prepared = await (ctx.jobs.prepare?.(request) ?? prepare(ctx, request));
+  const prepared = await prepareForJobs(ctx, request);
   if (prepared.kind !== 'ready') return prepared;
 
   const { worktree } = locate(ctx, workspace);
   const part = partOf(key, 'generate');
   if (!ctx.jobs.hasStarted(`${part}1`)) await checkOut(ctx, worktree, work.commit);
-  const rules = Object.entries(ctx.plan.generated).filter(([pattern]) => !isException(pattern));
-  const exceptions = Object.keys(ctx.plan.generated).filter(isException);
-  const isWanted = (pattern: string) => paths.length === 0 || paths.some(matcher([pattern]));
-  const commands = new Set(rules.filter(([pattern]) => isWanted(pattern)).map(([, command]) => command));
-  const generate = ctx.jobs.isRemote && commands.size > 0 ? generateOnWorker : runCommands;
-  const setback = await generate(ctx, worktree, work, part, [...commands], 'the generator');
+  const { commands, isMade } = generatorsOf(ctx.plan, paths);
+  const generate = ctx.jobs.isRemote && commands.length > 0 ? generateOnWorker : runCommands;
+  const setback = await generate(ctx, worktree, work, part, commands, 'the generator');
   if (setback) return setback;
 
   const options = inside(ctx, worktree);
-  const isMade = matcher(rules.filter(([, command]) => commands.has(command)).map(([pattern]) => pattern));
-  const isExcepted = matcher(exceptions.map((pattern) => pattern.slice(1)));
+
   const changed = await ctx.git.fields(['ls-files', '-z', '--modified', '--others', '--exclude-standard'], options);
-  const input = asFields(changed.filter((path) => isMade(path) && !isExcepted(path)));
+  const input = asFields(changed.filter(isMade));
   await ctx.git.text(['update-index', '--add', '--remove', '-z', '--stdin'], { ...options, input });
   return { kind: 'made', work: await commitTree(ctx, key, await ctx.git.text(['write-tree'], options), work) };
 }

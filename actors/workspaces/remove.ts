@@ -9,9 +9,9 @@ import { worktreeCost } from './cost.js';
 import { keptInstallsOf } from './dependencies/shared/copies.js';
 import { unpinAll } from './git/borrowed.js';
 import { stopServices } from './jobs/services.js';
-import { retire } from './prepare.js';
 import { allWorktrees, conditionOf, readWorktree, type Worktree, workspaceOf } from './record.js';
 import { discard, emptyTrash, leaveAlone, moveToTrash } from './register.js';
+import { retire } from './reset.js';
 
 interface Removal {
   worktree: Worktree;

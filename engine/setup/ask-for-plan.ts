@@ -1,4 +1,4 @@
-import { describeTask } from '../../actors/agents/execute.js';
+import { describeTask } from '../../actors/agents/packet.js';
 import { type AgentOrder, type AgentRun, runAgent } from '../../actors/agents/run-agent.js';
 import { type Correction, draftersBrief, type Subject } from '../../actors/setup/brief.js';
 import { objectionIn, type Proposal, proposalIn, proposalSchema } from '../../actors/setup/proposal.js';

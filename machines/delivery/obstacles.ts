@@ -15,6 +15,9 @@ export const heldBy = ({ message, remedy, outcome, conflicts, evidence, outage }
   obstacle: { message, remedy, isBrief, ...(outcome && { outcome, conflicts, evidence }), ...(outage && { outage }) },
 });
 
+/** Drops the last look too, so that the next one that succeeds counts as news. */
+export const heldAtRemote = (obstacle: Obstacle) => ({ survey: null, ...heldBy(obstacle) });
+
 export const tryAgain = ({ whole }: DeliveryContext, message: string) =>
   heldBy({ message, remedy: whole ? 'ashore finish' : 'ashore run' });
 

@@ -11,6 +11,7 @@ import {
   closedPull,
   failedAbsorption,
   failedChecks,
+  heldAtRemote,
   heldBy,
   mergedIntoParent,
   notInBaseYet,
@@ -43,7 +44,7 @@ function whoPushed({ checked, published, placing, whole }: DeliveryContext, { he
 }
 
 function afterSurveying(context: DeliveryContext, result: Surveyed): Partial<DeliveryContext> {
-  if (result.kind === 'obstructed') return { survey: null, ...heldBy(result) };
+  if (result.kind === 'obstructed') return heldAtRemote(result);
   const { survey } = result;
   const { pull, merge, baseName } = survey;
   const [url, number] = [pull?.url ?? context.url, pull?.number ?? context.number];
@@ -78,7 +79,7 @@ function afterPublishing(
   { checked, placing, answer }: DeliveryContext,
   result: OutputOf<'publish'>,
 ): Partial<DeliveryContext> {
-  if (result.kind === 'obstructed') return { survey: null, ...heldBy(result) };
+  if (result.kind === 'obstructed') return heldAtRemote(result);
   if (result.kind === 'arrived') return { published: checked, arrival: { merge: null, checkout: result.checkout } };
   if (result.kind === 'moved') return {};
   const pushed = answer?.work ? { ...answer, work: null, pushed: checked?.commit } : answer;
@@ -164,7 +165,7 @@ export const deliverySetup = setup({
     })),
     beginRound: assign(({ context }) => rounds.afterBeginning(context)),
     noteProgress: assign(({ context }, result: OutputOf<'attend'>) =>
-      result.kind === 'obstructed' ? { survey: null, ...heldBy(result) } : rounds.afterAttending(context, result),
+      result.kind === 'obstructed' ? heldAtRemote(result) : rounds.afterAttending(context, result),
     ),
     forgetHeld: assign({ held: undefined }),
     noteReply: assign({ answer: undefined }),
@@ -172,7 +173,7 @@ export const deliverySetup = setup({
       called: ({ context }) => ({ key: present(context.call).key, after: context.survey?.feedback?.open ?? [] }),
     }),
     noteObstacle: assign((_, result: OutputOf<'reply' | 'retire'>) =>
-      result.kind === 'obstructed' ? { survey: null, ...heldBy(result) } : {},
+      result.kind === 'obstructed' ? heldAtRemote(result) : {},
     ),
     noteProbe: assign(({ context }, verdict: Verdict) =>
       verdict.kind === 'passed' ? {} : { ...brokenBase(context, verdict), trouble: undefined },

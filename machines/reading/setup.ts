@@ -1,5 +1,6 @@
 import { assign, setup } from 'xstate';
 import { acquire, type Granted } from '../acquire.js';
+import { afterClearance, afterSetback } from '../before-job.js';
 import type { Clearance } from '../clearance.js';
 import { effects, type OutputOf } from '../effects.js';
 import { backOff, faultOf, isOutOfRetries } from '../fault.js';
@@ -69,14 +70,8 @@ export const readingSetup = setup({
     hold: assign(({ event }) => ({ holds: narrow(event, 'granted').holds })),
     noteHalt: assign(({ event }) => ({ halt: narrow(event, 'halt').halt })),
     // This commit passed its checks after the same `setup`, so a failure now is a fault of the environment.
-    noteSetback: assign(({ context }, result: OutputOf<'prepare'>) => {
-      const fault =
-        result.kind === 'fault' ? result.fault : faultOf(result.kind === 'failed' ? result.failure.title : '');
-      return { backoff: backOff(context.backoff, fault) };
-    }),
-    noteClearance: assign((_, clearance: Clearance) =>
-      clearance.kind === 'go' ? { agent: clearance.choice, holdUp: null } : { holdUp: clearance.holdUp },
-    ),
+    noteSetback: assign(({ context }, result: OutputOf<'prepare'>) => afterSetback(context, result)),
+    noteClearance: assign((_, clearance: Clearance) => afterClearance(clearance)),
     noteConsultation: assign(({ context }, consultation: Consultation) => afterConsulting(context, consultation)),
     noteError: assign(({ context }, error: unknown) => ({ backoff: backOff(context.backoff, faultOf(error)) })),
     noteAbsence: assign(({ context }, kind: NonNullable<Opinion['absence']>['kind']) => {

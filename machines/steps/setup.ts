@@ -1,5 +1,6 @@
 import { assign, setup } from 'xstate';
 import { acquire, type Granted } from '../acquire.js';
+import { afterClearance, afterSetback } from '../before-job.js';
 import type { Clearance } from '../clearance.js';
 import { effects, type OutputOf, type Rebased } from '../effects.js';
 import { backOff, faultOf, isOutOfRetries } from '../fault.js';
@@ -71,17 +72,11 @@ export const stepsSetup = setup({
       landing: { ...present(context.landing), deliveredAs: narrow(event, 'delivered').commit },
     })),
     noteCommit: assign((_, { work }: Rebased) => ({ work })),
-    noteSetback: assign(({ context }, result: OutputOf<'prepare'>) => {
-      const fault =
-        result.kind === 'fault' ? result.fault : faultOf(result.kind === 'failed' ? result.failure.title : '');
-      return { backoff: backOff(context.backoff, fault) };
-    }),
+    noteSetback: assign(({ context }, result: OutputOf<'prepare'>) => afterSetback(context, result)),
     noteSetupFailure: assign((_, result: OutputOf<'prepare'>) =>
       result.kind === 'failed' ? { ran: { summary: '', failure: result.failure } } : {},
     ),
-    noteClearance: assign((_, clearance: Clearance) =>
-      clearance.kind === 'go' ? { agent: clearance.choice, holdUp: null } : { holdUp: clearance.holdUp },
-    ),
+    noteClearance: assign((_, clearance: Clearance) => afterClearance(clearance)),
     begin: assign({ hasBegun: true }),
     noteRun: assign(({ context }, run: StepRun) => afterRunning(context, run)),
     noteSignal: assign(({ event }) => {

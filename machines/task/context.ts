@@ -222,3 +222,6 @@ export const taskContext = z.object({
   reverted: z.object({ landed: z.string(), commit: z.string() }).nullable().default(null),
 });
 export type TaskContext = z.infer<typeof taskContext>;
+
+/** What a rule changes in a task's context. */
+export type Update = Partial<TaskContext>;

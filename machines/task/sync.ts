@@ -1,5 +1,5 @@
 import { manual } from '../../plan/agents.js';
-import { defaultIdle } from '../../plan/limits.js';
+import { defaults } from '../../plan/fill.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { reposOf } from '../../plan/repositories.js';
 import { stepsOfTask } from '../../plan/steps.js';
@@ -44,10 +44,10 @@ function taskOf(plan: Plan, repo: string | undefined, sync: Sync): Task & { sync
     steps: stepsOfTask({ agent: usual }, plan)?.filter(({ prompt, agent }) => !prompt || agent),
     approve: plan.approve,
     budget: plan.budget?.task,
-    attempts: plan.attempts ?? 3,
+    attempts: plan.attempts ?? defaults.attempts,
     infraRetries: plan.infraRetries,
     timeout: plan.timeout,
-    idle: plan.idle ?? defaultIdle,
+    idle: plan.idle ?? defaults.idle,
     forbidPatterns: plan.forbidPatterns ?? [],
     maxNewDependencies: plan.maxNewDependencies,
     ...{ needs: [], verify: [], supersedes: [], requires: [], forbids: [], requirements: {}, lock: [] },

@@ -1,3 +1,4 @@
+import { defaults } from '../../plan/fill.js';
 import type { Plan, Task } from '../../plan/plan.js';
 import { barrierOf, repoOfBarrier, waveOf } from '../../plan/waves.js';
 import type { Finding } from '../finding.js';
@@ -83,7 +84,7 @@ function taskOf(plan: Plan, barrier: string, fix: Fix): Task[] {
           ? `Fix ${fix.findings.length} review findings${fix.file ? ` in ${fix.file}` : ''}`
           : `Fix: ${first?.title}`,
       agent: model.agent ?? plan.agent ?? plan.waveReview?.by?.[0],
-      attempts: model.agent ? model.attempts : (plan.attempts ?? 3),
+      attempts: model.agent ? model.attempts : (plan.attempts ?? defaults.attempts),
       files: concerned.every(({ files }) => files)
         ? distinct(concerned.flatMap(({ files }) => files ?? []))
         : undefined,

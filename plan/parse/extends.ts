@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { expandHome } from '../home.js';
 import { limits } from '../limits.js';
-import { isMapping, type Mapping } from '../mapping.js';
+import { isMapping, type Mapping, mapValues } from '../mapping.js';
 import { badPlan, messageOf } from '../refusal.js';
 import { type PlanDocument, parsePlanText } from './document.js';
 
@@ -30,13 +30,8 @@ function movedRepos(repos: unknown, from: string, to: string): unknown {
     typeof path === 'string' && path.trim() !== '' && !isAbsolute(expandHome(path))
       ? relative(to, resolve(from, path)) || '.'
       : path;
-  if (!isMapping(repos) || from === to) return repos;
-  return Object.fromEntries(
-    Object.entries(repos).map(([name, entry]) => [
-      name,
-      isMapping(entry) ? { ...entry, path: moved(entry.path) } : moved(entry),
-    ]),
-  );
+  if (from === to) return repos;
+  return mapValues(repos, (entry) => (isMapping(entry) ? { ...entry, path: moved(entry.path) } : moved(entry)));
 }
 
 /** The plan, and then the inherited keys of each file in its chain of `extends`. */

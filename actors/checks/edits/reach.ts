@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path/posix';
 import { z } from 'zod';
-import { orUndefined } from '../../files.js';
+import { jsonIn } from '../../files.js';
 import { foldersOf, matcher } from '../../globs.js';
 import { isProductPlace, isToolPlace, kindByName, runsOthers, soundsLikeCheck } from './kinds.js';
 import { type Call, callsIn, fileRunBy, recipesIn, wordsOf } from './shell-calls.js';
@@ -60,7 +60,7 @@ const manifest = z.object({
   jest: z.unknown().optional(),
   mocha: z.unknown().optional(),
 });
-export const manifestIn = (text = '') => manifest.safeParse(orUndefined(() => JSON.parse(text))).data;
+export const manifestIn = (text = '') => manifest.safeParse(jsonIn(text)).data;
 
 const isShell = (path: string, text: string) =>
   /\.(ba|z)?sh$/.test(path) || (!/\.\w+$/.test(basename(path).slice(1)) && !/^#!(?!.*sh\b)/.test(text));

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { messageOf, Refusal } from '../../../plan/refusal.js';
-import { endOfLimit, failureOf, jsonIn, rateLimited, tokenRemedy, unreachable } from './failures.js';
+import { jsonIn } from '../../files.js';
+import { endOf } from '../answers.js';
+import { endOfLimit, failureOf, rateLimited, tokenRemedy, unreachable } from './failures.js';
 
 /** In milliseconds. Gitea runs git before it answers a request that opens or merges a pull request. */
 const timeouts = { read: 30_000, write: 120_000 };
@@ -15,20 +17,6 @@ interface Answer {
   status: number;
   headers: Headers;
   text: string;
-}
-
-/** The last `room` bytes of a body. */
-async function endOf({ body }: Response, room: number): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    chunks.push(chunk);
-    size += chunk.length;
-    while (chunks[0] && size - chunks[0].length >= room) size -= chunks.shift()?.length ?? 0;
-  }
-  return Buffer.concat(chunks)
-    .subarray(Math.max(0, size - room))
-    .toString();
 }
 
 /** Gitea's REST API. A path is relative to `/api/v1/`. */
@@ -144,7 +132,7 @@ export class Api {
     let answer: Answer;
     try {
       const response = await fetch(url, { ...request, signal, redirect: 'manual' });
-      answer = { status: response.status, headers: response.headers, text: await endOf(response, room) };
+      answer = { status: response.status, headers: response.headers, text: await endOf(response.body, room) };
     } catch (error) {
       const { cause } = z.object({ cause: z.unknown() }).safeParse(error).data ?? {};
       throw unreachable(this.server, (cause ? messageOf(cause) : '') || messageOf(error));

@@ -1,16 +1,14 @@
 import picomatch from 'picomatch';
 import { z } from 'zod';
 import type { PullRequest } from '../../../machines/delivery/context.js';
-import { type CheckRun, type Expected, judgeChecks } from '../checks.js';
+import { type CheckRun, type Expected, hasWorkflowIn, judgeChecks, lookBack } from '../checks.js';
+import { Expiring } from '../expiring.js';
 import { unless } from './failures.js';
-import { Memory } from './memory.js';
 import { hasConflict } from './merging.js';
 import { type GiteaPull, lastHeadOf, latelyClosed, readPull } from './pulls.js';
 import type { Site } from './site.js';
 import { checksOn } from './statuses.js';
 
-/** Earlier pull requests, or commits of the base, that show which checks are usual. */
-const lookBack = 3;
 /** After this many milliseconds, Gitea is taken to see a conflict that git does not. */
 const longestLook = 120_000;
 const workflowFolders = ['.forgejo/workflows', '.gitea/workflows', '.github/workflows'];
@@ -52,19 +50,18 @@ async function readUsual(site: Site): Promise<Pick<Expected, 'usual' | 'isUnsure
 
 /** Makes the forge's `withChecks`, which remembers what seldom changes. */
 export function checkReader(site: Site) {
-  const usuals = new Memory<Awaited<ReturnType<typeof readUsual>>>();
-  const firstLooks = new Memory<number>(Number.POSITIVE_INFINITY);
+  const usuals = new Expiring<Awaited<ReturnType<typeof readUsual>>>();
+  const firstLooks = new Expiring<number>(Number.POSITIVE_INFINITY);
 
   async function expectedOf({ base, head }: GiteaPull, runs: CheckRun[]): Promise<Expected> {
     const patterns = await requiredOn(site, base.ref);
-    const known = usuals.get('') ?? (await readUsual(site));
-    if (!known.isUnsure && !usuals.get('')) usuals.set('', known);
-    // If somebody has just pushed the head, it is not fetched yet. Such a head is not merged unchecked either.
-    const grep = ['grep', '-lwE', 'pull_request(_target)?', head.sha, '--', ...workflowFolders];
+    const known = await usuals.get('', () => readUsual(site));
+    if (known.isUnsure) usuals.forget('');
+
     return {
       required: patterns.filter((pattern) => !runs.some(({ name }) => matches(pattern, name))),
       usual: known.usual,
-      hasWorkflow: (await site.target.git.text(grep, { allow: [1, 128] })) !== '',
+      hasWorkflow: await hasWorkflowIn(site.target.git, head.sha, workflowFolders),
       isUnsure: known.isUnsure && patterns.length === 0,
     };
   }
@@ -73,7 +70,7 @@ export function checkReader(site: Site) {
     if (pull.mergeable) return 'mergeable';
     if (pull.draft) return 'draft';
     if (await hasConflict(site, pull)) return 'conflict';
-    const since = await firstLooks.recall(`${pull.base.sha} ${pull.head.sha}`, async () => Date.now());
+    const since = await firstLooks.get(`${pull.base.sha} ${pull.head.sha}`, async () => Date.now());
     return Date.now() - since < longestLook ? 'checking' : 'conflict';
   }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { text } from '../answers.js';
 import type { Comment, Review } from '../forge.js';
-import { authored, authorOf, text } from './fields.js';
+import { authored, authorOf } from './fields.js';
 import { timelineOf } from './issue-history.js';
 import type { Site } from './site.js';
 

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { Refusal } from '../../../plan/refusal.js';
+import { jsonIn } from '../../files.js';
 import { Outage } from '../outage.js';
 
 /** Gitea understood a request and said no. `said` is its own message, and `scope` the one that the token lacks. */
-export class Denial extends Refusal {
+class Denial extends Refusal {
   constructor(
     readonly status: number,
     readonly said: string,
@@ -42,15 +43,6 @@ export function endOfLimit(headers: Headers): number {
   const given = headers.get('retry-after') ?? '';
   const wait = /^\d+$/.test(given) ? Number(given) * 1000 : Date.parse(given) - Date.now();
   return Date.now() + (Number.isNaN(wait) ? limits.usual : Math.min(Math.max(wait, limits.shortest), limits.longest));
-}
-
-/** Undefined if the text is not JSON. */
-export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 const complaint = z.object({ message: z.string(), errors: z.array(z.string()).nullish().catch(null) });

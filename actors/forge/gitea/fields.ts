@@ -1,9 +1,5 @@
 import { z } from 'zod';
-
-export const text = z
-  .string()
-  .nullish()
-  .transform((given) => given ?? '');
+import { text } from '../answers.js';
 
 export const time = z.iso.datetime({ offset: true }).transform(Date.parse);
 

@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { remembered } from '../expiring.js';
 import type { Forge, ForgeTarget } from '../forge.js';
 import { requireAccess } from './access.js';
 import { checkReader } from './checks.js';
 import { commentsOn, reviewsOf } from './comments.js';
 import { issuesOf } from './issues.js';
 import { logOf } from './logs.js';
-import { remembered } from './memory.js';
 import { mergePull } from './merging.js';
 import { describePull, findPull, listPulls } from './pulls.js';
 import { siteOf } from './site.js';

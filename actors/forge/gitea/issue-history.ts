@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { jsonIn } from '../../files.js';
+import { text } from '../answers.js';
 import { pageSize } from './api.js';
-import { jsonIn } from './failures.js';
-import { label, login, text, time } from './fields.js';
+import { label, login, time } from './fields.js';
 import type { Site } from './site.js';
 
 const event = z.object({

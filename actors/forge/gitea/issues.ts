@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { Refusal } from '../../../plan/refusal.js';
+import { text } from '../answers.js';
+import { Expiring, remembered } from '../expiring.js';
 import type { Issue, Stamped, Words } from '../forge.js';
 import { isDenial, unless, unreachable } from './failures.js';
-import { authored, authorOf, labels, text, time } from './fields.js';
+import { authored, authorOf, labels, time } from './fields.js';
 import { type IssueEvent, lastEditOf, recordsEveryEdit, timelineOf } from './issue-history.js';
 import { inheritedLabels, ownLabels } from './labels.js';
-import { Memory, remembered } from './memory.js';
 import { readRepository, type Site } from './site.js';
 import { stamper } from './stamps.js';
 
@@ -68,7 +69,7 @@ export function issuesOf(site: Site) {
     ...((await inheritedLabels(site).catch(unless(403))) ?? []),
   ]);
   /** By labelling. Without a history, the first comment after a labelling hides whether the body was edited too. */
-  const established = new Memory<Words>(Number.POSITIVE_INFINITY, 500);
+  const established = new Expiring<Words | null>(Number.POSITIVE_INFINITY);
 
   async function read(number: number): Promise<GiteaIssue | undefined> {
     const found = await api.get(`${repo}/issues/${number}`, issue).catch(unless(404));
@@ -86,14 +87,12 @@ export function issuesOf(site: Site) {
 
   /** `found` must have been read after the labelling, and `events` after `found`. */
   async function wordsAt(labelling: IssueEvent, found: GiteaIssue, events: IssueEvent[]): Promise<Words | null> {
-    const known = established.get(`${labelling.id}`);
-    if (known) return known;
     const edited = await editedAt(found);
     // The labelling itself sets `updated_at`, so that cannot show an edit within the same second.
     const isUnedited = edited === undefined ? found.updated_at <= labelling.created_at : edited < labelling.created_at;
     if (!isUnedited) return null;
     const renaming = events.find(({ type, id }) => type === 'change_title' && id > labelling.id);
-    return established.set(`${labelling.id}`, { title: renaming?.old_title ?? found.title, body: found.body });
+    return { title: renaming?.old_title ?? found.title, body: found.body };
   }
 
   const plainOf = async (found: GiteaIssue): Promise<Issue> => ({
@@ -134,12 +133,15 @@ export function issuesOf(site: Site) {
           continue;
         }
         if (!labelling) return { ...(await plainOf(found)), labelling: { id: 'unrecorded', by: '' } };
+        const key = `${labelling.id}`;
+        const labelled = await established.get(key, () => wordsAt(labelling, found, events));
+        if (!labelled) established.forget(key);
         const reopening = events.findLast(({ type, id }) => type === 'reopen' && id > labelling.id);
         return {
           ...(await plainOf(found)),
-          labelling: { id: `${labelling.id}`, by: labelling.user },
+          labelling: { id: key, by: labelling.user },
           ...(reopening && { reopenedBy: reopening.user }),
-          labelled: await wordsAt(labelling, found, events),
+          labelled,
         };
       }
       throw unreachable(api.server, `the labels of issue ${number} keep changing while it is read`);

@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { longestLog } from '../answers.js';
 import type { CheckRun } from '../checks.js';
 import { unless } from './failures.js';
 import type { Site } from './site.js';
 import { jobIn } from './statuses.js';
 
-const longestLog = 1_000_000;
 const linked = z.array(z.object({ id: z.number(), html_url: z.string() }));
 
 /** The id of the run or job whose link has this end. The numbers in a link need not be the ids that the API takes. */

@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import type { PullRequest } from '../../../machines/delivery/context.js';
+import { text } from '../answers.js';
 import { bodyAfter, titleOf } from '../description.js';
 import type { Description, OpenPull, PullHint } from '../forge.js';
 import { pageSize } from './api.js';
 import { unless } from './failures.js';
-import { commit, labels, text, time } from './fields.js';
+import { commit, labels, time } from './fields.js';
 import type { Site } from './site.js';
 import { stamper } from './stamps.js';
 
-export const giteaPull = z.object({
+const giteaPull = z.object({
   id: z.number(),
   number: z.number(),
   html_url: z.string(),

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { Refusal } from '../../../plan/refusal.js';
+import { remembered } from '../expiring.js';
 import type { ForgeTarget } from '../forge.js';
 import { fullNameOf, serverOf } from './address.js';
 import { Api } from './api.js';
 import { unless } from './failures.js';
-import { remembered } from './memory.js';
 
 const repository = z.object({
   id: z.number(),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { text } from '../answers.js';
 import type { CheckRun } from '../checks.js';
-import { text, time } from './fields.js';
+import { time } from './fields.js';
 import type { Site } from './site.js';
 
 const status = z.object({

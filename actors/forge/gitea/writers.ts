@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Refusal } from '../../../plan/refusal.js';
+import { Expiring, remembered } from '../expiring.js';
 import { isDenial, unless } from './failures.js';
-import { Memory, remembered } from './memory.js';
 import type { Site } from './site.js';
 
 const user = z.object({ id: z.number(), login: z.string().toLowerCase() });
@@ -64,7 +64,7 @@ async function readAccess(site: Site): Promise<Access> {
 export function writersOf(site: Site) {
   const { api, repo } = site;
   const access = remembered(() => readAccess(site));
-  const answers = new Memory<{ mayWrite: boolean | undefined }>();
+  const answers = new Expiring<boolean | undefined>();
 
   async function isIn({ members, isOwners }: Team, login: string): Promise<boolean | undefined> {
     if (members || !isOwners) return members?.has(login);
@@ -88,7 +88,7 @@ export function writersOf(site: Site) {
       if (!known) return undefined;
       if (!known.assignees.has(login)) return false;
       if (known.doubtful.every(({ members }) => members && !members.has(login))) return true;
-      return (await answers.recall(login, async () => ({ mayWrite: await byTeams(known, login) }))).mayWrite;
+      return answers.get(login, () => byTeams(known, login));
     },
 
     async requireKnown(): Promise<void> {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { Refusal } from '../../../plan/refusal.js';
+import { Expiring } from '../expiring.js';
 import type { Forge } from '../forge.js';
 import { forkOf, nameOf } from './address.js';
 import type { Api, Repository } from './api.js';
-import { Expiring } from './expiring.js';
 import { hasStatus, Rejection } from './failure.js';
 
 const viewer = z.object({ viewer: z.object({ login: z.string() }) });

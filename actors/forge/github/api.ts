@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Refusal } from '../../../plan/refusal.js';
+import { jsonIn } from '../../files.js';
+import { Expiring } from '../expiring.js';
 import type { Address } from './address.js';
-import { Expiring } from './expiring.js';
-import { jsonIn } from './failure.js';
 import { Gh } from './gh.js';
 
 export function parseAnswer<Value>(schema: z.ZodType<Value>, printed: string): Value {

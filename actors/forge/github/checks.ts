@@ -1,15 +1,12 @@
 import { z } from 'zod';
 import type { PullRequest } from '../../../machines/delivery/context.js';
-import { type CheckRun, type Expected, judgeChecks } from '../checks.js';
+import { type CheckRun, type Expected, hasWorkflowIn, judgeChecks, lookBack } from '../checks.js';
+import { Expiring } from '../expiring.js';
 import type { Forge } from '../forge.js';
 import { type Api, parseAnswer } from './api.js';
-import { Expiring } from './expiring.js';
 import { hasStatus, Rejection } from './failure.js';
 import { logOf } from './logs.js';
 import { checksOn, printedRun } from './runs.js';
-
-/** Earlier pull requests, or commits of the base, that show which checks are usual. */
-const lookBack = 3;
 
 type Usual = Omit<Expected, 'hasWorkflow'>;
 
@@ -70,9 +67,8 @@ export function checksIn(api: Api): Pick<Forge, 'withChecks' | 'checksOn' | 'log
   async function expectedOf({ head, base = api.target.base }: PullRequest): Promise<Expected> {
     const usual = await usuals.get(base, () => readUsual(api, base));
     if (usual.isUnsure) usuals.forget(base);
-    // If somebody has just pushed the head, it is not fetched yet. Such a head is not merged unchecked either.
-    const grep = ['grep', '-lwE', 'pull_request(_target)?', head, '--', '.github/workflows'];
-    return { ...usual, hasWorkflow: (await api.target.git.text(grep, { allow: [1, 128] })) !== '' };
+
+    return { ...usual, hasWorkflow: await hasWorkflowIn(api.target.git, head, ['.github/workflows']) };
   }
 
   return {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { OutageKind } from '../../../machines/values.js';
 import { Refusal } from '../../../plan/refusal.js';
+import { jsonIn } from '../../files.js';
 
 const graphqlError = z.object({
   type: z.string().optional(),
@@ -30,14 +31,6 @@ export class Rejection extends Refusal {
 
 export const hasStatus = (error: unknown, ...statuses: number[]) =>
   error instanceof Rejection && statuses.includes(error.failure.status ?? 0);
-
-export function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** `gh api` and gh's two other clients each word the status in their own way. */
 const statusLine = /\(HTTP (\d{3})\)$|(?:^|: )HTTP (\d{3})\b|non-200 OK status code: (\d{3})/m;

@@ -3,10 +3,11 @@ import { execa } from 'execa';
 import { z } from 'zod';
 import { Refusal } from '../../../plan/refusal.js';
 import { childEnvironment } from '../../environment.js';
+import { jsonIn } from '../../files.js';
 import type { ForgeTarget } from '../forge.js';
 import { Outage } from '../outage.js';
 import { type Address, nameOf, upstreamOf } from './address.js';
-import { type Failure, failureOf, jsonIn, Rejection } from './failure.js';
+import { type Failure, failureOf, Rejection } from './failure.js';
 
 const forScripts = {
   GH_PROMPT_DISABLED: '1',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { text } from '../answers.js';
 import type { CheckRun } from '../checks.js';
 import { type Api, pageInfo, pageOf } from './api.js';
 
@@ -13,10 +14,6 @@ const results: Record<string, CheckRun['result']> = {
   STALE: 'cancelled',
 };
 
-const text = z
-  .string()
-  .nullish()
-  .transform((given) => given ?? '');
 /** gh prints a missing time as one in the year 1. */
 const time = text.transform((given) => Math.max(0, Date.parse(given) || 0));
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { digest } from '../../names.js';
 
 /** GitHub's times are in whole seconds, so a stamp also takes in counts and words, which tell two changes in one apart. */
-export const stampOf = (entry: object) => createHash('sha256').update(JSON.stringify(entry)).digest('hex').slice(0, 16);
+export const stampOf = (entry: object) => digest(entry);

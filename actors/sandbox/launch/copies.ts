@@ -1,7 +1,16 @@
 import { constants, copyFileSync, mkdirSync, readlinkSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { limits } from '../../../plan/limits.js';
-import { ifThere, lstatIfThere, namesIn, orUndefined, readBytes, replaceFile, statIfThere } from '../../files.js';
+import {
+  ifThere,
+  jsonIn,
+  lstatIfThere,
+  namesIn,
+  orUndefined,
+  readBytes,
+  replaceFile,
+  statIfThere,
+} from '../../files.js';
 import type { Rule } from '../rules.js';
 
 type Copy = Extract<Rule, { access: 'copy' }>;
@@ -28,7 +37,7 @@ export function fillCopy({ path, omits, returns = [], logins = [] }: Copy, copy:
 
 /** pi runs a key that starts with `!` as a command, so a job must not bring a new one. */
 function isLogin(text: string, before: string): boolean {
-  const data = orUndefined(() => JSON.parse(text));
+  const data = jsonIn(text);
   const commands = JSON.stringify(data)?.match(/"!(\\.|[^"\\])*"/g) ?? [];
   return typeof data === 'object' && commands.every((command) => before.includes(command));
 }

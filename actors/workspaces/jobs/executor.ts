@@ -1,4 +1,5 @@
 import type { JobEnd } from '../../jobs/folder.js';
+import { succeeded } from '../../jobs/report.js';
 import type { RepoContext } from '../../repo-context.js';
 import { scrub } from '../../secrets/scrub.js';
 import { trust } from '../git/jobs-git.js';
@@ -13,8 +14,8 @@ export async function runExecutor(ctx: RepoContext, job: Unplaced, placement: Pl
   // A `run` task is the user's own command, and may be there to push or to sign.
   if (placement.agent === null && !ctx.jobs.hasStarted(job.key))
     trust(treeOf(ctx, placement.worktree), await usersSettings(ctx.git));
-  const isSuccess = ({ how, exit }: JobEnd) => how === 'exited' && exit === 0;
-  return withServices(ctx, { key: job.key, placement, isSuccess }, async () =>
+
+  return withServices(ctx, { key: job.key, placement, isSuccess: succeeded }, async () =>
     scrub(ctx, job.key, await ctx.jobs.run(await place(ctx, job, placement))),
   );
 }

@@ -1,6 +1,6 @@
 import { manual } from '../../../plan/agents.js';
 import type { Choice } from '../../clearance.js';
-import type { Policy, TaskContext } from '../context.js';
+import type { Policy, TaskContext, Update } from '../context.js';
 
 type Standing = Pick<TaskContext, 'asked' | 'spentPin' | 'rung' | 'began' | 'attempts' | 'grantedAt'>;
 type Terms = Pick<Policy, 'agent' | 'escalate' | 'pin'>;
@@ -28,7 +28,7 @@ export const hasRungLeft = (context: TaskContext) =>
   !context.asked && !isByHand(context) && context.rung < (context.policy?.escalate?.to.length ?? 0);
 
 /** The next agent starts with no record of repeated findings, since those were the last agent's. */
-export const climb = ({ rung }: TaskContext): Partial<TaskContext> => ({ rung: rung + 1, rungAttempts: 0, rounds: [] });
+export const climb = ({ rung }: TaskContext): Update => ({ rung: rung + 1, rungAttempts: 0, rounds: [] });
 
 export const isDueToClimb = (context: TaskContext) =>
   hasRungLeft(context) && context.rungAttempts >= (context.policy?.escalate?.after ?? 0);

@@ -2,7 +2,7 @@ import { manual } from '../../../plan/agents.js';
 import type { OutputOf } from '../../effects.js';
 import { executionOf } from '../../execution.js';
 import { present } from '../../present.js';
-import type { TaskContext } from '../context.js';
+import type { TaskContext, Update } from '../context.js';
 import type { TaskEvent } from '../events.js';
 import { nextAgent } from './agent.js';
 import { afterAdmission, afterRetry } from './decisions.js';
@@ -10,8 +10,6 @@ import { afterExecuting, afterFault } from './progress.js';
 
 // A person in the executor's place. A `claim` asks for a worktree, and a `loan` is a worktree that they were given.
 // The loan outlasts `submit`, because people go on typing: the folder is read once more before it is put to any use.
-
-type Update = Partial<TaskContext>;
 
 const interrupted = executionOf({ kind: 'interrupted' });
 

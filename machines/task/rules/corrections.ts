@@ -1,5 +1,5 @@
 import type { Halt } from '../../values.js';
-import type { Policy, TaskContext } from '../context.js';
+import type { Policy, TaskContext, Update } from '../context.js';
 import type { Traces } from '../events.js';
 import { reasonFromHalt } from './judgement.js';
 import { newTask, startedOver } from './new-task.js';
@@ -21,7 +21,7 @@ export function afterMove(context: TaskContext, policy: Policy): TaskContext {
 export const offTheBranch = 'its change is no longer on the branch';
 
 /** `reconcile` found the task's change in this commit, or with null, nowhere on the branch. */
-export function afterReconcile({ name, work }: TaskContext, commit: string | null): Partial<TaskContext> {
+export function afterReconcile({ name, work }: TaskContext, commit: string | null): Update {
   if (commit) return { commit, reason: null };
   const reason = { kind: 'reverted', message: offTheBranch, remedy: `ashore retry ${name}` } as const;
   return {

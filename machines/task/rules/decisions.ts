@@ -1,6 +1,6 @@
 import type { Note } from '../../execution.js';
 import { sources } from '../../finding-sources.js';
-import type { Policy, TaskContext } from '../context.js';
+import type { Policy, TaskContext, Update } from '../context.js';
 import type { TaskEvent } from '../events.js';
 import { reasonFromFindings } from './judgement.js';
 import { findingsOfComments } from './objections.js';
@@ -9,7 +9,6 @@ import { withPolicy } from './tightening.js';
 
 // How a person's decision, or a change to the plan, changes a task's context.
 
-type Update = Partial<TaskContext>;
 type Retry = Extract<TaskEvent, { type: 'retry' }>;
 
 /** If the prompt or command has changed, the earlier work is kept as a start, but the executor must run again. */

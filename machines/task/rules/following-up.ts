@@ -2,13 +2,11 @@ import { isFromForge } from '../../describe-finding.js';
 import { sources } from '../../finding-sources.js';
 import { present } from '../../present.js';
 import type { Reason } from '../../values.js';
-import type { TaskContext } from '../context.js';
+import type { TaskContext, Update } from '../context.js';
 import type { TaskEvent } from '../events.js';
 import { startedOver } from './new-task.js';
 
 // How a follow-up differs from other tasks. `../follow-up.ts` says what a follow-up is.
-
-type Update = Partial<TaskContext>;
 
 export const afterRoundAsked = (
   context: TaskContext,

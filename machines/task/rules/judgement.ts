@@ -4,7 +4,7 @@ import { sources } from '../../finding-sources.js';
 import { present } from '../../present.js';
 import { blockingIn } from '../../review/memory.js';
 import type { Halt, Reason } from '../../values.js';
-import type { TaskContext } from '../context.js';
+import type { TaskContext, Update } from '../context.js';
 import { hasRungLeft, isByHand } from './agent.js';
 import { afterGates, isAgent } from './progress.js';
 import { answerableAgent } from './questions.js';
@@ -50,7 +50,7 @@ export function mayRepair(context: TaskContext): boolean {
 }
 
 /** An agent is asked for its reason once, even if it has no attempt left. */
-export function afterAsking(context: TaskContext, findings: Finding[]): Partial<TaskContext> {
+export function afterAsking(context: TaskContext, findings: Finding[]): Update {
   const update = afterGates(context, findings);
   if (answerableAgent(context) === null || !findings.every(isQuestion)) return update;
   const isFree = context.plea === undefined && !hasAttempts(context) && context.freeRuns < mostFreeRuns;

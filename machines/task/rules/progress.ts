@@ -7,14 +7,12 @@ import { present } from '../../present.js';
 import type { ReviewOutcome } from '../../review/context.js';
 import { blockingIn } from '../../review/memory.js';
 import type { Verdict } from '../../verdict.js';
-import type { TaskContext } from '../context.js';
+import type { TaskContext, Update } from '../context.js';
 import { isByHand, nextAgent } from './agent.js';
 import { pleaIn } from './questions.js';
 import { afterSteps, outlinesIn } from './steps.js';
 
 // How each result changes a task's context. The chart decides where the task goes next.
-
-type Update = Partial<TaskContext>;
 
 /** True for an agent or a person, whose attempts build on one another. A command starts afresh each time. */
 export const isAgent = (context: TaskContext) => context.policy?.kind !== 'run' || isByHand(context);

@@ -4,12 +4,10 @@ import { type Finding, isQuestion } from '../../finding.js';
 import { present } from '../../present.js';
 import type { Commission } from '../../reading/context.js';
 import type { Opinion } from '../../review/context.js';
-import type { TaskContext } from '../context.js';
+import type { TaskContext, Update } from '../context.js';
 
 // Some findings are questions: an edit to the checks, or a conflict settled by dropping one side, may be just what the
 // task asks for. The agent gives its reason, and a judge or a person rules on it.
-
-type Update = Partial<TaskContext>;
 
 /** The agent whose work this is. A command is the user's own, and a person answers for what they submit. */
 export function answerableAgent({ policy, agent, execution }: TaskContext): string | null {

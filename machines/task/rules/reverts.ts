@@ -2,12 +2,10 @@ import type { Stopped } from '../../effects.js';
 import { present } from '../../present.js';
 import { short } from '../../short.js';
 import type { Reason } from '../../values.js';
-import type { TaskContext } from '../context.js';
+import type { TaskContext, Update } from '../context.js';
 import type { TaskEvent } from '../events.js';
 
 // How a revert changes a task's context.
-
-type Update = Partial<TaskContext>;
 
 export const afterRevertAsked = ({ by, why, work, policy, after }: Extract<TaskEvent, { type: 'revert' }>): Update => ({
   policy,

@@ -2,7 +2,7 @@ import { type Finding, findingOf } from '../../finding.js';
 import { present } from '../../present.js';
 import type { PlannedStep, StepResult, StepsRequest } from '../../steps/context.js';
 import type { Reason } from '../../values.js';
-import type { TaskContext } from '../context.js';
+import type { TaskContext, Update } from '../context.js';
 
 // Which of a task's own steps must run, and what their results mean for it.
 
@@ -34,7 +34,7 @@ export const stepsRequestOf = (context: TaskContext, at: 'start' | 'accept'): St
   infraRetries: present(context.policy).infraRetries,
 });
 
-export function afterSteps({ steps = [] }: TaskContext, results: StepResult[]): Partial<TaskContext> {
+export function afterSteps({ steps = [] }: TaskContext, results: StepResult[]): Update {
   const latest = results.map((result) => {
     const last = steps.find(({ id }) => id === result.id);
     return last && (last.isRepeat || last.commit !== result.commit) ? { ...result, isRepeat: true } : result;

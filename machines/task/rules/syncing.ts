@@ -1,13 +1,11 @@
 import { present } from '../../present.js';
 import { short } from '../../short.js';
 import type { Verdict } from '../../verdict.js';
-import type { TaskContext } from '../context.js';
+import type { TaskContext, Update } from '../context.js';
 import type { TaskEvent } from '../events.js';
 import { startedOver } from './new-task.js';
 
 // How a sync differs from other tasks. `../sync.ts` says what a sync is.
-
-type Update = Partial<TaskContext>;
 
 export const afterSyncAsked = (
   context: TaskContext,

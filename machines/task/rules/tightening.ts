@@ -1,5 +1,5 @@
 import type { ReviewPolicy } from '../../review/context.js';
-import type { Policy, TaskContext } from '../context.js';
+import type { Policy, TaskContext, Update } from '../context.js';
 
 // Work that has passed a gate passes it again if the plan asks more of it before it lands.
 
@@ -13,7 +13,7 @@ const asksMore = (was: ReviewPolicy | null, is: ReviewPolicy | null) =>
     is.lenses.some((lens) => !was.lenses.includes(lens)) ||
     thresholds.indexOf(is.threshold) > thresholds.indexOf(was.threshold));
 
-export function withPolicy({ policy: was, tightened }: TaskContext, policy: Policy): Partial<TaskContext> {
+export function withPolicy({ policy: was, tightened }: TaskContext, policy: Policy): Update {
   if (!was || tightened === 'review') return { policy };
   if (asksMore(was.review, policy.review)) return { policy, tightened: 'review' };
   const hasNewStep = policy.steps?.some(
@@ -24,5 +24,5 @@ export function withPolicy({ policy: was, tightened }: TaskContext, policy: Poli
     : { policy };
 }
 
-export const atFirstGate = ({ tightened, review }: TaskContext): Partial<TaskContext> =>
+export const atFirstGate = ({ tightened, review }: TaskContext): Update =>
   tightened ? { tightened: undefined, review: tightened === 'review' ? null : review } : {};

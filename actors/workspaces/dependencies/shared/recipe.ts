@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { z } from 'zod';
-import { orUndefined } from '../../../files.js';
+import { jsonIn } from '../../../files.js';
 import { readBlobs } from '../../../git/commits.js';
 import { digest } from '../../../names.js';
 import type { RepoContext } from '../../../repo-context.js';
@@ -38,7 +38,7 @@ const manifest = z.object({
   scripts: z.record(z.string(), z.string()).default({}),
   workspaces: z.unknown().optional(),
 });
-const manifestIn = (text = '') => manifest.safeParse(orUndefined(() => JSON.parse(text))).data;
+const manifestIn = (text = '') => manifest.safeParse(jsonIn(text)).data;
 const installScriptsIn = (text?: string) =>
   Object.keys(manifestIn(text)?.scripts ?? {}).filter((name) => installScript.test(name));
 

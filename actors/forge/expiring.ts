@@ -1,8 +1,11 @@
-/** Answers that are kept for `lifetime` milliseconds. A failure is not kept. */
+/** Answers that are kept for `lifetime` milliseconds. A failure is not kept. Beyond `room`, the oldest makes way. */
 export class Expiring<Value> {
   readonly #kept = new Map<string, { value: Promise<Value>; until: number }>();
 
-  constructor(readonly lifetime: number) {}
+  constructor(
+    readonly lifetime = 60_000,
+    readonly room = 500,
+  ) {}
 
   get(key: string, read: () => Promise<Value>): Promise<Value> {
     const now = Date.now();
@@ -11,6 +14,8 @@ export class Expiring<Value> {
     if (known) return known.value;
     const value = read();
     this.#kept.set(key, { value, until: now + this.lifetime });
+    const [oldest = key] = this.#kept.keys();
+    if (this.#kept.size > this.room) this.forget(oldest);
     value.catch(() => this.forget(key));
     return value;
   }
@@ -18,4 +23,10 @@ export class Expiring<Value> {
   forget(key: string): void {
     this.#kept.delete(key);
   }
+}
+
+/** `read`, with its answer kept for `lifetime` milliseconds. */
+export function remembered<Value>(read: () => Promise<Value>, lifetime?: number): () => Promise<Value> {
+  const answer = new Expiring<Value>(lifetime);
+  return () => answer.get('', read);
 }
