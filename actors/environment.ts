@@ -26,3 +26,7 @@ export const findProgram = (program: string) =>
     .find((path) => existsSync(path) && orUndefined(() => isProgram(path)));
 
 export const isOnPath = (program: string) => findProgram(program) !== undefined;
+
+/** A variable that is empty, `0` or `false` turns nothing on. */
+export const isSetIn = (env: Record<string, string | undefined>, name: string) =>
+  !/^(0|false|)$/i.test(env[name] ?? '');

@@ -1,4 +1,5 @@
 import { shellArguments, shellWord } from '../../plan/shell.js';
+import { isSetIn } from '../environment.js';
 import type { Job, Portable } from '../jobs/folder.js';
 import type { Launcher } from '../sandbox/rules.js';
 import { acpLaunch } from './acp/launch.js';
@@ -30,4 +31,4 @@ export function launchOf(
 const billingKeys = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX'];
 
 /** Without a billing key Claude runs on a subscription, and the price that it reports is notional. */
-export const hasBillingKey = (env: Record<string, string>) => billingKeys.some((name) => env[name]);
+export const hasBillingKey = (env: Record<string, string>) => billingKeys.some((name) => isSetIn(env, name));

@@ -1,4 +1,5 @@
 import type { Program } from '../../plan/agents.js';
+import { isSetIn } from '../environment.js';
 import { fine, type Observation, warning } from './observation.js';
 
 type Environment = Record<string, string | undefined>;
@@ -47,9 +48,8 @@ function providerVariables(model: string | undefined): Array<[string, string]> {
 
 /** Uses only the environment. A program's own files hold its secrets, and are never read. */
 export function observeBilling(program: Program, model: string | undefined, env: Environment): Observation {
-  const isSet = (name: string) => !/^(0|false|)$/i.test(env[name] ?? '');
   const [variable, effect] =
-    (billingVariables[program] ?? providerVariables(model)).find(([name]) => isSet(name)) ?? [];
+    (billingVariables[program] ?? providerVariables(model)).find(([name]) => isSetIn(env, name)) ?? [];
   if (variable === undefined) {
     const message = `${program} uses its own login, such as a subscription: no API key for it is in the environment.`;
     return fine('billing', message);

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type KnownProgram, knownPrograms } from '../../agents/acp/command.js';
+import { isSetIn } from '../../environment.js';
 import { orUndefined, textIfThere } from '../../files.js';
 import type { Rule } from '../rules.js';
 import type { Credential } from './credentials.js';
@@ -215,7 +216,7 @@ export function needsOf({ name, choices }: AgentProgram, env: Environment, ashor
   const state = name && stateOf(name, env, ashoreHome);
   const settings = (state?.settings ?? []).map((path) => orUndefined(() => textIfThere(path)) ?? '').join('\n');
   const isSwitch = (name: string) =>
-    /^(CLAUDE_CODE_USE|GOOGLE_GENAI_USE|GEMINI_FORCE)_/.test(name) && !/^(0|false|)$/.test(env[name] ?? '');
+    /^(CLAUDE_CODE_USE|GOOGLE_GENAI_USE|GEMINI_FORCE)_/.test(name) && isSetIn(env, name);
   const provider = name === 'goose' ? env.GOOSE_PROVIDER : undefined;
   const said = [...choices, provider, settings, ...Object.keys(env).filter(isSwitch)].join('\n');
   const isMac = process.platform === 'darwin';
