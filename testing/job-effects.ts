@@ -1,8 +1,9 @@
 import { briefOf } from '../actors/agents/brief.js';
 import { executionFrom } from '../actors/agents/execute.js';
+import type { AgentRun } from '../actors/agents/order.js';
 import { attemptVariables, packetOf } from '../actors/agents/packet.js';
 import { usageIn } from '../actors/agents/result.js';
-import { type AgentRun, requireAgent } from '../actors/agents/run-agent.js';
+import { requireAgent } from '../actors/agents/run-agent.js';
 import { reportedBy } from '../actors/agents/spending.js';
 import { whyFailed } from '../actors/checks/run.js';
 import type { JobEnd } from '../actors/jobs/folder.js';

@@ -8,10 +8,11 @@ import { runExecutor } from '../workspaces/jobs/executor.js';
 import { termsOf } from '../workspaces/jobs/terms.js';
 import { locate, saveWorktree } from '../workspaces/record.js';
 import { briefOf } from './brief.js';
+import type { AgentRun } from './order.js';
 import { attemptVariables, packetOf } from './packet.js';
 import { cutRepeatedNotes } from './repeated-notes.js';
 import { resultOf } from './result.js';
-import { type AgentRun, requireAgent, runAgent } from './run-agent.js';
+import { requireAgent, runAgent } from './run-agent.js';
 import { runCommand } from './run-command.js';
 
 /** Runs a task's executor, or reattaches to the running one. */

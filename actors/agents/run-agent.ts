@@ -1,85 +1,28 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Conversation } from '../../machines/clearance.js';
-import type { AgentSetback, Spend } from '../../machines/execution.js';
-import type { Failure } from '../../machines/values.js';
+import type { Spend } from '../../machines/execution.js';
 import { type Agent, findAgent, isDriven, modelOf } from '../../plan/agents.js';
 import { replaceFile, replaceJson } from '../files.js';
 import { type Job, type JobEnd, jobFiles, type Portable, readTranscript } from '../jobs/folder.js';
-import {
-  describeDenials,
-  describeEnd,
-  failureOf,
-  isUnrunnableExit,
-  setbackOf,
-  shellErrorIn,
-  tailOf,
-  whereOf,
-} from '../jobs/report.js';
-import { digest } from '../names.js';
+import { tailOf } from '../jobs/report.js';
 import type { RepoContext } from '../repo-context.js';
 import { secretsOf } from '../secrets/known.js';
 import { maskAll } from '../secrets/mask.js';
 import { launcherFor, place } from '../workspaces/jobs/confine.js';
 import { runExecutor } from '../workspaces/jobs/executor.js';
-import type { Placement } from '../workspaces/jobs/situation.js';
+import { endingOf } from './ending.js';
 import { hasBillingKey, launchOf } from './launch.js';
+import { type AgentOrder, type AgentRun, configOf, resumable } from './order.js';
 import type { Transcript } from './programs/adapter.js';
-import { adapters } from './programs/index.js';
 import { restoreAgentSettings } from './repo-settings.js';
 import { reportedIn } from './reported.js';
-import { type Answer, answerIn, readAnswer, usageIn } from './result.js';
+import { type Answer, answerIn, readAnswer } from './result.js';
 import { reportedBy } from './spending.js';
-
-export interface AgentOrder extends Pick<Job, 'key' | 'env' | 'timeout' | 'idle' | 'locks' | 'portable'> {
-  placement: Placement;
-  agent: Agent;
-  /** For messages, such as "the executor". */
-  name: string;
-  access: 'edit' | 'read';
-  /** It gives a verdict on the work in `portable`. */
-  isJudging?: boolean;
-  schema?: object;
-  /** Dollars left in the budget. */
-  allowance?: number;
-  /** Resumed if this agent can resume it. */
-  conversation: Conversation | null;
-  /** Builds the prompt and the packet. Not called if the job has already started. */
-  compose(how: { isResumed: boolean; byFile: boolean }): Promise<{ prompt: string; packet: object }>;
-}
-
-export interface AgentRun {
-  ending:
-    | AgentSetback
-    | { kind: 'finished' }
-    | { kind: 'failed'; source: 'executor' | 'timeout' | 'stalled'; failure: Failure };
-  answer: Answer;
-  spend: Spend | null;
-  conversation: Conversation | null;
-  /** The end of the agent's last message or output. */
-  summary: string;
-  host: JobEnd['host'];
-  denials: JobEnd['denials'];
-}
 
 export function requireAgent({ plan }: RepoContext, name: string): Agent {
   const agent = findAgent(plan, name);
   if (!agent) throw new Error(`the plan no longer has the agent "${name}"`);
   return agent;
-}
-
-const configOf = (agent: Agent) =>
-  'command' in agent ? '' : digest(['acp' in agent ? agent.acp : agent.program, agent.model, agent.effort]);
-
-/**
- * Returns the conversation's id if it can be resumed. For a remote job the worker decides, as only it knows whether it
- * has the conversation, and where.
- */
-function resumable({ agent, conversation, placement }: AgentOrder, isRemote: boolean): string | undefined {
-  const cwd = placement.worktree.path;
-  if ('command' in agent || conversation?.setup !== configOf(agent)) return undefined;
-  const resumesElsewhere = 'program' in agent && adapters[agent.program].resumesElsewhere;
-  return isRemote || resumesElsewhere || conversation.cwd === cwd ? conversation.id : undefined;
 }
 
 /** Runs an agent in any role, or reattaches to the running one. */
@@ -147,59 +90,15 @@ export async function runAgent(ctx: RepoContext, order: AgentOrder): Promise<Age
   };
 }
 
+const givePrice = 'Under "agents", give it: price: { input, output, cachedInput }, in dollars a million tokens.';
+
 const guessWarning = ({ name }: Agent, { model, as }: NonNullable<Transcript['guess']>) =>
-  `No price is known for ${model}, so ${name} is counted at that of ${as}, its provider's dearest. ` +
-  'Under "agents", give it: price: { input, output, cachedInput }, in dollars a million tokens.';
+  `No price is known for ${model}, so ${name} is counted at that of ${as}, its provider's dearest. ${givePrice}`;
 
 const noCostWarning = ({ name }: Agent, { tokens }: Spend) =>
   tokens > 0
-    ? `${name} reports no cost, so a budget in dollars does not limit it. ` +
-      'Under "agents", give it: price: { input, output, cachedInput }, in dollars a million tokens.'
+    ? `${name} reports no cost, so a budget in dollars does not limit it. ${givePrice}`
     : `${name} reports neither cost nor tokens, so no budget limits it. Only "timeout" and "attempts" do.`;
-
-function endingOf(order: AgentOrder, job: Job, folder: string, end: JobEnd, answer: Answer): AgentRun['ending'] {
-  const { name, agent } = order;
-  const at = end.at + end.ms;
-  const failed = (source: 'executor' | 'timeout' | 'stalled', what: string) =>
-    ({ kind: 'failed', source, failure: failureOf(job, folder, end, `${name} ${what}`) }) as const;
-
-  const { trouble, hasSucceeded = true } = end.transcript ?? {};
-  const message = `${agent.name}${whereOf(end)}: ${trouble?.message.slice(0, 500)}`;
-  if (end.how === 'stopped' || end.how === 'lost' || trouble?.kind === 'spent') return { kind: 'interrupted' };
-  if (trouble?.kind === 'limit') return { kind: 'limited', message, resetAt: trouble.resetAt };
-  if (trouble?.kind === 'fault') return { kind: 'fault', fault: { message, at } };
-  const withDenials = [message, describeDenials(end.denials)].filter(Boolean).join('\n');
-  if (trouble?.kind === 'login' && 'program' in agent)
-    return { kind: 'loggedOut', message, remedy: adapters[agent.program].login };
-  if (trouble?.kind === 'login' && trouble.remedy)
-    return { kind: 'loggedOut', message: withDenials, remedy: trouble.remedy };
-  if (trouble?.kind === 'forgotten' && resumable(order, end.host !== undefined)) return { kind: 'interrupted' };
-
-  const setback = setbackOf(name, end);
-  if (setback?.kind === 'fault') {
-    const fault = { ...setback.fault, retryAfter: usageIn(answer).retryAfterMs };
-    // Exit 75 is a plain command's only way to report a limit, so treat it as one if there is a fallback.
-    if (end.exit !== 75 || !agent.fallback) return { kind: 'fault', fault };
-    return {
-      kind: 'limited',
-      message: `${agent.name}: ${fault.message}`,
-      resetAt: fault.retryAfter && at + fault.retryAfter,
-    };
-  }
-  // The agent never started if the shell's "not found" or "not executable" error is the only output.
-  const isUnrunnable = isUnrunnableExit(end.exit) && answer.data === undefined && answer.unreadable === undefined;
-  // A program that one worker lacks may be on the next.
-  if (trouble?.kind === 'unusable' && !(isUnrunnable && end.host))
-    return { kind: 'loggedOut', message: withDenials, remedy: trouble.remedy, isUnusable: true };
-  if (isUnrunnable && shellErrorIn(jobFiles(folder).log))
-    return { kind: 'fault', fault: { message: `${name}${whereOf(end)} could not start: ${end.errors.trim()}`, at } };
-
-  if (end.how === 'timeout') return failed('timeout', describeEnd(job, end));
-  if (end.how === 'idle') return failed('stalled', describeEnd(job, end));
-  if (trouble) return failed('executor', `failed: ${trouble.message.slice(0, 300)}`);
-  if (end.exit !== 0) return failed('executor', describeEnd(job, end));
-  return hasSucceeded ? { kind: 'finished' } : failed('executor', 'ended without reporting success');
-}
 
 function spendOf(
   { agent, env }: Pick<AgentOrder, 'agent' | 'env'>,

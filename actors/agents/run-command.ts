@@ -6,8 +6,8 @@ import type { RepoContext } from '../repo-context.js';
 import { secretsOf } from '../secrets/known.js';
 import { maskAll } from '../secrets/mask.js';
 import type { Unplaced } from '../workspaces/jobs/confine.js';
+import type { AgentRun } from './order.js';
 import { readAnswer, usageIn } from './result.js';
-import type { AgentRun } from './run-agent.js';
 
 /** Runs the command of a `run` task or of a step. Like an agent it can write a result, but it has no prompt, price or idle limit. */
 export async function runCommand(

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { StepRun } from '../../machines/steps/context.js';
 import type { Step } from '../../plan/steps.js';
+import type { AgentRun } from '../agents/order.js';
 import { trimmedText } from '../agents/result.js';
-import type { AgentRun } from '../agents/run-agent.js';
 
 /** In characters. A summary at `start` goes into each of its task's snapshots. */
 export const longestSummary = 20_000;

@@ -1,5 +1,6 @@
+import type { AgentOrder, AgentRun } from '../../actors/agents/order.js';
 import { describeTask } from '../../actors/agents/packet.js';
-import { type AgentOrder, type AgentRun, runAgent } from '../../actors/agents/run-agent.js';
+import { runAgent } from '../../actors/agents/run-agent.js';
 import { type Correction, draftersBrief, type Subject } from '../../actors/setup/brief.js';
 import { objectionIn, type Proposal, proposalIn, proposalSchema } from '../../actors/setup/proposal.js';
 import type { Work } from '../../machines/values.js';

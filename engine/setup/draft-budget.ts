@@ -1,4 +1,4 @@
-import type { AgentRun } from '../../actors/agents/run-agent.js';
+import type { AgentRun } from '../../actors/agents/order.js';
 import { spendingOf } from '../../actors/agents/spending.js';
 import { onTick } from '../../actors/jobs/supervisor/ticks.js';
 import type { RepoContext } from '../../actors/repo-context.js';

@@ -20,6 +20,7 @@ import * as byHand from './rules/by-hand.js';
 import * as corrections from './rules/corrections.js';
 import * as decisions from './rules/decisions.js';
 import * as followingUp from './rules/following-up.js';
+import * as gateResults from './rules/gate-results.js';
 import * as judgement from './rules/judgement.js';
 import { findingsOfComments, findingsOfRejection } from './rules/objections.js';
 import * as progress from './rules/progress.js';
@@ -200,7 +201,7 @@ export const taskSetup = setup({
         ? progress.afterCommitting(context, result)
         : progress.afterLosingWork(context, result.fault),
     ),
-    noteExecutorFailure: assign(({ context }) => progress.afterFailedExecution(context)),
+    noteExecutorFailure: assign(({ context }) => gateResults.afterFailedExecution(context)),
     noteExecutorFault: assign(({ context }) => {
       const { outcome } = present(context.execution);
       return outcome.kind === 'fault' ? progress.afterFault(context, outcome.fault) : {};
@@ -210,7 +211,7 @@ export const taskSetup = setup({
       if (result.kind === 'made') return { work: result.work, stale: [] };
       if (result.kind === 'fault') return progress.afterFault(context, result.fault);
       if (result.kind === 'interrupted') return {};
-      return progress.afterGates(context, [findingOf('check', present(context.work).commit, result.failure)]);
+      return gateResults.afterGates(context, [findingOf('check', present(context.work).commit, result.failure)]);
     }),
     noteFindings: assign(({ context }, findings: Finding[]) => judgement.afterAsking(context, findings)),
     noteComparison: assign((_, { work, message, edits, comparison }: OutputOf<'compare'>) => ({
@@ -219,7 +220,7 @@ export const taskSetup = setup({
       edits,
       comparison,
     })),
-    noteHooks: assign(({ context }, result: OutputOf<'runHooks'>) => progress.afterHooks(context, result)),
+    noteHooks: assign(({ context }, result: OutputOf<'runHooks'>) => gateResults.afterHooks(context, result)),
     notePreview: assign(({ context }) => questions.afterPassedPreview(context)),
     noteRetest: assign(({ context }, verdict: Verdict) =>
       verdict.kind === 'failed' ? questions.afterFailedRetest(context, verdict.findings) : {},
@@ -234,27 +235,27 @@ export const taskSetup = setup({
     noteRuling: assign(({ context, event }) => decisions.afterRulingByHand(context, event)),
     waiveQuestion: assign({ waived: ({ context, event }) => [...context.waived, narrow(event, 'waive').finding] }),
     closeQuestions: assign(({ context }) => questions.afterSettling(context)),
-    noteVerdict: assign(({ context }, verdict: Verdict) => progress.afterVerdict(context, verdict)),
+    noteVerdict: assign(({ context }, verdict: Verdict) => gateResults.afterVerdict(context, verdict)),
     beginRerun: assign({ doubted: ({ context }) => context.findings.map(({ id }) => id) }),
     endRerun: assign({ doubted: [] }),
     noteRemaking: assign({ isRemade: true }),
     judgeAnew: assign({ isUnjudged: true, doubted: [] }),
     noteAssessment: assign((_, assessment: Assessment) => ({ assessment })),
-    noteReview: assign(({ context }, outcome: ReviewOutcome) => progress.afterReview(context, outcome)),
+    noteReview: assign(({ context }, outcome: ReviewOutcome) => gateResults.afterReview(context, outcome)),
     noteSteps: assign(({ context }, { results }: StepsOutcome) => steps.afterSteps(context, results)),
     noteStoppedSteps: assign(({ context }, stopped: Stopped) =>
       stopped?.kind === 'stepped' ? steps.afterSteps(context, stopped.results) : {},
     ),
-    noteStepFinding: assign(({ context }) => progress.afterGates(context, [steps.findingFromStep(context)])),
+    noteStepFinding: assign(({ context }) => gateResults.afterGates(context, [steps.findingFromStep(context)])),
     blameStep: assign({ reason: ({ context }) => steps.reasonFromStep(context) }),
     noteApproval: assign({ approved: ({ context }) => present(context.assessment).patch }),
     noteRejection: assign(({ context, event }) =>
-      progress.afterGates(context, findingsOfRejection(context, narrow(event, 'reject'))),
+      gateResults.afterGates(context, findingsOfRejection(context, narrow(event, 'reject'))),
     ),
-    noteOutcome: assign(({ context }, outcome: Stopped) => progress.afterOutcome(context, outcome)),
+    noteOutcome: assign(({ context }, outcome: Stopped) => gateResults.afterOutcome(context, outcome)),
     noteError: assign(({ context }, error: unknown) => progress.afterFault(context, faultOf(error))),
 
-    noteEmptiness: assign(({ context }) => progress.afterFindings(context, [progress.emptyFinding(context)])),
+    noteEmptiness: assign(({ context }) => gateResults.afterFindings(context, [gateResults.emptyFinding(context)])),
     blameNoChange: assign({
       reason: ({ context }) =>
         judgement.reasonFromFindings(

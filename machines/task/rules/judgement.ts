@@ -6,7 +6,8 @@ import { blockingIn } from '../../review/memory.js';
 import type { Halt, Reason } from '../../values.js';
 import type { TaskContext, Update } from '../context.js';
 import { hasRungLeft, isByHand } from './agent.js';
-import { afterGates, isAgent } from './progress.js';
+import { afterGates } from './gate-results.js';
+import { isAgent } from './progress.js';
 import { answerableAgent } from './questions.js';
 
 // When a task gets another attempt, and the reason that it gives when it does not.
