@@ -23,7 +23,7 @@ export async function absorb(
   if (await isAncestor(ctx.git, base.commit, tip.commit)) return { work: tip, conflicts: [], stale: [] };
   const shared = await findSharedWork(ctx, tip, base, { arrived });
   const plain = await mergeShared(ctx, tip, base, shared, tip);
-  const { tree, conflicted } = await resolvedByPulls(ctx, plain, shared, base, proposed);
+  const { tree, conflicted } = await resolvedByPulls(ctx, plain, shared, { tip, base }, proposed);
   if (conflicted.length > 0) {
     const conflict = findingOf('conflict', base.commit, { title: `they conflict in ${listed(conflicted)}` });
     return { work: tip, conflicts: [conflict], stale: [] };

@@ -24,13 +24,16 @@ export async function resolvedByPulls(
   ctx: RepoContext,
   merged: Merged,
   { own }: SharedWork,
-  base: Tip,
+  { tip, base }: { tip: Tip; base: Tip },
   proposed: Proposed[],
 ): Promise<Resolved> {
   const { git } = ctx;
   if (merged.conflicted.length === 0 || merged.conflicted.includes('.')) return merged;
   const undelivered = own.flatMap(({ commit, elsewhere }) => (elsewhere ? [] : commit));
-  const [changed, paths] = [await changedPaths(git, undelivered), new Set(merged.conflicted)];
+  // If the base has moved a file, the conflict is under the new name, and the task's commit has the old one.
+  const removals = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', '--diff-filter=D', tip.tree, merged.tree];
+  const paths = new Set([...merged.conflicted, ...(await git.fields(removals))]);
+  const changed = await changedPaths(git, undelivered);
   const hasConflict = ({ conflicted }: Merged) => conflicted.some((path) => path === '.' || paths.has(path));
   let { tree } = base;
   for (const commit of undelivered.filter((each) => changed.get(each)?.some((path) => paths.has(path)))) {

@@ -73,7 +73,7 @@ export async function surveySync(ctx: RepoContext, order: SyncOrder): Promise<Sy
     const from = await ancestorOf(ctx, tip, line, shared);
     const plain = await mergeFrom(ctx.git, from.commit, tip.tree, line.tree);
     const hasPulls = deliversEachTask(ctx.plan) && rewrites.length === 0;
-    const resolved = hasPulls ? await resolvedByPulls(ctx, plain, shared, line, proposed) : undefined;
+    const resolved = hasPulls ? await resolvedByPulls(ctx, plain, shared, { tip, base: line }, proposed) : undefined;
     const { conflicted } = resolved ?? plain;
     // A resolution is a change to the tip, since the base's own change would conflict again.
     const [tree, on] =

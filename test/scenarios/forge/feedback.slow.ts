@@ -97,6 +97,16 @@ forge.describe(`feedback on ${forge.kind}`, () => {
     expect(repo.tally('paid')).toEqual(['cart', 'cart@pr']);
   });
 
+  test("the branch keeps a task's edit to a file that the base has edited and moved", async () => {
+    const { repo, host, watch } = await withPull({ poll: '0.5s' }, 'echo cart >> notes.txt');
+    await host.push('main', 'git mv notes.txt moved.txt; echo base >> moved.txt');
+    const engine = watch();
+    await engine.until(async () => (await repo.filesOn('ashore/work')).includes('moved.txt'));
+    await engine.stop();
+    expect(await repo.git('show', 'ashore/work:moved.txt')).toBe('one\ntwo\nthree\ncart\nbase');
+    expect(repo.tally('paid')).toEqual(['cart', 'cart@pr']);
+  });
+
   test('a push that comes while the agent works is kept, and the two are checked together', async () => {
     const { repo, host, pull, read, isChecked, said } = await withPull();
     await host.comment(pull.number, `Fix: ${waitsAt('agent')}; echo more >> cart`);
