@@ -184,9 +184,10 @@ export class SpendTracker {
       );
       if (parts.length > 0) ceiling[name] = (job.spending?.[name] ?? 0) + Math.min(...parts);
     }
-    if (isDeepStrictEqual(ceiling, job.ceiling ?? {})) return;
+    // An earlier engine may have left a ceiling, under a budget that has since been lifted.
+    if (isDeepStrictEqual(ceiling, job.ceiling)) return;
     job.ceiling = ceiling;
-    this.uses.world.setCeiling(key, ceiling);
+    this.uses.world.setCeiling(key, Object.keys(ceiling).length > 0 ? ceiling : null);
   }
 
   /** Waits for an agent's job, and stops it if what it reports takes the run or its task past a budget. */
@@ -198,7 +199,7 @@ export class SpendTracker {
     return result.finally(() => {
       ended.abort();
       this.#running.delete(key);
-      if (job.ceiling && !this.uses.lifecycle.is('stopping')) this.uses.world.setCeiling(key, null);
+      if (!this.uses.lifecycle.is('stopping')) this.uses.world.setCeiling(key, null);
     });
   }
 
@@ -210,6 +211,7 @@ export class SpendTracker {
     let looksOver = 0;
     while (!ended.aborted && !lifecycle.is('stopping')) {
       if (!this.#isCapped(key)) {
+        this.#setCeiling(key, job, []);
         await effects.pause(undefined, ended, config.changed.next);
         continue;
       }

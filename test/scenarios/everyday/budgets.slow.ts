@@ -120,3 +120,21 @@ test('agents whose engine has been killed are stopped at their parts of the cap,
   await repo.ashore('set', 'budget.tokens=100000');
   expect([(await repo.run()).exitCode, await repo.filesOn('ashore/work')]).toEqual([0, ['a', 'b']]);
 });
+
+test('an agent is not stopped at its part of a budget that was lifted after its engine was killed', async () => {
+  const repo = await repoWith();
+  installClaude(repo, `${waitsAt('begun')}; ${says('Thinking', 1500)}; ${waitsAt('told')}; touch a; ${succeeds()}`);
+  repo.plan({ agent: 'claude', budget: { tokens: 1000 }, tasks: [asks('a')] });
+  const killed = repo.start();
+  await repo.reached('begun');
+  await repo.kill(killed);
+  const ceilings = () => repo.sh(`find '${repo.stateOf()}' -name ceiling.json`);
+  expect(await ceilings()).not.toBe('');
+
+  repo.plan({ agent: 'claude', tasks: [asks('a')] });
+  const running = repo.run();
+  await until(async () => (await ceilings()) === '', 'the ceiling to be lifted', 8000).finally(() => {
+    for (const gate of ['begun', 'told']) repo.open(gate);
+  });
+  expect((await running).states()).toEqual(['landed']);
+});
