@@ -14,31 +14,28 @@ import { termsOf } from '../jobs/terms.js';
 import { type Installed, ownFolderOf, type Worktree } from '../record.js';
 import { stampOfCopies } from './copy-and-link.js';
 import { marksOf } from './file-marks.js';
+import { isGeneratorInput, namesOf, wordsIn } from './generator-inputs.js';
 
 /** Lockfiles, manifests and tool versions: the files that an install is made from. */
 export const installInput =
   /(^|\/)([^/]*[.-]lock(b|file|\.\w+)?|npm-shrinkwrap\.json|package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc\.yml|\.nvmrc|\.tool-versions|\.python-version|(requirements|constraints)[^/]*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|go\.(mod|sum)|Cargo\.toml|Gemfile|[^/]*\.gemspec|pom\.xml|[^/]*\.gradle(\.kts)?|composer\.json|mix\.exs)$/;
 
-/** Whether `setup` may read a path. A command may `cd` first, so any suffix of the path that it names counts. */
+/** Whether a path may decide what `setup` installs. */
 export function isInstallInput({ setup, generated }: Plan): (path: string) => boolean {
-  const words = new Set(
-    setup.flatMap((command) => command.split(/[\s"';&|()<>=]+/)).map((word) => word.replace(/^(\.\.?\/)+/, '')),
-  );
+  const words = new Set(setup.flatMap(wordsIn));
   const isGenerated = matcher(Object.keys(generated));
-  const isNamed = (path: string) =>
-    words.has(path) || foldersOf(path).some((folder) => words.has(path.slice(folder.length + 1)));
-  return (path) => installInput.test(path) || isNamed(path) || isGenerated(path);
+  return (path) => installInput.test(path) || namesOf(path).some((name) => words.has(name)) || isGenerated(path);
 }
 
 /** Changes when `setup` must run again: with its commands or variables, with a file that it may read, or with a reboot. */
 export async function fingerprintOf(ctx: RepoContext, worktree: Worktree, key: string): Promise<string> {
-  const isInput = isInstallInput(ctx.plan);
+  const [isInput, isSource] = [isInstallInput(ctx.plan), isGeneratorInput(ctx.plan, worktree.path)];
   const entries = await ctx.git.fields(['ls-files', '-z', '--stage'], inside(ctx, worktree));
   // An installed folder becomes an input once a commit has a file in it.
   const isAmongInstalled = isWithin(worktree.installed?.made.filter((path) => path.endsWith('/')) ?? []);
   const inputs = entries.filter((entry) => {
     const path = entry.slice(entry.indexOf('\t') + 1);
-    return isInput(path) || isAmongInstalled(path);
+    return isInput(path) || isSource(path) || isAmongInstalled(path);
   });
   // An install is not synced to disk, so a power cut may leave it incomplete.
   return digest([
@@ -90,13 +87,17 @@ export async function recordInstall(ctx: RepoContext, worktree: Worktree, finger
 
 const buildFolder = /^(dist|build|out|lib|\.next|\.output)$/;
 
-/** Whether `setup` left a build at the root or in a package. Any source file may have gone into it. */
+/** A Prisma client is made only from its schema, which is an input of `setup`. */
+const generatedCode = /(^|\/)(__generated__\/|generated\/(?!prisma\/))|\.gen(erated)?\.\w+$/;
+
+/** Whether `setup` left generated code, or a build at the root or in a package. Any source file may have gone into it. */
 export function hasBuild({ path: root, supplied }: Worktree, { made }: Installed): boolean {
   const isSupplied = isWithin(supplied);
   const isPackage = (folder: string) => folder === '.' || existsSync(join(root, folder, 'package.json'));
+  const isBuild = (folder: string) => buildFolder.test(basename(folder)) && isPackage(dirname(folder));
   return made
-    .flatMap((path) => (path.includes('node_modules/') || isSupplied(path.replace(/\/$/, '')) ? [] : foldersOf(path)))
-    .some((folder) => buildFolder.test(basename(folder)) && isPackage(dirname(folder)));
+    .filter((path) => !path.includes('node_modules/') && !isSupplied(path.replace(/\/$/, '')))
+    .some((path) => generatedCode.test(path) || foldersOf(path).some(isBuild));
 }
 
 /** Removes what jobs added to the install, such as caches. Returns false if they changed or removed any of it. */

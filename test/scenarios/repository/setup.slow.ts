@@ -75,13 +75,29 @@ test('a reused worktree shows nothing of the last task, and setup runs again onl
   expect(repo.tally('log').join(' ')).toBe('setup litters bumps setup patches setup rekeys setup last');
 });
 
-test('a check does not pass on what setup built from earlier sources', async () => {
-  const repo = await repoWith({ '.gitignore': 'dist\n', source: 'sound\n' });
+test.each([
+  ['a build', 'source', 'dist', 'mkdir dist && cp $(git ls-files | grep ^sou) dist'],
+  [
+    'generated code',
+    'source',
+    'src/generated',
+    'mkdir -p src/generated && cp $(git ls-files | grep ^sou) src/generated',
+  ],
+  ['a schema', 'db.prisma', 'client', 'mkdir client && cp $(git ls-files | grep ^db) client'],
+  ['a file that a glob names', 'source', 'client', 'mkdir client && cp sou* client'],
+  ['a file that a script names', 'source', 'client', 'npm run -s make'],
+])('a check does not pass on what setup made from earlier sources: %s', async (_, source, output, setup) => {
+  const scripts = { make: 'mkdir client && cp source client' };
+  const repo = await repoWith({
+    '.gitignore': `${output}\n`,
+    [source]: 'sound\n',
+    'package.json': JSON.stringify({ scripts }),
+  });
   const run = await repo.run({
     jobs: 1,
-    setup: 'mkdir dist && cp sou* dist',
-    verify: 'grep -q sound dist/*',
-    tasks: chain({ harmless: 'touch notes', breaks: 'echo broken > source' }),
+    setup,
+    verify: `grep -q sound ${output}/*`,
+    tasks: chain({ harmless: 'touch notes', breaks: `echo broken > ${source}` }),
   });
   expect(run.states()).toEqual(['landed', 'blocked']);
   expect(run.task('breaks').reason.kind).toBe('verify-failed');
