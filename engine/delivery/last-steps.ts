@@ -13,17 +13,19 @@ export const takesWhileDelivering = ({ lateSteps, lifecycle }: Parts<'lateSteps'
   (lateSteps.isOpen ? ['stop', 'signal', 'finish'] : ['stop']).includes(type) && !lifecycle.is('ended');
 
 /**
- * Runs the steps that a delivery has made due, in an engine that only delivers. While one of them has further to go, the
- * run is not `finished`. `lack` is set if the plan has functions of another program, which must then run the steps.
+ * Tells the source of a delivery, and runs the steps that it has made due, in an engine that only delivers. While a step
+ * has further to go, the run is not `finished`. `lack` is set if the plan has functions of another program, which must
+ * then do both.
  */
 export async function withLastSteps(
-  engine: Parts<'lateSteps' | 'lifecycle' | 'config'> & { view(): View },
+  engine: Parts<'lateSteps' | 'lifecycle' | 'config' | 'issues'> & { view(): View },
   finishing: Finishing,
   lack?: Refusal,
 ): Promise<Finishing> {
   const { lateSteps, lifecycle, config } = engine;
   const isWhole = finishing.state === 'finished';
   if (!isWhole && finishing.state !== 'delivered') return finishing;
+  if (!lack) await engine.issues.tellOfDeliveries();
   await lateSteps.catchUp(isWhole);
   if (!lateSteps.hasWork) return finishing;
   if (!lack) await lateSteps.runDue();

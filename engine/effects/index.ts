@@ -77,11 +77,11 @@ function implement(parts: Providers): Implementations {
     (input, signal) =>
       isLeftAlone(input) ? never() : effects.run(input, signal, () => perform(input));
 
-  /** Only an engine that runs the plan speaks to its source. */
+  /** Only an engine that runs the plan, or has just delivered the task, speaks to its source. */
   const ofIssue =
     <Input extends Keyed, Output>(perform: (input: Input) => Promise<Output>): Perform<Input, Output> =>
     async (input, signal) => {
-      await scheduler.until(() => parts.issues.isOpen);
+      await scheduler.until(() => parts.issues.mayServe(input.key));
       return effects.run(input, signal, () => perform(input));
     };
 

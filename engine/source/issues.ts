@@ -2,7 +2,7 @@ import type { Failure } from '../../actors/forge/outage.js';
 import { digest } from '../../actors/names.js';
 import { deliversEachTask } from '../../machines/delivery/standing.js';
 import type { InputOf, OutputOf } from '../../machines/effects.js';
-import type { News } from '../../machines/issue/context.js';
+import type { IssueContext, News } from '../../machines/issue/context.js';
 import { issueName, ownerOf } from '../../machines/keys.js';
 import { present } from '../../machines/present.js';
 import { is } from '../../machines/tags.js';
@@ -17,6 +17,7 @@ import { jobDigest } from '../runtime/policy.js';
 import type { Runtime } from '../runtime/runtime.js';
 import type { LateSteps } from '../schedule/late-steps.js';
 import type { Scheduler } from '../schedule/scheduler.js';
+import type { Listing } from './listings.js';
 import { newsOf, theSource, wasWithdrawn } from './news.js';
 import type { SourceReader } from './source-reader.js';
 
@@ -36,6 +37,8 @@ const [obeyed, later] = [{ kind: 'obeyed' }, { kind: 'later' }] as const;
 /** Keeps an issue machine for each entry of the source in step with the entry and its task, and serves its effects. */
 export class Issues {
   readonly #due: Set<string>;
+  /** The entries whose delivery is told by an engine that only delivers. */
+  readonly #delivered = new Set<string>();
 
   constructor(private readonly uses: Used) {
     const { machines, scheduler, source } = uses;
@@ -58,13 +61,35 @@ export class Issues {
     return this.uses.source.isOpen;
   }
 
+  mayServe(key: string): boolean {
+    return this.isOpen || this.#delivered.has(ownerOf(key));
+  }
+
+  /** For an engine that only delivers: tells the source what the base now has. A call that fails is left to the next run. */
+  async tellOfDeliveries(): Promise<void> {
+    const { machines, source, scheduler, lifecycle, idle } = this.uses;
+    for (const [id, entry] of source.entries) {
+      const [name, news] = [issueName(id), this.#newsOf(entry)];
+      const state = machines.issue.states.get(name);
+      if (news?.event !== 'delivered' || !state || state.isDone || state.context.wanted !== state.context.obeyed)
+        continue;
+      this.#delivered.add(id);
+      machines.issue.wake(name);
+      this.#pass(news, name, state.context);
+      machines.issue.send(name, { type: 'poll' });
+    }
+    if (this.#delivered.size === 0) return;
+    scheduler.dispatchSoon();
+    await lifecycle.unlessEnded(idle.untilQuiet());
+  }
+
   #tryAgain(): void {
     const { issue } = this.uses.machines;
     for (const name of this.isOpen ? issue.unfinished() : []) issue.send(name, { type: 'poll' });
   }
 
   #attendNext(): boolean {
-    const { config, machines, records, deliveries, lateSteps, source } = this.uses;
+    const { machines, records, source } = this.uses;
     const [id = ''] = this.#due;
     this.#due.delete(id);
     const [name, entry] = [issueName(id), present(source.entries.get(id))];
@@ -81,15 +106,22 @@ export class Issues {
     if (state.isDone) return true;
     if (state.context.wanted !== wanted) return machines.issue.send(name, { type: 'listed', wanted });
 
-    const steps = lateSteps.ofTask(id);
-    const news = newsOf({ entry, task, steps, delivery: deliveries.of(id), hasPulls: deliversEachTask(config.plan) });
-    const last = state.context.due.at(-1) ?? state.context.told;
-    if (
-      news &&
-      (news.key !== last?.key || news.url !== last.url || (news.event === 'landed' && news.message !== last.message))
-    )
-      machines.issue.send(name, { type: 'news', news });
+    const news = this.#newsOf(entry);
+    if (news) this.#pass(news, name, state.context);
     return true;
+  }
+
+  #newsOf(entry: Listing): News | undefined {
+    const { config, machines, deliveries, lateSteps } = this.uses;
+    const [task, steps] = [machines.task.states.get(entry.id), lateSteps.ofTask(entry.id)];
+    return newsOf({ entry, task, steps, delivery: deliveries.of(entry.id), hasPulls: deliversEachTask(config.plan) });
+  }
+
+  /** Gives the machine news that it does not have yet. */
+  #pass(news: News, name: string, { due, told }: IssueContext): void {
+    const last = due.at(-1) ?? told;
+    if (news.key !== last?.key || news.url !== last.url || (news.event === 'landed' && news.message !== last.message))
+      this.uses.machines.issue.send(name, { type: 'news', news });
   }
 
   async #hearReplies(): Promise<void> {

@@ -48,6 +48,7 @@ test('a source gives words and dependencies and nothing else, and hears of each 
   await repo.ashore('answer', 'tax', 'The usual one.');
   await repo.run();
   await repo.ashore('finish', '--landed');
+  expect(heard('tax').at(-1).event).toBe('delivered');
   await repo.run();
   expect(heard('tax').map(({ event }) => event)).toEqual(['started', 'waiting', 'landed', 'delivered']);
   expect(heard('tax')[1]).toMatchObject({ run: 'work', kind: 'question', message: 'Which rate?' });
@@ -58,6 +59,14 @@ test('a source gives words and dependencies and nothing else, and hears of each 
     ['landed', 'landed'],
     ['cart', 'tax', 'tax'],
   ]);
+});
+
+test('a source hears of a delivery from the finish that archives the run', async () => {
+  const { repo, lists, heard } = await tracked();
+  lists(entry('cart'));
+  await repo.run();
+  expect((await repo.ashore('finish')).exitCode).toBe(0);
+  expect(heard('cart').map(({ event }) => event)).toEqual(['started', 'landed', 'delivered']);
 });
 
 test('only a whole reply cancels a task, and only if the next one agrees', async () => {
