@@ -13,7 +13,7 @@ import { locate } from '../workspaces/record.js';
 /** Prepares the coordinator's workspaces. For a job on a worker, a workspace only needs to hold the commit. */
 export class Preparer {
   readonly #bare: RepoContext;
-  /** The fingerprints of the installs that succeeded on a worker. */
+  /** The fingerprints of the installs that succeeded on a worker. One that left a build holds only for its tree. */
   readonly #proven = new Set<string>();
 
   constructor(
@@ -61,12 +61,14 @@ export class Preparer {
       timeout: ctx.plan.timeout,
       portable: { workspace, work, install, label, isSetup: true },
     };
-    if (this.#proven.has(fingerprint) && !ctx.jobs.hasStarted(job.key)) return prepared;
+    const ofTree = `${fingerprint} ${work.tree}`;
+    const isProven = this.#proven.has(fingerprint) || this.#proven.has(ofTree);
+    if (isProven && !ctx.jobs.hasStarted(job.key)) return prepared;
     const end = await ctx.jobs.run(job);
     const folder = ctx.jobs.folderOf(job.key);
     const asRun = { ...job, command: readAbout(folder)?.command ?? job.command };
     const setback = setbackUnlessOk(asRun, folder, end, 'setup');
-    if (!setback && install === 'commit') this.#proven.add(fingerprint);
+    if (!setback && install === 'commit') this.#proven.add(end.host?.hasBuild ? ofTree : fingerprint);
     return setback ?? prepared;
   }
 }

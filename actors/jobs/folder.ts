@@ -87,6 +87,8 @@ export interface Host {
   nested: string[];
   /** Whether the worker's environment has a billing key for Claude. */
   hasKey: boolean;
+  /** Whether `setup` left a build there, which another commit may break. */
+  hasBuild?: boolean;
   /** The worker's private queue and the job attempt's id, for a later job that needs the same workspace. */
   queue: string;
   visit: string;

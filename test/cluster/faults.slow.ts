@@ -145,3 +145,17 @@ test('jobs start once through killed coordinators, a restarted server and an abs
   expect([home.warnings, home.task('stopped').attempts]).toEqual([[], 1]);
   expect([repo.tally('stopped'), repo.tally('queued')]).toEqual([['one', ''], ['']]);
 });
+
+test('a task that breaks the build in setup fails as it does without a cluster, and no worker is blamed', async () => {
+  const repo = await repoWith({ '.gitignore': 'dist\n' });
+  const cluster = await clusterFor(repo);
+  await cluster.worker('one');
+  const plan = {
+    setup: 'mkdir dist; touch dist/built; ! ls | grep -q ^bro',
+    verify: 'true',
+    tasks: [touches('broken')],
+  };
+  const local = (await repo.run(plan)).task('broken').reason;
+  const remote = await repo.finish(repo.start(['run', '--fresh', '--json', ...cluster.flags]));
+  expect(remote.task('broken').reason.kind).toBe(local.kind);
+});

@@ -143,7 +143,8 @@ export class JobAttempt {
     const early = keepsWorkspace ? undefined : await this.#prepare();
     const { worktree } = locate(ctx, workspace);
     const host: Host = { ...worker, visit: this.id, cwd: worktree.path, nested: [], hasKey: hasBillingKey(ctx.env) };
-    if (early) return { ...early, end: { ...early.end, host }, commit: work.commit };
+    const hasBuild = worktree.installed?.builtFrom !== undefined;
+    if (early) return { ...early, end: { ...early.end, host: { ...host, hasBuild } }, commit: work.commit };
 
     if (keepsWorkspace || order.install === 'base') await checkOut(ctx, worktree, work.commit);
     if (!order.list) await this.#unpack();
