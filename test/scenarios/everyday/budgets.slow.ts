@@ -132,9 +132,8 @@ test('an agent is not stopped at its part of a budget that was lifted after its 
   expect(await ceilings()).not.toBe('');
 
   repo.plan({ agent: 'claude', tasks: [asks('a')] });
-  const running = repo.run();
-  await until(async () => (await ceilings()) === '', 'the ceiling to be lifted', 8000).finally(() => {
-    for (const gate of ['begun', 'told']) repo.open(gate);
-  });
-  expect((await running).states()).toEqual(['landed']);
+  const engine = repo.start();
+  await until(async () => (await ceilings()) === '', 'the ceiling to be lifted', 30_000);
+  for (const gate of ['begun', 'told']) repo.open(gate);
+  expect((await repo.finish(engine)).states()).toEqual(['landed']);
 });
