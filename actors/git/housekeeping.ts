@@ -1,19 +1,33 @@
-import { Git } from './git.js';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { childEnvironment } from '../environment.js';
+import { namesIn } from '../files.js';
+import type { Git } from './git.js';
 
-// Git packs a repository after a person's commit or fetch, once enough has piled up. In a clone where only ashore works,
-// nothing would, and every walk of the history would get slower with each task.
+// Git packs a repository after a person's commit or fetch. In a clone where only ashore works nothing would, and every
+// walk of the history would get slower with each task. `git gc --auto` would not do: it leaves unreachable objects loose,
+// of which each merge makes some, and then gives up with a warning. These tasks delete nothing.
 
-const landingsBetween = 16;
-const landings = new WeakMap<Git, number>();
+const tasks = ['loose-objects', 'incremental-repack', 'commit-graph'].map((name) => `--task=${name}`).join(' ');
+const script = `git maintenance run --auto --quiet ${tasks} && git pack-refs --all`;
 
-async function collect(git: Git): Promise<void> {
-  const isWanted = await git.read(['config', '--type=bool', '--default=true', 'maintenance.auto']);
-  if (isWanted.trim() === 'true') await Git.asUser(git.repository.root, ['gc', '--auto', '--quiet']);
+const mostLoose = 1500;
+
+/** Like git, this goes by a sample of the 256 folders. */
+function looseObjectsIn(gitDir: string): number {
+  const sample = [...'01234567'].flatMap((digit) => namesIn(join(gitDir, 'objects', `1${digit}`)));
+  return sample.length * 32;
 }
 
-/** At every few landings, has git do what the user's settings say is due. Nothing waits for it, and it may fail. */
-export function keepHouse(git: Git): void {
-  const count = landings.get(git) ?? 0;
-  landings.set(git, count + 1);
-  if (count % landingsBetween === 0) collect(git).catch(() => {});
+async function packIfDue(git: Git): Promise<void> {
+  const { root, commonDir } = git.repository;
+  if (looseObjectsIn(commonDir) < mostLoose) return;
+  for (const key of ['maintenance.auto', 'gc.auto'])
+    if ((await git.read(['config', '--type=bool', '--default=true', key])).trim() === 'false') return;
+  // It outlives the engine, since a git that was ended half-way would leave its lock.
+  const options = { extendEnv: false, stdio: 'ignore', detached: true, cleanup: false, reject: false } as const;
+  execa('/bin/sh', ['-c', script], { ...options, cwd: root, env: childEnvironment() }).unref();
 }
+
+/** Has git pack the repository in the background, if that is due and the user allows it. It may fail. */
+export const keepHouse = (git: Git) => packIfDue(git).catch(() => {});

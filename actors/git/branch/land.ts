@@ -19,7 +19,7 @@ export async function advance(ctx: RepoContext, { commit, base }: Work): Promise
     const path = await findCheckout(ctx.git, branchRef(ctx));
     if (!path) {
       await ctx.git.text(['update-ref', '-m', 'ashore: land', branchRef(ctx), commit, base]);
-      keepHouse(ctx.git);
+      await keepHouse(ctx.git);
       return { kind: 'landed' };
     }
     otherwise = { kind: 'checkedOut', path };

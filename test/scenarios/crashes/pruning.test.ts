@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { repoWith, tallies, waitsAt } from '../../driver.js';
+import { repoWith, tallies, until, waitsAt } from '../../driver.js';
 import { meets } from '../acceptance/scripts.js';
 
 const ids = [...'abc'];
@@ -75,15 +75,16 @@ test('a ref of the run whose commit is gone is dropped, so that git gc works aga
   await expectAllLandedOnce(repo, await repo.run());
 });
 
-test('a run has git pack the repository when that is due, unless the user has turned that off', async () => {
+test('a landing has git pack its loose objects, unreachable ones too, unless the user has turned that off', async () => {
   const repo = await repoWith();
-  await repo.sh(`git repack --quiet; git commit --quiet --allow-empty --message second; git repack --quiet
-    git config gc.autoPackLimit 1; git config gc.autoDetach false; git config maintenance.auto false`);
-  const packsAfter = async (id) => {
+  await repo.sh(`mkdir ../blobs; cd ../blobs; seq 2500 | split -l 1 -a 3; cd -
+    ls ../blobs/* | git hash-object -w --stdin-paths; git config gc.auto 0`);
+  const packedAfter = async (id) => {
     expect((await repo.run({ tasks: [{ id, run: `touch ${id}` }] }, '--fresh')).exitCode).toBe(0);
-    return /packs: (\d+)/.exec(await repo.git('count-objects', '-v'))[1];
+    await until(() => repo.processes().length === 0, 'git to end');
+    return Number(/in-pack: (\d+)/.exec(await repo.git('count-objects', '-v'))[1]);
   };
-  expect(await packsAfter('a')).toBe('2');
-  await repo.git('config', '--unset', 'maintenance.auto');
-  expect(await packsAfter('b')).toBe('1');
+  expect(await packedAfter('a')).toBe(0);
+  await repo.git('config', '--unset', 'gc.auto');
+  expect(await packedAfter('b')).toBeGreaterThan(2500);
 });

@@ -58,7 +58,7 @@ function begin(what, scope = scopes.getStore() ?? outsideMachines(), exactly = S
 
 const withoutChance = (path) =>
   basename(path)
-    .replace(/^ashore-\w{6}$/, 'ashore-*')
+    .replace(/^ashore-scratch-.*/, 'ashore-*')
     .replace(/[0-9a-f]{8,}|\d+/g, '*');
 
 /** Has the job say that it started. If it is to be held, it does its work and then waits instead of exiting. */
