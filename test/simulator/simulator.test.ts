@@ -12,7 +12,7 @@ async function simulate(args) {
 }
 
 test('every guarantee holds through crashes, power cuts, damage and commands', async () => {
-  const lines = await simulate('--from 100 --seeds 50 --workers 1');
+  const lines = await simulate('--from 1 --seeds 50 --workers 1');
   expect(lines.filter((line) => line.startsWith('seed '))).toEqual([]);
   expect(lines.at(-1)).toBe('50 passed, 0 failed');
   for (const trouble of [

@@ -128,15 +128,16 @@ test("a program's own store takes segments, and gives them up to the archive", a
         await run.drain();
         await run.send({ type: 'retry', task: 'a', note: 'x'.repeat(4000) });
       }
-      const size = () => store.read('journal-000001.jsonl.gz')?.length;
-      const [held, why] = [size(), await run.why('a')];
+      const { gunzipSync } = await import('node:zlib');
+      const hasTask = () => gunzipSync(store.read('journal-000001.jsonl.gz')).includes('task/a');
+      const [held, why] = [hasTask(), await run.why('a')];
       await run.drain({ fresh: true });
-      return { held, why, left: size(), again: await run.why('a') };
+      return { held, why, left: hasTask(), again: await run.why('a') };
     },
     { repo: repo.dir, plan: { attempts: 1, tasks: [{ id: 'a', run: 'false' }] } },
   );
   const decisions = ({ story }) => story.filter(({ type }) => type === 'decision').length;
-  expect([seen.held > 0, decisions(seen.why), seen.left, decisions(seen.again)]).toEqual([true, 6, 0, 0]);
+  expect([seen.held, decisions(seen.why), seen.left, decisions(seen.again)]).toEqual([true, 6, false, 0]);
 
   const [id] = readdirSync(repo.stateOf('.archive'));
   const folder = join(repo.stateOf('.archive'), id);
