@@ -59,7 +59,7 @@ export async function run({ alone, together, atOnce, warmUp }, compare) {
 
   try {
     return [
-      ...(await linesFor('one at a time', { warmUp, machines: alone, atOnce: 1 }, 3)),
+      ...(await linesFor('one at a time', { warmUp, machines: alone, atOnce: 1 }, 5)),
       ...(await linesFor(`${atOnce} at once`, { warmUp, machines: together, atOnce }, 10)),
     ];
   } finally {

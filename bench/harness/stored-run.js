@@ -29,8 +29,7 @@ async function land(repo, landed, count) {
   const stream = ids.map((id, index) => {
     const message = `${id}\n\nAshore-Task: ${id}\nAshore-Run: work\n`;
     const change = [sourceFile(index % (files - 1)), `export const last = '${id}';\n`];
-    const commit = commitOf({ ref: prepared, message, files: [change], from: index === 0 && 'refs/heads/main' });
-    return `${commit}reset refs/ashore/work/${pathOfKey(`${id}/1`)}\nfrom ${prepared}\n`;
+    return commitOf({ ref: prepared, message, files: [change], from: index === 0 && 'refs/heads/main' });
   });
   await fastImport(repo, stream.join(''));
   const log = (await repo.git('log', '--reverse', '--format=%s %H %T %P', prepared)).split('\n');
@@ -41,8 +40,11 @@ async function land(repo, landed, count) {
   const input = JSON.stringify(commits);
   const ended = await repo.exec(process.execPath, [child], { stdin: 'pipe', input, reject: false });
   assert.equal(ended.signal ?? ended.exitCode, landed < count ? 'SIGKILL' : 0, ended.stderr);
-  await repo.git('update-ref', branch, prepared);
-  await repo.git('update-ref', '-d', prepared);
+  const refs = commits.map(({ task, commit }) => `update refs/ashore/work/${pathOfKey(`${task}/1`)} ${commit}\n`);
+  const updates = `${refs.join('')}update ${branch} ${commits.at(-1).commit}\ndelete ${prepared}\n`;
+  await repo.exec('git', ['update-ref', '--stdin'], { stdin: 'pipe', input: updates });
+  // A real run has git do this every few dozen tasks.
+  await repo.git('pack-refs', '--all');
   return repo;
 }
 
