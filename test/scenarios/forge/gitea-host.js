@@ -146,8 +146,9 @@ export async function giteaHost(repo, { fork = false, organisation, isPrivate = 
         await api('GET', `/pulls/${n}`);
         const error = await api('POST', `/pulls/${n}/merge`, how, by).catch((error) => error);
         if (!error) return true;
-        if (!/try again later/i.test(error.message)) throw error;
-        // Gitea says the same of a conflict as of a pull request that it is still looking at.
+        if (!/try again later/i.test(error.message) && error.status !== 500) throw error;
+        // Gitea says the same of a conflict as of a pull request that it is still looking at. A squash of a conflict that
+        // it has yet to notice is an internal error.
         const trial = [`--git-dir=${host.bare}`, 'merge-tree', '--write-tree', base.ref, head.sha];
         const objects = mkdtempSync(join(repo.scratch, 'objects-'));
         const env = { GIT_OBJECT_DIRECTORY: objects, GIT_ALTERNATE_OBJECT_DIRECTORIES: join(host.bare, 'objects') };
