@@ -51,7 +51,7 @@ export class Killer {
     }
   }
 
-  /** Kills the victim while a job is parked, and lets the task go on. */
+  /** Kills the victim while a job is parked, and lets the task go on. If the job is gone already, its successor parks too. */
   strike(victim, { job, task, slot }) {
     const { evidence } = this.project;
     const blows = {
@@ -63,9 +63,10 @@ export class Killer {
     };
     return this.#inTurn(async () => {
       if (victim === 'agent' || victim === 'service') this.hit.add(job);
-      if ((await blows[victim]())?.length !== 0)
-        this.count(`kills of ${victim === 'everything' ? victim : `the ${victim}`}`);
+      if ((await blows[victim]())?.length === 0) return false;
+      this.count(`kills of ${victim === 'everything' ? victim : `the ${victim}`}`);
       for (const kind of ['agent', 'check']) rmSync(join(evidence, `${task}.${kind}`), { force: true });
+      return true;
     });
   }
 

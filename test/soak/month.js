@@ -31,8 +31,8 @@ export async function liveThrough(script, { project, engine, team, killer, count
     spent += centsIn(reports);
     if (reports.length > 0) lastSound = Date.now();
     for (const entry of news.filter(({ event }) => event === 'parked')) {
-      if (!struck.has(entry.task)) await killer.strike(team.issues.get(Number(/\d+/.exec(entry.task))).victim, entry);
-      struck.add(entry.task);
+      const { victim } = team.issues.get(Number(/\d+/.exec(entry.task)));
+      if (!struck.has(entry.task) && (await killer.strike(victim, entry))) struck.add(entry.task);
     }
   }
 

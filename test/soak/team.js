@@ -93,7 +93,9 @@ export class Team {
     const { host, said } = this.project;
     if (task.pull === undefined) await this.#respond(task, number);
     task.pull = number;
-    if (['reviews', 'failsCi', 'pushesToBase'].includes(task.response) && (await said(number)).length === 0) return;
+    // ashore also comments to say that its answer waits for the budget.
+    const isAnswered = async () => /Done as asked/.test(await said(number));
+    if (['reviews', 'failsCi', 'pushesToBase'].includes(task.response) && !(await isAnswered())) return;
     const how = { by: 'mate', method: task.part % 3 ? 'squash' : 'merge', deletesBranch: task.part % 4 === 0 };
     await host.merge(number, how).catch((error) => {
       // ashore will resolve a conflict, and Gitea will take note of a push.
