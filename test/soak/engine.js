@@ -1,8 +1,8 @@
 import { closeSync, cpSync, openSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { cpuOfTree } from '../../bench/harness/usage.js';
 import { applyBreak } from './breaks.js';
-import { cpuOfTree } from './machine.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const calendar = new URL('../scenarios/everyday/calendar.js', import.meta.url).href;
@@ -45,7 +45,7 @@ export class Engine {
 
   /** In seconds, of every engine so far, with its git commands, supervisor and jobs. */
   get cpu() {
-    return this.#cpuOfEarlier + cpuOfTree(this.pid);
+    return this.#cpuOfEarlier + cpuOfTree(this.pid) / 1000;
   }
 
   async end(signal) {

@@ -4,22 +4,14 @@ import { orUndefined } from '../../dist/actors/files.js';
 
 // What the kernel and the disk show.
 
-const ticksInSecond = 100;
 const fromProc = (pid, name) => orUndefined(() => readFileSync(`/proc/${pid}/${name}`, 'utf8')) ?? '';
 
 function everyProcess() {
   return readdirSync('/proc').flatMap((name) => {
     const stat = /^\d+$/.test(name) ? fromProc(name, 'stat') : '';
-    const [state, parent, ...fields] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    const ticks = fields.slice(9, 13).reduce((sum, each) => sum + Number(each), 0);
-    return stat ? { pid: Number(name), parent: Number(parent), isZombie: state === 'Z', ticks } : [];
+    const [state, parent] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return stat ? { pid: Number(name), parent: Number(parent), isZombie: state === 'Z' } : [];
   });
-}
-
-/** In seconds, of a process and its descendants, with those that have ended. */
-export function cpuOfTree(root, all = everyProcess()) {
-  const own = (all.find(({ pid }) => pid === root)?.ticks ?? 0) / ticksInSecond;
-  return all.reduce((sum, { pid, parent }) => sum + (parent === root ? cpuOfTree(pid, all) : 0), own);
 }
 
 /** The live processes that stem from a test's repository. Each has its scratch folder in a variable. */
