@@ -5,11 +5,11 @@ import { join } from 'node:path';
 export const breaks = {
   // A change that is put on a moved base is taken for the tree that passed at its landing.
   checked: ['actors/delivery/task-proposal.js', 'made.tree === landed.tree && base.tree === landed.baseTree', 'true'],
-  // An agent that was killed or stopped has its edits thrown away.
+  // An agent that was killed has its edits thrown away.
   lost: [
     'actors/agents/execute.js',
     'return executionFrom(ran);',
-    `if (['fault', 'interrupted'].includes(ran.ending.kind))
+    `if (ran.ending.kind === 'fault')
       (await import('node:child_process')).execSync('git reset --hard; git clean -df', { cwd: worktree.path });
     return executionFrom(ran);`,
   ],
@@ -23,11 +23,11 @@ export const breaks = {
     'engineIsGone = true;',
     'engineIsGone = setInterval(() => {}, 1e6);',
   ],
-  // The services of one task are not stopped.
+  // The services of every other task are not stopped.
   port: [
     'actors/workspaces/jobs/services.js',
     'await ctx.jobs.stop(key, halt);',
-    "if (!key.includes('issue-1/')) await ctx.jobs.stop(key, halt);",
+    'if (!/issue-[0-9]*[13579][/]/.test(key)) await ctx.jobs.stop(key, halt);',
   ],
   // A worktree is never used again.
   workspace: ['machines/run/pool.js', 'let number = 1;', 'let number = (this.last = (this.last ?? 0) + 1);'],

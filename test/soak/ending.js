@@ -16,7 +16,7 @@ async function faultsBy(audits, evidence) {
 }
 
 /** What is on its way out, such as a killed engine's supervisor, gets a while to go. */
-async function leaksIn(evidence) {
+export async function leaksIn(evidence) {
   let faults;
   const isClean = async () => {
     evidence.project.log.more();

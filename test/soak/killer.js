@@ -14,8 +14,8 @@ export class Killer {
   ambushes = [];
   #inTurn = pLimit(1);
 
-  constructor({ project, engine, count, isIssue }) {
-    Object.assign(this, { project, engine, count });
+  constructor({ project, engine, count, isIssue, lookForLeaks }) {
+    Object.assign(this, { project, engine, count, lookForLeaks });
     project.host.onRequest = async (method, path, when) => {
       const number = /issues\/(\d+)\/comments$/.exec(path)?.[1];
       const kind = /\/pulls(\/\d+)?$/.test(path) ? 'pull' : number && !isIssue(Number(number)) ? 'reply' : 'status';
@@ -59,7 +59,7 @@ export class Killer {
       agent: () => this.#kill((each) => each.job === job),
       check: () => this.#kill((each) => each.job === job),
       service: () => this.#kill((each) => each.slot === slot && each.job !== job),
-      everything: () => this.#restartEngine(() => this.#killEverything()),
+      everything: () => this.lookForLeaks().then(() => this.#restartEngine(() => this.#killEverything())),
     };
     return this.#inTurn(async () => {
       if (victim === 'agent' || victim === 'service') this.hit.add(job);

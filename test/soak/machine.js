@@ -21,7 +21,8 @@ export function processesOf({ scratch }) {
     if (!['SCRATCH', 'ASHORE_JOB'].some((name) => variables.includes(`${name}=${scratch}`))) return [];
     const variable = (name) => variables.find((each) => each.startsWith(`${name}=`))?.slice(name.length + 1);
     const command = fromProc(pid, 'cmdline').replaceAll('\0', ' ').trim();
-    return { pid, parent, command, job: variable('ASHORE_JOB'), slot: variable('ASHORE_SLOT') };
+    const [job, task, slot] = ['ASHORE_JOB', 'ASHORE_TASK', 'ASHORE_SLOT'].map(variable);
+    return { pid, parent, command, job, task, slot };
   });
 }
 

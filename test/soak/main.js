@@ -3,7 +3,7 @@ import { parseArgs } from 'node:util';
 import { endProcesses } from '../../dist/actors/jobs/processes.js';
 import { closeGitea, hasGitea } from '../scenarios/forge/gitea-host.js';
 import { breaks } from './breaks.js';
-import { end } from './ending.js';
+import { end, leaksIn } from './ending.js';
 import { Engine } from './engine.js';
 import { Killer } from './killer.js';
 import { processesOf } from './machine.js';
@@ -56,7 +56,9 @@ function countFrom(log) {
 async function soak(project) {
   const engine = new Engine(project.repo, flags.break);
   const team = new Team({ project, count, killForge: () => killer.killForge() });
-  const killer = new Killer({ project, engine, count, isIssue: (number) => team.issues.has(number) });
+  const faults = [];
+  const lookForLeaks = async () => faults.push(...(await leaksIn({ project, engine, team, isBusy: true })));
+  const killer = new Killer({ project, engine, count, lookForLeaks, isIssue: (number) => team.issues.has(number) });
   engine.start();
   const [speed, began] = [new Speed(project, engine, tasks), Date.now()];
   function onProgress(closed, day) {
@@ -67,7 +69,7 @@ async function soak(project) {
   }
   const parts = { project, engine, team, killer, count, onProgress };
   const days = await liveThrough(scriptOf(seed, tasks), parts).finally(() => killer.stop());
-  const faults = await end(parts);
+  faults.push(...(await end(parts)));
 
   countFrom(project.log);
   console.log(`\n${tasks} tasks in ${days} days, with seed ${seed}:`);
