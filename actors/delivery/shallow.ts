@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Refusal } from '../../plan/refusal.js';
 import { readOwnJson, replaceJsonDurably, textIfThere } from '../files.js';
 import { Git } from '../git/git.js';
 import { type Marked, marksOn } from '../git/trailers.js';
@@ -15,7 +16,7 @@ const timeout = 15 * 60_000;
 
 async function fetchMarks({ git }: RepoContext, { remote, branch }: Upstream, edges: string[]) {
   const { root, commonDir } = git.repository;
-  return withScratchFolder(async (scratch): Promise<Marked[] | string> => {
+  return withScratchFolder(async (scratch): Promise<Marked[]> => {
     const format = await git.text(['rev-parse', '--show-object-format']);
     await Git.asUser(scratch, ['init', '--quiet', '--bare', `--object-format=${format}`]);
     // The clone's settings name the remote, and may hold its credentials.
@@ -23,7 +24,12 @@ async function fetchMarks({ git }: RepoContext, { remote, branch }: Upstream, ed
     const only = ['--quiet', '--filter=tree:0', '--no-tags', '--no-recurse-submodules', '--no-auto-gc', '--refmap='];
     const args = [...settings, 'fetch', ...only, '--', remote, `refs/heads/${branch}:refs/fetched`];
     const { failure } = await Git.asUser(root, args, { env: git.markEnv, timeout });
-    if (failure) return failure;
+    if (failure)
+      throw new Refusal(
+        'environment',
+        `This clone is shallow, and the history that shows which tasks are done could not be fetched: ${failure.split('\n', 1)}`,
+        `Try again when ${remote} can be reached. To run tasks that may be done already, set "repeat: true" in the plan.`,
+      );
     const whole = new Git({ root: scratch, commonDir: scratch });
     const marks = [];
     // The edge stands for the commits behind it, since the clone can name only that.
@@ -46,14 +52,6 @@ export async function marksBeyondClone(ctx: RepoContext, tip: string, upstream: 
   if (!from) return known ?? [];
 
   const marks = await fetchMarks(ctx, from, edges);
-  if (typeof marks === 'string') {
-    const why = marks.split('\n', 1).join();
-    ctx.warn(
-      'shallow',
-      `This clone is shallow, and its history could not be fetched, so a delivered task may run again: ${why}`,
-    );
-    return [];
-  }
   mkdirSync(dirname(path), { recursive: true });
   await replaceJsonDurably(path, marks);
   return marks;

@@ -147,10 +147,29 @@ test('a shallow clone pays for no delivered task, and stays shallow', async () =
   await clone.git('clone', '--quiet', '--depth=1', `file://${repo.scratch}/origin.git`, '.');
   const config = await clone.sh('cat .git/config');
 
-  const run = await clone.run(planOf(asks('a'), asks('b', 'cp a b', { needs: 'a' })));
+  clone.plan(planOf(asks('a'), asks('b', 'cp a b', { needs: 'a' })));
+  await repo.sh('mv ../origin.git ../away.git');
+  const refused = await clone.ashore('run');
+  expect([refused.exitCode, repo.tally('paid')]).toEqual([2, ['a']]);
+  expect(refused.stderr).toMatch(/clone is shallow.*could not be fetched.*repeat: true/s);
+
+  await repo.sh('mv ../away.git ../origin.git');
+  const run = await clone.run();
   expect([run.state, run.warnings, repo.tally('paid')]).toEqual(['done', [], ['a', 'b']]);
   expect([await clone.git('rev-list', '--count', 'main'), await clone.sh('cat .git/config')]).toEqual(['1', config]);
   expect((await json(clone, 'finish')).state).toBe('finished');
+});
+
+test('a shallow clone that cannot reach its remote runs tasks that may repeat', async () => {
+  const repo = await repoWith();
+  await repo.commit({ later: '' });
+  await addOrigin(repo);
+  const clone = new repo.constructor('clone', repo.scratch);
+  await clone.git('clone', '--quiet', '--depth=1', `file://${repo.scratch}/origin.git`, '.');
+  await repo.sh('rm -rf ../origin.git');
+  clone.plan(planOf(asks('a')));
+  expect((await clone.ashore('run')).exitCode).toBe(2);
+  expect((await clone.run({ ...planOf(asks('a')), repeat: true })).states()).toEqual(['landed']);
 });
 
 test('a prompt that do has delivered under a second id is not paid for again', async () => {
