@@ -23,7 +23,7 @@ async function reviewWaves({ config, machines, scheduler, idle }: Used): Promise
     const hasOpenFixes = () => wave()?.context.fixes.some(({ id }) => !is(stateOf(id), 'finished'));
     if (standingOf(wave()) === 'pending' && !is(wave(), 'reopened') && !hasOpenFixes()) scheduler.admit(name);
     scheduler.resume((owner) => owner === name);
-    const isAtRest = () => !isUnderWay(wave()) || scheduler.waitsForPerson(name);
+    const isAtRest = () => !isUnderWay(wave()) || scheduler.occupancy.waitsForPerson(name);
     await Promise.race([scheduler.until(isAtRest), idle.untilQuiet()]);
     if (is(wave(), 'finished', 'reopened')) continue;
 

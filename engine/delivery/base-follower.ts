@@ -61,7 +61,7 @@ export class BaseFollower {
   isMoving(repo: string | undefined): boolean {
     const name = syncName(repo);
     const state = this.uses.machines.task.states.get(name);
-    return isUnderWay(state) && !is(state, 'heldUp', 'backingOff') && !this.scheduler.waitsForPerson(name);
+    return isUnderWay(state) && !is(state, 'heldUp', 'backingOff') && !this.scheduler.occupancy.waitsForPerson(name);
   }
 
   get #isScheduling(): boolean {

@@ -13,7 +13,7 @@ const changedBy = ({ effects, world, config }: Used, key: string, commits: strin
 /** Puts the work through the merge queue, unless another task has the turn at one of its files. */
 export async function land(uses: Used, { key, ...input }: InputOf<'land'>, signal: AbortSignal): Promise<Landing> {
   const { machines, scheduler } = uses;
-  const [task, { turns }, { commit, isRevert }] = [ownerOf(key), scheduler, input.work];
+  const [task, { turns }, { commit, isRevert }] = [ownerOf(key), scheduler.occupancy, input.work];
   const takesTurns = !input.isBase && !isRevert;
   const askForTurn = async () => {
     const changed = await changedBy(uses, key, [commit], signal);
@@ -47,7 +47,7 @@ export async function awaitTurn(uses: Used, { key, turn }: InputOf<'awaitTurn'>,
     await Promise.all(rivals.map(({ name }) => machines.landing.until(name, ({ isDone }) => isDone)));
   }
   signal.throwIfAborted();
-  const isUp = scheduler.turns.untilUp(task, signal);
+  const isUp = scheduler.occupancy.turns.untilUp(task, signal);
   scheduler.dispatchSoon();
   await isUp;
   return undefined;

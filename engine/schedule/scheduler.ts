@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Granted, Wants } from '../../machines/acquire.js';
-import { idOf, keyOf, ownerOf } from '../../machines/keys.js';
+import { keyOf, ownerOf } from '../../machines/keys.js';
 import { nextInQueue } from '../../machines/landing/queue.js';
 import { present } from '../../machines/present.js';
 import { type Capacity, Pool } from '../../machines/run/pool.js';
 import { Schedule } from '../../machines/run/schedule.js';
 import { is, isUnderWay, standingOf } from '../../machines/tags.js';
-import { nothingHeld } from '../../machines/values.js';
 import { withNeeds } from '../../plan/graph.js';
 import { planIn, reposOf } from '../../plan/repositories.js';
 import { waveOf, withBarriers } from '../../plan/waves.js';
@@ -14,7 +13,7 @@ import { sendToTask } from '../runtime/machine-registry.js';
 import { policyOf, wavePolicyOf } from '../runtime/policy.js';
 import type { Uses } from '../runtime/runtime.js';
 import { ConcurrencyWarmup } from './concurrency-warmup.js';
-import { FileTurns } from './file-turns.js';
+import { Occupancy } from './occupancy.js';
 
 interface Waiter {
   wants: Wants;
@@ -38,14 +37,11 @@ export class Scheduler {
   /** No task is admitted while any of these holds. */
   readonly holds: Array<() => boolean> = [];
   readonly warmup: ConcurrencyWarmup;
-  readonly turns: FileTurns;
+  readonly occupancy: Occupancy;
   readonly #pool: Pool;
   readonly #waiters = new Set<Waiter>();
-  /** Readers and steps that wait for a person, such as for a higher budget or a signal, by their task. */
-  readonly #heldUp = new Map<string, Set<string>>();
   /** Tasks whose steps at `start` have yet to ask for their seat. */
   readonly #unplanned = new Set<string>();
-  #lackingFunctions: ReadonlySet<string> = new Set();
   #until: string | undefined;
   #lastTicket = 0;
   #isDue = false;
@@ -61,34 +57,15 @@ export class Scheduler {
     const installs = reposOf(config.plan).some((repo) => planIn(config.plan, repo).setup.length > 0);
     this.warmup = new ConcurrencyWarmup(installs ? 0 : worktreeCost, () => this.followSettings());
     this.#pool = new Pool(this.#capacity(), (owner) => config.repoOf(owner));
-    this.turns = new FileTurns(machines, {
-      isReaderHeldUp: (task) => this.#heldUp.has(task),
-      noteParking: (task) => this.#noteHolds(task),
-    });
+    this.occupancy = new Occupancy(machines, this.#pool);
 
     machines.task.subscribe((name, state) => {
       this.schedule.update(name, standingOf(state));
-      this.#noteHolds(name);
       const isUnplanned = state && is(state, 'planning') && !machines.steps.states.has(keyOf(state.context));
       this.#unplanned[isUnplanned ? 'add' : 'delete'](name);
     });
     machines.wave.subscribe((name, state) => this.schedule.update(name, standingOf(state)));
-    machines.check.subscribe((name, state) =>
-      this.#pool.update(idOf('check', name), state?.context.holds ?? nothingHeld),
-    );
-    machines.reading.subscribe((name, state) => {
-      this.#pool.update(idOf('reading', name), state?.context.holds ?? nothingHeld, true);
-      this.#noteHeldUp(name, is(state, 'heldUp') && state?.context.holdUp?.until === undefined);
-    });
-    machines.steps.subscribe((name, state) => {
-      const { holds = nothingHeld, holdUp, landing } = state?.context ?? {};
-      // The seat counts against `jobs`, and the workspace against nothing.
-      this.#pool.update(idOf('steps', name), { ...holds, seat: false }, true);
-      this.#pool.update(`${idOf('steps', name)} seat`, { ...nothingHeld, seat: holds.seat });
-      this.#unplanned.delete(ownerOf(name));
-      const isHeldUp = is(state, 'needsPerson') || (is(state, 'heldUp') && holdUp?.until === undefined);
-      this.#noteHeldUp(name, isHeldUp && !landing);
-    });
+    machines.steps.subscribe((name) => this.#unplanned.delete(ownerOf(name)));
     this.holds.push(() => [...this.#unplanned].some((task) => machines.task.isAwake(task)));
     machines.landing.subscribe((_, state) => {
       this.#lastTicket = Math.max(this.#lastTicket, state?.context.ticket ?? 0);
@@ -96,38 +73,10 @@ export class Scheduler {
     for (const set of Object.values(machines)) set.subscribe(() => this.dispatchSoon());
   }
 
-  #noteHeldUp(name: string, isHeldUp: boolean): void {
-    const task = ownerOf(name);
-    const names = this.#heldUp.get(task) ?? new Set();
-    names[isHeldUp ? 'add' : 'delete'](name);
-    if (names.size > 0) this.#heldUp.set(task, names);
-    else this.#heldUp.delete(task);
-    this.#noteHolds(task);
-  }
-
-  /** Whether a task or a wave waits for a person, itself or through another. */
-  waitsForPerson(owner: string): boolean {
-    return (
-      is(this.uses.machines.task.states.get(owner), 'needsPerson') ||
-      this.#heldUp.has(owner) ||
-      this.#lackingFunctions.has(owner) ||
-      this.turns.isParked(owner)
-    );
-  }
-
-  /** A task that waits for a person leaves room for the work that can still go on. */
-  #noteHolds(task: string): void {
-    const state = this.uses.machines.task.states.get(task);
-    const isIdle = is(state, 'pending', 'blocked') || this.waitsForPerson(task);
-    this.#pool.update(idOf('task', task), state?.context.holds ?? nothingHeld, isIdle);
-  }
-
   /** These tasks wait for functions that the program has yet to supply. */
   noteLackingFunctions(tasks: ReadonlySet<string>): void {
-    const before = this.#lackingFunctions;
-    this.#lackingFunctions = tasks;
     this.schedule.withhold(tasks);
-    for (const task of [...before, ...tasks]) this.#noteHolds(task);
+    this.occupancy.noteLackingFunctions(tasks);
     this.dispatchSoon();
   }
 
@@ -217,7 +166,7 @@ export class Scheduler {
     const { lifecycle } = this.uses;
     queueMicrotask(() => {
       try {
-        if (lifecycle.is('scheduling')) this.turns.serve();
+        if (lifecycle.is('scheduling')) this.occupancy.turns.serve();
         while (lifecycle.is('scheduling') && this.rules.some((rule) => rule()));
         for (const [isReached, resolve] of this.#watchers)
           if (isReached() && this.#watchers.delete(isReached)) resolve();
