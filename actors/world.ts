@@ -39,6 +39,7 @@ import { capture } from './workspaces/commit/capture.js';
 import { stopServicesOf } from './workspaces/jobs/services.js';
 import { lend } from './workspaces/lend.js';
 import { prepareForJobs } from './workspaces/prepare.js';
+import { allWorktrees } from './workspaces/record.js';
 import { regenerate } from './workspaces/regenerate.js';
 import { removeWorktrees } from './workspaces/remove.js';
 
@@ -80,6 +81,8 @@ export interface World extends Performed, DeliveryWorld, SourceWorld {
   takeOver(): Promise<void>;
   /** Whether git shows that this run has started before. */
   hasStarted(): Promise<boolean>;
+  /** Whose jobs last used each worktree. */
+  worktreeUsers(): string[];
   findTraces(tasks: string[]): Promise<Map<string, Traces>>;
   outdatedKeys(keys: string[]): Promise<string[]>;
   secureWork(held: HeldWork[]): Promise<string[]>;
@@ -140,6 +143,7 @@ export function realWorld(contexts: RepoContexts, runFolder: string): World {
     missingOf: (commits, repo) => missingOf(contexts.in(repo), commits),
     takeOver: async () => void (await contexts.each((ctx) => takeOver(ctx).then(() => dropBrokenRefs(ctx)))),
     hasStarted: async () => (await contexts.each((ctx) => resolveAll(ctx.git, [baseRef(ctx)]))).flat().some(Boolean),
+    worktreeUsers: () => contexts.all.flatMap(allWorktrees).flatMap(({ resetBy }) => (resetBy ? ownerOf(resetBy) : [])),
     findTraces: async (tasks) =>
       new Map(await contexts.share(tasks, ownerOf, (ctx, own) => findTraces(ctx, join(runFolder, 'jobs'), own))),
     outdatedKeys: (keys) => contexts.share(keys, (key) => key, outdatedKeys),

@@ -61,8 +61,11 @@ export async function containDamage(uses: Used, found: Loss[]): Promise<void> {
     const state = stateOf(owner);
     return damageTo(owner, state && { ...state, seq: oldestInUse(uses, owner) }, losses);
   };
-  const suspects = [runName, ...withBarriers(plan.tasks).map(({ id }) => id)].filter(damageOf);
-  const held = await holdAsDamaged(uses, suspects, damageMessage, (owner, step) => {
+  const owners = new Set([runName, ...withBarriers(plan.tasks).map(({ id }) => id)]);
+  // A task that only the lost records knew of, such as a sync, must not go on spending in a worktree that seems free.
+  const forgotten = new Set(uses.world.worktreeUsers().filter((owner) => !owners.has(owner) && !stateOf(owner)));
+  const held = await holdAsDamaged(uses, [...owners, ...forgotten].filter(damageOf), damageMessage, (owner, step) => {
+    if (forgotten.has(owner)) return false;
     return damageOf(owner) === 'surely' || owner === runName || step > (stateOf(owner)?.context.step ?? 0);
   });
   const isPaid = plan.waveReview || plan.tasks.some(({ agent, review }) => agent || review);

@@ -87,7 +87,8 @@ export class Person {
   async give(engine, command, isLive) {
     const { sim } = this;
     const name = command.recheck ? 'recheck' : `${command.type}${command.cascade ? ' --cascade' : ''}`;
-    if (['cancel', 'skip', 'steer', 'reject', 'submit', 'revert'].includes(command.type)) sim.hasMeddled = true;
+    const meddles = ['cancel', 'skip', 'steer', 'reject', 'submit', 'revert'].includes(command.type);
+    if (meddles || command.verdict === 'fail') sim.hasMeddled = true;
     sim.log(`${command.by}: ${name} ${command.task ?? ''}`);
     sim.steps.isCommanded(command);
     for (const { guarantees } of sim.repositories.all) guarantees.pulls.isCommanded(command);

@@ -116,6 +116,8 @@ export function repositoryWorld({ git, worktrees, isGenerated, jobs, onClear }: 
       return keys.filter((key) => (last.get(ownerOf(key)) ?? 0) > Number(stepsOf(key)));
     },
 
+    worktreeUsers: () => [...worktrees.values()].flatMap(({ resetBy }) => (resetBy ? ownerOf(resetBy) : [])),
+
     async findTraces(tasks) {
       for (const worktree of worktrees.values())
         if (tasks.includes(ownerOf(worktree.unsaved?.key ?? ''))) salvage(worktree);

@@ -1,5 +1,6 @@
 import { rmSync, statSync, truncateSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
+import { identify } from '../../../dist/actors/jobs/processes.js';
 import { agent, repoWith, tallies, touches, until, waitsAt } from '../../driver.js';
 import { checkpointOf, journalOf } from './wreckage.js';
 
@@ -36,4 +37,20 @@ test('a journal that was cut short is known for damage, so no task is paid for o
     warnings: [expect.stringContaining('more may have been spent')],
   });
   expect([await repo.landedOn(), repo.tally('paid')]).toEqual([['a', 'b'], ['a']]);
+});
+
+test('the agent of a sync that only a lost journal knew of is stopped, and its work is kept', async () => {
+  const repo = await repoWith();
+  const repair = `echo half > repaired; ${waitsAt('sync')}`;
+  await repo.run({ ...agent(repair), verify: 'true', tasks: [{ id: 'a', run: 'echo ours > both' }] });
+  await repo.commit({ both: 'theirs\n' });
+  const engine = repo.start(['sync']);
+  const pid = await repo.reached('sync');
+  await repo.kill(engine);
+  for (const file of [journalOf(repo), checkpointOf(repo)]) rmSync(file);
+  expect(identify(pid)).toBeDefined();
+
+  await repo.ashore('reconcile');
+  expect(identify(pid)).toBeUndefined();
+  expect(await repo.git('log', '--glob=refs/ashore', '--format=%h', '--', 'repaired')).not.toBe('');
 });

@@ -32,7 +32,11 @@ export class FakeIssues {
 
   #letPeopleAct() {
     const { sim } = this;
-    if (sim.isCalm) for (const issue of this.all) this.#relist(issue);
+    for (const issue of sim.isCalm ? this.all : []) {
+      // Merged work that a person has reverted is done again only if its issue is reopened.
+      if (sim.audit.machine(`task/${issue.id}`)?.path === 'blocked') issue.isFinished = false;
+      this.#relist(issue);
+    }
     if (sim.isCalm || sim.isFlawless || this.#actsLeft === 0 || !sim.random.chance(0.4)) return;
     this.#actsLeft--;
     const issue = sim.random.pick(this.all);
