@@ -74,9 +74,10 @@ export function fakeWorld(sim, life, jobs) {
       return { kind: 'made', work: save(key, files, work.base, work.isRevert) };
     },
 
-    async inspect({ work, waived }) {
+    async inspect({ key, work, waived }) {
       const files = git.filesAt(work.commit);
-      const sourceOf = (file) => (files[file] === markers ? 'markers' : file.startsWith('stray') && 'scope');
+      // A file that a merge has brought along is not the task's.
+      const sourceOf = (file) => (files[file] === markers ? 'markers' : file === `stray-${ownerOf(key)}` && 'scope');
       return git
         .changedBy(work.commit)
         .filter((file) => file in files && sourceOf(file))
