@@ -72,7 +72,10 @@ export function fakeForge(sim, life) {
       const { whole, commit, on } = input;
       if (!whole) return pulls.propose(input);
       if (hasWholeRun(git, commit)) return arriveAll(git, commit) && { kind: 'contained' };
-      const work = git.commit(mergedFiles(git, commit, on.base.commit), on.base.commit, `the run at ${commit}`);
+      // The pull request keeps what its follow-up has pushed.
+      const answers = Object.entries(on.head ? git.filesAt(on.head) : {}).filter(([path]) => path.includes('@pr'));
+      const files = { ...Object.fromEntries(answers), ...mergedFiles(git, commit, on.base.commit) };
+      const work = git.commit(files, on.base.commit, `the run at ${commit}`);
       forge.tips.set(work.commit, commit);
       return { kind: 'built', work, isLanded: false };
     },
