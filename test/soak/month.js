@@ -23,6 +23,13 @@ export async function liveThrough(script, { project, engine, team, killer, count
     setDay(day);
   }
 
+  // A job counts on the day that its end is stored, so a late one would use up the next day's cap unseen.
+  async function isNight() {
+    if (Date.now() - lastSound < evening) return false;
+    const { tasks } = await engine.status();
+    return !tasks.some(({ path }) => /^executing\.(implementing|remediating)/.test(path));
+  }
+
   async function followLog() {
     log.more();
     const news = log.entries.slice(read);
@@ -43,7 +50,7 @@ export async function liveThrough(script, { project, engine, team, killer, count
     await followLog();
     const hasRoom = () => toFile.length > 0 && team.open.size < backlog;
     const isDayOver = () => hasRoom() && toFile[0].day > day && !hasToOverspend;
-    if (spent >= capInCents ? Date.now() - lastSound > evening : isDayOver()) turnDay();
+    if (spent >= capInCents ? await isNight() : isDayOver()) turnDay();
     while (hasRoom() && toFile[0].day <= day) {
       const task = toFile.shift();
       hasToOverspend ||= task.act === 'overspends';
