@@ -362,7 +362,9 @@ export class Guarantees {
       );
       return;
     }
-    const isSetAside = ({ id }) => this.#stateOf(id).path === 'blocked' && this.sim.sourceGuarantees.wasWithdrawn(id);
+    // A person may revert work whose merge has closed its issue.
+    const isUnwanted = (id) => this.sim.sourceGuarantees.wasWithdrawn(id) || this.sim.issues.get(id)?.isOpen === false;
+    const isSetAside = ({ id }) => this.#stateOf(id).path === 'blocked' && isUnwanted(id);
     this.require(
       this.sim.whole.plan.tasks.every((task) => hasEnded(task) || isSetAside(task)),
       'the run is done, and a task is not',

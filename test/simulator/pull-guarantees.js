@@ -147,7 +147,11 @@ export class PullGuarantees {
 
   agentLeft(task, trace) {
     const round = this.sim.plan.tasks.find(({ id }) => id === task)?.round;
-    if (round?.url && !trace.startsWith('trace-hand-')) this.#of(round.url).traces.set(trace, round.key);
+    if (!round?.url) return;
+    const { traces, given } = this.#of(round.url);
+    if (!trace.startsWith('trace-hand-')) traces.set(trace, round.key);
+    // A person has taken over from a blocked round, whose work was given up when the pull request changed.
+    else if (round.held) for (const { id } of round.findings) given.set(id, round.key);
   }
 
   isPosted(branch, [kind, , ...covers], earlier) {
