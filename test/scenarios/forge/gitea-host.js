@@ -138,7 +138,7 @@ export async function giteaHost(repo, { fork = false, organisation, isPrivate = 
     async setCheck(commit, { name, result, summary }) {
       await api('POST', `/statuses/${commit}`, { context: name, state: states[result], description: summary });
     },
-    async merge(n, { method = 'squash', deletesBranch = false, by } = {}) {
+    async merge(n, { method = 'squash', deletesBranch = false, by, patience } = {}) {
       const how = { Do: method, delete_branch_after_merge: deletesBranch && !fork };
       const { head, base } = await api('GET', `/pulls/${n}`);
       const merges = async () => {
@@ -156,7 +156,7 @@ export async function giteaHost(repo, { fork = false, organisation, isPrivate = 
         if (stdout.includes('CONFLICT')) throw new Error(`Pull request ${n} has a conflict`);
         return false;
       };
-      await until(merges, `Gitea to merge pull request ${n}`);
+      await until(merges, `Gitea to merge pull request ${n}`, patience);
       if (deletesBranch && fork) await server.api('bot', 'DELETE', `repos/${pushed}/branches/${head.label}`);
     },
     async push(branch, script) {
