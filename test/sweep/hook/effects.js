@@ -75,7 +75,7 @@ function watchFiles(owner, observer, isHandle = false) {
 }
 
 function commandOf(file, args = []) {
-  const words = args.filter((word) => !word.startsWith('-') && !word.includes('='));
+  const words = args.filter((word, index) => !word.startsWith('-') && !word.includes('=') && args[index - 1] !== '-C');
   if (file === 'gh') return args.some((word) => writesToForge.test(word)) ? 'gh' : undefined;
   if (basename(file) !== 'git') return basename(file === process.execPath ? words[0] : file);
   const command = /^(worktree|submodule|lfs)$/.test(words[0]) ? words.slice(0, 2).join(' ') : (words[0] ?? 'version');
