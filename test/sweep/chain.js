@@ -95,6 +95,8 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
       // What a killed executor had spent is rightly counted too.
       usage: whole.length < executors.length ? expected.usage : run.usage,
     };
+    // A job that is killed between its claim and its start may have run, for all that ashore can tell.
+    if (killsAll) outcome.usage = { ...outcome.usage, unpriced: expected.usage.unpriced };
     if (subject.after) {
       await take(subject.after);
       await until(() => survivors(repo).length === 0, 'the last process to end');
