@@ -26,10 +26,14 @@ export function pushToBase(sim, git) {
   forge.base = git.commit({ ...git.filesAt(forge.base), upstream }, forge.base, 'others').commit;
 }
 
-/** The tip's files on top of a base, whose own `upstream` file stays. */
+/** The files that follow-ups have added to pull requests. The integration branch never has them. */
+export const answersAt = (git, commit) =>
+  Object.fromEntries(Object.entries(git.filesAt(commit)).filter(([path]) => path.includes('@pr')));
+
+/** The tip's files on top of a base, whose own `upstream` file and answers stay. */
 export function mergedFiles(git, tip, base) {
   const { synced, ...files } = git.filesAt(tip);
-  return { ...files, upstream: git.filesAt(base).upstream ?? 'none' };
+  return { ...answersAt(git, base), ...files, upstream: git.filesAt(base).upstream ?? 'none' };
 }
 
 export const arriveAll = (git, tip) => git.history(tip).map((commit) => forgeOf(git).arrived.add(commit));

@@ -1,6 +1,6 @@
 import { findingOf } from '../../../dist/machines/finding.js';
 import { ownerOf } from '../../../dist/machines/keys.js';
-import { arriveAll, forgeOf, mergedFiles, mergeIntoBase, pushToBase } from './base.js';
+import { answersAt, arriveAll, forgeOf, mergedFiles, mergeIntoBase, pushToBase } from './base.js';
 import { fakePulls } from './pulls.js';
 
 /** Stands where a task's id would, on a commit that brings the base into the integration branch. */
@@ -73,8 +73,7 @@ export function fakeForge(sim, life) {
       if (!whole) return pulls.propose(input);
       if (hasWholeRun(git, commit)) return arriveAll(git, commit) && { kind: 'contained' };
       // The pull request keeps what its follow-up has pushed.
-      const answers = Object.entries(on.head ? git.filesAt(on.head) : {}).filter(([path]) => path.includes('@pr'));
-      const files = { ...Object.fromEntries(answers), ...mergedFiles(git, commit, on.base.commit) };
+      const files = { ...(on.head && answersAt(git, on.head)), ...mergedFiles(git, commit, on.base.commit) };
       const work = git.commit(files, on.base.commit, `the run at ${commit}`);
       forge.tips.set(work.commit, commit);
       return { kind: 'built', work, isLanded: false };
