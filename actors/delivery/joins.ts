@@ -3,6 +3,7 @@ import { stoodRef } from '../git/branch/refs.js';
 import { isAncestor, mergeBase, refsOf, resolveAll, updateRefs } from '../git/commits.js';
 import { logOf, marksIn } from '../git/trailers.js';
 import type { RepoContext } from '../repo-context.js';
+import { heldBy } from './histories.js';
 import type { Line } from './lines.js';
 import type { Tip } from './merge.js';
 
@@ -42,20 +43,6 @@ export async function joinsOf(ctx: RepoContext): Promise<Join[]> {
 }
 
 export const rewritesOf = async (ctx: RepoContext) => (await joinsOf(ctx)).filter(({ kind }) => kind === 'rewrite');
-
-/** Returns a test of whether `tip` has one of these commits. A commit that git has pruned is in no history. */
-export async function heldBy(
-  { git }: RepoContext,
-  tip: string,
-  commits: string[],
-): Promise<(commit: string) => boolean> {
-  const asked = [...new Set(commits)];
-  if (asked.length === 0) return () => false;
-  const known = new Set(await resolveAll(git, asked));
-  const input = `${[...asked, `^${tip}`].join('\n')}\n`;
-  const others = new Set((await git.text(['rev-list', '--ignore-missing', '--stdin'], { input })).split('\n'));
-  return (commit) => known.has(commit) && !others.has(commit);
-}
 
 /** The newest commit that the line has lost and the branch still has. The run's own commits are only undelivered again. */
 async function droppedBy(ctx: RepoContext, line: Line, then: string, tip: Tip): Promise<string | undefined> {

@@ -8,7 +8,7 @@ import { mergeCommits } from '../git/merge-tree.js';
 import type { RepoContext } from '../repo-context.js';
 import { atRemote } from './at-remote.js';
 import { readFeedback } from './feedback.js';
-import { heldBy } from './joins.js';
+import { heldBy } from './histories.js';
 import { arrivalOf, lastCommitOf, mergedParentOf } from './proposals.js';
 import { baseNameOf, fetchBranch, listBranches, type Remote } from './remote.js';
 

@@ -92,7 +92,8 @@ async function reach({ ctx, name }: Pick<Remote, 'ctx' | 'name'>, what: string, 
 
 async function listAt(ctx: RepoContext, name: string, wanted: string[]) {
   const refs = wanted.map((each) => `refs/heads/${each}`);
-  const listing = await reach({ ctx, name }, 'fetch from', ['ls-remote', '--', name, ...refs]);
+  // Git matches patterns here. Only --heads keeps the forge from sending a ref for every pull request that it ever had.
+  const listing = await reach({ ctx, name }, 'fetch from', ['ls-remote', '--heads', '--', name, ...refs]);
   return [...listing.matchAll(/^(\S+)\trefs\/heads\/(.+)$/gm)].flatMap(([, commit = '', branch = '']) =>
     wanted.includes(branch) ? [[branch, commit] as const] : [],
   );

@@ -3,7 +3,8 @@ import { short } from '../../machines/short.js';
 import { branchOf } from '../../plan/plan.js';
 import { Refusal } from '../../plan/refusal.js';
 import type { RepoContext } from '../repo-context.js';
-import { heldBy, noteRewrites, rewritesOf } from './joins.js';
+import { heldBy } from './histories.js';
+import { noteRewrites, rewritesOf } from './joins.js';
 import type { Line } from './lines.js';
 import type { Tip } from './merge.js';
 

@@ -2,9 +2,10 @@ import type { Work } from '../../machines/values.js';
 import { repeats } from '../../plan/repeat.js';
 import { changedPaths, startAt, workAt } from '../git/commits.js';
 import { type Merged, mergeCommits, mergeFrom } from '../git/merge-tree.js';
-import { type Logged, logOf, type Marked, marksIn, marksOn } from '../git/trailers.js';
+import { type Marked, marksOn } from '../git/trailers.js';
 import type { RepoContext } from '../repo-context.js';
-import { heldBy, type Join, joinsOf } from './joins.js';
+import { heldBy, type MarkedCommit, markedLogOf } from './histories.js';
+import { type Join, joinsOf } from './joins.js';
 import type { Tip } from './merge.js';
 
 // What a base already has of the integration branch, in whatever form, and the merge that follows from that.
@@ -15,8 +16,7 @@ export interface Arrived {
   as: string;
 }
 
-export interface OwnCommit extends Logged {
-  marks: Marked[];
+export interface OwnCommit extends MarkedCommit {
   /** The base has its work in another commit: one that the branch has `taken`, or a `new` one. */
   elsewhere?: 'taken' | 'new';
 }
@@ -129,13 +129,10 @@ export async function findSharedWork(
 
   const known = new Map(arrived.filter(({ as }) => inBase(as)).map(({ commit, as }) => [commit, as]));
   const excluded = [base.commit, ...covered, ...beside].map((commit) => `^${commit}`);
-  const own = (await logOf(ctx.git, [tip.commit, ...excluded], ['--no-merges'])).map((each): OwnCommit => {
-    const as = known.get(each.commit);
-    return {
-      ...each,
-      marks: marksIn(each.commit, each.message),
-      elsewhere: as ? (inTip(as) ? 'taken' : 'new') : undefined,
-    };
+  const logged = await markedLogOf(ctx, [tip.commit, ...excluded]);
+  const own = logged.map(({ commit, parents, message, author, marks }): OwnCommit => {
+    const as = known.get(commit);
+    return { commit, parents, message, author, marks, elsewhere: as ? (inTip(as) ? 'taken' : 'new') : undefined };
   });
   if (own.some(({ elsewhere }) => !elsewhere)) {
     const delivered = applying.flatMap(({ kind, theirs }) => (kind === 'delivery' ? `^${theirs}` : []));

@@ -1,6 +1,6 @@
 import { rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { heldBy } from '../../actors/delivery/joins.js';
+import { heldBy } from '../../actors/delivery/histories.js';
 import { isRemoteLine, linesOf } from '../../actors/delivery/lines.js';
 import { findSharedWork } from '../../actors/delivery/shared-work.js';
 import { namesIn } from '../../actors/files.js';

@@ -11,7 +11,14 @@ import { type SettingsOf, termsOf } from './settings.js';
 
 // A machine cannot read the plan. Its policy is the part of the plan that it needs, and is kept in its context.
 
-export const jobDigest = ({ prompt, run }: Task) => digest([prompt, run]);
+const jobDigests = new WeakMap<Task, string>();
+
+/** It is remembered, since each look at the base asks for that of every delivered task. */
+export function jobDigest(task: Task): string {
+  const known = jobDigests.get(task) ?? digest([task.prompt, task.run]);
+  jobDigests.set(task, known);
+  return known;
+}
 
 function reviewPolicyOf(review: Task['review']): ReviewPolicy | null {
   if (!review?.by?.length) return null;
