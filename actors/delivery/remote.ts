@@ -72,6 +72,12 @@ const outages = {
     /resolve host|Failed to connect|Couldn't connect|Connection (refused|reset|closed|timed out)|unreachable|No route to|timed out|Empty reply|hung up unexpectedly|early EOF|RPC failed|error: 50[0234]/i,
 } as const;
 
+/** The error for what git has said when it failed to reach a remote. It is an `Outage` if the cause may pass. */
+export function refusalOfRemote(said: string, message: string, remedy: string): Refusal {
+  const kind = outageKinds.findLast((each) => outages[each].test(said));
+  return kind ? new Outage(kind, message, remedy) : new Refusal('environment', message, remedy);
+}
+
 /** A push must run the user's hooks, such as LFS's. The process is marked, so that the next engine can end it. */
 async function reach({ ctx, name }: Pick<Remote, 'ctx' | 'name'>, what: string, args: string[]): Promise<string> {
   const { markEnv: env, repository } = ctx.git;
@@ -82,12 +88,8 @@ async function reach({ ctx, name }: Pick<Remote, 'ctx' | 'name'>, what: string, 
     .replace(/^hint:.*\n?/gm, '')
     .trim()
     .slice(0, 1000);
-  const [message, remedy] = [
-    `Could not ${what} ${name}: ${said}`,
-    `See that ${name} can be reached, and that you may do this.`,
-  ];
-  const kind = outageKinds.findLast((each) => outages[each].test(said));
-  throw kind ? new Outage(kind, message, remedy) : new Refusal('environment', message, remedy);
+  const remedy = `See that ${name} can be reached, and that you may do this.`;
+  throw refusalOfRemote(said, `Could not ${what} ${name}: ${said}`, remedy);
 }
 
 async function listAt(ctx: RepoContext, name: string, wanted: string[]) {

@@ -1,6 +1,5 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Refusal } from '../../plan/refusal.js';
 import { readOwnJson, replaceJsonDurably, textIfThere } from '../files.js';
 import { Git } from '../git/git.js';
 import { type Marked, marksOn } from '../git/trailers.js';
@@ -8,6 +7,7 @@ import { digest } from '../names.js';
 import type { RepoContext } from '../repo-context.js';
 import { withScratchFolder } from '../scratch.js';
 import type { Upstream } from './lines.js';
+import { refusalOfRemote } from './remote.js';
 
 // A shallow clone lacks the commits whose trailers show that a task is done. Their messages are fetched into a scratch
 // repository, so that the user's clone stays shallow. What lies behind a commit never changes, so that is done once.
@@ -25,8 +25,8 @@ async function fetchMarks({ git }: RepoContext, { remote, branch }: Upstream, ed
     const args = [...settings, 'fetch', ...only, '--', remote, `refs/heads/${branch}:refs/fetched`];
     const { failure } = await Git.asUser(root, args, { env: git.markEnv, timeout });
     if (failure)
-      throw new Refusal(
-        'environment',
+      throw refusalOfRemote(
+        failure,
         `This clone is shallow, and the history that shows which tasks are done could not be fetched: ${failure.split('\n', 1)}`,
         `Try again when ${remote} can be reached. To run tasks that may be done already, set "repeat: true" in the plan.`,
       );

@@ -1,3 +1,4 @@
+import { failureOf, Outage } from '../../actors/forge/outage.js';
 import { keyOf, runName } from '../../machines/keys.js';
 import { is, isUnderWay } from '../../machines/tags.js';
 import { isSyncName, syncName, withSyncs } from '../../machines/task/sync.js';
@@ -98,7 +99,7 @@ export class BaseFollower {
     if (!this.#isScheduling) return;
     this.#pressing++;
     this.#settledPlan = this.uses.config.written;
-    this.#inTurn(() => this.#look(fetches)).then(() => {
+    this.#lookUntilSure(fetches).then(() => {
       this.#pressing--;
       this.scheduler.dispatchSoon();
     }, this.uses.lifecycle.fail);
@@ -109,8 +110,23 @@ export class BaseFollower {
     this.#isPolling = true;
     while (!lifecycle.is('stopping')) {
       await effects.pause(nextPoll(config.plan, clock.now()), lifecycle.idleness.next);
-      if (this.#isScheduling) await this.#inTurn(() => this.#look(true));
+      if (this.#isScheduling) await this.#lookUntilSure(true);
     }
+  }
+
+  /** A shallow clone cannot tell what is done until it has reached the remote. A watch waits for that. */
+  async #lookUntilSure(fetches: boolean): Promise<void> {
+    const { effects, clock, config, lifecycle } = this.uses;
+    do {
+      try {
+        await this.#inTurn(() => this.#look(fetches));
+        return this.outages.note('history', undefined);
+      } catch (error) {
+        if (!(error instanceof Outage && config.watches)) throw error;
+        this.outages.note('history', failureOf(error));
+      }
+      await effects.pause(nextPoll(config.plan, clock.now()));
+    } while (!lifecycle.is('stopping'));
   }
 
   async #look(fetches: boolean): Promise<void> {

@@ -4,7 +4,7 @@ import { is } from '../../machines/tags.js';
 import type { Uses } from '../runtime/runtime.js';
 
 /** What ashore asks of the outside from time to time. The base is named with its repository. */
-type Poll = 'forge' | 'source' | `base${string}`;
+type Poll = 'forge' | 'source' | 'history' | `base${string}`;
 
 /** Keeps what `status` says of a network that is down, a rate limit and an expired login. */
 export class Outages {

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isAlive } from '../../dist/actors/jobs/processes.js';
 import { until } from '../driver.js';
-import { actAsPerson, judge, stage } from './outcome.js';
+import { actAsPerson, judge, namesUnder, stage } from './outcome.js';
 
 // Most engines here live for under a second, too short to repay optimising or collecting garbage.
 const shortLived = ['--no-opt', '--min-semi-space-size=32', '--max-semi-space-size=32'];
@@ -38,6 +38,14 @@ async function killSurvivors(repo) {
   return notes(repo, 'starts').filter(({ folder }) => !existsSync(join(folder, 'end.json')));
 }
 
+/** The folders of the jobs that were killed between their claim and their start. */
+function neverStarted(repo) {
+  const [jobs, started] = [join(repo.stateOf(), 'jobs'), notes(repo, 'starts').map(({ folder }) => folder)];
+  return namesUnder(jobs)
+    .flatMap((path) => (basename(path) === 'claim' ? join(jobs, dirname(path)) : []))
+    .filter((folder) => !started.includes(folder) && !existsSync(join(folder, 'end.json')));
+}
+
 /** Only a lock that a killed git has left may keep a person's `git gc` from working. */
 async function prune(repo) {
   const { exitCode, stderr } = await repo.exec('git', ['gc', '--quiet', '--prune=now'], { reject: false });
@@ -59,7 +67,7 @@ function assertNoBreach(repo) {
 export async function runChain(subject, { targets = () => [], onKill, killsAll = false, expected } = {}) {
   const staged = await stage(subject);
   const { repo } = staged;
-  const cutShort = new Set();
+  const [cutShort, unstarted] = [new Set(), new Set()];
   const kills = [];
 
   /** Each step is a command, which is given until it lives, or a function by which a person acts. Returns the last engine. */
@@ -75,6 +83,7 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
       assertNoBreach(repo);
       if (engine.signal !== 'SIGKILL' && steps.shift()) continue;
       if (killsAll) for (const { key } of await killSurvivors(repo)) cutShort.add(key);
+      if (killsAll) for (const folder of neverStarted(repo)) unstarted.add(folder);
       if (killsAll && subject.prunes) await prune(repo);
       kills.push(JSON.parse(repo.tally('kills')[kills.length]));
       onKill(kills.at(-1));
@@ -95,8 +104,10 @@ export async function runChain(subject, { targets = () => [], onKill, killsAll =
       // What a killed executor had spent is rightly counted too.
       usage: whole.length < executors.length ? expected.usage : run.usage,
     };
-    // A job that is killed between its claim and its start may have run, for all that ashore can tell.
-    if (killsAll) outcome.usage = { ...outcome.usage, unpriced: expected.usage.unpriced };
+    // A claimed job that never started may have run, for all that ashore can tell, so each may count as one with no price.
+    const surplus = outcome.usage.unpriced - expected?.usage.unpriced;
+    if (surplus > 0 && surplus <= unstarted.size)
+      outcome.usage = { ...outcome.usage, unpriced: expected.usage.unpriced };
     if (subject.after) {
       await take(subject.after);
       await until(() => survivors(repo).length === 0, 'the last process to end');

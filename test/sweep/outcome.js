@@ -56,7 +56,7 @@ export async function failingChecks(repo, plan) {
   return stdout.split('\n').filter(Boolean);
 }
 
-const namesUnder = (folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true }) : []);
+export const namesUnder = (folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true }) : []);
 
 /** Asserts what must hold after any run of the plan, however it was disturbed. It gives each branch's tree. */
 export async function judge({ plan, attempts, answered, fixes = [], again = [], edits }, { repo, places }, run) {

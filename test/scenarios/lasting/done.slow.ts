@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { repoWith, tallies } from '../../driver.js';
+import { repoWith, tallies, until } from '../../driver.js';
 import { addOrigin, asks, cloneOf, json, scripted, subjectsOn } from './team.js';
 
 const planOf = (...tasks) => ({ ...scripted(), jobs: 1, verify: 'true', tasks });
@@ -137,14 +137,25 @@ test('the run after the one that lost the trailers brings them too', async () =>
   expect([(await (await cloneOf(repo, 'clone')).run(plan)).state, repo.tally('paid')]).toEqual(['done', ['a', 'b']]);
 });
 
-test('a shallow clone pays for no delivered task, and stays shallow', async () => {
-  const repo = await repoWith();
-  await repo.run(planOf(asks('a')));
-  await json(repo, 'finish');
+/** A clone that has only the last commit, which comes after all that `repo` has done. */
+async function shallowCloneOf(repo) {
   await repo.commit({ later: '' });
   await addOrigin(repo);
   const clone = new repo.constructor('clone', repo.scratch);
   await clone.git('clone', '--quiet', '--depth=1', `file://${repo.scratch}/origin.git`, '.');
+  return clone;
+}
+
+async function repoThatDelivered(task) {
+  const repo = await repoWith();
+  await repo.run(planOf(asks(task)));
+  await json(repo, 'finish');
+  return repo;
+}
+
+test('a shallow clone pays for no delivered task, and stays shallow', async () => {
+  const repo = await repoThatDelivered('a');
+  const clone = await shallowCloneOf(repo);
   const config = await clone.sh('cat .git/config');
 
   clone.plan(planOf(asks('a'), asks('b', 'cp a b', { needs: 'a' })));
@@ -160,12 +171,26 @@ test('a shallow clone pays for no delivered task, and stays shallow', async () =
   expect((await json(clone, 'finish')).state).toBe('finished');
 });
 
+test('a watch in a shallow clone waits for its remote, and starts no task meanwhile', async () => {
+  const repo = await repoThatDelivered('a');
+  const clone = await shallowCloneOf(repo);
+  const standIn = `test -e "$SCRATCH/online" || { echo 'Connection refused' >&2; exit 1; }; git upload-pack`;
+  await clone.git('config', 'remote.origin.uploadpack', standIn);
+  clone.plan({ ...planOf(asks('a'), asks('b', 'cp a b', { needs: 'a' })), poll: '0.5s' });
+
+  const engine = clone.start(['run', '--watch', '--json']);
+  await until(async () => /network is down.*clone is shallow/.test((await clone.ashore('status')).stdout));
+  expect(repo.tally('paid')).toEqual(['a']);
+  await repo.sh('touch ../online');
+  await until(async () => (await clone.status()).tasks.every(({ state }) => state === 'landed'));
+  expect([repo.tally('paid'), (await clone.status()).outages ?? []]).toEqual([['a', 'b'], []]);
+  engine.kill('SIGTERM');
+  await engine;
+});
+
 test('a shallow clone that cannot reach its remote runs tasks that may repeat', async () => {
   const repo = await repoWith();
-  await repo.commit({ later: '' });
-  await addOrigin(repo);
-  const clone = new repo.constructor('clone', repo.scratch);
-  await clone.git('clone', '--quiet', '--depth=1', `file://${repo.scratch}/origin.git`, '.');
+  const clone = await shallowCloneOf(repo);
   await repo.sh('rm -rf ../origin.git');
   clone.plan(planOf(asks('a')));
   expect((await clone.ashore('run')).exitCode).toBe(2);
