@@ -99,7 +99,8 @@ export class BaseFollower {
     if (!this.#isScheduling) return;
     this.#pressing++;
     this.#settledPlan = this.uses.config.written;
-    this.#lookUntilSure(fetches).then(() => {
+    this.#lookUntilSure(fetches).then((isSure) => {
+      if (!isSure) return;
       this.#pressing--;
       this.scheduler.dispatchSoon();
     }, this.uses.lifecycle.fail);
@@ -114,19 +115,21 @@ export class BaseFollower {
     }
   }
 
-  /** A shallow clone cannot tell what is done until it has reached the remote. A watch waits for that. */
-  async #lookUntilSure(fetches: boolean): Promise<void> {
+  /** A shallow clone cannot tell what is done until it has reached the remote. A watch waits, until it stops. */
+  async #lookUntilSure(fetches: boolean): Promise<boolean> {
     const { effects, clock, config, lifecycle } = this.uses;
     do {
       try {
         await this.#inTurn(() => this.#look(fetches));
-        return this.outages.note('history', undefined);
+        this.outages.note('history', undefined);
+        return true;
       } catch (error) {
         if (!(error instanceof Outage && config.watches)) throw error;
         this.outages.note('history', failureOf(error));
       }
       await effects.pause(nextPoll(config.plan, clock.now()));
     } while (!lifecycle.is('stopping'));
+    return false;
   }
 
   async #look(fetches: boolean): Promise<void> {

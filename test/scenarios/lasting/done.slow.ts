@@ -174,12 +174,20 @@ test('a shallow clone pays for no delivered task, and stays shallow', async () =
 test('a watch in a shallow clone waits for its remote, and starts no task meanwhile', async () => {
   const repo = await repoThatDelivered('a');
   const clone = await shallowCloneOf(repo);
-  const standIn = `test -e "$SCRATCH/online" || { echo 'Connection refused' >&2; exit 1; }; git upload-pack`;
+  const refuses = `echo x >> "$SCRATCH/tries.tally"; echo 'Connection refused' >&2; exit 1`;
+  const standIn = `test -e "$SCRATCH/online" || { ${refuses}; }; git upload-pack`;
   await clone.git('config', 'remote.origin.uploadpack', standIn);
   clone.plan({ ...planOf(asks('a'), asks('b', 'cp a b', { needs: 'a' })), poll: '0.5s' });
 
-  const engine = clone.start(['run', '--watch', '--json']);
+  const stopped = clone.start(['run', '--watch', '--json']);
   await until(async () => /network is down.*clone is shallow/.test((await clone.ashore('status')).stdout));
+  stopped.kill('SIGTERM');
+  await stopped;
+  expect((await clone.status()).tasks.map(({ state }) => state)).toEqual(['pending', 'pending']);
+
+  const tries = repo.tally('tries').length;
+  const engine = clone.start(['run', '--watch', '--json']);
+  await until(() => repo.tally('tries').length > tries + 1);
   expect(repo.tally('paid')).toEqual(['a']);
   await repo.sh('touch ../online');
   await until(async () => (await clone.status()).tasks.every(({ state }) => state === 'landed'));
