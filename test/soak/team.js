@@ -98,7 +98,7 @@ export class Team {
     if (['reviews', 'failsCi', 'pushesToBase'].includes(task.response) && !(await isAnswered())) return;
     const how = { by: 'mate', method: task.part % 3 ? 'squash' : 'merge', deletesBranch: task.part % 4 === 0 };
     await host.merge(number, { ...how, patience: 30_000 }).catch(async (error) => {
-      // About once in a thousand, Gitea never ends its look for conflicts. It looks again when it starts.
+      // Now and then Gitea never ends its look for conflicts. It looks again when it starts.
       if (/^Gave up/.test(error.message)) return this.killForge();
       // ashore will resolve a conflict, and Gitea will take note of a push.
       if (!/conflict|out of date/i.test(error.message)) throw error;
