@@ -12,6 +12,7 @@ export interface Identity {
 
 interface Running {
   pid: number;
+  parent: number;
   group: number;
   start: string;
   program: string;
@@ -31,17 +32,18 @@ function fromProc(pid: number): Running[] {
   const carries = (mark: string) =>
     `\0${quietly(() => readFileSync(`/proc/${pid}/environ`, 'utf8'))}`.includes(`\0${mark}\0`);
   const program = stat.slice(stat.indexOf('(') + 1, close);
-  return [{ pid, group: Number(fields[2]), start: fields[19] ?? '', program, carries }];
+  return [{ pid, parent: Number(fields[1]), group: Number(fields[2]), start: fields[19] ?? '', program, carries }];
 }
 
 function fromPs(selection: string[]): Running[] {
   const options = { encoding: 'utf8', env: { LC_ALL: 'C', TZ: 'UTC' }, maxBuffer: 1 << 28 } as const;
   const table = quietly(() =>
-    execFileSync('/bin/ps', [...selection, '-Eww', '-o', 'pid=,pgid=,state=,lstart=,command='], options),
+    execFileSync('/bin/ps', [...selection, '-Eww', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command='], options),
   );
-  return [...table.matchAll(/^ *(\d+) +(\d+) +[^Z\s]\S* +(.{24}) +(\S+)(.*)$/gm)].map(
-    ([, pid, group, start = '', path = '', rest]) => ({
+  return [...table.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(.{24}) +(\S+)(.*)$/gm)].map(
+    ([, pid, parent, group, start = '', path = '', rest]) => ({
       pid: Number(pid),
+      parent: Number(parent),
       group: Number(group),
       start,
       program: path.slice(path.lastIndexOf('/') + 1),
@@ -84,6 +86,19 @@ export function identify(pid: number): Identity | undefined {
 
 export const isAlive = ({ pid, start, boot }: Identity) => boot === currentBoot() && identify(pid)?.start === start;
 
+/** A parent that saw its child die first would go on: a shell with its next command, an agent with a paid request. */
+function parentsFirst(processes: Running[]): Running[] {
+  const byId = new Map(processes.map((each) => [each.pid, each]));
+  const ordered: Running[] = [];
+  function take(each: Running | undefined): void {
+    if (!each || !byId.delete(each.pid)) return;
+    take(byId.get(each.parent));
+    ordered.push(each);
+  }
+  processes.forEach(take);
+  return ordered;
+}
+
 /** Sends SIGTERM, then SIGKILL after `grace` ms, and waits until `find` returns no process. */
 export async function endProcesses(find: () => Running[], grace = 3000): Promise<void> {
   const asked = new Set<number>();
@@ -93,7 +108,7 @@ export async function endProcesses(find: () => Running[], grace = 3000): Promise
     const left = find().filter(({ pid }) => pid !== process.pid && !beyondReach.has(pid));
     if (left.length === 0) return;
     const isLate = performance.now() > deadline;
-    for (const { pid } of left.filter((each) => isLate || !asked.has(each.pid))) {
+    for (const { pid } of parentsFirst(left).filter((each) => isLate || !asked.has(each.pid))) {
       asked.add(pid);
       try {
         process.kill(pid, isLate ? 'SIGKILL' : 'SIGTERM');
